@@ -1,0 +1,27 @@
+/* Decides whether a branch of a conditional is taken, over all candidates of its macros. */
+#pragma once
+
+#include "recorder/includes/integer.h"
+#include "recorder/includes/macros.h"
+#include "recorder/includes/search.h"
+
+struct cltape_verdict {
+    enum cltape_truth truth;
+    /* If the doubt comes from one macro alone: that macro, and which of its candidates can lead
+     * each way. This is how an include guard is known to be defined after its #endif. */
+    struct cltape_macro *macro;
+    uint64_t if_true, if_false;
+    bool on_guard; /* the condition fails only if the file was included before */
+};
+
+struct cltape_verdict cltape_condition_decide(struct cltape_macros *macros,
+                                              struct cltape_search *search,
+                                              const struct cltape_file *file,
+                                              struct cltape_directive *directive);
+
+/* Whether a file is entered, given the guard that its #pragma once raises. */
+struct cltape_verdict cltape_condition_passes_guard(struct cltape_macro *guard);
+
+/* Drops the candidates that could not have led to `outcome`. */
+void cltape_condition_assume(struct cltape_macros *macros, const struct cltape_verdict *verdict,
+                             bool outcome);

@@ -1,0 +1,19 @@
+/* Expands the macros on a directive's line, once for each variant of their definitions. */
+#pragma once
+
+#include "recorder/includes/variants.h"
+
+struct cltape_expansion {
+    /* Set these and zero the rest. */
+    struct cltape_macros *macros;
+    struct cltape_tokens line;
+    bool is_condition; /* `defined` is an operator */
+
+    struct cltape_variants variants;
+    struct cltape_buffer result;
+    bool uses_unknown; /* the result depends on the body of one of the driver's macros */
+};
+
+/* Expands the first or the next variant; false when there is none. */
+bool cltape_expansion_next(struct cltape_expansion *expansion, struct cltape_tokens *result);
+void cltape_expansion_release(struct cltape_expansion *expansion);

@@ -1,0 +1,258 @@
+#include "recorder/includes/lexer.h"
+
+enum {
+    END_OF_TEXT = -1
+};
+
+/* Not <ctype.h>: the recorded program chooses the locale. */
+static bool is_digit(int c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static bool is_word(int c)
+{
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c) || c == '_' ||
+           c == '$' || c >= 0x80;
+}
+
+static bool is_blank(int c)
+{
+    return c == ' ' || c == '\t' || c == '\f' || c == '\v' || c == '\0';
+}
+
+static bool ends_line(int c)
+{
+    return c == '\n' || c == '\r' || c == END_OF_TEXT;
+}
+
+/* Like Clang, this allows blanks between the backslash and the end of the line. */
+static void skip_continuations(struct cltape_lexer *lexer)
+{
+    while (lexer->at < lexer->end && *lexer->at == '\\') {
+        const char *next = lexer->at + 1;
+        while (next < lexer->end && is_blank(*next))
+            next++;
+        if (next == lexer->end || (*next != '\n' && *next != '\r'))
+            return;
+        bool crlf = *next == '\r' && next + 1 < lexer->end && next[1] == '\n';
+        lexer->at = next + (crlf ? 2 : 1);
+    }
+}
+
+static inline int peek(struct cltape_lexer *lexer)
+{
+    if (lexer->at < lexer->end && *lexer->at == '\\')
+        skip_continuations(lexer);
+    return lexer->at < lexer->end ? (unsigned char)*lexer->at : END_OF_TEXT;
+}
+
+static inline bool accept(struct cltape_lexer *lexer, const char *text)
+{
+    const char *before = lexer->at;
+    for (; *text; text++, lexer->at++) {
+        if (peek(lexer) != (unsigned char)*text) {
+            lexer->at = before;
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool skip_comment(struct cltape_lexer *lexer)
+{
+    if (accept(lexer, "//")) {
+        while (!ends_line(peek(lexer)))
+            lexer->at++;
+        return true;
+    }
+    if (!accept(lexer, "/*"))
+        return false;
+    do {
+        const char *star = memchr(lexer->at, '*', (size_t)(lexer->end - lexer->at));
+        lexer->at = star ? star + 1 : lexer->end;
+    } while (lexer->at < lexer->end && !accept(lexer, "/"));
+    return true;
+}
+
+static bool skip_blanks(struct cltape_lexer *lexer)
+{
+    for (bool skipped = false;; skipped = true) {
+        int c = peek(lexer);
+        if (is_blank(c))
+            lexer->at++;
+        else if (c != '/' || !skip_comment(lexer))
+            return skipped;
+    }
+}
+
+/* Starts after the opening quote. False if the line ends before the closing one. */
+static bool skip_quoted(struct cltape_lexer *lexer, int close)
+{
+    for (int c = peek(lexer); !ends_line(c); c = peek(lexer)) {
+        lexer->at++;
+        if (c == close)
+            return true;
+        if (c == '\\' && close != '>' && !ends_line(peek(lexer)))
+            lexer->at++;
+    }
+    return false;
+}
+
+struct cltape_lexer cltape_lexer_open(const char *text, size_t size)
+{
+    struct cltape_lexer lexer = {.at = text, .end = size ? text + size : text};
+    accept(&lexer, "\xef\xbb\xbf");
+    return lexer;
+}
+
+/* Nearly every byte of a build passes through here and nowhere else. */
+void cltape_lexer_skip_line(struct cltape_lexer *lexer)
+{
+    static const bool matters[256] = {
+        ['\n'] = true, ['\r'] = true, ['\\'] = true, ['/'] = true, ['"'] = true, ['\''] = true};
+    for (;;) {
+        const char *at = lexer->at;
+        while (at < lexer->end && !matters[(unsigned char)*at])
+            at++;
+        lexer->at = at;
+
+        int c = peek(lexer);
+        if (c == END_OF_TEXT)
+            return;
+        if (c == '/' && skip_comment(lexer))
+            continue;
+        lexer->at++;
+        if (ends_line(c))
+            return;
+        if (c == '"' || c == '\'')
+            skip_quoted(lexer, c);
+    }
+}
+
+bool cltape_lexer_find_directive(struct cltape_lexer *lexer)
+{
+    for (; lexer->at < lexer->end; cltape_lexer_skip_line(lexer)) {
+        skip_blanks(lexer);
+        if (accept(lexer, "#") || accept(lexer, "%:") || accept(lexer, "?\?="))
+            return true;
+    }
+    return false;
+}
+
+static void skip_number(struct cltape_lexer *lexer)
+{
+    for (int c = peek(lexer); is_word(c) || c == '.'; c = peek(lexer)) {
+        lexer->at++;
+        bool exponent = c == 'e' || c == 'E' || c == 'p' || c == 'P';
+        if (exponent && !accept(lexer, "+"))
+            accept(lexer, "-");
+    }
+}
+
+static void skip_punctuator(struct cltape_lexer *lexer)
+{
+    static const char *const long_ones[] = {"##", "&&", "||", "<<", ">>",
+                                            "<=", ">=", "==", "!=", "..."};
+    for (size_t i = 0; i < CLTAPE_COUNT_OF(long_ones); i++) {
+        if (accept(lexer, long_ones[i]))
+            return;
+    }
+    lexer->at++;
+}
+
+static enum cltape_token_kind skip_token(struct cltape_lexer *lexer, bool angled)
+{
+    int c = peek(lexer);
+    if (is_digit(c)) {
+        skip_number(lexer);
+        return CLTAPE_TOKEN_NUMBER;
+    }
+    if (is_word(c)) {
+        while (is_word(peek(lexer)))
+            lexer->at++;
+        return CLTAPE_TOKEN_IDENTIFIER;
+    }
+    if (angled && accept(lexer, "<"))
+        return skip_quoted(lexer, '>') ? CLTAPE_TOKEN_ANGLED_NAME : CLTAPE_TOKEN_PUNCTUATOR;
+    if (accept(lexer, "\""))
+        return skip_quoted(lexer, '"') ? CLTAPE_TOKEN_STRING : CLTAPE_TOKEN_PUNCTUATOR;
+    if (accept(lexer, "'"))
+        return skip_quoted(lexer, '\'') ? CLTAPE_TOKEN_CHARACTER : CLTAPE_TOKEN_PUNCTUATOR;
+    skip_punctuator(lexer);
+    return CLTAPE_TOKEN_PUNCTUATOR;
+}
+
+static const char *find_slash(struct cltape_lexer spelling, enum cltape_token_kind kind)
+{
+    if (kind == CLTAPE_TOKEN_STRING || kind == CLTAPE_TOKEN_ANGLED_NAME)
+        spelling.at++;
+    if (peek(&spelling) != '/')
+        return NULL;
+    return spelling.origins ? spelling.origins[spelling.at - spelling.start] : spelling.at;
+}
+
+static bool drop_continuations(struct cltape_workspace *workspace, struct cltape_token *token)
+{
+    if (!memchr(token->text, '\\', token->size))
+        return true;
+    char *text = cltape_workspace_alloc(workspace, token->size);
+    if (!text)
+        return false;
+    struct cltape_lexer spelling = {.at = token->text, .end = token->text + token->size};
+    for (token->size = 0; peek(&spelling) != END_OF_TEXT; spelling.at++)
+        text[token->size++] = *spelling.at;
+    token->text = text;
+    return true;
+}
+
+static bool read_token(struct cltape_workspace *workspace, struct cltape_lexer *lexer, bool angled,
+                       struct cltape_token *token)
+{
+    bool spaced = skip_blanks(lexer);
+    if (ends_line(peek(lexer)))
+        return false;
+    struct cltape_lexer spelling = *lexer;
+    enum cltape_token_kind kind = skip_token(lexer, angled);
+    *token = (struct cltape_token){.text = spelling.at,
+                                   .size = (size_t)(lexer->at - spelling.at),
+                                   .slash = find_slash(spelling, kind),
+                                   .kind = kind,
+                                   .spaced = spaced};
+    return drop_continuations(workspace, token);
+}
+
+bool cltape_lexer_next(struct cltape_workspace *workspace, struct cltape_lexer *lexer,
+                       struct cltape_token *token)
+{
+    return read_token(workspace, lexer, false, token);
+}
+
+bool cltape_token_is_has_include(const struct cltape_token *token)
+{
+    return cltape_token_is(token, "__has_include") || cltape_token_is(token, "__has_include_next");
+}
+
+static bool expects_name(struct cltape_tokens before, enum cltape_angled_names angled)
+{
+    if (angled == CLTAPE_ANGLED_FIRST)
+        return before.count == 0;
+    return angled == CLTAPE_ANGLED_IN_HAS_INCLUDE && before.count >= 2 &&
+           cltape_token_is_has_include(&before.items[before.count - 2]) &&
+           cltape_token_is(&before.items[before.count - 1], "(");
+}
+
+struct cltape_tokens cltape_lexer_rest_of_line(struct cltape_workspace *workspace,
+                                               struct cltape_lexer lexer,
+                                               enum cltape_angled_names angled)
+{
+    struct cltape_buffer line = {0};
+    struct cltape_token token;
+    while (read_token(workspace, &lexer, expects_name(cltape_tokens_in(&line), angled), &token)) {
+        if (!cltape_workspace_append(workspace, &line, &token, sizeof token))
+            break;
+    }
+    size_t count = CLTAPE_ITEM_COUNT(&line, struct cltape_token);
+    const struct cltape_token *items = cltape_workspace_keep(workspace, &line);
+    return (struct cltape_tokens){items, items ? count : 0};
+}

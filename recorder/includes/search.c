@@ -1,0 +1,135 @@
+#include "recorder/includes/search.h"
+
+#include "recorder/includes/path.h"
+
+struct folder {
+    const char *path;
+    enum cltape_folder_group group;
+};
+
+struct query {
+    struct cltape_search *search;
+    const struct cltape_file *includer;
+    const char *name;
+    struct cltape_buffer *found;
+};
+
+void cltape_search_add_folder(struct cltape_search *search, const struct cltape_header_name *folder,
+                              enum cltape_folder_group group)
+{
+    struct cltape_workspace *workspace = search->workspace;
+    struct folder added = {cltape_path_join(workspace, search->working_directory, folder->path),
+                           group};
+    cltape_workspace_append(workspace, &search->folders, &added, sizeof added);
+    cltape_anchor_set_add(workspace, &search->anchors, folder->slash);
+}
+
+/* False if there is no file. */
+static bool offer(const struct query *query, struct cltape_file *file)
+{
+    if (!file || !query->found)
+        return file != NULL;
+    size_t count = CLTAPE_ITEM_COUNT(query->found, struct cltape_file *);
+    for (size_t i = 0; i < count; i++) {
+        if (CLTAPE_ITEMS(query->found, struct cltape_file *)[i] == file)
+            return true;
+    }
+    if (cltape_workspace_spend(query->search->workspace, count))
+        cltape_workspace_append(query->search->workspace, query->found, &file, sizeof file);
+    return true;
+}
+
+static bool try_folder(const struct query *query, const char *folder)
+{
+    const char *path = cltape_path_join(query->search->workspace, folder, query->name);
+    return offer(query, cltape_files_load(query->search->files, path));
+}
+
+static bool try_embedded(const struct query *query)
+{
+    char *path = cltape_path_join(query->search->workspace, "", query->name);
+    return offer(query, cltape_files_find_embedded(query->search->files, path));
+}
+
+static bool try_beside_includer(const struct query *query)
+{
+    struct cltape_files *files = query->search->files;
+    if (query->includer->kind == CLTAPE_FILE_SOURCE)
+        return false;
+    char *path = cltape_path_beside(files->workspace, query->includer->path, query->name);
+    bool embedded = query->includer->kind == CLTAPE_FILE_EMBEDDED;
+    return offer(query, embedded ? cltape_files_find_embedded(files, path)
+                                 : cltape_files_load(files, path));
+}
+
+static bool try_folders(const struct query *query, size_t first)
+{
+    const struct cltape_buffer *folders = &query->search->folders;
+    bool matched[CLTAPE_FOLDERS_UNORDERED + 1] = {false};
+    bool any = false;
+    for (size_t i = first; i < CLTAPE_ITEM_COUNT(folders, struct folder); i++) {
+        const struct folder *folder = &CLTAPE_ITEMS(folders, struct folder)[i];
+        if (!cltape_workspace_spend(query->search->workspace, 1))
+            break;
+        bool hidden = matched[folder->group] && folder->group != CLTAPE_FOLDERS_UNORDERED;
+        if (!hidden && try_folder(query, folder->path))
+            any = matched[folder->group] = true;
+    }
+    return any;
+}
+
+/* Where #include_next goes on: after the folder in which this name means the includer. */
+static size_t folder_after_includer(const struct query *query)
+{
+    const struct cltape_buffer *folders = &query->search->folders;
+    for (size_t i = 0; i < CLTAPE_ITEM_COUNT(folders, struct folder); i++) {
+        const char *path = cltape_path_join(
+            query->search->workspace, CLTAPE_ITEMS(folders, struct folder)[i].path, query->name);
+        if (!path || strcmp(path, query->includer->path) == 0)
+            return i + 1;
+    }
+    return 0;
+}
+
+static enum cltape_match find_absolute(const struct query *query, const char *slash)
+{
+    bool on_disk = try_folder(query, "");
+    /* An anchor would stop the name from matching an embedded header's. */
+    if (!on_disk && try_embedded(query))
+        return CLTAPE_MATCH_FOR_SOME_DRIVERS;
+    cltape_anchor_set_add(query->search->workspace, &query->search->anchors, slash);
+    return on_disk ? CLTAPE_MATCH_FOR_ALL_DRIVERS : CLTAPE_MATCH_NONE;
+}
+
+enum cltape_match cltape_search_find(struct cltape_search *search,
+                                     const struct cltape_file *includer,
+                                     const struct cltape_header_name *name, bool next,
+                                     struct cltape_buffer *found)
+{
+    struct query query = {search, includer, name->path, found};
+    if (name->path[0] == '/')
+        return find_absolute(&query, name->slash);
+
+    bool in_source = includer->kind == CLTAPE_FILE_SOURCE;
+    next = next && !in_source;
+    if (!next && !name->angled && try_beside_includer(&query))
+        return CLTAPE_MATCH_FOR_ALL_DRIVERS;
+    if (!next && try_embedded(&query)) {
+        /* These hide -I, but some drivers take the source to lie in the working directory. */
+        if (in_source && !name->angled)
+            try_folder(&query, search->working_directory);
+        return CLTAPE_MATCH_FOR_ALL_DRIVERS;
+    }
+
+    /* Drivers search the working directory first, last or never. */
+    bool in_working_directory = try_folder(&query, search->working_directory);
+    if (try_folders(&query, next ? folder_after_includer(&query) : 0))
+        return CLTAPE_MATCH_FOR_ALL_DRIVERS;
+    return in_working_directory ? CLTAPE_MATCH_FOR_SOME_DRIVERS : CLTAPE_MATCH_NONE;
+}
+
+void cltape_search_release(struct cltape_search *search)
+{
+    cltape_buffer_release(&search->folders);
+    cltape_anchor_set_release(&search->anchors);
+}

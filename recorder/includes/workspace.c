@@ -1,0 +1,52 @@
+#include "recorder/includes/workspace.h"
+
+#include <string.h>
+
+bool cltape_workspace_spend(struct cltape_workspace *workspace, size_t steps)
+{
+    if (steps >= workspace->steps_left) {
+        workspace->steps_left = 0;
+        workspace->incomplete = true;
+        return false;
+    }
+    workspace->steps_left -= steps;
+    return true;
+}
+
+void cltape_workspace_fail(struct cltape_workspace *workspace)
+{
+    workspace->steps_left = 0;
+    workspace->out_of_memory = true;
+}
+
+void *cltape_workspace_alloc(struct cltape_workspace *workspace, size_t size)
+{
+    if (!cltape_workspace_spend(workspace, 1 + size / CLTAPE_BYTES_PER_STEP))
+        return NULL;
+    void *room = cltape_arena_alloc(&workspace->arena, size, 1);
+    if (!room) {
+        cltape_workspace_fail(workspace);
+        return NULL;
+    }
+    return memset(room, 0, size);
+}
+
+bool cltape_workspace_append(struct cltape_workspace *workspace, struct cltape_buffer *buffer,
+                             const void *bytes, size_t size)
+{
+    if (!cltape_workspace_spend(workspace, 1 + size / CLTAPE_BYTES_PER_STEP))
+        return false;
+    cltape_buffer_append(buffer, bytes, size);
+    if (buffer->failed)
+        cltape_workspace_fail(workspace);
+    return !buffer->failed;
+}
+
+void *cltape_workspace_keep(struct cltape_workspace *workspace, struct cltape_buffer *buffer)
+{
+    void *copy = cltape_workspace_alloc(workspace, buffer->size + 1);
+    if (copy && buffer->size)
+        memcpy(copy, buffer->data, buffer->size);
+    cltape_buffer_release(buffer);
+    return copy;
+}

@@ -1,0 +1,31 @@
+/* The memory and the time that one search for includes may use.
+ *
+ * Work and allocation are both paid for in steps. Once the steps or the memory run out, every
+ * request here fails, so all loops wind down and no other error needs passing up. */
+#pragma once
+
+#include "format/base/arena.h"
+#include "format/base/buffer.h"
+
+enum {
+    CLTAPE_BYTES_PER_STEP = 32
+};
+
+struct cltape_workspace {
+    struct cltape_arena arena;
+    size_t steps_left;
+    bool incomplete; /* a file may have been missed */
+    bool out_of_memory;
+};
+
+bool cltape_workspace_spend(struct cltape_workspace *workspace, size_t steps);
+void cltape_workspace_fail(struct cltape_workspace *workspace);
+
+/* Zeroed room that lives as long as the workspace, or NULL. */
+void *cltape_workspace_alloc(struct cltape_workspace *workspace, size_t size);
+
+bool cltape_workspace_append(struct cltape_workspace *workspace, struct cltape_buffer *buffer,
+                             const void *bytes, size_t size);
+
+/* Releases the buffer and returns a copy of its bytes with a NUL after them, or NULL. */
+void *cltape_workspace_keep(struct cltape_workspace *workspace, struct cltape_buffer *buffer);
