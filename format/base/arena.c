@@ -5,7 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PAGE_CAPACITY = 8192, ALIGNMENT = alignof(max_align_t) };
+enum {
+    PAGE_CAPACITY = 8192,
+    ALIGNMENT = alignof(max_align_t)
+};
 
 struct cltape_arena_page {
     struct cltape_arena_page *older;

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MINIMUM_CAPACITY = 256 };
+enum {
+    MINIMUM_CAPACITY = 256
+};
 
 bool cltape_buffer_grow(struct cltape_buffer *buffer, size_t extra)
 {

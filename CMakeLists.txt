@@ -1,0 +1,61 @@
+cmake_minimum_required(VERSION 3.21)
+project(cltape VERSION 0.1.0 DESCRIPTION "Record and replay OpenCL programs" LANGUAGES C)
+
+option(CLTAPE_WERROR "Treat compiler warnings as errors" OFF)
+option(CLTAPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(BUILD_TESTING "Build the tests, if Criterion is installed" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE CLTAPE_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes
+                    -Wmissing-prototypes -Wformat=2 -Wvla)
+if(CLTAPE_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(CLTAPE_SANITIZE)
+    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_path(OPENCL_INCLUDE_DIR CL/cl_icd.h REQUIRED)
+include_directories(SYSTEM ${OPENCL_INCLUDE_DIR})
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
+pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+
+# The command finds its libraries relative to itself, in the build tree and in any prefix.
+set(CLTAPE_LIBRARY_DIR lib/cltape)
+
+# Lets those who link `target`, and nobody else, include "folder/...": a wrong-way include fails.
+function(cltape_publish_headers target folder)
+    set(root ${PROJECT_BINARY_DIR}/headers/${folder}/include)
+    file(MAKE_DIRECTORY ${root})
+    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${root}/${folder} SYMBOLIC)
+    target_include_directories(${target} PUBLIC ${root})
+endfunction()
+
+foreach(folder format recorder replayer analysis cli)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+        add_subdirectory(${folder})
+    endif()
+endforeach()
+
+pkg_check_modules(CRITERION QUIET IMPORTED_TARGET criterion)
+if(BUILD_TESTING AND CRITERION_FOUND AND EXISTS ${PROJECT_SOURCE_DIR}/tests/CMakeLists.txt)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,9 @@
+# The part that the recorder layer takes into a program: it needs only libc.
+file(GLOB sources CONFIGURE_DEPENDS api/*.c base/*.c call/*.c)
+add_library(cltape_api STATIC ${sources})
+cltape_publish_headers(cltape_api format)
+target_include_directories(cltape_api SYSTEM PUBLIC ${XXHASH_INCLUDE_DIRS})
+
+file(GLOB sources CONFIGURE_DEPENDS trace/*.c)
+add_library(cltape_format STATIC ${sources})
+target_link_libraries(cltape_format PUBLIC cltape_api PkgConfig::XXHASH PRIVATE PkgConfig::ZSTD)

@@ -1,0 +1,77 @@
+/* Little-endian integers and variable-length integers (LEB128). */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    CLTAPE_VARINT_MAX = 10
+};
+
+static inline uint64_t cltape_min(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint64_t cltape_max(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline uint64_t cltape_load(const void *from, size_t width)
+{
+    uint64_t number = 0;
+    for (size_t i = 0; i < width; i++)
+        number |= (uint64_t)((const uint8_t *)from)[i] << (8 * i);
+    return number;
+}
+
+static inline void cltape_store(void *to, size_t width, uint64_t number)
+{
+    for (size_t i = 0; i < width; i++)
+        ((uint8_t *)to)[i] = (uint8_t)(number >> (8 * i));
+}
+
+/* Maps small negative numbers to small unsigned ones. */
+static inline uint64_t cltape_zigzag(uint64_t difference)
+{
+    return (difference << 1) ^ (0 - (difference >> 63));
+}
+
+static inline uint64_t cltape_unzigzag(uint64_t number)
+{
+    return (number >> 1) ^ (0 - (number & 1));
+}
+
+/* Returns the end of what it wrote: at most CLTAPE_VARINT_MAX bytes. */
+static inline uint8_t *cltape_varint_put(uint8_t *to, uint64_t number)
+{
+    for (; number >= 0x80; number >>= 7)
+        *to++ = (uint8_t)(number | 0x80);
+    *to++ = (uint8_t)number;
+    return to;
+}
+
+/* Bytes that are read from the front. */
+struct cltape_cursor {
+    const uint8_t *at;
+    const uint8_t *end;
+};
+
+static inline size_t cltape_cursor_left(const struct cltape_cursor *cursor)
+{
+    return (size_t)(cursor->end - cursor->at);
+}
+
+static inline bool cltape_varint_get(struct cltape_cursor *cursor, uint64_t *number)
+{
+    *number = 0;
+    for (unsigned shift = 0; shift < 64 && cursor->at < cursor->end; shift += 7) {
+        uint8_t byte = *cursor->at++;
+        *number |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return true;
+    }
+    return false;
+}
