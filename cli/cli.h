@@ -1,0 +1,46 @@
+/* What the commands share: exit statuses, argument parsing and printing. */
+#pragma once
+
+#include "format/base/error.h"
+
+#include <glib.h>
+#include <jansson.h>
+
+enum cltape_exit {
+    CLTAPE_EXIT_OK = 0,
+    CLTAPE_EXIT_DIFFERENT = 1,
+    CLTAPE_EXIT_BAD_INPUT = 2,
+    CLTAPE_EXIT_UNSUPPORTED = 125,
+};
+
+struct cltape_command {
+    const char *name;
+    const char *operands; /* as the usage line shows them: "TRACE SQL" */
+    const char *summary;
+    const char *examples;
+    int least_operands, most_operands;
+    bool options_come_first; /* all from the first operand on is an operand */
+    const GOptionEntry *options;
+
+    /* `operands` ends with NULL. Gives the exit status. */
+    int (*run)(char **operands);
+};
+
+extern const struct cltape_command cltape_record_command, cltape_replay_command,
+    cltape_info_command, cltape_dump_command, cltape_errors_command, cltape_query_command,
+    cltape_index_command, cltape_devices_command;
+
+/* A line on standard error, after "cltape: ". Control characters in it are made harmless. */
+void cltape_say(const char *format, ...) CLTAPE_PRINTF(1, 2);
+
+/* Says the error and gives CLTAPE_EXIT_BAD_INPUT. */
+int cltape_refuse(const struct cltape_error *error);
+
+/* Like printf, with control characters other than newline and tab made harmless. */
+void cltape_print(const char *format, ...) CLTAPE_PRINTF(1, 2);
+
+/* Prints a document on standard output, and releases it. */
+void cltape_print_json(json_t *document);
+
+/* A JSON string from bytes in any encoding; null for NULL. */
+json_t *cltape_json_text(const char *text);

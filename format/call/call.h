@@ -1,0 +1,78 @@
+/* One call with its arguments as values: what the recorder builds and the reader gives back. */
+#pragma once
+
+#include "format/call/value.h"
+
+enum cltape_call_flag {
+    /* No unfinished transfer touches the host memory that this call will fill. */
+    CLTAPE_CALL_EXCLUSIVE = 1,
+    /* `record --from-source` refused the call; the driver never saw it. */
+    CLTAPE_CALL_REFUSED = 2,
+};
+
+/* The items of an IMAGE_DESC value. */
+enum cltape_image_desc_field {
+    CLTAPE_DESC_TYPE,
+    CLTAPE_DESC_WIDTH,
+    CLTAPE_DESC_HEIGHT,
+    CLTAPE_DESC_DEPTH,
+    CLTAPE_DESC_ARRAY_SIZE,
+    CLTAPE_DESC_ROW_PITCH,
+    CLTAPE_DESC_SLICE_PITCH,
+    CLTAPE_DESC_MIP_LEVELS,
+    CLTAPE_DESC_SAMPLES,
+    CLTAPE_DESC_MEM_OBJECT,
+    CLTAPE_DESC_FIELD_COUNT
+};
+
+struct cltape_call {
+    const struct cltape_function *function;
+    uint64_t number; /* from 1, in the order of entering */
+    uint64_t thread; /* from 1 */
+    uint64_t ticket; /* how other records refer to this call, or 0 */
+    uint64_t flags;
+    uint64_t start_ns, end_ns;
+    bool returned;
+    int32_t status; /* CL_SUCCESS until it has returned */
+    struct cltape_value result;
+
+    /* An output is NULL or OPAQUE until the call has returned and filled it. */
+    struct cltape_value args[CLTAPE_MAX_PARAMETERS];
+};
+
+static inline const struct cltape_value *cltape_call_arg(const struct cltape_call *call,
+                                                         enum cltape_parameter_name name)
+{
+    unsigned position = call->function->positions[name];
+    return position ? &call->args[position - 1] : &cltape_null;
+}
+
+/* An argument by name; a NULL value, or 0, where the function has no such parameter. */
+#define CLTAPE_ARG(call, name) cltape_call_arg(call, CLTAPE_ARG_##name)
+#define CLTAPE_ARG_NUMBER(call, name) (CLTAPE_ARG(call, name)->number)
+#define CLTAPE_ARG_ID(call, name) cltape_value_id(CLTAPE_ARG(call, name))
+#define CLTAPE_ARG_ITEM(call, name, index) cltape_value_item(CLTAPE_ARG(call, name), index)
+
+/* How many items an array parameter has, going by the call's other arguments. */
+static inline uint64_t cltape_call_length(const struct cltape_call *call,
+                                          const struct cltape_parameter *parameter)
+{
+    return parameter->length ? cltape_call_arg(call, parameter->length)->number
+                             : parameter->fixed_length;
+}
+
+static inline bool cltape_call_succeeded(const struct cltape_call *call)
+{
+    return call->returned && call->status == CL_SUCCESS;
+}
+
+/* Whether the call failed only because the program asked what there is: no device of a type, a
+ * query that the driver does not know. */
+bool cltape_call_is_probe(const struct cltape_call *call);
+
+/* The object that a kernel argument may be, or 0. If the argument is a list and not a handle, it
+ * may instead be a scalar with the bytes in its second item. */
+cltape_id cltape_kernel_arg_object(const struct cltape_value *arg);
+
+/* The execution status that a successful query about an event revealed, or CL_QUEUED. */
+cl_int cltape_call_seen_status(const struct cltape_call *call);

@@ -1,0 +1,185 @@
+#include "format/call/info.h"
+
+#include <string.h>
+
+enum {
+    LONGEST_ANSWER = 256 << 20
+};
+
+// clang-format off
+static const cl_uint text_answers[] = {
+    CL_PLATFORM_PROFILE, CL_PLATFORM_VERSION, CL_PLATFORM_NAME, CL_PLATFORM_VENDOR,
+    CL_PLATFORM_EXTENSIONS, CL_PLATFORM_ICD_SUFFIX_KHR, CL_DEVICE_NAME, CL_DEVICE_VENDOR,
+    CL_DRIVER_VERSION, CL_DEVICE_PROFILE, CL_DEVICE_VERSION, CL_DEVICE_EXTENSIONS,
+    CL_DEVICE_OPENCL_C_VERSION, CL_DEVICE_BUILT_IN_KERNELS, CL_DEVICE_IL_VERSION,
+    CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED, CL_PROGRAM_SOURCE, CL_PROGRAM_KERNEL_NAMES,
+    CL_PROGRAM_BUILD_OPTIONS, CL_PROGRAM_BUILD_LOG, CL_KERNEL_FUNCTION_NAME, CL_KERNEL_ATTRIBUTES,
+    CL_KERNEL_ARG_TYPE_NAME, CL_KERNEL_ARG_NAME,
+};
+
+static const cl_uint determined_answers[] = {
+    CL_MEM_TYPE, CL_MEM_OFFSET, CL_IMAGE_FORMAT, CL_IMAGE_ELEMENT_SIZE, CL_IMAGE_WIDTH,
+    CL_PIPE_PACKET_SIZE, CL_PIPE_MAX_PACKETS, CL_SAMPLER_NORMALIZED_COORDS,
+    CL_SAMPLER_ADDRESSING_MODE, CL_SAMPLER_FILTER_MODE, CL_KERNEL_FUNCTION_NAME, CL_KERNEL_NUM_ARGS,
+};
+
+static const struct {
+    cl_uint param_name;
+    enum cltape_object_type type;
+} handle_answers[] = {
+    {CL_DEVICE_PLATFORM, CLTAPE_PLATFORM},    {CL_DEVICE_PARENT_DEVICE, CLTAPE_DEVICE},
+    {CL_DEVICE_PARENT_DEVICE_EXT, CLTAPE_DEVICE}, {CL_CONTEXT_DEVICES, CLTAPE_DEVICE},
+    {CL_QUEUE_CONTEXT, CLTAPE_CONTEXT},       {CL_QUEUE_DEVICE, CLTAPE_DEVICE},
+    {CL_QUEUE_DEVICE_DEFAULT, CLTAPE_QUEUE},  {CL_MEM_CONTEXT, CLTAPE_CONTEXT},
+    {CL_MEM_ASSOCIATED_MEMOBJECT, CLTAPE_MEM}, {CL_IMAGE_BUFFER, CLTAPE_MEM},
+    {CL_SAMPLER_CONTEXT, CLTAPE_CONTEXT},     {CL_PROGRAM_CONTEXT, CLTAPE_CONTEXT},
+    {CL_PROGRAM_DEVICES, CLTAPE_DEVICE},      {CL_KERNEL_CONTEXT, CLTAPE_CONTEXT},
+    {CL_KERNEL_PROGRAM, CLTAPE_PROGRAM},      {CL_EVENT_COMMAND_QUEUE, CLTAPE_QUEUE},
+    {CL_EVENT_CONTEXT, CLTAPE_CONTEXT},       {CL_COMMAND_BUFFER_QUEUES_KHR, CLTAPE_QUEUE},
+    {CL_SEMAPHORE_CONTEXT_KHR, CLTAPE_CONTEXT}, {CL_MEM_ALLOC_DEVICE_INTEL, CLTAPE_DEVICE},
+    {CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR, CLTAPE_DEVICE},
+    {CL_DEVICES_FOR_GL_CONTEXT_KHR, CLTAPE_DEVICE},
+};
+
+static const cl_uint platform_identity[] = {
+    CL_PLATFORM_NAME, CL_PLATFORM_VENDOR, CL_PLATFORM_VERSION, CL_PLATFORM_PROFILE,
+    CL_PLATFORM_EXTENSIONS,
+};
+
+/* Nothing here singles out one machine, as a UUID or a bus address would. */
+static const cl_uint device_identity[] = {
+    CL_DEVICE_NAME, CL_DEVICE_VENDOR, CL_DEVICE_VENDOR_ID, CL_DEVICE_TYPE, CL_DEVICE_VERSION,
+    CL_DRIVER_VERSION, CL_DEVICE_OPENCL_C_VERSION, CL_DEVICE_PROFILE, CL_DEVICE_EXTENSIONS,
+    CL_DEVICE_EXTENSIONS_WITH_VERSION, CL_DEVICE_IL_VERSION, CL_DEVICE_AVAILABLE,
+    CL_DEVICE_COMPILER_AVAILABLE, CL_DEVICE_LINKER_AVAILABLE, CL_DEVICE_ADDRESS_BITS,
+    CL_DEVICE_ENDIAN_LITTLE, CL_DEVICE_MAX_COMPUTE_UNITS, CL_DEVICE_MAX_WORK_GROUP_SIZE,
+    CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS, CL_DEVICE_MAX_WORK_ITEM_SIZES,
+    CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, CL_DEVICE_GLOBAL_MEM_SIZE,
+    CL_DEVICE_MAX_MEM_ALLOC_SIZE, CL_DEVICE_LOCAL_MEM_SIZE, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE,
+    CL_DEVICE_MAX_PARAMETER_SIZE, CL_DEVICE_MEM_BASE_ADDR_ALIGN, CL_DEVICE_IMAGE_SUPPORT,
+    CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT, CL_DEVICE_IMAGE3D_MAX_WIDTH,
+    CL_DEVICE_IMAGE3D_MAX_HEIGHT, CL_DEVICE_IMAGE3D_MAX_DEPTH, CL_DEVICE_IMAGE_MAX_BUFFER_SIZE,
+    CL_DEVICE_IMAGE_MAX_ARRAY_SIZE, CL_DEVICE_SINGLE_FP_CONFIG, CL_DEVICE_DOUBLE_FP_CONFIG,
+    CL_DEVICE_QUEUE_ON_HOST_PROPERTIES, CL_DEVICE_SVM_CAPABILITIES, CL_DEVICE_HOST_UNIFIED_MEMORY,
+};
+// clang-format on
+
+static bool contains(const cl_uint *names, size_t count, uint64_t name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (names[i] == name)
+            return true;
+    return false;
+}
+
+struct cltape_info_type cltape_info_type(uint64_t param_name)
+{
+    struct cltape_info_type type = {
+        .is_text = contains(text_answers, CLTAPE_COUNT_OF(text_answers), param_name),
+        .is_determined =
+            contains(determined_answers, CLTAPE_COUNT_OF(determined_answers), param_name),
+    };
+    for (size_t i = 0; i < CLTAPE_COUNT_OF(handle_answers); i++)
+        if (handle_answers[i].param_name == param_name)
+            type.handles = handle_answers[i].type;
+    return type;
+}
+
+/* Every such query ends in the same three arguments; `words` has the `given` ones before them. */
+static struct cltape_value ask(struct cltape_arena *arena, const struct cltape_function *signature,
+                               cltape_entry_point get, uint64_t *words, size_t given)
+{
+    size_t size = 0;
+    words[given + 2] = (uintptr_t)&size;
+    if (!get || signature->invoke(get, words) != CL_SUCCESS || size > LONGEST_ANSWER)
+        return cltape_null;
+    char *answer = cltape_arena_alloc(arena, size + 1, 1);
+    if (!answer)
+        return cltape_null;
+    memset(answer, 0, size + 1);
+    words[given] = size;
+    words[given + 1] = (uintptr_t)answer;
+    words[given + 2] = 0;
+    if (size && signature->invoke(get, words) != CL_SUCCESS)
+        return cltape_null;
+    return cltape_bytes(answer, cltape_info_type(words[given - 1]).is_text ? strlen(answer) : size);
+}
+
+struct cltape_value cltape_info_ask(struct cltape_arena *arena, cltape_entry_point get,
+                                    void *handle, cl_uint param_name)
+{
+    uint64_t words[5] = {(uintptr_t)handle, param_name};
+    return ask(arena, &cltape_functions[CLTAPE_ID_clGetDeviceInfo], get, words, 2);
+}
+
+struct cltape_value cltape_info_ask_of(struct cltape_arena *arena, enum cltape_function_id function,
+                                       const union cltape_dispatch *driver, void *handle,
+                                       uint64_t second, cl_uint param_name)
+{
+    uint64_t words[6] = {(uintptr_t)handle, second, param_name};
+    return ask(arena, &cltape_functions[function], driver->slots[function], words, 3);
+}
+
+static struct cltape_value describe(struct cltape_arena *arena, cltape_entry_point get,
+                                    void *handle, const cl_uint *names, size_t count)
+{
+    struct cltape_value info = cltape_list(arena, 2 * count);
+    for (size_t i = 0; i < info.count; i += 2) {
+        info.items[i] = cltape_number(names[i / 2]);
+        info.items[i + 1] = cltape_info_ask(arena, get, handle, names[i / 2]);
+    }
+    return info;
+}
+
+struct cltape_value cltape_info_describe_platform(struct cltape_arena *arena,
+                                                  const union cltape_dispatch *driver,
+                                                  cl_platform_id platform)
+{
+    return describe(arena, driver->slots[CLTAPE_ID_clGetPlatformInfo], platform, platform_identity,
+                    CLTAPE_COUNT_OF(platform_identity));
+}
+
+struct cltape_value cltape_info_describe_device(struct cltape_arena *arena,
+                                                const union cltape_dispatch *driver,
+                                                cl_device_id device)
+{
+    return describe(arena, driver->slots[CLTAPE_ID_clGetDeviceInfo], device, device_identity,
+                    CLTAPE_COUNT_OF(device_identity));
+}
+
+const char *cltape_info_text(const struct cltape_value *info, cl_uint param_name)
+{
+    return cltape_value_text(cltape_value_lookup(info, param_name));
+}
+
+uint64_t cltape_info_number(const struct cltape_value *info, cl_uint param_name)
+{
+    return cltape_answer_number(cltape_value_lookup(info, param_name));
+}
+
+uint64_t cltape_answer_number(const struct cltape_value *answer)
+{
+    bool is_number = answer->type == CLTAPE_VALUE_BYTES && answer->count <= sizeof(uint64_t);
+    return is_number ? cltape_load(answer->bytes, answer->count) : 0;
+}
+
+uint64_t cltape_info_size_at(const struct cltape_value *info, cl_uint param_name, size_t index)
+{
+    const struct cltape_value *answer = cltape_value_lookup(info, param_name);
+    bool is_there = answer->type == CLTAPE_VALUE_BYTES && index < answer->count / sizeof(uint64_t);
+    return is_there ? cltape_load(answer->bytes + index * sizeof(uint64_t), sizeof(uint64_t)) : 0;
+}
+
+cl_version cltape_info_extension_version(const struct cltape_value *info, const char *extension)
+{
+    const struct cltape_value *answer =
+        cltape_value_lookup(info, CL_DEVICE_EXTENSIONS_WITH_VERSION);
+    size_t count = answer->type == CLTAPE_VALUE_BYTES ? answer->count / sizeof(cl_name_version) : 0;
+    for (size_t i = 0; i < count; i++) {
+        cl_name_version entry;
+        memcpy(&entry, answer->bytes + i * sizeof entry, sizeof entry);
+        if (strncmp(entry.name, extension, sizeof entry.name) == 0)
+            return entry.version;
+    }
+    return 0;
+}

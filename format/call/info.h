@@ -1,0 +1,41 @@
+/* What the clGet*Info queries answer, and the identity of platforms and devices. */
+#pragma once
+
+#include "format/call/value.h"
+
+struct cltape_info_type {
+    bool is_text;
+    enum cltape_object_type handles; /* it answers handles of this type */
+    bool is_determined; /* the specification fixes the answer, so every driver gives the same */
+};
+
+struct cltape_info_type cltape_info_type(uint64_t param_name);
+
+/* Asks a driver one question about an object: `get` is a clGet*Info function that takes one handle.
+ * The answer is BYTES, or NULL if the driver has none. */
+struct cltape_value cltape_info_ask(struct cltape_arena *arena, cltape_entry_point get,
+                                    void *handle, cl_uint param_name);
+
+/* The same for functions that take a second handle or an index after the first. */
+struct cltape_value cltape_info_ask_of(struct cltape_arena *arena, enum cltape_function_id function,
+                                       const union cltape_dispatch *driver, void *handle,
+                                       uint64_t second, cl_uint param_name);
+
+/* Identity and limits, as a list of alternating param_names and answers. */
+struct cltape_value cltape_info_describe_platform(struct cltape_arena *arena,
+                                                  const union cltape_dispatch *driver,
+                                                  cl_platform_id platform);
+struct cltape_value cltape_info_describe_device(struct cltape_arena *arena,
+                                                const union cltape_dispatch *driver,
+                                                cl_device_id device);
+
+/* Answers from such a list; "" or 0 where there is none. */
+const char *cltape_info_text(const struct cltape_value *info, cl_uint param_name);
+uint64_t cltape_info_number(const struct cltape_value *info, cl_uint param_name);
+uint64_t cltape_info_size_at(const struct cltape_value *info, cl_uint param_name, size_t index);
+
+/* One answer as a number; 0 if it is none. */
+uint64_t cltape_answer_number(const struct cltape_value *answer);
+
+/* A device's version of an extension, or 0. */
+cl_version cltape_info_extension_version(const struct cltape_value *info, const char *extension);

@@ -1,0 +1,96 @@
+/* The records of a trace and their fields. docs/format.md says what each means and when it comes.
+ */
+#pragma once
+
+#include "format/call/layout.h"
+
+enum cltape_record_type {
+    CLTAPE_RECORD_SIGNATURE = 1, /* the reader keeps these to itself */
+    CLTAPE_RECORD_PROCESS,
+    CLTAPE_RECORD_ENTER,
+    CLTAPE_RECORD_LEAVE,
+    CLTAPE_RECORD_PLATFORM,
+    CLTAPE_RECORD_DEVICE,
+    CLTAPE_RECORD_CONTEXT,
+    CLTAPE_RECORD_MEMORY,
+    CLTAPE_RECORD_KERNEL,
+    CLTAPE_RECORD_LIMITS,
+    CLTAPE_RECORD_INCLUDES,
+    CLTAPE_RECORD_BUILD,
+    CLTAPE_RECORD_BINARY,
+    CLTAPE_RECORD_CALLBACK,
+    CLTAPE_RECORD_INPUT,
+    CLTAPE_RECORD_OUTPUT,
+    CLTAPE_RECORD_CONTESTED,
+    CLTAPE_RECORD_NOTE,
+    CLTAPE_RECORD_END,
+    CLTAPE_RECORD_TYPE_COUNT
+};
+
+// clang-format off
+enum { CLTAPE_ENTER_FUNCTION, CLTAPE_ENTER_TICKET, CLTAPE_ENTER_FLAGS, CLTAPE_ENTER_ARGS };
+enum { CLTAPE_LEAVE_STATUS, CLTAPE_LEAVE_RESULT, CLTAPE_LEAVE_OUTPUTS };
+enum { CLTAPE_PROCESS_ID, CLTAPE_PROCESS_ARGUMENTS, CLTAPE_PROCESS_SETTINGS, CLTAPE_PROCESS_SYSTEM,
+       CLTAPE_PROCESS_UNIX_TIME, CLTAPE_PROCESS_RECORDER };
+enum { CLTAPE_PLATFORM_ID, CLTAPE_PLATFORM_INFO };
+enum { CLTAPE_DEVICE_ID, CLTAPE_DEVICE_INFO, CLTAPE_DEVICE_PLATFORM, CLTAPE_DEVICE_PARENT };
+enum { CLTAPE_CONTEXT_ID, CLTAPE_CONTEXT_DEVICES };
+enum { CLTAPE_KERNEL_ID, CLTAPE_KERNEL_PROGRAM, CLTAPE_KERNEL_NAME, CLTAPE_KERNEL_PARAMETERS };
+enum { CLTAPE_LIMITS_KERNEL, CLTAPE_LIMITS_INFO };
+enum { CLTAPE_INCLUDES_TICKET, CLTAPE_INCLUDES_PROGRAM, CLTAPE_INCLUDES_DIRECTORY,
+       CLTAPE_INCLUDES_FILES, CLTAPE_INCLUDES_SOURCE_ANCHORS, CLTAPE_INCLUDES_OPTION_ANCHORS,
+       CLTAPE_INCLUDES_HEADERS };
+enum { CLTAPE_FILE_PATH, CLTAPE_FILE_TEXT, CLTAPE_FILE_ANCHORS };
+enum { CLTAPE_HEADER_PROGRAM, CLTAPE_HEADER_ANCHORS };
+enum { CLTAPE_BUILD_PROGRAM, CLTAPE_BUILD_DEVICE, CLTAPE_BUILD_STATUS, CLTAPE_BUILD_LOG };
+enum { CLTAPE_BINARY_PROGRAM, CLTAPE_BINARY_INDEX, CLTAPE_BINARY_ORIGIN };
+enum { CLTAPE_CALLBACK_TICKET, CLTAPE_CALLBACK_OBJECT, CLTAPE_CALLBACK_STATUS };
+enum { CLTAPE_NOTE_KIND, CLTAPE_NOTE_TEXT };
+enum { CLTAPE_END_HOW, CLTAPE_END_CODE };
+
+/* INPUT, OUTPUT and CONTESTED */
+enum { CLTAPE_CONTENT_TICKET, CLTAPE_CONTENT_OBJECT, CLTAPE_CONTENT_FLAGS, CLTAPE_CONTENT_LAYOUT,
+       CLTAPE_CONTENT_SPANS, CLTAPE_CONTENT_DATA, CLTAPE_CONTENT_BEFORE };
+// clang-format on
+
+enum cltape_content_flag {
+    CLTAPE_CONTENT_MAPPED = 1,   /* the bytes are in the mapping that the ticket's call made */
+    CLTAPE_CONTENT_CLOBBERS = 2, /* a write that is not known to be complete reads them too */
+    CLTAPE_CONTENT_FOREIGN = 4,  /* a foreign object's whole contents, at no host address */
+};
+
+enum cltape_note_kind {
+    CLTAPE_NOTE_GAP,   /* something could not be captured: replay is not faithful past this point */
+    CLTAPE_NOTE_TIED,  /* a program came from a binary whose source the trace does not hold */
+    CLTAPE_NOTE_DOUBT, /* something may be missing; it matters only if replay then differs */
+};
+
+enum cltape_ending {
+    CLTAPE_ENDED_UNKNOWN,
+    CLTAPE_ENDED_EXIT,
+    CLTAPE_ENDED_SIGNAL
+};
+
+/* Part of a layout, in packed offsets. */
+struct cltape_span {
+    uint64_t offset, size;
+};
+
+struct cltape_record {
+    enum cltape_record_type type;
+    uint64_t thread;
+    uint64_t time_ns;           /* since the trace began */
+    struct cltape_value fields; /* a list */
+
+    /* For ENTER and LEAVE, the call; it lives until the record after its LEAVE. For other records,
+     * the call that their thread is in, or NULL. */
+    const struct cltape_call *call;
+};
+
+/* CLTAPE_FIELD(record, KERNEL_NAME) */
+#define CLTAPE_FIELD(record, name) cltape_value_item(&(record)->fields, CLTAPE_##name)
+
+static inline bool cltape_record_has_content(enum cltape_record_type type)
+{
+    return type >= CLTAPE_RECORD_INPUT && type <= CLTAPE_RECORD_CONTESTED;
+}

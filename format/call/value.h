@@ -1,0 +1,116 @@
+/* The self-describing values that records are made of, and their encoding. */
+#pragma once
+
+#include "format/api/constants.h"
+#include "format/base/arena.h"
+#include "format/base/buffer.h"
+#include "format/base/bytes.h"
+
+/* Data is cut into chunks of this size, each stored once. Only a value's last chunk is shorter. */
+enum {
+    CLTAPE_CHUNK_SIZE = 64 * 1024
+};
+
+enum cltape_value_type {
+    CLTAPE_VALUE_NULL,
+    CLTAPE_VALUE_OPAQUE, /* a pointer or handle that is not NULL, and of which no more is known */
+    CLTAPE_VALUE_NUMBER,
+    CLTAPE_VALUE_HANDLE,  /* `number` is a cltape_id */
+    CLTAPE_VALUE_ADDRESS, /* `number` is an address in the recorded process */
+    CLTAPE_VALUE_BYTES,   /* `count` bytes; when decoded, a NUL follows them */
+    CLTAPE_VALUE_LIST,    /* `count` items */
+    CLTAPE_VALUE_DATA,    /* `number` bytes, in the `count` chunks that `chunks` names */
+};
+
+struct cltape_value {
+    enum cltape_value_type type;
+    uint64_t number;
+    size_t count;
+    union {
+        const uint8_t *bytes;
+        const char *text;
+        struct cltape_value *items;
+        const uint64_t *chunks;
+    };
+};
+
+extern const struct cltape_value cltape_null;
+
+#define CLTAPE_OPAQUE ((struct cltape_value){.type = CLTAPE_VALUE_OPAQUE})
+
+static inline struct cltape_value cltape_number(uint64_t number)
+{
+    return (struct cltape_value){.type = CLTAPE_VALUE_NUMBER, .number = number};
+}
+
+static inline struct cltape_value cltape_handle(cltape_id id)
+{
+    return (struct cltape_value){.type = id ? CLTAPE_VALUE_HANDLE : CLTAPE_VALUE_NULL,
+                                 .number = id};
+}
+
+static inline struct cltape_value cltape_address(uint64_t address)
+{
+    return (struct cltape_value){.type = address ? CLTAPE_VALUE_ADDRESS : CLTAPE_VALUE_NULL,
+                                 .number = address};
+}
+
+static inline struct cltape_value cltape_bytes(const void *bytes, size_t size)
+{
+    return (struct cltape_value){.type = CLTAPE_VALUE_BYTES, .count = size, .bytes = bytes};
+}
+
+static inline struct cltape_value cltape_list_of(struct cltape_value *items, size_t count)
+{
+    return (struct cltape_value){.type = CLTAPE_VALUE_LIST, .count = count, .items = items};
+}
+
+struct cltape_value cltape_text(const char *text);
+
+/* A list of `count` NULL values; an empty one if memory ran out, which the arena remembers. */
+struct cltape_value cltape_list(struct cltape_arena *arena, size_t count);
+
+/* These accept any value, and give 0, NULL values or "" for one of another type or out of range. */
+
+static inline size_t cltape_value_length(const struct cltape_value *list)
+{
+    return list->type == CLTAPE_VALUE_LIST ? list->count : 0;
+}
+
+static inline const struct cltape_value *cltape_value_item(const struct cltape_value *list,
+                                                           size_t index)
+{
+    return index < cltape_value_length(list) ? &list->items[index] : &cltape_null;
+}
+
+static inline cltape_id cltape_value_id(const struct cltape_value *value)
+{
+    return value->type == CLTAPE_VALUE_HANDLE ? value->number : 0;
+}
+
+static inline const char *cltape_value_text(const struct cltape_value *value)
+{
+    return value->type == CLTAPE_VALUE_BYTES ? value->text : "";
+}
+
+/* The value for `key` in a list of alternating keys and values: properties, or query answers. */
+const struct cltape_value *cltape_value_lookup(const struct cltape_value *pairs, uint64_t key);
+
+/* A deep copy. */
+struct cltape_value cltape_value_copy(struct cltape_arena *arena, const struct cltape_value *value);
+
+/* Turns long BYTES into DATA while they are encoded. */
+typedef struct cltape_value (*cltape_chunker)(struct cltape_arena *arena, const void *bytes,
+                                              size_t size);
+
+struct cltape_encoder {
+    struct cltape_buffer *output;
+    cltape_chunker chunker;     /* may be NULL */
+    struct cltape_arena *arena; /* the chunker's */
+};
+
+void cltape_value_encode(const struct cltape_encoder *encoder, const struct cltape_value *value);
+
+/* False if the bytes are malformed. All that the value points to is put in the arena. */
+bool cltape_value_decode(struct cltape_cursor *input, struct cltape_arena *arena,
+                         struct cltape_value *value);

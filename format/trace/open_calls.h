@@ -1,0 +1,35 @@
+/* Pairs ENTER and LEAVE records into calls. */
+#pragma once
+
+#include "format/call/record.h"
+
+struct cltape_open_call {
+    struct cltape_call call;
+    struct cltape_arena arena;
+    struct cltape_open_call *older;
+};
+
+/* Zeroed, it has no calls. */
+struct cltape_open_calls {
+    struct cltape_open_call *newest;
+    struct cltape_open_call *spare; /* the first of these is the call that last left */
+    uint64_t entered;
+};
+
+/* The thread's innermost open call, or NULL. */
+struct cltape_open_call *cltape_open_calls_find(const struct cltape_open_calls *calls,
+                                                uint64_t thread);
+
+/* Both give NULL for a record that does not fit. `enter` takes over what is in the record's arena.
+ */
+const struct cltape_call *cltape_open_calls_enter(struct cltape_open_calls *calls,
+                                                  const struct cltape_function *function,
+                                                  const struct cltape_record *record,
+                                                  struct cltape_arena *arena);
+const struct cltape_call *cltape_open_calls_leave(struct cltape_open_calls *calls,
+                                                  const struct cltape_record *record);
+
+/* Closes the oldest call without a result; NULL if none is open. */
+const struct cltape_call *cltape_open_calls_abandon(struct cltape_open_calls *calls);
+
+void cltape_open_calls_release(struct cltape_open_calls *calls);

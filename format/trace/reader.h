@@ -1,0 +1,44 @@
+/* Reads a trace from front to back.
+ *
+ * Each record is checked once, here: fields have the types that docs/format.md gives, a call's
+ * arguments fit its signature, arrays are as long as their length arguments say, and a content
+ * record's layout is valid, with rising spans inside it and as many bytes as they cover. */
+#pragma once
+
+#include "format/base/error.h"
+#include "format/call/record.h"
+
+struct cltape_reader;
+
+struct cltape_trace_facts {
+    uint32_t version;
+    uint64_t file_size;
+    uint64_t fingerprint; /* changes with the contents */
+    uint64_t data_size;   /* of all chunks, before compression */
+    bool complete;        /* false if the file was cut short */
+};
+
+enum cltape_read_result {
+    CLTAPE_READ_FAILED = -1,
+    CLTAPE_READ_DONE,
+    CLTAPE_READ_RECORD
+};
+
+struct cltape_reader *cltape_reader_open(const char *path, struct cltape_error *error);
+void cltape_reader_close(struct cltape_reader *reader);
+const struct cltape_trace_facts *cltape_reader_facts(const struct cltape_reader *reader);
+
+/* The record lives until the next one is read. After the last one, each call that never returned
+ * gets a LEAVE whose call has `returned` false, oldest first.
+ *
+ * DATA values have been turned into BYTES, except in content records. */
+enum cltape_read_result cltape_reader_next(struct cltape_reader *reader,
+                                           struct cltape_record *record,
+                                           struct cltape_error *error);
+
+/* Copies `size` bytes from `offset` on of a BYTES or DATA value. */
+bool cltape_reader_copy(struct cltape_reader *reader, const struct cltape_value *data,
+                        uint64_t offset, void *to, size_t size, struct cltape_error *error);
+
+/* Checks the checksum of every block, also of those that reading the records would not touch. */
+bool cltape_reader_verify(struct cltape_reader *reader, struct cltape_error *error);
