@@ -1,0 +1,72 @@
+add_subdirectory(faulty)
+
+find_library(OPENCL_LIBRARY OpenCL REQUIRED)
+set(test_prefix "${CMAKE_CURRENT_BINARY_DIR}/installed here")
+set(samples_dir ${CMAKE_CURRENT_BINARY_DIR}/samples)
+
+# Samples: the programs that tests record. One that calls no OpenCL function directly does not
+# depend on the loader, so it can dlopen it.
+file(GLOB sources CONFIGURE_DEPENDS samples/support/*.c)
+add_library(sample_support STATIC ${sources})
+cltape_publish_headers(sample_support tests)
+target_link_libraries(sample_support PUBLIC ${OPENCL_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_options(sample_support PUBLIC LINKER:--as-needed)
+
+add_custom_target(samples)
+file(GLOB sources CONFIGURE_DEPENDS samples/*.c)
+foreach(source ${sources})
+    cmake_path(GET source STEM name)
+    add_executable(sample_${name} ${source})
+    target_link_libraries(sample_${name} PRIVATE sample_support)
+    set_target_properties(sample_${name} PROPERTIES OUTPUT_NAME ${name}
+                          RUNTIME_OUTPUT_DIRECTORY ${samples_dir})
+    add_dependencies(samples sample_${name})
+endforeach()
+
+if(CLTAPE_SANITIZE)
+    execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
+                    OUTPUT_VARIABLE sanitizer_runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS harness/*.c)
+add_library(harness STATIC ${sources})
+cltape_publish_headers(harness tests)
+target_link_libraries(harness PUBLIC PkgConfig::CRITERION PkgConfig::GLIB PkgConfig::JANSSON)
+target_compile_definitions(harness PRIVATE
+    TESTS_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
+    TESTS_BINARY_DIR="${CMAKE_CURRENT_BINARY_DIR}"
+    TESTS_PREFIX="${test_prefix}"
+    TESTS_LOADER="${OPENCL_LIBRARY}"
+    TESTS_SANITIZER_RUNTIME="${sanitizer_runtime}")
+
+add_test(NAME install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${test_prefix})
+set_tests_properties(install PROPERTIES FIXTURES_SETUP installed)
+
+# Makes one Criterion program, FOLDER_tests, of all the files in a folder.
+function(add_test_folder folder)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+    if(NOT sources)
+        return()
+    endif()
+    add_executable(${folder}_tests ${sources})
+    target_link_libraries(${folder}_tests PRIVATE ${ARGN})
+    add_test(NAME ${folder} COMMAND ${folder}_tests)
+    if(harness IN_LIST ARGN)
+        set_tests_properties(${folder} PROPERTIES FIXTURES_REQUIRED installed)
+    endif()
+endfunction()
+
+foreach(library cltape_format cltape_recorder_core cltape_replayer cltape_analysis)
+    if(TARGET ${library})
+        list(APPEND internals ${library})
+    endif()
+endforeach()
+add_test_folder(unit ${internals} PkgConfig::CRITERION PkgConfig::GLIB Threads::Threads)
+target_compile_definitions(unit_tests PRIVATE OPENCL_INCLUDE_DIR="${OPENCL_INCLUDE_DIR}")
+
+add_test_folder(cli harness)
+add_test_folder(programs harness)
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/generator/CMakeLists.txt)
+    add_subdirectory(generator)
+endif()

@@ -1,0 +1,40 @@
+/* The cltape command lines that most tests need. All of them work on TRACE. */
+#pragma once
+
+#include "tests/harness/document.h"
+
+#define TRACE "t.cltape"
+
+/* Goes before a command to run it on the faulty driver: record(ON_FAULTY "FAULTY_EXTRAS=1 app"). */
+#define ON_FAULTY "env OCL_ICD_VENDORS=\"$FAULTY\" "
+
+/* Records a command line, which must succeed and leave a trace. */
+const struct run *record(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* The same, however it ends. */
+const struct run *try_record(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* These run `cltape replay --json`. */
+const struct run *replay_with(const char *format, ...) G_GNUC_PRINTF(1, 2);
+const struct run *replay_on_pocl(void);
+
+/* The variables are parts of a target: "FAULTY_CORRUPT=blur,FAULTY_EXTRAS=1". */
+const struct run *replay_on_faulty(const char *variables_format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Checks the verdict and the exit status that goes with it, and returns the report. */
+json_t *check_verdict(const char *place, const struct run *replay, const char *verdict);
+#define assert_verdict(replay, verdict) check_verdict(HERE, replay, verdict)
+
+/* The output of `cltape info --json` and `cltape errors --json`. */
+json_t *trace_info(void);
+json_t *trace_errors(void);
+
+/* All rows, or the value of the only column of the only row. */
+json_t *query(const char *sql_format, ...) G_GNUC_PRINTF(1, 2);
+long long query_number(const char *sql_format, ...) G_GNUC_PRINTF(1, 2);
+const char *query_text(const char *sql_format, ...) G_GNUC_PRINTF(1, 2);
+
+long long count_calls(const char *function);
+
+/* The id of a function's nth call, counted from 1. */
+long long call_id(const char *function, int nth);

@@ -1,0 +1,23 @@
+/* Black-box tests of the installed cltape. A test is a few shell command lines:
+ *
+ *     SUITE(example);
+ *
+ *     Test(example, a_wrong_byte_is_found)
+ *     {
+ *         record("transfers read");
+ *         assert_verdict(replay_on_pocl(), "match");
+ *         assert_verdict(replay_on_faulty("FAULTY_CORRUPT=increment"), "mismatch");
+ *     }
+ *
+ * Whatever these functions return lives until the test ends. */
+#pragma once
+
+#include "tests/harness/cltape.h"
+#include "tests/harness/document.h"
+#include "tests/harness/sandbox.h"
+#include "tests/harness/shell.h"
+#include "tests/harness/text.h"
+
+#include <criterion/criterion.h>
+
+#define SUITE(name) TestSuite(name, .init = sandbox_enter, .fini = sandbox_leave)

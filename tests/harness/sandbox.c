@@ -1,0 +1,114 @@
+#include "tests/harness/sandbox.h"
+
+#include "tests/harness/text.h"
+
+#include <criterion/criterion.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct possession {
+    void *object;
+    GDestroyNotify destroy;
+};
+
+static const char *root;
+static GSList *possessions;
+
+void *sandbox_own(void *object, GDestroyNotify destroy)
+{
+    struct possession *possession = g_new(struct possession, 1);
+    *possession = (struct possession){object, destroy};
+    possessions = g_slist_prepend(possessions, possession);
+    return object;
+}
+
+static void destroy_possession(void *data)
+{
+    struct possession *possession = data;
+    possession->destroy(possession->object);
+    g_free(possession);
+}
+
+const char *sandbox_private_path(const char *name)
+{
+    cr_assert_not_null(root, "declare this test's suite with SUITE()");
+    return text("%s/%s", root, name);
+}
+
+static const char *make_folder(const char *name)
+{
+    const char *path = sandbox_private_path(name);
+    cr_assert_eq(mkdir(path, 0700), 0, "cannot create %s", path);
+    return path;
+}
+
+static void forget_user_settings(void)
+{
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++)
+        if (g_regex_match_simple("^(OCL_ICD|OPENCL|FAULTY|RUSTICL)_", *name, 0, 0))
+            g_unsetenv(*name);
+}
+
+/* Deaths by signal must stay deaths by signal, and absurd sizes must reach the driver. */
+static void configure_sanitizers(void)
+{
+    g_setenv("ASAN_OPTIONS", "handle_segv=0:allocator_may_return_null=1:use_sigaltstack=0", true);
+    g_setenv("LSAN_OPTIONS",
+             "print_suppressions=0:suppressions='" TESTS_SOURCE_DIR "/harness/driver_leaks.supp'",
+             true);
+    g_setenv("UBSAN_OPTIONS", "print_stacktrace=1", true);
+    g_setenv("FOREIGN",
+             TESTS_SANITIZER_RUNTIME[0]
+                 ? "env ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD=" TESTS_SANITIZER_RUNTIME
+                 : "",
+             true);
+}
+
+static void set_environment(void)
+{
+    forget_user_settings();
+    configure_sanitizers();
+    g_setenv("PATH", text(TESTS_PREFIX "/bin:" TESTS_BINARY_DIR "/samples:%s", g_getenv("PATH")),
+             true);
+    g_setenv("FAULTY", TESTS_BINARY_DIR "/faulty/faulty.icd", true);
+    g_setenv("LOADER", TESTS_LOADER, true);
+    g_setenv("PREFIX", TESTS_PREFIX, true);
+    g_setenv("SOURCES", TESTS_SOURCE_DIR, true);
+    g_setenv("LC_ALL", "C.UTF-8", true);
+    g_setenv("XDG_CACHE_HOME", make_folder("cache"), true);
+    g_setenv("TMPDIR", make_folder("tmp"), true);
+    g_setenv("OCL_ICD_VENDORS", "pocl.icd", true);
+    /* Compiling kernels takes most of the time, so all tests share the results. */
+    g_setenv("POCL_CACHE_DIR", TESTS_BINARY_DIR "/pocl-cache", false);
+}
+
+void sandbox_enter(void)
+{
+    root = sandbox_own(g_dir_make_tmp("cltape-test-XXXXXX", NULL), g_free);
+    cr_assert_not_null(root, "cannot create a temporary folder");
+    cr_assert_eq(chdir(make_folder("work")), 0);
+    set_environment();
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)status, (void)type, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void sandbox_leave(void)
+{
+    enum {
+        OPEN_FOLDERS = 16
+    };
+    if (root && !g_getenv("CLTAPE_TEST_KEEP"))
+        nftw(root, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    g_slist_free_full(g_steal_pointer(&possessions), destroy_possession);
+    root = NULL;
+}
