@@ -1,0 +1,6 @@
+# The ICD loader is opened at run time, in workers only, so it is not linked.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(cltape_replayer STATIC ${sources})
+cltape_publish_headers(cltape_replayer replayer)
+target_link_libraries(cltape_replayer PUBLIC cltape_format PkgConfig::GLIB
+                      PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)

@@ -1,0 +1,30 @@
+/* Which of a target's devices stands in for each recorded one. */
+#pragma once
+
+#include "replayer/targets/survey.h"
+
+/* A recorded root device and its stand-in. For a trace that used no device, pass one pairing all
+ * the same: with what is known of its platform, or zeroed. */
+struct cltape_pairing {
+    /* Given by the caller. Either info may be NULL. */
+    cltape_id recorded_platform; /* devices that share one are kept on one platform */
+    const struct cltape_value *platform_info, *device_info;
+
+    /* Set by choosing. */
+    struct cltape_device *device;
+    bool is_identical; /* in platform name and version, device name and driver version */
+
+    /* Set by opening, in the worker. */
+    cl_platform_id platform_handle;
+    cl_device_id device_handle;
+};
+
+/* Gives each pairing the usable device most like its own: a distinct one among equals, and many the
+ * same if need be. It touches no driver. False if none of `devices` is usable. */
+bool cltape_pairings_choose(struct cltape_pairing *pairings, size_t count,
+                            const GPtrArray *devices);
+
+/* The same, but each chosen device must make a context, or else the next best is taken. A failure
+ * means that this target cannot run anything; the error lists what was skipped. */
+bool cltape_survey_choose(struct cltape_survey *survey, struct cltape_pairing *pairings,
+                          size_t count, struct cltape_error *error);

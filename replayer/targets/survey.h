@@ -1,0 +1,54 @@
+/* A target's devices, found by one worker for each driver so that a broken one spoils no other. */
+#pragma once
+
+#include "format/call/info.h"
+#include "replayer/targets/target.h"
+
+/* A fair limit for each step of a driver's start-up. */
+#define CLTAPE_SURVEY_SECONDS 15.0
+
+struct cltape_device {
+    unsigned number; /* from 0, whatever the selectors and the depth of the survey */
+    const struct cltape_driver *driver;
+    const char *library;                            /* the file that the driver was loaded from */
+    unsigned platform_index, device_index;          /* within the driver, and within the platform */
+    struct cltape_value platform_info, device_info; /* for cltape_info_text and its kin */
+    bool is_selected;                               /* the target's selectors allow it */
+    bool is_tried;                                  /* a context has been tried on it */
+    bool is_broken;                                 /* that failed, and `skipped` says how */
+};
+
+struct cltape_survey {
+    const struct cltape_target *target;
+    double seconds;
+    GPtrArray *devices; /* struct cltape_device, by number */
+    GPtrArray *skipped; /* lines for the user: "mesa.icd: platform Clover has no device" */
+    struct cltape_arena arena;
+};
+
+enum cltape_survey_depth {
+    CLTAPE_SURVEY_QUICK,    /* contexts can wait until devices are chosen */
+    CLTAPE_SURVEY_THOROUGH, /* a context is tried on every device */
+};
+
+/* A failure is bad input: the target names a library that is no driver, or a device that is not
+ * there. Finding no usable device is otherwise no failure. The target must outlive the survey. */
+struct cltape_survey *cltape_survey_take(const struct cltape_target *target,
+                                         enum cltape_survey_depth depth, double seconds,
+                                         struct cltape_error *error);
+void cltape_survey_destroy(struct cltape_survey *survey);
+
+/* Tries a context on the device, unless that has been done. False if no worker can be started. */
+bool cltape_survey_try(struct cltape_survey *survey, struct cltape_device *device,
+                       struct cltape_error *error);
+
+static inline bool cltape_device_is_usable(const struct cltape_device *device)
+{
+    return device->is_selected && !device->is_broken;
+}
+
+/* "gpu", "cpu", "accelerator", "custom" or "other". */
+const char *cltape_device_type_name(const struct cltape_device *device);
+
+typedef struct cltape_survey cltape_survey;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_survey, cltape_survey_destroy)

@@ -1,0 +1,27 @@
+/* A target as the user types it: settings, a driver and device selectors (docs/targets.md). */
+#pragma once
+
+#include "format/base/error.h"
+
+#include <glib.h>
+
+struct cltape_driver {
+    char *name;    /* for messages: the name of its .icd file, or else of its library */
+    char *library; /* an absolute path or a bare name; NULL if there is a problem */
+    char *problem; /* why its .icd file names no library */
+};
+
+struct cltape_target {
+    char *text;
+    GPtrArray *settings;  /* "NAME=VALUE" */
+    GPtrArray *selectors; /* as typed */
+    GPtrArray *drivers;   /* struct cltape_driver, in an order that is the same on every run */
+    bool names_driver;    /* otherwise the drivers are those that the loader would load */
+};
+
+/* NULL or "" is every device of every driver. A failure is bad input. */
+struct cltape_target *cltape_target_parse(const char *text, struct cltape_error *error);
+void cltape_target_destroy(struct cltape_target *target);
+
+typedef struct cltape_target cltape_target;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_target, cltape_target_destroy)
