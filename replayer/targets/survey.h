@@ -42,6 +42,9 @@ void cltape_survey_destroy(struct cltape_survey *survey);
 bool cltape_survey_try(struct cltape_survey *survey, struct cltape_device *device,
                        struct cltape_error *error);
 
+/* What there is and what was skipped, as indented lines to follow a message. Free it. */
+char *cltape_survey_describe(const struct cltape_survey *survey);
+
 static inline bool cltape_device_is_usable(const struct cltape_device *device)
 {
     return device->is_selected && !device->is_broken;

@@ -1,0 +1,133 @@
+#include "cli/cli.h"
+
+#include "replayer/targets/survey.h"
+
+#include <string.h>
+
+enum {
+    COLUMN_COUNT = 6
+};
+
+static char *target_text;
+static gboolean wants_json;
+static double timeout = CLTAPE_SURVEY_SECONDS;
+
+static const GOptionEntry options[] = {
+    {"on", 0, 0, G_OPTION_ARG_FILENAME, &target_text, "List only this target's devices", "TARGET"},
+    {"timeout", 0, 0, G_OPTION_ARG_DOUBLE, &timeout,
+     "Skip a driver that takes longer over one step (15; 0 for no limit)", "SECONDS"},
+    {"json", 0, 0, G_OPTION_ARG_NONE, &wants_json, "Print one JSON document", NULL},
+    {0},
+};
+
+static const char *device_text(const struct cltape_device *device, cl_uint param_name)
+{
+    return cltape_info_text(&device->device_info, param_name);
+}
+
+static const char *platform_name(const struct cltape_device *device)
+{
+    return cltape_info_text(&device->platform_info, CL_PLATFORM_NAME);
+}
+
+static json_t *device_json(const struct cltape_device *device)
+{
+    const char *const texts[][2] = {
+        {"platform", platform_name(device)},
+        {"name", device_text(device, CL_DEVICE_NAME)},
+        {"vendor", device_text(device, CL_DEVICE_VENDOR)},
+        {"type", cltape_device_type_name(device)},
+        {"version", device_text(device, CL_DEVICE_VERSION)},
+        {"driver_version", device_text(device, CL_DRIVER_VERSION)},
+        {"library", device->library},
+    };
+    json_t *object = json_pack("{sI}", "number", (json_int_t)device->number);
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        json_object_set_new(object, texts[i][0], cltape_json_text(texts[i][1]));
+    json_object_set_new(object, "quirks", json_array());
+    return object;
+}
+
+static void print_json(const struct cltape_survey *survey)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < survey->devices->len; i++)
+        if (cltape_device_is_usable(survey->devices->pdata[i]))
+            json_array_append_new(list, device_json(survey->devices->pdata[i]));
+    for (guint i = 0; i < survey->skipped->len; i++)
+        cltape_say("skipped %s", (char *)survey->skipped->pdata[i]);
+    cltape_print_json(list);
+}
+
+static void add_row(GPtrArray *cells, const char *const row[COLUMN_COUNT])
+{
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
+        g_ptr_array_add(cells, g_strdelimit(g_utf8_make_valid(row[i], -1), "\t\n", ' '));
+}
+
+static void print_cells(const GPtrArray *cells)
+{
+    long widths[COLUMN_COUNT] = {0};
+    for (guint i = 0; i < cells->len; i++)
+        widths[i % COLUMN_COUNT] =
+            MAX(widths[i % COLUMN_COUNT], g_utf8_strlen(cells->pdata[i], -1));
+    for (guint i = 0; i < cells->len; i++) {
+        const char *cell = cells->pdata[i];
+        int padding = (int)(widths[i % COLUMN_COUNT] - g_utf8_strlen(cell, -1));
+        if ((i + 1) % COLUMN_COUNT)
+            cltape_print("%s%*s  ", cell, padding, "");
+        else
+            cltape_print("%s\n", cell);
+    }
+}
+
+static void print_table(const struct cltape_survey *survey)
+{
+    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
+    add_row(cells, (const char *[]){"#", "Type", "Driver", "Version", "Platform", "Device"});
+    for (guint i = 0; i < survey->devices->len; i++) {
+        const struct cltape_device *device = survey->devices->pdata[i];
+        g_autofree char *number = g_strdup_printf("%u", device->number);
+        if (cltape_device_is_usable(device))
+            add_row(cells,
+                    (const char *[]){number, cltape_device_type_name(device), device->driver->name,
+                                     device_text(device, CL_DRIVER_VERSION), platform_name(device),
+                                     device_text(device, CL_DEVICE_NAME)});
+    }
+    if (cells->len > COLUMN_COUNT)
+        print_cells(cells);
+    else
+        cltape_print("There is no usable OpenCL device.\n");
+    for (guint i = 0; i < survey->skipped->len; i++)
+        cltape_print("%sskipped %s\n", i ? "" : "\n", (char *)survey->skipped->pdata[i]);
+}
+
+static int run(G_GNUC_UNUSED char **operands)
+{
+    struct cltape_error error;
+    if (!(timeout >= 0)) {
+        cltape_say("--timeout takes a number of seconds, or 0 for no limit");
+        return CLTAPE_EXIT_BAD_INPUT;
+    }
+    g_autoptr(cltape_target) target = cltape_target_parse(target_text, &error);
+    g_autoptr(cltape_survey) survey =
+        target ? cltape_survey_take(target, CLTAPE_SURVEY_THOROUGH, timeout, &error) : NULL;
+    if (!survey)
+        return cltape_refuse(&error);
+    if (wants_json)
+        print_json(survey);
+    else
+        print_table(survey);
+    return CLTAPE_EXIT_OK;
+}
+
+const struct cltape_command cltape_devices_command = {
+    .name = "devices",
+    .operands = "",
+    .summary = "List the devices that a trace can be replayed on.",
+    .examples = "  cltape devices\n"
+                "  cltape devices --on rusticl.icd,RUSTICL_ENABLE=llvmpipe\n"
+                "  cltape devices --on gpu --json\n",
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,146 @@
+#include "replayer/targets/keeper.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    TICK_US = 20 * 1000,
+    LONGEST_TICK_US = 10 * TICK_US,
+    DYING_US = 5 * 1000 * 1000, /* a process that is stuck inside a GPU driver may never die */
+    OPEN_FOLDERS = 16,
+};
+
+/* Leaving the parent's process group shields the child from Ctrl-C and from a kill of that group.
+ */
+static void follow(pid_t parent, int signal_at_its_death)
+{
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, signal_at_its_death);
+    if (getppid() != parent)
+        raise(signal_at_its_death);
+}
+
+pid_t cltape_keeper_fork(pid_t parent)
+{
+    follow(parent, SIGTERM);
+    signal(SIGCHLD, SIG_DFL);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    pid_t keeper = getpid();
+    pid_t worker = fork();
+    if (worker == 0)
+        follow(keeper, SIGKILL);
+    return worker;
+}
+
+/* Sleeps for a tick, or until a child ends. False if the keeper is told to stop. */
+static bool pause_briefly(void)
+{
+    sigset_t awaited;
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGCHLD);
+    sigaddset(&awaited, SIGTERM);
+    return sigtimedwait(&awaited, NULL, &(struct timespec){.tv_nsec = TICK_US * 1000L}) != SIGTERM;
+}
+
+/* Reaps adopted helpers, but not the worker, whose id must not be reused before its group is dead.
+ */
+static bool has_ended(pid_t worker, siginfo_t *ending)
+{
+    for (;;) {
+        *ending = (siginfo_t){0};
+        waitid(P_ALL, 0, ending, WEXITED | WNOHANG | WNOWAIT);
+        if (ending->si_pid == 0 || ending->si_pid == worker)
+            return ending->si_pid == worker;
+        waitpid(ending->si_pid, NULL, 0);
+    }
+}
+
+static struct cltape_outcome outcome_of(const siginfo_t *ending, bool has_finished)
+{
+    if (ending->si_code != CLD_EXITED)
+        return (struct cltape_outcome){CLTAPE_WORKER_SIGNALLED, ending->si_status};
+    if (!has_finished || ending->si_status != 0)
+        return (struct cltape_outcome){CLTAPE_WORKER_EXITED, ending->si_status};
+    return (struct cltape_outcome){CLTAPE_WORKER_FINISHED, 0};
+}
+
+static struct cltape_outcome watch_over(pid_t worker, struct cltape_watch *watch)
+{
+    uint64_t deadline = 0;
+    int64_t waited_us = 0;
+    siginfo_t ending;
+    while (!has_ended(worker, &ending)) {
+        int64_t allowed_us = (int64_t)(deadline & UINT32_MAX) * 1000;
+        if (allowed_us && waited_us > allowed_us)
+            return (struct cltape_outcome){CLTAPE_WORKER_HUNG, 0};
+        int64_t before = g_get_monotonic_time();
+        if (!pause_briefly())
+            return (struct cltape_outcome){CLTAPE_WORKER_SIGNALLED, SIGTERM};
+
+        /* Time in which the keeper did not run either, as in a paused container, is no hang. */
+        int64_t tick_us = MIN(g_get_monotonic_time() - before, LONGEST_TICK_US);
+        uint64_t latest = atomic_load(&watch->deadline);
+        waited_us = latest == deadline ? waited_us + tick_us : 0;
+        deadline = latest;
+    }
+    return outcome_of(&ending, atomic_load(&watch->has_finished));
+}
+
+/* Helpers that left the worker's group become the keeper's children as their parents die. */
+static void kill_children(void)
+{
+    g_autofree char *list = NULL;
+    if (!g_file_get_contents("/proc/thread-self/children", &list, NULL, NULL))
+        return;
+    char *rest = list;
+    for (long child; (child = strtol(rest, &rest, 10)) > 0;)
+        kill((pid_t)child, SIGKILL);
+}
+
+static bool has_live_children(void)
+{
+    pid_t reaped;
+    do
+        reaped = waitpid(-1, NULL, WNOHANG);
+    while (reaped > 0);
+    return reaped == 0;
+}
+
+static void kill_descendants(pid_t worker)
+{
+    kill(worker, SIGKILL);
+    kill(-worker, SIGKILL);
+    int64_t give_up_at = g_get_monotonic_time() + DYING_US;
+    while (has_live_children() && g_get_monotonic_time() < give_up_at) {
+        kill_children();
+        pause_briefly();
+    }
+}
+
+void cltape_keeper_run(pid_t worker, struct cltape_watch *watch, const char *scratch)
+{
+    struct cltape_outcome outcome = watch_over(worker, watch);
+    kill_descendants(worker);
+    cltape_scratch_remove(scratch);
+    watch->outcome = outcome;
+    watch->has_outcome = true;
+    _exit(EXIT_SUCCESS);
+}
+
+static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
+                        G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *position)
+{
+    remove(path);
+    return 0;
+}
+
+void cltape_scratch_remove(const char *scratch)
+{
+    nftw(scratch, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}

@@ -1,0 +1,28 @@
+/* The ICD loader, pinned to some drivers. Only a worker may call these. */
+#pragma once
+
+#include "replayer/targets/target.h"
+#include "replayer/targets/worker.h"
+
+/* Applies the target's settings and opens the loader with `drivers` (struct cltape_driver) alone.
+ */
+bool cltape_loader_open(const struct cltape_worker *worker, const struct cltape_target *target,
+                        const GPtrArray *drivers, union cltape_dispatch *dispatch,
+                        struct cltape_error *error);
+
+struct cltape_loaded_driver {
+    const char *path;
+    clIcdGetPlatformIDsKHR_fn get_platforms;
+};
+
+/* False if the library is missing, or is not an OpenCL driver. */
+bool cltape_loader_load(const struct cltape_driver *driver, struct cltape_loaded_driver *loaded,
+                        struct cltape_error *error);
+
+/* The driver's own platforms, since some loaders list other drivers whatever they are told. These
+ * two give at least one handle, or else NULL and an error. */
+GPtrArray *cltape_loader_platforms(const union cltape_dispatch *dispatch,
+                                   const struct cltape_loaded_driver *loaded,
+                                   struct cltape_error *error);
+GPtrArray *cltape_loader_devices(const union cltape_dispatch *dispatch, cl_platform_id platform,
+                                 struct cltape_error *error);

@@ -1,0 +1,132 @@
+#include "replayer/targets/probe.h"
+
+#include "format/call/info.h"
+#include "replayer/targets/loader.h"
+
+#include <string.h>
+
+struct walk {
+    const struct cltape_probe *probe;
+    struct cltape_worker *worker;
+    struct cltape_probe_report *report;
+    union cltape_dispatch dispatch;
+    struct cltape_loaded_driver loaded;
+    struct cltape_arena arena;
+    guint platform_count;
+    cl_platform_id platform;
+    struct cltape_value platform_info;
+};
+
+static void begin(struct walk *walk, enum cltape_probe_step step)
+{
+    walk->report->step = step;
+    cltape_worker_allow(walk->worker, walk->probe->seconds);
+}
+
+static void report(struct walk *walk, enum cltape_finding kind, struct cltape_value details)
+{
+    struct cltape_probe_report *shared = walk->report;
+    struct cltape_value items[] = {cltape_number(kind), cltape_number(shared->place.platform),
+                                   cltape_number(shared->place.device), details};
+    struct cltape_value finding = cltape_list_of(items, G_N_ELEMENTS(items));
+    struct cltape_buffer bytes = {0};
+    cltape_value_encode(&(struct cltape_encoder){.output = &bytes}, &finding);
+    if (!bytes.failed && bytes.size <= sizeof shared->findings - shared->size) {
+        memcpy(shared->findings + shared->size, bytes.data, bytes.size);
+        shared->size += bytes.size;
+    }
+    cltape_buffer_release(&bytes);
+}
+
+static void skip_in_platform(struct walk *walk, const char *problem)
+{
+    const char *name = cltape_info_text(&walk->platform_info, CL_PLATFORM_NAME);
+    g_autofree char *reason = g_strdup_printf("platform %s %s", name, problem);
+    report(walk, CLTAPE_FINDING_SKIPPED, cltape_text(reason));
+}
+
+/* The context is never released: a fault in that call is for a replay to find. */
+static void try_context(struct walk *walk, cl_device_id device)
+{
+    begin(walk, CLTAPE_PROBE_MAKING_CONTEXT);
+    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                          (cl_context_properties)walk->platform, 0};
+    cl_int status = CL_SUCCESS;
+    if (!walk->dispatch.call.clCreateContext(properties, 1, &device, NULL, NULL, &status) &&
+        status == CL_SUCCESS)
+        status = CLTAPE_NULL_RESULT;
+    report(walk, CLTAPE_FINDING_CONTEXT, cltape_number((uint32_t)status));
+}
+
+static void visit_device(struct walk *walk, cl_device_id device, bool is_sole)
+{
+    begin(walk, CLTAPE_PROBE_QUERYING);
+    struct cltape_value info = cltape_info_describe_device(&walk->arena, &walk->dispatch, device);
+    if (cltape_value_lookup(&info, CL_DEVICE_NAME)->type != CLTAPE_VALUE_BYTES) {
+        skip_in_platform(walk, "has a device that cannot be queried");
+        return;
+    }
+    struct cltape_value details[] = {cltape_text(walk->loaded.path), walk->platform_info, info};
+    report(walk, CLTAPE_FINDING_DEVICE, cltape_list_of(details, G_N_ELEMENTS(details)));
+
+    enum cltape_probe_contexts contexts = walk->probe->contexts;
+    if (contexts == CLTAPE_PROBE_EVERY_CONTEXT ||
+        (contexts == CLTAPE_PROBE_SOLE_CONTEXT && is_sole))
+        try_context(walk, device);
+}
+
+static void visit_platform(struct walk *walk, unsigned first_device)
+{
+    bool has_more_platforms = walk->report->place.platform + 1 < walk->platform_count;
+    walk->report->has_more = has_more_platforms;
+    begin(walk, CLTAPE_PROBE_LISTING);
+    walk->platform_info =
+        cltape_info_describe_platform(&walk->arena, &walk->dispatch, walk->platform);
+    struct cltape_error error;
+    g_autoptr(GPtrArray) devices = cltape_loader_devices(&walk->dispatch, walk->platform, &error);
+    if (!devices) {
+        skip_in_platform(walk, error.message);
+        return;
+    }
+    for (unsigned i = first_device; i < devices->len; i++) {
+        walk->report->place.device = i;
+        walk->report->has_more = has_more_platforms || i + 1 < devices->len;
+        visit_device(walk, devices->pdata[i], walk->platform_count == 1 && devices->len == 1);
+        if (walk->probe->stops_after_first)
+            break;
+    }
+}
+
+static GPtrArray *start_driver(struct walk *walk)
+{
+    const struct cltape_probe *probe = walk->probe;
+    g_autoptr(GPtrArray) drivers = g_ptr_array_new();
+    g_ptr_array_add(drivers, (void *)probe->driver);
+    struct cltape_error error;
+    GPtrArray *platforms = NULL;
+    if (cltape_loader_open(walk->worker, probe->target, drivers, &walk->dispatch, &error)) {
+        if (!cltape_loader_load(probe->driver, &walk->loaded, &error)) {
+            report(walk, CLTAPE_FINDING_NO_DRIVER, cltape_text(error.message));
+            return NULL;
+        }
+        platforms = cltape_loader_platforms(&walk->dispatch, &walk->loaded, &error);
+    }
+    if (!platforms)
+        report(walk, CLTAPE_FINDING_SKIPPED, cltape_text(error.message));
+    return platforms;
+}
+
+void cltape_probe_run(struct cltape_worker *worker, void *probe)
+{
+    struct walk walk = {.probe = probe, .worker = worker, .report = cltape_worker_shared(worker)};
+    struct cltape_probe_place first = walk.probe->first;
+    g_autoptr(GPtrArray) platforms = start_driver(&walk);
+    walk.platform_count = platforms ? platforms->len : 0;
+    for (unsigned i = first.platform; i < walk.platform_count; i++) {
+        walk.report->place = (struct cltape_probe_place){i, 0};
+        walk.platform = platforms->pdata[i];
+        visit_platform(&walk, i == first.platform ? first.device : 0);
+        if (walk.probe->stops_after_first)
+            break;
+    }
+}

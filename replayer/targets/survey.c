@@ -1,0 +1,236 @@
+#include "replayer/targets/survey.h"
+
+#include "replayer/targets/probe.h"
+#include "replayer/targets/selectors.h"
+
+#include <string.h>
+
+enum {
+    MOST_FAULTS = 16 /* of one driver, before it is given up */
+};
+
+/* One driver's part of a survey. */
+struct inquiry {
+    struct cltape_survey *survey;
+    struct cltape_probe probe;
+    struct cltape_worker *worker;
+    struct cltape_device *device; /* the one last reported, or the one on trial */
+    unsigned faults;
+    bool is_no_driver;
+};
+
+static const char *const step_names[CLTAPE_PROBE_STEP_COUNT] = {
+    [CLTAPE_PROBE_INITIALISING] = "initialising",
+    [CLTAPE_PROBE_LISTING] = "listing devices",
+    [CLTAPE_PROBE_QUERYING] = "describing a device",
+    [CLTAPE_PROBE_MAKING_CONTEXT] = "making a context",
+};
+
+static void skip(const struct inquiry *inquiry, const char *reason)
+{
+    g_ptr_array_add(inquiry->survey->skipped,
+                    g_strdup_printf("%s: %s", inquiry->probe.driver->name, reason));
+}
+
+static void skip_device(const struct inquiry *inquiry, const char *problem)
+{
+    struct cltape_device *device = inquiry->device;
+    const char *name = cltape_info_text(&device->device_info, CL_DEVICE_NAME);
+    g_autofree char *reason = g_strdup_printf("device %u (%s) %s", device->number, name, problem);
+    device->is_tried = device->is_broken = true;
+    skip(inquiry, reason);
+}
+
+static void add_device(struct inquiry *inquiry, const struct cltape_value *finding)
+{
+    const struct cltape_value *details = cltape_value_item(finding, 3);
+    inquiry->device = g_new(struct cltape_device, 1);
+    *inquiry->device = (struct cltape_device){
+        .number = inquiry->survey->devices->len,
+        .driver = inquiry->probe.driver,
+        .library = cltape_value_text(cltape_value_item(details, 0)),
+        .platform_index = (unsigned)cltape_value_item(finding, 1)->number,
+        .device_index = (unsigned)cltape_value_item(finding, 2)->number,
+        .platform_info = *cltape_value_item(details, 1),
+        .device_info = *cltape_value_item(details, 2),
+    };
+    g_ptr_array_add(inquiry->survey->devices, inquiry->device);
+}
+
+static void note_context(const struct inquiry *inquiry, cl_int status)
+{
+    g_autofree char *problem =
+        g_strconcat("cannot make a context: ", cltape_status_label(status).text, NULL);
+    inquiry->device->is_tried = true;
+    if (status != CL_SUCCESS)
+        skip_device(inquiry, problem);
+}
+
+static void take_finding(struct inquiry *inquiry, const struct cltape_value *finding)
+{
+    uint64_t kind = cltape_value_item(finding, 0)->number;
+    const struct cltape_value *details = cltape_value_item(finding, 3);
+    inquiry->is_no_driver |= kind == CLTAPE_FINDING_NO_DRIVER;
+    if (kind == CLTAPE_FINDING_NO_DRIVER || kind == CLTAPE_FINDING_SKIPPED)
+        skip(inquiry, cltape_value_text(details));
+    else if (kind == CLTAPE_FINDING_DEVICE && !inquiry->probe.stops_after_first)
+        add_device(inquiry, finding);
+    else if (kind == CLTAPE_FINDING_CONTEXT && inquiry->device)
+        note_context(inquiry, (cl_int)details->number);
+}
+
+/* Blames the step that the worker was in. True if the walk can go on after that step. */
+static bool take_fault(struct inquiry *inquiry, const struct cltape_probe_report *report,
+                       struct cltape_outcome outcome)
+{
+    enum cltape_probe_step step =
+        report->step < CLTAPE_PROBE_STEP_COUNT ? report->step : CLTAPE_PROBE_INITIALISING;
+    g_autofree char *problem =
+        g_strdup_printf("%s while %s", cltape_outcome_label(outcome).text, step_names[step]);
+    bool blames_device = step == CLTAPE_PROBE_MAKING_CONTEXT || inquiry->probe.stops_after_first;
+    if (blames_device && inquiry->device)
+        skip_device(inquiry, problem);
+    else
+        skip(inquiry, problem);
+
+    struct cltape_probe_place at = report->place;
+    if (step == CLTAPE_PROBE_LISTING)
+        inquiry->probe.first = (struct cltape_probe_place){at.platform + 1, 0};
+    else
+        inquiry->probe.first = (struct cltape_probe_place){at.platform, at.device + 1};
+    return report->has_more && ++inquiry->faults < MOST_FAULTS;
+}
+
+static bool start(struct inquiry *inquiry, struct cltape_error *error)
+{
+    inquiry->worker =
+        cltape_worker_start(cltape_probe_run, &inquiry->probe, sizeof(struct cltape_probe_report),
+                            inquiry->probe.seconds, error);
+    return inquiry->worker != NULL;
+}
+
+/* Waits for the worker and takes in its report. True if another must go on where it died. */
+static bool collect(struct inquiry *inquiry)
+{
+    g_autoptr(cltape_worker) worker = g_steal_pointer(&inquiry->worker);
+    struct cltape_outcome outcome = cltape_worker_wait(worker);
+    const struct cltape_probe_report *report = cltape_worker_shared(worker);
+    struct cltape_cursor findings = {report->findings,
+                                     report->findings + MIN(report->size, sizeof report->findings)};
+    struct cltape_value finding;
+    while (cltape_value_decode(&findings, &inquiry->survey->arena, &finding))
+        take_finding(inquiry, &finding);
+    return outcome.ending != CLTAPE_WORKER_FINISHED && take_fault(inquiry, report, outcome);
+}
+
+static bool finish(struct inquiry *inquiry, struct cltape_error *error)
+{
+    if (!inquiry->worker) {
+        skip(inquiry, inquiry->probe.driver->problem);
+        inquiry->is_no_driver = true;
+        return true;
+    }
+    while (collect(inquiry))
+        if (!start(inquiry, error))
+            return false;
+    return true;
+}
+
+static enum cltape_probe_contexts contexts_for(const struct cltape_target *target,
+                                               enum cltape_survey_depth depth)
+{
+    if (depth == CLTAPE_SURVEY_THOROUGH)
+        return CLTAPE_PROBE_EVERY_CONTEXT;
+    return target->drivers->len == 1 ? CLTAPE_PROBE_SOLE_CONTEXT : CLTAPE_PROBE_NO_CONTEXT;
+}
+
+/* All workers run at once, but report in the drivers' order, which keeps the numbers stable. */
+static bool inquire(struct cltape_survey *survey, enum cltape_survey_depth depth,
+                    struct cltape_error *error)
+{
+    const struct cltape_target *target = survey->target;
+    guint count = target->drivers->len;
+    g_autofree struct inquiry *inquiries = g_new0(struct inquiry, count);
+    bool is_fine = true, has_driver = false;
+    for (guint i = 0; is_fine && i < count; i++) {
+        inquiries[i].survey = survey;
+        inquiries[i].probe = (struct cltape_probe){.target = target,
+                                                   .driver = target->drivers->pdata[i],
+                                                   .contexts = contexts_for(target, depth),
+                                                   .seconds = survey->seconds};
+        is_fine = !inquiries[i].probe.driver->library || start(&inquiries[i], error);
+    }
+    for (guint i = 0; i < count; i++) {
+        is_fine = is_fine && finish(&inquiries[i], error);
+        has_driver |= !inquiries[i].is_no_driver;
+        cltape_worker_destroy(inquiries[i].worker);
+    }
+    if (is_fine && target->names_driver && !has_driver)
+        return CLTAPE_FAIL(error, "cannot use the driver %s", (char *)survey->skipped->pdata[0]);
+    return is_fine;
+}
+
+struct cltape_survey *cltape_survey_take(const struct cltape_target *target,
+                                         enum cltape_survey_depth depth, double seconds,
+                                         struct cltape_error *error)
+{
+    g_autoptr(cltape_survey) survey = g_new0(struct cltape_survey, 1);
+    survey->target = target;
+    survey->seconds = seconds;
+    survey->devices = g_ptr_array_new_with_free_func(g_free);
+    survey->skipped = g_ptr_array_new_with_free_func(g_free);
+    if (!inquire(survey, depth, error))
+        return NULL;
+    if (!cltape_selectors_apply(target->selectors, survey->devices) && target->selectors->len) {
+        g_autofree char *listing = cltape_survey_describe(survey);
+        cltape_error_set(error, "no device matches '%s'%s", target->text, listing);
+        return NULL;
+    }
+    return g_steal_pointer(&survey);
+}
+
+void cltape_survey_destroy(struct cltape_survey *survey)
+{
+    if (!survey)
+        return;
+    g_ptr_array_unref(survey->devices);
+    g_ptr_array_unref(survey->skipped);
+    cltape_arena_release(&survey->arena);
+    g_free(survey);
+}
+
+bool cltape_survey_try(struct cltape_survey *survey, struct cltape_device *device,
+                       struct cltape_error *error)
+{
+    struct inquiry trial = {.survey = survey, .device = device};
+    trial.probe = (struct cltape_probe){.target = survey->target,
+                                        .driver = device->driver,
+                                        .first = {device->platform_index, device->device_index},
+                                        .stops_after_first = true,
+                                        .contexts = CLTAPE_PROBE_EVERY_CONTEXT,
+                                        .seconds = survey->seconds};
+    if (device->is_tried)
+        return true;
+    if (!start(&trial, error))
+        return false;
+    collect(&trial);
+    if (!device->is_tried)
+        skip_device(&trial, "has gone");
+    return true;
+}
+
+char *cltape_survey_describe(const struct cltape_survey *survey)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < survey->devices->len; i++) {
+        const struct cltape_device *device = survey->devices->pdata[i];
+        if (!device->is_broken)
+            g_string_append_printf(text, "\n  device %u is the %s %s on %s", device->number,
+                                   cltape_device_type_name(device),
+                                   cltape_info_text(&device->device_info, CL_DEVICE_NAME),
+                                   cltape_info_text(&device->platform_info, CL_PLATFORM_NAME));
+    }
+    for (guint i = 0; i < survey->skipped->len; i++)
+        g_string_append_printf(text, "\n  skipped %s", (char *)survey->skipped->pdata[i]);
+    return g_string_free(text, FALSE);
+}
