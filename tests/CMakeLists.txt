@@ -64,7 +64,7 @@ endforeach()
 add_test_folder(unit ${internals} PkgConfig::CRITERION PkgConfig::GLIB Threads::Threads)
 target_compile_definitions(unit_tests PRIVATE OPENCL_INCLUDE_DIR="${OPENCL_INCLUDE_DIR}")
 
-add_test_folder(cli harness)
+add_test_folder(cli harness PkgConfig::XXHASH)
 add_test_folder(programs harness)
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/generator/CMakeLists.txt)

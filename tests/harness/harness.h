@@ -4,7 +4,7 @@
  *
  *     Test(example, a_wrong_byte_is_found)
  *     {
- *         record("transfers read");
+ *         record("buffer_transfers create");
  *         assert_verdict(replay_on_pocl(), "match");
  *         assert_verdict(replay_on_faulty("FAULTY_CORRUPT=increment"), "mismatch");
  *     }

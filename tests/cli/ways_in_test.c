@@ -1,0 +1,124 @@
+/* The loader layer and the stand-in libOpenCL: each is enough, and both record a call once. */
+#include "tests/harness/harness.h"
+
+SUITE(ways_in);
+
+#define BOTH ""
+#define LAYER_ALONE "env -u LD_LIBRARY_PATH "
+#define STAND_IN_ALONE "env -u OPENCL_LAYERS "
+#define NEITHER "env -u LD_LIBRARY_PATH -u OPENCL_LAYERS "
+
+#define LINKED "everyday three_calls"
+#define THE_THREE_CALLS "clGetPlatformIDs,clGetDeviceIDs,clGetPlatformInfo"
+
+static const char *recorded_functions(void)
+{
+    return query_text(
+        "SELECT group_concat(function) FROM (SELECT function FROM calls ORDER BY id)");
+}
+
+static void check_recorded_once(const char *command)
+{
+    assert_text(record("%s", command)->out, "Portable Computing Language\n");
+    assert_text(recorded_functions(), THE_THREE_CALLS);
+    cr_assert_not(file_exists("t.2.cltape"));
+}
+
+static void check_runs_unrecorded(const char *command)
+{
+    const struct run *recording = try_record("%s", command);
+    assert_status(recording, 0);
+    assert_text(recording->out, "Portable Computing Language\n");
+    assert_matches(recording->err, "^cltape: nothing was recorded: .+");
+    cr_assert_not(file_exists(TRACE));
+}
+
+#define EACH_PROGRAM(name, check, way)            \
+    Test(ways_in, name##_linked)                  \
+    {                                             \
+        check(way LINKED);                        \
+    }                                             \
+    Test(ways_in, name##_dlopen_bare_name)        \
+    {                                             \
+        check(way "loading once libOpenCL.so");   \
+    }                                             \
+    Test(ways_in, name##_dlopen_versioned_name)   \
+    {                                             \
+        check(way "loading once libOpenCL.so.1"); \
+    }
+
+EACH_PROGRAM(both, check_recorded_once, BOTH)
+EACH_PROGRAM(layer_alone, check_recorded_once, LAYER_ALONE)
+EACH_PROGRAM(stand_in_alone, check_recorded_once, STAND_IN_ALONE)
+EACH_PROGRAM(neither, check_runs_unrecorded, NEITHER)
+
+Test(ways_in, dlopen_by_full_path)
+{
+    check_recorded_once("loading once \"$LOADER\"");
+}
+
+Test(ways_in, dlclose_and_dlopen_again)
+{
+    record("loading twice libOpenCL.so.1");
+    assert_text(recorded_functions(), THE_THREE_CALLS "," THE_THREE_CALLS);
+}
+
+Test(ways_in, a_launcher_that_clears_the_environment)
+{
+    check_runs_unrecorded("env -i OCL_ICD_VENDORS=pocl.icd POCL_CACHE_DIR=\"$POCL_CACHE_DIR\" "
+                          "LSAN_OPTIONS=detect_leaks=0 \"$(command -v everyday)\" three_calls");
+}
+
+Test(ways_in, each_gives_the_same_replayable_trace)
+{
+    const char *const ways[] = {LAYER_ALONE, STAND_IN_ALONE};
+    record("everyday two_kernels");
+    const char *expected = recorded_functions();
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+        record("%s everyday two_kernels", ways[i]);
+        assert_text(recorded_functions(), expected);
+        assert_verdict(replay_on_pocl(), "match");
+        assert_verdict(replay_on_faulty("FAULTY_CORRUPT=add"), "mismatch");
+    }
+}
+
+Test(ways_in, the_stand_in_forwards_to_the_loader_that_the_program_would_get)
+{
+    run_ok("mkdir own && cp \"$LOADER\" own/libOpenCL.so.1");
+    const struct run *recording =
+        run_ok("LD_LIBRARY_PATH=$PWD/own cltape record -o " TRACE " -- env LD_DEBUG=libs " LINKED);
+    assert_matches(recording->err, "calling init: .*/own/libOpenCL.so.1");
+    assert_text(recorded_functions(), THE_THREE_CALLS);
+}
+
+Test(ways_in, the_users_own_settings_are_kept)
+{
+    const struct run *recording = run_ok("LD_LIBRARY_PATH=/users/libraries OPENCL_LAYERS=users.so "
+                                         "cltape record -o " TRACE " -- env");
+    assert_matches(recording->out, "^LD_LIBRARY_PATH=.*/users/libraries");
+    assert_matches(recording->out, "^OPENCL_LAYERS=.*users\\.so");
+}
+
+static void list_exports(const char *library, const char *file)
+{
+    run_ok("nm -D --defined-only --with-symbol-versions \"%s\" | "
+           "awk '$3 ~ /^(cl|OPENCL)/ { print $3 }' | sort > %s",
+           library, file);
+}
+
+/* A program does not start if a symbol, or a symbol's version, is missing. */
+Test(ways_in, the_stand_in_exports_all_that_the_loader_does)
+{
+    list_exports("$LOADER", "wanted");
+    list_exports("$PREFIX/lib/cltape/libcltape_standin.so", "offered");
+    assert_contains(read_file("wanted"), "clCreateBuffer@");
+    assert_text(run_ok("comm -23 wanted offered")->out, "");
+}
+
+Test(ways_in, an_installation_can_be_moved)
+{
+    run_ok("cp -a \"$PREFIX\" moved && ln -s moved/bin/cltape link");
+    assert_contains(run_ok("./link record -o " TRACE " -- env")->out, "/moved/lib/cltape/");
+    run_ok("./link record -o " TRACE " -- everyday two_kernels");
+    assert_verdict(run("./link replay " TRACE " --json --on pocl.icd"), "match");
+}
