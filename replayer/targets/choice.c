@@ -92,7 +92,7 @@ static unsigned likeness(const struct cltape_pairing *pairing, const struct clta
     return sum;
 }
 
-/* The index of the most alike device, the least used of those; or -1. With a `sibling`, only its
+/* The index of the most alike device, the least used of those. With a `sibling`, only its
  * platform counts, because a context cannot span two. */
 static int find_best(const struct cltape_pairing *pairing, const GPtrArray *devices,
                      const size_t *uses, const struct cltape_device *sibling)
@@ -124,14 +124,22 @@ static int compare_claims(const void *first, const void *second)
     return (a->pairing > b->pairing) - (a->pairing < b->pairing);
 }
 
+static bool has_usable(const GPtrArray *devices)
+{
+    for (guint i = 0; i < devices->len; i++)
+        if (cltape_device_is_usable(devices->pdata[i]))
+            return true;
+    return false;
+}
+
 bool cltape_pairings_choose(struct cltape_pairing *pairings, size_t count, const GPtrArray *devices)
 {
-    g_autofree size_t *uses = g_new0(size_t, devices->len + 1);
-    g_autofree struct claim *claims = g_new(struct claim, count + 1);
+    if (!has_usable(devices))
+        return false;
+    size_t *uses = g_new0(size_t, devices->len);
+    struct claim *claims = g_new(struct claim, count + 1);
     for (size_t i = 0; i < count; i++) {
         int best = find_best(&pairings[i], devices, uses, NULL);
-        if (best < 0)
-            return false;
         claims[i] = (struct claim){&pairings[i], likeness(&pairings[i], devices->pdata[best])};
     }
     qsort(claims, count, sizeof *claims, compare_claims);
@@ -146,6 +154,8 @@ bool cltape_pairings_choose(struct cltape_pairing *pairings, size_t count, const
         pairing->is_identical = is_identical(pairing, pairing->device);
         g_hash_table_insert(siblings, &pairing->recorded_platform, pairing->device);
     }
+    g_free(claims);
+    g_free(uses);
     return true;
 }
 

@@ -1,6 +1,5 @@
 #include "replayer/targets/keeper.h"
 
-#include <errno.h>
 #include <ftw.h>
 #include <signal.h>
 #include <stdio.h>

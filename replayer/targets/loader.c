@@ -68,12 +68,16 @@ bool cltape_loader_load(const struct cltape_driver *driver, struct cltape_loaded
                         struct cltape_error *error)
 {
     void *library = dlopen(driver->library, RTLD_LAZY | RTLD_LOCAL);
-    if (!library)
-        return CLTAPE_FAIL(error, "%s", dlerror());
+    if (!library) {
+        cltape_error_set(error, "%s", dlerror());
+        loaded->is_no_driver = g_str_has_prefix(error->message, driver->library);
+        return false;
+    }
     struct link_map *mapping = NULL;
     bool is_mapped = dlinfo(library, RTLD_DI_LINKMAP, &mapping) == 0;
     loaded->path = is_mapped ? mapping->l_name : driver->library;
     loaded->get_platforms = (clIcdGetPlatformIDsKHR_fn)find_platform_lister(library);
+    loaded->is_no_driver = !loaded->get_platforms;
     return loaded->get_platforms ||
            CLTAPE_FAIL(error, "%s is not an OpenCL driver: it has no clIcdGetPlatformIDsKHR",
                        loaded->path);

@@ -13,9 +13,9 @@ bool cltape_loader_open(const struct cltape_worker *worker, const struct cltape_
 struct cltape_loaded_driver {
     const char *path;
     clIcdGetPlatformIDsKHR_fn get_platforms;
+    bool is_no_driver; /* loading failed over the file itself, and not over what it depends on */
 };
 
-/* False if the library is missing, or is not an OpenCL driver. */
 bool cltape_loader_load(const struct cltape_driver *driver, struct cltape_loaded_driver *loaded,
                         struct cltape_error *error);
 

@@ -61,11 +61,15 @@ static void try_context(struct walk *walk, cl_device_id device)
 static void visit_device(struct walk *walk, cl_device_id device, bool is_sole)
 {
     begin(walk, CLTAPE_PROBE_QUERYING);
-    struct cltape_value info = cltape_info_describe_device(&walk->arena, &walk->dispatch, device);
-    if (cltape_value_lookup(&info, CL_DEVICE_NAME)->type != CLTAPE_VALUE_BYTES) {
-        skip_in_platform(walk, "has a device that cannot be queried");
+    size_t size = 0;
+    cl_int status = walk->dispatch.call.clGetDeviceInfo(device, CL_DEVICE_NAME, 0, NULL, &size);
+    if (status != CL_SUCCESS) {
+        g_autofree char *problem = g_strconcat(
+            "has a device that cannot be queried: ", cltape_status_label(status).text, NULL);
+        skip_in_platform(walk, problem);
         return;
     }
+    struct cltape_value info = cltape_info_describe_device(&walk->arena, &walk->dispatch, device);
     struct cltape_value details[] = {cltape_text(walk->loaded.path), walk->platform_info, info};
     report(walk, CLTAPE_FINDING_DEVICE, cltape_list_of(details, G_N_ELEMENTS(details)));
 
@@ -104,15 +108,12 @@ static GPtrArray *start_driver(struct walk *walk)
     g_ptr_array_add(drivers, (void *)probe->driver);
     struct cltape_error error;
     GPtrArray *platforms = NULL;
-    if (cltape_loader_open(walk->worker, probe->target, drivers, &walk->dispatch, &error)) {
-        if (!cltape_loader_load(probe->driver, &walk->loaded, &error)) {
-            report(walk, CLTAPE_FINDING_NO_DRIVER, cltape_text(error.message));
-            return NULL;
-        }
+    if (cltape_loader_open(walk->worker, probe->target, drivers, &walk->dispatch, &error) &&
+        cltape_loader_load(probe->driver, &walk->loaded, &error))
         platforms = cltape_loader_platforms(&walk->dispatch, &walk->loaded, &error);
-    }
     if (!platforms)
-        report(walk, CLTAPE_FINDING_SKIPPED, cltape_text(error.message));
+        report(walk, walk->loaded.is_no_driver ? CLTAPE_FINDING_NO_DRIVER : CLTAPE_FINDING_SKIPPED,
+               cltape_text(error.message));
     return platforms;
 }
 

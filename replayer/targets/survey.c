@@ -150,7 +150,7 @@ static bool inquire(struct cltape_survey *survey, enum cltape_survey_depth depth
 {
     const struct cltape_target *target = survey->target;
     guint count = target->drivers->len;
-    g_autofree struct inquiry *inquiries = g_new0(struct inquiry, count);
+    struct inquiry *inquiries = g_new0(struct inquiry, count);
     bool is_fine = true, has_driver = false;
     for (guint i = 0; is_fine && i < count; i++) {
         inquiries[i].survey = survey;
@@ -165,28 +165,34 @@ static bool inquire(struct cltape_survey *survey, enum cltape_survey_depth depth
         has_driver |= !inquiries[i].is_no_driver;
         cltape_worker_destroy(inquiries[i].worker);
     }
+    g_free(inquiries);
     if (is_fine && target->names_driver && !has_driver)
         return CLTAPE_FAIL(error, "cannot use the driver %s", (char *)survey->skipped->pdata[0]);
     return is_fine;
+}
+
+static bool select_devices(const struct cltape_survey *survey, struct cltape_error *error)
+{
+    const struct cltape_target *target = survey->target;
+    if (cltape_selectors_apply(target->selectors, survey->devices) || target->selectors->len == 0)
+        return true;
+    g_autofree char *listing = cltape_survey_describe(survey);
+    return CLTAPE_FAIL(error, "no device matches '%s'%s", target->text, listing);
 }
 
 struct cltape_survey *cltape_survey_take(const struct cltape_target *target,
                                          enum cltape_survey_depth depth, double seconds,
                                          struct cltape_error *error)
 {
-    g_autoptr(cltape_survey) survey = g_new0(struct cltape_survey, 1);
+    struct cltape_survey *survey = g_new0(struct cltape_survey, 1);
     survey->target = target;
     survey->seconds = seconds;
     survey->devices = g_ptr_array_new_with_free_func(g_free);
     survey->skipped = g_ptr_array_new_with_free_func(g_free);
-    if (!inquire(survey, depth, error))
-        return NULL;
-    if (!cltape_selectors_apply(target->selectors, survey->devices) && target->selectors->len) {
-        g_autofree char *listing = cltape_survey_describe(survey);
-        cltape_error_set(error, "no device matches '%s'%s", target->text, listing);
-        return NULL;
-    }
-    return g_steal_pointer(&survey);
+    if (inquire(survey, depth, error) && select_devices(survey, error))
+        return survey;
+    cltape_survey_destroy(survey);
+    return NULL;
 }
 
 void cltape_survey_destroy(struct cltape_survey *survey)

@@ -72,13 +72,16 @@ static bool parse(struct cltape_target *target, char ***environment, struct clta
 
 struct cltape_target *cltape_target_parse(const char *text, struct cltape_error *error)
 {
-    g_autoptr(cltape_target) target = g_new0(struct cltape_target, 1);
+    struct cltape_target *target = g_new0(struct cltape_target, 1);
     g_auto(GStrv) environment = g_get_environ();
     target->text = g_strdup(text ? text : "");
     target->settings = g_ptr_array_new_with_free_func(g_free);
     target->selectors = g_ptr_array_new_with_free_func(g_free);
     target->drivers = g_ptr_array_new_with_free_func(cltape_driver_destroy);
-    return parse(target, &environment, error) ? g_steal_pointer(&target) : NULL;
+    if (parse(target, &environment, error))
+        return target;
+    cltape_target_destroy(target);
+    return NULL;
 }
 
 void cltape_target_destroy(struct cltape_target *target)

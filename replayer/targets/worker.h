@@ -10,7 +10,7 @@
 
 #include <glib.h>
 
-enum cltape_ending {
+enum cltape_worker_ending {
     CLTAPE_WORKER_FINISHED,  /* the body returned */
     CLTAPE_WORKER_SIGNALLED, /* `code` is the signal */
     CLTAPE_WORKER_EXITED,    /* something called exit; `code` is the status, and may be 0 */
@@ -18,7 +18,7 @@ enum cltape_ending {
 };
 
 struct cltape_outcome {
-    enum cltape_ending ending;
+    enum cltape_worker_ending ending;
     int code;
 };
 
