@@ -78,9 +78,9 @@ Test(targets, a_device_by_its_number)
 {
     prepare();
     json_t *listing = json_of(run_ok("cltape devices --json --on both/," DISGUISED));
-    assert_number(length_at(listing, "devices"), 2);
+    assert_number(length_at(listing, ""), 2);
     for (int i = 0; i < 2; i++) {
-        json_t *device = value_at(listing, text("devices.%d", i));
+        json_t *device = value_at(listing, text("%d", i));
         bool faulty = g_str_equal(text_at(device, "name"), "Abacus");
         assert_verdict(replay_with("--on both/,%lld," DISGUISED, number_at(device, "number")),
                        faulty ? "mismatch" : "match");

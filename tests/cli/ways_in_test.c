@@ -57,9 +57,10 @@ Test(ways_in, dlopen_by_full_path)
     check_recorded_once("loading once \"$LOADER\"");
 }
 
+/* The loader leaks when it is unloaded. */
 Test(ways_in, dlclose_and_dlopen_again)
 {
-    record("loading twice libOpenCL.so.1");
+    record("env LSAN_OPTIONS=detect_leaks=0 loading twice libOpenCL.so.1");
     assert_text(recorded_functions(), THE_THREE_CALLS "," THE_THREE_CALLS);
 }
 

@@ -10,6 +10,8 @@
 
 static const cl_name_version emulated[] = {
     {CL_MAKE_VERSION(1, 0, 0), "cl_khr_gl_sharing"},
+    {CL_MAKE_VERSION(1, 0, 0), "cl_khr_egl_image"},
+    {CL_MAKE_VERSION(1, 0, 0), "cl_intel_va_api_media_sharing"},
     {CL_MAKE_VERSION(1, 0, 0), "cl_khr_semaphore"},
     {CL_MAKE_VERSION(1, 0, 0), "cl_khr_create_command_queue"},
     {CL_MAKE_VERSION(1, 0, 0), "cl_nv_create_buffer"},

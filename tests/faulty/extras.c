@@ -1,5 +1,6 @@
 #include "extras.h"
 
+#include "gl.h"
 #include "layers.h"
 #include "objects.h"
 #include "semaphores.h"
@@ -51,6 +52,14 @@ void *extras_find(const char *name)
         {"clGetGLObjectInfo", (uintptr_t)faulty_dispatch.clGetGLObjectInfo},
         {"clGetGLTextureInfo", (uintptr_t)faulty_dispatch.clGetGLTextureInfo},
         {"clGetGLContextInfoKHR", (uintptr_t)faulty_dispatch.clGetGLContextInfoKHR},
+        {"clCreateFromEGLImageKHR", (uintptr_t)faulty_dispatch.clCreateFromEGLImageKHR},
+        {"clEnqueueAcquireEGLObjectsKHR", (uintptr_t)faulty_layers.clEnqueueAcquireGLObjects},
+        {"clEnqueueReleaseEGLObjectsKHR", (uintptr_t)faulty_layers.clEnqueueReleaseGLObjects},
+        {"clCreateFromVA_APIMediaSurfaceINTEL", (uintptr_t)gl_create_from_va_surface},
+        {"clEnqueueAcquireVA_APIMediaSurfacesINTEL",
+         (uintptr_t)faulty_layers.clEnqueueAcquireGLObjects},
+        {"clEnqueueReleaseVA_APIMediaSurfacesINTEL",
+         (uintptr_t)faulty_layers.clEnqueueReleaseGLObjects},
     };
     for (size_t i = 0; i < COUNT_OF(functions); i++) {
         if (strcmp(name, functions[i].name) == 0)

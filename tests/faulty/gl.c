@@ -1,4 +1,7 @@
-/* GL sharing without GL: plain memory objects, which each acquire fills with known bytes. */
+/* GL sharing without GL: plain memory objects, which each acquire fills with known bytes. EGL
+ * images and VA-API surfaces are textures under another name. */
+#include "gl.h"
+
 #include "commands.h"
 #include "devices.h"
 #include "info.h"
@@ -60,6 +63,22 @@ static cl_mem create_from_texture(cl_context context, cl_mem_flags flags, cl_GLe
         return fail_with(CL_INVALID_MIP_LEVEL, status);
     cl_mem image = next.clCreateImage(context, flags, &format, &shape, NULL, status);
     return share(image, CL_GL_OBJECT_TEXTURE2D, target, name);
+}
+
+static cl_mem create_from_egl_image(cl_context context, CLeglDisplayKHR display,
+                                    CLeglImageKHR image, cl_mem_flags flags,
+                                    const cl_egl_image_properties_khr *properties, cl_int *status)
+{
+    (void)display, (void)properties;
+    return create_from_texture(context, flags, 0, 0, (cl_GLuint)(uintptr_t)image, status);
+}
+
+cl_mem gl_create_from_va_surface(cl_context context, cl_mem_flags flags, const cl_uint *surface,
+                                 cl_uint plane, cl_int *status)
+{
+    if (!surface || plane != 0)
+        return fail_with(CL_INVALID_VALUE, status);
+    return create_from_texture(context, flags, 0, 0, *surface, status);
 }
 
 static cl_int check_objects(cl_command_queue queue, cl_uint count, const cl_mem *objects)
@@ -168,8 +187,9 @@ void gl_install(cl_icd_dispatch *table)
     next = *table;
     table->clCreateFromGLBuffer = create_from_buffer;
     table->clCreateFromGLTexture = table->clCreateFromGLTexture2D = create_from_texture;
-    table->clEnqueueAcquireGLObjects = enqueue_acquire;
-    table->clEnqueueReleaseGLObjects = enqueue_release;
+    table->clCreateFromEGLImageKHR = create_from_egl_image;
+    table->clEnqueueAcquireGLObjects = table->clEnqueueAcquireEGLObjectsKHR = enqueue_acquire;
+    table->clEnqueueReleaseGLObjects = table->clEnqueueReleaseEGLObjectsKHR = enqueue_release;
     table->clGetGLObjectInfo = get_object_info;
     table->clGetGLTextureInfo = get_texture_info;
     table->clGetGLContextInfoKHR = get_context_info;

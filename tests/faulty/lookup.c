@@ -15,10 +15,12 @@ static const struct {
 } extension_functions[] = {
     {"cl_faulty_add", "clAddFAULTY"},
     {"cl_intel_unified_shared_memory", "cl*Mem*INTEL"},
+    {"cl_intel_va_api_media_sharing", "cl*VA_API*"},
     {"cl_khr_command_buffer", "cl*CommandBuffer*KHR"},
     {"cl_khr_command_buffer", "clCommand*KHR"},
     {"cl_khr_create_command_queue", "clCreateCommandQueueWithPropertiesKHR"},
-    {"cl_khr_gl_sharing", "cl*GL*"},
+    {"cl_khr_egl_image", "cl*EGL*"},
+    {"cl_khr_gl_sharing", "cl*[!E]GL*"},
     {"cl_khr_il_program", "clCreateProgramWithILKHR"},
     {"cl_khr_semaphore", "cl*Semaphore*KHR"},
     {"cl_khr_subgroups", "clGetKernelSubGroupInfoKHR"},

@@ -1,0 +1,251 @@
+/* Buffers that share memory with the host, or with each other. */
+#include "tests/samples/support/rig.h"
+
+#include <string.h>
+
+static uint8_t *map(const struct rig *rig, cl_mem buffer, cl_map_flags flags, size_t offset,
+                    size_t size)
+{
+    cl_int status;
+    uint8_t *bytes = clEnqueueMapBuffer(rig->queue, buffer, CL_TRUE, flags, offset, size, 0, NULL,
+                                        NULL, &status);
+    CHECK(status);
+    return bytes;
+}
+
+static void unmap(const struct rig *rig, cl_mem buffer, uint8_t *bytes)
+{
+    CHECK(clEnqueueUnmapMemObject(rig->queue, buffer, bytes, 0, NULL, NULL));
+}
+
+static void expect_mapped(const struct rig *rig, cl_mem buffer, unsigned seed, unsigned increments)
+{
+    uint8_t *bytes = map(rig, buffer, CL_MAP_READ, 0, BYTES);
+    expect_bytes(bytes, seed, increments);
+    unmap(rig, buffer, bytes);
+}
+
+static cl_mem create_part(cl_mem parent, size_t offset, size_t size)
+{
+    cl_int status;
+    const cl_buffer_region region = {offset, size};
+    cl_mem part = clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
+    CHECK(status);
+    return part;
+}
+
+static void drop_with_buffer(cl_mem buffer, void *bytes)
+{
+    (void)buffer;
+    drop_bytes(bytes);
+}
+
+static cl_mem create_over(const struct rig *rig, uint8_t *bytes)
+{
+    cl_mem buffer = create_buffer(&rig->session, CL_MEM_USE_HOST_PTR, BYTES, bytes);
+    CHECK(clSetMemObjectDestructorCallback(buffer, drop_with_buffer, bytes));
+    return buffer;
+}
+
+static void use_host_ptr_mapped(void)
+{
+    struct rig rig = open_rig();
+    uint8_t *bytes = make_bytes(FIRST_SEED);
+    cl_mem buffer = create_over(&rig, bytes);
+    increment(&rig, buffer);
+    REQUIRE(map(&rig, buffer, CL_MAP_READ | CL_MAP_WRITE, 0, BYTES) == bytes);
+    expect_bytes(bytes, FIRST_SEED, 1);
+    fill_random(bytes, BYTES, OTHER_SEED);
+    unmap(&rig, buffer, bytes);
+    increment(&rig, buffer);
+    expect_mapped(&rig, buffer, OTHER_SEED, 1);
+    CHECK(clReleaseMemObject(buffer));
+    close_rig(&rig);
+}
+
+/* Reading into, and writing from, the buffer's own host memory is how to synchronise unmapped. */
+static void use_host_ptr_in_place(void)
+{
+    struct rig rig = open_rig();
+    uint8_t *bytes = make_bytes(FIRST_SEED);
+    cl_mem buffer = create_over(&rig, bytes);
+    fill_random(bytes, BYTES, OTHER_SEED);
+    write_buffer(rig.queue, buffer, BYTES, bytes);
+    increment(&rig, buffer);
+    read_buffer(rig.queue, buffer, BYTES, bytes);
+    expect_bytes(bytes, OTHER_SEED, 1);
+    CHECK(clReleaseMemObject(buffer));
+    close_rig(&rig);
+}
+
+static void use_host_ptr_released_while_busy(void)
+{
+    struct rig rig = open_rig();
+    cl_mem buffer = create_over(&rig, make_bytes(OTHER_SEED));
+    increment(&rig, buffer);
+    CHECK(clEnqueueCopyBuffer(rig.queue, buffer, rig.buffer, 0, 0, BYTES, 0, NULL, NULL));
+    CHECK(clReleaseMemObject(buffer));
+    expect_buffer(&rig, rig.buffer, OTHER_SEED, 1);
+    close_rig(&rig);
+}
+
+static void alloc_host_ptr(void)
+{
+    struct rig rig = open_rig();
+    cl_mem buffer = create_buffer(&rig.session, CL_MEM_ALLOC_HOST_PTR, BYTES, NULL);
+    uint8_t *bytes = map(&rig, buffer, CL_MAP_WRITE_INVALIDATE_REGION, 0, BYTES);
+    fill_random(bytes, BYTES, OTHER_SEED);
+    unmap(&rig, buffer, bytes);
+    increment(&rig, buffer);
+    expect_mapped(&rig, buffer, OTHER_SEED, 1);
+    CHECK(clReleaseMemObject(buffer));
+    close_rig(&rig);
+}
+
+static void host_access_flags(void)
+{
+    struct rig rig = open_rig();
+    cl_mem in = create_buffer(&rig.session, CL_MEM_HOST_WRITE_ONLY, BYTES, NULL);
+    cl_mem hidden = create_buffer(&rig.session, CL_MEM_HOST_NO_ACCESS, BYTES, NULL);
+    cl_mem out = create_buffer(&rig.session, CL_MEM_HOST_READ_ONLY, BYTES, NULL);
+    uint8_t *bytes = map(&rig, in, CL_MAP_WRITE, 0, BYTES);
+    fill_random(bytes, BYTES, OTHER_SEED);
+    unmap(&rig, in, bytes);
+    CHECK(clEnqueueCopyBuffer(rig.queue, in, hidden, 0, 0, BYTES, 0, NULL, NULL));
+    increment(&rig, hidden);
+    CHECK(clEnqueueCopyBuffer(rig.queue, hidden, out, 0, 0, BYTES, 0, NULL, NULL));
+    CHECK(
+        clEnqueueMigrateMemObjects(rig.queue, 1, &out, CL_MIGRATE_MEM_OBJECT_HOST, 0, NULL, NULL));
+    expect_mapped(&rig, out, OTHER_SEED, 1);
+    CHECK(clReleaseMemObject(in));
+    CHECK(clReleaseMemObject(hidden));
+    CHECK(clReleaseMemObject(out));
+    close_rig(&rig);
+}
+
+/* The same bytes go in through the parent, change through one part, and come out of another. */
+static void overlapping_sub_buffers(void)
+{
+    const size_t size = BYTES;
+    struct rig rig = open_rig();
+    cl_mem parent = create_buffer(&rig.session, 0, 4 * size, NULL);
+    cl_mem narrow = create_part(parent, 2 * size, size);
+    cl_mem wide = create_part(parent, size, 3 * size);
+    CHECK(clEnqueueCopyBuffer(rig.queue, rig.buffer, parent, 0, 2 * size, size, 0, NULL, NULL));
+    CHECK(clReleaseMemObject(parent));
+    increment(&rig, narrow);
+    uint8_t *bytes = make_bytes(0);
+    CHECK(clEnqueueReadBuffer(rig.queue, wide, CL_TRUE, size, size, bytes, 0, NULL, NULL));
+    consume_bytes(bytes, FIRST_SEED, 1);
+    CHECK(clReleaseMemObject(narrow));
+    CHECK(clReleaseMemObject(wide));
+    close_rig(&rig);
+}
+
+/* Two of them start at the same byte, so the driver may give one pointer twice. */
+static void overlapping_read_maps(void)
+{
+    struct rig rig = open_rig();
+    increment(&rig, rig.buffer);
+    uint8_t *tail = map(&rig, rig.buffer, CL_MAP_READ, BYTES / 4, BYTES / 2);
+    uint8_t *head = map(&rig, rig.buffer, CL_MAP_READ, 0, BYTES / 2);
+    uint8_t *whole = map(&rig, rig.buffer, CL_MAP_READ, 0, BYTES);
+    expect_bytes(whole, FIRST_SEED, 1);
+    REQUIRE(memcmp(head, whole, BYTES / 2) == 0 && memcmp(tail, whole + BYTES / 4, BYTES / 2) == 0);
+    unmap(&rig, rig.buffer, head);
+    unmap(&rig, rig.buffer, tail);
+    unmap(&rig, rig.buffer, whole);
+    close_rig(&rig);
+}
+
+static void neighbouring_write_maps(void)
+{
+    struct rig rig = open_rig();
+    uint8_t *low = map(&rig, rig.buffer, CL_MAP_WRITE, 0, BYTES / 2);
+    uint8_t *high = map(&rig, rig.buffer, CL_MAP_WRITE_INVALIDATE_REGION, BYTES / 2, BYTES / 2);
+    uint8_t *bytes = make_bytes(OTHER_SEED);
+    memcpy(low, bytes, BYTES / 2);
+    unmap(&rig, rig.buffer, low);
+    memcpy(high, bytes + BYTES / 2, BYTES / 2);
+    unmap(&rig, rig.buffer, high);
+    drop_bytes(bytes);
+    increment(&rig, rig.buffer);
+    expect_buffer(&rig, rig.buffer, OTHER_SEED, 1);
+    close_rig(&rig);
+}
+
+/* Only the rows are the call's to touch: what lies between them is unreadable. */
+static void rectangles_with_holes(void)
+{
+    enum {
+        ROWS = 8,
+        WIDTH = BYTES / ROWS,
+    };
+    const size_t origin[3] = {0, 0, 0}, region[3] = {WIDTH, ROWS / 2, 2};
+    const size_t pitch = sparse_pitch();
+    struct rig rig = open_rig();
+    uint8_t *packed = make_bytes(OTHER_SEED), *rows = make_sparse_rows(ROWS);
+    for (size_t row = 0; row < ROWS; row++)
+        memcpy(rows + row * pitch, packed + row * WIDTH, WIDTH);
+    CHECK(clEnqueueWriteBufferRect(rig.queue, rig.buffer, CL_FALSE, origin, origin, region, 0, 0,
+                                   pitch, 0, rows, 0, NULL, NULL));
+    increment(&rig, rig.buffer);
+    CHECK(clEnqueueReadBufferRect(rig.queue, rig.buffer, CL_FALSE, origin, origin, region, 0, 0,
+                                  pitch, 0, rows, 0, NULL, NULL));
+    CHECK(clFinish(rig.queue));
+    for (size_t row = 0; row < ROWS; row++)
+        memcpy(packed + row * WIDTH, rows + row * pitch, WIDTH);
+    drop_sparse_rows(rows, ROWS);
+    consume_bytes(packed, OTHER_SEED, 1);
+    close_rig(&rig);
+}
+
+/* The read also covers bytes that nothing ever wrote. */
+static void partly_initialised(void)
+{
+    static uint8_t bytes[64 * BYTES];
+    struct rig rig = open_rig();
+    cl_mem buffer = create_buffer(&rig.session, 0, sizeof(bytes), NULL);
+    CHECK(clEnqueueCopyBuffer(rig.queue, rig.buffer, buffer, 0, 0, BYTES, 0, NULL, NULL));
+    increment(&rig, buffer);
+    read_buffer(rig.queue, buffer, sizeof(bytes), bytes);
+    expect_bytes(bytes, FIRST_SEED, 1);
+    CHECK(clReleaseMemObject(buffer));
+    close_rig(&rig);
+}
+
+/* Not guaranteed, but it works where the device uses the host's memory, and programs rely on it. */
+static void use_host_ptr_without_mapping(void)
+{
+    struct rig rig = open_rig();
+    uint8_t *bytes = make_bytes(FIRST_SEED);
+    cl_mem buffer = create_over(&rig, bytes);
+    fill_random(bytes, BYTES, OTHER_SEED);
+    increment(&rig, buffer);
+    expect_buffer(&rig, buffer, OTHER_SEED, 1);
+    CHECK(clReleaseMemObject(buffer));
+    close_rig(&rig);
+}
+
+static void created_with_properties(void)
+{
+    const cl_mem_properties none[] = {0};
+    struct rig rig = open_rig();
+    uint8_t *bytes = make_bytes(OTHER_SEED);
+    cl_int status;
+    CHECK(clReleaseMemObject(rig.buffer));
+    rig.buffer = clCreateBufferWithProperties(rig.session.context, none, CL_MEM_COPY_HOST_PTR,
+                                              BYTES, bytes, &status);
+    CHECK(status);
+    drop_bytes(bytes);
+    increment(&rig, rig.buffer);
+    expect_buffer(&rig, rig.buffer, OTHER_SEED, 1);
+    close_rig(&rig);
+}
+
+SAMPLE_MAIN(SCENARIO(use_host_ptr_mapped), SCENARIO(use_host_ptr_in_place),
+            SCENARIO(use_host_ptr_released_while_busy), SCENARIO(alloc_host_ptr),
+            SCENARIO(host_access_flags), SCENARIO(overlapping_sub_buffers),
+            SCENARIO(overlapping_read_maps), SCENARIO(neighbouring_write_maps),
+            SCENARIO(rectangles_with_holes), SCENARIO(partly_initialised),
+            SCENARIO(use_host_ptr_without_mapping), SCENARIO(created_with_properties))
