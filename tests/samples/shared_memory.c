@@ -259,11 +259,10 @@ static void live_conversation(void)
     use_and_close_rig(&rig);
 }
 
+/* PoCL 3.1 does not claim system SVM, but it takes the pointer all the same. */
 static void system_pointer(void)
 {
     struct rig rig = open_rig();
-    need(device_number(rig.session.device, CL_DEVICE_SVM_CAPABILITIES) &
-         CL_DEVICE_SVM_FINE_GRAIN_SYSTEM);
     uint8_t *bytes = make_bytes(OTHER_SEED);
     increment_at(&rig, bytes);
     CHECK(clFinish(rig.queue));

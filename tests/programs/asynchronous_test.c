@@ -1,0 +1,61 @@
+/* Transfers that finish after their calls return, on any queue, context or device. */
+#include "tests/programs/checks.h"
+
+SUITE(async_reads);
+
+SCENARIO(async_reads, wait_for_event)
+SCENARIO(async_reads, finish)
+SCENARIO(async_reads, polling)
+SCENARIO(async_reads, callback)
+SCENARIO(async_reads, callback_set_after_completion)
+SCENARIO(async_reads, callback_of_later_command)
+SCENARIO(async_reads, later_blocking_call)
+SCENARIO(async_reads, polling_another_queue)
+SCENARIO(async_reads, chain_across_queues)
+SCENARIO(async_reads, marker_out_of_order)
+SCENARIO(async_reads, barrier_out_of_order)
+SCENARIO(async_reads, overtaken)
+SCENARIO(async_reads, overwritten_by_later_read)
+SCENARIO(async_reads, queue_released_first)
+SCENARIO(async_reads, never_finished)
+SCENARIO(async_reads, map)
+SCENARIO(async_reads, polling_for_times)
+SCENARIO(async_reads, wait_in_another_thread)
+
+SUITE(async_writes);
+
+SCENARIO(async_writes, dropped_in_callback)
+SCENARIO(async_writes, filled_behind_gate)
+SCENARIO(async_writes, filled_by_earlier_read)
+SCENARIO(async_writes, half_filled_by_earlier_read)
+SCENARIO(async_writes, filled_from_another_queue)
+SCENARIO(async_writes, blocking_after_pending_read)
+SCENARIO(async_writes, overwritten_by_later_read)
+SCENARIO(async_writes, filled_then_overwritten)
+SCENARIO(async_writes, filled_from_another_context)
+SCENARIO(async_writes, through_mapped_staging)
+
+/* What the read delivers at replay goes on into the write, so its recorded bytes are no cover. */
+Test(async_writes, a_relayed_read_is_still_compared)
+{
+    record("async_writes filled_by_earlier_read");
+    check_wrong_bytes(TRACE, "FAULTY_DROP=clEnqueueReadBuffer:1");
+}
+
+Test(async_writes, a_read_that_the_host_never_saw_still_feeds_its_write)
+{
+    record("async_writes filled_then_overwritten");
+    check_wrong_bytes(TRACE, "FAULTY_DROP=clEnqueueReadBuffer:1");
+}
+
+SUITE(contexts);
+
+SCENARIO(contexts, sub_device)
+SCENARIO(contexts, with_callbacks)
+
+Test(contexts, two_devices)
+{
+    g_setenv("POCL_DEVICES", "pthread pthread", true);
+    check_scenario("contexts two_devices", "FAULTY_CORRUPT");
+    assert_number(length_at(trace_info(), "devices"), 2);
+}

@@ -1,0 +1,34 @@
+#include "tests/programs/drivers.h"
+
+#include "tests/harness/harness.h"
+
+static void use_installed(const char *name, const char *library)
+{
+    const char *folder = g_getenv("CLTAPE_DRIVERS_DIR");
+    const char *path = text("%s/%s/%s", folder ? folder : "", name, library);
+    if (!folder || !file_exists(path))
+        cr_skip_test("%s is not in $CLTAPE_DRIVERS_DIR; `./dev corpus drivers` installs it", name);
+    g_setenv("OCL_ICD_VENDORS", text("%s/%s/etc/OpenCL/vendors", folder, name), true);
+    g_setenv("FAULTY_DRIVER", path, true);
+}
+
+void use_pocl(void)
+{
+    g_setenv("OCL_ICD_VENDORS", "pocl.icd", true);
+}
+
+void use_extras(void)
+{
+    g_setenv("OCL_ICD_VENDORS", g_getenv("FAULTY"), true);
+    g_setenv("FAULTY_EXTRAS", "1", true);
+}
+
+void use_pocl_7_1(void)
+{
+    use_installed("pocl-7.1", "lib/libpocl.so.2");
+}
+
+void use_intel(void)
+{
+    use_installed("intel", "lib/intel-ocl-cpu/libintelocl.so");
+}

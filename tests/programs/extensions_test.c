@@ -1,0 +1,88 @@
+/* Functions that programs look up, and objects that they share with other APIs. */
+#include "tests/programs/checks.h"
+
+SUITE(looked_up);
+
+SCENARIO_ON(extras, looked_up, nv_buffer)
+SCENARIO_ON(extras, looked_up, khr_queue)
+SCENARIO_ON(extras, looked_up, semaphore)
+SCENARIO_ON(extras, looked_up, fetched_but_not_called)
+
+Test(looked_up, two_platforms_each_keep_their_own_function)
+{
+    use_extras();
+    run_ok("mkdir vendors && for name in a b; do cp \"$(cat \"$FAULTY\")\" $name.so && "
+           "echo \"$PWD/$name.so\" >vendors/$name.icd; done");
+    g_setenv("OCL_ICD_VENDORS", "./vendors", true);
+    check_scenario("looked_up two_platforms", "FAULTY_CORRUPT");
+    assert_number(count_calls("clCreateBufferNV"), 2);
+}
+
+SUITE(foreign_objects);
+
+/* Which pointers a lookup gives, and whether they reach the recorder again, depends on the way in.
+ */
+static void check_each_way_in(const char *scenario, const char *acquire)
+{
+    static const char *const ways[] = {"", "-u LD_LIBRARY_PATH", "-u OPENCL_LAYERS"};
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+        use_extras();
+        check_scenario(text("env %s foreign_objects %s", ways[i], scenario), "FAULTY_CORRUPT");
+        assert_number(count_calls(acquire), 2);
+
+        /* PoCL shares nothing with any API. */
+        use_pocl();
+        json_t *report = assert_verdict(replay_on_pocl(), "match");
+        cr_assert_geq(number_at(report, "outputs_checked"), 2);
+    }
+}
+
+#define FOREIGN(name, acquire)              \
+    Test(foreign_objects, name)             \
+    {                                       \
+        check_each_way_in(#name, #acquire); \
+    }
+
+FOREIGN(gl_buffer, clEnqueueAcquireGLObjects)
+FOREIGN(gl_buffer_by_lookup, clEnqueueAcquireGLObjects)
+FOREIGN(gl_texture, clEnqueueAcquireGLObjects)
+FOREIGN(egl_image, clEnqueueAcquireEGLObjectsKHR)
+FOREIGN(va_surface, clEnqueueAcquireVA_APIMediaSurfacesINTEL)
+SCENARIO_ON(extras, foreign_objects, gl_result_never_read)
+
+SUITE(command_buffers);
+
+/* Revisions 0.9.0, 0.9.6 and 1.0. */
+#define EACH_REVISION(name)                      \
+    SCENARIO_ON(pocl, command_buffers, name)     \
+    SCENARIO_ON(pocl_7_1, command_buffers, name) \
+    SCENARIO_ON(intel, command_buffers, name)
+
+EACH_REVISION(launch_copy_fill)
+EACH_REVISION(run_repeatedly)
+
+static void check_across_revisions(void (*use_first)(void), void (*use_second)(void))
+{
+    use_first();
+    record("command_buffers launch_copy_fill");
+    use_second();
+    assert_number(number_at(assert_verdict(replay_in_place(), "match"), "outputs_checked"), 2);
+}
+
+Test(command_buffers, an_older_revision_replays_on_a_newer)
+{
+    check_across_revisions(use_pocl, use_pocl_7_1);
+}
+
+Test(command_buffers, a_newer_revision_replays_on_an_older)
+{
+    check_across_revisions(use_pocl_7_1, use_pocl);
+}
+
+Test(command_buffers, a_driver_without_them_cannot_run_the_trace)
+{
+    record("command_buffers run_repeatedly");
+    json_t *report = assert_verdict(
+        replay_on_faulty("FAULTY_HIDE_EXTENSIONS=cl_khr_command_buffer"), "unsupported");
+    assert_matches(text_at(report, "reason"), "command_buffer|CommandBuffer");
+}
