@@ -5,6 +5,7 @@
 
 #include <glib.h>
 #include <jansson.h>
+#include <stdint.h>
 
 enum cltape_exit {
     CLTAPE_EXIT_OK = 0,
@@ -38,6 +39,9 @@ int cltape_refuse(const struct cltape_error *error);
 
 /* Like printf, with control characters other than newline and tab made harmless. */
 void cltape_print(const char *format, ...) CLTAPE_PRINTF(1, 2);
+
+/* "12.3 kB". Free it. */
+char *cltape_size_text(uint64_t bytes);
 
 /* Prints a document on standard output, and releases it. */
 void cltape_print_json(json_t *document);

@@ -44,6 +44,13 @@ void cltape_print(const char *format, ...)
     va_end(arguments);
 }
 
+char *cltape_size_text(uint64_t bytes)
+{
+    /* GLib's no-break space would trip those who search the output. */
+    g_autofree char *text = g_format_size(bytes);
+    return g_utf8_normalize(text, -1, G_NORMALIZE_NFKC);
+}
+
 void cltape_print_json(json_t *document)
 {
     json_dumpf(document, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);

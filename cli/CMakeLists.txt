@@ -1,0 +1,9 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(cltape ${sources})
+cltape_publish_headers(cltape cli)
+target_compile_definitions(cltape PRIVATE CLTAPE_LIBRARY_DIR="${CLTAPE_LIBRARY_DIR}")
+target_link_libraries(cltape PRIVATE cltape_recorder cltape_replayer cltape_analysis
+                                     PkgConfig::GLIB PkgConfig::JANSSON)
+set_target_properties(cltape PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_dependencies(cltape cltape_layer cltape_standin)
+install(TARGETS cltape DESTINATION bin)

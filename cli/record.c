@@ -1,0 +1,124 @@
+#include "cli/cli.h"
+
+#include "recorder/record.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static char *output;
+static gboolean from_source, watch_host_ptr;
+
+static const GOptionEntry options[] = {
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+     "Write the trace to FILE (default: a new file named after the program)", "FILE"},
+    {"from-source", 0, 0, G_OPTION_ARG_NONE, &from_source,
+     "Refuse cached binaries, so that the program builds from its sources", NULL},
+    {"watch-host-ptr", 0, 0, G_OPTION_ARG_NONE, &watch_host_ptr,
+     "Also capture writes to CL_MEM_USE_HOST_PTR memory that skip map and unmap", NULL},
+    {0},
+};
+
+static void print_report(const struct cltape_record_report *report)
+{
+    g_autofree char *size = cltape_size_text(report->file_size);
+    switch (report->kind) {
+    case CLTAPE_REPORT_WRITTEN:
+        cltape_say("wrote %s (%s, %" PRIu64 " calls, %" PRIu64 " failed)", report->path, size,
+                   report->calls, report->failed_calls);
+        break;
+    case CLTAPE_REPORT_STILL_WRITING:
+        cltape_say("still writing %s: it is finished when its process ends", report->path);
+        break;
+    case CLTAPE_REPORT_TIED:
+        cltape_say("warning: %s is tied to one driver: %s. Record again with --from-source; if the "
+                   "program cannot do without its binaries, delete its kernel cache first",
+                   report->path, report->text);
+        break;
+    case CLTAPE_REPORT_GAP:
+        cltape_say("warning: %s cannot be replayed in full: %s", report->path, report->text);
+        break;
+    case CLTAPE_REPORT_REFUSED:
+        cltape_say(
+            "warning: %s lacks kernels: --from-source refused the program's binaries, and it "
+            "built no source instead. Delete its kernel cache and record again; if it ships "
+            "only binaries, record without --from-source and replay on the same driver",
+            report->path);
+        break;
+    case CLTAPE_REPORT_PROBLEM:
+        cltape_say("warning: %s %s", report->path, report->text);
+        break;
+    }
+}
+
+static const char *why_nothing(const char *program, const struct cltape_record_result *result)
+{
+    g_autofree char *path = g_find_program_in_path(program);
+    struct stat status;
+    if (path && stat(path, &status) == 0 && status.st_mode & (S_ISUID | S_ISGID))
+        return "it runs with other privileges, which turns off both ways in. Record the program "
+               "that it starts instead, as that user";
+    if (!result->found_loader)
+        return "this system has no libOpenCL.so.1. Install an OpenCL loader and a driver";
+    return "either it did not use OpenCL (check its settings), or something on the way cleared "
+           "both "
+           "OPENCL_LAYERS and LD_LIBRARY_PATH (env -i, sudo, Flatpak), or it brings a loader "
+           "without "
+           "layers or opens a driver itself. Try recording the program without its launcher";
+}
+
+static char *default_output(const char *program)
+{
+    g_autofree char *name = g_path_get_basename(program);
+    g_autofree char *path = g_strconcat(name, ".cltape", NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS) ? cltape_numbered_path(path)
+                                                 : g_steal_pointer(&path);
+}
+
+static char *library_folder(void)
+{
+    g_autofree char *command = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *bin = g_path_get_dirname(command ? command : ".");
+    return g_build_filename(bin, "..", CLTAPE_LIBRARY_DIR, NULL);
+}
+
+static int run(char **command)
+{
+    g_autofree char *libraries = library_folder();
+    g_autofree char *path = output ? g_steal_pointer(&output) : default_output(command[0]);
+    struct cltape_record_request request = {
+        .command = command,
+        .output = path,
+        .library_folder = libraries,
+        .from_source = from_source,
+        .watch_host_ptr = watch_host_ptr,
+        .report = print_report,
+    };
+    struct cltape_record_result result;
+    struct cltape_error error;
+    if (!cltape_record(&request, &result, &error))
+        return cltape_refuse(&error);
+    if (result.lost_collector)
+        cltape_say("warning: the collector was killed, so %s may be cut short or missing", path);
+    else if (!result.has_traces)
+        cltape_say("nothing was recorded: %s made no OpenCL call that cltape could see: %s",
+                   command[0], why_nothing(command[0], &result));
+    if (result.has_descendants)
+        cltape_say("processes that %s started are still running; their OpenCL calls are recorded "
+                   "in the background",
+                   command[0]);
+    return result.exit_status;
+}
+
+const struct cltape_command cltape_record_command = {
+    .name = "record",
+    .operands = "-- COMMAND [ARG...]",
+    .summary = "Run an unmodified program and write its trace.",
+    .examples = "  cltape record -o bug.cltape -- darktable-cli in.raw out.jpg\n"
+                "  cltape record --from-source -- python3 filter.py\n",
+    .least_operands = 1,
+    .most_operands = G_MAXINT,
+    .options_come_first = true,
+    .options = options,
+    .run = run,
+};

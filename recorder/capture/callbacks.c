@@ -1,0 +1,207 @@
+#include "recorder/capture/callbacks.h"
+
+#include "recorder/capture/emit.h"
+#include "recorder/capture/memory/commands.h"
+#include "recorder/capture/memory/order.h"
+#include "recorder/capture/memory/pending.h"
+#include "recorder/capture/objects/objects.h"
+#include "recorder/capture/objects/programs.h"
+#include "recorder/capture/thread.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+struct cltape_registration {
+    cltape_entry_point function;
+    void *user_data;
+    const union cltape_dispatch *driver;
+    uint64_t ticket;
+    unsigned generation;
+    cltape_id object;
+    struct cltape_node *after; /* for an enqueued free */
+    atomic_bool is_build_recorded;
+    atomic_int holders; /* the call that registers it, and the driver until it has called it */
+};
+
+/* What to put back when the callback is over. */
+struct visit {
+    struct cltape_thread *thread;
+    enum cltape_thread_mode mode;
+    int program_errno;
+    bool is_recorded;
+};
+
+static void let_go(struct cltape_registration *registration)
+{
+    if (--registration->holders == 0)
+        free(registration);
+}
+
+static struct visit begin_visit(const struct cltape_registration *registration)
+{
+    struct cltape_thread *thread = cltape_thread_self();
+    struct visit visit = {thread, thread->mode, errno, false};
+    thread->mode = CLTAPE_IN_RECORDER;
+    visit.is_recorded =
+        registration->generation == cltape_generation() && cltape_thread_join(thread);
+    return visit;
+}
+
+static void emit_callback(const struct cltape_registration *registration, cl_int status)
+{
+    CLTAPE_EMIT(CALLBACK, cltape_number(registration->ticket), cltape_handle(registration->object),
+                cltape_number((uint64_t)status));
+}
+
+static void hand_to_program(const struct visit *visit)
+{
+    visit->thread->mode = CLTAPE_IN_PROGRAM;
+    errno = visit->program_errno;
+}
+
+static void end_visit(const struct visit *visit, struct cltape_registration *registration)
+{
+    visit->thread->mode = visit->mode;
+    let_go(registration);
+}
+
+static void CL_CALLBACK on_event(cl_event event, cl_int status, void *data)
+{
+    struct cltape_registration *registration = data;
+    struct visit visit = begin_visit(registration);
+    if (visit.is_recorded) {
+        emit_callback(registration, status);
+        cltape_commands_see_status(event, status);
+    }
+    hand_to_program(&visit);
+    ((cltape_event_callback)registration->function)(event, status, registration->user_data);
+    end_visit(&visit, registration);
+}
+
+/* Of a mem object, a program or a context: their callbacks differ only in the type of the handle.
+ */
+static void CL_CALLBACK on_destruction(void *handle, void *data)
+{
+    struct cltape_registration *registration = data;
+    struct visit visit = begin_visit(registration);
+    if (visit.is_recorded) {
+        emit_callback(registration, CL_COMPLETE);
+        cltape_state_lock();
+        cltape_pending_complete_for(registration->object);
+        cltape_state_unlock();
+    }
+    hand_to_program(&visit);
+    ((void(CL_CALLBACK *)(void *, void *))registration->function)(handle, registration->user_data);
+    end_visit(&visit, registration);
+}
+
+static void CL_CALLBACK on_build(cl_program program, void *data)
+{
+    struct cltape_registration *registration = data;
+    struct visit visit = begin_visit(registration);
+    if (visit.is_recorded) {
+        if (program && cltape_callbacks_adopt_program(registration, program) &&
+            cltape_callbacks_claim_build(registration))
+            cltape_programs_record_build(registration->driver, program, registration->object);
+        emit_callback(registration, CL_COMPLETE);
+    }
+    hand_to_program(&visit);
+    ((cltape_program_callback)registration->function)(program, registration->user_data);
+    end_visit(&visit, registration);
+}
+
+static void CL_CALLBACK on_free(cl_command_queue queue, cl_uint count, void **pointers, void *data)
+{
+    struct cltape_registration *registration = data;
+    struct visit visit = begin_visit(registration);
+    if (visit.is_recorded) {
+        emit_callback(registration, CL_COMPLETE);
+        cltape_state_lock();
+        cltape_order_complete(registration->after, CLTAPE_SEEN_LATE);
+        cltape_order_replace(&registration->after, NULL);
+        cltape_state_unlock();
+    }
+    hand_to_program(&visit);
+    ((cltape_free_callback)registration->function)(queue, count, pointers, registration->user_data);
+    end_visit(&visit, registration);
+}
+
+/* A context reports any number of errors, so its registration is never let go. */
+static void CL_CALLBACK on_context_error(const char *text, const void *details, size_t size,
+                                         void *data)
+{
+    const struct cltape_registration *registration = data;
+    if (cltape_thread_self()->mode == CLTAPE_IN_RECORDER)
+        return; /* about a question of ours, which the program never asked */
+    struct visit visit = begin_visit(registration);
+    if (visit.is_recorded)
+        CLTAPE_EMIT(CALLBACK, cltape_number(registration->ticket), cltape_null, cltape_number(0),
+                    cltape_text(text ? text : ""));
+    hand_to_program(&visit);
+    ((cltape_context_notify)registration->function)(text, details, size, registration->user_data);
+    visit.thread->mode = visit.mode;
+}
+
+static cltape_entry_point wrapper_for(const struct cltape_function *function)
+{
+    switch (function->operation) {
+    case CLTAPE_OP_CREATE_CONTEXT:
+        return (cltape_entry_point)on_context_error;
+    case CLTAPE_OP_BUILD:
+        return (cltape_entry_point)on_build;
+    case CLTAPE_OP_FREE:
+        return (cltape_entry_point)on_free;
+    default:
+        return CLTAPE_HAS(function, event) ? (cltape_entry_point)on_event
+                                           : (cltape_entry_point)on_destruction;
+    }
+}
+
+void cltape_callbacks_wrap(struct cltape_capture *capture)
+{
+    struct cltape_call *call = &capture->call;
+    enum cltape_operation operation = call->function->operation;
+    struct cltape_registration *registration =
+        CLTAPE_WORD(capture, pfn_notify) ? cltape_alloc_or_give_up(sizeof *registration) : NULL;
+    if (!registration)
+        return;
+    registration->function = cltape_entry_point_of(CLTAPE_RAW(capture, pfn_notify));
+    registration->user_data = CLTAPE_RAW(capture, user_data);
+    registration->driver = capture->driver;
+    registration->ticket = cltape_capture_ticket(capture);
+    registration->generation = cltape_generation();
+    registration->holders = 2;
+    registration->object = operation == CLTAPE_OP_SET_CALLBACK ? cltape_value_id(&call->args[0])
+                                                               : CLTAPE_ARG_ID(call, program);
+    if (operation == CLTAPE_OP_FREE) {
+        cltape_state_lock();
+        cltape_order_replace(&registration->after, capture->after);
+        cltape_state_unlock();
+    }
+    capture->registration = registration;
+    CLTAPE_WORD(capture, pfn_notify) = (uintptr_t)wrapper_for(call->function);
+    CLTAPE_WORD(capture, user_data) = (uintptr_t)registration;
+}
+
+/* Drivers differ on whether they call back after a failure, so the driver's hold is never given up
+ * on its behalf. */
+void cltape_callbacks_after_call(struct cltape_capture *capture)
+{
+    let_go(capture->registration);
+}
+
+cltape_id cltape_callbacks_adopt_program(struct cltape_registration *registration, void *program)
+{
+    cltape_state_lock();
+    if (!registration->object)
+        registration->object = cltape_object_adopt_locked(CLTAPE_PROGRAM, program);
+    cltape_id id = registration->object;
+    cltape_state_unlock();
+    return id;
+}
+
+bool cltape_callbacks_claim_build(struct cltape_registration *registration)
+{
+    return !atomic_exchange(&registration->is_build_recorded, true);
+}

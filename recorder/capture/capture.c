@@ -1,0 +1,211 @@
+/* The path of every call. What the API table cannot say is left to a few hooks per operation. */
+#include "recorder/capture/capture.h"
+
+#include "recorder/capture/callbacks.h"
+#include "recorder/capture/emit.h"
+#include "recorder/capture/extensions.h"
+#include "recorder/capture/inputs.h"
+#include "recorder/capture/memory/allocations.h"
+#include "recorder/capture/memory/commands.h"
+#include "recorder/capture/memory/foreign.h"
+#include "recorder/capture/memory/mappings.h"
+#include "recorder/capture/memory/transfers.h"
+#include "recorder/capture/objects/devices.h"
+#include "recorder/capture/objects/kernels.h"
+#include "recorder/capture/objects/mems.h"
+#include "recorder/capture/objects/programs.h"
+#include "recorder/capture/outputs.h"
+#include "recorder/capture/thread.h"
+#include "recorder/channel/sender.h"
+
+#include <errno.h>
+#include <string.h>
+
+typedef void hook(struct cltape_capture *capture);
+
+static void note_native_kernel(struct cltape_capture *capture)
+{
+    capture->gap = "runs a function of the program, which a trace cannot hold";
+}
+
+static const struct hooks {
+    hook *before;   /* before the ENTER */
+    hook *enqueue;  /* then, for a command, with the state locked: adds its effects */
+    hook *returned; /* before the LEAVE */
+    hook *left;     /* after the LEAVE */
+} hooks[CLTAPE_OP_COUNT] = {
+    [CLTAPE_OP_PLAIN] = {.returned = cltape_commands_after_create_command_buffer},
+    [CLTAPE_OP_QUERY] = {.returned = cltape_programs_after_query,
+                         .left = cltape_commands_after_poll},
+    [CLTAPE_OP_LOOKUP] = {.returned = cltape_extensions_after_lookup},
+    [CLTAPE_OP_CREATE_CONTEXT] = {.returned = cltape_devices_after_create_context},
+    [CLTAPE_OP_CREATE_QUEUE] = {.returned = cltape_commands_after_queue_properties},
+    [CLTAPE_OP_SET_QUEUE_PROPERTY] = {.returned = cltape_commands_after_queue_properties},
+    [CLTAPE_OP_CREATE_MEM] = {.before = cltape_mems_before_create,
+                              .returned = cltape_mems_after_create},
+    [CLTAPE_OP_CREATE_FOREIGN] = {.returned = cltape_foreign_after_create},
+    [CLTAPE_OP_ALLOCATE] = {.returned = cltape_allocations_after_allocate},
+    [CLTAPE_OP_FREE] = {.before = cltape_allocations_before_free,
+                        .left = cltape_allocations_after_free},
+    [CLTAPE_OP_CREATE_PROGRAM] = {.before = cltape_programs_before_create,
+                                  .returned = cltape_programs_after_create},
+    [CLTAPE_OP_BUILD] = {.before = cltape_programs_before_build,
+                         .returned = cltape_programs_after_build},
+    [CLTAPE_OP_CREATE_KERNEL] = {.returned = cltape_kernels_after_create},
+    [CLTAPE_OP_SET_ARG] = {.returned = cltape_kernels_after_set_arg},
+    [CLTAPE_OP_SET_EXEC_INFO] = {.returned = cltape_kernels_after_set_exec_info},
+    [CLTAPE_OP_CREATE_USER_EVENT] = {.returned = cltape_commands_after_create_user_event},
+    [CLTAPE_OP_SET_USER_EVENT] = {.before = cltape_commands_before_set_user_event},
+    [CLTAPE_OP_WAIT] = {.before = cltape_commands_before_wait, .left = cltape_commands_after_wait},
+    [CLTAPE_OP_FINISH] = {.before = cltape_commands_before_wait,
+                          .left = cltape_commands_after_wait},
+    [CLTAPE_OP_READ] = {.enqueue = cltape_transfers_read},
+    [CLTAPE_OP_WRITE] = {.enqueue = cltape_transfers_write},
+    [CLTAPE_OP_COPY] = {.enqueue = cltape_transfers_copy},
+    [CLTAPE_OP_MEMCPY] = {.enqueue = cltape_transfers_memcpy,
+                          .returned = cltape_transfers_check_pointers},
+    [CLTAPE_OP_FILL] = {.enqueue = cltape_transfers_fill,
+                        .returned = cltape_transfers_check_pointers},
+    [CLTAPE_OP_MAP] = {.enqueue = cltape_mappings_map, .returned = cltape_mappings_after_map},
+    [CLTAPE_OP_UNMAP] = {.enqueue = cltape_mappings_unmap, .returned = cltape_mappings_after_unmap},
+    [CLTAPE_OP_LAUNCH] = {.enqueue = cltape_kernels_launch,
+                          .returned = cltape_kernels_after_launch},
+    [CLTAPE_OP_NATIVE_KERNEL] = {.before = note_native_kernel},
+    [CLTAPE_OP_RUN_COMMAND_BUFFER] = {.enqueue = cltape_allocations_use_all},
+    [CLTAPE_OP_ACQUIRE_FOREIGN] = {.returned = cltape_foreign_after_acquire},
+    [CLTAPE_OP_RELEASE_FOREIGN] = {.before = cltape_foreign_before_release,
+                                   .returned = cltape_foreign_after_release},
+};
+
+uint64_t cltape_capture_ticket(struct cltape_capture *capture)
+{
+    if (!capture->call.ticket)
+        capture->call.ticket = cltape_ticket_take();
+    return capture->call.ticket;
+}
+
+static void run(hook *function, struct cltape_capture *capture)
+{
+    if (function)
+        function(capture);
+}
+
+static void emit_call(struct cltape_capture *capture, enum cltape_record_type type, unsigned flags,
+                      struct cltape_value *fields, size_t count)
+{
+    if (capture->arena.failed)
+        cltape_sender_give_up();
+    cltape_emit(type, flags, fields, count);
+}
+
+static void enter(struct cltape_capture *capture)
+{
+    const struct cltape_call *call = &capture->call;
+    const struct cltape_function *function = call->function;
+    cltape_inputs_read(capture);
+    run(hooks[function->operation].before, capture);
+    if (cltape_function_enqueues(function))
+        cltape_commands_begin(capture, hooks[function->operation].enqueue);
+    if (CLTAPE_HAS(function, pfn_notify))
+        cltape_callbacks_wrap(capture);
+
+    struct cltape_value fields[CLTAPE_ENTER_ARGS + CLTAPE_MAX_PARAMETERS];
+    fields[CLTAPE_ENTER_FUNCTION] = cltape_number(function->id);
+    fields[CLTAPE_ENTER_TICKET] = cltape_number(call->ticket);
+    fields[CLTAPE_ENTER_FLAGS] = cltape_number(call->flags);
+    memcpy(fields + CLTAPE_ENTER_ARGS, call->args, function->parameter_count * sizeof fields[0]);
+    emit_call(capture, CLTAPE_RECORD_ENTER, 0, fields,
+              CLTAPE_ENTER_ARGS + function->parameter_count);
+}
+
+static void emit_leave(struct cltape_capture *capture)
+{
+    const struct cltape_call *call = &capture->call;
+    struct cltape_value fields[CLTAPE_LEAVE_OUTPUTS + CLTAPE_MAX_PARAMETERS];
+    fields[CLTAPE_LEAVE_STATUS] = cltape_number(cltape_zigzag((uint64_t)call->status));
+    fields[CLTAPE_LEAVE_RESULT] = call->result;
+    size_t count = CLTAPE_LEAVE_OUTPUTS;
+    for (size_t i = 0; i < call->function->parameter_count; i++)
+        if (cltape_parameter_is_output(&call->function->parameters[i]))
+            fields[count++] = call->args[i];
+    bool has_failed = call->status != CL_SUCCESS && !cltape_call_is_probe(call);
+    emit_call(capture, CLTAPE_RECORD_LEAVE, has_failed ? CLTAPE_MESSAGE_FAILED : 0, fields, count);
+}
+
+static void leave(struct cltape_capture *capture)
+{
+    const struct cltape_function *function = capture->call.function;
+    run(hooks[function->operation].returned, capture);
+    if (capture->gap && capture->call.status == CL_SUCCESS)
+        cltape_emit_note(CLTAPE_NOTE_GAP, "%s %s", function->name, capture->gap);
+    emit_leave(capture);
+    if (cltape_function_enqueues(function))
+        cltape_commands_end(capture);
+    run(hooks[function->operation].left, capture);
+    if (capture->registration)
+        cltape_callbacks_after_call(capture);
+}
+
+/* Cheaper than zeroing it: of the arguments, only those that the function has are ever read. */
+static void init_capture(struct cltape_capture *capture, const struct cltape_function *function)
+{
+    memset(&capture->call, 0, offsetof(struct cltape_call, args));
+    memset(&capture->words, 0, sizeof *capture - offsetof(struct cltape_capture, words));
+    capture->call.function = function;
+}
+
+/* errno is left as the driver left it. */
+static uint64_t record(struct cltape_thread *thread, struct cltape_capture *capture,
+                       cltape_entry_point target, int *program_errno)
+{
+    unsigned generation = cltape_generation();
+    struct cltape_outputs outputs;
+    enter(capture);
+    cltape_outputs_prepare(capture, &outputs);
+
+    thread->mode = CLTAPE_IN_DRIVER;
+    errno = *program_errno;
+    if (capture->call.flags & CLTAPE_CALL_REFUSED)
+        cltape_programs_refuse(capture);
+    else
+        capture->result = capture->call.function->invoke(target, capture->words);
+    *program_errno = errno;
+    thread->mode = CLTAPE_IN_RECORDER;
+
+    cltape_outputs_take_status(capture, &outputs);
+    if (generation == cltape_generation()) {
+        cltape_outputs_read(capture, &outputs, target);
+        leave(capture);
+    }
+    return capture->result;
+}
+
+uint64_t cltape_capture_call(const struct cltape_function *function, cltape_entry_point target,
+                             const union cltape_dispatch *driver, uint64_t *words)
+{
+    struct cltape_thread *thread = cltape_thread_self();
+    if (thread->mode != CLTAPE_IN_PROGRAM)
+        return function->invoke(target, words);
+    int program_errno = errno;
+    thread->mode = CLTAPE_IN_RECORDER;
+    if (!cltape_thread_join(thread)) {
+        thread->mode = CLTAPE_IN_PROGRAM;
+        errno = program_errno;
+        return function->invoke(target, words);
+    }
+    struct cltape_capture capture;
+    init_capture(&capture, function);
+    capture.words = words;
+    capture.driver = driver;
+    capture.arena = thread->spare_arena; /* a call from within a callback finds none */
+    thread->spare_arena = (struct cltape_arena){0};
+
+    uint64_t result = record(thread, &capture, target, &program_errno);
+
+    cltape_arena_reset(&capture.arena);
+    cltape_arena_release(&thread->spare_arena);
+    thread->spare_arena = capture.arena;
+    thread->mode = CLTAPE_IN_PROGRAM;
+    errno = program_errno;
+    return result;
+}

@@ -1,0 +1,67 @@
+#include "recorder/capture/emit.h"
+
+#include "recorder/capture/thread.h"
+#include "recorder/channel/sender.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct cltape_value cltape_emit_chunks(struct cltape_arena *arena, const void *bytes, size_t size)
+{
+    size_t count = (size + CLTAPE_CHUNK_SIZE - 1) / CLTAPE_CHUNK_SIZE;
+    uint64_t *chunks = cltape_arena_alloc(arena, count, sizeof *chunks);
+    if (!chunks) {
+        cltape_sender_give_up();
+        return cltape_null;
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t offset = i * CLTAPE_CHUNK_SIZE;
+        chunks[i] = cltape_sender_send_chunk((const uint8_t *)bytes + offset,
+                                             cltape_min(size - offset, CLTAPE_CHUNK_SIZE));
+    }
+    return (struct cltape_value){
+        .type = CLTAPE_VALUE_DATA, .number = size, .count = count, .chunks = chunks};
+}
+
+void cltape_emit(enum cltape_record_type type, unsigned message_flags, struct cltape_value *fields,
+                 size_t count)
+{
+    struct cltape_thread *thread = cltape_thread_self();
+    struct cltape_arena arena = {0};
+    struct cltape_value list = cltape_list_of(fields, count);
+    thread->encoded.size = 0;
+    cltape_value_encode(&(struct cltape_encoder){&thread->encoded, cltape_emit_chunks, &arena},
+                        &list);
+    if (thread->encoded.failed)
+        cltape_sender_give_up();
+    cltape_sender_send(thread->number, type, message_flags, thread->encoded.data,
+                       thread->encoded.size);
+    if (arena.page)
+        cltape_arena_release(&arena);
+}
+
+void cltape_emit_note(enum cltape_note_kind kind, const char *format, ...)
+{
+    char text[400];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    CLTAPE_EMIT(NOTE, cltape_number(kind), cltape_text(text));
+}
+
+void *cltape_alloc_or_give_up(size_t size)
+{
+    void *memory = calloc(1, size);
+    if (!memory)
+        cltape_sender_give_up();
+    return memory;
+}
+
+void cltape_arena_finish(struct cltape_arena *arena)
+{
+    if (arena->failed)
+        cltape_sender_give_up();
+    cltape_arena_release(arena);
+}

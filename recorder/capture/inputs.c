@@ -1,0 +1,255 @@
+#include "recorder/capture/inputs.h"
+
+#include "recorder/capture/objects/devices.h"
+#include "recorder/capture/objects/kernels.h"
+#include "recorder/capture/peek.h"
+
+#include <string.h>
+
+enum {
+    /* Longer ones come from absurd arguments, and would only sweep up the program's other memory.
+     */
+    LONGEST_ARRAY = 1 << 20,
+    LONGEST_VALUE = 1 << 20,
+    LONGEST_PROGRAM = 1 << 30,
+    LONGEST_PROPERTY_LIST = 4096,
+    MOST_DIMENSIONS = 3,
+    BY_NAMES = 0x4052, /* a partition, from cl_ext_device_fission, whose list ends in -1 */
+};
+
+typedef struct cltape_value read_input(struct cltape_capture *capture,
+                                       const struct cltape_parameter *parameter, uint64_t word);
+
+struct cltape_value cltape_inputs_numbers(struct cltape_arena *arena, uint64_t address,
+                                          uint64_t count, size_t width)
+{
+    if (count > LONGEST_ARRAY || !cltape_peek(address, count * width))
+        return CLTAPE_OPAQUE;
+    struct cltape_value list = cltape_list(arena, count);
+    for (size_t i = 0; i < list.count; i++)
+        list.items[i] = cltape_number(cltape_load(cltape_pointer(address + i * width), width));
+    return list;
+}
+
+/* Lengths are numbers, which are read first. */
+static uint64_t length_of(const struct cltape_capture *capture,
+                          const struct cltape_parameter *parameter)
+{
+    return cltape_call_length(&capture->call, parameter);
+}
+
+static struct cltape_value read_numbers(struct cltape_capture *capture,
+                                        const struct cltape_parameter *parameter, uint64_t word)
+{
+    uint64_t count = length_of(capture, parameter);
+    if (parameter->length == CLTAPE_ARG_work_dim && count > MOST_DIMENSIONS)
+        return CLTAPE_OPAQUE;
+    return cltape_inputs_numbers(&capture->arena, word, count, parameter->width);
+}
+
+static struct cltape_value read_handle(struct cltape_capture *capture,
+                                       const struct cltape_parameter *parameter, uint64_t word)
+{
+    (void)parameter;
+    return cltape_devices_recall(capture->driver, cltape_pointer(word));
+}
+
+static struct cltape_value read_address(struct cltape_capture *capture,
+                                        const struct cltape_parameter *parameter, uint64_t word)
+{
+    (void)capture, (void)parameter;
+    return cltape_address(word);
+}
+
+static struct cltape_value bytes_at(uint64_t address, uint64_t size, uint64_t limit)
+{
+    return size <= limit && cltape_peek(address, size) ? cltape_bytes(cltape_pointer(address), size)
+                                                       : CLTAPE_OPAQUE;
+}
+
+static struct cltape_value read_bytes(struct cltape_capture *capture,
+                                      const struct cltape_parameter *parameter, uint64_t word)
+{
+    bool is_program = capture->call.function->operation == CLTAPE_OP_CREATE_PROGRAM;
+    return bytes_at(word, length_of(capture, parameter),
+                    is_program ? LONGEST_PROGRAM : LONGEST_VALUE);
+}
+
+static struct cltape_value read_text(struct cltape_capture *capture,
+                                     const struct cltape_parameter *parameter, uint64_t word)
+{
+    (void)capture, (void)parameter;
+    size_t length;
+    return cltape_peek_text(word, &length) ? cltape_bytes(cltape_pointer(word), length)
+                                           : CLTAPE_OPAQUE;
+}
+
+/* An array of pointers, each of which `read_item` reads. */
+static struct cltape_value read_pointers(struct cltape_capture *capture,
+                                         const struct cltape_parameter *parameter, uint64_t word,
+                                         read_input *read_item)
+{
+    struct cltape_value list =
+        cltape_inputs_numbers(&capture->arena, word, length_of(capture, parameter), sizeof(void *));
+    for (size_t i = 0; i < cltape_value_length(&list); i++)
+        list.items[i] = list.items[i].number ? read_item(capture, parameter, list.items[i].number)
+                                             : cltape_null;
+    return list;
+}
+
+static struct cltape_value read_handles(struct cltape_capture *capture,
+                                        const struct cltape_parameter *parameter, uint64_t word)
+{
+    return read_pointers(capture, parameter, word, read_handle);
+}
+
+static struct cltape_value read_addresses(struct cltape_capture *capture,
+                                          const struct cltape_parameter *parameter, uint64_t word)
+{
+    return read_pointers(capture, parameter, word, read_address);
+}
+
+/* Sources, header names or binaries. A text whose length is 0 or not given runs to its NUL. */
+static struct cltape_value read_pieces(struct cltape_capture *capture,
+                                       const struct cltape_parameter *parameter, uint64_t word)
+{
+    struct cltape_value pieces = read_addresses(capture, parameter, word);
+    struct cltape_value lengths = cltape_null;
+    if (CLTAPE_HAS(capture->call.function, lengths) && CLTAPE_WORD(capture, lengths))
+        lengths = cltape_inputs_numbers(&capture->arena, CLTAPE_WORD(capture, lengths),
+                                        pieces.count, sizeof(size_t));
+    if (lengths.type == CLTAPE_VALUE_OPAQUE)
+        return CLTAPE_OPAQUE;
+    for (size_t i = 0; i < cltape_value_length(&pieces); i++) {
+        uint64_t address = pieces.items[i].number, length = cltape_value_item(&lengths, i)->number;
+        if (address && !length && parameter->kind == CLTAPE_KIND_TEXTS)
+            pieces.items[i] = read_text(capture, parameter, address);
+        else if (address)
+            pieces.items[i] = bytes_at(address, length, LONGEST_PROGRAM);
+    }
+    return pieces;
+}
+
+/* The number at an index of a list of unknown length. Unreadable memory sets `*is_cut` and reads 0.
+ */
+static uint64_t number_at(uint64_t list, size_t index, bool *is_cut)
+{
+    uint64_t address = list + index * sizeof(uint64_t);
+    *is_cut |= index >= LONGEST_PROPERTY_LIST || !cltape_peek(address, sizeof(uint64_t));
+    return *is_cut ? 0 : cltape_load(cltape_pointer(address), sizeof(uint64_t));
+}
+
+/* These properties have not one value, but devices up to a 0. */
+static bool lists_devices(uint64_t key)
+{
+    enum {
+        MEM_DEVICE_HANDLE_LIST = 0x2051,
+        SEMAPHORE_DEVICE_HANDLE_LIST = 0x2053
+    };
+    return key == MEM_DEVICE_HANDLE_LIST || key == SEMAPHORE_DEVICE_HANDLE_LIST;
+}
+
+static bool has_list_of_values(uint64_t key)
+{
+    return lists_devices(key) || key == CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR;
+}
+
+/* The index of the key after the one at `index`. */
+static size_t next_key(uint64_t list, size_t index, bool *is_cut)
+{
+    if (has_list_of_values(number_at(list, index, is_cut)))
+        while (number_at(list, index + 1, is_cut))
+            index++;
+    return index + 2;
+}
+
+static struct cltape_value read_properties(struct cltape_capture *capture,
+                                           const struct cltape_parameter *parameter, uint64_t word)
+{
+    bool is_cut = false;
+    size_t end = 0;
+    while (number_at(word, end, &is_cut))
+        end = next_key(word, end, &is_cut);
+    if (is_cut)
+        return CLTAPE_OPAQUE;
+    struct cltape_value list =
+        cltape_inputs_numbers(&capture->arena, word, end + 1, parameter->width);
+    for (size_t at = 0, next; at + 1 < cltape_value_length(&list); at = next) {
+        uint64_t key = list.items[at].number;
+        next = cltape_min(next_key(word, at, &is_cut), end);
+        for (size_t i = at + 1; i < next && (key == CL_CONTEXT_PLATFORM || lists_devices(key)); i++)
+            if (list.items[i].number)
+                list.items[i] = read_handle(capture, parameter, list.items[i].number);
+    }
+    return list;
+}
+
+static struct cltape_value read_partition(struct cltape_capture *capture,
+                                          const struct cltape_parameter *parameter, uint64_t word)
+{
+    bool is_cut = false;
+    uint64_t scheme = number_at(word, 0, &is_cut);
+    bool is_list = scheme == CL_DEVICE_PARTITION_BY_COUNTS ||
+                   scheme == CL_DEVICE_PARTITION_BY_COUNTS_EXT || scheme == BY_NAMES;
+    size_t last_value = 1;
+    while (is_list &&
+           number_at(word, last_value, &is_cut) != (scheme == BY_NAMES ? UINT64_MAX : 0) && !is_cut)
+        last_value++;
+    struct cltape_value list =
+        cltape_inputs_numbers(&capture->arena, word, scheme ? last_value + 2 : 1, parameter->width);
+    return is_cut ? CLTAPE_OPAQUE : list;
+}
+
+static struct cltape_value read_image_desc(struct cltape_capture *capture,
+                                           const struct cltape_parameter *parameter, uint64_t word)
+{
+    cl_image_desc desc;
+    if (!cltape_peek(word, sizeof desc))
+        return CLTAPE_OPAQUE;
+    memcpy(&desc, cltape_pointer(word), sizeof desc);
+    const uint64_t fields[CLTAPE_DESC_FIELD_COUNT] = {
+        desc.image_type,        desc.image_width,      desc.image_height,
+        desc.image_depth,       desc.image_array_size, desc.image_row_pitch,
+        desc.image_slice_pitch, desc.num_mip_levels,   desc.num_samples,
+    };
+    struct cltape_value list =
+        cltape_numbers_pack(&capture->arena, fields, CLTAPE_DESC_FIELD_COUNT);
+    if (list.count)
+        list.items[CLTAPE_DESC_MEM_OBJECT] =
+            read_handle(capture, parameter, (uintptr_t)desc.buffer);
+    return list;
+}
+
+static struct cltape_value read_kernel_arg(struct cltape_capture *capture,
+                                           const struct cltape_parameter *parameter, uint64_t word)
+{
+    struct cltape_value bytes = read_bytes(capture, parameter, word);
+    return bytes.count == sizeof(cl_mem) ? cltape_kernels_classify_arg(capture, &bytes) : bytes;
+}
+
+/* Each gets a word that is not 0. Kinds without one are opaque. */
+static read_input *const readers[CLTAPE_KIND_COUNT] = {
+    [CLTAPE_KIND_NUMBERS] = read_numbers,       [CLTAPE_KIND_HANDLE] = read_handle,
+    [CLTAPE_KIND_HANDLES] = read_handles,       [CLTAPE_KIND_ADDRESS] = read_address,
+    [CLTAPE_KIND_ADDRESSES] = read_addresses,   [CLTAPE_KIND_BYTES] = read_bytes,
+    [CLTAPE_KIND_BINARIES] = read_pieces,       [CLTAPE_KIND_TEXT] = read_text,
+    [CLTAPE_KIND_TEXTS] = read_pieces,          [CLTAPE_KIND_PROPERTIES] = read_properties,
+    [CLTAPE_KIND_PARTITION] = read_partition,   [CLTAPE_KIND_IMAGE_DESC] = read_image_desc,
+    [CLTAPE_KIND_KERNEL_ARG] = read_kernel_arg,
+};
+
+void cltape_inputs_read(struct cltape_capture *capture)
+{
+    const struct cltape_function *function = capture->call.function;
+    for (size_t i = 0; i < function->parameter_count; i++)
+        capture->call.args[i] = cltape_number(capture->words[i]);
+    for (size_t i = 0; i < function->parameter_count; i++) {
+        const struct cltape_parameter *parameter = &function->parameters[i];
+        read_input *read = readers[parameter->kind];
+        uint64_t word = capture->words[i];
+        if (parameter->kind != CLTAPE_KIND_NUMBER && parameter->kind != CLTAPE_KIND_SIGNED)
+            capture->call.args[i] = !word  ? cltape_null
+                                    : read ? read(capture, parameter, word)
+                                           : CLTAPE_OPAQUE;
+    }
+}

@@ -1,0 +1,271 @@
+#include "recorder/capture/memory/commands.h"
+
+#include "format/call/info.h"
+#include "recorder/capture/memory/allocations.h"
+#include "recorder/capture/memory/order.h"
+#include "recorder/capture/objects/objects.h"
+#include "recorder/capture/thread.h"
+
+/* Only for an array that the capture could read. */
+static struct cltape_object *listed_object(const struct cltape_capture *capture,
+                                           enum cltape_parameter_name list, size_t index,
+                                           enum cltape_object_type type)
+{
+    void *const *handles =
+        cltape_pointer(capture->words[capture->call.function->positions[list] - 1]);
+    return cltape_object_of(type, handles[index]);
+}
+
+static size_t list_length(const struct cltape_capture *capture, enum cltape_parameter_name list)
+{
+    return cltape_value_length(cltape_call_arg(&capture->call, list));
+}
+
+static struct cltape_object *queue_of(const struct cltape_capture *capture)
+{
+    if (CLTAPE_HAS(capture->call.function, command_queue))
+        return cltape_object_of(CLTAPE_QUEUE, CLTAPE_RAW(capture, command_queue));
+    if (list_length(capture, CLTAPE_ARG_queues))
+        return listed_object(capture, CLTAPE_ARG_queues, 0, CLTAPE_QUEUE);
+    if (!CLTAPE_HAS(capture->call.function, command_buffer))
+        return NULL;
+    const struct cltape_object *buffer =
+        cltape_object_of(CLTAPE_COMMAND_BUFFER, CLTAPE_RAW(capture, command_buffer));
+    return buffer ? buffer->command_buffer.queue : NULL;
+}
+
+static void wait_for_listed(struct cltape_capture *capture, enum cltape_parameter_name list,
+                            enum cltape_object_type type)
+{
+    for (size_t i = 0; i < list_length(capture, list); i++) {
+        const struct cltape_object *object = listed_object(capture, list, i, type);
+        if (object) {
+            cltape_order_join(&capture->after, object->event.node);
+            capture->is_doomed |= object->event.has_failed;
+        }
+    }
+}
+
+static bool waits_for_whole_queue(const struct cltape_capture *capture,
+                                  const struct cltape_object *queue)
+{
+    enum cltape_operation operation = capture->call.function->operation;
+    bool is_fence = operation == CLTAPE_OP_MARKER || operation == CLTAPE_OP_BARRIER;
+    return !queue->queue.is_out_of_order ||
+           (is_fence && !list_length(capture, CLTAPE_ARG_event_list));
+}
+
+void cltape_commands_begin(struct cltape_capture *capture,
+                           void (*add_effects)(struct cltape_capture *))
+{
+    cltape_state_lock();
+    const struct cltape_object *queue = capture->queue = queue_of(capture);
+    if (queue)
+        cltape_order_join(&capture->after, waits_for_whole_queue(capture, queue)
+                                               ? queue->queue.all
+                                               : queue->queue.barrier);
+    wait_for_listed(capture, CLTAPE_ARG_event_list, CLTAPE_EVENT);
+    if (capture->call.function->operation != CLTAPE_OP_SIGNAL)
+        wait_for_listed(capture, CLTAPE_ARG_sema_objects, CLTAPE_SEMAPHORE);
+    if (CLTAPE_ARG_NUMBER(&capture->call, blocking))
+        cltape_allocations_before_waiting();
+    if (add_effects)
+        add_effects(capture);
+    cltape_state_unlock();
+}
+
+struct cltape_node *cltape_commands_node(struct cltape_capture *capture)
+{
+    const struct cltape_object *queue = capture->queue;
+    if (!capture->node)
+        capture->node = cltape_order_create_command(
+            capture->after, queue && !queue->queue.is_out_of_order ? queue->id : 0);
+    return capture->node;
+}
+
+/* Only once the driver has taken a command can later ones be known to follow it. */
+static void publish(struct cltape_capture *capture, struct cltape_node *node)
+{
+    const struct cltape_call *call = &capture->call;
+    if (capture->queue)
+        cltape_order_join(&capture->queue->queue.all, node);
+    if (capture->queue && call->function->operation == CLTAPE_OP_BARRIER)
+        cltape_order_join(&capture->queue->queue.barrier, node);
+
+    struct cltape_object *event =
+        CLTAPE_ARG_ID(call, event)
+            ? cltape_object_of(CLTAPE_EVENT, *(void **)CLTAPE_RAW(capture, event))
+            : NULL;
+    if (event) {
+        cltape_order_replace(&event->event.node, node);
+        event->event.owns_node = node == capture->node;
+        event->event.has_failed = capture->is_doomed;
+    }
+    if (call->function->operation != CLTAPE_OP_SIGNAL)
+        return;
+    for (size_t i = 0; i < list_length(capture, CLTAPE_ARG_sema_objects); i++) {
+        struct cltape_object *semaphore =
+            listed_object(capture, CLTAPE_ARG_sema_objects, i, CLTAPE_SEMAPHORE);
+        if (semaphore)
+            cltape_order_replace(&semaphore->event.node, node);
+    }
+}
+
+static void forget_nodes(struct cltape_capture *capture)
+{
+    cltape_order_replace(&capture->node, NULL);
+    cltape_order_replace(&capture->after, NULL);
+}
+
+void cltape_commands_end(struct cltape_capture *capture)
+{
+    struct cltape_node *node = capture->node ? capture->node : capture->after;
+    if (!node && !capture->is_doomed)
+        return;
+    bool has_succeeded = capture->call.status == CL_SUCCESS;
+    cltape_state_lock();
+    if (has_succeeded && CLTAPE_ARG_NUMBER(&capture->call, blocking))
+        cltape_order_complete(node, CLTAPE_SEEN_WAITING);
+    if (!has_succeeded || capture->is_doomed)
+        cltape_order_cancel(capture->node);
+    if (has_succeeded)
+        publish(capture, node);
+    forget_nodes(capture);
+    cltape_state_unlock();
+}
+
+bool cltape_commands_are_held_back(struct cltape_capture *capture)
+{
+    cltape_state_lock();
+    const struct cltape_object *queue = queue_of(capture);
+    bool is_held_back = queue && cltape_order_is_held_back(queue->queue.all);
+    for (size_t i = 0; i < list_length(capture, CLTAPE_ARG_event_list); i++) {
+        const struct cltape_object *event =
+            listed_object(capture, CLTAPE_ARG_event_list, i, CLTAPE_EVENT);
+        is_held_back |= event && cltape_order_is_held_back(event->event.node);
+    }
+    cltape_state_unlock();
+    return is_held_back;
+}
+
+void cltape_commands_after_queue_properties(struct cltape_capture *capture)
+{
+    const struct cltape_call *call = &capture->call;
+    const struct cltape_value *properties = CLTAPE_ARG(call, properties);
+    if (properties->type == CLTAPE_VALUE_LIST)
+        properties = cltape_value_lookup(properties, CL_QUEUE_PROPERTIES);
+    if (call->status != CL_SUCCESS ||
+        !(properties->number & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE))
+        return;
+    bool is_change = CLTAPE_HAS(call->function, enable);
+    cltape_state_lock();
+    struct cltape_object *queue =
+        is_change ? queue_of(capture)
+                  : cltape_object_of(CLTAPE_QUEUE, cltape_pointer(capture->result));
+    if (queue)
+        queue->queue.is_out_of_order = !is_change || CLTAPE_ARG_NUMBER(call, enable);
+    cltape_state_unlock();
+}
+
+void cltape_commands_after_create_command_buffer(struct cltape_capture *capture)
+{
+    if (cltape_id_type(cltape_value_id(&capture->call.result)) != CLTAPE_COMMAND_BUFFER)
+        return;
+    struct cltape_object *buffer =
+        cltape_object_of(CLTAPE_COMMAND_BUFFER, cltape_pointer(capture->result));
+    if (buffer)
+        buffer->command_buffer.queue = queue_of(capture);
+}
+
+void cltape_commands_after_create_user_event(struct cltape_capture *capture)
+{
+    if (!cltape_value_id(&capture->call.result))
+        return;
+    cltape_state_lock();
+    struct cltape_object *event = cltape_object_of(CLTAPE_EVENT, cltape_pointer(capture->result));
+    if (event) {
+        event->event.is_user_event = true;
+        event->event.node = cltape_order_create_gate();
+    }
+    cltape_state_unlock();
+}
+
+void cltape_commands_before_set_user_event(struct cltape_capture *capture)
+{
+    cl_int status = (cl_int)CLTAPE_WORD(capture, execution_status);
+    cltape_state_lock();
+    struct cltape_object *event = cltape_object_of(CLTAPE_EVENT, CLTAPE_RAW(capture, event));
+    if (event && event->event.is_user_event && status <= CL_COMPLETE &&
+        cltape_order_is_held_back(event->event.node)) {
+        event->event.has_failed = status < CL_COMPLETE;
+        cltape_order_open_gate(event->event.node, event->event.has_failed);
+    }
+    cltape_state_unlock();
+}
+
+void cltape_commands_before_wait(struct cltape_capture *capture)
+{
+    cltape_state_lock();
+    const struct cltape_object *queue = queue_of(capture);
+    if (queue)
+        cltape_order_join(&capture->after, queue->queue.all);
+    wait_for_listed(capture, CLTAPE_ARG_event_list, CLTAPE_EVENT);
+    cltape_allocations_before_waiting();
+    cltape_state_unlock();
+}
+
+/* The result says that some event has failed, and the program may ask which. */
+static void see_each_status(struct cltape_capture *capture)
+{
+    for (size_t i = 0; i < list_length(capture, CLTAPE_ARG_event_list); i++) {
+        const struct cltape_object *event =
+            listed_object(capture, CLTAPE_ARG_event_list, i, CLTAPE_EVENT);
+        if (!event)
+            continue;
+        struct cltape_value status =
+            cltape_info_ask(&capture->arena, capture->driver->slots[CLTAPE_ID_clGetEventInfo],
+                            event->handle, CL_EVENT_COMMAND_EXECUTION_STATUS);
+        if (status.type == CLTAPE_VALUE_BYTES)
+            cltape_commands_see_status(event->handle, (cl_int)cltape_answer_number(&status));
+    }
+}
+
+void cltape_commands_after_wait(struct cltape_capture *capture)
+{
+    cl_int status = capture->call.status;
+    if (!capture->after)
+        return;
+    if (status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+        see_each_status(capture);
+    cltape_state_lock();
+    if (status == CL_SUCCESS)
+        cltape_order_complete(capture->after, CLTAPE_SEEN_WAITING);
+    else if (capture->call.function->operation == CLTAPE_OP_FINISH)
+        cltape_order_complete(capture->after, CLTAPE_CANCELLED);
+    forget_nodes(capture);
+    cltape_state_unlock();
+}
+
+void cltape_commands_after_poll(struct cltape_capture *capture)
+{
+    if (CLTAPE_HAS(capture->call.function, event))
+        cltape_commands_see_status(CLTAPE_RAW(capture, event),
+                                   cltape_call_seen_status(&capture->call));
+}
+
+/* CL_RUNNING is not taken to prove anything about earlier commands: a driver may say it of a whole
+ * batch. */
+void cltape_commands_see_status(cl_event handle, cl_int status)
+{
+    if (status > CL_COMPLETE)
+        return;
+    cltape_state_lock();
+    struct cltape_object *event = cltape_object_of(CLTAPE_EVENT, handle);
+    if (event && status == CL_COMPLETE) {
+        cltape_order_complete(event->event.node, CLTAPE_SEEN_LATE);
+    } else if (event) {
+        event->event.has_failed = true;
+        cltape_order_cancel(event->event.owns_node ? event->event.node : NULL);
+    }
+    cltape_state_unlock();
+}

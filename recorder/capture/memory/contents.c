@@ -1,0 +1,114 @@
+#include "recorder/capture/memory/contents.h"
+
+#include "recorder/capture/emit.h"
+#include "recorder/channel/sender.h"
+
+#include <string.h>
+
+/* Less is cheaper inside the record than as a chunk. */
+enum {
+    SMALLEST_CHUNKED = 512
+};
+
+void cltape_spans_add(struct cltape_buffer *spans, uint64_t offset, uint64_t size)
+{
+    size_t count = CLTAPE_SPAN_COUNT(spans);
+    struct cltape_span *last = count ? &CLTAPE_SPANS(spans)[count - 1] : NULL;
+    if (last && last->offset + last->size == offset)
+        last->size += size;
+    else if (size)
+        cltape_buffer_append(spans, &(struct cltape_span){offset, size}, sizeof *last);
+}
+
+uint64_t cltape_spans_size(const struct cltape_buffer *spans)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < CLTAPE_SPAN_COUNT(spans); i++)
+        size += CLTAPE_SPANS(spans)[i].size;
+    return size;
+}
+
+/* Reads spans one after another. */
+struct source {
+    const struct cltape_layout *layout;
+    const struct cltape_span *span;
+    uint64_t taken; /* of this span */
+};
+
+/* Takes as many as are contiguous, up to `*size`. */
+static const uint8_t *take_run(struct source *source, uint64_t *size)
+{
+    if (source->taken == source->span->size)
+        *source = (struct source){source->layout, source->span + 1, 0};
+    uint64_t run,
+        address = cltape_layout_locate(source->layout, source->span->offset + source->taken, &run);
+    *size = cltape_min(*size, cltape_min(run, source->span->size - source->taken));
+    source->taken += *size;
+    return cltape_pointer(address);
+}
+
+/* The next `size` bytes: in place if they are contiguous, or else copied to `scratch`. */
+static const uint8_t *take(struct source *source, uint64_t size, uint8_t *scratch)
+{
+    for (uint64_t done = 0, run; done < size; done += run) {
+        run = size - done;
+        const uint8_t *bytes = take_run(source, &run);
+        if (run == size)
+            return bytes;
+        memcpy(scratch + done, bytes, run);
+    }
+    return scratch;
+}
+
+struct cltape_value cltape_contents_gather(struct cltape_arena *arena,
+                                           const struct cltape_layout *layout,
+                                           const struct cltape_buffer *spans)
+{
+    uint64_t size = cltape_spans_size(spans);
+    size_t count = (size + CLTAPE_CHUNK_SIZE - 1) / CLTAPE_CHUNK_SIZE;
+    uint8_t *scratch = cltape_arena_alloc(arena, cltape_min(size, CLTAPE_CHUNK_SIZE) + 1, 1);
+    uint64_t *chunks = cltape_arena_alloc(arena, count + 1, sizeof *chunks);
+    struct source source = {layout, CLTAPE_SPANS(spans), 0};
+    if (!scratch || !chunks || spans->failed) {
+        cltape_sender_give_up();
+        return cltape_null;
+    }
+    if (size <= SMALLEST_CHUNKED)
+        return cltape_bytes(memmove(scratch, take(&source, size, scratch), size), size);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t piece = cltape_min(size - i * CLTAPE_CHUNK_SIZE, CLTAPE_CHUNK_SIZE);
+        chunks[i] = cltape_sender_send_chunk(take(&source, piece, scratch), piece);
+    }
+    return (struct cltape_value){
+        .type = CLTAPE_VALUE_DATA, .number = size, .count = count, .chunks = chunks};
+}
+
+void cltape_contents_emit(enum cltape_record_type type, const struct cltape_contents *contents,
+                          const struct cltape_buffer *spans, struct cltape_value data,
+                          const struct cltape_value *before)
+{
+    struct cltape_arena arena = {0};
+    struct cltape_value fields[] = {
+        [CLTAPE_CONTENT_TICKET] = cltape_number(contents->ticket),
+        [CLTAPE_CONTENT_OBJECT] = cltape_handle(contents->object),
+        [CLTAPE_CONTENT_FLAGS] = cltape_number(contents->flags),
+        [CLTAPE_CONTENT_LAYOUT] =
+            cltape_numbers_pack(&arena, &contents->layout, CLTAPE_LAYOUT_FIELD_COUNT),
+        [CLTAPE_CONTENT_SPANS] =
+            cltape_numbers_pack(&arena, spans->data, 2 * CLTAPE_SPAN_COUNT(spans)),
+        [CLTAPE_CONTENT_DATA] = data,
+        [CLTAPE_CONTENT_BEFORE] = before ? *before : cltape_null,
+    };
+    if (!arena.failed)
+        cltape_emit(type, 0, fields, before ? CLTAPE_COUNT_OF(fields) : CLTAPE_CONTENT_BEFORE);
+    cltape_arena_finish(&arena);
+}
+
+void cltape_contents_send(enum cltape_record_type type, const struct cltape_contents *contents,
+                          const struct cltape_buffer *spans)
+{
+    struct cltape_arena arena = {0};
+    cltape_contents_emit(type, contents, spans,
+                         cltape_contents_gather(&arena, &contents->layout, spans), NULL);
+    cltape_arena_finish(&arena);
+}

@@ -1,0 +1,110 @@
+#include "recorder/capture/memory/host_data.h"
+
+#include "recorder/capture/emit.h"
+#include "recorder/capture/memory/commands.h"
+#include "recorder/capture/memory/watch.h"
+#include "recorder/capture/peek.h"
+
+static struct cltape_buffer spans_from_host(const struct cltape_layout *layout,
+                                            struct cltape_node *taker)
+{
+    struct cltape_buffer quiet = cltape_pending_settled(layout, CLTAPE_FILLS | CLTAPE_MAPS, NULL);
+    uint64_t quiet_size = cltape_spans_size(&quiet);
+    if (quiet_size == cltape_layout_size(layout))
+        return quiet;
+    cltape_buffer_release(&quiet);
+
+    struct cltape_buffer spans = {0};
+    if (taker)
+        spans = cltape_pending_settled(layout, CLTAPE_FILLS | CLTAPE_MAPS, taker);
+    else
+        cltape_spans_add(&spans, 0, cltape_layout_size(layout));
+    if (cltape_spans_size(&spans) != quiet_size)
+        cltape_emit_note(CLTAPE_NOTE_DOUBT, "the program used host memory that a read or map was "
+                                            "filling, without waiting for that");
+    return spans;
+}
+
+bool cltape_host_data_send(const struct cltape_contents *contents, struct cltape_node *taker)
+{
+    if (!cltape_peek_layout(&contents->layout))
+        return false;
+    struct cltape_buffer spans = spans_from_host(&contents->layout, taker);
+    cltape_contents_send(CLTAPE_RECORD_INPUT, contents, &spans);
+    cltape_buffer_release(&spans);
+    return true;
+}
+
+static bool send_taken(const struct cltape_pending *taking)
+{
+    if (!taking->watch)
+        return cltape_host_data_send(&taking->contents, taking->effect.node);
+    cltape_watch_catch_up(taking->watch, &taking->contents.layout);
+    return true;
+}
+
+static void start_taking(struct cltape_effect *effect)
+{
+    if (!send_taken(cltape_pending_of(effect)))
+        cltape_emit_note(CLTAPE_NOTE_GAP,
+                         "a write that waited for a user event " CLTAPE_UNCAPTURED);
+}
+
+void cltape_host_data_take(struct cltape_capture *capture, const struct cltape_contents *contents,
+                           struct cltape_watch *watch)
+{
+    struct cltape_pending model = {.effect.start = start_taking,
+                                   .access = CLTAPE_TAKES,
+                                   .contents = *contents,
+                                   .watch = watch};
+    const struct cltape_pending *taking = cltape_pending_add(capture, &model);
+    if (!taking)
+        return;
+    if (!cltape_order_is_held_back(taking->effect.node)) {
+        if (!send_taken(taking))
+            capture->gap = CLTAPE_UNCAPTURED;
+    } else if (!watch && cltape_peek_layout(&contents->layout)) {
+        /* In case the user event is never set, or the driver copies the bytes right away. */
+        struct cltape_buffer quiet =
+            cltape_pending_settled(&contents->layout, CLTAPE_CHANGES, NULL);
+        cltape_contents_send(CLTAPE_RECORD_INPUT, contents, &quiet);
+        cltape_buffer_release(&quiet);
+    }
+}
+
+static void send_output(struct cltape_pending *filling)
+{
+    struct cltape_contents *contents = &filling->contents;
+    struct cltape_buffer spans = {0};
+    bool is_there = filling->is_listed;
+    cltape_pending_unlist(filling);
+    if (is_there)
+        spans = cltape_pending_settled(&contents->layout, CLTAPE_FILLS | CLTAPE_MAY_FILL, NULL);
+    if (spans.size && !cltape_peek_layout(&contents->layout))
+        spans.size = 0;
+    if (cltape_pending_near(&contents->layout, CLTAPE_TAKES))
+        contents->flags |= CLTAPE_CONTENT_CLOBBERS;
+    cltape_contents_send(CLTAPE_RECORD_OUTPUT, contents, &spans);
+    if (filling->watch)
+        cltape_watch_accept(filling->watch, &contents->layout, &spans);
+    cltape_buffer_release(&spans);
+}
+
+static void finish_filling(struct cltape_effect *effect, enum cltape_completion completion)
+{
+    if (completion != CLTAPE_CANCELLED)
+        send_output(cltape_pending_of(effect));
+    cltape_pending_destroy(cltape_pending_of(effect));
+}
+
+struct cltape_pending *cltape_host_data_fill(struct cltape_capture *capture,
+                                             enum cltape_access access,
+                                             const struct cltape_contents *contents,
+                                             struct cltape_watch *watch)
+{
+    if (watch)
+        cltape_watch_catch_up(watch, &contents->layout);
+    struct cltape_pending model = {
+        .effect.finish = finish_filling, .access = access, .contents = *contents, .watch = watch};
+    return cltape_pending_add(capture, &model);
+}

@@ -1,0 +1,292 @@
+/* Chains may be millions of commands long, so nothing here recurses along them. */
+#include "recorder/capture/memory/order.h"
+
+#include "recorder/capture/emit.h"
+#include "recorder/channel/sender.h"
+
+#include <stdlib.h>
+
+enum {
+    EDGES = 2,
+    PRUNING_DEPTH = 4
+};
+
+struct edge {
+    struct cltape_node *from, *to; /* `from` waits for `to` */
+    struct edge *next_waiter;
+};
+
+struct cltape_node {
+    size_t references;
+    uint64_t sequence;
+    uint64_t visit; /* the last walk that reached it */
+    cltape_id lane;
+    struct edge edges[EDGES];
+    struct cltape_effect *effects;
+    bool is_done, is_held_back, is_doomed;
+    unsigned blockers;    /* edges to nodes that are held back; 1 for a closed gate */
+    struct edge *waiters; /* while it is held back; each keeps its `from` alive */
+    struct cltape_node *next_unused;
+};
+
+static uint64_t sequence, visit;
+
+static struct cltape_node *keep(struct cltape_node *node)
+{
+    if (node)
+        node->references++;
+    return node;
+}
+
+static void finish_effects(struct cltape_node *node, enum cltape_completion completion)
+{
+    while (node->effects) {
+        struct cltape_effect *effect = node->effects;
+        node->effects = effect->next;
+        effect->finish(effect, completion);
+    }
+}
+
+static void unkeep(struct cltape_node *node, struct cltape_node **unused)
+{
+    if (node && --node->references == 0) {
+        node->next_unused = *unused;
+        *unused = node;
+    }
+}
+
+static void let_go(struct cltape_node *node)
+{
+    struct cltape_node *unused = NULL;
+    unkeep(node, &unused);
+    while ((node = unused)) {
+        unused = node->next_unused;
+        finish_effects(node, CLTAPE_CANCELLED);
+        for (size_t i = 0; i < EDGES; i++)
+            unkeep(node->edges[i].to, &unused);
+        free(node);
+    }
+}
+
+void cltape_order_replace(struct cltape_node **holder, struct cltape_node *node)
+{
+    struct cltape_node *old = *holder;
+    *holder = keep(node);
+    let_go(old);
+}
+
+static bool is_live(const struct cltape_node *node)
+{
+    return node && !node->is_done;
+}
+
+static struct cltape_node *create(struct cltape_node *first, struct cltape_node *second)
+{
+    struct cltape_node *node = cltape_alloc_or_give_up(sizeof *node), *before[] = {first, second};
+    if (!node)
+        return NULL;
+    node->references = 1;
+    node->sequence = ++sequence;
+    for (size_t i = 0; i < EDGES; i++) {
+        if (!is_live(before[i]))
+            continue;
+        node->edges[i] = (struct edge){node, keep(before[i]), before[i]->waiters};
+        if (before[i]->is_held_back) {
+            before[i]->waiters = &keep(node)->edges[i];
+            node->is_held_back = true;
+            node->blockers++;
+        }
+    }
+    return node;
+}
+
+/* What is left of a node without its finished parts. An out-of-order queue that is never finished
+ * would otherwise gather a join for each command. */
+static struct cltape_node *prune(struct cltape_node *node, unsigned depth)
+{
+    if (!is_live(node))
+        return NULL;
+    if (node->effects || node->is_held_back || depth == 0)
+        return node;
+    struct edge *edges = node->edges;
+    for (size_t i = 0; i < EDGES; i++)
+        cltape_order_replace(&edges[i].to, prune(edges[i].to, depth - 1));
+    return edges[0].to && edges[1].to ? node : edges[0].to ? edges[0].to : edges[1].to;
+}
+
+static bool is_plainly_within(const struct cltape_node *part, const struct cltape_node *whole,
+                              unsigned depth)
+{
+    return !part || part == whole ||
+           (whole && depth &&
+            (is_plainly_within(part, whole->edges[0].to, depth - 1) ||
+             is_plainly_within(part, whole->edges[1].to, depth - 1)));
+}
+
+void cltape_order_join(struct cltape_node **holder, struct cltape_node *other)
+{
+    cltape_order_replace(holder, prune(*holder, PRUNING_DEPTH));
+    if (!is_live(other) || is_plainly_within(other, *holder, PRUNING_DEPTH))
+        return;
+    struct cltape_node *both =
+        is_plainly_within(*holder, other, PRUNING_DEPTH) ? keep(other) : create(*holder, other);
+    let_go(*holder);
+    *holder = both;
+}
+
+struct cltape_node *cltape_order_create_command(struct cltape_node *after, cltape_id lane)
+{
+    struct cltape_node *command = create(after, NULL);
+    if (command)
+        command->lane = lane;
+    return command;
+}
+
+void cltape_order_attach(struct cltape_node *command, struct cltape_effect *effect)
+{
+    effect->node = command;
+    effect->next = command->effects;
+    command->effects = effect;
+}
+
+void cltape_order_cancel(struct cltape_node *node)
+{
+    if (node)
+        finish_effects(node, CLTAPE_CANCELLED);
+}
+
+/* A walk's nodes, in the order in which it reached them. */
+#define NODES(walk) CLTAPE_ITEMS(walk, struct cltape_node *)
+#define NODE_COUNT(walk) CLTAPE_ITEM_COUNT(walk, struct cltape_node *)
+
+static void reach(struct cltape_buffer *walk, struct cltape_node *node)
+{
+    cltape_buffer_append(walk, &node, sizeof node);
+    if (walk->failed)
+        cltape_sender_give_up();
+    else
+        keep(node);
+}
+
+static void end_walk(struct cltape_buffer *walk)
+{
+    for (size_t i = 0; i < NODE_COUNT(walk); i++)
+        let_go(NODES(walk)[i]);
+    cltape_buffer_release(walk);
+}
+
+static int compare_age(const void *a, const void *b)
+{
+    const struct cltape_node *const *first = a, *const *second = b;
+    return (*first)->sequence < (*second)->sequence ? -1 : 1;
+}
+
+static void sort_by_age(struct cltape_buffer *walk)
+{
+    if (NODE_COUNT(walk) > 1)
+        qsort(walk->data, NODE_COUNT(walk), sizeof(struct cltape_node *), compare_age);
+}
+
+struct cltape_node *cltape_order_create_gate(void)
+{
+    struct cltape_node *gate = create(NULL, NULL);
+    if (gate) {
+        gate->is_held_back = true;
+        gate->blockers = 1;
+    }
+    return gate;
+}
+
+bool cltape_order_is_held_back(const struct cltape_node *node)
+{
+    return node && node->is_held_back;
+}
+
+static void free_waiters(struct cltape_node *node, struct cltape_buffer *freed)
+{
+    while (node->waiters) {
+        struct cltape_node *waiter = node->waiters->from;
+        node->waiters = node->waiters->next_waiter;
+        waiter->is_doomed |= node->is_doomed;
+        if (--waiter->blockers == 0)
+            reach(freed, waiter);
+        let_go(waiter);
+    }
+}
+
+static void start_effects(struct cltape_node *node)
+{
+    if (node->is_doomed)
+        finish_effects(node, CLTAPE_CANCELLED);
+    for (struct cltape_effect *effect = node->effects; effect; effect = effect->next)
+        if (effect->start)
+            effect->start(effect);
+}
+
+void cltape_order_open_gate(struct cltape_node *gate, bool has_failed)
+{
+    if (!cltape_order_is_held_back(gate))
+        return;
+    struct cltape_buffer freed = {0};
+    gate->is_doomed = has_failed;
+    reach(&freed, gate);
+    for (size_t i = 0; i < NODE_COUNT(&freed); i++)
+        free_waiters(NODES(&freed)[i], &freed);
+
+    /* The driver has not heard yet, so while they look at memory all still count as held back. */
+    sort_by_age(&freed);
+    for (size_t i = 0; i < NODE_COUNT(&freed); i++)
+        start_effects(NODES(&freed)[i]);
+    for (size_t i = 0; i < NODE_COUNT(&freed); i++)
+        NODES(&freed)[i]->is_held_back = false;
+    gate->is_done = true;
+    end_walk(&freed);
+}
+
+static void reach_once(struct cltape_buffer *walk, struct cltape_node *node)
+{
+    if (is_live(node) && node->visit != visit) {
+        node->visit = visit;
+        reach(walk, node);
+    }
+}
+
+bool cltape_order_precedes(const struct cltape_node *earlier, struct cltape_node *later)
+{
+    struct cltape_buffer walk = {0};
+    bool is_found = false;
+    visit++;
+    reach_once(&walk, later);
+    for (size_t i = 0; i < NODE_COUNT(&walk) && !is_found; i++) {
+        const struct cltape_node *node = NODES(&walk)[i];
+        if (node->sequence < earlier->sequence)
+            continue;
+        is_found = node == earlier || (node->lane && node->lane == earlier->lane);
+        for (size_t edge = 0; edge < EDGES; edge++)
+            reach_once(&walk, node->edges[edge].to);
+    }
+    end_walk(&walk);
+    return is_found;
+}
+
+void cltape_order_complete(struct cltape_node *node, enum cltape_completion completion)
+{
+    if (!is_live(node) || node->is_held_back)
+        return;
+    struct cltape_buffer walk = {0};
+    visit++;
+    reach_once(&walk, node);
+    for (size_t i = 0; i < NODE_COUNT(&walk); i++)
+        for (size_t edge = 0; edge < EDGES; edge++)
+            reach_once(&walk, NODES(&walk)[i]->edges[edge].to);
+
+    sort_by_age(&walk);
+    for (size_t i = 0; i < NODE_COUNT(&walk); i++) {
+        struct cltape_node *done = NODES(&walk)[i];
+        finish_effects(done, completion);
+        done->is_done = true;
+        for (size_t edge = 0; edge < EDGES; edge++)
+            cltape_order_replace(&done->edges[edge].to, NULL);
+    }
+    end_walk(&walk);
+}

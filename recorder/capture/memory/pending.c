@@ -1,0 +1,193 @@
+#include "recorder/capture/memory/pending.h"
+
+#include "recorder/capture/emit.h"
+#include "recorder/capture/memory/commands.h"
+#include "recorder/capture/memory/watch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static struct cltape_ranges takers, changers;
+
+static struct cltape_ranges *tree_for(unsigned accesses)
+{
+    return accesses == CLTAPE_TAKES ? &takers : &changers;
+}
+
+static struct cltape_pending *pending_at(struct cltape_range *range)
+{
+    return CLTAPE_CONTAINER_OF(range, struct cltape_pending, range);
+}
+
+static void finish_quietly(struct cltape_effect *effect, enum cltape_completion completion)
+{
+    (void)completion;
+    cltape_pending_destroy(cltape_pending_of(effect));
+}
+
+struct cltape_pending *cltape_pending_add(struct cltape_capture *capture,
+                                          const struct cltape_pending *model)
+{
+    struct cltape_node *node = cltape_commands_node(capture);
+    struct cltape_pending *pending = node ? cltape_alloc_or_give_up(sizeof *pending) : NULL;
+    if (!pending)
+        return NULL;
+    *pending = *model;
+    pending->effect.finish = model->effect.finish ? model->effect.finish : finish_quietly;
+    pending->range.begin = model->contents.layout.start;
+    pending->range.end = cltape_layout_end(&model->contents.layout);
+    pending->is_listed = true;
+    cltape_watch_keep(pending->watch);
+    cltape_ranges_insert(tree_for(pending->access), &pending->range);
+    cltape_order_attach(node, &pending->effect);
+    return pending;
+}
+
+void cltape_pending_unlist(struct cltape_pending *pending)
+{
+    if (pending->is_listed)
+        cltape_ranges_remove(tree_for(pending->access), &pending->range);
+    pending->is_listed = false;
+}
+
+void cltape_pending_destroy(struct cltape_pending *pending)
+{
+    cltape_pending_unlist(pending);
+    cltape_watch_let_go(pending->watch);
+    free(pending);
+}
+
+static bool is_running(const struct cltape_pending *pending)
+{
+    return !cltape_order_is_held_back(pending->effect.node);
+}
+
+static bool find_near(const struct cltape_layout *layout, unsigned accesses, bool must_run)
+{
+    uint64_t end = cltape_layout_end(layout);
+    CLTAPE_FOR_EACH_OVERLAP(range, tree_for(accesses), layout->start, end)
+    {
+        if (pending_at(range)->access & accesses && (!must_run || is_running(pending_at(range))))
+            return true;
+    }
+    return false;
+}
+
+bool cltape_pending_near(const struct cltape_layout *layout, unsigned accesses)
+{
+    return find_near(layout, accesses, false);
+}
+
+bool cltape_pending_runs_near(const struct cltape_layout *layout, unsigned accesses)
+{
+    return find_near(layout, accesses, true);
+}
+
+struct stretch {
+    uint64_t begin, end;
+};
+
+static void list_stretches(struct cltape_buffer *stretches, const struct cltape_layout *layout)
+{
+    for (uint64_t packed = 0, run; packed < cltape_layout_size(layout); packed += run) {
+        uint64_t address = cltape_layout_locate(layout, packed, &run);
+        cltape_buffer_append(stretches, &(struct stretch){address, address + run},
+                             sizeof(struct stretch));
+    }
+}
+
+static int compare_beginnings(const void *a, const void *b)
+{
+    uint64_t first = ((const struct stretch *)a)->begin,
+             second = ((const struct stretch *)b)->begin;
+    return (first > second) - (first < second);
+}
+
+static struct cltape_buffer spans_around(const struct cltape_layout *layout,
+                                         struct cltape_buffer *holes)
+{
+    struct stretch *hole = CLTAPE_ITEMS(holes, struct stretch);
+    size_t left = CLTAPE_ITEM_COUNT(holes, struct stretch);
+    qsort(hole, left, sizeof *hole, compare_beginnings);
+    struct cltape_buffer spans = {.failed = holes->failed};
+    for (uint64_t packed = 0, run; packed < cltape_layout_size(layout); packed += run) {
+        uint64_t address = cltape_layout_locate(layout, packed, &run);
+        for (; left && hole->end <= address; left--)
+            hole++;
+        bool is_in_hole = left && hole->begin <= address;
+        if (left)
+            run = cltape_min(run, (is_in_hole ? hole->end : hole->begin) - address);
+        if (!is_in_hole)
+            cltape_spans_add(&spans, packed, run);
+    }
+    return spans;
+}
+
+/* A shortcut that keeps a loop of reads into one place linear. */
+static bool plainly_covers(const struct cltape_pending *pending, const struct cltape_layout *layout)
+{
+    const struct cltape_range *range = &pending->range;
+    bool is_solid = range->end - range->begin == cltape_layout_size(&pending->contents.layout);
+    return (is_solid && range->begin <= layout->start && range->end >= cltape_layout_end(layout)) ||
+           memcmp(&pending->contents.layout, layout, sizeof *layout) == 0;
+}
+
+struct cltape_buffer cltape_pending_settled(const struct cltape_layout *layout, unsigned accesses,
+                                            struct cltape_node *before)
+{
+    struct cltape_buffer holes = {0}, spans = {0};
+    uint64_t end = cltape_layout_end(layout);
+    CLTAPE_FOR_EACH_OVERLAP(range, &changers, layout->start, end)
+    {
+        const struct cltape_pending *pending = pending_at(range);
+        if (!(pending->access & accesses) || !is_running(pending) ||
+            (before && !cltape_order_precedes(pending->effect.node, before)))
+            continue;
+        if (plainly_covers(pending, layout)) {
+            cltape_buffer_release(&holes);
+            return spans;
+        }
+        list_stretches(&holes, &pending->contents.layout);
+    }
+    if (holes.size)
+        spans = spans_around(layout, &holes);
+    else
+        cltape_spans_add(&spans, 0, cltape_layout_size(layout));
+    cltape_buffer_release(&holes);
+    return spans;
+}
+
+void cltape_pending_lose(const struct cltape_layout *layout, unsigned accesses, uint64_t ticket)
+{
+    uint64_t end = cltape_layout_end(layout);
+    CLTAPE_FOR_EACH_OVERLAP(range, &changers, layout->start, end)
+    {
+        struct cltape_pending *pending = pending_at(range);
+        if (pending->access & accesses || pending->contents.ticket == ticket)
+            cltape_pending_unlist(pending);
+    }
+}
+
+void cltape_pending_complete_for(cltape_id object)
+{
+    struct cltape_ranges *trees[] = {&takers, &changers};
+    struct cltape_node *transfers = NULL;
+    for (size_t i = 0; i < CLTAPE_COUNT_OF(trees); i++) {
+        CLTAPE_FOR_EACH_OVERLAP(range, trees[i], 0, UINT64_MAX)
+        {
+            struct cltape_pending *pending = pending_at(range);
+            if (pending->contents.object != object || !is_running(pending))
+                continue;
+            cltape_order_join(&transfers, pending->effect.node);
+            if (pending->access != CLTAPE_FILLS)
+                cltape_pending_unlist(pending); /* that memory went with the object */
+        }
+    }
+    cltape_order_complete(transfers, CLTAPE_SEEN_LATE);
+    cltape_order_replace(&transfers, NULL);
+}
+
+void cltape_pending_forget(void)
+{
+    takers = changers = (struct cltape_ranges){0};
+}

@@ -1,0 +1,21 @@
+/* Reads, writes, copies and fills: which host memory each touches. */
+#pragma once
+
+#include "recorder/capture/capture.h"
+
+/* These need the state lock. */
+void cltape_transfers_read(struct cltape_capture *capture);
+void cltape_transfers_write(struct cltape_capture *capture);
+void cltape_transfers_copy(struct cltape_capture *capture);
+void cltape_transfers_memcpy(struct cltape_capture *capture);
+void cltape_transfers_fill(struct cltape_capture *capture);
+
+/* The host data that a mem object is created with; `layout` is NULL if the arguments give none. */
+void cltape_transfers_initial_data(struct cltape_capture *capture,
+                                   const struct cltape_layout *layout);
+
+/* For a command that goes into a command buffer, which would use host memory at some later time. */
+void cltape_transfers_check_pointers(struct cltape_capture *capture);
+
+/* Whether the call is for no bytes at all, which some drivers accept. */
+bool cltape_transfer_is_empty(const struct cltape_call *call);

@@ -1,0 +1,231 @@
+#include "recorder/capture/memory/watch.h"
+
+#include "recorder/capture/emit.h"
+#include "recorder/capture/peek.h"
+#include "recorder/capture/thread.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Changes are found in aligned grains, which keeps pointers whole for replay to relocate. */
+enum {
+    GRAIN = 64,
+    STRIDE = 4096
+};
+
+struct cltape_watch {
+    size_t references;
+    struct cltape_contents whole;
+    uint8_t *copy; /* as the trace has it; NULL before the first use */
+    bool shows_results, has_ended;
+    uint64_t last_ticket;
+};
+
+static size_t watch_count;
+
+bool cltape_watches_exist(void)
+{
+    return watch_count;
+}
+
+struct cltape_watch *cltape_watch_create(cltape_id object, uint64_t address, uint64_t size,
+                                         bool shows_results)
+{
+    struct cltape_watch *watch = cltape_alloc_or_give_up(sizeof *watch);
+    if (!watch)
+        return NULL;
+    watch->whole =
+        (struct cltape_contents){.object = object, .layout = cltape_layout_linear(address, size)};
+    watch->shows_results = shows_results;
+    watch_count++;
+    return cltape_watch_keep(watch);
+}
+
+struct cltape_watch *cltape_watch_keep(struct cltape_watch *watch)
+{
+    if (watch)
+        watch->references++;
+    return watch;
+}
+
+void cltape_watch_end(struct cltape_watch *watch)
+{
+    if (!watch || watch->has_ended)
+        return;
+    free(watch->copy);
+    watch->copy = NULL;
+    watch->has_ended = true;
+    watch_count--;
+}
+
+void cltape_watch_let_go(struct cltape_watch *watch)
+{
+    if (watch && --watch->references == 0) {
+        cltape_watch_end(watch);
+        free(watch);
+    }
+}
+
+bool cltape_watch_shows_results(const struct cltape_watch *watch)
+{
+    return watch && watch->shows_results;
+}
+
+/* The driver keeps its own allocations readable; the program may have freed its memory already. */
+static bool is_readable(const struct cltape_watch *watch)
+{
+    return !watch->has_ended && (watch->shows_results || cltape_peek_layout(&watch->whole.layout));
+}
+
+static const uint8_t *memory_at(const struct cltape_watch *watch, uint64_t offset)
+{
+    return cltape_pointer(watch->whole.layout.start + offset);
+}
+
+void cltape_watch_accept(struct cltape_watch *watch, const struct cltape_layout *layout,
+                         const struct cltape_buffer *spans)
+{
+    for (size_t i = 0; watch->copy && i < CLTAPE_SPAN_COUNT(spans); i++) {
+        const struct cltape_span *span = &CLTAPE_SPANS(spans)[i];
+        for (uint64_t done = 0, run; done < span->size; done += run) {
+            uint64_t offset =
+                cltape_layout_locate(layout, span->offset + done, &run) - watch->whole.layout.start;
+            run = cltape_min(run, span->size - done);
+            memcpy(watch->copy + offset, memory_at(watch, offset), run);
+        }
+    }
+}
+
+static void find_changes(const struct cltape_watch *watch, uint64_t begin, uint64_t end,
+                         uint64_t unit, struct cltape_buffer *changes)
+{
+    for (uint64_t at = begin, size; at < end; at += size) {
+        size = cltape_min(unit - (watch->whole.layout.start + at) % unit, end - at);
+        if (memcmp(watch->copy + at, memory_at(watch, at), size) == 0)
+            continue;
+        if (unit == GRAIN)
+            cltape_spans_add(changes, at, size);
+        else
+            find_changes(watch, at, at + size, GRAIN, changes);
+    }
+}
+
+/* The record is made from the copy, since the memory itself may be changing. */
+static void send_changes(struct cltape_watch *watch, enum cltape_record_type type,
+                         const struct cltape_buffer *changes)
+{
+    struct cltape_arena arena = {0};
+    struct cltape_layout copy =
+        cltape_layout_linear((uintptr_t)watch->copy, watch->whole.layout.row_size);
+    bool is_contested = type == CLTAPE_RECORD_CONTESTED;
+    struct cltape_value before =
+        is_contested ? cltape_contents_gather(&arena, &copy, changes) : cltape_null;
+    cltape_watch_accept(watch, &watch->whole.layout, changes);
+    cltape_contents_emit(type, &watch->whole, changes,
+                         cltape_contents_gather(&arena, &copy, changes),
+                         is_contested ? &before : NULL);
+    cltape_arena_finish(&arena);
+}
+
+/* `part` is linear. What transfers are filling is left to their OUTPUT. */
+static void compare(struct cltape_watch *watch, const struct cltape_layout *part,
+                    enum cltape_record_type type)
+{
+    struct cltape_buffer settled = cltape_pending_settled(part, CLTAPE_FILLS, NULL);
+    struct cltape_buffer changes = {.failed = settled.failed};
+    for (size_t i = 0; i < CLTAPE_SPAN_COUNT(&settled); i++) {
+        uint64_t begin = part->start - watch->whole.layout.start + CLTAPE_SPANS(&settled)[i].offset;
+        find_changes(watch, begin, begin + CLTAPE_SPANS(&settled)[i].size, STRIDE, &changes);
+    }
+    if (changes.size || changes.failed)
+        send_changes(watch, type, &changes);
+    cltape_buffer_release(&changes);
+    cltape_buffer_release(&settled);
+}
+
+/* With what was never written too, so that a replay starts from the same bytes. */
+static void send_whole(struct cltape_watch *watch)
+{
+    struct cltape_buffer all = {0};
+    cltape_spans_add(&all, 0, watch->whole.layout.row_size);
+    watch->copy = cltape_alloc_or_give_up(watch->whole.layout.row_size);
+    if (watch->copy)
+        send_changes(watch, CLTAPE_RECORD_INPUT, &all);
+    cltape_buffer_release(&all);
+}
+
+void cltape_watch_catch_up(struct cltape_watch *watch, const struct cltape_layout *layout)
+{
+    if (!is_readable(watch))
+        return;
+    struct cltape_layout part =
+        cltape_layout_linear(layout->start, cltape_layout_end(layout) - layout->start);
+    if (!watch->copy)
+        send_whole(watch);
+    else if (!cltape_pending_runs_near(&part, CLTAPE_MAY_FILL))
+        compare(watch, &part, CLTAPE_RECORD_INPUT);
+    else if (watch->shows_results)
+        compare(watch, &part, CLTAPE_RECORD_CONTESTED);
+}
+
+void cltape_watch_check_contest(struct cltape_watch *watch)
+{
+    if (watch->copy && cltape_pending_runs_near(&watch->whole.layout, CLTAPE_MAY_FILL))
+        compare(watch, &watch->whole.layout, CLTAPE_RECORD_CONTESTED);
+}
+
+static void start_use(struct cltape_effect *effect)
+{
+    struct cltape_pending *use = cltape_pending_of(effect);
+    cltape_watch_catch_up(use->watch, &use->contents.layout);
+}
+
+static void take_results(const struct cltape_pending *use, enum cltape_completion completion)
+{
+    struct cltape_watch *watch = use->watch;
+    const struct cltape_layout *layout = &use->contents.layout;
+    struct cltape_buffer spans =
+        cltape_pending_settled(layout, CLTAPE_FILLS | CLTAPE_MAY_FILL, NULL);
+    if (spans.size && watch->shows_results) {
+        /* While one thread waits, the others may write. */
+        if (completion == CLTAPE_SEEN_LATE || cltape_thread_count() > 1)
+            compare(watch, layout, CLTAPE_RECORD_CONTESTED);
+        cltape_watch_accept(watch, layout, &spans);
+        struct cltape_arena arena = {0};
+        struct cltape_layout copy = cltape_layout_linear((uintptr_t)watch->copy, layout->row_size);
+        cltape_contents_emit(CLTAPE_RECORD_OUTPUT, &use->contents, &spans,
+                             cltape_contents_gather(&arena, &copy, &spans), NULL);
+        cltape_arena_finish(&arena);
+    } else {
+        cltape_watch_accept(watch, layout, &spans);
+    }
+    cltape_buffer_release(&spans);
+}
+
+static void finish_use(struct cltape_effect *effect, enum cltape_completion completion)
+{
+    struct cltape_pending *use = cltape_pending_of(effect);
+    bool has_results =
+        use->access == CLTAPE_MAY_FILL && use->is_listed && completion != CLTAPE_CANCELLED;
+    cltape_pending_unlist(use);
+    if (has_results && use->watch->copy && is_readable(use->watch))
+        take_results(use, completion);
+    cltape_pending_destroy(use);
+}
+
+void cltape_watch_use(struct cltape_capture *capture, struct cltape_watch *watch,
+                      enum cltape_access access)
+{
+    if (!watch || watch->has_ended || watch->last_ticket == cltape_capture_ticket(capture))
+        return;
+    cltape_watch_catch_up(watch, &watch->whole.layout);
+    struct cltape_pending use = {
+        .effect = {.start = start_use, .finish = finish_use},
+        .access = access,
+        .contents = watch->whole,
+        .watch = watch,
+    };
+    use.contents.ticket = capture->call.ticket;
+    watch->last_ticket = access == CLTAPE_MAY_FILL ? use.contents.ticket : 0;
+    cltape_pending_add(capture, &use);
+}

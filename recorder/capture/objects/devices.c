@@ -1,0 +1,137 @@
+#include "recorder/capture/objects/devices.h"
+
+#include "format/call/info.h"
+#include "recorder/capture/emit.h"
+#include "recorder/capture/objects/objects.h"
+#include "recorder/capture/thread.h"
+
+enum {
+    MOST_DEVICES = 64
+};
+
+/* Outlives a fork, unlike the table of objects. */
+static struct acquaintance {
+    void *handle;
+    enum cltape_object_type type;
+    struct acquaintance *older;
+} * _Atomic acquaintances;
+
+static void remember(enum cltape_object_type type, void *handle)
+{
+    struct acquaintance *met = cltape_alloc_or_give_up(sizeof *met);
+    if (met) {
+        *met = (struct acquaintance){handle, type, acquaintances};
+        acquaintances = met;
+    }
+}
+
+/* The driver is asked first and without the lock; two threads may do so, but only one adopts. Its
+ * record is out before any other thread can find the object. */
+static struct cltape_value add(const union cltape_dispatch *driver, enum cltape_object_type type,
+                               void *handle, cltape_id parent)
+{
+    struct cltape_arena arena = {0};
+    struct cltape_value info, platform = cltape_null;
+    if (type == CLTAPE_DEVICE) {
+        struct cltape_value answer = cltape_info_ask(
+            &arena, driver->slots[CLTAPE_ID_clGetDeviceInfo], handle, CL_DEVICE_PLATFORM);
+        platform = cltape_devices_meet(driver, CLTAPE_PLATFORM,
+                                       cltape_pointer(cltape_answer_number(&answer)));
+        info = cltape_info_describe_device(&arena, driver, handle);
+    } else {
+        info = cltape_info_describe_platform(&arena, driver, handle);
+    }
+
+    cltape_state_lock();
+    const struct cltape_object *known = parent ? NULL : cltape_object_of(type, handle);
+    struct cltape_value id =
+        cltape_handle(known ? known->id : cltape_object_adopt_locked(type, handle));
+    if (!known && type == CLTAPE_DEVICE)
+        CLTAPE_EMIT(DEVICE, id, info, platform, cltape_handle(parent));
+    else if (!known)
+        CLTAPE_EMIT(PLATFORM, id, info);
+    if (!known && !parent)
+        remember(type, handle);
+    cltape_state_unlock();
+    cltape_arena_finish(&arena);
+    return id;
+}
+
+struct cltape_value cltape_devices_add(const union cltape_dispatch *driver, void *handle,
+                                       cltape_id parent)
+{
+    return add(driver, CLTAPE_DEVICE, handle, parent);
+}
+
+struct cltape_value cltape_devices_recall(const union cltape_dispatch *driver, void *handle)
+{
+    if (!handle)
+        return cltape_null;
+    const struct cltape_object *object = cltape_object_find(handle);
+    if (object)
+        return cltape_handle(object->id);
+    for (const struct acquaintance *met = acquaintances; met; met = met->older)
+        if (met->handle == handle)
+            return add(driver, met->type, handle, 0);
+    return CLTAPE_OPAQUE;
+}
+
+struct cltape_value cltape_devices_meet(const union cltape_dispatch *driver,
+                                        enum cltape_object_type type, void *handle)
+{
+    if (!handle)
+        return cltape_null;
+    cltape_state_lock();
+    const struct cltape_object *object = cltape_object_of(type, handle);
+    cltape_state_unlock();
+    if (object)
+        return cltape_handle(object->id);
+    return type == CLTAPE_PLATFORM || type == CLTAPE_DEVICE ? add(driver, type, handle, 0)
+                                                            : CLTAPE_OPAQUE;
+}
+
+struct cltape_value cltape_devices_list(struct cltape_arena *arena,
+                                        const union cltape_dispatch *driver,
+                                        const struct cltape_value *answer)
+{
+    struct cltape_value list = cltape_list(arena, answer->count / sizeof(cl_device_id));
+    for (size_t i = 0; i < list.count; i++) {
+        uint64_t device =
+            cltape_load(answer->bytes + i * sizeof(cl_device_id), sizeof(cl_device_id));
+        list.items[i] = cltape_devices_meet(driver, CLTAPE_DEVICE, cltape_pointer(device));
+    }
+    return list;
+}
+
+void cltape_devices_after_create_context(struct cltape_capture *capture)
+{
+    const struct cltape_call *call = &capture->call;
+    if (!cltape_value_id(&call->result))
+        return;
+    struct cltape_value devices = *CLTAPE_ARG(call, devices);
+    if (devices.type != CLTAPE_VALUE_LIST) {
+        struct cltape_value answer =
+            cltape_info_ask(&capture->arena, capture->driver->slots[CLTAPE_ID_clGetContextInfo],
+                            cltape_pointer(capture->result), CL_CONTEXT_DEVICES);
+        devices = cltape_devices_list(&capture->arena, capture->driver, &answer);
+    }
+    CLTAPE_EMIT(CONTEXT, call->result, devices);
+}
+
+cl_version cltape_devices_command_buffer_version(const union cltape_dispatch *driver,
+                                                 void *platform)
+{
+    cl_device_id devices[MOST_DEVICES];
+    cl_uint count = 0;
+    if (driver->call.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MOST_DEVICES, devices, &count) !=
+        CL_SUCCESS)
+        return 0;
+    struct cltape_arena arena = {0};
+    cl_version version = 0;
+    for (size_t i = 0; i < cltape_min(count, MOST_DEVICES) && !version; i++) {
+        struct cltape_value info = cltape_info_describe_device(&arena, driver, devices[i]);
+        version = cltape_info_extension_version(&info, "cl_khr_command_buffer");
+    }
+    cltape_arena_finish(&arena);
+    return version;
+}

@@ -1,0 +1,24 @@
+/* Kernels: their names and parameters, and the shared memory that a launch can reach. */
+#pragma once
+
+#include "recorder/capture/capture.h"
+
+struct cltape_kernel_parameter {
+    enum {
+        CLTAPE_MAY_BE_EITHER,
+        CLTAPE_TAKES_OBJECT,
+        CLTAPE_TAKES_VALUE
+    } role;
+    uint64_t address; /* the SVM pointer that it is set to, or 0 */
+    void *mem;        /* or the handle */
+};
+
+/* An argument of a handle's size, as a handle, as bytes, or as both if that is left to replay. */
+struct cltape_value cltape_kernels_classify_arg(struct cltape_capture *capture,
+                                                const struct cltape_value *bytes);
+
+void cltape_kernels_after_create(struct cltape_capture *capture);
+void cltape_kernels_after_set_arg(struct cltape_capture *capture);
+void cltape_kernels_after_set_exec_info(struct cltape_capture *capture);
+void cltape_kernels_launch(struct cltape_capture *capture);
+void cltape_kernels_after_launch(struct cltape_capture *capture);

@@ -1,0 +1,119 @@
+#include "recorder/capture/objects/mems.h"
+
+#include "format/call/info.h"
+#include "recorder/capture/emit.h"
+#include "recorder/capture/memory/allocations.h"
+#include "recorder/capture/memory/transfers.h"
+#include "recorder/capture/memory/watch.h"
+#include "recorder/capture/objects/objects.h"
+#include "recorder/capture/thread.h"
+#include "recorder/channel/sender.h"
+
+static bool takes_host_data(const struct cltape_call *call)
+{
+    return CLTAPE_ARG_NUMBER(call, host_ptr) &&
+           CLTAPE_ARG_NUMBER(call, flags) & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR);
+}
+
+void cltape_mems_before_create(struct cltape_capture *capture)
+{
+    const struct cltape_call *call = &capture->call;
+    if (CLTAPE_ARG_ITEM(call, image_desc, CLTAPE_DESC_MIP_LEVELS)->number > 1)
+        capture->gap = "made an image with mipmaps, which cltape does not capture";
+    if (!takes_host_data(call))
+        return;
+    struct cltape_memory memory = cltape_memory_requested(call);
+    struct cltape_layout layout;
+    cltape_state_lock();
+    cltape_transfers_initial_data(capture,
+                                  cltape_call_host_layout(call, &memory, &layout) ? &layout : NULL);
+    cltape_state_unlock();
+}
+
+void cltape_mems_describe(struct cltape_arena *arena, const struct cltape_memory *memory)
+{
+    struct cltape_value fields = cltape_numbers_pack(arena, memory, CLTAPE_MEMORY_FIELD_COUNT);
+    if (arena->failed)
+        cltape_sender_give_up();
+    cltape_emit(CLTAPE_RECORD_MEMORY, 0, fields.items, fields.count);
+}
+
+static struct cltape_watch *watch_of_parent(const struct cltape_capture *capture)
+{
+    const void *handle = CLTAPE_HAS(capture->call.function, image_desc)
+                             ? ((const cl_image_desc *)CLTAPE_RAW(capture, image_desc))->buffer
+                             : CLTAPE_RAW(capture, buffer);
+    const struct cltape_object *parent = cltape_object_of(CLTAPE_MEM, handle);
+    return parent ? parent->mem.watch : NULL;
+}
+
+static struct cltape_watch *watch_storage(const struct cltape_capture *capture,
+                                          const struct cltape_memory *memory)
+{
+    struct cltape_layout layout;
+    if (memory->parent)
+        return cltape_watch_keep(watch_of_parent(capture));
+    if (!memory->address || !cltape_call_host_layout(&capture->call, memory, &layout))
+        return NULL;
+    const struct cltape_allocation *allocation = cltape_allocation_of(&layout);
+    if (allocation)
+        return cltape_watch_keep(allocation->watch);
+    if (!cltape_sender_has_option(CLTAPE_WATCH_HOST_PTR))
+        return NULL;
+    return cltape_watch_create(memory->id, layout.start, cltape_layout_end(&layout) - layout.start,
+                               false);
+}
+
+void cltape_mems_add(struct cltape_capture *capture, struct cltape_memory memory)
+{
+    memory.id = cltape_value_id(&capture->call.result);
+    cltape_state_lock();
+    struct cltape_object *object = cltape_object_of(CLTAPE_MEM, cltape_pointer(capture->result));
+    if (object) {
+        object->mem.memory = memory;
+        object->mem.watch = watch_storage(capture, &memory);
+    }
+    cltape_state_unlock();
+    cltape_mems_describe(&capture->arena, &memory);
+}
+
+/* The driver has the last word on vendors' formats, and on those with padding channels. */
+static void confirm_element_size(struct cltape_capture *capture, struct cltape_memory *image)
+{
+    struct cltape_value answer =
+        cltape_info_ask(&capture->arena, capture->driver->slots[CLTAPE_ID_clGetImageInfo],
+                        cltape_pointer(capture->result), CL_IMAGE_ELEMENT_SIZE);
+    uint64_t size = cltape_answer_number(&answer);
+    if (!size || size == image->element_size)
+        return;
+    image->element_size = size;
+    image->size = size * image->extent[0] * image->extent[1] * image->extent[2];
+    if (takes_host_data(&capture->call))
+        capture->gap = "took data in an image format that cltape does not know";
+}
+
+/* Memory that another API exports comes as a descriptor or handle in the properties. */
+static bool is_imported(const struct cltape_value *properties)
+{
+    enum {
+        FIRST_HANDLE_TYPE = 0x2060,
+        LAST_HANDLE_TYPE = 0x2069
+    };
+    for (uint64_t key = FIRST_HANDLE_TYPE; key <= LAST_HANDLE_TYPE; key++)
+        if (cltape_value_lookup(properties, key)->type != CLTAPE_VALUE_NULL)
+            return true;
+    return false;
+}
+
+void cltape_mems_after_create(struct cltape_capture *capture)
+{
+    const struct cltape_call *call = &capture->call;
+    if (!cltape_value_id(&call->result))
+        return;
+    struct cltape_memory memory = cltape_memory_requested(call);
+    if (CLTAPE_HAS(call->function, image_format))
+        confirm_element_size(capture, &memory);
+    if (is_imported(CLTAPE_ARG(call, properties)))
+        capture->gap = "imported external memory, which cltape does not capture";
+    cltape_mems_add(capture, memory);
+}

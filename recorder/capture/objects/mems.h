@@ -1,0 +1,13 @@
+/* The creation of buffers, images and pipes. */
+#pragma once
+
+#include "recorder/capture/capture.h"
+
+void cltape_mems_before_create(struct cltape_capture *capture);
+void cltape_mems_after_create(struct cltape_capture *capture);
+
+/* Sends a MEMORY record. */
+void cltape_mems_describe(struct cltape_arena *arena, const struct cltape_memory *memory);
+
+/* Describes the mem object that the call has made, and remembers its shape. */
+void cltape_mems_add(struct cltape_capture *capture, struct cltape_memory memory);

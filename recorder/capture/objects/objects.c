@@ -1,0 +1,137 @@
+/* An open-addressing table that is read without a lock: entries are never removed, and a table that
+ * was outgrown is kept for those who may still be reading it. */
+#include "recorder/capture/objects/objects.h"
+
+#include "recorder/capture/emit.h"
+#include "recorder/capture/memory/order.h"
+#include "recorder/capture/memory/watch.h"
+#include "recorder/capture/thread.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FIRST_CAPACITY = 1024
+};
+
+struct table {
+    struct table *outgrown;
+    size_t capacity, count;
+    struct cltape_object *_Atomic slots[];
+};
+
+static struct table *_Atomic objects;
+static uint64_t serials[CLTAPE_OBJECT_TYPE_COUNT];
+
+/* The handle's slot, or the empty one where it would go. */
+static struct cltape_object *_Atomic *find_slot(struct table *table, const void *handle)
+{
+    size_t index = (uintptr_t)handle * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    for (;; index++) {
+        struct cltape_object *_Atomic *slot = &table->slots[index & (table->capacity - 1)];
+        const struct cltape_object *object = *slot;
+        if (!object || object->handle == handle)
+            return slot;
+    }
+}
+
+struct cltape_object *cltape_object_find(const void *handle)
+{
+    struct table *table = objects;
+    struct cltape_object *object = table ? *find_slot(table, handle) : NULL;
+    return object && object->handle == handle ? object
+                                              : NULL; /* the slot may just have been taken */
+}
+
+struct cltape_object *cltape_object_of(enum cltape_object_type type, const void *handle)
+{
+    struct cltape_object *object = cltape_object_find(handle);
+    return object && cltape_id_type(object->id) == type ? object : NULL;
+}
+
+static bool make_room(void)
+{
+    struct table *old = objects;
+    if (old && old->count < old->capacity / 2)
+        return true;
+    size_t capacity = old ? 2 * old->capacity : FIRST_CAPACITY;
+    struct table *table =
+        cltape_alloc_or_give_up(sizeof *table + capacity * sizeof table->slots[0]);
+    if (!table)
+        return false;
+    table->outgrown = old;
+    table->capacity = capacity;
+    for (size_t i = 0; old && i < old->capacity; i++) {
+        struct cltape_object *object = old->slots[i];
+        if (object) {
+            *find_slot(table, object->handle) = object;
+            table->count++;
+        }
+    }
+    objects = table;
+    return true;
+}
+
+static void clear_state(struct cltape_object *object)
+{
+    switch (cltape_id_type(object->id)) {
+    case CLTAPE_MEM:
+        cltape_watch_let_go(object->mem.watch);
+        break;
+    case CLTAPE_QUEUE:
+        cltape_order_replace(&object->queue.all, NULL);
+        cltape_order_replace(&object->queue.barrier, NULL);
+        break;
+    case CLTAPE_EVENT:
+    case CLTAPE_SEMAPHORE:
+        cltape_order_replace(&object->event.node, NULL);
+        break;
+    case CLTAPE_PROGRAM:
+        free(object->program.source);
+        break;
+    case CLTAPE_KERNEL:
+        free(object->kernel.parameters);
+        cltape_buffer_release(&object->kernel.declared[0]);
+        cltape_buffer_release(&object->kernel.declared[1]);
+        break;
+    default:
+        break;
+    }
+    memset(&object->mem, 0, sizeof *object - offsetof(struct cltape_object, mem));
+}
+
+cltape_id cltape_object_next_id(enum cltape_object_type type)
+{
+    return cltape_id_make(type, ++serials[type]);
+}
+
+cltape_id cltape_object_adopt_locked(enum cltape_object_type type, void *handle)
+{
+    struct cltape_object *object = cltape_object_find(handle);
+    if (object) {
+        clear_state(object);
+        return object->id = cltape_object_next_id(type);
+    }
+    object = make_room() ? cltape_alloc_or_give_up(sizeof *object) : NULL;
+    if (!object)
+        return 0;
+    object->handle = handle;
+    object->id = cltape_object_next_id(type);
+    *find_slot(objects, handle) = object;
+    objects->count++;
+    return object->id;
+}
+
+cltape_id cltape_object_adopt(enum cltape_object_type type, void *handle)
+{
+    cltape_state_lock();
+    cltape_id id = cltape_object_adopt_locked(type, handle);
+    cltape_state_unlock();
+    return id;
+}
+
+void cltape_objects_forget(void)
+{
+    objects = NULL;
+    memset(serials, 0, sizeof serials);
+}

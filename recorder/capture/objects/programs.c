@@ -1,0 +1,186 @@
+#include "recorder/capture/objects/programs.h"
+
+#include "format/call/info.h"
+#include "recorder/capture/callbacks.h"
+#include "recorder/capture/emit.h"
+#include "recorder/capture/objects/build_files.h"
+#include "recorder/capture/objects/devices.h"
+#include "recorder/capture/objects/objects.h"
+#include "recorder/capture/peek.h"
+#include "recorder/capture/thread.h"
+#include "recorder/channel/sender.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+/* A binary that the program fetched from one of its own programs that had sources. */
+struct made_binary {
+    XXH128_hash_t hash;
+    cltape_id program;
+};
+
+static struct cltape_buffer made_binaries;
+
+void cltape_programs_forget(void)
+{
+    made_binaries = (struct cltape_buffer){0};
+}
+
+static cltape_id find_origin(const struct cltape_value *binary)
+{
+    if (binary->type != CLTAPE_VALUE_BYTES)
+        return 0;
+    XXH128_hash_t hash = XXH3_128bits(binary->bytes, binary->count);
+    cltape_id origin = 0;
+    cltape_state_lock();
+    const struct made_binary *made = CLTAPE_ITEMS(&made_binaries, struct made_binary);
+    for (size_t i = 0; i < CLTAPE_ITEM_COUNT(&made_binaries, struct made_binary) && !origin; i++)
+        origin = XXH128_isEqual(made[i].hash, hash) ? made[i].program : 0;
+    cltape_state_unlock();
+    return origin;
+}
+
+void cltape_programs_after_query(struct cltape_capture *capture)
+{
+    const struct cltape_call *call = &capture->call;
+    if (call->function->id != CLTAPE_ID_clGetProgramInfo || call->status != CL_SUCCESS ||
+        CLTAPE_ARG_NUMBER(call, param_name) != CL_PROGRAM_BINARIES ||
+        !CLTAPE_WORD(capture, param_value))
+        return;
+    const struct cltape_object *object =
+        cltape_object_of(CLTAPE_PROGRAM, CLTAPE_RAW(capture, program));
+    if (!object || object->program.is_tied)
+        return;
+    struct cltape_value sizes =
+        cltape_info_ask(&capture->arena, capture->driver->slots[CLTAPE_ID_clGetProgramInfo],
+                        object->handle, CL_PROGRAM_BINARY_SIZES);
+    unsigned char **binaries = CLTAPE_RAW(capture, param_value);
+    size_t count = cltape_min(sizes.count, CLTAPE_WORD(capture, param_value_size)) / sizeof(size_t);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t size = cltape_load(sizes.bytes + i * sizeof(size_t), sizeof(size_t));
+        if (!binaries[i] || !size || !cltape_peek((uintptr_t)binaries[i], size))
+            continue;
+        struct made_binary made = {XXH3_128bits(binaries[i], size), object->id};
+        cltape_state_lock();
+        cltape_buffer_append(&made_binaries, &made, sizeof made);
+        cltape_state_unlock();
+    }
+}
+
+static bool is_foreign_binary(const struct cltape_value *binary)
+{
+    return binary->type == CLTAPE_VALUE_BYTES && binary->count && !find_origin(binary);
+}
+
+void cltape_programs_before_create(struct cltape_capture *capture)
+{
+    const struct cltape_value *binaries = CLTAPE_ARG(&capture->call, binaries);
+    if (!cltape_sender_has_option(CLTAPE_FROM_SOURCE))
+        return;
+    for (size_t i = 0; i < cltape_value_length(binaries); i++)
+        if (is_foreign_binary(&binaries->items[i]))
+            capture->call.flags |= CLTAPE_CALL_REFUSED;
+    if (capture->call.flags & CLTAPE_CALL_REFUSED || !CLTAPE_HAS(capture->call.function, binaries))
+        cltape_sender_note_fallback(capture->call.flags & CLTAPE_CALL_REFUSED);
+}
+
+void cltape_programs_refuse(struct cltape_capture *capture)
+{
+    cl_int *statuses = CLTAPE_RAW(capture, binary_status);
+    for (size_t i = 0; statuses && i < CLTAPE_WORD(capture, num_devices); i++)
+        statuses[i] = CL_INVALID_BINARY;
+    *(cl_int *)CLTAPE_RAW(capture, errcode_ret) = CL_INVALID_BINARY;
+}
+
+static void keep_source(struct cltape_object *object, const struct cltape_value *strings)
+{
+    struct cltape_buffer source = {0};
+    for (size_t i = 0; i < cltape_value_length(strings); i++)
+        cltape_buffer_append(&source, strings->items[i].bytes, strings->items[i].count);
+    if (source.failed)
+        cltape_sender_give_up();
+    object->program.source = (char *)source.data;
+    object->program.source_size = source.size;
+}
+
+void cltape_programs_after_create(struct cltape_capture *capture)
+{
+    const struct cltape_call *call = &capture->call;
+    struct cltape_object *object =
+        cltape_object_of(CLTAPE_PROGRAM, cltape_pointer(capture->result));
+    if (!object || call->status != CL_SUCCESS)
+        return;
+    keep_source(object, CLTAPE_ARG(call, strings));
+    for (size_t i = 0; i < cltape_value_length(CLTAPE_ARG(call, binaries)); i++) {
+        cltape_id origin = find_origin(CLTAPE_ARG_ITEM(call, binaries, i));
+        object->program.is_tied |= !origin;
+        CLTAPE_EMIT(BINARY, call->result, cltape_number(i), cltape_handle(origin));
+    }
+    if (object->program.is_tied)
+        cltape_emit_note(CLTAPE_NOTE_TIED,
+                         "%s was loaded from a binary whose source is not in the trace",
+                         cltape_object_label(object->id).text);
+}
+
+void cltape_programs_before_build(struct cltape_capture *capture)
+{
+    if (!CLTAPE_HAS(capture->call.function, program))
+        return;
+    const struct cltape_object *object =
+        cltape_object_of(CLTAPE_PROGRAM, CLTAPE_RAW(capture, program));
+    if (object && object->program.source)
+        cltape_build_files_record(capture, object);
+}
+
+void cltape_programs_record_build(const union cltape_dispatch *driver, void *program, cltape_id id)
+{
+    struct cltape_arena arena = {0};
+    struct cltape_value handles = cltape_info_ask(&arena, driver->slots[CLTAPE_ID_clGetProgramInfo],
+                                                  program, CL_PROGRAM_DEVICES);
+    struct cltape_value devices = cltape_devices_list(&arena, driver, &handles);
+    for (size_t i = 0; i < devices.count; i++) {
+        uint64_t device =
+            cltape_load(handles.bytes + i * sizeof(cl_device_id), sizeof(cl_device_id));
+        struct cltape_value answer =
+            cltape_info_ask_of(&arena, CLTAPE_ID_clGetProgramBuildInfo, driver, program, device,
+                               CL_PROGRAM_BUILD_STATUS);
+        cl_build_status status = (cl_build_status)cltape_answer_number(&answer);
+        if (answer.type != CLTAPE_VALUE_BYTES || status == CL_BUILD_NONE)
+            continue;
+        struct cltape_value log = cltape_info_ask_of(&arena, CLTAPE_ID_clGetProgramBuildInfo,
+                                                     driver, program, device, CL_PROGRAM_BUILD_LOG);
+        CLTAPE_EMIT(BUILD, cltape_handle(id), devices.items[i], cltape_number((uint64_t)status),
+                    cltape_text(cltape_value_text(&log)));
+    }
+    cltape_arena_finish(&arena);
+}
+
+static bool has_tied_input(const struct cltape_capture *capture)
+{
+    for (size_t i = 0; i < cltape_value_length(CLTAPE_ARG(&capture->call, input_programs)); i++) {
+        cl_program input = ((const cl_program *)CLTAPE_RAW(capture, input_programs))[i];
+        const struct cltape_object *object = cltape_object_of(CLTAPE_PROGRAM, input);
+        if (object && object->program.is_tied)
+            return true;
+    }
+    return false;
+}
+
+void cltape_programs_after_build(struct cltape_capture *capture)
+{
+    const struct cltape_call *call = &capture->call;
+    bool is_link = !CLTAPE_HAS(call->function, program);
+    struct cltape_object *object = cltape_object_of(
+        CLTAPE_PROGRAM, is_link ? cltape_pointer(capture->result) : CLTAPE_RAW(capture, program));
+    if (!object)
+        return;
+    object->program.is_tied |= has_tied_input(capture);
+    bool has_failed = call->status == CL_BUILD_PROGRAM_FAILURE ||
+                      call->status == CL_COMPILE_PROGRAM_FAILURE ||
+                      call->status == CL_LINK_PROGRAM_FAILURE;
+    bool is_over = capture->registration
+                       ? has_failed && cltape_callbacks_claim_build(capture->registration)
+                       : has_failed || call->status == CL_SUCCESS;
+    if (is_over)
+        cltape_programs_record_build(capture->driver, object->handle, object->id);
+}

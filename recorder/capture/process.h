@@ -1,0 +1,4 @@
+/* Describes the recorded process. */
+#pragma once
+
+void cltape_process_describe(void);

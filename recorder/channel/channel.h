@@ -1,0 +1,87 @@
+/* The shared memory through which one process's records reach the collector.
+ *
+ * Threads write to separate rings, or lanes, so that they do not slow each other; the collector
+ * merges them by time. Chunks have a lane of their own. A message counts once the lane's head has
+ * moved past it, so a process may be killed at any instruction. */
+#pragma once
+
+#include "format/call/value.h"
+
+#include <stdalign.h>
+#include <stdatomic.h>
+
+enum {
+    CLTAPE_RECORD_LANES = 32,
+    CLTAPE_CHUNK_LANE = CLTAPE_RECORD_LANES,
+    CLTAPE_LANE_COUNT,
+    CLTAPE_RECORD_LANE_SIZE = 1 << 20,
+    CLTAPE_CHUNK_LANE_SIZE = 16 << 20,
+    CLTAPE_LARGEST_MESSAGE = CLTAPE_CHUNK_SIZE,
+    CLTAPE_CACHE_LINE = 64,
+};
+
+/* How `cltape record` wants the layer to behave. */
+enum cltape_record_option {
+    CLTAPE_FROM_SOURCE = 1,
+    CLTAPE_WATCH_HOST_PTR = 2
+};
+
+enum cltape_message_flag {
+    CLTAPE_MESSAGE_PADDING = 1,   /* fills the end of a ring, so that no message wraps */
+    CLTAPE_MESSAGE_CONTINUED = 2, /* the next message has more of the same record */
+    CLTAPE_MESSAGE_FAILED = 4,    /* the LEAVE of a call that failed, and was no probe */
+};
+
+struct cltape_message {
+    uint64_t time_ns;
+    uint32_t thread;
+    uint32_t size : 20; /* of the bytes that follow */
+    uint32_t type : 8;  /* a cltape_record_type */
+    uint32_t flags : 4;
+};
+
+struct cltape_lane {
+    alignas(CLTAPE_CACHE_LINE) _Atomic uint64_t head; /* bytes ever written */
+    _Atomic uint64_t newest_ns;
+    alignas(CLTAPE_CACHE_LINE) _Atomic uint64_t tail; /* bytes ever read */
+};
+
+struct cltape_channel {
+    atomic_uint accepted;
+    unsigned options;
+    atomic_uint stopped;    /* the collector wants no more */
+    atomic_uint overflowed; /* the layer ran out of memory and gave up */
+    atomic_uint exited;     /* the program called exit with `exit_status` */
+    int exit_status;
+    atomic_uint lacks_fallback; /* binaries were refused, and no source has come since */
+
+    alignas(CLTAPE_CACHE_LINE) atomic_uint collector_sleeps;
+    atomic_uint program_sleeps;
+
+    struct cltape_lane lanes[CLTAPE_LANE_COUNT];
+    uint8_t rings[CLTAPE_RECORD_LANES * CLTAPE_RECORD_LANE_SIZE + CLTAPE_CHUNK_LANE_SIZE];
+};
+
+static inline size_t cltape_lane_size(size_t lane)
+{
+    return lane == CLTAPE_CHUNK_LANE ? CLTAPE_CHUNK_LANE_SIZE : CLTAPE_RECORD_LANE_SIZE;
+}
+
+static inline size_t cltape_lane_offset(size_t lane, uint64_t position)
+{
+    return position & (cltape_lane_size(lane) - 1);
+}
+
+static inline struct cltape_message *cltape_channel_message(struct cltape_channel *channel,
+                                                            size_t lane, uint64_t position)
+{
+    return (void *)&channel
+        ->rings[lane * CLTAPE_RECORD_LANE_SIZE + cltape_lane_offset(lane, position)];
+}
+
+/* The room that a message with this many bytes takes. */
+static inline size_t cltape_message_stride(size_t size)
+{
+    const size_t unit = sizeof(struct cltape_message);
+    return unit + (size + unit - 1) / unit * unit;
+}

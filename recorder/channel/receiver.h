@@ -1,0 +1,25 @@
+/* The collector's end of a channel. */
+#pragma once
+
+#include "recorder/channel/channel.h"
+
+struct cltape_receiver {
+    struct cltape_channel *channel;
+    void *context;
+    void (*take_chunk)(void *context, const uint8_t *bytes, size_t size);
+    void (*take_record)(void *context, const struct cltape_message *header, const uint8_t *fields,
+                        size_t size);
+
+    bool is_broken; /* the program wrote over the channel, or memory ran out */
+    struct cltape_buffer partial[CLTAPE_RECORD_LANES];
+};
+
+/* Passes on what has arrived, each record after its chunks and after all records that it can depend
+ * on. With `is_last`, the program has ended. Gives how many bytes that were. */
+uint64_t cltape_receiver_drain(struct cltape_receiver *receiver, bool is_last);
+
+/* Sleeps until a lane is filling up, cltape_receiver_wake is called, or the time is over. */
+void cltape_receiver_sleep(struct cltape_receiver *receiver, unsigned milliseconds);
+void cltape_receiver_wake(struct cltape_receiver *receiver);
+
+void cltape_receiver_release(struct cltape_receiver *receiver);

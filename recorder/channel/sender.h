@@ -1,0 +1,26 @@
+/* The program's end of the channel. There is one for the process, and any thread may use it. */
+#pragma once
+
+#include "recorder/channel/channel.h"
+
+bool cltape_sender_connect(void);
+
+/* In a forked child, which has lost the memory: back to before connecting. */
+void cltape_sender_forget(void);
+
+/* False before connecting, and once the collector has gone or wants no more. */
+bool cltape_sender_is_open(void);
+bool cltape_sender_has_option(enum cltape_record_option option);
+
+/* Waits while the lane is full. */
+void cltape_sender_send(uint32_t thread, unsigned type, unsigned flags, const uint8_t *bytes,
+                        size_t size);
+
+/* Gives the chunk's number. Only a chunk that was not sent lately travels. */
+uint64_t cltape_sender_send_chunk(const void *bytes, size_t size);
+
+void cltape_sender_note_exit(int status);
+void cltape_sender_note_fallback(bool is_lacking);
+
+/* Ends the trace here, as cut short: a trace with a record missing would lie. */
+void cltape_sender_give_up(void);

@@ -1,0 +1,166 @@
+/* The process that the user started. It takes the program's place towards the shell: it passes
+ * signals on and gives the exit status. */
+#include "recorder/record.h"
+
+#include "format/base/buffer.h"
+#include "recorder/collector/collector.h"
+#include "recorder/collector/output.h"
+#include "recorder/collector/witness.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const int passed_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+
+struct front {
+    struct cltape_record_result *result;
+    struct cltape_witness witness;
+    int news, signals;
+    pid_t collector, program;
+    int start_failure;
+    bool has_exited, is_done;
+    struct cltape_buffer reports; /* held back, so as not to mix with the program's output */
+};
+
+static void note_exit(struct front *front, int status)
+{
+    front->has_exited = true;
+    front->result->exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+/* If the collector is killed, the program becomes our child. */
+static void look_for_orphan(struct front *front)
+{
+    int status;
+    pid_t found =
+        front->has_exited || !front->program ? -1 : waitpid(front->program, &status, WNOHANG);
+    if (found > 0)
+        note_exit(front, status);
+    front->is_done = found != 0;
+}
+
+static void read_news(struct front *front)
+{
+    struct cltape_collector_news news;
+    if (read(front->news, &news, sizeof news) != sizeof news) {
+        front->result->lost_collector = true;
+        waitpid(front->collector, NULL, 0);
+        return;
+    }
+    switch (news.kind) {
+    case CLTAPE_NEWS_STARTED:
+        front->program = news.number;
+        break;
+    case CLTAPE_NEWS_NOT_STARTED:
+        front->start_failure = news.number;
+        break;
+    case CLTAPE_NEWS_EXITED:
+        note_exit(front, news.number);
+        break;
+    case CLTAPE_NEWS_REPORT:
+        cltape_buffer_append(&front->reports, &news.report, sizeof news.report);
+        break;
+    case CLTAPE_NEWS_DONE:
+        front->result->has_descendants = news.number;
+        front->is_done = true;
+        break;
+    }
+}
+
+static void pass_signal(struct front *front)
+{
+    struct signalfd_siginfo received;
+    if (read(front->signals, &received, sizeof received) != sizeof received)
+        return;
+    int signal = (int)received.ssi_signo;
+    if (signal != SIGCHLD && !cltape_witness_saw(&front->witness, signal) && !front->has_exited)
+        kill(front->program, signal);
+}
+
+static void follow_program(struct front *front)
+{
+    while (!front->is_done) {
+        struct pollfd sources[] = {
+            {.fd = front->result->lost_collector ? -1 : front->news, .events = POLLIN},
+            {.fd = front->program ? front->signals : -1, .events = POLLIN},
+        };
+        poll(sources, CLTAPE_COUNT_OF(sources), -1);
+        if (sources[0].revents)
+            read_news(front);
+        else if (sources[1].revents)
+            pass_signal(front);
+        if (front->result->lost_collector)
+            look_for_orphan(front);
+    }
+}
+
+/* They stay blocked afterwards: one that is pending must not replace the program's exit status. */
+static int take_over_signals(struct cltape_inheritance *inheritance)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    for (size_t i = 0; i < CLTAPE_COUNT_OF(passed_signals); i++)
+        sigaddset(&signals, passed_signals[i]);
+    sigset_t blocked = signals;
+    sigaddset(&blocked, SIGPIPE);
+    sigaddset(&blocked, SIGXFSZ);
+    sigprocmask(SIG_BLOCK, &blocked, &inheritance->blocked);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inheritance->on_child);
+    return signalfd(-1, &signals, SFD_CLOEXEC);
+}
+
+/* Gives an errno, or 0. */
+static int run(struct front *front, const struct cltape_record_request *request,
+               const struct cltape_ways_in *ways)
+{
+    struct cltape_inheritance inheritance;
+    int news[2];
+    front->signals = take_over_signals(&inheritance);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    if (front->signals < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, news) != 0 ||
+        (front->collector = fork()) < 0)
+        return errno;
+    if (front->collector == 0)
+        cltape_collector_run(request, ways, &inheritance, news[1]);
+    close(news[1]);
+    front->news = news[0];
+    cltape_witness_init(&front->witness);
+    follow_program(front);
+    cltape_witness_release(&front->witness);
+    if (!front->result->has_descendants)
+        waitpid(front->collector, NULL, 0);
+    close(front->news);
+    close(front->signals);
+    return front->start_failure;
+}
+
+bool cltape_record(const struct cltape_record_request *request, struct cltape_record_result *result,
+                   struct cltape_error *error)
+{
+    struct cltape_ways_in ways;
+    if (!cltape_output_check(request->output, error) ||
+        !cltape_ways_in_init(&ways, request->library_folder, error))
+        return false;
+    *result = (struct cltape_record_result){.exit_status = 1, .found_loader = ways.has_loader};
+    struct front front = {.result = result};
+    int failure = run(&front, request, &ways);
+    if (!result->has_descendants)
+        cltape_ways_in_release(&ways);
+
+    const struct cltape_record_report *reports =
+        CLTAPE_ITEMS(&front.reports, struct cltape_record_report);
+    for (size_t i = 0; i < CLTAPE_ITEM_COUNT(&front.reports, struct cltape_record_report); i++) {
+        result->has_traces = true;
+        request->report(&reports[i]);
+    }
+    cltape_buffer_release(&front.reports);
+    return !failure || CLTAPE_FAIL(error, "cannot run %s: %s; check the command after --",
+                                   request->command[0], strerror(failure));
+}

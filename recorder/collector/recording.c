@@ -1,0 +1,188 @@
+#include "recorder/collector/recording.h"
+
+#include "recorder/collector/output.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    IDLE_POLL_MS = 20,
+    FLUSH_INTERVAL_NS = 100 * 1000 * 1000, /* what is lost if the collector itself is killed */
+    ENDING_WAIT_MS = 100,
+    BUSY_BYTES = 128 * 1024,
+    MOST_WARNINGS = 20,
+};
+
+static struct cltape_record_report make_report(const struct cltape_recording *recording,
+                                               enum cltape_report_kind kind, const char *text)
+{
+    struct cltape_record_report report = {.kind = kind};
+    snprintf(report.path, sizeof report.path, "%s", recording->path ? recording->path : "");
+    snprintf(report.text, sizeof report.text, "%s", text);
+    return report;
+}
+
+static void warn(struct cltape_recording *recording, enum cltape_report_kind kind, const char *text)
+{
+    const struct cltape_record_report *warnings =
+        CLTAPE_ITEMS(&recording->warnings, struct cltape_record_report);
+    size_t count = CLTAPE_ITEM_COUNT(&recording->warnings, struct cltape_record_report);
+    for (size_t i = 0; i < count; i++)
+        if (warnings[i].kind == kind &&
+            (kind == CLTAPE_REPORT_TIED || strcmp(warnings[i].text, text) == 0))
+            return;
+    struct cltape_record_report warning = make_report(recording, kind, text);
+    if (count < MOST_WARNINGS || kind != CLTAPE_REPORT_GAP)
+        cltape_buffer_append(&recording->warnings, &warning, sizeof warning);
+}
+
+static void read_note(struct cltape_recording *recording, struct cltape_cursor fields)
+{
+    struct cltape_arena arena = {0};
+    struct cltape_record note;
+    if (cltape_value_decode(&fields, &arena, &note.fields)) {
+        bool is_tied = CLTAPE_FIELD(&note, NOTE_KIND)->number == CLTAPE_NOTE_TIED;
+        warn(recording, is_tied ? CLTAPE_REPORT_TIED : CLTAPE_REPORT_GAP,
+             cltape_value_text(CLTAPE_FIELD(&note, NOTE_TEXT)));
+    }
+    cltape_arena_release(&arena);
+}
+
+static void take_chunk(void *context, const uint8_t *bytes, size_t size)
+{
+    struct cltape_recording *recording = context;
+    cltape_writer_add_chunk(recording->writer, bytes, size);
+}
+
+static void take_record(void *context, const struct cltape_message *header, const uint8_t *fields,
+                        size_t size)
+{
+    struct cltape_recording *recording = context;
+    recording->start_ns = recording->start_ns ? recording->start_ns : header->time_ns;
+    recording->calls += header->type == CLTAPE_RECORD_ENTER;
+    recording->failed_calls += (header->flags & CLTAPE_MESSAGE_FAILED) != 0;
+    if (header->type == CLTAPE_RECORD_NOTE)
+        read_note(recording, (struct cltape_cursor){fields, fields + size});
+    uint64_t time_ns = cltape_max(header->time_ns, recording->start_ns) - recording->start_ns;
+    cltape_writer_add_encoded(recording->writer, header->type, header->thread, time_ns, fields,
+                              size);
+}
+
+static void warn_of_errno(struct cltape_recording *recording, const char *consequence, int number)
+{
+    char text[256];
+    snprintf(text, sizeof text, "%s: %s; free some space, or name another file with -o",
+             consequence, strerror(number));
+    warn(recording, CLTAPE_REPORT_PROBLEM, text);
+}
+
+bool cltape_recording_init(struct cltape_recording *recording, int segment,
+                           const struct cltape_record_request *request, bool is_first)
+{
+    *recording = (struct cltape_recording){
+        .receiver = {.context = recording, .take_chunk = take_chunk, .take_record = take_record},
+    };
+    if (!cltape_os_segment_attach(&recording->segment, segment, sizeof(struct cltape_channel)))
+        return false;
+    struct cltape_channel *channel = recording->receiver.channel = recording->segment.memory;
+    FILE *file = cltape_output_open(request->output, is_first, &recording->path);
+    recording->writer = file ? cltape_writer_create(file) : NULL;
+    if (!recording->writer)
+        warn_of_errno(recording, "could not be created", errno);
+    channel->stopped = !recording->writer;
+    channel->options = (request->from_source ? CLTAPE_FROM_SOURCE : 0U) |
+                       (request->watch_host_ptr ? CLTAPE_WATCH_HOST_PTR : 0U);
+    channel->accepted = true;
+    cltape_os_wake(&channel->accepted);
+    return true;
+}
+
+void cltape_recording_run(struct cltape_recording *recording)
+{
+    struct cltape_receiver *receiver = &recording->receiver;
+    uint64_t flushed_ns = cltape_os_now_ns();
+    while (!receiver->channel->stopped && recording->writer) {
+        bool has_ended = !cltape_os_segment_is_shared(&recording->segment);
+        uint64_t drained = cltape_receiver_drain(receiver, has_ended);
+        if (has_ended)
+            break;
+        if (cltape_os_now_ns() - flushed_ns >= FLUSH_INTERVAL_NS) {
+            cltape_writer_flush(recording->writer);
+            flushed_ns = cltape_os_now_ns();
+        }
+        if (receiver->is_broken || cltape_writer_failure(recording->writer))
+            receiver->channel->stopped = true;
+        else if (drained < BUSY_BYTES && !recording->ending)
+            cltape_receiver_sleep(receiver, IDLE_POLL_MS);
+    }
+    /* A dying process lets go of its memory a moment before its parent hears of it. */
+    if (!receiver->channel->exited && !receiver->channel->stopped)
+        cltape_os_wait(&recording->ending, CLTAPE_ENDED_UNKNOWN, ENDING_WAIT_MS);
+}
+
+void cltape_recording_set_ending(struct cltape_recording *recording, enum cltape_ending ending,
+                                 unsigned code)
+{
+    recording->ending_code = code;
+    recording->ending = ending;
+    cltape_os_wake(&recording->ending);
+    cltape_receiver_wake(&recording->receiver);
+}
+
+static void write_ending(struct cltape_recording *recording)
+{
+    const struct cltape_channel *channel = recording->receiver.channel;
+    if (!recording->ending && channel->exited)
+        cltape_recording_set_ending(recording, CLTAPE_ENDED_EXIT,
+                                    (unsigned)channel->exit_status & 0xff);
+    struct cltape_value fields[] = {
+        [CLTAPE_END_HOW] = cltape_number(recording->ending),
+        [CLTAPE_END_CODE] = cltape_number(recording->ending_code),
+    };
+    struct cltape_record end = {
+        .type = CLTAPE_RECORD_END,
+        .time_ns = recording->start_ns ? cltape_os_now_ns() - recording->start_ns : 0,
+        .fields = cltape_list_of(fields, CLTAPE_COUNT_OF(fields)),
+    };
+    cltape_writer_add(recording->writer, &end);
+}
+
+static struct cltape_record_report close_trace(struct cltape_recording *recording)
+{
+    struct cltape_record_report written = make_report(recording, CLTAPE_REPORT_WRITTEN, "");
+    written.calls = recording->calls;
+    written.failed_calls = recording->failed_calls;
+    const struct cltape_channel *channel = recording->receiver.channel;
+    if (channel->lacks_fallback)
+        warn(recording, CLTAPE_REPORT_REFUSED, "");
+    if (channel->overflowed)
+        warn(recording, CLTAPE_REPORT_PROBLEM, "is cut short: the program ran out of memory");
+    if (recording->receiver.is_broken)
+        warn(recording, CLTAPE_REPORT_PROBLEM,
+             "is cut short: the program overwrote the recorder's memory");
+    bool complete = !channel->overflowed && !channel->stopped && !recording->receiver.is_broken;
+    if (complete)
+        write_ending(recording);
+    int failure = cltape_writer_close(recording->writer, complete, &written.file_size);
+    if (failure)
+        warn_of_errno(recording, "is cut short", failure);
+    return written;
+}
+
+void cltape_recording_finish(struct cltape_recording *recording,
+                             void (*report)(void *context, const struct cltape_record_report *),
+                             void *context)
+{
+    if (recording->writer) {
+        struct cltape_record_report written = close_trace(recording);
+        report(context, &written);
+    }
+    for (size_t i = 0; i < CLTAPE_ITEM_COUNT(&recording->warnings, struct cltape_record_report);
+         i++)
+        report(context, &CLTAPE_ITEMS(&recording->warnings, struct cltape_record_report)[i]);
+    cltape_buffer_release(&recording->warnings);
+    cltape_receiver_release(&recording->receiver);
+    cltape_os_segment_detach(&recording->segment);
+    free(recording->path);
+}

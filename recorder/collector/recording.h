@@ -1,0 +1,37 @@
+/* One process's way from its channel into its trace. */
+#pragma once
+
+#include "format/trace/writer.h"
+#include "recorder/channel/receiver.h"
+#include "recorder/os/os.h"
+#include "recorder/record.h"
+
+struct cltape_recording {
+    struct cltape_os_segment segment;
+    struct cltape_receiver receiver;
+    struct cltape_writer *writer;
+    char *path;
+    uint64_t start_ns;
+    uint64_t calls, failed_calls;
+    struct cltape_buffer warnings; /* of struct cltape_record_report */
+
+    /* Whoever sees the process end says how, in any thread. */
+    atomic_uint ending;
+    unsigned ending_code;
+};
+
+/* Accepts the process. If its trace cannot be opened, it is told to stop, and a warning says why.
+ * False only if the segment is gone. */
+bool cltape_recording_init(struct cltape_recording *recording, int segment,
+                           const struct cltape_record_request *request, bool is_first);
+
+/* Collects until the process has ended. */
+void cltape_recording_run(struct cltape_recording *recording);
+
+void cltape_recording_set_ending(struct cltape_recording *recording, enum cltape_ending ending,
+                                 unsigned code);
+
+/* Closes the trace, passes all that there is to say about it to `report`, and releases it. */
+void cltape_recording_finish(struct cltape_recording *recording,
+                             void (*report)(void *context, const struct cltape_record_report *),
+                             void *context);

@@ -1,0 +1,123 @@
+#include "recorder/collector/ways_in.h"
+
+#include "recorder/os/os.h"
+#include "recorder/record.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char *const loader_names[] = {"libOpenCL.so.1", "libOpenCL.so"};
+
+struct path {
+    char text[CLTAPE_PATH_SIZE];
+};
+
+static struct path join(const char *folder, const char *name)
+{
+    struct path path;
+    snprintf(path.text, sizeof path.text, "%s/%s", folder, name);
+    return path;
+}
+
+static bool make_folder_in(struct cltape_ways_in *ways, const char *parent)
+{
+    /* The name goes into lists that are split at colons and semicolons, and in which $ expands. */
+    if (!parent || parent[0] != '/' || strpbrk(parent, ":;$"))
+        return false;
+    int length = snprintf(ways->folder, sizeof ways->folder, "%s/cltape-XXXXXX", parent);
+    return (size_t)length < sizeof ways->folder && mkdtemp(ways->folder);
+}
+
+static bool link_library(const struct cltape_ways_in *ways, const char *library, const char *name,
+                         struct cltape_error *error)
+{
+    struct path target;
+    if (!realpath(library, target.text))
+        return CLTAPE_FAIL(error, "cannot find %s: %s; install cltape again", library,
+                           strerror(errno));
+    return symlink(target.text, join(ways->folder, name).text) == 0 ||
+           CLTAPE_FAIL(error, "cannot make a link in %s: %s; set TMPDIR to another folder",
+                       ways->folder, strerror(errno));
+}
+
+/* Stands in only under the names that the system has, so that no dlopen succeeds that would fail.
+ */
+static bool link_stand_in(struct cltape_ways_in *ways, const char *library_folder, const char *name,
+                          struct cltape_error *error)
+{
+    void *loader = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
+    struct link_map *map;
+    if (!loader || dlinfo(loader, RTLD_DI_LINKMAP, &map) != 0)
+        return true;
+    bool linked =
+        (ways->has_loader || link_library(ways, map->l_name, CLTAPE_LOADER_LINK, error)) &&
+        link_library(ways, join(library_folder, CLTAPE_STANDIN_FILE).text, name, error);
+    ways->has_loader = true;
+    dlclose(loader);
+    return linked;
+}
+
+static bool fill_folder(struct cltape_ways_in *ways, const char *library_folder,
+                        struct cltape_error *error)
+{
+    if (mkfifo(join(ways->folder, CLTAPE_COLLECTOR_PIPE).text, 0600) != 0)
+        return CLTAPE_FAIL(error, "cannot make a pipe in %s: %s; set TMPDIR to another folder",
+                           ways->folder, strerror(errno));
+    for (size_t i = 0; i < CLTAPE_COUNT_OF(loader_names); i++)
+        if (!link_stand_in(ways, library_folder, loader_names[i], error))
+            return false;
+    return link_library(ways, join(library_folder, CLTAPE_LAYER_FILE).text, CLTAPE_LAYER_FILE,
+                        error);
+}
+
+bool cltape_ways_in_init(struct cltape_ways_in *ways, const char *library_folder,
+                         struct cltape_error *error)
+{
+    ways->has_loader = false;
+    if (!make_folder_in(ways, getenv("TMPDIR")) && !make_folder_in(ways, "/tmp"))
+        return CLTAPE_FAIL(error, "cannot make a folder in /tmp: %s; set TMPDIR to another folder",
+                           strerror(errno));
+    if (fill_folder(ways, library_folder, error))
+        return true;
+    cltape_ways_in_release(ways);
+    return false;
+}
+
+static void set_list(const char *variable, const char *first, const char *second)
+{
+    bool has_both = first && *first && second && *second;
+    char *list;
+    if (asprintf(&list, "%s%s%s", first ? first : "", has_both ? ":" : "", second ? second : "") <
+        0)
+        return;
+    setenv(variable, list, true);
+    free(list);
+}
+
+void cltape_ways_in_arm(const struct cltape_ways_in *ways)
+{
+    /* The last layer is the one nearest the program. */
+    set_list("OPENCL_LAYERS", getenv("OPENCL_LAYERS"), join(ways->folder, CLTAPE_LAYER_FILE).text);
+    set_list("LD_LIBRARY_PATH", ways->folder, getenv("LD_LIBRARY_PATH"));
+}
+
+int cltape_ways_in_listen(const struct cltape_ways_in *ways)
+{
+    return open(join(ways->folder, CLTAPE_COLLECTOR_PIPE).text, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+}
+
+void cltape_ways_in_release(const struct cltape_ways_in *ways)
+{
+    const char *const files[] = {loader_names[0], loader_names[1], CLTAPE_LOADER_LINK,
+                                 CLTAPE_LAYER_FILE, CLTAPE_COLLECTOR_PIPE};
+    for (size_t i = 0; i < CLTAPE_COUNT_OF(files); i++)
+        unlink(join(ways->folder, files[i]).text);
+    rmdir(ways->folder);
+}

@@ -1,0 +1,106 @@
+/* What the layer needs to know about the process that it is in. */
+#include "recorder/os/os.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+uint64_t cltape_os_now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/* The kernel reads the signal set before it refuses the invalid request, which then changes
+ * nothing. Unlike process_vm_readv, this also works on memory that a GPU driver has mapped. */
+bool cltape_os_is_readable(uintptr_t address)
+{
+    enum {
+        INVALID_REQUEST = -1,
+        SIGNAL_SET_SIZE = 8
+    };
+    uintptr_t page = address - address % CLTAPE_OS_PAGE_SIZE;
+    return page &&
+           (syscall(SYS_rt_sigprocmask, INVALID_REQUEST, page, NULL, SIGNAL_SET_SIZE) == 0 ||
+            errno != EFAULT);
+}
+
+void cltape_os_stack_bounds(uintptr_t *low, uintptr_t *high)
+{
+    pthread_attr_t attributes;
+    void *start = NULL;
+    size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &start, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    *low = (uintptr_t)start;
+    *high = *low + size;
+}
+
+uint64_t cltape_os_process_id(void)
+{
+    return (uint64_t)getpid();
+}
+
+void cltape_os_command_line(struct cltape_buffer *arguments)
+{
+    FILE *file = fopen("/proc/self/cmdline", "re");
+    if (!file)
+        return;
+    char piece[1024];
+    for (size_t size; (size = fread(piece, 1, sizeof piece, file));)
+        cltape_buffer_append(arguments, piece, size);
+    fclose(file);
+}
+
+void cltape_os_system_name(char *name, size_t size)
+{
+    struct utsname system = {0};
+    uname(&system);
+    snprintf(name, size, "%s %s %s", system.sysname, system.release, system.machine);
+}
+
+char *cltape_os_working_directory(void)
+{
+    return getcwd(NULL, 0);
+}
+
+char *const *cltape_os_environment(void)
+{
+    static char *const empty[] = {NULL};
+    return environ ? environ : empty;
+}
+
+void cltape_os_at_exit(void (*function)(int status, void *unused))
+{
+    on_exit(function, NULL);
+}
+
+void cltape_os_after_fork(void (*in_child)(void))
+{
+    pthread_atfork(NULL, NULL, in_child);
+}
+
+static void (*_Atomic thread_exit_function)(void *);
+static pthread_key_t thread_exit_key;
+static bool has_thread_exit_key;
+
+static void create_thread_exit_key(void)
+{
+    has_thread_exit_key = pthread_key_create(&thread_exit_key, thread_exit_function) == 0;
+}
+
+void cltape_os_at_thread_exit(void (*function)(void *), void *argument)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    thread_exit_function = function;
+    pthread_once(&once, create_thread_exit_key);
+    if (has_thread_exit_key)
+        pthread_setspecific(thread_exit_key, argument);
+}

@@ -1,0 +1,114 @@
+/* Memory and signals between the program and the collector.
+ *
+ * System V segments suit this better than files: they count their users, and are not bound by
+ * RLIMIT_FSIZE or the size of /dev/shm. */
+#include "recorder/os/os.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    GREETING_POLL_MS = 20,
+    GREETING_POLLS = 1500
+};
+
+void cltape_os_wait(atomic_uint *word, unsigned value, unsigned milliseconds)
+{
+    struct timespec limit = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
+    syscall(SYS_futex, word, FUTEX_WAIT, value, &limit, NULL, 0);
+}
+
+void cltape_os_wake(atomic_uint *word)
+{
+    syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}
+
+bool cltape_os_segment_attach(struct cltape_os_segment *segment, int id, size_t size)
+{
+    struct shmid_ds status;
+    if (shmctl(id, IPC_STAT, &status) != 0 || status.shm_segsz != size)
+        return false;
+    void *memory = shmat(id, NULL, 0);
+    if ((intptr_t)memory == -1)
+        return false;
+    madvise(memory, size, MADV_DONTFORK);
+    madvise(memory, size, MADV_DONTDUMP);
+    *segment = (struct cltape_os_segment){id, memory};
+    return true;
+}
+
+bool cltape_os_segment_create(struct cltape_os_segment *segment, size_t size)
+{
+    int id = shmget(IPC_PRIVATE, size, IPC_CREAT | 0600);
+    if (id < 0)
+        return false;
+    bool attached = cltape_os_segment_attach(segment, id, size);
+    shmctl(id, IPC_RMID, NULL); /* Linux still lets the collector attach */
+    return attached;
+}
+
+void cltape_os_segment_detach(struct cltape_os_segment *segment)
+{
+    shmdt(segment->memory);
+    segment->memory = NULL;
+}
+
+bool cltape_os_segment_is_shared(const struct cltape_os_segment *segment)
+{
+    struct shmid_ds status;
+    return shmctl(segment->id, IPC_STAT, &status) == 0 && status.shm_nattch > 1;
+}
+
+char *cltape_os_sibling_path(const char *name)
+{
+    static const char in_this_library;
+    Dl_info library;
+    const char *slash = dladdr(&in_this_library, &library) ? strrchr(library.dli_fname, '/') : NULL;
+    char *path = NULL;
+    if (!slash ||
+        asprintf(&path, "%.*s/%s", (int)(slash - library.dli_fname), library.dli_fname, name) < 0)
+        return NULL;
+    return path;
+}
+
+/* Writing to a pipe that we have open for reading too cannot raise SIGPIPE. */
+static bool send_greeting(const char *path, int segment)
+{
+    int pipe = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    if (pipe < 0)
+        return false;
+    struct cltape_os_greeting greeting = {segment, getpid()};
+    bool sent = write(pipe, &greeting, sizeof greeting) == sizeof greeting;
+    close(pipe);
+    return sent;
+}
+
+static bool has_reader(int pipe)
+{
+    struct pollfd end = {.fd = pipe};
+    return poll(&end, 1, 0) <= 0;
+}
+
+bool cltape_os_greet_collector(const struct cltape_os_segment *segment, atomic_uint *accepted)
+{
+    char *path = cltape_os_sibling_path(CLTAPE_COLLECTOR_PIPE);
+    int pipe = path ? open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    if (pipe >= 0 && send_greeting(path, segment->id))
+        for (int i = 0; i < GREETING_POLLS && !*accepted && has_reader(pipe); i++)
+            cltape_os_wait(accepted, 0, GREETING_POLL_MS);
+    if (pipe >= 0)
+        close(pipe);
+    free(path);
+    return *accepted;
+}

@@ -1,0 +1,49 @@
+/* Runs a program and records every process of it that uses OpenCL. */
+#pragma once
+
+#include "format/base/error.h"
+
+#include <stdint.h>
+
+enum {
+    CLTAPE_PATH_SIZE = 4096
+};
+
+/* Something that the user should hear about one trace, once the program has ended. */
+struct cltape_record_report {
+    enum cltape_report_kind {
+        CLTAPE_REPORT_WRITTEN,
+        CLTAPE_REPORT_STILL_WRITING, /* its process outlives the program */
+        CLTAPE_REPORT_TIED,
+        CLTAPE_REPORT_GAP,
+        CLTAPE_REPORT_REFUSED, /* the program gave up when its binaries were refused */
+        CLTAPE_REPORT_PROBLEM,
+    } kind;
+    uint64_t file_size, calls, failed_calls;
+    char path[CLTAPE_PATH_SIZE];
+    char text[512];
+};
+
+struct cltape_record_request {
+    char *const *command;
+    const char *output;
+    const char *library_folder; /* where the layer and the stand-in are */
+    bool from_source;
+    bool watch_host_ptr;
+    void (*report)(const struct cltape_record_report *report);
+};
+
+struct cltape_record_result {
+    int exit_status; /* the program's; 128 + N for signal N */
+    bool has_traces;
+    bool found_loader;
+    bool has_descendants; /* they are recorded in the background from here on */
+    bool lost_collector;
+};
+
+/* False if the program could not be started. */
+bool cltape_record(const struct cltape_record_request *request, struct cltape_record_result *result,
+                   struct cltape_error *error);
+
+/* `path` with a number before its extension, or the next higher one that is free. Free it. */
+char *cltape_numbered_path(const char *path);

@@ -1,0 +1,32 @@
+/* The second way in: a libOpenCL that hands each call to the layer library, on its way to the real
+ * loader. It works where the loader knows no layers. */
+#include "format/api/vocabulary.h"
+#include "recorder/layer/layer.h"
+#include "recorder/standin/libraries.h"
+
+static union cltape_dispatch loader;
+static cltape_layer_call_function *record;
+
+__attribute__((constructor)) static void open_libraries(void)
+{
+    void *library = cltape_libraries_open_loader();
+    for (size_t id = 0; id < CLTAPE_SLOT_COUNT; id++)
+        loader.slots[id] = cltape_libraries_find(library, cltape_functions[id].name);
+    cltape_dispatch_fill_gaps(&loader);
+    record = (cltape_layer_call_function *)cltape_libraries_find(cltape_libraries_open_layer(),
+                                                                 "cltape_layer_call");
+}
+
+static uint64_t forward(enum cltape_function_id id, uint64_t *words)
+{
+    return record ? record(id, &loader, words)
+                  : cltape_functions[id].invoke(loader.slots[id], words);
+}
+
+// NOLINTBEGIN(readability-redundant-declaration,readability-inconsistent-declaration-parameter-name)
+#define CLTAPE_ENTRY(identifier, name, ...)            \
+    CLTAPE_EXPORT CLTAPE_PROTOTYPE(name, __VA_ARGS__); \
+    CLTAPE_DEFINE_WRAPPER(name, forward(CLTAPE_ID_##identifier, words), __VA_ARGS__)
+#include "format/api/dispatch.def"
+#undef CLTAPE_ENTRY
+// NOLINTEND(readability-redundant-declaration,readability-inconsistent-declaration-parameter-name)
