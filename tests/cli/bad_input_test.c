@@ -19,7 +19,7 @@ static void assert_refused(const char *arguments, const char *pattern)
     assert_status(refusal, 2);
     assert_text(refusal->out, "");
     assert_matches(refusal->err, "\\Acltape: ");
-    assert_number(count_occurrences(refusal->err, "cltape: "), 1);
+    assert_lacks(refusal->err, "\ncltape: ");
     assert_matches(refusal->err, pattern);
 }
 

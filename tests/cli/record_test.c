@@ -3,19 +3,13 @@
 
 SUITE(record);
 
-static const char *without_our_lines(const char *output)
-{
-    g_autoptr(GRegex) ours = g_regex_new("^cltape: .*\\n", G_REGEX_MULTILINE, 0, NULL);
-    return sandbox_own(g_regex_replace_literal(ours, output, -1, 0, "", 0, NULL), g_free);
-}
-
 Test(record, leaves_input_output_and_status_alone)
 {
     write_file("input", "one\n\ttwo \xff\n");
     const struct run *recording = try_record("everyday echo 42 < input");
     assert_status(recording, 42);
     assert_text(recording->out, read_file("input"));
-    assert_text(without_our_lines(recording->err), read_file("input"));
+    assert_text(programs_errors(recording), read_file("input"));
     assert_contains(text_at(trace_info(), "ended"), "42");
 }
 

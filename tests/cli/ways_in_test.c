@@ -95,9 +95,9 @@ Test(ways_in, the_stand_in_forwards_to_the_loader_that_the_program_would_get)
 Test(ways_in, the_users_own_settings_are_kept)
 {
     const struct run *recording = run_ok("LD_LIBRARY_PATH=/users/libraries OPENCL_LAYERS=users.so "
-                                         "cltape record -o " TRACE " -- env");
-    assert_matches(recording->out, "^LD_LIBRARY_PATH=.*/users/libraries");
-    assert_matches(recording->out, "^OPENCL_LAYERS=.*users\\.so");
+                                         "cltape record -o " TRACE " -- "
+                                         "printenv LD_LIBRARY_PATH OPENCL_LAYERS");
+    assert_matches(recording->out, "/users/libraries.*\\n.*users\\.so");
 }
 
 static void list_exports(const char *library, const char *file)
@@ -119,7 +119,9 @@ Test(ways_in, the_stand_in_exports_all_that_the_loader_does)
 Test(ways_in, an_installation_can_be_moved)
 {
     run_ok("cp -a \"$PREFIX\" moved && ln -s moved/bin/cltape link");
-    assert_contains(run_ok("./link record -o " TRACE " -- env")->out, "/moved/lib/cltape/");
+    assert_contains(
+        run_ok("./link record -o " TRACE " -- sh -c 'realpath \"$OPENCL_LAYERS\"'")->out,
+        "/moved/lib/cltape/");
     run_ok("./link record -o " TRACE " -- everyday two_kernels");
     assert_verdict(run("./link replay " TRACE " --json --on pocl.icd"), "match");
 }

@@ -23,6 +23,13 @@ const struct run *record(const char *format, ...)
     return recording;
 }
 
+const char *programs_errors(const struct run *recording)
+{
+    g_autoptr(GRegex) ours =
+        g_regex_new("^cltape: .*\\n", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    return sandbox_own(g_regex_replace_literal(ours, recording->err, -1, 0, "", 0, NULL), g_free);
+}
+
 const struct run *replay_with(const char *format, ...)
 {
     const char *options;

@@ -14,6 +14,9 @@ const struct run *record(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* The same, however it ends. */
 const struct run *try_record(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* Standard error without the lines that `record` added. */
+const char *programs_errors(const struct run *recording);
+
 /* These run `cltape replay --json`. */
 const struct run *replay_with(const char *format, ...) G_GNUC_PRINTF(1, 2);
 const struct run *replay_on_pocl(void);

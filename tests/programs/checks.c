@@ -1,17 +1,11 @@
 #include "tests/programs/checks.h"
 
-static const char *without_own_lines(const char *err)
-{
-    g_autoptr(GRegex) own = g_regex_new("^cltape: .*\n", G_REGEX_MULTILINE, 0, NULL);
-    return sandbox_own(g_regex_replace_literal(own, err, -1, 0, "", 0, NULL), g_free);
-}
-
 const struct run *record_unchanged(const char *command)
 {
     const struct run *plain = run_ok("%s", command);
     const struct run *recording = record("%s", command);
     assert_text(recording->out, plain->out);
-    assert_text(without_own_lines(recording->err), plain->err);
+    assert_text(programs_errors(recording), plain->err);
     return recording;
 }
 

@@ -72,52 +72,54 @@ static void check_build(const struct build *build)
     }
 #define BUILD(name, ...) BUILD_ON(pocl, name, __VA_ARGS__)
 
-BUILD(in_the_working_folder, "#include \"step.h\"", "", {{"step.h", STEP}}, "other.h")
-BUILD(by_relative_folder, "#include <step.h>", "-I inc", {{"inc/step.h", STEP}}, "inc/other.h")
-BUILD(by_absolute_folder, "#include \"step.h\"", "-I@/inc", {{"inc/step.h", STEP}}, "inc/other.h")
-BUILD(by_absolute_name, "#include \"@/inc/step.h\"", "", {{"inc/step.h", STEP}}, "inc/other.h")
-BUILD(above_the_working_folder, "#include <step.h>", "-I../project/inc", {{"inc/step.h", STEP}},
+BUILD(in_the_working_folder, "#include \"amount.h\"", "", {{"amount.h", STEP}}, "other.h")
+BUILD(by_relative_folder, "#include <amount.h>", "-I inc", {{"inc/amount.h", STEP}}, "inc/other.h")
+BUILD(by_absolute_folder, "#include \"amount.h\"", "-I@/inc", {{"inc/amount.h", STEP}},
+      "inc/other.h")
+BUILD(by_absolute_name, "#include \"@/inc/amount.h\"", "", {{"inc/amount.h", STEP}}, "inc/other.h")
+BUILD(above_the_working_folder, "#include <amount.h>", "-I../project/inc", {{"inc/amount.h", STEP}},
       "other.h")
-BUILD(first_of_two_folders, "#include <step.h>", "-Inone -Ia -Ib", {{"a/step.h", STEP}}, "b/step.h")
+BUILD(first_of_two_folders, "#include <amount.h>", "-Inone -Ia -Ib", {{"a/amount.h", STEP}},
+      "b/amount.h")
 BUILD(nested, "#include <lib/outer.h>", "-Iinc",
       {{"inc/lib/outer.h", "#include \"inner.h\"\n"},
        {"inc/lib/inner.h", "#include \"../../far/last.h\"\n"},
-       {"far/last.h", "#include \"@/step.h\"\n"},
-       {"step.h", STEP}},
+       {"far/last.h", "#include \"@/amount.h\"\n"},
+       {"amount.h", STEP}},
       "inc/inner.h")
-BUILD(through_a_macro, "#define NAME \"step.h\"\n#include NAME", "-Iinc", {{"inc/step.h", STEP}},
-      "inc/NAME")
+BUILD(through_a_macro, "#define NAME \"amount.h\"\n#include NAME", "-Iinc",
+      {{"inc/amount.h", STEP}}, "inc/NAME")
 BUILD(through_macros_from_the_options,
-      "#define QUOTE(x) #x\n#define M2S(x) QUOTE(x)\n#include M2S(FOLDER/step.h)",
-      "-D FOLDER=inc -I @", {{"inc/step.h", STEP}}, "FOLDER/step.h")
-BUILD(past_a_dead_branch, "#ifdef OTHER\n#include <other.h>\n#else\n#include <step.h>\n#endif",
-      "-Iinc", {{"inc/step.h", STEP}}, "inc/other.h")
-BUILD(past_a_comment, "/*\n#include <other.h>\n*/ # include \\\n<step.h>", "-Iinc",
-      {{"inc/step.h", STEP}}, "inc/other.h")
-BUILD(on_a_macro_of_the_compiler, "#if __OPENCL_VERSION__ >= 110\n#include <step.h>\n#endif",
-      "-Iinc", {{"inc/step.h", STEP}}, "inc/other.h")
+      "#define QUOTE(x) #x\n#define M2S(x) QUOTE(x)\n#include M2S(FOLDER/amount.h)",
+      "-D FOLDER=inc -I @", {{"inc/amount.h", STEP}}, "FOLDER/amount.h")
+BUILD(past_a_dead_branch, "#ifdef OTHER\n#include <other.h>\n#else\n#include <amount.h>\n#endif",
+      "-Iinc", {{"inc/amount.h", STEP}}, "inc/other.h")
+BUILD(past_a_comment, "/*\n#include <other.h>\n*/ # include \\\n<amount.h>", "-Iinc",
+      {{"inc/amount.h", STEP}}, "inc/other.h")
+BUILD(on_a_macro_of_the_compiler, "#if __OPENCL_VERSION__ >= 110\n#include <amount.h>\n#endif",
+      "-Iinc", {{"inc/amount.h", STEP}}, "inc/other.h")
 
 /* PoCL 3.1 ignores a quoted folder, so darktable needs both forms there. */
-BUILD(by_quoted_and_plain_folder, "#include <step.h>", "-I\"@/inc\" -I@/inc",
-      {{"inc/step.h", STEP}}, "inc/other.h")
-BUILD_ON(pocl_7_1, by_quoted_folder, "#include <step.h>", "-I\"@/inc\"", {{"inc/step.h", STEP}},
+BUILD(by_quoted_and_plain_folder, "#include <amount.h>", "-I\"@/inc\" -I@/inc",
+      {{"inc/amount.h", STEP}}, "inc/other.h")
+BUILD_ON(pocl_7_1, by_quoted_folder, "#include <amount.h>", "-I\"@/inc\"", {{"inc/amount.h", STEP}},
          "inc/other.h")
-BUILD_ON(intel, by_quoted_folder_with_a_space, "#include <step.h>", "-I \"@/my inc\"",
-         {{"my inc/step.h", STEP}}, "my/step.h")
+BUILD_ON(intel, by_quoted_folder_with_a_space, "#include <amount.h>", "-I \"@/my inc\"",
+         {{"my inc/amount.h", STEP}}, "my/amount.h")
 
 Test(includes, through_a_symbolic_link)
 {
     run_ok("mkdir -p project/real && ln -s real project/link");
-    check_build(
-        &(struct build){"#include <step.h>", "-Ilink", {{"real/step.h", STEP}}, "real/other.h"});
+    check_build(&(struct build){
+        "#include <amount.h>", "-Ilink", {{"real/amount.h", STEP}}, "real/other.h"});
 }
 
 Test(includes, replay_takes_the_recorded_text_and_not_what_is_there_now)
 {
     record_build(
-        &(struct build){"#include <step.h>", "-I@/inc", {{"inc/step.h", STEP}}, "other.h"});
-    write_file("project/inc/step.h", WRONG_STEP);
+        &(struct build){"#include <amount.h>", "-I@/inc", {{"inc/amount.h", STEP}}, "other.h"});
+    write_file("project/inc/amount.h", WRONG_STEP);
     check_match(TRACE);
     check_increments_matter("FAULTY_CORRUPT");
-    assert_text(read_file("project/inc/step.h"), WRONG_STEP);
+    assert_text(read_file("project/inc/amount.h"), WRONG_STEP);
 }

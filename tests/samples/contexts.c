@@ -1,7 +1,7 @@
 /* Contexts other than the plain one for one whole device. */
 #include "tests/samples/support/rig.h"
 
-#include <stdio.h>
+#include <semaphore.h>
 
 static void sub_device(void)
 {
@@ -35,18 +35,21 @@ static struct session open_all_devices(void)
     return session;
 }
 
-static void announce_end(cl_context context, void *text)
+static void post(cl_context context, void *semaphore)
 {
     (void)context;
-    puts(text);
+    CHECK(sem_post(semaphore));
 }
 
+/* The program never ends if the recorder keeps a reference to anything in the context. */
 static void with_callbacks(void)
 {
-    static char farewell[] = "the context is gone";
+    sem_t gone;
+    CHECK(sem_init(&gone, 0, 0));
     struct rig rig = open_rig_with(open_all_devices(), NULL);
-    CHECK(clSetContextDestructorCallback(rig.session.context, announce_end, farewell));
+    CHECK(clSetContextDestructorCallback(rig.session.context, post, &gone));
     use_and_close_rig(&rig);
+    CHECK(sem_wait(&gone));
 }
 
 /* One device computes, and the other delivers. */
