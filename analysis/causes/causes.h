@@ -1,0 +1,23 @@
+/* Why a call failed, as far as the recorded state shows it. */
+#pragma once
+
+#include "analysis/state/state.h"
+
+enum cltape_failure_kind {
+    CLTAPE_FAILED,
+    CLTAPE_FAILED_LATER, /* a build, after its call had returned success */
+    CLTAPE_NEVER_RETURNED,
+    CLTAPE_PROBE,
+    CLTAPE_FAILURE_KIND_COUNT
+};
+
+/* As the index and JSON spell them. */
+extern const char *const cltape_failure_kinds[CLTAPE_FAILURE_KIND_COUNT];
+
+/* For a call that did not succeed, with the state as of its LEAVE. A cause may have several lines,
+ * and quotes the trace's texts as they are. */
+void cltape_put_cause(GString *out, const struct cltape_state *state,
+                      const struct cltape_call *call);
+
+/* The compiler's first errors, each with its source line. */
+void cltape_put_build_cause(GString *out, const struct cltape_build *build);

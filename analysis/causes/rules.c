@@ -1,0 +1,103 @@
+#include "analysis/causes/rules.h"
+
+#include "analysis/text/identity.h"
+#include "analysis/text/text.h"
+
+bool cltape_blame(const struct cltape_case *c, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(c->cause, format, arguments);
+    va_end(arguments);
+    return true;
+}
+
+const char *cltape_case_text(const struct cltape_case *c, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return g_string_chunk_insert(c->texts, text);
+}
+
+const char *cltape_case_label(const struct cltape_case *c, cltape_id id)
+{
+    return g_string_chunk_insert(c->texts, cltape_object_label(id).text);
+}
+
+const char *cltape_case_constant(const struct cltape_case *c, uint64_t value)
+{
+    const char *name = cltape_constant_name(CLTAPE_GROUP_CONSTANT, value);
+    return name ? name : cltape_case_text(c, "%#" PRIx64, value);
+}
+
+const char *cltape_case_flags(const struct cltape_case *c, enum cltape_group group, uint64_t flags)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    cltape_put_flags(text, group, flags);
+    return g_string_chunk_insert(c->texts, text->str);
+}
+
+const char *cltape_case_sizes(const struct cltape_case *c, const struct cltape_value *sizes)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    cltape_put_sizes(text, sizes);
+    return g_string_chunk_insert(c->texts, text->str);
+}
+
+const char *cltape_case_argument(const struct cltape_case *c, const struct cltape_object *kernel,
+                                 uint64_t index)
+{
+    g_autoptr(GString) declaration = g_string_new(NULL);
+    cltape_put_parameter(declaration, cltape_value_item(&kernel->kernel.parameters, index));
+    return declaration->len
+               ? cltape_case_text(c, "argument %" PRIu64 " (%s)", index, declaration->str)
+               : cltape_case_text(c, "argument %" PRIu64, index);
+}
+
+const char *cltape_case_name(const struct cltape_case *c, enum cltape_parameter_name name)
+{
+    unsigned position = c->call->function->positions[name];
+    return position ? c->call->function->parameters[position - 1].name : "";
+}
+
+const struct cltape_object *cltape_case_find(const struct cltape_case *c,
+                                             enum cltape_object_type type, cltape_id id)
+{
+    const struct cltape_object *object = cltape_objects_find(&c->state->objects, type, id);
+    return object && (object->created_by || type <= CLTAPE_DEVICE) ? object : NULL;
+}
+
+uint64_t cltape_case_released_by(const struct cltape_case *c, cltape_id id)
+{
+    uint64_t call = cltape_objects_released_by(&c->state->objects, id);
+    return call < c->call->number ? call : 0;
+}
+
+const struct cltape_object *cltape_case_context(const struct cltape_case *c)
+{
+    cltape_id id = cltape_call_first_handle(c->call);
+    const struct cltape_object *first = cltape_case_find(c, cltape_id_type(id), id);
+    if (!first || cltape_id_type(id) == CLTAPE_CONTEXT)
+        return first;
+    return cltape_case_find(c, CLTAPE_CONTEXT, first->context);
+}
+
+bool cltape_case_limits(const struct cltape_case *c, cl_device_info name, uint64_t *least,
+                        uint64_t *greatest)
+{
+    const struct cltape_object *context = cltape_case_context(c);
+    size_t count = context ? cltape_value_length(&context->info) : 0;
+    *least = UINT64_MAX;
+    *greatest = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct cltape_object *device =
+            cltape_case_find(c, CLTAPE_DEVICE, cltape_value_id(&context->info.items[i]));
+        if (!device || cltape_value_lookup(&device->info, name)->type != CLTAPE_VALUE_BYTES)
+            return false;
+        *least = cltape_min(*least, cltape_info_number(&device->info, name));
+        *greatest = cltape_max(*greatest, cltape_info_number(&device->info, name));
+    }
+    return count != 0;
+}

@@ -1,0 +1,14 @@
+/* Looks things up in OpenCL C that has not been preprocessed. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Adds the kernels that it declares, and that `names` lacks. Macros are not expanded. */
+void cltape_source_find_kernels(GBytes *source, GPtrArray *names);
+
+/* Adds each line that a compiler would report as this line of `file`, #line being obeyed.
+ * `is_that_file` says whether the source itself goes by that name. */
+void cltape_source_find_lines(GBytes *source, bool is_that_file, const char *file, uint64_t number,
+                              GPtrArray *lines);

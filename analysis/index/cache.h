@@ -1,0 +1,20 @@
+/* A trace's index, from the user's cache if it is there and current, and built otherwise. */
+#pragma once
+
+#include "format/base/error.h"
+
+#include <glib.h>
+
+typedef struct cltape_index {
+    char *trace;
+    bool is_complete; /* false if the trace was cut short */
+    char *cached_path;
+    struct sqlite3 *database;
+} cltape_index;
+
+struct cltape_index *cltape_index_open(const char *trace, struct cltape_error *error);
+void cltape_index_close(struct cltape_index *index);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_index, cltape_index_close)
+
+/* For an index that has turned out to be damaged. No statement may be open on it. */
+bool cltape_index_rebuild(struct cltape_index *index, struct cltape_error *error);

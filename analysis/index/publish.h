@@ -1,0 +1,18 @@
+/* Writes an index to a file that appears whole or not at all, readable by its owner alone. */
+#pragma once
+
+#include "analysis/index/indexer.h"
+
+#include <stdint.h>
+
+/* Replaces whatever is at the absolute `path`. The rest is as for cltape_index_write. */
+enum cltape_indexing cltape_index_publish(const char *trace, const char *path,
+                                          struct sqlite3 **database, struct cltape_error *error);
+
+struct cltape_index_export {
+    uint64_t calls, file_size;
+};
+
+/* The same for a path that the user gave. It replaces only an ordinary file that is no trace. */
+bool cltape_index_export(const char *trace, const char *path, struct cltape_index_export *export,
+                         struct cltape_error *error);

@@ -1,0 +1,28 @@
+/* A trace's calls as lines of text, in the order in which they were entered. */
+#pragma once
+
+#include "analysis/text/arguments.h"
+#include "format/base/error.h"
+
+struct cltape_call_range {
+    uint64_t first, last;
+};
+
+/* From "A-B", "A" or "A-". */
+bool cltape_call_range_parse(const char *text, struct cltape_call_range *range,
+                             struct cltape_error *error);
+
+struct cltape_dump;
+
+struct cltape_dump *cltape_dump_open(const char *path, struct cltape_call_range range,
+                                     enum cltape_notation notation, struct cltape_error *error);
+
+/* The next call, with no newline and nothing that could steer a terminal; it lives until the one
+ * after it. NULL at the end, or on an error. */
+const char *cltape_dump_next(struct cltape_dump *dump, struct cltape_error *error);
+
+/* False if the trace was cut short. */
+bool cltape_dump_is_complete(const struct cltape_dump *dump);
+
+/* False if it was an error that ended the lines. */
+bool cltape_dump_close(struct cltape_dump *dump);

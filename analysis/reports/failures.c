@@ -1,0 +1,83 @@
+#include "analysis/reports/failures.h"
+
+#include "analysis/index/query.h"
+
+#define SELECT_ERRORS "SELECT call, kind, function, cause, kernel, error FROM errors "
+
+enum {
+    CALL,
+    KIND,
+    FUNCTION,
+    CAUSE,
+    KERNEL,
+    ERROR
+};
+
+static const char *keep(struct cltape_failures *failures, const char *text)
+{
+    return text ? g_string_chunk_insert_const(failures->texts, text) : NULL;
+}
+
+static void add(struct cltape_failures *failures, const struct cltape_datum *row)
+{
+    struct cltape_failure failure = {
+        .call = (uint64_t)row[CALL].integer,
+        .function = keep(failures, row[FUNCTION].text),
+        .cause = keep(failures, row[CAUSE].text ? row[CAUSE].text : ""),
+        .kernel = keep(failures, row[KERNEL].text),
+        .error = keep(failures, row[ERROR].text),
+    };
+    for (enum cltape_failure_kind kind = 0; kind < CLTAPE_FAILURE_KIND_COUNT; kind++)
+        if (g_strcmp0(row[KIND].text, cltape_failure_kinds[kind]) == 0)
+            failure.kind = kind;
+    g_array_append_val(failures->list, failure);
+}
+
+static bool read_list(struct cltape_failures *failures, struct cltape_index *index, const char *sql,
+                      struct cltape_error *error)
+{
+    g_autoptr(cltape_query) query = cltape_query_start(index, sql, error);
+    while (query && query->page->len) {
+        for (size_t row = 0; row < cltape_query_row_count(query); row++)
+            add(failures, cltape_query_row(query, row));
+        if (!cltape_query_turn_page(query, error))
+            return false;
+    }
+    return query != NULL;
+}
+
+static bool count_probes(struct cltape_failures *failures, struct cltape_index *index,
+                         struct cltape_error *error)
+{
+    g_autoptr(cltape_query) query =
+        cltape_query_start(index, "SELECT count(*) FROM errors WHERE kind = 'probe'", error);
+    if (query)
+        failures->probes_left_out = (uint64_t)cltape_query_row(query, 0)->integer;
+    return query != NULL;
+}
+
+struct cltape_failures *cltape_failures_read(const char *trace, bool with_probes,
+                                             struct cltape_error *error)
+{
+    g_autoptr(cltape_index) index = cltape_index_open(trace, error);
+    if (!index)
+        return NULL;
+    g_autoptr(cltape_failures) failures = g_new(struct cltape_failures, 1);
+    *failures = (struct cltape_failures){
+        .list = g_array_new(false, false, sizeof(struct cltape_failure)),
+        .is_complete = index->is_complete,
+        .texts = g_string_chunk_new(4096),
+    };
+    const char *sql = with_probes ? SELECT_ERRORS "ORDER BY call"
+                                  : SELECT_ERRORS "WHERE kind <> 'probe' ORDER BY call";
+    bool is_read = (with_probes || count_probes(failures, index, error)) &&
+                   read_list(failures, index, sql, error);
+    return is_read ? g_steal_pointer(&failures) : NULL;
+}
+
+void cltape_failures_destroy(struct cltape_failures *failures)
+{
+    g_array_unref(failures->list);
+    g_string_chunk_free(failures->texts);
+    g_free(failures);
+}

@@ -1,0 +1,24 @@
+/* What `cltape errors` tells, from the index. */
+#pragma once
+
+#include "analysis/causes/causes.h"
+#include "format/base/error.h"
+
+struct cltape_failure {
+    uint64_t call;
+    enum cltape_failure_kind kind;
+    const char *function, *cause;
+    const char *kernel, *error; /* may be NULL */
+};
+
+typedef struct cltape_failures {
+    GArray *list; /* of cltape_failure, by call */
+    uint64_t probes_left_out;
+    bool is_complete; /* false if the trace was cut short */
+    GStringChunk *texts;
+} cltape_failures;
+
+struct cltape_failures *cltape_failures_read(const char *trace, bool with_probes,
+                                             struct cltape_error *error);
+void cltape_failures_destroy(struct cltape_failures *failures);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_failures, cltape_failures_destroy)

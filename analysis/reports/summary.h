@@ -1,0 +1,41 @@
+/* What `cltape info` tells: one pass over a trace. */
+#pragma once
+
+#include "analysis/state/walk.h"
+#include "analysis/text/identity.h"
+
+struct cltape_call_in_flight {
+    uint64_t call, thread;
+    const char *function;
+    const char *kernel; /* may be NULL */
+};
+
+/* Texts are as the trace has them, in any encoding. */
+struct cltape_summary {
+    struct cltape_trace_facts file;
+
+    GPtrArray *command, *settings; /* texts */
+    const char *system, *recorder;
+    uint64_t process_id, unix_time;
+    GArray *devices; /* the cltape_device_identity of each that was in a context */
+
+    uint64_t calls, threads, duration_ns;
+    uint64_t failed; /* without probes */
+    uint64_t probes;
+    uint64_t failed_later; /* builds that failed after their call had returned success */
+    uint64_t programs, included_files, kernels, launches, memory_objects;
+    uint64_t bytes_moved[CLTAPE_DIRECTION_COUNT];
+
+    const char *ended;
+    GArray *in_flight; /* of cltape_call_in_flight */
+
+    bool tied_to_driver;
+    GPtrArray *warnings; /* texts */
+    GPtrArray *needs;    /* texts: the optional features and extension functions that it used */
+
+    struct cltape_walk *walk; /* this and `texts` own the texts */
+    GStringChunk *texts;
+};
+
+struct cltape_summary *cltape_summary_create(const char *path, struct cltape_error *error);
+void cltape_summary_destroy(struct cltape_summary *summary);

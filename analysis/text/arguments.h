@@ -1,0 +1,16 @@
+/* A call's arguments as text, by the API table. Long texts and bytes are summarised. */
+#pragma once
+
+#include "analysis/state/state.h"
+
+enum cltape_notation {
+    CLTAPE_NOTATION_PLAIN, /* kernel=kernel#1, arg_index=0 */
+    CLTAPE_NOTATION_JSON,  /* "kernel":"kernel#1","arg_index":0 */
+};
+
+/* All of them, without brackets around. */
+void cltape_put_arguments(GString *out, enum cltape_notation notation,
+                          const struct cltape_state *state, const struct cltape_call *call);
+
+/* The object or address that a call returned, unquoted. False if there is none. */
+bool cltape_put_result(GString *out, const struct cltape_call *call);

@@ -1,0 +1,84 @@
+#include "cli/cli.h"
+
+#include "analysis/reports/failures.h"
+#include "analysis/text/text.h"
+
+#include <inttypes.h>
+
+static gboolean wants_all, wants_json;
+
+static const GOptionEntry options[] = {
+    {"all", 0, 0, G_OPTION_ARG_NONE, &wants_all, "Also list routine probes", NULL},
+    {"json", 0, 0, G_OPTION_ARG_NONE, &wants_json, "Print one JSON document", NULL},
+    {0},
+};
+
+static void print_json(const GArray *failures)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < failures->len; i++) {
+        const struct cltape_failure *failure = &g_array_index(failures, struct cltape_failure, i);
+        json_array_append_new(list,
+                              json_pack("{sI so so so ss so}", "call", (json_int_t)failure->call,
+                                        "function", cltape_json_text(failure->function), "kernel",
+                                        cltape_json_text(failure->kernel), "error",
+                                        cltape_json_text(failure->error), "kind",
+                                        cltape_failure_kinds[failure->kind], "cause",
+                                        cltape_json_text(failure->cause)));
+    }
+    cltape_print_json(list);
+}
+
+static void print_failure(const struct cltape_failure *failure)
+{
+    static const char *const outcomes[CLTAPE_FAILURE_KIND_COUNT] = {
+        [CLTAPE_FAILED] = "failed: ",
+        [CLTAPE_FAILED_LATER] = "failed after it had returned: ",
+        [CLTAPE_NEVER_RETURNED] = "never returned",
+        [CLTAPE_PROBE] = "was a routine probe: ",
+    };
+    g_autofree char *title = cltape_call_title(failure->call, failure->function, failure->kernel);
+    cltape_print("%s %s%s\n", title, outcomes[failure->kind], failure->error ? failure->error : "");
+    g_auto(GStrv) lines = g_strsplit(failure->cause, "\n", 0);
+    for (char **line = lines; *line; line++)
+        cltape_print("  %s\n", *line);
+}
+
+static void print_words(const struct cltape_failures *failures)
+{
+    for (guint i = 0; i < failures->list->len; i++)
+        print_failure(&g_array_index(failures->list, struct cltape_failure, i));
+    if (!failures->list->len)
+        cltape_print("No call failed.\n");
+    uint64_t probes = failures->probes_left_out;
+    if (probes)
+        cltape_print("%" PRIu64 " routine %s left out; --all lists them too.\n", probes,
+                     probes == 1 ? "probe is" : "probes are");
+}
+
+static int run(char **operands)
+{
+    struct cltape_error error;
+    g_autoptr(cltape_failures) failures = cltape_failures_read(operands[0], wants_all, &error);
+    if (!failures)
+        return cltape_refuse(&error);
+    if (wants_json)
+        print_json(failures->list);
+    else
+        print_words(failures);
+    if (!failures->is_complete)
+        cltape_say("warning: " CLTAPE_CUT_SHORT, operands[0]);
+    return CLTAPE_EXIT_OK;
+}
+
+const struct cltape_command cltape_errors_command = {
+    .name = "errors",
+    .operands = "TRACE",
+    .summary = "List the calls that failed or never returned, each with its cause.",
+    .examples = "  cltape errors app.cltape\n"
+                "  cltape errors app.cltape --all --json\n",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,45 @@
+#include "cli/cli.h"
+
+#include "analysis/index/publish.h"
+
+#include <inttypes.h>
+
+static char *output;
+static gboolean wants_json;
+
+static const GOptionEntry options[] = {
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write the index to FILE", "FILE"},
+    {"json", 0, 0, G_OPTION_ARG_NONE, &wants_json, "Print one JSON document", NULL},
+    {0},
+};
+
+static int run(char **operands)
+{
+    if (!output || !*output) {
+        cltape_say("the output is missing; usage: cltape index TRACE -o FILE");
+        return CLTAPE_EXIT_BAD_INPUT;
+    }
+    struct cltape_error error;
+    struct cltape_index_export export;
+    if (!cltape_index_export(operands[0], output, &export, &error))
+        return cltape_refuse(&error);
+    g_autofree char *size = cltape_size_text(export.file_size);
+    if (wants_json)
+        cltape_print_json(json_pack("{so sI sI}", "file", cltape_json_text(output), "file_size",
+                                    (json_int_t) export.file_size, "calls",
+                                    (json_int_t) export.calls));
+    else
+        cltape_say("wrote %s (%s, %" PRIu64 " calls)", output, size, export.calls);
+    return CLTAPE_EXIT_OK;
+}
+
+const struct cltape_command cltape_index_command = {
+    .name = "index",
+    .operands = "TRACE -o FILE",
+    .summary = "Write a trace's index as an ordinary SQLite file.",
+    .examples = "  cltape index app.cltape -o app.db && sqlite3 app.db\n",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,217 @@
+#include "cli/cli.h"
+
+#include "analysis/reports/summary.h"
+#include "analysis/text/text.h"
+
+#include <inttypes.h>
+
+static gboolean wants_json;
+
+static const GOptionEntry options[] = {
+    {"json", 0, 0, G_OPTION_ARG_NONE, &wants_json, "Print one JSON document", NULL},
+    {0},
+};
+
+/* In UTC; NULL if it is no date. */
+static char *date_text(uint64_t unix_time)
+{
+    g_autoptr(GDateTime) date = unix_time && unix_time <= INT64_MAX
+                                    ? g_date_time_new_from_unix_utc((gint64)unix_time)
+                                    : NULL;
+    return date ? g_date_time_format_iso8601(date) : NULL;
+}
+
+static json_t *texts_json(const GPtrArray *texts)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < texts->len; i++)
+        json_array_append_new(list, cltape_json_text(texts->pdata[i]));
+    return list;
+}
+
+static json_t *devices_json(const GArray *devices)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < devices->len; i++) {
+        const struct cltape_device_identity *device =
+            &g_array_index(devices, struct cltape_device_identity, i);
+        json_array_append_new(
+            list, json_pack("{so so ss so so so so}", "name", cltape_json_text(device->name),
+                            "vendor", cltape_json_text(device->vendor), "type", device->type,
+                            "version", cltape_json_text(device->version), "driver_version",
+                            cltape_json_text(device->driver), "platform",
+                            cltape_json_text(device->platform), "platform_version",
+                            cltape_json_text(device->platform_version)));
+    }
+    return list;
+}
+
+static json_t *in_flight_json(const GArray *calls)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < calls->len; i++) {
+        const struct cltape_call_in_flight *call =
+            &g_array_index(calls, struct cltape_call_in_flight, i);
+        json_array_append_new(list, json_pack("{sI sI so so}", "call", (json_int_t)call->call,
+                                              "thread", (json_int_t)call->thread, "function",
+                                              cltape_json_text(call->function), "kernel",
+                                              cltape_json_text(call->kernel)));
+    }
+    return list;
+}
+
+static json_t *count_json(uint64_t count)
+{
+    return json_integer((json_int_t)MIN(count, (uint64_t)INT64_MAX));
+}
+
+static void print_json(const struct cltape_summary *summary)
+{
+    g_autofree char *date = date_text(summary->unix_time);
+    json_t *bytes_moved = json_object();
+    for (size_t way = CLTAPE_TO_DEVICE; way < CLTAPE_DIRECTION_COUNT; way++)
+        json_object_set_new(bytes_moved, cltape_direction_names[way],
+                            count_json(summary->bytes_moved[way]));
+    const struct {
+        const char *key;
+        json_t *value;
+    } members[] = {
+        {"command", texts_json(summary->command)},
+        {"process_id", count_json(summary->process_id)},
+        {"settings", texts_json(summary->settings)},
+        {"system", cltape_json_text(summary->system)},
+        {"recorded_at", cltape_json_text(date)},
+        {"recorder", cltape_json_text(summary->recorder)},
+        {"devices", devices_json(summary->devices)},
+        {"calls", count_json(summary->calls)},
+        {"failed", count_json(summary->failed)},
+        {"failed_later", count_json(summary->failed_later)},
+        {"probes", count_json(summary->probes)},
+        {"threads", count_json(summary->threads)},
+        {"duration_ns", count_json(summary->duration_ns)},
+        {"programs", count_json(summary->programs)},
+        {"included_files", count_json(summary->included_files)},
+        {"kernels", count_json(summary->kernels)},
+        {"launches", count_json(summary->launches)},
+        {"memory_objects", count_json(summary->memory_objects)},
+        {"bytes_moved", bytes_moved},
+        {"format_version", count_json(summary->file.version)},
+        {"file_size", count_json(summary->file.file_size)},
+        {"data_size", count_json(summary->file.data_size)},
+        {"complete", json_boolean(summary->file.complete)},
+        {"ended", cltape_json_text(summary->ended)},
+        {"in_flight", in_flight_json(summary->in_flight)},
+        {"needs", texts_json(summary->needs)},
+        {"tied_to_driver", json_boolean(summary->tied_to_driver)},
+        {"warnings", texts_json(summary->warnings)},
+    };
+    json_t *document = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
+        json_object_set_new(document, members[i].key, members[i].value);
+    cltape_print_json(document);
+}
+
+static void print_line(const char *label, const char *format, ...) CLTAPE_PRINTF(2, 3);
+
+static void print_line(const char *label, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    cltape_print("%-10s %s\n", label, g_strdelimit(text, "\n", ' '));
+}
+
+static void print_list(const char *label, const GPtrArray *texts, const char *separator)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (guint i = 0; i < texts->len; i++)
+        g_string_append_printf(line, "%s%s", i ? separator : "", (char *)texts->pdata[i]);
+    if (texts->len)
+        print_line(label, "%s", line->str);
+}
+
+static void print_origin(const struct cltape_summary *summary)
+{
+    g_autofree char *date = date_text(summary->unix_time);
+    print_list("Program", summary->command, " ");
+    if (date)
+        print_line("Recorded", "%s on %s, by cltape %s", date, summary->system, summary->recorder);
+    print_list("Settings", summary->settings, " ");
+    for (guint i = 0; i < summary->devices->len; i++) {
+        const struct cltape_device_identity *device =
+            &g_array_index(summary->devices, struct cltape_device_identity, i);
+        print_line("Device", "%s (%s)", device->name, device->type);
+        print_line("", "%s, driver %s, %s", device->platform, device->driver, device->version);
+    }
+    if (!summary->devices->len)
+        print_line("Device", "none was used");
+}
+
+/* For "%" PRIu64 " kernel%s". */
+#define COUNTED(count) (count), (count) == 1 ? "" : "s"
+
+static void print_counts(const struct cltape_summary *summary)
+{
+    print_line("Calls", "%" PRIu64 " on %" PRIu64 " thread%s, over %.3f s", summary->calls,
+               COUNTED(summary->threads), (double)summary->duration_ns / 1e9);
+    uint64_t failed = summary->failed + summary->failed_later;
+    print_line("Failed", "%" PRIu64 ", besides %" PRIu64 " routine probe%s%s", failed,
+               COUNTED(summary->probes), failed ? "; 'cltape errors' gives the causes" : "");
+    print_line("Code", "%" PRIu64 " program%s, %" PRIu64 " included file%s, %" PRIu64 " kernel%s",
+               COUNTED(summary->programs), COUNTED(summary->included_files),
+               COUNTED(summary->kernels));
+    print_line("Launches", "%" PRIu64, summary->launches);
+
+    g_autofree char *sent = cltape_size_text(summary->bytes_moved[CLTAPE_TO_DEVICE]);
+    g_autofree char *fetched = cltape_size_text(summary->bytes_moved[CLTAPE_TO_HOST]);
+    g_autofree char *file_size = cltape_size_text(summary->file.file_size);
+    g_autofree char *data_size = cltape_size_text(summary->file.data_size);
+    print_line("Memory", "%" PRIu64 " object%s; %s moved to devices, %s back",
+               COUNTED(summary->memory_objects), sent, fetched);
+    print_line("File", "%s, format %" PRIu32 "; its bulk data unpacks to %s", file_size,
+               summary->file.version, data_size);
+}
+
+static void print_outcome(const struct cltape_summary *summary)
+{
+    print_line("Ended", "%s", summary->ended);
+    for (guint i = 0; i < summary->in_flight->len; i++) {
+        const struct cltape_call_in_flight *call =
+            &g_array_index(summary->in_flight, struct cltape_call_in_flight, i);
+        g_autofree char *name = cltape_call_title(call->call, call->function, call->kernel);
+        print_line("", "%s never returned", name);
+    }
+    print_list("Needs", summary->needs, ", ");
+    for (guint i = 0; i < summary->warnings->len; i++)
+        print_line("Warning", "%s", (char *)summary->warnings->pdata[i]);
+}
+
+static int run(char **operands)
+{
+    struct cltape_error error;
+    struct cltape_summary *summary = cltape_summary_create(operands[0], &error);
+    if (!summary)
+        return cltape_refuse(&error);
+    if (wants_json) {
+        print_json(summary);
+    } else {
+        print_origin(summary);
+        print_counts(summary);
+        print_outcome(summary);
+    }
+    cltape_summary_destroy(summary);
+    return CLTAPE_EXIT_OK;
+}
+
+const struct cltape_command cltape_info_command = {
+    .name = "info",
+    .operands = "TRACE",
+    .summary = "Say what a trace holds, how it ended, and what limits its portability.",
+    .examples = "  cltape info app.cltape\n"
+                "  cltape info app.cltape --json\n",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = options,
+    .run = run,
+};
