@@ -19,15 +19,15 @@ static void add_record(const struct cltape_rows *rows, const struct cltape_recor
         cltape_rows_of_note(rows, record);
     if (rows->state->builds.finished)
         cltape_rows_of_build(rows, rows->state->builds.finished);
-    add_objects(rows, rows->state->objects.departing);
+    add_objects(rows, rows->state->ledger.departing);
 }
 
 static void add_what_remains(const struct cltape_rows *rows, struct cltape_state *state)
 {
     for (unsigned i = 0; i < state->builds.running->len; i++)
         cltape_rows_of_build(rows, state->builds.running->pdata[i]);
-    cltape_objects_forget_departing(&state->objects);
-    g_autoptr(GPtrArray) held = cltape_objects_list(&state->objects);
+    cltape_ledger_forget_departing(&state->ledger);
+    g_autoptr(GPtrArray) held = cltape_ledger_list(&state->ledger);
     add_objects(rows, held);
 }
 

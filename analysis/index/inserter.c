@@ -14,7 +14,7 @@ enum {
 
 /* Rows of one table. The cells' texts lie in `texts`, one after another. */
 struct batch {
-    enum cltape_table table;
+    enum cltape_index_table table;
     size_t rows;
     GArray *cells;
     GString *texts;
@@ -151,7 +151,7 @@ struct cltape_inserter *cltape_inserter_create(struct sqlite3 *database)
     return inserter;
 }
 
-static struct batch *batch_for(struct cltape_inserter *inserter, enum cltape_table table)
+static struct batch *batch_for(struct cltape_inserter *inserter, enum cltape_index_table table)
 {
     if (inserter->filling[table])
         return inserter->filling[table];
@@ -179,7 +179,7 @@ static void move_text(struct cltape_cell *cell, GString *texts)
     *cell = (struct cltape_cell){CLTAPE_CELL_UTF8, texts->len - start, NULL};
 }
 
-void cltape_inserter_add(struct cltape_inserter *inserter, enum cltape_table table,
+void cltape_inserter_add(struct cltape_inserter *inserter, enum cltape_index_table table,
                          const struct cltape_cell *cells, size_t count)
 {
     struct batch *batch = batch_for(inserter, table);

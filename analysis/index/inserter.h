@@ -68,7 +68,7 @@ struct cltape_inserter;
 struct cltape_inserter *cltape_inserter_create(struct sqlite3 *database);
 
 /* Copies the cells. After a failure, rows are dropped. */
-void cltape_inserter_add(struct cltape_inserter *inserter, enum cltape_table table,
+void cltape_inserter_add(struct cltape_inserter *inserter, enum cltape_index_table table,
                          const struct cltape_cell *cells, size_t count);
 
 /* CLTAPE_INSERT(inserter, NOTES, a cell for each column...) */

@@ -2,7 +2,7 @@
  * columns are only ever added. */
 #pragma once
 
-enum cltape_table {
+enum cltape_index_table {
     CLTAPE_TABLE_CALLS,
     CLTAPE_TABLE_ERRORS,
     CLTAPE_TABLE_NOTES,

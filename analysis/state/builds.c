@@ -40,16 +40,16 @@ void cltape_build_unref(struct cltape_build *build)
         g_rc_box_release_full(build, clear_build);
 }
 
-void cltape_builds_init(struct cltape_builds *builds)
+void cltape_build_tracker_init(struct cltape_build_tracker *builds)
 {
-    *builds = (struct cltape_builds){
+    *builds = (struct cltape_build_tracker){
         .announced = g_ptr_array_new_with_free_func((GDestroyNotify)cltape_build_unref),
         .running = g_ptr_array_new_with_free_func((GDestroyNotify)cltape_build_unref),
         .results = g_ptr_array_new_with_free_func(destroy_result),
     };
 }
 
-void cltape_builds_release(struct cltape_builds *builds)
+void cltape_build_tracker_release(struct cltape_build_tracker *builds)
 {
     g_ptr_array_unref(builds->announced);
     g_ptr_array_unref(builds->running);
@@ -85,7 +85,7 @@ static void add_file(struct cltape_build *build, struct cltape_source_file file)
     g_ptr_array_add(build->files, g_memdup2(&file, sizeof file));
 }
 
-static void announce(struct cltape_builds *builds, const struct cltape_record *record)
+static void announce(struct cltape_build_tracker *builds, const struct cltape_record *record)
 {
     struct cltape_build *build = create_build(CLTAPE_FIELD(record, INCLUDES_TICKET)->number);
     build->directory = g_canonicalize_filename(CLTAPE_FIELD(record, INCLUDES_DIRECTORY)->text, "/");
@@ -101,13 +101,13 @@ static void announce(struct cltape_builds *builds, const struct cltape_record *r
     g_ptr_array_add(builds->announced, build);
 }
 
-static GBytes *share_source(const struct cltape_objects *objects, cltape_id id)
+static GBytes *share_source(const struct cltape_ledger *ledger, cltape_id id)
 {
-    const struct cltape_object *program = cltape_objects_find(objects, CLTAPE_PROGRAM, id);
+    const struct cltape_entity *program = cltape_ledger_find(ledger, CLTAPE_PROGRAM, id);
     return program && program->program.source ? g_bytes_ref(program->program.source) : NULL;
 }
 
-static void start(struct cltape_builds *builds, const struct cltape_objects *objects,
+static void start(struct cltape_build_tracker *builds, const struct cltape_ledger *ledger,
                   const struct cltape_call *call)
 {
     struct cltape_build *build = find_by_ticket(builds->announced, call->ticket);
@@ -117,18 +117,18 @@ static void start(struct cltape_builds *builds, const struct cltape_objects *obj
     build->function = call->function;
     build->program = CLTAPE_ARG_ID(call, program);
     build->options = options->type == CLTAPE_VALUE_BYTES ? g_strdup(options->text) : NULL;
-    build->source = share_source(objects, build->program);
+    build->source = share_source(ledger, build->program);
     build->awaits_callback = CLTAPE_ARG(call, pfn_notify)->type != CLTAPE_VALUE_NULL;
     for (size_t i = 0; i < cltape_value_length(CLTAPE_ARG(call, input_headers)); i++) {
         const char *name = cltape_value_text(CLTAPE_ARG_ITEM(call, header_include_names, i));
-        GBytes *text = share_source(objects, CLTAPE_ARG_ITEM(call, input_headers, i)->number);
+        GBytes *text = share_source(ledger, CLTAPE_ARG_ITEM(call, input_headers, i)->number);
         if (text)
             add_file(build, (struct cltape_source_file){g_strdup(name), true, text});
     }
     g_ptr_array_add(builds->running, build);
 }
 
-static void add_result(struct cltape_builds *builds, const struct cltape_record *record)
+static void add_result(struct cltape_build_tracker *builds, const struct cltape_record *record)
 {
     struct cltape_build_result result = {
         .thread = record->thread,
@@ -141,7 +141,8 @@ static void add_result(struct cltape_builds *builds, const struct cltape_record 
 }
 
 /* Gives the thread's results to `build`, or drops them if it is NULL. */
-static void claim_results(struct cltape_builds *builds, struct cltape_build *build, uint64_t thread)
+static void claim_results(struct cltape_build_tracker *builds, struct cltape_build *build,
+                          uint64_t thread)
 {
     for (unsigned i = 0; i < builds->results->len;) {
         const struct cltape_build_result *result = builds->results->pdata[i];
@@ -163,7 +164,7 @@ static bool reached_compiler(const struct cltape_build *build)
            build->status == CL_COMPILE_PROGRAM_FAILURE || build->status == CL_LINK_PROGRAM_FAILURE;
 }
 
-static void finish_call(struct cltape_builds *builds, struct cltape_objects *objects,
+static void finish_call(struct cltape_build_tracker *builds, struct cltape_ledger *ledger,
                         const struct cltape_call *call)
 {
     struct cltape_build *build = find_by_call(builds->running, call->number);
@@ -174,7 +175,7 @@ static void finish_call(struct cltape_builds *builds, struct cltape_objects *obj
     build->status = call->status;
     if (cltape_value_id(&call->result))
         build->program = call->result.number;
-    struct cltape_object *program = cltape_objects_find(objects, CLTAPE_PROGRAM, build->program);
+    struct cltape_entity *program = cltape_ledger_find(ledger, CLTAPE_PROGRAM, build->program);
     if (program && (reached_compiler(build) || !program->program.build)) {
         cltape_build_unref(program->program.build);
         program->program.build = g_rc_box_acquire(build);
@@ -183,7 +184,7 @@ static void finish_call(struct cltape_builds *builds, struct cltape_objects *obj
         builds->finished = take_from(builds->running, build);
 }
 
-static void finish_callback(struct cltape_builds *builds, const struct cltape_record *record)
+static void finish_callback(struct cltape_build_tracker *builds, const struct cltape_record *record)
 {
     struct cltape_build *build =
         find_by_ticket(builds->running, CLTAPE_FIELD(record, CALLBACK_TICKET)->number);
@@ -195,15 +196,15 @@ static void finish_callback(struct cltape_builds *builds, const struct cltape_re
         builds->finished = take_from(builds->running, build);
 }
 
-void cltape_builds_follow(struct cltape_builds *builds, struct cltape_objects *objects,
-                          const struct cltape_record *record)
+void cltape_build_tracker_follow(struct cltape_build_tracker *builds, struct cltape_ledger *ledger,
+                                 const struct cltape_record *record)
 {
     g_clear_pointer(&builds->finished, cltape_build_unref);
     bool is_building = record->call && record->call->function->operation == CLTAPE_OP_BUILD;
     if (record->type == CLTAPE_RECORD_ENTER && is_building)
-        start(builds, objects, record->call);
+        start(builds, ledger, record->call);
     else if (record->type == CLTAPE_RECORD_LEAVE && is_building)
-        finish_call(builds, objects, record->call);
+        finish_call(builds, ledger, record->call);
     else if (record->type == CLTAPE_RECORD_INCLUDES)
         announce(builds, record);
     else if (record->type == CLTAPE_RECORD_BUILD)

@@ -2,7 +2,7 @@
  * before the call's return or before its callback, whichever thread and time that is. */
 #pragma once
 
-#include "analysis/state/objects.h"
+#include "analysis/state/ledger.h"
 #include "format/call/record.h"
 
 struct cltape_source_file {
@@ -31,19 +31,19 @@ struct cltape_build {
     int32_t status; /* of the call */
 };
 
-struct cltape_builds {
+struct cltape_build_tracker {
     GPtrArray *announced; /* by their included files, and not yet entered */
     GPtrArray *running;
     GPtrArray *results;            /* that no build has claimed yet */
     struct cltape_build *finished; /* by the latest record, or NULL */
 };
 
-void cltape_builds_init(struct cltape_builds *builds);
-void cltape_builds_release(struct cltape_builds *builds);
+void cltape_build_tracker_init(struct cltape_build_tracker *builds);
+void cltape_build_tracker_release(struct cltape_build_tracker *builds);
 
 /* Takes every record. */
-void cltape_builds_follow(struct cltape_builds *builds, struct cltape_objects *objects,
-                          const struct cltape_record *record);
+void cltape_build_tracker_follow(struct cltape_build_tracker *builds, struct cltape_ledger *ledger,
+                                 const struct cltape_record *record);
 
 /* The first result with CL_BUILD_ERROR, or NULL. */
 const struct cltape_build_result *cltape_build_failure(const struct cltape_build *build);

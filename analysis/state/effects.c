@@ -2,7 +2,7 @@
 
 static void begin_free(struct cltape_state *state, const struct cltape_call *call, uint64_t address)
 {
-    const struct cltape_object *allocation = cltape_objects_allocation_at(&state->objects, address);
+    const struct cltape_entity *allocation = cltape_ledger_allocation_at(&state->ledger, address);
     if (!allocation || allocation->memory.address != address)
         return;
     struct cltape_pending_free pending = {call->number, allocation->id};
@@ -30,7 +30,7 @@ static void end_frees(struct cltape_state *state, const struct cltape_call *call
         if (pending.call != call->number)
             continue;
         if (cltape_call_succeeded(call))
-            cltape_objects_drop_reference(&state->objects, pending.allocation, call->number);
+            cltape_ledger_drop_reference(&state->ledger, pending.allocation, call->number);
         g_array_remove_index_fast(state->frees, i);
     }
 }
@@ -39,29 +39,29 @@ static void end_frees(struct cltape_state *state, const struct cltape_call *call
 static void adopt(struct cltape_state *state, const struct cltape_call *call, cltape_id id)
 {
     enum cltape_object_type type = cltape_id_type(id);
-    if (!id || cltape_objects_released_by(&state->objects, id))
+    if (!id || cltape_ledger_released_by(&state->ledger, id))
         return;
-    struct cltape_object *object = cltape_objects_obtain(&state->objects, type, id);
+    struct cltape_entity *object = cltape_ledger_obtain(&state->ledger, type, id);
     if (object->created_by)
         return;
     object->created_by = call->number;
     object->created_with = call->function;
     cltape_id first = type > CLTAPE_CONTEXT ? cltape_call_first_handle(call) : 0;
-    const struct cltape_object *taken =
-        cltape_objects_find(&state->objects, cltape_id_type(first), first);
+    const struct cltape_entity *taken =
+        cltape_ledger_find(&state->ledger, cltape_id_type(first), first);
     if (!taken)
         return;
     object->context = cltape_id_type(taken->id) == CLTAPE_CONTEXT ? taken->id : taken->context;
     if (cltape_id_type(taken->id) == CLTAPE_QUEUE)
         object->owner = taken->id;
-    cltape_objects_charge(&state->objects, object);
+    cltape_ledger_charge(&state->ledger, object);
 }
 
 static void adopt_outputs(struct cltape_state *state, const struct cltape_call *call)
 {
-    const struct cltape_object *allocation =
+    const struct cltape_entity *allocation =
         call->function->operation == CLTAPE_OP_ALLOCATE
-            ? cltape_objects_allocation_at(&state->objects, call->result.number)
+            ? cltape_ledger_allocation_at(&state->ledger, call->result.number)
             : NULL;
     adopt(state, call, allocation ? allocation->id : cltape_value_id(&call->result));
     for (size_t i = 0; i < call->function->parameter_count; i++) {
@@ -76,17 +76,17 @@ static void adopt_outputs(struct cltape_state *state, const struct cltape_call *
 
 static void retain(struct cltape_state *state, const struct cltape_call *call)
 {
-    cltape_objects_add_reference(&state->objects, cltape_value_id(&call->args[0]));
+    cltape_ledger_add_reference(&state->ledger, cltape_value_id(&call->args[0]));
 }
 
 static void release(struct cltape_state *state, const struct cltape_call *call)
 {
-    cltape_objects_drop_reference(&state->objects, cltape_value_id(&call->args[0]), call->number);
+    cltape_ledger_drop_reference(&state->ledger, cltape_value_id(&call->args[0]), call->number);
 }
 
 static void create_queue(struct cltape_state *state, const struct cltape_call *call)
 {
-    struct cltape_object *queue = CLTAPE_FIND(state, QUEUE, call->result.number);
+    struct cltape_entity *queue = CLTAPE_FIND(state, QUEUE, call->result.number);
     if (!queue)
         return;
     queue->owner = CLTAPE_ARG_ID(call, device);
@@ -95,7 +95,7 @@ static void create_queue(struct cltape_state *state, const struct cltape_call *c
 
 static void set_queue_property(struct cltape_state *state, const struct cltape_call *call)
 {
-    struct cltape_object *queue = CLTAPE_FIND(state, QUEUE, CLTAPE_ARG_ID(call, command_queue));
+    struct cltape_entity *queue = CLTAPE_FIND(state, QUEUE, CLTAPE_ARG_ID(call, command_queue));
     uint64_t properties = CLTAPE_ARG_NUMBER(call, properties);
     if (queue)
         queue->queue.properties = (queue->queue.properties & ~properties) |
@@ -104,7 +104,7 @@ static void set_queue_property(struct cltape_state *state, const struct cltape_c
 
 static void create_program(struct cltape_state *state, const struct cltape_call *call)
 {
-    struct cltape_object *program = CLTAPE_FIND(state, PROGRAM, call->result.number);
+    struct cltape_entity *program = CLTAPE_FIND(state, PROGRAM, call->result.number);
     const struct cltape_value *strings = CLTAPE_ARG(call, strings);
     if (!program || program->program.source || strings->type != CLTAPE_VALUE_LIST)
         return;
@@ -116,9 +116,9 @@ static void create_program(struct cltape_state *state, const struct cltape_call 
 
 static void create_kernel(struct cltape_state *state, const struct cltape_call *call)
 {
-    const struct cltape_object *original =
+    const struct cltape_entity *original =
         CLTAPE_FIND(state, KERNEL, CLTAPE_ARG_ID(call, source_kernel));
-    struct cltape_object *clone = CLTAPE_FIND(state, KERNEL, call->result.number);
+    struct cltape_entity *clone = CLTAPE_FIND(state, KERNEL, call->result.number);
     if (!original || !clone)
         return;
     size_t count = cltape_min(original->kernel.parameters.count, clone->kernel.parameters.count);
@@ -128,7 +128,7 @@ static void create_kernel(struct cltape_state *state, const struct cltape_call *
 
 static void set_argument(struct cltape_state *state, const struct cltape_call *call)
 {
-    struct cltape_object *kernel = CLTAPE_FIND(state, KERNEL, CLTAPE_ARG_ID(call, kernel));
+    struct cltape_entity *kernel = CLTAPE_FIND(state, KERNEL, CLTAPE_ARG_ID(call, kernel));
     uint64_t index = CLTAPE_ARG_NUMBER(call, arg_index);
     if (!kernel || index >= kernel->kernel.parameters.count)
         return;
@@ -144,7 +144,7 @@ static void set_argument(struct cltape_state *state, const struct cltape_call *c
 
 static void set_user_event(struct cltape_state *state, const struct cltape_call *call)
 {
-    struct cltape_object *event = CLTAPE_FIND(state, EVENT, CLTAPE_ARG_ID(call, event));
+    struct cltape_entity *event = CLTAPE_FIND(state, EVENT, CLTAPE_ARG_ID(call, event));
     cl_int status = (cl_int)CLTAPE_ARG_NUMBER(call, execution_status);
     if (event)
         event->user_event = (struct cltape_user_event_state){call->number, status};
@@ -152,7 +152,7 @@ static void set_user_event(struct cltape_state *state, const struct cltape_call 
 
 static void launch(struct cltape_state *state, const struct cltape_call *call)
 {
-    struct cltape_object *queue = CLTAPE_FIND(state, QUEUE, CLTAPE_ARG_ID(call, command_queue));
+    struct cltape_entity *queue = CLTAPE_FIND(state, QUEUE, CLTAPE_ARG_ID(call, command_queue));
     if (!queue || !cltape_function_enqueues(call->function))
         return;
     queue->queue.launched_by = call->number;
@@ -161,7 +161,7 @@ static void launch(struct cltape_state *state, const struct cltape_call *call)
 
 static void finish(struct cltape_state *state, const struct cltape_call *call)
 {
-    struct cltape_object *queue = CLTAPE_FIND(state, QUEUE, CLTAPE_ARG_ID(call, command_queue));
+    struct cltape_entity *queue = CLTAPE_FIND(state, QUEUE, CLTAPE_ARG_ID(call, command_queue));
     if (queue && queue->queue.launched_by < call->number)
         queue->queue.launched_by = 0;
 }
@@ -194,5 +194,5 @@ void cltape_effects_leave(struct cltape_state *state, const struct cltape_record
         return;
     if (effects_of_success[operation])
         effects_of_success[operation](state, call);
-    state->transfer = cltape_transfer_of(&state->objects, state->mappings, call);
+    state->transfer = cltape_transfer_of(&state->ledger, state->mappings, call);
 }

@@ -11,14 +11,14 @@ void cltape_state_init(struct cltape_state *state)
         .names = g_string_chunk_new(4096),
         .frees = g_array_new(false, false, sizeof(struct cltape_pending_free)),
     };
-    cltape_objects_init(&state->objects);
-    cltape_builds_init(&state->builds);
+    cltape_ledger_init(&state->ledger);
+    cltape_build_tracker_init(&state->builds);
 }
 
 void cltape_state_release(struct cltape_state *state)
 {
-    cltape_builds_release(&state->builds);
-    cltape_objects_release(&state->objects);
+    cltape_build_tracker_release(&state->builds);
+    cltape_ledger_release(&state->ledger);
     g_hash_table_unref(state->mappings);
     g_hash_table_unref(state->kernel_names);
     g_string_chunk_free(state->names);
@@ -32,11 +32,11 @@ static const char *intern(const struct cltape_state *state, const char *name)
 }
 
 /* The object that a record's first field names, with its second field as `info`. */
-static struct cltape_object *describe(struct cltape_state *state, enum cltape_object_type type,
+static struct cltape_entity *describe(struct cltape_state *state, enum cltape_object_type type,
                                       const struct cltape_record *record)
 {
-    struct cltape_object *object =
-        cltape_objects_obtain(&state->objects, type, cltape_value_item(&record->fields, 0)->number);
+    struct cltape_entity *object =
+        cltape_ledger_obtain(&state->ledger, type, cltape_value_item(&record->fields, 0)->number);
     if (object)
         object->info = cltape_value_copy(&object->arena, cltape_value_item(&record->fields, 1));
     return object;
@@ -49,7 +49,7 @@ static void describe_platform(struct cltape_state *state, const struct cltape_re
 
 static void describe_device(struct cltape_state *state, const struct cltape_record *record)
 {
-    struct cltape_object *device = describe(state, CLTAPE_DEVICE, record);
+    struct cltape_entity *device = describe(state, CLTAPE_DEVICE, record);
     if (!device)
         return;
     device->owner = cltape_value_id(CLTAPE_FIELD(record, DEVICE_PLATFORM));
@@ -62,7 +62,7 @@ static void describe_context(struct cltape_state *state, const struct cltape_rec
     describe(state, CLTAPE_CONTEXT, record);
     const struct cltape_value *devices = CLTAPE_FIELD(record, CONTEXT_DEVICES);
     for (size_t i = 0; i < devices->count; i++) {
-        struct cltape_object *device = CLTAPE_FIND(state, DEVICE, devices->items[i].number);
+        struct cltape_entity *device = CLTAPE_FIND(state, DEVICE, devices->items[i].number);
         if (device)
             device->is_used = true;
     }
@@ -72,13 +72,13 @@ static void describe_memory(struct cltape_state *state, const struct cltape_reco
 {
     struct cltape_memory memory;
     cltape_numbers_unpack(&record->fields, &memory, CLTAPE_MEMORY_FIELD_COUNT);
-    cltape_objects_describe_memory(&state->objects, &memory);
+    cltape_ledger_describe_memory(&state->ledger, &memory);
 }
 
 static void describe_kernel(struct cltape_state *state, const struct cltape_record *record)
 {
-    struct cltape_object *object = cltape_objects_obtain(&state->objects, CLTAPE_KERNEL,
-                                                         CLTAPE_FIELD(record, KERNEL_ID)->number);
+    struct cltape_entity *object = cltape_ledger_obtain(&state->ledger, CLTAPE_KERNEL,
+                                                        CLTAPE_FIELD(record, KERNEL_ID)->number);
     if (!object)
         return;
     struct cltape_kernel_state *kernel = &object->kernel;
@@ -98,8 +98,8 @@ static void describe_limits(struct cltape_state *state, const struct cltape_reco
 
 static void describe_binary(struct cltape_state *state, const struct cltape_record *record)
 {
-    struct cltape_object *program = cltape_objects_obtain(
-        &state->objects, CLTAPE_PROGRAM, CLTAPE_FIELD(record, BINARY_PROGRAM)->number);
+    struct cltape_entity *program = cltape_ledger_obtain(
+        &state->ledger, CLTAPE_PROGRAM, CLTAPE_FIELD(record, BINARY_PROGRAM)->number);
     if (program && !program->program.origin)
         program->program.origin = cltape_value_id(CLTAPE_FIELD(record, BINARY_ORIGIN));
 }
@@ -122,10 +122,10 @@ static void (*const followers[CLTAPE_RECORD_TYPE_COUNT])(struct cltape_state *,
 
 void cltape_state_follow(struct cltape_state *state, const struct cltape_record *record)
 {
-    cltape_objects_forget_departing(&state->objects);
+    cltape_ledger_forget_departing(&state->ledger);
     if (followers[record->type])
         followers[record->type](state, record);
-    cltape_builds_follow(&state->builds, &state->objects, record);
+    cltape_build_tracker_follow(&state->builds, &state->ledger, record);
 }
 
 const char *cltape_state_kernel_name(const struct cltape_state *state, cltape_id kernel)
@@ -146,20 +146,20 @@ const char *cltape_state_kernel_of(const struct cltape_state *state, const struc
 const struct cltape_value *cltape_state_parameter_of(const struct cltape_state *state,
                                                      const struct cltape_call *call)
 {
-    const struct cltape_object *kernel = CLTAPE_FIND(state, KERNEL, CLTAPE_ARG_ID(call, kernel));
+    const struct cltape_entity *kernel = CLTAPE_FIND(state, KERNEL, CLTAPE_ARG_ID(call, kernel));
     return kernel
                ? cltape_value_item(&kernel->kernel.parameters, CLTAPE_ARG_NUMBER(call, arg_index))
                : &cltape_null;
 }
 
-const struct cltape_object *cltape_state_device_of(const struct cltape_state *state,
+const struct cltape_entity *cltape_state_device_of(const struct cltape_state *state,
                                                    const struct cltape_call *call)
 {
     /* A command buffer's commands name no queue; the buffer does. */
-    const struct cltape_object *buffer =
+    const struct cltape_entity *buffer =
         CLTAPE_FIND(state, COMMAND_BUFFER, CLTAPE_ARG_ID(call, command_buffer));
     cltape_id id = CLTAPE_ARG_ID(call, command_queue);
-    const struct cltape_object *queue =
+    const struct cltape_entity *queue =
         CLTAPE_FIND(state, QUEUE, buffer && !id ? buffer->owner : id);
     return queue ? CLTAPE_FIND(state, DEVICE, queue->owner) : NULL;
 }

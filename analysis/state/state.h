@@ -2,12 +2,12 @@
 #pragma once
 
 #include "analysis/state/builds.h"
-#include "analysis/state/objects.h"
+#include "analysis/state/ledger.h"
 #include "analysis/state/transfers.h"
 
 struct cltape_state {
-    struct cltape_objects objects;
-    struct cltape_builds builds;
+    struct cltape_ledger ledger;
+    struct cltape_build_tracker builds;
     struct cltape_transfer transfer; /* of the latest LEAVE */
     uint64_t calls;                  /* entered so far */
     bool is_cut_short;               /* the trace is, so open calls may have returned */
@@ -27,7 +27,7 @@ void cltape_state_release(struct cltape_state *state);
 void cltape_state_follow(struct cltape_state *state, const struct cltape_record *record);
 
 /* CLTAPE_FIND(state, QUEUE, id): the object, or NULL. */
-#define CLTAPE_FIND(state, type, id) cltape_objects_find(&(state)->objects, CLTAPE_##type, id)
+#define CLTAPE_FIND(state, type, id) cltape_ledger_find(&(state)->ledger, CLTAPE_##type, id)
 
 /* In UTF-8, and also for a released kernel; it lives as long as the state. NULL if unknown. */
 const char *cltape_state_kernel_name(const struct cltape_state *state, cltape_id kernel);
@@ -47,5 +47,5 @@ cltape_id cltape_call_first_handle(const struct cltape_call *call);
 cl_command_queue_properties cltape_queue_properties_of(const struct cltape_call *call);
 
 /* The device of the queue that a call takes, or NULL. */
-const struct cltape_object *cltape_state_device_of(const struct cltape_state *state,
+const struct cltape_entity *cltape_state_device_of(const struct cltape_state *state,
                                                    const struct cltape_call *call);

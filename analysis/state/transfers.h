@@ -1,7 +1,7 @@
 /* Which bytes a call moves, and which way. */
 #pragma once
 
-#include "analysis/state/objects.h"
+#include "analysis/state/ledger.h"
 
 enum cltape_direction {
     CLTAPE_NO_TRANSFER,
@@ -29,5 +29,5 @@ uint64_t cltape_sizes_product(const struct cltape_value *sizes);
 GHashTable *cltape_mappings_new(void);
 
 /* For a call that has succeeded. It keeps `mappings` up to date. */
-struct cltape_transfer cltape_transfer_of(const struct cltape_objects *objects,
-                                          GHashTable *mappings, const struct cltape_call *call);
+struct cltape_transfer cltape_transfer_of(const struct cltape_ledger *ledger, GHashTable *mappings,
+                                          const struct cltape_call *call);

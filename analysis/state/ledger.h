@@ -35,7 +35,7 @@ struct cltape_user_event_state {
     cl_int status;
 };
 
-struct cltape_object {
+struct cltape_entity {
     cltape_id id;
     uint64_t created_by, released_by;
     const struct cltape_function *created_with; /* NULL if the trace does not show it being made */
@@ -64,7 +64,7 @@ struct cltape_object {
     };
 };
 
-struct cltape_objects {
+struct cltape_ledger {
     GHashTable *held;     /* by id; devices and contexts stay after their release */
     GHashTable *releases; /* an id table of call numbers */
     GTree *allocations;   /* by address */
@@ -76,33 +76,33 @@ static inline bool cltape_memory_is_image(const struct cltape_memory *memory)
     return memory->type >= CL_MEM_OBJECT_IMAGE2D && memory->type <= CL_MEM_OBJECT_IMAGE1D_BUFFER;
 }
 
-void cltape_objects_init(struct cltape_objects *objects);
-void cltape_objects_release(struct cltape_objects *objects);
+void cltape_ledger_init(struct cltape_ledger *ledger);
+void cltape_ledger_release(struct cltape_ledger *ledger);
 
 /* NULL if there is none with this id, or if the id is of another type. */
-struct cltape_object *cltape_objects_find(const struct cltape_objects *objects,
-                                          enum cltape_object_type type, cltape_id id);
+struct cltape_entity *cltape_ledger_find(const struct cltape_ledger *ledger,
+                                         enum cltape_object_type type, cltape_id id);
 
 /* The same, but one that is new starts with one reference. */
-struct cltape_object *cltape_objects_obtain(struct cltape_objects *objects,
-                                            enum cltape_object_type type, cltape_id id);
+struct cltape_entity *cltape_ledger_obtain(struct cltape_ledger *ledger,
+                                           enum cltape_object_type type, cltape_id id);
 
 /* The call that dropped the program's last reference to it, or 0. */
-uint64_t cltape_objects_released_by(const struct cltape_objects *objects, cltape_id id);
+uint64_t cltape_ledger_released_by(const struct cltape_ledger *ledger, cltape_id id);
 
 /* The SVM or USM allocation that holds this address, or NULL. */
-struct cltape_object *cltape_objects_allocation_at(const struct cltape_objects *objects,
-                                                   uint64_t address);
+struct cltape_entity *cltape_ledger_allocation_at(const struct cltape_ledger *ledger,
+                                                  uint64_t address);
 
-void cltape_objects_describe_memory(struct cltape_objects *objects,
-                                    const struct cltape_memory *memory);
+void cltape_ledger_describe_memory(struct cltape_ledger *ledger,
+                                   const struct cltape_memory *memory);
 
 /* Counts a new object in its context's bytes or its program's kernels, until it is released. */
-void cltape_objects_charge(struct cltape_objects *objects, const struct cltape_object *object);
+void cltape_ledger_charge(struct cltape_ledger *ledger, const struct cltape_entity *object);
 
-void cltape_objects_add_reference(struct cltape_objects *objects, cltape_id id);
-void cltape_objects_drop_reference(struct cltape_objects *objects, cltape_id id, uint64_t call);
-void cltape_objects_forget_departing(struct cltape_objects *objects);
+void cltape_ledger_add_reference(struct cltape_ledger *ledger, cltape_id id);
+void cltape_ledger_drop_reference(struct cltape_ledger *ledger, cltape_id id, uint64_t call);
+void cltape_ledger_forget_departing(struct cltape_ledger *ledger);
 
 /* Those that are held, by type and then serial number. Free the array. */
-GPtrArray *cltape_objects_list(const struct cltape_objects *objects);
+GPtrArray *cltape_ledger_list(const struct cltape_ledger *ledger);
