@@ -1,0 +1,87 @@
+#include "replayer/attempt.h"
+
+/* What the worker leaves for the parent. */
+struct shared {
+    struct cltape_attempt attempt;
+    struct cltape_error trouble; /* with the trace or the system, and no fault of the driver's */
+};
+
+static void work(struct cltape_worker *worker, void *context)
+{
+    struct cltape_job *job = context;
+    struct cltape_playback *playback = &job->playback;
+    struct shared *shared = cltape_worker_shared(worker);
+    playback->worker = worker;
+    playback->findings = &shared->attempt.findings;
+    playback->evidence = &shared->attempt.evidence;
+    playback->reader = cltape_reader_open(job->trace, &shared->trouble);
+    if (!playback->reader)
+        return;
+
+    struct cltape_error error;
+    if (!cltape_pairings_open(worker, job->target, playback->pairings, playback->pairing_count,
+                              &playback->driver, &error)) {
+        cltape_findings_refuse(&shared->attempt.findings, error.message);
+        return;
+    }
+    shared->attempt.findings.has_begun = true;
+    cltape_playback_run(playback, &shared->trouble);
+}
+
+static const char *newest_flight(const struct cltape_findings *findings)
+{
+    const struct cltape_flight *newest = NULL;
+    for (size_t i = 0; i < CLTAPE_MOST_FLIGHTS; i++) {
+        const struct cltape_flight *flight = &findings->flights[i];
+        if (flight->launches && (!newest || flight->last_call > newest->last_call))
+            newest = flight;
+    }
+    return newest ? newest->kernel : "";
+}
+
+/* The verdict for a worker that did not live to give one. */
+static void judge_ending(struct cltape_findings *findings, struct cltape_outcome outcome)
+{
+    struct cltape_label what = cltape_outcome_label(outcome);
+    struct cltape_difference *first = &findings->first;
+    if (!findings->has_begun) {
+        g_autofree char *reason = g_strdup_printf("the driver %s while starting", what.text);
+        cltape_findings_refuse(findings, reason);
+        return;
+    }
+    bool has_hung = outcome.ending == CLTAPE_WORKER_HUNG;
+    findings->verdict = has_hung ? CLTAPE_VERDICT_HANG : CLTAPE_VERDICT_CRASH;
+    *first = (struct cltape_difference){.call = findings->current_call};
+    if (findings->current_function < CLTAPE_FUNCTION_COUNT)
+        g_strlcpy(first->function, cltape_functions[findings->current_function].name,
+                  sizeof first->function);
+    g_strlcpy(first->kernel, newest_flight(findings), sizeof first->kernel);
+    if (has_hung)
+        g_snprintf(first->message, sizeof first->message,
+                   "the driver did not return within %g s; if it is only slow, raise --timeout",
+                   findings->current_seconds);
+    else
+        g_snprintf(first->message, sizeof first->message, "the driver %s", what.text);
+    if (has_hung && findings->is_contested)
+        cltape_findings_refuse(findings, "a kernel may be waiting for the host to write to shared "
+                                         "memory while it runs, which no trace can hold");
+}
+
+struct cltape_attempt *cltape_attempt_make(struct cltape_job *job, struct cltape_error *error)
+{
+    g_autoptr(cltape_worker) worker =
+        cltape_worker_start(work, job, sizeof(struct shared), 4 * CLTAPE_SURVEY_SECONDS, error);
+    if (!worker)
+        return NULL;
+    struct cltape_outcome outcome = cltape_worker_wait(worker);
+    const struct shared *shared = cltape_worker_shared(worker);
+    if (outcome.ending == CLTAPE_WORKER_FINISHED && shared->trouble.message[0]) {
+        cltape_error_set(error, "%.*s", (int)sizeof error->message - 1, shared->trouble.message);
+        return NULL;
+    }
+    struct cltape_attempt *attempt = g_memdup2(&shared->attempt, sizeof *attempt);
+    cltape_findings_sanitise(&attempt->findings);
+    if (attempt->findings.verdict == CLTAPE_VERDICT_NONE)
+        judge_ending(&attempt->findings, outcome);
+    return attempt;
+}

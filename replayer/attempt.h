@@ -1,0 +1,18 @@
+/* One run through a trace in a worker, with a verdict however the worker ends. */
+#pragma once
+
+#include "replayer/engine/playback.h"
+
+struct cltape_job {
+    const char *trace;
+    const struct cltape_target *target;
+    struct cltape_playback playback; /* the worker adds its own reader, driver and results */
+};
+
+struct cltape_attempt {
+    struct cltape_findings findings;
+    struct cltape_evidence evidence;
+};
+
+/* NULL if the trace cannot be read or the system refuses a process. Free it with g_free. */
+struct cltape_attempt *cltape_attempt_make(struct cltape_job *job, struct cltape_error *error);

@@ -1,0 +1,220 @@
+#include "replayer/checks/contents.h"
+
+#include "replayer/checks/comparison.h"
+#include "replayer/operations/effects.h"
+#include "replayer/operations/foreign.h"
+#include "replayer/operations/queues.h"
+#include "replayer/operations/sources.h"
+#include "replayer/operations/transfers.h"
+
+#include <string.h>
+
+/* How long kernels get to make a contested change themselves. */
+static const double contest_seconds = 5;
+
+/* A walk over a record's spans, in pieces that are contiguous everywhere. */
+struct walk {
+    const struct cltape_record *record;
+    struct cltape_window window;
+    struct cltape_place place; /* says who wrote them */
+    size_t next_span;
+    uint64_t packed, span_end;
+    uint64_t data_offset;
+};
+
+static bool has_flag(const struct cltape_record *record, enum cltape_content_flag flag)
+{
+    return CLTAPE_FIELD(record, CONTENT_FLAGS)->number & flag;
+}
+
+static uint64_t locate(const struct cltape_layout *layout, uint64_t packed, uint64_t *size)
+{
+    uint64_t run, position = cltape_layout_locate(layout, packed, &run);
+    *size = MIN(*size, run);
+    return position;
+}
+
+/* Pieces end at multiples of their greatest size, so that none ends within an aligned word. */
+static bool next_piece(struct walk *walk, struct cltape_piece *piece)
+{
+    const struct cltape_value *spans = CLTAPE_FIELD(walk->record, CONTENT_SPANS);
+    walk->packed += piece->size;
+    walk->data_offset += piece->size;
+    while (walk->packed >= walk->span_end) {
+        if (walk->next_span == spans->count)
+            return false;
+        walk->packed = spans->items[walk->next_span++].number;
+        walk->span_end = walk->packed + spans->items[walk->next_span++].number;
+    }
+    uint64_t size = walk->span_end - walk->packed;
+    piece->address = locate(&walk->window.recorded, walk->packed, &size);
+    piece->actual = cltape_pointer(locate(&walk->window.actual, walk->packed, &size));
+    piece->offset = locate(&walk->window.in_object, walk->packed, &size);
+    size = MIN(size, CLTAPE_PIECE_SIZE - piece->address % CLTAPE_PIECE_SIZE);
+    if (walk->record->type == CLTAPE_RECORD_OUTPUT)
+        piece->writer = cltape_place_writer(&walk->place, walk->packed, &size);
+    piece->object = walk->window.object;
+    piece->size = size;
+    return true;
+}
+
+static bool load(struct cltape_engine *engine, const struct walk *walk, uint8_t *to, size_t size)
+{
+    return cltape_reader_copy(engine->setup->reader, CLTAPE_FIELD(walk->record, CONTENT_DATA),
+                              walk->data_offset, to, size, engine->trouble);
+}
+
+static void relocate(struct cltape_engine *engine, const struct cltape_piece *piece, uint8_t *bytes)
+{
+    size_t skipped = MIN(cltape_piece_first_word(piece, sizeof(uint64_t)), piece->size);
+    cltape_addresses_relocate(&engine->addresses, bytes + skipped,
+                              (piece->size - skipped) / sizeof(uint64_t));
+}
+
+/* Pointers are relocated before they are in place, where a command may be looking. */
+static void put(struct cltape_engine *engine, const struct cltape_piece *piece, uint8_t *bytes)
+{
+    relocate(engine, piece, bytes);
+    memcpy(piece->actual, bytes, piece->size);
+}
+
+static void store(struct cltape_engine *engine, struct walk *walk)
+{
+    uint8_t bytes[CLTAPE_PIECE_SIZE];
+    for (struct cltape_piece piece = {0}; next_piece(walk, &piece);) {
+        bool has_no_pointers = !engine->addresses.allocations.root;
+        if (!load(engine, walk, has_no_pointers ? piece.actual : bytes, piece.size))
+            return;
+        if (!has_no_pointers)
+            put(engine, &piece, bytes);
+        struct cltape_layout stored = cltape_layout_linear(piece.address, piece.size);
+        struct cltape_place place = cltape_effects_place_at(engine, &stored);
+        if (!has_flag(walk->record, CLTAPE_CONTENT_FOREIGN))
+            cltape_place_write(&place, CLTAPE_HOST_WRITER, 0);
+    }
+}
+
+/* Bytes that may differ are replaced with the recorded ones, on which later inputs build. */
+static void check(struct cltape_engine *engine, struct walk *walk, struct cltape_site site)
+{
+    uint8_t expected[CLTAPE_PIECE_SIZE];
+    bool may_store = !walk->window.is_read_only && !has_flag(walk->record, CLTAPE_CONTENT_CLOBBERS);
+    bool has_compared = false;
+    for (struct cltape_piece piece = {.expected = expected};
+         cltape_engine_is_going(engine) && next_piece(walk, &piece);) {
+        if (!load(engine, walk, expected, piece.size))
+            return;
+        if (!piece.writer)
+            engine->findings->uninitialised_bytes += piece.size;
+        has_compared |= piece.writer != NULL;
+        bool is_same = piece.writer && cltape_comparison_run(engine, &piece, site);
+        if (!is_same && may_store && cltape_engine_is_going(engine))
+            put(engine, &piece, expected);
+    }
+    engine->findings->outputs_checked += has_compared;
+}
+
+static void play_foreign(struct cltape_engine *engine, const struct cltape_record *record)
+{
+    struct cltape_holder holder = {
+        .mem = cltape_object_lookup(engine, CLTAPE_FIELD(record, CONTENT_OBJECT), CLTAPE_MEM)};
+    struct cltape_layout layout;
+    cltape_numbers_unpack(CLTAPE_FIELD(record, CONTENT_LAYOUT), &layout, CLTAPE_LAYOUT_FIELD_COUNT);
+    g_autofree uint8_t *bytes = holder.mem ? cltape_holder_alloc(holder) : NULL;
+    if (!bytes || !record->call ||
+        cltape_layout_size(&layout) != holder.mem->mem.description.size) {
+        cltape_engine_refuse(engine, "a snapshot of a shared object does not fit the object");
+        return;
+    }
+    struct cltape_place whole = cltape_holder_place(holder);
+    struct walk walk = {
+        .record = record,
+        .window = {whole.layout, cltape_layout_linear((uintptr_t)bytes, whole.layout.row_size),
+                   whole.layout, holder.mem->id, true},
+        .place = whole,
+    };
+    cltape_engine_step(engine, cltape_site_of(record->call), engine->time_ns);
+    cltape_foreign_await_turn(engine, record->call);
+    bool is_input = record->type == CLTAPE_RECORD_INPUT;
+    if (is_input)
+        store(engine, &walk);
+    if (!(is_input ? cltape_holder_write : cltape_holder_read)(engine, holder, bytes))
+        cltape_engine_refuse(engine, "this driver cannot copy the stand-in for a shared object");
+    else if (is_input)
+        cltape_place_write(&whole, CLTAPE_HOST_WRITER, 0);
+    else
+        check(engine, &walk, engine->site);
+}
+
+/* False if there is nothing to walk over. */
+static bool begin(struct cltape_engine *engine, const struct cltape_record *record,
+                  struct walk *walk)
+{
+    *walk = (struct walk){.record = record};
+    if (has_flag(record, CLTAPE_CONTENT_FOREIGN)) {
+        play_foreign(engine, record);
+        return false;
+    }
+    bool is_located = cltape_transfers_locate(engine, record, &walk->window);
+    if (!cltape_value_length(CLTAPE_FIELD(record, CONTENT_SPANS)))
+        return false;
+    if (!is_located)
+        return cltape_engine_refuse(engine, "no memory here stands for the data that follows it");
+    walk->place = cltape_effects_place_at(engine, &walk->window.recorded);
+    return true;
+}
+
+void cltape_contents_store(struct cltape_engine *engine, const struct cltape_record *record)
+{
+    struct walk walk;
+    if (!begin(engine, record, &walk))
+        return;
+    cltape_sources_await(engine, &walk.window.recorded);
+    store(engine, &walk);
+}
+
+void cltape_contents_check(struct cltape_engine *engine, const struct cltape_record *record)
+{
+    struct walk walk;
+    if (cltape_id_type(cltape_value_id(CLTAPE_FIELD(record, CONTENT_OBJECT))) == CLTAPE_ALLOCATION)
+        engine->findings->is_contested = false;
+    if (begin(engine, record, &walk))
+        check(engine, &walk,
+              cltape_transfers_site(engine, CLTAPE_FIELD(record, CONTENT_TICKET)->number));
+}
+
+/* Whether a byte that had changed when recorded is still as it was before. */
+static bool misses_change(struct cltape_engine *engine, struct walk walk)
+{
+    uint8_t before[CLTAPE_PIECE_SIZE], after[CLTAPE_PIECE_SIZE];
+    for (struct cltape_piece piece = {0}; next_piece(&walk, &piece);) {
+        if (!load(engine, &walk, after, piece.size) ||
+            !cltape_reader_copy(engine->setup->reader, CLTAPE_FIELD(walk.record, CONTENT_BEFORE),
+                                walk.data_offset, before, piece.size, engine->trouble))
+            return false;
+        relocate(engine, &piece, before);
+        relocate(engine, &piece, after);
+        for (size_t i = 0; i < piece.size; i++)
+            if (after[i] != before[i] && piece.actual[i] == before[i])
+                return true;
+    }
+    return false;
+}
+
+void cltape_contents_contest(struct cltape_engine *engine, const struct cltape_record *record)
+{
+    struct walk walk;
+    if (engine->findings->is_contested || !begin(engine, record, &walk) ||
+        !misses_change(engine, walk))
+        return;
+    cltape_engine_step(engine, engine->site, engine->time_ns);
+    bool is_idle =
+        cltape_queues_settle(engine, MIN(contest_seconds, engine->findings->current_seconds / 2));
+    if (!misses_change(engine, walk))
+        return;
+    g_autofree char *reason = g_strdup_printf(
+        "the host seems to have written to %s while a kernel could, which no trace can hold",
+        cltape_object_label(walk.window.object).text);
+    cltape_engine_doubt(engine, reason);
+    engine->findings->is_contested = !is_idle;
+}

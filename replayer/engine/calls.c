@@ -1,0 +1,302 @@
+#include "replayer/engine/calls.h"
+
+#include "replayer/engine/limits.h"
+#include "replayer/operations/allocations.h"
+#include "replayer/operations/builds.h"
+#include "replayer/operations/command_buffers.h"
+#include "replayer/operations/contexts.h"
+#include "replayer/operations/effects.h"
+#include "replayer/operations/events.h"
+#include "replayer/operations/foreign.h"
+#include "replayer/operations/kernels.h"
+#include "replayer/operations/mems.h"
+#include "replayer/operations/programs.h"
+#include "replayer/operations/queries.h"
+#include "replayer/operations/queues.h"
+#include "replayer/operations/transfers.h"
+
+#include <inttypes.h>
+
+typedef void (*hook)(struct cltape_engine *engine, struct cltape_invocation *invocation);
+
+static void leave_out(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    cltape_invocation_skip(engine, invocation, NULL);
+}
+
+static void refuse_unknown(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    if (invocation->fate.status != CL_SUCCESS)
+        cltape_invocation_skip(engine, invocation, "it failed, and cannot be made again");
+    else if (invocation->function->operation == CLTAPE_OP_NATIVE_KERNEL)
+        cltape_engine_refuse(engine, "it runs code of the program's own, which no trace holds");
+    else
+        cltape_engine_refuse(engine, "this cltape does not know the function; try a newer one");
+}
+
+/* What an operation needs beyond having its arguments passed. */
+static const struct behaviour {
+    hook execute;  /* instead of cltape_invocation_run */
+    hook accepted; /* once the driver has taken the call */
+    hook returned; /* at the LEAVE of a call that succeeded both times, with its objects bound */
+} behaviours[CLTAPE_OP_COUNT] = {
+    [CLTAPE_OP_UNKNOWN] = {refuse_unknown},
+    [CLTAPE_OP_NATIVE_KERNEL] = {refuse_unknown},
+    [CLTAPE_OP_PLAIN] = {cltape_command_buffers_run_call, NULL, cltape_command_buffers_created},
+    [CLTAPE_OP_ENUMERATE] = {cltape_queries_enumerate},
+    [CLTAPE_OP_LOOKUP] = {cltape_queries_enumerate},
+    [CLTAPE_OP_QUERY] = {cltape_queries_ask, NULL, cltape_queries_compare},
+    [CLTAPE_OP_QUERY_FOREIGN] = {leave_out},
+    [CLTAPE_OP_RETAIN] = {NULL, cltape_objects_retained},
+    [CLTAPE_OP_RELEASE] = {cltape_objects_run_release},
+    [CLTAPE_OP_CREATE_CONTEXT] = {cltape_contexts_create},
+    [CLTAPE_OP_CREATE_QUEUE] = {NULL, NULL, cltape_queues_created},
+    [CLTAPE_OP_SET_QUEUE_PROPERTY] = {NULL, cltape_queues_set_property},
+    [CLTAPE_OP_CREATE_MEM] = {NULL, NULL, cltape_mems_created},
+    [CLTAPE_OP_CREATE_FOREIGN] = {cltape_foreign_create, NULL, cltape_foreign_created},
+    [CLTAPE_OP_ALLOCATE] = {NULL, NULL, cltape_allocations_created},
+    [CLTAPE_OP_FREE] = {cltape_allocations_free, cltape_allocations_freed},
+    [CLTAPE_OP_CREATE_PROGRAM] = {cltape_programs_create, NULL, cltape_programs_created},
+    [CLTAPE_OP_BUILD] = {cltape_builds_run},
+    [CLTAPE_OP_CREATE_KERNEL] = {NULL, NULL, cltape_kernels_created},
+    [CLTAPE_OP_SET_ARG] = {cltape_kernels_set_argument},
+    [CLTAPE_OP_SET_EXEC_INFO] = {NULL, cltape_kernels_exec_info_set},
+    [CLTAPE_OP_CREATE_USER_EVENT] = {NULL, NULL, cltape_events_created},
+    [CLTAPE_OP_SET_USER_EVENT] = {NULL, cltape_events_set},
+    [CLTAPE_OP_WAIT] = {NULL, NULL, cltape_events_waited},
+    [CLTAPE_OP_FINISH] = {cltape_queues_finish, NULL, cltape_queues_finished},
+    [CLTAPE_OP_COMMAND] = {NULL, cltape_events_count_semaphores},
+    [CLTAPE_OP_SIGNAL] = {NULL, cltape_events_count_semaphores},
+    [CLTAPE_OP_READ] = {cltape_transfers_fetch, cltape_transfers_accepted},
+    [CLTAPE_OP_MEMCPY] = {cltape_transfers_fetch, cltape_transfers_accepted},
+    [CLTAPE_OP_MAP] = {NULL, NULL, cltape_transfers_mapped},
+    [CLTAPE_OP_UNMAP] = {cltape_transfers_unmap, cltape_transfers_unmapped},
+    [CLTAPE_OP_WRITE] = {NULL, cltape_transfers_accepted},
+    [CLTAPE_OP_COPY] = {cltape_command_buffers_run_call, cltape_effects_accepted},
+    [CLTAPE_OP_FILL] = {cltape_command_buffers_run_call, cltape_effects_accepted},
+    [CLTAPE_OP_LAUNCH] = {cltape_command_buffers_run_call, cltape_kernels_launched},
+    [CLTAPE_OP_RUN_COMMAND_BUFFER] = {NULL, cltape_effects_command_buffer_run},
+    [CLTAPE_OP_ACQUIRE_FOREIGN] = {cltape_foreign_hand_over},
+    [CLTAPE_OP_RELEASE_FOREIGN] = {cltape_foreign_hand_over},
+};
+
+void cltape_calls_init(struct cltape_engine *engine)
+{
+    engine->open_calls = g_ptr_array_new();
+    engine->spare_invocations = g_ptr_array_new();
+    engine->looked_up = g_malloc0_n(engine->setup->pairing_count, sizeof *engine->looked_up);
+}
+
+static bool is_blocking(const struct cltape_call *call)
+{
+    return CLTAPE_ARG_NUMBER(call, blocking) || call->function->operation == CLTAPE_OP_FINISH;
+}
+
+static bool can_start_early(const struct cltape_invocation *invocation, bool for_callback)
+{
+    const struct cltape_call *call = invocation->call;
+    struct cltape_fate fate = invocation->fate;
+    bool succeeds = fate.returns && fate.status == CL_SUCCESS;
+    switch (call->function->operation) {
+    case CLTAPE_OP_SET_USER_EVENT:
+        return fate.status == CL_SUCCESS;
+    case CLTAPE_OP_BUILD:
+        return fate.returns || for_callback;
+    case CLTAPE_OP_FREE:
+    case CLTAPE_OP_UNMAP:
+        /* Another thread may be given the same address before these return. */
+        return succeeds && call->function->id != CLTAPE_ID_clMemBlockingFreeINTEL;
+    default:
+        return is_blocking(call) &&
+               (succeeds || fate.status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+    }
+}
+
+static bool could_wait_for_ever(const struct cltape_engine *engine, const struct cltape_call *call)
+{
+    bool waits = is_blocking(call) || call->function->operation == CLTAPE_OP_WAIT ||
+                 call->function->id == CLTAPE_ID_clMemBlockingFreeINTEL;
+    return waits && (engine->gates || cltape_events_has_unset(engine, call));
+}
+
+static void start(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    const struct cltape_call *call = invocation->call;
+    const struct behaviour *behaviour = &behaviours[call->function->operation];
+    invocation->has_started = true;
+    /* How long an early call took is not known yet. */
+    cltape_engine_step(engine, cltape_site_of(call),
+                       invocation->is_early ? engine->time_ns : call->end_ns - call->start_ns);
+    if (call->flags & CLTAPE_CALL_REFUSED)
+        cltape_invocation_skip(engine, invocation, NULL);
+    else if (!invocation->fate.returns && could_wait_for_ever(engine, call))
+        cltape_invocation_skip(
+            engine, invocation,
+            "it never returned, and may wait for a user event that is never set");
+    else
+        (behaviour->execute ? behaviour->execute : cltape_invocation_run)(engine, invocation);
+
+    if (invocation->is_skipped || invocation->status != CL_SUCCESS ||
+        !cltape_engine_is_going(engine))
+        return;
+    if (cltape_function_enqueues(call->function))
+        cltape_queues_enqueued(engine, invocation);
+    if (invocation->queue && call->ticket)
+        cltape_transfers_note_site(engine, call);
+    if (behaviour->accepted)
+        behaviour->accepted(engine, invocation);
+}
+
+static void start_open_calls(struct cltape_engine *engine, bool for_callback)
+{
+    for (guint i = 0; i < engine->open_calls->len && cltape_engine_is_going(engine); i++) {
+        struct cltape_invocation *invocation = engine->open_calls->pdata[i];
+        if (!invocation->has_started && can_start_early(invocation, for_callback)) {
+            invocation->is_early = true;
+            start(engine, invocation);
+        }
+    }
+}
+
+static void differ_in_status(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    const struct cltape_call *call = invocation->call;
+    struct cltape_difference details = {
+        .expected = cltape_status_label(call->status),
+        .actual = cltape_status_label(invocation->status),
+    };
+    if (invocation->is_approximate) {
+        g_autofree char *remark = g_strdup_printf(
+            "call %" PRIu64 " %s gave %s, not %s, but its invalid arguments could only be imitated",
+            call->number, call->function->name, details.actual.text, details.expected.text);
+        cltape_remarks_add(&engine->findings->notes, "%s", remark);
+        if (invocation->status == CL_SUCCESS && cltape_function_creates(call->function))
+            cltape_engine_doubt(engine, remark);
+        return;
+    }
+    const char *lack = cltape_limits_explain(engine, invocation);
+    if (lack) {
+        cltape_engine_refuse(engine, "it gave %s, but %s when recorded: %s", details.actual.text,
+                             details.expected.text, lack);
+        return;
+    }
+    const struct cltape_object *kernel = CLTAPE_OBJECT(engine, call, kernel, KERNEL);
+    g_strlcpy(details.kernel, kernel ? cltape_kernel_name(kernel) : "", sizeof details.kernel);
+    g_autofree char *log = cltape_builds_explain(engine, invocation);
+    cltape_engine_differ(engine, cltape_site_of(call), &details,
+                         "it gave %s, but %s when recorded%s", details.actual.text,
+                         details.expected.text, log ? log : "");
+}
+
+static void finish(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    const struct cltape_call *call = invocation->call;
+    if (invocation->is_early)
+        cltape_engine_step(engine, cltape_site_of(call), call->end_ns - call->start_ns);
+    cltape_queues_await(engine, invocation);
+    if (!call->returned) {
+        cltape_remarks_add(&engine->findings->notes,
+                           "call %" PRIu64 " %s never returned when recorded; here it gave %s",
+                           call->number, call->function->name,
+                           cltape_status_label(invocation->status).text);
+        return;
+    }
+    if (invocation->status != call->status && !invocation->is_status_free) {
+        differ_in_status(engine, invocation);
+        return;
+    }
+    cltape_invocation_bind(engine, invocation);
+    if (call->function->operation == CLTAPE_OP_BUILD)
+        cltape_builds_left(engine, invocation);
+    if (invocation->status != CL_SUCCESS || call->status != CL_SUCCESS)
+        return;
+    cltape_command_buffers_bind(engine, invocation);
+    if (behaviours[call->function->operation].returned)
+        behaviours[call->function->operation].returned(engine, invocation);
+}
+
+void cltape_calls_enter(struct cltape_engine *engine, const struct cltape_record *record)
+{
+    start_open_calls(engine, false);
+    GPtrArray *spares = engine->spare_invocations;
+    struct cltape_invocation *invocation = spares->len
+                                               ? g_ptr_array_steal_index(spares, spares->len - 1)
+                                               : g_new0(struct cltape_invocation, 1);
+    *invocation = (struct cltape_invocation){
+        .call = record->call,
+        .function = record->call->function,
+        .fate = cltape_outline_fate(engine->setup->outline, record->call->number),
+        .arena = invocation->arena,
+    };
+    g_ptr_array_add(engine->open_calls, invocation);
+}
+
+struct cltape_invocation *cltape_calls_find(const struct cltape_engine *engine,
+                                            const struct cltape_call *call)
+{
+    for (guint i = 0; i < engine->open_calls->len; i++) {
+        struct cltape_invocation *invocation = engine->open_calls->pdata[i];
+        if (invocation->call == call)
+            return invocation;
+    }
+    return NULL;
+}
+
+void cltape_calls_leave(struct cltape_engine *engine, const struct cltape_record *record)
+{
+    struct cltape_invocation *invocation = cltape_calls_find(engine, record->call);
+    g_ptr_array_remove(engine->open_calls, invocation);
+
+    start_open_calls(engine, false);
+    if (!invocation->has_started && cltape_engine_is_going(engine))
+        start(engine, invocation);
+    if (!invocation->is_skipped && cltape_engine_is_going(engine))
+        finish(engine, invocation);
+    engine->findings->calls++;
+
+    if (invocation->uses_spare)
+        cltape_addresses_wipe_spare(&engine->addresses);
+    cltape_arena_reset(&invocation->arena);
+    g_ptr_array_add(engine->spare_invocations, invocation);
+}
+
+/* The callback of a link is given the new program before the link returns it. */
+static void bind_linked_program(struct cltape_engine *engine, const struct cltape_record *record)
+{
+    for (guint i = 0; i < engine->open_calls->len; i++) {
+        struct cltape_invocation *invocation = engine->open_calls->pdata[i];
+        if (invocation->function->id == CLTAPE_ID_clLinkProgram &&
+            invocation->call->ticket == CLTAPE_FIELD(record, CALLBACK_TICKET)->number) {
+            cltape_object_bind(engine, CLTAPE_FIELD(record, CALLBACK_OBJECT),
+                               cltape_pointer(invocation->result), invocation->pairing);
+            cltape_builds_note_site(engine, CLTAPE_FIELD(record, CALLBACK_OBJECT),
+                                    invocation->call);
+            invocation->result = 0;
+        }
+    }
+}
+
+void cltape_calls_callback(struct cltape_engine *engine, const struct cltape_record *record)
+{
+    bool is_context_error = cltape_value_length(&record->fields) > CLTAPE_CALLBACK_STATUS + 1;
+    if (is_context_error)
+        return;
+    start_open_calls(engine, true);
+    if (!cltape_engine_is_going(engine))
+        return;
+    cltape_engine_step(engine, engine->site, engine->time_ns);
+    const struct cltape_value *object = CLTAPE_FIELD(record, CALLBACK_OBJECT);
+    switch (cltape_id_type(cltape_value_id(object))) {
+    case CLTAPE_EVENT:
+        cltape_events_reach(engine, cltape_object_lookup(engine, object, CLTAPE_EVENT),
+                            (cl_int)CLTAPE_FIELD(record, CALLBACK_STATUS)->number);
+        break;
+    case CLTAPE_PROGRAM:
+        bind_linked_program(engine, record);
+        cltape_builds_check(engine, record->thread);
+        break;
+    default:
+        /* Something has been destroyed or may be freed, so no command uses it any more. */
+        cltape_queues_drain(engine);
+    }
+}

@@ -1,0 +1,76 @@
+/* The state of a replay, and how its parts report. The first verdict stands and ends the replay. */
+#pragma once
+
+#include "replayer/engine/objects.h"
+#include "replayer/engine/playback.h"
+#include "replayer/memory/addresses.h"
+
+struct cltape_engine {
+    const struct cltape_playback *setup;
+    const cl_icd_dispatch *cl;
+    struct cltape_findings *findings;
+    struct cltape_error *trouble;
+    uint64_t position; /* of the current record, from 1 */
+    uint64_t time_ns;  /* of the current record */
+    struct cltape_site site;
+    char *doubt; /* why a difference would prove nothing */
+
+    /* objects.c */
+    GHashTable *objects;
+    guint next_late_use;
+
+    /* calls.c and invocation.c */
+    GPtrArray *open_calls, *spare_invocations;
+    cltape_entry_point (*looked_up)[CLTAPE_FUNCTION_COUNT]; /* for each pairing */
+
+    /* queues.c and flights.c */
+    GPtrArray *busy_queues;
+    uint64_t commands; /* how many have been enqueued */
+    uint64_t gates;    /* user events and semaphores that hold a command back */
+    bool has_failed_event;
+    const char *flight_names[CLTAPE_MOST_FLIGHTS];
+
+    /* transfers.c, sources.c, effects.c and allocations.c */
+    struct cltape_addresses addresses;
+    struct cltape_storage host;    /* all memory outside allocations, by recorded address */
+    struct cltape_extents lent;    /* host memory that mem objects have used as their own */
+    struct cltape_ranges sources;  /* host memory that commands were given to read */
+    GHashTable *transfers, *sites; /* by ticket */
+    GQueue gated_copies, gated_frees;
+
+    /* programs.c, builds.c and includes.c */
+    GArray *build_checks;
+    struct cltape_include_folder *includes;
+    bool may_round; /* some program may compute with floating point */
+
+    /* fresh.c and trial.c */
+    bool has_exposed_fresh_bytes;
+    GHashTable *believed_holes; /* id to extents */
+    uint64_t pieces, next_logged_piece;
+};
+
+static inline struct cltape_site cltape_site_of(const struct cltape_call *call)
+{
+    return (struct cltape_site){call->number, call->function};
+}
+
+static inline bool cltape_engine_is_going(const struct cltape_engine *engine)
+{
+    return engine->findings->verdict == CLTAPE_VERDICT_NONE && !engine->trouble->message[0];
+}
+
+/* Says where a crash or hang from now on belongs, and restarts the clock. */
+void cltape_engine_step(struct cltape_engine *engine, struct cltape_site site,
+                        uint64_t recorded_ns);
+
+/* Ends the replay with a difference. `details` may have the kernel, the object and the values. */
+void cltape_engine_differ(struct cltape_engine *engine, struct cltape_site site,
+                          const struct cltape_difference *details, const char *format, ...)
+    CLTAPE_PRINTF(4, 5);
+
+/* Ends the replay as unsupported, at the current call. Gives false. */
+bool cltape_engine_refuse(struct cltape_engine *engine, const char *format, ...)
+    CLTAPE_PRINTF(2, 3);
+
+/* From here on a difference is `unsupported`, for this reason. */
+void cltape_engine_doubt(struct cltape_engine *engine, const char *reason);

@@ -1,0 +1,152 @@
+#include "replayer/engine/objects.h"
+
+#include "replayer/engine/invocation.h"
+#include "replayer/operations/queues.h"
+#include "replayer/operations/transfers.h"
+
+static const enum cltape_function_id releasers[CLTAPE_OBJECT_TYPE_COUNT] = {
+    [CLTAPE_DEVICE] = CLTAPE_ID_clReleaseDevice,
+    [CLTAPE_CONTEXT] = CLTAPE_ID_clReleaseContext,
+    [CLTAPE_QUEUE] = CLTAPE_ID_clReleaseCommandQueue,
+    [CLTAPE_MEM] = CLTAPE_ID_clReleaseMemObject,
+    [CLTAPE_SAMPLER] = CLTAPE_ID_clReleaseSampler,
+    [CLTAPE_PROGRAM] = CLTAPE_ID_clReleaseProgram,
+    [CLTAPE_KERNEL] = CLTAPE_ID_clReleaseKernel,
+    [CLTAPE_EVENT] = CLTAPE_ID_clReleaseEvent,
+    [CLTAPE_COMMAND_BUFFER] = CLTAPE_ID_clReleaseCommandBufferKHR,
+    [CLTAPE_SEMAPHORE] = CLTAPE_ID_clReleaseSemaphoreKHR,
+};
+
+static void bind_for_good(struct cltape_engine *engine, cltape_id id, void *handle,
+                          const struct cltape_pairing *pairing)
+{
+    struct cltape_value value = cltape_handle(id);
+    struct cltape_object *object = cltape_object_bind(engine, &value, handle, pairing);
+    if (object)
+        object->is_permanent = true;
+}
+
+void cltape_objects_bind_devices(struct cltape_engine *engine)
+{
+    engine->objects = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (size_t i = 0; i < engine->setup->pairing_count; i++) {
+        const struct cltape_pairing *pairing = &engine->setup->pairings[i];
+        bind_for_good(engine, pairing->recorded_platform, pairing->platform_handle, pairing);
+        bind_for_good(engine, engine->setup->recorded_devices[i], pairing->device_handle, pairing);
+    }
+}
+
+struct cltape_object *cltape_object_declare(struct cltape_engine *engine, cltape_id id)
+{
+    struct cltape_object *object = g_hash_table_lookup(engine->objects, cltape_pointer(id));
+    if (!object) {
+        object = g_new0(struct cltape_object, 1);
+        object->id = id;
+        g_hash_table_insert(engine->objects, cltape_pointer(id), object);
+    }
+    return object;
+}
+
+struct cltape_object *cltape_object_lookup(const struct cltape_engine *engine,
+                                           const struct cltape_value *value,
+                                           enum cltape_object_type type)
+{
+    cltape_id id = cltape_value_id(value);
+    if (!id || (type != CLTAPE_NO_OBJECT && cltape_id_type(id) != type))
+        return NULL;
+    return g_hash_table_lookup(engine->objects, cltape_pointer(id));
+}
+
+struct cltape_object *cltape_object_bind(struct cltape_engine *engine,
+                                         const struct cltape_value *value, void *handle,
+                                         const struct cltape_pairing *pairing)
+{
+    if (!cltape_value_id(value) || !handle)
+        return NULL;
+    struct cltape_object *object = cltape_object_declare(engine, cltape_value_id(value));
+    object->handle = handle;
+    object->pairing = pairing;
+    object->references++;
+    return object;
+}
+
+void cltape_objects_retained(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    struct cltape_object *object =
+        cltape_object_lookup(engine, &invocation->call->args[0], CLTAPE_NO_OBJECT);
+    if (object)
+        object->references++;
+}
+
+/* Just before the release that may destroy the object. */
+static void prepare_end(struct cltape_engine *engine, struct cltape_object *object)
+{
+    if (cltape_id_type(object->id) == CLTAPE_QUEUE)
+        cltape_queue_bid_farewell(engine, object);
+    if (cltape_id_type(object->id) == CLTAPE_MEM)
+        cltape_transfers_forget_mappings(engine, object);
+}
+
+/* Other objects keep their entries, which pending commands and other entries point to. */
+static void forget(struct cltape_engine *engine, struct cltape_object *object)
+{
+    object->handle = NULL;
+    if (cltape_id_type(object->id) == CLTAPE_EVENT)
+        g_hash_table_remove(engine->objects, cltape_pointer(object->id));
+}
+
+void cltape_objects_run_release(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    if (!cltape_invocation_prepare(engine, invocation))
+        return;
+    struct cltape_object *object =
+        cltape_object_lookup(engine, &invocation->call->args[0], CLTAPE_NO_OBJECT);
+    bool is_last = object && !object->is_permanent && invocation->fate.status == CL_SUCCESS &&
+                   --object->references == 0 && !object->is_held;
+    if (is_last && cltape_lifetimes_last_use(&engine->setup->outline->lifetimes, object->id) >
+                       engine->position) {
+        object->is_held = true;
+        return;
+    }
+    /* A release too many did the program no harm, by luck that cannot be counted on here. */
+    if (object && object->references < 0)
+        return;
+    if (is_last)
+        prepare_end(engine, object);
+    cltape_invocation_call(engine, invocation);
+    if (is_last)
+        forget(engine, object);
+}
+
+static void let_go(struct cltape_engine *engine, struct cltape_object *object)
+{
+    enum cltape_object_type type = cltape_id_type(object->id);
+    if (type >= CLTAPE_OBJECT_TYPE_COUNT || !releasers[type])
+        return;
+    const struct cltape_function *function = &cltape_functions[releasers[type]];
+    cltape_entry_point release = cltape_entry_point_find(engine, function, object->pairing);
+    bool is_last = object->references <= 0;
+    object->is_held = false;
+    if (is_last)
+        prepare_end(engine, object);
+    if (release)
+        function->invoke(release, (uint64_t[]){(uintptr_t)object->handle});
+    if (is_last)
+        forget(engine, object);
+}
+
+void cltape_objects_let_go(struct cltape_engine *engine)
+{
+    const struct cltape_lifetimes *lifetimes = &engine->setup->outline->lifetimes;
+    for (; engine->next_late_use < lifetimes->late_uses->len; engine->next_late_use++) {
+        struct cltape_late_use use =
+            g_array_index(lifetimes->late_uses, struct cltape_late_use, engine->next_late_use);
+        if (use.position > engine->position)
+            return;
+        struct cltape_object *object =
+            g_hash_table_lookup(engine->objects, cltape_pointer(use.object));
+        if (object && object->is_held &&
+            cltape_lifetimes_last_use(lifetimes, use.object) == use.position)
+            let_go(engine, object);
+    }
+}

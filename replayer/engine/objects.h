@@ -1,0 +1,90 @@
+/* The objects of a trace, and what stands for each here. */
+#pragma once
+
+#include "replayer/memory/writers.h"
+
+struct cltape_engine;
+struct cltape_invocation;
+struct cltape_pairing;
+
+/* Which call something happened in. */
+struct cltape_site {
+    uint64_t call;
+    const struct cltape_function *function;
+};
+
+struct cltape_object {
+    cltape_id id;
+    void *handle; /* NULL before it is made and after it is gone */
+    const struct cltape_pairing *pairing;
+    int64_t references; /* the program's */
+    bool is_permanent;  /* a platform or a root device */
+    bool is_held;       /* its last release is put off */
+    bool is_stand_in;   /* made in another way than recorded, so it answers queries differently */
+    union {
+        struct {
+            GArray *devices; /* ids */
+        } context;
+        struct {
+            bool is_out_of_order, is_busy;
+            uint64_t last_command, last_complete;
+            cl_event farewell; /* follows what it still had to do when it was released */
+            GQueue launches;   /* not known to be complete */
+        } queue;
+        struct {
+            struct cltape_object *queue; /* NULL for a user event */
+            uint64_t command;
+            bool is_unset, is_gate;
+        } event;
+        struct {
+            struct cltape_memory description;
+            struct cltape_place whole;
+            GSList *mappings; /* transfers */
+        } mem;
+        struct {
+            struct cltape_site last_build;
+            GPtrArray *origins;   /* of the binaries that it is made from: programs, or NULL */
+            GHashTable *binaries; /* what this driver gave when asked: GBytes by device handle */
+            bool is_from_binary, has_several_binaries;
+        } program;
+        struct {
+            const char *name; /* interned */
+            GArray *parameters;
+            bool follows_pointers;
+        } kernel;
+        struct {
+            struct cltape_object *queue;
+            GArray *effects;
+            GHashTable *sync_points; /* recorded to actual */
+        } command_buffer;
+        struct {
+            int64_t signals; /* less the waits */
+        } semaphore;
+    };
+};
+
+/* Binds the recorded platforms and root devices to their stand-ins. */
+void cltape_objects_bind_devices(struct cltape_engine *engine);
+
+/* The entry for an id, made if need be. */
+struct cltape_object *cltape_object_declare(struct cltape_engine *engine, cltape_id id);
+
+/* NULL unless the value is a handle with an entry of this type; CLTAPE_NO_OBJECT accepts any. */
+struct cltape_object *cltape_object_lookup(const struct cltape_engine *engine,
+                                           const struct cltape_value *value,
+                                           enum cltape_object_type type);
+
+/* The object that a call's argument names: CLTAPE_OBJECT(engine, call, command_queue, QUEUE). */
+#define CLTAPE_OBJECT(engine, call, name, type) \
+    cltape_object_lookup(engine, CLTAPE_ARG(call, name), CLTAPE_##type)
+
+/* Gives the program one reference. NULL unless `value` is a handle and `handle` is one too. */
+struct cltape_object *cltape_object_bind(struct cltape_engine *engine,
+                                         const struct cltape_value *value, void *handle,
+                                         const struct cltape_pairing *pairing);
+
+void cltape_objects_retained(struct cltape_engine *engine, struct cltape_invocation *invocation);
+void cltape_objects_run_release(struct cltape_engine *engine, struct cltape_invocation *invocation);
+
+/* Makes the releases that were put off until the current record. */
+void cltape_objects_let_go(struct cltape_engine *engine);

@@ -1,0 +1,98 @@
+#include "replayer/engine/playback.h"
+
+#include "replayer/checks/contents.h"
+#include "replayer/checks/fresh.h"
+#include "replayer/engine/calls.h"
+#include "replayer/operations/builds.h"
+#include "replayer/operations/contexts.h"
+#include "replayer/operations/includes.h"
+#include "replayer/operations/kernels.h"
+#include "replayer/operations/mems.h"
+#include "replayer/operations/programs.h"
+#include "replayer/operations/queues.h"
+#include "replayer/operations/transfers.h"
+
+/* For the commands of a program that died by a signal, which one of them may have caused. */
+static const double last_seconds = 10;
+
+static void play_memory(struct cltape_engine *engine, const struct cltape_record *record)
+{
+    struct cltape_memory memory;
+    cltape_numbers_unpack(&record->fields, &memory, CLTAPE_MEMORY_FIELD_COUNT);
+    struct cltape_invocation *invocation = cltape_calls_find(engine, record->call);
+    if (invocation)
+        invocation->described = memory.id;
+    if (cltape_id_type(memory.id) == CLTAPE_MEM)
+        cltape_mems_declare(engine, &memory);
+}
+
+static void play_note(struct cltape_engine *engine, const struct cltape_record *record)
+{
+    const char *text = cltape_value_text(CLTAPE_FIELD(record, NOTE_TEXT));
+    uint64_t kind = CLTAPE_FIELD(record, NOTE_KIND)->number;
+    if (kind == CLTAPE_NOTE_DOUBT)
+        cltape_engine_doubt(engine, text);
+    if (kind == CLTAPE_NOTE_GAP) {
+        engine->site = record->call ? cltape_site_of(record->call) : (struct cltape_site){0};
+        cltape_engine_refuse(engine, "the trace cannot be replayed past this point: %s", text);
+    }
+}
+
+static void (*const players[CLTAPE_RECORD_TYPE_COUNT])(struct cltape_engine *,
+                                                       const struct cltape_record *) = {
+    [CLTAPE_RECORD_ENTER] = cltape_calls_enter,
+    [CLTAPE_RECORD_LEAVE] = cltape_calls_leave,
+    [CLTAPE_RECORD_CONTEXT] = cltape_contexts_describe,
+    [CLTAPE_RECORD_MEMORY] = play_memory,
+    [CLTAPE_RECORD_KERNEL] = cltape_kernels_describe,
+    [CLTAPE_RECORD_INCLUDES] = cltape_includes_keep,
+    [CLTAPE_RECORD_BUILD] = cltape_builds_expect,
+    [CLTAPE_RECORD_BINARY] = cltape_programs_note_origin,
+    [CLTAPE_RECORD_CALLBACK] = cltape_calls_callback,
+    [CLTAPE_RECORD_INPUT] = cltape_contents_store,
+    [CLTAPE_RECORD_OUTPUT] = cltape_contents_check,
+    [CLTAPE_RECORD_CONTESTED] = cltape_contents_contest,
+    [CLTAPE_RECORD_NOTE] = play_note,
+};
+
+static void play_records(struct cltape_engine *engine)
+{
+    struct cltape_record record;
+    while (cltape_engine_is_going(engine) &&
+           cltape_reader_next(engine->setup->reader, &record, engine->trouble) ==
+               CLTAPE_READ_RECORD) {
+        engine->position++;
+        engine->time_ns = record.time_ns;
+        if (players[record.type])
+            players[record.type](engine, &record);
+        if (cltape_engine_is_going(engine))
+            cltape_objects_let_go(engine);
+    }
+}
+
+void cltape_playback_run(const struct cltape_playback *playback, struct cltape_error *trouble)
+{
+    /* Not on the stack: the driver's threads go on using its memory until the worker has ended. */
+    static struct cltape_engine engine;
+    engine = (struct cltape_engine){
+        .setup = playback,
+        .cl = &playback->driver.call,
+        .findings = playback->findings,
+        .trouble = trouble,
+        .busy_queues = g_ptr_array_new(),
+        .addresses.host_ranges = &playback->outline->host_ranges,
+    };
+    cltape_engine_step(&engine, (struct cltape_site){0}, 0);
+    cltape_objects_bind_devices(&engine);
+    cltape_calls_init(&engine);
+    cltape_transfers_init(&engine);
+    cltape_fresh_init(&engine);
+
+    play_records(&engine);
+    if (cltape_engine_is_going(&engine) && playback->outline->ended_by_signal) {
+        cltape_engine_step(&engine, engine.site, 0);
+        cltape_queues_settle(&engine, MIN(last_seconds, engine.findings->current_seconds / 2));
+    }
+    if (cltape_engine_is_going(&engine))
+        engine.findings->verdict = CLTAPE_VERDICT_MATCH;
+}

@@ -1,0 +1,20 @@
+/* Labels on ranges of positions. Neighbours with the same label merge, so memory use follows the
+ * number of boundaries. Labels are compared by address. */
+#pragma once
+
+#include "format/base/ranges.h"
+
+/* A zeroed one has no labels. */
+struct cltape_extents {
+    struct cltape_ranges ranges;
+};
+
+/* A NULL label erases. */
+void cltape_extents_set(struct cltape_extents *extents, uint64_t begin, uint64_t end,
+                        const char *label);
+
+/* The label at a position, or NULL. `*run` is shortened to how far that stays so. */
+const char *cltape_extents_get(const struct cltape_extents *extents, uint64_t position,
+                               uint64_t *run);
+
+void cltape_extents_clear(struct cltape_extents *extents);

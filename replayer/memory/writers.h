@@ -1,0 +1,59 @@
+/* Who last wrote each byte of an object. Bytes that nobody wrote hold whatever the driver found
+ * there, so they cannot be compared; the others can be blamed on a kernel.
+ *
+ * A writer is a kernel's name, or CLTAPE_HOST_WRITER. A `lane` is the id of the in-order queue that
+ * a command is in, or 0. */
+#pragma once
+
+#include "format/call/record.h"
+#include "replayer/memory/extents.h"
+
+#include <glib.h>
+
+extern const char CLTAPE_HOST_WRITER[];
+
+/* The bytes of a buffer, image or allocation, shared by the objects made from it. */
+struct cltape_storage {
+    cltape_id owner; /* the object that it was made for; 0 for host memory */
+    struct cltape_extents writers;
+    GSList *watchers; /* views */
+};
+
+/* Some bytes of an object. */
+struct cltape_place {
+    struct cltape_storage *storage; /* NULL for bytes that are not tracked and count as written */
+    uint64_t base;                  /* of the object in the storage */
+    uint64_t row_size, row_pitch;   /* of an image with padded rows in a buffer, or 0 */
+    struct cltape_layout layout;    /* in the object */
+};
+
+/* What a command that reads a place finds there. */
+struct cltape_view {
+    struct cltape_place place;
+    struct cltape_extents writers;
+    uint64_t lane;
+    bool has_holes;
+};
+
+/* Where a packed offset lies in the storage. `*run` is shortened to what is contiguous. */
+uint64_t cltape_place_locate(const struct cltape_place *place, uint64_t packed, uint64_t *run);
+
+/* Finds the first unwritten bytes from the end of `*hole` on, in packed offsets. Begin with zeroes.
+ */
+bool cltape_place_next_hole(const struct cltape_place *place, struct cltape_span *hole);
+
+/* The writer at a packed offset, or NULL. `*run` is shortened to how far that stays so. */
+const char *cltape_place_writer(const struct cltape_place *place, uint64_t packed, uint64_t *run);
+
+void cltape_place_write(const struct cltape_place *place, const char *writer, uint64_t lane);
+
+/* With `only_written`, the source's holes leave the destination as it is. */
+void cltape_place_copy(const struct cltape_place *to, const struct cltape_view *from, uint64_t lane,
+                       bool only_written);
+
+struct cltape_view *cltape_view_create(const struct cltape_place *place, uint64_t lane);
+void cltape_view_destroy(struct cltape_view *view);
+
+/* For a command that is held back: while it is, later commands in other lanes may overtake it, so
+ * the view takes in what they write. */
+void cltape_view_watch(struct cltape_view *view);

@@ -1,0 +1,202 @@
+#include "replayer/operations/builds.h"
+
+#include "replayer/engine/arguments.h"
+#include "replayer/operations/includes.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+enum {
+    POLL_MICROSECONDS = 1000
+};
+
+struct build_check {
+    uint64_t thread;
+    struct cltape_value program, device;
+    cl_build_status status;
+};
+
+/* The number of the last call whose callback has come. */
+static atomic_uintptr_t called_back;
+
+static void CL_CALLBACK on_built(cl_program program, void *call)
+{
+    (void)program;
+    called_back = (uintptr_t)call;
+}
+
+static cl_build_status build_status(const struct cltape_engine *engine, cl_program program,
+                                    cl_device_id device)
+{
+    cl_build_status status = CL_BUILD_NONE;
+    engine->cl->clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_STATUS, sizeof status,
+                                      &status, NULL);
+    return status;
+}
+
+/* The first of a program's devices on which its build has this status, or NULL. */
+static cl_device_id device_with(const struct cltape_engine *engine, cl_program program,
+                                cl_build_status status)
+{
+    struct cltape_arena arena = {0};
+    struct cltape_value devices =
+        cltape_info_ask(&arena, engine->setup->driver.slots[CLTAPE_ID_clGetProgramInfo], program,
+                        CL_PROGRAM_DEVICES);
+    cl_device_id found = NULL;
+    for (size_t at = 0; !found && at + sizeof found <= devices.count; at += sizeof found) {
+        cl_device_id device = cltape_pointer(cltape_load(devices.bytes + at, sizeof device));
+        found = build_status(engine, program, device) == status ? device : NULL;
+    }
+    cltape_arena_release(&arena);
+    return found;
+}
+
+static cl_program program_of(const struct cltape_invocation *invocation)
+{
+    return cltape_pointer(CLTAPE_HAS(invocation->function, program)
+                              ? CLTAPE_WORD(invocation, program)
+                              : invocation->result);
+}
+
+/* The program need not have waited for its callback, so one that never comes must not hang this. */
+static bool is_over(const struct cltape_engine *engine, const struct cltape_invocation *invocation)
+{
+    cl_program program = program_of(invocation);
+    return called_back == invocation->call->number ||
+           (!device_with(engine, program, CL_BUILD_IN_PROGRESS) &&
+            (device_with(engine, program, CL_BUILD_SUCCESS) ||
+             device_with(engine, program, CL_BUILD_ERROR)));
+}
+
+static bool is_build_failure(cl_int status)
+{
+    return status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE ||
+           status == CL_LINK_PROGRAM_FAILURE;
+}
+
+static void call_with_callback(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    CLTAPE_WORD(invocation, pfn_notify) = (uintptr_t)on_built;
+    CLTAPE_WORD(invocation, user_data) = invocation->call->number;
+    cltape_engine_step(engine, engine->site, engine->time_ns);
+    cltape_invocation_call(engine, invocation);
+    while (invocation->status == CL_SUCCESS && !is_over(engine, invocation))
+        g_usleep(POLL_MICROSECONDS);
+
+    /* A driver may report a failure now or only to the callback. The BUILD records decide. */
+    cl_int recorded = invocation->fate.status;
+    invocation->is_status_free =
+        !invocation->pairing->is_identical &&
+        (recorded == CL_SUCCESS || is_build_failure(recorded)) &&
+        (invocation->status == CL_SUCCESS || is_build_failure(invocation->status));
+}
+
+void cltape_builds_run(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    const struct cltape_call *call = invocation->call;
+    if (!cltape_invocation_prepare(engine, invocation))
+        return;
+    cltape_arguments_merge_devices(invocation);
+    cltape_builds_note_site(engine, CLTAPE_ARG(call, program), call);
+
+    g_autoptr(GString) options = g_string_new(cltape_value_text(CLTAPE_ARG(call, options)));
+    if (!cltape_includes_enter(engine, call, options))
+        return;
+    if (options->len)
+        CLTAPE_WORD(invocation, options) = (uintptr_t)options->str;
+    if (CLTAPE_WORD(invocation, pfn_notify))
+        call_with_callback(engine, invocation);
+    else
+        cltape_invocation_call(engine, invocation);
+    cltape_includes_leave(engine);
+}
+
+void cltape_builds_note_site(struct cltape_engine *engine, const struct cltape_value *program,
+                             const struct cltape_call *call)
+{
+    struct cltape_object *object = cltape_object_lookup(engine, program, CLTAPE_PROGRAM);
+    if (object)
+        object->program.last_build = cltape_site_of(call);
+}
+
+void cltape_builds_expect(struct cltape_engine *engine, const struct cltape_record *record)
+{
+    struct build_check check = {record->thread, *CLTAPE_FIELD(record, BUILD_PROGRAM),
+                                *CLTAPE_FIELD(record, BUILD_DEVICE),
+                                (cl_build_status)CLTAPE_FIELD(record, BUILD_STATUS)->number};
+    if (!engine->build_checks)
+        engine->build_checks = g_array_new(false, false, sizeof check);
+    if (check.status == CL_BUILD_SUCCESS || check.status == CL_BUILD_ERROR)
+        g_array_append_val(engine->build_checks, check);
+}
+
+static char *first_error(const struct cltape_engine *engine, cl_program program,
+                         cl_device_id device)
+{
+    struct cltape_arena arena = {0};
+    struct cltape_value log =
+        cltape_info_ask_of(&arena, CLTAPE_ID_clGetProgramBuildInfo, &engine->setup->driver, program,
+                           (uintptr_t)device, CL_PROGRAM_BUILD_LOG);
+    g_auto(GStrv) lines = g_strsplit(cltape_value_text(&log), "\n", -1);
+    cltape_arena_release(&arena);
+    char **line = lines;
+    while (*line && !strcasestr(*line, "error"))
+        line++;
+    line = *line ? line : lines;
+    return *line && **line ? g_strconcat(": ", *line, NULL) : NULL;
+}
+
+char *cltape_builds_explain(const struct cltape_engine *engine,
+                            const struct cltape_invocation *invocation)
+{
+    if (invocation->function->operation != CLTAPE_OP_BUILD || !is_build_failure(invocation->status))
+        return NULL;
+    cl_program program = program_of(invocation);
+    cl_device_id device = program ? device_with(engine, program, CL_BUILD_ERROR) : NULL;
+    return device ? first_error(engine, program, device) : NULL;
+}
+
+static struct cltape_label label_build(cl_build_status status)
+{
+    return status == CL_BUILD_SUCCESS ? (struct cltape_label){"CL_BUILD_SUCCESS"}
+                                      : (struct cltape_label){"CL_BUILD_ERROR"};
+}
+
+static void check_build(struct cltape_engine *engine, const struct build_check *check)
+{
+    const struct cltape_object *program =
+        cltape_object_lookup(engine, &check->program, CLTAPE_PROGRAM);
+    const struct cltape_object *device =
+        cltape_object_lookup(engine, &check->device, CLTAPE_DEVICE);
+    if (!program || !program->handle || !device || !device->handle)
+        return;
+    cl_build_status status = build_status(engine, program->handle, device->handle);
+    if ((status == CL_BUILD_ERROR) == (check->status == CL_BUILD_ERROR) || status == CL_BUILD_NONE)
+        return;
+    struct cltape_difference details = {.object = program->id,
+                                        .expected = label_build(check->status),
+                                        .actual = label_build(status)};
+    g_autofree char *log =
+        status == CL_BUILD_ERROR ? first_error(engine, program->handle, device->handle) : NULL;
+    cltape_engine_differ(engine, program->program.last_build, &details,
+                         "the build ended with %s, but %s when recorded%s", details.actual.text,
+                         details.expected.text, log ? log : "");
+}
+
+void cltape_builds_check(struct cltape_engine *engine, uint64_t thread)
+{
+    for (guint i = engine->build_checks ? engine->build_checks->len : 0; i-- > 0;) {
+        const struct build_check *check =
+            &g_array_index(engine->build_checks, struct build_check, i);
+        if (check->thread == thread) {
+            check_build(engine, check);
+            g_array_remove_index(engine->build_checks, i);
+        }
+    }
+}
+
+void cltape_builds_left(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    cltape_builds_note_site(engine, &invocation->call->result, invocation->call);
+    cltape_builds_check(engine, invocation->call->thread);
+}

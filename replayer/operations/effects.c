@@ -1,0 +1,149 @@
+#include "replayer/operations/effects.h"
+
+#include "replayer/checks/fresh.h"
+#include "replayer/memory/reach.h"
+#include "replayer/operations/flights.h"
+#include "replayer/operations/mems.h"
+#include "replayer/operations/queues.h"
+
+/* A launch if it has a kernel, and otherwise a copy. A fill copies from untracked bytes. */
+struct effect {
+    struct cltape_place to, from;
+    const char *kernel;
+    GArray *uses;
+};
+
+struct gated_copy {
+    struct cltape_place to;
+    struct cltape_view *from;
+};
+
+struct cltape_place cltape_effects_place_at(struct cltape_engine *engine,
+                                            const struct cltape_layout *layout)
+{
+    struct cltape_allocation *allocation =
+        cltape_addresses_allocation(&engine->addresses, layout->start);
+    struct cltape_place place = {.storage = &engine->host, .layout = *layout};
+    if (allocation) {
+        place.storage = &allocation->storage;
+        place.layout.start -= allocation->area.range.begin;
+    }
+    return place;
+}
+
+void cltape_effects_copy(struct cltape_engine *engine, const struct cltape_place *to,
+                         const struct cltape_place *from, const struct cltape_object *queue)
+{
+    uint64_t lane = cltape_queue_lane(queue);
+    struct gated_copy copy = {*to, cltape_view_create(from, lane)};
+    if (copy.from->has_holes && to->storage != &engine->host)
+        cltape_fresh_believe(engine, from);
+    cltape_place_copy(to, copy.from, lane, false);
+    if (engine->gates && copy.from->has_holes) {
+        cltape_view_watch(copy.from);
+        g_queue_push_tail(&engine->gated_copies, g_memdup2(&copy, sizeof copy));
+    } else {
+        cltape_view_destroy(copy.from);
+    }
+}
+
+static void apply(struct cltape_engine *engine, const struct cltape_invocation *invocation,
+                  const struct effect *effect)
+{
+    if (!effect->kernel) {
+        cltape_effects_copy(engine, &effect->to, &effect->from, invocation->queue);
+        return;
+    }
+    cltape_flights_take_off(engine, invocation->queue, invocation->command, effect->kernel);
+    const struct cltape_use *uses = (const void *)effect->uses->data;
+    cltape_fresh_expose(engine, uses, effect->uses->len);
+    for (guint i = 0; i < effect->uses->len; i++) {
+        struct cltape_place place = cltape_holder_place(uses[i].holder);
+        if (uses[i].is_writable)
+            cltape_place_write(&place, effect->kernel, cltape_queue_lane(invocation->queue));
+    }
+}
+
+static void apply_or_keep(struct cltape_engine *engine, const struct cltape_invocation *invocation,
+                          const struct effect *effect)
+{
+    struct cltape_object *buffer =
+        CLTAPE_OBJECT(engine, invocation->call, command_buffer, COMMAND_BUFFER);
+    if (buffer) {
+        if (!buffer->command_buffer.effects)
+            buffer->command_buffer.effects = g_array_new(false, false, sizeof *effect);
+        g_array_append_vals(buffer->command_buffer.effects, effect, 1);
+        return;
+    }
+    apply(engine, invocation, effect);
+    if (effect->uses)
+        g_array_unref(effect->uses);
+}
+
+static struct cltape_place host_side(struct cltape_engine *engine, const struct cltape_call *call,
+                                     const struct cltape_object *mem, uint64_t address)
+{
+    struct cltape_layout layout;
+    if (!cltape_address_reach(call, mem ? &mem->mem.description : NULL, address, &layout))
+        return (struct cltape_place){0};
+    return cltape_effects_place_at(engine, &layout);
+}
+
+void cltape_effects_accepted(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    const struct cltape_call *call = invocation->call;
+    const struct cltape_object *mem = CLTAPE_OBJECT(engine, call, memobj, MEM);
+    const struct cltape_object *source = CLTAPE_OBJECT(engine, call, src, MEM);
+    const struct cltape_object *destination = CLTAPE_OBJECT(engine, call, dst, MEM);
+    struct cltape_place in_mem = cltape_mem_place(call, CLTAPE_SIDE_ONLY, mem, NULL);
+    struct cltape_place at_pointer = host_side(engine, call, mem, CLTAPE_ARG_NUMBER(call, ptr));
+    struct effect effect = {.to = mem ? in_mem : at_pointer};
+    switch (call->function->operation) {
+    case CLTAPE_OP_READ:
+        effect = (struct effect){.to = at_pointer, .from = in_mem};
+        break;
+    case CLTAPE_OP_WRITE:
+        effect.from = at_pointer;
+        break;
+    case CLTAPE_OP_MEMCPY:
+        effect.from = host_side(engine, call, NULL, CLTAPE_ARG_NUMBER(call, src_ptr));
+        break;
+    case CLTAPE_OP_COPY:
+        effect.to = cltape_mem_place(call, CLTAPE_SIDE_DESTINATION, destination, source);
+        effect.from = cltape_mem_place(call, CLTAPE_SIDE_SOURCE, source, destination);
+        break;
+    default:
+        break;
+    }
+    apply_or_keep(engine, invocation, &effect);
+}
+
+void cltape_effects_launch(struct cltape_engine *engine, struct cltape_invocation *invocation,
+                           const char *kernel, GArray *uses)
+{
+    apply_or_keep(engine, invocation, &(struct effect){.kernel = kernel, .uses = uses});
+}
+
+void cltape_effects_command_buffer_run(struct cltape_engine *engine,
+                                       struct cltape_invocation *invocation)
+{
+    const struct cltape_object *buffer =
+        CLTAPE_OBJECT(engine, invocation->call, command_buffer, COMMAND_BUFFER);
+    const GArray *effects = buffer ? buffer->command_buffer.effects : NULL;
+    for (guint i = 0; effects && i < effects->len; i++)
+        apply(engine, invocation, &g_array_index(effects, struct effect, i));
+}
+
+void cltape_effects_redo_gated(struct cltape_engine *engine)
+{
+    for (const GList *link = engine->gated_copies.head; link; link = link->next) {
+        const struct gated_copy *copy = link->data;
+        cltape_place_copy(&copy->to, copy->from, 0, true);
+    }
+}
+
+void cltape_effects_end_gated(struct cltape_engine *engine)
+{
+    for (struct gated_copy *copy; (copy = g_queue_pop_head(&engine->gated_copies)); g_free(copy))
+        cltape_view_destroy(copy->from);
+}

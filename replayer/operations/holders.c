@@ -1,0 +1,120 @@
+#include "replayer/operations/holders.h"
+
+#include <string.h>
+
+typedef cl_int(CL_API_CALL *copy_function)(cl_command_queue, cl_bool, void *, const void *, size_t,
+                                           cl_uint, const cl_event *, cl_event *);
+
+struct exchange {
+    const cl_icd_dispatch *cl;
+    cl_context context;
+    cl_command_queue queue;
+    uint8_t *bytes;
+    size_t size;
+    bool writes;
+};
+
+struct cltape_place cltape_holder_place(struct cltape_holder holder)
+{
+    if (holder.mem)
+        return holder.mem->mem.whole;
+    const struct cltape_range *range = &holder.allocation->area.range;
+    return (struct cltape_place){.storage = &holder.allocation->storage,
+                                 .layout = cltape_layout_linear(0, range->end - range->begin)};
+}
+
+uint8_t *cltape_holder_alloc(struct cltape_holder holder)
+{
+    return g_try_malloc0(cltape_holder_place(holder).layout.row_size);
+}
+
+static cl_int copy(const struct exchange *exchange, const struct cltape_object *mem, cl_mem staging)
+{
+    const cl_icd_dispatch *cl = exchange->cl;
+    const struct cltape_memory *description = &mem->mem.description;
+    const size_t origin[3] = {0};
+    const size_t region[3] = {description->extent[0], description->extent[1],
+                              description->extent[2]};
+    cl_mem from = exchange->writes ? staging : mem->handle;
+    cl_mem to = exchange->writes ? mem->handle : staging;
+    if (description->type == CL_MEM_OBJECT_BUFFER)
+        return cl->clEnqueueCopyBuffer(exchange->queue, from, to, 0, 0, exchange->size, 0, NULL,
+                                       NULL);
+    if (exchange->writes)
+        return cl->clEnqueueCopyBufferToImage(exchange->queue, from, to, 0, origin, region, 0, NULL,
+                                              NULL);
+    return cl->clEnqueueCopyImageToBuffer(exchange->queue, from, to, origin, region, 0, 0, NULL,
+                                          NULL);
+}
+
+/* Through a buffer in between, since the object's flags may keep the host out. */
+static bool exchange_with_mem(const struct exchange *exchange, const struct cltape_object *mem)
+{
+    const cl_icd_dispatch *cl = exchange->cl;
+    cl_mem staging = cl->clCreateBuffer(exchange->context, CL_MEM_COPY_HOST_PTR, exchange->size,
+                                        exchange->bytes, NULL);
+    if (!staging)
+        return false;
+    cl_int status = copy(exchange, mem, staging);
+    if (status == CL_SUCCESS)
+        status = exchange->writes
+                     ? cl->clFinish(exchange->queue)
+                     : cl->clEnqueueReadBuffer(exchange->queue, staging, CL_TRUE, 0, exchange->size,
+                                               exchange->bytes, 0, NULL, NULL);
+    cl->clReleaseMemObject(staging);
+    return status == CL_SUCCESS;
+}
+
+static bool exchange_with_allocation(const struct exchange *exchange,
+                                     const struct cltape_allocation *allocation)
+{
+    uint8_t *from = exchange->writes ? exchange->bytes : allocation->area.base;
+    uint8_t *to = exchange->writes ? allocation->area.base : exchange->bytes;
+    return allocation->copier &&
+           ((copy_function)allocation->copier)(exchange->queue, CL_TRUE, to, from, exchange->size,
+                                               0, NULL, NULL) == CL_SUCCESS;
+}
+
+static cl_command_queue create_queue(const struct cltape_engine *engine, cl_context context)
+{
+    struct cltape_arena arena = {0};
+    struct cltape_value devices =
+        cltape_info_ask(&arena, engine->setup->driver.slots[CLTAPE_ID_clGetContextInfo], context,
+                        CL_CONTEXT_DEVICES);
+    cl_device_id device = NULL;
+    if (devices.count >= sizeof device)
+        memcpy(&device, devices.bytes, sizeof device);
+    cltape_arena_release(&arena);
+    return device ? engine->cl->clCreateCommandQueue(context, device, 0, NULL) : NULL;
+}
+
+static bool exchange_with(const struct cltape_engine *engine, struct cltape_holder holder,
+                          struct exchange exchange)
+{
+    exchange.cl = engine->cl;
+    exchange.size = cltape_holder_place(holder).layout.row_size;
+    if (holder.mem && holder.mem->handle)
+        engine->cl->clGetMemObjectInfo(holder.mem->handle, CL_MEM_CONTEXT, sizeof exchange.context,
+                                       &exchange.context, NULL);
+    else if (!holder.mem && holder.allocation->is_live)
+        exchange.context = holder.allocation->context;
+    exchange.queue = exchange.context ? create_queue(engine, exchange.context) : NULL;
+    if (!exchange.queue)
+        return false;
+    bool is_done = holder.mem ? exchange_with_mem(&exchange, holder.mem)
+                              : exchange_with_allocation(&exchange, holder.allocation);
+    engine->cl->clReleaseCommandQueue(exchange.queue);
+    return is_done;
+}
+
+bool cltape_holder_read(const struct cltape_engine *engine, struct cltape_holder holder,
+                        uint8_t *bytes)
+{
+    return exchange_with(engine, holder, (struct exchange){.bytes = bytes});
+}
+
+bool cltape_holder_write(const struct cltape_engine *engine, struct cltape_holder holder,
+                         uint8_t *bytes)
+{
+    return exchange_with(engine, holder, (struct exchange){.bytes = bytes, .writes = true});
+}

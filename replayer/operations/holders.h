@@ -1,0 +1,23 @@
+/* Reads and writes a whole mem object or allocation for the replayer's own ends, in a queue of its
+ * own. Commands that use the object must be complete. */
+#pragma once
+
+#include "replayer/engine/engine.h"
+
+/* One of the two. */
+struct cltape_holder {
+    const struct cltape_object *mem;
+    struct cltape_allocation *allocation;
+};
+
+/* All of its bytes; an image's are its packed pixels. */
+struct cltape_place cltape_holder_place(struct cltape_holder holder);
+
+/* Room for them, zeroed, to be freed with g_free. NULL if memory is short. */
+uint8_t *cltape_holder_alloc(struct cltape_holder holder);
+
+/* False if the object is gone or the driver refuses. */
+bool cltape_holder_read(const struct cltape_engine *engine, struct cltape_holder holder,
+                        uint8_t *bytes);
+bool cltape_holder_write(const struct cltape_engine *engine, struct cltape_holder holder,
+                         uint8_t *bytes);

@@ -1,0 +1,19 @@
+/* Gives each build the files that it included, in a copy of the recorded folders under the worker's
+ * scratch folder. */
+#pragma once
+
+#include "replayer/engine/engine.h"
+
+/* Keeps an INCLUDES record for its build. */
+void cltape_includes_keep(struct cltape_engine *engine, const struct cltape_record *record);
+
+/* Inserts the copy's path at each anchor: 64-bit offsets, in any order. False ends the replay. */
+bool cltape_includes_move(struct cltape_engine *engine, GString *text, const GArray *anchors);
+
+/* Lays out a build's files and no others, goes to its working directory, and moves the paths in its
+ * options. False ends the replay. */
+bool cltape_includes_enter(struct cltape_engine *engine, const struct cltape_call *build,
+                           GString *options);
+
+/* Goes back to the worker's own directory. */
+void cltape_includes_leave(struct cltape_engine *engine);

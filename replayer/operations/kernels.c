@@ -1,0 +1,206 @@
+#include "replayer/operations/kernels.h"
+
+#include "replayer/engine/arguments.h"
+#include "replayer/operations/effects.h"
+#include "replayer/operations/parameters.h"
+
+#include <string.h>
+
+enum role {
+    UNKNOWN,
+    TAKES_OBJECT,
+    TAKES_VALUE
+};
+
+struct parameter {
+    enum role role;
+    bool is_read_only;
+    struct cltape_holder argument; /* empty unless it is memory */
+};
+
+const char *cltape_kernel_name(const struct cltape_object *kernel)
+{
+    return kernel->kernel.name ? kernel->kernel.name
+                               : g_intern_string(cltape_object_label(kernel->id).text);
+}
+
+static struct parameter describe_parameter(const struct cltape_value *info)
+{
+    uint64_t space = cltape_info_number(info, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
+    uint64_t access = cltape_info_number(info, CL_KERNEL_ARG_ACCESS_QUALIFIER);
+    uint64_t qualifiers = cltape_info_number(info, CL_KERNEL_ARG_TYPE_QUALIFIER);
+    bool is_constant = space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
+    return (struct parameter){
+        .role = is_constant || space == CL_KERNEL_ARG_ADDRESS_GLOBAL ? TAKES_OBJECT : UNKNOWN,
+        .is_read_only = is_constant || access == CL_KERNEL_ARG_ACCESS_READ_ONLY ||
+                        qualifiers & CL_KERNEL_ARG_TYPE_CONST,
+    };
+}
+
+void cltape_kernels_describe(struct cltape_engine *engine, const struct cltape_record *record)
+{
+    cltape_id id = cltape_value_id(CLTAPE_FIELD(record, KERNEL_ID));
+    if (cltape_id_type(id) != CLTAPE_KERNEL)
+        return;
+    struct cltape_object *kernel = cltape_object_declare(engine, id);
+    const char *name = cltape_value_text(CLTAPE_FIELD(record, KERNEL_NAME));
+    const struct cltape_value *infos = CLTAPE_FIELD(record, KERNEL_PARAMETERS);
+    kernel->kernel.name = *name ? g_intern_string(name) : NULL;
+    kernel->kernel.parameters = g_array_new(false, true, sizeof(struct parameter));
+    for (size_t i = 0; i < cltape_value_length(infos); i++) {
+        struct parameter parameter = describe_parameter(&infos->items[i]);
+        g_array_append_val(kernel->kernel.parameters, parameter);
+    }
+}
+
+static struct parameter *parameter_at(const struct cltape_object *kernel, uint64_t index)
+{
+    const GArray *parameters = kernel ? kernel->kernel.parameters : NULL;
+    return parameters && index < parameters->len
+               ? &g_array_index(parameters, struct parameter, index)
+               : NULL;
+}
+
+/* A driver lists a program's kernels in any order. */
+static void bind_by_name(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    const struct cltape_value *recorded = CLTAPE_ARG(invocation->call, kernels);
+    cl_kernel *handles = cltape_pointer(CLTAPE_WORD(invocation, kernels));
+    for (size_t i = 0; handles && i < cltape_value_length(recorded) && handles[i]; i++) {
+        struct cltape_value answer = cltape_info_ask(
+            &invocation->arena, engine->setup->driver.slots[CLTAPE_ID_clGetKernelInfo], handles[i],
+            CL_KERNEL_FUNCTION_NAME);
+        const char *name = g_intern_string(cltape_value_text(&answer));
+        for (size_t j = 0; j < recorded->count; j++) {
+            struct cltape_object *kernel =
+                cltape_object_lookup(engine, &recorded->items[j], CLTAPE_KERNEL);
+            if (kernel && kernel->kernel.name == name)
+                kernel->handle = handles[i];
+        }
+    }
+}
+
+void cltape_kernels_created(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    const struct cltape_call *call = invocation->call;
+    if (CLTAPE_HAS(call->function, kernels))
+        bind_by_name(engine, invocation);
+    struct cltape_object *clone = cltape_object_lookup(engine, &call->result, CLTAPE_KERNEL);
+    const struct cltape_object *original = CLTAPE_OBJECT(engine, call, source_kernel, KERNEL);
+    if (!clone || !original)
+        return;
+    clone->kernel.follows_pointers = original->kernel.follows_pointers;
+    for (uint64_t i = 0; parameter_at(clone, i) && parameter_at(original, i); i++)
+        *parameter_at(clone, i) = *parameter_at(original, i);
+}
+
+/* Of a value that is both a handle and bytes, the one that the parameter takes. */
+static const struct cltape_value *resolve(struct cltape_engine *engine,
+                                          const struct cltape_invocation *invocation,
+                                          struct parameter *parameter)
+{
+    const struct cltape_value *both = CLTAPE_ARG(invocation->call, arg_value);
+    const struct cltape_object *object =
+        cltape_object_lookup(engine, both->items, CLTAPE_NO_OBJECT);
+    if (parameter && parameter->role == UNKNOWN && object &&
+        invocation->fate.status == CL_SUCCESS) {
+        bool takes_object =
+            cltape_parameter_takes_object(engine, cltape_pointer(CLTAPE_WORD(invocation, kernel)),
+                                          (cl_uint)CLTAPE_WORD(invocation, arg_index), object);
+        parameter->role = takes_object ? TAKES_OBJECT : TAKES_VALUE;
+    }
+    return &both->items[parameter && parameter->role == TAKES_VALUE];
+}
+
+/* The driver would follow these bytes as a pointer, and here they lead nowhere. */
+static bool is_wild_handle(const struct cltape_invocation *invocation,
+                           const struct parameter *parameter, const struct cltape_value *value)
+{
+    cl_int status = invocation->fate.status;
+    bool is_taken_for_handle = status == CL_INVALID_MEM_OBJECT || status == CL_INVALID_SAMPLER ||
+                               status == CL_INVALID_DEVICE_QUEUE ||
+                               (parameter && parameter->role == TAKES_OBJECT);
+    return is_taken_for_handle && invocation->fate.returns && value->count == sizeof(cl_mem) &&
+           cltape_answer_number(value);
+}
+
+static bool pass_bytes(struct cltape_engine *engine, struct cltape_invocation *invocation,
+                       const struct parameter *parameter, const struct cltape_value *value)
+{
+    void *copy = cltape_invocation_alloc(invocation, value->count + sizeof(cl_mem), 1);
+    memcpy(copy, value->bytes, value->count);
+    CLTAPE_WORD(invocation, arg_value) = (uintptr_t)copy;
+    if (cltape_addresses_relocate(&engine->addresses, copy, value->count / sizeof(uint64_t)) ||
+        !is_wild_handle(invocation, parameter, value))
+        return true;
+    if (invocation->fate.status == CL_SUCCESS)
+        cltape_engine_doubt(engine, "a kernel was given an object that the trace does not know");
+    return cltape_invocation_skip(engine, invocation, "it was given an unknown handle");
+}
+
+void cltape_kernels_set_argument(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    const struct cltape_call *call = invocation->call;
+    if (!cltape_invocation_prepare(engine, invocation))
+        return;
+    struct parameter *parameter = parameter_at(CLTAPE_OBJECT(engine, call, kernel, KERNEL),
+                                               CLTAPE_ARG_NUMBER(call, arg_index));
+    const struct cltape_value *value = CLTAPE_ARG(call, arg_value);
+    if (value->type == CLTAPE_VALUE_LIST)
+        value = resolve(engine, invocation, parameter);
+    if (value->type == CLTAPE_VALUE_BYTES && !pass_bytes(engine, invocation, parameter, value))
+        return;
+    if (value->type == CLTAPE_VALUE_HANDLE &&
+        !cltape_arguments_handle(engine, invocation, value, cltape_id_type(value->number),
+                                 cltape_pointer(CLTAPE_WORD(invocation, arg_value))))
+        return;
+
+    cltape_invocation_call(engine, invocation);
+    if (!parameter || invocation->status != CL_SUCCESS)
+        return;
+    parameter->argument =
+        (struct cltape_holder){cltape_object_lookup(engine, value, CLTAPE_MEM), NULL};
+    if (value->type == CLTAPE_VALUE_ADDRESS)
+        parameter->argument.allocation =
+            cltape_addresses_pointee(&engine->addresses, value->number);
+}
+
+void cltape_kernels_exec_info_set(struct cltape_engine *engine,
+                                  struct cltape_invocation *invocation)
+{
+    const struct cltape_call *call = invocation->call;
+    struct cltape_object *kernel = CLTAPE_OBJECT(engine, call, kernel, KERNEL);
+    uint64_t name = CLTAPE_ARG_NUMBER(call, param_name);
+    if (kernel && name >= CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL &&
+        name <= CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL)
+        kernel->kernel.follows_pointers |= cltape_answer_number(CLTAPE_ARG(call, param_value)) != 0;
+}
+
+static void add_use(GArray *uses, struct cltape_holder holder, bool is_read_only)
+{
+    if (holder.mem)
+        is_read_only |= (holder.mem->mem.description.flags & CL_MEM_READ_ONLY) != 0;
+    struct cltape_use use = {holder, !is_read_only};
+    if (holder.mem || holder.allocation)
+        g_array_append_val(uses, use);
+}
+
+void cltape_kernels_launched(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    const struct cltape_object *kernel = CLTAPE_OBJECT(engine, invocation->call, kernel, KERNEL);
+    if (!kernel)
+        return;
+    GArray *uses = g_array_new(false, false, sizeof(struct cltape_use));
+    const struct parameter *parameter;
+    for (uint64_t i = 0; (parameter = parameter_at(kernel, i)); i++)
+        add_use(uses, parameter->argument, parameter->is_read_only);
+
+    const struct cltape_addresses *addresses = &engine->addresses;
+    if (kernel->kernel.follows_pointers)
+        for (struct cltape_allocation *any = NULL; (any = cltape_addresses_next(addresses, any));)
+            add_use(uses, (struct cltape_holder){.allocation = any}, false);
+    else
+        for (const GSList *link = addresses->escaped; link; link = link->next)
+            add_use(uses, (struct cltape_holder){.allocation = link->data}, false);
+    cltape_effects_launch(engine, invocation, cltape_kernel_name(kernel), uses);
+}

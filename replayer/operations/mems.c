@@ -1,0 +1,83 @@
+#include "replayer/operations/mems.h"
+
+#include "replayer/checks/fresh.h"
+#include "replayer/memory/reach.h"
+
+void cltape_mems_declare(struct cltape_engine *engine, const struct cltape_memory *memory)
+{
+    struct cltape_object *mem = cltape_object_declare(engine, memory->id);
+    if (!mem->handle)
+        mem->mem.description = *memory;
+}
+
+static void share_storage(struct cltape_object *mem, const struct cltape_object *parent,
+                          const struct cltape_call *call)
+{
+    const struct cltape_memory *description = &mem->mem.description;
+    struct cltape_place *whole = &mem->mem.whole;
+    struct cltape_layout layout = whole->layout;
+    *whole = parent->mem.whole;
+    whole->layout = layout;
+    whole->base += description->offset;
+
+    uint64_t row_size = description->extent[0] * description->element_size;
+    uint64_t row_pitch = CLTAPE_ARG_ITEM(call, image_desc, CLTAPE_DESC_ROW_PITCH)->number;
+    if (description->type == CL_MEM_OBJECT_IMAGE2D && row_size && row_pitch > row_size) {
+        whole->row_size = row_size;
+        whole->row_pitch = row_pitch;
+    }
+}
+
+static void lend_host_memory(struct cltape_engine *engine, const struct cltape_object *mem,
+                             const struct cltape_call *call)
+{
+    const struct cltape_memory *description = &mem->mem.description;
+    struct cltape_layout host;
+    if (cltape_address_reach(call, description, description->address, &host))
+        cltape_extents_set(&engine->lent, host.start, cltape_layout_end(&host), CLTAPE_HOST_WRITER);
+}
+
+void cltape_mems_created(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    const struct cltape_call *call = invocation->call;
+    struct cltape_object *mem = cltape_object_lookup(engine, &call->result, CLTAPE_MEM);
+    if (!mem)
+        return;
+    const struct cltape_memory *description = &mem->mem.description;
+    struct cltape_place *whole = &mem->mem.whole;
+    whole->layout = cltape_layout_linear(0, description->size);
+    if (description->type == CL_MEM_OBJECT_PIPE || !cltape_layout_is_valid(&whole->layout))
+        return;
+
+    struct cltape_value parent_id = cltape_handle(description->parent);
+    const struct cltape_object *parent = cltape_object_lookup(engine, &parent_id, CLTAPE_MEM);
+    struct cltape_allocation *allocation =
+        cltape_addresses_allocation(&engine->addresses, description->address);
+    if (parent) {
+        share_storage(mem, parent, call);
+    } else if (allocation && description->type == CL_MEM_OBJECT_BUFFER) {
+        whole->storage = &allocation->storage;
+        whole->base = description->address - allocation->area.range.begin;
+    } else {
+        whole->storage = g_new0(struct cltape_storage, 1);
+        whole->storage->owner = mem->id;
+        if (description->flags & CL_MEM_USE_HOST_PTR)
+            lend_host_memory(engine, mem, call);
+        if (description->flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR))
+            cltape_place_write(whole, CLTAPE_HOST_WRITER, 0);
+        else
+            cltape_fresh_fill(engine, (struct cltape_holder){.mem = mem});
+    }
+}
+
+struct cltape_place cltape_mem_place(const struct cltape_call *call, enum cltape_side side,
+                                     const struct cltape_object *mem,
+                                     const struct cltape_object *other)
+{
+    if (!mem)
+        return (struct cltape_place){0};
+    struct cltape_place place = mem->mem.whole;
+    bool is_inside = cltape_call_object_layout(
+        call, side, &mem->mem.description, other ? &other->mem.description : NULL, &place.layout);
+    return is_inside ? place : (struct cltape_place){0};
+}

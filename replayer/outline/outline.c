@@ -1,0 +1,263 @@
+#include "replayer/outline/outline.h"
+
+#include "replayer/memory/addresses.h"
+#include "replayer/memory/reach.h"
+
+enum {
+    MOST_GAPS = 16
+};
+
+/* What is needed only during the pass. */
+struct pass {
+    struct cltape_outline *outline;
+    GHashTable *platforms; /* id to info */
+    GHashTable *parents;   /* sub-device to its root device */
+    GHashTable *memories;  /* id to cltape_memory */
+    GChecksum *includes;
+};
+
+static void *lookup(GHashTable *table, uint64_t key)
+{
+    return g_hash_table_lookup(table, cltape_pointer(key));
+}
+
+static cltape_id root_device(const struct pass *pass, cltape_id device)
+{
+    cltape_id root = (uintptr_t)lookup(pass->parents, device);
+    return root ? root : device;
+}
+
+static void use_device(struct pass *pass, const struct cltape_value *handle)
+{
+    cltape_id root = root_device(pass, cltape_value_id(handle));
+    for (guint i = 0; i < pass->outline->devices->len; i++) {
+        struct cltape_recorded_device *device =
+            &g_array_index(pass->outline->devices, struct cltape_recorded_device, i);
+        device->is_used |= device->id == root;
+    }
+}
+
+static void use_devices(struct pass *pass, const struct cltape_value *handles)
+{
+    for (size_t i = 0; i < cltape_value_length(handles); i++)
+        use_device(pass, &handles->items[i]);
+}
+
+static void see_platform(struct pass *pass, const struct cltape_record *record)
+{
+    struct cltape_value info =
+        cltape_value_copy(&pass->outline->arena, CLTAPE_FIELD(record, PLATFORM_INFO));
+    g_hash_table_insert(pass->platforms, cltape_pointer(CLTAPE_FIELD(record, PLATFORM_ID)->number),
+                        g_memdup2(&info, sizeof info));
+}
+
+static void see_device(struct pass *pass, const struct cltape_record *record)
+{
+    cltape_id id = cltape_value_id(CLTAPE_FIELD(record, DEVICE_ID));
+    cltape_id parent = cltape_value_id(CLTAPE_FIELD(record, DEVICE_PARENT));
+    if (parent) {
+        g_hash_table_insert(pass->parents, cltape_pointer(id),
+                            cltape_pointer(root_device(pass, parent)));
+        return;
+    }
+    struct cltape_recorded_device device = {
+        .id = id,
+        .platform = cltape_value_id(CLTAPE_FIELD(record, DEVICE_PLATFORM)),
+        .info = cltape_value_copy(&pass->outline->arena, CLTAPE_FIELD(record, DEVICE_INFO)),
+    };
+    const struct cltape_value *platform_info = lookup(pass->platforms, device.platform);
+    device.platform_info = platform_info ? *platform_info : cltape_null;
+    g_array_append_val(pass->outline->devices, device);
+}
+
+static void see_context(struct pass *pass, const struct cltape_record *record)
+{
+    use_devices(pass, CLTAPE_FIELD(record, CONTEXT_DEVICES));
+}
+
+static void see_memory(struct pass *pass, const struct cltape_record *record)
+{
+    struct cltape_memory *memory = g_new(struct cltape_memory, 1);
+    cltape_numbers_unpack(&record->fields, memory, CLTAPE_MEMORY_FIELD_COUNT);
+    g_hash_table_insert(pass->memories, cltape_pointer(memory->id), memory);
+}
+
+static void add_anchors(struct cltape_outline *outline, const struct cltape_value *program,
+                        const struct cltape_value *anchors)
+{
+    if (!cltape_value_length(anchors))
+        return;
+    GArray *known = lookup(outline->anchors, cltape_value_id(program));
+    if (!known) {
+        known = g_array_new(false, false, sizeof(uint64_t));
+        g_hash_table_insert(outline->anchors, cltape_pointer(cltape_value_id(program)), known);
+    }
+    for (size_t i = 0; i < anchors->count; i++)
+        g_array_append_val(known, anchors->items[i].number);
+}
+
+static void hash_text(GChecksum *hash, const struct cltape_value *text)
+{
+    if (text->type == CLTAPE_VALUE_BYTES)
+        g_checksum_update(hash, text->bytes, (gssize)text->count + 1);
+}
+
+static void see_includes(struct pass *pass, const struct cltape_record *record)
+{
+    add_anchors(pass->outline, CLTAPE_FIELD(record, INCLUDES_PROGRAM),
+                CLTAPE_FIELD(record, INCLUDES_SOURCE_ANCHORS));
+    const struct cltape_value *headers = CLTAPE_FIELD(record, INCLUDES_HEADERS);
+    for (size_t i = 0; i < cltape_value_length(headers); i++)
+        add_anchors(pass->outline, cltape_value_item(&headers->items[i], CLTAPE_HEADER_PROGRAM),
+                    cltape_value_item(&headers->items[i], CLTAPE_HEADER_ANCHORS));
+
+    if (!pass->includes)
+        pass->includes = g_checksum_new(G_CHECKSUM_SHA1);
+    const struct cltape_value *files = CLTAPE_FIELD(record, INCLUDES_FILES);
+    for (size_t i = 0; i < cltape_value_length(files); i++) {
+        hash_text(pass->includes, cltape_value_item(&files->items[i], CLTAPE_FILE_PATH));
+        hash_text(pass->includes, cltape_value_item(&files->items[i], CLTAPE_FILE_TEXT));
+    }
+}
+
+static void see_contents(struct pass *pass, const struct cltape_record *record)
+{
+    uint64_t flags = CLTAPE_FIELD(record, CONTENT_FLAGS)->number;
+    struct cltape_layout layout;
+    cltape_numbers_unpack(CLTAPE_FIELD(record, CONTENT_LAYOUT), &layout, CLTAPE_LAYOUT_FIELD_COUNT);
+    if (!(flags & (CLTAPE_CONTENT_MAPPED | CLTAPE_CONTENT_FOREIGN)) &&
+        cltape_layout_is_valid(&layout))
+        cltape_host_ranges_add(&pass->outline->host_ranges, layout.start,
+                               cltape_layout_end(&layout));
+}
+
+static void add_reach(struct pass *pass, const struct cltape_call *call, uint64_t address)
+{
+    const struct cltape_memory *memory = lookup(pass->memories, cltape_transferred_object(call));
+    struct cltape_layout layout;
+    if (!cltape_address_reach(call, memory, address, &layout))
+        return;
+    /* The driver may touch the padding after a new image's last row and slice as well. */
+    uint64_t end = cltape_layout_end(&layout);
+    if (call->function->operation == CLTAPE_OP_CREATE_MEM)
+        end = MAX(end, layout.start +
+                           MAX(layout.rows * layout.row_pitch, layout.slices * layout.slice_pitch));
+    cltape_host_ranges_add(&pass->outline->host_ranges, layout.start, end);
+}
+
+static void see_leave(struct pass *pass, const struct cltape_record *record)
+{
+    const struct cltape_call *call = record->call;
+    pass->outline->calls++;
+    if (!cltape_call_succeeded(call)) {
+        struct cltape_fate fate = {call->returned, call->status};
+        g_hash_table_insert(pass->outline->fates, cltape_pointer(call->number),
+                            g_memdup2(&fate, sizeof fate));
+    }
+    if (call->status != CL_SUCCESS && call->status != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+        return;
+    if (call->function->operation == CLTAPE_OP_CREATE_CONTEXT)
+        use_devices(pass, CLTAPE_ARG(call, devices));
+    if (call->function->operation == CLTAPE_OP_CREATE_SUB_DEVICES)
+        use_device(pass, CLTAPE_ARG(call, in_device));
+    for (size_t i = 0; i < call->function->parameter_count; i++)
+        if (call->args[i].type == CLTAPE_VALUE_ADDRESS)
+            add_reach(pass, call, call->args[i].number);
+}
+
+static void see_note(struct pass *pass, const struct cltape_record *record)
+{
+    const char *text = cltape_value_text(CLTAPE_FIELD(record, NOTE_TEXT));
+    GPtrArray *gaps = pass->outline->gaps;
+    if (CLTAPE_FIELD(record, NOTE_KIND)->number == CLTAPE_NOTE_GAP && gaps->len < MOST_GAPS &&
+        !g_ptr_array_find_with_equal_func(gaps, text, g_str_equal, NULL))
+        g_ptr_array_add(gaps, g_strdup(text));
+}
+
+static void see_end(struct pass *pass, const struct cltape_record *record)
+{
+    pass->outline->ended_by_signal = CLTAPE_FIELD(record, END_HOW)->number == CLTAPE_ENDED_SIGNAL;
+}
+
+static void (*const observers[CLTAPE_RECORD_TYPE_COUNT])(struct pass *,
+                                                         const struct cltape_record *) = {
+    [CLTAPE_RECORD_LEAVE] = see_leave,
+    [CLTAPE_RECORD_PLATFORM] = see_platform,
+    [CLTAPE_RECORD_DEVICE] = see_device,
+    [CLTAPE_RECORD_CONTEXT] = see_context,
+    [CLTAPE_RECORD_MEMORY] = see_memory,
+    [CLTAPE_RECORD_INCLUDES] = see_includes,
+    [CLTAPE_RECORD_INPUT] = see_contents,
+    [CLTAPE_RECORD_OUTPUT] = see_contents,
+    [CLTAPE_RECORD_CONTESTED] = see_contents,
+    [CLTAPE_RECORD_NOTE] = see_note,
+    [CLTAPE_RECORD_END] = see_end,
+};
+
+static bool read_records(struct cltape_outline *outline, struct cltape_reader *reader,
+                         struct cltape_error *error)
+{
+    g_autoptr(GHashTable) platforms = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) parents = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) memories = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    struct pass pass = {outline, platforms, parents, memories, NULL};
+
+    struct cltape_record record;
+    enum cltape_read_result result;
+    uint64_t position = 0;
+    while ((result = cltape_reader_next(reader, &record, error)) == CLTAPE_READ_RECORD) {
+        cltape_lifetimes_observe(&outline->lifetimes, &record, ++position);
+        outline->duration_ns = record.time_ns;
+        if (observers[record.type])
+            observers[record.type](&pass, &record);
+    }
+    if (pass.includes)
+        outline->includes_hash = g_strdup(g_checksum_get_string(pass.includes));
+    g_checksum_free(pass.includes);
+    return result == CLTAPE_READ_DONE;
+}
+
+struct cltape_outline *cltape_outline_create(const char *trace, struct cltape_error *error)
+{
+    struct cltape_reader *reader = cltape_reader_open(trace, error);
+    if (!reader)
+        return NULL;
+    struct cltape_outline *outline = g_new0(struct cltape_outline, 1);
+    outline->devices = g_array_new(false, false, sizeof(struct cltape_recorded_device));
+    outline->gaps = g_ptr_array_new_with_free_func(g_free);
+    outline->fates = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    outline->anchors = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    cltape_lifetimes_init(&outline->lifetimes);
+
+    bool is_sound = cltape_reader_verify(reader, error) && read_records(outline, reader, error);
+    outline->facts = *cltape_reader_facts(reader);
+    cltape_reader_close(reader);
+    if (is_sound)
+        return outline;
+    cltape_outline_destroy(outline);
+    return NULL;
+}
+
+void cltape_outline_destroy(struct cltape_outline *outline)
+{
+    g_array_unref(outline->devices);
+    g_ptr_array_unref(outline->gaps);
+    g_hash_table_unref(outline->fates);
+    g_hash_table_unref(outline->anchors);
+    cltape_lifetimes_release(&outline->lifetimes);
+    cltape_extents_clear(&outline->host_ranges);
+    cltape_arena_release(&outline->arena);
+    g_free(outline->includes_hash);
+    g_free(outline);
+}
+
+struct cltape_fate cltape_outline_fate(const struct cltape_outline *outline, uint64_t call)
+{
+    const struct cltape_fate *fate = lookup(outline->fates, call);
+    return fate ? *fate : (struct cltape_fate){true, CL_SUCCESS};
+}
+
+const GArray *cltape_outline_anchors(const struct cltape_outline *outline, cltape_id program)
+{
+    return lookup(outline->anchors, program);
+}

@@ -1,0 +1,46 @@
+/* All that the engine must know of a trace in advance, gathered in a pass of its own. That also
+ * finds damage, which would otherwise be blamed on the driver. */
+#pragma once
+
+#include "format/trace/reader.h"
+#include "replayer/memory/extents.h"
+#include "replayer/outline/lifetimes.h"
+
+struct cltape_recorded_device {
+    cltape_id id, platform;
+    struct cltape_value info, platform_info;
+    bool is_used; /* by a context, itself or through a sub-device */
+};
+
+/* How a call will end. */
+struct cltape_fate {
+    bool returns;
+    cl_int status; /* CL_SUCCESS for one that never does */
+};
+
+struct cltape_outline {
+    struct cltape_trace_facts facts;
+    uint64_t calls, duration_ns;
+    bool ended_by_signal;
+    GArray *devices; /* the root devices, as cltape_recorded_device */
+    struct cltape_lifetimes lifetimes;
+    struct cltape_extents host_ranges;
+    GPtrArray *gaps;     /* texts */
+    char *includes_hash; /* of all included files; NULL if no build has any */
+
+    GHashTable *fates;   /* call number to cltape_fate, unless the call succeeded */
+    GHashTable *anchors; /* program to GArray */
+    struct cltape_arena arena;
+};
+
+struct cltape_outline *cltape_outline_create(const char *trace, struct cltape_error *error);
+void cltape_outline_destroy(struct cltape_outline *outline);
+
+struct cltape_fate cltape_outline_fate(const struct cltape_outline *outline, uint64_t call);
+
+/* The anchors that any build needs in a program's source, as 64-bit offsets in no order; or NULL.
+ */
+const GArray *cltape_outline_anchors(const struct cltape_outline *outline, cltape_id program);
+
+typedef struct cltape_outline cltape_outline;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_outline, cltape_outline_destroy)
