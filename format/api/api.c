@@ -9,10 +9,10 @@
 /* The table must agree with the system's headers: on each slot's place, and on each prototype that
  * they declare. The last slot is missing from older headers, and the Direct3D ones have no type. */
 #define CLTAPE_ENTRY(identifier, name, ...) CLTAPE_PROTOTYPE(name, __VA_ARGS__);
-// NOLINTBEGIN(readability-redundant-declaration,readability-inconsistent-declaration-parameter-name)
+// NOLINTBEGIN(readability-redundant-declaration)
 #include "format/api/dispatch.def"
 #include "format/api/extensions.def"
-// NOLINTEND(readability-redundant-declaration,readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(readability-redundant-declaration)
 #undef CLTAPE_ENTRY
 
 #define CHECK_SLOT(name, id) \

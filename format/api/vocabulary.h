@@ -7,6 +7,7 @@
 
 #include "format/api/api.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses): these take types
 // clang-format off
 #define TYPE_PLATFORM cl_platform_id
 #define TYPE_DEVICE cl_device_id
@@ -148,7 +149,6 @@
 #define CLTAPE_EACH_16(m, i, done, p, ...) \
     CLTAPE_ONE(m, i, p), CLTAPE_EACH_15(m, (i) + 1, p, __VA_ARGS__)
 
-// NOLINTBEGIN(bugprone-macro-parentheses): these take types
 #define CLTAPE_DECLARE(index, type, name, ...) type name
 #define CLTAPE_DECLARE_NONE void
 #define CLTAPE_TO_WORD(index, type, name, ...) (uint64_t)(name)

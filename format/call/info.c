@@ -91,7 +91,9 @@ static struct cltape_value ask(struct cltape_arena *arena, const struct cltape_f
 {
     size_t size = 0;
     words[given + 2] = (uintptr_t)&size;
-    if (!get || signature->invoke(get, words) != CL_SUCCESS || size > LONGEST_ANSWER)
+    bool has_size = get && signature->invoke(get, words) == CL_SUCCESS;
+    words[given + 2] = 0;
+    if (!has_size || size > LONGEST_ANSWER)
         return cltape_null;
     char *answer = cltape_arena_alloc(arena, size + 1, 1);
     if (!answer)
@@ -99,7 +101,6 @@ static struct cltape_value ask(struct cltape_arena *arena, const struct cltape_f
     memset(answer, 0, size + 1);
     words[given] = size;
     words[given + 1] = (uintptr_t)answer;
-    words[given + 2] = 0;
     if (size && signature->invoke(get, words) != CL_SUCCESS)
         return cltape_null;
     return cltape_bytes(answer, cltape_info_type(words[given - 1]).is_text ? strlen(answer) : size);

@@ -23,10 +23,10 @@ static uint64_t forward(enum cltape_function_id id, uint64_t *words)
                   : cltape_functions[id].invoke(loader.slots[id], words);
 }
 
-// NOLINTBEGIN(readability-redundant-declaration,readability-inconsistent-declaration-parameter-name)
+// NOLINTBEGIN(readability-redundant-declaration)
 #define CLTAPE_ENTRY(identifier, name, ...)            \
     CLTAPE_EXPORT CLTAPE_PROTOTYPE(name, __VA_ARGS__); \
     CLTAPE_DEFINE_WRAPPER(name, forward(CLTAPE_ID_##identifier, words), __VA_ARGS__)
 #include "format/api/dispatch.def"
 #undef CLTAPE_ENTRY
-// NOLINTEND(readability-redundant-declaration,readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(readability-redundant-declaration)

@@ -90,8 +90,8 @@ static void check_record(struct cltape_reader *reader, const struct cltape_recor
 /* The number of calls in the first `length` bytes of `contents`, or -1 if they are refused. */
 static int count_calls(size_t length, bool *complete)
 {
-    cr_assert(g_file_set_contents_full(path, contents, (gssize)length, G_FILE_SET_CONTENTS_NONE,
-                                       0600, NULL));
+    unlink(path); /* GLib would wait for the disk before replacing a file */
+    cr_assert(g_file_set_contents(path, contents, (gssize)length, NULL));
     struct cltape_error error;
     struct cltape_reader *reader = cltape_reader_open(path, &error);
     int calls = -1;

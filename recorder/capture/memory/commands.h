@@ -27,4 +27,4 @@ void cltape_commands_after_wait(struct cltape_capture *capture);
 void cltape_commands_after_poll(struct cltape_capture *capture);
 
 /* The program is about to learn an event's execution status. */
-void cltape_commands_see_status(cl_event event, cl_int status);
+void cltape_commands_see_status(cl_event handle, cl_int status);

@@ -31,10 +31,10 @@ static struct cltape_value ask_all(struct cltape_capture *capture, enum cltape_f
                                    size_t count)
 {
     struct cltape_value info = cltape_list(&capture->arena, 2 * count);
-    for (size_t i = 0; i < info.count; i += 2) {
-        info.items[i] = cltape_number(questions[i / 2]);
-        info.items[i + 1] = cltape_info_ask_of(&capture->arena, function, capture->driver, kernel,
-                                               second, questions[i / 2]);
+    for (size_t i = 0; i < count && info.count; i++) {
+        info.items[2 * i] = cltape_number(questions[i]);
+        info.items[2 * i + 1] = cltape_info_ask_of(&capture->arena, function, capture->driver,
+                                                   kernel, second, questions[i]);
         if (info.items[1].type == CLTAPE_VALUE_NULL)
             info.count = 0;
     }

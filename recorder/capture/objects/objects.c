@@ -110,7 +110,8 @@ cltape_id cltape_object_adopt_locked(enum cltape_object_type type, void *handle)
     struct cltape_object *object = cltape_object_find(handle);
     if (object) {
         clear_state(object);
-        return object->id = cltape_object_next_id(type);
+        object->id = cltape_object_next_id(type);
+        return object->id;
     }
     object = make_room() ? cltape_alloc_or_give_up(sizeof *object) : NULL;
     if (!object)
