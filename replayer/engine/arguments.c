@@ -123,7 +123,7 @@ static bool numbers(const struct argument *argument, uint64_t *word)
     size_t count = cltape_value_length(argument->value), width = argument->parameter->width;
     uint8_t *items = array(argument, count, width, word);
     for (size_t i = 0; i < count; i++)
-        cltape_store(items + i * width, argument->value->items[i].number, width);
+        cltape_store(items + i * width, width, argument->value->items[i].number);
     return true;
 }
 
