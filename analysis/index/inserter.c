@@ -20,10 +20,12 @@ struct batch {
     GString *texts;
 };
 
+static struct batch end_of_batches;
+
 struct cltape_inserter {
     struct batch batches[BATCH_COUNT];
     struct batch *filling[CLTAPE_TABLE_COUNT];
-    GAsyncQueue *full, *empty; /* the inserter itself marks the end of `full` */
+    GAsyncQueue *full, *empty;
     GThread *thread;
     int has_failed; /* atomic */
 
@@ -124,7 +126,7 @@ static void *store_all(void *data)
                                                cltape_schema[table].columns);
         execute(inserter, sql);
     }
-    for (void *batch; (batch = g_async_queue_pop(inserter->full)) != inserter;) {
+    for (void *batch; (batch = g_async_queue_pop(inserter->full)) != &end_of_batches;) {
         store(inserter, batch);
         g_async_queue_push(inserter->empty, batch);
     }
@@ -198,7 +200,7 @@ bool cltape_inserter_finish(struct cltape_inserter *inserter, struct cltape_erro
     for (size_t table = 0; table < CLTAPE_TABLE_COUNT; table++)
         if (inserter->filling[table])
             g_async_queue_push(inserter->full, inserter->filling[table]);
-    g_async_queue_push(inserter->full, inserter);
+    g_async_queue_push(inserter->full, &end_of_batches);
     g_thread_join(inserter->thread);
 
     bool has_failed = cltape_inserter_has_failed(inserter);
