@@ -78,6 +78,13 @@ static void put(struct cltape_engine *engine, const struct cltape_piece *piece, 
     memcpy(piece->actual, bytes, piece->size);
 }
 
+static void note_host_wrote(struct cltape_engine *engine, const struct cltape_piece *piece)
+{
+    struct cltape_layout stored = cltape_layout_linear(piece->address, piece->size);
+    struct cltape_place place = cltape_effects_place_at(engine, &stored);
+    cltape_place_write(&place, CLTAPE_HOST_WRITER, 0);
+}
+
 static void store(struct cltape_engine *engine, struct walk *walk)
 {
     uint8_t bytes[CLTAPE_PIECE_SIZE];
@@ -87,10 +94,8 @@ static void store(struct cltape_engine *engine, struct walk *walk)
             return;
         if (!has_no_pointers)
             put(engine, &piece, bytes);
-        struct cltape_layout stored = cltape_layout_linear(piece.address, piece.size);
-        struct cltape_place place = cltape_effects_place_at(engine, &stored);
         if (!has_flag(walk->record, CLTAPE_CONTENT_FOREIGN))
-            cltape_place_write(&place, CLTAPE_HOST_WRITER, 0);
+            note_host_wrote(engine, &piece);
     }
 }
 
@@ -104,7 +109,10 @@ static void check(struct cltape_engine *engine, struct walk *walk, struct cltape
          cltape_engine_is_going(engine) && next_piece(walk, &piece);) {
         if (!load(engine, walk, expected, piece.size))
             return;
-        if (!piece.writer)
+        /* Fresh bytes are mapped for writing to be filled, and they go back as recorded. */
+        if (!piece.writer && may_store && has_flag(walk->record, CLTAPE_CONTENT_MAPPED))
+            note_host_wrote(engine, &piece);
+        else if (!piece.writer)
             engine->findings->uninitialised_bytes += piece.size;
         has_compared |= piece.writer != NULL;
         bool is_same = piece.writer && cltape_comparison_run(engine, &piece, site);

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <xxhash.h>
 
 /* An entry in the list that the survey leaves for the judge. */
 struct listed_hole {
@@ -73,22 +74,39 @@ static bool has_holes(struct cltape_holder holder)
     return cltape_place_next_hole(&place, &(struct cltape_span){0});
 }
 
-/* Whether anything has been written into the holes; also true if there is no telling. */
-static bool bears_mark(struct cltape_engine *engine, struct cltape_holder holder)
+static bool may_fill_holes(const struct cltape_use *uses, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (uses[i].is_writable && has_holes(uses[i].holder))
+            return true;
+    return false;
+}
+
+/* Of all that a launch may change; 0 if there is no telling. */
+static uint64_t digest_writable(struct cltape_engine *engine, const struct cltape_use *uses,
+                                size_t count)
 {
     if (engine->gates)
-        return true;
+        return 0;
     cltape_engine_step(engine, engine->site, engine->setup->outline->duration_ns);
     cltape_queues_drain(engine);
-    g_autofree uint8_t *bytes = cltape_holder_alloc(holder);
-    if (!bytes || !cltape_holder_read(engine, holder, bytes))
-        return true;
-    struct cltape_place place = cltape_holder_place(holder);
-    for (struct cltape_span hole = {0}; cltape_place_next_hole(&place, &hole);)
-        for (uint64_t i = hole.offset; i < hole.offset + hole.size; i++)
-            if (bytes[i] != CLTAPE_FILL)
-                return true;
-    return false;
+    uint64_t digest = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!uses[i].is_writable)
+            continue;
+        g_autofree uint8_t *bytes = cltape_holder_alloc(uses[i].holder);
+        if (!bytes || !cltape_holder_read(engine, uses[i].holder, bytes))
+            return 0;
+        digest = XXH3_64bits_withSeed(bytes, cltape_holder_place(uses[i].holder).layout.row_size,
+                                      digest);
+    }
+    return digest;
+}
+
+void cltape_fresh_prepare(struct cltape_engine *engine, const struct cltape_use *uses, size_t count)
+{
+    if (engine->setup->trial.stage == CLTAPE_STAGE_SURVEY && may_fill_holes(uses, count))
+        engine->digest_before_launch = digest_writable(engine, uses, count);
 }
 
 void cltape_fresh_expose(struct cltape_engine *engine, const struct cltape_use *uses, size_t count)
@@ -97,10 +115,9 @@ void cltape_fresh_expose(struct cltape_engine *engine, const struct cltape_use *
         engine->has_exposed_fresh_bytes = has_holes(uses[i].holder);
     if (engine->setup->trial.stage != CLTAPE_STAGE_SURVEY)
         return;
-    bool has_run = false;
-    for (size_t i = 0; i < count && !has_run; i++)
-        has_run =
-            uses[i].is_writable && has_holes(uses[i].holder) && bears_mark(engine, uses[i].holder);
+    uint64_t before = engine->digest_before_launch;
+    bool has_run = !before || digest_writable(engine, uses, count) != before;
+    engine->digest_before_launch = 0;
     for (size_t i = 0; i < count; i++) {
         struct cltape_place place = cltape_holder_place(uses[i].holder);
         if (has_run || !uses[i].is_writable)

@@ -12,6 +12,10 @@ void cltape_fresh_init(struct cltape_engine *engine);
 /* For a new object with no contents of its own. */
 void cltape_fresh_fill(struct cltape_engine *engine, struct cltape_holder holder);
 
+/* For a launch that is about to be enqueued. */
+void cltape_fresh_prepare(struct cltape_engine *engine, const struct cltape_use *uses,
+                          size_t count);
+
 /* For a launch that has been enqueued, before it is noted as the writer of anything. */
 void cltape_fresh_expose(struct cltape_engine *engine, const struct cltape_use *uses, size_t count);
 

@@ -74,7 +74,7 @@ static const struct behaviour {
     [CLTAPE_OP_WRITE] = {NULL, cltape_transfers_accepted},
     [CLTAPE_OP_COPY] = {cltape_command_buffers_run_call, cltape_effects_accepted},
     [CLTAPE_OP_FILL] = {cltape_command_buffers_run_call, cltape_effects_accepted},
-    [CLTAPE_OP_LAUNCH] = {cltape_command_buffers_run_call, cltape_kernels_launched},
+    [CLTAPE_OP_LAUNCH] = {cltape_kernels_launch, cltape_kernels_launched},
     [CLTAPE_OP_RUN_COMMAND_BUFFER] = {NULL, cltape_effects_command_buffer_run},
     [CLTAPE_OP_ACQUIRE_FOREIGN] = {cltape_foreign_hand_over},
     [CLTAPE_OP_RELEASE_FOREIGN] = {cltape_foreign_hand_over},

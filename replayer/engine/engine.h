@@ -46,7 +46,7 @@ struct cltape_engine {
     /* fresh.c and trial.c */
     bool has_exposed_fresh_bytes;
     GHashTable *believed_holes; /* id to extents */
-    uint64_t pieces, next_logged_piece;
+    uint64_t digest_before_launch, pieces, next_logged_piece;
 };
 
 static inline struct cltape_site cltape_site_of(const struct cltape_call *call)

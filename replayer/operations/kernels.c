@@ -1,6 +1,8 @@
 #include "replayer/operations/kernels.h"
 
+#include "replayer/checks/fresh.h"
 #include "replayer/engine/arguments.h"
+#include "replayer/operations/command_buffers.h"
 #include "replayer/operations/effects.h"
 #include "replayer/operations/parameters.h"
 
@@ -185,11 +187,8 @@ static void add_use(GArray *uses, struct cltape_holder holder, bool is_read_only
         g_array_append_val(uses, use);
 }
 
-void cltape_kernels_launched(struct cltape_engine *engine, struct cltape_invocation *invocation)
+GArray *cltape_kernel_uses(const struct cltape_engine *engine, const struct cltape_object *kernel)
 {
-    const struct cltape_object *kernel = CLTAPE_OBJECT(engine, invocation->call, kernel, KERNEL);
-    if (!kernel)
-        return;
     GArray *uses = g_array_new(false, false, sizeof(struct cltape_use));
     const struct parameter *parameter;
     for (uint64_t i = 0; (parameter = parameter_at(kernel, i)); i++)
@@ -202,5 +201,24 @@ void cltape_kernels_launched(struct cltape_engine *engine, struct cltape_invocat
     else
         for (const GSList *link = addresses->escaped; link; link = link->next)
             add_use(uses, (struct cltape_holder){.allocation = link->data}, false);
-    cltape_effects_launch(engine, invocation, cltape_kernel_name(kernel), uses);
+    return uses;
+}
+
+void cltape_kernels_launch(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    const struct cltape_object *kernel = CLTAPE_OBJECT(engine, invocation->call, kernel, KERNEL);
+    if (kernel && engine->setup->trial.stage == CLTAPE_STAGE_SURVEY &&
+        cltape_function_enqueues(invocation->function) && invocation->fate.status == CL_SUCCESS) {
+        g_autoptr(GArray) uses = cltape_kernel_uses(engine, kernel);
+        cltape_fresh_prepare(engine, (const void *)uses->data, uses->len);
+    }
+    cltape_command_buffers_run_call(engine, invocation);
+}
+
+void cltape_kernels_launched(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    const struct cltape_object *kernel = CLTAPE_OBJECT(engine, invocation->call, kernel, KERNEL);
+    if (kernel)
+        cltape_effects_launch(engine, invocation, cltape_kernel_name(kernel),
+                              cltape_kernel_uses(engine, kernel));
 }

@@ -33,7 +33,7 @@ Test(inspect, dump_has_one_numbered_line_a_call)
     assert_number(g_strv_length(lines) - 1, length_at(calls, ""));
     for (size_t i = 0; i < length_at(calls, ""); i++)
         assert_matches(lines[i],
-                       text("^ *%zu\\b.*%s\\(", i + 1, text_at(calls, text("%zu.function", i))));
+                       text("^ *%zu\\b.*%s[[(]", i + 1, text_at(calls, text("%zu.function", i))));
 }
 
 Test(inspect, dump_names_objects_flags_and_errors)

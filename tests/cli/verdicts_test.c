@@ -171,7 +171,7 @@ Test(verdicts, a_crash_in_words)
     assert_status(replay, 1);
     assert_contains(replay->out, "crash");
     assert_contains(replay->out, text("call %lld clFinish", call_id("clFinish", 1)));
-    assert_matches(replay->out, "square.*add");
+    assert_contains(replay->out, "kernel in flight: square\n  kernel in flight: add\n");
 }
 
 Test(verdicts, a_driver_without_a_compiler_cannot_run_source)

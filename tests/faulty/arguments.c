@@ -21,10 +21,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* Frees go unnoted: the newest allocation that holds a valid pointer is the live one. */
 static struct svm_allocation *newest_allocation;
 
-static void *allocate_svm(cl_context context, cl_svm_mem_flags flags, size_t size,
-                          cl_uint alignment)
+void *arguments_note_allocation(void *pointer, size_t size, cl_svm_mem_flags flags)
 {
-    void *pointer = next.clSVMAlloc(context, flags, size, alignment);
     if (pointer) {
         pthread_mutex_lock(&lock);
         struct svm_allocation allocation = {(uintptr_t)pointer, size, flags, newest_allocation};
@@ -32,6 +30,12 @@ static void *allocate_svm(cl_context context, cl_svm_mem_flags flags, size_t siz
         pthread_mutex_unlock(&lock);
     }
     return pointer;
+}
+
+static void *allocate_svm(cl_context context, cl_svm_mem_flags flags, size_t size,
+                          cl_uint alignment)
+{
+    return arguments_note_allocation(next.clSVMAlloc(context, flags, size, alignment), size, flags);
 }
 
 static struct argument describe_svm(const void *pointer)
@@ -107,12 +111,18 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const v
     return status;
 }
 
-static cl_int set_svm_argument(cl_kernel kernel, cl_uint index, const void *pointer)
+cl_int arguments_set_pointer(pointer_setter set, cl_kernel kernel, cl_uint index,
+                             const void *pointer)
 {
-    cl_int status = next.clSetKernelArgSVMPointer(kernel, index, pointer);
+    cl_int status = set(kernel, index, pointer);
     if (status == CL_SUCCESS)
         note_argument(kernel, index, describe_svm(pointer));
     return status;
+}
+
+static cl_int set_svm_argument(cl_kernel kernel, cl_uint index, const void *pointer)
+{
+    return arguments_set_pointer(next.clSetKernelArgSVMPointer, kernel, index, pointer);
 }
 
 static cl_kernel clone_kernel(cl_kernel source, cl_int *status)

@@ -1,5 +1,6 @@
 /* Finding extension functions. Most of the driver's are handed out as they are, since they take
  * the driver's own objects. Those that take a device or make an object need us in between. */
+#include "arguments.h"
 #include "devices.h"
 #include "extensions.h"
 #include "extras.h"
@@ -50,7 +51,8 @@ static void *allocate_on_device(cl_context context, cl_device_id device,
 {
     clDeviceMemAllocINTEL_fn real =
         (clDeviceMemAllocINTEL_fn)driver_function("clDeviceMemAllocINTEL");
-    return real(context, device_unwrap(device), properties, size, alignment, status);
+    return arguments_note_allocation(
+        real(context, device_unwrap(device), properties, size, alignment, status), size, 0);
 }
 
 static void *allocate_shared(cl_context context, cl_device_id device,
@@ -59,7 +61,21 @@ static void *allocate_shared(cl_context context, cl_device_id device,
 {
     clSharedMemAllocINTEL_fn real =
         (clSharedMemAllocINTEL_fn)driver_function("clSharedMemAllocINTEL");
-    return real(context, device_unwrap(device), properties, size, alignment, status);
+    return arguments_note_allocation(
+        real(context, device_unwrap(device), properties, size, alignment, status), size, 0);
+}
+
+static void *allocate_on_host(cl_context context, const cl_mem_properties_intel *properties,
+                              size_t size, cl_uint alignment, cl_int *status)
+{
+    clHostMemAllocINTEL_fn real = (clHostMemAllocINTEL_fn)driver_function("clHostMemAllocINTEL");
+    return arguments_note_allocation(real(context, properties, size, alignment, status), size, 0);
+}
+
+static cl_int set_usm_argument(cl_kernel kernel, cl_uint index, const void *pointer)
+{
+    return arguments_set_pointer((pointer_setter)driver_function("clSetKernelArgMemPointerINTEL"),
+                                 kernel, index, pointer);
 }
 
 static cl_int get_allocation_info(cl_context context, const void *pointer, cl_mem_info_intel name,
@@ -87,6 +103,8 @@ static void *intercept(const char *name, void *real)
          (uintptr_t)faulty_dispatch.clCreateCommandQueueWithProperties},
         {"clDeviceMemAllocINTEL", (uintptr_t)allocate_on_device},
         {"clSharedMemAllocINTEL", (uintptr_t)allocate_shared},
+        {"clHostMemAllocINTEL", (uintptr_t)allocate_on_host},
+        {"clSetKernelArgMemPointerINTEL", (uintptr_t)set_usm_argument},
         {"clGetMemAllocInfoINTEL", (uintptr_t)get_allocation_info},
     };
     for (size_t i = 0; real && i < COUNT_OF(functions); i++) {

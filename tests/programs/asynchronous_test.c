@@ -17,10 +17,17 @@ SCENARIO(async_reads, barrier_out_of_order)
 SCENARIO(async_reads, overtaken)
 SCENARIO(async_reads, overwritten_by_later_read)
 SCENARIO(async_reads, queue_released_first)
-SCENARIO(async_reads, never_finished)
 SCENARIO(async_reads, map)
 SCENARIO(async_reads, polling_for_times)
 SCENARIO(async_reads, wait_in_another_thread)
+
+/* The first launch feeds the read that nobody waits for. */
+Test(async_reads, never_finished)
+{
+    record_unchanged("async_reads never_finished");
+    check_match(TRACE);
+    check_wrong_bytes(TRACE, "FAULTY_CORRUPT=increment:2");
+}
 
 SUITE(async_writes);
 

@@ -16,5 +16,8 @@ SUITE(spirv);
 
 SCENARIO_ON(pocl_7_1, spirv, specialised)
 SCENARIO_ON(pocl_7_1, spirv, khr_form)
-SCENARIO_ON(intel, spirv, specialised)
-SCENARIO_ON(intel, spirv, khr_form)
+
+/* This driver describes no parameter of such a kernel, so the faulty one finds nothing to corrupt.
+ */
+SCENARIO_WITH(SKIP, intel, spirv, specialised)
+SCENARIO_WITH(SKIP, intel, spirv, khr_form)

@@ -12,7 +12,7 @@ static void check_refusals(const char *scenario)
     cr_assert_gt(refusals, 0);
     cr_assert_geq(query_number("SELECT count(*) FROM calls WHERE error NOT NULL"), refusals);
     assert_number(number_at(check_match(TRACE), "calls"), number_at(trace_info(), "calls"));
-    check_increments_matter("FAULTY_CORRUPT");
+    check_wrong_bytes(TRACE, "FAULTY_CORRUPT=increment");
 }
 
 #define REFUSALS(name)         \

@@ -29,10 +29,7 @@ Test(shared_memory, a_wrong_stored_pointer_is_a_mismatch)
 
 SUITE(usm);
 
-/* The faulty driver cannot reach a USM argument, but it can leave the launch out. */
-#define USM(name)                            \
-    SCENARIO_WITH(SKIP, pocl_7_1, usm, name) \
-    SCENARIO_WITH(SKIP, intel, usm, name)
+#define USM(name) SCENARIO_ON(pocl_7_1, usm, name) SCENARIO_ON(intel, usm, name)
 
 USM(device_memory)
 USM(host_memory)
