@@ -237,7 +237,7 @@ static void scalar(const struct writer *writer, const struct cltape_scalar_type 
         float as_float;
     } half = {(uint32_t)whole.bits};
     double real = type->width == sizeof(float) ? half.as_float : whole.as_double;
-    uint64_t sign = UINT64_C(1) << (8 * type->width - 1);
+    uint64_t sign = UINT64_C(1) << ((8 * type->width - 1) % 64);
     if (type->class == CLTAPE_SCALAR_UNSIGNED)
         cltape_put_unsigned(writer->out, whole.bits);
     else if (type->class == CLTAPE_SCALAR_SIGNED)

@@ -22,7 +22,11 @@ struct cltape_registration {
     struct cltape_node *after; /* for an enqueued free */
     atomic_bool is_build_recorded;
     atomic_int holders; /* the call that registers it, and the driver until it has called it */
+    struct cltape_registration *next, **link;
 };
+
+/* A driver may drop a callback uncalled, which a leak checker in the program must not see. */
+static struct cltape_registration *registrations;
 
 /* What to put back when the callback is over. */
 struct visit {
@@ -32,10 +36,28 @@ struct visit {
     bool is_recorded;
 };
 
+static void hold(struct cltape_registration *registration)
+{
+    registration->holders = 2;
+    cltape_state_lock();
+    registration->next = registrations;
+    registration->link = &registrations;
+    if (registrations)
+        registrations->link = &registration->next;
+    registrations = registration;
+    cltape_state_unlock();
+}
+
 static void let_go(struct cltape_registration *registration)
 {
-    if (--registration->holders == 0)
-        free(registration);
+    if (--registration->holders > 0)
+        return;
+    cltape_state_lock();
+    *registration->link = registration->next;
+    if (registration->next)
+        registration->next->link = registration->link;
+    cltape_state_unlock();
+    free(registration);
 }
 
 static struct visit begin_visit(const struct cltape_registration *registration)
@@ -171,7 +193,7 @@ void cltape_callbacks_wrap(struct cltape_capture *capture)
     registration->driver = capture->driver;
     registration->ticket = cltape_capture_ticket(capture);
     registration->generation = cltape_generation();
-    registration->holders = 2;
+    hold(registration);
     registration->object = operation == CLTAPE_OP_SET_CALLBACK ? cltape_value_id(&call->args[0])
                                                                : CLTAPE_ARG_ID(call, program);
     if (operation == CLTAPE_OP_FREE) {

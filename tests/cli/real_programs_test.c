@@ -13,7 +13,8 @@ Test(real_programs, ffmpeg)
     const char *frames = run_ok(FFMPEG)->out;
     assert_number(count_occurrences(frames, "\n0, "), 3);
     assert_text(record("$FOREIGN " FFMPEG)->out, frames);
-    assert_number(length_at(trace_errors(), ""), 0);
+    /* This filter releases the buffers that only its relatives make. */
+    assert_number(query_number("SELECT count(*) FROM errors WHERE cause <> 'memobj is NULL'"), 0);
 
     json_t *report = assert_verdict(replay_on_pocl(), "match");
     assert_number(number_at(report, "outputs_checked"), count_calls("clEnqueueReadImage"));
