@@ -27,6 +27,7 @@ static const char *const record_shapes[CLTAPE_RECORD_TYPE_COUNT] = {
     [CLTAPE_RECORD_CONTESTED] = CONTENT "d)",
     [CLTAPE_RECORD_NOTE] = "(nb)",
     [CLTAPE_RECORD_END] = "(nn)",
+    [CLTAPE_RECORD_FETCHED] = "(hn)",
 };
 
 enum length_rule {

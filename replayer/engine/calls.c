@@ -40,7 +40,7 @@ static const struct behaviour {
     hook accepted; /* once the driver has taken the call */
     hook returned; /* at the LEAVE of a call that succeeded both times, with its objects bound */
 } behaviours[CLTAPE_OP_COUNT] = {
-    .execute = [CLTAPE_OP_UNKNOWN] = {refuse_unknown},
+    [CLTAPE_OP_UNKNOWN] = {.execute = refuse_unknown},
     [CLTAPE_OP_NATIVE_KERNEL] = {.execute = refuse_unknown},
     [CLTAPE_OP_PLAIN] = {.execute = cltape_command_buffers_run_call,
                          .returned = cltape_command_buffers_created},

@@ -64,6 +64,7 @@ void cltape_programs_after_query(struct cltape_capture *capture)
         cltape_state_lock();
         cltape_buffer_append(&made_binaries, &made, sizeof made);
         cltape_state_unlock();
+        CLTAPE_EMIT(FETCHED, cltape_handle(object->id), cltape_number(made.hash.low64));
     }
 }
 
