@@ -42,9 +42,9 @@ target_compile_definitions(harness PRIVATE
 add_test(NAME install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${test_prefix})
 set_tests_properties(install PROPERTIES FIXTURES_SETUP installed)
 
-# Makes one Criterion program, FOLDER_tests, of all the files in a folder.
+# Makes one Criterion program, FOLDER_tests, of all the files under a folder.
 function(add_test_folder folder)
-    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
     add_executable(${folder}_tests ${sources})
     target_link_libraries(${folder}_tests PRIVATE ${ARGN})
     add_test(NAME ${folder} COMMAND ${folder}_tests)
@@ -55,6 +55,7 @@ endfunction()
 
 add_test_folder(unit cltape_recorder_core cltape_analysis cltape_replayer PkgConfig::CRITERION
                 Threads::Threads)
+cltape_publish_headers(unit_tests tests)
 target_compile_definitions(unit_tests PRIVATE OPENCL_INCLUDE_DIR="${OPENCL_INCLUDE_DIR}")
 
 add_test_folder(cli harness PkgConfig::XXHASH)
