@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,6 +48,14 @@ static bool link_library(const struct cltape_ways_in *ways, const char *library,
                        ways->folder, strerror(errno));
 }
 
+/* Under another recording, the search ends at that one's stand-in, which would call itself. */
+static struct path real_loader(void *found, const char *found_path)
+{
+    struct path path;
+    snprintf(path.text, sizeof path.text, "%s", found_path);
+    return dlsym(found, CLTAPE_STANDIN_MARK) ? join(dirname(path.text), CLTAPE_LOADER_LINK) : path;
+}
+
 /* Stands in only under the names that the system has, so that no dlopen succeeds that would fail.
  */
 static bool link_stand_in(struct cltape_ways_in *ways, const char *library_folder, const char *name,
@@ -56,9 +65,9 @@ static bool link_stand_in(struct cltape_ways_in *ways, const char *library_folde
     struct link_map *map;
     if (!loader || dlinfo(loader, RTLD_DI_LINKMAP, &map) != 0)
         return true;
-    bool linked =
-        (ways->has_loader || link_library(ways, map->l_name, CLTAPE_LOADER_LINK, error)) &&
-        link_library(ways, join(library_folder, CLTAPE_STANDIN_FILE).text, name, error);
+    bool linked = (ways->has_loader || link_library(ways, real_loader(loader, map->l_name).text,
+                                                    CLTAPE_LOADER_LINK, error)) &&
+                  link_library(ways, join(library_folder, CLTAPE_STANDIN_FILE).text, name, error);
     ways->has_loader = true;
     dlclose(loader);
     return linked;

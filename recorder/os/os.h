@@ -46,6 +46,9 @@ bool cltape_os_segment_is_shared(const struct cltape_os_segment *segment);
 #define CLTAPE_LOADER_LINK "loader"
 #define CLTAPE_COLLECTOR_PIPE "collector"
 
+/* A symbol that tells a stand-in from a loader. */
+#define CLTAPE_STANDIN_MARK "cltape_is_stand_in"
+
 struct cltape_os_greeting {
     int segment;
     int process;

@@ -26,7 +26,7 @@ static void try_folder(struct search *search, const char *folder, size_t length)
     void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
     free(path);
     /* Not this stand-in again, nor that of another installation. */
-    if (library && !dlsym(library, "cltape_is_stand_in"))
+    if (library && !dlsym(library, CLTAPE_STANDIN_MARK))
         search->loader = library;
 }
 

@@ -92,6 +92,12 @@ Test(ways_in, the_stand_in_forwards_to_the_loader_that_the_program_would_get)
     assert_text(recorded_functions(), THE_THREE_CALLS);
 }
 
+Test(ways_in, a_recording_may_run_inside_another)
+{
+    run_ok("cltape record -o outer.cltape -- cltape record -o " TRACE " -- " LINKED);
+    assert_text(recorded_functions(), THE_THREE_CALLS);
+}
+
 Test(ways_in, the_users_own_settings_are_kept)
 {
     const struct run *recording = run_ok("LD_LIBRARY_PATH=/users/libraries OPENCL_LAYERS=users.so "
