@@ -52,6 +52,12 @@ static void tell_report(void *collector, const struct cltape_record_report *repo
     tell(collector, (struct cltape_collector_news){.kind = CLTAPE_NEWS_REPORT, .report = *report});
 }
 
+static void stop_telling(struct collector *collector)
+{
+    close(collector->news);
+    collector->news = -1;
+}
+
 /* Gives an errno, or 0. */
 static int start_program(struct collector *collector, const struct cltape_ways_in *ways,
                          const struct cltape_inheritance *inheritance)
@@ -186,23 +192,33 @@ static void go_into_background(struct collector *collector)
         tell_report(collector, &report);
     }
     tell_number(collector, CLTAPE_NEWS_DONE, true);
-    close(collector->news);
-    collector->news = -1;
+    stop_telling(collector);
+}
+
+/* Whoever killed `cltape record` meant the program, and SIGKILL cannot be passed on. */
+static void follow_killed_front(struct collector *collector)
+{
+    if (!collector->give_up_waiting_ns)
+        kill(collector->program, SIGKILL);
+    stop_telling(collector);
 }
 
 static void collect(struct collector *collector)
 {
-    struct pollfd sources[] = {
-        {.fd = collector->greetings, .events = POLLIN},
-        {.fd = collector->child_signals, .events = POLLIN},
-        {.fd = collector->finished_event, .events = POLLIN},
-    };
     for (handle_events(collector); collector->has_children || collector->clients;
          handle_events(collector)) {
         bool is_awaited = collector->give_up_waiting_ns && collector->news >= 0;
         if (is_awaited && cltape_os_now_ns() >= collector->give_up_waiting_ns)
             go_into_background(collector);
+        struct pollfd sources[] = {
+            {.fd = collector->news}, /* for its hang-up */
+            {.fd = collector->greetings, .events = POLLIN},
+            {.fd = collector->child_signals, .events = POLLIN},
+            {.fd = collector->finished_event, .events = POLLIN},
+        };
         poll(sources, CLTAPE_COUNT_OF(sources), is_awaited ? GRACE_MS / 20 : -1);
+        if (sources[0].revents)
+            follow_killed_front(collector);
     }
 }
 

@@ -16,7 +16,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const int passed_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+/* Those of job control, and those that this process's own faults raise. All others are passed on.
+ */
+static const int own_signals[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGPIPE, SIGXFSZ,
+                                  SIGSEGV, SIGBUS,  SIGILL,  SIGFPE,  SIGTRAP};
 
 struct front {
     struct cltape_record_result *result;
@@ -104,10 +107,9 @@ static void follow_program(struct front *front)
 static int take_over_signals(struct cltape_inheritance *inheritance)
 {
     sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGCHLD);
-    for (size_t i = 0; i < CLTAPE_COUNT_OF(passed_signals); i++)
-        sigaddset(&signals, passed_signals[i]);
+    sigfillset(&signals);
+    for (size_t i = 0; i < CLTAPE_COUNT_OF(own_signals); i++)
+        sigdelset(&signals, own_signals[i]);
     sigset_t blocked = signals;
     sigaddset(&blocked, SIGPIPE);
     sigaddset(&blocked, SIGXFSZ);

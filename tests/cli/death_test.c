@@ -109,6 +109,24 @@ Test(death, by_terminating_the_recorder)
     assert_died_in_release(run_finish(recording), BY_SIGNAL + SIGTERM);
 }
 
+Test(death, by_a_rarer_signal_to_the_recorder)
+{
+    struct run *recording = start_stuck_recording();
+    kill(recording->group, SIGALRM);
+    assert_died_in_release(run_finish(recording), BY_SIGNAL + SIGALRM);
+}
+
+/* The shell stays until the trace is complete, so that nothing else ends the program. */
+Test(death, by_killing_the_recorder)
+{
+    run_ok("cltape record -o " TRACE " -- dying in_a_call wait & "
+           "until [ -e waiting ]; do sleep 0.05; done; kill -KILL $!; "
+           "until cltape info " TRACE
+           " --json | grep -q '\"complete\": *true'; do sleep 0.05; done");
+    assert_in_flight("clReleaseMemObject");
+    assert_contains(text_at(trace_info(), "ended"), "SIGKILL");
+}
+
 Test(death, is_shown_by_info_and_dump)
 {
     try_record("dying in_a_call segv");
