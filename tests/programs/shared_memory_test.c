@@ -27,6 +27,12 @@ Test(shared_memory, a_wrong_stored_pointer_is_a_mismatch)
     check_wrong_bytes(TRACE, text("FAULTY_CORRUPT=increment:::%d:3", OFFSET_OF_LAST));
 }
 
+/* It takes about a second, and minutes if each launch looks at all the unfinished ones. */
+Test(shared_memory, a_long_run_of_launches_records_in_linear_time)
+{
+    cr_assert_lt(record_unchanged("shared_memory fine_long_run")->seconds, 30);
+}
+
 SUITE(usm);
 
 #define USM(name) SCENARIO_ON(pocl_7_1, usm, name) SCENARIO_ON(intel, usm, name)

@@ -270,9 +270,24 @@ static void system_pointer(void)
     close_rig(&rig);
 }
 
+static void fine_long_run(void)
+{
+    enum {
+        LAUNCHES = 50000
+    };
+    struct rig rig = open_rig();
+    uint8_t *bytes = allocate(&rig, FINE, BYTES);
+    fill_random(bytes, BYTES, FIRST_SEED);
+    for (int i = 0; i < LAUNCHES; i++)
+        increment_at(&rig, bytes);
+    CHECK(clFinish(rig.queue));
+    expect_bytes(bytes, FIRST_SEED, LAUNCHES);
+    free_and_close(&rig, bytes);
+}
+
 SAMPLE_MAIN(SCENARIO(coarse_mapped), SCENARIO(coarse_copied), SCENARIO(freed_by_callback),
             SCENARIO(fine_between_launches), SCENARIO(fine_filled_behind_gate),
             SCENARIO(fine_double_buffered), SCENARIO(fine_as_host_side_of_transfers),
             SCENARIO(buffer_over_allocation), SCENARIO(fine_linked_list),
             SCENARIO(coarse_linked_list), SCENARIO(pointer_in_plain_buffer),
-            SCENARIO(live_conversation), SCENARIO(system_pointer))
+            SCENARIO(live_conversation), SCENARIO(system_pointer), SCENARIO(fine_long_run))

@@ -7,16 +7,45 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct cltape_ranges takers, changers;
+enum {
+    ACCESS_KINDS = 4
+};
 
-static struct cltape_ranges *tree_for(unsigned accesses)
+/* One for each bit of an access: a search for transfers must not wade through every launch. */
+static struct cltape_ranges trees[ACCESS_KINDS];
+
+static struct cltape_ranges *tree_for(enum cltape_access access)
 {
-    return accesses == CLTAPE_TAKES ? &takers : &changers;
+    return &trees[__builtin_ctz(access)];
 }
 
 static struct cltape_pending *pending_at(struct cltape_range *range)
 {
     return CLTAPE_CONTAINER_OF(range, struct cltape_pending, range);
+}
+
+/* Goes through the listed commands that have one of these accesses between `begin` and `end`. */
+struct search {
+    unsigned accesses; /* those whose trees are still to be finished */
+    uint64_t begin, end;
+    struct cltape_range *previous;
+};
+
+static struct search search_near(const struct cltape_layout *layout, unsigned accesses)
+{
+    return (struct search){accesses, layout->start, cltape_layout_end(layout), NULL};
+}
+
+/* NULL at the end. What it gives may be unlisted meanwhile. */
+static struct cltape_pending *search_next(struct search *search)
+{
+    for (; search->accesses; search->accesses &= search->accesses - 1) {
+        search->previous = cltape_ranges_next(tree_for(search->accesses), search->begin,
+                                              search->end, search->previous);
+        if (search->previous)
+            return pending_at(search->previous);
+    }
+    return NULL;
 }
 
 static void finish_quietly(struct cltape_effect *effect, enum cltape_completion completion)
@@ -64,12 +93,10 @@ static bool is_running(const struct cltape_pending *pending)
 
 static bool find_near(const struct cltape_layout *layout, unsigned accesses, bool must_run)
 {
-    uint64_t end = cltape_layout_end(layout);
-    CLTAPE_FOR_EACH_OVERLAP(range, tree_for(accesses), layout->start, end)
-    {
-        if (pending_at(range)->access & accesses && (!must_run || is_running(pending_at(range))))
+    struct search search = search_near(layout, accesses);
+    for (const struct cltape_pending *pending; (pending = search_next(&search));)
+        if (!must_run || is_running(pending))
             return true;
-    }
     return false;
 }
 
@@ -136,11 +163,9 @@ struct cltape_buffer cltape_pending_settled(const struct cltape_layout *layout, 
                                             struct cltape_node *before)
 {
     struct cltape_buffer holes = {0}, spans = {0};
-    uint64_t end = cltape_layout_end(layout);
-    CLTAPE_FOR_EACH_OVERLAP(range, &changers, layout->start, end)
-    {
-        const struct cltape_pending *pending = pending_at(range);
-        if (!(pending->access & accesses) || !is_running(pending) ||
+    struct search search = search_near(layout, accesses);
+    for (const struct cltape_pending *pending; (pending = search_next(&search));) {
+        if (!is_running(pending) ||
             (before && !cltape_order_precedes(pending->effect.node, before)))
             continue;
         if (plainly_covers(pending, layout)) {
@@ -159,29 +184,22 @@ struct cltape_buffer cltape_pending_settled(const struct cltape_layout *layout, 
 
 void cltape_pending_lose(const struct cltape_layout *layout, unsigned accesses, uint64_t ticket)
 {
-    uint64_t end = cltape_layout_end(layout);
-    CLTAPE_FOR_EACH_OVERLAP(range, &changers, layout->start, end)
-    {
-        struct cltape_pending *pending = pending_at(range);
+    struct search search = search_near(layout, CLTAPE_CHANGES);
+    for (struct cltape_pending *pending; (pending = search_next(&search));)
         if (pending->access & accesses || pending->contents.ticket == ticket)
             cltape_pending_unlist(pending);
-    }
 }
 
 void cltape_pending_complete_for(cltape_id object)
 {
-    struct cltape_ranges *trees[] = {&takers, &changers};
+    struct search search = {CLTAPE_TAKES | CLTAPE_CHANGES, 0, UINT64_MAX, NULL};
     struct cltape_node *transfers = NULL;
-    for (size_t i = 0; i < CLTAPE_COUNT_OF(trees); i++) {
-        CLTAPE_FOR_EACH_OVERLAP(range, trees[i], 0, UINT64_MAX)
-        {
-            struct cltape_pending *pending = pending_at(range);
-            if (pending->contents.object != object || !is_running(pending))
-                continue;
-            cltape_order_join(&transfers, pending->effect.node);
-            if (pending->access != CLTAPE_FILLS)
-                cltape_pending_unlist(pending); /* that memory went with the object */
-        }
+    for (struct cltape_pending *pending; (pending = search_next(&search));) {
+        if (pending->contents.object != object || !is_running(pending))
+            continue;
+        cltape_order_join(&transfers, pending->effect.node);
+        if (pending->access != CLTAPE_FILLS)
+            cltape_pending_unlist(pending); /* that memory went with the object */
     }
     cltape_order_complete(transfers, CLTAPE_SEEN_LATE);
     cltape_order_replace(&transfers, NULL);
@@ -189,5 +207,5 @@ void cltape_pending_complete_for(cltape_id object)
 
 void cltape_pending_forget(void)
 {
-    takers = changers = (struct cltape_ranges){0};
+    memset(trees, 0, sizeof trees);
 }
