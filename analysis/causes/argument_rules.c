@@ -71,7 +71,8 @@ static bool bad_list(const struct cltape_case *c)
     const struct cltape_function *function = c->call->function;
     for (size_t i = 0; function->operation && i < function->parameter_count; i++) {
         const struct cltape_parameter *parameter = &function->parameters[i];
-        if (is_counted_list(parameter) && error_of_list(parameter) == c->call->status &&
+        bool fits_error = !c->call->returned || error_of_list(parameter) == c->call->status;
+        if (is_counted_list(parameter) && fits_error &&
             list_is_wrong(c, parameter, &c->call->args[i]))
             return true;
     }
@@ -126,6 +127,11 @@ static bool null_pointer(const struct cltape_case *c)
         return cltape_blame(c, "event is NULL");
     return CLTAPE_HAS(function, binaries) && CLTAPE_IS_NULL(c, lengths) &&
            cltape_blame(c, "lengths is NULL");
+}
+
+bool cltape_blame_any_pointer(const struct cltape_case *c)
+{
+    return bad_list(c) || null_pointer(c);
 }
 
 /* No flag of `some` goes with a flag of `others`. */

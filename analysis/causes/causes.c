@@ -70,6 +70,7 @@ static void explain_absence(const struct cltape_case *c)
         cltape_put(c->cause, "it never returned: the process ended, or started another program");
     }
     add_suspect(c, cltape_blame_any_handle);
+    add_suspect(c, cltape_blame_any_pointer);
     add_suspect(c, cltape_blame_released_argument);
     add_suspect(c, launch_in_queue);
 }

@@ -112,6 +112,10 @@ static bool bad_format(const struct cltape_case *c)
     if (!cltape_value_length(CLTAPE_ARG(c->call, image_format)))
         return false;
     struct cltape_memory image = cltape_memory_requested(c->call);
+    if (c->call->status == CL_INVALID_OPERATION) /* PoCL's answer to any image that it lacks */
+        return cltape_blame(c, "the driver did not accept this %s of format %s with flags %s",
+                            cltape_memory_type_name(&image), format_text(c, &image),
+                            cltape_case_flags(c, CLTAPE_GROUP_MEM_FLAGS, image.flags));
     if (c->call->status == CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)
         return cltape_blame(c, "the driver did not accept the format %s", format_text(c, &image));
     return cltape_blame(c, "this device has no %s of format %s with flags %s",
@@ -154,12 +158,13 @@ static bool bad_sampler(const struct cltape_case *c)
 }
 
 const struct cltape_rule cltape_image_rules[] = {
-    {bad_description, {CL_INVALID_IMAGE_DESCRIPTOR, CL_INVALID_VALUE}},
-    {bad_size, {CL_INVALID_IMAGE_SIZE, CL_INVALID_IMAGE_DESCRIPTOR}},
-    {bad_pitch, {CL_INVALID_IMAGE_SIZE, CL_INVALID_IMAGE_DESCRIPTOR}},
-    {bad_format, {CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, CL_IMAGE_FORMAT_NOT_SUPPORTED}},
-    {different_formats, {CL_IMAGE_FORMAT_MISMATCH}},
     {no_images, {CL_INVALID_OPERATION}},
+    {bad_description, {CL_INVALID_IMAGE_DESCRIPTOR, CL_INVALID_VALUE}},
+    {bad_size, {CL_INVALID_IMAGE_SIZE, CL_INVALID_IMAGE_DESCRIPTOR, CL_INVALID_OPERATION}},
+    {bad_pitch, {CL_INVALID_IMAGE_SIZE, CL_INVALID_IMAGE_DESCRIPTOR}},
+    {bad_format,
+     {CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, CL_IMAGE_FORMAT_NOT_SUPPORTED, CL_INVALID_OPERATION}},
+    {different_formats, {CL_IMAGE_FORMAT_MISMATCH}},
     {bad_sampler, {CL_INVALID_VALUE}},
     {0},
 };

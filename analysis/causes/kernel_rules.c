@@ -131,11 +131,20 @@ static bool wrong_image_access(const struct cltape_case *c)
                         cltape_case_flags(c, CLTAPE_GROUP_MEM_FLAGS, against));
 }
 
+static bool refused_value(const struct cltape_case *c)
+{
+    return sets_argument(c) &&
+           cltape_blame(c, "the driver did not accept %s for %s",
+                        CLTAPE_IS_NULL(c, arg_value) ? "a NULL arg_value" : "this arg_value",
+                        argument_text(c));
+}
+
 const struct cltape_rule cltape_kernel_rules[] = {
     {bad_index, {CL_INVALID_ARG_INDEX}},
     {bad_size, {CL_INVALID_ARG_SIZE}},
     {misplaced_null, {CL_INVALID_ARG_VALUE}},
     {bad_object, {CL_INVALID_MEM_OBJECT, CL_INVALID_SAMPLER, CL_INVALID_ARG_VALUE}},
     {wrong_image_access, {CL_INVALID_ARG_VALUE}},
+    {refused_value, {CL_INVALID_ARG_VALUE}},
     {0},
 };

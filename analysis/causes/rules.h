@@ -35,7 +35,7 @@ const char *cltape_case_constant(const struct cltape_case *c, uint64_t value);
 const char *cltape_case_flags(const struct cltape_case *c, enum cltape_group group, uint64_t flags);
 const char *cltape_case_sizes(const struct cltape_case *c, const struct cltape_value *sizes);
 
-/* "argument 1 (float weight)", or "argument 1" if the driver did not describe it. */
+/* "argument 1 (float weight)", or "argument 1" if neither driver nor source describes it. */
 const char *cltape_case_argument(const struct cltape_case *c, const struct cltape_entity *kernel,
                                  uint64_t index);
 
@@ -73,6 +73,9 @@ bool cltape_blame_unknown_flags(const struct cltape_case *c);
 
 /* Says which handle is released, unknown or of the wrong type, whatever the error. */
 bool cltape_blame_any_handle(const struct cltape_case *c);
+
+/* Says which list or pointer is missing, whatever the error. */
+bool cltape_blame_any_pointer(const struct cltape_case *c);
 
 /* What an error means in general; NULL if it is not a known one. */
 const char *cltape_error_meaning(cl_int error);

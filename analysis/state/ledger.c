@@ -9,6 +9,7 @@ static void destroy_object(void *data)
     if (cltape_id_type(object->id) == CLTAPE_PROGRAM) {
         g_bytes_unref(object->program.source);
         cltape_build_unref(object->program.build);
+        g_clear_pointer(&object->program.parameter_lists, g_hash_table_unref);
     } else if (cltape_id_type(object->id) == CLTAPE_KERNEL) {
         g_free(object->kernel.arguments);
     }

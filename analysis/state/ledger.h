@@ -14,10 +14,11 @@ struct cltape_queue_state {
 };
 
 struct cltape_program_state {
-    GBytes *source;             /* NULL unless it was made from source */
-    cltape_id origin;           /* the program that its binary was taken from, or 0 */
-    struct cltape_build *build; /* the latest, or NULL */
-    uint64_t kernel_count;      /* of its kernels that are held */
+    GBytes *source;              /* NULL unless it was made from source */
+    cltape_id origin;            /* the program that its binary was taken from, or 0 */
+    struct cltape_build *build;  /* the latest, or NULL */
+    GHashTable *parameter_lists; /* as the source declares them; NULL until a kernel needs them */
+    uint64_t kernel_count;       /* of its kernels that are held */
 };
 
 struct cltape_argument_state {
@@ -28,6 +29,7 @@ struct cltape_argument_state {
 struct cltape_kernel_state {
     struct cltape_value parameters;          /* an info each */
     struct cltape_argument_state *arguments; /* as many */
+    const char *declared; /* its parameters in the source, if the driver did not tell; or NULL */
 };
 
 struct cltape_user_event_state {

@@ -2,6 +2,7 @@
 
 #include "analysis/state/effects.h"
 #include "analysis/state/id_table.h"
+#include "analysis/state/source.h"
 
 void cltape_state_init(struct cltape_state *state)
 {
@@ -75,6 +76,18 @@ static void describe_memory(struct cltape_state *state, const struct cltape_reco
     cltape_ledger_describe_memory(&state->ledger, &memory);
 }
 
+/* Most drivers describe parameters only after -cl-kernel-arg-info, which few programs pass. */
+static const char *declared_parameters(struct cltape_state *state, cltape_id id, const char *kernel)
+{
+    struct cltape_entity *object = CLTAPE_FIND(state, PROGRAM, id);
+    if (!object || !object->program.source)
+        return NULL;
+    if (!object->program.parameter_lists)
+        object->program.parameter_lists = cltape_source_find_parameters(object->program.source);
+    const char *list = g_hash_table_lookup(object->program.parameter_lists, kernel);
+    return list ? intern(state, list) : NULL;
+}
+
 static void describe_kernel(struct cltape_state *state, const struct cltape_record *record)
 {
     struct cltape_entity *object = cltape_ledger_obtain(&state->ledger, CLTAPE_KERNEL,
@@ -86,8 +99,10 @@ static void describe_kernel(struct cltape_state *state, const struct cltape_reco
     kernel->parameters = cltape_value_copy(&object->arena, CLTAPE_FIELD(record, KERNEL_PARAMETERS));
     g_free(kernel->arguments);
     kernel->arguments = g_new0(struct cltape_argument_state, kernel->parameters.count);
-    cltape_id_table_set(state->kernel_names, object->id,
-                        (uintptr_t)intern(state, CLTAPE_FIELD(record, KERNEL_NAME)->text));
+    const char *name = intern(state, CLTAPE_FIELD(record, KERNEL_NAME)->text);
+    cltape_id_table_set(state->kernel_names, object->id, (uintptr_t)name);
+    if (!cltape_value_length(cltape_value_item(&kernel->parameters, 0)))
+        kernel->declared = declared_parameters(state, object->owner, name);
 }
 
 static void describe_limits(struct cltape_state *state, const struct cltape_record *record)

@@ -64,6 +64,36 @@ Test(errors, the_compilers_message_with_its_source_line)
     assert_lacks(cause, "out[0] = 1;");
 }
 
+Test(errors, the_source_line_after_a_line_directive)
+{
+    record("mistakes renumbered_compile_error");
+    assert_matches(cause_of_only_error("clBuildProgram", "CL_BUILD_PROGRAM_FAILURE"),
+                   "line 101: .*\\n +\\{ misspelt; \\}");
+}
+
+Test(errors, arguments_that_the_driver_does_not_describe_are_named_from_the_source)
+{
+    record("mistakes undescribed_arguments -w");
+    json_t *errors = trace_errors();
+    assert_contains(text_at(errors, "0.cause"), "NULL arg_value for argument 1 (float weight)");
+    assert_contains(text_at(errors, "1.cause"),
+                    "argument 2 (global const float *in) was never set");
+}
+
+Test(errors, the_missing_list_of_a_call_that_never_returned)
+{
+    try_record(ON_FAULTY "FAULTY_CRASH=clEnqueueMarkerWithWaitList mistakes missing_wait_list");
+    assert_contains(text_at(trace_errors(), "0.cause"), "event_wait_list is NULL, but");
+}
+
+Test(errors, the_size_or_format_of_a_refused_image)
+{
+    record("mistakes impossible_images");
+    json_t *errors = trace_errors();
+    assert_matches(text_at(errors, "0.cause"), "width 1073741824 is above");
+    assert_contains(text_at(errors, "1.cause"), "CL_RGB, CL_UNORM_INT8");
+}
+
 Test(errors, in_words)
 {
     record("mistakes unset_argument");

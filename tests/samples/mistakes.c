@@ -37,6 +37,17 @@ static void unset_argument(void)
     EXPECT(CL_INVALID_KERNEL_ARGS, try_launch(1, 1));
 }
 
+/* Given options, PoCL does not describe a kernel's parameters. */
+static void undescribed_arguments(void)
+{
+    session = open_session();
+    cl_program program = build_program(&session, blend_source, scenario_argument(0));
+    kernel = create_kernel(program, "blend");
+    CHECK(clReleaseProgram(program));
+    EXPECT(CL_INVALID_ARG_VALUE, clSetKernelArg(kernel, 1, sizeof(float), NULL));
+    EXPECT(CL_INVALID_KERNEL_ARGS, try_launch(1, 1));
+}
+
 /* The global and the local size follow the scenario's name. */
 static void local_size(void)
 {
@@ -78,6 +89,30 @@ static void compile_error(void)
                   "    out[1] = misspelt + 41;\n"
                   "}\n",
                   NULL);
+}
+
+static void renumbered_compile_error(void)
+{
+    fail_to_build("#line 100\nkernel void broken(void)\n{ misspelt; }\n", NULL);
+}
+
+/* Some drivers crash on this. */
+static void missing_wait_list(void)
+{
+    session = open_session();
+    EXPECT(CL_INVALID_EVENT_WAIT_LIST, clEnqueueMarkerWithWaitList(session.queue, 1, NULL, NULL));
+}
+
+static void impossible_images(void)
+{
+    cl_image_format format = {CL_RGBA, CL_UNORM_INT8};
+    cl_image_desc desc = {
+        .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 1 << 30, .image_height = 1};
+    session = open_session();
+    REQUIRE(!clCreateImage(session.context, 0, &format, &desc, NULL, NULL));
+    desc.image_width = 1;
+    format.image_channel_order = CL_RGB;
+    REQUIRE(!clCreateImage(session.context, 0, &format, &desc, NULL, NULL));
 }
 
 /* Quotes, terminal controls and bytes that are not UTF-8, in a source, its log and its options. */
@@ -136,4 +171,6 @@ static void leak(void)
 
 SAMPLE_MAIN(SCENARIO(unset_argument), SCENARIO(local_size), SCENARIO(use_after_release),
             SCENARIO(compile_error), SCENARIO(awkward_text), SCENARIO(probes),
-            SCENARIO(probes_and_two_failures), SCENARIO(tolerated_flush), SCENARIO(leak))
+            SCENARIO(probes_and_two_failures), SCENARIO(tolerated_flush), SCENARIO(leak),
+            SCENARIO(undescribed_arguments), SCENARIO(renumbered_compile_error),
+            SCENARIO(missing_wait_list), SCENARIO(impossible_images))
