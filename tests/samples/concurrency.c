@@ -107,6 +107,30 @@ static void *fill_and_open(void *data)
     return NULL;
 }
 
+static void *write_fill_and_open(void *data)
+{
+    struct handover *handover = data;
+    usleep(10 * TIME_TO_BLOCK_US); /* the write must come second, and no call can tell */
+    CHECK(clEnqueueWriteBuffer(handover->blocked_queue, handover->rig.buffer, CL_FALSE, 0, BYTES,
+                               handover->bytes, 0, NULL, NULL));
+    return fill_and_open(data);
+}
+
+static void write_behind_blocked_thread(void)
+{
+    struct handover handover;
+    uint8_t *earlier = make_bytes(0);
+    begin(&handover, write_fill_and_open);
+    CHECK(clEnqueueReadBuffer(handover.blocked_queue, handover.rig.buffer, CL_TRUE, 0, BYTES,
+                              earlier, 1, &handover.gate, NULL));
+    consume_bytes(earlier, FIRST_SEED, 0);
+    CHECK(clFinish(handover.blocked_queue));
+    drop_bytes(handover.bytes);
+    increment(&handover.rig, handover.rig.buffer);
+    expect_buffer(&handover.rig, handover.rig.buffer, OTHER_SEED, 1);
+    end(&handover);
+}
+
 static void write_filled_and_released_by_thread(void)
 {
     struct handover handover;
@@ -224,4 +248,4 @@ SAMPLE_MAIN(SCENARIO(read_released_by_thread), SCENARIO(finish_released_by_threa
             SCENARIO(wait_released_by_thread), SCENARIO(map_released_by_thread),
             SCENARIO(write_filled_and_released_by_thread), SCENARIO(workers_with_own_queues),
             SCENARIO(workers_with_one_queue), SCENARIO(commands_from_callback),
-            SCENARIO(cancelled_by_gate))
+            SCENARIO(cancelled_by_gate), SCENARIO(write_behind_blocked_thread))

@@ -55,6 +55,13 @@ static bool waits_for_whole_queue(const struct cltape_capture *capture,
            (is_fence && !list_length(capture, CLTAPE_ARG_event_list));
 }
 
+static void begin_blocking(struct cltape_capture *capture)
+{
+    if (capture->queue && cltape_order_is_held_back(capture->after))
+        cltape_order_join(&capture->queue->queue.stalled, capture->after);
+    cltape_allocations_before_waiting();
+}
+
 void cltape_commands_begin(struct cltape_capture *capture,
                            void (*add_effects)(struct cltape_capture *))
 {
@@ -68,7 +75,7 @@ void cltape_commands_begin(struct cltape_capture *capture,
     if (capture->call.function->operation != CLTAPE_OP_SIGNAL)
         wait_for_listed(capture, CLTAPE_ARG_sema_objects, CLTAPE_SEMAPHORE);
     if (CLTAPE_ARG_NUMBER(&capture->call, blocking))
-        cltape_allocations_before_waiting();
+        begin_blocking(capture);
     if (add_effects)
         add_effects(capture);
     cltape_state_unlock();

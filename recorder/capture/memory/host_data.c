@@ -3,7 +3,10 @@
 #include "recorder/capture/emit.h"
 #include "recorder/capture/memory/commands.h"
 #include "recorder/capture/memory/watch.h"
+#include "recorder/capture/objects/objects.h"
 #include "recorder/capture/peek.h"
+
+#include <stdlib.h>
 
 static struct cltape_buffer spans_from_host(const struct cltape_layout *layout,
                                             struct cltape_node *taker)
@@ -50,6 +53,53 @@ static void start_taking(struct cltape_effect *effect)
                          "a write that waited for a user event " CLTAPE_UNCAPTURED);
 }
 
+static void send_quiet(const struct cltape_contents *contents)
+{
+    if (!cltape_peek_layout(&contents->layout))
+        return;
+    struct cltape_buffer quiet = cltape_pending_settled(&contents->layout, CLTAPE_CHANGES, NULL);
+    cltape_contents_send(CLTAPE_RECORD_INPUT, contents, &quiet);
+    cltape_buffer_release(&quiet);
+}
+
+/* While another thread's blocking call waits for a user event, only the driver knows whether a new
+ * command in that queue is behind it. So it counts as running, and its bytes are sent again when
+ * the event is set. */
+struct second_look {
+    struct cltape_effect effect;
+    struct cltape_node *taker;
+    struct cltape_contents contents;
+};
+
+static void start_second_look(struct cltape_effect *effect)
+{
+    const struct second_look *look = CLTAPE_CONTAINER_OF(effect, struct second_look, effect);
+    if (cltape_order_has_effects(look->taker))
+        send_quiet(&look->contents);
+}
+
+static void finish_second_look(struct cltape_effect *effect, enum cltape_completion completion)
+{
+    (void)completion;
+    struct second_look *look = CLTAPE_CONTAINER_OF(effect, struct second_look, effect);
+    cltape_order_replace(&look->taker, NULL);
+    free(look);
+}
+
+static void plan_second_look(const struct cltape_pending *taking, struct cltape_node *stalled)
+{
+    struct cltape_node *node = cltape_order_create_command(stalled, 0);
+    struct second_look *look = node ? cltape_alloc_or_give_up(sizeof *look) : NULL;
+    if (look) {
+        *look = (struct second_look){
+            .effect = {.start = start_second_look, .finish = finish_second_look},
+            .contents = taking->contents};
+        cltape_order_replace(&look->taker, taking->effect.node);
+        cltape_order_attach(node, &look->effect);
+    }
+    cltape_order_replace(&node, NULL); /* the user event keeps it until it is set */
+}
+
 void cltape_host_data_take(struct cltape_capture *capture, const struct cltape_contents *contents,
                            struct cltape_watch *watch)
 {
@@ -63,12 +113,12 @@ void cltape_host_data_take(struct cltape_capture *capture, const struct cltape_c
     if (!cltape_order_is_held_back(taking->effect.node)) {
         if (!send_taken(taking))
             capture->gap = CLTAPE_UNCAPTURED;
-    } else if (!watch && cltape_peek_layout(&contents->layout)) {
+        else if (!watch && capture->queue &&
+                 cltape_order_is_held_back(capture->queue->queue.stalled))
+            plan_second_look(taking, capture->queue->queue.stalled);
+    } else if (!watch) {
         /* In case the user event is never set, or the driver copies the bytes right away. */
-        struct cltape_buffer quiet =
-            cltape_pending_settled(&contents->layout, CLTAPE_CHANGES, NULL);
-        cltape_contents_send(CLTAPE_RECORD_INPUT, contents, &quiet);
-        cltape_buffer_release(&quiet);
+        send_quiet(contents);
     }
 }
 

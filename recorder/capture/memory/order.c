@@ -149,6 +149,11 @@ void cltape_order_attach(struct cltape_node *command, struct cltape_effect *effe
     command->effects = effect;
 }
 
+bool cltape_order_has_effects(const struct cltape_node *command)
+{
+    return command->effects;
+}
+
 void cltape_order_cancel(struct cltape_node *node)
 {
     if (node)

@@ -30,6 +30,9 @@ void cltape_order_join(struct cltape_node **holder, struct cltape_node *other);
 struct cltape_node *cltape_order_create_command(struct cltape_node *after, cltape_id lane);
 void cltape_order_attach(struct cltape_node *command, struct cltape_effect *effect);
 
+/* False once they have been finished. */
+bool cltape_order_has_effects(const struct cltape_node *command);
+
 /* A gate is a user event. Opening one with an error cancels the commands that it holds back. */
 struct cltape_node *cltape_order_create_gate(void);
 void cltape_order_open_gate(struct cltape_node *gate, bool has_failed);

@@ -81,6 +81,7 @@ static void clear_state(struct cltape_object *object)
     case CLTAPE_QUEUE:
         cltape_order_replace(&object->queue.all, NULL);
         cltape_order_replace(&object->queue.barrier, NULL);
+        cltape_order_replace(&object->queue.stalled, NULL);
         break;
     case CLTAPE_EVENT:
     case CLTAPE_SEMAPHORE:

@@ -22,6 +22,7 @@ struct cltape_object {
             bool is_out_of_order;
             struct cltape_node *all;     /* every command so far */
             struct cltape_node *barrier; /* what a new command waits for, if out of order */
+            struct cltape_node *stalled; /* what holds back blocking calls that are not in `all` */
         } queue;
         struct {
             struct cltape_node *node;
