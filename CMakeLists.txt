@@ -36,9 +36,12 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
+pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
 
-# The command finds its libraries relative to itself, in the build tree and in any prefix.
+# The command finds its libraries and rules relative to itself, in the build tree and in any prefix.
 set(CLTAPE_LIBRARY_DIR lib/cltape)
+set(CLTAPE_DATA_DIR share/cltape)
 
 # Lets those who link `target`, and nobody else, include "folder/...": a wrong-way include fails.
 function(cltape_publish_headers target folder)

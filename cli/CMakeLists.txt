@@ -1,7 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(cltape ${sources})
 cltape_publish_headers(cltape cli)
-target_compile_definitions(cltape PRIVATE CLTAPE_LIBRARY_DIR="${CLTAPE_LIBRARY_DIR}")
+target_compile_definitions(cltape PRIVATE CLTAPE_LIBRARY_DIR="${CLTAPE_LIBRARY_DIR}"
+                                          CLTAPE_DATA_DIR="${CLTAPE_DATA_DIR}")
 target_link_libraries(cltape PRIVATE cltape_recorder cltape_replayer cltape_analysis
                                      PkgConfig::GLIB PkgConfig::JANSSON)
 set_target_properties(cltape PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

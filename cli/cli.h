@@ -40,6 +40,12 @@ int cltape_refuse(const struct cltape_error *error);
 /* Like printf, with control characters other than newline and tab made harmless. */
 void cltape_print(const char *format, ...) CLTAPE_PRINTF(1, 2);
 
+/* A path within the prefix that this cltape is installed in. Free it. */
+char *cltape_installed_path(const char *path);
+
+/* For "%" PRIu64 " kernel%s". */
+#define COUNTED(count) (count), (count) == 1 ? "" : "s"
+
 /* "12.3 kB". Free it. */
 char *cltape_size_text(uint64_t bytes);
 
@@ -48,3 +54,6 @@ void cltape_print_json(json_t *document);
 
 /* A JSON string from bytes in any encoding; null for NULL. */
 json_t *cltape_json_text(const char *text);
+
+json_t *cltape_json_count(uint64_t count);
+json_t *cltape_json_texts(const GPtrArray *texts);

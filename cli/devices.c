@@ -1,4 +1,4 @@
-#include "cli/cli.h"
+#include "cli/quirks.h"
 
 #include "replayer/targets/survey.h"
 
@@ -16,6 +16,7 @@ static const GOptionEntry options[] = {
     {"on", 0, 0, G_OPTION_ARG_FILENAME, &target_text, "List only this target's devices", "TARGET"},
     {"timeout", 0, 0, G_OPTION_ARG_DOUBLE, &timeout,
      "Skip a driver that takes longer over one step (15; 0 for no limit)", "SECONDS"},
+    CLTAPE_QUIRK_OPTIONS,
     {"json", 0, 0, G_OPTION_ARG_NONE, &wants_json, "Print one JSON document", NULL},
     {0},
 };
@@ -30,13 +31,20 @@ static const char *platform_name(const struct cltape_device *device)
     return cltape_info_text(&device->platform_info, CL_PLATFORM_NAME);
 }
 
-static json_t *device_json(const struct cltape_device *device)
+static GPtrArray *rules_of(const struct cltape_device *device, const GPtrArray *rules)
+{
+    return cltape_rules_select(
+        rules,
+        (struct cltape_subject){&device->platform_info, &device->device_info, CLTAPE_THIS_SYSTEM});
+}
+
+static json_t *device_json(const struct cltape_device *device, const GPtrArray *rules)
 {
     const char *const texts[][2] = {
         {"platform", platform_name(device)},
         {"name", device_text(device, CL_DEVICE_NAME)},
         {"vendor", device_text(device, CL_DEVICE_VENDOR)},
-        {"type", cltape_device_type_name(device)},
+        {"type", cltape_info_device_type(&device->device_info)},
         {"version", device_text(device, CL_DEVICE_VERSION)},
         {"driver_version", device_text(device, CL_DRIVER_VERSION)},
         {"library", device->library},
@@ -44,16 +52,17 @@ static json_t *device_json(const struct cltape_device *device)
     json_t *object = json_pack("{sI}", "number", (json_int_t)device->number);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         json_object_set_new(object, texts[i][0], cltape_json_text(texts[i][1]));
-    json_object_set_new(object, "quirks", json_array());
+    g_autoptr(GPtrArray) quirks = rules_of(device, rules);
+    json_object_set_new(object, "quirks", cltape_quirks_json(quirks));
     return object;
 }
 
-static void print_json(const struct cltape_survey *survey)
+static void print_json(const struct cltape_survey *survey, const GPtrArray *rules)
 {
     json_t *list = json_array();
     for (guint i = 0; i < survey->devices->len; i++)
         if (cltape_device_is_usable(survey->devices->pdata[i]))
-            json_array_append_new(list, device_json(survey->devices->pdata[i]));
+            json_array_append_new(list, device_json(survey->devices->pdata[i], rules));
     for (guint i = 0; i < survey->skipped->len; i++)
         cltape_say("skipped %s", (char *)survey->skipped->pdata[i]);
     cltape_print_json(list);
@@ -81,7 +90,18 @@ static void print_cells(const GPtrArray *cells)
     }
 }
 
-static void print_table(const struct cltape_survey *survey)
+static void print_quirks(const struct cltape_device *device, const GPtrArray *rules)
+{
+    g_autoptr(GPtrArray) quirks = rules_of(device, rules);
+    if (quirks->len)
+        cltape_print("\nQuirk rules for device %u:\n", device->number);
+    for (guint i = 0; i < quirks->len; i++) {
+        g_autofree char *line = cltape_quirk_describe(quirks->pdata[i]);
+        cltape_print("  %s\n", line);
+    }
+}
+
+static void print_table(const struct cltape_survey *survey, const GPtrArray *rules)
 {
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
     add_row(cells, (const char *[]){"#", "Type", "Driver", "Version", "Platform", "Device"});
@@ -90,14 +110,17 @@ static void print_table(const struct cltape_survey *survey)
         g_autofree char *number = g_strdup_printf("%u", device->number);
         if (cltape_device_is_usable(device))
             add_row(cells,
-                    (const char *[]){number, cltape_device_type_name(device), device->driver->name,
-                                     device_text(device, CL_DRIVER_VERSION), platform_name(device),
-                                     device_text(device, CL_DEVICE_NAME)});
+                    (const char *[]){number, cltape_info_device_type(&device->device_info),
+                                     device->driver->name, device_text(device, CL_DRIVER_VERSION),
+                                     platform_name(device), device_text(device, CL_DEVICE_NAME)});
     }
     if (cells->len > COLUMN_COUNT)
         print_cells(cells);
     else
         cltape_print("There is no usable OpenCL device.\n");
+    for (guint i = 0; i < survey->devices->len; i++)
+        if (cltape_device_is_usable(survey->devices->pdata[i]))
+            print_quirks(survey->devices->pdata[i], rules);
     for (guint i = 0; i < survey->skipped->len; i++)
         cltape_print("%sskipped %s\n", i ? "" : "\n", (char *)survey->skipped->pdata[i]);
 }
@@ -109,22 +132,23 @@ static int run(G_GNUC_UNUSED char **operands)
         cltape_say("--timeout takes a number of seconds, or 0 for no limit");
         return CLTAPE_EXIT_BAD_INPUT;
     }
-    g_autoptr(cltape_target) target = cltape_target_parse(target_text, &error);
+    g_autoptr(GPtrArray) rules = cltape_quirks_load(&error);
+    g_autoptr(cltape_target) target = rules ? cltape_target_parse(target_text, &error) : NULL;
     g_autoptr(cltape_survey) survey =
         target ? cltape_survey_take(target, CLTAPE_SURVEY_THOROUGH, timeout, &error) : NULL;
     if (!survey)
         return cltape_refuse(&error);
     if (wants_json)
-        print_json(survey);
+        print_json(survey, rules);
     else
-        print_table(survey);
+        print_table(survey, rules);
     return CLTAPE_EXIT_OK;
 }
 
 const struct cltape_command cltape_devices_command = {
     .name = "devices",
     .operands = "",
-    .summary = "List the devices that a trace can be replayed on.",
+    .summary = "List the devices that a trace can be replayed on, and their quirk rules.",
     .examples = "  cltape devices\n"
                 "  cltape devices --on rusticl.icd,RUSTICL_ENABLE=llvmpipe\n"
                 "  cltape devices --on gpu --json\n",

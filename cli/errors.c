@@ -18,13 +18,16 @@ static void print_json(const GArray *failures)
     json_t *list = json_array();
     for (guint i = 0; i < failures->len; i++) {
         const struct cltape_failure *failure = &g_array_index(failures, struct cltape_failure, i);
-        json_array_append_new(list,
-                              json_pack("{sI so so so ss so}", "call", (json_int_t)failure->call,
-                                        "function", cltape_json_text(failure->function), "kernel",
-                                        cltape_json_text(failure->kernel), "error",
-                                        cltape_json_text(failure->error), "kind",
-                                        cltape_failure_kinds[failure->kind], "cause",
-                                        cltape_json_text(failure->cause)));
+        json_t *entry = json_pack(
+            "{sI so so so ss so}", "call", (json_int_t)failure->call, "function",
+            cltape_json_text(failure->function), "kernel", cltape_json_text(failure->kernel),
+            "error", cltape_json_text(failure->error), "kind", cltape_failure_kinds[failure->kind],
+            "cause", cltape_json_text(failure->cause));
+        if (failure->run)
+            json_object_update_new(entry, json_pack("{sI so so}", "run", (json_int_t)failure->run,
+                                                    "trace", cltape_json_text(failure->trace),
+                                                    "device", cltape_json_text(failure->device)));
+        json_array_append_new(list, entry);
     }
     cltape_print_json(list);
 }
@@ -36,6 +39,8 @@ static void print_failure(const struct cltape_failure *failure)
         [CLTAPE_FAILED_LATER] = "failed after it had returned: ",
         [CLTAPE_NEVER_RETURNED] = "never returned",
         [CLTAPE_PROBE] = "was a routine probe: ",
+        [CLTAPE_WRONG_DATA] = "delivered other bytes",
+        [CLTAPE_UNSUPPORTED] = "cannot run there",
     };
     g_autofree char *title = cltape_call_title(failure->call, failure->function, failure->kernel);
     cltape_print("%s %s%s\n", title, outcomes[failure->kind], failure->error ? failure->error : "");
@@ -46,8 +51,14 @@ static void print_failure(const struct cltape_failure *failure)
 
 static void print_words(const struct cltape_failures *failures)
 {
-    for (guint i = 0; i < failures->list->len; i++)
-        print_failure(&g_array_index(failures->list, struct cltape_failure, i));
+    for (guint i = 0; i < failures->list->len; i++) {
+        const struct cltape_failure *failure =
+            &g_array_index(failures->list, struct cltape_failure, i);
+        if (failure->run && (!i || failure->run != failure[-1].run))
+            cltape_print("%sRun %" PRIu64 ": %s on %s\n", i ? "\n" : "", failure->run,
+                         failure->trace, failure->device ? failure->device : "no device");
+        print_failure(failure);
+    }
     if (!failures->list->len)
         cltape_print("No call failed.\n");
     uint64_t probes = failures->probes_left_out;
@@ -73,10 +84,11 @@ static int run(char **operands)
 
 const struct cltape_command cltape_errors_command = {
     .name = "errors",
-    .operands = "TRACE",
+    .operands = "TRACE|RESULTS",
     .summary = "List the calls that failed or never returned, each with its cause.",
     .examples = "  cltape errors app.cltape\n"
-                "  cltape errors app.cltape --all --json\n",
+                "  cltape errors app.cltape --all --json\n"
+                "  cltape errors results.db\n",
     .least_operands = 1,
     .most_operands = 1,
     .options = options,

@@ -1,4 +1,4 @@
-#include "cli/cli.h"
+#include "cli/quirks.h"
 
 #include "analysis/reports/summary.h"
 #include "analysis/text/text.h"
@@ -8,6 +8,7 @@
 static gboolean wants_json;
 
 static const GOptionEntry options[] = {
+    CLTAPE_QUIRK_OPTIONS,
     {"json", 0, 0, G_OPTION_ARG_NONE, &wants_json, "Print one JSON document", NULL},
     {0},
 };
@@ -19,14 +20,6 @@ static char *date_text(uint64_t unix_time)
                                     ? g_date_time_new_from_unix_utc((gint64)unix_time)
                                     : NULL;
     return date ? g_date_time_format_iso8601(date) : NULL;
-}
-
-static json_t *texts_json(const GPtrArray *texts)
-{
-    json_t *list = json_array();
-    for (guint i = 0; i < texts->len; i++)
-        json_array_append_new(list, cltape_json_text(texts->pdata[i]));
-    return list;
 }
 
 static json_t *devices_json(const GArray *devices)
@@ -60,50 +53,62 @@ static json_t *in_flight_json(const GArray *calls)
     return list;
 }
 
-static json_t *count_json(uint64_t count)
+/* Those that match any device that the program used. */
+static GPtrArray *matching_rules(const struct cltape_summary *summary, const GPtrArray *rules)
 {
-    return json_integer((json_int_t)MIN(count, (uint64_t)INT64_MAX));
+    GPtrArray *matching = g_ptr_array_new();
+    for (guint i = 0; i < summary->devices->len; i++) {
+        const struct cltape_device_identity *device =
+            &g_array_index(summary->devices, struct cltape_device_identity, i);
+        g_autoptr(GPtrArray) own = cltape_rules_select(
+            rules, (struct cltape_subject){device->platform_info, device->info, summary->system});
+        for (guint at = 0; at < own->len; at++)
+            if (!g_ptr_array_find(matching, own->pdata[at], NULL))
+                g_ptr_array_add(matching, own->pdata[at]);
+    }
+    return matching;
 }
 
-static void print_json(const struct cltape_summary *summary)
+static void print_json(const struct cltape_summary *summary, const GPtrArray *quirks)
 {
     g_autofree char *date = date_text(summary->unix_time);
     json_t *bytes_moved = json_object();
     for (size_t way = CLTAPE_TO_DEVICE; way < CLTAPE_DIRECTION_COUNT; way++)
         json_object_set_new(bytes_moved, cltape_direction_names[way],
-                            count_json(summary->bytes_moved[way]));
+                            cltape_json_count(summary->bytes_moved[way]));
     const struct {
         const char *key;
         json_t *value;
     } members[] = {
-        {"command", texts_json(summary->command)},
-        {"process_id", count_json(summary->process_id)},
-        {"settings", texts_json(summary->settings)},
+        {"command", cltape_json_texts(summary->command)},
+        {"process_id", cltape_json_count(summary->process_id)},
+        {"settings", cltape_json_texts(summary->settings)},
         {"system", cltape_json_text(summary->system)},
         {"recorded_at", cltape_json_text(date)},
         {"recorder", cltape_json_text(summary->recorder)},
         {"devices", devices_json(summary->devices)},
-        {"calls", count_json(summary->calls)},
-        {"failed", count_json(summary->failed)},
-        {"failed_later", count_json(summary->failed_later)},
-        {"probes", count_json(summary->probes)},
-        {"threads", count_json(summary->threads)},
-        {"duration_ns", count_json(summary->duration_ns)},
-        {"programs", count_json(summary->programs)},
-        {"included_files", count_json(summary->included_files)},
-        {"kernels", count_json(summary->kernels)},
-        {"launches", count_json(summary->launches)},
-        {"memory_objects", count_json(summary->memory_objects)},
+        {"calls", cltape_json_count(summary->calls)},
+        {"failed", cltape_json_count(summary->failed)},
+        {"failed_later", cltape_json_count(summary->failed_later)},
+        {"probes", cltape_json_count(summary->probes)},
+        {"threads", cltape_json_count(summary->threads)},
+        {"duration_ns", cltape_json_count(summary->duration_ns)},
+        {"programs", cltape_json_count(summary->programs)},
+        {"included_files", cltape_json_count(summary->included_files)},
+        {"kernels", cltape_json_count(summary->kernels)},
+        {"launches", cltape_json_count(summary->launches)},
+        {"memory_objects", cltape_json_count(summary->memory_objects)},
         {"bytes_moved", bytes_moved},
-        {"format_version", count_json(summary->file.version)},
-        {"file_size", count_json(summary->file.file_size)},
-        {"data_size", count_json(summary->file.data_size)},
+        {"format_version", cltape_json_count(summary->file.version)},
+        {"file_size", cltape_json_count(summary->file.file_size)},
+        {"data_size", cltape_json_count(summary->file.data_size)},
         {"complete", json_boolean(summary->file.complete)},
         {"ended", cltape_json_text(summary->ended)},
         {"in_flight", in_flight_json(summary->in_flight)},
-        {"needs", texts_json(summary->needs)},
+        {"needs", cltape_json_texts(summary->needs)},
         {"tied_to_driver", json_boolean(summary->tied_to_driver)},
-        {"warnings", texts_json(summary->warnings)},
+        {"warnings", cltape_json_texts(summary->warnings)},
+        {"quirks", cltape_quirks_json(quirks)},
     };
     json_t *document = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
@@ -148,9 +153,6 @@ static void print_origin(const struct cltape_summary *summary)
         print_line("Device", "none was used");
 }
 
-/* For "%" PRIu64 " kernel%s". */
-#define COUNTED(count) (count), (count) == 1 ? "" : "s"
-
 static void print_counts(const struct cltape_summary *summary)
 {
     print_line("Calls", "%" PRIu64 " on %" PRIu64 " thread%s, over %.3f s", summary->calls,
@@ -190,15 +192,21 @@ static void print_outcome(const struct cltape_summary *summary)
 static int run(char **operands)
 {
     struct cltape_error error;
-    struct cltape_summary *summary = cltape_summary_create(operands[0], &error);
+    g_autoptr(GPtrArray) rules = cltape_quirks_load(&error);
+    struct cltape_summary *summary = rules ? cltape_summary_create(operands[0], &error) : NULL;
     if (!summary)
         return cltape_refuse(&error);
+    g_autoptr(GPtrArray) quirks = matching_rules(summary, rules);
     if (wants_json) {
-        print_json(summary);
+        print_json(summary, quirks);
     } else {
         print_origin(summary);
         print_counts(summary);
         print_outcome(summary);
+        for (guint i = 0; i < quirks->len; i++) {
+            g_autofree char *line = cltape_quirk_describe(quirks->pdata[i]);
+            print_line("Quirk", "%s", line);
+        }
     }
     cltape_summary_destroy(summary);
     return CLTAPE_EXIT_OK;

@@ -10,6 +10,13 @@ static const struct cltape_command *const commands[] = {
     &cltape_errors_command, &cltape_query_command,  &cltape_index_command, &cltape_devices_command,
 };
 
+char *cltape_installed_path(const char *path)
+{
+    g_autofree char *command = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *bin = g_path_get_dirname(command ? command : ".");
+    return g_build_filename(bin, "..", path, NULL);
+}
+
 static void print_usage(FILE *stream)
 {
     fputs("Usage: cltape COMMAND [OPTION...]\n\nRecord and replay OpenCL programs.\n\n", stream);

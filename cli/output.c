@@ -63,3 +63,16 @@ json_t *cltape_json_text(const char *text)
     g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
     return valid ? json_string(valid) : json_null();
 }
+
+json_t *cltape_json_count(uint64_t count)
+{
+    return json_integer((json_int_t)MIN(count, (uint64_t)INT64_MAX));
+}
+
+json_t *cltape_json_texts(const GPtrArray *texts)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < texts->len; i++)
+        json_array_append_new(list, cltape_json_text(texts->pdata[i]));
+    return list;
+}

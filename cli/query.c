@@ -107,8 +107,8 @@ static int run(char **operands)
 
 const struct cltape_command cltape_query_command = {
     .name = "query",
-    .operands = "TRACE SQL",
-    .summary = "Run SQL over a trace's index.",
+    .operands = "TRACE|RESULTS SQL",
+    .summary = "Run SQL over a trace's index, or over the results of replays.",
     .examples =
         "  cltape query app.cltape 'SELECT function, count(*) FROM calls GROUP BY 1'\n"
         "  cltape query app.cltape 'SELECT direction, sum(bytes) FROM transfers GROUP BY 1'\n"

@@ -75,16 +75,9 @@ static char *default_output(const char *program)
                                                  : g_steal_pointer(&path);
 }
 
-static char *library_folder(void)
-{
-    g_autofree char *command = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *bin = g_path_get_dirname(command ? command : ".");
-    return g_build_filename(bin, "..", CLTAPE_LIBRARY_DIR, NULL);
-}
-
 static int run(char **command)
 {
-    g_autofree char *libraries = library_folder();
+    g_autofree char *libraries = cltape_installed_path(CLTAPE_LIBRARY_DIR);
     g_autofree char *path = output ? g_steal_pointer(&output) : default_output(command[0]);
     struct cltape_record_request request = {
         .command = command,

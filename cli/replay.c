@@ -1,138 +1,57 @@
-#include "replayer/replay.h"
-#include "cli/cli.h"
+#include "analysis/results/results.h"
+#include "cli/quirks.h"
+#include "cli/verdict.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
-static char *target_text;
-static char *timeout_text;
-static gboolean as_json;
+static char *target_text, *fallback_text, *timeout_text, *repeat_text, *tolerance_text,
+    *untyped_text;
+static char *programs_from, *build_options, **replacements, *dump_folder, *database;
+static gboolean only_checks, is_strict, may_change_local_size, is_exact, as_json;
 
 static const GOptionEntry options[] = {
     {"on", 0, 0, G_OPTION_ARG_FILENAME, &target_text,
      "Replay on this driver or device, not on the one most like the recorded one", "TARGET"},
+    {"check", 0, 0, G_OPTION_ARG_NONE, &only_checks, "Only say what the target lacks", NULL},
     {"timeout", 0, 0, G_OPTION_ARG_STRING, &timeout_text,
      "Call it a hang if one call takes longer (default: 300 + 10 times what it took before)",
      "SECONDS"},
+    {"repeat", 0, 0, G_OPTION_ARG_STRING, &repeat_text, "Replay N times, and count the matches",
+     "N"},
+    {"tolerance", 0, 0, G_OPTION_ARG_STRING, &tolerance_text,
+     "Allow such differences: 1e-4, 0.5%, 8ulp, abs=1e-6, int=1; several between commas", "LIMITS"},
+    {"exact", 0, 0, G_OPTION_ARG_NONE, &is_exact, "Allow no difference, even on another driver",
+     NULL},
+    {"untyped-as", 0, 0, G_OPTION_ARG_STRING, &untyped_text,
+     "Compare bytes of no known type as this one, such as float", "TYPE"},
+    {"strict", 0, 0, G_OPTION_ARG_NONE, &is_strict, "Adapt nothing to the target", NULL},
+    {"any-local-size", 0, 0, G_OPTION_ARG_NONE, &may_change_local_size,
+     "Shrink work-groups that are too large, though that can change what a kernel means", NULL},
+    {"programs-from", 0, 0, G_OPTION_ARG_FILENAME, &programs_from,
+     "Rebuild foreign binaries from the sources in this trace", "TRACE"},
+    CLTAPE_QUIRK_OPTIONS,
+    {"fallback", 0, 0, G_OPTION_ARG_FILENAME, &fallback_text,
+     "Run the kernels that quirk rules name for it on this device", "TARGET"},
+    {"build-options", 0, 0, G_OPTION_ARG_FILENAME, &build_options, "Add these to every build",
+     "OPTIONS"},
+    {"replace-program", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &replacements,
+     "Build a program, named by its number or a kernel, from this source", "[PROGRAM=]FILE"},
+    {"dump-outputs", 0, 0, G_OPTION_ARG_FILENAME, &dump_folder,
+     "Write each output here: raw, and images also as PNG", "FOLDER"},
+    {"db", 0, 0, G_OPTION_ARG_FILENAME, &database,
+     "Add the run to this results file, for errors and query", "FILE"},
     {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL},
     {0},
 };
 
-static json_t *json_text_or_null(const char *text)
-{
-    return cltape_json_text(*text ? text : NULL);
-}
-
-static json_t *json_count(uint64_t count)
-{
-    return json_integer((json_int_t)count);
-}
-
-static bool has_difference(const struct cltape_findings *findings)
-{
-    return findings->verdict != CLTAPE_VERDICT_MATCH && findings->first.message[0];
-}
-
-static bool lists_flights(const struct cltape_findings *findings)
-{
-    return findings->verdict == CLTAPE_VERDICT_CRASH || findings->verdict == CLTAPE_VERDICT_HANG;
-}
-
-static json_t *json_difference(const struct cltape_difference *first)
-{
-    return json_pack(
-        "{so so so so so so so so}", "call", json_count(first->call), "function",
-        json_text_or_null(first->function), "kernel", json_text_or_null(first->kernel), "object",
-        json_text_or_null(first->object ? cltape_object_label(first->object).text : ""), "offset",
-        first->is_data ? json_count(first->offset) : json_null(), "expected",
-        first->is_data ? json_count(first->expected_byte) : json_text_or_null(first->expected.text),
-        "actual",
-        first->is_data ? json_count(first->actual_byte) : json_text_or_null(first->actual.text),
-        "message", cltape_json_text(first->message));
-}
-
-static json_t *json_remarks(const struct cltape_remarks *remarks)
-{
-    json_t *list = json_array();
-    for (uint32_t i = 0; i < remarks->count; i++)
-        json_array_append_new(list, cltape_json_text(remarks->lines[i]));
-    if (remarks->left_out)
-        json_array_append_new(list, json_sprintf("and %" PRIu64 " more", remarks->left_out));
-    return list;
-}
-
-static json_t *json_flights(const struct cltape_findings *findings)
-{
-    json_t *list = json_array();
-    for (size_t i = 0; lists_flights(findings) && i < CLTAPE_MOST_FLIGHTS; i++)
-        if (findings->flights[i].launches)
-            json_array_append_new(list, cltape_json_text(findings->flights[i].kernel));
-    return list;
-}
-
-static json_t *json_replay(const char *trace, const struct cltape_replay *replay)
-{
-    const struct cltape_findings *findings = &replay->findings;
-    json_t *devices = json_array();
-    for (guint i = 0; i < replay->devices->len; i++)
-        json_array_append_new(devices, cltape_json_text(replay->devices->pdata[i]));
-
-    json_t *document = json_object();
-    json_object_set_new(document, "trace", cltape_json_text(trace));
-    json_object_set_new(document, "verdict", json_string(cltape_verdict_name(findings->verdict)));
-    json_object_set_new(document, "devices", devices);
-    json_object_set_new(document, "calls", json_count(findings->calls));
-    json_object_set_new(document, "outputs_checked", json_count(findings->outputs_checked));
-    json_object_set_new(document, "uninitialised_bytes", json_count(findings->uninitialised_bytes));
-    json_object_set_new(document, "first",
-                        has_difference(findings) ? json_difference(&findings->first) : json_null());
-    json_object_set_new(document, "kernels_in_flight", json_flights(findings));
-    json_object_set_new(document, "reason", json_text_or_null(findings->reason));
-    json_object_set_new(document, "adaptations", json_remarks(&findings->adaptations));
-    json_object_set_new(document, "notes", json_remarks(&findings->notes));
-    return document;
-}
-
-/* Prints a JSON list of strings, one a line, and releases it. */
-static void print_each(const char *heading, json_t *lines)
-{
-    for (size_t i = 0; i < json_array_size(lines); i++)
-        cltape_print("  %s: %s\n", heading, json_string_value(json_array_get(lines, i)));
-    json_decref(lines);
-}
-
-static void print_replay(const char *trace, const struct cltape_replay *replay)
-{
-    const struct cltape_findings *findings = &replay->findings;
-    const struct cltape_difference *first = &findings->first;
-    cltape_print(
-        "%s: %s (%" PRIu64 " of %" PRIu64 " calls replayed, %" PRIu64 " output%s checked)\n", trace,
-        cltape_verdict_name(findings->verdict), findings->calls, replay->recorded_calls,
-        findings->outputs_checked, findings->outputs_checked == 1 ? "" : "s");
-    if (findings->reason[0])
-        cltape_print("  %s\n", findings->reason);
-    if (has_difference(findings))
-        cltape_print("  call %" PRIu64 " %s: %s\n", first->call, first->function, first->message);
-    if (has_difference(findings) && first->is_data && first->kernel[0])
-        cltape_print("  last kernel that could write there: %s\n", first->kernel);
-    print_each("kernel in flight", json_flights(findings));
-    for (guint i = 0; i < replay->devices->len; i++)
-        cltape_print("  device: %s\n", (const char *)replay->devices->pdata[i]);
-    print_each("adapted", json_remarks(&findings->adaptations));
-    if (findings->uninitialised_bytes)
-        cltape_print("  not compared: %" PRIu64 " bytes that the program read but never wrote\n",
-                     findings->uninitialised_bytes);
-    print_each("note", json_remarks(&findings->notes));
-    fflush(stdout);
-}
-
-static int status_of(enum cltape_verdict verdict)
-{
-    if (verdict == CLTAPE_VERDICT_UNSUPPORTED)
-        return CLTAPE_EXIT_UNSUPPORTED;
-    return verdict == CLTAPE_VERDICT_MATCH ? CLTAPE_EXIT_OK : CLTAPE_EXIT_DIFFERENT;
-}
+struct session {
+    struct cltape_survey *survey;
+    struct cltape_replay_options settings;
+    struct cltape_results *results; /* or NULL */
+    json_t *reports;
+};
 
 /* A difference outranks "cannot run", so that `git bisect run` does not skip over it. */
 static int worse(int a, int b)
@@ -145,61 +64,117 @@ static int worse(int a, int b)
     return CLTAPE_EXIT_OK;
 }
 
-static int replay_all(char **traces, struct cltape_survey *survey,
-                      const struct cltape_replay_options *settings)
+static int replay_one(const struct session *session, const char *trace, bool is_alone)
+{
+    struct cltape_replay_options settings = session->settings;
+    g_autofree char *name = g_path_get_basename(trace);
+    g_autofree char *own_folder = dump_folder ? g_build_filename(dump_folder, name, NULL) : NULL;
+    settings.dump_folder = is_alone ? dump_folder : own_folder;
+    struct cltape_error error;
+    g_autoptr(cltape_replay) replay = cltape_replay_run(trace, session->survey, &settings, &error);
+    if (!replay)
+        return cltape_refuse(&error);
+
+    json_t *report = cltape_verdict_json(trace, replay);
+    json_array_append_new(session->reports, report);
+    if (!as_json)
+        cltape_verdict_print(trace, replay);
+    g_autofree char *report_text = json_dumps(report, JSON_COMPACT);
+    struct cltape_run run = {trace, session->survey->target->text, replay, report_text};
+    if (session->results && !cltape_results_add(session->results, &run, &error))
+        return cltape_refuse(&error);
+    return cltape_verdict_status(replay->findings.verdict);
+}
+
+static int replay_all(struct session *session, char **traces)
 {
     int status = CLTAPE_EXIT_OK;
-    json_t *documents = json_array();
-    for (char **trace = traces; *trace; trace++) {
-        struct cltape_error error;
-        g_autoptr(cltape_replay) replay = cltape_replay_run(*trace, survey, settings, &error);
-        status =
-            worse(status, replay ? status_of(replay->findings.verdict) : cltape_refuse(&error));
-        if (replay && as_json)
-            json_array_append_new(documents, json_replay(*trace, replay));
-        else if (replay)
-            print_replay(*trace, replay);
-    }
-    json_t *document = traces[1] ? documents : json_array_get(documents, 0);
+    session->reports = json_array();
+    for (char **trace = traces; *trace; trace++)
+        status = worse(status, replay_one(session, *trace, !traces[1]));
+    json_t *document = traces[1] ? session->reports : json_array_get(session->reports, 0);
     if (as_json && document)
         cltape_print_json(json_incref(document));
-    json_decref(documents);
+    json_decref(session->reports);
     return status;
 }
 
-static bool parse_timeout(double *seconds, struct cltape_error *error)
+static bool parse_limits(struct cltape_replay_options *settings, struct cltape_error *error)
 {
-    if (!timeout_text)
-        return true;
     char *end;
-    *seconds = g_ascii_strtod(timeout_text, &end);
-    if (*end || !isfinite(*seconds) || *seconds <= 0)
-        return CLTAPE_FAIL(error, "--timeout needs a number of seconds above 0, not '%s'",
-                           timeout_text);
+    if (timeout_text) {
+        settings->timeout = g_ascii_strtod(timeout_text, &end);
+        if (*end || !isfinite(settings->timeout) || settings->timeout <= 0)
+            return CLTAPE_FAIL(error, "--timeout needs a number of seconds above 0, not '%s'",
+                               timeout_text);
+    }
+    guint64 repeat = 1;
+    if (repeat_text && !g_ascii_string_to_unsigned(repeat_text, 10, 1, G_MAXINT, &repeat, NULL))
+        return CLTAPE_FAIL(error, "--repeat needs a whole number above 0, not '%s'", repeat_text);
+    settings->repeat = (unsigned)repeat;
     return true;
+}
+
+static bool parse_tolerance(struct cltape_tolerance *tolerance, struct cltape_error *error)
+{
+    tolerance->is_exact = is_exact;
+    if (is_exact && tolerance_text)
+        return CLTAPE_FAIL(error, "--exact and --tolerance contradict each other; give one");
+    tolerance->untyped = untyped_text ? cltape_element_named(untyped_text) : 0;
+    if (untyped_text && !cltape_elements[tolerance->untyped].nature)
+        return CLTAPE_FAIL(error, "--untyped-as needs a type such as float, half or uint, not '%s'",
+                           untyped_text);
+    return !tolerance_text || cltape_tolerance_parse(tolerance_text, tolerance, error);
+}
+
+static struct cltape_survey *survey_of(const struct cltape_target *target,
+                                       struct cltape_error *error)
+{
+    return target ? cltape_survey_take(target, CLTAPE_SURVEY_QUICK, CLTAPE_SURVEY_SECONDS, error)
+                  : NULL;
 }
 
 static int run(char **traces)
 {
     struct cltape_error error;
-    struct cltape_replay_options settings = {0};
-    if (!parse_timeout(&settings.timeout, &error))
+    struct cltape_replay_options settings = {
+        .only_checks = only_checks,
+        .is_strict = is_strict,
+        .may_change_local_size = may_change_local_size,
+        .programs_from = programs_from,
+        .build_options = build_options,
+        .replacements = replacements,
+        .keeps_results = database,
+    };
+    if (is_strict && may_change_local_size) {
+        cltape_say("--strict and --any-local-size contradict each other; give one");
+        return CLTAPE_EXIT_BAD_INPUT;
+    }
+    bool is_sound = parse_limits(&settings, &error) && parse_tolerance(&settings.tolerance, &error);
+    g_autoptr(GPtrArray) rules = is_sound ? cltape_quirks_load(&error) : NULL;
+    g_autoptr(cltape_target) target = rules ? cltape_target_parse(target_text, &error) : NULL;
+    g_autoptr(cltape_survey) survey = survey_of(target, &error);
+    g_autoptr(cltape_target) second =
+        survey && fallback_text ? cltape_target_parse(fallback_text, &error) : NULL;
+    g_autoptr(cltape_survey) fallback = survey_of(second, &error);
+    if (!survey || (fallback_text && !fallback))
         return cltape_refuse(&error);
-    g_autoptr(cltape_target) target = cltape_target_parse(target_text, &error);
-    if (!target)
+    g_autoptr(cltape_results) results = database ? cltape_results_open(database, &error) : NULL;
+    if (database && !results)
         return cltape_refuse(&error);
-    g_autoptr(cltape_survey) survey =
-        cltape_survey_take(target, CLTAPE_SURVEY_QUICK, CLTAPE_SURVEY_SECONDS, &error);
-    return survey ? replay_all(traces, survey, &settings) : cltape_refuse(&error);
+    settings.rules = rules;
+    settings.fallback = fallback;
+    return replay_all(&(struct session){survey, settings, results, NULL}, traces);
 }
 
 const struct cltape_command cltape_replay_command = {
     .name = "replay",
     .operands = "TRACE...",
-    .summary = "Re-execute traces and compare with what was recorded",
+    .summary = "Re-execute traces and compare with what was recorded.",
     .examples = "  cltape replay app.cltape\n"
-                "  cltape replay app.cltape --on rusticl.icd,RUSTICL_ENABLE=llvmpipe\n"
-                "  cltape replay *.cltape --on gpu --timeout 60 --json\n",
+                "  cltape replay app.cltape --on rusticl.icd,RUSTICL_ENABLE=llvmpipe --check\n"
+                "  cltape replay app.cltape --build-options=-cl-opt-disable --dump-outputs out\n"
+                "  cltape replay *.cltape --on gpu --db results.db --json\n",
     .least_operands = 1,
     .most_operands = G_MAXINT,
     .options = options,

@@ -1,9 +1,13 @@
 #include "replayer/attempt.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 /* What the worker leaves for the parent. */
 struct shared {
     struct cltape_attempt attempt;
     struct cltape_error trouble; /* with the trace or the system, and no fault of the driver's */
+    struct cltape_result results[];
 };
 
 static void work(struct cltape_worker *worker, void *context)
@@ -14,12 +18,16 @@ static void work(struct cltape_worker *worker, void *context)
     playback->worker = worker;
     playback->findings = &shared->attempt.findings;
     playback->evidence = &shared->attempt.evidence;
+    playback->results = job->results ? shared->results : NULL;
     playback->reader = cltape_reader_open(job->trace, &shared->trouble);
     if (!playback->reader)
         return;
 
     struct cltape_error error;
-    if (!cltape_pairings_open(worker, job->target, playback->pairings, playback->pairing_count,
+    if (playback->fallback)
+        cltape_target_apply_settings(playback->options->fallback->target);
+    if (!cltape_pairings_open(worker, job->target, playback->pairings,
+                              playback->pairing_count + (playback->fallback != NULL),
                               &playback->driver, &error)) {
         cltape_findings_refuse(&shared->attempt.findings, error.message);
         return;
@@ -30,6 +38,8 @@ static void work(struct cltape_worker *worker, void *context)
 
 static const char *newest_flight(const struct cltape_findings *findings)
 {
+    if (findings->current_kernel[0])
+        return findings->current_kernel;
     const struct cltape_flight *newest = NULL;
     for (size_t i = 0; i < CLTAPE_MOST_FLIGHTS; i++) {
         const struct cltape_flight *flight = &findings->flights[i];
@@ -65,12 +75,17 @@ static void judge_ending(struct cltape_findings *findings, struct cltape_outcome
     if (has_hung && findings->is_contested)
         cltape_findings_refuse(findings, "a kernel may be waiting for the host to write to shared "
                                          "memory while it runs, which no trace can hold");
+    else if (has_hung && findings->may_deadlock)
+        cltape_findings_refuse(findings, "the program needs an out-of-order queue to get past a "
+                                         "command that waits for a user event");
 }
 
 struct cltape_attempt *cltape_attempt_make(struct cltape_job *job, struct cltape_error *error)
 {
-    g_autoptr(cltape_worker) worker =
-        cltape_worker_start(work, job, sizeof(struct shared), 4 * CLTAPE_SURVEY_SECONDS, error);
+    size_t result_count = job->results ? job->playback.outline->calls + 1 : 0;
+    g_autoptr(cltape_worker) worker = cltape_worker_start(
+        work, job, sizeof(struct shared) + result_count * sizeof(struct cltape_result),
+        4 * CLTAPE_SURVEY_SECONDS, error);
     if (!worker)
         return NULL;
     struct cltape_outcome outcome = cltape_worker_wait(worker);
@@ -79,9 +94,22 @@ struct cltape_attempt *cltape_attempt_make(struct cltape_job *job, struct cltape
         cltape_error_set(error, "%.*s", (int)sizeof error->message - 1, shared->trouble.message);
         return NULL;
     }
+    if (job->results)
+        g_array_append_vals(job->results, shared->results, (guint)result_count);
     struct cltape_attempt *attempt = g_memdup2(&shared->attempt, sizeof *attempt);
     cltape_findings_sanitise(&attempt->findings);
     if (attempt->findings.verdict == CLTAPE_VERDICT_NONE)
         judge_ending(&attempt->findings, outcome);
     return attempt;
+}
+
+FILE *cltape_attempt_log(struct cltape_error *error)
+{
+    g_autofree char *path = NULL;
+    int descriptor = g_file_open_tmp("cltape-XXXXXX", &path, NULL);
+    FILE *log = descriptor >= 0 && unlink(path) == 0 ? fdopen(descriptor, "w+") : NULL;
+    if (!log)
+        cltape_error_set(error, "cannot make a temporary file in %s: %s; set TMPDIR",
+                         g_get_tmp_dir(), g_strerror(errno));
+    return log;
 }

@@ -6,7 +6,8 @@
 struct cltape_job {
     const char *trace;
     const struct cltape_target *target;
-    struct cltape_playback playback; /* the worker adds its own reader, driver and results */
+    struct cltape_playback playback;
+    GArray *results; /* if not NULL, gets a cltape_result for each call number */
 };
 
 struct cltape_attempt {
@@ -16,3 +17,6 @@ struct cltape_attempt {
 
 /* NULL if the trace cannot be read or the system refuses a process. Free it with g_free. */
 struct cltape_attempt *cltape_attempt_make(struct cltape_job *job, struct cltape_error *error);
+
+/* A nameless file to share with workers, or NULL. */
+FILE *cltape_attempt_log(struct cltape_error *error);

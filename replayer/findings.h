@@ -2,24 +2,56 @@
  * memory, where it outlasts a crash. */
 #pragma once
 
-#include "format/api/constants.h"
 #include "format/base/error.h"
+#include "replayer/memory/elements.h"
 
 enum cltape_verdict {
     CLTAPE_VERDICT_NONE, /* the replay is still going */
     CLTAPE_VERDICT_MATCH,
     CLTAPE_VERDICT_MISMATCH,
+    CLTAPE_VERDICT_UNSTABLE,
     CLTAPE_VERDICT_CRASH,
     CLTAPE_VERDICT_HANG,
     CLTAPE_VERDICT_UNSUPPORTED,
+    CLTAPE_VERDICT_RUNNABLE, /* the preflight found nothing lacking, and no more was asked for */
     CLTAPE_VERDICT_COUNT
+};
+
+enum cltape_telltale {
+    CLTAPE_TELLTALE_ALL_ZERO,
+    CLTAPE_TELLTALE_ZEROES,
+    CLTAPE_TELLTALE_NOT_DELIVERED,
+    CLTAPE_TELLTALE_NEW_NANS,
+    CLTAPE_TELLTALE_NEW_INFINITIES,
+    CLTAPE_TELLTALE_WRONG_SIGN,
+    CLTAPE_TELLTALE_ONE_BIT,
+    CLTAPE_TELLTALE_OFF_BY_ONE,
+    CLTAPE_TELLTALE_ROUNDING,
+    CLTAPE_TELLTALE_COUNT
 };
 
 enum {
     CLTAPE_NAME_SIZE = 256,
+    CLTAPE_REMARK_SIZE = 512,
     CLTAPE_SENTENCE_SIZE = 1280,
-    CLTAPE_MOST_REMARKS = 24,
+    CLTAPE_MOST_REMARKS = 128,
     CLTAPE_MOST_FLIGHTS = 256,
+    CLTAPE_MOST_RULES = 4096,
+};
+
+/* Which call something happened in. */
+struct cltape_site {
+    uint64_t call;
+    const struct cltape_function *function;
+};
+
+/* The wrong elements of one output. */
+struct cltape_spread {
+    uint64_t elements, wrong;
+    unsigned telltales; /* a bit for each */
+    enum cltape_element worst_element;
+    uint64_t worst_offset;
+    uint8_t worst_expected[sizeof(uint64_t)], worst_actual[sizeof(uint64_t)];
 };
 
 /* Where a replay went wrong. Texts that do not apply are empty. */
@@ -28,17 +60,25 @@ struct cltape_difference {
     char function[CLTAPE_NAME_SIZE];
     char kernel[CLTAPE_NAME_SIZE];
     cltape_id object;
-    bool is_data; /* then the next three apply, and otherwise the two texts may */
+    bool is_data; /* then the next four apply, and otherwise the two texts may */
     uint64_t offset;
     uint8_t expected_byte, actual_byte;
+    struct cltape_spread spread;
     struct cltape_label expected, actual;
     char message[CLTAPE_SENTENCE_SIZE];
+};
+
+struct cltape_remark {
+    uint64_t call; /* the first that it is about, or 0 */
+    uint32_t function;
+    uint64_t uses;
+    char text[CLTAPE_REMARK_SIZE];
 };
 
 struct cltape_remarks {
     uint32_t count;
     uint64_t left_out;
-    char lines[CLTAPE_MOST_REMARKS][CLTAPE_SENTENCE_SIZE];
+    struct cltape_remark lines[CLTAPE_MOST_REMARKS];
 };
 
 /* A kernel, and how many of its launches are not known to be complete. */
@@ -52,24 +92,56 @@ struct cltape_findings {
     enum cltape_verdict verdict;
     bool has_begun; /* the devices are open */
     uint64_t calls, outputs_checked, uninitialised_bytes;
+    uint64_t tolerated_elements, most_tolerated_steps;
+    uint64_t fingerprint; /* of all that differed, tolerated or not */
 
     /* What the worker is doing, for when it cannot say so itself. */
     uint64_t current_call;
     uint32_t current_function;
+    char current_kernel[CLTAPE_NAME_SIZE]; /* that is being launched */
     double current_seconds;
     bool is_contested; /* a kernel may be waiting for a write of the host's that the trace lacks */
+    bool may_deadlock; /* a command waits in a queue that was out of order, and is not here */
 
     struct cltape_difference first;
     char reason[CLTAPE_SENTENCE_SIZE]; /* for UNSUPPORTED */
-    struct cltape_remarks notes, adaptations;
+    struct cltape_remarks notes, adaptations, lacks;
+    struct cltape_remarks uninitialised; /* objects, with their bytes for uses */
+    struct cltape_remarks aftermath;     /* differences after the first */
+    uint8_t fired_rules[CLTAPE_MOST_RULES];
     struct cltape_flight flights[CLTAPE_MOST_FLIGHTS];
+};
+
+enum cltape_progress {
+    CLTAPE_NOT_MADE,
+    CLTAPE_IN_FLIGHT,
+    CLTAPE_MADE,
+};
+
+/* What became of one call. */
+struct cltape_result {
+    int32_t status;
+    uint8_t progress;
+    uint8_t has_wrong_data;
 };
 
 const char *cltape_verdict_name(enum cltape_verdict verdict);
 
-/* A line that is there already is not repeated. */
+/* As a word for scripts, and as a sentence. */
+const char *cltape_telltale_name(enum cltape_telltale telltale);
+const char *cltape_telltale_meaning(enum cltape_telltale telltale);
+
+/* A text that is there already is counted, and not repeated. */
+void cltape_remarks_count(struct cltape_remarks *remarks, struct cltape_site site, const char *text,
+                          uint64_t uses);
 void cltape_remarks_add(struct cltape_remarks *remarks, const char *format, ...)
     CLTAPE_PRINTF(2, 3);
+
+/* "" if it is about no call. */
+const char *cltape_remark_function(const struct cltape_remark *remark);
+
+/* Its text with its calls. Free it. */
+char *cltape_remark_describe(const struct cltape_remark *remark);
 
 /* Sets the verdict to UNSUPPORTED. */
 void cltape_findings_refuse(struct cltape_findings *findings, const char *reason);

@@ -1,53 +1,29 @@
 #include "replayer/replay.h"
 
+#include "replayer/cast.h"
+#include "replayer/substitutes/loans.h"
+#include "replayer/substitutes/replacements.h"
 #include "replayer/trials.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
-/* The devices that need a stand-in. If the program used none, its first one says where to go. */
-static GArray *pairings_of(const struct cltape_outline *outline, GArray *ids)
+static char *title_of(const struct cltape_pairing *pairing)
 {
-    const struct cltape_recorded_device *devices = (void *)outline->devices->data;
-    bool uses_any = false;
-    for (guint i = 0; i < outline->devices->len; i++)
-        uses_any |= devices[i].is_used;
-
-    GArray *pairings = g_array_new(false, true, sizeof(struct cltape_pairing));
-    for (guint i = 0; i < outline->devices->len; i++) {
-        if (uses_any ? !devices[i].is_used : i > 0)
-            continue;
-        struct cltape_pairing pairing = {
-            .recorded_platform = devices[i].platform,
-            .platform_info = &devices[i].platform_info,
-            .device_info = &devices[i].info,
-        };
-        g_array_append_val(pairings, pairing);
-        g_array_append_val(ids, devices[i].id);
-    }
-    g_array_set_size(pairings, MAX(pairings->len, 1));
-    g_array_set_size(ids, pairings->len);
-    return pairings;
-}
-
-static char *describe(const struct cltape_value *device, const struct cltape_value *platform)
-{
-    return g_strdup_printf("%s (%s %s)", cltape_info_text(device, CL_DEVICE_NAME),
-                           cltape_info_text(platform, CL_PLATFORM_NAME),
-                           cltape_info_text(device, CL_DRIVER_VERSION));
+    return cltape_device_title(&pairing->device->device_info, &pairing->device->platform_info);
 }
 
 static void name_devices(struct cltape_replay *replay, const struct cltape_playback *playback)
 {
-    for (size_t i = 0; i < playback->pairing_count; i++) {
-        const struct cltape_pairing *pairing = &playback->pairings[i];
-        char *chosen = describe(&pairing->device->device_info, &pairing->device->platform_info);
-        g_ptr_array_add(replay->devices, chosen);
-        if (pairing->is_identical || !pairing->device_info)
-            continue;
-        g_autofree char *recorded = describe(pairing->device_info, pairing->platform_info);
-        cltape_remarks_add(&replay->findings.adaptations, "%s stands in for %s", chosen, recorded);
-    }
+    replay->device = playback->pairings[0].device;
+    for (size_t i = 0; i < playback->pairing_count; i++)
+        g_ptr_array_add(replay->devices, title_of(&playback->pairings[i]));
+    if (playback->fallback)
+        replay->fallback = title_of(playback->fallback);
+    else if (playback->options->fallback)
+        cltape_remarks_add(&replay->findings.notes,
+                           "--fallback is not used: no rule for this device names a kernel for it");
 }
 
 static void note_trace(struct cltape_findings *findings, const struct cltape_outline *outline)
@@ -62,32 +38,93 @@ static void note_trace(struct cltape_findings *findings, const struct cltape_out
                            outline->calls);
 }
 
+/* What was done for the replay before it began. */
+static void add_preparations(struct cltape_replay *replay, const struct cltape_findings *before,
+                             const GPtrArray *rules)
+{
+    struct cltape_findings *findings = &replay->findings;
+    for (uint32_t i = 0; i < before->adaptations.count; i++)
+        cltape_remarks_add(&findings->adaptations, "%s", before->adaptations.lines[i].text);
+    for (uint32_t i = 0; i < before->notes.count; i++)
+        if (!strstr(findings->reason, before->notes.lines[i].text))
+            cltape_remarks_add(&findings->notes, "%s", before->notes.lines[i].text);
+    for (guint i = 0; rules && i < MIN(rules->len, CLTAPE_MOST_RULES); i++)
+        if (findings->fired_rules[i] || before->fired_rules[i])
+            g_ptr_array_add(replay->rules, rules->pdata[i]);
+}
+
+/* The findings are those of the first run that did not match. */
+static bool repeat(struct cltape_job *job, struct cltape_replay *replay, struct cltape_error *error)
+{
+    const struct cltape_replay_options *options = job->playback.options;
+    struct cltape_findings *shown = &replay->findings;
+    g_autofree struct cltape_findings *latest = g_new(struct cltape_findings, 1);
+    bool varies = false;
+    do {
+        if (!cltape_trials_hold(job, latest, error))
+            return false;
+        varies |= replay->runs && !cltape_findings_agree(shown, latest);
+        replay->matching_runs += latest->verdict == CLTAPE_VERDICT_MATCH;
+        if (!replay->runs ||
+            (shown->verdict == CLTAPE_VERDICT_MATCH && latest->verdict != CLTAPE_VERDICT_MATCH))
+            *shown = *latest;
+    } while (++replay->runs < options->repeat && !options->only_checks &&
+             shown->verdict != CLTAPE_VERDICT_UNSUPPORTED);
+    if (varies && shown->verdict != CLTAPE_VERDICT_UNSUPPORTED)
+        shown->verdict = CLTAPE_VERDICT_UNSTABLE;
+    return true;
+}
+
+static bool perform(struct cltape_job *job, struct cltape_outline *outline,
+                    struct cltape_replay *replay, struct cltape_error *error)
+{
+    const struct cltape_replay_options *options = job->playback.options;
+    g_autofree struct cltape_findings *before = g_new0(struct cltape_findings, 1);
+    g_autofree char *loan_failure = NULL;
+    cltape_replacements_add_unused(&job->playback);
+    if (options->programs_from && !cltape_loans_arrange(job, outline, before, &loan_failure, error))
+        return false;
+    job->playback.loan_failure = loan_failure;
+    job->playback.dump_folder = options->only_checks ? NULL : options->dump_folder;
+    job->results = options->only_checks ? NULL : replay->results;
+    if (job->playback.dump_folder && g_mkdir_with_parents(options->dump_folder, 0777) != 0)
+        return CLTAPE_FAIL(error,
+                           "cannot make the folder %s: %s; choose another for --dump-outputs",
+                           options->dump_folder, g_strerror(errno));
+    if (!repeat(job, replay, error))
+        return false;
+    name_devices(replay, &job->playback);
+    add_preparations(replay, before, options->rules);
+    return true;
+}
+
 struct cltape_replay *cltape_replay_run(const char *trace, struct cltape_survey *survey,
                                         const struct cltape_replay_options *options,
                                         struct cltape_error *error)
 {
     g_autoptr(cltape_outline) outline = cltape_outline_create(trace, error);
-    if (!outline)
+    g_autoptr(GHashTable) replacements =
+        outline ? cltape_replacements_create(&outline->catalogue, options->replacements, error)
+                : NULL;
+    if (!replacements)
         return NULL;
-    g_autoptr(GArray) ids = g_array_new(false, true, sizeof(cltape_id));
-    g_autoptr(GArray) pairings = pairings_of(outline, ids);
-    struct cltape_job job = {trace, survey->target,
-                             .playback = {.outline = outline,
-                                          .pairings = (void *)pairings->data,
-                                          .recorded_devices = (void *)ids->data,
-                                          .pairing_count = pairings->len,
-                                          .timeout = options->timeout}};
-
     g_autoptr(cltape_replay) replay = g_new0(struct cltape_replay, 1);
     replay->recorded_calls = outline->calls;
     replay->devices = g_ptr_array_new_with_free_func(g_free);
+    replay->rules = g_ptr_array_new();
+    replay->results =
+        options->keeps_results ? g_array_new(false, false, sizeof(struct cltape_result)) : NULL;
+
+    g_autoptr(cltape_cast) cast = cltape_cast_create(outline, options);
     struct cltape_error lack;
-    if (!cltape_survey_choose(survey, job.playback.pairings, pairings->len, &lack))
+    if (cltape_cast_choose(cast, survey, &lack)) {
+        struct cltape_job job = {trace, survey->target, .playback = cltape_cast_playback(cast)};
+        job.playback.replacements = replacements;
+        if (!perform(&job, outline, replay, error))
+            return NULL;
+    } else {
         cltape_findings_refuse(&replay->findings, lack.message);
-    else if (cltape_trials_hold(&job, &replay->findings, error))
-        name_devices(replay, &job.playback);
-    else
-        return NULL;
+    }
     note_trace(&replay->findings, outline);
     return g_steal_pointer(&replay);
 }
@@ -95,5 +132,8 @@ struct cltape_replay *cltape_replay_run(const char *trace, struct cltape_survey 
 void cltape_replay_destroy(struct cltape_replay *replay)
 {
     g_ptr_array_unref(replay->devices);
+    g_ptr_array_unref(replay->rules);
+    g_clear_pointer(&replay->results, g_array_unref);
+    g_free(replay->fallback);
     g_free(replay);
 }

@@ -3,19 +3,21 @@
 #pragma once
 
 #include "replayer/findings.h"
+#include "replayer/options.h"
 #include "replayer/targets/targets.h"
-
-struct cltape_replay_options {
-    double timeout; /* seconds for each call; 0 derives a limit from how long it took before */
-};
 
 struct cltape_replay {
     struct cltape_findings findings; /* with a verdict */
     uint64_t recorded_calls;
-    GPtrArray *devices; /* where it ran, as "device (platform)" */
+    unsigned runs, matching_runs;
+    const struct cltape_device *device; /* the first that it ran on, or NULL */
+    GPtrArray *devices;                 /* all of them, as titles */
+    char *fallback;                     /* its title, or NULL */
+    GPtrArray *rules;                   /* those that fired */
+    GArray *results;                    /* cltape_result by call number, if they are kept */
 };
 
-/* A failure is bad input: the trace cannot be read, or the system refuses a process. */
+/* A failure is bad input: a file cannot be read or written, or the system refuses a process. */
 struct cltape_replay *cltape_replay_run(const char *trace, struct cltape_survey *survey,
                                         const struct cltape_replay_options *options,
                                         struct cltape_error *error);

@@ -1,8 +1,7 @@
 #include "replayer/trials.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <unistd.h>
+#include <string.h>
 
 struct trials {
     struct cltape_job *job;
@@ -10,23 +9,20 @@ struct trials {
     struct cltape_findings *findings; /* the plain replay's, until the trials overturn them */
 };
 
-/* Nameless, and shared with the workers. The parent never reads or writes it. */
-static FILE *open_log(struct cltape_error *error)
+bool cltape_findings_agree(const struct cltape_findings *first,
+                           const struct cltape_findings *second)
 {
-    g_autofree char *path = NULL;
-    int descriptor = g_file_open_tmp("cltape-XXXXXX", &path, NULL);
-    FILE *log = descriptor >= 0 && unlink(path) == 0 ? fdopen(descriptor, "w+") : NULL;
-    if (!log)
-        cltape_error_set(error, "cannot make a temporary file in %s: %s; set TMPDIR",
-                         g_get_tmp_dir(), g_strerror(errno));
-    return log;
+    /* Where a crash is noticed depends on timing. */
+    bool has_died = first->verdict == CLTAPE_VERDICT_CRASH || first->verdict == CLTAPE_VERDICT_HANG;
+    return first->verdict == second->verdict &&
+           (has_died ||
+            (first->first.call == second->first.call && first->fingerprint == second->fingerprint &&
+             strcmp(first->first.actual.text, second->first.actual.text) == 0));
 }
 
-static struct cltape_attempt *hold(const struct trials *trials, enum cltape_stage stage,
-                                   const struct cltape_attempt *before)
+static struct cltape_attempt *hold(const struct trials *trials, enum cltape_stage stage)
 {
     trials->job->playback.trial.stage = stage;
-    trials->job->playback.trial.suspect = before->evidence.suspect;
     return cltape_attempt_make(trials->job, trials->error);
 }
 
@@ -47,57 +43,109 @@ static bool leave_open(const struct trials *trials, const struct cltape_attempt 
     return true;
 }
 
-/* The first difference is known to change with the fill. What of the others? */
-static bool judge_the_rest(const struct trials *trials, const struct cltape_attempt *zeroes)
+/* A difference that was in doubt stays so. */
+static bool call_unstable(const struct trials *trials)
 {
-    g_autofree struct cltape_attempt *judge = hold(trials, CLTAPE_STAGE_JUDGE, zeroes);
+    if (trials->findings->verdict == CLTAPE_VERDICT_MISMATCH)
+        trials->findings->verdict = CLTAPE_VERDICT_UNSTABLE;
+    return true;
+}
+
+/* `*varies` is set if a stage gives other results than it did before. */
+static bool control(const struct trials *trials, enum cltape_stage stage,
+                    const struct cltape_attempt *before, bool *varies)
+{
+    g_autofree struct cltape_attempt *again = hold(trials, stage);
+    *varies |= again && again->evidence.digest != before->evidence.digest;
+    return again;
+}
+
+/* A driver that drops a write shows whatever was in the memory, which varies though the fault does
+ * not. */
+static bool confirm_with_zeroes(const struct trials *trials)
+{
+    g_autofree struct cltape_attempt *zeroes = hold(trials, CLTAPE_STAGE_CONTROL);
+    bool varies = zeroes && !zeroes->evidence.digest;
+    return zeroes && (varies || control(trials, CLTAPE_STAGE_CONTROL, zeroes, &varies)) &&
+           (!varies || call_unstable(trials));
+}
+
+static bool confirm(const struct trials *trials)
+{
+    const struct cltape_findings *first = trials->findings;
+    if (first->verdict != CLTAPE_VERDICT_MISMATCH || trials->job->playback.options->repeat > 1)
+        return true;
+    g_autofree struct cltape_attempt *again = hold(trials, CLTAPE_STAGE_PLAIN);
+    if (!again || cltape_findings_agree(first, &again->findings))
+        return again;
+    bool is_wrong_again = first->first.is_data && again->findings.first.call == first->first.call;
+    return is_wrong_again ? confirm_with_zeroes(trials) : call_unstable(trials);
+}
+
+static bool judge_with_both_fills(const struct trials *trials)
+{
+    g_autofree struct cltape_attempt *zeroes = hold(trials, CLTAPE_STAGE_ZEROES);
+    g_autofree struct cltape_attempt *judge = zeroes ? hold(trials, CLTAPE_STAGE_JUDGE) : NULL;
     if (!judge)
         return false;
     if (has_died(judge) && !has_died(zeroes))
         return leave_open(trials, judge);
 
     /* A copy of both fills is no chance result, but anything else could be. */
-    if (judge->evidence.derived_bytes || !zeroes->evidence.logged_pieces) {
-        g_autofree struct cltape_attempt *control = hold(trials, CLTAPE_STAGE_CONTROL, zeroes);
-        if (!control)
-            return false;
-        if (control->evidence.digest != zeroes->evidence.digest) {
-            cltape_remarks_add(&trials->findings->notes, "the results vary from run to run");
-            return true;
-        }
-    }
+    bool varies =
+        judge->evidence.unexplained_bytes && judge->findings.verdict == CLTAPE_VERDICT_MATCH;
+    if (!varies && judge->evidence.derived_bytes &&
+        !(control(trials, CLTAPE_STAGE_CONTROL, zeroes, &varies) &&
+          control(trials, CLTAPE_STAGE_JUDGE, judge, &varies)))
+        return false;
+    if (varies)
+        return call_unstable(trials);
+    judge->findings.aftermath = trials->findings->aftermath;
     *trials->findings = judge->findings;
-    cltape_remarks_add(&trials->findings->notes,
-                       "some results depend on memory that the program never initialised");
     return true;
 }
 
-static bool examine(const struct trials *trials, const struct cltape_attempt *plain)
+static bool examine(const struct trials *trials)
 {
-    g_autofree struct cltape_attempt *survey = hold(trials, CLTAPE_STAGE_SURVEY, plain);
+    g_autofree struct cltape_attempt *survey = hold(trials, CLTAPE_STAGE_SURVEY);
     if (!survey)
         return false;
-    if (!survey->evidence.suspect_changes)
-        return !has_died(survey) || leave_open(trials, survey);
-    g_autofree struct cltape_attempt *zeroes = hold(trials, CLTAPE_STAGE_ZEROES, survey);
-    return zeroes && (!zeroes->evidence.suspect_changes || judge_the_rest(trials, zeroes));
+    switch (survey->evidence.sighting) {
+    case CLTAPE_SEEN_CHANGED:
+        return judge_with_both_fills(trials);
+    case CLTAPE_SEEN_RIGHT: /* if so odd a fill gives the recorded bytes, it is the driver that
+                               varies */
+        return call_unstable(trials);
+    case CLTAPE_SEEN_ALIKE:
+        return true;
+    default:
+        return has_died(survey) ? leave_open(trials, survey) : call_unstable(trials);
+    }
+}
+
+static bool hold_all(const struct trials *trials)
+{
+    struct cltape_job *job = trials->job;
+    g_autofree struct cltape_attempt *plain = hold(trials, CLTAPE_STAGE_PLAIN);
+    if (!plain)
+        return false;
+    job->results = NULL;
+    job->playback.dump_folder = NULL;
+    *trials->findings = plain->findings;
+    job->playback.trial.suspect = plain->evidence.suspect;
+    return plain->evidence.suspect.position ? examine(trials) : confirm(trials);
 }
 
 bool cltape_trials_hold(struct cltape_job *job, struct cltape_findings *findings,
                         struct cltape_error *error)
 {
     struct cltape_trial *trial = &job->playback.trial;
-    g_autofree struct cltape_attempt *plain = cltape_attempt_make(job, error);
-    if (!plain)
-        return false;
-    *findings = plain->findings;
-    if (!plain->evidence.suspect.piece)
-        return true;
-
-    trial->holes = open_log(error);
-    trial->pieces = trial->holes ? open_log(error) : NULL;
-    bool is_held = trial->pieces && examine(&(struct trials){job, error, findings}, plain);
-    g_clear_pointer(&trial->holes, fclose);
-    g_clear_pointer(&trial->pieces, fclose);
+    FILE **logs[] = {&trial->holes, &trial->plain_pieces, &trial->zeroed_pieces};
+    bool is_held = true;
+    for (size_t i = 0; is_held && i < G_N_ELEMENTS(logs); i++)
+        is_held = (*logs[i] = cltape_attempt_log(error)) != NULL;
+    is_held = is_held && hold_all(&(struct trials){job, error, findings});
+    for (size_t i = 0; i < G_N_ELEMENTS(logs); i++)
+        g_clear_pointer(logs[i], fclose);
     return is_held;
 }

@@ -8,6 +8,8 @@ const char *const cltape_failure_kinds[CLTAPE_FAILURE_KIND_COUNT] = {
     [CLTAPE_FAILED_LATER] = "failed_later",
     [CLTAPE_NEVER_RETURNED] = "never_returned",
     [CLTAPE_PROBE] = "probe",
+    [CLTAPE_WRONG_DATA] = "wrong_data",
+    [CLTAPE_UNSUPPORTED] = "unsupported",
 };
 
 /* The first rule that applies is blamed, so the plainest mistakes come first. */

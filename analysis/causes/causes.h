@@ -8,6 +8,8 @@ enum cltape_failure_kind {
     CLTAPE_FAILED_LATER, /* a build, after its call had returned success */
     CLTAPE_NEVER_RETURNED,
     CLTAPE_PROBE,
+    CLTAPE_WRONG_DATA, /* this and the next come only from replays */
+    CLTAPE_UNSUPPORTED,
     CLTAPE_FAILURE_KIND_COUNT
 };
 

@@ -1,6 +1,6 @@
 /* Picks the first errors out of a build log, and finds the lines that they are about. */
 #include "analysis/causes/causes.h"
-#include "analysis/state/source.h"
+#include "replayer/outline/source.h"
 
 #include <inttypes.h>
 #include <string.h>

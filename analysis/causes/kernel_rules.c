@@ -1,7 +1,7 @@
 /* Setting a kernel's arguments. */
 #include "analysis/causes/rules.h"
 
-#include "analysis/text/scalars.h"
+#include "format/call/scalars.h"
 
 #include <string.h>
 

@@ -3,6 +3,7 @@
 #include "analysis/index/cache.h"
 
 #include "analysis/index/publish.h"
+#include "analysis/results/results.h"
 #include "format/trace/reader.h"
 
 #include <fcntl.h>
@@ -125,15 +126,27 @@ bool cltape_index_rebuild(struct cltape_index *index, struct cltape_error *error
     return outcome == CLTAPE_INDEXED;
 }
 
+static struct cltape_index *open_database(const char *path, struct cltape_error *error)
+{
+    g_autoptr(cltape_index) index = g_new0(struct cltape_index, 1);
+    index->trace = g_strdup(path);
+    index->is_complete = true;
+    index->database = cltape_results_read(path, &index->is_results, error);
+    return index->database ? g_steal_pointer(&index) : NULL;
+}
+
 struct cltape_index *cltape_index_open(const char *trace, struct cltape_error *error)
 {
+    if (cltape_is_database(trace))
+        return open_database(trace, error);
     struct cltape_reader *reader = cltape_reader_open(trace, error);
     if (!reader)
         return NULL;
     g_autoptr(cltape_index) index = g_new0(struct cltape_index, 1);
     index->trace = g_strdup(trace);
     index->is_complete = cltape_reader_facts(reader)->complete;
-    index->cached_path = cached_path_of(trace, cltape_reader_facts(reader)->fingerprint);
+    index->fingerprint = cltape_reader_facts(reader)->fingerprint;
+    index->cached_path = cached_path_of(trace, index->fingerprint);
     cltape_reader_close(reader);
     index->database = open_cached(index->cached_path);
     return index->database || cltape_index_rebuild(index, error) ? g_steal_pointer(&index) : NULL;

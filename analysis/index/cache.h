@@ -4,14 +4,18 @@
 #include "format/base/error.h"
 
 #include <glib.h>
+#include <stdint.h>
 
 typedef struct cltape_index {
     char *trace;
     bool is_complete; /* false if the trace was cut short */
-    char *cached_path;
+    bool is_results;  /* it is a results file, and no trace */
+    uint64_t fingerprint;
+    char *cached_path; /* NULL for a database that the user named */
     struct sqlite3 *database;
 } cltape_index;
 
+/* Instead of a trace, it takes a results file or an exported index as it is. */
 struct cltape_index *cltape_index_open(const char *trace, struct cltape_error *error);
 void cltape_index_close(struct cltape_index *index);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_index, cltape_index_close)

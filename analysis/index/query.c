@@ -49,7 +49,8 @@ static bool explain(struct cltape_query *query, int status, struct cltape_error 
     const char *message = sqlite3_errmsg(query->index->database);
     if (status == SQLITE_AUTH)
         return refuse_writing(error);
-    query->met_damage = status == SQLITE_CORRUPT || status == SQLITE_NOTADB;
+    query->met_damage =
+        query->index->cached_path && (status == SQLITE_CORRUPT || status == SQLITE_NOTADB);
     if (!query->met_damage)
         return CLTAPE_FAIL(error,
                            "the query failed: %s; 'SELECT sql FROM sqlite_schema' lists the "

@@ -40,7 +40,7 @@ const struct cltape_table_definition cltape_schema[CLTAPE_TABLE_COUNT] = {
                                "id TEXT, released_by INTEGER, reference_count INTEGER"},
 };
 
-/* A file that is not finished is thrown away, so it needs no journal. The id spells "CLTP". */
+/* A file that is not finished is thrown away, so it needs no journal. The id is CLTAPE_INDEX_ID. */
 const char cltape_schema_opening[] = "PRAGMA page_size = 16384;"
                                      "PRAGMA journal_mode = OFF;"
                                      "PRAGMA synchronous = OFF;"

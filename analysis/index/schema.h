@@ -2,6 +2,10 @@
  * columns are only ever added. */
 #pragma once
 
+enum {
+    CLTAPE_INDEX_ID = 0x434c5450 /* SQLite's application_id: "CLTP" */
+};
+
 enum cltape_index_table {
     CLTAPE_TABLE_CALLS,
     CLTAPE_TABLE_ERRORS,

@@ -2,15 +2,16 @@
 
 #include "analysis/index/query.h"
 
-#define SELECT_ERRORS "SELECT call, kind, function, cause, kernel, error FROM errors "
-
 enum {
     CALL,
     KIND,
     FUNCTION,
     CAUSE,
     KERNEL,
-    ERROR
+    ERROR,
+    RUN,
+    TRACE,
+    DEVICE
 };
 
 static const char *keep(struct cltape_failures *failures, const char *text)
@@ -26,6 +27,9 @@ static void add(struct cltape_failures *failures, const struct cltape_datum *row
         .cause = keep(failures, row[CAUSE].text ? row[CAUSE].text : ""),
         .kernel = keep(failures, row[KERNEL].text),
         .error = keep(failures, row[ERROR].text),
+        .run = (uint64_t)row[RUN].integer,
+        .trace = keep(failures, row[TRACE].text),
+        .device = keep(failures, row[DEVICE].text),
     };
     for (enum cltape_failure_kind kind = 0; kind < CLTAPE_FAILURE_KIND_COUNT; kind++)
         if (g_strcmp0(row[KIND].text, cltape_failure_kinds[kind]) == 0)
@@ -68,8 +72,10 @@ struct cltape_failures *cltape_failures_read(const char *trace, bool with_probes
         .is_complete = index->is_complete,
         .texts = g_string_chunk_new(4096),
     };
-    const char *sql = with_probes ? SELECT_ERRORS "ORDER BY call"
-                                  : SELECT_ERRORS "WHERE kind <> 'probe' ORDER BY call";
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT call, kind, function, cause, kernel, error, %s FROM errors %s ORDER BY run, call",
+        index->is_results ? "run, trace, device" : "0 AS run, NULL, NULL",
+        with_probes ? "" : "WHERE kind <> 'probe'");
     bool is_read = (with_probes || count_probes(failures, index, error)) &&
                    read_list(failures, index, sql, error);
     return is_read ? g_steal_pointer(&failures) : NULL;

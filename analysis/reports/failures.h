@@ -9,10 +9,14 @@ struct cltape_failure {
     enum cltape_failure_kind kind;
     const char *function, *cause;
     const char *kernel, *error; /* may be NULL */
+
+    /* From a results file; otherwise 0 and NULL. */
+    uint64_t run;
+    const char *trace, *device;
 };
 
 typedef struct cltape_failures {
-    GArray *list; /* of cltape_failure, by call */
+    GArray *list; /* of cltape_failure, by run and call */
     uint64_t probes_left_out;
     bool is_complete; /* false if the trace was cut short */
     GStringChunk *texts;

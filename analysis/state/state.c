@@ -2,7 +2,7 @@
 
 #include "analysis/state/effects.h"
 #include "analysis/state/id_table.h"
-#include "analysis/state/source.h"
+#include "replayer/outline/source.h"
 
 void cltape_state_init(struct cltape_state *state)
 {

@@ -1,8 +1,8 @@
 #include "analysis/text/arguments.h"
 
-#include "analysis/text/scalars.h"
 #include "analysis/text/text.h"
 #include "format/call/info.h"
+#include "format/call/scalars.h"
 
 #include <math.h>
 

@@ -3,15 +3,6 @@
 #include "analysis/text/text.h"
 #include "format/call/info.h"
 
-static const char *type_name(cl_device_type type)
-{
-    if (type & CL_DEVICE_TYPE_GPU)
-        return "gpu";
-    if (type & CL_DEVICE_TYPE_CPU)
-        return "cpu";
-    return type & CL_DEVICE_TYPE_ACCELERATOR ? "accelerator" : "custom";
-}
-
 struct cltape_device_identity cltape_device_identify(const struct cltape_state *state,
                                                      const struct cltape_entity *device)
 {
@@ -22,9 +13,11 @@ struct cltape_device_identity cltape_device_identify(const struct cltape_state *
         .vendor = cltape_info_text(&device->info, CL_DEVICE_VENDOR),
         .version = cltape_info_text(&device->info, CL_DEVICE_VERSION),
         .driver = cltape_info_text(&device->info, CL_DRIVER_VERSION),
-        .type = type_name(cltape_info_number(&device->info, CL_DEVICE_TYPE)),
+        .type = cltape_info_device_type(&device->info),
         .platform = cltape_info_text(platform_info, CL_PLATFORM_NAME),
         .platform_version = cltape_info_text(platform_info, CL_PLATFORM_VERSION),
+        .info = &device->info,
+        .platform_info = platform_info,
     };
 }
 

@@ -8,6 +8,7 @@ struct cltape_device_identity {
     const char *name, *vendor, *version, *driver;
     const char *type; /* "cpu", "gpu", "accelerator" or "custom" */
     const char *platform, *platform_version;
+    const struct cltape_value *info, *platform_info;
 };
 
 struct cltape_device_identity cltape_device_identify(const struct cltape_state *state,

@@ -1,5 +1,6 @@
 #include "format/call/info.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -61,6 +62,9 @@ static const cl_uint device_identity[] = {
     CL_DEVICE_IMAGE3D_MAX_HEIGHT, CL_DEVICE_IMAGE3D_MAX_DEPTH, CL_DEVICE_IMAGE_MAX_BUFFER_SIZE,
     CL_DEVICE_IMAGE_MAX_ARRAY_SIZE, CL_DEVICE_SINGLE_FP_CONFIG, CL_DEVICE_DOUBLE_FP_CONFIG,
     CL_DEVICE_QUEUE_ON_HOST_PROPERTIES, CL_DEVICE_SVM_CAPABILITIES, CL_DEVICE_HOST_UNIFIED_MEMORY,
+    CL_DEVICE_BUILT_IN_KERNELS, CL_DEVICE_IMAGE_PITCH_ALIGNMENT, CL_DEVICE_PIPE_MAX_PACKET_SIZE,
+    CL_DEVICE_MAX_ON_DEVICE_QUEUES, CL_DEVICE_OPENCL_C_ALL_VERSIONS, CL_DEVICE_OPENCL_C_FEATURES,
+    CL_DEVICE_MAX_NUM_SUB_GROUPS,
 };
 // clang-format on
 
@@ -171,16 +175,52 @@ uint64_t cltape_info_size_at(const struct cltape_value *info, cl_uint param_name
     return is_there ? cltape_load(answer->bytes + index * sizeof(uint64_t), sizeof(uint64_t)) : 0;
 }
 
-cl_version cltape_info_extension_version(const struct cltape_value *info, const char *extension)
+cl_version cltape_info_named_version(const struct cltape_value *info, cl_uint param_name,
+                                     const char *name)
 {
-    const struct cltape_value *answer =
-        cltape_value_lookup(info, CL_DEVICE_EXTENSIONS_WITH_VERSION);
+    const struct cltape_value *answer = cltape_value_lookup(info, param_name);
     size_t count = answer->type == CLTAPE_VALUE_BYTES ? answer->count / sizeof(cl_name_version) : 0;
+    cl_version newest = 0;
     for (size_t i = 0; i < count; i++) {
         cl_name_version entry;
         memcpy(&entry, answer->bytes + i * sizeof entry, sizeof entry);
-        if (strncmp(entry.name, extension, sizeof entry.name) == 0)
-            return entry.version;
+        if (strncmp(entry.name, name, sizeof entry.name) == 0 && entry.version > newest)
+            newest = entry.version;
     }
-    return 0;
+    return newest;
+}
+
+cl_version cltape_info_extension_version(const struct cltape_value *info, const char *extension)
+{
+    return cltape_info_named_version(info, CL_DEVICE_EXTENSIONS_WITH_VERSION, extension);
+}
+
+bool cltape_info_lists(const struct cltape_value *info, cl_uint param_name, const char *name)
+{
+    static const char separators[] = " ;";
+    size_t wanted = strlen(name), length;
+    for (const char *at = cltape_info_text(info, param_name); *at; at += length ? length : 1) {
+        length = strcspn(at, separators);
+        if (length == wanted && memcmp(at, name, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+cl_version cltape_version_parse(const char *text)
+{
+    char *end;
+    unsigned long major = strtoul(text + strcspn(text, "0123456789"), &end, 10);
+    unsigned long minor = *end == '.' ? strtoul(end + 1, NULL, 10) : 0;
+    return (cl_version)CL_MAKE_VERSION(major, minor, 0);
+}
+
+const char *cltape_info_device_type(const struct cltape_value *info)
+{
+    uint64_t type = cltape_info_number(info, CL_DEVICE_TYPE);
+    if (type & CL_DEVICE_TYPE_GPU)
+        return "gpu";
+    if (type & CL_DEVICE_TYPE_CPU)
+        return "cpu";
+    return type & CL_DEVICE_TYPE_ACCELERATOR ? "accelerator" : "custom";
 }

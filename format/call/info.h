@@ -39,3 +39,16 @@ uint64_t cltape_answer_number(const struct cltape_value *answer);
 
 /* A device's version of an extension, or 0. */
 cl_version cltape_info_extension_version(const struct cltape_value *info, const char *extension);
+
+/* The newest version with this name in an answer that is a list of cl_name_version, or 0. */
+cl_version cltape_info_named_version(const struct cltape_value *info, cl_uint param_name,
+                                     const char *name);
+
+/* Whether a name is in an answer that lists some between spaces or semicolons. */
+bool cltape_info_lists(const struct cltape_value *info, cl_uint param_name, const char *name);
+
+/* "gpu", "cpu", "accelerator" or "custom". */
+const char *cltape_info_device_type(const struct cltape_value *info);
+
+/* The first MAJOR.MINOR in a text such as "OpenCL C 1.2", or 0. */
+cl_version cltape_version_parse(const char *text);

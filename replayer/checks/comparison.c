@@ -4,11 +4,8 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-
-/* Coarser than any function's rounding, including the native_ ones of the drivers measured. */
-static const double rounding = 1e-3;
+#include <xxhash.h>
 
 /* Gives pointers to allocations the values that they had when recorded. */
 static void restore_pointers(const struct cltape_addresses *addresses, struct cltape_piece *piece)
@@ -16,74 +13,107 @@ static void restore_pointers(const struct cltape_addresses *addresses, struct cl
     const size_t width = sizeof(uint64_t);
     if (!addresses->allocations.root && !addresses->freed.root)
         return;
-    for (size_t at = cltape_piece_first_word(piece, width); at + width <= piece->size;
-         at += width) {
-        uint64_t expected = cltape_load(piece->expected + at, width);
-        uint64_t actual = cltape_load(piece->actual + at, width);
-        if (expected != actual && cltape_addresses_correspond(addresses, expected, actual))
-            cltape_store(piece->actual + at, width, expected);
+    for (int alignment = 0; alignment < cltape_piece_alignments(piece); alignment++) {
+        for (size_t at = cltape_piece_first_pointer(piece, alignment); at + width <= piece->size;
+             at += width) {
+            uint64_t expected = cltape_load(piece->expected + at, width);
+            uint64_t actual = cltape_load(piece->actual + at, width);
+            if (expected != actual && cltape_addresses_correspond(addresses, expected, actual))
+                cltape_store(piece->actual + at, width, expected);
+        }
     }
 }
 
-static double float_at(const uint8_t *bytes, size_t width)
+static bool next_differing_field(const struct cltape_piece *piece, struct cltape_field *field)
 {
-    float single;
-    double wide;
-    memcpy(width == sizeof single ? (void *)&single : (void *)&wide, bytes, width);
-    return width == sizeof single ? (isnormal(single) ? single : 0) : (isnormal(wide) ? wide : 0);
+    while (cltape_piece_next_field(piece, field))
+        if (memcmp(piece->expected + field->index, piece->actual + field->index,
+                   cltape_elements[field->element].width) != 0)
+            return true;
+    return false;
 }
 
-static bool is_near_as_float(const struct cltape_piece *piece, size_t index, size_t width)
+static void add_to_fingerprint(struct cltape_engine *engine, const struct cltape_piece *piece,
+                               const struct cltape_field *field)
 {
-    size_t within = (piece->offset + index) % width;
-    if (within > index || index - within + width > piece->size)
-        return false;
-    double expected = float_at(piece->expected + index - within, width);
-    double actual = float_at(piece->actual + index - within, width);
-    return expected != actual && fabs(expected - actual) < rounding * fabs(expected);
+    engine->findings->fingerprint +=
+        XXH3_64bits_withSeed(piece->actual + field->index, cltape_elements[field->element].width,
+                             engine->pieces * CLTAPE_PIECE_SIZE + field->index);
 }
 
-static bool may_be_rounding(const struct cltape_piece *piece, size_t index)
+static void note_rounding(struct cltape_engine *engine, const struct cltape_piece *piece,
+                          const struct cltape_field *field)
 {
-    return piece->writer != CLTAPE_HOST_WRITER &&
-           (abs(piece->expected[index] - piece->actual[index]) == 1 ||
-            is_near_as_float(piece, index, sizeof(float)) ||
-            is_near_as_float(piece, index, sizeof(double)));
+    struct cltape_findings *findings = engine->findings;
+    const uint8_t *expected = piece->expected + field->index,
+                  *actual = piece->actual + field->index;
+    add_to_fingerprint(engine, piece, field);
+    findings->tolerated_elements++;
+    if (!isnan(cltape_element_value(field->element, expected)))
+        findings->most_tolerated_steps = MAX(
+            findings->most_tolerated_steps, cltape_element_steps(field->element, expected, actual));
 }
 
-static void report(struct cltape_engine *engine, const struct cltape_piece *piece, size_t index,
-                   struct cltape_site site)
+static bool is_tolerant(const struct cltape_engine *engine)
 {
-    struct cltape_difference details = {
-        .object = piece->object,
-        .is_data = true,
-        .offset = piece->offset + index,
-        .expected_byte = piece->expected[index],
-        .actual_byte = piece->actual[index],
-    };
-    g_strlcpy(details.kernel, piece->writer, sizeof details.kernel);
-    if (engine->may_round && may_be_rounding(piece, index))
-        cltape_engine_doubt(engine, "drivers may round floating-point results differently, and "
-                                    "cltape compares them exactly");
-    cltape_engine_differ(engine, site, &details,
-                         "%s differs at offset %" PRIu64 ": expected 0x%02x, got 0x%02x",
-                         piece->object ? cltape_object_label(piece->object).text : "the copy",
-                         details.offset, details.expected_byte, details.actual_byte);
+    return engine->is_tolerant && !engine->options->tolerance.is_exact;
 }
 
-bool cltape_comparison_run(struct cltape_engine *engine, const struct cltape_piece *piece,
-                           struct cltape_site site)
+static void restore_rounding(const struct cltape_comparison *comparison, struct cltape_piece *piece)
 {
+    struct cltape_engine *engine = comparison->engine;
+    for (struct cltape_field field = {0}; next_differing_field(piece, &field);) {
+        if (!cltape_tolerance_allows(&engine->options->tolerance, field.element,
+                                     piece->expected + field.index, piece->actual + field.index,
+                                     comparison->scale.typical[field.rank % CLTAPE_SCALE_LANES]))
+            continue;
+        if (field.element != CLTAPE_PADDING)
+            note_rounding(engine, piece, &field);
+        memcpy(piece->actual + field.index, piece->expected + field.index,
+               cltape_elements[field.element].width);
+    }
+}
+
+bool cltape_comparison_add(struct cltape_comparison *comparison, const struct cltape_piece *piece)
+{
+    struct cltape_engine *engine = comparison->engine;
     uint8_t copy[CLTAPE_PIECE_SIZE];
-    struct cltape_piece restored = *piece;
-    bool is_same = memcmp(piece->expected, piece->actual, piece->size) == 0;
-    if (!is_same) {
-        restored.actual = memcpy(copy, piece->actual, piece->size);
-        restore_pointers(&engine->addresses, &restored);
-        is_same = memcmp(piece->expected, copy, piece->size) == 0;
+    struct cltape_piece rest = *piece;
+    rest.actual = memcpy(copy, piece->actual, piece->size);
+    restore_pointers(&engine->addresses, &rest);
+    bool is_same = memcmp(piece->expected, copy, piece->size) == 0;
+    if (!is_same && is_tolerant(engine) && piece->writer != CLTAPE_HOST_WRITER)
+        restore_rounding(comparison, &rest);
+    cltape_trial_sift(engine, &rest, comparison->site);
+    if (memcmp(piece->expected, copy, piece->size) == 0)
+        return is_same;
+    for (struct cltape_field field = {0}; next_differing_field(&rest, &field);) {
+        add_to_fingerprint(engine, &rest, &field);
+        cltape_tally_add(&comparison->tally, &rest, &field);
     }
-    size_t wrong = cltape_trial_judge(engine, &restored, is_same);
-    if (wrong < piece->size)
-        report(engine, &restored, wrong, site);
-    return is_same;
+    return false;
+}
+
+void cltape_comparison_finish(struct cltape_comparison *comparison)
+{
+    struct cltape_engine *engine = comparison->engine;
+    const struct cltape_difference *details = &comparison->tally.details;
+    if (!details->spread.wrong)
+        return;
+    cltape_tally_finish(&comparison->tally, &comparison->scale);
+    cltape_engine_note_wrong_data(engine, comparison->site);
+
+    enum cltape_element rounded =
+        is_tolerant(engine) ? cltape_tally_rounded_type(&comparison->tally) : 0;
+    g_autofree char *doubt =
+        rounded ? g_strdup_printf("the bytes have no known type, and as %s they differ only by "
+                                  "rounding; --untyped-as %s compares them so",
+                                  cltape_elements[rounded].name, cltape_elements[rounded].name)
+                : NULL;
+    if (doubt)
+        cltape_engine_doubt(engine, doubt);
+    cltape_engine_differ(engine, comparison->site, details,
+                         "%s differs at offset %" PRIu64 ": expected 0x%02x, got 0x%02x",
+                         details->object ? cltape_object_label(details->object).text : "the copy",
+                         details->offset, details->expected_byte, details->actual_byte);
 }

@@ -1,11 +1,20 @@
-/* Compares output bytes, and reports the first that is wrong. */
+/* Judges an output that is not byte for byte as recorded. What is no fault is taken out in turn:
+ * pointers to allocations, rounding, and what the current trial lets pass. */
 #pragma once
 
-#include "replayer/checks/piece.h"
+#include "replayer/checks/tally.h"
 #include "replayer/engine/engine.h"
 
-/* True if the piece is as recorded, pointers to allocations aside. Otherwise the replay has ended,
- * unless the current trial lets the difference pass. `site` is the call that delivered the bytes.
- */
-bool cltape_comparison_run(struct cltape_engine *engine, const struct cltape_piece *piece,
-                           struct cltape_site site);
+/* Zero it, set the first two, and make the scale of the whole output. */
+struct cltape_comparison {
+    struct cltape_engine *engine;
+    struct cltape_site site; /* the call that delivered the bytes */
+    struct cltape_scale scale;
+    struct cltape_tally tally;
+};
+
+/* False if the piece's bytes differ from the recorded ones, pointers aside. */
+bool cltape_comparison_add(struct cltape_comparison *comparison, const struct cltape_piece *piece);
+
+/* Ends the replay if anything was wrong. */
+void cltape_comparison_finish(struct cltape_comparison *comparison);

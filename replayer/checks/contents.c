@@ -1,74 +1,30 @@
 #include "replayer/checks/contents.h"
 
 #include "replayer/checks/comparison.h"
+#include "replayer/checks/dump.h"
+#include "replayer/checks/trial.h"
 #include "replayer/operations/effects.h"
 #include "replayer/operations/foreign.h"
 #include "replayer/operations/queues.h"
 #include "replayer/operations/sources.h"
-#include "replayer/operations/transfers.h"
 
 #include <string.h>
 
 /* How long kernels get to make a contested change themselves. */
 static const double contest_seconds = 5;
 
-/* A walk over a record's spans, in pieces that are contiguous everywhere. */
-struct walk {
-    const struct cltape_record *record;
-    struct cltape_window window;
-    struct cltape_place place; /* says who wrote them */
-    size_t next_span;
-    uint64_t packed, span_end;
-    uint64_t data_offset;
-};
-
 static bool has_flag(const struct cltape_record *record, enum cltape_content_flag flag)
 {
     return CLTAPE_FIELD(record, CONTENT_FLAGS)->number & flag;
 }
 
-static uint64_t locate(const struct cltape_layout *layout, uint64_t packed, uint64_t *size)
-{
-    uint64_t run, position = cltape_layout_locate(layout, packed, &run);
-    *size = MIN(*size, run);
-    return position;
-}
-
-/* Pieces end at multiples of their greatest size, so that none ends within an aligned word. */
-static bool next_piece(struct walk *walk, struct cltape_piece *piece)
-{
-    const struct cltape_value *spans = CLTAPE_FIELD(walk->record, CONTENT_SPANS);
-    walk->packed += piece->size;
-    walk->data_offset += piece->size;
-    while (walk->packed >= walk->span_end) {
-        if (walk->next_span == spans->count)
-            return false;
-        walk->packed = spans->items[walk->next_span++].number;
-        walk->span_end = walk->packed + spans->items[walk->next_span++].number;
-    }
-    uint64_t size = walk->span_end - walk->packed;
-    piece->address = locate(&walk->window.recorded, walk->packed, &size);
-    piece->actual = cltape_pointer(locate(&walk->window.actual, walk->packed, &size));
-    piece->offset = locate(&walk->window.in_object, walk->packed, &size);
-    size = MIN(size, CLTAPE_PIECE_SIZE - piece->address % CLTAPE_PIECE_SIZE);
-    if (walk->record->type == CLTAPE_RECORD_OUTPUT)
-        piece->writer = cltape_place_writer(&walk->place, walk->packed, &size);
-    piece->object = walk->window.object;
-    piece->size = size;
-    return true;
-}
-
-static bool load(struct cltape_engine *engine, const struct walk *walk, uint8_t *to, size_t size)
-{
-    return cltape_reader_copy(engine->setup->reader, CLTAPE_FIELD(walk->record, CONTENT_DATA),
-                              walk->data_offset, to, size, engine->trouble);
-}
-
 static void relocate(struct cltape_engine *engine, const struct cltape_piece *piece, uint8_t *bytes)
 {
-    size_t skipped = MIN(cltape_piece_first_word(piece, sizeof(uint64_t)), piece->size);
-    cltape_addresses_relocate(&engine->addresses, bytes + skipped,
-                              (piece->size - skipped) / sizeof(uint64_t));
+    for (int alignment = 0; alignment < cltape_piece_alignments(piece); alignment++) {
+        size_t skipped = MIN(cltape_piece_first_pointer(piece, alignment), piece->size);
+        cltape_addresses_relocate(&engine->addresses, bytes + skipped,
+                                  (piece->size - skipped) / sizeof(uint64_t));
+    }
 }
 
 /* Pointers are relocated before they are in place, where a command may be looking. */
@@ -85,12 +41,12 @@ static void note_host_wrote(struct cltape_engine *engine, const struct cltape_pi
     cltape_place_write(&place, CLTAPE_HOST_WRITER, 0);
 }
 
-static void store(struct cltape_engine *engine, struct walk *walk)
+static void store(struct cltape_engine *engine, struct cltape_spans *walk)
 {
     uint8_t bytes[CLTAPE_PIECE_SIZE];
-    for (struct cltape_piece piece = {0}; next_piece(walk, &piece);) {
+    for (struct cltape_piece piece = {0}; cltape_spans_next(walk, &piece);) {
         bool has_no_pointers = !engine->addresses.allocations.root;
-        if (!load(engine, walk, has_no_pointers ? piece.actual : bytes, piece.size))
+        if (!cltape_spans_load(walk, has_no_pointers ? piece.actual : bytes, piece.size))
             return;
         if (!has_no_pointers)
             put(engine, &piece, bytes);
@@ -99,27 +55,53 @@ static void store(struct cltape_engine *engine, struct walk *walk)
     }
 }
 
+/* `walk` is at the output's start. */
+static struct cltape_comparison *begin_comparison(struct cltape_spans walk, struct cltape_site site)
+{
+    struct cltape_comparison *comparison = g_new0(struct cltape_comparison, 1);
+    comparison->engine = walk.engine;
+    comparison->site = site;
+    uint8_t expected[CLTAPE_PIECE_SIZE];
+    for (struct cltape_piece piece = {.expected = expected}; cltape_spans_next(&walk, &piece);)
+        if (piece.writer && cltape_spans_load(&walk, expected, piece.size))
+            cltape_scale_add(&comparison->scale, &piece, &walk.engine->options->tolerance);
+    cltape_scale_finish(&comparison->scale);
+    return comparison;
+}
+
 /* Bytes that may differ are replaced with the recorded ones, on which later inputs build. */
-static void check(struct cltape_engine *engine, struct walk *walk, struct cltape_site site)
+static void check(struct cltape_engine *engine, const struct cltape_spans *start,
+                  struct cltape_site site)
 {
     uint8_t expected[CLTAPE_PIECE_SIZE];
-    bool may_store = !walk->window.is_read_only && !has_flag(walk->record, CLTAPE_CONTENT_CLOBBERS);
+    struct cltape_spans walk = *start;
+    g_autofree struct cltape_comparison *comparison = NULL;
+    bool may_store = !walk.window.is_read_only && !has_flag(walk.record, CLTAPE_CONTENT_CLOBBERS);
     bool has_compared = false;
-    for (struct cltape_piece piece = {.expected = expected};
-         cltape_engine_is_going(engine) && next_piece(walk, &piece);) {
-        if (!load(engine, walk, expected, piece.size))
+    cltape_dump_output(start, site);
+    for (struct cltape_piece piece = {.expected = expected}; cltape_spans_next(&walk, &piece);) {
+        if (!cltape_spans_load(&walk, expected, piece.size))
             return;
         /* Fresh bytes are mapped for writing to be filled, and they go back as recorded. */
-        if (!piece.writer && may_store && has_flag(walk->record, CLTAPE_CONTENT_MAPPED))
+        if (!piece.writer && may_store && has_flag(walk.record, CLTAPE_CONTENT_MAPPED))
             note_host_wrote(engine, &piece);
         else if (!piece.writer)
-            engine->findings->uninitialised_bytes += piece.size;
+            cltape_engine_note_uninitialised(engine, site, piece.object, piece.size);
+
         has_compared |= piece.writer != NULL;
-        bool is_same = piece.writer && cltape_comparison_run(engine, &piece, site);
-        if (!is_same && may_store && cltape_engine_is_going(engine))
+        bool is_same = piece.writer && !cltape_trial_next_piece(engine) &&
+                       memcmp(expected, piece.actual, piece.size) == 0;
+        if (piece.writer && !is_same) {
+            comparison = comparison ? comparison : begin_comparison(*start, site);
+            is_same = cltape_comparison_add(comparison, &piece);
+        }
+        if (!is_same && may_store)
             put(engine, &piece, expected);
     }
     engine->findings->outputs_checked += has_compared;
+    cltape_trial_end_output(engine);
+    if (comparison)
+        cltape_comparison_finish(comparison);
 }
 
 static void play_foreign(struct cltape_engine *engine, const struct cltape_record *record)
@@ -135,7 +117,8 @@ static void play_foreign(struct cltape_engine *engine, const struct cltape_recor
         return;
     }
     struct cltape_place whole = cltape_holder_place(holder);
-    struct walk walk = {
+    struct cltape_spans walk = {
+        .engine = engine,
         .record = record,
         .window = {whole.layout, cltape_layout_linear((uintptr_t)bytes, whole.layout.row_size),
                    whole.layout, holder.mem->id, true},
@@ -156,9 +139,9 @@ static void play_foreign(struct cltape_engine *engine, const struct cltape_recor
 
 /* False if there is nothing to walk over. */
 static bool begin(struct cltape_engine *engine, const struct cltape_record *record,
-                  struct walk *walk)
+                  struct cltape_spans *walk)
 {
-    *walk = (struct walk){.record = record};
+    *walk = (struct cltape_spans){.engine = engine, .record = record};
     if (has_flag(record, CLTAPE_CONTENT_FOREIGN)) {
         play_foreign(engine, record);
         return false;
@@ -174,7 +157,7 @@ static bool begin(struct cltape_engine *engine, const struct cltape_record *reco
 
 void cltape_contents_store(struct cltape_engine *engine, const struct cltape_record *record)
 {
-    struct walk walk;
+    struct cltape_spans walk;
     if (!begin(engine, record, &walk))
         return;
     cltape_sources_await(engine, &walk.window.recorded);
@@ -183,7 +166,7 @@ void cltape_contents_store(struct cltape_engine *engine, const struct cltape_rec
 
 void cltape_contents_check(struct cltape_engine *engine, const struct cltape_record *record)
 {
-    struct walk walk;
+    struct cltape_spans walk;
     if (cltape_id_type(cltape_value_id(CLTAPE_FIELD(record, CONTENT_OBJECT))) == CLTAPE_ALLOCATION)
         engine->findings->is_contested = false;
     if (begin(engine, record, &walk))
@@ -192,11 +175,11 @@ void cltape_contents_check(struct cltape_engine *engine, const struct cltape_rec
 }
 
 /* Whether a byte that had changed when recorded is still as it was before. */
-static bool misses_change(struct cltape_engine *engine, struct walk walk)
+static bool misses_change(struct cltape_engine *engine, struct cltape_spans walk)
 {
     uint8_t before[CLTAPE_PIECE_SIZE], after[CLTAPE_PIECE_SIZE];
-    for (struct cltape_piece piece = {0}; next_piece(&walk, &piece);) {
-        if (!load(engine, &walk, after, piece.size) ||
+    for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);) {
+        if (!cltape_spans_load(&walk, after, piece.size) ||
             !cltape_reader_copy(engine->setup->reader, CLTAPE_FIELD(walk.record, CONTENT_BEFORE),
                                 walk.data_offset, before, piece.size, engine->trouble))
             return false;
@@ -211,7 +194,7 @@ static bool misses_change(struct cltape_engine *engine, struct walk walk)
 
 void cltape_contents_contest(struct cltape_engine *engine, const struct cltape_record *record)
 {
-    struct walk walk;
+    struct cltape_spans walk;
     if (engine->findings->is_contested || !begin(engine, record, &walk) ||
         !misses_change(engine, walk))
         return;

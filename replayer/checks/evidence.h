@@ -10,35 +10,43 @@
 #include <stdio.h>
 
 enum cltape_stage {
-    CLTAPE_STAGE_PLAIN,   /* the replay itself, which fills nothing */
+    CLTAPE_STAGE_PLAIN,   /* the replay itself, which fills nothing and logs its wrong output */
     CLTAPE_STAGE_SURVEY,  /* fills with CLTAPE_FILL, and lists the holes to be believed */
     CLTAPE_STAGE_ZEROES,  /* fills with zeroes, and logs the pieces that differ */
-    CLTAPE_STAGE_JUDGE,   /* fills the listed holes with CLTAPE_FILL, and compares with the log */
+    CLTAPE_STAGE_JUDGE,   /* fills the listed holes with CLTAPE_FILL, and compares with the logs */
     CLTAPE_STAGE_CONTROL, /* ZEROES again, to tell a result that varies by itself */
 };
 
 enum {
-    CLTAPE_FILL = 0x7f, /* huge, as an integer or a float of any width */
-    CLTAPE_SUSPECT_SIZE = 4,
+    CLTAPE_FILL = 0x7f /* huge, as an integer or a float of any width */
 };
 
-/* The aligned word around the plain replay's first wrong byte. */
+/* The plain replay's wrong output. */
 struct cltape_suspect {
-    uint64_t piece; /* counts those compared, from 1; 0 if fresh memory cannot be the cause */
-    uint32_t index, size;
-    uint8_t bytes[CLTAPE_SUSPECT_SIZE];
+    uint64_t position; /* of its record; 0 if fresh memory cannot be the cause */
+    uint64_t digest;
+};
+
+/* What the survey made of it. */
+enum cltape_sighting {
+    CLTAPE_NOT_REACHED,
+    CLTAPE_SEEN_ALIKE,
+    CLTAPE_SEEN_RIGHT,
+    CLTAPE_SEEN_CHANGED,
 };
 
 struct cltape_trial {
     enum cltape_stage stage;
-    struct cltape_suspect suspect; /* as the stage before saw it */
-    FILE *holes, *pieces;
+    struct cltape_suspect suspect;
+    FILE *holes;
+    FILE *plain_pieces, *zeroed_pieces; /* each after its number */
 };
 
 /* What a worker leaves for the next stage. Numbers only, since a driver may scribble on it. */
 struct cltape_evidence {
     struct cltape_suspect suspect;
-    uint64_t suspect_changes; /* not 0 if it changed with the fill */
-    uint64_t logged_pieces, digest;
-    uint64_t derived_bytes; /* depend on the fill without being a copy of it */
+    uint64_t sighting;
+    uint64_t digest;            /* of all pieces that differ */
+    uint64_t derived_bytes;     /* depend on the fill without being a copy of it */
+    uint64_t unexplained_bytes; /* were wrong in the plain replay only, whatever the fill */
 };

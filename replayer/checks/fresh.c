@@ -18,7 +18,8 @@ void cltape_fresh_init(struct cltape_engine *engine)
     if (trial->stage != CLTAPE_STAGE_JUDGE)
         return;
     rewind(trial->holes);
-    rewind(trial->pieces);
+    rewind(trial->plain_pieces);
+    rewind(trial->zeroed_pieces);
     engine->believed_holes = g_hash_table_new(NULL, NULL);
     for (struct listed_hole hole; fread(&hole, sizeof hole, 1, trial->holes) == 1;) {
         void *key = cltape_pointer(hole.owner);
@@ -77,7 +78,7 @@ static bool has_holes(struct cltape_holder holder)
 static bool may_fill_holes(const struct cltape_use *uses, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (uses[i].is_writable && has_holes(uses[i].holder))
+        if (uses[i].writer && has_holes(uses[i].holder))
             return true;
     return false;
 }
@@ -92,7 +93,7 @@ static uint64_t digest_writable(struct cltape_engine *engine, const struct cltap
     cltape_queues_drain(engine);
     uint64_t digest = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!uses[i].is_writable)
+        if (!uses[i].writer)
             continue;
         g_autofree uint8_t *bytes = cltape_holder_alloc(uses[i].holder);
         if (!bytes || !cltape_holder_read(engine, uses[i].holder, bytes))
@@ -120,7 +121,7 @@ void cltape_fresh_expose(struct cltape_engine *engine, const struct cltape_use *
     engine->digest_before_launch = 0;
     for (size_t i = 0; i < count; i++) {
         struct cltape_place place = cltape_holder_place(uses[i].holder);
-        if (has_run || !uses[i].is_writable)
+        if (has_run || !uses[i].writer)
             cltape_fresh_believe(engine, &place);
     }
 }

@@ -1,10 +1,11 @@
 /* A contiguous part of an input or output, with one writer. */
 #pragma once
 
-#include "format/call/value.h"
+#include "replayer/memory/writers.h"
 
 enum {
-    CLTAPE_PIECE_SIZE = CLTAPE_CHUNK_SIZE /* at most */
+    CLTAPE_PIECE_SIZE = CLTAPE_CHUNK_SIZE, /* at most */
+    CLTAPE_POISON = 0xa5,                  /* what a read's destination is filled with beforehand */
 };
 
 struct cltape_piece {
@@ -14,11 +15,26 @@ struct cltape_piece {
     size_t size;
     const uint8_t *expected;
     uint8_t *actual;
-    const char *writer; /* as in writers.h */
+
+    /* Of an output. */
+    const struct cltape_writer *writer; /* NULL for a hole */
+    uint64_t position;                  /* in the storage that the writer's phase refers to */
 };
 
-/* The index at which the first aligned word of this width begins; it may be past the end. */
-static inline size_t cltape_piece_first_word(const struct cltape_piece *piece, size_t width)
-{
-    return (width - piece->address % width) % width;
-}
+/* One element of a piece. The bytes of one that is only partly in it are UNTYPED. */
+struct cltape_field {
+    enum cltape_element element;
+    size_t index; /* in the piece */
+    size_t rank;  /* in the shape */
+    size_t skipped;
+};
+
+/* Begin with a zeroed field. */
+bool cltape_piece_next_field(const struct cltape_piece *piece, struct cltape_field *field);
+
+/* Where the first pointer may begin: aligned in the host's memory (0), or in the object (1). The
+ * index may be past the end. */
+size_t cltape_piece_first_pointer(const struct cltape_piece *piece, int alignment);
+
+/* 1 if both alignments are the same, and otherwise 2. */
+int cltape_piece_alignments(const struct cltape_piece *piece);

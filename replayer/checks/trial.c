@@ -2,87 +2,52 @@
 
 #include <errno.h>
 #include <string.h>
+#include <xxhash.h>
 
-static size_t first_difference(const struct cltape_piece *piece)
+enum {
+    WORD_SIZE = 4
+};
+
+static void log_piece(struct cltape_engine *engine, FILE *log, const struct cltape_piece *piece)
 {
-    size_t index = 0;
-    while (index < piece->size && piece->expected[index] == piece->actual[index])
-        index++;
-    return index;
+    if (fwrite(&engine->pieces, sizeof engine->pieces, 1, log) != 1 ||
+        fwrite(piece->actual, piece->size, 1, log) != 1 || fflush(log) != 0)
+        cltape_error_set(engine->trouble, "cannot write a temporary file: %s; set TMPDIR",
+                         g_strerror(errno));
+}
+
+/* `*next` is the number of the log's next piece. */
+static bool is_logged(const struct cltape_engine *engine, FILE *log, uint64_t *next)
+{
+    if (*next < engine->pieces && fread(next, sizeof *next, 1, log) != 1)
+        *next = UINT64_MAX;
+    return *next == engine->pieces;
+}
+
+bool cltape_trial_next_piece(struct cltape_engine *engine)
+{
+    const struct cltape_trial *trial = &engine->setup->trial;
+    engine->pieces++;
+    if (trial->stage != CLTAPE_STAGE_JUDGE)
+        return false;
+    bool was_wrong = is_logged(engine, trial->plain_pieces, &engine->next_plain_piece);
+    return is_logged(engine, trial->zeroed_pieces, &engine->next_zeroed_piece) || was_wrong;
+}
+
+/* What the piece was in an earlier stage. */
+static const uint8_t *recall(const struct cltape_engine *engine, FILE *log, uint64_t next,
+                             const struct cltape_piece *piece, uint8_t *room)
+{
+    return next == engine->pieces && fread(room, piece->size, 1, log) == 1 ? room : piece->expected;
 }
 
 /* The part of the piece that lies in the same aligned word as a byte. */
 static struct cltape_span word_around(const struct cltape_piece *piece, size_t index)
 {
-    size_t within = (piece->offset + index) % CLTAPE_SUSPECT_SIZE;
+    size_t within = (piece->offset + index) % WORD_SIZE;
     size_t begin = index - MIN(within, index);
-    size_t end = MIN(index - within + CLTAPE_SUSPECT_SIZE, piece->size);
+    size_t end = MIN(index - within + WORD_SIZE, piece->size);
     return (struct cltape_span){begin, end - begin};
-}
-
-static void note_suspect(struct cltape_engine *engine, const struct cltape_piece *piece,
-                         struct cltape_span word)
-{
-    struct cltape_suspect *suspect = &engine->setup->evidence->suspect;
-    *suspect =
-        (struct cltape_suspect){engine->pieces, (uint32_t)word.offset, (uint32_t)word.size, {0}};
-    memcpy(suspect->bytes, piece->actual + word.offset, word.size);
-}
-
-static size_t judge_plainly(struct cltape_engine *engine, const struct cltape_piece *piece)
-{
-    size_t index = first_difference(piece);
-    if (engine->has_exposed_fresh_bytes && piece->writer != CLTAPE_HOST_WRITER)
-        note_suspect(engine, piece, word_around(piece, index));
-    return index;
-}
-
-/* False if this is the suspect's piece and the fill has not changed it, which settles the matter.
- */
-static bool examine_suspect(struct cltape_engine *engine, const struct cltape_piece *piece)
-{
-    const struct cltape_trial *trial = &engine->setup->trial;
-    const struct cltape_suspect *before = &trial->suspect;
-    if (before->piece != engine->pieces)
-        return true;
-    struct cltape_span word = {before->index, MIN(before->size, CLTAPE_SUSPECT_SIZE)};
-    if (word.offset + word.size > piece->size)
-        return false;
-    const uint8_t *now = piece->actual + word.offset;
-    /* If so odd a fill gives the recorded bytes, it is the driver that varies. */
-    bool is_right = memcmp(now, piece->expected + word.offset, word.size) == 0;
-    if (memcmp(now, before->bytes, word.size) == 0 ||
-        (is_right && trial->stage == CLTAPE_STAGE_SURVEY))
-        return false;
-    note_suspect(engine, piece, word);
-    engine->setup->evidence->suspect_changes++;
-    return true;
-}
-
-static void log_piece(struct cltape_engine *engine, const struct cltape_piece *piece)
-{
-    struct cltape_evidence *evidence = engine->setup->evidence;
-    g_autoptr(GBytes) bytes = g_bytes_new_static(piece->actual, piece->size);
-    evidence->digest = (evidence->digest + engine->pieces) * G_MAXINT32 + g_bytes_hash(bytes);
-    evidence->logged_pieces++;
-    FILE *log = engine->setup->trial.pieces;
-    if (engine->setup->trial.stage == CLTAPE_STAGE_ZEROES &&
-        (fwrite(&engine->pieces, sizeof engine->pieces, 1, log) != 1 ||
-         fwrite(piece->actual, piece->size, 1, log) != 1 || fflush(log) != 0))
-        cltape_error_set(engine->trouble, "cannot write a temporary file: %s; set TMPDIR",
-                         g_strerror(errno));
-}
-
-/* What the piece was with zeroes for a fill. */
-static const uint8_t *with_zeroes(struct cltape_engine *engine, const struct cltape_piece *piece,
-                                  uint8_t *room)
-{
-    FILE *log = engine->setup->trial.pieces;
-    uint64_t *next = &engine->next_logged_piece;
-    if (*next < engine->pieces && fread(next, sizeof *next, 1, log) != 1)
-        *next = UINT64_MAX;
-    return *next == engine->pieces && fread(room, piece->size, 1, log) == 1 ? room
-                                                                            : piece->expected;
 }
 
 /* One byte of a computed number may well be the same with both fills, so then its word counts. */
@@ -95,41 +60,73 @@ static bool is_derived(const struct cltape_piece *piece, const uint8_t *zeroed,
     return false;
 }
 
-static size_t judge_by_log(struct cltape_engine *engine, const struct cltape_piece *piece,
-                           bool is_same)
+static void judge(struct cltape_engine *engine, struct cltape_piece *piece, struct cltape_site site)
 {
-    uint8_t room[CLTAPE_PIECE_SIZE];
-    const uint8_t *zeroed = with_zeroes(engine, piece, room);
-    if (is_same && zeroed == piece->expected)
-        return piece->size;
-    if (piece->writer == CLTAPE_HOST_WRITER)
-        return first_difference(piece);
+    const struct cltape_trial *trial = &engine->setup->trial;
+    struct cltape_evidence *evidence = engine->setup->evidence;
+    uint8_t rooms[2][CLTAPE_PIECE_SIZE];
+    const uint8_t *plain =
+        recall(engine, trial->plain_pieces, engine->next_plain_piece, piece, rooms[0]);
+    const uint8_t *zeroed =
+        recall(engine, trial->zeroed_pieces, engine->next_zeroed_piece, piece, rooms[1]);
+    uint64_t excused = 0;
     for (size_t index = 0; index < piece->size;) {
         struct cltape_span word = word_around(piece, index);
         bool is_word_derived = is_derived(piece, zeroed, word);
+        evidence->derived_bytes += is_word_derived ? word.size : 0;
         for (; index < word.offset + word.size; index++) {
-            if (is_word_derived || zeroed[index] != piece->actual[index])
-                engine->findings->uninitialised_bytes++;
-            else if (piece->actual[index] != piece->expected[index])
-                return index;
+            if (piece->writer != CLTAPE_HOST_WRITER &&
+                (is_word_derived || zeroed[index] != piece->actual[index])) {
+                piece->actual[index] = piece->expected[index];
+                excused++;
+            } else if (plain[index] != piece->actual[index] && piece->actual[index] != 0) {
+                /* A zero may be that of a hole which is not believed. */
+                evidence->unexplained_bytes++;
+            }
         }
-        engine->setup->evidence->derived_bytes += is_word_derived ? word.size : 0;
     }
-    return piece->size;
+    if (excused)
+        cltape_engine_note_uninitialised(engine, site, piece->object, excused);
 }
 
-size_t cltape_trial_judge(struct cltape_engine *engine, const struct cltape_piece *piece,
-                          bool is_same)
+void cltape_trial_sift(struct cltape_engine *engine, struct cltape_piece *piece,
+                       struct cltape_site site)
 {
-    enum cltape_stage stage = engine->setup->trial.stage;
-    engine->pieces++;
-    if (stage == CLTAPE_STAGE_PLAIN)
-        return is_same ? piece->size : judge_plainly(engine, piece);
-    if (stage == CLTAPE_STAGE_JUDGE)
-        return judge_by_log(engine, piece, is_same);
-    if (stage != CLTAPE_STAGE_CONTROL && !examine_suspect(engine, piece))
-        return 0;
-    if (stage != CLTAPE_STAGE_SURVEY && !is_same)
-        log_piece(engine, piece);
-    return piece->size;
+    const struct cltape_trial *trial = &engine->setup->trial;
+    struct cltape_evidence *evidence = engine->setup->evidence;
+    if (cltape_engine_is_past_verdict(engine))
+        return;
+    bool differs = memcmp(piece->expected, piece->actual, piece->size) != 0;
+    uint64_t digest =
+        differs ? XXH3_64bits_withSeed(piece->actual, piece->size, engine->pieces) : 0;
+    engine->output_digest += digest;
+    evidence->digest += digest;
+
+    if (trial->stage == CLTAPE_STAGE_JUDGE) {
+        judge(engine, piece, site);
+    } else if (differs && trial->stage != CLTAPE_STAGE_PLAIN) {
+        if (trial->stage == CLTAPE_STAGE_ZEROES)
+            log_piece(engine, trial->zeroed_pieces, piece);
+        memcpy(piece->actual, piece->expected, piece->size);
+    } else if (differs && engine->has_exposed_fresh_bytes && piece->writer != CLTAPE_HOST_WRITER) {
+        log_piece(engine, trial->plain_pieces, piece);
+        evidence->suspect.position = engine->position;
+    }
+}
+
+void cltape_trial_end_output(struct cltape_engine *engine)
+{
+    const struct cltape_trial *trial = &engine->setup->trial;
+    struct cltape_evidence *evidence = engine->setup->evidence;
+    uint64_t digest = engine->output_digest;
+    engine->output_digest = 0;
+    if (evidence->suspect.position == engine->position)
+        evidence->suspect.digest = digest;
+    if (trial->stage != CLTAPE_STAGE_SURVEY || trial->suspect.position != engine->position)
+        return;
+    evidence->sighting = digest == trial->suspect.digest ? CLTAPE_SEEN_ALIKE
+                         : digest                        ? CLTAPE_SEEN_CHANGED
+                                                         : CLTAPE_SEEN_RIGHT;
+    if (evidence->sighting != CLTAPE_SEEN_CHANGED)
+        engine->findings->verdict = CLTAPE_VERDICT_MISMATCH;
 }

@@ -63,7 +63,11 @@ bool cltape_arguments_handle(struct cltape_engine *engine, struct cltape_invocat
         return lack_handle(engine, invocation, value, type);
     *word = (uintptr_t)object->handle;
     invocation->concerns_stand_in |= object->is_stand_in;
-    if (!invocation->pairing)
+    enum cltape_object_type actual = cltape_id_type(object->id);
+    invocation->concerns_imitation |=
+        object->is_stand_in &&
+        (actual == CLTAPE_MEM || actual == CLTAPE_COMMAND_BUFFER || actual == CLTAPE_DEVICE);
+    if (!invocation->pairing || actual == CLTAPE_DEVICE)
         invocation->pairing = object->pairing;
     return true;
 }
@@ -309,7 +313,7 @@ static const struct {
 static bool translate(const struct argument *argument, uint64_t *word)
 {
     enum cltape_kind kind = argument->parameter->kind;
-    *word = kind == CLTAPE_KIND_ERRCODE ? (uintptr_t)&argument->invocation->status : 0;
+    *word = 0;
     if (!kinds[kind].translate || argument->value->type == CLTAPE_VALUE_NULL)
         return true;
     if (argument->value->type == CLTAPE_VALUE_OPAQUE && !kinds[kind].takes_opaque)

@@ -5,6 +5,7 @@
 #include "replayer/operations/builds.h"
 #include "replayer/operations/command_buffers.h"
 #include "replayer/operations/contexts.h"
+#include "replayer/operations/devices.h"
 #include "replayer/operations/effects.h"
 #include "replayer/operations/events.h"
 #include "replayer/operations/foreign.h"
@@ -14,6 +15,7 @@
 #include "replayer/operations/queries.h"
 #include "replayer/operations/queues.h"
 #include "replayer/operations/transfers.h"
+#include "replayer/substitutes/lending.h"
 
 #include <inttypes.h>
 
@@ -50,6 +52,7 @@ static const struct behaviour {
     [CLTAPE_OP_QUERY_FOREIGN] = {.execute = leave_out},
     [CLTAPE_OP_RETAIN] = {.accepted = cltape_objects_retained},
     [CLTAPE_OP_RELEASE] = {.execute = cltape_objects_run_release},
+    [CLTAPE_OP_CREATE_SUB_DEVICES] = {.execute = cltape_devices_divide},
     [CLTAPE_OP_CREATE_CONTEXT] = {.execute = cltape_contexts_create},
     [CLTAPE_OP_CREATE_QUEUE] = {.returned = cltape_queues_created},
     [CLTAPE_OP_SET_QUEUE_PROPERTY] = {.accepted = cltape_queues_set_property},
@@ -89,7 +92,6 @@ void cltape_calls_init(struct cltape_engine *engine)
 {
     engine->open_calls = g_ptr_array_new();
     engine->spare_invocations = g_ptr_array_new();
-    engine->looked_up = g_malloc0_n(engine->setup->pairing_count, sizeof *engine->looked_up);
 }
 
 static bool is_blocking(const struct cltape_call *call)
@@ -132,7 +134,7 @@ static void start(struct cltape_engine *engine, struct cltape_invocation *invoca
     /* How long an early call took is not known yet. */
     cltape_engine_step(engine, cltape_site_of(call),
                        invocation->is_early ? engine->time_ns : call->end_ns - call->start_ns);
-    if (call->flags & CLTAPE_CALL_REFUSED)
+    if (call->flags & CLTAPE_CALL_REFUSED || !cltape_lending_makes(engine, invocation))
         cltape_invocation_skip(engine, invocation, NULL);
     else if (!invocation->fate.returns && could_wait_for_ever(engine, call))
         cltape_invocation_skip(
@@ -179,7 +181,11 @@ static void differ_in_status(struct cltape_engine *engine, struct cltape_invocat
             cltape_engine_doubt(engine, remark);
         return;
     }
-    const char *lack = cltape_limits_explain(engine, invocation);
+    g_autofree char *lack = cltape_limits_explain(engine, invocation);
+    if (lack && invocation->status == CL_SUCCESS && !cltape_function_enqueues(call->function) &&
+        cltape_adapt(engine, "%s, which gave %s when recorded, succeeds here to no effect",
+                     call->function->name, details.expected.text))
+        return;
     if (lack) {
         cltape_engine_refuse(engine, "it gave %s, but %s when recorded: %s", details.actual.text,
                              details.expected.text, lack);
@@ -199,6 +205,7 @@ static void finish(struct cltape_engine *engine, struct cltape_invocation *invoc
     if (invocation->is_early)
         cltape_engine_step(engine, cltape_site_of(call), call->end_ns - call->start_ns);
     cltape_queues_await(engine, invocation);
+    cltape_engine_note_result(engine, call->number, CLTAPE_MADE, invocation->status);
     if (!call->returned) {
         cltape_remarks_add(&engine->findings->notes,
                            "call %" PRIu64 " %s never returned when recorded; here it gave %s",

@@ -5,16 +5,17 @@
 /* Enough for a cold compiler on a machine that is much slower than the recorded one. */
 static const double base_seconds = 300, slowdown = 10;
 
-/* A kernel that may be waiting for the host is not given that long. */
-static const double contested_seconds = 10;
+/* A command that may be waiting for ever, by no fault of the driver's, is not given that long. */
+static const double doubtful_seconds = 10;
 
 void cltape_engine_step(struct cltape_engine *engine, struct cltape_site site, uint64_t recorded_ns)
 {
     bool builds = site.function && site.function->operation == CLTAPE_OP_BUILD;
-    double seconds = engine->findings->is_contested && !builds ? contested_seconds : base_seconds;
+    bool is_doubtful = engine->findings->is_contested || engine->findings->may_deadlock;
+    double seconds = is_doubtful && !builds ? doubtful_seconds : base_seconds;
     seconds += slowdown * (double)recorded_ns * 1e-9;
-    if (engine->setup->timeout > 0)
-        seconds = engine->setup->timeout;
+    if (engine->options->timeout > 0)
+        seconds = engine->options->timeout;
     engine->site = site;
     engine->findings->current_call = site.call;
     engine->findings->current_function = site.function ? site.function->id : CLTAPE_FUNCTION_COUNT;
@@ -65,4 +66,60 @@ void cltape_engine_doubt(struct cltape_engine *engine, const char *reason)
 {
     if (!engine->doubt)
         engine->doubt = g_strdup(reason);
+}
+
+void cltape_engine_note_uninitialised(struct cltape_engine *engine, struct cltape_site site,
+                                      cltape_id object, uint64_t bytes)
+{
+    engine->findings->uninitialised_bytes += bytes;
+    cltape_remarks_count(&engine->findings->uninitialised, site,
+                         object ? cltape_object_label(object).text : "a copy", bytes);
+}
+
+static struct cltape_result *result_of(const struct cltape_engine *engine, uint64_t call)
+{
+    const struct cltape_playback *setup = engine->setup;
+    return setup->results && call <= setup->outline->calls ? &setup->results[call] : NULL;
+}
+
+void cltape_engine_note_wrong_data(const struct cltape_engine *engine, struct cltape_site site)
+{
+    struct cltape_result *result = result_of(engine, site.call);
+    if (result)
+        result->has_wrong_data = true;
+}
+
+void cltape_engine_note_result(const struct cltape_engine *engine, uint64_t call,
+                               enum cltape_progress progress, cl_int status)
+{
+    struct cltape_result *result = result_of(engine, call);
+    if (result) {
+        result->progress = (uint8_t)progress;
+        result->status = status;
+    }
+}
+
+/* Calls that could not be made are left out: most only lack what an earlier one failed to make. */
+static void note_aftermath(const struct cltape_engine *engine)
+{
+    const struct cltape_findings *findings = engine->findings;
+    uint64_t call = findings->first.message[0] ? findings->first.call : engine->site.call;
+    const struct cltape_result *result = result_of(engine, call);
+    if (!result || result->progress != CLTAPE_MADE)
+        return;
+    g_autofree char *text = g_strdup_printf("call %" PRIu64 " %s: %s", call,
+                                            findings->first.function, findings->first.message);
+    cltape_remarks_count(&engine->setup->findings->aftermath, (struct cltape_site){call, NULL},
+                         findings->first.message[0] ? text : findings->reason, 1);
+}
+
+void cltape_engine_go_on(struct cltape_engine *engine)
+{
+    if (!engine->findings->verdict || (!engine->setup->results && !engine->setup->dump_folder))
+        return;
+    note_aftermath(engine);
+    if (!cltape_engine_is_past_verdict(engine))
+        engine->findings = g_memdup2(engine->findings, sizeof *engine->findings);
+    engine->findings->verdict = CLTAPE_VERDICT_NONE;
+    engine->findings->first.message[0] = '\0';
 }

@@ -7,8 +7,9 @@
 
 struct cltape_engine {
     const struct cltape_playback *setup;
+    const struct cltape_replay_options *options;
     const cl_icd_dispatch *cl;
-    struct cltape_findings *findings;
+    struct cltape_findings *findings; /* the setup's, and past the verdict a copy */
     struct cltape_error *trouble;
     uint64_t position; /* of the current record, from 1 */
     uint64_t time_ns;  /* of the current record */
@@ -21,7 +22,14 @@ struct cltape_engine {
 
     /* calls.c and invocation.c */
     GPtrArray *open_calls, *spare_invocations;
-    cltape_entry_point (*looked_up)[CLTAPE_FUNCTION_COUNT]; /* for each pairing */
+
+    /* adapt/ */
+    struct cltape_route *routes; /* for each pairing and function */
+    GHashTable *shadows;         /* by handle */
+    struct cltape_twins *twins;
+    GHashTable *launch_counts; /* by rule */
+    bool is_tolerant;          /* results may be rounded differently */
+    bool needs_plain_commands, has_merged_devices;
 
     /* queues.c and flights.c */
     GPtrArray *busy_queues;
@@ -41,12 +49,13 @@ struct cltape_engine {
     /* programs.c, builds.c and includes.c */
     GArray *build_checks;
     struct cltape_include_folder *includes;
-    bool may_round; /* some program may compute with floating point */
 
-    /* fresh.c and trial.c */
+    /* fresh.c, trial.c and dump.c */
     bool has_exposed_fresh_bytes;
     GHashTable *believed_holes; /* id to extents */
-    uint64_t digest_before_launch, pieces, next_logged_piece;
+    uint64_t digest_before_launch, output_digest;
+    uint64_t pieces, next_plain_piece, next_zeroed_piece;
+    uint64_t dumped_outputs;
 };
 
 static inline struct cltape_site cltape_site_of(const struct cltape_call *call)
@@ -74,3 +83,19 @@ bool cltape_engine_refuse(struct cltape_engine *engine, const char *format, ...)
 
 /* From here on a difference is `unsupported`, for this reason. */
 void cltape_engine_doubt(struct cltape_engine *engine, const char *reason);
+
+void cltape_engine_note_uninitialised(struct cltape_engine *engine, struct cltape_site site,
+                                      cltape_id object, uint64_t bytes);
+void cltape_engine_note_wrong_data(const struct cltape_engine *engine, struct cltape_site site);
+
+/* Does nothing unless the results of calls are kept. */
+void cltape_engine_note_result(const struct cltape_engine *engine, uint64_t call,
+                               enum cltape_progress progress, cl_int status);
+
+/* Lets a replay that has ended go on, if its results or outputs are wanted. The verdict stands. */
+void cltape_engine_go_on(struct cltape_engine *engine);
+
+static inline bool cltape_engine_is_past_verdict(const struct cltape_engine *engine)
+{
+    return engine->findings != engine->setup->findings;
+}

@@ -1,42 +1,16 @@
 #include "replayer/engine/invocation.h"
 
+#include "replayer/adapt/adapter.h"
+#include "replayer/adapt/routes.h"
 #include "replayer/engine/arguments.h"
+#include "replayer/engine/limits.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-static cltape_entry_point look_up(const struct cltape_engine *engine,
-                                  const struct cltape_function *function,
-                                  const struct cltape_pairing *pairing)
-{
-    cl_version command_buffers =
-        cltape_info_extension_version(&pairing->device->device_info, "cl_khr_command_buffer");
-    if (cltape_function_revision(cltape_function_find(function->name), command_buffers) != function)
-        return NULL;
-    if (!engine->cl->clGetExtensionFunctionAddressForPlatform)
-        return NULL;
-    return cltape_entry_point_of(engine->cl->clGetExtensionFunctionAddressForPlatform(
-        pairing->platform_handle, function->name));
-}
-
-cltape_entry_point cltape_entry_point_find(struct cltape_engine *engine,
-                                           const struct cltape_function *function,
-                                           const struct cltape_pairing *pairing)
-{
-    if ((size_t)function->id < CLTAPE_SLOT_COUNT && engine->setup->driver.slots[function->id])
-        return engine->setup->driver.slots[function->id];
-    cltape_entry_point *known = &engine->looked_up[pairing - engine->setup->pairings][function->id];
-    if (!*known)
-        *known = look_up(engine, function, pairing);
-    return *known;
-}
-
 void *cltape_invocation_alloc(struct cltape_invocation *invocation, size_t count, size_t size)
 {
-    void *room = cltape_arena_alloc(&invocation->arena, count, size);
-    if (!room)
-        g_error("out of memory");
-    return memset(room, 0, count * size);
+    return cltape_room(&invocation->arena, count, size);
 }
 
 bool cltape_invocation_skip(struct cltape_engine *engine, struct cltape_invocation *invocation,
@@ -49,31 +23,77 @@ bool cltape_invocation_skip(struct cltape_engine *engine, struct cltape_invocati
     return false;
 }
 
-bool cltape_invocation_prepare(struct cltape_engine *engine, struct cltape_invocation *invocation)
+bool cltape_is_build_failure(cl_int status)
 {
-    if (!cltape_arguments_translate(engine, invocation))
-        return false;
-    invocation->entry_point =
-        cltape_entry_point_find(engine, invocation->function, invocation->pairing);
-    if (invocation->entry_point)
-        return true;
-    if (invocation->fate.status != CL_SUCCESS)
-        return cltape_invocation_skip(engine, invocation,
-                                      "it failed, and this driver lacks the function");
-    return cltape_engine_refuse(engine, "this driver lacks the function, or has another revision "
-                                        "of it; choose another with --on");
+    return status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE ||
+           status == CL_LINK_PROGRAM_FAILURE;
 }
 
-static void invoke(struct cltape_invocation *invocation)
+/* Only then are its arguments fit to be adapted. */
+static bool was_taken(const struct cltape_invocation *invocation)
+{
+    cl_int status = invocation->fate.status;
+    if (!invocation->fate.returns)
+        return !invocation->pairing->is_identical;
+    return status == CL_SUCCESS || status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST ||
+           cltape_is_build_failure(status);
+}
+
+static bool only_asks(const struct cltape_function *function)
+{
+    return !cltape_function_creates(function) || function->operation == CLTAPE_OP_LOOKUP;
+}
+
+bool cltape_invocation_prepare(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     const struct cltape_function *function = invocation->function;
-    invocation->status = CL_SUCCESS;
-    invocation->result = function->invoke(invocation->entry_point, invocation->words);
-    if (function->result.kind == CLTAPE_KIND_STATUS)
-        invocation->status = (cl_int)invocation->result;
-    else if (function->result.kind != CLTAPE_KIND_NOTHING && !invocation->result &&
-             invocation->status == CL_SUCCESS)
-        invocation->status = CLTAPE_NULL_RESULT;
+    if (!cltape_arguments_translate(engine, invocation))
+        return false;
+    const struct cltape_route *route = cltape_route_find(engine, invocation->pairing, function);
+    invocation->entry_point = route->entry_point;
+    if (!cltape_route_exists(route) && only_asks(function)) {
+        cltape_adapt(engine, "%s is left out", function->name);
+        return cltape_invocation_skip(engine, invocation, NULL);
+    }
+    if (was_taken(invocation))
+        return true;
+    if (!route->entry_point || (invocation->concerns_imitation && !only_asks(function)))
+        return cltape_invocation_skip(engine, invocation,
+                                      "it failed, and this device has no way to fail alike");
+    return !cltape_limits_excuse_command(engine, invocation) ||
+           cltape_invocation_skip(engine, invocation, NULL);
+}
+
+struct cltape_request cltape_invocation_request(struct cltape_engine *engine,
+                                                struct cltape_invocation *invocation)
+{
+    struct cltape_request request = {
+        .engine = engine,
+        .pairing = invocation->pairing,
+        .function = invocation->function,
+        .arena = &invocation->arena,
+        .kernel = CLTAPE_OBJECT(engine, invocation->call, kernel, KERNEL),
+        .program = cltape_catalogue_subject(&engine->setup->outline->catalogue, invocation->call),
+    };
+    memcpy(request.words, invocation->words, sizeof request.words);
+    return request;
+}
+
+static void invoke(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    struct cltape_request request = cltape_invocation_request(engine, invocation);
+    cltape_engine_note_result(engine, invocation->call->number, CLTAPE_IN_FLIGHT, CL_SUCCESS);
+    if (was_taken(invocation))
+        cltape_adapter_call(&request);
+    else
+        cltape_request_send(&request, invocation->entry_point);
+    invocation->status = request.status;
+    invocation->result = request.result;
+    invocation->makes_stand_in |= request.makes_stand_in;
+
+    cltape_engine_note_result(engine, invocation->call->number,
+                              cltape_engine_is_going(engine) ? CLTAPE_MADE : CLTAPE_NOT_MADE,
+                              request.status);
 }
 
 static void invoke_without_blocking(struct cltape_engine *engine,
@@ -83,7 +103,7 @@ static void invoke_without_blocking(struct cltape_engine *engine,
     cl_event event = NULL;
     CLTAPE_WORD(invocation, blocking) = CL_FALSE;
     CLTAPE_WORD(invocation, event) = (uintptr_t)&event;
-    invoke(invocation);
+    invoke(engine, invocation);
     CLTAPE_WORD(invocation, event) = (uintptr_t)wanted;
     if (invocation->status != CL_SUCCESS)
         return;
@@ -98,7 +118,7 @@ void cltape_invocation_call(struct cltape_engine *engine, struct cltape_invocati
     if (invocation->is_early && CLTAPE_ARG_NUMBER(invocation->call, blocking))
         invoke_without_blocking(engine, invocation);
     else
-        invoke(invocation);
+        invoke(engine, invocation);
 }
 
 void cltape_invocation_substitute(struct cltape_engine *engine,
@@ -108,10 +128,9 @@ void cltape_invocation_substitute(struct cltape_engine *engine,
     invocation->function = &cltape_functions[function];
     invocation->entry_point = engine->setup->driver.slots[function];
     memcpy(invocation->words, words, invocation->function->parameter_count * sizeof *words);
-    if (CLTAPE_HAS(invocation->function, errcode_ret))
-        CLTAPE_WORD(invocation, errcode_ret) = (uintptr_t)&invocation->status;
+
     if (invocation->entry_point)
-        invoke(invocation);
+        invoke(engine, invocation);
     else
         cltape_engine_refuse(engine, "this ICD loader lacks %s", invocation->function->name);
 }
@@ -126,7 +145,10 @@ static void bind(struct cltape_engine *engine, const struct cltape_invocation *i
                  const struct cltape_value *value, void *handle)
 {
     struct cltape_object *object = cltape_object_bind(engine, value, handle, invocation->pairing);
+    if (object)
+        object->is_stand_in |= invocation->makes_stand_in;
     if (object && cltape_id_type(object->id) == CLTAPE_EVENT) {
+        object->is_stand_in |= invocation->queue && invocation->queue->is_stand_in;
         object->event.queue = invocation->queue;
         object->event.command = invocation->command;
     }

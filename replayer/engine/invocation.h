@@ -1,7 +1,7 @@
 /* One recorded call on its way to the driver. */
 #pragma once
 
-#include "replayer/engine/engine.h"
+#include "replayer/adapt/request.h"
 
 struct cltape_invocation {
     const struct cltape_call *call; /* has its status and outputs only once its LEAVE is read */
@@ -10,12 +10,13 @@ struct cltape_invocation {
 
     const struct cltape_function *function; /* what is called; at first the recorded one */
     const struct cltape_pairing *pairing;   /* where the call goes */
-    cltape_entry_point entry_point;
+    cltape_entry_point entry_point;         /* NULL if the driver lacks the function */
     uint64_t words[CLTAPE_MAX_PARAMETERS];
     struct cltape_arena arena; /* what the words point to */
     bool is_approximate;       /* an invalid argument could only be imitated */
     bool uses_spare;
-    bool concerns_stand_in;
+    bool concerns_stand_in, makes_stand_in;
+    bool concerns_imitation; /* a stand-in that is no object of the recorded kind */
 
     cl_int status;
     uint64_t result;
@@ -27,15 +28,12 @@ struct cltape_invocation {
     cl_event pending; /* a reference; an early call is over when it completes */
 };
 
-/* The word for a parameter that the function has. */
-#define CLTAPE_WORD(invocation, name) \
-    ((invocation)->words[CLTAPE_POSITION((invocation)->function, name)])
-
 /* Finds the function and turns the arguments into words. False if the call is not to be made: it
  * has been skipped, or the replay has ended. */
 bool cltape_invocation_prepare(struct cltape_engine *engine, struct cltape_invocation *invocation);
 
-/* Calls the driver. An early call is kept from blocking. */
+/* Calls the driver, through the adaptation stage if the recorded one took the call. An early call
+ * is kept from blocking. */
 void cltape_invocation_call(struct cltape_engine *engine, struct cltape_invocation *invocation);
 
 /* Instead of preparing: calls another core function in its place, with these arguments. */
@@ -56,7 +54,8 @@ void *cltape_invocation_alloc(struct cltape_invocation *invocation, size_t count
 /* Binds the objects that the call yielded, once its LEAVE has been read. */
 void cltape_invocation_bind(struct cltape_engine *engine, struct cltape_invocation *invocation);
 
-/* NULL if the pairing's platform lacks the function, or has another revision of it. */
-cltape_entry_point cltape_entry_point_find(struct cltape_engine *engine,
-                                           const struct cltape_function *function,
-                                           const struct cltape_pairing *pairing);
+/* The call as it is now, for the adaptation stage. */
+struct cltape_request cltape_invocation_request(struct cltape_engine *engine,
+                                                struct cltape_invocation *invocation);
+
+bool cltape_is_build_failure(cl_int status);

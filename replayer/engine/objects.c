@@ -1,5 +1,6 @@
 #include "replayer/engine/objects.h"
 
+#include "replayer/adapt/adapter.h"
 #include "replayer/engine/invocation.h"
 #include "replayer/operations/queues.h"
 #include "replayer/operations/transfers.h"
@@ -101,6 +102,8 @@ void cltape_objects_run_release(struct cltape_engine *engine, struct cltape_invo
         return;
     struct cltape_object *object =
         cltape_object_lookup(engine, &invocation->call->args[0], CLTAPE_NO_OBJECT);
+    if (object && object->is_permanent && object->is_stand_in)
+        return;
     bool is_last = object && !object->is_permanent && invocation->fate.status == CL_SUCCESS &&
                    --object->references == 0 && !object->is_held;
     if (is_last && cltape_lifetimes_last_use(&engine->setup->outline->lifetimes, object->id) >
@@ -123,14 +126,16 @@ static void let_go(struct cltape_engine *engine, struct cltape_object *object)
     enum cltape_object_type type = cltape_id_type(object->id);
     if (type >= CLTAPE_OBJECT_TYPE_COUNT || !releasers[type])
         return;
-    const struct cltape_function *function = &cltape_functions[releasers[type]];
-    cltape_entry_point release = cltape_entry_point_find(engine, function, object->pairing);
+    struct cltape_request release = {.engine = engine,
+                                     .pairing = object->pairing,
+                                     .function = &cltape_functions[releasers[type]],
+                                     .words = {(uintptr_t)object->handle}};
     bool is_last = object->references <= 0;
     object->is_held = false;
     if (is_last)
         prepare_end(engine, object);
-    if (release)
-        function->invoke(release, (uint64_t[]){(uintptr_t)object->handle});
+    if (!object->is_permanent)
+        cltape_adapter_call(&release);
     if (is_last)
         forget(engine, object);
 }

@@ -1,17 +1,13 @@
 /* The objects of a trace, and what stands for each here. */
 #pragma once
 
+#include "replayer/findings.h"
 #include "replayer/memory/writers.h"
 
 struct cltape_engine;
 struct cltape_invocation;
 struct cltape_pairing;
-
-/* Which call something happened in. */
-struct cltape_site {
-    uint64_t call;
-    const struct cltape_function *function;
-};
+struct cltape_recorded_program;
 
 struct cltape_object {
     cltape_id id;
@@ -45,12 +41,20 @@ struct cltape_object {
             struct cltape_site last_build;
             GPtrArray *origins;   /* of the binaries that it is made from: programs, or NULL */
             GHashTable *binaries; /* what this driver gave when asked: GBytes by device handle */
+            const char *options;  /* of its last build, interned */
             bool is_from_binary, has_several_binaries;
+            bool is_altered; /* by an experiment or a rule, so the recorded binaries of it are not
+                                its own */
         } program;
         struct {
-            const char *name; /* interned */
-            GArray *parameters;
-            bool follows_pointers;
+            const char *name;                        /* interned */
+            struct cltape_recorded_program *program; /* or NULL */
+            GArray *parameters;                      /* cltape_kernel_arg */
+            bool is_studied;
+            bool has_exec_info, follows_pointers;
+            bool has_shrunk; /* its local size */
+            const struct cltape_pairing *ruled_on;
+            GPtrArray *rules; /* for its launches there */
         } kernel;
         struct {
             struct cltape_object *queue;

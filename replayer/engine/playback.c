@@ -1,5 +1,7 @@
 #include "replayer/engine/playback.h"
 
+#include "replayer/adapt/adapter.h"
+#include "replayer/adapt/preflight.h"
 #include "replayer/checks/contents.h"
 #include "replayer/checks/fresh.h"
 #include "replayer/engine/calls.h"
@@ -11,6 +13,7 @@
 #include "replayer/operations/programs.h"
 #include "replayer/operations/queues.h"
 #include "replayer/operations/transfers.h"
+#include "replayer/substitutes/lending.h"
 
 /* For the commands of a program that died by a signal, which one of them may have caused. */
 static const double last_seconds = 10;
@@ -63,11 +66,31 @@ static void play_records(struct cltape_engine *engine)
                CLTAPE_READ_RECORD) {
         engine->position++;
         engine->time_ns = record.time_ns;
-        if (players[record.type])
+        if (players[record.type] && cltape_lending_plays(engine, &record))
             players[record.type](engine, &record);
         if (cltape_engine_is_going(engine))
             cltape_objects_let_go(engine);
+        cltape_engine_go_on(engine);
     }
+}
+
+static void conclude(struct cltape_engine *engine)
+{
+    const struct cltape_outline *outline = engine->setup->outline;
+    if (engine->setup->lending)
+        cltape_lending_finish(engine);
+    else if (outline->ended_by_signal) {
+        cltape_engine_step(engine, engine->site, 0);
+        cltape_queues_settle(engine, MIN(last_seconds, engine->findings->current_seconds / 2));
+    }
+    if (!engine->findings->outputs_checked && engine->flight_names[0])
+        cltape_remarks_add(&engine->findings->notes,
+                           "no kernel's result was read back, so only result codes were compared");
+    if (!outline->calls)
+        cltape_findings_refuse(engine->findings,
+                               "the trace holds no call, so there is nothing to compare");
+    if (cltape_engine_is_going(engine))
+        engine->findings->verdict = CLTAPE_VERDICT_MATCH;
 }
 
 void cltape_playback_run(const struct cltape_playback *playback, struct cltape_error *trouble)
@@ -76,6 +99,7 @@ void cltape_playback_run(const struct cltape_playback *playback, struct cltape_e
     static struct cltape_engine engine;
     engine = (struct cltape_engine){
         .setup = playback,
+        .options = playback->options,
         .cl = &playback->driver.call,
         .findings = playback->findings,
         .trouble = trouble,
@@ -87,12 +111,13 @@ void cltape_playback_run(const struct cltape_playback *playback, struct cltape_e
     cltape_calls_init(&engine);
     cltape_transfers_init(&engine);
     cltape_fresh_init(&engine);
+    cltape_adapter_begin(&engine);
 
+    if (!playback->lending)
+        cltape_preflight_run(&engine);
+    if (playback->results)
+        cltape_engine_go_on(&engine);
     play_records(&engine);
-    if (cltape_engine_is_going(&engine) && playback->outline->ended_by_signal) {
-        cltape_engine_step(&engine, engine.site, 0);
-        cltape_queues_settle(&engine, MIN(last_seconds, engine.findings->current_seconds / 2));
-    }
     if (cltape_engine_is_going(&engine))
-        engine.findings->verdict = CLTAPE_VERDICT_MATCH;
+        conclude(&engine);
 }

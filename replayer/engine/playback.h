@@ -4,21 +4,32 @@
 
 #include "replayer/checks/evidence.h"
 #include "replayer/findings.h"
+#include "replayer/options.h"
 #include "replayer/outline/outline.h"
 #include "replayer/targets/targets.h"
 
 struct cltape_playback {
     const struct cltape_outline *outline;
-    struct cltape_reader *reader;
-    struct cltape_worker *worker;
-    struct cltape_findings *findings;
+    const struct cltape_replay_options *options;
     struct cltape_trial trial;
-    struct cltape_evidence *evidence; /* what this trial adds */
-    union cltape_dispatch driver;
+    const char *dump_folder; /* or NULL */
+
     struct cltape_pairing *pairings;
     const cltape_id *recorded_devices; /* one for each pairing; 0 if the trace has no device */
     size_t pairing_count;
-    double timeout; /* as in cltape_replay_options */
+    struct cltape_pairing *fallback; /* follows the others; or NULL */
+
+    GHashTable *replacements; /* a program's id to the source that it is made from; or NULL */
+    const char *loan_failure; /* why --programs-from gave nothing; or NULL */
+    const struct cltape_lending *lending; /* if it only builds programs for another trace */
+
+    /* The worker's own. */
+    struct cltape_reader *reader;
+    struct cltape_worker *worker;
+    union cltape_dispatch driver;
+    struct cltape_findings *findings;
+    struct cltape_evidence *evidence; /* what this trial adds */
+    struct cltape_result *results;    /* by call number; or NULL */
 };
 
 /* Ends with a verdict in the findings, or with `trouble` set if the trace could not be read.

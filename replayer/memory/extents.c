@@ -4,7 +4,7 @@
 
 struct extent {
     struct cltape_range range;
-    const char *label;
+    const void *label;
 };
 
 static struct extent *extent_of(struct cltape_range *range)
@@ -12,7 +12,7 @@ static struct extent *extent_of(struct cltape_range *range)
     return CLTAPE_CONTAINER_OF(range, struct extent, range);
 }
 
-static void add(struct cltape_extents *extents, uint64_t begin, uint64_t end, const char *label)
+static void add(struct cltape_extents *extents, uint64_t begin, uint64_t end, const void *label)
 {
     if (begin >= end || !label)
         return;
@@ -40,14 +40,14 @@ static void erase(struct cltape_extents *extents, uint64_t begin, uint64_t end)
 }
 
 static struct cltape_range *labelled_at(const struct cltape_extents *extents, uint64_t position,
-                                        const char *label)
+                                        const void *label)
 {
     struct cltape_range *range = cltape_ranges_at(&extents->ranges, position);
     return range && extent_of(range)->label == label ? range : NULL;
 }
 
 void cltape_extents_set(struct cltape_extents *extents, uint64_t begin, uint64_t end,
-                        const char *label)
+                        const void *label)
 {
     const struct cltape_range *same = labelled_at(extents, begin, label);
     if (begin >= end || (same && same->end >= end))
@@ -63,7 +63,7 @@ void cltape_extents_set(struct cltape_extents *extents, uint64_t begin, uint64_t
     add(extents, begin, end, label);
 }
 
-const char *cltape_extents_get(const struct cltape_extents *extents, uint64_t position,
+const void *cltape_extents_get(const struct cltape_extents *extents, uint64_t position,
                                uint64_t *run)
 {
     struct cltape_range *range =

@@ -11,10 +11,10 @@ struct cltape_extents {
 
 /* A NULL label erases. */
 void cltape_extents_set(struct cltape_extents *extents, uint64_t begin, uint64_t end,
-                        const char *label);
+                        const void *label);
 
 /* The label at a position, or NULL. `*run` is shortened to how far that stays so. */
-const char *cltape_extents_get(const struct cltape_extents *extents, uint64_t position,
+const void *cltape_extents_get(const struct cltape_extents *extents, uint64_t position,
                                uint64_t *run);
 
 void cltape_extents_clear(struct cltape_extents *extents);

@@ -1,6 +1,43 @@
 #include "replayer/memory/writers.h"
 
-const char CLTAPE_HOST_WRITER[] = "";
+const struct cltape_writer cltape_host_writer = {"", (const char[]){CLTAPE_UNTYPED, '\0'}, 1, 0};
+
+static guint hash_writer(const void *data)
+{
+    const struct cltape_writer *writer = data;
+    return (g_direct_hash(writer->kernel) * 31 + g_direct_hash(writer->shape)) * 31 +
+           (guint)writer->phase;
+}
+
+static gboolean is_same_writer(const void *first, const void *second)
+{
+    const struct cltape_writer *a = first, *b = second;
+    return a->kernel == b->kernel && a->shape == b->shape && a->phase == b->phase;
+}
+
+const struct cltape_writer *cltape_writer_get(const char *kernel, const char *shape, uint64_t start)
+{
+    static GHashTable *writers;
+    if (!writers)
+        writers = g_hash_table_new(hash_writer, is_same_writer);
+    uint64_t stride = MAX(cltape_shape_size(shape), 1);
+    struct cltape_writer wanted = {kernel, shape, stride, start % stride};
+    struct cltape_writer *writer = g_hash_table_lookup(writers, &wanted);
+    if (!writer)
+        g_hash_table_add(writers, writer = g_memdup2(&wanted, sizeof wanted));
+    return writer;
+}
+
+/* The same writer, for bytes that are copied from one position to another. */
+static const struct cltape_writer *moved(const struct cltape_writer *writer, uint64_t from,
+                                         uint64_t to)
+{
+    uint64_t stride = writer ? writer->stride : 1;
+    if (from % stride == to % stride)
+        return writer;
+    return cltape_writer_get(writer->kernel, writer->shape,
+                             writer->phase + to % stride + stride - from % stride);
+}
 
 uint64_t cltape_place_locate(const struct cltape_place *place, uint64_t packed, uint64_t *run)
 {
@@ -15,15 +52,18 @@ uint64_t cltape_place_locate(const struct cltape_place *place, uint64_t packed, 
     return place->base + offset;
 }
 
-static const char *view_writer(const struct cltape_view *view, uint64_t packed, uint64_t *run)
+/* As it will be once its bytes are at `destination`. */
+static const struct cltape_writer *view_writer(const struct cltape_view *view, uint64_t packed,
+                                               uint64_t *run, uint64_t destination)
 {
     if (!view->place.storage || packed >= cltape_layout_size(&view->place.layout))
         return CLTAPE_HOST_WRITER;
     uint64_t offset = cltape_place_locate(&view->place, packed, run);
-    return cltape_extents_get(&view->writers, offset, run);
+    return moved(cltape_extents_get(&view->writers, offset, run), offset, destination);
 }
 
-const char *cltape_place_writer(const struct cltape_place *place, uint64_t packed, uint64_t *run)
+const struct cltape_writer *cltape_place_writer(const struct cltape_place *place, uint64_t packed,
+                                                uint64_t *run)
 {
     if (!place->storage)
         return CLTAPE_HOST_WRITER;
@@ -43,7 +83,7 @@ bool cltape_place_next_hole(const struct cltape_place *place, struct cltape_span
 }
 
 static void label(struct cltape_storage *storage, uint64_t offset, uint64_t size,
-                  const char *writer, uint64_t lane)
+                  const struct cltape_writer *writer, uint64_t lane)
 {
     cltape_extents_set(&storage->writers, offset, offset + size, writer);
     for (const GSList *link = storage->watchers; link && writer; link = link->next) {
@@ -53,7 +93,8 @@ static void label(struct cltape_storage *storage, uint64_t offset, uint64_t size
     }
 }
 
-void cltape_place_write(const struct cltape_place *place, const char *writer, uint64_t lane)
+void cltape_place_write(const struct cltape_place *place, const struct cltape_writer *writer,
+                        uint64_t lane)
 {
     uint64_t size = place->storage ? cltape_layout_size(&place->layout) : 0;
     for (uint64_t packed = 0, run; packed < size; packed += run) {
@@ -70,7 +111,7 @@ void cltape_place_copy(const struct cltape_place *to, const struct cltape_view *
     for (uint64_t packed = 0, run; packed < size; packed += run) {
         run = size - packed;
         uint64_t offset = cltape_place_locate(to, packed, &run);
-        const char *writer = view_writer(from, packed, &run);
+        const struct cltape_writer *writer = view_writer(from, packed, &run, offset);
         if (writer || !only_written)
             label(to->storage, offset, run, writer, lane);
     }
@@ -84,7 +125,8 @@ struct cltape_view *cltape_view_create(const struct cltape_place *place, uint64_
     for (uint64_t packed = 0, run; packed < size; packed += run) {
         run = size - packed;
         uint64_t offset = cltape_place_locate(place, packed, &run);
-        const char *writer = cltape_extents_get(&place->storage->writers, offset, &run);
+        const struct cltape_writer *writer =
+            cltape_extents_get(&place->storage->writers, offset, &run);
         cltape_extents_set(&view->writers, offset, offset + run, writer);
         view->has_holes |= !writer;
     }

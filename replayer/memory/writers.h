@@ -1,22 +1,44 @@
 /* Who last wrote each byte of an object. Bytes that nobody wrote hold whatever the driver found
  * there, so they cannot be compared; the others can be blamed on a kernel.
  *
- * A writer is a kernel's name, or CLTAPE_HOST_WRITER. A `lane` is the id of the in-order queue that
- * a command is in, or 0. */
+ * A `lane` is the id of the in-order queue that a command is in, or 0. */
 #pragma once
 
 #include "format/call/record.h"
+#include "replayer/memory/elements.h"
 #include "replayer/memory/extents.h"
 
 #include <glib.h>
 
-extern const char CLTAPE_HOST_WRITER[];
+/* There is one of each, so they are compared by address. */
+struct cltape_writer {
+    const char *kernel; /* interned; "" for none */
+    const char *shape;  /* of what it wrote */
+    uint64_t stride;    /* the shape's size */
+    uint64_t phase;     /* where in the storage the shape first begins */
+};
+
+/* For bytes that no device computed. */
+extern const struct cltape_writer cltape_host_writer;
+#define CLTAPE_HOST_WRITER (&cltape_host_writer)
+
+/* `start` is any position in the storage at which the shape begins. */
+const struct cltape_writer *cltape_writer_get(const char *kernel, const char *shape,
+                                              uint64_t start);
+
+/* The last use of a storage by a call that other threads' calls may have overtaken. */
+struct cltape_last_use {
+    uint64_t thread, lane, until_ns;
+    uint64_t begin, end;
+    bool writes;
+};
 
 /* The bytes of a buffer, image or allocation, shared by the objects made from it. */
 struct cltape_storage {
     cltape_id owner; /* the object that it was made for; 0 for host memory */
     struct cltape_extents writers;
     GSList *watchers; /* views */
+    struct cltape_last_use last_use;
 };
 
 /* Some bytes of an object. */
@@ -43,9 +65,11 @@ uint64_t cltape_place_locate(const struct cltape_place *place, uint64_t packed, 
 bool cltape_place_next_hole(const struct cltape_place *place, struct cltape_span *hole);
 
 /* The writer at a packed offset, or NULL. `*run` is shortened to how far that stays so. */
-const char *cltape_place_writer(const struct cltape_place *place, uint64_t packed, uint64_t *run);
+const struct cltape_writer *cltape_place_writer(const struct cltape_place *place, uint64_t packed,
+                                                uint64_t *run);
 
-void cltape_place_write(const struct cltape_place *place, const char *writer, uint64_t lane);
+void cltape_place_write(const struct cltape_place *place, const struct cltape_writer *writer,
+                        uint64_t lane);
 
 /* With `only_written`, the source's holes leave the destination as it is. */
 void cltape_place_copy(const struct cltape_place *to, const struct cltape_view *from, uint64_t lane,

@@ -1,13 +1,8 @@
 #include "replayer/operations/allocations.h"
 
+#include "replayer/adapt/routes.h"
 #include "replayer/checks/fresh.h"
 #include "replayer/operations/queues.h"
-
-struct late_free {
-    const struct cltape_function *function;
-    cltape_entry_point entry_point;
-    uint64_t words[2]; /* a context, which is retained, and the pointer */
-};
 
 void cltape_allocations_created(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
@@ -19,12 +14,13 @@ void cltape_allocations_created(struct cltape_engine *engine, struct cltape_invo
     struct cltape_allocation *allocation =
         cltape_addresses_allocate(&engine->addresses, invocation->described, layout.start,
                                   layout.row_size, cltape_pointer(invocation->result));
-    enum cltape_function_id copier = call->function->id == CLTAPE_ID_clSVMAlloc
-                                         ? CLTAPE_ID_clEnqueueSVMMemcpy
-                                         : CLTAPE_ID_clEnqueueMemcpyINTEL;
+    enum cltape_function_id copier =
+        call->function->id == CLTAPE_ID_clSVMAlloc || !invocation->entry_point
+            ? CLTAPE_ID_clEnqueueSVMMemcpy
+            : CLTAPE_ID_clEnqueueMemcpyINTEL;
     allocation->context = cltape_pointer(CLTAPE_WORD(invocation, context));
     allocation->copier =
-        cltape_entry_point_find(engine, &cltape_functions[copier], invocation->pairing);
+        cltape_route_find(engine, invocation->pairing, &cltape_functions[copier])->entry_point;
     cltape_fresh_fill(engine, (struct cltape_holder){.allocation = allocation});
 }
 
@@ -36,20 +32,19 @@ static struct cltape_allocation *allocation_at(const struct cltape_engine *engin
     return allocation && allocation->area.range.begin == pointer->number ? allocation : NULL;
 }
 
-static void put_off(struct cltape_engine *engine, const struct cltape_invocation *invocation)
+static void put_off(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
-    struct late_free late = {invocation->function,
-                             invocation->entry_point,
-                             {invocation->words[0], invocation->words[1]}};
-    engine->cl->clRetainContext(cltape_pointer(late.words[0]));
+    struct cltape_request late = cltape_invocation_request(engine, invocation);
+    engine->cl->clRetainContext(CLTAPE_POINTER(&late, context));
     g_queue_push_tail(&engine->gated_frees, g_memdup2(&late, sizeof late));
 }
 
 static void make_late_frees(struct cltape_engine *engine)
 {
-    for (struct late_free *late; (late = g_queue_pop_head(&engine->gated_frees)); g_free(late)) {
-        late->function->invoke(late->entry_point, late->words);
-        engine->cl->clReleaseContext(cltape_pointer(late->words[0]));
+    for (struct cltape_request *late; (late = g_queue_pop_head(&engine->gated_frees));
+         g_free(late)) {
+        cltape_route_follow(late);
+        engine->cl->clReleaseContext(CLTAPE_POINTER(late, context));
     }
 }
 

@@ -1,5 +1,6 @@
 #include "replayer/operations/builds.h"
 
+#include "replayer/adapt/dialects.h"
 #include "replayer/engine/arguments.h"
 #include "replayer/operations/includes.h"
 
@@ -68,12 +69,6 @@ static bool is_over(const struct cltape_engine *engine, const struct cltape_invo
              device_with(engine, program, CL_BUILD_ERROR)));
 }
 
-static bool is_build_failure(cl_int status)
-{
-    return status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE ||
-           status == CL_LINK_PROGRAM_FAILURE;
-}
-
 static void call_with_callback(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     CLTAPE_WORD(invocation, pfn_notify) = (uintptr_t)on_built;
@@ -87,8 +82,34 @@ static void call_with_callback(struct cltape_engine *engine, struct cltape_invoc
     cl_int recorded = invocation->fate.status;
     invocation->is_status_free =
         !invocation->pairing->is_identical &&
-        (recorded == CL_SUCCESS || is_build_failure(recorded)) &&
-        (invocation->status == CL_SUCCESS || is_build_failure(invocation->status));
+        (recorded == CL_SUCCESS || cltape_is_build_failure(recorded)) &&
+        (invocation->status == CL_SUCCESS || cltape_is_build_failure(invocation->status));
+}
+
+/* A program that was built for one device after another would now be built twice for one. */
+static bool is_built_already(struct cltape_engine *engine,
+                             const struct cltape_invocation *invocation)
+{
+    const struct cltape_call *call = invocation->call;
+    struct cltape_object *program = CLTAPE_OBJECT(engine, call, program, PROGRAM);
+    if (!program || !engine->has_merged_devices || invocation->fate.status != CL_SUCCESS)
+        return false;
+    const char *earlier = program->program.options;
+    program->program.options = g_intern_string(cltape_value_text(CLTAPE_ARG(call, options)));
+    const cl_device_id *devices = CLTAPE_POINTER(invocation, device_list);
+    if (!earlier || !devices || CLTAPE_WORD(invocation, num_devices) != 1 ||
+        build_status(engine, program->handle, *devices) != CL_BUILD_SUCCESS)
+        return false;
+    if (earlier != program->program.options)
+        cltape_engine_doubt(engine, "one device stands in for several whose builds differed");
+    return earlier == program->program.options &&
+           cltape_adapt(engine, "a program is built once for devices that are now one");
+}
+
+static struct cltape_recorded_program *recorded_program(const struct cltape_engine *engine,
+                                                        const struct cltape_call *call)
+{
+    return cltape_catalogue_subject(&engine->setup->outline->catalogue, call);
 }
 
 void cltape_builds_run(struct cltape_engine *engine, struct cltape_invocation *invocation)
@@ -98,6 +119,12 @@ void cltape_builds_run(struct cltape_engine *engine, struct cltape_invocation *i
         return;
     cltape_arguments_merge_devices(invocation);
     cltape_builds_note_site(engine, CLTAPE_ARG(call, program), call);
+    if (is_built_already(engine, invocation))
+        return;
+    g_autofree char *doubt =
+        cltape_dialect_doubt(invocation->pairing, recorded_program(engine, call));
+    if (doubt)
+        cltape_engine_doubt(engine, doubt);
 
     g_autoptr(GString) options = g_string_new(cltape_value_text(CLTAPE_ARG(call, options)));
     if (!cltape_includes_enter(engine, call, options))
@@ -130,30 +157,71 @@ void cltape_builds_expect(struct cltape_engine *engine, const struct cltape_reco
         g_array_append_val(engine->build_checks, check);
 }
 
-static char *first_error(const struct cltape_engine *engine, cl_program program,
-                         cl_device_id device)
+static char *read_log(const struct cltape_engine *engine, cl_program program, cl_device_id device)
 {
     struct cltape_arena arena = {0};
     struct cltape_value log =
         cltape_info_ask_of(&arena, CLTAPE_ID_clGetProgramBuildInfo, &engine->setup->driver, program,
                            (uintptr_t)device, CL_PROGRAM_BUILD_LOG);
-    g_auto(GStrv) lines = g_strsplit(cltape_value_text(&log), "\n", -1);
+    char *text = g_strdup(cltape_value_text(&log));
     cltape_arena_release(&arena);
+    return text;
+}
+
+/* "" unless its build failed. */
+static char *log_of_failure(const struct cltape_engine *engine, cl_program program)
+{
+    cl_device_id device = program ? device_with(engine, program, CL_BUILD_ERROR) : NULL;
+    return device ? read_log(engine, program, device) : g_strdup("");
+}
+
+static char *first_error(const char *log)
+{
+    g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
     char **line = lines;
     while (*line && !strcasestr(*line, "error"))
         line++;
     line = *line ? line : lines;
-    return *line && **line ? g_strconcat(": ", *line, NULL) : NULL;
+    return *line && **line ? g_strconcat(": ", *line, NULL) : g_strdup("");
+}
+
+char *cltape_builds_first_error(const struct cltape_engine *engine, cl_program program)
+{
+    if (device_with(engine, program, CL_BUILD_SUCCESS))
+        return NULL;
+    g_autofree char *log = log_of_failure(engine, program);
+    return first_error(log);
+}
+
+static bool has_failed_to_build(const struct cltape_invocation *invocation)
+{
+    return invocation->function->operation == CLTAPE_OP_BUILD &&
+           cltape_is_build_failure(invocation->status);
+}
+
+static char *lack_in(const struct cltape_pairing *pairing, struct cltape_recorded_program *program,
+                     const char *log)
+{
+    g_autofree char *lack = cltape_dialect_explain(pairing, program, log);
+    g_autofree char *error = first_error(log);
+    return lack ? g_strconcat("this compiler lacks ", lack, error, NULL) : NULL;
+}
+
+char *cltape_builds_lack(const struct cltape_engine *engine,
+                         const struct cltape_invocation *invocation)
+{
+    if (!has_failed_to_build(invocation))
+        return NULL;
+    g_autofree char *log = log_of_failure(engine, program_of(invocation));
+    return lack_in(invocation->pairing, recorded_program(engine, invocation->call), log);
 }
 
 char *cltape_builds_explain(const struct cltape_engine *engine,
                             const struct cltape_invocation *invocation)
 {
-    if (invocation->function->operation != CLTAPE_OP_BUILD || !is_build_failure(invocation->status))
-        return NULL;
-    cl_program program = program_of(invocation);
-    cl_device_id device = program ? device_with(engine, program, CL_BUILD_ERROR) : NULL;
-    return device ? first_error(engine, program, device) : NULL;
+    g_autofree char *log =
+        has_failed_to_build(invocation) ? log_of_failure(engine, program_of(invocation)) : NULL;
+    return log ? first_error(log) : NULL;
 }
 
 static struct cltape_label label_build(cl_build_status status)
@@ -176,11 +244,18 @@ static void check_build(struct cltape_engine *engine, const struct build_check *
     struct cltape_difference details = {.object = program->id,
                                         .expected = label_build(check->status),
                                         .actual = label_build(status)};
-    g_autofree char *log =
-        status == CL_BUILD_ERROR ? first_error(engine, program->handle, device->handle) : NULL;
+    g_autofree char *log = log_of_failure(engine, program->handle);
+    g_autofree char *error = first_error(log);
+    g_autofree char *lack =
+        status == CL_BUILD_ERROR
+            ? lack_in(device->pairing,
+                      cltape_catalogue_find(&engine->setup->outline->catalogue, program->id), log)
+            : NULL;
+    if (lack)
+        cltape_engine_refuse(engine, "the build failed: %s", lack);
     cltape_engine_differ(engine, program->program.last_build, &details,
                          "the build ended with %s, but %s when recorded%s", details.actual.text,
-                         details.expected.text, log ? log : "");
+                         details.expected.text, error);
 }
 
 void cltape_builds_check(struct cltape_engine *engine, uint64_t thread)

@@ -18,3 +18,10 @@ void cltape_builds_note_site(struct cltape_engine *engine, const struct cltape_v
 /* For a build that failed here: ": " and the compiler's first error. Otherwise NULL. Free it. */
 char *cltape_builds_explain(const struct cltape_engine *engine,
                             const struct cltape_invocation *invocation);
+
+/* The same for any program that is not built. */
+char *cltape_builds_first_error(const struct cltape_engine *engine, cl_program program);
+
+/* For a build that failed here for want of something: what that is. Otherwise NULL. Free it. */
+char *cltape_builds_lack(const struct cltape_engine *engine,
+                         const struct cltape_invocation *invocation);

@@ -6,11 +6,15 @@
 #include "replayer/operations/mems.h"
 #include "replayer/operations/queues.h"
 
+/* How long a blocking call may take to enqueue its command, before it begins to wait. */
+static const uint64_t enqueue_ns = 200000;
+
 /* A launch if it has a kernel, and otherwise a copy. A fill copies from untracked bytes. */
 struct effect {
     struct cltape_place to, from;
     const char *kernel;
     GArray *uses;
+    const struct cltape_writer *converter; /* of a fill that converts its colour */
 };
 
 struct gated_copy {
@@ -47,11 +51,41 @@ void cltape_effects_copy(struct cltape_engine *engine, const struct cltape_place
     }
 }
 
+/* Of two calls that were under way at once, the trace cannot tell which got into the queue first.
+ */
+static void note_use(struct cltape_engine *engine, const struct cltape_invocation *invocation,
+                     const struct cltape_place *place, bool writes)
+{
+    const struct cltape_call *call = invocation->call;
+    if (!place->storage || place->storage == &engine->host)
+        return;
+    struct cltape_last_use *last = &place->storage->last_use;
+    struct cltape_last_use use = {
+        .thread = call->thread,
+        .lane = cltape_queue_lane(invocation->queue),
+        .until_ns = CLTAPE_ARG_NUMBER(call, blocking) ? call->start_ns + enqueue_ns : call->end_ns,
+        .begin = place->base + place->layout.start,
+        .end = place->base + cltape_layout_end(&place->layout),
+        .writes = writes,
+    };
+    if (use.thread != last->thread && use.lane && use.lane == last->lane &&
+        call->start_ns < last->until_ns && (writes || last->writes) && use.begin < last->end &&
+        last->begin < use.end)
+        cltape_engine_doubt(engine, "two threads enqueued commands on the same memory at once, in "
+                                    "an order that no trace can hold");
+    *last = use;
+}
+
 static void apply(struct cltape_engine *engine, const struct cltape_invocation *invocation,
                   const struct effect *effect)
 {
+    uint64_t lane = cltape_queue_lane(invocation->queue);
     if (!effect->kernel) {
+        note_use(engine, invocation, &effect->from, false);
+        note_use(engine, invocation, &effect->to, true);
         cltape_effects_copy(engine, &effect->to, &effect->from, invocation->queue);
+        if (effect->converter)
+            cltape_place_write(&effect->to, effect->converter, lane);
         return;
     }
     cltape_flights_take_off(engine, invocation->queue, invocation->command, effect->kernel);
@@ -59,8 +93,9 @@ static void apply(struct cltape_engine *engine, const struct cltape_invocation *
     cltape_fresh_expose(engine, uses, effect->uses->len);
     for (guint i = 0; i < effect->uses->len; i++) {
         struct cltape_place place = cltape_holder_place(uses[i].holder);
-        if (uses[i].is_writable)
-            cltape_place_write(&place, effect->kernel, cltape_queue_lane(invocation->queue));
+        note_use(engine, invocation, &place, uses[i].writer);
+        if (uses[i].writer)
+            cltape_place_write(&place, uses[i].writer, lane);
     }
 }
 
@@ -89,6 +124,15 @@ static struct cltape_place host_side(struct cltape_engine *engine, const struct 
     return cltape_effects_place_at(engine, &layout);
 }
 
+static const struct cltape_writer *converter_of(const struct cltape_object *image)
+{
+    enum cltape_element element = cltape_element_of_channel(image->mem.description.channel_type);
+    bool rounds = element == CLTAPE_HALF || cltape_elements[element].nature == CLTAPE_NORMALISED;
+    return rounds ? cltape_writer_get(cltape_host_writer.kernel, cltape_shape_of(element),
+                                      image->mem.whole.base)
+                  : NULL;
+}
+
 void cltape_effects_accepted(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
@@ -113,7 +157,8 @@ void cltape_effects_accepted(struct cltape_engine *engine, struct cltape_invocat
         effect.from = cltape_mem_place(call, CLTAPE_SIDE_SOURCE, source, destination);
         break;
     default:
-        break;
+        if (mem && CLTAPE_HAS(call->function, fill_color))
+            effect.converter = converter_of(mem);
     }
     apply_or_keep(engine, invocation, &effect);
 }

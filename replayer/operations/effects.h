@@ -8,7 +8,7 @@
 /* Memory that a launch can reach. */
 struct cltape_use {
     struct cltape_holder holder;
-    bool is_writable;
+    const struct cltape_writer *writer; /* NULL if it only reads */
 };
 
 /* Bytes at recorded addresses: in an allocation, or else in host memory. */

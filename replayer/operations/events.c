@@ -26,6 +26,7 @@ static void open_gate(struct cltape_engine *engine)
     cltape_effects_redo_gated(engine);
     if (--engine->gates > 0)
         return;
+    engine->findings->may_deadlock = false;
     cltape_effects_end_gated(engine);
     cltape_allocations_end_gated(engine);
 }

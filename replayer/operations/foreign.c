@@ -11,42 +11,21 @@ static bool prepare(struct cltape_engine *engine, struct cltape_invocation *invo
     return cltape_arguments_translate(engine, invocation);
 }
 
-static void create_mem(struct cltape_engine *engine, struct cltape_invocation *invocation,
-                       const struct cltape_memory *memory)
-{
-    uint64_t context = CLTAPE_WORD(invocation, context);
-    uint64_t flags = memory->flags & (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY);
-    if (memory->type == CL_MEM_OBJECT_BUFFER) {
-        cltape_invocation_substitute(engine, invocation, CLTAPE_ID_clCreateBuffer,
-                                     (uint64_t[]){context, flags, memory->size, 0, 0});
-        return;
-    }
-    cl_image_format format = {(cl_uint)memory->channel_order, (cl_uint)memory->channel_type};
-    bool is_array_1d = memory->type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
-    cl_image_desc desc = {
-        .image_type = (cl_mem_object_type)memory->type,
-        .image_width = memory->extent[0],
-        .image_height = memory->extent[1],
-        .image_depth = memory->extent[2],
-        .image_array_size = memory->extent[is_array_1d ? 1 : 2],
-    };
-    cltape_invocation_substitute(
-        engine, invocation, CLTAPE_ID_clCreateImage,
-        (uint64_t[]){context, flags, (uintptr_t)&format, (uintptr_t)&desc, 0, 0});
-}
-
 void cltape_foreign_create(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
     if (!prepare(engine, invocation))
         return;
     const struct cltape_object *mem = cltape_object_lookup(engine, &call->result, CLTAPE_MEM);
+    cl_mem_flags access = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
     if (mem)
-        create_mem(engine, invocation, &mem->mem.description);
+        invocation->result = (uintptr_t)cltape_memory_create(
+            engine, CLTAPE_POINTER(invocation, context), &mem->mem.description,
+            mem->mem.description.flags & access);
     else if (call->function->result.detail == CLTAPE_EVENT)
         cltape_invocation_substitute(engine, invocation, CLTAPE_ID_clCreateUserEvent,
                                      (uint64_t[]){CLTAPE_WORD(invocation, context), 0});
-    if (invocation->function == call->function || invocation->status != CL_SUCCESS)
+    if (!invocation->result)
         cltape_engine_refuse(engine, "no plain object can stand in for the shared one");
 }
 

@@ -5,38 +5,14 @@
 #include "replayer/operations/command_buffers.h"
 #include "replayer/operations/effects.h"
 #include "replayer/operations/parameters.h"
+#include "replayer/outline/shapes.h"
 
 #include <string.h>
-
-enum role {
-    UNKNOWN,
-    TAKES_OBJECT,
-    TAKES_VALUE
-};
-
-struct parameter {
-    enum role role;
-    bool is_read_only;
-    struct cltape_holder argument; /* empty unless it is memory */
-};
 
 const char *cltape_kernel_name(const struct cltape_object *kernel)
 {
     return kernel->kernel.name ? kernel->kernel.name
                                : g_intern_string(cltape_object_label(kernel->id).text);
-}
-
-static struct parameter describe_parameter(const struct cltape_value *info)
-{
-    uint64_t space = cltape_info_number(info, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
-    uint64_t access = cltape_info_number(info, CL_KERNEL_ARG_ACCESS_QUALIFIER);
-    uint64_t qualifiers = cltape_info_number(info, CL_KERNEL_ARG_TYPE_QUALIFIER);
-    bool is_constant = space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
-    return (struct parameter){
-        .role = is_constant || space == CL_KERNEL_ARG_ADDRESS_GLOBAL ? TAKES_OBJECT : UNKNOWN,
-        .is_read_only = is_constant || access == CL_KERNEL_ARG_ACCESS_READ_ONLY ||
-                        qualifiers & CL_KERNEL_ARG_TYPE_CONST,
-    };
 }
 
 void cltape_kernels_describe(struct cltape_engine *engine, const struct cltape_record *record)
@@ -48,19 +24,9 @@ void cltape_kernels_describe(struct cltape_engine *engine, const struct cltape_r
     const char *name = cltape_value_text(CLTAPE_FIELD(record, KERNEL_NAME));
     const struct cltape_value *infos = CLTAPE_FIELD(record, KERNEL_PARAMETERS);
     kernel->kernel.name = *name ? g_intern_string(name) : NULL;
-    kernel->kernel.parameters = g_array_new(false, true, sizeof(struct parameter));
-    for (size_t i = 0; i < cltape_value_length(infos); i++) {
-        struct parameter parameter = describe_parameter(&infos->items[i]);
-        g_array_append_val(kernel->kernel.parameters, parameter);
-    }
-}
-
-static struct parameter *parameter_at(const struct cltape_object *kernel, uint64_t index)
-{
-    const GArray *parameters = kernel ? kernel->kernel.parameters : NULL;
-    return parameters && index < parameters->len
-               ? &g_array_index(parameters, struct parameter, index)
-               : NULL;
+    kernel->kernel.program = cltape_catalogue_find(
+        &engine->setup->outline->catalogue, cltape_value_id(CLTAPE_FIELD(record, KERNEL_PROGRAM)));
+    cltape_parameters_declare(kernel, infos);
 }
 
 /* A driver lists a program's kernels in any order. */
@@ -92,42 +58,42 @@ void cltape_kernels_created(struct cltape_engine *engine, struct cltape_invocati
     if (!clone || !original)
         return;
     clone->kernel.follows_pointers = original->kernel.follows_pointers;
-    for (uint64_t i = 0; parameter_at(clone, i) && parameter_at(original, i); i++)
-        *parameter_at(clone, i) = *parameter_at(original, i);
+    clone->kernel.has_exec_info = original->kernel.has_exec_info;
+    g_clear_pointer(&clone->kernel.parameters, g_array_unref);
+    clone->kernel.parameters = cltape_parameters_copy(original);
 }
 
 /* Of a value that is both a handle and bytes, the one that the parameter takes. */
 static const struct cltape_value *resolve(struct cltape_engine *engine,
                                           const struct cltape_invocation *invocation,
-                                          struct parameter *parameter)
+                                          const struct cltape_kernel_arg *parameter)
 {
-    const struct cltape_value *both = CLTAPE_ARG(invocation->call, arg_value);
+    const struct cltape_call *call = invocation->call;
+    const struct cltape_value *both = CLTAPE_ARG(call, arg_value);
     const struct cltape_object *object =
         cltape_object_lookup(engine, both->items, CLTAPE_NO_OBJECT);
-    if (parameter && parameter->role == UNKNOWN && object &&
-        invocation->fate.status == CL_SUCCESS) {
-        bool takes_object =
-            cltape_parameter_takes_object(engine, cltape_pointer(CLTAPE_WORD(invocation, kernel)),
-                                          (cl_uint)CLTAPE_WORD(invocation, arg_index), object);
-        parameter->role = takes_object ? TAKES_OBJECT : TAKES_VALUE;
-    }
-    return &both->items[parameter && parameter->role == TAKES_VALUE];
+    if (parameter && object && invocation->fate.status == CL_SUCCESS)
+        return &both->items[!cltape_parameter_takes_object(
+            engine, CLTAPE_OBJECT(engine, call, kernel, KERNEL),
+            (cl_uint)CLTAPE_ARG_NUMBER(call, arg_index), object)];
+    return &both->items[parameter && parameter->role == CLTAPE_ARG_ROLE_VALUE];
 }
 
 /* The driver would follow these bytes as a pointer, and here they lead nowhere. */
 static bool is_wild_handle(const struct cltape_invocation *invocation,
-                           const struct parameter *parameter, const struct cltape_value *value)
+                           const struct cltape_kernel_arg *parameter,
+                           const struct cltape_value *value)
 {
     cl_int status = invocation->fate.status;
     bool is_taken_for_handle = status == CL_INVALID_MEM_OBJECT || status == CL_INVALID_SAMPLER ||
                                status == CL_INVALID_DEVICE_QUEUE ||
-                               (parameter && parameter->role == TAKES_OBJECT);
+                               (parameter && parameter->role == CLTAPE_ARG_ROLE_OBJECT);
     return is_taken_for_handle && invocation->fate.returns && value->count == sizeof(cl_mem) &&
            cltape_answer_number(value);
 }
 
 static bool pass_bytes(struct cltape_engine *engine, struct cltape_invocation *invocation,
-                       const struct parameter *parameter, const struct cltape_value *value)
+                       const struct cltape_kernel_arg *parameter, const struct cltape_value *value)
 {
     void *copy = cltape_invocation_alloc(invocation, value->count + sizeof(cl_mem), 1);
     memcpy(copy, value->bytes, value->count);
@@ -145,8 +111,8 @@ void cltape_kernels_set_argument(struct cltape_engine *engine, struct cltape_inv
     const struct cltape_call *call = invocation->call;
     if (!cltape_invocation_prepare(engine, invocation))
         return;
-    struct parameter *parameter = parameter_at(CLTAPE_OBJECT(engine, call, kernel, KERNEL),
-                                               CLTAPE_ARG_NUMBER(call, arg_index));
+    struct cltape_kernel_arg *parameter = cltape_parameter_at(
+        CLTAPE_OBJECT(engine, call, kernel, KERNEL), CLTAPE_ARG_NUMBER(call, arg_index));
     const struct cltape_value *value = CLTAPE_ARG(call, arg_value);
     if (value->type == CLTAPE_VALUE_LIST)
         value = resolve(engine, invocation, parameter);
@@ -160,6 +126,9 @@ void cltape_kernels_set_argument(struct cltape_engine *engine, struct cltape_inv
     cltape_invocation_call(engine, invocation);
     if (!parameter || invocation->status != CL_SUCCESS)
         return;
+    struct cltape_request request = cltape_invocation_request(engine, invocation);
+    cltape_parameter_keep(parameter, &request);
+    parameter->object_type = cltape_id_type(cltape_value_id(value));
     parameter->argument =
         (struct cltape_holder){cltape_object_lookup(engine, value, CLTAPE_MEM), NULL};
     if (value->type == CLTAPE_VALUE_ADDRESS)
@@ -173,46 +142,73 @@ void cltape_kernels_exec_info_set(struct cltape_engine *engine,
     const struct cltape_call *call = invocation->call;
     struct cltape_object *kernel = CLTAPE_OBJECT(engine, call, kernel, KERNEL);
     uint64_t name = CLTAPE_ARG_NUMBER(call, param_name);
+    if (kernel)
+        kernel->kernel.has_exec_info = true;
     if (kernel && name >= CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL &&
         name <= CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL)
         kernel->kernel.follows_pointers |= cltape_answer_number(CLTAPE_ARG(call, param_value)) != 0;
 }
 
-static void add_use(GArray *uses, struct cltape_holder holder, bool is_read_only)
+static void add_parameter(GArray *uses, const struct cltape_object *kernel,
+                          const struct cltape_kernel_arg *parameter)
 {
-    if (holder.mem)
-        is_read_only |= (holder.mem->mem.description.flags & CL_MEM_READ_ONLY) != 0;
-    struct cltape_use use = {holder, !is_read_only};
-    if (holder.mem || holder.allocation)
-        g_array_append_val(uses, use);
+    struct cltape_use use = {.holder = parameter->argument};
+    if (!use.holder.mem && !use.holder.allocation)
+        return;
+    if (cltape_parameter_writes(parameter)) {
+        const struct cltape_memory *memory =
+            use.holder.mem ? &use.holder.mem->mem.description : NULL;
+        const char *shape = memory && memory->element_size
+                                ? cltape_shape_of(cltape_element_of_channel(memory->channel_type))
+                                : cltape_shape_find(kernel->kernel.program, parameter->type);
+        uint64_t start = memory ? use.holder.mem->mem.whole.base
+                                : parameter->word - (uintptr_t)use.holder.allocation->area.base;
+        use.writer = cltape_writer_get(cltape_kernel_name(kernel), shape, start);
+    }
+    g_array_append_val(uses, use);
 }
 
+static void add_pointee(GArray *uses, const struct cltape_object *kernel,
+                        struct cltape_allocation *allocation)
+{
+    struct cltape_use use = {{.allocation = allocation},
+                             cltape_writer_get(cltape_kernel_name(kernel),
+                                               cltape_shape_find(kernel->kernel.program, NULL), 0)};
+    g_array_append_val(uses, use);
+}
+
+/* The parameters come last, so that their types are the ones that stay. */
 GArray *cltape_kernel_uses(const struct cltape_engine *engine, const struct cltape_object *kernel)
 {
     GArray *uses = g_array_new(false, false, sizeof(struct cltape_use));
-    const struct parameter *parameter;
-    for (uint64_t i = 0; (parameter = parameter_at(kernel, i)); i++)
-        add_use(uses, parameter->argument, parameter->is_read_only);
-
     const struct cltape_addresses *addresses = &engine->addresses;
     if (kernel->kernel.follows_pointers)
         for (struct cltape_allocation *any = NULL; (any = cltape_addresses_next(addresses, any));)
-            add_use(uses, (struct cltape_holder){.allocation = any}, false);
+            add_pointee(uses, kernel, any);
     else
         for (const GSList *link = addresses->escaped; link; link = link->next)
-            add_use(uses, (struct cltape_holder){.allocation = link->data}, false);
+            add_pointee(uses, kernel, link->data);
+
+    const struct cltape_kernel_arg *parameter;
+    for (uint64_t i = 0; (parameter = cltape_parameter_at(kernel, i)); i++)
+        add_parameter(uses, kernel, parameter);
     return uses;
 }
 
 void cltape_kernels_launch(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
-    const struct cltape_object *kernel = CLTAPE_OBJECT(engine, invocation->call, kernel, KERNEL);
+    struct cltape_object *kernel = CLTAPE_OBJECT(engine, invocation->call, kernel, KERNEL);
+    if (kernel) {
+        g_strlcpy(engine->findings->current_kernel, cltape_kernel_name(kernel), CLTAPE_NAME_SIZE);
+        cltape_parameters_study(engine, kernel);
+    }
     if (kernel && engine->setup->trial.stage == CLTAPE_STAGE_SURVEY &&
         cltape_function_enqueues(invocation->function) && invocation->fate.status == CL_SUCCESS) {
         g_autoptr(GArray) uses = cltape_kernel_uses(engine, kernel);
         cltape_fresh_prepare(engine, (const void *)uses->data, uses->len);
     }
     cltape_command_buffers_run_call(engine, invocation);
+    engine->findings->current_kernel[0] = '\0';
 }
 
 void cltape_kernels_launched(struct cltape_engine *engine, struct cltape_invocation *invocation)

@@ -1,9 +1,16 @@
 #include "replayer/operations/programs.h"
 
+#include "replayer/adapt/abilities.h"
 #include "replayer/engine/arguments.h"
 #include "replayer/operations/includes.h"
+#include "replayer/substitutes/loans.h"
+#include "replayer/substitutes/replacements.h"
 
 #include <string.h>
+
+enum {
+    DEEPEST_ORIGIN = 4 /* a binary of a link of a binary of a source */
+};
 
 void cltape_programs_note_origin(struct cltape_engine *engine, const struct cltape_record *record)
 {
@@ -28,41 +35,62 @@ static void keep_binary(struct cltape_object *program, void *device, GBytes *bin
     g_hash_table_insert(program->program.binaries, device, g_bytes_ref(binary));
 }
 
-void cltape_programs_fetch_binaries(struct cltape_engine *engine,
-                                    struct cltape_invocation *invocation)
+/* Adds an empty binary to `binaries` for each of the program's devices, and gives their addresses.
+ */
+static void **make_rooms(const struct cltape_engine *engine, cl_program program,
+                         struct cltape_arena *arena, GPtrArray *binaries, const uint8_t **devices)
 {
-    struct cltape_object *program = CLTAPE_OBJECT(engine, invocation->call, program, PROGRAM);
-    cltape_entry_point get = invocation->entry_point;
-    void *handle = cltape_pointer(CLTAPE_WORD(invocation, program));
-    struct cltape_arena *arena = &invocation->arena;
-    struct cltape_value sizes = cltape_info_ask(arena, get, handle, CL_PROGRAM_BINARY_SIZES);
-    struct cltape_value devices = cltape_info_ask(arena, get, handle, CL_PROGRAM_DEVICES);
-    size_t count = MIN(sizes.count, devices.count) / sizeof(uint64_t);
-
-    void **rooms = cltape_invocation_alloc(invocation, count + 1, sizeof *rooms);
-    g_autoptr(GPtrArray) binaries = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    cltape_entry_point get = engine->setup->driver.slots[CLTAPE_ID_clGetProgramInfo];
+    struct cltape_value sizes = cltape_info_ask(arena, get, program, CL_PROGRAM_BINARY_SIZES);
+    struct cltape_value handles = cltape_info_ask(arena, get, program, CL_PROGRAM_DEVICES);
+    size_t count = MIN(sizes.count, handles.count) / sizeof(uint64_t);
+    void **rooms = cltape_room(arena, count + 1, sizeof *rooms);
     for (size_t i = 0; i < count; i++) {
         uint64_t size = cltape_load(sizes.bytes + i * sizeof size, sizeof size);
         rooms[i] = g_malloc0(size + 1);
         g_ptr_array_add(binaries, g_bytes_new_take(rooms[i], size));
     }
-    CLTAPE_WORD(invocation, param_value) = (uintptr_t)rooms;
-    CLTAPE_WORD(invocation, param_value_size) = count * sizeof *rooms;
-    cltape_invocation_call(engine, invocation);
-    for (size_t i = 0; program && invocation->status == CL_SUCCESS && i < count; i++) {
-        uint64_t device = cltape_load(devices.bytes + i * sizeof device, sizeof device);
-        keep_binary(program, cltape_pointer(device), binaries->pdata[i]);
-    }
+    *devices = handles.bytes;
+    return rooms;
 }
 
-/* This driver's binary for the device, from the program that the recorded one was made from. */
+cl_int cltape_programs_fetch_binaries(const struct cltape_engine *engine,
+                                      struct cltape_object *program)
+{
+    struct cltape_arena arena = {0};
+    g_autoptr(GPtrArray) binaries = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    const uint8_t *devices;
+    void **rooms = make_rooms(engine, program->handle, &arena, binaries, &devices);
+    cl_int status = engine->cl->clGetProgramInfo(program->handle, CL_PROGRAM_BINARIES,
+                                                 binaries->len * sizeof *rooms, rooms, NULL);
+    for (size_t i = 0; status == CL_SUCCESS && i < binaries->len; i++)
+        keep_binary(program,
+                    cltape_pointer(cltape_load(devices + i * sizeof(uint64_t), sizeof(uint64_t))),
+                    binaries->pdata[i]);
+    cltape_arena_release(&arena);
+    return status;
+}
+
+static const struct cltape_object *origin_of(const struct cltape_object *program, size_t index)
+{
+    const GPtrArray *origins = program->program.origins;
+    return origins && index < origins->len ? origins->pdata[index] : NULL;
+}
+
+/* This driver's binary for the device, from the source that the recorded one was made from. */
 static GBytes *own_binary(struct cltape_engine *engine, const struct cltape_object *program,
                           size_t index, const struct cltape_value *device_id)
 {
-    const GPtrArray *origins = program->program.origins;
-    const struct cltape_object *origin =
-        origins && index < origins->len ? origins->pdata[index] : NULL;
+    const struct cltape_object *origin = origin_of(program, index);
     const struct cltape_object *device = cltape_object_lookup(engine, device_id, CLTAPE_DEVICE);
+    const struct cltape_loan *loan =
+        device && !origin ? cltape_loan_find(device->pairing, program->id) : NULL;
+    if (loan && loan->is_guess)
+        cltape_engine_doubt(
+            engine,
+            "a program of --programs-from has the kernels of a binary, but need not be its source");
+    if (loan)
+        return loan->binary;
     if (!origin || !origin->program.binaries || !device)
         return NULL;
     if (origin->program.has_several_binaries)
@@ -90,32 +118,49 @@ static bool pass_own_binaries(struct cltape_engine *engine, struct cltape_invoca
     CLTAPE_WORD(invocation, lengths) = (uintptr_t)lengths;
     cltape_arguments_merge_devices(invocation);
     program->is_stand_in = true;
-    cltape_remarks_add(&engine->findings->adaptations,
-                       "%s was rebuilt from its source, in place of the recorded binary",
-                       cltape_object_label(program->id).text);
+    cltape_remarks_count(&engine->findings->adaptations, engine->site,
+                         origin_of(program, 0)
+                             ? "a binary is rebuilt from its source"
+                             : "a binary is rebuilt from its source in --programs-from",
+                         1);
     return true;
 }
 
-static bool is_same_vendor(const struct cltape_pairing *pairing)
+static bool is_altered(const struct cltape_engine *engine,
+                       const struct cltape_recorded_program *program, int depth)
 {
-    return pairing->platform_info &&
-           strcmp(cltape_info_text(pairing->platform_info, CL_PLATFORM_VENDOR),
-                  cltape_info_text(&pairing->device->platform_info, CL_PLATFORM_VENDOR)) == 0;
+    struct cltape_value id = cltape_handle(program->id);
+    const struct cltape_object *object = cltape_object_lookup(engine, &id, CLTAPE_PROGRAM);
+    bool is = object && object->program.is_altered;
+    for (guint i = 0; !is && depth < DEEPEST_ORIGIN && i < program->inputs->len; i++)
+        is = is_altered(engine, program->inputs->pdata[i], depth + 1);
+    return is;
+}
+
+static bool prefers_own_binaries(const struct cltape_engine *engine,
+                                 const struct cltape_pairing *pairing, cltape_id id)
+{
+    const struct cltape_recorded_program *program =
+        cltape_catalogue_find(&engine->setup->outline->catalogue, id);
+    return (!pairing->is_identical && !engine->options->is_strict) ||
+           cltape_loan_find(pairing, id) || (program && is_altered(engine, program, 0));
 }
 
 static void create_from_binary(struct cltape_engine *engine, struct cltape_invocation *invocation,
                                struct cltape_object *program)
 {
     const struct cltape_pairing *pairing = invocation->pairing;
-    if (!pairing->is_identical && pass_own_binaries(engine, invocation, program)) {
+    if (prefers_own_binaries(engine, pairing, program->id) &&
+        pass_own_binaries(engine, invocation, program)) {
         cltape_invocation_call(engine, invocation);
         return;
     }
     /* Drivers do not expect each other's binaries, and may crash on them. */
     invocation->status = CL_INVALID_BINARY;
-    if (is_same_vendor(pairing))
+    if (cltape_is_same_vendor(pairing))
         cltape_invocation_call(engine, invocation);
-    if (invocation->status == CL_INVALID_BINARY && pass_own_binaries(engine, invocation, program))
+    if (invocation->status == CL_INVALID_BINARY && !engine->options->is_strict &&
+        pass_own_binaries(engine, invocation, program))
         cltape_invocation_call(engine, invocation);
 }
 
@@ -135,9 +180,30 @@ static void create_from_moved_source(struct cltape_engine *engine,
     cltape_invocation_call(engine, invocation);
 }
 
+static void create_from_replacement(struct cltape_engine *engine,
+                                    struct cltape_invocation *invocation,
+                                    const struct cltape_replacement *replacement)
+{
+    if (!cltape_arguments_translate(engine, invocation))
+        return;
+    cltape_object_declare(engine, cltape_value_id(&invocation->call->result))->program.is_altered =
+        true;
+    cltape_remarks_count(&engine->findings->adaptations, engine->site, replacement->deed, 1);
+    invocation->makes_stand_in = true;
+    cltape_invocation_substitute(
+        engine, invocation, CLTAPE_ID_clCreateProgramWithSource,
+        (uint64_t[]){CLTAPE_WORD(invocation, context), 1, (uintptr_t)&replacement->source, 0, 0});
+}
+
 void cltape_programs_create(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
+    const struct cltape_replacement *replacement =
+        cltape_replacement_find(engine->setup, cltape_value_id(&call->result));
+    if (replacement) {
+        create_from_replacement(engine, invocation, replacement);
+        return;
+    }
     if (!cltape_invocation_prepare(engine, invocation))
         return;
     cltape_arguments_merge_devices(invocation);
@@ -152,22 +218,10 @@ void cltape_programs_create(struct cltape_engine *engine, struct cltape_invocati
         cltape_invocation_call(engine, invocation);
 }
 
-static bool may_use_floats(const struct cltape_call *call)
-{
-    static const char *const signs[] = {"float", "double", "half", "imagef", "include"};
-    const struct cltape_value *strings = CLTAPE_ARG(call, strings);
-    for (size_t i = 0; i < cltape_value_length(strings); i++)
-        for (size_t sign = 0; sign < G_N_ELEMENTS(signs); sign++)
-            if (strstr(cltape_value_text(&strings->items[i]), signs[sign]))
-                return true;
-    return !CLTAPE_HAS(call->function, strings);
-}
-
 void cltape_programs_created(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
     struct cltape_object *program = cltape_object_lookup(engine, &call->result, CLTAPE_PROGRAM);
     if (program)
         program->program.is_from_binary = CLTAPE_HAS(call->function, binaries);
-    engine->may_round |= !invocation->pairing->is_identical && may_use_floats(call);
 }

@@ -29,7 +29,8 @@ static bool differs_only_in_room(struct cltape_invocation *invocation)
     size_t needed = 0, room = CLTAPE_WORD(invocation, param_value_size);
     CLTAPE_WORD(invocation, param_value_size) = CLTAPE_WORD(invocation, param_value) = 0;
     CLTAPE_WORD(invocation, param_value_size_ret) = (uintptr_t)&needed;
-    return function->invoke(invocation->entry_point, invocation->words) == CL_SUCCESS &&
+    return invocation->entry_point &&
+           function->invoke(invocation->entry_point, invocation->words) == CL_SUCCESS &&
            needed > room;
 }
 
@@ -51,8 +52,9 @@ void cltape_queries_ask(struct cltape_engine *engine, struct cltape_invocation *
     }
     if (call->function->id == CLTAPE_ID_clGetProgramInfo &&
         CLTAPE_ARG_NUMBER(call, param_name) == CL_PROGRAM_BINARIES && call->status == CL_SUCCESS &&
-        CLTAPE_WORD(invocation, param_value))
-        cltape_programs_fetch_binaries(engine, invocation);
+        CLTAPE_WORD(invocation, param_value) && CLTAPE_OBJECT(engine, call, program, PROGRAM))
+        invocation->status =
+            cltape_programs_fetch_binaries(engine, CLTAPE_OBJECT(engine, call, program, PROGRAM));
     else
         cltape_invocation_call(engine, invocation);
     invocation->is_status_free =

@@ -1,5 +1,6 @@
 #include "replayer/operations/transfers.h"
 
+#include "replayer/checks/piece.h"
 #include "replayer/memory/reach.h"
 #include "replayer/operations/command_buffers.h"
 #include "replayer/operations/effects.h"
@@ -7,10 +8,6 @@
 #include "replayer/operations/sources.h"
 
 #include <string.h>
-
-enum {
-    POISON = 0xa5
-};
 
 /* A read until its OUTPUT, a mapping until it is unmapped, or a write behind a gate. */
 struct transfer {
@@ -128,7 +125,7 @@ static void poison(const struct cltape_layout *layout)
 {
     for (uint64_t packed = 0, run; packed < cltape_layout_size(layout); packed += run) {
         void *bytes = cltape_pointer(cltape_layout_locate(layout, packed, &run));
-        memset(bytes, POISON, run);
+        memset(bytes, CLTAPE_POISON, run);
     }
 }
 
@@ -147,12 +144,24 @@ void cltape_transfers_fetch(struct cltape_engine *engine, struct cltape_invocati
     cltape_invocation_call(engine, invocation);
 }
 
+/* The specification has the layers of a 1D array a slice pitch apart; drivers use either pitch. */
+static void doubt_layers(struct cltape_engine *engine, const struct cltape_call *call)
+{
+    const struct cltape_object *mem = CLTAPE_OBJECT(engine, call, memobj, MEM);
+    if (!mem || mem->mem.description.type != CL_MEM_OBJECT_IMAGE1D_ARRAY)
+        return;
+    uint64_t packed = CLTAPE_ARG_ITEM(call, region, 0)->number * mem->mem.description.element_size;
+    if (CLTAPE_ARG_NUMBER(call, slice_pitch) > MAX(CLTAPE_ARG_NUMBER(call, row_pitch), packed))
+        cltape_engine_doubt(engine, "drivers disagree on the slice pitch of a 1D image array");
+}
+
 void cltape_transfers_accepted(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
     struct cltape_window window;
     struct cltape_layout source;
     cltape_effects_accepted(engine, invocation);
+    doubt_layers(engine, call);
     if (!window_at_pointer(engine, invocation, &window))
         return;
     if (call->function->operation == CLTAPE_OP_WRITE) {

@@ -11,7 +11,6 @@ enum {
 struct pass {
     struct cltape_outline *outline;
     GHashTable *platforms; /* id to info */
-    GHashTable *parents;   /* sub-device to its root device */
     GHashTable *memories;  /* id to cltape_memory */
     GChecksum *includes;
 };
@@ -21,15 +20,9 @@ static void *lookup(GHashTable *table, uint64_t key)
     return g_hash_table_lookup(table, cltape_pointer(key));
 }
 
-static cltape_id root_device(const struct pass *pass, cltape_id device)
-{
-    cltape_id root = (uintptr_t)lookup(pass->parents, device);
-    return root ? root : device;
-}
-
 static void use_device(struct pass *pass, const struct cltape_value *handle)
 {
-    cltape_id root = root_device(pass, cltape_value_id(handle));
+    cltape_id root = cltape_needs_device_of(&pass->outline->needs, cltape_value_id(handle));
     for (guint i = 0; i < pass->outline->devices->len; i++) {
         struct cltape_recorded_device *device =
             &g_array_index(pass->outline->devices, struct cltape_recorded_device, i);
@@ -53,15 +46,10 @@ static void see_platform(struct pass *pass, const struct cltape_record *record)
 
 static void see_device(struct pass *pass, const struct cltape_record *record)
 {
-    cltape_id id = cltape_value_id(CLTAPE_FIELD(record, DEVICE_ID));
-    cltape_id parent = cltape_value_id(CLTAPE_FIELD(record, DEVICE_PARENT));
-    if (parent) {
-        g_hash_table_insert(pass->parents, cltape_pointer(id),
-                            cltape_pointer(root_device(pass, parent)));
+    if (cltape_value_id(CLTAPE_FIELD(record, DEVICE_PARENT)))
         return;
-    }
     struct cltape_recorded_device device = {
-        .id = id,
+        .id = cltape_value_id(CLTAPE_FIELD(record, DEVICE_ID)),
         .platform = cltape_value_id(CLTAPE_FIELD(record, DEVICE_PLATFORM)),
         .info = cltape_value_copy(&pass->outline->arena, CLTAPE_FIELD(record, DEVICE_INFO)),
     };
@@ -198,15 +186,16 @@ static bool read_records(struct cltape_outline *outline, struct cltape_reader *r
                          struct cltape_error *error)
 {
     g_autoptr(GHashTable) platforms = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GHashTable) parents = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) memories = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    struct pass pass = {outline, platforms, parents, memories, NULL};
+    struct pass pass = {outline, platforms, memories, NULL};
 
     struct cltape_record record;
     enum cltape_read_result result;
     uint64_t position = 0;
     while ((result = cltape_reader_next(reader, &record, error)) == CLTAPE_READ_RECORD) {
         cltape_lifetimes_observe(&outline->lifetimes, &record, ++position);
+        cltape_catalogue_observe(&outline->catalogue, &record);
+        cltape_needs_observe(&outline->needs, &record);
         outline->duration_ns = record.time_ns;
         if (observers[record.type])
             observers[record.type](&pass, &record);
@@ -228,6 +217,8 @@ struct cltape_outline *cltape_outline_create(const char *trace, struct cltape_er
     outline->fates = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     outline->anchors = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     cltape_lifetimes_init(&outline->lifetimes);
+    cltape_catalogue_init(&outline->catalogue);
+    cltape_needs_init(&outline->needs);
 
     bool is_sound = cltape_reader_verify(reader, error) && read_records(outline, reader, error);
     outline->facts = *cltape_reader_facts(reader);
@@ -245,6 +236,8 @@ void cltape_outline_destroy(struct cltape_outline *outline)
     g_hash_table_unref(outline->fates);
     g_hash_table_unref(outline->anchors);
     cltape_lifetimes_release(&outline->lifetimes);
+    cltape_catalogue_release(&outline->catalogue);
+    cltape_needs_release(&outline->needs);
     cltape_extents_clear(&outline->host_ranges);
     cltape_arena_release(&outline->arena);
     g_free(outline->includes_hash);

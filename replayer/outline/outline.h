@@ -4,7 +4,9 @@
 
 #include "format/trace/reader.h"
 #include "replayer/memory/extents.h"
+#include "replayer/outline/catalogue.h"
 #include "replayer/outline/lifetimes.h"
+#include "replayer/outline/needs.h"
 
 struct cltape_recorded_device {
     cltape_id id, platform;
@@ -24,6 +26,8 @@ struct cltape_outline {
     bool ended_by_signal;
     GArray *devices; /* the root devices, as cltape_recorded_device */
     struct cltape_lifetimes lifetimes;
+    struct cltape_catalogue catalogue;
+    struct cltape_needs needs;
     struct cltape_extents host_ranges;
     GPtrArray *gaps;     /* texts */
     char *includes_hash; /* of all included files; NULL if no build has any */

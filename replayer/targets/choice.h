@@ -1,6 +1,7 @@
 /* Which of a target's devices stands in for each recorded one. */
 #pragma once
 
+#include "replayer/quirks/quirks.h"
 #include "replayer/targets/survey.h"
 
 /* A recorded root device and its stand-in. For a trace that used no device, pass one pairing all
@@ -13,6 +14,11 @@ struct cltape_pairing {
     /* Set by choosing. */
     struct cltape_device *device;
     bool is_identical; /* in platform name and version, device name and driver version */
+
+    /* Set by the caller, for the adaptation stage. */
+    struct cltape_quirks quirks;
+    struct cltape_value abilities; /* the device's info, as the rules override it */
+    GHashTable *loans;             /* see loans.h; or NULL */
 
     /* Set by opening, in the worker. */
     cl_platform_id platform_handle;

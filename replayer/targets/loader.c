@@ -9,14 +9,6 @@ enum {
     MOST_HANDLES = 1024
 };
 
-static void apply_settings(const struct cltape_target *target)
-{
-    for (guint i = 0; i < target->settings->len; i++) {
-        g_auto(GStrv) halves = g_strsplit(target->settings->pdata[i], "=", 2);
-        setenv(halves[0], halves[1], true);
-    }
-}
-
 /* A folder of .icd files is the one way of choosing drivers that all loaders have in common. */
 static bool pin(const char *scratch, const GPtrArray *drivers, struct cltape_error *error)
 {
@@ -44,7 +36,7 @@ bool cltape_loader_open(const struct cltape_worker *worker, const struct cltape_
                         const GPtrArray *drivers, union cltape_dispatch *dispatch,
                         struct cltape_error *error)
 {
-    apply_settings(target);
+    cltape_target_apply_settings(target);
     if (!pin(cltape_worker_scratch(worker), drivers, error))
         return false;
     void *loader = dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_LOCAL);

@@ -16,14 +16,6 @@ static const struct {
     {"custom", CL_DEVICE_TYPE_CUSTOM},
 };
 
-const char *cltape_device_type_name(const struct cltape_device *device)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
-        if (cltape_info_number(&device->device_info, CL_DEVICE_TYPE) & types[i].bit)
-            return types[i].name;
-    return "other";
-}
-
 static cl_device_type type_named(const char *selector)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++)

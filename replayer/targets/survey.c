@@ -232,11 +232,19 @@ char *cltape_survey_describe(const struct cltape_survey *survey)
         const struct cltape_device *device = survey->devices->pdata[i];
         if (!device->is_broken)
             g_string_append_printf(text, "\n  device %u is the %s %s on %s", device->number,
-                                   cltape_device_type_name(device),
+                                   cltape_info_device_type(&device->device_info),
                                    cltape_info_text(&device->device_info, CL_DEVICE_NAME),
                                    cltape_info_text(&device->platform_info, CL_PLATFORM_NAME));
     }
     for (guint i = 0; i < survey->skipped->len; i++)
         g_string_append_printf(text, "\n  skipped %s", (char *)survey->skipped->pdata[i]);
     return g_string_free(text, FALSE);
+}
+
+char *cltape_device_title(const struct cltape_value *device_info,
+                          const struct cltape_value *platform_info)
+{
+    return g_strdup_printf("%s (%s %s)", cltape_info_text(device_info, CL_DEVICE_NAME),
+                           cltape_info_text(platform_info, CL_PLATFORM_NAME),
+                           cltape_info_text(device_info, CL_DRIVER_VERSION));
 }

@@ -45,13 +45,14 @@ bool cltape_survey_try(struct cltape_survey *survey, struct cltape_device *devic
 /* What there is and what was skipped, as indented lines to follow a message. Free it. */
 char *cltape_survey_describe(const struct cltape_survey *survey);
 
+/* "device (platform version)". Free it. */
+char *cltape_device_title(const struct cltape_value *device_info,
+                          const struct cltape_value *platform_info);
+
 static inline bool cltape_device_is_usable(const struct cltape_device *device)
 {
     return device->is_selected && !device->is_broken;
 }
-
-/* "gpu", "cpu", "accelerator", "custom" or "other". */
-const char *cltape_device_type_name(const struct cltape_device *device);
 
 typedef struct cltape_survey cltape_survey;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_survey, cltape_survey_destroy)

@@ -94,3 +94,11 @@ void cltape_target_destroy(struct cltape_target *target)
     g_ptr_array_unref(target->drivers);
     g_free(target);
 }
+
+void cltape_target_apply_settings(const struct cltape_target *target)
+{
+    for (guint i = 0; i < target->settings->len; i++) {
+        g_auto(GStrv) halves = g_strsplit(target->settings->pdata[i], "=", 2);
+        g_setenv(halves[0], halves[1], true);
+    }
+}

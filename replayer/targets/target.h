@@ -23,5 +23,8 @@ struct cltape_target {
 struct cltape_target *cltape_target_parse(const char *text, struct cltape_error *error);
 void cltape_target_destroy(struct cltape_target *target);
 
+/* Puts its settings into the environment. Only for a worker that has no other thread yet. */
+void cltape_target_apply_settings(const struct cltape_target *target);
+
 typedef struct cltape_target cltape_target;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_target, cltape_target_destroy)

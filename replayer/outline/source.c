@@ -1,4 +1,4 @@
-#include "analysis/state/source.h"
+#include "replayer/outline/source.h"
 
 #include <string.h>
 

@@ -1,6 +1,7 @@
-#include "analysis/text/scalars.h"
+#include "format/call/scalars.h"
 
-#include <glib.h>
+#include "format/base/buffer.h"
+
 #include <string.h>
 
 static const struct {
@@ -23,11 +24,11 @@ static const struct {
 
 bool cltape_scalar_type_find(const char *name, struct cltape_scalar_type *type)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(scalars); i++) {
+    for (size_t i = 0; i < CLTAPE_COUNT_OF(scalars); i++) {
         size_t length = strlen(scalars[i].name);
         if (strncmp(name, scalars[i].name, length) != 0)
             continue;
-        for (size_t v = 0; v < G_N_ELEMENTS(vectors); v++) {
+        for (size_t v = 0; v < CLTAPE_COUNT_OF(vectors); v++) {
             if (strcmp(name + length, vectors[v].suffix) != 0)
                 continue;
             *type =

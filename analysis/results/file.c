@@ -1,0 +1,138 @@
+/* Opening a results file, and its schema. */
+#include "analysis/results/results.h"
+
+#include "analysis/index/schema.h"
+
+#include <sqlite3.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    BUSY_MILLISECONDS = 10 * 60 * 1000
+};
+
+/* A trace's calls are stored once, and a run stores only those that went otherwise. */
+static const char schema[] =
+    "CREATE TABLE traces (id INTEGER PRIMARY KEY, fingerprint TEXT UNIQUE, calls INTEGER);"
+    "CREATE TABLE recorded_calls (trace_id INTEGER, id INTEGER, thread INTEGER, function TEXT,"
+    "  result INTEGER, error TEXT, kernel TEXT, returned INTEGER, start_ns INTEGER,"
+    "  duration_ns INTEGER, args TEXT, PRIMARY KEY (trace_id, id)) WITHOUT ROWID;"
+    "CREATE TABLE runs (id INTEGER PRIMARY KEY, trace_id INTEGER, trace TEXT, target TEXT,"
+    "  device TEXT, platform TEXT, driver_version TEXT, verdict TEXT, first_call INTEGER,"
+    "  message TEXT, last_call INTEGER, time TEXT, report TEXT);"
+    "CREATE TABLE departures (run INTEGER, call INTEGER, replayed INTEGER, returned INTEGER,"
+    "  result INTEGER, error TEXT, PRIMARY KEY (run, call)) WITHOUT ROWID;"
+    "CREATE TABLE failures (run INTEGER, call INTEGER, error TEXT, kind TEXT, cause TEXT,"
+    "  PRIMARY KEY (run, call)) WITHOUT ROWID;"
+    "CREATE VIEW calls AS SELECT r.id AS run, r.trace, r.target, r.device, r.driver_version, c.id,"
+    "  c.thread, c.function, iif(d.run, d.result, c.result) AS result,"
+    "  iif(d.run, d.error, c.error) AS error, c.kernel, iif(d.run, d.returned, c.returned) AS "
+    "returned,"
+    "  c.start_ns, c.duration_ns, c.args, coalesce(d.replayed, 1) AS replayed,"
+    "  c.error AS recorded_error"
+    "  FROM runs r JOIN recorded_calls c ON c.trace_id = r.trace_id AND c.id <= r.last_call"
+    "  LEFT JOIN departures d ON d.run = r.id AND d.call = c.id;"
+    "CREATE VIEW errors AS SELECT f.run, r.trace, r.target, r.device, r.driver_version, f.call,"
+    "  c.function, c.kernel, f.error, f.kind, f.cause"
+    "  FROM failures f JOIN runs r ON r.id = f.run"
+    "  JOIN recorded_calls c ON c.trace_id = r.trace_id AND c.id = f.call;";
+
+/* -1 if the database cannot be read. */
+static int64_t ask(sqlite3 *database, const char *sql)
+{
+    sqlite3_stmt *statement = NULL;
+    sqlite3_prepare_v2(database, sql, -1, &statement, NULL);
+    int64_t answer =
+        sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : -1;
+    sqlite3_finalize(statement);
+    return answer;
+}
+
+/* By its absolute path, so that SQLite does not take it for a URI. */
+static int connect(const char *path, int flags, sqlite3 **database)
+{
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *absolute =
+        g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(here, path, NULL);
+    int status = sqlite3_open_v2(absolute, database, flags, NULL);
+    sqlite3_busy_timeout(*database, BUSY_MILLISECONDS);
+    sqlite3_db_config(*database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    return status;
+}
+
+static bool is_readable_version(sqlite3 *database, const char *path, struct cltape_error *error)
+{
+    return ask(database, "PRAGMA user_version") <= CLTAPE_RESULTS_VERSION ||
+           CLTAPE_FAIL(error, "%s was written by a newer cltape; upgrade this one", path);
+}
+
+static bool prepare_for_writing(const struct cltape_results *results, struct cltape_error *error)
+{
+    sqlite3 *database = results->database;
+    g_autofree char *creation =
+        g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d; %s",
+                        CLTAPE_RESULTS_ID, CLTAPE_RESULTS_VERSION, schema);
+    bool is_sound = sqlite3_exec(database, "BEGIN IMMEDIATE", NULL, NULL, NULL) == SQLITE_OK &&
+                    (ask(database, "SELECT count(*) FROM sqlite_schema") ||
+                     sqlite3_exec(database, creation, NULL, NULL, NULL) == SQLITE_OK) &&
+                    sqlite3_exec(database, "COMMIT", NULL, NULL, NULL) == SQLITE_OK;
+    if (!is_sound || sqlite3_db_readonly(database, "main"))
+        return CLTAPE_FAIL(error, "cannot add results to %s: %s; give --db another name",
+                           results->path, is_sound ? "it is read-only" : sqlite3_errmsg(database));
+    if (ask(database, "PRAGMA application_id") != CLTAPE_RESULTS_ID)
+        return CLTAPE_FAIL(error, "%s is a database of another kind; give --db another name",
+                           results->path);
+    return is_readable_version(database, results->path, error);
+}
+
+struct cltape_results *cltape_results_open(const char *path, struct cltape_error *error)
+{
+    g_autoptr(cltape_results) results = g_new0(struct cltape_results, 1);
+    results->path = g_strdup(path);
+    if (connect(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, &results->database) !=
+        SQLITE_OK) {
+        cltape_error_set(error, "cannot open %s: %s; give --db another name", path,
+                         g_strerror(sqlite3_system_errno(results->database)));
+        return NULL;
+    }
+    return prepare_for_writing(results, error) ? g_steal_pointer(&results) : NULL;
+}
+
+void cltape_results_close(struct cltape_results *results)
+{
+    sqlite3_close(results->database);
+    g_free(results->path);
+    g_free(results);
+}
+
+bool cltape_is_database(const char *path)
+{
+    static const char magic[] = "SQLite format 3";
+    char start[sizeof magic];
+    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : NULL;
+    bool has_magic =
+        file && fread(start, sizeof start, 1, file) && memcmp(start, magic, sizeof start) == 0;
+    g_clear_pointer(&file, fclose);
+    return has_magic;
+}
+
+/* It is opened for writing where that is allowed, to undo a run that was cut off half added. */
+struct sqlite3 *cltape_results_read(const char *path, bool *is_results, struct cltape_error *error)
+{
+    sqlite3 *database = NULL;
+    connect(path, SQLITE_OPEN_READWRITE, &database);
+    sqlite3_exec(database, "PRAGMA query_only = 1", NULL, NULL, NULL);
+    int64_t id = ask(database, "PRAGMA application_id");
+    *is_results = id == CLTAPE_RESULTS_ID;
+    if (id < 0)
+        cltape_error_set(error, "cannot read %s: %s", path, sqlite3_errmsg(database));
+    else if (!*is_results && id != CLTAPE_INDEX_ID)
+        cltape_error_set(
+            error,
+            "%s is a database, but none of cltape's; give a trace, or a file from 'replay --db'",
+            path);
+    else if (!*is_results || is_readable_version(database, path, error))
+        return database;
+    sqlite3_close(database);
+    return NULL;
+}

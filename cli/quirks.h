@@ -1,0 +1,22 @@
+/* Quirk rules, for the commands that read or show them. */
+#pragma once
+
+#include "cli/cli.h"
+#include "replayer/quirks/quirks.h"
+
+extern char **cltape_quirk_files;
+extern gboolean cltape_wants_no_quirks;
+
+// clang-format off
+#define CLTAPE_QUIRK_OPTIONS \
+    {"quirks", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &cltape_quirk_files, "Add the quirk rules in this file", "FILE"}, \
+    {"no-quirks", 0, 0, G_OPTION_ARG_NONE, &cltape_wants_no_quirks, "Use no quirk rule at all", NULL}
+// clang-format on
+
+/* The shipped rules and the user's, as those options say. A failure is bad input. */
+GPtrArray *cltape_quirks_load(struct cltape_error *error);
+
+json_t *cltape_quirks_json(const GPtrArray *rules);
+
+/* One line: its name, what it does, why, and its source. Free it. */
+char *cltape_quirk_describe(const struct cltape_rule *rule);

@@ -1,0 +1,251 @@
+#include "cli/verdict.h"
+
+#include "cli/quirks.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+int cltape_verdict_status(enum cltape_verdict verdict)
+{
+    if (verdict == CLTAPE_VERDICT_UNSUPPORTED)
+        return CLTAPE_EXIT_UNSUPPORTED;
+    return verdict == CLTAPE_VERDICT_MATCH || verdict == CLTAPE_VERDICT_RUNNABLE
+               ? CLTAPE_EXIT_OK
+               : CLTAPE_EXIT_DIFFERENT;
+}
+
+static json_t *text_or_null(const char *text)
+{
+    return cltape_json_text(text && *text ? text : NULL);
+}
+
+static bool has_difference(const struct cltape_findings *findings)
+{
+    return findings->verdict != CLTAPE_VERDICT_MATCH && findings->first.message[0];
+}
+
+/* A string where JSON has no such number. */
+static json_t *element_json(enum cltape_element element, const uint8_t *bytes)
+{
+    double value = cltape_element_value(element, bytes);
+    if (!isfinite(value) ||
+        (element == CLTAPE_ULONG && cltape_element_bits(element, bytes) > INT64_MAX))
+        return json_string(cltape_element_label(element, bytes).text);
+    return cltape_elements[element].nature == CLTAPE_REAL
+               ? json_real(value)
+               : json_integer((json_int_t)cltape_element_bits(element, bytes));
+}
+
+static json_t *spread_json(const struct cltape_spread *spread)
+{
+    json_t *telltales = json_array();
+    for (enum cltape_telltale telltale = 0; telltale < CLTAPE_TELLTALE_COUNT; telltale++)
+        if (spread->telltales >> telltale & 1)
+            json_array_append_new(telltales, json_string(cltape_telltale_name(telltale)));
+    enum cltape_element element = spread->worst_element;
+    return json_pack(
+        "{so so s{ss so so so so} so}", "elements", cltape_json_count(spread->elements),
+        "differing", cltape_json_count(spread->wrong), "worst", "type",
+        cltape_elements[element].name, "offset", cltape_json_count(spread->worst_offset),
+        "expected", element_json(element, spread->worst_expected), "actual",
+        element_json(element, spread->worst_actual), "ulps",
+        cltape_json_count(
+            cltape_element_steps(element, spread->worst_expected, spread->worst_actual)),
+        "telltales", telltales);
+}
+
+static json_t *difference_json(const struct cltape_difference *first)
+{
+    json_t *difference = json_pack(
+        "{so so so so so so so so}", "call", cltape_json_count(first->call), "function",
+        text_or_null(first->function), "kernel", text_or_null(first->kernel), "object",
+        text_or_null(first->object ? cltape_object_label(first->object).text : NULL), "offset",
+        first->is_data ? cltape_json_count(first->offset) : json_null(), "expected",
+        first->is_data ? json_integer(first->expected_byte) : text_or_null(first->expected.text),
+        "actual",
+        first->is_data ? json_integer(first->actual_byte) : text_or_null(first->actual.text),
+        "message", cltape_json_text(first->message));
+    if (first->is_data)
+        json_object_update_new(difference, spread_json(&first->spread));
+    return difference;
+}
+
+static json_t *remarks_json(const struct cltape_remarks *remarks)
+{
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < remarks->count; i++) {
+        g_autofree char *text = cltape_remark_describe(&remarks->lines[i]);
+        json_array_append_new(list, cltape_json_text(text));
+    }
+    if (remarks->left_out)
+        json_array_append_new(list, json_sprintf("and %" PRIu64 " more", remarks->left_out));
+    return list;
+}
+
+static json_t *lacks_json(const struct cltape_remarks *lacks)
+{
+    json_t *list = json_array();
+    for (const struct cltape_remark *lack = lacks->lines; lack < lacks->lines + lacks->count;
+         lack++)
+        json_array_append_new(list,
+                              json_pack("{so so so}", "what", cltape_json_text(lack->text), "call",
+                                        lack->call ? cltape_json_count(lack->call) : json_null(),
+                                        "function", text_or_null(cltape_remark_function(lack))));
+    return list;
+}
+
+static json_t *uninitialised_json(const struct cltape_remarks *objects)
+{
+    json_t *list = json_array();
+    for (const struct cltape_remark *object = objects->lines;
+         object < objects->lines + objects->count; object++)
+        json_array_append_new(list,
+                              json_pack("{so so so}", "object", cltape_json_text(object->text),
+                                        "bytes", cltape_json_count(object->uses), "call",
+                                        cltape_json_count(object->call)));
+    return list;
+}
+
+static json_t *flights_json(const struct cltape_findings *findings)
+{
+    json_t *list = json_array();
+    if (findings->verdict != CLTAPE_VERDICT_CRASH && findings->verdict != CLTAPE_VERDICT_HANG)
+        return list;
+    bool is_listed = !findings->current_kernel[0];
+    for (const struct cltape_flight *flight = findings->flights;
+         flight < findings->flights + CLTAPE_MOST_FLIGHTS; flight++) {
+        if (flight->launches)
+            json_array_append_new(list, cltape_json_text(flight->kernel));
+        is_listed |= flight->launches && g_str_equal(flight->kernel, findings->current_kernel);
+    }
+    if (!is_listed)
+        json_array_append_new(list, cltape_json_text(findings->current_kernel));
+    return list;
+}
+
+json_t *cltape_verdict_json(const char *trace, const struct cltape_replay *replay)
+{
+    const struct cltape_findings *findings = &replay->findings;
+    const struct {
+        const char *key;
+        json_t *value;
+    } members[] = {
+        {"trace", cltape_json_text(trace)},
+        {"verdict", json_string(cltape_verdict_name(findings->verdict))},
+        {"devices", cltape_json_texts(replay->devices)},
+        {"fallback", cltape_json_text(replay->fallback)},
+        {"calls", cltape_json_count(findings->calls)},
+        {"outputs_checked", cltape_json_count(findings->outputs_checked)},
+        {"tolerated_elements", cltape_json_count(findings->tolerated_elements)},
+        {"uninitialised_bytes", cltape_json_count(findings->uninitialised_bytes)},
+        {"uninitialised", uninitialised_json(&findings->uninitialised)},
+        {"runs", json_integer(replay->runs)},
+        {"matching_runs", json_integer(replay->matching_runs)},
+        {"first", has_difference(findings) ? difference_json(&findings->first) : json_null()},
+        {"kernels_in_flight", flights_json(findings)},
+        {"reason", text_or_null(findings->reason)},
+        {"lacks", lacks_json(&findings->lacks)},
+        {"adaptations", remarks_json(&findings->adaptations)},
+        {"quirks", cltape_quirks_json(replay->rules)},
+        {"notes", remarks_json(&findings->notes)},
+    };
+    json_t *document = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
+        json_object_set_new(document, members[i].key, members[i].value);
+    return document;
+}
+
+/* Prints a JSON list of strings, one a line, and releases it. */
+static void print_each(const char *heading, json_t *lines)
+{
+    for (size_t i = 0; i < json_array_size(lines); i++)
+        cltape_print("  %s: %s\n", heading, json_string_value(json_array_get(lines, i)));
+    json_decref(lines);
+}
+
+static void print_spread(const struct cltape_spread *spread)
+{
+    enum cltape_element element = spread->worst_element;
+    double expected = cltape_element_value(element, spread->worst_expected),
+           actual = cltape_element_value(element, spread->worst_actual);
+    cltape_print("  %" PRIu64 " of %" PRIu64
+                 " elements differ%s; the worst is the %s at offset %" PRIu64 ": %s for %s",
+                 spread->wrong, spread->elements, spread->wrong == 1 ? "s" : "",
+                 cltape_elements[element].name, spread->worst_offset,
+                 cltape_element_label(element, spread->worst_actual).text,
+                 cltape_element_label(element, spread->worst_expected).text);
+    if (cltape_elements[element].nature == CLTAPE_REAL && isfinite(actual / expected))
+        cltape_print(" (%.2g%%, %" PRIu64 " ULP)", 100 * fabs(actual / expected - 1),
+                     cltape_element_steps(element, spread->worst_expected, spread->worst_actual));
+    cltape_print("\n");
+    for (enum cltape_telltale telltale = 0; telltale < CLTAPE_TELLTALE_COUNT; telltale++)
+        if (spread->telltales >> telltale & 1)
+            cltape_print("  %s\n", cltape_telltale_meaning(telltale));
+}
+
+static void print_cause(const struct cltape_replay *replay)
+{
+    const struct cltape_findings *findings = &replay->findings;
+    const struct cltape_difference *first = &findings->first;
+    for (const struct cltape_remark *lack = findings->lacks.lines;
+         lack < findings->lacks.lines + findings->lacks.count; lack++)
+        if (lack->call)
+            cltape_print("  call %" PRIu64 " %s: the target lacks %s\n", lack->call,
+                         cltape_remark_function(lack), lack->text);
+        else
+            cltape_print("  the target lacks %s\n", lack->text);
+    if (findings->reason[0] && !findings->lacks.count)
+        cltape_print("  %s\n", findings->reason);
+    if (replay->runs > 1)
+        cltape_print("  %u of %u runs matched the recording\n", replay->matching_runs,
+                     replay->runs);
+    if (findings->verdict == CLTAPE_VERDICT_UNSTABLE)
+        cltape_print("  the results vary from run to run%s\n",
+                     replay->runs > 1 ? "" : "; --repeat N shows how often");
+    if (!has_difference(findings))
+        return;
+    cltape_print("  call %" PRIu64 " %s: %s\n", first->call, first->function, first->message);
+    if (first->is_data)
+        print_spread(&first->spread);
+    if (first->is_data && first->kernel[0])
+        cltape_print("  last kernel that could write there: %s\n", first->kernel);
+}
+
+static void print_allowances(const struct cltape_findings *findings)
+{
+    const struct cltape_remarks *objects = &findings->uninitialised;
+    if (findings->tolerated_elements)
+        cltape_print("  within tolerance: %" PRIu64 " element%s, by at most %" PRIu64 " ULP\n",
+                     COUNTED(findings->tolerated_elements), findings->most_tolerated_steps);
+    for (const struct cltape_remark *object = objects->lines;
+         object < objects->lines + objects->count; object++)
+        cltape_print("  not compared: %" PRIu64 " uninitialised byte%s of %s, from call %" PRIu64
+                     " on\n",
+                     COUNTED(object->uses), object->text, object->call);
+    if (objects->left_out)
+        cltape_print("  not compared: %" PRIu64 " uninitialised bytes in all\n",
+                     findings->uninitialised_bytes);
+}
+
+void cltape_verdict_print(const char *trace, const struct cltape_replay *replay)
+{
+    const struct cltape_findings *findings = &replay->findings;
+    cltape_print("%s: %s (%" PRIu64 " of %" PRIu64 " calls replayed, %" PRIu64
+                 " output%s checked)\n",
+                 trace, cltape_verdict_name(findings->verdict), findings->calls,
+                 replay->recorded_calls, COUNTED(findings->outputs_checked));
+    print_cause(replay);
+    print_each("kernel in flight", flights_json(findings));
+    print_each("device", cltape_json_texts(replay->devices));
+    if (replay->fallback)
+        cltape_print("  fallback device: %s\n", replay->fallback);
+    print_each("adapted", remarks_json(&findings->adaptations));
+    for (guint i = 0; i < replay->rules->len; i++) {
+        g_autofree char *line = cltape_quirk_describe(replay->rules->pdata[i]);
+        cltape_print("  quirk: %s\n", line);
+    }
+    print_allowances(findings);
+    print_each("note", remarks_json(&findings->notes));
+    fflush(stdout);
+}

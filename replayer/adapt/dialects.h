@@ -1,0 +1,13 @@
+/* Where this device's OpenCL C is not the recorded one's. `program` may be NULL. Free the texts. */
+#pragma once
+
+#include "replayer/outline/catalogue.h"
+#include "replayer/targets/choice.h"
+
+/* What a failed build's log shows the compiler to lack, or NULL. */
+char *cltape_dialect_explain(const struct cltape_pairing *pairing,
+                             struct cltape_recorded_program *program, const char *log);
+
+/* Why other code may be compiled here than was when recorded, or NULL. */
+char *cltape_dialect_doubt(const struct cltape_pairing *pairing,
+                           struct cltape_recorded_program *program);

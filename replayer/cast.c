@@ -1,0 +1,146 @@
+#include "replayer/cast.h"
+
+#include <string.h>
+
+static void clear_pairing(void *data)
+{
+    struct cltape_pairing *pairing = data;
+    g_clear_pointer(&pairing->quirks.rules, g_ptr_array_unref);
+    g_clear_pointer(&pairing->loans, g_hash_table_unref);
+}
+
+static struct cltape_pairing *pairing_at(const struct cltape_cast *cast, size_t index)
+{
+    return &g_array_index(cast->pairings, struct cltape_pairing, index);
+}
+
+/* If the program used no device, its first one says where to go. */
+struct cltape_cast *cltape_cast_create(const struct cltape_outline *outline,
+                                       const struct cltape_replay_options *options)
+{
+    struct cltape_cast *cast = g_new(struct cltape_cast, 1);
+    *cast = (struct cltape_cast){outline,
+                                 options,
+                                 g_array_new(false, true, sizeof(struct cltape_pairing)),
+                                 g_array_new(false, true, sizeof(cltape_id)),
+                                 {0}};
+    g_array_set_clear_func(cast->pairings, clear_pairing);
+
+    const struct cltape_recorded_device *devices = (void *)outline->devices->data;
+    bool uses_any = false;
+    for (guint i = 0; i < outline->devices->len; i++)
+        uses_any |= devices[i].is_used;
+    for (guint i = 0; i < outline->devices->len; i++) {
+        if (uses_any ? !devices[i].is_used : i > 0)
+            continue;
+        struct cltape_pairing pairing = {
+            .recorded_platform = devices[i].platform,
+            .platform_info = &devices[i].platform_info,
+            .device_info = &devices[i].info,
+        };
+        g_array_append_val(cast->pairings, pairing);
+        g_array_append_val(cast->ids, devices[i].id);
+    }
+    g_array_set_size(cast->pairings, MAX(cast->pairings->len, 1));
+    g_array_set_size(cast->ids, cast->pairings->len);
+    return cast;
+}
+
+void cltape_cast_destroy(struct cltape_cast *cast)
+{
+    g_array_unref(cast->pairings);
+    g_array_unref(cast->ids);
+    cltape_arena_release(&cast->arena);
+    g_free(cast);
+}
+
+/* The recorded device gave the recorded results without any workaround, so on that one the shipped
+ * rules only warn. */
+static void apply_rules(struct cltape_cast *cast, struct cltape_pairing *pairing)
+{
+    const struct cltape_device *device = pairing->device;
+    GPtrArray *rules = cltape_rules_select(
+        cast->options->rules,
+        (struct cltape_subject){&device->platform_info, &device->device_info, CLTAPE_THIS_SYSTEM});
+    pairing->quirks = (struct cltape_quirks){rules, 0};
+    for (guint i = rules->len; i-- > 0;) {
+        const struct cltape_rule *rule = rules->pdata[i];
+        if (rule->is_shipped && pairing->is_identical && rule->keys >> (CLTAPE_KEY_warn + 1))
+            g_ptr_array_remove_index(rules, i);
+        else
+            pairing->quirks.keys |= rule->keys;
+    }
+    pairing->abilities =
+        cltape_quirks_override(&pairing->quirks, &device->device_info, &cast->arena);
+}
+
+static bool is_cast(const struct cltape_cast *cast, const struct cltape_device *device)
+{
+    for (guint i = 0; i < cast->ids->len; i++) {
+        const struct cltape_device *other = pairing_at(cast, i)->device;
+        if (strcmp(other->library, device->library) == 0 &&
+            other->platform_index == device->platform_index &&
+            other->device_index == device->device_index)
+            return true;
+    }
+    return false;
+}
+
+static bool choose_fallback(struct cltape_cast *cast, struct cltape_error *error)
+{
+    struct cltape_survey others = *cast->options->fallback;
+    g_autoptr(GPtrArray) devices = g_ptr_array_new();
+    for (guint i = 0; i < others.devices->len; i++)
+        if (!is_cast(cast, others.devices->pdata[i]))
+            g_ptr_array_add(devices, others.devices->pdata[i]);
+    others.devices = devices;
+
+    const struct cltape_pairing *first = pairing_at(cast, 0);
+    struct cltape_pairing pairing = {.platform_info = first->platform_info,
+                                     .device_info = first->device_info};
+    struct cltape_error cause;
+    bool is_chosen = cltape_survey_choose(&others, &pairing, 1, &cause);
+    cast->options->fallback->arena = others.arena;
+    if (!is_chosen)
+        return CLTAPE_FAIL(
+            error, "--fallback %s has no usable device besides the one that the trace replays on",
+            others.target->text);
+    apply_rules(cast, &pairing);
+    g_array_append_val(cast->pairings, pairing);
+    return true;
+}
+
+bool cltape_cast_choose(struct cltape_cast *cast, struct cltape_survey *survey,
+                        struct cltape_error *error)
+{
+    if (!cltape_survey_choose(survey, pairing_at(cast, 0), cast->ids->len, error))
+        return false;
+    uint64_t keys = 0;
+    for (guint i = 0; i < cast->ids->len; i++) {
+        apply_rules(cast, pairing_at(cast, i));
+        keys |= pairing_at(cast, i)->quirks.keys;
+    }
+    return !cast->options->fallback || !(keys & CLTAPE_KEY_BIT(fallback)) ||
+           choose_fallback(cast, error);
+}
+
+void cltape_cast_confine(struct cltape_cast *cast, struct cltape_device *device)
+{
+    g_autoptr(GPtrArray) devices = g_ptr_array_new();
+    g_ptr_array_add(devices, device);
+    cltape_pairings_choose(pairing_at(cast, 0), cast->ids->len, devices);
+    for (guint i = 0; i < cast->ids->len; i++)
+        apply_rules(cast, pairing_at(cast, i));
+}
+
+struct cltape_playback cltape_cast_playback(const struct cltape_cast *cast)
+{
+    return (struct cltape_playback){
+        .outline = cast->outline,
+        .options = cast->options,
+        .pairings = pairing_at(cast, 0),
+        .recorded_devices = (const void *)cast->ids->data,
+        .pairing_count = cast->ids->len,
+        .fallback = cast->pairings->len > cast->ids->len ? pairing_at(cast, cast->ids->len) : NULL,
+    };
+}

@@ -1,0 +1,126 @@
+#include "replayer/checks/tally.h"
+
+#include <math.h>
+#include <string.h>
+
+#define BIT(name) (1U << CLTAPE_TELLTALE_##name)
+
+/* One element with such a telltale is enough; the others need them all. */
+static const unsigned contagious = BIT(NEW_NANS) | BIT(NEW_INFINITIES);
+
+static const struct cltape_tolerance usual;
+
+static unsigned telltales_of(enum cltape_element element, const uint8_t *expected,
+                             const uint8_t *actual)
+{
+    const struct cltape_element_type *type = &cltape_elements[element];
+    double wanted = cltape_element_value(element, expected),
+           found = cltape_element_value(element, actual);
+    uint64_t bits = cltape_load(actual, type->width),
+             flipped = bits ^ cltape_load(expected, type->width);
+    bool is_real = type->nature == CLTAPE_REAL;
+    unsigned telltales = bits ? 0 : BIT(ZEROES);
+    telltales |= bits == (UINT64_MAX >> (64 - CHAR_BIT * type->width)) / 0xff * CLTAPE_POISON
+                     ? BIT(NOT_DELIVERED)
+                     : 0;
+    telltales |= isnan(found) && !isnan(wanted) ? BIT(NEW_NANS) : 0;
+    telltales |= isinf(found) && !isinf(wanted) ? BIT(NEW_INFINITIES) : 0;
+    telltales |= found == -wanted && found != 0 ? BIT(WRONG_SIGN) : 0;
+    telltales |= flipped & (flipped - 1) ? 0 : BIT(ONE_BIT);
+    telltales |= type->nature && !is_real && cltape_element_steps(element, expected, actual) == 1
+                     ? BIT(OFF_BY_ONE)
+                     : 0;
+    telltales |= is_real && cltape_tolerance_allows(&usual, element, expected, actual, 0)
+                     ? BIT(ROUNDING)
+                     : 0;
+    return telltales;
+}
+
+/* Relative for real numbers, and in steps for the others. */
+static double error_of(enum cltape_element element, const uint8_t *expected, const uint8_t *actual)
+{
+    if (cltape_elements[element].nature != CLTAPE_REAL)
+        return (double)cltape_element_steps(element, expected, actual);
+    double wanted = cltape_element_value(element, expected),
+           found = cltape_element_value(element, actual);
+    double error = fabs(wanted - found) / MAX(fabs(wanted), fabs(found));
+    return isnan(error) && wanted != found && isnan(wanted) != isnan(found) ? INFINITY
+                                                                            : fmax(error, 0);
+}
+
+static bool looks_rounded_as(enum cltape_element element, const struct cltape_piece *piece,
+                             size_t index)
+{
+    size_t width = cltape_elements[element].width, within = (piece->offset + index) % width;
+    if (within > index || index - within + width > piece->size)
+        return true;
+    const uint8_t *expected = piece->expected + index - within,
+                  *actual = piece->actual + index - within;
+    /* Small integers would pass for subnormal numbers. Near 0, a float may be all rounding. */
+    double wanted = cltape_element_value(element, expected),
+           found = cltape_element_value(element, actual);
+    bool is_small = fabs(wanted) < 1e-30 && fabs(found) < 1e-30 && fabs(wanted) != fabs(found);
+    return !is_small && cltape_tolerance_allows(&usual, element, expected, actual,
+                                                element == CLTAPE_HALF ? 0 : 1);
+}
+
+static void note_first(struct cltape_difference *details, const struct cltape_piece *piece,
+                       size_t index)
+{
+    while (piece->expected[index] == piece->actual[index])
+        index++;
+    details->object = piece->object;
+    details->is_data = true;
+    details->offset = piece->offset + index;
+    details->expected_byte = piece->expected[index];
+    details->actual_byte = piece->actual[index];
+    g_strlcpy(details->kernel, piece->writer->kernel, sizeof details->kernel);
+}
+
+void cltape_tally_add(struct cltape_tally *tally, const struct cltape_piece *piece,
+                      const struct cltape_field *field)
+{
+    const uint8_t *expected = piece->expected + field->index,
+                  *actual = piece->actual + field->index;
+    struct cltape_spread *spread = &tally->details.spread;
+    double error = error_of(field->element, expected, actual);
+    if (!spread->wrong++)
+        note_first(&tally->details, piece, field->index);
+    if (spread->wrong == 1 || error > tally->worst_error) {
+        tally->worst_error = error;
+        spread->worst_element = field->element;
+        spread->worst_offset = piece->offset + field->index;
+        memcpy(spread->worst_expected, expected, cltape_elements[field->element].width);
+        memcpy(spread->worst_actual, actual, cltape_elements[field->element].width);
+    }
+
+    unsigned telltales = telltales_of(field->element, expected, actual);
+    tally->seen |= telltales;
+    tally->missed |= ~telltales;
+    tally->has_typed_error |=
+        field->element != CLTAPE_UNTYPED || piece->writer == CLTAPE_HOST_WRITER;
+    for (enum cltape_element real = CLTAPE_HALF; !tally->has_typed_error && real <= CLTAPE_DOUBLE;
+         real++)
+        if (!(tally->unlike_rounding >> real & 1) && !looks_rounded_as(real, piece, field->index))
+            tally->unlike_rounding |= 1U << real;
+}
+
+void cltape_tally_finish(struct cltape_tally *tally, const struct cltape_scale *scale)
+{
+    struct cltape_spread *spread = &tally->details.spread;
+    spread->elements = scale->elements;
+    spread->telltales = tally->seen & (contagious | ~tally->missed);
+    if (!scale->has_nonzero_bytes)
+        spread->telltales = BIT(ALL_ZERO);
+    if (spread->telltales & (BIT(OFF_BY_ONE) | BIT(ROUNDING) | BIT(WRONG_SIGN) | BIT(ZEROES)))
+        spread->telltales &= ~BIT(ONE_BIT);
+}
+
+enum cltape_element cltape_tally_rounded_type(const struct cltape_tally *tally)
+{
+    static const enum cltape_element likeliest[] = {CLTAPE_FLOAT, CLTAPE_DOUBLE, CLTAPE_HALF};
+    for (size_t i = 0; !tally->has_typed_error && i < G_N_ELEMENTS(likeliest); i++)
+        if (!(tally->unlike_rounding >> likeliest[i] & 1))
+            return likeliest[i];
+    return 0;
+}

@@ -1,0 +1,25 @@
+/* Sums up the wrong elements of an output: how many, the worst, and what they have in common. */
+#pragma once
+
+#include "replayer/checks/scale.h"
+#include "replayer/findings.h"
+
+/* Zero it. */
+struct cltape_tally {
+    struct cltape_difference details;
+    double worst_error;
+    unsigned seen, missed; /* the telltales that some element has, and that some lacks */
+    bool has_typed_error;
+    unsigned unlike_rounding; /* a bit for each real type, as which the untyped bytes are wrong */
+};
+
+/* For a field of the piece that is wrong. */
+void cltape_tally_add(struct cltape_tally *tally, const struct cltape_piece *piece,
+                      const struct cltape_field *field);
+
+/* Completes the details. */
+void cltape_tally_finish(struct cltape_tally *tally, const struct cltape_scale *scale);
+
+/* If only untyped bytes are wrong, and only as rounding would make them: as which type. Otherwise
+ * 0. */
+enum cltape_element cltape_tally_rounded_type(const struct cltape_tally *tally);

@@ -1,0 +1,68 @@
+/* A trace's programs: what each was made from, and which kernels came of it. */
+#pragma once
+
+#include "format/call/record.h"
+
+#include <glib.h>
+
+enum cltape_material {
+    CLTAPE_FROM_LINK,
+    CLTAPE_FROM_TEXT,
+    CLTAPE_FROM_IL,
+    CLTAPE_FROM_BINARY,
+    CLTAPE_BUILT_IN,
+};
+
+struct cltape_recorded_program {
+    cltape_id id;
+    enum cltape_material material;
+    GPtrArray *inputs;   /* the programs that were linked into it, or that its binaries came from */
+    GPtrArray *texts;    /* its source first, then included files and those of its inputs */
+    GPtrArray *kernels;  /* interned names, also from programs that it is an input of; then NULL */
+    GArray *hashes;      /* of the binaries that it was loaded from, or that were fetched from it */
+    const char *options; /* of its last build; NULL if none succeeded */
+    cl_version il_version;
+    bool is_tied;  /* to a binary whose source the trace lacks */
+    bool is_input; /* of another */
+    bool has_undescribed_kernels;
+    unsigned builds;
+
+    /* Made when first needed, by code.c and shapes.c. */
+    char *code;
+    GHashTable *declarations, *shapes;
+};
+
+struct cltape_catalogue {
+    GHashTable *programs; /* by id */
+    GStringChunk *texts;
+    GPtrArray *kernels; /* of them all: interned names, then NULL */
+};
+
+void cltape_catalogue_init(struct cltape_catalogue *catalogue);
+void cltape_catalogue_release(struct cltape_catalogue *catalogue);
+void cltape_catalogue_observe(struct cltape_catalogue *catalogue,
+                              const struct cltape_record *record);
+
+/* NULL for an id that is no program of the trace's. */
+struct cltape_recorded_program *cltape_catalogue_find(const struct cltape_catalogue *catalogue,
+                                                      cltape_id id);
+
+/* The program that a call makes, or else the one that it is given; or NULL. */
+struct cltape_recorded_program *cltape_catalogue_subject(const struct cltape_catalogue *catalogue,
+                                                         const struct cltape_call *call);
+
+/* Gives a program the texts of one from another trace, which its binary was built from. */
+void cltape_catalogue_adopt(struct cltape_catalogue *catalogue,
+                            struct cltape_recorded_program *program,
+                            const struct cltape_recorded_program *origin);
+
+/* In the order in which they were made. Unref it. */
+GPtrArray *cltape_catalogue_list(const struct cltape_catalogue *catalogue);
+
+/* `program` may be NULL. */
+static inline const char *const *
+cltape_program_kernels(const struct cltape_recorded_program *program)
+{
+    static const char *const none[] = {NULL};
+    return program ? (const char *const *)program->kernels->pdata : none;
+}

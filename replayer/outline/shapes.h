@@ -1,0 +1,10 @@
+/* What a kernel's pointer points to, with typedefs, macros and structures looked up in its program.
+ */
+#pragma once
+
+#include "replayer/memory/elements.h"
+#include "replayer/outline/catalogue.h"
+
+/* `parameter` is a type's name or a whole declaration, and is interned. It and `program` may be
+ * NULL. Whatever is not certain is UNTYPED. */
+const char *cltape_shape_find(struct cltape_recorded_program *program, const char *parameter);

@@ -1,0 +1,56 @@
+/* The keys of a quirk rule, and what each takes. docs/quirks.md says what they mean. */
+#pragma once
+
+#include "format/base/error.h"
+
+#include <glib.h>
+#include <stdint.h>
+
+// clang-format off
+#define CLTAPE_RULE_KEYS(X) \
+    X(reason, TEXT) X(source, TEXT) X(reproduced, SWITCH) \
+    X(platform, PATTERN) X(platform_vendor, PATTERN) X(platform_version, PATTERN) \
+    X(device, PATTERN) X(vendor, PATTERN) X(device_version, PATTERN) X(driver, PATTERN) \
+    X(type, PATTERN) X(os, PATTERN) X(extension, PATTERN) X(version, RANGE) X(kernel, PATTERN) \
+    X(warn, TEXT) \
+    X(add_options, WORDS) X(remove_options, WORDS) X(replace_options, PAIR) \
+    X(unquote_includes, SWITCH) \
+    X(prepend_source, CODE) X(append_source, CODE) X(replace_source, PAIR) \
+    X(max_work_group_size, NUMBER) X(max_mem_alloc_size, NUMBER) X(local_mem_size, NUMBER) \
+    X(add_extensions, WORDS) X(remove_extensions, WORDS) \
+    X(clear_queue_flags, QUEUE_FLAGS) X(clear_mem_flags, MEM_FLAGS) \
+    X(flush_every, NUMBER) X(finish_every, NUMBER) \
+    X(substitute, FUNCTIONS) X(fallback, SWITCH)
+// clang-format on
+
+enum cltape_key {
+#define CLTAPE_KEY(name, syntax) CLTAPE_KEY_##name,
+    CLTAPE_RULE_KEYS(CLTAPE_KEY)
+#undef CLTAPE_KEY
+    CLTAPE_KEY_COUNT,
+    CLTAPE_FIRST_CONDITION = CLTAPE_KEY_platform,
+    CLTAPE_FIRST_ACTION = CLTAPE_KEY_warn,
+};
+
+#define CLTAPE_KEY_BIT(name) (UINT64_C(1) << CLTAPE_KEY_##name)
+
+#define CLTAPE_OPTION_KEYS                                          \
+    (CLTAPE_KEY_BIT(add_options) | CLTAPE_KEY_BIT(remove_options) | \
+     CLTAPE_KEY_BIT(replace_options) | CLTAPE_KEY_BIT(unquote_includes))
+#define CLTAPE_SOURCE_KEYS                                            \
+    (CLTAPE_KEY_BIT(prepend_source) | CLTAPE_KEY_BIT(append_source) | \
+     CLTAPE_KEY_BIT(replace_source))
+#define CLTAPE_COMPILER_KEYS (CLTAPE_OPTION_KEYS | CLTAPE_SOURCE_KEYS)
+
+/* One line of a rule. */
+struct cltape_setting {
+    enum cltape_key key;
+    char **texts;    /* the words, the two halves of a pair, or else the whole value */
+    uint64_t number; /* of a number, a switch or flags */
+};
+
+const char *cltape_key_name(enum cltape_key key);
+
+/* The error says what is wrong, without the place. Free `texts` with g_strfreev in any case. */
+bool cltape_setting_parse(const char *name, const char *value, struct cltape_setting *setting,
+                          struct cltape_error *error);

@@ -1,0 +1,29 @@
+/* Quirk rules, as they are read from INI files. */
+#pragma once
+
+#include "replayer/quirks/keys.h"
+
+struct cltape_rule {
+    char *name;
+    bool is_shipped;
+    uint64_t keys;    /* CLTAPE_KEY_BIT of each that it has, less switches that are off */
+    GArray *settings; /* cltape_setting */
+};
+
+/* An empty array of rules. */
+GPtrArray *cltape_rules_create(void);
+
+/* Adds a file's rules. Each replaces a rule of the same name from an earlier file. */
+bool cltape_rules_read(GPtrArray *rules, const char *path, bool is_shipped,
+                       struct cltape_error *error);
+
+/* The setting with this key after `previous` (NULL: the first), or NULL. */
+const struct cltape_setting *cltape_rule_next(const struct cltape_rule *rule, enum cltape_key key,
+                                              const struct cltape_setting *previous);
+
+#define CLTAPE_FOR_EACH_SETTING(setting, rule, name)    \
+    for (const struct cltape_setting *(setting) = NULL; \
+         ((setting) = cltape_rule_next(rule, CLTAPE_KEY_##name, setting));)
+
+/* All the values of a key that takes text, between spaces. Free it. */
+char *cltape_rule_text(const struct cltape_rule *rule, enum cltape_key key);

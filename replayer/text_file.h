@@ -1,0 +1,7 @@
+/* Files that people write. */
+#pragma once
+
+#include "format/base/error.h"
+
+/* As UTF-8, from any encoding that a Windows editor saves. Free it. */
+char *cltape_text_file_read(const char *path, struct cltape_error *error);
