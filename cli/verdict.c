@@ -216,8 +216,8 @@ static void print_allowances(const struct cltape_findings *findings)
 {
     const struct cltape_remarks *objects = &findings->uninitialised;
     if (findings->tolerated_elements)
-        cltape_print("  within tolerance: %" PRIu64 " element%s, by at most %" PRIu64 " ULP\n",
-                     COUNTED(findings->tolerated_elements), findings->most_tolerated_steps);
+        cltape_print("  within tolerance: %" PRIu64 " element%s\n",
+                     COUNTED(findings->tolerated_elements));
     for (const struct cltape_remark *object = objects->lines;
          object < objects->lines + objects->count; object++)
         cltape_print("  not compared: %" PRIu64 " uninitialised byte%s of %s, from call %" PRIu64

@@ -30,6 +30,9 @@ static const char *const telltales[CLTAPE_TELLTALE_COUNT][2] = {
                                     "integers, --tolerance 1e-3,int=1 allows that"},
     [CLTAPE_TELLTALE_ROUNDING] = {"rounding",
                                   "the differences are as small as rounding between drivers"},
+    [CLTAPE_TELLTALE_AMPLIFIED] =
+        {"amplified_rounding",
+         "only small elements are wrong, by no more than the larger ones may be"},
 };
 
 const char *cltape_telltale_name(enum cltape_telltale telltale)

@@ -27,6 +27,7 @@ enum cltape_telltale {
     CLTAPE_TELLTALE_ONE_BIT,
     CLTAPE_TELLTALE_OFF_BY_ONE,
     CLTAPE_TELLTALE_ROUNDING,
+    CLTAPE_TELLTALE_AMPLIFIED,
     CLTAPE_TELLTALE_COUNT
 };
 
@@ -92,7 +93,7 @@ struct cltape_findings {
     enum cltape_verdict verdict;
     bool has_begun; /* the devices are open */
     uint64_t calls, outputs_checked, uninitialised_bytes;
-    uint64_t tolerated_elements, most_tolerated_steps;
+    uint64_t tolerated_elements;
     uint64_t fingerprint; /* of all that differed, tolerated or not */
 
     /* What the worker is doing, for when it cannot say so itself. */

@@ -91,13 +91,14 @@ static bool judge_with_both_fills(const struct trials *trials)
     if (has_died(judge) && !has_died(zeroes))
         return leave_open(trials, judge);
 
-    /* A copy of both fills is no chance result, but anything else could be. */
+    /* A copy of both fills is no chance result, but anything else could be. The order has no short
+     * period, so that a fault which comes at regular intervals cannot keep step with it. */
     bool varies =
         judge->evidence.unexplained_bytes && judge->findings.verdict == CLTAPE_VERDICT_MATCH;
-    if (!varies && judge->evidence.derived_bytes &&
-        !(control(trials, CLTAPE_STAGE_CONTROL, zeroes, &varies) &&
-          control(trials, CLTAPE_STAGE_JUDGE, judge, &varies)))
-        return false;
+    for (const char *fill = "JZJZ"; *fill && !varies && judge->evidence.derived_bytes; fill++)
+        if (!control(trials, *fill == 'J' ? CLTAPE_STAGE_JUDGE : CLTAPE_STAGE_CONTROL,
+                     *fill == 'J' ? judge : zeroes, &varies))
+            return false;
     if (varies)
         return call_unstable(trials);
     judge->findings.aftermath = trials->findings->aftermath;

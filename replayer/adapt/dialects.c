@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#define VENDORS_OWN \
+    "\\b(__)?asm(__)?\\b|inline assembly|\\b(__builtin_|__nv|amd_|intel_|arm_|qcom_)"
 #define EXTENSION "((?:cl|__opencl_c)_\\w++)"
 
 /* What compilers say when an extension is missing, if they do not name it. */
@@ -76,13 +78,26 @@ char *cltape_dialect_explain(const struct cltape_pairing *pairing,
             named = g_strdup(signs[i].extension);
     if (named)
         return named;
-    if (!cltape_is_same_vendor(pairing) &&
-        shows(errors, "\\basm\\b|inline assembly|\\b(__builtin_|__nv|amd_|intel_|arm_|qcom_)"))
+    if (!cltape_is_same_vendor(pairing) && shows(errors, VENDORS_OWN))
         return g_strdup("the recorded vendor's own functions or assembly");
     if (!pairing->is_identical &&
         shows(errors, "(?i)too much (shared|local) (data|memory)|local memory.*(exceed|limit)"))
         return g_strdup("the local memory that a kernel needs");
     return explain_by_version(pairing, program);
+}
+
+bool cltape_dialect_may_lack(const struct cltape_pairing *pairing,
+                             struct cltape_recorded_program *program)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+        if (cltape_has_lost(pairing, signs[i].extension) &&
+            cltape_code_may_mention(program, signs[i].sign))
+            return true;
+    g_autoptr(GPtrArray) named = cltape_code_find_all(program, "\\b" EXTENSION);
+    g_autofree char *lost = first_lost(pairing, (char **)named->pdata, named->len);
+    g_autofree char *version = explain_by_version(pairing, program);
+    return lost || version ||
+           (!cltape_is_same_vendor(pairing) && cltape_code_contains(program, VENDORS_OWN));
 }
 
 /* A condition around nothing but a pragma is the usual way to enable an extension. */

@@ -8,6 +8,10 @@
 char *cltape_dialect_explain(const struct cltape_pairing *pairing,
                              struct cltape_recorded_program *program, const char *log);
 
+/* Whether a build might fail so. */
+bool cltape_dialect_may_lack(const struct cltape_pairing *pairing,
+                             struct cltape_recorded_program *program);
+
 /* Why other code may be compiled here than was when recorded, or NULL. */
 char *cltape_dialect_doubt(const struct cltape_pairing *pairing,
                            struct cltape_recorded_program *program);

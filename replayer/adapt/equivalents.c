@@ -27,6 +27,10 @@ static const struct cltape_equivalent equivalents[] = {
     AS(clRetainDeviceEXT, clRetainDevice),
     AS(clReleaseDeviceEXT, clReleaseDevice),
     ALONE(clCreateSubDevicesEXT, older_partition),
+    ALONE(clCreateSubDevices, older_partition),
+    NEEDLESS(clRetainDevice),
+    NEEDLESS(clReleaseDevice),
+    NEEDLESS(clUnloadPlatformCompiler),
     AS(clCreateBufferNV, clCreateBuffer),
     AS(clCreateBufferWithPropertiesINTEL, clCreateBuffer),
 

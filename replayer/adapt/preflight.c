@@ -1,9 +1,11 @@
 #include "replayer/adapt/preflight.h"
 
 #include "replayer/adapt/abilities.h"
+#include "replayer/adapt/dialects.h"
 #include "replayer/adapt/launches.h"
 #include "replayer/adapt/routes.h"
 #include "replayer/adapt/usm.h"
+#include "replayer/engine/only_builds.h"
 #include "replayer/outline/code.h"
 #include "replayer/substitutes/loans.h"
 #include "replayer/substitutes/replacements.h"
@@ -100,7 +102,8 @@ static void check_limit(const struct check *check)
 
 static void check_items(const struct check *check)
 {
-    check_amount(check, CL_DEVICE_MAX_WORK_ITEM_SIZES, check->need->detail);
+    if (!cltape_lacks_amount(check->pairing, CL_DEVICE_MAX_WORK_GROUP_SIZE, 0, check->need->amount))
+        check_amount(check, CL_DEVICE_MAX_WORK_ITEM_SIZES, check->need->detail);
 }
 
 static bool offers_format(const struct check *check, const struct cltape_format_need *wanted)
@@ -208,10 +211,10 @@ static void check_build(const struct check *check)
     if (is_replaced)
         return;
     if (cltape_has_lost(pairing, "cl_khr_fp64") && cltape_code_surely_uses(program, "double[0-9]*"))
-        lack(check, "double precision (cl_khr_fp64)");
+        lack(check, "cl_khr_fp64");
     if (cltape_has_lost(pairing, "cl_khr_fp16") &&
         cltape_code_surely_uses(program, "half[0-9]+|convert_half\\w*"))
-        lack(check, "half precision (cl_khr_fp16)");
+        lack(check, "cl_khr_fp16");
     if (cltape_has_lost(pairing, "cl_intel_subgroups") &&
         cltape_code_surely_uses(program, "intel_sub_group_\\w+"))
         lack(check, "cl_intel_subgroups");
@@ -247,8 +250,9 @@ static const struct cltape_pairing *pairing_for(const struct cltape_playback *se
                : pairing;
 }
 
-static void conclude(struct cltape_engine *engine)
+void cltape_preflight_conclude(struct cltape_engine *engine)
 {
+    engine->site = (struct cltape_site){0};
     struct cltape_findings *findings = engine->findings;
     const GPtrArray *gaps = engine->setup->outline->gaps;
     g_autoptr(GString) reason = g_string_new("the target lacks ");
@@ -280,6 +284,18 @@ void cltape_preflight_run(struct cltape_engine *engine)
         if (check.pairing)
             checkers[check.need->kind](&check);
     }
-    engine->site = (struct cltape_site){0};
-    conclude(engine);
+}
+
+GHashTable *cltape_preflight_suspects(const struct cltape_engine *engine)
+{
+    GHashTable *suspects = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) programs = cltape_catalogue_list(&engine->setup->outline->catalogue);
+    for (guint i = 0; i < programs->len; i++) {
+        struct cltape_recorded_program *program = programs->pdata[i];
+        for (size_t at = 0;
+             program->material == CLTAPE_FROM_TEXT && at < engine->setup->pairing_count; at++)
+            if (cltape_dialect_may_lack(&engine->setup->pairings[at], program))
+                cltape_only_builds_add(suspects, program);
+    }
+    return suspects;
 }

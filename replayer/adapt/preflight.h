@@ -3,6 +3,12 @@
 
 #include "replayer/engine/engine.h"
 
-/* Lists all that is lacking, and if there is anything ends the replay as unsupported. Under --check
- * it ends the replay in any case. */
+/* Lists all that is lacking. */
 void cltape_preflight_run(struct cltape_engine *engine);
+
+/* A new set of the programs whose text mentions something that a device lacks; see only_builds.h.
+ */
+GHashTable *cltape_preflight_suspects(const struct cltape_engine *engine);
+
+/* Ends the replay if anything is lacking, and under --check in any case. */
+void cltape_preflight_conclude(struct cltape_engine *engine);

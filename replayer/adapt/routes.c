@@ -6,6 +6,9 @@
 
 #define COMMAND_BUFFERS "cl_khr_command_buffer"
 
+/* With this in its first slot, a driver's table is not the one that the loader uses. */
+static const uint64_t loader_managed_tag = 0x4F50454E434C3331;
+
 /* The first pattern that fits a function's name gives its extension. */
 static const struct extension {
     const char *pattern, *name;
@@ -80,6 +83,17 @@ static bool has_fitting_command_buffers(const struct cltape_engine *engine,
             own == cltape_info_extension_version(pairing->device_info, COMMAND_BUFFERS));
 }
 
+/* Some drivers leave slots of their own version empty, and loaders call them all the same. */
+static bool is_slot_empty(const struct cltape_pairing *pairing,
+                          const struct cltape_function *function)
+{
+    const union cltape_dispatch *table = *(const union cltape_dispatch **)pairing->platform_handle;
+    bool is_in_use = table->slots[CLTAPE_ID_clEnqueueNDRangeKernel] &&
+                     (uintptr_t)table->slots[0] != loader_managed_tag;
+    return !pairing->is_identical && is_in_use && function->id >= CLTAPE_ID_clSetEventCallback &&
+           function->operation != CLTAPE_OP_LOOKUP && !table->slots[function->id];
+}
+
 /* Loaders and drivers give pointers for what they cannot do, so the device must claim it too. */
 static cltape_entry_point look_up(const struct cltape_engine *engine,
                                   const struct cltape_pairing *pairing,
@@ -97,7 +111,7 @@ static cltape_entry_point look_up(const struct cltape_engine *engine,
         !has_fitting_command_buffers(engine, pairing, function))
         return NULL;
     if ((size_t)function->id < CLTAPE_SLOT_COUNT && engine->setup->driver.slots[function->id])
-        return engine->setup->driver.slots[function->id];
+        return is_slot_empty(pairing, function) ? NULL : engine->setup->driver.slots[function->id];
     if (!engine->cl->clGetExtensionFunctionAddressForPlatform)
         return NULL;
     return cltape_entry_point_of(engine->cl->clGetExtensionFunctionAddressForPlatform(

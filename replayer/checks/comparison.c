@@ -1,9 +1,9 @@
 #include "replayer/checks/comparison.h"
 
 #include "replayer/checks/trial.h"
+#include "replayer/outline/code.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -18,8 +18,9 @@ static void restore_pointers(const struct cltape_addresses *addresses, struct cl
              at += width) {
             uint64_t expected = cltape_load(piece->expected + at, width);
             uint64_t actual = cltape_load(piece->actual + at, width);
-            if (expected != actual && cltape_addresses_correspond(addresses, expected, actual))
-                cltape_store(piece->actual + at, width, expected);
+            if (expected != actual)
+                cltape_store(piece->actual + at, width,
+                             cltape_addresses_as_recorded(addresses, expected, actual));
         }
     }
 }
@@ -41,19 +42,6 @@ static void add_to_fingerprint(struct cltape_engine *engine, const struct cltape
                              engine->pieces * CLTAPE_PIECE_SIZE + field->index);
 }
 
-static void note_rounding(struct cltape_engine *engine, const struct cltape_piece *piece,
-                          const struct cltape_field *field)
-{
-    struct cltape_findings *findings = engine->findings;
-    const uint8_t *expected = piece->expected + field->index,
-                  *actual = piece->actual + field->index;
-    add_to_fingerprint(engine, piece, field);
-    findings->tolerated_elements++;
-    if (!isnan(cltape_element_value(field->element, expected)))
-        findings->most_tolerated_steps = MAX(
-            findings->most_tolerated_steps, cltape_element_steps(field->element, expected, actual));
-}
-
 static bool is_tolerant(const struct cltape_engine *engine)
 {
     return engine->is_tolerant && !engine->options->tolerance.is_exact;
@@ -65,10 +53,12 @@ static void restore_rounding(const struct cltape_comparison *comparison, struct 
     for (struct cltape_field field = {0}; next_differing_field(piece, &field);) {
         if (!cltape_tolerance_allows(&engine->options->tolerance, field.element,
                                      piece->expected + field.index, piece->actual + field.index,
-                                     comparison->scale.typical[field.rank % CLTAPE_SCALE_LANES]))
+                                     cltape_scale_typical(&comparison->scale, &field)))
             continue;
-        if (field.element != CLTAPE_PADDING)
-            note_rounding(engine, piece, &field);
+        if (field.element != CLTAPE_PADDING) {
+            add_to_fingerprint(engine, piece, &field);
+            engine->findings->tolerated_elements++;
+        }
         memcpy(piece->actual + field.index, piece->expected + field.index,
                cltape_elements[field.element].width);
     }
@@ -89,9 +79,44 @@ bool cltape_comparison_add(struct cltape_comparison *comparison, const struct cl
         return is_same;
     for (struct cltape_field field = {0}; next_differing_field(&rest, &field);) {
         add_to_fingerprint(engine, &rest, &field);
-        cltape_tally_add(&comparison->tally, &rest, &field);
+        cltape_tally_add(&comparison->tally, &rest, &field,
+                         cltape_scale_typical(&comparison->scale, &field));
     }
     return false;
+}
+
+/* The type as which untyped bytes differ only by rounding, if the kernel may use it; or 0. */
+static enum cltape_element rounded_type(const struct cltape_comparison *comparison)
+{
+    static const enum cltape_element reals[] = {CLTAPE_FLOAT, CLTAPE_DOUBLE, CLTAPE_HALF};
+    g_autoptr(GPtrArray) programs =
+        cltape_catalogue_list(&comparison->engine->setup->outline->catalogue);
+    for (size_t i = 0; i < G_N_ELEMENTS(reals); i++)
+        for (guint at = 0;
+             cltape_tally_looks_rounded(&comparison->tally, reals[i]) && at < programs->len; at++)
+            if (g_strv_contains(cltape_program_kernels(programs->pdata[at]),
+                                comparison->tally.details.kernel) &&
+                cltape_code_may_mention(programs->pdata[at], cltape_elements[reals[i]].name))
+                return reals[i];
+    return 0;
+}
+
+/* Why the errors may be rounding all the same, or NULL. */
+static char *doubt_about(const struct cltape_comparison *comparison)
+{
+    const struct cltape_tally *tally = &comparison->tally;
+    enum cltape_element rounded = rounded_type(comparison);
+    if (rounded)
+        return g_strdup_printf("the bytes have no known type, and as %s they differ only by "
+                               "rounding; --untyped-as %s compares them so",
+                               cltape_elements[rounded].name, cltape_elements[rounded].name);
+    if (comparison->engine->options->tolerance.is_given ||
+        !(tally->details.spread.telltales >> CLTAPE_TELLTALE_AMPLIFIED & 1))
+        return NULL;
+    return g_strdup_printf(
+        "the output shows rounding, which kernels can amplify, and no element is off by more than "
+        "%.2g; decide with --tolerance, such as 1e-3,abs=%.0e",
+        tally->largest_difference, 2 * tally->largest_difference);
 }
 
 void cltape_comparison_finish(struct cltape_comparison *comparison)
@@ -102,14 +127,12 @@ void cltape_comparison_finish(struct cltape_comparison *comparison)
         return;
     cltape_tally_finish(&comparison->tally, &comparison->scale);
     cltape_engine_note_wrong_data(engine, comparison->site);
+    if (engine->lent.ranges.root)
+        cltape_remarks_add(&engine->findings->notes,
+                           "if the program writes to CL_MEM_USE_HOST_PTR memory without mapping "
+                           "it, record it with --watch-host-ptr");
 
-    enum cltape_element rounded =
-        is_tolerant(engine) ? cltape_tally_rounded_type(&comparison->tally) : 0;
-    g_autofree char *doubt =
-        rounded ? g_strdup_printf("the bytes have no known type, and as %s they differ only by "
-                                  "rounding; --untyped-as %s compares them so",
-                                  cltape_elements[rounded].name, cltape_elements[rounded].name)
-                : NULL;
+    g_autofree char *doubt = is_tolerant(engine) ? doubt_about(comparison) : NULL;
     if (doubt)
         cltape_engine_doubt(engine, doubt);
     cltape_engine_differ(engine, comparison->site, details,

@@ -22,3 +22,9 @@ struct cltape_scale {
 void cltape_scale_add(struct cltape_scale *scale, const struct cltape_piece *piece,
                       const struct cltape_tolerance *tolerance);
 void cltape_scale_finish(struct cltape_scale *scale);
+
+static inline double cltape_scale_typical(const struct cltape_scale *scale,
+                                          const struct cltape_field *field)
+{
+    return scale->typical[field->rank % CLTAPE_SCALE_LANES];
+}

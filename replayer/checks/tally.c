@@ -11,7 +11,7 @@ static const unsigned contagious = BIT(NEW_NANS) | BIT(NEW_INFINITIES);
 static const struct cltape_tolerance usual;
 
 static unsigned telltales_of(enum cltape_element element, const uint8_t *expected,
-                             const uint8_t *actual)
+                             const uint8_t *actual, double typical)
 {
     const struct cltape_element_type *type = &cltape_elements[element];
     double wanted = cltape_element_value(element, expected),
@@ -33,19 +33,23 @@ static unsigned telltales_of(enum cltape_element element, const uint8_t *expecte
     telltales |= is_real && cltape_tolerance_allows(&usual, element, expected, actual, 0)
                      ? BIT(ROUNDING)
                      : 0;
+    telltales |= is_real && fabs(wanted - found) <= cltape_usual_tolerance(element) * typical
+                     ? BIT(AMPLIFIED)
+                     : 0;
     return telltales;
 }
 
 /* Relative for real numbers, and in steps for the others. */
-static double error_of(enum cltape_element element, const uint8_t *expected, const uint8_t *actual)
+static double error_of(enum cltape_element element, const uint8_t *expected, const uint8_t *actual,
+                       double typical)
 {
     if (cltape_elements[element].nature != CLTAPE_REAL)
         return (double)cltape_element_steps(element, expected, actual);
     double wanted = cltape_element_value(element, expected),
            found = cltape_element_value(element, actual);
-    double error = fabs(wanted - found) / MAX(fabs(wanted), fabs(found));
-    return isnan(error) && wanted != found && isnan(wanted) != isnan(found) ? INFINITY
-                                                                            : fmax(error, 0);
+    double error = fabs(wanted - found) / fmax(fmax(fabs(wanted), fabs(found)), typical);
+    return isnan(error) && wanted != found && !(isnan(wanted) && isnan(found)) ? INFINITY
+                                                                               : fmax(error, 0);
 }
 
 static bool looks_rounded_as(enum cltape_element element, const struct cltape_piece *piece,
@@ -78,12 +82,15 @@ static void note_first(struct cltape_difference *details, const struct cltape_pi
 }
 
 void cltape_tally_add(struct cltape_tally *tally, const struct cltape_piece *piece,
-                      const struct cltape_field *field)
+                      const struct cltape_field *field, double typical)
 {
     const uint8_t *expected = piece->expected + field->index,
                   *actual = piece->actual + field->index;
     struct cltape_spread *spread = &tally->details.spread;
-    double error = error_of(field->element, expected, actual);
+    double error = error_of(field->element, expected, actual, typical);
+    tally->largest_difference =
+        fmax(tally->largest_difference, fabs(cltape_element_value(field->element, expected) -
+                                             cltape_element_value(field->element, actual)));
     if (!spread->wrong++)
         note_first(&tally->details, piece, field->index);
     if (spread->wrong == 1 || error > tally->worst_error) {
@@ -94,7 +101,7 @@ void cltape_tally_add(struct cltape_tally *tally, const struct cltape_piece *pie
         memcpy(spread->worst_actual, actual, cltape_elements[field->element].width);
     }
 
-    unsigned telltales = telltales_of(field->element, expected, actual);
+    unsigned telltales = telltales_of(field->element, expected, actual, typical);
     tally->seen |= telltales;
     tally->missed |= ~telltales;
     tally->has_typed_error |=
@@ -114,13 +121,11 @@ void cltape_tally_finish(struct cltape_tally *tally, const struct cltape_scale *
         spread->telltales = BIT(ALL_ZERO);
     if (spread->telltales & (BIT(OFF_BY_ONE) | BIT(ROUNDING) | BIT(WRONG_SIGN) | BIT(ZEROES)))
         spread->telltales &= ~BIT(ONE_BIT);
+    if (spread->telltales & BIT(ROUNDING))
+        spread->telltales &= ~BIT(AMPLIFIED);
 }
 
-enum cltape_element cltape_tally_rounded_type(const struct cltape_tally *tally)
+bool cltape_tally_looks_rounded(const struct cltape_tally *tally, enum cltape_element real)
 {
-    static const enum cltape_element likeliest[] = {CLTAPE_FLOAT, CLTAPE_DOUBLE, CLTAPE_HALF};
-    for (size_t i = 0; !tally->has_typed_error && i < G_N_ELEMENTS(likeliest); i++)
-        if (!(tally->unlike_rounding >> likeliest[i] & 1))
-            return likeliest[i];
-    return 0;
+    return !tally->has_typed_error && !(tally->unlike_rounding >> real & 1);
 }

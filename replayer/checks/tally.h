@@ -7,7 +7,7 @@
 /* Zero it. */
 struct cltape_tally {
     struct cltape_difference details;
-    double worst_error;
+    double worst_error, largest_difference;
     unsigned seen, missed; /* the telltales that some element has, and that some lacks */
     bool has_typed_error;
     unsigned unlike_rounding; /* a bit for each real type, as which the untyped bytes are wrong */
@@ -15,11 +15,10 @@ struct cltape_tally {
 
 /* For a field of the piece that is wrong. */
 void cltape_tally_add(struct cltape_tally *tally, const struct cltape_piece *piece,
-                      const struct cltape_field *field);
+                      const struct cltape_field *field, double typical);
 
 /* Completes the details. */
 void cltape_tally_finish(struct cltape_tally *tally, const struct cltape_scale *scale);
 
-/* If only untyped bytes are wrong, and only as rounding would make them: as which type. Otherwise
- * 0. */
-enum cltape_element cltape_tally_rounded_type(const struct cltape_tally *tally);
+/* Whether only untyped bytes are wrong, and only as rounding would make numbers of this type. */
+bool cltape_tally_looks_rounded(const struct cltape_tally *tally, enum cltape_element real);

@@ -65,6 +65,11 @@ bool cltape_tolerance_parse(const char *text, struct cltape_tolerance *tolerance
                                    text);
 }
 
+double cltape_usual_tolerance(enum cltape_element element)
+{
+    return reals[element].relative;
+}
+
 static bool allows_real(const struct cltape_tolerance *tolerance, enum cltape_element element,
                         const uint8_t *expected, const uint8_t *actual, double typical)
 {

@@ -18,6 +18,9 @@ struct cltape_tolerance {
 bool cltape_tolerance_parse(const char *text, struct cltape_tolerance *tolerance,
                             struct cltape_error *error);
 
+/* The default relative limit for a real type. */
+double cltape_usual_tolerance(enum cltape_element element);
+
 /* `typical` is the size of the numbers around it if those show rounding too, and otherwise 0: what
  * is left when such numbers cancel has their error, however small it is itself. */
 bool cltape_tolerance_allows(const struct cltape_tolerance *tolerance, enum cltape_element element,

@@ -1,6 +1,8 @@
 #include "replayer/engine/calls.h"
 
+#include "replayer/adapt/abilities.h"
 #include "replayer/engine/limits.h"
+#include "replayer/engine/only_builds.h"
 #include "replayer/operations/allocations.h"
 #include "replayer/operations/builds.h"
 #include "replayer/operations/command_buffers.h"
@@ -15,7 +17,6 @@
 #include "replayer/operations/queries.h"
 #include "replayer/operations/queues.h"
 #include "replayer/operations/transfers.h"
-#include "replayer/substitutes/lending.h"
 
 #include <inttypes.h>
 
@@ -134,7 +135,7 @@ static void start(struct cltape_engine *engine, struct cltape_invocation *invoca
     /* How long an early call took is not known yet. */
     cltape_engine_step(engine, cltape_site_of(call),
                        invocation->is_early ? engine->time_ns : call->end_ns - call->start_ns);
-    if (call->flags & CLTAPE_CALL_REFUSED || !cltape_lending_makes(engine, invocation))
+    if (call->flags & CLTAPE_CALL_REFUSED || !cltape_only_builds_makes(engine, invocation))
         cltape_invocation_skip(engine, invocation, NULL);
     else if (!invocation->fate.returns && could_wait_for_ever(engine, call))
         cltape_invocation_skip(
@@ -181,6 +182,12 @@ static void differ_in_status(struct cltape_engine *engine, struct cltape_invocat
             cltape_engine_doubt(engine, remark);
         return;
     }
+    /* Where several errors apply, the specification lets a driver give any. */
+    if (call->status != CL_SUCCESS && invocation->status != CL_SUCCESS &&
+        !cltape_is_same_vendor(invocation->pairing) && !engine->options->tolerance.is_exact &&
+        cltape_adapt(engine, "%s fails with %s, where the recorded driver chose %s",
+                     call->function->name, details.actual.text, details.expected.text))
+        return;
     g_autofree char *lack = cltape_limits_explain(engine, invocation);
     if (lack && invocation->status == CL_SUCCESS && !cltape_function_enqueues(call->function) &&
         cltape_adapt(engine, "%s, which gave %s when recorded, succeeds here to no effect",
@@ -264,7 +271,7 @@ void cltape_calls_leave(struct cltape_engine *engine, const struct cltape_record
         start(engine, invocation);
     if (!invocation->is_skipped && cltape_engine_is_going(engine))
         finish(engine, invocation);
-    engine->findings->calls++;
+    engine->findings->calls += !engine->only_programs;
 
     if (invocation->uses_spare)
         cltape_addresses_wipe_spare(&engine->addresses);

@@ -47,6 +47,7 @@ struct cltape_engine {
     GQueue gated_copies, gated_frees;
 
     /* programs.c, builds.c and includes.c */
+    GHashTable *only_programs; /* if not NULL, nothing is done but building these */
     GArray *build_checks;
     struct cltape_include_folder *includes;
 

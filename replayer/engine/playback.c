@@ -5,6 +5,7 @@
 #include "replayer/checks/contents.h"
 #include "replayer/checks/fresh.h"
 #include "replayer/engine/calls.h"
+#include "replayer/engine/only_builds.h"
 #include "replayer/operations/builds.h"
 #include "replayer/operations/contexts.h"
 #include "replayer/operations/includes.h"
@@ -66,12 +67,28 @@ static void play_records(struct cltape_engine *engine)
                CLTAPE_READ_RECORD) {
         engine->position++;
         engine->time_ns = record.time_ns;
-        if (players[record.type] && cltape_lending_plays(engine, &record))
+        if (players[record.type] && cltape_only_builds_plays(engine, &record))
             players[record.type](engine, &record);
         if (cltape_engine_is_going(engine))
             cltape_objects_let_go(engine);
         cltape_engine_go_on(engine);
     }
+}
+
+/* Only the compiler can tell what is left of a source after its conditions. A replay finds that out
+ * at the build, and --check builds the programs that may need something. */
+static void hold_preflight(struct cltape_engine *engine)
+{
+    cltape_preflight_run(engine);
+    engine->only_programs = engine->options->only_checks ? cltape_preflight_suspects(engine) : NULL;
+    while (engine->only_programs && g_hash_table_size(engine->only_programs)) {
+        play_records(engine);
+        if (!engine->findings->verdict)
+            break;
+        engine->findings->verdict = CLTAPE_VERDICT_NONE;
+        engine->findings->reason[0] = engine->findings->first.message[0] = '\0';
+    }
+    cltape_preflight_conclude(engine);
 }
 
 static void conclude(struct cltape_engine *engine)
@@ -113,8 +130,10 @@ void cltape_playback_run(const struct cltape_playback *playback, struct cltape_e
     cltape_fresh_init(&engine);
     cltape_adapter_begin(&engine);
 
-    if (!playback->lending)
-        cltape_preflight_run(&engine);
+    if (playback->lending)
+        engine.only_programs = playback->lending->needed;
+    else
+        hold_preflight(&engine);
     if (playback->results)
         cltape_engine_go_on(&engine);
     play_records(&engine);

@@ -158,19 +158,17 @@ bool cltape_addresses_relocate(struct cltape_addresses *addresses, void *words, 
     return has_pointers;
 }
 
-static bool correspond_in(const struct cltape_ranges *areas, uint64_t recorded, uint64_t actual)
+uint64_t cltape_addresses_as_recorded(const struct cltape_addresses *addresses, uint64_t recorded,
+                                      uint64_t actual)
 {
-    CLTAPE_FOR_EACH_OVERLAP(range, areas, recorded - 1, recorded + 1)
-    {
-        if ((uintptr_t)cltape_area_pointer(area_of(range), recorded) == actual)
-            return true;
+    const struct cltape_ranges *trees[] = {&addresses->allocations, &addresses->freed};
+    uint64_t best = actual;
+    for (size_t i = 0; i < G_N_ELEMENTS(trees); i++) {
+        CLTAPE_FOR_EACH_OVERLAP (range, trees[i], recorded - 1, recorded + 1) {
+            uint64_t offset = actual - (uintptr_t)area_of(range)->base;
+            if (offset <= range->end - range->begin && best != recorded)
+                best = range->begin + offset;
+        }
     }
-    return false;
-}
-
-bool cltape_addresses_correspond(const struct cltape_addresses *addresses, uint64_t recorded,
-                                 uint64_t actual)
-{
-    return correspond_in(&addresses->allocations, recorded, actual) ||
-           correspond_in(&addresses->freed, recorded, actual);
+    return best;
 }

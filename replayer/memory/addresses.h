@@ -74,6 +74,7 @@ struct cltape_allocation *cltape_addresses_pointee(const struct cltape_addresses
  */
 bool cltape_addresses_relocate(struct cltape_addresses *addresses, void *words, size_t count);
 
-/* Whether two words point to the same byte of an allocation, live or freed. */
-bool cltape_addresses_correspond(const struct cltape_addresses *addresses, uint64_t recorded,
-                                 uint64_t actual);
+/* If two words point into the same allocation, live or freed: what the second would have been when
+ * recorded. Otherwise the second as it is. */
+uint64_t cltape_addresses_as_recorded(const struct cltape_addresses *addresses, uint64_t recorded,
+                                      uint64_t actual);

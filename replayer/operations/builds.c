@@ -163,7 +163,7 @@ static char *read_log(const struct cltape_engine *engine, cl_program program, cl
     struct cltape_value log =
         cltape_info_ask_of(&arena, CLTAPE_ID_clGetProgramBuildInfo, &engine->setup->driver, program,
                            (uintptr_t)device, CL_PROGRAM_BUILD_LOG);
-    char *text = g_strdup(cltape_value_text(&log));
+    char *text = cltape_includes_restore_paths(engine, cltape_value_text(&log));
     cltape_arena_release(&arena);
     return text;
 }
@@ -199,11 +199,13 @@ static bool has_failed_to_build(const struct cltape_invocation *invocation)
            cltape_is_build_failure(invocation->status);
 }
 
-static char *lack_in(const struct cltape_pairing *pairing, struct cltape_recorded_program *program,
-                     const char *log)
+static char *lack_in(const struct cltape_engine *engine, const struct cltape_pairing *pairing,
+                     struct cltape_recorded_program *program, const char *log)
 {
     g_autofree char *lack = cltape_dialect_explain(pairing, program, log);
     g_autofree char *error = first_error(log);
+    if (lack && engine->options->only_checks)
+        cltape_remarks_count(&engine->findings->lacks, engine->site, lack, 1);
     return lack ? g_strconcat("this compiler lacks ", lack, error, NULL) : NULL;
 }
 
@@ -213,7 +215,7 @@ char *cltape_builds_lack(const struct cltape_engine *engine,
     if (!has_failed_to_build(invocation))
         return NULL;
     g_autofree char *log = log_of_failure(engine, program_of(invocation));
-    return lack_in(invocation->pairing, recorded_program(engine, invocation->call), log);
+    return lack_in(engine, invocation->pairing, recorded_program(engine, invocation->call), log);
 }
 
 char *cltape_builds_explain(const struct cltape_engine *engine,
@@ -248,7 +250,7 @@ static void check_build(struct cltape_engine *engine, const struct build_check *
     g_autofree char *error = first_error(log);
     g_autofree char *lack =
         status == CL_BUILD_ERROR
-            ? lack_in(device->pairing,
+            ? lack_in(engine, device->pairing,
                       cltape_catalogue_find(&engine->setup->outline->catalogue, program->id), log)
             : NULL;
     if (lack)

@@ -195,3 +195,13 @@ void cltape_includes_leave(struct cltape_engine *engine)
     if (engine->includes->home >= 0 && fchdir(engine->includes->home) != 0)
         fail(engine, ".");
 }
+
+char *cltape_includes_restore_paths(const struct cltape_engine *engine, const char *log)
+{
+    GString *text = g_string_new(log);
+    if (engine->includes) {
+        g_string_replace(text, engine->includes->alias, "", 0);
+        g_string_replace(text, engine->includes->root, "", 0);
+    }
+    return g_string_free(text, false);
+}

@@ -17,3 +17,6 @@ bool cltape_includes_enter(struct cltape_engine *engine, const struct cltape_cal
 
 /* Goes back to the worker's own directory. */
 void cltape_includes_leave(struct cltape_engine *engine);
+
+/* A compiler's log with the paths as they were when recorded. Free it. */
+char *cltape_includes_restore_paths(const struct cltape_engine *engine, const char *log);

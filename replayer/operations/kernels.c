@@ -34,17 +34,23 @@ static void bind_by_name(struct cltape_engine *engine, struct cltape_invocation 
 {
     const struct cltape_value *recorded = CLTAPE_ARG(invocation->call, kernels);
     cl_kernel *handles = cltape_pointer(CLTAPE_WORD(invocation, kernels));
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; handles && i < cltape_value_length(recorded) && handles[i]; i++) {
-        struct cltape_value answer = cltape_info_ask(
+        struct cltape_value name = cltape_info_ask(
             &invocation->arena, engine->setup->driver.slots[CLTAPE_ID_clGetKernelInfo], handles[i],
             CL_KERNEL_FUNCTION_NAME);
-        const char *name = g_intern_string(cltape_value_text(&answer));
-        for (size_t j = 0; j < recorded->count; j++) {
-            struct cltape_object *kernel =
-                cltape_object_lookup(engine, &recorded->items[j], CLTAPE_KERNEL);
-            if (kernel && kernel->kernel.name == name)
-                kernel->handle = handles[i];
-        }
+        g_hash_table_insert(by_name, (void *)cltape_value_text(&name), handles[i]);
+    }
+    for (size_t i = 0; i < cltape_value_length(recorded); i++) {
+        struct cltape_object *kernel =
+            cltape_object_lookup(engine, &recorded->items[i], CLTAPE_KERNEL);
+        if (!kernel || !kernel->kernel.name)
+            continue;
+        kernel->handle = g_hash_table_lookup(by_name, kernel->kernel.name);
+        if (!kernel->handle)
+            cltape_engine_differ(engine, engine->site,
+                                 &(struct cltape_difference){.object = kernel->id},
+                                 "the program has no kernel %s here", kernel->kernel.name);
     }
 }
 

@@ -199,7 +199,7 @@ cl_kernel cltape_kernel_remake(const struct cltape_request *request, cl_int *sta
     const struct cltape_object *original = request->kernel;
     const struct cltape_route *cloning =
         cltape_route_find(engine, request->pairing, &cltape_functions[CLTAPE_ID_clCloneKernel]);
-    if (original->kernel.has_exec_info && cloning->entry_point)
+    if (cloning->entry_point)
         return engine->cl->clCloneKernel(original->handle, status);
     if (original->kernel.has_exec_info)
         cltape_engine_doubt(engine, "a kernel was remade without the pointers declared for it");

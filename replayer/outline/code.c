@@ -66,6 +66,12 @@ bool cltape_code_contains(struct cltape_recorded_program *program, const char *p
     return g_regex_match_simple(pattern, code_of(program), G_REGEX_RAW | G_REGEX_MULTILINE, 0);
 }
 
+bool cltape_code_may_mention(struct cltape_recorded_program *program, const char *pattern)
+{
+    return !program || !program->texts->len || cltape_code_contains(program, pattern) ||
+           g_regex_match_simple(pattern, program->options ? program->options : "", G_REGEX_RAW, 0);
+}
+
 bool cltape_code_surely_uses(struct cltape_recorded_program *program, const char *word)
 {
     g_autofree char *definition = g_strdup_printf("#\\s*define\\s+(%s)\\b", word);
@@ -92,9 +98,8 @@ bool cltape_code_surely_uses(struct cltape_recorded_program *program, const char
 
 bool cltape_code_may_see_groups(struct cltape_recorded_program *program)
 {
-    return !program || !program->texts->len ||
-           cltape_code_contains(program,
-                                "\\b(__)?local\\b|get_(enqueued_)?local_|_groups?\\b|_group_");
+    return cltape_code_may_mention(program,
+                                   "\\b(__)?local\\b|get_(enqueued_)?local_|_groups?\\b|_group_");
 }
 
 const char *cltape_code_parameters(struct cltape_recorded_program *program, const char *kernel)

@@ -9,6 +9,9 @@ GPtrArray *cltape_code_find_all(struct cltape_recorded_program *program, const c
 
 bool cltape_code_contains(struct cltape_recorded_program *program, const char *pattern);
 
+/* In its text or its options; true as well for a program without text. */
+bool cltape_code_may_mention(struct cltape_recorded_program *program, const char *pattern);
+
 /* Whether the compiler is sure to meet this word: in the source itself, outside any directive or
  * condition, and with no macro of that name. */
 bool cltape_code_surely_uses(struct cltape_recorded_program *program, const char *word);

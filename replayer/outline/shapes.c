@@ -144,13 +144,6 @@ static struct layout resolve(struct search search, const char *type)
     return agreed;
 }
 
-static bool may_use_reals(struct cltape_recorded_program *program)
-{
-    static const char signs[] = "float|double|half|imagef";
-    return !program || !program->texts->len || cltape_code_contains(program, signs) ||
-           g_regex_match_simple(signs, program->options ? program->options : "", G_REGEX_RAW, 0);
-}
-
 static const char *pointee_of(struct cltape_recorded_program *program, const char *parameter)
 {
     g_autofree char *before = g_strndup(parameter, strcspn(parameter, "*"));
@@ -167,7 +160,8 @@ static const char *pointee_of(struct cltape_recorded_program *program, const cha
     if (shape && !(is_bytes && cltape_code_contains(
                                    program, "\\([\\w\\s]*\\b(__)?global\\b[\\w\\s]*\\*\\s*\\)")))
         return shape;
-    return cltape_shape_of(may_use_reals(program) ? CLTAPE_UNTYPED : CLTAPE_UCHAR);
+    return cltape_shape_of(cltape_code_may_mention(program, "float|double|half") ? CLTAPE_UNTYPED
+                                                                                 : CLTAPE_UCHAR);
 }
 
 const char *cltape_shape_find(struct cltape_recorded_program *program, const char *parameter)

@@ -1,8 +1,8 @@
-/* The worker's half of --programs-from: plays only as much of that trace as builds some programs,
- * and hands over their binaries. In any other replay these change nothing. */
+/* The worker's half of --programs-from: hands over the binaries of the programs that it has built.
+ */
 #pragma once
 
-#include "replayer/engine/invocation.h"
+#include "replayer/engine/engine.h"
 
 struct cltape_lending {
     GHashTable *lenders; /* the programs whose binaries are wanted */
@@ -15,7 +15,4 @@ struct cltape_lent {
     uint64_t size;
 };
 
-bool cltape_lending_plays(const struct cltape_engine *engine, const struct cltape_record *record);
-bool cltape_lending_makes(const struct cltape_engine *engine,
-                          const struct cltape_invocation *invocation);
 void cltape_lending_finish(struct cltape_engine *engine);

@@ -1,6 +1,7 @@
 #include "replayer/substitutes/loans.h"
 
 #include "replayer/cast.h"
+#include "replayer/engine/only_builds.h"
 #include "replayer/substitutes/lending.h"
 #include "replayer/substitutes/replacements.h"
 
@@ -77,16 +78,6 @@ static struct match find_lender(const GPtrArray *programs, struct cltape_recorde
     return best;
 }
 
-static void need(GHashTable *needed, const struct cltape_recorded_program *program)
-{
-    g_autoptr(GPtrArray) due = g_ptr_array_new();
-    for (g_ptr_array_add(due, (void *)program); due->len;) {
-        struct cltape_recorded_program *next = g_ptr_array_steal_index(due, due->len - 1);
-        if (g_hash_table_add(needed, next))
-            g_ptr_array_extend(due, next->inputs, NULL, NULL);
-    }
-}
-
 static void find_matches(struct deal *deal, struct cltape_catalogue *catalogue)
 {
     g_autoptr(GPtrArray) own = cltape_catalogue_list(catalogue);
@@ -100,7 +91,7 @@ static void find_matches(struct deal *deal, struct cltape_catalogue *catalogue)
             continue;
         g_array_append_val(deal->matches, match);
         g_hash_table_add(deal->lending.lenders, (void *)match.lender);
-        need(deal->lending.needed, match.lender);
+        cltape_only_builds_add(deal->lending.needed, match.lender);
         cltape_catalogue_adopt(catalogue, program, match.lender);
     }
 }

@@ -200,3 +200,19 @@ Test(verdicts, one_difference_among_several_traces_decides_the_status)
     assert_matches(replay->out, "t\\.cltape.*\\bmismatch");
     assert_matches(replay->out, "other\\.cltape.*\\bmatch");
 }
+
+Test(verdicts, a_crash_within_a_launch_names_its_kernel)
+{
+    record("everyday two_kernels");
+    json_t *report =
+        assert_verdict(replay_on_faulty("FAULTY_CRASH=clEnqueueNDRangeKernel:2"), "crash");
+    assert_text(text_at(report, "first.kernel"), "add");
+    assert_text(listed(report, "kernels_in_flight"), "[\"square\", \"add\"]");
+}
+
+Test(verdicts, a_trace_cut_before_its_first_call_is_no_match)
+{
+    record("everyday two_kernels");
+    run_ok("truncate --size 40 " TRACE);
+    assert_verdict(replay_on_pocl(), "unsupported");
+}

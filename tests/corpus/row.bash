@@ -8,7 +8,7 @@ failed_rows=0
 
 print_heading() {
     echo '| Program | Driver | Same output | Replay matches | Calls | Outputs checked | Adaptations' \
-        '| Skipped kernels noticed | Traces, kB | Plain, s | Recorded, s | Replay, s | Result |'
+        '| Spoiled kernels noticed | Traces, kB | Plain, s | Recorded, s | Replay, s | Result |'
     echo '|---|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|---|'
 }
 
@@ -119,15 +119,16 @@ replay_trace() {
     fi
 }
 
-# A match means something only if the same trace is a mismatch when no kernel does its work.
+# A match means something only if the same trace is a mismatch when no kernel does its work, or
+# with $spoiling set to FAULTY_CORRUPT, when each gets a bit wrong.
 replay_spoiled() {
     local trace=$1 stem=${1%.cltape}.spoiled
-    observe "$stem" "$cltape" replay "$trace" --json --on "$faulty,FAULTY_SKIP=*"
+    observe "$stem" "$cltape" replay "$trace" --json --on "$faulty,${spoiling:-FAULTY_SKIP}=*"
     add spoiled 1
     if [[ $(field "$stem" .verdict) == mismatch && $(field "$stem" .first.offset) != null ]]; then
         add noticed 1
     else
-        problem "skipped kernels went unnoticed; see $stem.out and $stem.err"
+        problem "spoiled kernels went unnoticed; see $stem.out and $stem.err"
     fi
 }
 

@@ -4,6 +4,7 @@
 #include "layers.h"
 #include "settings.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,6 +32,21 @@ static bool fires(struct launch_trigger *trigger, cl_kernel kernel)
            counter_fires(&trigger->counter);
 }
 
+/* Takes the file's first digit, and moves it to the end. */
+static bool is_scheduled(void)
+{
+    char digits[256];
+    FILE *file = settings.schedule ? fopen(settings.schedule, "r+e") : NULL;
+    if (!settings.schedule)
+        return true;
+    if (!file || fscanf(file, "%255[01]", digits) != 1)
+        fatal("FAULTY_SCHEDULE: %s holds no row of 0 and 1", settings.schedule);
+    rewind(file);
+    fprintf(file, "%s%c", digits + 1, digits[0]);
+    fclose(file);
+    return digits[0] == '1';
+}
+
 /* `chain` holds the launch. A kernel that was asked for by name must not escape unharmed. */
 static void corrupt_output(struct chain *chain, cl_kernel kernel)
 {
@@ -50,7 +66,7 @@ static cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint di
                             cl_uint wait_count, const cl_event *wait_list, cl_event *event)
 {
     struct chain chain = {.queue = queue};
-    bool corrupt = fires(&settings.corrupt.trigger, kernel);
+    bool corrupt = fires(&settings.corrupt.trigger, kernel) && is_scheduled();
     if (fires(&settings.skip, kernel))
         return command_enqueue_empty(queue, CL_COMMAND_NDRANGE_KERNEL, false, wait_count, wait_list,
                                      event);

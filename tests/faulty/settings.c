@@ -183,6 +183,7 @@ static struct variable {
     }
     VARIABLE("DRIVER", parse_text, driver, "a library"),
     VARIABLE("CORRUPT", parse_corruption, corrupt, "KERNEL[:LAUNCH[:ARG[:OFFSET[:BIT]]]]"),
+    VARIABLE("SCHEDULE", parse_text, schedule, "a file"),
     VARIABLE("SKIP", parse_launch, skip, "KERNEL[:LAUNCH]"),
     VARIABLE("DROP", parse_drop, drop, "FUNCTION[:NTH]"),
     VARIABLE("CRASH", parse_call, crash, "FUNCTION[:NTH]"),

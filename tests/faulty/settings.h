@@ -48,6 +48,7 @@ struct settings {
     cl_int fail_code;
     struct launch_trigger skip;
     struct corruption corrupt;
+    const char *schedule;
 
     const char *platform_name, *platform_vendor, *platform_version;
     const char *device_name, *device_vendor, *device_version, *driver_version;

@@ -49,9 +49,25 @@ const struct run *replay_on_faulty(const char *variables_format, ...)
     return replay_with("--on \"$FAULTY\"%s%s", variables[0] ? "," : "", quoted(variables));
 }
 
+const struct run *replay_on_faulty_with(const char *variables, const char *options)
+{
+    return replay_with("--on \"$FAULTY\",%s %s", quoted(variables), options);
+}
+
+void record_kernel(const char *scenario, const char *source, const char *options, int local_size)
+{
+    write_file("compute.cl", source);
+    record("kernel_file %s compute.cl %s %d", scenario, quoted(options), local_size);
+}
+
+const char *listed(json_t *report, const char *path)
+{
+    return json_as_text(value_at(report, path));
+}
+
 static int status_of_verdict(const char *verdict)
 {
-    if (g_str_equal(verdict, "match"))
+    if (g_str_equal(verdict, "match") || g_str_equal(verdict, "runnable"))
         return 0;
     return g_str_equal(verdict, "unsupported") ? 125 : 1;
 }

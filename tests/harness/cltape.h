@@ -8,6 +8,14 @@
 /* Goes before a command to run it on the faulty driver: record(ON_FAULTY "FAULTY_EXTRAS=1 app"). */
 #define ON_FAULTY "env OCL_ICD_VENDORS=\"$FAULTY\" "
 
+/* Parts of a target that make the faulty driver another release of PoCL, another vendor's, or one
+ * for OpenCL 1.2. */
+#define OTHER_RELEASE "FAULTY_DRIVER_VERSION=99.1"
+#define OTHER_VENDOR \
+    "FAULTY_PLATFORM_NAME=Acme CL,FAULTY_PLATFORM_VENDOR=Acme,FAULTY_DEVICE_NAME=Acme X100"
+#define OPENCL_1_2 OTHER_RELEASE ",FAULTY_DEVICE_VERSION=OpenCL 1.2 old"
+#define RUSTICL "rusticl.icd,RUSTICL_ENABLE=llvmpipe"
+
 /* Records a command line, which must succeed and leave a trace. */
 const struct run *record(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
@@ -23,6 +31,15 @@ const struct run *replay_on_pocl(void);
 
 /* The variables are parts of a target: "FAULTY_CORRUPT=blur,FAULTY_EXTRAS=1". */
 const struct run *replay_on_faulty(const char *variables_format, ...) G_GNUC_PRINTF(1, 2);
+
+/* The same with further options. */
+const struct run *replay_on_faulty_with(const char *variables, const char *options);
+
+/* Records the sample kernel_file with this source. */
+void record_kernel(const char *scenario, const char *source, const char *options, int local_size);
+
+/* A member of a report, as JSON. */
+const char *listed(json_t *report, const char *path);
 
 /* Checks the verdict and the exit status that goes with it, and returns the report. */
 json_t *check_verdict(const char *place, const struct run *replay, const char *verdict);

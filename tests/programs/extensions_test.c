@@ -79,10 +79,13 @@ Test(command_buffers, a_newer_revision_replays_on_an_older)
     check_across_revisions(use_pocl_7_1, use_pocl);
 }
 
-Test(command_buffers, a_driver_without_them_cannot_run_the_trace)
+Test(command_buffers, a_driver_without_them_gets_plain_enqueues)
 {
+    const char *without = "FAULTY_HIDE_EXTENSIONS=cl_khr_command_buffer";
     record("command_buffers run_repeatedly");
-    json_t *report = assert_verdict(
-        replay_on_faulty("FAULTY_HIDE_EXTENSIONS=cl_khr_command_buffer"), "unsupported");
-    assert_matches(text_at(report, "reason"), "command_buffer|CommandBuffer");
+    json_t *report = assert_verdict(replay_on_faulty("%s", without), "match");
+    assert_contains(listed(report, "adaptations"), "clCommandNDRangeKernelKHR is replaced by");
+    assert_verdict(replay_on_faulty("%s,FAULTY_CORRUPT=increment", without), "mismatch");
+    report = assert_verdict(replay_on_faulty_with(without, "--strict"), "unsupported");
+    assert_contains(text_at(report, "reason"), "cl_khr_command_buffer");
 }

@@ -1,0 +1,86 @@
+/* Runs the kernel `compute` from a file, for tests that bring their own:
+ *
+ *     kernel_file SCENARIO FILE OPTIONS LOCAL_SIZE */
+#include "tests/samples/support/sample.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    ITEMS = 256,
+    SIZE = 32 * ITEMS,
+    SIDE = 16,
+};
+
+static cl_kernel build_file(const struct session *session)
+{
+    static char source[1 << 14];
+    FILE *file = fopen(scenario_argument(0), "re");
+    REQUIRE(file && fread(source, 1, sizeof(source) - 1, file));
+    fclose(file);
+    cl_program program =
+        build_program(session, source, *scenario_argument(1) ? scenario_argument(1) : NULL);
+    cl_kernel kernel = create_kernel(program, "compute");
+    CHECK(clReleaseProgram(program));
+    return kernel;
+}
+
+/* A launch that the device refuses is left out, as a program with a fallback would. */
+static void launch_on(const struct session *session, cl_mem memory)
+{
+    const size_t items = ITEMS, local = strtoul(scenario_argument(2), NULL, 10);
+    cl_kernel kernel = build_file(session);
+    SET_ARG(kernel, 0, memory);
+    cl_int status =
+        clEnqueueNDRangeKernel(session->queue, kernel, 1, NULL, &items, &local, 0, NULL, NULL);
+    REQUIRE(status == CL_SUCCESS || status == CL_INVALID_WORK_GROUP_SIZE);
+    CHECK(clReleaseKernel(kernel));
+}
+
+static void run_on_buffer(cl_mem_flags flags, size_t shift)
+{
+    static char bytes[SIZE];
+    struct session session = open_session();
+    cl_mem buffer = create_buffer(&session, flags, SIZE, flags ? bytes : NULL);
+    cl_mem copy = create_buffer(&session, 0, SIZE + shift, NULL);
+    launch_on(&session, buffer);
+    if (shift)
+        CHECK(clEnqueueCopyBuffer(session.queue, buffer, copy, 0, shift, SIZE, 0, NULL, NULL));
+    CHECK(clEnqueueReadBuffer(session.queue, shift ? copy : buffer, CL_TRUE, shift, SIZE, bytes, 0,
+                              NULL, NULL));
+    CHECK(clReleaseMemObject(buffer));
+    CHECK(clReleaseMemObject(copy));
+    close_session(&session);
+}
+
+static void zeroed(void)
+{
+    run_on_buffer(CL_MEM_COPY_HOST_PTR, 0);
+}
+
+static void fresh(void)
+{
+    run_on_buffer(0, 0);
+}
+
+/* The result is read from a copy that begins 4 bytes into its buffer. */
+static void shifted(void)
+{
+    run_on_buffer(CL_MEM_COPY_HOST_PTR, 4);
+}
+
+static void picture(void)
+{
+    static char pixels[SIDE][SIDE][4];
+    const cl_image_format format = {CL_BGRA, CL_UNORM_INT8};
+    const size_t origin[3] = {0}, region[3] = {SIDE, SIDE, 1};
+    struct session session = open_session();
+    cl_mem image = clCreateImage2D(session.context, 0, &format, SIDE, SIDE, 0, NULL, NULL);
+    launch_on(&session, image);
+    CHECK(clEnqueueReadImage(session.queue, image, CL_TRUE, origin, region, 0, 0, pixels, 0, NULL,
+                             NULL));
+    CHECK(clReleaseMemObject(image));
+    close_session(&session);
+}
+
+SAMPLE_MAIN(SCENARIO(zeroed), SCENARIO(fresh), SCENARIO(shifted), SCENARIO(picture))
