@@ -32,7 +32,7 @@ static void work(struct cltape_worker *worker, void *context)
         cltape_findings_refuse(&shared->attempt.findings, error.message);
         return;
     }
-    shared->attempt.findings.has_begun = true;
+
     cltape_playback_run(playback, &shared->trouble);
 }
 

@@ -32,7 +32,7 @@ static const char *const telltales[CLTAPE_TELLTALE_COUNT][2] = {
                                   "the differences are as small as rounding between drivers"},
     [CLTAPE_TELLTALE_AMPLIFIED] =
         {"amplified_rounding",
-         "only small elements are wrong, by no more than the larger ones may be"},
+         "the errors are small beside the output's values, and other elements show rounding"},
 };
 
 const char *cltape_telltale_name(enum cltape_telltale telltale)

@@ -91,7 +91,7 @@ struct cltape_flight {
 
 struct cltape_findings {
     enum cltape_verdict verdict;
-    bool has_begun; /* the devices are open */
+    bool has_begun; /* the devices are open, and have passed the preflight */
     uint64_t calls, outputs_checked, uninitialised_bytes;
     uint64_t tolerated_elements;
     uint64_t fingerprint; /* of all that differed, tolerated or not */
@@ -102,7 +102,7 @@ struct cltape_findings {
     char current_kernel[CLTAPE_NAME_SIZE]; /* that is being launched */
     double current_seconds;
     bool is_contested; /* a kernel may be waiting for a write of the host's that the trace lacks */
-    bool may_deadlock; /* a command waits in a queue that was out of order, and is not here */
+    bool may_deadlock; /* a command waits in an out-of-order queue, which may keep its order */
 
     struct cltape_difference first;
     char reason[CLTAPE_SENTENCE_SIZE]; /* for UNSUPPORTED */

@@ -17,6 +17,7 @@ struct check {
     struct cltape_engine *engine;
     const struct cltape_pairing *pairing;
     const struct cltape_need *need;
+    GHashTable *contexts; /* by device; some drivers are slow to make one */
 };
 
 static void lack(const struct check *check, const char *format, ...) CLTAPE_PRINTF(2, 3);
@@ -109,8 +110,11 @@ static void check_items(const struct check *check)
 static bool offers_format(const struct check *check, const struct cltape_format_need *wanted)
 {
     const cl_icd_dispatch *cl = check->engine->cl;
-    cl_context context =
-        cl->clCreateContext(NULL, 1, &check->pairing->device_handle, NULL, NULL, NULL);
+    cl_device_id device = check->pairing->device_handle;
+    if (!g_hash_table_contains(check->contexts, device))
+        g_hash_table_insert(check->contexts, device,
+                            cl->clCreateContext(NULL, 1, &device, NULL, NULL, NULL));
+    cl_context context = g_hash_table_lookup(check->contexts, device);
     cl_image_format formats[1024];
     cl_uint count = 0;
     cl_int status =
@@ -120,8 +124,7 @@ static bool offers_format(const struct check *check, const struct cltape_format_
     for (cl_uint i = 0; i < MIN(count, G_N_ELEMENTS(formats)); i++)
         is_offered |= formats[i].image_channel_order == wanted->order &&
                       formats[i].image_channel_data_type == wanted->channel_type;
-    if (context)
-        cl->clReleaseContext(context);
+
     return is_offered;
 }
 
@@ -276,14 +279,20 @@ void cltape_preflight_conclude(struct cltape_engine *engine)
 void cltape_preflight_run(struct cltape_engine *engine)
 {
     const GPtrArray *needs = engine->setup->outline->needs.list;
+    g_autoptr(GHashTable) contexts = g_hash_table_new(NULL, NULL);
     if (engine->has_merged_devices && engine->options->is_strict)
         lack_if_strict(&(struct check){.engine = engine}, "a device for each recorded one", "");
     for (guint i = 0; i < needs->len; i++) {
-        struct check check = {engine, pairing_for(engine->setup, needs->pdata[i]), needs->pdata[i]};
+        struct check check = {engine, pairing_for(engine->setup, needs->pdata[i]), needs->pdata[i],
+                              contexts};
         engine->site = (struct cltape_site){check.need->call, check.need->function};
         if (check.pairing)
             checkers[check.need->kind](&check);
     }
+    g_autoptr(GList) made = g_hash_table_get_values(contexts);
+    for (const GList *link = made; link; link = link->next)
+        if (link->data)
+            engine->cl->clReleaseContext(link->data);
 }
 
 GHashTable *cltape_preflight_suspects(const struct cltape_engine *engine)

@@ -113,10 +113,14 @@ static char *doubt_about(const struct cltape_comparison *comparison)
     if (comparison->engine->options->tolerance.is_given ||
         !(tally->details.spread.telltales >> CLTAPE_TELLTALE_AMPLIFIED & 1))
         return NULL;
-    return g_strdup_printf(
-        "the output shows rounding, which kernels can amplify, and no element is off by more than "
-        "%.2g; decide with --tolerance, such as 1e-3,abs=%.0e",
-        tally->largest_difference, 2 * tally->largest_difference);
+    double most = tally->largest_difference;
+    g_autofree char *limit =
+        cltape_elements[tally->details.spread.worst_element].nature == CLTAPE_REAL
+            ? g_strdup_printf("1e-3,abs=%.0e", 2 * most)
+            : g_strdup_printf("%.0fulp", most);
+    return g_strdup_printf("the output shows rounding, which kernels can amplify, and no element "
+                           "is off by more than %.2g; decide with --tolerance, such as %s",
+                           most, limit);
 }
 
 void cltape_comparison_finish(struct cltape_comparison *comparison)

@@ -41,7 +41,7 @@ static struct decoder decoder_of(const struct cltape_memory *image)
     else if (type->width > image->element_size)
         decoder.count = 0;
     if (type->nature == CLTAPE_NORMALISED && !type->packing[0])
-        decoder.white = ldexp(1, (int)(CHAR_BIT * type->width) - type->is_signed) - 1;
+        decoder.white = cltape_element_full_scale(decoder.element);
     return decoder;
 }
 

@@ -10,6 +10,15 @@ static const unsigned contagious = BIT(NEW_NANS) | BIT(NEW_INFINITIES);
 
 static const struct cltape_tolerance usual;
 
+/* In steps, unless they are real numbers. */
+static double difference_of(enum cltape_element element, const uint8_t *expected,
+                            const uint8_t *actual)
+{
+    if (cltape_elements[element].nature != CLTAPE_REAL)
+        return (double)cltape_element_steps(element, expected, actual);
+    return fabs(cltape_element_value(element, expected) - cltape_element_value(element, actual));
+}
+
 static unsigned telltales_of(enum cltape_element element, const uint8_t *expected,
                              const uint8_t *actual, double typical)
 {
@@ -33,7 +42,8 @@ static unsigned telltales_of(enum cltape_element element, const uint8_t *expecte
     telltales |= is_real && cltape_tolerance_allows(&usual, element, expected, actual, 0)
                      ? BIT(ROUNDING)
                      : 0;
-    telltales |= is_real && fabs(wanted - found) <= cltape_usual_tolerance(element) * typical
+    telltales |= type->nature >= CLTAPE_REAL && difference_of(element, expected, actual) <=
+                                                    cltape_usual_tolerance(element) * typical
                      ? BIT(AMPLIFIED)
                      : 0;
     return telltales;
@@ -89,8 +99,7 @@ void cltape_tally_add(struct cltape_tally *tally, const struct cltape_piece *pie
     struct cltape_spread *spread = &tally->details.spread;
     double error = error_of(field->element, expected, actual, typical);
     tally->largest_difference =
-        fmax(tally->largest_difference, fabs(cltape_element_value(field->element, expected) -
-                                             cltape_element_value(field->element, actual)));
+        fmax(tally->largest_difference, difference_of(field->element, expected, actual));
     if (!spread->wrong++)
         note_first(&tally->details, piece, field->index);
     if (spread->wrong == 1 || error > tally->worst_error) {

@@ -67,7 +67,7 @@ bool cltape_tolerance_parse(const char *text, struct cltape_tolerance *tolerance
 
 double cltape_usual_tolerance(enum cltape_element element)
 {
-    return reals[element].relative;
+    return cltape_elements[element].nature == CLTAPE_NORMALISED ? 0.01 : reals[element].relative;
 }
 
 static bool allows_real(const struct cltape_tolerance *tolerance, enum cltape_element element,
@@ -92,11 +92,9 @@ static bool allows_real(const struct cltape_tolerance *tolerance, enum cltape_el
 static uint64_t normalised_steps(const struct cltape_tolerance *tolerance,
                                  enum cltape_element element)
 {
-    const struct cltape_element_type *type = &cltape_elements[element];
-    size_t bits = type->packing[0] ? type->packing[1] : CHAR_BIT * type->width - type->is_signed;
     double share = tolerance->is_given ? MAX(tolerance->relative, tolerance->absolute)
                                        : reals[CLTAPE_FLOAT].relative;
-    uint64_t steps = (uint64_t)ldexp(MIN(share, 2), (int)bits);
+    uint64_t steps = (uint64_t)(MIN(share, 2) * cltape_element_full_scale(element));
     return MAX(MAX(steps, share > 0), MAX(tolerance->ulps, tolerance->integer_steps));
 }
 

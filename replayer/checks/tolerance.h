@@ -18,7 +18,8 @@ struct cltape_tolerance {
 bool cltape_tolerance_parse(const char *text, struct cltape_tolerance *tolerance,
                             struct cltape_error *error);
 
-/* The default relative limit for a real type. */
+/* The default relative limit for a real type; for a normalised one, the most that may be rounding.
+ */
 double cltape_usual_tolerance(enum cltape_element element);
 
 /* `typical` is the size of the numbers around it if those show rounding too, and otherwise 0: what

@@ -87,6 +87,9 @@ static const char *explain(const struct cltape_engine *engine,
     if (call->status == CL_SUCCESS &&
         (status == CL_INVALID_BINARY || (builds_binary && !pairing->is_identical)))
         return FOREIGN_BINARY;
+    if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE && call->status == CL_SUCCESS &&
+        engine->setup->outline->exhausts_memory)
+        return "the program takes all the memory that it can get, and less is free here";
     if (call->function->operation == CLTAPE_OP_CREATE_SUB_DEVICES &&
         differs(pairing, CL_DEVICE_MAX_COMPUTE_UNITS))
         return "this device divides in other ways";
@@ -120,7 +123,8 @@ bool cltape_limits_excuse_command(struct cltape_engine *engine,
                                   const struct cltape_invocation *invocation)
 {
     cl_int recorded = invocation->fate.status;
-    bool is_limit = recorded == CL_OUT_OF_RESOURCES && !invocation->pairing->is_identical;
+    bool is_limit = recorded == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+                    (recorded == CL_OUT_OF_RESOURCES && !invocation->pairing->is_identical);
     for (const struct limit *limit = limits; limit < limits + G_N_ELEMENTS(limits); limit++)
         is_limit |= limit->status == recorded && limit->property &&
                     differs(invocation->pairing, limit->property);

@@ -123,7 +123,7 @@ void cltape_playback_run(const struct cltape_playback *playback, struct cltape_e
         .busy_queues = g_ptr_array_new(),
         .addresses.host_ranges = &playback->outline->host_ranges,
     };
-    cltape_engine_step(&engine, (struct cltape_site){0}, 0);
+
     cltape_objects_bind_devices(&engine);
     cltape_calls_init(&engine);
     cltape_transfers_init(&engine);
@@ -134,6 +134,8 @@ void cltape_playback_run(const struct cltape_playback *playback, struct cltape_e
         engine.only_programs = playback->lending->needed;
     else
         hold_preflight(&engine);
+    cltape_engine_step(&engine, (struct cltape_site){0}, 0);
+    playback->findings->has_begun = true;
     if (playback->results)
         cltape_engine_go_on(&engine);
     play_records(&engine);

@@ -88,6 +88,14 @@ double cltape_element_value(enum cltape_element element, const uint8_t *bytes)
     }
 }
 
+double cltape_element_full_scale(enum cltape_element element)
+{
+    const struct cltape_element_type *type = &cltape_elements[element];
+    return ldexp(1, type->packing[0] ? type->packing[1]
+                                     : (int)(CHAR_BIT * type->width) - type->is_signed) -
+           1;
+}
+
 /* A number that rises by one from each value to the next. */
 static uint64_t rank(const struct cltape_element_type *type, const uint8_t *bytes)
 {

@@ -53,6 +53,9 @@ enum cltape_element cltape_element_of_channel(uint64_t channel_type);
 /* An integer's or a real number's value; a normalised one's in steps. */
 double cltape_element_value(enum cltape_element element, const uint8_t *bytes);
 
+/* The steps from 0 to 1 of a normalised element, or of its second channel if it is packed. */
+double cltape_element_full_scale(enum cltape_element element);
+
 /* An integer's exact value, with its sign extended. */
 uint64_t cltape_element_bits(enum cltape_element element, const uint8_t *bytes);
 

@@ -93,8 +93,8 @@ void cltape_queues_enqueued(struct cltape_engine *engine, struct cltape_invocati
     cltape_events_count_gates(engine, invocation->call);
     if (!queue)
         return;
-    engine->findings->may_deadlock |=
-        engine->gates && queue->is_stand_in && queue->queue.is_out_of_order;
+    engine->findings->may_deadlock |= engine->gates && queue->queue.is_out_of_order &&
+                                      (queue->is_stand_in || !queue->pairing->is_identical);
     queue->queue.last_command = invocation->command;
     if (!queue->queue.is_busy)
         g_ptr_array_add(engine->busy_queues, queue);

@@ -137,6 +137,7 @@ static void see_leave(struct pass *pass, const struct cltape_record *record)
 {
     const struct cltape_call *call = record->call;
     pass->outline->calls++;
+    pass->outline->exhausts_memory |= call->status == CL_MEM_OBJECT_ALLOCATION_FAILURE;
     if (!cltape_call_succeeded(call)) {
         struct cltape_fate fate = {call->returned, call->status};
         g_hash_table_insert(pass->outline->fates, cltape_pointer(call->number),

@@ -24,7 +24,8 @@ struct cltape_outline {
     struct cltape_trace_facts facts;
     uint64_t calls, duration_ns;
     bool ended_by_signal;
-    GArray *devices; /* the root devices, as cltape_recorded_device */
+    bool exhausts_memory; /* a call failed for lack of it, so others may, as what is free varies */
+    GArray *devices;      /* the root devices, as cltape_recorded_device */
     struct cltape_lifetimes lifetimes;
     struct cltape_catalogue catalogue;
     struct cltape_needs needs;

@@ -193,7 +193,8 @@ static char *trim(enum cltape_key key, const char *value)
 {
     bool is_verbatim = keys[key].read == read_TEXT || keys[key].read == read_CODE ||
                        key == CLTAPE_KEY_replace_source;
-    g_autofree char *bare = is_verbatim ? g_strdup(value) : replace("(^|\\s)[;#].*", value, "");
+    g_autofree char *plain = g_utf8_normalize(value, -1, G_NORMALIZE_NFKC);
+    g_autofree char *bare = is_verbatim ? g_strdup(value) : replace("(^|\\s)[;#].*", plain, "");
     return unquote(bare);
 }
 

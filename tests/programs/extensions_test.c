@@ -79,6 +79,29 @@ Test(command_buffers, a_newer_revision_replays_on_an_older)
     check_across_revisions(use_pocl_7_1, use_pocl);
 }
 
+SUITE(across_drivers);
+
+static void check_on_pocl(const char *command, const char *adaptation)
+{
+    use_intel();
+    record("%s", command);
+    use_pocl();
+    g_unsetenv("FAULTY_DRIVER");
+    assert_contains(listed(assert_verdict(replay_on_pocl(), "match"), "adaptations"), adaptation);
+    check_wrong_bytes(TRACE, "FAULTY_CORRUPT=increment");
+}
+
+Test(across_drivers, usm_becomes_svm)
+{
+    check_on_pocl("usm device_memory", "clDeviceMemAllocINTEL is replaced by clSVMAlloc");
+    check_on_pocl("usm indirect_linked_list", "declared as access to SVM");
+}
+
+Test(across_drivers, an_image_in_a_buffer_becomes_a_copy)
+{
+    check_on_pocl("image_kinds plane_from_buffer", "kept as a copy");
+}
+
 Test(command_buffers, a_driver_without_them_gets_plain_enqueues)
 {
     const char *without = "FAULTY_HIDE_EXTENSIONS=cl_khr_command_buffer";
