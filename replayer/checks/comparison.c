@@ -47,13 +47,27 @@ static bool is_tolerant(const struct cltape_engine *engine)
     return engine->is_tolerant && !engine->options->tolerance.is_exact;
 }
 
+static bool is_rounding(const struct cltape_comparison *comparison,
+                        const struct cltape_piece *piece, const struct cltape_field *field)
+{
+    return cltape_tolerance_allows(&comparison->engine->options->tolerance, field->element,
+                                   piece->expected + field->index, piece->actual + field->index,
+                                   cltape_scale_typical(&comparison->scale, field));
+}
+
+/* Whether the field would pass, but for the integer that it may be. */
+static bool is_unsure(const struct cltape_comparison *comparison, const struct cltape_piece *piece,
+                      const struct cltape_field *field)
+{
+    return comparison->engine->options->tolerance.untyped != field->element &&
+           cltape_piece_may_hide_integer(piece, field) && is_rounding(comparison, piece, field);
+}
+
 static void restore_rounding(const struct cltape_comparison *comparison, struct cltape_piece *piece)
 {
     struct cltape_engine *engine = comparison->engine;
     for (struct cltape_field field = {0}; next_differing_field(piece, &field);) {
-        if (!cltape_tolerance_allows(&engine->options->tolerance, field.element,
-                                     piece->expected + field.index, piece->actual + field.index,
-                                     cltape_scale_typical(&comparison->scale, &field)))
+        if (!is_rounding(comparison, piece, &field) || is_unsure(comparison, piece, &field))
             continue;
         if (field.element != CLTAPE_PADDING) {
             add_to_fingerprint(engine, piece, &field);
@@ -79,6 +93,10 @@ bool cltape_comparison_add(struct cltape_comparison *comparison, const struct cl
         return is_same;
     for (struct cltape_field field = {0}; next_differing_field(&rest, &field);) {
         add_to_fingerprint(engine, &rest, &field);
+        if (is_unsure(comparison, &rest, &field))
+            comparison->tally.hidden_integer = cltape_piece_integer_rival(&rest);
+        else
+            comparison->tally.has_plain_error = true;
         cltape_tally_add(&comparison->tally, &rest, &field,
                          cltape_scale_typical(&comparison->scale, &field));
     }
@@ -94,9 +112,10 @@ static enum cltape_element rounded_type(const struct cltape_comparison *comparis
     for (size_t i = 0; i < G_N_ELEMENTS(reals); i++)
         for (guint at = 0;
              cltape_tally_looks_rounded(&comparison->tally, reals[i]) && at < programs->len; at++)
-            if (g_strv_contains(cltape_program_kernels(programs->pdata[at]),
-                                comparison->tally.details.kernel) &&
-                cltape_code_may_mention(programs->pdata[at], cltape_elements[reals[i]].name))
+            if (comparison->tally.rivals >> reals[i] & 1 ||
+                (g_strv_contains(cltape_program_kernels(programs->pdata[at]),
+                                 comparison->tally.details.kernel) &&
+                 cltape_code_may_mention(programs->pdata[at], cltape_elements[reals[i]].name)))
                 return reals[i];
     return 0;
 }
@@ -105,11 +124,18 @@ static enum cltape_element rounded_type(const struct cltape_comparison *comparis
 static char *doubt_about(const struct cltape_comparison *comparison)
 {
     const struct cltape_tally *tally = &comparison->tally;
-    enum cltape_element rounded = rounded_type(comparison);
+    enum cltape_element rounded =
+        comparison->engine->options->tolerance.untyped ? 0 : rounded_type(comparison);
     if (rounded)
         return g_strdup_printf("the bytes have no known type, and as %s they differ only by "
                                "rounding; --untyped-as %s compares them so",
                                cltape_elements[rounded].name, cltape_elements[rounded].name);
+    if (!tally->has_plain_error)
+        return g_strdup_printf("the bytes pass as %s, but may hold integers; --untyped-as %s or "
+                               "--untyped-as %s decides it",
+                               cltape_elements[tally->details.spread.worst_element].name,
+                               cltape_elements[tally->details.spread.worst_element].name,
+                               cltape_elements[tally->hidden_integer].name);
     if (comparison->engine->options->tolerance.is_given ||
         !(tally->details.spread.telltales >> CLTAPE_TELLTALE_AMPLIFIED & 1))
         return NULL;

@@ -55,12 +55,30 @@ static void store(struct cltape_engine *engine, struct cltape_spans *walk)
     }
 }
 
+/* The typical size of the bytes that may be such numbers. */
+static double guess_typical(struct cltape_spans walk, enum cltape_element real)
+{
+    g_autofree struct cltape_scale *scale = g_new0(struct cltape_scale, 1);
+    uint8_t expected[CLTAPE_PIECE_SIZE];
+    for (struct cltape_piece piece = {.expected = expected}; cltape_spans_next(&walk, &piece);) {
+        if (!piece.writer || !cltape_piece_may_hold(&piece, real) ||
+            !cltape_spans_load(&walk, expected, piece.size))
+            continue;
+        struct cltape_piece guess = cltape_piece_as(&piece, real);
+        cltape_scale_add(scale, &guess, &walk.engine->options->tolerance);
+    }
+    cltape_scale_finish(scale);
+    return cltape_scale_typical(scale, &(struct cltape_field){.element = real});
+}
+
 /* `walk` is at the output's start. */
 static struct cltape_comparison *begin_comparison(struct cltape_spans walk, struct cltape_site site)
 {
     struct cltape_comparison *comparison = g_new0(struct cltape_comparison, 1);
     comparison->engine = walk.engine;
     comparison->site = site;
+    for (enum cltape_element real = CLTAPE_FLOAT; real <= CLTAPE_DOUBLE; real++)
+        comparison->tally.guessed_typical[real] = guess_typical(walk, real);
     uint8_t expected[CLTAPE_PIECE_SIZE];
     for (struct cltape_piece piece = {.expected = expected}; cltape_spans_next(&walk, &piece);)
         if (piece.writer && cltape_spans_load(&walk, expected, piece.size))

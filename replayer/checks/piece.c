@@ -41,3 +41,48 @@ int cltape_piece_alignments(const struct cltape_piece *piece)
 {
     return cltape_piece_first_pointer(piece, 0) == cltape_piece_first_pointer(piece, 1) ? 1 : 2;
 }
+
+bool cltape_piece_may_hold(const struct cltape_piece *piece, enum cltape_element element)
+{
+    const struct cltape_writer *writer = piece->writer;
+    if (*writer->shape == CLTAPE_UNTYPED)
+        return writer != CLTAPE_HOST_WRITER;
+    if (cltape_elements[element].nature == CLTAPE_INTEGER)
+        return cltape_piece_integer_rival(piece);
+    return writer->rivals >> element & 1;
+}
+
+struct cltape_piece cltape_piece_as(const struct cltape_piece *piece, enum cltape_element element)
+{
+    struct cltape_piece other = *piece;
+    other.writer = cltape_writer_get(piece->writer->kernel, cltape_shape_of(element), 0);
+    other.position = piece->offset;
+    return other;
+}
+
+enum cltape_element cltape_piece_integer_rival(const struct cltape_piece *piece)
+{
+    for (enum cltape_element element = CLTAPE_CHAR; element <= CLTAPE_ULONG; element++)
+        if (piece->writer->rivals >> element & 1)
+            return element;
+    return 0;
+}
+
+/* The NaNs that arithmetic gives have no payload, or else no sign. */
+static bool is_small_integer(enum cltape_element real, const uint8_t *bytes)
+{
+    static const int payload_bits[CLTAPE_ELEMENT_COUNT] = {
+        [CLTAPE_HALF] = 9, [CLTAPE_FLOAT] = 22, [CLTAPE_DOUBLE] = 51};
+    int64_t number = (int64_t)cltape_element_bits(real, bytes);
+    int64_t limit = INT64_C(1) << payload_bits[real];
+    return number && number > -limit && number < 2 * limit;
+}
+
+bool cltape_piece_may_hide_integer(const struct cltape_piece *piece,
+                                   const struct cltape_field *field)
+{
+    return cltape_elements[field->element].nature == CLTAPE_REAL &&
+           cltape_piece_integer_rival(piece) &&
+           (is_small_integer(field->element, piece->expected + field->index) ||
+            is_small_integer(field->element, piece->actual + field->index));
+}

@@ -38,3 +38,16 @@ size_t cltape_piece_first_pointer(const struct cltape_piece *piece, int alignmen
 
 /* 1 if both alignments are the same, and otherwise 2. */
 int cltape_piece_alignments(const struct cltape_piece *piece);
+
+/* Whether the bytes have no sure type, and this is one that they could have. */
+bool cltape_piece_may_hold(const struct cltape_piece *piece, enum cltape_element element);
+
+/* The same bytes, taken for an array of such elements. */
+struct cltape_piece cltape_piece_as(const struct cltape_piece *piece, enum cltape_element element);
+
+/* An integer type that the bytes could have in spite of their shape, or 0. */
+enum cltape_element cltape_piece_integer_rival(const struct cltape_piece *piece);
+
+/* Whether a real number may well be a small integer, which would pass for a subnormal or a NaN. */
+bool cltape_piece_may_hide_integer(const struct cltape_piece *piece,
+                                   const struct cltape_field *field);

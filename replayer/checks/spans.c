@@ -14,10 +14,8 @@ static void find_writer(const struct cltape_spans *spans, struct cltape_piece *p
         cltape_place_writer(&spans->place, spans->packed, size);
     enum cltape_element untyped = spans->engine->options->tolerance.untyped;
     piece->position = cltape_place_locate(&spans->place, spans->packed, size);
-    if (untyped && writer && writer != CLTAPE_HOST_WRITER && *writer->shape == CLTAPE_UNTYPED) {
-        piece->writer = cltape_writer_get(writer->kernel, cltape_shape_of(untyped), 0);
-        piece->position = piece->offset;
-    }
+    if (untyped && writer && cltape_piece_may_hold(piece, untyped))
+        *piece = cltape_piece_as(piece, untyped);
 }
 
 /* Pieces end at multiples of their greatest size, so that none ends within an aligned element. */

@@ -63,7 +63,7 @@ static double error_of(enum cltape_element element, const uint8_t *expected, con
 }
 
 static bool looks_rounded_as(enum cltape_element element, const struct cltape_piece *piece,
-                             size_t index)
+                             size_t index, double typical)
 {
     size_t width = cltape_elements[element].width, within = (piece->offset + index) % width;
     if (within > index || index - within + width > piece->size)
@@ -74,8 +74,9 @@ static bool looks_rounded_as(enum cltape_element element, const struct cltape_pi
     double wanted = cltape_element_value(element, expected),
            found = cltape_element_value(element, actual);
     bool is_small = fabs(wanted) < 1e-30 && fabs(found) < 1e-30 && fabs(wanted) != fabs(found);
-    return !is_small && cltape_tolerance_allows(&usual, element, expected, actual,
-                                                element == CLTAPE_HALF ? 0 : 1);
+    return !is_small && (fabs(wanted - found) <= cltape_usual_tolerance(element) * typical ||
+                         cltape_tolerance_allows(&usual, element, expected, actual,
+                                                 element == CLTAPE_HALF ? 0 : 1));
 }
 
 static void note_first(struct cltape_difference *details, const struct cltape_piece *piece,
@@ -89,6 +90,17 @@ static void note_first(struct cltape_difference *details, const struct cltape_pi
     details->expected_byte = piece->expected[index];
     details->actual_byte = piece->actual[index];
     g_strlcpy(details->kernel, piece->writer->kernel, sizeof details->kernel);
+}
+
+static void weigh_other_types(struct cltape_tally *tally, const struct cltape_piece *piece,
+                              const struct cltape_field *field)
+{
+    tally->rivals |= piece->writer->rivals;
+    for (enum cltape_element real = CLTAPE_HALF; real <= CLTAPE_DOUBLE; real++)
+        if (!(tally->unlike_rounding >> real & 1) &&
+            (field->element == real || !cltape_piece_may_hold(piece, real) ||
+             !looks_rounded_as(real, piece, field->index, tally->guessed_typical[real])))
+            tally->unlike_rounding |= 1U << real;
 }
 
 void cltape_tally_add(struct cltape_tally *tally, const struct cltape_piece *piece,
@@ -113,12 +125,7 @@ void cltape_tally_add(struct cltape_tally *tally, const struct cltape_piece *pie
     unsigned telltales = telltales_of(field->element, expected, actual, typical);
     tally->seen |= telltales;
     tally->missed |= ~telltales;
-    tally->has_typed_error |=
-        field->element != CLTAPE_UNTYPED || piece->writer == CLTAPE_HOST_WRITER;
-    for (enum cltape_element real = CLTAPE_HALF; !tally->has_typed_error && real <= CLTAPE_DOUBLE;
-         real++)
-        if (!(tally->unlike_rounding >> real & 1) && !looks_rounded_as(real, piece, field->index))
-            tally->unlike_rounding |= 1U << real;
+    weigh_other_types(tally, piece, field);
 }
 
 void cltape_tally_finish(struct cltape_tally *tally, const struct cltape_scale *scale)
@@ -136,5 +143,5 @@ void cltape_tally_finish(struct cltape_tally *tally, const struct cltape_scale *
 
 bool cltape_tally_looks_rounded(const struct cltape_tally *tally, enum cltape_element real)
 {
-    return !tally->has_typed_error && !(tally->unlike_rounding >> real & 1);
+    return !(tally->unlike_rounding >> real & 1);
 }

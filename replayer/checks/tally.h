@@ -8,9 +8,12 @@
 struct cltape_tally {
     struct cltape_difference details;
     double worst_error, largest_difference;
-    unsigned seen, missed; /* the telltales that some element has, and that some lacks */
-    bool has_typed_error;
-    unsigned unlike_rounding; /* a bit for each real type, as which the untyped bytes are wrong */
+    unsigned seen, missed;    /* the telltales that some element has, and that some lacks */
+    unsigned unlike_rounding; /* a bit for each real type, as which the errors are no rounding */
+    unsigned rivals;          /* of all wrong elements */
+    double guessed_typical[CLTAPE_ELEMENT_COUNT]; /* of the bytes that may hold such numbers */
+    enum cltape_element hidden_integer;           /* that some error may be in */
+    bool has_plain_error; /* one that is not only wrong as such an integer */
 };
 
 /* For a field of the piece that is wrong. */
@@ -20,5 +23,6 @@ void cltape_tally_add(struct cltape_tally *tally, const struct cltape_piece *pie
 /* Completes the details. */
 void cltape_tally_finish(struct cltape_tally *tally, const struct cltape_scale *scale);
 
-/* Whether only untyped bytes are wrong, and only as rounding would make numbers of this type. */
+/* Whether only bytes of no sure type are wrong, and only as rounding would make numbers of this
+ * type. */
 bool cltape_tally_looks_rounded(const struct cltape_tally *tally, enum cltape_element real);

@@ -145,6 +145,14 @@ const char *cltape_shape_of(enum cltape_element element)
     return g_intern_string((char[]){(char)element, '\0'});
 }
 
+unsigned cltape_shape_elements(const char *shape)
+{
+    unsigned elements = 0;
+    for (; *shape; shape++)
+        elements |= cltape_elements[(size_t)*shape].nature ? 1U << *shape : 0;
+    return elements;
+}
+
 size_t cltape_shape_size(const char *shape)
 {
     size_t size = 0;

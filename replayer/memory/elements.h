@@ -70,3 +70,6 @@ struct cltape_label cltape_element_label(enum cltape_element element, const uint
 const char *cltape_shape_of(enum cltape_element element);
 
 size_t cltape_shape_size(const char *shape);
+
+/* A bit for each type of number in it. */
+unsigned cltape_shape_elements(const char *shape);

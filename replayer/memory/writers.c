@@ -1,6 +1,6 @@
 #include "replayer/memory/writers.h"
 
-const struct cltape_writer cltape_host_writer = {"", (const char[]){CLTAPE_UNTYPED, '\0'}, 1, 0};
+const struct cltape_writer cltape_host_writer = {"", (const char[]){CLTAPE_UNTYPED, '\0'}, 1, 0, 0};
 
 static guint hash_writer(const void *data)
 {
@@ -12,20 +12,33 @@ static guint hash_writer(const void *data)
 static gboolean is_same_writer(const void *first, const void *second)
 {
     const struct cltape_writer *a = first, *b = second;
-    return a->kernel == b->kernel && a->shape == b->shape && a->phase == b->phase;
+    return a->kernel == b->kernel && a->shape == b->shape && a->phase == b->phase &&
+           a->rivals == b->rivals;
 }
 
-const struct cltape_writer *cltape_writer_get(const char *kernel, const char *shape, uint64_t start)
+static const struct cltape_writer *intern(struct cltape_writer wanted)
 {
     static GHashTable *writers;
     if (!writers)
         writers = g_hash_table_new(hash_writer, is_same_writer);
-    uint64_t stride = MAX(cltape_shape_size(shape), 1);
-    struct cltape_writer wanted = {kernel, shape, stride, start % stride};
     struct cltape_writer *writer = g_hash_table_lookup(writers, &wanted);
     if (!writer)
         g_hash_table_add(writers, writer = g_memdup2(&wanted, sizeof wanted));
     return writer;
+}
+
+const struct cltape_writer *cltape_writer_get(const char *kernel, const char *shape, uint64_t start)
+{
+    uint64_t stride = MAX(cltape_shape_size(shape), 1);
+    return intern((struct cltape_writer){kernel, shape, stride, start % stride, 0});
+}
+
+const struct cltape_writer *cltape_writer_with_rivals(const struct cltape_writer *writer,
+                                                      unsigned rivals)
+{
+    struct cltape_writer wanted = *writer;
+    wanted.rivals |= rivals;
+    return wanted.rivals == writer->rivals ? writer : intern(wanted);
 }
 
 /* The same writer, for bytes that are copied from one position to another. */
@@ -35,8 +48,9 @@ static const struct cltape_writer *moved(const struct cltape_writer *writer, uin
     uint64_t stride = writer ? writer->stride : 1;
     if (from % stride == to % stride)
         return writer;
-    return cltape_writer_get(writer->kernel, writer->shape,
-                             writer->phase + to % stride + stride - from % stride);
+    struct cltape_writer wanted = *writer;
+    wanted.phase = (writer->phase + to % stride + stride - from % stride) % stride;
+    return intern(wanted);
 }
 
 uint64_t cltape_place_locate(const struct cltape_place *place, uint64_t packed, uint64_t *run)
@@ -101,6 +115,27 @@ void cltape_place_write(const struct cltape_place *place, const struct cltape_wr
         run = size - packed;
         uint64_t offset = cltape_place_locate(place, packed, &run);
         label(place->storage, offset, run, writer, lane);
+    }
+}
+
+static unsigned left_by(const struct cltape_writer *earlier, const struct cltape_writer *writer)
+{
+    if (!earlier)
+        return 0;
+    bool is_alike = earlier->shape == writer->shape && earlier->phase == writer->phase;
+    return earlier->rivals | (is_alike ? 0 : cltape_shape_elements(earlier->shape));
+}
+
+void cltape_place_may_write(const struct cltape_place *place, const struct cltape_writer *writer,
+                            uint64_t lane)
+{
+    uint64_t size = place->storage ? cltape_layout_size(&place->layout) : 0;
+    for (uint64_t packed = 0, run; packed < size; packed += run) {
+        run = size - packed;
+        uint64_t offset = cltape_place_locate(place, packed, &run);
+        unsigned rivals =
+            left_by(cltape_extents_get(&place->storage->writers, offset, &run), writer);
+        label(place->storage, offset, run, cltape_writer_with_rivals(writer, rivals), lane);
     }
 }
 

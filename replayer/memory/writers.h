@@ -16,6 +16,7 @@ struct cltape_writer {
     const char *shape;  /* of what it wrote */
     uint64_t stride;    /* the shape's size */
     uint64_t phase;     /* where in the storage the shape first begins */
+    unsigned rivals;    /* a bit for each element that the bytes may hold in spite of the shape */
 };
 
 /* For bytes that no device computed. */
@@ -25,6 +26,9 @@ extern const struct cltape_writer cltape_host_writer;
 /* `start` is any position in the storage at which the shape begins. */
 const struct cltape_writer *cltape_writer_get(const char *kernel, const char *shape,
                                               uint64_t start);
+
+const struct cltape_writer *cltape_writer_with_rivals(const struct cltape_writer *writer,
+                                                      unsigned rivals);
 
 /* The last use of a storage by a call that other threads' calls may have overtaken. */
 struct cltape_last_use {
@@ -70,6 +74,10 @@ const struct cltape_writer *cltape_place_writer(const struct cltape_place *place
 
 void cltape_place_write(const struct cltape_place *place, const struct cltape_writer *writer,
                         uint64_t lane);
+
+/* For a kernel, which may leave any of the bytes as an earlier one wrote them. */
+void cltape_place_may_write(const struct cltape_place *place, const struct cltape_writer *writer,
+                            uint64_t lane);
 
 /* With `only_written`, the source's holes leave the destination as it is. */
 void cltape_place_copy(const struct cltape_place *to, const struct cltape_view *from, uint64_t lane,

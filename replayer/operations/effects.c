@@ -95,7 +95,7 @@ static void apply(struct cltape_engine *engine, const struct cltape_invocation *
         struct cltape_place place = cltape_holder_place(uses[i].holder);
         note_use(engine, invocation, &place, uses[i].writer);
         if (uses[i].writer)
-            cltape_place_write(&place, uses[i].writer, lane);
+            cltape_place_may_write(&place, uses[i].writer, lane);
     }
 }
 

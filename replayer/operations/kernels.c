@@ -155,9 +155,19 @@ void cltape_kernels_exec_info_set(struct cltape_engine *engine,
         kernel->kernel.follows_pointers |= cltape_answer_number(CLTAPE_ARG(call, param_value)) != 0;
 }
 
-static void add_parameter(GArray *uses, const struct cltape_object *kernel,
-                          const struct cltape_kernel_arg *parameter)
+static unsigned casts_of(const struct cltape_object *kernel, size_t index, const char *shape)
 {
+    struct cltape_kernel_arg *parameter = cltape_parameter_at(kernel, index);
+    if (!parameter->knows_casts)
+        parameter->casts =
+            cltape_shape_casts(kernel->kernel.program, cltape_kernel_name(kernel), index);
+    parameter->knows_casts = true;
+    return parameter->casts & ~cltape_shape_elements(shape);
+}
+
+static void add_parameter(GArray *uses, const struct cltape_object *kernel, size_t index)
+{
+    const struct cltape_kernel_arg *parameter = cltape_parameter_at(kernel, index);
     struct cltape_use use = {.holder = parameter->argument};
     if (!use.holder.mem && !use.holder.allocation)
         return;
@@ -169,7 +179,9 @@ static void add_parameter(GArray *uses, const struct cltape_object *kernel,
                                 : cltape_shape_find(kernel->kernel.program, parameter->type);
         uint64_t start = memory ? use.holder.mem->mem.whole.base
                                 : parameter->word - (uintptr_t)use.holder.allocation->area.base;
-        use.writer = cltape_writer_get(cltape_kernel_name(kernel), shape, start);
+        use.writer =
+            cltape_writer_with_rivals(cltape_writer_get(cltape_kernel_name(kernel), shape, start),
+                                      casts_of(kernel, index, shape));
     }
     g_array_append_val(uses, use);
 }
@@ -195,9 +207,8 @@ GArray *cltape_kernel_uses(const struct cltape_engine *engine, const struct clta
         for (const GSList *link = addresses->escaped; link; link = link->next)
             add_pointee(uses, kernel, link->data);
 
-    const struct cltape_kernel_arg *parameter;
-    for (uint64_t i = 0; (parameter = cltape_parameter_at(kernel, i)); i++)
-        add_parameter(uses, kernel, parameter);
+    for (size_t i = 0; cltape_parameter_at(kernel, i); i++)
+        add_parameter(uses, kernel, i);
     return uses;
 }
 

@@ -15,6 +15,8 @@ struct cltape_kernel_arg {
     bool is_described; /* by a driver */
     bool is_read_only;
     const char *type; /* interned: its name or its declaration; or NULL */
+    bool knows_casts;
+    unsigned casts; /* as cltape_shape_casts gives them */
 
     const struct cltape_function *setter; /* NULL until it is set */
     const struct cltape_pairing *pairing;

@@ -14,6 +14,7 @@ static void destroy_program(void *data)
     g_free(program->code);
     g_clear_pointer(&program->declarations, g_hash_table_unref);
     g_clear_pointer(&program->shapes, g_hash_table_unref);
+    g_clear_pointer(&program->casts, g_hash_table_unref);
     g_free(program);
 }
 

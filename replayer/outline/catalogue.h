@@ -29,7 +29,7 @@ struct cltape_recorded_program {
 
     /* Made when first needed, by code.c and shapes.c. */
     char *code;
-    GHashTable *declarations, *shapes;
+    GHashTable *declarations, *shapes, *casts;
 };
 
 struct cltape_catalogue {

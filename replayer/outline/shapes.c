@@ -1,5 +1,6 @@
 #include "replayer/outline/shapes.h"
 
+#include "format/api/api.h"
 #include "format/call/scalars.h"
 #include "replayer/outline/code.h"
 
@@ -176,4 +177,34 @@ const char *cltape_shape_find(struct cltape_recorded_program *program, const cha
         g_hash_table_insert(program->shapes, (void *)parameter, (void *)shape);
     }
     return shape;
+}
+
+static unsigned find_casts(struct cltape_recorded_program *program, const char *declaration)
+{
+    g_autofree char *name = g_strdup(declaration);
+    rewrite(&name, "^.*?(\\w*)\\s*$", "\\1");
+    g_autofree char *pattern =
+        g_strdup_printf("\\(([\\w\\s]++)\\*[\\w\\s]*+\\)[\\s(&]*+%s\\b", name);
+    g_autoptr(GPtrArray) types = cltape_code_find_all(program, pattern);
+    unsigned elements = 0;
+    for (guint i = 0; *name && i < types->len; i++) {
+        g_autofree char *pointer = g_strconcat(types->pdata[i], "*", NULL);
+        elements |= cltape_shape_elements(cltape_shape_find(program, g_intern_string(pointer)));
+    }
+    return elements;
+}
+
+unsigned cltape_shape_casts(struct cltape_recorded_program *program, const char *kernel,
+                            size_t index)
+{
+    const char *list = cltape_code_parameters(program, kernel);
+    g_auto(GStrv) declarations = g_strsplit(list ? list : "", ",", -1);
+    if (index >= g_strv_length(declarations))
+        return 0;
+    if (!program->casts)
+        program->casts = g_hash_table_new(NULL, NULL);
+    void *key = (void *)g_intern_string(declarations[index]);
+    if (!g_hash_table_contains(program->casts, key))
+        g_hash_table_insert(program->casts, key, cltape_pointer(find_casts(program, key)));
+    return (unsigned)(uintptr_t)g_hash_table_lookup(program->casts, key);
 }

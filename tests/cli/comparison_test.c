@@ -121,6 +121,55 @@ Test(comparison, bytes_of_no_known_type_are_neither_passed_nor_blamed_for_roundi
     assert_verdict(flipped(OTHER_RELEASE, 2, 6, ""), "mismatch");
 }
 
+#define PREPARE(type, body) \
+    "kernel void prepare(global " type " *out) { int i = get_global_id(0); " body " }"
+
+Test(comparison, integers_do_not_pass_for_floats_after_a_cast_or_another_kernel)
+{
+    static const char *const programs[][2] = {
+        {"prepared", PREPARE("int", "out[i] = i - 100;") COMPUTE("float", "out[256 + i] = i;")},
+        {"zeroed", COMPUTE("float", "((global int *)out)[i] = i - 100; out[256 + i] = i;")},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
+        record_kernel(programs[i][0], programs[i][1], "", 1);
+        assert_verdict(flipped(OTHER_RELEASE, 0, 5, ""), "unsupported");
+        assert_verdict(flipped(OTHER_RELEASE, 404, 0, ""), "unsupported");
+        assert_verdict(flipped(OTHER_RELEASE, 404, 0, "--untyped-as int"), "mismatch");
+        assert_verdict(flipped(OTHER_RELEASE, 404, 0, "--untyped-as float"), "match");
+        assert_verdict(flipped(OTHER_RELEASE, 1028, 0, ""), "match");
+        assert_verdict(flipped(OTHER_RELEASE, 1030, 6, ""), "mismatch");
+    }
+}
+
+Test(comparison, floats_are_not_blamed_as_integers_after_a_cast_or_another_kernel)
+{
+    static const char *const programs[][2] = {
+        {"prepared", PREPARE("float", "out[i] = 1;") COMPUTE("uint", "out[256 + i] = i;")},
+        {"zeroed", "#define SPACE global\n" COMPUTE(
+                       "uint", "((SPACE float *)out)[i] = 1; out[256 + i] = i;")},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
+        record_kernel(programs[i][0], programs[i][1], "", 1);
+        assert_verdict(flipped(OTHER_RELEASE, 0, 0, ""), "unsupported");
+        assert_verdict(flipped(OTHER_RELEASE, 0, 0, "--untyped-as float"), "match");
+        assert_verdict(flipped(OTHER_RELEASE, 0, 0, "--untyped-as uint"), "mismatch");
+        assert_verdict(flipped(OTHER_RELEASE, 2, 6, ""), "mismatch");
+        assert_verdict(flipped(OTHER_RELEASE, 1028, 0, ""), "mismatch");
+    }
+}
+
+Test(comparison, cancellation_in_bytes_of_no_known_type_is_not_blamed)
+{
+    record_kernel("zeroed", COMPUTE("void", "((global float *)out)[i] = i ? 1000 + NOISE : ERROR;"),
+                  "-DNOISE=0 -DERROR=0", 1);
+    assert_verdict(
+        replay_on_faulty_with(OTHER_RELEASE, "--build-options '-DNOISE=1e-4f -DERROR=1e-4f'"),
+        "unsupported");
+    assert_verdict(
+        replay_on_faulty_with(OTHER_RELEASE, "--build-options '-DNOISE=1e-4f -DERROR=10'"),
+        "mismatch");
+}
+
 Test(comparison, what_is_left_after_cancellation_has_the_error_of_its_neighbours)
 {
     const char *source = COMPUTE("float", "out[i] = i ? 1 + NOISE : 1e-6f + ERROR;");

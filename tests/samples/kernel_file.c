@@ -12,7 +12,7 @@ enum {
     SIDE = 16,
 };
 
-static cl_kernel build_file(const struct session *session)
+static cl_kernel build_file(const struct session *session, const char *name)
 {
     static char source[1 << 14];
     FILE *file = fopen(scenario_argument(0), "re");
@@ -20,16 +20,16 @@ static cl_kernel build_file(const struct session *session)
     fclose(file);
     cl_program program =
         build_program(session, source, *scenario_argument(1) ? scenario_argument(1) : NULL);
-    cl_kernel kernel = create_kernel(program, "compute");
+    cl_kernel kernel = create_kernel(program, name);
     CHECK(clReleaseProgram(program));
     return kernel;
 }
 
 /* A launch that the device refuses is left out, as a program with a fallback would. */
-static void launch_on(const struct session *session, cl_mem memory)
+static void launch_on(const struct session *session, const char *name, cl_mem memory)
 {
     const size_t items = ITEMS, local = strtoul(scenario_argument(2), NULL, 10);
-    cl_kernel kernel = build_file(session);
+    cl_kernel kernel = build_file(session, name);
     SET_ARG(kernel, 0, memory);
     cl_int status =
         clEnqueueNDRangeKernel(session->queue, kernel, 1, NULL, &items, &local, 0, NULL, NULL);
@@ -43,7 +43,7 @@ static void run_on_buffer(cl_mem_flags flags, size_t shift)
     struct session session = open_session();
     cl_mem buffer = create_buffer(&session, flags, SIZE, flags ? bytes : NULL);
     cl_mem copy = create_buffer(&session, 0, SIZE + shift, NULL);
-    launch_on(&session, buffer);
+    launch_on(&session, "compute", buffer);
     if (shift)
         CHECK(clEnqueueCopyBuffer(session.queue, buffer, copy, 0, shift, SIZE, 0, NULL, NULL));
     CHECK(clEnqueueReadBuffer(session.queue, shift ? copy : buffer, CL_TRUE, shift, SIZE, bytes, 0,
@@ -69,6 +69,19 @@ static void shifted(void)
     run_on_buffer(CL_MEM_COPY_HOST_PTR, 4);
 }
 
+/* The file's kernel `prepare` runs first, on the same buffer. */
+static void prepared(void)
+{
+    static char bytes[SIZE];
+    struct session session = open_session();
+    cl_mem buffer = create_buffer(&session, CL_MEM_COPY_HOST_PTR, SIZE, bytes);
+    launch_on(&session, "prepare", buffer);
+    launch_on(&session, "compute", buffer);
+    CHECK(clEnqueueReadBuffer(session.queue, buffer, CL_TRUE, 0, SIZE, bytes, 0, NULL, NULL));
+    CHECK(clReleaseMemObject(buffer));
+    close_session(&session);
+}
+
 static void picture(void)
 {
     static char pixels[SIDE][SIDE][4];
@@ -76,11 +89,12 @@ static void picture(void)
     const size_t origin[3] = {0}, region[3] = {SIDE, SIDE, 1};
     struct session session = open_session();
     cl_mem image = clCreateImage2D(session.context, 0, &format, SIDE, SIDE, 0, NULL, NULL);
-    launch_on(&session, image);
+    launch_on(&session, "compute", image);
     CHECK(clEnqueueReadImage(session.queue, image, CL_TRUE, origin, region, 0, 0, pixels, 0, NULL,
                              NULL));
     CHECK(clReleaseMemObject(image));
     close_session(&session);
 }
 
-SAMPLE_MAIN(SCENARIO(zeroed), SCENARIO(fresh), SCENARIO(shifted), SCENARIO(picture))
+SAMPLE_MAIN(SCENARIO(zeroed), SCENARIO(fresh), SCENARIO(shifted), SCENARIO(prepared),
+            SCENARIO(picture))
