@@ -78,6 +78,24 @@ static void restore_rounding(const struct cltape_comparison *comparison, struct 
     }
 }
 
+/* A kernel that stores a whole structure copies whatever was in its private padding. */
+static void restore_padding(const struct cltape_comparison *comparison, struct cltape_piece *piece)
+{
+    if (comparison->engine->options->tolerance.is_exact || piece->writer->rivals ||
+        !strchr(piece->writer->shape, CLTAPE_PADDING))
+        return;
+    uint64_t restored = 0;
+    for (struct cltape_field field = {0}; next_differing_field(piece, &field);) {
+        if (field.element != CLTAPE_PADDING)
+            continue;
+        piece->actual[field.index] = piece->expected[field.index];
+        restored++;
+    }
+    if (restored)
+        cltape_engine_note_uninitialised(comparison->engine, comparison->site, piece->object,
+                                         restored);
+}
+
 bool cltape_comparison_add(struct cltape_comparison *comparison, const struct cltape_piece *piece)
 {
     struct cltape_engine *engine = comparison->engine;
@@ -86,6 +104,8 @@ bool cltape_comparison_add(struct cltape_comparison *comparison, const struct cl
     rest.actual = memcpy(copy, piece->actual, piece->size);
     restore_pointers(&engine->addresses, &rest);
     bool is_same = memcmp(piece->expected, copy, piece->size) == 0;
+    if (!is_same)
+        restore_padding(comparison, &rest);
     if (!is_same && is_tolerant(engine) && piece->writer != CLTAPE_HOST_WRITER)
         restore_rounding(comparison, &rest);
     cltape_trial_sift(engine, &rest, comparison->site);

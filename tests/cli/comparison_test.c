@@ -110,6 +110,15 @@ Test(comparison, each_member_of_a_structure_has_its_type_also_in_a_shifted_copy)
     assert_verdict(flipped(OTHER_RELEASE, 21, 0, ""), "match");
 }
 
+Test(comparison, padding_counts_as_uninitialised_on_the_same_driver)
+{
+    record_kernel("zeroed", COMPUTE("float3", "out[i] = i;"), "", 1);
+    assert_number(number_at(assert_verdict(flipped("", 12, 0, ""), "match"), "uninitialised_bytes"),
+                  1);
+    assert_verdict(flipped("", 12, 0, "--exact"), "mismatch");
+    assert_verdict(flipped("", 16, 0, ""), "mismatch");
+}
+
 Test(comparison, bytes_of_no_known_type_are_neither_passed_nor_blamed_for_rounding)
 {
     record_kernel("zeroed", COMPUTE("uchar", "((global float *)out)[i] = 1 + i / 256.0f;"), "", 1);
