@@ -70,6 +70,29 @@ static bool read_PATTERN(const char *value, struct cltape_setting *setting,
     return true;
 }
 
+/* For what is one word, so that a list written another way could never match. */
+static bool read_NAME(const char *value, struct cltape_setting *setting, struct cltape_error *error)
+{
+    if (!read_PATTERN(value, setting, error))
+        return false;
+    for (char **text = setting->texts; *text; text++)
+        if (strpbrk(*text + strspn(*text, "! "), ",; \t"))
+            return CLTAPE_FAIL(error, "'%s' is not one name; put | between alternatives", *text);
+    return true;
+}
+
+static bool read_TYPE(const char *value, struct cltape_setting *setting, struct cltape_error *error)
+{
+    static const char *const types[] = {"cpu", "gpu", "accelerator", "custom", NULL};
+    if (!read_NAME(value, setting, error))
+        return false;
+    for (char **text = setting->texts; *text; text++)
+        if (!cltape_patterns_match((char *[]){*text + strspn(*text, "! "), NULL}, types,
+                                   CLTAPE_PART))
+            return CLTAPE_FAIL(error, "it takes cpu, gpu, accelerator or custom, not '%s'", *text);
+    return true;
+}
+
 static bool read_RANGE(const char *value, struct cltape_setting *setting,
                        struct cltape_error *error)
 {

@@ -53,6 +53,18 @@ static struct cltape_rule *last_rule(const struct parse *parse)
     return parse->rules->len ? parse->rules->pdata[parse->rules->len - 1] : NULL;
 }
 
+/* Every condition must hold, and no kernel has two names. */
+static bool wants_two_names(const struct cltape_rule *rule)
+{
+    unsigned positive = 0, plain = 0;
+    CLTAPE_FOR_EACH_SETTING (setting, rule, kernel) {
+        g_autofree char *pattern = g_strjoinv("|", setting->texts);
+        positive += *pattern != '!';
+        plain += !strpbrk(pattern, "!*?");
+    }
+    return plain && positive > 1;
+}
+
 static const char *flaw_of(const struct cltape_rule *rule)
 {
     if (!(rule->keys & CLTAPE_KEY_BIT(reason)))
@@ -63,6 +75,8 @@ static const char *flaw_of(const struct cltape_rule *rule)
         return "has no action, such as warn, add_options or fallback";
     if (rule->keys & CLTAPE_KEY_BIT(fallback) && !(rule->keys & CLTAPE_KEY_BIT(kernel)))
         return "needs a kernel to run on the fallback device; * is every one";
+    if (wants_two_names(rule))
+        return "has kernel lines that must all hold; put | between alternatives on one line";
     if (rule->keys & CLTAPE_KEY_BIT(kernel) && rule->keys & device_actions)
         return "names a kernel, but has an action for the whole device; make it two rules";
     return NULL;
