@@ -82,7 +82,20 @@ static bool confirm(const struct trials *trials)
     return is_wrong_again ? confirm_with_zeroes(trials) : call_unstable(trials);
 }
 
-static bool judge_with_both_fills(const struct trials *trials)
+/* If every hole is believed, the survey and the judge had the same fill. */
+static bool shows_variation(const struct cltape_evidence *survey,
+                            const struct cltape_attempt *judge)
+{
+    const struct cltape_evidence *evidence = &judge->evidence;
+    bool is_match = judge->findings.verdict == CLTAPE_VERDICT_MATCH;
+    if (is_match && evidence->unexplained_bytes)
+        return true;
+    return !survey->has_unbelieved_holes &&
+           ((is_match && evidence->unexplained_zeroes) ||
+            (evidence->sighted_digest && evidence->sighted_digest != survey->sighted_digest));
+}
+
+static bool judge_with_both_fills(const struct trials *trials, const struct cltape_evidence *survey)
 {
     g_autofree struct cltape_attempt *zeroes = hold(trials, CLTAPE_STAGE_ZEROES);
     g_autofree struct cltape_attempt *judge = zeroes ? hold(trials, CLTAPE_STAGE_JUDGE) : NULL;
@@ -93,8 +106,7 @@ static bool judge_with_both_fills(const struct trials *trials)
 
     /* A copy of both fills is no chance result, but anything else could be. The order has no short
      * period, so that a fault which comes at regular intervals cannot keep step with it. */
-    bool varies =
-        judge->evidence.unexplained_bytes && judge->findings.verdict == CLTAPE_VERDICT_MATCH;
+    bool varies = shows_variation(survey, judge);
     for (const char *fill = "JZJZ"; *fill && !varies && judge->evidence.derived_bytes; fill++)
         if (!control(trials, *fill == 'J' ? CLTAPE_STAGE_JUDGE : CLTAPE_STAGE_CONTROL,
                      *fill == 'J' ? judge : zeroes, &varies))
@@ -113,7 +125,7 @@ static bool examine(const struct trials *trials)
         return false;
     switch (survey->evidence.sighting) {
     case CLTAPE_SEEN_CHANGED:
-        return judge_with_both_fills(trials);
+        return judge_with_both_fills(trials, &survey->evidence);
     case CLTAPE_SEEN_RIGHT: /* if so odd a fill gives the recorded bytes, it is the driver that
                                varies */
         return call_unstable(trials);

@@ -46,7 +46,10 @@ struct cltape_trial {
 struct cltape_evidence {
     struct cltape_suspect suspect;
     uint64_t sighting;
-    uint64_t digest;            /* of all pieces that differ */
-    uint64_t derived_bytes;     /* depend on the fill without being a copy of it */
-    uint64_t unexplained_bytes; /* were wrong in the plain replay only, whatever the fill */
+    uint64_t digest;             /* of all pieces that differ */
+    uint64_t derived_bytes;      /* depend on the fill without being a copy of it */
+    uint64_t unexplained_bytes;  /* were wrong in the plain replay only, whatever the fill */
+    uint64_t unexplained_zeroes; /* the same, unless they are holes that were not believed */
+    uint64_t has_unbelieved_holes;
+    uint64_t sighted_digest; /* of the suspect, as this stage saw it; 0 if it is right */
 };

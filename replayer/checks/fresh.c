@@ -123,5 +123,7 @@ void cltape_fresh_expose(struct cltape_engine *engine, const struct cltape_use *
         struct cltape_place place = cltape_holder_place(uses[i].holder);
         if (has_run || !uses[i].writer)
             cltape_fresh_believe(engine, &place);
+        else if (has_holes(uses[i].holder))
+            engine->setup->evidence->has_unbelieved_holes = true;
     }
 }

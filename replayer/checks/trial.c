@@ -79,9 +79,9 @@ static void judge(struct cltape_engine *engine, struct cltape_piece *piece, stru
                 (is_word_derived || zeroed[index] != piece->actual[index])) {
                 piece->actual[index] = piece->expected[index];
                 excused++;
-            } else if (plain[index] != piece->actual[index] && piece->actual[index] != 0) {
-                /* A zero may be that of a hole which is not believed. */
-                evidence->unexplained_bytes++;
+            } else if (plain[index] != piece->actual[index]) {
+                evidence->unexplained_bytes += piece->actual[index] != 0;
+                evidence->unexplained_zeroes += piece->actual[index] == 0;
             }
         }
     }
@@ -122,7 +122,10 @@ void cltape_trial_end_output(struct cltape_engine *engine)
     engine->output_digest = 0;
     if (evidence->suspect.position == engine->position)
         evidence->suspect.digest = digest;
-    if (trial->stage != CLTAPE_STAGE_SURVEY || trial->suspect.position != engine->position)
+    if (trial->suspect.position != engine->position)
+        return;
+    evidence->sighted_digest = digest;
+    if (trial->stage != CLTAPE_STAGE_SURVEY)
         return;
     evidence->sighting = digest == trial->suspect.digest ? CLTAPE_SEEN_ALIKE
                          : digest                        ? CLTAPE_SEEN_CHANGED
