@@ -32,6 +32,17 @@ static bool pin(const char *scratch, const GPtrArray *drivers, struct cltape_err
     return true;
 }
 
+/* A driver outside the system's folders may bring a newer C++ library, which serves the others
+ * too, while theirs would not serve it. Failures show when the driver is loaded for its use. */
+static void load_self_contained(const GPtrArray *drivers)
+{
+    for (guint i = 0; drivers->len > 1 && i < drivers->len; i++) {
+        const struct cltape_driver *driver = drivers->pdata[i];
+        if (g_regex_match_simple("^/(?!(usr/)?lib)", driver->library, G_REGEX_RAW, 0))
+            dlopen(driver->library, RTLD_LAZY | RTLD_LOCAL);
+    }
+}
+
 bool cltape_loader_open(const struct cltape_worker *worker, const struct cltape_target *target,
                         const GPtrArray *drivers, union cltape_dispatch *dispatch,
                         struct cltape_error *error)
@@ -39,6 +50,7 @@ bool cltape_loader_open(const struct cltape_worker *worker, const struct cltape_
     cltape_target_apply_settings(target);
     if (!pin(cltape_worker_scratch(worker), drivers, error))
         return false;
+    load_self_contained(drivers);
     void *loader = dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_LOCAL);
     if (!loader)
         return CLTAPE_FAIL(error, "%s; install an OpenCL loader, such as ocl-icd", dlerror());
