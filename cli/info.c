@@ -72,10 +72,7 @@ static GPtrArray *matching_rules(const struct cltape_summary *summary, const GPt
 static void print_json(const struct cltape_summary *summary, const GPtrArray *quirks)
 {
     g_autofree char *date = date_text(summary->unix_time);
-    json_t *bytes_moved = json_object();
-    for (size_t way = CLTAPE_TO_DEVICE; way < CLTAPE_DIRECTION_COUNT; way++)
-        json_object_set_new(bytes_moved, cltape_direction_names[way],
-                            cltape_json_count(summary->bytes_moved[way]));
+    const struct cltape_totals *totals = &summary->file.totals;
     const struct {
         const char *key;
         json_t *value;
@@ -87,18 +84,19 @@ static void print_json(const struct cltape_summary *summary, const GPtrArray *qu
         {"recorded_at", cltape_json_text(date)},
         {"recorder", cltape_json_text(summary->recorder)},
         {"devices", devices_json(summary->devices)},
-        {"calls", cltape_json_count(summary->calls)},
-        {"failed", cltape_json_count(summary->failed)},
+        {"calls", cltape_json_count(totals->calls)},
+        {"failed", cltape_json_count(totals->failed)},
         {"failed_later", cltape_json_count(summary->failed_later)},
-        {"probes", cltape_json_count(summary->probes)},
-        {"threads", cltape_json_count(summary->threads)},
-        {"duration_ns", cltape_json_count(summary->duration_ns)},
+        {"probes", cltape_json_count(totals->probes)},
+        {"threads", cltape_json_count(totals->threads)},
+        {"duration_ns", cltape_json_count(totals->time_ns)},
         {"programs", cltape_json_count(summary->programs)},
         {"included_files", cltape_json_count(summary->included_files)},
         {"kernels", cltape_json_count(summary->kernels)},
-        {"launches", cltape_json_count(summary->launches)},
-        {"memory_objects", cltape_json_count(summary->memory_objects)},
-        {"bytes_moved", bytes_moved},
+        {"launches", cltape_json_count(totals->launches)},
+        {"memory_objects", cltape_json_count(totals->memory_objects)},
+        {"input_bytes", cltape_json_count(totals->input_bytes)},
+        {"output_bytes", cltape_json_count(totals->output_bytes)},
         {"format_version", cltape_json_count(summary->file.version)},
         {"file_size", cltape_json_count(summary->file.file_size)},
         {"data_size", cltape_json_count(summary->file.data_size)},
@@ -155,22 +153,23 @@ static void print_origin(const struct cltape_summary *summary)
 
 static void print_counts(const struct cltape_summary *summary)
 {
-    print_line("Calls", "%" PRIu64 " on %" PRIu64 " thread%s, over %.3f s", summary->calls,
-               COUNTED(summary->threads), (double)summary->duration_ns / 1e9);
-    uint64_t failed = summary->failed + summary->failed_later;
+    const struct cltape_totals *totals = &summary->file.totals;
+    print_line("Calls", "%" PRIu64 " on %" PRIu64 " thread%s, over %.3f s", totals->calls,
+               COUNTED(totals->threads), (double)totals->time_ns / 1e9);
+    uint64_t failed = totals->failed + summary->failed_later;
     print_line("Failed", "%" PRIu64 ", besides %" PRIu64 " routine probe%s%s", failed,
-               COUNTED(summary->probes), failed ? "; 'cltape errors' gives the causes" : "");
+               COUNTED(totals->probes), failed ? "; 'cltape errors' gives the causes" : "");
     print_line("Code", "%" PRIu64 " program%s, %" PRIu64 " included file%s, %" PRIu64 " kernel%s",
                COUNTED(summary->programs), COUNTED(summary->included_files),
                COUNTED(summary->kernels));
-    print_line("Launches", "%" PRIu64, summary->launches);
+    print_line("Launches", "%" PRIu64, totals->launches);
 
-    g_autofree char *sent = cltape_size_text(summary->bytes_moved[CLTAPE_TO_DEVICE]);
-    g_autofree char *fetched = cltape_size_text(summary->bytes_moved[CLTAPE_TO_HOST]);
+    g_autofree char *sent = cltape_size_text(totals->input_bytes);
+    g_autofree char *fetched = cltape_size_text(totals->output_bytes);
     g_autofree char *file_size = cltape_size_text(summary->file.file_size);
     g_autofree char *data_size = cltape_size_text(summary->file.data_size);
-    print_line("Memory", "%" PRIu64 " object%s; %s moved to devices, %s back",
-               COUNTED(summary->memory_objects), sent, fetched);
+    print_line("Memory", "%" PRIu64 " object%s; the host gave %s, and got %s back",
+               COUNTED(totals->memory_objects), sent, fetched);
     print_line("File", "%s, format %" PRIu32 "; its bulk data unpacks to %s", file_size,
                summary->file.version, data_size);
 }

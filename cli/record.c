@@ -3,10 +3,16 @@
 #include "recorder/record.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
-static char *output;
+enum {
+    SMALLEST_LIMIT = 1000
+};
+
+static char *output, *outputs, *max_size;
 static gboolean from_source, watch_host_ptr;
 
 static const GOptionEntry options[] = {
@@ -16,6 +22,11 @@ static const GOptionEntry options[] = {
      "Refuse cached binaries, so that the program builds from its sources", NULL},
     {"watch-host-ptr", 0, 0, G_OPTION_ARG_NONE, &watch_host_ptr,
      "Also capture writes to CL_MEM_USE_HOST_PTR memory that skip map and unmap", NULL},
+    {"outputs", 0, 0, G_OPTION_ARG_FILENAME, &outputs,
+     "Store what the program reads back in full (default), or as hashes for an exact comparison",
+     "full|hash"},
+    {"max-size", 0, 0, G_OPTION_ARG_FILENAME, &max_size,
+     "Stop recording before a trace outgrows SIZE, such as 500M; the program runs on", "SIZE"},
     {0},
 };
 
@@ -75,6 +86,35 @@ static char *default_output(const char *program)
                                                  : g_steal_pointer(&path);
 }
 
+/* As in GNU tools, MB is a million bytes, and M or MiB is 2^20. */
+static bool parse_size(const char *text, uint64_t *size)
+{
+    static const char prefixes[] = "kmgt";
+    char *end;
+    double number = g_ascii_strtod(text, &end);
+    g_autofree char *unit = g_strstrip(g_ascii_strdown(end, -1));
+    const char *prefix = *unit ? strchr(prefixes, *unit) : NULL;
+    const char *suffix = prefix ? unit + 1 : unit;
+    bool is_decimal = g_str_equal(suffix, "b");
+    if (prefix)
+        number *= pow(is_decimal ? 1000 : 1024, (double)(prefix - prefixes + 1));
+    if (!(number >= SMALLEST_LIMIT && number < (double)INT64_MAX))
+        return false;
+    *size = (uint64_t)number;
+    return !*suffix || is_decimal || (prefix && g_str_equal(suffix, "ib"));
+}
+
+static bool read_options(struct cltape_record_request *request, struct cltape_error *error)
+{
+    request->hashes_outputs = g_strcmp0(outputs, "hash") == 0;
+    if (outputs && !request->hashes_outputs && !g_str_equal(outputs, "full"))
+        return CLTAPE_FAIL(error, "--outputs takes full or hash, not '%s'", outputs);
+    return !max_size || parse_size(max_size, &request->max_size) ||
+           CLTAPE_FAIL(error,
+                       "--max-size takes a size of at least 1K, such as 500M or 2GB, not '%s'",
+                       max_size);
+}
+
 static int run(char **command)
 {
     g_autofree char *libraries = cltape_installed_path(CLTAPE_LIBRARY_DIR);
@@ -89,7 +129,7 @@ static int run(char **command)
     };
     struct cltape_record_result result;
     struct cltape_error error;
-    if (!cltape_record(&request, &result, &error))
+    if (!read_options(&request, &error) || !cltape_record(&request, &result, &error))
         return cltape_refuse(&error);
     if (result.lost_collector)
         cltape_say("warning: the collector was killed, so %s may be cut short or missing", path);
@@ -108,7 +148,8 @@ const struct cltape_command cltape_record_command = {
     .operands = "-- COMMAND [ARG...]",
     .summary = "Run an unmodified program and write its trace.",
     .examples = "  cltape record -o bug.cltape -- darktable-cli in.raw out.jpg\n"
-                "  cltape record --from-source -- python3 filter.py\n",
+                "  cltape record --from-source -- python3 filter.py\n"
+                "  cltape record --outputs=hash --max-size 2G -- ./server\n",
     .least_operands = 1,
     .most_operands = G_MAXINT,
     .options_come_first = true,

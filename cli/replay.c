@@ -51,6 +51,7 @@ struct session {
     struct cltape_replay_options settings;
     struct cltape_results *results; /* or NULL */
     json_t *reports;
+    struct cltape_outline *first; /* of the first trace, if it could be read */
 };
 
 /* A difference outranks "cannot run", so that `git bisect run` does not skip over it. */
@@ -64,14 +65,17 @@ static int worse(int a, int b)
     return CLTAPE_EXIT_OK;
 }
 
-static int replay_one(const struct session *session, const char *trace, bool is_alone)
+static int replay_one(struct session *session, const char *trace, bool is_alone)
 {
     struct cltape_replay_options settings = session->settings;
     g_autofree char *name = g_path_get_basename(trace);
     g_autofree char *own_folder = dump_folder ? g_build_filename(dump_folder, name, NULL) : NULL;
     settings.dump_folder = is_alone ? dump_folder : own_folder;
     struct cltape_error error;
-    g_autoptr(cltape_replay) replay = cltape_replay_run(trace, session->survey, &settings, &error);
+    g_autoptr(cltape_outline) outline =
+        session->first ? g_steal_pointer(&session->first) : cltape_outline_create(trace, &error);
+    g_autoptr(cltape_replay) replay =
+        outline ? cltape_replay_run(outline, session->survey, &settings, &error) : NULL;
     if (!replay)
         return cltape_refuse(&error);
 
@@ -127,10 +131,10 @@ static bool parse_tolerance(struct cltape_tolerance *tolerance, struct cltape_er
     return !tolerance_text || cltape_tolerance_parse(tolerance_text, tolerance, error);
 }
 
-static struct cltape_survey *survey_of(const struct cltape_target *target,
-                                       struct cltape_error *error)
+static struct cltape_survey *begin_survey(const struct cltape_target *target,
+                                          struct cltape_error *error)
 {
-    return target ? cltape_survey_take(target, CLTAPE_SURVEY_QUICK, CLTAPE_SURVEY_SECONDS, error)
+    return target ? cltape_survey_begin(target, CLTAPE_SURVEY_QUICK, CLTAPE_SURVEY_SECONDS, error)
                   : NULL;
 }
 
@@ -153,18 +157,23 @@ static int run(char **traces)
     bool is_sound = parse_limits(&settings, &error) && parse_tolerance(&settings.tolerance, &error);
     g_autoptr(GPtrArray) rules = is_sound ? cltape_quirks_load(&error) : NULL;
     g_autoptr(cltape_target) target = rules ? cltape_target_parse(target_text, &error) : NULL;
-    g_autoptr(cltape_survey) survey = survey_of(target, &error);
+    g_autoptr(cltape_survey) survey = begin_survey(target, &error);
     g_autoptr(cltape_target) second =
         survey && fallback_text ? cltape_target_parse(fallback_text, &error) : NULL;
-    g_autoptr(cltape_survey) fallback = survey_of(second, &error);
+    g_autoptr(cltape_survey) fallback = begin_survey(second, &error);
     if (!survey || (fallback_text && !fallback))
+        return cltape_refuse(&error);
+    g_autoptr(cltape_outline) first = cltape_outline_create(traces[0], &error);
+    if (!cltape_survey_finish(survey, &error) ||
+        (fallback && !cltape_survey_finish(fallback, &error)))
         return cltape_refuse(&error);
     g_autoptr(cltape_results) results = database ? cltape_results_open(database, &error) : NULL;
     if (database && !results)
         return cltape_refuse(&error);
     settings.rules = rules;
     settings.fallback = fallback;
-    return replay_all(&(struct session){survey, settings, results, NULL}, traces);
+    return replay_all(&(struct session){survey, settings, results, NULL, g_steal_pointer(&first)},
+                      traces);
 }
 
 const struct cltape_command cltape_replay_command = {

@@ -62,11 +62,12 @@ static json_t *difference_json(const struct cltape_difference *first)
         text_or_null(first->function), "kernel", text_or_null(first->kernel), "object",
         text_or_null(first->object ? cltape_object_label(first->object).text : NULL), "offset",
         first->is_data ? cltape_json_count(first->offset) : json_null(), "expected",
-        first->is_data ? json_integer(first->expected_byte) : text_or_null(first->expected.text),
+        first->spread.wrong ? json_integer(first->expected_byte)
+                            : text_or_null(first->expected.text),
         "actual",
-        first->is_data ? json_integer(first->actual_byte) : text_or_null(first->actual.text),
+        first->spread.wrong ? json_integer(first->actual_byte) : text_or_null(first->actual.text),
         "message", cltape_json_text(first->message));
-    if (first->is_data)
+    if (first->spread.wrong)
         json_object_update_new(difference, spread_json(&first->spread));
     return difference;
 }
@@ -206,7 +207,7 @@ static void print_cause(const struct cltape_replay *replay)
     if (!has_difference(findings))
         return;
     cltape_print("  call %" PRIu64 " %s: %s\n", first->call, first->function, first->message);
-    if (first->is_data)
+    if (first->spread.wrong)
         print_spread(&first->spread);
     if (first->is_data && first->kernel[0])
         cltape_print("  last kernel that could write there: %s\n", first->kernel);

@@ -3,7 +3,12 @@ file(GLOB sources CONFIGURE_DEPENDS api/*.c base/*.c call/*.c)
 add_library(cltape_api STATIC ${sources})
 cltape_publish_headers(cltape_api format)
 target_include_directories(cltape_api SYSTEM PUBLIC ${XXHASH_INCLUDE_DIRS})
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    set_source_files_properties(base/hash_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-O3")
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS trace/*.c)
 add_library(cltape_format STATIC ${sources})
-target_link_libraries(cltape_format PUBLIC cltape_api PkgConfig::XXHASH PRIVATE PkgConfig::ZSTD)
+target_link_libraries(cltape_format PUBLIC cltape_api PkgConfig::XXHASH PRIVATE PkgConfig::ZSTD
+                      Threads::Threads)
+set_source_files_properties(trace/filter.c PROPERTIES COMPILE_OPTIONS -O3) # for vector code

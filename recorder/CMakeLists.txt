@@ -21,5 +21,5 @@ endforeach()
 
 # What runs in `cltape record`.
 file(GLOB sources CONFIGURE_DEPENDS collector/*.c)
-add_library(cltape_recorder STATIC ${sources} channel/receiver.c)
+add_library(cltape_recorder STATIC ${sources} channel/clock.c channel/receiver.c)
 target_link_libraries(cltape_recorder PUBLIC cltape_recorder_core cltape_format)

@@ -30,6 +30,8 @@ struct cltape_record_request {
     const char *library_folder; /* where the layer and the stand-in are */
     bool from_source;
     bool watch_host_ptr;
+    bool hashes_outputs;
+    uint64_t max_size; /* of each trace, or 0 */
     void (*report)(const struct cltape_record_report *report);
 };
 

@@ -48,8 +48,8 @@ struct cltape_site {
 
 /* The wrong elements of one output. */
 struct cltape_spread {
-    uint64_t elements, wrong;
-    unsigned telltales; /* a bit for each */
+    uint64_t elements, wrong; /* 0 if the trace has only hashes, and so no values are known */
+    unsigned telltales;       /* a bit for each */
     enum cltape_element worst_element;
     uint64_t worst_offset;
     uint8_t worst_expected[sizeof(uint64_t)], worst_actual[sizeof(uint64_t)];

@@ -98,14 +98,13 @@ static bool perform(struct cltape_job *job, struct cltape_outline *outline,
     return true;
 }
 
-struct cltape_replay *cltape_replay_run(const char *trace, struct cltape_survey *survey,
+struct cltape_replay *cltape_replay_run(struct cltape_outline *outline,
+                                        struct cltape_survey *survey,
                                         const struct cltape_replay_options *options,
                                         struct cltape_error *error)
 {
-    g_autoptr(cltape_outline) outline = cltape_outline_create(trace, error);
     g_autoptr(GHashTable) replacements =
-        outline ? cltape_replacements_create(&outline->catalogue, options->replacements, error)
-                : NULL;
+        cltape_replacements_create(&outline->catalogue, options->replacements, error);
     if (!replacements)
         return NULL;
     g_autoptr(cltape_replay) replay = g_new0(struct cltape_replay, 1);
@@ -118,7 +117,8 @@ struct cltape_replay *cltape_replay_run(const char *trace, struct cltape_survey 
     g_autoptr(cltape_cast) cast = cltape_cast_create(outline, options);
     struct cltape_error lack;
     if (cltape_cast_choose(cast, survey, &lack)) {
-        struct cltape_job job = {trace, survey->target, .playback = cltape_cast_playback(cast)};
+        struct cltape_job job = {outline->path, survey->target,
+                                 .playback = cltape_cast_playback(cast)};
         job.playback.replacements = replacements;
         if (!perform(&job, outline, replay, error))
             return NULL;

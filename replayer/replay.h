@@ -4,6 +4,7 @@
 
 #include "replayer/findings.h"
 #include "replayer/options.h"
+#include "replayer/outline/outline.h"
 #include "replayer/targets/targets.h"
 
 struct cltape_replay {
@@ -18,7 +19,8 @@ struct cltape_replay {
 };
 
 /* A failure is bad input: a file cannot be read or written, or the system refuses a process. */
-struct cltape_replay *cltape_replay_run(const char *trace, struct cltape_survey *survey,
+struct cltape_replay *cltape_replay_run(struct cltape_outline *outline,
+                                        struct cltape_survey *survey,
                                         const struct cltape_replay_options *options,
                                         struct cltape_error *error);
 void cltape_replay_destroy(struct cltape_replay *replay);

@@ -22,6 +22,7 @@ foreach(source ${sources})
                           RUNTIME_OUTPUT_DIRECTORY ${samples_dir})
     add_dependencies(samples sample_${name})
 endforeach()
+target_link_libraries(sample_loads PRIVATE PkgConfig::XXHASH)
 
 if(CLTAPE_SANITIZE)
     execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so

@@ -88,8 +88,11 @@ static void put_json(GString *out, const struct cltape_state *state, const struc
     cltape_put(out, "}}");
 }
 
-static char *render(const struct cltape_dump *dump, const struct cltape_walk *walk)
+static char *render(const struct cltape_dump *dump, struct cltape_walk *walk,
+                    struct cltape_error *error)
 {
+    if (!cltape_walk_recall_kernel(walk, error))
+        return NULL;
     GString *line = g_string_sized_new(256);
     bool is_json = dump->notation == CLTAPE_NOTATION_JSON;
     (is_json ? put_json : put_plain)(line, &walk->state, walk->record.call);
@@ -108,15 +111,24 @@ static bool outlasts_window(const struct cltape_walk *walk, uint64_t number)
     return walk->state.calls >= number && walk->state.calls - number >= WINDOW;
 }
 
+static struct cltape_walk *walk_towards(const char *path, uint64_t call, struct cltape_error *error)
+{
+    struct cltape_walk *walk = cltape_walk_open(path, error);
+    if (walk)
+        cltape_walk_skim(walk, call);
+    return walk;
+}
+
 static char *scout_for(struct cltape_dump *dump, uint64_t number, struct cltape_error *error)
 {
     if (!dump->scout)
-        dump->scout = cltape_walk_open(dump->path, error);
+        dump->scout = walk_towards(dump->path, number, error);
     while (dump->scout && !g_hash_table_contains(dump->scouted, cltape_pointer(number)) &&
            cltape_walk_next(dump->scout, error)) {
         uint64_t ended = wanted_call(dump, dump->scout);
         if (ended && outlasts_window(dump->scout, ended))
-            g_hash_table_insert(dump->scouted, cltape_pointer(ended), render(dump, dump->scout));
+            g_hash_table_insert(dump->scouted, cltape_pointer(ended),
+                                render(dump, dump->scout, error));
     }
     void *line = NULL;
     g_hash_table_steal_extended(dump->scouted, cltape_pointer(number), NULL, &line);
@@ -135,7 +147,7 @@ static char *take_line(struct cltape_dump *dump, uint64_t number, struct cltape_
         }
         uint64_t ended = wanted_call(dump, dump->walk);
         if (ended)
-            dump->window[ended % WINDOW] = render(dump, dump->walk);
+            dump->window[ended % WINDOW] = render(dump, dump->walk, error);
     }
     return g_steal_pointer(&dump->window[number % WINDOW]);
 }
@@ -143,7 +155,7 @@ static char *take_line(struct cltape_dump *dump, uint64_t number, struct cltape_
 struct cltape_dump *cltape_dump_open(const char *path, struct cltape_call_range range,
                                      enum cltape_notation notation, struct cltape_error *error)
 {
-    struct cltape_walk *walk = cltape_walk_open(path, error);
+    struct cltape_walk *walk = walk_towards(path, range.first, error);
     if (!walk)
         return NULL;
     struct cltape_dump *dump = g_new0(struct cltape_dump, 1);

@@ -101,18 +101,13 @@ static void see_needs(struct tally *tally, const struct cltape_call *call)
 static void see_call(struct tally *tally, const struct cltape_call *call)
 {
     struct cltape_summary *summary = tally->summary;
-    const struct cltape_state *state = &summary->walk->state;
-    summary->threads = cltape_max(summary->threads, call->thread);
     if (!call->returned) {
-        struct cltape_call_in_flight in_flight = {call->number, call->thread, call->function->name,
-                                                  cltape_state_kernel_of(state, call)};
+        struct cltape_call_in_flight in_flight = {
+            call->number, call->thread, call->function->name,
+            cltape_state_kernel_of(&summary->walk->state, call)};
         g_array_append_val(summary->in_flight, in_flight);
-    } else if (call->status != CL_SUCCESS) {
-        *(cltape_call_is_probe(call) ? &summary->probes : &summary->failed) += 1;
-    } else {
-        summary->launches += call->function->operation == CLTAPE_OP_LAUNCH;
+    } else if (call->status == CL_SUCCESS) {
         summary->programs += cltape_id_type(cltape_value_id(&call->result)) == CLTAPE_PROGRAM;
-        summary->bytes_moved[state->transfer.direction] += state->transfer.bytes;
         see_needs(tally, call);
     }
 }
@@ -131,15 +126,12 @@ static void see_record(struct tally *tally, const struct cltape_walk *walk)
 {
     struct cltape_summary *summary = tally->summary;
     const struct cltape_record *record = &walk->record;
-    summary->duration_ns = record->time_ns;
     if (record->type == CLTAPE_RECORD_LEAVE)
         see_call(tally, record->call);
     else if (record->type == CLTAPE_RECORD_PROCESS)
         see_process(summary, record);
     else if (record->type == CLTAPE_RECORD_NOTE)
         see_note(tally, record);
-    else if (record->type == CLTAPE_RECORD_MEMORY)
-        summary->memory_objects++;
     else if (record->type == CLTAPE_RECORD_KERNEL)
         g_hash_table_add(tally->kernels, keep(summary, CLTAPE_FIELD(record, KERNEL_NAME)->text));
     if (walk->state.builds.finished)
@@ -151,7 +143,6 @@ static void see_end(struct tally *tally, const struct cltape_state *state)
     struct cltape_summary *summary = tally->summary;
     for (unsigned i = 0; i < state->builds.running->len; i++)
         see_build(tally, state->builds.running->pdata[i]);
-    summary->calls = state->calls;
     summary->kernels = g_hash_table_size(tally->kernels);
     summary->included_files = g_hash_table_size(tally->files);
 
@@ -179,10 +170,15 @@ static bool read_trace(struct cltape_summary *summary, struct cltape_error *erro
     g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) kernels = g_hash_table_new(NULL, NULL);
     struct tally tally = {.summary = summary, .listed = listed, .files = files, .kernels = kernels};
-    while (cltape_walk_next(summary->walk, error))
-        see_record(&tally, summary->walk);
-    see_end(&tally, &summary->walk->state);
-    return !summary->walk->failed;
+    struct cltape_walk *walk = summary->walk;
+    cltape_walk_skim(walk, UINT64_MAX);
+    while (cltape_walk_next(walk, error)) {
+        if (walk->record.type == CLTAPE_RECORD_LEAVE && !walk->record.call->returned)
+            cltape_walk_recall_kernel(walk, error);
+        see_record(&tally, walk);
+    }
+    see_end(&tally, &walk->state);
+    return !walk->failed;
 }
 
 struct cltape_summary *cltape_summary_create(const char *path, struct cltape_error *error)

@@ -1,4 +1,4 @@
-/* What `cltape info` tells: one pass over a trace. */
+/* What `cltape info` tells: from the totals of a trace, and its few notable blocks. */
 #pragma once
 
 #include "analysis/state/walk.h"
@@ -19,12 +19,8 @@ struct cltape_summary {
     uint64_t process_id, unix_time;
     GArray *devices; /* the cltape_device_identity of each that was in a context */
 
-    uint64_t calls, threads, duration_ns;
-    uint64_t failed; /* without probes */
-    uint64_t probes;
     uint64_t failed_later; /* builds that failed after their call had returned success */
-    uint64_t programs, included_files, kernels, launches, memory_objects;
-    uint64_t bytes_moved[CLTAPE_DIRECTION_COUNT];
+    uint64_t programs, included_files, kernels;
 
     const char *ended;
     GArray *in_flight; /* of cltape_call_in_flight */

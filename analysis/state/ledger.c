@@ -1,7 +1,7 @@
 #include "analysis/state/ledger.h"
 
 #include "analysis/state/builds.h"
-#include "analysis/state/id_table.h"
+#include "replayer/outline/id_table.h"
 
 static void destroy_object(void *data)
 {

@@ -1,7 +1,7 @@
 #include "analysis/state/state.h"
 
 #include "analysis/state/effects.h"
-#include "analysis/state/id_table.h"
+#include "replayer/outline/id_table.h"
 #include "replayer/outline/source.h"
 
 void cltape_state_init(struct cltape_state *state)

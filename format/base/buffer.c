@@ -1,7 +1,6 @@
 #include "format/base/buffer.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     MINIMUM_CAPACITY = 256
@@ -23,15 +22,6 @@ bool cltape_buffer_grow(struct cltape_buffer *buffer, size_t extra)
     buffer->data = data;
     buffer->capacity = capacity;
     return true;
-}
-
-void cltape_buffer_append(struct cltape_buffer *buffer, const void *bytes, size_t size)
-{
-    uint8_t *end = size ? cltape_buffer_reserve(buffer, size) : NULL;
-    if (end) {
-        memcpy(end, bytes, size);
-        buffer->size += size;
-    }
 }
 
 void cltape_buffer_release(struct cltape_buffer *buffer)

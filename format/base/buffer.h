@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 struct cltape_buffer {
     uint8_t *data;
@@ -23,7 +24,6 @@ struct cltape_buffer {
 #define CLTAPE_ITEM_COUNT(buffer, type) ((buffer)->size / sizeof(type))
 
 bool cltape_buffer_grow(struct cltape_buffer *buffer, size_t extra);
-void cltape_buffer_append(struct cltape_buffer *buffer, const void *bytes, size_t size);
 void cltape_buffer_release(struct cltape_buffer *buffer);
 
 /* Makes room for `extra` more bytes and returns where they go, or NULL. `size` stays as it is. */
@@ -31,4 +31,14 @@ static inline uint8_t *cltape_buffer_reserve(struct cltape_buffer *buffer, size_
 {
     bool fits = extra < buffer->capacity - buffer->size && !buffer->failed;
     return fits || cltape_buffer_grow(buffer, extra) ? buffer->data + buffer->size : NULL;
+}
+
+static inline void cltape_buffer_append(struct cltape_buffer *buffer, const void *bytes,
+                                        size_t size)
+{
+    uint8_t *end = size ? cltape_buffer_reserve(buffer, size) : NULL;
+    if (end) {
+        memcpy(end, bytes, size);
+        buffer->size += size;
+    }
 }

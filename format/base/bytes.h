@@ -4,6 +4,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are copied as they lie");
 
 enum {
     CLTAPE_VARINT_MAX = 10
@@ -19,11 +22,15 @@ static inline uint64_t cltape_max(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+/* `width` is at most 8. */
 static inline uint64_t cltape_load(const void *from, size_t width)
 {
     uint64_t number = 0;
-    for (size_t i = 0; i < width; i++)
-        number |= (uint64_t)((const uint8_t *)from)[i] << (8 * i);
+    if (width == sizeof number)
+        memcpy(&number, from, sizeof number);
+    else
+        for (size_t i = 0; i < width; i++)
+            number |= (uint64_t)((const uint8_t *)from)[i] << (8 * i);
     return number;
 }
 
@@ -66,12 +73,16 @@ static inline size_t cltape_cursor_left(const struct cltape_cursor *cursor)
 
 static inline bool cltape_varint_get(struct cltape_cursor *cursor, uint64_t *number)
 {
-    *number = 0;
-    for (unsigned shift = 0; shift < 64 && cursor->at < cursor->end; shift += 7) {
-        uint8_t byte = *cursor->at++;
-        *number |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
+    uint64_t sum = 0;
+    const uint8_t *at = cursor->at;
+    for (unsigned shift = 0; shift < 64 && at < cursor->end; shift += 7) {
+        uint8_t byte = *at++;
+        sum |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80) {
+            cursor->at = at;
+            *number = sum;
             return true;
+        }
     }
     return false;
 }

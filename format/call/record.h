@@ -25,6 +25,7 @@ enum cltape_record_type {
     CLTAPE_RECORD_NOTE,
     CLTAPE_RECORD_END,
     CLTAPE_RECORD_FETCHED,
+    CLTAPE_RECORD_RESUME, /* and these */
     CLTAPE_RECORD_TYPE_COUNT
 };
 
@@ -49,6 +50,7 @@ enum { CLTAPE_FETCHED_PROGRAM, CLTAPE_FETCHED_HASH };
 enum { CLTAPE_CALLBACK_TICKET, CLTAPE_CALLBACK_OBJECT, CLTAPE_CALLBACK_STATUS };
 enum { CLTAPE_NOTE_KIND, CLTAPE_NOTE_TEXT };
 enum { CLTAPE_END_HOW, CLTAPE_END_CODE };
+enum { CLTAPE_RESUME_CALL, CLTAPE_RESUME_START, CLTAPE_RESUME_ENTER };
 
 /* INPUT, OUTPUT and CONTESTED */
 enum { CLTAPE_CONTENT_TICKET, CLTAPE_CONTENT_OBJECT, CLTAPE_CONTENT_FLAGS, CLTAPE_CONTENT_LAYOUT,
@@ -59,6 +61,11 @@ enum cltape_content_flag {
     CLTAPE_CONTENT_MAPPED = 1,   /* the bytes are in the mapping that the ticket's call made */
     CLTAPE_CONTENT_CLOBBERS = 2, /* a write that is not known to be complete reads them too */
     CLTAPE_CONTENT_FOREIGN = 4,  /* a foreign object's whole contents, at no host address */
+    CLTAPE_CONTENT_HASHED = 8,   /* an OUTPUT's data is a hash of each chunk of its bytes */
+};
+
+enum {
+    CLTAPE_OUTPUT_HASH_SIZE = 8 /* the low half of cltape_hash */
 };
 
 enum cltape_note_kind {

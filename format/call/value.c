@@ -3,9 +3,6 @@
 #include <string.h>
 
 enum {
-    FIRST_SMALL_NUMBER = 8, /* this first byte and all above it are the number itself */
-    SMALL_NUMBER_COUNT = 256 - FIRST_SMALL_NUMBER,
-    LONGEST_INLINE_BYTES = 512,
     DEEPEST_LIST = 8,
 };
 
@@ -48,58 +45,70 @@ struct cltape_value cltape_value_copy(struct cltape_arena *arena, const struct c
     return copy;
 }
 
-static void put_varint(struct cltape_buffer *output, uint64_t number)
+static void end_at(struct cltape_buffer *output, const uint8_t *end)
 {
-    uint8_t *at = cltape_buffer_reserve(output, CLTAPE_VARINT_MAX);
-    if (at)
-        output->size += (size_t)(cltape_varint_put(at, number) - at);
-}
-
-/* The first byte and the number that most types have after it. */
-static void put_head(struct cltape_buffer *output, enum cltape_value_type type, uint64_t number)
-{
-    uint8_t *at = cltape_buffer_reserve(output, 1 + CLTAPE_VARINT_MAX);
-    if (!at)
-        return;
-    bool is_small = type == CLTAPE_VALUE_NUMBER && number < SMALL_NUMBER_COUNT;
-    *at = (uint8_t)(is_small ? FIRST_SMALL_NUMBER + number : type);
-    bool has_number = !is_small && type > CLTAPE_VALUE_OPAQUE;
-    output->size += has_number ? (size_t)(cltape_varint_put(at + 1, number) - at) : 1;
+    output->size = (size_t)(end - output->data);
 }
 
 static void encode_data(struct cltape_buffer *output, const struct cltape_value *data)
 {
-    put_head(output, CLTAPE_VALUE_DATA, data->number);
+    uint8_t *at = cltape_buffer_reserve(output, (data->count + 1) * CLTAPE_LONGEST_HEAD);
+    if (!at)
+        return;
+    at = cltape_value_put_head(at, CLTAPE_VALUE_DATA, data->number);
     uint64_t expected = 0;
     for (size_t i = 0; i < data->count; i++) {
-        put_varint(output, cltape_zigzag(data->chunks[i] - expected));
+        at = cltape_varint_put(at, cltape_zigzag(data->chunks[i] - expected));
         expected = data->chunks[i] + 1;
     }
+    end_at(output, at);
+}
+
+/* Every call passes through here twice, so plain items are written without a check for room. */
+static void encode_list(const struct cltape_encoder *encoder, const struct cltape_value *list)
+{
+    struct cltape_buffer *output = encoder->output;
+    const struct cltape_value *item = list->items;
+    uint8_t *at = cltape_buffer_reserve(output, (list->count + 1) * CLTAPE_LONGEST_HEAD);
+    if (!at)
+        return;
+    at = cltape_value_put_head(at, CLTAPE_VALUE_LIST, list->count);
+    for (size_t left = list->count; left; left--, item++) {
+        if (item->type < CLTAPE_VALUE_BYTES) {
+            at = cltape_value_put_head(at, item->type, item->number);
+            continue;
+        }
+        end_at(output, at);
+        cltape_value_encode(encoder, item);
+        at = cltape_buffer_reserve(output, left * CLTAPE_LONGEST_HEAD);
+        if (!at)
+            return;
+    }
+    end_at(output, at);
 }
 
 void cltape_value_encode(const struct cltape_encoder *encoder, const struct cltape_value *value)
 {
-    if (value->type < CLTAPE_VALUE_BYTES) {
-        put_head(encoder->output, value->type, value->number);
-    } else if (value->type == CLTAPE_VALUE_LIST) {
-        put_head(encoder->output, value->type, value->count);
-        for (size_t i = 0; i < value->count; i++)
-            cltape_value_encode(encoder, &value->items[i]);
+    struct cltape_buffer *output = encoder->output;
+    size_t size = value->type == CLTAPE_VALUE_BYTES ? value->count : 0;
+    if (value->type == CLTAPE_VALUE_LIST) {
+        encode_list(encoder, value);
     } else if (value->type == CLTAPE_VALUE_DATA) {
-        encode_data(encoder->output, value);
-    } else if (value->count > LONGEST_INLINE_BYTES && encoder->chunker) {
-        struct cltape_value data = encoder->chunker(encoder->arena, value->bytes, value->count);
-        encode_data(encoder->output, &data);
-    } else {
-        put_head(encoder->output, value->type, value->count);
-        cltape_buffer_append(encoder->output, value->bytes, value->count);
+        encode_data(output, value);
+    } else if (size > CLTAPE_LONGEST_INLINE_BYTES && encoder->chunker) {
+        struct cltape_value data = encoder->chunker(encoder->context, value->bytes, size);
+        encode_data(output, &data);
+    } else if (cltape_buffer_reserve(output, CLTAPE_LONGEST_HEAD)) {
+        uint64_t number = value->type == CLTAPE_VALUE_BYTES ? size : value->number;
+        end_at(output, cltape_value_put_head(output->data + output->size, value->type, number));
+        cltape_buffer_append(output, value->bytes, size);
     }
 }
 
 static bool decode_chunks(struct cltape_cursor *input, struct cltape_arena *arena,
                           struct cltape_value *data)
 {
-    uint64_t count = data->number / CLTAPE_CHUNK_SIZE + (data->number % CLTAPE_CHUNK_SIZE != 0);
+    uint64_t count = cltape_chunk_count(data->number);
     if (count > cltape_cursor_left(input))
         return false;
     uint64_t *chunks = cltape_arena_alloc(arena, count, sizeof *chunks);
@@ -115,44 +124,68 @@ static bool decode_chunks(struct cltape_cursor *input, struct cltape_arena *aren
     return chunks != NULL;
 }
 
-static bool decode(struct cltape_cursor *input, struct cltape_arena *arena, unsigned depth,
-                   struct cltape_value *value)
-{
-    if (input->at == input->end)
-        return false;
-    uint8_t first = *input->at++;
-    if (first >= FIRST_SMALL_NUMBER) {
-        *value = cltape_number(first - FIRST_SMALL_NUMBER);
-        return true;
-    }
-    *value = (struct cltape_value){.type = first};
-    if (first > CLTAPE_VALUE_OPAQUE && !cltape_varint_get(input, &value->number))
-        return false;
-    if (first < CLTAPE_VALUE_BYTES)
-        return true;
-    if (first == CLTAPE_VALUE_DATA)
-        return decode_chunks(input, arena, value);
+static bool decode_compound(struct cltape_decoder *decoder, unsigned depth,
+                            struct cltape_value *value);
 
-    /* Every byte or item takes at least a byte, which bounds what a false count can allocate. */
-    uint64_t count = value->number;
-    if (count > cltape_cursor_left(input))
-        return false;
-    if (first == CLTAPE_VALUE_BYTES) {
-        *value = cltape_bytes(cltape_arena_copy(arena, input->at, count), count);
-        input->at += count;
-        return value->bytes != NULL;
-    }
-    *value = cltape_list_of(cltape_arena_alloc(arena, count, sizeof *value), count);
-    if (!value->items || depth == DEEPEST_LIST)
-        return false;
-    for (size_t i = 0; i < count; i++)
-        if (!decode(input, arena, depth + 1, &value->items[i]))
+/* The cursor is kept in a local variable, which the stores to the items cannot alias. */
+static bool decode_items(struct cltape_decoder *decoder, unsigned depth, struct cltape_value *item,
+                         size_t count)
+{
+    struct cltape_cursor input = decoder->input;
+    for (; count; count--, item++) {
+        if (input.at == input.end)
             return false;
+        uint8_t first = *input.at++;
+        bool is_small = first >= CLTAPE_FIRST_SMALL_NUMBER;
+        uint64_t number = is_small ? first - CLTAPE_FIRST_SMALL_NUMBER : 0;
+        if (!is_small && first > CLTAPE_VALUE_OPAQUE && !cltape_varint_get(&input, &number))
+            return false;
+        *item =
+            (struct cltape_value){.type = is_small ? CLTAPE_VALUE_NUMBER : first, .number = number};
+        if (is_small || first < CLTAPE_VALUE_BYTES)
+            continue;
+        decoder->input = input;
+        if (!decode_compound(decoder, depth, item))
+            return false;
+        input.at = decoder->input.at;
+    }
+    decoder->input = input;
     return true;
+}
+
+/* The value has its type, and the number from its head. */
+static bool decode_compound(struct cltape_decoder *decoder, unsigned depth,
+                            struct cltape_value *value)
+{
+    if (value->type == CLTAPE_VALUE_DATA) {
+        decoder->has_data = true;
+        return decode_chunks(&decoder->input, decoder->arena, value);
+    }
+    /* Every byte or item takes at least a byte, which bounds what a false count can allocate. */
+    value->count = value->number;
+    value->number = 0;
+    if (value->count > cltape_cursor_left(&decoder->input))
+        return false;
+    if (value->type == CLTAPE_VALUE_BYTES) {
+        value->text = cltape_arena_copy(decoder->arena, decoder->input.at, value->count);
+        decoder->input.at += value->count;
+        return value->text != NULL;
+    }
+    value->items = cltape_arena_alloc(decoder->arena, value->count, sizeof *value);
+    return value->items && depth < DEEPEST_LIST &&
+           decode_items(decoder, depth + 1, value->items, value->count);
+}
+
+bool cltape_decoder_next(struct cltape_decoder *decoder, struct cltape_value *value)
+{
+    return decode_items(decoder, 0, value, 1);
 }
 
 bool cltape_value_decode(struct cltape_cursor *input, struct cltape_arena *arena,
                          struct cltape_value *value)
 {
-    return decode(input, arena, 0, value);
+    struct cltape_decoder decoder = {*input, arena, false};
+    bool is_decoded = cltape_decoder_next(&decoder, value);
+    *input = decoder.input;
+    return is_decoded;
 }

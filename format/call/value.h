@@ -8,7 +8,7 @@
 
 /* Data is cut into chunks of this size, each stored once. Only a value's last chunk is shorter. */
 enum {
-    CLTAPE_CHUNK_SIZE = 64 * 1024
+    CLTAPE_CHUNK_SIZE = 16 * 1024
 };
 
 enum cltape_value_type {
@@ -20,6 +20,12 @@ enum cltape_value_type {
     CLTAPE_VALUE_BYTES,   /* `count` bytes; when decoded, a NUL follows them */
     CLTAPE_VALUE_LIST,    /* `count` items */
     CLTAPE_VALUE_DATA,    /* `number` bytes, in the `count` chunks that `chunks` names */
+};
+
+enum {
+    CLTAPE_FIRST_SMALL_NUMBER = 8, /* this first byte and all above it are the number itself */
+    CLTAPE_LONGEST_HEAD = 1 + CLTAPE_VARINT_MAX,
+    CLTAPE_LONGEST_INLINE_BYTES = 512, /* more is cheaper as chunks than inside a record */
 };
 
 struct cltape_value {
@@ -65,6 +71,11 @@ static inline struct cltape_value cltape_list_of(struct cltape_value *items, siz
     return (struct cltape_value){.type = CLTAPE_VALUE_LIST, .count = count, .items = items};
 }
 
+static inline uint64_t cltape_chunk_count(uint64_t size)
+{
+    return size / CLTAPE_CHUNK_SIZE + (size % CLTAPE_CHUNK_SIZE != 0);
+}
+
 struct cltape_value cltape_text(const char *text);
 
 /* A list of `count` NULL values; an empty one if memory ran out, which the arena remembers. */
@@ -99,14 +110,25 @@ const struct cltape_value *cltape_value_lookup(const struct cltape_value *pairs,
 /* A deep copy. */
 struct cltape_value cltape_value_copy(struct cltape_arena *arena, const struct cltape_value *value);
 
+/* Encodes a value's first byte, and the number that most types have after it. */
+static inline uint8_t *cltape_value_put_head(uint8_t *at, enum cltape_value_type type,
+                                             uint64_t number)
+{
+    if (type == CLTAPE_VALUE_NUMBER && number < 256 - CLTAPE_FIRST_SMALL_NUMBER) {
+        *at = (uint8_t)(CLTAPE_FIRST_SMALL_NUMBER + number);
+        return at + 1;
+    }
+    *at++ = (uint8_t)type;
+    return type > CLTAPE_VALUE_OPAQUE ? cltape_varint_put(at, number) : at;
+}
+
 /* Turns long BYTES into DATA while they are encoded. */
-typedef struct cltape_value (*cltape_chunker)(struct cltape_arena *arena, const void *bytes,
-                                              size_t size);
+typedef struct cltape_value (*cltape_chunker)(void *context, const void *bytes, size_t size);
 
 struct cltape_encoder {
     struct cltape_buffer *output;
-    cltape_chunker chunker;     /* may be NULL */
-    struct cltape_arena *arena; /* the chunker's */
+    cltape_chunker chunker; /* may be NULL */
+    void *context;          /* the chunker's */
 };
 
 void cltape_value_encode(const struct cltape_encoder *encoder, const struct cltape_value *value);
@@ -114,3 +136,25 @@ void cltape_value_encode(const struct cltape_encoder *encoder, const struct clta
 /* False if the bytes are malformed. All that the value points to is put in the arena. */
 bool cltape_value_decode(struct cltape_cursor *input, struct cltape_arena *arena,
                          struct cltape_value *value);
+
+/* The same, for a caller that must know whether there is DATA in the value. */
+struct cltape_decoder {
+    struct cltape_cursor input;
+    struct cltape_arena *arena;
+    bool has_data;
+};
+
+bool cltape_decoder_next(struct cltape_decoder *decoder, struct cltape_value *value);
+
+/* Peeks at an encoded list: its first item, if that is a number, or else UINT64_MAX. */
+static inline uint64_t cltape_encoded_first_number(struct cltape_cursor list)
+{
+    uint64_t number;
+    if (list.at == list.end || *list.at++ != CLTAPE_VALUE_LIST ||
+        !cltape_varint_get(&list, &number) || list.at == list.end)
+        return UINT64_MAX;
+    uint8_t first = *list.at++;
+    if (first >= CLTAPE_FIRST_SMALL_NUMBER)
+        return first - CLTAPE_FIRST_SMALL_NUMBER;
+    return first == CLTAPE_VALUE_NUMBER && cltape_varint_get(&list, &number) ? number : UINT64_MAX;
+}

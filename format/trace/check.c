@@ -10,8 +10,6 @@
 static const char *const record_shapes[CLTAPE_RECORD_TYPE_COUNT] = {
     [CLTAPE_RECORD_SIGNATURE] = "(nb(bnnnnn)[(bnnnnn)])",
     [CLTAPE_RECORD_PROCESS] = "(n[b][b]bnb)",
-    [CLTAPE_RECORD_ENTER] = "(nnn)",
-    [CLTAPE_RECORD_LEAVE] = "(n.)",
     [CLTAPE_RECORD_PLATFORM] = "(h" INFO ")",
     [CLTAPE_RECORD_DEVICE] = "(h" INFO "HH)",
     [CLTAPE_RECORD_CONTEXT] = "(h[H])",
@@ -28,6 +26,7 @@ static const char *const record_shapes[CLTAPE_RECORD_TYPE_COUNT] = {
     [CLTAPE_RECORD_NOTE] = "(nb)",
     [CLTAPE_RECORD_END] = "(nn)",
     [CLTAPE_RECORD_FETCHED] = "(hn)",
+    [CLTAPE_RECORD_RESUME] = "(nn(nnn))",
 };
 
 enum length_rule {
@@ -36,15 +35,12 @@ enum length_rule {
     UP_TO_LENGTH
 };
 
-/* Besides these shapes, all but numbers may be null or opaque. */
+/* For all but single numbers and handles. Besides these shapes, they may be null or opaque. */
 static const struct kind_rule {
     const char *shapes[3];
     enum length_rule length;
 } kind_rules[CLTAPE_KIND_COUNT] = {
-    [CLTAPE_KIND_NUMBER] = {{"n"}, ANY_LENGTH},
-    [CLTAPE_KIND_SIGNED] = {{"n"}, ANY_LENGTH},
     [CLTAPE_KIND_NUMBERS] = {{"[n]"}, EXACT_LENGTH},
-    [CLTAPE_KIND_HANDLE] = {{"h"}, ANY_LENGTH},
     [CLTAPE_KIND_HANDLES] = {{"[H]"}, EXACT_LENGTH},
     [CLTAPE_KIND_ADDRESS] = {{"a"}, ANY_LENGTH},
     [CLTAPE_KIND_ADDRESSES] = {{"[A]"}, EXACT_LENGTH},
@@ -122,6 +118,11 @@ static bool fits(const char *shape, const struct cltape_value *value)
     return true;
 }
 
+static bool is_hashed(const struct cltape_value *fields)
+{
+    return fields->items[CLTAPE_CONTENT_FLAGS].number & CLTAPE_CONTENT_HASHED;
+}
+
 static bool is_sound_content(const struct cltape_value *fields, size_t data_field)
 {
     struct cltape_layout layout;
@@ -138,17 +139,35 @@ static bool is_sound_content(const struct cltape_value *fields, size_t data_fiel
         end = offset + size;
         total += size;
     }
+    if (is_hashed(fields))
+        total = cltape_chunk_count(total) * CLTAPE_OUTPUT_HASH_SIZE;
     const struct cltape_value *data = &fields->items[data_field];
     return total == (data->type == CLTAPE_VALUE_DATA ? data->number : data->count);
 }
 
+/* ENTER and LEAVE come too often to be matched against a shape. */
+static bool is_call(enum cltape_record_type type, const struct cltape_value *fields)
+{
+    bool is_enter = type == CLTAPE_RECORD_ENTER;
+    if (cltape_value_length(fields) < (is_enter ? (size_t)CLTAPE_ENTER_ARGS : CLTAPE_LEAVE_OUTPUTS))
+        return false;
+    for (size_t i = 0; i < (is_enter ? CLTAPE_ENTER_ARGS : 1); i++)
+        if (fields->items[i].type != CLTAPE_VALUE_NUMBER)
+            return false;
+    return true;
+}
+
 bool cltape_check_fields(enum cltape_record_type type, const struct cltape_value *fields)
 {
+    if (type == CLTAPE_RECORD_ENTER || type == CLTAPE_RECORD_LEAVE)
+        return is_call(type, fields);
     if (!fits(record_shapes[type], fields))
         return false;
     if (type == CLTAPE_RECORD_CONTESTED && !is_sound_content(fields, CLTAPE_CONTENT_BEFORE))
         return false;
-    return !cltape_record_has_content(type) || is_sound_content(fields, CLTAPE_CONTENT_DATA);
+    return !cltape_record_has_content(type) ||
+           (is_sound_content(fields, CLTAPE_CONTENT_DATA) &&
+            (type == CLTAPE_RECORD_OUTPUT || !is_hashed(fields)));
 }
 
 /* A text without a length runs to its NUL; a binary always has one. */
@@ -184,17 +203,27 @@ static bool has_right_length(const struct cltape_call *call,
            (rule == UP_TO_LENGTH && value->count < length);
 }
 
-static bool fits_parameter(const struct cltape_call *call, const struct cltape_parameter *parameter,
-                           const struct cltape_value *value)
+static bool fits_kind(const struct cltape_call *call, const struct cltape_parameter *parameter,
+                      const struct cltape_value *value)
 {
-    if (is_blank(value))
-        return parameter->kind != CLTAPE_KIND_NUMBER && parameter->kind != CLTAPE_KIND_SIGNED;
     const struct kind_rule *rule = &kind_rules[parameter->kind];
     for (size_t i = 0; i < CLTAPE_COUNT_OF(rule->shapes) && rule->shapes[i]; i++)
         if (fits(rule->shapes[i], value))
             return call->function->operation == CLTAPE_OP_UNKNOWN ||
                    has_right_length(call, parameter, value);
     return false;
+}
+
+static inline bool fits_parameter(const struct cltape_call *call,
+                                  const struct cltape_parameter *parameter,
+                                  const struct cltape_value *value)
+{
+    if (parameter->kind == CLTAPE_KIND_NUMBER || parameter->kind == CLTAPE_KIND_SIGNED)
+        return value->type == CLTAPE_VALUE_NUMBER;
+    if (is_blank(value))
+        return true;
+    return parameter->kind == CLTAPE_KIND_HANDLE ? is_handle(value)
+                                                 : fits_kind(call, parameter, value);
 }
 
 bool cltape_check_call(const struct cltape_call *call)

@@ -10,16 +10,52 @@ static int compare_chunk_to_block(const void *key, const void *item)
     return chunk < block->first_chunk ? -1 : chunk - block->first_chunk >= block->count;
 }
 
-static bool list_chunks(struct cltape_cached_block *cached, size_t count)
+static bool list_chunks(struct cltape_cached_block *cached, const struct cltape_block *block)
 {
-    size_t table = cached->raw.size - count * CLTAPE_SIZE_WIDTH, start = 0;
-    cached->starts.size = 0;
-    cltape_buffer_append(&cached->starts, &start, sizeof start);
-    for (size_t i = 0; i < count; i++) {
-        start += cltape_load(cached->raw.data + table + i * CLTAPE_SIZE_WIDTH, CLTAPE_SIZE_WIDTH);
-        cltape_buffer_append(&cached->starts, &start, sizeof start);
+    const uint8_t *data = cached->raw.data;
+    size_t table = cltape_block_data_size(block), start = 0;
+    cached->chunks.size = 0;
+    for (size_t i = 0; i < block->count; i++) {
+        size_t size = cltape_load(data + table + i * CLTAPE_SIZE_WIDTH, CLTAPE_SIZE_WIDTH);
+        if (size > table - start || size > CLTAPE_CHUNK_SIZE)
+            return false;
+        struct cltape_cursor chunk = {data + start, data + start + size};
+        cltape_buffer_append(&cached->chunks, &chunk, sizeof chunk);
+        start += cltape_chunk_room(size);
     }
-    return start == table && !cached->starts.failed;
+    return start == table && !cached->chunks.failed;
+}
+
+static void empty(struct cltape_cached_block *slot)
+{
+    cltape_buffer_release(&slot->raw);
+    cltape_buffer_release(&slot->chunks);
+    *slot = (struct cltape_cached_block){0};
+}
+
+/* An empty one if the budget allows, or else the one that has been unused for longest. */
+static struct cltape_cached_block *slot_for(struct cltape_chunk_cache *cache,
+                                            const struct cltape_block *block)
+{
+    struct cltape_cached_block *oldest = NULL, *unused = NULL;
+    size_t bytes = block->raw_size;
+    for (struct cltape_cached_block *slot = cache->blocks;
+         slot < cache->blocks + CLTAPE_CACHED_BLOCKS; slot++) {
+        if (slot->block == block)
+            return slot;
+        bytes += slot->raw.size;
+        if (!slot->last_use)
+            unused = slot;
+        else if (!oldest || slot->last_use < oldest->last_use)
+            oldest = slot;
+    }
+    if (!oldest || (unused && bytes <= CLTAPE_CACHED_BYTES))
+        return unused;
+    if (bytes - oldest->raw.size <= CLTAPE_CACHED_BYTES &&
+        oldest->raw.size <= 2 * (size_t)block->raw_size)
+        return oldest;
+    empty(oldest);
+    return slot_for(cache, block);
 }
 
 static struct cltape_cached_block *fetch(struct cltape_chunk_cache *cache,
@@ -27,17 +63,16 @@ static struct cltape_cached_block *fetch(struct cltape_chunk_cache *cache,
                                          const struct cltape_block *block,
                                          struct cltape_error *error)
 {
-    struct cltape_cached_block *slot = &cache->blocks[0];
-    for (size_t i = 1; i < CLTAPE_CACHED_BLOCKS && slot->block != block; i++)
-        if (cache->blocks[i].block == block || cache->blocks[i].last_use < slot->last_use)
-            slot = &cache->blocks[i];
+    struct cltape_cached_block *slot = &cache->blocks[cache->latest];
+    slot = slot->block == block ? slot : slot_for(cache, block);
+    cache->latest = (size_t)(slot - cache->blocks);
     slot->last_use = ++cache->uses;
     if (slot->block == block)
         return slot;
     slot->block = NULL;
     if (!cltape_container_load(container, block, &slot->raw, error))
         return NULL;
-    if (!list_chunks(slot, block->count)) {
+    if (!list_chunks(slot, block)) {
         cltape_container_damaged(container, block->offset, "its chunks do not add up", error);
         return NULL;
     }
@@ -45,27 +80,23 @@ static struct cltape_cached_block *fetch(struct cltape_chunk_cache *cache,
     return slot;
 }
 
-static const uint8_t *find_chunk(struct cltape_chunk_cache *cache,
-                                 struct cltape_container *container, uint64_t chunk, uint64_t size,
-                                 struct cltape_error *error)
+bool cltape_chunk_cache_find(struct cltape_chunk_cache *cache, struct cltape_container *container,
+                             uint64_t number, struct cltape_cursor *chunk,
+                             struct cltape_error *error)
 {
-    size_t block_count = CLTAPE_ITEM_COUNT(&container->chunk_blocks, struct cltape_block);
+    size_t block_count = CLTAPE_BLOCK_COUNT(&container->chunk_blocks);
     const struct cltape_block *block = NULL;
     if (block_count)
-        block = bsearch(&chunk, container->chunk_blocks.data, block_count, sizeof *block,
+        block = bsearch(&number, container->chunk_blocks.data, block_count, sizeof *block,
                         compare_chunk_to_block);
     if (!block) {
         cltape_container_damaged(container, container->size, "a chunk is missing", error);
-        return NULL;
+        return false;
     }
     const struct cltape_cached_block *cached = fetch(cache, container, block, error);
-    if (!cached)
-        return NULL;
-    const size_t *start = CLTAPE_ITEMS(&cached->starts, size_t) + (chunk - block->first_chunk);
-    if (start[1] - start[0] == size)
-        return cached->raw.data + start[0];
-    cltape_container_damaged(container, block->offset, "a chunk has the wrong size", error);
-    return NULL;
+    if (cached)
+        *chunk = CLTAPE_ITEMS(&cached->chunks, struct cltape_cursor)[number - block->first_chunk];
+    return cached;
 }
 
 bool cltape_chunk_cache_copy(struct cltape_chunk_cache *cache, struct cltape_container *container,
@@ -75,11 +106,14 @@ bool cltape_chunk_cache_copy(struct cltape_chunk_cache *cache, struct cltape_con
     while (size) {
         uint64_t index = offset / CLTAPE_CHUNK_SIZE, skipped = offset % CLTAPE_CHUNK_SIZE;
         uint64_t chunk_size = cltape_min(CLTAPE_CHUNK_SIZE, data->number - (offset - skipped));
-        const uint8_t *chunk = find_chunk(cache, container, data->chunks[index], chunk_size, error);
-        if (!chunk)
+        struct cltape_cursor chunk;
+        if (!cltape_chunk_cache_find(cache, container, data->chunks[index], &chunk, error))
             return false;
+        if (cltape_cursor_left(&chunk) != chunk_size)
+            return cltape_container_damaged(container, container->size,
+                                            "a chunk has the wrong size", error);
         size_t taken = cltape_min(size, chunk_size - skipped);
-        memcpy(to, chunk + skipped, taken);
+        memcpy(to, chunk.at + skipped, taken);
         to += taken;
         offset += taken;
         size -= taken;
@@ -89,8 +123,6 @@ bool cltape_chunk_cache_copy(struct cltape_chunk_cache *cache, struct cltape_con
 
 void cltape_chunk_cache_release(struct cltape_chunk_cache *cache)
 {
-    for (size_t i = 0; i < CLTAPE_CACHED_BLOCKS; i++) {
-        cltape_buffer_release(&cache->blocks[i].raw);
-        cltape_buffer_release(&cache->blocks[i].starts);
-    }
+    for (size_t i = 0; i < CLTAPE_CACHED_BLOCKS; i++)
+        empty(&cache->blocks[i]);
 }

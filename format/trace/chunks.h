@@ -5,7 +5,8 @@
 #include "format/trace/container.h"
 
 enum {
-    CLTAPE_CACHED_BLOCKS = 16
+    CLTAPE_CACHED_BLOCKS = 96,
+    CLTAPE_CACHED_BYTES = 100 << 20,
 };
 
 /* A zeroed cache is empty. */
@@ -14,10 +15,16 @@ struct cltape_chunk_cache {
         const struct cltape_block *block;
         uint64_t last_use;
         struct cltape_buffer raw;
-        struct cltape_buffer starts; /* of size_t: each chunk's, then the last one's end */
+        struct cltape_buffer chunks; /* of struct cltape_cursor */
     } blocks[CLTAPE_CACHED_BLOCKS];
     uint64_t uses;
+    size_t latest;
 };
+
+/* The chunk lives until the cache is used again. */
+bool cltape_chunk_cache_find(struct cltape_chunk_cache *cache, struct cltape_container *container,
+                             uint64_t number, struct cltape_cursor *chunk,
+                             struct cltape_error *error);
 
 /* Copies a range that lies within a DATA value. */
 bool cltape_chunk_cache_copy(struct cltape_chunk_cache *cache, struct cltape_container *container,

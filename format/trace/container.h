@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/base/buffer.h"
+#include "format/base/bytes.h"
 #include "format/base/error.h"
 
 #include <stdio.h>
@@ -9,9 +10,10 @@
 enum {
     CLTAPE_FORMAT_VERSION = 1,
     CLTAPE_FILE_HEADER_SIZE = 16,
-    CLTAPE_BLOCK_HEADER_SIZE = 28,
+    CLTAPE_LONGEST_BLOCK_HEADER = 128,
     CLTAPE_LARGEST_BLOCK = 64 << 20,
     CLTAPE_SIZE_WIDTH = 4, /* of the sizes at the end of a block */
+    CLTAPE_CHUNK_ALIGNMENT = 8,
 };
 
 enum cltape_block_type {
@@ -20,19 +22,49 @@ enum cltape_block_type {
     CLTAPE_BLOCK_LAST_RECORDS
 };
 
+/* Of a trace up to some record. */
+struct cltape_totals {
+    uint64_t calls, time_ns, threads;
+    uint64_t failed; /* without probes */
+    uint64_t probes, launches, memory_objects;
+    uint64_t input_bytes, output_bytes;
+};
+
+/* What the header of a block of records tells, so that a reader may pass it by. */
+struct cltape_synopsis {
+    struct cltape_totals totals;            /* at its end */
+    uint64_t is_notable;                    /* a summary needs more of it than that */
+    uint64_t lowest_kernel, highest_kernel; /* the ids in its KERNEL records; 0 without any */
+};
+
 struct cltape_block {
-    uint32_t type;
+    uint16_t type, filter;
     uint32_t payload_size;
     uint32_t raw_size;
     uint32_t count;
     uint64_t checksum;
     uint64_t offset;      /* of its header in the file */
     uint64_t first_chunk; /* how many chunks come before it */
+    struct cltape_synopsis synopsis;
 };
 
+/* The room that a block's chunks take; 0 for a block of records. */
+static inline size_t cltape_block_data_size(const struct cltape_block *block)
+{
+    return block->type == CLTAPE_BLOCK_CHUNKS ? block->raw_size - block->count * CLTAPE_SIZE_WIDTH
+                                              : 0;
+}
+
+static inline size_t cltape_chunk_room(size_t size)
+{
+    return size + -size % CLTAPE_CHUNK_ALIGNMENT;
+}
+
 void cltape_file_header_put(uint8_t header[CLTAPE_FILE_HEADER_SIZE], uint32_t version);
-void cltape_block_header_put(uint8_t header[CLTAPE_BLOCK_HEADER_SIZE],
-                             const struct cltape_block *block);
+
+/* Gives its size. */
+size_t cltape_block_header_put(uint8_t header[CLTAPE_LONGEST_BLOCK_HEADER],
+                               const struct cltape_block *block);
 
 /* A trace opened for reading, with the headers of all its whole blocks. */
 struct cltape_container {
@@ -43,7 +75,7 @@ struct cltape_container {
     uint64_t fingerprint;
     bool complete;
     struct cltape_buffer record_blocks, chunk_blocks; /* of struct cltape_block */
-    struct cltape_buffer payload;
+    struct cltape_buffer payload, filtered;
     struct ZSTD_DCtx_s *decompressor;
 };
 
@@ -52,10 +84,14 @@ bool cltape_container_init(struct cltape_container *container, const char *path,
                            struct cltape_error *error);
 void cltape_container_release(struct cltape_container *container);
 
-/* Checks a block's payload and, unless `raw` is NULL, decompresses it there. */
+/* Checks a block's payload and, unless `raw` is NULL, unpacks it there. */
 bool cltape_container_load(struct cltape_container *container, const struct cltape_block *block,
                            struct cltape_buffer *raw, struct cltape_error *error);
 
 /* Reports damage, and gives false. */
 bool cltape_container_damaged(const struct cltape_container *container, uint64_t offset,
                               const char *symptom, struct cltape_error *error);
+
+/* CLTAPE_BLOCKS(&container->record_blocks) */
+#define CLTAPE_BLOCKS(buffer) CLTAPE_ITEMS(buffer, const struct cltape_block)
+#define CLTAPE_BLOCK_COUNT(buffer) CLTAPE_ITEM_COUNT(buffer, struct cltape_block)

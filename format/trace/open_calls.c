@@ -17,7 +17,7 @@ struct cltape_open_call *cltape_open_calls_find(const struct cltape_open_calls *
 const struct cltape_call *cltape_open_calls_enter(struct cltape_open_calls *calls,
                                                   const struct cltape_function *function,
                                                   const struct cltape_record *record,
-                                                  struct cltape_arena *arena)
+                                                  uint64_t number, struct cltape_arena *arena)
 {
     if (record->fields.count < CLTAPE_ENTER_ARGS + function->parameter_count)
         return NULL;
@@ -31,15 +31,15 @@ const struct cltape_call *cltape_open_calls_enter(struct cltape_open_calls *call
     struct cltape_arena used = open->arena;
     open->arena = *arena;
     *arena = used;
-    open->call = (struct cltape_call){
-        .function = function,
-        .number = ++calls->entered,
-        .thread = record->thread,
-        .ticket = CLTAPE_FIELD(record, ENTER_TICKET)->number,
-        .flags = CLTAPE_FIELD(record, ENTER_FLAGS)->number,
-        .start_ns = record->time_ns,
-        .end_ns = record->time_ns,
-    };
+    /* Zeroing the arguments too would take a third of the time. */
+    struct cltape_call *call = memset(&open->call, 0, offsetof(struct cltape_call, args));
+    call->function = function;
+    call->number = number;
+    call->thread = record->thread;
+    call->ticket = CLTAPE_FIELD(record, ENTER_TICKET)->number;
+    call->flags = CLTAPE_FIELD(record, ENTER_FLAGS)->number;
+    call->start_ns = call->end_ns = record->time_ns;
+    call->args[0] = cltape_null;
     memcpy(open->call.args, record->fields.items + CLTAPE_ENTER_ARGS,
            function->parameter_count * sizeof open->call.args[0]);
     return cltape_check_call(&open->call) ? &open->call : NULL;

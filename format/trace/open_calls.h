@@ -25,7 +25,7 @@ struct cltape_open_call *cltape_open_calls_find(const struct cltape_open_calls *
 const struct cltape_call *cltape_open_calls_enter(struct cltape_open_calls *calls,
                                                   const struct cltape_function *function,
                                                   const struct cltape_record *record,
-                                                  struct cltape_arena *arena);
+                                                  uint64_t number, struct cltape_arena *arena);
 const struct cltape_call *cltape_open_calls_leave(struct cltape_open_calls *calls,
                                                   const struct cltape_record *record);
 

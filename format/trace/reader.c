@@ -1,30 +1,25 @@
 #include "format/trace/reader.h"
 
-#include "format/trace/check.h"
-#include "format/trace/chunks.h"
 #include "format/trace/open_calls.h"
+#include "format/trace/records.h"
 #include "format/trace/signature.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    MOST_FUNCTIONS = 4096
-};
 
 struct cltape_reader {
     struct cltape_container container;
     struct cltape_chunk_cache chunks;
     struct cltape_trace_facts facts;
 
-    const struct cltape_block *block; /* the one that records come from now */
-    size_t blocks_read;
-    struct cltape_buffer raw;
-    struct cltape_cursor records, times;
-    uint64_t time_ns;
+    struct cltape_records records;
+    size_t next_block;
+    uint64_t skim_until;
+    struct cltape_buffer skipped; /* of size_t: blocks with kernels that have not been recalled */
+    bool has_skipped;             /* the block before this one */
 
-    struct cltape_arena record_arena, signature_arena;
-    const struct cltape_function *functions[MOST_FUNCTIONS];
+    struct cltape_arena signature_arena;
+    const struct cltape_function *functions[CLTAPE_MOST_FUNCTIONS];
     struct cltape_open_calls calls;
 };
 
@@ -46,9 +41,12 @@ struct cltape_reader *cltape_reader_open(const char *path, struct cltape_error *
         .fingerprint = container->fingerprint,
         .complete = container->complete,
     };
-    const struct cltape_block *blocks = CLTAPE_ITEMS(&container->chunk_blocks, struct cltape_block);
-    for (size_t i = 0; i < CLTAPE_ITEM_COUNT(&container->chunk_blocks, struct cltape_block); i++)
-        reader->facts.data_size += blocks[i].raw_size - blocks[i].count * CLTAPE_SIZE_WIDTH;
+    for (size_t i = 0; i < CLTAPE_BLOCK_COUNT(&container->chunk_blocks); i++)
+        reader->facts.data_size +=
+            cltape_block_data_size(CLTAPE_BLOCKS(&container->chunk_blocks) + i);
+    size_t count = CLTAPE_BLOCK_COUNT(&container->record_blocks);
+    if (count)
+        reader->facts.totals = CLTAPE_BLOCKS(&container->record_blocks)[count - 1].synopsis.totals;
     return reader;
 }
 
@@ -57,9 +55,9 @@ void cltape_reader_close(struct cltape_reader *reader)
     if (!reader)
         return;
     cltape_open_calls_release(&reader->calls);
-    cltape_arena_release(&reader->record_arena);
+    cltape_records_release(&reader->records);
     cltape_arena_release(&reader->signature_arena);
-    cltape_buffer_release(&reader->raw);
+    cltape_buffer_release(&reader->skipped);
     cltape_chunk_cache_release(&reader->chunks);
     cltape_container_release(&reader->container);
     free(reader);
@@ -73,7 +71,8 @@ const struct cltape_trace_facts *cltape_reader_facts(const struct cltape_reader 
 static bool damaged(const struct cltape_reader *reader, const char *symptom,
                     struct cltape_error *error)
 {
-    return cltape_container_damaged(&reader->container, reader->block->offset, symptom, error);
+    return cltape_container_damaged(&reader->container, reader->records.block->offset, symptom,
+                                    error);
 }
 
 bool cltape_reader_copy(struct cltape_reader *reader, const struct cltape_value *data,
@@ -94,9 +93,8 @@ bool cltape_reader_copy(struct cltape_reader *reader, const struct cltape_value 
 static bool verify_blocks(struct cltape_container *container, const struct cltape_buffer *blocks,
                           struct cltape_error *error)
 {
-    for (size_t i = 0; i < CLTAPE_ITEM_COUNT(blocks, struct cltape_block); i++)
-        if (!cltape_container_load(container, &CLTAPE_ITEMS(blocks, struct cltape_block)[i], NULL,
-                                   error))
+    for (size_t i = 0; i < CLTAPE_BLOCK_COUNT(blocks); i++)
+        if (!cltape_container_load(container, CLTAPE_BLOCKS(blocks) + i, NULL, error))
             return false;
     return true;
 }
@@ -108,78 +106,109 @@ bool cltape_reader_verify(struct cltape_reader *reader, struct cltape_error *err
            verify_blocks(container, &container->chunk_blocks, error);
 }
 
-static bool load_next_block(struct cltape_reader *reader, struct cltape_error *error)
+void cltape_reader_skim(struct cltape_reader *reader, uint64_t until_call)
 {
-    reader->block =
-        CLTAPE_ITEMS(&reader->container.record_blocks, struct cltape_block) + reader->blocks_read++;
-    if (!cltape_container_load(&reader->container, reader->block, &reader->raw, error))
-        return false;
-    size_t size = reader->raw.size - CLTAPE_SIZE_WIDTH;
-    const uint8_t *end = reader->raw.data + size;
-    uint64_t times_size = cltape_load(end, CLTAPE_SIZE_WIDTH);
-    if (times_size > size)
-        return damaged(reader, "a block's times are longer than the block", error);
-    reader->records = (struct cltape_cursor){reader->raw.data, end - times_size};
-    reader->times = (struct cltape_cursor){end - times_size, end};
-    return true;
+    reader->skim_until = until_call;
 }
 
-static bool load_data(struct cltape_reader *reader, struct cltape_value *value,
-                      struct cltape_error *error)
+static bool recall_kernels_in(struct cltape_reader *reader, size_t block,
+                              void (*take)(void *, const struct cltape_record *), void *context,
+                              struct cltape_error *error)
 {
-    for (size_t i = 0; i < cltape_value_length(value); i++)
-        if (value->items[i].type >= CLTAPE_VALUE_LIST &&
-            !load_data(reader, &value->items[i], error))
+    struct cltape_records records = {0};
+    struct cltape_record record;
+    bool is_sound = cltape_records_load(&records, &reader->container, block, error);
+    while (is_sound && cltape_records_remain(&records)) {
+        is_sound =
+            cltape_records_next(&records, &reader->container, &reader->chunks, &record, error);
+        if (is_sound && record.type == CLTAPE_RECORD_KERNEL)
+            take(context, &record);
+    }
+    cltape_records_release(&records);
+    return is_sound;
+}
+
+bool cltape_reader_recall_kernel(struct cltape_reader *reader, cltape_id kernel,
+                                 void (*take)(void *context, const struct cltape_record *record),
+                                 void *context, struct cltape_error *error)
+{
+    size_t *skipped = CLTAPE_ITEMS(&reader->skipped, size_t);
+    for (size_t i = CLTAPE_ITEM_COUNT(&reader->skipped, size_t); i-- > 0;) {
+        size_t block = skipped[i];
+        const struct cltape_synopsis *synopsis =
+            &CLTAPE_BLOCKS(&reader->container.record_blocks)[block].synopsis;
+        if (kernel < synopsis->lowest_kernel || kernel > synopsis->highest_kernel)
+            continue;
+        reader->skipped.size -= sizeof block;
+        skipped[i] = skipped[CLTAPE_ITEM_COUNT(&reader->skipped, size_t)];
+        if (!recall_kernels_in(reader, block, take, context, error))
             return false;
-    if (value->type != CLTAPE_VALUE_DATA)
-        return true;
-    char *bytes = cltape_arena_alloc(&reader->record_arena, value->number + 1, 1);
-    if (!bytes)
-        return CLTAPE_FAIL(error, "out of memory while reading %s", reader->container.path);
-    bytes[value->number] = '\0';
-    if (!cltape_reader_copy(reader, value, 0, bytes, value->number, error))
-        return false;
-    *value = cltape_bytes(bytes, value->number);
+    }
     return true;
 }
 
-static bool decode_record(struct cltape_reader *reader, struct cltape_record *record,
-                          struct cltape_error *error)
+static void skip_blocks(struct cltape_reader *reader)
 {
-    uint64_t type, elapsed;
-    cltape_arena_reset(&reader->record_arena);
-    if (!cltape_varint_get(&reader->records, &type) || type == 0 ||
-        type >= CLTAPE_RECORD_TYPE_COUNT || !cltape_varint_get(&reader->records, &record->thread) ||
-        !cltape_varint_get(&reader->times, &elapsed) ||
-        !cltape_value_decode(&reader->records, &reader->record_arena, &record->fields))
-        return damaged(reader, "a record is malformed", error);
-    record->type = (enum cltape_record_type)type;
-    record->time_ns = reader->time_ns += elapsed;
-    if (!cltape_record_has_content(record->type) && !load_data(reader, &record->fields, error))
-        return false;
-    return cltape_check_fields(record->type, &record->fields) ||
-           damaged(reader, "a record has the wrong fields", error);
+    const struct cltape_buffer *blocks = &reader->container.record_blocks;
+    reader->has_skipped = false;
+    for (; reader->next_block + 1 < CLTAPE_BLOCK_COUNT(blocks); reader->next_block++) {
+        const struct cltape_synopsis *synopsis =
+            &CLTAPE_BLOCKS(blocks)[reader->next_block].synopsis;
+        if (synopsis->is_notable || synopsis->totals.calls >= reader->skim_until)
+            return;
+        if (synopsis->highest_kernel)
+            cltape_buffer_append(&reader->skipped, &reader->next_block, sizeof reader->next_block);
+        while (cltape_open_calls_abandon(&reader->calls))
+            continue;
+        reader->calls.entered = synopsis->totals.calls;
+        reader->has_skipped = true;
+    }
+}
+
+/* A reader that skips relies on the synopses, so one that does not holds them to the records. */
+static bool agrees_with_synopsis(const struct cltape_reader *reader)
+{
+    const struct cltape_block *block = reader->records.block;
+    return !block || (block->synopsis.totals.calls == reader->calls.entered &&
+                      block->synopsis.totals.time_ns == reader->records.time_ns);
 }
 
 static bool learn_signature(struct cltape_reader *reader, const struct cltape_record *record)
 {
     uint64_t number = CLTAPE_FIELD(record, SIGNATURE_NUMBER)->number;
-    if (number >= MOST_FUNCTIONS || reader->functions[number])
+    if (number >= CLTAPE_MOST_FUNCTIONS || reader->functions[number])
         return false;
     reader->functions[number] = cltape_signature_unpack(&reader->signature_arena, &record->fields);
     return reader->functions[number] != NULL;
 }
 
+static bool enter(struct cltape_reader *reader, struct cltape_record *record, uint64_t call)
+{
+    uint64_t number = CLTAPE_FIELD(record, ENTER_FUNCTION)->number;
+    if (number >= CLTAPE_MOST_FUNCTIONS || !reader->functions[number])
+        return false;
+    record->call = cltape_open_calls_enter(&reader->calls, reader->functions[number], record, call,
+                                           &reader->records.arena);
+    return record->call != NULL;
+}
+
+static bool resume(struct cltape_reader *reader, const struct cltape_record *record)
+{
+    struct cltape_record as_entered = {
+        .thread = record->thread,
+        .time_ns = CLTAPE_FIELD(record, RESUME_START)->number,
+        .fields = *CLTAPE_FIELD(record, RESUME_ENTER),
+    };
+    return !reader->has_skipped ||
+           enter(reader, &as_entered, CLTAPE_FIELD(record, RESUME_CALL)->number);
+}
+
 static bool attach_call(struct cltape_reader *reader, struct cltape_record *record)
 {
-    if (record->type == CLTAPE_RECORD_ENTER) {
-        uint64_t number = CLTAPE_FIELD(record, ENTER_FUNCTION)->number;
-        if (number >= MOST_FUNCTIONS || !reader->functions[number])
-            return false;
-        record->call = cltape_open_calls_enter(&reader->calls, reader->functions[number], record,
-                                               &reader->record_arena);
-        return record->call != NULL;
-    }
+    if (record->type == CLTAPE_RECORD_ENTER)
+        return enter(reader, record, ++reader->calls.entered);
+    if (record->type == CLTAPE_RECORD_RESUME)
+        return resume(reader, record);
     if (record->type == CLTAPE_RECORD_LEAVE) {
         record->call = cltape_open_calls_leave(&reader->calls, record);
         return record->call != NULL;
@@ -197,28 +226,42 @@ static enum cltape_read_result next_unfinished(struct cltape_reader *reader,
         return CLTAPE_READ_DONE;
     *record = (struct cltape_record){.type = CLTAPE_RECORD_LEAVE,
                                      .thread = call->thread,
-                                     .time_ns = reader->time_ns,
+                                     .time_ns = reader->records.time_ns,
                                      .call = call};
+    return CLTAPE_READ_RECORD;
+}
+
+static enum cltape_read_result find_records(struct cltape_reader *reader,
+                                            struct cltape_error *error)
+{
+    while (!cltape_records_remain(&reader->records)) {
+        if (!agrees_with_synopsis(reader)) {
+            damaged(reader, "a block's synopsis does not fit its records", error);
+            return CLTAPE_READ_FAILED;
+        }
+        if (reader->next_block == CLTAPE_BLOCK_COUNT(&reader->container.record_blocks))
+            return CLTAPE_READ_DONE;
+        skip_blocks(reader);
+        if (!cltape_records_load(&reader->records, &reader->container, reader->next_block++, error))
+            return CLTAPE_READ_FAILED;
+    }
     return CLTAPE_READ_RECORD;
 }
 
 enum cltape_read_result cltape_reader_next(struct cltape_reader *reader,
                                            struct cltape_record *record, struct cltape_error *error)
 {
-    size_t block_count = CLTAPE_ITEM_COUNT(&reader->container.record_blocks, struct cltape_block);
     do {
-        while (reader->records.at == reader->records.end) {
-            if (reader->blocks_read == block_count)
-                return next_unfinished(reader, record);
-            if (!load_next_block(reader, error))
-                return CLTAPE_READ_FAILED;
-        }
-        if (!decode_record(reader, record, error))
+        enum cltape_read_result found = find_records(reader, error);
+        if (found != CLTAPE_READ_RECORD)
+            return found == CLTAPE_READ_DONE ? next_unfinished(reader, record) : found;
+        if (!cltape_records_next(&reader->records, &reader->container, &reader->chunks, record,
+                                 error))
             return CLTAPE_READ_FAILED;
         if (!attach_call(reader, record)) {
             damaged(reader, "a call does not fit its function", error);
             return CLTAPE_READ_FAILED;
         }
-    } while (record->type == CLTAPE_RECORD_SIGNATURE);
+    } while (record->type == CLTAPE_RECORD_SIGNATURE || record->type == CLTAPE_RECORD_RESUME);
     return CLTAPE_READ_RECORD;
 }

@@ -5,8 +5,8 @@
  * record's layout is valid, with rising spans inside it and as many bytes as they cover. */
 #pragma once
 
-#include "format/base/error.h"
 #include "format/call/record.h"
+#include "format/trace/container.h"
 
 struct cltape_reader;
 
@@ -16,6 +16,7 @@ struct cltape_trace_facts {
     uint64_t fingerprint; /* changes with the contents */
     uint64_t data_size;   /* of all chunks, before compression */
     bool complete;        /* false if the file was cut short */
+    struct cltape_totals totals;
 };
 
 enum cltape_read_result {
@@ -35,6 +36,15 @@ const struct cltape_trace_facts *cltape_reader_facts(const struct cltape_reader 
 enum cltape_read_result cltape_reader_next(struct cltape_reader *reader,
                                            struct cltape_record *record,
                                            struct cltape_error *error);
+
+/* Lets the reader pass by the blocks that come before this call is entered, other than the last and
+ * those that are notable. A LEAVE may then come without its ENTER. */
+void cltape_reader_skim(struct cltape_reader *reader, uint64_t until_call);
+
+/* Passes on the KERNEL records of the skipped blocks that may describe this kernel, once each. */
+bool cltape_reader_recall_kernel(struct cltape_reader *reader, cltape_id kernel,
+                                 void (*take)(void *context, const struct cltape_record *record),
+                                 void *context, struct cltape_error *error);
 
 /* Copies `size` bytes from `offset` on of a BYTES or DATA value. */
 bool cltape_reader_copy(struct cltape_reader *reader, const struct cltape_value *data,

@@ -4,6 +4,10 @@
 #include "format/call/value.h"
 
 enum {
+    CLTAPE_MOST_FUNCTIONS = 4096 /* a trace numbers its functions below this */
+};
+
+enum {
     CLTAPE_SIGNATURE_NUMBER,
     CLTAPE_SIGNATURE_NAME,
     CLTAPE_SIGNATURE_RESULT,

@@ -1,17 +1,13 @@
 #include "format/trace/writer.h"
 
-#include "format/trace/container.h"
-#include "format/trace/signature.h"
-
-#include <errno.h>
 #include <stdlib.h>
-#include <xxhash.h>
-#include <zstd.h>
 
 enum {
-    FULL_BLOCK = 1 << 20,
-    CHUNK_LEVEL = 1,
-    RECORD_LEVEL = 3
+    QUICK_BLOCK = 1 << 20,
+    THOROUGH_BLOCK = 4 << 20,
+    SMALLEST_BLOCK = 1 << 10,
+    LOOKAHEAD = 512,       /* a compressing thread had the buffer last */
+    BLOCKS_PER_LIMIT = 16, /* so that little of a limited file's room goes unused */
 };
 
 /* A block is its items, then a column with a few bytes about each. */
@@ -20,80 +16,43 @@ struct open_block {
     uint32_t count;
 };
 
-struct cltape_writer {
-    FILE *file;
-    uint64_t size;
-    int failure;
-    ZSTD_CCtx *compressor;
-    struct cltape_buffer compressed;
+struct cltape_trace_writer {
+    struct cltape_pipeline *pipeline;
+    size_t full_block;
+    bool is_limited;
     struct open_block records, chunks;
-    uint64_t time_ns;
-    bool described[CLTAPE_FUNCTION_COUNT];
+    struct open_block resumed; /* the start of the next block of records */
+    size_t resumed_size;       /* of this block's */
+    struct cltape_bookkeeper books;
 };
 
-static void fail(struct cltape_writer *writer, int number)
+struct cltape_trace_writer *cltape_trace_writer_create(FILE *file,
+                                                       const struct cltape_packing *packing)
 {
-    if (!writer->failure)
-        writer->failure = number ? number : EIO;
-}
-
-static void put(struct cltape_writer *writer, const void *bytes, size_t size)
-{
-    size_t written = writer->failure ? 0 : fwrite(bytes, 1, size, writer->file);
-    writer->size += written;
-    if (written != size)
-        fail(writer, errno);
-}
-
-struct cltape_writer *cltape_writer_create(FILE *file)
-{
-    struct cltape_writer *writer = calloc(1, sizeof *writer);
+    struct cltape_pipeline *pipeline = cltape_pipeline_create(file, packing);
+    struct cltape_trace_writer *writer = pipeline ? calloc(1, sizeof *writer) : NULL;
     if (!writer) {
-        fclose(file);
+        if (pipeline)
+            cltape_pipeline_finish(pipeline);
         return NULL;
     }
-    setvbuf(file, NULL, _IONBF, 0);
-    writer->file = file;
-    writer->compressor = ZSTD_createCCtx();
-    if (!writer->compressor)
-        fail(writer, ENOMEM);
-    uint8_t header[CLTAPE_FILE_HEADER_SIZE];
-    cltape_file_header_put(header, CLTAPE_FORMAT_VERSION);
-    put(writer, header, sizeof header);
+    writer->pipeline = pipeline;
+    writer->full_block = packing->is_thorough ? THOROUGH_BLOCK : QUICK_BLOCK;
+    writer->is_limited = packing->size_limit;
+    if (writer->is_limited)
+        writer->full_block = cltape_min(
+            writer->full_block, cltape_max(packing->size_limit / BLOCKS_PER_LIMIT, SMALLEST_BLOCK));
     return writer;
 }
 
-static void put_block(struct cltape_writer *writer, enum cltape_block_type type,
-                      struct open_block *open)
+static void submit(struct cltape_trace_writer *writer, struct open_block *open,
+                   struct cltape_block block)
 {
-    struct cltape_buffer *raw = &open->items;
-    cltape_buffer_append(raw, open->column.data, open->column.size);
-    size_t room = ZSTD_compressBound(raw->size);
-    uint8_t *header = cltape_buffer_reserve(&writer->compressed, CLTAPE_BLOCK_HEADER_SIZE + room);
-    if (!header || raw->failed || open->column.failed)
-        fail(writer, ENOMEM);
-    else if (raw->size > CLTAPE_LARGEST_BLOCK)
-        fail(writer, EMSGSIZE);
-    if (header && !writer->failure) {
-        uint8_t *payload = header + CLTAPE_BLOCK_HEADER_SIZE;
-        int level = type == CLTAPE_BLOCK_CHUNKS ? CHUNK_LEVEL : RECORD_LEVEL;
-        size_t size =
-            ZSTD_compressCCtx(writer->compressor, payload, room, raw->data, raw->size, level);
-        if (ZSTD_isError(size)) {
-            fail(writer, ENOMEM);
-            size = 0;
-        }
-        struct cltape_block block = {
-            .type = type,
-            .payload_size = (uint32_t)size,
-            .raw_size = (uint32_t)raw->size,
-            .count = open->count,
-            .checksum = XXH3_64bits(payload, size),
-        };
-        cltape_block_header_put(header, &block);
-        put(writer, header, CLTAPE_BLOCK_HEADER_SIZE + size);
-    }
-    open->items.size = open->column.size = open->count = 0;
+    cltape_buffer_append(&open->items, open->column.data, open->column.size);
+    open->items.failed |= open->column.failed || writer->books.calls.failed;
+    block.count = open->count;
+    cltape_pipeline_submit(writer->pipeline, &block, &open->items);
+    open->column.size = open->count = 0;
 }
 
 static void append_size(struct cltape_buffer *buffer, size_t size)
@@ -103,108 +62,153 @@ static void append_size(struct cltape_buffer *buffer, size_t size)
     cltape_buffer_append(buffer, bytes, sizeof bytes);
 }
 
-static void put_chunks(struct cltape_writer *writer)
+static void submit_chunks(struct cltape_trace_writer *writer)
 {
     if (writer->chunks.count)
-        put_block(writer, CLTAPE_BLOCK_CHUNKS, &writer->chunks);
+        submit(writer, &writer->chunks, (struct cltape_block){.type = CLTAPE_BLOCK_CHUNKS});
+}
+
+/* Gives where the record's `size` bytes of fields go; NULL if memory ran out. */
+static inline uint8_t *begin_record(struct open_block *block, enum cltape_record_type type,
+                                    uint64_t thread, uint64_t elapsed_ns, size_t size)
+{
+    uint8_t *at = cltape_buffer_reserve(&block->items, 1 + CLTAPE_VARINT_MAX + size);
+    uint8_t *time = cltape_buffer_reserve(&block->column, CLTAPE_VARINT_MAX);
+    if (!at || !time)
+        return NULL;
+    __builtin_prefetch((void *)((uintptr_t)at + LOOKAHEAD), true);
+    *at = (uint8_t)type;
+    at = cltape_varint_put(at + 1, thread);
+    block->items.size = (size_t)(at - block->items.data) + size;
+    block->column.size += (size_t)(cltape_varint_put(time, elapsed_ns) - time);
+    block->count++;
+    return at;
+}
+
+/* The list's last item is the ENTER's list, which is copied as it is. */
+static void resume_call(struct cltape_trace_writer *writer, struct cltape_unfinished_call *call)
+{
+    uint8_t head[4 + 2 * CLTAPE_VARINT_MAX] = {CLTAPE_VALUE_LIST, CLTAPE_RESUME_ENTER + 1,
+                                               CLTAPE_VALUE_NUMBER};
+    uint8_t *end = cltape_varint_put(head + 3, call->number);
+    *end = CLTAPE_VALUE_NUMBER;
+    size_t head_size = (size_t)(cltape_varint_put(end + 1, call->start_ns) - head);
+    uint8_t *at = begin_record(&writer->resumed, CLTAPE_RECORD_RESUME, call->thread, 0,
+                               head_size + call->size);
+    if (!at) {
+        call->offset = call->size = 0;
+        return;
+    }
+    memcpy(at, head, head_size);
+    memcpy(at + head_size, writer->records.items.data + call->offset, call->size);
+    call->offset = (size_t)(at + head_size - writer->resumed.items.data);
+}
+
+static void submit_records(struct cltape_trace_writer *writer, enum cltape_block_type type)
+{
+    struct cltape_buffer *calls = &writer->books.calls;
+    for (size_t i = 0; i < CLTAPE_ITEM_COUNT(calls, struct cltape_unfinished_call); i++)
+        resume_call(writer, CLTAPE_ITEMS(calls, struct cltape_unfinished_call) + i);
+    append_size(&writer->records.column, writer->records.column.size);
+    submit(writer, &writer->records,
+           (struct cltape_block){.type = (uint16_t)type,
+                                 .synopsis = cltape_bookkeeper_turn_page(&writer->books)});
+    struct open_block empty = writer->records;
+    writer->records = writer->resumed;
+    writer->resumed = empty;
+    writer->resumed_size = writer->records.items.size;
 }
 
 /* Chunks go first, so that no prefix of the file names a chunk that it lacks. */
-static void put_records(struct cltape_writer *writer, enum cltape_block_type type)
+void cltape_trace_writer_flush(struct cltape_trace_writer *writer)
 {
-    put_chunks(writer);
-    append_size(&writer->records.column, writer->records.column.size);
-    put_block(writer, type, &writer->records);
+    if (writer->records.items.size == writer->resumed_size)
+        return;
+    submit_chunks(writer);
+    submit_records(writer, CLTAPE_BLOCK_RECORDS);
 }
 
-void cltape_writer_flush(struct cltape_writer *writer)
+void cltape_trace_writer_add_chunk(struct cltape_trace_writer *writer, const void *bytes,
+                                   size_t size)
 {
-    if (writer->records.count)
-        put_records(writer, CLTAPE_BLOCK_RECORDS);
+    static const uint8_t padding[CLTAPE_CHUNK_ALIGNMENT];
+    struct open_block *chunks = &writer->chunks;
+    /* If the limit falls within these chunks, the calls before them are still to be in the file. */
+    if (writer->is_limited && chunks->items.size + size >= writer->full_block)
+        cltape_trace_writer_flush(writer);
+    cltape_buffer_append(&chunks->items, bytes, size);
+    cltape_buffer_append(&chunks->items, padding, cltape_chunk_room(size) - size);
+    append_size(&chunks->column, size);
+    chunks->count++;
+    if (chunks->items.size >= writer->full_block)
+        submit_chunks(writer);
 }
 
-void cltape_writer_add_chunk(struct cltape_writer *writer, const void *bytes, size_t size)
+static void describe_function(struct cltape_trace_writer *writer, enum cltape_function_id id)
 {
-    cltape_buffer_append(&writer->chunks.items, bytes, size);
-    append_size(&writer->chunks.column, size);
-    writer->chunks.count++;
-    if (writer->chunks.items.size >= FULL_BLOCK)
-        put_chunks(writer);
-}
-
-static void describe_function(struct cltape_writer *writer, struct cltape_cursor enter)
-{
-    uint64_t field_count, id;
-    struct cltape_value function;
     struct cltape_arena arena = {0};
-    enter.at++; /* the list's first byte */
-    bool is_valid =
-        cltape_varint_get(&enter, &field_count) && cltape_value_decode(&enter, &arena, &function);
-    id = is_valid ? function.number : CLTAPE_FUNCTION_COUNT;
-    if (id < CLTAPE_FUNCTION_COUNT && !writer->described[id]) {
-        writer->described[id] = true;
-        struct cltape_record signature = {
-            .type = CLTAPE_RECORD_SIGNATURE,
-            .fields = cltape_signature_pack(&arena, &cltape_functions[id]),
-        };
-        if (arena.failed)
-            fail(writer, ENOMEM);
-        cltape_writer_add(writer, &signature);
-    }
+    struct cltape_record signature = {
+        .type = CLTAPE_RECORD_SIGNATURE,
+        .fields = cltape_signature_pack(&arena, &cltape_functions[id]),
+    };
+    writer->records.items.failed |= arena.failed;
+    cltape_trace_writer_add(writer, &signature);
     cltape_arena_release(&arena);
 }
 
-void cltape_writer_add_encoded(struct cltape_writer *writer, enum cltape_record_type type,
-                               uint64_t thread, uint64_t time_ns, const uint8_t *fields,
-                               size_t size)
+void cltape_trace_writer_add_entry(struct cltape_trace_writer *writer,
+                                   const struct cltape_entry *entry)
 {
-    if (type == CLTAPE_RECORD_ENTER && size)
-        describe_function(writer, (struct cltape_cursor){fields, fields + size});
-    struct open_block *records = &writer->records;
-    uint8_t head[2 * CLTAPE_VARINT_MAX];
-    uint8_t *end = cltape_varint_put(cltape_varint_put(head, type), thread);
-    cltape_buffer_append(&records->items, head, (size_t)(end - head));
-    cltape_buffer_append(&records->items, fields, size);
-
+    if (entry->type == CLTAPE_RECORD_ENTER) {
+        uint64_t id = cltape_encoded_first_number(entry->fields);
+        if (id < CLTAPE_FUNCTION_COUNT && !writer->books.functions[id])
+            describe_function(writer, (enum cltape_function_id)id);
+    }
     /* Records that raced each other may arrive a moment out of order. */
-    time_ns = cltape_max(time_ns, writer->time_ns);
-    end = cltape_varint_put(head, time_ns - writer->time_ns);
-    cltape_buffer_append(&records->column, head, (size_t)(end - head));
-    writer->time_ns = time_ns;
-    records->count++;
-    if (records->items.size >= FULL_BLOCK)
-        cltape_writer_flush(writer);
+    uint64_t before_ns = writer->books.synopsis.totals.time_ns;
+    uint64_t time_ns = cltape_max(entry->time_ns, before_ns);
+    size_t size = cltape_cursor_left(&entry->fields);
+    uint8_t *at =
+        begin_record(&writer->records, entry->type, entry->thread, time_ns - before_ns, size);
+    if (!at)
+        return;
+    memcpy(at, entry->fields.at, size);
+    cltape_bookkeeper_follow(&writer->books, entry, writer->records.items.data,
+                             writer->records.items.size - size);
+    if (writer->records.items.size - writer->resumed_size >= writer->full_block)
+        cltape_trace_writer_flush(writer);
 }
 
-void cltape_writer_add(struct cltape_writer *writer, const struct cltape_record *record)
+void cltape_trace_writer_add(struct cltape_trace_writer *writer, const struct cltape_record *record)
 {
     struct cltape_buffer encoded = {0};
     cltape_value_encode(&(struct cltape_encoder){.output = &encoded}, &record->fields);
-    if (encoded.failed)
-        fail(writer, ENOMEM);
-    cltape_writer_add_encoded(writer, record->type, record->thread, record->time_ns, encoded.data,
-                              encoded.size);
+    writer->records.items.failed |= encoded.failed;
+    if (!encoded.failed)
+        cltape_trace_writer_add_entry(
+            writer, &(struct cltape_entry){record->type,
+                                           record->thread,
+                                           record->time_ns,
+                                           {encoded.data, encoded.data + encoded.size}});
     cltape_buffer_release(&encoded);
 }
 
-int cltape_writer_failure(const struct cltape_writer *writer)
+bool cltape_trace_writer_has_stopped(const struct cltape_trace_writer *writer)
 {
-    return writer->failure;
+    return writer->records.items.failed || cltape_pipeline_has_stopped(writer->pipeline);
 }
 
-int cltape_writer_close(struct cltape_writer *writer, bool complete, uint64_t *file_size)
+struct cltape_written cltape_trace_writer_close(struct cltape_trace_writer *writer, bool complete)
 {
-    put_records(writer, complete ? CLTAPE_BLOCK_LAST_RECORDS : CLTAPE_BLOCK_RECORDS);
-    if (fclose(writer->file) != 0)
-        fail(writer, errno);
-    int failure = writer->failure;
-    *file_size = writer->size;
-    ZSTD_freeCCtx(writer->compressor);
-    cltape_buffer_release(&writer->compressed);
-    cltape_buffer_release(&writer->records.items);
-    cltape_buffer_release(&writer->records.column);
-    cltape_buffer_release(&writer->chunks.items);
-    cltape_buffer_release(&writer->chunks.column);
+    submit_chunks(writer);
+    submit_records(writer, complete ? CLTAPE_BLOCK_LAST_RECORDS : CLTAPE_BLOCK_RECORDS);
+    struct cltape_written written = cltape_pipeline_finish(writer->pipeline);
+    struct open_block *blocks[] = {&writer->records, &writer->resumed, &writer->chunks};
+    for (size_t i = 0; i < CLTAPE_COUNT_OF(blocks); i++) {
+        cltape_buffer_release(&blocks[i]->items);
+        cltape_buffer_release(&blocks[i]->column);
+    }
+    cltape_bookkeeper_release(&writer->books);
     free(writer);
-    return failure;
+    return written;
 }

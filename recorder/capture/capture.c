@@ -15,6 +15,7 @@
 #include "recorder/capture/objects/mems.h"
 #include "recorder/capture/objects/programs.h"
 #include "recorder/capture/outputs.h"
+#include "recorder/capture/shortcut.h"
 #include "recorder/capture/thread.h"
 #include "recorder/channel/sender.h"
 
@@ -90,12 +91,12 @@ static void run(hook *function, struct cltape_capture *capture)
         function(capture);
 }
 
-static void emit_call(struct cltape_capture *capture, enum cltape_record_type type, unsigned flags,
+static void emit_call(struct cltape_capture *capture, enum cltape_record_type type,
                       struct cltape_value *fields, size_t count)
 {
     if (capture->arena.failed)
         cltape_sender_give_up();
-    cltape_emit(type, flags, fields, count);
+    cltape_emit_from(capture->thread, type, fields, count);
 }
 
 static void enter(struct cltape_capture *capture)
@@ -114,8 +115,7 @@ static void enter(struct cltape_capture *capture)
     fields[CLTAPE_ENTER_TICKET] = cltape_number(call->ticket);
     fields[CLTAPE_ENTER_FLAGS] = cltape_number(call->flags);
     memcpy(fields + CLTAPE_ENTER_ARGS, call->args, function->parameter_count * sizeof fields[0]);
-    emit_call(capture, CLTAPE_RECORD_ENTER, 0, fields,
-              CLTAPE_ENTER_ARGS + function->parameter_count);
+    emit_call(capture, CLTAPE_RECORD_ENTER, fields, CLTAPE_ENTER_ARGS + function->parameter_count);
 }
 
 static void emit_leave(struct cltape_capture *capture)
@@ -128,8 +128,7 @@ static void emit_leave(struct cltape_capture *capture)
     for (size_t i = 0; i < call->function->parameter_count; i++)
         if (cltape_parameter_is_output(&call->function->parameters[i]))
             fields[count++] = call->args[i];
-    bool has_failed = call->status != CL_SUCCESS && !cltape_call_is_probe(call);
-    emit_call(capture, CLTAPE_RECORD_LEAVE, has_failed ? CLTAPE_MESSAGE_FAILED : 0, fields, count);
+    emit_call(capture, CLTAPE_RECORD_LEAVE, fields, count);
 }
 
 static void leave(struct cltape_capture *capture)
@@ -180,12 +179,10 @@ static uint64_t record(struct cltape_thread *thread, struct cltape_capture *capt
     return capture->result;
 }
 
-uint64_t cltape_capture_call(const struct cltape_function *function, cltape_entry_point target,
-                             const union cltape_dispatch *driver, uint64_t *words)
+static uint64_t capture_in_full(struct cltape_thread *thread,
+                                const struct cltape_function *function, cltape_entry_point target,
+                                const union cltape_dispatch *driver, uint64_t *words)
 {
-    struct cltape_thread *thread = cltape_thread_self();
-    if (thread->mode != CLTAPE_IN_PROGRAM)
-        return function->invoke(target, words);
     int program_errno = errno;
     thread->mode = CLTAPE_IN_RECORDER;
     if (!cltape_thread_join(thread)) {
@@ -197,6 +194,7 @@ uint64_t cltape_capture_call(const struct cltape_function *function, cltape_entr
     init_capture(&capture, function);
     capture.words = words;
     capture.driver = driver;
+    capture.thread = thread;
     capture.arena = thread->spare_arena; /* a call from within a callback finds none */
     thread->spare_arena = (struct cltape_arena){0};
 
@@ -208,4 +206,17 @@ uint64_t cltape_capture_call(const struct cltape_function *function, cltape_entr
     thread->mode = CLTAPE_IN_PROGRAM;
     errno = program_errno;
     return result;
+}
+
+uint64_t cltape_capture_call(const struct cltape_function *function, cltape_entry_point target,
+                             const union cltape_dispatch *driver, uint64_t *words)
+{
+    struct cltape_thread *thread = cltape_thread_self();
+    if (thread->mode != CLTAPE_IN_PROGRAM)
+        return function->invoke(target, words);
+    uint64_t result;
+    if (function->id == CLTAPE_ID_clSetKernelArg && cltape_thread_has_joined(thread) &&
+        cltape_shortcut_set_arg(thread, target, words, &result))
+        return result;
+    return capture_in_full(thread, function, target, driver, words);
 }

@@ -8,6 +8,7 @@ struct cltape_capture {
     uint64_t *words;                     /* the arguments that the driver gets */
     uint64_t result;                     /* what the program gets */
     const union cltape_dispatch *driver; /* for the recorder's own questions */
+    struct cltape_thread *thread;
     struct cltape_arena arena;
 
     /* Why replay cannot cross this call, should it succeed: completes "clFunction ...". */

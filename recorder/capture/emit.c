@@ -7,9 +7,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-struct cltape_value cltape_emit_chunks(struct cltape_arena *arena, const void *bytes, size_t size)
+struct cltape_value cltape_emit_chunks(void *arena, const void *bytes, size_t size)
 {
-    size_t count = (size + CLTAPE_CHUNK_SIZE - 1) / CLTAPE_CHUNK_SIZE;
+    size_t count = cltape_chunk_count(size);
     uint64_t *chunks = cltape_arena_alloc(arena, count, sizeof *chunks);
     if (!chunks) {
         cltape_sender_give_up();
@@ -24,10 +24,9 @@ struct cltape_value cltape_emit_chunks(struct cltape_arena *arena, const void *b
         .type = CLTAPE_VALUE_DATA, .number = size, .count = count, .chunks = chunks};
 }
 
-void cltape_emit(enum cltape_record_type type, unsigned message_flags, struct cltape_value *fields,
-                 size_t count)
+void cltape_emit_from(struct cltape_thread *thread, enum cltape_record_type type,
+                      struct cltape_value *fields, size_t count)
 {
-    struct cltape_thread *thread = cltape_thread_self();
     struct cltape_arena arena = {0};
     struct cltape_value list = cltape_list_of(fields, count);
     thread->encoded.size = 0;
@@ -35,10 +34,14 @@ void cltape_emit(enum cltape_record_type type, unsigned message_flags, struct cl
                         &list);
     if (thread->encoded.failed)
         cltape_sender_give_up();
-    cltape_sender_send(thread->number, type, message_flags, thread->encoded.data,
-                       thread->encoded.size);
+    cltape_sender_send(thread->outlet, type, thread->encoded.data, thread->encoded.size);
     if (arena.page)
         cltape_arena_release(&arena);
+}
+
+void cltape_emit(enum cltape_record_type type, struct cltape_value *fields, size_t count)
+{
+    cltape_emit_from(cltape_thread_self(), type, fields, count);
 }
 
 void cltape_emit_note(enum cltape_note_kind kind, const char *format, ...)

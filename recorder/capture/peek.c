@@ -34,6 +34,8 @@ static bool peek_remembered(struct cltape_thread *thread, uint64_t page)
 static bool peek_pages(uint64_t address, uint64_t size, uint64_t *last_checked)
 {
     uint64_t last = (address + size - 1) / CLTAPE_OS_PAGE_SIZE;
+    if (cltape_os_is_surely_readable(address, size))
+        return true;
     for (uint64_t page = address / CLTAPE_OS_PAGE_SIZE; page <= last; page++)
         if (page != *last_checked && !cltape_os_is_readable(page * CLTAPE_OS_PAGE_SIZE))
             return false;
@@ -41,13 +43,12 @@ static bool peek_pages(uint64_t address, uint64_t size, uint64_t *last_checked)
     return true;
 }
 
-bool cltape_peek(uint64_t address, uint64_t size)
+bool cltape_peek_from(struct cltape_thread *thread, uint64_t address, uint64_t size)
 {
     if (size == 0)
         return true;
     if (address + size < address)
         return false;
-    struct cltape_thread *thread = cltape_thread_self();
     if (is_on_stack(thread, address, size))
         return true;
     if (size <= SMALL)
@@ -57,9 +58,17 @@ bool cltape_peek(uint64_t address, uint64_t size)
     return peek_pages(address, size, &last_checked);
 }
 
+bool cltape_peek(uint64_t address, uint64_t size)
+{
+    return cltape_peek_from(cltape_thread_self(), address, size);
+}
+
 bool cltape_peek_layout(const struct cltape_layout *layout)
 {
-    uint64_t last_checked = UINT64_MAX, run;
+    uint64_t last_checked = UINT64_MAX, run, reach = cltape_layout_end(layout) - layout->start;
+    bool is_dense = reach / 2 <= cltape_layout_size(layout);
+    if (is_dense && cltape_os_is_surely_readable(layout->start, reach))
+        return true;
     for (uint64_t packed = 0; packed < cltape_layout_size(layout); packed += run) {
         uint64_t address = cltape_layout_locate(layout, packed, &run);
         if (!peek_pages(address, run, &last_checked))

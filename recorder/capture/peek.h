@@ -4,7 +4,10 @@
 
 #include "format/call/layout.h"
 
+struct cltape_thread;
+
 bool cltape_peek(uint64_t address, uint64_t size);
+bool cltape_peek_from(struct cltape_thread *thread, uint64_t address, uint64_t size);
 
 /* Only the rows' bytes need to be readable. */
 bool cltape_peek_layout(const struct cltape_layout *layout);

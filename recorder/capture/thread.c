@@ -6,7 +6,6 @@
 #include "recorder/capture/objects/objects.h"
 #include "recorder/capture/objects/programs.h"
 #include "recorder/capture/process.h"
-#include "recorder/channel/sender.h"
 #include "recorder/os/os.h"
 
 static _Thread_local struct cltape_thread this_thread;
@@ -75,6 +74,8 @@ static void release_thread(void *argument)
     struct cltape_thread *thread = argument;
     cltape_buffer_release(&thread->encoded);
     cltape_arena_release(&thread->spare_arena);
+    if (thread->generation == generation)
+        cltape_sender_leave_lane(&thread->outlet);
     thread->is_set_up = false;
 }
 
@@ -91,11 +92,12 @@ static void connect_process(void)
     process.has_tried_to_connect = true;
 }
 
-bool cltape_thread_join(struct cltape_thread *thread)
+static void set_up(struct cltape_thread *thread)
 {
     if (thread->generation != generation) {
         thread->generation = generation;
-        thread->number = ++process.threads;
+        thread->outlet.thread = ++process.threads;
+        cltape_sender_claim_lane(&thread->outlet);
     }
     if (!process.has_tried_to_connect) {
         cltape_os_lock(&process.connect_lock);
@@ -108,5 +110,16 @@ bool cltape_thread_join(struct cltape_thread *thread)
         cltape_os_stack_bounds(&thread->stack_low, &thread->stack_high);
         cltape_os_at_thread_exit(release_thread, thread);
     }
+}
+
+bool cltape_thread_has_joined(const struct cltape_thread *thread)
+{
+    return thread->generation == generation && thread->is_set_up && cltape_sender_is_open();
+}
+
+bool cltape_thread_join(struct cltape_thread *thread)
+{
+    if (thread->generation != generation || !thread->is_set_up)
+        set_up(thread);
     return cltape_sender_is_open();
 }

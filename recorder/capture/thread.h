@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/call/record.h"
+#include "recorder/channel/sender.h"
 
 enum cltape_thread_mode {
     CLTAPE_IN_PROGRAM,
@@ -15,8 +16,8 @@ enum {
 
 struct cltape_thread {
     enum cltape_thread_mode mode;
-    unsigned generation; /* of the recording that `number` belongs to */
-    uint32_t number;
+    unsigned generation; /* of the recording that `outlet` belongs to */
+    struct cltape_outlet outlet;
     bool is_set_up;
     struct cltape_buffer encoded;
     struct cltape_arena spare_arena;
@@ -30,6 +31,9 @@ struct cltape_thread *cltape_thread_self(void);
 /* Connects on the process's first call, and numbers the thread. False if nothing is being recorded.
  */
 bool cltape_thread_join(struct cltape_thread *thread);
+
+/* The same, but false if there is anything left to do for that. */
+bool cltape_thread_has_joined(const struct cltape_thread *thread);
 
 /* How many threads have made a call or entered a callback. */
 unsigned cltape_thread_count(void);

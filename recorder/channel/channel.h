@@ -11,29 +11,33 @@
 #include <stdatomic.h>
 
 enum {
-    CLTAPE_RECORD_LANES = 32,
+    CLTAPE_OWN_LANES = 32, /* each for one thread; further threads share the others */
+    CLTAPE_RECORD_LANES = CLTAPE_OWN_LANES + 8,
     CLTAPE_CHUNK_LANE = CLTAPE_RECORD_LANES,
     CLTAPE_LANE_COUNT,
     CLTAPE_RECORD_LANE_SIZE = 1 << 20,
     CLTAPE_CHUNK_LANE_SIZE = 16 << 20,
-    CLTAPE_LARGEST_MESSAGE = CLTAPE_CHUNK_SIZE,
+    CLTAPE_LARGEST_MESSAGE = 64 << 10,
     CLTAPE_CACHE_LINE = 64,
+    CLTAPE_MESSAGE_ALIGNMENT = 8,
+    CLTAPE_LOOKAHEAD = 1024, /* the other side had these lines last, so they are fetched early */
 };
 
 /* How `cltape record` wants the layer to behave. */
 enum cltape_record_option {
     CLTAPE_FROM_SOURCE = 1,
-    CLTAPE_WATCH_HOST_PTR = 2
+    CLTAPE_WATCH_HOST_PTR = 2,
+    CLTAPE_HASH_OUTPUTS = 4,
+    CLTAPE_COUNT_CYCLES = 8, /* see clock.h */
 };
 
 enum cltape_message_flag {
-    CLTAPE_MESSAGE_PADDING = 1,   /* fills the end of a ring, so that no message wraps */
+    CLTAPE_MESSAGE_PADDING = 1,   /* fills the end of a ring, which no message reaches to */
     CLTAPE_MESSAGE_CONTINUED = 2, /* the next message has more of the same record */
-    CLTAPE_MESSAGE_FAILED = 4,    /* the LEAVE of a call that failed, and was no probe */
 };
 
 struct cltape_message {
-    uint64_t time_ns;
+    uint64_t ticks;
     uint32_t thread;
     uint32_t size : 20; /* of the bytes that follow */
     uint32_t type : 8;  /* a cltape_record_type */
@@ -42,7 +46,6 @@ struct cltape_message {
 
 struct cltape_lane {
     alignas(CLTAPE_CACHE_LINE) _Atomic uint64_t head; /* bytes ever written */
-    _Atomic uint64_t newest_ns;
     alignas(CLTAPE_CACHE_LINE) _Atomic uint64_t tail; /* bytes ever read */
 };
 
@@ -82,6 +85,5 @@ static inline struct cltape_message *cltape_channel_message(struct cltape_channe
 /* The room that a message with this many bytes takes. */
 static inline size_t cltape_message_stride(size_t size)
 {
-    const size_t unit = sizeof(struct cltape_message);
-    return unit + (size + unit - 1) / unit * unit;
+    return sizeof(struct cltape_message) + size + -size % CLTAPE_MESSAGE_ALIGNMENT;
 }

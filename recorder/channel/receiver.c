@@ -3,6 +3,10 @@
 #include "format/call/record.h"
 #include "recorder/os/os.h"
 
+enum {
+    FARTHEST_AHEAD = INT32_MAX, /* ticks */
+};
+
 struct cursor {
     size_t lane;
     uint64_t position, end;
@@ -16,14 +20,18 @@ static struct cursor open_lane(struct cltape_channel *channel, size_t lane)
 }
 
 /* Reads the next header; false at the end. The program can write here, so nothing is trusted. */
-static bool peek(struct cltape_receiver *receiver, struct cursor *cursor)
+static inline bool peek(struct cltape_receiver *receiver, struct cursor *cursor)
 {
     size_t size = cltape_lane_size(cursor->lane);
     while (cursor->position != cursor->end && !receiver->is_broken) {
         size_t until_wrap = size - cltape_lane_offset(cursor->lane, cursor->position);
         uint64_t left = cursor->end - cursor->position;
-        if (left > size || until_wrap % sizeof cursor->header)
+        if (left > size || until_wrap % CLTAPE_MESSAGE_ALIGNMENT ||
+            until_wrap < sizeof cursor->header)
             break;
+        __builtin_prefetch(
+            cltape_channel_message(receiver->channel, cursor->lane,
+                                   cursor->position + cltape_min(left, CLTAPE_LOOKAHEAD)));
         cursor->header = *cltape_channel_message(receiver->channel, cursor->lane, cursor->position);
         bool is_padding = cursor->header.flags & CLTAPE_MESSAGE_PADDING;
         size_t stride = is_padding ? until_wrap : cltape_message_stride(cursor->header.size);
@@ -45,25 +53,29 @@ static const uint8_t *take_bytes(struct cltape_receiver *receiver, struct cursor
     return bytes;
 }
 
-/* Gives the room back to the program, and says how much it was. */
-static uint64_t free_room(struct cltape_channel *channel, const struct cursor *cursor)
+static void wake_program(struct cltape_channel *channel)
 {
-    uint64_t before = atomic_exchange(&channel->lanes[cursor->lane].tail, cursor->position);
     if (channel->program_sleeps && atomic_exchange(&channel->program_sleeps, false))
         cltape_os_wake(&channel->program_sleeps);
-    return cursor->position - before;
 }
 
-static uint64_t drain_chunks(struct cltape_receiver *receiver)
+/* Gives the room back to the program. */
+static void free_room(struct cltape_receiver *receiver, const struct cursor *cursor)
 {
-    struct cursor cursor = open_lane(receiver->channel, CLTAPE_CHUNK_LANE);
-    uint64_t drained = 0;
-    for (unsigned count = 1; peek(receiver, &cursor); count++) {
-        receiver->take_chunk(receiver->context, take_bytes(receiver, &cursor), cursor.header.size);
-        if (count % 16 == 0)
-            drained += free_room(receiver->channel, &cursor);
-    }
-    return drained + free_room(receiver->channel, &cursor);
+    struct cltape_channel *channel = receiver->channel;
+    receiver->drained +=
+        cursor->position - atomic_exchange(&channel->lanes[cursor->lane].tail, cursor->position);
+    wake_program(channel);
+}
+
+static void take_chunk(struct cltape_receiver *receiver, struct cursor *cursor)
+{
+    receiver->is_broken |= cursor->header.size > CLTAPE_CHUNK_SIZE;
+    if (!receiver->is_broken)
+        receiver->take_chunk(receiver->context, take_bytes(receiver, cursor), cursor->header.size);
+    if (cursor->position - receiver->channel->lanes[cursor->lane].tail >=
+        CLTAPE_CHUNK_LANE_SIZE / 8)
+        free_room(receiver, cursor);
 }
 
 static void take_record(struct cltape_receiver *receiver, struct cursor *cursor)
@@ -81,53 +93,57 @@ static void take_record(struct cltape_receiver *receiver, struct cursor *cursor)
         size = partial->size;
         partial->size = 0;
     }
-    receiver->take_record(receiver->context, &cursor->header, bytes, size);
+    struct cltape_entry entry = {cursor->header.type,
+                                 cursor->header.thread,
+                                 cltape_clock_ns(&receiver->clock, cursor->header.ticks),
+                                 {bytes, bytes + size}};
+    receiver->take_record(receiver->context, &entry);
 }
 
-/* On a coarse clock, a call's end may tie with the start of another thread's call that it led to.
- */
-static bool comes_before(const struct cltape_message *a, const struct cltape_message *b)
+/* On a coarse clock, a chunk may tie with its record, and a call's end with the start of another
+ * thread's call that it led to. */
+static bool comes_before(const struct cursor *a, const struct cursor *b)
 {
-    return a->time_ns != b->time_ns ? a->time_ns < b->time_ns : b->type == CLTAPE_RECORD_ENTER;
+    if (a->header.ticks != b->header.ticks)
+        return a->header.ticks < b->header.ticks;
+    return a->lane == CLTAPE_CHUNK_LANE || b->header.type == CLTAPE_RECORD_ENTER;
 }
 
-static uint64_t merge(struct cltape_receiver *receiver, struct cursor *cursors, size_t count,
-                      uint64_t until_ns)
+static void merge(struct cltape_receiver *receiver, struct cursor *cursors, size_t count,
+                  uint64_t until)
 {
-    uint64_t drained = 0;
     while (count) {
         struct cursor *first = cursors;
         for (size_t i = 1; i < count; i++)
-            if (comes_before(&cursors[i].header, &first->header))
+            if (comes_before(&cursors[i], first))
                 first = &cursors[i];
-        bool is_due = first->header.time_ns <= until_ns && !receiver->is_broken;
+        /* A stamp far ahead is from before a suspend that reset the counter. */
+        bool is_due = first->header.ticks - until - 1 > FARTHEST_AHEAD && !receiver->is_broken;
         if (is_due)
-            take_record(receiver, first);
+            (first->lane == CLTAPE_CHUNK_LANE ? take_chunk : take_record)(receiver, first);
         if (!is_due || !peek(receiver, first)) {
-            drained += free_room(receiver->channel, first);
+            free_room(receiver, first);
             *first = cursors[--count];
         }
     }
-    return drained;
 }
 
-/* Whatever led to a record was published before that record was timed. So having seen a time, a
+/* Whatever led to a record was published before that record was timed. So having read the clock, a
  * later look at the lanes finds the causes of all records up to that time, and their chunks. */
-uint64_t cltape_receiver_drain(struct cltape_receiver *receiver, bool is_last)
+uint64_t cltape_receiver_drain(struct cltape_receiver *receiver)
 {
     struct cltape_channel *channel = receiver->channel;
-    uint64_t until_ns = is_last ? UINT64_MAX : 0;
-    for (size_t lane = 0; lane < CLTAPE_RECORD_LANES; lane++)
-        until_ns = cltape_max(until_ns, channel->lanes[lane].newest_ns);
+    cltape_clock_advance(&receiver->clock);
 
-    struct cursor cursors[CLTAPE_RECORD_LANES];
+    struct cursor cursors[CLTAPE_LANE_COUNT];
     size_t count = 0;
-    for (size_t lane = 0; lane < CLTAPE_RECORD_LANES; lane++) {
+    for (size_t lane = 0; lane < CLTAPE_LANE_COUNT; lane++) {
         cursors[count] = open_lane(channel, lane);
         count += peek(receiver, &cursors[count]);
     }
-    uint64_t drained = drain_chunks(receiver);
-    return drained + merge(receiver, cursors, count, until_ns);
+    receiver->drained = 0;
+    merge(receiver, cursors, count, receiver->clock.now.ticks);
+    return receiver->drained;
 }
 
 void cltape_receiver_sleep(struct cltape_receiver *receiver, unsigned milliseconds)
@@ -137,7 +153,7 @@ void cltape_receiver_sleep(struct cltape_receiver *receiver, unsigned millisecon
     if (!channel->program_sleeps)
         cltape_os_wait(&channel->collector_sleeps, true, milliseconds);
     channel->collector_sleeps = false;
-    channel->program_sleeps = false;
+    wake_program(channel);
 }
 
 void cltape_receiver_wake(struct cltape_receiver *receiver)

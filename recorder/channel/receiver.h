@@ -1,22 +1,25 @@
 /* The collector's end of a channel. */
 #pragma once
 
+#include "format/trace/bookkeeper.h"
 #include "recorder/channel/channel.h"
+#include "recorder/channel/clock.h"
 
 struct cltape_receiver {
     struct cltape_channel *channel;
+    struct cltape_clock clock;
     void *context;
     void (*take_chunk)(void *context, const uint8_t *bytes, size_t size);
-    void (*take_record)(void *context, const struct cltape_message *header, const uint8_t *fields,
-                        size_t size);
+    void (*take_record)(void *context, struct cltape_entry *entry);
 
     bool is_broken; /* the program wrote over the channel, or memory ran out */
+    uint64_t drained;
     struct cltape_buffer partial[CLTAPE_RECORD_LANES];
 };
 
 /* Passes on what has arrived, each record after its chunks and after all records that it can depend
- * on. With `is_last`, the program has ended. Gives how many bytes that were. */
-uint64_t cltape_receiver_drain(struct cltape_receiver *receiver, bool is_last);
+ * on.  Gives how many bytes that were. */
+uint64_t cltape_receiver_drain(struct cltape_receiver *receiver);
 
 /* Sleeps until a lane is filling up, cltape_receiver_wake is called, or the time is over. */
 void cltape_receiver_sleep(struct cltape_receiver *receiver, unsigned milliseconds);

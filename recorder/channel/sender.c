@@ -1,22 +1,14 @@
 #include "recorder/channel/sender.h"
 
-#include "recorder/os/os.h"
+#include "format/base/dictionary.h"
+#include "format/call/record.h"
+#include "recorder/channel/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 enum {
-    FULL_LANE_POLL_MS = 50,
-    KNOWN_CHUNKS = 1 << 18, /* 16 GiB of data in 6 MiB; a forgotten chunk is merely stored again */
-    KNOWN_CHUNK_WAYS = 4,
-};
-
-struct known_chunk {
-    XXH128_hash_t hash;
-    uint64_t number_plus_one;
+    FULL_LANE_POLL_MS = 50
 };
 
 static struct sender {
@@ -24,10 +16,10 @@ static struct sender {
     struct cltape_channel *channel;
     atomic_bool is_open;
     struct {
-        alignas(CLTAPE_CACHE_LINE) cltape_os_mutex lock;
+        alignas(CLTAPE_CACHE_LINE) cltape_os_mutex lock; /* of a lane that is shared */
+        atomic_bool is_claimed;
     } lanes[CLTAPE_LANE_COUNT];
-    struct known_chunk *known_chunks; /* under the chunk lane's lock */
-    uint64_t chunks_sent;
+    struct cltape_dictionary *known_chunks; /* under the chunk lane's lock */
 } sender;
 
 bool cltape_sender_connect(void)
@@ -42,7 +34,7 @@ bool cltape_sender_connect(void)
         return false;
     }
     sender.channel = channel;
-    sender.known_chunks = calloc(KNOWN_CHUNKS, sizeof *sender.known_chunks);
+    sender.known_chunks = cltape_dictionary_create();
     sender.is_open = true;
     if (!sender.known_chunks)
         cltape_sender_give_up();
@@ -97,8 +89,7 @@ static bool wait_for_room(size_t lane, uint64_t end)
 {
     struct cltape_channel *channel = sender.channel;
     _Atomic uint64_t *tail = &channel->lanes[lane].tail;
-    if (end - *tail > cltape_lane_size(lane) / 4)
-        wake_collector();
+    wake_collector();
     while (end - *tail > cltape_lane_size(lane) && cltape_sender_is_open()) {
         channel->program_sleeps = true;
         wake_collector();
@@ -110,24 +101,58 @@ static bool wait_for_room(size_t lane, uint64_t end)
     return cltape_sender_is_open();
 }
 
-/* Gives the copy of the bytes; NULL if the channel has closed. */
-static const void *put_message(size_t lane, struct cltape_message header, const void *bytes)
+static bool make_room(size_t lane, size_t stride)
+{
+    _Atomic uint64_t *head = &sender.channel->lanes[lane].head;
+    size_t until_wrap = cltape_lane_size(lane) - cltape_lane_offset(lane, *head);
+    size_t padding = stride + sizeof(struct cltape_message) > until_wrap ? until_wrap : 0;
+    if (!wait_for_room(lane, *head + padding + stride))
+        return false;
+    if (padding) {
+        cltape_channel_message(sender.channel, lane, *head)->flags = CLTAPE_MESSAGE_PADDING;
+        *head += padding;
+    }
+    return true;
+}
+
+/* Where a message of up to this size goes; NULL if the channel has closed. */
+static inline struct cltape_message *begin_message(size_t lane, size_t size)
 {
     struct cltape_lane *state = &sender.channel->lanes[lane];
     uint64_t head = atomic_load_explicit(&state->head, memory_order_relaxed);
-    size_t stride = cltape_message_stride(header.size);
-    size_t until_wrap = cltape_lane_size(lane) - cltape_lane_offset(lane, head);
-    size_t padding = stride > until_wrap ? until_wrap : 0;
-    if (!wait_for_room(lane, head + padding + stride))
+    uint64_t tail = atomic_load_explicit(&state->tail, memory_order_acquire);
+    size_t stride = cltape_message_stride(size), lane_size = cltape_lane_size(lane);
+    bool is_plain =
+        head - tail < lane_size / 4 &&
+        cltape_lane_offset(lane, head) + stride + sizeof(struct cltape_message) <= lane_size;
+    __builtin_prefetch(cltape_channel_message(sender.channel, lane, head + CLTAPE_LOOKAHEAD), true);
+    if (!is_plain && !make_room(lane, stride))
         return NULL;
-    if (padding)
-        cltape_channel_message(sender.channel, lane, head)->flags = CLTAPE_MESSAGE_PADDING;
-    struct cltape_message *message = cltape_channel_message(sender.channel, lane, head + padding);
-    memcpy(message + 1, bytes, header.size);
-    header.time_ns = cltape_os_now_ns();
+    return cltape_channel_message(sender.channel, lane,
+                                  atomic_load_explicit(&state->head, memory_order_relaxed));
+}
+
+static inline void end_message(size_t lane, struct cltape_message *message,
+                               struct cltape_message header, bool is_caused)
+{
+    _Atomic uint64_t *head = &sender.channel->lanes[lane].head;
+    bool has_counter = sender.channel->options & CLTAPE_COUNT_CYCLES;
+    header.ticks =
+        is_caused ? cltape_clock_ticks(has_counter) : cltape_clock_loose_ticks(has_counter);
     *message = header;
-    atomic_store_explicit(&state->head, head + padding + stride, memory_order_release);
-    atomic_store_explicit(&state->newest_ns, header.time_ns, memory_order_release);
+    uint64_t end =
+        atomic_load_explicit(head, memory_order_relaxed) + cltape_message_stride(header.size);
+    atomic_store_explicit(head, end, memory_order_release);
+}
+
+/* Gives the copy of the bytes; NULL if the channel has closed. */
+static const void *put_message(size_t lane, struct cltape_message header, const void *bytes)
+{
+    struct cltape_message *message = begin_message(lane, header.size);
+    if (!message)
+        return NULL;
+    memcpy(message + 1, bytes, header.size);
+    end_message(lane, message, header, true);
     return message + 1;
 }
 
@@ -138,52 +163,76 @@ static struct cltape_message make_header(uint32_t thread, unsigned type, unsigne
         .thread = thread, .size = size & 0xfffff, .type = type & 0xff, .flags = flags & 0xf};
 }
 
-void cltape_sender_send(uint32_t thread, unsigned type, unsigned flags, const uint8_t *bytes,
+static unsigned shared_lane_of(uint32_t thread)
+{
+    return CLTAPE_OWN_LANES + thread % (CLTAPE_RECORD_LANES - CLTAPE_OWN_LANES);
+}
+
+void cltape_sender_claim_lane(struct cltape_outlet *outlet)
+{
+    for (outlet->lane = 0; outlet->lane < CLTAPE_OWN_LANES; outlet->lane++)
+        if (!atomic_exchange(&sender.lanes[outlet->lane].is_claimed, true))
+            return;
+    outlet->lane = shared_lane_of(outlet->thread);
+}
+
+void cltape_sender_leave_lane(struct cltape_outlet *outlet)
+{
+    sender.lanes[outlet->lane].is_claimed = false;
+    outlet->lane = shared_lane_of(outlet->thread);
+}
+
+uint8_t *cltape_sender_begin(struct cltape_outlet outlet, size_t room)
+{
+    struct cltape_message *message = begin_message(outlet.lane, room);
+    return message ? (uint8_t *)(message + 1) : NULL;
+}
+
+void cltape_sender_end(struct cltape_outlet outlet, unsigned type, uint8_t *start,
+                       const uint8_t *end)
+{
+    end_message(outlet.lane, (struct cltape_message *)(void *)start - 1,
+                make_header(outlet.thread, type, 0, (size_t)(end - start)),
+                type == CLTAPE_RECORD_ENTER);
+}
+
+static void send_in_parts(struct cltape_outlet outlet, unsigned type, const uint8_t *bytes,
+                          size_t size)
+{
+    for (size_t part; size; size -= part, bytes += part) {
+        part = cltape_min(size, CLTAPE_LARGEST_MESSAGE);
+        unsigned flags = part < size ? CLTAPE_MESSAGE_CONTINUED : 0;
+        if (!put_message(outlet.lane, make_header(outlet.thread, type, flags, part), bytes))
+            return;
+    }
+}
+
+void cltape_sender_send(struct cltape_outlet outlet, unsigned type, const uint8_t *bytes,
                         size_t size)
 {
     if (!cltape_sender_is_open())
         return;
-    size_t lane = thread % CLTAPE_RECORD_LANES;
-    cltape_os_lock(&sender.lanes[lane].lock);
-    for (; size > CLTAPE_LARGEST_MESSAGE; size -= CLTAPE_LARGEST_MESSAGE) {
-        put_message(lane,
-                    make_header(thread, type, CLTAPE_MESSAGE_CONTINUED, CLTAPE_LARGEST_MESSAGE),
-                    bytes);
-        bytes += CLTAPE_LARGEST_MESSAGE;
-    }
-    put_message(lane, make_header(thread, type, flags, size), bytes);
-    cltape_os_unlock(&sender.lanes[lane].lock);
-}
-
-/* The entry with this hash, or else the oldest of those that it could be in. */
-static struct known_chunk *find_known_chunk(XXH128_hash_t hash)
-{
-    size_t set = hash.low64 % (KNOWN_CHUNKS / KNOWN_CHUNK_WAYS);
-    struct known_chunk *ways = &sender.known_chunks[set * KNOWN_CHUNK_WAYS], *oldest = ways;
-    for (struct known_chunk *known = ways; known < ways + KNOWN_CHUNK_WAYS; known++) {
-        if (XXH128_isEqual(known->hash, hash))
-            return known;
-        if (known->number_plus_one < oldest->number_plus_one)
-            oldest = known;
-    }
-    return oldest;
+    bool is_shared = outlet.lane >= CLTAPE_OWN_LANES;
+    if (is_shared)
+        cltape_os_lock(&sender.lanes[outlet.lane].lock);
+    send_in_parts(outlet, type, bytes, size);
+    if (is_shared)
+        cltape_os_unlock(&sender.lanes[outlet.lane].lock);
 }
 
 uint64_t cltape_sender_send_chunk(const void *bytes, size_t size)
 {
     if (!cltape_sender_is_open())
         return 0;
-    XXH128_hash_t hash = XXH3_128bits(bytes, size);
+    struct cltape_hash hash = cltape_hash(bytes, size);
+    uint64_t number = 0;
     cltape_os_lock(&sender.lanes[CLTAPE_CHUNK_LANE].lock);
-    struct known_chunk *known = find_known_chunk(hash);
-    if (!known->number_plus_one || !XXH128_isEqual(known->hash, hash)) {
+    if (!cltape_dictionary_find(sender.known_chunks, hash, &number)) {
         /* Another thread may be changing the bytes, and a chunk must never go by a false name. */
         const void *copy = put_message(CLTAPE_CHUNK_LANE, make_header(0, 0, 0, size), bytes);
-        hash = copy ? XXH3_128bits(copy, size) : hash;
-        known = find_known_chunk(hash);
-        *known = (struct known_chunk){hash, ++sender.chunks_sent};
+        if (copy)
+            number = cltape_dictionary_add(sender.known_chunks, cltape_hash(copy, size));
     }
-    uint64_t number = known->number_plus_one - 1;
     cltape_os_unlock(&sender.lanes[CLTAPE_CHUNK_LANE].lock);
     return number;
 }

@@ -52,21 +52,17 @@ static void read_note(struct cltape_recording *recording, struct cltape_cursor f
 static void take_chunk(void *context, const uint8_t *bytes, size_t size)
 {
     struct cltape_recording *recording = context;
-    cltape_writer_add_chunk(recording->writer, bytes, size);
+    cltape_trace_writer_add_chunk(recording->writer, bytes, size);
 }
 
-static void take_record(void *context, const struct cltape_message *header, const uint8_t *fields,
-                        size_t size)
+static void take_record(void *context, struct cltape_entry *entry)
 {
     struct cltape_recording *recording = context;
-    recording->start_ns = recording->start_ns ? recording->start_ns : header->time_ns;
-    recording->calls += header->type == CLTAPE_RECORD_ENTER;
-    recording->failed_calls += (header->flags & CLTAPE_MESSAGE_FAILED) != 0;
-    if (header->type == CLTAPE_RECORD_NOTE)
-        read_note(recording, (struct cltape_cursor){fields, fields + size});
-    uint64_t time_ns = cltape_max(header->time_ns, recording->start_ns) - recording->start_ns;
-    cltape_writer_add_encoded(recording->writer, header->type, header->thread, time_ns, fields,
-                              size);
+    recording->start_ns = recording->start_ns ? recording->start_ns : entry->time_ns;
+    if (entry->type == CLTAPE_RECORD_NOTE)
+        read_note(recording, entry->fields);
+    entry->time_ns = cltape_max(entry->time_ns, recording->start_ns) - recording->start_ns;
+    cltape_trace_writer_add_entry(recording->writer, entry);
 }
 
 static void warn_of_errno(struct cltape_recording *recording, const char *consequence, int number)
@@ -87,12 +83,17 @@ bool cltape_recording_init(struct cltape_recording *recording, int segment,
         return false;
     struct cltape_channel *channel = recording->receiver.channel = recording->segment.memory;
     FILE *file = cltape_output_open(request->output, is_first, &recording->path);
-    recording->writer = file ? cltape_writer_create(file) : NULL;
+    struct cltape_packing packing = {.cores = cltape_os_core_count(),
+                                     .size_limit = request->max_size};
+    recording->writer = file ? cltape_trace_writer_create(file, &packing) : NULL;
     if (!recording->writer)
         warn_of_errno(recording, "could not be created", errno);
     channel->stopped = !recording->writer;
-    channel->options = (request->from_source ? CLTAPE_FROM_SOURCE : 0U) |
-                       (request->watch_host_ptr ? CLTAPE_WATCH_HOST_PTR : 0U);
+    cltape_clock_init(&recording->receiver.clock);
+    channel->options = (recording->receiver.clock.has_counter ? CLTAPE_COUNT_CYCLES : 0U) |
+                       (request->from_source ? CLTAPE_FROM_SOURCE : 0U) |
+                       (request->watch_host_ptr ? CLTAPE_WATCH_HOST_PTR : 0U) |
+                       (request->hashes_outputs ? CLTAPE_HASH_OUTPUTS : 0U);
     channel->accepted = true;
     cltape_os_wake(&channel->accepted);
     return true;
@@ -104,14 +105,14 @@ void cltape_recording_run(struct cltape_recording *recording)
     uint64_t flushed_ns = cltape_os_now_ns();
     while (!receiver->channel->stopped && recording->writer) {
         bool has_ended = !cltape_os_segment_is_shared(&recording->segment);
-        uint64_t drained = cltape_receiver_drain(receiver, has_ended);
+        uint64_t drained = cltape_receiver_drain(receiver);
         if (has_ended)
             break;
         if (cltape_os_now_ns() - flushed_ns >= FLUSH_INTERVAL_NS) {
-            cltape_writer_flush(recording->writer);
+            cltape_trace_writer_flush(recording->writer);
             flushed_ns = cltape_os_now_ns();
         }
-        if (receiver->is_broken || cltape_writer_failure(recording->writer))
+        if (receiver->is_broken || cltape_trace_writer_has_stopped(recording->writer))
             receiver->channel->stopped = true;
         else if (drained < BUSY_BYTES && !recording->ending)
             cltape_receiver_sleep(receiver, IDLE_POLL_MS);
@@ -145,14 +146,11 @@ static void write_ending(struct cltape_recording *recording)
         .time_ns = recording->start_ns ? cltape_os_now_ns() - recording->start_ns : 0,
         .fields = cltape_list_of(fields, CLTAPE_COUNT_OF(fields)),
     };
-    cltape_writer_add(recording->writer, &end);
+    cltape_trace_writer_add(recording->writer, &end);
 }
 
 static struct cltape_record_report close_trace(struct cltape_recording *recording)
 {
-    struct cltape_record_report written = make_report(recording, CLTAPE_REPORT_WRITTEN, "");
-    written.calls = recording->calls;
-    written.failed_calls = recording->failed_calls;
     const struct cltape_channel *channel = recording->receiver.channel;
     if (channel->lacks_fallback)
         warn(recording, CLTAPE_REPORT_REFUSED, "");
@@ -164,10 +162,17 @@ static struct cltape_record_report close_trace(struct cltape_recording *recordin
     bool complete = !channel->overflowed && !channel->stopped && !recording->receiver.is_broken;
     if (complete)
         write_ending(recording);
-    int failure = cltape_writer_close(recording->writer, complete, &written.file_size);
-    if (failure)
-        warn_of_errno(recording, "is cut short", failure);
-    return written;
+    struct cltape_written written = cltape_trace_writer_close(recording->writer, complete);
+    if (written.failure)
+        warn_of_errno(recording, "is cut short", written.failure);
+    else if (written.reached_limit)
+        warn(recording, CLTAPE_REPORT_PROBLEM,
+             "ends where it reached --max-size; the program ran on without being recorded");
+    struct cltape_record_report report = make_report(recording, CLTAPE_REPORT_WRITTEN, "");
+    report.file_size = written.size;
+    report.calls = written.totals.calls;
+    report.failed_calls = written.totals.failed;
+    return report;
 }
 
 void cltape_recording_finish(struct cltape_recording *recording,

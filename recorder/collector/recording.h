@@ -9,10 +9,9 @@
 struct cltape_recording {
     struct cltape_os_segment segment;
     struct cltape_receiver receiver;
-    struct cltape_writer *writer;
+    struct cltape_trace_writer *writer;
     char *path;
     uint64_t start_ns;
-    uint64_t calls, failed_calls;
     struct cltape_buffer warnings; /* of struct cltape_record_report */
 
     /* Whoever sees the process end says how, in any thread. */

@@ -2,8 +2,10 @@
 #include "recorder/os/os.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -14,6 +16,17 @@ uint64_t cltape_os_now_ns(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/* The kernel keeps time by it only after checking that. */
+bool cltape_os_trusts_cycle_counter(void)
+{
+    char source[8] = "";
+    FILE *file = fopen("/sys/devices/system/clocksource/clocksource0/current_clocksource", "re");
+    bool is_trusted = file && fgets(source, sizeof source, file) && strcmp(source, "tsc\n") == 0;
+    if (file)
+        fclose(file);
+    return is_trusted;
 }
 
 /* The kernel reads the signal set before it refuses the invalid request, which then changes
@@ -28,6 +41,41 @@ bool cltape_os_is_readable(uintptr_t address)
     return page &&
            (syscall(SYS_rt_sigprocmask, INVALID_REQUEST, page, NULL, SIGNAL_SET_SIZE) == 0 ||
             errno != EFAULT);
+}
+
+/* A line of the map costs as much as trying a few pages, so the search gives up in time. The last
+ * page of each part is tried too: it may lie past the end of a file. */
+bool cltape_os_is_surely_readable(uintptr_t address, size_t size)
+{
+    enum {
+        PAGES_PER_LINE = 8,
+        FEWEST_LINES = 64
+    };
+    size_t lines = size / CLTAPE_OS_PAGE_SIZE / PAGES_PER_LINE, room = 0;
+    FILE *map = lines >= FEWEST_LINES ? fopen("/proc/self/maps", "re") : NULL;
+    if (!map)
+        return false;
+    uintptr_t goal = address + size;
+    char *line = NULL, *rest;
+    while (address < goal && lines-- && getline(&line, &room, map) > 0) {
+        uintptr_t begin = strtoul(line, &rest, 16), end = *rest ? strtoul(rest + 1, &rest, 16) : 0;
+        if (end <= address)
+            continue;
+        end = end < goal ? end : goal;
+        if (begin > address || strncmp(rest, " r", 2) != 0 || !cltape_os_is_readable(end - 1))
+            break;
+        address = end;
+    }
+    free(line);
+    fclose(map);
+    return address == goal;
+}
+
+unsigned cltape_os_core_count(void)
+{
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed)
+                                                               : CPU_SETSIZE;
 }
 
 void cltape_os_stack_bounds(uintptr_t *low, uintptr_t *high)

@@ -22,6 +22,9 @@ static inline void cltape_os_unlock(cltape_os_mutex *mutex)
 /* One clock for all processes. */
 uint64_t cltape_os_now_ns(void);
 
+/* Whether the processor's counter runs evenly, and alike on all cores. */
+bool cltape_os_trusts_cycle_counter(void);
+
 /* Sleeps until a word in shared memory no longer has the value, or for at most this long. */
 void cltape_os_wait(atomic_uint *word, unsigned value, unsigned milliseconds);
 void cltape_os_wake(atomic_uint *word);
@@ -67,6 +70,11 @@ enum {
 
 /* Whether a byte can be read, found out without a fault. */
 bool cltape_os_is_readable(uintptr_t address);
+
+/* The same for many pages at once. False may also mean that the system cannot tell so quickly. */
+bool cltape_os_is_surely_readable(uintptr_t address, size_t size);
+
+unsigned cltape_os_core_count(void);
 void cltape_os_stack_bounds(uintptr_t *low, uintptr_t *high);
 
 uint64_t cltape_os_process_id(void);

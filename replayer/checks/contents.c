@@ -2,6 +2,7 @@
 
 #include "replayer/checks/comparison.h"
 #include "replayer/checks/dump.h"
+#include "replayer/checks/hashes.h"
 #include "replayer/checks/trial.h"
 #include "replayer/operations/effects.h"
 #include "replayer/operations/foreign.h"
@@ -97,6 +98,10 @@ static void check(struct cltape_engine *engine, const struct cltape_spans *start
     bool may_store = !walk.window.is_read_only && !has_flag(walk.record, CLTAPE_CONTENT_CLOBBERS);
     bool has_compared = false;
     cltape_dump_output(start, site);
+    if (has_flag(start->record, CLTAPE_CONTENT_HASHED)) {
+        cltape_hashes_check(start, site);
+        return;
+    }
     for (struct cltape_piece piece = {.expected = expected}; cltape_spans_next(&walk, &piece);) {
         if (!cltape_spans_load(&walk, expected, piece.size))
             return;

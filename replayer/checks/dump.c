@@ -40,10 +40,11 @@ void cltape_dump_output(const struct cltape_spans *start, struct cltape_site sit
         return;
     uint64_t size = cltape_layout_size(&start->window.in_object);
     g_autofree uint8_t *actual = g_malloc0(size), *expected = g_malloc0(size);
+    bool is_hashed = CLTAPE_FIELD(start->record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_HASHED;
     struct cltape_spans walk = *start;
     for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);) {
         memcpy(actual + walk.packed, piece.actual, piece.size);
-        if (!cltape_spans_load(&walk, expected + walk.packed, piece.size))
+        if (!is_hashed && !cltape_spans_load(&walk, expected + walk.packed, piece.size))
             return;
     }
 
@@ -53,6 +54,6 @@ void cltape_dump_output(const struct cltape_spans *start, struct cltape_site sit
         site.call, start->window.object ? g_strdelimit(object.text, "#", '-') : "copy");
     g_autofree char *recorded_stem = g_strconcat(stem, ".recorded", NULL);
     save(start, stem, actual);
-    if (memcmp(actual, expected, size) != 0)
+    if (!is_hashed && memcmp(actual, expected, size) != 0)
         save(start, recorded_stem, expected);
 }

@@ -19,6 +19,7 @@ struct cltape_piece {
     /* Of an output. */
     const struct cltape_writer *writer; /* NULL for a hole */
     uint64_t position;                  /* in the storage that the writer's phase refers to */
+    bool is_hash;                       /* it stands for the bytes that it is the hash of */
 };
 
 /* One element of a piece. The bytes of one that is only partly in it are UNTYPED. */

@@ -85,7 +85,7 @@ static void judge(struct cltape_engine *engine, struct cltape_piece *piece, stru
             }
         }
     }
-    if (excused)
+    if (excused && !piece->is_hash)
         cltape_engine_note_uninitialised(engine, site, piece->object, excused);
 }
 

@@ -31,7 +31,8 @@ struct cltape_engine {
     bool is_tolerant;          /* results may be rounded differently */
     bool needs_plain_commands, has_merged_devices;
 
-    /* queues.c and flights.c */
+    /* queues.c, flights.c and kernels.c */
+    GArray *uses;
     GPtrArray *busy_queues;
     uint64_t commands; /* how many have been enqueued */
     uint64_t gates;    /* user events and semaphores that hold a command back */
@@ -40,10 +41,11 @@ struct cltape_engine {
 
     /* transfers.c, sources.c, effects.c and allocations.c */
     struct cltape_addresses addresses;
-    struct cltape_storage host;    /* all memory outside allocations, by recorded address */
-    struct cltape_extents lent;    /* host memory that mem objects have used as their own */
-    struct cltape_ranges sources;  /* host memory that commands were given to read */
-    GHashTable *transfers, *sites; /* by ticket */
+    struct cltape_storage host;   /* all memory outside allocations, by recorded address */
+    struct cltape_extents lent;   /* host memory that mem objects have used as their own */
+    struct cltape_ranges sources; /* host memory that commands were given to read */
+    GHashTable *transfers;        /* by ticket */
+    struct cltape_ticket_site *sites;
     GQueue gated_copies, gated_frees;
 
     /* programs.c, builds.c and includes.c */

@@ -88,12 +88,49 @@ static void prepare_end(struct cltape_engine *engine, struct cltape_object *obje
         cltape_transfers_forget_mappings(engine, object);
 }
 
-/* Other objects keep their entries, which pending commands and other entries point to. */
+static void destroy_if_unused(struct cltape_object *mem)
+{
+    if (mem->holds || !mem->is_forgotten)
+        return;
+    struct cltape_storage *storage = mem->mem.whole.storage;
+    if (storage && storage->owner == mem->id) {
+        cltape_extents_clear(&storage->writers);
+        g_free(storage);
+    }
+    cltape_object_unhold(mem->mem.parent);
+    g_free(mem);
+}
+
+void cltape_object_hold(const struct cltape_object *mem)
+{
+    if (mem)
+        ((struct cltape_object *)mem)->holds++;
+}
+
+void cltape_object_unhold(const struct cltape_object *mem)
+{
+    if (mem && --((struct cltape_object *)mem)->holds == 0)
+        destroy_if_unused((struct cltape_object *)mem);
+}
+
+/* Programs make these three by the million. Other objects keep their entries, and so does memory
+ * that a command behind a gate may still copy. */
 static void forget(struct cltape_engine *engine, struct cltape_object *object)
 {
+    enum cltape_object_type type = cltape_id_type(object->id);
+    void *key = cltape_pointer(object->id);
     object->handle = NULL;
-    if (cltape_id_type(object->id) == CLTAPE_EVENT)
-        g_hash_table_remove(engine->objects, cltape_pointer(object->id));
+    if (type == CLTAPE_KERNEL) {
+        g_clear_pointer(&object->kernel.parameters, g_array_unref);
+        g_clear_pointer(&object->kernel.rules, g_ptr_array_unref);
+    }
+    if (type == CLTAPE_KERNEL || type == CLTAPE_EVENT) {
+        g_hash_table_remove(engine->objects, key);
+    } else if (type == CLTAPE_MEM && !engine->gates) {
+        g_hash_table_steal(engine->objects, key);
+        object->is_forgotten = true;
+        destroy_if_unused(object);
+    }
 }
 
 void cltape_objects_run_release(struct cltape_engine *engine, struct cltape_invocation *invocation)
@@ -150,8 +187,7 @@ void cltape_objects_let_go(struct cltape_engine *engine)
             return;
         struct cltape_object *object =
             g_hash_table_lookup(engine->objects, cltape_pointer(use.object));
-        if (object && object->is_held &&
-            cltape_lifetimes_last_use(lifetimes, use.object) == use.position)
+        if (object && object->is_held)
             let_go(engine, object);
     }
 }

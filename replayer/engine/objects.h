@@ -14,7 +14,9 @@ struct cltape_object {
     void *handle; /* NULL before it is made and after it is gone */
     const struct cltape_pairing *pairing;
     int64_t references; /* the program's */
+    uint64_t holds;     /* by other entries, and by what is noted of pending commands */
     bool is_permanent;  /* a platform or a root device */
+    bool is_forgotten;  /* it is no longer among the engine's objects */
     bool is_held;       /* its last release is put off */
     bool is_stand_in;   /* made in another way than recorded, so it answers queries differently */
     union {
@@ -25,7 +27,8 @@ struct cltape_object {
             bool is_out_of_order, is_busy;
             uint64_t last_command, last_complete;
             cl_event farewell; /* follows what it still had to do when it was released */
-            GQueue launches;   /* not known to be complete */
+            GArray *launches;  /* not known to be complete from `first_launch` on; may be NULL */
+            guint first_launch;
         } queue;
         struct {
             struct cltape_object *queue; /* NULL for a user event */
@@ -35,7 +38,8 @@ struct cltape_object {
         struct {
             struct cltape_memory description;
             struct cltape_place whole;
-            GSList *mappings; /* transfers */
+            GSList *mappings;                   /* transfers */
+            const struct cltape_object *parent; /* that it holds */
         } mem;
         struct {
             struct cltape_site last_build;
@@ -86,6 +90,10 @@ struct cltape_object *cltape_object_lookup(const struct cltape_engine *engine,
 struct cltape_object *cltape_object_bind(struct cltape_engine *engine,
                                          const struct cltape_value *value, void *handle,
                                          const struct cltape_pairing *pairing);
+
+/* The entry of a mem object that is gone stays for as long as it is held. Both accept NULL. */
+void cltape_object_hold(const struct cltape_object *mem);
+void cltape_object_unhold(const struct cltape_object *mem);
 
 void cltape_objects_retained(struct cltape_engine *engine, struct cltape_invocation *invocation);
 void cltape_objects_run_release(struct cltape_engine *engine, struct cltape_invocation *invocation);

@@ -13,7 +13,7 @@ static const uint64_t enqueue_ns = 200000;
 struct effect {
     struct cltape_place to, from;
     const char *kernel;
-    GArray *uses;
+    const GArray *uses;
     const struct cltape_writer *converter; /* of a fill that converts its colour */
 };
 
@@ -99,20 +99,29 @@ static void apply(struct cltape_engine *engine, const struct cltape_invocation *
     }
 }
 
+/* A command buffer may be run after the program has released all that it uses. */
+static void keep(struct cltape_engine *engine, const struct cltape_call *call,
+                 struct cltape_object *buffer, struct effect effect)
+{
+    if (!buffer->command_buffer.effects)
+        buffer->command_buffer.effects = g_array_new(false, false, sizeof effect);
+    for (size_t i = 0; i < call->function->parameter_count; i++)
+        cltape_object_hold(cltape_object_lookup(engine, &call->args[i], CLTAPE_MEM));
+    for (guint i = 0; effect.uses && i < effect.uses->len; i++)
+        cltape_object_hold(g_array_index(effect.uses, struct cltape_use, i).holder.mem);
+    effect.uses = effect.uses ? g_array_copy((GArray *)effect.uses) : NULL;
+    g_array_append_val(buffer->command_buffer.effects, effect);
+}
+
 static void apply_or_keep(struct cltape_engine *engine, const struct cltape_invocation *invocation,
                           const struct effect *effect)
 {
     struct cltape_object *buffer =
         CLTAPE_OBJECT(engine, invocation->call, command_buffer, COMMAND_BUFFER);
-    if (buffer) {
-        if (!buffer->command_buffer.effects)
-            buffer->command_buffer.effects = g_array_new(false, false, sizeof *effect);
-        g_array_append_vals(buffer->command_buffer.effects, effect, 1);
-        return;
-    }
-    apply(engine, invocation, effect);
-    if (effect->uses)
-        g_array_unref(effect->uses);
+    if (buffer)
+        keep(engine, invocation->call, buffer, *effect);
+    else
+        apply(engine, invocation, effect);
 }
 
 static struct cltape_place host_side(struct cltape_engine *engine, const struct cltape_call *call,
@@ -164,7 +173,7 @@ void cltape_effects_accepted(struct cltape_engine *engine, struct cltape_invocat
 }
 
 void cltape_effects_launch(struct cltape_engine *engine, struct cltape_invocation *invocation,
-                           const char *kernel, GArray *uses)
+                           const char *kernel, const GArray *uses)
 {
     apply_or_keep(engine, invocation, &(struct effect){.kernel = kernel, .uses = uses});
 }

@@ -22,9 +22,9 @@ void cltape_effects_accepted(struct cltape_engine *engine, struct cltape_invocat
 void cltape_effects_copy(struct cltape_engine *engine, const struct cltape_place *to,
                          const struct cltape_place *from, const struct cltape_object *queue);
 
-/* `kernel` is an interned name. Takes `uses`, an array of cltape_use. */
+/* `kernel` is an interned name. `uses` is an array of cltape_use. */
 void cltape_effects_launch(struct cltape_engine *engine, struct cltape_invocation *invocation,
-                           const char *kernel, GArray *uses);
+                           const char *kernel, const GArray *uses);
 
 void cltape_effects_command_buffer_run(struct cltape_engine *engine,
                                        struct cltape_invocation *invocation);

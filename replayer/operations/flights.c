@@ -2,7 +2,7 @@
 
 struct launch {
     uint64_t command;
-    struct cltape_flight *flight;
+    struct cltape_flight *flight; /* NULL once it has landed */
 };
 
 /* The kernel's entry in the findings, or NULL if they are all in use. */
@@ -30,20 +30,27 @@ void cltape_flights_take_off(struct cltape_engine *engine, struct cltape_object 
         return;
     launch.flight->launches++;
     launch.flight->last_call = engine->site.call;
-    g_queue_push_tail(&queue->queue.launches, g_memdup2(&launch, sizeof launch));
+    if (!queue->queue.launches)
+        queue->queue.launches = g_array_new(false, false, sizeof launch);
+    g_array_append_val(queue->queue.launches, launch);
 }
 
 void cltape_flights_land(struct cltape_object *queue, uint64_t first, uint64_t last)
 {
-    for (GList *link = queue->queue.launches.head, *next; link; link = next) {
-        struct launch *launch = link->data;
-        next = link->next;
-        if (launch->command > last)
-            return;
-        if (launch->command >= first) {
-            launch->flight->launches--;
-            g_free(launch);
-            g_queue_delete_link(&queue->queue.launches, link);
+    GArray *list = queue->queue.launches;
+    if (!list)
+        return;
+    struct launch *launches = (void *)list->data;
+    guint *oldest = &queue->queue.first_launch;
+    for (guint i = *oldest; i < list->len && launches[i].command <= last; i++) {
+        if (launches[i].flight && launches[i].command >= first) {
+            launches[i].flight->launches--;
+            launches[i].flight = NULL;
         }
+        *oldest += i == *oldest && !launches[i].flight;
+    }
+    if (*oldest > list->len / 2) {
+        g_array_remove_range(list, 0, *oldest);
+        *oldest = 0;
     }
 }

@@ -135,8 +135,10 @@ void cltape_kernels_set_argument(struct cltape_engine *engine, struct cltape_inv
     struct cltape_request request = cltape_invocation_request(engine, invocation);
     cltape_parameter_keep(parameter, &request);
     parameter->object_type = cltape_id_type(cltape_value_id(value));
+    cltape_object_unhold(parameter->argument.mem);
     parameter->argument =
         (struct cltape_holder){cltape_object_lookup(engine, value, CLTAPE_MEM), NULL};
+    cltape_object_hold(parameter->argument.mem);
     if (value->type == CLTAPE_VALUE_ADDRESS)
         parameter->argument.allocation =
             cltape_addresses_pointee(&engine->addresses, value->number);
@@ -196,9 +198,11 @@ static void add_pointee(GArray *uses, const struct cltape_object *kernel,
 }
 
 /* The parameters come last, so that their types are the ones that stay. */
-GArray *cltape_kernel_uses(const struct cltape_engine *engine, const struct cltape_object *kernel)
+const GArray *cltape_kernel_uses(struct cltape_engine *engine, const struct cltape_object *kernel)
 {
-    GArray *uses = g_array_new(false, false, sizeof(struct cltape_use));
+    if (!engine->uses)
+        engine->uses = g_array_new(false, false, sizeof(struct cltape_use));
+    GArray *uses = g_array_set_size(engine->uses, 0);
     const struct cltape_addresses *addresses = &engine->addresses;
     if (kernel->kernel.follows_pointers)
         for (struct cltape_allocation *any = NULL; (any = cltape_addresses_next(addresses, any));)
@@ -221,7 +225,7 @@ void cltape_kernels_launch(struct cltape_engine *engine, struct cltape_invocatio
     }
     if (kernel && engine->setup->trial.stage == CLTAPE_STAGE_SURVEY &&
         cltape_function_enqueues(invocation->function) && invocation->fate.status == CL_SUCCESS) {
-        g_autoptr(GArray) uses = cltape_kernel_uses(engine, kernel);
+        const GArray *uses = cltape_kernel_uses(engine, kernel);
         cltape_fresh_prepare(engine, (const void *)uses->data, uses->len);
     }
     cltape_command_buffers_run_call(engine, invocation);

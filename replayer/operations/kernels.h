@@ -12,8 +12,8 @@ void cltape_kernels_exec_info_set(struct cltape_engine *engine,
 void cltape_kernels_launch(struct cltape_engine *engine, struct cltape_invocation *invocation);
 void cltape_kernels_launched(struct cltape_engine *engine, struct cltape_invocation *invocation);
 
-/* What a launch would reach now, as a new array of cltape_use. */
-GArray *cltape_kernel_uses(const struct cltape_engine *engine, const struct cltape_object *kernel);
+/* What a launch would reach now, as an array of cltape_use that lives until the next one. */
+const GArray *cltape_kernel_uses(struct cltape_engine *engine, const struct cltape_object *kernel);
 
 /* Interned, and never empty. */
 const char *cltape_kernel_name(const struct cltape_object *kernel);

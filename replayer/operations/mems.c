@@ -16,6 +16,8 @@ static void share_storage(struct cltape_object *mem, const struct cltape_object 
     const struct cltape_memory *description = &mem->mem.description;
     struct cltape_place *whole = &mem->mem.whole;
     struct cltape_layout layout = whole->layout;
+    mem->mem.parent = parent;
+    cltape_object_hold(parent);
     *whole = parent->mem.whole;
     whole->layout = layout;
     whole->base += description->offset;

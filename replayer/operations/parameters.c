@@ -33,9 +33,11 @@ static void describe(struct cltape_kernel_arg *parameter, const struct cltape_va
         parameter->role = CLTAPE_ARG_ROLE_OBJECT;
 }
 
-static void clear(void *parameter)
+static void clear(void *data)
 {
-    g_clear_pointer(&((struct cltape_kernel_arg *)parameter)->bytes, g_bytes_unref);
+    struct cltape_kernel_arg *parameter = data;
+    g_clear_pointer(&parameter->bytes, g_bytes_unref);
+    cltape_object_unhold(parameter->argument.mem);
 }
 
 static GArray *create_parameters(size_t count)
@@ -58,6 +60,7 @@ GArray *cltape_parameters_copy(const struct cltape_object *kernel)
     const struct cltape_kernel_arg *parameter;
     for (size_t i = 0; (parameter = cltape_parameter_at(kernel, i)); i++) {
         g_array_append_vals(copy, parameter, 1);
+        cltape_object_hold(parameter->argument.mem);
         if (parameter->bytes)
             g_bytes_ref(parameter->bytes);
     }
@@ -154,7 +157,7 @@ void cltape_parameter_keep(struct cltape_kernel_arg *parameter, const struct clt
 {
     const void *value = CLTAPE_POINTER(call, arg_value);
     bool is_pointer = !CLTAPE_HAS(call->function, arg_size);
-    clear(parameter);
+    g_clear_pointer(&parameter->bytes, g_bytes_unref);
     parameter->setter = call->function;
     parameter->pairing = call->pairing;
     parameter->size = is_pointer ? sizeof value : CLTAPE_WORD(call, arg_size);

@@ -18,25 +18,34 @@ struct transfer {
     struct cltape_area area;   /* unless its base is NULL, it is among the engine's mappings */
 };
 
+/* The site of an older ticket is forgotten, and its difference shown where it comes to light. */
+enum {
+    REMEMBERED_SITES = 1 << 20
+};
+
+struct cltape_ticket_site {
+    uint64_t ticket;
+    struct cltape_site site;
+};
+
 void cltape_transfers_init(struct cltape_engine *engine)
 {
     engine->transfers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    engine->sites = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    engine->sites = g_new0(struct cltape_ticket_site, REMEMBERED_SITES);
     cltape_extents_set(&engine->host.writers, 0, INT64_MAX, CLTAPE_HOST_WRITER);
 }
 
 void cltape_transfers_note_site(struct cltape_engine *engine, const struct cltape_call *call)
 {
-    struct cltape_site site = cltape_site_of(call);
     if (call->function->operation != CLTAPE_OP_UNMAP)
-        g_hash_table_insert(engine->sites, cltape_pointer(call->ticket),
-                            g_memdup2(&site, sizeof site));
+        engine->sites[call->ticket % REMEMBERED_SITES] =
+            (struct cltape_ticket_site){call->ticket, cltape_site_of(call)};
 }
 
 struct cltape_site cltape_transfers_site(const struct cltape_engine *engine, uint64_t ticket)
 {
-    const struct cltape_site *site = g_hash_table_lookup(engine->sites, cltape_pointer(ticket));
-    return site ? *site : engine->site;
+    const struct cltape_ticket_site *known = &engine->sites[ticket % REMEMBERED_SITES];
+    return ticket && known->ticket == ticket ? known->site : engine->site;
 }
 
 static struct transfer *find(const struct cltape_engine *engine, uint64_t ticket)

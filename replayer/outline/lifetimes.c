@@ -40,12 +40,9 @@ static void use(struct cltape_lifetimes *lifetimes, const struct cltape_value *v
 {
     for (size_t i = 0; i < cltape_value_length(value); i++)
         use(lifetimes, &value->items[i], position);
-    struct cltape_late_use late = {position, cltape_value_id(value)};
-    void *key = cltape_pointer(late.object);
-    if (!key || (intptr_t)g_hash_table_lookup(lifetimes->references, key) > 0)
-        return;
-    g_hash_table_insert(lifetimes->last_uses, key, cltape_pointer(position));
-    g_array_append_val(lifetimes->late_uses, late);
+    void *key = cltape_pointer(cltape_value_id(value));
+    if (key && (intptr_t)g_hash_table_lookup(lifetimes->references, key) <= 0)
+        g_hash_table_insert(lifetimes->last_uses, key, cltape_pointer(position));
 }
 
 static void observe_call(struct cltape_lifetimes *lifetimes, const struct cltape_call *call,
@@ -54,7 +51,7 @@ static void observe_call(struct cltape_lifetimes *lifetimes, const struct cltape
     const struct cltape_function *function = call->function;
     for (size_t i = 0; i < function->parameter_count; i++) {
         if (!cltape_parameter_is_output(&function->parameters[i])) {
-            if (call->status == CL_SUCCESS)
+            if (call->status == CL_SUCCESS && call->args[i].type >= CLTAPE_VALUE_HANDLE)
                 use(lifetimes, &call->args[i], position);
         } else if (cltape_function_creates(function)) {
             count(lifetimes, &call->args[i], 1);
@@ -86,6 +83,24 @@ void cltape_lifetimes_observe(struct cltape_lifetimes *lifetimes,
     default:
         break;
     }
+}
+
+static int compare_positions(const void *first, const void *second)
+{
+    const struct cltape_late_use *a = first, *b = second;
+    return (a->position > b->position) - (a->position < b->position);
+}
+
+static void list_use(void *object, void *position, void *uses)
+{
+    struct cltape_late_use use = {(uintptr_t)position, (uintptr_t)object};
+    g_array_append_val(uses, use);
+}
+
+void cltape_lifetimes_finish(struct cltape_lifetimes *lifetimes)
+{
+    g_hash_table_foreach(lifetimes->last_uses, list_use, lifetimes->late_uses);
+    g_array_sort(lifetimes->late_uses, compare_positions);
 }
 
 uint64_t cltape_lifetimes_last_use(const struct cltape_lifetimes *lifetimes, cltape_id object)

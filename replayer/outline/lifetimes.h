@@ -17,13 +17,14 @@ struct cltape_late_use {
 struct cltape_lifetimes {
     GHashTable *references; /* id to the program's count, for as long as that is not 0 */
     GHashTable *last_uses;  /* id to position */
-    GArray *late_uses;      /* all of them, in order */
+    GArray *late_uses;      /* the same in order, once it is finished */
 };
 
 void cltape_lifetimes_init(struct cltape_lifetimes *lifetimes);
 void cltape_lifetimes_release(struct cltape_lifetimes *lifetimes);
 void cltape_lifetimes_observe(struct cltape_lifetimes *lifetimes,
                               const struct cltape_record *record, uint64_t position);
+void cltape_lifetimes_finish(struct cltape_lifetimes *lifetimes);
 
 /* The position of an object's last use without a reference, or 0. */
 uint64_t cltape_lifetimes_last_use(const struct cltape_lifetimes *lifetimes, cltape_id object);

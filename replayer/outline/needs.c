@@ -1,5 +1,7 @@
 #include "replayer/outline/needs.h"
 
+#include "replayer/outline/id_table.h"
+
 #include <string.h>
 
 /* The call whose needs are being gathered. */
@@ -27,8 +29,8 @@ void cltape_needs_init(struct cltape_needs *needs)
 {
     needs->list = g_ptr_array_new_with_free_func(g_free);
     needs->greatest = g_hash_table_new(hash_need, is_same_need);
-    needs->devices = g_hash_table_new(NULL, NULL);
-    needs->kernels = g_hash_table_new(NULL, NULL);
+    needs->devices = cltape_id_table_new();
+    needs->kernels = cltape_id_table_new();
 }
 
 void cltape_needs_release(struct cltape_needs *needs)
@@ -41,16 +43,16 @@ void cltape_needs_release(struct cltape_needs *needs)
 
 cltape_id cltape_needs_device_of(const struct cltape_needs *needs, cltape_id object)
 {
-    cltape_id device = (uintptr_t)g_hash_table_lookup(needs->devices, cltape_pointer(object));
+    cltape_id device = cltape_id_table_get(needs->devices, object);
     return device || cltape_id_type(object) != CLTAPE_DEVICE ? device : object;
 }
 
 static void inherit_device(struct cltape_needs *needs, const struct cltape_value *object,
                            cltape_id from)
 {
-    cltape_id id = cltape_value_id(object), device = cltape_needs_device_of(needs, from);
-    if (id && device && cltape_id_type(id) != CLTAPE_EVENT)
-        g_hash_table_insert(needs->devices, cltape_pointer(id), cltape_pointer(device));
+    cltape_id id = cltape_value_id(object), device = id ? cltape_needs_device_of(needs, from) : 0;
+    if (device && cltape_id_type(id) != CLTAPE_EVENT)
+        cltape_id_table_set(needs->devices, id, device);
 }
 
 static void need_amount(const struct asker *asker, enum cltape_need_kind kind, uint64_t detail,
@@ -130,8 +132,8 @@ static void need_work_groups(struct asker asker)
     const struct cltape_value *local = CLTAPE_ARG(asker.call, local_work_size);
     if (!cltape_value_length(local))
         return;
-    asker.name = g_hash_table_lookup(asker.needs->kernels,
-                                     cltape_pointer(CLTAPE_ARG_ID(asker.call, kernel)));
+    asker.name = cltape_pointer(
+        cltape_id_table_get(asker.needs->kernels, CLTAPE_ARG_ID(asker.call, kernel)));
     uint64_t items = 1;
     for (size_t axis = 0; axis < local->count; axis++) {
         uint64_t size = MAX(local->items[axis].number, 1);
@@ -226,8 +228,8 @@ void cltape_needs_observe(struct cltape_needs *needs, const struct cltape_record
     case CLTAPE_RECORD_KERNEL:
         inherit_device(needs, CLTAPE_FIELD(record, KERNEL_ID),
                        cltape_value_id(CLTAPE_FIELD(record, KERNEL_PROGRAM)));
-        g_hash_table_insert(needs->kernels, cltape_pointer(CLTAPE_FIELD(record, KERNEL_ID)->number),
-                            (void *)g_intern_string(CLTAPE_FIELD(record, KERNEL_NAME)->text));
+        cltape_id_table_set(needs->kernels, CLTAPE_FIELD(record, KERNEL_ID)->number,
+                            (uintptr_t)g_intern_string(CLTAPE_FIELD(record, KERNEL_NAME)->text));
         break;
     case CLTAPE_RECORD_MEMORY:
         cltape_numbers_unpack(&record->fields, &memory, CLTAPE_MEMORY_FIELD_COUNT);

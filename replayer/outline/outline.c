@@ -2,6 +2,7 @@
 
 #include "replayer/memory/addresses.h"
 #include "replayer/memory/reach.h"
+#include "replayer/outline/id_table.h"
 
 enum {
     MOST_GAPS = 16
@@ -11,7 +12,9 @@ enum {
 struct pass {
     struct cltape_outline *outline;
     GHashTable *platforms; /* id to info */
-    GHashTable *memories;  /* id to cltape_memory */
+    GHashTable *sizes;     /* an id table: of mem objects and allocations */
+    GHashTable *images;    /* an id table of cltape_memory, which all images of one shape share */
+    GHashTable *shapes;    /* those, as GBytes */
     GChecksum *includes;
 };
 
@@ -63,11 +66,22 @@ static void see_context(struct pass *pass, const struct cltape_record *record)
     use_devices(pass, CLTAPE_FIELD(record, CONTEXT_DEVICES));
 }
 
+/* A program may make millions, so little is kept of each. */
 static void see_memory(struct pass *pass, const struct cltape_record *record)
 {
-    struct cltape_memory *memory = g_new(struct cltape_memory, 1);
-    cltape_numbers_unpack(&record->fields, memory, CLTAPE_MEMORY_FIELD_COUNT);
-    g_hash_table_insert(pass->memories, cltape_pointer(memory->id), memory);
+    struct cltape_memory memory;
+    cltape_numbers_unpack(&record->fields, &memory, CLTAPE_MEMORY_FIELD_COUNT);
+    cltape_id id = memory.id;
+    if (!memory.element_size) {
+        cltape_id_table_set(pass->sizes, id, memory.size);
+        return;
+    }
+    memory.id = memory.address = memory.parent = 0;
+    g_autoptr(GBytes) shape = g_bytes_new(&memory, sizeof memory);
+    if (!g_hash_table_contains(pass->shapes, shape))
+        g_hash_table_add(pass->shapes, g_bytes_ref(shape));
+    const void *shared = g_bytes_get_data(g_hash_table_lookup(pass->shapes, shape), NULL);
+    cltape_id_table_set(pass->images, id, (uintptr_t)shared);
 }
 
 static void add_anchors(struct cltape_outline *outline, const struct cltape_value *program,
@@ -121,7 +135,11 @@ static void see_contents(struct pass *pass, const struct cltape_record *record)
 
 static void add_reach(struct pass *pass, const struct cltape_call *call, uint64_t address)
 {
-    const struct cltape_memory *memory = lookup(pass->memories, cltape_transferred_object(call));
+    cltape_id id = cltape_transferred_object(call);
+    struct cltape_memory buffer = {.type = CL_MEM_OBJECT_BUFFER,
+                                   .size = cltape_id_table_get(pass->sizes, id)};
+    const struct cltape_memory *memory =
+        buffer.size ? &buffer : cltape_pointer(cltape_id_table_get(pass->images, id));
     struct cltape_layout layout;
     if (!cltape_address_reach(call, memory, address, &layout))
         return;
@@ -187,8 +205,11 @@ static bool read_records(struct cltape_outline *outline, struct cltape_reader *r
                          struct cltape_error *error)
 {
     g_autoptr(GHashTable) platforms = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GHashTable) memories = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    struct pass pass = {outline, platforms, memories, NULL};
+    g_autoptr(GHashTable) sizes = cltape_id_table_new();
+    g_autoptr(GHashTable) images = cltape_id_table_new();
+    g_autoptr(GHashTable) shapes =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    struct pass pass = {outline, platforms, sizes, images, shapes, NULL};
 
     struct cltape_record record;
     enum cltape_read_result result;
@@ -201,6 +222,7 @@ static bool read_records(struct cltape_outline *outline, struct cltape_reader *r
         if (observers[record.type])
             observers[record.type](&pass, &record);
     }
+    cltape_lifetimes_finish(&outline->lifetimes);
     if (pass.includes)
         outline->includes_hash = g_strdup(g_checksum_get_string(pass.includes));
     g_checksum_free(pass.includes);
@@ -213,6 +235,7 @@ struct cltape_outline *cltape_outline_create(const char *trace, struct cltape_er
     if (!reader)
         return NULL;
     struct cltape_outline *outline = g_new0(struct cltape_outline, 1);
+    outline->path = g_strdup(trace);
     outline->devices = g_array_new(false, false, sizeof(struct cltape_recorded_device));
     outline->gaps = g_ptr_array_new_with_free_func(g_free);
     outline->fates = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -242,6 +265,7 @@ void cltape_outline_destroy(struct cltape_outline *outline)
     cltape_extents_clear(&outline->host_ranges);
     cltape_arena_release(&outline->arena);
     g_free(outline->includes_hash);
+    g_free(outline->path);
     g_free(outline);
 }
 

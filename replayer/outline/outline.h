@@ -21,6 +21,7 @@ struct cltape_fate {
 };
 
 struct cltape_outline {
+    char *path;
     struct cltape_trace_facts facts;
     uint64_t calls, duration_ns;
     bool ended_by_signal;

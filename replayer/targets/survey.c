@@ -10,7 +10,7 @@ enum {
 };
 
 /* One driver's part of a survey. */
-struct inquiry {
+struct cltape_inquiry {
     struct cltape_survey *survey;
     struct cltape_probe probe;
     struct cltape_worker *worker;
@@ -26,13 +26,13 @@ static const char *const step_names[CLTAPE_PROBE_STEP_COUNT] = {
     [CLTAPE_PROBE_MAKING_CONTEXT] = "making a context",
 };
 
-static void skip(const struct inquiry *inquiry, const char *reason)
+static void skip(const struct cltape_inquiry *inquiry, const char *reason)
 {
     g_ptr_array_add(inquiry->survey->skipped,
                     g_strdup_printf("%s: %s", inquiry->probe.driver->name, reason));
 }
 
-static void skip_device(const struct inquiry *inquiry, const char *problem)
+static void skip_device(const struct cltape_inquiry *inquiry, const char *problem)
 {
     struct cltape_device *device = inquiry->device;
     const char *name = cltape_info_text(&device->device_info, CL_DEVICE_NAME);
@@ -41,7 +41,7 @@ static void skip_device(const struct inquiry *inquiry, const char *problem)
     skip(inquiry, reason);
 }
 
-static void add_device(struct inquiry *inquiry, const struct cltape_value *finding)
+static void add_device(struct cltape_inquiry *inquiry, const struct cltape_value *finding)
 {
     const struct cltape_value *details = cltape_value_item(finding, 3);
     inquiry->device = g_new(struct cltape_device, 1);
@@ -57,7 +57,7 @@ static void add_device(struct inquiry *inquiry, const struct cltape_value *findi
     g_ptr_array_add(inquiry->survey->devices, inquiry->device);
 }
 
-static void note_context(const struct inquiry *inquiry, cl_int status)
+static void note_context(const struct cltape_inquiry *inquiry, cl_int status)
 {
     g_autofree char *problem =
         g_strconcat("cannot make a context: ", cltape_status_label(status).text, NULL);
@@ -66,7 +66,7 @@ static void note_context(const struct inquiry *inquiry, cl_int status)
         skip_device(inquiry, problem);
 }
 
-static void take_finding(struct inquiry *inquiry, const struct cltape_value *finding)
+static void take_finding(struct cltape_inquiry *inquiry, const struct cltape_value *finding)
 {
     uint64_t kind = cltape_value_item(finding, 0)->number;
     const struct cltape_value *details = cltape_value_item(finding, 3);
@@ -80,7 +80,7 @@ static void take_finding(struct inquiry *inquiry, const struct cltape_value *fin
 }
 
 /* Blames the step that the worker was in. True if the walk can go on after that step. */
-static bool take_fault(struct inquiry *inquiry, const struct cltape_probe_report *report,
+static bool take_fault(struct cltape_inquiry *inquiry, const struct cltape_probe_report *report,
                        struct cltape_outcome outcome)
 {
     enum cltape_probe_step step =
@@ -101,7 +101,7 @@ static bool take_fault(struct inquiry *inquiry, const struct cltape_probe_report
     return report->has_more && ++inquiry->faults < MOST_FAULTS;
 }
 
-static bool start(struct inquiry *inquiry, struct cltape_error *error)
+static bool start(struct cltape_inquiry *inquiry, struct cltape_error *error)
 {
     inquiry->worker =
         cltape_worker_start(cltape_probe_run, &inquiry->probe, sizeof(struct cltape_probe_report),
@@ -110,7 +110,7 @@ static bool start(struct inquiry *inquiry, struct cltape_error *error)
 }
 
 /* Waits for the worker and takes in its report. True if another must go on where it died. */
-static bool collect(struct inquiry *inquiry)
+static bool collect(struct cltape_inquiry *inquiry)
 {
     g_autoptr(cltape_worker) worker = g_steal_pointer(&inquiry->worker);
     struct cltape_outcome outcome = cltape_worker_wait(worker);
@@ -123,7 +123,7 @@ static bool collect(struct inquiry *inquiry)
     return outcome.ending != CLTAPE_WORKER_FINISHED && take_fault(inquiry, report, outcome);
 }
 
-static bool finish(struct inquiry *inquiry, struct cltape_error *error)
+static bool finish(struct cltape_inquiry *inquiry, struct cltape_error *error)
 {
     if (!inquiry->worker) {
         skip(inquiry, inquiry->probe.driver->problem);
@@ -144,31 +144,29 @@ static enum cltape_probe_contexts contexts_for(const struct cltape_target *targe
     return target->drivers->len == 1 ? CLTAPE_PROBE_SOLE_CONTEXT : CLTAPE_PROBE_NO_CONTEXT;
 }
 
-/* All workers run at once, but report in the drivers' order, which keeps the numbers stable. */
-static bool inquire(struct cltape_survey *survey, enum cltape_survey_depth depth,
-                    struct cltape_error *error)
+struct cltape_survey *cltape_survey_begin(const struct cltape_target *target,
+                                          enum cltape_survey_depth depth, double seconds,
+                                          struct cltape_error *error)
 {
-    const struct cltape_target *target = survey->target;
-    guint count = target->drivers->len;
-    struct inquiry *inquiries = g_new0(struct inquiry, count);
-    bool is_fine = true, has_driver = false;
-    for (guint i = 0; is_fine && i < count; i++) {
-        inquiries[i].survey = survey;
-        inquiries[i].probe = (struct cltape_probe){.target = target,
-                                                   .driver = target->drivers->pdata[i],
-                                                   .contexts = contexts_for(target, depth),
-                                                   .seconds = survey->seconds};
-        is_fine = !inquiries[i].probe.driver->library || start(&inquiries[i], error);
+    g_autoptr(cltape_survey) survey = g_new(struct cltape_survey, 1);
+    *survey = (struct cltape_survey){
+        .target = target,
+        .seconds = seconds,
+        .devices = g_ptr_array_new_with_free_func(g_free),
+        .skipped = g_ptr_array_new_with_free_func(g_free),
+        .inquiries = g_new0(struct cltape_inquiry, target->drivers->len),
+    };
+    for (guint i = 0; i < target->drivers->len; i++) {
+        struct cltape_inquiry *inquiry = &survey->inquiries[i];
+        inquiry->survey = survey;
+        inquiry->probe = (struct cltape_probe){.target = target,
+                                               .driver = target->drivers->pdata[i],
+                                               .contexts = contexts_for(target, depth),
+                                               .seconds = seconds};
+        if (inquiry->probe.driver->library && !start(inquiry, error))
+            return NULL;
     }
-    for (guint i = 0; i < count; i++) {
-        is_fine = is_fine && finish(&inquiries[i], error);
-        has_driver |= !inquiries[i].is_no_driver;
-        cltape_worker_destroy(inquiries[i].worker);
-    }
-    g_free(inquiries);
-    if (is_fine && target->names_driver && !has_driver)
-        return CLTAPE_FAIL(error, "cannot use the driver %s", (char *)survey->skipped->pdata[0]);
-    return is_fine;
+    return g_steal_pointer(&survey);
 }
 
 static bool select_devices(const struct cltape_survey *survey, struct cltape_error *error)
@@ -180,25 +178,36 @@ static bool select_devices(const struct cltape_survey *survey, struct cltape_err
     return CLTAPE_FAIL(error, "no device matches '%s'%s", target->text, listing);
 }
 
+/* All workers run at once, but report in the drivers' order, which keeps the numbers stable. */
+bool cltape_survey_finish(struct cltape_survey *survey, struct cltape_error *error)
+{
+    bool has_driver = false;
+    for (guint i = 0; i < survey->target->drivers->len; i++) {
+        if (!finish(&survey->inquiries[i], error))
+            return false;
+        has_driver |= !survey->inquiries[i].is_no_driver;
+    }
+    g_clear_pointer(&survey->inquiries, g_free);
+    if (survey->target->names_driver && !has_driver)
+        return CLTAPE_FAIL(error, "cannot use the driver %s", (char *)survey->skipped->pdata[0]);
+    return select_devices(survey, error);
+}
+
 struct cltape_survey *cltape_survey_take(const struct cltape_target *target,
                                          enum cltape_survey_depth depth, double seconds,
                                          struct cltape_error *error)
 {
-    struct cltape_survey *survey = g_new0(struct cltape_survey, 1);
-    survey->target = target;
-    survey->seconds = seconds;
-    survey->devices = g_ptr_array_new_with_free_func(g_free);
-    survey->skipped = g_ptr_array_new_with_free_func(g_free);
-    if (inquire(survey, depth, error) && select_devices(survey, error))
-        return survey;
-    cltape_survey_destroy(survey);
-    return NULL;
+    g_autoptr(cltape_survey) survey = cltape_survey_begin(target, depth, seconds, error);
+    return survey && cltape_survey_finish(survey, error) ? g_steal_pointer(&survey) : NULL;
 }
 
 void cltape_survey_destroy(struct cltape_survey *survey)
 {
     if (!survey)
         return;
+    for (guint i = 0; survey->inquiries && i < survey->target->drivers->len; i++)
+        cltape_worker_destroy(survey->inquiries[i].worker);
+    g_free(survey->inquiries);
     g_ptr_array_unref(survey->devices);
     g_ptr_array_unref(survey->skipped);
     cltape_arena_release(&survey->arena);
@@ -208,7 +217,7 @@ void cltape_survey_destroy(struct cltape_survey *survey)
 bool cltape_survey_try(struct cltape_survey *survey, struct cltape_device *device,
                        struct cltape_error *error)
 {
-    struct inquiry trial = {.survey = survey, .device = device};
+    struct cltape_inquiry trial = {.survey = survey, .device = device};
     trial.probe = (struct cltape_probe){.target = survey->target,
                                         .driver = device->driver,
                                         .first = {device->platform_index, device->device_index},

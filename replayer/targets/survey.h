@@ -24,6 +24,7 @@ struct cltape_survey {
     GPtrArray *devices; /* struct cltape_device, by number */
     GPtrArray *skipped; /* lines for the user: "mesa.icd: platform Clover has no device" */
     struct cltape_arena arena;
+    struct cltape_inquiry *inquiries; /* one for each driver, until the survey is finished */
 };
 
 enum cltape_survey_depth {
@@ -36,6 +37,13 @@ enum cltape_survey_depth {
 struct cltape_survey *cltape_survey_take(const struct cltape_target *target,
                                          enum cltape_survey_depth depth, double seconds,
                                          struct cltape_error *error);
+
+/* The same in two halves, between which the caller can work while the drivers start. */
+struct cltape_survey *cltape_survey_begin(const struct cltape_target *target,
+                                          enum cltape_survey_depth depth, double seconds,
+                                          struct cltape_error *error);
+bool cltape_survey_finish(struct cltape_survey *survey, struct cltape_error *error);
+
 void cltape_survey_destroy(struct cltape_survey *survey);
 
 /* Tries a context on the device, unless that has been done. False if no worker can be started. */

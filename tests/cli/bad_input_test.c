@@ -79,7 +79,7 @@ Test(bad_input, a_newer_format)
     record("everyday three_calls");
     access_trace(0, &header, sizeof(header), false);
     header.version = GUINT32_TO_LE(999);
-    header.checksum = GUINT32_TO_LE(XXH3_64bits(&header, offsetof(struct header, checksum)));
+    header.checksum = GUINT32_TO_LE(XXH3_128bits(&header, offsetof(struct header, checksum)).low64);
     access_trace(0, &header, sizeof(header), true);
     assert_all_commands_refuse(TRACE, "999");
     assert_refused("info " TRACE, "newer|upgrade|update");

@@ -1,6 +1,7 @@
 /* Sends a megabyte to the device and back, many times over. */
 #include "tests/samples/support/sample.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -47,6 +48,41 @@ static void prepare_runs(unsigned round)
         memset(sent + i * RUN, values[i], RUN);
 }
 
+static void prepare_wave(unsigned round)
+{
+    for (size_t i = 0; i < SIZE / sizeof(float); i++) {
+        float value = (float)(sin((double)i * 1e-3 + round) + round);
+        memcpy(sent + i * sizeof value, &value, sizeof value);
+    }
+}
+
+static void smooth(void)
+{
+    send_rounds(prepare_wave);
+}
+
+/* The megabyte is the kernel's own noise, and is fetched by a read and by a map. */
+static void computed(void)
+{
+    struct session session = open_session();
+    cl_kernel kernel = build_kernel(
+        &session,
+        "kernel void scramble(global uint *out) { uint x = get_global_id(0) * 2654435761u;"
+        "  x = (x ^ x >> 15) * 2246822519u; out[get_global_id(0)] = x ^ x >> 13; }",
+        "scramble");
+    cl_mem buffer = create_buffer(&session, CL_MEM_READ_WRITE, SIZE, NULL);
+    SET_ARG(kernel, 0, buffer);
+    launch(session.queue, kernel, SIZE / sizeof(cl_uint));
+    read_buffer(session.queue, buffer, SIZE, received);
+    void *mapped = clEnqueueMapBuffer(session.queue, buffer, CL_TRUE, CL_MAP_READ, 0, SIZE, 0, NULL,
+                                      NULL, NULL);
+    REQUIRE(mapped && memcmp(mapped, received, SIZE) == 0);
+    CHECK(clEnqueueUnmapMemObject(session.queue, buffer, mapped, 0, NULL, NULL));
+    CHECK(clReleaseMemObject(buffer));
+    CHECK(clReleaseKernel(kernel));
+    close_session(&session);
+}
+
 static void repeated(void)
 {
     send_rounds(prepare_same);
@@ -62,4 +98,5 @@ static void compressible(void)
     send_rounds(prepare_runs);
 }
 
-SAMPLE_MAIN(SCENARIO(repeated), SCENARIO(noise), SCENARIO(compressible))
+SAMPLE_MAIN(SCENARIO(repeated), SCENARIO(noise), SCENARIO(compressible), SCENARIO(smooth),
+            SCENARIO(computed))

@@ -14,23 +14,23 @@ enum {
 static char *path, *contents;
 static size_t size;
 
-static void add(struct cltape_writer *writer, enum cltape_record_type type,
+static void add(struct cltape_trace_writer *writer, enum cltape_record_type type,
                 struct cltape_value *fields, size_t count)
 {
-    cltape_writer_add(writer, &(struct cltape_record){.type = type,
-                                                      .thread = 1,
-                                                      .fields = cltape_list_of(fields, count)});
+    cltape_trace_writer_add(
+        writer, &(struct cltape_record){
+                    .type = type, .thread = 1, .fields = cltape_list_of(fields, count)});
 }
 
 #define ADD(writer, type, ...)                                              \
     add(writer, CLTAPE_RECORD_##type, (struct cltape_value[]){__VA_ARGS__}, \
         G_N_ELEMENTS(((struct cltape_value[]){__VA_ARGS__})))
 
-static void add_output(struct cltape_writer *writer)
+static void add_output(struct cltape_trace_writer *writer)
 {
     static const uint8_t zeroes[CLTAPE_CHUNK_SIZE];
-    cltape_writer_add_chunk(writer, "tail!", DATA_SIZE - sizeof zeroes);
-    cltape_writer_add_chunk(writer, zeroes, sizeof zeroes);
+    cltape_trace_writer_add_chunk(writer, "tail!", DATA_SIZE - sizeof zeroes);
+    cltape_trace_writer_add_chunk(writer, zeroes, sizeof zeroes);
     struct cltape_arena arena = {0};
     struct cltape_layout layout = cltape_layout_linear(4096, DATA_SIZE);
     struct cltape_value data = {
@@ -44,20 +44,20 @@ static void add_output(struct cltape_writer *writer)
 /* A block for each call; the last one never returns. */
 static void write_trace(void)
 {
-    struct cltape_writer *writer =
-        cltape_writer_create(fdopen(g_file_open_tmp(NULL, &path, NULL), "wb"));
+    struct cltape_trace_writer *writer = cltape_trace_writer_create(
+        fdopen(g_file_open_tmp(NULL, &path, NULL), "wb"), &(struct cltape_packing){.cores = 2});
     add_output(writer);
     for (uint64_t call = 1; call <= CALLS; call++) {
-        cltape_writer_flush(writer);
+        cltape_trace_writer_flush(writer);
         ADD(writer, ENTER, cltape_number(CLTAPE_ID_clFlush), cltape_number(0), cltape_number(0),
             cltape_handle(cltape_id_make(CLTAPE_QUEUE, call)));
         if (call < CALLS)
             ADD(writer, LEAVE, cltape_number(cltape_zigzag(-call)), cltape_null);
     }
-    uint64_t written;
-    cr_assert_eq(cltape_writer_close(writer, true, &written), 0);
+    struct cltape_written written = cltape_trace_writer_close(writer, true);
+    cr_assert_eq(written.failure, 0);
     cr_assert(g_file_get_contents(path, &contents, &size, NULL));
-    cr_assert_eq(size, written);
+    cr_assert_eq(size, written.size);
 }
 
 static void remove_trace(void)

@@ -1,14 +1,10 @@
 #include "recorder/capture/memory/contents.h"
 
+#include "format/base/hash.h"
 #include "recorder/capture/emit.h"
 #include "recorder/channel/sender.h"
 
 #include <string.h>
-
-/* Less is cheaper inside the record than as a chunk. */
-enum {
-    SMALLEST_CHUNKED = 512
-};
 
 void cltape_spans_add(struct cltape_buffer *spans, uint64_t offset, uint64_t size)
 {
@@ -65,7 +61,7 @@ struct cltape_value cltape_contents_gather(struct cltape_arena *arena,
                                            const struct cltape_buffer *spans)
 {
     uint64_t size = cltape_spans_size(spans);
-    size_t count = (size + CLTAPE_CHUNK_SIZE - 1) / CLTAPE_CHUNK_SIZE;
+    size_t count = cltape_chunk_count(size);
     uint8_t *scratch = cltape_arena_alloc(arena, cltape_min(size, CLTAPE_CHUNK_SIZE) + 1, 1);
     uint64_t *chunks = cltape_arena_alloc(arena, count + 1, sizeof *chunks);
     struct source source = {layout, CLTAPE_SPANS(spans), 0};
@@ -73,7 +69,7 @@ struct cltape_value cltape_contents_gather(struct cltape_arena *arena,
         cltape_sender_give_up();
         return cltape_null;
     }
-    if (size <= SMALLEST_CHUNKED)
+    if (size <= CLTAPE_LONGEST_INLINE_BYTES)
         return cltape_bytes(memmove(scratch, take(&source, size, scratch), size), size);
     for (size_t i = 0; i < count; i++) {
         uint64_t piece = cltape_min(size - i * CLTAPE_CHUNK_SIZE, CLTAPE_CHUNK_SIZE);
@@ -81,6 +77,25 @@ struct cltape_value cltape_contents_gather(struct cltape_arena *arena,
     }
     return (struct cltape_value){
         .type = CLTAPE_VALUE_DATA, .number = size, .count = count, .chunks = chunks};
+}
+
+static struct cltape_value hash_chunks(struct cltape_arena *arena,
+                                       const struct cltape_layout *layout,
+                                       const struct cltape_buffer *spans)
+{
+    uint64_t size = cltape_spans_size(spans), count = cltape_chunk_count(size);
+    uint8_t *scratch = cltape_arena_alloc(arena, CLTAPE_CHUNK_SIZE, 1);
+    uint64_t *hashes = cltape_arena_alloc(arena, count, sizeof *hashes);
+    struct source source = {layout, CLTAPE_SPANS(spans), 0};
+    if (!scratch || !hashes || spans->failed) {
+        cltape_sender_give_up();
+        return cltape_null;
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint64_t piece = cltape_min(size - i * CLTAPE_CHUNK_SIZE, CLTAPE_CHUNK_SIZE);
+        hashes[i] = cltape_hash(take(&source, piece, scratch), piece).low;
+    }
+    return cltape_bytes(hashes, count * sizeof *hashes);
 }
 
 void cltape_contents_emit(enum cltape_record_type type, const struct cltape_contents *contents,
@@ -100,7 +115,7 @@ void cltape_contents_emit(enum cltape_record_type type, const struct cltape_cont
         [CLTAPE_CONTENT_BEFORE] = before ? *before : cltape_null,
     };
     if (!arena.failed)
-        cltape_emit(type, 0, fields, before ? CLTAPE_COUNT_OF(fields) : CLTAPE_CONTENT_BEFORE);
+        cltape_emit(type, fields, before ? CLTAPE_COUNT_OF(fields) : CLTAPE_CONTENT_BEFORE);
     cltape_arena_finish(&arena);
 }
 
@@ -108,7 +123,9 @@ void cltape_contents_send(enum cltape_record_type type, const struct cltape_cont
                           const struct cltape_buffer *spans)
 {
     struct cltape_arena arena = {0};
-    cltape_contents_emit(type, contents, spans,
-                         cltape_contents_gather(&arena, &contents->layout, spans), NULL);
+    struct cltape_value data = contents->flags & CLTAPE_CONTENT_HASHED
+                                   ? hash_chunks(&arena, &contents->layout, spans)
+                                   : cltape_contents_gather(&arena, &contents->layout, spans);
+    cltape_contents_emit(type, contents, spans, data, NULL);
     cltape_arena_finish(&arena);
 }

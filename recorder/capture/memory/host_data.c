@@ -5,6 +5,7 @@
 #include "recorder/capture/memory/watch.h"
 #include "recorder/capture/objects/objects.h"
 #include "recorder/capture/peek.h"
+#include "recorder/channel/sender.h"
 
 #include <stdlib.h>
 
@@ -122,6 +123,14 @@ void cltape_host_data_take(struct cltape_capture *capture, const struct cltape_c
     }
 }
 
+/* A replay needs the bytes themselves to go on from them, and to relocate pointers in them. */
+static bool may_hash(const struct cltape_pending *filling, const struct cltape_buffer *spans)
+{
+    return cltape_sender_has_option(CLTAPE_HASH_OUTPUTS) && !filling->watch &&
+           cltape_id_type(filling->contents.object) == CLTAPE_MEM &&
+           cltape_spans_size(spans) > CLTAPE_LONGEST_INLINE_BYTES;
+}
+
 static void send_output(struct cltape_pending *filling)
 {
     struct cltape_contents *contents = &filling->contents;
@@ -134,6 +143,8 @@ static void send_output(struct cltape_pending *filling)
         spans.size = 0;
     if (cltape_pending_near(&contents->layout, CLTAPE_TAKES))
         contents->flags |= CLTAPE_CONTENT_CLOBBERS;
+    if (may_hash(filling, &spans))
+        contents->flags |= CLTAPE_CONTENT_HASHED;
     cltape_contents_send(CLTAPE_RECORD_OUTPUT, contents, &spans);
     if (filling->watch)
         cltape_watch_accept(filling->watch, &contents->layout, &spans);

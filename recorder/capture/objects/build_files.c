@@ -106,7 +106,7 @@ static void emit_includes(struct cltape_capture *capture, const struct cltape_ob
         pack_headers(capture, includes, inputs->header_count),
     };
     if (!arena->failed)
-        cltape_emit(CLTAPE_RECORD_INCLUDES, 0, fields, CLTAPE_COUNT_OF(fields));
+        cltape_emit(CLTAPE_RECORD_INCLUDES, fields, CLTAPE_COUNT_OF(fields));
 }
 
 void cltape_build_files_record(struct cltape_capture *capture, const struct cltape_object *program)

@@ -120,22 +120,29 @@ static struct cltape_kernel_parameter *parameter_being_set(const struct cltape_c
                                                             : NULL;
 }
 
-struct cltape_value cltape_kernels_classify_arg(struct cltape_capture *capture,
-                                                const struct cltape_value *bytes)
+struct cltape_kernel_arg cltape_kernel_arg_classify(const struct cltape_kernel_parameter *parameter,
+                                                    uint64_t word)
 {
-    void *handle = cltape_pointer(cltape_load(bytes->bytes, bytes->count));
-    const struct cltape_object *object = handle ? cltape_object_find(handle) : NULL;
+    const struct cltape_object *object = word ? cltape_object_find(cltape_pointer(word)) : NULL;
     cltape_id id = object ? object->id : 0;
     enum cltape_object_type type = cltape_id_type(id);
     bool is_argument = type == CLTAPE_MEM || type == CLTAPE_SAMPLER || type == CLTAPE_QUEUE;
-    const struct cltape_kernel_parameter *parameter = handle ? parameter_being_set(capture) : NULL;
-    if (parameter && parameter->role == CLTAPE_TAKES_OBJECT && id)
-        return cltape_handle(id);
-    if (!is_argument || (parameter && parameter->role == CLTAPE_TAKES_VALUE))
-        return *bytes;
+    if (parameter && parameter->role == CLTAPE_TAKES_OBJECT)
+        return (struct cltape_kernel_arg){id, !id};
+    bool is_value = !is_argument || (parameter && parameter->role == CLTAPE_TAKES_VALUE);
+    return (struct cltape_kernel_arg){is_value ? 0 : id, true};
+}
+
+struct cltape_value cltape_kernels_classify_arg(struct cltape_capture *capture,
+                                                const struct cltape_value *bytes)
+{
+    struct cltape_kernel_arg arg = cltape_kernel_arg_classify(
+        parameter_being_set(capture), cltape_load(bytes->bytes, bytes->count));
+    if (!arg.object || !arg.may_be_value)
+        return arg.object ? cltape_handle(arg.object) : *bytes;
     struct cltape_value both = cltape_list(&capture->arena, 2);
     if (both.count) {
-        both.items[0] = cltape_handle(id);
+        both.items[0] = cltape_handle(arg.object);
         both.items[1] = *bytes;
     }
     return both;
@@ -161,9 +168,8 @@ void cltape_kernels_after_set_arg(struct cltape_capture *capture)
     bool is_word = CLTAPE_ARG_NUMBER(&capture->call, arg_size) == sizeof(void *) &&
                    arg->type > CLTAPE_VALUE_OPAQUE;
     uint64_t word = is_word ? cltape_load(CLTAPE_RAW(capture, arg_value), sizeof(void *)) : 0;
-    bool is_object = cltape_kernel_arg_object(arg);
-    parameter->mem = is_object ? cltape_pointer(word) : NULL;
-    parameter->address = arg->type == CLTAPE_VALUE_ADDRESS ? arg->number : is_object ? 0 : word;
+    cltape_kernel_parameter_set(parameter, arg->type == CLTAPE_VALUE_ADDRESS ? arg->number : word,
+                                cltape_kernel_arg_object(arg));
 }
 
 static void declare_pointers(struct cltape_capture *capture, struct cltape_buffer *declared,

@@ -22,3 +22,20 @@ void cltape_kernels_after_set_arg(struct cltape_capture *capture);
 void cltape_kernels_after_set_exec_info(struct cltape_capture *capture);
 void cltape_kernels_launch(struct cltape_capture *capture);
 void cltape_kernels_after_launch(struct cltape_capture *capture);
+
+/* What a word that is given for a parameter stands for. */
+struct cltape_kernel_arg {
+    cltape_id object; /* or 0 */
+    bool may_be_value;
+};
+
+/* `parameter` may be NULL. */
+struct cltape_kernel_arg cltape_kernel_arg_classify(const struct cltape_kernel_parameter *parameter,
+                                                    uint64_t word);
+
+static inline void cltape_kernel_parameter_set(struct cltape_kernel_parameter *parameter,
+                                               uint64_t word, bool is_object)
+{
+    parameter->mem = is_object ? cltape_pointer(word) : NULL;
+    parameter->address = is_object ? 0 : word;
+}

@@ -35,7 +35,7 @@ void cltape_mems_describe(struct cltape_arena *arena, const struct cltape_memory
     struct cltape_value fields = cltape_numbers_pack(arena, memory, CLTAPE_MEMORY_FIELD_COUNT);
     if (arena->failed)
         cltape_sender_give_up();
-    cltape_emit(CLTAPE_RECORD_MEMORY, 0, fields.items, fields.count);
+    cltape_emit(CLTAPE_RECORD_MEMORY, fields.items, fields.count);
 }
 
 static struct cltape_watch *watch_of_parent(const struct cltape_capture *capture)

@@ -1,5 +1,6 @@
 #include "recorder/capture/objects/programs.h"
 
+#include "format/base/hash.h"
 #include "format/call/info.h"
 #include "recorder/capture/callbacks.h"
 #include "recorder/capture/emit.h"
@@ -10,12 +11,9 @@
 #include "recorder/capture/thread.h"
 #include "recorder/channel/sender.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 /* A binary that the program fetched from one of its own programs that had sources. */
 struct made_binary {
-    XXH128_hash_t hash;
+    struct cltape_hash hash;
     cltape_id program;
 };
 
@@ -30,12 +28,12 @@ static cltape_id find_origin(const struct cltape_value *binary)
 {
     if (binary->type != CLTAPE_VALUE_BYTES)
         return 0;
-    XXH128_hash_t hash = XXH3_128bits(binary->bytes, binary->count);
+    struct cltape_hash hash = cltape_hash(binary->bytes, binary->count);
     cltape_id origin = 0;
     cltape_state_lock();
     const struct made_binary *made = CLTAPE_ITEMS(&made_binaries, struct made_binary);
     for (size_t i = 0; i < CLTAPE_ITEM_COUNT(&made_binaries, struct made_binary) && !origin; i++)
-        origin = XXH128_isEqual(made[i].hash, hash) ? made[i].program : 0;
+        origin = cltape_hash_equals(made[i].hash, hash) ? made[i].program : 0;
     cltape_state_unlock();
     return origin;
 }
@@ -60,11 +58,11 @@ void cltape_programs_after_query(struct cltape_capture *capture)
         uint64_t size = cltape_load(sizes.bytes + i * sizeof(size_t), sizeof(size_t));
         if (!binaries[i] || !size || !cltape_peek((uintptr_t)binaries[i], size))
             continue;
-        struct made_binary made = {XXH3_128bits(binaries[i], size), object->id};
+        struct made_binary made = {cltape_hash(binaries[i], size), object->id};
         cltape_state_lock();
         cltape_buffer_append(&made_binaries, &made, sizeof made);
         cltape_state_unlock();
-        CLTAPE_EMIT(FETCHED, cltape_handle(object->id), cltape_number(made.hash.low64));
+        CLTAPE_EMIT(FETCHED, cltape_handle(object->id), cltape_number(made.hash.low));
     }
 }
 

@@ -1,4 +1,4 @@
-#include "analysis/state/id_table.h"
+#include "replayer/outline/id_table.h"
 
 enum {
     PAGE_LENGTH = 64

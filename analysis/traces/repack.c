@@ -1,0 +1,94 @@
+#include "analysis/traces/repack.h"
+
+#include "analysis/traces/new_trace.h"
+#include "format/trace/reader.h"
+#include "format/trace/records.h"
+
+/* Records are copied as they are encoded, so those of functions unknown to this build stay whole.
+ */
+struct copy {
+    struct cltape_container container;
+    struct cltape_chunk_cache chunks;
+    struct cltape_records records;
+    size_t chunk_blocks_done;
+    struct cltape_trace_writer *writer;
+};
+
+static bool is_sound(const char *trace, struct cltape_error *error)
+{
+    struct cltape_reader *reader = cltape_reader_open(trace, error);
+    struct cltape_record record;
+    enum cltape_read_result result =
+        reader && cltape_reader_verify(reader, error) ? CLTAPE_READ_RECORD : CLTAPE_READ_FAILED;
+    while (result == CLTAPE_READ_RECORD)
+        result = cltape_reader_next(reader, &record, error);
+    cltape_reader_close(reader);
+    return result == CLTAPE_READ_DONE;
+}
+
+static bool copy_chunks_before(struct copy *copy, uint64_t offset, struct cltape_error *error)
+{
+    const struct cltape_buffer *blocks = &copy->container.chunk_blocks;
+    for (; copy->chunk_blocks_done < CLTAPE_BLOCK_COUNT(blocks); copy->chunk_blocks_done++) {
+        const struct cltape_block *block = CLTAPE_BLOCKS(blocks) + copy->chunk_blocks_done;
+        if (block->offset > offset)
+            break;
+        for (uint64_t i = 0; i < block->count; i++) {
+            struct cltape_cursor chunk;
+            if (!cltape_chunk_cache_find(&copy->chunks, &copy->container, block->first_chunk + i,
+                                         &chunk, error))
+                return false;
+            cltape_trace_writer_add_chunk(copy->writer, chunk.at, cltape_cursor_left(&chunk));
+        }
+    }
+    return true;
+}
+
+static bool copy_block(struct copy *copy, size_t index, struct cltape_error *error)
+{
+    struct cltape_records *records = &copy->records;
+    if (!cltape_records_load(records, &copy->container, index, error) ||
+        !copy_chunks_before(copy, records->block->offset, error))
+        return false;
+    while (cltape_records_remain(records)) {
+        struct cltape_record record;
+        if (!cltape_records_next(records, &copy->container, &copy->chunks, &record, error))
+            return false;
+        struct cltape_entry entry = {record.type, record.thread, record.time_ns, records->encoded};
+        if (record.type != CLTAPE_RECORD_RESUME)
+            cltape_trace_writer_add_entry(copy->writer, &entry);
+    }
+    return true;
+}
+
+static bool write_copy(struct copy *copy, const char *output, struct cltape_repacking *result,
+                       struct cltape_error *error)
+{
+    struct cltape_new_trace trace;
+    if (!cltape_new_trace_begin(&trace, output, true, error))
+        return false;
+    copy->writer = trace.writer;
+    for (size_t i = 0; i < CLTAPE_BLOCK_COUNT(&copy->container.record_blocks); i++) {
+        if (!cltape_trace_writer_has_stopped(trace.writer) && !copy_block(copy, i, error)) {
+            cltape_new_trace_discard(&trace);
+            return false;
+        }
+    }
+    result->size_before = copy->container.size;
+    result->is_complete = copy->container.complete;
+    return cltape_new_trace_commit(&trace, result->is_complete, &result->written, error);
+}
+
+bool cltape_repack(const char *trace, const char *output, struct cltape_repacking *result,
+                   struct cltape_error *error)
+{
+    if (!is_sound(trace, error))
+        return false;
+    struct copy copy = {0};
+    bool is_done = cltape_container_init(&copy.container, trace, error) &&
+                   write_copy(&copy, output, result, error);
+    cltape_records_release(&copy.records);
+    cltape_chunk_cache_release(&copy.chunks);
+    cltape_container_release(&copy.container);
+    return is_done;
+}

@@ -1,0 +1,58 @@
+#include "format/base/dictionary.h"
+
+#include <stdlib.h>
+
+enum {
+    CAPACITY = 1 << 20,
+    WAYS = 4
+};
+
+/* A place is a chunk's number modulo the capacity. */
+struct cltape_dictionary {
+    uint64_t count;
+    uint32_t expected;                      /* the place after the one that was last found */
+    uint32_t places[CAPACITY / WAYS][WAYS]; /* by hash, the newest first */
+    struct cltape_hash hashes[CAPACITY];    /* by place */
+};
+
+struct cltape_dictionary *cltape_dictionary_create(void)
+{
+    return calloc(1, sizeof(struct cltape_dictionary));
+}
+
+static uint32_t *places_for(struct cltape_dictionary *dictionary, struct cltape_hash hash)
+{
+    return dictionary->places[hash.low % (CAPACITY / WAYS)];
+}
+
+static bool holds(const struct cltape_dictionary *dictionary, uint32_t place,
+                  struct cltape_hash hash)
+{
+    return place < dictionary->count && cltape_hash_equals(dictionary->hashes[place], hash);
+}
+
+/* Data that comes again comes in the same order, so the guess usually saves two cache misses. */
+bool cltape_dictionary_find(struct cltape_dictionary *dictionary, struct cltape_hash hash,
+                            uint64_t *number)
+{
+    uint32_t place = dictionary->expected;
+    for (size_t way = 0; !holds(dictionary, place, hash); way++) {
+        if (way == WAYS)
+            return false;
+        place = places_for(dictionary, hash)[way];
+    }
+    dictionary->expected = (place + 1) % CAPACITY;
+    uint64_t newest = dictionary->count - 1;
+    *number = newest - (newest - place) % CAPACITY;
+    return true;
+}
+
+uint64_t cltape_dictionary_add(struct cltape_dictionary *dictionary, struct cltape_hash hash)
+{
+    uint32_t *places = places_for(dictionary, hash);
+    for (size_t way = WAYS - 1; way > 0; way--)
+        places[way] = places[way - 1];
+    places[0] = (uint32_t)(dictionary->count % CAPACITY);
+    dictionary->hashes[places[0]] = hash;
+    return dictionary->count++;
+}

@@ -1,0 +1,154 @@
+#include "format/trace/compressor.h"
+
+#include "format/base/hash.h"
+#include "format/trace/filter.h"
+
+#define ZSTD_STATIC_LINKING_ONLY /* for one parameter, which is only a hint */
+#include <zstd.h>
+
+enum {
+    GLANCES = 4,
+    GLANCE_SIZE = 512,
+    QUICK_SAMPLE = 16 * 1024,
+    THOROUGH_SAMPLE = 512 * 1024,
+};
+
+static const int levels[] = {
+    [CLTAPE_EFFORT_HURRIED] = -7,
+    [CLTAPE_EFFORT_BRISK] = 1,
+    [CLTAPE_EFFORT_EASY] = 3,
+    [CLTAPE_EFFORT_UTMOST] = 19,
+};
+
+/* Scalars, complex numbers, and pixels of three or four channels. */
+static const uint8_t candidates[] = {
+    CLTAPE_FILTER(2, 1, 1), CLTAPE_FILTER(2, 1, 2), CLTAPE_FILTER(2, 2, 1), CLTAPE_FILTER(2, 2, 2),
+    CLTAPE_FILTER(2, 3, 1), CLTAPE_FILTER(2, 4, 1), CLTAPE_FILTER(2, 4, 2), CLTAPE_FILTER(2, 1, 0),
+    CLTAPE_FILTER(3, 1, 1), CLTAPE_FILTER(3, 1, 2), CLTAPE_FILTER(3, 2, 1), CLTAPE_FILTER(1, 1, 1),
+    CLTAPE_FILTER(1, 2, 1), CLTAPE_FILTER(1, 3, 1), CLTAPE_FILTER(1, 4, 1), CLTAPE_FILTER(0, 1, 1),
+    CLTAPE_FILTER(0, 3, 1), CLTAPE_FILTER(0, 4, 1),
+};
+
+/* Gives the output's size; SIZE_MAX if memory ran out. */
+static size_t compress(struct cltape_compressor *compressor, enum cltape_effort effort,
+                       const uint8_t *bytes, size_t size, struct cltape_buffer *output)
+{
+    size_t room = ZSTD_compressBound(size);
+    output->size = 0;
+    if (!bytes || !cltape_buffer_reserve(output, room))
+        return SIZE_MAX;
+    ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_compressionLevel, levels[effort]);
+    size_t result = ZSTD_compress2(compressor->zstd, output->data, room, bytes, size);
+    if (ZSTD_isError(result))
+        return SIZE_MAX;
+    return output->size = result;
+}
+
+/* The bytes, with the first `filtered_size` of them filtered; NULL if memory ran out. */
+static const uint8_t *filter_into_scratch(struct cltape_compressor *compressor, unsigned filter,
+                                          const uint8_t *bytes, size_t filtered_size, size_t size)
+{
+    if (!filter)
+        return bytes;
+    uint8_t *scratch = cltape_buffer_reserve(&compressor->filtered, size);
+    if (scratch) {
+        cltape_filter_apply(filter, bytes, scratch, filtered_size);
+        memcpy(scratch + filtered_size, bytes + filtered_size, size - filtered_size);
+    }
+    return scratch;
+}
+
+/* The index-th of `count` samples that are spread over the data. */
+static struct cltape_cursor sample_of(struct cltape_cursor data, size_t size, size_t index,
+                                      size_t count)
+{
+    size = cltape_min(size, cltape_cursor_left(&data));
+    size_t offset = (cltape_cursor_left(&data) - size) / (count + 1) * (index + 1);
+    offset -= offset % CLTAPE_CHUNK_ALIGNMENT;
+    return (struct cltape_cursor){data.at + offset, data.at + offset + size};
+}
+
+static size_t try_filter(struct cltape_compressor *compressor, unsigned filter,
+                         struct cltape_cursor sample)
+{
+    size_t size = cltape_cursor_left(&sample);
+    return compress(compressor, CLTAPE_EFFORT_BRISK,
+                    filter_into_scratch(compressor, filter, sample.at, size, size), size,
+                    &compressor->trial);
+}
+
+static unsigned most_promising(struct cltape_cursor data)
+{
+    unsigned best = 0;
+    uint64_t fewest_bits = UINT64_MAX;
+    for (size_t i = 0; i < CLTAPE_COUNT_OF(candidates); i++) {
+        uint64_t bits = 0;
+        for (size_t glance = 0; glance < GLANCES; glance++) {
+            struct cltape_cursor sample = sample_of(data, GLANCE_SIZE, glance, GLANCES);
+            bits += cltape_filter_estimate(candidates[i], sample.at, cltape_cursor_left(&sample));
+        }
+        best = bits < fewest_bits ? candidates[i] : best;
+        fewest_bits = cltape_min(bits, fewest_bits);
+    }
+    return best;
+}
+
+/* Text and code repeat themselves, which a filter would hide; only a trial shows that. */
+static unsigned choose_filter(struct cltape_compressor *compressor, enum cltape_effort effort,
+                              struct cltape_cursor data)
+{
+    bool is_thorough = effort == CLTAPE_EFFORT_UTMOST;
+    struct cltape_cursor sample =
+        sample_of(data, is_thorough ? THOROUGH_SAMPLE : QUICK_SAMPLE, 0, 1);
+    size_t smallest = try_filter(compressor, 0, sample);
+    smallest -= smallest / 64;
+    unsigned best = 0;
+    for (size_t i = 0; i < (is_thorough ? CLTAPE_COUNT_OF(candidates) : 1); i++) {
+        unsigned filter = is_thorough ? candidates[i] : most_promising(data);
+        size_t size = try_filter(compressor, filter, sample);
+        best = size < smallest ? filter : best;
+        smallest = cltape_min(size, smallest);
+    }
+    return best;
+}
+
+static bool set_up(struct cltape_compressor *compressor)
+{
+    compressor->zstd = ZSTD_createCCtx();
+    /* The hurried level would skip entropy coding, which is all that filtered numbers gain from. */
+    if (compressor->zstd)
+        ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
+    return compressor->zstd;
+}
+
+bool cltape_compressor_run(struct cltape_compressor *compressor, enum cltape_effort effort,
+                           const struct cltape_buffer *raw, struct cltape_block *block,
+                           struct cltape_buffer *payload)
+{
+    if (!compressor->zstd && !set_up(compressor))
+        return false;
+    block->raw_size = (uint32_t)raw->size;
+    size_t data_size = cltape_block_data_size(block);
+    struct cltape_cursor data = {raw->data, raw->data + data_size};
+    block->filter = data_size ? (uint16_t)choose_filter(compressor, effort, data) : 0;
+    const uint8_t *bytes =
+        filter_into_scratch(compressor, block->filter, raw->data, data_size, raw->size);
+
+    /* Records and filtered numbers gain nothing from a little more effort, and noise from any. */
+    bool is_quick = effort == CLTAPE_EFFORT_UTMOST ||
+                    (effort == CLTAPE_EFFORT_EASY && (block->filter || !data_size));
+    size_t size =
+        compress(compressor, is_quick ? CLTAPE_EFFORT_BRISK : effort, bytes, raw->size, payload);
+    if (effort == CLTAPE_EFFORT_UTMOST && size < raw->size)
+        size = compress(compressor, effort, bytes, raw->size, payload);
+    block->payload_size = (uint32_t)payload->size;
+    block->checksum = cltape_hash(payload->data, payload->size).low;
+    return size != SIZE_MAX;
+}
+
+void cltape_compressor_release(struct cltape_compressor *compressor)
+{
+    ZSTD_freeCCtx(compressor->zstd);
+    cltape_buffer_release(&compressor->filtered);
+    cltape_buffer_release(&compressor->trial);
+}

@@ -1,0 +1,34 @@
+/* Compresses blocks on several threads, and writes them in order. */
+#pragma once
+
+#include "format/trace/container.h"
+
+struct cltape_packing {
+    unsigned cores;      /* 0 counts as 1 */
+    bool is_thorough;    /* small files matter, and time does not */
+    uint64_t size_limit; /* the file ends with the last block that fits; 0 is no limit */
+};
+
+/* What is in the file. Once a block is left out, so are all later ones. */
+struct cltape_written {
+    uint64_t size;
+    struct cltape_totals totals;
+    int failure; /* an errno, or 0 */
+    bool reached_limit;
+};
+
+struct cltape_pipeline;
+
+/* Takes over the file, even if it fails, and writes its header. */
+struct cltape_pipeline *cltape_pipeline_create(FILE *file, const struct cltape_packing *packing);
+
+/* Needs the block's type, count and synopsis. Exchanges `raw` for an empty buffer, after waiting
+ * for one if need be. */
+void cltape_pipeline_submit(struct cltape_pipeline *pipeline, const struct cltape_block *block,
+                            struct cltape_buffer *raw);
+
+/* Whether blocks are being left out. */
+bool cltape_pipeline_has_stopped(const struct cltape_pipeline *pipeline);
+
+/* Writes what is left, closes the file and destroys the pipeline. */
+struct cltape_written cltape_pipeline_finish(struct cltape_pipeline *pipeline);
