@@ -128,8 +128,7 @@ void cltape_allocation_use_in_kernel(struct cltape_capture *capture,
 
 void cltape_allocations_use_all(struct cltape_capture *capture)
 {
-    CLTAPE_FOR_EACH_OVERLAP(range, &allocations, 0, UINT64_MAX)
-    {
+    CLTAPE_FOR_EACH_OVERLAP (range, &allocations, 0, UINT64_MAX) {
         cltape_allocation_use_in_kernel(capture, allocation_at(range));
     }
 }
@@ -138,8 +137,7 @@ void cltape_allocations_before_waiting(void)
 {
     if (!cltape_watches_exist())
         return;
-    CLTAPE_FOR_EACH_OVERLAP(range, &allocations, 0, UINT64_MAX)
-    {
+    CLTAPE_FOR_EACH_OVERLAP (range, &allocations, 0, UINT64_MAX) {
         if (allocation_at(range)->watch)
             cltape_watch_check_contest(allocation_at(range)->watch);
     }

@@ -26,8 +26,7 @@ static struct cltape_mapping *mapping_at(struct cltape_range *range)
 
 bool cltape_mappings_hold(const struct cltape_layout *layout)
 {
-    CLTAPE_FOR_EACH_OVERLAP(range, &mappings, layout->start, layout->start + 1)
-    {
+    CLTAPE_FOR_EACH_OVERLAP (range, &mappings, layout->start, layout->start + 1) {
         if (range->end >= cltape_layout_end(layout))
             return true;
     }
@@ -117,8 +116,7 @@ static struct choice choose(const struct cltape_call *call)
                        : allocation                       ? allocation->id
                                                           : 0;
     struct choice choice = {0};
-    CLTAPE_FOR_EACH_OVERLAP(range, &mappings, pointer, pointer + 1)
-    {
+    CLTAPE_FOR_EACH_OVERLAP (range, &mappings, pointer, pointer + 1) {
         struct cltape_mapping *mapping = mapping_at(range);
         struct cltape_mapping **best = mapping->is_written_back ? &choice.written : &choice.ended;
         if (range->begin == pointer && mapping->contents.object == object &&
