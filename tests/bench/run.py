@@ -61,14 +61,16 @@ class Bench:
         commands = {"native": self.plain(words), "cltape": self.recorded(words)}
         if self.peer:
             folder = self.scratch / "peer"
-            commands["peer"] = Command(["env", f"HOME={folder}", *self.peer, *words], folder, folder)
+            prefixed = ["env", f"HOME={folder}", *self.peer, *words]
+            commands["peer"] = Command(prefixed, folder, folder)
         if replays:
             commands["replay"] = self.cltape("replay", self.trace)
         results = dict(zip(commands, compare(list(commands.values()), self.runs)))
         native = results.pop("native")
         print_row(work, "native", native, None, "")
         for under, series in results.items():
-            print_row("", under, series, native, "" if under == "replay" else figure(native, series))
+            remark = "" if under == "replay" else figure(native, series)
+            print_row("", under, series, native, remark)
 
 
 def per_call(calls: int, threads: int = 1) -> Figure:
