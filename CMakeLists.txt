@@ -26,7 +26,7 @@ if(CLTAPE_WERROR)
     add_compile_options(-Werror)
 endif()
 if(CLTAPE_SANITIZE)
-    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -Og -g1)
     add_link_options(-fsanitize=address,undefined)
 endif()
 

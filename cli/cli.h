@@ -29,7 +29,8 @@ struct cltape_command {
 
 extern const struct cltape_command cltape_record_command, cltape_replay_command,
     cltape_info_command, cltape_dump_command, cltape_errors_command, cltape_query_command,
-    cltape_index_command, cltape_devices_command, cltape_repack_command;
+    cltape_index_command, cltape_devices_command, cltape_repack_command, cltape_diff_command,
+    cltape_bisect_command, cltape_minimize_command, cltape_extract_command, cltape_export_command;
 
 /* A line on standard error, after "cltape: ". Control characters in it are made harmless. */
 void cltape_say(const char *format, ...) CLTAPE_PRINTF(1, 2);
@@ -39,6 +40,12 @@ int cltape_refuse(const struct cltape_error *error);
 
 /* Like printf, with control characters other than newline and tab made harmless. */
 void cltape_print(const char *format, ...) CLTAPE_PRINTF(1, 2);
+
+/* One line on standard error if that is a terminal. Whatever is printed next takes its place. */
+void cltape_show_progress(const char *text);
+
+/* Quoted, if a shell would need that. Free it. */
+char *cltape_shell_word(const char *text);
 
 /* A path within the prefix that this cltape is installed in. Free it. */
 char *cltape_installed_path(const char *path);
@@ -55,5 +62,6 @@ void cltape_print_json(json_t *document);
 /* A JSON string from bytes in any encoding; null for NULL. */
 json_t *cltape_json_text(const char *text);
 
+json_t *cltape_json_text_or_null(const char *text); /* null for "" too */
 json_t *cltape_json_count(uint64_t count);
 json_t *cltape_json_texts(const GPtrArray *texts);

@@ -132,7 +132,7 @@ static int run(G_GNUC_UNUSED char **operands)
         cltape_say("--timeout takes a number of seconds, or 0 for no limit");
         return CLTAPE_EXIT_BAD_INPUT;
     }
-    g_autoptr(GPtrArray) rules = cltape_quirks_load(&error);
+    g_autoptr(GPtrArray) rules = cltape_quirks_load(true, &error);
     g_autoptr(cltape_target) target = rules ? cltape_target_parse(target_text, &error) : NULL;
     g_autoptr(cltape_survey) survey =
         target ? cltape_survey_take(target, CLTAPE_SURVEY_THOROUGH, timeout, &error) : NULL;

@@ -191,7 +191,7 @@ static void print_outcome(const struct cltape_summary *summary)
 static int run(char **operands)
 {
     struct cltape_error error;
-    g_autoptr(GPtrArray) rules = cltape_quirks_load(&error);
+    g_autoptr(GPtrArray) rules = cltape_quirks_load(true, &error);
     struct cltape_summary *summary = rules ? cltape_summary_create(operands[0], &error) : NULL;
     if (!summary)
         return cltape_refuse(&error);

@@ -1,6 +1,12 @@
 #include "cli/cli.h"
 
 #include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum {
+    USUAL_COLUMNS = 79
+};
 
 /* Text from a trace must not steer the terminal, so control characters are spelled out. */
 static void write_harmless(FILE *stream, const char *format, va_list arguments) CLTAPE_PRINTF(2, 0);
@@ -20,8 +26,47 @@ static void write_harmless(FILE *stream, const char *format, va_list arguments)
     fputs(unwritten, stream);
 }
 
+static bool shows_progress;
+
+static void clear_progress(void)
+{
+    if (shows_progress)
+        fputs("\r\033[K", stderr);
+    shows_progress = false;
+}
+
+static void show(const char *format, ...) CLTAPE_PRINTF(1, 2);
+
+static void show(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    write_harmless(stderr, format, arguments);
+    va_end(arguments);
+}
+
+void cltape_show_progress(const char *text)
+{
+    struct winsize window;
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) != 0 || g_strcmp0(g_getenv("TERM"), "dumb") == 0)
+        return;
+    clear_progress();
+    /* The cursor goes back, so that what a driver prints begins at the margin. */
+    show("%.*s", window.ws_col > 1 ? window.ws_col - 1 : USUAL_COLUMNS, text);
+    fputc('\r', stderr);
+    shows_progress = true;
+}
+
+char *cltape_shell_word(const char *text)
+{
+    return g_regex_match_simple("^[\\w./,=+:@%-]+$", text, G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0)
+               ? g_strdup(text)
+               : g_shell_quote(text);
+}
+
 void cltape_say(const char *format, ...)
 {
+    clear_progress();
     va_list arguments;
     va_start(arguments, format);
     fputs("cltape: ", stderr);
@@ -38,6 +83,7 @@ int cltape_refuse(const struct cltape_error *error)
 
 void cltape_print(const char *format, ...)
 {
+    clear_progress();
     va_list arguments;
     va_start(arguments, format);
     write_harmless(stdout, format, arguments);
@@ -53,6 +99,7 @@ char *cltape_size_text(uint64_t bytes)
 
 void cltape_print_json(json_t *document)
 {
+    clear_progress();
     json_dumpf(document, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
     putchar('\n');
     json_decref(document);
@@ -62,6 +109,11 @@ json_t *cltape_json_text(const char *text)
 {
     g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
     return valid ? json_string(valid) : json_null();
+}
+
+json_t *cltape_json_text_or_null(const char *text)
+{
+    return cltape_json_text(text && *text ? text : NULL);
 }
 
 json_t *cltape_json_count(uint64_t count)

@@ -1,14 +1,15 @@
 #include "cli/quirks.h"
 
 char **cltape_quirk_files;
-gboolean cltape_wants_no_quirks;
+gboolean cltape_wants_no_quirks, cltape_wants_shipped_quirks;
 
-GPtrArray *cltape_quirks_load(struct cltape_error *error)
+GPtrArray *cltape_quirks_load(bool has_shipped, struct cltape_error *error)
 {
     g_autoptr(GPtrArray) rules = cltape_rules_create();
     g_autofree char *shipped = cltape_installed_path(CLTAPE_DATA_DIR "/quirks.ini");
     struct cltape_error cause;
-    if (!cltape_wants_no_quirks && !cltape_rules_read(rules, shipped, true, &cause)) {
+    if (has_shipped && !cltape_wants_no_quirks &&
+        !cltape_rules_read(rules, shipped, true, &cause)) {
         cltape_error_set(
             error,
             "cannot use the shipped quirk rules (%s); install cltape again, or give --no-quirks",

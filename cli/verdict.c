@@ -1,9 +1,9 @@
 #include "cli/verdict.h"
 
+#include "cli/difference.h"
 #include "cli/quirks.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 
 int cltape_verdict_status(enum cltape_verdict verdict)
@@ -15,73 +15,9 @@ int cltape_verdict_status(enum cltape_verdict verdict)
                : CLTAPE_EXIT_DIFFERENT;
 }
 
-static json_t *text_or_null(const char *text)
-{
-    return cltape_json_text(text && *text ? text : NULL);
-}
-
 static bool has_difference(const struct cltape_findings *findings)
 {
     return findings->verdict != CLTAPE_VERDICT_MATCH && findings->first.message[0];
-}
-
-/* A string where JSON has no such number. */
-static json_t *element_json(enum cltape_element element, const uint8_t *bytes)
-{
-    double value = cltape_element_value(element, bytes);
-    if (!isfinite(value) ||
-        (element == CLTAPE_ULONG && cltape_element_bits(element, bytes) > INT64_MAX))
-        return json_string(cltape_element_label(element, bytes).text);
-    return cltape_elements[element].nature == CLTAPE_REAL
-               ? json_real(value)
-               : json_integer((json_int_t)cltape_element_bits(element, bytes));
-}
-
-static json_t *spread_json(const struct cltape_spread *spread)
-{
-    json_t *telltales = json_array();
-    for (enum cltape_telltale telltale = 0; telltale < CLTAPE_TELLTALE_COUNT; telltale++)
-        if (spread->telltales >> telltale & 1)
-            json_array_append_new(telltales, json_string(cltape_telltale_name(telltale)));
-    enum cltape_element element = spread->worst_element;
-    return json_pack(
-        "{so so s{ss so so so so} so}", "elements", cltape_json_count(spread->elements),
-        "differing", cltape_json_count(spread->wrong), "worst", "type",
-        cltape_elements[element].name, "offset", cltape_json_count(spread->worst_offset),
-        "expected", element_json(element, spread->worst_expected), "actual",
-        element_json(element, spread->worst_actual), "ulps",
-        cltape_json_count(
-            cltape_element_steps(element, spread->worst_expected, spread->worst_actual)),
-        "telltales", telltales);
-}
-
-static json_t *difference_json(const struct cltape_difference *first)
-{
-    json_t *difference = json_pack(
-        "{so so so so so so so so}", "call", cltape_json_count(first->call), "function",
-        text_or_null(first->function), "kernel", text_or_null(first->kernel), "object",
-        text_or_null(first->object ? cltape_object_label(first->object).text : NULL), "offset",
-        first->is_data ? cltape_json_count(first->offset) : json_null(), "expected",
-        first->spread.wrong ? json_integer(first->expected_byte)
-                            : text_or_null(first->expected.text),
-        "actual",
-        first->spread.wrong ? json_integer(first->actual_byte) : text_or_null(first->actual.text),
-        "message", cltape_json_text(first->message));
-    if (first->spread.wrong)
-        json_object_update_new(difference, spread_json(&first->spread));
-    return difference;
-}
-
-static json_t *remarks_json(const struct cltape_remarks *remarks)
-{
-    json_t *list = json_array();
-    for (uint32_t i = 0; i < remarks->count; i++) {
-        g_autofree char *text = cltape_remark_describe(&remarks->lines[i]);
-        json_array_append_new(list, cltape_json_text(text));
-    }
-    if (remarks->left_out)
-        json_array_append_new(list, json_sprintf("and %" PRIu64 " more", remarks->left_out));
-    return list;
 }
 
 static json_t *lacks_json(const struct cltape_remarks *lacks)
@@ -89,10 +25,10 @@ static json_t *lacks_json(const struct cltape_remarks *lacks)
     json_t *list = json_array();
     for (const struct cltape_remark *lack = lacks->lines; lack < lacks->lines + lacks->count;
          lack++)
-        json_array_append_new(list,
-                              json_pack("{so so so}", "what", cltape_json_text(lack->text), "call",
-                                        lack->call ? cltape_json_count(lack->call) : json_null(),
-                                        "function", text_or_null(cltape_remark_function(lack))));
+        json_array_append_new(
+            list, json_pack("{so so so}", "what", cltape_json_text(lack->text), "call",
+                            lack->call ? cltape_json_count(lack->call) : json_null(), "function",
+                            cltape_json_text_or_null(cltape_remark_function(lack))));
     return list;
 }
 
@@ -143,46 +79,19 @@ json_t *cltape_verdict_json(const char *trace, const struct cltape_replay *repla
         {"uninitialised", uninitialised_json(&findings->uninitialised)},
         {"runs", json_integer(replay->runs)},
         {"matching_runs", json_integer(replay->matching_runs)},
-        {"first", has_difference(findings) ? difference_json(&findings->first) : json_null()},
+        {"first",
+         has_difference(findings) ? cltape_difference_json(&findings->first) : json_null()},
         {"kernels_in_flight", flights_json(findings)},
-        {"reason", text_or_null(findings->reason)},
+        {"reason", cltape_json_text_or_null(findings->reason)},
         {"lacks", lacks_json(&findings->lacks)},
-        {"adaptations", remarks_json(&findings->adaptations)},
+        {"adaptations", cltape_remarks_json(&findings->adaptations)},
         {"quirks", cltape_quirks_json(replay->rules)},
-        {"notes", remarks_json(&findings->notes)},
+        {"notes", cltape_remarks_json(&findings->notes)},
     };
     json_t *document = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
         json_object_set_new(document, members[i].key, members[i].value);
     return document;
-}
-
-/* Prints a JSON list of strings, one a line, and releases it. */
-static void print_each(const char *heading, json_t *lines)
-{
-    for (size_t i = 0; i < json_array_size(lines); i++)
-        cltape_print("  %s: %s\n", heading, json_string_value(json_array_get(lines, i)));
-    json_decref(lines);
-}
-
-static void print_spread(const struct cltape_spread *spread)
-{
-    enum cltape_element element = spread->worst_element;
-    double expected = cltape_element_value(element, spread->worst_expected),
-           actual = cltape_element_value(element, spread->worst_actual);
-    cltape_print("  %" PRIu64 " of %" PRIu64
-                 " elements differ%s; the worst is the %s at offset %" PRIu64 ": %s for %s",
-                 spread->wrong, spread->elements, spread->wrong == 1 ? "s" : "",
-                 cltape_elements[element].name, spread->worst_offset,
-                 cltape_element_label(element, spread->worst_actual).text,
-                 cltape_element_label(element, spread->worst_expected).text);
-    if (cltape_elements[element].nature == CLTAPE_REAL && isfinite(actual / expected))
-        cltape_print(" (%.2g%%, %" PRIu64 " ULP)", 100 * fabs(actual / expected - 1),
-                     cltape_element_steps(element, spread->worst_expected, spread->worst_actual));
-    cltape_print("\n");
-    for (enum cltape_telltale telltale = 0; telltale < CLTAPE_TELLTALE_COUNT; telltale++)
-        if (spread->telltales >> telltale & 1)
-            cltape_print("  %s\n", cltape_telltale_meaning(telltale));
 }
 
 static void print_cause(const struct cltape_replay *replay)
@@ -208,7 +117,7 @@ static void print_cause(const struct cltape_replay *replay)
         return;
     cltape_print("  call %" PRIu64 " %s: %s\n", first->call, first->function, first->message);
     if (first->spread.wrong)
-        print_spread(&first->spread);
+        cltape_spread_print(&first->spread);
     if (first->is_data && first->kernel[0])
         cltape_print("  last kernel that could write there: %s\n", first->kernel);
 }
@@ -237,16 +146,16 @@ void cltape_verdict_print(const char *trace, const struct cltape_replay *replay)
                  trace, cltape_verdict_name(findings->verdict), findings->calls,
                  replay->recorded_calls, COUNTED(findings->outputs_checked));
     print_cause(replay);
-    print_each("kernel in flight", flights_json(findings));
-    print_each("device", cltape_json_texts(replay->devices));
+    cltape_print_each("kernel in flight", flights_json(findings));
+    cltape_print_each("device", cltape_json_texts(replay->devices));
     if (replay->fallback)
         cltape_print("  fallback device: %s\n", replay->fallback);
-    print_each("adapted", remarks_json(&findings->adaptations));
+    cltape_print_each("adapted", cltape_remarks_json(&findings->adaptations));
     for (guint i = 0; i < replay->rules->len; i++) {
         g_autofree char *line = cltape_quirk_describe(replay->rules->pdata[i]);
         cltape_print("  quirk: %s\n", line);
     }
     print_allowances(findings);
-    print_each("note", remarks_json(&findings->notes));
+    cltape_print_each("note", cltape_remarks_json(&findings->notes));
     fflush(stdout);
 }

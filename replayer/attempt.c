@@ -80,27 +80,45 @@ static void judge_ending(struct cltape_findings *findings, struct cltape_outcome
                                          "command that waits for a user event");
 }
 
-struct cltape_attempt *cltape_attempt_make(struct cltape_job *job, struct cltape_error *error)
+static size_t count_results(const struct cltape_job *job)
 {
-    size_t result_count = job->results ? job->playback.outline->calls + 1 : 0;
-    g_autoptr(cltape_worker) worker = cltape_worker_start(
-        work, job, sizeof(struct shared) + result_count * sizeof(struct cltape_result),
+    return job->results ? job->playback.outline->calls + 1 : 0;
+}
+
+struct cltape_worker *cltape_attempt_start(struct cltape_job *job, struct cltape_error *error)
+{
+    return cltape_worker_start(
+        work, job, sizeof(struct shared) + count_results(job) * sizeof(struct cltape_result),
         4 * CLTAPE_SURVEY_SECONDS, error);
-    if (!worker)
-        return NULL;
+}
+
+struct cltape_attempt *cltape_attempt_finish(struct cltape_job *job, struct cltape_worker *started,
+                                             struct cltape_error *error)
+{
+    g_autoptr(cltape_worker) worker = started;
     struct cltape_outcome outcome = cltape_worker_wait(worker);
     const struct shared *shared = cltape_worker_shared(worker);
+    if (cltape_workers_interruption()) {
+        cltape_error_set(error, "interrupted");
+        return NULL;
+    }
     if (outcome.ending == CLTAPE_WORKER_FINISHED && shared->trouble.message[0]) {
         cltape_error_set(error, "%.*s", (int)sizeof error->message - 1, shared->trouble.message);
         return NULL;
     }
     if (job->results)
-        g_array_append_vals(job->results, shared->results, (guint)result_count);
+        g_array_append_vals(job->results, shared->results, (guint)count_results(job));
     struct cltape_attempt *attempt = g_memdup2(&shared->attempt, sizeof *attempt);
     cltape_findings_sanitise(&attempt->findings);
     if (attempt->findings.verdict == CLTAPE_VERDICT_NONE)
         judge_ending(&attempt->findings, outcome);
     return attempt;
+}
+
+struct cltape_attempt *cltape_attempt_make(struct cltape_job *job, struct cltape_error *error)
+{
+    struct cltape_worker *worker = cltape_attempt_start(job, error);
+    return worker ? cltape_attempt_finish(job, worker, error) : NULL;
 }
 
 FILE *cltape_attempt_log(struct cltape_error *error)

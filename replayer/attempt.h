@@ -18,5 +18,10 @@ struct cltape_attempt {
 /* NULL if the trace cannot be read or the system refuses a process. Free it with g_free. */
 struct cltape_attempt *cltape_attempt_make(struct cltape_job *job, struct cltape_error *error);
 
+/* The same in two halves, so that several can run at once. The second destroys the worker. */
+struct cltape_worker *cltape_attempt_start(struct cltape_job *job, struct cltape_error *error);
+struct cltape_attempt *cltape_attempt_finish(struct cltape_job *job, struct cltape_worker *started,
+                                             struct cltape_error *error);
+
 /* A nameless file to share with workers, or NULL. */
 FILE *cltape_attempt_log(struct cltape_error *error);

@@ -37,6 +37,8 @@ struct cltape_cast *cltape_cast_create(const struct cltape_outline *outline,
             .recorded_platform = devices[i].platform,
             .platform_info = &devices[i].platform_info,
             .device_info = &devices[i].info,
+            .reference_platform_info = &devices[i].reference_platform_info,
+            .reference_info = &devices[i].reference_info,
         };
         g_array_append_val(cast->pairings, pairing);
         g_array_append_val(cast->ids, devices[i].id);
@@ -97,7 +99,9 @@ static bool choose_fallback(struct cltape_cast *cast, struct cltape_error *error
 
     const struct cltape_pairing *first = pairing_at(cast, 0);
     struct cltape_pairing pairing = {.platform_info = first->platform_info,
-                                     .device_info = first->device_info};
+                                     .device_info = first->device_info,
+                                     .reference_platform_info = first->reference_platform_info,
+                                     .reference_info = first->reference_info};
     struct cltape_error cause;
     bool is_chosen = cltape_survey_choose(&others, &pairing, 1, &cause);
     cast->options->fallback->arena = others.arena;

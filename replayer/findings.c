@@ -109,6 +109,25 @@ static void sanitise_remarks(struct cltape_remarks *remarks)
         TERMINATE(remarks->lines[i].text);
 }
 
+static void sanitise_sample(struct cltape_sample *sample)
+{
+    sample->element = CLAMP(sample->element, CLTAPE_UNTYPED, CLTAPE_ELEMENT_COUNT - 1);
+}
+
+void cltape_difference_sanitise(struct cltape_difference *difference)
+{
+    sanitise_sample(&difference->spread.worst);
+    for (size_t i = 0; i < CLTAPE_MOST_SAMPLES; i++)
+        sanitise_sample(&difference->spread.first[i]);
+    sanitise_flag(&difference->is_data);
+    sanitise_flag(&difference->is_status);
+    TERMINATE(difference->function);
+    TERMINATE(difference->kernel);
+    TERMINATE(difference->expected.text);
+    TERMINATE(difference->actual.text);
+    TERMINATE(difference->message);
+}
+
 void cltape_findings_sanitise(struct cltape_findings *findings)
 {
     if ((unsigned)findings->verdict >= CLTAPE_VERDICT_COUNT)
@@ -117,15 +136,9 @@ void cltape_findings_sanitise(struct cltape_findings *findings)
     sanitise_flag(&findings->has_begun);
     sanitise_flag(&findings->is_contested);
     sanitise_flag(&findings->may_deadlock);
-    enum cltape_element *worst = &findings->first.spread.worst_element;
-    *worst = CLAMP(*worst, CLTAPE_UNTYPED, CLTAPE_ELEMENT_COUNT - 1);
+
     TERMINATE(findings->current_kernel);
-    sanitise_flag(&findings->first.is_data);
-    TERMINATE(findings->first.function);
-    TERMINATE(findings->first.kernel);
-    TERMINATE(findings->first.expected.text);
-    TERMINATE(findings->first.actual.text);
-    TERMINATE(findings->first.message);
+    cltape_difference_sanitise(&findings->first);
     TERMINATE(findings->reason);
     sanitise_remarks(&findings->notes);
     sanitise_remarks(&findings->adaptations);

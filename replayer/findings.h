@@ -38,6 +38,7 @@ enum {
     CLTAPE_MOST_REMARKS = 128,
     CLTAPE_MOST_FLIGHTS = 256,
     CLTAPE_MOST_RULES = 4096,
+    CLTAPE_MOST_SAMPLES = 8,
 };
 
 /* Which call something happened in. */
@@ -46,13 +47,17 @@ struct cltape_site {
     const struct cltape_function *function;
 };
 
+struct cltape_sample {
+    enum cltape_element element;
+    uint64_t offset;
+    uint8_t expected[sizeof(uint64_t)], actual[sizeof(uint64_t)];
+};
+
 /* The wrong elements of one output. */
 struct cltape_spread {
     uint64_t elements, wrong; /* 0 if the trace has only hashes, and so no values are known */
     unsigned telltales;       /* a bit for each */
-    enum cltape_element worst_element;
-    uint64_t worst_offset;
-    uint8_t worst_expected[sizeof(uint64_t)], worst_actual[sizeof(uint64_t)];
+    struct cltape_sample worst, first[CLTAPE_MOST_SAMPLES];
 };
 
 /* Where a replay went wrong. Texts that do not apply are empty. */
@@ -66,6 +71,8 @@ struct cltape_difference {
     uint8_t expected_byte, actual_byte;
     struct cltape_spread spread;
     struct cltape_label expected, actual;
+    bool is_status; /* the texts are result codes */
+    cl_int status;  /* the actual one; or of a build that ended otherwise, how it did */
     char message[CLTAPE_SENTENCE_SIZE];
 };
 
@@ -128,6 +135,11 @@ struct cltape_result {
 
 const char *cltape_verdict_name(enum cltape_verdict verdict);
 
+static inline bool cltape_verdict_is_death(enum cltape_verdict verdict)
+{
+    return verdict == CLTAPE_VERDICT_CRASH || verdict == CLTAPE_VERDICT_HANG;
+}
+
 /* As a word for scripts, and as a sentence. */
 const char *cltape_telltale_name(enum cltape_telltale telltale);
 const char *cltape_telltale_meaning(enum cltape_telltale telltale);
@@ -144,8 +156,11 @@ const char *cltape_remark_function(const struct cltape_remark *remark);
 /* Its text with its calls. Free it. */
 char *cltape_remark_describe(const struct cltape_remark *remark);
 
+#define CLTAPE_IN_DOUBT "the replay differs, but that may not be the driver's doing: "
+
 /* Sets the verdict to UNSUPPORTED. */
 void cltape_findings_refuse(struct cltape_findings *findings, const char *reason);
 
 /* Makes findings safe to read that a failing driver may have scribbled on. */
 void cltape_findings_sanitise(struct cltape_findings *findings);
+void cltape_difference_sanitise(struct cltape_difference *difference);

@@ -1,8 +1,6 @@
 #include "replayer/replay.h"
 
-#include "replayer/cast.h"
-#include "replayer/substitutes/loans.h"
-#include "replayer/substitutes/replacements.h"
+#include "replayer/production.h"
 #include "replayer/trials.h"
 
 #include <errno.h>
@@ -75,16 +73,11 @@ static bool repeat(struct cltape_job *job, struct cltape_replay *replay, struct 
     return true;
 }
 
-static bool perform(struct cltape_job *job, struct cltape_outline *outline,
-                    struct cltape_replay *replay, struct cltape_error *error)
+static bool perform(struct cltape_production *production, struct cltape_replay *replay,
+                    struct cltape_error *error)
 {
+    struct cltape_job *job = &production->job;
     const struct cltape_replay_options *options = job->playback.options;
-    g_autofree struct cltape_findings *before = g_new0(struct cltape_findings, 1);
-    g_autofree char *loan_failure = NULL;
-    cltape_replacements_add_unused(&job->playback);
-    if (options->programs_from && !cltape_loans_arrange(job, outline, before, &loan_failure, error))
-        return false;
-    job->playback.loan_failure = loan_failure;
     job->playback.dump_folder = options->only_checks ? NULL : options->dump_folder;
     job->results = options->only_checks ? NULL : replay->results;
     if (job->playback.dump_folder && g_mkdir_with_parents(options->dump_folder, 0777) != 0)
@@ -94,7 +87,7 @@ static bool perform(struct cltape_job *job, struct cltape_outline *outline,
     if (!repeat(job, replay, error))
         return false;
     name_devices(replay, &job->playback);
-    add_preparations(replay, before, options->rules);
+    add_preparations(replay, &production->preparation, options->rules);
     return true;
 }
 
@@ -103,9 +96,9 @@ struct cltape_replay *cltape_replay_run(struct cltape_outline *outline,
                                         const struct cltape_replay_options *options,
                                         struct cltape_error *error)
 {
-    g_autoptr(GHashTable) replacements =
-        cltape_replacements_create(&outline->catalogue, options->replacements, error);
-    if (!replacements)
+    g_autoptr(cltape_production) production =
+        cltape_production_create(outline, survey, options, error);
+    if (!production)
         return NULL;
     g_autoptr(cltape_replay) replay = g_new0(struct cltape_replay, 1);
     replay->recorded_calls = outline->calls;
@@ -114,17 +107,10 @@ struct cltape_replay *cltape_replay_run(struct cltape_outline *outline,
     replay->results =
         options->keeps_results ? g_array_new(false, false, sizeof(struct cltape_result)) : NULL;
 
-    g_autoptr(cltape_cast) cast = cltape_cast_create(outline, options);
-    struct cltape_error lack;
-    if (cltape_cast_choose(cast, survey, &lack)) {
-        struct cltape_job job = {outline->path, survey->target,
-                                 .playback = cltape_cast_playback(cast)};
-        job.playback.replacements = replacements;
-        if (!perform(&job, outline, replay, error))
-            return NULL;
-    } else {
-        cltape_findings_refuse(&replay->findings, lack.message);
-    }
+    if (!production->is_cast)
+        replay->findings = production->preparation;
+    else if (!perform(production, replay, error))
+        return NULL;
     note_trace(&replay->findings, outline);
     return g_steal_pointer(&replay);
 }

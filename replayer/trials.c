@@ -13,7 +13,7 @@ bool cltape_findings_agree(const struct cltape_findings *first,
                            const struct cltape_findings *second)
 {
     /* Where a crash is noticed depends on timing. */
-    bool has_died = first->verdict == CLTAPE_VERDICT_CRASH || first->verdict == CLTAPE_VERDICT_HANG;
+    bool has_died = cltape_verdict_is_death(first->verdict);
     return first->verdict == second->verdict &&
            (has_died ||
             (first->first.call == second->first.call && first->fingerprint == second->fingerprint &&
@@ -28,8 +28,7 @@ static struct cltape_attempt *hold(const struct trials *trials, enum cltape_stag
 
 static bool has_died(const struct cltape_attempt *attempt)
 {
-    enum cltape_verdict verdict = attempt->findings.verdict;
-    return verdict == CLTAPE_VERDICT_CRASH || verdict == CLTAPE_VERDICT_HANG;
+    return cltape_verdict_is_death(attempt->findings.verdict);
 }
 
 static bool leave_open(const struct trials *trials, const struct cltape_attempt *dead)

@@ -46,22 +46,11 @@ const char *cltape_case_sizes(const struct cltape_case *c, const struct cltape_v
     return g_string_chunk_insert(c->texts, text->str);
 }
 
-/* Another count than the driver's means that a macro stands for some of them. */
-static void put_declared(GString *out, const struct cltape_kernel_state *kernel, uint64_t index)
-{
-    g_auto(GStrv) parameters = g_strsplit(kernel->declared, ",", 0);
-    if (g_strv_length(parameters) == kernel->parameters.count && index < kernel->parameters.count)
-        g_string_append(out, g_strstrip(parameters[index]));
-}
-
 const char *cltape_case_argument(const struct cltape_case *c, const struct cltape_entity *kernel,
                                  uint64_t index)
 {
     g_autoptr(GString) declaration = g_string_new(NULL);
-    if (kernel->kernel.declared)
-        put_declared(declaration, &kernel->kernel, index);
-    else
-        cltape_put_parameter(declaration, cltape_value_item(&kernel->kernel.parameters, index));
+    cltape_put_kernel_parameter(declaration, &kernel->kernel, index);
     return declaration->len
                ? cltape_case_text(c, "argument %" PRIu64 " (%s)", index, declaration->str)
                : cltape_case_text(c, "argument %" PRIu64, index);

@@ -49,7 +49,7 @@ static int64_t ask(sqlite3 *database, const char *sql)
 }
 
 /* By its absolute path, so that SQLite does not take it for a URI. */
-static int connect(const char *path, int flags, sqlite3 **database)
+static int open_file(const char *path, int flags, sqlite3 **database)
 {
     g_autofree char *here = g_get_current_dir();
     g_autofree char *absolute =
@@ -89,7 +89,7 @@ struct cltape_results *cltape_results_open(const char *path, struct cltape_error
 {
     g_autoptr(cltape_results) results = g_new0(struct cltape_results, 1);
     results->path = g_strdup(path);
-    if (connect(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, &results->database) !=
+    if (open_file(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, &results->database) !=
         SQLITE_OK) {
         cltape_error_set(error, "cannot open %s: %s; give --db another name", path,
                          g_strerror(sqlite3_system_errno(results->database)));
@@ -120,7 +120,7 @@ bool cltape_is_database(const char *path)
 struct sqlite3 *cltape_results_read(const char *path, bool *is_results, struct cltape_error *error)
 {
     sqlite3 *database = NULL;
-    connect(path, SQLITE_OPEN_READWRITE, &database);
+    open_file(path, SQLITE_OPEN_READWRITE, &database);
     sqlite3_exec(database, "PRAGMA query_only = 1", NULL, NULL, NULL);
     int64_t id = ask(database, "PRAGMA application_id");
     *is_results = id == CLTAPE_RESULTS_ID;

@@ -4,6 +4,7 @@
 #include "format/call/info.h"
 #include "format/call/scalars.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 enum {
@@ -11,6 +12,11 @@ enum {
     LONGEST_SOURCE = 60,
     LONGEST_BYTES = 32,
     MOST_SOURCES = 4,
+};
+
+const char *const cltape_image_desc_members[CLTAPE_DESC_FIELD_COUNT] = {
+    "image_type",      "image_width",       "image_height",   "image_depth", "image_array_size",
+    "image_row_pitch", "image_slice_pitch", "num_mip_levels", "num_samples", "mem_object",
 };
 
 struct writer {
@@ -185,7 +191,7 @@ static void texts(const struct writer *writer, const struct cltape_parameter *pa
     cltape_put(writer->out, "]");
 }
 
-static enum cltape_group group_of_property(uint64_t name)
+enum cltape_group cltape_group_of_property(uint64_t name)
 {
     if (name == CL_SAMPLER_ADDRESSING_MODE || name == CL_SAMPLER_FILTER_MODE)
         return CLTAPE_GROUP_CONSTANT;
@@ -200,7 +206,7 @@ static void properties(const struct writer *writer, const struct cltape_paramete
     for (size_t i = 0; i < list->count; i++) {
         bool is_name = has_pairs ? i % 2 == 0 : i == 0;
         enum cltape_group group =
-            is_name ? CLTAPE_GROUP_CONSTANT : group_of_property(list->items[i - 1].number);
+            is_name ? CLTAPE_GROUP_CONSTANT : cltape_group_of_property(list->items[i - 1].number);
         separate(writer, i);
         any(writer, &(struct cltape_parameter){.detail = (uint8_t)group}, &list->items[i]);
     }
@@ -210,13 +216,9 @@ static void properties(const struct writer *writer, const struct cltape_paramete
 static void image_desc(const struct writer *writer, const struct cltape_parameter *parameter,
                        const struct cltape_value *list)
 {
-    static const char *const members[CLTAPE_DESC_FIELD_COUNT] = {
-        "image_type",      "image_width",       "image_height",   "image_depth", "image_array_size",
-        "image_row_pitch", "image_slice_pitch", "num_mip_levels", "num_samples", "mem_object",
-    };
     cltape_put(writer->out, "{");
     for (size_t i = 0; i < CLTAPE_DESC_FIELD_COUNT; i++) {
-        key(writer, i, members[i]);
+        key(writer, i, cltape_image_desc_members[i]);
         if (i == CLTAPE_DESC_TYPE)
             named_number(writer, CLTAPE_GROUP_CONSTANT, list->items[i].number);
         else
@@ -336,6 +338,19 @@ void cltape_put_arguments(GString *out, enum cltape_notation notation,
         (special && call->args[i].type > CLTAPE_VALUE_OPAQUE ? special : any)(&writer, parameter,
                                                                               &call->args[i]);
     }
+}
+
+void cltape_put_kernel_argument(GString *out, const struct cltape_state *state,
+                                const struct cltape_call *call)
+{
+    const struct cltape_parameter *parameter =
+        &call->function->parameters[CLTAPE_POSITION(call->function, arg_value)];
+    const struct cltape_value *value = CLTAPE_ARG(call, arg_value);
+    if (value->type == CLTAPE_VALUE_NULL && CLTAPE_ARG_NUMBER(call, arg_size))
+        g_string_append_printf(out, "NULL, of %" PRIu64 " bytes",
+                               CLTAPE_ARG_NUMBER(call, arg_size));
+    else
+        kernel_argument(&(struct writer){out, false, state, call}, parameter, value);
 }
 
 bool cltape_put_result(GString *out, const struct cltape_call *call)

@@ -12,5 +12,14 @@ enum cltape_notation {
 void cltape_put_arguments(GString *out, enum cltape_notation notation,
                           const struct cltape_state *state, const struct cltape_call *call);
 
+/* The value that a SET_ARG call gives. */
+void cltape_put_kernel_argument(GString *out, const struct cltape_state *state,
+                                const struct cltape_call *call);
+
 /* The object or address that a call returned, unquoted. False if there is none. */
 bool cltape_put_result(GString *out, const struct cltape_call *call);
+
+extern const char *const cltape_image_desc_members[CLTAPE_DESC_FIELD_COUNT];
+
+/* Which constants name the value of a property. */
+enum cltape_group cltape_group_of_property(uint64_t name);

@@ -60,3 +60,16 @@ void cltape_put_parameter(GString *out, const struct cltape_value *info)
     cltape_put(out, *name ? " " : "");
     cltape_put(out, name);
 }
+
+void cltape_put_kernel_parameter(GString *out, const struct cltape_kernel_state *kernel,
+                                 uint64_t index)
+{
+    if (!kernel->declared) {
+        cltape_put_parameter(out, cltape_value_item(&kernel->parameters, index));
+        return;
+    }
+    /* Another count than the driver's means that a macro stands for some of them. */
+    g_auto(GStrv) parameters = g_strsplit(kernel->declared, ",", 0);
+    if (g_strv_length(parameters) == kernel->parameters.count && index < kernel->parameters.count)
+        g_string_append(out, g_strstrip(parameters[index]));
+}

@@ -19,3 +19,7 @@ const char *cltape_memory_type_name(const struct cltape_memory *memory);
 
 /* "global const float* in", from a kernel parameter's info. */
 void cltape_put_parameter(GString *out, const struct cltape_value *info);
+
+/* The same, or as the source declares it if the driver did not tell. It may be nothing. */
+void cltape_put_kernel_parameter(GString *out, const struct cltape_kernel_state *kernel,
+                                 uint64_t index);

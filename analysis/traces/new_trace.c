@@ -4,11 +4,13 @@
 #include <fcntl.h>
 #include <glib.h>
 #include <stdlib.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static bool cannot_write(const char *path, const char *cause, struct cltape_error *error)
 {
-    return CLTAPE_FAIL(error, "cannot write %s: %s; name another file with -o", path, cause);
+    return CLTAPE_FAIL(error, "cannot write %s: %s; name another file", path, cause);
 }
 
 static void forget(struct cltape_new_trace *trace)
@@ -18,18 +20,45 @@ static void forget(struct cltape_new_trace *trace)
     g_free(trace->path);
 }
 
-bool cltape_new_trace_begin(struct cltape_new_trace *trace, const char *path, bool is_thorough,
-                            struct cltape_error *error)
+/* Gives the temporary file's descriptor, or -1. */
+static int open_beside(struct cltape_new_trace *trace, const char *path, struct cltape_error *error)
 {
-    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return cannot_write(path, "it is not an ordinary file", error);
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        cannot_write(path, "it is not an ordinary file", error);
+        return -1;
+    }
     char *linked = realpath(path, NULL);
     trace->path = linked ? linked : g_strdup(path);
     trace->temporary = g_strconcat(trace->path, ".XXXXXX", NULL);
     int descriptor = g_mkstemp_full(trace->temporary, O_WRONLY | O_CLOEXEC, 0600);
-    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
+    if (descriptor < 0) {
+        cannot_write(path, g_strerror(errno), error);
+        forget(trace);
+    }
+    return descriptor;
+}
+
+FILE *cltape_new_file_begin(struct cltape_new_trace *file, const char *path,
+                            struct cltape_error *error)
+{
+    int descriptor = open_beside(file, path, error);
+    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
+    if (descriptor >= 0 && !stream) {
+        cannot_write(path, g_strerror(errno), error);
+        close(descriptor);
+        forget(file);
+    }
+    return stream;
+}
+
+bool cltape_new_trace_begin(struct cltape_new_trace *trace, const char *path, bool is_thorough,
+                            struct cltape_error *error)
+{
+    FILE *file = cltape_new_file_begin(trace, path, error);
+    if (!file)
+        return false;
     struct cltape_packing packing = {.cores = g_get_num_processors(), .is_thorough = is_thorough};
-    trace->writer = file ? cltape_trace_writer_create(file, &packing) : NULL;
+    trace->writer = cltape_trace_writer_create(file, &packing);
     if (trace->writer)
         return true;
     cannot_write(path, g_strerror(errno), error);
@@ -49,19 +78,65 @@ static int move_into_place(const struct cltape_new_trace *trace)
     return failure;
 }
 
-bool cltape_new_trace_commit(struct cltape_new_trace *trace, bool complete,
-                             struct cltape_written *written, struct cltape_error *error)
+static bool conclude(struct cltape_new_trace *trace, int failure, struct cltape_error *error)
 {
-    *written = cltape_trace_writer_close(trace->writer, complete);
-    int failure = written->failure ? written->failure : move_into_place(trace);
+    failure = failure ? failure : move_into_place(trace);
     if (failure)
         cannot_write(trace->path, g_strerror(failure), error);
     forget(trace);
     return !failure;
 }
 
+bool cltape_new_file_end(struct cltape_new_trace *file, FILE *stream, bool is_whole,
+                         struct cltape_error *error)
+{
+    int failure = ferror(stream) ? EIO : 0;
+    failure = fclose(stream) == 0 ? failure : errno;
+    if (!is_whole)
+        forget(file);
+    return is_whole && conclude(file, failure, error);
+}
+
+bool cltape_new_trace_commit(struct cltape_new_trace *trace, bool complete,
+                             struct cltape_written *written, struct cltape_error *error)
+{
+    *written = cltape_trace_writer_close(trace->writer, complete);
+    return conclude(trace, written->failure, error);
+}
+
 void cltape_new_trace_discard(struct cltape_new_trace *trace)
 {
     cltape_trace_writer_close(trace->writer, false);
     forget(trace);
+}
+
+bool cltape_new_trace_check(const char *source, const char *path, struct cltape_error *error)
+{
+    struct stat old, new;
+    if (stat(source, &old) == 0 && stat(path, &new) == 0 && old.st_dev == new.st_dev &&
+        old.st_ino == new.st_ino)
+        return cannot_write(path, "it is the trace itself, which would be lost", error);
+    struct cltape_new_trace trace;
+    int descriptor = open_beside(&trace, path, error);
+    if (descriptor < 0)
+        return false;
+    close(descriptor);
+    forget(&trace);
+    return true;
+}
+
+bool cltape_new_trace_copy(const char *source, const char *path, struct cltape_error *error)
+{
+    struct cltape_new_trace trace;
+    int to = open_beside(&trace, path, error);
+    if (to < 0)
+        return false;
+    int from = open(source, O_RDONLY | O_CLOEXEC);
+    ssize_t moved = from < 0 ? -1 : 1;
+    while (moved > 0)
+        moved = sendfile(to, from, NULL, G_MAXINT / 2);
+    int failure = moved < 0 ? errno : 0;
+    if (from >= 0)
+        close(from);
+    return conclude(&trace, close(to) == 0 ? failure : errno, error);
 }

@@ -16,3 +16,15 @@ bool cltape_new_trace_begin(struct cltape_new_trace *trace, const char *path, bo
 bool cltape_new_trace_commit(struct cltape_new_trace *trace, bool complete,
                              struct cltape_written *written, struct cltape_error *error);
 void cltape_new_trace_discard(struct cltape_new_trace *trace);
+
+/* For a long job, before it starts: whether `path` can be written, and is not `source`. */
+bool cltape_new_trace_check(const char *source, const char *path, struct cltape_error *error);
+
+bool cltape_new_trace_copy(const char *source, const char *path, struct cltape_error *error);
+
+/* The same for a file that is no trace. The second closes the stream, and keeps only a whole file.
+ */
+FILE *cltape_new_file_begin(struct cltape_new_trace *file, const char *path,
+                            struct cltape_error *error);
+bool cltape_new_file_end(struct cltape_new_trace *file, FILE *stream, bool is_whole,
+                         struct cltape_error *error);

@@ -47,3 +47,20 @@ cl_int cltape_call_seen_status(const struct cltape_call *call)
         return CL_COMPLETE;
     return CL_QUEUED;
 }
+
+struct cltape_call cltape_call_recast(const struct cltape_call *call,
+                                      enum cltape_function_id function)
+{
+    struct cltape_call recast = *call;
+    recast.function = &cltape_functions[function];
+    for (size_t i = 0; i < recast.function->parameter_count; i++) {
+        enum cltape_kind kind = recast.function->parameters[i].kind;
+        recast.args[i] = kind == CLTAPE_KIND_NUMBER || kind == CLTAPE_KIND_SIGNED ? cltape_number(0)
+                                                                                  : cltape_null;
+    }
+    for (enum cltape_parameter_name name = 1; call->function && name < CLTAPE_PARAMETER_NAME_COUNT;
+         name++)
+        if (call->function->positions[name])
+            cltape_call_set(&recast, name, *cltape_call_arg(call, name));
+    return recast;
+}

@@ -61,6 +61,20 @@ static inline uint64_t cltape_call_length(const struct cltape_call *call,
                              : parameter->fixed_length;
 }
 
+/* Does nothing where the function has no such parameter. */
+static inline void cltape_call_set(struct cltape_call *call, enum cltape_parameter_name name,
+                                   struct cltape_value value)
+{
+    if (call->function->positions[name])
+        call->args[call->function->positions[name] - 1] = value;
+}
+
+#define CLTAPE_SET_ARG(call, name, value) cltape_call_set(call, CLTAPE_ARG_##name, value)
+
+/* A call to another function, with the arguments that both have. Other numbers are 0. */
+struct cltape_call cltape_call_recast(const struct cltape_call *call,
+                                      enum cltape_function_id function);
+
 static inline bool cltape_call_succeeded(const struct cltape_call *call)
 {
     return call->returned && call->status == CL_SUCCESS;

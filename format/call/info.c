@@ -224,3 +224,12 @@ const char *cltape_info_device_type(const struct cltape_value *info)
         return "cpu";
     return type & CL_DEVICE_TYPE_ACCELERATOR ? "accelerator" : "custom";
 }
+
+bool cltape_info_is_read_only(const struct cltape_value *info)
+{
+    return cltape_info_number(info, CL_KERNEL_ARG_ADDRESS_QUALIFIER) ==
+               CL_KERNEL_ARG_ADDRESS_CONSTANT ||
+           cltape_info_number(info, CL_KERNEL_ARG_ACCESS_QUALIFIER) ==
+               CL_KERNEL_ARG_ACCESS_READ_ONLY ||
+           cltape_info_number(info, CL_KERNEL_ARG_TYPE_QUALIFIER) & CL_KERNEL_ARG_TYPE_CONST;
+}

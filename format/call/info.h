@@ -52,3 +52,6 @@ const char *cltape_info_device_type(const struct cltape_value *info);
 
 /* The first MAJOR.MINOR in a text such as "OpenCL C 1.2", or 0. */
 cl_version cltape_version_parse(const char *text);
+
+/* Whether a kernel parameter's info says that the kernel cannot write through it. */
+bool cltape_info_is_read_only(const struct cltape_value *info);

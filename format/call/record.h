@@ -26,6 +26,7 @@ enum cltape_record_type {
     CLTAPE_RECORD_END,
     CLTAPE_RECORD_FETCHED,
     CLTAPE_RECORD_RESUME, /* and these */
+    CLTAPE_RECORD_REFERENCE,
     CLTAPE_RECORD_TYPE_COUNT
 };
 
@@ -50,6 +51,7 @@ enum { CLTAPE_FETCHED_PROGRAM, CLTAPE_FETCHED_HASH };
 enum { CLTAPE_CALLBACK_TICKET, CLTAPE_CALLBACK_OBJECT, CLTAPE_CALLBACK_STATUS };
 enum { CLTAPE_NOTE_KIND, CLTAPE_NOTE_TEXT };
 enum { CLTAPE_END_HOW, CLTAPE_END_CODE };
+enum { CLTAPE_REFERENCE_DEVICE, CLTAPE_REFERENCE_DEVICE_INFO, CLTAPE_REFERENCE_PLATFORM_INFO };
 enum { CLTAPE_RESUME_CALL, CLTAPE_RESUME_START, CLTAPE_RESUME_ENTER };
 
 /* INPUT, OUTPUT and CONTESTED */
@@ -102,4 +104,14 @@ struct cltape_record {
 static inline bool cltape_record_has_content(enum cltape_record_type type)
 {
     return type >= CLTAPE_RECORD_INPUT && type <= CLTAPE_RECORD_CONTESTED;
+}
+
+/* The number of bytes in a content record's spans. */
+static inline uint64_t cltape_content_size(const struct cltape_record *record)
+{
+    const struct cltape_value *spans = CLTAPE_FIELD(record, CONTENT_SPANS);
+    uint64_t size = 0;
+    for (size_t i = 1; i < cltape_value_length(spans); i += 2)
+        size += spans->items[i].number;
+    return size;
 }

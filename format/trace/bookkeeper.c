@@ -125,14 +125,6 @@ static void see_kernel(struct cltape_bookkeeper *books, const struct cltape_reco
     synopsis->is_notable = true;
 }
 
-static uint64_t bytes_in(const struct cltape_value *spans)
-{
-    uint64_t size = 0;
-    for (size_t i = 1; i < cltape_value_length(spans); i += 2)
-        size += spans->items[i].number;
-    return size;
-}
-
 static void see_signature(struct cltape_bookkeeper *books, const struct cltape_record *record)
 {
     uint64_t number = CLTAPE_FIELD(record, SIGNATURE_NUMBER)->number;
@@ -157,10 +149,10 @@ static void see_other(struct cltape_bookkeeper *books, const struct cltape_entry
         synopsis->totals.memory_objects++;
         break;
     case CLTAPE_RECORD_INPUT:
-        synopsis->totals.input_bytes += bytes_in(CLTAPE_FIELD(&record, CONTENT_SPANS));
+        synopsis->totals.input_bytes += cltape_content_size(&record);
         break;
     case CLTAPE_RECORD_OUTPUT:
-        synopsis->totals.output_bytes += bytes_in(CLTAPE_FIELD(&record, CONTENT_SPANS));
+        synopsis->totals.output_bytes += cltape_content_size(&record);
         break;
     case CLTAPE_RECORD_CALLBACK:
         synopsis->is_notable |=

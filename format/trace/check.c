@@ -27,6 +27,7 @@ static const char *const record_shapes[CLTAPE_RECORD_TYPE_COUNT] = {
     [CLTAPE_RECORD_END] = "(nn)",
     [CLTAPE_RECORD_FETCHED] = "(hn)",
     [CLTAPE_RECORD_RESUME] = "(nn(nnn))",
+    [CLTAPE_RECORD_REFERENCE] = "(h" INFO INFO ")",
 };
 
 enum length_rule {

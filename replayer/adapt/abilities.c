@@ -148,13 +148,8 @@ uint64_t cltape_lacking_bits(const struct cltape_pairing *pairing, cl_device_inf
 
 bool cltape_is_same_vendor(const struct cltape_pairing *pairing)
 {
-    static const cl_uint traits[] = {CL_PLATFORM_VENDOR, CL_PLATFORM_NAME};
-    for (size_t i = 0; i < G_N_ELEMENTS(traits); i++)
-        if (!pairing->platform_info ||
-            strcmp(cltape_info_text(pairing->platform_info, traits[i]),
-                   cltape_info_text(&pairing->device->platform_info, traits[i])) != 0)
-            return false;
-    return true;
+    return pairing->platform_info &&
+           cltape_platforms_share_vendor(pairing->platform_info, &pairing->device->platform_info);
 }
 
 const char *cltape_feature_name(enum cltape_feature feature)

@@ -27,7 +27,7 @@ static void list_pairing(struct cltape_engine *engine, const struct cltape_pairi
             cltape_device_title(pairing->device_info, pairing->platform_info);
         cltape_adapt(engine, "%s %sstands in for %s", chosen, is_shared ? "also " : "", recorded);
     }
-    engine->is_tolerant |= !pairing->is_identical;
+    engine->is_tolerant |= !pairing->is_reference;
     CLTAPE_FOR_EACH_RULE (rule, &pairing->quirks, standing_keys)
         if (cltape_rule_covers(
                 rule, (const char *const *)engine->setup->outline->catalogue.kernels->pdata))

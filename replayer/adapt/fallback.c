@@ -202,7 +202,7 @@ void cltape_fallback_launch(struct cltape_request *request)
     }
     struct voyage voyage = {engine, kernel, g_array_new(false, false, sizeof(struct cargo)),
                             g_ptr_array_new()};
-    engine->is_tolerant |= !engine->setup->fallback->is_identical;
+    engine->is_tolerant |= !engine->setup->fallback->is_reference;
     request->makes_stand_in = true;
     if (await_turn(request)) {
         travel(&voyage, request);

@@ -7,6 +7,37 @@
 #include <string.h>
 #include <xxhash.h>
 
+/* The typical size of the bytes that may be such numbers. */
+static double guess_typical(struct cltape_spans walk, enum cltape_element real)
+{
+    g_autofree struct cltape_scale *scale = g_new0(struct cltape_scale, 1);
+    uint8_t expected[CLTAPE_PIECE_SIZE];
+    for (struct cltape_piece piece = {.expected = expected}; cltape_spans_next(&walk, &piece);) {
+        if (!piece.writer || !cltape_piece_may_hold(&piece, real) ||
+            !cltape_spans_load(&walk, expected, piece.size))
+            continue;
+        struct cltape_piece guess = cltape_piece_as(&piece, real);
+        cltape_scale_add(scale, &guess, &walk.engine->options->tolerance);
+    }
+    cltape_scale_finish(scale);
+    return cltape_scale_typical(scale, &(struct cltape_field){.element = real});
+}
+
+struct cltape_comparison *cltape_comparison_begin(struct cltape_spans walk, struct cltape_site site)
+{
+    struct cltape_comparison *comparison = g_new0(struct cltape_comparison, 1);
+    comparison->engine = walk.engine;
+    comparison->site = site;
+    for (enum cltape_element real = CLTAPE_FLOAT; real <= CLTAPE_DOUBLE; real++)
+        comparison->tally.guessed_typical[real] = guess_typical(walk, real);
+    uint8_t expected[CLTAPE_PIECE_SIZE];
+    for (struct cltape_piece piece = {.expected = expected}; cltape_spans_next(&walk, &piece);)
+        if (piece.writer && cltape_spans_load(&walk, expected, piece.size))
+            cltape_scale_add(&comparison->scale, &piece, &walk.engine->options->tolerance);
+    cltape_scale_finish(&comparison->scale);
+    return comparison;
+}
+
 /* Gives pointers to allocations the values that they had when recorded. */
 static void restore_pointers(const struct cltape_addresses *addresses, struct cltape_piece *piece)
 {
@@ -153,15 +184,15 @@ static char *doubt_about(const struct cltape_comparison *comparison)
     if (!tally->has_plain_error)
         return g_strdup_printf("the bytes pass as %s, but may hold integers; --untyped-as %s or "
                                "--untyped-as %s decides it",
-                               cltape_elements[tally->details.spread.worst_element].name,
-                               cltape_elements[tally->details.spread.worst_element].name,
+                               cltape_elements[tally->details.spread.worst.element].name,
+                               cltape_elements[tally->details.spread.worst.element].name,
                                cltape_elements[tally->hidden_integer].name);
     if (comparison->engine->options->tolerance.is_given ||
         !(tally->details.spread.telltales >> CLTAPE_TELLTALE_AMPLIFIED & 1))
         return NULL;
     double most = tally->largest_difference;
     g_autofree char *limit =
-        cltape_elements[tally->details.spread.worst_element].nature == CLTAPE_REAL
+        cltape_elements[tally->details.spread.worst.element].nature == CLTAPE_REAL
             ? g_strdup_printf("1e-3,abs=%.0e", 2 * most)
             : g_strdup_printf("%.0fulp", most);
     return g_strdup_printf("the output shows rounding, which kernels can amplify, and no element "
@@ -183,10 +214,11 @@ void cltape_comparison_finish(struct cltape_comparison *comparison)
                            "it, record it with --watch-host-ptr");
 
     g_autofree char *doubt = is_tolerant(engine) ? doubt_about(comparison) : NULL;
-    if (doubt)
-        cltape_engine_doubt(engine, doubt);
+    char *standing = engine->doubt;
+    engine->doubt = standing ? standing : doubt;
     cltape_engine_differ(engine, comparison->site, details,
                          "%s differs at offset %" PRIu64 ": expected 0x%02x, got 0x%02x",
                          details->object ? cltape_object_label(details->object).text : "the copy",
                          details->offset, details->expected_byte, details->actual_byte);
+    engine->doubt = standing;
 }

@@ -2,16 +2,19 @@
  * pointers to allocations, rounding, and what the current trial lets pass. */
 #pragma once
 
+#include "replayer/checks/spans.h"
 #include "replayer/checks/tally.h"
-#include "replayer/engine/engine.h"
 
-/* Zero it, set the first two, and make the scale of the whole output. */
 struct cltape_comparison {
     struct cltape_engine *engine;
     struct cltape_site site; /* the call that delivered the bytes */
     struct cltape_scale scale;
     struct cltape_tally tally;
 };
+
+/* `walk` is at the output's start. Free it with g_free. */
+struct cltape_comparison *cltape_comparison_begin(struct cltape_spans walk,
+                                                  struct cltape_site site);
 
 /* False if the piece's bytes differ from the recorded ones, pointers aside. */
 bool cltape_comparison_add(struct cltape_comparison *comparison, const struct cltape_piece *piece);

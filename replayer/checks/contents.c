@@ -35,11 +35,33 @@ static void put(struct cltape_engine *engine, const struct cltape_piece *piece, 
     memcpy(piece->actual, bytes, piece->size);
 }
 
+bool cltape_contents_overwrite(struct cltape_spans walk)
+{
+    uint8_t bytes[CLTAPE_PIECE_SIZE];
+    for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);) {
+        if (!cltape_spans_load(&walk, bytes, piece.size))
+            return false;
+        put(walk.engine, &piece, bytes);
+    }
+    return true;
+}
+
 static void note_host_wrote(struct cltape_engine *engine, const struct cltape_piece *piece)
 {
     struct cltape_layout stored = cltape_layout_linear(piece->address, piece->size);
     struct cltape_place place = cltape_effects_place_at(engine, &stored);
     cltape_place_write(&place, CLTAPE_HOST_WRITER, 0);
+}
+
+void cltape_contents_fill_holes(struct cltape_spans walk)
+{
+    uint8_t bytes[CLTAPE_PIECE_SIZE];
+    for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);) {
+        if (!piece.writer && cltape_spans_load(&walk, bytes, piece.size)) {
+            put(walk.engine, &piece, bytes);
+            note_host_wrote(walk.engine, &piece);
+        }
+    }
 }
 
 static void store(struct cltape_engine *engine, struct cltape_spans *walk)
@@ -56,38 +78,6 @@ static void store(struct cltape_engine *engine, struct cltape_spans *walk)
     }
 }
 
-/* The typical size of the bytes that may be such numbers. */
-static double guess_typical(struct cltape_spans walk, enum cltape_element real)
-{
-    g_autofree struct cltape_scale *scale = g_new0(struct cltape_scale, 1);
-    uint8_t expected[CLTAPE_PIECE_SIZE];
-    for (struct cltape_piece piece = {.expected = expected}; cltape_spans_next(&walk, &piece);) {
-        if (!piece.writer || !cltape_piece_may_hold(&piece, real) ||
-            !cltape_spans_load(&walk, expected, piece.size))
-            continue;
-        struct cltape_piece guess = cltape_piece_as(&piece, real);
-        cltape_scale_add(scale, &guess, &walk.engine->options->tolerance);
-    }
-    cltape_scale_finish(scale);
-    return cltape_scale_typical(scale, &(struct cltape_field){.element = real});
-}
-
-/* `walk` is at the output's start. */
-static struct cltape_comparison *begin_comparison(struct cltape_spans walk, struct cltape_site site)
-{
-    struct cltape_comparison *comparison = g_new0(struct cltape_comparison, 1);
-    comparison->engine = walk.engine;
-    comparison->site = site;
-    for (enum cltape_element real = CLTAPE_FLOAT; real <= CLTAPE_DOUBLE; real++)
-        comparison->tally.guessed_typical[real] = guess_typical(walk, real);
-    uint8_t expected[CLTAPE_PIECE_SIZE];
-    for (struct cltape_piece piece = {.expected = expected}; cltape_spans_next(&walk, &piece);)
-        if (piece.writer && cltape_spans_load(&walk, expected, piece.size))
-            cltape_scale_add(&comparison->scale, &piece, &walk.engine->options->tolerance);
-    cltape_scale_finish(&comparison->scale);
-    return comparison;
-}
-
 /* Bytes that may differ are replaced with the recorded ones, on which later inputs build. */
 static void check(struct cltape_engine *engine, const struct cltape_spans *start,
                   struct cltape_site site)
@@ -97,6 +87,8 @@ static void check(struct cltape_engine *engine, const struct cltape_spans *start
     g_autofree struct cltape_comparison *comparison = NULL;
     bool may_store = !walk.window.is_read_only && !has_flag(walk.record, CLTAPE_CONTENT_CLOBBERS);
     bool has_compared = false;
+    if (engine->observer && engine->observer->output && !engine->observer->output(start, site))
+        return;
     cltape_dump_output(start, site);
     if (has_flag(start->record, CLTAPE_CONTENT_HASHED)) {
         cltape_hashes_check(start, site);
@@ -115,7 +107,7 @@ static void check(struct cltape_engine *engine, const struct cltape_spans *start
         bool is_same = piece.writer && !cltape_trial_next_piece(engine) &&
                        memcmp(expected, piece.actual, piece.size) == 0;
         if (piece.writer && !is_same) {
-            comparison = comparison ? comparison : begin_comparison(*start, site);
+            comparison = comparison ? comparison : cltape_comparison_begin(*start, site);
             is_same = cltape_comparison_add(comparison, &piece);
         }
         if (!is_same && may_store)

@@ -30,9 +30,20 @@ void cltape_fresh_init(struct cltape_engine *engine)
     }
 }
 
+static void fill_for_observer(struct cltape_engine *engine, struct cltape_holder holder)
+{
+    g_autofree uint8_t *bytes = cltape_holder_alloc(holder);
+    if (!bytes)
+        return;
+    memset(bytes, engine->observer->fill, cltape_holder_place(holder).layout.row_size);
+    cltape_holder_put(engine, holder, bytes);
+}
+
 void cltape_fresh_fill(struct cltape_engine *engine, struct cltape_holder holder)
 {
     enum cltape_stage stage = engine->setup->trial.stage;
+    if (engine->observer && engine->observer->fills)
+        fill_for_observer(engine, holder);
     g_autofree uint8_t *bytes = stage == CLTAPE_STAGE_PLAIN ? NULL : cltape_holder_alloc(holder);
     if (!bytes)
         return;

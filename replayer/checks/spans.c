@@ -45,7 +45,59 @@ bool cltape_spans_next(struct cltape_spans *spans, struct cltape_piece *piece)
 
 bool cltape_spans_load(const struct cltape_spans *spans, uint8_t *to, size_t size)
 {
+    if (spans->reference) {
+        memcpy(to, spans->reference + spans->data_offset, size);
+        return true;
+    }
     return cltape_reader_copy(spans->engine->setup->reader,
                               CLTAPE_FIELD(spans->record, CONTENT_DATA), spans->data_offset, to,
                               size, spans->engine->trouble);
+}
+
+static void copy_as_recorded(const struct cltape_spans *spans, const struct cltape_piece *piece,
+                             uint8_t *to)
+{
+    memcpy(to, piece->actual, piece->size);
+    for (int alignment = 0; alignment < cltape_piece_alignments(piece); alignment++) {
+        size_t skipped = MIN(cltape_piece_first_pointer(piece, alignment), piece->size);
+        cltape_addresses_restore(&spans->engine->addresses, to + skipped,
+                                 (piece->size - skipped) / sizeof(uint64_t));
+    }
+}
+
+GBytes *cltape_spans_gather(struct cltape_spans spans)
+{
+    uint64_t size = cltape_content_size(spans.record);
+    g_autofree uint8_t *bytes = g_try_malloc0(size + 1);
+    bool has_data = CLTAPE_FIELD(spans.record, CONTENT_DATA)->type != CLTAPE_VALUE_NULL &&
+                    !(CLTAPE_FIELD(spans.record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_HASHED);
+    if (!bytes) {
+        cltape_engine_refuse(spans.engine, "there is no memory left for a copy of its result");
+        return NULL;
+    }
+    for (struct cltape_piece piece = {0}; cltape_spans_next(&spans, &piece);) {
+        if (piece.writer)
+            copy_as_recorded(&spans, &piece, bytes + spans.data_offset);
+        else if (has_data && !cltape_spans_load(&spans, bytes + spans.data_offset, piece.size))
+            return NULL;
+    }
+    return g_bytes_new_take(g_steal_pointer(&bytes), size);
+}
+
+struct cltape_spans cltape_spans_of_holder(struct cltape_engine *engine,
+                                           struct cltape_holder holder, uint8_t *bytes,
+                                           struct cltape_whole *whole)
+{
+    struct cltape_place place = cltape_holder_place(holder);
+    uint64_t size = place.layout.row_size;
+    *whole = (struct cltape_whole){
+        .record = {.type = CLTAPE_RECORD_OUTPUT,
+                   .fields = cltape_list_of(whole->fields, G_N_ELEMENTS(whole->fields))},
+        .fields[CLTAPE_CONTENT_SPANS] = cltape_list_of(whole->span, G_N_ELEMENTS(whole->span)),
+        .span = {cltape_number(0), cltape_number(size)},
+    };
+    struct cltape_window window = {place.layout, cltape_layout_linear((uintptr_t)bytes, size),
+                                   place.layout, cltape_holder_id(holder), true};
+    return (struct cltape_spans){
+        .engine = engine, .record = &whole->record, .window = window, .place = place};
 }

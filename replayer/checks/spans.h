@@ -2,14 +2,16 @@
 #pragma once
 
 #include "replayer/checks/piece.h"
+#include "replayer/operations/holders.h"
 #include "replayer/operations/transfers.h"
 
-/* Set the first four, and zero the rest. A copy goes on from where the original was. */
+/* Set the first five, and zero the rest. A copy goes on from where the original was. */
 struct cltape_spans {
     struct cltape_engine *engine;
     const struct cltape_record *record;
     struct cltape_window window;
     struct cltape_place place; /* says who wrote them */
+    const uint8_t *reference;  /* stands for the record's data, unless it is NULL */
 
     size_t next_span;
     uint64_t packed, span_end; /* of the current piece, and of its span */
@@ -21,3 +23,19 @@ bool cltape_spans_next(struct cltape_spans *spans, struct cltape_piece *piece);
 
 /* Reads the current piece's recorded bytes. False ends the replay. */
 bool cltape_spans_load(const struct cltape_spans *spans, uint8_t *to, size_t size);
+
+/* The bytes as a recorder would store them here: one span after another, with pointers to
+ * allocations as they were when recorded. Those that nothing wrote are the record's, or 0. NULL
+ * ends the replay. */
+GBytes *cltape_spans_gather(struct cltape_spans spans);
+
+/* What a walk over a whole holder needs in place of a record. */
+struct cltape_whole {
+    struct cltape_record record;
+    struct cltape_value fields[CLTAPE_CONTENT_DATA], span[2];
+};
+
+/* `bytes` are the holder's, as they were read. The walk points into `whole`. */
+struct cltape_spans cltape_spans_of_holder(struct cltape_engine *engine,
+                                           struct cltape_holder holder, uint8_t *bytes,
+                                           struct cltape_whole *whole);

@@ -28,10 +28,10 @@ static unsigned telltales_of(enum cltape_element element, const uint8_t *expecte
     uint64_t bits = cltape_load(actual, type->width),
              flipped = bits ^ cltape_load(expected, type->width);
     bool is_real = type->nature == CLTAPE_REAL;
+    uint8_t poison[sizeof bits];
+    memset(poison, CLTAPE_POISON, sizeof poison);
     unsigned telltales = bits ? 0 : BIT(ZEROES);
-    telltales |= bits == (UINT64_MAX >> (64 - CHAR_BIT * type->width)) / 0xff * CLTAPE_POISON
-                     ? BIT(NOT_DELIVERED)
-                     : 0;
+    telltales |= bits == cltape_load(poison, type->width) ? BIT(NOT_DELIVERED) : 0;
     telltales |= isnan(found) && !isnan(wanted) ? BIT(NEW_NANS) : 0;
     telltales |= isinf(found) && !isinf(wanted) ? BIT(NEW_INFINITIES) : 0;
     telltales |= found == -wanted && found != 0 ? BIT(WRONG_SIGN) : 0;
@@ -112,14 +112,17 @@ void cltape_tally_add(struct cltape_tally *tally, const struct cltape_piece *pie
     double error = error_of(field->element, expected, actual, typical);
     tally->largest_difference =
         fmax(tally->largest_difference, difference_of(field->element, expected, actual));
+    struct cltape_sample sample = {.element = field->element,
+                                   .offset = piece->offset + field->index};
+    memcpy(sample.expected, expected, cltape_elements[field->element].width);
+    memcpy(sample.actual, actual, cltape_elements[field->element].width);
+    if (spread->wrong < CLTAPE_MOST_SAMPLES)
+        spread->first[spread->wrong] = sample;
     if (!spread->wrong++)
         note_first(&tally->details, piece, field->index);
     if (spread->wrong == 1 || error > tally->worst_error) {
         tally->worst_error = error;
-        spread->worst_element = field->element;
-        spread->worst_offset = piece->offset + field->index;
-        memcpy(spread->worst_expected, expected, cltape_elements[field->element].width);
-        memcpy(spread->worst_actual, actual, cltape_elements[field->element].width);
+        spread->worst = sample;
     }
 
     unsigned telltales = telltales_of(field->element, expected, actual, typical);

@@ -94,7 +94,7 @@ void cltape_trial_sift(struct cltape_engine *engine, struct cltape_piece *piece,
 {
     const struct cltape_trial *trial = &engine->setup->trial;
     struct cltape_evidence *evidence = engine->setup->evidence;
-    if (cltape_engine_is_past_verdict(engine))
+    if (cltape_engine_is_past_verdict(engine) || engine->observer)
         return;
     bool differs = memcmp(piece->expected, piece->actual, piece->size) != 0;
     uint64_t digest =

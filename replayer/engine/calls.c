@@ -100,10 +100,9 @@ static bool is_blocking(const struct cltape_call *call)
     return CLTAPE_ARG_NUMBER(call, blocking) || call->function->operation == CLTAPE_OP_FINISH;
 }
 
-static bool can_start_early(const struct cltape_invocation *invocation, bool for_callback)
+bool cltape_call_can_start_early(const struct cltape_call *call, struct cltape_fate fate,
+                                 bool for_callback)
 {
-    const struct cltape_call *call = invocation->call;
-    struct cltape_fate fate = invocation->fate;
     bool succeeds = fate.returns && fate.status == CL_SUCCESS;
     switch (call->function->operation) {
     case CLTAPE_OP_SET_USER_EVENT:
@@ -127,6 +126,16 @@ static bool could_wait_for_ever(const struct cltape_engine *engine, const struct
     return waits && (engine->gates || cltape_events_has_unset(engine, call));
 }
 
+/* The observer may end the replay here. */
+static bool is_let_through(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    if (engine->observer->before)
+        engine->observer->before(engine, invocation);
+    if (invocation->call->number == engine->observer->stop_before && cltape_engine_is_going(engine))
+        engine->findings->verdict = CLTAPE_VERDICT_MATCH;
+    return cltape_engine_is_going(engine);
+}
+
 static void start(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
@@ -135,7 +144,8 @@ static void start(struct cltape_engine *engine, struct cltape_invocation *invoca
     /* How long an early call took is not known yet. */
     cltape_engine_step(engine, cltape_site_of(call),
                        invocation->is_early ? engine->time_ns : call->end_ns - call->start_ns);
-    if (call->flags & CLTAPE_CALL_REFUSED || !cltape_only_builds_makes(engine, invocation))
+    if (call->flags & CLTAPE_CALL_REFUSED || !cltape_only_builds_makes(engine, invocation) ||
+        (engine->observer && !is_let_through(engine, invocation)))
         cltape_invocation_skip(engine, invocation, NULL);
     else if (!invocation->fate.returns && could_wait_for_ever(engine, call))
         cltape_invocation_skip(
@@ -153,13 +163,16 @@ static void start(struct cltape_engine *engine, struct cltape_invocation *invoca
         cltape_transfers_note_site(engine, call);
     if (behaviour->accepted)
         behaviour->accepted(engine, invocation);
+    if (engine->observer && engine->observer->after)
+        engine->observer->after(engine, invocation);
 }
 
 static void start_open_calls(struct cltape_engine *engine, bool for_callback)
 {
     for (guint i = 0; i < engine->open_calls->len && cltape_engine_is_going(engine); i++) {
         struct cltape_invocation *invocation = engine->open_calls->pdata[i];
-        if (!invocation->has_started && can_start_early(invocation, for_callback)) {
+        if (!invocation->has_started &&
+            cltape_call_can_start_early(invocation->call, invocation->fate, for_callback)) {
             invocation->is_early = true;
             start(engine, invocation);
         }
@@ -172,6 +185,8 @@ static void differ_in_status(struct cltape_engine *engine, struct cltape_invocat
     struct cltape_difference details = {
         .expected = cltape_status_label(call->status),
         .actual = cltape_status_label(invocation->status),
+        .is_status = true,
+        .status = invocation->status,
     };
     if (invocation->is_approximate) {
         g_autofree char *remark = g_strdup_printf(
@@ -183,7 +198,7 @@ static void differ_in_status(struct cltape_engine *engine, struct cltape_invocat
         return;
     }
     /* Where several errors apply, the specification lets a driver give any. */
-    if (call->status != CL_SUCCESS && invocation->status != CL_SUCCESS &&
+    if (call->status != CL_SUCCESS && invocation->status != CL_SUCCESS && !engine->observer &&
         !cltape_is_same_vendor(invocation->pairing) && !engine->options->tolerance.is_exact &&
         cltape_adapt(engine, "%s fails with %s, where the recorded driver chose %s",
                      call->function->name, details.actual.text, details.expected.text))
@@ -213,7 +228,7 @@ static void finish(struct cltape_engine *engine, struct cltape_invocation *invoc
         cltape_engine_step(engine, cltape_site_of(call), call->end_ns - call->start_ns);
     cltape_queues_await(engine, invocation);
     cltape_engine_note_result(engine, call->number, CLTAPE_MADE, invocation->status);
-    if (!call->returned) {
+    if (!call->returned && (!engine->observer || invocation->status == CL_SUCCESS)) {
         cltape_remarks_add(&engine->findings->notes,
                            "call %" PRIu64 " %s never returned when recorded; here it gave %s",
                            call->number, call->function->name,

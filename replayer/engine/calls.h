@@ -15,3 +15,8 @@ void cltape_calls_callback(struct cltape_engine *engine, const struct cltape_rec
 /* The invocation of an open call; NULL for NULL. */
 struct cltape_invocation *cltape_calls_find(const struct cltape_engine *engine,
                                             const struct cltape_call *call);
+
+/* Whether a call that is still open must be made before another thread's next one, or a callback.
+ */
+bool cltape_call_can_start_early(const struct cltape_call *call, struct cltape_fate fate,
+                                 bool for_callback);

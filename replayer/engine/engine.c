@@ -23,23 +23,35 @@ void cltape_engine_step(struct cltape_engine *engine, struct cltape_site site, u
     cltape_worker_allow(engine->setup->worker, seconds);
 }
 
+static void tell_observer(struct cltape_engine *engine, const struct cltape_difference *difference)
+{
+    struct cltape_deviation deviation = {CLTAPE_VERDICT_MISMATCH, *difference,
+                                         engine->findings->fingerprint, ""};
+    g_strlcpy(deviation.doubt, engine->doubt ? engine->doubt : "", sizeof deviation.doubt);
+    engine->observer->differ(engine, &deviation);
+}
+
 void cltape_engine_differ(struct cltape_engine *engine, struct cltape_site site,
                           const struct cltape_difference *details, const char *format, ...)
 {
     if (!cltape_engine_is_going(engine))
         return;
-    struct cltape_difference *first = &engine->findings->first;
-    *first = *details;
-    first->call = site.call;
-    g_strlcpy(first->function, site.function ? site.function->name : "", sizeof first->function);
+    struct cltape_difference difference = *details;
+    difference.call = site.call;
+    g_strlcpy(difference.function, site.function ? site.function->name : "",
+              sizeof difference.function);
     va_list arguments;
     va_start(arguments, format);
-    g_vsnprintf(first->message, sizeof first->message, format, arguments);
+    g_vsnprintf(difference.message, sizeof difference.message, format, arguments);
     va_end(arguments);
 
+    if (engine->observer) {
+        tell_observer(engine, &difference);
+        return;
+    }
+    engine->findings->first = difference;
     if (engine->doubt) {
-        g_autofree char *reason = g_strconcat(
-            "the replay differs, but that may not be the driver's doing: ", engine->doubt, NULL);
+        g_autofree char *reason = g_strconcat(CLTAPE_IN_DOUBT, engine->doubt, NULL);
         cltape_findings_refuse(engine->findings, reason);
     } else {
         engine->findings->verdict = CLTAPE_VERDICT_MISMATCH;

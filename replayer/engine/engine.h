@@ -14,7 +14,8 @@ struct cltape_engine {
     uint64_t position; /* of the current record, from 1 */
     uint64_t time_ns;  /* of the current record */
     struct cltape_site site;
-    char *doubt; /* why a difference would prove nothing */
+    char *doubt;                      /* why a difference would prove nothing */
+    struct cltape_observer *observer; /* or NULL */
 
     /* objects.c */
     GHashTable *objects;
@@ -75,7 +76,8 @@ static inline bool cltape_engine_is_going(const struct cltape_engine *engine)
 void cltape_engine_step(struct cltape_engine *engine, struct cltape_site site,
                         uint64_t recorded_ns);
 
-/* Ends the replay with a difference. `details` may have the kernel, the object and the values. */
+/* Ends the replay with a difference, unless it is observed. `details` may have the kernel, the
+ * object and the values. */
 void cltape_engine_differ(struct cltape_engine *engine, struct cltape_site site,
                           const struct cltape_difference *details, const char *format, ...)
     CLTAPE_PRINTF(4, 5);

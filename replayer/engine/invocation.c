@@ -84,7 +84,8 @@ static void invoke(struct cltape_engine *engine, struct cltape_invocation *invoc
     struct cltape_request request = cltape_invocation_request(engine, invocation);
     cltape_engine_note_result(engine, invocation->call->number, CLTAPE_IN_FLIGHT, CL_SUCCESS);
     if (was_taken(invocation))
-        cltape_adapter_call(&request);
+        (engine->observer && engine->observer->call ? engine->observer->call
+                                                    : cltape_adapter_call)(&request);
     else
         cltape_request_send(&request, invocation->entry_point);
     invocation->status = request.status;

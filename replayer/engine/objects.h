@@ -63,6 +63,7 @@ struct cltape_object {
         struct {
             struct cltape_object *queue;
             GArray *effects;
+            GArray *reach;           /* of cltape_reached */
             GHashTable *sync_points; /* recorded to actual */
         } command_buffer;
         struct {

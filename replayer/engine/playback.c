@@ -100,6 +100,8 @@ static void conclude(struct cltape_engine *engine)
         cltape_engine_step(engine, engine->site, 0);
         cltape_queues_settle(engine, MIN(last_seconds, engine->findings->current_seconds / 2));
     }
+    if (engine->observer && engine->observer->end)
+        engine->observer->end(engine);
     if (!engine->findings->outputs_checked && engine->flight_names[0])
         cltape_remarks_add(&engine->findings->notes,
                            "no kernel's result was read back, so only result codes were compared");
@@ -119,6 +121,7 @@ void cltape_playback_run(const struct cltape_playback *playback, struct cltape_e
         .options = playback->options,
         .cl = &playback->driver.call,
         .findings = playback->findings,
+        .observer = playback->observer,
         .trouble = trouble,
         .busy_queues = g_ptr_array_new(),
         .addresses.host_ranges = &playback->outline->host_ranges,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "replayer/checks/evidence.h"
+#include "replayer/engine/observer.h"
 #include "replayer/findings.h"
 #include "replayer/options.h"
 #include "replayer/outline/outline.h"
@@ -12,7 +13,8 @@ struct cltape_playback {
     const struct cltape_outline *outline;
     const struct cltape_replay_options *options;
     struct cltape_trial trial;
-    const char *dump_folder; /* or NULL */
+    const char *dump_folder;          /* or NULL */
+    struct cltape_observer *observer; /* or NULL */
 
     struct cltape_pairing *pairings;
     const cltape_id *recorded_devices; /* one for each pairing; 0 if the trace has no device */

@@ -158,6 +158,35 @@ bool cltape_addresses_relocate(struct cltape_addresses *addresses, void *words, 
     return has_pointers;
 }
 
+static uint64_t restored(const struct cltape_addresses *addresses, uint64_t word)
+{
+    uint64_t best = word;
+    for (struct cltape_allocation *any = NULL; (any = cltape_addresses_next(addresses, any));) {
+        const struct cltape_range *range = &any->area.range;
+        uint64_t offset = word - (uintptr_t)any->area.base;
+        if (offset < range->end - range->begin)
+            return range->begin + offset;
+        if (offset == range->end - range->begin)
+            best = range->end;
+    }
+    return best;
+}
+
+void cltape_addresses_restore(const struct cltape_addresses *addresses, void *words, size_t count)
+{
+    uint64_t lowest = UINT64_MAX, highest = 0;
+    for (struct cltape_allocation *any = NULL; (any = cltape_addresses_next(addresses, any));) {
+        uint64_t base = (uintptr_t)any->area.base;
+        lowest = MIN(lowest, base);
+        highest = MAX(highest, base + any->area.range.end - any->area.range.begin);
+    }
+    for (uint8_t *at = words; highest && count--; at += sizeof(uint64_t)) {
+        uint64_t word = cltape_load(at, sizeof word);
+        if (word >= lowest && word <= highest)
+            cltape_store(at, sizeof word, restored(addresses, word));
+    }
+}
+
 uint64_t cltape_addresses_as_recorded(const struct cltape_addresses *addresses, uint64_t recorded,
                                       uint64_t actual)
 {

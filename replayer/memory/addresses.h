@@ -74,6 +74,9 @@ struct cltape_allocation *cltape_addresses_pointee(const struct cltape_addresses
  */
 bool cltape_addresses_relocate(struct cltape_addresses *addresses, void *words, size_t count);
 
+/* The reverse. */
+void cltape_addresses_restore(const struct cltape_addresses *addresses, void *words, size_t count);
+
 /* If two words point into the same allocation, live or freed: what the second would have been when
  * recorded. Otherwise the second as it is. */
 uint64_t cltape_addresses_as_recorded(const struct cltape_addresses *addresses, uint64_t recorded,

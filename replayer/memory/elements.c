@@ -51,7 +51,7 @@ enum cltape_element cltape_element_of_channel(uint64_t channel_type)
 
 static uint64_t sign_bit(const struct cltape_element_type *type)
 {
-    return type->is_signed ? UINT64_C(1) << (CHAR_BIT * type->width - 1) : 0;
+    return type->is_signed && type->width ? UINT64_C(1) << (CHAR_BIT * type->width - 1) : 0;
 }
 
 uint64_t cltape_element_bits(enum cltape_element element, const uint8_t *bytes)
@@ -64,7 +64,7 @@ static double half_value(uint64_t bits)
 {
     int exponent = (int)(bits >> 10 & 31);
     double fraction = (double)(bits & 1023);
-    double size = exponent == 31 ? (fraction ? NAN : INFINITY)
+    double size = exponent == 31 ? (fraction > 0 ? NAN : INFINITY)
                   : exponent     ? ldexp(1024 + fraction, exponent - 25)
                                  : ldexp(fraction, -24);
     return bits >> 15 ? -size : size;

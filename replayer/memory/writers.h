@@ -42,6 +42,7 @@ struct cltape_storage {
     cltape_id owner; /* the object that it was made for; 0 for host memory */
     struct cltape_extents writers;
     GSList *watchers; /* views */
+    uint64_t writable_mappings;
     struct cltape_last_use last_use;
 };
 

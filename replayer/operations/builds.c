@@ -243,9 +243,11 @@ static void check_build(struct cltape_engine *engine, const struct build_check *
     cl_build_status status = build_status(engine, program->handle, device->handle);
     if ((status == CL_BUILD_ERROR) == (check->status == CL_BUILD_ERROR) || status == CL_BUILD_NONE)
         return;
-    struct cltape_difference details = {.object = program->id,
-                                        .expected = label_build(check->status),
-                                        .actual = label_build(status)};
+    struct cltape_difference details = {
+        .object = program->id,
+        .expected = label_build(check->status),
+        .actual = label_build(status),
+        .status = status == CL_BUILD_ERROR ? CL_BUILD_PROGRAM_FAILURE : CL_SUCCESS};
     g_autofree char *log = log_of_failure(engine, program->handle);
     g_autofree char *error = first_error(log);
     g_autofree char *lack =

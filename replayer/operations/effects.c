@@ -5,6 +5,7 @@
 #include "replayer/operations/flights.h"
 #include "replayer/operations/mems.h"
 #include "replayer/operations/queues.h"
+#include "replayer/operations/reached.h"
 
 /* How long a blocking call may take to enqueue its command, before it begins to wait. */
 static const uint64_t enqueue_ns = 200000;
@@ -111,6 +112,7 @@ static void keep(struct cltape_engine *engine, const struct cltape_call *call,
         cltape_object_hold(g_array_index(effect.uses, struct cltape_use, i).holder.mem);
     effect.uses = effect.uses ? g_array_copy((GArray *)effect.uses) : NULL;
     g_array_append_val(buffer->command_buffer.effects, effect);
+    cltape_reached_keep(engine, call, buffer);
 }
 
 static void apply_or_keep(struct cltape_engine *engine, const struct cltape_invocation *invocation,

@@ -11,8 +11,13 @@ struct exchange {
     cl_command_queue queue;
     uint8_t *bytes;
     size_t size;
-    bool writes;
+    bool writes, is_direct;
 };
+
+cltape_id cltape_holder_id(struct cltape_holder holder)
+{
+    return holder.mem ? holder.mem->id : holder.allocation->storage.owner;
+}
 
 struct cltape_place cltape_holder_place(struct cltape_holder holder)
 {
@@ -47,10 +52,59 @@ static cl_int copy(const struct exchange *exchange, const struct cltape_object *
                                           NULL);
 }
 
+static bool exchange_with_image(const struct exchange *exchange, const struct cltape_object *image)
+{
+    const uint64_t *extent = image->mem.description.extent;
+    const size_t origin[3] = {0}, region[3] = {extent[0], extent[1], extent[2]};
+    if (exchange->writes)
+        return exchange->cl->clEnqueueWriteImage(exchange->queue, image->handle, CL_TRUE, origin,
+                                                 region, 0, 0, exchange->bytes, 0, NULL,
+                                                 NULL) == CL_SUCCESS &&
+               exchange->cl->clFinish(exchange->queue) == CL_SUCCESS;
+    return exchange->cl->clEnqueueReadImage(exchange->queue, image->handle, CL_TRUE, origin, region,
+                                            0, 0, exchange->bytes, 0, NULL, NULL) == CL_SUCCESS;
+}
+
+/* The stand-in for a sub-buffer is up to date only around its own commands; its parent always is.
+ */
+static bool exchange_with_mapping(const struct exchange *exchange,
+                                  const struct cltape_object *buffer)
+{
+    const cl_icd_dispatch *cl = exchange->cl;
+    const struct cltape_object *parent = buffer->mem.parent;
+    bool takes_parent = buffer->is_stand_in && parent && parent->handle;
+    cl_mem mem = takes_parent ? parent->handle : buffer->handle;
+    void *mapping = cl->clEnqueueMapBuffer(
+        exchange->queue, mem, CL_TRUE, exchange->writes ? CL_MAP_WRITE : CL_MAP_READ,
+        takes_parent ? buffer->mem.description.offset : 0, exchange->size, 0, NULL, NULL, NULL);
+    cl_event unmapped;
+    if (!mapping)
+        return false;
+    memcpy(exchange->writes ? mapping : exchange->bytes,
+           exchange->writes ? exchange->bytes : mapping, exchange->size);
+    if (cl->clEnqueueUnmapMemObject(exchange->queue, mem, mapping, 0, NULL, &unmapped) !=
+        CL_SUCCESS)
+        return false;
+    cl_int status = cl->clWaitForEvents(1, &unmapped);
+    cl->clReleaseEvent(unmapped);
+    return status == CL_SUCCESS;
+}
+
+static bool exchange_directly(const struct exchange *exchange, const struct cltape_object *mem)
+{
+    const uint64_t limits = CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY;
+    if (mem->mem.description.flags & limits)
+        return false;
+    return mem->mem.description.type == CL_MEM_OBJECT_BUFFER ? exchange_with_mapping(exchange, mem)
+                                                             : exchange_with_image(exchange, mem);
+}
+
 /* Through a buffer in between, since the object's flags may keep the host out. */
 static bool exchange_with_mem(const struct exchange *exchange, const struct cltape_object *mem)
 {
     const cl_icd_dispatch *cl = exchange->cl;
+    if (exchange->is_direct && exchange_directly(exchange, mem))
+        return true;
     cl_mem staging = cl->clCreateBuffer(exchange->context, CL_MEM_COPY_HOST_PTR, exchange->size,
                                         exchange->bytes, NULL);
     if (!staging)
@@ -117,4 +171,17 @@ bool cltape_holder_write(const struct cltape_engine *engine, struct cltape_holde
                          uint8_t *bytes)
 {
     return exchange_with(engine, holder, (struct exchange){.bytes = bytes, .writes = true});
+}
+
+bool cltape_holder_get(const struct cltape_engine *engine, struct cltape_holder holder,
+                       uint8_t *bytes)
+{
+    return exchange_with(engine, holder, (struct exchange){.bytes = bytes, .is_direct = true});
+}
+
+bool cltape_holder_put(const struct cltape_engine *engine, struct cltape_holder holder,
+                       uint8_t *bytes)
+{
+    return exchange_with(engine, holder,
+                         (struct exchange){.bytes = bytes, .writes = true, .is_direct = true});
 }

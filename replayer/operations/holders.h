@@ -10,6 +10,8 @@ struct cltape_holder {
     struct cltape_allocation *allocation;
 };
 
+cltape_id cltape_holder_id(struct cltape_holder holder);
+
 /* All of its bytes; an image's are its packed pixels. */
 struct cltape_place cltape_holder_place(struct cltape_holder holder);
 
@@ -21,3 +23,10 @@ bool cltape_holder_read(const struct cltape_engine *engine, struct cltape_holder
                         uint8_t *bytes);
 bool cltape_holder_write(const struct cltape_engine *engine, struct cltape_holder holder,
                          uint8_t *bytes);
+
+/* The same without a copy in between, where the object allows that. These use other functions of
+ * the driver, so one pair can bear out the other. */
+bool cltape_holder_get(const struct cltape_engine *engine, struct cltape_holder holder,
+                       uint8_t *bytes);
+bool cltape_holder_put(const struct cltape_engine *engine, struct cltape_holder holder,
+                       uint8_t *bytes);

@@ -83,29 +83,39 @@ static int compare_falling(const void *first, const void *second)
     return (left < right) - (left > right);
 }
 
-bool cltape_includes_move(struct cltape_engine *engine, GString *text, const GArray *anchors)
+void cltape_anchors_insert(GString *text, const GArray *anchors, const char *folder)
 {
-    const struct cltape_include_folder *folder = folder_of(engine);
-    if (!folder)
-        return false;
     g_autoptr(GArray) sorted = g_array_copy((GArray *)anchors);
     g_array_sort(sorted, compare_falling);
     uint64_t previous = text->len;
     for (guint i = 0; i < sorted->len; i++) {
         uint64_t anchor = g_array_index(sorted, uint64_t, i);
         if (anchor < previous)
-            g_string_insert(text, (gssize)anchor, folder->alias);
+            g_string_insert(text, (gssize)anchor, folder);
         previous = MIN(previous, anchor);
     }
-    return true;
+}
+
+GArray *cltape_anchors_of(const struct cltape_value *list)
+{
+    GArray *anchors = g_array_new(false, false, sizeof(uint64_t));
+    for (size_t i = 0; i < cltape_value_length(list); i++)
+        g_array_append_val(anchors, list->items[i].number);
+    return anchors;
+}
+
+bool cltape_includes_move(struct cltape_engine *engine, GString *text, const GArray *anchors)
+{
+    const struct cltape_include_folder *folder = folder_of(engine);
+    if (folder)
+        cltape_anchors_insert(text, anchors, folder->alias);
+    return folder;
 }
 
 static bool move_listed(struct cltape_engine *engine, GString *text,
                         const struct cltape_value *list)
 {
-    g_autoptr(GArray) anchors = g_array_new(false, false, sizeof(uint64_t));
-    for (size_t i = 0; i < cltape_value_length(list); i++)
-        g_array_append_val(anchors, list->items[i].number);
+    g_autoptr(GArray) anchors = cltape_anchors_of(list);
     return cltape_includes_move(engine, text, anchors);
 }
 

@@ -20,3 +20,7 @@ void cltape_includes_leave(struct cltape_engine *engine);
 
 /* A compiler's log with the paths as they were when recorded. Free it. */
 char *cltape_includes_restore_paths(const struct cltape_engine *engine, const char *log);
+
+/* A record's list of anchors as an array of 64-bit offsets; and the moving itself. */
+GArray *cltape_anchors_of(const struct cltape_value *list);
+void cltape_anchors_insert(GString *text, const GArray *anchors, const char *folder);

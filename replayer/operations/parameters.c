@@ -20,16 +20,12 @@ static bool mentions(const char *type, const char *pattern)
 static void describe(struct cltape_kernel_arg *parameter, const struct cltape_value *info)
 {
     uint64_t space = cltape_info_number(info, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
-    uint64_t access = cltape_info_number(info, CL_KERNEL_ARG_ACCESS_QUALIFIER);
-    uint64_t qualifiers = cltape_info_number(info, CL_KERNEL_ARG_TYPE_QUALIFIER);
     if (!space)
         return;
-    bool is_constant = space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
     parameter->is_described = true;
     parameter->type = g_intern_string(cltape_info_text(info, CL_KERNEL_ARG_TYPE_NAME));
-    parameter->is_read_only = is_constant || access == CL_KERNEL_ARG_ACCESS_READ_ONLY ||
-                              qualifiers & CL_KERNEL_ARG_TYPE_CONST;
-    if (is_constant || space == CL_KERNEL_ARG_ADDRESS_GLOBAL)
+    parameter->is_read_only = cltape_info_is_read_only(info);
+    if (space == CL_KERNEL_ARG_ADDRESS_CONSTANT || space == CL_KERNEL_ARG_ADDRESS_GLOBAL)
         parameter->role = CLTAPE_ARG_ROLE_OBJECT;
 }
 

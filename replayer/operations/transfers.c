@@ -14,8 +14,9 @@ struct transfer {
     struct cltape_window window;
     uint64_t ticket;
     bool is_mapping;
-    struct cltape_object *mem; /* a mapping's; NULL for SVM */
-    struct cltape_area area;   /* unless its base is NULL, it is among the engine's mappings */
+    struct cltape_object *mem;   /* a mapping's; NULL for SVM */
+    struct cltape_storage *lent; /* to the host for writing, by a mapping; or NULL */
+    struct cltape_area area;     /* unless its base is NULL, it is among the engine's mappings */
 };
 
 /* The site of an older ticket is forgotten, and its difference shown where it comes to light. */
@@ -59,6 +60,9 @@ static void forget(struct cltape_engine *engine, struct transfer *transfer)
         cltape_ranges_remove(&engine->addresses.mappings, &transfer->area.range);
     if (transfer->mem)
         transfer->mem->mem.mappings = g_slist_remove(transfer->mem->mem.mappings, transfer);
+    if (transfer->lent)
+        transfer->lent->writable_mappings--;
+    transfer->lent = NULL;
     transfer->area.base = NULL;
     transfer->mem = NULL;
     /* Until the gate before an unmap opens, the program may go on using the mapping. */
@@ -231,6 +235,11 @@ void cltape_transfers_mapped(struct cltape_engine *engine, struct cltape_invocat
         return;
     transfer->is_mapping = true;
     transfer->mem = mem;
+    if (!window.is_read_only)
+        transfer->lent = mem ? mem->mem.whole.storage
+                             : cltape_effects_place_at(engine, &window.recorded).storage;
+    if (transfer->lent)
+        transfer->lent->writable_mappings++;
     if (!mem)
         return;
     mem->mem.mappings = g_slist_prepend(mem->mem.mappings, transfer);

@@ -58,7 +58,24 @@ static void see_device(struct pass *pass, const struct cltape_record *record)
     };
     const struct cltape_value *platform_info = lookup(pass->platforms, device.platform);
     device.platform_info = platform_info ? *platform_info : cltape_null;
+    device.reference_info = device.info;
+    device.reference_platform_info = device.platform_info;
     g_array_append_val(pass->outline->devices, device);
+}
+
+static void see_reference(struct pass *pass, const struct cltape_record *record)
+{
+    struct cltape_outline *outline = pass->outline;
+    for (guint i = 0; i < outline->devices->len; i++) {
+        struct cltape_recorded_device *device =
+            &g_array_index(outline->devices, struct cltape_recorded_device, i);
+        if (device->id != CLTAPE_FIELD(record, REFERENCE_DEVICE)->number)
+            continue;
+        device->reference_info =
+            cltape_value_copy(&outline->arena, CLTAPE_FIELD(record, REFERENCE_DEVICE_INFO));
+        device->reference_platform_info =
+            cltape_value_copy(&outline->arena, CLTAPE_FIELD(record, REFERENCE_PLATFORM_INFO));
+    }
 }
 
 static void see_context(struct pass *pass, const struct cltape_record *record)
@@ -199,6 +216,7 @@ static void (*const observers[CLTAPE_RECORD_TYPE_COUNT])(struct pass *,
     [CLTAPE_RECORD_CONTESTED] = see_contents,
     [CLTAPE_RECORD_NOTE] = see_note,
     [CLTAPE_RECORD_END] = see_end,
+    [CLTAPE_RECORD_REFERENCE] = see_reference,
 };
 
 static bool read_records(struct cltape_outline *outline, struct cltape_reader *reader,

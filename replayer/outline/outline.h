@@ -11,6 +11,7 @@
 struct cltape_recorded_device {
     cltape_id id, platform;
     struct cltape_value info, platform_info;
+    struct cltape_value reference_info, reference_platform_info; /* of what gave the outputs */
     bool is_used; /* by a context, itself or through a sub-device */
 };
 

@@ -75,6 +75,21 @@ static bool is_identical(const struct cltape_pairing *pairing, const struct clta
     return *cltape_info_text(&device->device_info, CL_DEVICE_NAME) != '\0';
 }
 
+static bool is_described_by(const struct cltape_device *device,
+                            const struct cltape_value *platform_info,
+                            const struct cltape_value *device_info)
+{
+    struct cltape_pairing description = {.platform_info = platform_info,
+                                         .device_info = device_info};
+    return is_identical(&description, device);
+}
+
+bool cltape_devices_are_identical(const struct cltape_device *first,
+                                  const struct cltape_device *second)
+{
+    return is_described_by(first, &second->platform_info, &second->device_info);
+}
+
 static unsigned likeness(const struct cltape_pairing *pairing, const struct cltape_device *device)
 {
     const struct cltape_value *recorded = or_null(pairing->device_info);
@@ -152,6 +167,8 @@ bool cltape_pairings_choose(struct cltape_pairing *pairings, size_t count, const
         uses[best]++;
         pairing->device = devices->pdata[best];
         pairing->is_identical = is_identical(pairing, pairing->device);
+        pairing->is_reference = is_described_by(pairing->device, pairing->reference_platform_info,
+                                                pairing->reference_info);
         g_hash_table_insert(siblings, &pairing->recorded_platform, pairing->device);
     }
     g_free(claims);
@@ -174,4 +191,14 @@ bool cltape_survey_choose(struct cltape_survey *survey, struct cltape_pairing *p
     }
     g_autofree char *listing = cltape_survey_describe(survey);
     return CLTAPE_FAIL(error, "the target has no usable device%s", listing);
+}
+
+bool cltape_platforms_share_vendor(const struct cltape_value *first,
+                                   const struct cltape_value *second)
+{
+    static const cl_uint names[] = {CL_PLATFORM_VENDOR, CL_PLATFORM_NAME};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (!g_str_equal(cltape_info_text(first, names[i]), cltape_info_text(second, names[i])))
+            return false;
+    return true;
 }

@@ -10,10 +10,13 @@ struct cltape_pairing {
     /* Given by the caller. Either info may be NULL. */
     cltape_id recorded_platform; /* devices that share one are kept on one platform */
     const struct cltape_value *platform_info, *device_info;
+    const struct cltape_value *reference_platform_info,
+        *reference_info; /* of what gave the outputs */
 
     /* Set by choosing. */
     struct cltape_device *device;
     bool is_identical; /* in platform name and version, device name and driver version */
+    bool is_reference; /* identical to what gave the outputs, which are then exact */
 
     /* Set by the caller, for the adaptation stage. */
     struct cltape_quirks quirks;
@@ -34,3 +37,10 @@ bool cltape_pairings_choose(struct cltape_pairing *pairings, size_t count,
  * means that this target cannot run anything; the error lists what was skipped. */
 bool cltape_survey_choose(struct cltape_survey *survey, struct cltape_pairing *pairings,
                           size_t count, struct cltape_error *error);
+
+/* As for a pairing's `is_identical`. */
+bool cltape_devices_are_identical(const struct cltape_device *first,
+                                  const struct cltape_device *second);
+
+bool cltape_platforms_share_vendor(const struct cltape_value *first,
+                                   const struct cltape_value *second);

@@ -1,5 +1,6 @@
 #include "replayer/targets/keeper.h"
 
+#include <errno.h>
 #include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
@@ -142,4 +143,16 @@ static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *statu
 void cltape_scratch_remove(const char *scratch)
 {
     nftw(scratch, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
+char *cltape_scratch_create(struct cltape_error *error)
+{
+    g_autofree char *name = g_build_filename(g_get_tmp_dir(), "cltape-XXXXXX", NULL);
+    g_autofree char *scratch = g_canonicalize_filename(name, NULL);
+    if (g_mkdtemp(scratch))
+        return g_steal_pointer(&scratch);
+    cltape_error_set(error,
+                     "cannot make a scratch folder in %s: %s; set TMPDIR to a writable folder",
+                     g_get_tmp_dir(), g_strerror(errno));
+    return NULL;
 }

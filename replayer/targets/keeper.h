@@ -23,4 +23,6 @@ pid_t cltape_keeper_fork(pid_t parent);
 
 _Noreturn void cltape_keeper_run(pid_t worker, struct cltape_watch *watch, const char *scratch);
 
+/* The absolute path of a new private folder, or NULL. Free it. */
+char *cltape_scratch_create(struct cltape_error *error);
 void cltape_scratch_remove(const char *scratch);

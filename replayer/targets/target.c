@@ -1,11 +1,17 @@
 #include "replayer/targets/target.h"
 
 #include "replayer/targets/drivers.h"
+#include "replayer/targets/keeper.h"
 
 #include <string.h>
 
 /* The dynamic linker reads these when a program starts, so setting them later would do nothing. */
 static const char *const start_up_variables[] = {"LD_LIBRARY_PATH", "LD_PRELOAD", NULL};
+
+/* PoCL, Mesa, NVIDIA, Intel's GPU runtime (two generations) and ROCm. */
+static const char *const cache_variables[] = {
+    "POCL_CACHE_DIR", "MESA_SHADER_CACHE_DIR", "CUDA_CACHE_PATH", "NEO_CACHE_DIR",
+    "cl_cache_dir",   "AMD_COMGR_CACHE_DIR",   "XDG_CACHE_HOME"};
 
 static bool names_driver(const char *part)
 {
@@ -88,11 +94,26 @@ void cltape_target_destroy(struct cltape_target *target)
 {
     if (!target)
         return;
+    if (target->cache)
+        cltape_scratch_remove(target->cache);
+    g_free(target->cache);
     g_free(target->text);
     g_ptr_array_unref(target->settings);
     g_ptr_array_unref(target->selectors);
     g_ptr_array_unref(target->drivers);
     g_free(target);
+}
+
+/* They go first, so that the target's own settings win. */
+bool cltape_target_isolate_cache(struct cltape_target *target, struct cltape_error *error)
+{
+    target->cache = cltape_scratch_create(error);
+    if (!target->cache)
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(cache_variables); i++)
+        g_ptr_array_insert(target->settings, 0,
+                           g_strconcat(cache_variables[i], "=", target->cache, NULL));
+    return true;
 }
 
 void cltape_target_apply_settings(const struct cltape_target *target)

@@ -16,12 +16,17 @@ struct cltape_target {
     GPtrArray *settings;  /* "NAME=VALUE" */
     GPtrArray *selectors; /* as typed */
     GPtrArray *drivers;   /* struct cltape_driver, in an order that is the same on every run */
+    char *cache;          /* its own folder for compiled kernels, or NULL */
     bool names_driver;    /* otherwise the drivers are those that the loader would load */
 };
 
 /* NULL or "" is every device of every driver. A failure is bad input. */
 struct cltape_target *cltape_target_parse(const char *text, struct cltape_error *error);
 void cltape_target_destroy(struct cltape_target *target);
+
+/* Gives it an empty cache for compiled kernels, which lasts as long as it does. Drivers look
+ * kernels up by their own version, so two builds with one version would run each other's code. */
+bool cltape_target_isolate_cache(struct cltape_target *target, struct cltape_error *error);
 
 /* Puts its settings into the environment. Only for a worker that has no other thread yet. */
 void cltape_target_apply_settings(const struct cltape_target *target);

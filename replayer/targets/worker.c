@@ -29,6 +29,8 @@ static const int interruptions[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 /* The workers whose keepers have not been reaped. It changes only while signals are blocked. */
 static struct cltape_worker *running;
 
+static volatile sig_atomic_t interruption;
+
 static sigset_t block_signals(void)
 {
     sigset_t all, before;
@@ -53,14 +55,32 @@ static void die_after_workers(int number)
     raise(number);
 }
 
+static void end_workers(int number)
+{
+    interruption = number;
+    for (const struct cltape_worker *worker = running; worker; worker = worker->next_running)
+        kill(worker->keeper, SIGTERM);
+}
+
 /* A signal that the program ignores or handles itself is left as it is. */
 static void swap_interruption_handler(void (*from)(int), void (*to)(int))
 {
-    struct sigaction action = {.sa_handler = to}, current;
+    struct sigaction action = {.sa_handler = to, .sa_flags = SA_RESTART}, current;
     sigfillset(&action.sa_mask);
     for (size_t i = 0; i < G_N_ELEMENTS(interruptions); i++)
         if (sigaction(interruptions[i], NULL, &current) == 0 && current.sa_handler == from)
             sigaction(interruptions[i], &action, NULL);
+}
+
+void cltape_workers_survive_interruption(void)
+{
+    swap_interruption_handler(SIG_DFL, end_workers);
+    swap_interruption_handler(die_after_workers, end_workers);
+}
+
+int cltape_workers_interruption(void)
+{
+    return interruption;
 }
 
 /* Also cuts short a driver's call to exit, before it reaches the parent's exit handlers. */
@@ -93,6 +113,7 @@ static _Noreturn void run_worker(struct cltape_worker *worker, const sigset_t *s
     on_exit(leave, NULL);
     running = NULL;
     swap_interruption_handler(die_after_workers, SIG_DFL);
+    swap_interruption_handler(end_workers, SIG_DFL);
     restore_signals(signals);
 
     worker->body(worker, worker->context);
@@ -130,12 +151,11 @@ static int spawn(struct cltape_worker *worker, const sigset_t *signals)
 static bool launch(struct cltape_worker *worker, const sigset_t *signals,
                    struct cltape_error *error)
 {
-    g_autofree char *name = g_build_filename(g_get_tmp_dir(), "cltape-XXXXXX", NULL);
-    worker->scratch = g_canonicalize_filename(name, NULL);
-    if (!g_mkdtemp(worker->scratch))
-        return CLTAPE_FAIL(
-            error, "cannot make a scratch folder in %s: %s; set TMPDIR to a writable folder",
-            g_get_tmp_dir(), strerror(errno));
+    if (interruption)
+        return CLTAPE_FAIL(error, "interrupted");
+    worker->scratch = cltape_scratch_create(error);
+    if (!worker->scratch)
+        return false;
     int failure = spawn(worker, signals);
     if (failure) {
         cltape_scratch_remove(worker->scratch);

@@ -49,6 +49,13 @@ const char *cltape_worker_scratch(const struct cltape_worker *worker);
  * store, with no system call. */
 void cltape_worker_allow(struct cltape_worker *worker, double seconds);
 
+/* From here on, Ctrl-C and its kin only end the workers and keep new ones from starting, so that a
+ * long job can save what it has. */
+void cltape_workers_survive_interruption(void);
+
+/* The signal that came since, or 0. */
+int cltape_workers_interruption(void);
+
 /* What the driver did: "crashed with SIGSEGV", "called exit(2)", "hung". */
 struct cltape_label cltape_outcome_label(struct cltape_outcome outcome);
 

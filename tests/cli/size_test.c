@@ -3,9 +3,7 @@
 
 SUITE(size);
 
-enum {
-    MIB = 1 << 20
-};
+#define MIB (1UL << 20)
 
 /* Stores `count` numbers of a type in a new buffer, and reads it all. */
 static const char *const fill_kernel =
@@ -34,7 +32,7 @@ Test(size, a_few_changed_bytes_cost_a_few_chunks)
 Test(size, a_launch_loop_takes_a_few_bytes_a_call)
 {
     record("loads launches 20000");
-    cr_assert_lt(file_size(TRACE), 8 * 40000);
+    cr_assert_lt(file_size(TRACE), 8UL * 40000);
     assert_number(number_at(trace_info(), "launches"), 20000);
 }
 
@@ -74,7 +72,8 @@ Test(size, a_hash_of_floats_decides_nothing_on_another_driver)
 Test(size, a_hash_over_uninitialised_bytes_is_no_mismatch)
 {
     record_hashed("fresh", "int", 100, "i");
-    json_t *report = assert_verdict(replay_with("--on pocl.icd,MALLOC_PERTURB_=85"), "unsupported");
+    sandbox_fill_fresh_memory(0xaa);
+    json_t *report = assert_verdict(replay_on_pocl(), "unsupported");
     assert_contains(text_at(report, "reason"), "never initialised");
 }
 

@@ -68,6 +68,15 @@ static void configure_sanitizers(void)
              true);
 }
 
+void sandbox_fill_fresh_memory(int byte)
+{
+    g_setenv("MALLOC_PERTURB_", text("%d", byte ^ 0xff), true);
+    g_setenv(
+        "ASAN_OPTIONS",
+        text("%s:max_malloc_fill_size=1000000:malloc_fill_byte=%d", g_getenv("ASAN_OPTIONS"), byte),
+        true);
+}
+
 static void set_environment(void)
 {
     forget_user_settings();

@@ -21,3 +21,6 @@ void *sandbox_own(void *object, GDestroyNotify destroy);
 
 /* A path for the harness's own use, outside the test's folder. */
 const char *sandbox_private_path(const char *name);
+
+/* For the commands from here on, with glibc's allocator or the sanitizers'. */
+void sandbox_fill_fresh_memory(int byte);

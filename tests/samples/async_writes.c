@@ -151,7 +151,8 @@ static void filled_then_overwritten(void)
 static void open_in_callback(cl_event event, cl_int status, void *gate)
 {
     (void)event;
-    CHECK(clSetUserEventStatus(gate, status));
+    CHECK(status);
+    open_gate(gate);
 }
 
 /* Events do not cross contexts, so a callback in one opens a gate in the other. */
@@ -163,6 +164,7 @@ static void filled_from_another_context(void)
     cl_event gate = create_gate(&second), read, written;
     start_write(second.queue, target, bytes, &gate, &written);
     start_read(&first, BYTES, bytes, NULL, &read);
+    CHECK(clRetainEvent(gate)); /* the write may end before the callback's call returns */
     CHECK(clSetEventCallback(read, CL_COMPLETE, open_in_callback, gate));
     await_event(written);
     drop_bytes(bytes);

@@ -1,0 +1,222 @@
+#include "analysis/export/builds.h"
+
+#include "analysis/export/syntax.h"
+#include "replayer/operations/includes.h"
+
+/* The kit makes this lead to the copy of "/". */
+#define INCLUDES_ROOT "/proc/self/fd/200"
+
+struct cltape_build_model {
+    GHashTable *includes;    /* a ticket to the fields of its INCLUDES record */
+    GHashTable *late_errors; /* builds that failed although their call succeeded */
+    GHashTable *origins;     /* a program to the one that its binary came from */
+    GHashTable *binaries;    /* a program to the variable with its binary */
+    GHashTable *laid_out;    /* path to text, in the latest copy */
+    unsigned copies;
+    struct cltape_arena arena;
+};
+
+struct cltape_build_model *cltape_build_model_create(void)
+{
+    struct cltape_build_model model = {
+        .includes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .late_errors = g_hash_table_new(NULL, NULL),
+        .origins = g_hash_table_new(NULL, NULL),
+        .binaries = g_hash_table_new(NULL, NULL),
+        .laid_out = g_hash_table_new(g_str_hash, g_str_equal),
+    };
+    return g_memdup2(&model, sizeof model);
+}
+
+void cltape_build_model_destroy(struct cltape_build_model *model)
+{
+    GHashTable *tables[] = {model->includes, model->late_errors, model->origins, model->binaries,
+                            model->laid_out};
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        g_hash_table_unref(tables[i]);
+    cltape_arena_release(&model->arena);
+    g_free(model);
+}
+
+void cltape_builds_learn(struct cltape_listing *listing, const struct cltape_record *record)
+{
+    struct cltape_build_model *model = listing->builds;
+    const struct cltape_build *finished = listing->walk->state.builds.finished;
+    if (finished && cltape_build_failed_later(finished))
+        g_hash_table_add(model->late_errors, cltape_pointer(finished->call));
+    if (record->type == CLTAPE_RECORD_BINARY && !CLTAPE_FIELD(record, BINARY_INDEX)->number)
+        g_hash_table_insert(model->origins,
+                            cltape_pointer(CLTAPE_FIELD(record, BINARY_PROGRAM)->number),
+                            cltape_pointer(CLTAPE_FIELD(record, BINARY_ORIGIN)->number));
+    if (record->type != CLTAPE_RECORD_INCLUDES)
+        return;
+    struct cltape_value fields = cltape_value_copy(&model->arena, &record->fields);
+    g_hash_table_insert(model->includes,
+                        cltape_pointer(CLTAPE_FIELD(record, INCLUDES_TICKET)->number),
+                        g_memdup2(&fields, sizeof fields));
+}
+
+void cltape_builds_fetch(struct cltape_listing *listing, cltape_id program)
+{
+    const char *name = cltape_listing_declare(
+        listing, "struct binary ", cltape_names_stem(&listing->names, program), "own_binary");
+    g_hash_table_insert(listing->builds->binaries, cltape_pointer(program), (void *)name);
+    cltape_emit(listing, "%s = fetch_binary(%s);", name, cltape_listing_variable(listing, program));
+    cltape_emit(listing, "ASK(CL_SUCCESS, error);");
+}
+
+static void pass_source(struct cltape_listing *listing, struct cltape_statement *statement,
+                        cltape_id program, const char *name)
+{
+    const struct cltape_value *strings = CLTAPE_ARG(&statement->call, strings);
+    const GArray *anchors = cltape_outline_anchors(listing->outline, program);
+    g_autoptr(GString) source = g_string_new(NULL);
+    for (size_t i = 0; i < cltape_value_length(strings); i++)
+        g_string_append_len(source, cltape_value_text(&strings->items[i]),
+                            (gssize)strings->items[i].count);
+    if (anchors)
+        cltape_anchors_insert(source, anchors, INCLUDES_ROOT);
+    const char *file = cltape_listing_file(listing, name, ".cl", source->str, source->len);
+    CLTAPE_PASS(statement, count, "1");
+    CLTAPE_PASS(statement, strings,
+                cltape_format(listing, "(const char *[]){read_file(%s)}", file));
+    CLTAPE_PASS(statement, lengths,
+                strlen(source->str) == source->len
+                    ? "NULL"
+                    : cltape_format(listing, "(size_t[]){file_size(%s)}", file));
+}
+
+static void pass_binary(struct cltape_listing *listing, struct cltape_statement *statement,
+                        cltape_id program, const char *name)
+{
+    const struct cltape_build_model *model = listing->builds;
+    const char *own = g_hash_table_lookup(
+        model->binaries, g_hash_table_lookup(model->origins, cltape_pointer(program)));
+    if (own) {
+        CLTAPE_PASS(statement, lengths, cltape_format(listing, "&%s.size", own));
+        CLTAPE_PASS(statement, binaries, cltape_format(listing, "&%s.bytes", own));
+        return;
+    }
+    const struct cltape_value *binary = CLTAPE_ARG_ITEM(&statement->call, binaries, 0);
+    const char *file = cltape_listing_file(listing, name, ".bin", binary->bytes, binary->count);
+    CLTAPE_PASS(statement, lengths, cltape_format(listing, "(size_t[]){file_size(%s)}", file));
+    CLTAPE_PASS(statement, binaries,
+                cltape_format(listing, "(const unsigned char *[]){(void *)read_file(%s)}", file));
+    cltape_listing_warn(listing, "it loads a binary that only the recorded driver takes; 'cltape "
+                                 "record --from-source' avoids that");
+}
+
+void cltape_builds_pass_program(struct cltape_listing *listing, struct cltape_statement *statement)
+{
+    const struct cltape_call *call = &statement->call;
+    const struct cltape_value *il = CLTAPE_ARG(call, il);
+    cltape_id program = cltape_value_id(&call->result);
+    const char *stem = cltape_names_stem(&listing->names, program),
+               *name = *stem ? stem : "program";
+    if (call->status != CL_SUCCESS)
+        return;
+    if (CLTAPE_HAS(call->function, strings))
+        pass_source(listing, statement, program, name);
+    if (CLTAPE_HAS(call->function, binaries))
+        pass_binary(listing, statement, program, name);
+    if (il->type == CLTAPE_VALUE_BYTES) {
+        const char *file = cltape_listing_file(listing, name, ".spv", il->bytes, il->count);
+        CLTAPE_PASS(statement, il, cltape_format(listing, "read_file(%s)", file));
+        CLTAPE_PASS(statement, length, cltape_format(listing, "file_size(%s)", file));
+    }
+}
+
+static GString *moved(const struct cltape_value *text, const struct cltape_value *anchors)
+{
+    GString *copy = g_string_new_len(cltape_value_text(text), (gssize)text->count);
+    g_autoptr(GArray) offsets = cltape_anchors_of(anchors);
+    cltape_anchors_insert(copy, offsets, INCLUDES_ROOT);
+    return copy;
+}
+
+/* Makes every folder that a recorded path passes through, and gives the path within the copy.
+ * Making it canonical keeps it there. */
+static const char *make_way(struct cltape_listing *listing, const char *root, const char *recorded)
+{
+    for (const char *slash = recorded; (slash = strchr(slash, '/')); slash++) {
+        g_autofree char *folder = g_canonicalize_filename(
+            cltape_format(listing, "./%.*s", (int)(slash - recorded), recorded), "/");
+        cltape_listing_write(listing, cltape_format(listing, "%s%s/.", root, folder), NULL, 0);
+    }
+    return cltape_hold(listing,
+                       g_canonicalize_filename(cltape_format(listing, "./%s", recorded), "/"));
+}
+
+static bool fits_latest_copy(const struct cltape_build_model *model,
+                             const struct cltape_value *files)
+{
+    for (size_t i = 0; i < cltape_value_length(files); i++) {
+        const struct cltape_value *text = cltape_value_item(&files->items[i], CLTAPE_FILE_TEXT);
+        const struct cltape_value *other = g_hash_table_lookup(
+            model->laid_out,
+            cltape_value_text(cltape_value_item(&files->items[i], CLTAPE_FILE_PATH)));
+        if (other &&
+            (other->count != text->count || memcmp(other->bytes, text->bytes, text->count) != 0))
+            return false;
+    }
+    return g_hash_table_size(model->laid_out);
+}
+
+/* A build that failed may have missed a file, so it shares its copy with no other. */
+static const char *lay_out(struct cltape_listing *listing, const struct cltape_value *files,
+                           bool fails)
+{
+    struct cltape_build_model *model = listing->builds;
+    if (fails || !fits_latest_copy(model, files)) {
+        g_hash_table_remove_all(model->laid_out);
+        model->copies++;
+    }
+    const char *root =
+        model->copies == 1 ? "includes" : cltape_format(listing, "includes-%u", model->copies);
+    for (size_t i = 0; i < cltape_value_length(files); i++) {
+        const char *path = cltape_value_text(cltape_value_item(&files->items[i], CLTAPE_FILE_PATH));
+        const struct cltape_value *text = cltape_value_item(&files->items[i], CLTAPE_FILE_TEXT);
+        g_autoptr(GString) contents =
+            moved(text, cltape_value_item(&files->items[i], CLTAPE_FILE_ANCHORS));
+        cltape_listing_write(listing,
+                             cltape_format(listing, "%s%s", root, make_way(listing, root, path)),
+                             contents->str, contents->len);
+        if (!fails)
+            g_hash_table_insert(model->laid_out, (void *)path, (void *)text);
+    }
+    return root;
+}
+
+static cl_int failure_of(const struct cltape_function *function)
+{
+    if (function->id == CLTAPE_ID_clBuildProgram)
+        return CL_BUILD_PROGRAM_FAILURE;
+    return function->id == CLTAPE_ID_clCompileProgram ? CL_COMPILE_PROGRAM_FAILURE
+                                                      : CL_LINK_PROGRAM_FAILURE;
+}
+
+bool cltape_builds_prepare(struct cltape_listing *listing, struct cltape_statement *statement)
+{
+    struct cltape_call *call = &statement->call;
+    if (g_hash_table_contains(listing->builds->late_errors, cltape_pointer(call->number)))
+        call->status = failure_of(call->function);
+    const struct cltape_value *fields =
+        g_hash_table_lookup(listing->builds->includes, cltape_pointer(call->ticket));
+    if (!fields)
+        return false;
+    const char *root = lay_out(listing, cltape_value_item(fields, CLTAPE_INCLUDES_FILES),
+                               call->status != CL_SUCCESS);
+    const char *directory = make_way(
+        listing, root,
+        cltape_format(listing, "%s/",
+                      cltape_value_text(cltape_value_item(fields, CLTAPE_INCLUDES_DIRECTORY))));
+    /* Archives and repositories drop empty folders. */
+    cltape_listing_write(listing, cltape_format(listing, "%s%s/.keep", root, directory), "", 0);
+    g_autoptr(GString) options =
+        moved(CLTAPE_ARG(call, options), cltape_value_item(fields, CLTAPE_INCLUDES_OPTION_ANCHORS));
+    if (options->len)
+        CLTAPE_PASS(statement, options, cltape_hold(listing, cltape_c_string(options->str)));
+    cltape_emit(listing, "enter_includes(\"%s\", %s);", root,
+                cltape_hold(listing, cltape_c_string(cltape_format(listing, ".%s", directory))));
+    return true;
+}

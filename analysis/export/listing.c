@@ -1,0 +1,178 @@
+#include "analysis/export/listing.h"
+
+#include "analysis/export/syntax.h"
+
+#include <errno.h>
+
+static const struct {
+    const char *type, *kind;
+} objects[CLTAPE_OBJECT_TYPE_COUNT] = {
+    [CLTAPE_NO_OBJECT] = {"void *", "object"},
+    [CLTAPE_PLATFORM] = {"cl_platform_id ", "platform"},
+    [CLTAPE_DEVICE] = {"cl_device_id ", "device"},
+    [CLTAPE_CONTEXT] = {"cl_context ", "context"},
+    [CLTAPE_QUEUE] = {"cl_command_queue ", "queue"},
+    [CLTAPE_MEM] = {"cl_mem ", "buffer"},
+    [CLTAPE_SAMPLER] = {"cl_sampler ", "sampler"},
+    [CLTAPE_PROGRAM] = {"cl_program ", "program"},
+    [CLTAPE_KERNEL] = {"cl_kernel ", "kernel"},
+    [CLTAPE_EVENT] = {"cl_event ", "event"},
+    [CLTAPE_COMMAND_BUFFER] = {"struct _cl_command_buffer_khr *", "commands"},
+    [CLTAPE_MUTABLE_COMMAND] = {"struct _cl_mutable_command_khr *", "command"},
+    [CLTAPE_SEMAPHORE] = {"struct _cl_semaphore_khr *", "semaphore"},
+    [CLTAPE_ALLOCATION] = {"unsigned char *", "svm"},
+};
+
+static void free_string(void *string)
+{
+    g_string_free(string, true);
+}
+
+void cltape_listing_init(struct cltape_listing *listing)
+{
+    cltape_names_init(&listing->names);
+    listing->constants = g_string_new(NULL);
+    listing->variables = g_string_new(NULL);
+    listing->paragraphs = g_ptr_array_new_with_free_func(free_string);
+    listing->objects = g_hash_table_new(NULL, NULL);
+    listing->known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    listing->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    listing->texts = g_ptr_array_new_with_free_func(g_free);
+    listing->gates = g_hash_table_new(NULL, NULL);
+    listing->newborn = g_hash_table_new(NULL, NULL);
+    cltape_listing_paragraph(listing);
+}
+
+void cltape_listing_release(struct cltape_listing *listing)
+{
+    GHashTable *tables[] = {listing->objects, listing->known, listing->files, listing->gates,
+                            listing->newborn};
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        g_hash_table_unref(tables[i]);
+    g_ptr_array_unref(listing->paragraphs);
+    g_ptr_array_unref(listing->texts);
+    free_string(listing->constants);
+    free_string(listing->variables);
+    cltape_names_release(&listing->names);
+}
+
+const char *cltape_hold(struct cltape_listing *listing, char *text)
+{
+    g_ptr_array_add(listing->texts, text);
+    return text;
+}
+
+const char *cltape_format(struct cltape_listing *listing, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = cltape_hold(listing, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+    return text;
+}
+
+GString *cltape_listing_paragraph(struct cltape_listing *listing)
+{
+    g_ptr_array_add(listing->paragraphs, listing->out = g_string_new(NULL));
+    return listing->out;
+}
+
+void cltape_emit(struct cltape_listing *listing, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *statement = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    cltape_c_put_statement(listing->out, statement);
+}
+
+void cltape_emit_comment(struct cltape_listing *listing, const char *text)
+{
+    cltape_emit(listing, "/* %s */", cltape_hold(listing, cltape_c_comment(text)));
+}
+
+bool cltape_listing_is_new(struct cltape_listing *listing, const char *name)
+{
+    return g_hash_table_add(listing->known, g_strdup(name));
+}
+
+const char *cltape_listing_declare(struct cltape_listing *listing, const char *type,
+                                   const char *stem, const char *kind)
+{
+    const char *name = cltape_names_coin(&listing->names, stem, kind);
+    g_string_append_printf(listing->variables, "static %s%s;\n", type, name);
+    return name;
+}
+
+const char *cltape_c_type_of(enum cltape_object_type type)
+{
+    return objects[type < CLTAPE_OBJECT_TYPE_COUNT ? type : CLTAPE_NO_OBJECT].type;
+}
+
+const char *cltape_listing_variable(struct cltape_listing *listing, cltape_id object)
+{
+    enum cltape_object_type type = cltape_id_type(object) < CLTAPE_OBJECT_TYPE_COUNT
+                                       ? cltape_id_type(object)
+                                       : CLTAPE_NO_OBJECT;
+    if (type == CLTAPE_PLATFORM || type == CLTAPE_DEVICE)
+        return objects[type].kind;
+    const char *name = g_hash_table_lookup(listing->objects, cltape_pointer(object));
+    if (name)
+        return name;
+    const struct cltape_entity *mem = CLTAPE_FIND(&listing->walk->state, MEM, object);
+    const char *kind = mem && cltape_memory_is_image(&mem->memory) ? "image" : objects[type].kind;
+    name = cltape_listing_declare(listing, objects[type].type,
+                                  cltape_names_stem(&listing->names, object), kind);
+    g_hash_table_insert(listing->objects, cltape_pointer(object), (void *)name);
+    return name;
+}
+
+void cltape_listing_write(struct cltape_listing *listing, const char *path, const void *bytes,
+                          size_t size)
+{
+    g_autofree char *whole = g_build_filename(listing->folder, path, NULL);
+    g_autofree char *parent = g_path_get_dirname(whole);
+    g_autoptr(GError) cause = NULL;
+    if (listing->has_failed ||
+        (g_mkdir_with_parents(parent, 0777) == 0 &&
+         (!bytes || g_file_set_contents_full(whole, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE,
+                                             0666, &cause))))
+        return;
+    listing->has_failed = true;
+    cltape_error_set(listing->error, "cannot write %s: %s; name another folder with --c", whole,
+                     cause ? cause->message : g_strerror(errno));
+}
+
+const char *cltape_listing_file(struct cltape_listing *listing, const char *name,
+                                const char *extension, const void *bytes, size_t size)
+{
+    g_autofree char *checksum = g_compute_checksum_for_data(G_CHECKSUM_SHA1, bytes, size);
+    g_autofree char *key = g_strconcat(checksum, extension, NULL);
+    char *path = g_hash_table_lookup(listing->files, key);
+    if (!path) {
+        path = g_strconcat(name, extension, NULL);
+        for (unsigned use = 2; !cltape_listing_is_new(listing, path); use++) {
+            g_free(path);
+            path = g_strdup_printf("%s-%u%s", name, use, extension);
+        }
+        g_hash_table_insert(listing->files, g_steal_pointer(&key), path);
+        cltape_listing_write(listing, path, size ? bytes : "", size);
+    }
+    return cltape_hold(listing, cltape_c_string(path));
+}
+
+void cltape_listing_warn(struct cltape_listing *listing, const char *text)
+{
+    if (cltape_listing_is_new(listing, text))
+        g_ptr_array_add(listing->warnings, g_strdup(text));
+}
+
+void cltape_listing_refuse(struct cltape_listing *listing, const char *reason)
+{
+    if (!listing->has_failed)
+        cltape_error_set(listing->error,
+                         "%s cannot become a C program: %s; 'cltape extract' or 'cltape minimize' "
+                         "may cut out a part that can",
+                         listing->outline->path, reason);
+    listing->has_failed = true;
+}

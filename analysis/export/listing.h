@@ -1,0 +1,89 @@
+/* An exported program while it is being written. */
+#pragma once
+
+#include "analysis/export/masks.h"
+#include "analysis/export/names.h"
+#include "analysis/state/walk.h"
+
+struct cltape_listing {
+    const struct cltape_outline *outline;
+    const struct cltape_masks *masks;
+    const struct cltape_recorded_device
+        *device; /* that the program's one device stands for, or NULL */
+    const char *folder;
+    struct cltape_names names;
+    struct cltape_walk *walk;
+    uint64_t position; /* of the walk's record, from 1 */
+
+    GString *constants, *variables;
+    GPtrArray *paragraphs; /* GStrings of statements */
+    GString *out;          /* the one that is being written */
+    GPtrArray *warnings;
+
+    GHashTable *objects; /* an id to its variable */
+    GHashTable *known;   /* what has been defined, by name */
+    GHashTable *files;   /* the checksum of a file's contents to its path */
+    GPtrArray *texts;    /* that last until the next record */
+    GHashTable *gates;   /* user events that are not set */
+    GHashTable *newborn; /* the ticket of a call that makes a mem object to that object */
+    uint64_t outputs;    /* that are checked */
+
+    struct cltape_host_model *memory;
+    struct cltape_build_model *builds;
+    struct cltape_error *error;
+    bool has_failed;
+};
+
+/* A call as it will be written. An argument that is NULL is written as it was recorded. */
+struct cltape_statement {
+    struct cltape_call call;
+    const char *args[CLTAPE_MAX_PARAMETERS];
+    const char *target;  /* that gets the result, or NULL */
+    const char *comment; /* or NULL */
+    bool only_asks;
+};
+
+void cltape_listing_init(struct cltape_listing *listing);
+void cltape_listing_release(struct cltape_listing *listing);
+
+/* These texts last until the next record. The second takes over one that would have to be freed. */
+const char *cltape_format(struct cltape_listing *listing, const char *format, ...)
+    CLTAPE_PRINTF(2, 3);
+const char *cltape_hold(struct cltape_listing *listing, char *text);
+
+/* Adds an empty paragraph, and goes on in it. */
+GString *cltape_listing_paragraph(struct cltape_listing *listing);
+
+/* One statement; or a comment, of any text. */
+void cltape_emit(struct cltape_listing *listing, const char *format, ...) CLTAPE_PRINTF(2, 3);
+void cltape_emit_comment(struct cltape_listing *listing, const char *text);
+
+/* Whether this is the first time that the name is given. */
+bool cltape_listing_is_new(struct cltape_listing *listing, const char *name);
+
+/* A new variable's name, interned. `type` ends with a space or a star. */
+const char *cltape_listing_declare(struct cltape_listing *listing, const char *type,
+                                   const char *stem, const char *kind);
+const char *cltape_listing_variable(struct cltape_listing *listing, cltape_id object);
+const char *cltape_c_type_of(enum cltape_object_type type);
+
+/* Writes a file of the program, with the folders above it; only those if `bytes` is NULL. */
+void cltape_listing_write(struct cltape_listing *listing, const char *path, const void *bytes,
+                          size_t size);
+
+/* The same under a new name, unless a file has these contents. Gives its path as a C string. */
+const char *cltape_listing_file(struct cltape_listing *listing, const char *name,
+                                const char *extension, const void *bytes, size_t size);
+
+void cltape_listing_warn(struct cltape_listing *listing, const char *text);
+void cltape_listing_refuse(struct cltape_listing *listing, const char *reason);
+
+static inline void cltape_statement_set(struct cltape_statement *statement,
+                                        enum cltape_parameter_name name, const char *text)
+{
+    if (statement->call.function->positions[name])
+        statement->args[statement->call.function->positions[name] - 1] = text;
+}
+
+/* Does nothing where the function has no such parameter. */
+#define CLTAPE_PASS(statement, name, text) cltape_statement_set(statement, CLTAPE_ARG_##name, text)

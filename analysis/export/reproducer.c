@@ -1,0 +1,197 @@
+#include "analysis/export/reproducer.h"
+
+#include "analysis/export/sequence.h"
+#include "analysis/export/syntax.h"
+#include "analysis/text/text.h"
+#include "format/call/info.h"
+#include "replayer/targets/keeper.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <sys/stat.h>
+
+/* Compilers take far more than twice as long for a function that is twice as long. */
+enum {
+    CALLS_IN_A_FUNCTION = 250
+};
+
+static const double usual_patience = 300, patience_factor = 10, ns_per_second = 1e9;
+
+static const char *reference_text(const struct cltape_listing *listing, cl_uint name)
+{
+    const struct cltape_recorded_device *device = listing->device;
+    return device ? cltape_info_text(name == CL_PLATFORM_NAME ? &device->reference_platform_info
+                                                              : &device->reference_info,
+                                     name)
+                  : "";
+}
+
+static void put_heading(GString *out, struct cltape_listing *listing)
+{
+    g_autofree char *name = g_path_get_basename(listing->outline->path);
+    g_string_append_printf(
+        out,
+        "/* Repeats the OpenCL calls of %s and checks their results.\n"
+        " *\n"
+        " *     cc *.c -lOpenCL -lm && ./a.out [DEVICE]\n"
+        " *\n"
+        " * Run it in this folder. DEVICE is part of a device's or a platform's name. The exit "
+        "status is 0\n"
+        " * if all is as expected, 1 if it is not, and 2 if the program cannot run. */\n"
+        "#include \"support.h\"\n\n",
+        cltape_hold(listing, cltape_c_comment(name)));
+    g_string_append_printf(out, "%s%s%s\n", listing->constants->str,
+                           listing->constants->len ? "\n" : "", listing->variables->str);
+}
+
+static void put_limit(GString *out, const char *name, double limit)
+{
+    g_string_append_printf(out, "    .%s = ", name);
+    cltape_put_real(out, limit, false);
+    cltape_put(out, ",\n");
+}
+
+static void put_reference(GString *out, struct cltape_listing *listing,
+                          const struct cltape_replay_options *options)
+{
+    static const struct {
+        const char *member;
+        cl_uint name;
+    } texts[] = {
+        {"platform", CL_PLATFORM_NAME}, {"device", CL_DEVICE_NAME}, {"driver", CL_DRIVER_VERSION}};
+    const struct cltape_tolerance *tolerance = &options->tolerance;
+    double patience = options->timeout > 0
+                          ? options->timeout
+                          : usual_patience + patience_factor *
+                                                 (double)listing->outline->duration_ns /
+                                                 ns_per_second;
+    cltape_put(out, "static const struct reference expected = {\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_string_append_printf(
+            out, "    .%s = %s,\n", texts[i].member,
+            cltape_hold(listing, cltape_c_string(reference_text(listing, texts[i].name))));
+    g_string_append_printf(out, "    .patience = %.0f,\n    .is_exact = %s,\n",
+                           ceil(MIN(patience, INT_MAX)), tolerance->is_exact ? "true" : "false");
+    if (tolerance->is_given) {
+        cltape_put(out, "    .has_limits = true,\n");
+        put_limit(out, "relative", tolerance->relative);
+        put_limit(out, "absolute", tolerance->absolute);
+        g_string_append_printf(out, "    .ulps = %" PRIu64 ",\n    .integer_steps = %" PRIu64 ",\n",
+                               tolerance->ulps, tolerance->integer_steps);
+    }
+    cltape_put(out, "};\n\n");
+}
+
+/* Gives the body of main. A long one calls functions, which go to `out`. */
+static GString *put_parts(GString *out, const GPtrArray *paragraphs)
+{
+    GString *body = g_string_new(NULL);
+    bool is_split = paragraphs->len > CALLS_IN_A_FUNCTION;
+    for (guint i = 0; i < paragraphs->len; i++) {
+        if (is_split && i % CALLS_IN_A_FUNCTION == 0) {
+            g_string_append_printf(out, "%sstatic void part_%u(void)\n{\n", i ? "}\n\n" : "",
+                                   i / CALLS_IN_A_FUNCTION + 1);
+            g_string_append_printf(body, "    part_%u();\n", i / CALLS_IN_A_FUNCTION + 1);
+        }
+        cltape_put(is_split ? out : body, ((const GString *)paragraphs->pdata[i])->str);
+    }
+    cltape_put(out, is_split ? "}\n\n" : "");
+    return body;
+}
+
+static void write_main(struct cltape_listing *listing, const struct cltape_replay_options *options)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    put_heading(text, listing);
+    put_reference(text, listing, options);
+    g_autoptr(GString) body = put_parts(text, listing->paragraphs);
+    g_string_append_printf(text,
+                           "int main(int argc, char **argv)\n{\n    begin(argc, argv, "
+                           "expected);\n%s    end(PASSED, \"all is as expected\");\n}\n",
+                           body->str);
+    cltape_listing_write(listing, "main.c", text->str, text->len);
+}
+
+static void copy_kit(struct cltape_listing *listing, const char *kit)
+{
+    static const char *const files[][2] = {{"support.h", "support.h"},
+                                           {"support.c", "support.c"},
+                                           {"compare.c", "compare.c"},
+                                           {"CMakeLists.txt.in", "CMakeLists.txt"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(files) && !listing->has_failed; i++) {
+        g_autofree char *path = g_build_filename(kit, files[i][0], NULL), *text = NULL;
+        g_autoptr(GError) cause = NULL;
+        gsize size;
+        listing->has_failed = !g_file_get_contents(path, &text, &size, &cause);
+        if (listing->has_failed)
+            cltape_error_set(listing->error, "%s; install cltape again", cause->message);
+        else
+            cltape_listing_write(listing, files[i][1], text, size);
+    }
+}
+
+static const struct cltape_recorded_device *first_used_device(const struct cltape_outline *outline)
+{
+    const struct cltape_recorded_device *devices = (const void *)outline->devices->data;
+    for (guint i = 0; i < outline->devices->len; i++)
+        if (devices[i].is_used)
+            return &devices[i];
+    return outline->devices->len ? devices : NULL;
+}
+
+static bool write_program(struct cltape_hunt *hunt, struct cltape_export *export)
+{
+    g_autoptr(cltape_masks) masks = cltape_masks_create(hunt, export->target);
+    if (!masks)
+        return false;
+    struct cltape_listing listing = {hunt->outline,
+                                     masks,
+                                     first_used_device(hunt->outline),
+                                     export->folder,
+                                     .warnings = export->warnings,
+                                     .error = &hunt->error};
+    cltape_listing_init(&listing);
+    if (masks->shortfall)
+        cltape_listing_warn(
+            &listing,
+            cltape_format(
+                &listing,
+                "the trace does not match here (%s), so the program may expect wrong or "
+                "uninitialised bytes; 'cltape minimize' gives a trace with a good target's results",
+                masks->shortfall));
+    cltape_hunt_tell(hunt, "writing the program");
+    copy_kit(&listing, export->kit);
+    if (cltape_sequence_write(&listing))
+        write_main(&listing, &hunt->options);
+    export->outputs = listing.outputs;
+    cltape_listing_release(&listing);
+    return !listing.has_failed;
+}
+
+static void empty(const char *folder)
+{
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        cltape_scratch_remove(path);
+    }
+}
+
+bool cltape_export_reproducer(struct cltape_hunt *hunt, struct cltape_export *export)
+{
+    bool is_new = !g_file_test(export->folder, G_FILE_TEST_EXISTS);
+    if (g_mkdir_with_parents(export->folder, S_IRWXU) != 0)
+        return CLTAPE_FAIL(&hunt->error, "cannot make the folder %s: %s; name another with --c",
+                           export->folder, g_strerror(errno));
+    g_autoptr(GDir) entries = g_dir_open(export->folder, 0, NULL);
+    if (!entries || g_dir_read_name(entries))
+        return CLTAPE_FAIL(
+            &hunt->error,
+            "the folder %s is not empty, and its files could be lost; name a new one with --c",
+            export->folder);
+    if (write_program(hunt, export))
+        return true;
+    (is_new ? cltape_scratch_remove : empty)(export->folder);
+    return false;
+}

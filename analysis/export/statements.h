@@ -1,0 +1,11 @@
+/* Turns one recorded call into the statements that repeat and check it. */
+#pragma once
+
+#include "analysis/export/listing.h"
+
+/* With `later`, the call must not block: what waits for it goes there. */
+void cltape_statements_write(struct cltape_listing *listing, const struct cltape_call *call,
+                             GString *later);
+
+/* Waits as the recorded program did when it learned that an event had this status. */
+void cltape_statements_await(struct cltape_listing *listing, cltape_id event, cl_int status);

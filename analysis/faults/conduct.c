@@ -1,0 +1,113 @@
+#include "analysis/faults/conduct.h"
+
+uint64_t cltape_conduct_end(const struct cltape_observation *run)
+{
+    if (run->findings.verdict == CLTAPE_VERDICT_MATCH)
+        return UINT64_MAX;
+    return run->findings.has_begun ? run->findings.current_call : 0;
+}
+
+struct cltape_deviation cltape_conduct_at(const struct cltape_observation *run, uint64_t call)
+{
+    const struct cltape_findings *findings = &run->findings;
+    uint64_t end = cltape_conduct_end(run);
+    if (call == end && cltape_verdict_is_death(findings->verdict))
+        return (struct cltape_deviation){.verdict = findings->verdict,
+                                         .difference = findings->first};
+    struct cltape_deviation conduct =
+        cltape_observation_deviation(run, CLTAPE_DEPOSIT_DEVIATION, call);
+    if (conduct.verdict == CLTAPE_VERDICT_MATCH && call >= end)
+        conduct.verdict = CLTAPE_VERDICT_UNSUPPORTED;
+    return conduct;
+}
+
+bool cltape_conduct_agrees(const struct cltape_deviation *first,
+                           const struct cltape_deviation *second)
+{
+    const struct cltape_difference *one = &first->difference, *other = &second->difference;
+    if (first->verdict != second->verdict)
+        return false;
+    /* Other messages hold time limits and compilers' logs. */
+    if (first->verdict == CLTAPE_VERDICT_HANG || *one->actual.text)
+        return g_str_equal(one->actual.text, other->actual.text);
+    return g_str_equal(one->message, other->message);
+}
+
+static cl_int status_of(const struct cltape_outline *outline,
+                        const struct cltape_deviation *conduct, uint64_t call)
+{
+    return conduct->verdict == CLTAPE_VERDICT_MATCH ? cltape_outline_fate(outline, call).status
+                                                    : conduct->difference.status;
+}
+
+/* Where several errors apply, the specification lets a driver give any. */
+static bool may_choose_errors(const struct cltape_observation *first,
+                              const struct cltape_observation *second)
+{
+    const struct cltape_device *one = cltape_observation_device(first),
+                               *other = cltape_observation_device(second);
+    return one && other && !first->production->job.playback.options->tolerance.is_exact &&
+           !cltape_platforms_share_vendor(&one->platform_info, &other->platform_info);
+}
+
+static bool splits_at(const struct cltape_observation *first,
+                      const struct cltape_observation *second, uint64_t call)
+{
+    const struct cltape_outline *outline = first->production->cast->outline;
+    struct cltape_deviation one = cltape_conduct_at(first, call),
+                            other = cltape_conduct_at(second, call);
+    if (one.verdict == CLTAPE_VERDICT_UNSUPPORTED || other.verdict == CLTAPE_VERDICT_UNSUPPORTED ||
+        cltape_conduct_agrees(&one, &other))
+        return false;
+    return !status_of(outline, &one, call) || !status_of(outline, &other, call) ||
+           !may_choose_errors(first, second);
+}
+
+uint64_t cltape_conduct_first_split(const struct cltape_observation *first,
+                                    const struct cltape_observation *second)
+{
+    const struct cltape_observation *runs[] = {first, second};
+    uint64_t end = MIN(cltape_conduct_end(first), cltape_conduct_end(second));
+    uint64_t split = end != UINT64_MAX && splits_at(first, second, end) ? end : UINT64_MAX;
+    for (size_t i = 0; i < G_N_ELEMENTS(runs); i++) {
+        GHashTableIter deviations;
+        g_hash_table_iter_init(&deviations,
+                               cltape_deposits_of(runs[i]->deposits, CLTAPE_DEPOSIT_DEVIATION));
+        for (void *call; g_hash_table_iter_next(&deviations, &call, NULL);)
+            if ((uintptr_t)call < split && splits_at(first, second, (uintptr_t)call))
+                split = (uintptr_t)call;
+    }
+    return split;
+}
+
+static struct cltape_label label_of(const struct cltape_outline *outline,
+                                    const struct cltape_deviation *conduct,
+                                    const struct cltape_difference *odd)
+{
+    struct cltape_label label = conduct->difference.actual;
+    if (cltape_verdict_is_death(conduct->verdict))
+        g_strlcpy(label.text, cltape_verdict_name(conduct->verdict), sizeof label.text);
+    else if (conduct->verdict == CLTAPE_VERDICT_MATCH)
+        label = *odd->expected.text
+                    ? odd->expected
+                    : cltape_status_label(cltape_outline_fate(outline, odd->call).status);
+    return label;
+}
+
+struct cltape_difference cltape_conduct_contrast(const struct cltape_outline *outline,
+                                                 const struct cltape_deviation *good,
+                                                 const struct cltape_deviation *bad)
+{
+    const struct cltape_difference *odd =
+        bad->verdict == CLTAPE_VERDICT_MATCH ? &good->difference : &bad->difference;
+    struct cltape_difference contrast = *odd;
+    contrast.expected = label_of(outline, good, odd);
+    contrast.actual = label_of(outline, bad, odd);
+    const char *usual =
+        cltape_outline_fate(outline, odd->call).returns ? "it goes as recorded" : "it succeeds";
+    g_snprintf(contrast.message, sizeof contrast.message,
+               "on the bad target %s; on the good one %s",
+               bad->verdict == CLTAPE_VERDICT_MATCH ? usual : bad->difference.message,
+               good->verdict == CLTAPE_VERDICT_MATCH ? usual : good->difference.message);
+    return contrast;
+}

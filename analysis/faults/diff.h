@@ -1,0 +1,58 @@
+/* Finds the first command whose result differs between two targets. */
+#pragma once
+
+#include "analysis/faults/hunt.h"
+#include "replayer/observers/lockstep.h"
+
+/* How a difference shows, and so how to look for it again. */
+enum cltape_symptom {
+    CLTAPE_NO_SYMPTOM,
+    CLTAPE_WRONG_RESULT,  /* in memory, after a command that had the same inputs */
+    CLTAPE_WRONG_CONDUCT, /* a result code, a build's status, a crash or a hang */
+    CLTAPE_WRONG_OUTPUT,  /* only in a replay that does not stop after each command */
+};
+
+enum cltape_inputs {
+    CLTAPE_INPUTS_UNKNOWN,
+    CLTAPE_INPUTS_SAME,
+    CLTAPE_INPUTS_DIFFERENT,
+};
+
+struct cltape_side_report {
+    const struct cltape_device *device;  /* or NULL */
+    char obstacle[CLTAPE_SENTENCE_SIZE]; /* why it cannot run the trace, or "" */
+    struct cltape_deviation conduct;     /* for the last two symptoms */
+    struct cltape_remarks adaptations;
+};
+
+struct cltape_divergence {
+    enum cltape_verdict verdict;
+    enum cltape_symptom symptom;
+    struct cltape_difference first; /* expected values are the good target's */
+    struct cltape_side_report sides[CLTAPE_ROLE_COUNT];
+    char reason[CLTAPE_SENTENCE_SIZE]; /* for UNSUPPORTED */
+    struct cltape_remarks notes;
+
+    uint64_t fingerprint; /* of a wrong result */
+    bool is_exact;        /* which is within the tolerance */
+    enum cltape_inputs inputs;
+    struct cltape_difference input; /* the first that differs */
+
+    /* If not "", a death is pinned to its command by a pacer that avoids this function. */
+    char paced_without[CLTAPE_NAME_SIZE];
+
+    struct cltape_lockstep_totals totals;
+    struct cltape_difference drift; /* the first result that differs within the tolerance */
+};
+
+/* Tries again while it finds a match. With `sought`, it passes over all other differences. NULL if
+ * the hunt fails. Free it with g_free. */
+struct cltape_divergence *cltape_diff(struct cltape_hunt *hunt, struct cltape_pair pair,
+                                      const struct cltape_divergence *sought, unsigned tries);
+
+/* One pass in lock-step that judges only the command of a wrong result. */
+struct cltape_lockstep *cltape_diff_revisit(struct cltape_hunt *hunt, struct cltape_pair pair,
+                                            const struct cltape_divergence *sought);
+
+/* The observer for replays that show the sought conduct. */
+struct cltape_observer cltape_diff_observer(const struct cltape_divergence *sought);

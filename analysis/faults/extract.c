@@ -1,0 +1,96 @@
+#include "analysis/faults/extract.h"
+
+#include "analysis/faults/workbench.h"
+#include "analysis/traces/new_trace.h"
+
+#include <inttypes.h>
+
+static bool is_launch(const struct cltape_graph *graph, uint64_t call)
+{
+    const struct cltape_node *node = cltape_graph_node(graph, call);
+    return node->queue && (node->function->operation == CLTAPE_OP_LAUNCH ||
+                           node->function->operation == CLTAPE_OP_RUN_COMMAND_BUFFER);
+}
+
+static bool check_call(const struct cltape_graph *graph, uint64_t call, struct cltape_error *error)
+{
+    if (call <= graph->calls && is_launch(graph, call))
+        return true;
+    g_autofree char *what =
+        call > graph->calls ? g_strdup_printf("the trace has only %" PRIu64 " calls", graph->calls)
+                            : g_strdup_printf("call %" PRIu64 " is %s, not a launch", call,
+                                              cltape_graph_node(graph, call)->function->name);
+    return CLTAPE_FAIL(
+        error, "%s; cltape query TRACE \"SELECT * FROM launches\" lists the launches", what);
+}
+
+static int compare_ids(const void *first, const void *second)
+{
+    cltape_id a = *(const cltape_id *)first, b = *(const cltape_id *)second;
+    return (a > b) - (a < b);
+}
+
+/* An object that is not among its arguments is reached through a pointer. */
+static GArray *list_results(const struct cltape_graph *graph, GHashTable *snapshot, uint64_t call)
+{
+    g_autoptr(GHashTable) writes = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < graph->touches->len; i++) {
+        const struct cltape_touch *touch = &g_array_index(graph->touches, struct cltape_touch, i);
+        if (touch->call == call)
+            cltape_number_set(writes, touch->object,
+                              touch->writes || cltape_number_for(writes, touch->object));
+    }
+    GArray *results = g_array_new(false, false, sizeof(cltape_id));
+    GHashTableIter objects;
+    g_hash_table_iter_init(&objects, snapshot);
+    for (void *key; g_hash_table_iter_next(&objects, &key, NULL);) {
+        cltape_id object = (uintptr_t)key;
+        if (cltape_number_for(writes, object) || !g_hash_table_contains(writes, key))
+            g_array_append_val(results, object);
+    }
+    g_array_sort(results, compare_ids);
+    return results;
+}
+
+static bool cut_out(struct cltape_workbench *bench, const struct cltape_graph *graph,
+                    GHashTable *snapshot, uint64_t call, const char *path,
+                    struct cltape_extraction *result)
+{
+    struct cltape_error *error = &bench->hunt->error;
+    g_autofree bool *calls = cltape_snapshot_selection(graph, snapshot, call);
+    g_autoptr(GArray) results = list_results(graph, snapshot, call);
+    struct cltape_cut cut = {
+        .calls = calls, .culprit = call, .snapshot = snapshot, .exhibits = results};
+    g_autoptr(cltape_draft) draft = cltape_workbench_draft(bench, graph, &cut);
+    if (!draft)
+        return false;
+    struct cltape_cutting cutting = draft->cutting;
+    result->obstacle = g_steal_pointer(&draft->obstacle);
+    result->has_results = !result->obstacle;
+    /* A launch that crashes is worth having too. */
+    g_array_set_size(results, 0);
+    result->is_written = result->has_results ? cltape_new_trace_copy(draft->path, path, error)
+                                             : cltape_cut_write(graph, &cut, path, &cutting, error);
+    result->calls = cutting.calls;
+    result->launch = cutting.culprit;
+    return result->is_written;
+}
+
+bool cltape_extract(struct cltape_hunt *hunt, struct cltape_venue *venue, uint64_t call,
+                    const char *path, struct cltape_extraction *result)
+{
+    *result = (struct cltape_extraction){0};
+    g_autoptr(cltape_graph) graph = cltape_graph_create(hunt->outline->path, call, &hunt->error);
+    if (!graph || !check_call(graph, call, &hunt->error) ||
+        !cltape_new_trace_check(graph->path, path, &hunt->error))
+        return false;
+    g_autoptr(cltape_workbench) bench = cltape_workbench_create(hunt, venue);
+    g_autoptr(cltape_observation) run = bench ? cltape_workbench_snapshot(bench, call) : NULL;
+    if (!run)
+        return false;
+    if (run->findings.verdict == CLTAPE_VERDICT_MATCH)
+        return cut_out(bench, graph, cltape_deposits_of(run->deposits, CLTAPE_DEPOSIT_CONTENTS),
+                       call, path, result);
+    result->obstacle = cltape_observation_explain(run);
+    return true;
+}

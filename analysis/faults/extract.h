@@ -1,0 +1,14 @@
+/* Cuts one launch out of a trace, with its inputs and its results on one target. */
+#pragma once
+
+#include "analysis/faults/hunt.h"
+
+struct cltape_extraction {
+    bool is_written;
+    uint64_t calls, launch; /* in the new trace */
+    bool has_results;
+    char *obstacle; /* why it lacks either of them; free it */
+};
+
+bool cltape_extract(struct cltape_hunt *hunt, struct cltape_venue *venue, uint64_t call,
+                    const char *path, struct cltape_extraction *result);

@@ -1,0 +1,99 @@
+#include "analysis/faults/search.h"
+
+struct cltape_search *cltape_search_create(struct cltape_hunt *hunt, char **targets)
+{
+    struct cltape_search *search = g_new0(struct cltape_search, 1);
+    search->hunt = hunt;
+    search->count = g_strv_length(targets);
+    search->candidates = g_new0(struct cltape_candidate, search->count);
+    search->bounds[CLTAPE_BAD] = search->count - 1;
+    for (size_t i = 0; i < search->count; i++) {
+        /* A mistyped target is shown even if the search never gets to it. */
+        struct cltape_error error;
+        g_autoptr(cltape_target) target = cltape_target_parse(targets[i], &error);
+        search->candidates[i].text = targets[i];
+        if (!target)
+            cltape_search_skip(search, i, error.message);
+    }
+    return search;
+}
+
+void cltape_search_destroy(struct cltape_search *search)
+{
+    for (size_t i = 0; i < search->count; i++) {
+        g_clear_pointer(&search->candidates[i].venue, cltape_venue_close);
+        g_free(search->candidates[i].skipped);
+    }
+    g_free(search->candidates);
+    g_free(search);
+}
+
+void cltape_search_skip(struct cltape_search *search, size_t index, const char *reason)
+{
+    g_free(search->candidates[index].skipped);
+    search->candidates[index].skipped = g_strdup(reason);
+}
+
+static bool is_open(struct cltape_search *search, size_t index)
+{
+    struct cltape_candidate *candidate = &search->candidates[index];
+    if (!candidate->skipped && !candidate->venue) {
+        candidate->venue = cltape_venue_open(candidate->text, true, &search->hunt->error);
+        if (!candidate->venue && !cltape_workers_interruption())
+            cltape_search_skip(search, index, search->hunt->error.message);
+    }
+    return candidate->venue && !candidate->skipped;
+}
+
+bool cltape_search_open_bounds(struct cltape_search *search)
+{
+    size_t *first = &search->bounds[CLTAPE_GOOD], *last = &search->bounds[CLTAPE_BAD];
+    while (*first < *last && !is_open(search, *first))
+        ++*first;
+    while (*first < *last && !is_open(search, *last))
+        --*last;
+    if (*first == *last)
+        g_strlcpy(search->reason, "fewer than two of the targets can run the trace",
+                  sizeof search->reason);
+    return *first < *last;
+}
+
+struct cltape_pair cltape_search_pair(const struct cltape_search *search)
+{
+    return (struct cltape_pair){{search->candidates[search->bounds[CLTAPE_GOOD]].venue,
+                                 search->candidates[search->bounds[CLTAPE_BAD]].venue}};
+}
+
+static GArray *list_untried(const struct cltape_search *search)
+{
+    GArray *untried = g_array_new(false, false, sizeof(size_t));
+    size_t good = search->bounds[CLTAPE_GOOD], bad = search->bounds[CLTAPE_BAD];
+    for (size_t i = MIN(good, bad) + 1; i < MAX(good, bad); i++)
+        if (!search->candidates[i].skipped)
+            g_array_append_val(untried, i);
+    return untried;
+}
+
+bool cltape_search_narrow(struct cltape_search *search, cltape_judge judge, void *context)
+{
+    while (!cltape_workers_interruption()) {
+        g_autoptr(GArray) untried = list_untried(search);
+        if (!untried->len)
+            return true;
+        size_t index = g_array_index(untried, size_t, untried->len / 2);
+        cltape_hunt_tell(search->hunt, "%u to go; trying %s", untried->len,
+                         search->candidates[index].text);
+        if (!is_open(search, index))
+            continue;
+        g_autofree char *reason = NULL;
+        enum cltape_resemblance resemblance =
+            judge(context, search->candidates[index].venue, &reason);
+        if (resemblance == CLTAPE_NOT_JUDGED)
+            return false;
+        if (resemblance == CLTAPE_LIKE_NEITHER)
+            cltape_search_skip(search, index, reason);
+        else
+            search->bounds[resemblance == CLTAPE_LIKE_GOOD ? CLTAPE_GOOD : CLTAPE_BAD] = index;
+    }
+    return false;
+}

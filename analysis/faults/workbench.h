@@ -1,0 +1,42 @@
+/* A temporary folder in which traces are cut and blessed. */
+#pragma once
+
+#include "analysis/faults/hunt.h"
+#include "analysis/traces/cut.h"
+
+typedef struct cltape_workbench {
+    struct cltape_hunt *hunt;
+    struct cltape_venue *venue; /* whose results count */
+    char *folder;
+    unsigned drafts;
+} cltape_workbench;
+
+struct cltape_workbench *cltape_workbench_create(struct cltape_hunt *hunt,
+                                                 struct cltape_venue *venue);
+void cltape_workbench_destroy(struct cltape_workbench *bench);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_workbench, cltape_workbench_destroy)
+
+/* A trace in that folder. */
+typedef struct cltape_draft {
+    char *path;
+    struct cltape_cutting cutting;
+    struct cltape_outline *outline;
+    char *obstacle; /* why it could not be blessed, or NULL */
+} cltape_draft;
+
+/* Removes its file. */
+void cltape_draft_destroy(struct cltape_draft *draft);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_draft, cltape_draft_destroy)
+
+/* These give NULL if the hunt fails. */
+struct cltape_draft *cltape_workbench_draft(struct cltape_workbench *bench,
+                                            const struct cltape_graph *graph,
+                                            const struct cltape_cut *cut);
+
+/* Replays the hunt's trace up to a command. Unless the findings say why not, its deposits are the
+ * snapshot of a cut. */
+struct cltape_observation *cltape_workbench_snapshot(struct cltape_workbench *bench, uint64_t call);
+
+/* The calls that a cut with that snapshot needs. */
+bool *cltape_snapshot_selection(const struct cltape_graph *graph, GHashTable *snapshot,
+                                uint64_t call);

@@ -1,0 +1,9 @@
+/* A trace's calls and launches over time, as Trace Event JSON for Perfetto. */
+#pragma once
+
+#include "format/base/error.h"
+
+#include <stdio.h>
+
+/* Does not check the stream for errors. */
+bool cltape_timeline_write(const char *trace, FILE *stream, struct cltape_error *error);

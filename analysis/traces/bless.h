@@ -1,0 +1,8 @@
+/* Writes a trace again with one device's results in the place of the recorded ones. */
+#pragma once
+
+#include "replayer/observers/observation.h"
+
+/* If the replay does not get to its end, nothing is written and `*obstacle` says why. Free it. */
+bool cltape_bless(struct cltape_booking booking, const char *path, char **obstacle,
+                  struct cltape_error *error);

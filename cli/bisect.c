@@ -1,0 +1,164 @@
+#include "analysis/faults/bisect.h"
+#include "analysis/faults/timing.h"
+#include "cli/divergence.h"
+#include "cli/hunting.h"
+
+static char *slower_text;
+
+static const GOptionEntry options[] = {
+    {"slower", 0, 0, G_OPTION_ARG_STRING, &slower_text,
+     "Find where a kernel became more than this much slower instead", "PERCENT"},
+    CLTAPE_REPEAT_OPTION("Believe that a target is unchanged only after N replays"),
+    CLTAPE_COMPARISON_OPTIONS,
+    CLTAPE_HUNT_OPTIONS,
+    {0},
+};
+
+static const double ns_per_ms = 1e6;
+
+struct outcome {
+    const struct cltape_search *search;
+    size_t unchanged, changed; /* if the search has bounds */
+    bool is_finished;
+    struct cltape_bisection bisection;
+    struct cltape_divergence_report *report; /* or NULL */
+    struct cltape_slowdown slowdown;
+};
+
+/* The skipped or untried targets that may be the first changed one. */
+static json_t *suspects_json(const struct outcome *outcome)
+{
+    json_t *list = json_array();
+    for (size_t i = outcome->unchanged + 1; outcome->search->has_bounds && i < outcome->changed;
+         i++)
+        json_array_append_new(list, cltape_json_text(outcome->search->candidates[i].text));
+    return list;
+}
+
+static json_t *skipped_json(const struct cltape_search *search)
+{
+    json_t *list = json_array();
+    for (const struct cltape_candidate *one = search->candidates;
+         one < search->candidates + search->count; one++)
+        if (one->skipped)
+            json_array_append_new(list, json_pack("{so so}", "target", cltape_json_text(one->text),
+                                                  "reason", cltape_json_text(one->skipped)));
+    return list;
+}
+
+static json_t *slowdown_json(const struct cltape_slowdown *slowdown)
+{
+    return json_pack("{so sf sf sf so so}", "kernel", cltape_json_text_or_null(slowdown->kernel),
+                     "ratio", slowdown->ratio.median, "low", slowdown->ratio.low, "high",
+                     slowdown->ratio.high, "before_ns",
+                     cltape_json_count((uint64_t)slowdown->before_ns), "after_ns",
+                     cltape_json_count((uint64_t)slowdown->after_ns));
+}
+
+static json_t *outcome_json(const struct outcome *outcome)
+{
+    const struct cltape_search *search = outcome->search;
+    const struct cltape_candidate *candidates = search->candidates;
+    json_t *finding = outcome->report ? cltape_divergence_json(outcome->report) : json_null();
+    json_t *first = json_object_get(finding, "first");
+    return json_pack(
+        "{so so si si so so sb sb sb so sO so so}", "first_changed",
+        cltape_json_text(search->has_bounds ? candidates[outcome->changed].text : NULL),
+        "last_unchanged",
+        cltape_json_text(search->has_bounds ? candidates[outcome->unchanged].text : NULL),
+        "replays", search->probes, "all_replays", search->hunt->replays, "suspects",
+        suspects_json(outcome), "skipped", skipped_json(search), "finished", outcome->is_finished,
+        "flaky", outcome->bisection.is_flaky, "too_noisy", outcome->slowdown.is_too_noisy, "reason",
+        cltape_json_text_or_null(search->reason), "first", first ? first : json_null(), "diff",
+        finding, "slowdown",
+        slower_text && search->has_bounds ? slowdown_json(&outcome->slowdown) : json_null());
+}
+
+static void print_slowdown(const struct cltape_slowdown *slowdown)
+{
+    cltape_print("  %s%s %.2f times as long as on the first target (95%% sure: %.2f to %.2f): %.3f "
+                 "ms for %.3f ms\n",
+                 *slowdown->kernel ? slowdown->kernel : "the kernels",
+                 *slowdown->kernel ? " takes" : " take", slowdown->ratio.median,
+                 slowdown->ratio.low, slowdown->ratio.high, slowdown->after_ns / ns_per_ms,
+                 slowdown->before_ns / ns_per_ms);
+}
+
+static void print_bounds(const struct outcome *outcome)
+{
+    const struct cltape_candidate *candidates = outcome->search->candidates;
+    cltape_print("first changed%s: %s\nlast unchanged%s: %s\n",
+                 outcome->is_finished ? "" : " so far", candidates[outcome->changed].text,
+                 outcome->is_finished ? "" : " so far", candidates[outcome->unchanged].text);
+    for (size_t i = outcome->unchanged + 1; i < outcome->changed; i++)
+        cltape_print("may have changed already: %s\n", candidates[i].text);
+    if (outcome->bisection.is_flaky)
+        cltape_print("the difference does not always show, so a target had to pass %u times\n",
+                     outcome->bisection.repeats);
+    if (slower_text)
+        print_slowdown(&outcome->slowdown);
+    if (outcome->report)
+        cltape_divergence_print(outcome->report);
+}
+
+static void print_outcome(const struct outcome *outcome)
+{
+    const struct cltape_search *search = outcome->search;
+    if (search->has_bounds)
+        print_bounds(outcome);
+    else if (outcome->is_finished)
+        cltape_print("no change found: %s\n", search->reason);
+    for (const struct cltape_candidate *one = search->candidates;
+         one < search->candidates + search->count; one++)
+        if (one->skipped)
+            cltape_print("skipped %s: %s\n", one->text, one->skipped);
+}
+
+static bool find_boundary(struct cltape_search *search, struct outcome *outcome)
+{
+    if (!slower_text)
+        return cltape_bisect(search, &outcome->bisection);
+    g_autofree char *digits =
+        g_strndup(slower_text, strlen(slower_text) - (g_str_has_suffix(slower_text, "%") ? 1 : 0));
+    double percent;
+    return cltape_parse_positive(digits, "--slower", "a percentage", &percent,
+                                 &search->hunt->error) &&
+           cltape_bisect_slowdown(search, 1 + percent / 100, &outcome->slowdown);
+}
+
+static int bisect(struct cltape_hunt *hunt, char **operands)
+{
+    g_autoptr(cltape_search) search = cltape_search_create(hunt, operands + 1);
+    struct outcome outcome = {.search = search};
+    outcome.is_finished = find_boundary(search, &outcome);
+    g_autofree struct cltape_divergence *found = outcome.bisection.finding;
+    g_autoptr(cltape_divergence_report) report =
+        found ? cltape_divergence_report_create(hunt, found) : NULL;
+    if ((!outcome.is_finished && !cltape_workers_interruption()) || (found && !report))
+        return CLTAPE_HUNT_FAILED;
+    outcome.report = report;
+    outcome.unchanged = MIN(search->bounds[CLTAPE_GOOD], search->bounds[CLTAPE_BAD]);
+    outcome.changed = MAX(search->bounds[CLTAPE_GOOD], search->bounds[CLTAPE_BAD]);
+    if (cltape_typed.as_json)
+        cltape_print_json(outcome_json(&outcome));
+    else
+        print_outcome(&outcome);
+    return search->has_bounds ? CLTAPE_EXIT_OK : CLTAPE_EXIT_DIFFERENT;
+}
+
+static int run(char **operands)
+{
+    return cltape_run_hunt(bisect, operands);
+}
+
+const struct cltape_command cltape_bisect_command = {
+    .name = "bisect",
+    .operands = "TRACE TARGET TARGET...",
+    .summary = "Find the first of an ordered list of targets that behaves unlike the first.",
+    .examples = "  cltape bisect bug.cltape drivers/pocl-5.0 drivers/pocl-6.0 drivers/pocl-7.1\n"
+                "  cltape bisect app.cltape nightly/* --slower 20\n",
+    .least_operands = 3,
+    .most_operands = G_MAXINT,
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,164 @@
+#include "cli/divergence.h"
+
+#include "analysis/text/text.h"
+#include "cli/difference.h"
+
+#include <inttypes.h>
+
+static bool has_difference(const struct cltape_divergence *found)
+{
+    return found->verdict != CLTAPE_VERDICT_MATCH && *found->first.message;
+}
+
+struct cltape_divergence_report *
+cltape_divergence_report_create(struct cltape_hunt *hunt, const struct cltape_divergence *found)
+{
+    struct cltape_divergence_report report = {found, NULL};
+    if (has_difference(found) &&
+        !(report.closeup = cltape_closeup_take(hunt->outline->path, found->first.call,
+                                               found->first.object, &hunt->error)))
+        return NULL;
+    return g_memdup2(&report, sizeof report);
+}
+
+void cltape_divergence_report_destroy(struct cltape_divergence_report *report)
+{
+    g_clear_pointer(&report->closeup, cltape_closeup_destroy);
+    g_free(report);
+}
+
+static char *title_of(const struct cltape_device *device)
+{
+    return device ? cltape_device_title(&device->device_info, &device->platform_info) : NULL;
+}
+
+static json_t *side_json(const struct cltape_side_report *side)
+{
+    g_autofree char *title = title_of(side->device);
+    return json_pack("{so so}", "device", cltape_json_text(title), "adaptations",
+                     cltape_remarks_json(&side->adaptations));
+}
+
+static json_t *first_json(const struct cltape_divergence_report *report)
+{
+    const struct cltape_divergence *found = report->found;
+    const GArray *shown = report->closeup->arguments;
+    json_t *first = cltape_difference_json(&found->first), *arguments = json_array();
+    for (guint i = 0; i < shown->len; i++) {
+        const struct cltape_shown_argument *argument =
+            &g_array_index(shown, struct cltape_shown_argument, i);
+        json_array_append_new(arguments, json_pack("{so so}", "parameter",
+                                                   cltape_json_text_or_null(argument->parameter),
+                                                   "value", cltape_json_text(argument->value)));
+    }
+    json_object_update_new(
+        first,
+        json_pack("{so so so so}", "call_arguments",
+                  cltape_json_text(report->closeup->call_arguments), "arguments", arguments,
+                  "inputs_same",
+                  found->inputs ? json_boolean(found->inputs == CLTAPE_INPUTS_SAME) : json_null(),
+                  "input",
+                  found->inputs == CLTAPE_INPUTS_DIFFERENT ? cltape_difference_json(&found->input)
+                                                           : json_null()));
+    return first;
+}
+
+json_t *cltape_divergence_json(const struct cltape_divergence_report *report)
+{
+    const struct cltape_divergence *found = report->found;
+    return json_pack("{ss so so so so so so so so}", "verdict", cltape_verdict_name(found->verdict),
+                     "first", report->closeup ? first_json(report) : json_null(), "reason",
+                     cltape_json_text_or_null(found->reason), "results_compared",
+                     cltape_json_count(found->totals.compared), "results_drifted",
+                     cltape_json_count(found->totals.drifted), "first_drift",
+                     found->totals.drifted ? cltape_difference_json(&found->drift) : json_null(),
+                     "good", side_json(&found->sides[CLTAPE_GOOD]), "bad",
+                     side_json(&found->sides[CLTAPE_BAD]), "notes",
+                     cltape_remarks_json(&found->notes));
+}
+
+static char *call_title(const struct cltape_difference *difference)
+{
+    return cltape_call_title(difference->call, difference->function,
+                             *difference->kernel ? difference->kernel : NULL);
+}
+
+/* "float 12", or "pixel (3, 4) channel 1". Free it. */
+static char *describe_place(const struct cltape_memory *memory, const struct cltape_sample *sample)
+{
+    const struct cltape_element_type *type = &cltape_elements[sample->element];
+    if (!memory->element_size || !memory->extent[0] || !memory->extent[1])
+        return sample->offset % type->width
+                   ? g_strdup(type->name)
+                   : g_strdup_printf("%s %" PRIu64, type->name, sample->offset / type->width);
+    uint64_t pixel = sample->offset / memory->element_size, row = pixel / memory->extent[0];
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "pixel (%" PRIu64 ", %" PRIu64, pixel % memory->extent[0],
+                    row % memory->extent[1]);
+    if (memory->extent[2] > 1)
+        g_string_append_printf(text, ", %" PRIu64, row / memory->extent[1]);
+    g_string_append_printf(text, ") channel %" PRIu64,
+                           sample->offset % memory->element_size / type->width);
+    return g_string_free(text, false);
+}
+
+static void print_elements(const struct cltape_spread *spread, const struct cltape_memory *memory)
+{
+    cltape_spread_print(spread);
+    for (uint64_t i = 0; i < MIN(spread->wrong, CLTAPE_MOST_SAMPLES); i++) {
+        const struct cltape_sample *sample = &spread->first[i];
+        g_autofree char *place = describe_place(memory, sample);
+        cltape_print("    offset %" PRIu64 ", %s: good %s, bad %s\n", sample->offset, place,
+                     cltape_element_label(sample->element, sample->expected).text,
+                     cltape_element_label(sample->element, sample->actual).text);
+    }
+}
+
+static void print_first(const struct cltape_divergence *found, const struct cltape_closeup *closeup)
+{
+    g_autofree char *title = call_title(&found->first);
+    cltape_print("  %s: %s\n", title, found->first.message);
+    if (closeup->call_arguments)
+        cltape_print("    %s\n", closeup->call_arguments);
+    for (guint i = 0; i < closeup->arguments->len; i++) {
+        const struct cltape_shown_argument *argument =
+            &g_array_index(closeup->arguments, struct cltape_shown_argument, i);
+        cltape_print("    argument %u: %s%s%s\n", i, argument->parameter,
+                     *argument->parameter ? " = " : "",
+                     argument->value ? argument->value : "(not set)");
+    }
+    if (found->first.spread.wrong)
+        print_elements(&found->first.spread, &closeup->memory);
+    if (found->inputs == CLTAPE_INPUTS_SAME)
+        cltape_print("  its inputs were the same on both targets\n");
+    if (found->inputs == CLTAPE_INPUTS_DIFFERENT)
+        cltape_print("  its inputs differed already: %s\n", found->input.message);
+    if (found->verdict == CLTAPE_VERDICT_UNSTABLE)
+        cltape_print("  the results vary from run to run\n");
+}
+
+static void print_side(const char *role, const struct cltape_side_report *side)
+{
+    g_autofree char *title = title_of(side->device),
+                    *heading = g_strconcat("adapted for ", role, NULL);
+    if (title)
+        cltape_print("  %s: %s\n", role, title);
+    cltape_print_each(heading, cltape_remarks_json(&side->adaptations));
+}
+
+void cltape_divergence_print(const struct cltape_divergence_report *report)
+{
+    const struct cltape_divergence *found = report->found;
+    if (*found->reason)
+        cltape_print("  %s\n", found->reason);
+    if (report->closeup)
+        print_first(found, report->closeup);
+    if (found->totals.drifted && found->drift.call != found->first.call) {
+        g_autofree char *title = call_title(&found->drift);
+        cltape_print("  within tolerance: %" PRIu64 " result%s, first in %s; --exact stops there\n",
+                     COUNTED(found->totals.drifted), title);
+    }
+    print_side("good", &found->sides[CLTAPE_GOOD]);
+    print_side("bad", &found->sides[CLTAPE_BAD]);
+    cltape_print_each("note", cltape_remarks_json(&found->notes));
+}

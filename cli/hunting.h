@@ -1,0 +1,32 @@
+/* What the commands that replay a trace many times have in common. */
+#pragma once
+
+#include "analysis/faults/hunt.h"
+#include "cli/quirks.h"
+#include "cli/settings.h"
+
+extern char *cltape_role_texts[CLTAPE_ROLE_COUNT];
+
+// clang-format off
+#define CLTAPE_PAIR_OPTIONS \
+    {"good", 0, 0, G_OPTION_ARG_FILENAME, &cltape_role_texts[CLTAPE_GOOD], "The target that is right", "TARGET"}, \
+    {"bad", 0, 0, G_OPTION_ARG_FILENAME, &cltape_role_texts[CLTAPE_BAD], "The target that is in doubt", "TARGET"}
+
+#define CLTAPE_HUNT_OPTIONS \
+    CLTAPE_TIMEOUT_OPTION, CLTAPE_ADAPTATION_OPTIONS, CLTAPE_OPT_IN_QUIRK_OPTIONS, CLTAPE_JSON_OPTION
+// clang-format on
+
+/* These give an exit status, or CLTAPE_HUNT_FAILED with the hunt's error set. */
+typedef int (*cltape_hunter)(struct cltape_hunt *hunt, char **operands);
+typedef int (*cltape_pair_hunter)(struct cltape_hunt *hunt, struct cltape_pair pair);
+
+enum {
+    CLTAPE_HUNT_FAILED = -1
+};
+
+/* Sets a hunt up from the options and from the trace that is the first operand. Ctrl-C then ends
+ * only its replays, so that the hunter can report what it has. Gives the exit status. */
+int cltape_run_hunt(cltape_hunter hunter, char **operands);
+
+/* Opens the targets of --good and --bad for the hunter. */
+int cltape_with_pair(struct cltape_hunt *hunt, cltape_pair_hunter hunter);

@@ -1,0 +1,128 @@
+#include "analysis/faults/minimize.h"
+#include "analysis/traces/new_trace.h"
+#include "cli/divergence.h"
+#include "cli/hunting.h"
+
+#include <inttypes.h>
+
+static char *output;
+
+static const GOptionEntry options[] = {
+    CLTAPE_PAIR_OPTIONS,
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write the small trace to FILE", "FILE"},
+    CLTAPE_REPEAT_OPTION("Try each step up to N times, for a failure that does not always show"),
+    CLTAPE_COMPARISON_OPTIONS,
+    CLTAPE_HUNT_OPTIONS,
+    {0},
+};
+
+/* What a replay needs in order to show the failure. Free it. */
+static char *replay_options(const struct cltape_divergence *found,
+                            const struct cltape_reduction *reduction)
+{
+    g_autofree char *given = cltape_settings_words();
+    GString *words = g_string_new(given);
+    if (found->is_exact && !cltape_typed.is_exact)
+        g_string_append(words, " --exact");
+    if (found->verdict == CLTAPE_VERDICT_HANG && !cltape_typed.timeout && reduction->patience > 0)
+        g_string_append_printf(words, " --timeout=%.0f", reduction->patience);
+    if (!cltape_wants_shipped_quirks && !cltape_quirk_files)
+        g_string_append(words, " --no-quirks");
+    return g_string_free(words, false);
+}
+
+static void print_reduction(const struct cltape_hunt *hunt, const struct cltape_divergence *found,
+                            const struct cltape_reduction *reduction)
+{
+    g_autofree char *size = cltape_size_text(reduction->size),
+                    *words = replay_options(found, reduction);
+    g_autofree char *file = cltape_shell_word(output),
+                    *bad = cltape_shell_word(cltape_role_texts[CLTAPE_BAD]);
+    cltape_print("wrote %s: %" PRIu64 " of %" PRIu64 " calls, %s; the culprit is now call %" PRIu64
+                 "\n",
+                 output, reduction->calls, hunt->outline->calls, size, reduction->culprit);
+    if (reduction->has_snapshot)
+        cltape_print("  a snapshot of its inputs stands for the calls before it\n");
+    if (reduction->blanked_inputs)
+        cltape_print("  zeroes stand for %u input%s on which the failure does not depend\n",
+                     COUNTED(reduction->blanked_inputs));
+    if (reduction->has_given_up || cltape_workers_interruption())
+        cltape_print("  not every call has been tried; minimizing the result may shorten it\n");
+    cltape_print("  it matches on the good target, and fails with: cltape replay %s --on %s%s\n",
+                 file, bad, words);
+}
+
+static json_t *reduction_json(const struct cltape_hunt *hunt,
+                              const struct cltape_reduction *reduction, bool is_finished)
+{
+    return json_pack(
+        "{so so so so so sb si sb si}", "file", cltape_json_text(reduction->calls ? output : NULL),
+        "calls", cltape_json_count(reduction->calls), "calls_before",
+        cltape_json_count(hunt->outline->calls), "file_size", cltape_json_count(reduction->size),
+        "culprit", reduction->calls ? cltape_json_count(reduction->culprit) : json_null(),
+        "snapshot", reduction->has_snapshot, "blanked_inputs", reduction->blanked_inputs,
+        "finished", is_finished && !reduction->has_given_up, "replays", hunt->replays);
+}
+
+static void explain_failure(const struct cltape_divergence *found,
+                            const struct cltape_reduction *reduction)
+{
+    if (found->symptom)
+        cltape_say(
+            "nothing was written, since not even the whole trace shows the difference again; %s",
+            reduction->obstacle);
+    else
+        cltape_say("nothing was written, since no difference between the targets was found");
+}
+
+static int minimize(struct cltape_hunt *hunt, struct cltape_pair pair)
+{
+    g_autofree struct cltape_divergence *found = cltape_diff(hunt, pair, NULL, hunt->repeat);
+    g_autoptr(cltape_divergence_report) report =
+        found ? cltape_divergence_report_create(hunt, found) : NULL;
+    if (!report)
+        return CLTAPE_HUNT_FAILED;
+    if (!cltape_typed.as_json) {
+        cltape_print("%s: %s\n", hunt->outline->path, cltape_verdict_name(found->verdict));
+        cltape_divergence_print(report);
+    }
+    struct cltape_reduction reduction = {0};
+    bool is_finished = !found->symptom || cltape_minimize(hunt, pair, found, output, &reduction);
+    if (cltape_typed.as_json && (is_finished || reduction.calls)) {
+        json_t *document = reduction_json(hunt, &reduction, is_finished);
+        json_object_update_new(document, cltape_divergence_json(report));
+        cltape_print_json(document);
+    } else if (reduction.calls) {
+        print_reduction(hunt, found, &reduction);
+    }
+    if (!is_finished)
+        return CLTAPE_HUNT_FAILED;
+    if (!reduction.calls)
+        explain_failure(found, &reduction);
+    return reduction.calls ? CLTAPE_EXIT_OK : CLTAPE_EXIT_DIFFERENT;
+}
+
+static int hunt_pair(struct cltape_hunt *hunt, char **operands)
+{
+    if (!output)
+        cltape_error_set(&hunt->error, "name the file to write, as in -o small.cltape");
+    return output && cltape_new_trace_check(operands[0], output, &hunt->error)
+               ? cltape_with_pair(hunt, minimize)
+               : CLTAPE_HUNT_FAILED;
+}
+
+static int run(char **operands)
+{
+    return cltape_run_hunt(hunt_pair, operands);
+}
+
+const struct cltape_command cltape_minimize_command = {
+    .name = "minimize",
+    .operands = "TRACE --good TARGET --bad TARGET -o FILE",
+    .summary = "Make the smallest trace that still shows a difference between two targets.",
+    .examples = "  cltape minimize bug.cltape --good pocl.icd --bad gpu -o small.cltape\n",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = options,
+    .run = run,
+};

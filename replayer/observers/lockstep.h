@@ -1,0 +1,41 @@
+/* Two replays side by side. After each command, the leader offers the hash of all that the command
+ * could reach, and the follower asks for the bytes if its own are not the same.
+ *
+ * The follower then takes over the leader's bytes. So each command starts from the same inputs on
+ * both sides, and rounding cannot pile up until it looks like a fault. */
+#pragma once
+
+#include "replayer/observers/observation.h"
+
+struct cltape_lockstep_plan {
+    uint64_t stop_before; /* a call, or 0 */
+    uint64_t focus;       /* the only call that is judged, and whose inputs are compared; or 0 */
+    bool is_exact;        /* rounding is a fault too */
+};
+
+/* Of each kind the first is kept. Expected values are the leader's. */
+enum cltape_lockstep_finding {
+    CLTAPE_FOUND_FAULT, /* which ends both replays */
+    CLTAPE_FOUND_DOUBT, /* beyond the tolerance, but it may be rounding */
+    CLTAPE_FOUND_DRIFT, /* within the tolerance */
+    CLTAPE_FOUND_INPUT, /* of the focus, before it ran */
+    CLTAPE_FOUND_KIND_COUNT
+};
+
+struct cltape_lockstep_totals {
+    uint64_t compared, drifted, unreadable; /* results */
+    uint64_t has_compared_inputs;
+};
+
+struct cltape_lockstep {
+    struct cltape_deviation findings[CLTAPE_FOUND_KIND_COUNT]; /* with MATCH for none */
+    struct cltape_lockstep_totals totals;
+    bool has_reached_focus;
+    char shortfall[CLTAPE_SENTENCE_SIZE]; /* why they did not get to the end, or "" */
+};
+
+/* NULL is bad input. Free it with g_free. */
+struct cltape_lockstep *cltape_lockstep_run(struct cltape_booking leader,
+                                            struct cltape_booking follower,
+                                            struct cltape_lockstep_plan plan,
+                                            struct cltape_error *error);

@@ -1,0 +1,190 @@
+#include "replayer/observers/partner.h"
+
+#include "replayer/observers/offers.h"
+#include "replayer/observers/pacer.h"
+#include "replayer/operations/kernels.h"
+#include "replayer/operations/parameters.h"
+#include "replayer/operations/reached.h"
+
+struct due {
+    struct cltape_holder holder;
+    struct cltape_site site;
+    const char *kernel; /* interned, or NULL */
+};
+
+static struct cltape_partner *partner_of(const struct cltape_engine *engine)
+{
+    return CLTAPE_CONTAINER_OF(engine->observer, struct cltape_partner, observer);
+}
+
+static void report(struct cltape_engine *engine)
+{
+    const struct cltape_partner *partner = partner_of(engine);
+    cltape_deposit(engine, CLTAPE_DEPOSIT_TOTALS, 0, &partner->totals, sizeof partner->totals);
+}
+
+static void stop(struct cltape_engine *engine)
+{
+    report(engine);
+    if (cltape_engine_is_going(engine))
+        engine->findings->verdict = CLTAPE_VERDICT_MATCH;
+}
+
+static void keep(struct cltape_engine *engine, enum cltape_lockstep_finding kind,
+                 const struct cltape_deviation *deviation)
+{
+    struct cltape_partner *partner = partner_of(engine);
+    if (!partner->has_found[kind])
+        cltape_deposit(engine, CLTAPE_DEPOSIT_FINDING, kind, deviation, sizeof *deviation);
+    partner->has_found[kind] = true;
+}
+
+static void judge(struct cltape_engine *engine, struct cltape_answer *answer,
+                  struct cltape_site site, const char *kernel)
+{
+    struct cltape_partner *partner = partner_of(engine);
+    struct cltape_deviation *deviation = &answer->deviation;
+    partner->totals.compared += answer->likeness != CLTAPE_UNREADABLE;
+    partner->totals.unreadable += answer->likeness == CLTAPE_UNREADABLE;
+    if (answer->likeness != CLTAPE_UNREADABLE && site.call == partner->plan.focus)
+        cltape_deposit(engine, CLTAPE_DEPOSIT_FOCUS, 0, NULL, 0);
+    if (answer->likeness <= CLTAPE_UNREADABLE)
+        return;
+    if (kernel)
+        g_strlcpy(deviation->difference.kernel, kernel, sizeof deviation->difference.kernel);
+    bool is_judged = !partner->plan.focus || partner->plan.focus == site.call;
+    if (answer->likeness == CLTAPE_ROUNDED && !(partner->plan.is_exact && is_judged)) {
+        partner->totals.drifted++;
+        keep(engine, CLTAPE_FOUND_DRIFT, deviation);
+    } else if (is_judged && *deviation->doubt && !partner->plan.is_exact) {
+        keep(engine, CLTAPE_FOUND_DOUBT, deviation);
+    } else if (is_judged) {
+        keep(engine, CLTAPE_FOUND_FAULT, deviation);
+        stop(engine);
+    }
+}
+
+static struct cltape_offer offer_at(struct cltape_engine *engine, struct cltape_site site)
+{
+    const struct cltape_partner *partner = partner_of(engine);
+    return (struct cltape_offer){engine, partner->line, partner->leads, site, true};
+}
+
+static bool is_readable(struct cltape_holder holder)
+{
+    return (holder.mem ? holder.mem->handle != NULL : holder.allocation->is_live) &&
+           !cltape_holder_place(holder).storage->writable_mappings;
+}
+
+static void compare_inputs(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    g_autoptr(GArray) reach = cltape_reached_by(engine, invocation->call);
+    struct cltape_offer offer = offer_at(engine, cltape_site_of(invocation->call));
+    bool is_whole = cltape_pacer_await(engine);
+    offer.takes_over = false;
+    for (guint i = 0; is_whole && i < reach->len && cltape_engine_is_going(engine); i++) {
+        struct cltape_holder holder = g_array_index(reach, struct cltape_reached, i).holder;
+        struct cltape_answer answer = {.likeness = CLTAPE_UNREADABLE};
+        if (is_readable(holder))
+            cltape_offer_holder(&offer, holder, &answer);
+        is_whole = answer.likeness != CLTAPE_UNREADABLE;
+        if (answer.likeness > CLTAPE_UNREADABLE)
+            keep(engine, CLTAPE_FOUND_INPUT, &answer.deviation);
+    }
+    partner_of(engine)->totals.has_compared_inputs = is_whole;
+}
+
+static void before(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    const struct cltape_partner *partner = partner_of(engine);
+    if (invocation->call->number == partner->plan.stop_before)
+        stop(engine);
+    else if (invocation->call->number == partner->plan.focus)
+        compare_inputs(engine, invocation);
+}
+
+/* What several commands wrote before it could be read is put down to the last of them. */
+static void add_due(GArray *list, struct due due, bool is_written)
+{
+    for (guint i = 0; i < list->len; i++) {
+        struct cltape_holder known = g_array_index(list, struct due, i).holder;
+        if (known.mem != due.holder.mem || known.allocation != due.holder.allocation)
+            continue;
+        if (is_written)
+            g_array_append_val(g_array_remove_index(list, i), due);
+        return;
+    }
+    cltape_object_hold(due.holder.mem);
+    g_array_append_val(list, due);
+}
+
+/* A kernel may spoil what it should only read. */
+static void note_results(struct cltape_engine *engine, const struct cltape_call *call)
+{
+    g_autoptr(GArray) reach = cltape_reached_by(engine, call);
+    const struct cltape_object *kernel = CLTAPE_OBJECT(engine, call, kernel, KERNEL);
+    for (guint i = 0; i < reach->len; i++) {
+        struct cltape_reached reached = g_array_index(reach, struct cltape_reached, i);
+        const char *name = kernel ? cltape_kernel_name(kernel) : "";
+        bool runs_kernels = call->function->operation == CLTAPE_OP_RUN_COMMAND_BUFFER;
+        if (reached.is_written || kernel || runs_kernels)
+            add_due(partner_of(engine)->due,
+                    (struct due){reached.holder, cltape_site_of(call), runs_kernels ? NULL : name},
+                    reached.is_written);
+    }
+}
+
+static bool settle(struct cltape_engine *engine, const struct due *due)
+{
+    struct cltape_offer offer = offer_at(engine, due->site);
+    struct cltape_answer answer;
+    if (!is_readable(due->holder))
+        return due->holder.mem ? !due->holder.mem->handle : !due->holder.allocation->is_live;
+    cltape_offer_holder(&offer, due->holder, &answer);
+    judge(engine, &answer, due->site, due->kernel);
+    return true;
+}
+
+static void after(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    struct cltape_partner *partner = partner_of(engine);
+    enum cltape_operation operation = invocation->call->function->operation;
+    if (!invocation->queue && operation != CLTAPE_OP_SET_USER_EVENT)
+        return;
+    if (!partner->due)
+        partner->due = g_array_new(false, false, sizeof(struct due));
+    note_results(engine, invocation->call);
+    if (!partner->due->len || !cltape_pacer_await(engine))
+        return;
+    for (guint i = 0; i < partner->due->len && cltape_engine_is_going(engine);) {
+        struct due due = g_array_index(partner->due, struct due, i);
+        if (!settle(engine, &due)) {
+            i++;
+            continue;
+        }
+        g_array_remove_index(partner->due, i);
+        cltape_object_unhold(due.holder.mem);
+    }
+}
+
+static bool output(const struct cltape_spans *start, struct cltape_site site)
+{
+    struct cltape_offer offer = offer_at(start->engine, site);
+    struct cltape_answer answer;
+    if (!cltape_content_size(start->record))
+        return true;
+    cltape_offer_output(&offer, start, &answer);
+    judge(start->engine, &answer, site, NULL);
+    return cltape_engine_is_going(start->engine);
+}
+
+struct cltape_partner cltape_partner(struct cltape_lockstep_plan plan, int line, bool leads)
+{
+    return (struct cltape_partner){
+        .observer =
+            {.fills = true, .before = before, .after = after, .output = output, .end = report},
+        .plan = plan,
+        .line = line,
+        .leads = leads,
+    };
+}

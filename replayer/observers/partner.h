@@ -1,0 +1,16 @@
+/* One side of a lock-step, in its worker: which results it compares, and when. */
+#pragma once
+
+#include "replayer/observers/lockstep.h"
+
+struct cltape_partner {
+    struct cltape_observer observer;
+    struct cltape_lockstep_plan plan;
+    int line;
+    bool leads;
+    GArray *due; /* results that cannot be read yet */
+    struct cltape_lockstep_totals totals;
+    bool has_found[CLTAPE_FOUND_KIND_COUNT];
+};
+
+struct cltape_partner cltape_partner(struct cltape_lockstep_plan plan, int line, bool leads);

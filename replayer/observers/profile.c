@@ -1,0 +1,145 @@
+#include "replayer/observers/profile.h"
+
+#include "replayer/adapt/adapter.h"
+#include "replayer/observers/pacer.h"
+#include "replayer/operations/events.h"
+#include "replayer/operations/kernels.h"
+
+enum {
+    USUAL_BACKLOG = 1024
+};
+
+struct launch {
+    const char *kernel; /* interned */
+    cl_event event;
+};
+
+struct profiler {
+    struct cltape_observer observer;
+    GQueue launches;    /* not yet known to be complete */
+    GHashTable *totals; /* a kernel's name to its cltape_kernel_time */
+};
+
+static struct profiler *profiler_of(const struct cltape_engine *engine)
+{
+    return CLTAPE_CONTAINER_OF(engine->observer, struct profiler, observer);
+}
+
+static void enable_profiling(struct cltape_request *request)
+{
+    const struct cltape_function *function = request->function;
+    request->makes_stand_in = true;
+    if (function->parameters[CLTAPE_POSITION(function, properties)].kind !=
+        CLTAPE_KIND_PROPERTIES) {
+        CLTAPE_WORD(request, properties) |= CL_QUEUE_PROFILING_ENABLE;
+        return;
+    }
+    const uint64_t *given = CLTAPE_POINTER(request, properties);
+    size_t count = 0;
+    while (given && given[count])
+        count += 2;
+    uint64_t *list = cltape_room(request->arena, count + 3, sizeof *list), *flags = list + count;
+    for (size_t i = 0; i < count; i += 2) {
+        memcpy(list + i, given + i, 2 * sizeof *list);
+        flags = list[i] == CL_QUEUE_PROPERTIES ? list + i : flags;
+    }
+    flags[0] = CL_QUEUE_PROPERTIES;
+    flags[1] |= CL_QUEUE_PROFILING_ENABLE;
+    CLTAPE_WORD(request, properties) = (uintptr_t)list;
+}
+
+static bool ask_time(const struct cltape_engine *engine, cl_event event, cl_profiling_info name,
+                     cl_ulong *ns)
+{
+    return engine->cl->clGetEventProfilingInfo(event, name, sizeof *ns, ns, NULL) == CL_SUCCESS;
+}
+
+static void count(struct cltape_engine *engine, const struct launch *launch)
+{
+    GHashTable *totals = profiler_of(engine)->totals;
+    cl_ulong start, end;
+    if (!ask_time(engine, launch->event, CL_PROFILING_COMMAND_START, &start) ||
+        !ask_time(engine, launch->event, CL_PROFILING_COMMAND_END, &end) || end < start)
+        return;
+    struct cltape_kernel_time *total = g_hash_table_lookup(totals, launch->kernel);
+    if (!total) {
+        g_hash_table_insert(totals, (void *)launch->kernel,
+                            total = g_new0(struct cltape_kernel_time, 1));
+        g_strlcpy(total->kernel, launch->kernel, sizeof total->kernel);
+    }
+    total->launches++;
+    total->ns += end - start;
+}
+
+static void count_complete(struct cltape_engine *engine, guint backlog)
+{
+    GQueue *launches = &profiler_of(engine)->launches;
+    while (launches->length > backlog) {
+        struct launch *launch = g_queue_peek_head(launches);
+        if (backlog && cltape_event_status(engine, launch->event) > CL_COMPLETE)
+            return;
+        count(engine, launch);
+        engine->cl->clReleaseEvent(launch->event);
+        g_free(g_queue_pop_head(launches));
+    }
+}
+
+static void time_launch(struct cltape_request *request)
+{
+    struct cltape_engine *engine = request->engine;
+    struct launch launch = {request->kernel ? cltape_kernel_name(request->kernel)
+                                            : g_intern_static_string("(command buffers)"),
+                            NULL};
+    cl_event *wanted = CLTAPE_POINTER(request, event);
+    CLTAPE_WORD(request, event) = (uintptr_t)&launch.event;
+    cltape_adapter_call(request);
+    if (request->status != CL_SUCCESS || !launch.event)
+        return;
+    if (wanted)
+        engine->cl->clRetainEvent(*wanted = launch.event);
+    g_queue_push_tail(&profiler_of(engine)->launches, g_memdup2(&launch, sizeof launch));
+    count_complete(engine, USUAL_BACKLOG);
+}
+
+static void call(struct cltape_request *request)
+{
+    enum cltape_operation operation = request->function->operation;
+    bool launches = operation == CLTAPE_OP_LAUNCH || operation == CLTAPE_OP_RUN_COMMAND_BUFFER;
+    if (operation == CLTAPE_OP_CREATE_QUEUE)
+        enable_profiling(request);
+    (launches && cltape_function_enqueues(request->function) ? time_launch
+                                                             : cltape_adapter_call)(request);
+}
+
+static void end(struct cltape_engine *engine)
+{
+    cltape_pacer_await(engine);
+    count_complete(engine, 0);
+    GHashTableIter totals;
+    g_hash_table_iter_init(&totals, profiler_of(engine)->totals);
+    uint64_t key = 0;
+    for (void *total; g_hash_table_iter_next(&totals, NULL, &total);)
+        cltape_deposit(engine, CLTAPE_DEPOSIT_TOTALS, key++, total,
+                       sizeof(struct cltape_kernel_time));
+}
+
+GArray *cltape_profile_take(struct cltape_booking booking, char **obstacle,
+                            struct cltape_error *error)
+{
+    g_autoptr(GHashTable) totals = g_hash_table_new(NULL, NULL);
+    struct profiler profiler = {.observer = {.call = call, .end = end}, .totals = totals};
+    g_autoptr(cltape_observation) observation = cltape_observe(booking, &profiler.observer, error);
+    if (!observation)
+        return NULL;
+    GArray *profile = g_array_new(false, false, sizeof(struct cltape_kernel_time));
+    *obstacle = observation->findings.verdict == CLTAPE_VERDICT_MATCH
+                    ? NULL
+                    : cltape_observation_explain(observation);
+    for (struct cltape_kernel_time time;
+         !*obstacle && cltape_deposits_take(observation->deposits, CLTAPE_DEPOSIT_TOTALS,
+                                            profile->len, &time, sizeof time);) {
+        time.kernel[sizeof time.kernel - 1] = '\0';
+        g_array_append_val(profile, time);
+    }
+    return profile;
+}

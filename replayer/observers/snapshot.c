@@ -1,0 +1,43 @@
+#include "replayer/observers/snapshot.h"
+
+#include "replayer/checks/spans.h"
+#include "replayer/observers/deposits.h"
+#include "replayer/observers/pacer.h"
+#include "replayer/operations/queues.h"
+#include "replayer/operations/reached.h"
+
+static void deposit_contents(struct cltape_engine *engine, struct cltape_holder holder)
+{
+    struct cltape_whole whole;
+    g_autofree uint8_t *bytes = cltape_holder_alloc(holder);
+    if (!bytes || !cltape_holder_get(engine, holder, bytes)) {
+        cltape_engine_refuse(engine, "%s cannot be read",
+                             cltape_object_label(cltape_holder_id(holder)).text);
+        return;
+    }
+    g_autoptr(GBytes) contents =
+        cltape_spans_gather(cltape_spans_of_holder(engine, holder, bytes, &whole));
+    if (contents)
+        cltape_deposit(engine, CLTAPE_DEPOSIT_CONTENTS, cltape_holder_id(holder),
+                       g_bytes_get_data(contents, NULL), g_bytes_get_size(contents));
+}
+
+static void before(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    if (invocation->call->number != engine->observer->stop_before)
+        return;
+    if (!cltape_pacer_await(engine) && !cltape_queues_settle(engine, 1)) {
+        cltape_engine_refuse(
+            engine,
+            "earlier commands still wait for a user event, so its inputs are not there yet");
+        return;
+    }
+    g_autoptr(GArray) reach = cltape_reached_by(engine, invocation->call);
+    for (guint i = 0; i < reach->len && cltape_engine_is_going(engine); i++)
+        deposit_contents(engine, g_array_index(reach, struct cltape_reached, i).holder);
+}
+
+struct cltape_observer cltape_snapshot(uint64_t call)
+{
+    return (struct cltape_observer){.fills = true, .stop_before = call, .before = before};
+}

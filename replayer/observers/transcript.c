@@ -1,0 +1,62 @@
+#include "replayer/observers/transcript.h"
+
+#include "replayer/checks/contents.h"
+#include "replayer/observers/deposits.h"
+
+static GBytes *deposit_output(const struct cltape_spans *start)
+{
+    struct cltape_engine *engine = start->engine;
+    GBytes *bytes = cltape_spans_gather(*start);
+    if (bytes)
+        cltape_deposit(engine, CLTAPE_DEPOSIT_OUTPUT, engine->position,
+                       g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    return bytes;
+}
+
+/* Fresh bytes of a mapping go back as they are deposited, as they will in a replay of the result.
+ */
+static bool transcribe(const struct cltape_spans *start, G_GNUC_UNUSED struct cltape_site site)
+{
+    g_autoptr(GBytes) bytes = deposit_output(start);
+    struct cltape_spans walk = *start;
+    walk.reference = bytes ? g_bytes_get_data(bytes, NULL) : NULL;
+    if (bytes && !walk.window.is_read_only &&
+        CLTAPE_FIELD(walk.record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_MAPPED)
+        cltape_contents_fill_holes(walk);
+    return false;
+}
+
+static void note_types(const struct cltape_piece *piece, uint8_t *types)
+{
+    if (!piece->writer) {
+        memset(types, CLTAPE_PADDING, piece->size);
+        return;
+    }
+    for (struct cltape_field field = {0}; cltape_piece_next_field(piece, &field);)
+        types[field.index] = (uint8_t)field.element;
+}
+
+static bool transcribe_with_types(const struct cltape_spans *start,
+                                  G_GNUC_UNUSED struct cltape_site site)
+{
+    g_autoptr(GBytes) bytes = deposit_output(start);
+    if (!bytes)
+        return false;
+    g_autofree uint8_t *types = g_malloc0(g_bytes_get_size(bytes) + 1);
+    struct cltape_spans walk = *start;
+    for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);)
+        note_types(&piece, types + walk.data_offset);
+    cltape_deposit(walk.engine, CLTAPE_DEPOSIT_TYPES, walk.engine->position, types,
+                   g_bytes_get_size(bytes));
+    return true;
+}
+
+struct cltape_observer cltape_transcript(void)
+{
+    return (struct cltape_observer){.fills = true, .output = transcribe};
+}
+
+struct cltape_observer cltape_typed_transcript(uint8_t fill)
+{
+    return (struct cltape_observer){.fills = true, .fill = fill, .output = transcribe_with_types};
+}
