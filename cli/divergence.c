@@ -116,8 +116,11 @@ static void print_elements(const struct cltape_spread *spread, const struct clta
 
 static void print_first(const struct cltape_divergence *found, const struct cltape_closeup *closeup)
 {
-    g_autofree char *title = call_title(&found->first);
-    cltape_print("  %s: %s\n", title, found->first.message);
+    const struct cltape_difference *first = &found->first;
+    bool only_shows = first->is_data && *first->kernel && !closeup->arguments->len;
+    g_autofree char *title =
+        only_shows ? cltape_call_title(first->call, first->function, NULL) : call_title(first);
+    cltape_print("  %s: %s\n", title, first->message);
     if (closeup->call_arguments)
         cltape_print("    %s\n", closeup->call_arguments);
     for (guint i = 0; i < closeup->arguments->len; i++) {
@@ -129,6 +132,8 @@ static void print_first(const struct cltape_divergence *found, const struct clta
     }
     if (found->first.spread.wrong)
         print_elements(&found->first.spread, &closeup->memory);
+    if (only_shows)
+        cltape_print("  last kernel that could write there: %s\n", first->kernel);
     if (found->inputs == CLTAPE_INPUTS_SAME)
         cltape_print("  its inputs were the same on both targets\n");
     if (found->inputs == CLTAPE_INPUTS_DIFFERENT)

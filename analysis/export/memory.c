@@ -107,9 +107,7 @@ static const char *locate(struct cltape_listing *listing, uint64_t address, uint
 static const struct cltape_memory *memory_of(const struct cltape_listing *listing,
                                              const struct cltape_call *call)
 {
-    const struct cltape_entity *mem =
-        CLTAPE_FIND(&listing->walk->state, MEM, cltape_transferred_object(call));
-    return mem ? &mem->memory : NULL;
+    return g_hash_table_lookup(listing->memories, cltape_pointer(cltape_transferred_object(call)));
 }
 
 /* Another thread may have been given the address again before the call returned. */

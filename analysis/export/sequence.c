@@ -21,6 +21,11 @@ static void learn(struct sequence *sequence, const struct cltape_record *record)
     struct cltape_listing *listing = sequence->listing;
     cltape_names_learn(&listing->names, &listing->walk->state, record);
     cltape_builds_learn(listing, record);
+    if (record->type == CLTAPE_RECORD_MEMORY) {
+        struct cltape_memory *memory = g_new(struct cltape_memory, 1);
+        cltape_numbers_unpack(&record->fields, memory, CLTAPE_MEMORY_FIELD_COUNT);
+        g_hash_table_insert(listing->memories, cltape_pointer(memory->id), memory);
+    }
     if (record->type == CLTAPE_RECORD_LEAVE &&
         record->call->function->operation == CLTAPE_OP_CREATE_MEM)
         g_hash_table_insert(listing->newborn, cltape_pointer(record->call->ticket),

@@ -5,7 +5,8 @@
 
 enum {
     LONGEST_STEM = 40,
-    LINE_WIDTH = 100
+    LINE_WIDTH = 100,
+    SHORT_LIST = 40
 };
 
 #define INDENT "    "
@@ -49,13 +50,16 @@ char *cltape_c_stem(const char *text)
     return g_string_free(stem, false);
 }
 
-/* The length up to and with the next comma that is in no string or comment, or of all. */
+/* The length up to and with the next comma that is in no string, comment or short list; or of all.
+ */
 static size_t measure_piece(const char *text)
 {
     const char *at = text;
     for (bool is_quoted = false; *at && (is_quoted || *at != ','); at++) {
         if (!is_quoted && g_str_has_prefix(at, "/*"))
             return strlen(text);
+        size_t plain = is_quoted || *at != '{' ? 0 : strcspn(at, "}\"");
+        at += plain < SHORT_LIST && at[plain] == '}' ? plain : 0;
         is_quoted ^= *at == '"';
         at += *at == '\\' && at[1];
     }

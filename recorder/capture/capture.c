@@ -69,7 +69,7 @@ static const struct hooks {
                         .returned = cltape_transfers_check_pointers},
     [CLTAPE_OP_MAP] = {.enqueue = cltape_mappings_map, .returned = cltape_mappings_after_map},
     [CLTAPE_OP_UNMAP] = {.enqueue = cltape_mappings_unmap, .returned = cltape_mappings_after_unmap},
-    [CLTAPE_OP_LAUNCH] = {.enqueue = cltape_kernels_launch,
+    [CLTAPE_OP_LAUNCH] = {.enqueue = cltape_kernels_enqueue,
                           .returned = cltape_kernels_after_launch},
     [CLTAPE_OP_NATIVE_KERNEL] = {.before = note_native_kernel},
     [CLTAPE_OP_RUN_COMMAND_BUFFER] = {.enqueue = cltape_allocations_use_all},

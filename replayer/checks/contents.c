@@ -189,6 +189,19 @@ void cltape_contents_check(struct cltape_engine *engine, const struct cltape_rec
               cltape_transfers_site(engine, CLTAPE_FIELD(record, CONTENT_TICKET)->number));
 }
 
+/* Where kernels have changed a word's bytes once more, chance brings some back to what they were.
+ */
+static bool misses_in_word(const uint8_t *before, const uint8_t *after, const uint8_t *actual,
+                           size_t size)
+{
+    bool is_missing = false, has_moved_on = false;
+    for (size_t i = 0; i < size; i++) {
+        is_missing |= after[i] != before[i] && actual[i] == before[i];
+        has_moved_on |= after[i] != before[i] && actual[i] != before[i] && actual[i] != after[i];
+    }
+    return is_missing && !has_moved_on;
+}
+
 /* Whether a byte that had changed when recorded is still as it was before. */
 static bool misses_change(struct cltape_engine *engine, struct cltape_spans walk)
 {
@@ -200,8 +213,9 @@ static bool misses_change(struct cltape_engine *engine, struct cltape_spans walk
             return false;
         relocate(engine, &piece, before);
         relocate(engine, &piece, after);
-        for (size_t i = 0; i < piece.size; i++)
-            if (after[i] != before[i] && piece.actual[i] == before[i])
+        for (size_t at = 0; at < piece.size; at += sizeof(uint64_t))
+            if (misses_in_word(before + at, after + at, piece.actual + at,
+                               MIN(sizeof(uint64_t), piece.size - at)))
                 return true;
     }
     return false;

@@ -59,6 +59,12 @@ void check_answer(const void *expected, size_t size, int line);
 /* Room for answers, and for pointers that the driver should not follow. */
 extern unsigned char scratch[64 << 20];
 
+/* NOLINTBEGIN: these are Khronos's names */
+struct _cl_command_buffer_khr;
+struct _cl_mutable_command_khr;
+struct _cl_semaphore_khr;
+/* NOLINTEND */
+
 /* Sets a pointer to an extension's function. */
 void look_up(void *pointer, const char *name);
 

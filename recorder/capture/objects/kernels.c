@@ -203,7 +203,7 @@ void cltape_kernels_after_set_exec_info(struct cltape_capture *capture)
     }
 }
 
-void cltape_kernels_launch(struct cltape_capture *capture)
+void cltape_kernels_enqueue(struct cltape_capture *capture)
 {
     const struct cltape_object *object =
         cltape_object_of(CLTAPE_KERNEL, CLTAPE_RAW(capture, kernel));

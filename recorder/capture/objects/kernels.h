@@ -20,7 +20,7 @@ struct cltape_value cltape_kernels_classify_arg(struct cltape_capture *capture,
 void cltape_kernels_after_create(struct cltape_capture *capture);
 void cltape_kernels_after_set_arg(struct cltape_capture *capture);
 void cltape_kernels_after_set_exec_info(struct cltape_capture *capture);
-void cltape_kernels_launch(struct cltape_capture *capture);
+void cltape_kernels_enqueue(struct cltape_capture *capture);
 void cltape_kernels_after_launch(struct cltape_capture *capture);
 
 /* What a word that is given for a parameter stands for. */

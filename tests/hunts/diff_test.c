@@ -1,0 +1,112 @@
+#include "tests/harness/hunts.h"
+
+SUITE(diff);
+
+Test(diff, names_a_launch_whose_result_is_never_read)
+{
+    record("pipeline unread");
+    assert_verdict(replay_on_faulty("FAULTY_CORRUPT=blend:1:0:8:0"), "match");
+    assert_text(listed(assert_verdict(hunt("diff", "", ""), "match"), "first"), "null");
+
+    json_t *first = value_at(
+        assert_verdict(hunt("diff", "FAULTY_CORRUPT=blend:1:0:8:0", ""), "mismatch"), "first");
+    assert_number(number_at(first, "call"), launch_id("blend", 1));
+    assert_text(text_at(first, "kernel"), "blend");
+    assert_text(text_at(first, "object"), "mem#2");
+    assert_text(text_at(first, "arguments.1.value"), "mem#1 (buffer, 256 bytes)");
+    assert_text(text_at(first, "arguments.2.parameter"), "float gain");
+    assert_number(length_at(first, "samples"), 1);
+    assert_number(number_at(first, "samples.0.offset"), 8);
+    assert_number(number_at(first, "samples.0.expected"), (1002 + 1 + 2 + 3 + 4) / 2 + 1);
+    assert_number(number_at(first, "samples.0.actual"), number_at(first, "samples.0.expected") ^ 1);
+    cr_assert(flag_at(first, "inputs_same"));
+}
+
+Test(diff, takes_as_few_replays_for_thousands_of_launches)
+{
+    record("pipeline lengthy");
+    json_t *report = assert_verdict(hunt("diff", "FAULTY_CORRUPT=stir:1234", ""), "mismatch");
+    assert_number(number_at(report, "first.call"), launch_id("stir", 1234));
+    cr_assert_leq(number_at(report, "replays"), 6);
+}
+
+Test(diff, drift_does_not_bury_the_culprit)
+{
+    record("pipeline brief");
+    const char *drifts = OTHER_RELEASE ",FAULTY_CORRUPT=scale:1:0:0:0";
+    json_t *report =
+        assert_verdict(hunt("diff", text("%s,FAULTY_SKIP=blend", drifts), ""), "mismatch");
+    assert_text(text_at(report, "first.kernel"), "blend");
+    assert_text(text_at(report, "first_drift.kernel"), "scale");
+
+    assert_number(number_at(assert_verdict(hunt("diff", drifts, ""), "match"), "results_drifted"),
+                  1);
+    assert_text(
+        text_at(assert_verdict(hunt("diff", drifts, "--exact"), "mismatch"), "first.kernel"),
+        "scale");
+}
+
+Test(diff, on_one_driver_the_last_bit_counts)
+{
+    record("pipeline brief");
+    assert_text(
+        text_at(assert_verdict(hunt("diff", "FAULTY_CORRUPT=scale:1:0:0:0", ""), "mismatch"),
+                "first.kernel"),
+        "scale");
+}
+
+Test(diff, blames_a_dropped_write_and_not_the_kernel_after_it)
+{
+    record("everyday two_kernels");
+    json_t *report =
+        assert_verdict(hunt("diff", "FAULTY_DROP=clEnqueueWriteBuffer:1", ""), "mismatch");
+    assert_number(number_at(report, "first.call"), call_id("clEnqueueWriteBuffer", 1));
+}
+
+Test(diff, needs_no_right_outputs_in_the_trace)
+{
+    record(ON_FAULTY "FAULTY_CORRUPT=blend pipeline brief");
+    assert_verdict(hunt("diff", "", ""), "match");
+    assert_text(text_at(assert_verdict(hunt("diff", "FAULTY_CORRUPT=blend", ""), "mismatch"),
+                        "first.kernel"),
+                "blend");
+}
+
+Test(diff, finds_error_codes_crashes_and_hangs)
+{
+    record("pipeline brief");
+    json_t *report =
+        assert_verdict(hunt("diff", "FAULTY_FAIL=clEnqueueNDRangeKernel:-5:3", ""), "mismatch");
+    assert_number(number_at(report, "first.call"), launch_id("stir", 2));
+    assert_text(text_at(report, "first.actual"), "CL_OUT_OF_RESOURCES");
+    report = assert_verdict(hunt("diff", "FAULTY_CRASH=clEnqueueNDRangeKernel:3", ""), "crash");
+    assert_number(number_at(report, "first.call"), launch_id("stir", 2));
+    report = assert_verdict(hunt("diff", "FAULTY_HANG=clCreateBuffer:1", "--timeout 2"), "hang");
+    assert_number(number_at(report, "first.call"), call_id("clCreateBuffer", 1));
+}
+
+Test(diff, a_target_that_cannot_run_the_trace_is_no_difference)
+{
+    record("pipeline brief");
+    assert_contains(
+        text_at(assert_verdict(hunt("diff", "FAULTY_NO_COMPILER=1", ""), "unsupported"), "reason"),
+        "on the bad target");
+}
+
+Test(diff, a_fault_that_comes_and_goes_is_unstable)
+{
+    record("pipeline brief");
+    write_file("schedule", "0001000000");
+    json_t *report = assert_verdict(
+        hunt("diff", "FAULTY_CORRUPT=blend,FAULTY_SCHEDULE=schedule", "--repeat 3"), "unstable");
+    assert_text(text_at(report, "first.kernel"), "blend");
+}
+
+Test(diff, says_what_is_missing)
+{
+    record("everyday three_calls");
+    const struct run *refusal = run("cltape diff " TRACE " --good pocl.icd");
+    assert_status(refusal, 2);
+    assert_contains(refusal->err, "--bad");
+    assert_status(run("cltape diff " TRACE " --good pocl.icd --bad ./no-such.icd"), 2);
+}

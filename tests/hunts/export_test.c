@@ -1,0 +1,119 @@
+#include "tests/harness/hunts.h"
+
+SUITE(export);
+
+static void check_export(const char *command, const char *fault)
+{
+    record("%s", command);
+    assert_lacks(export_and_compile(TRACE, "")->err, "warning");
+    assert_status(run("cd c && ./a.out"), 0);
+    assert_status(run_exported(fault), 1);
+}
+
+#define SCENARIO(sample, name)                                       \
+    Test(export, sample##_##name)                                    \
+    {                                                                \
+        check_export(#sample " " #name, "FAULTY_CORRUPT=increment"); \
+    }
+
+SCENARIO(async_reads, callback)
+SCENARIO(async_writes, filled_behind_gate)
+SCENARIO(invalid_calls, released_but_alive)
+SCENARIO(concurrency, finish_released_by_thread)
+SCENARIO(host_memory, rectangles_with_holes)
+SCENARIO(image_kinds, every_type_mapped)
+SCENARIO(program_kinds, binary_round_trip)
+SCENARIO(shared_memory, coarse_linked_list)
+
+Test(export, extension_functions)
+{
+    record("command_buffers launch_copy_fill");
+    export_and_compile(TRACE, "");
+    assert_status(run("cd c && ./a.out"), 0);
+    assert_status(run("cd c && sed -i 's/get_global_id(0)/0/' increment.cl && ./a.out"), 1);
+}
+
+Test(export, a_random_program)
+{
+    check_export("generator 3", "FAULTY_CORRUPT=seal");
+}
+
+Test(export, reads_like_a_program_and_builds_with_cmake)
+{
+    check_export("pipeline brief", "FAULTY_DROP=clEnqueueReadBuffer");
+    const char *program = read_file("c/main.c");
+    assert_contains(program, "data_buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, 256, ");
+    assert_contains(program,
+                    "clSetKernelArg(blend_kernel, 2, sizeof(cl_float), &(cl_float){0.5f})");
+    assert_contains(read_file("c/scale.cl"), "kernel void blend(");
+    run_ok("cmake -S c -B built -G Ninja && cmake --build built && ctest --test-dir built");
+    assert_status(run("built/reproducer"), 2);
+}
+
+Test(export, allows_rounding_only_where_replay_does)
+{
+    const char *last_bit = "FAULTY_CORRUPT=scale:1:0:0:0";
+    check_export("pipeline brief", last_bit);
+    assert_status(run_exported(text(OTHER_RELEASE " %s", last_bit)), 0);
+    assert_status(run_exported(OTHER_RELEASE " FAULTY_CORRUPT=scale:1:0:2:0"), 1);
+    assert_status(run_exported(OTHER_RELEASE " FAULTY_CORRUPT=stir:6:0:0:0"), 1);
+    export_and_compile(TRACE, "--exact");
+    assert_status(run_exported(text(OTHER_RELEASE " %s", last_bit)), 1);
+}
+
+Test(export, leaves_out_uninitialised_bytes_and_no_others)
+{
+    record_kernel(
+        "fresh", "kernel void compute(global uint *out) { out[2 * get_global_id(0)] = 7; }", "", 1);
+    sandbox_fill_fresh_memory(0xaa);
+    export_and_compile(TRACE, "");
+    assert_status(run_exported(""), 0);
+    assert_status(run_exported("FAULTY_CORRUPT=compute:1:0:800"), 1);
+}
+
+Test(export, keeps_text_as_text_and_takes_included_files_along)
+{
+    run_ok("mkdir headers");
+    write_file("headers/value.h", "#define VALUE 7\n");
+    const char *options = text("-I%s/headers -DA=\");abort();\" -DB=?\?! -DC=%%n*/ -DD=\\é",
+                               g_strchomp((char *)run_ok("pwd")->out));
+    record_kernel("zeroed",
+                  "#include \"value.h\"\nkernel void compute(global uint *out) { *out = VALUE; }",
+                  options, 1);
+    run_ok("rm -r headers && mv " TRACE " 'a?\?\n#error.cltape'");
+    export_and_compile("a*.cltape", "");
+    assert_contains(read_file("c/main.c"),
+                    "-DA=\\\");abort();\\\" -DB=\\?\\?! -DC=%n*/ -DD=\\\\\\303\\251\"");
+    assert_status(run("mv c moved && cd moved && ./a.out"), 0);
+}
+
+Test(export, loses_no_file_and_leaves_none_after_a_refusal)
+{
+    record("looked_up native_kernel");
+    const struct run *refusal = run("cltape export " TRACE " --c c");
+    assert_status(refusal, 2);
+    assert_contains(refusal->err, "cannot become a C program");
+    cr_assert_not(file_exists("c"));
+    assert_contains(run("cltape export " TRACE " --c .")->err, "not empty");
+    assert_contains(run("cltape export " TRACE " --timeline " TRACE)->err, "would be lost");
+    assert_status(run("cltape export " TRACE), 2);
+}
+
+Test(export, a_timeline_has_threads_and_launches)
+{
+    record("concurrency workers_with_own_queues");
+    run_ok("cltape export " TRACE " --timeline t.json");
+    json_t *events = value_at(json_of(run_ok("cat t.json")), "traceEvents");
+    long long calls = 0, launches = 0, threads = 0;
+    for (size_t i = 0; i < json_array_size(events); i++) {
+        json_t *event = json_array_get(events, i);
+        bool is_slice = g_str_equal(text_at(event, "ph"), "X");
+        cr_assert(!is_slice || json_real_value(value_at(event, "dur")) >= 0);
+        calls += is_slice && g_str_has_prefix(text_at(event, "name"), "cl");
+        launches += g_str_equal(text_at(event, "name"), "increment");
+        threads += !is_slice && g_str_has_prefix(text_at(event, "args.name"), "thread ");
+    }
+    assert_number(calls, query_number("SELECT count(*) FROM calls"));
+    assert_number(launches, count_calls("clEnqueueNDRangeKernel"));
+    assert_number(threads, query_number("SELECT count(DISTINCT thread) FROM calls"));
+}
