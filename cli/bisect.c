@@ -128,6 +128,8 @@ static bool find_boundary(struct cltape_search *search, struct outcome *outcome)
 
 static int bisect(struct cltape_hunt *hunt, char **operands)
 {
+    hunt->roles[CLTAPE_GOOD] = "earlier";
+    hunt->roles[CLTAPE_BAD] = "later";
     g_autoptr(cltape_search) search = cltape_search_create(hunt, operands + 1);
     struct outcome outcome = {.search = search};
     outcome.is_finished = find_boundary(search, &outcome);

@@ -13,7 +13,7 @@ static bool has_difference(const struct cltape_divergence *found)
 struct cltape_divergence_report *
 cltape_divergence_report_create(struct cltape_hunt *hunt, const struct cltape_divergence *found)
 {
-    struct cltape_divergence_report report = {found, NULL};
+    struct cltape_divergence_report report = {found, hunt->roles, NULL};
     if (has_difference(found) &&
         !(report.closeup = cltape_closeup_take(hunt->outline->path, found->first.call,
                                                found->first.object, &hunt->error)))
@@ -102,20 +102,25 @@ static char *describe_place(const struct cltape_memory *memory, const struct clt
     return g_string_free(text, false);
 }
 
-static void print_elements(const struct cltape_spread *spread, const struct cltape_memory *memory)
+static void print_elements(const struct cltape_divergence_report *report)
 {
+    const struct cltape_spread *spread = &report->found->first.spread;
     cltape_spread_print(spread);
     for (uint64_t i = 0; i < MIN(spread->wrong, CLTAPE_MOST_SAMPLES); i++) {
         const struct cltape_sample *sample = &spread->first[i];
-        g_autofree char *place = describe_place(memory, sample);
-        cltape_print("    offset %" PRIu64 ", %s: good %s, bad %s\n", sample->offset, place,
+        g_autofree char *place = describe_place(&report->closeup->memory, sample);
+        cltape_print("    offset %" PRIu64 ", %s: %s %s, %s %s\n", sample->offset, place,
+                     report->roles[CLTAPE_GOOD],
                      cltape_element_label(sample->element, sample->expected).text,
+                     report->roles[CLTAPE_BAD],
                      cltape_element_label(sample->element, sample->actual).text);
     }
 }
 
-static void print_first(const struct cltape_divergence *found, const struct cltape_closeup *closeup)
+static void print_first(const struct cltape_divergence_report *report)
 {
+    const struct cltape_divergence *found = report->found;
+    const struct cltape_closeup *closeup = report->closeup;
     const struct cltape_difference *first = &found->first;
     bool only_shows = first->is_data && *first->kernel && !closeup->arguments->len;
     g_autofree char *title =
@@ -131,7 +136,7 @@ static void print_first(const struct cltape_divergence *found, const struct clta
                      argument->value ? argument->value : "(not set)");
     }
     if (found->first.spread.wrong)
-        print_elements(&found->first.spread, &closeup->memory);
+        print_elements(report);
     if (only_shows)
         cltape_print("  last kernel that could write there: %s\n", first->kernel);
     if (found->inputs == CLTAPE_INPUTS_SAME)
@@ -157,13 +162,13 @@ void cltape_divergence_print(const struct cltape_divergence_report *report)
     if (*found->reason)
         cltape_print("  %s\n", found->reason);
     if (report->closeup)
-        print_first(found, report->closeup);
+        print_first(report);
     if (found->totals.drifted && found->drift.call != found->first.call) {
         g_autofree char *title = call_title(&found->drift);
         cltape_print("  within tolerance: %" PRIu64 " result%s, first in %s; --exact stops there\n",
                      COUNTED(found->totals.drifted), title);
     }
-    print_side("good", &found->sides[CLTAPE_GOOD]);
-    print_side("bad", &found->sides[CLTAPE_BAD]);
+    for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++)
+        print_side(report->roles[role], &found->sides[role]);
     cltape_print_each("note", cltape_remarks_json(&found->notes));
 }

@@ -7,6 +7,7 @@
 
 typedef struct cltape_divergence_report {
     const struct cltape_divergence *found;
+    const char *const *roles;
     struct cltape_closeup *closeup; /* of the first difference, if there is one */
 } cltape_divergence_report;
 

@@ -10,7 +10,7 @@ char *cltape_role_texts[CLTAPE_ROLE_COUNT];
 
 int cltape_run_hunt(cltape_hunter hunter, char **operands)
 {
-    struct cltape_hunt hunt = {.show_progress = cltape_show_progress};
+    struct cltape_hunt hunt = {.roles = {"good", "bad"}, .show_progress = cltape_show_progress};
     g_autoptr(GPtrArray) rules = cltape_settings_parse(&hunt.options, &hunt.error)
                                      ? cltape_quirks_load(cltape_wants_shipped_quirks, &hunt.error)
                                      : NULL;

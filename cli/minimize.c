@@ -50,6 +50,9 @@ static void print_reduction(const struct cltape_hunt *hunt, const struct cltape_
         cltape_print("  not every call has been tried; minimizing the result may shorten it\n");
     cltape_print("  it matches on the good target, and fails with: cltape replay %s --on %s%s\n",
                  file, bad, words);
+    if (found->is_exact && !cltape_devices_are_identical(found->sides[CLTAPE_GOOD].device,
+                                                         found->sides[CLTAPE_BAD].device))
+        cltape_print("  'cltape export --c' needs --exact as well\n");
 }
 
 static json_t *reduction_json(const struct cltape_hunt *hunt,

@@ -94,10 +94,11 @@ static struct cltape_label label_of(const struct cltape_outline *outline,
     return label;
 }
 
-struct cltape_difference cltape_conduct_contrast(const struct cltape_outline *outline,
+struct cltape_difference cltape_conduct_contrast(const struct cltape_hunt *hunt,
                                                  const struct cltape_deviation *good,
                                                  const struct cltape_deviation *bad)
 {
+    const struct cltape_outline *outline = hunt->outline;
     const struct cltape_difference *odd =
         bad->verdict == CLTAPE_VERDICT_MATCH ? &good->difference : &bad->difference;
     struct cltape_difference contrast = *odd;
@@ -105,9 +106,10 @@ struct cltape_difference cltape_conduct_contrast(const struct cltape_outline *ou
     contrast.actual = label_of(outline, bad, odd);
     const char *usual =
         cltape_outline_fate(outline, odd->call).returns ? "it goes as recorded" : "it succeeds";
-    g_snprintf(contrast.message, sizeof contrast.message,
-               "on the bad target %s; on the good one %s",
+    g_snprintf(contrast.message, sizeof contrast.message, "on the %s target %s; on the %s one %s",
+               hunt->roles[CLTAPE_BAD],
                bad->verdict == CLTAPE_VERDICT_MATCH ? usual : bad->difference.message,
+               hunt->roles[CLTAPE_GOOD],
                good->verdict == CLTAPE_VERDICT_MATCH ? usual : good->difference.message);
     return contrast;
 }

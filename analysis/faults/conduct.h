@@ -2,7 +2,7 @@
  * UNSUPPORTED if the replay did not get through the call for another reason than its own death. */
 #pragma once
 
-#include "replayer/observers/observation.h"
+#include "analysis/faults/hunt.h"
 
 struct cltape_deviation cltape_conduct_at(const struct cltape_observation *run, uint64_t call);
 
@@ -17,6 +17,6 @@ uint64_t cltape_conduct_first_split(const struct cltape_observation *first,
                                     const struct cltape_observation *second);
 
 /* Puts the two sides of a split into one difference. */
-struct cltape_difference cltape_conduct_contrast(const struct cltape_outline *outline,
+struct cltape_difference cltape_conduct_contrast(const struct cltape_hunt *hunt,
                                                  const struct cltape_deviation *good,
                                                  const struct cltape_deviation *bad);

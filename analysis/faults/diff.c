@@ -6,8 +6,6 @@
 
 #include <inttypes.h>
 
-static const char *const role_names[CLTAPE_ROLE_COUNT] = {"good", "bad"};
-
 struct diff {
     struct cltape_hunt *hunt;
     struct cltape_pair pair;
@@ -80,7 +78,7 @@ static bool pin_death(struct diff *diff, enum cltape_role role)
     if (diff->sought || !has_died_in_flight(plain))
         return true;
     cltape_hunt_tell(diff->hunt, "looking for the command that ends the %s target's replay",
-                     role_names[role]);
+                     diff->hunt->roles[role]);
     g_autoptr(cltape_observation) paced = cltape_hunt_observe(diff->hunt, diff->pair.venues[role],
                                                               cltape_pacer(plain->first.function));
     if (!paced)
@@ -173,7 +171,7 @@ static bool report_conduct(struct diff *diff)
                             *bad = &found->sides[CLTAPE_BAD].conduct;
     *good = cltape_conduct_at(diff->runs[CLTAPE_GOOD], diff->split);
     *bad = cltape_conduct_at(diff->runs[CLTAPE_BAD], diff->split);
-    found->first = cltape_conduct_contrast(diff->hunt->outline, good, bad);
+    found->first = cltape_conduct_contrast(diff->hunt, good, bad);
     if (*good->doubt || *bad->doubt)
         return leave_open(diff, CLTAPE_IN_DOUBT, *bad->doubt ? bad->doubt : good->doubt);
     found->symptom = CLTAPE_WRONG_CONDUCT;
@@ -212,8 +210,8 @@ static bool report_early_end(struct diff *diff)
             continue;
         g_strlcpy(found->sides[role].obstacle, findings->reason,
                   sizeof found->sides[role].obstacle);
-        leave_open(diff, role == CLTAPE_GOOD ? "on the good target: " : "on the bad target: ",
-                   findings->reason);
+        g_autofree char *place = g_strdup_printf("on the %s target: ", diff->hunt->roles[role]);
+        leave_open(diff, place, findings->reason);
     }
     if (found->verdict != CLTAPE_VERDICT_UNSUPPORTED) {
         found->verdict = diff->runs[CLTAPE_BAD]->findings.verdict;
@@ -247,7 +245,7 @@ static void report_output(struct diff *diff, const struct cltape_findings *good,
     found->first = found->totals.drifted ? found->drift : odd->first;
     cltape_remarks_add(
         &found->notes, "the %s target's replay differs from the recording at call %" PRIu64 ", %s",
-        role_names[role], odd->first.call,
+        diff->hunt->roles[role], odd->first.call,
         found->totals.drifted
             ? "though each command is within the tolerance; this one is the first to differ at all"
             : "but not when each command is awaited; suspect a race, or memory that was never "

@@ -29,6 +29,7 @@ struct cltape_pair {
 struct cltape_hunt {
     struct cltape_outline *outline;
     struct cltape_replay_options options;
+    const char *roles[CLTAPE_ROLE_COUNT];    /* what messages call a pair's targets */
     void (*show_progress)(const char *text); /* or NULL */
     unsigned repeat;  /* the least number of tries for what may be flaky, or 0 */
     unsigned replays; /* so far */

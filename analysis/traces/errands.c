@@ -37,11 +37,12 @@ static uint64_t take_host_memory(struct cltape_errands *errands, struct cltape_c
 }
 
 static void add_contents(struct cltape_errands *errands, enum cltape_record_type type,
-                         uint64_t ticket, cltape_id object, uint64_t address, GBytes *contents)
+                         uint64_t ticket, cltape_id object, struct cltape_layout layout,
+                         GBytes *contents)
 {
     size_t size;
     const void *bytes = g_bytes_get_data(contents, &size);
-    struct cltape_layout layout = cltape_layout_linear(address, size);
+
     struct cltape_value span[] = {cltape_number(0), cltape_number(size)};
     struct cltape_value fields[] = {
         cltape_number(ticket),
@@ -84,14 +85,17 @@ uint64_t cltape_errand_transfer(struct cltape_errands *errands, cltape_id queue,
                                        G_N_ELEMENTS(memory->extent)));
     CLTAPE_SET_ARG(&call, ptr, cltape_address(fills_allocation ? memory->address : host));
     CLTAPE_SET_ARG(&call, src_ptr, cltape_address(fills_allocation ? host : memory->address));
+    struct cltape_layout layout = cltape_layout_linear(host, memory->size);
+    if (memory->element_size)
+        cltape_call_host_layout(&call, memory, &layout);
     if (contents) {
-        add_contents(errands, CLTAPE_RECORD_INPUT, call.ticket, memory->id, host, contents);
+        add_contents(errands, CLTAPE_RECORD_INPUT, call.ticket, memory->id, layout, contents);
         return make(errands, &call);
     }
     call.flags = CLTAPE_CALL_EXCLUSIVE;
     uint64_t number = make(errands, &call);
     g_autoptr(GBytes) zeroes = g_bytes_new_take(g_malloc0(memory->size), memory->size);
-    add_contents(errands, CLTAPE_RECORD_OUTPUT, call.ticket, memory->id, host, zeroes);
+    add_contents(errands, CLTAPE_RECORD_OUTPUT, call.ticket, memory->id, layout, zeroes);
     return number;
 }
 
@@ -113,5 +117,6 @@ void cltape_errand_initialise(struct cltape_errands *errands, struct cltape_call
     CLTAPE_SET_ARG(
         creation, flags,
         cltape_number(flags & CL_MEM_USE_HOST_PTR ? flags : flags | CL_MEM_COPY_HOST_PTR));
-    add_contents(errands, CLTAPE_RECORD_INPUT, creation->ticket, 0, host, contents);
+    add_contents(errands, CLTAPE_RECORD_INPUT, creation->ticket, 0,
+                 cltape_layout_linear(host, g_bytes_get_size(contents)), contents);
 }

@@ -276,6 +276,24 @@ void cltape_preflight_conclude(struct cltape_engine *engine)
         findings->verdict = CLTAPE_VERDICT_RUNNABLE;
 }
 
+/* The program may have died of asking for what its own device did not offer either. */
+static bool was_never_met(const struct check *check)
+{
+    const struct cltape_need *need = check->need;
+    if (cltape_outline_fate(check->engine->setup->outline, need->call).returns ||
+        !check->pairing->device_info)
+        return false;
+    struct cltape_pairing own = *check->pairing;
+    own.abilities = *own.device_info;
+    own.is_identical = false;
+    if (need->kind == CLTAPE_NEED_FEATURE)
+        return cltape_lacks_feature(&own, (enum cltape_feature)need->detail);
+    if (need->kind == CLTAPE_NEED_ITEMS)
+        return cltape_lacks_amount(&own, CL_DEVICE_MAX_WORK_ITEM_SIZES, need->detail, need->amount);
+    return need->kind == CLTAPE_NEED_LIMIT &&
+           cltape_lacks_amount(&own, (cl_device_info)need->detail, 0, need->amount);
+}
+
 void cltape_preflight_run(struct cltape_engine *engine)
 {
     const GPtrArray *needs = engine->setup->outline->needs.list;
@@ -286,7 +304,7 @@ void cltape_preflight_run(struct cltape_engine *engine)
         struct check check = {engine, pairing_for(engine->setup, needs->pdata[i]), needs->pdata[i],
                               contexts};
         engine->site = (struct cltape_site){check.need->call, check.need->function};
-        if (check.pairing)
+        if (check.pairing && !was_never_met(&check))
             checkers[check.need->kind](&check);
     }
     g_autoptr(GList) made = g_hash_table_get_values(contexts);

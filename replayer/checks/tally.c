@@ -39,9 +39,10 @@ static unsigned telltales_of(enum cltape_element element, const uint8_t *expecte
     telltales |= type->nature && !is_real && cltape_element_steps(element, expected, actual) == 1
                      ? BIT(OFF_BY_ONE)
                      : 0;
-    telltales |= is_real && cltape_tolerance_allows(&usual, element, expected, actual, 0)
-                     ? BIT(ROUNDING)
-                     : 0;
+    telltales |=
+        type->nature >= CLTAPE_REAL && cltape_tolerance_allows(&usual, element, expected, actual, 0)
+            ? BIT(ROUNDING)
+            : 0;
     telltales |= type->nature >= CLTAPE_REAL && difference_of(element, expected, actual) <=
                                                     cltape_usual_tolerance(element) * typical
                      ? BIT(AMPLIFIED)

@@ -203,7 +203,7 @@ static void differ_in_status(struct cltape_engine *engine, struct cltape_invocat
         cltape_adapt(engine, "%s fails with %s, where the recorded driver chose %s",
                      call->function->name, details.actual.text, details.expected.text))
         return;
-    g_autofree char *lack = cltape_limits_explain(engine, invocation);
+    g_autofree char *lack = call->returned ? cltape_limits_explain(engine, invocation) : NULL;
     if (lack && invocation->status == CL_SUCCESS && !cltape_function_enqueues(call->function) &&
         cltape_adapt(engine, "%s, which gave %s when recorded, succeeds here to no effect",
                      call->function->name, details.expected.text))
@@ -218,7 +218,7 @@ static void differ_in_status(struct cltape_engine *engine, struct cltape_invocat
     g_autofree char *log = cltape_builds_explain(engine, invocation);
     cltape_engine_differ(engine, cltape_site_of(call), &details,
                          "it gave %s, but %s when recorded%s", details.actual.text,
-                         details.expected.text, log ? log : "");
+                         call->returned ? details.expected.text : "never returned", log ? log : "");
 }
 
 static void finish(struct cltape_engine *engine, struct cltape_invocation *invocation)

@@ -46,6 +46,18 @@ Test(bisect, finds_a_fix)
     assert_text(text_at(check_boundary("ccgg", 1, 2), "first.function"), "clCreateBuffer");
 }
 
+Test(bisect, finds_the_fix_for_a_call_that_killed_the_program)
+{
+    const char *dies = "FAULTY_EXIT=clCreateCommandQueueWithProperties";
+    try_record(ON_FAULTY "%s portability queue_on_device", dies);
+    json_t *report = json_of(
+        run_ok("cltape bisect " TRACE " --json %s %s %s", faulty(dies),
+               faulty(text(OTHER_RELEASE ",%s", dies)),
+               faulty(OTHER_RELEASE ",FAULTY_FAIL=clCreateCommandQueueWithProperties:-35")));
+    assert_contains(text_at(report, "first_changed"), "FAULTY_FAIL");
+    assert_contains(text_at(report, "last_unchanged"), OTHER_RELEASE);
+}
+
 Test(bisect, steps_over_targets_that_cannot_run_or_fail_earlier)
 {
     record("pipeline brief");

@@ -52,6 +52,17 @@ Test(minimize, keeps_the_history_that_a_fault_needs)
                   2);
 }
 
+Test(minimize, shows_a_wrong_image)
+{
+    record_kernel("picture",
+                  "kernel void compute(write_only image2d_t out) { int i = get_global_id(0); "
+                  "write_imagef(out, (int2)(i % 16, i / 16), i / 256.0f); }",
+                  "", 1);
+    assert_matches(
+        text_at(check_minimized("FAULTY_CORRUPT=compute", "", "mismatch", 12), "first.object"),
+        "^mem#");
+}
+
 Test(minimize, keeps_an_error_code)
 {
     record("pipeline brief");

@@ -71,4 +71,14 @@ static void overtaking(void)
     use_and_close_rig(&rig);
 }
 
-SAMPLE_MAIN(SCENARIO(closely_aligned_part), SCENARIO(out_of_order_queue), SCENARIO(overtaking))
+/* PoCL up to 6.0 offers none, and ends the process when it is asked for one. */
+static void queue_on_device(void)
+{
+    const cl_queue_properties properties[] = {
+        CL_QUEUE_PROPERTIES, CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0};
+    struct session session = open_session();
+    clCreateCommandQueueWithProperties(session.context, session.device, properties, NULL);
+}
+
+SAMPLE_MAIN(SCENARIO(queue_on_device), SCENARIO(closely_aligned_part), SCENARIO(out_of_order_queue),
+            SCENARIO(overtaking))
