@@ -192,7 +192,8 @@ bool cltape_bisect(struct cltape_search *search, struct cltape_bisection *bisect
 {
     struct bisect bisect = {.search = search, .hunt = search->hunt, .result = bisection};
     *bisection = (struct cltape_bisection){.repeats = least_tries(&bisect, 1)};
-    bool is_done = compare_ends(&bisect) && (!search->has_bounds || locate(&bisect));
+    bool is_done =
+        compare_ends(&bisect) && (!bisect.sought || !search->has_bounds || locate(&bisect));
     g_free(bisect.sought);
     return is_done;
 }

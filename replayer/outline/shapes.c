@@ -50,7 +50,7 @@ static char *normalise(const char *type)
 
 static void pad(GString *shape, size_t alignment)
 {
-    for (size_t size = cltape_shape_size(shape->str); size % alignment; size++)
+    for (size_t size = cltape_shape_size(shape->str); size % MAX(alignment, 1); size++)
         g_string_append_c(shape, CLTAPE_PADDING);
 }
 

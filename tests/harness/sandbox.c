@@ -56,7 +56,11 @@ static void forget_user_settings(void)
 /* Deaths by signal must stay deaths by signal, and absurd sizes must reach the driver. */
 static void configure_sanitizers(void)
 {
-    g_setenv("ASAN_OPTIONS", "handle_segv=0:allocator_may_return_null=1:use_sigaltstack=0", true);
+    /* The leak checker guesses the bounds of a driver's thread-local storage from its address, and
+     * crashes when it guesses wrong. */
+    g_setenv("ASAN_OPTIONS",
+             "handle_segv=0:allocator_may_return_null=1:use_sigaltstack=0:intercept_tls_get_addr=0",
+             true);
     g_setenv("LSAN_OPTIONS",
              "print_suppressions=0:suppressions='" TESTS_SOURCE_DIR "/harness/driver_leaks.supp'",
              true);

@@ -11,7 +11,7 @@ static const struct run *bisect(const char *kinds)
 {
     static const char *const variables[] = {['g'] = "",
                                             ['w'] = WRONG,
-                                            ['f'] = FLAKY,
+                                            ['f'] = (FLAKY),
                                             ['c'] = "FAULTY_CRASH=clCreateBuffer",
                                             ['o'] = "FAULTY_CORRUPT=scale",
                                             ['u'] = "FAULTY_NO_COMPILER=1"};
