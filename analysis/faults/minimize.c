@@ -203,7 +203,10 @@ static bool make_first_cut(struct minimizer *minimizer, uint64_t culprit)
         cltape_graph_memory(minimizer->graph, sought->first.object))
         g_array_append_val(exhibits, sought->first.object);
     bool needs_witness = node->queue && (exhibits->len || cltape_verdict_is_death(sought->verdict));
-    struct cltape_cut cut = {.culprit = culprit, .exhibits = needs_witness ? exhibits : NULL};
+    const struct cltape_difference *good = &sought->sides[CLTAPE_GOOD].conduct.difference;
+    struct cltape_cut cut = {.culprit = culprit,
+                             .status = good->is_status ? good->status : CL_SUCCESS,
+                             .exhibits = needs_witness ? exhibits : NULL};
     return (node->queue && sought->symptom != CLTAPE_WRONG_OUTPUT &&
             try_snapshot(minimizer, cut)) ||
            try_history(minimizer, cut, 0) || try_history(minimizer, cut, culprit) ||

@@ -182,9 +182,10 @@ static void follow_order(struct cutter *cutter, const struct cltape_call *call)
 static void leave(struct cutter *cutter, const struct cltape_call *call)
 {
     bool is_culprit = call->number == cutter->cut->culprit;
-    /* Blessing gives the culprit its status. */
+    struct cltape_call ended = *call;
+    ended.status = call->returned ? call->status : cutter->cut->status;
     if (call->returned || is_culprit)
-        cltape_composer_leave(&cutter->composer, call);
+        cltape_composer_leave(&cutter->composer, &ended);
     if (call->status == CL_SUCCESS || is_culprit)
         follow_order(cutter, call);
     cutter->owes_exhibits |= is_culprit && cutter->cut->exhibits;

@@ -8,6 +8,7 @@
 struct cltape_cut {
     const bool *calls; /* a complete selection */
     uint64_t culprit;
+    cl_int status;    /* that it gets if it never returned */
     uint64_t witness; /* a call that shows what the culprit did, or 0 */
 
     GHashTable *snapshot; /* objects' contents just before the culprit, as GBytes; or NULL */

@@ -89,6 +89,17 @@ Test(minimize, keeps_a_crash)
     assert_status(run_exported("FAULTY_EXIT=clEnqueueNDRangeKernel FAULTY_EXIT_STATUS=0"), 1);
 }
 
+Test(minimize, keeps_a_call_that_killed_the_program_and_should_be_refused)
+{
+    const char *dies = "FAULTY_EXIT=clCreateCommandQueueWithProperties",
+               *refuses = "FAULTY_FAIL=clCreateCommandQueueWithProperties:-35";
+    try_record(ON_FAULTY "%s portability queue_on_device", dies);
+    run_ok("cltape minimize " TRACE " -o " SMALL " --good %s --bad %s",
+           faulty(text(OTHER_RELEASE ",%s", refuses)), faulty(dies));
+    assert_contains(run_ok("cltape dump " SMALL)->out, "CL_INVALID_QUEUE_PROPERTIES");
+    assert_verdict(run("cltape replay " SMALL " --json --on %s", faulty(dies)), "crash");
+}
+
 Test(minimize, keeps_a_hang)
 {
     record("pipeline brief");
