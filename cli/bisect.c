@@ -10,6 +10,7 @@ static const GOptionEntry options[] = {
      "Find where a kernel became more than this much slower instead", "PERCENT"},
     CLTAPE_REPEAT_OPTION("Believe that a target is unchanged only after N replays"),
     CLTAPE_COMPARISON_OPTIONS,
+    CLTAPE_IGNORE_OPTION,
     CLTAPE_HUNT_OPTIONS,
     {0},
 };
@@ -130,6 +131,7 @@ static int bisect(struct cltape_hunt *hunt, char **operands)
 {
     hunt->roles[CLTAPE_GOOD] = "earlier";
     hunt->roles[CLTAPE_BAD] = "later";
+    hunt->doubts_good = true;
     g_autoptr(cltape_search) search = cltape_search_create(hunt, operands + 1);
     struct outcome outcome = {.search = search};
     outcome.is_finished = find_boundary(search, &outcome);

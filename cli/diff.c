@@ -8,6 +8,7 @@ static const GOptionEntry options[] = {
     CLTAPE_PAIR_OPTIONS,
     CLTAPE_REPEAT_OPTION("Try up to N times, for a difference that does not always show"),
     CLTAPE_COMPARISON_OPTIONS,
+    CLTAPE_IGNORE_OPTION,
     CLTAPE_HUNT_OPTIONS,
     {0},
 };

@@ -53,9 +53,13 @@ static json_t *first_json(const struct cltape_divergence_report *report)
     }
     json_object_update_new(
         first,
-        json_pack("{so so so so}", "call_arguments",
-                  cltape_json_text(report->closeup->call_arguments), "arguments", arguments,
-                  "inputs_same",
+        json_pack("{so so so so so}", "suspects",
+                  found->totals.first_suspect
+                      ? json_pack("[oo]", cltape_json_count(found->totals.first_suspect),
+                                  cltape_json_count(found->totals.last_suspect))
+                      : json_null(),
+                  "call_arguments", cltape_json_text(report->closeup->call_arguments), "arguments",
+                  arguments, "inputs_same",
                   found->inputs ? json_boolean(found->inputs == CLTAPE_INPUTS_SAME) : json_null(),
                   "input",
                   found->inputs == CLTAPE_INPUTS_DIFFERENT ? cltape_difference_json(&found->input)

@@ -6,7 +6,7 @@ enum {
     SIGNAL_STATUS = 128
 };
 
-char *cltape_role_texts[CLTAPE_ROLE_COUNT];
+char *cltape_role_texts[CLTAPE_ROLE_COUNT], **cltape_ignored_kernels;
 
 int cltape_run_hunt(cltape_hunter hunter, char **operands)
 {
@@ -18,6 +18,9 @@ int cltape_run_hunt(cltape_hunter hunter, char **operands)
         rules ? cltape_outline_create(operands[0], &hunt.error) : NULL;
     if (!outline)
         return cltape_refuse(&hunt.error);
+    g_autoptr(GHashTable) ignored = hunt.ignored = g_hash_table_new(NULL, NULL);
+    for (char **name = cltape_ignored_kernels; name && *name; name++)
+        g_hash_table_insert(ignored, (void *)g_intern_string(*name), "--ignore-kernel names it");
     hunt.outline = outline;
     hunt.options.rules = rules;
     hunt.repeat = hunt.options.repeat;

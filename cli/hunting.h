@@ -6,8 +6,13 @@
 #include "cli/settings.h"
 
 extern char *cltape_role_texts[CLTAPE_ROLE_COUNT];
+extern char **cltape_ignored_kernels;
 
 // clang-format off
+#define CLTAPE_IGNORE_OPTION \
+    {"ignore-kernel", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &cltape_ignored_kernels, \
+     "Look past this kernel, whose results may rightly differ", "NAME"}
+
 #define CLTAPE_PAIR_OPTIONS \
     {"good", 0, 0, G_OPTION_ARG_FILENAME, &cltape_role_texts[CLTAPE_GOOD], "The target that is right", "TARGET"}, \
     {"bad", 0, 0, G_OPTION_ARG_FILENAME, &cltape_role_texts[CLTAPE_BAD], "The target that is in doubt", "TARGET"}

@@ -12,6 +12,7 @@ static const GOptionEntry options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write the small trace to FILE", "FILE"},
     CLTAPE_REPEAT_OPTION("Try each step up to N times, for a failure that does not always show"),
     CLTAPE_COMPARISON_OPTIONS,
+    CLTAPE_IGNORE_OPTION,
     CLTAPE_HUNT_OPTIONS,
     {0},
 };
@@ -47,12 +48,17 @@ static void print_reduction(const struct cltape_hunt *hunt, const struct cltape_
         cltape_print("  zeroes stand for %u input%s on which the failure does not depend\n",
                      COUNTED(reduction->blanked_inputs));
     if (reduction->has_given_up || cltape_workers_interruption())
-        cltape_print("  not every call has been tried; minimizing the result may shorten it\n");
+        cltape_print("  not every call has been tried%s\n",
+                     reduction->has_given_up ? ", since many tries in a row came to nothing"
+                                             : "; minimizing the result may shorten it");
     cltape_print("  it matches on the good target, and fails with: cltape replay %s --on %s%s\n",
                  file, bad, words);
     if (found->is_exact && !cltape_devices_are_identical(found->sides[CLTAPE_GOOD].device,
                                                          found->sides[CLTAPE_BAD].device))
         cltape_print("  'cltape export --c' needs --exact as well\n");
+    if (found->verdict == CLTAPE_VERDICT_HANG)
+        cltape_print(
+            "  give 'cltape export --c' that --timeout too, or its program waits for minutes\n");
 }
 
 static json_t *reduction_json(const struct cltape_hunt *hunt,
@@ -74,6 +80,8 @@ static void explain_failure(const struct cltape_divergence *found,
         cltape_say(
             "nothing was written, since not even the whole trace shows the difference again; %s",
             reduction->obstacle);
+    else if (found->verdict == CLTAPE_VERDICT_UNSUPPORTED)
+        cltape_say("nothing was written, since the targets could not be compared");
     else
         cltape_say("nothing was written, since no difference between the targets was found");
 }

@@ -57,6 +57,7 @@ struct cltape_sample {
 struct cltape_spread {
     uint64_t elements, wrong; /* 0 if the trace has only hashes, and so no values are known */
     unsigned telltales;       /* a bit for each */
+    double worst_error;       /* relative, or for integers in steps */
     struct cltape_sample worst, first[CLTAPE_MOST_SAMPLES];
 };
 

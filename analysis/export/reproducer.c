@@ -4,6 +4,7 @@
 #include "analysis/export/syntax.h"
 #include "analysis/text/text.h"
 #include "format/call/info.h"
+#include "replayer/adapt/abilities.h"
 #include "replayer/targets/keeper.h"
 
 #include <errno.h>
@@ -100,16 +101,35 @@ static GString *put_parts(GString *out, const GPtrArray *paragraphs)
     return body;
 }
 
+static void put_requirements(GString *out, const struct cltape_listing *listing)
+{
+    const GPtrArray *needs = listing->outline->needs.list;
+    unsigned done = 0;
+    for (guint i = 0; listing->device && i < needs->len; i++) {
+        const struct cltape_need *need = needs->pdata[i];
+        if (need->kind != CLTAPE_NEED_FEATURE || done >> need->detail & 1)
+            continue;
+        done |= 1U << need->detail;
+        enum cltape_feature feature = (enum cltape_feature)need->detail;
+        uint64_t bits;
+        cl_device_info query =
+            cltape_feature_query(feature, &listing->device->reference_info, &bits);
+        if (query)
+            g_string_append_printf(
+                out, "    require(\"%s\", %s, 0x%" PRIx32 ");\n", cltape_feature_name(feature),
+                cltape_constant_name(CLTAPE_GROUP_CONSTANT, query), (uint32_t)bits);
+    }
+}
+
 static void write_main(struct cltape_listing *listing, const struct cltape_replay_options *options)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     put_heading(text, listing);
     put_reference(text, listing, options);
     g_autoptr(GString) body = put_parts(text, listing->paragraphs);
-    g_string_append_printf(text,
-                           "int main(int argc, char **argv)\n{\n    begin(argc, argv, "
-                           "expected);\n%s    end(PASSED, \"all is as expected\");\n}\n",
-                           body->str);
+    cltape_put(text, "int main(int argc, char **argv)\n{\n    begin(argc, argv, expected);\n");
+    put_requirements(text, listing);
+    g_string_append_printf(text, "%s    end(PASSED, \"all is as expected\");\n}\n", body->str);
     cltape_listing_write(listing, "main.c", text->str, text->len);
 }
 

@@ -1,10 +1,14 @@
 #include "analysis/faults/diff.h"
 
 #include "analysis/faults/conduct.h"
+#include "analysis/faults/outputs.h"
 #include "replayer/observers/pacer.h"
-#include "replayer/trials.h"
 
 #include <inttypes.h>
+
+enum {
+    STEADINESS_TRIES = 3
+};
 
 struct diff {
     struct cltape_hunt *hunt;
@@ -22,20 +26,15 @@ struct cltape_observer cltape_diff_observer(const struct cltape_divergence *soug
                                             : (struct cltape_observer){0};
 }
 
-static struct cltape_lockstep *run_in_step(struct cltape_hunt *hunt, struct cltape_pair pair,
-                                           struct cltape_lockstep_plan plan)
-{
-    struct cltape_booking leader = cltape_hunt_book(hunt, pair.venues[CLTAPE_GOOD]);
-    return cltape_lockstep_run(leader, cltape_hunt_book(hunt, pair.venues[CLTAPE_BAD]), plan,
-                               &hunt->error);
-}
-
 struct cltape_lockstep *cltape_diff_revisit(struct cltape_hunt *hunt, struct cltape_pair pair,
                                             const struct cltape_divergence *sought)
 {
-    return run_in_step(
-        hunt, pair,
-        (struct cltape_lockstep_plan){.focus = sought->first.call, .is_exact = sought->is_exact});
+    return cltape_hunt_in_step(hunt, pair,
+                               (struct cltape_lockstep_plan){.focus = sought->is_relative
+                                                                          ? sought->output
+                                                                          : sought->first.call,
+                                                             .is_exact = sought->is_exact,
+                                                             .only_outputs = sought->is_relative});
 }
 
 static void forget_runs(struct diff *diff)
@@ -117,7 +116,7 @@ static bool compare_results(struct diff *diff)
     struct cltape_lockstep_plan plan = {.stop_before = limit,
                                         .is_exact = diff->hunt->options.tolerance.is_exact};
     diff->lockstep = diff->sought ? cltape_diff_revisit(diff->hunt, diff->pair, diff->sought)
-                                  : run_in_step(diff->hunt, diff->pair, plan);
+                                  : cltape_hunt_in_step(diff->hunt, diff->pair, plan);
     if (!diff->lockstep)
         return false;
     diff->found->totals = diff->lockstep->totals;
@@ -125,20 +124,35 @@ static bool compare_results(struct diff *diff)
     return true;
 }
 
-/* NULL if there is none. */
-static const struct cltape_deviation *finding(const struct cltape_lockstep *lockstep,
-                                              enum cltape_lockstep_finding kind)
-{
-    return lockstep && lockstep->findings[kind].verdict != CLTAPE_VERDICT_MATCH
-               ? &lockstep->findings[kind]
-               : NULL;
-}
-
 static bool leave_open(struct diff *diff, const char *prefix, const char *reason)
 {
     diff->found->verdict = CLTAPE_VERDICT_UNSUPPORTED;
     g_snprintf(diff->found->reason, sizeof diff->found->reason, "%s%s", prefix, reason);
     return true;
+}
+
+static bool has_wrong_output(const struct diff *diff, enum cltape_role role)
+{
+    return cltape_observation_deviation(diff->runs[role], CLTAPE_DEPOSIT_WRONG_OUTPUT, 0).verdict !=
+           CLTAPE_VERDICT_MATCH;
+}
+
+static void add_result_notes(struct diff *diff)
+{
+    struct cltape_divergence *found = diff->found;
+    if (found->totals.first_suspect)
+        cltape_remarks_add(&found->notes,
+                           "a user event held back the commands from call %" PRIu64
+                           " to call %" PRIu64 ", so any of them may be at fault",
+                           found->totals.first_suspect, found->totals.last_suspect);
+    if (*found->first.kernel && !found->is_exact && diff->split == UINT64_MAX &&
+        end_of_both(diff) == UINT64_MAX && !has_wrong_output(diff, CLTAPE_GOOD) &&
+        !has_wrong_output(diff, CLTAPE_BAD))
+        cltape_remarks_add(&found->notes,
+                           "all that the program read is right on both targets; if this kernel's "
+                           "results may differ, as by the size of its work-groups, "
+                           "--ignore-kernel %s looks past it",
+                           found->first.kernel);
 }
 
 static bool report_result(struct diff *diff, const struct cltape_deviation *wrong, bool is_exact)
@@ -153,11 +167,12 @@ static bool report_result(struct diff *diff, const struct cltape_deviation *wron
     g_autofree struct cltape_lockstep *again = cltape_diff_revisit(diff->hunt, diff->pair, found);
     if (!again)
         return false;
-    const struct cltape_deviation *repeated = finding(again, CLTAPE_FOUND_FAULT);
+    const struct cltape_deviation *repeated = cltape_lockstep_found(again, CLTAPE_FOUND_FAULT);
     bool is_steady = repeated && repeated->fingerprint == wrong->fingerprint;
     found->verdict = is_steady ? CLTAPE_VERDICT_MISMATCH : CLTAPE_VERDICT_UNSTABLE;
+    add_result_notes(diff);
     found->input = again->findings[CLTAPE_FOUND_INPUT].difference;
-    if (finding(again, CLTAPE_FOUND_INPUT))
+    if (cltape_lockstep_found(again, CLTAPE_FOUND_INPUT))
         found->inputs = CLTAPE_INPUTS_DIFFERENT;
     else if (again->totals.has_compared_inputs)
         found->inputs = CLTAPE_INPUTS_SAME;
@@ -181,7 +196,7 @@ static bool report_conduct(struct diff *diff)
     if (diff->lockstep && *diff->lockstep->shortfall)
         cltape_remarks_add(&found->notes, "not all earlier results were compared: %s",
                            diff->lockstep->shortfall);
-    else if (diff->lockstep && !finding(diff->lockstep, CLTAPE_FOUND_DOUBT) &&
+    else if (diff->lockstep && !cltape_lockstep_found(diff->lockstep, CLTAPE_FOUND_DOUBT) &&
              !found->totals.unreadable)
         found->inputs = found->totals.drifted ? CLTAPE_INPUTS_UNKNOWN : CLTAPE_INPUTS_SAME;
     if (found->verdict != CLTAPE_VERDICT_MISMATCH)
@@ -221,58 +236,6 @@ static bool report_early_end(struct diff *diff)
     return true;
 }
 
-static bool have_same_outputs(const struct diff *diff)
-{
-    struct cltape_deviation good = cltape_observation_deviation(diff->runs[CLTAPE_GOOD],
-                                                                CLTAPE_DEPOSIT_WRONG_OUTPUT, 0),
-                            bad = cltape_observation_deviation(diff->runs[CLTAPE_BAD],
-                                                               CLTAPE_DEPOSIT_WRONG_OUTPUT, 0);
-    return good.difference.call == bad.difference.call && good.fingerprint == bad.fingerprint;
-}
-
-static void report_output(struct diff *diff, const struct cltape_findings *good,
-                          const struct cltape_findings *bad)
-{
-    struct cltape_divergence *found = diff->found;
-    enum cltape_role role = bad->verdict == CLTAPE_VERDICT_MATCH ? CLTAPE_GOOD : CLTAPE_BAD;
-    const struct cltape_findings *odd = role == CLTAPE_GOOD ? good : bad;
-    found->sides[CLTAPE_GOOD].conduct =
-        (struct cltape_deviation){good->verdict, good->first, good->fingerprint, ""};
-    found->sides[CLTAPE_BAD].conduct =
-        (struct cltape_deviation){bad->verdict, bad->first, bad->fingerprint, ""};
-    found->symptom = CLTAPE_WRONG_OUTPUT;
-    found->verdict = good->verdict == CLTAPE_VERDICT_UNSTABLE ? good->verdict : odd->verdict;
-    found->first = found->totals.drifted ? found->drift : odd->first;
-    cltape_remarks_add(
-        &found->notes, "the %s target's replay differs from the recording at call %" PRIu64 ", %s",
-        diff->hunt->roles[role], odd->first.call,
-        found->totals.drifted
-            ? "though each command is within the tolerance; this one is the first to differ at all"
-            : "but not when each command is awaited; suspect a race, or memory that was never "
-              "initialised");
-}
-
-/* Waiting after each command hides races, and equal inputs hide rounding that piles up. */
-static bool compare_outputs(struct diff *diff)
-{
-    if (have_same_outputs(diff) || !seeks(diff, CLTAPE_WRONG_OUTPUT))
-        return true;
-    cltape_hunt_tell(diff->hunt, "comparing the outputs of whole replays");
-    g_autoptr(cltape_replay) good = cltape_hunt_replay(diff->hunt, diff->pair.venues[CLTAPE_GOOD]);
-    g_autoptr(cltape_replay) bad =
-        good ? cltape_hunt_replay(diff->hunt, diff->pair.venues[CLTAPE_BAD]) : NULL;
-    if (!bad)
-        return false;
-    int matches = (good->findings.verdict == CLTAPE_VERDICT_MATCH) +
-                  (bad->findings.verdict == CLTAPE_VERDICT_MATCH);
-    bool is_in_doubt = good->findings.verdict == CLTAPE_VERDICT_UNSUPPORTED ||
-                       bad->findings.verdict == CLTAPE_VERDICT_UNSUPPORTED;
-    if (!is_in_doubt && (matches == 1 || (!matches && !diff->found->totals.drifted &&
-                                          !cltape_findings_agree(&good->findings, &bad->findings))))
-        report_output(diff, &good->findings, &bad->findings);
-    return true;
-}
-
 static bool are_identical(const struct diff *diff)
 {
     return !diff->hunt->options.tolerance.is_given &&
@@ -280,14 +243,24 @@ static bool are_identical(const struct diff *diff)
                                         diff->found->sides[CLTAPE_BAD].device);
 }
 
+/* Waiting after each command hides races, and equal inputs hide rounding that piles up. */
+static bool compare_outputs(struct diff *diff)
+{
+    bool is_wrong[] = {has_wrong_output(diff, CLTAPE_GOOD), has_wrong_output(diff, CLTAPE_BAD)};
+    if ((!is_wrong[CLTAPE_GOOD] && !is_wrong[CLTAPE_BAD]) || !seeks(diff, CLTAPE_WRONG_OUTPUT))
+        return true;
+    bool is_exact = diff->hunt->options.tolerance.is_exact || are_identical(diff);
+    return cltape_compare_outputs(diff->hunt, diff->pair, is_exact, diff->found);
+}
+
 /* The surest kind of difference is reported, and of that the first. */
 static bool conclude(struct diff *diff)
 {
     const struct cltape_lockstep *lockstep = diff->lockstep;
-    const struct cltape_deviation *doubt = finding(lockstep, CLTAPE_FOUND_DOUBT),
-                                  *drift = finding(lockstep, CLTAPE_FOUND_DRIFT);
-    if (finding(lockstep, CLTAPE_FOUND_FAULT))
-        return report_result(diff, finding(lockstep, CLTAPE_FOUND_FAULT),
+    const struct cltape_deviation *doubt = cltape_lockstep_found(lockstep, CLTAPE_FOUND_DOUBT),
+                                  *drift = cltape_lockstep_found(lockstep, CLTAPE_FOUND_DRIFT);
+    if (cltape_lockstep_found(lockstep, CLTAPE_FOUND_FAULT))
+        return report_result(diff, cltape_lockstep_found(lockstep, CLTAPE_FOUND_FAULT),
                              diff->sought && diff->sought->is_exact);
     if (diff->split != UINT64_MAX)
         return report_conduct(diff);
@@ -342,16 +315,69 @@ static struct cltape_divergence *diff_once(struct cltape_hunt *hunt, struct clta
         cltape_remarks_add(&found->notes,
                            "%" PRIu64 " results could not be read, and were not compared",
                            found->totals.unreadable);
+    GHashTableIter ignored;
+    g_hash_table_iter_init(&ignored, hunt->ignored);
+    for (void *kernel, *why; g_hash_table_iter_next(&ignored, &kernel, &why);)
+        cltape_remarks_add(&found->notes, "the results of %s were not judged: %s",
+                           (const char *)kernel, (const char *)why);
     forget_runs(&diff);
     g_free(diff.lockstep);
     return is_done ? g_steal_pointer(&found) : NULL;
+}
+
+/* Sets `*varies` if two replays on one target differ in the command's result. */
+static bool check_steadiness(struct cltape_hunt *hunt, struct cltape_venue *venue,
+                             const struct cltape_divergence *found, bool *varies)
+{
+    *varies = false;
+    for (unsigned try = 0; try < STEADINESS_TRIES && !*varies; try++) {
+        g_autofree struct cltape_lockstep *pass =
+            cltape_diff_revisit(hunt, (struct cltape_pair){{venue, venue}}, found);
+        if (!pass)
+            return false;
+        *varies = cltape_lockstep_found(pass, CLTAPE_FOUND_FAULT);
+    }
+    return true;
+}
+
+/* A kernel that appends to a list with atomics, say, is right with any order. */
+static bool excuse(struct cltape_hunt *hunt, struct cltape_pair pair,
+                   const struct cltape_divergence *found, bool *is_excused)
+{
+    const char *kernel = g_intern_string(found->first.kernel);
+    *is_excused = found->verdict == CLTAPE_VERDICT_UNSTABLE &&
+                  found->symptom == CLTAPE_WRONG_RESULT && *kernel &&
+                  !g_hash_table_contains(hunt->ignored, kernel);
+    for (enum cltape_role role = 0;
+         *is_excused && role <= (hunt->doubts_good ? CLTAPE_BAD : CLTAPE_GOOD); role++)
+        if (!check_steadiness(hunt, pair.venues[role], found, is_excused))
+            return false;
+    if (*is_excused)
+        g_hash_table_insert(hunt->ignored, (void *)kernel,
+                            hunt->doubts_good ? "they vary from run to run on both targets"
+                                              : "they vary from run to run on the good target");
+    return true;
+}
+
+static struct cltape_divergence *diff_past_variation(struct cltape_hunt *hunt,
+                                                     struct cltape_pair pair,
+                                                     const struct cltape_divergence *sought)
+{
+    for (;;) {
+        g_autofree struct cltape_divergence *found = diff_once(hunt, pair, sought);
+        bool is_excused = false;
+        if (!found || (!sought && !excuse(hunt, pair, found, &is_excused)))
+            return NULL;
+        if (!is_excused)
+            return g_steal_pointer(&found);
+    }
 }
 
 struct cltape_divergence *cltape_diff(struct cltape_hunt *hunt, struct cltape_pair pair,
                                       const struct cltape_divergence *sought, unsigned tries)
 {
     for (unsigned try = 1;; try++) {
-        struct cltape_divergence *found = diff_once(hunt, pair, sought);
+        struct cltape_divergence *found = diff_past_variation(hunt, pair, sought);
         if (found && try > 1 && found->verdict == CLTAPE_VERDICT_MISMATCH)
             found->verdict = CLTAPE_VERDICT_UNSTABLE;
         if (!found || found->verdict != CLTAPE_VERDICT_MATCH || try >= tries)

@@ -35,6 +35,8 @@ struct cltape_divergence {
 
     uint64_t fingerprint; /* of a wrong result */
     bool is_exact;        /* which is within the tolerance */
+    uint64_t output;      /* the call that delivers a wrong output */
+    bool is_relative;     /* to the good target's, since neither is as recorded */
     enum cltape_inputs inputs;
     struct cltape_difference input; /* the first that differs */
 
@@ -50,7 +52,7 @@ struct cltape_divergence {
 struct cltape_divergence *cltape_diff(struct cltape_hunt *hunt, struct cltape_pair pair,
                                       const struct cltape_divergence *sought, unsigned tries);
 
-/* One pass in lock-step that judges only the command of a wrong result. */
+/* One pass in lock-step that judges only the command of a wrong result, or a relative output. */
 struct cltape_lockstep *cltape_diff_revisit(struct cltape_hunt *hunt, struct cltape_pair pair,
                                             const struct cltape_divergence *sought);
 

@@ -3,6 +3,12 @@
 struct cltape_venue *cltape_venue_open(const char *target, bool has_own_cache,
                                        struct cltape_error *error)
 {
+    if (target && !*target) {
+        cltape_error_set(
+            error,
+            "a target is empty, as from a variable that is not set; name a driver or a device");
+        return NULL;
+    }
     g_autoptr(cltape_venue) venue = g_new0(struct cltape_venue, 1);
     venue->target = cltape_target_parse(target, error);
     if (!venue->target || (has_own_cache && !cltape_target_isolate_cache(venue->target, error)))
@@ -46,4 +52,13 @@ struct cltape_replay *cltape_hunt_replay(struct cltape_hunt *hunt, const struct 
 {
     struct cltape_booking booking = cltape_hunt_book(hunt, venue);
     return cltape_replay_run(booking.outline, booking.survey, booking.options, &hunt->error);
+}
+
+struct cltape_lockstep *cltape_hunt_in_step(struct cltape_hunt *hunt, struct cltape_pair pair,
+                                            struct cltape_lockstep_plan plan)
+{
+    plan.ignored = hunt->ignored;
+    struct cltape_booking leader = cltape_hunt_book(hunt, pair.venues[CLTAPE_GOOD]);
+    return cltape_lockstep_run(leader, cltape_hunt_book(hunt, pair.venues[CLTAPE_BAD]), plan,
+                               &hunt->error);
 }

@@ -1,7 +1,7 @@
 /* What diff, bisect and minimize share: one trace, replayed many times on several targets. */
 #pragma once
 
-#include "replayer/observers/observation.h"
+#include "replayer/observers/lockstep.h"
 #include "replayer/replay.h"
 
 /* A target with its devices. */
@@ -31,8 +31,10 @@ struct cltape_hunt {
     struct cltape_replay_options options;
     const char *roles[CLTAPE_ROLE_COUNT];    /* what messages call a pair's targets */
     void (*show_progress)(const char *text); /* or NULL */
-    unsigned repeat;  /* the least number of tries for what may be flaky, or 0 */
-    unsigned replays; /* so far */
+    unsigned repeat;     /* the least number of tries for what may be flaky, or 0 */
+    unsigned replays;    /* so far */
+    bool doubts_good;    /* it is merely the first of two targets */
+    GHashTable *ignored; /* the interned name of a kernel whose results do not count, to why not */
 
     /* Of whatever failed: bad input, or an interruption. */
     struct cltape_error error;
@@ -50,3 +52,7 @@ struct cltape_observation *cltape_hunt_observe(struct cltape_hunt *hunt,
 /* As `cltape replay` does it. */
 struct cltape_replay *cltape_hunt_replay(struct cltape_hunt *hunt,
                                          const struct cltape_venue *venue);
+
+/* With the good target as the leader, and past the kernels that the hunt ignores. */
+struct cltape_lockstep *cltape_hunt_in_step(struct cltape_hunt *hunt, struct cltape_pair pair,
+                                            struct cltape_lockstep_plan plan);

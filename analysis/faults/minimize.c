@@ -313,11 +313,8 @@ bool cltape_minimize(struct cltape_hunt *hunt, struct cltape_pair pair,
                      const struct cltape_divergence *sought, const char *path,
                      struct cltape_reduction *reduction)
 {
-    const struct cltape_deviation *good = &sought->sides[CLTAPE_GOOD].conduct,
-                                  *bad = &sought->sides[CLTAPE_BAD].conduct;
-    uint64_t culprit = sought->symptom != CLTAPE_WRONG_OUTPUT
-                           ? sought->first.call
-                           : (bad->verdict == CLTAPE_VERDICT_MATCH ? good : bad)->difference.call;
+    const struct cltape_deviation *good = &sought->sides[CLTAPE_GOOD].conduct;
+    uint64_t culprit = sought->symptom == CLTAPE_WRONG_OUTPUT ? sought->output : sought->first.call;
     *reduction = (struct cltape_reduction){0};
     if (!culprit || cltape_verdict_is_death(good->verdict)) {
         g_strlcpy(reduction->obstacle,

@@ -96,7 +96,7 @@ enum cltape_resemblance cltape_resemblance_of(struct cltape_hunt *hunt, struct c
                                               struct cltape_pair ends,
                                               const struct cltape_divergence *sought, char **reason)
 {
-    if (sought->symptom == CLTAPE_WRONG_RESULT)
+    if (sought->symptom == CLTAPE_WRONG_RESULT || sought->is_relative)
         return by_result(hunt, venue, ends, sought, reason);
     return (sought->symptom == CLTAPE_WRONG_CONDUCT ? by_conduct : by_output)(hunt, venue, sought,
                                                                               reason);

@@ -32,18 +32,6 @@ static GPtrArray *create_series(void)
     return g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
 }
 
-/* Adds one profile, unless there is an obstacle. */
-static bool extend(struct cltape_hunt *hunt, const struct cltape_venue *venue, GPtrArray *series,
-                   char **obstacle)
-{
-    GArray *profile = cltape_profile_take(cltape_hunt_book(hunt, venue), obstacle, &hunt->error);
-    if (profile && !*obstacle && !profile->len)
-        *obstacle = g_strdup("the driver gave no kernel's time");
-    if (profile)
-        g_ptr_array_add(series, profile);
-    return profile;
-}
-
 static struct cltape_kernel_time time_in(const GArray *profile, const char *kernel)
 {
     struct cltape_kernel_time sum = {0};
@@ -56,6 +44,22 @@ static struct cltape_kernel_time time_in(const GArray *profile, const char *kern
         }
     }
     return sum;
+}
+
+/* Adds one profile, unless there is an obstacle. */
+static bool extend(struct cltape_hunt *hunt, const struct cltape_venue *venue, GPtrArray *series,
+                   char **obstacle)
+{
+    GArray *profile = cltape_profile_take(cltape_hunt_book(hunt, venue), obstacle, &hunt->error);
+    if (!profile)
+        return false;
+    /* rusticl 22.3 says that each launch takes a nanosecond. */
+    struct cltape_kernel_time total = time_in(profile, ALL_KERNELS);
+    if (!*obstacle && total.ns <= total.launches)
+        *obstacle = g_strdup(total.launches ? "the driver's profiling times are not real"
+                                            : "the driver gave no kernel's time");
+    g_ptr_array_add(series, profile);
+    return true;
 }
 
 /* With a base, of the ratios to that. */

@@ -156,3 +156,12 @@ const char *cltape_feature_name(enum cltape_feature feature)
 {
     return features[feature].name;
 }
+
+cl_device_info cltape_feature_query(enum cltape_feature feature, const struct cltape_value *info,
+                                    uint64_t *bits)
+{
+    *bits = features[feature].bits;
+    return feature != CLTAPE_FEATURE_UNEVEN_GROUPS && has_feature(info, feature)
+               ? features[feature].field
+               : 0;
+}

@@ -36,3 +36,8 @@ cl_version cltape_ability_language(const struct cltape_value *info);
 
 bool cltape_is_same_vendor(const struct cltape_pairing *pairing);
 const char *cltape_feature_name(enum cltape_feature feature);
+
+/* The query in whose answer a device with the feature has some of `*bits`. 0 if this device does
+ * not tell of it so. */
+cl_device_info cltape_feature_query(enum cltape_feature feature, const struct cltape_value *info,
+                                    uint64_t *bits);

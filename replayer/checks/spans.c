@@ -1,4 +1,5 @@
 #include "replayer/checks/spans.h"
+#include "replayer/operations/effects.h"
 
 static uint64_t locate(const struct cltape_layout *layout, uint64_t packed, uint64_t *size)
 {
@@ -84,20 +85,32 @@ GBytes *cltape_spans_gather(struct cltape_spans spans)
     return g_bytes_new_take(g_steal_pointer(&bytes), size);
 }
 
+static struct cltape_spans over_all(struct cltape_engine *engine, struct cltape_window window,
+                                    struct cltape_place place, struct cltape_whole *whole)
+{
+    *whole = (struct cltape_whole){
+        .record = {.type = CLTAPE_RECORD_OUTPUT,
+                   .fields = cltape_list_of(whole->fields, G_N_ELEMENTS(whole->fields))},
+        .fields[CLTAPE_CONTENT_SPANS] = cltape_list_of(whole->span, G_N_ELEMENTS(whole->span)),
+        .span = {cltape_number(0), cltape_number(cltape_layout_size(&window.actual))},
+    };
+    return (struct cltape_spans){
+        .engine = engine, .record = &whole->record, .window = window, .place = place};
+}
+
 struct cltape_spans cltape_spans_of_holder(struct cltape_engine *engine,
                                            struct cltape_holder holder, uint8_t *bytes,
                                            struct cltape_whole *whole)
 {
     struct cltape_place place = cltape_holder_place(holder);
-    uint64_t size = place.layout.row_size;
-    *whole = (struct cltape_whole){
-        .record = {.type = CLTAPE_RECORD_OUTPUT,
-                   .fields = cltape_list_of(whole->fields, G_N_ELEMENTS(whole->fields))},
-        .fields[CLTAPE_CONTENT_SPANS] = cltape_list_of(whole->span, G_N_ELEMENTS(whole->span)),
-        .span = {cltape_number(0), cltape_number(size)},
-    };
-    struct cltape_window window = {place.layout, cltape_layout_linear((uintptr_t)bytes, size),
+    struct cltape_window window = {place.layout,
+                                   cltape_layout_linear((uintptr_t)bytes, place.layout.row_size),
                                    place.layout, cltape_holder_id(holder), true};
-    return (struct cltape_spans){
-        .engine = engine, .record = &whole->record, .window = window, .place = place};
+    return over_all(engine, window, place, whole);
+}
+
+struct cltape_spans cltape_spans_of_window(struct cltape_engine *engine,
+                                           struct cltape_window window, struct cltape_whole *whole)
+{
+    return over_all(engine, window, cltape_effects_place_at(engine, &window.recorded), whole);
 }

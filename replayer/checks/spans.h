@@ -39,3 +39,7 @@ struct cltape_whole {
 struct cltape_spans cltape_spans_of_holder(struct cltape_engine *engine,
                                            struct cltape_holder holder, uint8_t *bytes,
                                            struct cltape_whole *whole);
+
+/* The same over the host's side of a transfer. */
+struct cltape_spans cltape_spans_of_window(struct cltape_engine *engine,
+                                           struct cltape_window window, struct cltape_whole *whole);

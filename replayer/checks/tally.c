@@ -121,8 +121,8 @@ void cltape_tally_add(struct cltape_tally *tally, const struct cltape_piece *pie
         spread->first[spread->wrong] = sample;
     if (!spread->wrong++)
         note_first(&tally->details, piece, field->index);
-    if (spread->wrong == 1 || error > tally->worst_error) {
-        tally->worst_error = error;
+    if (spread->wrong == 1 || error > spread->worst_error) {
+        spread->worst_error = error;
         spread->worst = sample;
     }
 

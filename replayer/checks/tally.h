@@ -7,7 +7,7 @@
 /* Zero it. */
 struct cltape_tally {
     struct cltape_difference details;
-    double worst_error, largest_difference;
+    double largest_difference;
     unsigned seen, missed;    /* the telltales that some element has, and that some lacks */
     unsigned unlike_rounding; /* a bit for each real type, as which the errors are no rounding */
     unsigned rivals;          /* of all wrong elements */

@@ -60,3 +60,11 @@ struct cltape_lockstep *cltape_lockstep_run(struct cltape_booking leader,
         CLTAPE_VERDICT_MATCH;
     return has_found || cltape_observation_finish(first, error) ? gather(first, second) : NULL;
 }
+
+const struct cltape_deviation *cltape_lockstep_found(const struct cltape_lockstep *lockstep,
+                                                     enum cltape_lockstep_finding kind)
+{
+    return lockstep && lockstep->findings[kind].verdict != CLTAPE_VERDICT_MATCH
+               ? &lockstep->findings[kind]
+               : NULL;
+}

@@ -11,13 +11,17 @@ struct cltape_lockstep_plan {
     uint64_t stop_before; /* a call, or 0 */
     uint64_t focus;       /* the only call that is judged, and whose inputs are compared; or 0 */
     bool is_exact;        /* rounding is a fault too */
+    bool only_outputs;    /* both run as in a plain replay, and compare what the program read */
+    const bool *judged;   /* by call number: the only ones whose results count; or NULL */
+    GHashTable *ignored;  /* interned names of kernels whose results do not count; or NULL */
 };
 
-/* Of each kind the first is kept. Expected values are the leader's. */
+/* Of each kind but the worst, the first is kept. Expected values are the leader's. */
 enum cltape_lockstep_finding {
     CLTAPE_FOUND_FAULT, /* which ends both replays */
     CLTAPE_FOUND_DOUBT, /* beyond the tolerance, but it may be rounding */
     CLTAPE_FOUND_DRIFT, /* within the tolerance */
+    CLTAPE_FOUND_WORST, /* the greatest of those two */
     CLTAPE_FOUND_INPUT, /* of the focus, before it ran */
     CLTAPE_FOUND_KIND_COUNT
 };
@@ -25,6 +29,8 @@ enum cltape_lockstep_finding {
 struct cltape_lockstep_totals {
     uint64_t compared, drifted, unreadable; /* results */
     uint64_t has_compared_inputs;
+    uint64_t first_suspect,
+        last_suspect; /* if the fault came to light only after several commands */
 };
 
 struct cltape_lockstep {
@@ -39,3 +45,7 @@ struct cltape_lockstep *cltape_lockstep_run(struct cltape_booking leader,
                                             struct cltape_booking follower,
                                             struct cltape_lockstep_plan plan,
                                             struct cltape_error *error);
+
+/* NULL if there is none, or no lock-step. */
+const struct cltape_deviation *cltape_lockstep_found(const struct cltape_lockstep *lockstep,
+                                                     enum cltape_lockstep_finding kind);

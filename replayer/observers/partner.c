@@ -21,6 +21,9 @@ static void report(struct cltape_engine *engine)
 {
     const struct cltape_partner *partner = partner_of(engine);
     cltape_deposit(engine, CLTAPE_DEPOSIT_TOTALS, 0, &partner->totals, sizeof partner->totals);
+    if (partner->worst.difference.call)
+        cltape_deposit(engine, CLTAPE_DEPOSIT_FINDING, CLTAPE_FOUND_WORST, &partner->worst,
+                       sizeof partner->worst);
 }
 
 static void stop(struct cltape_engine *engine)
@@ -39,11 +42,29 @@ static void keep(struct cltape_engine *engine, enum cltape_lockstep_finding kind
     partner->has_found[kind] = true;
 }
 
+static bool counts(const struct cltape_lockstep_plan *plan, uint64_t call, const char *kernel)
+{
+    return (!plan->judged || plan->judged[call]) &&
+           !(kernel && plan->ignored && g_hash_table_contains(plan->ignored, kernel));
+}
+
+static void keep_small(struct cltape_engine *engine, enum cltape_lockstep_finding kind,
+                       const struct cltape_deviation *deviation)
+{
+    struct cltape_deviation *worst = &partner_of(engine)->worst;
+    keep(engine, kind, deviation);
+    if (!worst->difference.call ||
+        deviation->difference.spread.worst_error > worst->difference.spread.worst_error)
+        *worst = *deviation;
+}
+
 static void judge(struct cltape_engine *engine, struct cltape_answer *answer,
                   struct cltape_site site, const char *kernel)
 {
     struct cltape_partner *partner = partner_of(engine);
     struct cltape_deviation *deviation = &answer->deviation;
+    if (!counts(&partner->plan, site.call, kernel))
+        return;
     partner->totals.compared += answer->likeness != CLTAPE_UNREADABLE;
     partner->totals.unreadable += answer->likeness == CLTAPE_UNREADABLE;
     if (answer->likeness != CLTAPE_UNREADABLE && site.call == partner->plan.focus)
@@ -55,10 +76,14 @@ static void judge(struct cltape_engine *engine, struct cltape_answer *answer,
     bool is_judged = !partner->plan.focus || partner->plan.focus == site.call;
     if (answer->likeness == CLTAPE_ROUNDED && !(partner->plan.is_exact && is_judged)) {
         partner->totals.drifted++;
-        keep(engine, CLTAPE_FOUND_DRIFT, deviation);
+        keep_small(engine, CLTAPE_FOUND_DRIFT, deviation);
     } else if (is_judged && *deviation->doubt && !partner->plan.is_exact) {
-        keep(engine, CLTAPE_FOUND_DOUBT, deviation);
+        keep_small(engine, CLTAPE_FOUND_DOUBT, deviation);
     } else if (is_judged) {
+        if (partner->first_unseen && partner->first_unseen != partner->last_command) {
+            partner->totals.first_suspect = partner->first_unseen;
+            partner->totals.last_suspect = partner->last_command;
+        }
         keep(engine, CLTAPE_FOUND_FAULT, deviation);
         stop(engine);
     }
@@ -99,7 +124,7 @@ static void before(struct cltape_engine *engine, struct cltape_invocation *invoc
     const struct cltape_partner *partner = partner_of(engine);
     if (invocation->call->number == partner->plan.stop_before)
         stop(engine);
-    else if (invocation->call->number == partner->plan.focus)
+    else if (invocation->call->number == partner->plan.focus && !partner->plan.only_outputs)
         compare_inputs(engine, invocation);
 }
 
@@ -121,16 +146,21 @@ static void add_due(GArray *list, struct due due, bool is_written)
 /* A kernel may spoil what it should only read. */
 static void note_results(struct cltape_engine *engine, const struct cltape_call *call)
 {
+    struct cltape_partner *partner = partner_of(engine);
     g_autoptr(GArray) reach = cltape_reached_by(engine, call);
     const struct cltape_object *kernel = CLTAPE_OBJECT(engine, call, kernel, KERNEL);
     for (guint i = 0; i < reach->len; i++) {
         struct cltape_reached reached = g_array_index(reach, struct cltape_reached, i);
         const char *name = kernel ? cltape_kernel_name(kernel) : "";
         bool runs_kernels = call->function->operation == CLTAPE_OP_RUN_COMMAND_BUFFER;
-        if (reached.is_written || kernel || runs_kernels)
-            add_due(partner_of(engine)->due,
-                    (struct due){reached.holder, cltape_site_of(call), runs_kernels ? NULL : name},
-                    reached.is_written);
+        if (!reached.is_written && !kernel && !runs_kernels)
+            continue;
+        partner->last_command = call->number;
+        if (engine->gates && !partner->first_unseen)
+            partner->first_unseen = call->number;
+        add_due(partner->due,
+                (struct due){reached.holder, cltape_site_of(call), runs_kernels ? NULL : name},
+                reached.is_written);
     }
 }
 
@@ -145,17 +175,9 @@ static bool settle(struct cltape_engine *engine, const struct due *due)
     return true;
 }
 
-static void after(struct cltape_engine *engine, struct cltape_invocation *invocation)
+static void settle_all(struct cltape_engine *engine)
 {
     struct cltape_partner *partner = partner_of(engine);
-    enum cltape_operation operation = invocation->call->function->operation;
-    if (!invocation->queue && operation != CLTAPE_OP_SET_USER_EVENT)
-        return;
-    if (!partner->due)
-        partner->due = g_array_new(false, false, sizeof(struct due));
-    note_results(engine, invocation->call);
-    if (!partner->due->len || !cltape_pacer_await(engine))
-        return;
     for (guint i = 0; i < partner->due->len && cltape_engine_is_going(engine);) {
         struct due due = g_array_index(partner->due, struct due, i);
         if (!settle(engine, &due)) {
@@ -165,6 +187,38 @@ static void after(struct cltape_engine *engine, struct cltape_invocation *invoca
         g_array_remove_index(partner->due, i);
         cltape_object_unhold(due.holder.mem);
     }
+    partner->first_unseen = 0;
+}
+
+/* A later command may take a read's bytes before the program has waited for them. */
+static void compare_delivery(struct cltape_engine *engine, const struct cltape_call *call)
+{
+    struct cltape_window window;
+    struct cltape_whole whole;
+    struct cltape_answer answer;
+    if (call->function->operation != CLTAPE_OP_READ || CLTAPE_ARG_NUMBER(call, blocking) ||
+        !cltape_transfers_window(engine, call->ticket, &window) || !cltape_pacer_await(engine))
+        return;
+    struct cltape_offer offer = offer_at(engine, cltape_site_of(call));
+    struct cltape_spans walk = cltape_spans_of_window(engine, window, &whole);
+    cltape_offer_output(&offer, &walk, &answer);
+    if (answer.likeness > CLTAPE_UNREADABLE)
+        judge(engine, &answer, offer.site, NULL);
+}
+
+static void after(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    struct cltape_partner *partner = partner_of(engine);
+    enum cltape_operation operation = invocation->call->function->operation;
+    if (!invocation->queue && operation != CLTAPE_OP_SET_USER_EVENT)
+        return;
+    if (!partner->due)
+        partner->due = g_array_new(false, false, sizeof(struct due));
+    note_results(engine, invocation->call);
+    if (partner->due->len && cltape_pacer_await(engine))
+        settle_all(engine);
+    if (cltape_engine_is_going(engine))
+        compare_delivery(engine, invocation->call);
 }
 
 static bool output(const struct cltape_spans *start, struct cltape_site site)
@@ -181,8 +235,11 @@ static bool output(const struct cltape_spans *start, struct cltape_site site)
 struct cltape_partner cltape_partner(struct cltape_lockstep_plan plan, int line, bool leads)
 {
     return (struct cltape_partner){
-        .observer =
-            {.fills = true, .before = before, .after = after, .output = output, .end = report},
+        .observer = {.fills = true,
+                     .before = before,
+                     .after = plan.only_outputs ? NULL : after,
+                     .output = output,
+                     .end = report},
         .plan = plan,
         .line = line,
         .leads = leads,

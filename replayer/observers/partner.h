@@ -8,8 +8,11 @@ struct cltape_partner {
     struct cltape_lockstep_plan plan;
     int line;
     bool leads;
-    GArray *due; /* results that cannot be read yet */
+    GArray *due;           /* results that cannot be read yet */
+    uint64_t first_unseen; /* the earliest command behind those, or 0 */
+    uint64_t last_command;
     struct cltape_lockstep_totals totals;
+    struct cltape_deviation worst;
     bool has_found[CLTAPE_FOUND_KIND_COUNT];
 };
 

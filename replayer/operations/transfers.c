@@ -294,6 +294,15 @@ void cltape_transfers_forget_mappings(struct cltape_engine *engine, struct cltap
         forget(engine, mem->mem.mappings->data);
 }
 
+bool cltape_transfers_window(const struct cltape_engine *engine, uint64_t ticket,
+                             struct cltape_window *window)
+{
+    const struct transfer *transfer = find(engine, ticket);
+    if (transfer)
+        *window = transfer->window;
+    return transfer;
+}
+
 bool cltape_transfers_locate(struct cltape_engine *engine, const struct cltape_record *record,
                              struct cltape_window *window)
 {

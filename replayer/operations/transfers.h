@@ -28,6 +28,10 @@ void cltape_transfers_unmap(struct cltape_engine *engine, struct cltape_invocati
 void cltape_transfers_unmapped(struct cltape_engine *engine, struct cltape_invocation *invocation);
 void cltape_transfers_forget_mappings(struct cltape_engine *engine, struct cltape_object *mem);
 
+/* False if the transfer with this ticket is not pending. */
+bool cltape_transfers_window(const struct cltape_engine *engine, uint64_t ticket,
+                             struct cltape_window *window);
+
 /* Where the bytes of a content record are. False if they are nowhere. An OUTPUT ends its read. */
 bool cltape_transfers_locate(struct cltape_engine *engine, const struct cltape_record *record,
                              struct cltape_window *window);

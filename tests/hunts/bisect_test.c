@@ -122,6 +122,15 @@ Test(bisect, finds_where_a_kernel_became_slower)
     assert_status(run("cltape bisect " TRACE " --slower much pocl pocl"), 2);
 }
 
+Test(bisect, takes_no_made_up_times)
+{
+    record("pipeline brief");
+    const struct run *timing = run_ok("cltape replay " TRACE " --profile --json --on " RUSTICL);
+    json_t *report = json_of(timing);
+    cr_assert(strstr(timing->err, "times are not real") ||
+              number_at(report, "profile.0.ns") > number_at(report, "profile.0.launches"));
+}
+
 /* The recipe of docs/bisecting.md. One commit on the way does not compile. */
 Test(bisect, git_finds_the_commit_that_broke_a_driver)
 {

@@ -46,6 +46,66 @@ Test(diff, drift_does_not_bury_the_culprit)
         "scale");
 }
 
+#define AMPLIFIED OTHER_RELEASE ",FAULTY_CORRUPT=scale:3:0:0:6"
+
+Test(diff, names_the_drift_that_spoils_an_output)
+{
+    record("pipeline amplified");
+    json_t *report = assert_verdict(hunt("diff", AMPLIFIED, ""), "mismatch");
+    assert_number(number_at(report, "first.call"), launch_id("scale", 3));
+    report = json_of(run_ok("cltape bisect " TRACE " --json %s %s %s", faulty(""), faulty("N=1"),
+                            faulty(AMPLIFIED)));
+    assert_number(number_at(report, "first.call"), launch_id("scale", 3));
+
+    /* All three drift, but the first leads to no output. */
+    report =
+        assert_verdict(hunt("diff", OTHER_RELEASE ",FAULTY_CORRUPT=scale::0:0:6", ""), "mismatch");
+    assert_number(number_at(report, "first_drift.call"), launch_id("scale", 1));
+    cr_assert_gt(number_at(report, "first.call"), launch_id("scale", 1));
+}
+
+Test(diff, compares_outputs_of_which_neither_is_as_recorded)
+{
+    record(ON_FAULTY "FAULTY_CORRUPT=split:1:0:8 pipeline amplified");
+    assert_verdict(hunt("diff", OTHER_RELEASE, ""), "match");
+    json_t *report = assert_verdict(hunt("diff", AMPLIFIED, ""), "mismatch");
+    assert_number(number_at(report, "first.call"), launch_id("scale", 3));
+}
+
+Test(diff, blames_a_dropped_read_and_not_the_write_that_takes_its_bytes)
+{
+    record("pipeline staged");
+    assert_verdict(hunt("diff", "", ""), "match");
+    json_t *report =
+        assert_verdict(hunt("diff", "FAULTY_DROP=clEnqueueReadBuffer:1", ""), "mismatch");
+    assert_number(number_at(report, "first.call"), call_id("clEnqueueReadBuffer", 1));
+}
+
+Test(diff, suspects_all_commands_behind_a_user_event)
+{
+    record("pipeline gated");
+    json_t *report = assert_verdict(hunt("diff", "FAULTY_CORRUPT=split", ""), "mismatch");
+    assert_number(number_at(report, "first.suspects.0"), launch_id("split", 1));
+    assert_number(number_at(report, "first.suspects.1"), launch_id("stir", 1));
+}
+
+Test(diff, looks_past_a_kernel_that_varies_on_the_good_target_or_is_named)
+{
+    record("pipeline unread");
+    write_file("schedule", "0101000000000000");
+    json_t *report = assert_verdict(run("cltape diff " TRACE " --json --good %s --bad %s",
+                                        faulty("FAULTY_CORRUPT=blend,FAULTY_SCHEDULE=schedule"),
+                                        faulty("FAULTY_CORRUPT=stir:6")),
+                                    "mismatch");
+    assert_number(number_at(report, "first.call"), launch_id("stir", 6));
+    assert_contains(listed(report, "notes"), "blend were not judged");
+
+    report = assert_verdict(hunt("diff", "FAULTY_SKIP=blend", ""), "mismatch");
+    assert_contains(listed(report, "notes"), "--ignore-kernel blend");
+    assert_verdict(hunt("diff", "FAULTY_SKIP=blend", "--ignore-kernel blend"), "match");
+    assert_verdict(hunt("diff", "FAULTY_SKIP=blend", "--ignore-kernel stir"), "mismatch");
+}
+
 Test(diff, on_one_driver_the_last_bit_counts)
 {
     record("pipeline brief");
@@ -109,4 +169,5 @@ Test(diff, says_what_is_missing)
     assert_status(refusal, 2);
     assert_contains(refusal->err, "--bad");
     assert_status(run("cltape diff " TRACE " --good pocl.icd --bad ./no-such.icd"), 2);
+    assert_status(run("cltape diff " TRACE " --good pocl.icd --bad ''"), 2);
 }

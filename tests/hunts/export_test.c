@@ -99,6 +99,23 @@ Test(export, loses_no_file_and_leaves_none_after_a_refusal)
     assert_status(run("cltape export " TRACE), 2);
 }
 
+Test(export, a_device_that_lacks_something_has_not_failed)
+{
+    const char *scenarios[][2] = {{"pipeline doubles", "cl_khr_fp64"},
+                                  {"async_reads barrier_out_of_order", "out-of-order queues"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(scenarios); i++) {
+        record("%s", scenarios[i][0]);
+        export_and_compile(TRACE, "");
+        assert_status(run_exported(""), 0);
+        const struct run *refusal =
+            run("cd c && env $FOREIGN OCL_ICD_VENDORS=rusticl.icd RUSTICL_ENABLE=llvmpipe ./a.out");
+        if (refusal->status == 0)
+            cr_skip_test("this rusticl has %s", scenarios[i][1]);
+        assert_status(refusal, 2);
+        assert_contains(refusal->out, text("lacks %s", scenarios[i][1]));
+    }
+}
+
 Test(export, a_timeline_has_threads_and_launches)
 {
     record("concurrency workers_with_own_queues");

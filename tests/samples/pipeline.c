@@ -16,7 +16,11 @@ static const char source[] =
     "{\n"
     "    out[get_global_id(0)] = in[get_global_id(0)] * gain + 1;\n"
     "}\n"
-    "kernel void scale(global float *reals) { reals[get_global_id(0)] *= 1.5f; }\n";
+    "kernel void scale(global float *reals) { reals[get_global_id(0)] *= 1.5f; }\n"
+    "kernel void split(global uint *out, global const float *reals)\n"
+    "{\n"
+    "    out[get_global_id(0)] = as_uint(reals[get_global_id(0)]) & 0xf0;\n"
+    "}\n";
 
 /* Two thirds of the way along, `blend` turns one buffer into the other. */
 static void run_chain(cl_uint launches, bool shows_blend)
@@ -77,4 +81,97 @@ static void unread(void)
     run_chain(SHORT_CHAIN, false);
 }
 
-SAMPLE_MAIN(SCENARIO(brief), SCENARIO(lengthy), SCENARIO(unread))
+struct bench {
+    struct session session;
+    cl_program program;
+    cl_kernel stir, scale, split;
+    cl_mem numbers, reals, spare;
+    cl_float host[ITEMS];
+};
+
+static void open_bench(struct bench *bench)
+{
+    const cl_uint round = 1;
+    for (int i = 0; i < ITEMS; i++)
+        bench->host[i] = (float)(1000 + i);
+    bench->session = open_session();
+    bench->program = build_program(&bench->session, source, NULL);
+    cl_mem *buffers[] = {&bench->numbers, &bench->reals, &bench->spare};
+    for (int i = 0; i < 3; i++)
+        *buffers[i] =
+            create_buffer(&bench->session, CL_MEM_COPY_HOST_PTR, sizeof bench->host, bench->host);
+    bench->stir = create_kernel(bench->program, "stir");
+    bench->scale = create_kernel(bench->program, "scale");
+    bench->split = create_kernel(bench->program, "split");
+    SET_ARG(bench->stir, 0, bench->numbers);
+    SET_ARG(bench->stir, 1, round);
+    SET_ARG(bench->scale, 0, bench->reals);
+    SET_ARG(bench->split, 0, bench->numbers);
+    SET_ARG(bench->split, 1, bench->reals);
+}
+
+static void close_bench(struct bench *bench)
+{
+    read_buffer(bench->session.queue, bench->numbers, sizeof bench->host, bench->host);
+    CHECK(clReleaseMemObject(bench->numbers));
+    CHECK(clReleaseMemObject(bench->reals));
+    CHECK(clReleaseMemObject(bench->spare));
+    CHECK(clReleaseKernel(bench->stir));
+    CHECK(clReleaseKernel(bench->scale));
+    CHECK(clReleaseKernel(bench->split));
+    CHECK(clReleaseProgram(bench->program));
+    close_session(&bench->session);
+}
+
+/* The low bits of the second and third `scale` end up in integers; those of the first do not. */
+static void amplified(void)
+{
+    struct bench bench;
+    open_bench(&bench);
+    SET_ARG(bench.scale, 0, bench.spare);
+    launch(bench.session.queue, bench.scale, ITEMS);
+    SET_ARG(bench.scale, 0, bench.reals);
+    launch(bench.session.queue, bench.scale, ITEMS);
+    launch(bench.session.queue, bench.scale, ITEMS);
+    launch(bench.session.queue, bench.split, ITEMS);
+    close_bench(&bench);
+}
+
+/* A write takes what a read delivers, before the program has waited for either. */
+static void staged(void)
+{
+    struct bench bench;
+    open_bench(&bench);
+    launch(bench.session.queue, bench.scale, ITEMS);
+    CHECK(clEnqueueReadBuffer(bench.session.queue, bench.reals, CL_FALSE, 0, sizeof bench.host,
+                              bench.host, 0, NULL, NULL));
+    CHECK(clEnqueueWriteBuffer(bench.session.queue, bench.numbers, CL_FALSE, 0, sizeof bench.host,
+                               bench.host, 0, NULL, NULL));
+    CHECK(clFinish(bench.session.queue));
+    close_bench(&bench);
+}
+
+static void gated(void)
+{
+    struct bench bench;
+    open_bench(&bench);
+    cl_event gate = clCreateUserEvent(bench.session.context, NULL);
+    CHECK(clEnqueueBarrierWithWaitList(bench.session.queue, 1, &gate, NULL));
+    launch(bench.session.queue, bench.split, ITEMS);
+    launch(bench.session.queue, bench.stir, ITEMS);
+    CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+    CHECK(clFinish(bench.session.queue));
+    CHECK(clReleaseEvent(gate));
+    close_bench(&bench);
+}
+
+static void doubles(void)
+{
+    struct session session = open_session();
+    CHECK(clReleaseProgram(
+        build_program(&session, "kernel void k(global double *a) { *a = 1; }", NULL)));
+    close_session(&session);
+}
+
+SAMPLE_MAIN(SCENARIO(brief), SCENARIO(lengthy), SCENARIO(unread), SCENARIO(amplified),
+            SCENARIO(staged), SCENARIO(gated), SCENARIO(doubles))

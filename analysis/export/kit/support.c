@@ -108,6 +108,25 @@ void begin(int argc, char **argv, struct reference expected)
     printf("Running on %s (%s, driver %s)\n", device_name, platform_name, driver_version);
 }
 
+void require(const char *feature, cl_device_info query, cl_ulong bits)
+{
+    cl_ulong answer = 0;
+    clGetDeviceInfo(device, query, sizeof answer, &answer, NULL);
+    if (!(answer & bits))
+        end(CANNOT_RUN, "this device lacks %s", feature);
+}
+
+/* As Clang words it, on which most drivers build. */
+static void require_extension_in(const char *log)
+{
+    static char extensions[1 << 16];
+    char name[NAME_SIZE];
+    const char *demand = strstr(log, " requires cl_");
+    clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, sizeof extensions - 1, extensions, NULL);
+    if (demand && sscanf(demand, " requires %100s", name) == 1 && !strstr(extensions, name))
+        end(CANNOT_RUN, "this device lacks %s", name);
+}
+
 void check(cl_int expected, cl_int status, const char *call, int line)
 {
     /* Where several errors apply, the specification lets a driver choose. */
@@ -121,9 +140,12 @@ void check(cl_int expected, cl_int status, const char *call, int line)
 
 void check_build(cl_program program, cl_int status, int line)
 {
-    if (status != CL_SUCCESS && clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG,
-                                                      sizeof scratch, scratch, NULL) == CL_SUCCESS)
+    if (status != CL_SUCCESS &&
+        clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, sizeof scratch, scratch,
+                              NULL) == CL_SUCCESS) {
         puts((const char *)scratch);
+        require_extension_in((const char *)scratch);
+    }
     check(CL_SUCCESS, status, "the build's result", line);
 }
 

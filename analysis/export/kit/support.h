@@ -39,6 +39,9 @@ extern cl_int error;
  * takes the reference device, or else the first. */
 void begin(int argc, char **argv, struct reference expected);
 
+/* The device's answer to the query must have one of the bits. */
+void require(const char *feature, cl_device_info query, cl_ulong bits);
+
 /* Prints a line and exits. */
 _Noreturn void end(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
