@@ -89,6 +89,14 @@ char *cltape_remark_describe(const struct cltape_remark *remark)
                            remark->uses, remark->call);
 }
 
+char *cltape_findings_explain(const struct cltape_findings *findings)
+{
+    if (findings->verdict == CLTAPE_VERDICT_UNSUPPORTED)
+        return g_strdup(findings->reason);
+    return g_strdup_printf("call %" PRIu64 " %s: %s", findings->first.call,
+                           findings->first.function, findings->first.message);
+}
+
 void cltape_findings_refuse(struct cltape_findings *findings, const char *reason)
 {
     g_strlcpy(findings->reason, reason, sizeof findings->reason);

@@ -159,6 +159,9 @@ char *cltape_remark_describe(const struct cltape_remark *remark);
 
 #define CLTAPE_IN_DOUBT "the replay differs, but that may not be the driver's doing: "
 
+/* Why a replay did not match, as a sentence. Free it. */
+char *cltape_findings_explain(const struct cltape_findings *findings);
+
 /* Sets the verdict to UNSUPPORTED. */
 void cltape_findings_refuse(struct cltape_findings *findings, const char *reason);
 

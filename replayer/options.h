@@ -21,3 +21,15 @@ struct cltape_replay_options {
     const char *dump_folder;
     bool keeps_results; /* of every call, going on past the verdict */
 };
+
+/* Enough for a cold compiler on a machine that is much slower than the recorded one. */
+#define CLTAPE_USUAL_SECONDS 300.0
+
+/* After how many seconds something that took `recorded_ns` counts as hung. */
+static inline double cltape_time_limit(const struct cltape_replay_options *options,
+                                       double least_seconds, uint64_t recorded_ns)
+{
+    const double slowdown = 10;
+    return options->timeout > 0 ? options->timeout
+                                : least_seconds + slowdown * (double)recorded_ns * 1e-9;
+}

@@ -2,8 +2,6 @@
 
 #include "replayer/observers/transcript.h"
 
-#include <inttypes.h>
-
 enum {
     LONGEST_PERIOD = 256
 };
@@ -14,14 +12,6 @@ static const char letters[CLTAPE_ELEMENT_COUNT] = {
     [CLTAPE_ULONG] = 'L',   [CLTAPE_HALF] = 'h',   [CLTAPE_FLOAT] = 'f',   [CLTAPE_DOUBLE] = 'd',
     [CLTAPE_SNORM8] = 'n',  [CLTAPE_UNORM8] = 'N', [CLTAPE_SNORM16] = 'm', [CLTAPE_UNORM16] = 'M',
 };
-
-static char *describe_shortfall(const struct cltape_findings *findings)
-{
-    if (findings->verdict == CLTAPE_VERDICT_UNSUPPORTED)
-        return g_strdup(findings->reason);
-    return g_strdup_printf("call %" PRIu64 " %s: %s", findings->first.call,
-                           findings->first.function, findings->first.message);
-}
 
 struct cltape_masks *cltape_masks_create(struct cltape_hunt *hunt, const char *target)
 {
@@ -34,7 +24,7 @@ struct cltape_masks *cltape_masks_create(struct cltape_hunt *hunt, const char *t
     if (!replay || !(masks->zeroed = cltape_hunt_observe(hunt, venue, cltape_typed_transcript(0))))
         return NULL;
     if (replay->findings.verdict != CLTAPE_VERDICT_MATCH)
-        masks->shortfall = describe_shortfall(&replay->findings);
+        masks->shortfall = cltape_findings_explain(&replay->findings);
     else if (replay->findings.uninitialised_bytes &&
              !(masks->filled =
                    cltape_hunt_observe(hunt, venue, cltape_typed_transcript(UINT8_MAX))))

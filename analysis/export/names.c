@@ -44,7 +44,7 @@ struct cltape_declaration cltape_declaration_of(const struct cltape_state *state
     g_autoptr(GString) text = g_string_new(NULL);
     if (kernel)
         cltape_put_kernel_parameter(text, &kernel->kernel, CLTAPE_ARG_NUMBER(call, arg_index));
-    struct cltape_declaration declaration = {.text = g_intern_string(text->str), .name = ""};
+    struct cltape_declaration declaration = {.name = ""};
     g_auto(GStrv) words = g_strsplit_set(text->str, " \t\n*[]", 0);
     for (char **word = words; *word; word++) {
         bool is_type = !declaration.is_scalar && cltape_scalar_type_find(*word, &declaration.type);

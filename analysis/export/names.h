@@ -27,8 +27,8 @@ const char *cltape_names_coin(struct cltape_names *names, const char *stem, cons
 
 /* The kernel parameter that a call sets. */
 struct cltape_declaration {
-    const char *text, *name; /* interned; "" if they are not known */
-    bool is_scalar;          /* or a vector; then the type is set */
+    const char *name; /* interned; "" if it is not known */
+    bool is_scalar;   /* or a vector; then the type is set */
     struct cltape_scalar_type type;
 };
 

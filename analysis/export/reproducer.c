@@ -17,8 +17,6 @@ enum {
     CALLS_IN_A_FUNCTION = 250
 };
 
-static const double usual_patience = 300, patience_factor = 10, ns_per_second = 1e9;
-
 static const char *reference_text(const struct cltape_listing *listing, cl_uint name)
 {
     const struct cltape_recorded_device *device = listing->device;
@@ -62,11 +60,8 @@ static void put_reference(GString *out, struct cltape_listing *listing,
     } texts[] = {
         {"platform", CL_PLATFORM_NAME}, {"device", CL_DEVICE_NAME}, {"driver", CL_DRIVER_VERSION}};
     const struct cltape_tolerance *tolerance = &options->tolerance;
-    double patience = options->timeout > 0
-                          ? options->timeout
-                          : usual_patience + patience_factor *
-                                                 (double)listing->outline->duration_ns /
-                                                 ns_per_second;
+    double patience =
+        cltape_time_limit(options, CLTAPE_USUAL_SECONDS, listing->outline->duration_ns);
     cltape_put(out, "static const struct reference expected = {\n");
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_string_append_printf(

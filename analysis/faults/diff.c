@@ -37,6 +37,16 @@ struct cltape_lockstep *cltape_diff_revisit(struct cltape_hunt *hunt, struct clt
                                                              .only_outputs = sought->is_relative});
 }
 
+struct cltape_lockstep *cltape_diff_confirm(struct cltape_hunt *hunt, struct cltape_pair pair,
+                                            struct cltape_divergence *found)
+{
+    struct cltape_lockstep *again = cltape_diff_revisit(hunt, pair, found);
+    const struct cltape_deviation *repeated = cltape_lockstep_found(again, CLTAPE_FOUND_FAULT);
+    bool is_steady = repeated && repeated->fingerprint == found->fingerprint;
+    found->verdict = is_steady ? CLTAPE_VERDICT_MISMATCH : CLTAPE_VERDICT_UNSTABLE;
+    return again;
+}
+
 static void forget_runs(struct diff *diff)
 {
     for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++)
@@ -131,10 +141,14 @@ static bool leave_open(struct diff *diff, const char *prefix, const char *reason
     return true;
 }
 
-static bool has_wrong_output(const struct diff *diff, enum cltape_role role)
+/* On either target, against the recording. */
+static bool has_wrong_output(const struct diff *diff)
 {
-    return cltape_observation_deviation(diff->runs[role], CLTAPE_DEPOSIT_WRONG_OUTPUT, 0).verdict !=
-           CLTAPE_VERDICT_MATCH;
+    for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++)
+        if (cltape_observation_deviation(diff->runs[role], CLTAPE_DEPOSIT_WRONG_OUTPUT, 0)
+                .verdict != CLTAPE_VERDICT_MATCH)
+            return true;
+    return false;
 }
 
 static void add_result_notes(struct diff *diff)
@@ -146,8 +160,7 @@ static void add_result_notes(struct diff *diff)
                            " to call %" PRIu64 ", so any of them may be at fault",
                            found->totals.first_suspect, found->totals.last_suspect);
     if (*found->first.kernel && !found->is_exact && diff->split == UINT64_MAX &&
-        end_of_both(diff) == UINT64_MAX && !has_wrong_output(diff, CLTAPE_GOOD) &&
-        !has_wrong_output(diff, CLTAPE_BAD))
+        end_of_both(diff) == UINT64_MAX && !has_wrong_output(diff))
         cltape_remarks_add(&found->notes,
                            "all that the program read is right on both targets; if this kernel's "
                            "results may differ, as by the size of its work-groups, "
@@ -164,12 +177,9 @@ static bool report_result(struct diff *diff, const struct cltape_deviation *wron
     found->is_exact = is_exact || diff->hunt->options.tolerance.is_exact;
     cltape_hunt_tell(diff->hunt, "confirming call %" PRIu64 ", and comparing its inputs",
                      found->first.call);
-    g_autofree struct cltape_lockstep *again = cltape_diff_revisit(diff->hunt, diff->pair, found);
+    g_autofree struct cltape_lockstep *again = cltape_diff_confirm(diff->hunt, diff->pair, found);
     if (!again)
         return false;
-    const struct cltape_deviation *repeated = cltape_lockstep_found(again, CLTAPE_FOUND_FAULT);
-    bool is_steady = repeated && repeated->fingerprint == wrong->fingerprint;
-    found->verdict = is_steady ? CLTAPE_VERDICT_MISMATCH : CLTAPE_VERDICT_UNSTABLE;
     add_result_notes(diff);
     found->input = again->findings[CLTAPE_FOUND_INPUT].difference;
     if (cltape_lockstep_found(again, CLTAPE_FOUND_INPUT))
@@ -246,8 +256,7 @@ static bool are_identical(const struct diff *diff)
 /* Waiting after each command hides races, and equal inputs hide rounding that piles up. */
 static bool compare_outputs(struct diff *diff)
 {
-    bool is_wrong[] = {has_wrong_output(diff, CLTAPE_GOOD), has_wrong_output(diff, CLTAPE_BAD)};
-    if ((!is_wrong[CLTAPE_GOOD] && !is_wrong[CLTAPE_BAD]) || !seeks(diff, CLTAPE_WRONG_OUTPUT))
+    if (!has_wrong_output(diff) || !seeks(diff, CLTAPE_WRONG_OUTPUT))
         return true;
     bool is_exact = diff->hunt->options.tolerance.is_exact || are_identical(diff);
     return cltape_compare_outputs(diff->hunt, diff->pair, is_exact, diff->found);

@@ -56,5 +56,9 @@ struct cltape_divergence *cltape_diff(struct cltape_hunt *hunt, struct cltape_pa
 struct cltape_lockstep *cltape_diff_revisit(struct cltape_hunt *hunt, struct cltape_pair pair,
                                             const struct cltape_divergence *sought);
 
+/* Such a pass, which sets the verdict by whether the same wrong bytes come again. */
+struct cltape_lockstep *cltape_diff_confirm(struct cltape_hunt *hunt, struct cltape_pair pair,
+                                            struct cltape_divergence *found);
+
 /* The observer for replays that show the sought conduct. */
 struct cltape_observer cltape_diff_observer(const struct cltape_divergence *sought);

@@ -91,6 +91,6 @@ bool cltape_extract(struct cltape_hunt *hunt, struct cltape_venue *venue, uint64
     if (run->findings.verdict == CLTAPE_VERDICT_MATCH)
         return cut_out(bench, graph, cltape_deposits_of(run->deposits, CLTAPE_DEPOSIT_CONTENTS),
                        call, path, result);
-    result->obstacle = cltape_observation_explain(run);
+    result->obstacle = cltape_findings_explain(&run->findings);
     return true;
 }

@@ -18,11 +18,7 @@ static bool compare_with_each_other(struct cltape_hunt *hunt, struct cltape_pair
     found->first = wrong->difference;
     found->output = wrong->difference.call;
     found->fingerprint = wrong->fingerprint;
-    g_autofree struct cltape_lockstep *again = cltape_diff_revisit(hunt, pair, found);
-    const struct cltape_deviation *repeated = cltape_lockstep_found(again, CLTAPE_FOUND_FAULT);
-    found->verdict = repeated && repeated->fingerprint == wrong->fingerprint
-                         ? CLTAPE_VERDICT_MISMATCH
-                         : CLTAPE_VERDICT_UNSTABLE;
+    g_autofree struct cltape_lockstep *again = cltape_diff_confirm(hunt, pair, found);
     return again;
 }
 

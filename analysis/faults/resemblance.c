@@ -54,7 +54,7 @@ static enum cltape_resemblance by_conduct(struct cltape_hunt *hunt, struct cltap
         return CLTAPE_NOT_JUDGED;
     struct cltape_deviation conduct = cltape_conduct_at(run, sought->first.call);
     if (conduct.verdict == CLTAPE_VERDICT_UNSUPPORTED)
-        return neither(reason, cltape_observation_explain(run));
+        return neither(reason, cltape_findings_explain(&run->findings));
     if (cltape_conduct_agrees(&conduct, &sought->sides[CLTAPE_GOOD].conduct))
         return CLTAPE_LIKE_GOOD;
     if (cltape_conduct_agrees(&conduct, &sought->sides[CLTAPE_BAD].conduct))

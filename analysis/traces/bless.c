@@ -101,7 +101,7 @@ bool cltape_bless(struct cltape_booking booking, const char *path, char **obstac
     struct cltape_observer transcript = cltape_transcript();
     g_autoptr(cltape_observation) run = cltape_observe(booking, &transcript, error);
     *obstacle = run && run->findings.verdict != CLTAPE_VERDICT_MATCH
-                    ? cltape_observation_explain(run)
+                    ? cltape_findings_explain(&run->findings)
                     : NULL;
     if (!run || *obstacle)
         return run;

@@ -2,9 +2,6 @@
 
 #include <inttypes.h>
 
-/* Enough for a cold compiler on a machine that is much slower than the recorded one. */
-static const double base_seconds = 300, slowdown = 10;
-
 /* A command that may be waiting for ever, by no fault of the driver's, is not given that long. */
 static const double doubtful_seconds = 10;
 
@@ -12,10 +9,9 @@ void cltape_engine_step(struct cltape_engine *engine, struct cltape_site site, u
 {
     bool builds = site.function && site.function->operation == CLTAPE_OP_BUILD;
     bool is_doubtful = engine->findings->is_contested || engine->findings->may_deadlock;
-    double seconds = is_doubtful && !builds ? doubtful_seconds : base_seconds;
-    seconds += slowdown * (double)recorded_ns * 1e-9;
-    if (engine->options->timeout > 0)
-        seconds = engine->options->timeout;
+    double seconds = cltape_time_limit(
+        engine->options, is_doubtful && !builds ? doubtful_seconds : CLTAPE_USUAL_SECONDS,
+        recorded_ns);
     engine->site = site;
     engine->findings->current_call = site.call;
     engine->findings->current_function = site.function ? site.function->id : CLTAPE_FUNCTION_COUNT;

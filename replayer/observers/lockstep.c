@@ -29,7 +29,8 @@ static struct cltape_lockstep *gather(const struct cltape_observation *leader,
     if (follower->findings.verdict != CLTAPE_VERDICT_MATCH) {
         bool is_left_alone = strstr(follower->findings.reason, CLTAPE_LINE_CLOSED) &&
                              leader->findings.verdict != CLTAPE_VERDICT_MATCH;
-        g_autofree char *cause = cltape_observation_explain(is_left_alone ? leader : follower);
+        g_autofree char *cause =
+            cltape_findings_explain(&(is_left_alone ? leader : follower)->findings);
         g_strlcpy(result->shortfall, cause, sizeof result->shortfall);
     }
     return result;

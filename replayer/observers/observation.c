@@ -2,8 +2,6 @@
 
 #include "replayer/engine/engine.h"
 
-#include <inttypes.h>
-
 enum {
     MOST_DEVIATIONS = 10000
 };
@@ -87,13 +85,4 @@ struct cltape_deviation cltape_observation_deviation(const struct cltape_observa
     deviation.doubt[sizeof deviation.doubt - 1] = '\0';
     cltape_difference_sanitise(&deviation.difference);
     return deviation;
-}
-
-char *cltape_observation_explain(const struct cltape_observation *observation)
-{
-    const struct cltape_findings *findings = &observation->findings;
-    if (!cltape_verdict_is_death(findings->verdict))
-        return g_strdup(findings->reason);
-    return g_strdup_printf("call %" PRIu64 " %s: %s", findings->first.call,
-                           findings->first.function, findings->first.message);
 }

@@ -39,6 +39,3 @@ const struct cltape_device *cltape_observation_device(const struct cltape_observ
 /* A deposit that is a deviation. Its verdict is MATCH if there is none. */
 struct cltape_deviation cltape_observation_deviation(const struct cltape_observation *observation,
                                                      enum cltape_deposit_kind kind, uint64_t key);
-
-/* Why it did not run to its end, as a sentence. Free it. */
-char *cltape_observation_explain(const struct cltape_observation *observation);

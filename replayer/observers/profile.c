@@ -134,7 +134,7 @@ GArray *cltape_profile_take(struct cltape_booking booking, char **obstacle,
     GArray *profile = g_array_new(false, false, sizeof(struct cltape_kernel_time));
     *obstacle = observation->findings.verdict == CLTAPE_VERDICT_MATCH
                     ? NULL
-                    : cltape_observation_explain(observation);
+                    : cltape_findings_explain(&observation->findings);
     for (struct cltape_kernel_time time;
          !*obstacle && cltape_deposits_take(observation->deposits, CLTAPE_DEPOSIT_TOTALS,
                                             profile->len, &time, sizeof time);) {
