@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 
 static cl_icd_dispatch next;
 
@@ -39,7 +40,8 @@ static bool is_scheduled(void)
     FILE *file = settings.schedule ? fopen(settings.schedule, "r+e") : NULL;
     if (!settings.schedule)
         return true;
-    if (!file || fscanf(file, "%255[01]", digits) != 1)
+    /* Replays in lock-step come here at the same moment. */
+    if (!file || flock(fileno(file), LOCK_EX) != 0 || fscanf(file, "%255[01]", digits) != 1)
         fatal("FAULTY_SCHEDULE: %s holds no row of 0 and 1", settings.schedule);
     rewind(file);
     fprintf(file, "%s%c", digits + 1, digits[0]);
