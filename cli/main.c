@@ -6,11 +6,11 @@
 #include <string.h>
 
 static const struct cltape_command *const commands[] = {
-    &cltape_record_command,  &cltape_replay_command,  &cltape_info_command,
-    &cltape_dump_command,    &cltape_errors_command,  &cltape_query_command,
-    &cltape_index_command,   &cltape_devices_command, &cltape_repack_command,
-    &cltape_diff_command,    &cltape_bisect_command,  &cltape_minimize_command,
-    &cltape_extract_command, &cltape_export_command,
+    &cltape_record_command,   &cltape_replay_command,  &cltape_info_command,
+    &cltape_dump_command,     &cltape_errors_command,  &cltape_query_command,
+    &cltape_index_command,    &cltape_devices_command, &cltape_verify_command,
+    &cltape_repack_command,   &cltape_diff_command,    &cltape_bisect_command,
+    &cltape_minimize_command, &cltape_extract_command, &cltape_export_command,
 };
 
 char *cltape_installed_path(const char *path)

@@ -13,7 +13,7 @@ enum {
 };
 
 static char *output, *outputs, *max_size;
-static gboolean from_source, watch_host_ptr;
+static gboolean from_source, watch_host_ptr, syncs;
 
 static const GOptionEntry options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
@@ -22,6 +22,8 @@ static const GOptionEntry options[] = {
      "Refuse cached binaries, so that the program builds from its sources", NULL},
     {"watch-host-ptr", 0, 0, G_OPTION_ARG_NONE, &watch_host_ptr,
      "Also capture writes to CL_MEM_USE_HOST_PTR memory that skip map and unmap", NULL},
+    {"sync", 0, 0, G_OPTION_ARG_NONE, &syncs,
+     "Put each launch on the disk before it runs, for a bug that takes the machine down", NULL},
     {"outputs", 0, 0, G_OPTION_ARG_FILENAME, &outputs,
      "Store what the program reads back in full (default), or as hashes for an exact comparison",
      "full|hash"},
@@ -125,6 +127,7 @@ static int run(char **command)
         .library_folder = libraries,
         .from_source = from_source,
         .watch_host_ptr = watch_host_ptr,
+        .syncs = syncs,
         .report = print_report,
     };
     struct cltape_record_result result;

@@ -15,34 +15,53 @@ static const GOptionEntry options[] = {
     {0},
 };
 
+static void warn(const char *trace, const struct cltape_repacking *result)
+{
+    const struct cltape_inspection *original = &result->original;
+    if (original->is_damaged)
+        cltape_say("warning: %s was damaged at offset %" PRIu64 "; %s", trace,
+                   original->damage_offset,
+                   original->facts.complete
+                       ? "all its calls were salvaged"
+                       : "the calls before that were salvaged, as a trace that is cut short");
+    else if (!original->facts.complete)
+        cltape_say("warning: " CLTAPE_CUT_SHORT, trace);
+    if (result->kept)
+        cltape_say("the damaged file is kept as %s", result->kept);
+}
+
 static int run(char **operands)
 {
     const char *path = output ? output : operands[0];
     struct cltape_error error;
     struct cltape_repacking result;
-    if (!cltape_repack(operands[0], path, &result, &error))
+    bool is_done = cltape_repack(operands[0], path, &result, &error);
+    g_autofree char *kept = result.kept;
+    if (!is_done)
         return cltape_refuse(&error);
-    g_autofree char *before = cltape_size_text(result.size_before);
+    const struct cltape_trace_facts *facts = &result.original.facts;
+    g_autofree char *before = cltape_size_text(facts->file_size);
     g_autofree char *after = cltape_size_text(result.written.size);
     if (wants_json)
-        cltape_print_json(json_pack("{so so so so sb}", "file", cltape_json_text(path), "file_size",
-                                    cltape_json_count(result.written.size), "size_before",
-                                    cltape_json_count(result.size_before), "calls",
+        cltape_print_json(json_pack("{so so so so sb sb so}", "file", cltape_json_text(path),
+                                    "file_size", cltape_json_count(result.written.size),
+                                    "size_before", cltape_json_count(facts->file_size), "calls",
                                     cltape_json_count(result.written.totals.calls), "complete",
-                                    result.is_complete));
+                                    facts->complete, "salvaged", result.original.is_damaged,
+                                    "damaged_original", cltape_json_text(kept)));
     else
         cltape_say("wrote %s (%s, was %s; %" PRIu64 " calls)", path, after, before,
                    result.written.totals.calls);
-    if (!result.is_complete)
-        cltape_say("warning: " CLTAPE_CUT_SHORT, operands[0]);
+    warn(operands[0], &result);
     return CLTAPE_EXIT_OK;
 }
 
 const struct cltape_command cltape_repack_command = {
     .name = "repack",
     .operands = "TRACE [-o FILE]",
-    .summary = "Make a trace as small as it gets, for sending. Slow, and loses nothing.",
-    .examples = "  cltape repack bug.cltape -o small.cltape\n",
+    .summary = "Make a trace as small as it gets, for sending, or salvage a damaged one.",
+    .examples = "  cltape repack bug.cltape -o small.cltape\n"
+                "  cltape repack damaged.cltape -o salvaged.cltape\n",
     .least_operands = 1,
     .most_operands = 1,
     .options = options,

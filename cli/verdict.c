@@ -73,6 +73,7 @@ json_t *cltape_verdict_json(const char *trace, const struct cltape_replay *repla
         {"devices", cltape_json_texts(replay->devices)},
         {"fallback", cltape_json_text(replay->fallback)},
         {"calls", cltape_json_count(findings->calls)},
+        {"complete", json_boolean(replay->is_complete)},
         {"outputs_checked", cltape_json_count(findings->outputs_checked)},
         {"tolerated_elements", cltape_json_count(findings->tolerated_elements)},
         {"uninitialised_bytes", cltape_json_count(findings->uninitialised_bytes)},

@@ -31,6 +31,7 @@ struct cltape_record_request {
     bool from_source;
     bool watch_host_ptr;
     bool hashes_outputs;
+    bool syncs;        /* each launch is on the disk before the driver sees it */
     uint64_t max_size; /* of each trace, or 0 */
     void (*report)(const struct cltape_record_report *report);
 };

@@ -32,7 +32,7 @@ static void note_trace(struct cltape_findings *findings, const struct cltape_out
                                (const char *)outline->gaps->pdata[i]);
     if (!outline->facts.complete)
         cltape_remarks_add(&findings->notes,
-                           "the trace was cut short; it ends after %" PRIu64 " calls",
+                           "the trace is incomplete: it was cut short after %" PRIu64 " calls",
                            outline->calls);
 }
 
@@ -102,6 +102,7 @@ struct cltape_replay *cltape_replay_run(struct cltape_outline *outline,
         return NULL;
     g_autoptr(cltape_replay) replay = g_new0(struct cltape_replay, 1);
     replay->recorded_calls = outline->calls;
+    replay->is_complete = outline->facts.complete;
     replay->devices = g_ptr_array_new_with_free_func(g_free);
     replay->rules = g_ptr_array_new();
     replay->results =

@@ -10,6 +10,7 @@
 struct cltape_replay {
     struct cltape_findings findings; /* with a verdict */
     uint64_t recorded_calls;
+    bool is_complete; /* the trace was not cut short */
     unsigned runs, matching_runs;
     const struct cltape_device *device; /* the first that it ran on, or NULL */
     GPtrArray *devices;                 /* all of them, as titles */

@@ -51,4 +51,4 @@ void cltape_put_ending(GString *out, enum cltape_ending ending, uint64_t code);
 char *cltape_call_title(uint64_t call, const char *function, const char *kernel);
 
 /* A format that takes the trace's name. */
-#define CLTAPE_CUT_SHORT "%s was cut short, so its last calls are missing"
+#define CLTAPE_CUT_SHORT "%s is incomplete: it was cut short, so its last calls are missing"

@@ -110,11 +110,16 @@ void cltape_new_trace_discard(struct cltape_new_trace *trace)
     forget(trace);
 }
 
+bool cltape_is_same_file(const char *first, const char *second)
+{
+    struct stat a, b;
+    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
 bool cltape_new_trace_check(const char *source, const char *path, struct cltape_error *error)
 {
-    struct stat old, new;
-    if (stat(source, &old) == 0 && stat(path, &new) == 0 && old.st_dev == new.st_dev &&
-        old.st_ino == new.st_ino)
+    if (cltape_is_same_file(source, path))
         return cannot_write(path, "it is the trace itself, which would be lost", error);
     struct cltape_new_trace trace;
     int descriptor = open_beside(&trace, path, error);

@@ -28,3 +28,5 @@ FILE *cltape_new_file_begin(struct cltape_new_trace *file, const char *path,
                             struct cltape_error *error);
 bool cltape_new_file_end(struct cltape_new_trace *file, FILE *stream, bool is_whole,
                          struct cltape_error *error);
+
+bool cltape_is_same_file(const char *first, const char *second);

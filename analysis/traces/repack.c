@@ -1,8 +1,10 @@
 #include "analysis/traces/repack.h"
 
 #include "analysis/traces/new_trace.h"
-#include "format/trace/reader.h"
 #include "format/trace/records.h"
+
+#include <glib.h>
+#include <inttypes.h>
 
 /* Records are copied as they are encoded, so those of functions unknown to this build stay whole.
  */
@@ -13,18 +15,6 @@ struct copy {
     size_t chunk_blocks_done;
     struct cltape_trace_writer *writer;
 };
-
-static bool is_sound(const char *trace, struct cltape_error *error)
-{
-    struct cltape_reader *reader = cltape_reader_open(trace, error);
-    struct cltape_record record;
-    enum cltape_read_result result =
-        reader && cltape_reader_verify(reader, error) ? CLTAPE_READ_RECORD : CLTAPE_READ_FAILED;
-    while (result == CLTAPE_READ_RECORD)
-        result = cltape_reader_next(reader, &record, error);
-    cltape_reader_close(reader);
-    return result == CLTAPE_READ_DONE;
-}
 
 static bool copy_chunks_before(struct copy *copy, uint64_t offset, struct cltape_error *error)
 {
@@ -61,6 +51,20 @@ static bool copy_block(struct copy *copy, size_t index, struct cltape_error *err
     return true;
 }
 
+/* What lies beyond the damage may still be of use to somebody. */
+static bool keep_damaged(const char *trace, const char *output, struct cltape_repacking *result,
+                         struct cltape_error *error)
+{
+    if (!result->original.is_damaged || !cltape_is_same_file(trace, output))
+        return true;
+    result->kept = g_strconcat(trace, ".damaged", NULL);
+    if (g_file_test(result->kept, G_FILE_TEST_EXISTS))
+        return CLTAPE_FAIL(error,
+                           "%s is in the way of the damaged original; name an output with -o",
+                           result->kept);
+    return cltape_new_trace_copy(trace, result->kept, error);
+}
+
 static bool write_copy(struct copy *copy, const char *output, struct cltape_repacking *result,
                        struct cltape_error *error)
 {
@@ -74,18 +78,28 @@ static bool write_copy(struct copy *copy, const char *output, struct cltape_repa
             return false;
         }
     }
-    result->size_before = copy->container.size;
-    result->is_complete = copy->container.complete;
-    return cltape_new_trace_commit(&trace, result->is_complete, &result->written, error);
+    if (!keep_damaged(copy->container.path, output, result, error)) {
+        cltape_new_trace_discard(&trace);
+        return false;
+    }
+    return cltape_new_trace_commit(&trace, result->original.facts.complete, &result->written,
+                                   error);
 }
 
 bool cltape_repack(const char *trace, const char *output, struct cltape_repacking *result,
                    struct cltape_error *error)
 {
-    if (!is_sound(trace, error))
+    struct cltape_inspection *original = &result->original;
+    result->kept = NULL;
+    if (!cltape_inspect(trace, original, error))
         return false;
+    if (original->is_damaged && !original->facts.totals.calls)
+        return CLTAPE_FAIL(error,
+                           "%s is damaged at offset %" PRIu64
+                           ", before its first call, so nothing can be salvaged; get a fresh copy",
+                           trace, original->damage_offset);
     struct copy copy = {0};
-    bool is_done = cltape_container_init(&copy.container, trace, error) &&
+    bool is_done = cltape_container_init(&copy.container, trace, &original->good, error) &&
                    write_copy(&copy, output, result, error);
     cltape_records_release(&copy.records);
     cltape_chunk_cache_release(&copy.chunks);

@@ -1,14 +1,16 @@
-/* Writes the same records and data again, in large blocks that are compressed as far as they go. */
+/* Writes the same records and data again, in large blocks that are compressed as far as they go.
+ * Of a damaged trace, that is the part that is good. */
 #pragma once
 
+#include "format/trace/inspection.h"
 #include "format/trace/pipeline.h"
 
 struct cltape_repacking {
-    uint64_t size_before;
+    struct cltape_inspection original;
     struct cltape_written written;
-    bool is_complete;
+    char *kept; /* where a damaged trace went that was replaced, or NULL; free it in any case */
 };
 
-/* `output` may be the trace itself. */
+/* `output` may be the trace itself. It is replaced only once the new file is whole. */
 bool cltape_repack(const char *trace, const char *output, struct cltape_repacking *result,
                    struct cltape_error *error);

@@ -2,10 +2,6 @@
 
 #include <string.h>
 
-enum {
-    DEEPEST_LIST = 8,
-};
-
 const struct cltape_value cltape_null;
 
 struct cltape_value cltape_text(const char *text)
@@ -43,6 +39,16 @@ struct cltape_value cltape_value_copy(struct cltape_arena *arena, const struct c
             return cltape_null;
     }
     return copy;
+}
+
+uint64_t cltape_value_weight(const struct cltape_value *value, bool is_unpacked)
+{
+    if (value->type == CLTAPE_VALUE_DATA)
+        return value->count * sizeof *value->chunks + (is_unpacked ? value->number : 0);
+    uint64_t weight = value->type == CLTAPE_VALUE_BYTES ? value->count : 0;
+    for (size_t i = 0; i < cltape_value_length(value); i++)
+        weight += CLTAPE_VALUE_WEIGHT + cltape_value_weight(&value->items[i], is_unpacked);
+    return weight;
 }
 
 static void end_at(struct cltape_buffer *output, const uint8_t *end)
@@ -105,13 +111,20 @@ void cltape_value_encode(const struct cltape_encoder *encoder, const struct clta
     }
 }
 
-static bool decode_chunks(struct cltape_cursor *input, struct cltape_arena *arena,
-                          struct cltape_value *data)
+/* Every byte, item or chunk takes at least a byte of the input. */
+static bool has_room(struct cltape_decoder *decoder, uint64_t count, size_t weight)
 {
+    return count <= cltape_cursor_left(&decoder->input) &&
+           (decoder->weight += count * weight) <= CLTAPE_LARGEST_RECORD;
+}
+
+static bool decode_chunks(struct cltape_decoder *decoder, struct cltape_value *data)
+{
+    struct cltape_cursor *input = &decoder->input;
     uint64_t count = cltape_chunk_count(data->number);
-    if (count > cltape_cursor_left(input))
+    if (!has_room(decoder, count, sizeof *data->chunks))
         return false;
-    uint64_t *chunks = cltape_arena_alloc(arena, count, sizeof *chunks);
+    uint64_t *chunks = cltape_arena_alloc(decoder->arena, count, sizeof *chunks);
     uint64_t expected = 0;
     for (size_t i = 0; chunks && i < count; i++) {
         if (!cltape_varint_get(input, &chunks[i]))
@@ -159,12 +172,12 @@ static bool decode_compound(struct cltape_decoder *decoder, unsigned depth,
 {
     if (value->type == CLTAPE_VALUE_DATA) {
         decoder->has_data = true;
-        return decode_chunks(&decoder->input, decoder->arena, value);
+        return decode_chunks(decoder, value);
     }
-    /* Every byte or item takes at least a byte, which bounds what a false count can allocate. */
     value->count = value->number;
     value->number = 0;
-    if (value->count > cltape_cursor_left(&decoder->input))
+    if (!has_room(decoder, value->count,
+                  value->type == CLTAPE_VALUE_BYTES ? 1 : CLTAPE_VALUE_WEIGHT))
         return false;
     if (value->type == CLTAPE_VALUE_BYTES) {
         value->text = cltape_arena_copy(decoder->arena, decoder->input.at, value->count);
@@ -172,7 +185,8 @@ static bool decode_compound(struct cltape_decoder *decoder, unsigned depth,
         return value->text != NULL;
     }
     value->items = cltape_arena_alloc(decoder->arena, value->count, sizeof *value);
-    return value->items && depth < DEEPEST_LIST &&
+    decoder->is_too_deep = depth >= CLTAPE_DEEPEST_LIST;
+    return value->items && !decoder->is_too_deep &&
            decode_items(decoder, depth + 1, value->items, value->count);
 }
 
@@ -184,7 +198,7 @@ bool cltape_decoder_next(struct cltape_decoder *decoder, struct cltape_value *va
 bool cltape_value_decode(struct cltape_cursor *input, struct cltape_arena *arena,
                          struct cltape_value *value)
 {
-    struct cltape_decoder decoder = {*input, arena, false};
+    struct cltape_decoder decoder = {.input = *input, .arena = arena};
     bool is_decoded = cltape_decoder_next(&decoder, value);
     *input = decoder.input;
     return is_decoded;

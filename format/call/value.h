@@ -5,6 +5,7 @@
 #include "format/base/arena.h"
 #include "format/base/buffer.h"
 #include "format/base/bytes.h"
+#include "format/call/limits.h"
 
 /* Data is cut into chunks of this size, each stored once. Only a value's last chunk is shorter. */
 enum {
@@ -110,6 +111,14 @@ const struct cltape_value *cltape_value_lookup(const struct cltape_value *pairs,
 /* A deep copy. */
 struct cltape_value cltape_value_copy(struct cltape_arena *arena, const struct cltape_value *value);
 
+enum {
+    CLTAPE_VALUE_WEIGHT = 32
+};
+
+/* About the memory that a list's items take once they are decoded. DATA counts as its chunks'
+ * numbers, and with `is_unpacked` as its bytes too. */
+uint64_t cltape_value_weight(const struct cltape_value *value, bool is_unpacked);
+
 /* Encodes a value's first byte, and the number that most types have after it. */
 static inline uint8_t *cltape_value_put_head(uint8_t *at, enum cltape_value_type type,
                                              uint64_t number)
@@ -142,6 +151,8 @@ struct cltape_decoder {
     struct cltape_cursor input;
     struct cltape_arena *arena;
     bool has_data;
+    uint64_t weight; /* so far, with DATA packed; decoding fails above CLTAPE_LARGEST_RECORD */
+    bool is_too_deep;
 };
 
 bool cltape_decoder_next(struct cltape_decoder *decoder, struct cltape_value *value);

@@ -17,7 +17,7 @@ static bool list_chunks(struct cltape_cached_block *cached, const struct cltape_
     cached->chunks.size = 0;
     for (size_t i = 0; i < block->count; i++) {
         size_t size = cltape_load(data + table + i * CLTAPE_SIZE_WIDTH, CLTAPE_SIZE_WIDTH);
-        if (size > table - start || size > CLTAPE_CHUNK_SIZE)
+        if (!size || size > table - start || size > CLTAPE_CHUNK_SIZE)
             return false;
         struct cltape_cursor chunk = {data + start, data + start + size};
         cltape_buffer_append(&cached->chunks, &chunk, sizeof chunk);
@@ -70,6 +70,7 @@ static struct cltape_cached_block *fetch(struct cltape_chunk_cache *cache,
     if (slot->block == block)
         return slot;
     slot->block = NULL;
+    cache->unpacked += block->raw_size;
     if (!cltape_container_load(container, block, &slot->raw, error))
         return NULL;
     if (!list_chunks(slot, block)) {
@@ -90,7 +91,7 @@ bool cltape_chunk_cache_find(struct cltape_chunk_cache *cache, struct cltape_con
         block = bsearch(&number, container->chunk_blocks.data, block_count, sizeof *block,
                         compare_chunk_to_block);
     if (!block) {
-        cltape_container_damaged(container, container->size, "a chunk is missing", error);
+        cltape_container_damaged(container, container->records_offset, "a chunk is missing", error);
         return false;
     }
     const struct cltape_cached_block *cached = fetch(cache, container, block, error);
@@ -110,7 +111,7 @@ bool cltape_chunk_cache_copy(struct cltape_chunk_cache *cache, struct cltape_con
         if (!cltape_chunk_cache_find(cache, container, data->chunks[index], &chunk, error))
             return false;
         if (cltape_cursor_left(&chunk) != chunk_size)
-            return cltape_container_damaged(container, container->size,
+            return cltape_container_damaged(container, container->records_offset,
                                             "a chunk has the wrong size", error);
         size_t taken = cltape_min(size, chunk_size - skipped);
         memcpy(to, chunk.at + skipped, taken);

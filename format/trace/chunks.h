@@ -18,6 +18,7 @@ struct cltape_chunk_cache {
         struct cltape_buffer chunks; /* of struct cltape_cursor */
     } blocks[CLTAPE_CACHED_BLOCKS];
     uint64_t uses;
+    uint64_t unpacked; /* bytes of blocks, ever */
     size_t latest;
 };
 

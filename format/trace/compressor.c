@@ -121,6 +121,24 @@ static bool set_up(struct cltape_compressor *compressor)
     return compressor->zstd;
 }
 
+/* With a frame that zstd skips. */
+static void pad(struct cltape_buffer *payload, size_t least)
+{
+    enum {
+        FRAME_HEADER_SIZE = 8
+    };
+    if (payload->size >= least)
+        return;
+    size_t size = cltape_max(least - payload->size, FRAME_HEADER_SIZE);
+    uint8_t *frame = cltape_buffer_reserve(payload, size);
+    if (!frame)
+        return;
+    memset(frame, 0xff, size); /* zeroes would look unwritten */
+    cltape_store(frame, 4, ZSTD_MAGIC_SKIPPABLE_START);
+    cltape_store(frame + 4, 4, size - FRAME_HEADER_SIZE);
+    payload->size += size;
+}
+
 bool cltape_compressor_run(struct cltape_compressor *compressor, enum cltape_effort effort,
                            const struct cltape_buffer *raw, struct cltape_block *block,
                            struct cltape_buffer *payload)
@@ -141,9 +159,10 @@ bool cltape_compressor_run(struct cltape_compressor *compressor, enum cltape_eff
         compress(compressor, is_quick ? CLTAPE_EFFORT_BRISK : effort, bytes, raw->size, payload);
     if (effort == CLTAPE_EFFORT_UTMOST && size < raw->size)
         size = compress(compressor, effort, bytes, raw->size, payload);
+    pad(payload, cltape_block_least_payload(block));
     block->payload_size = (uint32_t)payload->size;
     block->checksum = cltape_hash(payload->data, payload->size).low;
-    return size != SIZE_MAX;
+    return size != SIZE_MAX && !payload->failed;
 }
 
 void cltape_compressor_release(struct cltape_compressor *compressor)

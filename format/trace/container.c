@@ -3,6 +3,7 @@
 #include "format/base/hash.h"
 #include "format/trace/filter.h"
 
+#include "format/trace/lookalikes.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -68,12 +69,34 @@ static struct cltape_block block_header_get(const uint8_t *header)
     };
 }
 
+uint32_t cltape_block_least_payload(const struct cltape_block *block)
+{
+    if (block->type == CLTAPE_BLOCK_CHUNKS)
+        return block->raw_size / CLTAPE_CHUNK_EXPANSION;
+    return (uint32_t)cltape_max(block->raw_size / CLTAPE_RECORD_EXPANSION,
+                                block->count / CLTAPE_MOST_RECORDS_PER_BYTE);
+}
+
 bool cltape_container_damaged(const struct cltape_container *container, uint64_t offset,
                               const char *symptom, struct cltape_error *error)
 {
+    if (container->extent)
+        container->extent->damage = offset;
     return CLTAPE_FAIL(error,
-                       "%s is damaged at offset %" PRIu64 ": %s; get a fresh copy, or record again",
+                       "%s is damaged at offset %" PRIu64 ": %s; get a fresh copy, or let 'cltape "
+                       "repack' salvage what is good",
                        container->path, offset, symptom);
+}
+
+bool cltape_container_exceeds(const struct cltape_container *container, uint64_t offset,
+                              const char *excess, int limit, struct cltape_error *error)
+{
+    if (container->extent)
+        container->extent->damage = offset;
+    return CLTAPE_FAIL(error,
+                       "%s is refused at offset %" PRIu64 ": %s is above the limit of %d; 'cltape "
+                       "repack' salvages what comes before",
+                       container->path, offset, excess, limit);
 }
 
 static bool cannot_read(const struct cltape_container *container, struct cltape_error *error)
@@ -92,54 +115,137 @@ static bool read_at(struct cltape_container *container, uint64_t offset, void *t
     return cannot_read(container, error);
 }
 
-static bool read_file_header(struct cltape_container *container, struct cltape_error *error)
+/* A header with one wrong byte in its magic number is still known by its checksum. */
+static bool check_file_header(struct cltape_container *container, const uint8_t *start, size_t size,
+                              struct cltape_error *error)
 {
-    uint8_t header[CLTAPE_FILE_HEADER_SIZE] = {0};
-    errno = 0;
-    size_t size = fread(header, 1, sizeof header, container->file);
-    if (ferror(container->file) || fseeko(container->file, 0, SEEK_END) != 0)
-        return cannot_read(container, error);
-    container->size = (uint64_t)ftello(container->file);
-    if (size == 0 || memcmp(header, magic, cltape_min(size, sizeof magic)) != 0)
-        return CLTAPE_FAIL(error, "%s is not a cltape trace%s; 'cltape record' makes one",
-                           container->path, size ? "" : " (it is empty)");
-    if (size < sizeof header)
-        return cltape_container_damaged(container, size, "it ends inside its header", error);
-    container->version = (uint32_t)cltape_load(header + 8, 4);
-    if (container->version > CLTAPE_FORMAT_VERSION)
-        return CLTAPE_FAIL(error,
-                           "%s has format version %" PRIu32 ", newer than this cltape reads (%d); "
-                           "update cltape",
-                           container->path, container->version, CLTAPE_FORMAT_VERSION);
-    return is_sealed(header, sizeof header) ||
-           cltape_container_damaged(container, 0, "the header's checksum is wrong", error);
+    uint8_t mended[CLTAPE_FILE_HEADER_SIZE];
+    memcpy(mended, start, sizeof mended);
+    memcpy(mended, magic, sizeof magic);
+    size_t agreed = 0;
+    while (agreed < cltape_min(size, sizeof magic) && start[agreed] == magic[agreed])
+        agreed++;
+    bool has_seal = size >= sizeof mended && is_sealed(mended, sizeof mended);
+    if (!size || (agreed < cltape_min(size, sizeof magic) && !has_seal))
+        return CLTAPE_FAIL(error, "%s is not a cltape trace%s", container->path,
+                           cltape_lookalike_advice(start, size));
+    container->version = CLTAPE_FORMAT_VERSION;
+    if (size < sizeof mended || (container->extent && container->extent->ignores_header))
+        return true;
+    container->version = (uint32_t)cltape_load(start + sizeof magic, 4);
+    bool is_newer = container->version > CLTAPE_FORMAT_VERSION;
+    if (agreed < sizeof magic || !has_seal)
+        return cltape_container_damaged(
+            container, agreed,
+            is_newer ? "its header names a newer format version, but fails its checksum"
+                     : "its header is wrong",
+            error);
+    return !is_newer ||
+           CLTAPE_FAIL(error,
+                       "%s has format version %" PRIu32 ", newer than this cltape reads (%d); "
+                       "update cltape",
+                       container->path, container->version, CLTAPE_FORMAT_VERSION);
 }
 
-static bool is_plausible(const struct cltape_block *block)
+static bool read_file_header(struct cltape_container *container, struct cltape_error *error)
+{
+    uint8_t start[CLTAPE_LOOKALIKE_SAMPLE] = {0};
+    errno = 0;
+    size_t size = fread(start, 1, sizeof start, container->file);
+    if (ferror(container->file) || fseeko(container->file, 0, SEEK_END) != 0)
+        return errno == ESPIPE ? CLTAPE_FAIL(error, "%s is a pipe; save the trace to a file first",
+                                             container->path)
+                               : cannot_read(container, error);
+    container->size = (uint64_t)ftello(container->file);
+    container->end =
+        container->extent ? cltape_min(container->size, container->extent->end) : container->size;
+    return check_file_header(container, start, size, error);
+}
+
+static bool is_well_formed(const struct cltape_block *block)
 {
     return block->type >= CLTAPE_BLOCK_RECORDS && block->type <= CLTAPE_BLOCK_LAST_RECORDS &&
-           block->raw_size <= CLTAPE_LARGEST_BLOCK && block->raw_size >= CLTAPE_SIZE_WIDTH &&
-           block->payload_size <= ZSTD_COMPRESSBOUND(CLTAPE_LARGEST_BLOCK) &&
+           block->raw_size >= CLTAPE_SIZE_WIDTH &&
            block->count <= block->raw_size / CLTAPE_SIZE_WIDTH &&
+           (block->count || block->type != CLTAPE_BLOCK_CHUNKS) &&
            cltape_filter_is_valid(block->filter) &&
            cltape_block_data_size(block) % CLTAPE_CHUNK_ALIGNMENT == 0;
 }
 
-/* `block->type` stays 0 if the file ends before the block does. */
+static bool is_within_limits(const struct cltape_container *container,
+                             const struct cltape_block *block, struct cltape_error *error)
+{
+    bool has_chunks = block->type == CLTAPE_BLOCK_CHUNKS;
+    uint32_t largest = has_chunks ? CLTAPE_LARGEST_CHUNK_BLOCK : CLTAPE_LARGEST_BLOCK;
+    uint32_t expansion = has_chunks ? CLTAPE_CHUNK_EXPANSION : CLTAPE_RECORD_EXPANSION;
+    if (block->raw_size > largest || block->payload_size > ZSTD_COMPRESSBOUND(largest))
+        return cltape_container_exceeds(container, block->offset, "a block's size", (int)largest,
+                                        error);
+    if (block->raw_size / expansion > block->payload_size)
+        return cltape_container_exceeds(container, block->offset, "a block's expansion",
+                                        (int)expansion, error);
+    return block->payload_size >= cltape_block_least_payload(block) ||
+           cltape_container_exceeds(container, block->offset, "the count of records for each byte",
+                                    CLTAPE_MOST_RECORDS_PER_BYTE, error);
+}
+
+/* A machine that goes down, or a download that stops, may leave zeroes for what was not written.
+ * No block ends in more than a few. */
+static uint64_t find_blank_tail(struct cltape_container *container)
+{
+    static const uint8_t zeroes[16384];
+    uint8_t bytes[sizeof zeroes];
+    struct cltape_error ignored;
+    uint64_t end = container->end;
+    for (size_t size = FIXED_HEADER_SIZE; end > CLTAPE_FILE_HEADER_SIZE;
+         end -= size, size = sizeof bytes) {
+        size = cltape_min(size, end - CLTAPE_FILE_HEADER_SIZE);
+        if (!read_at(container, end - size, bytes, size, &ignored))
+            break;
+        if (memcmp(bytes, zeroes, size) != 0) {
+            for (; !bytes[size - 1]; size--)
+                end--;
+            break;
+        }
+    }
+    return container->end - end >= FIXED_HEADER_SIZE ? end : container->end;
+}
+
+static uint64_t end_of(const struct cltape_block *block)
+{
+    return block->offset + header_size_of(block) + block->payload_size;
+}
+
+static bool has_right_payload(struct cltape_container *container, const struct cltape_block *block)
+{
+    struct cltape_extent *extent = container->extent;
+    struct cltape_error ignored;
+    container->extent = NULL;
+    bool is_right = cltape_container_load(container, block, NULL, &ignored);
+    container->extent = extent;
+    return is_right;
+}
+
+/* `block->type` stays 0 if what was written ends before the block does. */
 static bool read_block_header(struct cltape_container *container, uint64_t offset,
                               struct cltape_block *block, struct cltape_error *error)
 {
     uint8_t header[CLTAPE_LONGEST_BLOCK_HEADER];
-    uint64_t left = container->size - offset;
     *block = (struct cltape_block){0};
-    if (left < FIXED_HEADER_SIZE)
+    if (offset + FIXED_HEADER_SIZE > container->end)
         return true;
-    if (!read_at(container, offset, header, cltape_min(left, sizeof header), error))
+    if (!read_at(container, offset, header, cltape_min(container->end - offset, sizeof header),
+                 error))
         return false;
     struct cltape_block found = block_header_get(header);
-    if (!is_sealed(header, FIXED_HEADER_SIZE) || !is_plausible(&found))
-        return cltape_container_damaged(container, offset, "a block's header is wrong", error);
-    if (header_size_of(&found) + found.payload_size > left)
+    found.offset = offset;
+    if (!is_sealed(header, FIXED_HEADER_SIZE) || !is_well_formed(&found))
+        return offset + FIXED_HEADER_SIZE > container->blank_tail ||
+               cltape_container_damaged(container, offset, "a block's header is wrong", error);
+    if (!is_within_limits(container, &found, error))
+        return false;
+    if (end_of(&found) > container->end ||
+        (end_of(&found) > container->blank_tail && !has_right_payload(container, &found)))
         return true;
     if (found.type != CLTAPE_BLOCK_CHUNKS) {
         if (!is_sealed(header + FIXED_HEADER_SIZE, SEALED_SYNOPSIS_SIZE))
@@ -148,13 +254,13 @@ static bool read_block_header(struct cltape_container *container, uint64_t offse
         memcpy(&found.synopsis, header + FIXED_HEADER_SIZE, sizeof found.synopsis);
     }
     *block = found;
-    block->offset = offset;
     return true;
 }
 
 static bool list_blocks(struct cltape_container *container, struct cltape_error *error)
 {
     uint64_t offset = CLTAPE_FILE_HEADER_SIZE, chunks = 0;
+    container->blank_tail = find_blank_tail(container);
     while (!container->complete) {
         struct cltape_block block;
         if (!read_block_header(container, offset, &block, error))
@@ -166,12 +272,12 @@ static bool list_blocks(struct cltape_container *container, struct cltape_error 
         cltape_buffer_append(has_chunks ? &container->chunk_blocks : &container->record_blocks,
                              &block, sizeof block);
         chunks += has_chunks ? block.count : 0;
-        offset += header_size_of(&block) + block.payload_size;
+        offset = end_of(&block);
         uint64_t mixed[] = {container->fingerprint, block.checksum, block.type, block.filter};
         container->fingerprint = cltape_hash(mixed, sizeof mixed).low;
         container->complete = block.type == CLTAPE_BLOCK_LAST_RECORDS;
     }
-    if (container->complete && offset != container->size)
+    if (container->complete && offset < container->blank_tail)
         return cltape_container_damaged(container, offset, "bytes follow its last block", error);
     if (container->chunk_blocks.failed || container->record_blocks.failed)
         return CLTAPE_FAIL(error, "out of memory while opening %s", container->path);
@@ -179,9 +285,12 @@ static bool list_blocks(struct cltape_container *container, struct cltape_error 
 }
 
 bool cltape_container_init(struct cltape_container *container, const char *path,
-                           struct cltape_error *error)
+                           struct cltape_extent *extent, struct cltape_error *error)
 {
-    *container = (struct cltape_container){.path = strdup(path), .decompressor = ZSTD_createDCtx()};
+    *container = (struct cltape_container){
+        .path = strdup(path), .extent = extent, .decompressor = ZSTD_createDCtx()};
+    if (extent)
+        extent->damage = CLTAPE_NO_DAMAGE;
     if (!container->path || !container->decompressor)
         return CLTAPE_FAIL(error, "out of memory while opening %s", path);
     container->file = fopen(path, "rbe");
@@ -236,8 +345,10 @@ bool cltape_container_load(struct cltape_container *container, const struct clta
     if (!read_at(container, block->offset + header_size_of(block), payload, block->payload_size,
                  error))
         return false;
-    if (cltape_hash(payload, block->payload_size).low != block->checksum)
-        return cltape_container_damaged(container, block->offset, "a block's checksum is wrong",
-                                        error);
-    return !raw || unpack(container, block, raw, error);
+    if (cltape_hash(payload, block->payload_size).low == block->checksum)
+        return !raw || unpack(container, block, raw, error);
+    char symptom[128];
+    snprintf(symptom, sizeof symptom, "the block from there to %" PRIu64 " fails its checksum",
+             end_of(block));
+    return cltape_container_damaged(container, block->offset, symptom, error);
 }

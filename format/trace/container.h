@@ -5,13 +5,13 @@
 #include "format/base/bytes.h"
 #include "format/base/error.h"
 
+#include "format/call/limits.h"
 #include <stdio.h>
 
 enum {
     CLTAPE_FORMAT_VERSION = 1,
     CLTAPE_FILE_HEADER_SIZE = 16,
     CLTAPE_LONGEST_BLOCK_HEADER = 128,
-    CLTAPE_LARGEST_BLOCK = 64 << 20,
     CLTAPE_SIZE_WIDTH = 4, /* of the sizes at the end of a block */
     CLTAPE_CHUNK_ALIGNMENT = 8,
 };
@@ -66,12 +66,27 @@ void cltape_file_header_put(uint8_t header[CLTAPE_FILE_HEADER_SIZE], uint32_t ve
 size_t cltape_block_header_put(uint8_t header[CLTAPE_LONGEST_BLOCK_HEADER],
                                const struct cltape_block *block);
 
+/* The smallest payload that may stand for a block of this size and count. */
+uint32_t cltape_block_least_payload(const struct cltape_block *block);
+
+#define CLTAPE_NO_DAMAGE UINT64_MAX
+
+/* The part of a damaged file that is to be read. */
+struct cltape_extent {
+    uint64_t end;
+    bool ignores_header;
+    uint64_t damage; /* gets the offset of a fault that is met within it, or CLTAPE_NO_DAMAGE */
+};
+
 /* A trace opened for reading, with the headers of all its whole blocks. */
 struct cltape_container {
     char *path;
     FILE *file;
     uint32_t version;
-    uint64_t size;
+    struct cltape_extent *extent; /* or NULL for all of it */
+    uint64_t size, end;           /* of the file, and of what counts */
+    uint64_t blank_tail;          /* where there are only zeroes left; or the end */
+    uint64_t records_offset;      /* of the block of records that was loaded last */
     uint64_t fingerprint;
     bool complete;
     struct cltape_buffer record_blocks, chunk_blocks; /* of struct cltape_block */
@@ -81,7 +96,7 @@ struct cltape_container {
 
 /* Release the container even if this fails. */
 bool cltape_container_init(struct cltape_container *container, const char *path,
-                           struct cltape_error *error);
+                           struct cltape_extent *extent, struct cltape_error *error);
 void cltape_container_release(struct cltape_container *container);
 
 /* Checks a block's payload and, unless `raw` is NULL, unpacks it there. */
@@ -91,6 +106,10 @@ bool cltape_container_load(struct cltape_container *container, const struct clta
 /* Reports damage, and gives false. */
 bool cltape_container_damaged(const struct cltape_container *container, uint64_t offset,
                               const char *symptom, struct cltape_error *error);
+
+/* The same for a trace that is beyond one of the limits. */
+bool cltape_container_exceeds(const struct cltape_container *container, uint64_t offset,
+                              const char *excess, int limit, struct cltape_error *error);
 
 /* CLTAPE_BLOCKS(&container->record_blocks) */
 #define CLTAPE_BLOCKS(buffer) CLTAPE_ITEMS(buffer, const struct cltape_block)

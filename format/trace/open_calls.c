@@ -27,6 +27,7 @@ const struct cltape_call *cltape_open_calls_enter(struct cltape_open_calls *call
     calls->spare = open->older;
     open->older = calls->newest;
     calls->newest = open;
+    calls->count++;
 
     struct cltape_arena used = open->arena;
     open->arena = *arena;
@@ -54,6 +55,7 @@ static struct cltape_call *close_call(struct cltape_open_calls *calls,
     *link = open->older;
     open->older = calls->spare;
     calls->spare = open;
+    calls->count--;
     return &open->call;
 }
 

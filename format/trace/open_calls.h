@@ -14,6 +14,7 @@ struct cltape_open_calls {
     struct cltape_open_call *newest;
     struct cltape_open_call *spare; /* the first of these is the call that last left */
     uint64_t entered;
+    size_t count; /* of those that are open */
 };
 
 /* The thread's innermost open call, or NULL. */

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     MOST_THREADS = 16,
@@ -25,6 +26,7 @@ struct cltape_pipeline {
     struct cltape_packing packing;
     atomic_bool has_stopped;
     struct cltape_written written; /* belongs to whoever is writing */
+    uint64_t synced_size;
 
     pthread_mutex_t lock;
     pthread_cond_t has_work, has_room;
@@ -181,6 +183,23 @@ void cltape_pipeline_submit(struct cltape_pipeline *pipeline, const struct cltap
     raw->size = 0;
     find_worker(pipeline);
     pthread_mutex_unlock(&pipeline->lock);
+}
+
+void cltape_pipeline_sync(struct cltape_pipeline *pipeline)
+{
+    pthread_mutex_lock(&pipeline->lock);
+    while (pipeline->retired < pipeline->submitted)
+        pthread_cond_wait(&pipeline->has_room, &pipeline->lock);
+    pthread_mutex_unlock(&pipeline->lock);
+    struct cltape_written *written = &pipeline->written;
+    if (written->failure || written->size == pipeline->synced_size)
+        return;
+    pipeline->synced_size = written->size;
+    /* EINVAL is for a pipe or a device, which has no disk behind it. */
+    if (fdatasync(fileno(pipeline->file)) != 0 && errno != EINVAL) {
+        written->failure = errno;
+        pipeline->has_stopped = true;
+    }
 }
 
 bool cltape_pipeline_has_stopped(const struct cltape_pipeline *pipeline)

@@ -27,6 +27,9 @@ struct cltape_pipeline *cltape_pipeline_create(FILE *file, const struct cltape_p
 void cltape_pipeline_submit(struct cltape_pipeline *pipeline, const struct cltape_block *block,
                             struct cltape_buffer *raw);
 
+/* Waits until all that was submitted is in the file, and the file on the disk. */
+void cltape_pipeline_sync(struct cltape_pipeline *pipeline);
+
 /* Whether blocks are being left out. */
 bool cltape_pipeline_has_stopped(const struct cltape_pipeline *pipeline);
 

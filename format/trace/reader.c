@@ -21,9 +21,16 @@ struct cltape_reader {
     struct cltape_arena signature_arena;
     const struct cltape_function *functions[CLTAPE_MOST_FUNCTIONS];
     struct cltape_open_calls calls;
+    unsigned devices;
 };
 
 struct cltape_reader *cltape_reader_open(const char *path, struct cltape_error *error)
+{
+    return cltape_reader_open_part(path, NULL, error);
+}
+
+struct cltape_reader *cltape_reader_open_part(const char *path, struct cltape_extent *extent,
+                                              struct cltape_error *error)
 {
     struct cltape_reader *reader = calloc(1, sizeof *reader);
     if (!reader) {
@@ -31,7 +38,7 @@ struct cltape_reader *cltape_reader_open(const char *path, struct cltape_error *
         return NULL;
     }
     const struct cltape_container *container = &reader->container;
-    if (!cltape_container_init(&reader->container, path, error)) {
+    if (!cltape_container_init(&reader->container, path, extent, error)) {
         cltape_reader_close(reader);
         return NULL;
     }
@@ -61,6 +68,11 @@ void cltape_reader_close(struct cltape_reader *reader)
     cltape_chunk_cache_release(&reader->chunks);
     cltape_container_release(&reader->container);
     free(reader);
+}
+
+struct cltape_container *cltape_reader_container(struct cltape_reader *reader)
+{
+    return &reader->container;
 }
 
 const struct cltape_trace_facts *cltape_reader_facts(const struct cltape_reader *reader)
@@ -218,6 +230,20 @@ static bool attach_call(struct cltape_reader *reader, struct cltape_record *reco
     return record->type != CLTAPE_RECORD_SIGNATURE || learn_signature(reader, record);
 }
 
+static bool is_within_limits(struct cltape_reader *reader, const struct cltape_record *record,
+                             struct cltape_error *error)
+{
+    uint64_t offset = reader->records.block->offset;
+    if (reader->calls.count > CLTAPE_MOST_OPEN_CALLS)
+        return cltape_container_exceeds(&reader->container, offset, "the count of calls in flight",
+                                        CLTAPE_MOST_OPEN_CALLS, error);
+    return record->type != CLTAPE_RECORD_DEVICE ||
+           cltape_value_id(CLTAPE_FIELD(record, DEVICE_PARENT)) ||
+           ++reader->devices <= CLTAPE_MOST_DEVICES ||
+           cltape_container_exceeds(&reader->container, offset, "the count of devices",
+                                    CLTAPE_MOST_DEVICES, error);
+}
+
 static enum cltape_read_result next_unfinished(struct cltape_reader *reader,
                                                struct cltape_record *record)
 {
@@ -262,6 +288,8 @@ enum cltape_read_result cltape_reader_next(struct cltape_reader *reader,
             damaged(reader, "a call does not fit its function", error);
             return CLTAPE_READ_FAILED;
         }
+        if (!is_within_limits(reader, record, error))
+            return CLTAPE_READ_FAILED;
     } while (record->type == CLTAPE_RECORD_SIGNATURE || record->type == CLTAPE_RECORD_RESUME);
     return CLTAPE_READ_RECORD;
 }

@@ -26,6 +26,9 @@ enum cltape_read_result {
 };
 
 struct cltape_reader *cltape_reader_open(const char *path, struct cltape_error *error);
+struct cltape_reader *cltape_reader_open_part(const char *path, struct cltape_extent *extent,
+                                              struct cltape_error *error);
+struct cltape_container *cltape_reader_container(struct cltape_reader *reader);
 void cltape_reader_close(struct cltape_reader *reader);
 const struct cltape_trace_facts *cltape_reader_facts(const struct cltape_reader *reader);
 

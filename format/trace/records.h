@@ -8,7 +8,9 @@ struct cltape_records {
     const struct cltape_block *block;
     struct cltape_buffer raw;
     struct cltape_cursor items, times;
+    uint32_t left; /* of the records that its header counts */
     uint64_t time_ns;
+    uint64_t unpacked;            /* bytes, for all records so far */
     struct cltape_arena arena;    /* of the latest record */
     struct cltape_cursor encoded; /* its fields */
 };

@@ -128,6 +128,12 @@ void cltape_trace_writer_flush(struct cltape_trace_writer *writer)
     submit_records(writer, CLTAPE_BLOCK_RECORDS);
 }
 
+void cltape_trace_writer_sync(struct cltape_trace_writer *writer)
+{
+    cltape_trace_writer_flush(writer);
+    cltape_pipeline_sync(writer->pipeline);
+}
+
 void cltape_trace_writer_add_chunk(struct cltape_trace_writer *writer, const void *bytes,
                                    size_t size)
 {

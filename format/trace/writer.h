@@ -23,6 +23,9 @@ void cltape_trace_writer_add(struct cltape_trace_writer *writer,
 /* Sends all that was added on its way to the operating system. */
 void cltape_trace_writer_flush(struct cltape_trace_writer *writer);
 
+/* The same, and waits until it is on the disk. */
+void cltape_trace_writer_sync(struct cltape_trace_writer *writer);
+
 /* Whether a write has failed, or the file has reached its limit. */
 bool cltape_trace_writer_has_stopped(const struct cltape_trace_writer *writer);
 

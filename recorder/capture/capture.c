@@ -99,6 +99,14 @@ static void emit_call(struct cltape_capture *capture, enum cltape_record_type ty
     cltape_emit_from(capture->thread, type, fields, count);
 }
 
+/* The calls that set a kernel or a compiler going. */
+static bool may_stop_the_machine(enum cltape_operation operation)
+{
+    return operation == CLTAPE_OP_LAUNCH || operation == CLTAPE_OP_NATIVE_KERNEL ||
+           operation == CLTAPE_OP_RUN_COMMAND_BUFFER || operation == CLTAPE_OP_SET_USER_EVENT ||
+           operation == CLTAPE_OP_BUILD;
+}
+
 static void enter(struct cltape_capture *capture)
 {
     const struct cltape_call *call = &capture->call;
@@ -116,6 +124,8 @@ static void enter(struct cltape_capture *capture)
     fields[CLTAPE_ENTER_FLAGS] = cltape_number(call->flags);
     memcpy(fields + CLTAPE_ENTER_ARGS, call->args, function->parameter_count * sizeof fields[0]);
     emit_call(capture, CLTAPE_RECORD_ENTER, fields, CLTAPE_ENTER_ARGS + function->parameter_count);
+    if (may_stop_the_machine(function->operation))
+        cltape_sender_sync();
 }
 
 static void emit_leave(struct cltape_capture *capture)

@@ -24,6 +24,16 @@ struct cltape_value cltape_emit_chunks(void *arena, const void *bytes, size_t si
         .type = CLTAPE_VALUE_DATA, .number = size, .count = count, .chunks = chunks};
 }
 
+/* A reader would refuse it. Only a record with chunks, or a long one, can weigh that much. */
+static bool is_too_large(enum cltape_record_type type, const struct cltape_value *fields,
+                         size_t encoded_size, bool has_chunks)
+{
+    uint64_t numbers = encoded_size * sizeof(uint64_t); /* of the chunks, at most */
+    return (has_chunks || encoded_size > CLTAPE_LARGEST_RECORD / CLTAPE_VALUE_WEIGHT) &&
+           cltape_value_weight(fields, !cltape_record_has_content(type)) + numbers >
+               CLTAPE_LARGEST_RECORD;
+}
+
 void cltape_emit_from(struct cltape_thread *thread, enum cltape_record_type type,
                       struct cltape_value *fields, size_t count)
 {
@@ -34,6 +44,8 @@ void cltape_emit_from(struct cltape_thread *thread, enum cltape_record_type type
                         &list);
     if (thread->encoded.failed)
         cltape_sender_give_up();
+    if (is_too_large(type, &list, thread->encoded.size, arena.page))
+        cltape_sender_give_up_for(CLTAPE_RECORD_TOO_LARGE);
     cltape_sender_send(thread->outlet, type, thread->encoded.data, thread->encoded.size);
     if (arena.page)
         cltape_arena_release(&arena);

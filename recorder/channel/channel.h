@@ -29,6 +29,13 @@ enum cltape_record_option {
     CLTAPE_WATCH_HOST_PTR = 2,
     CLTAPE_HASH_OUTPUTS = 4,
     CLTAPE_COUNT_CYCLES = 8, /* see clock.h */
+    CLTAPE_SYNC = 16,
+};
+
+/* Why the layer gave up. */
+enum cltape_overflow {
+    CLTAPE_OUT_OF_MEMORY = 1,
+    CLTAPE_RECORD_TOO_LARGE,
 };
 
 enum cltape_message_flag {
@@ -53,10 +60,14 @@ struct cltape_channel {
     atomic_uint accepted;
     unsigned options;
     atomic_uint stopped;    /* the collector wants no more */
-    atomic_uint overflowed; /* the layer ran out of memory and gave up */
+    atomic_uint overflowed; /* a cltape_overflow, or 0 */
     atomic_uint exited;     /* the program called exit with `exit_status` */
     int exit_status;
     atomic_uint lacks_fallback; /* binaries were refused, and no source has come since */
+
+    /* The layer counts its requests that all so far be on the disk. The collector says how many it
+     * has met. */
+    atomic_uint syncs_wanted, syncs_done;
 
     alignas(CLTAPE_CACHE_LINE) atomic_uint collector_sleeps;
     atomic_uint program_sleeps;

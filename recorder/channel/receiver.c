@@ -150,7 +150,7 @@ void cltape_receiver_sleep(struct cltape_receiver *receiver, unsigned millisecon
 {
     struct cltape_channel *channel = receiver->channel;
     channel->collector_sleeps = true;
-    if (!channel->program_sleeps)
+    if (!channel->program_sleeps && channel->syncs_wanted == channel->syncs_done)
         cltape_os_wait(&channel->collector_sleeps, true, milliseconds);
     channel->collector_sleeps = false;
     wake_program(channel);

@@ -21,7 +21,8 @@ struct cltape_receiver {
  * on.  Gives how many bytes that were. */
 uint64_t cltape_receiver_drain(struct cltape_receiver *receiver);
 
-/* Sleeps until a lane is filling up, cltape_receiver_wake is called, or the time is over. */
+/* Sleeps until a lane is filling up, a sync is wanted, cltape_receiver_wake is called, or the time
+ * is over. */
 void cltape_receiver_sleep(struct cltape_receiver *receiver, unsigned milliseconds);
 void cltape_receiver_wake(struct cltape_receiver *receiver);
 

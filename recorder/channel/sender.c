@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    FULL_LANE_POLL_MS = 50
+    COLLECTOR_POLL_MS = 50
 };
 
 static struct sender {
@@ -71,10 +71,15 @@ void cltape_sender_note_fallback(bool is_lacking)
         sender.channel->lacks_fallback = is_lacking;
 }
 
-void cltape_sender_give_up(void)
+void cltape_sender_give_up_for(enum cltape_overflow reason)
 {
     if (atomic_exchange(&sender.is_open, false))
-        sender.channel->overflowed = true;
+        sender.channel->overflowed = reason;
+}
+
+void cltape_sender_give_up(void)
+{
+    cltape_sender_give_up_for(CLTAPE_OUT_OF_MEMORY);
 }
 
 static void wake_collector(void)
@@ -82,6 +87,26 @@ static void wake_collector(void)
     atomic_uint *sleeps = &sender.channel->collector_sleeps;
     if (*sleeps && atomic_exchange(sleeps, false))
         cltape_os_wake(sleeps);
+}
+
+static void look_for_collector(void)
+{
+    if (!cltape_os_segment_is_shared(&sender.segment))
+        sender.is_open = false;
+}
+
+void cltape_sender_sync(void)
+{
+    if (!cltape_sender_has_option(CLTAPE_SYNC))
+        return;
+    struct cltape_channel *channel = sender.channel;
+    unsigned wanted = ++channel->syncs_wanted;
+    for (unsigned done;
+         (int)(wanted - (done = channel->syncs_done)) > 0 && cltape_sender_is_open();) {
+        wake_collector();
+        cltape_os_wait(&channel->syncs_done, done, COLLECTOR_POLL_MS);
+        look_for_collector();
+    }
 }
 
 /* Waits until the lane can be filled up to `end`. */
@@ -94,9 +119,8 @@ static bool wait_for_room(size_t lane, uint64_t end)
         channel->program_sleeps = true;
         wake_collector();
         if (end - *tail > cltape_lane_size(lane))
-            cltape_os_wait(&channel->program_sleeps, true, FULL_LANE_POLL_MS);
-        if (!cltape_os_segment_is_shared(&sender.segment))
-            sender.is_open = false;
+            cltape_os_wait(&channel->program_sleeps, true, COLLECTOR_POLL_MS);
+        look_for_collector();
     }
     return cltape_sender_is_open();
 }

@@ -34,8 +34,12 @@ void cltape_sender_end(struct cltape_outlet outlet, unsigned type, uint8_t *star
 /* Gives the chunk's number. Only a chunk that was not sent lately travels. */
 uint64_t cltape_sender_send_chunk(const void *bytes, size_t size);
 
+/* With --sync, waits until all that has been sent is on the disk, or the channel has closed. */
+void cltape_sender_sync(void);
+
 void cltape_sender_note_exit(int status);
 void cltape_sender_note_fallback(bool is_lacking);
 
 /* Ends the trace here, as cut short: a trace with a record missing would lie. */
 void cltape_sender_give_up(void);
+void cltape_sender_give_up_for(enum cltape_overflow reason);

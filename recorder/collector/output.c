@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -75,4 +76,15 @@ FILE *cltape_output_open(const char *output, bool is_first, char **path)
     if (!is_special(*path))
         fchmod(file, OWNER_ONLY);
     return fdopen(file, "wb");
+}
+
+void cltape_output_sync_name(const char *path)
+{
+    char *real = realpath(path, NULL);
+    int folder = real ? open(dirname(real), O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (folder >= 0) {
+        fsync(folder);
+        close(folder);
+    }
+    free(real);
 }

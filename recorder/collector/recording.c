@@ -8,7 +8,8 @@
 
 enum {
     IDLE_POLL_MS = 20,
-    FLUSH_INTERVAL_NS = 100 * 1000 * 1000, /* what is lost if the collector itself is killed */
+    /* A collector that is killed loses this, a poll, and what it was compressing: under 200 ms. */
+    FLUSH_INTERVAL_NS = 60 * 1000 * 1000,
     ENDING_WAIT_MS = 100,
     BUSY_BYTES = 128 * 1024,
     MOST_WARNINGS = 20,
@@ -88,15 +89,28 @@ bool cltape_recording_init(struct cltape_recording *recording, int segment,
     recording->writer = file ? cltape_trace_writer_create(file, &packing) : NULL;
     if (!recording->writer)
         warn_of_errno(recording, "could not be created", errno);
+    else if (request->syncs)
+        cltape_output_sync_name(recording->path);
+    recording->syncs = request->syncs;
     channel->stopped = !recording->writer;
     cltape_clock_init(&recording->receiver.clock);
     channel->options = (recording->receiver.clock.has_counter ? CLTAPE_COUNT_CYCLES : 0U) |
                        (request->from_source ? CLTAPE_FROM_SOURCE : 0U) |
                        (request->watch_host_ptr ? CLTAPE_WATCH_HOST_PTR : 0U) |
+                       (request->syncs ? CLTAPE_SYNC : 0U) |
                        (request->hashes_outputs ? CLTAPE_HASH_OUTPUTS : 0U);
     channel->accepted = true;
     cltape_os_wake(&channel->accepted);
     return true;
+}
+
+/* `syncs_wanted` was read before the last drain, which therefore took all that they wait for. */
+static void flush(struct cltape_recording *recording, unsigned syncs_wanted)
+{
+    struct cltape_channel *channel = recording->receiver.channel;
+    (recording->syncs ? cltape_trace_writer_sync : cltape_trace_writer_flush)(recording->writer);
+    if (atomic_exchange(&channel->syncs_done, syncs_wanted) != syncs_wanted)
+        cltape_os_wake(&channel->syncs_done);
 }
 
 void cltape_recording_run(struct cltape_recording *recording)
@@ -105,12 +119,14 @@ void cltape_recording_run(struct cltape_recording *recording)
     uint64_t flushed_ns = cltape_os_now_ns();
     while (!receiver->channel->stopped && recording->writer) {
         bool has_ended = !cltape_os_segment_is_shared(&recording->segment);
+        unsigned syncs_wanted = receiver->channel->syncs_wanted;
         uint64_t drained = cltape_receiver_drain(receiver);
         if (has_ended)
             break;
-        if (cltape_os_now_ns() - flushed_ns >= FLUSH_INTERVAL_NS) {
-            cltape_trace_writer_flush(recording->writer);
+        if (syncs_wanted != receiver->channel->syncs_done ||
+            cltape_os_now_ns() - flushed_ns >= FLUSH_INTERVAL_NS) {
             flushed_ns = cltape_os_now_ns();
+            flush(recording, syncs_wanted);
         }
         if (receiver->is_broken || cltape_trace_writer_has_stopped(recording->writer))
             receiver->channel->stopped = true;
@@ -155,7 +171,11 @@ static struct cltape_record_report close_trace(struct cltape_recording *recordin
     if (channel->lacks_fallback)
         warn(recording, CLTAPE_REPORT_REFUSED, "");
     if (channel->overflowed)
-        warn(recording, CLTAPE_REPORT_PROBLEM, "is cut short: the program ran out of memory");
+        warn(recording, CLTAPE_REPORT_PROBLEM,
+             channel->overflowed == CLTAPE_RECORD_TOO_LARGE
+                 ? "is cut short: one call's sources or binaries exceed the 256 MiB that a trace "
+                   "takes"
+                 : "is cut short: the program ran out of memory");
     if (recording->receiver.is_broken)
         warn(recording, CLTAPE_REPORT_PROBLEM,
              "is cut short: the program overwrote the recorder's memory");

@@ -4,7 +4,7 @@
 #include "recorder/includes/path.h"
 
 enum {
-    MAX_BYTES_READ = 256 << 20,
+    MAX_BYTES_READ = 128 << 20,
     STEPS_PER_LOOKUP = 32
 };
 

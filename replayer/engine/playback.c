@@ -16,7 +16,7 @@
 #include "replayer/operations/transfers.h"
 #include "replayer/substitutes/lending.h"
 
-/* For the commands of a program that died by a signal, which one of them may have caused. */
+/* For the last commands of a program or a machine that died, which one of them may have caused. */
 static const double last_seconds = 10;
 
 static void play_memory(struct cltape_engine *engine, const struct cltape_record *record)
@@ -96,7 +96,7 @@ static void conclude(struct cltape_engine *engine)
     const struct cltape_outline *outline = engine->setup->outline;
     if (engine->setup->lending)
         cltape_lending_finish(engine);
-    else if (outline->ended_by_signal) {
+    else if (outline->ended_by_signal || !outline->facts.complete) {
         cltape_engine_step(engine, engine->site, 0);
         cltape_queues_settle(engine, MIN(last_seconds, engine->findings->current_seconds / 2));
     }

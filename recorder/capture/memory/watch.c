@@ -10,7 +10,8 @@
 /* Changes are found in aligned grains, which keeps pointers whole for replay to relocate. */
 enum {
     GRAIN = 64,
-    STRIDE = 4096
+    STRIDE = 4096,
+    LARGEST_BATCH = 64 << 20, /* so that scattered changes do not make too large a record */
 };
 
 struct cltape_watch {
@@ -128,8 +129,8 @@ static void send_changes(struct cltape_watch *watch, enum cltape_record_type typ
 }
 
 /* `part` is linear. What transfers are filling is left to their OUTPUT. */
-static void compare(struct cltape_watch *watch, const struct cltape_layout *part,
-                    enum cltape_record_type type)
+static void compare_batch(struct cltape_watch *watch, const struct cltape_layout *part,
+                          enum cltape_record_type type)
 {
     struct cltape_buffer settled = cltape_pending_settled(part, CLTAPE_FILLS, NULL);
     struct cltape_buffer changes = {.failed = settled.failed};
@@ -141,6 +142,16 @@ static void compare(struct cltape_watch *watch, const struct cltape_layout *part
         send_changes(watch, type, &changes);
     cltape_buffer_release(&changes);
     cltape_buffer_release(&settled);
+}
+
+static void compare(struct cltape_watch *watch, const struct cltape_layout *part,
+                    enum cltape_record_type type)
+{
+    for (uint64_t at = part->start, end = cltape_layout_end(part), size; at < end; at += size) {
+        size = cltape_min(LARGEST_BATCH - at % GRAIN, end - at);
+        struct cltape_layout batch = cltape_layout_linear(at, size);
+        compare_batch(watch, &batch, type);
+    }
 }
 
 /* With what was never written too, so that a replay starts from the same bytes. */
