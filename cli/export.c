@@ -16,6 +16,7 @@ static const GOptionEntry options[] = {
      "TARGET"},
     CLTAPE_COMPARISON_OPTIONS,
     CLTAPE_TIMEOUT_OPTION,
+    CLTAPE_SANDBOX_OPTION,
     CLTAPE_OPT_IN_QUIRK_OPTIONS,
     CLTAPE_JSON_OPTION,
     {0},

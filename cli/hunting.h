@@ -18,7 +18,7 @@ extern char **cltape_ignored_kernels;
     {"bad", 0, 0, G_OPTION_ARG_FILENAME, &cltape_role_texts[CLTAPE_BAD], "The target that is in doubt", "TARGET"}
 
 #define CLTAPE_HUNT_OPTIONS \
-    CLTAPE_TIMEOUT_OPTION, CLTAPE_ADAPTATION_OPTIONS, CLTAPE_OPT_IN_QUIRK_OPTIONS, CLTAPE_JSON_OPTION
+    CLTAPE_TIMEOUT_OPTION, CLTAPE_ADAPTATION_OPTIONS, CLTAPE_SANDBOX_OPTION, CLTAPE_OPT_IN_QUIRK_OPTIONS, CLTAPE_JSON_OPTION
 // clang-format on
 
 /* These give an exit status, or CLTAPE_HUNT_FAILED with the hunt's error set. */

@@ -1,5 +1,7 @@
 #include "cli/cli.h"
 
+#include "replayer/harmless.h"
+
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -8,22 +10,13 @@ enum {
     USUAL_COLUMNS = 79
 };
 
-/* Text from a trace must not steer the terminal, so control characters are spelled out. */
 static void write_harmless(FILE *stream, const char *format, va_list arguments) CLTAPE_PRINTF(2, 0);
 
 static void write_harmless(FILE *stream, const char *format, va_list arguments)
 {
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
-    g_autofree char *text = g_utf8_make_valid(raw, -1);
-    const char *unwritten = text;
-    for (const char *at = text; *at; at = g_utf8_next_char(at)) {
-        gunichar character = g_utf8_get_char(at);
-        if (!g_unichar_iscntrl(character) || character == '\n' || character == '\t')
-            continue;
-        fprintf(stream, "%.*s\\x%02x", (int)(at - unwritten), unwritten, character);
-        unwritten = g_utf8_next_char(at);
-    }
-    fputs(unwritten, stream);
+    g_autofree char *text = cltape_harmless(raw, -1);
+    fputs(text, stream);
 }
 
 static bool shows_progress;

@@ -15,6 +15,7 @@ static const GOptionEntry options[] = {
     CLTAPE_REPEAT_OPTION("Replay N times, and count the matches"),
     CLTAPE_COMPARISON_OPTIONS,
     CLTAPE_ADAPTATION_OPTIONS,
+    CLTAPE_SANDBOX_OPTION,
     CLTAPE_QUIRK_OPTIONS,
     {"fallback", 0, 0, G_OPTION_ARG_FILENAME, &fallback_text,
      "Run the kernels that quirk rules name for it on this device", "TARGET"},

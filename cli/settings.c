@@ -1,5 +1,7 @@
 #include "cli/settings.h"
 
+#include "replayer/sandbox/sandbox.h"
+
 #include <math.h>
 
 struct cltape_typed_settings cltape_typed;
@@ -47,13 +49,17 @@ bool cltape_settings_parse(struct cltape_replay_options *settings, struct cltape
     settings->build_options = cltape_typed.build_options;
     if (settings->is_strict && settings->may_change_local_size)
         return CLTAPE_FAIL(error, "--strict and --any-local-size contradict each other; give one");
+    settings->is_unconfined = cltape_typed.is_unconfined;
+    const char *shortfall = settings->is_unconfined ? NULL : cltape_sandbox_shortfall();
+    if (shortfall)
+        cltape_say("warning: the sandbox is incomplete: %s", shortfall);
     return parse_limits(settings, error) && parse_tolerance(&settings->tolerance, error);
 }
 
 char *cltape_settings_words(void)
 {
     static const GOptionEntry options[] = {CLTAPE_COMPARISON_OPTIONS, CLTAPE_TIMEOUT_OPTION,
-                                           CLTAPE_ADAPTATION_OPTIONS};
+                                           CLTAPE_ADAPTATION_OPTIONS, CLTAPE_SANDBOX_OPTION};
     GString *words = g_string_new(NULL);
     for (const GOptionEntry *option = options; option < options + G_N_ELEMENTS(options); option++) {
         bool is_flag = option->arg == G_OPTION_ARG_NONE;

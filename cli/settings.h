@@ -6,7 +6,7 @@
 
 extern struct cltape_typed_settings {
     char *timeout, *repeat, *tolerance, *untyped, *programs_from, *build_options;
-    gboolean is_exact, is_strict, may_change_local_size, as_json;
+    gboolean is_exact, is_strict, may_change_local_size, is_unconfined, as_json;
 } cltape_typed;
 
 // clang-format off
@@ -30,6 +30,10 @@ extern struct cltape_typed_settings {
      "Rebuild foreign binaries from the sources in this trace", "TRACE"}, \
     {"build-options", 0, 0, G_OPTION_ARG_FILENAME, &cltape_typed.build_options, \
      "Add these to every build", "OPTIONS"}
+
+#define CLTAPE_SANDBOX_OPTION \
+    {"no-sandbox", 0, 0, G_OPTION_ARG_NONE, &cltape_typed.is_unconfined, \
+     "Let the driver and the trace's kernels reach your files and the network", NULL}
 
 #define CLTAPE_REPEAT_OPTION(help) {"repeat", 0, 0, G_OPTION_ARG_STRING, &cltape_typed.repeat, help, "N"}
 #define CLTAPE_JSON_OPTION {"json", 0, 0, G_OPTION_ARG_NONE, &cltape_typed.as_json, "Print JSON", NULL}

@@ -1,6 +1,9 @@
 #include "replayer/attempt.h"
 
+#include "replayer/sandbox/canary.h"
+
 #include <errno.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 /* What the worker leaves for the parent. */
@@ -9,6 +12,28 @@ struct shared {
     struct cltape_error trouble; /* with the trace or the system, and no fault of the driver's */
     struct cltape_result results[];
 };
+
+static struct cltape_confinement confinement_of(const struct cltape_job *job)
+{
+    const struct cltape_playback *playback = &job->playback;
+    return (struct cltape_confinement){
+        .target = job->target,
+        .fallback = playback->fallback ? playback->options->fallback->target : NULL,
+        .pairings = playback->pairings,
+        .pairing_count = playback->pairing_count + (playback->fallback != NULL),
+        .build_options = playback->options->build_options,
+    };
+}
+
+/* GLib would end the worker with a signal, which the driver would be blamed for. */
+static void run_out_of_memory(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLevelFlags level,
+                              G_GNUC_UNUSED const char *message, void *context)
+{
+    struct cltape_findings *findings = context;
+    if (findings->verdict == CLTAPE_VERDICT_NONE)
+        cltape_findings_refuse(findings, "the replay needs more memory than there is");
+    _exit(EXIT_FAILURE);
+}
 
 static void work(struct cltape_worker *worker, void *context)
 {
@@ -19,21 +44,28 @@ static void work(struct cltape_worker *worker, void *context)
     playback->findings = &shared->attempt.findings;
     playback->evidence = &shared->attempt.evidence;
     playback->results = job->results ? shared->results : NULL;
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, run_out_of_memory,
+                      playback->findings);
     playback->reader = cltape_reader_open(job->trace, &shared->trouble);
     if (!playback->reader)
         return;
 
-    struct cltape_error error;
-    if (playback->fallback)
-        cltape_target_apply_settings(playback->options->fallback->target);
-    if (!cltape_pairings_open(worker, job->target, playback->pairings,
-                              playback->pairing_count + (playback->fallback != NULL),
-                              &playback->driver, &error)) {
-        cltape_findings_refuse(&shared->attempt.findings, error.message);
+    struct cltape_confinement confinement = confinement_of(job);
+    confinement.worker = worker;
+    confinement.outbox = playback->dump_folder;
+    confinement.descriptors[0] = fileno(cltape_reader_container(playback->reader)->file);
+    confinement.descriptors[1] = playback->observer ? playback->observer->descriptor : 0;
+    cltape_target_apply_settings(confinement.fallback);
+    cltape_target_apply_settings(confinement.target);
+    if (!playback->options->is_unconfined && !cltape_sandbox_enter(&confinement, &shared->trouble))
         return;
-    }
 
-    cltape_playback_run(playback, &shared->trouble);
+    struct cltape_error error;
+    if (cltape_pairings_open(worker, playback->pairings, confinement.pairing_count,
+                             &playback->driver, &error))
+        cltape_playback_run(playback, &shared->trouble);
+    else
+        cltape_findings_refuse(playback->findings, error.message);
 }
 
 static const char *newest_flight(const struct cltape_findings *findings)
@@ -80,6 +112,20 @@ static void judge_ending(struct cltape_findings *findings, struct cltape_outcome
                                          "command that waits for a user event");
 }
 
+static void excuse_driver(const struct cltape_job *job, struct cltape_findings *findings)
+{
+    bool has_started = findings->has_begun || findings->lacks.count ||
+                       findings->verdict != CLTAPE_VERDICT_UNSUPPORTED;
+    struct cltape_confinement confinement = confinement_of(job);
+    if (job->playback.options->is_unconfined ||
+        (has_started && findings->verdict != CLTAPE_VERDICT_CRASH && !findings->has_failed_call) ||
+        !cltape_sandbox_hinders(&confinement))
+        return;
+    findings->first.message[0] = '\0';
+    cltape_findings_refuse(findings,
+                           "this driver does not work in the sandbox; " CLTAPE_SANDBOX_ADVICE);
+}
+
 static size_t count_results(const struct cltape_job *job)
 {
     return job->results ? job->playback.outline->calls + 1 : 0;
@@ -112,6 +158,7 @@ struct cltape_attempt *cltape_attempt_finish(struct cltape_job *job, struct clta
     cltape_findings_sanitise(&attempt->findings);
     if (attempt->findings.verdict == CLTAPE_VERDICT_NONE)
         judge_ending(&attempt->findings, outcome);
+    excuse_driver(job, &attempt->findings);
     return attempt;
 }
 

@@ -142,6 +142,7 @@ void cltape_findings_sanitise(struct cltape_findings *findings)
         findings->verdict = CLTAPE_VERDICT_NONE;
     findings->current_function = MIN(findings->current_function, CLTAPE_FUNCTION_COUNT);
     sanitise_flag(&findings->has_begun);
+    sanitise_flag(&findings->has_failed_call);
     sanitise_flag(&findings->is_contested);
     sanitise_flag(&findings->may_deadlock);
 

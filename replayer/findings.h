@@ -109,6 +109,7 @@ struct cltape_findings {
     uint32_t current_function;
     char current_kernel[CLTAPE_NAME_SIZE]; /* that is being launched */
     double current_seconds;
+    bool has_failed_call; /* that had succeeded when recorded */
     bool is_contested; /* a kernel may be waiting for a write of the host's that the trace lacks */
     bool may_deadlock; /* a command waits in an out-of-order queue, which may keep its order */
 

@@ -10,6 +10,7 @@ struct cltape_replay_options {
     bool only_checks;
     struct cltape_tolerance tolerance;
 
+    bool is_unconfined; /* --no-sandbox */
     bool is_strict;
     bool may_change_local_size;
     const GPtrArray *rules;

@@ -1,9 +1,9 @@
 #include "replayer/replay.h"
 
+#include "replayer/checks/outbox.h"
 #include "replayer/production.h"
 #include "replayer/trials.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -78,13 +78,14 @@ static bool perform(struct cltape_production *production, struct cltape_replay *
 {
     struct cltape_job *job = &production->job;
     const struct cltape_replay_options *options = job->playback.options;
-    job->playback.dump_folder = options->only_checks ? NULL : options->dump_folder;
+    const char *dump_folder = options->only_checks ? NULL : options->dump_folder;
+    char *outbox = dump_folder ? cltape_outbox_create(dump_folder, error) : NULL;
+    if (dump_folder && !outbox)
+        return false;
+    job->playback.dump_folder = outbox;
     job->results = options->only_checks ? NULL : replay->results;
-    if (job->playback.dump_folder && g_mkdir_with_parents(options->dump_folder, 0777) != 0)
-        return CLTAPE_FAIL(error,
-                           "cannot make the folder %s: %s; choose another for --dump-outputs",
-                           options->dump_folder, g_strerror(errno));
-    if (!repeat(job, replay, error))
+    bool is_done = repeat(job, replay, error);
+    if ((outbox && !cltape_outbox_deliver(outbox, dump_folder, error)) || !is_done)
         return false;
     name_devices(replay, &job->playback);
     add_preparations(replay, &production->preparation, options->rules);

@@ -5,6 +5,7 @@
 #include "analysis/index/publish.h"
 #include "analysis/results/results.h"
 #include "format/trace/reader.h"
+#include "replayer/targets/target.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -49,12 +50,8 @@ static char *cached_path_of(const char *trace, uint64_t fingerprint)
     g_autofree char *real = realpath(trace, NULL);
     g_autofree char *place_hash = hash(real ? real : trace);
     g_autofree char *version_hash = hash(version->str);
-
-    /* The XDG specification has a relative path ignored. */
-    const char *root = g_get_user_cache_dir();
-    g_autofree char *usual_root = g_build_filename(g_get_home_dir(), ".cache", NULL);
-    return g_strdup_printf("%s/cltape/index/%s-%s.db", g_path_is_absolute(root) ? root : usual_root,
-                           place_hash, version_hash);
+    g_autofree char *folder = cltape_cache_folder("index");
+    return g_strdup_printf("%s/%s-%s.db", folder, place_hash, version_hash);
 }
 
 /* Also notes the time of use, which many file systems do not. */

@@ -14,8 +14,7 @@
     "-f(no-)?bin-|-save-temps|-legacy$|-W[fbh],|-Werror$|-m(no-)?(cumode|wavefrontsize)|-mllvm$|-" \
     "Xclang$)"
 
-/* Each option as it was written, with any quotes, and with its value if that is a word apart. */
-static GPtrArray *split(const char *options)
+GPtrArray *cltape_compilation_split_options(const char *options)
 {
 #define WORD "(?:[^\\s\"]|\"[^\"]*\"|\")+"
     g_autoptr(GRegex) regex = g_regex_new(
@@ -98,7 +97,7 @@ static char *revise_by_rule(const struct cltape_request *request, const struct c
 static bool revise(const struct cltape_request *request, const struct cltape_rule *rule,
                    GString *options)
 {
-    g_autoptr(GPtrArray) words = split(options->str);
+    g_autoptr(GPtrArray) words = cltape_compilation_split_options(options->str);
     g_autoptr(GString) revised = g_string_new(NULL);
     bool has_changed = false;
     for (guint i = 0; i < words->len; i++) {

@@ -41,6 +41,7 @@ void cltape_engine_differ(struct cltape_engine *engine, struct cltape_site site,
     g_vsnprintf(difference.message, sizeof difference.message, format, arguments);
     va_end(arguments);
 
+    engine->findings->has_failed_call |= difference.status != CL_SUCCESS;
     if (engine->observer) {
         tell_observer(engine, &difference);
         return;

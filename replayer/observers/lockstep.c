@@ -51,7 +51,7 @@ struct cltape_lockstep *cltape_lockstep_run(struct cltape_booking leader,
     g_autoptr(cltape_observation) second =
         first ? start(follower, plan, line[1], false, error) : NULL;
     bool is_done = second && cltape_observation_finish(second, error);
-    /* The leader has inherited the follower's end, so closing it would tell it nothing. */
+    /* The leader's keeper has inherited the follower's end, so closing it would tell it nothing. */
     shutdown(line[1], SHUT_RDWR);
     close(line[1]);
     if (!is_done)

@@ -236,6 +236,7 @@ struct cltape_partner cltape_partner(struct cltape_lockstep_plan plan, int line,
 {
     return (struct cltape_partner){
         .observer = {.fills = true,
+                     .descriptor = line,
                      .before = before,
                      .after = plan.only_outputs ? NULL : after,
                      .output = output,

@@ -3,7 +3,10 @@
 #include "replayer/adapt/dialects.h"
 #include "replayer/engine/arguments.h"
 #include "replayer/operations/includes.h"
+#include "replayer/sandbox/hazards.h"
+#include "replayer/sandbox/sandbox.h"
 
+#include <errno.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -129,7 +132,11 @@ void cltape_builds_run(struct cltape_engine *engine, struct cltape_invocation *i
     g_autoptr(GString) options = g_string_new(cltape_value_text(CLTAPE_ARG(call, options)));
     if (!cltape_includes_enter(engine, call, options))
         return;
-    if (options->len)
+    if (!cltape_hazards_remove(engine, options)) {
+        cltape_includes_leave(engine);
+        return;
+    }
+    if (*cltape_value_text(CLTAPE_ARG(call, options)))
         CLTAPE_WORD(invocation, options) = (uintptr_t)options->str;
     if (CLTAPE_WORD(invocation, pfn_notify))
         call_with_callback(engine, invocation);
@@ -202,8 +209,11 @@ static bool has_failed_to_build(const struct cltape_invocation *invocation)
 static char *lack_in(const struct cltape_engine *engine, const struct cltape_pairing *pairing,
                      struct cltape_recorded_program *program, const char *log)
 {
-    g_autofree char *lack = cltape_dialect_explain(pairing, program, log);
     g_autofree char *error = first_error(log);
+    if (!engine->options->is_unconfined && strstr(error, g_strerror(EACCES)))
+        return g_strconcat("the sandbox hides a file from the compiler", error,
+                           "; " CLTAPE_SANDBOX_ADVICE, NULL);
+    g_autofree char *lack = cltape_dialect_explain(pairing, program, log);
     if (lack && engine->options->only_checks)
         cltape_remarks_count(&engine->findings->lacks, engine->site, lack, 1);
     return lack ? g_strconcat("this compiler lacks ", lack, error, NULL) : NULL;

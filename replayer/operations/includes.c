@@ -90,7 +90,7 @@ void cltape_anchors_insert(GString *text, const GArray *anchors, const char *fol
     uint64_t previous = text->len;
     for (guint i = 0; i < sorted->len; i++) {
         uint64_t anchor = g_array_index(sorted, uint64_t, i);
-        if (anchor < previous)
+        if (anchor < previous && text->str[anchor] == '/')
             g_string_insert(text, (gssize)anchor, folder);
         previous = MIN(previous, anchor);
     }

@@ -45,8 +45,7 @@ static void add_library(const struct search *search, const char *name, const cha
     g_ptr_array_add(search->drivers, driver);
 }
 
-/* The sorted paths under `folder`, which is taken literally, that match `pattern`. */
-static GPtrArray *list_matches(const char *folder, const char *pattern)
+GPtrArray *cltape_list_matches(const char *folder, const char *pattern)
 {
     g_autoptr(GString) escaped = g_string_new(NULL);
     for (const char *at = folder; *at; at++)
@@ -77,7 +76,7 @@ static char *find_own_library(const char *icd_path, const char *library)
 
     g_autofree char *name = g_path_get_basename(library);
     g_autoptr(GPtrArray) folders =
-        list_matches(folder, is_in_prefix ? "{lib64,lib/*-linux-*,lib}" : ".");
+        cltape_list_matches(folder, is_in_prefix ? "{lib64,lib/*-linux-*,lib}" : ".");
     for (guint i = 0; i < folders->len; i++) {
         g_autofree char *path = g_canonicalize_filename(name, folders->pdata[i]);
         if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
@@ -118,7 +117,7 @@ static void add_icd_file(const struct search *search, const char *path)
 
 static bool add_icd_files(const struct search *search, const char *folder, const char *pattern)
 {
-    g_autoptr(GPtrArray) paths = list_matches(folder, pattern);
+    g_autoptr(GPtrArray) paths = cltape_list_matches(folder, pattern);
     for (guint i = 0; i < paths->len; i++)
         add_icd_file(search, paths->pdata[i]);
     return paths->len > 0;
@@ -137,7 +136,7 @@ static void add_folder(const struct search *search, const char *folder)
 
 static char *describe_absence(const char *vendors_folder)
 {
-    g_autoptr(GPtrArray) paths = list_matches(vendors_folder, "*.icd");
+    g_autoptr(GPtrArray) paths = cltape_list_matches(vendors_folder, "*.icd");
     GString *text = g_string_new(NULL);
     g_string_printf(text, "there is no such file here or in %s, which has", vendors_folder);
     for (guint i = 0; i < paths->len; i++)

@@ -11,3 +11,6 @@ void cltape_drivers_add_installed(GPtrArray *drivers, char **environment);
 void cltape_drivers_add_named(GPtrArray *drivers, const char *place, char **environment);
 
 void cltape_driver_destroy(void *driver);
+
+/* The sorted paths under `folder`, which is taken literally, that match a pattern with braces. */
+GPtrArray *cltape_list_matches(const char *folder, const char *pattern);

@@ -1,5 +1,7 @@
 #include "replayer/targets/keeper.h"
 
+#include "replayer/targets/relay.h"
+
 #include <errno.h>
 #include <ftw.h>
 #include <signal.h>
@@ -26,16 +28,25 @@ static void follow(pid_t parent, int signal_at_its_death)
         raise(signal_at_its_death);
 }
 
-pid_t cltape_keeper_fork(pid_t parent)
+int cltape_keeper_fork(struct cltape_keeper *keeper, pid_t parent)
 {
     follow(parent, SIGTERM);
     signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    pid_t keeper = getpid();
-    pid_t worker = fork();
-    if (worker == 0)
-        follow(keeper, SIGKILL);
-    return worker;
+    pid_t self = getpid();
+    int output[2];
+    if (pipe(output) != 0 || (keeper->worker = fork()) < 0)
+        return errno;
+    if (keeper->worker) {
+        close(output[1]);
+        return pthread_create(&keeper->relay, NULL, cltape_relay_run, GINT_TO_POINTER(output[0]));
+    }
+    follow(self, SIGKILL);
+    dup2(output[1], STDOUT_FILENO);
+    dup2(output[1], STDERR_FILENO);
+    close(output[0]);
+    close(output[1]);
+    return 0;
 }
 
 /* Sleeps for a tick, or until a child ends. False if the keeper is told to stop. */
@@ -123,11 +134,26 @@ static void kill_descendants(pid_t worker)
     }
 }
 
-void cltape_keeper_run(pid_t worker, struct cltape_watch *watch, const char *scratch)
+/* Whoever reads our output may take their time, but may also be the one who tells us to stop. */
+static void await_relay(pthread_t relay, bool is_hurried)
 {
-    struct cltape_outcome outcome = watch_over(worker, watch);
-    kill_descendants(worker);
+    for (sigset_t pending;;) {
+        int64_t until_us = g_get_real_time() + LONGEST_TICK_US;
+        struct timespec until = {until_us / G_USEC_PER_SEC, until_us % G_USEC_PER_SEC * 1000};
+        if (pthread_timedjoin_np(relay, NULL, &until) != ETIMEDOUT || is_hurried ||
+            (sigpending(&pending) == 0 && sigismember(&pending, SIGTERM)))
+            return;
+    }
+}
+
+void cltape_keeper_run(const struct cltape_keeper *keeper, struct cltape_watch *watch,
+                       const char *scratch)
+{
+    struct cltape_outcome outcome = watch_over(keeper->worker, watch);
+    kill_descendants(keeper->worker);
     cltape_scratch_remove(scratch);
+    bool was_stopped = outcome.ending == CLTAPE_WORKER_SIGNALLED && outcome.code == SIGTERM;
+    await_relay(keeper->relay, was_stopped || has_live_children());
     watch->outcome = outcome;
     watch->has_outcome = true;
     _exit(EXIT_SUCCESS);

@@ -4,6 +4,7 @@
 
 #include "replayer/targets/worker.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/types.h>
 
@@ -17,11 +18,17 @@ struct cltape_watch {
     struct cltape_outcome outcome;
 };
 
-/* Call it in a new child of `parent`, with every signal blocked. Like fork, it gives 0 in the
- * worker, the worker's id in the keeper, or -1. */
-pid_t cltape_keeper_fork(pid_t parent);
+struct cltape_keeper {
+    pid_t worker;
+    pthread_t relay; /* of what the worker prints */
+};
 
-_Noreturn void cltape_keeper_run(pid_t worker, struct cltape_watch *watch, const char *scratch);
+/* Call it in a new child of `parent`, with every signal blocked. It returns in the keeper, and in
+ * the worker with `worker` 0; or gives an errno value. */
+int cltape_keeper_fork(struct cltape_keeper *keeper, pid_t parent);
+
+_Noreturn void cltape_keeper_run(const struct cltape_keeper *keeper, struct cltape_watch *watch,
+                                 const char *scratch);
 
 /* The absolute path of a new private folder, or NULL. Free it. */
 char *cltape_scratch_create(struct cltape_error *error);

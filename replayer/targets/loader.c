@@ -43,11 +43,9 @@ static void load_self_contained(const GPtrArray *drivers)
     }
 }
 
-bool cltape_loader_open(const struct cltape_worker *worker, const struct cltape_target *target,
-                        const GPtrArray *drivers, union cltape_dispatch *dispatch,
-                        struct cltape_error *error)
+bool cltape_loader_open(const struct cltape_worker *worker, const GPtrArray *drivers,
+                        union cltape_dispatch *dispatch, struct cltape_error *error)
 {
-    cltape_target_apply_settings(target);
     if (!pin(cltape_worker_scratch(worker), drivers, error))
         return false;
     load_self_contained(drivers);

@@ -4,11 +4,9 @@
 #include "replayer/targets/target.h"
 #include "replayer/targets/worker.h"
 
-/* Applies the target's settings and opens the loader with `drivers` (struct cltape_driver) alone.
- */
-bool cltape_loader_open(const struct cltape_worker *worker, const struct cltape_target *target,
-                        const GPtrArray *drivers, union cltape_dispatch *dispatch,
-                        struct cltape_error *error);
+/* Opens the loader with `drivers` (struct cltape_driver) alone. */
+bool cltape_loader_open(const struct cltape_worker *worker, const GPtrArray *drivers,
+                        union cltape_dispatch *dispatch, struct cltape_error *error);
 
 struct cltape_loaded_driver {
     const char *path;

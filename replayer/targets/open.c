@@ -37,15 +37,14 @@ static bool find_handles(const union cltape_dispatch *dispatch, struct cltape_pa
     return true;
 }
 
-bool cltape_pairings_open(struct cltape_worker *worker, const struct cltape_target *target,
-                          struct cltape_pairing *pairings, size_t count,
-                          union cltape_dispatch *dispatch, struct cltape_error *error)
+bool cltape_pairings_open(struct cltape_worker *worker, struct cltape_pairing *pairings,
+                          size_t count, union cltape_dispatch *dispatch, struct cltape_error *error)
 {
     g_autoptr(GPtrArray) drivers = g_ptr_array_new();
     for (size_t i = 0; i < count; i++)
         if (!g_ptr_array_find(drivers, pairings[i].device->driver, NULL))
             g_ptr_array_add(drivers, (void *)pairings[i].device->driver);
-    if (!cltape_loader_open(worker, target, drivers, dispatch, error))
+    if (!cltape_loader_open(worker, drivers, dispatch, error))
         return false;
 
     for (size_t i = 0; i < count; i++) {

@@ -3,6 +3,7 @@
 #include "format/call/info.h"
 #include "replayer/targets/loader.h"
 
+#include <link.h>
 #include <string.h>
 
 struct walk {
@@ -45,6 +46,21 @@ static void skip_in_platform(struct walk *walk, const char *problem)
     report(walk, CLTAPE_FINDING_SKIPPED, cltape_text(reason));
 }
 
+static int list_library(struct dl_phdr_info *library, G_GNUC_UNUSED size_t size, void *paths)
+{
+    struct cltape_value path = cltape_text(library->dlpi_name);
+    if (strchr(library->dlpi_name, '/'))
+        g_array_append_val(paths, path);
+    return 0;
+}
+
+static void report_libraries(struct walk *walk)
+{
+    g_autoptr(GArray) paths = g_array_new(false, false, sizeof(struct cltape_value));
+    dl_iterate_phdr(list_library, paths);
+    report(walk, CLTAPE_FINDING_LIBRARIES, cltape_list_of((void *)paths->data, paths->len));
+}
+
 /* The context is never released: a fault in that call is for a replay to find. */
 static void try_context(struct walk *walk, cl_device_id device)
 {
@@ -56,6 +72,7 @@ static void try_context(struct walk *walk, cl_device_id device)
         status == CL_SUCCESS)
         status = CLTAPE_NULL_RESULT;
     report(walk, CLTAPE_FINDING_CONTEXT, cltape_number((uint32_t)status));
+    report_libraries(walk);
 }
 
 static void visit_device(struct walk *walk, cl_device_id device, bool is_sole)
@@ -108,7 +125,8 @@ static GPtrArray *start_driver(struct walk *walk)
     g_ptr_array_add(drivers, (void *)probe->driver);
     struct cltape_error error;
     GPtrArray *platforms = NULL;
-    if (cltape_loader_open(walk->worker, probe->target, drivers, &walk->dispatch, &error) &&
+    cltape_target_apply_settings(probe->target);
+    if (cltape_loader_open(walk->worker, drivers, &walk->dispatch, &error) &&
         cltape_loader_load(probe->driver, &walk->loaded, &error))
         platforms = cltape_loader_platforms(&walk->dispatch, &walk->loaded, &error);
     if (!platforms)

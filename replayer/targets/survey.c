@@ -77,6 +77,8 @@ static void take_finding(struct cltape_inquiry *inquiry, const struct cltape_val
         add_device(inquiry, finding);
     else if (kind == CLTAPE_FINDING_CONTEXT && inquiry->device)
         note_context(inquiry, (cl_int)details->number);
+    else if (kind == CLTAPE_FINDING_LIBRARIES && inquiry->device)
+        inquiry->device->libraries = *details;
 }
 
 /* Blames the step that the worker was in. True if the walk can go on after that step. */

@@ -16,6 +16,8 @@ struct cltape_device {
     bool is_selected;                               /* the target's selectors allow it */
     bool is_tried;                                  /* a context has been tried on it */
     bool is_broken;                                 /* that failed, and `skipped` says how */
+    struct cltape_value libraries;     /* the paths of those that were loaded for that */
+    bool has_met_sandbox, is_hindered; /* see cltape_sandbox_hinders */
 };
 
 struct cltape_survey {

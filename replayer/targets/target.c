@@ -9,9 +9,9 @@
 static const char *const start_up_variables[] = {"LD_LIBRARY_PATH", "LD_PRELOAD", NULL};
 
 /* PoCL, Mesa, NVIDIA, Intel's GPU runtime (two generations) and ROCm. */
-static const char *const cache_variables[] = {
+const char *const cltape_cache_variables[] = {
     "POCL_CACHE_DIR", "MESA_SHADER_CACHE_DIR", "CUDA_CACHE_PATH", "NEO_CACHE_DIR",
-    "cl_cache_dir",   "AMD_COMGR_CACHE_DIR",   "XDG_CACHE_HOME"};
+    "cl_cache_dir",   "AMD_COMGR_CACHE_DIR",   "XDG_CACHE_HOME",  NULL};
 
 static bool names_driver(const char *part)
 {
@@ -110,16 +110,24 @@ bool cltape_target_isolate_cache(struct cltape_target *target, struct cltape_err
     target->cache = cltape_scratch_create(error);
     if (!target->cache)
         return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(cache_variables); i++)
-        g_ptr_array_insert(target->settings, 0,
-                           g_strconcat(cache_variables[i], "=", target->cache, NULL));
+    for (const char *const *name = cltape_cache_variables; *name; name++)
+        g_ptr_array_insert(target->settings, 0, g_strconcat(*name, "=", target->cache, NULL));
     return true;
 }
 
 void cltape_target_apply_settings(const struct cltape_target *target)
 {
-    for (guint i = 0; i < target->settings->len; i++) {
+    for (guint i = 0; target && i < target->settings->len; i++) {
         g_auto(GStrv) halves = g_strsplit(target->settings->pdata[i], "=", 2);
         g_setenv(halves[0], halves[1], true);
     }
+}
+
+/* The XDG specification has a relative path ignored. */
+char *cltape_cache_folder(const char *name)
+{
+    const char *root = g_get_user_cache_dir();
+    return g_path_is_absolute(root)
+               ? g_build_filename(root, "cltape", name, NULL)
+               : g_build_filename(g_get_home_dir(), ".cache", "cltape", name, NULL);
 }

@@ -28,7 +28,14 @@ void cltape_target_destroy(struct cltape_target *target);
  * kernels up by their own version, so two builds with one version would run each other's code. */
 bool cltape_target_isolate_cache(struct cltape_target *target, struct cltape_error *error);
 
-/* Puts its settings into the environment. Only for a worker that has no other thread yet. */
+/* Those that tell drivers where to keep compiled kernels; NULL ends the list. */
+extern const char *const cltape_cache_variables[];
+
+/* The path of one of cltape's own caches. Free it. */
+char *cltape_cache_folder(const char *name);
+
+/* Puts its settings into the environment, if it is not NULL. Only for a worker that has no other
+ * thread yet. */
 void cltape_target_apply_settings(const struct cltape_target *target);
 
 typedef struct cltape_target cltape_target;

@@ -8,7 +8,8 @@
  *
  * And in `body`, which runs in the worker:
  *
- *     cltape_pairings_open(worker, target, pairings, count, &dispatch, error);
+ *     cltape_target_apply_settings(target);
+ *     cltape_pairings_open(worker, pairings, count, &dispatch, error);
  *     for each call:
  *         cltape_worker_allow(worker, seconds);
  *         ... */

@@ -97,12 +97,7 @@ static void redirect_streams(void)
         dup2(nothing, STDIN_FILENO);
         close(nothing);
     }
-    dup2(STDERR_FILENO, STDOUT_FILENO);
     setvbuf(stdout, NULL, _IOLBF, 0);
-
-    /* Printing from the background, or to a reader that has gone, must not look like a fault. */
-    signal(SIGTTOU, SIG_IGN);
-    signal(SIGPIPE, SIG_IGN);
 }
 
 static _Noreturn void run_worker(struct cltape_worker *worker, const sigset_t *signals)
@@ -132,14 +127,15 @@ static int spawn(struct cltape_worker *worker, const sigset_t *signals)
     worker->keeper = fork();
     int failure = worker->keeper < 0 ? errno : 0;
     if (worker->keeper == 0) {
-        pid_t child = cltape_keeper_fork(parent);
-        if (child < 0)
-            _exit(write(channel[1], &errno, sizeof errno) < 0);
+        struct cltape_keeper keeper;
+        failure = cltape_keeper_fork(&keeper, parent);
+        if (failure)
+            _exit(write(channel[1], &failure, sizeof failure) < 0);
         close(channel[0]);
         close(channel[1]);
-        if (child == 0)
+        if (keeper.worker == 0)
             run_worker(worker, signals);
-        cltape_keeper_run(child, worker->watch, worker->scratch);
+        cltape_keeper_run(&keeper, worker->watch, worker->scratch);
     }
     close(channel[1]);
     if (read(channel[0], &failure, sizeof failure) > 0)

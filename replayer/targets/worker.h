@@ -1,8 +1,8 @@
 /* A forked process in which a driver may crash, hang or exit.
  *
- * A worker's standard output goes to standard error, and its standard input is empty. However it or
- * its parent ends, no process that it started and nothing in its scratch folder stays behind.
- * Start workers from one thread only. */
+ * What a worker prints goes to standard error, made harmless, and its standard input is empty.
+ * However it or its parent ends, no process that it started and nothing in its scratch folder stays
+ * behind. Start workers from one thread only. */
 #pragma once
 
 #include "format/api/constants.h"

@@ -242,7 +242,7 @@ Test(comparison, uninitialised_bytes_are_counted_and_named_and_hide_no_fault)
 static const struct run *flaky(const char *schedule, const char *variables, const char *options)
 {
     write_file("schedule", schedule);
-    return flipped(text("FAULTY_SCHEDULE=schedule,%s", variables), 0, 0, options);
+    return flipped(text(SCHEDULED ",%s", variables), 0, 0, options);
 }
 
 Test(comparison, results_that_vary_are_unstable)

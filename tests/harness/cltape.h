@@ -14,6 +14,7 @@
 #define OTHER_VENDOR \
     "FAULTY_PLATFORM_NAME=Acme CL,FAULTY_PLATFORM_VENDOR=Acme,FAULTY_DEVICE_NAME=Acme X100"
 #define OPENCL_1_2 OTHER_RELEASE ",FAULTY_DEVICE_VERSION=OpenCL 1.2 old"
+#define SCHEDULED "FAULTY_SCHEDULE=schedule,CLTAPE_SANDBOX_WRITE=schedule"
 #define RUSTICL "rusticl.icd,RUSTICL_ENABLE=llvmpipe"
 
 /* Records a command line, which must succeed and leave a trace. */

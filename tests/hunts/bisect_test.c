@@ -3,7 +3,7 @@
 SUITE(bisect);
 
 #define WRONG "FAULTY_CORRUPT=blend"
-#define FLAKY WRONG ",FAULTY_SCHEDULE=schedule"
+#define FLAKY WRONG "," SCHEDULED
 
 /* A letter for each target: good, wrong, flaky, crashing, other fault, unfit. Each gets its index.
  */

@@ -94,7 +94,7 @@ Test(diff, looks_past_a_kernel_that_varies_on_the_good_target_or_is_named)
     record("pipeline unread");
     write_file("schedule", "0101000000000000");
     json_t *report = assert_verdict(run("cltape diff " TRACE " --json --good %s --bad %s",
-                                        faulty("FAULTY_CORRUPT=blend,FAULTY_SCHEDULE=schedule"),
+                                        faulty("FAULTY_CORRUPT=blend," SCHEDULED),
                                         faulty("FAULTY_CORRUPT=stir:6")),
                                     "mismatch");
     assert_number(number_at(report, "first.call"), launch_id("stir", 6));
@@ -157,8 +157,8 @@ Test(diff, a_fault_that_comes_and_goes_is_unstable)
 {
     record("pipeline brief");
     write_file("schedule", "0001000000");
-    json_t *report = assert_verdict(
-        hunt("diff", "FAULTY_CORRUPT=blend,FAULTY_SCHEDULE=schedule", "--repeat 3"), "unstable");
+    json_t *report =
+        assert_verdict(hunt("diff", "FAULTY_CORRUPT=blend," SCHEDULED, "--repeat 3"), "unstable");
     assert_text(text_at(report, "first.kernel"), "blend");
 }
 

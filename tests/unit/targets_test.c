@@ -334,7 +334,8 @@ static void open_device(struct cltape_worker *worker, void *context)
     struct cltape_pairing *pairing = context;
     struct opened *opened = cltape_worker_shared(worker);
     union cltape_dispatch loader;
-    if (!cltape_pairings_open(worker, target, pairing, 1, &loader, &error))
+    cltape_target_apply_settings(target);
+    if (!cltape_pairings_open(worker, pairing, 1, &loader, &error))
         return;
     loader.call.clGetPlatformIDs(0, NULL, &opened->platform_count);
     loader.call.clGetDeviceInfo(pairing->device_handle, CL_DEVICE_NAME, sizeof opened->name,

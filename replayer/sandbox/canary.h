@@ -1,0 +1,8 @@
+/* A driver that the sandbox keeps from working must not be blamed for it. */
+#pragma once
+
+#include "replayer/sandbox/sandbox.h"
+
+/* Whether a kernel of our own runs on these devices outside the sandbox, but not inside. The answer
+ * is kept with the first device. */
+bool cltape_sandbox_hinders(const struct cltape_confinement *confinement);
