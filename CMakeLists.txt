@@ -3,6 +3,8 @@ project(cltape VERSION 0.1.0 DESCRIPTION "Record and replay OpenCL programs" LAN
 
 option(CLTAPE_WERROR "Treat compiler warnings as errors" OFF)
 option(CLTAPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(CLTAPE_RACES "Build with ThreadSanitizer" OFF)
+option(CLTAPE_FUZZ "Build the fuzzers; needs clang" OFF)
 option(BUILD_TESTING "Build the tests, if Criterion is installed" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -25,9 +27,18 @@ endif()
 if(CLTAPE_WERROR)
     add_compile_options(-Werror)
 endif()
-if(CLTAPE_SANITIZE)
+if(CLTAPE_RACES)
+    add_compile_options(-fsanitize=thread -Og -g1)
+    add_link_options(-fsanitize=thread)
+endif()
+if(CLTAPE_SANITIZE OR CLTAPE_FUZZ)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -Og -g1)
     add_link_options(-fsanitize=address,undefined)
+endif()
+if(CLTAPE_FUZZ)
+    # Mutators that know the format gain nothing from traced comparisons, and the null driver takes
+    # every call through one signature.
+    add_compile_options(-O1 -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp -fno-sanitize=function)
 endif()
 
 find_package(Threads REQUIRED)

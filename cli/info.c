@@ -69,9 +69,42 @@ static GPtrArray *matching_rules(const struct cltape_summary *summary, const GPt
     return matching;
 }
 
+static char *describe_files(const GPtrArray *paths)
+{
+    const guint most_shown = 3;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%u included file%s from the user's disk:", COUNTED(paths->len));
+    for (guint i = 0; i < MIN(paths->len, most_shown); i++)
+        g_string_append_printf(text, "%s %s", i ? "," : "", (char *)paths->pdata[i]);
+    return g_string_free(g_string_append(text, paths->len > most_shown ? ", ..." : ""), false);
+}
+
+/* For somebody who is about to send it. */
+static GPtrArray *list_private_contents(const struct cltape_summary *summary)
+{
+    const struct cltape_totals *totals = &summary->file.totals;
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *size = cltape_size_text(totals->input_bytes + totals->output_bytes);
+    g_ptr_array_add(
+        lines, g_strdup("the command line, the driver's settings, and every call's arguments"));
+    if (summary->programs)
+        g_ptr_array_add(lines,
+                        g_strdup_printf("the source code or binaries of %" PRIu64 " program%s",
+                                        COUNTED(summary->programs)));
+    if (summary->included_files->len)
+        g_ptr_array_add(lines, describe_files(summary->included_files));
+    if (totals->input_bytes || totals->output_bytes)
+        g_ptr_array_add(lines,
+                        g_strdup_printf("%s of the program's data, such as the pictures that it "
+                                        "worked on; whoever has the trace can see them",
+                                        size));
+    return lines;
+}
+
 static void print_json(const struct cltape_summary *summary, const GPtrArray *quirks)
 {
     g_autofree char *date = date_text(summary->unix_time);
+    g_autoptr(GPtrArray) contents = list_private_contents(summary);
     const struct cltape_totals *totals = &summary->file.totals;
     const struct {
         const char *key;
@@ -91,7 +124,8 @@ static void print_json(const struct cltape_summary *summary, const GPtrArray *qu
         {"threads", cltape_json_count(totals->threads)},
         {"duration_ns", cltape_json_count(totals->time_ns)},
         {"programs", cltape_json_count(summary->programs)},
-        {"included_files", cltape_json_count(summary->included_files)},
+        {"included_files", cltape_json_count(summary->included_files->len)},
+        {"included_paths", cltape_json_texts(summary->included_files)},
         {"kernels", cltape_json_count(summary->kernels)},
         {"launches", cltape_json_count(totals->launches)},
         {"memory_objects", cltape_json_count(totals->memory_objects)},
@@ -100,6 +134,7 @@ static void print_json(const struct cltape_summary *summary, const GPtrArray *qu
         {"format_version", cltape_json_count(summary->file.version)},
         {"file_size", cltape_json_count(summary->file.file_size)},
         {"data_size", cltape_json_count(summary->file.data_size)},
+        {"contains", cltape_json_texts(contents)},
         {"complete", json_boolean(summary->file.complete)},
         {"ended", cltape_json_text(summary->ended)},
         {"in_flight", in_flight_json(summary->in_flight)},
@@ -160,7 +195,7 @@ static void print_counts(const struct cltape_summary *summary)
     print_line("Failed", "%" PRIu64 ", besides %" PRIu64 " routine probe%s%s", failed,
                COUNTED(totals->probes), failed ? "; 'cltape errors' gives the causes" : "");
     print_line("Code", "%" PRIu64 " program%s, %" PRIu64 " included file%s, %" PRIu64 " kernel%s",
-               COUNTED(summary->programs), COUNTED(summary->included_files),
+               COUNTED(summary->programs), COUNTED((uint64_t)summary->included_files->len),
                COUNTED(summary->kernels));
     print_line("Launches", "%" PRIu64, totals->launches);
 
@@ -172,6 +207,10 @@ static void print_counts(const struct cltape_summary *summary)
                COUNTED(totals->memory_objects), sent, fetched);
     print_line("File", "%s, format %" PRIu32 "; its bulk data unpacks to %s", file_size,
                summary->file.version, data_size);
+
+    g_autoptr(GPtrArray) contents = list_private_contents(summary);
+    for (guint i = 0; i < contents->len; i++)
+        print_line(i ? "" : "Contains", "%s", (char *)contents->pdata[i]);
 }
 
 static void print_outcome(const struct cltape_summary *summary)

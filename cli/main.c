@@ -4,6 +4,7 @@
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static const struct cltape_command *const commands[] = {
     &cltape_record_command,   &cltape_replay_command,  &cltape_info_command,
@@ -82,9 +83,18 @@ static int dispatch(int argc, char **argv)
     return CLTAPE_EXIT_BAD_INPUT;
 }
 
+/* GLib's one fatal error that input can bring about. */
+static void run_out_of_memory(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLevelFlags level,
+                              const char *message, G_GNUC_UNUSED void *unused)
+{
+    fprintf(stderr, "cltape: out of memory (%s); try a machine with more\n", message);
+    _exit(CLTAPE_EXIT_BAD_INPUT);
+}
+
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "");
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, run_out_of_memory, NULL);
     int status = dispatch(argc, argv);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;

@@ -40,6 +40,11 @@ target_compile_definitions(harness PRIVATE
     TESTS_LOADER="${OPENCL_LIBRARY}"
     TESTS_SANITIZER_RUNTIME="${sanitizer_runtime}")
 
+add_library(forge STATIC forge/forge.c)
+cltape_publish_headers(forge tests)
+target_link_libraries(forge PUBLIC cltape_format PkgConfig::GLIB PRIVATE PkgConfig::ZSTD)
+add_subdirectory(fuzz)
+
 add_test(NAME install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${test_prefix})
 set_tests_properties(install PROPERTIES FIXTURES_SETUP installed)
 
@@ -60,6 +65,13 @@ cltape_publish_headers(unit_tests tests)
 target_compile_definitions(unit_tests PRIVATE OPENCL_INCLUDE_DIR="${OPENCL_INCLUDE_DIR}")
 
 add_test_folder(cli harness PkgConfig::XXHASH)
+add_test_folder(safety harness forge PkgConfig::SECCOMP)
 add_test_folder(programs harness)
 add_test_folder(hunts harness)
 add_subdirectory(generator)
+
+# `cltape record` without the other commands, which would take most of the time to build.
+add_executable(record_only EXCLUDE_FROM_ALL races/record_only.c)
+target_link_libraries(record_only PRIVATE cltape_recorder)
+add_custom_target(races DEPENDS record_only cltape_layer cltape_standin sample_concurrency
+                  sample_async_reads sample_async_writes sample_everyday sample_bulk sample_shared_memory)

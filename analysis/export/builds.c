@@ -2,6 +2,7 @@
 
 #include "analysis/export/syntax.h"
 #include "replayer/operations/includes.h"
+#include "replayer/sandbox/hazards.h"
 
 /* The kit makes this lead to the copy of "/". */
 #define INCLUDES_ROOT "/proc/self/fd/200"
@@ -195,6 +196,20 @@ static cl_int failure_of(const struct cltape_function *function)
                                                       : CL_LINK_PROGRAM_FAILURE;
 }
 
+static void pass_options(struct cltape_listing *listing, struct cltape_statement *statement,
+                         const struct cltape_value *anchors)
+{
+    const struct cltape_value *recorded = CLTAPE_ARG(&statement->call, options);
+    g_autoptr(GString) options = moved(recorded, anchors);
+    g_autofree char *hazard = cltape_hazards_remove(options);
+    if (hazard)
+        cltape_listing_warn(
+            listing,
+            cltape_format(listing, "build option %s is left out: it " CLTAPE_HAZARD, hazard));
+    if (strcmp(options->str, cltape_value_text(recorded)) != 0)
+        CLTAPE_PASS(statement, options, cltape_hold(listing, cltape_c_string(options->str)));
+}
+
 bool cltape_builds_prepare(struct cltape_listing *listing, struct cltape_statement *statement)
 {
     struct cltape_call *call = &statement->call;
@@ -202,6 +217,8 @@ bool cltape_builds_prepare(struct cltape_listing *listing, struct cltape_stateme
         call->status = failure_of(call->function);
     const struct cltape_value *fields =
         g_hash_table_lookup(listing->builds->includes, cltape_pointer(call->ticket));
+    pass_options(listing, statement,
+                 cltape_value_item(fields ? fields : &cltape_null, CLTAPE_INCLUDES_OPTION_ANCHORS));
     if (!fields)
         return false;
     const char *root = lay_out(listing, cltape_value_item(fields, CLTAPE_INCLUDES_FILES),
@@ -212,10 +229,6 @@ bool cltape_builds_prepare(struct cltape_listing *listing, struct cltape_stateme
                       cltape_value_text(cltape_value_item(fields, CLTAPE_INCLUDES_DIRECTORY))));
     /* Archives and repositories drop empty folders. */
     cltape_listing_write(listing, cltape_format(listing, "%s%s/.keep", root, directory), "", 0);
-    g_autoptr(GString) options =
-        moved(CLTAPE_ARG(call, options), cltape_value_item(fields, CLTAPE_INCLUDES_OPTION_ANCHORS));
-    if (options->len)
-        CLTAPE_PASS(statement, options, cltape_hold(listing, cltape_c_string(options->str)));
     cltape_emit(listing, "enter_includes(\"%s\", %s);", root,
                 cltape_hold(listing, cltape_c_string(cltape_format(listing, ".%s", directory))));
     return true;

@@ -5,7 +5,7 @@
 /* Counts things once, however often the trace repeats them. */
 struct tally {
     struct cltape_summary *summary;
-    GHashTable *listed, *files, *kernels; /* sets of interned texts */
+    GHashTable *listed, *kernels; /* sets of interned texts */
     bool has_succeeded[CLTAPE_FUNCTION_COUNT];
 };
 
@@ -118,7 +118,7 @@ static void see_build(struct tally *tally, const struct cltape_build *build)
     for (unsigned i = 0; i < build->files->len; i++) {
         const struct cltape_source_file *file = build->files->pdata[i];
         if (!file->is_header)
-            g_hash_table_add(tally->files, keep(tally->summary, file->path));
+            list_once(tally, tally->summary->included_files, file->path);
     }
 }
 
@@ -144,7 +144,6 @@ static void see_end(struct tally *tally, const struct cltape_state *state)
     for (unsigned i = 0; i < state->builds.running->len; i++)
         see_build(tally, state->builds.running->pdata[i]);
     summary->kernels = g_hash_table_size(tally->kernels);
-    summary->included_files = g_hash_table_size(tally->files);
 
     g_autoptr(GString) ended = g_string_new(NULL);
     cltape_put_ending(ended, state->ending, state->ending_code);
@@ -167,9 +166,8 @@ static void see_end(struct tally *tally, const struct cltape_state *state)
 static bool read_trace(struct cltape_summary *summary, struct cltape_error *error)
 {
     g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) kernels = g_hash_table_new(NULL, NULL);
-    struct tally tally = {.summary = summary, .listed = listed, .files = files, .kernels = kernels};
+    struct tally tally = {.summary = summary, .listed = listed, .kernels = kernels};
     struct cltape_walk *walk = summary->walk;
     cltape_walk_skim(walk, UINT64_MAX);
     while (cltape_walk_next(walk, error)) {
@@ -197,6 +195,7 @@ struct cltape_summary *cltape_summary_create(const char *path, struct cltape_err
         .in_flight = g_array_new(false, false, sizeof(struct cltape_call_in_flight)),
         .warnings = g_ptr_array_new(),
         .needs = g_ptr_array_new(),
+        .included_files = g_ptr_array_new(),
         .walk = walk,
         .texts = g_string_chunk_new(4096),
     };
@@ -214,6 +213,7 @@ void cltape_summary_destroy(struct cltape_summary *summary)
     g_array_unref(summary->in_flight);
     g_ptr_array_unref(summary->warnings);
     g_ptr_array_unref(summary->needs);
+    g_ptr_array_unref(summary->included_files);
     g_string_chunk_free(summary->texts);
     cltape_walk_close(summary->walk);
     g_free(summary);

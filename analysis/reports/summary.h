@@ -20,7 +20,8 @@ struct cltape_summary {
     GArray *devices; /* the cltape_device_identity of each that was in a context */
 
     uint64_t failed_later; /* builds that failed after their call had returned success */
-    uint64_t programs, included_files, kernels;
+    uint64_t programs, kernels;
+    GPtrArray *included_files; /* their paths */
 
     const char *ended;
     GArray *in_flight; /* of cltape_call_in_flight */

@@ -3,9 +3,11 @@
 
 #include "analysis/index/schema.h"
 
+#include <fcntl.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     BUSY_MILLISECONDS = 10 * 60 * 1000
@@ -89,6 +91,10 @@ struct cltape_results *cltape_results_open(const char *path, struct cltape_error
 {
     g_autoptr(cltape_results) results = g_new0(struct cltape_results, 1);
     results->path = g_strdup(path);
+    /* It holds the calls' arguments, so it is as private as a trace. */
+    int created = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (created >= 0)
+        close(created);
     if (open_file(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, &results->database) !=
         SQLITE_OK) {
         cltape_error_set(error, "cannot open %s: %s; give --db another name", path,

@@ -355,7 +355,7 @@ static void see_leave(struct pass *pass, const struct cltape_call *call)
 static void see_enter(struct pass *pass, const struct cltape_call *call)
 {
     struct cltape_graph *graph = pass->graph;
-    struct cltape_node node = {.function = call->function};
+    struct cltape_node node = {.function = cltape_function_lasting(call->function)};
     graph->calls = call->number;
     g_array_append_val(graph->nodes, node);
     graph->free_ticket = MAX(graph->free_ticket, call->ticket + 1);

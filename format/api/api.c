@@ -89,3 +89,10 @@ const struct cltape_function *cltape_function_revision(const struct cltape_funct
     const struct cltape_function *older = cltape_function_older(newest);
     return older && command_buffers < CL_MAKE_VERSION(0, 9, 5) ? older : newest;
 }
+
+const struct cltape_function *cltape_function_lasting(const struct cltape_function *function)
+{
+    static const struct cltape_function unknown = {.name = "an unknown function",
+                                                   .id = CLTAPE_FUNCTION_COUNT};
+    return function->id < CLTAPE_FUNCTION_COUNT ? function : &unknown;
+}

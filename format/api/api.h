@@ -174,6 +174,10 @@ extern const struct cltape_function cltape_functions[CLTAPE_FUNCTION_COUNT];
 /* The newest revision of the function with this name, or NULL. */
 const struct cltape_function *cltape_function_find(const char *name);
 
+/* A function that only a trace describes goes when its reader does. This gives a stand-in for such
+ * a one, and any other as it is. */
+const struct cltape_function *cltape_function_lasting(const struct cltape_function *function);
+
 /* The entry with the same name and the signature that it had before, or NULL. */
 const struct cltape_function *cltape_function_older(const struct cltape_function *function);
 

@@ -30,6 +30,13 @@ static const char *const record_shapes[CLTAPE_RECORD_TYPE_COUNT] = {
     [CLTAPE_RECORD_REFERENCE] = "(h" INFO INFO ")",
 };
 
+/* What a record's first field must name, if that is the object that it describes. */
+static const enum cltape_object_type subjects[CLTAPE_RECORD_TYPE_COUNT] = {
+    [CLTAPE_RECORD_CONTEXT] = CLTAPE_CONTEXT,
+    [CLTAPE_RECORD_KERNEL] = CLTAPE_KERNEL,
+    [CLTAPE_RECORD_BINARY] = CLTAPE_PROGRAM,
+};
+
 enum length_rule {
     ANY_LENGTH,
     EXACT_LENGTH,
@@ -162,7 +169,8 @@ bool cltape_check_fields(enum cltape_record_type type, const struct cltape_value
 {
     if (type == CLTAPE_RECORD_ENTER || type == CLTAPE_RECORD_LEAVE)
         return is_call(type, fields);
-    if (!fits(record_shapes[type], fields))
+    if (!fits(record_shapes[type], fields) ||
+        (subjects[type] && cltape_id_type(fields->items->number) != subjects[type]))
         return false;
     if (type == CLTAPE_RECORD_CONTESTED && !is_sound_content(fields, CLTAPE_CONTENT_BEFORE))
         return false;
@@ -236,5 +244,7 @@ bool cltape_check_call(const struct cltape_call *call)
         if (is_due && !fits_parameter(call, &function->parameters[i], &call->args[i]))
             return false;
     }
-    return !call->returned || fits_parameter(call, &function->result, &call->result);
+    cltape_id made = cltape_value_id(&call->result);
+    return !call->returned || (fits_parameter(call, &function->result, &call->result) &&
+                               (!made || cltape_id_type(made) == function->result.detail));
 }

@@ -55,7 +55,7 @@ struct cltape_pipeline *cltape_pipeline_create(FILE *file, const struct cltape_p
         fclose(file);
         return NULL;
     }
-    size_t threads = cltape_min(cltape_max(packing->cores, 1), MOST_THREADS);
+    size_t threads = cltape_min(packing->cores, MOST_THREADS);
     *pipeline = (struct cltape_pipeline){
         .file = file,
         .packing = *packing,

@@ -4,7 +4,7 @@
 #include "format/trace/container.h"
 
 struct cltape_packing {
-    unsigned cores;      /* 0 counts as 1 */
+    unsigned cores;      /* with 0, whoever submits a block compresses it */
     bool is_thorough;    /* small files matter, and time does not */
     uint64_t size_limit; /* the file ends with the last block that fits; 0 is no limit */
 };

@@ -19,7 +19,7 @@ struct open_block {
 struct cltape_trace_writer {
     struct cltape_pipeline *pipeline;
     size_t full_block;
-    bool is_limited;
+    bool may_be_cut;
     struct open_block records, chunks;
     struct open_block resumed; /* the start of the next block of records */
     size_t resumed_size;       /* of this block's */
@@ -38,8 +38,8 @@ struct cltape_trace_writer *cltape_trace_writer_create(FILE *file,
     }
     writer->pipeline = pipeline;
     writer->full_block = packing->is_thorough ? THOROUGH_BLOCK : QUICK_BLOCK;
-    writer->is_limited = packing->size_limit;
-    if (writer->is_limited)
+    writer->may_be_cut = !packing->is_thorough;
+    if (packing->size_limit)
         writer->full_block = cltape_min(
             writer->full_block, cltape_max(packing->size_limit / BLOCKS_PER_LIMIT, SMALLEST_BLOCK));
     return writer;
@@ -139,8 +139,8 @@ void cltape_trace_writer_add_chunk(struct cltape_trace_writer *writer, const voi
 {
     static const uint8_t padding[CLTAPE_CHUNK_ALIGNMENT];
     struct open_block *chunks = &writer->chunks;
-    /* If the limit falls within these chunks, the calls before them are still to be in the file. */
-    if (writer->is_limited && chunks->items.size + size >= writer->full_block)
+    /* If the room runs out in later chunks, the calls before them are still to be in the file. */
+    if (writer->may_be_cut && chunks->items.size + size >= writer->full_block)
         cltape_trace_writer_flush(writer);
     cltape_buffer_append(&chunks->items, bytes, size);
     cltape_buffer_append(&chunks->items, padding, cltape_chunk_room(size) - size);

@@ -215,8 +215,11 @@ void cltape_compilation_amend_source(struct cltape_request *request)
     const char *const *strings = CLTAPE_POINTER(request, strings);
     const size_t *lengths = CLTAPE_POINTER(request, lengths);
     g_autoptr(GString) source = g_string_new(NULL);
-    for (size_t i = 0; i < CLTAPE_WORD(request, count); i++)
+    for (size_t i = 0; i < CLTAPE_WORD(request, count); i++) {
+        if (!strings || !strings[i])
+            return;
         g_string_append_len(source, strings[i], lengths && lengths[i] ? (gssize)lengths[i] : -1);
+    }
     CLTAPE_FOR_EACH_RULE (rule, &request->pairing->quirks, CLTAPE_SOURCE_KEYS) {
         if (!concerns(request, rule) || !patch(rule, source))
             continue;

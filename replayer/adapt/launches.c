@@ -12,6 +12,8 @@ static const uint64_t launch_keys =
 
 static size_t next_divisor_below(size_t whole, size_t size)
 {
+    const size_t beyond_any_device = 1 << 16;
+    size = MIN(size, beyond_any_device);
     do
         size--;
     while (size > 1 && whole % size);
@@ -24,6 +26,8 @@ static bool shrink(struct cltape_request *request, uint64_t most_items)
     const struct cltape_pairing *pairing = request->pairing;
     const size_t *global = CLTAPE_POINTER(request, global_work_size),
                  *recorded = CLTAPE_POINTER(request, local_work_size);
+    if (!global)
+        return false;
     size_t count = CLTAPE_WORD(request, work_dim),
            *local = cltape_room(request->arena, count, sizeof *local);
     bool has_changed = false,

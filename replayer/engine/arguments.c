@@ -75,7 +75,7 @@ bool cltape_arguments_handle(struct cltape_engine *engine, struct cltape_invocat
 static bool spare(const struct argument *argument, uint64_t address, uint64_t *word)
 {
     argument->invocation->uses_spare = true;
-    *word = (uintptr_t)cltape_addresses_spare(&argument->engine->addresses, address);
+    *word = (uintptr_t)cltape_addresses_spare(&argument->engine->addresses, address, 0);
     return *word || cltape_engine_refuse(argument->engine, "there is no address space left");
 }
 
@@ -149,37 +149,63 @@ static bool reaching_address(const struct argument *argument, const struct cltap
     struct cltape_addresses *addresses = &argument->engine->addresses;
     const struct cltape_allocation *allocation =
         cltape_addresses_allocation(addresses, reach->start);
-    uint8_t *start =
-        allocation ? cltape_area_pointer(&allocation->area, reach->start)
-                   : cltape_addresses_translate(addresses, reach->start, cltape_layout_end(reach));
+    if (allocation && cltape_layout_end(reach) > allocation->area.range.end)
+        return cltape_engine_refuse(argument->engine, "it reaches past the end of its allocation");
+    uint8_t *start = cltape_addresses_translate(addresses, reach->start, cltape_layout_end(reach));
     if (!start)
         return cltape_engine_refuse(argument->engine, "there is no room for its host memory");
     *word = (uintptr_t)start - (reach->start - argument->value->number);
     return true;
 }
 
+/* Only a call that failed can be left out without a loss. */
+static bool pass_over(const struct argument *argument, const char *why)
+{
+    return argument->invocation->fate.status == CL_SUCCESS
+               ? cltape_engine_refuse(argument->engine, "%s", why)
+               : cltape_invocation_skip(argument->engine, argument->invocation, why);
+}
+
+/* A driver may take a call that the recorded one refused, so the memory must be there after all. */
+static bool idle_address(const struct argument *argument, uint64_t *word)
+{
+    struct cltape_addresses *addresses = &argument->engine->addresses;
+    struct cltape_invocation *invocation = argument->invocation;
+    const struct cltape_object *mem =
+        CLTAPE_OBJECT(argument->engine, invocation->call, memobj, MEM);
+    uint64_t recorded = argument->value->number;
+    uint64_t size = cltape_address_exposure(invocation->call, mem ? &mem->mem.description : NULL);
+    const struct cltape_allocation *pointee = cltape_addresses_pointee(addresses, recorded);
+    if (pointee) {
+        *word = (uintptr_t)cltape_area_pointer(&pointee->area, recorded);
+        return size <= pointee->area.range.end - recorded ||
+               pass_over(argument, "it reaches past the end of its allocation");
+    }
+    *word =
+        recorded < UINT64_MAX - size - 1
+            ? (uintptr_t)cltape_addresses_in_driver(addresses, recorded, recorded + MAX(size, 1))
+            : 0;
+    if (*word)
+        return true;
+    invocation->uses_spare = true;
+    *word = (uintptr_t)cltape_addresses_spare(addresses, recorded, size);
+    return *word || pass_over(argument, "there is no room for its host memory");
+}
+
 static bool address(const struct argument *argument, uint64_t *word)
 {
-    struct cltape_engine *engine = argument->engine;
     const struct cltape_call *call = argument->invocation->call;
     cl_int status = argument->invocation->fate.status;
-    uint64_t recorded = argument->value->number;
     if (argument->value->type != CLTAPE_VALUE_ADDRESS)
-        return unread(argument, word);
+        return unread(argument, word) && idle_address(argument, word);
 
-    struct cltape_value transferred = cltape_handle(cltape_transferred_object(call));
-    const struct cltape_object *mem = cltape_object_lookup(engine, &transferred, CLTAPE_MEM);
+    const struct cltape_object *mem = CLTAPE_OBJECT(argument->engine, call, memobj, MEM);
     struct cltape_layout reach;
     if ((status == CL_SUCCESS || status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) &&
-        cltape_address_reach(call, mem ? &mem->mem.description : NULL, recorded, &reach))
+        cltape_address_reach(call, mem ? &mem->mem.description : NULL, argument->value->number,
+                             &reach))
         return reaching_address(argument, &reach, word);
-
-    const struct cltape_allocation *pointee =
-        cltape_addresses_pointee(&engine->addresses, recorded);
-    *word = (uintptr_t)(pointee ? cltape_area_pointer(&pointee->area, recorded)
-                                : cltape_addresses_in_driver(&engine->addresses, recorded,
-                                                             recorded + 1));
-    return *word || spare(argument, recorded, word);
+    return idle_address(argument, word);
 }
 
 static bool addresses(const struct argument *argument, uint64_t *word)
@@ -290,7 +316,7 @@ static const struct {
     [CLTAPE_KIND_NUMBERS] = {numbers, false},
     [CLTAPE_KIND_HANDLE] = {handle, true},
     [CLTAPE_KIND_HANDLES] = {handles, false},
-    [CLTAPE_KIND_ADDRESS] = {address, false},
+    [CLTAPE_KIND_ADDRESS] = {address, true},
     [CLTAPE_KIND_ADDRESSES] = {addresses, false},
     [CLTAPE_KIND_BYTES] = {bytes, false},
     [CLTAPE_KIND_BINARIES] = {texts, false},

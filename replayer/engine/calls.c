@@ -154,8 +154,9 @@ static void start(struct cltape_engine *engine, struct cltape_invocation *invoca
     else
         (behaviour->execute ? behaviour->execute : cltape_invocation_run)(engine, invocation);
 
-    if (invocation->is_skipped || invocation->status != CL_SUCCESS ||
-        !cltape_engine_is_going(engine))
+    /* A replay that goes on past its verdict must not take it for made. */
+    invocation->is_skipped |= !cltape_engine_is_going(engine);
+    if (invocation->is_skipped || invocation->status != CL_SUCCESS)
         return;
     if (cltape_function_enqueues(call->function))
         cltape_queues_enqueued(engine, invocation);
@@ -242,7 +243,8 @@ static void finish(struct cltape_engine *engine, struct cltape_invocation *invoc
     cltape_invocation_bind(engine, invocation);
     if (call->function->operation == CLTAPE_OP_BUILD)
         cltape_builds_left(engine, invocation);
-    if (invocation->status != CL_SUCCESS || call->status != CL_SUCCESS)
+    if (invocation->status != CL_SUCCESS || call->status != CL_SUCCESS ||
+        !cltape_engine_is_going(engine))
         return;
     cltape_command_buffers_bind(engine, invocation);
     if (behaviours[call->function->operation].returned)
@@ -301,7 +303,7 @@ static void bind_linked_program(struct cltape_engine *engine, const struct cltap
         struct cltape_invocation *invocation = engine->open_calls->pdata[i];
         if (invocation->function->id == CLTAPE_ID_clLinkProgram &&
             invocation->call->ticket == CLTAPE_FIELD(record, CALLBACK_TICKET)->number) {
-            cltape_object_bind(engine, CLTAPE_FIELD(record, CALLBACK_OBJECT),
+            cltape_object_bind(engine, CLTAPE_FIELD(record, CALLBACK_OBJECT), CLTAPE_PROGRAM,
                                cltape_pointer(invocation->result), invocation->pairing);
             cltape_builds_note_site(engine, CLTAPE_FIELD(record, CALLBACK_OBJECT),
                                     invocation->call);

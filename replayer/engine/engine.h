@@ -46,7 +46,7 @@ struct cltape_engine {
     struct cltape_extents lent;   /* host memory that mem objects have used as their own */
     struct cltape_ranges sources; /* host memory that commands were given to read */
     GHashTable *transfers;        /* by ticket */
-    struct cltape_ticket_site *sites;
+    GArray *sites;                /* of the latest tickets */
     GQueue gated_copies, gated_frees;
 
     /* programs.c, builds.c and includes.c */

@@ -143,9 +143,10 @@ void cltape_invocation_run(struct cltape_engine *engine, struct cltape_invocatio
 }
 
 static void bind(struct cltape_engine *engine, const struct cltape_invocation *invocation,
-                 const struct cltape_value *value, void *handle)
+                 enum cltape_object_type type, const struct cltape_value *value, void *handle)
 {
-    struct cltape_object *object = cltape_object_bind(engine, value, handle, invocation->pairing);
+    struct cltape_object *object =
+        cltape_object_bind(engine, value, type, handle, invocation->pairing);
     if (object)
         object->is_stand_in |= invocation->makes_stand_in;
     if (object && cltape_id_type(object->id) == CLTAPE_EVENT) {
@@ -160,22 +161,24 @@ void cltape_invocation_bind(struct cltape_engine *engine, struct cltape_invocati
     const struct cltape_call *call = invocation->call;
     if (!cltape_function_creates(call->function))
         return;
-    bind(engine, invocation, &call->result, cltape_pointer(invocation->result));
+    bind(engine, invocation, call->function->result.detail, &call->result,
+         cltape_pointer(invocation->result));
     if (invocation->function != call->function) {
         /* The only output that a substitute shares with the recorded function is the event. */
         bool has_event = CLTAPE_HAS(invocation->function, event) && CLTAPE_WORD(invocation, event);
         if (has_event)
-            bind(engine, invocation, CLTAPE_ARG(call, event),
+            bind(engine, invocation, CLTAPE_EVENT, CLTAPE_ARG(call, event),
                  *(void **)cltape_pointer(CLTAPE_WORD(invocation, event)));
         return;
     }
     for (size_t i = 0; i < call->function->parameter_count; i++) {
-        enum cltape_kind kind = call->function->parameters[i].kind;
+        const struct cltape_parameter *parameter = &call->function->parameters[i];
         void *const *handles = cltape_pointer(invocation->words[i]);
-        if (kind == CLTAPE_KIND_OUT_HANDLE && handles)
-            bind(engine, invocation, &call->args[i], *handles);
-        if (kind == CLTAPE_KIND_OUT_HANDLES && handles)
+        if (parameter->kind == CLTAPE_KIND_OUT_HANDLE && handles)
+            bind(engine, invocation, parameter->detail, &call->args[i], *handles);
+        if (parameter->kind == CLTAPE_KIND_OUT_HANDLES && handles)
             for (size_t item = 0; item < cltape_value_length(&call->args[i]); item++)
-                bind(engine, invocation, &call->args[i].items[item], handles[item]);
+                bind(engine, invocation, parameter->detail, &call->args[i].items[item],
+                     handles[item]);
     }
 }

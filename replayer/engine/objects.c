@@ -18,11 +18,13 @@ static const enum cltape_function_id releasers[CLTAPE_OBJECT_TYPE_COUNT] = {
     [CLTAPE_SEMAPHORE] = CLTAPE_ID_clReleaseSemaphoreKHR,
 };
 
-static void bind_for_good(struct cltape_engine *engine, cltape_id id, void *handle,
-                          const struct cltape_pairing *pairing)
+static void bind_for_good(struct cltape_engine *engine, cltape_id id, enum cltape_object_type type,
+                          void *handle, const struct cltape_pairing *pairing)
 {
     struct cltape_value value = cltape_handle(id);
-    struct cltape_object *object = cltape_object_bind(engine, &value, handle, pairing);
+    if (id) /* several devices may have this platform */
+        cltape_object_declare(engine, id)->handle = NULL;
+    struct cltape_object *object = cltape_object_bind(engine, &value, type, handle, pairing);
     if (object)
         object->is_permanent = true;
 }
@@ -32,8 +34,10 @@ void cltape_objects_bind_devices(struct cltape_engine *engine)
     engine->objects = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (size_t i = 0; i < engine->setup->pairing_count; i++) {
         const struct cltape_pairing *pairing = &engine->setup->pairings[i];
-        bind_for_good(engine, pairing->recorded_platform, pairing->platform_handle, pairing);
-        bind_for_good(engine, engine->setup->recorded_devices[i], pairing->device_handle, pairing);
+        bind_for_good(engine, pairing->recorded_platform, CLTAPE_PLATFORM, pairing->platform_handle,
+                      pairing);
+        bind_for_good(engine, engine->setup->recorded_devices[i], CLTAPE_DEVICE,
+                      pairing->device_handle, pairing);
     }
 }
 
@@ -59,15 +63,21 @@ struct cltape_object *cltape_object_lookup(const struct cltape_engine *engine,
 }
 
 struct cltape_object *cltape_object_bind(struct cltape_engine *engine,
-                                         const struct cltape_value *value, void *handle,
+                                         const struct cltape_value *value,
+                                         enum cltape_object_type type, void *handle,
                                          const struct cltape_pairing *pairing)
 {
     if (!cltape_value_id(value) || !handle)
         return NULL;
     struct cltape_object *object = cltape_object_declare(engine, cltape_value_id(value));
+    if (object->handle || cltape_id_type(object->id) != type) {
+        cltape_engine_refuse(engine, "a new %s cannot be %s, as the trace has it",
+                             cltape_object_type_name(type), cltape_object_label(object->id).text);
+        return NULL;
+    }
     object->handle = handle;
     object->pairing = pairing;
-    object->references++;
+    object->references = 1;
     return object;
 }
 
@@ -154,6 +164,13 @@ void cltape_objects_run_release(struct cltape_engine *engine, struct cltape_invo
     if (is_last)
         prepare_end(engine, object);
     cltape_invocation_call(engine, invocation);
+    /* This driver may take a release that the recorded one refused. */
+    if (object && !object->is_permanent && invocation->fate.status != CL_SUCCESS &&
+        invocation->status == CL_SUCCESS && --object->references == 0) {
+        is_last = true;
+        if (cltape_id_type(object->id) == CLTAPE_MEM)
+            cltape_transfers_forget_mappings(engine, object);
+    }
     if (is_last)
         forget(engine, object);
 }

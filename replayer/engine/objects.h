@@ -87,9 +87,11 @@ struct cltape_object *cltape_object_lookup(const struct cltape_engine *engine,
 #define CLTAPE_OBJECT(engine, call, name, type) \
     cltape_object_lookup(engine, CLTAPE_ARG(call, name), CLTAPE_##type)
 
-/* Gives the program one reference. NULL unless `value` is a handle and `handle` is one too. */
+/* Gives the program one reference. NULL unless `value` is a handle and `handle` is one too. A trace
+ * that gives it another type, or the name of a live object, is refused. */
 struct cltape_object *cltape_object_bind(struct cltape_engine *engine,
-                                         const struct cltape_value *value, void *handle,
+                                         const struct cltape_value *value,
+                                         enum cltape_object_type type, void *handle,
                                          const struct cltape_pairing *pairing);
 
 /* The entry of a mem object that is gone stays for as long as it is held. Both accept NULL. */

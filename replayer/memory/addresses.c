@@ -2,10 +2,11 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     PAGE = 4096,
-    SPARE_SIZE = 1 << 30,
+    PLENTY = 1 << 29,
 };
 
 static struct cltape_area *area_of(struct cltape_range *range)
@@ -42,8 +43,19 @@ void cltape_host_ranges_add(struct cltape_extents *host_ranges, uint64_t begin, 
                            CLTAPE_HOST_WRITER);
 }
 
+/* One transfer of more would end with the system killing the worker, or something else. */
+static bool fits_in_memory(uint64_t size)
+{
+    static uint64_t installed;
+    if (!installed)
+        installed = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    return size <= installed;
+}
+
 static uint8_t *in_mirror(struct cltape_addresses *addresses, uint64_t begin, uint64_t end)
 {
+    if (!fits_in_memory(end - begin))
+        return NULL;
     uint8_t *found = find(&addresses->mirror, begin, end);
     if (found)
         return found;
@@ -71,17 +83,26 @@ uint8_t *cltape_addresses_translate(struct cltape_addresses *addresses, uint64_t
     return found ? found : in_mirror(addresses, begin, end);
 }
 
-uint8_t *cltape_addresses_spare(struct cltape_addresses *addresses, uint64_t address)
+/* An outgrown one stays, since the call's other arguments may point there. The page after it stops
+ * a driver that reads on and on. */
+uint8_t *cltape_addresses_spare(struct cltape_addresses *addresses, uint64_t address, uint64_t size)
 {
-    if (!addresses->spare)
-        addresses->spare = reserve(SPARE_SIZE);
-    return addresses->spare ? addresses->spare + address % (SPARE_SIZE / 2) : NULL;
+    uint64_t needed = PLENTY + MAX(size / PAGE + 1, PLENTY / PAGE) * PAGE;
+    if (needed > addresses->spare_size) {
+        uint8_t *larger = reserve(needed + PAGE);
+        if (!larger)
+            return NULL;
+        mprotect(larger + needed, PAGE, PROT_NONE);
+        addresses->spare = larger;
+        addresses->spare_size = needed;
+    }
+    return addresses->spare + address % PLENTY;
 }
 
 void cltape_addresses_wipe_spare(struct cltape_addresses *addresses)
 {
     if (addresses->spare)
-        madvise(addresses->spare, SPARE_SIZE, MADV_DONTNEED);
+        madvise(addresses->spare, addresses->spare_size, MADV_DONTNEED);
 }
 
 struct cltape_allocation *cltape_addresses_allocate(struct cltape_addresses *addresses,

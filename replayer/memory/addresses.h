@@ -27,6 +27,7 @@ struct cltape_addresses {
     struct cltape_ranges allocations, freed, mappings, mirror;
     GSList *escaped; /* live allocations */
     uint8_t *spare;
+    uint64_t spare_size;
 };
 
 static inline uint8_t *cltape_area_pointer(const struct cltape_area *area, uint64_t address)
@@ -45,9 +46,10 @@ uint8_t *cltape_addresses_translate(struct cltape_addresses *addresses, uint64_t
 uint8_t *cltape_addresses_in_driver(const struct cltape_addresses *addresses, uint64_t begin,
                                     uint64_t end);
 
-/* Plenty of zeroes, for a pointer that the driver is not expected to follow. Nearby addresses keep
- * their distance and alignment. NULL if the system refuses. */
-uint8_t *cltape_addresses_spare(struct cltape_addresses *addresses, uint64_t address);
+/* At least `size` zeroes, and plenty in any case, for a pointer that the driver is not expected to
+ * follow. Nearby addresses keep their distance and alignment. NULL if the system refuses. */
+uint8_t *cltape_addresses_spare(struct cltape_addresses *addresses, uint64_t address,
+                                uint64_t size);
 
 /* Zeroes the spare memory again. */
 void cltape_addresses_wipe_spare(struct cltape_addresses *addresses);

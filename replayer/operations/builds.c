@@ -115,6 +115,18 @@ static struct cltape_recorded_program *recorded_program(const struct cltape_engi
     return cltape_catalogue_subject(&engine->setup->outline->catalogue, call);
 }
 
+static bool disarm(struct cltape_engine *engine, GString *options)
+{
+    g_autofree char *hazard = cltape_hazards_remove(options);
+    if (!hazard)
+        return true;
+    cltape_engine_doubt(engine, "a build option was dropped that " CLTAPE_HAZARD);
+    return cltape_adapt(engine, "build option %s is dropped: it " CLTAPE_HAZARD, hazard) ||
+           cltape_engine_refuse(
+               engine, "the build option %s " CLTAPE_HAZARD "; without --strict, it is dropped",
+               hazard);
+}
+
 void cltape_builds_run(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
@@ -132,7 +144,7 @@ void cltape_builds_run(struct cltape_engine *engine, struct cltape_invocation *i
     g_autoptr(GString) options = g_string_new(cltape_value_text(CLTAPE_ARG(call, options)));
     if (!cltape_includes_enter(engine, call, options))
         return;
-    if (!cltape_hazards_remove(engine, options)) {
+    if (!disarm(engine, options)) {
         cltape_includes_leave(engine);
         return;
     }

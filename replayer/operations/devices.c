@@ -12,8 +12,9 @@ static void stand_in_for_parts(struct cltape_engine *engine, struct cltape_invoc
 {
     const struct cltape_value *parts = CLTAPE_ARG(invocation->call, out_devices);
     for (size_t i = 0; i < cltape_value_length(parts); i++) {
-        struct cltape_object *part = cltape_object_bind(
-            engine, &parts->items[i], CLTAPE_POINTER(invocation, in_device), invocation->pairing);
+        struct cltape_object *part =
+            cltape_object_bind(engine, &parts->items[i], CLTAPE_DEVICE,
+                               CLTAPE_POINTER(invocation, in_device), invocation->pairing);
         if (part)
             part->is_stand_in = part->is_permanent = true;
     }

@@ -3,10 +3,12 @@
 #include "replayer/checks/fresh.h"
 #include "replayer/memory/reach.h"
 
+#include <string.h>
+
 void cltape_mems_declare(struct cltape_engine *engine, const struct cltape_memory *memory)
 {
     struct cltape_object *mem = cltape_object_declare(engine, memory->id);
-    if (!mem->handle)
+    if (!mem->handle && !mem->mem.whole.storage)
         mem->mem.description = *memory;
 }
 
@@ -39,12 +41,44 @@ static void lend_host_memory(struct cltape_engine *engine, const struct cltape_o
         cltape_extents_set(&engine->lent, host.start, cltape_layout_end(&host), CLTAPE_HOST_WRITER);
 }
 
+/* The sizes of all later transfers come from it. Only the driver knows a vendor's image formats. */
+static bool is_true_description(const struct cltape_engine *engine, const struct cltape_object *mem,
+                                const struct cltape_call *call)
+{
+    const struct cltape_memory *described = &mem->mem.description;
+    struct cltape_memory memory = *described;
+    if (call->function->operation == CLTAPE_OP_CREATE_MEM)
+        memory = cltape_memory_requested(call);
+    size_t element_size = 0;
+    if (memory.type != CL_MEM_OBJECT_BUFFER && memory.type != CL_MEM_OBJECT_PIPE) {
+        element_size = cltape_image_element_size(memory.channel_order, memory.channel_type);
+        if (element_size != described->element_size || !element_size)
+            engine->cl->clGetImageInfo(mem->handle, CL_IMAGE_ELEMENT_SIZE, sizeof element_size,
+                                       &element_size, NULL);
+        memory.element_size = element_size;
+        bool is_array_1d = memory.type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
+        cltape_memory_set_extent(&memory, memory.extent[0], memory.extent[1], memory.extent[2],
+                                 memory.extent[is_array_1d ? 1 : 2]);
+    }
+    memory.id = mem->id;
+    memory.flags = described->flags;
+    memory.address = described->address;
+    memory.element_size = element_size;
+    return memcmp(&memory, described, sizeof memory) == 0;
+}
+
 void cltape_mems_created(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
     struct cltape_object *mem = cltape_object_lookup(engine, &call->result, CLTAPE_MEM);
-    if (!mem)
+    if (!mem || !mem->handle)
         return;
+    if (mem->mem.whole.storage || !is_true_description(engine, mem, call)) {
+        mem->handle = NULL;
+        cltape_engine_refuse(engine, "%s is not here what the trace says it is",
+                             cltape_object_label(mem->id).text);
+        return;
+    }
     const struct cltape_memory *description = &mem->mem.description;
     struct cltape_place *whole = &mem->mem.whole;
     whole->layout = cltape_layout_linear(0, description->size);

@@ -32,21 +32,26 @@ struct cltape_ticket_site {
 void cltape_transfers_init(struct cltape_engine *engine)
 {
     engine->transfers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    engine->sites = g_new0(struct cltape_ticket_site, REMEMBERED_SITES);
+    engine->sites = g_array_new(false, true, sizeof(struct cltape_ticket_site));
     cltape_extents_set(&engine->host.writers, 0, INT64_MAX, CLTAPE_HOST_WRITER);
 }
 
 void cltape_transfers_note_site(struct cltape_engine *engine, const struct cltape_call *call)
 {
+    guint index = call->ticket % REMEMBERED_SITES;
+    if (index >= engine->sites->len)
+        g_array_set_size(engine->sites, index + 1);
     if (call->function->operation != CLTAPE_OP_UNMAP)
-        engine->sites[call->ticket % REMEMBERED_SITES] =
+        g_array_index(engine->sites, struct cltape_ticket_site, index) =
             (struct cltape_ticket_site){call->ticket, cltape_site_of(call)};
 }
 
 struct cltape_site cltape_transfers_site(const struct cltape_engine *engine, uint64_t ticket)
 {
-    const struct cltape_ticket_site *known = &engine->sites[ticket % REMEMBERED_SITES];
-    return ticket && known->ticket == ticket ? known->site : engine->site;
+    const struct cltape_ticket_site *known = (const void *)engine->sites->data;
+    guint index = ticket % REMEMBERED_SITES;
+    return ticket && index < engine->sites->len && known[index].ticket == ticket ? known[index].site
+                                                                                 : engine->site;
 }
 
 static struct transfer *find(const struct cltape_engine *engine, uint64_t ticket)
@@ -126,7 +131,9 @@ static bool may_poison(const struct cltape_engine *engine, const struct cltape_c
                        const struct cltape_layout *layout)
 {
     uint64_t begin = layout->start, end = cltape_layout_end(layout);
+    const struct cltape_object *mem = CLTAPE_OBJECT(engine, call, memobj, MEM);
     return call->flags & CLTAPE_CALL_EXCLUSIVE && call->status == CL_SUCCESS &&
+           (!mem || cltape_mem_place(call, CLTAPE_SIDE_ONLY, mem, NULL).storage) &&
            !cltape_ranges_next(&engine->lent.ranges, begin, end, NULL) &&
            !cltape_ranges_next(&engine->addresses.allocations, begin, end, NULL) &&
            !cltape_ranges_next(&engine->addresses.mappings, begin, end, NULL);

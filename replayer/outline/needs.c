@@ -58,8 +58,9 @@ static void inherit_device(struct cltape_needs *needs, const struct cltape_value
 static void need_amount(const struct asker *asker, enum cltape_need_kind kind, uint64_t detail,
                         uint64_t amount)
 {
-    struct cltape_need need = {kind,   detail, asker->name,         asker->device,
-                               amount, 0,      asker->call->number, asker->call->function};
+    struct cltape_need need = {
+        kind,   detail, asker->name,         asker->device,
+        amount, 0,      asker->call->number, cltape_function_lasting(asker->call->function)};
     const struct cltape_need *earlier = g_hash_table_lookup(asker->needs->greatest, &need);
     if (earlier && earlier->amount >= amount)
         return;

@@ -152,7 +152,7 @@ static void see_contents(struct pass *pass, const struct cltape_record *record)
 
 static void add_reach(struct pass *pass, const struct cltape_call *call, uint64_t address)
 {
-    cltape_id id = cltape_transferred_object(call);
+    cltape_id id = CLTAPE_ARG_ID(call, memobj);
     struct cltape_memory buffer = {.type = CL_MEM_OBJECT_BUFFER,
                                    .size = cltape_id_table_get(pass->sizes, id)};
     const struct cltape_memory *memory =

@@ -27,23 +27,22 @@ bool cltape_options_are_hazardous(const char *options)
     return g_regex_match_full(hazard, bare->str, -1, 0, 0, NULL, &failure) || failure;
 }
 
-#define WHY "could load a library or write a file"
-
-bool cltape_hazards_remove(struct cltape_engine *engine, GString *options)
+char *cltape_hazards_remove(GString *options)
 {
     if (!cltape_options_are_hazardous(options->str))
-        return true;
+        return NULL;
     g_autoptr(GPtrArray) words = cltape_compilation_split_options(options->str);
-    g_string_truncate(options, 0);
+    g_autoptr(GString) kept = g_string_new(NULL);
+    GString *removed = g_string_new(NULL);
     for (guint i = 0; i < words->len; i++) {
-        const char *option = words->pdata[i];
-        if (!cltape_options_are_hazardous(option))
-            g_string_append_printf(options, " %s", option);
-        else if (!cltape_adapt(engine, "build option %s is dropped: it " WHY, option))
-            return cltape_engine_refuse(
-                engine, "the build option %s " WHY "; without --strict, it is dropped", option);
+        GString *to = cltape_options_are_hazardous(words->pdata[i]) ? removed : kept;
+        g_string_append_printf(to, "%s%s", to->len ? " " : "", (char *)words->pdata[i]);
     }
-    cltape_engine_doubt(engine, "a build option was dropped that " WHY);
-    return !cltape_options_are_hazardous(options->str) ||
-           cltape_engine_refuse(engine, "its build options " WHY);
+    /* What is left may have closed up into another. */
+    if (cltape_options_are_hazardous(kept->str)) {
+        g_string_assign(removed, options->str);
+        g_string_truncate(kept, 0);
+    }
+    g_string_assign(options, kept->str);
+    return g_string_free(removed, false);
 }

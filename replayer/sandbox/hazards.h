@@ -2,9 +2,12 @@
  * file. They are kept from the driver with or without a sandbox. */
 #pragma once
 
-#include "replayer/engine/engine.h"
+#include <glib.h>
+#include <stdbool.h>
 
-/* Drops them. False, with the replay refused, if that is not allowed or leaves another. */
-bool cltape_hazards_remove(struct cltape_engine *engine, GString *options);
+#define CLTAPE_HAZARD "could load a library or write a file"
 
 bool cltape_options_are_hazardous(const char *options);
+
+/* Takes them out, and gives them; or NULL if there are none. Free it. */
+char *cltape_hazards_remove(GString *options);

@@ -1,5 +1,5 @@
 /* The container: what is written is read back, any prefix opens, and no damage goes unnoticed. */
-#include "format/trace/reader.h"
+#include "format/trace/inspection.h"
 #include "format/trace/writer.h"
 
 #include <criterion/criterion.h>
@@ -117,10 +117,10 @@ Test(trace, is_read_back_whole)
     cr_assert(complete);
 }
 
-Test(trace, opens_when_cut_at_any_byte_after_its_header)
+Test(trace, opens_when_cut_at_any_byte)
 {
     int calls = 0;
-    for (size_t length = 16; length < size; length++) {
+    for (size_t length = 1; length < size; length++) {
         bool complete = true;
         int found = count_calls(length, &complete);
         cr_assert(found >= calls && !complete, "cut at %zu", length);
@@ -136,6 +136,11 @@ Test(trace, is_refused_with_any_bit_flipped)
         uint8_t *byte = (uint8_t *)&contents[bit / 8], mask = (uint8_t)(1U << bit % 8);
         *byte ^= mask;
         cr_assert_eq(count_calls(size, &complete), -1, "bit %zu", bit);
+        struct cltape_inspection inspection;
+        struct cltape_error error;
+        cr_assert(cltape_inspect(path, &inspection, &error) && inspection.is_damaged, "bit %zu",
+                  bit);
+        cr_assert_leq(inspection.damage_offset, bit / 8);
         *byte ^= mask;
     }
 }
