@@ -31,10 +31,11 @@ Test(privacy, of_the_environment_only_driver_settings_are_stored)
     for (guint i = 0; i < trace->chunks->len; i++)
         cltape_buffer_append(&all, g_bytes_get_data(trace->chunks->pdata[i], NULL),
                              g_bytes_get_size(trace->chunks->pdata[i]));
-    cr_assert_not_null(memmem(all.data, all.size, "POCL_MAX", 8));
-    cr_assert_null(memmem(all.data, all.size, "hunter2", 7));
-    cr_assert_null(memmem(all.data, all.size, "XDG_CACHE", 9));
+    const char *stored = sandbox_own(g_utf8_make_valid((char *)all.data, (gssize)all.size), g_free);
     cltape_buffer_release(&all);
+    assert_contains(stored, "POCL_MAX");
+    assert_lacks(stored, "hunter2");
+    assert_lacks(stored, "XDG_CACHE");
 }
 
 Test(privacy, info_says_what_is_inside)
