@@ -12,6 +12,7 @@ enum cltape_exit {
     CLTAPE_EXIT_DIFFERENT = 1,
     CLTAPE_EXIT_BAD_INPUT = 2,
     CLTAPE_EXIT_UNSUPPORTED = 125,
+    CLTAPE_EXIT_BY_SIGNAL = 128, /* and its number */
 };
 
 struct cltape_command {
@@ -31,7 +32,11 @@ extern const struct cltape_command cltape_record_command, cltape_replay_command,
     cltape_info_command, cltape_dump_command, cltape_errors_command, cltape_query_command,
     cltape_index_command, cltape_devices_command, cltape_repack_command, cltape_verify_command,
     cltape_diff_command, cltape_bisect_command, cltape_minimize_command, cltape_extract_command,
-    cltape_export_command;
+    cltape_export_command, cltape_suite_command, cltape_merge_command, cltape_bless_command,
+    cltape_report_command, cltape_doctor_command;
+
+/* In the order in which they are listed, up to a NULL. */
+extern const struct cltape_command *const cltape_commands[];
 
 /* A line on standard error, after "cltape: ". Control characters in it are made harmless. */
 void cltape_say(const char *format, ...) CLTAPE_PRINTF(1, 2);
@@ -41,6 +46,15 @@ int cltape_refuse(const struct cltape_error *error);
 
 /* Like printf, with control characters other than newline and tab made harmless. */
 void cltape_print(const char *format, ...) CLTAPE_PRINTF(1, 2);
+
+enum cltape_tone {
+    CLTAPE_TONE_BAD = 1, /* these are a terminal's numbers for red, green and yellow */
+    CLTAPE_TONE_GOOD,
+    CLTAPE_TONE_ODD,
+};
+
+/* In colour if standard output is a terminal, unless NO_COLOR is set. */
+void cltape_print_in(enum cltape_tone tone, const char *word);
 
 /* One line on standard error if that is a terminal. Whatever is printed next takes its place. */
 void cltape_show_progress(const char *text);

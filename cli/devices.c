@@ -96,7 +96,7 @@ static void print_quirks(const struct cltape_device *device, const GPtrArray *ru
     if (quirks->len)
         cltape_print("\nQuirk rules for device %u:\n", device->number);
     for (guint i = 0; i < quirks->len; i++) {
-        g_autofree char *line = cltape_quirk_describe(quirks->pdata[i]);
+        g_autofree char *line = cltape_rule_describe(quirks->pdata[i]);
         cltape_print("  %s\n", line);
     }
 }

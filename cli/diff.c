@@ -26,9 +26,10 @@ static int compare(struct cltape_hunt *hunt, struct cltape_pair pair)
         json_object_update_new(document, cltape_divergence_json(report));
         cltape_print_json(document);
     } else {
-        cltape_print("%s: %s (%" PRIu64 " result%s compared, %u replays)\n", hunt->outline->path,
-                     cltape_verdict_name(found->verdict), COUNTED(found->totals.compared),
-                     hunt->replays);
+        cltape_print("%s: ", hunt->outline->path);
+        cltape_verdict_print_name(found->verdict);
+        cltape_print(" (%" PRIu64 " result%s compared, %u replays)\n",
+                     COUNTED(found->totals.compared), hunt->replays);
         cltape_divergence_print(report);
     }
     return cltape_verdict_status(found->verdict);

@@ -2,10 +2,6 @@
 
 #include "analysis/text/text.h"
 
-enum {
-    SIGNAL_STATUS = 128
-};
-
 char *cltape_role_texts[CLTAPE_ROLE_COUNT], **cltape_ignored_kernels;
 
 int cltape_run_hunt(cltape_hunter hunter, char **operands)
@@ -33,7 +29,7 @@ int cltape_run_hunt(cltape_hunter hunter, char **operands)
     if (!cltape_workers_interruption())
         return status == CLTAPE_HUNT_FAILED ? cltape_refuse(&hunt.error) : status;
     cltape_say("interrupted");
-    return SIGNAL_STATUS + cltape_workers_interruption();
+    return CLTAPE_EXIT_BY_SIGNAL + cltape_workers_interruption();
 }
 
 int cltape_with_pair(struct cltape_hunt *hunt, cltape_pair_hunter hunter)

@@ -242,7 +242,7 @@ static int run(char **operands)
         print_counts(summary);
         print_outcome(summary);
         for (guint i = 0; i < quirks->len; i++) {
-            g_autofree char *line = cltape_quirk_describe(quirks->pdata[i]);
+            g_autofree char *line = cltape_rule_describe(quirks->pdata[i]);
             print_line("Quirk", "%s", line);
         }
     }

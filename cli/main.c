@@ -1,4 +1,4 @@
-#include "cli/cli.h"
+#include "cli/help.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -6,12 +6,14 @@
 #include <string.h>
 #include <unistd.h>
 
-static const struct cltape_command *const commands[] = {
-    &cltape_record_command,   &cltape_replay_command,  &cltape_info_command,
-    &cltape_dump_command,     &cltape_errors_command,  &cltape_query_command,
-    &cltape_index_command,    &cltape_devices_command, &cltape_verify_command,
-    &cltape_repack_command,   &cltape_diff_command,    &cltape_bisect_command,
+const struct cltape_command *const cltape_commands[] = {
+    &cltape_record_command,   &cltape_replay_command,  &cltape_report_command,
+    &cltape_info_command,     &cltape_dump_command,    &cltape_errors_command,
+    &cltape_query_command,    &cltape_index_command,   &cltape_verify_command,
+    &cltape_repack_command,   &cltape_suite_command,   &cltape_bless_command,
+    &cltape_merge_command,    &cltape_diff_command,    &cltape_bisect_command,
     &cltape_minimize_command, &cltape_extract_command, &cltape_export_command,
+    &cltape_devices_command,  &cltape_doctor_command,  NULL,
 };
 
 char *cltape_installed_path(const char *path)
@@ -21,14 +23,6 @@ char *cltape_installed_path(const char *path)
     return g_build_filename(bin, "..", path, NULL);
 }
 
-static void print_usage(FILE *stream)
-{
-    fputs("Usage: cltape COMMAND [OPTION...]\n\nRecord and replay OpenCL programs.\n\n", stream);
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(stream, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
-    fputs("\n'cltape COMMAND --help' gives a command's options and examples.\n", stream);
-}
-
 static int refuse_usage(const struct cltape_command *command, const char *problem)
 {
     cltape_say("%s; usage: cltape %s [OPTION...] %s (see --help)", problem, command->name,
@@ -36,9 +30,38 @@ static int refuse_usage(const struct cltape_command *command, const char *proble
     return CLTAPE_EXIT_BAD_INPUT;
 }
 
-/* `argv[0]` is the command's name. */
-static int run(const struct cltape_command *command, int argc, char **argv)
+static int refuse_option(const struct cltape_command *command, const GError *error)
 {
+    const char *typed =
+        error->code == G_OPTION_ERROR_UNKNOWN_OPTION ? strchr(error->message, '-') : NULL;
+    const char *nearest = typed ? cltape_nearest_option(command, typed) : NULL;
+    if (!nearest)
+        return refuse_usage(command, error->message);
+    cltape_say("%s has no option %s; did you mean --%s?", command->name, typed, nearest);
+    return CLTAPE_EXIT_BAD_INPUT;
+}
+
+/* GLib wants a space in "-j4", where make and ninja do not. */
+static GPtrArray *separate_counts(const struct cltape_command *command, char **words)
+{
+    GPtrArray *separated = g_ptr_array_new();
+    for (; *words; words++) {
+        bool is_joined = command == &cltape_suite_command && g_str_has_prefix(*words, "-j") &&
+                         g_ascii_isdigit((*words)[2]);
+        if (is_joined)
+            g_ptr_array_add(separated, "-j");
+        g_ptr_array_add(separated, *words + (is_joined ? 2 : 0));
+    }
+    g_ptr_array_add(separated, NULL);
+    return separated;
+}
+
+/* `words[0]` is the command's name. */
+static int run(const struct cltape_command *command, char **words)
+{
+    g_autoptr(GPtrArray) separated = separate_counts(command, words);
+    char **argv = (char **)separated->pdata;
+    int argc = (int)separated->len - 1;
     g_autofree char *name = g_strconcat("cltape ", command->name, NULL);
     g_autofree char *examples = g_strconcat("Examples:\n", command->examples, NULL);
     g_autoptr(GOptionContext) parser = g_option_context_new(command->operands);
@@ -50,7 +73,7 @@ static int run(const struct cltape_command *command, int argc, char **argv)
     if (command->options)
         g_option_context_add_main_entries(parser, command->options, NULL);
     if (!g_option_context_parse(parser, &argc, &argv, &error))
-        return refuse_usage(command, error->message);
+        return refuse_option(command, error);
 
     /* The parser leaves "--" in place when something like an option follows it. */
     int first = argc > 1 && strcmp(argv[1], "--") == 0 ? 2 : 1;
@@ -62,25 +85,37 @@ static int run(const struct cltape_command *command, int argc, char **argv)
     return command->run(argv + first);
 }
 
+static int run_named(char **argv)
+{
+    for (const struct cltape_command *const *command = cltape_commands; *command; command++)
+        if (strcmp(argv[0], (*command)->name) == 0)
+            return run(*command, argv);
+    const char *nearest = cltape_nearest_command(argv[0]);
+    if (nearest)
+        cltape_say("there is no command '%s'; did you mean '%s'?", argv[0], nearest);
+    else
+        cltape_say("there is no command '%s'; 'cltape --help' lists them", argv[0]);
+    return CLTAPE_EXIT_BAD_INPUT;
+}
+
 static int dispatch(int argc, char **argv)
 {
     if (argc < 2) {
-        print_usage(stderr);
+        cltape_usage_print(stderr);
         return CLTAPE_EXIT_BAD_INPUT;
     }
-    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
-        print_usage(stdout);
-        return CLTAPE_EXIT_OK;
-    }
-    if (strcmp(argv[1], "--version") == 0) {
+    bool wants_help = g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1]);
+    if (wants_help && argc > 2)
+        return run_named((char *[]){argv[2], "--help", NULL});
+    if (wants_help)
+        cltape_usage_print(stdout);
+    else if (strcmp(argv[1], "--version") == 0)
         puts("cltape " CLTAPE_VERSION);
-        return CLTAPE_EXIT_OK;
-    }
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (strcmp(argv[1], commands[i]->name) == 0)
-            return run(commands[i], argc - 1, argv + 1);
-    cltape_say("there is no command '%s'; 'cltape --help' lists them", argv[1]);
-    return CLTAPE_EXIT_BAD_INPUT;
+    else if (strcmp(argv[1], "--man-page") == 0)
+        cltape_man_page_print();
+    else
+        return run_named(argv + 1);
+    return CLTAPE_EXIT_OK;
 }
 
 /* GLib's one fatal error that input can bring about. */

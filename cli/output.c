@@ -83,6 +83,16 @@ void cltape_print(const char *format, ...)
     va_end(arguments);
 }
 
+void cltape_print_in(enum cltape_tone tone, const char *word)
+{
+    const char *refusal = g_getenv("NO_COLOR");
+    clear_progress();
+    if (isatty(STDOUT_FILENO) && !(refusal && *refusal) && g_strcmp0(g_getenv("TERM"), "dumb") != 0)
+        printf("\033[1;3%dm%s\033[m", tone, word);
+    else
+        fputs(word, stdout);
+}
+
 char *cltape_size_text(uint64_t bytes)
 {
     /* GLib's no-break space would trip those who search the output. */

@@ -22,15 +22,6 @@ GPtrArray *cltape_quirks_load(bool has_shipped, struct cltape_error *error)
     return g_steal_pointer(&rules);
 }
 
-static GPtrArray *actions_of(const struct cltape_rule *rule)
-{
-    GPtrArray *names = g_ptr_array_new();
-    for (enum cltape_key key = CLTAPE_FIRST_ACTION; key < CLTAPE_KEY_COUNT; key++)
-        if (rule->keys >> key & 1)
-            g_ptr_array_add(names, (void *)cltape_key_name(key));
-    return names;
-}
-
 static json_t *text_json(const struct cltape_rule *rule, enum cltape_key key)
 {
     g_autofree char *text = cltape_rule_text(rule, key);
@@ -42,7 +33,7 @@ json_t *cltape_quirks_json(const GPtrArray *rules)
     json_t *list = json_array();
     for (guint i = 0; i < rules->len; i++) {
         const struct cltape_rule *rule = rules->pdata[i];
-        g_autoptr(GPtrArray) actions = actions_of(rule);
+        g_autoptr(GPtrArray) actions = cltape_rule_actions(rule);
         json_array_append_new(
             list, json_pack("{so so so so so sb}", "name", cltape_json_text(rule->name), "actions",
                             cltape_json_texts(actions), "warning", text_json(rule, CLTAPE_KEY_warn),
@@ -51,17 +42,4 @@ json_t *cltape_quirks_json(const GPtrArray *rules)
                             (rule->keys & CLTAPE_KEY_BIT(reproduced)) != 0));
     }
     return list;
-}
-
-char *cltape_quirk_describe(const struct cltape_rule *rule)
-{
-    g_autoptr(GPtrArray) actions = actions_of(rule);
-    g_ptr_array_add(actions, NULL);
-    g_autofree char *deeds = g_strjoinv(", ", (char **)actions->pdata);
-    g_autofree char *warning = cltape_rule_text(rule, CLTAPE_KEY_warn);
-    g_autofree char *reason = cltape_rule_text(rule, CLTAPE_KEY_reason);
-    g_autofree char *source = cltape_rule_text(rule, CLTAPE_KEY_source);
-    return g_strdup_printf(
-        "%s (%s): %s%s%s <%s>%s", rule->name, deeds, warning, *warning ? " - " : "", reason, source,
-        rule->is_shipped && !(rule->keys & CLTAPE_KEY_BIT(reproduced)) ? ", not reproduced" : "");
 }

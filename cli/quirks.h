@@ -23,6 +23,3 @@ extern gboolean cltape_wants_no_quirks, cltape_wants_shipped_quirks;
 GPtrArray *cltape_quirks_load(bool has_shipped, struct cltape_error *error);
 
 json_t *cltape_quirks_json(const GPtrArray *rules);
-
-/* One line: its name, what it does, why, and its source. Free it. */
-char *cltape_quirk_describe(const struct cltape_rule *rule);

@@ -15,6 +15,15 @@ int cltape_verdict_status(enum cltape_verdict verdict)
                : CLTAPE_EXIT_DIFFERENT;
 }
 
+void cltape_verdict_print_name(enum cltape_verdict verdict)
+{
+    int status = cltape_verdict_status(verdict);
+    cltape_print_in(status == CLTAPE_EXIT_OK          ? CLTAPE_TONE_GOOD
+                    : status == CLTAPE_EXIT_DIFFERENT ? CLTAPE_TONE_BAD
+                                                      : CLTAPE_TONE_ODD,
+                    cltape_verdict_name(verdict));
+}
+
 static bool has_difference(const struct cltape_findings *findings)
 {
     return findings->verdict != CLTAPE_VERDICT_MATCH && findings->first.message[0];
@@ -142,10 +151,10 @@ static void print_allowances(const struct cltape_findings *findings)
 void cltape_verdict_print(const char *trace, const struct cltape_replay *replay)
 {
     const struct cltape_findings *findings = &replay->findings;
-    cltape_print("%s: %s (%" PRIu64 " of %" PRIu64 " calls replayed, %" PRIu64
-                 " output%s checked)\n",
-                 trace, cltape_verdict_name(findings->verdict), findings->calls,
-                 replay->recorded_calls, COUNTED(findings->outputs_checked));
+    cltape_print("%s: ", trace);
+    cltape_verdict_print_name(findings->verdict);
+    cltape_print(" (%" PRIu64 " of %" PRIu64 " calls replayed, %" PRIu64 " output%s checked)\n",
+                 findings->calls, replay->recorded_calls, COUNTED(findings->outputs_checked));
     print_cause(replay);
     cltape_print_each("kernel in flight", flights_json(findings));
     cltape_print_each("device", cltape_json_texts(replay->devices));
@@ -153,7 +162,7 @@ void cltape_verdict_print(const char *trace, const struct cltape_replay *replay)
         cltape_print("  fallback device: %s\n", replay->fallback);
     cltape_print_each("adapted", cltape_remarks_json(&findings->adaptations));
     for (guint i = 0; i < replay->rules->len; i++) {
-        g_autofree char *line = cltape_quirk_describe(replay->rules->pdata[i]);
+        g_autofree char *line = cltape_rule_describe(replay->rules->pdata[i]);
         cltape_print("  quirk: %s\n", line);
     }
     print_allowances(findings);

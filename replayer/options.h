@@ -4,6 +4,8 @@
 #include "replayer/checks/tolerance.h"
 #include "replayer/targets/survey.h"
 
+#include <stdio.h>
+
 struct cltape_replay_options {
     double timeout; /* seconds for each call; 0 derives a limit from how long it took before */
     unsigned repeat;
@@ -20,6 +22,7 @@ struct cltape_replay_options {
     const char *build_options;
     char **replacements; /* PROGRAM=FILE */
     const char *dump_folder;
+    FILE *exhibit;      /* a nameless file for what the replay differs in, or NULL */
     bool keeps_results; /* of every call, going on past the verdict */
 };
 

@@ -21,7 +21,11 @@ static const char schema[] =
     "  duration_ns INTEGER, args TEXT, PRIMARY KEY (trace_id, id)) WITHOUT ROWID;"
     "CREATE TABLE runs (id INTEGER PRIMARY KEY, trace_id INTEGER, trace TEXT, target TEXT,"
     "  device TEXT, platform TEXT, driver_version TEXT, verdict TEXT, first_call INTEGER,"
-    "  message TEXT, last_call INTEGER, time TEXT, report TEXT);"
+    "  message TEXT, last_call INTEGER, time TEXT, report TEXT, uid TEXT UNIQUE);"
+    "CREATE TABLE cases (key TEXT PRIMARY KEY, suite TEXT, suite_size INTEGER, trace TEXT,"
+    "  target TEXT, outcome TEXT, verdict TEXT, device TEXT, message TEXT, reason TEXT,"
+    "  milliseconds INTEGER, run INTEGER, time TEXT);"
+    "CREATE INDEX cases_by_trace ON cases (trace, target);"
     "CREATE TABLE departures (run INTEGER, call INTEGER, replayed INTEGER, returned INTEGER,"
     "  result INTEGER, error TEXT, PRIMARY KEY (run, call)) WITHOUT ROWID;"
     "CREATE TABLE failures (run INTEGER, call INTEGER, error TEXT, kind TEXT, cause TEXT,"
@@ -90,7 +94,11 @@ static bool prepare_for_writing(const struct cltape_results *results, struct clt
 struct cltape_results *cltape_results_open(const char *path, struct cltape_error *error)
 {
     g_autoptr(cltape_results) results = g_new0(struct cltape_results, 1);
-    results->path = g_strdup(path);
+    results->path = g_strdup(path ? path : "a temporary file");
+    if (!path) {
+        sqlite3_open("", &results->database);
+        return prepare_for_writing(results, error) ? g_steal_pointer(&results) : NULL;
+    }
     /* It holds the calls' arguments, so it is as private as a trace. */
     int created = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (created >= 0)

@@ -14,7 +14,8 @@ typedef struct cltape_results {
     struct sqlite3 *database;
 } cltape_results;
 
-/* Makes the file if need be. One that holds anything else is refused, and stays as it is. */
+/* Makes the file if need be. One that holds anything else is refused, and stays as it is. NULL
+ * gives a temporary one. */
 struct cltape_results *cltape_results_open(const char *path, struct cltape_error *error);
 void cltape_results_close(struct cltape_results *results);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_results, cltape_results_close)
@@ -25,9 +26,9 @@ struct cltape_run {
     const char *report; /* JSON */
 };
 
-/* All of it or nothing. Other processes may add theirs at the same time. */
-bool cltape_results_add(struct cltape_results *results, const struct cltape_run *run,
-                        struct cltape_error *error);
+/* All of it or nothing. Other processes may add theirs at the same time. Gives its id, or 0. */
+int64_t cltape_results_add(struct cltape_results *results, const struct cltape_run *run,
+                           struct cltape_error *error);
 
 /* For a file that begins like a SQLite database: opens a results file, or an index, to be read. */
 struct sqlite3 *cltape_results_read(const char *path, bool *is_results, struct cltape_error *error);

@@ -1,5 +1,8 @@
 #include "analysis/traces/new_trace.h"
 
+#include "analysis/results/results.h"
+#include "format/trace/reader.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
@@ -97,6 +100,22 @@ bool cltape_new_file_end(struct cltape_new_trace *file, FILE *stream, bool is_wh
     return is_whole && conclude(file, failure, error);
 }
 
+bool cltape_new_file_write(const char *path, const GString *text, bool is_private,
+                           struct cltape_error *error)
+{
+    struct cltape_new_trace file;
+    FILE *stream = cltape_new_file_begin(&file, path, error);
+    if (!stream)
+        return false;
+    struct stat old;
+    mode_t mask = umask(0);
+    umask(mask);
+    if (!is_private)
+        fchmod(fileno(stream), stat(path, &old) == 0 ? old.st_mode : DEFFILEMODE & ~mask);
+    fwrite(text->str, 1, text->len, stream);
+    return cltape_new_file_end(&file, stream, true, error);
+}
+
 bool cltape_new_trace_commit(struct cltape_new_trace *trace, bool complete,
                              struct cltape_written *written, struct cltape_error *error)
 {
@@ -128,6 +147,18 @@ bool cltape_new_trace_check(const char *source, const char *path, struct cltape_
     close(descriptor);
     forget(&trace);
     return true;
+}
+
+bool cltape_new_page_check(const char *path, struct cltape_error *error)
+{
+    struct cltape_reader *trace =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? cltape_reader_open(path, error) : NULL;
+    bool is_precious = trace || cltape_is_database(path) ||
+                       (g_str_has_suffix(path, ".cltape") && g_file_test(path, G_FILE_TEST_EXISTS));
+    cltape_reader_close(trace);
+    return is_precious
+               ? cannot_write(path, "it is a trace or a database, which would be lost", error)
+               : cltape_new_trace_check("", path, error);
 }
 
 bool cltape_new_trace_copy(const char *source, const char *path, struct cltape_error *error)

@@ -4,6 +4,8 @@
 
 #include "format/trace/writer.h"
 
+#include <glib.h>
+
 struct cltape_new_trace {
     struct cltape_trace_writer *writer;
     char *path, *temporary;
@@ -28,5 +30,13 @@ FILE *cltape_new_file_begin(struct cltape_new_trace *file, const char *path,
                             struct cltape_error *error);
 bool cltape_new_file_end(struct cltape_new_trace *file, FILE *stream, bool is_whole,
                          struct cltape_error *error);
+
+/* Whether a page or a report can be written there, without replacing a trace or a database. */
+bool cltape_new_page_check(const char *path, struct cltape_error *error);
+
+/* Writes a whole file so. Unless it `is_private`, it gets the usual mode, or keeps the one that it
+ * had. */
+bool cltape_new_file_write(const char *path, const GString *text, bool is_private,
+                           struct cltape_error *error);
 
 bool cltape_is_same_file(const char *first, const char *second);

@@ -2,6 +2,7 @@
 
 #include "replayer/checks/comparison.h"
 #include "replayer/checks/dump.h"
+#include "replayer/checks/exhibit.h"
 #include "replayer/checks/hashes.h"
 #include "replayer/checks/trial.h"
 #include "replayer/operations/effects.h"
@@ -107,7 +108,10 @@ static void check(struct cltape_engine *engine, const struct cltape_spans *start
         bool is_same = piece.writer && !cltape_trial_next_piece(engine) &&
                        memcmp(expected, piece.actual, piece.size) == 0;
         if (piece.writer && !is_same) {
-            comparison = comparison ? comparison : cltape_comparison_begin(*start, site);
+            if (!comparison) {
+                cltape_exhibit_output(start, site);
+                comparison = cltape_comparison_begin(*start, site);
+            }
             is_same = cltape_comparison_add(comparison, &piece);
         }
         if (!is_same && may_store)

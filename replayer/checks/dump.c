@@ -23,14 +23,27 @@ static void save(const struct cltape_spans *output, const char *stem, const uint
     const struct cltape_memory *image = mem ? &mem->mem.description : NULL;
     if (!image || !image->element_size)
         return;
-    /* A shared object's snapshot has no rows of its own. */
-    uint64_t width = MIN(layout->row_size / image->element_size, image->extent[0]);
+    uint64_t width = cltape_picture_width(image, layout);
     struct cltape_picture picture = {
         image, width, cltape_layout_size(layout) / image->element_size / MAX(width, 1), bytes};
     g_autofree char *png = g_strconcat(stem, ".png", NULL);
     struct cltape_error cause;
     if (!cltape_picture_save(&picture, png, &cause))
         cltape_remarks_add(&engine->setup->findings->notes, "%s", cause.message);
+}
+
+bool cltape_output_gather(const struct cltape_spans *start, uint8_t *expected, uint8_t *actual,
+                          bool hides_holes)
+{
+    struct cltape_spans walk = *start;
+    for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);) {
+        if (expected && !cltape_spans_load(&walk, expected + walk.packed, piece.size))
+            return false;
+        memcpy(actual + walk.packed,
+               expected && hides_holes && !piece.writer ? expected + walk.packed : piece.actual,
+               piece.size);
+    }
+    return true;
 }
 
 void cltape_dump_output(const struct cltape_spans *start, struct cltape_site site)
@@ -41,12 +54,8 @@ void cltape_dump_output(const struct cltape_spans *start, struct cltape_site sit
     uint64_t size = cltape_layout_size(&start->window.in_object);
     g_autofree uint8_t *actual = g_malloc0(size), *expected = g_malloc0(size);
     bool is_hashed = CLTAPE_FIELD(start->record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_HASHED;
-    struct cltape_spans walk = *start;
-    for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);) {
-        memcpy(actual + walk.packed, piece.actual, piece.size);
-        if (!is_hashed && !cltape_spans_load(&walk, expected + walk.packed, piece.size))
-            return;
-    }
+    if (!cltape_output_gather(start, is_hashed ? NULL : expected, actual, false))
+        return;
 
     struct cltape_label object = cltape_object_label(start->window.object);
     g_autofree char *stem = g_strdup_printf(

@@ -5,3 +5,8 @@
 
 /* As the driver delivered it and, if that differs, as it was recorded. `start` is at its start. */
 void cltape_dump_output(const struct cltape_spans *start, struct cltape_site site);
+
+/* Copies an output's recorded bytes, unless `expected` is NULL, and its actual ones, each to its
+ * packed offset. With `hides_holes`, bytes that nothing wrote are the recorded ones in both. */
+bool cltape_output_gather(const struct cltape_spans *start, uint8_t *expected, uint8_t *actual,
+                          bool hides_holes);

@@ -70,8 +70,7 @@ static void decode(const struct decoder *decoder, const uint8_t *pixel, uint8_t 
     }
 }
 
-bool cltape_picture_save(const struct cltape_picture *picture, const char *path,
-                         struct cltape_error *error)
+uint8_t *cltape_picture_decode(const struct cltape_picture *picture)
 {
     struct decoder decoder = decoder_of(picture->image);
     size_t count = picture->width * picture->height, size = picture->image->element_size;
@@ -80,7 +79,7 @@ bool cltape_picture_save(const struct cltape_picture *picture, const char *path,
             decoder.white =
                 fmax(decoder.white, channel_at(&decoder, picture->pixels + i * size, channel));
 
-    g_autofree uint8_t *rgba = g_malloc0_n(count, 4);
+    uint8_t *rgba = g_malloc0_n(count, 4);
     bool is_visible = false;
     for (size_t i = 0; i < count; i++) {
         decode(&decoder, picture->pixels + i * size, rgba + 4 * i);
@@ -89,12 +88,33 @@ bool cltape_picture_save(const struct cltape_picture *picture, const char *path,
     /* Many programs leave the fourth channel unused. */
     for (size_t i = 0; !is_visible && i < count; i++)
         rgba[4 * i + 3] = UINT8_MAX;
+    return rgba;
+}
 
-    png_image png = {.version = PNG_IMAGE_VERSION,
-                     .width = (uint32_t)picture->width,
-                     .height = (uint32_t)picture->height,
-                     .format = PNG_FORMAT_RGBA,
-                     .flags = PNG_IMAGE_FLAG_FAST};
+static png_image png_of(uint64_t width, uint64_t height)
+{
+    return (png_image){.version = PNG_IMAGE_VERSION,
+                       .width = (uint32_t)width,
+                       .height = (uint32_t)height,
+                       .format = PNG_FORMAT_RGBA};
+}
+
+GBytes *cltape_png_encode(const uint8_t *rgba, uint64_t width, uint64_t height)
+{
+    png_image png = png_of(width, height);
+    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
+    g_autofree void *bytes = g_malloc(size);
+    return png_image_write_to_memory(&png, bytes, &size, false, rgba, 0, NULL)
+               ? g_bytes_new(bytes, size)
+               : NULL;
+}
+
+bool cltape_picture_save(const struct cltape_picture *picture, const char *path,
+                         struct cltape_error *error)
+{
+    g_autofree uint8_t *rgba = cltape_picture_decode(picture);
+    png_image png = png_of(picture->width, picture->height);
+    png.flags = PNG_IMAGE_FLAG_FAST;
     return png_image_write_to_file(&png, path, false, rgba, 0, NULL) ||
            CLTAPE_FAIL(error, "cannot write %s: %s", path, png.message);
 }

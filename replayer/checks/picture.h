@@ -4,12 +4,28 @@
 #include "format/base/error.h"
 #include "format/call/layout.h"
 
+#include <glib.h>
+
 struct cltape_picture {
     const struct cltape_memory *image; /* gives the format */
     uint64_t width, height;            /* slices and layers lie one below the other */
     const uint8_t *pixels;             /* packed */
 };
 
-/* Real numbers are shown from 0 to 1, and integers from 0 to the greatest that there is. */
+/* Real numbers are shown from 0 to 1, and integers from 0 to the greatest that there is.
+ * Gives RGBA pixels; free them. */
+uint8_t *cltape_picture_decode(const struct cltape_picture *picture);
+
+/* Of the part of an image that a layout covers. A shared object's snapshot has no rows of its own.
+ */
+static inline uint64_t cltape_picture_width(const struct cltape_memory *image,
+                                            const struct cltape_layout *layout)
+{
+    return MIN(layout->row_size / image->element_size, image->extent[0]);
+}
+
+/* NULL if it is too large. */
+GBytes *cltape_png_encode(const uint8_t *rgba, uint64_t width, uint64_t height);
+
 bool cltape_picture_save(const struct cltape_picture *picture, const char *path,
                          struct cltape_error *error);

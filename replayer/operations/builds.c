@@ -1,6 +1,7 @@
 #include "replayer/operations/builds.h"
 
 #include "replayer/adapt/dialects.h"
+#include "replayer/checks/exhibit.h"
 #include "replayer/engine/arguments.h"
 #include "replayer/operations/includes.h"
 #include "replayer/sandbox/hazards.h"
@@ -245,6 +246,8 @@ char *cltape_builds_explain(const struct cltape_engine *engine,
 {
     g_autofree char *log =
         has_failed_to_build(invocation) ? log_of_failure(engine, program_of(invocation)) : NULL;
+    if (log)
+        cltape_exhibit_log(engine, invocation->call->number, log);
     return log ? first_error(log) : NULL;
 }
 
@@ -277,6 +280,7 @@ static void check_build(struct cltape_engine *engine, const struct build_check *
             ? lack_in(engine, device->pairing,
                       cltape_catalogue_find(&engine->setup->outline->catalogue, program->id), log)
             : NULL;
+    cltape_exhibit_log(engine, program->program.last_build.call, log);
     if (lack)
         cltape_engine_refuse(engine, "the build failed: %s", lack);
     cltape_engine_differ(engine, program->program.last_build, &details,

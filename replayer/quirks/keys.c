@@ -212,7 +212,7 @@ static bool refuse_key(const char *name, struct cltape_error *error)
 }
 
 /* Prose and code may hold any sign, so only other values can have a comment after them. */
-static char *trim(enum cltape_key key, const char *value)
+char *cltape_setting_trim(enum cltape_key key, const char *value)
 {
     bool is_verbatim = keys[key].read == read_TEXT || keys[key].read == read_CODE ||
                        key == CLTAPE_KEY_replace_source;
@@ -230,7 +230,7 @@ bool cltape_setting_parse(const char *name, const char *value, struct cltape_set
         setting->key++;
     if (setting->key == CLTAPE_KEY_COUNT)
         return refuse_key(name, error);
-    g_autofree char *trimmed = trim(setting->key, value);
+    g_autofree char *trimmed = cltape_setting_trim(setting->key, value);
     if (!*trimmed)
         return CLTAPE_FAIL(error, "%s has no value", wanted);
     struct cltape_error cause;

@@ -54,3 +54,6 @@ const char *cltape_key_name(enum cltape_key key);
 /* The error says what is wrong, without the place. Free `texts` with g_strfreev in any case. */
 bool cltape_setting_parse(const char *name, const char *value, struct cltape_setting *setting,
                           struct cltape_error *error);
+
+/* A value without the comment that may follow it for this key. Free it. */
+char *cltape_setting_trim(enum cltape_key key, const char *value);

@@ -40,13 +40,13 @@ static bool holds(const struct cltape_setting *condition, const struct cltape_su
     return cltape_patterns_match(condition->texts, (const char *const *)extensions, CLTAPE_WHOLE);
 }
 
-static bool matches(const struct cltape_rule *rule, const struct cltape_subject *subject)
+bool cltape_rule_matches(const struct cltape_rule *rule, struct cltape_subject subject)
 {
     for (guint i = 0; i < rule->settings->len; i++) {
         const struct cltape_setting *setting =
             &g_array_index(rule->settings, struct cltape_setting, i);
         if (setting->key >= CLTAPE_FIRST_CONDITION && setting->key < CLTAPE_KEY_kernel &&
-            !holds(setting, subject))
+            !holds(setting, &subject))
             return false;
     }
     return true;
@@ -56,7 +56,7 @@ GPtrArray *cltape_rules_select(const GPtrArray *rules, struct cltape_subject sub
 {
     GPtrArray *selected = g_ptr_array_new();
     for (guint i = 0; rules && i < rules->len; i++)
-        if (matches(rules->pdata[i], &subject))
+        if (cltape_rule_matches(rules->pdata[i], subject))
             g_ptr_array_add(selected, rules->pdata[i]);
     return selected;
 }

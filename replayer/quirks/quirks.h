@@ -12,7 +12,10 @@ struct cltape_subject {
     const char *system;
 };
 
-/* A new array of those rules whose conditions hold, kernels aside. `rules` may be NULL. */
+/* Whether its conditions hold, kernels aside. */
+bool cltape_rule_matches(const struct cltape_rule *rule, struct cltape_subject subject);
+
+/* A new array of those rules that match. `rules` may be NULL. */
 GPtrArray *cltape_rules_select(const GPtrArray *rules, struct cltape_subject subject);
 
 /* Whether a rule names no kernel, or one of these. The list ends with NULL. */

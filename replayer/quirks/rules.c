@@ -1,14 +1,9 @@
 #include "replayer/quirks/rules.h"
 
 #include "replayer/findings.h"
-#include "replayer/text_file.h"
+#include "replayer/ini_file.h"
 
-#include <ini.h>
 #include <string.h>
-
-enum {
-    LARGEST_FILE = 1 << 20
-};
 
 /* They apply to a device as a whole, so a rule that names kernels cannot have them. */
 static const uint64_t device_actions =
@@ -17,20 +12,21 @@ static const uint64_t device_actions =
     CLTAPE_KEY_BIT(remove_extensions) | CLTAPE_KEY_BIT(clear_queue_flags) |
     CLTAPE_KEY_BIT(clear_mem_flags) | CLTAPE_KEY_BIT(substitute);
 
-struct parse {
-    GPtrArray *rules; /* this file's */
-    char **lines;
-    int line, heading_line; /* from 1 */
-    int bad_line;
-    struct cltape_error cause;
-};
-
 static void clear_setting(void *setting)
 {
     g_strfreev(((struct cltape_setting *)setting)->texts);
 }
 
-static void destroy_rule(void *data)
+struct cltape_rule *cltape_rule_create(const char *name)
+{
+    struct cltape_rule *rule = g_new0(struct cltape_rule, 1);
+    rule->name = g_strdup(name);
+    rule->settings = g_array_new(false, false, sizeof(struct cltape_setting));
+    g_array_set_clear_func(rule->settings, clear_setting);
+    return rule;
+}
+
+void cltape_rule_destroy(void *data)
 {
     struct cltape_rule *rule = data;
     g_free(rule->name);
@@ -40,7 +36,7 @@ static void destroy_rule(void *data)
 
 GPtrArray *cltape_rules_create(void)
 {
-    return g_ptr_array_new_with_free_func(destroy_rule);
+    return g_ptr_array_new_with_free_func(cltape_rule_destroy);
 }
 
 static gboolean has_name(const void *rule, const void *name)
@@ -48,9 +44,9 @@ static gboolean has_name(const void *rule, const void *name)
     return g_ascii_strcasecmp(((const struct cltape_rule *)rule)->name, name) == 0;
 }
 
-static struct cltape_rule *last_rule(const struct parse *parse)
+static struct cltape_rule *last_rule(const GPtrArray *rules)
 {
-    return parse->rules->len ? parse->rules->pdata[parse->rules->len - 1] : NULL;
+    return rules->pdata[rules->len - 1];
 }
 
 /* Every condition must hold, and no kernel has two names. */
@@ -82,108 +78,47 @@ static const char *flaw_of(const struct cltape_rule *rule)
     return NULL;
 }
 
-static bool end_rule(struct parse *parse)
+static bool end_rule(void *rules, struct cltape_error *error)
 {
-    const struct cltape_rule *rule = last_rule(parse);
-    const char *flaw = rule ? flaw_of(rule) : NULL;
-    if (!flaw)
-        return true;
-    parse->bad_line = parse->heading_line;
-    return CLTAPE_FAIL(&parse->cause, "rule [%s] %s", rule->name, flaw);
+    const char *flaw = flaw_of(last_rule(rules));
+    return !flaw || CLTAPE_FAIL(error, "rule [%s] %s", last_rule(rules)->name, flaw);
 }
 
-/* inih says nothing of a heading until a key follows, and shortens long ones. */
-static bool begin_rule(struct parse *parse, const char *heading)
+static bool begin_rule(void *rules, const char *name, G_GNUC_UNUSED int line,
+                       struct cltape_error *error)
 {
-    g_autofree char *name = g_strstrip(g_strndup(heading + 1, strcspn(heading + 1, "]")));
-    if (!end_rule(parse))
-        return false;
-    if (!*name || g_ptr_array_find_with_equal_func(parse->rules, name, has_name, NULL)) {
-        parse->bad_line = parse->line;
-        return CLTAPE_FAIL(&parse->cause, "rule [%s] needs a name of its own", name);
-    }
-    struct cltape_rule *rule = g_new0(struct cltape_rule, 1);
-    rule->name = g_steal_pointer(&name);
-    rule->settings = g_array_new(false, false, sizeof(struct cltape_setting));
-    g_array_set_clear_func(rule->settings, clear_setting);
-    g_ptr_array_add(parse->rules, rule);
-    parse->heading_line = parse->line;
+    if (!*name || g_ptr_array_find_with_equal_func(rules, name, has_name, NULL))
+        return CLTAPE_FAIL(error, "rule [%s] needs a name of its own", name);
+    g_ptr_array_add(rules, cltape_rule_create(name));
     return true;
 }
 
-static char *next_line(char *room, int size, void *data)
+bool cltape_rule_add_setting(struct cltape_rule *rule, const char *key, const char *value,
+                             struct cltape_error *error)
 {
-    struct parse *parse = data;
-    char *line = parse->lines[parse->line];
-    if (!line)
-        return NULL;
-    parse->line++;
-    if (*g_strstrip(line) == '[' && strchr(line, ']') && !begin_rule(parse, line))
-        return NULL;
-    g_strlcpy(room, line, (size_t)size);
-    return room;
-}
-
-static bool add_setting(struct cltape_rule *rule, const char *name, const char *value,
-                        struct cltape_error *error)
-{
-    if (!rule)
-        return CLTAPE_FAIL(error, "'%s' comes before any rule; begin one with [its-name]", name);
     struct cltape_setting setting;
-    bool is_sound = cltape_setting_parse(name, value, &setting, error);
+    bool is_sound = cltape_setting_parse(key, value, &setting, error);
     g_array_append_val(rule->settings, setting);
     if (is_sound && (setting.texts || setting.number))
         rule->keys |= UINT64_C(1) << setting.key;
     return is_sound;
 }
 
-static int take_setting(void *data, const char *section, const char *name, const char *value)
+static bool take_setting(void *rules, const char *key, const char *value, G_GNUC_UNUSED int line,
+                         struct cltape_error *error)
 {
-    struct parse *parse = data;
-    (void)section;
-    return add_setting(last_rule(parse), name, value, &parse->cause);
-}
-
-static char **read_lines(const char *path, struct cltape_error *error)
-{
-    g_autofree char *text = cltape_text_file_read(path, error);
-    if (!text)
-        return NULL;
-    if (strlen(text) >= LARGEST_FILE) {
-        cltape_error_set(error, "%s is larger than 1 MiB; split its rules among several files",
-                         path);
-        return NULL;
-    }
-    g_autofree char *ended = g_strconcat(text, "\n", NULL);
-    return g_regex_split_simple("\r\n|\r|\n", ended, 0, 0);
-}
-
-static bool parse_lines(struct parse *parse)
-{
-    /* Settings of Debian's build. Comments are left to the keys, since some values are code. */
-    ini_allow_inline_comments = ini_use_stack = false;
-    ini_stop_on_first_error = true;
-    ini_initial_alloc = ini_max_line = LARGEST_FILE + 2;
-    int refused = ini_parse_stream(next_line, parse, take_setting, parse);
-    if (!refused)
-        return !parse->bad_line && end_rule(parse);
-    parse->bad_line = parse->line;
-    if (!parse->cause.message[0])
-        cltape_error_set(&parse->cause,
-                         "expected [rule-name], key = value, or a comment after ; or #");
-    return false;
+    return cltape_rule_add_setting(last_rule(rules), key, value, error);
 }
 
 bool cltape_rules_read(GPtrArray *rules, const char *path, bool is_shipped,
                        struct cltape_error *error)
 {
-    g_auto(GStrv) lines = read_lines(path, error);
-    if (!lines)
-        return false;
+    static const struct cltape_ini_handlers handlers = {"rule-name", begin_rule, take_setting,
+                                                        end_rule};
+    g_auto(GStrv) lines = cltape_ini_lines(path, error);
     g_autoptr(GPtrArray) added = cltape_rules_create();
-    struct parse parse = {.rules = added, .lines = lines};
-    if (!parse_lines(&parse))
-        return CLTAPE_FAIL(error, "%s:%d: %s", path, parse.bad_line, parse.cause.message);
+    if (!lines || !cltape_ini_parse(lines, path, &handlers, added, error))
+        return false;
     for (guint i = 0, older; i < added->len; i++) {
         struct cltape_rule *rule = added->pdata[i];
         rule->is_shipped = is_shipped;
@@ -214,4 +149,26 @@ char *cltape_rule_text(const struct cltape_rule *rule, enum cltape_key key)
          (setting = cltape_rule_next(rule, key, setting));)
         g_string_append_printf(text, "%s%s", text->len ? " " : "", setting->texts[0]);
     return g_string_free(text, false);
+}
+
+GPtrArray *cltape_rule_actions(const struct cltape_rule *rule)
+{
+    GPtrArray *names = g_ptr_array_new();
+    for (enum cltape_key key = CLTAPE_FIRST_ACTION; key < CLTAPE_KEY_COUNT; key++)
+        if (rule->keys >> key & 1)
+            g_ptr_array_add(names, (void *)cltape_key_name(key));
+    return names;
+}
+
+char *cltape_rule_describe(const struct cltape_rule *rule)
+{
+    g_autoptr(GPtrArray) actions = cltape_rule_actions(rule);
+    g_ptr_array_add(actions, NULL);
+    g_autofree char *deeds = g_strjoinv(", ", (char **)actions->pdata);
+    g_autofree char *warning = cltape_rule_text(rule, CLTAPE_KEY_warn);
+    g_autofree char *reason = cltape_rule_text(rule, CLTAPE_KEY_reason);
+    g_autofree char *source = cltape_rule_text(rule, CLTAPE_KEY_source);
+    return g_strdup_printf(
+        "%s (%s): %s%s%s <%s>%s", rule->name, deeds, warning, *warning ? " - " : "", reason, source,
+        rule->is_shipped && !(rule->keys & CLTAPE_KEY_BIT(reproduced)) ? ", not reproduced" : "");
 }

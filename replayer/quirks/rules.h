@@ -10,6 +10,11 @@ struct cltape_rule {
     GArray *settings; /* cltape_setting */
 };
 
+struct cltape_rule *cltape_rule_create(const char *name);
+void cltape_rule_destroy(void *rule);
+bool cltape_rule_add_setting(struct cltape_rule *rule, const char *key, const char *value,
+                             struct cltape_error *error);
+
 /* An empty array of rules. */
 GPtrArray *cltape_rules_create(void);
 
@@ -27,3 +32,9 @@ const struct cltape_setting *cltape_rule_next(const struct cltape_rule *rule, en
 
 /* All the values of a key that takes text, between spaces. Free it. */
 char *cltape_rule_text(const struct cltape_rule *rule, enum cltape_key key);
+
+/* The names of its actions. */
+GPtrArray *cltape_rule_actions(const struct cltape_rule *rule);
+
+/* One line: its name, what it does, why, and its source. Free it. */
+char *cltape_rule_describe(const struct cltape_rule *rule);

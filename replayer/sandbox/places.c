@@ -119,11 +119,14 @@ static void add_listed(struct places *places, const char *variable,
 }
 
 /* A driver's usual cache holds code that the user's own programs load, so a trace must not write
- * there. A cache that the user names is theirs to share. */
+ * there. A cache that the user names is theirs to share. Each build of a driver gets its own,
+ * since two may claim one version. */
 static void arrange_caches(struct places *places, const struct cltape_confinement *confinement)
 {
     const char *scratch = cltape_worker_scratch(confinement->worker);
-    g_autofree char *shared = cltape_cache_folder("kernels");
+    g_autofree char *build = cltape_device_build(confinement->pairings->device);
+    g_autofree char *name = g_build_filename("kernels", build, NULL);
+    g_autofree char *shared = cltape_cache_folder(name);
     const char *own = confinement->target->cache ? confinement->target->cache : shared;
     if (g_mkdir_with_parents(own, S_IRWXU) != 0 || access(own, W_OK) != 0)
         own = scratch;

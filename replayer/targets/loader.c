@@ -10,7 +10,7 @@ enum {
 };
 
 /* A folder of .icd files is the one way of choosing drivers that all loaders have in common. */
-static bool pin(const char *scratch, const GPtrArray *drivers, struct cltape_error *error)
+bool cltape_loader_pin(const char *scratch, const GPtrArray *drivers, struct cltape_error *error)
 {
     /* Older Khronos loaders need the final slash. */
     g_autofree char *folder = g_strconcat(scratch, "/vendors/", NULL);
@@ -46,15 +46,23 @@ static void load_self_contained(const GPtrArray *drivers)
 bool cltape_loader_open(const struct cltape_worker *worker, const GPtrArray *drivers,
                         union cltape_dispatch *dispatch, struct cltape_error *error)
 {
-    if (!pin(cltape_worker_scratch(worker), drivers, error))
+    if (!cltape_loader_pin(cltape_worker_scratch(worker), drivers, error))
         return false;
     load_self_contained(drivers);
+    return cltape_loader_find(dispatch, error);
+}
+
+const char *cltape_loader_find(union cltape_dispatch *dispatch, struct cltape_error *error)
+{
     void *loader = dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_LOCAL);
-    if (!loader)
-        return CLTAPE_FAIL(error, "%s; install an OpenCL loader, such as ocl-icd", dlerror());
+    struct link_map *mapping;
+    if (!loader || dlinfo(loader, RTLD_DI_LINKMAP, &mapping) != 0) {
+        cltape_error_set(error, "%s; install an OpenCL loader, such as ocl-icd", dlerror());
+        return NULL;
+    }
     for (size_t i = 0; i < CLTAPE_SLOT_COUNT; i++)
         dispatch->slots[i] = cltape_entry_point_of(dlsym(loader, cltape_functions[i].name));
-    return true;
+    return mapping->l_name;
 }
 
 static cltape_entry_point find_platform_lister(void *library)

@@ -8,6 +8,10 @@
 bool cltape_loader_open(const struct cltape_worker *worker, const GPtrArray *drivers,
                         union cltape_dispatch *dispatch, struct cltape_error *error);
 
+/* Its two halves. The first sets the environment; the second gives the loader's path, or NULL. */
+bool cltape_loader_pin(const char *scratch, const GPtrArray *drivers, struct cltape_error *error);
+const char *cltape_loader_find(union cltape_dispatch *dispatch, struct cltape_error *error);
+
 struct cltape_loaded_driver {
     const char *path;
     clIcdGetPlatformIDsKHR_fn get_platforms;

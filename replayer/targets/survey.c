@@ -4,6 +4,7 @@
 #include "replayer/targets/selectors.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 enum {
     MOST_FAULTS = 16 /* of one driver, before it is given up */
@@ -258,4 +259,13 @@ char *cltape_device_title(const struct cltape_value *device_info,
     return g_strdup_printf("%s (%s %s)", cltape_info_text(device_info, CL_DEVICE_NAME),
                            cltape_info_text(platform_info, CL_PLATFORM_NAME),
                            cltape_info_text(device_info, CL_DRIVER_VERSION));
+}
+
+char *cltape_device_build(const struct cltape_device *device)
+{
+    struct stat status = {0};
+    stat(device->library, &status);
+    return g_strdup_printf("%08x-%jx-%jx.%lx", g_str_hash(device->library),
+                           (uintmax_t)status.st_size, (uintmax_t)status.st_mtim.tv_sec,
+                           (unsigned long)status.st_mtim.tv_nsec);
 }

@@ -105,14 +105,19 @@ void cltape_target_destroy(struct cltape_target *target)
 }
 
 /* They go first, so that the target's own settings win. */
-bool cltape_target_isolate_cache(struct cltape_target *target, struct cltape_error *error)
+void cltape_target_use_cache(struct cltape_target *target, const char *folder)
 {
-    target->cache = cltape_scratch_create(error);
-    if (!target->cache)
-        return false;
+    target->cache = g_strdup(folder);
     for (const char *const *name = cltape_cache_variables; *name; name++)
         g_ptr_array_insert(target->settings, 0, g_strconcat(*name, "=", target->cache, NULL));
-    return true;
+}
+
+bool cltape_target_isolate_cache(struct cltape_target *target, struct cltape_error *error)
+{
+    g_autofree char *folder = cltape_scratch_create(error);
+    if (folder)
+        cltape_target_use_cache(target, folder);
+    return folder;
 }
 
 void cltape_target_apply_settings(const struct cltape_target *target)

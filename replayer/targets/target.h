@@ -28,6 +28,9 @@ void cltape_target_destroy(struct cltape_target *target);
  * kernels up by their own version, so two builds with one version would run each other's code. */
 bool cltape_target_isolate_cache(struct cltape_target *target, struct cltape_error *error);
 
+/* The same with a given folder. */
+void cltape_target_use_cache(struct cltape_target *target, const char *folder);
+
 /* Those that tell drivers where to keep compiled kernels; NULL ends the list. */
 extern const char *const cltape_cache_variables[];
 

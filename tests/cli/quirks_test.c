@@ -69,7 +69,7 @@ Test(quirks, a_bad_file_gets_its_line_and_the_cause)
         {HEAD "vendor = Acme\n", "rules.ini:1: rule [mine] has no action"},
         {HEAD "fallback = yes\n", "rules.ini:1: rule [mine] needs a kernel"},
         {"; nothing\n[bare]\nwarn = x\n", "rules.ini:2: rule [bare] needs a reason"},
-        {"warn = x\n", "rules.ini:1: 'warn' comes before any rule"},
+        {"warn = x\n", "rules.ini:1: 'warn' comes before any heading"},
         {HEAD "warn = x\n" HEAD, "rules.ini:5: rule [mine] needs a name of its own"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {

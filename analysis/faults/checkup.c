@@ -1,0 +1,205 @@
+#include "analysis/faults/checkup.h"
+
+#include "replayer/sandbox/sandbox.h"
+#include "replayer/targets/drivers.h"
+#include "replayer/targets/keeper.h"
+#include "replayer/targets/loader.h"
+#include "replayer/targets/self_test.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    SECONDS = 60,
+    MOST_HANDLES = 256,
+};
+
+static void tell(const struct cltape_checkup *checkup, enum cltape_health health,
+                 const char *advice, const char *format, ...) CLTAPE_PRINTF(4, 5);
+
+static void tell(const struct cltape_checkup *checkup, enum cltape_health health,
+                 const char *advice, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *finding = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    checkup->tell(health, g_strchomp(finding), advice);
+}
+
+/* Opening the loader loads no driver yet. */
+static bool check_loader(const struct cltape_checkup *checkup)
+{
+    union cltape_dispatch dispatch;
+    struct cltape_error error;
+    const char *path = cltape_loader_find(&dispatch, &error);
+    if (path)
+        tell(checkup, CLTAPE_HEALTHY, NULL, "the OpenCL loader is %s", path);
+    else
+        tell(checkup, CLTAPE_BROKEN, "on Debian and Ubuntu, install the package ocl-icd-libopencl1",
+             "%s", error.message);
+    return path;
+}
+
+/* A GPU's driver lists nothing if it may not open the device. */
+static void check_permissions(const struct cltape_checkup *checkup)
+{
+    g_autoptr(GPtrArray) nodes = cltape_list_matches("/dev", "{dri/renderD*,kfd,nvidiactl}");
+    for (guint i = 0; i < nodes->len; i++)
+        if (access(nodes->pdata[i], R_OK | W_OK) != 0)
+            tell(checkup, CLTAPE_DOUBTFUL,
+                 "join the group that owns it, usually render or video, and log in again",
+                 "you may not use %s", (const char *)nodes->pdata[i]);
+}
+
+static const char *advice_on(const char *skipped)
+{
+    static const char *const advice[][2] = {
+        {"rusticl has no device", "if you want it, set RUSTICL_ENABLE to your GPU's driver, such "
+                                  "as radeonsi or iris, or to llvmpipe"},
+        {"has no device", "that is fine unless you have such hardware"},
+        {"has no platform", "that is fine unless you have such hardware; if you do, check that its "
+                            "kernel module is loaded"},
+        {"holds no .icd", "install your GPU's OpenCL driver, or pocl-opencl-icd for the processor"},
+        {"cannot open shared object", "install that driver again, or delete its .icd file"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(advice); i++)
+        if (strstr(skipped, advice[i][0]))
+            return advice[i][1];
+    return "update that driver, or delete its .icd file; it can bring down any OpenCL program";
+}
+
+struct trial {
+    const struct cltape_checkup *checkup;
+    const struct cltape_venue *venue;
+    const struct cltape_device *device;
+    const char *trace, *log;
+};
+
+static void record(struct cltape_worker *worker, void *context)
+{
+    const struct trial *trial = context;
+    struct cltape_error error;
+    g_autoptr(GPtrArray) drivers = g_ptr_array_new();
+    g_ptr_array_add(drivers, (void *)trial->device->driver);
+    cltape_target_apply_settings(trial->venue->target);
+    cltape_loader_pin(cltape_worker_scratch(worker), drivers, &error);
+    dup2(creat(trial->log, S_IRUSR | S_IWUSR), STDERR_FILENO);
+    g_autofree char *option = g_strdup_printf(
+        "--" CLTAPE_SELF_TEST "=%u.%u", trial->device->platform_index, trial->device->device_index);
+    const char *cltape = trial->checkup->cltape;
+    execl(cltape, cltape, "record", "-o", trial->trace, "--", cltape, "doctor", option, NULL);
+    perror(cltape);
+}
+
+static bool check_recording(const struct trial *trial, const char *title)
+{
+    struct cltape_error error = {""};
+    g_autoptr(cltape_worker) worker =
+        cltape_worker_start(record, (void *)trial, 0, SECONDS, &error);
+    struct cltape_outcome outcome =
+        worker ? cltape_worker_wait(worker) : (struct cltape_outcome){0};
+    if (outcome.ending == CLTAPE_WORKER_EXITED && !outcome.code &&
+        g_file_test(trial->trace, G_FILE_TEST_EXISTS))
+        return true;
+    g_autofree char *log = NULL;
+    g_file_get_contents(trial->log, &log, NULL, NULL);
+    bool has_failed = outcome.ending == CLTAPE_WORKER_HUNG || (outcome.code && outcome.code != 2);
+    tell(trial->checkup, CLTAPE_BROKEN,
+         has_failed ? "update its driver; other OpenCL programs will fail on it too" : NULL,
+         "%s: a tiny program %s\n%s", title,
+         outcome.ending == CLTAPE_WORKER_HUNG ? "hangs on it"
+         : has_failed                         ? "fails on it"
+                                              : "cannot be recorded",
+         log ? log : error.message);
+    return false;
+}
+
+static void check_replay(const struct trial *trial, const char *title)
+{
+    struct cltape_error error;
+    struct cltape_replay_options options = {
+        .timeout = SECONDS, .repeat = 1, .rules = trial->checkup->rules};
+    g_autoptr(cltape_outline) outline = cltape_outline_create(trial->trace, &error);
+    g_autoptr(cltape_replay) replay =
+        outline ? cltape_replay_run(outline, trial->venue->survey, &options, &error) : NULL;
+    g_autofree char *cause = replay ? cltape_findings_explain(&replay->findings) : NULL;
+    if (replay && replay->findings.verdict == CLTAPE_VERDICT_MATCH &&
+        replay->findings.outputs_checked)
+        tell(trial->checkup, CLTAPE_HEALTHY, NULL,
+             "%s: a tiny program was recorded, and its replay matches", title);
+    else
+        tell(trial->checkup, CLTAPE_BROKEN, NULL,
+             "%s: a tiny program was recorded, but its replay fails: %s", title,
+             cause ? cause : error.message);
+}
+
+static void check_device(const struct cltape_checkup *checkup, const struct cltape_venue *venue,
+                         const struct cltape_device *device)
+{
+    struct cltape_error error;
+    g_autofree char *title = cltape_device_title(&device->device_info, &device->platform_info);
+    g_autofree char *folder = cltape_scratch_create(&error);
+    if (!folder) {
+        tell(checkup, CLTAPE_BROKEN, NULL, "%s", error.message);
+        return;
+    }
+    g_autofree char *trace = g_build_filename(folder, "tiny.cltape", NULL),
+                    *log = g_build_filename(folder, "log", NULL);
+    struct trial trial = {checkup, venue, device, trace, log};
+    if (check_recording(&trial, title))
+        check_replay(&trial, title);
+    cltape_scratch_remove(folder);
+}
+
+bool cltape_checkup_run(const struct cltape_checkup *checkup, struct cltape_error *error)
+{
+    const char *shortfall = cltape_sandbox_shortfall();
+    if (shortfall)
+        tell(checkup, CLTAPE_DOUBTFUL,
+             "replay only traces that you trust, or use a newer kernel with Landlock among its "
+             "lsm= modules",
+             "%s", shortfall);
+    else
+        tell(checkup, CLTAPE_HEALTHY, NULL, "replays are confined with Landlock and seccomp");
+    check_permissions(checkup);
+    if (!check_loader(checkup))
+        return true;
+    g_autoptr(cltape_venue) venue = cltape_venue_open(checkup->target, false, error);
+    if (!venue)
+        return false;
+    struct cltape_survey *survey = venue->survey;
+    unsigned usable = 0;
+    for (guint i = 0; i < survey->devices->len; i++) {
+        struct cltape_device *device = survey->devices->pdata[i];
+        if (device->is_selected && cltape_survey_try(survey, device, error) &&
+            cltape_device_is_usable(device)) {
+            check_device(checkup, venue, device);
+            usable++;
+        }
+    }
+    for (guint i = 0; i < survey->skipped->len; i++)
+        tell(checkup, CLTAPE_DOUBTFUL, advice_on(survey->skipped->pdata[i]), "%s",
+             (const char *)survey->skipped->pdata[i]);
+    if (!usable)
+        tell(checkup, CLTAPE_BROKEN, advice_on("holds no .icd"),
+             "there is no usable OpenCL device");
+    return true;
+}
+
+bool cltape_checkup_self_test(const char *place)
+{
+    char *dot;
+    unsigned long platform = strtoul(place, &dot, 10), device = strtoul(dot + !!*dot, NULL, 10);
+    union cltape_dispatch loader;
+    struct cltape_error error;
+    cl_platform_id platforms[MOST_HANDLES] = {0};
+    if (!cltape_loader_find(&loader, &error) ||
+        loader.call.clGetPlatformIDs(MOST_HANDLES, platforms, NULL) != CL_SUCCESS ||
+        platform >= MOST_HANDLES || !platforms[platform])
+        return false;
+    g_autoptr(GPtrArray) devices = cltape_loader_devices(&loader, platforms[platform], &error);
+    return devices && device < devices->len &&
+           cltape_self_test(&loader.call, devices->pdata[device]);
+}

@@ -1,0 +1,27 @@
+/* Finds out whether this machine can record and replay, and says what to fix. */
+#pragma once
+
+#include "analysis/faults/hunt.h"
+
+enum cltape_health {
+    CLTAPE_HEALTHY,
+    CLTAPE_DOUBTFUL,
+    CLTAPE_BROKEN,
+};
+
+struct cltape_checkup {
+    const char *target; /* or NULL */
+    const char *cltape; /* the command, which runs the tiny program when given CLTAPE_SELF_TEST */
+    const GPtrArray *rules;
+
+    /* `advice` may be NULL. */
+    void (*tell)(enum cltape_health health, const char *finding, const char *advice);
+};
+
+#define CLTAPE_SELF_TEST "self-test"
+
+/* False for a bad target. */
+bool cltape_checkup_run(const struct cltape_checkup *checkup, struct cltape_error *error);
+
+/* The tiny program, on a device of the loader's named as "PLATFORM.DEVICE". */
+bool cltape_checkup_self_test(const char *place);

@@ -1,0 +1,62 @@
+#include "analysis/faults/regression.h"
+
+#include "analysis/faults/workbench.h"
+#include "analysis/traces/bless.h"
+#include "analysis/traces/new_trace.h"
+
+enum {
+    LEAST_CHECKS = 2
+};
+
+/* Outputs that vary would make a test that fails now and then. */
+static bool check(struct cltape_hunt *hunt, struct cltape_venue *venue, const char *draft,
+                  struct cltape_regression *result)
+{
+    g_autoptr(cltape_outline) outline = cltape_outline_create(draft, &hunt->error);
+    struct cltape_replay_options options = hunt->options;
+    options.repeat = MAX(hunt->repeat, LEAST_CHECKS);
+    g_autoptr(cltape_replay) replay =
+        outline ? cltape_replay_run(outline, venue->survey, &options, &hunt->error) : NULL;
+    if (replay && replay->findings.verdict != CLTAPE_VERDICT_MATCH) {
+        g_autofree char *cause = cltape_findings_explain(&replay->findings);
+        result->obstacle = g_strconcat(
+            "the target does not give the same results twice, which --tolerance may allow: ", cause,
+            NULL);
+    }
+    return replay;
+}
+
+/* A test that expects a failure would make a regression of its fix. */
+static bool compare(struct cltape_hunt *hunt, struct cltape_venue *venue,
+                    struct cltape_regression *result)
+{
+    g_autoptr(cltape_replay) replay = cltape_hunt_replay(hunt, venue);
+    if (!replay)
+        return false;
+    const struct cltape_findings *findings = &replay->findings;
+    result->device = replay->devices->len ? g_strdup(replay->devices->pdata[0]) : NULL;
+    if (findings->verdict == CLTAPE_VERDICT_MATCH)
+        return true;
+    bool is_worse = !findings->first.message[0] || findings->first.status != CL_SUCCESS ||
+                    cltape_verdict_is_death(findings->verdict);
+    *(is_worse ? &result->obstacle : &result->correction) = cltape_findings_explain(findings);
+    return true;
+}
+
+bool cltape_regression_make(struct cltape_hunt *hunt, struct cltape_venue *venue, const char *path,
+                            struct cltape_regression *result)
+{
+    g_autoptr(cltape_workbench) bench =
+        cltape_new_trace_check(hunt->outline->path, path, &hunt->error)
+            ? cltape_workbench_create(hunt, venue)
+            : NULL;
+    if (!bench)
+        return false;
+    g_autofree char *draft = g_build_filename(bench->folder, "blessed.cltape", NULL);
+    cltape_hunt_tell(hunt, "replaying");
+    return compare(hunt, venue, result) &&
+           (result->obstacle ||
+            cltape_bless(cltape_hunt_book(hunt, venue), draft, &result->obstacle, &hunt->error)) &&
+           (result->obstacle || check(hunt, venue, draft, result)) &&
+           (result->obstacle || cltape_new_trace_copy(draft, path, &hunt->error));
+}

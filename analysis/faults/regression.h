@@ -1,0 +1,15 @@
+/* Makes a regression test of a trace whose recorded outputs may be wrong. */
+#pragma once
+
+#include "analysis/faults/hunt.h"
+
+/* Free its texts. */
+struct cltape_regression {
+    char *device;     /* whose results it has now; or NULL */
+    char *correction; /* how the first of those differs from the recorded one; or NULL */
+    char *obstacle;   /* why nothing was written; or NULL */
+};
+
+/* The new trace is written only if it matches on that target. False if the hunt fails. */
+bool cltape_regression_make(struct cltape_hunt *hunt, struct cltape_venue *venue, const char *path,
+                            struct cltape_regression *result);

@@ -1,0 +1,112 @@
+#include "analysis/pages/suite_pages.h"
+
+#include "analysis/pages/markup.h"
+
+#include <inttypes.h>
+
+enum element {
+    NONE,
+    FAILURE,
+    ERROR,
+    SKIPPED,
+    ELEMENT_COUNT
+};
+
+static const char *const element_names[ELEMENT_COUNT] = {"", "failure", "error", "skipped"};
+
+/* JUnit has no expected failure; test runners give it as skipped. */
+static enum element element_of(enum cltape_case_outcome outcome)
+{
+    if (outcome == CLTAPE_CASE_ERROR || outcome == CLTAPE_CASE_PENDING)
+        return ERROR;
+    return outcome == CLTAPE_CASE_PASS           ? NONE
+           : cltape_case_outcome_is_bad(outcome) ? FAILURE
+                                                 : SKIPPED;
+}
+
+struct totals {
+    unsigned tests, counts[ELEMENT_COUNT];
+    uint64_t milliseconds;
+};
+
+static void count(struct totals *totals, enum element element, uint64_t milliseconds)
+{
+    totals->tests++;
+    totals->counts[element]++;
+    totals->milliseconds += milliseconds;
+}
+
+static void put_start(GString *out, const char *element, const char *name,
+                      const struct totals *totals)
+{
+    cltape_markup(out,
+                  "<%s name=\"%s\" tests=\"%u\" failures=\"%u\" errors=\"%u\" skipped=\"%u\" "
+                  "time=\"%.3f\">\n",
+                  element, name, totals->tests, totals->counts[FAILURE], totals->counts[ERROR],
+                  totals->counts[SKIPPED], (double)totals->milliseconds / 1000);
+}
+
+static void put_case(GString *out, const struct cltape_case *item)
+{
+    enum element element = element_of(item->outcome);
+    g_autofree char *summary = cltape_case_describe(item);
+    cltape_markup(out, "  <testcase classname=\"%s\" name=\"%s\" time=\"%.3f\">",
+                  cltape_case_place(item), item->trace, (double)item->milliseconds / 1000);
+    if (element == SKIPPED)
+        cltape_markup(out, "<skipped message=\"%s: %s\"/>", cltape_case_outcome_name(item->outcome),
+                      summary);
+    else if (element)
+        cltape_markup(out, "<%s type=\"%s\" message=\"%s\">%s</%s>", element_names[element],
+                      item->outcome == CLTAPE_CASE_FAIL ? item->verdict
+                                                        : cltape_case_outcome_name(item->outcome),
+                      summary, summary, element_names[element]);
+    if (*item->device)
+        cltape_markup(out, "<system-out>device: %s</system-out>", item->device);
+    g_string_append(out, "</testcase>\n");
+}
+
+static void put_place(GString *out, const GPtrArray *cases, const char *place, struct totals *all)
+{
+    g_autoptr(GString) body = g_string_new(NULL);
+    struct totals own = {0};
+    for (guint i = 0; i < cases->len; i++) {
+        const struct cltape_case *item = cases->pdata[i];
+        if (!g_str_equal(cltape_case_place(item), place))
+            continue;
+        put_case(body, item);
+        count(&own, element_of(item->outcome), item->milliseconds);
+        count(all, element_of(item->outcome), item->milliseconds);
+    }
+    put_start(out, "testsuite", place, &own);
+    g_string_append_printf(out, "%s</testsuite>\n", body->str);
+}
+
+/* So that a CI system which reads only this file does not show green either. */
+static void put_shortfall(GString *out, const char *shortfall, struct totals *all)
+{
+    put_start(out, "testsuite", "cltape", &(struct totals){.tests = 1, .counts[ERROR] = 1});
+    cltape_markup(out,
+                  "  <testcase classname=\"cltape\" name=\"suite\"><error "
+                  "message=\"%s\"/></testcase>\n</testsuite>\n",
+                  shortfall);
+    count(all, ERROR, 0);
+}
+
+GString *cltape_junit_create(const struct cltape_suite_tally *tally)
+{
+    g_autoptr(GString) body = g_string_new(NULL);
+    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
+    struct totals all = {0};
+    for (guint i = 0; i < tally->cases->len; i++) {
+        const char *place = cltape_case_place(tally->cases->pdata[i]);
+        if (g_hash_table_add(places, (void *)place))
+            put_place(body, tally->cases, place, &all);
+    }
+    g_autofree char *shortfall = cltape_suite_shortfall(tally);
+    if (shortfall)
+        put_shortfall(body, shortfall, &all);
+    GString *out = g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+    put_start(out, "testsuites", "cltape", &all);
+    g_string_append_printf(out, "%s</testsuites>\n", body->str);
+    return out;
+}

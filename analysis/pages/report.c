@@ -1,0 +1,243 @@
+#include "analysis/pages/report.h"
+
+#include "analysis/pages/code.h"
+#include "analysis/pages/figures.h"
+#include "analysis/pages/markup.h"
+#include "analysis/reports/dump.h"
+#include "analysis/reports/summary.h"
+#include "replayer/attempt.h"
+
+#include <inttypes.h>
+
+enum {
+    CALLS_BEFORE = 25,
+    CALLS_AFTER = 5,
+    LONGEST_CALL = 1000
+};
+
+struct report {
+    GString *page;
+    const struct cltape_hunt *hunt;
+    const struct cltape_replay *replay;
+    const struct cltape_summary *summary;
+    const struct cltape_exhibit *exhibit; /* or NULL */
+};
+
+static const char *const meanings[CLTAPE_VERDICT_COUNT] = {
+    [CLTAPE_VERDICT_MATCH] = "The replay gave the recorded results.",
+    [CLTAPE_VERDICT_MISMATCH] = "The replay gave other results than the recording.",
+    [CLTAPE_VERDICT_UNSTABLE] = "The results vary from run to run.",
+    [CLTAPE_VERDICT_CRASH] = "The driver crashed.",
+    [CLTAPE_VERDICT_HANG] = "The driver hung.",
+    [CLTAPE_VERDICT_UNSUPPORTED] =
+        "The target cannot run this trace, or a difference would prove nothing.",
+};
+
+static const struct cltape_difference *difference_of(const struct report *report)
+{
+    const struct cltape_findings *findings = &report->replay->findings;
+    return findings->verdict != CLTAPE_VERDICT_MATCH && findings->first.message[0]
+               ? &findings->first
+               : NULL;
+}
+
+static void put_verdict(const struct report *report, const char *name)
+{
+    const struct cltape_findings *findings = &report->replay->findings;
+    const struct cltape_difference *first = difference_of(report);
+    const char *verdict = cltape_verdict_name(findings->verdict);
+    cltape_markup(report->page, "<h1><span class=\"badge %s\">%s</span> %s</h1>\n<p>%s %s\n",
+                  verdict, verdict, name,
+                  meanings[findings->verdict] ? meanings[findings->verdict] : "", findings->reason);
+    if (first)
+        cltape_markup(report->page, "<p><b>Call %" PRIu64 " %s</b>: %s\n", first->call,
+                      first->function, first->message);
+    if (first && first->kernel[0])
+        cltape_markup(report->page, "<p>%s: <b>%s</b>\n",
+                      first->is_data ? "The last kernel that could write there" : "Kernel",
+                      first->kernel);
+    cltape_markup(report->page,
+                  "<p><small>Calls replayed: %" PRIu64 " of %" PRIu64 ". Outputs checked: %" PRIu64
+                  ". Elements within the tolerance: %" PRIu64
+                  ". Uninitialised bytes left out: %" PRIu64 ".</small>\n",
+                  findings->calls, report->replay->recorded_calls, findings->outputs_checked,
+                  findings->tolerated_elements, findings->uninitialised_bytes);
+}
+
+static void put_device(GString *page, const char *role, const struct cltape_value *device,
+                       const struct cltape_value *platform)
+{
+    cltape_markup(
+        page, "<tr><th>%s<td>%s<td>%s<td>%s<td>%s\n", role,
+        cltape_info_text(device, CL_DEVICE_NAME), cltape_info_text(platform, CL_PLATFORM_NAME),
+        cltape_info_text(device, CL_DRIVER_VERSION), cltape_info_text(device, CL_DEVICE_VERSION));
+}
+
+static void put_devices(const struct report *report)
+{
+    GString *page = report->page;
+    const GArray *recorded = report->hunt->outline->devices;
+    const struct cltape_replay *replay = report->replay;
+    g_string_append(
+        page, "<h2>Devices</"
+              "h2>\n<table><thead><tr><th><th>Device<th>Platform<th>Driver<th>Version<tbody>\n");
+    for (guint i = 0; i < recorded->len; i++) {
+        const struct cltape_recorded_device *device =
+            &g_array_index(recorded, struct cltape_recorded_device, i);
+        if (device->is_used)
+            put_device(page, "Recorded on", &device->info, &device->platform_info);
+        if (device->is_used && device->reference_info.items != device->info.items)
+            put_device(page, "Results from", &device->reference_info,
+                       &device->reference_platform_info);
+    }
+    if (replay->device)
+        put_device(page, "Replayed on", &replay->device->device_info,
+                   &replay->device->platform_info);
+    for (guint i = 1; i < replay->devices->len; i++)
+        cltape_markup(page, "<tr><th>And on<td colspan=4>%s\n",
+                      (const char *)replay->devices->pdata[i]);
+    g_string_append(page, "</table>\n<p>Program: <code>");
+    for (guint i = 0; i < report->summary->command->len; i++)
+        cltape_markup(page, "%.*s ", LONGEST_CALL,
+                      (const char *)report->summary->command->pdata[i]);
+    cltape_markup(page, "</code> on %s; %s\n", report->summary->system, report->summary->ended);
+}
+
+static void put_sample(GString *page, const char *role, const struct cltape_sample *sample)
+{
+    cltape_markup(page, "<tr><th>%s<td>%" PRIu64 "<td>%s<td>%s<td>%s\n", role, sample->offset,
+                  cltape_elements[sample->element].name,
+                  cltape_element_label(sample->element, sample->expected).text,
+                  cltape_element_label(sample->element, sample->actual).text);
+}
+
+static void put_output(const struct report *report)
+{
+    GString *page = report->page;
+    const struct cltape_difference *first = difference_of(report);
+    if (!first || !first->spread.wrong)
+        return;
+    const struct cltape_spread *spread = &first->spread;
+    cltape_markup(
+        page, "<h2>The output that differs</h2>\n<p>Wrong elements of %s: %" PRIu64 " of %" PRIu64,
+        first->object ? cltape_object_label(first->object).text : "the copy", spread->wrong,
+        spread->elements);
+    for (enum cltape_telltale telltale = 0; telltale < CLTAPE_TELLTALE_COUNT; telltale++)
+        if (spread->telltales >> telltale & 1)
+            cltape_markup(page, "; %s", cltape_telltale_meaning(telltale));
+    g_string_append(page, ".\n");
+    if (report->exhibit && !cltape_exhibit_is_log(report->exhibit))
+        cltape_figures_put(page, report->exhibit, &spread->worst);
+    g_string_append(page,
+                    "<table><thead><tr><th><th>Offset<th>Type<th>Expected<th>Actual<tbody>\n");
+    put_sample(page, "Worst", &spread->worst);
+    for (uint64_t i = 0; spread->wrong > 1 && i < MIN(spread->wrong, CLTAPE_MOST_SAMPLES); i++)
+        put_sample(page, i ? "" : "First", &spread->first[i]);
+    g_string_append(page, "</table>\n");
+}
+
+static void put_remarks(GString *page, const char *title, const struct cltape_remarks *remarks)
+{
+    if (!remarks->count)
+        return;
+    cltape_markup(page, "<h2>%s</h2>\n<ul>\n", title);
+    for (uint32_t i = 0; i < remarks->count; i++) {
+        g_autofree char *text = cltape_remark_describe(&remarks->lines[i]);
+        cltape_markup(page, "<li>%s\n", text);
+    }
+    if (remarks->left_out)
+        cltape_markup(page, "<li>and %" PRIu64 " more\n", remarks->left_out);
+    g_string_append(page, "</ul>\n");
+}
+
+static void put_rules(GString *page, const GPtrArray *rules)
+{
+    for (guint i = 0; i < rules->len; i++) {
+        g_autofree char *line = cltape_rule_describe(rules->pdata[i]);
+        cltape_markup(page, i ? "<li>%s\n" : "<h2>Quirk rules</h2>\n<ul>\n<li>%s\n", line);
+    }
+    g_string_append(page, rules->len ? "</ul>\n" : "");
+}
+
+static bool put_calls(GString *page, const char *trace, uint64_t call, struct cltape_error *error)
+{
+    struct cltape_call_range range = {call > CALLS_BEFORE ? call - CALLS_BEFORE : 1,
+                                      call + CALLS_AFTER};
+    struct cltape_dump *dump = cltape_dump_open(trace, range, CLTAPE_NOTATION_PLAIN, error);
+    if (!dump)
+        return false;
+    cltape_markup(
+        page, "<h2>Around call %" PRIu64 ", as recorded</h2>\n<pre style=max-height:none>", call);
+    for (const char *line; (line = cltape_dump_next(dump, error)); range.first++)
+        cltape_markup(page, range.first == call ? "<mark>%.*s</mark>\n" : "%.*s\n", LONGEST_CALL,
+                      line);
+    g_string_append(page, "</pre>\n");
+    return cltape_dump_close(dump);
+}
+
+static uint64_t call_in_question(const struct report *report)
+{
+    const struct cltape_findings *findings = &report->replay->findings;
+    return difference_of(report)   ? findings->first.call
+           : findings->lacks.count ? findings->lacks.lines[0].call
+                                   : 0;
+}
+
+static bool put_trace(const struct report *report, struct cltape_error *error)
+{
+    const char *trace = report->hunt->outline->path;
+    const struct cltape_exhibit *exhibit = report->exhibit;
+    g_autoptr(cltape_index) index = cltape_index_open(trace, error);
+    if (!index)
+        return false;
+    g_autofree char *log = exhibit && cltape_exhibit_is_log(exhibit)
+                               ? g_strndup((const char *)exhibit->bytes, exhibit->label.size)
+                               : NULL;
+    struct cltape_focus focus = {
+        call_in_question(report),
+        g_strdup(difference_of(report) ? difference_of(report)->kernel : "")};
+    struct cltape_error cause = {""};
+    cltape_page_put_failures(report->page, index, &focus, &cause);
+    cltape_page_put_code(report->page, index, &focus, log, &cause);
+    g_free(focus.kernel);
+    if (cause.message[0])
+        return CLTAPE_FAIL(error, "cannot read the index of %s: %s", trace, cause.message);
+    return !focus.call || put_calls(report->page, trace, focus.call, error);
+}
+
+static GString *write_page(struct report *report, struct cltape_error *error)
+{
+    const struct cltape_findings *findings = &report->replay->findings;
+    g_autofree char *name = g_path_get_basename(report->hunt->outline->path);
+    g_autofree char *title = g_strconcat(cltape_verdict_name(findings->verdict), ": ", name, NULL);
+    g_autoptr(GString) page = report->page = cltape_page_begin(title);
+    put_verdict(report, name);
+    put_devices(report);
+    put_output(report);
+    put_remarks(page, "What the target lacks", &findings->lacks);
+    put_remarks(page, "Adaptations", &findings->adaptations);
+    put_rules(page, report->replay->rules);
+    put_remarks(page, "Notes", &findings->notes);
+    if (!put_trace(report, error))
+        return NULL;
+    cltape_page_end(page);
+    return g_steal_pointer(&page);
+}
+
+GString *cltape_report_create(struct cltape_hunt *hunt, const struct cltape_venue *venue,
+                              struct cltape_replay **replay)
+{
+    FILE *file = hunt->options.exhibit = cltape_attempt_log(&hunt->error);
+    *replay = file ? cltape_hunt_replay(hunt, venue) : NULL;
+    struct cltape_summary *summary =
+        *replay ? cltape_summary_create(hunt->outline->path, &hunt->error) : NULL;
+    GString *page = NULL;
+    if (summary) {
+        g_autoptr(cltape_exhibit) exhibit =
+            cltape_exhibit_open(file, (*replay)->findings.first.call);
+        page = write_page(&(struct report){NULL, hunt, *replay, summary, exhibit}, &hunt->error);
+        cltape_summary_destroy(summary);
+    }
+    g_clear_pointer(&hunt->options.exhibit, fclose);
+    return page;
+}

@@ -1,0 +1,58 @@
+/* What is expected of each trace on each device. docs/ci.md describes the file. */
+#pragma once
+
+#include "analysis/suite/cases.h"
+#include "replayer/quirks/rules.h"
+#include "replayer/targets/survey.h"
+
+enum cltape_expected {
+    CLTAPE_EXPECT_NOTHING, /* a match, unless the target cannot run it */
+    CLTAPE_EXPECT_PASS,
+    CLTAPE_EXPECT_SKIP,
+    CLTAPE_EXPECT_FLAKY,
+    CLTAPE_EXPECT_FAIL,
+};
+
+struct cltape_expectation {
+    enum cltape_expected expected;
+    enum cltape_verdict verdict; /* the way in which it must fail, or NONE for any */
+    char *tolerance, *reason;    /* may be NULL */
+};
+
+struct cltape_expectation_entry {
+    char *pattern;
+    char *target; /* a pattern, or NULL */
+    struct cltape_rule *conditions;
+    struct cltape_expectation expectation;
+    int first_line, last_line;
+};
+
+typedef struct cltape_expectations {
+    char *path;
+    char **lines;
+    GPtrArray *entries;
+} cltape_expectations;
+
+/* A file that is not there has no entries, if it `may_be_absent`. */
+struct cltape_expectations *cltape_expectations_read(const char *path, bool may_be_absent,
+                                                     struct cltape_error *error);
+
+/* Takes over the lines. */
+struct cltape_expectations *cltape_expectations_parse(const char *path, char **lines,
+                                                      struct cltape_error *error);
+void cltape_expectations_destroy(struct cltape_expectations *expectations);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_expectations, cltape_expectations_destroy)
+
+bool cltape_expectation_names(const struct cltape_expectation_entry *entry, const char *trace);
+
+/* Without a device, only entries that ask for none apply. */
+bool cltape_expectation_applies(const struct cltape_expectation_entry *entry,
+                                const struct cltape_case *item, const struct cltape_device *device);
+
+/* Of the entries that apply, the last that gives a key decides it. The texts are theirs. */
+struct cltape_expectation cltape_expectations_find(const struct cltape_expectations *expectations,
+                                                   const struct cltape_case *item,
+                                                   const struct cltape_device *device);
+
+enum cltape_case_outcome cltape_expectation_judge(const struct cltape_expectation *expectation,
+                                                  enum cltape_verdict verdict);

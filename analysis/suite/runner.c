@@ -1,0 +1,114 @@
+#include "analysis/suite/runner.h"
+
+#include "analysis/results/results.h"
+#include "replayer/cast.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const struct cltape_device *choose_device(const struct cltape_outline *outline,
+                                                 const struct cltape_suite *suite,
+                                                 const struct cltape_venue *venue)
+{
+    struct cltape_error ignored;
+    g_autoptr(cltape_cast) cast = outline ? cltape_cast_create(outline, &suite->options) : NULL;
+    return cast && cltape_cast_choose(cast, venue->survey, &ignored)
+               ? cltape_cast_playback(cast).pairings->device
+               : NULL;
+}
+
+static bool report(const struct cltape_suite *suite, const struct cltape_run *run,
+                   struct cltape_parcel *parcel, struct cltape_error *error)
+{
+    const struct cltape_findings *findings = &run->replay->findings;
+    g_autofree char *message =
+        findings->verdict == CLTAPE_VERDICT_MATCH ? NULL : cltape_findings_explain(findings);
+    parcel->verdict = findings->verdict;
+    g_strlcpy(parcel->message,
+              message                    ? message
+              : run->replay->is_complete ? ""
+                                         : "the trace is incomplete",
+              sizeof parcel->message);
+    g_strlcpy(parcel->report, run->report, sizeof parcel->report);
+    if (!suite->database)
+        return true;
+    g_autoptr(cltape_results) results = cltape_results_open(suite->database, error);
+    return results && (parcel->run = cltape_results_add(results, run, error));
+}
+
+static bool replay(const struct cltape_suite *suite, const struct cltape_venue *venue,
+                   struct cltape_outline *outline, const char *tolerance,
+                   struct cltape_parcel *parcel, struct cltape_error *error)
+{
+    struct cltape_replay_options options = suite->options;
+    options.keeps_results = suite->database;
+    if (tolerance) {
+        options.tolerance = (struct cltape_tolerance){.untyped = options.tolerance.untyped};
+        cltape_tolerance_parse(tolerance, &options.tolerance, error);
+    }
+    g_autoptr(cltape_replay) result = cltape_replay_run(outline, venue->survey, &options, error);
+    alarm(0);
+    g_autofree char *json = result ? suite->describe(outline->path, result) : NULL;
+    return result &&
+           report(suite, &(struct cltape_run){outline->path, venue->target->text, result, json},
+                  parcel, error);
+}
+
+void cltape_case_run(const struct cltape_suite *suite, const struct cltape_case *item,
+                     struct cltape_parcel *parcel)
+{
+    signal(SIGALRM, SIG_DFL);
+    alarm(suite->time_limit);
+    struct cltape_error error;
+    const struct cltape_venue *venue = cltape_suite_venue(suite, item);
+    g_autofree char *path = g_build_filename(suite->folder, item->trace, NULL);
+    g_autoptr(cltape_outline) outline = cltape_outline_create(path, &error);
+    const struct cltape_device *device = choose_device(outline, suite, venue);
+    g_autofree char *title =
+        device ? cltape_device_title(&device->device_info, &device->platform_info) : NULL;
+    g_strlcpy(parcel->device, title ? title : "", sizeof parcel->device);
+
+    struct cltape_expectation expectation =
+        cltape_expectations_find(suite->expectations, item, device);
+    if (expectation.expected == CLTAPE_EXPECT_SKIP) {
+        parcel->outcome = CLTAPE_CASE_SKIP;
+    } else if (outline && replay(suite, venue, outline, expectation.tolerance, parcel, &error)) {
+        parcel->outcome = cltape_expectation_judge(&expectation, parcel->verdict);
+    } else {
+        g_strlcpy(parcel->message, error.message, sizeof parcel->message);
+        parcel->outcome = CLTAPE_CASE_ERROR;
+    }
+}
+
+void cltape_case_conclude(const struct cltape_suite *suite, struct cltape_case *item,
+                          const struct cltape_parcel *parcel, int status)
+{
+    item->outcome = parcel->outcome;
+    item->run = parcel->run;
+    cltape_case_set(&item->device, parcel->device);
+    cltape_case_set(&item->message, parcel->message);
+    cltape_case_set(&item->report, parcel->report);
+    cltape_case_set(&item->verdict, parcel->verdict ? cltape_verdict_name(parcel->verdict) : NULL);
+    struct cltape_expectation expectation =
+        cltape_expectations_find(suite->expectations, item, cltape_suite_device(suite, item));
+    cltape_case_set(&item->reason, expectation.reason);
+    if (item->outcome)
+        return;
+    g_free(item->message);
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) {
+        item->outcome = cltape_expectation_judge(&expectation, CLTAPE_VERDICT_HANG);
+        cltape_case_set(&item->verdict, cltape_verdict_name(CLTAPE_VERDICT_HANG));
+        item->message =
+            g_strdup_printf("it did not end within %u s; if it is only slow, raise --time-limit",
+                            suite->time_limit);
+        return;
+    }
+    struct cltape_outcome ending = {WIFSIGNALED(status) ? CLTAPE_WORKER_SIGNALLED
+                                                        : CLTAPE_WORKER_EXITED,
+                                    WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status)};
+    item->outcome = CLTAPE_CASE_ERROR;
+    item->message = g_strconcat("cltape itself ", cltape_outcome_label(ending).text,
+                                "; it may have run out of memory", NULL);
+}

@@ -1,0 +1,160 @@
+/* Keeps some runners going until all cases are done. */
+#include "analysis/suite/runner.h"
+
+#include "analysis/results/kept_cases.h"
+#include "replayer/targets/keeper.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct slot {
+    pid_t runner; /* 0 while it is free */
+    struct cltape_case *item;
+    struct cltape_parcel *parcel;
+    char *cache; /* with --fresh-cache */
+    gint64 start_us;
+};
+
+struct schedule {
+    struct cltape_suite *suite;
+    struct cltape_error *error;
+    struct slot *slots;
+    guint next, running, done;
+    sigset_t awaited, original;
+    int signal;
+    bool has_failed;
+};
+
+static _Noreturn void be_runner(const struct schedule *schedule, const struct slot *slot,
+                                pid_t parent)
+{
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    sigprocmask(SIG_SETMASK, &schedule->original, NULL);
+    if (slot->cache)
+        cltape_target_use_cache(cltape_suite_venue(schedule->suite, slot->item)->target,
+                                slot->cache);
+    if (getppid() == parent)
+        cltape_case_run(schedule->suite, slot->item, slot->parcel);
+    _exit(0);
+}
+
+static void free_slot(struct slot *slot)
+{
+    if (slot->parcel != MAP_FAILED)
+        munmap(slot->parcel, sizeof *slot->parcel);
+    if (slot->cache)
+        cltape_scratch_remove(slot->cache);
+    g_free(slot->cache);
+    *slot = (struct slot){0};
+}
+
+static bool start(struct schedule *schedule, struct cltape_case *item)
+{
+    struct slot *slot = schedule->slots;
+    while (slot->runner)
+        slot++;
+    char *cache = schedule->suite->has_fresh_caches ? cltape_scratch_create(schedule->error) : NULL;
+    if (schedule->suite->has_fresh_caches && !cache)
+        return false;
+    *slot = (struct slot){
+        0, item,
+        mmap(NULL, sizeof *slot->parcel, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0),
+        cache, g_get_monotonic_time()};
+    pid_t parent = getpid();
+    fflush(NULL);
+    slot->runner = slot->parcel == MAP_FAILED ? -1 : fork();
+    if (slot->runner == 0)
+        be_runner(schedule, slot, parent);
+    if (slot->runner < 0) {
+        cltape_error_set(schedule->error, "cannot start a replay: %s; try a lower -j",
+                         g_strerror(errno));
+        free_slot(slot);
+        return false;
+    }
+    schedule->running++;
+    return true;
+}
+
+static void stop(struct schedule *schedule)
+{
+    for (unsigned i = 0; i < schedule->suite->jobs; i++)
+        if (schedule->slots[i].runner)
+            kill(schedule->slots[i].runner, SIGTERM);
+}
+
+static bool is_stopping(const struct schedule *schedule)
+{
+    return schedule->signal || schedule->has_failed;
+}
+
+static void finish(struct schedule *schedule, struct slot *slot, int status)
+{
+    struct cltape_suite *suite = schedule->suite;
+    /* A scheduler signals all of a job's processes, and the runner's may come first. */
+    if (WIFSIGNALED(status) && sigismember(&schedule->awaited, WTERMSIG(status)) &&
+        !is_stopping(schedule))
+        schedule->signal = WTERMSIG(status);
+    if (!is_stopping(schedule)) {
+        cltape_case_conclude(suite, slot->item, slot->parcel, status);
+        slot->item->milliseconds = (uint64_t)(g_get_monotonic_time() - slot->start_us) / 1000;
+        schedule->has_failed = suite->database && !cltape_kept_cases_finish(
+                                                      suite->database, slot->item, schedule->error);
+        suite->announce(slot->item, ++schedule->done, suite->cases->len);
+    }
+    free_slot(slot);
+    schedule->running--;
+}
+
+static void await_event(struct schedule *schedule)
+{
+    int number = sigwaitinfo(&schedule->awaited, NULL), status;
+    if (number > 0 && number != SIGCHLD)
+        schedule->signal = number;
+    for (struct slot *slot = schedule->slots; slot < schedule->slots + schedule->suite->jobs;
+         slot++)
+        if (slot->runner && waitpid(slot->runner, &status, WNOHANG) > 0)
+            finish(schedule, slot, status);
+}
+
+/* A signal that is ignored, as under nohup, stays so. */
+static void hold_signals(struct schedule *schedule)
+{
+    static const int numbers[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP};
+    signal(SIGCHLD, SIG_DFL);
+    sigemptyset(&schedule->awaited);
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
+        struct sigaction action;
+        if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&schedule->awaited, numbers[i]);
+    }
+    sigprocmask(SIG_BLOCK, &schedule->awaited, &schedule->original);
+}
+
+/* Signals stay blocked afterwards, so that a second Ctrl-C does not cost the reports. */
+bool cltape_suite_run(struct cltape_suite *suite, int *signal, struct cltape_error *error)
+{
+    g_autofree struct slot *slots = g_new0(struct slot, suite->jobs);
+    struct schedule schedule = {suite, error, .slots = slots};
+    hold_signals(&schedule);
+    for (;;) {
+        while (!is_stopping(&schedule) && schedule.running < suite->jobs &&
+               schedule.next < suite->cases->len) {
+            struct cltape_case *item = suite->cases->pdata[schedule.next++];
+            if (item->outcome)
+                suite->announce(item, ++schedule.done, suite->cases->len);
+            else
+                schedule.has_failed = !start(&schedule, item);
+        }
+        if (!schedule.running)
+            break;
+        if (is_stopping(&schedule))
+            stop(&schedule);
+        await_event(&schedule);
+    }
+    *signal = schedule.signal;
+    return !schedule.has_failed;
+}

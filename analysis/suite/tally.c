@@ -1,0 +1,68 @@
+#include "analysis/suite/tally.h"
+
+#include <inttypes.h>
+
+static bool was_replayed(const struct cltape_case *item)
+{
+    return *item->verdict &&
+           !g_str_equal(item->verdict, cltape_verdict_name(CLTAPE_VERDICT_UNSUPPORTED));
+}
+
+/* A shard may rightly get nothing for one of its targets. */
+struct cltape_suite_tally cltape_suite_tally(const GPtrArray *cases, uint64_t missing,
+                                             bool is_whole)
+{
+    struct cltape_suite_tally tally = {cases, .counts[CLTAPE_CASE_PENDING] = missing};
+    g_autoptr(GHashTable) busy = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < cases->len; i++) {
+        const struct cltape_case *item = cases->pdata[i];
+        tally.counts[item->outcome]++;
+        if (was_replayed(item))
+            g_hash_table_add(busy, item->target);
+    }
+    for (guint i = 0; i < cases->len && !tally.idle_target; i++) {
+        const struct cltape_case *item = cases->pdata[i];
+        if (is_whole ? !g_hash_table_contains(busy, item->target) : !g_hash_table_size(busy))
+            tally.idle_target = item->target;
+    }
+    return tally;
+}
+
+enum cltape_suite_state cltape_suite_state(const struct cltape_suite_tally *tally)
+{
+    if (tally->counts[CLTAPE_CASE_ERROR])
+        return CLTAPE_SUITE_BROKEN;
+    for (enum cltape_case_outcome outcome = 0; outcome < CLTAPE_CASE_OUTCOME_COUNT; outcome++)
+        if (tally->counts[outcome] && cltape_case_outcome_is_bad(outcome))
+            return CLTAPE_SUITE_FAILED;
+    return tally->idle_target ? CLTAPE_SUITE_IDLE : CLTAPE_SUITE_PASSED;
+}
+
+const char *cltape_suite_state_name(enum cltape_suite_state state)
+{
+    static const char *const names[] = {"pass", "fail", "error", "unsupported"};
+    return names[state];
+}
+
+char *cltape_suite_shortfall(const struct cltape_suite_tally *tally)
+{
+    uint64_t pending = tally->counts[CLTAPE_CASE_PENDING];
+    if (pending)
+        return g_strdup_printf("%" PRIu64 " case%s not run: a shard is missing, or was interrupted",
+                               pending, pending == 1 ? " was" : "s were");
+    return tally->idle_target
+               ? g_strconcat("nothing could be replayed", *tally->idle_target ? " on " : "",
+                             tally->idle_target, NULL)
+               : NULL;
+}
+
+char *cltape_suite_counts(const struct cltape_suite_tally *tally)
+{
+    GString *text = g_string_new(NULL);
+    for (enum cltape_case_outcome outcome = CLTAPE_CASE_PASS; outcome < CLTAPE_CASE_OUTCOME_COUNT;
+         outcome++)
+        if (tally->counts[outcome] || outcome == CLTAPE_CASE_PASS)
+            g_string_append_printf(text, "%s%" PRIu64 " %s", text->len ? ", " : "",
+                                   tally->counts[outcome], cltape_case_outcome_name(outcome));
+    return g_string_free(text, false);
+}

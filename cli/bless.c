@@ -1,0 +1,69 @@
+#include "analysis/faults/regression.h"
+#include "cli/hunting.h"
+
+static char *output, *target_text;
+
+static const GOptionEntry options[] = {
+    {"on", 0, 0, G_OPTION_ARG_FILENAME, &target_text, "The target whose results are right",
+     "TARGET"},
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write the new trace to FILE", "FILE"},
+    CLTAPE_REPEAT_OPTION("Check the new trace N times (default: 2)"),
+    CLTAPE_COMPARISON_OPTIONS,
+    CLTAPE_HUNT_OPTIONS,
+    {0},
+};
+
+static void report(const struct cltape_regression *result)
+{
+    if (cltape_typed.as_json) {
+        cltape_print_json(json_pack(
+            "{so so so so}", "file", cltape_json_text(result->obstacle ? NULL : output), "device",
+            cltape_json_text(result->device), "corrected", cltape_json_text(result->correction),
+            "reason", cltape_json_text(result->obstacle)));
+    } else if (!result->obstacle) {
+        cltape_print("wrote %s, with the results of %s\n", output, result->device);
+        if (result->correction)
+            cltape_print("  the first that changed: %s\n", result->correction);
+        else
+            cltape_print("  they match the recorded ones; if those are wrong, so is this target\n");
+    }
+    if (result->obstacle)
+        cltape_say("nothing was written: %s; --on names another target", result->obstacle);
+}
+
+static int bless(struct cltape_hunt *hunt, G_GNUC_UNUSED char **operands)
+{
+    g_autoptr(cltape_venue) venue = cltape_venue_open(target_text, false, &hunt->error);
+    struct cltape_regression result = {0};
+    bool is_done = venue && cltape_regression_make(hunt, venue, output, &result);
+    int status = !is_done          ? CLTAPE_HUNT_FAILED
+                 : result.obstacle ? CLTAPE_EXIT_DIFFERENT
+                                   : CLTAPE_EXIT_OK;
+    if (is_done)
+        report(&result);
+    g_free(result.device);
+    g_free(result.correction);
+    g_free(result.obstacle);
+    return status;
+}
+
+static int run(char **operands)
+{
+    if (output && target_text)
+        return cltape_run_hunt(bless, operands);
+    cltape_say(
+        "name the target that is right and the file to write, as in --on pocl.icd -o test.cltape");
+    return CLTAPE_EXIT_BAD_INPUT;
+}
+
+const struct cltape_command cltape_bless_command = {
+    .name = "bless",
+    .operands = "TRACE --on TARGET -o FILE",
+    .summary =
+        "Make a regression test of a trace, with a good device's results for the recorded ones.",
+    .examples = "  cltape bless bug.cltape --on pocl.icd -o traces/green-cast.cltape\n",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = options,
+    .run = run,
+};

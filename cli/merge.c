@@ -1,0 +1,41 @@
+#include "analysis/results/kept_cases.h"
+#include "cli/tally.h"
+
+static char *output;
+static gboolean wants_json;
+
+static const GOptionEntry options[] = {
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "The results file to add them to", "FILE"},
+    CLTAPE_TALLY_OPTIONS,
+    {"json", 0, 0, G_OPTION_ARG_NONE, &wants_json, "Print one JSON document", NULL},
+    {0},
+};
+
+static int run(char **inputs)
+{
+    struct cltape_error error;
+    uint64_t missing = 0;
+    g_autoptr(GPtrArray) cases = cltape_tally_check_paths(&error)
+                                     ? cltape_results_merge(inputs, output, &missing, &error)
+                                     : NULL;
+    if (!cases)
+        return cltape_refuse(&error);
+    for (guint i = 0; i < cases->len && !wants_json; i++)
+        if (((const struct cltape_case *)cases->pdata[i])->outcome != CLTAPE_CASE_PASS)
+            cltape_case_print(cases->pdata[i]);
+    if (!cases->len && !missing)
+        cltape_say("warning: these files hold runs, but no suite's cases, so there is no verdict");
+    struct cltape_suite_tally tally = cltape_suite_tally(cases, missing, true);
+    return cltape_tally_report(&tally, wants_json);
+}
+
+const struct cltape_command cltape_merge_command = {
+    .name = "merge",
+    .operands = "RESULTS... [-o FILE]",
+    .summary = "Join the results files of shards or machines, and give the whole suite's status.",
+    .examples = "  cltape merge shard-*.db -o results.db --junit junit.xml --html matrix.html\n",
+    .least_operands = 1,
+    .most_operands = G_MAXINT,
+    .options = options,
+    .run = run,
+};

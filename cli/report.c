@@ -1,0 +1,61 @@
+#include "analysis/pages/report.h"
+#include "analysis/traces/new_trace.h"
+#include "cli/hunting.h"
+#include "cli/verdict.h"
+
+static char *output, *target_text;
+
+static const GOptionEntry options[] = {
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write the page to FILE", "FILE"},
+    {"on", 0, 0, G_OPTION_ARG_FILENAME, &target_text,
+     "Replay on this driver or device, not on the one most like the recorded one", "TARGET"},
+    CLTAPE_TIMEOUT_OPTION,
+    CLTAPE_COMPARISON_OPTIONS,
+    CLTAPE_ADAPTATION_OPTIONS,
+    CLTAPE_SANDBOX_OPTION,
+    CLTAPE_QUIRK_OPTIONS,
+    CLTAPE_JSON_OPTION,
+    {0},
+};
+
+static int report(struct cltape_hunt *hunt, char **operands)
+{
+    g_autoptr(cltape_venue) venue = cltape_new_page_check(output, &hunt->error)
+                                        ? cltape_venue_open(target_text, false, &hunt->error)
+                                        : NULL;
+    g_autoptr(cltape_replay) replay = NULL;
+    g_autoptr(GString) page = venue ? cltape_report_create(hunt, venue, &replay) : NULL;
+    /* It shows the user's pictures and kernels, as the trace does. */
+    if (!page || !cltape_new_file_write(output, page, true, &hunt->error))
+        return CLTAPE_HUNT_FAILED;
+    if (cltape_typed.as_json) {
+        json_t *document = cltape_verdict_json(operands[0], replay);
+        json_object_set_new(document, "file", cltape_json_text(output));
+        cltape_print_json(document);
+    } else {
+        cltape_print("wrote %s: ", output);
+        cltape_verdict_print_name(replay->findings.verdict);
+        cltape_print("\n");
+    }
+    return CLTAPE_EXIT_OK;
+}
+
+static int run(char **operands)
+{
+    cltape_wants_shipped_quirks = true; /* as for replay */
+    if (output)
+        return cltape_run_hunt(report, operands);
+    cltape_say("name the page to write, as in -o report.html");
+    return CLTAPE_EXIT_BAD_INPUT;
+}
+
+const struct cltape_command cltape_report_command = {
+    .name = "report",
+    .operands = "TRACE [--on TARGET] -o FILE.html",
+    .summary = "Replay a trace, and write one page about it to attach to a bug.",
+    .examples = "  cltape report bug.cltape --on gpu -o bug.html\n",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = options,
+    .run = run,
+};

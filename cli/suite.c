@@ -1,0 +1,198 @@
+#include "analysis/suite/suite.h"
+#include "analysis/traces/new_trace.h"
+#include "cli/quirks.h"
+#include "cli/settings.h"
+#include "cli/tally.h"
+#include "cli/verdict.h"
+
+enum {
+    USUAL_TIME_LIMIT = 3600,
+    MOST_JOBS = 1024,
+};
+
+static char **targets, *shard, *jobs, *time_limit, *expectations_path, *database;
+static gboolean updates, resumes, has_fresh_caches;
+
+static const GOptionEntry options[] = {
+    {"on", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &targets,
+     "Replay on this target; give it once for each", "TARGET"},
+    {"jobs", 'j', 0, G_OPTION_ARG_STRING, &jobs, "Replay this many at once (default: 1)", "N"},
+    {"shard", 0, 0, G_OPTION_ARG_STRING, &shard, "Run only the Ith of N shares, counted from 1",
+     "I/N"},
+    {"expectations", 0, 0, G_OPTION_ARG_FILENAME, &expectations_path,
+     "Read this file, not DIR/expectations.ini", "FILE"},
+    {"update", 0, 0, G_OPTION_ARG_NONE, &updates,
+     "Change the expectations so that this run would pass", NULL},
+    CLTAPE_TALLY_OPTIONS,
+    {"db", 0, 0, G_OPTION_ARG_FILENAME, &database,
+     "Add the runs to this results file, for merge, errors and query", "FILE"},
+    {"resume", 0, 0, G_OPTION_ARG_NONE, &resumes,
+     "Leave out what that file has already, unless anything has changed", NULL},
+    {"time-limit", 0, 0, G_OPTION_ARG_STRING, &time_limit,
+     "Call it a hang if one trace takes longer (default: 3600)", "SECONDS"},
+    CLTAPE_TIMEOUT_OPTION,
+    CLTAPE_REPEAT_OPTION("Replay each N times"),
+    {"fresh-cache", 0, 0, G_OPTION_ARG_NONE, &has_fresh_caches,
+     "Give each replay an empty cache of compiled kernels", NULL},
+    CLTAPE_COMPARISON_OPTIONS,
+    CLTAPE_ADAPTATION_OPTIONS,
+    CLTAPE_SANDBOX_OPTION,
+    CLTAPE_QUIRK_OPTIONS,
+    CLTAPE_JSON_OPTION,
+    {0},
+};
+
+static bool parse_count(const char *text, unsigned most, unsigned *count)
+{
+    g_autofree char *digits = g_strstrip(g_strdup(text));
+    guint64 number = 0;
+    g_ascii_string_to_unsigned(digits, 10, 1, most, &number, NULL);
+    return (*count = (unsigned)number);
+}
+
+static bool read_options(struct cltape_suite *suite, struct cltape_error *error)
+{
+    g_auto(GStrv) halves = g_strsplit(shard ? shard : "1/1", "/", 0);
+    if (g_strv_length(halves) != 2 || !parse_count(halves[1], G_MAXINT, &suite->shards) ||
+        !parse_count(halves[0], suite->shards, &suite->shard))
+        return CLTAPE_FAIL(error, "--shard needs I/N with I from 1 to N, such as 1/4, not '%s'",
+                           shard);
+    if (jobs && !parse_count(jobs, MOST_JOBS, &suite->jobs))
+        return CLTAPE_FAIL(error, "-j needs a whole number from 1 to %d, not '%s'", MOST_JOBS,
+                           jobs);
+    if (time_limit && !parse_count(time_limit, G_MAXINT, &suite->time_limit))
+        return CLTAPE_FAIL(error, "--time-limit needs a whole number of seconds above 0, not '%s'",
+                           time_limit);
+    if (resumes && !database)
+        return CLTAPE_FAIL(
+            error, "--resume needs the results file of the earlier run; give --db FILE to both");
+    return cltape_settings_parse(&suite->options, error) && cltape_tally_check_paths(error);
+}
+
+static bool open_venues(GPtrArray *venues, struct cltape_error *error)
+{
+    for (guint i = 0; !i || (targets && targets[i]); i++) {
+        for (guint earlier = 0; earlier < i; earlier++)
+            if (g_str_equal(targets[earlier], targets[i]))
+                return CLTAPE_FAIL(error, "--on %s is given twice; --repeat N replays more often",
+                                   targets[i]);
+        struct cltape_venue *venue = cltape_venue_open(targets ? targets[i] : NULL, false, error);
+        if (!venue)
+            return false;
+        g_ptr_array_add(venues, venue);
+    }
+    return true;
+}
+
+static char *describe(const char *trace, const struct cltape_replay *replay)
+{
+    json_t *report = cltape_verdict_json(trace, replay);
+    char *text = json_dumps(report, JSON_COMPACT);
+    json_decref(report);
+    return text;
+}
+
+static void announce(const struct cltape_case *item, guint done, guint all)
+{
+    g_autofree char *progress = g_strdup_printf("%u of %u done", done, all);
+    if (!cltape_typed.as_json)
+        cltape_case_print(item);
+    cltape_show_progress(progress);
+}
+
+static void warn_of_unused(const struct cltape_suite *suite)
+{
+    for (guint i = 0; i < suite->expectations->entries->len; i++) {
+        const struct cltape_expectation_entry *entry = suite->expectations->entries->pdata[i];
+        guint at = 0;
+        while (at < suite->traces->len &&
+               !cltape_expectation_names(entry, suite->traces->pdata[at]))
+            at++;
+        if (at == suite->traces->len)
+            cltape_say("warning: %s:%d: [%s] names no trace in %s", suite->expectations->path,
+                       entry->first_line, entry->pattern, suite->folder);
+    }
+}
+
+/* What failed is expected from now on, and what is left decides the status. */
+static int update(const struct cltape_suite *suite, const struct cltape_suite_tally *tally,
+                  int status)
+{
+    struct cltape_error error;
+    unsigned changes;
+    if (!cltape_suite_update(suite, &changes, &error))
+        return cltape_refuse(&error);
+    cltape_say("%s: %u change%s", suite->expectations->path, COUNTED(changes));
+    return status != CLTAPE_EXIT_DIFFERENT ? status
+           : tally->idle_target            ? CLTAPE_EXIT_UNSUPPORTED
+                                           : CLTAPE_EXIT_OK;
+}
+
+static int run_suite(struct cltape_suite *suite)
+{
+    struct cltape_error error;
+    int signal = 0;
+    if (!open_venues(suite->venues, &error) || !cltape_suite_plan(suite, &error))
+        return cltape_refuse(&error);
+    warn_of_unused(suite);
+    if (!suite->cases->len)
+        cltape_say("warning: shard %s has no case, since there are more shards than cases", shard);
+    bool has_run = cltape_suite_run(suite, &signal, &error);
+    struct cltape_suite_tally tally = cltape_suite_tally(suite->cases, 0, suite->shards == 1);
+    int status = cltape_tally_report(&tally, cltape_typed.as_json);
+    if (!has_run)
+        return cltape_refuse(&error);
+    if (signal)
+        cltape_say(database ? "interrupted; the same command with --resume goes on from here"
+                            : "interrupted; with --db FILE, a run can be resumed");
+    return signal    ? CLTAPE_EXIT_BY_SIGNAL + signal
+           : updates ? update(suite, &tally, status)
+                     : status;
+}
+
+static int run(char **operands)
+{
+    struct cltape_error error;
+    g_autofree char *usual_path = g_build_filename(operands[0], "expectations.ini", NULL);
+    g_autofree char *words = cltape_settings_words();
+    g_autoptr(GPtrArray) venues =
+        g_ptr_array_new_with_free_func((GDestroyNotify)cltape_venue_close);
+    struct cltape_suite suite = {
+        .folder = operands[0],
+        .venues = venues,
+        .settings = words,
+        .jobs = 1,
+        .time_limit = USUAL_TIME_LIMIT,
+        .has_fresh_caches = has_fresh_caches,
+        .database = database,
+        .resumes = resumes,
+        .describe = describe,
+        .announce = announce,
+    };
+    g_autoptr(GPtrArray) rules =
+        read_options(&suite, &error) ? cltape_quirks_load(true, &error) : NULL;
+    g_autoptr(cltape_expectations) expectations =
+        rules ? cltape_expectations_read(expectations_path ? expectations_path : usual_path,
+                                         !expectations_path || updates, &error)
+              : NULL;
+    if (!expectations || (updates && !cltape_new_page_check(expectations->path, &error)))
+        return cltape_refuse(&error);
+    suite.options.rules = rules;
+    suite.expectations = expectations;
+    int status = run_suite(&suite);
+    cltape_suite_release(&suite);
+    return status;
+}
+
+const struct cltape_command cltape_suite_command = {
+    .name = "suite",
+    .operands = "DIR",
+    .summary = "Replay a folder of traces on some targets, and hold them to their expectations.",
+    .examples = "  cltape suite traces --on gpu --on pocl.icd -j 4 --junit junit.xml\n"
+                "  cltape suite traces --on gpu --update\n"
+                "  cltape suite traces --on gpu --shard 2/8 --db shard-2.db --resume\n",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,22 @@
+/* The reports of `suite` and `merge`. */
+#pragma once
+
+#include "analysis/suite/tally.h"
+#include "cli/cli.h"
+
+extern char *cltape_junit_path, *cltape_html_path;
+
+// clang-format off
+#define CLTAPE_TALLY_OPTIONS \
+    {"junit", 0, 0, G_OPTION_ARG_FILENAME, &cltape_junit_path, "Write the results as JUnit XML", "FILE"}, \
+    {"html", 0, 0, G_OPTION_ARG_FILENAME, &cltape_html_path, "Write a page with the matrix of traces and devices", "FILE"}
+// clang-format on
+
+/* Before a long run: whether those files can be written. */
+bool cltape_tally_check_paths(struct cltape_error *error);
+
+/* One line, and what there is to say about it. */
+void cltape_case_print(const struct cltape_case *item);
+
+/* Writes the files, prints the summary or the JSON, and gives the exit status. */
+int cltape_tally_report(const struct cltape_suite_tally *tally, bool as_json);
