@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "analysis/index/publish.h"
+#include "analysis/text/text.h"
 
 #include <inttypes.h>
 
@@ -23,6 +24,8 @@ static int run(char **operands)
     struct cltape_index_export export;
     if (!cltape_index_export(operands[0], output, &export, &error))
         return cltape_refuse(&error);
+    if (!export.is_complete)
+        cltape_say("warning: " CLTAPE_CUT_SHORT, operands[0]);
     g_autofree char *size = cltape_size_text(export.file_size);
     if (wants_json)
         cltape_print_json(json_pack("{so sI sI}", "file", cltape_json_text(output), "file_size",

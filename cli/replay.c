@@ -3,6 +3,7 @@
 #include "cli/quirks.h"
 #include "cli/settings.h"
 #include "cli/verdict.h"
+#include "replayer/targets/worker.h"
 
 static char *target_text, *fallback_text, **replacements, *dump_folder, *database;
 static gboolean only_checks, profiles, has_fresh_cache;
@@ -85,13 +86,17 @@ static int replay_all(struct session *session, char **traces)
 {
     int status = CLTAPE_EXIT_OK;
     session->reports = json_array();
-    for (char **trace = traces; *trace; trace++)
+    /* These leave folders to be tidied up. */
+    if (dump_folder || has_fresh_cache)
+        cltape_workers_survive_interruption();
+    for (char **trace = traces; *trace && !cltape_workers_interruption(); trace++)
         status = worse(status, replay_one(session, *trace, !traces[1]));
     json_t *document = traces[1] ? session->reports : json_array_get(session->reports, 0);
     if (cltape_typed.as_json && document)
         cltape_print_json(json_incref(document));
     json_decref(session->reports);
-    return status;
+    int signal = cltape_workers_interruption();
+    return signal ? CLTAPE_EXIT_BY_SIGNAL + signal : status;
 }
 
 static struct cltape_survey *begin_survey(struct cltape_target *target, struct cltape_error *error)

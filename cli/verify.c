@@ -41,8 +41,13 @@ static int verify(const char *trace, json_t *reports)
 {
     struct cltape_error error;
     struct cltape_inspection inspection;
-    if (!cltape_inspect(trace, &inspection, &error))
+    if (!cltape_inspect(trace, &inspection, &error)) {
+        json_array_append_new(reports,
+                              json_pack("{so ss sb si sn so}", "trace", cltape_json_text(trace),
+                                        "state", "unreadable", "complete", false, "calls", 0,
+                                        "offset", "problem", cltape_json_text(error.message)));
         return cltape_refuse(&error);
+    }
     json_array_append_new(reports, inspection_json(trace, &inspection));
     if (!wants_json)
         print_inspection(trace, &inspection);
@@ -60,7 +65,7 @@ static int run(char **traces)
         status = MAX(status, own);
     }
     json_t *document = traces[1] ? reports : json_array_get(reports, 0);
-    if (wants_json && document)
+    if (wants_json)
         cltape_print_json(json_incref(document));
     json_decref(reports);
     return status;

@@ -27,9 +27,10 @@ static struct cltape_confinement confinement_of(const struct cltape_job *job)
 
 /* GLib would end the worker with a signal, which the driver would be blamed for. */
 static void run_out_of_memory(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLevelFlags level,
-                              G_GNUC_UNUSED const char *message, void *context)
+                              const char *message, void *context)
 {
     struct cltape_findings *findings = context;
+    fprintf(stderr, "%s\n", message);
     if (findings->verdict == CLTAPE_VERDICT_NONE)
         cltape_findings_refuse(findings, "the replay needs more memory than there is");
     _exit(EXIT_FAILURE);
@@ -116,10 +117,12 @@ static void excuse_driver(const struct cltape_job *job, struct cltape_findings *
 {
     bool has_started = findings->has_begun || findings->lacks.count ||
                        findings->verdict != CLTAPE_VERDICT_UNSUPPORTED;
+    bool has_broken_down = findings->verdict == CLTAPE_VERDICT_CRASH ||
+                           findings->verdict == CLTAPE_VERDICT_HANG || findings->has_failed_call;
+    const struct cltape_replay_options *options = job->playback.options;
     struct cltape_confinement confinement = confinement_of(job);
-    if (job->playback.options->is_unconfined ||
-        (has_started && findings->verdict != CLTAPE_VERDICT_CRASH && !findings->has_failed_call) ||
-        !cltape_sandbox_hinders(&confinement))
+    if (options->is_unconfined || (has_started && !has_broken_down) ||
+        !cltape_sandbox_hinders(&confinement, options->timeout))
         return;
     findings->first.message[0] = '\0';
     cltape_findings_refuse(findings,

@@ -134,7 +134,8 @@ static struct cltape_index *open_database(const char *path, struct cltape_error 
 
 struct cltape_index *cltape_index_open(const char *trace, struct cltape_error *error)
 {
-    if (cltape_is_database(trace))
+    /* A database is trusted, so a stranger's must not pass for a trace. */
+    if (cltape_is_database(trace) && !g_str_has_suffix(trace, ".cltape"))
         return open_database(trace, error);
     struct cltape_reader *reader = cltape_reader_open(trace, error);
     if (!reader)

@@ -1,6 +1,6 @@
 #include "analysis/index/publish.h"
 
-#include "format/trace/container.h"
+#include "format/trace/reader.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -153,5 +153,8 @@ bool cltape_index_export(const char *trace, const char *path, struct cltape_inde
     export->calls = ask(database, "SELECT max(id) FROM calls");
     export->file_size = ask(database, "PRAGMA page_count") * ask(database, "PRAGMA page_size");
     sqlite3_close(database);
+    struct cltape_reader *reader = cltape_reader_open(trace, error);
+    export->is_complete = reader && cltape_reader_facts(reader)->complete;
+    cltape_reader_close(reader);
     return true;
 }

@@ -11,6 +11,7 @@ enum cltape_indexing cltape_index_publish(const char *trace, const char *path,
 
 struct cltape_index_export {
     uint64_t calls, file_size;
+    bool is_complete; /* the trace */
 };
 
 /* The same for a path that the user gave. It replaces only an ordinary file that is no trace. */

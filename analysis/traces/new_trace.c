@@ -1,7 +1,7 @@
 #include "analysis/traces/new_trace.h"
 
 #include "analysis/results/results.h"
-#include "format/trace/reader.h"
+#include "format/trace/inspection.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -116,10 +116,25 @@ bool cltape_new_file_write(const char *path, const GString *text, bool is_privat
     return cltape_new_file_end(&file, stream, true, error);
 }
 
+/* A trace takes another's place only once it has been read back. */
+static bool is_safe_to_move(const struct cltape_new_trace *trace, struct cltape_error *error)
+{
+    struct cltape_inspection inspection;
+    return !g_file_test(trace->path, G_FILE_TEST_EXISTS) ||
+           (cltape_inspect(trace->temporary, &inspection, error) &&
+            (!inspection.is_damaged ||
+             cannot_write(trace->path, "the new trace does not read back, so the old one stays",
+                          error)));
+}
+
 bool cltape_new_trace_commit(struct cltape_new_trace *trace, bool complete,
                              struct cltape_written *written, struct cltape_error *error)
 {
     *written = cltape_trace_writer_close(trace->writer, complete);
+    if (!written->failure && !is_safe_to_move(trace, error)) {
+        forget(trace);
+        return false;
+    }
     return conclude(trace, written->failure, error);
 }
 

@@ -14,7 +14,8 @@ enum {
     CLTAPE_DEEPEST_LIST = 8,
     CLTAPE_LARGEST_RECORD = 256 << 20, /* as cltape_value_weight counts */
     CLTAPE_MOST_OPEN_CALLS = 8192,
-    CLTAPE_MOST_DEVICES = 1024, /* without sub-devices */
+    CLTAPE_HEAVIEST_OPEN_CALLS = 512 << 20, /* their ENTER records together */
+    CLTAPE_MOST_DEVICES = 1024,             /* without sub-devices */
 
     /* Sources, binaries and arguments are unpacked anew for each record that names them. In all,
      * that may take this much, and so much more for each byte of the file up to there. */

@@ -203,3 +203,29 @@ bool cltape_value_decode(struct cltape_cursor *input, struct cltape_arena *arena
     *input = decoder.input;
     return is_decoded;
 }
+
+uint64_t cltape_encoded_data_size(struct cltape_cursor *input)
+{
+    uint64_t size = 0, number = 0, chunk;
+    for (uint64_t values = 1; values && input->at != input->end; values--) {
+        uint8_t first = *input->at++;
+        if (first <= CLTAPE_VALUE_OPAQUE || first >= CLTAPE_FIRST_SMALL_NUMBER)
+            continue;
+        bool has_number = cltape_varint_get(input, &number);
+        uint64_t parts = first == CLTAPE_VALUE_DATA    ? cltape_chunk_count(number)
+                         : first >= CLTAPE_VALUE_BYTES ? number
+                                                       : 0;
+        if (!has_number || parts > cltape_cursor_left(input)) {
+            input->at = input->end;
+        } else if (first == CLTAPE_VALUE_BYTES) {
+            input->at += parts;
+        } else if (first == CLTAPE_VALUE_LIST) {
+            values += parts;
+        } else if (first == CLTAPE_VALUE_DATA) {
+            size += number;
+            while (parts-- && cltape_varint_get(input, &chunk))
+                continue;
+        }
+    }
+    return size;
+}

@@ -157,6 +157,10 @@ struct cltape_decoder {
 
 bool cltape_decoder_next(struct cltape_decoder *decoder, struct cltape_value *value);
 
+/* Passes over an encoded value, and gives the size of all DATA in it. A malformed one takes up the
+ * rest of the input. */
+uint64_t cltape_encoded_data_size(struct cltape_cursor *input);
+
 /* Peeks at an encoded list: its first item, if that is a number, or else UINT64_MAX. */
 static inline uint64_t cltape_encoded_first_number(struct cltape_cursor list)
 {

@@ -1,6 +1,7 @@
 #include "format/trace/compressor.h"
 
 #include "format/base/hash.h"
+#include "format/call/record.h"
 #include "format/trace/filter.h"
 
 #define ZSTD_STATIC_LINKING_ONLY /* for one parameter, which is only a hint */
@@ -139,6 +140,22 @@ static void pad(struct cltape_buffer *payload, size_t least)
     payload->size += size;
 }
 
+/* A source that is named again and again takes no room, but must earn its unpacking each time.
+ * Twice over, since its chunks count too. */
+static size_t payload_for_unpacking(const struct cltape_block *block,
+                                    const struct cltape_buffer *raw)
+{
+    struct cltape_cursor records = {raw->data, raw->data + raw->size};
+    uint64_t unpacked = 0, type, thread;
+    for (uint32_t left = block->type == CLTAPE_BLOCK_CHUNKS ? 0 : block->count;
+         left && cltape_varint_get(&records, &type) && cltape_varint_get(&records, &thread);
+         left--) {
+        uint64_t size = cltape_encoded_data_size(&records);
+        unpacked += cltape_record_has_content((enum cltape_record_type)type) ? 0 : size;
+    }
+    return 2 * unpacked / CLTAPE_UNPACKING_PER_BYTE;
+}
+
 bool cltape_compressor_run(struct cltape_compressor *compressor, enum cltape_effort effort,
                            const struct cltape_buffer *raw, struct cltape_block *block,
                            struct cltape_buffer *payload)
@@ -159,7 +176,7 @@ bool cltape_compressor_run(struct cltape_compressor *compressor, enum cltape_eff
         compress(compressor, is_quick ? CLTAPE_EFFORT_BRISK : effort, bytes, raw->size, payload);
     if (effort == CLTAPE_EFFORT_UTMOST && size < raw->size)
         size = compress(compressor, effort, bytes, raw->size, payload);
-    pad(payload, cltape_block_least_payload(block));
+    pad(payload, cltape_max(cltape_block_least_payload(block), payload_for_unpacking(block, raw)));
     block->payload_size = (uint32_t)payload->size;
     block->checksum = cltape_hash(payload->data, payload->size).low;
     return size != SIZE_MAX && !payload->failed;

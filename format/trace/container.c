@@ -2,8 +2,8 @@
 
 #include "format/base/hash.h"
 #include "format/trace/filter.h"
-
 #include "format/trace/lookalikes.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -179,10 +179,10 @@ static bool is_within_limits(const struct cltape_container *container,
     uint32_t largest = has_chunks ? CLTAPE_LARGEST_CHUNK_BLOCK : CLTAPE_LARGEST_BLOCK;
     uint32_t expansion = has_chunks ? CLTAPE_CHUNK_EXPANSION : CLTAPE_RECORD_EXPANSION;
     if (block->raw_size > largest || block->payload_size > ZSTD_COMPRESSBOUND(largest))
-        return cltape_container_exceeds(container, block->offset, "a block's size", (int)largest,
-                                        error);
+        return cltape_container_exceeds(container, block->offset, "a block's size in bytes",
+                                        (int)largest, error);
     if (block->raw_size / expansion > block->payload_size)
-        return cltape_container_exceeds(container, block->offset, "a block's expansion",
+        return cltape_container_exceeds(container, block->offset, "a block's expansion factor",
                                         (int)expansion, error);
     return block->payload_size >= cltape_block_least_payload(block) ||
            cltape_container_exceeds(container, block->offset, "the count of records for each byte",

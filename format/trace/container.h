@@ -4,8 +4,8 @@
 #include "format/base/buffer.h"
 #include "format/base/bytes.h"
 #include "format/base/error.h"
-
 #include "format/call/limits.h"
+
 #include <stdio.h>
 
 enum {

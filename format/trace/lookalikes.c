@@ -22,6 +22,8 @@ static const struct {
     {MARK(0, "Rar!"), PACKED("a RAR archive", "unrar x")},
     {MARK(257, "ustar"), PACKED("a tar archive", "tar xf")},
     {MARK(0, "version https://git-lfs"), ": it is a Git LFS pointer; run 'git lfs pull'"},
+    {MARK(0, "SQLite format 3"), ": it is a database; 'query' and 'errors' read your own, by a "
+                                 "name that does not end in .cltape"},
     {MARK(0, "<!DOCTYPE"), WEB_PAGE},
     {MARK(0, "<!doctype"), WEB_PAGE},
     {MARK(0, "<html"), WEB_PAGE},

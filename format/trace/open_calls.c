@@ -17,7 +17,7 @@ struct cltape_open_call *cltape_open_calls_find(const struct cltape_open_calls *
 const struct cltape_call *cltape_open_calls_enter(struct cltape_open_calls *calls,
                                                   const struct cltape_function *function,
                                                   const struct cltape_record *record,
-                                                  uint64_t number, struct cltape_arena *arena)
+                                                  uint64_t number, struct cltape_records *source)
 {
     if (record->fields.count < CLTAPE_ENTER_ARGS + function->parameter_count)
         return NULL;
@@ -28,10 +28,11 @@ const struct cltape_call *cltape_open_calls_enter(struct cltape_open_calls *call
     open->older = calls->newest;
     calls->newest = open;
     calls->count++;
+    calls->weight += open->weight = source->weight;
 
     struct cltape_arena used = open->arena;
-    open->arena = *arena;
-    *arena = used;
+    open->arena = source->arena;
+    source->arena = used;
     /* Zeroing the arguments too would take a third of the time. */
     struct cltape_call *call = memset(&open->call, 0, offsetof(struct cltape_call, args));
     call->function = function;
@@ -53,9 +54,12 @@ static struct cltape_call *close_call(struct cltape_open_calls *calls,
     while (*link != open)
         link = &(*link)->older;
     *link = open->older;
+    if (calls->spare)
+        cltape_arena_reset(&calls->spare->arena);
     open->older = calls->spare;
     calls->spare = open;
     calls->count--;
+    calls->weight -= open->weight;
     return &open->call;
 }
 

@@ -1,11 +1,12 @@
 /* Pairs ENTER and LEAVE records into calls. */
 #pragma once
 
-#include "format/call/record.h"
+#include "format/trace/records.h"
 
 struct cltape_open_call {
     struct cltape_call call;
     struct cltape_arena arena;
+    uint64_t weight; /* of what is in the arena */
     struct cltape_open_call *older;
 };
 
@@ -15,18 +16,18 @@ struct cltape_open_calls {
     struct cltape_open_call *spare; /* the first of these is the call that last left */
     uint64_t entered;
     size_t count; /* of those that are open */
+    uint64_t weight;
 };
 
 /* The thread's innermost open call, or NULL. */
 struct cltape_open_call *cltape_open_calls_find(const struct cltape_open_calls *calls,
                                                 uint64_t thread);
 
-/* Both give NULL for a record that does not fit. `enter` takes over what is in the record's arena.
- */
+/* Both give NULL for a record that does not fit. `enter` takes over its source's arena. */
 const struct cltape_call *cltape_open_calls_enter(struct cltape_open_calls *calls,
                                                   const struct cltape_function *function,
                                                   const struct cltape_record *record,
-                                                  uint64_t number, struct cltape_arena *arena);
+                                                  uint64_t number, struct cltape_records *source);
 const struct cltape_call *cltape_open_calls_leave(struct cltape_open_calls *calls,
                                                   const struct cltape_record *record);
 

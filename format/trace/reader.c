@@ -200,7 +200,7 @@ static bool enter(struct cltape_reader *reader, struct cltape_record *record, ui
     if (number >= CLTAPE_MOST_FUNCTIONS || !reader->functions[number])
         return false;
     record->call = cltape_open_calls_enter(&reader->calls, reader->functions[number], record, call,
-                                           &reader->records.arena);
+                                           &reader->records);
     return record->call != NULL;
 }
 
@@ -237,6 +237,10 @@ static bool is_within_limits(struct cltape_reader *reader, const struct cltape_r
     if (reader->calls.count > CLTAPE_MOST_OPEN_CALLS)
         return cltape_container_exceeds(&reader->container, offset, "the count of calls in flight",
                                         CLTAPE_MOST_OPEN_CALLS, error);
+    if (reader->calls.weight > CLTAPE_HEAVIEST_OPEN_CALLS)
+        return cltape_container_exceeds(&reader->container, offset,
+                                        "the size in bytes of the calls in flight",
+                                        CLTAPE_HEAVIEST_OPEN_CALLS, error);
     return record->type != CLTAPE_RECORD_DEVICE ||
            cltape_value_id(CLTAPE_FIELD(record, DEVICE_PARENT)) ||
            ++reader->devices <= CLTAPE_MOST_DEVICES ||

@@ -39,7 +39,7 @@ static bool copy_data(struct cltape_records *records, struct cltape_container *c
         records->unpacked += size + chunks->unpacked - before;
         if (records->unpacked > allowed)
             return cltape_container_exceeds(container, block->offset,
-                                            "the expansion of sources and arguments",
+                                            "the expansion factor of sources and arguments",
                                             CLTAPE_UNPACKING_PER_BYTE, error);
     }
     return true;
@@ -68,7 +68,7 @@ static bool load_data(struct cltape_records *records, struct cltape_container *c
 static bool too_large(const struct cltape_records *records,
                       const struct cltape_container *container, struct cltape_error *error)
 {
-    return cltape_container_exceeds(container, records->block->offset, "a record's size",
+    return cltape_container_exceeds(container, records->block->offset, "a record's size in bytes",
                                     CLTAPE_LARGEST_RECORD, error);
 }
 
@@ -76,7 +76,8 @@ static bool unpack(struct cltape_records *records, struct cltape_container *cont
                    struct cltape_chunk_cache *chunks, struct cltape_value *fields,
                    struct cltape_error *error)
 {
-    return cltape_value_weight(fields, true) > CLTAPE_LARGEST_RECORD
+    records->weight = cltape_value_weight(fields, true);
+    return records->weight > CLTAPE_LARGEST_RECORD
                ? too_large(records, container, error)
                : load_data(records, container, chunks, fields, error);
 }
@@ -98,6 +99,7 @@ static bool decode(struct cltape_records *records, struct cltape_record *record,
         return false;
     records->encoded = (struct cltape_cursor){records->items.at, decoder->input.at};
     records->items.at = decoder->input.at;
+    records->weight = decoder->weight;
     return true;
 }
 

@@ -13,6 +13,7 @@ struct cltape_records {
     uint64_t unpacked;            /* bytes, for all records so far */
     struct cltape_arena arena;    /* of the latest record */
     struct cltape_cursor encoded; /* its fields */
+    uint64_t weight;              /* of those */
 };
 
 /* `index` counts the container's blocks of records. */

@@ -36,7 +36,8 @@ bool cltape_outbox_deliver(char *outbox, const char *folder, struct cltape_error
         struct stat status;
         if (g_regex_match_simple(DUMP_NAME, name, G_REGEX_RAW, 0) && lstat(from, &status) == 0 &&
             S_ISREG(status.st_mode))
-            is_delivered = rename(from, to) == 0 || cannot_write(folder, error);
+            is_delivered = (chmod(from, S_IRUSR | S_IWUSR) == 0 && rename(from, to) == 0) ||
+                           cannot_write(folder, error);
     }
     cltape_scratch_remove(outbox);
     g_free(outbox);

@@ -4,7 +4,8 @@
 #include "replayer/targets/self_test.h"
 
 enum {
-    SECONDS = 60,
+    FEWEST_SECONDS = 10, /* for loading a driver and compiling */
+    MOST_SECONDS = 60,
 };
 
 struct trial {
@@ -35,22 +36,24 @@ static void work(struct cltape_worker *worker, void *context)
     *(uint8_t *)cltape_worker_shared(worker) = works;
 }
 
-static bool works(const struct cltape_confinement *confinement, bool is_confined)
+static bool works(const struct cltape_confinement *confinement, bool is_confined, double seconds)
 {
     struct cltape_error ignored;
     g_autoptr(cltape_worker) worker =
-        cltape_worker_start(work, &(struct trial){*confinement, is_confined}, 1, SECONDS, &ignored);
+        cltape_worker_start(work, &(struct trial){*confinement, is_confined}, 1, seconds, &ignored);
     return worker && cltape_worker_wait(worker).ending == CLTAPE_WORKER_FINISHED &&
            *(uint8_t *)cltape_worker_shared(worker);
 }
 
 /* The last trial is for a driver that fails now and then. */
-bool cltape_sandbox_hinders(const struct cltape_confinement *confinement)
+bool cltape_sandbox_hinders(const struct cltape_confinement *confinement, double timeout)
 {
+    double seconds = timeout > 0 ? CLAMP(timeout, FEWEST_SECONDS, MOST_SECONDS) : MOST_SECONDS;
     struct cltape_device *device = confinement->pairings->device;
     if (!device->has_met_sandbox)
-        device->is_hindered =
-            !works(confinement, true) && works(confinement, false) && !works(confinement, true);
+        device->is_hindered = !works(confinement, true, seconds) &&
+                              works(confinement, false, seconds) &&
+                              !works(confinement, true, seconds);
     device->has_met_sandbox = true;
     return device->is_hindered;
 }

@@ -4,5 +4,5 @@
 #include "replayer/sandbox/sandbox.h"
 
 /* Whether a kernel of our own runs on these devices outside the sandbox, but not inside. The answer
- * is kept with the first device. */
-bool cltape_sandbox_hinders(const struct cltape_confinement *confinement);
+ * is kept with the first device. `timeout` is the user's, or 0. */
+bool cltape_sandbox_hinders(const struct cltape_confinement *confinement, double timeout);

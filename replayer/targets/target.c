@@ -126,6 +126,14 @@ void cltape_target_apply_settings(const struct cltape_target *target)
         g_auto(GStrv) halves = g_strsplit(target->settings->pdata[i], "=", 2);
         g_setenv(halves[0], halves[1], true);
     }
+    /* A worker changes its folder for each build. */
+    for (const char *const *name = cltape_cache_variables; *name; name++) {
+        const char *folder = g_getenv(*name);
+        g_autofree char *absolute =
+            folder && *folder ? g_canonicalize_filename(folder, NULL) : NULL;
+        if (absolute && !g_path_is_absolute(folder))
+            g_setenv(*name, absolute, true);
+    }
 }
 
 /* The XDG specification has a relative path ignored. */

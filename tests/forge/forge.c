@@ -115,3 +115,38 @@ void forge_block(GByteArray *file, struct cltape_block block, const void *raw, s
     g_byte_array_append(file, header, (guint)cltape_block_header_put(header, &block));
     g_byte_array_append(file, payload, block.payload_size);
 }
+
+static void append_trimmed(GByteArray *file, struct cltape_container *container,
+                           struct cltape_block block)
+{
+    enum {
+        FRAME_HEADER_SIZE = 8
+    };
+    struct cltape_error ignored;
+    cltape_container_load(container, &block, NULL, &ignored);
+    uint8_t *payload = container->payload.data, header[CLTAPE_LONGEST_BLOCK_HEADER];
+    size_t packed = ZSTD_findFrameCompressedSize(payload, block.payload_size);
+    size_t least = MAX(cltape_block_least_payload(&block), packed + FRAME_HEADER_SIZE + 1);
+    if (least < block.payload_size) {
+        cltape_store(payload + packed + 4, 4, least - packed - FRAME_HEADER_SIZE);
+        block.payload_size = (uint32_t)least;
+        block.checksum = cltape_hash(payload, least).low;
+    }
+    g_byte_array_append(file, header, (guint)cltape_block_header_put(header, &block));
+    g_byte_array_append(file, payload, block.payload_size);
+}
+
+void forge_least_padding(const char *path)
+{
+    struct cltape_error ignored;
+    struct cltape_container container;
+    cltape_container_init(&container, path, NULL, &ignored);
+    g_autoptr(GByteArray) file = g_byte_array_set_size(g_byte_array_new(), CLTAPE_FILE_HEADER_SIZE);
+    cltape_file_header_put(file->data, CLTAPE_FORMAT_VERSION);
+    const struct cltape_buffer *kinds[] = {&container.chunk_blocks, &container.record_blocks};
+    for (size_t kind = 0; kind < G_N_ELEMENTS(kinds); kind++)
+        for (size_t i = 0; i < CLTAPE_BLOCK_COUNT(kinds[kind]); i++)
+            append_trimmed(file, &container, CLTAPE_BLOCKS(kinds[kind])[i]);
+    cltape_container_release(&container);
+    g_file_set_contents(path, (char *)file->data, file->len, NULL);
+}

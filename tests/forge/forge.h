@@ -43,3 +43,6 @@ void forgery_add(struct forgery *trace, enum cltape_record_type type, uint64_t t
 
 /* Appends a block of these bytes to a file's, without the padding that the limits ask for. */
 void forge_block(GByteArray *file, struct cltape_block block, const void *raw, size_t size);
+
+/* Takes from a trace's blocks the padding that pays for unpacking their sources and arguments. */
+void forge_least_padding(const char *path);

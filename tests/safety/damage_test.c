@@ -54,6 +54,7 @@ Test(damage, a_cut_trace_replays_as_far_as_it_goes)
         cr_assert_geq(calls, before);
         assert_contains(run_ok("cltape info " TRACE)->out, "incomplete");
         assert_contains(run_ok("cltape dump " TRACE)->err, "incomplete");
+        assert_contains(run_ok("cltape index " TRACE " -o index.db")->err, "incomplete");
         json_t *report = assert_verdict(replay_on_pocl(), calls ? "match" : "unsupported");
         assert_number(number_at(report, "calls"), calls);
         cr_assert_not(flag_at(report, "complete"));
@@ -152,6 +153,15 @@ Test(damage, a_wrapped_trace_is_named_as_such)
 }
 
 #define AWKWARD "'Björn s 写真/ein Fehler (1).cltape'"
+
+Test(damage, a_database_does_not_pass_for_a_trace)
+{
+    run_ok("cltape index " GOLDEN("buffers") " -o " TRACE);
+    const struct run *query = run("cltape query " TRACE " 'SELECT 1'");
+    assert_status(query, 2);
+    assert_contains(query->err, "it is a database");
+    verify(TRACE, 2, "unreadable");
+}
 
 Test(damage, awkward_names_and_read_only_folders)
 {

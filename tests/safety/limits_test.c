@@ -34,14 +34,14 @@ static void write_block(struct cltape_block block, size_t size)
 Test(limits, of_blocks)
 {
     write_block((struct cltape_block){CLTAPE_BLOCK_RECORDS, .raw_size = UINT32_MAX}, 4);
-    assert_refused("a block's size");
+    assert_refused("a block's size in bytes");
     write_block((struct cltape_block){CLTAPE_BLOCK_CHUNKS, .raw_size = 12 + (8 << 20), .count = 1},
                 4);
-    assert_refused("a block's size");
+    assert_refused("a block's size in bytes");
     write_block((struct cltape_block){CLTAPE_BLOCK_RECORDS, .count = 1}, CLTAPE_LARGEST_BLOCK);
-    assert_refused("a block's expansion");
+    assert_refused("a block's expansion factor");
     write_block((struct cltape_block){CLTAPE_BLOCK_CHUNKS, .count = 2}, 1 << 20);
-    assert_refused("a block's expansion");
+    assert_refused("a block's expansion factor");
     write_block((struct cltape_block){CLTAPE_BLOCK_RECORDS, .count = 500}, 2000);
     assert_refused("records for each byte");
 }
@@ -125,7 +125,7 @@ Test(limits, of_values_in_a_record)
     for (size_t i = 0; i < SIDE; i++)
         square.items[i] = row;
     write_note(trace, cltape_text(""), square, 1);
-    assert_refused("a record's size");
+    assert_refused("a record's size in bytes");
 }
 
 /* One chunk, named again and again. */
@@ -143,11 +143,36 @@ Test(limits, of_unpacked_data)
 {
     g_autoptr(forgery) trace = forgery_load(NULL);
     write_note(trace, repetition(trace, UINT64_C(64) << 30), cltape_null, 1);
-    assert_refused("a record's size");
+    assert_refused("a record's size in bytes");
     write_note(trace, cltape_text(""), repetition(trace, 64 << 10), 7000);
+    forge_least_padding(TRACE);
     assert_read();
     write_note(trace, cltape_text(""), repetition(trace, 8 << 20), 1000);
-    assert_refused("expansion of sources and arguments");
+    forge_least_padding(TRACE);
+    assert_refused("expansion factor of sources and arguments");
+}
+
+Test(limits, a_source_that_is_named_again_and_again_stays_within_them)
+{
+    g_autoptr(forgery) trace = forgery_load(NULL);
+    write_note(trace, cltape_text(""), repetition(trace, 8 << 20), 150);
+    run_ok("cltape repack " TRACE);
+    assert_read();
+    forge_least_padding(TRACE);
+    assert_status(run("cltape verify " TRACE), 2);
+}
+
+Test(limits, of_the_size_of_calls_in_flight)
+{
+    g_autoptr(forgery) trace = forgery_load(NULL);
+    struct cltape_value surplus = repetition(trace, 32 << 20);
+    for (uint64_t thread = 1; thread <= 40; thread++)
+        FORGE(trace, ENTER, thread, cltape_number(CLTAPE_ID_clFlush), cltape_number(0),
+              cltape_number(0), cltape_null, surplus);
+    forgery_save(trace, TRACE);
+    const struct run *refusal = run("%scltape verify " TRACE, with_little_memory());
+    assert_status(refusal, 2);
+    assert_contains(refusal->err, "the size in bytes of the calls in flight");
 }
 
 /* Within the limits, memory grows with the file. */

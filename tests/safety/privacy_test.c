@@ -11,11 +11,12 @@ Test(privacy, only_the_owner_can_read_what_holds_the_data)
            " -- sh -c 'everyday two_kernels; everyday three_calls' && "
            "cltape repack " TRACE " -o small.cltape && cltape index " TRACE " -o index.db && "
            "cltape extract " TRACE " --call 16 -o one.cltape && cltape replay " TRACE
-           " --db results.db");
-    assert_text(run_ok("stat -c %%a " TRACE
-                       " t.2.cltape small.cltape one.cltape index.db results.db | uniq")
-                    ->out,
-                "600\n");
+           " --db results.db --dump-outputs out && cltape report " TRACE " -o page.html");
+    assert_text(
+        run_ok("stat -c %%a " TRACE
+               " t.2.cltape small.cltape one.cltape index.db results.db out/* page.html | uniq")
+            ->out,
+        "600\n");
 }
 
 Test(privacy, of_the_environment_only_driver_settings_are_stored)

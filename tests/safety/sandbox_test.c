@@ -147,6 +147,13 @@ Test(sandbox, compiled_kernels_go_into_a_cache_of_their_own)
                 "cltape/kernels\n");
 }
 
+Test(sandbox, a_cache_may_have_a_relative_name)
+{
+    record("intruder read_file /dev/null");
+    assert_verdict(replay_with("--on POCL_CACHE_DIR=mine"), "match");
+    assert_contains(run_ok("find mine -name '*.so'")->out, "intrude.so");
+}
+
 Test(sandbox, a_driver_that_it_hinders_is_not_blamed)
 {
     record("everyday two_kernels");
