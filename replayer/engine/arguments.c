@@ -57,7 +57,8 @@ bool cltape_arguments_handle(struct cltape_engine *engine, struct cltape_invocat
     *word = 0;
     if (value->type == CLTAPE_VALUE_NULL)
         return true;
-    const struct cltape_object *object = cltape_object_lookup(engine, value, CLTAPE_NO_OBJECT);
+    /* One of another type counts as none, since what stands in for a driver checks no handle. */
+    const struct cltape_object *object = cltape_object_lookup(engine, value, type);
     if (!object || !object->handle ||
         (object->references <= 0 && invocation->fate.status != CL_SUCCESS))
         return lack_handle(engine, invocation, value, type);
@@ -246,7 +247,8 @@ static bool property(const struct argument *argument, uint64_t *word)
     enum cltape_object_type type = CLTAPE_DEVICE;
     if (argument->parameter->kind == CLTAPE_KIND_IMAGE_DESC)
         type = CLTAPE_MEM;
-    else if (argument->invocation->function->operation == CLTAPE_OP_CREATE_CONTEXT)
+    else if (argument->invocation->function->operation == CLTAPE_OP_CREATE_CONTEXT ||
+             cltape_id_type(cltape_value_id(argument->value)) == CLTAPE_PLATFORM)
         type = CLTAPE_PLATFORM;
     return cltape_arguments_handle(argument->engine, argument->invocation, argument->value, type,
                                    word);

@@ -24,7 +24,7 @@ struct cltape_worker {
     struct cltape_worker *next_running;
 };
 
-static const int interruptions[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+static const int interruptions[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGALRM};
 
 /* The workers whose keepers have not been reaped. It changes only while signals are blocked. */
 static struct cltape_worker *running;
