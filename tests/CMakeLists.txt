@@ -68,6 +68,7 @@ add_test_folder(cli harness PkgConfig::XXHASH)
 add_test_folder(safety harness forge PkgConfig::SECCOMP)
 add_test_folder(programs harness)
 add_test_folder(hunts harness)
+add_test_folder(suites harness)
 add_subdirectory(generator)
 
 # `cltape record` without the other commands, which would take most of the time to build.

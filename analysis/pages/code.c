@@ -73,7 +73,7 @@ static char *find_program(struct cltape_index *index, const struct cltape_focus 
 static void put_log(GString *page, const char *title, const char *log)
 {
     if (log && log[strspn(log, " \t\r\n")])
-        cltape_markup(page, "<h3>%s</h3>\n<pre>%.*s</pre>\n", title, LONGEST_TEXT, log);
+        cltape_markup(page, "<h3>%s</h3>\n<pre>%.400000s</pre>\n", title, log);
     else
         cltape_markup(page, "<p>%s: empty\n", title);
 }

@@ -87,7 +87,7 @@ static void put_plots(GString *page, const struct output *output,
         sizes[i] = errors[i].count ? share_of(errors[i].largest, largest) : -1;
     }
     g_autofree char *where =
-        g_strdup_printf("Where it differs, also within the tolerance: the share of each %" PRIu64
+        g_strdup_printf("Where it differs, even within the tolerance; each bar is for %" PRIu64
                         " element%s of type %s",
                         each, each == 1 ? "" : "s", cltape_elements[output->element].name);
     g_autofree char *how_much = g_strdup_printf("The largest difference there, up to %g", largest);

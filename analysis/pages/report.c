@@ -12,7 +12,6 @@
 enum {
     CALLS_BEFORE = 25,
     CALLS_AFTER = 5,
-    LONGEST_CALL = 1000
 };
 
 struct report {
@@ -78,9 +77,9 @@ static void put_devices(const struct report *report)
     GString *page = report->page;
     const GArray *recorded = report->hunt->outline->devices;
     const struct cltape_replay *replay = report->replay;
-    g_string_append(
-        page, "<h2>Devices</"
-              "h2>\n<table><thead><tr><th><th>Device<th>Platform<th>Driver<th>Version<tbody>\n");
+    g_string_append(page,
+                    "<h2>Devices</h2>\n"
+                    "<table><thead><tr><th><th>Device<th>Platform<th>Driver<th>Version<tbody>\n");
     for (guint i = 0; i < recorded->len; i++) {
         const struct cltape_recorded_device *device =
             &g_array_index(recorded, struct cltape_recorded_device, i);
@@ -98,8 +97,7 @@ static void put_devices(const struct report *report)
                       (const char *)replay->devices->pdata[i]);
     g_string_append(page, "</table>\n<p>Program: <code>");
     for (guint i = 0; i < report->summary->command->len; i++)
-        cltape_markup(page, "%.*s ", LONGEST_CALL,
-                      (const char *)report->summary->command->pdata[i]);
+        cltape_markup(page, "%.1000s ", (const char *)report->summary->command->pdata[i]);
     cltape_markup(page, "</code> on %s; %s\n", report->summary->system, report->summary->ended);
 }
 
@@ -169,8 +167,7 @@ static bool put_calls(GString *page, const char *trace, uint64_t call, struct cl
     cltape_markup(
         page, "<h2>Around call %" PRIu64 ", as recorded</h2>\n<pre style=max-height:none>", call);
     for (const char *line; (line = cltape_dump_next(dump, error)); range.first++)
-        cltape_markup(page, range.first == call ? "<mark>%.*s</mark>\n" : "%.*s\n", LONGEST_CALL,
-                      line);
+        cltape_markup(page, range.first == call ? "<mark>%.1000s</mark>\n" : "%.1000s\n", line);
     g_string_append(page, "</pre>\n");
     return cltape_dump_close(dump);
 }

@@ -191,9 +191,14 @@ static GPtrArray *list_cases(const struct cltape_results *results, uint64_t *mis
         "SELECT sum(lack) FROM (SELECT max(suite_size) - count(*) AS lack FROM (SELECT DISTINCT "
         "suite, suite_size, trace, target FROM cases) GROUP BY suite)");
     *missing = (uint64_t)cltape_sql_execute(&cause, count);
+    g_autoptr(sqlite3_stmt) runs =
+        cltape_sql_prepare(&cause, results->database, "SELECT count(*) FROM runs");
+    bool is_empty = !cases->len && !cltape_sql_execute(&cause, runs);
     if (cause.message[0])
         cltape_error_set(error, "cannot read %s: %s", results->path, cause.message);
-    return cause.message[0] ? NULL : g_steal_pointer(&cases);
+    else if (is_empty)
+        cltape_error_set(error, "these files hold no result; give those of all the shards");
+    return cause.message[0] || is_empty ? NULL : g_steal_pointer(&cases);
 }
 
 GPtrArray *cltape_results_merge(char *const *inputs, const char *output, uint64_t *missing,

@@ -90,12 +90,14 @@ static bool take_key(void *entries, const char *typed, const char *value, int li
     struct cltape_expectation_entry *entry = last_entry(entries);
     struct cltape_expectation *expectation = &entry->expectation;
     g_autofree char *key = g_strdelimit(g_ascii_strdown(typed, -1), "- ", '_');
-    g_autofree char *word = cltape_setting_trim(CLTAPE_KEY_device, value);
+    bool is_reason = strcmp(key, "reason") == 0;
+    g_autofree char *word =
+        cltape_setting_trim(is_reason ? CLTAPE_KEY_reason : CLTAPE_KEY_device, value);
     entry->last_line = line;
     if (is_condition(key))
         return cltape_rule_add_setting(entry->conditions, key, value, error);
-    if (strcmp(key, "reason") == 0)
-        return keep_once(&expectation->reason, key, value, error);
+    if (is_reason)
+        return keep_once(&expectation->reason, key, word, error);
     if (strcmp(key, "target") == 0)
         return keep_once(&entry->target, key, word, error);
     if (strcmp(key, "tolerance") == 0)

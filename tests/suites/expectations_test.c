@@ -1,0 +1,112 @@
+#include "tests/suites/folder.h"
+
+SUITE(expectations);
+
+static json_t *run_expecting(const char *entry, int status, const char *options)
+{
+    write_file("s/expectations.ini", entry);
+    return run_suite(status, options);
+}
+
+Test(expectations, a_failure_is_expected_only_where_and_as_it_is_named)
+{
+    make_folder_of_traces();
+    json_t *report = run_expecting(
+        "[add]\ndevice = acme\nexpect = fail\nreason = \"a known one\"\n", 0, GOOD BAD);
+    assert_text(outcomes(report), "pass expected-fail pass pass");
+    assert_text(text_at(report, "cases.1.reason"), "a known one");
+    assert_text(
+        outcomes(run_expecting("[add]\ndevice = other\nexpect = fail\nreason = r\n", 1, BAD)),
+        "fail pass");
+    assert_text(outcomes(run_expecting("[add]\nexpect = crash\nreason = r\n", 1, BAD)),
+                "fail pass");
+}
+
+Test(expectations, an_unexpected_pass_fails_and_a_flaky_trace_does_not)
+{
+    make_folder_of_traces();
+    assert_text(outcomes(run_expecting("[a*]\nexpect = fail\nreason = r\n", 1, GOOD)),
+                "unexpected-pass pass");
+    assert_text(outcomes(run_expecting("[a*]\nexpect = flaky\nreason = r\n", 0, GOOD BAD)),
+                "pass flaky pass pass");
+}
+
+Test(expectations, a_skipped_trace_is_not_run_and_later_entries_win)
+{
+    make_folder_of_traces();
+    assert_text(outcomes(run_expecting("[*]\nexpect = skip\nreason = r\n[calls]\nexpect = pass\n",
+                                       0, "--on \"$FAULTY,FAULTY_HANG=clCreateKernel\"")),
+                "skip pass");
+}
+
+Test(expectations, a_trace_that_must_pass_may_not_be_unsupported)
+{
+    make_folder_of_traces();
+    const char *target = "--on \"$FAULTY,FAULTY_NO_COMPILER=1\"";
+    assert_text(outcomes(run_suite(0, target)), "unsupported pass");
+    assert_text(outcomes(run_expecting("[*]\nexpect = pass\n", 1, target)), "fail pass");
+}
+
+Test(expectations, a_tolerance_holds_for_its_trace_alone)
+{
+    run_ok("mkdir s && cltape record -o s/a.cltape -- pipeline brief && cp s/a.cltape s/b.cltape");
+    const char *target = "--on \"$FAULTY,FAULTY_CORRUPT=scale\"";
+    assert_text(outcomes(run_expecting("[a]\ntolerance = 1e-3\n", 1, target)), "pass fail");
+    assert_text(outcomes(run_expecting("[a]\ntolerance = 1e-9\n", 1, target)), "fail fail");
+}
+
+Test(expectations, a_file_reads_as_people_save_it)
+{
+    make_folder_of_traces();
+    json_t *report =
+        run_expecting("\xef\xbb\xbf# known\r\n\r\n  [ ./add.cltape ]\r\n\tExpect = \"XFAIL\" \r\n"
+                      "  reason: see bug #12; it is old\r\n[gone]\r\nexpect=pass",
+                      0, BAD);
+    assert_text(text_at(report, "cases.0.reason"), "see bug #12; it is old");
+    assert_contains(run("cltape suite s" GOOD)->err, "expectations.ini:6: [gone] names no trace");
+}
+
+Test(expectations, a_mistake_is_named_with_its_line)
+{
+    static const char *const mistakes[][2] = {
+        {"[add]\nexpect = fail\n", "needs a reason"},
+        {"[add]\nexpect = fial\n", ":2: expect takes"},
+        {"[add]\nreason = r\ndevise = x\n", ":3: there is no key 'devise'"},
+        {"[add]\ntolerance = some\n", ":2: "},
+        {"[add]\nexpect = pass\nexpect = skip\n", ":3: expect is given twice"},
+        {"expect = pass\n", ":1: "},
+    };
+    make_folder_of_traces();
+    for (size_t i = 0; i < G_N_ELEMENTS(mistakes); i++) {
+        write_file("s/expectations.ini", mistakes[i][0]);
+        const struct run *refusal = run("cltape suite s --update");
+        assert_status(refusal, 2);
+        assert_contains(refusal->err, mistakes[i][1]);
+        assert_text(read_file("s/expectations.ini"), mistakes[i][0]);
+    }
+}
+
+Test(expectations, an_update_adds_failures_and_takes_back_fixed_ones)
+{
+    const char *own = "# Ours\n[calls]\ntolerance = 1e-5\n";
+    make_folder_of_traces();
+    run_expecting(own, 0, GOOD BAD "--update");
+    const char *updated = read_file("s/expectations.ini");
+    cr_assert(g_str_has_prefix(updated, own));
+    assert_contains(updated, "device = ^Acme X100$\nexpect = mismatch\nreason = call 19");
+    assert_text(outcomes(run_suite(0, GOOD BAD "--update")), "pass expected-fail pass pass");
+    assert_text(read_file("s/expectations.ini"), updated);
+
+    const char *fixed = "--on \"$FAULTY,FAULTY_DEVICE_NAME=Acme X100\" --update";
+    assert_text(outcomes(run_suite(0, fixed)), "unexpected-pass pass");
+    assert_text(read_file("s/expectations.ini"), own);
+}
+
+Test(expectations, an_update_tells_apart_targets_with_one_device)
+{
+    const char *targets = GOOD "--on \"$FAULTY,FAULTY_CORRUPT=add\"";
+    make_folder_of_traces();
+    run_ok("mv s/add.cltape 's/a [1] *;#.cltape'");
+    run_suite(0, text("%s --update", targets));
+    assert_text(outcomes(run_suite(0, targets)), "pass expected-fail pass pass");
+}

@@ -1,0 +1,94 @@
+/* Shards, merging and resuming. */
+#include "tests/suites/folder.h"
+
+#include <signal.h>
+
+SUITE(fleet);
+
+static json_t *merge(int status, const char *arguments)
+{
+    const struct run *merging = run("cltape merge --json %s", arguments);
+    assert_status(merging, status);
+    return json_of(merging);
+}
+
+static long long count_rows(const char *file, const char *table)
+{
+    return number_at(
+        json_of(run_ok("cltape query %s --json 'SELECT count(*) AS n FROM %s'", file, table)),
+        "0.n");
+}
+
+Test(fleet, shards_are_even_and_merge_into_the_whole)
+{
+    make_folder_of_traces();
+    run_ok("for i in 1 2 3; do cp s/calls.cltape s/calls$i.cltape; done");
+    for (int i = 1; i <= 3; i++) {
+        json_t *shard = run_suite(i == 1, text(BAD "--shard %d/3 --db %d.db", i, i));
+        assert_number(length_at(shard, "cases"), i < 3 ? 2 : 1);
+    }
+    const char *whole = outcomes(run_suite(1, BAD "--db whole.db"));
+    assert_text(outcomes(merge(1, "3.db 1.db 2.db -o all.db --junit junit.xml")), whole);
+    assert_text(run_ok("xmllint --xpath 'count(//testcase)' junit.xml")->out, "5\n");
+    assert_text(outcomes(merge(1, "all.db 1.db -o all.db")), whole);
+    assert_number(count_rows("all.db", "runs"), 5);
+    assert_number(count_rows("all.db", "calls"), count_rows("whole.db", "calls"));
+}
+
+Test(fleet, a_missing_shard_is_not_green)
+{
+    make_folder_of_traces();
+    for (int i = 1; i <= 3; i++)
+        run_suite(0, text(GOOD "--shard %d/3 --db %d.db", i, i));
+    assert_text(text_at(merge(0, "1.db 2.db 3.db"), "result"), "pass");
+    assert_contains(text_at(merge(1, "1.db 3.db"), "shortfall"), "1 case was not run");
+    assert_status(run("cltape merge 3.db"), 2);
+    assert_status(run("cltape merge 1.db 4.db"), 2);
+    assert_status(run("cltape merge 1.db s/add.cltape"), 2);
+    assert_status(run("cltape merge 1.db -o s/add.cltape"), 2);
+    run_ok("cltape verify s/add.cltape");
+}
+
+static void check_resumption(int signal)
+{
+    const char *command = "cltape suite s --json --db results.db --resume "
+                          "--on \"$FAULTY\" --junit junit.xml";
+    run_ok("rm -f results.db");
+    struct run *first = run_start("FAULTY_HANG=clCreateKernel exec %s", command);
+    run_ok("until sqlite3 -readonly results.db 'SELECT outcome FROM cases' | grep -q pass; do "
+           "sleep 0.1; done");
+    kill(first->group, signal);
+    assert_status(run_finish(first), 128 + signal);
+    assert_contains(text_at(merge(1, "results.db"), "shortfall"), "not run");
+
+    json_t *report = json_of(run_ok("%s", command));
+    assert_text(outcomes(report), "pass pass");
+    cr_assert(flag_at(report, "cases.0.resumed") && !flag_at(report, "cases.1.resumed"));
+    assert_number(count_rows("results.db", "runs"), 2);
+}
+
+Test(fleet, an_interrupted_run_resumes)
+{
+    make_folder_of_traces();
+    run_ok("mv s/add.cltape s/last.cltape");
+    check_resumption(SIGTERM);
+    check_resumption(SIGKILL);
+}
+
+Test(fleet, what_has_changed_runs_again)
+{
+    const char *options = BAD "--db results.db --resume";
+    make_folder_of_traces();
+    run_suite(1, options);
+    cr_assert(flag_at(run_suite(1, options), "cases.0.resumed"));
+    run_ok("cp s/add.cltape s/calls.cltape");
+    json_t *report = run_suite(1, options);
+    assert_text(outcomes(report), "fail fail");
+    cr_assert(flag_at(report, "cases.0.resumed") && !flag_at(report, "cases.1.resumed"));
+
+    write_file("s/expectations.ini", "[add]\nexpect = fail\nreason = r\n");
+    assert_text(outcomes(run_suite(1, options)), "expected-fail fail");
+    cr_assert_not(flag_at(run_suite(1, text("%s --exact", options)), "cases.1.resumed"));
+    g_setenv("FAULTY_DRIVER_VERSION", "99.1", true);
+    cr_assert_not(flag_at(run_suite(1, text("%s --exact", options)), "cases.1.resumed"));
+}

@@ -1,0 +1,22 @@
+#include "tests/suites/folder.h"
+
+void make_folder_of_traces(void)
+{
+    run_ok("mkdir s && cltape record -o s/add.cltape -- everyday two_kernels && "
+           "cltape record -o s/calls.cltape -- everyday flush_from_threads");
+}
+
+json_t *run_suite(int status, const char *options)
+{
+    const struct run *suite = run("cltape suite s --json %s", options);
+    assert_status(suite, status);
+    return json_of(suite);
+}
+
+const char *outcomes(json_t *report)
+{
+    const char *all = "";
+    for (size_t i = 0; i < length_at(report, "cases"); i++)
+        all = text("%s%s%s", all, i ? " " : "", text_at(report, text("cases.%zu.outcome", i)));
+    return all;
+}

@@ -1,0 +1,17 @@
+/* The tests of suites work on the folder s. */
+#pragma once
+
+#include "tests/harness/harness.h"
+
+/* Targets for command lines. The second spoils the kernel `add`. */
+#define GOOD " --on pocl.icd "
+#define BAD " --on \"$FAULTY,FAULTY_CORRUPT=add,FAULTY_DEVICE_NAME=Acme X100\" "
+
+/* Makes s/add.cltape, which has that kernel, and s/calls.cltape, which has none. */
+void make_folder_of_traces(void);
+
+/* Runs `cltape suite s --json`, and checks its status. */
+json_t *run_suite(int status, const char *options);
+
+/* Those of the cases in order, between spaces. */
+const char *outcomes(json_t *report);
