@@ -75,7 +75,7 @@ void cltape_older_rows(struct cltape_request *request)
     struct cltape_request link =
         cltape_request_as(request, cltape_equivalent_find(request->function)->means);
     CLTAPE_WORD(&link, size) = region[0];
-    for (size_t row = 0; row < region[1] * region[2]; row++) {
+    for (size_t row = 0; row < region[1] * region[2] && request->status == CL_SUCCESS; row++) {
         if (request->function->operation == CLTAPE_OP_COPY) {
             CLTAPE_WORD(&link, src_offset) = ROW_OFFSET(request, src, row);
             CLTAPE_WORD(&link, dst_offset) = ROW_OFFSET(request, dst, row);
