@@ -29,6 +29,8 @@ static void report(const struct cltape_regression *result)
     }
     if (result->obstacle)
         cltape_say("nothing was written: %s; --on names another target", result->obstacle);
+    else if (!result->checks_outputs)
+        cltape_say("warning: the trace holds no output, so the test checks only result codes");
 }
 
 static int bless(struct cltape_hunt *hunt, G_GNUC_UNUSED char **operands)

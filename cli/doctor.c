@@ -46,8 +46,7 @@ static int run(G_GNUC_UNUSED char **operands)
     g_autoptr(GPtrArray) rules = cltape_quirks_load(true, &error);
     if (!rules)
         tell(CLTAPE_BROKEN, error.message, NULL);
-    if (!cltape_checkup_run(&(struct cltape_checkup){target_text, cltape, rules, tell}, &error))
-        return cltape_refuse(&error);
+    cltape_checkup_run(&(struct cltape_checkup){target_text, cltape, rules, tell});
     if (wants_json)
         cltape_print_json(json_pack("{sb sO}", "ok", !problems, "checks", checks));
     else if (problems)

@@ -59,7 +59,7 @@ static void print_words(const struct cltape_failures *failures)
                          failure->trace, failure->device ? failure->device : "no device");
         print_failure(failure);
     }
-    if (!failures->list->len)
+    if (!failures->list->len && !failures->cases_without_run)
         cltape_print("No call failed.\n");
     uint64_t probes = failures->probes_left_out;
     if (probes)
@@ -77,6 +77,11 @@ static int run(char **operands)
         print_json(failures->list);
     else
         print_words(failures);
+    if (failures->cases_without_run)
+        cltape_say("warning: no calls are known of %" PRIu64
+                   " case%s that met the time limit or could not run; see cltape query %s 'SELECT "
+                   "trace, target, message FROM cases WHERE run IS NULL'",
+                   COUNTED(failures->cases_without_run), operands[0]);
     if (!failures->is_complete)
         cltape_say("warning: " CLTAPE_CUT_SHORT, operands[0]);
     return CLTAPE_EXIT_OK;

@@ -15,7 +15,7 @@ static int run(char **inputs)
 {
     struct cltape_error error;
     uint64_t missing = 0;
-    g_autoptr(GPtrArray) cases = cltape_tally_check_paths(&error)
+    g_autoptr(GPtrArray) cases = cltape_tally_check_paths(output, &error)
                                      ? cltape_results_merge(inputs, output, &missing, &error)
                                      : NULL;
     if (!cases)
@@ -23,8 +23,12 @@ static int run(char **inputs)
     for (guint i = 0; i < cases->len && !wants_json; i++)
         if (((const struct cltape_case *)cases->pdata[i])->outcome != CLTAPE_CASE_PASS)
             cltape_case_print(cases->pdata[i]);
-    if (!cases->len && !missing)
-        cltape_say("warning: these files hold runs, but no suite's cases, so there is no verdict");
+    if (!cases->len) {
+        cltape_say("these files hold runs, but no suite's cases, so there is no verdict; -o alone "
+                   "joins them");
+        if (!output || cltape_junit_path || cltape_html_path)
+            return CLTAPE_EXIT_BAD_INPUT;
+    }
     struct cltape_suite_tally tally = cltape_suite_tally(cases, missing, true);
     return cltape_tally_report(&tally, wants_json);
 }

@@ -35,6 +35,10 @@ extern struct cltape_typed_settings {
     {"no-sandbox", 0, 0, G_OPTION_ARG_NONE, &cltape_typed.is_unconfined, \
      "Let the driver and the trace's kernels reach your files and the network", NULL}
 
+#define CLTAPE_FALLBACK_OPTION(text) \
+    {"fallback", 0, 0, G_OPTION_ARG_FILENAME, &(text), \
+     "Run the kernels that quirk rules name for it on this device", "TARGET"}
+
 #define CLTAPE_REPEAT_OPTION(help) {"repeat", 0, 0, G_OPTION_ARG_STRING, &cltape_typed.repeat, help, "N"}
 #define CLTAPE_JSON_OPTION {"json", 0, 0, G_OPTION_ARG_NONE, &cltape_typed.as_json, "Print JSON", NULL}
 // clang-format on

@@ -1,4 +1,5 @@
 #include "analysis/suite/suite.h"
+#include "analysis/results/kept_cases.h"
 #include "analysis/traces/new_trace.h"
 #include "cli/quirks.h"
 #include "cli/settings.h"
@@ -10,7 +11,7 @@ enum {
     MOST_JOBS = 1024,
 };
 
-static char **targets, *shard, *jobs, *time_limit, *expectations_path, *database;
+static char **targets, *fallback_text, *shard, *jobs, *time_limit, *expectations_path, *database;
 static gboolean updates, resumes, has_fresh_caches;
 
 static const GOptionEntry options[] = {
@@ -38,6 +39,7 @@ static const GOptionEntry options[] = {
     CLTAPE_ADAPTATION_OPTIONS,
     CLTAPE_SANDBOX_OPTION,
     CLTAPE_QUIRK_OPTIONS,
+    CLTAPE_FALLBACK_OPTION(fallback_text),
     CLTAPE_JSON_OPTION,
     {0},
 };
@@ -63,19 +65,20 @@ static bool read_options(struct cltape_suite *suite, struct cltape_error *error)
     if (time_limit && !parse_count(time_limit, G_MAXINT, &suite->time_limit))
         return CLTAPE_FAIL(error, "--time-limit needs a whole number of seconds above 0, not '%s'",
                            time_limit);
+    for (char **target = targets; target && *target; target++)
+        if (g_strv_contains((const char *const *)target + 1, *target))
+            return CLTAPE_FAIL(error, "--on %s is given twice; --repeat N replays more often",
+                               *target);
     if (resumes && !database)
         return CLTAPE_FAIL(
             error, "--resume needs the results file of the earlier run; give --db FILE to both");
-    return cltape_settings_parse(&suite->options, error) && cltape_tally_check_paths(error);
+    return cltape_settings_parse(&suite->options, error) &&
+           cltape_tally_check_paths(database, error);
 }
 
 static bool open_venues(GPtrArray *venues, struct cltape_error *error)
 {
     for (guint i = 0; !i || (targets && targets[i]); i++) {
-        for (guint earlier = 0; earlier < i; earlier++)
-            if (g_str_equal(targets[earlier], targets[i]))
-                return CLTAPE_FAIL(error, "--on %s is given twice; --repeat N replays more often",
-                                   targets[i]);
         struct cltape_venue *venue = cltape_venue_open(targets ? targets[i] : NULL, false, error);
         if (!venue)
             return false;
@@ -128,11 +131,33 @@ static int update(const struct cltape_suite *suite, const struct cltape_suite_ta
                                            : CLTAPE_EXIT_OK;
 }
 
+/* The files say so too, or those of an earlier run would pass for this one's. */
+static int refuse_target(const struct cltape_suite *suite, const struct cltape_error *cause)
+{
+    struct cltape_error error;
+    g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func(cltape_case_destroy);
+    struct cltape_case *item =
+        cltape_case_create("*", targets ? targets[suite->venues->len] : NULL);
+    item->outcome = CLTAPE_CASE_ERROR;
+    cltape_case_set(&item->message, cause->message);
+    g_ptr_array_add(cases, item);
+    struct cltape_suite_tally tally = cltape_suite_tally(cases, 0, true);
+    cltape_tally_write_pages(&tally);
+    if (database && !cltape_kept_cases_add_refusal(database, item, &error))
+        cltape_refuse(&error);
+    return cltape_refuse(cause);
+}
+
 static int run_suite(struct cltape_suite *suite)
 {
     struct cltape_error error;
     int signal = 0;
-    if (!open_venues(suite->venues, &error) || !cltape_suite_plan(suite, &error))
+    if (!open_venues(suite->venues, &error))
+        return refuse_target(suite, &error);
+    g_autoptr(cltape_venue) fallback =
+        fallback_text ? cltape_venue_open(fallback_text, false, &error) : NULL;
+    suite->options.fallback = fallback ? fallback->survey : NULL;
+    if ((fallback_text && !fallback) || !cltape_suite_plan(suite, &error))
         return cltape_refuse(&error);
     warn_of_unused(suite);
     if (!suite->cases->len)
@@ -175,7 +200,8 @@ static int run(char **operands)
         rules ? cltape_expectations_read(expectations_path ? expectations_path : usual_path,
                                          !expectations_path || updates, &error)
               : NULL;
-    if (!expectations || (updates && !cltape_new_page_check(expectations->path, &error)))
+    if (!expectations || !cltape_tally_spares(expectations->path, &error) ||
+        (updates && !cltape_new_page_check(expectations->path, &error)))
         return cltape_refuse(&error);
     suite.options.rules = rules;
     suite.expectations = expectations;

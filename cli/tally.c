@@ -12,9 +12,24 @@ static const int statuses[] = {
     [CLTAPE_SUITE_IDLE] = CLTAPE_EXIT_UNSUPPORTED,
 };
 
-bool cltape_tally_check_paths(struct cltape_error *error)
+static bool differs(const char *path, const char *other, struct cltape_error *error)
 {
-    return (!cltape_junit_path || cltape_new_page_check(cltape_junit_path, error)) &&
+    g_autofree char *first = path ? g_canonicalize_filename(path, NULL) : NULL;
+    g_autofree char *second = other ? g_canonicalize_filename(other, NULL) : NULL;
+    return !path || !other || !(g_str_equal(first, second) || cltape_is_same_file(path, other)) ||
+           CLTAPE_FAIL(error, "%s would be overwritten; give each file a name of its own", other);
+}
+
+bool cltape_tally_spares(const char *path, struct cltape_error *error)
+{
+    return differs(cltape_junit_path, path, error) && differs(cltape_html_path, path, error);
+}
+
+bool cltape_tally_check_paths(const char *database, struct cltape_error *error)
+{
+    return differs(cltape_html_path, cltape_junit_path, error) &&
+           cltape_tally_spares(database, error) &&
+           (!cltape_junit_path || cltape_new_page_check(cltape_junit_path, error)) &&
            (!cltape_html_path || cltape_new_page_check(cltape_html_path, error));
 }
 
@@ -56,7 +71,8 @@ static json_t *tally_json(const struct cltape_suite_tally *tally, const char *sh
                             cltape_json_count(tally->counts[outcome]));
     for (guint i = 0; i < tally->cases->len; i++)
         json_array_append_new(cases, case_json(tally->cases->pdata[i]));
-    return json_pack("{ss so so so}", "result", cltape_suite_state_name(cltape_suite_state(tally)),
+    return json_pack("{ss? so so so}", "result",
+                     tally->cases->len ? cltape_suite_state_name(cltape_suite_state(tally)) : NULL,
                      "shortfall", cltape_json_text(shortfall), "counts", counts, "cases", cases);
 }
 
@@ -68,12 +84,17 @@ static bool write_page(const char *path, GString *(*create)(const struct cltape_
     return !text || cltape_new_file_write(path, text, false, &error) || !cltape_refuse(&error);
 }
 
+bool cltape_tally_write_pages(const struct cltape_suite_tally *tally)
+{
+    bool has_junit = write_page(cltape_junit_path, cltape_junit_create, tally);
+    return write_page(cltape_html_path, cltape_matrix_create, tally) && has_junit;
+}
+
 int cltape_tally_report(const struct cltape_suite_tally *tally, bool as_json)
 {
     g_autofree char *counts = cltape_suite_counts(tally),
                     *shortfall = cltape_suite_shortfall(tally);
-    bool has_junit = write_page(cltape_junit_path, cltape_junit_create, tally);
-    bool has_html = write_page(cltape_html_path, cltape_matrix_create, tally);
+    bool has_pages = cltape_tally_write_pages(tally);
     if (as_json)
         cltape_print_json(tally_json(tally, shortfall));
     else
@@ -81,5 +102,5 @@ int cltape_tally_report(const struct cltape_suite_tally *tally, bool as_json)
     fflush(stdout);
     if (shortfall)
         cltape_say("%s", shortfall);
-    return has_junit && has_html ? statuses[cltape_suite_state(tally)] : CLTAPE_EXIT_BAD_INPUT;
+    return has_pages ? statuses[cltape_suite_state(tally)] : CLTAPE_EXIT_BAD_INPUT;
 }

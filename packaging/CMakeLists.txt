@@ -7,7 +7,7 @@ if(NOT CMAKE_CROSSCOMPILING AND NOT CLTAPE_FUZZ AND NOT CLTAPE_RACES)
 endif()
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME cltape)
 install(FILES ../README.md DESTINATION share/doc/cltape)
-install(DIRECTORY ../docs DESTINATION share/doc/cltape)
+install(DIRECTORY ../docs DESTINATION share/doc/cltape USE_SOURCE_PERMISSIONS)
 
 if(NOT CLTAPE_SANITIZE AND NOT CLTAPE_FUZZ AND NOT CLTAPE_RACES)
     include(standalone.cmake)

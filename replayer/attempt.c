@@ -115,8 +115,7 @@ static void judge_ending(struct cltape_findings *findings, struct cltape_outcome
 
 static void excuse_driver(const struct cltape_job *job, struct cltape_findings *findings)
 {
-    bool has_started = findings->has_begun || findings->lacks.count ||
-                       findings->verdict != CLTAPE_VERDICT_UNSUPPORTED;
+    bool has_started = cltape_findings_had_device(findings);
     bool has_broken_down = findings->verdict == CLTAPE_VERDICT_CRASH ||
                            findings->verdict == CLTAPE_VERDICT_HANG || findings->has_failed_call;
     const struct cltape_replay_options *options = job->playback.options;

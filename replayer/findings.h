@@ -142,6 +142,13 @@ static inline bool cltape_verdict_is_death(enum cltape_verdict verdict)
     return verdict == CLTAPE_VERDICT_CRASH || verdict == CLTAPE_VERDICT_HANG;
 }
 
+/* Whether the devices could be opened. If not, the verdict says nothing about the trace. */
+static inline bool cltape_findings_had_device(const struct cltape_findings *findings)
+{
+    return findings->has_begun || findings->lacks.count ||
+           findings->verdict != CLTAPE_VERDICT_UNSUPPORTED;
+}
+
 /* As a word for scripts, and as a sentence. */
 const char *cltape_telltale_name(enum cltape_telltale telltale);
 const char *cltape_telltale_meaning(enum cltape_telltale telltale);

@@ -29,8 +29,13 @@ static bool end_section(struct parse *parse)
 static bool begin_section(struct parse *parse, const char *heading)
 {
     g_autofree char *name = g_strstrip(g_strndup(heading + 1, strcspn(heading + 1, "]")));
+    const char *rest = strchr(heading, ']') + 1;
+    rest += strspn(rest, " \t");
+    bool is_alone = !*rest || *rest == ';' || *rest == '#';
     if (end_section(parse) &&
-        !parse->handlers->begin(parse->context, name, parse->line, &parse->cause))
+        !(is_alone ? parse->handlers->begin(parse->context, name, parse->line, &parse->cause)
+                   : CLTAPE_FAIL(&parse->cause,
+                                 "'%s' follows the heading; give it a line of its own", rest)))
         parse->bad_line = parse->line;
     parse->heading_line = parse->line;
     return !parse->bad_line;

@@ -53,6 +53,23 @@ static void check_permissions(const struct cltape_checkup *checkup)
                  "you may not use %s", (const char *)nodes->pdata[i]);
 }
 
+/* PoCL lists no device if it cannot write its cache. */
+static void check_cache(const struct cltape_checkup *checkup)
+{
+    const char *cache = g_get_user_cache_dir();
+    if (g_mkdir_with_parents(cache, S_IRWXU) != 0 || access(cache, W_OK) != 0)
+        tell(checkup, CLTAPE_DOUBTFUL,
+             "set XDG_CACHE_HOME to a folder that you can write to; some drivers do not start "
+             "without one",
+             "the cache folder %s cannot be written", cache);
+}
+
+/* As in "crashed while listing devices". Programs that meet this driver die too. */
+static bool has_died(const char *skipped)
+{
+    return strstr(skipped, " while ");
+}
+
 static const char *advice_on(const char *skipped)
 {
     static const char *const advice[][2] = {
@@ -153,7 +170,35 @@ static void check_device(const struct cltape_checkup *checkup, const struct clta
     cltape_scratch_remove(folder);
 }
 
-bool cltape_checkup_run(const struct cltape_checkup *checkup, struct cltape_error *error)
+static void check_target(const struct cltape_checkup *checkup)
+{
+    struct cltape_error error;
+    g_autoptr(cltape_venue) venue = cltape_venue_open(checkup->target, false, &error);
+    if (!venue) {
+        tell(checkup, CLTAPE_BROKEN,
+             checkup->target ? "run this without --on to check all drivers" : NULL, "%s",
+             error.message);
+        return;
+    }
+    struct cltape_survey *survey = venue->survey;
+    unsigned usable = 0;
+    for (guint i = 0; i < survey->devices->len; i++) {
+        struct cltape_device *device = survey->devices->pdata[i];
+        if (device->is_selected && cltape_survey_try(survey, device, &error) &&
+            cltape_device_is_usable(device)) {
+            check_device(checkup, venue, device);
+            usable++;
+        }
+    }
+    for (guint i = 0; i < survey->skipped->len; i++)
+        tell(checkup, has_died(survey->skipped->pdata[i]) ? CLTAPE_BROKEN : CLTAPE_DOUBTFUL,
+             advice_on(survey->skipped->pdata[i]), "%s", (const char *)survey->skipped->pdata[i]);
+    if (!usable)
+        tell(checkup, CLTAPE_BROKEN, advice_on("holds no .icd"),
+             "there is no usable OpenCL device");
+}
+
+void cltape_checkup_run(const struct cltape_checkup *checkup)
 {
     const char *shortfall = cltape_sandbox_shortfall();
     if (shortfall)
@@ -164,28 +209,9 @@ bool cltape_checkup_run(const struct cltape_checkup *checkup, struct cltape_erro
     else
         tell(checkup, CLTAPE_HEALTHY, NULL, "replays are confined with Landlock and seccomp");
     check_permissions(checkup);
-    if (!check_loader(checkup))
-        return true;
-    g_autoptr(cltape_venue) venue = cltape_venue_open(checkup->target, false, error);
-    if (!venue)
-        return false;
-    struct cltape_survey *survey = venue->survey;
-    unsigned usable = 0;
-    for (guint i = 0; i < survey->devices->len; i++) {
-        struct cltape_device *device = survey->devices->pdata[i];
-        if (device->is_selected && cltape_survey_try(survey, device, error) &&
-            cltape_device_is_usable(device)) {
-            check_device(checkup, venue, device);
-            usable++;
-        }
-    }
-    for (guint i = 0; i < survey->skipped->len; i++)
-        tell(checkup, CLTAPE_DOUBTFUL, advice_on(survey->skipped->pdata[i]), "%s",
-             (const char *)survey->skipped->pdata[i]);
-    if (!usable)
-        tell(checkup, CLTAPE_BROKEN, advice_on("holds no .icd"),
-             "there is no usable OpenCL device");
-    return true;
+    check_cache(checkup);
+    if (check_loader(checkup))
+        check_target(checkup);
 }
 
 bool cltape_checkup_self_test(const char *place)

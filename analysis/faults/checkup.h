@@ -20,8 +20,7 @@ struct cltape_checkup {
 
 #define CLTAPE_SELF_TEST "self-test"
 
-/* False for a bad target. */
-bool cltape_checkup_run(const struct cltape_checkup *checkup, struct cltape_error *error);
+void cltape_checkup_run(const struct cltape_checkup *checkup);
 
 /* The tiny program, on a device of the loader's named as "PLATFORM.DEVICE". */
 bool cltape_checkup_self_test(const char *place);

@@ -23,10 +23,10 @@ static bool check(struct cltape_hunt *hunt, struct cltape_venue *venue, const ch
             "the target does not give the same results twice, which --tolerance may allow: ", cause,
             NULL);
     }
+    result->checks_outputs = replay && replay->findings.outputs_checked;
     return replay;
 }
 
-/* A test that expects a failure would make a regression of its fix. */
 static bool compare(struct cltape_hunt *hunt, struct cltape_venue *venue,
                     struct cltape_regression *result)
 {
@@ -37,7 +37,8 @@ static bool compare(struct cltape_hunt *hunt, struct cltape_venue *venue,
     result->device = replay->devices->len ? g_strdup(replay->devices->pdata[0]) : NULL;
     if (findings->verdict == CLTAPE_VERDICT_MATCH)
         return true;
-    bool is_worse = !findings->first.message[0] || findings->first.status != CL_SUCCESS ||
+    bool is_worse = !findings->first.message[0] ||
+                    findings->first.spread.telltales & 1U << CLTAPE_TELLTALE_NOT_DELIVERED ||
                     cltape_verdict_is_death(findings->verdict);
     *(is_worse ? &result->obstacle : &result->correction) = cltape_findings_explain(findings);
     return true;
@@ -55,8 +56,8 @@ bool cltape_regression_make(struct cltape_hunt *hunt, struct cltape_venue *venue
     g_autofree char *draft = g_build_filename(bench->folder, "blessed.cltape", NULL);
     cltape_hunt_tell(hunt, "replaying");
     return compare(hunt, venue, result) &&
-           (result->obstacle ||
-            cltape_bless(cltape_hunt_book(hunt, venue), draft, &result->obstacle, &hunt->error)) &&
+           (result->obstacle || cltape_bless_as_test(cltape_hunt_book(hunt, venue), draft,
+                                                     &result->obstacle, &hunt->error)) &&
            (result->obstacle || check(hunt, venue, draft, result)) &&
            (result->obstacle || cltape_new_trace_copy(draft, path, &hunt->error));
 }

@@ -8,6 +8,7 @@ struct cltape_regression {
     char *device;     /* whose results it has now; or NULL */
     char *correction; /* how the first of those differs from the recorded one; or NULL */
     char *obstacle;   /* why nothing was written; or NULL */
+    bool checks_outputs;
 };
 
 /* The new trace is written only if it matches on that target. False if the hunt fails. */

@@ -170,7 +170,7 @@ static void put_pictures(GString *page, const struct output *output,
     put_picture(page, "Difference: blue is small, red the largest", rgba, &shape);
     cltape_markup(page,
                   "</div>\n<p><small>%" PRIu64 " by %" PRIu64
-                  " pixels%s. --dump-outputs writes them in full.</small>\n",
+                  " pixels%s. replay --dump-outputs writes them in full.</small>\n",
                   width, height, step > 1 ? ", shrunk" : "");
 }
 

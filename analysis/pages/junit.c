@@ -17,7 +17,8 @@ static const char *const element_names[ELEMENT_COUNT] = {"", "failure", "error",
 /* JUnit has no expected failure; test runners give it as skipped. */
 static enum element element_of(enum cltape_case_outcome outcome)
 {
-    if (outcome == CLTAPE_CASE_ERROR || outcome == CLTAPE_CASE_PENDING)
+    if (outcome == CLTAPE_CASE_ERROR || outcome == CLTAPE_CASE_PENDING ||
+        outcome == CLTAPE_CASE_NO_DEVICE)
         return ERROR;
     return outcome == CLTAPE_CASE_PASS           ? NONE
            : cltape_case_outcome_is_bad(outcome) ? FAILURE
@@ -61,7 +62,8 @@ static void put_case(GString *out, const struct cltape_case *item)
                                                         : cltape_case_outcome_name(item->outcome),
                       summary, summary, element_names[element]);
     if (*item->device)
-        cltape_markup(out, "<system-out>device: %s</system-out>", item->device);
+        cltape_markup(out, "<system-out>device: %s\n%s</system-out>", item->device,
+                      element ? "" : item->message);
     g_string_append(out, "</testcase>\n");
 }
 

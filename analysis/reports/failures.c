@@ -50,13 +50,13 @@ static bool read_list(struct cltape_failures *failures, struct cltape_index *ind
     return query != NULL;
 }
 
-static bool count_probes(struct cltape_failures *failures, struct cltape_index *index,
-                         struct cltape_error *error)
+static bool count(struct cltape_index *index, const char *rows, uint64_t *number,
+                  struct cltape_error *error)
 {
-    g_autoptr(cltape_query) query =
-        cltape_query_start(index, "SELECT count(*) FROM errors WHERE kind = 'probe'", error);
+    g_autofree char *sql = g_strconcat("SELECT count(*) FROM ", rows, NULL);
+    g_autoptr(cltape_query) query = cltape_query_start(index, sql, error);
     if (query)
-        failures->probes_left_out = (uint64_t)cltape_query_row(query, 0)->integer;
+        *number = (uint64_t)cltape_query_row(query, 0)->integer;
     return query != NULL;
 }
 
@@ -76,8 +76,12 @@ struct cltape_failures *cltape_failures_read(const char *trace, bool with_probes
         "SELECT call, kind, function, cause, kernel, error, %s FROM errors %s ORDER BY run, call",
         index->is_results ? "run, trace, device" : "0 AS run, NULL, NULL",
         with_probes ? "" : "WHERE kind <> 'probe'");
-    bool is_read = (with_probes || count_probes(failures, index, error)) &&
-                   read_list(failures, index, sql, error);
+    bool is_read =
+        (with_probes ||
+         count(index, "errors WHERE kind = 'probe'", &failures->probes_left_out, error)) &&
+        (!index->is_results || count(index, "cases WHERE run IS NULL AND outcome <> 'skip'",
+                                     &failures->cases_without_run, error)) &&
+        read_list(failures, index, sql, error);
     return is_read ? g_steal_pointer(&failures) : NULL;
 }
 

@@ -18,7 +18,8 @@ struct cltape_failure {
 typedef struct cltape_failures {
     GArray *list; /* of cltape_failure, by run and call */
     uint64_t probes_left_out;
-    bool is_complete; /* false if the trace was cut short */
+    uint64_t cases_without_run; /* of a suite, such as those that met its time limit */
+    bool is_complete;           /* false if the trace was cut short */
     GStringChunk *texts;
 } cltape_failures;
 

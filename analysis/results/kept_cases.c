@@ -8,6 +8,14 @@
     "SELECT c.trace, c.target, c.outcome, c.verdict, c.device, c.message, c.reason, r.report, " \
     "c.milliseconds, c.run FROM cases c LEFT JOIN runs r ON r.id = c.run "
 
+/* Outcomes that may be the machine's doing, and so give way to those of another try. */
+#define UNSETTLED "('not-run', 'error', 'no-device')"
+
+/* Of two results of one case the weightier counts, so that no machine's pass hides a failure. */
+#define WEIGHT(row)                                                                      \
+    "(" row ".outcome IN ('fail', 'unexpected-pass'), " row ".outcome NOT IN " UNSETTLED \
+    ", coalesce(" row ".time, ''))"
+
 enum {
     TRACE,
     TARGET,
@@ -43,32 +51,38 @@ static bool commit(struct cltape_error *cause, const struct cltape_results *resu
                        cause->message);
 }
 
-/* An error may have come from the machine, so it is tried again. */
-static bool resume(struct cltape_error *cause, sqlite3 *database, struct cltape_case *item)
+static void resume(struct cltape_error *cause, sqlite3 *database, const char *suite,
+                   struct cltape_case *item)
 {
     g_autoptr(sqlite3_stmt) find = cltape_sql_prepare(
-        cause, database, SELECT_CASES "WHERE c.key = ? AND c.outcome NOT IN ('not-run', 'error')");
+        cause, database, SELECT_CASES "WHERE c.key = ? AND c.outcome NOT IN " UNSETTLED);
     CLTAPE_BIND(find, cltape_cell_text(item->key));
     if (cltape_sql_step(cause, find))
         fill(item, find);
-    return item->is_resumed = item->outcome;
+    item->is_resumed = item->outcome;
+    g_autoptr(sqlite3_stmt) adopt =
+        cltape_sql_prepare(cause, database, "UPDATE cases SET suite = ? WHERE key = ?");
+    CLTAPE_EXECUTE(cause, adopt, cltape_cell_text(suite), cltape_cell_text(item->key));
 }
 
 static void enter(struct cltape_error *cause, sqlite3 *database, struct cltape_suite_identity suite,
-                  struct cltape_case *item, bool resumes)
+                  const struct cltape_case *item)
 {
-    bool is_kept = resumes && resume(cause, database, item);
+    /* Names that are not UTF-8 must stay distinct. */
+    g_autofree char *trace = g_utf8_validate(item->trace, -1, NULL)
+                                 ? g_strdup(item->trace)
+                                 : g_strescape(item->trace, NULL);
     g_autoptr(sqlite3_stmt) remove = cltape_sql_prepare(
         cause, database, "DELETE FROM cases WHERE trace = ? AND target = ? AND key IS NOT ?");
-    CLTAPE_EXECUTE(cause, remove, cltape_cell_text(item->trace), cltape_cell_text(item->target),
-                   cltape_cell_text(is_kept ? item->key : NULL));
+    CLTAPE_EXECUTE(cause, remove, cltape_cell_text(trace), cltape_cell_text(item->target),
+                   cltape_cell_text(item->is_resumed ? item->key : NULL));
     g_autoptr(sqlite3_stmt) insert = cltape_sql_prepare(
         cause, database,
         "INSERT INTO cases (key, suite, suite_size, trace, target, outcome) VALUES (?, ?, ?, ?, ?, "
         "'not-run') "
         "ON CONFLICT (key) DO UPDATE SET suite = excluded.suite, suite_size = excluded.suite_size");
     CLTAPE_EXECUTE(cause, insert, cltape_cell_text(item->key), cltape_cell_text(suite.name),
-                   cltape_cell_number(suite.size), cltape_cell_text(item->trace),
+                   cltape_cell_number(suite.size), cltape_cell_text(trace),
                    cltape_cell_text(item->target));
 }
 
@@ -80,11 +94,33 @@ bool cltape_kept_cases_begin(const char *path, struct cltape_suite_identity suit
         return false;
     struct cltape_error cause = {""};
     cltape_sql_run(&cause, results->database, "BEGIN IMMEDIATE");
-    for (guint i = 0; i < cases->len; i++)
-        enter(&cause, results->database, suite, cases->pdata[i], resumes);
+    for (guint i = 0; resumes && i < cases->len; i++)
+        resume(&cause, results->database, suite.name, cases->pdata[i]);
     g_autoptr(sqlite3_stmt) remove =
-        cltape_sql_prepare(&cause, results->database, "DELETE FROM cases WHERE suite <> ?");
-    CLTAPE_EXECUTE(&cause, remove, cltape_cell_text(suite.name));
+        cltape_sql_prepare(&cause, results->database,
+                           "DELETE FROM cases WHERE suite <> ?1 AND suite IN (SELECT suite FROM "
+                           "cases WHERE target = ?2)");
+    for (char *const *target = suite.targets; *target; target++)
+        CLTAPE_EXECUTE(&cause, remove, cltape_cell_text(suite.name), cltape_cell_text(*target));
+    for (guint i = 0; i < cases->len; i++)
+        enter(&cause, results->database, suite, cases->pdata[i]);
+    return commit(&cause, results, error);
+}
+
+bool cltape_kept_cases_add_refusal(const char *path, const struct cltape_case *item,
+                                   struct cltape_error *error)
+{
+    g_autoptr(cltape_results) results = cltape_results_open(path, error);
+    if (!results)
+        return false;
+    struct cltape_error cause = {""};
+    cltape_sql_run(&cause, results->database, "BEGIN IMMEDIATE");
+    g_autoptr(sqlite3_stmt) insert =
+        cltape_sql_prepare(&cause, results->database,
+                           "INSERT OR REPLACE INTO cases (key, suite, suite_size, trace, target, "
+                           "outcome, message) VALUES (?2, ?2, 1, ?1, ?2, 'error', ?3)");
+    CLTAPE_EXECUTE(&cause, insert, cltape_cell_text(item->trace), cltape_cell_text(item->target),
+                   cltape_cell_text(item->message));
     return commit(&cause, results, error);
 }
 
@@ -113,8 +149,7 @@ bool cltape_kept_cases_finish(const char *path, const struct cltape_case *item,
     return commit(&cause, results, error);
 }
 
-/* A run is known by its uid, so a file that is merged twice adds nothing. Of two results of one
- * case the later counts. */
+/* A run is known by its uid, so a file that is merged twice adds nothing. */
 static const char merging[] =
     "BEGIN IMMEDIATE;"
     "CREATE TEMP TABLE new_traces AS SELECT * FROM other.traces WHERE fingerprint NOT IN (SELECT "
@@ -138,9 +173,9 @@ static const char merging[] =
     "INSERT OR REPLACE INTO main.cases SELECT key, suite, suite_size, trace, target, outcome, "
     "verdict, device, message, reason, milliseconds, new, time"
     "  FROM other.cases o LEFT JOIN moves USING (run)"
-    "  WHERE NOT EXISTS (SELECT * FROM main.cases c WHERE c.key = o.key AND c.time > "
-    "coalesce(o.time, ''));"
-    "DROP TABLE moves;";
+    "  WHERE NOT EXISTS (SELECT * FROM main.cases c WHERE c.key = o.key AND " WEIGHT(
+        "c") " > " WEIGHT("o") ");"
+                               "DROP TABLE moves;";
 
 static bool is_results_file(const char *path, struct cltape_error *error)
 {
@@ -169,17 +204,13 @@ static bool add_file(const struct cltape_results *results, const char *input,
            CLTAPE_FAIL(error, "cannot merge %s into %s: %s", input, results->path, cause.message);
 }
 
-/* A case that one machine left unrun does not count if another has run it. */
 static GPtrArray *list_cases(const struct cltape_results *results, uint64_t *missing,
                              struct cltape_error *error)
 {
     struct cltape_error cause = {""};
     g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func(cltape_case_destroy);
-    g_autoptr(sqlite3_stmt) all =
-        cltape_sql_prepare(&cause, results->database,
-                           SELECT_CASES "WHERE c.time NOT NULL OR (c.trace, c.target) NOT IN "
-                                        "(SELECT trace, target FROM cases WHERE time NOT NULL) "
-                                        "ORDER BY c.trace, c.target, c.device");
+    g_autoptr(sqlite3_stmt) all = cltape_sql_prepare(
+        &cause, results->database, SELECT_CASES "ORDER BY c.trace, c.target, c.device");
     while (cltape_sql_step(&cause, all)) {
         struct cltape_case *item =
             cltape_case_create(cltape_sql_text(all, TRACE), cltape_sql_text(all, TARGET));

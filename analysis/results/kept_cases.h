@@ -1,4 +1,4 @@
-/* A results file's table of cases, which is that of the latest suite that was run into it. Each
+/* A results file's table of cases, which is that of the latest suite for each target. Each
  * function opens the file and closes it again, since a connection must not be open across a fork.
  */
 #pragma once
@@ -7,7 +7,8 @@
 
 struct cltape_suite_identity {
     const char *name;
-    uint64_t size; /* the cases of all its shards */
+    uint64_t size;        /* the cases of all its shards */
+    char *const *targets; /* up to a NULL */
 };
 
 /* Enters these cases as not run. If it `resumes`, those that were run with the same key are instead
@@ -16,6 +17,10 @@ bool cltape_kept_cases_begin(const char *path, struct cltape_suite_identity suit
                              bool resumes, struct cltape_error *error);
 bool cltape_kept_cases_finish(const char *path, const struct cltape_case *item,
                               struct cltape_error *error);
+
+/* Says that a suite could not begin on a target, until one has. */
+bool cltape_kept_cases_add_refusal(const char *path, const struct cltape_case *item,
+                                   struct cltape_error *error);
 
 /* Adds the inputs' runs to the output, which may be NULL, and replaces its cases with theirs. Gives
  * those; `*missing` is how many more their suites have. */

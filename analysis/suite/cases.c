@@ -65,6 +65,8 @@ char *cltape_case_describe(const struct cltape_case *item)
     if (item->outcome == CLTAPE_CASE_UNEXPECTED_PASS)
         return g_strdup_printf("it matches, but is expected to fail (%s); --update takes that back",
                                item->reason);
+    if (item->outcome == CLTAPE_CASE_NO_DEVICE)
+        return g_strdup(item->message);
     GString *text = g_string_new(item->outcome == CLTAPE_CASE_UNSUPPORTED ? "" : item->verdict);
     g_string_append_printf(text, "%s%s", text->len && *item->message ? ": " : "", item->message);
     if (*item->reason && !g_str_equal(item->reason, item->message) &&

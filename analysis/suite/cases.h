@@ -10,7 +10,8 @@
 #define CLTAPE_CASE_OUTCOMES(X) \
     X(PASS, "pass", false) X(FAIL, "fail", true) X(ERROR, "error", true) \
     X(UNEXPECTED_PASS, "unexpected-pass", true) X(EXPECTED_FAIL, "expected-fail", false) \
-    X(FLAKY, "flaky", false) X(UNSUPPORTED, "unsupported", false) X(SKIP, "skip", false)
+    X(FLAKY, "flaky", false) X(UNSUPPORTED, "unsupported", false) X(SKIP, "skip", false) \
+    X(NO_DEVICE, "no-device", false)
 // clang-format on
 
 enum cltape_case_outcome {

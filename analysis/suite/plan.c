@@ -2,6 +2,7 @@
 #include "analysis/suite/suite.h"
 
 #include "analysis/results/kept_cases.h"
+#include "format/call/settings.h"
 
 #include <errno.h>
 #include <fts.h>
@@ -36,10 +37,10 @@ static bool find_traces(const char *folder, GArray *traces, struct cltape_error 
         if (entry->fts_level && entry->fts_name[0] == '.')
             fts_set(walk, entry, FTS_SKIP);
         else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR ||
-                 (entry->fts_info == FTS_NS && !is_trace(entry)))
+                 ((entry->fts_info == FTS_NS || entry->fts_info == FTS_SLNONE) && !is_trace(entry)))
             is_read = CLTAPE_FAIL(error, "cannot read the folder %s: %s; give a folder of traces",
                                   entry->fts_level ? entry->fts_path : folder,
-                                  g_strerror(entry->fts_errno));
+                                  g_strerror(entry->fts_errno ? entry->fts_errno : ENOENT));
         else if (is_trace(entry))
             g_array_append_vals(
                 traces,
@@ -68,10 +69,10 @@ static int compare_traces(const void *first, const void *second)
                   (*(struct cltape_case *const *)second)->trace);
 }
 
-static void describe_venue(GString *text, const struct cltape_venue *venue)
+static void describe_devices(GString *text, const struct cltape_survey *survey)
 {
-    for (guint i = 0; i < venue->survey->devices->len; i++) {
-        const struct cltape_device *device = venue->survey->devices->pdata[i];
+    for (guint i = 0; survey && i < survey->devices->len; i++) {
+        const struct cltape_device *device = survey->devices->pdata[i];
         g_autofree char *title = cltape_device_title(&device->device_info, &device->platform_info);
         g_autofree char *build = cltape_device_build(device);
         g_string_append_printf(text, "%s %s\n", title, build);
@@ -93,14 +94,31 @@ static void describe_rules(GString *text, const GPtrArray *rules)
     }
 }
 
-static void describe_trace(GString *text, const struct cltape_suite *suite, const char *trace)
+/* In any order, since shells differ in that. */
+static guint hash_driver_settings(void)
+{
+    g_auto(GStrv) variables = g_get_environ();
+    guint sum = 0;
+    for (char **variable = variables; *variable; variable++)
+        if (cltape_is_driver_setting(*variable) || g_str_has_prefix(*variable, "LD_LIBRARY_PATH="))
+            sum += g_str_hash(*variable);
+    return sum;
+}
+
+static uint64_t fingerprint_of(const char *path)
 {
     struct cltape_error ignored;
-    g_autofree char *path = g_build_filename(suite->folder, trace, NULL);
-    struct cltape_reader *reader = cltape_reader_open(path, &ignored);
-    g_string_append_printf(text, "%s %" PRIx64 "\n", trace,
-                           reader ? cltape_reader_facts(reader)->fingerprint : 0);
+    struct cltape_reader *reader = path ? cltape_reader_open(path, &ignored) : NULL;
+    uint64_t fingerprint = reader ? cltape_reader_facts(reader)->fingerprint : 0;
     cltape_reader_close(reader);
+    return fingerprint;
+}
+
+static void describe_trace(GString *text, const struct cltape_suite *suite, const char *trace)
+{
+    g_autofree char *path = g_build_filename(suite->folder, trace, NULL);
+    g_string_append_printf(text, "%s %" PRIx64 " %" PRIx64 "\n", trace, fingerprint_of(path),
+                           fingerprint_of(suite->options.programs_from));
     for (guint i = 0; i < suite->expectations->entries->len; i++) {
         const struct cltape_expectation_entry *entry = suite->expectations->entries->pdata[i];
         for (int line = entry->first_line;
@@ -114,9 +132,11 @@ static void add_case(struct cltape_suite *suite, const char *trace,
 {
     struct cltape_case *item = cltape_case_create(trace, venue->target->text);
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, CLTAPE_VERSION " %s %u %u %s\n", suite->settings, suite->options.repeat,
-                    suite->time_limit, item->target);
-    describe_venue(text, venue);
+    g_string_printf(text, CLTAPE_VERSION " %s %u %u %d %x %s\n", suite->settings,
+                    suite->options.repeat, suite->time_limit, suite->has_fresh_caches,
+                    hash_driver_settings(), item->target);
+    describe_devices(text, venue->survey);
+    describe_devices(text, suite->options.fallback);
     describe_rules(text, suite->options.rules);
     describe_trace(text, suite, trace);
     g_free(item->key);
@@ -156,8 +176,11 @@ bool cltape_suite_plan(struct cltape_suite *suite, struct cltape_error *error)
         return false;
     g_array_sort(traces, compare_sizes);
     deal(suite, traces);
+    g_autofree char **targets = g_new0(char *, suite->venues->len + 1);
+    for (guint i = 0; i < suite->venues->len; i++)
+        targets[i] = ((struct cltape_venue *)suite->venues->pdata[i])->target->text;
     struct cltape_suite_identity identity = {suite->name,
-                                             (uint64_t)traces->len * suite->venues->len};
+                                             (uint64_t)traces->len * suite->venues->len, targets};
     return !suite->database ||
            cltape_kept_cases_begin(suite->database, identity, suite->cases, suite->resumes, error);
 }

@@ -26,6 +26,7 @@ static bool report(const struct cltape_suite *suite, const struct cltape_run *ru
     g_autofree char *message =
         findings->verdict == CLTAPE_VERDICT_MATCH ? NULL : cltape_findings_explain(findings);
     parcel->verdict = findings->verdict;
+    parcel->had_device = cltape_findings_had_device(findings);
     g_strlcpy(parcel->message,
               message                    ? message
               : run->replay->is_complete ? ""
@@ -75,7 +76,9 @@ void cltape_case_run(const struct cltape_suite *suite, const struct cltape_case 
     if (expectation.expected == CLTAPE_EXPECT_SKIP) {
         parcel->outcome = CLTAPE_CASE_SKIP;
     } else if (outline && replay(suite, venue, outline, expectation.tolerance, parcel, &error)) {
-        parcel->outcome = cltape_expectation_judge(&expectation, parcel->verdict);
+        parcel->outcome = parcel->had_device
+                              ? cltape_expectation_judge(&expectation, parcel->verdict)
+                              : CLTAPE_CASE_NO_DEVICE;
     } else {
         g_strlcpy(parcel->message, error.message, sizeof parcel->message);
         parcel->outcome = CLTAPE_CASE_ERROR;

@@ -7,6 +7,7 @@
 struct cltape_parcel {
     enum cltape_case_outcome outcome; /* set last */
     enum cltape_verdict verdict;
+    bool had_device;
     int64_t run;
     char device[CLTAPE_REMARK_SIZE];
     char message[2 * CLTAPE_SENTENCE_SIZE];

@@ -22,7 +22,8 @@ struct cltape_suite_tally cltape_suite_tally(const GPtrArray *cases, uint64_t mi
     }
     for (guint i = 0; i < cases->len && !tally.idle_target; i++) {
         const struct cltape_case *item = cases->pdata[i];
-        if (is_whole ? !g_hash_table_contains(busy, item->target) : !g_hash_table_size(busy))
+        if (item->outcome == CLTAPE_CASE_NO_DEVICE ||
+            (is_whole ? !g_hash_table_contains(busy, item->target) : !g_hash_table_size(busy)))
             tally.idle_target = item->target;
     }
     return tally;
@@ -50,10 +51,11 @@ char *cltape_suite_shortfall(const struct cltape_suite_tally *tally)
     if (pending)
         return g_strdup_printf("%" PRIu64 " case%s not run: a shard is missing, or was interrupted",
                                pending, pending == 1 ? " was" : "s were");
-    return tally->idle_target
-               ? g_strconcat("nothing could be replayed", *tally->idle_target ? " on " : "",
-                             tally->idle_target, NULL)
-               : NULL;
+    if (!tally->idle_target)
+        return NULL;
+    return g_strconcat(tally->counts[CLTAPE_CASE_NO_DEVICE] ? "some cases found no working device"
+                                                            : "nothing could be replayed",
+                       *tally->idle_target ? " on " : "", tally->idle_target, NULL);
 }
 
 char *cltape_suite_counts(const struct cltape_suite_tally *tally)

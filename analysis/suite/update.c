@@ -3,8 +3,12 @@
 
 #include "analysis/traces/new_trace.h"
 #include "replayer/harmless.h"
+#include "replayer/text_file.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 /* A pattern for just this text. What would mean something else becomes a wildcard. */
 static char *literal(const char *text, const char *special)
@@ -63,8 +67,10 @@ static void put_lines(GString *out, char *const *lines, int first, int last)
         g_string_append_printf(out, "%s\n", lines[line - 1]);
 }
 
-/* The file's text without what an earlier update wrote under this heading. */
-static GString *without(const struct cltape_expectations *expectations, const GString *heading)
+/* The file's text without what an earlier update wrote under this heading. Gives that
+ * entry's reason if the user has written it. */
+static GString *without(const struct cltape_expectations *expectations, const GString *heading,
+                        const char **reason)
 {
     GString *text = g_string_new(NULL);
     int next = 1;
@@ -73,9 +79,12 @@ static GString *without(const struct cltape_expectations *expectations, const GS
         g_autoptr(GString) own = g_string_new(NULL);
         put_lines(own, expectations->lines, entry->first_line, entry->last_line);
         if (!g_str_has_prefix(own->str, heading->str) ||
-            !g_regex_match_simple("\\Aexpect = .*\n(reason = .*\n)?\\z", own->str + heading->len,
+            !g_regex_match_simple("\\Aexpect = \\w+\n(reason = .*\n)?\\z", own->str + heading->len,
                                   G_REGEX_RAW, 0))
             continue;
+        if (entry->expectation.reason &&
+            !g_regex_match_simple("^call \\d+ ", entry->expectation.reason, G_REGEX_RAW, 0))
+            *reason = entry->expectation.reason;
         put_lines(text, expectations->lines, next, entry->first_line - 1);
         next = entry->last_line + 1;
         next += expectations->lines[next - 1] && !*expectations->lines[next - 1];
@@ -94,10 +103,10 @@ static enum cltape_verdict verdict_of(const struct cltape_case *item)
     return verdict;
 }
 
-static void put_expectation(GString *out, const struct cltape_case *item)
+static void put_expectation(GString *out, const struct cltape_case *item, const char *why)
 {
     enum cltape_verdict verdict = verdict_of(item);
-    g_autofree char *reason = g_strdelimit(cltape_harmless(item->message, -1), "\n", ' ');
+    g_autofree char *reason = g_strdelimit(cltape_harmless(why, -1), "\n", ' ');
     g_string_append_printf(out, "expect = %s\n",
                            verdict == CLTAPE_VERDICT_UNSTABLE      ? "flaky"
                            : verdict == CLTAPE_VERDICT_UNSUPPORTED ? "skip"
@@ -121,23 +130,34 @@ static GString *with_case(const struct cltape_suite *suite, const GString *befor
     const struct cltape_device *device = cltape_suite_device(suite, item);
     g_autoptr(GString) heading = heading_for(suite, item, device);
     g_autoptr(cltape_expectations) old = parse(path, before, error);
-    g_autoptr(GString) text = old ? without(old, heading) : NULL;
+    const char *reason = item->message;
+    g_autoptr(GString) text = old ? without(old, heading, &reason) : NULL;
     g_autoptr(cltape_expectations) rest = text ? parse(path, text, error) : NULL;
     if (!rest)
         return NULL;
     struct cltape_expectation expectation = cltape_expectations_find(rest, item, device);
     if (cltape_case_outcome_is_bad(cltape_expectation_judge(&expectation, verdict_of(item)))) {
         g_string_append_printf(text, "%s%s", text->len ? "\n" : "", heading->str);
-        put_expectation(text, item);
+        put_expectation(text, item, reason);
     }
     return g_steal_pointer(&text);
 }
 
-bool cltape_suite_update(const struct cltape_suite *suite, unsigned *changes,
-                         struct cltape_error *error)
+static bool has_windows_lines(const char *path)
 {
+    g_autofree char *text = cltape_text_file_read(path, &(struct cltape_error){""});
+    return text && strstr(text, "\r\n");
+}
+
+/* The file is read anew, since another shard may have updated it. */
+static bool update(const struct cltape_suite *suite, unsigned *changes, struct cltape_error *error)
+{
+    const char *path = suite->expectations->path;
+    g_autoptr(cltape_expectations) present = cltape_expectations_read(path, true, error);
+    if (!present)
+        return false;
     g_autoptr(GString) text = g_string_new(NULL);
-    put_lines(text, suite->expectations->lines, 1, G_MAXINT - 1);
+    put_lines(text, present->lines, 1, G_MAXINT - 1);
     *changes = 0;
     for (guint i = 0; i < suite->cases->len; i++) {
         const struct cltape_case *item = suite->cases->pdata[i];
@@ -148,7 +168,21 @@ bool cltape_suite_update(const struct cltape_suite *suite, unsigned *changes,
             return false;
         ++*changes;
     }
-    if (!*changes && g_file_test(suite->expectations->path, G_FILE_TEST_EXISTS))
+    if (!*changes && g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
-    return cltape_new_file_write(suite->expectations->path, text, false, error);
+    if (has_windows_lines(path))
+        g_string_replace(text, "\n", "\r\n", 0);
+    return cltape_new_file_write(path, text, false, error);
+}
+
+/* The lock is on the folder, because the file is replaced. */
+bool cltape_suite_update(const struct cltape_suite *suite, unsigned *changes,
+                         struct cltape_error *error)
+{
+    g_autofree char *folder = g_path_get_dirname(suite->expectations->path);
+    int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    flock(lock, LOCK_EX);
+    bool is_done = update(suite, changes, error);
+    close(lock);
+    return is_done;
 }

@@ -3,10 +3,13 @@
 #include "analysis/traces/composer.h"
 #include "replayer/observers/transcript.h"
 
+#include <inttypes.h>
+
 struct blessing {
     struct cltape_composer composer;
     const struct cltape_observation *run;
     GHashTable *builds; /* a program to the last call that built it; 0 to the last link */
+    bool is_test;
 };
 
 static struct cltape_deviation deviation_at(const struct blessing *blessing, uint64_t call)
@@ -39,7 +42,7 @@ static void leave(struct blessing *blessing, struct cltape_call call)
     for (size_t i = 0; has_changed && i < call.function->parameter_count; i++)
         if (cltape_parameter_is_output(&call.function->parameters[i]) && call.args[i].type)
             call.args[i] = CLTAPE_OPAQUE;
-    if (call.returned || has_changed)
+    if (call.returned || has_changed || blessing->is_test)
         cltape_composer_leave(&blessing->composer, &call);
 }
 
@@ -95,7 +98,20 @@ static void take(struct blessing *blessing, const struct cltape_record *record)
         copy(blessing, record);
 }
 
-bool cltape_bless(struct cltape_booking booking, const char *path, char **obstacle,
+/* A test that expects a failure would make a regression of its fix. */
+static char *explain_new_failure(const struct cltape_observation *run, uint64_t calls)
+{
+    for (uint64_t call = 1; call <= calls; call++) {
+        struct cltape_difference difference =
+            cltape_observation_deviation(run, CLTAPE_DEPOSIT_DEVIATION, call).difference;
+        if (difference.status != CL_SUCCESS)
+            return g_strdup_printf("call %" PRIu64 " %s: %s", call, difference.function,
+                                   difference.message);
+    }
+    return NULL;
+}
+
+static bool bless(struct cltape_booking booking, bool is_test, const char *path, char **obstacle,
                   struct cltape_error *error)
 {
     struct cltape_observer transcript = cltape_transcript();
@@ -103,13 +119,27 @@ bool cltape_bless(struct cltape_booking booking, const char *path, char **obstac
     *obstacle = run && run->findings.verdict != CLTAPE_VERDICT_MATCH
                     ? cltape_findings_explain(&run->findings)
                     : NULL;
+    if (run && !*obstacle && is_test)
+        *obstacle = explain_new_failure(run, booking.outline->calls);
     if (!run || *obstacle)
         return run;
     g_autoptr(GHashTable) builds = g_hash_table_new(NULL, NULL);
-    struct blessing blessing = {.run = run, .builds = builds};
+    struct blessing blessing = {.run = run, .builds = builds, .is_test = is_test};
     if (!cltape_composer_begin(&blessing.composer, booking.outline->path, path, error))
         return false;
     while (cltape_composer_next(&blessing.composer))
         take(&blessing, &blessing.composer.record);
     return cltape_composer_finish(&blessing.composer);
+}
+
+bool cltape_bless(struct cltape_booking booking, const char *path, char **obstacle,
+                  struct cltape_error *error)
+{
+    return bless(booking, false, path, obstacle, error);
+}
+
+bool cltape_bless_as_test(struct cltape_booking booking, const char *path, char **obstacle,
+                          struct cltape_error *error)
+{
+    return bless(booking, true, path, obstacle, error);
 }

@@ -1,42 +1,11 @@
 #include "recorder/capture/process.h"
 
+#include "format/call/settings.h"
 #include "recorder/capture/emit.h"
 #include "recorder/os/os.h"
 
 #include <string.h>
 #include <time.h>
-
-/* Of the environment, only what steers loaders and drivers is anybody else's business. */
-static const char *const setting_prefixes[] = {
-    "OCL_ICD_",
-    "POCL_",
-    "RUSTICL_",
-    "CLOVER_",
-    "OCLGRIND_",
-    "CLVK_",
-    "CL_CONFIG_",
-    "AMD_OCL_",
-    "GPU_MAX_",
-    "GPU_DEVICE_ORDINAL=",
-    "GPU_FORCE_64BIT_PTR=",
-    "GPU_SINGLE_ALLOC_PERCENT=",
-    "HSA_OVERRIDE_GFX_VERSION=",
-    "ROC_ENABLE_PRE_VEGA=",
-    "ROCR_VISIBLE_DEVICES=",
-    "IGC_",
-    "CUDA_VISIBLE_DEVICES=",
-    "CUDA_CACHE_DISABLE=",
-    "GALLIUM_DRIVER=",
-    "LP_NATIVE_VECTOR_WIDTH=",
-};
-
-static bool is_driver_setting(const char *variable)
-{
-    for (size_t i = 0; i < CLTAPE_COUNT_OF(setting_prefixes); i++)
-        if (strncmp(variable, setting_prefixes[i], strlen(setting_prefixes[i])) == 0)
-            return true;
-    return false;
-}
 
 static void append_text(struct cltape_buffer *values, const char *text)
 {
@@ -60,7 +29,7 @@ void cltape_process_describe(void)
     for (size_t at = 0; at < size && !command_line.failed; at += strlen(text + at) + 1)
         append_text(&arguments, text + at);
     for (char *const *variable = cltape_os_environment(); *variable; variable++)
-        if (is_driver_setting(*variable))
+        if (cltape_is_driver_setting(*variable))
             append_text(&settings, *variable);
     char system[256];
     cltape_os_system_name(system, sizeof system);

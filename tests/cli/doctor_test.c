@@ -33,3 +33,18 @@ Test(doctor, a_broken_installation_is_a_problem)
     run_ok("cp -r \"$PREFIX\" copy && rm -r copy/lib");
     assert_contains(diagnosis(1, "PATH=$PWD/copy/bin"), "cannot be recorded");
 }
+
+Test(doctor, a_driver_that_crashes_beside_a_good_one_is_a_problem)
+{
+    run_ok("mkdir vendors && cp \"$FAULTY\" /etc/OpenCL/vendors/pocl.icd vendors");
+    const struct run *checkup = run("FAULTY_CRASH=init OCL_ICD_VENDORS=$PWD/vendors cltape doctor");
+    assert_status(checkup, 1);
+    assert_contains(checkup->out, "its replay matches");
+}
+
+Test(doctor, a_device_that_is_not_there_is_a_problem)
+{
+    const struct run *checkup = run("cltape doctor --on acme --json");
+    assert_status(checkup, 1);
+    cr_assert_not(flag_at(json_of(checkup), "ok"));
+}

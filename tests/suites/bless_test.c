@@ -41,3 +41,27 @@ Test(bless, the_original_is_kept)
     assert_status(run("cltape bless " TRACE " --on pocl.icd -o ./" TRACE), 2);
     assert_status(run("cltape bless " TRACE " -o test.cltape"), 2);
 }
+
+Test(bless, a_failure_behind_a_corrected_output_is_refused)
+{
+    record(ON_FAULTY "FAULTY_CORRUPT=blend pipeline brief");
+    assert_status(bless("FAULTY_FAIL=clReleaseKernel:-5:1"), 1);
+    record("everyday two_kernels");
+    assert_status(bless("FAULTY_DROP=clEnqueueReadBuffer:2"), 1);
+    cr_assert_not(file_exists("test.cltape"));
+}
+
+Test(bless, the_call_that_crashed_must_succeed)
+{
+    const char *const functions[] = {"clFinish", "clCreateKernel", "clEnqueueReadBuffer",
+                                     "clBuildProgram"};
+    for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
+        const char *failure = text("FAULTY_FAIL=%s:-5", functions[i]);
+        try_record(ON_FAULTY "FAULTY_CRASH=%s everyday two_kernels", functions[i]);
+        assert_status(bless(failure), 1);
+        assert_status(bless(""), 0);
+        run_ok("mv test.cltape " TRACE);
+        assert_verdict(replay_on_pocl(), "match");
+        assert_verdict(replay_on_faulty("%s", failure), "mismatch");
+    }
+}

@@ -110,3 +110,29 @@ Test(expectations, an_update_tells_apart_targets_with_one_device)
     run_suite(0, text("%s --update", targets));
     assert_text(outcomes(run_suite(0, targets)), "pass expected-fail pass pass");
 }
+
+Test(expectations, an_update_keeps_the_users_reason_and_line_ends)
+{
+    make_folder_of_traces();
+    run_suite(0, BAD "--update");
+    run_ok(
+        "sed -i 's/^reason.*/reason = Our bug 12/; s/mismatch/hang/; s/$/\\r/' s/expectations.ini");
+    run_suite(0, BAD "--update");
+    assert_contains(read_file("s/expectations.ini"),
+                    "expect = mismatch\r\nreason = Our bug 12\r\n");
+}
+
+Test(expectations, shards_update_at_once)
+{
+    make_folder_of_traces();
+    run_ok("cp s/add.cltape s/again.cltape; for i in 1 2; do cltape suite s" BAD
+           "--update --shard $i/2 & done; wait");
+    assert_text(outcomes(run_suite(0, BAD)), "expected-fail expected-fail pass");
+}
+
+Test(expectations, a_condition_on_the_headings_line_is_not_dropped)
+{
+    make_folder_of_traces();
+    write_file("s/expectations.ini", "[add] device = nvidia\nexpect = flaky\nreason = r\n");
+    assert_contains(run("cltape suite s")->err, "ini:1: 'device = nvidia' follows the heading");
+}

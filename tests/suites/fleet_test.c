@@ -92,3 +92,67 @@ Test(fleet, what_has_changed_runs_again)
     g_setenv("FAULTY_DRIVER_VERSION", "99.1", true);
     cr_assert_not(flag_at(run_suite(1, text("%s --exact", options)), "cases.1.resumed"));
 }
+
+Test(fleet, a_shard_whose_device_is_dead_is_not_green_and_runs_again)
+{
+    const char *second = "cltape suite s --on \"$FAULTY\" --shard 2/2 --db 2.db --resume";
+    make_folder_of_traces();
+    run_suite(0, "--on \"$FAULTY\" --shard 1/2 --db 1.db");
+    assert_status(run("FAULTY_CRASH=clCreateContext %s", second), 125);
+    assert_text(outcomes(merge(125, "1.db 2.db --junit junit.xml")), "pass no-device");
+    assert_lacks(read_file("junit.xml"), "<testsuites name=\"cltape\" tests=\"2\"");
+    run_ok("%s", second);
+    assert_text(outcomes(merge(0, "1.db 2.db")), "pass pass");
+}
+
+Test(fleet, a_target_that_is_missing_shows_in_the_files)
+{
+    const char *options = "--on acme --db acme.db --junit junit.xml";
+    make_folder_of_traces();
+    run_suite(0, GOOD "--db good.db --junit junit.xml");
+    assert_status(run("cltape suite s %s", options), 2);
+    assert_contains(read_file("junit.xml"), "<error");
+    merge(2, "good.db acme.db");
+    run_ok(ON_FAULTY "FAULTY_DEVICE_NAME=Acme cltape suite s %s", options);
+    merge(0, "good.db acme.db");
+}
+
+Test(fleet, no_pass_hides_a_failure)
+{
+    make_folder_of_traces();
+    assert_status(run("FAULTY_CORRUPT=add cltape suite s --on \"$FAULTY\" --db bad.db"), 1);
+    run_suite(0, "--on \"$FAULTY\" --db good.db");
+    assert_text(outcomes(merge(1, "bad.db good.db")), "fail pass");
+    assert_text(outcomes(merge(1, "good.db bad.db")), "fail pass");
+    run_suite(0, GOOD "--db bad.db");
+    merge(1, "bad.db");
+
+    run("cltape replay s/add.cltape" BAD "--db runs.db");
+    assert_status(run("cltape merge runs.db --junit junit.xml"), 2);
+    run_ok("cltape merge runs.db -o all.db");
+}
+
+Test(fleet, a_drivers_setting_is_part_of_a_case)
+{
+    make_folder_of_traces();
+    run_suite(0, GOOD "--db results.db");
+    g_setenv("POCL_MAX_PTHREAD_COUNT", "1", true);
+    cr_assert_not(flag_at(run_suite(0, GOOD "--db results.db --resume"), "cases.0.resumed"));
+}
+
+Test(fleet, no_file_takes_anothers_place_and_no_folder_is_passed_over)
+{
+    make_folder_of_traces();
+    assert_status(run("cltape suite s --junit s/expectations.ini"), 2);
+    assert_status(run("cltape suite s --db file --html ./file"), 2);
+    assert_status(run("ln -s nowhere s/share && cltape suite s"), 2);
+}
+
+Test(fleet, errors_tells_of_cases_that_met_the_time_limit)
+{
+    make_folder_of_traces();
+    run_suite(1, "--on \"$FAULTY,FAULTY_HANG=clCreateKernel\" --time-limit 2 --db results.db");
+    const struct run *errors = run_ok("cltape errors results.db");
+    assert_lacks(errors->out, "No call failed");
+    assert_contains(errors->err, "time limit");
+}

@@ -46,7 +46,11 @@ Test(suite, a_crash_or_a_hang_costs_one_case)
 Test(suite, a_run_that_replays_nothing_is_not_green)
 {
     make_folder_of_traces();
-    json_t *report = run_suite(125, GOOD "--on \"$FAULTY,FAULTY_CRASH=init\" --junit junit.xml");
+    assert_text(outcomes(run_suite(125, GOOD "--on \"$FAULTY,FAULTY_CRASH=init\"")),
+                "pass no-device pass no-device");
+
+    run_ok("cp s/add.cltape s/calls.cltape");
+    json_t *report = run_suite(125, GOOD "--on \"$FAULTY,FAULTY_NO_COMPILER=1\" --junit junit.xml");
     assert_text(outcomes(report), "pass unsupported pass unsupported");
     assert_contains(text_at(report, "shortfall"), "nothing could be replayed on");
     assert_text(run_ok("xmllint --xpath 'count(//error)' junit.xml")->out, "1\n");
