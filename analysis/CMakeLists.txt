@@ -1,3 +1,12 @@
+# Windows has only what `info` needs.
+if(WIN32)
+    cltape_glob(state/*.c)
+    add_library(cltape_analysis STATIC ${sources} reports/summary.c text/identity.c text/text.c)
+    cltape_publish_headers(cltape_analysis analysis)
+    target_link_libraries(cltape_analysis PUBLIC cltape_replayer)
+    return()
+endif()
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX /export/kit/[^/]*$)
 add_library(cltape_analysis STATIC ${sources})

@@ -1,4 +1,8 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+if(WIN32)
+    set(sources help.c info.c main.c output.c record.c verify.c windows/system.c)
+else()
+    cltape_glob(*.c)
+endif()
 add_executable(cltape ${sources})
 cltape_publish_headers(cltape cli)
 target_compile_definitions(cltape PRIVATE CLTAPE_LIBRARY_DIR="${CLTAPE_LIBRARY_DIR}"
@@ -7,4 +11,6 @@ target_link_libraries(cltape PRIVATE cltape_recorder cltape_replayer cltape_anal
                                      PkgConfig::GLIB PkgConfig::JANSSON)
 set_target_properties(cltape PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(cltape cltape_layer cltape_standin)
-install(TARGETS cltape DESTINATION bin COMPONENT command)
+if(NOT WIN32)
+    install(TARGETS cltape DESTINATION bin COMPONENT command)
+endif()

@@ -33,9 +33,9 @@ static const char *platform_name(const struct cltape_device *device)
 
 static GPtrArray *rules_of(const struct cltape_device *device, const GPtrArray *rules)
 {
-    return cltape_rules_select(
-        rules,
-        (struct cltape_subject){&device->platform_info, &device->device_info, CLTAPE_THIS_SYSTEM});
+    return cltape_rules_select(rules,
+                               (struct cltape_subject){&device->platform_info, &device->device_info,
+                                                       CLTAPE_THIS_SYSTEM, NULL});
 }
 
 static json_t *device_json(const struct cltape_device *device, const GPtrArray *rules)

@@ -1,14 +1,16 @@
-#include "cli/quirks.h"
+#include "cli/system.h"
 
-#include "analysis/reports/summary.h"
 #include "analysis/text/text.h"
+#include "cli/quirks.h"
 
 #include <inttypes.h>
 
 static gboolean wants_json;
 
 static const GOptionEntry options[] = {
+#ifndef _WIN32
     CLTAPE_QUIRK_OPTIONS,
+#endif
     {"json", 0, 0, G_OPTION_ARG_NONE, &wants_json, "Print one JSON document", NULL},
     {0},
 };
@@ -53,22 +55,6 @@ static json_t *in_flight_json(const GArray *calls)
     return list;
 }
 
-/* Those that match any device that the program used. */
-static GPtrArray *matching_rules(const struct cltape_summary *summary, const GPtrArray *rules)
-{
-    GPtrArray *matching = g_ptr_array_new();
-    for (guint i = 0; i < summary->devices->len; i++) {
-        const struct cltape_device_identity *device =
-            &g_array_index(summary->devices, struct cltape_device_identity, i);
-        g_autoptr(GPtrArray) own = cltape_rules_select(
-            rules, (struct cltape_subject){device->platform_info, device->info, summary->system});
-        for (guint at = 0; at < own->len; at++)
-            if (!g_ptr_array_find(matching, own->pdata[at], NULL))
-                g_ptr_array_add(matching, own->pdata[at]);
-    }
-    return matching;
-}
-
 static char *describe_files(const GPtrArray *paths)
 {
     const guint most_shown = 3;
@@ -101,7 +87,7 @@ static GPtrArray *list_private_contents(const struct cltape_summary *summary)
     return lines;
 }
 
-static void print_json(const struct cltape_summary *summary, const GPtrArray *quirks)
+static void print_json(const struct cltape_summary *summary, json_t *quirks)
 {
     g_autofree char *date = date_text(summary->unix_time);
     g_autoptr(GPtrArray) contents = list_private_contents(summary);
@@ -141,7 +127,7 @@ static void print_json(const struct cltape_summary *summary, const GPtrArray *qu
         {"needs", cltape_json_texts(summary->needs)},
         {"tied_to_driver", json_boolean(summary->tied_to_driver)},
         {"warnings", cltape_json_texts(summary->warnings)},
-        {"quirks", cltape_quirks_json(quirks)},
+        {"quirks", json_incref(quirks)},
     };
     json_t *document = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
@@ -230,24 +216,24 @@ static void print_outcome(const struct cltape_summary *summary)
 static int run(char **operands)
 {
     struct cltape_error error;
-    g_autoptr(GPtrArray) rules = cltape_quirks_load(true, &error);
-    struct cltape_summary *summary = rules ? cltape_summary_create(operands[0], &error) : NULL;
+    struct cltape_summary *summary = cltape_summary_create(operands[0], &error);
     if (!summary)
         return cltape_refuse(&error);
-    g_autoptr(GPtrArray) quirks = matching_rules(summary, rules);
-    if (wants_json) {
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    json_t *quirks = cltape_system_recorded_quirks(summary, lines, &error);
+    if (quirks && wants_json) {
         print_json(summary, quirks);
-    } else {
+    } else if (quirks) {
         print_origin(summary);
         print_counts(summary);
         print_outcome(summary);
-        for (guint i = 0; i < quirks->len; i++) {
-            g_autofree char *line = cltape_rule_describe(quirks->pdata[i]);
-            print_line("Quirk", "%s", line);
-        }
+        for (guint i = 0; i < lines->len; i++)
+            print_line("Quirk", "%s", (char *)lines->pdata[i]);
     }
+    int status = quirks ? CLTAPE_EXIT_OK : cltape_refuse(&error);
+    json_decref(quirks);
     cltape_summary_destroy(summary);
-    return CLTAPE_EXIT_OK;
+    return status;
 }
 
 const struct cltape_command cltape_info_command = {

@@ -1,27 +1,10 @@
 #include "cli/help.h"
+#include "cli/system.h"
 
 #include <errno.h>
-#include <locale.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-
-const struct cltape_command *const cltape_commands[] = {
-    &cltape_record_command,   &cltape_replay_command,  &cltape_report_command,
-    &cltape_info_command,     &cltape_dump_command,    &cltape_errors_command,
-    &cltape_query_command,    &cltape_index_command,   &cltape_verify_command,
-    &cltape_repack_command,   &cltape_suite_command,   &cltape_bless_command,
-    &cltape_merge_command,    &cltape_diff_command,    &cltape_bisect_command,
-    &cltape_minimize_command, &cltape_extract_command, &cltape_export_command,
-    &cltape_devices_command,  &cltape_doctor_command,  NULL,
-};
-
-char *cltape_installed_path(const char *path)
-{
-    g_autofree char *command = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *bin = g_path_get_dirname(command ? command : ".");
-    return g_build_filename(bin, "..", path, NULL);
-}
 
 static int refuse_usage(const struct cltape_command *command, const char *problem)
 {
@@ -42,26 +25,24 @@ static int refuse_option(const struct cltape_command *command, const GError *err
 }
 
 /* GLib wants a space in "-j4", where make and ninja do not. */
-static GPtrArray *separate_counts(const struct cltape_command *command, char **words)
+static char **separate_counts(const struct cltape_command *command, char **words)
 {
     GPtrArray *separated = g_ptr_array_new();
     for (; *words; words++) {
-        bool is_joined = command == &cltape_suite_command && g_str_has_prefix(*words, "-j") &&
+        bool is_joined = g_str_equal(command->name, "suite") && g_str_has_prefix(*words, "-j") &&
                          g_ascii_isdigit((*words)[2]);
         if (is_joined)
-            g_ptr_array_add(separated, "-j");
-        g_ptr_array_add(separated, *words + (is_joined ? 2 : 0));
+            g_ptr_array_add(separated, g_strdup("-j"));
+        g_ptr_array_add(separated, g_strdup(*words + (is_joined ? 2 : 0)));
     }
     g_ptr_array_add(separated, NULL);
-    return separated;
+    return (char **)g_ptr_array_free(separated, false);
 }
 
 /* `words[0]` is the command's name. */
 static int run(const struct cltape_command *command, char **words)
 {
-    g_autoptr(GPtrArray) separated = separate_counts(command, words);
-    char **argv = (char **)separated->pdata;
-    int argc = (int)separated->len - 1;
+    g_auto(GStrv) argv = separate_counts(command, words);
     g_autofree char *name = g_strconcat("cltape ", command->name, NULL);
     g_autofree char *examples = g_strconcat("Examples:\n", command->examples, NULL);
     g_autoptr(GOptionContext) parser = g_option_context_new(command->operands);
@@ -72,12 +53,11 @@ static int run(const struct cltape_command *command, char **words)
     g_option_context_set_strict_posix(parser, command->options_come_first);
     if (command->options)
         g_option_context_add_main_entries(parser, command->options, NULL);
-    if (!g_option_context_parse(parser, &argc, &argv, &error))
+    if (!g_option_context_parse_strv(parser, &argv, &error))
         return refuse_option(command, error);
 
     /* The parser leaves "--" in place when something like an option follows it. */
-    int first = argc > 1 && strcmp(argv[1], "--") == 0 ? 2 : 1;
-    argv[argc] = NULL;
+    int argc = (int)g_strv_length(argv), first = argc > 1 && strcmp(argv[1], "--") == 0 ? 2 : 1;
     if (argc - first < command->least_operands)
         return refuse_usage(command, "an argument is missing");
     if (argc - first > command->most_operands)
@@ -94,7 +74,7 @@ static int run_named(char **argv)
     if (nearest)
         cltape_say("there is no command '%s'; did you mean '%s'?", argv[0], nearest);
     else
-        cltape_say("there is no command '%s'; 'cltape --help' lists them", argv[0]);
+        cltape_say("there is no command '%s'; %s", argv[0], cltape_system_command_advice);
     return CLTAPE_EXIT_BAD_INPUT;
 }
 
@@ -128,9 +108,10 @@ static void run_out_of_memory(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GL
 
 int main(int argc, char **argv)
 {
-    setlocale(LC_CTYPE, "");
+    (void)argc;
+    g_auto(GStrv) words = cltape_system_start(argv);
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, run_out_of_memory, NULL);
-    int status = dispatch(argc, argv);
+    int status = dispatch((int)g_strv_length(words), words);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
     cltape_say("cannot write to standard output: %s", strerror(errno));

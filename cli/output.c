@@ -1,14 +1,6 @@
-#include "cli/cli.h"
+#include "cli/system.h"
 
 #include "replayer/harmless.h"
-
-#include <stdio.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
-
-enum {
-    USUAL_COLUMNS = 79
-};
 
 static void write_harmless(FILE *stream, const char *format, va_list arguments) CLTAPE_PRINTF(2, 0);
 
@@ -16,7 +8,7 @@ static void write_harmless(FILE *stream, const char *format, va_list arguments)
 {
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
     g_autofree char *text = cltape_harmless(raw, -1);
-    fputs(text, stream);
+    cltape_system_write(stream, text);
 }
 
 static bool shows_progress;
@@ -40,12 +32,12 @@ static void show(const char *format, ...)
 
 void cltape_show_progress(const char *text)
 {
-    struct winsize window;
-    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) != 0 || g_strcmp0(g_getenv("TERM"), "dumb") == 0)
+    int columns = cltape_system_columns(stderr);
+    if (!columns)
         return;
     clear_progress();
     /* The cursor goes back, so that what a driver prints begins at the margin. */
-    show("%.*s", window.ws_col > 1 ? window.ws_col - 1 : USUAL_COLUMNS, text);
+    show("%.*s", columns - 1, text);
     fputc('\r', stderr);
     shows_progress = true;
 }
@@ -65,6 +57,7 @@ void cltape_say(const char *format, ...)
     fputs("cltape: ", stderr);
     write_harmless(stderr, format, arguments);
     fputc('\n', stderr);
+    fflush(stderr);
     va_end(arguments);
 }
 
@@ -87,7 +80,7 @@ void cltape_print_in(enum cltape_tone tone, const char *word)
 {
     const char *refusal = g_getenv("NO_COLOR");
     clear_progress();
-    if (isatty(STDOUT_FILENO) && !(refusal && *refusal) && g_strcmp0(g_getenv("TERM"), "dumb") != 0)
+    if (cltape_system_columns(stdout) && !(refusal && *refusal))
         printf("\033[1;3%dm%s\033[m", tone, word);
     else
         fputs(word, stdout);

@@ -1,12 +1,9 @@
-#include "cli/cli.h"
-
-#include "recorder/record.h"
+#include "cli/system.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum {
     SMALLEST_LIMIT = 1000
@@ -43,6 +40,9 @@ static void print_report(const struct cltape_record_report *report)
     case CLTAPE_REPORT_STILL_WRITING:
         cltape_say("still writing %s: it is finished when its process ends", report->path);
         break;
+    case CLTAPE_REPORT_WAITING:
+        cltape_say("waiting for the processes that the program started; Ctrl-C ends the recording");
+        break;
     case CLTAPE_REPORT_TIED:
         cltape_say("warning: %s is tied to one driver: %s. Record again with --from-source; if the "
                    "program cannot do without its binaries, delete its kernel cache first",
@@ -64,28 +64,17 @@ static void print_report(const struct cltape_record_report *report)
     }
 }
 
-static const char *why_nothing(const char *program, const struct cltape_record_result *result)
-{
-    g_autofree char *path = g_find_program_in_path(program);
-    struct stat status;
-    if (path && stat(path, &status) == 0 && status.st_mode & (S_ISUID | S_ISGID))
-        return "it runs with other privileges, which turns off both ways in. Record the program "
-               "that it starts instead, as that user";
-    if (!result->found_loader)
-        return "this system has no libOpenCL.so.1. Install an OpenCL loader and a driver";
-    return "either it did not use OpenCL (check its settings), or something on the way cleared "
-           "both "
-           "OPENCL_LAYERS and LD_LIBRARY_PATH (env -i, sudo, Flatpak), or it brings a loader "
-           "without "
-           "layers or opens a driver itself. Try recording the program without its launcher";
-}
-
 static char *default_output(const char *program)
 {
     g_autofree char *name = g_path_get_basename(program);
+    if (g_str_has_suffix(name, ".exe"))
+        *strrchr(name, '.') = '\0';
     g_autofree char *path = g_strconcat(name, ".cltape", NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS) ? cltape_numbered_path(path)
-                                                 : g_steal_pointer(&path);
+    /* On Windows, GLib has a heap of its own. */
+    char *numbered = g_file_test(path, G_FILE_TEST_EXISTS) ? cltape_numbered_path(path) : NULL;
+    char *output_path = g_strdup(numbered ? numbered : path);
+    free(numbered);
+    return output_path;
 }
 
 /* As in GNU tools, MB is a million bytes, and M or MiB is 2^20. */
@@ -138,7 +127,7 @@ static int run(char **command)
         cltape_say("warning: the collector was killed, so %s may be cut short or missing", path);
     else if (!result.has_traces)
         cltape_say("nothing was recorded: %s made no OpenCL call that cltape could see: %s",
-                   command[0], why_nothing(command[0], &result));
+                   command[0], cltape_system_why_unrecorded(command[0], &result));
     if (result.has_descendants)
         cltape_say("processes that %s started are still running; their OpenCL calls are recorded "
                    "in the background",

@@ -14,6 +14,7 @@ struct cltape_record_report {
     enum cltape_report_kind {
         CLTAPE_REPORT_WRITTEN,
         CLTAPE_REPORT_STILL_WRITING, /* its process outlives the program */
+        CLTAPE_REPORT_WAITING,       /* for such processes, where there is no background */
         CLTAPE_REPORT_TIED,
         CLTAPE_REPORT_GAP,
         CLTAPE_REPORT_REFUSED, /* the program gave up when its binaries were refused */

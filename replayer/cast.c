@@ -62,8 +62,8 @@ static void apply_rules(struct cltape_cast *cast, struct cltape_pairing *pairing
 {
     const struct cltape_device *device = pairing->device;
     GPtrArray *rules = cltape_rules_select(
-        cast->options->rules,
-        (struct cltape_subject){&device->platform_info, &device->device_info, CLTAPE_THIS_SYSTEM});
+        cast->options->rules, (struct cltape_subject){&device->platform_info, &device->device_info,
+                                                      CLTAPE_THIS_SYSTEM, cast->outline->system});
     pairing->quirks = (struct cltape_quirks){rules, 0};
     for (guint i = rules->len; i-- > 0;) {
         const struct cltape_rule *rule = rules->pdata[i];

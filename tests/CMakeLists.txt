@@ -71,6 +71,11 @@ add_test_folder(hunts harness)
 add_test_folder(suites harness)
 add_subdirectory(generator)
 
+# `./dev windows` runs these.
+file(GLOB sources CONFIGURE_DEPENDS wine/*.c)
+add_executable(wine_tests ${sources})
+target_link_libraries(wine_tests PRIVATE harness)
+
 # `cltape record` without the other commands, which would take most of the time to build.
 add_executable(record_only EXCLUDE_FROM_ALL races/record_only.c)
 target_link_libraries(record_only PRIVATE cltape_recorder)

@@ -64,7 +64,7 @@ static void explain_absence(const struct cltape_case *c)
 {
     if (c->state->ending != CLTAPE_ENDED_UNKNOWN) {
         cltape_put(c->cause, "it never returned: the program ");
-        cltape_put(c->cause, c->state->ending == CLTAPE_ENDED_SIGNAL ? "was " : "");
+        cltape_put(c->cause, c->state->ending != CLTAPE_ENDED_EXIT ? "was " : "");
         cltape_put_ending(c->cause, c->state->ending, c->state->ending_code);
     } else if (c->state->is_cut_short) {
         cltape_put(c->cause, "it never returned before the place where the trace was cut short");

@@ -177,8 +177,7 @@ static const char *lay_out(struct cltape_listing *listing, const struct cltape_v
     for (size_t i = 0; i < cltape_value_length(files); i++) {
         const char *path = cltape_value_text(cltape_value_item(&files->items[i], CLTAPE_FILE_PATH));
         const struct cltape_value *text = cltape_value_item(&files->items[i], CLTAPE_FILE_TEXT);
-        g_autoptr(GString) contents =
-            moved(text, cltape_value_item(&files->items[i], CLTAPE_FILE_ANCHORS));
+        g_autoptr(GString) contents = cltape_included_text(files, i, INCLUDES_ROOT);
         cltape_listing_write(listing,
                              cltape_format(listing, "%s%s", root, make_way(listing, root, path)),
                              contents->str, contents->len);

@@ -122,7 +122,7 @@ static void describe_binary(struct cltape_state *state, const struct cltape_reco
 static void describe_end(struct cltape_state *state, const struct cltape_record *record)
 {
     uint64_t how = CLTAPE_FIELD(record, END_HOW)->number;
-    state->ending = how <= CLTAPE_ENDED_SIGNAL ? (enum cltape_ending)how : CLTAPE_ENDED_UNKNOWN;
+    state->ending = how <= CLTAPE_ENDED_TERMINATED ? (enum cltape_ending)how : CLTAPE_ENDED_UNKNOWN;
     state->ending_code = CLTAPE_FIELD(record, END_CODE)->number;
 }
 

@@ -67,7 +67,7 @@ static bool read_expected(struct cltape_expectation *expectation, char *word,
 
 static bool is_condition(const char *key)
 {
-    for (enum cltape_key known = CLTAPE_FIRST_CONDITION; known < CLTAPE_KEY_kernel; known++)
+    for (enum cltape_key known = CLTAPE_FIRST_CONDITION; known < CLTAPE_KEY_recorded_os; known++)
         if (strcmp(key, cltape_key_name(known)) == 0)
             return true;
     return false;
@@ -177,7 +177,7 @@ bool cltape_expectation_applies(const struct cltape_expectation_entry *entry,
     return device ? cltape_rule_matches(entry->conditions,
                                         (struct cltape_subject){&device->platform_info,
                                                                 &device->device_info,
-                                                                CLTAPE_THIS_SYSTEM})
+                                                                CLTAPE_THIS_SYSTEM, NULL})
                   : !entry->conditions->settings->len;
 }
 

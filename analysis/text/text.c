@@ -129,6 +129,26 @@ void cltape_put_quoted(GString *out, const char *text)
     cltape_put(out, "\"");
 }
 
+static void put_termination(GString *out, uint64_t code)
+{
+    static const struct {
+        uint32_t code;
+        const char *meaning;
+    } statuses[] = {
+        {0x80000003, "breakpoint"},          {0xC0000005, "access violation"},
+        {0xC000001D, "illegal instruction"}, {0xC0000094, "division by zero"},
+        {0xC00000FD, "stack overflow"},      {0xC000013A, "Ctrl-C"},
+        {0xC0000374, "heap corruption"},     {0xC0000409, "fail-fast exit"},
+        {0xE06D7363, "C++ exception"},
+    };
+    g_string_append_printf(out,
+                           code > INT32_MAX ? "killed with status 0x%X" : "killed with status %u",
+                           (unsigned)code);
+    for (size_t i = 0; i < G_N_ELEMENTS(statuses); i++)
+        if (statuses[i].code == code)
+            g_string_append_printf(out, " (%s)", statuses[i].meaning);
+}
+
 void cltape_put_ending(GString *out, enum cltape_ending ending, uint64_t code)
 {
     /* By Linux's numbers, whichever system reads the trace. */
@@ -140,6 +160,10 @@ void cltape_put_ending(GString *out, enum cltape_ending ending, uint64_t code)
     };
     if (ending == CLTAPE_ENDED_UNKNOWN) {
         cltape_put(out, "unknown");
+        return;
+    }
+    if (ending == CLTAPE_ENDED_TERMINATED) {
+        put_termination(out, code);
         return;
     }
     cltape_put(out, ending == CLTAPE_ENDED_EXIT ? "exited with status " : "killed by signal ");

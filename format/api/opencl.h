@@ -9,7 +9,14 @@
 #define CL_USE_DEPRECATED_OPENCL_2_1_APIS
 #define CL_USE_DEPRECATED_OPENCL_2_2_APIS
 #define CL_ENABLE_BETA_EXTENSIONS
+#include <CL/cl.h>
+
+/* On Windows this header would bring in Direct3D's and the system's, with macros such as TEXT. The
+ * table's layout is the same without them. */
+#pragma push_macro("_WIN32")
+#undef _WIN32
 #include <CL/cl_icd.h>
+#pragma pop_macro("_WIN32")
 
 #ifndef CL_VERSION_3_1
 CL_API_ENTRY cl_int CL_API_CALL clGetKernelSuggestedLocalWorkSize(

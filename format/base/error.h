@@ -3,7 +3,12 @@
 
 #include <stdbool.h>
 
+/* To MinGW's gcc, "printf" is Microsoft's. */
+#ifdef __clang__
 #define CLTAPE_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#else
+#define CLTAPE_PRINTF(format_at, first_at) __attribute__((format(gnu_printf, format_at, first_at)))
+#endif
 
 struct cltape_error {
     char message[1024];

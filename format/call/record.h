@@ -43,7 +43,7 @@ enum { CLTAPE_LIMITS_KERNEL, CLTAPE_LIMITS_INFO };
 enum { CLTAPE_INCLUDES_TICKET, CLTAPE_INCLUDES_PROGRAM, CLTAPE_INCLUDES_DIRECTORY,
        CLTAPE_INCLUDES_FILES, CLTAPE_INCLUDES_SOURCE_ANCHORS, CLTAPE_INCLUDES_OPTION_ANCHORS,
        CLTAPE_INCLUDES_HEADERS };
-enum { CLTAPE_FILE_PATH, CLTAPE_FILE_TEXT, CLTAPE_FILE_ANCHORS };
+enum { CLTAPE_FILE_PATH, CLTAPE_FILE_TEXT, CLTAPE_FILE_ANCHORS, CLTAPE_FILE_TWIN };
 enum { CLTAPE_HEADER_PROGRAM, CLTAPE_HEADER_ANCHORS };
 enum { CLTAPE_BUILD_PROGRAM, CLTAPE_BUILD_DEVICE, CLTAPE_BUILD_STATUS, CLTAPE_BUILD_LOG };
 enum { CLTAPE_BINARY_PROGRAM, CLTAPE_BINARY_INDEX, CLTAPE_BINARY_ORIGIN };
@@ -79,7 +79,8 @@ enum cltape_note_kind {
 enum cltape_ending {
     CLTAPE_ENDED_UNKNOWN,
     CLTAPE_ENDED_EXIT,
-    CLTAPE_ENDED_SIGNAL
+    CLTAPE_ENDED_SIGNAL,
+    CLTAPE_ENDED_TERMINATED, /* on Windows, by TerminateProcess, an exception or Ctrl-C */
 };
 
 /* Part of a layout, in packed offsets. */
@@ -115,3 +116,6 @@ static inline uint64_t cltape_content_size(const struct cltape_record *record)
         size += spans->items[i].number;
     return size;
 }
+
+/* Marks an anchor that is a backslash between the parts of a path, and not a path's beginning. */
+#define CLTAPE_ANCHOR_BACKSLASH (UINT64_C(1) << 40)

@@ -1,5 +1,6 @@
 #include "format/trace/container.h"
 
+#include "format/base/files.h"
 #include "format/base/hash.h"
 #include "format/trace/filter.h"
 #include "format/trace/lookalikes.h"
@@ -293,7 +294,7 @@ bool cltape_container_init(struct cltape_container *container, const char *path,
         extent->damage = CLTAPE_NO_DAMAGE;
     if (!container->path || !container->decompressor)
         return CLTAPE_FAIL(error, "out of memory while opening %s", path);
-    container->file = fopen(path, "rbe");
+    container->file = cltape_file_open(path);
     if (!container->file)
         return CLTAPE_FAIL(error, "cannot open %s: %s; check the trace's path", path,
                            strerror(errno));

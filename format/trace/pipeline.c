@@ -1,12 +1,12 @@
 #include "format/trace/pipeline.h"
 
+#include "format/base/files.h"
 #include "format/trace/compressor.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
     MOST_THREADS = 16,
@@ -195,8 +195,7 @@ void cltape_pipeline_sync(struct cltape_pipeline *pipeline)
     if (written->failure || written->size == pipeline->synced_size)
         return;
     pipeline->synced_size = written->size;
-    /* EINVAL is for a pipe or a device, which has no disk behind it. */
-    if (fdatasync(fileno(pipeline->file)) != 0 && errno != EINVAL) {
+    if (!cltape_file_sync(pipeline->file)) {
         written->failure = errno;
         pipeline->has_stopped = true;
     }

@@ -53,10 +53,11 @@ static const uint8_t *take_bytes(struct cltape_receiver *receiver, struct cursor
     return bytes;
 }
 
-static void wake_program(struct cltape_channel *channel)
+static void wake_program(const struct cltape_receiver *receiver)
 {
+    struct cltape_channel *channel = receiver->channel;
     if (channel->program_sleeps && atomic_exchange(&channel->program_sleeps, false))
-        cltape_os_wake(&channel->program_sleeps);
+        cltape_os_wake(receiver->segment, &channel->program_sleeps);
 }
 
 /* Gives the room back to the program. */
@@ -65,7 +66,7 @@ static void free_room(struct cltape_receiver *receiver, const struct cursor *cur
     struct cltape_channel *channel = receiver->channel;
     receiver->drained +=
         cursor->position - atomic_exchange(&channel->lanes[cursor->lane].tail, cursor->position);
-    wake_program(channel);
+    wake_program(receiver);
 }
 
 static void take_chunk(struct cltape_receiver *receiver, struct cursor *cursor)
@@ -151,15 +152,15 @@ void cltape_receiver_sleep(struct cltape_receiver *receiver, unsigned millisecon
     struct cltape_channel *channel = receiver->channel;
     channel->collector_sleeps = true;
     if (!channel->program_sleeps && channel->syncs_wanted == channel->syncs_done)
-        cltape_os_wait(&channel->collector_sleeps, true, milliseconds);
+        cltape_os_wait(receiver->segment, &channel->collector_sleeps, true, milliseconds);
     channel->collector_sleeps = false;
-    wake_program(channel);
+    wake_program(receiver);
 }
 
 void cltape_receiver_wake(struct cltape_receiver *receiver)
 {
     receiver->channel->collector_sleeps = false;
-    cltape_os_wake(&receiver->channel->collector_sleeps);
+    cltape_os_wake(receiver->segment, &receiver->channel->collector_sleeps);
 }
 
 void cltape_receiver_release(struct cltape_receiver *receiver)

@@ -6,7 +6,8 @@
 #include "recorder/channel/clock.h"
 
 struct cltape_receiver {
-    struct cltape_channel *channel;
+    const struct cltape_os_segment *segment;
+    struct cltape_channel *channel; /* its memory */
     struct cltape_clock clock;
     void *context;
     void (*take_chunk)(void *context, const uint8_t *bytes, size_t size);

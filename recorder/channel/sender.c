@@ -63,6 +63,9 @@ void cltape_sender_note_exit(int status)
         sender.channel->exit_status = status;
         sender.channel->exited = true;
     }
+    /* Libraries release their objects after this, and must not wait for a thread that is gone. */
+    if (cltape_os_has_orphaned_lock())
+        sender.is_open = false;
 }
 
 void cltape_sender_note_fallback(bool is_lacking)
@@ -86,7 +89,7 @@ static void wake_collector(void)
 {
     atomic_uint *sleeps = &sender.channel->collector_sleeps;
     if (*sleeps && atomic_exchange(sleeps, false))
-        cltape_os_wake(sleeps);
+        cltape_os_wake(&sender.segment, sleeps);
 }
 
 static void look_for_collector(void)
@@ -104,7 +107,7 @@ void cltape_sender_sync(void)
     for (unsigned done;
          (int)(wanted - (done = channel->syncs_done)) > 0 && cltape_sender_is_open();) {
         wake_collector();
-        cltape_os_wait(&channel->syncs_done, done, COLLECTOR_POLL_MS);
+        cltape_os_wait(&sender.segment, &channel->syncs_done, done, COLLECTOR_POLL_MS);
         look_for_collector();
     }
 }
@@ -119,7 +122,7 @@ static bool wait_for_room(size_t lane, uint64_t end)
         channel->program_sleeps = true;
         wake_collector();
         if (end - *tail > cltape_lane_size(lane))
-            cltape_os_wait(&channel->program_sleeps, true, COLLECTOR_POLL_MS);
+            cltape_os_wait(&sender.segment, &channel->program_sleeps, true, COLLECTOR_POLL_MS);
         look_for_collector();
     }
     return cltape_sender_is_open();

@@ -10,6 +10,3 @@ bool cltape_output_check(const char *path, struct cltape_error *error);
 /* Opens `output` for the first trace, and a new numbered file for any other. `*path` names the file
  * even if it could not be opened; free it. */
 FILE *cltape_output_open(const char *output, bool is_first, char **path);
-
-/* Puts the folder's entry for a new file on the disk. */
-void cltape_output_sync_name(const char *path);

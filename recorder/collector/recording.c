@@ -1,6 +1,7 @@
 #include "recorder/collector/recording.h"
 
 #include "recorder/collector/output.h"
+#include "recorder/collector/trace_files.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -10,7 +11,6 @@ enum {
     IDLE_POLL_MS = 20,
     /* A collector that is killed loses this, a poll, and what it was compressing: under 200 ms. */
     FLUSH_INTERVAL_NS = 60 * 1000 * 1000,
-    ENDING_WAIT_MS = 100,
     BUSY_BYTES = 128 * 1024,
     MOST_WARNINGS = 20,
 };
@@ -74,13 +74,16 @@ static void warn_of_errno(struct cltape_recording *recording, const char *conseq
     warn(recording, CLTAPE_REPORT_PROBLEM, text);
 }
 
-bool cltape_recording_init(struct cltape_recording *recording, int segment,
+bool cltape_recording_init(struct cltape_recording *recording, struct cltape_os_greeting greeting,
                            const struct cltape_record_request *request, bool is_first)
 {
     *recording = (struct cltape_recording){
-        .receiver = {.context = recording, .take_chunk = take_chunk, .take_record = take_record},
+        .receiver = {.segment = &recording->segment,
+                     .context = recording,
+                     .take_chunk = take_chunk,
+                     .take_record = take_record},
     };
-    if (!cltape_os_segment_attach(&recording->segment, segment, sizeof(struct cltape_channel)))
+    if (!cltape_os_segment_attach(&recording->segment, greeting, sizeof(struct cltape_channel)))
         return false;
     struct cltape_channel *channel = recording->receiver.channel = recording->segment.memory;
     FILE *file = cltape_output_open(request->output, is_first, &recording->path);
@@ -90,7 +93,7 @@ bool cltape_recording_init(struct cltape_recording *recording, int segment,
     if (!recording->writer)
         warn_of_errno(recording, "could not be created", errno);
     else if (request->syncs)
-        cltape_output_sync_name(recording->path);
+        cltape_trace_file_sync_name(recording->path);
     recording->syncs = request->syncs;
     channel->stopped = !recording->writer;
     cltape_clock_init(&recording->receiver.clock);
@@ -100,7 +103,7 @@ bool cltape_recording_init(struct cltape_recording *recording, int segment,
                        (request->syncs ? CLTAPE_SYNC : 0U) |
                        (request->hashes_outputs ? CLTAPE_HASH_OUTPUTS : 0U);
     channel->accepted = true;
-    cltape_os_wake(&channel->accepted);
+    cltape_os_wake(&recording->segment, &channel->accepted);
     return true;
 }
 
@@ -110,7 +113,7 @@ static void flush(struct cltape_recording *recording, unsigned syncs_wanted)
     struct cltape_channel *channel = recording->receiver.channel;
     (recording->syncs ? cltape_trace_writer_sync : cltape_trace_writer_flush)(recording->writer);
     if (atomic_exchange(&channel->syncs_done, syncs_wanted) != syncs_wanted)
-        cltape_os_wake(&channel->syncs_done);
+        cltape_os_wake(&recording->segment, &channel->syncs_done);
 }
 
 void cltape_recording_run(struct cltape_recording *recording)
@@ -118,7 +121,8 @@ void cltape_recording_run(struct cltape_recording *recording)
     struct cltape_receiver *receiver = &recording->receiver;
     uint64_t flushed_ns = cltape_os_now_ns();
     while (!receiver->channel->stopped && recording->writer) {
-        bool has_ended = !cltape_os_segment_is_shared(&recording->segment);
+        bool has_ended = !cltape_os_segment_is_shared(&recording->segment),
+             is_abandoned = recording->is_abandoned;
         unsigned syncs_wanted = receiver->channel->syncs_wanted;
         uint64_t drained = cltape_receiver_drain(receiver);
         if (has_ended)
@@ -128,14 +132,12 @@ void cltape_recording_run(struct cltape_recording *recording)
             flushed_ns = cltape_os_now_ns();
             flush(recording, syncs_wanted);
         }
-        if (receiver->is_broken || cltape_trace_writer_has_stopped(recording->writer))
+        if (is_abandoned || receiver->is_broken ||
+            cltape_trace_writer_has_stopped(recording->writer))
             receiver->channel->stopped = true;
         else if (drained < BUSY_BYTES && !recording->ending)
             cltape_receiver_sleep(receiver, IDLE_POLL_MS);
     }
-    /* A dying process lets go of its memory a moment before its parent hears of it. */
-    if (!receiver->channel->exited && !receiver->channel->stopped)
-        cltape_os_wait(&recording->ending, CLTAPE_ENDED_UNKNOWN, ENDING_WAIT_MS);
 }
 
 void cltape_recording_set_ending(struct cltape_recording *recording, enum cltape_ending ending,
@@ -143,7 +145,7 @@ void cltape_recording_set_ending(struct cltape_recording *recording, enum cltape
 {
     recording->ending_code = code;
     recording->ending = ending;
-    cltape_os_wake(&recording->ending);
+    cltape_os_wake(&recording->segment, &recording->ending);
     cltape_receiver_wake(&recording->receiver);
 }
 

@@ -18,11 +18,12 @@ struct cltape_recording {
     /* Whoever sees the process end says how, in any thread. */
     atomic_uint ending;
     unsigned ending_code;
+    atomic_bool is_abandoned; /* the trace is to end now, though the process runs on */
 };
 
 /* Accepts the process. If its trace cannot be opened, it is told to stop, and a warning says why.
  * False only if the segment is gone. */
-bool cltape_recording_init(struct cltape_recording *recording, int segment,
+bool cltape_recording_init(struct cltape_recording *recording, struct cltape_os_greeting greeting,
                            const struct cltape_record_request *request, bool is_first);
 
 /* Collects until the process has ended. */

@@ -1,5 +1,7 @@
 #include "recorder/includes/anchors.h"
 
+#include "format/call/record.h"
+
 #include <stdlib.h>
 
 void cltape_anchor_set_add(struct cltape_workspace *workspace, struct cltape_anchor_set *set,
@@ -7,7 +9,16 @@ void cltape_anchor_set_add(struct cltape_workspace *workspace, struct cltape_anc
 {
     uintptr_t address = (uintptr_t)slash;
     if (slash)
-        cltape_workspace_append(workspace, &set->addresses, &address, sizeof address);
+        cltape_workspace_append(workspace, &set->beginnings, &address, sizeof address);
+}
+
+void cltape_anchor_set_add_backslashes(struct cltape_workspace *workspace,
+                                       struct cltape_anchor_set *set,
+                                       const char *const *backslashes)
+{
+    for (; backslashes && *backslashes; backslashes++)
+        cltape_workspace_append(workspace, &set->backslashes, &(uintptr_t){(uintptr_t)*backslashes},
+                                sizeof(uintptr_t));
 }
 
 static int compare_addresses(const void *first, const void *second)
@@ -17,10 +28,10 @@ static int compare_addresses(const void *first, const void *second)
     return (left > right) - (left < right);
 }
 
-void cltape_anchor_set_sort(struct cltape_anchor_set *set)
+static void sort(struct cltape_buffer *list)
 {
-    uintptr_t *addresses = CLTAPE_ITEMS(&set->addresses, uintptr_t);
-    size_t count = CLTAPE_ITEM_COUNT(&set->addresses, uintptr_t);
+    uintptr_t *addresses = CLTAPE_ITEMS(list, uintptr_t);
+    size_t count = CLTAPE_ITEM_COUNT(list, uintptr_t);
     if (count == 0)
         return;
     qsort(addresses, count, sizeof *addresses, compare_addresses);
@@ -29,16 +40,22 @@ void cltape_anchor_set_sort(struct cltape_anchor_set *set)
         if (addresses[i] != addresses[distinct - 1])
             addresses[distinct++] = addresses[i];
     }
-    set->addresses.size = distinct * sizeof *addresses;
+    list->size = distinct * sizeof *addresses;
 }
 
-static size_t count_below(const struct cltape_anchor_set *set, uintptr_t limit)
+void cltape_anchor_set_sort(struct cltape_anchor_set *set)
+{
+    sort(&set->beginnings);
+    sort(&set->backslashes);
+}
+
+static size_t count_below(const struct cltape_buffer *list, uintptr_t limit)
 {
     size_t low = 0;
-    size_t high = CLTAPE_ITEM_COUNT(&set->addresses, uintptr_t);
+    size_t high = CLTAPE_ITEM_COUNT(list, uintptr_t);
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (CLTAPE_ITEMS(&set->addresses, uintptr_t)[middle] < limit)
+        if (CLTAPE_ITEMS(list, uintptr_t)[middle] < limit)
             low = middle + 1;
         else
             high = middle;
@@ -46,22 +63,34 @@ static size_t count_below(const struct cltape_anchor_set *set, uintptr_t limit)
     return low;
 }
 
+/* Counts those in a text, and gives their offsets with the mark if there is room. */
+static size_t take_within(const struct cltape_buffer *list, const char *text, size_t size,
+                          size_t mark, size_t *offsets)
+{
+    uintptr_t start = (uintptr_t)text;
+    size_t first = count_below(list, start);
+    size_t count = count_below(list, start + size) - first;
+    for (size_t i = 0; offsets && i < count; i++)
+        offsets[i] = CLTAPE_ITEMS(list, uintptr_t)[first + i] - start + mark;
+    return count;
+}
+
 struct cltape_anchors cltape_anchor_set_within(const struct cltape_anchor_set *set,
                                                const char *text, size_t size,
                                                struct cltape_arena *storage)
 {
-    uintptr_t start = (uintptr_t)text;
-    size_t first = count_below(set, start);
-    size_t count = count_below(set, start + size) - first;
+    size_t count = take_within(&set->beginnings, text, size, 0, NULL) +
+                   take_within(&set->backslashes, text, size, 0, NULL);
     size_t *offsets = count ? cltape_arena_alloc(storage, count, sizeof *offsets) : NULL;
     if (!offsets)
         return (struct cltape_anchors){0};
-    for (size_t i = 0; i < count; i++)
-        offsets[i] = CLTAPE_ITEMS(&set->addresses, uintptr_t)[first + i] - start;
+    size_t beginnings = take_within(&set->beginnings, text, size, 0, offsets);
+    take_within(&set->backslashes, text, size, CLTAPE_ANCHOR_BACKSLASH, offsets + beginnings);
     return (struct cltape_anchors){offsets, count};
 }
 
 void cltape_anchor_set_release(struct cltape_anchor_set *set)
 {
-    cltape_buffer_release(&set->addresses);
+    cltape_buffer_release(&set->beginnings);
+    cltape_buffer_release(&set->backslashes);
 }

@@ -6,12 +6,17 @@
 #include "recorder/includes/workspace.h"
 
 struct cltape_anchor_set {
-    struct cltape_buffer addresses;
+    struct cltape_buffer beginnings, backslashes;
 };
 
 /* Does nothing if `slash` is NULL. */
 void cltape_anchor_set_add(struct cltape_workspace *workspace, struct cltape_anchor_set *set,
                            const char *slash);
+
+/* The list may be NULL, and ends with NULL. */
+void cltape_anchor_set_add_backslashes(struct cltape_workspace *workspace,
+                                       struct cltape_anchor_set *set,
+                                       const char *const *backslashes);
 
 /* Call once, between the last addition and the first cltape_anchor_set_within. */
 void cltape_anchor_set_sort(struct cltape_anchor_set *set);

@@ -1,7 +1,7 @@
 #include "recorder/includes/files.h"
 
-#include "recorder/includes/disk.h"
 #include "recorder/includes/path.h"
+#include "recorder/os/disk.h"
 
 enum {
     MAX_BYTES_READ = 128 << 20,

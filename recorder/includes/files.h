@@ -10,6 +10,7 @@ struct cltape_text {
     /* Set when the text is first entered. */
     struct cltape_directives directives;
     struct cltape_macro *once; /* a guard, raised by #pragma once */
+    size_t listed_at;
 };
 
 enum cltape_file_kind {

@@ -41,10 +41,12 @@ static const struct cltape_included_file *list_files(const struct cltape_search 
     struct cltape_included_file *list = cltape_arena_alloc(storage, count, sizeof *list);
     for (size_t i = 0; list && i < count; i++) {
         const struct cltape_file *file = CLTAPE_ITEMS(on_disk, struct cltape_file *)[i];
-        const struct cltape_text *text = file->text;
+        struct cltape_text *text = file->text;
         list[i] = (struct cltape_included_file){
             file->path, text->bytes, text->size,
-            cltape_anchor_set_within(&search->anchors, text->bytes, text->size, storage)};
+            cltape_anchor_set_within(&search->anchors, text->bytes, text->size, storage),
+            text->listed_at};
+        text->listed_at = text->listed_at ? text->listed_at : i + 1;
     }
     return list;
 }
@@ -88,7 +90,8 @@ struct cltape_includes *cltape_includes_create(const struct cltape_build_inputs 
 {
     int programs_errno = errno;
     struct cltape_arena storage = {0};
-    struct cltape_workspace workspace = {.steps_left = STEP_LIMIT};
+    struct cltape_workspace workspace = {.steps_left = STEP_LIMIT,
+                                         .has_windows_paths = inputs->has_windows_paths};
     struct cltape_files files = {.workspace = &workspace, .storage = &storage};
     struct cltape_search search = {
         .workspace = &workspace, .files = &files, .working_directory = inputs->directory};

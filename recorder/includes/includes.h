@@ -22,10 +22,13 @@ struct cltape_build_inputs {
     const char *directory;      /* the absolute working directory */
     const struct cltape_embedded_header *headers;
     size_t header_count;
+    bool
+        has_windows_paths; /* with drive letters and backslashes; files are listed as "/C:/a/b.h" */
 };
 
 /* Anchors are the offsets in a text at which an absolute include path begins, in rising order.
- * Inserting one folder's name at every anchor moves the whole build under that folder. */
+ * Inserting one folder's name at every anchor moves the whole build under that folder. After them
+ * come the backslashes in Windows paths, with CLTAPE_ANCHOR_BACKSLASH added. */
 struct cltape_anchors {
     const size_t *offsets;
     size_t count;
@@ -36,6 +39,7 @@ struct cltape_included_file {
     const char *text;
     size_t size;
     struct cltape_anchors anchors;
+    size_t twin; /* the position, from 1, of an earlier path to the same file; or 0 */
 };
 
 struct cltape_includes {

@@ -1,5 +1,7 @@
 #include "recorder/includes/lexer.h"
 
+#include "recorder/includes/path.h"
+
 enum {
     END_OF_TEXT = -1
 };
@@ -183,13 +185,30 @@ static enum cltape_token_kind skip_token(struct cltape_lexer *lexer, bool angled
     return CLTAPE_TOKEN_PUNCTUATOR;
 }
 
-static const char *find_slash(struct cltape_lexer spelling, enum cltape_token_kind kind)
+static const char *origin(const struct cltape_lexer *lexer)
+{
+    return lexer->origins ? lexer->origins[lexer->at - lexer->start] : lexer->at;
+}
+
+static const char *find_slash(const struct cltape_workspace *workspace,
+                              struct cltape_lexer spelling, enum cltape_token_kind kind)
 {
     if (kind == CLTAPE_TOKEN_STRING || kind == CLTAPE_TOKEN_ANGLED_NAME)
         spelling.at++;
-    if (peek(&spelling) != '/')
-        return NULL;
-    return spelling.origins ? spelling.origins[spelling.at - spelling.start] : spelling.at;
+    int first = peek(&spelling),
+        second = spelling.end - spelling.at > 1 ? spelling.at[1] : END_OF_TEXT;
+    return cltape_path_is_absolute(workspace, first, second) ? origin(&spelling) : NULL;
+}
+
+static const char *const *find_backslashes(struct cltape_workspace *workspace,
+                                           struct cltape_lexer spelling, const char *end)
+{
+    struct cltape_buffer found = {0};
+    for (; workspace->has_windows_paths && spelling.at < end; spelling.at++)
+        if (peek(&spelling) == '\\' && spelling.at < end)
+            cltape_workspace_append(workspace, &found, &(const char *){origin(&spelling)},
+                                    sizeof(const char *));
+    return cltape_workspace_keep_list(workspace, &found);
 }
 
 static bool drop_continuations(struct cltape_workspace *workspace, struct cltape_token *token)
@@ -216,7 +235,8 @@ static bool read_token(struct cltape_workspace *workspace, struct cltape_lexer *
     enum cltape_token_kind kind = skip_token(lexer, angled);
     *token = (struct cltape_token){.text = spelling.at,
                                    .size = (size_t)(lexer->at - spelling.at),
-                                   .slash = find_slash(spelling, kind),
+                                   .slash = find_slash(workspace, spelling, kind),
+                                   .backslashes = find_backslashes(workspace, spelling, lexer->at),
                                    .kind = kind,
                                    .spaced = spaced};
     return drop_continuations(workspace, token);

@@ -1,5 +1,7 @@
 #include "recorder/includes/options.h"
 
+#include "recorder/includes/path.h"
+
 enum action {
     DEFINE,
     UNDEFINE,
@@ -29,6 +31,7 @@ struct word {
     char *text;
     const char **origins; /* where each byte of `text` was written */
     size_t size;
+    bool has_windows_paths;
 };
 
 static bool is_space(char c)
@@ -43,10 +46,11 @@ static bool opens_quote(const char *word, const char *at)
     return (*at == '"' || (*at == '\'' && starts_value)) && strchr(at + 1, *at);
 }
 
-/* Any other backslash stays, as in a Windows path. */
-static bool is_escape(const char *at)
+/* Any other backslash stays. A Windows path may begin with two, and end with one. */
+static bool is_escape(const struct word *word, const char *at)
 {
-    return at[0] == '\\' && (at[1] == '"' || at[1] == '\'' || at[1] == '\\' || is_space(at[1]));
+    return at[0] == '\\' && (at[1] == '"' || (!word->has_windows_paths &&
+                                              (at[1] == '\'' || at[1] == '\\' || is_space(at[1]))));
 }
 
 /* Measures the word, and fills `text` and `origins` if they are there. */
@@ -60,7 +64,7 @@ static void unquote(struct word *word)
         } else if (!quote && opens_quote(word->written, at)) {
             quote = *at;
         } else {
-            at += quote != '\'' && is_escape(at);
+            at += quote != '\'' && is_escape(word, at);
             if (word->text) {
                 word->text[word->size] = *at;
                 word->origins[word->size] = at;
@@ -75,7 +79,7 @@ static bool read_word(struct cltape_workspace *workspace, const char **cursor, s
 {
     while (is_space(**cursor))
         ++*cursor;
-    *word = (struct word){.written = *cursor};
+    *word = (struct word){.written = *cursor, .has_windows_paths = workspace->has_windows_paths};
     unquote(word);
     word->text = cltape_workspace_alloc(workspace, word->size + 1);
     word->origins = cltape_workspace_alloc(workspace, word->size * sizeof *word->origins);
@@ -141,12 +145,27 @@ static void define(struct cltape_macros *macros, const struct word *word)
     cltape_macros_join(macros);
 }
 
+static struct cltape_header_name as_path(struct cltape_workspace *workspace,
+                                         const struct word *word)
+{
+    struct cltape_buffer backslashes = {0};
+    for (size_t i = 0; word->has_windows_paths && i < word->size; i++)
+        if (word->text[i] == '\\')
+            cltape_workspace_append(workspace, &backslashes, &word->origins[i],
+                                    sizeof word->origins[i]);
+    bool is_absolute =
+        word->size && cltape_path_is_absolute(workspace, word->text[0], word->text[1]);
+    return (struct cltape_header_name){.path = word->text,
+                                       .slash = is_absolute ? word->origins[0] : NULL,
+                                       .backslashes =
+                                           cltape_workspace_keep_list(workspace, &backslashes)};
+}
+
 static void apply(const struct cltape_option_targets *targets, enum action action,
                   const struct word *value, enum cltape_folder_group group)
 {
     struct cltape_workspace *workspace = targets->macros->workspace;
-    struct cltape_header_name name = {.path = value->text,
-                                      .slash = value->text[0] == '/' ? value->origins[0] : NULL};
+    struct cltape_header_name name = as_path(workspace, value);
     switch (action) {
     case DEFINE:
         define(targets->macros, value);

@@ -2,6 +2,28 @@
 
 #include <string.h>
 
+bool cltape_path_is_absolute(const struct cltape_workspace *workspace, int first, int second)
+{
+    bool is_letter = (first | ' ') >= 'a' && (first | ' ') <= 'z';
+    return first == '/' ||
+           (workspace->has_windows_paths && (first == '\\' || (is_letter && second == ':')));
+}
+
+const char *cltape_path_read(struct cltape_workspace *workspace, const char *written)
+{
+    char *path = workspace->has_windows_paths && *written
+                     ? cltape_workspace_alloc(workspace, strlen(written) + 2)
+                     : NULL;
+    if (!path)
+        return written;
+    bool has_drive = written[1] == ':' && cltape_path_is_absolute(workspace, written[0], ':');
+    path[0] = '/';
+    memcpy(path + has_drive, written, strlen(written) + 1);
+    for (char *at = path; (at = strchr(at, '\\'));)
+        *at = '/';
+    return path;
+}
+
 static char *append_parts(char *path, char *end, const char *parts, size_t size)
 {
     for (size_t at = 0; at < size;) {
@@ -26,8 +48,11 @@ static char *compose(struct cltape_workspace *workspace, const char *folder, siz
     if (!path)
         return NULL;
     char *end = path;
-    if ((folder_size ? folder : name)[0] == '/')
+    const char *start = folder_size ? folder : name;
+    if (start[0] == '/')
         *end++ = '/';
+    if (workspace->has_windows_paths && start[0] == '/' && start[1] == '/')
+        *end++ = '/'; /* a server's name follows */
     end = append_parts(path, end, folder, folder_size);
     append_parts(path, end, name, strlen(name));
     return path;

@@ -3,6 +3,12 @@
 
 #include "recorder/includes/workspace.h"
 
+/* Whether a path that starts with these two characters is absolute. */
+bool cltape_path_is_absolute(const struct cltape_workspace *workspace, int first, int second);
+
+/* A path as written, in the form that the functions below take: "C:\a" becomes "/C:/a". */
+const char *cltape_path_read(struct cltape_workspace *workspace, const char *written);
+
 /* `name` if it is absolute, else `name` under `folder`; without "." and doubled slashes.
  * ".." stays, since it may follow a link. NULL if the workspace ran out. */
 char *cltape_path_join(struct cltape_workspace *workspace, const char *folder, const char *name);

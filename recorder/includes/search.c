@@ -12,16 +12,19 @@ struct query {
     const struct cltape_file *includer;
     const char *name;
     struct cltape_buffer *found;
+    const char *written; /* by which embedded headers go */
 };
 
 void cltape_search_add_folder(struct cltape_search *search, const struct cltape_header_name *folder,
                               enum cltape_folder_group group)
 {
     struct cltape_workspace *workspace = search->workspace;
-    struct folder added = {cltape_path_join(workspace, search->working_directory, folder->path),
+    struct folder added = {cltape_path_join(workspace, search->working_directory,
+                                            cltape_path_read(workspace, folder->path)),
                            group};
     cltape_workspace_append(workspace, &search->folders, &added, sizeof added);
     cltape_anchor_set_add(workspace, &search->anchors, folder->slash);
+    cltape_anchor_set_add_backslashes(workspace, &search->anchors, folder->backslashes);
 }
 
 /* False if there is no file. */
@@ -47,7 +50,7 @@ static bool try_folder(const struct query *query, const char *folder)
 
 static bool try_embedded(const struct query *query)
 {
-    char *path = cltape_path_join(query->search->workspace, "", query->name);
+    char *path = cltape_path_join(query->search->workspace, "", query->written);
     return offer(query, cltape_files_find_embedded(query->search->files, path));
 }
 
@@ -56,8 +59,9 @@ static bool try_beside_includer(const struct query *query)
     struct cltape_files *files = query->search->files;
     if (query->includer->kind == CLTAPE_FILE_SOURCE)
         return false;
-    char *path = cltape_path_beside(files->workspace, query->includer->path, query->name);
     bool embedded = query->includer->kind == CLTAPE_FILE_EMBEDDED;
+    char *path = cltape_path_beside(files->workspace, query->includer->path,
+                                    embedded ? query->written : query->name);
     return offer(query, embedded ? cltape_files_find_embedded(files, path)
                                  : cltape_files_load(files, path));
 }
@@ -106,8 +110,13 @@ enum cltape_match cltape_search_find(struct cltape_search *search,
                                      const struct cltape_header_name *name, bool next,
                                      struct cltape_buffer *found)
 {
-    struct query query = {search, includer, name->path, found};
-    if (name->path[0] == '/')
+    struct query query = {search, includer, cltape_path_read(search->workspace, name->path), found,
+                          name->path};
+    /* An embedded header's name keeps its backslashes. */
+    if (name->backslashes &&
+        !try_embedded(&(struct query){search, includer, .written = name->path}))
+        cltape_anchor_set_add_backslashes(search->workspace, &search->anchors, name->backslashes);
+    if (query.name[0] == '/')
         return find_absolute(&query, name->slash);
 
     bool in_source = includer->kind == CLTAPE_FILE_SOURCE;

@@ -7,7 +7,19 @@ static bool is_literal(const struct cltape_token *token)
 
 static const char *leading_slash(struct cltape_tokens tokens)
 {
-    return tokens.count && tokens.items[0].text[0] == '/' ? tokens.items[0].slash : NULL;
+    bool is_bare = tokens.count && !is_literal(tokens.items) &&
+                   tokens.items[0].kind != CLTAPE_TOKEN_ANGLED_NAME;
+    return is_bare ? tokens.items[0].slash : NULL;
+}
+
+static const char *const *all_backslashes(struct cltape_workspace *workspace,
+                                          struct cltape_tokens tokens)
+{
+    struct cltape_buffer all = {0};
+    for (size_t i = 0; i < tokens.count; i++)
+        for (const char *const *own = tokens.items[i].backslashes; own && *own; own++)
+            cltape_workspace_append(workspace, &all, own, sizeof *own);
+    return cltape_workspace_keep_list(workspace, &all);
 }
 
 static void append_escaped(struct cltape_workspace *workspace, struct cltape_buffer *text,
@@ -47,6 +59,7 @@ struct cltape_token cltape_tokens_stringify(struct cltape_workspace *workspace,
     return (struct cltape_token){.text = kept ? kept : "\"\"",
                                  .size = kept ? size : 2,
                                  .slash = leading_slash(tokens),
+                                 .backslashes = all_backslashes(workspace, tokens),
                                  .kind = CLTAPE_TOKEN_STRING};
 }
 
@@ -78,8 +91,9 @@ static size_t join_angled_name(struct cltape_workspace *workspace, struct cltape
     struct cltape_tokens pieces = cltape_tokens_slice(tokens, 1, close);
     struct cltape_buffer path = {0};
     spell(workspace, &path, pieces, false);
-    *name = (struct cltape_header_name){cltape_workspace_keep(workspace, &path),
-                                        leading_slash(pieces), true};
+    *name =
+        (struct cltape_header_name){cltape_workspace_keep(workspace, &path), leading_slash(pieces),
+                                    true, all_backslashes(workspace, pieces)};
     return name->path ? close + 1 : 0;
 }
 
@@ -98,6 +112,7 @@ size_t cltape_tokens_header_name(struct cltape_workspace *workspace, struct clta
     if (!path)
         return 0;
     memcpy(path, first->text + 1, first->size - 2);
-    *name = (struct cltape_header_name){path, first->slash, first->text[0] == '<'};
+    *name =
+        (struct cltape_header_name){path, first->slash, first->text[0] == '<', first->backslashes};
     return 1;
 }

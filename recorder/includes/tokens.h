@@ -18,7 +18,10 @@ enum cltape_token_kind {
 struct cltape_token {
     const char *text;
     size_t size;
-    const char *slash; /* where the '/' that the token or its quoted part starts with was written */
+    const char
+        *slash; /* where it or its quoted part was written, if that begins an absolute path */
+    const char *const
+        *backslashes; /* where each was written, up to a NULL; only for Windows paths */
     enum cltape_token_kind kind;
     bool spaced;       /* white space comes before it */
     bool unexpandable; /* it was met inside its own expansion */
@@ -33,6 +36,7 @@ struct cltape_header_name {
     const char *path;
     const char *slash; /* where an absolute path's first character was written */
     bool angled;
+    const char *const *backslashes;
 };
 
 static inline bool cltape_token_is(const struct cltape_token *token, const char *text)

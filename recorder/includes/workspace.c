@@ -50,3 +50,13 @@ void *cltape_workspace_keep(struct cltape_workspace *workspace, struct cltape_bu
     cltape_buffer_release(buffer);
     return copy;
 }
+
+const char *const *cltape_workspace_keep_list(struct cltape_workspace *workspace,
+                                              struct cltape_buffer *buffer)
+{
+    if (buffer->size &&
+        cltape_workspace_append(workspace, buffer, &(const char *){NULL}, sizeof(const char *)))
+        return cltape_workspace_keep(workspace, buffer);
+    cltape_buffer_release(buffer);
+    return NULL;
+}

@@ -14,6 +14,7 @@ enum {
 struct cltape_workspace {
     struct cltape_arena arena;
     size_t steps_left;
+    bool has_windows_paths;
     bool incomplete; /* a file may have been missed */
     bool out_of_memory;
 };
@@ -29,3 +30,7 @@ bool cltape_workspace_append(struct cltape_workspace *workspace, struct cltape_b
 
 /* Releases the buffer and returns a copy of its bytes with a NUL after them, or NULL. */
 void *cltape_workspace_keep(struct cltape_workspace *workspace, struct cltape_buffer *buffer);
+
+/* The same for a buffer of pointers, with a NULL after them. An empty one gives NULL. */
+const char *const *cltape_workspace_keep_list(struct cltape_workspace *workspace,
+                                              struct cltape_buffer *buffer);

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "format/api/api.h"
-
-#define CLTAPE_EXPORT __attribute__((visibility("default")))
+#include "recorder/os/os.h"
 
 /* Records a call of a dispatch function, and makes it through `loader`. */
 typedef uint64_t cltape_layer_call_function(enum cltape_function_id id,

@@ -6,22 +6,37 @@
 
 static union cltape_dispatch loader;
 static cltape_layer_call_function *record;
+static atomic_bool is_open, stands_aside;
 
-__attribute__((constructor)) static void open_libraries(void)
+/* A lock could deadlock with the system's own for libraries. Threads that race here find the same.
+ */
+void cltape_standin_open(void)
 {
+    union cltape_dispatch found;
     void *library = cltape_libraries_open_loader();
     for (size_t id = 0; id < CLTAPE_SLOT_COUNT; id++)
-        loader.slots[id] = cltape_libraries_find(library, cltape_functions[id].name);
-    cltape_dispatch_fill_gaps(&loader);
+        found.slots[id] = cltape_libraries_find(library, cltape_functions[id].name);
+    cltape_dispatch_fill_gaps(&found);
+    loader = found;
     record = (cltape_layer_call_function *)cltape_libraries_find(cltape_libraries_open_layer(),
                                                                  "cltape_layer_call");
+    is_open = true;
+}
+
+void cltape_standin_step_aside(void)
+{
+    stands_aside = true;
 }
 
 static uint64_t forward(enum cltape_function_id id, uint64_t *words)
 {
-    return record ? record(id, &loader, words)
-                  : cltape_functions[id].invoke(loader.slots[id], words);
+    if (!is_open)
+        cltape_standin_open();
+    return record && !stands_aside ? record(id, &loader, words)
+                                   : cltape_functions[id].invoke(loader.slots[id], words);
 }
+
+CLTAPE_EXPORT const char cltape_is_stand_in = 1;
 
 // NOLINTBEGIN(readability-redundant-declaration)
 #define CLTAPE_ENTRY(identifier, name, ...)            \

@@ -96,7 +96,7 @@ static void conclude(struct cltape_engine *engine)
     const struct cltape_outline *outline = engine->setup->outline;
     if (engine->setup->lending)
         cltape_lending_finish(engine);
-    else if (outline->ended_by_signal || !outline->facts.complete) {
+    else if (outline->was_killed || !outline->facts.complete) {
         cltape_engine_step(engine, engine->site, 0);
         cltape_queues_settle(engine, MIN(last_seconds, engine->findings->current_seconds / 2));
     }

@@ -90,6 +90,11 @@ void cltape_anchors_insert(GString *text, const GArray *anchors, const char *fol
     uint64_t previous = text->len;
     for (guint i = 0; i < sorted->len; i++) {
         uint64_t anchor = g_array_index(sorted, uint64_t, i);
+        uint64_t backslash = anchor - CLTAPE_ANCHOR_BACKSLASH;
+        if (backslash < text->len && text->str[backslash] == '\\')
+            text->str[backslash] = '/';
+        if (anchor < previous && text->str[anchor + 1] == ':' && g_ascii_isalpha(text->str[anchor]))
+            g_string_insert_c(text, (gssize)anchor, '/');
         if (anchor < previous && text->str[anchor] == '/')
             g_string_insert(text, (gssize)anchor, folder);
         previous = MIN(previous, anchor);
@@ -104,19 +109,41 @@ GArray *cltape_anchors_of(const struct cltape_value *list)
     return anchors;
 }
 
+static char *canonical_path(const struct cltape_value *file)
+{
+    g_autofree char *relative =
+        g_strconcat("./", cltape_value_text(cltape_value_item(file, CLTAPE_FILE_PATH)), NULL);
+    return g_canonicalize_filename(relative, "/");
+}
+
+/* A copy would be another file to #pragma once, so a second path to such a file leads to the first.
+ */
+GString *cltape_included_text(const struct cltape_value *files, size_t index, const char *folder)
+{
+    const struct cltape_value *file = &files->items[index];
+    const struct cltape_value *contents = cltape_value_item(file, CLTAPE_FILE_TEXT),
+                              *twin = cltape_value_item(file, CLTAPE_FILE_TWIN);
+    GString *text = g_string_new_len(contents->text, (gssize)contents->count);
+    if (twin->type == CLTAPE_VALUE_NUMBER && twin->number - 1 < index &&
+        g_regex_match_simple("pragma[ \t(\"]+once", text->str, G_REGEX_RAW | G_REGEX_CASELESS, 0)) {
+        g_autofree char *own = canonical_path(file),
+                        *first = canonical_path(&files->items[twin->number - 1]);
+        if (strcmp(own, first) != 0) {
+            g_string_printf(text, "#include \"%s%s\"\n", folder, first);
+            return text;
+        }
+    }
+    g_autoptr(GArray) anchors = cltape_anchors_of(cltape_value_item(file, CLTAPE_FILE_ANCHORS));
+    cltape_anchors_insert(text, anchors, folder);
+    return text;
+}
+
 bool cltape_includes_move(struct cltape_engine *engine, GString *text, const GArray *anchors)
 {
     const struct cltape_include_folder *folder = folder_of(engine);
     if (folder)
         cltape_anchors_insert(text, anchors, folder->alias);
     return folder;
-}
-
-static bool move_listed(struct cltape_engine *engine, GString *text,
-                        const struct cltape_value *list)
-{
-    g_autoptr(GArray) anchors = cltape_anchors_of(list);
-    return cltape_includes_move(engine, text, anchors);
 }
 
 /* Makes every folder that a recorded path passes through. Gives the last one's path in the copy,
@@ -142,8 +169,9 @@ static char *make_folders(const struct cltape_include_folder *folder, const char
     return g_strdup(path->str);
 }
 
-static bool lay_out(struct cltape_engine *engine, const struct cltape_value *file)
+static bool lay_out(struct cltape_engine *engine, const struct cltape_value *files, size_t index)
 {
+    const struct cltape_value *file = &files->items[index];
     struct cltape_include_folder *folder = engine->includes;
     const char *recorded = cltape_value_text(cltape_value_item(file, CLTAPE_FILE_PATH));
     const struct cltape_value *contents = cltape_value_item(file, CLTAPE_FILE_TEXT);
@@ -160,9 +188,7 @@ static bool lay_out(struct cltape_engine *engine, const struct cltape_value *fil
         cltape_engine_doubt(engine, "links let a build include two files by one path");
     g_hash_table_replace(folder->laid_out, path, (void *)contents);
 
-    g_autoptr(GString) text = g_string_new_len(contents->text, (gssize)contents->count);
-    if (!move_listed(engine, text, cltape_value_item(file, CLTAPE_FILE_ANCHORS)))
-        return false;
+    g_autoptr(GString) text = cltape_included_text(files, index, folder->alias);
     return g_file_set_contents_full(path, text->str, (gssize)text->len, G_FILE_SET_CONTENTS_NONE,
                                     S_IRUSR | S_IWUSR, NULL) ||
            fail(engine, recorded);
@@ -191,13 +217,15 @@ bool cltape_includes_enter(struct cltape_engine *engine, const struct cltape_cal
 
     const struct cltape_value *files = cltape_value_item(fields, CLTAPE_INCLUDES_FILES);
     for (size_t i = 0; i < cltape_value_length(files); i++)
-        if (!lay_out(engine, &files->items[i]))
+        if (!lay_out(engine, files, i))
             return false;
     const char *recorded = cltape_value_text(cltape_value_item(fields, CLTAPE_INCLUDES_DIRECTORY));
     g_autofree char *directory = make_folders(folder, recorded);
     if (!directory || chdir(directory) != 0)
         return fail(engine, recorded);
-    return move_listed(engine, options, cltape_value_item(fields, CLTAPE_INCLUDES_OPTION_ANCHORS));
+    g_autoptr(GArray) anchors =
+        cltape_anchors_of(cltape_value_item(fields, CLTAPE_INCLUDES_OPTION_ANCHORS));
+    return cltape_includes_move(engine, options, anchors);
 }
 
 void cltape_includes_leave(struct cltape_engine *engine)

@@ -198,24 +198,25 @@ static void see_note(struct pass *pass, const struct cltape_record *record)
         g_ptr_array_add(gaps, g_strdup(text));
 }
 
+static void see_process(struct pass *pass, const struct cltape_record *record)
+{
+    g_strlcpy(pass->outline->system, cltape_value_text(CLTAPE_FIELD(record, PROCESS_SYSTEM)),
+              sizeof pass->outline->system);
+}
+
 static void see_end(struct pass *pass, const struct cltape_record *record)
 {
-    pass->outline->ended_by_signal = CLTAPE_FIELD(record, END_HOW)->number == CLTAPE_ENDED_SIGNAL;
+    pass->outline->was_killed = CLTAPE_FIELD(record, END_HOW)->number >= CLTAPE_ENDED_SIGNAL;
 }
 
 static void (*const observers[CLTAPE_RECORD_TYPE_COUNT])(struct pass *,
                                                          const struct cltape_record *) = {
-    [CLTAPE_RECORD_LEAVE] = see_leave,
-    [CLTAPE_RECORD_PLATFORM] = see_platform,
-    [CLTAPE_RECORD_DEVICE] = see_device,
-    [CLTAPE_RECORD_CONTEXT] = see_context,
-    [CLTAPE_RECORD_MEMORY] = see_memory,
-    [CLTAPE_RECORD_INCLUDES] = see_includes,
-    [CLTAPE_RECORD_INPUT] = see_contents,
-    [CLTAPE_RECORD_OUTPUT] = see_contents,
-    [CLTAPE_RECORD_CONTESTED] = see_contents,
-    [CLTAPE_RECORD_NOTE] = see_note,
-    [CLTAPE_RECORD_END] = see_end,
+    [CLTAPE_RECORD_LEAVE] = see_leave,         [CLTAPE_RECORD_PROCESS] = see_process,
+    [CLTAPE_RECORD_PLATFORM] = see_platform,   [CLTAPE_RECORD_DEVICE] = see_device,
+    [CLTAPE_RECORD_CONTEXT] = see_context,     [CLTAPE_RECORD_MEMORY] = see_memory,
+    [CLTAPE_RECORD_INCLUDES] = see_includes,   [CLTAPE_RECORD_INPUT] = see_contents,
+    [CLTAPE_RECORD_OUTPUT] = see_contents,     [CLTAPE_RECORD_CONTESTED] = see_contents,
+    [CLTAPE_RECORD_NOTE] = see_note,           [CLTAPE_RECORD_END] = see_end,
     [CLTAPE_RECORD_REFERENCE] = see_reference,
 };
 

@@ -22,10 +22,11 @@ struct cltape_fate {
 };
 
 struct cltape_outline {
+    char system[256]; /* that it was recorded on */
     char *path;
     struct cltape_trace_facts facts;
     uint64_t calls, duration_ns;
-    bool ended_by_signal;
+    bool was_killed;
     bool exhausts_memory; /* a call failed for lack of it, so others may, as what is free varies */
     GArray *devices;      /* the root devices, as cltape_recorded_device */
     struct cltape_lifetimes lifetimes;

@@ -98,7 +98,9 @@ void cltape_source_find_lines(GBytes *source, bool is_that_file, const char *fil
     g_autofree char *text = text_of(source);
     g_autoptr(GRegex) directive = g_regex_new(line_directive_pattern, G_REGEX_RAW, 0, NULL);
     uint64_t current = 1;
-    for (char *rest = text, *line; (line = strsep(&rest, "\n")); current++) {
+    g_auto(GStrv) all = g_strsplit(text, "\n", 0);
+    for (char **next_line = all; *next_line; next_line++, current++) {
+        const char *line = *next_line;
         if (is_that_file && current == number)
             g_ptr_array_add(lines, g_strdup(line));
         g_autoptr(GMatchInfo) match = NULL;

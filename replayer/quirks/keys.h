@@ -11,7 +11,8 @@
     X(reason, TEXT) X(source, TEXT) X(reproduced, SWITCH) \
     X(platform, PATTERN) X(platform_vendor, PATTERN) X(platform_version, PATTERN) \
     X(device, PATTERN) X(vendor, PATTERN) X(device_version, PATTERN) X(driver, PATTERN) \
-    X(type, TYPE) X(os, PATTERN) X(extension, NAME) X(version, RANGE) X(kernel, NAME) \
+    X(type, TYPE) X(os, PATTERN) X(extension, NAME) X(version, RANGE) \
+    X(recorded_os, PATTERN) X(kernel, NAME) \
     X(warn, TEXT) \
     X(add_options, WORDS) X(remove_options, WORDS) X(replace_options, PAIR) \
     X(unquote_includes, SWITCH) \

@@ -19,6 +19,8 @@ static const char *text_of(const struct cltape_subject *subject, enum cltape_key
     };
     if (key == CLTAPE_KEY_os)
         return subject->system ? subject->system : "";
+    if (key == CLTAPE_KEY_recorded_os)
+        return subject->recorded_system ? subject->recorded_system : "";
     if (key == CLTAPE_KEY_type)
         return cltape_info_device_type(subject->device_info);
     return cltape_info_text(key < CLTAPE_KEY_device ? subject->platform_info : subject->device_info,

@@ -10,6 +10,7 @@
 struct cltape_subject {
     const struct cltape_value *platform_info, *device_info;
     const char *system;
+    const char *recorded_system; /* NULL without a trace */
 };
 
 /* Whether its conditions hold, kernels aside. */

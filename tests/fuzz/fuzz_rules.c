@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     };
     struct cltape_value info = cltape_list_of(answers, G_N_ELEMENTS(answers));
     G_GNUC_UNUSED g_autoptr(GPtrArray) matching =
-        cltape_rules_select(rules, (struct cltape_subject){&info, &info, CLTAPE_THIS_SYSTEM});
+        cltape_rules_select(rules, (struct cltape_subject){&info, &info, CLTAPE_THIS_SYSTEM, NULL});
     struct cltape_arena arena = {0};
     cltape_quirks_override(&(struct cltape_quirks){rules, UINT64_MAX}, &info, &arena);
     cltape_arena_release(&arena);

@@ -58,12 +58,14 @@ static struct cltape_value pack_files(struct cltape_arena *arena,
     struct cltape_value files = cltape_list(arena, includes->file_count);
     for (size_t i = 0; i < files.count; i++) {
         const struct cltape_included_file *file = &includes->files[i];
-        struct cltape_value *fields = (files.items[i] = cltape_list(arena, 3)).items;
+        struct cltape_value *fields =
+            (files.items[i] = cltape_list(arena, CLTAPE_FILE_TWIN + 1)).items;
         if (!fields)
             break;
         fields[CLTAPE_FILE_PATH] = cltape_text(file->path);
         fields[CLTAPE_FILE_TEXT] = cltape_bytes(file->text, file->size);
         fields[CLTAPE_FILE_ANCHORS] = pack_anchors(arena, &file->anchors);
+        fields[CLTAPE_FILE_TWIN] = cltape_number(file->twin);
     }
     return files;
 }
@@ -118,6 +120,7 @@ void cltape_build_files_record(struct cltape_capture *capture, const struct clta
         .options = cltape_value_text(CLTAPE_ARG(&capture->call, options)),
         .driver_options = driver_options(&capture->arena),
         .directory = directory ? directory : "/",
+        .has_windows_paths = CLTAPE_OS_HAS_WINDOWS_PATHS,
     };
     list_headers(capture, &inputs);
     struct cltape_includes *includes = cltape_includes_create(&inputs);

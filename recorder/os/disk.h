@@ -1,4 +1,4 @@
-/* The only operating-system calls in this folder. */
+/* How the search for included files reads them. Paths are as includes/path.h makes them. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-#include "recorder/includes/disk.h"
+#include "recorder/os/disk.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -5,7 +5,7 @@
  * can stay behind for daemons when `cltape record` returns. */
 #pragma once
 
-#include "recorder/collector/ways_in.h"
+#include "recorder/collector/linux/ways_in.h"
 #include "recorder/record.h"
 
 #include <signal.h>

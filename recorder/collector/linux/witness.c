@@ -1,4 +1,4 @@
-#include "recorder/collector/witness.h"
+#include "recorder/collector/linux/witness.h"
 
 #include <signal.h>
 #include <sys/socket.h>

@@ -1,4 +1,4 @@
-#include "recorder/collector/collector.h"
+#include "recorder/collector/linux/collector.h"
 
 #include "recorder/collector/recording.h"
 
@@ -15,6 +15,7 @@
 
 enum {
     GRACE_MS = 2000,
+    ENDING_WAIT_MS = 100,
     NS_PER_MS = 1000000
 };
 
@@ -97,7 +98,12 @@ static void close_inherited_files(const struct collector *collector)
 static void *serve_client(void *argument)
 {
     struct client *client = argument;
-    cltape_recording_run(&client->recording);
+    struct cltape_recording *recording = &client->recording;
+    cltape_recording_run(recording);
+    /* A dying process lets go of its memory a moment before its parent hears of it. */
+    if (!recording->receiver.channel->exited && !recording->receiver.channel->stopped)
+        cltape_os_wait(&recording->segment, &recording->ending, CLTAPE_ENDED_UNKNOWN,
+                       ENDING_WAIT_MS);
     client->is_finished = true;
     eventfd_write(client->finished_event, 1);
     return NULL;
@@ -106,7 +112,7 @@ static void *serve_client(void *argument)
 static void accept_client(struct collector *collector, const struct cltape_os_greeting *greeting)
 {
     struct client *client = calloc(1, sizeof *client);
-    if (!client || !cltape_recording_init(&client->recording, greeting->segment, collector->request,
+    if (!client || !cltape_recording_init(&client->recording, *greeting, collector->request,
                                           !collector->has_traces)) {
         free(client);
         return;

@@ -23,19 +23,24 @@ enum {
     GREETING_POLLS = 1500
 };
 
-void cltape_os_wait(atomic_uint *word, unsigned value, unsigned milliseconds)
+void cltape_os_wait(const struct cltape_os_segment *segment, atomic_uint *word, unsigned value,
+                    unsigned milliseconds)
 {
+    (void)segment;
     struct timespec limit = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
     syscall(SYS_futex, word, FUTEX_WAIT, value, &limit, NULL, 0);
 }
 
-void cltape_os_wake(atomic_uint *word)
+void cltape_os_wake(const struct cltape_os_segment *segment, atomic_uint *word)
 {
+    (void)segment;
     syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
 
-bool cltape_os_segment_attach(struct cltape_os_segment *segment, int id, size_t size)
+bool cltape_os_segment_attach(struct cltape_os_segment *segment, struct cltape_os_greeting greeting,
+                              size_t size)
 {
+    int id = greeting.segment;
     struct shmid_ds status;
     if (shmctl(id, IPC_STAT, &status) != 0 || status.shm_segsz != size)
         return false;
@@ -53,7 +58,8 @@ bool cltape_os_segment_create(struct cltape_os_segment *segment, size_t size)
     int id = shmget(IPC_PRIVATE, size, IPC_CREAT | 0600);
     if (id < 0)
         return false;
-    bool attached = cltape_os_segment_attach(segment, id, size);
+    bool attached =
+        cltape_os_segment_attach(segment, (struct cltape_os_greeting){.segment = id}, size);
     shmctl(id, IPC_RMID, NULL); /* Linux still lets the collector attach */
     return attached;
 }
@@ -100,13 +106,13 @@ static bool has_reader(int pipe)
     return poll(&end, 1, 0) <= 0;
 }
 
-bool cltape_os_greet_collector(const struct cltape_os_segment *segment, atomic_uint *accepted)
+bool cltape_os_greet_collector(struct cltape_os_segment *segment, atomic_uint *accepted)
 {
     char *path = cltape_os_sibling_path(CLTAPE_COLLECTOR_PIPE);
     int pipe = path ? open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC) : -1;
     if (pipe >= 0 && send_greeting(path, segment->id))
         for (int i = 0; i < GREETING_POLLS && !*accepted && has_reader(pipe); i++)
-            cltape_os_wait(accepted, 0, GREETING_POLL_MS);
+            cltape_os_wait(segment, accepted, 0, GREETING_POLL_MS);
     if (pipe >= 0)
         close(pipe);
     free(path);

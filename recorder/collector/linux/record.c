@@ -3,9 +3,9 @@
 #include "recorder/record.h"
 
 #include "format/base/buffer.h"
-#include "recorder/collector/collector.h"
+#include "recorder/collector/linux/collector.h"
+#include "recorder/collector/linux/witness.h"
 #include "recorder/collector/output.h"
-#include "recorder/collector/witness.h"
 
 #include <errno.h>
 #include <poll.h>

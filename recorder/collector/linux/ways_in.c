@@ -1,4 +1,4 @@
-#include "recorder/collector/ways_in.h"
+#include "recorder/collector/linux/ways_in.h"
 
 #include "recorder/os/os.h"
 #include "recorder/record.h"

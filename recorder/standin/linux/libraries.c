@@ -88,7 +88,11 @@ static void *open_sibling(const char *name)
     return library;
 }
 
-__attribute__((visibility("default"))) const char cltape_is_stand_in = 1;
+/* While the search can still see who asked for the loader. */
+__attribute__((constructor)) static void open_at_once(void)
+{
+    cltape_standin_open();
+}
 
 void *cltape_libraries_open_loader(void)
 {

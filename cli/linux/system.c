@@ -1,0 +1,92 @@
+#include "cli/system.h"
+
+#include "cli/quirks.h"
+
+#include <locale.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+enum {
+    USUAL_COLUMNS = 80
+};
+
+const struct cltape_command *const cltape_commands[] = {
+    &cltape_record_command,   &cltape_replay_command,  &cltape_report_command,
+    &cltape_info_command,     &cltape_dump_command,    &cltape_errors_command,
+    &cltape_query_command,    &cltape_index_command,   &cltape_verify_command,
+    &cltape_repack_command,   &cltape_suite_command,   &cltape_bless_command,
+    &cltape_merge_command,    &cltape_diff_command,    &cltape_bisect_command,
+    &cltape_minimize_command, &cltape_extract_command, &cltape_export_command,
+    &cltape_devices_command,  &cltape_doctor_command,  NULL,
+};
+
+char *cltape_installed_path(const char *path)
+{
+    g_autofree char *command = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *bin = g_path_get_dirname(command ? command : ".");
+    return g_build_filename(bin, "..", path, NULL);
+}
+
+const char cltape_system_command_advice[] = "'cltape --help' lists them";
+
+char **cltape_system_start(char **argv)
+{
+    setlocale(LC_CTYPE, "");
+    return g_strdupv(argv);
+}
+
+void cltape_system_write(FILE *stream, const char *text)
+{
+    fputs(text, stream);
+}
+
+int cltape_system_columns(FILE *stream)
+{
+    struct winsize window;
+    if (ioctl(fileno(stream), TIOCGWINSZ, &window) != 0 || g_strcmp0(g_getenv("TERM"), "dumb") == 0)
+        return 0;
+    return window.ws_col > 1 ? window.ws_col : USUAL_COLUMNS;
+}
+
+const char *cltape_system_why_unrecorded(const char *program,
+                                         const struct cltape_record_result *result)
+{
+    g_autofree char *path = g_find_program_in_path(program);
+    struct stat status;
+    if (path && stat(path, &status) == 0 && status.st_mode & (S_ISUID | S_ISGID))
+        return "it runs with other privileges, which turns off both ways in. Record the program "
+               "that it starts instead, as that user";
+    if (!result->found_loader)
+        return "this system has no libOpenCL.so.1. Install an OpenCL loader and a driver";
+    return "either it did not use OpenCL (check its settings), or something on the way cleared "
+           "both "
+           "OPENCL_LAYERS and LD_LIBRARY_PATH (env -i, sudo, Flatpak), or it brings a loader "
+           "without "
+           "layers or opens a driver itself. Try recording the program without its launcher";
+}
+
+static GPtrArray *matching_rules(const struct cltape_summary *summary, const GPtrArray *rules)
+{
+    GPtrArray *matching = g_ptr_array_new();
+    for (guint i = 0; i < summary->devices->len; i++) {
+        const struct cltape_device_identity *device =
+            &g_array_index(summary->devices, struct cltape_device_identity, i);
+        g_autoptr(GPtrArray) own =
+            cltape_rules_select(rules, (struct cltape_subject){device->platform_info, device->info,
+                                                               summary->system, summary->system});
+        for (guint at = 0; at < own->len; at++)
+            if (!g_ptr_array_find(matching, own->pdata[at], NULL))
+                g_ptr_array_add(matching, own->pdata[at]);
+    }
+    return matching;
+}
+
+json_t *cltape_system_recorded_quirks(const struct cltape_summary *summary, GPtrArray *lines,
+                                      struct cltape_error *error)
+{
+    g_autoptr(GPtrArray) rules = cltape_quirks_load(true, error);
+    g_autoptr(GPtrArray) matching = rules ? matching_rules(summary, rules) : NULL;
+    for (guint i = 0; matching && i < matching->len; i++)
+        g_ptr_array_add(lines, cltape_rule_describe(matching->pdata[i]));
+    return matching ? cltape_quirks_json(matching) : NULL;
+}

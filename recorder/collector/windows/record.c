@@ -1,0 +1,145 @@
+/* Starts the program, and stays until it and its descendants have ended. */
+#include "recorder/record.h"
+
+#include "format/base/windows/wide.h"
+#include "recorder/collector/output.h"
+#include "recorder/collector/windows/collector.h"
+#include "recorder/collector/windows/ways_in.h"
+#include "recorder/os/windows/command_line.h"
+#include "recorder/os/windows/injection.h"
+
+#include <stdlib.h>
+
+enum {
+    POLL_MS = 10,
+    GRACE_MS = 2000,
+    NEEDS_ELEVATION = 740 /* ERROR_ELEVATION_REQUIRED, which MinGW lacks */
+};
+
+static atomic_uint interruptions;
+
+/* The program shares the console, and gets the event itself. When the console closes, this process
+ * lives until the handler returns, or for a few seconds. */
+static BOOL WINAPI note_interruption(DWORD event)
+{
+    interruptions++;
+    if (event != CTRL_C_EVENT && event != CTRL_BREAK_EVENT)
+        Sleep(INFINITE);
+    return TRUE;
+}
+
+/* The end of our own command line, as it was typed: not every program splits its words alike. */
+static wchar_t *programs_command_line(char *const *command)
+{
+    char *line = cltape_command_line();
+    if (!line)
+        return NULL;
+    struct cltape_buffer words = {0};
+    const char *ahead = line, *start = line;
+    for (char *const *word = command; *word; word++)
+        ahead = cltape_command_line_take(ahead, ahead == line, &words);
+    while (*ahead) {
+        ahead = cltape_command_line_take(ahead, false, &words);
+        start = cltape_command_line_take(start, start == line, &words);
+    }
+    wchar_t *wide = cltape_widen(start);
+    cltape_buffer_release(&words);
+    free(line);
+    return wide;
+}
+
+static bool create_suspended(char *const *command, PROCESS_INFORMATION *program,
+                             struct cltape_error *error)
+{
+    STARTUPINFOW startup;
+    GetStartupInfoW(&startup);
+    wchar_t *line = programs_command_line(command);
+    bool is_created =
+        CreateProcessW(NULL, line, NULL, NULL, TRUE, CREATE_SUSPENDED, NULL, NULL, &startup,
+                       program) ||
+        CLTAPE_FAIL(error, "cannot run %s: %s; %s", command[0], cltape_last_error().text,
+                    GetLastError() == NEEDS_ELEVATION ? "run cltape as an administrator"
+                                                      : "check the command after --");
+    free(line);
+    return is_created;
+}
+
+/* It only counts the descendants, and sets no limit. NULL if the system refuses. */
+static HANDLE gather_in_job(HANDLE process)
+{
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {.BasicLimitInformation.LimitFlags =
+                                                       JOB_OBJECT_LIMIT_BREAKAWAY_OK};
+    HANDLE job = CreateJobObjectW(NULL, NULL);
+    return job &&
+                   SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits,
+                                           sizeof limits) &&
+                   AssignProcessToJobObject(job, process)
+               ? job
+               : NULL;
+}
+
+static bool has_members(HANDLE job)
+{
+    JOBOBJECT_BASIC_ACCOUNTING_INFORMATION counts;
+    return job &&
+           QueryInformationJobObject(job, JobObjectBasicAccountingInformation, &counts,
+                                     sizeof counts, NULL) &&
+           counts.ActiveProcesses;
+}
+
+/* Many a launcher ends at once, and leaves the real program running. */
+static void await_descendants(const struct cltape_record_request *request, HANDLE job)
+{
+    unsigned earlier = interruptions;
+    ULONGLONG telling_time = GetTickCount64() + GRACE_MS;
+    bool has_told = false;
+    while ((has_members(job) || cltape_collector_is_busy()) &&
+           !(has_told && interruptions != earlier)) {
+        Sleep(POLL_MS);
+        if (!has_told && GetTickCount64() >= telling_time && has_members(job)) {
+            request->report(&(struct cltape_record_report){.kind = CLTAPE_REPORT_WAITING});
+            has_told = true;
+        }
+    }
+}
+
+static bool run(const struct cltape_record_request *request, const struct cltape_ways_in *ways,
+                struct cltape_record_result *result, struct cltape_error *error)
+{
+    PROCESS_INFORMATION program;
+    if (!cltape_collector_start(request, ways->folder.text))
+        return CLTAPE_FAIL(error,
+                           "cannot make a pipe: %s; check that no security program forbids that",
+                           cltape_last_error().text);
+    SetConsoleCtrlHandler(note_interruption, TRUE);
+    if (!create_suspended(request->command, &program, error))
+        return false;
+    HANDLE job = gather_in_job(program.hProcess);
+    cltape_inject(program.hProcess, program.hThread, ways->stand_in.text, cltape_collector_warn);
+    ResumeThread(program.hThread);
+
+    DWORD status = 1;
+    WaitForSingleObject(program.hProcess, INFINITE);
+    GetExitCodeProcess(program.hProcess, &status);
+    CloseHandle(program.hThread);
+    CloseHandle(program.hProcess);
+    await_descendants(request, job);
+    *result = (struct cltape_record_result){
+        .exit_status = (int)status,
+        .has_traces = cltape_collector_finish(),
+        .found_loader = SearchPathW(NULL, L"" CLTAPE_LOADER_FILE, NULL, 0, NULL, NULL),
+    };
+    return true;
+}
+
+bool cltape_record(const struct cltape_record_request *request, struct cltape_record_result *result,
+                   struct cltape_error *error)
+{
+    struct cltape_ways_in ways;
+    if (!cltape_output_check(request->output, error) ||
+        !cltape_ways_in_init(&ways, request->library_folder, error))
+        return false;
+    bool has_run = run(request, &ways, result, error);
+    cltape_ways_in_release(&ways);
+    return has_run;
+}

@@ -1,0 +1,35 @@
+/* Part of os.h. */
+#pragma once
+
+#include <pthread.h>
+
+#define CLTAPE_EXPORT __attribute__((visibility("default")))
+#define CLTAPE_OS_HAS_WINDOWS_PATHS false
+
+/* A recording's folder holds links to our libraries, and a pipe on which the collector listens. */
+#define CLTAPE_LAYER_FILE "libcltape_layer.so"
+#define CLTAPE_STANDIN_FILE "libcltape_standin.so"
+#define CLTAPE_LOADER_LINK "loader"
+#define CLTAPE_COLLECTOR_PIPE "collector"
+
+/* The path of a file beside the library that this code is in, as that library was named when it was
+ * loaded. Free it. So no variable that a launcher could clear is needed to find the recording. */
+char *cltape_os_sibling_path(const char *name);
+
+struct cltape_os_segment {
+    int id;
+    void *memory;
+};
+
+typedef pthread_mutex_t cltape_os_mutex;
+#define CLTAPE_OS_MUTEX_INIT PTHREAD_MUTEX_INITIALIZER
+
+static inline void cltape_os_lock(cltape_os_mutex *mutex)
+{
+    pthread_mutex_lock(mutex);
+}
+
+static inline void cltape_os_unlock(cltape_os_mutex *mutex)
+{
+    pthread_mutex_unlock(mutex);
+}

@@ -1,0 +1,8 @@
+/* Gets the stand-in into a process that has not begun to run. */
+#pragma once
+
+#include "recorder/os/windows/pipe.h"
+
+/* Each step that fails gives a warning, and none resumes or harms the process. */
+void cltape_inject(HANDLE process, HANDLE first_thread, const wchar_t *library,
+                   void (*warn)(const struct cltape_pipe_message *warning));

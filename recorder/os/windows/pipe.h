@@ -1,0 +1,23 @@
+/* The collector's named pipe. It is called after the recording's folder, so no variable that a
+ * launcher could clear is needed to find it. */
+#pragma once
+
+#include "recorder/os/os.h"
+#include "recorder/os/windows/native.h"
+
+/* A greeting, or else a warning about its process. The answer is the collector's process id. */
+struct cltape_pipe_message {
+    struct cltape_os_greeting greeting;
+    char program[MAX_PATH];
+    char warning[512];
+};
+
+/* `folder` ends with a backslash. */
+struct cltape_wide_path cltape_pipe_name(const wchar_t *folder);
+
+/* From a library in that folder. Gives the answer, or 0. */
+DWORD cltape_pipe_send(const struct cltape_pipe_message *message);
+
+/* A message that says what went wrong for a process, with GetLastError and the consequence. */
+struct cltape_pipe_message cltape_pipe_warning(HANDLE process, const char *failure,
+                                               const char *consequence);

@@ -1,0 +1,187 @@
+/* What the layer needs to know about the process that it is in. */
+#include "recorder/os/os.h"
+
+#include "format/base/windows/wide.h"
+#include "recorder/os/windows/command_line.h"
+#include "recorder/os/windows/native.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static atomic_uint held_locks;
+
+void cltape_os_lock(cltape_os_mutex *mutex)
+{
+    held_locks++;
+    AcquireSRWLockExclusive((SRWLOCK *)mutex);
+}
+
+void cltape_os_unlock(cltape_os_mutex *mutex)
+{
+    ReleaseSRWLockExclusive((SRWLOCK *)mutex);
+    held_locks--;
+}
+
+/* ExitProcess ends all other threads first. */
+bool cltape_os_has_orphaned_lock(void)
+{
+    return held_locks;
+}
+
+uint64_t cltape_os_now_ns(void)
+{
+    const uint64_t ns_per_second = 1000000000;
+    LARGE_INTEGER counter, frequency;
+    QueryPerformanceCounter(&counter);
+    QueryPerformanceFrequency(&frequency);
+    uint64_t ticks = (uint64_t)counter.QuadPart, rate = (uint64_t)frequency.QuadPart;
+    return ticks / rate * ns_per_second + ticks % rate * ns_per_second / rate;
+}
+
+/* Windows does not say. */
+bool cltape_os_trusts_cycle_counter(void)
+{
+    return false;
+}
+
+/* Wine's map lacks what the Linux driver has allocated, but it checks the bytes of any write. */
+static bool can_wine_read(uintptr_t address, size_t size)
+{
+    if (!cltape_wine_version())
+        return false;
+    HANDLE sink = CreateFileW(L"NUL", GENERIC_WRITE, 0, NULL, OPEN_EXISTING, 0, NULL);
+    DWORD done;
+    bool is_read = size <= MAXDWORD && WriteFile(sink, (void *)address, (DWORD)size, &done, NULL);
+    CloseHandle(sink);
+    return is_read;
+}
+
+bool cltape_os_is_surely_readable(uintptr_t address, size_t size)
+{
+    MEMORY_BASIC_INFORMATION region;
+    for (uintptr_t at = address; at < address + size;
+         at = (uintptr_t)region.BaseAddress + region.RegionSize) {
+        if (!VirtualQuery((void *)at, &region, sizeof region) || region.State != MEM_COMMIT)
+            return can_wine_read(at, address + size - at);
+        if (region.Protect & (PAGE_NOACCESS | PAGE_EXECUTE | PAGE_GUARD))
+            return false;
+    }
+    return true;
+}
+
+bool cltape_os_is_readable(uintptr_t address)
+{
+    return address + 1 > CLTAPE_OS_PAGE_SIZE && cltape_os_is_surely_readable(address, 1);
+}
+
+unsigned cltape_os_core_count(void)
+{
+    return GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
+}
+
+void cltape_os_stack_bounds(uintptr_t *low, uintptr_t *high)
+{
+    GetCurrentThreadStackLimits(low, high);
+}
+
+uint64_t cltape_os_process_id(void)
+{
+    return GetCurrentProcessId();
+}
+
+void cltape_os_command_line(struct cltape_buffer *arguments)
+{
+    char *line = cltape_command_line();
+    for (const char *rest = line; rest && *rest;)
+        rest = cltape_command_line_take(rest, rest == line, arguments);
+    free(line);
+}
+
+/* GetVersionEx gives whichever version the program's manifest knows. */
+void cltape_os_system_name(char *name, size_t size)
+{
+    OSVERSIONINFOW version = {.dwOSVersionInfoSize = sizeof version};
+    ((LONG(WINAPI *)(OSVERSIONINFOW *))cltape_native("RtlGetVersion"))(&version);
+    const char *wine = cltape_wine_version();
+    snprintf(name, size, "Windows %lu.%lu.%lu x86_64%s%s", version.dwMajorVersion,
+             version.dwMinorVersion, version.dwBuildNumber, wine ? " under Wine " : "",
+             wine ? wine : "");
+}
+
+char *cltape_os_working_directory(void)
+{
+    DWORD length = GetCurrentDirectoryW(0, NULL);
+    wchar_t *wide = calloc(length + 2, sizeof *wide);
+    if (!wide)
+        return NULL;
+    wide[0] = L'/';
+    GetCurrentDirectoryW(length, wide + 1);
+    for (wchar_t *at = wide; (at = wcschr(at, L'\\'));)
+        *at = L'/';
+    char *path = cltape_narrow(wide + (wide[1] == L'/'));
+    free(wide);
+    return path;
+}
+
+/* Asked for once, and kept. */
+char *const *cltape_os_environment(void)
+{
+    static struct cltape_buffer variables;
+    static char *const empty[] = {NULL};
+    wchar_t *block = variables.size ? NULL : GetEnvironmentStringsW();
+    for (const wchar_t *at = block; at; at = *at ? at + wcslen(at) + 1 : NULL)
+        cltape_buffer_append(&variables, &(char *){*at ? cltape_narrow(at) : NULL}, sizeof(char *));
+    if (block)
+        FreeEnvironmentStringsW(block);
+    return variables.size && !variables.failed ? CLTAPE_ITEMS(&variables, char *) : empty;
+}
+
+static void (*exit_function)(int status, void *unused);
+
+/* The collector learns the status from the system. */
+static void run_exit_function(void)
+{
+    exit_function(0, NULL);
+}
+
+/* Drivers' threads may hold our callbacks after the loader has closed us, so we stay until then. */
+void cltape_os_at_exit(void (*function)(int status, void *unused))
+{
+    HMODULE self;
+    GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
+                       (const void *)&exit_function, &self);
+    exit_function = function;
+    atexit(run_exit_function);
+}
+
+void cltape_os_after_fork(void (*in_child)(void))
+{
+    (void)in_child;
+}
+
+static void (*_Atomic thread_exit_function)(void *);
+static _Thread_local void *thread_exit_argument;
+static DWORD thread_exit_slot;
+
+/* This also runs when a fiber is deleted, which another thread may do. */
+static void WINAPI run_thread_exit_function(void *argument)
+{
+    if (argument == thread_exit_argument)
+        thread_exit_function(argument);
+}
+
+static BOOL WINAPI create_thread_exit_slot(INIT_ONCE *once, void *parameter, void **context)
+{
+    (void)once, (void)parameter, (void)context;
+    thread_exit_slot = FlsAlloc(run_thread_exit_function);
+    return TRUE;
+}
+
+void cltape_os_at_thread_exit(void (*function)(void *), void *argument)
+{
+    static INIT_ONCE once = INIT_ONCE_STATIC_INIT;
+    thread_exit_function = function;
+    thread_exit_argument = argument;
+    InitOnceExecuteOnce(&once, create_thread_exit_slot, NULL, NULL);
+    FlsSetValue(thread_exit_slot, argument);
+}

@@ -1,0 +1,29 @@
+/* Part of os.h. It keeps windows.h, and its macros, out of the code that both systems share. */
+#pragma once
+
+#include <stdbool.h>
+
+#define CLTAPE_EXPORT /* a .def file lists them */
+#define CLTAPE_OS_HAS_WINDOWS_PATHS true
+
+/* A recording's folder holds copies of our libraries, the stand-in under the loader's name. */
+#define CLTAPE_LAYER_FILE "cltape_layer.dll"
+#define CLTAPE_STANDIN_FILE "cltape_standin.dll"
+#define CLTAPE_LOADER_FILE "OpenCL.dll"
+
+struct cltape_os_segment {
+    int id;
+    void *memory;
+    void *section, *other_process;
+    void *own_bell, *other_bell; /* events, one for the waiting threads of each process */
+};
+
+typedef struct {
+    void *word; /* an SRWLOCK */
+} cltape_os_mutex;
+// clang-format off
+#define CLTAPE_OS_MUTEX_INIT {0}
+// clang-format on
+
+void cltape_os_lock(cltape_os_mutex *mutex);
+void cltape_os_unlock(cltape_os_mutex *mutex);

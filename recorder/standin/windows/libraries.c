@@ -1,0 +1,88 @@
+/* Windows has stopped at the stand-in because one of that name is loaded, so its search is made
+ * here. */
+#include "recorder/standin/libraries.h"
+
+#include "recorder/os/os.h"
+#include "recorder/os/windows/native.h"
+#include "recorder/standin/windows/loader.h"
+
+#include <wchar.h>
+
+#define LOADER_FILE L"" CLTAPE_LOADER_FILE
+
+static _Atomic(HMODULE) loader, importer;
+static _Thread_local bool is_opening;
+
+static bool is_a_loader(HMODULE module)
+{
+    struct cltape_wide_path path = {L""};
+    GetModuleFileNameW(module, path.text, CLTAPE_LONGEST_PATH);
+    const wchar_t *backslash = wcsrchr(path.text, L'\\');
+    return backslash && _wcsicmp(backslash + 1, LOADER_FILE) == 0 &&
+           !GetProcAddress(module, CLTAPE_STANDIN_MARK);
+}
+
+bool cltape_loader_adopt(HMODULE module)
+{
+    HMODULE none = NULL, pinned;
+    if (module && !loader && is_a_loader(module) &&
+        atomic_compare_exchange_strong(&loader, &none, module))
+        GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
+                           (const void *)module, &pinned);
+    return module && module == loader;
+}
+
+HMODULE cltape_loader_adopted(void)
+{
+    return loader;
+}
+
+void cltape_loader_note_importer(HMODULE module)
+{
+    importer = importer ? importer : module;
+}
+
+bool cltape_loader_is_being_opened(void)
+{
+    return is_opening;
+}
+
+static void try_file(const wchar_t *path)
+{
+    if (!loader && GetFileAttributesW(path) != INVALID_FILE_ATTRIBUTES)
+        cltape_loader_adopt(LoadLibraryExW(path, NULL, LOAD_WITH_ALTERED_SEARCH_PATH));
+}
+
+/* NULL stands for the working directory and PATH. */
+static void try_folder(const wchar_t *folder)
+{
+    struct cltape_wide_path path = {L""};
+    if (SearchPathW(folder, LOADER_FILE, NULL, CLTAPE_LONGEST_PATH, path.text, NULL))
+        try_file(path.text);
+}
+
+void *cltape_libraries_open_loader(void)
+{
+    struct cltape_wide_path folder;
+    is_opening = true;
+    try_file(cltape_path_beside_module(importer, LOADER_FILE).text);
+    try_file(cltape_path_beside_module(NULL, LOADER_FILE).text);
+    if (!loader && GetDllDirectoryW(CLTAPE_LONGEST_PATH, folder.text))
+        try_folder(folder.text);
+    if (!loader && GetSystemDirectoryW(folder.text, CLTAPE_LONGEST_PATH))
+        try_folder(folder.text);
+    if (!loader)
+        try_folder(NULL);
+    is_opening = false;
+    return loader;
+}
+
+void *cltape_libraries_open_layer(void)
+{
+    return LoadLibraryW(cltape_path_beside_module(cltape_own_module(), L"" CLTAPE_LAYER_FILE).text);
+}
+
+cltape_entry_point cltape_libraries_find(void *library, const char *name)
+{
+    return library ? (cltape_entry_point)GetProcAddress(library, name) : NULL;
+}

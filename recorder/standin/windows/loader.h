@@ -1,0 +1,17 @@
+/* The real loader: the first OpenCL.dll in the process that is no stand-in. */
+#pragma once
+
+#include <stdbool.h>
+#include <windows.h>
+
+/* Whether this module is that one, or now becomes it. */
+bool cltape_loader_adopt(HMODULE module);
+
+/* NULL if there is none yet. */
+HMODULE cltape_loader_adopted(void);
+
+/* A module that imports OpenCL.dll may have brought its own. */
+void cltape_loader_note_importer(HMODULE module);
+
+/* Whether this thread is loading it for the stand-in. */
+bool cltape_loader_is_being_opened(void);

@@ -1,0 +1,179 @@
+/* The stand-in arrives after the program's imports are bound, so it points them at itself. It also
+ * takes two of the calls that kernelbase.dll makes for every program: loading a library, which may
+ * be the loader by its full path, and starting a thread, which may be a new process's first. */
+#include "recorder/os/windows/injection.h"
+#include "recorder/standin/libraries.h"
+#include "recorder/standin/windows/imports.h"
+#include "recorder/standin/windows/loader.h"
+
+#include <string.h>
+#include <winternl.h>
+
+typedef NTSTATUS NTAPI load_function(void *search_path, void *flags, const UNICODE_STRING *name,
+                                     HMODULE *module);
+typedef NTSTATUS NTAPI resume_function(HANDLE thread, ULONG *count);
+
+static HMODULE self;
+static load_function *system_load;
+static resume_function *system_resume;
+
+static void send_warning(const struct cltape_pipe_message *warning)
+{
+    cltape_pipe_send(warning);
+}
+
+static void warn(const char *failure, const char *consequence)
+{
+    struct cltape_pipe_message warning =
+        cltape_pipe_warning(GetCurrentProcess(), failure, consequence);
+    send_warning(&warning);
+}
+
+static cltape_any_function choose_stand_in(HMODULE importer, const char *name,
+                                           cltape_any_function present)
+{
+    cltape_loader_adopt(GetModuleHandleW(L"" CLTAPE_LOADER_FILE));
+    HMODULE loader = cltape_loader_adopted();
+    cltape_loader_note_importer(importer);
+    for (size_t id = 0; !name && id < CLTAPE_SLOT_COUNT; id++)
+        if (cltape_libraries_find(loader, cltape_functions[id].name) == present)
+            name = cltape_functions[id].name;
+    return name && cltape_libraries_find(loader, name) == present
+               ? cltape_libraries_find(self, name)
+               : NULL;
+}
+
+/* A trace of only some modules' calls would not replay. */
+static void redirect(HMODULE module)
+{
+    if (cltape_imports_replace(module, CLTAPE_LOADER_FILE, choose_stand_in))
+        return;
+    warn("could not have its OpenCL imports redirected",
+         "it is recorded only if its OpenCL loader has layers");
+    cltape_standin_step_aside();
+}
+
+/* An address in that process, or NULL. */
+static PEB *block_of(HANDLE process)
+{
+    PROCESS_BASIC_INFORMATION basics = {0};
+    NtQueryInformationProcess(process, ProcessBasicInformation, &basics, sizeof basics, NULL);
+    return basics.PebBaseAddress;
+}
+
+/* Nothing is loaded or unloaded while a library starts. */
+static void redirect_loaded_modules(void)
+{
+    LIST_ENTRY *list = &block_of(GetCurrentProcess())->Ldr->InMemoryOrderModuleList;
+    for (LIST_ENTRY *link = list->Flink; link != list; link = link->Flink)
+        redirect(CONTAINING_RECORD(link, LDR_DATA_TABLE_ENTRY, InMemoryOrderLinks)->DllBase);
+}
+
+struct notification {
+    ULONG flags;
+    const UNICODE_STRING *path, *name;
+    HMODULE module;
+};
+
+/* Between the binding of a module's imports and its start. */
+static void CALLBACK notice_module(ULONG reason, const struct notification *notification,
+                                   void *unused)
+{
+    const ULONG loaded = 1;
+    (void)unused;
+    if (reason == loaded)
+        redirect(notification->module);
+}
+
+static void redirect_later_modules(void)
+{
+    typedef NTSTATUS NTAPI register_function(ULONG flags, cltape_any_function callback,
+                                             void *context, void **cookie);
+    void *cookie;
+    ((register_function *)cltape_native("LdrRegisterDllNotification"))(
+        0, (cltape_any_function)notice_module, NULL, &cookie);
+}
+
+/* No load succeeds that would have failed without the stand-in. */
+static NTSTATUS NTAPI load(void *search_path, void *flags, const UNICODE_STRING *name,
+                           HMODULE *module)
+{
+    NTSTATUS status = system_load(search_path, flags, name, module);
+    if (!NT_SUCCESS(status) || cltape_loader_is_being_opened())
+        return status;
+    if (*module == self && !cltape_libraries_open_loader()) {
+        *module = NULL;
+        return (NTSTATUS)STATUS_DLL_NOT_FOUND;
+    }
+    if (cltape_loader_adopt(*module))
+        *module = self;
+    return status;
+}
+
+/* A process gets its list of modules when its first thread runs. */
+static bool has_begun(HANDLE process)
+{
+    const PEB *block = block_of(process);
+    void *modules = NULL;
+    return block && ReadProcessMemory(process, &block->Ldr, &modules, sizeof modules, NULL) &&
+           modules;
+}
+
+static void follow(HANDLE thread)
+{
+    const DWORD rights = PROCESS_QUERY_INFORMATION | PROCESS_VM_OPERATION | PROCESS_VM_READ |
+                         PROCESS_VM_WRITE | PROCESS_CREATE_THREAD;
+    DWORD id = GetProcessIdOfThread(thread);
+    HANDLE process = id != GetCurrentProcessId() ? OpenProcess(rights, FALSE, id) : NULL;
+    if (!process)
+        return;
+    struct cltape_wide_path own = {L""};
+    GetModuleFileNameW(self, own.text, CLTAPE_LONGEST_PATH);
+    if (!has_begun(process))
+        cltape_inject(process, thread, own.text, send_warning);
+    CloseHandle(process);
+}
+
+/* A helper thread's start comes through here too. */
+static NTSTATUS NTAPI resume(HANDLE thread, ULONG *count)
+{
+    static _Thread_local bool is_following;
+    DWORD programs_error = GetLastError();
+    if (!is_following) {
+        is_following = true;
+        follow(thread);
+        is_following = false;
+    }
+    SetLastError(programs_error);
+    return system_resume(thread, count);
+}
+
+static cltape_any_function choose_hook(HMODULE importer, const char *name,
+                                       cltape_any_function present)
+{
+    (void)importer;
+    if (name && strcmp(name, "LdrLoadDll") == 0) {
+        system_load = (load_function *)present;
+        return (cltape_any_function)load;
+    }
+    if (name && strcmp(name, "NtResumeThread") == 0) {
+        system_resume = (resume_function *)present;
+        return (cltape_any_function)resume;
+    }
+    return NULL;
+}
+
+__attribute__((constructor)) static void take_over(void)
+{
+    GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
+                       (const void *)&self, &self);
+    cltape_loader_adopt(GetModuleHandleW(L"" CLTAPE_LOADER_FILE));
+    redirect_loaded_modules();
+    redirect_later_modules();
+    SetLastError(ERROR_SUCCESS);
+    if (!cltape_imports_replace(GetModuleHandleW(L"kernelbase.dll"), "ntdll.dll", choose_hook) ||
+        !system_load || !system_resume)
+        warn("could not have its system imports redirected",
+             "its children, and an OpenCL.dll that it opens by its full path, are recorded only if "
+             "that loader has layers");
+}

@@ -1,0 +1,37 @@
+/* A library that imports OpenCL.dll. With PLUGIN_IS_EAGER set, it makes its context while it
+ * starts. */
+#include "tests/windows/work.h"
+
+#include <stdlib.h>
+#include <windows.h>
+
+__declspec(dllexport) unsigned plugin_compute(void);
+__declspec(dllexport) DWORD plugin_starting_thread(void);
+
+static struct rig rig;
+static DWORD starting_thread;
+
+__attribute__((constructor)) static void start(void)
+{
+    USED_FUNCTIONS(TAKE_IMPORT)
+    starting_thread = GetCurrentThreadId();
+    if (getenv("PLUGIN_IS_EAGER"))
+        rig = rig_open(NULL, NULL);
+}
+
+__attribute__((destructor)) static void stop(void)
+{
+    if (rig.queue)
+        cl.clFinish(rig.queue);
+}
+
+unsigned plugin_compute(void)
+{
+    rig = rig.queue ? rig : rig_open(NULL, NULL);
+    return rig_compute(&rig, 256);
+}
+
+DWORD plugin_starting_thread(void)
+{
+    return starting_thread;
+}

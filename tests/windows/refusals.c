@@ -1,0 +1,35 @@
+/* Takes the place of some imports, which then fail if the variable REFUSE has their names. */
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <windows.h>
+
+typedef uintptr_t word;
+typedef word function(word, word, word, word, word, word, word);
+
+static bool is_refused(const char *name)
+{
+    const char *names = getenv("REFUSE");
+    SetLastError(ERROR_ACCESS_DENIED);
+    return names && strstr(names, name);
+}
+
+static function *real(const char *name)
+{
+    return (function *)(void (*)(void))GetProcAddress(GetModuleHandleW(L"kernel32.dll"), name);
+}
+
+#define REFUSABLE(name)                                                                  \
+    static word refusable_##name(word a, word b, word c, word d, word e, word f, word g) \
+    {                                                                                    \
+        return is_refused(#name) ? 0 : real(#name)(a, b, c, d, e, f, g);                 \
+    }                                                                                    \
+    function *__imp_##name = refusable_##name
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for imports
+REFUSABLE(WriteProcessMemory);
+REFUSABLE(QueueUserAPC);
+REFUSABLE(CreateRemoteThread);
+REFUSABLE(VirtualProtect);
+REFUSABLE(AssignProcessToJobObject);
+// NOLINTEND(bugprone-reserved-identifier)

@@ -1,0 +1,100 @@
+#include "tests/harness/hunts.h"
+#include "tests/wine/wine.h"
+
+WINE_SUITE(traces);
+
+Test(traces, both_systems_read_a_trace_alike)
+{
+    run_ok(CLTAPE_EXE "record --sync -o " TRACE " -- linked.exe compute");
+    assert_text(run_ok(CLTAPE_EXE "info --json " TRACE)->out,
+                run_ok("cltape info --json --no-quirks " TRACE)->out);
+    assert_text(run_ok("cd \"$SOURCES\"/../traces/format-1 && " CLTAPE_EXE "verify *.cltape")->out,
+                run_ok("cd \"$SOURCES\"/../traces/format-1 && cltape verify *.cltape")->out);
+    assert_status(run("head -c -40 " TRACE " >cut && " CLTAPE_EXE "verify cut"), 1);
+    assert_status(run("printf xyz | dd of=" TRACE " bs=1 seek=500 conv=notrunc && " CLTAPE_EXE
+                      "verify " TRACE),
+                  2);
+}
+
+Test(traces, rules_see_the_recorded_system)
+{
+    write_file("rules.ini", "[here]\nos = Windows\nwarn = w\nreason = r\nsource = s\n"
+                            "[there]\nrecorded_os = Windows\nwarn = w\nreason = r\nsource = s\n");
+    run_ok(RECORD "linked.exe compute");
+    assert_matches(run_ok("cltape info --quirks rules.ini " TRACE)->out,
+                   "(?s)Quirk +here.*Quirk +there");
+    const char *rules =
+        listed(assert_verdict(replay_with("--quirks rules.ini"), "match"), "quirks");
+    assert_contains(rules, "\"there\"");
+    assert_lacks(rules, "\"here\"");
+
+    record("everyday two_kernels");
+    assert_lacks(listed(assert_verdict(replay_with("--quirks rules.ini"), "match"), "quirks"),
+                 "\"there\"");
+}
+
+/* The compiler behind Wine is a Linux one. To it a Windows path is a file's name, so links of those
+ * names make it find what a Windows compiler would. */
+static void record_build(const char *source, const char *options, const char *links)
+{
+    write_file("main.cl", text("%s\r\nkernel void increment(global uchar *data) { "
+                               "data[get_global_id(0)] += STEP; }\r\n",
+                               source));
+    run_ok("ln -s \"$PWD\"/drive \"$WINEPREFIX/drive_c/$FOLDER\" && %s", links);
+    const struct run *recording = run(RECORD "linked.exe build main.cl \"%s\"", options);
+    assert_status(recording, 0);
+    assert_lacks(recording->err, "warning");
+    assert_text(recording->out, run_ok("wine linked.exe compute")->out);
+    run_ok("rm -r drive \"$WINEPREFIX/drive_c/$FOLDER\"");
+    assert_replays(TRACE);
+    assert_number(length_at(assert_verdict(replay_on_pocl(), "match"), "adaptations"), 0);
+}
+
+/* $FOLDER is the name on C: of the test's folder `drive`. */
+static const char *make_drive(void)
+{
+    g_autofree char *name = g_uuid_string_random();
+    g_setenv("FOLDER", text("K%.8s", name), true);
+    run_ok("mkdir -p drive/Sub");
+    write_file("drive/Common.h", "#pragma once\r\nconstant int one = \\\r\n 1;\r\n");
+    write_file("drive/Sub/common.h", "#define TWO 2\r\n");
+    write_file(
+        "drive/Sub/Step.h",
+        "#include \"common.h\"\r\n#include \"..\\COMMON.H\"\r\n#define STEP (TWO - one)\r\n");
+    return g_getenv("FOLDER");
+}
+
+Test(traces, includes_by_drive_backslash_and_any_case_replay)
+{
+    make_drive();
+    record_build(
+        "#include <common.H>\r\n#include \"sub\\STEP.h\"", "-I C:\\\\$FOLDER\\\\ -DUNUSED",
+        "d=\"C:\\\\$FOLDER\\\\\" && mkdir \"$d\" && ln -s ../drive/Common.h \"$d/common.H\" && "
+        "ln -s ../drive/Common.h \"$d/..\\\\COMMON.H\" && ln -s ../drive/Sub/common.h \"$d\" && "
+        "ln -s ../drive/Sub/Step.h \"$d/sub\\\\STEP.h\"");
+    assert_contains(listed(trace_info(), "included_paths"),
+                    text("\"/C:/%s/sub/STEP.h\"", g_getenv("FOLDER")));
+    export_and_compile(TRACE, "");
+    assert_status(run_exported(""), 0);
+    assert_status(run_exported("FAULTY_CORRUPT=increment"), 1);
+}
+
+Test(traces, absolute_includes_in_sources_and_macros_replay)
+{
+    const char *folder = make_drive();
+    record_build(
+        text("#define TEXT(x) #x\r\n#define PATH(x) TEXT(x)\r\n#include \"c:\\%s\\Common.h\"\r\n"
+             "#include PATH(HOME/Sub/common.h)\r\n#define STEP (TWO - one)",
+             folder),
+        "-I . -DHOME=C:/$FOLDER",
+        "ln -s drive/Common.h \"c:\\\\$FOLDER\\\\Common.h\" && mkdir C: && ln -s ../drive "
+        "C:/$FOLDER");
+}
+
+Test(traces, a_quoted_folder_with_spaces_replays)
+{
+    make_drive();
+    run_ok("mkdir 'drive/Program Files' && echo '#define STEP 1' >'drive/Program Files/step.h'");
+    record_build("#include \"step.h\"", "-I\\\"C:\\\\$FOLDER\\\\Program Files\\\"",
+                 "ln -s 'drive/Program Files' \"C:\\\\$FOLDER\\\\Program Files\"");
+}
