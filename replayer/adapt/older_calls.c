@@ -75,9 +75,6 @@ void cltape_older_rows(struct cltape_request *request)
     struct cltape_request link =
         cltape_request_as(request, cltape_equivalent_find(request->function)->means);
     CLTAPE_WORD(&link, size) = region[0];
-    /* A row's offset would make an address of it. */
-    if (request->function->operation != CLTAPE_OP_COPY && !CLTAPE_WORD(request, ptr))
-        request->status = CL_INVALID_VALUE;
     for (size_t row = 0; row < region[1] * region[2] && request->status == CL_SUCCESS; row++) {
         if (request->function->operation == CLTAPE_OP_COPY) {
             CLTAPE_WORD(&link, src_offset) = ROW_OFFSET(request, src, row);

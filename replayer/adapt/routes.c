@@ -178,6 +178,23 @@ const struct cltape_route *cltape_route_find(struct cltape_engine *engine,
     return route;
 }
 
+/* An imitation follows the pointers that a driver would have checked first. */
+static cl_int check_operands(const struct cltape_request *request)
+{
+#define LACKS(name) (CLTAPE_HAS(request->function, name) && !CLTAPE_WORD(request, name))
+    if (LACKS(command_buffer))
+        return CL_INVALID_COMMAND_BUFFER_KHR;
+    if (LACKS(kernel))
+        return CL_INVALID_KERNEL;
+    bool lacks_queue = request->function->id == CLTAPE_ID_clCreateCommandBufferKHR &&
+                       (LACKS(queues) || LACKS(num_queues));
+    bool lacks_box = LACKS(region) || LACKS(buffer_origin) || LACKS(host_origin) ||
+                     LACKS(src_origin) || LACKS(dst_origin) ||
+                     (CLTAPE_HAS(request->function, region) && LACKS(ptr));
+    return lacks_queue || lacks_box || LACKS(pattern) ? CL_INVALID_VALUE : CL_SUCCESS;
+#undef LACKS
+}
+
 static void follow_equivalent(struct cltape_request *request, const struct cltape_route *route)
 {
     const struct cltape_equivalent *equivalent = route->equivalent;
@@ -186,8 +203,10 @@ static void follow_equivalent(struct cltape_request *request, const struct cltap
         cltape_obey(request->engine, route->rule, "%s", deed);
     else
         cltape_adapt(request->engine, "%s", deed);
-    request->status = CL_SUCCESS;
+    request->status = equivalent->imitate ? check_operands(request) : CL_SUCCESS;
     request->makes_stand_in = true;
+    if (request->status != CL_SUCCESS)
+        return;
     if (equivalent->imitate)
         equivalent->imitate(request);
     else if (equivalent->means != CLTAPE_NO_FUNCTION)
