@@ -34,25 +34,21 @@ static void build(wchar_t **words)
     printf("%u\n", rig_compute(&rig, SMALL));
 }
 
-static DWORD WINAPI keep_computing(void *rounds)
+static DWORD WINAPI keep_computing(void *unused)
 {
-    for (uintptr_t round = 0; round < (uintptr_t)rounds; round++)
+    (void)unused;
+    for (int round = 0; round < 100; round++)
         rig_compute(&rig, SMALL);
     return 0;
 }
 
-static void run_threads(uintptr_t rounds, DWORD patience)
-{
-    HANDLE all[THREADS];
-    for (size_t i = 0; i < THREADS; i++)
-        all[i] = CreateThread(NULL, 0, keep_computing, (void *)rounds, 0, NULL);
-    WaitForMultipleObjects(THREADS, all, TRUE, patience);
-}
-
 static void threads(wchar_t **words)
 {
+    HANDLE all[THREADS];
     compute(words);
-    run_threads(100, INFINITE);
+    for (size_t i = 0; i < THREADS; i++)
+        all[i] = CreateThread(NULL, 0, keep_computing, NULL, 0, NULL);
+    WaitForMultipleObjects(THREADS, all, TRUE, INFINITE);
 }
 
 static void plugin(wchar_t **words)
@@ -60,6 +56,22 @@ static void plugin(wchar_t **words)
     (void)words;
     FARPROC function = GetProcAddress(LoadLibraryW(L"plugin.dll"), "plugin_compute");
     printf("%u\n", ((unsigned (*)(void))(void (*)(void))function)());
+}
+
+static DWORD WINAPI keep_failing(void *unused)
+{
+    while (cl.clFinish(unused) != CL_SUCCESS)
+        continue;
+    return 0;
+}
+
+/* The plugin makes a call as the process ends, when other threads have been stopped in theirs. */
+static void busy_exit(wchar_t **words)
+{
+    plugin(words);
+    for (size_t i = 0; i < THREADS; i++)
+        CreateThread(NULL, 0, keep_failing, NULL, 0, NULL);
+    Sleep(50);
 }
 
 static void bad_pointer(wchar_t **words)
@@ -148,6 +160,7 @@ int wmain(int count, wchar_t **words)
         {L"plugin", plugin},
         {L"bad_pointer", bad_pointer},
         {L"exit", leave},
+        {L"busy_exit", busy_exit},
         {L"terminate", terminate},
         {L"fault", fault},
         {L"await", await},

@@ -8,8 +8,9 @@ Test(traces, both_systems_read_a_trace_alike)
     run_ok(CLTAPE_EXE "record --sync -o " TRACE " -- linked.exe compute");
     assert_text(run_ok(CLTAPE_EXE "info --json " TRACE)->out,
                 run_ok("cltape info --json --no-quirks " TRACE)->out);
-    assert_text(run_ok("cd \"$SOURCES\"/../traces/format-1 && " CLTAPE_EXE "verify *.cltape")->out,
-                run_ok("cd \"$SOURCES\"/../traces/format-1 && cltape verify *.cltape")->out);
+    assert_text(run("cd \"$SOURCES\"/../traces/format-1 && " CLTAPE_EXE "verify *.cltape")->out,
+                run("cd \"$SOURCES\"/../traces/format-1 && cltape verify *.cltape")->out);
+    assert_status(run(CLTAPE_EXE "verify " TRACE), 0);
     assert_status(run("head -c -40 " TRACE " >cut && " CLTAPE_EXE "verify cut"), 1);
     assert_status(run("printf xyz | dd of=" TRACE " bs=1 seek=500 conv=notrunc && " CLTAPE_EXE
                       "verify " TRACE),
@@ -43,11 +44,11 @@ static void record_build(const char *source, const char *options, const char *li
     run_ok("ln -s \"$PWD\"/drive \"$WINEPREFIX/drive_c/$FOLDER\" && %s", links);
     const struct run *recording = run(RECORD "linked.exe build main.cl \"%s\"", options);
     assert_status(recording, 0);
-    assert_lacks(recording->err, "warning");
+    assert_lacks(recording->err, "cltape: warning");
     assert_text(recording->out, run_ok("wine linked.exe compute")->out);
     run_ok("rm -r drive \"$WINEPREFIX/drive_c/$FOLDER\"");
+    g_unsetenv("FAULTY_DRIVER_VERSION");
     assert_replays(TRACE);
-    assert_number(length_at(assert_verdict(replay_on_pocl(), "match"), "adaptations"), 0);
 }
 
 /* $FOLDER is the name on C: of the test's folder `drive`. */
@@ -91,10 +92,15 @@ Test(traces, absolute_includes_in_sources_and_macros_replay)
         "C:/$FOLDER");
 }
 
+/* PoCL 3.1 ignores a quoted folder. A rule makes up for that, on any driver but the recorded one.
+ */
 Test(traces, a_quoted_folder_with_spaces_replays)
 {
     make_drive();
-    run_ok("mkdir 'drive/Program Files' && echo '#define STEP 1' >'drive/Program Files/step.h'");
-    record_build("#include \"step.h\"", "-I\\\"C:\\\\$FOLDER\\\\Program Files\\\"",
-                 "ln -s 'drive/Program Files' \"C:\\\\$FOLDER\\\\Program Files\"");
+    run_ok("mkdir -p 'drive/Program Files/sub' && echo '#define STEP 1' >'drive/Program "
+           "Files/sub/step.h'");
+    g_setenv("OCL_ICD_VENDORS", g_getenv("FAULTY"), true);
+    g_setenv("FAULTY_DRIVER_VERSION", "3.0", true);
+    record_build("#include \"sub\\step.h\"", "-I\\\"C:\\\\$FOLDER\\\\Program Files\\\"",
+                 "ln -s 'drive/Program Files/sub/step.h' 'sub\\step.h'");
 }

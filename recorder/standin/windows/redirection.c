@@ -32,7 +32,6 @@ static void warn(const char *failure, const char *consequence)
 static cltape_any_function choose_stand_in(HMODULE importer, const char *name,
                                            cltape_any_function present)
 {
-    cltape_loader_adopt(GetModuleHandleW(L"" CLTAPE_LOADER_FILE));
     HMODULE loader = cltape_loader_adopted();
     cltape_loader_note_importer(importer);
     for (size_t id = 0; !name && id < CLTAPE_SLOT_COUNT; id++)
@@ -41,6 +40,11 @@ static cltape_any_function choose_stand_in(HMODULE importer, const char *name,
     return name && cltape_libraries_find(loader, name) == present
                ? cltape_libraries_find(self, name)
                : NULL;
+}
+
+static void consider_as_loader(HMODULE module)
+{
+    cltape_loader_adopt(module);
 }
 
 /* A trace of only some modules' calls would not replay. */
@@ -62,11 +66,11 @@ static PEB *block_of(HANDLE process)
 }
 
 /* Nothing is loaded or unloaded while a library starts. */
-static void redirect_loaded_modules(void)
+static void visit_loaded_modules(void (*visit)(HMODULE module))
 {
     LIST_ENTRY *list = &block_of(GetCurrentProcess())->Ldr->InMemoryOrderModuleList;
     for (LIST_ENTRY *link = list->Flink; link != list; link = link->Flink)
-        redirect(CONTAINING_RECORD(link, LDR_DATA_TABLE_ENTRY, InMemoryOrderLinks)->DllBase);
+        visit(CONTAINING_RECORD(link, LDR_DATA_TABLE_ENTRY, InMemoryOrderLinks)->DllBase);
 }
 
 struct notification {
@@ -81,8 +85,10 @@ static void CALLBACK notice_module(ULONG reason, const struct notification *noti
 {
     const ULONG loaded = 1;
     (void)unused;
-    if (reason == loaded)
-        redirect(notification->module);
+    if (reason != loaded)
+        return;
+    consider_as_loader(notification->module);
+    redirect(notification->module);
 }
 
 static void redirect_later_modules(void)
@@ -167,8 +173,8 @@ __attribute__((constructor)) static void take_over(void)
 {
     GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
                        (const void *)&self, &self);
-    cltape_loader_adopt(GetModuleHandleW(L"" CLTAPE_LOADER_FILE));
-    redirect_loaded_modules();
+    visit_loaded_modules(consider_as_loader);
+    visit_loaded_modules(redirect);
     redirect_later_modules();
     SetLastError(ERROR_SUCCESS);
     if (!cltape_imports_replace(GetModuleHandleW(L"kernelbase.dll"), "ntdll.dll", choose_hook) ||
