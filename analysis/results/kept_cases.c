@@ -43,6 +43,15 @@ static void fill(struct cltape_case *item, sqlite3_stmt *row)
     item->run = sqlite3_column_int64(row, RUN);
 }
 
+static struct cltape_results *open_to_change(struct cltape_error *cause, const char *path,
+                                             struct cltape_error *error)
+{
+    struct cltape_results *results = cltape_results_open(path, error);
+    if (results)
+        cltape_sql_run(cause, results->database, "BEGIN IMMEDIATE");
+    return results;
+}
+
 static bool commit(struct cltape_error *cause, const struct cltape_results *results,
                    struct cltape_error *error)
 {
@@ -89,11 +98,10 @@ static void enter(struct cltape_error *cause, sqlite3 *database, struct cltape_s
 bool cltape_kept_cases_begin(const char *path, struct cltape_suite_identity suite, GPtrArray *cases,
                              bool resumes, struct cltape_error *error)
 {
-    g_autoptr(cltape_results) results = cltape_results_open(path, error);
+    struct cltape_error cause = {""};
+    g_autoptr(cltape_results) results = open_to_change(&cause, path, error);
     if (!results)
         return false;
-    struct cltape_error cause = {""};
-    cltape_sql_run(&cause, results->database, "BEGIN IMMEDIATE");
     for (guint i = 0; resumes && i < cases->len; i++)
         resume(&cause, results->database, suite.name, cases->pdata[i]);
     g_autoptr(sqlite3_stmt) remove =
@@ -110,11 +118,10 @@ bool cltape_kept_cases_begin(const char *path, struct cltape_suite_identity suit
 bool cltape_kept_cases_add_refusal(const char *path, const struct cltape_case *item,
                                    struct cltape_error *error)
 {
-    g_autoptr(cltape_results) results = cltape_results_open(path, error);
+    struct cltape_error cause = {""};
+    g_autoptr(cltape_results) results = open_to_change(&cause, path, error);
     if (!results)
         return false;
-    struct cltape_error cause = {""};
-    cltape_sql_run(&cause, results->database, "BEGIN IMMEDIATE");
     g_autoptr(sqlite3_stmt) insert =
         cltape_sql_prepare(&cause, results->database,
                            "INSERT OR REPLACE INTO cases (key, suite, suite_size, trace, target, "
@@ -132,11 +139,10 @@ static struct cltape_cell optional(const char *text)
 bool cltape_kept_cases_finish(const char *path, const struct cltape_case *item,
                               struct cltape_error *error)
 {
-    g_autoptr(cltape_results) results = cltape_results_open(path, error);
+    struct cltape_error cause = {""};
+    g_autoptr(cltape_results) results = open_to_change(&cause, path, error);
     if (!results)
         return false;
-    struct cltape_error cause = {""};
-    cltape_sql_run(&cause, results->database, "BEGIN IMMEDIATE");
     g_autoptr(sqlite3_stmt) update =
         cltape_sql_prepare(&cause, results->database,
                            "UPDATE cases SET outcome = ?, verdict = ?, device = ?, message = ?, "
