@@ -26,7 +26,7 @@ Test(bless, a_target_that_fails_or_varies_is_refused)
     record("pipeline brief");
     write_file("schedule", "0010");
     const char *const faults[] = {"FAULTY_CRASH=clCreateKernel", "FAULTY_FAIL=clCreateBuffer:-4",
-                                  "FAULTY_NO_COMPILER=1", "FAULTY_CORRUPT=blend," SCHEDULED};
+                                  "FAULTY_NO_COMPILER=1", ("FAULTY_CORRUPT=blend," SCHEDULED)};
     for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
         const struct run *refusal = bless(faults[i]);
         assert_status(refusal, 1);
