@@ -11,6 +11,4 @@ target_link_libraries(cltape PRIVATE cltape_recorder cltape_replayer cltape_anal
                                      PkgConfig::GLIB PkgConfig::JANSSON)
 set_target_properties(cltape PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(cltape cltape_layer cltape_standin)
-if(NOT WIN32)
-    install(TARGETS cltape DESTINATION bin COMPONENT command)
-endif()
+install(TARGETS cltape DESTINATION bin COMPONENT command)

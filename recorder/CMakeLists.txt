@@ -16,7 +16,7 @@ if(WIN32)
     cltape_export(cltape_standin ${names})
     cltape_export(cltape_layer clGetLayerInfo clInitLayer clInitLayerWithProperties clDeinitLayer
                   cltape_layer_call)
-    target_link_libraries(cltape_standin PRIVATE ntdll)
+    target_link_libraries(cltape_recorder_core PUBLIC ntdll)
     set_target_properties(${libraries} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 else()
     target_link_libraries(cltape_recorder_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})

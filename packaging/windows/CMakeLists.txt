@@ -1,10 +1,9 @@
-# The zip: one folder that needs no installer.
+# The zip. Its DLLs are not in its top folder: a program that ran there could take them for its own.
 foreach(name charset glib-2.0-0 iconv intl-8 pcre2-8 vcruntime140 zstd)
     configure_file(${prebuilt}/bin/${name}.dll ${PROJECT_BINARY_DIR}/bin/${name}.dll COPYONLY)
-    install(FILES ${prebuilt}/bin/${name}.dll DESTINATION .)
+    install(FILES ${prebuilt}/bin/${name}.dll DESTINATION bin)
 endforeach()
-install(TARGETS cltape DESTINATION .)
-install(FILES ${PROJECT_SOURCE_DIR}/docs/capturing.md ${PROJECT_SOURCE_DIR}/docs/windows.md DESTINATION .)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION .)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/libraries/notices/ DESTINATION libraries)
 
 set(CPACK_GENERATOR ZIP)

@@ -18,6 +18,7 @@
 #include "recorder/capture/shortcut.h"
 #include "recorder/capture/thread.h"
 #include "recorder/channel/sender.h"
+#include "recorder/os/os.h"
 
 #include <errno.h>
 #include <string.h>
@@ -222,7 +223,7 @@ uint64_t cltape_capture_call(const struct cltape_function *function, cltape_entr
                              const union cltape_dispatch *driver, uint64_t *words)
 {
     struct cltape_thread *thread = cltape_thread_self();
-    if (thread->mode != CLTAPE_IN_PROGRAM)
+    if (thread->mode != CLTAPE_IN_PROGRAM || cltape_os_has_orphaned_lock())
         return function->invoke(target, words);
     uint64_t result;
     if (function->id == CLTAPE_ID_clSetKernelArg && cltape_thread_has_joined(thread) &&

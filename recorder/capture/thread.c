@@ -8,8 +8,6 @@
 #include "recorder/capture/process.h"
 #include "recorder/os/os.h"
 
-static _Thread_local struct cltape_thread this_thread;
-
 static struct process {
     cltape_os_mutex connect_lock, state_lock;
     atomic_bool has_tried_to_connect;
@@ -19,10 +17,7 @@ static struct process {
 
 static unsigned generation = 1;
 
-struct cltape_thread *cltape_thread_self(void)
-{
-    return &this_thread;
-}
+CLTAPE_OS_DEFINE_THREAD_STATE(struct cltape_thread, cltape_thread_self)
 
 unsigned cltape_thread_count(void)
 {

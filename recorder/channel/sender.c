@@ -63,9 +63,6 @@ void cltape_sender_note_exit(int status)
         sender.channel->exit_status = status;
         sender.channel->exited = true;
     }
-    /* Libraries release their objects after this, and must not wait for a thread that is gone. */
-    if (cltape_os_has_orphaned_lock())
-        sender.is_open = false;
 }
 
 void cltape_sender_note_fallback(bool is_lacking)

@@ -181,6 +181,9 @@ static struct cltape_record_report close_trace(struct cltape_recording *recordin
     if (recording->receiver.is_broken)
         warn(recording, CLTAPE_REPORT_PROBLEM,
              "is cut short: the program overwrote the recorder's memory");
+    if (recording->is_abandoned && channel->stopped)
+        warn(recording, CLTAPE_REPORT_PROBLEM,
+             "ends here, with all calls so far; the program runs on without being recorded");
     bool complete = !channel->overflowed && !channel->stopped && !recording->receiver.is_broken;
     if (complete)
         write_ending(recording);

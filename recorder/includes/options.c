@@ -31,7 +31,7 @@ struct word {
     char *text;
     const char **origins; /* where each byte of `text` was written */
     size_t size;
-    bool has_windows_paths;
+    bool has_windows_paths, is_definition;
 };
 
 static bool is_space(char c)
@@ -46,11 +46,13 @@ static bool opens_quote(const char *word, const char *at)
     return (*at == '"' || (*at == '\'' && starts_value)) && strchr(at + 1, *at);
 }
 
-/* Any other backslash stays. A Windows path may begin with two, and end with one. */
+/* Any other backslash stays. A Windows path may begin with two, and end with one before its quote.
+ */
 static bool is_escape(const struct word *word, const char *at)
 {
-    return at[0] == '\\' && (at[1] == '"' || (!word->has_windows_paths &&
-                                              (at[1] == '\'' || at[1] == '\\' || is_space(at[1]))));
+    if (word->has_windows_paths)
+        return word->is_definition && at[0] == '\\' && at[1] == '"';
+    return at[0] == '\\' && (at[1] == '"' || at[1] == '\'' || at[1] == '\\' || is_space(at[1]));
 }
 
 /* Measures the word, and fills `text` and `origins` if they are there. */
@@ -75,11 +77,14 @@ static void unquote(struct word *word)
     word->written_end = at;
 }
 
-static bool read_word(struct cltape_workspace *workspace, const char **cursor, struct word *word)
+static bool read_word(struct cltape_workspace *workspace, const char **cursor, bool is_definition,
+                      struct word *word)
 {
     while (is_space(**cursor))
         ++*cursor;
-    *word = (struct word){.written = *cursor, .has_windows_paths = workspace->has_windows_paths};
+    *word = (struct word){.written = *cursor,
+                          .has_windows_paths = workspace->has_windows_paths,
+                          .is_definition = is_definition || strncmp(*cursor, "-D", 2) == 0};
     unquote(word);
     word->text = cltape_workspace_alloc(workspace, word->size + 1);
     word->origins = cltape_workspace_alloc(workspace, word->size * sizeof *word->origins);
@@ -199,14 +204,14 @@ void cltape_options_apply(const struct cltape_option_targets *targets, const cha
                           enum cltape_folder_group group)
 {
     struct cltape_workspace *workspace = targets->macros->workspace;
-    for (struct word word; read_word(workspace, &options, &word);) {
+    for (struct word word; read_word(workspace, &options, false, &word);) {
         const struct option *option = find_option(&word);
         if (!option)
             continue;
         bool joined = word.size > strlen(option->prefix);
         if (joined)
             drop_prefix(&word, strlen(option->prefix));
-        if (joined || read_word(workspace, &options, &word))
+        if (joined || read_word(workspace, &options, option->action == DEFINE, &word))
             apply(targets, option->action, &word, group);
     }
 }

@@ -63,12 +63,7 @@ char *cltape_os_working_directory(void); /* with slashes: "/C:/Users" on Windows
 char *const *cltape_os_environment(void);
 
 void cltape_os_at_exit(void (*function)(int status, void *unused));
-
-/* In that function: whether a thread was stopped while it held a lock, which nobody will get again.
- */
-bool cltape_os_has_orphaned_lock(void);
-
 void cltape_os_after_fork(void (*in_child)(void));
 
-/* Has `function(argument)` called when this thread ends. Always pass the same function. */
+/* Has `function(argument)` called once this thread has ended. Always pass the same function. */
 void cltape_os_at_thread_exit(void (*function)(void *), void *argument);

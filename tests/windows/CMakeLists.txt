@@ -27,6 +27,6 @@ add_executable(refused_cltape $<TARGET_OBJECTS:cltape> refusals.c)
 target_link_libraries(refused_cltape PRIVATE $<TARGET_PROPERTY:cltape,LINK_LIBRARIES>)
 add_library(refused_standin MODULE $<TARGET_OBJECTS:cltape_standin> refusals.c
             ${PROJECT_BINARY_DIR}/recorder/cltape_standin.def)
-target_link_libraries(refused_standin PRIVATE cltape_recorder_core ntdll)
+target_link_libraries(refused_standin PRIVATE cltape_recorder_core)
 set_target_properties(refused_cltape PROPERTIES OUTPUT_NAME cltape RUNTIME_OUTPUT_DIRECTORY ${out}/refused)
 set_target_properties(refused_standin PROPERTIES OUTPUT_NAME cltape_standin LIBRARY_OUTPUT_DIRECTORY ${out}/refused)

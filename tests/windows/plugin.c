@@ -19,10 +19,14 @@ __attribute__((constructor)) static void start(void)
         rig = rig_open(NULL, NULL);
 }
 
-__attribute__((destructor)) static void stop(void)
+BOOL WINAPI DllMain(HINSTANCE module, DWORD reason, void *unused);
+
+BOOL WINAPI DllMain(HINSTANCE module, DWORD reason, void *unused)
 {
-    if (rig.queue)
+    (void)module, (void)unused;
+    if (rig.queue && (reason == DLL_THREAD_DETACH || reason == DLL_PROCESS_DETACH))
         cl.clFinish(rig.queue);
+    return TRUE;
 }
 
 unsigned plugin_compute(void)

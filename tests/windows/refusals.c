@@ -14,21 +14,22 @@ static bool is_refused(const char *name)
     return names && strstr(names, name);
 }
 
-static function *real(const char *name)
+static function *real(const wchar_t *library, const char *name)
 {
-    return (function *)(void (*)(void))GetProcAddress(GetModuleHandleW(L"kernel32.dll"), name);
+    return (function *)(void (*)(void))GetProcAddress(GetModuleHandleW(library), name);
 }
 
-#define REFUSABLE(name)                                                                  \
-    static word refusable_##name(word a, word b, word c, word d, word e, word f, word g) \
-    {                                                                                    \
-        return is_refused(#name) ? 0 : real(#name)(a, b, c, d, e, f, g);                 \
-    }                                                                                    \
+#define REFUSABLE_IN(library, name, refusal)                                              \
+    static word refusable_##name(word a, word b, word c, word d, word e, word f, word g)  \
+    {                                                                                     \
+        return is_refused(#name) ? (refusal) : real(library, #name)(a, b, c, d, e, f, g); \
+    }                                                                                     \
     function *__imp_##name = refusable_##name
+#define REFUSABLE(name) REFUSABLE_IN(L"kernel32.dll", name, FALSE)
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for imports
 REFUSABLE(WriteProcessMemory);
-REFUSABLE(QueueUserAPC);
+REFUSABLE_IN(L"ntdll.dll", NtQueueApcThread, STATUS_INVALID_HANDLE);
 REFUSABLE(CreateRemoteThread);
 REFUSABLE(VirtualProtect);
 REFUSABLE(AssignProcessToJobObject);

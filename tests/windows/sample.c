@@ -51,11 +51,32 @@ static void threads(wchar_t **words)
     WaitForMultipleObjects(THREADS, all, TRUE, INFINITE);
 }
 
-static void plugin(wchar_t **words)
+static DWORD WINAPI run_plugin(void *unused)
 {
-    (void)words;
+    (void)unused;
     FARPROC function = GetProcAddress(LoadLibraryW(L"plugin.dll"), "plugin_compute");
     printf("%u\n", ((unsigned (*)(void))(void (*)(void))function)());
+    return 0;
+}
+
+static void plugin(wchar_t **words)
+{
+    run_plugin(words);
+}
+
+static void farewells(wchar_t **words)
+{
+    plugin(words);
+    for (int i = 0; i < 40; i++)
+        WaitForSingleObject(CreateThread(NULL, 0, run_plugin, NULL, 0, NULL), INFINITE);
+}
+
+static void look_up(wchar_t **words)
+{
+    compute(words);
+    HMODULE loader = GetModuleHandleW(L"OpenCL.dll");
+    printf("OpenCL 2: %d\n", GetProcAddress(loader, "clSVMAlloc") != NULL);
+    ((cl_int(*)(cl_command_queue))(void (*)(void))GetProcAddress(loader, "clFinish"))(rig.queue);
 }
 
 static DWORD WINAPI keep_failing(void *unused)
@@ -68,6 +89,7 @@ static DWORD WINAPI keep_failing(void *unused)
 /* The plugin makes a call as the process ends, when other threads have been stopped in theirs. */
 static void busy_exit(wchar_t **words)
 {
+    compute(words);
     plugin(words);
     for (size_t i = 0; i < THREADS; i++)
         CreateThread(NULL, 0, keep_failing, NULL, 0, NULL);
@@ -111,6 +133,14 @@ static void await(wchar_t **words)
     while (GetFileAttributesW(L"go") == INVALID_FILE_ATTRIBUTES)
         Sleep(20);
     printf("%u\n", rig_compute(&rig, 32 << 20));
+}
+
+/* As a program with only windows, which has no console. */
+static void await_alone(wchar_t **words)
+{
+    SetConsoleCtrlHandler(NULL, TRUE);
+    FreeConsole();
+    await(words);
 }
 
 /* Prints its words, and then its input. */
@@ -159,11 +189,14 @@ int wmain(int count, wchar_t **words)
         {L"threads", threads},
         {L"plugin", plugin},
         {L"bad_pointer", bad_pointer},
+        {L"farewells", farewells},
+        {L"look_up", look_up},
         {L"exit", leave},
         {L"busy_exit", busy_exit},
         {L"terminate", terminate},
         {L"fault", fault},
         {L"await", await},
+        {L"await_alone", await_alone},
         {L"echo", echo},
         {L"launch", launch},
         {L"start", start},

@@ -8,7 +8,7 @@ static void check_ending(const char *scenario, int status, const char *ending)
 {
     run_ok(RECORD "linked.exe compute");
     long long calls = number_at(trace_info(), "calls");
-    assert_status(run(RECORD "linked.exe %s", scenario), status);
+    assert_status(run("rm " TRACE "; " RECORD "linked.exe %s", scenario), status);
     json_t *info = trace_info();
     assert_text(text_at(info, "ended"), ending);
     assert_number(number_at(info, "calls"), calls);
@@ -25,7 +25,7 @@ Test(processes, no_way_of_dying_loses_a_call)
 Test(processes, an_exit_among_busy_threads_does_not_hang)
 {
     for (int i = 0; i < 5; i++) {
-        run_ok(RECORD "linked.exe busy_exit");
+        run_ok("rm -f " TRACE "; " RECORD "loading.exe OpenCL.dll busy_exit");
         assert_text(text_at(trace_info(), "ended"), "exited with status 0");
     }
 }
@@ -40,15 +40,26 @@ Test(processes, the_whole_exit_status_is_passed_on)
     cr_assert(file_exists("linked.cltape"));
 }
 
-Test(processes, ctrl_c_leaves_a_whole_trace)
+static json_t *interrupt(const char *scenario)
 {
     run("(until [ -e ready ]; do sleep 0.1; done; printf '\\3'; until [ -e ended ]; do sleep 0.1; "
         "done) | "
-        "script -qec 'trap : INT; " RECORD "linked.exe await; touch ended' /dev/null");
-    json_t *info = trace_info();
-    cr_assert(flag_at(info, "complete"));
-    assert_matches(text_at(info, "ended"), "status");
+        "script -qec 'trap : INT; " RECORD "linked.exe %s; touch go ended' /dev/null",
+        scenario);
     assert_replays(TRACE);
+    json_t *info = trace_info();
+    assert_number(number_at(info, "calls"), 20);
+    return info;
+}
+
+Test(processes, ctrl_c_leaves_a_whole_trace)
+{
+    cr_assert(flag_at(interrupt("await"), "complete"));
+}
+
+Test(processes, ctrl_c_ends_the_recording_of_a_program_that_it_does_not_reach)
+{
+    cr_assert_not(flag_at(interrupt("await_alone"), "complete"));
 }
 
 Test(processes, the_program_outlives_a_killed_cltape)

@@ -101,6 +101,6 @@ Test(traces, a_quoted_folder_with_spaces_replays)
            "Files/sub/step.h'");
     g_setenv("OCL_ICD_VENDORS", g_getenv("FAULTY"), true);
     g_setenv("FAULTY_DRIVER_VERSION", "3.0", true);
-    record_build("#include \"sub\\step.h\"", "-I\\\"C:\\\\$FOLDER\\\\Program Files\\\"",
+    record_build("#include \"sub\\step.h\"", "-I\\\"C:\\\\$FOLDER\\\\Program Files\\\\\\\"",
                  "ln -s 'drive/Program Files/sub/step.h' 'sub\\step.h'");
 }

@@ -11,6 +11,7 @@ static void check_recorded(const char *command)
     const struct run *plain = run_ok("wine %s", command), *recording = run_ok(RECORD "%s", command);
     assert_text(recording->out, plain->out);
     assert_text(programs_errors(recording), plain->err);
+    assert_contains(recording->err, "wrote " TRACE);
     assert_lacks(recording->err, "warning");
     assert_replays(TRACE);
 }
@@ -103,12 +104,12 @@ static void check_refusal(const char *functions, const char *command, const char
         assert_contains(recording->err, "nothing was recorded");
 }
 
-#define NO_THREAD "QueueUserAPC,CreateRemoteThread"
+#define NO_THREAD "NtQueueApcThread,CreateRemoteThread"
 
 Test(ways_in, a_helper_thread_loads_what_the_first_one_cannot)
 {
-    check_refusal("QueueUserAPC", "linked.exe compute", "a helper thread is tried", true);
-    check_refusal("QueueUserAPC", "loading.exe OpenCL.dll start 'linked.exe compute'",
+    check_refusal("NtQueueApcThread", "linked.exe compute", "a helper thread is tried", true);
+    check_refusal("NtQueueApcThread", "loading.exe OpenCL.dll start 'linked.exe compute'",
                   "linked.exe could not load the stand-in", true);
     check_refusal("CreateRemoteThread", "linked.exe compute", "wrote", true);
 }
@@ -136,4 +137,30 @@ Test(ways_in, without_patched_imports_the_stand_in_and_the_layer_remain)
 Test(ways_in, without_a_job_the_program_is_recorded)
 {
     check_refusal("AssignProcessToJobObject", "linked.exe compute", "wrote", true);
+}
+
+Test(ways_in, a_stand_in_that_does_not_load_is_told_of)
+{
+    run_ok("cp -r \"$WINDOWS_BUILD/tests/refused\" . && echo blocked >refused/cltape_standin.dll");
+    check_refusal("", "linked.exe compute", "did not load the stand-in", false);
+    bring_own_loader();
+    check_refusal("", "linked.exe compute", "did not load the stand-in", true);
+}
+
+Test(ways_in, functions_that_are_looked_up_are_the_loaders_and_are_recorded)
+{
+    for (int i = 0; i < 2; i++, use_plain_wine()) {
+        check_recorded("linked.exe look_up");
+        assert_number(count_calls("clFinish"), 2);
+        check_recorded("loading.exe OpenCL.dll look_up");
+        assert_number(count_calls("clFinish"), 2);
+    }
+}
+
+/* The plugin finishes its queue as each thread ends, and as the process does. */
+Test(ways_in, calls_while_threads_and_the_process_end_are_recorded)
+{
+    check_recorded("linked.exe farewells");
+    assert_number(count_calls("clFinish"), 1 + 2 * 40 + 1);
+    assert_number(number_at(trace_info(), "threads"), 41);
 }

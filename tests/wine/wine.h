@@ -1,5 +1,5 @@
 /* Tests of the Windows build, which `./dev windows` runs. $WINDOWS_BUILD is its folder, and
- * $WINDOWS_ZIP the folder that its zip was unpacked to. */
+ * $WINDOWS_ZIP the folder of programs from its zip. */
 #pragma once
 
 #include "tests/harness/harness.h"

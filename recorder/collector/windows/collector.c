@@ -21,6 +21,7 @@ static struct {
     const struct cltape_record_request *request;
     HANDLE pipe;
     struct client *_Atomic clients;
+    atomic_bool has_met_stand_in;
 
     cltape_os_mutex lock; /* of the rest, and of adding a client */
     struct cltape_buffer warnings;
@@ -100,8 +101,10 @@ static void answer_caller(void)
     DWORD size, own_id = GetCurrentProcessId();
     if (!ReadFile(collector.pipe, &message, sizeof message, &size, NULL) || size != sizeof message)
         return;
-    if (message.warning[0]) {
+    if (message.subject == CLTAPE_PIPE_WARNING) {
         cltape_collector_warn(&message);
+    } else if (message.subject == CLTAPE_PIPE_ARRIVAL) {
+        collector.has_met_stand_in = true;
     } else {
         cltape_os_lock(&collector.lock);
         accept_client(message.greeting);
@@ -134,6 +137,11 @@ bool cltape_collector_start(const struct cltape_record_request *request, const w
         cltape_owner_only());
     return collector.pipe != INVALID_HANDLE_VALUE &&
            CreateThread(NULL, 0, listen_for_callers, NULL, 0, NULL);
+}
+
+bool cltape_collector_has_met_stand_in(void)
+{
+    return collector.has_met_stand_in;
 }
 
 bool cltape_collector_is_busy(void)

@@ -9,6 +9,9 @@ bool cltape_collector_start(const struct cltape_record_request *request, const w
 
 void cltape_collector_warn(const struct cltape_pipe_message *warning);
 
+/* Whether that has started in any process. */
+bool cltape_collector_has_met_stand_in(void);
+
 /* Whether any process that has greeted it still runs. */
 bool cltape_collector_is_busy(void);
 

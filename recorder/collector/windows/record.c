@@ -13,6 +13,7 @@
 enum {
     POLL_MS = 10,
     GRACE_MS = 2000,
+    MOST_CONSOLE_MEMBERS = 256,
     NEEDS_ELEVATION = 740 /* ERROR_ELEVATION_REQUIRED, which MinGW lacks */
 };
 
@@ -87,6 +88,29 @@ static bool has_members(HANDLE job)
            counts.ActiveProcesses;
 }
 
+/* In doubt, it does. */
+static bool shares_console(DWORD process)
+{
+    DWORD members[MOST_CONSOLE_MEMBERS],
+        count = GetConsoleProcessList(members, MOST_CONSOLE_MEMBERS);
+    for (DWORD i = 0; count <= MOST_CONSOLE_MEMBERS && i < count; i++)
+        if (members[i] == process)
+            return true;
+    return !count || count > MOST_CONSOLE_MEMBERS;
+}
+
+/* False if the user has given up on a program with only windows, which Ctrl-C does not reach. */
+static bool await_program(const PROCESS_INFORMATION *program)
+{
+    for (unsigned seen = 0; WaitForSingleObject(program->hProcess, 5 * POLL_MS) == WAIT_TIMEOUT;) {
+        unsigned latest = interruptions;
+        if (latest != seen && !shares_console(program->dwProcessId))
+            return WaitForSingleObject(program->hProcess, GRACE_MS / 4) != WAIT_TIMEOUT;
+        seen = latest;
+    }
+    return true;
+}
+
 /* Many a launcher ends at once, and leaves the real program running. */
 static void await_descendants(const struct cltape_record_request *request, HANDLE job)
 {
@@ -96,7 +120,7 @@ static void await_descendants(const struct cltape_record_request *request, HANDL
     while ((has_members(job) || cltape_collector_is_busy()) &&
            !(has_told && interruptions != earlier)) {
         Sleep(POLL_MS);
-        if (!has_told && GetTickCount64() >= telling_time && has_members(job)) {
+        if (!has_told && GetTickCount64() >= telling_time) {
             request->report(&(struct cltape_record_report){.kind = CLTAPE_REPORT_WAITING});
             has_told = true;
         }
@@ -115,15 +139,24 @@ static bool run(const struct cltape_record_request *request, const struct cltape
     if (!create_suspended(request->command, &program, error))
         return false;
     HANDLE job = gather_in_job(program.hProcess);
-    cltape_inject(program.hProcess, program.hThread, ways->stand_in.text, cltape_collector_warn);
+    bool is_injected = cltape_inject(program.hProcess, program.hThread, ways->stand_in.text,
+                                     cltape_collector_warn);
+    SetLastError(ERROR_SUCCESS);
+    struct cltape_pipe_message absence = cltape_pipe_warning(
+        program.hProcess,
+        "did not load the stand-in OpenCL.dll, which a security program may forbid",
+        CLTAPE_ONLY_THE_LAYER);
     ResumeThread(program.hThread);
 
-    DWORD status = 1;
-    WaitForSingleObject(program.hProcess, INFINITE);
-    GetExitCodeProcess(program.hProcess, &status);
+    DWORD status = CONTROL_C_EXIT;
+    if (await_program(&program)) {
+        GetExitCodeProcess(program.hProcess, &status);
+        await_descendants(request, job);
+    }
+    if (is_injected && !cltape_collector_has_met_stand_in())
+        cltape_collector_warn(&absence);
     CloseHandle(program.hThread);
     CloseHandle(program.hProcess);
-    await_descendants(request, job);
     *result = (struct cltape_record_result){
         .exit_status = (int)status,
         .has_traces = cltape_collector_finish(),

@@ -130,12 +130,6 @@ void cltape_os_at_exit(void (*function)(int status, void *unused))
     on_exit(function, NULL);
 }
 
-/* Other threads run on until exit's handlers are done. */
-bool cltape_os_has_orphaned_lock(void)
-{
-    return false;
-}
-
 void cltape_os_after_fork(void (*in_child)(void))
 {
     pthread_atfork(NULL, NULL, in_child);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdbool.h>
 
 #define CLTAPE_EXPORT __attribute__((visibility("default")))
 #define CLTAPE_OS_HAS_WINDOWS_PATHS false
@@ -33,3 +34,17 @@ static inline void cltape_os_unlock(cltape_os_mutex *mutex)
 {
     pthread_mutex_unlock(mutex);
 }
+
+/* Other threads run on until exit's handlers are done. */
+static inline bool cltape_os_has_orphaned_lock(void)
+{
+    return false;
+}
+
+/* Defines a function that gives the calling thread's own variable, at first zeroed. */
+#define CLTAPE_OS_DEFINE_THREAD_STATE(type, function) \
+    type *function(void)                              \
+    {                                                 \
+        static _Thread_local type state;              \
+        return &state;                                \
+    }

@@ -3,6 +3,9 @@
 
 #include "recorder/os/windows/pipe.h"
 
-/* Each step that fails gives a warning, and none resumes or harms the process. */
-void cltape_inject(HANDLE process, HANDLE first_thread, const wchar_t *library,
+#define CLTAPE_ONLY_THE_LAYER "it is recorded only if its OpenCL loader has layers"
+
+/* Each step that fails gives a warning, and none resumes or harms the process. True if it is
+ * going to try the library. */
+bool cltape_inject(HANDLE process, HANDLE first_thread, const wchar_t *library,
                    void (*warn)(const struct cltape_pipe_message *warning));

@@ -1,6 +1,24 @@
 #include "recorder/os/windows/native.h"
 
+#include <string.h>
 #include <wchar.h>
+#include <winternl.h>
+
+NTSYSAPI NTSTATUS NTAPI LdrGetProcedureAddress(HMODULE module, const ANSI_STRING *name,
+                                               ULONG number, cltape_any_function *function);
+
+cltape_any_function cltape_export_of(HMODULE module, const char *name)
+{
+    ANSI_STRING counted = {(USHORT)strlen(name), (USHORT)(strlen(name) + 1), (char *)name};
+    cltape_any_function function;
+    return module && NT_SUCCESS(LdrGetProcedureAddress(module, &counted, 0, &function)) ? function
+                                                                                        : NULL;
+}
+
+cltape_any_function cltape_native(const char *name)
+{
+    return cltape_export_of(GetModuleHandleW(L"ntdll.dll"), name);
+}
 
 struct cltape_wide_path cltape_path_beside_module(HMODULE module, const wchar_t *name)
 {
@@ -22,8 +40,15 @@ HMODULE cltape_own_module(void)
     return module;
 }
 
-const char *cltape_wine_version(void)
+static const char *wine_version;
+
+__attribute__((constructor)) static void look_for_wine(void)
 {
     const char *(*ask)(void) = (const char *(*)(void))cltape_native("wine_get_version");
-    return ask ? ask() : NULL;
+    wine_version = ask ? ask() : NULL;
+}
+
+const char *cltape_wine_version(void)
+{
+    return wine_version;
 }

@@ -1,14 +1,13 @@
-/* Modules, and the functions of ntdll, which has no import library that can be relied on. */
+/* Modules and their functions. */
 #pragma once
 
 #include <windows.h>
 
 typedef void (*cltape_any_function)(void);
 
-static inline cltape_any_function cltape_native(const char *name)
-{
-    return (cltape_any_function)GetProcAddress(GetModuleHandleW(L"ntdll.dll"), name);
-}
+/* As GetProcAddress, which the stand-in intercepts. Accepts NULL for the module. */
+cltape_any_function cltape_export_of(HMODULE module, const char *name);
+cltape_any_function cltape_native(const char *name); /* of ntdll */
 
 enum {
     CLTAPE_LONGEST_PATH = 1024

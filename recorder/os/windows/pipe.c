@@ -35,7 +35,7 @@ DWORD cltape_pipe_send(const struct cltape_pipe_message *message)
 struct cltape_pipe_message cltape_pipe_warning(HANDLE process, const char *failure,
                                                const char *consequence)
 {
-    struct cltape_pipe_message message = {0};
+    struct cltape_pipe_message message = {.subject = CLTAPE_PIPE_WARNING};
     DWORD error = GetLastError(), length = CLTAPE_LONGEST_PATH;
     snprintf(message.warning, sizeof message.warning, "%s%s%s%s, so %s", failure, error ? " (" : "",
              error ? cltape_last_error().text : "", error ? ")" : "", consequence);

@@ -5,8 +5,13 @@
 #include "recorder/os/os.h"
 #include "recorder/os/windows/native.h"
 
-/* A greeting, or else a warning about its process. The answer is the collector's process id. */
+/* The answer is the collector's process id. */
 struct cltape_pipe_message {
+    enum cltape_pipe_subject {
+        CLTAPE_PIPE_GREETING,
+        CLTAPE_PIPE_WARNING,
+        CLTAPE_PIPE_ARRIVAL, /* of the stand-in in a process */
+    } subject;
     struct cltape_os_greeting greeting;
     char program[MAX_PATH];
     char warning[512];

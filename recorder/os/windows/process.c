@@ -8,26 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static atomic_uint held_locks;
-
-void cltape_os_lock(cltape_os_mutex *mutex)
-{
-    held_locks++;
-    AcquireSRWLockExclusive((SRWLOCK *)mutex);
-}
-
-void cltape_os_unlock(cltape_os_mutex *mutex)
-{
-    ReleaseSRWLockExclusive((SRWLOCK *)mutex);
-    held_locks--;
-}
-
-/* ExitProcess ends all other threads first. */
-bool cltape_os_has_orphaned_lock(void)
-{
-    return held_locks;
-}
-
 uint64_t cltape_os_now_ns(void)
 {
     const uint64_t ns_per_second = 1000000000;
@@ -56,7 +36,7 @@ static bool can_wine_read(uintptr_t address, size_t size)
     return is_read;
 }
 
-bool cltape_os_is_surely_readable(uintptr_t address, size_t size)
+static bool is_mapped(uintptr_t address, size_t size)
 {
     MEMORY_BASIC_INFORMATION region;
     for (uintptr_t at = address; at < address + size;
@@ -69,9 +49,21 @@ bool cltape_os_is_surely_readable(uintptr_t address, size_t size)
     return true;
 }
 
+/* Windows walks a region to its end for the map, so a few pages are tried one by one. */
+bool cltape_os_is_surely_readable(uintptr_t address, size_t size)
+{
+    const size_t few = 256;
+    return (size / CLTAPE_OS_PAGE_SIZE > few || cltape_wine_version()) && is_mapped(address, size);
+}
+
+/* Reading fails for some memory of a GPU's, and under Wine it passes any protection. */
 bool cltape_os_is_readable(uintptr_t address)
 {
-    return address + 1 > CLTAPE_OS_PAGE_SIZE && cltape_os_is_surely_readable(address, 1);
+    char byte;
+    return address + 1 > CLTAPE_OS_PAGE_SIZE &&
+           ((!cltape_wine_version() &&
+             ReadProcessMemory(GetCurrentProcess(), (void *)address, &byte, 1, NULL)) ||
+            is_mapped(address, 1));
 }
 
 unsigned cltape_os_core_count(void)
@@ -157,31 +149,4 @@ void cltape_os_at_exit(void (*function)(int status, void *unused))
 void cltape_os_after_fork(void (*in_child)(void))
 {
     (void)in_child;
-}
-
-static void (*_Atomic thread_exit_function)(void *);
-static _Thread_local void *thread_exit_argument;
-static DWORD thread_exit_slot;
-
-/* This also runs when a fiber is deleted, which another thread may do. */
-static void WINAPI run_thread_exit_function(void *argument)
-{
-    if (argument == thread_exit_argument)
-        thread_exit_function(argument);
-}
-
-static BOOL WINAPI create_thread_exit_slot(INIT_ONCE *once, void *parameter, void **context)
-{
-    (void)once, (void)parameter, (void)context;
-    thread_exit_slot = FlsAlloc(run_thread_exit_function);
-    return TRUE;
-}
-
-void cltape_os_at_thread_exit(void (*function)(void *), void *argument)
-{
-    static INIT_ONCE once = INIT_ONCE_STATIC_INIT;
-    thread_exit_function = function;
-    thread_exit_argument = argument;
-    InitOnceExecuteOnce(&once, create_thread_exit_slot, NULL, NULL);
-    FlsSetValue(thread_exit_slot, argument);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #define CLTAPE_EXPORT /* a .def file lists them */
 #define CLTAPE_OS_HAS_WINDOWS_PATHS true
@@ -27,3 +28,16 @@ typedef struct {
 
 void cltape_os_lock(cltape_os_mutex *mutex);
 void cltape_os_unlock(cltape_os_mutex *mutex);
+
+/* For a thread that holds none: whether the process is ending, and has stopped one that held a
+ * lock. */
+bool cltape_os_has_orphaned_lock(void);
+
+/* Defines a function that gives the calling thread's own variable, at first zeroed. A library can
+ * have one. */
+#define CLTAPE_OS_DEFINE_THREAD_STATE(type, function) \
+    type *function(void)                              \
+    {                                                 \
+        return cltape_os_thread_state(sizeof(type));  \
+    }
+void *cltape_os_thread_state(size_t size);

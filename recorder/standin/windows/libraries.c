@@ -11,7 +11,6 @@
 #define LOADER_FILE L"" CLTAPE_LOADER_FILE
 
 static _Atomic(HMODULE) loader, importer;
-static _Thread_local bool is_opening;
 
 static bool is_a_loader(HMODULE module)
 {
@@ -19,7 +18,7 @@ static bool is_a_loader(HMODULE module)
     GetModuleFileNameW(module, path.text, CLTAPE_LONGEST_PATH);
     const wchar_t *backslash = wcsrchr(path.text, L'\\');
     return backslash && _wcsicmp(backslash + 1, LOADER_FILE) == 0 &&
-           !GetProcAddress(module, CLTAPE_STANDIN_MARK);
+           !cltape_export_of(module, CLTAPE_STANDIN_MARK);
 }
 
 bool cltape_loader_adopt(HMODULE module)
@@ -42,14 +41,10 @@ void cltape_loader_note_importer(HMODULE module)
     importer = importer ? importer : module;
 }
 
-bool cltape_loader_is_being_opened(void)
-{
-    return is_opening;
-}
-
 static void try_file(const wchar_t *path)
 {
-    if (!loader && GetFileAttributesW(path) != INVALID_FILE_ATTRIBUTES)
+    if (!loader && GetFileAttributesW(path) != INVALID_FILE_ATTRIBUTES &&
+        GetModuleHandleW(path) != cltape_own_module())
         cltape_loader_adopt(LoadLibraryExW(path, NULL, LOAD_WITH_ALTERED_SEARCH_PATH));
 }
 
@@ -64,7 +59,8 @@ static void try_folder(const wchar_t *folder)
 void *cltape_libraries_open_loader(void)
 {
     struct cltape_wide_path folder;
-    is_opening = true;
+    if (loader)
+        return loader;
     try_file(cltape_path_beside_module(importer, LOADER_FILE).text);
     try_file(cltape_path_beside_module(NULL, LOADER_FILE).text);
     if (!loader && GetDllDirectoryW(CLTAPE_LONGEST_PATH, folder.text))
@@ -73,7 +69,6 @@ void *cltape_libraries_open_loader(void)
         try_folder(folder.text);
     if (!loader)
         try_folder(NULL);
-    is_opening = false;
     return loader;
 }
 
@@ -84,5 +79,5 @@ void *cltape_libraries_open_layer(void)
 
 cltape_entry_point cltape_libraries_find(void *library, const char *name)
 {
-    return library ? (cltape_entry_point)GetProcAddress(library, name) : NULL;
+    return cltape_export_of(library, name);
 }

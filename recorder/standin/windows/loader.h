@@ -12,6 +12,3 @@ HMODULE cltape_loader_adopted(void);
 
 /* A module that imports OpenCL.dll may have brought its own. */
 void cltape_loader_note_importer(HMODULE module);
-
-/* Whether this thread is loading it for the stand-in. */
-bool cltape_loader_is_being_opened(void);

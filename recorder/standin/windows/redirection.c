@@ -1,6 +1,6 @@
 /* The stand-in arrives after the program's imports are bound, so it points them at itself. It also
- * takes two of the calls that kernelbase.dll makes for every program: loading a library, which may
- * be the loader by its full path, and starting a thread, which may be a new process's first. */
+ * takes three of the calls that kernelbase and kernel32 make for every program: loading a library,
+ * looking up a function, and starting a thread, which may be a new process's first. */
 #include "recorder/os/windows/injection.h"
 #include "recorder/standin/libraries.h"
 #include "recorder/standin/windows/imports.h"
@@ -11,11 +11,17 @@
 
 typedef NTSTATUS NTAPI load_function(void *search_path, void *flags, const UNICODE_STRING *name,
                                      HMODULE *module);
+/* LdrGetProcedureAddress ignores the last two. */
+typedef NTSTATUS NTAPI look_up_function(HMODULE module, const ANSI_STRING *name, ULONG number,
+                                        cltape_any_function *function, uintptr_t flags,
+                                        void *caller);
 typedef NTSTATUS NTAPI resume_function(HANDLE thread, ULONG *count);
 
 static HMODULE self;
 static load_function *system_load;
+static look_up_function *system_look_up, *system_look_up_for_caller;
 static resume_function *system_resume;
+static DWORD following_slot;
 
 static void send_warning(const struct cltape_pipe_message *warning)
 {
@@ -29,17 +35,22 @@ static void warn(const char *failure, const char *consequence)
     send_warning(&warning);
 }
 
+/* Ours for a function of the loader's; NULL for any other. Without a name, it goes by its address.
+ */
+static cltape_any_function stand_in_for(const char *name, cltape_any_function function)
+{
+    HMODULE loader = cltape_loader_adopted();
+    for (size_t id = 0; !name && id < CLTAPE_SLOT_COUNT; id++)
+        if (cltape_export_of(loader, cltape_functions[id].name) == function)
+            name = cltape_functions[id].name;
+    return name && cltape_export_of(loader, name) == function ? cltape_export_of(self, name) : NULL;
+}
+
 static cltape_any_function choose_stand_in(HMODULE importer, const char *name,
                                            cltape_any_function present)
 {
-    HMODULE loader = cltape_loader_adopted();
     cltape_loader_note_importer(importer);
-    for (size_t id = 0; !name && id < CLTAPE_SLOT_COUNT; id++)
-        if (cltape_libraries_find(loader, cltape_functions[id].name) == present)
-            name = cltape_functions[id].name;
-    return name && cltape_libraries_find(loader, name) == present
-               ? cltape_libraries_find(self, name)
-               : NULL;
+    return stand_in_for(name, present);
 }
 
 static void consider_as_loader(HMODULE module)
@@ -52,8 +63,7 @@ static void redirect(HMODULE module)
 {
     if (cltape_imports_replace(module, CLTAPE_LOADER_FILE, choose_stand_in))
         return;
-    warn("could not have its OpenCL imports redirected",
-         "it is recorded only if its OpenCL loader has layers");
+    warn("could not have its OpenCL imports redirected", CLTAPE_ONLY_THE_LAYER);
     cltape_standin_step_aside();
 }
 
@@ -105,15 +115,39 @@ static NTSTATUS NTAPI load(void *search_path, void *flags, const UNICODE_STRING 
                            HMODULE *module)
 {
     NTSTATUS status = system_load(search_path, flags, name, module);
-    if (!NT_SUCCESS(status) || cltape_loader_is_being_opened())
+    if (!NT_SUCCESS(status) || *module != self || cltape_libraries_open_loader())
         return status;
-    if (*module == self && !cltape_libraries_open_loader()) {
-        *module = NULL;
-        return (NTSTATUS)STATUS_DLL_NOT_FOUND;
-    }
-    if (cltape_loader_adopt(*module))
-        *module = self;
+    *module = NULL;
+    return (NTSTATUS)STATUS_DLL_NOT_FOUND;
+}
+
+/* Whichever of the two the program asks, it finds what the loader has, and gets ours for it. */
+static NTSTATUS look_up_with(look_up_function *system, HMODULE module, const ANSI_STRING *name,
+                             ULONG number, cltape_any_function *function, uintptr_t flags,
+                             void *caller)
+{
+    HMODULE loader = module == self ? cltape_libraries_open_loader() : cltape_loader_adopted();
+    module = module == self && loader ? loader : module;
+    NTSTATUS status = system(module, name, number, function, flags, caller);
+    cltape_any_function own = NT_SUCCESS(status) && module == loader
+                                  ? stand_in_for(name ? name->Buffer : NULL, *function)
+                                  : NULL;
+    if (own)
+        *function = own;
     return status;
+}
+
+static NTSTATUS NTAPI look_up(HMODULE module, const ANSI_STRING *name, ULONG number,
+                              cltape_any_function *function)
+{
+    return look_up_with(system_look_up, module, name, number, function, 0, NULL);
+}
+
+static NTSTATUS NTAPI look_up_for_caller(HMODULE module, const ANSI_STRING *name, ULONG number,
+                                         cltape_any_function *function, uintptr_t flags,
+                                         void *caller)
+{
+    return look_up_with(system_look_up_for_caller, module, name, number, function, flags, caller);
 }
 
 /* A process gets its list of modules when its first thread runs. */
@@ -143,12 +177,11 @@ static void follow(HANDLE thread)
 /* A helper thread's start comes through here too. */
 static NTSTATUS NTAPI resume(HANDLE thread, ULONG *count)
 {
-    static _Thread_local bool is_following;
     DWORD programs_error = GetLastError();
-    if (!is_following) {
-        is_following = true;
+    if (!TlsGetValue(following_slot)) {
+        TlsSetValue(following_slot, thread);
         follow(thread);
-        is_following = false;
+        TlsSetValue(following_slot, NULL);
     }
     SetLastError(programs_error);
     return system_resume(thread, count);
@@ -157,15 +190,23 @@ static NTSTATUS NTAPI resume(HANDLE thread, ULONG *count)
 static cltape_any_function choose_hook(HMODULE importer, const char *name,
                                        cltape_any_function present)
 {
+    const struct {
+        const char *name;
+        cltape_any_function hook;
+        void *system;
+    } hooks[] = {
+        {"LdrLoadDll", (cltape_any_function)load, &system_load},
+        {"LdrGetProcedureAddress", (cltape_any_function)look_up, &system_look_up},
+        {"LdrGetProcedureAddressForCaller", (cltape_any_function)look_up_for_caller,
+         &system_look_up_for_caller},
+        {"NtResumeThread", (cltape_any_function)resume, &system_resume},
+    };
     (void)importer;
-    if (name && strcmp(name, "LdrLoadDll") == 0) {
-        system_load = (load_function *)present;
-        return (cltape_any_function)load;
-    }
-    if (name && strcmp(name, "NtResumeThread") == 0) {
-        system_resume = (resume_function *)present;
-        return (cltape_any_function)resume;
-    }
+    for (size_t i = 0; name && i < CLTAPE_COUNT_OF(hooks); i++)
+        if (strcmp(name, hooks[i].name) == 0) {
+            memcpy(hooks[i].system, &present, sizeof present);
+            return hooks[i].hook;
+        }
     return NULL;
 }
 
@@ -173,12 +214,15 @@ __attribute__((constructor)) static void take_over(void)
 {
     GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
                        (const void *)&self, &self);
+    following_slot = TlsAlloc();
+    cltape_pipe_send(&(struct cltape_pipe_message){.subject = CLTAPE_PIPE_ARRIVAL});
     visit_loaded_modules(consider_as_loader);
     visit_loaded_modules(redirect);
     redirect_later_modules();
     SetLastError(ERROR_SUCCESS);
     if (!cltape_imports_replace(GetModuleHandleW(L"kernelbase.dll"), "ntdll.dll", choose_hook) ||
-        !system_load || !system_resume)
+        !cltape_imports_replace(GetModuleHandleW(L"kernel32.dll"), "ntdll.dll", choose_hook) ||
+        !system_resume || !(system_look_up || system_look_up_for_caller))
         warn("could not have its system imports redirected",
              "its children, and an OpenCL.dll that it opens by its full path, are recorded only if "
              "that loader has layers");
