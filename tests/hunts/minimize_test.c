@@ -100,7 +100,10 @@ Test(minimize, keeps_a_call_that_killed_the_program_and_should_be_refused)
     assert_verdict(run("cltape replay " SMALL " --json --on %s", faulty(dies)), "crash");
 }
 
-Test(minimize, keeps_a_hang)
+/* Suites run by name. This one mostly waits, so it goes first and others run beside it. */
+SUITE(awaited);
+
+Test(awaited, minimize_keeps_a_hang)
 {
     record("pipeline brief");
     assert_text(
