@@ -117,8 +117,7 @@ static uint64_t fingerprint_of(const char *path)
 static void describe_trace(GString *text, const struct cltape_suite *suite, const char *trace)
 {
     g_autofree char *path = g_build_filename(suite->folder, trace, NULL);
-    g_string_append_printf(text, "%s %" PRIx64 " %" PRIx64 "\n", trace, fingerprint_of(path),
-                           fingerprint_of(suite->options.programs_from));
+    g_string_append_printf(text, "%s %" PRIx64 "\n", trace, fingerprint_of(path));
     for (guint i = 0; i < suite->expectations->entries->len; i++) {
         const struct cltape_expectation_entry *entry = suite->expectations->entries->pdata[i];
         for (int line = entry->first_line;
@@ -127,17 +126,25 @@ static void describe_trace(GString *text, const struct cltape_suite *suite, cons
     }
 }
 
-static void add_case(struct cltape_suite *suite, const char *trace,
+/* The part of a key that all cases share. Free it. */
+static char *describe_run(const struct cltape_suite *suite)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, CLTAPE_VERSION " %s %u %u %d %x %" PRIx64 "\n", suite->settings,
+                    suite->options.repeat, suite->time_limit, suite->has_fresh_caches,
+                    hash_driver_settings(), fingerprint_of(suite->options.programs_from));
+    describe_devices(text, suite->options.fallback);
+    describe_rules(text, suite->options.rules);
+    return g_string_free(text, false);
+}
+
+static void add_case(struct cltape_suite *suite, const char *run, const char *trace,
                      const struct cltape_venue *venue)
 {
     struct cltape_case *item = cltape_case_create(trace, venue->target->text);
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, CLTAPE_VERSION " %s %u %u %d %x %s\n", suite->settings,
-                    suite->options.repeat, suite->time_limit, suite->has_fresh_caches,
-                    hash_driver_settings(), item->target);
+    g_autoptr(GString) text = g_string_new(run);
+    g_string_append_printf(text, "%s\n", item->target);
     describe_devices(text, venue->survey);
-    describe_devices(text, suite->options.fallback);
-    describe_rules(text, suite->options.rules);
     describe_trace(text, suite, trace);
     g_free(item->key);
     item->key = g_compute_checksum_for_string(G_CHECKSUM_SHA1, text->str, -1);
@@ -149,6 +156,7 @@ static void add_case(struct cltape_suite *suite, const char *trace,
 static void deal(struct cltape_suite *suite, const GArray *traces)
 {
     g_autoptr(GChecksum) name = g_checksum_new(G_CHECKSUM_SHA1);
+    g_autofree char *run = describe_run(suite);
     guint targets = suite->venues->len;
     for (guint i = 0; i < traces->len; i++) {
         const char *trace = g_array_index(traces, struct found, i).name;
@@ -159,7 +167,7 @@ static void deal(struct cltape_suite *suite, const GArray *traces)
             g_checksum_update(name, (const guchar *)venue->target->text,
                               (gssize)strlen(venue->target->text) + 1);
             if ((at * traces->len + i) % suite->shards == suite->shard - 1)
-                add_case(suite, trace, venue);
+                add_case(suite, run, trace, venue);
         }
     }
     suite->name = g_strdup(g_checksum_get_string(name));

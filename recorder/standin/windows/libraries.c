@@ -21,14 +21,13 @@ static bool is_a_loader(HMODULE module)
            !cltape_export_of(module, CLTAPE_STANDIN_MARK);
 }
 
-bool cltape_loader_adopt(HMODULE module)
+void cltape_loader_adopt(HMODULE module)
 {
     HMODULE none = NULL, pinned;
     if (module && !loader && is_a_loader(module) &&
         atomic_compare_exchange_strong(&loader, &none, module))
         GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
                            (const void *)module, &pinned);
-    return module && module == loader;
 }
 
 HMODULE cltape_loader_adopted(void)

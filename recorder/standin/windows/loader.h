@@ -1,11 +1,10 @@
 /* The real loader: the first OpenCL.dll in the process that is no stand-in. */
 #pragma once
 
-#include <stdbool.h>
 #include <windows.h>
 
-/* Whether this module is that one, or now becomes it. */
-bool cltape_loader_adopt(HMODULE module);
+/* Makes the module that one, if it is a loader and there is none yet. */
+void cltape_loader_adopt(HMODULE module);
 
 /* NULL if there is none yet. */
 HMODULE cltape_loader_adopted(void);

@@ -53,11 +53,6 @@ static cltape_any_function choose_stand_in(HMODULE importer, const char *name,
     return stand_in_for(name, present);
 }
 
-static void consider_as_loader(HMODULE module)
-{
-    cltape_loader_adopt(module);
-}
-
 /* A trace of only some modules' calls would not replay. */
 static void redirect(HMODULE module)
 {
@@ -97,7 +92,7 @@ static void CALLBACK notice_module(ULONG reason, const struct notification *noti
     (void)unused;
     if (reason != loaded)
         return;
-    consider_as_loader(notification->module);
+    cltape_loader_adopt(notification->module);
     redirect(notification->module);
 }
 
@@ -216,7 +211,7 @@ __attribute__((constructor)) static void take_over(void)
                        (const void *)&self, &self);
     following_slot = TlsAlloc();
     cltape_pipe_send(&(struct cltape_pipe_message){.subject = CLTAPE_PIPE_ARRIVAL});
-    visit_loaded_modules(consider_as_loader);
+    visit_loaded_modules(cltape_loader_adopt);
     visit_loaded_modules(redirect);
     redirect_later_modules();
     SetLastError(ERROR_SUCCESS);
