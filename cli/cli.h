@@ -56,7 +56,8 @@ enum cltape_tone {
 /* In colour if standard output is a terminal, unless NO_COLOR is set. */
 void cltape_print_in(enum cltape_tone tone, const char *word);
 
-/* One line on standard error if that is a terminal. Whatever is printed next takes its place. */
+/* One line on standard error. On a terminal, whatever is printed next takes its place. A file or a
+ * pipe gets only some of them, and none in the first seconds. */
 void cltape_show_progress(const char *text);
 
 /* Quoted, if a shell would need that. Free it. */

@@ -30,11 +30,29 @@ static void show(const char *format, ...)
     va_end(arguments);
 }
 
+/* A log gets its first line once the command has taken a while, and then ever fewer. */
+static void log_progress(const char *text)
+{
+    static const int64_t first_seconds = 5, longest_seconds = 60;
+    static int64_t start, due;
+    int64_t now = g_get_monotonic_time() / G_USEC_PER_SEC;
+    if (!start) {
+        start = now;
+        due = now + first_seconds;
+    }
+    if (now < due)
+        return;
+    due = now + MIN(now - start, longest_seconds);
+    cltape_say("%s", text);
+}
+
 void cltape_show_progress(const char *text)
 {
     int columns = cltape_system_columns(stderr);
-    if (!columns)
+    if (!columns) {
+        log_progress(text);
         return;
+    }
     clear_progress();
     /* The cursor goes back, so that what a driver prints begins at the margin. */
     show("%.*s", columns - 1, text);

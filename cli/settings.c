@@ -43,6 +43,7 @@ static bool parse_tolerance(struct cltape_tolerance *tolerance, struct cltape_er
 
 bool cltape_settings_parse(struct cltape_replay_options *settings, struct cltape_error *error)
 {
+    settings->show_progress = cltape_show_progress;
     settings->is_strict = cltape_typed.is_strict;
     settings->may_change_local_size = cltape_typed.may_change_local_size;
     settings->programs_from = cltape_typed.programs_from;

@@ -1,8 +1,10 @@
 #include "replayer/attempt.h"
 
+#include "replayer/checks/printed.h"
 #include "replayer/sandbox/canary.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -41,6 +43,8 @@ static void work(struct cltape_worker *worker, void *context)
     struct cltape_job *job = context;
     struct cltape_playback *playback = &job->playback;
     struct shared *shared = cltape_worker_shared(worker);
+    if (playback->options->is_quiet)
+        cltape_worker_silence(worker);
     playback->worker = worker;
     playback->findings = &shared->attempt.findings;
     playback->evidence = &shared->attempt.evidence;
@@ -128,6 +132,50 @@ static void excuse_driver(const struct cltape_job *job, struct cltape_findings *
                            "this driver does not work in the sandbox; " CLTAPE_SANDBOX_ADVICE);
 }
 
+static bool is_tolerant(const struct cltape_playback *playback)
+{
+    const struct cltape_tolerance *tolerance = &playback->options->tolerance;
+    bool is_reference = !playback->fallback;
+    for (size_t i = 0; i < playback->pairing_count; i++)
+        is_reference &= playback->pairings[i].is_reference;
+    return !tolerance->is_exact && (tolerance->is_given || !is_reference);
+}
+
+static void judge_printed(const struct cltape_job *job, struct cltape_findings *findings)
+{
+    const struct cltape_playback *playback = &job->playback;
+    const struct cltape_blessing *blessing = &playback->outline->blessing;
+    if (!blessing->is_present || job->is_observed || playback->lending ||
+        findings->verdict != CLTAPE_VERDICT_MATCH)
+        return;
+    struct cltape_printed_pair pair = {
+        blessing->printed, job->printed, &playback->outline->catalogue,
+        is_tolerant(playback) ? &playback->options->tolerance : NULL};
+    struct cltape_difference difference;
+    findings->verdict = cltape_printed_compare(&pair, &findings->printer, &difference);
+    findings->launch_results_checked += blessing->printed && g_bytes_get_size(blessing->printed);
+    if (findings->verdict == CLTAPE_VERDICT_MISMATCH)
+        findings->first = difference;
+    else if (findings->verdict == CLTAPE_VERDICT_UNSUPPORTED)
+        cltape_findings_refuse(findings, difference.message);
+}
+
+/* The worker is still writing to the findings, so only numbers and a bounded text are read. */
+static void show_progress(const struct cltape_job *job, const struct cltape_findings *findings)
+{
+    uint32_t function = findings->current_function;
+    g_autofree char *name = g_path_get_basename(job->trace);
+    g_autofree char *kernel = g_strndup(newest_flight(findings), CLTAPE_NAME_SIZE - 1);
+    g_autofree char *text =
+        findings->has_begun && function < CLTAPE_FUNCTION_COUNT
+            ? g_strdup_printf("%s: %s, call %" PRIu64 " of %" PRIu64 ": %s%s%s", name,
+                              job->purpose ? job->purpose : "replaying", findings->current_call,
+                              job->playback.outline->calls, cltape_functions[function].name,
+                              *kernel ? ", kernel " : "", kernel)
+            : g_strdup_printf("%s: opening the device", name);
+    job->playback.options->show_progress(text);
+}
+
 static size_t count_results(const struct cltape_job *job)
 {
     return job->results ? job->playback.outline->calls + 1 : 0;
@@ -144,8 +192,12 @@ struct cltape_attempt *cltape_attempt_finish(struct cltape_job *job, struct clta
                                              struct cltape_error *error)
 {
     g_autoptr(cltape_worker) worker = started;
-    struct cltape_outcome outcome = cltape_worker_wait(worker);
     const struct shared *shared = cltape_worker_shared(worker);
+    while (job->playback.options->show_progress && cltape_worker_outlasts(worker, 1))
+        show_progress(job, &shared->attempt.findings);
+    struct cltape_outcome outcome = cltape_worker_wait(worker);
+    g_bytes_unref(job->printed);
+    job->printed = cltape_worker_printed(worker);
     if (cltape_workers_interruption()) {
         cltape_error_set(error, "interrupted");
         return NULL;
@@ -161,6 +213,7 @@ struct cltape_attempt *cltape_attempt_finish(struct cltape_job *job, struct clta
     if (attempt->findings.verdict == CLTAPE_VERDICT_NONE)
         judge_ending(&attempt->findings, outcome);
     excuse_driver(job, &attempt->findings);
+    judge_printed(job, &attempt->findings);
     return attempt;
 }
 

@@ -7,7 +7,10 @@ struct cltape_job {
     const char *trace;
     const struct cltape_target *target;
     struct cltape_playback playback;
-    GArray *results; /* if not NULL, gets a cltape_result for each call number */
+    GArray *results;     /* if not NULL, gets a cltape_result for each call number */
+    const char *purpose; /* of an attempt that is not the first, for a line of progress */
+    bool is_observed;    /* its attempts give no verdict on differences */
+    GBytes *printed;     /* by the latest attempt, as cltape_worker_printed gives it */
 };
 
 struct cltape_attempt {

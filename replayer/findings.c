@@ -129,6 +129,7 @@ void cltape_difference_sanitise(struct cltape_difference *difference)
         sanitise_sample(&difference->spread.first[i]);
     sanitise_flag(&difference->is_data);
     sanitise_flag(&difference->is_status);
+    sanitise_flag(&difference->is_printed);
     TERMINATE(difference->function);
     TERMINATE(difference->kernel);
     TERMINATE(difference->expected.text);
@@ -147,6 +148,8 @@ void cltape_findings_sanitise(struct cltape_findings *findings)
     sanitise_flag(&findings->may_deadlock);
 
     TERMINATE(findings->current_kernel);
+    TERMINATE(findings->printer.kernel);
+    findings->printer.function = MIN(findings->printer.function, CLTAPE_FUNCTION_COUNT - 1);
     cltape_difference_sanitise(&findings->first);
     TERMINATE(findings->reason);
     sanitise_remarks(&findings->notes);

@@ -72,8 +72,9 @@ struct cltape_difference {
     uint8_t expected_byte, actual_byte;
     struct cltape_spread spread;
     struct cltape_label expected, actual;
-    bool is_status; /* the texts are result codes */
-    cl_int status;  /* the actual one; or of a build that ended otherwise, how it did */
+    bool is_printed; /* the texts are lines that kernels printed */
+    bool is_status;  /* the texts are result codes */
+    cl_int status;   /* the actual one; or of a build that ended otherwise, how it did */
     char message[CLTAPE_SENTENCE_SIZE];
 };
 
@@ -97,10 +98,19 @@ struct cltape_flight {
     char kernel[CLTAPE_NAME_SIZE];
 };
 
+/* The last launch that could call printf. */
+struct cltape_printer {
+    uint64_t call; /* 0 if there was none */
+    uint32_t function;
+    char kernel[CLTAPE_NAME_SIZE]; /* "" if several kernels could */
+};
+
 struct cltape_findings {
     enum cltape_verdict verdict;
     bool has_begun; /* the devices are open, and have passed the preflight */
     uint64_t calls, outputs_checked, uninitialised_bytes;
+    uint64_t launches;
+    uint64_t launch_results_checked; /* outputs with bytes that a kernel wrote, and printed text */
     uint64_t tolerated_elements;
     uint64_t fingerprint; /* of all that differed, tolerated or not */
 
@@ -113,6 +123,7 @@ struct cltape_findings {
     bool is_contested; /* a kernel may be waiting for a write of the host's that the trace lacks */
     bool may_deadlock; /* a command waits in an out-of-order queue, which may keep its order */
 
+    struct cltape_printer printer;
     struct cltape_difference first;
     char reason[CLTAPE_SENTENCE_SIZE]; /* for UNSUPPORTED */
     struct cltape_remarks notes, adaptations, lacks;

@@ -24,6 +24,9 @@ struct cltape_replay_options {
     const char *dump_folder;
     FILE *exhibit;      /* a nameless file for what the replay differs in, or NULL */
     bool keeps_results; /* of every call, going on past the verdict */
+
+    bool is_quiet;                           /* what drivers and kernels print is not shown */
+    void (*show_progress)(const char *text); /* is called each second of a run; or NULL */
 };
 
 /* Enough for a cold compiler on a machine that is much slower than the recorded one. */

@@ -35,6 +35,7 @@ struct cltape_production *cltape_production_create(struct cltape_outline *outlin
 void cltape_production_destroy(struct cltape_production *production)
 {
     g_clear_pointer(&production->job.playback.replacements, g_hash_table_unref);
+    g_bytes_unref(production->job.printed);
     cltape_cast_destroy(production->cast);
     g_free(production->loan_failure);
     g_free(production);

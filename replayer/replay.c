@@ -30,6 +30,11 @@ static void note_trace(struct cltape_findings *findings, const struct cltape_out
         if (!strstr(findings->reason, outline->gaps->pdata[i]))
             cltape_remarks_add(&findings->notes, "cannot be replayed: %s",
                                (const char *)outline->gaps->pdata[i]);
+    if (findings->verdict == CLTAPE_VERDICT_MATCH && findings->launches &&
+        !findings->launch_results_checked)
+        cltape_remarks_add(&findings->notes,
+                           "no kernel's result was read back, so none was compared; "
+                           "cltape bless makes a trace that holds them");
     if (!outline->facts.complete)
         cltape_remarks_add(&findings->notes,
                            "the trace is incomplete: it was cut short after %" PRIu64 " calls",

@@ -20,10 +20,15 @@ static struct cltape_deviation deviation_at(const struct blessing *blessing, uin
 static void add_reference(struct blessing *blessing, cltape_id recorded)
 {
     const struct cltape_playback *playback = &blessing->run->production->job.playback;
+    GBytes *printed = cltape_observation_printed(blessing->run);
+    struct cltape_value text =
+        !blessing->run->findings.printer.call ? cltape_text("")
+        : printed ? cltape_bytes(g_bytes_get_data(printed, NULL), g_bytes_get_size(printed))
+                  : cltape_null;
     for (size_t i = 0; i < playback->pairing_count; i++) {
         const struct cltape_device *device = playback->pairings[i].device;
         struct cltape_value fields[] = {cltape_handle(recorded), device->device_info,
-                                        device->platform_info};
+                                        device->platform_info, cltape_number(0), text};
         if (playback->recorded_devices[i] == recorded)
             cltape_composer_add(&blessing->composer, CLTAPE_RECORD_REFERENCE,
                                 cltape_list_of(fields, G_N_ELEMENTS(fields)));

@@ -287,6 +287,10 @@ static void take(struct cutter *cutter, const struct cltape_record *record)
         enter(cutter, *record->call);
     } else if (record->type == CLTAPE_RECORD_LEAVE) {
         leave(cutter, record->call);
+    } else if (record->type == CLTAPE_RECORD_REFERENCE) {
+        /* What a blessing knew of the whole run does not hold for a part. */
+        cltape_composer_add(&cutter->composer, record->type,
+                            cltape_list_of(record->fields.items, CLTAPE_REFERENCE_FILL));
     } else if (record->type == CLTAPE_RECORD_MEMORY) {
         copy_memory(cutter, record);
     } else if (cltape_record_has_content(record->type)) {

@@ -87,7 +87,7 @@ static void check(struct cltape_engine *engine, const struct cltape_spans *start
     struct cltape_spans walk = *start;
     g_autofree struct cltape_comparison *comparison = NULL;
     bool may_store = !walk.window.is_read_only && !has_flag(walk.record, CLTAPE_CONTENT_CLOBBERS);
-    bool has_compared = false;
+    bool has_compared = false, has_launch_result = false;
     if (engine->observer && engine->observer->output && !engine->observer->output(start, site))
         return;
     cltape_dump_output(start, site);
@@ -105,6 +105,7 @@ static void check(struct cltape_engine *engine, const struct cltape_spans *start
             cltape_engine_note_uninitialised(engine, site, piece.object, piece.size);
 
         has_compared |= piece.writer != NULL;
+        has_launch_result |= piece.writer && *piece.writer->kernel;
         bool is_same = piece.writer && !cltape_trial_next_piece(engine) &&
                        memcmp(expected, piece.actual, piece.size) == 0;
         if (piece.writer && !is_same) {
@@ -118,6 +119,7 @@ static void check(struct cltape_engine *engine, const struct cltape_spans *start
             put(engine, &piece, expected);
     }
     engine->findings->outputs_checked += has_compared;
+    engine->findings->launch_results_checked += has_launch_result;
     cltape_trial_end_output(engine);
     if (comparison)
         cltape_comparison_finish(comparison);

@@ -16,7 +16,7 @@ struct chunk {
 struct check {
     const struct cltape_spans *output;
     struct cltape_site site;
-    bool has_compared, differs;
+    bool has_compared, has_launch_result, differs;
     const char *doubt; /* about `first` */
     struct cltape_difference first;
     size_t first_size;
@@ -83,6 +83,7 @@ static void compare(struct check *check, struct chunk *chunk)
             chunk->index * sizeof expected, &expected, sizeof expected, engine->trouble))
         return;
     check->has_compared = true;
+    check->has_launch_result |= *chunk->first.writer->kernel != '\0';
     if (!cltape_trial_next_piece(engine) && actual == expected)
         return;
     struct cltape_piece hash = {.object = chunk->first.object,
@@ -145,6 +146,7 @@ void cltape_hashes_check(const struct cltape_spans *output, struct cltape_site s
     }
     end_chunk(&check, &chunk);
     output->engine->findings->outputs_checked += check.has_compared;
+    output->engine->findings->launch_results_checked += check.has_launch_result;
     cltape_trial_end_output(output->engine);
     if (check.differs)
         report(&check);

@@ -91,20 +91,24 @@ static void hold_preflight(struct cltape_engine *engine)
     cltape_preflight_conclude(engine);
 }
 
+/* A driver may hold back what a kernel prints until the launch is known to be complete. */
+static bool awaits_printed_text(const struct cltape_engine *engine)
+{
+    return engine->findings->printer.call &&
+           (engine->observer || engine->setup->outline->blessing.is_present);
+}
+
 static void conclude(struct cltape_engine *engine)
 {
     const struct cltape_outline *outline = engine->setup->outline;
     if (engine->setup->lending)
         cltape_lending_finish(engine);
-    else if (outline->was_killed || !outline->facts.complete) {
+    else if (outline->was_killed || !outline->facts.complete || awaits_printed_text(engine)) {
         cltape_engine_step(engine, engine->site, 0);
         cltape_queues_settle(engine, MIN(last_seconds, engine->findings->current_seconds / 2));
     }
     if (engine->observer && engine->observer->end)
         engine->observer->end(engine);
-    if (!engine->findings->outputs_checked && engine->flight_names[0])
-        cltape_remarks_add(&engine->findings->notes,
-                           "no kernel's result was read back, so only result codes were compared");
     if (!outline->calls)
         cltape_findings_refuse(engine->findings,
                                "the trace holds no call, so there is nothing to compare");

@@ -33,6 +33,7 @@ struct cltape_observation *cltape_observation_start(struct cltape_booking bookin
     observer->differ = deposit_deviation;
     observer->deposits = observation->deposits;
     production->job.playback.observer = observer;
+    production->job.is_observed = true;
     observation->worker =
         production->is_cast ? cltape_attempt_start(&production->job, error) : NULL;
     production->job.playback.observer = NULL;
@@ -73,6 +74,11 @@ const struct cltape_device *cltape_observation_device(const struct cltape_observ
 {
     const struct cltape_production *production = observation->production;
     return production->is_cast ? production->job.playback.pairings[0].device : NULL;
+}
+
+GBytes *cltape_observation_printed(const struct cltape_observation *observation)
+{
+    return observation->production->job.printed;
 }
 
 struct cltape_deviation cltape_observation_deviation(const struct cltape_observation *observation,

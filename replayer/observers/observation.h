@@ -36,6 +36,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_observation, cltape_observation_destroy)
 /* The first device that it ran on, or NULL. */
 const struct cltape_device *cltape_observation_device(const struct cltape_observation *observation);
 
+/* Its standard output, for cltape_printed_compare. It lasts as long as the observation. */
+GBytes *cltape_observation_printed(const struct cltape_observation *observation);
+
 /* A deposit that is a deviation. Its verdict is MATCH if there is none. */
 struct cltape_deviation cltape_observation_deviation(const struct cltape_observation *observation,
                                                      enum cltape_deposit_kind kind, uint64_t key);

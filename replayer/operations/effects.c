@@ -89,6 +89,7 @@ static void apply(struct cltape_engine *engine, const struct cltape_invocation *
             cltape_place_write(&effect->to, effect->converter, lane);
         return;
     }
+    engine->findings->launches++;
     cltape_flights_take_off(engine, invocation->queue, invocation->command, effect->kernel);
     const struct cltape_use *uses = (const void *)effect->uses->data;
     cltape_fresh_expose(engine, uses, effect->uses->len);

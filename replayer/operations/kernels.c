@@ -5,6 +5,7 @@
 #include "replayer/operations/command_buffers.h"
 #include "replayer/operations/effects.h"
 #include "replayer/operations/parameters.h"
+#include "replayer/outline/code.h"
 #include "replayer/outline/shapes.h"
 
 #include <string.h>
@@ -232,10 +233,22 @@ void cltape_kernels_launch(struct cltape_engine *engine, struct cltape_invocatio
     engine->findings->current_kernel[0] = '\0';
 }
 
+static void note_printer(struct cltape_printer *printer, const struct cltape_call *call,
+                         const char *kernel)
+{
+    bool is_only_kernel = !printer->call || g_str_equal(printer->kernel, kernel);
+    printer->call = call->number;
+    printer->function = call->function->id;
+    g_strlcpy(printer->kernel, is_only_kernel ? kernel : "", sizeof printer->kernel);
+}
+
 void cltape_kernels_launched(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     const struct cltape_object *kernel = CLTAPE_OBJECT(engine, invocation->call, kernel, KERNEL);
-    if (kernel)
-        cltape_effects_launch(engine, invocation, cltape_kernel_name(kernel),
-                              cltape_kernel_uses(engine, kernel));
+    if (!kernel)
+        return;
+    if (cltape_code_may_print(kernel->kernel.program))
+        note_printer(&engine->findings->printer, invocation->call, cltape_kernel_name(kernel));
+    cltape_effects_launch(engine, invocation, cltape_kernel_name(kernel),
+                          cltape_kernel_uses(engine, kernel));
 }

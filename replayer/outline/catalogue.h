@@ -29,6 +29,7 @@ struct cltape_recorded_program {
 
     /* Made when first needed, by code.c and shapes.c. */
     char *code;
+    bool is_searched_for_printf, may_print;
     GHashTable *declarations, *shapes, *casts;
 };
 

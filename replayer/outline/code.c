@@ -112,3 +112,17 @@ const char *cltape_code_parameters(struct cltape_recorded_program *program, cons
     const char *list = program ? g_hash_table_lookup(program->declarations, kernel) : NULL;
     return list && *list ? list : NULL;
 }
+
+bool cltape_code_may_print(struct cltape_recorded_program *program)
+{
+    if (program && !program->is_searched_for_printf) {
+        /* The plain search spares most programs the slower one. */
+        bool may_have_word =
+            !program->texts->len || (program->options && strstr(program->options, "printf"));
+        for (guint i = 0; i < program->texts->len; i++)
+            may_have_word |= strstr(program->texts->pdata[i], "printf") != NULL;
+        program->may_print = may_have_word && cltape_code_may_mention(program, "\\bprintf\\b");
+        program->is_searched_for_printf = true;
+    }
+    return !program || program->may_print;
+}

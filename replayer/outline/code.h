@@ -21,3 +21,6 @@ bool cltape_code_may_see_groups(struct cltape_recorded_program *program);
 
 /* A kernel's parameters as they are declared, between commas; NULL if that is not certain. */
 const char *cltape_code_parameters(struct cltape_recorded_program *program, const char *kernel);
+
+/* False only if no kernel can call printf. */
+bool cltape_code_may_print(struct cltape_recorded_program *program);

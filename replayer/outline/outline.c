@@ -63,9 +63,22 @@ static void see_device(struct pass *pass, const struct cltape_record *record)
     g_array_append_val(pass->outline->devices, device);
 }
 
+static void see_blessing(struct cltape_blessing *blessing, const struct cltape_record *record)
+{
+    const struct cltape_value *fill = CLTAPE_FIELD(record, REFERENCE_FILL),
+                              *printed = CLTAPE_FIELD(record, REFERENCE_PRINTED);
+    if (blessing->is_present || fill->type != CLTAPE_VALUE_NUMBER)
+        return;
+    blessing->is_present = true;
+    blessing->fill = (uint8_t)fill->number;
+    if (printed->type == CLTAPE_VALUE_BYTES)
+        blessing->printed = g_bytes_new(printed->bytes, printed->count);
+}
+
 static void see_reference(struct pass *pass, const struct cltape_record *record)
 {
     struct cltape_outline *outline = pass->outline;
+    see_blessing(&outline->blessing, record);
     for (guint i = 0; i < outline->devices->len; i++) {
         struct cltape_recorded_device *device =
             &g_array_index(outline->devices, struct cltape_recorded_device, i);
@@ -283,6 +296,7 @@ void cltape_outline_destroy(struct cltape_outline *outline)
     cltape_needs_release(&outline->needs);
     cltape_extents_clear(&outline->host_ranges);
     cltape_arena_release(&outline->arena);
+    g_bytes_unref(outline->blessing.printed);
     g_free(outline->includes_hash);
     g_free(outline->path);
     g_free(outline);

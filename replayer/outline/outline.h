@@ -21,6 +21,13 @@ struct cltape_fate {
     cl_int status; /* CL_SUCCESS for one that never does */
 };
 
+/* What `bless` knew of the run that gave the trace's results, beyond what a recorder can. */
+struct cltape_blessing {
+    bool is_present;
+    uint8_t fill;    /* that new objects held */
+    GBytes *printed; /* by the kernels; NULL if it was too much to keep */
+};
+
 struct cltape_outline {
     char system[256]; /* that it was recorded on */
     char *path;
@@ -29,6 +36,7 @@ struct cltape_outline {
     bool was_killed;
     bool exhausts_memory; /* a call failed for lack of it, so others may, as what is free varies */
     GArray *devices;      /* the root devices, as cltape_recorded_device */
+    struct cltape_blessing blessing;
     struct cltape_lifetimes lifetimes;
     struct cltape_catalogue catalogue;
     struct cltape_needs needs;

@@ -1,7 +1,5 @@
 #include "replayer/targets/keeper.h"
 
-#include "replayer/targets/relay.h"
-
 #include <errno.h>
 #include <ftw.h>
 #include <signal.h>
@@ -28,24 +26,28 @@ static void follow(pid_t parent, int signal_at_its_death)
         raise(signal_at_its_death);
 }
 
-int cltape_keeper_fork(struct cltape_keeper *keeper, pid_t parent)
+int cltape_keeper_fork(struct cltape_keeper *keeper, pid_t parent, struct cltape_watch *watch)
 {
     follow(parent, SIGTERM);
     signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     pid_t self = getpid();
-    int output[2];
-    if (pipe(output) != 0 || (keeper->worker = fork()) < 0)
+    int output[2], errors[2];
+    if (pipe(output) != 0 || pipe(errors) != 0 || (keeper->worker = fork()) < 0)
         return errno;
     if (keeper->worker) {
         close(output[1]);
-        return pthread_create(&keeper->relay, NULL, cltape_relay_run, GINT_TO_POINTER(output[0]));
+        close(errors[1]);
+        keeper->relay = (struct cltape_relay){output[0], errors[0], &watch->log};
+        return pthread_create(&keeper->relay_thread, NULL, cltape_relay_run, &keeper->relay);
     }
     follow(self, SIGKILL);
     dup2(output[1], STDOUT_FILENO);
-    dup2(output[1], STDERR_FILENO);
-    close(output[0]);
-    close(output[1]);
+    dup2(errors[1], STDERR_FILENO);
+    for (int end = 0; end < 2; end++) {
+        close(output[end]);
+        close(errors[end]);
+    }
     return 0;
 }
 
@@ -153,7 +155,7 @@ void cltape_keeper_run(const struct cltape_keeper *keeper, struct cltape_watch *
     kill_descendants(keeper->worker);
     cltape_scratch_remove(scratch);
     bool was_stopped = outcome.ending == CLTAPE_WORKER_SIGNALLED && outcome.code == SIGTERM;
-    await_relay(keeper->relay, was_stopped || has_live_children());
+    await_relay(keeper->relay_thread, was_stopped || has_live_children());
     watch->outcome = outcome;
     watch->has_outcome = true;
     _exit(EXIT_SUCCESS);

@@ -2,6 +2,7 @@
  * worker even when the parent has been killed. SIGTERM tells it to end the worker early. */
 #pragma once
 
+#include "replayer/targets/relay.h"
 #include "replayer/targets/worker.h"
 
 #include <pthread.h>
@@ -16,16 +17,18 @@ struct cltape_watch {
     atomic_bool has_finished;
     bool has_outcome; /* and the keeper has cleaned up */
     struct cltape_outcome outcome;
+    struct cltape_relay_log log;
 };
 
 struct cltape_keeper {
     pid_t worker;
-    pthread_t relay; /* of what the worker prints */
+    struct cltape_relay relay;
+    pthread_t relay_thread;
 };
 
 /* Call it in a new child of `parent`, with every signal blocked. It returns in the keeper, and in
  * the worker with `worker` 0; or gives an errno value. */
-int cltape_keeper_fork(struct cltape_keeper *keeper, pid_t parent);
+int cltape_keeper_fork(struct cltape_keeper *keeper, pid_t parent, struct cltape_watch *watch);
 
 _Noreturn void cltape_keeper_run(const struct cltape_keeper *keeper, struct cltape_watch *watch,
                                  const char *scratch);

@@ -33,17 +33,41 @@ static size_t whole_characters(const char *bytes, size_t size)
     return is_partial ? (size_t)(last - bytes) : size;
 }
 
-void *cltape_relay_run(void *descriptor)
-{
+struct stream {
     char bytes[PIECE_SIZE];
-    size_t size = 0;
-    for (ssize_t got;
-         (got = read(GPOINTER_TO_INT(descriptor), bytes + size, sizeof bytes - size)) > 0;) {
-        size += (size_t)got;
-        size_t whole = whole_characters(bytes, size);
-        pass_on(bytes, whole);
-        memmove(bytes, bytes + whole, size -= whole);
-    }
-    pass_on(bytes, size);
+    size_t size; /* of what is not passed on yet */
+};
+
+static void keep(struct cltape_relay_log *log, const char *bytes, size_t size)
+{
+    uint64_t kept = MIN(log->size, CLTAPE_MOST_PRINTED);
+    memcpy(log->printed + kept, bytes, MIN(size, CLTAPE_MOST_PRINTED - kept));
+    log->size += size;
+}
+
+/* False at the stream's end. */
+static bool copy_some(const struct cltape_relay *relay, int descriptor, struct stream *stream)
+{
+    char *room = stream->bytes + stream->size;
+    ssize_t got = read(descriptor, room, sizeof stream->bytes - stream->size);
+    if (got > 0 && descriptor == relay->output)
+        keep(relay->log, room, (size_t)got);
+    stream->size += (size_t)MAX(got, 0);
+    size_t whole = got > 0 ? whole_characters(stream->bytes, stream->size) : stream->size;
+    if (!atomic_load(&relay->log->is_quiet))
+        pass_on(stream->bytes, whole);
+    memmove(stream->bytes, stream->bytes + whole, stream->size -= whole);
+    return got > 0;
+}
+
+void *cltape_relay_run(void *data)
+{
+    const struct cltape_relay *relay = data;
+    struct pollfd ends[] = {{relay->output, POLLIN, 0}, {relay->errors, POLLIN, 0}};
+    struct stream streams[G_N_ELEMENTS(ends)] = {0};
+    while ((ends[0].fd >= 0 || ends[1].fd >= 0) && poll(ends, G_N_ELEMENTS(ends), -1) > 0)
+        for (size_t i = 0; i < G_N_ELEMENTS(ends); i++)
+            if (ends[i].revents && !copy_some(relay, ends[i].fd, &streams[i]))
+                ends[i].fd = -1;
     return NULL;
 }

@@ -2,6 +2,25 @@
  * worker never holds the terminal itself. */
 #pragma once
 
-/* Copies from a descriptor to standard error until its end, with control characters spelled out.
- * It has the form of a thread's body; the argument is the descriptor. */
-void *cltape_relay_run(void *descriptor);
+#include <stdatomic.h>
+#include <stdint.h>
+
+enum {
+    CLTAPE_MOST_PRINTED = 16 << 20
+};
+
+/* In memory that the parent can read once the worker has ended. */
+struct cltape_relay_log {
+    atomic_bool is_quiet;              /* nothing is passed on */
+    uint64_t size;                     /* of all standard output, which may be more than is kept */
+    char printed[CLTAPE_MOST_PRINTED]; /* standard output, where kernels' printf goes */
+};
+
+struct cltape_relay {
+    int output, errors; /* the reading ends of the worker's two streams */
+    struct cltape_relay_log *log;
+};
+
+/* Copies both streams to standard error until they end, with control characters spelled out.
+ * It has the form of a thread's body; the argument is a cltape_relay. */
+void *cltape_relay_run(void *relay);

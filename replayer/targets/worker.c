@@ -2,14 +2,18 @@
 
 #include "replayer/targets/keeper.h"
 
+#include <alloca.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -100,6 +104,24 @@ static void redirect_streams(void)
     setvbuf(stdout, NULL, _IOLBF, 0);
 }
 
+/* Every fork has the same addresses, so a result that depends on one would come out alike each
+ * time, and pass for a fault. Gaps of random size move the mappings, the heap and the stack. */
+static void run_body_at_new_addresses(struct cltape_worker *worker)
+{
+    uint16_t gaps[3] = {0};
+    struct rlimit space;
+    bool has_room = getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur == RLIM_INFINITY;
+    if (getrandom(gaps, sizeof gaps, GRND_NONBLOCK) > 0) {
+        size_t pages = has_room ? (size_t)gaps[0] * 257 : gaps[0] % 1024U;
+        (void)!mmap(NULL, pages * (size_t)getpagesize(), PROT_NONE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        (void)!sbrk((intptr_t)gaps[1] * 16);
+    }
+    volatile char *gap = alloca((size_t)gaps[2] + 1);
+    *gap = 0;
+    worker->body(worker, worker->context);
+}
+
 static _Noreturn void run_worker(struct cltape_worker *worker, const sigset_t *signals)
 {
     /* Linux pipes a core to a crash reporter despite a limit of 0, but not despite one of 1. */
@@ -111,7 +133,7 @@ static _Noreturn void run_worker(struct cltape_worker *worker, const sigset_t *s
     swap_interruption_handler(end_workers, SIG_DFL);
     restore_signals(signals);
 
-    worker->body(worker, worker->context);
+    run_body_at_new_addresses(worker);
     atomic_store(&worker->watch->has_finished, true);
     leave(EXIT_SUCCESS, NULL);
 }
@@ -128,7 +150,7 @@ static int spawn(struct cltape_worker *worker, const sigset_t *signals)
     int failure = worker->keeper < 0 ? errno : 0;
     if (worker->keeper == 0) {
         struct cltape_keeper keeper;
-        failure = cltape_keeper_fork(&keeper, parent);
+        failure = cltape_keeper_fork(&keeper, parent, worker->watch);
         if (failure)
             _exit(write(channel[1], &failure, sizeof failure) < 0);
         close(channel[0]);
@@ -224,6 +246,27 @@ struct cltape_outcome cltape_worker_wait(struct cltape_worker *worker)
     if (worker->keeper)
         reap_keeper(worker);
     return worker->watch->outcome;
+}
+
+bool cltape_worker_outlasts(const struct cltape_worker *worker, double seconds)
+{
+    struct pollfd keeper = {(int)syscall(SYS_pidfd_open, worker->keeper, 0), POLLIN, 0};
+    if (keeper.fd < 0)
+        return false;
+    bool is_running = poll(&keeper, 1, (int)(seconds * 1000)) == 0;
+    close(keeper.fd);
+    return is_running;
+}
+
+GBytes *cltape_worker_printed(const struct cltape_worker *worker)
+{
+    const struct cltape_relay_log *log = &worker->watch->log;
+    return log->size <= CLTAPE_MOST_PRINTED ? g_bytes_new(log->printed, log->size) : NULL;
+}
+
+void cltape_worker_silence(struct cltape_worker *worker)
+{
+    atomic_store(&worker->watch->log.is_quiet, true);
 }
 
 void cltape_worker_destroy(struct cltape_worker *worker)

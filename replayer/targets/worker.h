@@ -35,6 +35,15 @@ struct cltape_worker *cltape_worker_start(cltape_worker_body body, void *context
 /* Blocks until the worker has ended. Deadlines hold whether or not anybody waits. */
 struct cltape_outcome cltape_worker_wait(struct cltape_worker *worker);
 
+/* Waits for at most this long, and tells whether it still runs. */
+bool cltape_worker_outlasts(const struct cltape_worker *worker, double seconds);
+
+/* Its standard output, once it has ended; NULL if that was too long to keep. Unref it. */
+GBytes *cltape_worker_printed(const struct cltape_worker *worker);
+
+/* From here on, what it prints stays off standard error. */
+void cltape_worker_silence(struct cltape_worker *worker);
+
 /* Kills it if it still runs, and frees the shared block. */
 void cltape_worker_destroy(struct cltape_worker *worker);
 

@@ -29,6 +29,21 @@ struct cltape_outcome cltape_worker_wait(G_GNUC_UNUSED struct cltape_worker *wor
     return (struct cltape_outcome){CLTAPE_WORKER_FINISHED, 0};
 }
 
+bool cltape_worker_outlasts(G_GNUC_UNUSED const struct cltape_worker *worker,
+                            G_GNUC_UNUSED double seconds)
+{
+    return false;
+}
+
+GBytes *cltape_worker_printed(G_GNUC_UNUSED const struct cltape_worker *worker)
+{
+    return g_bytes_new_static("1.5\n", 4);
+}
+
+void cltape_worker_silence(G_GNUC_UNUSED struct cltape_worker *worker)
+{
+}
+
 void cltape_worker_destroy(struct cltape_worker *worker)
 {
     if (worker) {

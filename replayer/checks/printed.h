@@ -1,0 +1,21 @@
+/* Compares what kernels printed with printf in two runs.
+ *
+ * Work-items print in any order, so two texts are alike if they have the same lines. Where the
+ * program prints parts of lines, those mix too, and the same words are enough. */
+#pragma once
+
+#include "replayer/checks/tolerance.h"
+#include "replayer/findings.h"
+#include "replayer/outline/catalogue.h"
+
+struct cltape_printed_pair {
+    GBytes *expected, *actual; /* NULL for a text that was too long to keep */
+    const struct cltape_catalogue *catalogue;
+    const struct cltape_tolerance *tolerance; /* for real numbers; NULL if they must be the same */
+};
+
+/* Gives MATCH, MISMATCH, or UNSUPPORTED where a difference would prove nothing. Unless it is MATCH,
+ * `difference` gets the message, the two lines, and the launch that `printer` names. */
+enum cltape_verdict cltape_printed_compare(const struct cltape_printed_pair *pair,
+                                           const struct cltape_printer *printer,
+                                           struct cltape_difference *difference);

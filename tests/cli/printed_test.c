@@ -1,0 +1,52 @@
+/* What kernels print with printf counts as a result. */
+#include "tests/harness/harness.h"
+
+SUITE(printed);
+
+#define PRINTING(statement) \
+    "kernel void compute(global int *out) { int i = get_global_id(0); " statement " }"
+
+static void record_and_bless(const char *source, const char *options)
+{
+    record_kernel("zeroed", source, options, 1);
+    run_ok("cltape bless " TRACE " --on pocl.icd -o blessed.cltape && mv blessed.cltape " TRACE);
+}
+
+static const struct run *replay_built_with(const char *driver, const char *options)
+{
+    return replay_on_faulty_with(driver, text("--build-options '%s'", options));
+}
+
+Test(printed, lines_may_come_in_any_order_but_must_be_the_blessed_ones)
+{
+    record_and_bless(PRINTING("printf(\"item %d has %d\\n\", ITEM, VALUE);"), "-DITEM=i -DVALUE=i");
+    assert_verdict(replay_built_with("", "-DITEM=255-i -DVALUE=255-i"), "match");
+    assert_verdict(replay_built_with("", "-DVALUE=255-i"), "mismatch");
+    json_t *report = assert_verdict(replay_built_with("", "-DVALUE=i+(i==7)"), "mismatch");
+    assert_text(text_at(report, "first.expected"), "item 7 has 7");
+    assert_text(text_at(report, "first.actual"), "item 7 has 8");
+    assert_text(text_at(report, "first.kernel"), "compute");
+    assert_verdict(replay_on_faulty("FAULTY_SKIP=compute"), "mismatch");
+}
+
+Test(printed, real_numbers_may_be_rounded_on_another_driver)
+{
+    record_and_bless(PRINTING("printf(\"%d: %f\\n\", i, 100 + i + ERROR);"), "-DERROR=0.0f");
+    assert_verdict(replay_built_with(OTHER_RELEASE, "-DERROR=1e-5f"), "match");
+    assert_verdict(replay_built_with("", "-DERROR=1e-5f"), "mismatch");
+    assert_verdict(replay_built_with(OTHER_RELEASE, "-DERROR=1.0f"), "mismatch");
+}
+
+Test(printed, parts_of_lines_may_mix)
+{
+    record_and_bless(PRINTING("printf(\"%d \", VALUE);"), "-DVALUE=i");
+    assert_verdict(replay_built_with("", "-DVALUE=255-i"), "match");
+    assert_verdict(replay_built_with("", "-DVALUE=i+1"), "mismatch");
+}
+
+Test(printed, a_line_that_the_good_device_did_not_print_is_wrong)
+{
+    record_and_bless(PRINTING("if (i == BAD) printf(\"check failed\\n\");"), "-DBAD=-1");
+    assert_verdict(replay_on_pocl(), "match");
+    assert_verdict(replay_built_with("", "-DBAD=3"), "mismatch");
+}
