@@ -104,8 +104,11 @@ struct cltape_difference cltape_conduct_contrast(const struct cltape_hunt *hunt,
     struct cltape_difference contrast = *odd;
     contrast.expected = label_of(outline, good, odd);
     contrast.actual = label_of(outline, bad, odd);
-    const char *usual =
-        cltape_outline_fate(outline, odd->call).returns ? "it goes as recorded" : "it succeeds";
+    struct cltape_fate fate = cltape_outline_fate(outline, odd->call);
+    g_autofree char *usual = fate.status == CL_SUCCESS
+                                 ? g_strdup(fate.returns ? "it goes as recorded" : "it succeeds")
+                                 : g_strdup_printf("it gave %s, as when recorded",
+                                                   cltape_status_label(fate.status).text);
     g_snprintf(contrast.message, sizeof contrast.message, "on the %s target %s; on the %s one %s",
                hunt->roles[CLTAPE_BAD],
                bad->verdict == CLTAPE_VERDICT_MATCH ? usual : bad->difference.message,

@@ -20,10 +20,18 @@ struct diff {
     struct cltape_lockstep *lockstep; /* or NULL */
 };
 
+/* `paced_without` is as in a divergence. */
+static struct cltape_observer conduct_observer(const char *paced_without)
+{
+    struct cltape_observer observer =
+        *paced_without ? cltape_pacer(paced_without) : (struct cltape_observer){0};
+    observer.compares_refusals = true;
+    return observer;
+}
+
 struct cltape_observer cltape_diff_observer(const struct cltape_divergence *sought)
 {
-    return sought && *sought->paced_without ? cltape_pacer(sought->paced_without)
-                                            : (struct cltape_observer){0};
+    return conduct_observer(sought ? sought->paced_without : "");
 }
 
 struct cltape_lockstep *cltape_diff_revisit(struct cltape_hunt *hunt, struct cltape_pair pair,
@@ -88,8 +96,8 @@ static bool pin_death(struct diff *diff, enum cltape_role role)
         return true;
     cltape_hunt_tell(diff->hunt, "looking for the command that ends the %s target's replay",
                      diff->hunt->roles[role]);
-    g_autoptr(cltape_observation) paced = cltape_hunt_observe(diff->hunt, diff->pair.venues[role],
-                                                              cltape_pacer(plain->first.function));
+    g_autoptr(cltape_observation) paced = cltape_hunt_observe(
+        diff->hunt, diff->pair.venues[role], conduct_observer(plain->first.function));
     if (!paced)
         return false;
     if (paced->findings.verdict == plain->verdict) {

@@ -62,9 +62,18 @@ cl_version cltape_ability_language(const struct cltape_value *info)
     return MIN(MAX(listed, named), version_of(info));
 }
 
+/* OpenCL 3.0 lets a device leave out OpenCL C 2.0, so it lists each version that it has. */
 static bool has_language(const struct cltape_value *info, cl_version version)
 {
-    return cltape_ability_language(info) >= version;
+    const struct cltape_value *list = cltape_value_lookup(info, CL_DEVICE_OPENCL_C_ALL_VERSIONS);
+    size_t count = list->type == CLTAPE_VALUE_BYTES ? list->count / sizeof(cl_name_version) : 0;
+    bool is_listed = !count || version < V(2, 0);
+    for (size_t i = 0; i < count; i++) {
+        cl_name_version entry;
+        memcpy(&entry, list->bytes + i * sizeof entry, sizeof entry);
+        is_listed |= V(CL_VERSION_MAJOR(entry.version), CL_VERSION_MINOR(entry.version)) == version;
+    }
+    return is_listed && cltape_ability_language(info) >= version;
 }
 
 static bool has_feature(const struct cltape_value *info, enum cltape_feature which)
@@ -144,6 +153,42 @@ uint64_t cltape_lacking_bits(const struct cltape_pairing *pairing, cl_device_inf
 {
     bits &= ~cltape_info_number(&pairing->abilities, field);
     return pairing->is_identical ? bits & cltape_info_number(recorded(pairing), field) : bits;
+}
+
+struct cltape_pairing cltape_pairing_as_recorded(const struct cltape_pairing *pairing)
+{
+    struct cltape_pairing own = *pairing;
+    own.abilities = *recorded(pairing);
+    own.is_identical = false;
+    return own;
+}
+
+bool cltape_answers_otherwise(const struct cltape_pairing *pairing, cl_device_info query)
+{
+    const struct cltape_value *then = cltape_value_lookup(recorded(pairing), query),
+                              *now = cltape_value_lookup(&pairing->abilities, query);
+    return then->type == CLTAPE_VALUE_BYTES && now->type == CLTAPE_VALUE_BYTES &&
+           (then->count != now->count || memcmp(then->bytes, now->bytes, now->count) != 0);
+}
+
+bool cltape_has_other_features(const struct cltape_pairing *pairing)
+{
+    static const cl_device_info queries[] = {
+        CL_DEVICE_NAME,
+        CL_DEVICE_EXTENSIONS,
+        CL_DEVICE_EXTENSIONS_WITH_VERSION,
+        CL_DEVICE_OPENCL_C_ALL_VERSIONS,
+        CL_DEVICE_OPENCL_C_FEATURES,
+        CL_DEVICE_IL_VERSION,
+        CL_DEVICE_SVM_CAPABILITIES,
+        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES,
+        CL_DEVICE_IMAGE_SUPPORT,
+    };
+    bool differs = !cltape_is_same_vendor(pairing) ||
+                   version_of(recorded(pairing)) != version_of(&pairing->abilities);
+    for (size_t i = 0; i < G_N_ELEMENTS(queries); i++)
+        differs |= cltape_answers_otherwise(pairing, queries[i]);
+    return differs;
 }
 
 bool cltape_is_same_vendor(const struct cltape_pairing *pairing)

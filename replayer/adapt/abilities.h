@@ -8,7 +8,7 @@
 #include "replayer/targets/choice.h"
 
 #define CLTAPE_LOCAL_SIZE_HINT \
-    "; --any-local-size shrinks them, which can change what a kernel means"
+    "; --any-local-size shrinks work-groups, which can change what a kernel means"
 
 bool cltape_lacks_extension(const struct cltape_pairing *pairing, const char *extension);
 bool cltape_lacks_version(const struct cltape_pairing *pairing, cl_version version);
@@ -33,6 +33,16 @@ bool cltape_lacks_alignment(const struct cltape_pairing *pairing, uint64_t offse
 
 /* The newest version of OpenCL C. */
 cl_version cltape_ability_language(const struct cltape_value *info);
+
+/* A pairing whose device is the recorded one, to ask the questions above of that. */
+struct cltape_pairing cltape_pairing_as_recorded(const struct cltape_pairing *pairing);
+
+/* Whether this device and the recorded one both answer a query, and not alike. */
+bool cltape_answers_otherwise(const struct cltape_pairing *pairing, cl_device_info query);
+
+/* Whether it is another model, or lists other optional features. A new version number alone changes
+ * neither. */
+bool cltape_has_other_features(const struct cltape_pairing *pairing);
 
 bool cltape_is_same_vendor(const struct cltape_pairing *pairing);
 const char *cltape_feature_name(enum cltape_feature feature);

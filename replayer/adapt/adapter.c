@@ -64,6 +64,13 @@ static void call_for_program(struct cltape_request *request)
     else
         cltape_compilation_amend_source(request);
     cltape_route_follow(request);
+    bool is_refused = request->status == CL_BUILD_PROGRAM_FAILURE ||
+                      request->status == CL_COMPILE_PROGRAM_FAILURE ||
+                      request->status == CL_INVALID_BUILD_OPTIONS ||
+                      request->status == CL_INVALID_COMPILER_OPTIONS;
+    if (is_refused && request->function->operation == CLTAPE_OP_BUILD &&
+        cltape_compilation_change_language(request))
+        cltape_route_follow(request);
     const struct cltape_pairing *fallback = request->engine->setup->fallback;
     as_recorded.result = request->result;
     if (fallback && request->pairing != fallback && request->status == CL_SUCCESS)

@@ -28,19 +28,24 @@ GPtrArray *cltape_compilation_split_options(const char *options)
     return words;
 }
 
+static bool lacks_language_of(const struct cltape_pairing *pairing, const char *option)
+{
+    return g_str_has_prefix(option, "-cl-std=CL") && !strchr(option, '+') &&
+           cltape_lacks_language(pairing, cltape_version_parse(option));
+}
+
 /* Each reviser gives an option's replacement, which is "" to drop it, or NULL to keep it. */
 
 static char *revise_language(const struct cltape_request *request, const char *option)
 {
     cl_version newest = cltape_ability_language(&request->pairing->abilities);
-    if (!g_str_has_prefix(option, "-cl-std=CL") || strchr(option, '+') || !newest ||
-        !cltape_lacks_language(request->pairing, cltape_version_parse(option)))
+    if (!newest || !lacks_language_of(request->pairing, option))
         return NULL;
-    char *older =
+    char *other =
         g_strdup_printf("-cl-std=CL%u.%u", CL_VERSION_MAJOR(newest), CL_VERSION_MINOR(newest));
-    if (!cltape_adapt(request->engine, "build option %s becomes %s", option, older))
-        g_clear_pointer(&older, g_free);
-    return older;
+    if (!cltape_adapt(request->engine, "build option %s becomes %s", option, other))
+        g_clear_pointer(&other, g_free);
+    return other;
 }
 
 static bool is_foreign(const struct cltape_pairing *pairing, const char *option)
@@ -61,7 +66,9 @@ static char *revise_for_device(const struct cltape_request *request, const char 
     if (is_foreign(request->pairing, option) &&
         cltape_adapt(request->engine, "build option %s is dropped", option))
         return g_strdup("");
-    return revise_language(request, option);
+    bool is_too_new =
+        cltape_version_parse(option) > cltape_ability_language(&request->pairing->abilities);
+    return is_too_new ? revise_language(request, option) : NULL;
 }
 
 /* A folder with a space in its name gets a link without one. */
@@ -189,6 +196,24 @@ void cltape_compilation_amend_options(struct cltape_request *request)
     if (strcmp(options->str, recorded) != 0)
         CLTAPE_WORD(request, options) =
             (uintptr_t)cltape_arena_copy(request->arena, options->str, options->len);
+}
+
+bool cltape_compilation_change_language(struct cltape_request *request)
+{
+    if (!CLTAPE_WORD(request, options) || !request->program || !request->program->options)
+        return false;
+    g_autoptr(GString) options = g_string_new(CLTAPE_POINTER(request, options));
+    g_autoptr(GPtrArray) words = cltape_compilation_split_options(options->str);
+    for (guint i = 0; i < words->len; i++) {
+        g_autofree char *other = revise_language(request, words->pdata[i]);
+        if (!other)
+            continue;
+        g_string_replace(options, words->pdata[i], other, 0);
+        CLTAPE_WORD(request, options) =
+            (uintptr_t)cltape_arena_copy(request->arena, options->str, options->len);
+        return true;
+    }
+    return false;
 }
 
 static bool patch(const struct cltape_rule *rule, GString *source)

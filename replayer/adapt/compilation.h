@@ -8,3 +8,8 @@ void cltape_compilation_amend_source(struct cltape_request *request);
 
 /* Each option as it was written, with any quotes, and with its value if that is a word apart. */
 GPtrArray *cltape_compilation_split_options(const char *options);
+
+/* For a build that failed: if it asks for a version of OpenCL C that the device does not list, puts
+ * the device's newest in its place. That is not done beforehand, since some drivers take OpenCL C
+ * 2.0 without listing it, and offer more with it than with 3.0. False if nothing changes. */
+bool cltape_compilation_change_language(struct cltape_request *request);

@@ -1,6 +1,7 @@
 #include "replayer/adapt/dialects.h"
 
 #include "replayer/adapt/abilities.h"
+#include "replayer/build_log.h"
 #include "replayer/outline/code.h"
 
 #include <string.h>
@@ -25,6 +26,8 @@ static const struct {
     {"__opencl_c_work_group_collective_functions", "\\bwork_group_"},
     {"__opencl_c_generic_address_space", "\\b(__)?generic\\b|\\bto_(global|local|private)\\b"},
     {"__opencl_c_program_scope_global_variables", "program scope variable"},
+    {"__opencl_c_pipes", "\\bpipe\\b|_pipe\\b"},
+    {"__opencl_c_device_enqueue", "\\b(enqueue_kernel|ndrange_\\w+|queue_t|clk_event_t|blocks)\\b"},
     {"__opencl_c_read_write_images", "\\b(__)?read_write\\b"},
     {"__opencl_c_atomic_order_seq_cst", "\\bmemory_order_|\\batomic_"},
     {"__opencl_c_atomic_scope_device", "\\bmemory_scope_|\\batomic_"},
@@ -38,9 +41,12 @@ static bool shows(const char *errors, const char *pattern)
 /* Warnings name missing extensions too, in builds that fail for other reasons. */
 static char *errors_in(const char *log)
 {
-    g_autoptr(GRegex) others = g_regex_new("^(?!.*(?i:error|undefined|cannot find)).*$",
-                                           G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
-    return g_regex_replace_literal(others, log, -1, 0, "", 0, NULL);
+    g_autoptr(GPtrArray) errors = cltape_build_log_errors(log);
+    GString *messages = g_string_new(NULL);
+    for (guint i = 0; i < errors->len; i++)
+        g_string_append_printf(messages, "%s\n",
+                               ((const struct cltape_build_error *)errors->pdata[i])->message);
+    return g_string_free(messages, false);
 }
 
 static char *first_lost(const struct cltape_pairing *pairing, char *const *names, size_t count)
@@ -51,18 +57,36 @@ static char *first_lost(const struct cltape_pairing *pairing, char *const *names
     return NULL;
 }
 
-static char *explain_by_version(const struct cltape_pairing *pairing,
-                                const struct cltape_recorded_program *program)
+/* The version of OpenCL C that the program asks for, if the device lacks it; or 0. A driver that
+ * took it without listing it has lost nothing by a new version number. */
+static cl_version lacking_language(const struct cltape_pairing *pairing,
+                                   const struct cltape_recorded_program *program)
 {
     const char *option =
         program && program->options ? g_strrstr(program->options, "-cl-std=CL") : NULL;
     cl_version version = option ? cltape_version_parse(option) : 0;
-    cl_version listed = cltape_ability_language(&pairing->abilities);
-    /* OpenCL C 3.0 makes most of 2.0 optional. */
-    bool lacks_2_0 = CL_VERSION_MAJOR(version) == 2 && CL_VERSION_MAJOR(listed) == 3 &&
-                     !pairing->is_identical &&
-                     cltape_lacks_extension(pairing, "__opencl_c_generic_address_space");
-    if (!lacks_2_0 && !cltape_lacks_language(pairing, version))
+    return cltape_lacks_language(pairing, version) && cltape_has_other_features(pairing) ? version
+                                                                                         : 0;
+}
+
+/* OpenCL C 3.0 stands in for 2.0, but makes most of that optional. Without the generic address
+ * space, errors take too many forms to be recognised. */
+static bool may_need_2_0(const struct cltape_pairing *pairing, const char *errors)
+{
+    bool may = cltape_lacks_extension(pairing, "__opencl_c_generic_address_space") ||
+               shows(errors, "-cl-std|OpenCL C version|__opencl_c_");
+    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+        may |= g_str_has_prefix(signs[i].extension, "__opencl_c_") &&
+               cltape_lacks_extension(pairing, signs[i].extension) && shows(errors, signs[i].sign);
+    return may;
+}
+
+static char *explain_by_version(const struct cltape_pairing *pairing,
+                                const struct cltape_recorded_program *program, const char *errors)
+{
+    cl_version version = lacking_language(pairing, program);
+    if (!version ||
+        (version < cltape_ability_language(&pairing->abilities) && !may_need_2_0(pairing, errors)))
         return NULL;
     return g_strdup_printf("OpenCL C %u.%u", CL_VERSION_MAJOR(version), CL_VERSION_MINOR(version));
 }
@@ -83,7 +107,7 @@ char *cltape_dialect_explain(const struct cltape_pairing *pairing,
     if (!pairing->is_identical &&
         shows(errors, "(?i)too much (shared|local) (data|memory)|local memory.*(exceed|limit)"))
         return g_strdup("the local memory that a kernel needs");
-    return explain_by_version(pairing, program);
+    return explain_by_version(pairing, program, errors);
 }
 
 bool cltape_dialect_may_lack(const struct cltape_pairing *pairing,
@@ -95,8 +119,7 @@ bool cltape_dialect_may_lack(const struct cltape_pairing *pairing,
             return true;
     g_autoptr(GPtrArray) named = cltape_code_find_all(program, "\\b" EXTENSION);
     g_autofree char *lost = first_lost(pairing, (char **)named->pdata, named->len);
-    g_autofree char *version = explain_by_version(pairing, program);
-    return lost || version ||
+    return lost || lacking_language(pairing, program) ||
            (!cltape_is_same_vendor(pairing) && cltape_code_contains(program, VENDORS_OWN));
 }
 

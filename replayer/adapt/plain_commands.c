@@ -3,6 +3,8 @@
 #include "replayer/adapt/adapter.h"
 #include "replayer/adapt/chain.h"
 #include "replayer/adapt/equivalents.h"
+#include "replayer/adapt/launch_limits.h"
+#include "replayer/operations/kernels.h"
 #include "replayer/operations/parameters.h"
 
 #include <string.h>
@@ -123,6 +125,19 @@ void cltape_plain_commands_add(struct cltape_request *request)
         g_array_append_val(list->commands, command);
 }
 
+/* The call that fails names no kernel, so only this place can tell that a limit is the cause. */
+static void refuse_beyond_limits(const struct cltape_request *launch)
+{
+    struct cltape_launch_size size = cltape_launch_size_of_request(launch);
+    struct cltape_kernel_limits limits =
+        cltape_kernel_limits_ask(launch->engine, launch->pairing, launch->kernel->handle);
+    g_autofree char *excess = cltape_launch_exceeds(launch->pairing, &limits, &size);
+    if (excess)
+        cltape_engine_refuse(launch->engine, "kernel %s gave %s: this device %s",
+                             cltape_kernel_name(launch->kernel),
+                             cltape_status_label(launch->status).text, excess);
+}
+
 void cltape_plain_commands_run(struct cltape_request *request)
 {
     const struct command_list *list = CLTAPE_POINTER(request, command_buffer);
@@ -132,6 +147,8 @@ void cltape_plain_commands_run(struct cltape_request *request)
         struct cltape_request link = g_array_index(list->commands, struct cltape_request, i);
         link.arena = request->arena;
         cltape_chain_add(&chain, &link, cltape_adapter_call);
+        if (link.kernel && cltape_is_launch_limit_error(link.status))
+            refuse_beyond_limits(&link);
     }
     cltape_chain_end(&chain);
 }

@@ -2,6 +2,7 @@
 
 #include "replayer/adapt/abilities.h"
 #include "replayer/adapt/dialects.h"
+#include "replayer/adapt/launch_limits.h"
 #include "replayer/adapt/launches.h"
 #include "replayer/adapt/routes.h"
 #include "replayer/adapt/usm.h"
@@ -283,15 +284,22 @@ static bool was_never_met(const struct check *check)
     if (cltape_outline_fate(check->engine->setup->outline, need->call).returns ||
         !check->pairing->device_info)
         return false;
-    struct cltape_pairing own = *check->pairing;
-    own.abilities = *own.device_info;
-    own.is_identical = false;
+    struct cltape_pairing own = cltape_pairing_as_recorded(check->pairing);
     if (need->kind == CLTAPE_NEED_FEATURE)
         return cltape_lacks_feature(&own, (enum cltape_feature)need->detail);
     if (need->kind == CLTAPE_NEED_ITEMS)
         return cltape_lacks_amount(&own, CL_DEVICE_MAX_WORK_ITEM_SIZES, need->detail, need->amount);
     return need->kind == CLTAPE_NEED_LIMIT &&
            cltape_lacks_amount(&own, (cl_device_info)need->detail, 0, need->amount);
+}
+
+/* The driver itself is to refuse such a launch, so that targets can be compared in that. */
+static bool is_left_to_driver(const struct check *check)
+{
+    const struct cltape_need *need = check->need;
+    return cltape_compares_refusals(check->engine) && need->kind != CLTAPE_NEED_FUNCTION &&
+           need->function->operation == CLTAPE_OP_LAUNCH &&
+           cltape_function_enqueues(need->function);
 }
 
 void cltape_preflight_run(struct cltape_engine *engine)
@@ -304,7 +312,7 @@ void cltape_preflight_run(struct cltape_engine *engine)
         struct check check = {engine, pairing_for(engine->setup, needs->pdata[i]), needs->pdata[i],
                               contexts};
         engine->site = (struct cltape_site){check.need->call, check.need->function};
-        if (check.pairing && !was_never_met(&check))
+        if (check.pairing && !was_never_met(&check) && !is_left_to_driver(&check))
             checkers[check.need->kind](&check);
     }
     g_autoptr(GList) made = g_hash_table_get_values(contexts);

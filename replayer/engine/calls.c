@@ -204,22 +204,27 @@ static void differ_in_status(struct cltape_engine *engine, struct cltape_invocat
         cltape_adapt(engine, "%s fails with %s, where the recorded driver chose %s",
                      call->function->name, details.actual.text, details.expected.text))
         return;
-    g_autofree char *lack = call->returned ? cltape_limits_explain(engine, invocation) : NULL;
-    if (lack && invocation->status == CL_SUCCESS && !cltape_function_enqueues(call->function) &&
+    g_autofree char *limit = call->returned ? cltape_limits_explain(engine, invocation) : NULL;
+    if (limit && invocation->status == CL_SUCCESS && !cltape_function_enqueues(call->function) &&
         cltape_adapt(engine, "%s, which gave %s when recorded, succeeds here to no effect",
                      call->function->name, details.expected.text))
         return;
-    if (lack) {
-        cltape_engine_refuse(engine, "it gave %s, but %s when recorded: %s", details.actual.text,
-                             details.expected.text, lack);
-        return;
-    }
     const struct cltape_object *kernel = CLTAPE_OBJECT(engine, call, kernel, KERNEL);
     g_strlcpy(details.kernel, kernel ? cltape_kernel_name(kernel) : "", sizeof details.kernel);
-    g_autofree char *log = cltape_builds_explain(engine, invocation);
-    cltape_engine_differ(engine, cltape_site_of(call), &details,
-                         "it gave %s, but %s when recorded%s", details.actual.text,
-                         call->returned ? details.expected.text : "never returned", log ? log : "");
+    /* A limit's explanation of a failed build has the compiler's message already. */
+    g_autofree char *log = limit && cltape_is_build_failure(invocation->status)
+                               ? NULL
+                               : cltape_builds_explain(engine, invocation);
+    g_autofree char *message =
+        g_strdup_printf("it gave %s, but %s when recorded%s%s%s", details.actual.text,
+                        call->returned ? details.expected.text : "never returned",
+                        limit ? ": " : "", limit ? limit : "", log ? log : "");
+    bool is_compared =
+        call->function->operation == CLTAPE_OP_LAUNCH && cltape_compares_refusals(engine);
+    if (!limit || is_compared)
+        cltape_engine_differ(engine, cltape_site_of(call), &details, "%s", message);
+    if (limit && !(is_compared && invocation->status == CL_SUCCESS))
+        cltape_engine_refuse(engine, "%s", message);
 }
 
 static void finish(struct cltape_engine *engine, struct cltape_invocation *invocation)

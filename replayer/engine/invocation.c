@@ -29,6 +29,12 @@ bool cltape_is_build_failure(cl_int status)
            status == CL_LINK_PROGRAM_FAILURE;
 }
 
+bool cltape_is_option_error(cl_int status)
+{
+    return status == CL_INVALID_BUILD_OPTIONS || status == CL_INVALID_COMPILER_OPTIONS ||
+           status == CL_INVALID_LINKER_OPTIONS;
+}
+
 /* Only then are its arguments fit to be adapted. */
 static bool was_taken(const struct cltape_invocation *invocation)
 {
@@ -60,7 +66,7 @@ bool cltape_invocation_prepare(struct cltape_engine *engine, struct cltape_invoc
     if (!route->entry_point || (invocation->concerns_imitation && !only_asks(function)))
         return cltape_invocation_skip(engine, invocation,
                                       "it failed, and this device has no way to fail alike");
-    return !cltape_limits_excuse_command(engine, invocation) ||
+    return !cltape_limits_leave_out(engine, invocation) ||
            cltape_invocation_skip(engine, invocation, NULL);
 }
 

@@ -1,11 +1,13 @@
 /* One recorded call on its way to the driver. */
 #pragma once
 
+#include "replayer/adapt/launch_limits.h"
 #include "replayer/adapt/request.h"
 
 struct cltape_invocation {
     const struct cltape_call *call; /* has its status and outputs only once its LEAVE is read */
     struct cltape_fate fate;
+    struct cltape_kernel_limits recorded_limits; /* of a launch that was refused for its size */
     bool has_started, is_early, is_skipped;
 
     const struct cltape_function *function; /* what is called; at first the recorded one */
@@ -59,3 +61,4 @@ struct cltape_request cltape_invocation_request(struct cltape_engine *engine,
                                                 struct cltape_invocation *invocation);
 
 bool cltape_is_build_failure(cl_int status);
+bool cltape_is_option_error(cl_int status);

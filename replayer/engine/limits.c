@@ -1,134 +1,232 @@
 #include "replayer/engine/limits.h"
 
 #include "replayer/adapt/abilities.h"
+#include "replayer/engine/calls.h"
+#include "replayer/engine/optional_features.h"
 #include "replayer/operations/builds.h"
 
-#include <string.h>
+#include <inttypes.h>
 
-#define FOREIGN_BINARY                                                                            \
-    "this driver does not take the program's binary; record again with --from-source, or give a " \
-    "trace that built it with --programs-from"
-
-/* Statuses that depend on the device, each with a property that decides it, if there is one. */
-static const struct limit {
-    cl_int status;
-    cl_device_info property;
-    const char *explanation;
-} limits[] = {
-    {CL_INVALID_WORK_GROUP_SIZE, CL_DEVICE_MAX_WORK_GROUP_SIZE,
-     "this device has other limits for work-groups" CLTAPE_LOCAL_SIZE_HINT},
-    {CL_INVALID_WORK_ITEM_SIZE, CL_DEVICE_MAX_WORK_ITEM_SIZES,
-     "this device has other limits for work-groups" CLTAPE_LOCAL_SIZE_HINT},
-    {CL_INVALID_BUFFER_SIZE, CL_DEVICE_MAX_MEM_ALLOC_SIZE,
-     "this device has another limit for allocations"},
-    {CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_DEVICE_MAX_MEM_ALLOC_SIZE,
-     "this device has another amount of memory"},
-    {CLTAPE_NULL_RESULT, CL_DEVICE_MAX_MEM_ALLOC_SIZE,
-     "this device has other kinds or amounts of shared memory"},
-    {CL_MISALIGNED_SUB_BUFFER_OFFSET, CL_DEVICE_MEM_BASE_ADDR_ALIGN,
-     "this device aligns sub-buffers differently"},
-    {CL_INVALID_IMAGE_SIZE, CL_DEVICE_IMAGE2D_MAX_WIDTH, "this device has other limits for images"},
-    {CL_IMAGE_FORMAT_NOT_SUPPORTED, 0, "this device has other image formats"},
-    {CL_INVALID_QUEUE_PROPERTIES, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES,
-     "this device has other kinds of queues"},
-    {CL_INVALID_PROPERTY, 0, "this driver knows other properties"},
-    {CL_INVALID_BUILD_OPTIONS, 0, "this compiler knows other options"},
-    {CL_INVALID_COMPILER_OPTIONS, 0, "this compiler knows other options"},
-    {CL_INVALID_LINKER_OPTIONS, 0, "this linker knows other options"},
-    {CL_INVALID_OPERATION, 0, "this device has other optional features"},
+/* Other processes and the driver use memory too, so a device may run out once the program holds one
+ * of this many parts of it. A program that ran out when recorded takes whatever is free. */
+enum {
+    MEMORY_PARTS = 2,
+    MEMORY_PARTS_IF_EXHAUSTED = 32,
+    SURE_SVM_ALIGNMENT = sizeof(cl_long16),
 };
 
-static bool differs(const struct cltape_pairing *pairing, cl_device_info property)
+void cltape_limits_keep(struct cltape_engine *engine, const struct cltape_record *record)
 {
-    if (!pairing->is_identical)
-        return true;
-    const struct cltape_value *recorded = cltape_value_lookup(pairing->device_info, property);
-    const struct cltape_value *actual =
-        cltape_value_lookup(&pairing->device->device_info, property);
-    return recorded->type == CLTAPE_VALUE_BYTES && actual->type == CLTAPE_VALUE_BYTES &&
-           (recorded->count != actual->count ||
-            memcmp(recorded->bytes, actual->bytes, actual->count) != 0);
+    struct cltape_invocation *invocation = cltape_calls_find(engine, record->call);
+    const struct cltape_value *info = CLTAPE_FIELD(record, LIMITS_INFO);
+    if (!invocation)
+        return;
+    struct cltape_kernel_limits *limits = &invocation->recorded_limits;
+    limits->group_items = cltape_info_number(info, CL_KERNEL_WORK_GROUP_SIZE);
+    limits->local_bytes = cltape_info_number(info, CL_KERNEL_LOCAL_MEM_SIZE);
+    for (size_t axis = 0; axis < CLTAPE_DIMENSIONS; axis++)
+        limits->required_size[axis] =
+            cltape_info_size_at(info, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, axis);
 }
 
-/* A kernel's needs in registers and local memory are up to the compiler. */
-static const char *explain_resources(const struct cltape_engine *engine,
-                                     const struct cltape_invocation *invocation)
+static bool is_launch(const struct cltape_call *call)
 {
-    const struct cltape_pairing *pairing = invocation->pairing;
-    cl_kernel kernel = cltape_pointer(CLTAPE_WORD(invocation, kernel));
-    size_t most_items = SIZE_MAX, items = 1;
-    cl_ulong local_bytes = 0;
-    engine->cl->clGetKernelWorkGroupInfo(kernel, pairing->device_handle, CL_KERNEL_WORK_GROUP_SIZE,
-                                         sizeof most_items, &most_items, NULL);
-    engine->cl->clGetKernelWorkGroupInfo(kernel, pairing->device_handle, CL_KERNEL_LOCAL_MEM_SIZE,
-                                         sizeof local_bytes, &local_bytes, NULL);
-    const struct cltape_value *local = CLTAPE_ARG(invocation->call, local_work_size);
-    for (size_t axis = 0; axis < cltape_value_length(local); axis++)
-        items *= local->items[axis].number;
-    if (cltape_lacks_amount(pairing, CL_DEVICE_LOCAL_MEM_SIZE, 0, local_bytes))
-        return "this device has too little local memory for the kernel";
-    return items > most_items
-               ? "this device runs the kernel only in smaller work-groups" CLTAPE_LOCAL_SIZE_HINT
-               : NULL;
+    return call->function->operation == CLTAPE_OP_LAUNCH;
 }
 
-static const char *explain(const struct cltape_engine *engine,
-                           const struct cltape_invocation *invocation)
+static bool is_memory_error(cl_int status)
+{
+    return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES ||
+           status == CL_OUT_OF_HOST_MEMORY || status == CLTAPE_NULL_RESULT;
+}
+
+/* The size of the new memory that a call asks for, or 0. */
+static uint64_t requested_bytes(const struct cltape_call *call)
+{
+    if (call->function->operation == CLTAPE_OP_ALLOCATE)
+        return CLTAPE_ARG_NUMBER(call, size);
+    if (call->function->operation != CLTAPE_OP_CREATE_MEM)
+        return 0;
+    struct cltape_memory memory = cltape_memory_requested(call);
+    return memory.parent ? 0 : memory.size;
+}
+
+static uint64_t bytes_held(const struct cltape_engine *engine)
+{
+    uint64_t bytes = 0;
+    GHashTableIter objects;
+    g_hash_table_iter_init(&objects, engine->objects);
+    for (void *entry; g_hash_table_iter_next(&objects, NULL, &entry);) {
+        const struct cltape_object *object = entry;
+        if (cltape_id_type(object->id) == CLTAPE_MEM && object->handle && !object->mem.parent)
+            bytes += object->mem.description.size;
+    }
+    for (const struct cltape_allocation *any = NULL;
+         (any = cltape_addresses_next(&engine->addresses, any));)
+        bytes += any->area.range.end - any->area.range.begin;
+    return bytes;
+}
+
+/* Each exceeds_ function gives words that can follow "this device", or NULL. */
+
+static char *exceeds_allocation(const struct cltape_pairing *pairing,
+                                const struct cltape_call *call, cl_int status)
+{
+    uint64_t bytes = requested_bytes(call), alignment = CLTAPE_ARG_NUMBER(call, alignment);
+    bool is_about_size = is_memory_error(status) || status == CL_INVALID_BUFFER_SIZE ||
+                         status == CL_INVALID_IMAGE_SIZE;
+    if (is_about_size && cltape_lacks_amount(pairing, CL_DEVICE_MAX_MEM_ALLOC_SIZE, 0, bytes))
+        return g_strdup_printf(
+            "has a CL_DEVICE_MAX_MEM_ALLOC_SIZE of %" PRIu64 ", and the call needs %" PRIu64,
+            cltape_info_number(&pairing->abilities, CL_DEVICE_MAX_MEM_ALLOC_SIZE), bytes);
+    if ((status == CLTAPE_NULL_RESULT || status == CL_INVALID_VALUE) && !pairing->is_identical &&
+        alignment > SURE_SVM_ALIGNMENT)
+        return g_strdup_printf("need not align memory to more than %d bytes", SURE_SVM_ALIGNMENT);
+    if (status == CL_MISALIGNED_SUB_BUFFER_OFFSET &&
+        cltape_lacks_alignment(pairing, CLTAPE_ARG_ITEM(call, buffer_create_info, 0)->number))
+        return g_strdup("aligns sub-buffers more widely");
+    return NULL;
+}
+
+/* Drivers may put an allocation off until a command uses the object. */
+static char *exceeds_memory(const struct cltape_engine *engine,
+                            const struct cltape_pairing *pairing, const struct cltape_call *call,
+                            cl_int status)
+{
+    if (!is_memory_error(status) ||
+        !(requested_bytes(call) || cltape_function_enqueues(call->function)))
+        return NULL;
+    uint64_t total = cltape_info_number(&pairing->abilities, CL_DEVICE_GLOBAL_MEM_SIZE);
+    uint64_t needed = bytes_held(engine) + MIN(requested_bytes(call), total);
+    uint64_t parts =
+        engine->setup->outline->exhausts_memory ? MEMORY_PARTS_IF_EXHAUSTED : MEMORY_PARTS;
+    if (!total || needed <= total / parts)
+        return NULL;
+    return g_strdup_printf("has %" PRIu64 " bytes of memory for all who use it, and the program "
+                           "needs %" PRIu64,
+                           total, needed);
+}
+
+static char *exceeds_launch_here(const struct cltape_engine *engine,
+                                 const struct cltape_invocation *invocation)
+{
+    const struct cltape_object *kernel = CLTAPE_OBJECT(engine, invocation->call, kernel, KERNEL);
+    struct cltape_kernel_limits limits =
+        cltape_kernel_limits_ask(engine, invocation->pairing, kernel ? kernel->handle : NULL);
+    struct cltape_launch_size size = cltape_launch_size_of_call(invocation->call);
+    return cltape_launch_exceeds(invocation->pairing, &limits, &size);
+}
+
+static char *explain_refusal_here(const struct cltape_engine *engine,
+                                  const struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
-    const struct cltape_pairing *pairing = invocation->pairing;
     cl_int status = invocation->status;
-    if (status == CL_COMPILER_NOT_AVAILABLE || status == CL_LINKER_NOT_AVAILABLE)
-        return "this device has no compiler or no linker; choose another with --on";
+    g_autofree char *excess = is_launch(call) && cltape_is_launch_limit_error(status)
+                                  ? exceeds_launch_here(engine, invocation)
+                                  : exceeds_allocation(invocation->pairing, call, status);
+    bool may_shrink = excess && is_launch(call) && !strstr(excess, "CL_DEVICE_LOCAL_MEM_SIZE") &&
+                      !engine->options->may_change_local_size;
+    if (!excess)
+        excess = exceeds_memory(engine, invocation->pairing, call, status);
+    if (excess)
+        return g_strconcat("this device ", excess, may_shrink ? CLTAPE_LOCAL_SIZE_HINT : "", NULL);
+    const char *feature = cltape_optional_feature_lacked(engine, invocation);
+    return feature ? g_strdup(feature) : cltape_builds_lack(engine, invocation);
+}
 
-    const struct cltape_object *program = CLTAPE_OBJECT(engine, call, program, PROGRAM);
-    bool builds_binary = call->function->operation == CLTAPE_OP_BUILD && program &&
-                         program->program.is_from_binary && !program->is_stand_in;
-    if (call->status == CL_SUCCESS &&
-        (status == CL_INVALID_BINARY || (builds_binary && !pairing->is_identical)))
-        return FOREIGN_BINARY;
-    if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE && call->status == CL_SUCCESS &&
-        engine->setup->outline->exhausts_memory)
-        return "the program takes all the memory that it can get, and less is free here";
-    if (call->function->operation == CLTAPE_OP_CREATE_SUB_DEVICES &&
-        differs(pairing, CL_DEVICE_MAX_COMPUTE_UNITS))
-        return "this device divides in other ways";
-    const char *resources = status == CL_OUT_OF_RESOURCES && call->status == CL_SUCCESS &&
-                                    call->function->operation == CLTAPE_OP_LAUNCH &&
-                                    !pairing->is_identical
-                                ? explain_resources(engine, invocation)
-                                : NULL;
-    if (resources)
-        return resources;
-    if (CLTAPE_HAS(call->function, il) && differs(pairing, CL_DEVICE_IL_VERSION))
-        return "this device takes other intermediate languages, or none";
-    if (CLTAPE_HAS(call->function, kernel_names) && !pairing->is_identical)
-        return "this device has other built-in kernels";
+/* A trace does not tell what else was using the device, so its word is taken that it ran out. */
+static bool ran_out_when_recorded(const struct cltape_invocation *invocation)
+{
+    const struct cltape_call *call = invocation->call;
+    cl_int status = invocation->fate.status;
+    if (!requested_bytes(call) && !cltape_function_enqueues(call->function))
+        return false;
+    return status == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+           (is_memory_error(status) && !invocation->pairing->is_identical);
+}
 
-    for (const struct limit *limit = limits; limit < limits + G_N_ELEMENTS(limits); limit++)
-        if ((limit->status == status || (limit->status == call->status && status == CL_SUCCESS)) &&
-            differs(pairing, limit->property))
-            return limit->explanation;
-    return NULL;
+static char *exceeds_launch_when_recorded(const struct cltape_invocation *invocation)
+{
+    struct cltape_pairing recorded = cltape_pairing_as_recorded(invocation->pairing);
+    struct cltape_launch_size size = cltape_launch_size_of_call(invocation->call);
+    char *excess = cltape_launch_exceeds(&recorded, &invocation->recorded_limits, &size);
+    if (!excess && size.has_local && !invocation->recorded_limits.group_items)
+        return g_strdup("may run this kernel only in smaller work-groups");
+    return excess;
+}
+
+/* The recorded device is excused only if this one is another, or has other limits now. */
+static bool has_other_limits(const struct cltape_pairing *pairing)
+{
+    static const cl_device_info limits[] = {
+        CL_DEVICE_MAX_WORK_GROUP_SIZE, CL_DEVICE_MAX_WORK_ITEM_SIZES, CL_DEVICE_LOCAL_MEM_SIZE,
+        CL_DEVICE_MAX_MEM_ALLOC_SIZE,  CL_DEVICE_MEM_BASE_ADDR_ALIGN,
+    };
+    bool differs = !pairing->is_identical;
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
+        differs |= cltape_answers_otherwise(pairing, limits[i]);
+    return differs;
+}
+
+static char *explain_recorded_refusal(const struct cltape_invocation *invocation)
+{
+    const struct cltape_call *call = invocation->call;
+    struct cltape_pairing recorded = cltape_pairing_as_recorded(invocation->pairing);
+    cl_int status = invocation->fate.status;
+    g_autofree char *excess = NULL;
+    if (has_other_limits(invocation->pairing))
+        excess = is_launch(call) && cltape_is_launch_limit_error(status)
+                     ? exceeds_launch_when_recorded(invocation)
+                     : exceeds_allocation(&recorded, call, status);
+    if (excess)
+        return g_strconcat("the recorded device ", excess, NULL);
+    return g_strdup(ran_out_when_recorded(invocation) ? "the recorded device ran out of resources"
+                                                      : cltape_optional_feature_gained(invocation));
+}
+
+/* Another vendor's driver may do more than it says, so only the recorded one's is held to its word.
+ */
+static bool must_refuse_launch_too(const struct cltape_invocation *invocation)
+{
+    struct cltape_pairing advertised = *invocation->pairing;
+    advertised.abilities = advertised.device->device_info;
+    struct cltape_launch_size size = cltape_launch_size_of_call(invocation->call);
+    g_autofree char *excess =
+        cltape_launch_exceeds(&advertised, &(struct cltape_kernel_limits){0}, &size);
+    return excess && cltape_is_same_vendor(&advertised);
 }
 
 char *cltape_limits_explain(const struct cltape_engine *engine,
                             const struct cltape_invocation *invocation)
 {
-    const char *lack = explain(engine, invocation);
-    return lack ? g_strdup(lack) : cltape_builds_lack(engine, invocation);
+    if (invocation->status != CL_SUCCESS)
+        return explain_refusal_here(engine, invocation);
+    return must_refuse_launch_too(invocation) ? NULL : explain_recorded_refusal(invocation);
 }
 
-bool cltape_limits_excuse_command(struct cltape_engine *engine,
-                                  const struct cltape_invocation *invocation)
+/* Such a launch shows whether this driver refuses it too. One that lacks local memory is not made,
+ * since some drivers do not check that, and abort. */
+static bool is_launched_anyway(const struct cltape_engine *engine,
+                               const struct cltape_invocation *invocation)
 {
-    cl_int recorded = invocation->fate.status;
-    bool is_limit = recorded == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
-                    (recorded == CL_OUT_OF_RESOURCES && !invocation->pairing->is_identical);
-    for (const struct limit *limit = limits; limit < limits + G_N_ELEMENTS(limits); limit++)
-        is_limit |= limit->status == recorded && limit->property &&
-                    differs(invocation->pairing, limit->property);
-    return is_limit && cltape_function_enqueues(invocation->function) &&
+    const struct cltape_pairing *pairing = invocation->pairing;
+    const struct cltape_object *kernel = CLTAPE_OBJECT(engine, invocation->call, kernel, KERNEL);
+    if (!kernel || !cltape_is_launch_limit_error(invocation->fate.status) ||
+        !(cltape_compares_refusals(engine) || must_refuse_launch_too(invocation)))
+        return false;
+    cl_ulong local_bytes = cltape_kernel_limits_ask(engine, pairing, kernel->handle).local_bytes;
+    return !cltape_lacks_amount(pairing, CL_DEVICE_LOCAL_MEM_SIZE, 0, local_bytes);
+}
+
+bool cltape_limits_leave_out(struct cltape_engine *engine,
+                             const struct cltape_invocation *invocation)
+{
+    cl_int status = invocation->fate.status;
+    if (!cltape_function_enqueues(invocation->function))
+        return false;
+    g_autofree char *limit = explain_recorded_refusal(invocation);
+    return limit && !is_launched_anyway(engine, invocation) &&
            cltape_adapt(engine, "%s is left out, since the recorded device refused it with %s",
-                        invocation->function->name, cltape_status_label(recorded).text);
+                        invocation->function->name, cltape_status_label(status).text);
 }

@@ -21,8 +21,9 @@ struct cltape_deviation {
 struct cltape_observer {
     bool fills; /* new memory, with this byte */
     uint8_t fill;
-    uint64_t stop_before; /* a call, or 0 */
-    int descriptor;       /* that it needs in the sandbox, or 0 */
+    bool compares_refusals; /* no launch is kept from the driver for its size */
+    uint64_t stop_before;   /* a call, or 0 */
+    int descriptor;         /* that it needs in the sandbox, or 0 */
 
     /* Around each call; the second only if the driver has taken it. */
     void (*before)(struct cltape_engine *engine, struct cltape_invocation *invocation);

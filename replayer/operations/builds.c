@@ -1,6 +1,7 @@
 #include "replayer/operations/builds.h"
 
 #include "replayer/adapt/dialects.h"
+#include "replayer/build_log.h"
 #include "replayer/checks/exhibit.h"
 #include "replayer/engine/arguments.h"
 #include "replayer/operations/includes.h"
@@ -195,14 +196,12 @@ static char *log_of_failure(const struct cltape_engine *engine, cl_program progr
     return device ? read_log(engine, program, device) : g_strdup("");
 }
 
+/* ": " and the log's first error, or "". */
 static char *first_error(const char *log)
 {
-    g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
-    char **line = lines;
-    while (*line && !strcasestr(*line, "error"))
-        line++;
-    line = *line ? line : lines;
-    return *line && **line ? g_strconcat(": ", *line, NULL) : g_strdup("");
+    g_autoptr(GPtrArray) errors = cltape_build_log_errors(log);
+    g_autofree char *first = errors->len ? cltape_build_error_describe(errors->pdata[0]) : NULL;
+    return first ? g_strconcat(": ", first, NULL) : g_strdup("");
 }
 
 char *cltape_builds_first_error(const struct cltape_engine *engine, cl_program program)
@@ -244,11 +243,18 @@ char *cltape_builds_lack(const struct cltape_engine *engine,
 char *cltape_builds_explain(const struct cltape_engine *engine,
                             const struct cltape_invocation *invocation)
 {
+    /* A refused option is named in the log too, though the build has not begun. */
+    bool has_log =
+        has_failed_to_build(invocation) || (cltape_is_option_error(invocation->status) &&
+                                            invocation->function->operation == CLTAPE_OP_BUILD);
+    if (!has_log || !program_of(invocation))
+        return NULL;
     g_autofree char *log =
-        has_failed_to_build(invocation) ? log_of_failure(engine, program_of(invocation)) : NULL;
-    if (log)
-        cltape_exhibit_log(engine, invocation->call->number, log);
-    return log ? first_error(log) : NULL;
+        has_failed_to_build(invocation)
+            ? log_of_failure(engine, program_of(invocation))
+            : read_log(engine, program_of(invocation), invocation->pairing->device_handle);
+    cltape_exhibit_log(engine, invocation->call->number, log);
+    return first_error(log);
 }
 
 static struct cltape_label label_build(cl_build_status status)

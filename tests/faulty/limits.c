@@ -16,6 +16,13 @@ static void clamp_to_group_limit(size_t *sizes, size_t count)
     }
 }
 
+static size_t kernel_group_limit(void)
+{
+    return settings.kernel_work_group_size < settings.max_work_group_size
+               ? settings.kernel_work_group_size
+               : settings.max_work_group_size;
+}
+
 static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t capacity,
                               void *value, size_t *size)
 {
@@ -28,6 +35,8 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t c
         clamp_to_group_limit(value, MAX_DIMENSIONS);
     else if (name == CL_DEVICE_MAX_MEM_ALLOC_SIZE && *(cl_ulong *)value > settings.max_alloc)
         *(cl_ulong *)value = settings.max_alloc;
+    else if (name == CL_DEVICE_GLOBAL_MEM_SIZE && *(cl_ulong *)value > settings.global_mem_size)
+        *(cl_ulong *)value = settings.global_mem_size;
     return CL_SUCCESS;
 }
 
@@ -36,14 +45,15 @@ static cl_int get_work_group_info(cl_kernel kernel, cl_device_id device,
                                   size_t *size)
 {
     cl_int status = next.clGetKernelWorkGroupInfo(kernel, device, name, capacity, value, size);
-    if (status == CL_SUCCESS && value && name == CL_KERNEL_WORK_GROUP_SIZE)
-        clamp_to_group_limit(value, 1);
+    if (status == CL_SUCCESS && value && name == CL_KERNEL_WORK_GROUP_SIZE &&
+        *(size_t *)value > kernel_group_limit())
+        *(size_t *)value = kernel_group_limit();
     return status;
 }
 
 static bool group_fits(const size_t *local, cl_uint dimensions)
 {
-    size_t room = settings.max_work_group_size;
+    size_t room = kernel_group_limit();
     for (cl_uint i = 0; i < dimensions; i++)
         room /= local[i] ? local[i] : 1;
     return room > 0;
@@ -151,7 +161,7 @@ void limits_install(cl_icd_dispatch *table)
 {
     next = *table;
     table->clGetDeviceInfo = get_device_info;
-    if (settings.max_work_group_size != SIZE_MAX) {
+    if (kernel_group_limit() != SIZE_MAX) {
         table->clGetKernelWorkGroupInfo = get_work_group_info;
         table->clEnqueueNDRangeKernel = enqueue_range;
     }

@@ -19,7 +19,9 @@ struct settings settings = {
     .driver = "libpocl.so.2",
     .exit_status = 2,
     .max_work_group_size = SIZE_MAX,
+    .kernel_work_group_size = SIZE_MAX,
     .max_alloc = SIZE_MAX,
+    .global_mem_size = SIZE_MAX,
 };
 
 static const struct {
@@ -203,7 +205,9 @@ static struct variable {
     VARIABLE("DEVICE_TYPE", parse_device_type, poses_as_gpu, "gpu or cpu"),
     VARIABLE("HIDE_EXTENSIONS", parse_extensions, hidden_extensions, "names between spaces"),
     VARIABLE("MAX_WORK_GROUP_SIZE", parse_limit, max_work_group_size, "a positive number"),
+    VARIABLE("KERNEL_WORK_GROUP_SIZE", parse_limit, kernel_work_group_size, "a positive number"),
     VARIABLE("MAX_ALLOC", parse_limit, max_alloc, "a positive number of bytes"),
+    VARIABLE("GLOBAL_MEM_SIZE", parse_limit, global_mem_size, "a positive number of bytes"),
     VARIABLE("NO_COMPILER", parse_switch, no_compiler, "0 or 1"),
     VARIABLE("EXTRAS", parse_switch, extras, "0 or 1"),
 #undef VARIABLE

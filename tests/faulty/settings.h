@@ -55,8 +55,8 @@ struct settings {
     const char *hidden_extensions;
     bool poses_as_gpu;
 
-    size_t max_work_group_size;
-    size_t max_alloc;
+    size_t max_work_group_size, kernel_work_group_size;
+    size_t max_alloc, global_mem_size;
     bool no_compiler;
     bool extras;
 };
