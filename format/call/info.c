@@ -152,6 +152,20 @@ struct cltape_value cltape_info_describe_device(struct cltape_arena *arena,
                     CLTAPE_COUNT_OF(device_identity));
 }
 
+struct cltape_value cltape_info_add(struct cltape_arena *arena, const struct cltape_value *info,
+                                    cl_uint param_name, struct cltape_value answer)
+{
+    size_t count = cltape_value_length(info) & ~(size_t)1;
+    struct cltape_value longer = cltape_list(arena, count + 2);
+    if (!longer.count)
+        return *info;
+    for (size_t i = 0; i < count; i++)
+        longer.items[i] = info->items[i];
+    longer.items[count] = cltape_number(param_name);
+    longer.items[count + 1] = cltape_value_copy(arena, &answer);
+    return longer;
+}
+
 const char *cltape_info_text(const struct cltape_value *info, cl_uint param_name)
 {
     return cltape_value_text(cltape_value_lookup(info, param_name));

@@ -29,6 +29,10 @@ struct cltape_value cltape_info_describe_device(struct cltape_arena *arena,
                                                 const union cltape_dispatch *driver,
                                                 cl_device_id device);
 
+/* A longer list, which shares the old answers and has a copy of the new one. */
+struct cltape_value cltape_info_add(struct cltape_arena *arena, const struct cltape_value *info,
+                                    cl_uint param_name, struct cltape_value answer);
+
 /* Answers from such a list; "" or 0 where there is none. */
 const char *cltape_info_text(const struct cltape_value *info, cl_uint param_name);
 uint64_t cltape_info_number(const struct cltape_value *info, cl_uint param_name);

@@ -4,33 +4,110 @@
 
 #include <string.h>
 
-static const char *const setting_prefixes[] = {
-    "OCL_ICD_",
-    "POCL_",
-    "RUSTICL_",
-    "CLOVER_",
-    "OCLGRIND_",
-    "CLVK_",
-    "CL_CONFIG_",
-    "AMD_OCL_",
-    "GPU_MAX_",
-    "GPU_DEVICE_ORDINAL=",
-    "GPU_FORCE_64BIT_PTR=",
-    "GPU_SINGLE_ALLOC_PERCENT=",
-    "HSA_OVERRIDE_GFX_VERSION=",
-    "ROC_ENABLE_PRE_VEGA=",
-    "ROCR_VISIBLE_DEVICES=",
-    "IGC_",
-    "CUDA_VISIBLE_DEVICES=",
-    "CUDA_CACHE_DISABLE=",
-    "GALLIUM_DRIVER=",
-    "LP_NATIVE_VECTOR_WIDTH=",
+/* Each is the beginning of NAME=VALUE. Where one driver alone reads it, `platform` is a part of
+ * that one's name. */
+static const struct setting {
+    const char *prefix, *platform;
+} settings[] = {
+    {"OCL_ICD_", ""},
+    {"POCL_", "Portable Computing Language"},
+    {"RUSTICL_", "rusticl"},
+    {"CLOVER_", "Clover"},
+    {"OCLGRIND_", "Oclgrind"},
+    {"CLVK_", "clvk"},
+    {"CL_CONFIG_", "Intel"},
+    /* Mesa. */
+    {"MESA_", ""},
+    {"GALLIUM_", ""},
+    {"GALLIVM_", ""},
+    {"LP_", ""},
+    {"NIR_", ""},
+    {"CLC_", ""},
+    {"ACO_DEBUG=", ""},
+    {"AMD_DEBUG=", ""},
+    {"R600_DEBUG=", ""},
+    {"INTEL_DEBUG=", ""},
+    {"INTEL_SIMD_DEBUG=", ""},
+    {"NOUVEAU_", ""},
+    {"ZINK_", ""},
+    {"PAN_MESA_DEBUG=", ""},
+    {"FD_MESA_DEBUG=", ""},
+    {"IR3_SHADER_DEBUG=", ""},
+    {"ASAHI_MESA_DEBUG=", ""},
+    {"DRI_PRIME=", ""},
+    /* AMD. */
+    {"AMD_OCL_", ""},
+    {"AMD_COMGR_", ""},
+    {"AMD_LOG_", ""},
+    {"GPU_MAX_", ""},
+    {"GPU_DEVICE_ORDINAL=", ""},
+    {"GPU_FORCE_64BIT_PTR=", ""},
+    {"GPU_SINGLE_ALLOC_PERCENT=", ""},
+    {"GPU_USE_SYNC_OBJECTS=", ""},
+    {"HSA_", ""},
+    {"ROC_", ""},
+    {"ROCR_VISIBLE_DEVICES=", ""},
+    /* Intel's GPUs. */
+    {"IGC_", ""},
+    {"NEO_", ""},
+    {"NEOReadDebugKeys=", ""},
+    {"OverrideDefaultFP64Settings=", ""},
+    {"ZE_", ""},
+    /* NVIDIA. */
+    {"CUDA_VISIBLE_DEVICES=", ""},
+    {"CUDA_DEVICE_", ""},
+    {"CUDA_CACHE_", ""},
+    {"CUDA_FORCE_", ""},
+    {"CUDA_LAUNCH_BLOCKING=", ""},
 };
+
+// clang-format off
+static const char *const harmless_prefixes[] = {
+    "CLTAPE_", "TMPDIR=", "XDG_", "OCL_ICD_", "OPENCL_VENDOR_PATH=",
+    /* A device is compared by its name. */
+    "POCL_DEVICES=", "RUSTICL_ENABLE=", "GALLIUM_DRIVER=", "DRI_PRIME=", "GPU_DEVICE_ORDINAL=",
+    "ROCR_VISIBLE_DEVICES=", "CUDA_VISIBLE_DEVICES=", "CUDA_DEVICE_ORDER=", "ZE_AFFINITY_MASK=",
+    /* Caches and logs. */
+    "POCL_CACHE_DIR=", "POCL_KERNEL_CACHE=", "MESA_SHADER_CACHE_", "CUDA_CACHE_", "NEO_CACHE_",
+    "cl_cache_dir=", "AMD_COMGR_CACHE", "POCL_DEBUG=", "POCL_LEAVE_KERNEL_COMPILER_TEMP_FILES=",
+    "POCL_TRACING", "MESA_LOG_", "AMD_LOG_", "CLVK_LOG", "OCLGRIND_LOG=",
+};
+// clang-format on
+
+/* A CI job of a driver's project may well have a MESA_CI_TOKEN. */
+static const char *const credential_words[] = {"TOKEN", "SECRET",     "PASSW", "_KEY",
+                                               "AUTH",  "CREDENTIAL", "_CI_"};
+
+static bool begins_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static const struct setting *find_setting(const char *variable)
+{
+    for (size_t i = 0; i < CLTAPE_COUNT_OF(settings); i++)
+        if (begins_with(variable, settings[i].prefix))
+            return &settings[i];
+    return NULL;
+}
 
 bool cltape_is_driver_setting(const char *variable)
 {
-    for (size_t i = 0; i < CLTAPE_COUNT_OF(setting_prefixes); i++)
-        if (strncmp(variable, setting_prefixes[i], strlen(setting_prefixes[i])) == 0)
-            return true;
-    return false;
+    if (!find_setting(variable))
+        return false;
+    for (size_t i = 0; i < CLTAPE_COUNT_OF(credential_words); i++) {
+        const char *word = strstr(variable, credential_words[i]);
+        if (word && word < variable + strcspn(variable, "="))
+            return false;
+    }
+    return true;
+}
+
+bool cltape_setting_can_change_results(const char *variable, const char *platform_name)
+{
+    for (size_t i = 0; i < CLTAPE_COUNT_OF(harmless_prefixes); i++)
+        if (begins_with(variable, harmless_prefixes[i]))
+            return false;
+    const struct setting *setting = find_setting(variable);
+    return !setting || strstr(platform_name, setting->platform);
 }

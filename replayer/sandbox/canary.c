@@ -45,10 +45,21 @@ static bool works(const struct cltape_confinement *confinement, bool is_confined
            *(uint8_t *)cltape_worker_shared(worker);
 }
 
+static double seconds_for(double timeout)
+{
+    return timeout > 0 ? CLAMP(timeout, FEWEST_SECONDS, MOST_SECONDS) : MOST_SECONDS;
+}
+
+bool cltape_canary_runs(const struct cltape_confinement *confinement,
+                        const struct cltape_replay_options *options)
+{
+    return works(confinement, !options->is_unconfined, seconds_for(options->timeout));
+}
+
 /* The last trial is for a driver that fails now and then. */
 bool cltape_sandbox_hinders(const struct cltape_confinement *confinement, double timeout)
 {
-    double seconds = timeout > 0 ? CLAMP(timeout, FEWEST_SECONDS, MOST_SECONDS) : MOST_SECONDS;
+    double seconds = seconds_for(timeout);
     struct cltape_device *device = confinement->pairings->device;
     if (!device->has_met_sandbox)
         device->is_hindered = !works(confinement, true, seconds) &&

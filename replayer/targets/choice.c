@@ -1,10 +1,13 @@
 #include "replayer/targets/choice.h"
 
+#include "format/call/driver_build.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     IDENTITY_WEIGHT = 100000, /* above all the others together */
+    BUILD_WEIGHT = 1,
     TYPE_WEIGHT = 2400,
     VENDOR_ID_WEIGHT = 600,
     MOST_WORDS = 32,
@@ -84,6 +87,14 @@ static bool is_described_by(const struct cltape_device *device,
     return is_identical(&description, device);
 }
 
+static bool has_fingerprint(const struct cltape_device *device,
+                            const struct cltape_value *platform_info)
+{
+    uint64_t recorded = cltape_info_number(or_null(platform_info), CLTAPE_PLATFORM_FINGERPRINT);
+    return !recorded ||
+           recorded == cltape_info_number(&device->platform_info, CLTAPE_PLATFORM_FINGERPRINT);
+}
+
 bool cltape_devices_are_identical(const struct cltape_device *first,
                                   const struct cltape_device *second)
 {
@@ -95,6 +106,8 @@ static unsigned likeness(const struct cltape_pairing *pairing, const struct clta
     const struct cltape_value *recorded = or_null(pairing->device_info);
     const struct cltape_value *surveyed = &device->device_info;
     unsigned sum = is_identical(pairing, device) ? IDENTITY_WEIGHT : 0;
+    if (sum && has_fingerprint(device, pairing->platform_info))
+        sum += BUILD_WEIGHT;
     if (cltape_info_number(recorded, CL_DEVICE_TYPE) &
         cltape_info_number(surveyed, CL_DEVICE_TYPE) & ~(uint64_t)CL_DEVICE_TYPE_DEFAULT)
         sum += TYPE_WEIGHT;
@@ -169,6 +182,11 @@ bool cltape_pairings_choose(struct cltape_pairing *pairings, size_t count, const
         pairing->is_identical = is_identical(pairing, pairing->device);
         pairing->is_reference = is_described_by(pairing->device, pairing->reference_platform_info,
                                                 pairing->reference_info);
+        pairing->is_same_build =
+            pairing->is_identical && has_fingerprint(pairing->device, pairing->platform_info);
+        pairing->is_reference_build =
+            pairing->is_reference &&
+            has_fingerprint(pairing->device, pairing->reference_platform_info);
         g_hash_table_insert(siblings, &pairing->recorded_platform, pairing->device);
     }
     g_free(claims);

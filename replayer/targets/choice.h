@@ -17,6 +17,9 @@ struct cltape_pairing {
     struct cltape_device *device;
     bool is_identical; /* in platform name and version, device name and driver version */
     bool is_reference; /* identical to what gave the outputs, which are then exact */
+    /* The same two, and the driver's fingerprint is the same as well, or the trace has none. For
+     * the settings, see cltape_settings_differences. */
+    bool is_same_build, is_reference_build;
 
     /* Set by the caller, for the adaptation stage. */
     struct cltape_quirks quirks;

@@ -1,5 +1,6 @@
 #include "replayer/targets/probe.h"
 
+#include "format/call/driver_build.h"
 #include "format/call/info.h"
 #include "replayer/targets/loader.h"
 
@@ -16,6 +17,7 @@ struct walk {
     guint platform_count;
     cl_platform_id platform;
     struct cltape_value platform_info;
+    struct cltape_value libraries; /* those that were loaded once its devices were listed */
 };
 
 static void begin(struct walk *walk, enum cltape_probe_step step)
@@ -54,11 +56,12 @@ static int list_library(struct dl_phdr_info *library, G_GNUC_UNUSED size_t size,
     return 0;
 }
 
-static void report_libraries(struct walk *walk)
+static struct cltape_value list_libraries(struct walk *walk)
 {
     g_autoptr(GArray) paths = g_array_new(false, false, sizeof(struct cltape_value));
     dl_iterate_phdr(list_library, paths);
-    report(walk, CLTAPE_FINDING_LIBRARIES, cltape_list_of((void *)paths->data, paths->len));
+    struct cltape_value list = cltape_list_of((void *)paths->data, paths->len);
+    return cltape_value_copy(&walk->arena, &list);
 }
 
 /* The context is never released: a fault in that call is for a replay to find. */
@@ -72,7 +75,7 @@ static void try_context(struct walk *walk, cl_device_id device)
         status == CL_SUCCESS)
         status = CLTAPE_NULL_RESULT;
     report(walk, CLTAPE_FINDING_CONTEXT, cltape_number((uint32_t)status));
-    report_libraries(walk);
+    report(walk, CLTAPE_FINDING_LIBRARIES, list_libraries(walk));
 }
 
 static void visit_device(struct walk *walk, cl_device_id device, bool is_sole)
@@ -87,7 +90,8 @@ static void visit_device(struct walk *walk, cl_device_id device, bool is_sole)
         return;
     }
     struct cltape_value info = cltape_info_describe_device(&walk->arena, &walk->dispatch, device);
-    struct cltape_value details[] = {cltape_text(walk->loaded.path), walk->platform_info, info};
+    struct cltape_value details[] = {cltape_text(walk->loaded.path), walk->platform_info, info,
+                                     walk->libraries};
     report(walk, CLTAPE_FINDING_DEVICE, cltape_list_of(details, G_N_ELEMENTS(details)));
 
     enum cltape_probe_contexts contexts = walk->probe->contexts;
@@ -109,6 +113,9 @@ static void visit_platform(struct walk *walk, unsigned first_device)
         skip_in_platform(walk, error.message);
         return;
     }
+    walk->platform_info = cltape_info_add_build(&walk->arena, &walk->platform_info,
+                                                cltape_driver_fingerprint(walk->platform));
+    walk->libraries = list_libraries(walk);
     for (unsigned i = first_device; i < devices->len; i++) {
         walk->report->place.device = i;
         walk->report->has_more = has_more_platforms || i + 1 < devices->len;

@@ -38,7 +38,7 @@ enum cltape_probe_step {
 enum cltape_finding {
     CLTAPE_FINDING_NO_DRIVER, /* the reason */
     CLTAPE_FINDING_SKIPPED,   /* the reason */
-    CLTAPE_FINDING_DEVICE,    /* the library's path, the platform's info, the device's info */
+    CLTAPE_FINDING_DEVICE, /* the library's path, the platform's and the device's info, libraries */
     CLTAPE_FINDING_CONTEXT,   /* the status of making one on the device before */
     CLTAPE_FINDING_LIBRARIES, /* the paths of all that were loaded by then */
 };

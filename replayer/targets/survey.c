@@ -1,10 +1,11 @@
 #include "replayer/targets/survey.h"
 
+#include "replayer/targets/driver_hash.h"
 #include "replayer/targets/probe.h"
 #include "replayer/targets/selectors.h"
+#include "replayer/targets/settings.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 enum {
     MOST_FAULTS = 16 /* of one driver, before it is given up */
@@ -45,15 +46,18 @@ static void skip_device(const struct cltape_inquiry *inquiry, const char *proble
 static void add_device(struct cltape_inquiry *inquiry, const struct cltape_value *finding)
 {
     const struct cltape_value *details = cltape_value_item(finding, 3);
+    const char *library = cltape_value_text(cltape_value_item(details, 0));
     inquiry->device = g_new(struct cltape_device, 1);
     *inquiry->device = (struct cltape_device){
         .number = inquiry->survey->devices->len,
         .driver = inquiry->probe.driver,
-        .library = cltape_value_text(cltape_value_item(details, 0)),
+        .library = library,
         .platform_index = (unsigned)cltape_value_item(finding, 1)->number,
         .device_index = (unsigned)cltape_value_item(finding, 2)->number,
-        .platform_info = *cltape_value_item(details, 1),
+        .platform_info = cltape_info_add_target(
+            &inquiry->survey->arena, cltape_value_item(details, 1), inquiry->probe.target),
         .device_info = *cltape_value_item(details, 2),
+        .build = cltape_driver_hash(library, cltape_value_item(details, 3), inquiry->probe.target),
     };
     g_ptr_array_add(inquiry->survey->devices, inquiry->device);
 }
@@ -263,9 +267,5 @@ char *cltape_device_title(const struct cltape_value *device_info,
 
 char *cltape_device_build(const struct cltape_device *device)
 {
-    struct stat status = {0};
-    stat(device->library, &status);
-    return g_strdup_printf("%08x-%jx-%jx.%lx", g_str_hash(device->library),
-                           (uintmax_t)status.st_size, (uintmax_t)status.st_mtim.tv_sec,
-                           (unsigned long)status.st_mtim.tv_nsec);
+    return g_strdup_printf("%016" G_GINT64_MODIFIER "x", device->build);
 }

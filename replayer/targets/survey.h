@@ -10,7 +10,8 @@
 struct cltape_device {
     unsigned number; /* from 0, whatever the selectors and the depth of the survey */
     const struct cltape_driver *driver;
-    const char *library;                            /* the file that the driver was loaded from */
+    const char *library; /* the file that the driver was loaded from */
+    uint64_t build;      /* changes with any part of the driver; see cltape_driver_hash */
     unsigned platform_index, device_index;          /* within the driver, and within the platform */
     struct cltape_value platform_info, device_info; /* for cltape_info_text and its kin */
     bool is_selected;                               /* the target's selectors allow it */

@@ -1,9 +1,13 @@
 #include "recorder/capture/objects/devices.h"
 
+#include "format/call/driver_build.h"
 #include "format/call/info.h"
 #include "recorder/capture/emit.h"
 #include "recorder/capture/objects/objects.h"
 #include "recorder/capture/thread.h"
+#include "recorder/os/os.h"
+
+#include <errno.h>
 
 enum {
     MOST_DEVICES = 64
@@ -13,16 +17,40 @@ enum {
 static struct acquaintance {
     void *handle;
     enum cltape_object_type type;
+    uint64_t fingerprint; /* of a platform's driver */
     struct acquaintance *older;
 } * _Atomic acquaintances;
 
-static void remember(enum cltape_object_type type, void *handle)
+static void remember(enum cltape_object_type type, void *handle, uint64_t fingerprint)
 {
     struct acquaintance *met = cltape_alloc_or_give_up(sizeof *met);
     if (met) {
-        *met = (struct acquaintance){handle, type, acquaintances};
+        *met = (struct acquaintance){handle, type, fingerprint, acquaintances};
         acquaintances = met;
     }
+}
+
+static const struct acquaintance *find_acquaintance(const void *handle)
+{
+    const struct acquaintance *met = acquaintances;
+    while (met && met->handle != handle)
+        met = met->older;
+    return met;
+}
+
+/* A forked child does not take it anew, since the dynamic linker's lock may be held for ever there.
+ */
+static uint64_t fingerprint_of(void *platform)
+{
+    const struct acquaintance *met = find_acquaintance(platform);
+    if (met)
+        return met->fingerprint;
+    int programs_errno = errno;
+    bool is_object =
+        (uintptr_t)platform % sizeof(void *) == 0 && cltape_os_is_readable((uintptr_t)platform);
+    uint64_t fingerprint = is_object ? cltape_driver_fingerprint(platform) : 0;
+    errno = programs_errno;
+    return fingerprint;
 }
 
 /* The driver is asked first and without the lock; two threads may do so, but only one adopts. Its
@@ -32,6 +60,7 @@ static struct cltape_value add(const union cltape_dispatch *driver, enum cltape_
 {
     struct cltape_arena arena = {0};
     struct cltape_value info, platform = cltape_null;
+    uint64_t fingerprint = 0;
     if (type == CLTAPE_DEVICE) {
         struct cltape_value answer = cltape_info_ask(
             &arena, driver->slots[CLTAPE_ID_clGetDeviceInfo], handle, CL_DEVICE_PLATFORM);
@@ -40,6 +69,8 @@ static struct cltape_value add(const union cltape_dispatch *driver, enum cltape_
         info = cltape_info_describe_device(&arena, driver, handle);
     } else {
         info = cltape_info_describe_platform(&arena, driver, handle);
+        fingerprint = fingerprint_of(handle);
+        info = cltape_info_add_build(&arena, &info, fingerprint);
     }
 
     cltape_state_lock();
@@ -51,7 +82,7 @@ static struct cltape_value add(const union cltape_dispatch *driver, enum cltape_
     else if (!known)
         CLTAPE_EMIT(PLATFORM, id, info);
     if (!known && !parent)
-        remember(type, handle);
+        remember(type, handle, fingerprint);
     cltape_state_unlock();
     cltape_arena_finish(&arena);
     return id;
@@ -70,10 +101,8 @@ struct cltape_value cltape_devices_recall(const union cltape_dispatch *driver, v
     const struct cltape_object *object = cltape_object_find(handle);
     if (object)
         return cltape_handle(object->id);
-    for (const struct acquaintance *met = acquaintances; met; met = met->older)
-        if (met->handle == handle)
-            return add(driver, met->type, handle, 0);
-    return CLTAPE_OPAQUE;
+    const struct acquaintance *met = find_acquaintance(handle);
+    return met ? add(driver, met->type, handle, 0) : CLTAPE_OPAQUE;
 }
 
 struct cltape_value cltape_devices_meet(const union cltape_dispatch *driver,

@@ -1,0 +1,18 @@
+/* The environment that drivers get. A kernel on a CPU device can read all of a worker's memory, and
+ * CI keeps its secrets in variables, so a command that confines its workers first replaces itself
+ * with a process that has only the variables that it and drivers need. Unsetting the others would
+ * leave their bytes in memory, and in /proc/self/environ. */
+#pragma once
+
+#include "replayer/targets/target.h"
+
+/* Lists the names of further variables for drivers, which may have wildcards. */
+#define CLTAPE_DRIVER_ENV "CLTAPE_DRIVER_ENV"
+
+/* Runs this command anew with those variables alone. It returns true if there are no others, and
+ * false if the system refuses. Call it before anything has been read or written. */
+bool cltape_environment_restrict(char **argv, struct cltape_error *error);
+
+/* The sorted NAME=VALUE settings that drivers have on a target: its own, and those of this
+ * process's environment that are known as settings or listed in CLTAPE_DRIVER_ENV. Free them. */
+char **cltape_environment_settings(const struct cltape_target *target);
