@@ -1,7 +1,7 @@
 #include "analysis/export/reproducer.h"
 #include "analysis/reports/timeline.h"
-#include "analysis/traces/new_trace.h"
 #include "cli/hunting.h"
+#include "common/output_file.h"
 
 #include <inttypes.h>
 
@@ -24,12 +24,10 @@ static const GOptionEntry options[] = {
 
 static bool write_timeline(const char *trace, struct cltape_error *error)
 {
-    struct cltape_new_trace file;
-    FILE *stream = cltape_new_trace_check(trace, timeline, error)
-                       ? cltape_new_file_begin(&file, timeline, error)
-                       : NULL;
-    return stream &&
-           cltape_new_file_end(&file, stream, cltape_timeline_write(trace, stream, error), error);
+    g_autoptr(cltape_output_file) file =
+        cltape_output_file_begin(timeline, CLTAPE_FILE_TIMELINE, 0, error);
+    return file && cltape_timeline_write(trace, cltape_output_file_stream(file), error) &&
+           cltape_output_file_commit(file, error);
 }
 
 static void report(const struct cltape_export *export)
@@ -57,7 +55,9 @@ static int write_all(struct cltape_hunt *hunt, char **operands)
     g_autofree char *kit = cltape_installed_path(CLTAPE_DATA_DIR "/export");
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     struct cltape_export export = {folder, kit, target_text, warnings, 0};
-    if ((folder && !cltape_export_reproducer(hunt, &export)) ||
+    if ((timeline &&
+         !cltape_output_file_check(timeline, CLTAPE_FILE_TIMELINE, operands[0], &hunt->error)) ||
+        (folder && !cltape_export_reproducer(hunt, &export)) ||
         (timeline && !write_timeline(operands[0], &hunt->error)))
         return CLTAPE_HUNT_FAILED;
     report(&export);

@@ -24,6 +24,9 @@ static void warn(const char *trace, const struct cltape_repacking *result)
                    original->facts.complete
                        ? "all its calls were salvaged"
                        : "the calls before that were salvaged, as a trace that is cut short");
+    else if (!original->facts.complete && result->is_being_recorded)
+        cltape_say("warning: %s is still being recorded, so the copy has only its calls so far",
+                   trace);
     else if (!original->facts.complete)
         cltape_say("warning: " CLTAPE_CUT_SHORT, trace);
     if (result->kept)

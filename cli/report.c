@@ -1,7 +1,7 @@
 #include "analysis/pages/report.h"
-#include "analysis/traces/new_trace.h"
 #include "cli/hunting.h"
 #include "cli/verdict.h"
+#include "common/output_file.h"
 
 static char *output, *target_text;
 
@@ -20,13 +20,13 @@ static const GOptionEntry options[] = {
 
 static int report(struct cltape_hunt *hunt, char **operands)
 {
-    g_autoptr(cltape_venue) venue = cltape_new_page_check(output, &hunt->error)
-                                        ? cltape_venue_open(target_text, false, &hunt->error)
-                                        : NULL;
+    if (!cltape_output_file_check(output, CLTAPE_FILE_PAGE, operands[0], &hunt->error))
+        return CLTAPE_HUNT_FAILED;
+    g_autoptr(cltape_venue) venue = cltape_venue_open(target_text, false, &hunt->error);
     g_autoptr(cltape_replay) replay = NULL;
     g_autoptr(GString) page = venue ? cltape_report_create(hunt, venue, &replay) : NULL;
     /* It shows the user's pictures and kernels, as the trace does. */
-    if (!page || !cltape_new_file_write(output, page, true, &hunt->error))
+    if (!page || !cltape_output_file_write(output, CLTAPE_FILE_PAGE, 0, page, &hunt->error))
         return CLTAPE_HUNT_FAILED;
     if (cltape_typed.as_json) {
         json_t *document = cltape_verdict_json(operands[0], replay);

@@ -10,7 +10,7 @@ endif()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(cltape_replayer STATIC ${sources})
 cltape_publish_headers(cltape_replayer replayer)
-target_link_libraries(cltape_replayer PUBLIC cltape_format PkgConfig::GLIB
+target_link_libraries(cltape_replayer PUBLIC cltape_common
                       PRIVATE PkgConfig::INIH PkgConfig::PNG PkgConfig::SECCOMP Threads::Threads
                               ${CMAKE_DL_LIBS} m)
 

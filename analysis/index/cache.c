@@ -4,6 +4,7 @@
 
 #include "analysis/index/publish.h"
 #include "analysis/results/results.h"
+#include "format/trace/file_kind.h"
 #include "format/trace/reader.h"
 #include "replayer/targets/target.h"
 
@@ -100,6 +101,8 @@ static enum cltape_indexing build_into_cache(struct cltape_index *index, struct 
     if (!g_path_is_absolute(folder) || g_mkdir_with_parents(folder, S_IRWXU) != 0)
         return CLTAPE_INDEX_BAD_PLACE;
     prune(folder, index->cached_path);
+    if (cltape_file_kind_of(index->cached_path) != CLTAPE_FILE_INDEX)
+        unlink(index->cached_path); /* it is damaged, and would not be replaced */
     enum cltape_indexing outcome =
         cltape_index_publish(index->trace, index->cached_path, &index->database, error);
     if (outcome == CLTAPE_INDEXED)

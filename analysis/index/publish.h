@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-/* Replaces whatever is at the absolute `path`. The rest is as for cltape_index_write. */
+/* As cltape_index_write, but to an output file, and the error names that. */
 enum cltape_indexing cltape_index_publish(const char *trace, const char *path,
                                           struct sqlite3 **database, struct cltape_error *error);
 
@@ -14,6 +14,6 @@ struct cltape_index_export {
     bool is_complete; /* the trace */
 };
 
-/* The same for a path that the user gave. It replaces only an ordinary file that is no trace. */
+/* The same, for `cltape index`. */
 bool cltape_index_export(const char *trace, const char *path, struct cltape_index_export *export,
                          struct cltape_error *error);

@@ -2,8 +2,10 @@
  * columns are only ever added. */
 #pragma once
 
+#include "format/trace/file_kind.h"
+
 enum {
-    CLTAPE_INDEX_ID = 0x434c5450 /* SQLite's application_id: "CLTP" */
+    CLTAPE_INDEX_ID = CLTAPE_INDEX_APPLICATION
 };
 
 enum cltape_index_table {

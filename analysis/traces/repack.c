@@ -52,11 +52,9 @@ static bool copy_block(struct copy *copy, size_t index, struct cltape_error *err
 }
 
 /* What lies beyond the damage may still be of use to somebody. */
-static bool keep_damaged(const char *trace, const char *output, struct cltape_repacking *result,
+static bool keep_damaged(const char *trace, struct cltape_repacking *result,
                          struct cltape_error *error)
 {
-    if (!result->original.is_damaged || !cltape_is_same_file(trace, output))
-        return true;
     result->kept = g_strconcat(trace, ".damaged", NULL);
     if (g_file_test(result->kept, G_FILE_TEST_EXISTS))
         return CLTAPE_FAIL(error,
@@ -65,20 +63,20 @@ static bool keep_damaged(const char *trace, const char *output, struct cltape_re
     return cltape_new_trace_copy(trace, result->kept, error);
 }
 
-static bool write_copy(struct copy *copy, const char *output, struct cltape_repacking *result,
-                       struct cltape_error *error)
+/* Takes over `file`. */
+static bool write_copy(struct copy *copy, struct cltape_output_file *file, bool is_in_place,
+                       struct cltape_repacking *result, struct cltape_error *error)
 {
     struct cltape_new_trace trace;
-    if (!cltape_new_trace_begin(&trace, output, true, error))
+    if (!cltape_new_trace_init(&trace, file, true, error))
         return false;
     copy->writer = trace.writer;
-    for (size_t i = 0; i < CLTAPE_BLOCK_COUNT(&copy->container.record_blocks); i++) {
-        if (!cltape_trace_writer_has_stopped(trace.writer) && !copy_block(copy, i, error)) {
-            cltape_new_trace_discard(&trace);
-            return false;
-        }
-    }
-    if (!keep_damaged(copy->container.path, output, result, error)) {
+    bool is_good = true;
+    for (size_t i = 0; is_good && i < CLTAPE_BLOCK_COUNT(&copy->container.record_blocks); i++)
+        is_good = cltape_trace_writer_has_stopped(trace.writer) || copy_block(copy, i, error);
+    if (is_good && is_in_place && result->original.is_damaged)
+        is_good = keep_damaged(copy->container.path, result, error);
+    if (!is_good) {
         cltape_new_trace_discard(&trace);
         return false;
     }
@@ -86,21 +84,33 @@ static bool write_copy(struct copy *copy, const char *output, struct cltape_repa
                                    error);
 }
 
+static bool inspect(const char *trace, struct cltape_inspection *original,
+                    struct cltape_error *error)
+{
+    return cltape_inspect(trace, original, error) &&
+           (!original->is_damaged || original->facts.totals.calls ||
+            CLTAPE_FAIL(error,
+                        "%s is damaged at offset %" PRIu64
+                        ", before its first call, so nothing can be salvaged; get a fresh copy",
+                        trace, original->damage_offset));
+}
+
 bool cltape_repack(const char *trace, const char *output, struct cltape_repacking *result,
                    struct cltape_error *error)
 {
-    struct cltape_inspection *original = &result->original;
-    result->kept = NULL;
-    if (!cltape_inspect(trace, original, error))
+    *result = (struct cltape_repacking){.is_being_recorded = cltape_is_being_recorded(trace)};
+    /* A bad input is reported as that, and not as a bad output. */
+    if (cltape_file_kind_of(trace) != CLTAPE_FILE_TRACE &&
+        !inspect(trace, &result->original, error))
         return false;
-    if (original->is_damaged && !original->facts.totals.calls)
-        return CLTAPE_FAIL(error,
-                           "%s is damaged at offset %" PRIu64
-                           ", before its first call, so nothing can be salvaged; get a fresh copy",
-                           trace, original->damage_offset);
+    /* The output is begun first, so that it notices any change after the inspection. */
+    bool is_in_place = cltape_is_same_file(trace, output);
+    g_autoptr(cltape_output_file) file = cltape_output_file_begin(
+        output, CLTAPE_FILE_TRACE, is_in_place ? CLTAPE_OUTPUT_IN_PLACE : 0, error);
     struct copy copy = {0};
-    bool is_done = cltape_container_init(&copy.container, trace, &original->good, error) &&
-                   write_copy(&copy, output, result, error);
+    bool is_done = file && inspect(trace, &result->original, error) &&
+                   cltape_container_init(&copy.container, trace, &result->original.good, error) &&
+                   write_copy(&copy, g_steal_pointer(&file), is_in_place, result, error);
     cltape_records_release(&copy.records);
     cltape_chunk_cache_release(&copy.chunks);
     cltape_container_release(&copy.container);

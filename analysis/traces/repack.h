@@ -8,6 +8,7 @@
 struct cltape_repacking {
     struct cltape_inspection original;
     struct cltape_written written;
+    bool is_being_recorded; /* the original, so the output has only its start */
     char *kept; /* where a damaged trace went that was replaced, or NULL; free it in any case */
 };
 

@@ -1,7 +1,7 @@
 #include "recorder/collector/output.h"
 
+#include "format/trace/file_kind.h"
 #include "recorder/collector/trace_files.h"
-#include "recorder/record.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -9,18 +9,56 @@
 
 #define EXTENSION ".cltape"
 
+/* What traces are named after that cannot go to a pipe, which takes only one. */
+#define SPARE_NAME "process" EXTENSION
+
+static bool has_extension(const char *path)
+{
+    size_t length = strlen(path);
+    return length > strlen(EXTENSION) && strcmp(path + length - strlen(EXTENSION), EXTENSION) == 0;
+}
+
 bool cltape_output_check(const char *path, struct cltape_error *error)
 {
-    int problem = cltape_trace_file_try(path);
-    return !problem || CLTAPE_FAIL(error, "cannot write %s: %s; name another file with -o", path,
-                                   strerror(problem));
+    int problem = cltape_trace_file_prepare(path);
+    if (problem)
+        return CLTAPE_FAIL(error, "cannot write %s: %s; name another file with -o", path,
+                           strerror(problem));
+    return cltape_trace_file_is_stream(path) ||
+           cltape_file_kind_may_replace(CLTAPE_FILE_TRACE, path, error);
+}
+
+/* A file that does not exist yet may be the program's output. A word without a dot, such as a
+ * target of make, is seldom that. */
+static bool is_on_command_line(const char *path, char *const *command)
+{
+    bool exists = cltape_trace_file_exists(path);
+    for (; *command; command++) {
+        const char *equals = strchr(*command, '=');
+        if ((exists || (strchr(*command, '.') && !has_extension(path))) &&
+            (cltape_trace_file_is_named(path, *command) ||
+             (equals && cltape_trace_file_is_named(path, equals + 1))))
+            return true;
+    }
+    return false;
+}
+
+bool cltape_output_prepare(const struct cltape_record_request *request, struct cltape_error *error)
+{
+    const char *path = request->output;
+    if (!cltape_output_check(path, error))
+        return false;
+    return cltape_trace_file_is_stream(path) ||
+           !(cltape_trace_file_is_inherited(path) || is_on_command_line(path, request->command)) ||
+           CLTAPE_FAIL(error,
+                       "cannot write %s: the program is given that file, which would be lost; name "
+                       "another with -o",
+                       path);
 }
 
 char *cltape_numbered_path(const char *path)
 {
-    size_t length = strlen(path), stem = length;
-    if (length > strlen(EXTENSION) && strcmp(path + length - strlen(EXTENSION), EXTENSION) == 0)
-        stem -= strlen(EXTENSION);
+    size_t stem = strlen(path) - (has_extension(path) ? strlen(EXTENSION) : 0);
     for (unsigned number = 2;; number++) {
         char *numbered;
         if (asprintf(&numbered, "%.*s.%u" EXTENSION, (int)stem, path, number) < 0)
@@ -33,13 +71,15 @@ char *cltape_numbered_path(const char *path)
 
 FILE *cltape_output_open(const char *output, bool is_first, char **path)
 {
-    bool is_numbered = !is_first && !cltape_trace_file_is_special(output);
-    FILE *file;
-    *path = NULL;
+    FILE *file = NULL;
+    *path = strdup(output);
+    if (*path && (is_first || cltape_trace_file_is_device(output)) &&
+        ((file = cltape_trace_file_open(output)) || errno != EBUSY))
+        return file;
     do {
         free(*path);
-        *path = is_numbered ? cltape_numbered_path(output) : strdup(output);
-        file = *path ? cltape_trace_file_create(*path, is_numbered) : NULL;
+        *path = cltape_numbered_path(cltape_trace_file_is_stream(output) ? SPARE_NAME : output);
+        file = *path ? cltape_trace_file_create(*path) : NULL;
     } while (!file && errno == EEXIST);
     return file;
 }

@@ -4,16 +4,24 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-/* An errno, or 0. Only trying tells for sure whether a file can be made. */
-int cltape_trace_file_try(const char *path);
+/* Call it first, before the program starts. It notes the state of the output, and gives an errno if
+ * that cannot be written. */
+int cltape_trace_file_prepare(const char *path);
+
+/* These take the prepared path. A stream is a device, a pipe or an inherited descriptor. */
+bool cltape_trace_file_is_stream(const char *path);
+bool cltape_trace_file_is_device(const char *path);
+bool cltape_trace_file_is_named(const char *path, const char *name);
+bool cltape_trace_file_is_inherited(const char *path); /* as a standard input or output */
+
+/* Empties the prepared file and makes it private, since it will hold the user's data. Sets errno,
+ * to EBUSY if somebody else is writing the file or has done so since it was prepared. */
+FILE *cltape_trace_file_open(const char *path);
+
+/* Makes a private file at any other path. Sets errno, to EEXIST if the name is taken. */
+FILE *cltape_trace_file_create(const char *path);
 
 bool cltape_trace_file_exists(const char *path);
-
-/* A pipe or a device. */
-bool cltape_trace_file_is_special(const char *path);
-
-/* For its owner alone, since it holds the user's data. Sets errno. */
-FILE *cltape_trace_file_create(const char *path, bool must_be_new);
 
 /* Puts the folder's entry for a new file on the disk. */
 void cltape_trace_file_sync_name(const char *path);

@@ -3,20 +3,32 @@
 #include "replayer/checks/picture.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+
+#define DUMP_NAME "^\\d+-call\\d+-[\\w-]+(\\.recorded)?\\.(bin|png)\\z"
+
+/* The file gets its name only when it is whole, since the worker may die at any time. */
+static bool write_dump(struct cltape_engine *engine, const char *stem, const char *extension,
+                       const void *bytes, size_t size)
+{
+    g_autofree char *path = g_strconcat(stem, extension, NULL);
+    g_autoptr(GError) failure = NULL;
+    return g_file_set_contents_full(path, bytes ? bytes : "", (gssize)size,
+                                    G_FILE_SET_CONTENTS_CONSISTENT |
+                                        G_FILE_SET_CONTENTS_ONLY_EXISTING,
+                                    S_IRUSR | S_IWUSR, &failure) ||
+           CLTAPE_FAIL(engine->trouble, "%s; choose another folder for --dump-outputs",
+                       failure->message);
+}
 
 static void save(const struct cltape_spans *output, const char *stem, const uint8_t *bytes)
 {
     struct cltape_engine *engine = output->engine;
     const struct cltape_layout *layout = &output->window.in_object;
-    g_autofree char *raw = g_strconcat(stem, ".bin", NULL);
-    g_autoptr(GError) failure = NULL;
-    if (!g_file_set_contents_full(raw, (const char *)bytes, (gssize)cltape_layout_size(layout),
-                                  G_FILE_SET_CONTENTS_NONE, 0666, &failure)) {
-        cltape_error_set(engine->trouble, "%s; choose another folder for --dump-outputs",
-                         failure->message);
+    if (!write_dump(engine, stem, ".bin", bytes, cltape_layout_size(layout)))
         return;
-    }
 
     struct cltape_value id = cltape_handle(output->window.object);
     const struct cltape_object *mem = cltape_object_lookup(engine, &id, CLTAPE_MEM);
@@ -26,10 +38,13 @@ static void save(const struct cltape_spans *output, const char *stem, const uint
     uint64_t width = cltape_picture_width(image, layout);
     struct cltape_picture picture = {
         image, width, cltape_layout_size(layout) / image->element_size / MAX(width, 1), bytes};
-    g_autofree char *png = g_strconcat(stem, ".png", NULL);
-    struct cltape_error cause;
-    if (!cltape_picture_save(&picture, png, &cause))
-        cltape_remarks_add(&engine->setup->findings->notes, "%s", cause.message);
+    g_autoptr(GBytes) png = cltape_picture_encode(&picture);
+    if (png)
+        write_dump(engine, stem, ".png", g_bytes_get_data(png, NULL), g_bytes_get_size(png));
+    else
+        cltape_remarks_add(&engine->setup->findings->notes,
+                           "%s.bin has no PNG file, since the image is too large for one",
+                           strrchr(stem, '/') + 1);
 }
 
 bool cltape_output_gather(const struct cltape_spans *start, uint8_t *expected, uint8_t *actual,
@@ -65,4 +80,21 @@ void cltape_dump_output(const struct cltape_spans *start, struct cltape_site sit
     save(start, stem, actual);
     if (!is_hashed && memcmp(actual, expected, size) != 0)
         save(start, recorded_stem, expected);
+}
+
+bool cltape_dumps_commit(const struct cltape_cleaner *draft, const char *folder,
+                         struct cltape_error *error)
+{
+    g_autoptr(GDir) entries = g_dir_open(draft->path, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(draft->path, name, NULL);
+        struct stat status;
+        if (g_regex_match_simple(DUMP_NAME, name, G_REGEX_RAW, 0) && lstat(path, &status) == 0 &&
+            S_ISREG(status.st_mode) && chmod(path, S_IRUSR | S_IWUSR) == 0)
+            continue;
+        cltape_remove_tree(path);
+        if (lstat(path, &status) == 0)
+            return CLTAPE_FAIL(error, "the replay left %s among its dumps, so none is kept", name);
+    }
+    return cltape_output_folder_commit(draft, folder, error);
 }

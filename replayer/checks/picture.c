@@ -91,17 +91,13 @@ uint8_t *cltape_picture_decode(const struct cltape_picture *picture)
     return rgba;
 }
 
-static png_image png_of(uint64_t width, uint64_t height)
+static GBytes *encode(const uint8_t *rgba, uint64_t width, uint64_t height, uint32_t flags)
 {
-    return (png_image){.version = PNG_IMAGE_VERSION,
-                       .width = (uint32_t)width,
-                       .height = (uint32_t)height,
-                       .format = PNG_FORMAT_RGBA};
-}
-
-GBytes *cltape_png_encode(const uint8_t *rgba, uint64_t width, uint64_t height)
-{
-    png_image png = png_of(width, height);
+    png_image png = {.version = PNG_IMAGE_VERSION,
+                     .width = (uint32_t)width,
+                     .height = (uint32_t)height,
+                     .format = PNG_FORMAT_RGBA,
+                     .flags = flags};
     png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
     g_autofree void *bytes = g_malloc(size);
     return png_image_write_to_memory(&png, bytes, &size, false, rgba, 0, NULL)
@@ -109,12 +105,13 @@ GBytes *cltape_png_encode(const uint8_t *rgba, uint64_t width, uint64_t height)
                : NULL;
 }
 
-bool cltape_picture_save(const struct cltape_picture *picture, const char *path,
-                         struct cltape_error *error)
+GBytes *cltape_png_encode(const uint8_t *rgba, uint64_t width, uint64_t height)
+{
+    return encode(rgba, width, height, 0);
+}
+
+GBytes *cltape_picture_encode(const struct cltape_picture *picture)
 {
     g_autofree uint8_t *rgba = cltape_picture_decode(picture);
-    png_image png = png_of(picture->width, picture->height);
-    png.flags = PNG_IMAGE_FLAG_FAST;
-    return png_image_write_to_file(&png, path, false, rgba, 0, NULL) ||
-           CLTAPE_FAIL(error, "cannot write %s: %s", path, png.message);
+    return encode(rgba, picture->width, picture->height, PNG_IMAGE_FLAG_FAST);
 }

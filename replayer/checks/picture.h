@@ -1,7 +1,6 @@
 /* An image's pixels as a PNG file with 8 bits a channel. */
 #pragma once
 
-#include "format/base/error.h"
 #include "format/call/layout.h"
 
 #include <glib.h>
@@ -24,8 +23,6 @@ static inline uint64_t cltape_picture_width(const struct cltape_memory *image,
     return MIN(layout->row_size / image->element_size, image->extent[0]);
 }
 
-/* NULL if it is too large. */
+/* These give NULL if the picture is too large. The second prefers speed to size. */
 GBytes *cltape_png_encode(const uint8_t *rgba, uint64_t width, uint64_t height);
-
-bool cltape_picture_save(const struct cltape_picture *picture, const char *path,
-                         struct cltape_error *error);
+GBytes *cltape_picture_encode(const struct cltape_picture *picture);

@@ -1,27 +1,49 @@
 #include "recorder/collector/trace_files.h"
 
+#include "format/base/linux/destination.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdlib.h>
-#include <sys/stat.h>
+#include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 enum {
     OWNER_ONLY = 0600
 };
 
-int cltape_trace_file_try(const char *path)
+/* The output as the command found it. The collector is forked later, and has none of the command's
+ * descriptors. */
+static struct cltape_destination destination;
+static struct stat original;
+
+/* Only trying tells for sure. The trial has no name or one of its own, so that it cannot get in
+ * another recording's way. */
+static int try_creating_beside(const char *path)
 {
-    struct stat status;
-    if (stat(path, &status) == 0)
-        return S_ISDIR(status.st_mode) ? EISDIR : access(path, W_OK) == 0 ? 0 : errno;
-    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, OWNER_ONLY);
-    if (file < 0)
-        return errno == EEXIST ? 0 : errno; /* a link to a file that is yet to be made */
-    close(file);
-    unlink(path);
-    return 0;
+    char folder[PATH_MAX], *trial;
+    snprintf(folder, sizeof folder, "%s", path);
+    const char *parent = dirname(folder);
+    int file = open(parent, O_TMPFILE | O_WRONLY | O_CLOEXEC, OWNER_ONLY);
+    if (file < 0 && asprintf(&trial, "%s/.cltape-XXXXXX", parent) >= 0) {
+        if ((file = mkostemp(trial, O_CLOEXEC)) >= 0)
+            unlink(trial);
+        free(trial);
+    }
+    return file >= 0 && close(file) == 0 ? 0 : errno;
+}
+
+int cltape_trace_file_prepare(const char *path)
+{
+    int problem = cltape_destination_find(path, &destination);
+    if (problem)
+        return problem;
+    cltape_destination_reserve(&destination);
+    if (stat(destination.path, &original) != 0)
+        return try_creating_beside(destination.path);
+    return S_ISSOCK(original.st_mode) ? ENXIO : access(destination.path, W_OK) == 0 ? 0 : errno;
 }
 
 bool cltape_trace_file_exists(const char *path)
@@ -30,21 +52,75 @@ bool cltape_trace_file_exists(const char *path)
     return lstat(path, &status) == 0;
 }
 
-bool cltape_trace_file_is_special(const char *path)
+bool cltape_trace_file_is_stream(const char *path)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    (void)path;
+    return destination.is_stream;
 }
 
-FILE *cltape_trace_file_create(const char *path, bool must_be_new)
+bool cltape_trace_file_is_device(const char *path)
 {
-    int file =
-        open(path, O_WRONLY | O_CREAT | O_CLOEXEC | (must_be_new ? O_EXCL : O_TRUNC), OWNER_ONLY);
+    (void)path;
+    return S_ISCHR(original.st_mode);
+}
+
+bool cltape_trace_file_is_named(const char *path, const char *name)
+{
+    return cltape_is_same_file(path, name);
+}
+
+bool cltape_trace_file_is_inherited(const char *path)
+{
+    return cltape_is_same_file(path, "/dev/stdin") || cltape_is_same_file(path, "/dev/stdout") ||
+           cltape_is_same_file(path, "/dev/stderr");
+}
+
+/* The lock keeps other recordings and commands away. A file system without locks is no obstacle. */
+static bool lock(int file)
+{
+    return flock(file, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+/* Another command may also have replaced the file between its opening and its locking. */
+static bool is_unchanged(int file, const char *path)
+{
+    struct stat opened, named;
+    return fstat(file, &opened) == 0 && stat(path, &named) == 0 &&
+           cltape_is_same_version(&opened, &named) &&
+           (!opened.st_size || cltape_is_same_version(&opened, &original));
+}
+
+static FILE *give_up(int file, int problem)
+{
+    close(file);
+    errno = problem;
+    return NULL;
+}
+
+FILE *cltape_trace_file_open(const char *path)
+{
+    int flags = O_WRONLY | O_CLOEXEC | O_NOCTTY | (destination.is_stream ? O_APPEND : O_CREAT);
+    int file = open(destination.path, flags, OWNER_ONLY);
     if (file < 0)
         return NULL;
-    if (!cltape_trace_file_is_special(path))
+    if (!cltape_trace_file_is_device(path) && !lock(file))
+        return give_up(file, EBUSY);
+    if (!destination.is_stream) {
+        if (!is_unchanged(file, destination.path))
+            return give_up(file, EBUSY);
+        if (ftruncate(file, 0) != 0)
+            return give_up(file, errno);
         fchmod(file, OWNER_ONLY);
+    }
     return fdopen(file, "wb");
+}
+
+FILE *cltape_trace_file_create(const char *path)
+{
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, OWNER_ONLY);
+    if (file < 0)
+        return NULL;
+    return lock(file) ? fdopen(file, "wb") : give_up(file, EEXIST);
 }
 
 void cltape_trace_file_sync_name(const char *path)
