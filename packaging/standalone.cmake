@@ -1,6 +1,6 @@
 # The tarball's command needs only glibc. Its libraries are linked in rather than put beside it,
 # where they would take the place of the newer ones that a driver may need.
-pkg_check_modules(BUNDLED QUIET glib-2.0 jansson inih libpng libseccomp libxxhash libzstd sqlite3)
+pkg_check_modules(BUNDLED QUIET glib-2.0 jansson libpng libseccomp libxxhash libzstd sqlite3)
 list(REMOVE_ITEM BUNDLED_STATIC_LIBRARIES m dl pthread)
 foreach(name ${BUNDLED_STATIC_LIBRARIES})
     find_library(${name}_ARCHIVE lib${name}.a HINTS ${BUNDLED_STATIC_LIBRARY_DIRS})
@@ -22,7 +22,7 @@ set_target_properties(standalone PROPERTIES OUTPUT_NAME cltape LINKER_LANGUAGE C
 add_dependencies(standalone cltape)
 install(TARGETS standalone DESTINATION bin COMPONENT standalone EXCLUDE_FROM_ALL)
 
-foreach(package libglib2.0-dev libpcre2-dev libjansson-dev libinih-dev libpng-dev zlib1g-dev
+foreach(package libglib2.0-dev libpcre2-dev libjansson-dev libpng-dev zlib1g-dev
                 libseccomp-dev libxxhash-dev libzstd-dev libsqlite3-dev)
     file(REAL_PATH /usr/share/doc/${package}/copyright notice)
     install(FILES ${notice} DESTINATION share/doc/cltape/libraries RENAME ${package}.txt

@@ -11,8 +11,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(cltape_replayer STATIC ${sources})
 cltape_publish_headers(cltape_replayer replayer)
 target_link_libraries(cltape_replayer PUBLIC cltape_common
-                      PRIVATE PkgConfig::INIH PkgConfig::PNG PkgConfig::SECCOMP Threads::Threads
-                              ${CMAKE_DL_LIBS} m)
+                      PRIVATE PkgConfig::PNG PkgConfig::SECCOMP Threads::Threads ${CMAKE_DL_LIBS} m)
 
 configure_file(quirks/quirks.ini ${PROJECT_BINARY_DIR}/${CLTAPE_DATA_DIR}/quirks.ini COPYONLY)
 install(FILES quirks/quirks.ini DESTINATION ${CLTAPE_DATA_DIR})

@@ -1,4 +1,6 @@
-/* INI files as people save them, with errors that give the file and the line. */
+/* INI files as people save them, with errors that give the file and the line. GLib's reader
+ * would merge repeated keys and headings, and inih cuts long lines and ends a value at a semicolon.
+ */
 #pragma once
 
 #include "format/base/error.h"

@@ -28,3 +28,31 @@ char *cltape_text_file_read(const char *path, struct cltape_error *error)
         cltape_error_set(error, "%s is not a text file; save it as UTF-8", path);
     return text;
 }
+
+char *cltape_text_plain(const char *text)
+{
+    static const struct {
+        gunichar first, last;
+        const char *plain;
+    } signs[] = {
+        {0x00ab, 0x00ab, "\""}, {0x00bb, 0x00bb, "\""}, {0x201c, 0x201f, "\""},
+        {0x2018, 0x201b, "'"},  {0x2010, 0x2015, "-"},  {0x2212, 0x2212, "-"},
+        {0x2264, 0x2264, "<="}, {0x2265, 0x2265, ">="},
+    };
+    if (g_str_is_ascii(text))
+        return g_strdup(text);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *normal = g_utf8_normalize(valid, -1, G_NORMALIZE_NFKC);
+    GString *plain = g_string_new(NULL);
+    for (const char *at = normal; *at; at = g_utf8_next_char(at)) {
+        gunichar code = g_utf8_get_char(at);
+        size_t i = 0;
+        while (i < G_N_ELEMENTS(signs) && (code < signs[i].first || code > signs[i].last))
+            i++;
+        if (i < G_N_ELEMENTS(signs))
+            g_string_append(plain, signs[i].plain);
+        else if (g_unichar_type(code) != G_UNICODE_FORMAT)
+            g_string_append_unichar(plain, code);
+    }
+    return g_string_free(plain, false);
+}

@@ -1,5 +1,7 @@
 #include "replayer/checks/tolerance.h"
 
+#include "replayer/text_file.h"
+
 #include <float.h>
 #include <glib.h>
 #include <math.h>
@@ -20,49 +22,96 @@ enum {
     DEFAULT_ULPS = 4
 };
 
-static bool parse_limit(const char *limit, struct cltape_tolerance *tolerance)
+enum limit_kind {
+    RELATIVE,
+    ABSOLUTE,
+    INTEGER_STEPS,
+    ULPS,
+    LIMIT_KIND_COUNT
+};
+
+static const char *const limit_forms[LIMIT_KIND_COUNT] = {"^(rel)?%?$", "^abs$", "^int$",
+                                                          "^ulps?$"};
+
+struct limit {
+    enum limit_kind kind;
+    double number;
+    bool is_bare; /* it has neither a name nor a unit */
+};
+
+static bool read_limit(const char *text, struct limit *limit)
 {
-    g_autoptr(GRegex) regex =
-        g_regex_new("^(?:(rel|abs|int|ulps?)\\s*[=:]\\s*)?([0-9.][0-9.e+-]*)\\s*(%|ulps?)?$",
-                    G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) regex = g_regex_new(
+        "^(?:(rel|abs|int|ulps?)\\s*[=:]\\s*)?([0-9.][0-9.e+-]*)\\s*(%|ulps?)?$", 0, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(regex, limit, 0, &match))
+    if (!g_regex_match(regex, text, 0, &match))
         return false;
     g_autofree char *digits = g_match_info_fetch(match, 2);
     g_autofree char *form = g_match_info_expand_references(match, "\\1\\3", NULL);
     char *end;
     double number = g_ascii_strtod(digits, &end);
-    bool is_whole = number == floor(number) && number <= UINT32_MAX;
-    if (*end || !isfinite(number))
-        return false;
-    if (g_regex_match_simple("^(rel)?%?$", form, 0, 0))
-        tolerance->relative = strchr(form, '%') ? number / 100 : number;
-    else if (strcmp(form, "abs") == 0)
-        tolerance->absolute = number;
-    else if (is_whole && strcmp(form, "int") == 0)
-        tolerance->integer_steps = (uint64_t)number;
-    else if (is_whole && g_regex_match_simple("^ulps?$", form, 0, 0))
-        tolerance->ulps = (uint64_t)number;
-    else
-        return false;
-    return true;
+    *limit = (struct limit){RELATIVE, strchr(form, '%') ? number / 100 : number, !*form};
+    while (limit->kind < LIMIT_KIND_COUNT &&
+           !g_regex_match_simple(limit_forms[limit->kind], form, 0, 0))
+        limit->kind++;
+    bool is_count = number == floor(number) && number <= UINT32_MAX;
+    return !*end && isfinite(number) && limit->kind < LIMIT_KIND_COUNT &&
+           (limit->kind < INTEGER_STEPS || is_count);
+}
+
+static bool refuse(const char *text, struct cltape_error *error)
+{
+    return CLTAPE_FAIL(error,
+                       "'%s' is no tolerance; give one such as 0.0001, 0.5%%, 8ulp, abs=1e-6 or "
+                       "int=1, or several between commas",
+                       text);
+}
+
+/* A comma between a whole number and a digit, as in "abs=0,001", may be a decimal one. */
+static bool has_plain_commas(const char *text, struct cltape_error *error)
+{
+    g_autoptr(GRegex) regex = g_regex_new("(?<![0-9.e+-])([0-9]+),(?=[0-9])", 0, 0, NULL);
+    if (!g_regex_match(regex, text, 0, NULL))
+        return true;
+    g_autofree char *decimal = g_regex_replace(regex, text, -1, 0, "\\1.", 0, NULL);
+    return CLTAPE_FAIL(error,
+                       "the tolerance '%s' is ambiguous; for a decimal number write '%s', and "
+                       "between two limits put a space after the comma",
+                       text, decimal);
 }
 
 bool cltape_tolerance_parse(const char *text, struct cltape_tolerance *tolerance,
                             struct cltape_error *error)
 {
-    g_autofree char *lower = g_ascii_strdown(text, -1);
-    g_auto(GStrv) limits = g_strsplit(lower, ",", -1);
-    /* "0,01" is a decimal comma, and would otherwise allow an error of 100%. */
-    bool is_sound =
-        *limits && !g_regex_match_simple("[0-9],[0-9]+%?$|^[0-9]+,[0-9]", lower, G_REGEX_RAW, 0);
-    for (char **limit = limits; is_sound && *limit; limit++)
-        is_sound = parse_limit(g_strstrip(*limit), tolerance);
+    g_autofree char *plain = cltape_text_plain(text), *lower = g_ascii_strdown(plain, -1);
+    if (!has_plain_commas(lower, error))
+        return false;
+    g_auto(GStrv) parts = g_strsplit(lower, ",", -1);
+    double numbers[LIMIT_KIND_COUNT] = {0};
+    bool is_given[LIMIT_KIND_COUNT] = {0};
+    for (char **part = parts; *part; part++) {
+        struct limit limit;
+        if (!read_limit(g_strstrip(*part), &limit))
+            return refuse(text, error);
+        if (limit.is_bare && limit.number >= 1)
+            return CLTAPE_FAIL(error,
+                               "the tolerance '%s' is ambiguous: a bare %s would allow an error of "
+                               "%g%%; write %sulp, %s%%, abs=%s, int=%s or rel=%s",
+                               text, *part, 100 * limit.number, *part, *part, *part, *part, *part);
+        if (is_given[limit.kind])
+            return CLTAPE_FAIL(error,
+                               "the tolerance '%s' has two limits of one kind; keep one, and write "
+                               "a point within a number",
+                               text);
+        is_given[limit.kind] = true;
+        numbers[limit.kind] = limit.number;
+    }
     tolerance->is_given = true;
-    return is_sound || CLTAPE_FAIL(error,
-                                   "'%s' is no tolerance; give one such as 0.0001, 0.5%%, 8ulp, "
-                                   "abs=1e-6 or int=1, or several between commas",
-                                   text);
+    tolerance->relative = numbers[RELATIVE];
+    tolerance->absolute = numbers[ABSOLUTE];
+    tolerance->integer_steps = (uint64_t)numbers[INTEGER_STEPS];
+    tolerance->ulps = (uint64_t)numbers[ULPS];
+    return *parts || refuse(text, error);
 }
 
 double cltape_usual_tolerance(enum cltape_element element)

@@ -14,7 +14,8 @@ struct cltape_tolerance {
     enum cltape_element untyped; /* what to take untyped bytes for, or 0 */
 };
 
-/* Reads limits between commas, such as "1e-4", "0.5%", "8ulp", "abs=1e-6" and "int=1". */
+/* Reads limits between commas, such as "1e-4", "0.5%", "8ulp", "abs=1e-6" and "int=1". It refuses
+ * what could mean something else, such as "0,01" or a bare "4". */
 bool cltape_tolerance_parse(const char *text, struct cltape_tolerance *tolerance,
                             struct cltape_error *error);
 

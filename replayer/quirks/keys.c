@@ -2,6 +2,7 @@
 
 #include "replayer/adapt/equivalents.h"
 #include "replayer/quirks/patterns.h"
+#include "replayer/text_file.h"
 
 #include <string.h>
 
@@ -20,9 +21,18 @@ static char *replace(const char *pattern, const char *text, const char *replacem
     return g_regex_replace(regex, text, -1, 0, replacement, 0, NULL);
 }
 
+static bool has(const char *text, const char *pattern)
+{
+    return g_regex_match_simple(pattern, text, G_REGEX_CASELESS, 0);
+}
+
+/* Prose and code are not made plain, so they may still have curly quotes. */
+#define CURLY_QUOTED "^\\s*[\\x{201c}-\\x{201e}]([^\\x{201c}-\\x{201e}]*)[\\x{201c}\\x{201d}]\\s*$"
+
 static char *unquote(const char *text)
 {
-    return replace("^\\s*\"([^\"]*)\"\\s*$|^\\s*'([^']*)'\\s*$|^\\s+|\\s+$", text, "\\1\\2");
+    return replace("^\\s*\"([^\"]*)\"\\s*$|^\\s*'([^']*)'\\s*$|" CURLY_QUOTED "|^\\s+|\\s+$", text,
+                   "\\1\\2\\3");
 }
 
 static bool read_TEXT(const char *value, struct cltape_setting *setting, struct cltape_error *error)
@@ -57,15 +67,48 @@ static bool read_NUMBER(const char *value, struct cltape_setting *setting,
            CLTAPE_FAIL(error, "it takes a number above 0, such as 256 or 32K, not '%s'", value);
 }
 
+#define BAR_OR_QUOTES "put | between alternatives, or quotes around a name that really has that"
+
+/* Ways of writing a pattern with which it would never match. Quotes, or both anchors, say that it
+ * is meant as it stands. */
+static const struct {
+    const char *form, *advice;
+} slips[] = {
+    {"\\([^)]*(*SKIP)(*FAIL)|,(?!\\s*(inc|ltd|llc|corp|co)\\b)", "has a comma; " BAR_OR_QUOTES},
+    {"\\s(or|and|/|&&?)\\s", "looks like a list; " BAR_OR_QUOTES},
+    {"[;#]|//", "has a sign that begins a comment; put a space before a comment, and | between "
+                "alternatives"},
+    {"[\"`]|^'|'$", "has a stray quote; put a pair around all of a name, or none"},
+    {"^[=~<>]", "begins with a sign; write one = and then the name, or use version for numbers"},
+    {"\\\\|[^0-9]\\.[*+]|^\\.\\*|^[[{]|^[^(]*\\)$",
+     "looks like a regular expression or a list; a pattern has only *, ?, ^, $, | and !"},
+};
+
+static bool check_alternative(const char *pattern, struct cltape_error *error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(slips); i++)
+        if (has(pattern, slips[i].form))
+            return CLTAPE_FAIL(error, "'%s' %s", pattern, slips[i].advice);
+    return true;
+}
+
 static bool read_PATTERN(const char *value, struct cltape_setting *setting,
                          struct cltape_error *error)
 {
-    setting->texts = g_strsplit(value, "|", -1);
+    g_autofree char *inner = unquote(value);
+    setting->texts = g_strsplit(strchr(inner, '|') ? inner : value, "|", -1);
     for (char **text = setting->texts; *text; text++) {
-        g_autofree char *quoted = *text;
-        *text = unquote(quoted);
-        if (!(*text)[strspn(*text, "!^$ ")])
+        g_autofree char *typed = g_strstrip(*text);
+        const char *body = typed + strspn(typed, "! ");
+        g_autofree char *pattern = unquote(body);
+        *text = g_strconcat(*typed == '!' ? "!" : "", pattern, NULL);
+        if (!pattern[strspn(pattern, "!^$ ")])
             return CLTAPE_FAIL(error, "one of the alternatives in '%s' is empty", value);
+        if (**text == '!' && *setting->texts[0] != '!')
+            return CLTAPE_FAIL(error, "! negates a whole line; give '%s' a line of its own", typed);
+        bool is_literal = !g_str_equal(pattern, body) || has(pattern, "^\\^[^^$]*\\$$");
+        if (!is_literal && !check_alternative(pattern, error))
+            return false;
     }
     return true;
 }
@@ -76,7 +119,7 @@ static bool read_NAME(const char *value, struct cltape_setting *setting, struct 
     if (!read_PATTERN(value, setting, error))
         return false;
     for (char **text = setting->texts; *text; text++)
-        if (strpbrk(*text + strspn(*text, "! "), ",; \t"))
+        if (strpbrk(*text + strspn(*text, "! "), ",;/() \t"))
             return CLTAPE_FAIL(error, "'%s' is not one name; put | between alternatives", *text);
     return true;
 }
@@ -97,18 +140,28 @@ static bool read_RANGE(const char *value, struct cltape_setting *setting,
                        struct cltape_error *error)
 {
     setting->texts = g_strsplit(value, "|", -1);
-    for (char **text = setting->texts; *text; text++)
+    for (char **text = setting->texts; *text; text++) {
         if (!cltape_range_is_valid(*text))
             return CLTAPE_FAIL(
-                error, "it takes a range such as 3.1, '>= 20.9, < 22' or 1.0-1.4, not '%s'", value);
+                error, "it takes a range such as 3.1, '>= 20.9, < 22' or 1.0-1.4, not '%s'%s",
+                value,
+                has(value, ",\\s*[0-9]")
+                    ? "; write a point within a version, and | between alternatives"
+                    : "");
+        if (cltape_range_is_empty(*text))
+            return CLTAPE_FAIL(error,
+                               "no version is in '%s'; all its bounds must hold, so put | between "
+                               "alternatives",
+                               g_strstrip(*text));
+    }
     return true;
 }
 
-static bool read_WORDS(const char *value, struct cltape_setting *setting,
-                       struct cltape_error *error)
+static bool read_OPTIONS(const char *value, struct cltape_setting *setting,
+                         struct cltape_error *error)
 {
     (void)error;
-    setting->texts = g_regex_split_simple(",?\\s+", value, 0, 0);
+    setting->texts = g_regex_split_simple("\\s*[,|]\\s*(?=-[a-zA-Z])|,?\\s+", value, 0, 0);
     return true;
 }
 
@@ -123,19 +176,33 @@ static bool read_CODE(const char *value, struct cltape_setting *setting, struct 
     return read_TEXT(code, setting, error);
 }
 
+/* A comment after the new text would hide the rest of a line of the source. */
 static bool read_PAIR(const char *value, struct cltape_setting *setting, struct cltape_error *error)
 {
     g_autofree char *code = unescape(value);
-    setting->texts = g_strsplit(code, "=>", 2);
-    if (!setting->texts[1] || !*g_strstrip(setting->texts[0]))
+    g_auto(GStrv) halves = g_strsplit(code, "=>", 2);
+    setting->texts = g_new0(char *, 3);
+    if (!halves[1] || !*g_strstrip(halves[0]))
         return CLTAPE_FAIL(error, "it takes OLD => NEW, not '%s'", value);
-    g_strstrip(setting->texts[1]);
-    return true;
+    g_autofree char *bare = replace("(?<=\\S)[ \\t]+//.+\\z", g_strstrip(halves[1]), "");
+    setting->texts[0] = replace(CURLY_QUOTED, halves[0], "\\1");
+    setting->texts[1] = replace(CURLY_QUOTED, bare, "\\1");
+    return *setting->texts[0] || CLTAPE_FAIL(error, "it takes OLD => NEW, not '%s'", value);
 }
 
 static char **split_names(const char *value)
 {
-    return g_regex_split_simple("[\\s,|]+", value, 0, 0);
+    return g_regex_split_simple("[\\s,;|\"']+", value, 0, 0);
+}
+
+static bool read_EXTENSIONS(const char *value, struct cltape_setting *setting,
+                            struct cltape_error *error)
+{
+    setting->texts = split_names(value);
+    for (char **name = setting->texts; *name; name++)
+        if (!has(*name, "^\\w*$"))
+            return CLTAPE_FAIL(error, "it takes whole names such as cl_khr_fp64, not '%s'", *name);
+    return true;
 }
 
 static bool read_flags(enum cltape_group group, const char *value, struct cltape_setting *setting,
@@ -211,13 +278,21 @@ static bool refuse_key(const char *name, struct cltape_error *error)
     return CLTAPE_FAIL(error, "there is no key '%s'; the keys are %s", name, known->str);
 }
 
-/* Prose and code may hold any sign, so only other values can have a comment after them. */
+/* Prose and code may hold any sign, so only other values can have a comment after them, or the
+ * semicolon that a C programmer's fingers add. */
+static char *without_comment(enum cltape_key key, const char *value)
+{
+    if (keys[key].read == read_TEXT || keys[key].read == read_CODE ||
+        key == CLTAPE_KEY_replace_source)
+        return g_strdup(value);
+    g_autofree char *plain = cltape_text_plain(value);
+    g_autofree char *bare = replace("(^|\\s)([;#]|//|/\\*.*\\*/$).*|//\\s.*", plain, "");
+    return replace("[\\s,;]+$", bare, "");
+}
+
 char *cltape_setting_trim(enum cltape_key key, const char *value)
 {
-    bool is_verbatim = keys[key].read == read_TEXT || keys[key].read == read_CODE ||
-                       key == CLTAPE_KEY_replace_source;
-    g_autofree char *plain = g_utf8_normalize(value, -1, G_NORMALIZE_NFKC);
-    g_autofree char *bare = is_verbatim ? g_strdup(value) : replace("(^|\\s)[;#].*", plain, "");
+    g_autofree char *bare = without_comment(key, value);
     return unquote(bare);
 }
 
@@ -233,7 +308,10 @@ bool cltape_setting_parse(const char *name, const char *value, struct cltape_set
     g_autofree char *trimmed = cltape_setting_trim(setting->key, value);
     if (!*trimmed)
         return CLTAPE_FAIL(error, "%s has no value", wanted);
+    /* In a pattern, quotes have a meaning. */
+    g_autofree char *quoted = without_comment(setting->key, value);
+    reader read = keys[setting->key].read;
     struct cltape_error cause;
-    return keys[setting->key].read(trimmed, setting, &cause) ||
+    return read(read == read_PATTERN ? quoted : trimmed, setting, &cause) ||
            CLTAPE_FAIL(error, "bad %s: %s", wanted, cause.message);
 }

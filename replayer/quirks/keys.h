@@ -14,11 +14,11 @@
     X(type, TYPE) X(os, PATTERN) X(extension, NAME) X(version, RANGE) \
     X(recorded_os, PATTERN) X(kernel, NAME) \
     X(warn, TEXT) \
-    X(add_options, WORDS) X(remove_options, WORDS) X(replace_options, PAIR) \
+    X(add_options, OPTIONS) X(remove_options, OPTIONS) X(replace_options, PAIR) \
     X(unquote_includes, SWITCH) \
     X(prepend_source, CODE) X(append_source, CODE) X(replace_source, PAIR) \
     X(max_work_group_size, NUMBER) X(max_mem_alloc_size, NUMBER) X(local_mem_size, NUMBER) \
-    X(add_extensions, WORDS) X(remove_extensions, WORDS) \
+    X(add_extensions, EXTENSIONS) X(remove_extensions, EXTENSIONS) \
     X(clear_queue_flags, QUEUE_FLAGS) X(clear_mem_flags, MEM_FLAGS) \
     X(flush_every, NUMBER) X(finish_every, NUMBER) \
     X(substitute, FUNCTIONS) X(fallback, SWITCH)

@@ -1,11 +1,14 @@
 #include "replayer/quirks/patterns.h"
 
+#include "replayer/text_file.h"
+
 #include <glib.h>
 #include <stdint.h>
 #include <string.h>
 
 #define VERSION "([0-9]+(?:\\.[0-9]+)*)"
 #define BOUND "\\s*(<=|>=|<|>|==?|)\\s*" VERSION "\\s*"
+#define LIMIT "\\s*(<=|>=|<|>)\\s*" VERSION "\\s*"
 #define SPAN "^\\s*" VERSION "\\s*(?:-|\\.\\.)\\s*" VERSION "\\s*$"
 
 static bool matches(const char *pattern, const char *text, enum cltape_scope scope)
@@ -15,8 +18,8 @@ static bool matches(const char *pattern, const char *text, enum cltape_scope sco
         g_ascii_strdown(pattern + has_start, (gssize)strlen(pattern) - has_start - has_end);
     g_autofree char *glob = g_strconcat(has_start || scope == CLTAPE_WHOLE ? "" : "*", core,
                                         has_end || scope == CLTAPE_WHOLE ? "" : "*", NULL);
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    g_autofree char *lower = g_ascii_strdown(valid, -1);
+    g_autofree char *plain = cltape_text_plain(text);
+    g_autofree char *lower = g_ascii_strdown(plain, -1);
     return g_pattern_match_simple(glob, g_strstrip(lower));
 }
 
@@ -38,10 +41,11 @@ static char *as_bounds(const char *range)
     return g_regex_replace(span, range, -1, 0, ">=\\1,<=\\2", 0, NULL);
 }
 
+/* Only limits can be joined: "3,1" and "3.1, 3.2" would otherwise ask for two versions at once. */
 bool cltape_range_is_valid(const char *range)
 {
     g_autofree char *bounds = as_bounds(range);
-    return g_regex_match_simple("^" BOUND "((,|(?=[<>]))" BOUND ")*$", bounds, 0, 0);
+    return g_regex_match_simple("^(" BOUND "|" LIMIT "(,?" LIMIT ")+)$", bounds, 0, 0);
 }
 
 /* Only as far as the bound goes, so that 3.1.2 counts as 3.1. */
@@ -71,4 +75,19 @@ bool cltape_range_contains(const char *range, const char *text)
             return false;
     }
     return *version;
+}
+
+/* The least version in a range is 0, one of its bounds, or the next after one. */
+bool cltape_range_is_empty(const char *range)
+{
+    g_autofree char *bounds = as_bounds(range);
+    g_auto(GStrv) versions = g_regex_split_simple("[^0-9.]+", bounds, 0, 0);
+    for (char **version = versions; *version; version++) {
+        const char *dot = strrchr(*version, '.'), *last = dot ? dot + 1 : *version;
+        g_autofree char *next = g_strdup_printf("%.*s%" G_GUINT64_FORMAT, (int)(last - *version),
+                                                *version, g_ascii_strtoull(last, NULL, 10) + 1);
+        if (cltape_range_contains(range, *version) || cltape_range_contains(range, next))
+            return false;
+    }
+    return !cltape_range_contains(range, "0");
 }

@@ -14,6 +14,7 @@ bool cltape_patterns_match(char *const *alternatives, const char *const *texts,
                            enum cltape_scope scope);
 
 bool cltape_range_is_valid(const char *range);
+bool cltape_range_is_empty(const char *range);
 
 /* Goes by the first dotted number in `text`. */
 bool cltape_range_contains(const char *range, const char *text);
