@@ -186,6 +186,7 @@ struct cltape_summary *cltape_summary_create(const char *path, struct cltape_err
         return NULL;
     struct cltape_summary *summary = g_new(struct cltape_summary, 1);
     *summary = (struct cltape_summary){
+        .path = path,
         .file = *cltape_reader_facts(walk->reader),
         .command = g_ptr_array_new(),
         .settings = g_ptr_array_new(),

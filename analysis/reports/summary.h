@@ -12,6 +12,7 @@ struct cltape_call_in_flight {
 
 /* Texts are as the trace has them, in any encoding. */
 struct cltape_summary {
+    const char *path; /* the caller's */
     struct cltape_trace_facts file;
 
     GPtrArray *command, *settings; /* texts */

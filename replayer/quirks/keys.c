@@ -2,6 +2,7 @@
 
 #include "replayer/adapt/equivalents.h"
 #include "replayer/quirks/patterns.h"
+#include "replayer/quirks/usage.h"
 #include "replayer/text_file.h"
 
 #include <string.h>
@@ -124,16 +125,35 @@ static bool read_NAME(const char *value, struct cltape_setting *setting, struct 
     return true;
 }
 
-static bool read_TYPE(const char *value, struct cltape_setting *setting, struct cltape_error *error)
+/* Each alternative must match one of the `known` names. */
+static bool read_choice(const char *const *known, enum cltape_scope scope, const char *examples,
+                        const char *value, struct cltape_setting *setting,
+                        struct cltape_error *error)
 {
-    static const char *const types[] = {"cpu", "gpu", "accelerator", "custom", NULL};
     if (!read_NAME(value, setting, error))
         return false;
     for (char **text = setting->texts; *text; text++)
-        if (!cltape_patterns_match((char *[]){*text + strspn(*text, "! "), NULL}, types,
-                                   CLTAPE_PART))
-            return CLTAPE_FAIL(error, "it takes cpu, gpu, accelerator or custom, not '%s'", *text);
+        if (!cltape_patterns_match((char *[]){*text + strspn(*text, "! "), NULL}, known, scope))
+            return CLTAPE_FAIL(error, "it takes %s, not '%s'", examples, *text);
     return true;
+}
+
+static bool read_TYPE(const char *value, struct cltape_setting *setting, struct cltape_error *error)
+{
+    static const char *const types[] = {"cpu", "gpu", "accelerator", "custom", NULL};
+    return read_choice(types, CLTAPE_PART, "cpu, gpu, accelerator or custom", value, setting,
+                       error);
+}
+
+static bool read_USE(const char *value, struct cltape_setting *setting, struct cltape_error *error)
+{
+    struct cltape_usage all_but_functions = {0};
+    memset(all_but_functions.uses, true, sizeof all_but_functions.uses);
+    g_autofree const char **words = cltape_usage_names(&all_but_functions);
+    g_autofree const char **names = cltape_usage_names(NULL);
+    g_autofree char *list = g_strjoinv(", ", (char **)words);
+    g_autofree char *examples = g_strconcat(list, " or an OpenCL function", NULL);
+    return read_choice(names, CLTAPE_WHOLE, examples, value, setting, error);
 }
 
 static bool read_RANGE(const char *value, struct cltape_setting *setting,

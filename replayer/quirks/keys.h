@@ -12,7 +12,7 @@
     X(platform, PATTERN) X(platform_vendor, PATTERN) X(platform_version, PATTERN) \
     X(device, PATTERN) X(vendor, PATTERN) X(device_version, PATTERN) X(driver, PATTERN) \
     X(type, TYPE) X(os, PATTERN) X(extension, NAME) X(version, RANGE) \
-    X(recorded_os, PATTERN) X(kernel, NAME) \
+    X(recorded_os, PATTERN) X(kernel, NAME) X(uses, USE) \
     X(warn, TEXT) \
     X(add_options, OPTIONS) X(remove_options, OPTIONS) X(replace_options, PAIR) \
     X(unquote_includes, SWITCH) \

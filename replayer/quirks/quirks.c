@@ -42,13 +42,39 @@ static bool holds(const struct cltape_setting *condition, const struct cltape_su
     return cltape_patterns_match(condition->texts, (const char *const *)extensions, CLTAPE_WHOLE);
 }
 
-bool cltape_rule_matches(const struct cltape_rule *rule, struct cltape_subject subject)
+static const struct cltape_setting *first_unmet(const struct cltape_rule *rule,
+                                                const struct cltape_subject *subject)
 {
     for (guint i = 0; i < rule->settings->len; i++) {
         const struct cltape_setting *setting =
             &g_array_index(rule->settings, struct cltape_setting, i);
         if (setting->key >= CLTAPE_FIRST_CONDITION && setting->key < CLTAPE_KEY_kernel &&
-            !holds(setting, &subject))
+            !holds(setting, subject))
+            return setting;
+    }
+    return NULL;
+}
+
+bool cltape_rule_matches(const struct cltape_rule *rule, struct cltape_subject subject)
+{
+    return !first_unmet(rule, &subject);
+}
+
+char *cltape_rule_explain_mismatch(const struct cltape_rule *rule, struct cltape_subject subject)
+{
+    const struct cltape_setting *unmet = first_unmet(rule, &subject);
+    if (!unmet)
+        return NULL;
+    g_autofree char *wanted = g_strjoinv(" | ", unmet->texts);
+    return g_strdup_printf("'%s = %s' does not hold for '%s'", cltape_key_name(unmet->key), wanted,
+                           text_of(&subject, unmet->key));
+}
+
+bool cltape_rule_fits_usage(const struct cltape_rule *rule, const struct cltape_usage *usage)
+{
+    CLTAPE_FOR_EACH_SETTING (condition, rule, uses) {
+        g_autofree const char **names = cltape_usage_names(usage);
+        if (!cltape_patterns_match(condition->texts, names, CLTAPE_WHOLE))
             return false;
     }
     return true;

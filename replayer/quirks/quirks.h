@@ -3,6 +3,7 @@
 
 #include "format/call/info.h"
 #include "replayer/quirks/rules.h"
+#include "replayer/quirks/usage.h"
 
 /* The `os` of every target. */
 #define CLTAPE_THIS_SYSTEM "Linux"
@@ -13,8 +14,14 @@ struct cltape_subject {
     const char *recorded_system; /* NULL without a trace */
 };
 
-/* Whether its conditions hold, kernels aside. */
+/* Whether its conditions hold, apart from `kernel` and `uses`. */
 bool cltape_rule_matches(const struct cltape_rule *rule, struct cltape_subject subject);
+
+/* The first of those that does not hold, in words; or NULL. Free it. */
+char *cltape_rule_explain_mismatch(const struct cltape_rule *rule, struct cltape_subject subject);
+
+/* Whether a trace uses all that the rule's `uses` lines ask for. */
+bool cltape_rule_fits_usage(const struct cltape_rule *rule, const struct cltape_usage *usage);
 
 /* A new array of those rules that match. `rules` may be NULL. */
 GPtrArray *cltape_rules_select(const GPtrArray *rules, struct cltape_subject subject);

@@ -1,0 +1,35 @@
+/* What a trace uses, in the words of a rule's `uses` condition: the functions that it calls, and
+ * the ways of using them that some driver gets wrong. */
+#pragma once
+
+#include "format/base/ranges.h"
+#include "format/call/record.h"
+
+#include <glib.h>
+
+enum cltape_usage_kind {
+    CLTAPE_USE_LAUNCHES,
+    CLTAPE_USE_BUILDS,
+    CLTAPE_USE_STRUCT_ARGUMENTS,
+    CLTAPE_USE_IMAGE_ARRAYS,
+    CLTAPE_USE_IMAGES_FROM_BUFFERS,
+    CLTAPE_USE_PADDED_IMAGES,
+    CLTAPE_USE_WRITES_FROM_PENDING_READS,
+    CLTAPE_USE_COUNT
+};
+
+/* A zeroed one is ready to observe. */
+struct cltape_usage {
+    bool functions[CLTAPE_FUNCTION_COUNT];
+    bool uses[CLTAPE_USE_COUNT];
+
+    struct cltape_ranges destinations; /* of the reads that are not known to be complete */
+    GHashTable *pending_reads;         /* a ticket to its range among those */
+};
+
+void cltape_usage_observe(struct cltape_usage *usage, const struct cltape_record *record);
+void cltape_usage_release(struct cltape_usage *usage);
+
+/* The names of all that was used, or with NULL of all that can be. The list ends with NULL; free it
+ * with g_free. */
+const char **cltape_usage_names(const struct cltape_usage *usage);
