@@ -7,7 +7,9 @@
 #include <string.h>
 
 enum {
-    MOST_SETTINGS = 256 /* a trace may claim millions */
+    /* A trace may claim any amount. */
+    MOST_SETTINGS = 256,
+    MOST_RECORDED_BYTES = 16 << 10,
 };
 
 static struct cltape_value add_texts(struct cltape_arena *arena, const struct cltape_value *info,
@@ -27,8 +29,11 @@ struct cltape_value cltape_info_add_settings(struct cltape_arena *arena,
                                              const struct cltape_value *settings)
 {
     g_autoptr(GString) texts = g_string_new(NULL);
-    for (size_t i = 0; i < cltape_value_length(settings); i++)
-        append_setting(texts, cltape_value_text(&settings->items[i]));
+    for (size_t i = 0; i < cltape_value_length(settings) && texts->len < MOST_RECORDED_BYTES; i++) {
+        const char *text = cltape_value_text(&settings->items[i]);
+        g_autofree char *setting = g_strndup(text, strnlen(text, MOST_RECORDED_BYTES));
+        append_setting(texts, setting);
+    }
     return add_texts(arena, info, texts);
 }
 
