@@ -39,6 +39,15 @@ static char **separate_counts(const struct cltape_command *command, char **words
     return (char **)g_ptr_array_free(separated, false);
 }
 
+/* Whether the command takes --no-sandbox, and it was not given. */
+static bool confines_workers(const struct cltape_command *command)
+{
+    for (const GOptionEntry *option = command->options; option && option->long_name; option++)
+        if (g_str_equal(option->long_name, "no-sandbox"))
+            return !*(gboolean *)option->arg_data;
+    return false;
+}
+
 /* `words[0]` is the command's name. */
 static int run(const struct cltape_command *command, char **words)
 {
@@ -62,6 +71,9 @@ static int run(const struct cltape_command *command, char **words)
         return refuse_usage(command, "an argument is missing");
     if (argc - first > command->most_operands)
         return refuse_usage(command, "too many arguments");
+    struct cltape_error refusal;
+    if (confines_workers(command) && !cltape_system_restrict_environment(words, &refusal))
+        return cltape_refuse(&refusal);
     return command->run(argv + first);
 }
 

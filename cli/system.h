@@ -25,3 +25,7 @@ const char *cltape_system_why_unrecorded(const char *program,
  * rules cannot be read. */
 json_t *cltape_system_recorded_quirks(const struct cltape_summary *summary, GPtrArray *lines,
                                       struct cltape_error *error);
+
+/* Runs the command anew without the variables that a trace's kernels must not see, unless there are
+ * none. `words[0]` is the command's name. */
+bool cltape_system_restrict_environment(char **words, struct cltape_error *error);

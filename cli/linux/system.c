@@ -1,7 +1,9 @@
 #include "cli/system.h"
 
 #include "cli/quirks.h"
+#include "replayer/targets/environment.h"
 
+#include <errno.h>
 #include <locale.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -33,6 +35,15 @@ char **cltape_system_start(char **argv)
 {
     setlocale(LC_CTYPE, "");
     return g_strdupv(argv);
+}
+
+bool cltape_system_restrict_environment(char **words, struct cltape_error *error)
+{
+    g_autofree char **argv = g_new0(char *, g_strv_length(words) + 2);
+    argv[0] = program_invocation_name;
+    for (size_t i = 0; words[i]; i++)
+        argv[i + 1] = words[i];
+    return cltape_environment_restrict(argv, error);
 }
 
 void cltape_system_write(FILE *stream, const char *text)

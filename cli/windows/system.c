@@ -38,6 +38,13 @@ char **cltape_system_start(char **argv)
     return g_strv_builder_end(words);
 }
 
+/* No command replays here. */
+bool cltape_system_restrict_environment(G_GNUC_UNUSED char **words,
+                                        G_GNUC_UNUSED struct cltape_error *error)
+{
+    return true;
+}
+
 /* Setting the console's code page would change what the recorded program prints. */
 void cltape_system_write(FILE *stream, const char *text)
 {

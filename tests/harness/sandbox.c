@@ -88,6 +88,7 @@ static void set_environment(void)
     g_setenv("PATH", text(TESTS_PREFIX "/bin:" TESTS_BINARY_DIR "/samples:%s", g_getenv("PATH")),
              true);
     g_setenv("FAULTY", TESTS_BINARY_DIR "/faulty/faulty.icd", true);
+    g_setenv("CLTAPE_DRIVER_ENV", "FAULTY_*", true);
     g_setenv("LOADER", TESTS_LOADER, true);
     g_setenv("PREFIX", TESTS_PREFIX, true);
     g_setenv("SOURCES", TESTS_SOURCE_DIR, true);
