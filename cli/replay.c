@@ -102,6 +102,7 @@ static struct cltape_survey *begin_survey(struct cltape_target *target, struct c
 {
     if (!target || (has_fresh_cache && !cltape_target_isolate_cache(target, error)))
         return NULL;
+    target->shares_cache = false; /* The traces may have nothing to do with each other. */
     return cltape_survey_begin(target, CLTAPE_SURVEY_QUICK, CLTAPE_SURVEY_SECONDS, error);
 }
 

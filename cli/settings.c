@@ -1,7 +1,5 @@
 #include "cli/settings.h"
 
-#include "replayer/sandbox/sandbox.h"
-
 #include <math.h>
 
 struct cltape_typed_settings cltape_typed;
@@ -51,9 +49,6 @@ bool cltape_settings_parse(struct cltape_replay_options *settings, struct cltape
     if (settings->is_strict && settings->may_change_local_size)
         return CLTAPE_FAIL(error, "--strict and --any-local-size contradict each other; give one");
     settings->is_unconfined = cltape_typed.is_unconfined;
-    const char *shortfall = settings->is_unconfined ? NULL : cltape_sandbox_shortfall();
-    if (shortfall)
-        cltape_say("warning: the sandbox is incomplete: %s", shortfall);
     return parse_limits(settings, error) && parse_tolerance(&settings->tolerance, error);
 }
 

@@ -2,6 +2,7 @@
 
 #include "replayer/checks/printed.h"
 #include "replayer/sandbox/canary.h"
+#include "replayer/sandbox/kernel_cache.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -23,6 +24,8 @@ static struct cltape_confinement confinement_of(const struct cltape_job *job)
         .fallback = playback->fallback ? playback->options->fallback->target : NULL,
         .pairings = playback->pairings,
         .pairing_count = playback->pairing_count + (playback->fallback != NULL),
+        .traces = {job->trace, playback->options->programs_from},
+        .is_unconfined = playback->options->is_unconfined,
         .build_options = playback->options->build_options,
     };
 }
@@ -60,9 +63,7 @@ static void work(struct cltape_worker *worker, void *context)
     confinement.outbox = playback->dump_folder;
     confinement.descriptors[0] = fileno(cltape_reader_container(playback->reader)->file);
     confinement.descriptors[1] = playback->observer ? playback->observer->descriptor : 0;
-    cltape_target_apply_settings(confinement.fallback);
-    cltape_target_apply_settings(confinement.target);
-    if (!playback->options->is_unconfined && !cltape_sandbox_enter(&confinement, &shared->trouble))
+    if (!cltape_sandbox_enter(&confinement, &shared->trouble))
         return;
 
     struct cltape_error error;
@@ -122,14 +123,19 @@ static void excuse_driver(const struct cltape_job *job, struct cltape_findings *
     bool has_started = cltape_findings_had_device(findings);
     bool has_broken_down = findings->verdict == CLTAPE_VERDICT_CRASH ||
                            findings->verdict == CLTAPE_VERDICT_HANG || findings->has_failed_call;
-    const struct cltape_replay_options *options = job->playback.options;
+    bool was_stopped = findings->verdict == CLTAPE_VERDICT_UNSUPPORTED && !findings->lacks.count;
     struct cltape_confinement confinement = confinement_of(job);
-    if (options->is_unconfined || (has_started && !has_broken_down) ||
-        !cltape_sandbox_hinders(&confinement, options->timeout))
+    g_autofree char *reason =
+        has_broken_down || was_stopped ? cltape_kernel_cache_explain_failure(&confinement) : NULL;
+    if (reason)
+        findings->has_begun = false; /* so the verdict says nothing about the trace */
+    else if (!confinement.is_unconfined && (has_broken_down || !has_started) &&
+             cltape_sandbox_hinders(&confinement, job->playback.options->timeout))
+        reason = g_strdup("this driver does not work in the sandbox; " CLTAPE_SANDBOX_ADVICE);
+    else
         return;
     findings->first.message[0] = '\0';
-    cltape_findings_refuse(findings,
-                           "this driver does not work in the sandbox; " CLTAPE_SANDBOX_ADVICE);
+    cltape_findings_refuse(findings, reason);
 }
 
 static bool is_tolerant(const struct cltape_playback *playback)
@@ -183,6 +189,9 @@ static size_t count_results(const struct cltape_job *job)
 
 struct cltape_worker *cltape_attempt_start(struct cltape_job *job, struct cltape_error *error)
 {
+    struct cltape_confinement confinement = confinement_of(job);
+    if (!cltape_sandbox_prepare(&confinement, error))
+        return NULL;
     return cltape_worker_start(
         work, job, sizeof(struct shared) + count_results(job) * sizeof(struct cltape_result),
         4 * CLTAPE_SURVEY_SECONDS, error);

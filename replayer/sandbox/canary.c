@@ -8,28 +8,17 @@ enum {
     MOST_SECONDS = 60,
 };
 
-struct trial {
-    struct cltape_confinement confinement;
-    bool is_confined;
-};
-
 static void work(struct cltape_worker *worker, void *context)
 {
-    struct trial *trial = context;
-    struct cltape_confinement *confinement = &trial->confinement;
+    struct cltape_confinement *confinement = context;
     g_autofree struct cltape_pairing *pairings =
         g_memdup2(confinement->pairings, confinement->pairing_count * sizeof *pairings);
     confinement->worker = worker;
-    cltape_target_apply_settings(confinement->fallback);
-    cltape_target_apply_settings(confinement->target);
-    /* Outside the sandbox, nothing may be loaded that a trace could have left in a cache. */
-    for (const char *const *name = cltape_cache_variables; *name && !trial->is_confined; name++)
-        g_setenv(*name, cltape_worker_scratch(worker), true);
 
     struct cltape_error ignored;
     union cltape_dispatch driver;
     bool works =
-        (!trial->is_confined || cltape_sandbox_enter(confinement, &ignored)) &&
+        cltape_sandbox_enter(confinement, &ignored) &&
         cltape_pairings_open(worker, pairings, confinement->pairing_count, &driver, &ignored);
     for (size_t i = 0; works && i < confinement->pairing_count; i++)
         works = cltape_self_test(&driver.call, pairings[i].device_handle);
@@ -38,9 +27,13 @@ static void work(struct cltape_worker *worker, void *context)
 
 static bool works(const struct cltape_confinement *confinement, bool is_confined, double seconds)
 {
+    struct cltape_confinement trial = *confinement;
+    trial.is_unconfined = !is_confined;
+    /* Outside the sandbox, nothing may be loaded that a trace could have left in a cache. */
+    if (!is_confined)
+        trial.traces[0] = NULL;
     struct cltape_error ignored;
-    g_autoptr(cltape_worker) worker =
-        cltape_worker_start(work, &(struct trial){*confinement, is_confined}, 1, seconds, &ignored);
+    g_autoptr(cltape_worker) worker = cltape_worker_start(work, &trial, 1, seconds, &ignored);
     return worker && cltape_worker_wait(worker).ending == CLTAPE_WORKER_FINISHED &&
            *(uint8_t *)cltape_worker_shared(worker);
 }

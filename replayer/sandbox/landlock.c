@@ -67,7 +67,9 @@ static void allow(int ruleset, const char *path, uint64_t rights)
     if (fstat(rule.place, &status) != 0 || !S_ISDIR(status.st_mode))
         rule.rights &= FOR_FILES;
     syscall(SYS_landlock_add_rule, ruleset, PATH_BENEATH, &rule, 0);
-    close(rule.place);
+    /* A rule holds for an inode, and /proc makes new ones for entries that nobody has open. */
+    if (!g_str_has_prefix(path, "/proc/"))
+        close(rule.place);
 }
 
 bool cltape_landlock_restrict(GHashTable *places)

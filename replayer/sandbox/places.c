@@ -5,13 +5,13 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+/* The numbered folders of /proc are left out, since they show other processes' command lines. */
 static const char system_files[] =
-    "{usr,lib*,bin,sbin,sys,proc,nix/store,gnu/store,run/opengl-driver,opt/{rocm*,amdgpu*,intel},"
-    "dev/{random,urandom},etc/{ld.so.*,OpenCL,vulkan,drirc,nv*,amd*,intel*,clang*,*-release,"
-    "*_version,localtime,nsswitch.conf,passwd,group}}";
+    "{usr,lib*,bin,sbin,sys,proc/[a-z]*,nix/store,gnu/store,run/opengl-driver,"
+    "opt/{rocm*,amdgpu*,intel},dev/{random,urandom},"
+    "etc/{ld.so.*,OpenCL,vulkan,drirc,nv*,amd*,intel*,clang*,*-release,*_version,localtime,"
+    "nsswitch.conf,passwd,group}}";
 
 /* Threads are named through /proc, and NVIDIA's driver gives up if that fails. */
 static const char devices[] =
@@ -105,8 +105,11 @@ static void add_mentioned(struct places *places, const char *text)
 
 static void add_settings(struct places *places, const struct cltape_target *target)
 {
-    for (guint i = 0; target && i < target->settings->len; i++)
-        add_mentioned(places, strchr(target->settings->pdata[i], '=') + 1);
+    for (guint i = 0; target && i < target->settings->len; i++) {
+        g_auto(GStrv) halves = g_strsplit(target->settings->pdata[i], "=", 2);
+        if (!g_strv_contains(cltape_cache_variables, halves[0]))
+            add_mentioned(places, halves[1]);
+    }
 }
 
 static void add_listed(struct places *places, const char *variable,
@@ -118,30 +121,7 @@ static void add_listed(struct places *places, const char *variable,
         adder(places, *path, access);
 }
 
-/* A driver's usual cache holds code that the user's own programs load, so a trace must not write
- * there. A cache that the user names is theirs to share. Each build of a driver gets its own,
- * since two may claim one version. */
-static void arrange_caches(struct places *places, const struct cltape_confinement *confinement)
-{
-    const char *scratch = cltape_worker_scratch(confinement->worker);
-    g_autofree char *build = cltape_device_build(confinement->pairings->device);
-    g_autofree char *name = g_build_filename("kernels", build, NULL);
-    g_autofree char *shared = cltape_cache_folder(name);
-    const char *own = confinement->target->cache ? confinement->target->cache : shared;
-    if (g_mkdir_with_parents(own, S_IRWXU) != 0 || access(own, W_OK) != 0)
-        own = scratch;
-    g_setenv("XDG_CACHE_HOME", own, true);
-    for (const char *const *variable = cltape_cache_variables; *variable; variable++) {
-        const char *named = g_getenv(*variable);
-        g_setenv(*variable, own, !named || !*named);
-        g_mkdir_with_parents(g_getenv(*variable), S_IRWXU);
-        add_without_home(places, g_getenv(*variable), CLTAPE_MAY_WRITE);
-    }
-    g_setenv("TMPDIR", scratch, true);
-    add(places, scratch, CLTAPE_MAY_WRITE);
-}
-
-GHashTable *cltape_places_arrange(const struct cltape_confinement *confinement)
+GHashTable *cltape_places_list(const struct cltape_confinement *confinement, const char *cache)
 {
     g_autofree char *real_home = realpath(g_get_home_dir(), NULL);
     g_autofree char *home = real_home && real_home[1] ? g_strconcat(real_home, "/", NULL) : NULL;
@@ -158,7 +138,8 @@ GHashTable *cltape_places_arrange(const struct cltape_confinement *confinement)
     add_listed(&places, "CLTAPE_SANDBOX_READ", add, CLTAPE_MAY_READ);
     add_listed(&places, "CLTAPE_SANDBOX_WRITE", add, CLTAPE_MAY_WRITE);
     add_listed(&places, "LD_LIBRARY_PATH", add_libraries_in, CLTAPE_MAY_READ);
-    arrange_caches(&places, confinement);
+    add(&places, cache, CLTAPE_MAY_WRITE);
+    add(&places, cltape_worker_scratch(confinement->worker), CLTAPE_MAY_WRITE);
     if (confinement->outbox)
         add(&places, confinement->outbox, CLTAPE_MAY_WRITE);
     return places.access;

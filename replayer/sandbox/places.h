@@ -3,6 +3,5 @@
 
 #include "replayer/sandbox/sandbox.h"
 
-/* Gives the places for cltape_landlock_restrict, after pointing the drivers' temporary files and
- * caches into them. */
-GHashTable *cltape_places_arrange(const struct cltape_confinement *confinement);
+/* Gives the places for cltape_landlock_restrict. `cache` is the folder for compiled kernels. */
+GHashTable *cltape_places_list(const struct cltape_confinement *confinement, const char *cache);

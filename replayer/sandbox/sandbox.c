@@ -1,5 +1,6 @@
 #include "replayer/sandbox/sandbox.h"
 
+#include "replayer/sandbox/kernel_cache.h"
 #include "replayer/sandbox/landlock.h"
 #include "replayer/sandbox/places.h"
 #include "replayer/sandbox/system_calls.h"
@@ -7,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -24,6 +26,41 @@ const char *cltape_sandbox_shortfall(void)
                         "read and write your files"
                       : "this system offers neither Landlock nor seccomp, so a trace's kernels can "
                         "do all that you can";
+}
+
+/* A simulator claims every type. */
+static bool runs_in_worker(const struct cltape_device *device)
+{
+    uint64_t type = cltape_info_number(&device->device_info, CL_DEVICE_TYPE);
+    return type & CL_DEVICE_TYPE_CPU || !(type & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR));
+}
+
+static bool accept_shortfall(const struct cltape_confinement *confinement, const char *shortfall,
+                             struct cltape_error *error)
+{
+    for (size_t i = 0; i < confinement->pairing_count; i++) {
+        const struct cltape_device *device = confinement->pairings[i].device;
+        if (runs_in_worker(device))
+            return CLTAPE_FAIL(error,
+                               "cannot confine a replay on the CPU device %s: %s; --no-sandbox "
+                               "replays a trace that you trust",
+                               cltape_info_text(&device->device_info, CL_DEVICE_NAME), shortfall);
+    }
+    static bool has_warned;
+    if (!has_warned)
+        fprintf(stderr, "cltape: warning: the sandbox is incomplete: %s\n", shortfall);
+    has_warned = true;
+    return true;
+}
+
+bool cltape_sandbox_prepare(const struct cltape_confinement *confinement,
+                            struct cltape_error *error)
+{
+    const char *shortfall = confinement->is_unconfined ? NULL : cltape_sandbox_shortfall();
+    if (shortfall && !accept_shortfall(confinement, shortfall, error))
+        return false;
+    cltape_kernel_cache_prune(confinement->target);
+    return true;
 }
 
 static bool is_needed(const struct cltape_confinement *confinement, int descriptor)
@@ -69,8 +106,17 @@ static bool cannot(const char *step, struct cltape_error *error)
 
 bool cltape_sandbox_enter(const struct cltape_confinement *confinement, struct cltape_error *error)
 {
-    close_inherited(confinement);
-    g_autoptr(GHashTable) places = cltape_places_arrange(confinement);
+    if (!confinement->is_unconfined)
+        close_inherited(confinement);
+    g_autofree char *cache = cltape_kernel_cache_open(confinement);
+    cltape_target_apply_settings(confinement->fallback);
+    cltape_target_apply_settings(confinement->target);
+    cltape_cache_variables_set(cache);
+    if (confinement->is_unconfined)
+        return true;
+
+    g_setenv("TMPDIR", cltape_worker_scratch(confinement->worker), true);
+    g_autoptr(GHashTable) places = cltape_places_list(confinement, cache);
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
         return cannot("give up privileges", error);
     if (cltape_landlock_is_usable() && !cltape_landlock_restrict(places))

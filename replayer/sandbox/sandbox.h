@@ -18,11 +18,18 @@ struct cltape_confinement {
     const struct cltape_target *target, *fallback; /* the second may be NULL */
     const struct cltape_pairing *pairings;
     size_t pairing_count;
+    const char *traces[2];     /* whose code it runs, or NULL */
+    bool is_unconfined;        /* --no-sandbox */
     const char *build_options; /* the user's, or NULL */
     const char *outbox;        /* a folder for results, or NULL */
     int descriptors[2];        /* that stay open besides nameless files, or 0 */
 };
 
-/* For a worker with one thread, whose environment has the targets' settings. There is no way back.
- * Whatever the system cannot enforce is left out. */
+/* For the parent, before it starts a worker. It refuses a device that runs kernels as native code
+ * where the system cannot confine them, and makes room in the kernel cache. */
+bool cltape_sandbox_prepare(const struct cltape_confinement *confinement,
+                            struct cltape_error *error);
+
+/* For a worker with one thread. It applies the targets' settings, gives the drivers their kernel
+ * cache, and confines the worker unless `is_unconfined`. There is no way back. */
 bool cltape_sandbox_enter(const struct cltape_confinement *confinement, struct cltape_error *error);

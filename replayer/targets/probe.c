@@ -133,6 +133,8 @@ static GPtrArray *start_driver(struct walk *walk)
     struct cltape_error error;
     GPtrArray *platforms = NULL;
     cltape_target_apply_settings(probe->target);
+    /* PoCL lists no device without a cache, and a replay does not use the usual one. */
+    cltape_cache_variables_set(cltape_worker_scratch(walk->worker));
     if (cltape_loader_open(walk->worker, drivers, &walk->dispatch, &error) &&
         cltape_loader_load(probe->driver, &walk->loaded, &error))
         platforms = cltape_loader_platforms(&walk->dispatch, &walk->loaded, &error);

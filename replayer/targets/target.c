@@ -104,12 +104,9 @@ void cltape_target_destroy(struct cltape_target *target)
     g_free(target);
 }
 
-/* They go first, so that the target's own settings win. */
 void cltape_target_use_cache(struct cltape_target *target, const char *folder)
 {
     target->cache = g_strdup(folder);
-    for (const char *const *name = cltape_cache_variables; *name; name++)
-        g_ptr_array_insert(target->settings, 0, g_strconcat(*name, "=", target->cache, NULL));
 }
 
 bool cltape_target_isolate_cache(struct cltape_target *target, struct cltape_error *error)
@@ -117,6 +114,7 @@ bool cltape_target_isolate_cache(struct cltape_target *target, struct cltape_err
     g_autofree char *folder = cltape_scratch_create(error);
     if (folder)
         cltape_target_use_cache(target, folder);
+    target->shares_cache = folder;
     return folder;
 }
 
@@ -126,14 +124,12 @@ void cltape_target_apply_settings(const struct cltape_target *target)
         g_auto(GStrv) halves = g_strsplit(target->settings->pdata[i], "=", 2);
         g_setenv(halves[0], halves[1], true);
     }
-    /* A worker changes its folder for each build. */
-    for (const char *const *name = cltape_cache_variables; *name; name++) {
-        const char *folder = g_getenv(*name);
-        g_autofree char *absolute =
-            folder && *folder ? g_canonicalize_filename(folder, NULL) : NULL;
-        if (absolute && !g_path_is_absolute(folder))
-            g_setenv(*name, absolute, true);
-    }
+}
+
+void cltape_cache_variables_set(const char *folder)
+{
+    for (const char *const *name = cltape_cache_variables; *name; name++)
+        g_setenv(*name, folder, true);
 }
 
 /* The XDG specification has a relative path ignored. */

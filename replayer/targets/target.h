@@ -17,6 +17,7 @@ struct cltape_target {
     GPtrArray *selectors; /* as typed */
     GPtrArray *drivers;   /* struct cltape_driver, in an order that is the same on every run */
     char *cache;          /* its own folder for compiled kernels, or NULL */
+    bool shares_cache;    /* all traces that run on it may use each other's kernels in `cache` */
     bool names_driver;    /* otherwise the drivers are those that the loader would load */
 };
 
@@ -24,15 +25,18 @@ struct cltape_target {
 struct cltape_target *cltape_target_parse(const char *text, struct cltape_error *error);
 void cltape_target_destroy(struct cltape_target *target);
 
-/* Gives it an empty cache for compiled kernels, which lasts as long as it does. Drivers look
- * kernels up by their own version, so two builds with one version would run each other's code. */
+/* Gives it an empty cache for compiled kernels, which lasts as long as it does. It is for one
+ * trace and those that are made from it, which share their compiled kernels. */
 bool cltape_target_isolate_cache(struct cltape_target *target, struct cltape_error *error);
 
-/* The same with a given folder. */
+/* Puts its caches, one for each trace, into a folder that is removed with it. */
 void cltape_target_use_cache(struct cltape_target *target, const char *folder);
 
 /* Those that tell drivers where to keep compiled kernels; NULL ends the list. */
 extern const char *const cltape_cache_variables[];
+
+/* Points them all at one folder. Only for a worker that has no other thread yet. */
+void cltape_cache_variables_set(const char *folder);
 
 /* The path of one of cltape's own caches. Free it. */
 char *cltape_cache_folder(const char *name);

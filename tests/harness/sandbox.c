@@ -81,6 +81,14 @@ void sandbox_fill_fresh_memory(int byte)
         true);
 }
 
+/* Otherwise each test would read all of the driver's files once. */
+static void share_hashes(void)
+{
+    const char *shared = TESTS_BINARY_DIR "/hashes";
+    g_mkdir_with_parents(shared, 0700);
+    cr_assert_eq(symlink(shared, text("%s/hashes", make_folder("cache/cltape"))), 0);
+}
+
 static void set_environment(void)
 {
     forget_user_settings();
@@ -98,6 +106,8 @@ static void set_environment(void)
     g_setenv("OCL_ICD_VENDORS", "pocl.icd", true);
     /* Compiling kernels takes most of the time, so all tests share the results. */
     g_setenv("POCL_CACHE_DIR", TESTS_BINARY_DIR "/pocl-cache", false);
+    g_setenv("CLTAPE_SHARE_CACHE", "1", true);
+    share_hashes();
 }
 
 void sandbox_enter(void)

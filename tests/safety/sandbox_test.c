@@ -20,7 +20,7 @@ static void enter(void)
 #ifndef __x86_64__
     cr_skip_test("the intruder is for x86-64");
 #endif
-    if (strstr(run("cltape replay absent")->err, "the sandbox is incomplete"))
+    if (strstr(run("cltape doctor --on absent.icd")->out, "this system offers"))
         cr_skip_test("this system has no full sandbox");
 }
 
@@ -89,6 +89,33 @@ Test(sandbox, an_inherited_descriptor_is_closed)
     assert_number(file_size("file"), 2);
 }
 
+Test(sandbox, no_other_process_can_be_read)
+{
+    const char *const files[] = {"environ", "cmdline"};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        record("intruder read_file /proc/%d/%s", getpid(), files[i]);
+        assert_prevented("");
+    }
+    record("intruder read_file /proc/self/maps");
+    assert_verdict(replay_on_pocl(), "match");
+}
+
+/* One trace finds the folder of another, and tries to put a file there. */
+Test(sandbox, a_trace_cannot_write_to_the_kernel_cache_of_another)
+{
+    g_unsetenv("CLTAPE_SHARE_CACHE");
+    record("intruder read_file /dev/null");
+    assert_verdict(replay_with("--on POCL_CACHE_DIR=named"), "match");
+    const char *const places[] = {run_ok("printf %%s $PWD/named/cltape/kernels/*")->out, "named"};
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        const char *path = text("%s/planted", places[i]);
+        record("intruder write_file %s", path);
+        unlink(path);
+        assert_verdict(replay_with("--on POCL_CACHE_DIR=named"), "mismatch");
+        cr_assert_not(file_exists(path));
+    }
+}
+
 Test(sandbox, no_other_process_gets_a_signal)
 {
     record("intruder signal_process %d", getpid());
@@ -134,24 +161,8 @@ Test(sandbox, no_server_is_reached)
 Test(sandbox, a_kernel_cannot_steer_the_terminal)
 {
     record("intruder print 'é\033]0;title\a\302\233\r'");
-    assert_text(replay_on_pocl()->err, "é\\x1b]0;title\\x07\\x9b\\x0d");
+    assert_contains(replay_on_pocl()->err, "é\\x1b]0;title\\x07\\x9b\\x0d");
     assert_text(replay_with("--no-sandbox")->err, "é\\x1b]0;title\\x07\\x9b\\x0d");
-}
-
-/* The user's own programs load what is in the driver's usual cache. */
-Test(sandbox, compiled_kernels_go_into_a_cache_of_their_own)
-{
-    record("intruder read_file /dev/null");
-    assert_verdict(run("env -u POCL_CACHE_DIR cltape replay " TRACE " --json"), "match");
-    assert_text(run_ok("cd \"$XDG_CACHE_HOME\" && find . -name intrude.so | cut -d/ -f2,3")->out,
-                "cltape/kernels\n");
-}
-
-Test(sandbox, a_cache_may_have_a_relative_name)
-{
-    record("intruder read_file /dev/null");
-    assert_verdict(replay_with("--on POCL_CACHE_DIR=mine"), "match");
-    assert_contains(run_ok("find mine -name '*.so'")->out, "intrude.so");
 }
 
 Test(sandbox, a_driver_that_it_hinders_is_not_blamed)
@@ -179,14 +190,47 @@ Test(sandbox, a_header_that_it_hides_is_no_mismatch)
     assert_contains(replay_with("--quirks rules.ini --no-sandbox")->out, "the secret");
 }
 
-Test(sandbox, where_there_is_none_the_user_is_told)
+static void assert_refused_without(const char *feature)
+{
+    const char *const commands[] = {"replay " TRACE,
+                                    "replay --check " TRACE,
+                                    "suite .",
+                                    "bless " TRACE " --on cpu -o blessed",
+                                    "bisect " TRACE " cpu pocl.icd",
+                                    "diff " TRACE " --good cpu --bad pocl.icd"};
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        const struct run *refusal = run("cltape %s 2>&1", commands[i]);
+        cr_assert_neq(refusal->status, 0, "%s", run_describe(refusal));
+        assert_matches(refusal->out, text("cannot confine .*no %s.*--no-sandbox", feature));
+    }
+    assert_status(replay_on_pocl(), 2);
+    const struct run *trusted = replay_with("--no-sandbox");
+    assert_verdict(trusted, "match");
+    assert_text(trusted->err, "");
+}
+
+Test(sandbox, without_landlock_a_cpu_replay_is_refused)
 {
     record("intruder read_file %s/secret", home);
     make_fail("landlock_create_ruleset", ENOSYS);
-    const struct run *replay = replay_on_pocl();
+    assert_refused_without("Landlock");
+}
+
+Test(sandbox, without_seccomp_a_cpu_replay_is_refused)
+{
+    record("intruder read_file /dev/null");
+    make_fail("prctl", EINVAL);
+    assert_refused_without("seccomp");
+}
+
+Test(sandbox, without_it_a_gpu_replay_warns_once)
+{
+    record("everyday two_kernels");
+    make_fail("landlock_create_ruleset", ENOSYS);
+    const struct run *replay = replay_on_faulty_with("FAULTY_DEVICE_TYPE=gpu", "--repeat 2");
     assert_verdict(replay, "match");
     assert_matches(replay->err, "^cltape: warning: the sandbox is incomplete: .*no Landlock");
-    assert_text(replay_with("--no-sandbox")->err, "");
+    assert_number(count_occurrences(replay->err, "warning"), 1);
 }
 
 Test(sandbox, one_that_fails_runs_nothing)

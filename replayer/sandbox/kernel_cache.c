@@ -1,0 +1,206 @@
+#include "replayer/sandbox/kernel_cache.h"
+
+#include "format/call/driver_build.h"
+#include "replayer/sandbox/disk_space.h"
+#include "replayer/targets/driver_hash.h"
+#include "replayer/targets/drivers.h"
+#include "replayer/targets/keeper.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define LARGEST_TOTAL ((uint64_t)2 << 30)
+
+enum {
+    NAME_LENGTH = 32,
+    PRUNING_INTERVAL_SECONDS = 60,
+    LONGEST_DISUSE_SECONDS = 30 * 24 * 60 * 60,
+    MOST_TRIES = 3,
+};
+
+struct entry {
+    const char *path;
+    time_t age;
+};
+
+static const char *setting_of(const struct cltape_target *target, const char *name)
+{
+    for (guint i = target->settings->len; i-- > 0;) {
+        const char *setting = target->settings->pdata[i];
+        if (g_str_has_prefix(setting, name) && setting[strlen(name)] == '=')
+            return setting + strlen(name) + 1;
+    }
+    return NULL;
+}
+
+/* The variable by which the target, or else the environment, names a cache; or NULL. */
+static const char *find_named(const struct cltape_target *target, const char **folder)
+{
+    for (const char *const *name = cltape_cache_variables; *name; name++)
+        if ((*folder = setting_of(target, *name)) && **folder)
+            return *name;
+    for (const char *const *name = cltape_cache_variables; *name && !target->cache; name++)
+        if (!g_str_equal(*name, "XDG_CACHE_HOME") && (*folder = g_getenv(*name)) && **folder)
+            return *name;
+    return NULL;
+}
+
+/* A cache that the user names only says where ours go. */
+static char *root_of(const struct cltape_target *target)
+{
+    const char *named;
+    if (!find_named(target, &named))
+        return target->cache ? g_strdup(target->cache) : cltape_cache_folder("kernels");
+    g_autofree char *root = g_build_filename(named, "cltape", "kernels", NULL);
+    return g_canonicalize_filename(root, NULL);
+}
+
+static bool is_shared_on_request(const struct cltape_target *target)
+{
+    const char *setting = setting_of(target, "CLTAPE_SHARE_CACHE");
+    return g_strcmp0(setting ? setting : g_getenv("CLTAPE_SHARE_CACHE"), "1") == 0;
+}
+
+static void add_number(GChecksum *key, uint64_t number)
+{
+    g_checksum_update(key, (const guchar *)&number, sizeof number);
+}
+
+static void add_settings(GChecksum *key, const struct cltape_device *device)
+{
+    const struct cltape_value *settings =
+        cltape_value_lookup(&device->platform_info, CLTAPE_PLATFORM_SETTINGS);
+    if (settings->type == CLTAPE_VALUE_BYTES)
+        g_checksum_update(key, settings->bytes, (gssize)settings->count);
+}
+
+/* NULL if nothing is to be kept. */
+static char *folder_of(const struct cltape_confinement *confinement)
+{
+    if (!confinement->traces[0])
+        return NULL;
+    const struct cltape_target *target = confinement->target;
+    bool is_shared = is_shared_on_request(target);
+    g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
+    for (size_t i = 0; i < confinement->pairing_count; i++) {
+        const struct cltape_device *device = confinement->pairings[i].device;
+        if (i && device->build == confinement->pairings[0].device->build && is_shared)
+            continue;
+        add_number(key, device->build);
+        /* Making a context may have loaded more than listing the devices did. */
+        add_number(key, cltape_driver_hash(device->library, &device->libraries, target));
+        if (!is_shared)
+            add_settings(key, device);
+    }
+    g_autofree char *root = root_of(target);
+    is_shared |= target->shares_cache && g_strcmp0(root, target->cache) == 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(confinement->traces) && !is_shared; i++)
+        add_number(key, confinement->traces[i] ? cltape_trace_hash(confinement->traces[i]) : 0);
+    return g_strdup_printf("%s/%.*s", root, NAME_LENGTH, g_checksum_get_string(key));
+}
+
+/* The descriptor stays open for as long as the worker lives. Some file systems have no locks. */
+static bool hold(const char *folder)
+{
+    if (g_mkdir_with_parents(folder, S_IRWXU) != 0)
+        return false;
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    flock(descriptor, LOCK_SH);
+    struct stat status;
+    bool is_usable = fstat(descriptor, &status) == 0 && status.st_nlink > 0 &&
+                     access(folder, W_OK) == 0 && futimens(descriptor, NULL) == 0;
+    if (!is_usable)
+        close(descriptor);
+    return is_usable;
+}
+
+/* Another process may remove the folder just before it is locked. */
+char *cltape_kernel_cache_open(const struct cltape_confinement *confinement)
+{
+    g_autofree char *folder = folder_of(confinement);
+    for (unsigned tries = 0; folder && tries < MOST_TRIES; tries++)
+        if (hold(folder))
+            return g_steal_pointer(&folder);
+    return g_strdup(cltape_worker_scratch(confinement->worker));
+}
+
+static void remove_unless_held(const char *folder)
+{
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (descriptor < 0)
+        return;
+    if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        cltape_scratch_remove(folder);
+    close(descriptor);
+}
+
+/* In seconds, since its last change; as good as for ever if it is not there. */
+static time_t age_of(const char *path)
+{
+    struct stat status;
+    return time(NULL) - (lstat(path, &status) == 0 ? status.st_mtime : 0);
+}
+
+static int compare_ages(const void *first, const void *second)
+{
+    const struct entry *a = first, *b = second;
+    return (a->age > b->age) - (a->age < b->age);
+}
+
+static void prune_folders(const char *root)
+{
+    g_autoptr(GPtrArray) paths = cltape_list_matches(root, "*");
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct entry));
+    for (guint i = 0; i < paths->len; i++)
+        g_array_append_vals(entries, &(struct entry){paths->pdata[i], age_of(paths->pdata[i])}, 1);
+    g_array_sort(entries, compare_ages);
+    uint64_t total = 0;
+    for (guint i = 0; i < entries->len; i++) {
+        const struct entry *entry = &g_array_index(entries, struct entry, i);
+        uint64_t size = cltape_folder_size(entry->path);
+        if (entry->age > LONGEST_DISUSE_SECONDS || size > LARGEST_TOTAL - total)
+            remove_unless_held(entry->path);
+        else
+            total += size;
+    }
+}
+
+static void prune_hashes(void)
+{
+    g_autofree char *folder = cltape_cache_folder(CLTAPE_HASHES_FOLDER);
+    g_autoptr(GPtrArray) paths = cltape_list_matches(folder, "*");
+    for (guint i = 0; i < paths->len; i++)
+        if (age_of(paths->pdata[i]) > LONGEST_DISUSE_SECONDS)
+            unlink(paths->pdata[i]);
+}
+
+void cltape_kernel_cache_prune(const struct cltape_target *target)
+{
+    g_autofree char *root = root_of(target);
+    g_autofree char *stamp = g_build_filename(root, ".pruned", NULL);
+    if (ABS(age_of(stamp)) < PRUNING_INTERVAL_SECONDS)
+        return;
+    g_file_set_contents_full(stamp, "", 0, G_FILE_SET_CONTENTS_NONE, S_IRUSR | S_IWUSR, NULL);
+    prune_folders(root);
+    prune_hashes();
+}
+
+char *cltape_kernel_cache_explain_failure(const struct cltape_confinement *confinement)
+{
+    const char *named, *variable = find_named(confinement->target, &named);
+    if (!variable)
+        variable = confinement->target->cache ? "TMPDIR" : "XDG_CACHE_HOME";
+    g_autofree char *root = root_of(confinement->target);
+    char *reason = cltape_disk_explain_lack(root, "the kernel cache", variable);
+    if (!reason)
+        reason = cltape_disk_explain_lack(g_get_tmp_dir(), "the temporary folder", "TMPDIR");
+    g_autofree char *folder = reason ? folder_of(confinement) : NULL;
+    if (folder)
+        remove_unless_held(folder);
+    return reason;
+}

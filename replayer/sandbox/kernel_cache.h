@@ -1,0 +1,23 @@
+/* Where a replay's drivers keep compiled kernels.
+ *
+ * Drivers look kernels up by source and by their own version, and run what they find. So a shared
+ * cache would hide a change in the compiler, and let one trace plant code for another trace or for
+ * the user's own programs. A replay therefore gets a folder that belongs to one build of the
+ * driver, its settings and one trace, and may write to no other. A worker holds a shared lock on
+ * its folder, which keeps that from being removed. */
+#pragma once
+
+#include "replayer/sandbox/sandbox.h"
+
+/* For a worker, before it applies the target's settings. It gives the folder's absolute path; or
+ * that of the scratch folder, if there is no trace or the cache cannot be written. Free it. */
+char *cltape_kernel_cache_open(const struct cltape_confinement *confinement);
+
+/* Removes the folders that have gone unused for long, and the least recently used ones beyond a
+ * total size. It does nothing if that has just been done. */
+void cltape_kernel_cache_prune(const struct cltape_target *target);
+
+/* For the parent, after the driver has failed. If there is no room for compiled kernels or
+ * temporary files, it says so in a sentence, and removes the folder, whose files may be cut short.
+ * Otherwise it gives NULL. Free it. */
+char *cltape_kernel_cache_explain_failure(const struct cltape_confinement *confinement);
