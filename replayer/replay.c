@@ -1,6 +1,6 @@
 #include "replayer/replay.h"
 
-#include "replayer/checks/outbox.h"
+#include "replayer/checks/dump.h"
 #include "replayer/production.h"
 #include "replayer/trials.h"
 
@@ -84,13 +84,14 @@ static bool perform(struct cltape_production *production, struct cltape_replay *
     struct cltape_job *job = &production->job;
     const struct cltape_replay_options *options = job->playback.options;
     const char *dump_folder = options->only_checks ? NULL : options->dump_folder;
-    char *outbox = dump_folder ? cltape_outbox_create(dump_folder, error) : NULL;
-    if (dump_folder && !outbox)
+    g_autoptr(cltape_cleaner) dumps =
+        dump_folder ? cltape_output_folder_begin(dump_folder, error) : NULL;
+    if (dump_folder && !dumps)
         return false;
-    job->playback.dump_folder = outbox;
+    job->playback.dump_folder = dumps ? dumps->path : NULL;
     job->results = options->only_checks ? NULL : replay->results;
     bool is_done = repeat(job, replay, error);
-    if ((outbox && !cltape_outbox_deliver(outbox, dump_folder, error)) || !is_done)
+    if ((dumps && !cltape_dumps_commit(dumps, dump_folder, error)) || !is_done)
         return false;
     name_devices(replay, &job->playback);
     add_preparations(replay, &production->preparation, options->rules);

@@ -3,14 +3,12 @@
 #include "analysis/export/sequence.h"
 #include "analysis/export/syntax.h"
 #include "analysis/text/text.h"
+#include "common/output_folder.h"
 #include "format/call/info.h"
 #include "replayer/adapt/abilities.h"
-#include "replayer/targets/keeper.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <sys/stat.h>
 
 /* Compilers take far more than twice as long for a function that is twice as long. */
 enum {
@@ -155,7 +153,7 @@ static const struct cltape_recorded_device *first_used_device(const struct cltap
     return outline->devices->len ? devices : NULL;
 }
 
-static bool write_program(struct cltape_hunt *hunt, struct cltape_export *export)
+static bool write_program(struct cltape_hunt *hunt, struct cltape_export *export, const char *draft)
 {
     g_autoptr(cltape_masks) masks = cltape_masks_create(hunt, export->target);
     if (!masks)
@@ -163,7 +161,7 @@ static bool write_program(struct cltape_hunt *hunt, struct cltape_export *export
     struct cltape_listing listing = {hunt->outline,
                                      masks,
                                      first_used_device(hunt->outline),
-                                     export->folder,
+                                     draft,
                                      .warnings = export->warnings,
                                      .error = &hunt->error};
     cltape_listing_init(&listing);
@@ -184,29 +182,28 @@ static bool write_program(struct cltape_hunt *hunt, struct cltape_export *export
     return !listing.has_failed;
 }
 
-static void empty(const char *folder)
+/* `draft` is the path of one entry that does not count, or NULL. */
+static bool is_empty(const char *folder, const char *draft, struct cltape_error *error)
 {
+    g_autofree char *own = draft ? g_path_get_basename(draft) : NULL;
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        cltape_scratch_remove(path);
-    }
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        if (g_strcmp0(name, own) != 0)
+            return CLTAPE_FAIL(
+                error,
+                "the folder %s is not empty, and its files could be lost; name a new one with --c",
+                folder);
+    return true;
 }
 
 bool cltape_export_reproducer(struct cltape_hunt *hunt, struct cltape_export *export)
 {
-    bool is_new = !g_file_test(export->folder, G_FILE_TEST_EXISTS);
-    if (g_mkdir_with_parents(export->folder, S_IRWXU) != 0)
-        return CLTAPE_FAIL(&hunt->error, "cannot make the folder %s: %s; name another with --c",
-                           export->folder, g_strerror(errno));
-    g_autoptr(GDir) entries = g_dir_open(export->folder, 0, NULL);
-    if (!entries || g_dir_read_name(entries))
-        return CLTAPE_FAIL(
-            &hunt->error,
-            "the folder %s is not empty, and its files could be lost; name a new one with --c",
-            export->folder);
-    if (write_program(hunt, export))
-        return true;
-    (is_new ? cltape_scratch_remove : empty)(export->folder);
-    return false;
+    const char *folder = export->folder;
+    if (!is_empty(folder, NULL, &hunt->error))
+        return false;
+    g_autoptr(cltape_cleaner) draft = cltape_output_folder_begin(folder, &hunt->error);
+    /* Another command may have filled the folder during the replay. */
+    return draft && write_program(hunt, export, draft->path) &&
+           is_empty(folder, draft->path, &hunt->error) &&
+           cltape_output_folder_commit(draft, folder, &hunt->error);
 }

@@ -1,6 +1,6 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "replayer/targets/keeper.h"
+#include "common/cleaner.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -19,19 +19,11 @@ const char *fuzz_file(const uint8_t *bytes, size_t size)
     return path;
 }
 
-static char *folder;
-
-static void remove_folder(void)
-{
-    cltape_scratch_remove(folder);
-}
-
 char *fuzz_path(const char *name)
 {
+    static struct cltape_cleaner *folder;
     struct cltape_error error;
-    if (!folder) {
-        folder = cltape_scratch_create(&error);
-        atexit(remove_folder);
-    }
-    return g_build_filename(folder, name, NULL);
+    if (!folder)
+        folder = cltape_scratch_folder(&error);
+    return g_build_filename(folder->path, name, NULL);
 }

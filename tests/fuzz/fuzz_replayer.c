@@ -3,8 +3,8 @@
 
 #include "analysis/export/reproducer.h"
 #include "analysis/traces/bless.h"
+#include "common/cleaner.h"
 #include "replayer/observers/snapshot.h"
-#include "replayer/targets/keeper.h"
 #include "tests/fuzz/replayer/batches.h"
 #include "tests/fuzz/replayer/null_driver.h"
 
@@ -74,7 +74,7 @@ static void replay(struct cltape_booking booking)
     options.dump_folder = folder;
     G_GNUC_UNUSED g_autoptr(cltape_replay) result =
         cltape_replay_run(booking.outline, booking.survey, &options, &error);
-    cltape_scratch_remove(folder);
+    cltape_remove_tree(folder);
 }
 
 static void take_snapshot(struct cltape_booking booking)
@@ -101,7 +101,7 @@ static void export(struct cltape_booking booking)
     cltape_export_reproducer(
         &hunt,
         &(struct cltape_export){folder, PROJECT_DIR "/analysis/export/kit", NULL, warnings, 0});
-    cltape_scratch_remove(folder);
+    cltape_remove_tree(folder);
 }
 
 static void run(const char *path)

@@ -2,7 +2,7 @@
  * process. Forking twice for each would make the fuzzer twenty times slower. */
 #include "replayer/targets/worker.h"
 
-#include "replayer/targets/keeper.h"
+#include "common/cleaner.h"
 
 #include <sys/mman.h>
 
@@ -14,13 +14,13 @@ struct cltape_worker {
 
 struct cltape_worker *cltape_worker_start(cltape_worker_body body, void *context,
                                           size_t shared_size, G_GNUC_UNUSED double seconds,
-                                          struct cltape_error *error)
+                                          G_GNUC_UNUSED struct cltape_error *error)
 {
     struct cltape_worker worker = {
         mmap(NULL, shared_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
-        shared_size, cltape_scratch_create(error)};
+        shared_size, g_dir_make_tmp("cltape-XXXXXX", NULL)};
     body(&worker, context);
-    cltape_scratch_remove(worker.scratch);
+    cltape_remove_tree(worker.scratch);
     return g_memdup2(&worker, sizeof worker);
 }
 
