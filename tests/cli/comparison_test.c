@@ -69,7 +69,7 @@ Test(comparison, new_nans_and_infinities_are_never_rounding)
 {
     record_kernel("zeroed", RAMP("float"), "", 1);
     json_t *report =
-        assert_verdict(flipped(OTHER_RELEASE, 128 * 4 + 3, 6, "--tolerance 1e30"), "mismatch");
+        assert_verdict(flipped(OTHER_RELEASE, 128 * 4 + 3, 6, "--tolerance rel=1e30"), "mismatch");
     assert_contains(listed(report, "first.telltales"), "new_nans");
     assert_text(text_at(report, "first.worst.actual"), "nan");
     report = assert_verdict(flipped(OTHER_RELEASE, 3, 6, ""), "mismatch");
