@@ -67,7 +67,8 @@ static void apply_rules(struct cltape_cast *cast, struct cltape_pairing *pairing
     pairing->quirks = (struct cltape_quirks){rules, 0};
     for (guint i = rules->len; i-- > 0;) {
         const struct cltape_rule *rule = rules->pdata[i];
-        if (rule->is_shipped && pairing->is_identical && rule->keys >> (CLTAPE_KEY_warn + 1))
+        if ((rule->is_shipped && pairing->is_identical && rule->keys >> (CLTAPE_KEY_warn + 1)) ||
+            !cltape_rule_fits_usage(rule, &cast->outline->usage))
             g_ptr_array_remove_index(rules, i);
         else
             pairing->quirks.keys |= rule->keys;

@@ -3,6 +3,7 @@
 #include "replayer/checks/dump.h"
 #include "replayer/production.h"
 #include "replayer/trials.h"
+#include "replayer/unused_rules.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -95,6 +96,7 @@ static bool perform(struct cltape_production *production, struct cltape_replay *
         return false;
     name_devices(replay, &job->playback);
     add_preparations(replay, &production->preparation, options->rules);
+    cltape_rules_note_unused(&job->playback, replay->rules, &replay->findings.notes);
     return true;
 }
 

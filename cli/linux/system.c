@@ -76,6 +76,21 @@ const char *cltape_system_why_unrecorded(const char *program,
            "layers or opens a driver itself. Try recording the program without its launcher";
 }
 
+/* A summary passes by most of a trace, so all of it is read only if a rule asks what it uses. */
+static void drop_unconcerned(GPtrArray *rules, const char *trace)
+{
+    uint64_t keys = 0;
+    for (guint i = 0; i < rules->len; i++)
+        keys |= ((const struct cltape_rule *)rules->pdata[i])->keys;
+    struct cltape_usage usage = {0};
+    if (keys & CLTAPE_KEY_BIT(uses))
+        cltape_usage_read(&usage, trace);
+    for (guint i = rules->len; i-- > 0;)
+        if (!cltape_rule_fits_usage(rules->pdata[i], &usage))
+            g_ptr_array_remove_index(rules, i);
+    cltape_usage_release(&usage);
+}
+
 static GPtrArray *matching_rules(const struct cltape_summary *summary, const GPtrArray *rules)
 {
     GPtrArray *matching = g_ptr_array_new();
@@ -89,6 +104,7 @@ static GPtrArray *matching_rules(const struct cltape_summary *summary, const GPt
             if (!g_ptr_array_find(matching, own->pdata[at], NULL))
                 g_ptr_array_add(matching, own->pdata[at]);
     }
+    drop_unconcerned(matching, summary->path);
     return matching;
 }
 

@@ -250,6 +250,7 @@ static bool read_records(struct cltape_outline *outline, struct cltape_reader *r
         cltape_lifetimes_observe(&outline->lifetimes, &record, ++position);
         cltape_catalogue_observe(&outline->catalogue, &record);
         cltape_needs_observe(&outline->needs, &record);
+        cltape_usage_observe(&outline->usage, &record);
         outline->duration_ns = record.time_ns;
         if (observers[record.type])
             observers[record.type](&pass, &record);
@@ -294,6 +295,7 @@ void cltape_outline_destroy(struct cltape_outline *outline)
     cltape_lifetimes_release(&outline->lifetimes);
     cltape_catalogue_release(&outline->catalogue);
     cltape_needs_release(&outline->needs);
+    cltape_usage_release(&outline->usage);
     cltape_extents_clear(&outline->host_ranges);
     cltape_arena_release(&outline->arena);
     g_bytes_unref(outline->blessing.printed);

@@ -7,6 +7,7 @@
 #include "replayer/outline/catalogue.h"
 #include "replayer/outline/lifetimes.h"
 #include "replayer/outline/needs.h"
+#include "replayer/quirks/usage.h"
 
 struct cltape_recorded_device {
     cltape_id id, platform;
@@ -40,6 +41,7 @@ struct cltape_outline {
     struct cltape_lifetimes lifetimes;
     struct cltape_catalogue catalogue;
     struct cltape_needs needs;
+    struct cltape_usage usage;
     struct cltape_extents host_ranges;
     GPtrArray *gaps;     /* texts */
     char *includes_hash; /* of all included files; NULL if no build has any */

@@ -1,6 +1,7 @@
 #include "replayer/quirks/usage.h"
 
 #include "format/call/info.h"
+#include "format/trace/reader.h"
 
 static const char *const use_names[CLTAPE_USE_COUNT] = {
     [CLTAPE_USE_LAUNCHES] = "launches",
@@ -120,6 +121,17 @@ void cltape_usage_observe(struct cltape_usage *usage, const struct cltape_record
     default:
         break;
     }
+}
+
+void cltape_usage_read(struct cltape_usage *usage, const char *trace)
+{
+    struct cltape_error error;
+    struct cltape_record record;
+    struct cltape_reader *reader = cltape_reader_open(trace, &error);
+    while (reader && cltape_reader_next(reader, &record, &error) == CLTAPE_READ_RECORD)
+        cltape_usage_observe(usage, &record);
+    if (reader)
+        cltape_reader_close(reader);
 }
 
 void cltape_usage_release(struct cltape_usage *usage)

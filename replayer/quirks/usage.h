@@ -28,6 +28,10 @@ struct cltape_usage {
 };
 
 void cltape_usage_observe(struct cltape_usage *usage, const struct cltape_record *record);
+
+/* Observes a whole trace, as far as it can be read. */
+void cltape_usage_read(struct cltape_usage *usage, const char *trace);
+
 void cltape_usage_release(struct cltape_usage *usage);
 
 /* The names of all that was used, or with NULL of all that can be. The list ends with NULL; free it

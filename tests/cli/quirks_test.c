@@ -113,6 +113,74 @@ Test(quirks, a_warning_fires_only_for_kernels_that_the_trace_has)
     assert_lacks(run_ok("cltape replay " TRACE " " WITH_RULES)->out, "Beware");
 }
 
+Test(quirks, a_warning_fires_only_for_a_trace_that_uses_what_it_is_about)
+{
+    static const char *const cases[][3] = {
+        {"clEnqueueFillBuffer", "buffer_transfers fill", "buffer_transfers read_rect"},
+        {"launches", "everyday two_kernels", "everyday three_calls"},
+        {"padded_images", "image_transfers create", "image_kinds samplers"},
+        {"images_from_buffers", "image_kinds line_from_buffer", "image_transfers create"},
+        {"writes_from_pending_reads", "async_writes filled_then_overwritten", "async_reads finish"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        write_rule(text("uses = %s\nwarn = Beware", cases[i][0]));
+        record("%s", cases[i][1]);
+        assert_contains(run_ok("cltape replay " TRACE " " WITH_RULES)->out, "Beware");
+        assert_contains(run_ok("cltape info " TRACE " " WITH_RULES)->out, "Beware");
+        record("%s", cases[i][2]);
+        assert_lacks(run_ok("cltape replay " TRACE " " WITH_RULES)->out, "Beware");
+        assert_lacks(run_ok("cltape info " TRACE " " WITH_RULES)->out, "Beware");
+    }
+}
+
+Test(quirks, a_plain_trace_gets_no_shipped_warning_about_other_features)
+{
+    const char *oclgrind = "FAULTY_PLATFORM_NAME=Oclgrind,FAULTY_DRIVER_VERSION=21.10";
+    record("everyday two_kernels");
+    assert_text(listed(assert_verdict(replay_on_faulty("%s", oclgrind), "match"), "quirks"), "[]");
+    record("image_transfers create");
+    assert_contains(listed(assert_verdict(replay_on_faulty("%s", oclgrind), "match"), "quirks"),
+                    "oclgrind-padded-images");
+}
+
+Test(quirks, a_rule_without_effect_says_why)
+{
+    static const char *const cases[][2] = {
+        {"replace_source = no such text => x", "replace_source finds no 'no such text'"},
+        {"device = Acme\nadd_options = -w", "'device = Acme' does not hold"},
+        {"kernel = blur\nadd_options = -w", "has no kernel that it names"},
+        {"uses = image_arrays\nadd_options = -w", "does not use what it names"},
+        {"remove_options = -DNONE", "found nothing to change"},
+    };
+    record("everyday two_kernels");
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        write_rule(cases[i][0]);
+        assert_contains(run_ok("cltape replay " TRACE " " WITH_RULES)->out, cases[i][1]);
+    }
+    write_rule("flush_every = 1");
+    assert_text(listed(assert_verdict(replay_with(WITH_RULES), "match"), "notes"), "[]");
+}
+
+Test(quirks, a_condition_as_people_type_it_holds_or_is_refused)
+{
+    static const char *const holding[] = {"device = \u201cAcme X100\u201d",
+                                          "device = Acme // the new one",
+                                          "version = \u2265 20.9 # and later"};
+    static const char *const refused[][2] = {{"device = llvmpipe, Acme", "put | between"},
+                                             {"version = 20,10", "write a point"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(holding); i++) {
+        write_rule(text("warn = Beware\n%s", holding[i]));
+        assert_contains(rules_of_acme(), "Beware");
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(refused); i++) {
+        write_rule(text("warn = Beware\n%s", refused[i][0]));
+        const struct run *listing = run("cltape devices " WITH_RULES);
+        assert_status(listing, 2);
+        assert_matches(listing->err, "rules.ini:5: ");
+        assert_contains(listing->err, refused[i][1]);
+    }
+}
+
 #define SCALED                                                                                     \
     "#ifndef FIXED\n#ifdef BROKEN\n#define SCALE 3\n#endif\n#endif\n#ifndef SCALE\n#define SCALE " \
     "1\n#endif\n"                                                                                  \
