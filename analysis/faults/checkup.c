@@ -1,8 +1,8 @@
 #include "analysis/faults/checkup.h"
 
+#include "common/cleaner.h"
 #include "replayer/sandbox/sandbox.h"
 #include "replayer/targets/drivers.h"
-#include "replayer/targets/keeper.h"
 #include "replayer/targets/loader.h"
 #include "replayer/targets/self_test.h"
 
@@ -157,17 +157,16 @@ static void check_device(const struct cltape_checkup *checkup, const struct clta
 {
     struct cltape_error error;
     g_autofree char *title = cltape_device_title(&device->device_info, &device->platform_info);
-    g_autofree char *folder = cltape_scratch_create(&error);
+    g_autoptr(cltape_cleaner) folder = cltape_scratch_folder(&error);
     if (!folder) {
         tell(checkup, CLTAPE_BROKEN, NULL, "%s", error.message);
         return;
     }
-    g_autofree char *trace = g_build_filename(folder, "tiny.cltape", NULL),
-                    *log = g_build_filename(folder, "log", NULL);
+    g_autofree char *trace = g_build_filename(folder->path, "tiny.cltape", NULL),
+                    *log = g_build_filename(folder->path, "log", NULL);
     struct trial trial = {checkup, venue, device, trace, log};
     if (check_recording(&trial, title))
         check_replay(&trial, title);
-    cltape_scratch_remove(folder);
 }
 
 static void check_target(const struct cltape_checkup *checkup)

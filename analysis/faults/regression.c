@@ -53,7 +53,7 @@ bool cltape_regression_make(struct cltape_hunt *hunt, struct cltape_venue *venue
             : NULL;
     if (!bench)
         return false;
-    g_autofree char *draft = g_build_filename(bench->folder, "blessed.cltape", NULL);
+    g_autofree char *draft = g_build_filename(bench->folder->path, "blessed.cltape", NULL);
     cltape_hunt_tell(hunt, "replaying");
     return compare(hunt, venue, result) &&
            (result->obstacle || cltape_bless_as_test(cltape_hunt_book(hunt, venue), draft,

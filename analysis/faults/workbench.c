@@ -4,21 +4,19 @@
 #include "analysis/traces/selection.h"
 #include "replayer/observers/snapshot.h"
 #include "replayer/outline/id_table.h"
-#include "replayer/targets/keeper.h"
 
 #include <unistd.h>
 
 struct cltape_workbench *cltape_workbench_create(struct cltape_hunt *hunt,
                                                  struct cltape_venue *venue)
 {
-    struct cltape_workbench bench = {hunt, venue, cltape_scratch_create(&hunt->error), 0};
+    struct cltape_workbench bench = {hunt, venue, cltape_scratch_folder(&hunt->error), 0};
     return bench.folder ? g_memdup2(&bench, sizeof bench) : NULL;
 }
 
 void cltape_workbench_destroy(struct cltape_workbench *bench)
 {
-    cltape_scratch_remove(bench->folder);
-    g_free(bench->folder);
+    cltape_cleaner_destroy(bench->folder);
     g_free(bench);
 }
 
@@ -37,7 +35,7 @@ struct cltape_draft *cltape_workbench_draft(struct cltape_workbench *bench,
 {
     struct cltape_hunt *hunt = bench->hunt;
     g_autoptr(cltape_draft) draft = g_new0(struct cltape_draft, 1);
-    draft->path = g_strdup_printf("%s/%u.cltape", bench->folder, ++bench->drafts);
+    draft->path = g_strdup_printf("%s/%u.cltape", bench->folder->path, ++bench->drafts);
     if (!cltape_cut_write(graph, cut, draft->path, &draft->cutting, &hunt->error))
         return NULL;
     if (!draft->cutting.is_legal) {

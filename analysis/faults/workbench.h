@@ -3,11 +3,12 @@
 
 #include "analysis/faults/hunt.h"
 #include "analysis/traces/cut.h"
+#include "common/cleaner.h"
 
 typedef struct cltape_workbench {
     struct cltape_hunt *hunt;
     struct cltape_venue *venue; /* whose results count */
-    char *folder;
+    struct cltape_cleaner *folder;
     unsigned drafts;
 } cltape_workbench;
 
