@@ -23,6 +23,7 @@ foreach(source ${sources})
     add_dependencies(samples sample_${name})
 endforeach()
 target_link_libraries(sample_loads PRIVATE PkgConfig::XXHASH)
+add_subdirectory(samples/libraries)
 
 if(CLTAPE_SANITIZE)
     execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so

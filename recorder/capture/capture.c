@@ -231,3 +231,15 @@ uint64_t cltape_capture_call(const struct cltape_function *function, cltape_entr
         return result;
     return capture_in_full(thread, function, target, driver, words);
 }
+
+bool cltape_capture_note_gap(const char *subject, const char *predicate)
+{
+    struct cltape_thread *thread = cltape_thread_self();
+    if (thread->mode != CLTAPE_IN_PROGRAM)
+        return false;
+    thread->mode = CLTAPE_IN_RECORDER;
+    if (cltape_thread_join(thread))
+        cltape_emit_note(CLTAPE_NOTE_GAP, "%s %s", subject, predicate);
+    thread->mode = CLTAPE_IN_PROGRAM;
+    return true;
+}

@@ -41,3 +41,7 @@ uint64_t cltape_capture_ticket(struct cltape_capture *capture);
 /* Records a call, makes it by calling `target`, and gives its result. */
 uint64_t cltape_capture_call(const struct cltape_function *function, cltape_entry_point target,
                              const union cltape_dispatch *driver, uint64_t *words);
+
+/* Says in the trace that the program does something unrecorded. False if the thread is inside
+ * another call, which is recorded. */
+bool cltape_capture_note_gap(const char *subject, const char *predicate);

@@ -37,15 +37,10 @@ static size_t binding_count;
 
 static void note_unknown_call(struct binding *binding)
 {
-    struct cltape_thread *thread = cltape_thread_self();
-    if (thread->mode != CLTAPE_IN_PROGRAM || binding->noted_generation == cltape_generation())
-        return;
-    thread->mode = CLTAPE_IN_RECORDER;
-    if (cltape_thread_join(thread))
-        cltape_emit_note(CLTAPE_NOTE_GAP, "%s is an extension function that cltape does not know",
-                         binding->name);
-    binding->noted_generation = cltape_generation();
-    thread->mode = CLTAPE_IN_PROGRAM;
+    if (binding->noted_generation != cltape_generation() &&
+        cltape_capture_note_gap(binding->name,
+                                "is an extension function that cltape does not know"))
+        binding->noted_generation = cltape_generation();
 }
 
 static __attribute__((noinline)) uint64_t bounce(struct binding *binding, uint64_t *words)

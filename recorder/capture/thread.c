@@ -11,10 +11,19 @@
 static struct process {
     cltape_os_mutex connect_lock, state_lock;
     atomic_bool has_tried_to_connect;
+    _Atomic uint64_t id; /* once it has connected */
     atomic_uint threads;
     _Atomic uint64_t tickets;
 } process = {.connect_lock = CLTAPE_OS_MUTEX_INIT, .state_lock = CLTAPE_OS_MUTEX_INIT};
 
+/* Whose the recorder's state is, as the fork mark has it. */
+enum {
+    STATE_IS_PARENTS,
+    STATE_IS_BEING_DROPPED,
+    STATE_IS_OWN
+};
+
+static atomic_uint *_Atomic fork_mark;
 static unsigned generation = 1;
 
 CLTAPE_OS_DEFINE_THREAD_STATE(struct cltape_thread, cltape_thread_self)
@@ -24,13 +33,44 @@ unsigned cltape_thread_count(void)
     return process.threads;
 }
 
+/* The parent's other threads may have been changing anything, so its state is dropped without a
+ * look. Of the child's threads, the first to come here does that. */
+static void start_afresh_in_child(void)
+{
+    if (!atomic_compare_exchange_strong(fork_mark, &(unsigned){STATE_IS_PARENTS},
+                                        STATE_IS_BEING_DROPPED)) {
+        while (*fork_mark != STATE_IS_OWN)
+            continue;
+        return;
+    }
+    generation++;
+    process =
+        (struct process){.connect_lock = CLTAPE_OS_MUTEX_INIT, .state_lock = CLTAPE_OS_MUTEX_INIT};
+    cltape_sender_forget();
+    cltape_objects_forget();
+    cltape_programs_forget();
+    cltape_pending_forget();
+    cltape_mappings_forget();
+    cltape_allocations_forget();
+    *fork_mark = STATE_IS_OWN;
+}
+
+static void notice_fork(void)
+{
+    const atomic_uint *mark = fork_mark;
+    if (mark && *mark != STATE_IS_OWN)
+        start_afresh_in_child();
+}
+
 unsigned cltape_generation(void)
 {
+    notice_fork();
     return generation;
 }
 
 void cltape_state_lock(void)
 {
+    notice_fork();
     cltape_os_lock(&process.state_lock);
 }
 
@@ -44,24 +84,12 @@ uint64_t cltape_ticket_take(void)
     return ++process.tickets;
 }
 
-/* Other threads may have been changing anything, so the old state is dropped without a look. */
-static void start_afresh_in_child(void)
-{
-    generation++;
-    process =
-        (struct process){.connect_lock = CLTAPE_OS_MUTEX_INIT, .state_lock = CLTAPE_OS_MUTEX_INIT};
-    cltape_sender_forget();
-    cltape_objects_forget();
-    cltape_programs_forget();
-    cltape_pending_forget();
-    cltape_mappings_forget();
-    cltape_allocations_forget();
-}
-
+/* A child inherits this handler, but not the channel. */
 static void note_exit(int status, void *unused)
 {
     (void)unused;
-    cltape_sender_note_exit(status);
+    if (process.id == cltape_os_process_id() && *fork_mark == STATE_IS_OWN)
+        cltape_sender_note_exit(status);
 }
 
 static void release_thread(void *argument)
@@ -69,21 +97,29 @@ static void release_thread(void *argument)
     struct cltape_thread *thread = argument;
     cltape_buffer_release(&thread->encoded);
     cltape_arena_release(&thread->spare_arena);
-    if (thread->generation == generation)
+    if (thread->generation == cltape_generation())
         cltape_sender_leave_lane(&thread->outlet);
     thread->is_set_up = false;
 }
 
-static void connect_process(void)
+/* A child has its parent's. */
+static bool set_up_handlers(void)
 {
-    static bool has_handlers;
-    if (!has_handlers) {
-        has_handlers = true;
-        cltape_os_after_fork(start_afresh_in_child);
+    atomic_uint *mark = fork_mark ? NULL : cltape_os_create_fork_mark();
+    if (mark) {
+        *mark = STATE_IS_OWN;
+        fork_mark = mark;
         cltape_os_at_exit(note_exit);
     }
-    if (cltape_sender_connect())
+    return fork_mark;
+}
+
+static void connect_process(void)
+{
+    if (set_up_handlers() && cltape_sender_connect()) {
+        process.id = cltape_os_process_id();
         cltape_process_describe();
+    }
     process.has_tried_to_connect = true;
 }
 
@@ -109,12 +145,13 @@ static void set_up(struct cltape_thread *thread)
 
 bool cltape_thread_has_joined(const struct cltape_thread *thread)
 {
-    return thread->generation == generation && thread->is_set_up && cltape_sender_is_open();
+    return thread->generation == cltape_generation() && thread->is_set_up &&
+           cltape_sender_is_open();
 }
 
 bool cltape_thread_join(struct cltape_thread *thread)
 {
-    if (thread->generation != generation || !thread->is_set_up)
+    if (thread->generation != cltape_generation() || !thread->is_set_up)
         set_up(thread);
     return cltape_sender_is_open();
 }

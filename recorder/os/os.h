@@ -63,7 +63,10 @@ char *cltape_os_working_directory(void); /* with slashes: "/C:/Users" on Windows
 char *const *cltape_os_environment(void);
 
 void cltape_os_at_exit(void (*function)(int status, void *unused));
-void cltape_os_after_fork(void (*in_child)(void));
+
+/* Makes a word, at first 0, that is 0 again in a child with a copy of this process's memory. That
+ * holds for _Fork and clone too, which run no handlers. Call it once; NULL if memory ran out. */
+atomic_uint *cltape_os_create_fork_mark(void);
 
 /* Has `function(argument)` called once this thread has ended. Always pass the same function. */
 void cltape_os_at_thread_exit(void (*function)(void *), void *argument);

@@ -64,6 +64,39 @@ Test(ways_in, dlclose_and_dlopen_again)
     assert_text(recorded_functions(), THE_THREE_CALLS "," THE_THREE_CALLS);
 }
 
+static const struct run *check_several_loaders(const char *scenario, int further_loaders)
+{
+    run_ok("for i in $(seq %d); do cp \"$LOADER\" $i.so; done", further_loaders);
+    const char *command = text("env LSAN_OPTIONS=detect_leaks=0 FAULTY_PLATFORM_NAME=Acme loading "
+                               "%s \"$LOADER\" \"$FAULTY\"",
+                               scenario);
+    const struct run *recording = record("%s", command);
+    assert_contains(recording->out, "Language\nAcme\nPortable");
+    assert_text(recording->out, run_ok("%s", command)->out);
+    return recording;
+}
+
+Test(ways_in, each_of_several_loaders_keeps_its_own_drivers)
+{
+    assert_lacks(check_several_loaders("loaders_in_turn", 10)->err, "warning");
+    assert_number(count_calls("clGetPlatformInfo"), 22);
+}
+
+Test(ways_in, a_loader_too_many_works_unrecorded)
+{
+    assert_contains(check_several_loaders("loaders_at_once", 8)->err, "more OpenCL loaders");
+    assert_number(count_calls("clGetPlatformInfo"), 17);
+}
+
+Test(ways_in, the_loader_shuts_down_after_the_libraries_that_use_it)
+{
+    const struct run *recording =
+        record("sh -c 'LD_LIBRARY_PATH=$LD_LIBRARY_PATH:$PREFIX/../samples/libraries exec "
+               "loading then_plugin libOpenCL.so.1 liblast_call.so'");
+    assert_text(recording->out, "the last call gives 0\nthe loader shuts down\n");
+    assert_text(recorded_functions(), "clUnloadCompiler");
+}
+
 Test(ways_in, a_launcher_that_clears_the_environment)
 {
     check_runs_unrecorded("env -i OCL_ICD_VENDORS=pocl.icd POCL_CACHE_DIR=\"$POCL_CACHE_DIR\" "

@@ -39,12 +39,31 @@ PROCESSES(nested_wrappers, "sh -c 'date >/dev/null; nice env A=1 sh -c \"exec " 
 PROCESSES(one_after_another, "sh -c '" ALONE "; " ALONE "; " ALONE "'", THREE)
 PROCESSES(side_by_side, "sh -c '" ALONE " & " ALONE " & " ALONE "; wait'", THREE)
 
-Test(processes, a_forked_childs_calls_stay_out_of_its_parents_trace)
+/* A child may call exit only if its parent had one thread, as it has with PoCL's basic device. */
+Test(processes, children_that_skip_the_fork_handlers_can_exit)
 {
-    record_unchanged("process_tree fork_child_asks");
+    g_setenv("POCL_DEVICES", "basic", true);
+    record_unchanged("env LSAN_OPTIONS=detect_leaks=0 process_tree raw_children_exit");
+    check_traces(ONE);
+}
+
+static void check_childs_call_is_apart(const char *command)
+{
+    record_unchanged(command);
     assert_number(count_calls("clGetPlatformIDs"), 1);
     check_match(TRACE);
     assert_number(number_at(json_of(run_ok("cltape info t.2.cltape --json")), "calls"), 1);
+}
+
+Test(processes, a_forked_childs_calls_stay_out_of_its_parents_trace)
+{
+    check_childs_call_is_apart("process_tree fork_child_asks");
+}
+
+Test(processes, so_do_those_of_a_child_that_skips_the_fork_handlers)
+{
+    g_setenv("POCL_DEVICES", "basic", true);
+    check_childs_call_is_apart("process_tree raw_child_asks");
 }
 
 /* With nothing cached, PoCL starts a linker. */

@@ -2,8 +2,11 @@
 #include "tests/samples/support/sample.h"
 
 #include <dlfcn.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #define LOOK_UP(library, name) ((__typeof__(name) *)look_up(library, #name))
 
@@ -14,19 +17,29 @@ static uintptr_t look_up(void *library, const char *name)
     return (uintptr_t)symbol;
 }
 
-static void *open_and_call(void)
+static void *open_library(const char *name)
+{
+    void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+    REQUIRE(library);
+    return library;
+}
+
+static void *call_through(void *library)
 {
     cl_platform_id platform;
     cl_device_id device;
     char name[256];
-    void *library = dlopen(scenario_argument(0), RTLD_NOW | RTLD_LOCAL);
-    REQUIRE(library);
     CHECK(LOOK_UP(library, clGetPlatformIDs)(1, &platform, NULL));
     CHECK(LOOK_UP(library, clGetDeviceIDs)(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
     CHECK(
         LOOK_UP(library, clGetPlatformInfo)(platform, CL_PLATFORM_NAME, sizeof(name), name, NULL));
     puts(name);
     return library;
+}
+
+static void *open_and_call(void)
+{
+    return call_through(open_library(scenario_argument(0)));
 }
 
 static void once(void)
@@ -41,4 +54,37 @@ static void twice(void)
     open_and_call();
 }
 
-SAMPLE_MAIN(SCENARIO(once), SCENARIO(twice))
+/* LOADER VENDORS: each file 1.so, 2.so... is another loader, which finds other drivers. */
+static void use_further_loaders(bool closes_each)
+{
+    void *first = open_and_call();
+    CHECK(setenv("OCL_ICD_VENDORS", scenario_argument(1), true));
+    char name[32];
+    for (int i = 1; snprintf(name, sizeof name, "./%d.so", i) && access(name, F_OK) == 0; i++) {
+        void *other = call_through(open_library(name));
+        call_through(first);
+        if (closes_each)
+            CHECK(dlclose(other));
+    }
+    call_through(first);
+}
+
+static void loaders_in_turn(void)
+{
+    use_further_loaders(true);
+}
+
+static void loaders_at_once(void)
+{
+    use_further_loaders(false);
+}
+
+/* LOADER PLUGIN */
+static void then_plugin(void)
+{
+    open_library(scenario_argument(0));
+    open_library(scenario_argument(1));
+}
+
+SAMPLE_MAIN(SCENARIO(once), SCENARIO(twice), SCENARIO(loaders_in_turn), SCENARIO(loaders_at_once),
+            SCENARIO(then_plugin))

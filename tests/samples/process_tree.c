@@ -1,9 +1,11 @@
 /* Programs of more than one process. */
 #include "tests/samples/support/rig.h"
 
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -100,16 +102,40 @@ static void daemon_outlives_parent(void)
 }
 
 /* A driver's threads do not survive a fork, so the child keeps to calls that need none. */
-static void fork_child_asks(void)
+static void have_child_ask(pid_t (*start)(void))
 {
     struct rig rig = open_rig();
-    pid_t child = start_child();
+    pid_t child = start();
     if (!child) {
         cl_uint platforms = 0;
         CHECK(clGetPlatformIDs(0, NULL, &platforms));
         _exit(platforms == 0);
     }
     await_child(child);
+    use_and_close_rig(&rig);
+}
+
+static void fork_child_asks(void)
+{
+    have_child_ask(start_child);
+}
+
+static void raw_child_asks(void)
+{
+    have_child_ask(_Fork);
+}
+
+/* Neither way of making a child runs the handlers of pthread_atfork. */
+static void raw_children_exit(void)
+{
+    struct rig rig = open_rig();
+    CHECK(fflush(NULL));
+    for (int i = 0; i < 2; i++) {
+        pid_t child = i ? _Fork() : (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+        if (!child)
+            exit(0);
+        await_child(child);
+    }
     use_and_close_rig(&rig);
 }
 
@@ -134,4 +160,5 @@ static void descriptors_closed_midway(void)
 SAMPLE_MAIN(SCENARIO(alone), SCENARIO(fork_then_both_work), SCENARIO(fork_idle_child),
             SCENARIO(fork_and_exec), SCENARIO(exec_after_work), SCENARIO(descriptors_closed),
             SCENARIO(daemon_outlives_parent), SCENARIO(fork_child_asks), SCENARIO(spawn),
-            SCENARIO(descriptors_closed_midway))
+            SCENARIO(descriptors_closed_midway), SCENARIO(raw_children_exit),
+            SCENARIO(raw_child_asks))

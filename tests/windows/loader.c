@@ -1,5 +1,5 @@
 /* An OpenCL.dll that knows OPENCL_LAYERS, as the Khronos loader does and Wine's does not. It hands
- * the calls on to Wine's. */
+ * the calls on to Wine's, and like the Khronos loader refuses them once it is told to end. */
 #include "format/api/vocabulary.h"
 
 #include <stdlib.h>
@@ -29,9 +29,16 @@ static const union cltape_dispatch *first_table(void)
     return first;
 }
 
+static bool has_ended;
+
+__attribute__((destructor)) static void end(void)
+{
+    has_ended = true;
+}
+
 static uint64_t forward(enum cltape_function_id id, uint64_t *words)
 {
-    cltape_entry_point function = first_table()->slots[id];
+    cltape_entry_point function = has_ended ? NULL : first_table()->slots[id];
     return function ? cltape_functions[id].invoke(function, words) : (uint64_t)CL_INVALID_OPERATION;
 }
 

@@ -2,6 +2,7 @@
  * starts. */
 #include "tests/windows/work.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <windows.h>
 
@@ -24,8 +25,9 @@ BOOL WINAPI DllMain(HINSTANCE module, DWORD reason, void *unused);
 BOOL WINAPI DllMain(HINSTANCE module, DWORD reason, void *unused)
 {
     (void)module, (void)unused;
-    if (rig.queue && (reason == DLL_THREAD_DETACH || reason == DLL_PROCESS_DETACH))
-        cl.clFinish(rig.queue);
+    if (rig.queue && (reason == DLL_THREAD_DETACH || reason == DLL_PROCESS_DETACH) &&
+        cl.clFinish(rig.queue) != CL_SUCCESS)
+        fclose(fopen("refused", "w"));
     return TRUE;
 }
 

@@ -164,3 +164,13 @@ Test(ways_in, calls_while_threads_and_the_process_end_are_recorded)
     assert_number(count_calls("clFinish"), 1 + 2 * 40 + 1);
     assert_number(number_at(trace_info(), "threads"), 41);
 }
+
+/* The plugin is the first to ask for OpenCL.dll, so it starts before the stand-in opens the loader.
+ */
+Test(ways_in, the_loader_shuts_down_after_the_libraries_that_use_it)
+{
+    bring_own_loader();
+    run_ok(RECORD "loading.exe kernel32.dll plugin");
+    assert_number(count_calls("clFinish"), 2);
+    cr_assert_not(file_exists("refused"));
+}

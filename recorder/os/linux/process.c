@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -130,9 +131,24 @@ void cltape_os_at_exit(void (*function)(int status, void *unused))
     on_exit(function, NULL);
 }
 
-void cltape_os_after_fork(void (*in_child)(void))
+static atomic_uint *fork_mark;
+
+static void clear_fork_mark(void)
 {
-    pthread_atfork(NULL, NULL, in_child);
+    *fork_mark = 0;
+}
+
+/* Kernels before 4.14, and some emulators, wipe nothing. */
+atomic_uint *cltape_os_create_fork_mark(void)
+{
+    void *page =
+        mmap(NULL, sizeof *fork_mark, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page == MAP_FAILED)
+        return NULL;
+    fork_mark = page;
+    madvise(page, sizeof *fork_mark, MADV_WIPEONFORK);
+    pthread_atfork(NULL, NULL, clear_fork_mark);
+    return fork_mark;
 }
 
 static void (*_Atomic thread_exit_function)(void *);

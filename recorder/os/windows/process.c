@@ -146,7 +146,8 @@ void cltape_os_at_exit(void (*function)(int status, void *unused))
     atexit(run_exit_function);
 }
 
-void cltape_os_after_fork(void (*in_child)(void))
+atomic_uint *cltape_os_create_fork_mark(void)
 {
-    (void)in_child;
+    static atomic_uint mark;
+    return &mark;
 }

@@ -4,6 +4,7 @@
 #include "recorder/standin/libraries.h"
 
 #include "recorder/os/os.h"
+#include "recorder/standin/finalisation.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -104,7 +105,9 @@ void *cltape_libraries_open_loader(void)
         try_library_path(&search);
         try_run_paths(&search);
     }
-    return search.loader ? search.loader : open_sibling(CLTAPE_LOADER_LINK);
+    void *loader = search.loader ? search.loader : open_sibling(CLTAPE_LOADER_LINK);
+    cltape_finalisation_take_over(loader);
+    return loader;
 }
 
 void *cltape_libraries_open_layer(void)

@@ -4,6 +4,7 @@
 
 #include "recorder/os/os.h"
 #include "recorder/os/windows/native.h"
+#include "recorder/standin/finalisation.h"
 #include "recorder/standin/windows/loader.h"
 
 #include <wchar.h>
@@ -42,9 +43,14 @@ void cltape_loader_note_importer(HMODULE module)
 
 static void try_file(const wchar_t *path)
 {
-    if (!loader && GetFileAttributesW(path) != INVALID_FILE_ATTRIBUTES &&
-        GetModuleHandleW(path) != cltape_own_module())
-        cltape_loader_adopt(LoadLibraryExW(path, NULL, LOAD_WITH_ALTERED_SEARCH_PATH));
+    static atomic_flag has_opened_one = ATOMIC_FLAG_INIT;
+    if (loader || GetFileAttributesW(path) == INVALID_FILE_ATTRIBUTES ||
+        GetModuleHandleW(path) == cltape_own_module())
+        return;
+    HMODULE module = LoadLibraryExW(path, NULL, LOAD_WITH_ALTERED_SEARCH_PATH);
+    cltape_loader_adopt(module);
+    if (module && module == loader && !atomic_flag_test_and_set(&has_opened_one))
+        cltape_finalisation_take_over(module);
 }
 
 /* NULL stands for the working directory and PATH. */
