@@ -18,7 +18,7 @@ static bool has_extension(const char *path)
     return length > strlen(EXTENSION) && strcmp(path + length - strlen(EXTENSION), EXTENSION) == 0;
 }
 
-bool cltape_output_check(const char *path, struct cltape_error *error)
+static bool can_write(const char *path, struct cltape_error *error)
 {
     int problem = cltape_trace_file_prepare(path);
     if (problem)
@@ -46,7 +46,7 @@ static bool is_on_command_line(const char *path, char *const *command)
 bool cltape_output_prepare(const struct cltape_record_request *request, struct cltape_error *error)
 {
     const char *path = request->output;
-    if (!cltape_output_check(path, error))
+    if (!can_write(path, error))
         return false;
     return cltape_trace_file_is_stream(path) ||
            !(cltape_trace_file_is_inherited(path) || is_on_command_line(path, request->command)) ||

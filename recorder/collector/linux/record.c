@@ -147,7 +147,7 @@ bool cltape_record(const struct cltape_record_request *request, struct cltape_re
                    struct cltape_error *error)
 {
     struct cltape_ways_in ways;
-    if (!cltape_output_check(request->output, error) ||
+    if (!cltape_output_prepare(request, error) ||
         !cltape_ways_in_init(&ways, request->library_folder, error))
         return false;
     *result = (struct cltape_record_result){.exit_status = 1, .found_loader = ways.has_loader};

@@ -169,7 +169,7 @@ bool cltape_record(const struct cltape_record_request *request, struct cltape_re
                    struct cltape_error *error)
 {
     struct cltape_ways_in ways;
-    if (!cltape_output_check(request->output, error) ||
+    if (!cltape_output_prepare(request, error) ||
         !cltape_ways_in_init(&ways, request->library_folder, error))
         return false;
     bool has_run = run(request, &ways, result, error);
