@@ -15,7 +15,7 @@ static int run(char **inputs)
 {
     struct cltape_error error;
     uint64_t missing = 0;
-    g_autoptr(GPtrArray) cases = cltape_tally_check_paths(output, &error)
+    g_autoptr(GPtrArray) cases = cltape_tally_check_paths(output, NULL, &error)
                                      ? cltape_results_merge(inputs, output, &missing, &error)
                                      : NULL;
     if (!cases)

@@ -1,10 +1,10 @@
 #include "analysis/suite/suite.h"
 #include "analysis/results/kept_cases.h"
-#include "analysis/traces/new_trace.h"
 #include "cli/quirks.h"
 #include "cli/settings.h"
 #include "cli/tally.h"
 #include "cli/verdict.h"
+#include "common/output_file.h"
 
 enum {
     USUAL_TIME_LIMIT = 3600,
@@ -72,8 +72,7 @@ static bool read_options(struct cltape_suite *suite, struct cltape_error *error)
     if (resumes && !database)
         return CLTAPE_FAIL(
             error, "--resume needs the results file of the earlier run; give --db FILE to both");
-    return cltape_settings_parse(&suite->options, error) &&
-           cltape_tally_check_paths(database, error);
+    return cltape_settings_parse(&suite->options, error);
 }
 
 static bool open_venues(GPtrArray *venues, struct cltape_error *error)
@@ -101,6 +100,11 @@ static void announce(const struct cltape_case *item, guint done, guint all)
     if (!cltape_typed.as_json)
         cltape_case_print(item);
     cltape_show_progress(progress);
+}
+
+static void announce_repeats(guint cases)
+{
+    cltape_say("repeating %u case%s to tell a steady result from a flaky one", COUNTED(cases));
 }
 
 static void warn_of_unused(const struct cltape_suite *suite)
@@ -175,10 +179,17 @@ static int run_suite(struct cltape_suite *suite)
                      : status;
 }
 
+static struct cltape_expectations *read_expectations(const char *folder, struct cltape_error *error)
+{
+    if (expectations_path)
+        return cltape_expectations_read(expectations_path, updates, error);
+    g_autofree char *path = cltape_expectations_locate(folder, error);
+    return path ? cltape_expectations_read(path, true, error) : NULL;
+}
+
 static int run(char **operands)
 {
     struct cltape_error error;
-    g_autofree char *usual_path = g_build_filename(operands[0], "expectations.ini", NULL);
     g_autofree char *words = cltape_settings_words();
     g_autoptr(GPtrArray) venues =
         g_ptr_array_new_with_free_func((GDestroyNotify)cltape_venue_close);
@@ -191,17 +202,17 @@ static int run(char **operands)
         .has_fresh_caches = has_fresh_caches,
         .database = database,
         .resumes = resumes,
+        .updates = updates,
         .describe = describe,
         .announce = announce,
+        .announce_repeats = announce_repeats,
     };
     g_autoptr(GPtrArray) rules =
         read_options(&suite, &error) ? cltape_quirks_load(true, &error) : NULL;
     g_autoptr(cltape_expectations) expectations =
-        rules ? cltape_expectations_read(expectations_path ? expectations_path : usual_path,
-                                         !expectations_path || updates, &error)
-              : NULL;
-    if (!expectations || !cltape_tally_spares(expectations->path, &error) ||
-        (updates && !cltape_new_page_check(expectations->path, &error)))
+        rules ? read_expectations(suite.folder, &error) : NULL;
+    if (!expectations || !cltape_tally_check_paths(database, expectations->path, &error) ||
+        (updates && !cltape_output_file_check(expectations->path, CLTAPE_FILE_OTHER, NULL, &error)))
         return cltape_refuse(&error);
     suite.options.rules = rules;
     suite.expectations = expectations;

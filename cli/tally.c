@@ -1,7 +1,7 @@
 #include "cli/tally.h"
 
 #include "analysis/pages/suite_pages.h"
-#include "analysis/traces/new_trace.h"
+#include "common/output_file.h"
 
 char *cltape_junit_path, *cltape_html_path;
 
@@ -12,25 +12,31 @@ static const int statuses[] = {
     [CLTAPE_SUITE_IDLE] = CLTAPE_EXIT_UNSUPPORTED,
 };
 
-static bool differs(const char *path, const char *other, struct cltape_error *error)
+/* Files that do not exist yet have no kind to tell them apart. */
+static bool are_distinct(const char *const *paths, size_t count, struct cltape_error *error)
 {
-    g_autofree char *first = path ? g_canonicalize_filename(path, NULL) : NULL;
-    g_autofree char *second = other ? g_canonicalize_filename(other, NULL) : NULL;
-    return !path || !other || !(g_str_equal(first, second) || cltape_is_same_file(path, other)) ||
-           CLTAPE_FAIL(error, "%s would be overwritten; give each file a name of its own", other);
+    for (size_t second = 1; second < count; second++)
+        for (size_t first = 0; first < second; first++)
+            if (paths[first] && paths[second] && cltape_is_same_file(paths[first], paths[second]))
+                return CLTAPE_FAIL(error,
+                                   "%s would be overwritten; give each file a name of its own",
+                                   paths[second]);
+    return true;
 }
 
-bool cltape_tally_spares(const char *path, struct cltape_error *error)
+static bool can_write(const char *path, enum cltape_file_kind kind, struct cltape_error *error)
 {
-    return differs(cltape_junit_path, path, error) && differs(cltape_html_path, path, error);
+    return !path || cltape_output_file_check(path, kind, NULL, error);
 }
 
-bool cltape_tally_check_paths(const char *database, struct cltape_error *error)
+bool cltape_tally_check_paths(const char *database, const char *expectations,
+                              struct cltape_error *error)
 {
-    return differs(cltape_html_path, cltape_junit_path, error) &&
-           cltape_tally_spares(database, error) &&
-           (!cltape_junit_path || cltape_new_page_check(cltape_junit_path, error)) &&
-           (!cltape_html_path || cltape_new_page_check(cltape_html_path, error));
+    const char *const paths[] = {cltape_html_path, cltape_junit_path, database, expectations};
+    return are_distinct(paths, G_N_ELEMENTS(paths), error) &&
+           can_write(cltape_junit_path, CLTAPE_FILE_JUNIT, error) &&
+           can_write(cltape_html_path, CLTAPE_FILE_PAGE, error) &&
+           can_write(database, CLTAPE_FILE_RESULTS, error);
 }
 
 static enum cltape_tone tone_of(enum cltape_case_outcome outcome)
@@ -48,19 +54,33 @@ void cltape_case_print(const struct cltape_case *item)
                  item->is_resumed ? " (from the earlier run)" : "");
     if (item->outcome != CLTAPE_CASE_PASS || *item->message)
         cltape_print("  %s\n", summary);
+    g_autofree char *details = cltape_case_details(item);
+    g_auto(GStrv) lines = cltape_case_lines(details);
+    for (char **line = lines; *line; line++)
+        cltape_print("  %s\n", *line);
     fflush(stdout);
+}
+
+static json_t *lines_json(const char *text)
+{
+    json_t *list = json_array();
+    g_auto(GStrv) lines = cltape_case_lines(text);
+    for (char **line = lines; *line; line++)
+        json_array_append_new(list, cltape_json_text(*line));
+    return list;
 }
 
 static json_t *case_json(const struct cltape_case *item)
 {
     json_t *report = json_loads(item->report, 0, NULL);
     return json_pack(
-        "{so so so ss so so so sf sb so}", "trace", cltape_json_text(item->trace), "target",
+        "{so so so ss so so so so so sf sb so}", "trace", cltape_json_text(item->trace), "target",
         cltape_json_text(item->target), "device", cltape_json_text_or_null(item->device), "outcome",
         cltape_case_outcome_name(item->outcome), "verdict", cltape_json_text_or_null(item->verdict),
-        "message", cltape_json_text_or_null(item->message), "reason",
-        cltape_json_text_or_null(item->reason), "seconds", (double)item->milliseconds / 1000,
-        "resumed", item->is_resumed, "report", report ? report : json_null());
+        "message", cltape_json_text_or_null(item->message), "symptoms", lines_json(item->symptoms),
+        "left_out", lines_json(item->left_out), "reason", cltape_json_text_or_null(item->reason),
+        "seconds", (double)item->milliseconds / 1000, "resumed", item->is_resumed, "report",
+        report ? report : json_null());
 }
 
 static json_t *tally_json(const struct cltape_suite_tally *tally, const char *shortfall)
@@ -76,18 +96,20 @@ static json_t *tally_json(const struct cltape_suite_tally *tally, const char *sh
                      "shortfall", cltape_json_text(shortfall), "counts", counts, "cases", cases);
 }
 
-static bool write_page(const char *path, GString *(*create)(const struct cltape_suite_tally *),
+static bool write_page(const char *path, enum cltape_file_kind kind,
+                       GString *(*create)(const struct cltape_suite_tally *),
                        const struct cltape_suite_tally *tally)
 {
     struct cltape_error error;
     g_autoptr(GString) text = path ? create(tally) : NULL;
-    return !text || cltape_new_file_write(path, text, false, &error) || !cltape_refuse(&error);
+    return !text || cltape_output_file_write(path, kind, CLTAPE_OUTPUT_PUBLIC, text, &error) ||
+           !cltape_refuse(&error);
 }
 
 bool cltape_tally_write_pages(const struct cltape_suite_tally *tally)
 {
-    bool has_junit = write_page(cltape_junit_path, cltape_junit_create, tally);
-    return write_page(cltape_html_path, cltape_matrix_create, tally) && has_junit;
+    bool has_junit = write_page(cltape_junit_path, CLTAPE_FILE_JUNIT, cltape_junit_create, tally);
+    return write_page(cltape_html_path, CLTAPE_FILE_PAGE, cltape_matrix_create, tally) && has_junit;
 }
 
 int cltape_tally_report(const struct cltape_suite_tally *tally, bool as_json)

@@ -12,11 +12,10 @@ extern char *cltape_junit_path, *cltape_html_path;
     {"html", 0, 0, G_OPTION_ARG_FILENAME, &cltape_html_path, "Write a page with the matrix of traces and devices", "FILE"}
 // clang-format on
 
-/* Before a long run: whether those files can be written. `database` may be NULL. */
-bool cltape_tally_check_paths(const char *database, struct cltape_error *error);
-
-/* False if one of them would take this file's place. */
-bool cltape_tally_spares(const char *path, struct cltape_error *error);
+/* Before a long run: whether those files and the results file can be written, without taking the
+ * place of each other or of the expectations. Either path may be NULL. */
+bool cltape_tally_check_paths(const char *database, const char *expectations,
+                              struct cltape_error *error);
 
 /* Says what fails. */
 bool cltape_tally_write_pages(const struct cltape_suite_tally *tally);

@@ -47,23 +47,31 @@ static void put_start(GString *out, const char *element, const char *name,
                   totals->counts[SKIPPED], (double)totals->milliseconds / 1000);
 }
 
+static const char *type_of(const struct cltape_case *item)
+{
+    if (item->outcome != CLTAPE_CASE_FAIL)
+        return cltape_case_outcome_name(item->outcome);
+    return cltape_case_verdict(item) == CLTAPE_VERDICT_MATCH ? "partial" : item->verdict;
+}
+
 static void put_case(GString *out, const struct cltape_case *item)
 {
     enum element element = element_of(item->outcome);
     g_autofree char *summary = cltape_case_describe(item);
+    g_autofree char *details = cltape_case_details(item);
     cltape_markup(out, "  <testcase classname=\"%s\" name=\"%s\" time=\"%.3f\">",
                   cltape_case_place(item), item->trace, (double)item->milliseconds / 1000);
     if (element == SKIPPED)
         cltape_markup(out, "<skipped message=\"%s: %s\"/>", cltape_case_outcome_name(item->outcome),
                       summary);
     else if (element)
-        cltape_markup(out, "<%s type=\"%s\" message=\"%s\">%s</%s>", element_names[element],
-                      item->outcome == CLTAPE_CASE_FAIL ? item->verdict
-                                                        : cltape_case_outcome_name(item->outcome),
-                      summary, summary, element_names[element]);
+        cltape_markup(out, "<%s type=\"%s\" message=\"%s\">%s\n%s</%s>", element_names[element],
+                      type_of(item), summary, summary, details, element_names[element]);
     if (*item->device)
         cltape_markup(out, "<system-out>device: %s\n%s</system-out>", item->device,
-                      element ? "" : item->message);
+                      element    ? ""
+                      : *details ? details
+                                 : item->message);
     g_string_append(out, "</testcase>\n");
 }
 

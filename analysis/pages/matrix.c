@@ -27,12 +27,19 @@ static void put_case(GString *page, const struct cltape_case *item)
 {
     const char *outcome = cltape_case_outcome_name(item->outcome);
     g_autofree char *summary = cltape_case_describe(item);
-    if (item->outcome == CLTAPE_CASE_PASS && !*item->message)
+    g_autofree char *details = cltape_case_details(item);
+    g_auto(GStrv) lines = cltape_case_lines(details);
+    bool is_pass = item->outcome == CLTAPE_CASE_PASS;
+    if (is_pass && !*item->message && !*lines) {
         cltape_markup(page, "<span class=\"badge pass\">pass</span>");
-    else
-        cltape_markup(
-            page, "<details%s><summary><span class=\"badge %s\">%s</span></summary>%s</details>",
-            cltape_case_outcome_is_bad(item->outcome) ? " open" : "", outcome, outcome, summary);
+        return;
+    }
+    cltape_markup(page, "<details%s><summary><span class=\"badge %s\">%s</span>%s</summary>%s",
+                  cltape_case_outcome_is_bad(item->outcome) ? " open" : "", outcome, outcome,
+                  is_pass ? " in part" : "", summary);
+    for (char **line = lines; *line; line++)
+        cltape_markup(page, "<br><small>%s</small>", *line);
+    g_string_append(page, "</details>");
 }
 
 static void put_row(GString *page, struct cltape_case *const *cases, guint count,

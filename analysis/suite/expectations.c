@@ -1,7 +1,9 @@
 #include "analysis/suite/expectations.h"
 
+#include "analysis/suite/symptoms.h"
 #include "replayer/checks/tolerance.h"
 #include "replayer/ini_file.h"
+#include "replayer/quirks/patterns.h"
 #include "replayer/quirks/quirks.h"
 
 #include <string.h>
@@ -21,15 +23,20 @@ static const struct {
     {"mismatch", CLTAPE_EXPECT_FAIL, CLTAPE_VERDICT_MISMATCH},
     {"crash", CLTAPE_EXPECT_FAIL, CLTAPE_VERDICT_CRASH},
     {"hang", CLTAPE_EXPECT_FAIL, CLTAPE_VERDICT_HANG},
+    {"unsupported", CLTAPE_EXPECT_FAIL, CLTAPE_VERDICT_UNSUPPORTED},
+    {"unstable", CLTAPE_EXPECT_FLAKY, 0},
+    {"partial", CLTAPE_EXPECT_PARTIAL, 0},
+    {"incomplete", CLTAPE_EXPECT_PARTIAL, 0},
 };
 
 static void destroy_entry(void *data)
 {
     struct cltape_expectation_entry *entry = data;
     g_free(entry->pattern);
-    g_free(entry->target);
+    g_strfreev(entry->targets);
     cltape_rule_destroy(entry->conditions);
     g_free(entry->expectation.tolerance);
+    g_free(entry->expectation.symptoms);
     g_free(entry->expectation.reason);
     g_free(entry);
 }
@@ -61,8 +68,10 @@ static bool read_expected(struct cltape_expectation *expectation, char *word,
         expectation->verdict = words[i].verdict;
         return true;
     }
-    return CLTAPE_FAIL(
-        error, "expect takes pass, skip, flaky, fail, mismatch, crash or hang, not '%s'", word);
+    return CLTAPE_FAIL(error,
+                       "expect takes pass, partial, skip, flaky, fail, mismatch, crash, hang or "
+                       "unsupported, not '%s'",
+                       word);
 }
 
 static bool is_condition(const char *key)
@@ -84,6 +93,24 @@ static bool keep_once(char **text, const char *key, const char *value, struct cl
     return true;
 }
 
+/* A target has commas between its own parts, so only one before a space looks like a list. */
+static bool read_targets(struct cltape_expectation_entry *entry, const char *value,
+                         struct cltape_error *error)
+{
+    if (entry->targets || strstr(value, ", "))
+        return CLTAPE_FAIL(error, "target takes one line, with | between alternatives");
+    entry->targets = g_regex_split_simple(" *\\| *", value, 0, 0);
+    return *value || CLTAPE_FAIL(error, "target has no value");
+}
+
+static bool add_symptom(struct cltape_expectation *expectation, const char *pattern,
+                        struct cltape_error *error)
+{
+    g_autofree char *earlier = expectation->symptoms;
+    expectation->symptoms = g_strconcat(earlier ? earlier : "", pattern, "\n", NULL);
+    return *pattern || CLTAPE_FAIL(error, "symptom has no value");
+}
+
 static bool take_key(void *entries, const char *typed, const char *value, int line,
                      struct cltape_error *error)
 {
@@ -98,8 +125,10 @@ static bool take_key(void *entries, const char *typed, const char *value, int li
         return cltape_rule_add_setting(entry->conditions, key, value, error);
     if (is_reason)
         return keep_once(&expectation->reason, key, word, error);
+    if (strcmp(key, "symptom") == 0 || strcmp(key, "symptoms") == 0)
+        return add_symptom(expectation, word, error);
     if (strcmp(key, "target") == 0)
-        return keep_once(&entry->target, key, word, error);
+        return read_targets(entry, word, error);
     if (strcmp(key, "tolerance") == 0)
         return keep_once(&expectation->tolerance, key, word, error) &&
                cltape_tolerance_parse(word, &(struct cltape_tolerance){0}, error);
@@ -109,7 +138,7 @@ static bool take_key(void *entries, const char *typed, const char *value, int li
                                  "expect is given twice; another device needs a heading of its own")
                    : read_expected(expectation, word, error);
     return CLTAPE_FAIL(error,
-                       "there is no key '%s'; use expect, tolerance, reason, target, or a "
+                       "there is no key '%s'; use expect, symptom, tolerance, reason, target, or a "
                        "condition such as device, platform or version",
                        typed);
 }
@@ -120,6 +149,9 @@ static bool end_entry(void *entries, struct cltape_error *error)
     const struct cltape_expectation *expectation = &entry->expectation;
     if (!expectation->expected && !expectation->tolerance)
         return CLTAPE_FAIL(error, "[%s] needs expect or tolerance", entry->pattern);
+    if (expectation->symptoms && expectation->expected < CLTAPE_EXPECT_PARTIAL)
+        return CLTAPE_FAIL(error, "[%s] has a symptom, so it needs an expect such as mismatch",
+                           entry->pattern);
     return expectation->reason || expectation->expected <= CLTAPE_EXPECT_PASS ||
            CLTAPE_FAIL(error, "[%s] needs a reason: say why it does not pass", entry->pattern);
 }
@@ -137,10 +169,38 @@ struct cltape_expectations *cltape_expectations_parse(const char *path, char **l
                : NULL;
 }
 
+static bool has_name(const char *pattern, const char *name)
+{
+    return g_regex_match_simple(pattern, name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+char *cltape_expectations_locate(const char *folder, struct cltape_error *error)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    g_autofree char *found = NULL;
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        if (!has_name("^ *expectations? *\\.ini(\\.ini|\\.txt)* *$", name))
+            continue;
+        if (found) {
+            cltape_error_set(error,
+                             "%s has both %s and %s; keep one, or name it with --expectations",
+                             folder, found, name);
+            return NULL;
+        }
+        found = g_strdup(name);
+    }
+    return g_build_filename(folder, found ? found : "expectations.ini", NULL);
+}
+
+bool cltape_expectations_resemble(const char *name)
+{
+    return has_name("e[xs]c?[ep]{2}c?t?\\w*ion|^expect(ed|s)?\\.ini", name);
+}
+
 struct cltape_expectations *cltape_expectations_read(const char *path, bool may_be_absent,
                                                      struct cltape_error *error)
 {
-    char **lines = may_be_absent && !g_file_test(path, G_FILE_TEST_EXISTS)
+    char **lines = may_be_absent && !g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK)
                        ? g_new0(char *, 1)
                        : cltape_ini_lines(path, error);
     return lines ? cltape_expectations_parse(path, lines, error) : NULL;
@@ -172,7 +232,8 @@ bool cltape_expectation_applies(const struct cltape_expectation_entry *entry,
                                 const struct cltape_case *item, const struct cltape_device *device)
 {
     if (!cltape_expectation_names(entry, item->trace) ||
-        (entry->target && !fits(entry->target, item->target)))
+        (entry->targets && !cltape_patterns_match(
+                               entry->targets, (const char *[]){item->target, NULL}, CLTAPE_WHOLE)))
         return false;
     return device ? cltape_rule_matches(entry->conditions,
                                         (struct cltape_subject){&device->platform_info,
@@ -199,17 +260,54 @@ struct cltape_expectation cltape_expectations_find(const struct cltape_expectati
     return found;
 }
 
+/* An entry without a symptom may still say where it fails: its reason begins with the call if it
+ * was copied from a report. Where a crash is noticed varies, and so does a flaky failure. */
+static bool fits_reason(const struct cltape_expectation *expectation, const char *symptoms)
+{
+    const char *reason = expectation->reason;
+    if (expectation->verdict != CLTAPE_VERDICT_MISMATCH ||
+        !g_regex_match_simple("^call \\d+ cl\\w+:", reason, G_REGEX_RAW, 0))
+        return true;
+    g_autofree char *call = g_strndup(reason, strcspn(reason, ":"));
+    return cltape_symptoms_are_named(symptoms, expectation->verdict, call);
+}
+
+/* What was not tested is accepted only where an entry says so in its expect or its symptoms. */
+static bool fits_verdict(const struct cltape_expectation *expectation, enum cltape_verdict verdict)
+{
+    bool is_untested = verdict == CLTAPE_VERDICT_MATCH || verdict == CLTAPE_VERDICT_UNSUPPORTED;
+    if (expectation->expected == CLTAPE_EXPECT_PARTIAL)
+        return verdict == CLTAPE_VERDICT_MATCH;
+    if (expectation->expected < CLTAPE_EXPECT_FLAKY)
+        return false;
+    return expectation->verdict ? expectation->verdict == verdict
+                                : !is_untested || expectation->symptoms;
+}
+
+static bool covers(const struct cltape_expectation *expectation, enum cltape_verdict verdict,
+                   const char *symptoms)
+{
+    return fits_verdict(expectation, verdict) &&
+           (expectation->symptoms
+                ? cltape_symptoms_are_named(symptoms, verdict, expectation->symptoms)
+                : fits_reason(expectation, symptoms));
+}
+
 enum cltape_case_outcome cltape_expectation_judge(const struct cltape_expectation *expectation,
-                                                  enum cltape_verdict verdict)
+                                                  enum cltape_verdict verdict, const char *symptoms)
 {
     enum cltape_expected expected = expectation->expected;
-    if (verdict == CLTAPE_VERDICT_MATCH)
-        return expected == CLTAPE_EXPECT_FAIL ? CLTAPE_CASE_UNEXPECTED_PASS : CLTAPE_CASE_PASS;
-    if (verdict == CLTAPE_VERDICT_UNSUPPORTED)
-        return expected == CLTAPE_EXPECT_PASS ? CLTAPE_CASE_FAIL : CLTAPE_CASE_UNSUPPORTED;
+    bool is_match = verdict == CLTAPE_VERDICT_MATCH;
+    if (is_match && expected == CLTAPE_EXPECT_FAIL)
+        return CLTAPE_CASE_UNEXPECTED_PASS;
+    if (is_match && !*symptoms)
+        return expected == CLTAPE_EXPECT_PARTIAL ? CLTAPE_CASE_UNEXPECTED_PASS : CLTAPE_CASE_PASS;
+    if (!covers(expectation, verdict, symptoms))
+        return CLTAPE_CASE_FAIL;
+    if (is_match)
+        return CLTAPE_CASE_PASS;
     if (expected == CLTAPE_EXPECT_FLAKY)
         return CLTAPE_CASE_FLAKY;
-    bool is_expected = expected == CLTAPE_EXPECT_FAIL &&
-                       (!expectation->verdict || expectation->verdict == verdict);
-    return is_expected ? CLTAPE_CASE_EXPECTED_FAIL : CLTAPE_CASE_FAIL;
+    return verdict == CLTAPE_VERDICT_UNSUPPORTED ? CLTAPE_CASE_UNSUPPORTED
+                                                 : CLTAPE_CASE_EXPECTED_FAIL;
 }

@@ -6,9 +6,10 @@
 #include "replayer/targets/survey.h"
 
 enum cltape_expected {
-    CLTAPE_EXPECT_NOTHING, /* a match, unless the target cannot run it */
+    CLTAPE_EXPECT_NOTHING, /* as for PASS, but an earlier entry may say otherwise */
     CLTAPE_EXPECT_PASS,
     CLTAPE_EXPECT_SKIP,
+    CLTAPE_EXPECT_PARTIAL, /* a match of a trace that is cut short, or that checks no launch */
     CLTAPE_EXPECT_FLAKY,
     CLTAPE_EXPECT_FAIL,
 };
@@ -16,12 +17,13 @@ enum cltape_expected {
 struct cltape_expectation {
     enum cltape_expected expected;
     enum cltape_verdict verdict; /* the way in which it must fail, or NONE for any */
+    char *symptoms;              /* a pattern on each line, or NULL for any */
     char *tolerance, *reason;    /* may be NULL */
 };
 
 struct cltape_expectation_entry {
     char *pattern;
-    char *target; /* a pattern, or NULL */
+    char **targets; /* alternative patterns, or NULL */
     struct cltape_rule *conditions;
     struct cltape_expectation expectation;
     int first_line, last_line;
@@ -32,6 +34,13 @@ typedef struct cltape_expectations {
     char **lines;
     GPtrArray *entries;
 } cltape_expectations;
+
+/* The path of a folder's expectations file, which need not exist. It may be named as people and
+ * their editors do, such as Expectations.ini or expectations.ini.txt. Free it. */
+char *cltape_expectations_locate(const char *folder, struct cltape_error *error);
+
+/* Whether a file with this name may have been meant as that. */
+bool cltape_expectations_resemble(const char *name);
 
 /* A file that is not there has no entries, if it `may_be_absent`. */
 struct cltape_expectations *cltape_expectations_read(const char *path, bool may_be_absent,
@@ -55,4 +64,5 @@ struct cltape_expectation cltape_expectations_find(const struct cltape_expectati
                                                    const struct cltape_device *device);
 
 enum cltape_case_outcome cltape_expectation_judge(const struct cltape_expectation *expectation,
-                                                  enum cltape_verdict verdict);
+                                                  enum cltape_verdict verdict,
+                                                  const char *symptoms);

@@ -1,16 +1,18 @@
 #include "analysis/suite/runner.h"
 
 #include "analysis/results/results.h"
+#include "analysis/suite/symptoms.h"
 #include "replayer/cast.h"
+#include "replayer/sandbox/canary.h"
 
 #include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const struct cltape_device *choose_device(const struct cltape_outline *outline,
-                                                 const struct cltape_suite *suite,
-                                                 const struct cltape_venue *venue)
+static struct cltape_device *choose_device(const struct cltape_outline *outline,
+                                           const struct cltape_suite *suite,
+                                           const struct cltape_venue *venue)
 {
     struct cltape_error ignored;
     g_autoptr(cltape_cast) cast = outline ? cltape_cast_create(outline, &suite->options) : NULL;
@@ -19,19 +21,27 @@ static const struct cltape_device *choose_device(const struct cltape_outline *ou
                : NULL;
 }
 
+static void put_text(char *room, size_t size, char *text)
+{
+    g_strlcpy(room, text, size);
+    g_free(text);
+}
+
 static bool report(const struct cltape_suite *suite, const struct cltape_run *run,
                    struct cltape_parcel *parcel, struct cltape_error *error)
 {
     const struct cltape_findings *findings = &run->replay->findings;
-    g_autofree char *message =
-        findings->verdict == CLTAPE_VERDICT_MATCH ? NULL : cltape_findings_explain(findings);
     parcel->verdict = findings->verdict;
     parcel->had_device = cltape_findings_had_device(findings);
-    g_strlcpy(parcel->message,
-              message                    ? message
-              : run->replay->is_complete ? ""
-                                         : "the trace is incomplete",
-              sizeof parcel->message);
+    put_text(parcel->symptoms, sizeof parcel->symptoms, cltape_symptoms_list(run->replay));
+    put_text(parcel->left_out, sizeof parcel->left_out, cltape_left_out_list(run->replay));
+    if (findings->verdict != CLTAPE_VERDICT_MATCH)
+        put_text(parcel->message, sizeof parcel->message, cltape_findings_explain(findings));
+    else if (parcel->symptoms[0])
+        g_strlcpy(parcel->message,
+                  run->replay->is_complete ? "nothing that its kernels wrote was compared"
+                                           : "the trace is incomplete",
+                  sizeof parcel->message);
     g_strlcpy(parcel->report, run->report, sizeof parcel->report);
     if (!suite->database)
         return true;
@@ -44,6 +54,7 @@ static bool replay(const struct cltape_suite *suite, const struct cltape_venue *
                    struct cltape_parcel *parcel, struct cltape_error *error)
 {
     struct cltape_replay_options options = suite->options;
+    options.show_progress = NULL;
     options.keeps_results = suite->database;
     if (tolerance) {
         options.tolerance = (struct cltape_tolerance){.untyped = options.tolerance.untyped};
@@ -57,6 +68,39 @@ static bool replay(const struct cltape_suite *suite, const struct cltape_venue *
                   parcel, error);
 }
 
+/* A device that has no compiler, and still replays a trace from binaries, cannot be tried. */
+static bool runs_no_kernel(const struct cltape_suite *suite, const struct cltape_venue *venue,
+                           struct cltape_device *device, enum cltape_verdict verdict)
+{
+    struct cltape_confinement confinement = {.target = venue->target,
+                                             .pairings = &(struct cltape_pairing){.device = device},
+                                             .pairing_count = 1};
+    return (verdict == CLTAPE_VERDICT_UNSUPPORTED ||
+            cltape_info_number(&device->device_info, CL_DEVICE_COMPILER_AVAILABLE)) &&
+           !cltape_canary_runs(&confinement, &suite->options);
+}
+
+/* An entry without a symptom takes any failure of its kind. So that it does not hide a device on
+ * which everything fails, the device must then run a trivial kernel. */
+static enum cltape_case_outcome judge(const struct cltape_suite *suite,
+                                      const struct cltape_venue *venue,
+                                      struct cltape_device *device,
+                                      const struct cltape_expectation *expectation,
+                                      struct cltape_parcel *parcel)
+{
+    enum cltape_case_outcome outcome =
+        cltape_expectation_judge(expectation, parcel->verdict, parcel->symptoms);
+    bool is_excused = outcome != CLTAPE_CASE_PASS && !cltape_case_outcome_is_bad(outcome);
+    if (!is_excused || expectation->symptoms || !device ||
+        !runs_no_kernel(suite, venue, device, parcel->verdict))
+        return outcome;
+    g_strlcat(
+        parcel->message,
+        "; even a trivial kernel fails on this device, which only an entry with a symptom covers",
+        sizeof parcel->message);
+    return CLTAPE_CASE_FAIL;
+}
+
 void cltape_case_run(const struct cltape_suite *suite, const struct cltape_case *item,
                      struct cltape_parcel *parcel)
 {
@@ -66,7 +110,7 @@ void cltape_case_run(const struct cltape_suite *suite, const struct cltape_case 
     const struct cltape_venue *venue = cltape_suite_venue(suite, item);
     g_autofree char *path = g_build_filename(suite->folder, item->trace, NULL);
     g_autoptr(cltape_outline) outline = cltape_outline_create(path, &error);
-    const struct cltape_device *device = choose_device(outline, suite, venue);
+    struct cltape_device *device = choose_device(outline, suite, venue);
     g_autofree char *title =
         device ? cltape_device_title(&device->device_info, &device->platform_info) : NULL;
     g_strlcpy(parcel->device, title ? title : "", sizeof parcel->device);
@@ -76,9 +120,8 @@ void cltape_case_run(const struct cltape_suite *suite, const struct cltape_case 
     if (expectation.expected == CLTAPE_EXPECT_SKIP) {
         parcel->outcome = CLTAPE_CASE_SKIP;
     } else if (outline && replay(suite, venue, outline, expectation.tolerance, parcel, &error)) {
-        parcel->outcome = parcel->had_device
-                              ? cltape_expectation_judge(&expectation, parcel->verdict)
-                              : CLTAPE_CASE_NO_DEVICE;
+        parcel->outcome = parcel->had_device ? judge(suite, venue, device, &expectation, parcel)
+                                             : CLTAPE_CASE_NO_DEVICE;
     } else {
         g_strlcpy(parcel->message, error.message, sizeof parcel->message);
         parcel->outcome = CLTAPE_CASE_ERROR;
@@ -92,6 +135,8 @@ void cltape_case_conclude(const struct cltape_suite *suite, struct cltape_case *
     item->run = parcel->run;
     cltape_case_set(&item->device, parcel->device);
     cltape_case_set(&item->message, parcel->message);
+    cltape_case_set(&item->symptoms, parcel->symptoms);
+    cltape_case_set(&item->left_out, parcel->left_out);
     cltape_case_set(&item->report, parcel->report);
     cltape_case_set(&item->verdict, parcel->verdict ? cltape_verdict_name(parcel->verdict) : NULL);
     struct cltape_expectation expectation =
@@ -101,7 +146,8 @@ void cltape_case_conclude(const struct cltape_suite *suite, struct cltape_case *
         return;
     g_free(item->message);
     if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) {
-        item->outcome = cltape_expectation_judge(&expectation, CLTAPE_VERDICT_HANG);
+        cltape_case_set(&item->symptoms, CLTAPE_SYMPTOM_TIME_LIMIT);
+        item->outcome = cltape_expectation_judge(&expectation, CLTAPE_VERDICT_HANG, item->symptoms);
         cltape_case_set(&item->verdict, cltape_verdict_name(CLTAPE_VERDICT_HANG));
         item->message =
             g_strdup_printf("it did not end within %u s; if it is only slow, raise --time-limit",

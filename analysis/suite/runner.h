@@ -11,6 +11,7 @@ struct cltape_parcel {
     int64_t run;
     char device[CLTAPE_REMARK_SIZE];
     char message[2 * CLTAPE_SENTENCE_SIZE];
+    char symptoms[1 << 17], left_out[CLTAPE_SENTENCE_SIZE];
     char report[4 << 20];
 };
 

@@ -2,7 +2,7 @@
 #include "analysis/suite/runner.h"
 
 #include "analysis/results/kept_cases.h"
-#include "replayer/targets/keeper.h"
+#include "common/cleaner.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -11,16 +11,23 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* An update repeats a case as often as fits into the time, within these bounds. */
+enum {
+    FEWEST_REPEATS = 2,
+    MOST_REPEATS = 9,
+    MILLISECONDS_FOR_REPEATS = 60 * 1000,
+};
+
 struct slot {
     pid_t runner; /* 0 while it is free */
     struct cltape_case *item;
     struct cltape_parcel *parcel;
-    char *cache; /* with --fresh-cache */
+    struct cltape_cleaner *cache; /* with --fresh-cache */
     gint64 start_us;
 };
 
 struct schedule {
-    struct cltape_suite *suite;
+    const struct cltape_suite *suite;
     struct cltape_error *error;
     struct slot *slots;
     guint next, running, done;
@@ -36,7 +43,7 @@ static _Noreturn void be_runner(const struct schedule *schedule, const struct sl
     sigprocmask(SIG_SETMASK, &schedule->original, NULL);
     if (slot->cache)
         cltape_target_use_cache(cltape_suite_venue(schedule->suite, slot->item)->target,
-                                slot->cache);
+                                slot->cache->path);
     if (getppid() == parent)
         cltape_case_run(schedule->suite, slot->item, slot->parcel);
     _exit(0);
@@ -46,9 +53,7 @@ static void free_slot(struct slot *slot)
 {
     if (slot->parcel != MAP_FAILED)
         munmap(slot->parcel, sizeof *slot->parcel);
-    if (slot->cache)
-        cltape_scratch_remove(slot->cache);
-    g_free(slot->cache);
+    g_clear_pointer(&slot->cache, cltape_cleaner_destroy);
     *slot = (struct slot){0};
 }
 
@@ -57,7 +62,8 @@ static bool start(struct schedule *schedule, struct cltape_case *item)
     struct slot *slot = schedule->slots;
     while (slot->runner)
         slot++;
-    char *cache = schedule->suite->has_fresh_caches ? cltape_scratch_create(schedule->error) : NULL;
+    struct cltape_cleaner *cache =
+        schedule->suite->has_fresh_caches ? cltape_scratch_folder(schedule->error) : NULL;
     if (schedule->suite->has_fresh_caches && !cache)
         return false;
     *slot = (struct slot){
@@ -93,7 +99,7 @@ static bool is_stopping(const struct schedule *schedule)
 
 static void finish(struct schedule *schedule, struct slot *slot, int status)
 {
-    struct cltape_suite *suite = schedule->suite;
+    const struct cltape_suite *suite = schedule->suite;
     /* A scheduler signals all of a job's processes, and the runner's may come first. */
     if (WIFSIGNALED(status) && sigismember(&schedule->awaited, WTERMSIG(status)) &&
         !is_stopping(schedule))
@@ -103,7 +109,8 @@ static void finish(struct schedule *schedule, struct slot *slot, int status)
         slot->item->milliseconds = (uint64_t)(g_get_monotonic_time() - slot->start_us) / 1000;
         schedule->has_failed = suite->database && !cltape_kept_cases_finish(
                                                       suite->database, slot->item, schedule->error);
-        suite->announce(slot->item, ++schedule->done, suite->cases->len);
+        if (suite->announce)
+            suite->announce(slot->item, ++schedule->done, suite->cases->len);
     }
     free_slot(slot);
     schedule->running--;
@@ -134,27 +141,70 @@ static void hold_signals(struct schedule *schedule)
     sigprocmask(SIG_BLOCK, &schedule->awaited, &schedule->original);
 }
 
+static void run_cases(struct schedule *schedule, const struct cltape_suite *suite)
+{
+    schedule->suite = suite;
+    schedule->next = schedule->done = 0;
+    for (;;) {
+        while (!is_stopping(schedule) && schedule->running < suite->jobs &&
+               schedule->next < suite->cases->len) {
+            struct cltape_case *item = suite->cases->pdata[schedule->next++];
+            if (item->outcome)
+                suite->announce(item, ++schedule->done, suite->cases->len);
+            else
+                schedule->has_failed = !start(schedule, item);
+        }
+        if (!schedule->running)
+            break;
+        if (is_stopping(schedule))
+            stop(schedule);
+        await_event(schedule);
+    }
+}
+
+/* What a match leaves out is the same each time. But a failure may be chance, and so may a pass
+ * where a failure was expected. */
+static bool may_vary(const struct cltape_case *item)
+{
+    return item->outcome == CLTAPE_CASE_UNEXPECTED_PASS ||
+           (item->outcome == CLTAPE_CASE_FAIL && cltape_case_verdict(item) != CLTAPE_VERDICT_MATCH);
+}
+
+/* Repeats are run as a suite of their own, of which nothing is shown or stored. */
+static void run_repeats(struct schedule *schedule, const struct cltape_suite *suite)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    guint repeated = 0;
+    for (guint i = 0; i < suite->cases->len; i++) {
+        struct cltape_case *item = suite->cases->pdata[i];
+        if (!may_vary(item))
+            continue;
+        uint64_t affordable = MILLISECONDS_FOR_REPEATS / (item->milliseconds + 1);
+        item->repeats = g_ptr_array_new_with_free_func(cltape_case_destroy);
+        while (item->repeats->len < CLAMP(affordable, FEWEST_REPEATS, MOST_REPEATS))
+            g_ptr_array_add(item->repeats, cltape_case_create(item->trace, item->target));
+        g_ptr_array_extend(all, item->repeats, NULL, NULL);
+        repeated++;
+    }
+    if (repeated)
+        suite->announce_repeats(repeated);
+    struct cltape_suite repeats = *suite;
+    repeats.cases = all;
+    repeats.database = NULL;
+    repeats.announce = NULL;
+    run_cases(schedule, &repeats);
+    schedule->suite = suite;
+}
+
 /* Signals stay blocked afterwards, so that a second Ctrl-C does not cost the reports. */
 bool cltape_suite_run(struct cltape_suite *suite, int *signal, struct cltape_error *error)
 {
     g_autofree struct slot *slots = g_new0(struct slot, suite->jobs);
-    struct schedule schedule = {suite, error, .slots = slots};
+    struct schedule schedule = {.error = error, .slots = slots};
     hold_signals(&schedule);
-    for (;;) {
-        while (!is_stopping(&schedule) && schedule.running < suite->jobs &&
-               schedule.next < suite->cases->len) {
-            struct cltape_case *item = suite->cases->pdata[schedule.next++];
-            if (item->outcome)
-                suite->announce(item, ++schedule.done, suite->cases->len);
-            else
-                schedule.has_failed = !start(&schedule, item);
-        }
-        if (!schedule.running)
-            break;
-        if (is_stopping(&schedule))
-            stop(&schedule);
-        await_event(&schedule);
-    }
+    run_cases(&schedule, suite);
+    if (suite->updates && !is_stopping(&schedule))
+        run_repeats(&schedule, suite);
     *signal = schedule.signal;
     return !schedule.has_failed;
 }

@@ -16,8 +16,10 @@ struct cltape_suite {
     bool has_fresh_caches;
     const char *database; /* a results file, or NULL */
     bool resumes;
+    bool updates; /* a case that is not as expected gets repeats */
     char *(*describe)(const char *trace, const struct cltape_replay *replay); /* as JSON */
     void (*announce)(const struct cltape_case *item, guint done, guint all);
+    void (*announce_repeats)(guint cases);
 
     /* Set by planning. */
     GPtrArray *traces; /* of all shards */
@@ -40,6 +42,7 @@ const struct cltape_device *cltape_suite_device(const struct cltape_suite *suite
  * if the system or the results file fails. */
 bool cltape_suite_run(struct cltape_suite *suite, int *signal, struct cltape_error *error);
 
-/* Changes the expectations file so that this run would have passed, and counts the changes. */
+/* Changes the expectations file so that this run would have passed, and counts the changes. The
+ * suite must have run with `updates`. */
 bool cltape_suite_update(const struct cltape_suite *suite, unsigned *changes,
                          struct cltape_error *error);

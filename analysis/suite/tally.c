@@ -4,8 +4,8 @@
 
 static bool was_replayed(const struct cltape_case *item)
 {
-    return *item->verdict &&
-           !g_str_equal(item->verdict, cltape_verdict_name(CLTAPE_VERDICT_UNSUPPORTED));
+    enum cltape_verdict verdict = cltape_case_verdict(item);
+    return verdict != CLTAPE_VERDICT_NONE && verdict != CLTAPE_VERDICT_UNSUPPORTED;
 }
 
 /* A shard may rightly get nothing for one of its targets. */
@@ -17,6 +17,7 @@ struct cltape_suite_tally cltape_suite_tally(const GPtrArray *cases, uint64_t mi
     for (guint i = 0; i < cases->len; i++) {
         const struct cltape_case *item = cases->pdata[i];
         tally.counts[item->outcome]++;
+        tally.partial_passes += item->outcome == CLTAPE_CASE_PASS && *item->left_out;
         if (was_replayed(item))
             g_hash_table_add(busy, item->target);
     }
@@ -61,10 +62,13 @@ char *cltape_suite_shortfall(const struct cltape_suite_tally *tally)
 char *cltape_suite_counts(const struct cltape_suite_tally *tally)
 {
     GString *text = g_string_new(NULL);
-    for (enum cltape_case_outcome outcome = CLTAPE_CASE_PASS; outcome < CLTAPE_CASE_OUTCOME_COUNT;
-         outcome++)
-        if (tally->counts[outcome] || outcome == CLTAPE_CASE_PASS)
-            g_string_append_printf(text, "%s%" PRIu64 " %s", text->len ? ", " : "",
-                                   tally->counts[outcome], cltape_case_outcome_name(outcome));
+    g_string_printf(text, "%" PRIu64 " pass", tally->counts[CLTAPE_CASE_PASS]);
+    if (tally->partial_passes)
+        g_string_append_printf(text, " (%" PRIu64 " in part)", tally->partial_passes);
+    for (enum cltape_case_outcome outcome = CLTAPE_CASE_PASS + 1;
+         outcome < CLTAPE_CASE_OUTCOME_COUNT; outcome++)
+        if (tally->counts[outcome])
+            g_string_append_printf(text, ", %" PRIu64 " %s", tally->counts[outcome],
+                                   cltape_case_outcome_name(outcome));
     return g_string_free(text, false);
 }

@@ -6,6 +6,7 @@
 struct cltape_suite_tally {
     const GPtrArray *cases;
     uint64_t counts[CLTAPE_CASE_OUTCOME_COUNT]; /* PENDING includes those that no shard has */
+    uint64_t partial_passes;                    /* those that left something out */
     const char *idle_target; /* one on which nothing could be replayed, or NULL */
 };
 
@@ -26,5 +27,5 @@ const char *cltape_suite_state_name(enum cltape_suite_state state);
 /* Why it is not green although no case is at fault, or NULL. Free it. */
 char *cltape_suite_shortfall(const struct cltape_suite_tally *tally);
 
-/* "12 pass, 1 fail". Free it. */
+/* "12 pass (2 in part), 1 fail". Free it. */
 char *cltape_suite_counts(const struct cltape_suite_tally *tally);

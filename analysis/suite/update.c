@@ -1,7 +1,9 @@
 /* --update. The file is changed as text, so its comments and the user's entries stay. */
 #include "analysis/suite/suite.h"
 
-#include "analysis/traces/new_trace.h"
+#include "analysis/suite/proposal.h"
+#include "analysis/suite/symptoms.h"
+#include "common/output_file.h"
 #include "replayer/harmless.h"
 #include "replayer/text_file.h"
 
@@ -9,6 +11,9 @@
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
+
+/* How a reason that an update wrote begins, unless it begins with its call. */
+#define OWN_REASON "Found by --update: "
 
 /* A pattern for just this text. What would mean something else becomes a wildcard. */
 static char *literal(const char *text, const char *special)
@@ -20,10 +25,20 @@ static char *literal(const char *text, const char *special)
     return pattern;
 }
 
+/* The same for a value, which is matched in its plain form, and in which the reader also looks for
+ * comments and lists. */
+static char *literal_value(const char *text)
+{
+    g_autofree char *plain = cltape_text_plain(text);
+    g_autofree char *pattern = literal(plain, "*|!;#^$\"'`");
+    g_autoptr(GRegex) signs = g_regex_new("/(?=[/*])|,(?= |$)", 0, 0, NULL);
+    return g_regex_replace_literal(signs, pattern, -1, 0, "?", 0, NULL);
+}
+
 static void put_condition(GString *out, const char *key, const struct cltape_value *info,
                           cl_uint name)
 {
-    g_autofree char *pattern = literal(cltape_info_text(info, name), "*|!;#^$\"'");
+    g_autofree char *pattern = literal_value(cltape_info_text(info, name));
     g_string_append_printf(out, "%s = ^%s$\n", key, pattern);
 }
 
@@ -50,7 +65,7 @@ static GString *heading_for(const struct cltape_suite *suite, const struct cltap
 {
     GString *out = g_string_new(NULL);
     g_autofree char *trace = literal(item->trace, "*]\\");
-    g_autofree char *target = literal(item->target, "*;#\"'");
+    g_autofree char *target = literal_value(item->target);
     g_string_printf(out, "[%s]\n", trace);
     if (device) {
         put_condition(out, "platform", &device->platform_info, CL_PLATFORM_NAME);
@@ -67,24 +82,47 @@ static void put_lines(GString *out, char *const *lines, int first, int last)
         g_string_append_printf(out, "%s\n", lines[line - 1]);
 }
 
-/* The file's text without what an earlier update wrote under this heading. Gives that
- * entry's reason if the user has written it. */
+/* Whether it is just what an update writes under this heading, apart from its reason. */
+static bool is_from_update(const struct cltape_expectations *expectations,
+                           const struct cltape_expectation_entry *entry, const GString *heading)
+{
+    g_autoptr(GString) own = g_string_new(NULL);
+    put_lines(own, expectations->lines, entry->first_line, entry->last_line);
+    return g_str_has_prefix(own->str, heading->str) &&
+           g_regex_match_simple("\\Aexpect = \\w+\n((reason|symptom) = .*\n)*\\z",
+                                own->str + heading->len, G_REGEX_RAW, 0);
+}
+
+static bool begins_with_call(const char *reason)
+{
+    return g_regex_match_simple("^call \\d+ ", reason, G_REGEX_RAW, 0);
+}
+
+/* What the user has written as a reason outlasts the entry, and so do the ways in which a flaky
+ * case has failed before. */
+static void inherit(struct cltape_proposal *proposal, const struct cltape_expectation *earlier,
+                    const char **reason)
+{
+    if (earlier->reason && !begins_with_call(earlier->reason) &&
+        !g_str_has_prefix(earlier->reason, OWN_REASON))
+        *reason = earlier->reason;
+    if (earlier->expected == CLTAPE_EXPECT_FLAKY && earlier->symptoms)
+        cltape_symptoms_add(proposal->symptoms, earlier->symptoms, CLTAPE_SYMPTOM_WHOLE);
+}
+
+/* The file's text without what earlier updates wrote under this heading. A steady result does not
+ * take back `flaky`, since that may show again. */
 static GString *without(const struct cltape_expectations *expectations, const GString *heading,
-                        const char **reason)
+                        struct cltape_proposal *proposal, const char **reason)
 {
     GString *text = g_string_new(NULL);
     int next = 1;
     for (guint i = 0; i < expectations->entries->len; i++) {
         const struct cltape_expectation_entry *entry = expectations->entries->pdata[i];
-        g_autoptr(GString) own = g_string_new(NULL);
-        put_lines(own, expectations->lines, entry->first_line, entry->last_line);
-        if (!g_str_has_prefix(own->str, heading->str) ||
-            !g_regex_match_simple("\\Aexpect = \\w+\n(reason = .*\n)?\\z", own->str + heading->len,
-                                  G_REGEX_RAW, 0))
+        if (!is_from_update(expectations, entry, heading) ||
+            (entry->expectation.expected == CLTAPE_EXPECT_FLAKY && !proposal->is_flaky))
             continue;
-        if (entry->expectation.reason &&
-            !g_regex_match_simple("^call \\d+ ", entry->expectation.reason, G_REGEX_RAW, 0))
-            *reason = entry->expectation.reason;
+        inherit(proposal, &entry->expectation, reason);
         put_lines(text, expectations->lines, next, entry->first_line - 1);
         next = entry->last_line + 1;
         next += expectations->lines[next - 1] && !*expectations->lines[next - 1];
@@ -95,25 +133,18 @@ static GString *without(const struct cltape_expectations *expectations, const GS
     return g_string_append(text, text->len ? "\n" : "");
 }
 
-static enum cltape_verdict verdict_of(const struct cltape_case *item)
+static void put_expectation(GString *out, const struct cltape_proposal *proposal,
+                            const char *users_reason)
 {
-    enum cltape_verdict verdict = CLTAPE_VERDICT_COUNT - 1;
-    while (verdict && !g_str_equal(cltape_verdict_name(verdict), item->verdict))
-        verdict--;
-    return verdict;
-}
-
-static void put_expectation(GString *out, const struct cltape_case *item, const char *why)
-{
-    enum cltape_verdict verdict = verdict_of(item);
+    const char *why = users_reason ? users_reason : proposal->message;
     g_autofree char *reason = g_strdelimit(cltape_harmless(why, -1), "\n", ' ');
-    g_string_append_printf(out, "expect = %s\n",
-                           verdict == CLTAPE_VERDICT_UNSTABLE      ? "flaky"
-                           : verdict == CLTAPE_VERDICT_UNSUPPORTED ? "skip"
-                           : verdict == CLTAPE_VERDICT_MATCH       ? "pass"
-                                                                   : item->verdict);
-    if (verdict != CLTAPE_VERDICT_MATCH)
-        g_string_append_printf(out, "reason = %s\n", reason);
+    g_auto(GStrv) symptoms = cltape_case_lines(proposal->symptoms->str);
+    g_string_append_printf(out, "expect = %s\n", proposal->expect);
+    if (*symptoms)
+        g_string_append_printf(out, "reason = %s%s\n",
+                               users_reason || begins_with_call(reason) ? "" : OWN_REASON, reason);
+    for (char **symptom = symptoms; *symptom; symptom++)
+        g_string_append_printf(out, "symptom = %s\n", *symptom);
 }
 
 static struct cltape_expectations *parse(const char *path, const GString *text,
@@ -126,19 +157,19 @@ static struct cltape_expectations *parse(const char *path, const GString *text,
 static GString *with_case(const struct cltape_suite *suite, const GString *before,
                           const struct cltape_case *item, struct cltape_error *error)
 {
-    const char *path = suite->expectations->path;
+    const char *path = suite->expectations->path, *reason = NULL;
     const struct cltape_device *device = cltape_suite_device(suite, item);
+    g_autoptr(cltape_proposal) proposal = cltape_proposal_create(item);
     g_autoptr(GString) heading = heading_for(suite, item, device);
     g_autoptr(cltape_expectations) old = parse(path, before, error);
-    const char *reason = item->message;
-    g_autoptr(GString) text = old ? without(old, heading, &reason) : NULL;
+    g_autoptr(GString) text = old ? without(old, heading, proposal, &reason) : NULL;
     g_autoptr(cltape_expectations) rest = text ? parse(path, text, error) : NULL;
     if (!rest)
         return NULL;
     struct cltape_expectation expectation = cltape_expectations_find(rest, item, device);
-    if (cltape_case_outcome_is_bad(cltape_expectation_judge(&expectation, verdict_of(item)))) {
+    if (cltape_proposal_is_needed(proposal, &expectation)) {
         g_string_append_printf(text, "%s%s", text->len ? "\n" : "", heading->str);
-        put_expectation(text, item, reason);
+        put_expectation(text, proposal, reason);
     }
     return g_steal_pointer(&text);
 }
@@ -172,7 +203,7 @@ static bool update(const struct cltape_suite *suite, unsigned *changes, struct c
         return true;
     if (has_windows_lines(path))
         g_string_replace(text, "\n", "\r\n", 0);
-    return cltape_new_file_write(path, text, false, error);
+    return cltape_output_file_write(path, CLTAPE_FILE_OTHER, CLTAPE_OUTPUT_PUBLIC, text, error);
 }
 
 /* The lock is on the folder, because the file is replaced. */

@@ -2,12 +2,6 @@
 
 SUITE(expectations);
 
-static json_t *run_expecting(const char *entry, int status, const char *options)
-{
-    write_file("s/expectations.ini", entry);
-    return run_suite(status, options);
-}
-
 Test(expectations, a_failure_is_expected_only_where_and_as_it_is_named)
 {
     make_folder_of_traces();
@@ -39,12 +33,39 @@ Test(expectations, a_skipped_trace_is_not_run_and_later_entries_win)
                 "skip pass");
 }
 
-Test(expectations, a_trace_that_must_pass_may_not_be_unsupported)
+Test(expectations, a_folders_file_is_found_as_people_name_it)
 {
+    static const char *const names[] = {"Expectations.ini", "EXPECTATIONS.INI",
+                                        "expectations.ini.txt", "expectations.ini.ini",
+                                        "expectation.ini"};
     make_folder_of_traces();
-    const char *target = "--on \"$FAULTY,FAULTY_NO_COMPILER=1\"";
-    assert_text(outcomes(run_suite(0, target)), "unsupported pass");
-    assert_text(outcomes(run_expecting("[*]\nexpect = pass\n", 1, target)), "fail pass");
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        write_file(text("s/%s", names[i]), "[add]\nexpect = skip\nreason = r\n");
+        assert_text(outcomes(run_suite(0, BAD)), "skip pass");
+        run_ok("rm s/%s", names[i]);
+    }
+    write_file("s/Expectations.ini.txt", "# Ours\n");
+    run_suite(0, BAD "--update");
+    assert_contains(read_file("s/Expectations.ini.txt"), "expect = mismatch");
+    cr_assert_not(file_exists("s/expectations.ini"));
+
+    write_file("s/expectations.ini", "# Theirs\n");
+    const struct run *refusal = run("cltape suite s" BAD);
+    assert_status(refusal, 2);
+    assert_matches(refusal->err, "has both .*Expectations.ini.txt");
+}
+
+Test(expectations, conditions_read_as_people_type_them)
+{
+    static const char *const conditions[] = {"device = llvmpipe | acme", "target = nvidia | *acme*",
+                                             "device = \u201cAcme X100\u201d",
+                                             "device = acme // the old one"};
+    make_folder_of_traces();
+    for (size_t i = 0; i < G_N_ELEMENTS(conditions); i++) {
+        const char *entry =
+            text("[add]\n%s\nexpect = \u2018skip\u2019 // for now\nreason = r\n", conditions[i]);
+        assert_text(outcomes(run_expecting(entry, 0, GOOD BAD)), "pass skip pass pass");
+    }
 }
 
 Test(expectations, a_tolerance_holds_for_its_trace_alone)
@@ -74,6 +95,11 @@ Test(expectations, a_mistake_is_named_with_its_line)
         {"[add]\nreason = r\ndevise = x\n", ":3: there is no key 'devise'"},
         {"[add]\ntolerance = some\n", ":2: "},
         {"[add]\nexpect = pass\nexpect = skip\n", ":3: expect is given twice"},
+        {"[add]\ndevice = llvmpipe, pthread\n", ":2: bad device"},
+        {"[add]\nversion = 3,1\n", ":2: bad version"},
+        {"[add]\ntarget = nvidia, amd\n", ":2: target takes"},
+        {"[add]\ntolerance = 4\n", ":2: "},
+        {"[add]\nexpect = skip\nreason = r\nsymptom = wrong data\n", "has a symptom"},
         {"expect = pass\n", ":1: "},
     };
     make_folder_of_traces();
@@ -109,6 +135,16 @@ Test(expectations, an_update_tells_apart_targets_with_one_device)
     run_ok("mv s/add.cltape 's/a [1] *;#.cltape'");
     run_suite(0, text("%s --update", targets));
     assert_text(outcomes(run_suite(0, targets)), "pass expected-fail pass pass");
+}
+
+Test(expectations, an_update_names_a_device_whatever_signs_its_name_has)
+{
+    const char *target = "--on \"$FAULTY\"";
+    make_folder_of_traces();
+    g_setenv("FAULTY_CORRUPT", "add", true);
+    g_setenv("FAULTY_DEVICE_NAME", "Acme\u2122 X1 (LLVM 15, 256 bits) // #2", true);
+    run_suite(0, text("%s --update", target));
+    assert_text(outcomes(run_suite(0, target)), "expected-fail pass");
 }
 
 Test(expectations, an_update_keeps_the_users_reason_and_line_ends)

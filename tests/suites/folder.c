@@ -20,3 +20,9 @@ const char *outcomes(json_t *report)
         all = text("%s%s%s", all, i ? " " : "", text_at(report, text("cases.%zu.outcome", i)));
     return all;
 }
+
+json_t *run_expecting(const char *entries, int status, const char *options)
+{
+    write_file("s/expectations.ini", entries);
+    return run_suite(status, options);
+}

@@ -15,3 +15,6 @@ json_t *run_suite(int status, const char *options);
 
 /* Those of the cases in order, between spaces. */
 const char *outcomes(json_t *report);
+
+/* Runs the suite with an expectations file that has just these entries. */
+json_t *run_expecting(const char *entries, int status, const char *options);

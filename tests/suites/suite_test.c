@@ -50,7 +50,9 @@ Test(suite, a_run_that_replays_nothing_is_not_green)
                 "pass no-device pass no-device");
 
     run_ok("cp s/add.cltape s/calls.cltape");
-    json_t *report = run_suite(125, GOOD "--on \"$FAULTY,FAULTY_NO_COMPILER=1\" --junit junit.xml");
+    json_t *report = run_expecting(
+        "[*]\ntarget = *COMPILER*\nexpect = unsupported\nsymptom = lacks a compiler\nreason = r\n",
+        125, GOOD "--on \"$FAULTY,FAULTY_NO_COMPILER=1\" --junit junit.xml");
     assert_text(outcomes(report), "pass unsupported pass unsupported");
     assert_contains(text_at(report, "shortfall"), "nothing could be replayed on");
     assert_text(run_ok("xmllint --xpath 'count(//error)' junit.xml")->out, "1\n");
