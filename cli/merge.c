@@ -1,4 +1,4 @@
-#include "analysis/results/kept_cases.h"
+#include "analysis/results/merge.h"
 #include "cli/tally.h"
 
 static char *output;
@@ -14,22 +14,28 @@ static const GOptionEntry options[] = {
 static int run(char **inputs)
 {
     struct cltape_error error;
-    uint64_t missing = 0;
+    struct cltape_merge_counts counts = {0};
     g_autoptr(GPtrArray) cases = cltape_tally_check_paths(output, NULL, &error)
-                                     ? cltape_results_merge(inputs, output, &missing, &error)
+                                     ? cltape_results_merge(inputs, output, &counts, &error)
                                      : NULL;
     if (!cases)
         return cltape_refuse(&error);
-    for (guint i = 0; i < cases->len && !wants_json; i++)
-        if (((const struct cltape_case *)cases->pdata[i])->outcome != CLTAPE_CASE_PASS)
-            cltape_case_print(cases->pdata[i]);
+    for (guint i = 0; i < cases->len && !wants_json; i++) {
+        const struct cltape_case *item = cases->pdata[i];
+        if (item->outcome != CLTAPE_CASE_PASS || *item->left_out)
+            cltape_case_print(item);
+    }
+    if (counts.replaced)
+        cltape_say(
+            "%s had %u result%s from another run of these cases, now in its table earlier_cases",
+            output, COUNTED((unsigned)counts.replaced));
     if (!cases->len) {
         cltape_say("these files hold runs, but no suite's cases, so there is no verdict; -o alone "
                    "joins them");
         if (!output || cltape_junit_path || cltape_html_path)
             return CLTAPE_EXIT_BAD_INPUT;
     }
-    struct cltape_suite_tally tally = cltape_suite_tally(cases, missing, true);
+    struct cltape_suite_tally tally = cltape_suite_tally(cases, counts.missing, true);
     return cltape_tally_report(&tally, wants_json);
 }
 

@@ -11,7 +11,8 @@ enum {
     MOST_JOBS = 1024,
 };
 
-static char **targets, *fallback_text, *shard, *jobs, *time_limit, *expectations_path, *database;
+static char **targets, *fallback_text, *shard, *jobs, *time_limit, *expectations_path, *database,
+    *run_name;
 static gboolean updates, resumes, has_fresh_caches;
 
 static const GOptionEntry options[] = {
@@ -20,6 +21,8 @@ static const GOptionEntry options[] = {
     {"jobs", 'j', 0, G_OPTION_ARG_STRING, &jobs, "Replay this many at once (default: 1)", "N"},
     {"shard", 0, 0, G_OPTION_ARG_STRING, &shard, "Run only the Ith of N shares, counted from 1",
      "I/N"},
+    {"run", 0, 0, G_OPTION_ARG_FILENAME, &run_name,
+     "Name this run, so that merge takes only shards with this name", "NAME"},
     {"expectations", 0, 0, G_OPTION_ARG_FILENAME, &expectations_path,
      "Read this file, not DIR/expectations.ini", "FILE"},
     {"update", 0, 0, G_OPTION_ARG_NONE, &updates,
@@ -69,6 +72,9 @@ static bool read_options(struct cltape_suite *suite, struct cltape_error *error)
         if (g_strv_contains((const char *const *)target + 1, *target))
             return CLTAPE_FAIL(error, "--on %s is given twice; --repeat N replays more often",
                                *target);
+    if (run_name && !*run_name)
+        return CLTAPE_FAIL(error,
+                           "--run is empty, as from a variable that is not set; give a name");
     if (resumes && !database)
         return CLTAPE_FAIL(
             error, "--resume needs the results file of the earlier run; give --db FILE to both");
@@ -109,6 +115,10 @@ static void announce_repeats(guint cases)
 
 static void warn_of_unused(const struct cltape_suite *suite)
 {
+    for (guint i = 0; !expectations_path && i < suite->unread->len; i++)
+        cltape_say(
+            "warning: %s is not read; put its entries into %s, or name it with --expectations",
+            (const char *)suite->unread->pdata[i], suite->expectations->path);
     for (guint i = 0; i < suite->expectations->entries->len; i++) {
         const struct cltape_expectation_entry *entry = suite->expectations->entries->pdata[i];
         guint at = 0;
@@ -201,6 +211,7 @@ static int run(char **operands)
         .time_limit = USUAL_TIME_LIMIT,
         .has_fresh_caches = has_fresh_caches,
         .database = database,
+        .run_name = run_name,
         .resumes = resumes,
         .updates = updates,
         .describe = describe,

@@ -2,11 +2,10 @@
 #include "analysis/results/results.h"
 
 #include "analysis/index/schema.h"
+#include "analysis/results/sql.h"
+#include "common/output_file.h"
 
 #include <fcntl.h>
-#include <sqlite3.h>
-#include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -14,7 +13,7 @@ enum {
 };
 
 /* A trace's calls are stored once, and a run stores only those that went otherwise. */
-static const char schema[] =
+static const char version_1[] =
     "CREATE TABLE traces (id INTEGER PRIMARY KEY, fingerprint TEXT UNIQUE, calls INTEGER);"
     "CREATE TABLE recorded_calls (trace_id INTEGER, id INTEGER, thread INTEGER, function TEXT,"
     "  result INTEGER, error TEXT, kernel TEXT, returned INTEGER, start_ns INTEGER,"
@@ -42,6 +41,19 @@ static const char schema[] =
     "  c.function, c.kernel, f.error, f.kind, f.cause"
     "  FROM failures f JOIN runs r ON r.id = f.run"
     "  JOIN recorded_calls c ON c.trace_id = r.trace_id AND c.id = f.call;";
+
+static const char version_2[] =
+    "ALTER TABLE cases ADD symptoms TEXT;"
+    "ALTER TABLE cases ADD left_out TEXT;"
+    "ALTER TABLE cases ADD origin TEXT;"
+    "ALTER TABLE cases ADD started TEXT;"
+    "ALTER TABLE cases ADD is_left_over INTEGER;"
+    "CREATE TABLE earlier_cases AS SELECT * FROM cases LIMIT 0;"
+    "CREATE TRIGGER keep_earlier_case BEFORE DELETE ON cases WHEN old.outcome <> 'not-run'"
+    "  BEGIN INSERT INTO earlier_cases SELECT * FROM cases WHERE rowid = old.rowid; END;";
+
+/* What each version adds to the one before it. */
+static const char *const additions[CLTAPE_RESULTS_VERSION] = {version_1, version_2};
 
 /* -1 if the database cannot be read. */
 static int64_t ask(sqlite3 *database, const char *sql)
@@ -72,40 +84,50 @@ static bool is_readable_version(sqlite3 *database, const char *path, struct clta
            CLTAPE_FAIL(error, "%s was written by a newer cltape; upgrade this one", path);
 }
 
+/* A database of another kind is left alone. */
+static void complete_schema(struct cltape_error *cause, sqlite3 *database)
+{
+    bool is_new = ask(database, "SELECT count(*) FROM sqlite_schema") == 0;
+    int64_t version = is_new ? 0 : ask(database, "PRAGMA user_version");
+    if (!is_new && (version < 1 || ask(database, "PRAGMA application_id") != CLTAPE_RESULTS_ID))
+        return;
+    for (; version < CLTAPE_RESULTS_VERSION; version++) {
+        g_autofree char *step =
+            g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d; %s",
+                            CLTAPE_RESULTS_ID, (int)version + 1, additions[version]);
+        cltape_sql_run(cause, database, step);
+    }
+}
+
 static bool prepare_for_writing(const struct cltape_results *results, struct cltape_error *error)
 {
+    struct cltape_error cause = {""};
     sqlite3 *database = results->database;
-    g_autofree char *creation =
-        g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d; %s",
-                        CLTAPE_RESULTS_ID, CLTAPE_RESULTS_VERSION, schema);
-    bool is_sound = sqlite3_exec(database, "BEGIN IMMEDIATE", NULL, NULL, NULL) == SQLITE_OK &&
-                    (ask(database, "SELECT count(*) FROM sqlite_schema") ||
-                     sqlite3_exec(database, creation, NULL, NULL, NULL) == SQLITE_OK) &&
-                    sqlite3_exec(database, "COMMIT", NULL, NULL, NULL) == SQLITE_OK;
+    cltape_sql_run(&cause, database, "BEGIN IMMEDIATE");
+    complete_schema(&cause, database);
+    bool is_sound = cltape_sql_commit(&cause, database);
     if (!is_sound || sqlite3_db_readonly(database, "main"))
-        return CLTAPE_FAIL(error, "cannot add results to %s: %s; give --db another name",
-                           results->path, is_sound ? "it is read-only" : sqlite3_errmsg(database));
+        return CLTAPE_FAIL(error, "cannot add results to %s: %s; name another file", results->path,
+                           is_sound ? "it is read-only" : cause.message);
     if (ask(database, "PRAGMA application_id") != CLTAPE_RESULTS_ID)
-        return CLTAPE_FAIL(error, "%s is a database of another kind; give --db another name",
+        return CLTAPE_FAIL(error, "%s is a database of another kind; name another file",
                            results->path);
     return is_readable_version(database, results->path, error);
 }
 
 struct cltape_results *cltape_results_open(const char *path, struct cltape_error *error)
 {
+    if (!cltape_output_file_check(path, CLTAPE_FILE_RESULTS, NULL, error))
+        return NULL;
     g_autoptr(cltape_results) results = g_new0(struct cltape_results, 1);
-    results->path = g_strdup(path ? path : "a temporary file");
-    if (!path) {
-        sqlite3_open("", &results->database);
-        return prepare_for_writing(results, error) ? g_steal_pointer(&results) : NULL;
-    }
+    results->path = g_strdup(path);
     /* It holds the calls' arguments, so it is as private as a trace. */
     int created = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (created >= 0)
         close(created);
     if (open_file(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, &results->database) !=
         SQLITE_OK) {
-        cltape_error_set(error, "cannot open %s: %s; give --db another name", path,
+        cltape_error_set(error, "cannot open %s: %s; name another file", path,
                          g_strerror(sqlite3_system_errno(results->database)));
         return NULL;
     }
@@ -119,15 +141,28 @@ void cltape_results_close(struct cltape_results *results)
     g_free(results);
 }
 
+struct cltape_results *cltape_results_begin(struct cltape_error *cause, const char *path,
+                                            struct cltape_error *error)
+{
+    struct cltape_results *results = cltape_results_open(path, error);
+    if (results)
+        cltape_sql_run(cause, results->database, "BEGIN IMMEDIATE");
+    return results;
+}
+
+bool cltape_results_commit(struct cltape_error *cause, const struct cltape_results *results,
+                           struct cltape_error *error)
+{
+    return cltape_sql_commit(cause, results->database) ||
+           CLTAPE_FAIL(error, "cannot write to %s: %s; name another file", results->path,
+                       cause->message);
+}
+
 bool cltape_is_database(const char *path)
 {
-    static const char magic[] = "SQLite format 3";
-    char start[sizeof magic];
-    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : NULL;
-    bool has_magic =
-        file && fread(start, sizeof start, 1, file) && memcmp(start, magic, sizeof start) == 0;
-    g_clear_pointer(&file, fclose);
-    return has_magic;
+    enum cltape_file_kind kind =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? cltape_file_kind_of(path) : CLTAPE_FILE_OTHER;
+    return kind == CLTAPE_FILE_RESULTS || kind == CLTAPE_FILE_INDEX || kind == CLTAPE_FILE_DATABASE;
 }
 
 /* It is opened for writing where that is allowed, to undo a run that was cut off half added. */

@@ -1,22 +1,21 @@
 #include "analysis/results/kept_cases.h"
 
-#include "analysis/results/results.h"
 #include "analysis/results/sql.h"
-#include "analysis/traces/new_trace.h"
 
-#define SELECT_CASES                                                                            \
-    "SELECT c.trace, c.target, c.outcome, c.verdict, c.device, c.message, c.reason, r.report, " \
-    "c.milliseconds, c.run FROM cases c LEFT JOIN runs r ON r.id = c.run "
+#define NOW "strftime('%Y-%m-%dT%H:%M:%fZ')"
 
-/* Outcomes that may be the machine's doing, and so give way to those of another try. */
-#define UNSETTLED "('not-run', 'error', 'no-device')"
-
-/* Of two results of one case the weightier counts, so that no machine's pass hides a failure. */
-#define WEIGHT(row)                                                                      \
-    "(" row ".outcome IN ('fail', 'unexpected-pass'), " row ".outcome NOT IN " UNSETTLED \
-    ", coalesce(" row ".time, ''))"
+#define SELECT_CASES(newer_columns)                                                                \
+    "SELECT c.key, c.suite, c.suite_size, c.trace, c.target, c.outcome, c.verdict, c.device, "     \
+    "c.message, c.reason, c.milliseconds, c.run, c.time, r.uid, r.report, " newer_columns " FROM " \
+    "cases c LEFT JOIN runs r ON r.id = c.run"
+#define SELECT_VERSION_1_CASES SELECT_CASES("NULL, NULL, NULL, NULL, NULL")
+#define SELECT_CURRENT_CASES \
+    SELECT_CASES("c.symptoms, c.left_out, c.origin, c.started, c.is_left_over")
 
 enum {
+    KEY,
+    SUITE,
+    SUITE_SIZE,
     TRACE,
     TARGET,
     OUTCOME,
@@ -24,54 +23,87 @@ enum {
     DEVICE,
     MESSAGE,
     REASON,
-    REPORT,
     MILLISECONDS,
-    RUN
+    RUN,
+    TIME,
+    RUN_UID,
+    REPORT,
+    SYMPTOMS,
+    LEFT_OUT,
+    ORIGIN,
+    STARTED,
+    IS_LEFT_OVER
 };
+
+static struct cltape_cell optional(const char *text)
+{
+    return cltape_cell_text(*text ? text : NULL);
+}
+
+static enum cltape_case_outcome outcome_of(sqlite3_stmt *row)
+{
+    enum cltape_case_outcome outcome = CLTAPE_CASE_OUTCOME_COUNT - 1;
+    while (outcome &&
+           g_strcmp0(cltape_sql_text(row, OUTCOME), cltape_case_outcome_name(outcome)) != 0)
+        outcome--;
+    return outcome;
+}
 
 static void fill(struct cltape_case *item, sqlite3_stmt *row)
 {
-    for (enum cltape_case_outcome outcome = 0; outcome < CLTAPE_CASE_OUTCOME_COUNT; outcome++)
-        if (g_strcmp0(cltape_sql_text(row, OUTCOME), cltape_case_outcome_name(outcome)) == 0)
-            item->outcome = outcome;
+    item->outcome = outcome_of(row);
     cltape_case_set(&item->verdict, cltape_sql_text(row, VERDICT));
     cltape_case_set(&item->device, cltape_sql_text(row, DEVICE));
     cltape_case_set(&item->message, cltape_sql_text(row, MESSAGE));
+    cltape_case_set(&item->symptoms, cltape_sql_text(row, SYMPTOMS));
+    cltape_case_set(&item->left_out, cltape_sql_text(row, LEFT_OUT));
     cltape_case_set(&item->reason, cltape_sql_text(row, REASON));
     cltape_case_set(&item->report, cltape_sql_text(row, REPORT));
     item->milliseconds = (uint64_t)sqlite3_column_int64(row, MILLISECONDS);
     item->run = sqlite3_column_int64(row, RUN);
 }
 
-static struct cltape_results *open_to_change(struct cltape_error *cause, const char *path,
-                                             struct cltape_error *error)
+/* A replay that was refused against expectation may have met a passing trouble, such as a full
+ * disk, and is tried again. */
+static bool is_worth_resuming(sqlite3_stmt *row)
 {
-    struct cltape_results *results = cltape_results_open(path, error);
-    if (results)
-        cltape_sql_run(cause, results->database, "BEGIN IMMEDIATE");
-    return results;
-}
-
-static bool commit(struct cltape_error *cause, const struct cltape_results *results,
-                   struct cltape_error *error)
-{
-    return cltape_sql_commit(cause, results->database) ||
-           CLTAPE_FAIL(error, "cannot write to %s: %s; name another file", results->path,
-                       cause->message);
+    enum cltape_case_outcome outcome = outcome_of(row);
+    bool is_refused = g_strcmp0(cltape_sql_text(row, VERDICT),
+                                cltape_verdict_name(CLTAPE_VERDICT_UNSUPPORTED)) == 0;
+    return cltape_case_outcome_is_result(outcome) && !(outcome == CLTAPE_CASE_FAIL && is_refused);
 }
 
 static void resume(struct cltape_error *cause, sqlite3 *database, const char *suite,
                    struct cltape_case *item)
 {
-    g_autoptr(sqlite3_stmt) find = cltape_sql_prepare(
-        cause, database, SELECT_CASES "WHERE c.key = ? AND c.outcome NOT IN " UNSETTLED);
+    g_autoptr(sqlite3_stmt) find =
+        cltape_sql_prepare(cause, database, SELECT_CURRENT_CASES " WHERE c.key = ?");
     CLTAPE_BIND(find, cltape_cell_text(item->key));
-    if (cltape_sql_step(cause, find))
-        fill(item, find);
-    item->is_resumed = item->outcome;
+    item->is_resumed = cltape_sql_step(cause, find) && is_worth_resuming(find);
+    if (!item->is_resumed)
+        return;
+    fill(item, find);
     g_autoptr(sqlite3_stmt) adopt =
-        cltape_sql_prepare(cause, database, "UPDATE cases SET suite = ? WHERE key = ?");
-    CLTAPE_EXECUTE(cause, adopt, cltape_cell_text(suite), cltape_cell_text(item->key));
+        cltape_sql_prepare(cause, database, "UPDATE cases SET suite = ?, origin = ? WHERE key = ?");
+    CLTAPE_EXECUTE(cause, adopt, cltape_cell_text(suite), cltape_cell_text(item->origin),
+                   cltape_cell_text(item->key));
+}
+
+static void remove_other_runs(struct cltape_error *cause, sqlite3 *database,
+                              struct cltape_suite_identity suite)
+{
+    g_autoptr(sqlite3_stmt) remove =
+        cltape_sql_prepare(cause, database,
+                           "DELETE FROM cases WHERE suite <> ?1 AND suite IN (SELECT suite FROM "
+                           "cases WHERE target = ?2)"
+                           "  OR target = ?2 AND origin IS NOT ?3");
+    g_autoptr(sqlite3_stmt) mark =
+        cltape_sql_prepare(cause, database, "UPDATE cases SET is_left_over = 1 WHERE target = ?");
+    for (size_t i = 0; suite.targets[i]; i++) {
+        CLTAPE_EXECUTE(cause, remove, cltape_cell_text(suite.name),
+                       cltape_cell_text(suite.targets[i]), cltape_cell_text(suite.origins[i]));
+        CLTAPE_EXECUTE(cause, mark, cltape_cell_text(suite.targets[i]));
+    }
 }
 
 static void enter(struct cltape_error *cause, sqlite3 *database, struct cltape_suite_identity suite,
@@ -87,39 +119,34 @@ static void enter(struct cltape_error *cause, sqlite3 *database, struct cltape_s
                    cltape_cell_text(item->is_resumed ? item->key : NULL));
     g_autoptr(sqlite3_stmt) insert = cltape_sql_prepare(
         cause, database,
-        "INSERT INTO cases (key, suite, suite_size, trace, target, outcome) VALUES (?, ?, ?, ?, ?, "
-        "'not-run') "
-        "ON CONFLICT (key) DO UPDATE SET suite = excluded.suite, suite_size = excluded.suite_size");
+        "INSERT INTO cases (key, suite, suite_size, trace, target, origin, outcome, started)"
+        "  VALUES (?, ?, ?, ?, ?, ?, 'not-run', " NOW ") ON CONFLICT (key) DO UPDATE"
+        "  SET suite_size = excluded.suite_size, started = excluded.started, is_left_over = 0");
     CLTAPE_EXECUTE(cause, insert, cltape_cell_text(item->key), cltape_cell_text(suite.name),
                    cltape_cell_number(suite.size), cltape_cell_text(trace),
-                   cltape_cell_text(item->target));
+                   cltape_cell_text(item->target), cltape_cell_text(item->origin));
 }
 
 bool cltape_kept_cases_begin(const char *path, struct cltape_suite_identity suite, GPtrArray *cases,
                              bool resumes, struct cltape_error *error)
 {
     struct cltape_error cause = {""};
-    g_autoptr(cltape_results) results = open_to_change(&cause, path, error);
+    g_autoptr(cltape_results) results = cltape_results_begin(&cause, path, error);
     if (!results)
         return false;
     for (guint i = 0; resumes && i < cases->len; i++)
         resume(&cause, results->database, suite.name, cases->pdata[i]);
-    g_autoptr(sqlite3_stmt) remove =
-        cltape_sql_prepare(&cause, results->database,
-                           "DELETE FROM cases WHERE suite <> ?1 AND suite IN (SELECT suite FROM "
-                           "cases WHERE target = ?2)");
-    for (char *const *target = suite.targets; *target; target++)
-        CLTAPE_EXECUTE(&cause, remove, cltape_cell_text(suite.name), cltape_cell_text(*target));
+    remove_other_runs(&cause, results->database, suite);
     for (guint i = 0; i < cases->len; i++)
         enter(&cause, results->database, suite, cases->pdata[i]);
-    return commit(&cause, results, error);
+    return cltape_results_commit(&cause, results, error);
 }
 
 bool cltape_kept_cases_add_refusal(const char *path, const struct cltape_case *item,
                                    struct cltape_error *error)
 {
     struct cltape_error cause = {""};
-    g_autoptr(cltape_results) results = open_to_change(&cause, path, error);
+    g_autoptr(cltape_results) results = cltape_results_begin(&cause, path, error);
     if (!results)
         return false;
     g_autoptr(sqlite3_stmt) insert =
@@ -128,130 +155,111 @@ bool cltape_kept_cases_add_refusal(const char *path, const struct cltape_case *i
                            "outcome, message) VALUES (?2, ?2, 1, ?1, ?2, 'error', ?3)");
     CLTAPE_EXECUTE(&cause, insert, cltape_cell_text(item->trace), cltape_cell_text(item->target),
                    cltape_cell_text(item->message));
-    return commit(&cause, results, error);
-}
-
-static struct cltape_cell optional(const char *text)
-{
-    return cltape_cell_text(*text ? text : NULL);
+    return cltape_results_commit(&cause, results, error);
 }
 
 bool cltape_kept_cases_finish(const char *path, const struct cltape_case *item,
                               struct cltape_error *error)
 {
     struct cltape_error cause = {""};
-    g_autoptr(cltape_results) results = open_to_change(&cause, path, error);
+    g_autoptr(cltape_results) results = cltape_results_begin(&cause, path, error);
     if (!results)
         return false;
-    g_autoptr(sqlite3_stmt) update =
-        cltape_sql_prepare(&cause, results->database,
-                           "UPDATE cases SET outcome = ?, verdict = ?, device = ?, message = ?, "
-                           "reason = ?, milliseconds = ?, run = ?, "
-                           "time = strftime('%Y-%m-%dT%H:%M:%fZ') WHERE key = ?");
+    g_autoptr(sqlite3_stmt) update = cltape_sql_prepare(
+        &cause, results->database,
+        "UPDATE cases SET outcome = ?, verdict = ?, device = ?, message = ?, symptoms = ?,"
+        "  left_out = ?, reason = ?, milliseconds = ?, run = ?, time = " NOW " WHERE key = ?");
     CLTAPE_EXECUTE(&cause, update, cltape_cell_text(cltape_case_outcome_name(item->outcome)),
                    optional(item->verdict), optional(item->device), optional(item->message),
-                   optional(item->reason), cltape_cell_number(item->milliseconds),
-                   cltape_cell_nonzero((uint64_t)item->run), cltape_cell_text(item->key));
-    return commit(&cause, results, error);
+                   optional(item->symptoms), optional(item->left_out), optional(item->reason),
+                   cltape_cell_number(item->milliseconds), cltape_cell_nonzero((uint64_t)item->run),
+                   cltape_cell_text(item->key));
+    return cltape_results_commit(&cause, results, error);
 }
 
-/* A run is known by its uid, so a file that is merged twice adds nothing. */
-static const char merging[] =
-    "BEGIN IMMEDIATE;"
-    "CREATE TEMP TABLE new_traces AS SELECT * FROM other.traces WHERE fingerprint NOT IN (SELECT "
-    "fingerprint FROM main.traces);"
-    "INSERT INTO main.traces SELECT NULL, fingerprint, calls FROM new_traces;"
-    "INSERT INTO main.recorded_calls SELECT t.id, c.id, thread, function, result, error, kernel, "
-    "returned, start_ns, duration_ns, args"
-    "  FROM new_traces o JOIN main.traces t USING (fingerprint) JOIN other.recorded_calls c ON "
-    "c.trace_id = o.id;"
-    "DROP TABLE new_traces;"
-    "INSERT OR IGNORE INTO main.runs SELECT NULL, t.id, trace, target, device, platform, "
-    "driver_version, verdict, first_call, message, last_call, time, report, uid"
-    "  FROM other.runs r JOIN other.traces o ON o.id = r.trace_id JOIN main.traces t USING "
-    "(fingerprint) ORDER BY r.id;"
-    "CREATE TEMP TABLE moves AS SELECT o.id AS run, r.id AS new FROM other.runs o JOIN main.runs r "
-    "USING (uid);"
-    "INSERT OR IGNORE INTO main.departures SELECT new, call, replayed, returned, result, error "
-    "FROM other.departures JOIN moves USING (run);"
-    "INSERT OR IGNORE INTO main.failures SELECT new, call, error, kind, cause FROM other.failures "
-    "JOIN moves USING (run);"
-    "INSERT OR REPLACE INTO main.cases SELECT key, suite, suite_size, trace, target, outcome, "
-    "verdict, device, message, reason, milliseconds, new, time"
-    "  FROM other.cases o LEFT JOIN moves USING (run)"
-    "  WHERE NOT EXISTS (SELECT * FROM main.cases c WHERE c.key = o.key AND " WEIGHT(
-        "c") " > " WEIGHT("o") ");"
-                               "DROP TABLE moves;";
-
-static bool is_results_file(const char *path, struct cltape_error *error)
+void cltape_kept_case_destroy(void *data)
 {
-    bool is_results = false;
-    cltape_error_set(error, "%s is no results file; give those that 'cltape suite --db' wrote",
-                     path);
-    if (!g_file_test(path, G_FILE_TEST_EXISTS))
-        return CLTAPE_FAIL(error, "there is no file %s; check that its shard has run", path);
-    if (cltape_is_database(path))
-        sqlite3_close(cltape_results_read(path, &is_results, &(struct cltape_error){""}));
-    return is_results;
+    struct cltape_kept_case *kept = data;
+    g_clear_pointer(&kept->item, cltape_case_destroy);
+    g_free(kept->suite);
+    g_free(kept->started);
+    g_free(kept->time);
+    g_free(kept->run_uid);
+    g_free(kept);
 }
 
-static bool add_file(const struct cltape_results *results, const char *input,
-                     struct cltape_error *error)
+static struct cltape_kept_case *read_row(sqlite3_stmt *row, const char *file)
 {
-    struct cltape_error cause = {""};
-    g_autofree char *absolute = g_canonicalize_filename(input, NULL);
-    g_autoptr(sqlite3_stmt) attach =
-        cltape_sql_prepare(&cause, results->database, "ATTACH ? AS other");
-    sqlite3_bind_text(attach, 1, absolute, -1, SQLITE_STATIC);
-    cltape_sql_execute(&cause, attach);
-    cltape_sql_run(&cause, results->database, merging);
-    return (cltape_sql_commit(&cause, results->database) &&
-            cltape_sql_run(&cause, results->database, "DETACH other")) ||
-           CLTAPE_FAIL(error, "cannot merge %s into %s: %s", input, results->path, cause.message);
+    struct cltape_kept_case *kept = g_new(struct cltape_kept_case, 1);
+    *kept = (struct cltape_kept_case){
+        cltape_case_create(cltape_sql_text(row, TRACE), cltape_sql_text(row, TARGET)), file,
+        .suite_size = (uint64_t)sqlite3_column_int64(row, SUITE_SIZE),
+        .is_left_over = sqlite3_column_int(row, IS_LEFT_OVER)};
+    fill(kept->item, row);
+    cltape_case_set(&kept->item->key, cltape_sql_text(row, KEY));
+    cltape_case_set(&kept->item->origin, cltape_sql_text(row, ORIGIN));
+    cltape_case_set(&kept->suite, cltape_sql_text(row, SUITE));
+    cltape_case_set(&kept->started, cltape_sql_text(row, STARTED));
+    cltape_case_set(&kept->time, cltape_sql_text(row, TIME));
+    cltape_case_set(&kept->run_uid, cltape_sql_text(row, RUN_UID));
+    return kept;
 }
 
-static GPtrArray *list_cases(const struct cltape_results *results, uint64_t *missing,
-                             struct cltape_error *error)
+void cltape_kept_cases_read(struct cltape_error *cause, sqlite3 *database, const char *file,
+                            GPtrArray *cases)
 {
-    struct cltape_error cause = {""};
-    g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func(cltape_case_destroy);
-    g_autoptr(sqlite3_stmt) all = cltape_sql_prepare(
-        &cause, results->database, SELECT_CASES "ORDER BY c.trace, c.target, c.device");
-    while (cltape_sql_step(&cause, all)) {
-        struct cltape_case *item =
-            cltape_case_create(cltape_sql_text(all, TRACE), cltape_sql_text(all, TARGET));
-        fill(item, all);
-        g_ptr_array_add(cases, item);
+    g_autoptr(sqlite3_stmt) version = cltape_sql_prepare(cause, database, "PRAGMA user_version");
+    g_autoptr(sqlite3_stmt) rows = cltape_sql_prepare(
+        cause, database,
+        cltape_sql_execute(cause, version) == 1 ? SELECT_VERSION_1_CASES : SELECT_CURRENT_CASES);
+    while (cltape_sql_step(cause, rows))
+        g_ptr_array_add(cases, read_row(rows, file));
+}
+
+/* On a target that the new cases have, the file's own go if they are another run's of the same
+ * traces, or other results of the same cases. A row that is only written again is not deleted, so
+ * that it does not count as an earlier one. */
+static const char replacement[] =
+    "DELETE FROM cases WHERE target IN (SELECT target FROM new_cases)"
+    "  AND (suite, target, ifnull(origin, '')) NOT IN"
+    "    (SELECT suite, target, ifnull(origin, '') FROM new_cases)"
+    "  AND (suite = target OR suite IN (SELECT suite FROM new_cases UNION"
+    "    SELECT suite FROM cases WHERE trace IN (SELECT trace FROM new_cases)));"
+    "DELETE FROM cases WHERE (trace, target) IN (SELECT trace, target FROM new_cases)"
+    "  AND (key, ifnull(time, '')) NOT IN (SELECT key, ifnull(time, '') FROM new_cases);"
+    "UPDATE cases SET is_left_over = 1 WHERE (suite, target) IN"
+    "  (SELECT suite, target FROM new_cases);"
+    "INSERT OR REPLACE INTO cases SELECT * FROM new_cases;";
+
+static uint64_t count_earlier_cases(struct cltape_error *cause, sqlite3 *database)
+{
+    g_autoptr(sqlite3_stmt) count =
+        cltape_sql_prepare(cause, database, "SELECT count(*) FROM earlier_cases");
+    return (uint64_t)cltape_sql_execute(cause, count);
+}
+
+uint64_t cltape_kept_cases_store(struct cltape_error *cause, sqlite3 *database,
+                                 const GPtrArray *cases)
+{
+    cltape_sql_run(cause, database, "CREATE TEMP TABLE new_cases AS SELECT * FROM cases LIMIT 0");
+    g_autoptr(sqlite3_stmt) insert =
+        cltape_sql_prepare(cause, database,
+                           "INSERT INTO new_cases VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
+                           "  (SELECT id FROM runs WHERE uid = ?), ?, ?, ?, ?, ?, ?)");
+    for (guint i = 0; i < cases->len; i++) {
+        const struct cltape_kept_case *kept = cases->pdata[i];
+        const struct cltape_case *item = kept->item;
+        CLTAPE_EXECUTE(cause, insert, cltape_cell_text(item->key), cltape_cell_text(kept->suite),
+                       cltape_cell_number(kept->suite_size), cltape_cell_text(item->trace),
+                       cltape_cell_text(item->target),
+                       cltape_cell_text(cltape_case_outcome_name(item->outcome)),
+                       optional(item->verdict), optional(item->device), optional(item->message),
+                       optional(item->reason), cltape_cell_number(item->milliseconds),
+                       optional(kept->run_uid), optional(kept->time), optional(item->symptoms),
+                       optional(item->left_out), optional(item->origin), optional(kept->started),
+                       cltape_cell_number(kept->is_left_over));
     }
-    g_autoptr(sqlite3_stmt) count = cltape_sql_prepare(
-        &cause, results->database,
-        "SELECT sum(lack) FROM (SELECT max(suite_size) - count(*) AS lack FROM (SELECT DISTINCT "
-        "suite, suite_size, trace, target FROM cases) GROUP BY suite)");
-    *missing = (uint64_t)cltape_sql_execute(&cause, count);
-    g_autoptr(sqlite3_stmt) runs =
-        cltape_sql_prepare(&cause, results->database, "SELECT count(*) FROM runs");
-    bool is_empty = !cases->len && !cltape_sql_execute(&cause, runs);
-    if (cause.message[0])
-        cltape_error_set(error, "cannot read %s: %s", results->path, cause.message);
-    else if (is_empty)
-        cltape_error_set(error, "these files hold no result; give those of all the shards");
-    return cause.message[0] || is_empty ? NULL : g_steal_pointer(&cases);
-}
-
-GPtrArray *cltape_results_merge(char *const *inputs, const char *output, uint64_t *missing,
-                                struct cltape_error *error)
-{
-    bool is_an_input = false;
-    for (char *const *input = inputs; *input; input++) {
-        if (!is_results_file(*input, error))
-            return NULL;
-        is_an_input |= output && cltape_is_same_file(*input, output);
-    }
-    g_autoptr(cltape_results) results = cltape_results_open(output, error);
-    if (results && !is_an_input)
-        cltape_sql_run(&(struct cltape_error){""}, results->database, "DELETE FROM cases");
-    for (char *const *input = inputs; results && *input; input++)
-        if (!(output && cltape_is_same_file(*input, output)) && !add_file(results, *input, error))
-            return NULL;
-    return results ? list_cases(results, missing, error) : NULL;
+    uint64_t before = count_earlier_cases(cause, database);
+    cltape_sql_run(cause, database, replacement);
+    return count_earlier_cases(cause, database) - before;
 }

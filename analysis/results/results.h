@@ -2,11 +2,12 @@
  * docs/analysis.md says what its columns mean; they are only ever added to. */
 #pragma once
 
+#include "format/trace/file_kind.h"
 #include "replayer/replay.h"
 
 enum {
-    CLTAPE_RESULTS_ID = 0x434c5452, /* SQLite's application_id: "CLTR" */
-    CLTAPE_RESULTS_VERSION = 1,
+    CLTAPE_RESULTS_ID = CLTAPE_RESULTS_APPLICATION,
+    CLTAPE_RESULTS_VERSION = 2,
 };
 
 typedef struct cltape_results {
@@ -14,11 +15,18 @@ typedef struct cltape_results {
     struct sqlite3 *database;
 } cltape_results;
 
-/* Makes the file if need be. One that holds anything else is refused, and stays as it is. NULL
- * gives a temporary one. */
+/* Makes the file if need be, and brings an older one up to this version. One that holds anything
+ * else is refused, and stays as it is. */
 struct cltape_results *cltape_results_open(const char *path, struct cltape_error *error);
 void cltape_results_close(struct cltape_results *results);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_results, cltape_results_close)
+
+/* Opens the file and begins a change, which is undone unless it is committed. See sql.h for
+ * `cause`. */
+struct cltape_results *cltape_results_begin(struct cltape_error *cause, const char *path,
+                                            struct cltape_error *error);
+bool cltape_results_commit(struct cltape_error *cause, const struct cltape_results *results,
+                           struct cltape_error *error);
 
 struct cltape_run {
     const char *trace, *target; /* as typed */

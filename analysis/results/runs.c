@@ -20,14 +20,13 @@ static void copy_calls(struct addition *addition)
 {
     g_autoptr(sqlite3_stmt) from =
         cltape_sql_prepare(&addition->cause, addition->index,
-                           "SELECT id, thread, function, result, error, kernel, "
+                           "SELECT NULL, id, thread, function, result, error, kernel, "
                            "returned, start_ns, duration_ns, args FROM calls");
     g_autoptr(sqlite3_stmt) to =
         cltape_sql_prepare(&addition->cause, addition->database,
                            "INSERT INTO recorded_calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
     while (cltape_sql_step(&addition->cause, from)) {
-        for (int column = 0; column < sqlite3_column_count(from); column++)
-            sqlite3_bind_value(to, column + 2, sqlite3_column_value(from, column));
+        cltape_sql_bind_row(to, from);
         CLTAPE_EXECUTE(&addition->cause, to, cltape_cell_signed(addition->trace_id));
     }
 }

@@ -32,6 +32,12 @@ void cltape_sql_bind(sqlite3_stmt *statement, const struct cltape_cell *cells, s
     }
 }
 
+void cltape_sql_bind_row(sqlite3_stmt *statement, sqlite3_stmt *row)
+{
+    for (int column = 0; statement && column < sqlite3_column_count(row); column++)
+        sqlite3_bind_value(statement, column + 1, sqlite3_column_value(row, column));
+}
+
 bool cltape_sql_step(struct cltape_error *cause, sqlite3_stmt *statement)
 {
     int status = cause->message[0] ? SQLITE_DONE : sqlite3_step(statement);

@@ -6,6 +6,7 @@
 
 #include <sqlite3.h>
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
 /* Any number of statements without parameters. False after any failure. */
@@ -13,6 +14,9 @@ bool cltape_sql_run(struct cltape_error *cause, sqlite3 *database, const char *s
 
 sqlite3_stmt *cltape_sql_prepare(struct cltape_error *cause, sqlite3 *database, const char *sql);
 void cltape_sql_bind(sqlite3_stmt *statement, const struct cltape_cell *cells, size_t count);
+
+/* Binds each column of another statement's row to the parameter in the same place. */
+void cltape_sql_bind_row(sqlite3_stmt *statement, sqlite3_stmt *row);
 
 /* True if there is a row. */
 bool cltape_sql_step(struct cltape_error *cause, sqlite3_stmt *statement);

@@ -15,6 +15,7 @@ struct cltape_suite {
     unsigned jobs, time_limit;
     bool has_fresh_caches;
     const char *database; /* a results file, or NULL */
+    const char *run_name; /* that all its shards are given, or NULL */
     bool resumes;
     bool updates; /* a case that is not as expected gets repeats */
     char *(*describe)(const char *trace, const struct cltape_replay *replay); /* as JSON */
@@ -25,6 +26,8 @@ struct cltape_suite {
     GPtrArray *traces; /* of all shards */
     GPtrArray *cases;  /* this shard's, by trace and then target */
     char *name;        /* the same for all its shards */
+    char **origins;    /* for each target; see results/origin.h */
+    GPtrArray *unread; /* the paths of other files that look like expectations */
 };
 
 /* A failure is bad input. Release the suite in any case. */

@@ -55,6 +55,23 @@ Test(expectations, a_folders_file_is_found_as_people_name_it)
     assert_matches(refusal->err, "has both .*Expectations.ini.txt");
 }
 
+Test(expectations, a_file_that_is_not_read_is_named)
+{
+    static const char *const names[] = {"expectations.txt", "expectations (1).ini",
+                                        "expections.ini", ".expectations.ini",
+                                        "deep/expectations.ini"};
+    make_folder_of_traces();
+    run_ok("mkdir s/deep && rm s/add.cltape && touch s/expected.txt");
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        write_file(text("s/%s", names[i]), "[add]\nexpect = skip\nreason = r\n");
+    const char *warnings = run_ok("cltape suite s" GOOD)->err;
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        assert_contains(warnings, text("s/%s is not read", names[i]));
+    assert_lacks(warnings, "expected.txt");
+    assert_lacks(run_ok("cltape suite s --expectations s/expections.ini" GOOD)->err, "not read");
+    assert_status(run("ln -s moved.ini s/expectations.ini && cltape suite s" GOOD), 2);
+}
+
 Test(expectations, conditions_read_as_people_type_them)
 {
     static const char *const conditions[] = {"device = llvmpipe | acme", "target = nvidia | *acme*",

@@ -5,20 +5,6 @@
 
 SUITE(fleet);
 
-static json_t *merge(int status, const char *arguments)
-{
-    const struct run *merging = run("cltape merge --json %s", arguments);
-    assert_status(merging, status);
-    return json_of(merging);
-}
-
-static long long count_rows(const char *file, const char *table)
-{
-    return number_at(
-        json_of(run_ok("cltape query %s --json 'SELECT count(*) AS n FROM %s'", file, table)),
-        "0.n");
-}
-
 Test(fleet, shards_are_even_and_merge_into_the_whole)
 {
     make_folder_of_traces();
@@ -49,18 +35,20 @@ Test(fleet, a_missing_shard_is_not_green)
     run_ok("cltape verify s/add.cltape");
 }
 
+/* In the first run the driver waits for ever for its schedule, which is an empty pipe. */
 static void check_resumption(int signal)
 {
-    const char *command = "cltape suite s --json --db results.db --resume "
-                          "--on \"$FAULTY\" --junit junit.xml";
-    run_ok("rm -f results.db");
-    struct run *first = run_start("FAULTY_HANG=clCreateKernel exec %s", command);
+    const char *command = "cltape suite s --json --db results.db --resume --junit junit.xml "
+                          "--on \"$FAULTY,FAULTY_CORRUPT=add," SCHEDULED "\"";
+    run_ok("rm -f results.db schedule && mkfifo schedule");
+    struct run *first = run_start("exec %s", command);
     run_ok("until sqlite3 -readonly results.db 'SELECT outcome FROM cases' | grep -q pass; do "
            "sleep 0.1; done");
     kill(first->group, signal);
     assert_status(run_finish(first), 128 + signal);
     assert_contains(text_at(merge(1, "results.db"), "shortfall"), "not run");
 
+    run_ok("rm schedule && echo 0 >schedule");
     json_t *report = json_of(run_ok("%s", command));
     assert_text(outcomes(report), "pass pass");
     cr_assert(flag_at(report, "cases.0.resumed") && !flag_at(report, "cases.1.resumed"));
@@ -119,9 +107,11 @@ Test(fleet, a_target_that_is_missing_shows_in_the_files)
 
 Test(fleet, no_pass_hides_a_failure)
 {
+    const char *target = "--on \"$FAULTY,FAULTY_CORRUPT=add," SCHEDULED "\"";
     make_folder_of_traces();
-    assert_status(run("FAULTY_CORRUPT=add cltape suite s --on \"$FAULTY\" --db bad.db"), 1);
-    run_suite(0, "--on \"$FAULTY\" --db good.db");
+    write_file("schedule", "110000000000");
+    run_suite(1, text("%s --db bad.db", target));
+    run_suite(0, text("%s --db good.db", target));
     assert_text(outcomes(merge(1, "bad.db good.db")), "fail pass");
     assert_text(outcomes(merge(1, "good.db bad.db")), "fail pass");
     run_suite(0, GOOD "--db bad.db");
@@ -138,6 +128,9 @@ Test(fleet, a_drivers_setting_is_part_of_a_case)
     run_suite(0, GOOD "--db results.db");
     g_setenv("POCL_MAX_PTHREAD_COUNT", "1", true);
     cr_assert_not(flag_at(run_suite(0, GOOD "--db results.db --resume"), "cases.0.resumed"));
+    const struct run *smaller =
+        run_ok("ulimit -s 4000 && cltape suite s --json --db results.db --resume" GOOD);
+    cr_assert_not(flag_at(json_of(smaller), "cases.0.resumed"));
 }
 
 Test(fleet, no_file_takes_anothers_place_and_no_folder_is_passed_over)

@@ -26,3 +26,17 @@ json_t *run_expecting(const char *entries, int status, const char *options)
     write_file("s/expectations.ini", entries);
     return run_suite(status, options);
 }
+
+json_t *merge(int status, const char *arguments)
+{
+    const struct run *merging = run("cltape merge --json %s", arguments);
+    assert_status(merging, status);
+    return json_of(merging);
+}
+
+long long count_rows(const char *file, const char *table)
+{
+    return number_at(
+        json_of(run_ok("cltape query %s --json \"SELECT count(*) AS n FROM %s\"", file, table)),
+        "0.n");
+}

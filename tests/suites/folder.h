@@ -18,3 +18,9 @@ const char *outcomes(json_t *report);
 
 /* Runs the suite with an expectations file that has just these entries. */
 json_t *run_expecting(const char *entries, int status, const char *options);
+
+/* Runs `cltape merge --json`, and checks its status. */
+json_t *merge(int status, const char *arguments);
+
+/* `table` may be followed by a WHERE clause. */
+long long count_rows(const char *file, const char *table);

@@ -68,6 +68,8 @@ Test(untested, a_trace_that_is_cut_short_fails_unless_it_is_named)
     assert_contains(printed, line);
     assert_contains(junit_text("//testcase[@name=\"cut.cltape\"]"), line);
     assert_contains(read_file("m.html"), line);
+    assert_contains(run_ok("cltape merge r.db")->out, line);
+    assert_contains(run_ok("cltape suite s" GOOD "--db r.db --resume")->out, line);
 
     assert_text(outcomes(run_suite(1, "--on \"$FAULTY,FAULTY_FAIL=clBuildProgram:-11\"")),
                 "fail pass fail");
