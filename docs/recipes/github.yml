@@ -22,7 +22,9 @@ jobs:
           lfs: true
           persist-credentials: false
       # Status 125, for a shard in which nothing could be replayed, is left to merge.
-      - run: cltape suite traces --on "$GPU" --shard "$SHARD/4" --db "$GPU-$SHARD.db" || [ $? = 125 ]
+      - run: >
+          cltape suite traces --on "$GPU" --shard "$SHARD/4" --run "$GITHUB_RUN_ID" --db "$GPU-$SHARD.db" ||
+          [ $? = 125 ]
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
         with:

@@ -11,7 +11,7 @@ replay:
   tags: [$GPU]
   script:
     # Status 125, for a shard in which nothing could be replayed, is left to merge.
-    - cltape suite traces --on "$GPU" --shard "$SHARD/4" --db "shard-$GPU-$SHARD.db" || [ $? = 125 ]
+    - cltape suite traces --on "$GPU" --shard "$SHARD/4" --run "$CI_PIPELINE_ID" --db "shard-$GPU-$SHARD.db" || [ $? = 125 ]
   artifacts:
     when: always
     paths: [shard-*.db]
