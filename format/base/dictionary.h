@@ -9,6 +9,9 @@ struct cltape_dictionary;
 /* NULL if memory ran out. Free it with free. */
 struct cltape_dictionary *cltape_dictionary_create(void);
 
+/* The same, with its memory halved up to 16 times. */
+struct cltape_dictionary *cltape_dictionary_create_smaller(unsigned halvings);
+
 bool cltape_dictionary_find(struct cltape_dictionary *dictionary, struct cltape_hash hash,
                             uint64_t *number);
 

@@ -2,7 +2,10 @@
  *
  * Threads write to separate rings, or lanes, so that they do not slow each other; the collector
  * merges them by time. Chunks have a lane of their own. A message counts once the lane's head has
- * moved past it, so a process may be killed at any instruction. */
+ * moved past it, so a process may be killed at any instruction.
+ *
+ * Where memory is limited, the lanes and the largest message are halved a number of times. The
+ * collector tells how often from the channel's size. */
 #pragma once
 
 #include "format/call/value.h"
@@ -18,6 +21,7 @@ enum {
     CLTAPE_RECORD_LANE_SIZE = 1 << 20,
     CLTAPE_CHUNK_LANE_SIZE = 16 << 20,
     CLTAPE_LARGEST_MESSAGE = 64 << 10,
+    CLTAPE_MOST_HALVINGS = 6,
     CLTAPE_CACHE_LINE = 64,
     CLTAPE_MESSAGE_ALIGNMENT = 8,
     CLTAPE_LOOKAHEAD = 1024, /* the other side had these lines last, so they are fetched early */
@@ -73,24 +77,32 @@ struct cltape_channel {
     atomic_uint program_sleeps;
 
     struct cltape_lane lanes[CLTAPE_LANE_COUNT];
-    uint8_t rings[CLTAPE_RECORD_LANES * CLTAPE_RECORD_LANE_SIZE + CLTAPE_CHUNK_LANE_SIZE];
+    alignas(CLTAPE_CACHE_LINE) uint8_t rings[];
 };
 
-static inline size_t cltape_lane_size(size_t lane)
+static inline size_t cltape_lane_size(unsigned halvings, size_t lane)
 {
-    return lane == CLTAPE_CHUNK_LANE ? CLTAPE_CHUNK_LANE_SIZE : CLTAPE_RECORD_LANE_SIZE;
+    return (size_t)(lane == CLTAPE_CHUNK_LANE ? CLTAPE_CHUNK_LANE_SIZE : CLTAPE_RECORD_LANE_SIZE) >>
+           halvings;
 }
 
-static inline size_t cltape_lane_offset(size_t lane, uint64_t position)
+static inline size_t cltape_channel_size(unsigned halvings)
 {
-    return position & (cltape_lane_size(lane) - 1);
+    return sizeof(struct cltape_channel) + CLTAPE_RECORD_LANES * cltape_lane_size(halvings, 0) +
+           cltape_lane_size(halvings, CLTAPE_CHUNK_LANE);
+}
+
+static inline size_t cltape_lane_offset(unsigned halvings, size_t lane, uint64_t position)
+{
+    return position & (cltape_lane_size(halvings, lane) - 1);
 }
 
 static inline struct cltape_message *cltape_channel_message(struct cltape_channel *channel,
-                                                            size_t lane, uint64_t position)
+                                                            unsigned halvings, size_t lane,
+                                                            uint64_t position)
 {
-    return (void *)&channel
-        ->rings[lane * CLTAPE_RECORD_LANE_SIZE + cltape_lane_offset(lane, position)];
+    return (void *)&channel->rings[lane * cltape_lane_size(halvings, 0) +
+                                   cltape_lane_offset(halvings, lane, position)];
 }
 
 /* The room that a message with this many bytes takes. */

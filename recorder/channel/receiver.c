@@ -22,17 +22,19 @@ static struct cursor open_lane(struct cltape_channel *channel, size_t lane)
 /* Reads the next header; false at the end. The program can write here, so nothing is trusted. */
 static inline bool peek(struct cltape_receiver *receiver, struct cursor *cursor)
 {
-    size_t size = cltape_lane_size(cursor->lane);
+    size_t size = cltape_lane_size(receiver->halvings, cursor->lane);
     while (cursor->position != cursor->end && !receiver->is_broken) {
-        size_t until_wrap = size - cltape_lane_offset(cursor->lane, cursor->position);
+        size_t until_wrap =
+            size - cltape_lane_offset(receiver->halvings, cursor->lane, cursor->position);
         uint64_t left = cursor->end - cursor->position;
         if (left > size || until_wrap % CLTAPE_MESSAGE_ALIGNMENT ||
             until_wrap < sizeof cursor->header)
             break;
         __builtin_prefetch(
-            cltape_channel_message(receiver->channel, cursor->lane,
+            cltape_channel_message(receiver->channel, receiver->halvings, cursor->lane,
                                    cursor->position + cltape_min(left, CLTAPE_LOOKAHEAD)));
-        cursor->header = *cltape_channel_message(receiver->channel, cursor->lane, cursor->position);
+        cursor->header = *cltape_channel_message(receiver->channel, receiver->halvings,
+                                                 cursor->lane, cursor->position);
         bool is_padding = cursor->header.flags & CLTAPE_MESSAGE_PADDING;
         size_t stride = is_padding ? until_wrap : cltape_message_stride(cursor->header.size);
         if (stride > left || stride > until_wrap)
@@ -47,8 +49,9 @@ static inline bool peek(struct cltape_receiver *receiver, struct cursor *cursor)
 
 static const uint8_t *take_bytes(struct cltape_receiver *receiver, struct cursor *cursor)
 {
-    const void *bytes =
-        cltape_channel_message(receiver->channel, cursor->lane, cursor->position) + 1;
+    const void *bytes = cltape_channel_message(receiver->channel, receiver->halvings, cursor->lane,
+                                               cursor->position) +
+                        1;
     cursor->position += cltape_message_stride(cursor->header.size);
     return bytes;
 }
@@ -75,7 +78,7 @@ static void take_chunk(struct cltape_receiver *receiver, struct cursor *cursor)
     if (!receiver->is_broken)
         receiver->take_chunk(receiver->context, take_bytes(receiver, cursor), cursor->header.size);
     if (cursor->position - receiver->channel->lanes[cursor->lane].tail >=
-        CLTAPE_CHUNK_LANE_SIZE / 8)
+        cltape_lane_size(receiver->halvings, CLTAPE_CHUNK_LANE) / 8)
         free_room(receiver, cursor);
 }
 

@@ -8,6 +8,7 @@
 struct cltape_receiver {
     const struct cltape_os_segment *segment;
     struct cltape_channel *channel; /* its memory */
+    unsigned halvings;
     struct cltape_clock clock;
     void *context;
     void (*take_chunk)(void *context, const uint8_t *bytes, size_t size);

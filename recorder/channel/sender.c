@@ -8,12 +8,14 @@
 #include <string.h>
 
 enum {
-    COLLECTOR_POLL_MS = 50
+    COLLECTOR_POLL_MS = 50,
+    SHARES_OF_MEMORY_LIMIT = 512, /* the channel takes one */
 };
 
 static struct sender {
     struct cltape_os_segment segment;
     struct cltape_channel *channel;
+    unsigned halvings;
     atomic_bool is_open;
     struct {
         alignas(CLTAPE_CACHE_LINE) cltape_os_mutex lock; /* of a lane that is shared */
@@ -22,11 +24,26 @@ static struct sender {
     struct cltape_dictionary *known_chunks; /* under the chunk lane's lock */
 } sender;
 
+/* What the recorder takes under a limit, the program may miss later. */
+static bool create_channel(void)
+{
+    uint64_t room = cltape_os_memory_limit() / SHARES_OF_MEMORY_LIMIT;
+    while (sender.halvings < CLTAPE_MOST_HALVINGS && cltape_channel_size(sender.halvings) > room)
+        sender.halvings++;
+    while (!cltape_os_segment_create(&sender.segment, cltape_channel_size(sender.halvings))) {
+        if (sender.halvings++ == CLTAPE_MOST_HALVINGS) {
+            cltape_os_report_unrecorded("the recorder got no shared memory");
+            return false;
+        }
+    }
+    return true;
+}
+
 bool cltape_sender_connect(void)
 {
     for (size_t lane = 0; lane < CLTAPE_LANE_COUNT; lane++)
         sender.lanes[lane].lock = (cltape_os_mutex)CLTAPE_OS_MUTEX_INIT;
-    if (!cltape_os_segment_create(&sender.segment, sizeof *sender.channel))
+    if (!create_channel())
         return false;
     struct cltape_channel *channel = sender.segment.memory;
     if (!cltape_os_greet_collector(&sender.segment, &channel->accepted)) {
@@ -34,7 +51,9 @@ bool cltape_sender_connect(void)
         return false;
     }
     sender.channel = channel;
-    sender.known_chunks = cltape_dictionary_create();
+    for (unsigned halvings = sender.halvings;
+         !sender.known_chunks && halvings <= 2 * CLTAPE_MOST_HALVINGS; halvings++)
+        sender.known_chunks = cltape_dictionary_create_smaller(halvings);
     sender.is_open = true;
     if (!sender.known_chunks)
         cltape_sender_give_up();
@@ -115,10 +134,10 @@ static bool wait_for_room(size_t lane, uint64_t end)
     struct cltape_channel *channel = sender.channel;
     _Atomic uint64_t *tail = &channel->lanes[lane].tail;
     wake_collector();
-    while (end - *tail > cltape_lane_size(lane) && cltape_sender_is_open()) {
+    while (end - *tail > cltape_lane_size(sender.halvings, lane) && cltape_sender_is_open()) {
         channel->program_sleeps = true;
         wake_collector();
-        if (end - *tail > cltape_lane_size(lane))
+        if (end - *tail > cltape_lane_size(sender.halvings, lane))
             cltape_os_wait(&sender.segment, &channel->program_sleeps, true, COLLECTOR_POLL_MS);
         look_for_collector();
     }
@@ -128,12 +147,14 @@ static bool wait_for_room(size_t lane, uint64_t end)
 static bool make_room(size_t lane, size_t stride)
 {
     _Atomic uint64_t *head = &sender.channel->lanes[lane].head;
-    size_t until_wrap = cltape_lane_size(lane) - cltape_lane_offset(lane, *head);
+    size_t until_wrap =
+        cltape_lane_size(sender.halvings, lane) - cltape_lane_offset(sender.halvings, lane, *head);
     size_t padding = stride + sizeof(struct cltape_message) > until_wrap ? until_wrap : 0;
     if (!wait_for_room(lane, *head + padding + stride))
         return false;
     if (padding) {
-        cltape_channel_message(sender.channel, lane, *head)->flags = CLTAPE_MESSAGE_PADDING;
+        cltape_channel_message(sender.channel, sender.halvings, lane, *head)->flags =
+            CLTAPE_MESSAGE_PADDING;
         *head += padding;
     }
     return true;
@@ -145,14 +166,17 @@ static inline struct cltape_message *begin_message(size_t lane, size_t size)
     struct cltape_lane *state = &sender.channel->lanes[lane];
     uint64_t head = atomic_load_explicit(&state->head, memory_order_relaxed);
     uint64_t tail = atomic_load_explicit(&state->tail, memory_order_acquire);
-    size_t stride = cltape_message_stride(size), lane_size = cltape_lane_size(lane);
-    bool is_plain =
-        head - tail < lane_size / 4 &&
-        cltape_lane_offset(lane, head) + stride + sizeof(struct cltape_message) <= lane_size;
-    __builtin_prefetch(cltape_channel_message(sender.channel, lane, head + CLTAPE_LOOKAHEAD), true);
+    size_t stride = cltape_message_stride(size),
+           lane_size = cltape_lane_size(sender.halvings, lane);
+    bool is_plain = head - tail < lane_size / 4 && cltape_lane_offset(sender.halvings, lane, head) +
+                                                           stride + sizeof(struct cltape_message) <=
+                                                       lane_size;
+    __builtin_prefetch(
+        cltape_channel_message(sender.channel, sender.halvings, lane, head + CLTAPE_LOOKAHEAD),
+        true);
     if (!is_plain && !make_room(lane, stride))
         return NULL;
-    return cltape_channel_message(sender.channel, lane,
+    return cltape_channel_message(sender.channel, sender.halvings, lane,
                                   atomic_load_explicit(&state->head, memory_order_relaxed));
 }
 
@@ -224,7 +248,7 @@ static void send_in_parts(struct cltape_outlet outlet, unsigned type, const uint
                           size_t size)
 {
     for (size_t part; size; size -= part, bytes += part) {
-        part = cltape_min(size, CLTAPE_LARGEST_MESSAGE);
+        part = cltape_min(size, (size_t)CLTAPE_LARGEST_MESSAGE >> sender.halvings);
         unsigned flags = part < size ? CLTAPE_MESSAGE_CONTINUED : 0;
         if (!put_message(outlet.lane, make_header(outlet.thread, type, flags, part), bytes))
             return;

@@ -8,6 +8,7 @@
 /* Call it before the program starts: whether the output can be written, and is neither a file of
  * another kind nor one of the program's own. */
 bool cltape_output_prepare(const struct cltape_record_request *request, struct cltape_error *error);
+
 /* Opens `output` for the first trace, and a new numbered file for any other. So does the first if
  * somebody else has written to `output` since it was prepared. `*path` names the file even if it
  * could not be opened; free it. */

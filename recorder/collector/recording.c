@@ -69,8 +69,10 @@ static void take_record(void *context, struct cltape_entry *entry)
 static void warn_of_errno(struct cltape_recording *recording, const char *consequence, int number)
 {
     char text[256];
-    snprintf(text, sizeof text, "%s: %s; free some space, or name another file with -o",
-             consequence, strerror(number));
+    snprintf(text, sizeof text, "%s: %s; %s", consequence, strerror(number),
+             number == EMFILE   ? "raise ulimit -n"
+             : number == ENOMEM ? "free some memory, or raise the limit on it"
+                                : "free some space, or name another file with -o");
     warn(recording, CLTAPE_REPORT_PROBLEM, text);
 }
 
@@ -83,7 +85,11 @@ bool cltape_recording_init(struct cltape_recording *recording, struct cltape_os_
                      .take_chunk = take_chunk,
                      .take_record = take_record},
     };
-    if (!cltape_os_segment_attach(&recording->segment, greeting, sizeof(struct cltape_channel)))
+    unsigned *halvings = &recording->receiver.halvings;
+    while (*halvings < CLTAPE_MOST_HALVINGS && cltape_channel_size(*halvings) > greeting.size)
+        ++*halvings;
+    greeting.size = cltape_channel_size(*halvings);
+    if (!cltape_os_segment_attach(&recording->segment, greeting))
         return false;
     struct cltape_channel *channel = recording->receiver.channel = recording->segment.memory;
     FILE *file = cltape_output_open(request->output, is_first, &recording->path);
@@ -177,7 +183,7 @@ static struct cltape_record_report close_trace(struct cltape_recording *recordin
              channel->overflowed == CLTAPE_RECORD_TOO_LARGE
                  ? "is cut short: one call's sources or binaries exceed the 256 MiB that a trace "
                    "takes"
-                 : "is cut short: the program ran out of memory");
+                 : "is cut short: there was no memory left for the recorder in the program");
     if (recording->receiver.is_broken)
         warn(recording, CLTAPE_REPORT_PROBLEM,
              "is cut short: the program overwrote the recorder's memory");

@@ -22,7 +22,7 @@ struct cltape_recording {
 };
 
 /* Accepts the process. If its trace cannot be opened, it is told to stop, and a warning says why.
- * False only if the segment is gone. */
+ * False only if its segment cannot be attached. */
 bool cltape_recording_init(struct cltape_recording *recording, struct cltape_os_greeting greeting,
                            const struct cltape_record_request *request, bool is_first);
 

@@ -22,11 +22,12 @@ bool cltape_os_trusts_cycle_counter(void);
 struct cltape_os_greeting {
     int segment;
     int process;
+    size_t size;
 };
 
 bool cltape_os_segment_create(struct cltape_os_segment *segment, size_t size);
-bool cltape_os_segment_attach(struct cltape_os_segment *segment, struct cltape_os_greeting greeting,
-                              size_t size);
+bool cltape_os_segment_attach(struct cltape_os_segment *segment,
+                              struct cltape_os_greeting greeting);
 void cltape_os_segment_detach(struct cltape_os_segment *segment);
 
 /* Sleeps until a word no longer has the value, for at most this long; it may also wake early. */
@@ -42,6 +43,13 @@ bool cltape_os_segment_is_shared(const struct cltape_os_segment *segment);
 
 /* Offers a segment to the collector, and waits until it sets `accepted`. False if there is none. */
 bool cltape_os_greet_collector(struct cltape_os_segment *segment, atomic_uint *accepted);
+
+/* Has `cltape record` tell the user that this process runs unrecorded: what has just failed, and
+ * the system's last error. */
+void cltape_os_report_unrecorded(const char *failure);
+
+/* The lowest limit on this process's memory in bytes, or UINT64_MAX. */
+uint64_t cltape_os_memory_limit(void);
 
 enum {
     CLTAPE_OS_PAGE_SIZE = 4096

@@ -1,13 +1,16 @@
 #include "recorder/collector/linux/collector.h"
 
 #include "recorder/collector/recording.h"
+#include "recorder/os/linux/unrecorded.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -16,7 +19,9 @@
 enum {
     GRACE_MS = 2000,
     ENDING_WAIT_MS = 100,
-    NS_PER_MS = 1000000
+    NS_PER_MS = 1000000,
+    SMALL_STACK = 512 << 10,
+    MOST_NOTES = 10,
 };
 
 struct client {
@@ -30,6 +35,8 @@ struct client {
 
 struct collector {
     const struct cltape_record_request *request;
+    const struct cltape_ways_in *ways;
+    unsigned notes; /* on processes that ran unrecorded */
     int news, greetings, child_signals, finished_event;
     pid_t program;
     uint64_t give_up_waiting_ns; /* set once the program has ended */
@@ -59,40 +66,73 @@ static void stop_telling(struct collector *collector)
     collector->news = -1;
 }
 
-/* Gives an errno, or 0. */
-static int start_program(struct collector *collector, const struct cltape_ways_in *ways,
-                         const struct cltape_inheritance *inheritance)
+static void tell_unrecorded(void *context, long process, const char *reason)
+{
+    struct collector *collector = context;
+    struct cltape_record_report report = {.kind = CLTAPE_REPORT_PROBLEM};
+    snprintf(report.path, sizeof report.path, "process %ld", process);
+    snprintf(report.text, sizeof report.text, "ran without being recorded: %s", reason);
+    if (collector->notes++ < MOST_NOTES)
+        tell_report(collector, &report);
+}
+
+int cltape_become_program(char *const *command, const struct cltape_inheritance *inheritance)
+{
+    sigaction(SIGCHLD, &inheritance->on_child, NULL);
+    sigprocmask(SIG_SETMASK, &inheritance->blocked, NULL);
+    execvp(command[0], command);
+    return errno;
+}
+
+/* Tells the front if that fails. */
+static bool start_program(struct collector *collector, const struct cltape_inheritance *inheritance)
 {
     int failure = 0, failure_pipe[2];
-    if (pipe2(failure_pipe, O_CLOEXEC) != 0 || (collector->program = fork()) < 0)
-        return errno;
+    if (collector->greetings < 0 || pipe2(failure_pipe, O_CLOEXEC) != 0 ||
+        (collector->program = fork()) < 0) {
+        tell_number(collector, CLTAPE_NEWS_UNABLE, errno);
+        return false;
+    }
     if (collector->program == 0) {
-        cltape_ways_in_arm(ways);
-        sigaction(SIGCHLD, &inheritance->on_child, NULL);
-        sigprocmask(SIG_SETMASK, &inheritance->blocked, NULL);
-        execvp(collector->request->command[0], collector->request->command);
-        failure = errno;
+        cltape_ways_in_arm(collector->ways);
+        failure = cltape_become_program(collector->request->command, inheritance);
         _exit(write(failure_pipe[1], &failure, sizeof failure) < 0);
     }
     close(failure_pipe[1]);
     if (read(failure_pipe[0], &failure, sizeof failure) < 0)
         failure = errno;
     close(failure_pipe[0]);
-    return failure;
+    if (failure)
+        tell_number(collector, CLTAPE_NEWS_NOT_STARTED, failure);
+    return !failure;
 }
 
 /* Whoever reads the program's output must see its end when the program closes it. */
 static void close_inherited_files(const struct collector *collector)
 {
-    const int ours[] = {collector->news, collector->greetings, collector->child_signals,
-                        collector->finished_event};
-    int highest = 0;
-    for (size_t i = 0; i < CLTAPE_COUNT_OF(ours); i++)
-        highest = ours[i] > highest ? ours[i] : highest;
+    int highest = collector->news > collector->greetings ? collector->news : collector->greetings;
     for (int file = 0; file < highest; file++)
-        if (file != ours[0] && file != ours[1] && file != ours[2] && file != ours[3])
+        if (file != collector->news && file != collector->greetings)
             close(file);
     closefrom(highest + 1);
+}
+
+/* The user's limits are meant for the program, which has them by now. Under one that stays, each
+ * thread's heap and stack would take over 64 MiB of it. */
+static void fit_into_limits(void)
+{
+    const int resources[] = {RLIMIT_NOFILE, RLIMIT_AS, RLIMIT_DATA};
+    struct rlimit limit;
+    for (size_t i = 0; i < CLTAPE_COUNT_OF(resources); i++)
+        if (getrlimit(resources[i], &limit) == 0)
+            setrlimit(resources[i], &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    pthread_attr_t attributes;
+    if (cltape_os_memory_limit() == UINT64_MAX || pthread_attr_init(&attributes) != 0)
+        return;
+    pthread_attr_setstacksize(&attributes, SMALL_STACK);
+    pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
+    mallopt(M_ARENA_MAX, 1);
 }
 
 static void *serve_client(void *argument)
@@ -109,18 +149,28 @@ static void *serve_client(void *argument)
     return NULL;
 }
 
+static void refuse_client(struct collector *collector, const struct cltape_os_greeting *greeting,
+                          const char *failure, int error)
+{
+    cltape_ways_in_refuse(collector->ways, *greeting,
+                          cltape_unrecorded_reason(failure, error).text);
+}
+
 static void accept_client(struct collector *collector, const struct cltape_os_greeting *greeting)
 {
     struct client *client = calloc(1, sizeof *client);
     if (!client || !cltape_recording_init(&client->recording, *greeting, collector->request,
                                           !collector->has_traces)) {
+        refuse_client(collector, greeting, "cltape record could not share memory with it", errno);
         free(client);
         return;
     }
     collector->has_traces = true;
     client->process = greeting->process;
     client->finished_event = collector->finished_event;
-    if (pthread_create(&client->thread, NULL, serve_client, client) != 0) {
+    int error = pthread_create(&client->thread, NULL, serve_client, client);
+    if (error) {
+        refuse_client(collector, greeting, "cltape record got no thread for it", error);
         client->recording.receiver.channel->stopped = true;
         cltape_recording_finish(&client->recording, tell_report, collector);
         free(client);
@@ -197,6 +247,7 @@ static void go_into_background(struct collector *collector)
         snprintf(report.path, sizeof report.path, "%s", client->recording.path);
         tell_report(collector, &report);
     }
+    cltape_ways_in_take_notes(collector->ways, tell_unrecorded, collector);
     tell_number(collector, CLTAPE_NEWS_DONE, true);
     stop_telling(collector);
 }
@@ -222,7 +273,8 @@ static void collect(struct collector *collector)
             {.fd = collector->child_signals, .events = POLLIN},
             {.fd = collector->finished_event, .events = POLLIN},
         };
-        poll(sources, CLTAPE_COUNT_OF(sources), is_awaited ? GRACE_MS / 20 : -1);
+        bool may_miss_events = collector->child_signals < 0 || collector->finished_event < 0;
+        poll(sources, CLTAPE_COUNT_OF(sources), is_awaited || may_miss_events ? GRACE_MS / 20 : -1);
         if (sources[0].revents)
             follow_killed_front(collector);
     }
@@ -240,22 +292,17 @@ _Noreturn void cltape_collector_run(const struct cltape_record_request *request,
     prctl(PR_SET_CHILD_SUBREAPER, 1); /* so that daemons remain our children */
 
     struct collector collector = {
-        .request = request,
-        .news = news,
-        .greetings = cltape_ways_in_listen(ways),
-        .child_signals = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC),
-        .finished_event = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC),
-    };
-    bool is_ready =
-        collector.greetings >= 0 && collector.child_signals >= 0 && collector.finished_event >= 0;
-    int failure = is_ready ? start_program(&collector, ways, inheritance) : errno;
-    if (failure) {
-        tell_number(&collector, CLTAPE_NEWS_NOT_STARTED, failure);
-    } else {
+        .request = request, .ways = ways, .news = news, .greetings = cltape_ways_in_listen(ways)};
+    if (start_program(&collector, inheritance)) {
         setsid();
         tell_number(&collector, CLTAPE_NEWS_STARTED, collector.program);
         close_inherited_files(&collector);
+        fit_into_limits();
+        /* There is room for these now, and SIGCHLD has stayed pending. */
+        collector.child_signals = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+        collector.finished_event = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
         collect(&collector);
+        cltape_ways_in_take_notes(ways, tell_unrecorded, &collector);
     }
     cltape_ways_in_release(ways);
     tell_number(&collector, CLTAPE_NEWS_DONE, false);

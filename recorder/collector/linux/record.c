@@ -6,9 +6,11 @@
 #include "recorder/collector/linux/collector.h"
 #include "recorder/collector/linux/witness.h"
 #include "recorder/collector/output.h"
+#include "recorder/os/linux/unrecorded.h"
 
 #include <errno.h>
 #include <poll.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -26,7 +28,8 @@ struct front {
     struct cltape_witness witness;
     int news, signals;
     pid_t collector, program;
-    int start_failure;
+    struct cltape_inheritance inheritance;
+    int start_failure, own_failure; /* errnos: of the command, and of what recording needs */
     bool has_exited, is_done;
     struct cltape_buffer reports; /* held back, so as not to mix with the program's output */
 };
@@ -62,6 +65,9 @@ static void read_news(struct front *front)
         break;
     case CLTAPE_NEWS_NOT_STARTED:
         front->start_failure = news.number;
+        break;
+    case CLTAPE_NEWS_UNABLE:
+        front->own_failure = news.number;
         break;
     case CLTAPE_NEWS_EXITED:
         note_exit(front, news.number);
@@ -118,19 +124,22 @@ static int take_over_signals(struct cltape_inheritance *inheritance)
     return signalfd(-1, &signals, SFD_CLOEXEC);
 }
 
-/* Gives an errno, or 0. */
-static int run(struct front *front, const struct cltape_record_request *request,
-               const struct cltape_ways_in *ways)
+static void run(struct front *front, const struct cltape_record_request *request,
+                const struct cltape_ways_in *ways)
 {
-    struct cltape_inheritance inheritance;
     int news[2];
-    front->signals = take_over_signals(&inheritance);
+    front->signals = take_over_signals(&front->inheritance);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (front->signals < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, news) != 0 ||
-        (front->collector = fork()) < 0)
-        return errno;
-    if (front->collector == 0)
-        cltape_collector_run(request, ways, &inheritance, news[1]);
+        (front->collector = fork()) < 0) {
+        front->own_failure = errno;
+        return;
+    }
+    if (front->collector == 0) {
+        close(front->signals);
+        close(news[0]);
+        cltape_collector_run(request, ways, &front->inheritance, news[1]);
+    }
     close(news[1]);
     front->news = news[0];
     cltape_witness_init(&front->witness);
@@ -140,7 +149,18 @@ static int run(struct front *front, const struct cltape_record_request *request,
         waitpid(front->collector, NULL, 0);
     close(front->news);
     close(front->signals);
-    return front->start_failure;
+}
+
+/* Gives an errno if the program cannot be run either. */
+static int run_unrecorded(const struct front *front, const struct cltape_record_request *request)
+{
+    struct cltape_record_report report = {.kind = CLTAPE_REPORT_PROBLEM};
+    snprintf(report.path, sizeof report.path, "%s", request->command[0]);
+    snprintf(report.text, sizeof report.text, "runs without being recorded: %s",
+             cltape_unrecorded_reason("the collector could not start", front->own_failure).text);
+    request->report(&report);
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
+    return cltape_become_program(request->command, &front->inheritance);
 }
 
 bool cltape_record(const struct cltape_record_request *request, struct cltape_record_result *result,
@@ -152,9 +172,10 @@ bool cltape_record(const struct cltape_record_request *request, struct cltape_re
         return false;
     *result = (struct cltape_record_result){.exit_status = 1, .found_loader = ways.has_loader};
     struct front front = {.result = result};
-    int failure = run(&front, request, &ways);
+    run(&front, request, &ways);
     if (!result->has_descendants)
         cltape_ways_in_release(&ways);
+    int failure = front.own_failure ? run_unrecorded(&front, request) : front.start_failure;
 
     const struct cltape_record_report *reports =
         CLTAPE_ITEMS(&front.reports, struct cltape_record_report);

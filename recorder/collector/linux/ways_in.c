@@ -1,8 +1,9 @@
 #include "recorder/collector/linux/ways_in.h"
 
-#include "recorder/os/os.h"
+#include "recorder/os/linux/unrecorded.h"
 #include "recorder/record.h"
 
+#include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -122,8 +123,35 @@ int cltape_ways_in_listen(const struct cltape_ways_in *ways)
     return open(join(ways->folder, CLTAPE_COLLECTOR_PIPE).text, O_RDWR | O_NONBLOCK | O_CLOEXEC);
 }
 
+void cltape_ways_in_refuse(const struct cltape_ways_in *ways, struct cltape_os_greeting greeting,
+                           const char *reason)
+{
+    if (symlink(reason, join(ways->folder, cltape_unrecorded_name(greeting).text).text) != 0)
+        errno = 0; /* the process gives up waiting in the end */
+}
+
+void cltape_ways_in_take_notes(const struct cltape_ways_in *ways,
+                               void (*take)(void *context, long process, const char *reason),
+                               void *context)
+{
+    const size_t prefix = strlen(CLTAPE_UNRECORDED_PREFIX);
+    DIR *folder = opendir(ways->folder);
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        struct cltape_unrecorded_text reason = {""};
+        if (strncmp(entry->d_name, CLTAPE_UNRECORDED_PREFIX, prefix) != 0)
+            continue;
+        if (take && readlinkat(dirfd(folder), entry->d_name, reason.text, sizeof reason - 1) > 0)
+            take(context, strtol(entry->d_name + prefix, NULL, 10), reason.text);
+        unlinkat(dirfd(folder), entry->d_name, 0);
+    }
+    closedir(folder);
+}
+
 void cltape_ways_in_release(const struct cltape_ways_in *ways)
 {
+    cltape_ways_in_take_notes(ways, NULL, NULL);
     const char *const files[] = {loader_names[0], loader_names[1], CLTAPE_LOADER_LINK,
                                  CLTAPE_LAYER_FILE, CLTAPE_COLLECTOR_PIPE};
     for (size_t i = 0; i < CLTAPE_COUNT_OF(files); i++)

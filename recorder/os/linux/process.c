@@ -1,12 +1,15 @@
 /* What the layer needs to know about the process that it is in. */
 #include "recorder/os/os.h"
 
+#include "format/base/bytes.h"
+
 #include <errno.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -77,6 +80,14 @@ unsigned cltape_os_core_count(void)
     cpu_set_t allowed;
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed)
                                                                : CPU_SETSIZE;
+}
+
+uint64_t cltape_os_memory_limit(void)
+{
+    struct rlimit addresses = {RLIM_INFINITY, RLIM_INFINITY}, data = addresses;
+    getrlimit(RLIMIT_AS, &addresses);
+    getrlimit(RLIMIT_DATA, &data);
+    return cltape_min(addresses.rlim_cur, data.rlim_cur);
 }
 
 void cltape_os_stack_bounds(uintptr_t *low, uintptr_t *high)

@@ -19,6 +19,7 @@ char *cltape_os_sibling_path(const char *name);
 
 struct cltape_os_segment {
     int id;
+    size_t size;
     void *memory;
 };
 

@@ -71,6 +71,17 @@ unsigned cltape_os_core_count(void)
     return GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
 }
 
+uint64_t cltape_os_memory_limit(void)
+{
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION job;
+    if (!QueryInformationJobObject(NULL, JobObjectExtendedLimitInformation, &job, sizeof job, NULL))
+        return UINT64_MAX;
+    DWORD limits = job.BasicLimitInformation.LimitFlags;
+    return limits & JOB_OBJECT_LIMIT_PROCESS_MEMORY ? job.ProcessMemoryLimit
+           : limits & JOB_OBJECT_LIMIT_JOB_MEMORY   ? job.JobMemoryLimit
+                                                    : UINT64_MAX;
+}
+
 void cltape_os_stack_bounds(uintptr_t *low, uintptr_t *high)
 {
     GetCurrentThreadStackLimits(low, high);

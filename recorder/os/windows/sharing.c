@@ -37,10 +37,11 @@ void cltape_os_wake(const struct cltape_os_segment *segment, atomic_uint *word)
 }
 
 static bool map(struct cltape_os_segment *segment, struct cltape_os_greeting greeting,
-                bool is_program, size_t size)
+                bool is_program)
 {
     segment->id = greeting.segment;
-    segment->memory = MapViewOfFile(segment->section, FILE_MAP_WRITE, 0, 0, size);
+    segment->size = greeting.size;
+    segment->memory = MapViewOfFile(segment->section, FILE_MAP_WRITE, 0, 0, greeting.size);
     segment->own_bell = CreateEventA(NULL, TRUE, FALSE,
                                      name_of(greeting, is_program ? "program" : "collector").text);
     segment->other_bell = CreateEventA(
@@ -56,12 +57,12 @@ static bool map(struct cltape_os_segment *segment, struct cltape_os_greeting gre
 bool cltape_os_segment_create(struct cltape_os_segment *segment, size_t size)
 {
     struct cltape_os_greeting greeting = {(int)(cltape_os_now_ns() / 100 & INT32_MAX),
-                                          (int)GetCurrentProcessId()};
+                                          (int)GetCurrentProcessId(), size};
     *segment = (struct cltape_os_segment){
         .section = CreateFileMappingA(INVALID_HANDLE_VALUE, NULL, PAGE_READWRITE, 0, (DWORD)size,
                                       name_of(greeting, "memory").text),
     };
-    return map(segment, greeting, true, size);
+    return segment->section && map(segment, greeting, true);
 }
 
 static HANDLE watch(DWORD process)
@@ -69,14 +70,13 @@ static HANDLE watch(DWORD process)
     return OpenProcess(SYNCHRONIZE | PROCESS_QUERY_LIMITED_INFORMATION, FALSE, process);
 }
 
-bool cltape_os_segment_attach(struct cltape_os_segment *segment, struct cltape_os_greeting greeting,
-                              size_t size)
+bool cltape_os_segment_attach(struct cltape_os_segment *segment, struct cltape_os_greeting greeting)
 {
     *segment = (struct cltape_os_segment){
         .section = OpenFileMappingA(FILE_MAP_WRITE, FALSE, name_of(greeting, "memory").text),
         .other_process = watch((DWORD)greeting.process),
     };
-    return map(segment, greeting, false, size);
+    return map(segment, greeting, false);
 }
 
 void cltape_os_segment_detach(struct cltape_os_segment *segment)
@@ -98,7 +98,20 @@ bool cltape_os_segment_is_shared(const struct cltape_os_segment *segment)
 
 bool cltape_os_greet_collector(struct cltape_os_segment *segment, atomic_uint *accepted)
 {
-    struct cltape_pipe_message message = {.greeting = {segment->id, (int)GetCurrentProcessId()}};
+    struct cltape_pipe_message message = {
+        .greeting = {segment->id, (int)GetCurrentProcessId(), segment->size}};
     segment->other_process = watch(cltape_pipe_send(&message));
+    SetLastError(ERROR_SUCCESS);
+    if (!*accepted && segment->other_process)
+        cltape_os_report_unrecorded("cltape.exe could not open the recorder's shared memory");
     return *accepted && segment->other_process;
+}
+
+void cltape_os_report_unrecorded(const char *failure)
+{
+    char text[128];
+    snprintf(text, sizeof text, "met a limit: %s", failure);
+    struct cltape_pipe_message warning =
+        cltape_pipe_warning(GetCurrentProcess(), text, "it ran without being recorded");
+    cltape_pipe_send(&warning);
 }

@@ -14,6 +14,7 @@
 
 struct cltape_os_segment {
     int id;
+    size_t size;
     void *memory;
     void *section, *other_process;
     void *own_bell, *other_bell; /* events, one for the waiting threads of each process */

@@ -7,6 +7,7 @@
 #include "recorder/standin/finalisation.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -112,7 +113,12 @@ void *cltape_libraries_open_loader(void)
 
 void *cltape_libraries_open_layer(void)
 {
-    return open_sibling(CLTAPE_LAYER_FILE);
+    void *layer = open_sibling(CLTAPE_LAYER_FILE);
+    const char *failure = layer ? NULL : dlerror();
+    errno = 0;
+    if (failure)
+        cltape_os_report_unrecorded(failure);
+    return layer;
 }
 
 cltape_entry_point cltape_libraries_find(void *library, const char *name)
