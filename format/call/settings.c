@@ -2,7 +2,12 @@
 
 #include "format/base/buffer.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+enum {
+    LONGEST_NUMBER = 20 /* the characters of any 64-bit number */
+};
 
 /* Each is the beginning of NAME=VALUE. Where one driver alone reads it, `platform` is a part of
  * that one's name. */
@@ -16,6 +21,10 @@ static const struct setting {
     {"OCLGRIND_", "Oclgrind"},
     {"CLVK_", "clvk"},
     {"CL_CONFIG_", "Intel"},
+    {"OPENCL_PROGRAM_COMPILE_OPTIONS=", "Intel"},
+    {"OCLBACKEND_", "Intel"},
+    {"DPCPP_CPU_", "Intel"},
+    {"SYCL_CPU_", "Intel"},
     /* Mesa. */
     {"MESA_", ""},
     {"GALLIUM_", ""},
@@ -34,6 +43,9 @@ static const struct setting {
     {"FD_MESA_DEBUG=", ""},
     {"IR3_SHADER_DEBUG=", ""},
     {"ASAHI_MESA_DEBUG=", ""},
+    {"V3D_DEBUG=", ""},
+    {"RADV_", ""},
+    {"DRIRC_CONFIGDIR=", ""},
     {"DRI_PRIME=", ""},
     /* AMD. */
     {"AMD_OCL_", ""},
@@ -45,6 +57,7 @@ static const struct setting {
     {"GPU_SINGLE_ALLOC_PERCENT=", ""},
     {"GPU_USE_SYNC_OBJECTS=", ""},
     {"HSA_", ""},
+    {"HSAKMT_", ""},
     {"ROC_", ""},
     {"ROCR_VISIBLE_DEVICES=", ""},
     /* Intel's GPUs. */
@@ -59,7 +72,20 @@ static const struct setting {
     {"CUDA_CACHE_", ""},
     {"CUDA_FORCE_", ""},
     {"CUDA_LAUNCH_BLOCKING=", ""},
+    {"CUDA_MODULE_", "NVIDIA"},
 };
+
+/* Other programs use these prefixes too, so only a variable that holds a number or a truth value is
+ * taken for one of the drivers' many switches. */
+static const struct setting switches[] = {
+    {"GPU_", "AMD"},     {"AMD_", "AMD"},       {"OCL_", "AMD"},       {"PAL_", "AMD"},
+    {"CL_KHR_", "AMD"},  {"DEBUG_CLR_", "AMD"}, {"CUDA_", "NVIDIA"},   {"__NV_", "NVIDIA"},
+    {"__GL_", "NVIDIA"}, {"INTEL_", "rusticl"}, {"LIBGL_", "rusticl"},
+};
+
+/* With NEOReadDebugKeys, Intel's GPU runtime reads hundreds of switches that have no prefix, such
+ * as OverrideGpuAddressSpace. */
+static const struct setting neo_debug_key = {"", "Intel"};
 
 // clang-format off
 static const char *const harmless_prefixes[] = {
@@ -75,12 +101,31 @@ static const char *const harmless_prefixes[] = {
 // clang-format on
 
 /* A CI job of a driver's project may well have a MESA_CI_TOKEN. */
-static const char *const credential_words[] = {"TOKEN", "SECRET",     "PASSW", "_KEY",
-                                               "AUTH",  "CREDENTIAL", "_CI_"};
+static const char *const credential_words[] = {"TOKEN", "SECRET", "PASSW",      "_PASS=", "_PWD",
+                                               "_KEY",  "AUTH",   "CREDENTIAL", "_CI_"};
 
 static bool begins_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static bool holds_switch(const char *variable)
+{
+    const char *value = strchr(variable, '=');
+    if (!value++)
+        return false;
+    size_t length = strlen(value);
+    bool is_number = begins_with(value, "0x") ? strspn(value, "x0123456789abcdefABCDEF") == length
+                                              : strspn(value, "-0123456789") == length;
+    return (is_number && length > 0 && length <= LONGEST_NUMBER) || strcmp(value, "true") == 0 ||
+           strcmp(value, "false") == 0;
+}
+
+static bool has_camel_case_name(const char *variable)
+{
+    size_t length = strcspn(variable, "=_");
+    return *variable >= 'A' && *variable <= 'Z' && variable[length] == '=' &&
+           strcspn(variable, "abcdefghijklmnopqrstuvwxyz") < length;
 }
 
 static const struct setting *find_setting(const char *variable)
@@ -88,12 +133,18 @@ static const struct setting *find_setting(const char *variable)
     for (size_t i = 0; i < CLTAPE_COUNT_OF(settings); i++)
         if (begins_with(variable, settings[i].prefix))
             return &settings[i];
-    return NULL;
+    if (!holds_switch(variable))
+        return NULL;
+    for (size_t i = 0; i < CLTAPE_COUNT_OF(switches); i++)
+        if (begins_with(variable, switches[i].prefix))
+            return &switches[i];
+    return has_camel_case_name(variable) && getenv("NEOReadDebugKeys") ? &neo_debug_key : NULL;
 }
 
 bool cltape_is_driver_setting(const char *variable)
 {
-    if (!find_setting(variable))
+    /* An address may hold a password. */
+    if (!find_setting(variable) || strstr(variable, "://"))
         return false;
     for (size_t i = 0; i < CLTAPE_COUNT_OF(credential_words); i++) {
         const char *word = strstr(variable, credential_words[i]);

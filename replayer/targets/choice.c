@@ -1,6 +1,7 @@
 #include "replayer/targets/choice.h"
 
 #include "format/call/driver_build.h"
+#include "replayer/targets/environment.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -208,7 +209,11 @@ bool cltape_survey_choose(struct cltape_survey *survey, struct cltape_pairing *p
             return true;
     }
     g_autofree char *listing = cltape_survey_describe(survey);
-    return CLTAPE_FAIL(error, "the target has no usable device%s", listing);
+    return CLTAPE_FAIL(error, "the target has no usable device%s%s", listing,
+                       cltape_environment_is_restricted()
+                           ? "\n  if a driver needs a variable that cltape does not know, add "
+                             "NAME=VALUE to the target"
+                           : "");
 }
 
 bool cltape_platforms_share_vendor(const struct cltape_value *first,

@@ -14,7 +14,11 @@ static const char general_names[] =
     "LD_LIBRARY_PATH LD_PRELOAD LIBRARY_PATH GLIBC_TUNABLES MALLOC_* "
     "CLTAPE_SANDBOX_READ CLTAPE_SANDBOX_WRITE CLTAPE_SHARE_CACHE " CLTAPE_DRIVER_ENV " "
     "OPENCL_VENDOR_PATH OPENCL_LAYERS OPENCL_LAYER_PATH VK_ICD_FILENAMES VK_DRIVER_FILES "
-    "ROCM_PATH HWLOC_* OMP_NUM_THREADS cl_cache_dir *SAN_OPTIONS GCOV_PREFIX* LLVM_PROFILE_FILE";
+    "VK_ADD_DRIVER_FILES XDG_DATA_DIRS ROCM_PATH DEVICE_LIB_PATH CONDA_BUILD_SYSROOT CUDA_MPS_* "
+    "HWLOC_* TBB_MALLOC_* OMP_NUM_THREADS RUST_MIN_STACK RUST_BACKTRACE "
+    "cl_cache_dir *SAN_OPTIONS GCOV_PREFIX* LLVM_PROFILE_FILE";
+
+static bool is_restricted;
 
 static bool is_listed(const char *variable, const char *list)
 {
@@ -37,7 +41,8 @@ bool cltape_environment_restrict(char **argv, struct cltape_error *error)
     for (char **variable = environ; *variable; variable++)
         if (is_setting(*variable) || is_listed(*variable, general_names))
             g_ptr_array_add(kept, *variable);
-    if (kept->len == g_strv_length(environ))
+    is_restricted = kept->len == g_strv_length(environ);
+    if (is_restricted)
         return true;
     g_ptr_array_add(kept, NULL);
     /* Under the link's own name, the process would be listed as "exe". */
@@ -47,6 +52,11 @@ bool cltape_environment_restrict(char **argv, struct cltape_error *error)
                        "cannot start anew without the variables that a trace must not see: %s; "
                        "--no-sandbox replays a trace that you trust",
                        g_strerror(errno));
+}
+
+bool cltape_environment_is_restricted(void)
+{
+    return is_restricted;
 }
 
 static int compare_texts(const void *first, const void *second)

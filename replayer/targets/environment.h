@@ -13,6 +13,9 @@
  * false if the system refuses. Call it before anything has been read or written. */
 bool cltape_environment_restrict(char **argv, struct cltape_error *error);
 
+/* Whether this process has passed that step, so that drivers may lack a variable of the user's. */
+bool cltape_environment_is_restricted(void);
+
 /* The sorted NAME=VALUE settings that drivers have on a target: its own, and those of this
  * process's environment that are known as settings or listed in CLTAPE_DRIVER_ENV. Free them. */
 char **cltape_environment_settings(const struct cltape_target *target);

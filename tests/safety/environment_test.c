@@ -1,5 +1,4 @@
-/* A kernel on a CPU device can read all of its worker's memory, so these tests search all of that.
- */
+/* A kernel on a CPU device can read all of its worker's memory, so these tests search it all. */
 #include "tests/safety/guards.h"
 
 #include <fcntl.h>
@@ -7,8 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define VARIABLES                                                               \
-    "DEPLOY=hunter2-plain MESA_CI_TOKEN=hunter2-token ACME_MODE=value-of-acme " \
+#define VARIABLES                                                                 \
+    "DEPLOY=hunter2-plain MESA_CI_TOKEN=hunter2-token "                           \
+    "MESA_MIRROR=ftp://me:hunter2-token@example.invalid ACME_MODE=value-of-acme " \
     "POCL_MAX_PTHREAD_COUNT=1 "
 
 enum {
@@ -16,11 +16,6 @@ enum {
 };
 
 SUITE(environment);
-
-static long only_child(long parent)
-{
-    return strtol(read_file(text("/proc/%ld/task/%ld/children", parent, parent)), NULL, 10);
-}
 
 static bool memory_holds(long process, const char *wanted)
 {
@@ -41,27 +36,42 @@ static bool memory_holds(long process, const char *wanted)
     return is_found;
 }
 
-/* Which of the variables' values a worker holds once the trace's kernel has run. */
-static const char *values_in_worker(const char *more_variables, const char *options)
+static bool family_holds(long process, const char *wanted)
 {
-    static const char *const values[] = {"hunter2-plain", "hunter2-token", "value-of-acme",
-                                         "PTHREAD_COUNT=1"};
+    bool is_found = memory_holds(process, wanted);
+    g_auto(GStrv) children =
+        g_strsplit(read_file(text("/proc/%ld/task/%ld/children", process, process)), " ", 0);
+    for (char **child = children; *child && **child && !is_found; child++)
+        is_found = family_holds(strtol(*child, NULL, 10), wanted);
+    return is_found;
+}
+
+/* Which of the texts a worker or its parents hold once the trace's kernel has run. */
+static const char *found_in_worker(const char *const *values, const char *variables,
+                                   const char *options)
+{
     run_ok("mkdir -p marks");
     record("intruder write_file $PWD/marks/ran");
     unlink("marks/ran");
     struct run *replay =
-        run_start("exec env " VARIABLES "%s cltape replay " TRACE " %s --on "
+        run_start("exec env %s cltape replay " TRACE " %s --on "
                   "\"$FAULTY,CLTAPE_SANDBOX_WRITE=marks,FAULTY_HANG=clReleaseContext\"",
-                  more_variables, options);
+                  variables, options);
     wait_for_file("marks/ran");
-    long worker = only_child(only_child(replay->group));
     const char *found = "";
-    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
-        if (memory_holds(worker, values[i]))
+    for (size_t i = 0; values[i]; i++)
+        if (family_holds(replay->group, values[i]))
             found = text("%s%s ", found, values[i]);
     kill(replay->group, SIGTERM);
     run_finish(replay);
     return found;
+}
+
+static const char *values_in_worker(const char *more_variables, const char *options)
+{
+    static const char *const values[] = {"hunter2-plain", "hunter2-token", "value-of-acme",
+                                         "PTHREAD_COUNT=1", NULL};
+    return found_in_worker(values, text(VARIABLES "%s", more_variables), options);
 }
 
 Test(environment, a_worker_holds_only_what_drivers_need)
@@ -89,4 +99,30 @@ Test(environment, a_trace_holds_no_credential_with_a_drivers_prefix)
     const char *settings = listed(trace_info(), "settings");
     assert_contains(settings, "POCL_MAX_PTHREAD_COUNT=1");
     assert_lacks(settings, "hunter2");
+}
+
+/* Some GPUs are not found without such switches. */
+Test(environment, a_gpu_drivers_switches_pass_but_no_text_beside_them)
+{
+    const char *variables =
+        "OverrideGpuAddressSpace=48 GPU_ENABLE_LC=false CUDA_MODULE_LOADING=LAZY "
+        "HSA_OVERRIDE_GFX_VERSION=10.3.0 GPU_FARM=hunter2 DeployPass=hunter2 PIN=4711";
+    const char *wanted[] = {"OverrideGpuAddressSpace=48",
+                            "GPU_ENABLE_LC=false",
+                            "LOADING=LAZY",
+                            "GFX_VERSION=10.3.0",
+                            "hunter2",
+                            "PIN=4711",
+                            NULL};
+    assert_text(found_in_worker(wanted, text("NEOReadDebugKeys=1 %s", variables), ""),
+                "OverrideGpuAddressSpace=48 GPU_ENABLE_LC=false LOADING=LAZY GFX_VERSION=10.3.0 ");
+    assert_text(found_in_worker(wanted, variables, ""),
+                "GPU_ENABLE_LC=false LOADING=LAZY GFX_VERSION=10.3.0 ");
+}
+
+Test(environment, a_driver_without_a_device_may_lack_a_variable)
+{
+    const char *command = "cltape replay " GOLDEN("buffers") " --on POCL_DEVICES=none";
+    assert_contains(run("%s", command)->out, "add NAME=VALUE to the target");
+    assert_lacks(run("%s --no-sandbox", command)->out, "NAME=VALUE");
 }
