@@ -1,5 +1,7 @@
 #include "replayer/targets/keeper.h"
 
+#include "common/cleaner.h"
+
 #include <errno.h>
 #include <ftw.h>
 #include <signal.h>
@@ -153,7 +155,7 @@ void cltape_keeper_run(const struct cltape_keeper *keeper, struct cltape_watch *
 {
     struct cltape_outcome outcome = watch_over(keeper->worker, watch);
     kill_descendants(keeper->worker);
-    cltape_scratch_remove(scratch);
+    cltape_remove_tree(scratch);
     bool was_stopped = outcome.ending == CLTAPE_WORKER_SIGNALLED && outcome.code == SIGTERM;
     await_relay(keeper->relay_thread, was_stopped || has_live_children());
     watch->outcome = outcome;

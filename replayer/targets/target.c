@@ -1,7 +1,6 @@
 #include "replayer/targets/target.h"
 
 #include "replayer/targets/drivers.h"
-#include "replayer/targets/keeper.h"
 
 #include <string.h>
 
@@ -94,8 +93,7 @@ void cltape_target_destroy(struct cltape_target *target)
 {
     if (!target)
         return;
-    if (target->cache)
-        cltape_scratch_remove(target->cache);
+    g_clear_pointer(&target->cache_cleaner, cltape_cleaner_destroy);
     g_free(target->cache);
     g_free(target->text);
     g_ptr_array_unref(target->settings);
@@ -111,11 +109,12 @@ void cltape_target_use_cache(struct cltape_target *target, const char *folder)
 
 bool cltape_target_isolate_cache(struct cltape_target *target, struct cltape_error *error)
 {
-    g_autofree char *folder = cltape_scratch_create(error);
-    if (folder)
-        cltape_target_use_cache(target, folder);
-    target->shares_cache = folder;
-    return folder;
+    target->cache_cleaner = cltape_scratch_folder(error);
+    if (!target->cache_cleaner)
+        return false;
+    cltape_target_use_cache(target, target->cache_cleaner->path);
+    target->shares_cache = true;
+    return true;
 }
 
 void cltape_target_apply_settings(const struct cltape_target *target)

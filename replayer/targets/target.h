@@ -1,6 +1,7 @@
 /* A target as the user types it: settings, a driver and device selectors (docs/targets.md). */
 #pragma once
 
+#include "common/cleaner.h"
 #include "format/base/error.h"
 
 #include <glib.h>
@@ -17,8 +18,9 @@ struct cltape_target {
     GPtrArray *selectors; /* as typed */
     GPtrArray *drivers;   /* struct cltape_driver, in an order that is the same on every run */
     char *cache;          /* its own folder for compiled kernels, or NULL */
-    bool shares_cache;    /* all traces that run on it may use each other's kernels in `cache` */
-    bool names_driver;    /* otherwise the drivers are those that the loader would load */
+    struct cltape_cleaner *cache_cleaner; /* if the target made that folder */
+    bool shares_cache; /* all traces that run on it may use each other's kernels in `cache` */
+    bool names_driver; /* otherwise the drivers are those that the loader would load */
 };
 
 /* NULL or "" is every device of every driver. A failure is bad input. */
@@ -29,7 +31,7 @@ void cltape_target_destroy(struct cltape_target *target);
  * trace and those that are made from it, which share their compiled kernels. */
 bool cltape_target_isolate_cache(struct cltape_target *target, struct cltape_error *error);
 
-/* Puts its caches, one for each trace, into a folder that is removed with it. */
+/* Puts its caches, one for each trace, into a folder that the caller removes. */
 void cltape_target_use_cache(struct cltape_target *target, const char *folder);
 
 /* Those that tell drivers where to keep compiled kernels; NULL ends the list. */

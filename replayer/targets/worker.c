@@ -1,5 +1,6 @@
 #include "replayer/targets/worker.h"
 
+#include "common/cleaner.h"
 #include "replayer/targets/keeper.h"
 
 #include <alloca.h>
@@ -176,7 +177,7 @@ static bool launch(struct cltape_worker *worker, const sigset_t *signals,
         return false;
     int failure = spawn(worker, signals);
     if (failure) {
-        cltape_scratch_remove(worker->scratch);
+        cltape_remove_tree(worker->scratch);
         return CLTAPE_FAIL(error, "cannot start a worker process: %s", strerror(failure));
     }
     worker->next_running = running;
@@ -236,7 +237,7 @@ static void reap_keeper(struct cltape_worker *worker)
     /* Somebody killed the keeper, and the worker with it. */
     if (!worker->watch->has_outcome) {
         worker->watch->outcome = (struct cltape_outcome){CLTAPE_WORKER_SIGNALLED, SIGKILL};
-        cltape_scratch_remove(worker->scratch);
+        cltape_remove_tree(worker->scratch);
     }
     restore_signals(&signals);
 }

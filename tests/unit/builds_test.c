@@ -1,8 +1,8 @@
 /* The identity of a driver's build, and the settings that it runs under. Each test has a made-up
  * installation of PoCL in its folder, which is only read. */
+#include "common/cleaner.h"
 #include "format/call/driver_build.h"
 #include "replayer/targets/driver_hash.h"
-#include "replayer/targets/keeper.h"
 #include "replayer/targets/settings.h"
 
 #include <criterion/criterion.h>
@@ -29,7 +29,7 @@ static void enter(void)
 static void leave(void)
 {
     cltape_arena_release(&arena);
-    cltape_scratch_remove(folder);
+    cltape_remove_tree(folder);
 }
 
 TestSuite(builds, .init = enter, .fini = leave);

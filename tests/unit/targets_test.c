@@ -1,7 +1,7 @@
 /* Every test runs in an empty folder, whose "scratch" subfolder is the temporary directory. */
 #include "replayer/targets/targets.h"
 
-#include "replayer/targets/keeper.h"
+#include "common/cleaner.h"
 #include "replayer/targets/selectors.h"
 
 #include <criterion/criterion.h>
@@ -34,7 +34,7 @@ static void leave(void)
 {
     cltape_survey_destroy(survey);
     cltape_target_destroy(target);
-    cltape_scratch_remove(folder);
+    cltape_remove_tree(folder);
 }
 
 TestSuite(targets, .init = enter, .fini = leave, .timeout = 120);
