@@ -30,11 +30,19 @@ uint64_t cltape_folder_size(const char *folder)
     return size;
 }
 
+/* Some file systems count neither blocks nor files. */
+bool cltape_disk_is_full(const char *folder)
+{
+    struct statvfs disk;
+    return statvfs(folder, &disk) == 0 &&
+           ((disk.f_files && disk.f_favail < NEEDED_FILES) ||
+            (disk.f_blocks && disk.f_bavail * disk.f_frsize < NEEDED_BYTES));
+}
+
 /* Gives 0 or an errno value. Only trying tells of a quota. */
 static int try_to_reserve(const char *folder)
 {
-    struct statvfs disk;
-    if (statvfs(folder, &disk) == 0 && disk.f_files && disk.f_favail < NEEDED_FILES)
+    if (cltape_disk_is_full(folder))
         return ENOSPC;
     g_autofree char *path = g_build_filename(folder, ".cltape-XXXXXX", NULL);
     int descriptor = g_mkstemp(path);

@@ -1,10 +1,10 @@
 #include "replayer/sandbox/kernel_cache.h"
 
+#include "common/cleaner.h"
 #include "format/call/driver_build.h"
 #include "replayer/sandbox/disk_space.h"
 #include "replayer/targets/driver_hash.h"
 #include "replayer/targets/drivers.h"
-#include "replayer/targets/keeper.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,7 +18,7 @@
 
 enum {
     NAME_LENGTH = 32,
-    PRUNING_INTERVAL_SECONDS = 60,
+    PRUNING_INTERVAL_SECONDS = 10 * 60,
     LONGEST_DISUSE_SECONDS = 30 * 24 * 60 * 60,
     MOST_TRIES = 3,
 };
@@ -79,6 +79,18 @@ static void add_settings(GChecksum *key, const struct cltape_device *device)
         g_checksum_update(key, settings->bytes, (gssize)settings->count);
 }
 
+/* False if one cannot be read, since all such traces would get the same key. */
+static bool add_traces(GChecksum *key, const struct cltape_confinement *confinement)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(confinement->traces) && confinement->traces[i]; i++) {
+        uint64_t hash = cltape_trace_hash(confinement->traces[i]);
+        if (!hash)
+            return false;
+        add_number(key, hash);
+    }
+    return true;
+}
+
 /* NULL if nothing is to be kept. */
 static char *folder_of(const struct cltape_confinement *confinement)
 {
@@ -99,8 +111,8 @@ static char *folder_of(const struct cltape_confinement *confinement)
     }
     g_autofree char *root = root_of(target);
     is_shared |= target->shares_cache && g_strcmp0(root, target->cache) == 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(confinement->traces) && !is_shared; i++)
-        add_number(key, confinement->traces[i] ? cltape_trace_hash(confinement->traces[i]) : 0);
+    if (!is_shared && !add_traces(key, confinement))
+        return NULL;
     return g_strdup_printf("%s/%.*s", root, NAME_LENGTH, g_checksum_get_string(key));
 }
 
@@ -135,7 +147,7 @@ static void remove_unless_held(const char *folder)
     if (descriptor < 0)
         return;
     if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-        cltape_scratch_remove(folder);
+        cltape_remove_tree(folder);
     close(descriptor);
 }
 
@@ -168,6 +180,9 @@ static void prune_folders(const char *root)
         else
             total += size;
     }
+    /* One trace may have filled the disk, which must not stop the next. */
+    for (guint i = entries->len; i-- > 0 && cltape_disk_is_full(root);)
+        remove_unless_held(g_array_index(entries, struct entry, i).path);
 }
 
 static void prune_hashes(void)
@@ -183,7 +198,7 @@ void cltape_kernel_cache_prune(const struct cltape_target *target)
 {
     g_autofree char *root = root_of(target);
     g_autofree char *stamp = g_build_filename(root, ".pruned", NULL);
-    if (ABS(age_of(stamp)) < PRUNING_INTERVAL_SECONDS)
+    if (ABS(age_of(stamp)) < PRUNING_INTERVAL_SECONDS && !cltape_disk_is_full(root))
         return;
     g_file_set_contents_full(stamp, "", 0, G_FILE_SET_CONTENTS_NONE, S_IRUSR | S_IWUSR, NULL);
     prune_folders(root);
@@ -195,12 +210,15 @@ char *cltape_kernel_cache_explain_failure(const struct cltape_confinement *confi
     const char *named, *variable = find_named(confinement->target, &named);
     if (!variable)
         variable = confinement->target->cache ? "TMPDIR" : "XDG_CACHE_HOME";
+    /* Where there is no such folder, the worker has used its scratch folder. */
+    g_autofree char *folder = folder_of(confinement);
     g_autofree char *root = root_of(confinement->target);
-    char *reason = cltape_disk_explain_lack(root, "the kernel cache", variable);
+    char *reason = folder && g_file_test(folder, G_FILE_TEST_IS_DIR)
+                       ? cltape_disk_explain_lack(root, "the kernel cache", variable)
+                       : NULL;
     if (!reason)
         reason = cltape_disk_explain_lack(g_get_tmp_dir(), "the temporary folder", "TMPDIR");
-    g_autofree char *folder = reason ? folder_of(confinement) : NULL;
-    if (folder)
+    if (reason && folder)
         remove_unless_held(folder);
     return reason;
 }

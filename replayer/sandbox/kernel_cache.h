@@ -14,7 +14,7 @@
 char *cltape_kernel_cache_open(const struct cltape_confinement *confinement);
 
 /* Removes the folders that have gone unused for long, and the least recently used ones beyond a
- * total size. It does nothing if that has just been done. */
+ * total size or on a full disk. While there is room, it does that only now and then. */
 void cltape_kernel_cache_prune(const struct cltape_target *target);
 
 /* For the parent, after the driver has failed. If there is no room for compiled kernels or

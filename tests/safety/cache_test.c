@@ -92,7 +92,26 @@ Test(kernel_cache, a_full_disk_is_not_the_drivers_fault)
     assert_verdict(replay_on_faulty("FAULTY_CORRUPT=*"), "mismatch");
 }
 
-Test(kernel_cache, nor_is_a_limit_on_the_size_of_files)
+/* The cache is on a small disk that only this shell sees, and `folder` fills that. */
+static const struct run *replay_after_filling(const char *folder)
+{
+    return run("unshare -rm sh -c 'mount -t tmpfs -o size=20m none disk && "
+               "mkdir -p disk/%s disk/cltape/kernels && touch disk/cltape/kernels/.pruned; "
+               "cat /dev/zero >disk/%s/filling; "
+               "cltape replay " TRACE " --json --on POCL_CACHE_DIR=disk'",
+               folder, folder);
+}
+
+Test(kernel_cache, what_one_trace_left_makes_way_on_a_full_disk)
+{
+    if (run("mkdir disk && unshare -rm mount -t tmpfs none disk")->status != 0)
+        cr_skip_test("this system allows no private mounts");
+    assert_verdict(replay_after_filling("cltape/kernels/other"), "match");
+    json_t *report = assert_verdict(replay_after_filling("documents"), "unsupported");
+    assert_matches(text_at(report, "reason"), "kernel cache .* is full");
+}
+
+Test(kernel_cache, a_limit_on_the_size_of_files_is_not_the_drivers_fault)
 {
     json_t *report =
         assert_verdict(run("prlimit --fsize=4096 cltape replay " TRACE " --json"), "unsupported");
