@@ -202,8 +202,8 @@ void cltape_checkup_run(const struct cltape_checkup *checkup)
     const char *shortfall = cltape_sandbox_shortfall();
     if (shortfall)
         tell(checkup, CLTAPE_DOUBTFUL,
-             "replay only traces that you trust, or use a newer kernel with Landlock among its "
-             "lsm= modules",
+             "a replay on a CPU device is refused; use a newer kernel with Landlock among its lsm= "
+             "modules, or give --no-sandbox for traces that you trust",
              "%s", shortfall);
     else
         tell(checkup, CLTAPE_HEALTHY, NULL, "replays are confined with Landlock and seccomp");
