@@ -3,7 +3,6 @@
 #include "common/cleaner.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,7 +14,6 @@ enum {
     TICK_US = 20 * 1000,
     LONGEST_TICK_US = 10 * TICK_US,
     DYING_US = 5 * 1000 * 1000, /* a process that is stuck inside a GPU driver may never die */
-    OPEN_FOLDERS = 16,
 };
 
 /* Leaving the parent's process group shields the child from Ctrl-C and from a kill of that group.
@@ -161,18 +159,6 @@ void cltape_keeper_run(const struct cltape_keeper *keeper, struct cltape_watch *
     watch->outcome = outcome;
     watch->has_outcome = true;
     _exit(EXIT_SUCCESS);
-}
-
-static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
-                        G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *position)
-{
-    remove(path);
-    return 0;
-}
-
-void cltape_scratch_remove(const char *scratch)
-{
-    nftw(scratch, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
 char *cltape_scratch_create(struct cltape_error *error)

@@ -35,4 +35,3 @@ _Noreturn void cltape_keeper_run(const struct cltape_keeper *keeper, struct clta
 
 /* The absolute path of a new private folder, or NULL. Free it. */
 char *cltape_scratch_create(struct cltape_error *error);
-void cltape_scratch_remove(const char *scratch);

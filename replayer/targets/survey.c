@@ -264,8 +264,3 @@ char *cltape_device_title(const struct cltape_value *device_info,
                            cltape_info_text(platform_info, CL_PLATFORM_NAME),
                            cltape_info_text(device_info, CL_DRIVER_VERSION));
 }
-
-char *cltape_device_build(const struct cltape_device *device)
-{
-    return g_strdup_printf("%016" G_GINT64_MODIFIER "x", device->build);
-}

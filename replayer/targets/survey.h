@@ -60,9 +60,6 @@ char *cltape_survey_describe(const struct cltape_survey *survey);
 char *cltape_device_title(const struct cltape_value *device_info,
                           const struct cltape_value *platform_info);
 
-/* A short name that changes when its driver's library does. Free it. */
-char *cltape_device_build(const struct cltape_device *device);
-
 static inline bool cltape_device_is_usable(const struct cltape_device *device)
 {
     return device->is_selected && !device->is_broken;
