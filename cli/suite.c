@@ -131,6 +131,38 @@ static void warn_of_unused(const struct cltape_suite *suite)
     }
 }
 
+/* The first case of the entry's traces that failed for want of an expectation, unless the entry
+ * applies to some case. */
+static const struct cltape_case *find_missed_case(const struct cltape_suite *suite,
+                                                  const struct cltape_expectation_entry *entry)
+{
+    const struct cltape_case *missed = NULL;
+    for (guint i = 0; i < suite->cases->len; i++) {
+        const struct cltape_case *item = suite->cases->pdata[i];
+        if (cltape_expectation_applies(entry, item, cltape_suite_device(suite, item)))
+            return NULL;
+        if (!missed && item->outcome == CLTAPE_CASE_FAIL && !*item->reason &&
+            cltape_expectation_names(entry, item->trace))
+            missed = item;
+    }
+    return missed;
+}
+
+/* A mistyped condition looks like one for another machine, so it is shown where it would matter. */
+static void explain_unapplied(const struct cltape_suite *suite)
+{
+    for (guint i = 0; i < suite->expectations->entries->len; i++) {
+        const struct cltape_expectation_entry *entry = suite->expectations->entries->pdata[i];
+        const struct cltape_case *item = find_missed_case(suite, entry);
+        if (!item)
+            continue;
+        g_autofree char *why =
+            cltape_expectation_explain_mismatch(entry, item, cltape_suite_device(suite, item));
+        cltape_say("%s:%d: [%s] does not apply to %s: %s", suite->expectations->path,
+                   entry->first_line, entry->pattern, item->trace, why);
+    }
+}
+
 /* What failed is expected from now on, and what is left decides the status. */
 static int update(const struct cltape_suite *suite, const struct cltape_suite_tally *tally,
                   int status)
@@ -178,6 +210,8 @@ static int run_suite(struct cltape_suite *suite)
         cltape_say("warning: shard %s has no case, since there are more shards than cases", shard);
     bool has_run = cltape_suite_run(suite, &signal, &error);
     struct cltape_suite_tally tally = cltape_suite_tally(suite->cases, 0, suite->shards == 1);
+    if (!updates && tally.counts[CLTAPE_CASE_FAIL])
+        explain_unapplied(suite);
     int status = cltape_tally_report(&tally, cltape_typed.as_json);
     if (!has_run)
         return cltape_refuse(&error);

@@ -228,18 +228,29 @@ bool cltape_expectation_names(const struct cltape_expectation_entry *entry, cons
     return fits(entry->pattern, trace) || fits(with_extension, trace);
 }
 
+char *cltape_expectation_explain_mismatch(const struct cltape_expectation_entry *entry,
+                                          const struct cltape_case *item,
+                                          const struct cltape_device *device)
+{
+    if (entry->targets && !cltape_patterns_match(
+                              entry->targets, (const char *[]){item->target, NULL}, CLTAPE_WHOLE)) {
+        g_autofree char *wanted = g_strjoinv(" | ", entry->targets);
+        return g_strdup_printf("'target = %s' does not hold for '%s'", wanted, item->target);
+    }
+    if (!device)
+        return entry->conditions->settings->len ? g_strdup("no device was chosen") : NULL;
+    return cltape_rule_explain_mismatch(
+        entry->conditions, (struct cltape_subject){&device->platform_info, &device->device_info,
+                                                   CLTAPE_THIS_SYSTEM, NULL});
+}
+
 bool cltape_expectation_applies(const struct cltape_expectation_entry *entry,
                                 const struct cltape_case *item, const struct cltape_device *device)
 {
-    if (!cltape_expectation_names(entry, item->trace) ||
-        (entry->targets && !cltape_patterns_match(
-                               entry->targets, (const char *[]){item->target, NULL}, CLTAPE_WHOLE)))
+    if (!cltape_expectation_names(entry, item->trace))
         return false;
-    return device ? cltape_rule_matches(entry->conditions,
-                                        (struct cltape_subject){&device->platform_info,
-                                                                &device->device_info,
-                                                                CLTAPE_THIS_SYSTEM, NULL})
-                  : !entry->conditions->settings->len;
+    g_autofree char *mismatch = cltape_expectation_explain_mismatch(entry, item, device);
+    return !mismatch;
 }
 
 struct cltape_expectation cltape_expectations_find(const struct cltape_expectations *expectations,

@@ -54,6 +54,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_expectations, cltape_expectations_destroy)
 
 bool cltape_expectation_names(const struct cltape_expectation_entry *entry, const char *trace);
 
+/* Why an entry is not for this case's target or device, or NULL if it is. Free it. */
+char *cltape_expectation_explain_mismatch(const struct cltape_expectation_entry *entry,
+                                          const struct cltape_case *item,
+                                          const struct cltape_device *device);
+
 /* Without a device, only entries that ask for none apply. */
 bool cltape_expectation_applies(const struct cltape_expectation_entry *entry,
                                 const struct cltape_case *item, const struct cltape_device *device);

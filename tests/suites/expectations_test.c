@@ -85,6 +85,22 @@ Test(expectations, conditions_read_as_people_type_them)
     }
 }
 
+Test(expectations, a_failure_names_the_condition_that_kept_an_entry_from_it)
+{
+    make_folder_of_traces();
+    write_file("s/expectations.ini", "[add]\ndevice = acme.\nexpect = skip\nreason = r\n"
+                                     "[a*]\ntarget = acme\nexpect = skip\nreason = r\n"
+                                     "[*]\ndevice = pthread\ntolerance = 1ulp\n"
+                                     "[calls]\ndevice = other\nexpect = skip\nreason = r\n");
+    const struct run *failure = run("cltape suite s" GOOD BAD);
+    assert_status(failure, 1);
+    assert_contains(failure->err, ":1: [add] does not apply to add.cltape: 'device = acme.' does "
+                                  "not hold for 'Acme X100'");
+    assert_contains(failure->err, ":5: [a*] does not apply to add.cltape: 'target = acme'");
+    assert_lacks(failure->err, "[*]");
+    assert_lacks(failure->err, "[calls]");
+}
+
 Test(expectations, a_tolerance_holds_for_its_trace_alone)
 {
     run_ok("mkdir s && cltape record -o s/a.cltape -- pipeline brief && cp s/a.cltape s/b.cltape");
