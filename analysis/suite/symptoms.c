@@ -92,7 +92,10 @@ static void put_refusal(GString *list, const struct cltape_findings *findings)
     }
     if (findings->lacks.count)
         return;
-    put_message(list, "", findings->reason);
+    if (g_str_has_prefix(findings->reason, CLTAPE_IN_DOUBT))
+        put_message(list, "in doubt: ", findings->reason + strlen(CLTAPE_IN_DOUBT));
+    else
+        put_message(list, "", findings->reason);
     g_string_append_c(list, '\n');
     if (findings->first.is_data && findings->first.message[0])
         put_difference(list, findings);
