@@ -1,5 +1,6 @@
 #include "analysis/results/kept_cases.h"
 
+#include "analysis/results/origin.h"
 #include "analysis/results/sql.h"
 
 #define NOW "strftime('%Y-%m-%dT%H:%M:%fZ')"
@@ -89,30 +90,54 @@ static void resume(struct cltape_error *cause, sqlite3 *database, const char *su
                    cltape_cell_text(item->key));
 }
 
-static void remove_other_runs(struct cltape_error *cause, sqlite3 *database,
-                              struct cltape_suite_identity suite)
+/* Names that are not UTF-8 must stay distinct. Free it. */
+static char *stored_name(const char *trace)
 {
-    g_autoptr(sqlite3_stmt) remove =
-        cltape_sql_prepare(cause, database,
-                           "DELETE FROM cases WHERE suite <> ?1 AND suite IN (SELECT suite FROM "
-                           "cases WHERE target = ?2)"
-                           "  OR target = ?2 AND origin IS NOT ?3");
-    g_autoptr(sqlite3_stmt) mark =
-        cltape_sql_prepare(cause, database, "UPDATE cases SET is_left_over = 1 WHERE target = ?");
+    return g_utf8_validate(trace, -1, NULL) ? g_strdup(trace) : g_strescape(trace, NULL);
+}
+
+/* Makes a table of the file's suites that are of other folders: those that were run whole, as this
+ * one is, and share no trace with it. */
+static void list_unrelated(struct cltape_error *cause, sqlite3 *database, const GPtrArray *cases,
+                           bool is_whole)
+{
+    cltape_sql_run(cause, database, "CREATE TEMP TABLE unrelated (suite TEXT)");
+    if (!is_whole)
+        return;
+    cltape_sql_run(cause, database,
+                   "INSERT INTO unrelated SELECT DISTINCT suite FROM cases"
+                   "  WHERE NOT instr(origin, '" CLTAPE_ORIGIN_SHARDS "=')");
+    g_autoptr(sqlite3_stmt) remove = cltape_sql_prepare(
+        cause, database,
+        "DELETE FROM unrelated WHERE suite IN (SELECT suite FROM cases WHERE trace = ?)");
+    for (guint i = 0; i < cases->len; i++) {
+        g_autofree char *trace = stored_name(((const struct cltape_case *)cases->pdata[i])->trace);
+        CLTAPE_EXECUTE(cause, remove, cltape_cell_text(trace));
+    }
+}
+
+static void remove_other_runs(struct cltape_error *cause, sqlite3 *database,
+                              struct cltape_suite_identity suite, const GPtrArray *cases)
+{
+    list_unrelated(cause, database, cases, cltape_origin_is_whole(suite.origins[0]));
+    g_autoptr(sqlite3_stmt) remove = cltape_sql_prepare(
+        cause, database,
+        "DELETE FROM cases WHERE suite NOT IN unrelated AND (target = ?2 AND origin IS NOT ?3"
+        "  OR suite <> ?1 AND suite IN (SELECT suite FROM cases WHERE target = ?2))");
+    g_autoptr(sqlite3_stmt) mark = cltape_sql_prepare(
+        cause, database, "UPDATE cases SET is_left_over = 1 WHERE suite = ? AND target = ?");
     for (size_t i = 0; suite.targets[i]; i++) {
         CLTAPE_EXECUTE(cause, remove, cltape_cell_text(suite.name),
                        cltape_cell_text(suite.targets[i]), cltape_cell_text(suite.origins[i]));
-        CLTAPE_EXECUTE(cause, mark, cltape_cell_text(suite.targets[i]));
+        CLTAPE_EXECUTE(cause, mark, cltape_cell_text(suite.name),
+                       cltape_cell_text(suite.targets[i]));
     }
 }
 
 static void enter(struct cltape_error *cause, sqlite3 *database, struct cltape_suite_identity suite,
                   const struct cltape_case *item)
 {
-    /* Names that are not UTF-8 must stay distinct. */
-    g_autofree char *trace = g_utf8_validate(item->trace, -1, NULL)
-                                 ? g_strdup(item->trace)
-                                 : g_strescape(item->trace, NULL);
+    g_autofree char *trace = stored_name(item->trace);
     g_autoptr(sqlite3_stmt) remove = cltape_sql_prepare(
         cause, database, "DELETE FROM cases WHERE trace = ? AND target = ? AND key IS NOT ?");
     CLTAPE_EXECUTE(cause, remove, cltape_cell_text(trace), cltape_cell_text(item->target),
@@ -136,7 +161,7 @@ bool cltape_kept_cases_begin(const char *path, struct cltape_suite_identity suit
         return false;
     for (guint i = 0; resumes && i < cases->len; i++)
         resume(&cause, results->database, suite.name, cases->pdata[i]);
-    remove_other_runs(&cause, results->database, suite);
+    remove_other_runs(&cause, results->database, suite, cases);
     for (guint i = 0; i < cases->len; i++)
         enter(&cause, results->database, suite, cases->pdata[i]);
     return cltape_results_commit(&cause, results, error);

@@ -14,7 +14,8 @@ struct cltape_suite_identity {
 };
 
 /* Enters these cases as not run. If it `resumes`, those that were run with the same key are instead
- * filled in from the file. Other shards' cases stay only if they have the same origin. */
+ * filled in from the file. Other shards' cases stay only if they have the same origin. Whole suites
+ * of other folders stay. */
 bool cltape_kept_cases_begin(const char *path, struct cltape_suite_identity suite, GPtrArray *cases,
                              bool resumes, struct cltape_error *error);
 bool cltape_kept_cases_finish(const char *path, const struct cltape_case *item,

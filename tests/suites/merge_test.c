@@ -68,6 +68,19 @@ Test(merge, whole_suites_of_different_folders_are_joined)
     assert_text(outcomes(merge(0, "s.db t.db")), "pass pass");
 }
 
+Test(merge, suites_of_different_folders_share_a_results_file)
+{
+    make_folder_of_traces();
+    assert_status(run("mkdir t && mv s/add.cltape t && cltape suite t --db all.db" BAD), 1);
+    run_suite(0, BAD "--db all.db");
+    assert_text(outcomes(merge(1, "all.db")), "fail pass");
+    assert_contains(run("cltape suite t --db all.db --resume" BAD)->out, "from the earlier run");
+
+    run_ok("cp s/calls.cltape s/add.cltape");
+    run_suite(0, BAD "--db all.db");
+    assert_text(outcomes(merge(0, "all.db")), "pass pass");
+}
+
 Test(merge, whole_suites_of_two_machines_both_count)
 {
     make_folder_of_traces();
