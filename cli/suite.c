@@ -113,6 +113,12 @@ static void announce_repeats(guint cases)
     cltape_say("repeating %u case%s to tell a steady result from a flaky one", COUNTED(cases));
 }
 
+static void announce_repeat(G_GNUC_UNUSED const struct cltape_case *repeat, guint done, guint all)
+{
+    g_autofree char *progress = g_strdup_printf("%u of %u repeats done", done, all);
+    cltape_show_progress(progress);
+}
+
 static void warn_of_unused(const struct cltape_suite *suite)
 {
     for (guint i = 0; !expectations_path && i < suite->unread->len; i++)
@@ -251,6 +257,7 @@ static int run(char **operands)
         .describe = describe,
         .announce = announce,
         .announce_repeats = announce_repeats,
+        .announce_repeat = announce_repeat,
     };
     g_autoptr(GPtrArray) rules =
         read_options(&suite, &error) ? cltape_quirks_load(true, &error) : NULL;

@@ -109,8 +109,7 @@ static void finish(struct schedule *schedule, struct slot *slot, int status)
         slot->item->milliseconds = (uint64_t)(g_get_monotonic_time() - slot->start_us) / 1000;
         schedule->has_failed = suite->database && !cltape_kept_cases_finish(
                                                       suite->database, slot->item, schedule->error);
-        if (suite->announce)
-            suite->announce(slot->item, ++schedule->done, suite->cases->len);
+        suite->announce(slot->item, ++schedule->done, suite->cases->len);
     }
     free_slot(slot);
     schedule->running--;
@@ -170,7 +169,7 @@ static bool may_vary(const struct cltape_case *item)
            (item->outcome == CLTAPE_CASE_FAIL && cltape_case_verdict(item) != CLTAPE_VERDICT_MATCH);
 }
 
-/* Repeats are run as a suite of their own, of which nothing is shown or stored. */
+/* Repeats are run as a suite of their own, of which nothing is stored. */
 static void run_repeats(struct schedule *schedule, const struct cltape_suite *suite)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new();
@@ -191,7 +190,7 @@ static void run_repeats(struct schedule *schedule, const struct cltape_suite *su
     struct cltape_suite repeats = *suite;
     repeats.cases = all;
     repeats.database = NULL;
-    repeats.announce = NULL;
+    repeats.announce = suite->announce_repeat;
     run_cases(schedule, &repeats);
     schedule->suite = suite;
 }

@@ -21,6 +21,7 @@ struct cltape_suite {
     char *(*describe)(const char *trace, const struct cltape_replay *replay); /* as JSON */
     void (*announce)(const struct cltape_case *item, guint done, guint all);
     void (*announce_repeats)(guint cases);
+    void (*announce_repeat)(const struct cltape_case *repeat, guint done, guint all);
 
     /* Set by planning. */
     GPtrArray *traces; /* of all shards */
