@@ -66,22 +66,3 @@ bool cltape_new_trace_copy(const char *source, const char *path, struct cltape_e
 {
     return cltape_output_file_copy(path, CLTAPE_FILE_TRACE, source, error);
 }
-
-static enum cltape_file_kind kind_of_page(const char *path)
-{
-    enum cltape_file_kind kind =
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? cltape_file_kind_of(path) : CLTAPE_FILE_OTHER;
-    return kind == CLTAPE_FILE_PAGE || kind == CLTAPE_FILE_JUNIT ? kind : CLTAPE_FILE_OTHER;
-}
-
-bool cltape_new_page_check(const char *path, struct cltape_error *error)
-{
-    return cltape_output_file_check(path, kind_of_page(path), NULL, error);
-}
-
-bool cltape_new_file_write(const char *path, const GString *text, bool is_private,
-                           struct cltape_error *error)
-{
-    return cltape_output_file_write(path, kind_of_page(path), is_private ? 0 : CLTAPE_OUTPUT_PUBLIC,
-                                    text, error);
-}

@@ -25,8 +25,3 @@ void cltape_new_trace_discard(struct cltape_new_trace *trace);
 bool cltape_new_trace_check(const char *source, const char *path, struct cltape_error *error);
 
 bool cltape_new_trace_copy(const char *source, const char *path, struct cltape_error *error);
-
-/* Superseded by common/output_file.h. */
-bool cltape_new_page_check(const char *path, struct cltape_error *error);
-bool cltape_new_file_write(const char *path, const GString *text, bool is_private,
-                           struct cltape_error *error);
