@@ -17,7 +17,9 @@ static int compare(struct cltape_hunt *hunt, struct cltape_pair pair)
 {
     g_autofree struct cltape_divergence *found = cltape_diff(hunt, pair, NULL, hunt->repeat);
     g_autoptr(cltape_divergence_report) report =
-        found ? cltape_divergence_report_create(hunt, found) : NULL;
+        found && cltape_diff_check_recording(hunt, pair, found)
+            ? cltape_divergence_report_create(hunt, found)
+            : NULL;
     if (!report)
         return CLTAPE_HUNT_FAILED;
     if (cltape_typed.as_json) {

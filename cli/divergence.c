@@ -14,9 +14,10 @@ struct cltape_divergence_report *
 cltape_divergence_report_create(struct cltape_hunt *hunt, const struct cltape_divergence *found)
 {
     struct cltape_divergence_report report = {found, hunt->roles, NULL};
+    const struct cltape_difference *cause = cltape_divergence_cause(found);
     if (has_difference(found) &&
-        !(report.closeup = cltape_closeup_take(hunt->outline->path, found->first.call,
-                                               found->first.object, &hunt->error)))
+        !(report.closeup =
+              cltape_closeup_take(hunt->outline->path, cause->call, cause->object, &hunt->error)))
         return NULL;
     return g_memdup2(&report, sizeof report);
 }
@@ -43,7 +44,9 @@ static json_t *first_json(const struct cltape_divergence_report *report)
 {
     const struct cltape_divergence *found = report->found;
     const GArray *shown = report->closeup->arguments;
-    json_t *first = cltape_difference_json(&found->first), *arguments = json_array();
+    json_t *first = cltape_difference_json(cltape_divergence_cause(found)),
+           *arguments = json_array();
+    enum cltape_inputs inputs = found->origin.call ? CLTAPE_INPUTS_UNKNOWN : found->inputs;
     for (guint i = 0; i < shown->len; i++) {
         const struct cltape_shown_argument *argument =
             &g_array_index(shown, struct cltape_shown_argument, i);
@@ -52,17 +55,17 @@ static json_t *first_json(const struct cltape_divergence_report *report)
                                                    "value", cltape_json_text(argument->value)));
     }
     json_object_update_new(
-        first,
-        json_pack("{so so so so so}", "suspects",
-                  found->totals.first_suspect
-                      ? json_pack("[oo]", cltape_json_count(found->totals.first_suspect),
-                                  cltape_json_count(found->totals.last_suspect))
-                      : json_null(),
-                  "call_arguments", cltape_json_text(report->closeup->call_arguments), "arguments",
-                  arguments, "inputs_same",
-                  found->inputs ? json_boolean(found->inputs == CLTAPE_INPUTS_SAME) : json_null(),
-                  "input",
-                  found->inputs == CLTAPE_INPUTS_DIFFERENT ? cltape_difference_json(&found->input)
+        first, json_pack("{so so so so so so}", "inherited_by",
+                         found->origin.call ? cltape_difference_json(&found->first) : json_null(),
+                         "suspects",
+                         found->totals.first_suspect
+                             ? json_pack("[oo]", cltape_json_count(found->totals.first_suspect),
+                                         cltape_json_count(found->totals.last_suspect))
+                             : json_null(),
+                         "call_arguments", cltape_json_text(report->closeup->call_arguments),
+                         "arguments", arguments, "inputs_same",
+                         inputs ? json_boolean(inputs == CLTAPE_INPUTS_SAME) : json_null(), "input",
+                         inputs == CLTAPE_INPUTS_DIFFERENT ? cltape_difference_json(&found->input)
                                                            : json_null()));
     return first;
 }
@@ -108,7 +111,7 @@ static char *describe_place(const struct cltape_memory *memory, const struct clt
 
 static void print_elements(const struct cltape_divergence_report *report)
 {
-    const struct cltape_spread *spread = &report->found->first.spread;
+    const struct cltape_spread *spread = &cltape_divergence_cause(report->found)->spread;
     cltape_spread_print(spread);
     for (uint64_t i = 0; i < MIN(spread->wrong, CLTAPE_MOST_SAMPLES); i++) {
         const struct cltape_sample *sample = &spread->first[i];
@@ -121,14 +124,27 @@ static void print_elements(const struct cltape_divergence_report *report)
     }
 }
 
+/* The call that is named may only have inherited the difference. Then the report first says so. */
+static void print_caution(const struct cltape_divergence *found)
+{
+    if (found->inputs == CLTAPE_INPUTS_DIFFERENT && !found->origin.call)
+        cltape_print("  before call %" PRIu64 ", and through no command that could be found: %s\n",
+                     found->first.call, found->input.message);
+    else if (found->totals.first_suspect)
+        cltape_print("  one of the calls from %" PRIu64 " to %" PRIu64
+                     ", which a user event held back, is at fault; it shows in the following\n",
+                     found->totals.first_suspect, found->totals.last_suspect);
+}
+
 static void print_first(const struct cltape_divergence_report *report)
 {
     const struct cltape_divergence *found = report->found;
     const struct cltape_closeup *closeup = report->closeup;
-    const struct cltape_difference *first = &found->first;
+    const struct cltape_difference *first = cltape_divergence_cause(found);
     bool only_shows = first->is_data && *first->kernel && !closeup->arguments->len;
     g_autofree char *title =
         only_shows ? cltape_call_title(first->call, first->function, NULL) : call_title(first);
+    print_caution(found);
     cltape_print("  %s: %s\n", title, first->message);
     if (closeup->call_arguments)
         cltape_print("    %s\n", closeup->call_arguments);
@@ -139,14 +155,16 @@ static void print_first(const struct cltape_divergence_report *report)
                      *argument->parameter ? " = " : "",
                      argument->value ? argument->value : "(not set)");
     }
-    if (found->first.spread.wrong)
+    if (first->spread.wrong)
         print_elements(report);
     if (only_shows)
         cltape_print("  last kernel that could write there: %s\n", first->kernel);
     if (found->inputs == CLTAPE_INPUTS_SAME)
         cltape_print("  its inputs were the same on both targets\n");
-    if (found->inputs == CLTAPE_INPUTS_DIFFERENT)
-        cltape_print("  its inputs differed already: %s\n", found->input.message);
+    if (found->origin.call) {
+        g_autofree char *heir = call_title(&found->first);
+        cltape_print("  %s then takes that as an input: %s\n", heir, found->first.message);
+    }
     if (found->verdict == CLTAPE_VERDICT_UNSTABLE)
         cltape_print("  the results vary from run to run\n");
 }

@@ -7,8 +7,13 @@
 #include <inttypes.h>
 
 enum {
-    STEADINESS_TRIES = 3
+    STEADINESS_TRIES = 3,
+    STEADINESS_TRIES_FOR_ROUNDING = 10, /* a sum by atomics often comes out the same */
+    SECOND_FILL = 0x41,                 /* a modest number as a half, a float and a double */
 };
+
+/* The second fill may make a program loop for ever that counts on zeroes in new memory. */
+static const double least_patience = 10, patience_factor = 10;
 
 struct diff {
     struct cltape_hunt *hunt;
@@ -25,7 +30,7 @@ static struct cltape_observer conduct_observer(const char *paced_without)
 {
     struct cltape_observer observer =
         *paced_without ? cltape_pacer(paced_without) : (struct cltape_observer){0};
-    observer.compares_refusals = true;
+    observer.compares_refusals = observer.fills = true;
     return observer;
 }
 
@@ -37,12 +42,21 @@ struct cltape_observer cltape_diff_observer(const struct cltape_divergence *soug
 struct cltape_lockstep *cltape_diff_revisit(struct cltape_hunt *hunt, struct cltape_pair pair,
                                             const struct cltape_divergence *sought)
 {
-    return cltape_hunt_in_step(hunt, pair,
-                               (struct cltape_lockstep_plan){.focus = sought->is_relative
-                                                                          ? sought->output
-                                                                          : sought->first.call,
-                                                             .is_exact = sought->is_exact,
-                                                             .only_outputs = sought->is_relative});
+    bool is_output = sought->symptom == CLTAPE_WRONG_OUTPUT;
+    struct cltape_lockstep_plan plan = {
+        .stop_before = sought->compared_until,
+        .focus = is_output ? sought->output : sought->first.call,
+        .is_exact = sought->is_exact,
+        .only_outputs = is_output,
+        .compares_printf = sought->first.is_printed,
+        .fill = sought->fill,
+    };
+    return cltape_hunt_in_step(hunt, pair, plan);
+}
+
+const struct cltape_difference *cltape_divergence_cause(const struct cltape_divergence *found)
+{
+    return found->origin.call ? &found->origin : &found->first;
 }
 
 struct cltape_lockstep *cltape_diff_confirm(struct cltape_hunt *hunt, struct cltape_pair pair,
@@ -77,6 +91,8 @@ static bool run_both(struct diff *diff, struct cltape_observer observer)
         diff->found->sides[role].device = cltape_observation_device(diff->runs[role]);
         diff->found->sides[role].adaptations = diff->runs[role]->findings.adaptations;
     }
+    /* Later replays would only print the same again. */
+    hunt->options.is_quiet = true;
     return true;
 }
 
@@ -125,17 +141,85 @@ static bool seeks(const struct diff *diff, enum cltape_symptom symptom)
     return !diff->sought || diff->sought->symptom == symptom;
 }
 
+static bool has_printed(const struct diff *diff)
+{
+    for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++) {
+        GBytes *printed = cltape_observation_printed(diff->runs[role]);
+        if (diff->runs[role]->findings.printer.call && (!printed || g_bytes_get_size(printed)))
+            return true;
+    }
+    return false;
+}
+
+/* A program that reads new memory can go astray with this fill, and not alike on both targets. So a
+ * fault counts only if it comes again, and from the same inputs. */
+static bool is_sure_fault(struct diff *diff, const struct cltape_deviation *fault, bool *is_sure)
+{
+    g_autofree struct cltape_divergence *trial = g_new0(struct cltape_divergence, 1);
+    trial->symptom = CLTAPE_WRONG_RESULT;
+    trial->first = fault->difference;
+    trial->fingerprint = fault->fingerprint;
+    trial->is_exact = diff->hunt->options.tolerance.is_exact;
+    trial->fill = SECOND_FILL;
+    trial->compared_until = diff->found->compared_until;
+    g_autofree struct cltape_lockstep *again = cltape_diff_confirm(diff->hunt, diff->pair, trial);
+    *is_sure = again && trial->verdict == CLTAPE_VERDICT_MISMATCH &&
+               !cltape_lockstep_found(again, CLTAPE_FOUND_INPUT);
+    return again;
+}
+
+/* In memory that begins as zeroes, a lost write of zeroes does not show. */
+static bool compare_with_second_fill(struct diff *diff, struct cltape_lockstep_plan plan,
+                                     double seconds)
+{
+    struct cltape_hunt *hunt = diff->hunt;
+    cltape_hunt_tell(hunt, "comparing them with other bytes in new memory");
+    double given = hunt->options.timeout, patience = least_patience + patience_factor * seconds;
+    plan.fill = SECOND_FILL;
+    hunt->options.timeout = given > 0 ? MIN(given, patience) : patience;
+    g_autofree struct cltape_lockstep *pass = cltape_hunt_in_step(hunt, diff->pair, plan);
+    const struct cltape_deviation *fault = cltape_lockstep_found(pass, CLTAPE_FOUND_FAULT);
+    bool is_sure = false, is_done = pass && (!fault || is_sure_fault(diff, fault, &is_sure));
+    hunt->options.timeout = given;
+    if (is_sure) {
+        g_free(diff->lockstep);
+        diff->lockstep = g_steal_pointer(&pass);
+        diff->found->fill = SECOND_FILL;
+    } else if (is_done && (fault || (*pass->shortfall && !*diff->lockstep->shortfall))) {
+        cltape_remarks_add(&diff->found->notes,
+                           "a lost write of zeroes would not show, since the replays go astray "
+                           "with other bytes in new memory; the program may read it: %s",
+                           fault ? fault->difference.message : pass->shortfall);
+    }
+    return is_done;
+}
+
+static bool compare_each_command(struct diff *diff, uint64_t limit)
+{
+    struct cltape_lockstep_plan plan = {.stop_before = limit,
+                                        .is_exact = diff->hunt->options.tolerance.is_exact,
+                                        .compares_printf = has_printed(diff)};
+    g_autoptr(GTimer) timer = g_timer_new();
+    diff->lockstep = cltape_hunt_in_step(diff->hunt, diff->pair, plan);
+    if (!diff->lockstep)
+        return false;
+    return cltape_lockstep_found(diff->lockstep, CLTAPE_FOUND_FAULT) || diff->split != UINT64_MAX ||
+           !diff->lockstep->totals.has_filled_memory ||
+           compare_with_second_fill(diff, plan, g_timer_elapsed(timer, NULL));
+}
+
 static bool compare_results(struct diff *diff)
 {
     uint64_t limit = MIN(diff->split, end_of_both(diff));
     if (!limit || !seeks(diff, CLTAPE_WRONG_RESULT))
         return true;
     cltape_hunt_tell(diff->hunt, "comparing each command's results");
-    struct cltape_lockstep_plan plan = {.stop_before = limit,
-                                        .is_exact = diff->hunt->options.tolerance.is_exact};
-    diff->lockstep = diff->sought ? cltape_diff_revisit(diff->hunt, diff->pair, diff->sought)
-                                  : cltape_hunt_in_step(diff->hunt, diff->pair, plan);
-    if (!diff->lockstep)
+    diff->found->compared_until = limit;
+    if (diff->sought) {
+        diff->found->fill = diff->sought->fill;
+        diff->lockstep = cltape_diff_revisit(diff->hunt, diff->pair, diff->sought);
+    }
+    if (diff->sought ? !diff->lockstep : !compare_each_command(diff, limit))
         return false;
     diff->found->totals = diff->lockstep->totals;
     diff->found->drift = diff->lockstep->findings[CLTAPE_FOUND_DRIFT].difference;
@@ -149,14 +233,23 @@ static bool leave_open(struct diff *diff, const char *prefix, const char *reason
     return true;
 }
 
-/* On either target, against the recording. */
+/* The first against the recording, with the verdict MATCH if there is none. */
+static struct cltape_deviation wrong_output_of(const struct diff *diff, enum cltape_role role)
+{
+    return cltape_observation_deviation(diff->runs[role], CLTAPE_DEPOSIT_WRONG_OUTPUT, 0);
+}
+
 static bool has_wrong_output(const struct diff *diff)
 {
-    for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++)
-        if (cltape_observation_deviation(diff->runs[role], CLTAPE_DEPOSIT_WRONG_OUTPUT, 0)
-                .verdict != CLTAPE_VERDICT_MATCH)
-            return true;
-    return false;
+    return wrong_output_of(diff, CLTAPE_GOOD).verdict != CLTAPE_VERDICT_MATCH ||
+           wrong_output_of(diff, CLTAPE_BAD).verdict != CLTAPE_VERDICT_MATCH;
+}
+
+static bool is_unlike_recording(const struct diff *diff)
+{
+    return has_wrong_output(diff) ||
+           g_hash_table_size(
+               cltape_deposits_of(diff->runs[CLTAPE_BAD]->deposits, CLTAPE_DEPOSIT_DEVIATION));
 }
 
 static void add_result_notes(struct diff *diff)
@@ -167,13 +260,41 @@ static void add_result_notes(struct diff *diff)
                            "a user event held back the commands from call %" PRIu64
                            " to call %" PRIu64 ", so any of them may be at fault",
                            found->totals.first_suspect, found->totals.last_suspect);
-    if (*found->first.kernel && !found->is_exact && diff->split == UINT64_MAX &&
+    if (found->fill)
+        cltape_remarks_add(&found->notes,
+                           "it shows only if new memory does not hold zeroes; here each byte "
+                           "began as 0x%02x",
+                           found->fill);
+    if (*found->first.kernel && !found->first.is_printed && !found->is_exact && !found->fill &&
+        found->inputs != CLTAPE_INPUTS_DIFFERENT && diff->split == UINT64_MAX &&
         end_of_both(diff) == UINT64_MAX && !has_wrong_output(diff))
         cltape_remarks_add(&found->notes,
                            "all that the program read is right on both targets; if this kernel's "
                            "results may differ, as by the size of its work-groups, "
                            "--ignore-kernel %s looks past it",
                            found->first.kernel);
+}
+
+/* No earlier command differed in what it was given, so one reached further than that. */
+static bool find_origin(struct diff *diff)
+{
+    struct cltape_divergence *found = diff->found;
+    cltape_hunt_tell(diff->hunt, "looking for the command that spoiled %s",
+                     cltape_object_label(found->input.object).text);
+    g_autofree struct cltape_lockstep *pass =
+        cltape_hunt_in_step(diff->hunt, diff->pair,
+                            (struct cltape_lockstep_plan){.stop_before = found->first.call,
+                                                          .is_exact = found->is_exact,
+                                                          .fill = found->fill,
+                                                          .watched = found->input.object});
+    const struct cltape_deviation *origin = cltape_lockstep_found(pass, CLTAPE_FOUND_FAULT);
+    if (origin)
+        found->origin = origin->difference;
+    if (origin && *origin->difference.kernel && origin->difference.object == found->input.object)
+        cltape_remarks_add(&found->notes, "%s was not given %s, so suspect a write out of bounds",
+                           origin->difference.kernel,
+                           cltape_object_label(found->input.object).text);
+    return pass;
 }
 
 static bool report_result(struct diff *diff, const struct cltape_deviation *wrong, bool is_exact)
@@ -188,13 +309,13 @@ static bool report_result(struct diff *diff, const struct cltape_deviation *wron
     g_autofree struct cltape_lockstep *again = cltape_diff_confirm(diff->hunt, diff->pair, found);
     if (!again)
         return false;
-    add_result_notes(diff);
     found->input = again->findings[CLTAPE_FOUND_INPUT].difference;
     if (cltape_lockstep_found(again, CLTAPE_FOUND_INPUT))
         found->inputs = CLTAPE_INPUTS_DIFFERENT;
     else if (again->totals.has_compared_inputs)
         found->inputs = CLTAPE_INPUTS_SAME;
-    return true;
+    add_result_notes(diff);
+    return found->inputs != CLTAPE_INPUTS_DIFFERENT || find_origin(diff);
 }
 
 static bool report_conduct(struct diff *diff)
@@ -261,13 +382,26 @@ static bool are_identical(const struct diff *diff)
                                         diff->found->sides[CLTAPE_BAD].device);
 }
 
+/* Whether some results are known to vary through no fault of a driver's. */
+static bool may_vary(const struct diff *diff)
+{
+    return *wrong_output_of(diff, CLTAPE_GOOD).doubt || *wrong_output_of(diff, CLTAPE_BAD).doubt ||
+           g_hash_table_size(diff->hunt->ignored);
+}
+
 /* Waiting after each command hides races, and equal inputs hide rounding that piles up. */
 static bool compare_outputs(struct diff *diff)
 {
+    struct cltape_hunt *hunt = diff->hunt;
     if (!has_wrong_output(diff) || !seeks(diff, CLTAPE_WRONG_OUTPUT))
         return true;
-    bool is_exact = diff->hunt->options.tolerance.is_exact || are_identical(diff);
-    return cltape_compare_outputs(diff->hunt, diff->pair, is_exact, diff->found);
+    bool is_exact = hunt->options.tolerance.is_exact || (are_identical(diff) && !may_vary(diff));
+    if (!cltape_compare_outputs(hunt, diff->pair, is_exact, diff->found))
+        return false;
+    struct cltape_deviation bad = wrong_output_of(diff, CLTAPE_BAD);
+    return diff->found->symptom || diff->sought || may_vary(diff) ||
+           wrong_output_of(diff, CLTAPE_GOOD).verdict != CLTAPE_VERDICT_MATCH ||
+           cltape_recheck_output(hunt, diff->pair, &bad, is_exact, diff->found);
 }
 
 /* The surest kind of difference is reported, and of that the first. */
@@ -318,6 +452,7 @@ static bool investigate(struct diff *diff)
         !pin_death(diff, CLTAPE_BAD))
         return false;
     diff->split = find_split(diff);
+    diff->found->is_unlike_recording = is_unlike_recording(diff);
     return compare_results(diff) && conclude(diff);
 }
 
@@ -347,7 +482,8 @@ static bool check_steadiness(struct cltape_hunt *hunt, struct cltape_venue *venu
                              const struct cltape_divergence *found, bool *varies)
 {
     *varies = false;
-    for (unsigned try = 0; try < STEADINESS_TRIES && !*varies; try++) {
+    unsigned tries = found->is_exact ? STEADINESS_TRIES_FOR_ROUNDING : STEADINESS_TRIES;
+    for (unsigned try = 0; try < tries && !*varies; try++) {
         g_autofree struct cltape_lockstep *pass =
             cltape_diff_revisit(hunt, (struct cltape_pair){{venue, venue}}, found);
         if (!pass)
@@ -363,8 +499,9 @@ static bool excuse(struct cltape_hunt *hunt, struct cltape_pair pair,
 {
     const char *kernel = g_intern_string(found->first.kernel);
     *is_excused = found->verdict == CLTAPE_VERDICT_UNSTABLE &&
-                  found->symptom == CLTAPE_WRONG_RESULT && *kernel &&
-                  !g_hash_table_contains(hunt->ignored, kernel);
+                  (found->symptom == CLTAPE_WRONG_RESULT ||
+                   (found->symptom == CLTAPE_WRONG_OUTPUT && found->is_exact)) &&
+                  *kernel && !g_hash_table_contains(hunt->ignored, kernel);
     for (enum cltape_role role = 0;
          *is_excused && role <= (hunt->doubts_good ? CLTAPE_BAD : CLTAPE_GOOD); role++)
         if (!check_steadiness(hunt, pair.venues[role], found, is_excused))
@@ -401,4 +538,20 @@ struct cltape_divergence *cltape_diff(struct cltape_hunt *hunt, struct cltape_pa
             return found;
         g_free(found);
     }
+}
+
+bool cltape_diff_check_recording(struct cltape_hunt *hunt, struct cltape_pair pair,
+                                 struct cltape_divergence *found)
+{
+    if (found->verdict != CLTAPE_VERDICT_MATCH || !found->is_unlike_recording)
+        return true;
+    cltape_hunt_tell(hunt, "comparing the bad target with the recording");
+    g_autoptr(cltape_replay) replay = cltape_hunt_replay(hunt, pair.venues[CLTAPE_BAD]);
+    if (replay && replay->findings.verdict != CLTAPE_VERDICT_MATCH) {
+        g_autofree char *cause = cltape_findings_explain(&replay->findings);
+        cltape_remarks_add(&found->notes,
+                           "the targets agree, but not with the recording; 'replay' says %s: %s",
+                           cltape_verdict_name(replay->findings.verdict), cause);
+    }
+    return replay;
 }

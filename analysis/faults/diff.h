@@ -7,7 +7,7 @@
 /* How a difference shows, and so how to look for it again. */
 enum cltape_symptom {
     CLTAPE_NO_SYMPTOM,
-    CLTAPE_WRONG_RESULT,  /* in memory, after a command that had the same inputs */
+    CLTAPE_WRONG_RESULT,  /* in memory or printed, after a command that had the same inputs */
     CLTAPE_WRONG_CONDUCT, /* a result code, a build's status, a crash or a hang */
     CLTAPE_WRONG_OUTPUT,  /* only in a replay that does not stop after each command */
 };
@@ -21,7 +21,7 @@ enum cltape_inputs {
 struct cltape_side_report {
     const struct cltape_device *device;  /* or NULL */
     char obstacle[CLTAPE_SENTENCE_SIZE]; /* why it cannot run the trace, or "" */
-    struct cltape_deviation conduct;     /* for the last two symptoms */
+    struct cltape_deviation conduct;     /* for wrong conduct */
     struct cltape_remarks adaptations;
 };
 
@@ -33,12 +33,15 @@ struct cltape_divergence {
     char reason[CLTAPE_SENTENCE_SIZE]; /* for UNSUPPORTED */
     struct cltape_remarks notes;
 
-    uint64_t fingerprint; /* of a wrong result */
-    bool is_exact;        /* which is within the tolerance */
-    uint64_t output;      /* the call that delivers a wrong output */
-    bool is_relative;     /* to the good target's, since neither is as recorded */
+    uint64_t fingerprint;     /* of a wrong result */
+    bool is_exact;            /* which is within the tolerance */
+    uint64_t output;          /* the call that delivers a wrong output */
+    uint8_t fill;             /* of new memory, with which it shows */
+    uint64_t compared_until;  /* the call at which the targets part or end; or 0 */
+    bool is_unlike_recording; /* on either target, if only in bytes that nothing wrote */
     enum cltape_inputs inputs;
-    struct cltape_difference input; /* the first that differs */
+    struct cltape_difference input;  /* the first that differs */
+    struct cltape_difference origin; /* after the command that spoiled it; with call 0 if unknown */
 
     /* If not "", a death is pinned to its command by a pacer that avoids this function. */
     char paced_without[CLTAPE_NAME_SIZE];
@@ -47,12 +50,20 @@ struct cltape_divergence {
     struct cltape_difference drift; /* the first result that differs within the tolerance */
 };
 
+/* The difference that a report begins with: `first`, unless that command only inherited it. */
+const struct cltape_difference *cltape_divergence_cause(const struct cltape_divergence *found);
+
 /* Tries again while it finds a match. With `sought`, it passes over all other differences. NULL if
  * the hunt fails. Free it with g_free. */
 struct cltape_divergence *cltape_diff(struct cltape_hunt *hunt, struct cltape_pair pair,
                                       const struct cltape_divergence *sought, unsigned tries);
 
-/* One pass in lock-step that judges only the command of a wrong result, or a relative output. */
+/* Targets that match each other may both be wrong. Adds a note if a plain replay says so. False if
+ * the hunt fails. */
+bool cltape_diff_check_recording(struct cltape_hunt *hunt, struct cltape_pair pair,
+                                 struct cltape_divergence *found);
+
+/* One pass in lock-step that judges only the command of a wrong result, or a wrong output. */
 struct cltape_lockstep *cltape_diff_revisit(struct cltape_hunt *hunt, struct cltape_pair pair,
                                             const struct cltape_divergence *sought);
 

@@ -4,6 +4,16 @@
 
 #include <inttypes.h>
 
+static void report(const struct cltape_deviation *wrong, bool is_exact,
+                   struct cltape_divergence *found)
+{
+    found->symptom = CLTAPE_WRONG_OUTPUT;
+    found->is_exact = is_exact;
+    found->first = wrong->difference;
+    found->output = wrong->difference.call;
+    found->fingerprint = wrong->fingerprint;
+}
+
 static bool compare_with_each_other(struct cltape_hunt *hunt, struct cltape_pair pair,
                                     bool is_exact, struct cltape_divergence *found)
 {
@@ -12,32 +22,9 @@ static bool compare_with_each_other(struct cltape_hunt *hunt, struct cltape_pair
     const struct cltape_deviation *wrong = cltape_lockstep_found(pass, CLTAPE_FOUND_FAULT);
     if (!wrong)
         return pass;
-    found->symptom = CLTAPE_WRONG_OUTPUT;
-    found->is_relative = true;
-    found->is_exact = is_exact;
-    found->first = wrong->difference;
-    found->output = wrong->difference.call;
-    found->fingerprint = wrong->fingerprint;
+    report(wrong, is_exact, found);
     g_autofree struct cltape_lockstep *again = cltape_diff_confirm(hunt, pair, found);
     return again;
-}
-
-/* One of the two matches it. */
-static void compare_with_recording(const struct cltape_findings *good,
-                                   const struct cltape_findings *bad,
-                                   struct cltape_divergence *found)
-{
-    const struct cltape_findings *odd = bad->verdict == CLTAPE_VERDICT_MATCH ? good : bad;
-    if (odd->verdict == CLTAPE_VERDICT_MATCH || odd->verdict == CLTAPE_VERDICT_UNSUPPORTED)
-        return;
-    found->sides[CLTAPE_GOOD].conduct =
-        (struct cltape_deviation){good->verdict, good->first, good->fingerprint, ""};
-    found->sides[CLTAPE_BAD].conduct =
-        (struct cltape_deviation){bad->verdict, bad->first, bad->fingerprint, ""};
-    found->symptom = CLTAPE_WRONG_OUTPUT;
-    found->verdict = odd->verdict;
-    found->first = odd->first;
-    found->output = odd->first.call;
 }
 
 /* Of the commands whose results reach the output, the one that strays furthest. */
@@ -60,7 +47,7 @@ static bool blame(struct cltape_hunt *hunt, struct cltape_pair pair,
                        worst ? "though each command is within the tolerance; of those that lead "
                                "there, this one differs most"
                              : "but not when each command is awaited and gets the same inputs; "
-                               "suspect a race, or memory that was never initialised");
+                               "suspect a race");
     return pass;
 }
 
@@ -68,16 +55,20 @@ bool cltape_compare_outputs(struct cltape_hunt *hunt, struct cltape_pair pair, b
                             struct cltape_divergence *found)
 {
     cltape_hunt_tell(hunt, "comparing the outputs of whole replays");
-    g_autoptr(cltape_replay) good = cltape_hunt_replay(hunt, pair.venues[CLTAPE_GOOD]);
-    g_autoptr(cltape_replay) bad = good ? cltape_hunt_replay(hunt, pair.venues[CLTAPE_BAD]) : NULL;
-    if (!bad)
-        return false;
-    is_exact &= good->findings.verdict != CLTAPE_VERDICT_UNSUPPORTED &&
-                bad->findings.verdict != CLTAPE_VERDICT_UNSUPPORTED;
-    if (good->findings.verdict == CLTAPE_VERDICT_MATCH ||
-        bad->findings.verdict == CLTAPE_VERDICT_MATCH)
-        compare_with_recording(&good->findings, &bad->findings, found);
-    else if (!compare_with_each_other(hunt, pair, is_exact, found))
-        return false;
-    return !found->symptom || blame(hunt, pair, found);
+    return compare_with_each_other(hunt, pair, is_exact, found) &&
+           (!found->symptom || blame(hunt, pair, found));
+}
+
+bool cltape_recheck_output(struct cltape_hunt *hunt, struct cltape_pair pair,
+                           const struct cltape_deviation *wrong, bool is_exact,
+                           struct cltape_divergence *found)
+{
+    g_autoptr(cltape_observation) run =
+        cltape_hunt_observe(hunt, pair.venues[CLTAPE_BAD], cltape_diff_observer(NULL));
+    if (!run || cltape_observation_deviation(run, CLTAPE_DEPOSIT_WRONG_OUTPUT, 0).verdict !=
+                    CLTAPE_VERDICT_MATCH)
+        return run;
+    report(wrong, is_exact, found);
+    found->verdict = CLTAPE_VERDICT_UNSTABLE;
+    return blame(hunt, pair, found);
 }

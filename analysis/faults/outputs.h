@@ -7,3 +7,10 @@
 /* Leaves `found` as it is if the outputs agree. False if the hunt fails. */
 bool cltape_compare_outputs(struct cltape_hunt *hunt, struct cltape_pair pair, bool is_exact,
                             struct cltape_divergence *found);
+
+/* For an output that was unlike the recording on the bad target alone, though the targets agreed in
+ * a later run. If the next run gets it right, that was no rounding at the edge of the tolerance,
+ * and it is reported as unstable. False if the hunt fails. */
+bool cltape_recheck_output(struct cltape_hunt *hunt, struct cltape_pair pair,
+                           const struct cltape_deviation *wrong, bool is_exact,
+                           struct cltape_divergence *found);

@@ -64,40 +64,10 @@ static enum cltape_resemblance by_conduct(struct cltape_hunt *hunt, struct cltap
     return third_way(reason, &conduct.difference);
 }
 
-/* 0 for unlike, 1 for wrong in the same call, 2 for the same. */
-static int likeness(const struct cltape_findings *findings, const struct cltape_deviation *end)
-{
-    if (findings->verdict == CLTAPE_VERDICT_MATCH || end->verdict == CLTAPE_VERDICT_MATCH)
-        return findings->verdict == end->verdict ? 2 : 0;
-    return findings->first.call == end->difference.call &&
-                   findings->first.is_data == end->difference.is_data
-               ? 1 + (findings->fingerprint == end->fingerprint)
-               : 0;
-}
-
-static enum cltape_resemblance by_output(struct cltape_hunt *hunt, struct cltape_venue *venue,
-                                         const struct cltape_divergence *sought, char **reason)
-{
-    g_autoptr(cltape_replay) replay = cltape_hunt_replay(hunt, venue);
-    if (!replay)
-        return CLTAPE_NOT_JUDGED;
-    const struct cltape_findings *findings = &replay->findings;
-    if (findings->verdict == CLTAPE_VERDICT_UNSUPPORTED)
-        return neither(reason, g_strdup(findings->reason));
-    int good = likeness(findings, &sought->sides[CLTAPE_GOOD].conduct),
-        bad = likeness(findings, &sought->sides[CLTAPE_BAD].conduct);
-    if (good == bad)
-        return neither(reason, g_strdup_printf("its replay, a %s, is like neither end's",
-                                               cltape_verdict_name(findings->verdict)));
-    return good > bad ? CLTAPE_LIKE_GOOD : CLTAPE_LIKE_BAD;
-}
-
 enum cltape_resemblance cltape_resemblance_of(struct cltape_hunt *hunt, struct cltape_venue *venue,
                                               struct cltape_pair ends,
                                               const struct cltape_divergence *sought, char **reason)
 {
-    if (sought->symptom == CLTAPE_WRONG_RESULT || sought->is_relative)
-        return by_result(hunt, venue, ends, sought, reason);
-    return (sought->symptom == CLTAPE_WRONG_CONDUCT ? by_conduct : by_output)(hunt, venue, sought,
-                                                                              reason);
+    return sought->symptom == CLTAPE_WRONG_CONDUCT ? by_conduct(hunt, venue, sought, reason)
+                                                   : by_result(hunt, venue, ends, sought, reason);
 }

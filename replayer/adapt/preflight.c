@@ -302,6 +302,12 @@ static bool is_left_to_driver(const struct check *check)
            cltape_function_enqueues(need->function);
 }
 
+static bool is_never_reached(const struct check *check)
+{
+    const struct cltape_observer *observer = check->engine->observer;
+    return observer && observer->stop_before && check->need->call >= observer->stop_before;
+}
+
 void cltape_preflight_run(struct cltape_engine *engine)
 {
     const GPtrArray *needs = engine->setup->outline->needs.list;
@@ -312,7 +318,8 @@ void cltape_preflight_run(struct cltape_engine *engine)
         struct check check = {engine, pairing_for(engine->setup, needs->pdata[i]), needs->pdata[i],
                               contexts};
         engine->site = (struct cltape_site){check.need->call, check.need->function};
-        if (check.pairing && !was_never_met(&check) && !is_left_to_driver(&check))
+        if (check.pairing && !was_never_met(&check) && !is_left_to_driver(&check) &&
+            !is_never_reached(&check))
             checkers[check.need->kind](&check);
     }
     g_autoptr(GList) made = g_hash_table_get_values(contexts);

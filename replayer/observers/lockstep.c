@@ -1,11 +1,20 @@
 #include "replayer/observers/lockstep.h"
 
+#include "replayer/checks/printed.h"
+#include "replayer/observers/launch_text.h"
 #include "replayer/observers/line.h"
 #include "replayer/observers/partner.h"
 
 #include <errno.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+bool cltape_lockstep_judges(const struct cltape_lockstep_plan *plan, uint64_t call,
+                            const char *kernel)
+{
+    return (!plan->judged || plan->judged[call]) &&
+           !(kernel && plan->ignored && g_hash_table_contains(plan->ignored, kernel));
+}
 
 static struct cltape_observation *start(struct cltape_booking booking,
                                         struct cltape_lockstep_plan plan, int line, bool leads,
@@ -36,11 +45,93 @@ static struct cltape_lockstep *gather(const struct cltape_observation *leader,
     return result;
 }
 
+/* Gives the kind of difference between two launches' texts, or the count of kinds for none. */
+static enum cltape_lockstep_finding weigh_texts(struct cltape_booking booking, bool is_exact,
+                                                const struct cltape_launch_text *expected,
+                                                const struct cltape_launch_text *actual,
+                                                struct cltape_deviation *deviation)
+{
+    struct cltape_printed_pair pair = {expected->text, actual->text, &booking.outline->catalogue,
+                                       is_exact ? NULL : &booking.options->tolerance};
+    struct cltape_difference *difference = &deviation->difference;
+    enum cltape_lockstep_finding kind = CLTAPE_FOUND_FAULT;
+    enum cltape_verdict verdict = cltape_printed_compare(&pair, &actual->printer, difference);
+    if (verdict == CLTAPE_VERDICT_MATCH && pair.tolerance) {
+        pair.tolerance = NULL;
+        kind = CLTAPE_FOUND_DRIFT;
+        if (cltape_printed_compare(&pair, &actual->printer, difference) == CLTAPE_VERDICT_MISMATCH)
+            verdict = CLTAPE_VERDICT_MISMATCH;
+    }
+    if (verdict == CLTAPE_VERDICT_MATCH)
+        return CLTAPE_FOUND_KIND_COUNT;
+    const char *doubt = verdict == CLTAPE_VERDICT_UNSUPPORTED ? difference->message
+                        : *actual->doubt                      ? actual->doubt
+                                                              : expected->doubt;
+    g_strlcpy(deviation->doubt, doubt, sizeof deviation->doubt);
+    deviation->verdict = CLTAPE_VERDICT_MISMATCH;
+    deviation->fingerprint = g_str_hash(difference->message);
+    return kind == CLTAPE_FOUND_FAULT && *doubt ? CLTAPE_FOUND_DOUBT : kind;
+}
+
+static void judge_text(struct cltape_lockstep *result, struct cltape_booking booking, bool is_exact,
+                       const struct cltape_launch_text *expected,
+                       const struct cltape_launch_text *actual)
+{
+    struct cltape_deviation deviation = {0};
+    uint64_t call = actual->printer.call;
+    enum cltape_lockstep_finding kind =
+        weigh_texts(booking, is_exact, expected, actual, &deviation);
+    result->totals.compared += g_bytes_get_size(expected->text) || g_bytes_get_size(actual->text);
+    result->totals.drifted += kind == CLTAPE_FOUND_DRIFT;
+    if (kind == CLTAPE_FOUND_KIND_COUNT ||
+        (cltape_lockstep_found(result, kind) && result->findings[kind].difference.call <= call))
+        return;
+    result->findings[kind] = deviation;
+    if (kind != CLTAPE_FOUND_FAULT)
+        return;
+    result->totals.first_suspect = actual->first_call == call ? 0 : actual->first_call;
+    result->totals.last_suspect = actual->first_call == call ? 0 : call;
+}
+
+/* Both sides mark the same launches, for as long as both last. */
+static void compare_printf(struct cltape_lockstep *result, struct cltape_booking booking,
+                           const struct cltape_lockstep_plan *plan,
+                           const struct cltape_observation *leader,
+                           const struct cltape_observation *follower)
+{
+    g_autoptr(GArray) expected = cltape_launch_texts_of(leader);
+    g_autoptr(GArray) actual = cltape_launch_texts_of(follower);
+    if (!expected || !actual) {
+        g_strlcpy(result->shortfall, "the kernels print too much to compare",
+                  sizeof result->shortfall);
+        return;
+    }
+    for (guint i = 0; i < MIN(expected->len, actual->len); i++) {
+        const struct cltape_launch_text *one =
+                                            &g_array_index(expected, struct cltape_launch_text, i),
+                                        *other =
+                                            &g_array_index(actual, struct cltape_launch_text, i);
+        const struct cltape_deviation *fault = cltape_lockstep_found(result, CLTAPE_FOUND_FAULT);
+        uint64_t call = other->printer.call;
+        if (call != one->printer.call || (fault && fault->difference.call < call))
+            return;
+        if ((plan->focus && plan->focus != call) ||
+            !cltape_lockstep_judges(plan, call, g_intern_string(other->printer.kernel)))
+            continue;
+        result->has_reached_focus |= plan->focus == call;
+        judge_text(result, booking, plan->is_exact, one, other);
+    }
+}
+
 struct cltape_lockstep *cltape_lockstep_run(struct cltape_booking leader,
                                             struct cltape_booking follower,
                                             struct cltape_lockstep_plan plan,
                                             struct cltape_error *error)
 {
+    /* What the two print would come mixed, and with marks in it. */
+    struct cltape_replay_options options = *leader.options;
+    options.is_quiet = true;
+    leader.options = follower.options = &options;
     int line[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, line) != 0) {
         cltape_error_set(error, "cannot connect two workers: %s", g_strerror(errno));
@@ -59,7 +150,12 @@ struct cltape_lockstep *cltape_lockstep_run(struct cltape_booking leader,
     bool has_found =
         cltape_observation_deviation(second, CLTAPE_DEPOSIT_FINDING, CLTAPE_FOUND_FAULT).verdict !=
         CLTAPE_VERDICT_MATCH;
-    return has_found || cltape_observation_finish(first, error) ? gather(first, second) : NULL;
+    if ((!has_found || plan.compares_printf) && !cltape_observation_finish(first, error))
+        return NULL;
+    struct cltape_lockstep *result = gather(first, second);
+    if (plan.compares_printf)
+        compare_printf(result, leader, &plan, first, second);
+    return result;
 }
 
 const struct cltape_deviation *cltape_lockstep_found(const struct cltape_lockstep *lockstep,

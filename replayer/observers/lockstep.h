@@ -14,7 +14,14 @@ struct cltape_lockstep_plan {
     bool only_outputs;    /* both run as in a plain replay, and compare what the program read */
     const bool *judged;   /* by call number: the only ones whose results count; or NULL */
     GHashTable *ignored;  /* interned names of kernels whose results do not count; or NULL */
+    bool compares_printf; /* the text of each launch is among its results */
+    uint8_t fill;         /* for new memory */
+    cltape_id watched;    /* an object that is compared after every command, given or not; or 0 */
 };
+
+/* Whether the plan lets the results of this call count. `kernel` is interned, or NULL. */
+bool cltape_lockstep_judges(const struct cltape_lockstep_plan *plan, uint64_t call,
+                            const char *kernel);
 
 /* Of each kind but the worst, the first is kept. Expected values are the leader's. */
 enum cltape_lockstep_finding {
@@ -28,7 +35,7 @@ enum cltape_lockstep_finding {
 
 struct cltape_lockstep_totals {
     uint64_t compared, drifted, unreadable; /* results */
-    uint64_t has_compared_inputs;
+    uint64_t has_compared_inputs, has_filled_memory;
     uint64_t first_suspect,
         last_suspect; /* if the fault came to light only after several commands */
 };
@@ -40,7 +47,7 @@ struct cltape_lockstep {
     char shortfall[CLTAPE_SENTENCE_SIZE]; /* why they did not get to the end, or "" */
 };
 
-/* NULL is bad input. Free it with g_free. */
+/* Both run with the leader's options. NULL is bad input. Free it with g_free. */
 struct cltape_lockstep *cltape_lockstep_run(struct cltape_booking leader,
                                             struct cltape_booking follower,
                                             struct cltape_lockstep_plan plan,

@@ -42,12 +42,6 @@ static void keep(struct cltape_engine *engine, enum cltape_lockstep_finding kind
     partner->has_found[kind] = true;
 }
 
-static bool counts(const struct cltape_lockstep_plan *plan, uint64_t call, const char *kernel)
-{
-    return (!plan->judged || plan->judged[call]) &&
-           !(kernel && plan->ignored && g_hash_table_contains(plan->ignored, kernel));
-}
-
 static void keep_small(struct cltape_engine *engine, enum cltape_lockstep_finding kind,
                        const struct cltape_deviation *deviation)
 {
@@ -63,7 +57,7 @@ static void judge(struct cltape_engine *engine, struct cltape_answer *answer,
 {
     struct cltape_partner *partner = partner_of(engine);
     struct cltape_deviation *deviation = &answer->deviation;
-    if (!counts(&partner->plan, site.call, kernel))
+    if (!cltape_lockstep_judges(&partner->plan, site.call, kernel))
         return;
     partner->totals.compared += answer->likeness != CLTAPE_UNREADABLE;
     partner->totals.unreadable += answer->likeness == CLTAPE_UNREADABLE;
@@ -117,15 +111,6 @@ static void compare_inputs(struct cltape_engine *engine, struct cltape_invocatio
             keep(engine, CLTAPE_FOUND_INPUT, &answer.deviation);
     }
     partner_of(engine)->totals.has_compared_inputs = is_whole;
-}
-
-static void before(struct cltape_engine *engine, struct cltape_invocation *invocation)
-{
-    const struct cltape_partner *partner = partner_of(engine);
-    if (invocation->call->number == partner->plan.stop_before)
-        stop(engine);
-    else if (invocation->call->number == partner->plan.focus && !partner->plan.only_outputs)
-        compare_inputs(engine, invocation);
 }
 
 /* What several commands wrote before it could be read is put down to the last of them. */
@@ -206,19 +191,75 @@ static void compare_delivery(struct cltape_engine *engine, const struct cltape_c
         judge(engine, &answer, offer.site, NULL);
 }
 
+static bool find_holder(const struct cltape_engine *engine, cltape_id id,
+                        struct cltape_holder *holder)
+{
+    struct cltape_value handle = cltape_handle(id);
+    *holder = (struct cltape_holder){.mem = cltape_object_lookup(engine, &handle, CLTAPE_MEM)};
+    for (struct cltape_allocation *any = NULL;
+         !holder->mem && (any = cltape_addresses_next(&engine->addresses, any));)
+        if (any->storage.owner == id)
+            holder->allocation = any;
+    return (holder->mem || holder->allocation) && cltape_holder_place(*holder).storage;
+}
+
+static void note_watched(struct cltape_engine *engine, struct cltape_site site, const char *kernel)
+{
+    struct cltape_partner *partner = partner_of(engine);
+    struct cltape_holder holder;
+    if (partner->plan.watched && find_holder(engine, partner->plan.watched, &holder))
+        add_due(partner->due, (struct due){holder, site, kernel}, false);
+}
+
+static void settle_if_idle(struct cltape_engine *engine)
+{
+    if (partner_of(engine)->due->len && cltape_pacer_await(engine))
+        settle_all(engine);
+}
+
+static void before(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    struct cltape_partner *partner = partner_of(engine);
+    const struct cltape_call *call = invocation->call;
+    if (!partner->due)
+        partner->due = g_array_new(false, false, sizeof(struct due));
+    if (partner->creation.call && cltape_function_enqueues(call->function)) {
+        note_watched(engine, partner->creation, "");
+        partner->creation.call = 0;
+        settle_if_idle(engine);
+    }
+    if (call->number == partner->plan.stop_before)
+        stop(engine);
+    else if (call->number == partner->plan.focus && !partner->plan.only_outputs)
+        compare_inputs(engine, invocation);
+    if (partner->plan.compares_printf)
+        cltape_launch_text_before(engine, &partner->unmarked, call);
+}
+
+static bool makes_empty_memory(const struct cltape_call *call)
+{
+    return call->function->operation == CLTAPE_OP_ALLOCATE ||
+           (call->function->operation == CLTAPE_OP_CREATE_MEM &&
+            !CLTAPE_ARG_NUMBER(call, host_ptr));
+}
+
 static void after(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     struct cltape_partner *partner = partner_of(engine);
-    enum cltape_operation operation = invocation->call->function->operation;
-    if (!invocation->queue && operation != CLTAPE_OP_SET_USER_EVENT)
+    const struct cltape_call *call = invocation->call;
+    partner->totals.has_filled_memory |= makes_empty_memory(call);
+    if (partner->plan.watched && invocation->described == partner->plan.watched)
+        partner->creation = cltape_site_of(call);
+    if (!invocation->queue && call->function->operation != CLTAPE_OP_SET_USER_EVENT)
         return;
-    if (!partner->due)
-        partner->due = g_array_new(false, false, sizeof(struct due));
-    note_results(engine, invocation->call);
-    if (partner->due->len && cltape_pacer_await(engine))
-        settle_all(engine);
+    if (partner->plan.compares_printf)
+        cltape_launch_text_after(engine, &partner->unmarked, invocation);
+    const struct cltape_object *kernel = CLTAPE_OBJECT(engine, call, kernel, KERNEL);
+    note_results(engine, call);
+    note_watched(engine, cltape_site_of(call), kernel ? cltape_kernel_name(kernel) : "");
+    settle_if_idle(engine);
     if (cltape_engine_is_going(engine))
-        compare_delivery(engine, invocation->call);
+        compare_delivery(engine, call);
 }
 
 static bool output(const struct cltape_spans *start, struct cltape_site site)
@@ -236,6 +277,8 @@ struct cltape_partner cltape_partner(struct cltape_lockstep_plan plan, int line,
 {
     return (struct cltape_partner){
         .observer = {.fills = true,
+                     .fill = plan.fill,
+                     .stop_before = plan.stop_before,
                      .descriptor = line,
                      .before = before,
                      .after = plan.only_outputs ? NULL : after,

@@ -3,6 +3,13 @@
 
 #include "tests/harness/harness.h"
 
+/* A kernel `compute` in which work-item `i` runs this statement. */
+#define COMPUTE(statement) \
+    "kernel void compute(global int *out) { int i = get_global_id(0); " statement " }"
+
+/* Part of a target whose compiler defines a macro, as in DEFINING("VALUE=1"). */
+#define DEFINING(macro) "POCL_EXTRA_BUILD_FLAGS=-D" macro
+
 /* The faulty driver with these variables, as one word of a command line. It shares the tests' cache
  * of kernels, which these commands would otherwise compile again for each target. */
 const char *faulty(const char *variables);

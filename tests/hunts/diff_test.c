@@ -126,7 +126,8 @@ Test(diff, blames_a_dropped_write_and_not_the_kernel_after_it)
 Test(diff, needs_no_right_outputs_in_the_trace)
 {
     record(ON_FAULTY "FAULTY_CORRUPT=blend pipeline brief");
-    assert_verdict(hunt("diff", "", ""), "match");
+    assert_contains(listed(assert_verdict(hunt("diff", "", ""), "match"), "notes"),
+                    "not with the recording");
     assert_text(text_at(assert_verdict(hunt("diff", "FAULTY_CORRUPT=blend", ""), "mismatch"),
                         "first.kernel"),
                 "blend");
@@ -156,10 +157,94 @@ Test(diff, a_target_that_cannot_run_the_trace_is_no_difference)
 Test(diff, a_fault_that_comes_and_goes_is_unstable)
 {
     record("pipeline brief");
-    write_file("schedule", "0001000000");
+    write_file("schedule", "0000100000");
     json_t *report =
         assert_verdict(hunt("diff", "FAULTY_CORRUPT=blend," SCHEDULED, "--repeat 3"), "unstable");
     assert_text(text_at(report, "first.kernel"), "blend");
+}
+
+Test(diff, a_wrong_output_counts_even_if_it_does_not_come_again)
+{
+    record("pipeline brief");
+    write_file("schedule", "1000000000");
+    json_t *report =
+        assert_verdict(hunt("diff", "FAULTY_CORRUPT=blend," SCHEDULED, ""), "unstable");
+    assert_number(number_at(report, "first.call"), call_id("clEnqueueReadBuffer", 2));
+}
+
+Test(diff, compares_what_each_launch_prints_in_any_order)
+{
+    record_kernel("prepared",
+                  "#ifndef ITEM\n#define ITEM i\n#endif\n"
+                  "kernel void prepare(global int *out) { printf(\"ready\\n\"); }\n" COMPUTE(
+                      "printf(\"item %d\\n\", ITEM);"),
+                  "", 1);
+    assert_verdict(hunt("diff", DEFINING("ITEM=255-i"), ""), "match");
+    json_t *report = assert_verdict(hunt("diff", DEFINING("ITEM=i?i:-1"), ""), "mismatch");
+    assert_number(number_at(report, "first.call"), launch_id("compute", 1));
+    assert_text(text_at(report, "first.expected"), "item 0");
+    assert_text(text_at(report, "first.actual"), "item -1");
+    report = assert_verdict(hunt("diff", "FAULTY_SKIP=prepare", ""), "mismatch");
+    assert_number(number_at(report, "first.call"), launch_id("prepare", 1));
+    assert_verdict(hunt("diff", "FAULTY_SKIP=prepare", "--ignore-kernel prepare"), "match");
+}
+
+Test(diff, finds_a_launch_that_only_one_target_refuses)
+{
+    const char *tight = OTHER_RELEASE ",FAULTY_MAX_WORK_GROUP_SIZE=32";
+    record_kernel("zeroed", COMPUTE("out[i] = i;"), "", 64);
+    assert_verdict(replay_on_faulty("%s", tight), "unsupported");
+    json_t *report = assert_verdict(hunt("diff", tight, ""), "mismatch");
+    assert_number(number_at(report, "first.call"), launch_id("compute", 1));
+    assert_text(text_at(report, "first.actual"), "CL_INVALID_WORK_GROUP_SIZE");
+    assert_text(listed(report, "notes"), "[]");
+    assert_verdict(
+        run("cltape diff " TRACE " --json --good %s --bad %s", faulty(tight), faulty(tight)),
+        "unsupported");
+
+    record(ON_FAULTY "FAULTY_MAX_WORK_GROUP_SIZE=32 kernel_file zeroed compute.cl '' 64");
+    assert_verdict(hunt("diff", tight, ""), "mismatch");
+}
+
+Test(diff, finds_a_wrong_result_before_a_refused_launch)
+{
+    record("pipeline grouped");
+    json_t *report = assert_verdict(
+        hunt("diff", OTHER_RELEASE ",FAULTY_MAX_WORK_GROUP_SIZE=32,FAULTY_CORRUPT=split", ""),
+        "mismatch");
+    assert_text(text_at(report, "first.kernel"), "split");
+}
+
+Test(diff, blames_a_write_out_of_bounds_and_not_the_kernel_that_inherits_it)
+{
+    record_kernel(
+        "halves",
+        "kernel void prepare(global int *out) {\n#ifdef STRAY\n out[1030] = 7;\n#endif\n}" COMPUTE(
+            "out[i] += 1;"),
+        "", 1);
+    json_t *report = assert_verdict(hunt("diff", DEFINING("STRAY"), ""), "mismatch");
+    assert_text(text_at(report, "first.kernel"), "prepare");
+    assert_text(text_at(report, "first.inherited_by.kernel"), "compute");
+    assert_contains(listed(report, "notes"), "out of bounds");
+}
+
+Test(diff, finds_lost_writes_to_new_memory_even_of_zeroes)
+{
+    record_kernel("fresh", COMPUTE("out[i] = i + 1;"), "", 1);
+    assert_verdict(hunt("diff", "FAULTY_SKIP=compute", ""), "mismatch");
+    record_kernel("fresh", COMPUTE("out[i] = 0;"), "", 1);
+    json_t *report = assert_verdict(hunt("diff", "FAULTY_SKIP=compute", ""), "mismatch");
+    assert_text(text_at(report, "first.kernel"), "compute");
+    assert_contains(listed(report, "notes"), "only if new memory does not hold zeroes");
+}
+
+Test(diff, what_new_memory_held_is_no_difference)
+{
+    sandbox_fill_fresh_memory(0x5a);
+    record_kernel("fresh", COMPUTE("out[i] += 1;"), "", 1);
+    assert_verdict(hunt("diff", "", ""), "match");
+    assert_verdict(run("cltape diff " TRACE " --json --good pocl.icd --bad " RUSTICL), "match");
+    assert_verdict(hunt("diff", "FAULTY_SKIP=compute", ""), "mismatch");
 }
 
 Test(diff, says_what_is_missing)

@@ -82,6 +82,25 @@ static void prepared(void)
     close_session(&session);
 }
 
+/* The file's kernel `prepare` gets the first half of a buffer, and then `compute` the second. */
+static void halves(void)
+{
+    static const char *const kernels[] = {"prepare", "compute"};
+    static char bytes[SIZE];
+    struct session session = open_session();
+    cl_mem whole = create_buffer(&session, CL_MEM_COPY_HOST_PTR, SIZE, bytes), parts[2];
+    for (size_t i = 0; i < 2; i++)
+        parts[i] = clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                     &(cl_buffer_region){i * SIZE / 2, SIZE / 2}, NULL);
+    for (size_t i = 0; i < 2; i++)
+        launch_on(&session, kernels[i], parts[i]);
+    CHECK(clEnqueueReadBuffer(session.queue, whole, CL_TRUE, 0, SIZE, bytes, 0, NULL, NULL));
+    for (size_t i = 0; i < 2; i++)
+        CHECK(clReleaseMemObject(parts[i]));
+    CHECK(clReleaseMemObject(whole));
+    close_session(&session);
+}
+
 static void picture(void)
 {
     static char pixels[SIDE][SIDE][4];
@@ -97,4 +116,4 @@ static void picture(void)
 }
 
 SAMPLE_MAIN(SCENARIO(zeroed), SCENARIO(fresh), SCENARIO(shifted), SCENARIO(prepared),
-            SCENARIO(picture))
+            SCENARIO(halves), SCENARIO(picture))

@@ -165,6 +165,18 @@ static void gated(void)
     close_bench(&bench);
 }
 
+/* Only the second launch asks for a size of work-groups. */
+static void grouped(void)
+{
+    const size_t items = ITEMS;
+    struct bench bench;
+    open_bench(&bench);
+    launch(bench.session.queue, bench.split, ITEMS);
+    CHECK(clEnqueueNDRangeKernel(bench.session.queue, bench.stir, 1, NULL, &items, &items, 0, NULL,
+                                 NULL));
+    close_bench(&bench);
+}
+
 static void doubles(void)
 {
     struct session session = open_session();
@@ -174,4 +186,4 @@ static void doubles(void)
 }
 
 SAMPLE_MAIN(SCENARIO(brief), SCENARIO(lengthy), SCENARIO(unread), SCENARIO(amplified),
-            SCENARIO(staged), SCENARIO(gated), SCENARIO(doubles))
+            SCENARIO(staged), SCENARIO(gated), SCENARIO(grouped), SCENARIO(doubles))
