@@ -63,13 +63,14 @@ static json_t *outcome_json(const struct outcome *outcome)
     json_t *finding = outcome->report ? cltape_divergence_json(outcome->report) : json_null();
     json_t *first = json_object_get(finding, "first");
     return json_pack(
-        "{so so si si so so sb sb sb so sO so so}", "first_changed",
+        "{so so si si so so sb sb sb sb sb so sO so so}", "first_changed",
         cltape_json_text(search->has_bounds ? candidates[outcome->changed].text : NULL),
         "last_unchanged",
         cltape_json_text(search->has_bounds ? candidates[outcome->unchanged].text : NULL),
         "replays", search->probes, "all_replays", search->hunt->replays, "suspects",
         suspects_json(outcome), "skipped", skipped_json(search), "finished", outcome->is_finished,
-        "flaky", outcome->bisection.is_flaky, "too_noisy", outcome->slowdown.is_too_noisy, "reason",
+        "changes_back", search->changes_back, "all_fail", outcome->bisection.all_fail, "flaky",
+        outcome->bisection.is_flaky, "too_noisy", outcome->slowdown.is_too_noisy, "reason",
         cltape_json_text_or_null(search->reason), "first", first ? first : json_null(), "diff",
         finding, "slowdown",
         slower_text && search->has_bounds ? slowdown_json(&outcome->slowdown) : json_null());
@@ -93,6 +94,8 @@ static void print_bounds(const struct outcome *outcome)
                  outcome->is_finished ? "" : " so far", candidates[outcome->unchanged].text);
     for (size_t i = outcome->unchanged + 1; i < outcome->changed; i++)
         cltape_print("may have changed already: %s\n", candidates[i].text);
+    if (outcome->search->changes_back)
+        cltape_print("the last target is like the first again\n");
     if (outcome->bisection.is_flaky)
         cltape_print("the difference does not always show, so a target had to pass %u times\n",
                      outcome->bisection.repeats);
@@ -132,6 +135,7 @@ static int bisect(struct cltape_hunt *hunt, char **operands)
     hunt->roles[CLTAPE_GOOD] = "earlier";
     hunt->roles[CLTAPE_BAD] = "later";
     hunt->doubts_good = true;
+    hunt->options.is_quiet = true;
     g_autoptr(cltape_search) search = cltape_search_create(hunt, operands + 1);
     struct outcome outcome = {.search = search};
     outcome.is_finished = find_boundary(search, &outcome);

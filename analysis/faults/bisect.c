@@ -19,6 +19,7 @@ struct bisect {
     size_t ends[CLTAPE_ROLE_COUNT];
     struct cltape_pair end_venues;
     struct cltape_divergence *sought; /* between the ends */
+    bool has_drift;                   /* between the first and another target */
 };
 
 static unsigned least_tries(const struct bisect *bisect, unsigned usual)
@@ -38,17 +39,6 @@ static bool skip_unfit_ends(struct bisect *bisect)
     return has_skipped;
 }
 
-static void explain_lack_of_symptom(struct bisect *bisect)
-{
-    const struct cltape_divergence *sought = bisect->sought;
-    const char *reason = "the first and the last target do not differ";
-    if (sought->verdict == CLTAPE_VERDICT_UNSUPPORTED)
-        reason = sought->reason;
-    else if (sought->totals.drifted)
-        reason = "the first and the last target differ only by rounding; --exact bisects that";
-    g_strlcpy(bisect->search->reason, reason, sizeof bisect->search->reason);
-}
-
 static bool compare_ends(struct bisect *bisect)
 {
     struct cltape_search *search = bisect->search;
@@ -62,12 +52,95 @@ static bool compare_ends(struct bisect *bisect)
         if (!bisect->sought)
             return false;
     } while (skip_unfit_ends(bisect));
-    memcpy(bisect->ends, search->bounds, sizeof bisect->ends);
+    return true;
+}
+
+/* A difference with a target in between takes the place of that between the ends. */
+static enum cltape_resemblance compare_with_first(void *context, struct cltape_venue *venue,
+                                                  char **reason)
+{
+    struct bisect *bisect = context;
+    struct cltape_pair pair = {{bisect->end_venues.venues[CLTAPE_GOOD], venue}};
+    bisect->search->probes++;
+    g_autofree struct cltape_divergence *found =
+        cltape_diff(bisect->hunt, pair, NULL, least_tries(bisect, 1));
+    if (!found)
+        return CLTAPE_NOT_JUDGED;
+    if (found->symptom) {
+        g_free(bisect->sought);
+        bisect->sought = g_steal_pointer(&found);
+        return CLTAPE_LIKE_BAD;
+    }
+    bisect->has_drift |= found->totals.drifted != 0;
+    if (found->verdict != CLTAPE_VERDICT_UNSUPPORTED)
+        return CLTAPE_LIKE_GOOD;
+    const char *obstacle = found->sides[CLTAPE_BAD].obstacle;
+    *reason = g_strdup(*obstacle ? obstacle : found->reason);
+    return CLTAPE_LIKE_NEITHER;
+}
+
+/* Targets that agree with each other may all differ from the recording. */
+static bool check_for_common_failure(struct bisect *bisect)
+{
+    struct cltape_search *search = bisect->search;
+    g_autofree char *failure = NULL;
+    for (size_t i = 0; i < search->count; i++) {
+        const struct cltape_candidate *candidate = &search->candidates[i];
+        if (candidate->skipped || !candidate->venue)
+            continue;
+        cltape_hunt_tell(bisect->hunt, "comparing %s with the recording", candidate->text);
+        g_autoptr(cltape_replay) replay = cltape_hunt_replay(bisect->hunt, candidate->venue);
+        if (!replay || replay->findings.verdict == CLTAPE_VERDICT_MATCH)
+            return replay;
+        g_autofree char *cause = cltape_findings_explain(&replay->findings);
+        if (replay->findings.verdict == CLTAPE_VERDICT_UNSUPPORTED) {
+            g_strlcat(search->reason,
+                      "; all may be wrong, since 'replay' cannot tell: ", sizeof search->reason);
+            g_strlcat(search->reason, cause, sizeof search->reason);
+            return true;
+        }
+        if (!failure)
+            failure = g_strconcat(cltape_verdict_name(replay->findings.verdict), ", ", cause, NULL);
+    }
+    bisect->result->all_fail = true;
+    g_snprintf(search->reason, sizeof search->reason,
+               "all targets fail alike, so the fault is older than the first, or is the "
+               "program's: %s",
+               failure);
+    return true;
+}
+
+static bool explain_lack_of_change(struct bisect *bisect)
+{
+    const struct cltape_divergence *ends = bisect->sought;
+    const char *reason = "no target differs from the first";
+    if (ends->verdict == CLTAPE_VERDICT_UNSUPPORTED)
+        reason = ends->reason;
+    else if (ends->totals.drifted || bisect->has_drift)
+        reason = "the targets differ only by rounding; --exact bisects that";
+    g_strlcpy(bisect->search->reason, reason, sizeof bisect->search->reason);
+    return ends->verdict == CLTAPE_VERDICT_UNSUPPORTED || check_for_common_failure(bisect);
+}
+
+/* Finds two targets that differ: the ends, or else the first and one in between. */
+static bool find_difference(struct bisect *bisect)
+{
+    struct cltape_search *search = bisect->search;
+    if (!compare_ends(bisect))
+        return false;
+    if (!bisect->sought)
+        return true;
     bisect->end_venues = cltape_search_pair(search);
     search->has_bounds = bisect->sought->symptom;
-    if (!search->has_bounds)
-        explain_lack_of_symptom(bisect);
-    return true;
+    if (!search->has_bounds) {
+        bool ends_agree = bisect->sought->verdict != CLTAPE_VERDICT_UNSUPPORTED;
+        if (!cltape_search_scan(search, compare_with_first, bisect))
+            return false;
+        search->changes_back = search->has_bounds && ends_agree;
+    }
+    memcpy(bisect->ends, search->bounds, sizeof bisect->ends);
+    bisect->end_venues = cltape_search_pair(search);
+    return search->has_bounds || explain_lack_of_change(bisect);
 }
 
 /* A flaky fault shows on some runs of a bad target, and on none of a good one. */
@@ -193,7 +266,7 @@ bool cltape_bisect(struct cltape_search *search, struct cltape_bisection *bisect
     struct bisect bisect = {.search = search, .hunt = search->hunt, .result = bisection};
     *bisection = (struct cltape_bisection){.repeats = least_tries(&bisect, 1)};
     bool is_done =
-        compare_ends(&bisect) && (!bisect.sought || !search->has_bounds || locate(&bisect));
+        find_difference(&bisect) && (!bisect.sought || !search->has_bounds || locate(&bisect));
     g_free(bisect.sought);
     return is_done;
 }

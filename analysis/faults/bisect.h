@@ -1,4 +1,4 @@
-/* Finds where in a list of targets the difference between its ends sets in. */
+/* Finds where in a list of targets a difference from the first sets in. */
 #pragma once
 
 #include "analysis/faults/search.h"
@@ -7,6 +7,7 @@ struct cltape_bisection {
     struct cltape_divergence *finding; /* for the bounds, the earlier as the good one; or NULL */
     unsigned repeats;                  /* how often a target had to pass to be believed */
     bool is_flaky;
+    bool all_fail; /* and alike, so that there is no change */
 };
 
 /* False if the hunt fails; the bounds then hold what is known. Free the finding with g_free. */

@@ -74,6 +74,35 @@ static GArray *list_untried(const struct cltape_search *search)
     return untried;
 }
 
+static enum cltape_resemblance try_target(struct cltape_search *search, size_t index, guint left,
+                                          cltape_judge judge, void *context)
+{
+    cltape_hunt_tell(search->hunt, "%u to go; trying %s", left, search->candidates[index].text);
+    if (!is_open(search, index))
+        return cltape_workers_interruption() ? CLTAPE_NOT_JUDGED : CLTAPE_LIKE_NEITHER;
+    g_autofree char *reason = NULL;
+    enum cltape_resemblance resemblance = judge(context, search->candidates[index].venue, &reason);
+    if (resemblance == CLTAPE_LIKE_NEITHER)
+        cltape_search_skip(search, index, reason);
+    return resemblance;
+}
+
+bool cltape_search_scan(struct cltape_search *search, cltape_judge judge, void *context)
+{
+    g_autoptr(GArray) untried = list_untried(search);
+    for (guint i = 0; i < untried->len && !search->has_bounds; i++) {
+        size_t index = g_array_index(untried, size_t, i);
+        enum cltape_resemblance resemblance =
+            try_target(search, index, untried->len - i, judge, context);
+        if (resemblance == CLTAPE_NOT_JUDGED)
+            return false;
+        search->has_bounds = resemblance == CLTAPE_LIKE_BAD;
+        if (search->has_bounds)
+            search->bounds[CLTAPE_BAD] = index;
+    }
+    return true;
+}
+
 bool cltape_search_narrow(struct cltape_search *search, cltape_judge judge, void *context)
 {
     while (!cltape_workers_interruption()) {
@@ -81,18 +110,11 @@ bool cltape_search_narrow(struct cltape_search *search, cltape_judge judge, void
         if (!untried->len)
             return true;
         size_t index = g_array_index(untried, size_t, untried->len / 2);
-        cltape_hunt_tell(search->hunt, "%u to go; trying %s", untried->len,
-                         search->candidates[index].text);
-        if (!is_open(search, index))
-            continue;
-        g_autofree char *reason = NULL;
         enum cltape_resemblance resemblance =
-            judge(context, search->candidates[index].venue, &reason);
+            try_target(search, index, untried->len, judge, context);
         if (resemblance == CLTAPE_NOT_JUDGED)
             return false;
-        if (resemblance == CLTAPE_LIKE_NEITHER)
-            cltape_search_skip(search, index, reason);
-        else
+        if (resemblance != CLTAPE_LIKE_NEITHER)
             search->bounds[resemblance == CLTAPE_LIKE_GOOD ? CLTAPE_GOOD : CLTAPE_BAD] = index;
     }
     return false;

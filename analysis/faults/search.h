@@ -17,6 +17,7 @@ typedef struct cltape_search {
     /* Indexes. Those between are skipped or untried. The good one may be the later. */
     size_t bounds[CLTAPE_ROLE_COUNT];
     bool has_bounds;                   /* the two are known to differ */
+    bool changes_back;                 /* the last target is like the first again */
     unsigned probes;                   /* replays of the targets that were judged on the way */
     char reason[CLTAPE_SENTENCE_SIZE]; /* why there are none */
 } cltape_search;
@@ -36,6 +37,10 @@ void cltape_search_skip(struct cltape_search *search, size_t index, const char *
 /* As cltape_resemblance_of. */
 typedef enum cltape_resemblance (*cltape_judge)(void *context, struct cltape_venue *venue,
                                                 char **reason);
+
+/* For ends that do not differ: tries the targets between them in order, and makes the first that
+ * does the bad bound. False if the hunt fails. */
+bool cltape_search_scan(struct cltape_search *search, cltape_judge judge, void *context);
 
 /* Until nothing untried is between the bounds. False if the hunt fails. */
 bool cltape_search_narrow(struct cltape_search *search, cltape_judge judge, void *context);

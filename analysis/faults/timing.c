@@ -223,11 +223,16 @@ static bool race_ends(struct race *race)
             cltape_search_skip(search, search->bounds[race->unfit], reason);
             continue;
         }
-        race->has_subject = search->has_bounds = resemblance == CLTAPE_LIKE_BAD;
+        search->has_bounds = resemblance == CLTAPE_LIKE_BAD;
+        if (resemblance == CLTAPE_LIKE_GOOD && !cltape_search_scan(search, judge, race))
+            return false;
+        search->changes_back = search->has_bounds && resemblance == CLTAPE_LIKE_GOOD;
+        race->has_subject = search->has_bounds;
+        race->slowdown->is_too_noisy &= !search->has_bounds;
         if (!search->has_bounds)
             g_strlcpy(search->reason,
                       reason ? reason
-                             : "no kernel is that much slower on the last target than on the first",
+                             : "no kernel is that much slower on any target than on the first",
                       sizeof search->reason);
         return resemblance != CLTAPE_NOT_JUDGED;
     }

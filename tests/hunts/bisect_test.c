@@ -79,12 +79,65 @@ Test(bisect, repeats_where_a_fault_is_flaky)
     cr_assert(flag_at(check_boundary("gff", 0, 1), "flaky"));
 }
 
-Test(bisect, fails_if_the_ends_are_alike)
+Test(bisect, tries_the_targets_between_ends_that_agree)
 {
-    record("everyday three_calls");
-    const struct run *search = bisect("ggg");
+    record("pipeline brief");
+    json_t *report = check_boundary("gguwgg", 1, 3);
+    cr_assert(flag_at(report, "changes_back"));
+    assert_text(text_at(report, "first.kernel"), "blend");
+    cr_assert(flag_at(check_boundary("cgc", 0, 1), "changes_back"));
+}
+
+static json_t *check_no_change(const char *kinds)
+{
+    const struct run *search = bisect(kinds);
     assert_status(search, 1);
     assert_text(listed(json_of(search), "first_changed"), "null");
+    return json_of(search);
+}
+
+Test(bisect, fails_if_all_targets_are_alike)
+{
+    record("everyday three_calls");
+    cr_assert_not(flag_at(check_no_change("ggg"), "all_fail"));
+}
+
+Test(bisect, says_when_all_targets_fail)
+{
+    record("pipeline brief");
+    json_t *report = check_no_change("ww");
+    cr_assert(flag_at(report, "all_fail"));
+    assert_matches(text_at(report, "reason"), "^all targets fail alike.*mismatch");
+    assert_matches(text_at(check_no_change("ccc"), "reason"), "^all targets fail alike.*crash");
+}
+
+/* The last two of four targets have these variables, which must show in the kernel `compute`. */
+static void check_change(const char *variables)
+{
+    const char *good = faulty(""), *bad = faulty(variables);
+    json_t *report =
+        json_of(run_ok("cltape bisect " TRACE " --json %s %s,N=1 %s,N=2 %s", good, good, bad, bad));
+    assert_matches(text_at(report, "first_changed"), ",N=2$");
+    assert_matches(text_at(report, "last_unchanged"), ",N=1$");
+    assert_text(text_at(report, "first.kernel"), "compute");
+}
+
+Test(bisect, finds_a_change_in_what_a_kernel_prints)
+{
+    record_kernel("zeroed", COMPUTE("if (!i) printf(\"done\\n\");"), "", 1);
+    check_change("FAULTY_SKIP=compute");
+}
+
+Test(bisect, finds_where_writes_of_zeroes_to_new_memory_got_lost)
+{
+    record_kernel("fresh", COMPUTE("out[i] = 0;"), "", 1);
+    check_change("FAULTY_SKIP=compute");
+}
+
+Test(bisect, finds_where_a_launch_is_first_refused)
+{
+    record_kernel("zeroed", COMPUTE("out[i] = i;"), "", 64);
+    check_change(OTHER_RELEASE ",FAULTY_MAX_WORK_GROUP_SIZE=32");
 }
 
 Test(bisect, gives_each_target_a_cache_of_its_own)
