@@ -5,6 +5,10 @@
 
 #include <inttypes.h>
 
+enum {
+    REPEATS_FOR_EACH_FAILURE = 7 /* so that all of them pass less than once in a thousand times */
+};
+
 static char *output;
 
 static const GOptionEntry options[] = {
@@ -27,18 +31,40 @@ static char *replay_options(const struct cltape_divergence *found,
         g_string_append(words, " --exact");
     if (found->verdict == CLTAPE_VERDICT_HANG && !cltape_typed.timeout && reduction->patience > 0)
         g_string_append_printf(words, " --timeout=%.0f", reduction->patience);
-    if (!cltape_wants_shipped_quirks && !cltape_quirk_files)
+    if (reduction->failing_runs < reduction->runs)
+        g_string_append_printf(words, " --repeat=%u",
+                               REPEATS_FOR_EACH_FAILURE * reduction->runs /
+                                   MAX(reduction->failing_runs, 1));
+    if (!reduction->needs_diff && !cltape_wants_shipped_quirks && !cltape_quirk_files)
         g_string_append(words, " --no-quirks");
     return g_string_free(words, false);
+}
+
+static void print_command(const struct cltape_divergence *found,
+                          const struct cltape_reduction *reduction)
+{
+    g_autofree char *file = cltape_shell_word(output), *words = replay_options(found, reduction);
+    g_autofree char *good = cltape_shell_word(cltape_role_texts[CLTAPE_GOOD]),
+                    *bad = cltape_shell_word(cltape_role_texts[CLTAPE_BAD]);
+    if (reduction->needs_diff)
+        cltape_print(
+            "  a replay puts the refusal down to the device's limits; it shows with: cltape "
+            "diff %s --good %s --bad %s%s\n",
+            file, good, bad, words);
+    else if (reduction->failing_runs < reduction->runs)
+        cltape_print("  it matches on the good target, and fails %u of %u times on the bad one; "
+                     "to see it: cltape replay %s --on %s%s\n",
+                     reduction->failing_runs, reduction->runs, file, bad, words);
+    else
+        cltape_print(
+            "  it matches on the good target, and fails with: cltape replay %s --on %s%s\n", file,
+            bad, words);
 }
 
 static void print_reduction(const struct cltape_hunt *hunt, const struct cltape_divergence *found,
                             const struct cltape_reduction *reduction)
 {
-    g_autofree char *size = cltape_size_text(reduction->size),
-                    *words = replay_options(found, reduction);
-    g_autofree char *file = cltape_shell_word(output),
-                    *bad = cltape_shell_word(cltape_role_texts[CLTAPE_BAD]);
+    g_autofree char *size = cltape_size_text(reduction->size);
     cltape_print("wrote %s: %" PRIu64 " of %" PRIu64 " calls, %s; the culprit is now call %" PRIu64
                  "\n",
                  output, reduction->calls, hunt->outline->calls, size, reduction->culprit);
@@ -51,8 +77,7 @@ static void print_reduction(const struct cltape_hunt *hunt, const struct cltape_
         cltape_print("  not every call has been tried%s\n",
                      reduction->has_given_up ? ", since many tries in a row came to nothing"
                                              : "; minimizing the result may shorten it");
-    cltape_print("  it matches on the good target, and fails with: cltape replay %s --on %s%s\n",
-                 file, bad, words);
+    print_command(found, reduction);
     if (found->is_exact && !cltape_devices_are_identical(found->sides[CLTAPE_GOOD].device,
                                                          found->sides[CLTAPE_BAD].device))
         cltape_print("  'cltape export --c' needs --exact as well\n");
@@ -64,13 +89,16 @@ static void print_reduction(const struct cltape_hunt *hunt, const struct cltape_
 static json_t *reduction_json(const struct cltape_hunt *hunt,
                               const struct cltape_reduction *reduction, bool is_finished)
 {
-    return json_pack(
-        "{so so so so so sb si sb si}", "file", cltape_json_text(reduction->calls ? output : NULL),
-        "calls", cltape_json_count(reduction->calls), "calls_before",
-        cltape_json_count(hunt->outline->calls), "file_size", cltape_json_count(reduction->size),
-        "culprit", reduction->calls ? cltape_json_count(reduction->culprit) : json_null(),
-        "snapshot", reduction->has_snapshot, "blanked_inputs", reduction->blanked_inputs,
-        "finished", is_finished && !reduction->has_given_up, "replays", hunt->replays);
+    return json_pack("{so so so so so sb si sb si si si sb}", "file",
+                     cltape_json_text(reduction->calls ? output : NULL), "calls",
+                     cltape_json_count(reduction->calls), "calls_before",
+                     cltape_json_count(hunt->outline->calls), "file_size",
+                     cltape_json_count(reduction->size), "culprit",
+                     reduction->calls ? cltape_json_count(reduction->culprit) : json_null(),
+                     "snapshot", reduction->has_snapshot, "blanked_inputs",
+                     reduction->blanked_inputs, "finished", is_finished && !reduction->has_given_up,
+                     "replays", hunt->replays, "runs", reduction->runs, "failing_runs",
+                     reduction->failing_runs, "needs_diff", reduction->needs_diff);
 }
 
 static void explain_failure(const struct cltape_divergence *found,
@@ -88,9 +116,12 @@ static void explain_failure(const struct cltape_divergence *found,
 
 static int minimize(struct cltape_hunt *hunt, struct cltape_pair pair)
 {
+    hunt->options.is_quiet = true;
     g_autofree struct cltape_divergence *found = cltape_diff(hunt, pair, NULL, hunt->repeat);
     g_autoptr(cltape_divergence_report) report =
-        found ? cltape_divergence_report_create(hunt, found) : NULL;
+        found && cltape_diff_check_recording(hunt, pair, found)
+            ? cltape_divergence_report_create(hunt, found)
+            : NULL;
     if (!report)
         return CLTAPE_HUNT_FAILED;
     if (!cltape_typed.as_json) {

@@ -40,6 +40,12 @@ static cl_int status_of(const struct cltape_outline *outline,
                                                     : conduct->difference.status;
 }
 
+cl_int cltape_conduct_status(const struct cltape_observation *run, uint64_t call)
+{
+    struct cltape_deviation conduct = cltape_conduct_at(run, call);
+    return status_of(run->production->cast->outline, &conduct, call);
+}
+
 /* Where several errors apply, the specification lets a driver give any. */
 static bool may_choose_errors(const struct cltape_observation *first,
                               const struct cltape_observation *second)

@@ -6,6 +6,9 @@
 
 struct cltape_deviation cltape_conduct_at(const struct cltape_observation *run, uint64_t call);
 
+/* The result code that the call gave. */
+cl_int cltape_conduct_status(const struct cltape_observation *run, uint64_t call);
+
 /* The call in which the replay ended early, or UINT64_MAX. */
 uint64_t cltape_conduct_end(const struct cltape_observation *run);
 

@@ -85,7 +85,7 @@ bool cltape_extract(struct cltape_hunt *hunt, struct cltape_venue *venue, uint64
         !cltape_new_trace_check(graph->path, path, &hunt->error))
         return false;
     g_autoptr(cltape_workbench) bench = cltape_workbench_create(hunt, venue);
-    g_autoptr(cltape_observation) run = bench ? cltape_workbench_snapshot(bench, call) : NULL;
+    g_autoptr(cltape_observation) run = bench ? cltape_workbench_snapshot(bench, call, 0) : NULL;
     if (!run)
         return false;
     if (run->findings.verdict == CLTAPE_VERDICT_MATCH)

@@ -1,5 +1,6 @@
 #include "analysis/faults/minimize.h"
 
+#include "analysis/faults/conduct.h"
 #include "analysis/faults/workbench.h"
 #include "analysis/traces/new_trace.h"
 #include "analysis/traces/selection.h"
@@ -11,6 +12,8 @@ enum {
     MOST_FRUITLESS_TRIES = 64,
     MOST_BLANKS = 16,
     TRIES_IF_FLAKY = 8,
+    RATE_SAMPLES = 10,
+    MOST_RATE_SAMPLES = 50, /* while the failure has not shown again */
 };
 
 /* A draft takes no longer than the whole trace, unless the cut has made it loop for ever. */
@@ -36,6 +39,9 @@ static bool is_in_the_same_place(const struct cltape_divergence *sought,
                                  const struct cltape_cutting *cutting,
                                  const struct cltape_difference *first)
 {
+    /* A replay does not wait for each launch, so it cannot tell which of them printed a line. */
+    if (sought->first.is_printed)
+        return first->is_printed;
     if (*sought->paced_without && *sought->first.kernel && first->call >= cutting->culprit)
         return first->call == cutting->culprit || g_str_equal(first->kernel, sought->first.kernel);
     return first->call == cutting->culprit || (cutting->witness && first->call == cutting->witness);
@@ -44,14 +50,15 @@ static bool is_in_the_same_place(const struct cltape_divergence *sought,
 /* A blessed trace expects the good target's conduct, even a failure. */
 static bool is_same_failure(const struct cltape_divergence *sought,
                             const struct cltape_cutting *cutting,
-                            const struct cltape_findings *findings)
+                            const struct cltape_findings *findings, bool may_vary)
 {
     const struct cltape_difference *first = &findings->first;
     bool differs = findings->verdict == CLTAPE_VERDICT_MISMATCH ||
-                   (findings->verdict == CLTAPE_VERDICT_UNSTABLE &&
-                    sought->verdict == CLTAPE_VERDICT_UNSTABLE);
+                   (findings->verdict == CLTAPE_VERDICT_UNSTABLE && may_vary);
     if (!is_in_the_same_place(sought, cutting, first))
         return false;
+    if (sought->first.is_printed)
+        return differs;
     if (sought->symptom != CLTAPE_WRONG_CONDUCT)
         return differs && first->is_data &&
                (sought->symptom == CLTAPE_WRONG_OUTPUT || first->object == sought->first.object);
@@ -90,7 +97,7 @@ static bool fails_on_bad(struct minimizer *minimizer, const struct cltape_draft 
         if (!replay)
             return false;
         *failure = replay->findings.first;
-        if (is_same_failure(minimizer->sought, &draft->cutting, &replay->findings))
+        if (is_same_failure(minimizer->sought, &draft->cutting, &replay->findings, is_flaky))
             return true;
         reject(minimizer, "bad",
                *replay->findings.reason ? replay->findings.reason
@@ -105,6 +112,28 @@ static bool passes_on_good(struct minimizer *minimizer, const struct cltape_draf
     g_autoptr(cltape_replay) replay = replay_draft(minimizer, draft, CLTAPE_GOOD);
     return replay && (replay->findings.verdict == CLTAPE_VERDICT_MATCH ||
                       reject(minimizer, "good", "it does not give the same results twice"));
+}
+
+/* Whether one target refuses the draft's culprit and the other runs it, as in the whole trace. */
+static bool is_refused_by_one(struct minimizer *minimizer, const struct cltape_draft *draft)
+{
+    const struct cltape_divergence *sought = minimizer->sought;
+    const char *const statuses[] = {sought->first.expected.text, sought->first.actual.text};
+    for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++) {
+        struct cltape_booking booking =
+            cltape_hunt_book(minimizer->hunt, minimizer->pair.venues[role]);
+        struct cltape_observer observer = cltape_diff_observer(sought);
+        booking.outline = draft->outline;
+        g_autoptr(cltape_observation) run =
+            cltape_observe(booking, &observer, &minimizer->hunt->error);
+        minimizer->has_failed |= !run;
+        uint64_t culprit = draft->cutting.culprit;
+        if (!run || cltape_conduct_at(run, culprit).verdict == CLTAPE_VERDICT_UNSUPPORTED ||
+            !g_str_equal(cltape_status_label(cltape_conduct_status(run, culprit)).text,
+                         statuses[role]))
+            return false;
+    }
+    return true;
 }
 
 static bool adopt(struct minimizer *minimizer, struct cltape_draft *draft,
@@ -139,6 +168,31 @@ static bool is_better(const struct minimizer *minimizer, const struct cltape_cut
            draft->outline->facts.file_size < minimizer->result->size * 9 / 10;
 }
 
+static bool fails_in_replay(struct minimizer *minimizer, const struct cltape_cut *cut,
+                            const struct cltape_draft *draft, struct cltape_difference *failure)
+{
+    if (draft->obstacle)
+        return reject(minimizer, "good", draft->obstacle);
+    return fails_on_bad(minimizer, draft, failure) && is_better(minimizer, cut, draft, failure) &&
+           passes_on_good(minimizer, draft);
+}
+
+/* To a plain replay, a launch beyond a device's limits is no failure. Such drafts are judged as
+ * `diff` would. The first draft that is adopted decides how all are judged. */
+static bool shows_difference(struct minimizer *minimizer, const struct cltape_cut *cut,
+                             const struct cltape_draft *draft, struct cltape_difference *failure)
+{
+    const struct cltape_difference *first = &minimizer->sought->first;
+    if (!minimizer->result->needs_diff && fails_in_replay(minimizer, cut, draft, failure))
+        return true;
+    bool may_be_limit = first->is_status && *first->kernel;
+    bool may_use_diff = minimizer->best ? minimizer->result->needs_diff : may_be_limit;
+    if (minimizer->has_failed || !may_use_diff || !is_refused_by_one(minimizer, draft))
+        return false;
+    minimizer->result->needs_diff = true;
+    return true;
+}
+
 /* True if the cut is the best one now. */
 static bool try_cut(struct minimizer *minimizer, const struct cltape_cut *cut)
 {
@@ -153,17 +207,16 @@ static bool try_cut(struct minimizer *minimizer, const struct cltape_cut *cut)
                              : (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
     minimizer->has_failed = !draft;
     minimizer->fruitless_tries++;
-    if (!draft || (draft->obstacle && !reject(minimizer, "good", draft->obstacle)))
-        return false;
     struct cltape_difference failure = minimizer->failure;
-    return is_better(minimizer, cut, draft, &failure) && fails_on_bad(minimizer, draft, &failure) &&
-           is_better(minimizer, cut, draft, &failure) && passes_on_good(minimizer, draft) &&
+    return draft && is_better(minimizer, cut, draft, &failure) &&
+           shows_difference(minimizer, cut, draft, &failure) &&
            adopt(minimizer, g_steal_pointer(&draft), &failure);
 }
 
 static bool try_snapshot(struct minimizer *minimizer, struct cltape_cut cut)
 {
-    g_autoptr(cltape_observation) run = cltape_workbench_snapshot(minimizer->bench, cut.culprit);
+    g_autoptr(cltape_observation) run =
+        cltape_workbench_snapshot(minimizer->bench, cut.culprit, minimizer->sought->fill);
     minimizer->has_failed = !run;
     if (!run || run->findings.verdict != CLTAPE_VERDICT_MATCH)
         return false;
@@ -202,7 +255,8 @@ static bool make_first_cut(struct minimizer *minimizer, uint64_t culprit)
     if (sought->symptom == CLTAPE_WRONG_RESULT && !delivers &&
         cltape_graph_memory(minimizer->graph, sought->first.object))
         g_array_append_val(exhibits, sought->first.object);
-    bool needs_witness = node->queue && (exhibits->len || cltape_verdict_is_death(sought->verdict));
+    bool needs_witness = node->queue && (exhibits->len || sought->first.is_printed ||
+                                         cltape_verdict_is_death(sought->verdict));
     const struct cltape_difference *good = &sought->sides[CLTAPE_GOOD].conduct.difference;
     struct cltape_cut cut = {.culprit = culprit,
                              .status = good->is_status ? good->status : CL_SUCCESS,
@@ -297,6 +351,25 @@ static void blank_inputs(struct minimizer *minimizer)
     }
 }
 
+/* A draft is adopted once it has failed, which does not show that it always does. */
+static void measure_failure_rate(struct minimizer *minimizer)
+{
+    struct cltape_reduction *result = minimizer->result;
+    /* Each replay that hangs takes the whole time limit. */
+    if (result->needs_diff || minimizer->sought->verdict == CLTAPE_VERDICT_HANG)
+        return;
+    unsigned wanted = MAX(RATE_SAMPLES, minimizer->hunt->repeat);
+    while (!minimizer->has_failed &&
+           result->runs < (result->failing_runs ? wanted : MAX(wanted, MOST_RATE_SAMPLES))) {
+        cltape_hunt_tell(minimizer->hunt, "measuring how often it fails; run %u", result->runs + 1);
+        g_autoptr(cltape_replay) replay = replay_draft(minimizer, minimizer->best, CLTAPE_BAD);
+        result->runs += replay != NULL;
+        result->failing_runs +=
+            replay &&
+            is_same_failure(minimizer->sought, &minimizer->best->cutting, &replay->findings, true);
+    }
+}
+
 static void shrink(struct minimizer *minimizer)
 {
     struct cltape_replay_options *options = &minimizer->hunt->options;
@@ -306,6 +379,7 @@ static void shrink(struct minimizer *minimizer)
     drop_by_function(minimizer);
     drop_by_halves(minimizer);
     blank_inputs(minimizer);
+    measure_failure_rate(minimizer);
     options->timeout = given;
 }
 

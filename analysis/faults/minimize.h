@@ -11,6 +11,8 @@ struct cltape_reduction {
     unsigned blanked_inputs;
     double patience;   /* the time limit under which it was verified, in seconds; or 0 */
     bool has_given_up; /* before every call had been tried */
+    bool needs_diff;   /* a plain replay puts the difference down to a limit of the device */
+    unsigned runs, failing_runs;         /* of the finished trace on the bad target */
     char obstacle[CLTAPE_SENTENCE_SIZE]; /* why no trace showed the failure */
 };
 

@@ -52,10 +52,13 @@ struct cltape_draft *cltape_workbench_draft(struct cltape_workbench *bench,
     return draft->outline ? g_steal_pointer(&draft) : NULL;
 }
 
-struct cltape_observation *cltape_workbench_snapshot(struct cltape_workbench *bench, uint64_t call)
+struct cltape_observation *cltape_workbench_snapshot(struct cltape_workbench *bench, uint64_t call,
+                                                     uint8_t fill)
 {
     cltape_hunt_tell(bench->hunt, "replaying up to the command, for its inputs");
-    return cltape_hunt_observe(bench->hunt, bench->venue, cltape_snapshot(call));
+    struct cltape_observer observer = cltape_snapshot(call);
+    observer.fill = fill;
+    return cltape_hunt_observe(bench->hunt, bench->venue, observer);
 }
 
 bool *cltape_snapshot_selection(const struct cltape_graph *graph, GHashTable *snapshot,

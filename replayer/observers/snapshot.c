@@ -15,11 +15,17 @@ static void deposit_contents(struct cltape_engine *engine, struct cltape_holder 
                              cltape_object_label(cltape_holder_id(holder)).text);
         return;
     }
-    g_autoptr(GBytes) contents =
-        cltape_spans_gather(cltape_spans_of_holder(engine, holder, bytes, &whole));
-    if (contents)
-        cltape_deposit(engine, CLTAPE_DEPOSIT_CONTENTS, cltape_holder_id(holder),
-                       g_bytes_get_data(contents, NULL), g_bytes_get_size(contents));
+    struct cltape_spans walk = cltape_spans_of_holder(engine, holder, bytes, &whole);
+    GBytes *gathered = cltape_spans_gather(walk);
+    if (!gathered)
+        return;
+    size_t size;
+    g_autofree uint8_t *contents = g_bytes_unref_to_data(gathered, &size);
+    /* A lost write may show only against the fill. */
+    for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);)
+        if (!piece.writer)
+            memset(contents + walk.data_offset, engine->observer->fill, piece.size);
+    cltape_deposit(engine, CLTAPE_DEPOSIT_CONTENTS, cltape_holder_id(holder), contents, size);
 }
 
 static void before(struct cltape_engine *engine, struct cltape_invocation *invocation)

@@ -63,6 +63,53 @@ Test(minimize, shows_a_wrong_image)
         "^mem#");
 }
 
+Test(minimize, keeps_lost_writes_of_zeroes_to_new_memory)
+{
+    record_kernel("fresh", COMPUTE("out[i] = 0;"), "", 1);
+    check_minimized("FAULTY_SKIP=compute", "", "mismatch", 12);
+}
+
+Test(minimize, keeps_wrong_printf_text_and_shows_none_of_its_own_runs)
+{
+    record_kernel("zeroed", COMPUTE("if (!i) printf(\"done\\n\");"), "", 1);
+    const struct run *reduction = hunt("minimize", "FAULTY_SKIP=compute", "-o " SMALL);
+    assert_status(reduction, 0);
+    assert_lacks(reduction->err, "done");
+    assert_number(number_at(json_of(reduction), "failing_runs"),
+                  number_at(json_of(reduction), "runs"));
+    assert_verdict(run("cltape replay " SMALL " --json"), "match");
+    json_t *report = assert_verdict(
+        run("cltape replay " SMALL " --json --on %s", faulty("FAULTY_SKIP=compute")), "mismatch");
+    assert_text(text_at(report, "first.expected"), "done");
+}
+
+Test(minimize, says_how_often_a_flaky_fault_shows)
+{
+    record("pipeline brief");
+    write_file("schedule", "1100");
+    const char *bad = faulty("FAULTY_CORRUPT=blend," SCHEDULED);
+    const char *report =
+        run_ok("cltape minimize " TRACE " -o " SMALL " --repeat 4 --good %s --bad %s", faulty(""),
+               bad)
+            ->out;
+    assert_matches(report, "fails [1-9] of 10 times.*cltape replay .*--repeat=");
+}
+
+Test(minimize, keeps_a_launch_that_only_one_target_refuses)
+{
+    const char *tight = OTHER_RELEASE ",FAULTY_MAX_WORK_GROUP_SIZE=32";
+    record("pipeline grouped");
+    const struct run *reduction = hunt("minimize", tight, "-o " SMALL);
+    assert_status(reduction, 0);
+    cr_assert(flag_at(json_of(reduction), "needs_diff"));
+    assert_number(count_occurrences(run_ok("cltape dump " SMALL)->out, "clEnqueueNDRangeKernel"),
+                  1);
+    json_t *report = assert_verdict(
+        run("cltape diff " SMALL " --json --good %s --bad %s", faulty(""), faulty(tight)),
+        "mismatch");
+    assert_text(text_at(report, "first.kernel"), "stir");
+}
+
 Test(minimize, keeps_an_error_code)
 {
     record("pipeline brief");
