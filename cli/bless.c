@@ -13,6 +13,19 @@ static const GOptionEntry options[] = {
     {0},
 };
 
+static void warn(const struct cltape_regression *result)
+{
+    if (!result->checks_outputs)
+        cltape_say("warning: the trace holds no output, so the test checks only result codes");
+    if (result->computes_with_fresh_memory)
+        cltape_say("warning: the program computes with uninitialised memory; the test gives new "
+                   "objects zeroes");
+    if (result->varying_objects)
+        cltape_say("warning: the contents of %u object%s that the program never read vary, and are "
+                   "left out",
+                   COUNTED(result->varying_objects));
+}
+
 static void report(const struct cltape_regression *result)
 {
     if (cltape_typed.as_json) {
@@ -29,8 +42,8 @@ static void report(const struct cltape_regression *result)
     }
     if (result->obstacle)
         cltape_say("nothing was written: %s; --on names another target", result->obstacle);
-    else if (!result->checks_outputs)
-        cltape_say("warning: the trace holds no output, so the test checks only result codes");
+    else
+        warn(result);
 }
 
 static int bless(struct cltape_hunt *hunt, G_GNUC_UNUSED char **operands)

@@ -39,6 +39,20 @@ static bool parse_tolerance(struct cltape_tolerance *tolerance, struct cltape_er
            cltape_tolerance_parse(cltape_typed.tolerance, tolerance, error);
 }
 
+/* A witness is opened only when it is needed, which is too late to learn of a typing error. */
+static bool parse_witnesses(struct cltape_replay_options *settings, struct cltape_error *error)
+{
+    settings->witnesses = cltape_typed.witnesses;
+    for (char **text = settings->witnesses; text && *text; text++) {
+        if (!**text)
+            return CLTAPE_FAIL(error, "--witness is empty; name a driver or a device");
+        g_autoptr(cltape_target) target = cltape_target_parse(*text, error);
+        if (!target)
+            return false;
+    }
+    return true;
+}
+
 bool cltape_settings_parse(struct cltape_replay_options *settings, struct cltape_error *error)
 {
     settings->show_progress = cltape_show_progress;
@@ -49,7 +63,15 @@ bool cltape_settings_parse(struct cltape_replay_options *settings, struct cltape
     if (settings->is_strict && settings->may_change_local_size)
         return CLTAPE_FAIL(error, "--strict and --any-local-size contradict each other; give one");
     settings->is_unconfined = cltape_typed.is_unconfined;
-    return parse_limits(settings, error) && parse_tolerance(&settings->tolerance, error);
+    return parse_witnesses(settings, error) && parse_limits(settings, error) &&
+           parse_tolerance(&settings->tolerance, error);
+}
+
+static void add_word(GString *words, const GOptionEntry *option, const char *value)
+{
+    g_autofree char *word = value ? cltape_shell_word(value) : NULL;
+    if (word)
+        g_string_append_printf(words, " --%s=%s", option->long_name, word);
 }
 
 char *cltape_settings_words(void)
@@ -58,12 +80,12 @@ char *cltape_settings_words(void)
                                            CLTAPE_ADAPTATION_OPTIONS, CLTAPE_SANDBOX_OPTION};
     GString *words = g_string_new(NULL);
     for (const GOptionEntry *option = options; option < options + G_N_ELEMENTS(options); option++) {
-        bool is_flag = option->arg == G_OPTION_ARG_NONE;
-        const char *value = is_flag ? NULL : *(char **)option->arg_data;
-        g_autofree char *word = value ? cltape_shell_word(value) : NULL;
-        if (word)
-            g_string_append_printf(words, " --%s=%s", option->long_name, word);
-        else if (is_flag && *(gboolean *)option->arg_data)
+        if (option->arg == G_OPTION_ARG_FILENAME_ARRAY)
+            for (char **value = *(char ***)option->arg_data; value && *value; value++)
+                add_word(words, option, *value);
+        else if (option->arg != G_OPTION_ARG_NONE)
+            add_word(words, option, *(char **)option->arg_data);
+        else if (*(gboolean *)option->arg_data)
             g_string_append_printf(words, " --%s", option->long_name);
     }
     return g_string_free(words, false);

@@ -6,6 +6,7 @@
 
 extern struct cltape_typed_settings {
     char *timeout, *repeat, *tolerance, *untyped, *programs_from, *build_options;
+    char **witnesses;
     gboolean is_exact, is_strict, may_change_local_size, is_unconfined, as_json;
 } cltape_typed;
 
@@ -16,7 +17,9 @@ extern struct cltape_typed_settings {
     {"exact", 0, 0, G_OPTION_ARG_NONE, &cltape_typed.is_exact, \
      "Allow no difference, even on another driver", NULL}, \
     {"untyped-as", 0, 0, G_OPTION_ARG_STRING, &cltape_typed.untyped, \
-     "Compare bytes of no known type as this one, such as float", "TYPE"}
+     "Compare bytes of no known type as this one, such as float", "TYPE"}, \
+    {"witness", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &cltape_typed.witnesses, \
+     "Ask this target which bytes kernels leave unwritten, and what they print", "TARGET"}
 
 #define CLTAPE_TIMEOUT_OPTION \
     {"timeout", 0, 0, G_OPTION_ARG_STRING, &cltape_typed.timeout, \

@@ -1,6 +1,5 @@
 #include "replayer/attempt.h"
 
-#include "replayer/checks/printed.h"
 #include "replayer/sandbox/canary.h"
 #include "replayer/sandbox/kernel_cache.h"
 
@@ -50,7 +49,7 @@ static void work(struct cltape_worker *worker, void *context)
         cltape_worker_silence(worker);
     playback->worker = worker;
     playback->findings = &shared->attempt.findings;
-    playback->evidence = &shared->attempt.evidence;
+    playback->fill_evidence = &shared->attempt.evidence;
     playback->results = job->results ? shared->results : NULL;
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, run_out_of_memory,
                       playback->findings);
@@ -138,34 +137,6 @@ static void excuse_driver(const struct cltape_job *job, struct cltape_findings *
     cltape_findings_refuse(findings, reason);
 }
 
-static bool is_tolerant(const struct cltape_playback *playback)
-{
-    const struct cltape_tolerance *tolerance = &playback->options->tolerance;
-    bool is_reference = !playback->fallback;
-    for (size_t i = 0; i < playback->pairing_count; i++)
-        is_reference &= playback->pairings[i].is_reference;
-    return !tolerance->is_exact && (tolerance->is_given || !is_reference);
-}
-
-static void judge_printed(const struct cltape_job *job, struct cltape_findings *findings)
-{
-    const struct cltape_playback *playback = &job->playback;
-    const struct cltape_blessing *blessing = &playback->outline->blessing;
-    if (!blessing->is_present || job->is_observed || playback->lending ||
-        findings->verdict != CLTAPE_VERDICT_MATCH)
-        return;
-    struct cltape_printed_pair pair = {
-        blessing->printed, job->printed, &playback->outline->catalogue,
-        is_tolerant(playback) ? &playback->options->tolerance : NULL};
-    struct cltape_difference difference;
-    findings->verdict = cltape_printed_compare(&pair, &findings->printer, &difference);
-    findings->launch_results_checked += blessing->printed && g_bytes_get_size(blessing->printed);
-    if (findings->verdict == CLTAPE_VERDICT_MISMATCH)
-        findings->first = difference;
-    else if (findings->verdict == CLTAPE_VERDICT_UNSUPPORTED)
-        cltape_findings_refuse(findings, difference.message);
-}
-
 /* The worker is still writing to the findings, so only numbers and a bounded text are read. */
 static void show_progress(const struct cltape_job *job, const struct cltape_findings *findings)
 {
@@ -222,7 +193,6 @@ struct cltape_attempt *cltape_attempt_finish(struct cltape_job *job, struct clta
     if (attempt->findings.verdict == CLTAPE_VERDICT_NONE)
         judge_ending(&attempt->findings, outcome);
     excuse_driver(job, &attempt->findings);
-    judge_printed(job, &attempt->findings);
     return attempt;
 }
 

@@ -9,13 +9,12 @@ struct cltape_job {
     struct cltape_playback playback;
     GArray *results;     /* if not NULL, gets a cltape_result for each call number */
     const char *purpose; /* of an attempt that is not the first, for a line of progress */
-    bool is_observed;    /* its attempts give no verdict on differences */
     GBytes *printed;     /* by the latest attempt, as cltape_worker_printed gives it */
 };
 
 struct cltape_attempt {
     struct cltape_findings findings;
-    struct cltape_evidence evidence;
+    struct cltape_fill_evidence evidence;
 };
 
 /* NULL if the trace cannot be read or the system refuses a process. Free it with g_free. */

@@ -130,6 +130,7 @@ void cltape_difference_sanitise(struct cltape_difference *difference)
     sanitise_flag(&difference->is_data);
     sanitise_flag(&difference->is_status);
     sanitise_flag(&difference->is_printed);
+    sanitise_flag(&difference->is_unread);
     TERMINATE(difference->function);
     TERMINATE(difference->kernel);
     TERMINATE(difference->expected.text);

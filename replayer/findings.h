@@ -72,6 +72,7 @@ struct cltape_difference {
     uint8_t expected_byte, actual_byte;
     struct cltape_spread spread;
     struct cltape_label expected, actual;
+    bool is_unread;  /* the data is what a blessing kept of an object that was never read */
     bool is_printed; /* the texts are lines that kernels printed */
     bool is_status;  /* the texts are result codes */
     cl_int status;   /* the actual one; or of a build that ended otherwise, how it did */

@@ -18,6 +18,7 @@ struct cltape_replay_options {
     const GPtrArray *rules;
     struct cltape_survey *fallback;
     const char *programs_from;
+    char **witnesses; /* targets, as typed; or NULL */
 
     const char *build_options;
     char **replacements; /* PROGRAM=FILE */

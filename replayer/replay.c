@@ -1,8 +1,8 @@
 #include "replayer/replay.h"
 
 #include "replayer/checks/dump.h"
-#include "replayer/production.h"
-#include "replayer/trials.h"
+#include "replayer/confirmation.h"
+#include "replayer/targets/settings.h"
 #include "replayer/unused_rules.h"
 
 #include <inttypes.h>
@@ -23,6 +23,22 @@ static void name_devices(struct cltape_replay *replay, const struct cltape_playb
     else if (playback->options->fallback)
         cltape_remarks_add(&replay->findings.notes,
                            "--fallback is not used: no rule for this device names a kernel for it");
+}
+
+/* A setting that is missing here can look just like a fault of the driver's. */
+static void note_settings(struct cltape_findings *findings, const struct cltape_playback *playback)
+{
+    const struct cltape_pairing *pairing = &playback->pairings[0];
+    if (findings->verdict == CLTAPE_VERDICT_MATCH || findings->verdict == CLTAPE_VERDICT_RUNNABLE)
+        return;
+    const char *origin = playback->outline->blessing.is_present ? "the blessing" : "the recording";
+    g_autoptr(GPtrArray) sentences =
+        cltape_settings_differences(pairing->device, pairing->reference_platform_info, origin);
+    for (guint i = 0; i < sentences->len; i++)
+        cltape_remarks_add(&findings->notes, "%s", (const char *)sentences->pdata[i]);
+    if (pairing->is_reference && !pairing->is_reference_build)
+        cltape_remarks_add(&findings->notes,
+                           "the driver has the version of %s's, but it is another build", origin);
 }
 
 static void note_trace(struct cltape_findings *findings, const struct cltape_outline *outline)
@@ -58,14 +74,16 @@ static void add_preparations(struct cltape_replay *replay, const struct cltape_f
 }
 
 /* The findings are those of the first run that did not match. */
-static bool repeat(struct cltape_job *job, struct cltape_replay *replay, struct cltape_error *error)
+static bool repeat(struct cltape_job *job, struct cltape_outline *outline,
+                   struct cltape_replay *replay, struct cltape_error *error)
 {
+    g_auto(cltape_witnesses) witnesses = {job, outline, NULL};
     const struct cltape_replay_options *options = job->playback.options;
     struct cltape_findings *shown = &replay->findings;
     g_autofree struct cltape_findings *latest = g_new(struct cltape_findings, 1);
     bool varies = false;
     do {
-        if (!cltape_trials_hold(job, latest, error))
+        if (!cltape_replay_confirmed(job, &witnesses, latest, error))
             return false;
         varies |= replay->runs && !cltape_findings_agree(shown, latest);
         replay->matching_runs += latest->verdict == CLTAPE_VERDICT_MATCH;
@@ -79,8 +97,8 @@ static bool repeat(struct cltape_job *job, struct cltape_replay *replay, struct 
     return true;
 }
 
-static bool perform(struct cltape_production *production, struct cltape_replay *replay,
-                    struct cltape_error *error)
+static bool perform(struct cltape_production *production, struct cltape_outline *outline,
+                    struct cltape_replay *replay, struct cltape_error *error)
 {
     struct cltape_job *job = &production->job;
     const struct cltape_replay_options *options = job->playback.options;
@@ -91,10 +109,11 @@ static bool perform(struct cltape_production *production, struct cltape_replay *
         return false;
     job->playback.dump_folder = dumps ? dumps->path : NULL;
     job->results = options->only_checks ? NULL : replay->results;
-    bool is_done = repeat(job, replay, error);
+    bool is_done = repeat(job, outline, replay, error);
     if ((dumps && !cltape_dumps_commit(dumps, dump_folder, error)) || !is_done)
         return false;
     name_devices(replay, &job->playback);
+    note_settings(&replay->findings, &job->playback);
     add_preparations(replay, &production->preparation, options->rules);
     cltape_rules_note_unused(&job->playback, replay->rules, &replay->findings.notes);
     return true;
@@ -119,7 +138,7 @@ struct cltape_replay *cltape_replay_run(struct cltape_outline *outline,
 
     if (!production->is_cast)
         replay->findings = production->preparation;
-    else if (!perform(production, replay, error))
+    else if (!perform(production, outline, replay, error))
         return NULL;
     note_trace(&replay->findings, outline);
     return g_steal_pointer(&replay);

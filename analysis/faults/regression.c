@@ -5,12 +5,14 @@
 #include "analysis/traces/new_trace.h"
 
 enum {
-    LEAST_CHECKS = 2
+    LEAST_CHECKS = 2,
+    MOST_DRAFTS = 4
 };
 
-/* Outputs that vary would make a test that fails now and then. */
+/* Outputs that vary would make a test that fails now and then. `*unread` is set to the object that
+ * varies, if the program never read it. */
 static bool check(struct cltape_hunt *hunt, struct cltape_venue *venue, const char *draft,
-                  struct cltape_regression *result)
+                  cltape_id *unread, struct cltape_regression *result)
 {
     g_autoptr(cltape_outline) outline = cltape_outline_create(draft, &hunt->error);
     struct cltape_replay_options options = hunt->options;
@@ -19,12 +21,32 @@ static bool check(struct cltape_hunt *hunt, struct cltape_venue *venue, const ch
         outline ? cltape_replay_run(outline, venue->survey, &options, &hunt->error) : NULL;
     if (replay && replay->findings.verdict != CLTAPE_VERDICT_MATCH) {
         g_autofree char *cause = cltape_findings_explain(&replay->findings);
-        result->obstacle = g_strconcat(
-            "the target does not give the same results twice, which --tolerance may allow: ", cause,
-            NULL);
+        result->obstacle = g_strconcat(CLTAPE_TARGET_VARIES ": ", cause, NULL);
+        *unread = replay->findings.first.is_unread ? replay->findings.first.object : 0;
     }
     result->checks_outputs = replay && replay->findings.outputs_checked;
     return replay;
+}
+
+static bool bless_and_check(struct cltape_hunt *hunt, struct cltape_venue *venue, const char *draft,
+                            struct cltape_regression *result)
+{
+    g_autoptr(GHashTable) varying = g_hash_table_new(NULL, NULL);
+    for (int drafts = 1;; drafts++) {
+        struct cltape_test_blessing test = {.varying = varying};
+        if (!cltape_bless_as_test(cltape_hunt_book(hunt, venue), draft, &test, &hunt->error))
+            return false;
+        result->obstacle = test.obstacle;
+        result->computes_with_fresh_memory = test.computes_with_fresh_memory;
+        result->varying_objects = g_hash_table_size(varying);
+        cltape_id unread = 0;
+        if (!result->obstacle && !check(hunt, venue, draft, &unread, result))
+            return false;
+        if (!unread || drafts == MOST_DRAFTS)
+            return true;
+        g_hash_table_add(varying, cltape_pointer(unread));
+        g_clear_pointer(&result->obstacle, g_free);
+    }
 }
 
 static bool compare(struct cltape_hunt *hunt, struct cltape_venue *venue,
@@ -56,8 +78,6 @@ bool cltape_regression_make(struct cltape_hunt *hunt, struct cltape_venue *venue
     g_autofree char *draft = g_build_filename(bench->folder->path, "blessed.cltape", NULL);
     cltape_hunt_tell(hunt, "replaying");
     return compare(hunt, venue, result) &&
-           (result->obstacle || cltape_bless_as_test(cltape_hunt_book(hunt, venue), draft,
-                                                     &result->obstacle, &hunt->error)) &&
-           (result->obstacle || check(hunt, venue, draft, result)) &&
+           (result->obstacle || bless_and_check(hunt, venue, draft, result)) &&
            (result->obstacle || cltape_new_trace_copy(draft, path, &hunt->error));
 }

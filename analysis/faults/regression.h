@@ -9,6 +9,8 @@ struct cltape_regression {
     char *correction; /* how the first of those differs from the recorded one; or NULL */
     char *obstacle;   /* why nothing was written; or NULL */
     bool checks_outputs;
+    bool computes_with_fresh_memory;
+    unsigned varying_objects; /* that were never read, and are left out */
 };
 
 /* The new trace is written only if it matches on that target. False if the hunt fails. */

@@ -1,15 +1,23 @@
 #include "analysis/traces/bless.h"
 
 #include "analysis/traces/composer.h"
-#include "replayer/observers/transcript.h"
+#include "analysis/traces/transcription.h"
+#include "replayer/observers/unread.h"
 
 #include <inttypes.h>
 
 struct blessing {
     struct cltape_composer composer;
-    const struct cltape_observation *run;
+    const struct cltape_transcription *transcription;
+    const struct cltape_observation *run; /* its first */
     GHashTable *builds; /* a program to the last call that built it; 0 to the last link */
-    bool is_test;
+    struct cltape_test_blessing *test; /* or NULL */
+    GArray *unread;                    /* the next one last */
+};
+
+struct unread {
+    uint64_t position;
+    cltape_id object;
 };
 
 static struct cltape_deviation deviation_at(const struct blessing *blessing, uint64_t call)
@@ -28,7 +36,8 @@ static void add_reference(struct blessing *blessing, cltape_id recorded)
     for (size_t i = 0; i < playback->pairing_count; i++) {
         const struct cltape_device *device = playback->pairings[i].device;
         struct cltape_value fields[] = {cltape_handle(recorded), device->device_info,
-                                        device->platform_info, cltape_number(0), text};
+                                        device->platform_info,
+                                        cltape_transcription_fill(blessing->transcription), text};
         if (playback->recorded_devices[i] == recorded)
             cltape_composer_add(&blessing->composer, CLTAPE_RECORD_REFERENCE,
                                 cltape_list_of(fields, G_N_ELEMENTS(fields)));
@@ -47,7 +56,7 @@ static void leave(struct blessing *blessing, struct cltape_call call)
     for (size_t i = 0; has_changed && i < call.function->parameter_count; i++)
         if (cltape_parameter_is_output(&call.function->parameters[i]) && call.args[i].type)
             call.args[i] = CLTAPE_OPAQUE;
-    if (call.returned || has_changed || blessing->is_test)
+    if (call.returned || has_changed || blessing->test)
         cltape_composer_leave(&blessing->composer, &call);
 }
 
@@ -64,16 +73,90 @@ static void correct_build(struct blessing *blessing, struct cltape_value *fields
     fields[CLTAPE_BUILD_LOG] = cltape_text("");
 }
 
-static void correct_output(struct blessing *blessing, struct cltape_value *fields)
+static struct cltape_value value_of(GBytes *bytes)
 {
-    GBytes *bytes =
-        g_hash_table_lookup(cltape_deposits_of(blessing->run->deposits, CLTAPE_DEPOSIT_OUTPUT),
-                            cltape_pointer(blessing->composer.position));
-    if (!bytes)
+    return cltape_bytes(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+}
+
+/* `fields` are those before the data. */
+static void add_output(struct blessing *blessing, const struct cltape_value *fields,
+                       struct cltape_transcribed output)
+{
+    struct cltape_value all[CLTAPE_OUTPUT_UNWRITTEN + 1];
+    memcpy(all, fields, CLTAPE_CONTENT_DATA * sizeof *fields);
+    all[CLTAPE_CONTENT_FLAGS].number &= ~(uint64_t)CLTAPE_CONTENT_HASHED;
+    all[CLTAPE_CONTENT_DATA] = value_of(output.bytes);
+    if (output.unwritten)
+        all[CLTAPE_OUTPUT_UNWRITTEN] =
+            cltape_bytes(output.unwritten, g_bytes_get_size(output.bytes));
+    cltape_composer_add(&blessing->composer, CLTAPE_RECORD_OUTPUT,
+                        cltape_list_of(all, G_N_ELEMENTS(all) - !output.unwritten));
+}
+
+static void correct_output(struct blessing *blessing, const struct cltape_record *record)
+{
+    if (CLTAPE_FIELD(record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_UNREAD)
         return;
-    fields[CLTAPE_CONTENT_FLAGS].number &= ~(uint64_t)CLTAPE_CONTENT_HASHED;
-    fields[CLTAPE_CONTENT_DATA] =
-        cltape_bytes(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    struct cltape_transcribed output = cltape_transcription_get(
+        blessing->transcription, CLTAPE_DEPOSIT_OUTPUT, blessing->composer.position);
+    if (output.bytes)
+        add_output(blessing, record->fields.items, output);
+    else
+        cltape_composer_add(&blessing->composer, record->type, record->fields);
+    g_free(output.unwritten);
+}
+
+/* Scratch memory may rightly differ from run to run, and would then make the test flaky. */
+static void add_unread_object(struct blessing *blessing, cltape_id object)
+{
+    struct cltape_transcribed contents =
+        cltape_transcription_get(blessing->transcription, CLTAPE_DEPOSIT_CONTENTS, object);
+    g_autofree uint8_t *unwritten = contents.unwritten;
+    if (contents.is_changing)
+        g_hash_table_add(blessing->test->varying, cltape_pointer(object));
+    if (!contents.bytes || g_hash_table_contains(blessing->test->varying, cltape_pointer(object)))
+        return;
+    struct cltape_layout layout = cltape_layout_linear(0, g_bytes_get_size(contents.bytes));
+    struct cltape_value span[] = {cltape_number(0), cltape_number(layout.row_size)};
+    struct cltape_value fields[] = {
+        cltape_number(0), cltape_handle(object),
+        cltape_number(CLTAPE_CONTENT_FOREIGN | CLTAPE_CONTENT_UNREAD),
+        cltape_numbers_pack(&blessing->composer.arena, &layout, CLTAPE_LAYOUT_FIELD_COUNT),
+        cltape_list_of(span, G_N_ELEMENTS(span))};
+    add_output(blessing, fields, contents);
+}
+
+static void add_unread(struct blessing *blessing, uint64_t position)
+{
+    for (GArray *list = blessing->unread; list->len; g_array_set_size(list, list->len - 1)) {
+        struct unread next = g_array_index(list, struct unread, list->len - 1);
+        if (next.position > position)
+            return;
+        add_unread_object(blessing, next.object);
+    }
+}
+
+static int compare_unread(const void *first, const void *second)
+{
+    const struct unread *a = first, *b = second;
+    if (a->position != b->position)
+        return a->position < b->position ? 1 : -1;
+    return (a->object < b->object) - (a->object > b->object);
+}
+
+static GArray *list_unread(const struct cltape_observation *run)
+{
+    GArray *list = g_array_new(false, false, sizeof(struct unread));
+    GHashTableIter objects;
+    g_hash_table_iter_init(&objects, cltape_deposits_of(run->deposits, CLTAPE_DEPOSIT_UNREAD));
+    for (void *object; g_hash_table_iter_next(&objects, &object, NULL);) {
+        struct unread unread = {.object = (uintptr_t)object};
+        if (cltape_deposits_take(run->deposits, CLTAPE_DEPOSIT_UNREAD, unread.object,
+                                 &unread.position, sizeof unread.position))
+            g_array_append_val(list, unread);
+    }
+    g_array_sort(list, compare_unread);
+    return list;
 }
 
 static void copy(struct blessing *blessing, const struct cltape_record *record)
@@ -82,8 +165,6 @@ static void copy(struct blessing *blessing, const struct cltape_record *record)
         cltape_composer_list(&blessing->composer, record->fields.items, record->fields.count);
     if (record->type == CLTAPE_RECORD_BUILD)
         correct_build(blessing, fields.items);
-    if (record->type == CLTAPE_RECORD_OUTPUT)
-        correct_output(blessing, fields.items);
     cltape_composer_add(&blessing->composer, record->type, fields);
     if (record->type == CLTAPE_RECORD_DEVICE)
         add_reference(blessing, CLTAPE_FIELD(record, DEVICE_ID)->number);
@@ -92,6 +173,8 @@ static void copy(struct blessing *blessing, const struct cltape_record *record)
 static void take(struct blessing *blessing, const struct cltape_record *record)
 {
     const struct cltape_call *call = record->call;
+    add_unread(blessing,
+               record->type == CLTAPE_RECORD_END ? CLTAPE_AT_END : blessing->composer.position);
     if (record->type == CLTAPE_RECORD_ENTER && call->function->operation == CLTAPE_OP_BUILD)
         g_hash_table_insert(blessing->builds, cltape_pointer(CLTAPE_ARG_ID(call, program)),
                             cltape_pointer(call->number));
@@ -99,6 +182,8 @@ static void take(struct blessing *blessing, const struct cltape_record *record)
         cltape_composer_enter(&blessing->composer, call);
     else if (record->type == CLTAPE_RECORD_LEAVE)
         leave(blessing, *call);
+    else if (record->type == CLTAPE_RECORD_OUTPUT)
+        correct_output(blessing, record);
     else if (record->type != CLTAPE_RECORD_REFERENCE)
         copy(blessing, record);
 }
@@ -116,35 +201,50 @@ static char *explain_new_failure(const struct cltape_observation *run, uint64_t 
     return NULL;
 }
 
-static bool bless(struct cltape_booking booking, bool is_test, const char *path, char **obstacle,
-                  struct cltape_error *error)
+static bool write_trace(struct blessing blessing, const char *source, const char *path,
+                        struct cltape_error *error)
 {
-    struct cltape_observer transcript = cltape_transcript();
-    g_autoptr(cltape_observation) run = cltape_observe(booking, &transcript, error);
-    *obstacle = run && run->findings.verdict != CLTAPE_VERDICT_MATCH
-                    ? cltape_findings_explain(&run->findings)
-                    : NULL;
-    if (run && !*obstacle && is_test)
-        *obstacle = explain_new_failure(run, booking.outline->calls);
-    if (!run || *obstacle)
-        return run;
-    g_autoptr(GHashTable) builds = g_hash_table_new(NULL, NULL);
-    struct blessing blessing = {.run = run, .builds = builds, .is_test = is_test};
-    if (!cltape_composer_begin(&blessing.composer, booking.outline->path, path, error))
+    g_autoptr(GHashTable) builds = blessing.builds = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) unread = blessing.unread = list_unread(blessing.run);
+    if (!blessing.test)
+        g_array_set_size(unread, 0);
+    if (!cltape_composer_begin(&blessing.composer, source, path, error))
         return false;
     while (cltape_composer_next(&blessing.composer))
         take(&blessing, &blessing.composer.record);
+    add_unread(&blessing, CLTAPE_AT_END);
     return cltape_composer_finish(&blessing.composer);
+}
+
+static bool bless(struct cltape_booking booking, struct cltape_test_blessing *test,
+                  const char *path, char **obstacle, struct cltape_error *error)
+{
+    *obstacle = NULL;
+    g_autoptr(cltape_transcription) transcription = cltape_transcribe(booking, test, error);
+    if (!transcription)
+        return false;
+    const struct cltape_observation *run = transcription->zeroed;
+    if (run->findings.verdict != CLTAPE_VERDICT_MATCH)
+        *obstacle = cltape_findings_explain(&run->findings);
+    else if (test)
+        *obstacle = explain_new_failure(run, booking.outline->calls);
+    if (!*obstacle && transcription->varies && !booking.options->tolerance.is_given)
+        *obstacle = g_strdup(CLTAPE_TARGET_VARIES);
+    if (test)
+        test->computes_with_fresh_memory =
+            transcription->has_derived_bytes && !transcription->varies;
+    struct blessing blessing = {.transcription = transcription, .run = run, .test = test};
+    return *obstacle || write_trace(blessing, booking.outline->path, path, error);
 }
 
 bool cltape_bless(struct cltape_booking booking, const char *path, char **obstacle,
                   struct cltape_error *error)
 {
-    return bless(booking, false, path, obstacle, error);
+    return bless(booking, NULL, path, obstacle, error);
 }
 
-bool cltape_bless_as_test(struct cltape_booking booking, const char *path, char **obstacle,
-                          struct cltape_error *error)
+bool cltape_bless_as_test(struct cltape_booking booking, const char *path,
+                          struct cltape_test_blessing *test, struct cltape_error *error)
 {
-    return bless(booking, true, path, obstacle, error);
+    return bless(booking, test, path, &test->obstacle, error);
 }

@@ -226,7 +226,8 @@ static bool keeps_contents(const struct cutter *cutter, const struct cltape_reco
     cltape_id object = cltape_value_id(CLTAPE_FIELD(record, CONTENT_OBJECT));
     uint64_t owner = holder_of_ticket(cutter, record);
     if (CLTAPE_FIELD(record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_FOREIGN)
-        return record->call && is_kept(cutter, record->call->number);
+        return record->call && is_kept(cutter, record->call->number) &&
+               !(CLTAPE_FIELD(record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_UNREAD);
     if (CLTAPE_FIELD(record, CONTENT_TICKET)->number)
         return is_kept(cutter, owner) && exists(cutter, object) &&
                !cltape_number_for(cutter->born_full, owner);

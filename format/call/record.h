@@ -58,6 +58,7 @@ enum { CLTAPE_RESUME_CALL, CLTAPE_RESUME_START, CLTAPE_RESUME_ENTER };
 /* INPUT, OUTPUT and CONTESTED */
 enum { CLTAPE_CONTENT_TICKET, CLTAPE_CONTENT_OBJECT, CLTAPE_CONTENT_FLAGS, CLTAPE_CONTENT_LAYOUT,
        CLTAPE_CONTENT_SPANS, CLTAPE_CONTENT_DATA, CLTAPE_CONTENT_BEFORE };
+enum { CLTAPE_OUTPUT_UNWRITTEN = CLTAPE_CONTENT_DATA + 1 };
 // clang-format on
 
 enum cltape_content_flag {
@@ -65,6 +66,7 @@ enum cltape_content_flag {
     CLTAPE_CONTENT_CLOBBERS = 2, /* a write that is not known to be complete reads them too */
     CLTAPE_CONTENT_FOREIGN = 4,  /* a foreign object's whole contents, at no host address */
     CLTAPE_CONTENT_HASHED = 8,   /* an OUTPUT's data is a hash of each chunk of its bytes */
+    CLTAPE_CONTENT_UNREAD = 64, /* with FOREIGN: the last contents of any object, from a blessing */
 };
 
 enum {

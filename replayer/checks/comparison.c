@@ -1,6 +1,5 @@
 #include "replayer/checks/comparison.h"
 
-#include "replayer/checks/trial.h"
 #include "replayer/outline/code.h"
 
 #include <inttypes.h>
@@ -70,7 +69,7 @@ static void add_to_fingerprint(struct cltape_engine *engine, const struct cltape
 {
     engine->findings->fingerprint +=
         XXH3_64bits_withSeed(piece->actual + field->index, cltape_elements[field->element].width,
-                             engine->pieces * CLTAPE_PIECE_SIZE + field->index);
+                             piece->data_offset + field->index);
 }
 
 static bool is_tolerant(const struct cltape_engine *engine)
@@ -130,16 +129,17 @@ static void restore_padding(const struct cltape_comparison *comparison, struct c
 bool cltape_comparison_add(struct cltape_comparison *comparison, const struct cltape_piece *piece)
 {
     struct cltape_engine *engine = comparison->engine;
-    uint8_t copy[CLTAPE_PIECE_SIZE];
-    struct cltape_piece rest = *piece;
-    rest.actual = memcpy(copy, piece->actual, piece->size);
-    restore_pointers(&engine->addresses, &rest);
+    uint8_t restored[CLTAPE_PIECE_SIZE], copy[CLTAPE_PIECE_SIZE];
+    struct cltape_piece whole = *piece, rest = *piece;
+    whole.actual = memcpy(restored, piece->actual, piece->size);
+    restore_pointers(&engine->addresses, &whole);
+    rest.actual = memcpy(copy, restored, piece->size);
     bool is_same = memcmp(piece->expected, copy, piece->size) == 0;
     if (!is_same)
         restore_padding(comparison, &rest);
     if (!is_same && is_tolerant(engine) && piece->writer != CLTAPE_HOST_WRITER)
         restore_rounding(comparison, &rest);
-    cltape_trial_sift(engine, &rest, comparison->site);
+    cltape_fills_sift(engine, &whole, copy, comparison->site);
     if (memcmp(piece->expected, copy, piece->size) == 0)
         return is_same;
     for (struct cltape_field field = {0}; next_differing_field(&rest, &field);) {

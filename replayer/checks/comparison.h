@@ -1,5 +1,5 @@
 /* Judges an output that is not byte for byte as recorded. What is no fault is taken out in turn:
- * pointers to allocations, rounding, and what the current trial lets pass. */
+ * pointers to allocations, rounding, and what fills.h lets pass. */
 #pragma once
 
 #include "replayer/checks/spans.h"

@@ -4,7 +4,6 @@
 #include "replayer/checks/dump.h"
 #include "replayer/checks/exhibit.h"
 #include "replayer/checks/hashes.h"
-#include "replayer/checks/trial.h"
 #include "replayer/operations/effects.h"
 #include "replayer/operations/foreign.h"
 #include "replayer/operations/queues.h"
@@ -79,6 +78,24 @@ static void store(struct cltape_engine *engine, struct cltape_spans *walk)
     }
 }
 
+/* What the blessing device left unwritten may be anything. False if nothing else is in the piece.
+ */
+static bool leave_out_unwritten(const struct cltape_spans *walk, const struct cltape_piece *piece,
+                                uint8_t *expected, struct cltape_site site)
+{
+    uint8_t mask[CLTAPE_PIECE_SIZE];
+    if (!cltape_spans_load_unwritten(walk, mask, piece->size))
+        return true;
+    size_t count = 0;
+    for (size_t i = 0; i < piece->size; i++) {
+        expected[i] = mask[i] ? piece->actual[i] : expected[i];
+        count += mask[i] != 0;
+    }
+    if (count)
+        cltape_engine_note_uninitialised(walk->engine, site, piece->object, count);
+    return count < piece->size;
+}
+
 /* Bytes that may differ are replaced with the recorded ones, on which later inputs build. */
 static void check(struct cltape_engine *engine, const struct cltape_spans *start,
                   struct cltape_site site)
@@ -104,9 +121,10 @@ static void check(struct cltape_engine *engine, const struct cltape_spans *start
         else if (!piece.writer)
             cltape_engine_note_uninitialised(engine, site, piece.object, piece.size);
 
-        has_compared |= piece.writer != NULL;
-        has_launch_result |= piece.writer && *piece.writer->kernel;
-        bool is_same = piece.writer && !cltape_trial_next_piece(engine) &&
+        bool is_compared = piece.writer && leave_out_unwritten(&walk, &piece, expected, site);
+        has_compared |= is_compared;
+        has_launch_result |= is_compared && *piece.writer->kernel;
+        bool is_same = piece.writer && !cltape_fills_wants(engine, &piece) &&
                        memcmp(expected, piece.actual, piece.size) == 0;
         if (piece.writer && !is_same) {
             if (!comparison) {
@@ -120,21 +138,43 @@ static void check(struct cltape_engine *engine, const struct cltape_spans *start
     }
     engine->findings->outputs_checked += has_compared;
     engine->findings->launch_results_checked += has_launch_result;
-    cltape_trial_end_output(engine);
+    cltape_fills_end_output(engine, cltape_content_size(start->record));
     if (comparison)
         cltape_comparison_finish(comparison);
 }
 
+static void check_unread(struct cltape_engine *engine, struct cltape_holder holder,
+                         const struct cltape_spans *walk, uint8_t *bytes)
+{
+    cltape_engine_step(engine, engine->site, engine->setup->outline->duration_ns);
+    cltape_queues_drain(engine);
+    if (!cltape_holder_read(engine, holder, bytes)) {
+        cltape_engine_refuse(engine, "this driver cannot read the last contents of %s",
+                             cltape_object_label(walk->window.object).text);
+        return;
+    }
+    check(engine, walk, engine->site);
+    struct cltape_difference *first = &engine->findings->first;
+    first->is_unread = first->is_data && first->message[0];
+    if (first->is_unread)
+        g_strlcat(first->message, " (its last contents, which the program never read)",
+                  sizeof first->message);
+}
+
+/* The record holds all of an object, at no address of the host's. */
 static void play_foreign(struct cltape_engine *engine, const struct cltape_record *record)
 {
-    struct cltape_holder holder = {
-        .mem = cltape_object_lookup(engine, CLTAPE_FIELD(record, CONTENT_OBJECT), CLTAPE_MEM)};
+    bool is_input = record->type == CLTAPE_RECORD_INPUT;
+    bool is_unread = !is_input && has_flag(record, CLTAPE_CONTENT_UNREAD);
+    cltape_id id = cltape_value_id(CLTAPE_FIELD(record, CONTENT_OBJECT));
+    struct cltape_holder holder = cltape_holder_find(engine, id);
     struct cltape_layout layout;
     cltape_numbers_unpack(CLTAPE_FIELD(record, CONTENT_LAYOUT), &layout, CLTAPE_LAYOUT_FIELD_COUNT);
-    g_autofree uint8_t *bytes = holder.mem ? cltape_holder_alloc(holder) : NULL;
-    if (!bytes || !record->call ||
-        cltape_layout_size(&layout) != holder.mem->mem.description.size) {
-        cltape_engine_refuse(engine, "a snapshot of a shared object does not fit the object");
+    g_autofree uint8_t *bytes =
+        holder.mem || holder.allocation ? cltape_holder_alloc(holder) : NULL;
+    if (!bytes || (!record->call && !is_unread) ||
+        cltape_layout_size(&layout) != cltape_holder_place(holder).layout.row_size) {
+        cltape_engine_refuse(engine, "a snapshot of an object does not fit the object");
         return;
     }
     struct cltape_place whole = cltape_holder_place(holder);
@@ -142,12 +182,16 @@ static void play_foreign(struct cltape_engine *engine, const struct cltape_recor
         .engine = engine,
         .record = record,
         .window = {whole.layout, cltape_layout_linear((uintptr_t)bytes, whole.layout.row_size),
-                   whole.layout, holder.mem->id, true},
+                   whole.layout, id, true},
         .place = whole,
     };
-    cltape_engine_step(engine, cltape_site_of(record->call), engine->time_ns);
+    if (record->call)
+        cltape_engine_step(engine, cltape_site_of(record->call), engine->time_ns);
+    if (is_unread) {
+        check_unread(engine, holder, &walk, bytes);
+        return;
+    }
     cltape_foreign_await_turn(engine, record->call);
-    bool is_input = record->type == CLTAPE_RECORD_INPUT;
     if (is_input)
         store(engine, &walk);
     if (!(is_input ? cltape_holder_write : cltape_holder_read)(engine, holder, bytes))

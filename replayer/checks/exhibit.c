@@ -11,7 +11,7 @@ enum {
 /* The other stages put odd bytes into fresh memory. */
 static FILE *file_for(const struct cltape_engine *engine)
 {
-    enum cltape_stage stage = engine->setup->trial.stage;
+    enum cltape_fill_stage stage = engine->setup->fill_plan.stage;
     return !engine->setup->lending && (stage == CLTAPE_STAGE_PLAIN || stage == CLTAPE_STAGE_JUDGE)
                ? engine->options->exhibit
                : NULL;

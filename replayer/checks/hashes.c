@@ -1,7 +1,6 @@
 #include "replayer/checks/hashes.h"
 
 #include "format/base/hash.h"
-#include "replayer/checks/trial.h"
 
 #include <inttypes.h>
 
@@ -73,7 +72,8 @@ static void note_difference(struct check *check, const struct chunk *chunk)
     g_strlcpy(check->first.kernel, chunk->first.writer->kernel, sizeof check->first.kernel);
 }
 
-/* The trials take the hash for the output, and so find out if it changes with fresh memory. */
+/* The runs with fills take the hash for the output, and so find out if it changes with fresh
+ * memory. */
 static void compare(struct check *check, struct chunk *chunk)
 {
     struct cltape_engine *engine = check->output->engine;
@@ -84,18 +84,18 @@ static void compare(struct check *check, struct chunk *chunk)
         return;
     check->has_compared = true;
     check->has_launch_result |= *chunk->first.writer->kernel != '\0';
-    if (!cltape_trial_next_piece(engine) && actual == expected)
-        return;
     struct cltape_piece hash = {.object = chunk->first.object,
-                                .size = sizeof actual,
+                                .data_offset = chunk->index * CLTAPE_CHUNK_SIZE,
+                                .size = sizeof found,
                                 .expected = (const uint8_t *)&expected,
-                                .actual = (uint8_t *)&actual,
+                                .actual = (uint8_t *)&found,
                                 .writer = chunk->first.writer,
                                 .is_hash = true};
-    cltape_trial_sift(engine, &hash, check->site);
-    if (actual != found && engine->setup->trial.stage == CLTAPE_STAGE_JUDGE)
+    if (!cltape_fills_wants(engine, &hash) && found == expected)
+        return;
+    if (cltape_fills_sift(engine, &hash, (uint8_t *)&actual, check->site))
         chunk->doubt = uninitialised;
-    else if (actual == expected)
+    if (actual == expected)
         return;
     engine->findings->fingerprint += found;
     note_difference(check, chunk);
@@ -147,7 +147,7 @@ void cltape_hashes_check(const struct cltape_spans *output, struct cltape_site s
     end_chunk(&check, &chunk);
     output->engine->findings->outputs_checked += check.has_compared;
     output->engine->findings->launch_results_checked += check.has_launch_result;
-    cltape_trial_end_output(output->engine);
+    cltape_fills_end_output(output->engine, chunk.index * CLTAPE_CHUNK_SIZE);
     if (check.differs)
         report(&check);
 }

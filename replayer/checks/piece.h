@@ -11,7 +11,8 @@ enum {
 struct cltape_piece {
     uint64_t address; /* in the recorded process */
     cltape_id object;
-    uint64_t offset; /* in the object */
+    uint64_t offset;      /* in the object */
+    uint64_t data_offset; /* among the bytes of its record */
     size_t size;
     const uint8_t *expected;
     uint8_t *actual;

@@ -15,6 +15,9 @@ enum {
 
 #define NUMBER "[-+]?(?:\\d+\\.?\\d*(?:e[-+]?\\d+)?|\\bnan\\b)"
 #define ADDRESS "0x[[:xdigit:]]+"
+#define PRINTS_ADDRESS "%[-#0-9]*p"
+#define BETWEEN_LINES "\r\n"
+#define BETWEEN_WORDS "\r\n\t ,;"
 
 /* A printf whose format is not a literal that ends a line, or a macro that hides its format. */
 #define PARTIAL_LINE                                                                               \
@@ -40,6 +43,13 @@ static bool programs_contain(const struct cltape_catalogue *catalogue, const cha
                 return true;
     }
     return false;
+}
+
+const char *cltape_printed_separators(const struct cltape_catalogue *catalogue)
+{
+    if (programs_contain(catalogue, PRINTS_ADDRESS))
+        return NULL;
+    return programs_contain(catalogue, PARTIAL_LINE) ? BETWEEN_WORDS : BETWEEN_LINES;
 }
 
 static char *text_of(GBytes *bytes, bool hides_addresses)
@@ -194,7 +204,7 @@ static char *quote_first(const GPtrArray *list, struct cltape_label *label)
 static bool differ(const struct cltape_printed_pair *pair, const char *separators,
                    struct cltape_difference *difference)
 {
-    bool hides_addresses = programs_contain(pair->catalogue, "%[-#0-9]*p");
+    bool hides_addresses = programs_contain(pair->catalogue, PRINTS_ADDRESS);
     g_autofree char *expected = text_of(pair->expected, hides_addresses);
     g_autofree char *actual = text_of(pair->actual, hides_addresses);
     g_autoptr(GPtrArray) missing = split_and_sort(expected, separators);
@@ -246,10 +256,10 @@ enum cltape_verdict cltape_printed_compare(const struct cltape_printed_pair *pai
     g_strlcpy(difference->kernel, printer->kernel, sizeof difference->kernel);
     if (!pair->expected || !pair->actual)
         return cannot_tell(difference, "the kernels print too much to compare");
-    if (!differ(pair, "\r\n", difference))
+    if (!differ(pair, BETWEEN_LINES, difference))
         return CLTAPE_VERDICT_MATCH;
     bool mixes_lines = programs_contain(pair->catalogue, PARTIAL_LINE);
-    if (mixes_lines && !differ(pair, "\r\n\t ,;", difference))
+    if (mixes_lines && !differ(pair, BETWEEN_WORDS, difference))
         return CLTAPE_VERDICT_MATCH;
     if (mixes_lines && have_same_characters(pair->expected, pair->actual))
         return cannot_tell(difference, "the kernels print parts of lines, and those came in "

@@ -19,3 +19,6 @@ struct cltape_printed_pair {
 enum cltape_verdict cltape_printed_compare(const struct cltape_printed_pair *pair,
                                            const struct cltape_printer *printer,
                                            struct cltape_difference *difference);
+
+/* The characters between the parts that may come in any order; NULL if addresses may be printed. */
+const char *cltape_printed_separators(const struct cltape_catalogue *catalogue);

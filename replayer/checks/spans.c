@@ -40,6 +40,7 @@ bool cltape_spans_next(struct cltape_spans *spans, struct cltape_piece *piece)
     if (spans->record->type == CLTAPE_RECORD_OUTPUT)
         find_writer(spans, piece, &size);
     piece->object = spans->window.object;
+    piece->data_offset = spans->data_offset;
     piece->size = size;
     return true;
 }
@@ -53,6 +54,14 @@ bool cltape_spans_load(const struct cltape_spans *spans, uint8_t *to, size_t siz
     return cltape_reader_copy(spans->engine->setup->reader,
                               CLTAPE_FIELD(spans->record, CONTENT_DATA), spans->data_offset, to,
                               size, spans->engine->trouble);
+}
+
+bool cltape_spans_load_unwritten(const struct cltape_spans *spans, uint8_t *to, size_t size)
+{
+    const struct cltape_value *mask = CLTAPE_FIELD(spans->record, OUTPUT_UNWRITTEN);
+    return mask->type != CLTAPE_VALUE_NULL &&
+           cltape_reader_copy(spans->engine->setup->reader, mask, spans->data_offset, to, size,
+                              spans->engine->trouble);
 }
 
 static void copy_as_recorded(const struct cltape_spans *spans, const struct cltape_piece *piece,

@@ -24,6 +24,10 @@ bool cltape_spans_next(struct cltape_spans *spans, struct cltape_piece *piece);
 /* Reads the current piece's recorded bytes. False ends the replay. */
 bool cltape_spans_load(const struct cltape_spans *spans, uint8_t *to, size_t size);
 
+/* Reads which of the current piece's bytes a blessing found unwritten: those that are not 0. False
+ * if the record does not say. */
+bool cltape_spans_load_unwritten(const struct cltape_spans *spans, uint8_t *to, size_t size);
+
 /* The bytes as a recorder would store them here: one span after another, with pointers to
  * allocations as they were when recorded. Those that nothing wrote are the record's, or 0. NULL
  * ends the replay. */

@@ -54,11 +54,8 @@ struct cltape_engine {
     GArray *build_checks;
     struct cltape_include_folder *includes;
 
-    /* fresh.c, trial.c and dump.c */
-    bool has_exposed_fresh_bytes;
-    GHashTable *believed_holes; /* id to extents */
-    uint64_t digest_before_launch, output_digest;
-    uint64_t pieces, next_plain_piece, next_zeroed_piece;
+    /* fills.c and dump.c */
+    struct cltape_fill_state fills;
     uint64_t dumped_outputs;
 };
 

@@ -3,8 +3,8 @@
 #include "replayer/adapt/adapter.h"
 #include "replayer/adapt/preflight.h"
 #include "replayer/checks/contents.h"
-#include "replayer/checks/fresh.h"
 #include "replayer/engine/calls.h"
+#include "replayer/engine/limits.h"
 #include "replayer/engine/only_builds.h"
 #include "replayer/operations/builds.h"
 #include "replayer/operations/contexts.h"
@@ -49,6 +49,7 @@ static void (*const players[CLTAPE_RECORD_TYPE_COUNT])(struct cltape_engine *,
     [CLTAPE_RECORD_CONTEXT] = cltape_contexts_describe,
     [CLTAPE_RECORD_MEMORY] = play_memory,
     [CLTAPE_RECORD_KERNEL] = cltape_kernels_describe,
+    [CLTAPE_RECORD_LIMITS] = cltape_limits_keep,
     [CLTAPE_RECORD_INCLUDES] = cltape_includes_keep,
     [CLTAPE_RECORD_BUILD] = cltape_builds_expect,
     [CLTAPE_RECORD_BINARY] = cltape_programs_note_origin,
@@ -91,19 +92,13 @@ static void hold_preflight(struct cltape_engine *engine)
     cltape_preflight_conclude(engine);
 }
 
-/* A driver may hold back what a kernel prints until the launch is known to be complete. */
-static bool awaits_printed_text(const struct cltape_engine *engine)
-{
-    return engine->findings->printer.call &&
-           (engine->observer || engine->setup->outline->blessing.is_present);
-}
-
 static void conclude(struct cltape_engine *engine)
 {
     const struct cltape_outline *outline = engine->setup->outline;
     if (engine->setup->lending)
         cltape_lending_finish(engine);
-    else if (outline->was_killed || !outline->facts.complete || awaits_printed_text(engine)) {
+    else if (outline->was_killed || !outline->facts.complete || engine->findings->printer.call) {
+        /* A driver may also hold back what a kernel prints until the launch is complete. */
         cltape_engine_step(engine, engine->site, 0);
         cltape_queues_settle(engine, MIN(last_seconds, engine->findings->current_seconds / 2));
     }
@@ -134,7 +129,6 @@ void cltape_playback_run(const struct cltape_playback *playback, struct cltape_e
     cltape_objects_bind_devices(&engine);
     cltape_calls_init(&engine);
     cltape_transfers_init(&engine);
-    cltape_fresh_init(&engine);
     cltape_adapter_begin(&engine);
 
     if (playback->lending)

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "replayer/checks/evidence.h"
+#include "replayer/checks/fills.h"
 #include "replayer/engine/observer.h"
 #include "replayer/findings.h"
 #include "replayer/options.h"
@@ -12,7 +12,7 @@
 struct cltape_playback {
     const struct cltape_outline *outline;
     const struct cltape_replay_options *options;
-    struct cltape_trial trial;
+    struct cltape_fill_plan fill_plan;
     const char *dump_folder;          /* or NULL */
     struct cltape_observer *observer; /* or NULL */
 
@@ -30,8 +30,8 @@ struct cltape_playback {
     struct cltape_worker *worker;
     union cltape_dispatch driver;
     struct cltape_findings *findings;
-    struct cltape_evidence *evidence; /* what this trial adds */
-    struct cltape_result *results;    /* by call number; or NULL */
+    struct cltape_fill_evidence *fill_evidence;
+    struct cltape_result *results; /* by call number; or NULL */
 };
 
 /* Ends with a verdict in the findings, or with `trouble` set if the trace could not be read.

@@ -15,6 +15,7 @@ enum cltape_deposit_kind {
     CLTAPE_DEPOSIT_FOCUS,        /* empty; its result has been compared */
     CLTAPE_DEPOSIT_TOTALS,       /* the observer's own */
     CLTAPE_DEPOSIT_CONTENTS,     /* by object */
+    CLTAPE_DEPOSIT_UNREAD,       /* likewise; see unread.h */
     CLTAPE_DEPOSIT_OUTPUT,       /* by the position of its record */
     CLTAPE_DEPOSIT_TYPES,        /* likewise */
     CLTAPE_DEPOSIT_KIND_COUNT

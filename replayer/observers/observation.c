@@ -33,7 +33,6 @@ struct cltape_observation *cltape_observation_start(struct cltape_booking bookin
     observer->differ = deposit_deviation;
     observer->deposits = observation->deposits;
     production->job.playback.observer = observer;
-    production->job.is_observed = true;
     observation->worker =
         production->is_cast ? cltape_attempt_start(&production->job, error) : NULL;
     production->job.playback.observer = NULL;
@@ -49,6 +48,7 @@ bool cltape_observation_finish(struct cltape_observation *observation, struct cl
     if (!attempt)
         return false;
     observation->findings = attempt->findings;
+    observation->has_exposed_fresh_memory = attempt->evidence.has_exposed;
     return cltape_deposits_collect(observation->deposits, error);
 }
 
@@ -79,6 +79,14 @@ const struct cltape_device *cltape_observation_device(const struct cltape_observ
 GBytes *cltape_observation_printed(const struct cltape_observation *observation)
 {
     return observation->production->job.printed;
+}
+
+GBytes *cltape_observation_deposit(const struct cltape_observation *observation,
+                                   enum cltape_deposit_kind kind, uint64_t key)
+{
+    return observation ? g_hash_table_lookup(cltape_deposits_of(observation->deposits, kind),
+                                             cltape_pointer(key))
+                       : NULL;
 }
 
 struct cltape_deviation cltape_observation_deviation(const struct cltape_observation *observation,

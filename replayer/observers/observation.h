@@ -16,6 +16,7 @@ typedef struct cltape_observation {
     struct cltape_deposits *deposits;
     struct cltape_worker *worker;    /* while it runs */
     struct cltape_findings findings; /* a match only says that it ran to its end */
+    bool has_exposed_fresh_memory;   /* to a kernel or a copy */
 } cltape_observation;
 
 /* The observer is needed only until this returns. A failure is bad input. */
@@ -38,6 +39,10 @@ const struct cltape_device *cltape_observation_device(const struct cltape_observ
 
 /* Its standard output, for cltape_printed_compare. It lasts as long as the observation. */
 GBytes *cltape_observation_printed(const struct cltape_observation *observation);
+
+/* NULL if there is none, or no observation. It lasts as long as the observation. */
+GBytes *cltape_observation_deposit(const struct cltape_observation *observation,
+                                   enum cltape_deposit_kind kind, uint64_t key);
 
 /* A deposit that is a deviation. Its verdict is MATCH if there is none. */
 struct cltape_deviation cltape_observation_deviation(const struct cltape_observation *observation,

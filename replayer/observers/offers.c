@@ -28,15 +28,15 @@ static bool differs(struct cltape_spans walk, struct cltape_site site, bool is_t
     struct cltape_observer catcher = {.differ = catch_deviation};
     struct cltape_observer *observer = engine->observer;
     bool was_tolerant = engine->is_tolerant;
-    uint64_t fingerprint = engine->findings->fingerprint, pieces = engine->pieces;
+    uint64_t fingerprint = engine->findings->fingerprint;
     engine->observer = &catcher;
     engine->is_tolerant = is_tolerant;
-    engine->findings->fingerprint = engine->pieces = 0;
+    engine->findings->fingerprint = 0;
     caught = deviation;
     deviation->verdict = CLTAPE_VERDICT_MATCH;
 
     g_autofree struct cltape_comparison *comparison = cltape_comparison_begin(walk, site);
-    for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece); engine->pieces++) {
+    for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);) {
         piece.expected = walk.reference + walk.data_offset;
         if (piece.writer && memcmp(piece.expected, piece.actual, piece.size) != 0)
             cltape_comparison_add(comparison, &piece);
@@ -46,7 +46,6 @@ static bool differs(struct cltape_spans walk, struct cltape_site site, bool is_t
     engine->observer = observer;
     engine->is_tolerant = was_tolerant;
     engine->findings->fingerprint = fingerprint;
-    engine->pieces = pieces;
     return deviation->verdict != CLTAPE_VERDICT_MATCH;
 }
 

@@ -2,6 +2,7 @@
 
 #include "replayer/checks/contents.h"
 #include "replayer/observers/deposits.h"
+#include "replayer/observers/unread.h"
 
 static GBytes *deposit_output(const struct cltape_spans *start)
 {
@@ -17,6 +18,11 @@ static GBytes *deposit_output(const struct cltape_spans *start)
  */
 static bool transcribe(const struct cltape_spans *start, G_GNUC_UNUSED struct cltape_site site)
 {
+    /* An earlier blessing's unread objects are found anew. */
+    if (CLTAPE_FIELD(start->record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_UNREAD)
+        return false;
+    if (start->engine->observer->after)
+        cltape_unread_seen(start);
     g_autoptr(GBytes) bytes = deposit_output(start);
     struct cltape_spans walk = *start;
     walk.reference = bytes ? g_bytes_get_data(bytes, NULL) : NULL;
@@ -26,14 +32,19 @@ static bool transcribe(const struct cltape_spans *start, G_GNUC_UNUSED struct cl
     return false;
 }
 
-static void note_types(const struct cltape_piece *piece, uint8_t *types)
+static void note_types(const struct cltape_spans *walk, const struct cltape_piece *piece,
+                       uint8_t *types)
 {
     if (!piece->writer) {
         memset(types, CLTAPE_PADDING, piece->size);
         return;
     }
+    uint8_t unwritten[CLTAPE_PIECE_SIZE];
+    bool has_mask = cltape_spans_load_unwritten(walk, unwritten, piece->size);
     for (struct cltape_field field = {0}; cltape_piece_next_field(piece, &field);)
         types[field.index] = (uint8_t)field.element;
+    for (size_t i = 0; has_mask && i < piece->size; i++)
+        types[i] = unwritten[i] ? CLTAPE_PADDING : types[i];
 }
 
 static bool transcribe_with_types(const struct cltape_spans *start,
@@ -45,15 +56,21 @@ static bool transcribe_with_types(const struct cltape_spans *start,
     g_autofree uint8_t *types = g_malloc0(g_bytes_get_size(bytes) + 1);
     struct cltape_spans walk = *start;
     for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);)
-        note_types(&piece, types + walk.data_offset);
+        note_types(&walk, &piece, types + walk.data_offset);
     cltape_deposit(walk.engine, CLTAPE_DEPOSIT_TYPES, walk.engine->position, types,
                    g_bytes_get_size(bytes));
     return true;
 }
 
-struct cltape_observer cltape_transcript(void)
+struct cltape_observer cltape_transcript(uint8_t fill, bool keeps_unread)
 {
-    return (struct cltape_observer){.fills = true, .output = transcribe};
+    struct cltape_observer observer = {.fills = true, .fill = fill, .output = transcribe};
+    if (keeps_unread) {
+        observer.before = cltape_unread_before;
+        observer.after = cltape_unread_after;
+        observer.end = cltape_unread_end;
+    }
+    return observer;
 }
 
 struct cltape_observer cltape_typed_transcript(uint8_t fill)

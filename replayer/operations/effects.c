@@ -42,7 +42,7 @@ void cltape_effects_copy(struct cltape_engine *engine, const struct cltape_place
     uint64_t lane = cltape_queue_lane(queue);
     struct gated_copy copy = {*to, cltape_view_create(from, lane)};
     if (copy.from->has_holes && to->storage != &engine->host)
-        cltape_fresh_believe(engine, from);
+        cltape_fresh_expose(engine, from, NULL);
     cltape_place_copy(to, copy.from, lane, false);
     if (engine->gates && copy.from->has_holes) {
         cltape_view_watch(copy.from);
@@ -92,7 +92,10 @@ static void apply(struct cltape_engine *engine, const struct cltape_invocation *
     engine->findings->launches++;
     cltape_flights_take_off(engine, invocation->queue, invocation->command, effect->kernel);
     const struct cltape_use *uses = (const void *)effect->uses->data;
-    cltape_fresh_expose(engine, uses, effect->uses->len);
+    for (guint i = 0; i < effect->uses->len; i++) {
+        struct cltape_place place = cltape_holder_place(uses[i].holder);
+        cltape_fresh_expose(engine, &place, effect->kernel);
+    }
     for (guint i = 0; i < effect->uses->len; i++) {
         struct cltape_place place = cltape_holder_place(uses[i].holder);
         note_use(engine, invocation, &place, uses[i].writer);

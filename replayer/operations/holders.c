@@ -14,6 +14,18 @@ struct exchange {
     bool writes, is_direct;
 };
 
+struct cltape_holder cltape_holder_find(const struct cltape_engine *engine, cltape_id id)
+{
+    struct cltape_value handle = cltape_handle(id);
+    const struct cltape_object *mem = cltape_object_lookup(engine, &handle, CLTAPE_MEM);
+    if (cltape_id_type(id) != CLTAPE_ALLOCATION)
+        return (struct cltape_holder){.mem = mem && mem->handle ? mem : NULL};
+    struct cltape_allocation *allocation = cltape_addresses_next(&engine->addresses, NULL);
+    while (allocation && allocation->storage.owner != id)
+        allocation = cltape_addresses_next(&engine->addresses, allocation);
+    return (struct cltape_holder){.allocation = allocation};
+}
+
 cltape_id cltape_holder_id(struct cltape_holder holder)
 {
     return holder.mem ? holder.mem->id : holder.allocation->storage.owner;

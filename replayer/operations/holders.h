@@ -10,6 +10,9 @@ struct cltape_holder {
     struct cltape_allocation *allocation;
 };
 
+/* Both members are NULL unless the id is that of a live mem object or allocation. */
+struct cltape_holder cltape_holder_find(const struct cltape_engine *engine, cltape_id id);
+
 cltape_id cltape_holder_id(struct cltape_holder holder);
 
 /* All of its bytes; an image's are its packed pixels. */

@@ -1,6 +1,5 @@
 #include "replayer/operations/kernels.h"
 
-#include "replayer/checks/fresh.h"
 #include "replayer/engine/arguments.h"
 #include "replayer/operations/command_buffers.h"
 #include "replayer/operations/effects.h"
@@ -223,11 +222,6 @@ void cltape_kernels_launch(struct cltape_engine *engine, struct cltape_invocatio
     if (kernel) {
         g_strlcpy(engine->findings->current_kernel, cltape_kernel_name(kernel), CLTAPE_NAME_SIZE);
         cltape_parameters_study(engine, kernel);
-    }
-    if (kernel && engine->setup->trial.stage == CLTAPE_STAGE_SURVEY &&
-        cltape_function_enqueues(invocation->function) && invocation->fate.status == CL_SUCCESS) {
-        const GArray *uses = cltape_kernel_uses(engine, kernel);
-        cltape_fresh_prepare(engine, (const void *)uses->data, uses->len);
     }
     cltape_command_buffers_run_call(engine, invocation);
     engine->findings->current_kernel[0] = '\0';

@@ -3,6 +3,7 @@
 #include "replayer/memory/addresses.h"
 #include "replayer/memory/reach.h"
 #include "replayer/outline/id_table.h"
+#include "replayer/targets/settings.h"
 
 enum {
     MOST_GAPS = 16
@@ -16,6 +17,7 @@ struct pass {
     GHashTable *images;    /* an id table of cltape_memory, which all images of one shape share */
     GHashTable *shapes;    /* those, as GBytes */
     GChecksum *includes;
+    struct cltape_value settings; /* of the recorded process */
 };
 
 static void *lookup(GHashTable *table, uint64_t key)
@@ -43,6 +45,7 @@ static void see_platform(struct pass *pass, const struct cltape_record *record)
 {
     struct cltape_value info =
         cltape_value_copy(&pass->outline->arena, CLTAPE_FIELD(record, PLATFORM_INFO));
+    info = cltape_info_add_settings(&pass->outline->arena, &info, &pass->settings);
     g_hash_table_insert(pass->platforms, cltape_pointer(CLTAPE_FIELD(record, PLATFORM_ID)->number),
                         g_memdup2(&info, sizeof info));
 }
@@ -67,9 +70,10 @@ static void see_blessing(struct cltape_blessing *blessing, const struct cltape_r
 {
     const struct cltape_value *fill = CLTAPE_FIELD(record, REFERENCE_FILL),
                               *printed = CLTAPE_FIELD(record, REFERENCE_PRINTED);
-    if (blessing->is_present || fill->type != CLTAPE_VALUE_NUMBER)
+    if (blessing->is_present || cltape_value_length(&record->fields) <= CLTAPE_REFERENCE_PRINTED)
         return;
     blessing->is_present = true;
+    blessing->fills = fill->type == CLTAPE_VALUE_NUMBER;
     blessing->fill = (uint8_t)fill->number;
     if (printed->type == CLTAPE_VALUE_BYTES)
         blessing->printed = g_bytes_new(printed->bytes, printed->count);
@@ -215,6 +219,8 @@ static void see_process(struct pass *pass, const struct cltape_record *record)
 {
     g_strlcpy(pass->outline->system, cltape_value_text(CLTAPE_FIELD(record, PROCESS_SYSTEM)),
               sizeof pass->outline->system);
+    pass->settings =
+        cltape_value_copy(&pass->outline->arena, CLTAPE_FIELD(record, PROCESS_SETTINGS));
 }
 
 static void see_end(struct pass *pass, const struct cltape_record *record)
@@ -241,7 +247,7 @@ static bool read_records(struct cltape_outline *outline, struct cltape_reader *r
     g_autoptr(GHashTable) images = cltape_id_table_new();
     g_autoptr(GHashTable) shapes =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    struct pass pass = {outline, platforms, sizes, images, shapes, NULL};
+    struct pass pass = {outline, platforms, sizes, images, shapes, NULL, cltape_null};
 
     struct cltape_record record;
     enum cltape_read_result result;

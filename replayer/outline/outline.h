@@ -25,7 +25,8 @@ struct cltape_fate {
 /* What `bless` knew of the run that gave the trace's results, beyond what a recorder can. */
 struct cltape_blessing {
     bool is_present;
-    uint8_t fill;    /* that new objects held */
+    bool fills; /* new objects, with this byte: 0 or CLTAPE_HUGE_BYTE */
+    uint8_t fill;
     GBytes *printed; /* by the kernels; NULL if it was too much to keep */
 };
 

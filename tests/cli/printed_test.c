@@ -50,3 +50,16 @@ Test(printed, a_line_that_the_good_device_did_not_print_is_wrong)
     assert_verdict(replay_on_pocl(), "match");
     assert_verdict(replay_built_with("", "-DBAD=3"), "mismatch");
 }
+
+Test(printed, without_a_blessing_the_recorded_build_or_a_named_witness_gives_the_text)
+{
+    record_kernel("zeroed", PRINTING("printf(\"%d\\n\", VALUE);"), "-DVALUE=i", 1);
+    assert_verdict(replay_built_with(OTHER_RELEASE, "-DVALUE=255-i"), "match");
+    assert_verdict(replay_built_with(OTHER_RELEASE, "-DVALUE=i+1"), "mismatch");
+
+    run_ok("export POCL_MAX_PTHREAD_COUNT=3; cltape record -o " TRACE
+           " -- kernel_file zeroed compute.cl -DVALUE=i 1");
+    assert_contains(listed(assert_verdict(replay_built_with("", "-DVALUE=i+1"), "match"), "notes"),
+                    "printf text was not compared");
+    assert_verdict(replay_with("--build-options=-DVALUE=i+1 --witness pocl.icd"), "mismatch");
+}

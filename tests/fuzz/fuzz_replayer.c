@@ -58,12 +58,8 @@ static void attempt(struct cltape_booking booking)
     g_autoptr(GArray) results = g_array_new(false, false, sizeof(struct cltape_result));
     if (!production || !production->is_cast)
         return;
-    struct cltape_trial *trial = &production->job.playback.trial;
-    FILE *log = trial->holes = trial->plain_pieces = trial->zeroed_pieces =
-        cltape_attempt_log(&error);
     production->job.results = results;
     g_free(cltape_attempt_make(&production->job, &error));
-    fclose(log);
 }
 
 static void replay(struct cltape_booking booking)

@@ -1,0 +1,17 @@
+/* The verdict on what kernels print with printf.
+ *
+ * A driver prints straight to the process's output, where a recorder cannot tell the text from the
+ * program's own. So the right text comes from a blessing, or else from a witness. */
+#pragma once
+
+#include "replayer/witnesses.h"
+
+/* For findings that are a match so far, of the job's latest run. They change if the text is not
+ * the blessed one. */
+void cltape_printed_judge_blessed(const struct cltape_job *job, struct cltape_findings *findings);
+
+/* The same for a trace that is not blessed. Other drivers may rightly print other text, so a
+ * witness is heard only if it is the recorded build or the user named it. Fails like
+ * cltape_attempt_make. */
+bool cltape_printed_judge_by_witness(struct cltape_job *job, struct cltape_witnesses *witnesses,
+                                     struct cltape_findings *findings, struct cltape_error *error);

@@ -1,0 +1,170 @@
+/* A byte that a kernel leaves unwritten is excused only on the word of somebody else than the
+ * target. Each program is built with -DBROKEN to play a driver that miscompiles it. */
+#include "tests/harness/harness.h"
+
+SUITE(fresh_memory);
+
+#define KERNEL(right, broken)                                                                    \
+    "kernel void compute(global uint *out) { uint i = get_global_id(0);\n#ifdef BROKEN\n" broken \
+    "\n#else\n" right "\n#endif\n}"
+
+#define EVERY_OTHER "out[2 * i] = i + 1;"
+#define LOSES_TAIL KERNEL(EVERY_OTHER, "if (i < 100) " EVERY_OTHER)
+#define BROKEN "--build-options=-DBROKEN"
+
+/* The recording has 0x55 in what it left unwritten, and a replay 0xaa. */
+static void record_fresh(const char *source)
+{
+    sandbox_fill_fresh_memory(0x55);
+    record_kernel("fresh", source, "", 1);
+    sandbox_fill_fresh_memory(0xaa);
+}
+
+/* The faulty driver is then the only one that can be found. PoCL needs its linker. */
+static const char *alone(const char *variables, const char *options)
+{
+    return text("mkdir -p none && ln -sf /usr/bin/ld none && env -u OCL_ICD_VENDORS "
+                "OPENCL_VENDOR_PATH=none PATH=$PWD/none "
+                "\"$PREFIX/bin/cltape\" replay " TRACE " --json --on \"$FAULTY\",'%s' %s",
+                variables, options);
+}
+
+static const struct run *replay_alone(const char *variables, const char *options)
+{
+    return run("%s", alone(variables, options));
+}
+
+static void bless(void)
+{
+    run_ok("cltape bless " TRACE " --on pocl.icd -o blessed.cltape && mv blessed.cltape " TRACE);
+}
+
+Test(fresh_memory, the_recorded_build_is_its_own_witness_unless_the_sources_change)
+{
+    record_fresh(LOSES_TAIL);
+    json_t *report = assert_verdict(replay_on_pocl(), "match");
+    assert_number(number_at(report, "uninitialised_bytes"), 8192 - 1024);
+    assert_lacks(listed(report, "notes"), "leaves the same bytes");
+
+    report = assert_verdict(replay_with(BROKEN), "mismatch");
+    assert_number(number_at(report, "first.offset"), 800);
+    assert_number(number_at(report, "first.differing"), 156);
+    assert_number(number_at(report, "uninitialised_bytes"), 8192 - 1024);
+    assert_contains(listed(report, "notes"), "loses writes");
+}
+
+Test(fresh_memory, a_setting_that_the_recording_lacked_takes_that_right_away_and_is_named)
+{
+    record_fresh(LOSES_TAIL);
+    json_t *report =
+        assert_verdict(replay_with("--on pocl.icd,POCL_EXTRA_BUILD_FLAGS=-DBROKEN"), "mismatch");
+    assert_contains(listed(report, "notes"), "POCL_EXTRA_BUILD_FLAGS=-DBROKEN");
+}
+
+Test(fresh_memory, without_a_witness_nothing_is_excused_and_the_report_says_how_to_get_one)
+{
+    record_fresh(LOSES_TAIL);
+    json_t *report = assert_verdict(replay_alone(OTHER_RELEASE, ""), "unsupported");
+    assert_contains(text_at(report, "reason"), "--witness");
+    assert_contains(text_at(report, "reason"), "mem#1");
+    assert_verdict(replay_alone(OTHER_RELEASE, "--witness libpocl.so.2"), "match");
+    assert_verdict(replay_alone(OTHER_RELEASE, BROKEN " --witness libpocl.so.2"), "mismatch");
+    assert_status(replay_with("--witness missing.icd"), 2);
+}
+
+Test(fresh_memory, only_a_witness_of_another_family_confirms)
+{
+    record_fresh(LOSES_TAIL);
+    assert_verdict(replay_alone(OTHER_RELEASE, "--witness \"$FAULTY\",FAULTY_DRIVER_VERSION=5"),
+                   "unsupported");
+    json_t *report = assert_verdict(
+        replay_alone(OTHER_RELEASE, "--witness \"$FAULTY\",'" OTHER_VENDOR "'"), "match");
+    assert_contains(listed(report, "notes"), "Acme");
+}
+
+Test(fresh_memory, recorded_zeroes_need_no_witness)
+{
+    record_fresh(
+        KERNEL("for (int j = 0; j < 8; j++) out[8 * i + j] = j ? 0 : i;", "out[8 * i] = i;"));
+    assert_verdict(replay_alone(OTHER_RELEASE, BROKEN), "match");
+    bless();
+    assert_verdict(replay_alone(OTHER_RELEASE, BROKEN), "mismatch");
+}
+
+Test(fresh_memory, a_result_that_wrongly_depends_on_fresh_memory_never_matches)
+{
+    record_fresh(KERNEL("for (int j = 0; j < 8; j++) out[8 * i + j] = i + 1;",
+                        "for (int j = 0; j < 8; j++) out[8 * i + j] += i + 1;"));
+    assert_verdict(replay_with(BROKEN), "mismatch");
+    json_t *report = assert_verdict(
+        run("export POCL_EXTRA_BUILD_FLAGS=-DBROKEN; %s", alone("", "")), "unsupported");
+    assert_contains(text_at(report, "reason"), "or the target loses writes");
+}
+
+Test(fresh_memory, a_program_that_computes_with_fresh_memory_is_named_and_no_driver_is_blamed)
+{
+    static const char *const statements[] = {"out[i] += 1;", "out[i] = (int)out[i] < 0;"};
+    for (size_t i = 0; i < G_N_ELEMENTS(statements); i++) {
+        record_fresh(text(KERNEL("%s", ""), statements[i]));
+        json_t *report = assert_verdict(replay_on_pocl(), "unsupported");
+        assert_contains(text_at(report, "reason"), "the program computes with uninitialised");
+        assert_contains(text_at(report, "reason"), "kernel compute gets mem#1");
+    }
+}
+
+Test(fresh_memory, the_object_is_found_among_others)
+{
+    record("fresh_memory stale_scratch");
+    sandbox_fill_fresh_memory(0xaa);
+    json_t *report = assert_verdict(replay_on_pocl(), "unsupported");
+    assert_contains(text_at(report, "reason"), "kernel add gets mem#3");
+    assert_text(text_at(report, "first.kernel"), "copy");
+}
+
+Test(fresh_memory, a_blessing_knows_what_the_good_device_left_unwritten)
+{
+    record_fresh(LOSES_TAIL);
+    bless();
+    json_t *report = assert_verdict(replay_alone(OTHER_RELEASE, ""), "match");
+    assert_number(number_at(report, "uninitialised_bytes"), 8192 - 1024);
+    report = assert_verdict(replay_alone(OTHER_RELEASE, BROKEN), "mismatch");
+    assert_number(number_at(report, "first.offset"), 800);
+    bless();
+    assert_verdict(replay_with(BROKEN), "mismatch");
+}
+
+Test(fresh_memory, a_blessing_gives_known_contents_to_a_program_that_computes_with_them)
+{
+    record_fresh(KERNEL("out[i] += 1;", "out[i] += 2;"));
+    assert_contains(run_ok("cltape bless " TRACE " --on pocl.icd -o b.cltape")->err,
+                    "uninitialised");
+    run_ok("mv b.cltape " TRACE);
+    assert_verdict(replay_on_pocl(), "match");
+    assert_verdict(replay_with(BROKEN), "mismatch");
+}
+
+Test(fresh_memory, a_blessing_keeps_what_the_program_never_read)
+{
+    static const char *const scenarios[] = {"unread_host_memory", "unread_released",
+                                            "unread_allocation"};
+    for (size_t i = 0; i < G_N_ELEMENTS(scenarios); i++) {
+        record("fresh_memory %s", scenarios[i]);
+        bless();
+        assert_number(number_at(assert_verdict(replay_on_pocl(), "match"), "outputs_checked"), 1);
+        json_t *report = assert_verdict(replay_on_faulty("FAULTY_CORRUPT=count"), "mismatch");
+        assert_text(text_at(report, "first.kernel"), "count");
+        assert_contains(text_at(report, "first.message"), "never read");
+        run_ok("cltape dump " TRACE " && cltape info " TRACE " && cltape errors " TRACE);
+    }
+}
+
+Test(fresh_memory, a_result_that_depends_on_an_address_is_no_mismatch)
+{
+    record_kernel("zeroed",
+                  "kernel void compute(global ulong *out) {\n"
+                  "    volatile int own[4] = {1};\n"
+                  "    if (!get_global_id(0)) *out = (size_t)own;\n"
+                  "}",
+                  "", 256);
+    assert_verdict(replay_with("--on pocl.icd,POCL_MAX_PTHREAD_COUNT=1"), "unstable");
+}
