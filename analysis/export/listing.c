@@ -41,13 +41,14 @@ void cltape_listing_init(struct cltape_listing *listing)
     listing->gates = g_hash_table_new(NULL, NULL);
     listing->memories = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     listing->newborn = g_hash_table_new(NULL, NULL);
+    listing->allocators = g_hash_table_new(NULL, NULL);
     cltape_listing_paragraph(listing);
 }
 
 void cltape_listing_release(struct cltape_listing *listing)
 {
-    GHashTable *tables[] = {listing->objects, listing->known,   listing->files,
-                            listing->gates,   listing->newborn, listing->memories};
+    GHashTable *tables[] = {listing->objects, listing->known,    listing->files,     listing->gates,
+                            listing->newborn, listing->memories, listing->allocators};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
     g_ptr_array_unref(listing->paragraphs);

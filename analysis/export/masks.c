@@ -1,5 +1,6 @@
 #include "analysis/export/masks.h"
 
+#include "analysis/traces/transcription.h"
 #include "replayer/observers/transcript.h"
 
 enum {
@@ -13,23 +14,37 @@ static const char letters[CLTAPE_ELEMENT_COUNT] = {
     [CLTAPE_SNORM8] = 'n',  [CLTAPE_UNORM8] = 'N', [CLTAPE_SNORM16] = 'm', [CLTAPE_UNORM16] = 'M',
 };
 
+/* Only a match shows that what the target leaves unwritten is not its fault. */
+static bool find_unwritten(struct cltape_hunt *hunt, const struct cltape_venue *venue,
+                           struct cltape_masks *masks)
+{
+    if (masks->shortfall || masks->fills || !masks->zeroed->has_exposed_fresh_memory)
+        return true;
+    masks->filled = cltape_hunt_observe(hunt, venue, cltape_typed_transcript(CLTAPE_HUGE_BYTE));
+    /* A result that is computed from fresh memory is checked, so it needs known contents there. */
+    masks->fills = masks->filled && cltape_transcript_is_changed(masks->zeroed, masks->filled);
+    return masks->filled;
+}
+
 struct cltape_masks *cltape_masks_create(struct cltape_hunt *hunt, const char *target)
 {
+    const struct cltape_blessing *blessing = &hunt->outline->blessing;
     g_autoptr(cltape_masks) masks = g_new0(struct cltape_masks, 1);
-    if (!hunt->outline->facts.totals.output_bytes)
+    masks->fills = blessing->fills;
+    masks->fill = blessing->fill;
+    if (!hunt->outline->facts.totals.output_bytes && !blessing->is_present)
         return g_steal_pointer(&masks);
     cltape_hunt_tell(hunt, "replaying, to learn the types of the outputs");
     g_autoptr(cltape_venue) venue = cltape_venue_open(target, false, &hunt->error);
     g_autoptr(cltape_replay) replay = venue ? cltape_hunt_replay(hunt, venue) : NULL;
-    if (!replay || !(masks->zeroed = cltape_hunt_observe(hunt, venue, cltape_typed_transcript(0))))
+    if (!replay ||
+        !(masks->zeroed = cltape_hunt_observe(hunt, venue, cltape_typed_transcript(masks->fill))))
         return NULL;
+    masks->may_print = masks->zeroed->findings.printer.call ||
+                       (blessing->printed && g_bytes_get_size(blessing->printed));
     if (replay->findings.verdict != CLTAPE_VERDICT_MATCH)
         masks->shortfall = cltape_findings_explain(&replay->findings);
-    else if (replay->findings.uninitialised_bytes &&
-             !(masks->filled =
-                   cltape_hunt_observe(hunt, venue, cltape_typed_transcript(UINT8_MAX))))
-        return NULL;
-    return g_steal_pointer(&masks);
+    return find_unwritten(hunt, venue, masks) ? g_steal_pointer(&masks) : NULL;
 }
 
 void cltape_masks_destroy(struct cltape_masks *masks)
@@ -40,24 +55,18 @@ void cltape_masks_destroy(struct cltape_masks *masks)
     g_free(masks);
 }
 
-static GBytes *deposit_at(const struct cltape_observation *run, enum cltape_deposit_kind kind,
-                          uint64_t position)
-{
-    return run ? g_hash_table_lookup(cltape_deposits_of(run->deposits, kind),
-                                     cltape_pointer(position))
-               : NULL;
-}
-
 static const uint8_t *bytes_at(const struct cltape_observation *run, enum cltape_deposit_kind kind,
                                uint64_t position, size_t size)
 {
-    GBytes *bytes = deposit_at(run, kind, position);
+    GBytes *bytes = cltape_observation_deposit(run, kind, position);
     return bytes && g_bytes_get_size(bytes) == size ? g_bytes_get_data(bytes, NULL) : NULL;
 }
 
 GBytes *cltape_masks_output(const struct cltape_masks *masks, uint64_t position)
 {
-    return masks->shortfall ? NULL : deposit_at(masks->zeroed, CLTAPE_DEPOSIT_OUTPUT, position);
+    return masks->shortfall
+               ? NULL
+               : cltape_observation_deposit(masks->zeroed, CLTAPE_DEPOSIT_OUTPUT, position);
 }
 
 static char *shorten(char *types, size_t size)
@@ -74,15 +83,20 @@ static char *shorten(char *types, size_t size)
 char *cltape_masks_types(const struct cltape_masks *masks, uint64_t position, size_t size)
 {
     const uint8_t *elements = bytes_at(masks->zeroed, CLTAPE_DEPOSIT_TYPES, position, size);
-    const uint8_t *zeroed = bytes_at(masks->zeroed, CLTAPE_DEPOSIT_OUTPUT, position, size),
-                  *filled = bytes_at(masks->filled, CLTAPE_DEPOSIT_OUTPUT, position, size);
+    g_autofree uint8_t *unwritten =
+        bytes_at(masks->zeroed, CLTAPE_DEPOSIT_OUTPUT, position, size)
+            ? cltape_transcribed_from(
+                  cltape_observation_deposit(masks->zeroed, CLTAPE_DEPOSIT_OUTPUT, position),
+                  cltape_observation_deposit(masks->filled, CLTAPE_DEPOSIT_OUTPUT, position))
+                  .unwritten
+            : NULL;
     char *types = g_strnfill(size, 'b');
     for (size_t at = 0, width; elements && at < size; at += width) {
         enum cltape_element element = elements[at] < CLTAPE_ELEMENT_COUNT && letters[elements[at]]
                                           ? elements[at]
                                           : CLTAPE_UNTYPED;
         width = MIN(cltape_elements[element].width, size - at);
-        if (zeroed && filled && memcmp(zeroed + at, filled + at, width) != 0) {
+        if (unwritten && memchr(unwritten + at, 1, width)) {
             memset(types + at, 'x', width);
         } else if (letters[element] && width == cltape_elements[element].width) {
             memset(types + at, '-', width);

@@ -6,8 +6,11 @@
 
 typedef struct cltape_masks {
     struct cltape_observation *zeroed; /* or NULL */
-    struct cltape_observation *filled; /* if the trace reads uninitialised memory */
+    struct cltape_observation *filled; /* if its kernels get fresh memory */
     char *shortfall;                   /* why the trace does not match there, or NULL */
+    bool fills;                        /* the program must give new objects this byte */
+    uint8_t fill;
+    bool may_print; /* a kernel that it launches */
 } cltape_masks;
 
 /* NULL if the hunt fails. */

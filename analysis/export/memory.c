@@ -1,5 +1,6 @@
 #include "analysis/export/memory.h"
 
+#include "analysis/export/objects.h"
 #include "analysis/export/syntax.h"
 #include "replayer/memory/reach.h"
 
@@ -447,4 +448,20 @@ void cltape_memory_expect(struct cltape_listing *listing, const struct cltape_re
         cltape_emit(listing, "load(%s, %s); /* later inputs build on exactly these bytes */",
                     contents.place, file);
     listing->outputs += is_checked;
+}
+
+void cltape_memory_expect_unread(struct cltape_listing *listing, const struct cltape_record *record)
+{
+    cltape_id id = cltape_value_id(CLTAPE_FIELD(record, CONTENT_OBJECT));
+    const char *object = cltape_objects_express(listing, id);
+    g_autofree char *types =
+        cltape_masks_types(listing->masks, listing->position, cltape_content_size(record));
+    if (!object || g_str_equal(types, "x"))
+        return;
+    const char *variable = cltape_listing_variable(listing, id);
+    const char *name = cltape_format(listing, "data/%s.expected", variable);
+    const char *file = write_data(listing, record, name);
+    cltape_emit(listing, "expect_contents(%s, %s, %s, \"%s at its end\");", object, file,
+                express_types(listing, types, name), variable);
+    listing->outputs++;
 }

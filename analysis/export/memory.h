@@ -21,3 +21,7 @@ void cltape_memory_follow(struct cltape_listing *listing, const struct cltape_st
 /* These take INPUT and OUTPUT records. */
 void cltape_memory_load(struct cltape_listing *listing, const struct cltape_record *record);
 void cltape_memory_expect(struct cltape_listing *listing, const struct cltape_record *record);
+
+/* For an OUTPUT with CLTAPE_CONTENT_UNREAD. All commands must be complete. */
+void cltape_memory_expect_unread(struct cltape_listing *listing,
+                                 const struct cltape_record *record);

@@ -6,6 +6,7 @@
 #include "common/output_folder.h"
 #include "format/call/info.h"
 #include "replayer/adapt/abilities.h"
+#include "replayer/checks/printed.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -114,6 +115,26 @@ static void put_requirements(GString *out, const struct cltape_listing *listing)
     }
 }
 
+static void put_printed_check(GString *before, GString *after, struct cltape_listing *listing)
+{
+    GBytes *printed = listing->outline->blessing.printed;
+    if (!printed || !listing->masks->may_print)
+        return;
+    const char *separators = cltape_printed_separators(&listing->outline->catalogue);
+    if (!separators) {
+        cltape_listing_warn(listing, "its kernels print addresses, so their text is not checked");
+        return;
+    }
+    size_t size;
+    const void *bytes = g_bytes_get_data(printed, &size);
+    cltape_put(before, "    capture_printed();\n");
+    g_string_append_printf(
+        after, "    expect_printed(%s, %s);\n",
+        cltape_listing_file(listing, "data/printed", ".txt", size ? bytes : "", size),
+        cltape_hold(listing, cltape_c_string(separators)));
+    listing->outputs++;
+}
+
 static void write_main(struct cltape_listing *listing, const struct cltape_replay_options *options)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -122,6 +143,7 @@ static void write_main(struct cltape_listing *listing, const struct cltape_repla
     g_autoptr(GString) body = put_parts(text, listing->paragraphs);
     cltape_put(text, "int main(int argc, char **argv)\n{\n    begin(argc, argv, expected);\n");
     put_requirements(text, listing);
+    put_printed_check(text, body, listing);
     g_string_append_printf(text, "%s    end(PASSED, \"all is as expected\");\n}\n", body->str);
     cltape_listing_write(listing, "main.c", text->str, text->len);
 }
@@ -131,6 +153,7 @@ static void copy_kit(struct cltape_listing *listing, const char *kit)
     static const char *const files[][2] = {{"support.h", "support.h"},
                                            {"support.c", "support.c"},
                                            {"compare.c", "compare.c"},
+                                           {"blessed.c", "blessed.c"},
                                            {"CMakeLists.txt.in", "CMakeLists.txt"}};
     for (size_t i = 0; i < G_N_ELEMENTS(files) && !listing->has_failed; i++) {
         g_autofree char *path = g_build_filename(kit, files[i][0], NULL), *text = NULL;

@@ -3,6 +3,7 @@
 #include "analysis/export/builds.h"
 #include "analysis/export/expressions.h"
 #include "analysis/export/memory.h"
+#include "analysis/export/objects.h"
 #include "analysis/export/syntax.h"
 #include "analysis/text/text.h"
 #include "format/call/info.h"
@@ -266,8 +267,10 @@ static void write_call(struct cltape_listing *listing, struct cltape_statement *
     struct cltape_statement written = *statement;
     defer_waiting(listing, &written, later);
     emit(listing, &written);
-    if (has_succeeded)
+    if (has_succeeded) {
         cltape_memory_follow(listing, statement);
+        cltape_objects_fill_new(listing, call);
+    }
     if (has_entered)
         cltape_emit(listing, "leave_includes();");
     if (operation == CLTAPE_OP_LAUNCH || operation == CLTAPE_OP_BUILD)

@@ -71,6 +71,59 @@ Test(export, leaves_out_uninitialised_bytes_and_no_others)
     assert_status(run_exported("FAULTY_CORRUPT=compute:1:0:800"), 1);
 }
 
+#define LOSES_WRITES "POCL_EXTRA_BUILD_FLAGS=-DBROKEN"
+
+Test(export, does_not_leave_out_what_the_target_loses)
+{
+    record_kernel("fresh",
+                  "kernel void compute(global uint *out) {\n"
+                  "#ifdef BROKEN\n if (get_global_id(0) > 99) return;\n#endif\n"
+                  "for (int j = 0; j < 8; j++) out[8 * get_global_id(0) + j] = 7; }",
+                  "", 1);
+    export_and_compile(TRACE, "--on pocl.icd," LOSES_WRITES);
+    assert_status(run_exported(""), 0);
+    assert_status(run_exported(LOSES_WRITES), 1);
+}
+
+static void bless_and_export(void)
+{
+    run_ok("cltape bless " TRACE " --on pocl.icd -o blessed.cltape");
+    export_and_compile("blessed.cltape", "");
+    assert_status(run_exported(""), 0);
+}
+
+Test(export, checks_what_a_blessing_kept_of_unread_objects)
+{
+    static const char *const scenarios[] = {"unread_released", "unread_allocation"};
+    for (size_t i = 0; i < G_N_ELEMENTS(scenarios); i++) {
+        record("fresh_memory %s", scenarios[i]);
+        bless_and_export();
+        assert_status(run_exported("FAULTY_CORRUPT=count"), 1);
+    }
+}
+
+Test(export, gives_new_objects_the_contents_that_they_had_when_blessed)
+{
+    record("fresh_memory stale_scratch");
+    sandbox_fill_fresh_memory(0xaa);
+    bless_and_export();
+    assert_status(run_exported("FAULTY_SKIP=count"), 1);
+}
+
+Test(export, checks_the_blessed_printf_text)
+{
+    record_kernel("zeroed",
+                  "#ifndef ERROR\n#define ERROR 0\n#endif\n"
+                  "kernel void compute(global int *out) {\n"
+                  "printf(\"%d: %f\\n\", (int)get_global_id(0), 10.0f + ERROR); }",
+                  "", 1);
+    bless_and_export();
+    assert_status(run_exported("POCL_EXTRA_BUILD_FLAGS=-DERROR=1e-5f"), 1);
+    assert_status(run_exported(OTHER_RELEASE " POCL_EXTRA_BUILD_FLAGS=-DERROR=1e-5f"), 0);
+    assert_status(run_exported(OTHER_RELEASE " POCL_EXTRA_BUILD_FLAGS=-DERROR=1"), 1);
+    assert_status(run_exported("FAULTY_SKIP=compute"), 1);
+}
+
 Test(export, keeps_text_as_text_and_takes_included_files_along)
 {
     run_ok("mkdir headers");

@@ -127,6 +127,14 @@ static bool is_rounding(const struct type *type, const unsigned char *expected,
            is_close(type, wanted, found, typical);
 }
 
+bool is_rounded_text(double expected, double actual, double last_digit)
+{
+    if (reference.is_exact || (is_reference_driver && !reference.has_limits))
+        return false;
+    return fabs(expected - actual) < 1.5 * last_digit ||
+           is_close(&types_by_letter['f'], expected, actual, 0);
+}
+
 static void print_element(const char *prefix, const struct type *type, const unsigned char *element)
 {
     if (type->nature == REAL)

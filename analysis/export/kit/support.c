@@ -42,6 +42,7 @@ void end(int status, const char *format, ...)
 {
     static const char *const words[] = {"PASSED", "FAILED", "CANNOT RUN"};
     va_list arguments;
+    free(release_printed());
     va_start(arguments, format);
     printf("%s: ", words[status]);
     vprintf(format, arguments);
@@ -59,7 +60,7 @@ static void on_alarm(int number)
 {
     static const char message[] = "FAILED: the driver hangs\n";
     (void)number;
-    (void)!write(STDOUT_FILENO, message, sizeof message - 1);
+    (void)!write(console, message, sizeof message - 1);
     _exit(FAILED);
 }
 

@@ -139,6 +139,33 @@ void expect(struct place place, const char *file, const char *types, const char 
 #define AS_SNORM16 "m-"
 #define AS_UNORM16 "M-"
 
+/* All of a buffer, an image or an allocation. Commands that use it must be complete. */
+struct object {
+    cl_mem mem;
+    size_t region[3]; /* of an image */
+    void *start;      /* of an allocation, with the next two */
+    cl_context context;
+    bool is_usm;
+    size_t size;
+};
+
+/* The expected results are those of a run in which new objects held this byte. */
+void fill_new(struct object object, unsigned char byte);
+
+void expect_contents(struct object object, const char *file, const char *types, const char *what);
+
+/* From the first to the second, standard output is kept and `console` stands for it. The second
+ * then prints the text and gives it; or NULL if none was being kept. */
+extern int console;
+void capture_printed(void);
+char *release_printed(void);
+
+/* The kept text must have the file's lines or words, in any order. */
+void expect_printed(const char *file, const char *separators);
+
+/* Whether two printed numbers may stand for the same result. */
+bool is_rounded_text(double expected, double actual, double last_digit);
+
 /* Prints the first wrong elements, and gives how many there are. */
 size_t compare(const unsigned char *expected, const unsigned char *actual, size_t size,
                const char *types);
