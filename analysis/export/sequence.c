@@ -113,6 +113,14 @@ static void note(struct cltape_listing *listing, const struct cltape_record *rec
                             cltape_format(listing, "it may fail on a good driver: %s", text));
 }
 
+/* Bytes that were taken at a poll may be replaced by those of a later wait. */
+static bool is_final(const struct cltape_listing *listing, const struct cltape_record *output)
+{
+    uint64_t second = cltape_lifetimes_second_output(&listing->outline->lifetimes, output);
+    return !second || (CLTAPE_FIELD(output, CONTENT_FLAGS)->number & CLTAPE_CONTENT_SETTLES &&
+                       !(second & CLTAPE_CONTENT_UNCONFIRMED));
+}
+
 static void write_record(struct sequence *sequence, const struct cltape_record *record)
 {
     struct cltape_listing *listing = sequence->listing;
@@ -124,7 +132,7 @@ static void write_record(struct sequence *sequence, const struct cltape_record *
         call_back(sequence, record);
     else if (record->type == CLTAPE_RECORD_INPUT)
         cltape_memory_load(listing, record);
-    else if (record->type == CLTAPE_RECORD_OUTPUT)
+    else if (record->type == CLTAPE_RECORD_OUTPUT && is_final(listing, record))
         cltape_memory_expect(listing, record);
     else if (record->type == CLTAPE_RECORD_NOTE)
         note(listing, record);

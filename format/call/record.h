@@ -62,10 +62,12 @@ enum { CLTAPE_OUTPUT_UNWRITTEN = CLTAPE_CONTENT_DATA + 1 };
 // clang-format on
 
 enum cltape_content_flag {
-    CLTAPE_CONTENT_MAPPED = 1,   /* the bytes are in the mapping that the ticket's call made */
-    CLTAPE_CONTENT_CLOBBERS = 2, /* a write that is not known to be complete reads them too */
-    CLTAPE_CONTENT_FOREIGN = 4,  /* a foreign object's whole contents, at no host address */
-    CLTAPE_CONTENT_HASHED = 8,   /* an OUTPUT's data is a hash of each chunk of its bytes */
+    CLTAPE_CONTENT_MAPPED = 1,       /* the bytes are in the mapping that the ticket's call made */
+    CLTAPE_CONTENT_CLOBBERS = 2,     /* a write that is not known to be complete reads them too */
+    CLTAPE_CONTENT_FOREIGN = 4,      /* a foreign object's whole contents, at no host address */
+    CLTAPE_CONTENT_HASHED = 8,       /* an OUTPUT's data is a hash of each chunk of its bytes */
+    CLTAPE_CONTENT_UNCONFIRMED = 16, /* with SETTLES: the program may have written them instead */
+    CLTAPE_CONTENT_SETTLES = 32,     /* they came in a wait, and replace those taken at a poll */
     CLTAPE_CONTENT_UNREAD = 64, /* with FOREIGN: the last contents of any object, from a blessing */
 };
 

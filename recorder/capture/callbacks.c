@@ -94,7 +94,7 @@ static void CL_CALLBACK on_event(cl_event event, cl_int status, void *data)
     struct visit visit = begin_visit(registration);
     if (visit.is_recorded) {
         emit_callback(registration, status);
-        cltape_commands_see_status(event, status);
+        cltape_commands_see_status(event, status, CLTAPE_SEEN_LATE);
     }
     hand_to_program(&visit);
     ((cltape_event_callback)registration->function)(event, status, registration->user_data);

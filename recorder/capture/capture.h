@@ -19,6 +19,7 @@ struct cltape_capture {
     struct cltape_node *after; /* what it waits for */
     struct cltape_node *node;  /* its own, if it touches host memory */
     bool is_doomed;            /* it waits for an event that has failed */
+    bool may_deliver_polled;   /* it blocks, and polled.c looks at host memory around it */
 
     /* What an operation's first hook leaves for its later ones. */
     struct cltape_registration *registration;

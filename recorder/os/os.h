@@ -61,6 +61,10 @@ bool cltape_os_is_readable(uintptr_t address);
 /* The same for many pages at once. False may also mean that the system cannot tell so quickly. */
 bool cltape_os_is_surely_readable(uintptr_t address, size_t size);
 
+/* Copies memory that another thread may be unmapping, without a fault. It can fail for memory that
+ * is readable, such as a GPU's. */
+bool cltape_os_copy_safely(void *to, uintptr_t address, size_t size);
+
 unsigned cltape_os_core_count(void);
 void cltape_os_stack_bounds(uintptr_t *low, uintptr_t *high);
 

@@ -13,7 +13,7 @@
 struct transfer {
     struct cltape_window window;
     uint64_t ticket;
-    bool is_mapping;
+    bool is_mapping, is_unsettled;
     struct cltape_object *mem;   /* a mapping's; NULL for SVM */
     struct cltape_storage *lent; /* to the host for writing, by a mapping; or NULL */
     struct cltape_area area;     /* unless its base is NULL, it is among the engine's mappings */
@@ -308,6 +308,19 @@ bool cltape_transfers_window(const struct cltape_engine *engine, uint64_t ticket
     if (transfer)
         *window = transfer->window;
     return transfer;
+}
+
+void cltape_transfers_leave_unsettled(struct cltape_engine *engine, uint64_t ticket)
+{
+    struct transfer *transfer = find(engine, ticket);
+    if (transfer)
+        transfer->is_unsettled = true;
+}
+
+bool cltape_transfers_is_unsettled(const struct cltape_engine *engine, uint64_t ticket)
+{
+    const struct transfer *transfer = find(engine, ticket);
+    return transfer && transfer->is_unsettled;
 }
 
 bool cltape_transfers_locate(struct cltape_engine *engine, const struct cltape_record *record,

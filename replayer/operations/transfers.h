@@ -35,3 +35,7 @@ bool cltape_transfers_window(const struct cltape_engine *engine, uint64_t ticket
 /* Where the bytes of a content record are. False if they are nowhere. An OUTPUT ends its read. */
 bool cltape_transfers_locate(struct cltape_engine *engine, const struct cltape_record *record,
                              struct cltape_window *window);
+
+/* Marks a transfer whose first OUTPUT was passed over, so that its second is to be checked. */
+void cltape_transfers_leave_unsettled(struct cltape_engine *engine, uint64_t ticket);
+bool cltape_transfers_is_unsettled(const struct cltape_engine *engine, uint64_t ticket);

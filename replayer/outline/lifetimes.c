@@ -4,6 +4,7 @@ void cltape_lifetimes_init(struct cltape_lifetimes *lifetimes)
 {
     lifetimes->references = g_hash_table_new(NULL, NULL);
     lifetimes->last_uses = g_hash_table_new(NULL, NULL);
+    lifetimes->second_outputs = g_hash_table_new(NULL, NULL);
     lifetimes->late_uses = g_array_new(false, false, sizeof(struct cltape_late_use));
 }
 
@@ -11,6 +12,7 @@ void cltape_lifetimes_release(struct cltape_lifetimes *lifetimes)
 {
     g_hash_table_unref(lifetimes->references);
     g_hash_table_unref(lifetimes->last_uses);
+    g_hash_table_unref(lifetimes->second_outputs);
     g_array_unref(lifetimes->late_uses);
 }
 
@@ -64,6 +66,18 @@ static void observe_call(struct cltape_lifetimes *lifetimes, const struct cltape
         count(lifetimes, &call->args[0], -1);
 }
 
+static void observe_output(struct cltape_lifetimes *lifetimes, const struct cltape_record *record,
+                           uint64_t position)
+{
+    uint64_t flags = CLTAPE_FIELD(record, CONTENT_FLAGS)->number;
+    if (flags & CLTAPE_CONTENT_MAPPED)
+        use(lifetimes, CLTAPE_FIELD(record, CONTENT_OBJECT), position);
+    if (flags & CLTAPE_CONTENT_SETTLES)
+        g_hash_table_insert(lifetimes->second_outputs,
+                            cltape_pointer(CLTAPE_FIELD(record, CONTENT_TICKET)->number),
+                            cltape_pointer(flags));
+}
+
 void cltape_lifetimes_observe(struct cltape_lifetimes *lifetimes,
                               const struct cltape_record *record, uint64_t position)
 {
@@ -77,8 +91,7 @@ void cltape_lifetimes_observe(struct cltape_lifetimes *lifetimes,
             use(lifetimes, CLTAPE_FIELD(record, CALLBACK_OBJECT), position);
         break;
     case CLTAPE_RECORD_OUTPUT:
-        if (CLTAPE_FIELD(record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_MAPPED)
-            use(lifetimes, CLTAPE_FIELD(record, CONTENT_OBJECT), position);
+        observe_output(lifetimes, record, position);
         break;
     default:
         break;
@@ -106,4 +119,11 @@ void cltape_lifetimes_finish(struct cltape_lifetimes *lifetimes)
 uint64_t cltape_lifetimes_last_use(const struct cltape_lifetimes *lifetimes, cltape_id object)
 {
     return (uintptr_t)g_hash_table_lookup(lifetimes->last_uses, cltape_pointer(object));
+}
+
+uint64_t cltape_lifetimes_second_output(const struct cltape_lifetimes *lifetimes,
+                                        const struct cltape_record *output)
+{
+    return (uintptr_t)g_hash_table_lookup(
+        lifetimes->second_outputs, cltape_pointer(CLTAPE_FIELD(output, CONTENT_TICKET)->number));
 }

@@ -15,9 +15,10 @@ struct cltape_late_use {
 };
 
 struct cltape_lifetimes {
-    GHashTable *references; /* id to the program's count, for as long as that is not 0 */
-    GHashTable *last_uses;  /* id to position */
-    GArray *late_uses;      /* the same in order, once it is finished */
+    GHashTable *references;     /* id to the program's count, for as long as that is not 0 */
+    GHashTable *last_uses;      /* id to position */
+    GHashTable *second_outputs; /* ticket to flags, where a transfer lasts past its first OUTPUT */
+    GArray *late_uses;          /* the same in order, once it is finished */
 };
 
 void cltape_lifetimes_init(struct cltape_lifetimes *lifetimes);
@@ -31,3 +32,7 @@ uint64_t cltape_lifetimes_last_use(const struct cltape_lifetimes *lifetimes, clt
 
 /* Whether the handles that a function puts out are new references. */
 bool cltape_function_creates(const struct cltape_function *function);
+
+/* The flags of the OUTPUT that settles the same transfer, which may be this one; 0 if none does. */
+uint64_t cltape_lifetimes_second_output(const struct cltape_lifetimes *lifetimes,
+                                        const struct cltape_record *output);

@@ -1,4 +1,5 @@
 /* Transfers that finish after their calls return, on any queue, context or device. */
+#include "tests/harness/hunts.h"
 #include "tests/programs/checks.h"
 
 SUITE(async_reads);
@@ -20,6 +21,34 @@ SCENARIO(async_reads, queue_released_first)
 SCENARIO(async_reads, map)
 SCENARIO(async_reads, polling_for_times)
 SCENARIO(async_reads, wait_in_another_thread)
+SCENARIO(async_reads, polling_then_waiting)
+SCENARIO(async_reads, polling_then_reusing)
+SCENARIO(async_reads, polling_then_freeing)
+SCENARIO(async_reads, polling_then_reusing_during_a_wait)
+
+static void record_late_delivery(const char *scenario)
+{
+    run_ok(CAUTIOUS "cltape record -o " TRACE " -- async_reads %s", scenario);
+    assert_number(number_at(check_match(TRACE), "outputs_checked"), 1);
+}
+
+Test(async_reads, bytes_may_arrive_in_the_wait_after_a_poll)
+{
+    record_late_delivery("polling_then_waiting");
+    check_increments_matter("FAULTY_CORRUPT");
+    export_and_compile(TRACE, "");
+    assert_status(run("cd c && ./a.out"), 0);
+    assert_status(run_exported("FAULTY_CORRUPT=increment"), 1);
+    record_late_delivery("polling_then_finishing");
+    check_increments_matter("FAULTY_CORRUPT");
+}
+
+/* Another thread might have written them instead, so a difference decides nothing. */
+Test(async_reads, so_may_those_of_a_map)
+{
+    record_late_delivery("polling_a_map_then_finishing");
+    assert_verdict(replay_on_faulty("FAULTY_CORRUPT=increment"), "unsupported");
+}
 
 /* The first launch feeds the read that nobody waits for. */
 Test(async_reads, never_finished)

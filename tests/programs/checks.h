@@ -31,3 +31,6 @@ void check_scenario(const char *command, const char *fault);
     }
 #define SCENARIO_ON(driver, sample, name) SCENARIO_WITH(CORRUPT, driver, sample, name)
 #define SCENARIO(sample, name) SCENARIO_ON(pocl, sample, name)
+
+/* Goes before a command to run it on a driver that delivers bytes as late as it may. */
+#define CAUTIOUS "OPENCL_LAYERS=\"$PREFIX/../samples/libraries/libcautious_layer.so\" "

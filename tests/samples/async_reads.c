@@ -105,6 +105,90 @@ static void polling(void)
     consume(&read);
 }
 
+static void polling_then_waiting(void)
+{
+    struct reading read;
+    start_read(&read, 0);
+    poll_until_complete(read.event);
+    CHECK(clWaitForEvents(1, &read.event));
+    consume(&read);
+}
+
+static void polling_then_finishing(void)
+{
+    struct reading read;
+    start_read(&read, 0);
+    poll_until_complete(read.event);
+    CHECK(clFinish(read.queue));
+    consume(&read);
+}
+
+/* The read changes nothing that the recorder could see, as the bytes are there already. */
+static void poll_for_same_bytes(struct reading *read)
+{
+    enqueue_read(read, 0);
+    open_gate(read->gate);
+    CHECK(clWaitForEvents(1, &read->event));
+    CHECK(clReleaseEvent(read->event));
+    CHECK(clEnqueueReadBuffer(read->queue, read->rig.buffer, CL_FALSE, 0, BYTES, read->bytes, 0,
+                              NULL, &read->event));
+    poll_until_complete(read->event);
+    expect_bytes(read->bytes, FIRST_SEED, 1);
+}
+
+static void polling_then_reusing(void)
+{
+    struct reading read;
+    poll_for_same_bytes(&read);
+    fill_random(read.bytes, BYTES, OTHER_SEED);
+    CHECK(clWaitForEvents(1, &read.event));
+    clean_up(&read);
+}
+
+static void polling_then_freeing(void)
+{
+    struct reading read;
+    poll_for_same_bytes(&read);
+    consume(&read);
+}
+
+static void *overwrite_and_open_gate(void *data)
+{
+    struct reading *read = data;
+    usleep(100 * 1000);
+    fill_random(read->bytes, BYTES, OTHER_SEED);
+    open_gate(read->gate);
+    return NULL;
+}
+
+static void polling_then_reusing_during_a_wait(void)
+{
+    struct reading read;
+    pthread_t other;
+    poll_for_same_bytes(&read);
+    read.gate = create_gate(&read.rig);
+    CHECK(clEnqueueBarrierWithWaitList(read.queue, 1, &read.gate, NULL));
+    CHECK(pthread_create(&other, NULL, overwrite_and_open_gate, &read));
+    CHECK(clFinish(read.queue));
+    CHECK(pthread_join(other, NULL));
+    clean_up(&read);
+}
+
+static void polling_a_map_then_finishing(void)
+{
+    struct rig rig = open_rig();
+    cl_event event;
+    increment(&rig, rig.buffer);
+    uint8_t *bytes = clEnqueueMapBuffer(rig.queue, rig.buffer, CL_FALSE, CL_MAP_READ | CL_MAP_WRITE,
+                                        0, BYTES, 0, NULL, &event, NULL);
+    poll_until_complete(event);
+    CHECK(clReleaseEvent(event));
+    CHECK(clFinish(rig.queue));
+    expect_bytes(bytes, FIRST_SEED, 1);
+    CHECK(clEnqueueUnmapMemObject(rig.queue, rig.buffer, bytes, 0, NULL, NULL));
+    close_rig(&rig);
+}
+
 static void callback(void)
 {
     struct reading read;
@@ -294,4 +378,7 @@ SAMPLE_MAIN(SCENARIO(wait_for_event), SCENARIO(finish), SCENARIO(polling), SCENA
             SCENARIO(barrier_out_of_order), SCENARIO(overtaken),
             SCENARIO(overwritten_by_later_read), SCENARIO(queue_released_first),
             SCENARIO(never_finished), SCENARIO(map), SCENARIO(polling_for_times),
-            SCENARIO(wait_in_another_thread))
+            SCENARIO(wait_in_another_thread), SCENARIO(polling_then_waiting),
+            SCENARIO(polling_then_finishing), SCENARIO(polling_then_reusing),
+            SCENARIO(polling_then_freeing), SCENARIO(polling_then_reusing_during_a_wait),
+            SCENARIO(polling_a_map_then_finishing))

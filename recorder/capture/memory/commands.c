@@ -2,7 +2,7 @@
 
 #include "format/call/info.h"
 #include "recorder/capture/memory/allocations.h"
-#include "recorder/capture/memory/order.h"
+#include "recorder/capture/memory/polled.h"
 #include "recorder/capture/objects/objects.h"
 #include "recorder/capture/thread.h"
 
@@ -60,6 +60,7 @@ static void begin_blocking(struct cltape_capture *capture)
     if (capture->queue && cltape_order_is_held_back(capture->after))
         cltape_order_join(&capture->queue->queue.stalled, capture->after);
     cltape_allocations_before_waiting();
+    cltape_polled_before_wait(capture);
 }
 
 void cltape_commands_begin(struct cltape_capture *capture,
@@ -127,6 +128,7 @@ static void forget_nodes(struct cltape_capture *capture)
 void cltape_commands_end(struct cltape_capture *capture)
 {
     struct cltape_node *node = capture->node ? capture->node : capture->after;
+    cltape_polled_after_wait(capture);
     if (!node && !capture->is_doomed)
         return;
     bool has_succeeded = capture->call.status == CL_SUCCESS;
@@ -213,11 +215,12 @@ void cltape_commands_before_set_user_event(struct cltape_capture *capture)
 void cltape_commands_before_wait(struct cltape_capture *capture)
 {
     cltape_state_lock();
-    const struct cltape_object *queue = queue_of(capture);
+    const struct cltape_object *queue = capture->queue = queue_of(capture);
     if (queue)
         cltape_order_join(&capture->after, queue->queue.all);
     wait_for_listed(capture, CLTAPE_ARG_event_list, CLTAPE_EVENT);
     cltape_allocations_before_waiting();
+    cltape_polled_before_wait(capture);
     cltape_state_unlock();
 }
 
@@ -233,13 +236,15 @@ static void see_each_status(struct cltape_capture *capture)
             cltape_info_ask(&capture->arena, capture->driver->slots[CLTAPE_ID_clGetEventInfo],
                             event->handle, CL_EVENT_COMMAND_EXECUTION_STATUS);
         if (status.type == CLTAPE_VALUE_BYTES)
-            cltape_commands_see_status(event->handle, (cl_int)cltape_answer_number(&status));
+            cltape_commands_see_status(event->handle, (cl_int)cltape_answer_number(&status),
+                                       CLTAPE_SEEN_LATE);
     }
 }
 
 void cltape_commands_after_wait(struct cltape_capture *capture)
 {
     cl_int status = capture->call.status;
+    cltape_polled_after_wait(capture);
     if (!capture->after)
         return;
     if (status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
@@ -257,19 +262,20 @@ void cltape_commands_after_poll(struct cltape_capture *capture)
 {
     if (CLTAPE_HAS(capture->call.function, event))
         cltape_commands_see_status(CLTAPE_RAW(capture, event),
-                                   cltape_call_seen_status(&capture->call));
+                                   cltape_call_seen_status(&capture->call), CLTAPE_SEEN_POLLING);
 }
 
 /* CL_RUNNING is not taken to prove anything about earlier commands: a driver may say it of a whole
  * batch. */
-void cltape_commands_see_status(cl_event handle, cl_int status)
+void cltape_commands_see_status(cl_event handle, cl_int status, enum cltape_completion how)
 {
     if (status > CL_COMPLETE)
         return;
     cltape_state_lock();
     struct cltape_object *event = cltape_object_of(CLTAPE_EVENT, handle);
     if (event && status == CL_COMPLETE) {
-        cltape_order_complete(event->event.node, CLTAPE_SEEN_LATE);
+        cltape_order_complete(event->event.node, how);
+        cltape_polled_note_event(event->id);
     } else if (event) {
         event->event.has_failed = true;
         cltape_order_cancel(event->event.owns_node ? event->event.node : NULL);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recorder/capture/capture.h"
+#include "recorder/capture/memory/order.h"
 
 /* Before the ENTER of a call that enqueues. `add_effects` may be NULL; it runs with the state
  * locked. */
@@ -27,4 +28,4 @@ void cltape_commands_after_wait(struct cltape_capture *capture);
 void cltape_commands_after_poll(struct cltape_capture *capture);
 
 /* The program is about to learn an event's execution status. */
-void cltape_commands_see_status(cl_event handle, cl_int status);
+void cltape_commands_see_status(cl_event handle, cl_int status, enum cltape_completion how);

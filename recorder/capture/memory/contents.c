@@ -119,13 +119,19 @@ void cltape_contents_emit(enum cltape_record_type type, const struct cltape_cont
     cltape_arena_finish(&arena);
 }
 
-void cltape_contents_send(enum cltape_record_type type, const struct cltape_contents *contents,
-                          const struct cltape_buffer *spans)
+void cltape_contents_send_copy(enum cltape_record_type type, const struct cltape_contents *contents,
+                               const struct cltape_buffer *spans, const struct cltape_layout *copy)
 {
     struct cltape_arena arena = {0};
     struct cltape_value data = contents->flags & CLTAPE_CONTENT_HASHED
-                                   ? hash_chunks(&arena, &contents->layout, spans)
-                                   : cltape_contents_gather(&arena, &contents->layout, spans);
+                                   ? hash_chunks(&arena, copy, spans)
+                                   : cltape_contents_gather(&arena, copy, spans);
     cltape_contents_emit(type, contents, spans, data, NULL);
     cltape_arena_finish(&arena);
+}
+
+void cltape_contents_send(enum cltape_record_type type, const struct cltape_contents *contents,
+                          const struct cltape_buffer *spans)
+{
+    cltape_contents_send_copy(type, contents, spans, &contents->layout);
 }

@@ -28,6 +28,10 @@ void cltape_contents_emit(enum cltape_record_type type, const struct cltape_cont
                           const struct cltape_buffer *spans, struct cltape_value data,
                           const struct cltape_value *before);
 
-/* Gathers and emits. */
+/* Gathers from a copy of the memory, and emits. */
+void cltape_contents_send_copy(enum cltape_record_type type, const struct cltape_contents *contents,
+                               const struct cltape_buffer *spans, const struct cltape_layout *copy);
+
+/* The same from the memory itself. */
 void cltape_contents_send(enum cltape_record_type type, const struct cltape_contents *contents,
                           const struct cltape_buffer *spans);

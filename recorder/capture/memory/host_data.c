@@ -2,6 +2,7 @@
 
 #include "recorder/capture/emit.h"
 #include "recorder/capture/memory/commands.h"
+#include "recorder/capture/memory/polled.h"
 #include "recorder/capture/memory/watch.h"
 #include "recorder/capture/objects/objects.h"
 #include "recorder/capture/peek.h"
@@ -34,6 +35,7 @@ bool cltape_host_data_send(const struct cltape_contents *contents, struct cltape
     if (!cltape_peek_layout(&contents->layout))
         return false;
     struct cltape_buffer spans = spans_from_host(&contents->layout, taker);
+    cltape_polled_drop(&contents->layout);
     cltape_contents_send(CLTAPE_RECORD_INPUT, contents, &spans);
     cltape_buffer_release(&spans);
     return true;
@@ -131,7 +133,7 @@ static bool may_hash(const struct cltape_pending *filling, const struct cltape_b
            cltape_spans_size(spans) > CLTAPE_LONGEST_INLINE_BYTES;
 }
 
-static void send_output(struct cltape_pending *filling)
+static void send_output(struct cltape_pending *filling, enum cltape_completion completion)
 {
     struct cltape_contents *contents = &filling->contents;
     struct cltape_buffer spans = {0};
@@ -148,13 +150,16 @@ static void send_output(struct cltape_pending *filling)
     cltape_contents_send(CLTAPE_RECORD_OUTPUT, contents, &spans);
     if (filling->watch)
         cltape_watch_accept(filling->watch, &contents->layout, &spans);
+    else if (completion == CLTAPE_SEEN_POLLING &&
+             cltape_spans_size(&spans) == cltape_layout_size(&contents->layout))
+        cltape_polled_add(filling);
     cltape_buffer_release(&spans);
 }
 
 static void finish_filling(struct cltape_effect *effect, enum cltape_completion completion)
 {
     if (completion != CLTAPE_CANCELLED)
-        send_output(cltape_pending_of(effect));
+        send_output(cltape_pending_of(effect), completion);
     cltape_pending_destroy(cltape_pending_of(effect));
 }
 
@@ -167,5 +172,8 @@ struct cltape_pending *cltape_host_data_fill(struct cltape_capture *capture,
         cltape_watch_catch_up(watch, &contents->layout);
     struct cltape_pending model = {
         .effect.finish = finish_filling, .access = access, .contents = *contents, .watch = watch};
+    if (access == CLTAPE_FILLS && !CLTAPE_ARG_NUMBER(&capture->call, blocking) &&
+        !cltape_pending_near(&contents->layout, CLTAPE_CHANGES))
+        model.sample = cltape_polled_sample(&contents->layout);
     return cltape_pending_add(capture, &model);
 }

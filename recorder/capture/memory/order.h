@@ -11,7 +11,8 @@ struct cltape_node;
 
 enum cltape_completion {
     CLTAPE_SEEN_WAITING, /* by a thread that was blocked, and so wrote nothing meanwhile */
-    CLTAPE_SEEN_LATE,    /* by polling, or in a callback */
+    CLTAPE_SEEN_LATE,    /* in a callback, or by a call that does not block */
+    CLTAPE_SEEN_POLLING, /* the same, but the driver need not have delivered the bytes yet */
     CLTAPE_CANCELLED,    /* the command failed, or nobody can learn of its end any more */
 };
 

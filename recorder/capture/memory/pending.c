@@ -2,7 +2,9 @@
 
 #include "recorder/capture/emit.h"
 #include "recorder/capture/memory/commands.h"
+#include "recorder/capture/memory/polled.h"
 #include "recorder/capture/memory/watch.h"
+#include "recorder/capture/objects/objects.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -66,6 +68,8 @@ struct cltape_pending *cltape_pending_add(struct cltape_capture *capture,
     pending->range.begin = model->contents.layout.start;
     pending->range.end = cltape_layout_end(&model->contents.layout);
     pending->is_listed = true;
+    pending->queue = capture->queue ? capture->queue->id : 0;
+    cltape_polled_drop(&pending->contents.layout);
     cltape_watch_keep(pending->watch);
     cltape_ranges_insert(tree_for(pending->access), &pending->range);
     cltape_order_attach(node, &pending->effect);
@@ -185,6 +189,7 @@ struct cltape_buffer cltape_pending_settled(const struct cltape_layout *layout, 
 void cltape_pending_lose(const struct cltape_layout *layout, unsigned accesses, uint64_t ticket)
 {
     struct search search = search_near(layout, CLTAPE_CHANGES);
+    cltape_polled_drop(layout);
     for (struct cltape_pending *pending; (pending = search_next(&search));)
         if (pending->access & accesses || pending->contents.ticket == ticket)
             cltape_pending_unlist(pending);
@@ -208,4 +213,5 @@ void cltape_pending_complete_for(cltape_id object)
 void cltape_pending_forget(void)
 {
     memset(trees, 0, sizeof trees);
+    cltape_polled_forget();
 }

@@ -20,6 +20,8 @@ struct cltape_pending {
     struct cltape_contents contents;
     struct cltape_watch *watch; /* that the memory is under, or NULL */
     bool is_listed;             /* false once the memory is gone */
+    cltape_id queue;
+    uint64_t sample; /* of the bytes that a read replaces, or 0; see polled.h */
     struct cltape_range range;
 };
 

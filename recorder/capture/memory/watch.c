@@ -199,7 +199,7 @@ static void take_results(const struct cltape_pending *use, enum cltape_completio
         cltape_pending_settled(layout, CLTAPE_FILLS | CLTAPE_MAY_FILL, NULL);
     if (spans.size && watch->shows_results) {
         /* While one thread waits, the others may write. */
-        if (completion == CLTAPE_SEEN_LATE || cltape_thread_count() > 1)
+        if (completion != CLTAPE_SEEN_WAITING || cltape_thread_count() > 1)
             compare(watch, layout, CLTAPE_RECORD_CONTESTED);
         cltape_watch_accept(watch, layout, &spans);
         struct cltape_arena arena = {0};

@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
@@ -73,6 +74,12 @@ bool cltape_os_is_surely_readable(uintptr_t address, size_t size)
     free(line);
     fclose(map);
     return address == goal;
+}
+
+bool cltape_os_copy_safely(void *to, uintptr_t address, size_t size)
+{
+    struct iovec local = {to, size}, remote = {(void *)address, size};
+    return process_vm_readv(getpid(), &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
 
 unsigned cltape_os_core_count(void)

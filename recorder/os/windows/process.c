@@ -66,6 +66,12 @@ bool cltape_os_is_readable(uintptr_t address)
             is_mapped(address, 1));
 }
 
+bool cltape_os_copy_safely(void *to, uintptr_t address, size_t size)
+{
+    return !cltape_wine_version() &&
+           ReadProcessMemory(GetCurrentProcess(), (void *)address, to, size, NULL);
+}
+
 unsigned cltape_os_core_count(void)
 {
     return GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);

@@ -9,4 +9,7 @@ set_target_properties(closing_loader PROPERTIES OUTPUT_NAME OpenCL SOVERSION 1)
 add_library(last_call MODULE last_call.c)
 target_link_libraries(last_call PRIVATE closing_loader)
 
-add_dependencies(samples last_call)
+add_library(cautious_layer MODULE cautious_layer.c)
+cltape_publish_headers(cautious_layer format)
+
+add_dependencies(samples last_call cautious_layer)
