@@ -121,6 +121,16 @@ static bool is_final(const struct cltape_listing *listing, const struct cltape_r
                        !(second & CLTAPE_CONTENT_UNCONFIRMED));
 }
 
+static void expect(struct sequence *sequence, const struct cltape_record *output)
+{
+    if (CLTAPE_FIELD(output, CONTENT_FLAGS)->number & CLTAPE_CONTENT_UNREAD) {
+        finish_queues(sequence);
+        cltape_memory_expect_unread(sequence->listing, output);
+    } else if (is_final(sequence->listing, output)) {
+        cltape_memory_expect(sequence->listing, output);
+    }
+}
+
 static void write_record(struct sequence *sequence, const struct cltape_record *record)
 {
     struct cltape_listing *listing = sequence->listing;
@@ -132,8 +142,8 @@ static void write_record(struct sequence *sequence, const struct cltape_record *
         call_back(sequence, record);
     else if (record->type == CLTAPE_RECORD_INPUT)
         cltape_memory_load(listing, record);
-    else if (record->type == CLTAPE_RECORD_OUTPUT && is_final(listing, record))
-        cltape_memory_expect(listing, record);
+    else if (record->type == CLTAPE_RECORD_OUTPUT)
+        expect(sequence, record);
     else if (record->type == CLTAPE_RECORD_NOTE)
         note(listing, record);
 }
