@@ -115,6 +115,16 @@ static void describe_expectations(GString *text, const struct cltape_suite *suit
     }
 }
 
+/* One that cannot be opened is reported by the first replay that needs it. */
+static void describe_witnesses(GString *text, char *const *witnesses)
+{
+    for (; witnesses && *witnesses; witnesses++) {
+        struct cltape_error ignored;
+        g_autoptr(cltape_venue) witness = cltape_venue_open(*witnesses, false, &ignored);
+        describe_devices(text, witness ? witness->survey : NULL);
+    }
+}
+
 /* The part of a key that all cases share. Free it. */
 static char *begin_key(const struct cltape_suite *suite)
 {
@@ -128,6 +138,7 @@ static char *begin_key(const struct cltape_suite *suite)
     }
     describe_options(text, suite);
     describe_devices(text, suite->options.fallback);
+    describe_witnesses(text, suite->options.witnesses);
     return g_string_free(text, false);
 }
 

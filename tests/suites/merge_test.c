@@ -28,6 +28,7 @@ Test(merge, shards_of_different_runs_are_refused)
     static const char *const differences[][2] = {
         {SECOND "--exact", "options"},
         {SECOND "--no-quirks", "options"},
+        {SECOND "--witness pocl.icd", "options"},
         {SECOND "--run 42", "name of the run"},
         {SECOND "--expectations other.ini", "expectations"},
         {GOOD "--shard 2/3 --db 2.db", "number of shards"},
@@ -107,6 +108,18 @@ Test(merge, another_build_of_the_driver_is_neither_merged_nor_resumed)
 
     install_driver("new");
     cr_assert(flag_at(run_suite(0, COPY "--shard 1/2 --db 1.db --resume"), "cases.0.resumed"));
+}
+
+Test(merge, a_result_is_not_resumed_with_another_witness)
+{
+    const char *options = GOOD "--db r.db --resume --witness ./driver.so";
+    make_folder_of_traces();
+    install_driver("old");
+    run_suite(0, GOOD "--db r.db");
+    cr_assert_not(flag_at(run_suite(0, options), "cases.0.resumed"));
+    cr_assert(flag_at(run_suite(0, options), "cases.0.resumed"));
+    install_driver("new");
+    cr_assert_not(flag_at(run_suite(0, options), "cases.0.resumed"));
 }
 
 Test(merge, an_earlier_runs_shard_in_a_reused_file_does_not_count)
