@@ -69,12 +69,17 @@ Test(symptoms, a_crash_is_known_by_its_kernel_wherever_it_is_noticed)
     assert_not_covered("FAULTY_CRASH=clBuildProgram");
 }
 
+/* Both calls come before the build, which may outlast such a timeout on a busy machine. */
 Test(symptoms, a_hang_is_known_by_its_call_whatever_the_timeout)
 {
+    const char *target = with_fault("FAULTY_HANG=clCreateProgramWithSource");
     make_folder_of_traces();
-    run_suite(0, text("%s --timeout 2 -j 9 --update", with_fault("FAULTY_HANG=clCreateBuffer:2")));
-    run_suite(0, text("%s --timeout 3", with_fault("FAULTY_HANG=clCreateBuffer:2")));
-    run_suite(1, text("%s --timeout 2", with_fault("FAULTY_HANG=clCreateBuffer:1")));
+    run_ok("rm s/calls.cltape");
+    json_t *report = run_suite(1, text("%s --timeout 2", target));
+    const char *entry = text("[add]\nexpect = hang\nreason = r\nsymptom = %s\n",
+                             text_at(report, "cases.0.symptoms.0"));
+    assert_text(outcomes(run_expecting(entry, 0, text("%s --timeout 3", target))), "expected-fail");
+    run_suite(1, text("%s --timeout 2", with_fault("FAULTY_HANG=clCreateCommandQueue")));
 }
 
 Test(symptoms, a_symptom_that_is_written_by_hand_needs_only_some_words)
