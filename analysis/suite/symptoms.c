@@ -13,11 +13,12 @@ static char *replace(const char *expression, const char *text, const char *repla
     return g_regex_replace_literal(regex, text, -1, 0, replacement, 0, NULL);
 }
 
-/* A message without its advice, which follows a semicolon. Paths, addresses and sizes differ
- * between runs and machines, and become wildcards. What would end an INI value is dropped. */
+/* A message without its advice, which follows a semicolon or a full stop. Paths, addresses and
+ * sizes differ between runs and machines, and become wildcards. What would end an INI value is
+ * dropped. */
 static char *stable_part(const char *message)
 {
-    g_autofree char *cause = replace("; .*", message, "");
+    g_autofree char *cause = replace("[;.] .*", message, "");
     g_autofree char *general =
         replace("\\S*/\\S*|\\b0x\\w{5,}|(?<!call )\\b\\d{4,}\\b", cause, "*");
     return g_strstrip(replace("[^!$-&(-:<-~]+", general, " "));
@@ -84,6 +85,8 @@ static void put_crash(GString *list, const struct cltape_findings *findings)
         put_difference(list, findings);
 }
 
+/* A difference that is not the driver's for sure, as from uninitialised memory, has no steady
+ * extent. */
 static void put_refusal(GString *list, const struct cltape_findings *findings)
 {
     for (uint32_t i = 0; i < findings->lacks.count; i++) {
@@ -97,8 +100,11 @@ static void put_refusal(GString *list, const struct cltape_findings *findings)
     else
         put_message(list, "", findings->reason);
     g_string_append_c(list, '\n');
-    if (findings->first.is_data && findings->first.message[0])
-        put_difference(list, findings);
+    if (!findings->first.is_data || !findings->first.message[0])
+        return;
+    g_autoptr(GString) difference = g_string_new(NULL);
+    put_difference(difference, findings);
+    cltape_symptoms_add(list, difference->str, CLTAPE_SYMPTOM_TO_CALL);
 }
 
 static bool has_unchecked_launches(const struct cltape_findings *findings)

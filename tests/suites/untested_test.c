@@ -105,3 +105,14 @@ Test(untested, a_pass_shows_the_uninitialised_bytes_that_it_left_out)
                                number_at(report, "cases.0.report.uninitialised_bytes")));
     assert_contains(junit_text("//system-out"), line);
 }
+
+Test(untested, an_undefined_result_is_named_without_its_extent)
+{
+    record("fresh_memory stale_scratch");
+    sandbox_fill_fresh_memory(0xaa);
+    run_ok("mkdir s && mv " TRACE " s");
+    json_t *report = run_suite(1, GOOD);
+    assert_matches(text_at(report, "cases.0.symptoms.0"), "uninitialised memory.* is written$");
+    assert_matches(text_at(report, "cases.0.symptoms.1"),
+                   "^wrong data / kernel \\w+ / call \\d+ \\w+$");
+}
