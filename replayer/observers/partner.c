@@ -191,23 +191,13 @@ static void compare_delivery(struct cltape_engine *engine, const struct cltape_c
         judge(engine, &answer, offer.site, NULL);
 }
 
-static bool find_holder(const struct cltape_engine *engine, cltape_id id,
-                        struct cltape_holder *holder)
-{
-    struct cltape_value handle = cltape_handle(id);
-    *holder = (struct cltape_holder){.mem = cltape_object_lookup(engine, &handle, CLTAPE_MEM)};
-    for (struct cltape_allocation *any = NULL;
-         !holder->mem && (any = cltape_addresses_next(&engine->addresses, any));)
-        if (any->storage.owner == id)
-            holder->allocation = any;
-    return (holder->mem || holder->allocation) && cltape_holder_place(*holder).storage;
-}
-
 static void note_watched(struct cltape_engine *engine, struct cltape_site site, const char *kernel)
 {
     struct cltape_partner *partner = partner_of(engine);
-    struct cltape_holder holder;
-    if (partner->plan.watched && find_holder(engine, partner->plan.watched, &holder))
+    if (!partner->plan.watched)
+        return;
+    struct cltape_holder holder = cltape_holder_find(engine, partner->plan.watched);
+    if ((holder.mem || holder.allocation) && cltape_holder_place(holder).storage)
         add_due(partner->due, (struct due){holder, site, kernel}, false);
 }
 

@@ -5,8 +5,8 @@ SUITE(bisect);
 #define WRONG "FAULTY_CORRUPT=blend"
 #define FLAKY WRONG "," SCHEDULED
 
-/* A letter for each target: good, wrong, flaky, crashing, other fault, unfit. Each gets its index.
- */
+/* A letter for each target: good, wrong, flaky, crashing, other fault, skipping, unfit. Each gets
+ * its index. */
 static const struct run *bisect(const char *kinds)
 {
     static const char *const variables[] = {['g'] = "",
@@ -14,6 +14,7 @@ static const struct run *bisect(const char *kinds)
                                             ['f'] = (FLAKY),
                                             ['c'] = "FAULTY_CRASH=clCreateBuffer",
                                             ['o'] = "FAULTY_CORRUPT=scale",
+                                            ['s'] = "FAULTY_SKIP=compute",
                                             ['u'] = "FAULTY_NO_COMPILER=1"};
     const char *targets = "";
     for (const char *kind = kinds; *kind; kind++)
@@ -109,6 +110,14 @@ Test(bisect, says_when_all_targets_fail)
     cr_assert(flag_at(report, "all_fail"));
     assert_matches(text_at(report, "reason"), "^all targets fail alike.*mismatch");
     assert_matches(text_at(check_no_change("ccc"), "reason"), "^all targets fail alike.*crash");
+}
+
+Test(bisect, targets_that_all_lose_writes_fail_but_unwritten_bytes_do_not)
+{
+    sandbox_fill_fresh_memory(0x5a);
+    record_kernel("fresh", COMPUTE("out[i] = i + 1;"), "", 1);
+    assert_text(text_at(check_no_change("gg"), "reason"), "no target differs from the first");
+    cr_assert(flag_at(check_no_change("ss"), "all_fail"));
 }
 
 /* The last two of four targets have these variables, which must show in the kernel `compute`. */
