@@ -18,7 +18,7 @@ static const GOptionEntry options[] = {
     {"from-source", 0, 0, G_OPTION_ARG_NONE, &from_source,
      "Refuse cached binaries, so that the program builds from its sources", NULL},
     {"watch-host-ptr", 0, 0, G_OPTION_ARG_NONE, &watch_host_ptr,
-     "Also capture writes to CL_MEM_USE_HOST_PTR memory that skip map and unmap", NULL},
+     "Watch for unmapped writes to CL_MEM_USE_HOST_PTR memory at any cost, on any device", NULL},
     {"sync", 0, 0, G_OPTION_ARG_NONE, &syncs,
      "Put each launch on the disk before it runs, for a bug that takes the machine down", NULL},
     {"outputs", 0, 0, G_OPTION_ARG_FILENAME, &outputs,
@@ -50,6 +50,10 @@ static void print_report(const struct cltape_record_report *report)
         break;
     case CLTAPE_REPORT_GAP:
         cltape_say("warning: %s cannot be replayed in full: %s", report->path, report->text);
+        break;
+    case CLTAPE_REPORT_DOUBT:
+        cltape_say("warning: a replay of %s that differs will decide nothing: %s", report->path,
+                   report->text);
         break;
     case CLTAPE_REPORT_REFUSED:
         cltape_say(

@@ -17,6 +17,7 @@ struct cltape_record_report {
         CLTAPE_REPORT_WAITING,       /* for such processes, where there is no background */
         CLTAPE_REPORT_TIED,
         CLTAPE_REPORT_GAP,
+        CLTAPE_REPORT_DOUBT,
         CLTAPE_REPORT_REFUSED, /* the program gave up when its binaries were refused */
         CLTAPE_REPORT_PROBLEM,
     } kind;

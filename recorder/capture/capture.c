@@ -8,6 +8,7 @@
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/commands.h"
 #include "recorder/capture/memory/foreign.h"
+#include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/mappings.h"
 #include "recorder/capture/memory/transfers.h"
 #include "recorder/capture/objects/devices.h"
@@ -30,6 +31,12 @@ static void note_native_kernel(struct cltape_capture *capture)
     capture->gap = "runs a function of the program, which a trace cannot hold";
 }
 
+static void use_all_shared_memory(struct cltape_capture *capture)
+{
+    cltape_allocations_use_all(capture);
+    cltape_host_ptr_use_all(capture);
+}
+
 static const struct hooks {
     hook *before;   /* before the ENTER */
     hook *enqueue;  /* then, for a command, with the state locked: adds its effects */
@@ -39,6 +46,8 @@ static const struct hooks {
     [CLTAPE_OP_PLAIN] = {.returned = cltape_commands_after_create_command_buffer},
     [CLTAPE_OP_QUERY] = {.returned = cltape_programs_after_query,
                          .left = cltape_commands_after_poll},
+    [CLTAPE_OP_RETAIN] = {.returned = cltape_host_ptr_after_retain},
+    [CLTAPE_OP_RELEASE] = {.before = cltape_host_ptr_before_release},
     [CLTAPE_OP_LOOKUP] = {.returned = cltape_extensions_after_lookup},
     [CLTAPE_OP_CREATE_CONTEXT] = {.returned = cltape_devices_after_create_context},
     [CLTAPE_OP_CREATE_QUEUE] = {.returned = cltape_commands_after_queue_properties},
@@ -73,7 +82,7 @@ static const struct hooks {
     [CLTAPE_OP_LAUNCH] = {.enqueue = cltape_kernels_enqueue,
                           .returned = cltape_kernels_after_launch},
     [CLTAPE_OP_NATIVE_KERNEL] = {.before = note_native_kernel},
-    [CLTAPE_OP_RUN_COMMAND_BUFFER] = {.enqueue = cltape_allocations_use_all},
+    [CLTAPE_OP_RUN_COMMAND_BUFFER] = {.enqueue = use_all_shared_memory},
     [CLTAPE_OP_ACQUIRE_FOREIGN] = {.returned = cltape_foreign_after_acquire},
     [CLTAPE_OP_RELEASE_FOREIGN] = {.before = cltape_foreign_before_release,
                                    .returned = cltape_foreign_after_release},

@@ -1,6 +1,7 @@
 #include "recorder/capture/thread.h"
 
 #include "recorder/capture/memory/allocations.h"
+#include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/mappings.h"
 #include "recorder/capture/memory/pending.h"
 #include "recorder/capture/objects/objects.h"
@@ -51,6 +52,7 @@ static void start_afresh_in_child(void)
     cltape_programs_forget();
     cltape_pending_forget();
     cltape_mappings_forget();
+    cltape_host_ptr_forget();
     cltape_allocations_forget();
     *fork_mark = STATE_IS_OWN;
 }

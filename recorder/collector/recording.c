@@ -43,8 +43,11 @@ static void read_note(struct cltape_recording *recording, struct cltape_cursor f
     struct cltape_arena arena = {0};
     struct cltape_record note;
     if (cltape_value_decode(&fields, &arena, &note.fields)) {
-        bool is_tied = CLTAPE_FIELD(&note, NOTE_KIND)->number == CLTAPE_NOTE_TIED;
-        warn(recording, is_tied ? CLTAPE_REPORT_TIED : CLTAPE_REPORT_GAP,
+        uint64_t kind = CLTAPE_FIELD(&note, NOTE_KIND)->number;
+        warn(recording,
+             kind == CLTAPE_NOTE_TIED    ? CLTAPE_REPORT_TIED
+             : kind == CLTAPE_NOTE_DOUBT ? CLTAPE_REPORT_DOUBT
+                                         : CLTAPE_REPORT_GAP,
              cltape_value_text(CLTAPE_FIELD(&note, NOTE_TEXT)));
     }
     cltape_arena_release(&arena);

@@ -40,6 +40,7 @@ struct cltape_object {
             struct cltape_place whole;
             GSList *mappings;                   /* transfers */
             const struct cltape_object *parent; /* that it holds */
+            uint64_t unmapped_writes;           /* to its host memory, so far */
         } mem;
         struct {
             struct cltape_site last_build;

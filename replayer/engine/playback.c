@@ -7,6 +7,7 @@
 #include "replayer/engine/limits.h"
 #include "replayer/engine/only_builds.h"
 #include "replayer/engine/polled.h"
+#include "replayer/engine/unmapped_writes.h"
 #include "replayer/operations/builds.h"
 #include "replayer/operations/contexts.h"
 #include "replayer/operations/includes.h"
@@ -55,7 +56,7 @@ static void (*const players[CLTAPE_RECORD_TYPE_COUNT])(struct cltape_engine *,
     [CLTAPE_RECORD_BUILD] = cltape_builds_expect,
     [CLTAPE_RECORD_BINARY] = cltape_programs_note_origin,
     [CLTAPE_RECORD_CALLBACK] = cltape_calls_callback,
-    [CLTAPE_RECORD_INPUT] = cltape_contents_store,
+    [CLTAPE_RECORD_INPUT] = cltape_unmapped_writes_store,
     [CLTAPE_RECORD_OUTPUT] = cltape_polled_check,
     [CLTAPE_RECORD_CONTESTED] = cltape_contents_contest,
     [CLTAPE_RECORD_NOTE] = play_note,

@@ -23,12 +23,59 @@ Test(host_memory, bytes_that_nothing_wrote_are_no_difference)
     check_increments_matter("FAULTY_CORRUPT");
 }
 
-Test(host_memory, writes_without_a_mapping_are_captured_on_request)
+SCENARIO(host_memory, use_host_ptr_without_mapping)
+SCENARIO(host_memory, use_host_ptr_poked)
+SCENARIO(host_memory, use_host_ptr_poked_behind_gate)
+
+#define OTHER_PLATFORM "FAULTY_CORRUPT=increment," OTHER_VENDOR
+
+static void assert_undecided(const struct run *replay, const char *reason)
 {
-    run_ok("cltape record --watch-host-ptr -o " TRACE
-           " -- host_memory use_host_ptr_without_mapping");
+    assert_contains(text_at(assert_verdict(replay, "unsupported"), "reason"), reason);
+}
+
+Test(host_memory, a_driver_need_not_see_writes_without_a_map)
+{
+    record("host_memory use_host_ptr_without_mapping");
+    assert_undecided(replay_with("--on pocl.icd,CAUTIOUS_COPIES=1," CAUTIOUS),
+                     "mem#2 without a map");
+    assert_undecided(replay_on_faulty(OTHER_PLATFORM), "without a map");
+    assert_verdict(replay_on_faulty(OTHER_VENDOR), "match");
+}
+
+Test(host_memory, legal_writes_excuse_nothing)
+{
+    const char *const scenarios[] = {"mapped", "in_place", "released_while_busy"};
+    for (size_t i = 0; i < G_N_ELEMENTS(scenarios); i++) {
+        record("host_memory use_host_ptr_%s", scenarios[i]);
+        assert_verdict(replay_on_faulty(OTHER_PLATFORM), "mismatch");
+    }
+}
+
+Test(host_memory, a_write_during_a_kernel_is_not_the_drivers_fault)
+{
+    record("host_memory use_host_ptr_written_while_in_use");
+    assert_undecided(replay_on_pocl(), "while a command was using it");
+}
+
+Test(host_memory, a_large_buffer_is_watched_too)
+{
+    check_scenario("host_memory use_host_ptr_large 1", "FAULTY_CORRUPT");
+}
+
+Test(host_memory, watching_stops_where_it_costs_too_much)
+{
+    assert_contains(record("host_memory use_host_ptr_large 1000")->err, "--watch-host-ptr");
+    assert_undecided(replay_on_pocl(), "--watch-host-ptr");
+}
+
+Test(host_memory, unless_it_is_asked_for)
+{
+    assert_lacks(
+        run_ok("cltape record --watch-host-ptr -o " TRACE " -- host_memory use_host_ptr_large 15")
+            ->err,
+        "warning");
     check_match(TRACE);
-    check_increments_matter("FAULTY_CORRUPT");
 }
 
 SUITE(image_kinds);

@@ -1,7 +1,9 @@
 /* Buffers that share memory with the host, or with each other. */
 #include "tests/samples/support/rig.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static uint8_t *map(const struct rig *rig, cl_mem buffer, cl_map_flags flags, size_t offset,
                     size_t size)
@@ -243,7 +245,89 @@ static void created_with_properties(void)
     close_rig(&rig);
 }
 
-SAMPLE_MAIN(SCENARIO(use_host_ptr_mapped), SCENARIO(use_host_ptr_in_place),
+/* The host writes one word between two kernels, far from the byte that the tests spoil. */
+static void poke_between_kernels(bool is_gated)
+{
+    struct rig rig = open_rig();
+    uint8_t *bytes = make_bytes(FIRST_SEED), result[BYTES];
+    cl_mem whole = create_over(&rig, bytes), part = create_part(whole, 0, BYTES);
+    cl_event gate = create_gate(&rig);
+    increment(&rig, whole);
+    CHECK(clFinish(rig.queue));
+    if (is_gated) {
+        CHECK(clEnqueueBarrierWithWaitList(rig.queue, 1, &gate, NULL));
+        increment(&rig, part);
+    }
+    bytes[16] += 7;
+    open_gate(gate);
+    if (!is_gated)
+        increment(&rig, part);
+    read_buffer(rig.queue, whole, BYTES, result);
+    result[16] -= 7;
+    expect_bytes(result, FIRST_SEED, 2);
+    CHECK(clReleaseMemObject(part));
+    CHECK(clReleaseMemObject(whole));
+    close_rig(&rig);
+}
+
+static void use_host_ptr_poked(void)
+{
+    poke_between_kernels(false);
+}
+
+static void use_host_ptr_poked_behind_gate(void)
+{
+    poke_between_kernels(true);
+}
+
+/* It is no race, as the kernel reads only the first byte. But the recorder cannot know that. */
+static void use_host_ptr_written_while_in_use(void)
+{
+    struct rig rig = open_rig();
+    uint8_t *bytes = make_bytes(FIRST_SEED);
+    cl_mem in = create_buffer(&rig.session, CL_MEM_USE_HOST_PTR | CL_MEM_READ_ONLY, BYTES, bytes);
+    cl_kernel copy = build_kernel(&rig.session,
+                                  "kernel void copy(global const uchar *in, global uchar *out) "
+                                  "{ out[get_global_id(0)] = in[get_global_id(0)]; }",
+                                  "copy");
+    SET_ARG(copy, 0, in);
+    SET_ARG(copy, 1, rig.buffer);
+    launch(rig.queue, copy, 1);
+    bytes[BYTES - 1]++;
+    CHECK(clFinish(rig.queue));
+    CHECK(clEnqueueCopyBuffer(rig.queue, in, rig.buffer, 0, 0, BYTES, 0, NULL, NULL));
+    uint8_t result[BYTES];
+    read_buffer(rig.queue, rig.buffer, BYTES, result);
+    CHECK(memcmp(result, bytes, BYTES));
+    CHECK(clReleaseKernel(copy));
+    CHECK(clReleaseMemObject(in));
+    close_rig(&rig);
+}
+
+/* ROUNDS: small kernels on a buffer that is too large to copy, and then one write without a map. */
+static void use_host_ptr_large(void)
+{
+    const size_t size = (size_t)300 << 20, page = 4096;
+    struct rig rig = open_rig();
+    uint8_t *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(bytes != MAP_FAILED);
+    cl_mem buffer = create_buffer(&rig.session, CL_MEM_USE_HOST_PTR, size, bytes);
+    for (long round = strtol(scenario_argument(0), NULL, 10); round > 0; round--) {
+        increment(&rig, buffer);
+        CHECK(clFinish(rig.queue));
+    }
+    fill_random(bytes + page, BYTES, OTHER_SEED);
+    CHECK(clEnqueueCopyBuffer(rig.queue, buffer, rig.buffer, page, 0, BYTES, 0, NULL, NULL));
+    increment(&rig, rig.buffer);
+    expect_buffer(&rig, rig.buffer, OTHER_SEED, 1);
+    read_buffer(rig.queue, buffer, 1, &(uint8_t){0});
+    CHECK(clReleaseMemObject(buffer));
+    close_rig(&rig);
+}
+
+SAMPLE_MAIN(SCENARIO(use_host_ptr_poked), SCENARIO(use_host_ptr_poked_behind_gate),
+            SCENARIO(use_host_ptr_written_while_in_use), SCENARIO(use_host_ptr_large),
+            SCENARIO(use_host_ptr_mapped), SCENARIO(use_host_ptr_in_place),
             SCENARIO(use_host_ptr_released_while_busy), SCENARIO(alloc_host_ptr),
             SCENARIO(host_access_flags), SCENARIO(overlapping_sub_buffers),
             SCENARIO(overlapping_read_maps), SCENARIO(neighbouring_write_maps),

@@ -67,7 +67,7 @@ void cltape_allocations_after_allocate(struct cltape_capture *capture)
         (struct cltape_range){.begin = memory.address, .end = memory.address + memory.size};
     allocation->is_read_only = memory.flags & CL_MEM_READ_ONLY;
     if (needs_no_map(call))
-        allocation->watch = cltape_watch_create(memory.id, memory.address, memory.size, true);
+        allocation->watch = cltape_watch_create(memory.id, memory.address, memory.size);
     /* Whatever was here has gone with its context. */
     for (struct cltape_range *stale;
          (stale = cltape_ranges_next(&allocations, memory.address, allocation->range.end, NULL));) {

@@ -136,7 +136,7 @@ void cltape_commands_end(struct cltape_capture *capture)
     if (has_succeeded && CLTAPE_ARG_NUMBER(&capture->call, blocking))
         cltape_order_complete(node, CLTAPE_SEEN_WAITING);
     if (!has_succeeded || capture->is_doomed)
-        cltape_order_cancel(capture->node);
+        cltape_order_cancel(capture->node, CLTAPE_REFUSED);
     if (has_succeeded)
         publish(capture, node);
     forget_nodes(capture);
@@ -278,7 +278,7 @@ void cltape_commands_see_status(cl_event handle, cl_int status, enum cltape_comp
         cltape_polled_note_event(event->id);
     } else if (event) {
         event->event.has_failed = true;
-        cltape_order_cancel(event->event.owns_node ? event->event.node : NULL);
+        cltape_order_cancel(event->event.owns_node ? event->event.node : NULL, CLTAPE_CANCELLED);
     }
     cltape_state_unlock();
 }

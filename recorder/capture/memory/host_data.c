@@ -2,6 +2,7 @@
 
 #include "recorder/capture/emit.h"
 #include "recorder/capture/memory/commands.h"
+#include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/polled.h"
 #include "recorder/capture/memory/watch.h"
 #include "recorder/capture/objects/objects.h"
@@ -36,6 +37,7 @@ bool cltape_host_data_send(const struct cltape_contents *contents, struct cltape
         return false;
     struct cltape_buffer spans = spans_from_host(&contents->layout, taker);
     cltape_polled_drop(&contents->layout);
+    cltape_host_ptr_accept(&contents->layout, &spans);
     cltape_contents_send(CLTAPE_RECORD_INPUT, contents, &spans);
     cltape_buffer_release(&spans);
     return true;
@@ -148,6 +150,7 @@ static void send_output(struct cltape_pending *filling, enum cltape_completion c
     if (may_hash(filling, &spans))
         contents->flags |= CLTAPE_CONTENT_HASHED;
     cltape_contents_send(CLTAPE_RECORD_OUTPUT, contents, &spans);
+    cltape_host_ptr_accept(&contents->layout, &spans);
     if (filling->watch)
         cltape_watch_accept(filling->watch, &contents->layout, &spans);
     else if (completion == CLTAPE_SEEN_POLLING &&
@@ -158,7 +161,7 @@ static void send_output(struct cltape_pending *filling, enum cltape_completion c
 
 static void finish_filling(struct cltape_effect *effect, enum cltape_completion completion)
 {
-    if (completion != CLTAPE_CANCELLED)
+    if (cltape_completion_has_results(completion))
         send_output(cltape_pending_of(effect), completion);
     cltape_pending_destroy(cltape_pending_of(effect));
 }

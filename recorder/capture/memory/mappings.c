@@ -4,8 +4,8 @@
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/commands.h"
 #include "recorder/capture/memory/host_data.h"
+#include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/transfers.h"
-#include "recorder/capture/memory/watch.h"
 #include "recorder/capture/objects/objects.h"
 #include "recorder/capture/thread.h"
 
@@ -44,8 +44,7 @@ void cltape_mappings_map(struct cltape_capture *capture)
     const struct cltape_object *mem = mem_of(capture);
     cltape_capture_ticket(capture);
     /* What the host wrote there directly must be in the trace before the map shows it. */
-    if (mem && !cltape_watch_shows_results(mem->mem.watch))
-        cltape_watch_use(capture, mem->mem.watch, CLTAPE_TAKES);
+    cltape_host_ptr_transfer(capture, mem, CLTAPE_SIDE_ONLY, NULL, false);
 }
 
 /* Fills in the object and the layout. `*is_watched` means that the map changes nothing. */
@@ -57,7 +56,7 @@ static bool describe_map(struct cltape_capture *capture, struct cltape_contents 
     if (CLTAPE_HAS(call->function, memobj)) {
         capture->gap = CLTAPE_UNCAPTURED;
         contents->object = CLTAPE_ARG_ID(call, memobj);
-        *is_watched = mem && cltape_watch_shows_results(mem->mem.watch);
+        *is_watched = mem && mem->mem.watch;
         return mem && cltape_call_host_layout(call, &mem->mem.memory, &contents->layout);
     }
     capture->gap = CLTAPE_SYSTEM_SVM;

@@ -154,10 +154,10 @@ bool cltape_order_has_effects(const struct cltape_node *command)
     return command->effects;
 }
 
-void cltape_order_cancel(struct cltape_node *node)
+void cltape_order_cancel(struct cltape_node *node, enum cltape_completion completion)
 {
     if (node)
-        finish_effects(node, CLTAPE_CANCELLED);
+        finish_effects(node, completion);
 }
 
 /* A walk's nodes, in the order in which it reached them. */

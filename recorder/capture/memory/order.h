@@ -14,7 +14,13 @@ enum cltape_completion {
     CLTAPE_SEEN_LATE,    /* in a callback, or by a call that does not block */
     CLTAPE_SEEN_POLLING, /* the same, but the driver need not have delivered the bytes yet */
     CLTAPE_CANCELLED,    /* the command failed, or nobody can learn of its end any more */
+    CLTAPE_REFUSED,      /* it never ran */
 };
+
+static inline bool cltape_completion_has_results(enum cltape_completion completion)
+{
+    return completion != CLTAPE_CANCELLED && completion != CLTAPE_REFUSED;
+}
 
 struct cltape_effect {
     void (*start)(struct cltape_effect *); /* its last user event is about to be set; may be NULL */
@@ -45,4 +51,4 @@ bool cltape_order_precedes(const struct cltape_node *earlier, struct cltape_node
 void cltape_order_complete(struct cltape_node *node, enum cltape_completion completion);
 
 /* Cancels its own effects. What it waits for may still be running. */
-void cltape_order_cancel(struct cltape_node *node);
+void cltape_order_cancel(struct cltape_node *node, enum cltape_completion completion);

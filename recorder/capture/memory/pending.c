@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum {
-    ACCESS_KINDS = 4
+    ACCESS_KINDS = 5
 };
 
 /* One for each bit of an access: a search for transfers must not wade through every launch. */

@@ -11,6 +11,7 @@ enum cltape_access {
     CLTAPE_FILLS = 2,
     CLTAPE_MAPS = 4,     /* fills it with what any other map of it would */
     CLTAPE_MAY_FILL = 8, /* a kernel, which may write any of it while the host writes the rest */
+    CLTAPE_STORES = 16,  /* uses it as a mem object's storage, which concerns only host_ptr.c */
     CLTAPE_CHANGES = CLTAPE_FILLS | CLTAPE_MAPS | CLTAPE_MAY_FILL,
 };
 

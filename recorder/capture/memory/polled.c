@@ -1,6 +1,7 @@
 #include "recorder/capture/memory/polled.h"
 
 #include "format/base/hash.h"
+#include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/objects/objects.h"
 #include "recorder/capture/peek.h"
 #include "recorder/capture/thread.h"
@@ -167,6 +168,7 @@ static void send_again(const struct transfer *transfer)
         contents.flags |= CLTAPE_CONTENT_SETTLES;
         contents.flags |= is_surely_delivery(transfer) ? 0U : CLTAPE_CONTENT_UNCONFIRMED;
         cltape_contents_send_copy(CLTAPE_RECORD_OUTPUT, &contents, &all, &source);
+        cltape_host_ptr_accept(&contents.layout, &all);
         cltape_buffer_release(&all);
     }
     free(copy);

@@ -2,6 +2,7 @@
 
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/host_data.h"
+#include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/mappings.h"
 #include "recorder/capture/memory/watch.h"
 #include "recorder/capture/objects/objects.h"
@@ -62,12 +63,15 @@ static void note_uncaptured(struct cltape_capture *capture)
 }
 
 /* A buffer may lie in memory that the host uses directly. */
-static void use_storage(struct cltape_capture *capture, const void *handle,
-                        enum cltape_access access)
+static void use_storage(struct cltape_capture *capture, const void *handle, enum cltape_side side,
+                        const void *other, enum cltape_access access)
 {
     const struct cltape_object *object = cltape_object_of(CLTAPE_MEM, handle);
     if (object)
         cltape_watch_use(capture, object->mem.watch, access);
+    cltape_host_ptr_transfer(capture, object, side,
+                             other ? cltape_object_of(CLTAPE_MEM, other) : NULL,
+                             access == CLTAPE_MAY_FILL);
 }
 
 /* False for a call that the driver is bound to refuse: its size says nothing about the pointer. */
@@ -88,7 +92,7 @@ void cltape_transfers_read(struct cltape_capture *capture)
     struct cltape_layout layout;
     if (!find_host_side(capture, &layout))
         return;
-    use_storage(capture, CLTAPE_RAW(capture, memobj), CLTAPE_TAKES);
+    use_storage(capture, CLTAPE_RAW(capture, memobj), CLTAPE_SIDE_ONLY, NULL, CLTAPE_TAKES);
     deliver_to(capture, CLTAPE_ARG_ID(&capture->call, memobj), &layout);
 }
 
@@ -98,13 +102,14 @@ void cltape_transfers_write(struct cltape_capture *capture)
     if (!find_host_side(capture, &layout))
         return;
     take_from(capture, CLTAPE_ARG_ID(&capture->call, memobj), &layout);
-    use_storage(capture, CLTAPE_RAW(capture, memobj), CLTAPE_MAY_FILL);
+    use_storage(capture, CLTAPE_RAW(capture, memobj), CLTAPE_SIDE_ONLY, NULL, CLTAPE_MAY_FILL);
 }
 
 void cltape_transfers_copy(struct cltape_capture *capture)
 {
-    use_storage(capture, CLTAPE_RAW(capture, src), CLTAPE_TAKES);
-    use_storage(capture, CLTAPE_RAW(capture, dst), CLTAPE_MAY_FILL);
+    const void *source = CLTAPE_RAW(capture, src), *destination = CLTAPE_RAW(capture, dst);
+    use_storage(capture, source, CLTAPE_SIDE_SOURCE, destination, CLTAPE_TAKES);
+    use_storage(capture, destination, CLTAPE_SIDE_DESTINATION, source, CLTAPE_MAY_FILL);
 }
 
 static bool span_of(const struct cltape_call *call, enum cltape_parameter_name pointer,
@@ -139,7 +144,7 @@ void cltape_transfers_fill(struct cltape_capture *capture)
 {
     struct cltape_layout layout;
     if (CLTAPE_HAS(capture->call.function, memobj))
-        use_storage(capture, CLTAPE_RAW(capture, memobj), CLTAPE_MAY_FILL);
+        use_storage(capture, CLTAPE_RAW(capture, memobj), CLTAPE_SIDE_ONLY, NULL, CLTAPE_MAY_FILL);
     else if (span_of(&capture->call, CLTAPE_ARG_ptr, &layout) && cltape_allocation_of(&layout))
         deliver_to(capture, locate(&layout).allocation, &layout);
     else if (!cltape_transfer_is_empty(&capture->call))

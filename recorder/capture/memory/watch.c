@@ -1,7 +1,6 @@
 #include "recorder/capture/memory/watch.h"
 
 #include "recorder/capture/emit.h"
-#include "recorder/capture/peek.h"
 #include "recorder/capture/thread.h"
 
 #include <stdlib.h>
@@ -18,7 +17,7 @@ struct cltape_watch {
     size_t references;
     struct cltape_contents whole;
     uint8_t *copy; /* as the trace has it; NULL before the first use */
-    bool shows_results, has_ended;
+    bool has_ended;
     uint64_t last_ticket;
 };
 
@@ -29,15 +28,13 @@ bool cltape_watches_exist(void)
     return watch_count;
 }
 
-struct cltape_watch *cltape_watch_create(cltape_id object, uint64_t address, uint64_t size,
-                                         bool shows_results)
+struct cltape_watch *cltape_watch_create(cltape_id object, uint64_t address, uint64_t size)
 {
     struct cltape_watch *watch = cltape_alloc_or_give_up(sizeof *watch);
     if (!watch)
         return NULL;
     watch->whole =
         (struct cltape_contents){.object = object, .layout = cltape_layout_linear(address, size)};
-    watch->shows_results = shows_results;
     watch_count++;
     return cltape_watch_keep(watch);
 }
@@ -65,17 +62,6 @@ void cltape_watch_let_go(struct cltape_watch *watch)
         cltape_watch_end(watch);
         free(watch);
     }
-}
-
-bool cltape_watch_shows_results(const struct cltape_watch *watch)
-{
-    return watch && watch->shows_results;
-}
-
-/* The driver keeps its own allocations readable; the program may have freed its memory already. */
-static bool is_readable(const struct cltape_watch *watch)
-{
-    return !watch->has_ended && (watch->shows_results || cltape_peek_layout(&watch->whole.layout));
 }
 
 static const uint8_t *memory_at(const struct cltape_watch *watch, uint64_t offset)
@@ -167,7 +153,7 @@ static void send_whole(struct cltape_watch *watch)
 
 void cltape_watch_catch_up(struct cltape_watch *watch, const struct cltape_layout *layout)
 {
-    if (!is_readable(watch))
+    if (watch->has_ended)
         return;
     struct cltape_layout part =
         cltape_layout_linear(layout->start, cltape_layout_end(layout) - layout->start);
@@ -175,7 +161,7 @@ void cltape_watch_catch_up(struct cltape_watch *watch, const struct cltape_layou
         send_whole(watch);
     else if (!cltape_pending_runs_near(&part, CLTAPE_MAY_FILL))
         compare(watch, &part, CLTAPE_RECORD_INPUT);
-    else if (watch->shows_results)
+    else
         compare(watch, &part, CLTAPE_RECORD_CONTESTED);
 }
 
@@ -197,7 +183,7 @@ static void take_results(const struct cltape_pending *use, enum cltape_completio
     const struct cltape_layout *layout = &use->contents.layout;
     struct cltape_buffer spans =
         cltape_pending_settled(layout, CLTAPE_FILLS | CLTAPE_MAY_FILL, NULL);
-    if (spans.size && watch->shows_results) {
+    if (spans.size) {
         /* While one thread waits, the others may write. */
         if (completion != CLTAPE_SEEN_WAITING || cltape_thread_count() > 1)
             compare(watch, layout, CLTAPE_RECORD_CONTESTED);
@@ -207,8 +193,6 @@ static void take_results(const struct cltape_pending *use, enum cltape_completio
         cltape_contents_emit(CLTAPE_RECORD_OUTPUT, &use->contents, &spans,
                              cltape_contents_gather(&arena, &copy, &spans), NULL);
         cltape_arena_finish(&arena);
-    } else {
-        cltape_watch_accept(watch, layout, &spans);
     }
     cltape_buffer_release(&spans);
 }
@@ -216,10 +200,10 @@ static void take_results(const struct cltape_pending *use, enum cltape_completio
 static void finish_use(struct cltape_effect *effect, enum cltape_completion completion)
 {
     struct cltape_pending *use = cltape_pending_of(effect);
-    bool has_results =
-        use->access == CLTAPE_MAY_FILL && use->is_listed && completion != CLTAPE_CANCELLED;
+    bool has_results = use->access == CLTAPE_MAY_FILL && use->is_listed &&
+                       cltape_completion_has_results(completion);
     cltape_pending_unlist(use);
-    if (has_results && use->watch->copy && is_readable(use->watch))
+    if (has_results && use->watch->copy)
         take_results(use, completion);
     cltape_pending_destroy(use);
 }

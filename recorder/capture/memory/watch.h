@@ -6,18 +6,15 @@
 
 struct cltape_watch;
 
-/* `shows_results` is false for memory that the host has no right to read back. NULL if memory ran
- * out. */
-struct cltape_watch *cltape_watch_create(cltape_id object, uint64_t address, uint64_t size,
-                                         bool shows_results);
+/* NULL if memory ran out. */
+struct cltape_watch *cltape_watch_create(cltape_id object, uint64_t address, uint64_t size);
 
-/* Watches are counted. These and the next three accept NULL. */
+/* Watches are counted. These and the next two accept NULL. */
 struct cltape_watch *cltape_watch_keep(struct cltape_watch *watch);
 void cltape_watch_let_go(struct cltape_watch *watch);
 
 /* The memory has been freed. */
 void cltape_watch_end(struct cltape_watch *watch);
-bool cltape_watch_shows_results(const struct cltape_watch *watch);
 
 /* The command reaches any of the memory: CLTAPE_TAKES or CLTAPE_MAY_FILL. */
 void cltape_watch_use(struct cltape_capture *capture, struct cltape_watch *watch,

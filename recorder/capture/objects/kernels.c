@@ -4,6 +4,7 @@
 #include "format/call/info.h"
 #include "recorder/capture/emit.h"
 #include "recorder/capture/memory/allocations.h"
+#include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/watch.h"
 #include "recorder/capture/objects/devices.h"
 #include "recorder/capture/objects/objects.h"
@@ -207,13 +208,14 @@ void cltape_kernels_enqueue(struct cltape_capture *capture)
 {
     const struct cltape_object *object =
         cltape_object_of(CLTAPE_KERNEL, CLTAPE_RAW(capture, kernel));
-    if (!object || !cltape_watches_exist())
+    if (!object || !(cltape_watches_exist() || cltape_host_ptrs_exist()))
         return;
     if (object->kernel.indirect_access)
         cltape_allocations_use_all(capture);
     for (size_t i = 0; i < object->kernel.parameter_count; i++) {
         const struct cltape_kernel_parameter *parameter = &object->kernel.parameters[i];
         const struct cltape_object *mem = cltape_object_of(CLTAPE_MEM, parameter->mem);
+        cltape_host_ptr_use_in_kernel(capture, mem);
         if (mem)
             cltape_watch_use(capture, mem->mem.watch,
                              mem->mem.memory.flags & CL_MEM_READ_ONLY ? CLTAPE_TAKES

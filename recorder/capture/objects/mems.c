@@ -3,6 +3,7 @@
 #include "format/call/info.h"
 #include "recorder/capture/emit.h"
 #include "recorder/capture/memory/allocations.h"
+#include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/transfers.h"
 #include "recorder/capture/memory/watch.h"
 #include "recorder/capture/objects/objects.h"
@@ -38,40 +39,67 @@ void cltape_mems_describe(struct cltape_arena *arena, const struct cltape_memory
     cltape_emit(CLTAPE_RECORD_MEMORY, fields.items, fields.count);
 }
 
-static struct cltape_watch *watch_of_parent(const struct cltape_capture *capture)
+static const struct cltape_object *parent_of(const struct cltape_capture *capture)
 {
     const void *handle = CLTAPE_HAS(capture->call.function, image_desc)
                              ? ((const cl_image_desc *)CLTAPE_RAW(capture, image_desc))->buffer
                              : CLTAPE_RAW(capture, buffer);
-    const struct cltape_object *parent = cltape_object_of(CLTAPE_MEM, handle);
-    return parent ? parent->mem.watch : NULL;
+    return cltape_object_of(CLTAPE_MEM, handle);
 }
 
-static struct cltape_watch *watch_storage(const struct cltape_capture *capture,
-                                          const struct cltape_memory *memory)
+static uint64_t ask_device(struct cltape_capture *capture, void *device, cl_device_info name)
 {
+    struct cltape_value answer = cltape_info_ask(
+        &capture->arena, capture->driver->slots[CLTAPE_ID_clGetDeviceInfo], device, name);
+    return cltape_answer_number(&answer);
+}
+
+/* Whether a device of the call's context may work on the host's memory itself. */
+static bool may_share_host_memory(struct cltape_capture *capture)
+{
+    struct cltape_value devices =
+        cltape_info_ask(&capture->arena, capture->driver->slots[CLTAPE_ID_clGetContextInfo],
+                        CLTAPE_RAW(capture, context), CL_CONTEXT_DEVICES);
+    for (size_t at = 0; at + sizeof(cl_device_id) <= devices.count; at += sizeof(cl_device_id)) {
+        void *device = cltape_pointer(cltape_load(devices.bytes + at, sizeof(cl_device_id)));
+        if (ask_device(capture, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU ||
+            ask_device(capture, device, CL_DEVICE_HOST_UNIFIED_MEMORY))
+            return true;
+    }
+    return false;
+}
+
+static void watch_storage(const struct cltape_capture *capture, struct cltape_object *mem,
+                          bool watches_host_ptr)
+{
+    const struct cltape_memory *memory = &mem->mem.memory;
+    const struct cltape_object *parent = memory->parent ? parent_of(capture) : NULL;
     struct cltape_layout layout;
-    if (memory->parent)
-        return cltape_watch_keep(watch_of_parent(capture));
-    if (!memory->address || !cltape_call_host_layout(&capture->call, memory, &layout))
-        return NULL;
+    if (parent) {
+        mem->mem.watch = cltape_watch_keep(parent->mem.watch);
+        cltape_host_ptr_inherit(mem, parent);
+    }
+    if (memory->parent || !memory->address ||
+        !cltape_call_host_layout(&capture->call, memory, &layout))
+        return;
     const struct cltape_allocation *allocation = cltape_allocation_of(&layout);
     if (allocation)
-        return cltape_watch_keep(allocation->watch);
-    if (!cltape_sender_has_option(CLTAPE_WATCH_HOST_PTR))
-        return NULL;
-    return cltape_watch_create(memory->id, layout.start, cltape_layout_end(&layout) - layout.start,
-                               false);
+        mem->mem.watch = cltape_watch_keep(allocation->watch);
+    else if (watches_host_ptr)
+        cltape_host_ptr_watch(mem, &layout);
 }
 
 void cltape_mems_add(struct cltape_capture *capture, struct cltape_memory memory)
 {
     memory.id = cltape_value_id(&capture->call.result);
+    bool watches_host_ptr =
+        memory.address && !memory.parent &&
+        (cltape_sender_has_option(CLTAPE_WATCH_HOST_PTR) || may_share_host_memory(capture));
     cltape_state_lock();
     struct cltape_object *object = cltape_object_of(CLTAPE_MEM, cltape_pointer(capture->result));
     if (object) {
         object->mem.memory = memory;
-        object->mem.watch = watch_storage(capture, &memory);
+        watch_storage(capture, object, watches_host_ptr);
     }
     cltape_state_unlock();
     cltape_mems_describe(&capture->arena, &memory);

@@ -3,6 +3,7 @@
 #include "recorder/capture/objects/objects.h"
 
 #include "recorder/capture/emit.h"
+#include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/order.h"
 #include "recorder/capture/memory/watch.h"
 #include "recorder/capture/thread.h"
@@ -77,6 +78,7 @@ static void clear_state(struct cltape_object *object)
     switch (cltape_id_type(object->id)) {
     case CLTAPE_MEM:
         cltape_watch_let_go(object->mem.watch);
+        cltape_host_ptr_unwatch(object);
         break;
     case CLTAPE_QUEUE:
         cltape_order_replace(&object->queue.all, NULL);

@@ -16,7 +16,10 @@ struct cltape_object {
     union {
         struct {
             struct cltape_memory memory;
-            struct cltape_watch *watch; /* that its storage is under, or NULL */
+            struct cltape_watch *watch;       /* that its storage is under, or NULL */
+            struct cltape_host_ptr *host_ptr; /* or NULL */
+            struct cltape_layout host_layout; /* its part of that */
+            int64_t retains;                  /* less the releases */
         } mem;
         struct {
             bool is_out_of_order;

@@ -1,0 +1,95 @@
+#include "recorder/capture/memory/baseline.h"
+
+#include "format/base/hash.h"
+#include "recorder/capture/memory/contents.h"
+#include "recorder/os/os.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    BLOCK = CLTAPE_BASELINE_BLOCK,
+    WORD = 8, /* keeps pointers and doubles whole */
+    MOST_COPIED = 256 << 20,
+    SHARES_OF_MEMORY_LIMIT = 512, /* the copies take one */
+};
+
+static uint64_t copied;
+
+static uint64_t size_of(const struct cltape_baseline *baseline)
+{
+    return baseline->end - baseline->begin;
+}
+
+bool cltape_baseline_init(struct cltape_baseline *baseline, uint64_t begin, uint64_t end)
+{
+    *baseline = (struct cltape_baseline){.begin = begin, .end = end};
+    uint64_t size = size_of(baseline);
+    if (copied + size <= cltape_min(MOST_COPIED, cltape_os_memory_limit() / SHARES_OF_MEMORY_LIMIT))
+        baseline->copy = malloc(size);
+    if (baseline->copy)
+        copied += size;
+    else if (!(baseline->hashes = calloc(size / BLOCK + 1, sizeof *baseline->hashes)))
+        return false;
+    cltape_baseline_update(baseline, begin, end);
+    return true;
+}
+
+void cltape_baseline_release(struct cltape_baseline *baseline)
+{
+    copied -= baseline->copy ? size_of(baseline) : 0;
+    free(baseline->copy);
+    free(baseline->hashes);
+    *baseline = (struct cltape_baseline){0};
+}
+
+static uint64_t block_size(const struct cltape_baseline *baseline, uint64_t block)
+{
+    return cltape_min(BLOCK, size_of(baseline) - block * BLOCK);
+}
+
+static uint64_t hash_block(const struct cltape_baseline *baseline, uint64_t block)
+{
+    return cltape_hash(cltape_pointer(baseline->begin + block * BLOCK), block_size(baseline, block))
+        .low;
+}
+
+void cltape_baseline_update(struct cltape_baseline *baseline, uint64_t begin, uint64_t end)
+{
+    uint64_t offset = begin - baseline->begin;
+    if (baseline->copy) {
+        memcpy(baseline->copy + offset, cltape_pointer(begin), end - begin);
+        return;
+    }
+    for (uint64_t block = offset / BLOCK; block * BLOCK < end - baseline->begin; block++)
+        baseline->hashes[block] = hash_block(baseline, block);
+}
+
+static void compare_with_copy(const struct cltape_baseline *baseline, uint64_t begin, uint64_t end,
+                              uint64_t unit, struct cltape_buffer *spans)
+{
+    for (uint64_t at = begin, size; at < end; at += size) {
+        size = cltape_min(unit - at % unit, end - at);
+        if (memcmp(baseline->copy + (at - baseline->begin), cltape_pointer(at), size) == 0)
+            continue;
+        if (unit == WORD)
+            cltape_spans_add(spans, at - baseline->begin, size);
+        else
+            compare_with_copy(baseline, at, at + size, WORD, spans);
+    }
+}
+
+void cltape_baseline_compare(const struct cltape_baseline *baseline, uint64_t begin, uint64_t end,
+                             struct cltape_buffer *spans)
+{
+    if (baseline->copy) {
+        compare_with_copy(baseline, begin, end, BLOCK, spans);
+        return;
+    }
+    size_t count = CLTAPE_SPAN_COUNT(spans);
+    const struct cltape_span *last = count ? &CLTAPE_SPANS(spans)[count - 1] : NULL;
+    uint64_t offset = cltape_max(begin - baseline->begin, last ? last->offset + last->size : 0);
+    for (; offset < end - baseline->begin; offset += BLOCK - offset % BLOCK)
+        if (baseline->hashes[offset / BLOCK] != hash_block(baseline, offset / BLOCK))
+            cltape_spans_add(spans, offset - offset % BLOCK, block_size(baseline, offset / BLOCK));
+}

@@ -1,0 +1,395 @@
+#include "recorder/capture/memory/host_ptr.h"
+
+#include "recorder/capture/emit.h"
+#include "recorder/capture/memory/baseline.h"
+#include "recorder/capture/memory/commands.h"
+#include "recorder/capture/objects/objects.h"
+#include "recorder/capture/peek.h"
+#include "recorder/capture/thread.h"
+#include "recorder/os/os.h"
+
+#include <stdlib.h>
+
+/* The budget is in bytes that are compared or remembered. It starts with the savings, and grows
+ * again with the time and with the work that the program does anyway. */
+static const uint64_t savings = UINT64_C(4) << 30;
+enum {
+    BYTES_PER_NS = 1,
+    BYTES_PER_BYTE_SENT = 4,
+    BYTES_PER_WORK_ITEM = 64,
+    LARGEST_BATCH = 4 << 20, /* so that scattered changes do not make too large a record */
+    BUSY = CLTAPE_CHANGES | CLTAPE_STORES,
+};
+
+struct cltape_host_ptr {
+    struct cltape_range range;
+    size_t users; /* the object and its sub-buffers */
+    cltape_id object;
+    struct cltape_baseline baseline;
+    bool is_watched;    /* it is in the tree, and has a baseline */
+    bool is_unreliable; /* a command may have written it unseen */
+    bool is_written_by_commands;
+};
+
+static struct cltape_ranges watched;
+static struct {
+    uint64_t spent, time_ns;
+} budget;
+
+static struct cltape_host_ptr *host_ptr_at(struct cltape_range *range)
+{
+    return CLTAPE_CONTAINER_OF(range, struct cltape_host_ptr, range);
+}
+
+bool cltape_host_ptrs_exist(void)
+{
+    return watched.root;
+}
+
+static void earn(uint64_t bytes)
+{
+    budget.spent -= cltape_min(bytes, budget.spent);
+}
+
+/* These two go around work that counts. Its own time earns nothing. */
+static bool begin_work(void)
+{
+    earn((cltape_os_now_ns() - budget.time_ns) * BYTES_PER_NS);
+    return budget.spent < savings || cltape_sender_has_option(CLTAPE_WATCH_HOST_PTR);
+}
+
+static void end_work(uint64_t bytes)
+{
+    budget.spent += bytes;
+    budget.time_ns = cltape_os_now_ns();
+}
+
+static void stop_watching(struct cltape_host_ptr *memory)
+{
+    if (memory->is_watched) {
+        cltape_ranges_remove(&watched, &memory->range);
+        cltape_baseline_release(&memory->baseline);
+    }
+    memory->is_watched = false;
+}
+
+static void note_unwatched(void)
+{
+    cltape_emit_note(CLTAPE_NOTE_DOUBT,
+                     "watching CL_MEM_USE_HOST_PTR memory cost too much, so what the program wrote "
+                     "there without a map is missing; --watch-host-ptr records it at any cost");
+}
+
+void cltape_host_ptr_watch(struct cltape_object *mem, const struct cltape_layout *layout)
+{
+    struct cltape_layout all =
+        cltape_layout_linear(layout->start, cltape_layout_end(layout) - layout->start);
+    struct cltape_host_ptr *memory =
+        cltape_peek_layout(&all) ? cltape_alloc_or_give_up(sizeof *memory) : NULL;
+    if (!memory)
+        return;
+    *memory =
+        (struct cltape_host_ptr){.range = {.begin = all.start, .end = cltape_layout_end(&all)},
+                                 .users = 1,
+                                 .object = mem->id};
+    memory->is_watched =
+        cltape_baseline_init(&memory->baseline, memory->range.begin, memory->range.end);
+    if (memory->is_watched)
+        cltape_ranges_insert(&watched, &memory->range);
+    else
+        note_unwatched();
+    earn(all.row_size * BYTES_PER_BYTE_SENT);
+    mem->mem.host_ptr = memory;
+    mem->mem.host_layout = *layout;
+}
+
+void cltape_host_ptr_inherit(struct cltape_object *mem, const struct cltape_object *parent)
+{
+    const struct cltape_memory *memory = &mem->mem.memory;
+    if (!parent->mem.host_ptr)
+        return;
+    mem->mem.host_ptr = parent->mem.host_ptr;
+    mem->mem.host_ptr->users++;
+    mem->mem.host_layout =
+        memory->type == CL_MEM_OBJECT_BUFFER
+            ? cltape_layout_linear(parent->mem.host_layout.start + memory->offset, memory->size)
+            : parent->mem.host_layout;
+}
+
+void cltape_host_ptr_unwatch(struct cltape_object *mem)
+{
+    struct cltape_host_ptr *memory = mem->mem.host_ptr;
+    mem->mem.host_ptr = NULL;
+    if (memory && --memory->users == 0) {
+        stop_watching(memory);
+        free(memory);
+    }
+}
+
+static void count_reference(const struct cltape_capture *capture, int change)
+{
+    struct cltape_object *mem = CLTAPE_HAS(capture->call.function, memobj)
+                                    ? cltape_object_of(CLTAPE_MEM, CLTAPE_RAW(capture, memobj))
+                                    : NULL;
+    if (!mem)
+        return;
+    cltape_state_lock();
+    mem->mem.retains += change;
+    if (mem->mem.retains < 0)
+        cltape_host_ptr_unwatch(mem);
+    cltape_state_unlock();
+}
+
+void cltape_host_ptr_after_retain(struct cltape_capture *capture)
+{
+    if (capture->call.status == CL_SUCCESS)
+        count_reference(capture, 1);
+}
+
+void cltape_host_ptr_before_release(struct cltape_capture *capture)
+{
+    count_reference(capture, -1);
+}
+
+/* Calls `visit` for each run of addresses in these spans that lies in the memory. */
+typedef void visitor(struct cltape_host_ptr *memory, uint64_t begin, uint64_t end,
+                     struct cltape_buffer *changes);
+
+static void visit_runs(struct cltape_host_ptr *memory, const struct cltape_layout *layout,
+                       const struct cltape_buffer *spans, visitor *visit,
+                       struct cltape_buffer *changes)
+{
+    for (size_t i = 0; i < CLTAPE_SPAN_COUNT(spans); i++) {
+        const struct cltape_span *span = &CLTAPE_SPANS(spans)[i];
+        for (uint64_t done = 0, run; done < span->size; done += run) {
+            uint64_t address = cltape_layout_locate(layout, span->offset + done, &run);
+            run = cltape_min(cltape_min(run, span->size - done), LARGEST_BATCH);
+            uint64_t begin = cltape_max(address, memory->range.begin),
+                     end = cltape_min(address + run, memory->range.end);
+            if (begin < end)
+                visit(memory, begin, end, changes);
+        }
+    }
+}
+
+/* The program may have freed the rest of the memory, even the rest of a block. */
+static bool may_read(const struct cltape_host_ptr *memory, const struct cltape_layout *layout)
+{
+    uint64_t margin = memory->baseline.copy ? 0 : CLTAPE_BASELINE_BLOCK;
+    uint64_t begin =
+                 cltape_max(layout->start - cltape_min(margin, layout->start), memory->range.begin),
+             end = cltape_min(cltape_layout_end(layout) + margin, memory->range.end);
+    return cltape_peek(begin, end - begin);
+}
+
+static void update(struct cltape_host_ptr *memory, uint64_t begin, uint64_t end,
+                   struct cltape_buffer *unused)
+{
+    (void)unused;
+    cltape_baseline_update(&memory->baseline, begin, end);
+}
+
+/* For bytes that are known to be readable. Objects may overlap. */
+static void remember(const struct cltape_layout *layout, const struct cltape_buffer *spans)
+{
+    CLTAPE_FOR_EACH_OVERLAP (range, &watched, layout->start, cltape_layout_end(layout)) {
+        struct cltape_host_ptr *memory = host_ptr_at(range);
+        if (spans->size && (memory->baseline.copy || may_read(memory, layout)))
+            visit_runs(memory, layout, spans, update, NULL);
+    }
+}
+
+void cltape_host_ptr_accept(const struct cltape_layout *layout, const struct cltape_buffer *spans)
+{
+    if (cltape_ranges_next(&watched, layout->start, cltape_layout_end(layout), NULL)) {
+        earn(cltape_spans_size(spans) * BYTES_PER_BYTE_SENT);
+        remember(layout, spans);
+    }
+}
+
+static struct cltape_layout layout_of(const struct cltape_host_ptr *memory)
+{
+    return cltape_layout_linear(memory->range.begin, memory->range.end - memory->range.begin);
+}
+
+/* Remembering first makes a write that races with this show as a change the next time. */
+static void send_changes(struct cltape_host_ptr *memory, struct cltape_buffer *changes)
+{
+    struct cltape_contents all = {.object = memory->object, .layout = layout_of(memory)};
+    remember(&all.layout, changes);
+    cltape_contents_send(CLTAPE_RECORD_INPUT, &all, changes);
+    changes->size = 0;
+}
+
+static void find_changes(struct cltape_host_ptr *memory, uint64_t begin, uint64_t end,
+                         struct cltape_buffer *changes)
+{
+    cltape_baseline_compare(&memory->baseline, begin, end, changes);
+}
+
+static void find_and_send_changes(struct cltape_host_ptr *memory, uint64_t begin, uint64_t end,
+                                  struct cltape_buffer *changes)
+{
+    find_changes(memory, begin, end, changes);
+    if (changes->size >= LARGEST_BATCH)
+        send_changes(memory, changes);
+}
+
+/* Either the host or a command has made these changes. An INPUT would hide a driver's fault. */
+static void doubt_changes(struct cltape_host_ptr *memory, const struct cltape_layout *layout,
+                          const struct cltape_buffer *spans)
+{
+    struct cltape_buffer changes = {0};
+    visit_runs(memory, layout, spans, find_changes, &changes);
+    if (changes.size) {
+        cltape_emit_note(CLTAPE_NOTE_DOUBT,
+                         "the program seems to have written to "
+                         "CL_MEM_USE_HOST_PTR memory while a command was using it");
+        remember(layout, spans);
+    }
+    cltape_buffer_release(&changes);
+}
+
+static void catch_up_with(struct cltape_host_ptr *memory, const struct cltape_layout *layout,
+                          const struct cltape_buffer *quiet)
+{
+    if (!may_read(memory, layout))
+        return;
+    if (memory->is_unreliable) {
+        doubt_changes(memory, layout, quiet);
+        return;
+    }
+    struct cltape_buffer changes = {.failed = quiet->failed};
+    visit_runs(memory, layout, quiet, find_and_send_changes, &changes);
+    if (changes.size || changes.failed)
+        send_changes(memory, &changes);
+    cltape_buffer_release(&changes);
+}
+
+/* Sends what the host has written where no command is writing. */
+static void catch_up(const struct cltape_layout *layout)
+{
+    struct cltape_buffer quiet = cltape_pending_settled(layout, BUSY, NULL);
+    CLTAPE_FOR_EACH_OVERLAP (range, &watched, layout->start, cltape_layout_end(layout)) {
+        if (!quiet.size)
+            break;
+        if (begin_work()) {
+            catch_up_with(host_ptr_at(range), layout, &quiet);
+        } else {
+            stop_watching(host_ptr_at(range));
+            note_unwatched();
+        }
+        end_work(host_ptr_at(range)->is_watched ? cltape_spans_size(&quiet) : 0);
+    }
+    cltape_buffer_release(&quiet);
+}
+
+static void start_use(struct cltape_effect *effect)
+{
+    catch_up(&cltape_pending_of(effect)->contents.layout);
+}
+
+/* Once the last command on some memory is complete, the changes there are theirs. But if all were
+ * kernels that may only read it, nobody knows whose they are. */
+static void take_results(struct cltape_host_ptr *memory, const struct cltape_layout *layout,
+                         const struct cltape_buffer *quiet)
+{
+    if (!quiet->size || !may_read(memory, layout))
+        return;
+    begin_work(); /* the next comparison pays any debt, or gives up */
+    if (memory->is_written_by_commands)
+        visit_runs(memory, layout, quiet, update, NULL);
+    else
+        doubt_changes(memory, layout, quiet);
+    end_work(cltape_spans_size(quiet));
+}
+
+static void finish_use(struct cltape_effect *effect, enum cltape_completion completion)
+{
+    struct cltape_pending *use = cltape_pending_of(effect);
+    const struct cltape_layout *layout = &use->contents.layout;
+    cltape_pending_unlist(use);
+    struct cltape_buffer quiet = cltape_pending_settled(layout, CLTAPE_STORES, NULL);
+    CLTAPE_FOR_EACH_OVERLAP (range, &watched, layout->start, cltape_layout_end(layout)) {
+        struct cltape_host_ptr *memory = host_ptr_at(range);
+        if (completion == CLTAPE_CANCELLED)
+            memory->is_unreliable = true;
+        else if (completion != CLTAPE_REFUSED)
+            take_results(memory, layout, &quiet);
+    }
+    cltape_buffer_release(&quiet);
+    cltape_pending_destroy(use);
+}
+
+enum use {
+    READS,
+    SHOULD_ONLY_READ, /* a kernel can write even a read-only object where the device shares it */
+    WRITES,
+};
+
+static void use(struct cltape_capture *capture, const struct cltape_layout *layout, enum use kind)
+{
+    catch_up(layout);
+    CLTAPE_FOR_EACH_OVERLAP (range, &watched, layout->start, cltape_layout_end(layout)) {
+        host_ptr_at(range)->is_written_by_commands |= kind == WRITES;
+    }
+    if (kind != READS || cltape_order_is_held_back(capture->after))
+        cltape_pending_add(capture, &(struct cltape_pending){
+                                        .effect = {.start = start_use, .finish = finish_use},
+                                        .access = CLTAPE_STORES,
+                                        .contents.layout = *layout,
+                                    });
+}
+
+static bool is_watched(const struct cltape_object *mem)
+{
+    return mem && mem->mem.host_ptr && mem->mem.host_ptr->is_watched;
+}
+
+/* An image's pixels may lie anywhere in its memory, as far as this is concerned. */
+void cltape_host_ptr_transfer(struct cltape_capture *capture, const struct cltape_object *mem,
+                              enum cltape_side side, const struct cltape_object *other, bool writes)
+{
+    if (!is_watched(mem))
+        return;
+    struct cltape_layout layout = mem->mem.host_layout, part;
+    if (mem->mem.memory.type == CL_MEM_OBJECT_BUFFER &&
+        cltape_call_object_layout(&capture->call, side, &mem->mem.memory,
+                                  other ? &other->mem.memory : NULL, &part)) {
+        part.start += layout.start;
+        layout = part;
+        earn(cltape_layout_size(&part) * BYTES_PER_BYTE_SENT);
+    }
+    use(capture, &layout, writes ? WRITES : READS);
+}
+
+static uint64_t count_work_items(const struct cltape_call *call)
+{
+    const struct cltape_value *sizes = CLTAPE_ARG(call, global_work_size);
+    uint64_t count = 1;
+    for (size_t i = 0; i < cltape_value_length(sizes); i++)
+        count = cltape_min(count * cltape_min(sizes->items[i].number, UINT32_MAX), UINT32_MAX);
+    return count;
+}
+
+void cltape_host_ptr_use_in_kernel(struct cltape_capture *capture, const struct cltape_object *mem)
+{
+    if (!is_watched(mem))
+        return;
+    earn(count_work_items(&capture->call) * BYTES_PER_WORK_ITEM);
+    use(capture, &mem->mem.host_layout,
+        mem->mem.memory.flags & CL_MEM_READ_ONLY ? SHOULD_ONLY_READ : WRITES);
+}
+
+void cltape_host_ptr_use_all(struct cltape_capture *capture)
+{
+    CLTAPE_FOR_EACH_OVERLAP (range, &watched, 0, UINT64_MAX) {
+        struct cltape_layout all = layout_of(host_ptr_at(range));
+        use(capture, &all, WRITES);
+    }
+}
+
+void cltape_host_ptr_forget(void)
+{
+    watched = (struct cltape_ranges){0};
+}
