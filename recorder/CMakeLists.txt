@@ -15,7 +15,7 @@ if(WIN32)
     string(REGEX MATCHALL " cl[A-Za-z0-9_]+" names "${map}")
     cltape_export(cltape_standin ${names})
     cltape_export(cltape_layer clGetLayerInfo clInitLayer clInitLayerWithProperties clDeinitLayer
-                  cltape_layer_call)
+                  cltape_layer_call cltape_layer_note_exit)
     target_link_libraries(cltape_recorder_core PUBLIC ntdll)
     set_target_properties(${libraries} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 else()

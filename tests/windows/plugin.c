@@ -1,5 +1,5 @@
 /* A library that imports OpenCL.dll. With PLUGIN_IS_EAGER set, it makes its context while it
- * starts. */
+ * starts. With PLUGIN_IS_FATAL, no library after it hears of the process's end. */
 #include "tests/windows/work.h"
 
 #include <stdio.h>
@@ -28,6 +28,8 @@ BOOL WINAPI DllMain(HINSTANCE module, DWORD reason, void *unused)
     if (rig.queue && (reason == DLL_THREAD_DETACH || reason == DLL_PROCESS_DETACH) &&
         cl.clFinish(rig.queue) != CL_SUCCESS)
         fclose(fopen("refused", "w"));
+    if (reason == DLL_PROCESS_DETACH && getenv("PLUGIN_IS_FATAL"))
+        TerminateProcess(GetCurrentProcess(), 0);
     return TRUE;
 }
 

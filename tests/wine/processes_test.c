@@ -30,6 +30,12 @@ Test(processes, an_exit_among_busy_threads_does_not_hang)
     }
 }
 
+Test(processes, an_exit_that_is_cut_short_is_still_an_exit)
+{
+    run_ok("PLUGIN_IS_FATAL=1 " RECORD "loading.exe OpenCL.dll busy_exit");
+    assert_text(text_at(trace_info(), "ended"), "exited with status 0");
+}
+
 Test(processes, the_whole_exit_status_is_passed_on)
 {
     check_ending("exit 3", 3, "exited with status 3");

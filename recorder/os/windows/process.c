@@ -145,12 +145,13 @@ char *const *cltape_os_environment(void)
     return variables.size && !variables.failed ? CLTAPE_ITEMS(&variables, char *) : empty;
 }
 
-static void (*exit_function)(int status, void *unused);
+static void (*_Atomic exit_function)(int status, void *unused);
 
 /* The collector learns the status from the system. */
-static void run_exit_function(void)
+void cltape_layer_note_exit(void)
 {
-    exit_function(0, NULL);
+    if (exit_function)
+        exit_function(0, NULL);
 }
 
 /* Drivers' threads may hold our callbacks after the loader has closed us, so we stay until then. */
@@ -160,7 +161,7 @@ void cltape_os_at_exit(void (*function)(int status, void *unused))
     GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
                        (const void *)&exit_function, &self);
     exit_function = function;
-    atexit(run_exit_function);
+    atexit(cltape_layer_note_exit);
 }
 
 atomic_uint *cltape_os_create_fork_mark(void)

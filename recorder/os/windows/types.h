@@ -42,3 +42,6 @@ bool cltape_os_has_orphaned_lock(void);
         return cltape_os_thread_state(sizeof(type));  \
     }
 void *cltape_os_thread_state(size_t size);
+
+/* The layer exports this, so that the stand-in can say that ExitProcess has begun. */
+void cltape_layer_note_exit(void);

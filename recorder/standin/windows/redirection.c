@@ -1,6 +1,6 @@
 /* The stand-in arrives after the program's imports are bound, so it points them at itself. It also
- * takes three of the calls that kernelbase and kernel32 make for every program: loading a library,
- * looking up a function, and starting a thread, which may be a new process's first. */
+ * takes four of the calls that kernelbase and kernel32 make for every program: loading a library,
+ * looking up a function, starting a thread, which may be a new process's first, and exiting. */
 #include "recorder/os/windows/injection.h"
 #include "recorder/standin/libraries.h"
 #include "recorder/standin/windows/imports.h"
@@ -16,11 +16,13 @@ typedef NTSTATUS NTAPI look_up_function(HMODULE module, const ANSI_STRING *name,
                                         cltape_any_function *function, uintptr_t flags,
                                         void *caller);
 typedef NTSTATUS NTAPI resume_function(HANDLE thread, ULONG *count);
+typedef void NTAPI exit_function(NTSTATUS status);
 
 static HMODULE self;
 static load_function *system_load;
 static look_up_function *system_look_up, *system_look_up_for_caller;
 static resume_function *system_resume;
+static exit_function *system_exit;
 static DWORD following_slot;
 
 static void send_warning(const struct cltape_pipe_message *warning)
@@ -182,6 +184,18 @@ static NTSTATUS NTAPI resume(HANDLE thread, ULONG *count)
     return system_resume(thread, count);
 }
 
+/* The process may be gone before the layer is told of its end. Windows ends it at once if a library
+ * then needs a lock that a stopped thread held. Wine stops threads with SIGQUIT, which kills the
+ * process if two arrive while a driver's LLVM has its one-shot handler for that signal in place. */
+static void NTAPI exit_process(NTSTATUS status)
+{
+    cltape_any_function note_exit =
+        cltape_export_of(GetModuleHandleW(L"" CLTAPE_LAYER_FILE), "cltape_layer_note_exit");
+    if (note_exit)
+        note_exit();
+    system_exit(status);
+}
+
 static cltape_any_function choose_hook(HMODULE importer, const char *name,
                                        cltape_any_function present)
 {
@@ -195,6 +209,7 @@ static cltape_any_function choose_hook(HMODULE importer, const char *name,
         {"LdrGetProcedureAddressForCaller", (cltape_any_function)look_up_for_caller,
          &system_look_up_for_caller},
         {"NtResumeThread", (cltape_any_function)resume, &system_resume},
+        {"RtlExitUserProcess", (cltape_any_function)exit_process, &system_exit},
     };
     (void)importer;
     for (size_t i = 0; name && i < CLTAPE_COUNT_OF(hooks); i++)
