@@ -208,10 +208,6 @@ void cltape_comparison_finish(struct cltape_comparison *comparison)
         return;
     cltape_tally_finish(&comparison->tally, &comparison->scale);
     cltape_engine_note_wrong_data(engine, comparison->site);
-    if (engine->lent.ranges.root)
-        cltape_remarks_add(&engine->findings->notes,
-                           "if the program writes to CL_MEM_USE_HOST_PTR memory without mapping "
-                           "it, record it with --watch-host-ptr");
 
     g_autofree char *doubt = is_tolerant(engine) ? doubt_about(comparison) : NULL;
     char *standing = engine->doubt;

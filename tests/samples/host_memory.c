@@ -285,7 +285,7 @@ static void use_host_ptr_written_while_in_use(void)
 {
     struct rig rig = open_rig();
     uint8_t *bytes = make_bytes(FIRST_SEED);
-    cl_mem in = create_buffer(&rig.session, CL_MEM_USE_HOST_PTR | CL_MEM_READ_ONLY, BYTES, bytes);
+    cl_mem in = create_buffer(&rig.session, CL_MEM_USE_HOST_PTR, BYTES, bytes);
     cl_kernel copy = build_kernel(&rig.session,
                                   "kernel void copy(global const uchar *in, global uchar *out) "
                                   "{ out[get_global_id(0)] = in[get_global_id(0)]; }",

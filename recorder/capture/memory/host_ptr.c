@@ -26,9 +26,9 @@ struct cltape_host_ptr {
     size_t users; /* the object and its sub-buffers */
     cltape_id object;
     struct cltape_baseline baseline;
-    bool is_watched;    /* it is in the tree, and has a baseline */
-    bool is_unreliable; /* a command may have written it unseen */
-    bool is_written_by_commands;
+    bool is_watched;             /* it is in the tree, and has a baseline */
+    bool is_unreliable;          /* a command may have written it unseen */
+    bool is_written_by_commands; /* among those that are unfinished */
 };
 
 static struct cltape_ranges watched;
@@ -76,8 +76,8 @@ static void stop_watching(struct cltape_host_ptr *memory)
 static void note_unwatched(void)
 {
     cltape_emit_note(CLTAPE_NOTE_DOUBT,
-                     "watching CL_MEM_USE_HOST_PTR memory cost too much, so what the program wrote "
-                     "there without a map is missing; --watch-host-ptr records it at any cost");
+                     "watching CL_MEM_USE_HOST_PTR memory cost too much, so writes there without a "
+                     "map may be missing; --watch-host-ptr records them at any cost");
 }
 
 void cltape_host_ptr_watch(struct cltape_object *mem, const struct cltape_layout *layout)
@@ -291,17 +291,22 @@ static void start_use(struct cltape_effect *effect)
 
 /* Once the last command on some memory is complete, the changes there are theirs. But if all were
  * kernels that may only read it, nobody knows whose they are. */
-static void take_results(struct cltape_host_ptr *memory, const struct cltape_layout *layout,
-                         const struct cltape_buffer *quiet)
+static void take_results(struct cltape_host_ptr *memory, const struct cltape_layout *layout)
 {
-    if (!quiet->size || !may_read(memory, layout))
-        return;
-    begin_work(); /* the next comparison pays any debt, or gives up */
-    if (memory->is_written_by_commands)
-        visit_runs(memory, layout, quiet, update, NULL);
-    else
-        doubt_changes(memory, layout, quiet);
-    end_work(cltape_spans_size(quiet));
+    bool is_written = memory->is_written_by_commands;
+    struct cltape_buffer quiet =
+        cltape_pending_settled(layout, is_written ? CLTAPE_STORES : BUSY, NULL);
+    if (quiet.size && may_read(memory, layout)) {
+        begin_work(); /* the next comparison pays any debt, or gives up */
+        if (is_written)
+            visit_runs(memory, layout, &quiet, update, NULL);
+        else
+            doubt_changes(memory, layout, &quiet);
+        end_work(cltape_spans_size(&quiet));
+    }
+    cltape_buffer_release(&quiet);
+    struct cltape_layout all = layout_of(memory);
+    memory->is_written_by_commands &= cltape_pending_near(&all, CLTAPE_STORES);
 }
 
 static void finish_use(struct cltape_effect *effect, enum cltape_completion completion)
@@ -309,15 +314,12 @@ static void finish_use(struct cltape_effect *effect, enum cltape_completion comp
     struct cltape_pending *use = cltape_pending_of(effect);
     const struct cltape_layout *layout = &use->contents.layout;
     cltape_pending_unlist(use);
-    struct cltape_buffer quiet = cltape_pending_settled(layout, CLTAPE_STORES, NULL);
     CLTAPE_FOR_EACH_OVERLAP (range, &watched, layout->start, cltape_layout_end(layout)) {
-        struct cltape_host_ptr *memory = host_ptr_at(range);
         if (completion == CLTAPE_CANCELLED)
-            memory->is_unreliable = true;
+            host_ptr_at(range)->is_unreliable = true;
         else if (completion != CLTAPE_REFUSED)
-            take_results(memory, layout, &quiet);
+            take_results(host_ptr_at(range), layout);
     }
-    cltape_buffer_release(&quiet);
     cltape_pending_destroy(use);
 }
 
@@ -372,13 +374,14 @@ static uint64_t count_work_items(const struct cltape_call *call)
     return count;
 }
 
-void cltape_host_ptr_use_in_kernel(struct cltape_capture *capture, const struct cltape_object *mem)
+void cltape_host_ptr_use_in_kernel(struct cltape_capture *capture, const struct cltape_object *mem,
+                                   bool is_const)
 {
     if (!is_watched(mem))
         return;
     earn(count_work_items(&capture->call) * BYTES_PER_WORK_ITEM);
     use(capture, &mem->mem.host_layout,
-        mem->mem.memory.flags & CL_MEM_READ_ONLY ? SHOULD_ONLY_READ : WRITES);
+        is_const || mem->mem.memory.flags & CL_MEM_READ_ONLY ? SHOULD_ONLY_READ : WRITES);
 }
 
 void cltape_host_ptr_use_all(struct cltape_capture *capture)

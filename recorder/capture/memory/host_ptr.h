@@ -29,7 +29,8 @@ bool cltape_host_ptrs_exist(void);
 void cltape_host_ptr_transfer(struct cltape_capture *capture, const struct cltape_object *mem,
                               enum cltape_side side, const struct cltape_object *other,
                               bool writes);
-void cltape_host_ptr_use_in_kernel(struct cltape_capture *capture, const struct cltape_object *mem);
+void cltape_host_ptr_use_in_kernel(struct cltape_capture *capture, const struct cltape_object *mem,
+                                   bool is_const);
 void cltape_host_ptr_use_all(struct cltape_capture *capture);
 
 /* These bytes have just been sent. */

@@ -54,7 +54,8 @@ static struct cltape_kernel_parameter classify_parameter(const struct cltape_val
     static const char *const values[] = {"ulong", "long", "double", "uint2", "int2", "float2"};
     uint64_t space = cltape_info_number(info, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
     if (space == CL_KERNEL_ARG_ADDRESS_GLOBAL || space == CL_KERNEL_ARG_ADDRESS_CONSTANT)
-        return (struct cltape_kernel_parameter){.role = CLTAPE_TAKES_OBJECT};
+        return (struct cltape_kernel_parameter){.role = CLTAPE_TAKES_OBJECT,
+                                                .is_read_only = cltape_info_is_read_only(info)};
     for (size_t i = 0; i < CLTAPE_COUNT_OF(values); i++)
         if (strcmp(cltape_info_text(info, CL_KERNEL_ARG_TYPE_NAME), values[i]) == 0)
             return (struct cltape_kernel_parameter){.role = CLTAPE_TAKES_VALUE};
@@ -215,7 +216,7 @@ void cltape_kernels_enqueue(struct cltape_capture *capture)
     for (size_t i = 0; i < object->kernel.parameter_count; i++) {
         const struct cltape_kernel_parameter *parameter = &object->kernel.parameters[i];
         const struct cltape_object *mem = cltape_object_of(CLTAPE_MEM, parameter->mem);
-        cltape_host_ptr_use_in_kernel(capture, mem);
+        cltape_host_ptr_use_in_kernel(capture, mem, parameter->is_read_only);
         if (mem)
             cltape_watch_use(capture, mem->mem.watch,
                              mem->mem.memory.flags & CL_MEM_READ_ONLY ? CLTAPE_TAKES

@@ -9,8 +9,9 @@ struct cltape_kernel_parameter {
         CLTAPE_TAKES_OBJECT,
         CLTAPE_TAKES_VALUE
     } role;
-    uint64_t address; /* the SVM pointer that it is set to, or 0 */
-    void *mem;        /* or the handle */
+    bool is_read_only; /* as declared, if the driver tells */
+    uint64_t address;  /* the SVM pointer that it is set to, or 0 */
+    void *mem;         /* or the handle */
 };
 
 /* An argument of a handle's size, as a handle, as bytes, or as both if that is left to replay. */
