@@ -45,7 +45,8 @@ static void work(struct cltape_worker *worker, void *context)
     struct cltape_job *job = context;
     struct cltape_playback *playback = &job->playback;
     struct shared *shared = cltape_worker_shared(worker);
-    if (playback->options->is_quiet)
+    /* A further attempt would only print the same again. */
+    if (playback->options->is_quiet || job->purpose)
         cltape_worker_silence(worker);
     playback->worker = worker;
     playback->findings = &shared->attempt.findings;

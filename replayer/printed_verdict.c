@@ -2,6 +2,8 @@
 
 #include "replayer/checks/printed.h"
 
+#define ADVICE "bless the trace on a good device, or name one with --witness"
+
 static bool is_tolerant(const struct cltape_playback *playback)
 {
     const struct cltape_tolerance *tolerance = &playback->options->tolerance;
@@ -61,11 +63,51 @@ static bool judge_against(struct cltape_job *job, const struct cltape_witness *w
     judge(job, witness->production->job.printed, witness->is_reference, findings);
     cltape_remarks_add(&findings->notes, "%s gave the printf text to compare with", witness->title);
     bool is_alike = true;
+    job->purpose = "confirming a difference";
     if (findings->verdict == CLTAPE_VERDICT_MISMATCH && !print_again(job, &is_alike, error))
         return false;
     if (!is_alike)
         findings->verdict = CLTAPE_VERDICT_UNSTABLE;
     return true;
+}
+
+static bool prints_like(const struct cltape_job *job, const struct cltape_witness *witness,
+                        const struct cltape_findings *findings)
+{
+    g_autofree struct cltape_findings *trial = g_memdup2(findings, sizeof *findings);
+    judge(job, witness->production->job.printed, false, trial);
+    return trial->verdict == CLTAPE_VERDICT_MATCH;
+}
+
+/* Whether it is of another family than an earlier witness that printed the same. */
+static bool is_seconded(const struct cltape_witness *witness, const GPtrArray *earlier,
+                        const struct cltape_findings *findings)
+{
+    const struct cltape_job *job = &witness->production->job;
+    for (guint i = 0; i < earlier->len; i++) {
+        const struct cltape_witness *other = earlier->pdata[i];
+        if (!cltape_jobs_share_family(job, &other->production->job) &&
+            prints_like(job, other, findings))
+            return true;
+    }
+    return false;
+}
+
+static void leave_open(const struct cltape_job *job, const GPtrArray *dissenters,
+                       struct cltape_findings *findings)
+{
+    const struct cltape_witness *witness = dissenters->len ? dissenters->pdata[0] : NULL;
+    if (witness) {
+        judge(job, witness->production->job.printed, false, findings);
+        g_autofree char *reason = g_strdup_printf(
+            "the kernels print other text than on %s, and a recording does not hold the right "
+            "one; " ADVICE,
+            witness->title);
+        cltape_findings_refuse(findings, reason);
+    } else if (!job->printed || g_bytes_get_size(job->printed)) {
+        cltape_remarks_add(&findings->notes, "the kernels' printf text was not compared, since a "
+                                             "recording does not hold it; " ADVICE);
+    }
 }
 
 bool cltape_printed_judge_by_witness(struct cltape_job *job, struct cltape_witnesses *witnesses,
@@ -75,17 +117,21 @@ bool cltape_printed_judge_by_witness(struct cltape_job *job, struct cltape_witne
         (!job->playback.options->witnesses && cltape_job_is_reference(job, findings)))
         return true;
     const GPtrArray *list = cltape_witnesses_list(witnesses, error);
-    for (guint i = 0; list && i < list->len; i++) {
+    if (!list)
+        return false;
+    g_autoptr(GPtrArray) dissenters = g_ptr_array_new();
+    for (guint i = 0; i < list->len; i++) {
         struct cltape_witness *witness = list->pdata[i];
         bool counts = false;
-        if ((witness->is_named || witness->is_reference) && !hear(witness, &counts, error))
+        if ((witness->is_named || witness->is_independent) && !hear(witness, &counts, error))
             return false;
-        if (counts)
+        if (!counts)
+            continue;
+        if (witness->is_named || witness->is_reference || prints_like(job, witness, findings) ||
+            is_seconded(witness, dissenters, findings))
             return judge_against(job, witness, findings, error);
+        g_ptr_array_add(dissenters, witness);
     }
-    if (!job->printed || g_bytes_get_size(job->printed))
-        cltape_remarks_add(&findings->notes,
-                           "the kernels' printf text was not compared, since a recording does not "
-                           "hold it; bless the trace on a good device, or name one with --witness");
-    return list;
+    leave_open(job, dissenters, findings);
+    return true;
 }

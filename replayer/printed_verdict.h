@@ -10,8 +10,8 @@
  * the blessed one. */
 void cltape_printed_judge_blessed(const struct cltape_job *job, struct cltape_findings *findings);
 
-/* The same for a trace that is not blessed. Other drivers may rightly print other text, so a
- * witness is heard only if it is the recorded build or the user named it. Fails like
- * cltape_attempt_make. */
+/* The same for a trace that is not blessed. The recorded build decides, and so does a witness that
+ * the user named. Any other may rightly print other text, so it takes two families that agree to
+ * make a mismatch. Fails like cltape_attempt_make. */
 bool cltape_printed_judge_by_witness(struct cltape_job *job, struct cltape_witnesses *witnesses,
                                      struct cltape_findings *findings, struct cltape_error *error);

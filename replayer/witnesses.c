@@ -77,6 +77,12 @@ static const struct cltape_device *device_of(const struct cltape_job *job)
     return job->playback.pairings[0].device;
 }
 
+bool cltape_jobs_share_family(const struct cltape_job *first, const struct cltape_job *second)
+{
+    return cltape_platforms_share_vendor(&device_of(first)->platform_info,
+                                         &device_of(second)->platform_info);
+}
+
 /* Whether both jobs would do just the same. */
 static bool is_repetition(const struct cltape_job *job, const struct cltape_job *other)
 {
@@ -112,9 +118,7 @@ static void describe(struct cltape_witness *witness, const struct cltape_job *ta
     g_autofree char *title = cltape_device_title(&device->device_info, &device->platform_info);
     job->purpose = "asking a witness";
     witness->is_reference = cltape_job_is_reference(job, NULL);
-    witness->is_independent =
-        witness->is_reference ||
-        !cltape_platforms_share_vendor(&device->platform_info, &device_of(targets)->platform_info);
+    witness->is_independent = witness->is_reference || !cltape_jobs_share_family(job, targets);
     witness->title = witness->is_reference
                          ? g_strconcat(title, ", with the recorded build and settings,", NULL)
                          : g_steal_pointer(&title);

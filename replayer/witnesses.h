@@ -42,3 +42,6 @@ const GPtrArray *cltape_witnesses_list(struct cltape_witnesses *witnesses,
 /* Whether the job runs on the very build that gave the trace's results, with the same settings and
  * sources. `findings` are those of one of its runs, or NULL before the first. */
 bool cltape_job_is_reference(const struct cltape_job *job, const struct cltape_findings *findings);
+
+/* Whether their drivers are releases or builds of one implementation. */
+bool cltape_jobs_share_family(const struct cltape_job *first, const struct cltape_job *second);

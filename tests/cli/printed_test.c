@@ -51,15 +51,35 @@ Test(printed, a_line_that_the_good_device_did_not_print_is_wrong)
     assert_verdict(replay_built_with("", "-DBAD=3"), "mismatch");
 }
 
-Test(printed, without_a_blessing_the_recorded_build_or_a_named_witness_gives_the_text)
+Test(printed, without_a_blessing_the_recorded_build_gives_the_text)
 {
     record_kernel("zeroed", PRINTING("printf(\"%d\\n\", VALUE);"), "-DVALUE=i", 1);
     assert_verdict(replay_built_with(OTHER_RELEASE, "-DVALUE=255-i"), "match");
     assert_verdict(replay_built_with(OTHER_RELEASE, "-DVALUE=i+1"), "mismatch");
+}
 
-    run_ok("export POCL_MAX_PTHREAD_COUNT=3; cltape record -o " TRACE
-           " -- kernel_file zeroed compute.cl -DVALUE=i 1");
-    assert_contains(listed(assert_verdict(replay_built_with("", "-DVALUE=i+1"), "match"), "notes"),
-                    "printf text was not compared");
-    assert_verdict(replay_with("--build-options=-DVALUE=i+1 --witness pocl.icd"), "mismatch");
+/* Only the named drivers can be found, and the linker that PoCL needs. */
+static const struct run *replay_among(const char *witnesses, const char *target,
+                                      const char *options)
+{
+    return run("mkdir -p vendors && ln -sf /usr/bin/ld vendors && rm -f vendors/*.icd && "
+               "for name in %s; do ln -s /etc/OpenCL/vendors/$name.icd vendors; done; "
+               "env -u OCL_ICD_VENDORS OPENCL_VENDOR_PATH=vendors PATH=$PWD/vendors "
+               "\"$PREFIX/bin/cltape\" replay " TRACE " --json --on \"$FAULTY,%s\" %s",
+               witnesses, target, options);
+}
+
+Test(printed, other_families_can_put_the_text_in_doubt_and_two_can_convict)
+{
+    write_file("compute.cl", PRINTING("if (!i) printf(\"%d\\n\", VALUE);"));
+    record(ON_FAULTY "FAULTY_DRIVER_VERSION=0.1 kernel_file zeroed compute.cl -DVALUE=1 1");
+    const char *wrong = "--build-options=-DVALUE=2";
+    assert_verdict(replay_among("pocl", OTHER_VENDOR, ""), "match");
+    assert_verdict(replay_among("pocl", OTHER_VENDOR, wrong), "unsupported");
+    assert_verdict(replay_among("pocl rusticl", OTHER_VENDOR, wrong), "mismatch");
+    assert_verdict(replay_among("pocl", OTHER_VENDOR, text("%s --witness libpocl.so.2", wrong)),
+                   "mismatch");
+    assert_contains(
+        listed(assert_verdict(replay_among("", OTHER_RELEASE, wrong), "match"), "notes"),
+        "printf text was not compared");
 }
