@@ -35,7 +35,7 @@ struct cltape_draft *cltape_workbench_draft(struct cltape_workbench *bench,
 {
     struct cltape_hunt *hunt = bench->hunt;
     g_autoptr(cltape_draft) draft = g_new0(struct cltape_draft, 1);
-    draft->path = g_strdup_printf("%s/%u.cltape", bench->folder->path, ++bench->drafts);
+    draft->path = g_strdup_printf("%s/draft-%u.cltape", bench->folder->path, ++bench->drafts);
     if (!cltape_cut_write(graph, cut, draft->path, &draft->cutting, &hunt->error))
         return NULL;
     if (!draft->cutting.is_legal) {

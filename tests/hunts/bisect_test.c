@@ -181,6 +181,10 @@ Test(bisect, finds_where_a_kernel_became_slower)
     assert_contains(text_at(report, "first_changed"), SLOW);
     assert_text(text_at(report, "slowdown.kernel"), "compute");
     assert_status(run("cltape bisect " TRACE " --slower 100 %s %s", faulty(SLOW), faulty("")), 1);
+    report = json_of(run_ok("cltape bisect " TRACE " --json --slower 1000 %s %s %s", faulty(""),
+                            faulty(SLOW), faulty("")));
+    assert_contains(text_at(report, "first_changed"), SLOW);
+    cr_assert(flag_at(report, "changes_back"));
     assert_status(run("cltape bisect " TRACE " --slower much pocl pocl"), 2);
 }
 
