@@ -6,7 +6,7 @@ if(NOT CMAKE_CROSSCOMPILING AND NOT CLTAPE_FUZZ AND NOT CLTAPE_RACES)
     install(FILES ${CMAKE_CURRENT_BINARY_DIR}/cltape.1 DESTINATION share/man/man1)
 endif()
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME cltape)
-install(FILES ../README.md DESTINATION share/doc/cltape)
+install(FILES ../README.md ../CHANGELOG.md DESTINATION share/doc/cltape)
 install(DIRECTORY ../docs DESTINATION share/doc/cltape USE_SOURCE_PERMISSIONS)
 
 if(NOT CLTAPE_SANITIZE AND NOT CLTAPE_FUZZ AND NOT CLTAPE_RACES)
