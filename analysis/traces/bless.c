@@ -106,16 +106,9 @@ static void correct_output(struct blessing *blessing, const struct cltape_record
     g_free(output.unwritten);
 }
 
-/* Scratch memory may rightly differ from run to run, and would then make the test flaky. */
-static void add_unread_object(struct blessing *blessing, cltape_id object)
+static void add_contents(struct blessing *blessing, cltape_id object,
+                         struct cltape_transcribed contents)
 {
-    struct cltape_transcribed contents =
-        cltape_transcription_get(blessing->transcription, CLTAPE_DEPOSIT_CONTENTS, object);
-    g_autofree uint8_t *unwritten = contents.unwritten;
-    if (contents.is_changing)
-        g_hash_table_add(blessing->test->varying, cltape_pointer(object));
-    if (!contents.bytes || g_hash_table_contains(blessing->test->varying, cltape_pointer(object)))
-        return;
     struct cltape_layout layout = cltape_layout_linear(0, g_bytes_get_size(contents.bytes));
     struct cltape_value span[] = {cltape_number(0), cltape_number(layout.row_size)};
     struct cltape_value fields[] = {
@@ -124,6 +117,18 @@ static void add_unread_object(struct blessing *blessing, cltape_id object)
         cltape_numbers_pack(&blessing->composer.arena, &layout, CLTAPE_LAYOUT_FIELD_COUNT),
         cltape_list_of(span, G_N_ELEMENTS(span))};
     add_output(blessing, fields, contents);
+}
+
+/* Scratch memory may rightly differ from run to run, and would then make the test flaky. */
+static void add_unread_object(struct blessing *blessing, cltape_id object)
+{
+    struct cltape_transcribed contents =
+        cltape_transcription_get(blessing->transcription, CLTAPE_DEPOSIT_CONTENTS, object);
+    if (contents.is_changing)
+        g_hash_table_add(blessing->test->varying, cltape_pointer(object));
+    if (contents.bytes && !g_hash_table_contains(blessing->test->varying, cltape_pointer(object)))
+        add_contents(blessing, object, contents);
+    g_free(contents.unwritten);
 }
 
 static void add_unread(struct blessing *blessing, uint64_t position)
@@ -204,7 +209,8 @@ static char *explain_new_failure(const struct cltape_observation *run, uint64_t 
 static bool write_trace(struct blessing blessing, const char *source, const char *path,
                         struct cltape_error *error)
 {
-    g_autoptr(GHashTable) builds = blessing.builds = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) builds = g_hash_table_new(NULL, NULL);
+    blessing.builds = builds;
     g_autoptr(GArray) unread = blessing.unread = list_unread(blessing.run);
     if (!blessing.test)
         g_array_set_size(unread, 0);
