@@ -127,6 +127,7 @@ static void print_json(const struct cltape_summary *summary, json_t *quirks)
         {"needs", cltape_json_texts(summary->needs)},
         {"tied_to_driver", json_boolean(summary->tied_to_driver)},
         {"warnings", cltape_json_texts(summary->warnings)},
+        {"changes", cltape_json_texts(summary->changes)},
         {"quirks", json_incref(quirks)},
     };
     json_t *document = json_object();
@@ -170,6 +171,8 @@ static void print_origin(const struct cltape_summary *summary)
     }
     if (!summary->devices->len)
         print_line("Device", "none was used");
+    for (guint i = 0; i < summary->changes->len; i++)
+        print_line("Changed", "%s", (char *)summary->changes->pdata[i]);
 }
 
 static void print_counts(const struct cltape_summary *summary)

@@ -23,6 +23,7 @@ struct cltape_cast *cltape_cast_create(const struct cltape_outline *outline,
                                  options,
                                  g_array_new(false, true, sizeof(struct cltape_pairing)),
                                  g_array_new(false, true, sizeof(cltape_id)),
+                                 cltape_rules_create(),
                                  {0}};
     g_array_set_clear_func(cast->pairings, clear_pairing);
 
@@ -52,6 +53,7 @@ void cltape_cast_destroy(struct cltape_cast *cast)
 {
     g_array_unref(cast->pairings);
     g_array_unref(cast->ids);
+    g_ptr_array_unref(cast->stored_rules);
     cltape_arena_release(&cast->arena);
     g_free(cast);
 }
@@ -61,9 +63,10 @@ void cltape_cast_destroy(struct cltape_cast *cast)
 static void apply_rules(struct cltape_cast *cast, struct cltape_pairing *pairing)
 {
     const struct cltape_device *device = pairing->device;
-    GPtrArray *rules = cltape_rules_select(
-        cast->options->rules, (struct cltape_subject){&device->platform_info, &device->device_info,
-                                                      CLTAPE_THIS_SYSTEM, cast->outline->system});
+    struct cltape_subject subject = {&device->platform_info, &device->device_info,
+                                     CLTAPE_THIS_SYSTEM, cast->outline->system};
+    GPtrArray *rules = cltape_rules_select(cast->options->rules, subject);
+    g_ptr_array_extend_and_steal(rules, cltape_rules_select(cast->stored_rules, subject));
     pairing->quirks = (struct cltape_quirks){rules, 0};
     for (guint i = rules->len; i-- > 0;) {
         const struct cltape_rule *rule = rules->pdata[i];
@@ -115,10 +118,28 @@ static bool choose_fallback(struct cltape_cast *cast, struct cltape_error *error
     return true;
 }
 
+/* A file's rule takes the place of a stored one with its name. */
+static bool read_stored_rules(struct cltape_cast *cast, struct cltape_error *error)
+{
+    const GString *text = cast->outline->changes.rules;
+    struct cltape_error cause;
+    if (text && !cltape_rules_read_stored(cast->stored_rules, text->str, &cause))
+        return CLTAPE_FAIL(error,
+                           "%s; use the cltape that blessed the trace, or bless the original again",
+                           cause.message);
+    for (guint i = cast->stored_rules->len; i-- > 0;) {
+        const struct cltape_rule *rule = cast->stored_rules->pdata[i];
+        if (cltape_rules_have(cast->options->rules, rule->name))
+            g_ptr_array_remove_index(cast->stored_rules, i);
+    }
+    return true;
+}
+
 bool cltape_cast_choose(struct cltape_cast *cast, struct cltape_survey *survey,
                         struct cltape_error *error)
 {
-    if (!cltape_survey_choose(survey, pairing_at(cast, 0), cast->ids->len, error))
+    if (!read_stored_rules(cast, error) ||
+        !cltape_survey_choose(survey, pairing_at(cast, 0), cast->ids->len, error))
         return false;
     uint64_t keys = 0;
     for (guint i = 0; i < cast->ids->len; i++) {
@@ -148,4 +169,12 @@ struct cltape_playback cltape_cast_playback(const struct cltape_cast *cast)
         .pairing_count = cast->ids->len,
         .fallback = cast->pairings->len > cast->ids->len ? pairing_at(cast, cast->ids->len) : NULL,
     };
+}
+
+bool cltape_rule_is_in_force(const struct cltape_playback *playback, const struct cltape_rule *rule)
+{
+    for (size_t i = 0; i < playback->pairing_count + (playback->fallback != NULL); i++)
+        if (g_ptr_array_find(playback->pairings[i].quirks.rules, rule, NULL))
+            return true;
+    return false;
 }

@@ -6,8 +6,9 @@
 typedef struct cltape_cast {
     const struct cltape_outline *outline;
     const struct cltape_replay_options *options;
-    GArray *pairings; /* the fallback device's comes last */
-    GArray *ids;      /* of the recorded devices */
+    GArray *pairings;        /* the fallback device's comes last */
+    GArray *ids;             /* of the recorded devices */
+    GPtrArray *stored_rules; /* the trace's own */
     struct cltape_arena arena;
 } cltape_cast;
 
@@ -24,3 +25,7 @@ bool cltape_cast_choose(struct cltape_cast *cast, struct cltape_survey *survey,
 void cltape_cast_confine(struct cltape_cast *cast, struct cltape_device *device);
 
 struct cltape_playback cltape_cast_playback(const struct cltape_cast *cast);
+
+/* Whether a rule applies on one of the playback's devices. */
+bool cltape_rule_is_in_force(const struct cltape_playback *playback,
+                             const struct cltape_rule *rule);

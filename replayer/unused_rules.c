@@ -1,5 +1,7 @@
 #include "replayer/unused_rules.h"
 
+#include "replayer/cast.h"
+
 #include <string.h>
 
 enum {
@@ -87,14 +89,6 @@ static void note_idle(const struct cltape_playback *playback, const struct cltap
                            rule->name);
 }
 
-static bool is_in_force(const struct cltape_playback *playback, const struct cltape_rule *rule)
-{
-    for (size_t i = 0; i < playback->pairing_count + (playback->fallback != NULL); i++)
-        if (g_ptr_array_find(playback->pairings[i].quirks.rules, rule, NULL))
-            return true;
-    return false;
-}
-
 void cltape_rules_note_unused(const struct cltape_playback *playback, GPtrArray *fired,
                               struct cltape_remarks *notes)
 {
@@ -104,7 +98,7 @@ void cltape_rules_note_unused(const struct cltape_playback *playback, GPtrArray 
     for (guint i = 0; rules && i < rules->len; i++) {
         struct cltape_rule *rule = rules->pdata[i];
         if (!rule->is_shipped)
-            g_ptr_array_add(is_in_force(playback, rule) ? in_force : others, rule);
+            g_ptr_array_add(cltape_rule_is_in_force(playback, rule) ? in_force : others, rule);
     }
     for (guint i = 0; !in_force->len && i < MIN(others->len, MOST_EXPLAINED); i++)
         note_other_device(playback, others->pdata[i], notes);

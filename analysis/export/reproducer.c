@@ -196,6 +196,10 @@ static bool write_program(struct cltape_hunt *hunt, struct cltape_export *export
                 "the trace does not match here (%s), so the program may expect wrong or "
                 "uninitialised bytes; 'cltape minimize' gives a trace with a good target's results",
                 masks->shortfall));
+    if (hunt->outline->changes.rules)
+        cltape_listing_warn(&listing,
+                            "the program makes the calls without the rules that the blessing "
+                            "stored, so it fails where those are needed; 'cltape info' lists them");
     cltape_hunt_tell(hunt, "writing the program");
     copy_kit(&listing, export->kit);
     if (cltape_sequence_write(&listing))

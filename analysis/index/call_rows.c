@@ -125,9 +125,10 @@ void cltape_rows_of_build(const struct cltape_rows *rows, const struct cltape_bu
 void cltape_rows_of_note(const struct cltape_rows *rows, const struct cltape_record *note)
 {
     uint64_t kind = CLTAPE_FIELD(note, NOTE_KIND)->number;
-    const char *name = kind == CLTAPE_NOTE_GAP    ? "gap"
-                       : kind == CLTAPE_NOTE_TIED ? "tied"
-                                                  : "doubt";
+    const char *name = kind == CLTAPE_NOTE_GAP      ? "gap"
+                       : kind == CLTAPE_NOTE_TIED   ? "tied"
+                       : kind == CLTAPE_NOTE_CHANGE ? "change"
+                                                    : "doubt";
     CLTAPE_INSERT(rows->inserter, NOTES, cltape_cell_nonzero(note->call ? note->call->number : 0),
                   cltape_cell_text(name), cltape_cell_text(CLTAPE_FIELD(note, NOTE_TEXT)->text));
 }

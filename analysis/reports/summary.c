@@ -76,7 +76,7 @@ static void see_note(struct tally *tally, const struct cltape_record *record)
             g_strconcat("this trace cannot be replayed in full: ", text, NULL);
         list_once(tally, summary->warnings, warning);
     } else {
-        list_once(tally, summary->warnings, text);
+        list_once(tally, kind == CLTAPE_NOTE_CHANGE ? summary->changes : summary->warnings, text);
     }
 }
 
@@ -195,6 +195,7 @@ struct cltape_summary *cltape_summary_create(const char *path, struct cltape_err
         .devices = g_array_new(false, false, sizeof(struct cltape_device_identity)),
         .in_flight = g_array_new(false, false, sizeof(struct cltape_call_in_flight)),
         .warnings = g_ptr_array_new(),
+        .changes = g_ptr_array_new(),
         .needs = g_ptr_array_new(),
         .included_files = g_ptr_array_new(),
         .walk = walk,
@@ -213,6 +214,7 @@ void cltape_summary_destroy(struct cltape_summary *summary)
     g_array_unref(summary->devices);
     g_array_unref(summary->in_flight);
     g_ptr_array_unref(summary->warnings);
+    g_ptr_array_unref(summary->changes);
     g_ptr_array_unref(summary->needs);
     g_ptr_array_unref(summary->included_files);
     g_string_chunk_free(summary->texts);

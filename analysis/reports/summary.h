@@ -29,6 +29,7 @@ struct cltape_summary {
 
     bool tied_to_driver;
     GPtrArray *warnings; /* texts */
+    GPtrArray *changes;  /* texts: what a blessing stored of its options and rules */
     GPtrArray *needs;    /* texts: the optional features and extension functions that it used */
 
     struct cltape_walk *walk; /* this and `texts` own the texts */

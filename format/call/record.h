@@ -49,7 +49,7 @@ enum { CLTAPE_BUILD_PROGRAM, CLTAPE_BUILD_DEVICE, CLTAPE_BUILD_STATUS, CLTAPE_BU
 enum { CLTAPE_BINARY_PROGRAM, CLTAPE_BINARY_INDEX, CLTAPE_BINARY_ORIGIN };
 enum { CLTAPE_FETCHED_PROGRAM, CLTAPE_FETCHED_HASH };
 enum { CLTAPE_CALLBACK_TICKET, CLTAPE_CALLBACK_OBJECT, CLTAPE_CALLBACK_STATUS };
-enum { CLTAPE_NOTE_KIND, CLTAPE_NOTE_TEXT };
+enum { CLTAPE_NOTE_KIND, CLTAPE_NOTE_TEXT, CLTAPE_NOTE_OPTIONS, CLTAPE_NOTE_RULE };
 enum { CLTAPE_END_HOW, CLTAPE_END_CODE };
 enum { CLTAPE_REFERENCE_DEVICE, CLTAPE_REFERENCE_DEVICE_INFO, CLTAPE_REFERENCE_PLATFORM_INFO,
        CLTAPE_REFERENCE_FILL, CLTAPE_REFERENCE_PRINTED };
@@ -79,6 +79,7 @@ enum cltape_note_kind {
     CLTAPE_NOTE_GAP,   /* something could not be captured: replay is not faithful past this point */
     CLTAPE_NOTE_TIED,  /* a program came from a binary whose source the trace does not hold */
     CLTAPE_NOTE_DOUBT, /* something may be missing; it matters only if replay then differs */
+    CLTAPE_NOTE_CHANGE, /* a blessing stored the options or a rule that it was made with */
 };
 
 enum cltape_ending {

@@ -48,8 +48,22 @@ static char *revise_language(const struct cltape_request *request, const char *o
     return other;
 }
 
-static bool is_foreign(const struct cltape_pairing *pairing, const char *option)
+/* An option that a blessing added was meant for the compiler that it was made on. */
+static bool is_for_this_vendor(const struct cltape_request *request, const char *option)
 {
+    const struct cltape_pairing *pairing = request->pairing;
+    const GString *added = request->engine->setup->outline->changes.options;
+    g_autoptr(GPtrArray) words = cltape_compilation_split_options(added ? added->str : "");
+    if (!pairing->reference_platform_info ||
+        !g_ptr_array_find_with_equal_func(words, option, g_str_equal, NULL))
+        return cltape_is_same_vendor(pairing);
+    return cltape_platforms_share_vendor(pairing->reference_platform_info,
+                                         &pairing->device->platform_info);
+}
+
+static bool is_foreign(const struct cltape_request *request, const char *option)
+{
+    const struct cltape_pairing *pairing = request->pairing;
     g_autofree char *name = g_strndup(option, strcspn(option, " \t\n"));
     if (strcmp(name, "-cl-fp32-correctly-rounded-divide-sqrt") == 0)
         return cltape_lacking_bits(pairing, CL_DEVICE_SINGLE_FP_CONFIG,
@@ -57,13 +71,14 @@ static bool is_foreign(const struct cltape_pairing *pairing, const char *option)
     if (strcmp(name, "-cl-uniform-work-group-size") == 0 ||
         strcmp(name, "-cl-no-subgroup-ifp") == 0)
         return cltape_lacks_version(pairing, CL_MAKE_VERSION(2, 0, 0));
-    return !cltape_is_same_vendor(pairing) &&
-           g_regex_match_simple(VENDOR_OPTIONS, name, G_REGEX_RAW, 0);
+    return g_regex_match_simple(VENDOR_OPTIONS, name, G_REGEX_RAW, 0) &&
+           !is_for_this_vendor(request, option);
 }
 
-static char *revise_for_device(const struct cltape_request *request, const char *option)
+static char *revise_for_device(const void *context, const char *option)
 {
-    if (is_foreign(request->pairing, option) &&
+    const struct cltape_request *request = context;
+    if (is_foreign(request, option) &&
         cltape_adapt(request->engine, "build option %s is dropped", option))
         return g_strdup("");
     bool is_too_new =
@@ -72,8 +87,9 @@ static char *revise_for_device(const struct cltape_request *request, const char 
 }
 
 /* A folder with a space in its name gets a link without one. */
-static char *unquote_include(const struct cltape_request *request, const char *option)
+static char *unquote_include(const void *context, const char *option)
 {
+    const struct cltape_request *request = context;
     if (!g_str_has_prefix(option, "-I") || !strchr(option, '"'))
         return NULL;
     g_autoptr(GString) folder = g_string_new(option + 2 + strspn(option + 2, " \t"));
@@ -86,8 +102,7 @@ static char *unquote_include(const struct cltape_request *request, const char *o
     return symlink(target, link) == 0 || errno == EEXIST ? g_strconcat("-I", link, NULL) : NULL;
 }
 
-static char *revise_by_rule(const struct cltape_request *request, const struct cltape_rule *rule,
-                            const char *option)
+static char *revise_by_rule(const void *rule, const char *option)
 {
     g_autofree char *name = g_strndup(option, strcspn(option, " \t\n"));
     CLTAPE_FOR_EACH_SETTING (setting, rule, remove_options)
@@ -97,20 +112,19 @@ static char *revise_by_rule(const struct cltape_request *request, const struct c
     CLTAPE_FOR_EACH_SETTING (setting, rule, replace_options)
         if (g_pattern_match_simple(setting->texts[0], option))
             return g_strdup(setting->texts[1]);
-    return rule->keys & CLTAPE_KEY_BIT(unquote_includes) ? unquote_include(request, option) : NULL;
+    return NULL;
 }
 
-/* By a rule, or without one for the device. False if nothing changes. */
-static bool revise(const struct cltape_request *request, const struct cltape_rule *rule,
-                   GString *options)
+/* False if nothing changes. */
+static bool revise(GString *options, char *(*reviser)(const void *context, const char *option),
+                   const void *context)
 {
     g_autoptr(GPtrArray) words = cltape_compilation_split_options(options->str);
     g_autoptr(GString) revised = g_string_new(NULL);
     bool has_changed = false;
     for (guint i = 0; i < words->len; i++) {
         const char *option = words->pdata[i];
-        g_autofree char *other =
-            rule ? revise_by_rule(request, rule, option) : revise_for_device(request, option);
+        g_autofree char *other = reviser(context, option);
         has_changed |= other != NULL;
         g_string_append_printf(revised, "%s%s", revised->len ? " " : "", other ? other : option);
     }
@@ -126,23 +140,32 @@ static void note_altered(const struct cltape_request *request)
 }
 
 /* A workaround is only for what could be built when it was recorded. */
-static bool concerns(const struct cltape_request *request, const struct cltape_rule *rule)
+bool cltape_rule_concerns(const struct cltape_rule *rule,
+                          const struct cltape_recorded_program *program)
 {
-    return request->program && request->program->options &&
-           cltape_rule_covers(rule, cltape_program_kernels(request->program));
+    return program && program->options && cltape_rule_covers(rule, cltape_program_kernels(program));
 }
 
-static void obey_on_options(struct cltape_request *request, const struct cltape_rule *rule,
-                            GString *options)
+bool cltape_compilation_edit_options(const struct cltape_rule *rule, bool is_link, GString *options)
 {
-    bool has_changed = revise(request, rule, options);
+    bool has_changed = revise(options, revise_by_rule, rule);
     CLTAPE_FOR_EACH_SETTING (setting, rule, add_options) {
-        if (request->function->id == CLTAPE_ID_clLinkProgram)
+        if (is_link)
             break;
         g_autofree char *added = g_strjoinv(" ", setting->texts);
         g_string_append_printf(options, " %s", added);
         has_changed = true;
     }
+    return has_changed;
+}
+
+static void obey_on_options(struct cltape_request *request, const struct cltape_rule *rule,
+                            GString *options)
+{
+    bool has_changed = cltape_compilation_edit_options(
+        rule, request->function->id == CLTAPE_ID_clLinkProgram, options);
+    if (rule->keys & CLTAPE_KEY_BIT(unquote_includes))
+        has_changed |= revise(options, unquote_include, request);
     if (!has_changed)
         return;
     note_altered(request);
@@ -186,9 +209,9 @@ void cltape_compilation_amend_options(struct cltape_request *request)
 {
     const char *recorded = CLTAPE_WORD(request, options) ? CLTAPE_POINTER(request, options) : "";
     g_autoptr(GString) options = g_string_new(recorded);
-    revise(request, NULL, options);
+    revise(options, revise_for_device, request);
     CLTAPE_FOR_EACH_RULE (rule, &request->pairing->quirks, CLTAPE_OPTION_KEYS)
-        if (concerns(request, rule))
+        if (cltape_rule_concerns(rule, request->program))
             obey_on_options(request, rule, options);
     add_users_options(request, options);
     if (wants_parameter_types(request))
@@ -216,7 +239,7 @@ bool cltape_compilation_change_language(struct cltape_request *request)
     return false;
 }
 
-static bool patch(const struct cltape_rule *rule, GString *source)
+bool cltape_compilation_edit_source(const struct cltape_rule *rule, GString *source)
 {
     g_autoptr(GString) prologue = g_string_new(NULL);
     bool has_changed =
@@ -246,7 +269,8 @@ void cltape_compilation_amend_source(struct cltape_request *request)
         g_string_append_len(source, strings[i], lengths && lengths[i] ? (gssize)lengths[i] : -1);
     }
     CLTAPE_FOR_EACH_RULE (rule, &request->pairing->quirks, CLTAPE_SOURCE_KEYS) {
-        if (!concerns(request, rule) || !patch(rule, source))
+        if (!cltape_rule_concerns(rule, request->program) ||
+            !cltape_compilation_edit_source(rule, source))
             continue;
         note_altered(request);
         cltape_obey(request->engine, rule, "the source of %s is patched",

@@ -6,6 +6,15 @@
 void cltape_compilation_amend_options(struct cltape_request *request);
 void cltape_compilation_amend_source(struct cltape_request *request);
 
+/* Whether a rule's changes to options and sources apply to a program, which may be NULL. */
+bool cltape_rule_concerns(const struct cltape_rule *rule,
+                          const struct cltape_recorded_program *program);
+
+/* These make the changes of one rule that need no device, and give false if there are none. */
+bool cltape_compilation_edit_options(const struct cltape_rule *rule, bool is_link,
+                                     GString *options);
+bool cltape_compilation_edit_source(const struct cltape_rule *rule, GString *source);
+
 /* Each option as it was written, with any quotes, and with its value if that is a word apart. */
 GPtrArray *cltape_compilation_split_options(const char *options);
 

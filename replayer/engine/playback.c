@@ -38,6 +38,8 @@ static void play_note(struct cltape_engine *engine, const struct cltape_record *
     uint64_t kind = CLTAPE_FIELD(record, NOTE_KIND)->number;
     if (kind == CLTAPE_NOTE_DOUBT)
         cltape_engine_doubt(engine, text);
+    if (kind == CLTAPE_NOTE_CHANGE)
+        cltape_remarks_add(&engine->findings->notes, "%s", text);
     if (kind == CLTAPE_NOTE_GAP) {
         engine->site = record->call ? cltape_site_of(record->call) : (struct cltape_site){0};
         cltape_engine_refuse(engine, "the trace cannot be replayed past this point: %s", text);

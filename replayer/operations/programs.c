@@ -143,7 +143,8 @@ static bool prefers_own_binaries(const struct cltape_engine *engine,
     const struct cltape_recorded_program *program =
         cltape_catalogue_find(&engine->setup->outline->catalogue, id);
     return (!pairing->is_identical && !engine->options->is_strict) ||
-           cltape_loan_find(pairing, id) || (program && is_altered(engine, program, 0));
+           cltape_loan_find(pairing, id) || engine->setup->outline->changes.options ||
+           (program && is_altered(engine, program, 0));
 }
 
 static void create_from_binary(struct cltape_engine *engine, struct cltape_invocation *invocation,

@@ -206,6 +206,14 @@ static void see_leave(struct pass *pass, const struct cltape_record *record)
             add_reach(pass, call, call->args[i].number);
 }
 
+static void gather(GString **texts, const struct cltape_value *text, char separator)
+{
+    if (text->type != CLTAPE_VALUE_BYTES)
+        return;
+    *texts = *texts ? *texts : g_string_new(NULL);
+    g_string_append_c(g_string_append(*texts, text->text), separator);
+}
+
 static void see_note(struct pass *pass, const struct cltape_record *record)
 {
     const char *text = cltape_value_text(CLTAPE_FIELD(record, NOTE_TEXT));
@@ -213,6 +221,10 @@ static void see_note(struct pass *pass, const struct cltape_record *record)
     if (CLTAPE_FIELD(record, NOTE_KIND)->number == CLTAPE_NOTE_GAP && gaps->len < MOST_GAPS &&
         !g_ptr_array_find_with_equal_func(gaps, text, g_str_equal, NULL))
         g_ptr_array_add(gaps, g_strdup(text));
+    if (CLTAPE_FIELD(record, NOTE_KIND)->number == CLTAPE_NOTE_CHANGE) {
+        gather(&pass->outline->changes.options, CLTAPE_FIELD(record, NOTE_OPTIONS), ' ');
+        gather(&pass->outline->changes.rules, CLTAPE_FIELD(record, NOTE_RULE), '\n');
+    }
 }
 
 static void see_process(struct pass *pass, const struct cltape_record *record)
@@ -305,6 +317,10 @@ void cltape_outline_destroy(struct cltape_outline *outline)
     cltape_extents_clear(&outline->host_ranges);
     cltape_arena_release(&outline->arena);
     g_bytes_unref(outline->blessing.printed);
+    if (outline->changes.options)
+        g_string_free(outline->changes.options, true);
+    if (outline->changes.rules)
+        g_string_free(outline->changes.rules, true);
     g_free(outline->includes_hash);
     g_free(outline->path);
     g_free(outline);

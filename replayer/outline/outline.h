@@ -30,6 +30,14 @@ struct cltape_blessing {
     GBytes *printed; /* by the kernels; NULL if it was too much to keep */
 };
 
+/* What a blessing stored of the options and rules that it was made with. */
+struct cltape_stored_changes {
+    /* The build options that the recorded program did not give. NULL unless programs were changed,
+     * whose recorded binaries are then out of date. */
+    GString *options;
+    GString *rules; /* as in a rule file; or NULL */
+};
+
 struct cltape_outline {
     char system[256]; /* that it was recorded on */
     char *path;
@@ -39,6 +47,7 @@ struct cltape_outline {
     bool exhausts_memory; /* a call failed for lack of it, so others may, as what is free varies */
     GArray *devices;      /* the root devices, as cltape_recorded_device */
     struct cltape_blessing blessing;
+    struct cltape_stored_changes changes;
     struct cltape_lifetimes lifetimes;
     struct cltape_catalogue catalogue;
     struct cltape_needs needs;

@@ -43,11 +43,21 @@ enum cltape_key {
      CLTAPE_KEY_BIT(replace_source))
 #define CLTAPE_COMPILER_KEYS (CLTAPE_OPTION_KEYS | CLTAPE_SOURCE_KEYS)
 
+/* The actions that a trace may bring along as a rule. They only change what the replay asks of the
+ * device that it is on, as the trace's own calls could. */
+#define CLTAPE_STORED_KEYS                                                    \
+    (CLTAPE_KEY_BIT(unquote_includes) | CLTAPE_KEY_BIT(max_work_group_size) | \
+     CLTAPE_KEY_BIT(max_mem_alloc_size) | CLTAPE_KEY_BIT(local_mem_size) |    \
+     CLTAPE_KEY_BIT(add_extensions) | CLTAPE_KEY_BIT(remove_extensions) |     \
+     CLTAPE_KEY_BIT(clear_queue_flags) | CLTAPE_KEY_BIT(clear_mem_flags) |    \
+     CLTAPE_KEY_BIT(flush_every) | CLTAPE_KEY_BIT(finish_every) | CLTAPE_KEY_BIT(substitute))
+
 /* One line of a rule. */
 struct cltape_setting {
     enum cltape_key key;
     char **texts;    /* the words, the two halves of a pair, or else the whole value */
     uint64_t number; /* of a number, a switch or flags */
+    char *typed;     /* the value as its rule's file has it */
 };
 
 const char *cltape_key_name(enum cltape_key key);

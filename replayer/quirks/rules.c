@@ -5,6 +5,10 @@
 
 #include <string.h>
 
+enum {
+    MOST_STORED_BYTES = 64 * 1024
+};
+
 /* They apply to a device as a whole, so a rule that names kernels cannot have them. */
 static const uint64_t device_actions =
     CLTAPE_KEY_BIT(max_work_group_size) | CLTAPE_KEY_BIT(max_mem_alloc_size) |
@@ -12,9 +16,11 @@ static const uint64_t device_actions =
     CLTAPE_KEY_BIT(remove_extensions) | CLTAPE_KEY_BIT(clear_queue_flags) |
     CLTAPE_KEY_BIT(clear_mem_flags) | CLTAPE_KEY_BIT(substitute);
 
-static void clear_setting(void *setting)
+static void clear_setting(void *data)
 {
-    g_strfreev(((struct cltape_setting *)setting)->texts);
+    struct cltape_setting *setting = data;
+    g_strfreev(setting->texts);
+    g_free(setting->typed);
 }
 
 struct cltape_rule *cltape_rule_create(const char *name)
@@ -98,6 +104,7 @@ bool cltape_rule_add_setting(struct cltape_rule *rule, const char *key, const ch
 {
     struct cltape_setting setting;
     bool is_sound = cltape_setting_parse(key, value, &setting, error);
+    setting.typed = g_strdup(value);
     g_array_append_val(rule->settings, setting);
     if (is_sound && (setting.texts || setting.number))
         rule->keys |= UINT64_C(1) << setting.key;
@@ -129,6 +136,66 @@ bool cltape_rules_read(GPtrArray *rules, const char *path, bool is_shipped,
     return rules->len <= CLTAPE_MOST_RULES ||
            CLTAPE_FAIL(error, "with %s there are more than %d rules; leave some out", path,
                        CLTAPE_MOST_RULES);
+}
+
+/* A trace that is blessed again may have stored a second rule of one name, which replaces the
+ * first.
+ */
+static bool begin_stored_rule(void *rules, const char *name, int line, struct cltape_error *error)
+{
+    guint older;
+    if (g_ptr_array_find_with_equal_func(rules, name, has_name, &older))
+        g_ptr_array_remove_index(rules, older);
+    return ((GPtrArray *)rules)->len < CLTAPE_MOST_RULES
+               ? begin_rule(rules, name, line, error)
+               : CLTAPE_FAIL(error, "there are more than %d rules", CLTAPE_MOST_RULES);
+}
+
+static bool end_stored_rule(void *rules, struct cltape_error *error)
+{
+    const struct cltape_rule *rule = last_rule(rules);
+    if ((rule->keys & ~CLTAPE_STORED_KEYS) >> CLTAPE_FIRST_ACTION)
+        return CLTAPE_FAIL(error, "rule [%s] has an action that only a rule file may have",
+                           rule->name);
+    return end_rule(rules, error);
+}
+
+bool cltape_rules_read_stored(GPtrArray *rules, const char *text, struct cltape_error *error)
+{
+    static const struct cltape_ini_handlers handlers = {"rule-name", begin_stored_rule,
+                                                        take_setting, end_stored_rule};
+    if (strlen(text) > MOST_STORED_BYTES || !g_utf8_validate(text, -1, NULL))
+        return CLTAPE_FAIL(error, "the trace's rules are too long, or are not text");
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    return cltape_ini_parse(lines, "the trace's rules", &handlers, rules, error);
+}
+
+bool cltape_rules_have(const GPtrArray *rules, const char *name)
+{
+    return rules && g_ptr_array_find_with_equal_func((GPtrArray *)rules, name, has_name, NULL);
+}
+
+GPtrArray *cltape_rules_shipped(const GPtrArray *rules)
+{
+    GPtrArray *shipped = g_ptr_array_new();
+    for (guint i = 0; rules && i < rules->len; i++)
+        if (((const struct cltape_rule *)rules->pdata[i])->is_shipped)
+            g_ptr_array_add(shipped, rules->pdata[i]);
+    return shipped;
+}
+
+char *cltape_rule_write(const struct cltape_rule *rule, uint64_t actions)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "[%s]\n", rule->name);
+    for (guint i = 0; i < rule->settings->len; i++) {
+        const struct cltape_setting *setting =
+            &g_array_index(rule->settings, struct cltape_setting, i);
+        if (setting->key < CLTAPE_FIRST_ACTION || actions >> setting->key & 1)
+            g_string_append_printf(text, "%s = %s\n", cltape_key_name(setting->key),
+                                   setting->typed);
+    }
+    return g_string_free(text, false);
 }
 
 const struct cltape_setting *cltape_rule_next(const struct cltape_rule *rule, enum cltape_key key,

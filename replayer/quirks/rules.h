@@ -22,6 +22,19 @@ GPtrArray *cltape_rules_create(void);
 bool cltape_rules_read(GPtrArray *rules, const char *path, bool is_shipped,
                        struct cltape_error *error);
 
+/* Adds the rules that a trace holds. Anybody may have written those, so they can have only the
+ * actions in CLTAPE_STORED_KEYS. */
+bool cltape_rules_read_stored(GPtrArray *rules, const char *text, struct cltape_error *error);
+
+/* Whether one has this name. `rules` may be NULL. */
+bool cltape_rules_have(const GPtrArray *rules, const char *name);
+
+/* A new array of those that are not the user's. `rules` may be NULL. */
+GPtrArray *cltape_rules_shipped(const GPtrArray *rules);
+
+/* The rule as a file would have it, with only these of its actions. Free it. */
+char *cltape_rule_write(const struct cltape_rule *rule, uint64_t actions);
+
 /* The setting with this key after `previous` (NULL: the first), or NULL. */
 const struct cltape_setting *cltape_rule_next(const struct cltape_rule *rule, enum cltape_key key,
                                               const struct cltape_setting *previous);

@@ -131,6 +131,23 @@ Test(hostile, no_text_steers_the_terminal)
     assert_contains(run_ok("cltape query " TRACE " 'SELECT kernel FROM calls'")->out, "\\x1b[2J");
 }
 
+Test(hostile, a_stored_rule_has_only_the_actions_that_a_blessing_stores)
+{
+    static const char *const cases[][2] = {{"flush_every = 1", "match"},
+                                           {"add_options = -load plugin.so", "unsupported"},
+                                           {"kernel = *\nfallback = yes", "unsupported"},
+                                           {"flush_every = \xff", "unsupported"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        struct forgery *trace = golden("buffers");
+        FORGE(trace, NOTE, 0, cltape_number(CLTAPE_NOTE_CHANGE), cltape_text("a rule"), cltape_null,
+              cltape_text(text("[r]\nreason = x\nsource = x\n%s\n", cases[i][0])));
+        forgery_save(trace, TRACE);
+        json_t *report = assert_verdict(replay_on_pocl(), cases[i][1]);
+        assert_contains(listed(report, i ? "reason" : "adaptations"),
+                        i ? "the trace's rules" : "rule r");
+    }
+}
+
 Test(hostile, a_query_only_reads)
 {
     const char *const attempts[] = {"DROP TABLE calls",

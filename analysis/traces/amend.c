@@ -1,0 +1,339 @@
+#include "analysis/traces/amend.h"
+
+#include "analysis/traces/composer.h"
+#include "replayer/adapt/compilation.h"
+#include "replayer/cast.h"
+#include "replayer/operations/includes.h"
+#include "replayer/sandbox/hazards.h"
+
+/* Stands at each anchor while a text is changed, as the folder of included files does in a replay.
+ */
+#define ANCHOR_MARK "/\001anchor\001"
+
+#define NAMES_A_FILE "^-(I|-?i(nclude|system|quote|dirafter|macros))"
+
+/* Build options or a source, as they have become. */
+struct new_text {
+    GString *text;
+    struct cltape_value anchors;
+};
+
+struct amendment {
+    const struct cltape_outline *outline;
+    const char *build_options;
+    GPtrArray *rules;     /* the user's that are in force */
+    GPtrArray *obeyed;    /* those of them that changed a call */
+    GPtrArray *new_words; /* the options that some build has gained */
+    bool has_added_options;
+
+    GHashTable *option_anchors; /* a ticket to a GArray of the recorded ones */
+    GHashTable *by_call;        /* a call's number to its new_text */
+    GHashTable *by_ticket;      /* the same for a build's ticket */
+    GHashTable *by_program;     /* and for a source's program */
+    struct cltape_arena arena;
+};
+
+bool cltape_has_amendments(const struct cltape_replay_options *options)
+{
+    g_autoptr(GPtrArray) shipped = cltape_rules_shipped(options->rules);
+    return options->build_options || (options->rules && options->rules->len > shipped->len);
+}
+
+static GPtrArray *users_rules_in_force(struct cltape_booking booking)
+{
+    GPtrArray *in_force = g_ptr_array_new();
+    g_autoptr(cltape_cast) cast = cltape_cast_create(booking.outline, booking.options);
+    struct cltape_error lack;
+    if (!booking.options->rules || !cltape_cast_choose(cast, booking.survey, &lack))
+        return in_force;
+    struct cltape_playback playback = cltape_cast_playback(cast);
+    const char *const *kernels = (const char *const *)booking.outline->catalogue.kernels->pdata;
+    for (guint i = 0; i < booking.options->rules->len; i++) {
+        struct cltape_rule *rule = booking.options->rules->pdata[i];
+        if (!rule->is_shipped && cltape_rule_is_in_force(&playback, rule) &&
+            cltape_rule_covers(rule, kernels))
+            g_ptr_array_add(in_force, rule);
+    }
+    return in_force;
+}
+
+static void destroy_text(void *data)
+{
+    struct new_text *changed = data;
+    g_string_free(changed->text, true);
+    g_free(changed);
+}
+
+static void *lookup(GHashTable *table, uint64_t key)
+{
+    return g_hash_table_lookup(table, cltape_pointer(key));
+}
+
+/* Takes the marks out of a call's changed text, and keeps it. */
+static struct new_text *keep(struct amendment *amendment, uint64_t call, const GString *marked)
+{
+    const size_t mark_size = strlen(ANCHOR_MARK);
+    g_autoptr(GArray) anchors = g_array_new(false, false, sizeof(struct cltape_value));
+    struct new_text *changed = g_new(struct new_text, 1);
+    changed->text = g_string_new(NULL);
+    const char *at = marked->str, *end = at + marked->len;
+    for (const char *mark; (mark = memmem(at, (size_t)(end - at), ANCHOR_MARK, mark_size));
+         at = mark + mark_size) {
+        g_string_append_len(changed->text, at, mark - at);
+        struct cltape_value anchor = cltape_number(changed->text->len);
+        g_array_append_val(anchors, anchor);
+    }
+    g_string_append_len(changed->text, at, end - at);
+    struct cltape_value list = cltape_list_of((void *)anchors->data, anchors->len);
+    changed->anchors = cltape_value_copy(&amendment->arena, &list);
+    g_hash_table_insert(amendment->by_call, cltape_pointer(call), changed);
+    return changed;
+}
+
+static void note_obeyed(struct amendment *amendment, struct cltape_rule *rule)
+{
+    if (!g_ptr_array_find(amendment->obeyed, rule, NULL))
+        g_ptr_array_add(amendment->obeyed, rule);
+}
+
+static void change_source(struct amendment *amendment, const struct cltape_call *call,
+                          const struct cltape_recorded_program *program)
+{
+    const struct cltape_value *strings = CLTAPE_ARG(call, strings);
+    g_autoptr(GString) source = g_string_new(NULL);
+    for (size_t i = 0; i < cltape_value_length(strings); i++)
+        g_string_append_len(source, cltape_value_text(&strings->items[i]),
+                            (gssize)strings->items[i].count);
+    const GArray *anchors = cltape_outline_anchors(amendment->outline, program->id);
+    if (anchors)
+        cltape_anchors_insert(source, anchors, ANCHOR_MARK);
+    bool has_changed = false;
+    for (guint i = 0; i < amendment->rules->len; i++) {
+        struct cltape_rule *rule = amendment->rules->pdata[i];
+        if (cltape_rule_concerns(rule, program) && cltape_compilation_edit_source(rule, source)) {
+            note_obeyed(amendment, rule);
+            has_changed = true;
+        }
+    }
+    if (has_changed)
+        g_hash_table_insert(amendment->by_program, cltape_pointer(program->id),
+                            keep(amendment, call->number, source));
+}
+
+static void note_new_words(struct amendment *amendment, const char *before, const char *after)
+{
+    g_autoptr(GPtrArray) old = cltape_compilation_split_options(before);
+    g_autoptr(GPtrArray) words = cltape_compilation_split_options(after);
+    for (guint i = 0; i < words->len; i++)
+        if (!g_ptr_array_find_with_equal_func(old, words->pdata[i], g_str_equal, NULL) &&
+            !g_ptr_array_find_with_equal_func(amendment->new_words, words->pdata[i], g_str_equal,
+                                              NULL))
+            g_ptr_array_add(amendment->new_words, g_strdup(words->pdata[i]));
+}
+
+static void change_options(struct amendment *amendment, const struct cltape_call *call,
+                           const struct cltape_recorded_program *program)
+{
+    g_autoptr(GString) options = g_string_new(cltape_value_text(CLTAPE_ARG(call, options)));
+    const GArray *anchors = lookup(amendment->option_anchors, call->ticket);
+    if (anchors)
+        cltape_anchors_insert(options, anchors, ANCHOR_MARK);
+    g_autofree char *before = g_strdup(options->str);
+    bool is_link = call->function->id == CLTAPE_ID_clLinkProgram;
+    for (guint i = 0; i < amendment->rules->len; i++) {
+        struct cltape_rule *rule = amendment->rules->pdata[i];
+        if (cltape_rule_concerns(rule, program) &&
+            cltape_compilation_edit_options(rule, is_link, options))
+            note_obeyed(amendment, rule);
+    }
+    if (amendment->build_options && !is_link && program->material != CLTAPE_FROM_BINARY) {
+        g_string_append_printf(options, "%s%s", options->len ? " " : "", amendment->build_options);
+        amendment->has_added_options = true;
+    }
+    if (strcmp(options->str, before) == 0)
+        return;
+    note_new_words(amendment, before, options->str);
+    g_hash_table_insert(amendment->by_ticket, cltape_pointer(call->ticket),
+                        keep(amendment, call->number, options));
+}
+
+static void see_record(struct amendment *amendment, const struct cltape_record *record)
+{
+    if (record->type == CLTAPE_RECORD_INCLUDES)
+        g_hash_table_insert(amendment->option_anchors,
+                            cltape_pointer(CLTAPE_FIELD(record, INCLUDES_TICKET)->number),
+                            cltape_anchors_of(CLTAPE_FIELD(record, INCLUDES_OPTION_ANCHORS)));
+    const struct cltape_call *call = record->call;
+    const struct cltape_recorded_program *program =
+        record->type == CLTAPE_RECORD_LEAVE
+            ? cltape_catalogue_subject(&amendment->outline->catalogue, call)
+            : NULL;
+    if (program && call->function->operation == CLTAPE_OP_BUILD)
+        change_options(amendment, call, program);
+    else if (program && CLTAPE_HAS(call->function, strings))
+        change_source(amendment, call, program);
+}
+
+/* This is a pass of its own, since the notes and a build's anchors come before what they tell of.
+ */
+static bool find_changes(struct amendment *amendment, const char *trace, struct cltape_error *error)
+{
+    struct cltape_reader *reader = cltape_reader_open(trace, error);
+    if (!reader)
+        return false;
+    struct cltape_record record;
+    enum cltape_read_result result;
+    while ((result = cltape_reader_next(reader, &record, error)) == CLTAPE_READ_RECORD)
+        see_record(amendment, &record);
+    cltape_reader_close(reader);
+    return result == CLTAPE_READ_DONE;
+}
+
+/* A replay neither reads files that the trace lacks, nor passes a trace's unsafe options on. */
+static char *explain_unstorable(const GPtrArray *words)
+{
+    for (guint i = 0; i < words->len; i++) {
+        const char *word = words->pdata[i];
+        if (g_regex_match_simple(NAMES_A_FILE, word, G_REGEX_RAW, 0))
+            return g_strdup_printf("the option %s names a file or a folder that the trace would "
+                                   "lack; put that code into a rule's prepend_source, or record "
+                                   "the program with the option",
+                                   word);
+        if (cltape_options_are_hazardous(word))
+            return g_strdup_printf("the option %s " CLTAPE_HAZARD
+                                   ", so a trace cannot hold it; bless without it",
+                                   word);
+    }
+    return NULL;
+}
+
+/* Takes over `text`. */
+static void add_note(struct cltape_composer *composer, GPtrArray *changes, char *text,
+                     const char *options, const char *rule)
+{
+    struct cltape_value fields[] = {cltape_number(CLTAPE_NOTE_CHANGE), cltape_text(text),
+                                    options ? cltape_text(options) : cltape_null,
+                                    rule ? cltape_text(rule) : cltape_null};
+    cltape_composer_add(composer, CLTAPE_RECORD_NOTE, cltape_list_of(fields, G_N_ELEMENTS(fields)));
+    g_ptr_array_add(changes, text);
+}
+
+static void add_notes(const struct amendment *amendment, struct cltape_composer *composer,
+                      GPtrArray *changes)
+{
+    g_autoptr(GString) words = g_string_new(NULL);
+    for (guint i = 0; i < amendment->new_words->len; i++)
+        g_string_append_printf(words, "%s%s", i ? " " : "", (char *)amendment->new_words->pdata[i]);
+    for (guint i = 0; i < amendment->rules->len; i++) {
+        struct cltape_rule *rule = amendment->rules->pdata[i];
+        bool is_obeyed = g_ptr_array_find(amendment->obeyed, rule, NULL);
+        uint64_t kept = rule->keys & CLTAPE_STORED_KEYS;
+        if (!is_obeyed && !kept)
+            continue;
+        g_autofree char *reason = cltape_rule_text(rule, CLTAPE_KEY_reason);
+        g_autofree char *text = kept ? cltape_rule_write(rule, kept) : NULL;
+        add_note(composer, changes,
+                 g_strdup_printf("the blessing %s rule %s: %s",
+                                 !kept       ? "changed the programs by"
+                                 : is_obeyed ? "changed the programs by, and stored,"
+                                             : "stored",
+                                 rule->name, reason),
+                 is_obeyed ? words->str : NULL, text);
+    }
+    if (amendment->has_added_options)
+        add_note(composer, changes,
+                 g_strconcat("the blessing added build options: ", amendment->build_options, NULL),
+                 words->str, NULL);
+}
+
+static void enter(const struct amendment *amendment, struct cltape_composer *composer,
+                  struct cltape_call call)
+{
+    const struct new_text *changed = lookup(amendment->by_call, call.number);
+    struct cltape_value text, length;
+    if (changed) {
+        text = cltape_bytes(changed->text->str, changed->text->len);
+        length = cltape_number(changed->text->len);
+        CLTAPE_SET_ARG(&call, options, text);
+        CLTAPE_SET_ARG(&call, count, cltape_number(1));
+        CLTAPE_SET_ARG(&call, strings, cltape_list_of(&text, 1));
+        CLTAPE_SET_ARG(&call, lengths, cltape_list_of(&length, 1));
+    }
+    cltape_composer_enter(composer, &call);
+}
+
+static void move_anchors(GHashTable *texts, uint64_t key, struct cltape_value *anchors)
+{
+    const struct new_text *changed = lookup(texts, key);
+    if (changed)
+        *anchors = changed->anchors;
+}
+
+static void copy_includes(const struct amendment *amendment, struct cltape_composer *composer)
+{
+    struct cltape_value copy = cltape_value_copy(&composer->arena, &composer->record.fields);
+    struct cltape_value *fields = copy.items, *headers = &fields[CLTAPE_INCLUDES_HEADERS];
+    move_anchors(amendment->by_ticket, fields[CLTAPE_INCLUDES_TICKET].number,
+                 &fields[CLTAPE_INCLUDES_OPTION_ANCHORS]);
+    move_anchors(amendment->by_program, fields[CLTAPE_INCLUDES_PROGRAM].number,
+                 &fields[CLTAPE_INCLUDES_SOURCE_ANCHORS]);
+    for (size_t i = 0; i < headers->count; i++) {
+        struct cltape_value *header = headers->items[i].items;
+        move_anchors(amendment->by_program, cltape_value_id(&header[CLTAPE_HEADER_PROGRAM]),
+                     &header[CLTAPE_HEADER_ANCHORS]);
+    }
+    cltape_composer_add(composer, CLTAPE_RECORD_INCLUDES, copy);
+}
+
+static bool write_trace(const struct amendment *amendment, const char *path, GPtrArray *changes,
+                        struct cltape_error *error)
+{
+    struct cltape_composer composer;
+    if (!cltape_composer_begin(&composer, path, path, error))
+        return false;
+    for (bool has_notes = false; cltape_composer_next(&composer);) {
+        const struct cltape_record *record = &composer.record;
+        if (!has_notes && record->type != CLTAPE_RECORD_PROCESS) {
+            add_notes(amendment, &composer, changes);
+            has_notes = true;
+        }
+        if (record->type == CLTAPE_RECORD_ENTER)
+            enter(amendment, &composer, *record->call);
+        else if (record->type == CLTAPE_RECORD_LEAVE)
+            cltape_composer_leave(&composer, record->call);
+        else if (record->type == CLTAPE_RECORD_INCLUDES)
+            copy_includes(amendment, &composer);
+        else
+            cltape_composer_add(&composer, record->type, record->fields);
+    }
+    return cltape_composer_finish(&composer);
+}
+
+bool cltape_amend(struct cltape_booking booking, const char *path, GPtrArray *changes,
+                  char **obstacle, struct cltape_error *error)
+{
+    g_autoptr(GPtrArray) rules = users_rules_in_force(booking);
+    g_autoptr(GPtrArray) obeyed = g_ptr_array_new();
+    g_autoptr(GPtrArray) new_words = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) option_anchors =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    g_autoptr(GHashTable) by_call = g_hash_table_new_full(NULL, NULL, NULL, destroy_text);
+    g_autoptr(GHashTable) by_ticket = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) by_program = g_hash_table_new(NULL, NULL);
+    struct amendment amendment = {
+        .outline = booking.outline,
+        .build_options = booking.options->build_options,
+        .rules = rules,
+        .obeyed = obeyed,
+        .new_words = new_words,
+        .option_anchors = option_anchors,
+        .by_call = by_call,
+        .by_ticket = by_ticket,
+        .by_program = by_program,
+    };
+    bool is_done = find_changes(&amendment, path, error);
+    *obstacle = is_done ? explain_unstorable(new_words) : NULL;
+    is_done = is_done && (*obstacle || write_trace(&amendment, path, changes, error));
+    cltape_arena_release(&amendment.arena);
+    return is_done;
+}
