@@ -30,18 +30,22 @@ static void report(const struct cltape_regression *result)
 {
     if (cltape_typed.as_json) {
         cltape_print_json(json_pack(
-            "{so so so so}", "file", cltape_json_text(result->obstacle ? NULL : output), "device",
-            cltape_json_text(result->device), "corrected", cltape_json_text(result->correction),
-            "reason", cltape_json_text(result->obstacle)));
+            "{so so so so so}", "file", cltape_json_text(result->obstacle ? NULL : output),
+            "device", cltape_json_text(result->device), "corrected",
+            cltape_json_text(result->correction), "reason", cltape_json_text(result->obstacle),
+            "changes", result->obstacle ? json_array() : cltape_json_texts(result->changes)));
     } else if (!result->obstacle) {
         cltape_print("wrote %s, with the results of %s\n", output, result->device);
         if (result->correction)
             cltape_print("  the first that changed: %s\n", result->correction);
         else
             cltape_print("  they match the recorded ones; if those are wrong, so is this target\n");
+        for (guint i = 0; i < result->changes->len; i++)
+            cltape_print("  %s\n", (const char *)result->changes->pdata[i]);
     }
     if (result->obstacle)
-        cltape_say("nothing was written: %s; --on names another target", result->obstacle);
+        cltape_say("nothing was written: %s%s", result->obstacle,
+                   result->is_unstorable ? "" : "; --on names another target");
     else
         warn(result);
 }
@@ -49,7 +53,8 @@ static void report(const struct cltape_regression *result)
 static int bless(struct cltape_hunt *hunt, G_GNUC_UNUSED char **operands)
 {
     g_autoptr(cltape_venue) venue = cltape_venue_open(target_text, false, &hunt->error);
-    struct cltape_regression result = {0};
+    g_autoptr(GPtrArray) changes = g_ptr_array_new_with_free_func(g_free);
+    struct cltape_regression result = {.changes = changes};
     bool is_done = venue && cltape_regression_make(hunt, venue, output, &result);
     int status = !is_done          ? CLTAPE_HUNT_FAILED
                  : result.obstacle ? CLTAPE_EXIT_DIFFERENT

@@ -1,6 +1,7 @@
 #include "analysis/faults/regression.h"
 
 #include "analysis/faults/workbench.h"
+#include "analysis/traces/amend.h"
 #include "analysis/traces/bless.h"
 #include "analysis/traces/new_trace.h"
 
@@ -49,6 +50,39 @@ static bool bless_and_check(struct cltape_hunt *hunt, struct cltape_venue *venue
     }
 }
 
+/* The draft must then match as a replay without --build-options and --quirks sees it. */
+static bool store_changes(struct cltape_hunt *hunt, struct cltape_venue *venue, const char *draft,
+                          struct cltape_regression *result)
+{
+    struct cltape_booking booking = {hunt->outline, venue->survey, &hunt->options};
+    if (!cltape_has_amendments(booking.options))
+        return true;
+    cltape_hunt_tell(hunt, "storing the options and rules");
+    if (!cltape_amend(booking, draft, result->changes, &result->obstacle, &hunt->error))
+        return false;
+    result->is_unstorable = result->obstacle;
+    if (result->obstacle)
+        return true;
+    g_autoptr(GPtrArray) shipped = cltape_rules_shipped(hunt->options.rules);
+    struct cltape_replay_options plain = hunt->options;
+    plain.build_options = NULL;
+    plain.rules = shipped;
+    g_autoptr(cltape_outline) outline = cltape_outline_create(draft, &hunt->error);
+    g_autoptr(cltape_replay) replay =
+        outline ? cltape_replay_run(outline, venue->survey, &plain, &hunt->error) : NULL;
+    if (replay && replay->findings.verdict != CLTAPE_VERDICT_MATCH) {
+        g_autofree char *cause = cltape_findings_explain(&replay->findings);
+        result->obstacle = g_strconcat("the trace cannot hold what the options and rules change, "
+                                       "and fails without them (",
+                                       cause,
+                                       "); record the program with that change, and with "
+                                       "--from-source, and bless that trace",
+                                       NULL);
+        result->is_unstorable = true;
+    }
+    return replay;
+}
+
 static bool compare(struct cltape_hunt *hunt, struct cltape_venue *venue,
                     struct cltape_regression *result)
 {
@@ -79,5 +113,6 @@ bool cltape_regression_make(struct cltape_hunt *hunt, struct cltape_venue *venue
     cltape_hunt_tell(hunt, "replaying");
     return compare(hunt, venue, result) &&
            (result->obstacle || bless_and_check(hunt, venue, draft, result)) &&
+           (result->obstacle || store_changes(hunt, venue, draft, result)) &&
            (result->obstacle || cltape_new_trace_copy(draft, path, &hunt->error));
 }

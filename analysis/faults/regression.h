@@ -5,9 +5,11 @@
 
 /* Free its texts. */
 struct cltape_regression {
-    char *device;     /* whose results it has now; or NULL */
-    char *correction; /* how the first of those differs from the recorded one; or NULL */
-    char *obstacle;   /* why nothing was written; or NULL */
+    char *device;       /* whose results it has now; or NULL */
+    char *correction;   /* how the first of those differs from the recorded one; or NULL */
+    char *obstacle;     /* why nothing was written; or NULL */
+    bool is_unstorable; /* that is a change which no trace can hold, on any target */
+    GPtrArray *changes; /* the caller's; gets a sentence for each that the trace stores */
     bool checks_outputs;
     bool computes_with_fresh_memory;
     unsigned varying_objects; /* that were never read, and are left out */
