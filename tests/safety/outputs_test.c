@@ -96,6 +96,16 @@ Test(outputs, each_replaces_a_file_of_its_own_kind_also_through_a_link)
     }
 }
 
+Test(outputs, the_recorded_programs_input_is_not_replaced)
+{
+    record("everyday three_calls");
+    run_ok("cp " TRACE " original");
+    assert_status(run("cltape record -o " TRACE " -- everyday three_calls ./" TRACE), 2);
+    assert_status(run("cltape record -o " TRACE " -- everyday three_calls --in=" TRACE), 2);
+    assert_status(run("cltape record -o " TRACE " -- everyday three_calls <" TRACE), 2);
+    run_ok("cmp original " TRACE);
+}
+
 Test(outputs, a_second_recording_to_one_name_gets_a_file_of_its_own)
 {
     struct run *first = start_endless_recording();
