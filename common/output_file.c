@@ -43,12 +43,6 @@ bool cltape_output_file_fail(const struct cltape_output_file *file, int number,
                : cannot_write(file->path, g_strerror(number), error);
 }
 
-bool cltape_is_stream(const char *path)
-{
-    struct cltape_destination destination;
-    return cltape_destination_find(path, &destination) == 0 && destination.is_stream;
-}
-
 /* The collector holds an exclusive lock on each trace that it writes. Gives a descriptor whose lock
  * keeps it out, or -1 and errno. */
 static int lock_against_recording(const char *path)

@@ -55,6 +55,4 @@ const char *cltape_output_file_replaced(const struct cltape_output_file *file);
 bool cltape_output_file_fail(const struct cltape_output_file *file, int number,
                              struct cltape_error *error);
 
-bool cltape_is_stream(const char *path);
-
 bool cltape_is_being_recorded(const char *path);

@@ -1,5 +1,6 @@
 #include "replayer/unused_rules.h"
 
+#include "replayer/adapt/compilation.h"
 #include "replayer/cast.h"
 
 #include <string.h>
@@ -97,7 +98,7 @@ void cltape_rules_note_unused(const struct cltape_playback *playback, GPtrArray 
     g_autoptr(GPtrArray) others = g_ptr_array_new();
     for (guint i = 0; rules && i < rules->len; i++) {
         struct cltape_rule *rule = rules->pdata[i];
-        if (!rule->is_shipped)
+        if (!rule->is_shipped && !cltape_rule_is_applied(rule, playback->outline))
             g_ptr_array_add(cltape_rule_is_in_force(playback, rule) ? in_force : others, rule);
     }
     for (guint i = 0; !in_force->len && i < MIN(others->len, MOST_EXPLAINED); i++)

@@ -96,6 +96,12 @@ static void note_obeyed(struct amendment *amendment, struct cltape_rule *rule)
         g_ptr_array_add(amendment->obeyed, rule);
 }
 
+static bool has_edits(const struct amendment *amendment, const struct cltape_rule *rule,
+                      const struct cltape_recorded_program *program)
+{
+    return cltape_rule_concerns(rule, program) && !cltape_rule_is_applied(rule, amendment->outline);
+}
+
 static void change_source(struct amendment *amendment, const struct cltape_call *call,
                           const struct cltape_recorded_program *program)
 {
@@ -110,7 +116,7 @@ static void change_source(struct amendment *amendment, const struct cltape_call 
     bool has_changed = false;
     for (guint i = 0; i < amendment->rules->len; i++) {
         struct cltape_rule *rule = amendment->rules->pdata[i];
-        if (cltape_rule_concerns(rule, program) && cltape_compilation_edit_source(rule, source)) {
+        if (has_edits(amendment, rule, program) && cltape_compilation_edit_source(rule, source)) {
             note_obeyed(amendment, rule);
             has_changed = true;
         }
@@ -142,7 +148,7 @@ static void change_options(struct amendment *amendment, const struct cltape_call
     bool is_link = call->function->id == CLTAPE_ID_clLinkProgram;
     for (guint i = 0; i < amendment->rules->len; i++) {
         struct cltape_rule *rule = amendment->rules->pdata[i];
-        if (cltape_rule_concerns(rule, program) &&
+        if (has_edits(amendment, rule, program) &&
             cltape_compilation_edit_options(rule, is_link, options))
             note_obeyed(amendment, rule);
     }
@@ -207,15 +213,23 @@ static char *explain_unstorable(const GPtrArray *words)
     return NULL;
 }
 
-/* Takes over `text`. */
-static void add_note(struct cltape_composer *composer, GPtrArray *changes, char *text,
-                     const char *options, const char *rule)
+/* The fields of a NOTE. Any but the first may be NULL. */
+struct change {
+    const char *text, *options, *rule, *edits;
+};
+
+static struct cltape_value text_or_null(const char *text)
 {
-    struct cltape_value fields[] = {cltape_number(CLTAPE_NOTE_CHANGE), cltape_text(text),
-                                    options ? cltape_text(options) : cltape_null,
-                                    rule ? cltape_text(rule) : cltape_null};
+    return text ? cltape_text(text) : cltape_null;
+}
+
+static void add_note(struct cltape_composer *composer, GPtrArray *changes, struct change change)
+{
+    struct cltape_value fields[] = {cltape_number(CLTAPE_NOTE_CHANGE), cltape_text(change.text),
+                                    text_or_null(change.options), text_or_null(change.rule),
+                                    text_or_null(change.edits)};
     cltape_composer_add(composer, CLTAPE_RECORD_NOTE, cltape_list_of(fields, G_N_ELEMENTS(fields)));
-    g_ptr_array_add(changes, text);
+    g_ptr_array_add(changes, g_strdup(change.text));
 }
 
 static void add_notes(const struct amendment *amendment, struct cltape_composer *composer,
@@ -226,24 +240,22 @@ static void add_notes(const struct amendment *amendment, struct cltape_composer 
         g_string_append_printf(words, "%s%s", i ? " " : "", (char *)amendment->new_words->pdata[i]);
     for (guint i = 0; i < amendment->rules->len; i++) {
         struct cltape_rule *rule = amendment->rules->pdata[i];
-        bool is_obeyed = g_ptr_array_find(amendment->obeyed, rule, NULL);
         uint64_t kept = rule->keys & CLTAPE_STORED_KEYS;
-        if (!is_obeyed && !kept)
-            continue;
         g_autofree char *reason = cltape_rule_text(rule, CLTAPE_KEY_reason);
-        g_autofree char *text = kept ? cltape_rule_write(rule, kept) : NULL;
-        add_note(composer, changes,
-                 g_strdup_printf("the blessing %s rule %s: %s",
-                                 !kept       ? "changed the programs by"
-                                 : is_obeyed ? "changed the programs by, and stored,"
-                                             : "stored",
-                                 rule->name, reason),
-                 is_obeyed ? words->str : NULL, text);
+        g_autofree char *text =
+            g_strdup_printf("the blessing stored rule %s: %s", rule->name, reason);
+        g_autofree char *stored = kept ? cltape_rule_write(rule, kept) : NULL;
+        g_autofree char *edits =
+            g_ptr_array_find(amendment->obeyed, rule, NULL) ? cltape_rule_hash_edits(rule) : NULL;
+        if (stored || edits)
+            add_note(composer, changes,
+                     (struct change){text, edits ? words->str : NULL, stored, edits});
     }
-    if (amendment->has_added_options)
-        add_note(composer, changes,
-                 g_strconcat("the blessing added build options: ", amendment->build_options, NULL),
-                 words->str, NULL);
+    if (!amendment->has_added_options)
+        return;
+    g_autofree char *text =
+        g_strconcat("the blessing added build options: ", amendment->build_options, NULL);
+    add_note(composer, changes, (struct change){text, words->str, NULL, NULL});
 }
 
 static void enter(const struct amendment *amendment, struct cltape_composer *composer,

@@ -146,6 +146,12 @@ bool cltape_rule_concerns(const struct cltape_rule *rule,
     return program && program->options && cltape_rule_covers(rule, cltape_program_kernels(program));
 }
 
+bool cltape_rule_is_applied(const struct cltape_rule *rule, const struct cltape_outline *outline)
+{
+    g_autofree char *hash = outline->changes.edits ? cltape_rule_hash_edits(rule) : NULL;
+    return hash && strstr(outline->changes.edits->str, hash);
+}
+
 bool cltape_compilation_edit_options(const struct cltape_rule *rule, bool is_link, GString *options)
 {
     bool has_changed = revise(options, revise_by_rule, rule);
@@ -162,8 +168,9 @@ bool cltape_compilation_edit_options(const struct cltape_rule *rule, bool is_lin
 static void obey_on_options(struct cltape_request *request, const struct cltape_rule *rule,
                             GString *options)
 {
-    bool has_changed = cltape_compilation_edit_options(
-        rule, request->function->id == CLTAPE_ID_clLinkProgram, options);
+    bool has_changed = !cltape_rule_is_applied(rule, request->engine->setup->outline) &&
+                       cltape_compilation_edit_options(
+                           rule, request->function->id == CLTAPE_ID_clLinkProgram, options);
     if (rule->keys & CLTAPE_KEY_BIT(unquote_includes))
         has_changed |= revise(options, unquote_include, request);
     if (!has_changed)
@@ -270,6 +277,7 @@ void cltape_compilation_amend_source(struct cltape_request *request)
     }
     CLTAPE_FOR_EACH_RULE (rule, &request->pairing->quirks, CLTAPE_SOURCE_KEYS) {
         if (!cltape_rule_concerns(rule, request->program) ||
+            cltape_rule_is_applied(rule, request->engine->setup->outline) ||
             !cltape_compilation_edit_source(rule, source))
             continue;
         note_altered(request);

@@ -224,6 +224,7 @@ static void see_note(struct pass *pass, const struct cltape_record *record)
     if (CLTAPE_FIELD(record, NOTE_KIND)->number == CLTAPE_NOTE_CHANGE) {
         gather(&pass->outline->changes.options, CLTAPE_FIELD(record, NOTE_OPTIONS), ' ');
         gather(&pass->outline->changes.rules, CLTAPE_FIELD(record, NOTE_RULE), '\n');
+        gather(&pass->outline->changes.edits, CLTAPE_FIELD(record, NOTE_EDITS), ' ');
     }
 }
 
@@ -317,10 +318,10 @@ void cltape_outline_destroy(struct cltape_outline *outline)
     cltape_extents_clear(&outline->host_ranges);
     cltape_arena_release(&outline->arena);
     g_bytes_unref(outline->blessing.printed);
-    if (outline->changes.options)
-        g_string_free(outline->changes.options, true);
-    if (outline->changes.rules)
-        g_string_free(outline->changes.rules, true);
+    GString *texts[] = {outline->changes.options, outline->changes.rules, outline->changes.edits};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        if (texts[i])
+            g_string_free(texts[i], true);
     g_free(outline->includes_hash);
     g_free(outline->path);
     g_free(outline);

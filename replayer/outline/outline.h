@@ -36,6 +36,7 @@ struct cltape_stored_changes {
      * whose recorded binaries are then out of date. */
     GString *options;
     GString *rules; /* as in a rule file; or NULL */
+    GString *edits; /* cltape_rule_hash_edits of each rule that changed the calls; or NULL */
 };
 
 struct cltape_outline {

@@ -198,6 +198,19 @@ char *cltape_rule_write(const struct cltape_rule *rule, uint64_t actions)
     return g_string_free(text, false);
 }
 
+char *cltape_rule_hash_edits(const struct cltape_rule *rule)
+{
+    g_autoptr(GString) edits = g_string_new(NULL);
+    for (guint i = 0; i < rule->settings->len; i++) {
+        const struct cltape_setting *setting =
+            &g_array_index(rule->settings, struct cltape_setting, i);
+        bool counts = CLTAPE_COMPILER_KEYS >> setting->key & 1 || setting->key == CLTAPE_KEY_kernel;
+        for (char **text = setting->texts; counts && text && *text; text++)
+            g_string_append_printf(edits, "%s=%s\n", cltape_key_name(setting->key), *text);
+    }
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA1, edits->str, -1);
+}
+
 const struct cltape_setting *cltape_rule_next(const struct cltape_rule *rule, enum cltape_key key,
                                               const struct cltape_setting *previous)
 {

@@ -35,6 +35,9 @@ GPtrArray *cltape_rules_shipped(const GPtrArray *rules);
 /* The rule as a file would have it, with only these of its actions. Free it. */
 char *cltape_rule_write(const struct cltape_rule *rule, uint64_t actions);
 
+/* A text that is the same for rules which change the same options and sources alike. Free it. */
+char *cltape_rule_hash_edits(const struct cltape_rule *rule);
+
 /* The setting with this key after `previous` (NULL: the first), or NULL. */
 const struct cltape_setting *cltape_rule_next(const struct cltape_rule *rule, enum cltape_key key,
                                               const struct cltape_setting *previous);
