@@ -65,6 +65,19 @@ Test(stored_changes, a_rules_changes_to_options_and_sources_go_into_the_calls)
     assert_contains(query_text("SELECT source FROM programs"), "= VALUE + VALUE;");
 }
 
+Test(stored_changes, a_rule_that_is_given_again_is_not_applied_twice)
+{
+    const char *doubling = "replace_source = = VALUE => = VALUE + VALUE";
+    record_kernel("zeroed", DEFAULT_VALUE, "", 1);
+    bless_by_rule("pocl.icd", doubling);
+    write_file("rules.ini", text(HEAD "%s\n", doubling));
+    assert_lacks(listed(assert_verdict(replay_with("--quirks rules.ini"), "match"), "notes"),
+                 "finds no");
+    assert_text(listed(bless_by_rule("pocl.icd", doubling), "changes"), "[]");
+    write_file("rules.ini", HEAD "replace_source = = VALUE => = 1 + VALUE\n");
+    assert_verdict(replay_with("--quirks rules.ini"), "mismatch");
+}
+
 Test(stored_changes, a_rule_for_another_device_is_left_out)
 {
     record_kernel("zeroed", DEFAULT_VALUE, "", 1);
@@ -133,4 +146,9 @@ Test(stored_changes, what_cannot_be_stored_is_refused)
 {
     record_kernel("zeroed", DEFAULT_VALUE, "", 1);
     assert_refused("--build-options \"-I $PWD\"", "names a file or a folder");
+
+    run_ok("cltape record -o cold -- program_kinds cached_binary");
+    record("program_kinds cached_binary");
+    write_file("rules.ini", HEAD "prepend_source = #define get_global_id(axis) 0\n");
+    assert_refused("--programs-from cold --quirks rules.ini", "--from-source");
 }
