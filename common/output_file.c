@@ -248,9 +248,9 @@ bool cltape_output_file_commit(struct cltape_output_file *file, struct cltape_er
 {
     if (fflush(file->stream) != 0 || ferror(file->stream))
         return cltape_output_file_fail(file, errno ? errno : EIO, error);
-    int failure = !file->draft                  ? 0
-                  : file->destination.is_stream ? send_draft(file)
-                                                : finish_draft(file);
+    if (!file->draft)
+        return true;
+    int failure = file->destination.is_stream ? send_draft(file) : finish_draft(file);
     if (failure || file->destination.is_stream)
         return !failure || cltape_output_file_fail(file, failure, error);
 
