@@ -117,15 +117,20 @@ static void close_inherited_files(const struct collector *collector)
     closefrom(highest + 1);
 }
 
+static void lift_soft_limit(unsigned resource)
+{
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) == 0)
+        setrlimit(resource, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
 /* The user's limits are meant for the program, which has them by now. Under one that stays, each
  * thread's heap and stack would take over 64 MiB of it. */
 static void fit_into_limits(void)
 {
-    const int resources[] = {RLIMIT_NOFILE, RLIMIT_AS, RLIMIT_DATA};
-    struct rlimit limit;
-    for (size_t i = 0; i < CLTAPE_COUNT_OF(resources); i++)
-        if (getrlimit(resources[i], &limit) == 0)
-            setrlimit(resources[i], &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    lift_soft_limit(RLIMIT_NOFILE);
+    lift_soft_limit(RLIMIT_AS);
+    lift_soft_limit(RLIMIT_DATA);
     pthread_attr_t attributes;
     if (cltape_os_memory_limit() == UINT64_MAX || pthread_attr_init(&attributes) != 0)
         return;
