@@ -111,8 +111,11 @@ bool cltape_regression_make(struct cltape_hunt *hunt, struct cltape_venue *venue
         return false;
     g_autofree char *draft = g_build_filename(bench->folder->path, "blessed.cltape", NULL);
     cltape_hunt_tell(hunt, "replaying");
-    return compare(hunt, venue, result) &&
-           (result->obstacle || bless_and_check(hunt, venue, draft, result)) &&
+    if (!compare(hunt, venue, result))
+        return false;
+    /* What the kernels and the compiler print has been shown once. */
+    hunt->options.is_quiet = true;
+    return (result->obstacle || bless_and_check(hunt, venue, draft, result)) &&
            (result->obstacle || store_changes(hunt, venue, draft, result)) &&
            (result->obstacle || cltape_new_trace_copy(draft, path, &hunt->error));
 }

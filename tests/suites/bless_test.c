@@ -65,3 +65,13 @@ Test(bless, the_call_that_crashed_must_succeed)
         assert_verdict(replay_on_faulty("%s", failure), "mismatch");
     }
 }
+
+Test(bless, what_a_kernel_prints_is_shown_once)
+{
+    record_kernel(
+        "zeroed",
+        "kernel void compute(global int *out) { if (!get_global_id(0)) printf(\"Hello\\n\"); }", "",
+        1);
+    const struct run *blessing = run_ok("cltape bless " TRACE " --on pocl.icd -o test.cltape 2>&1");
+    assert_number(count_occurrences(blessing->out, "Hello"), 1);
+}
