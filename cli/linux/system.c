@@ -76,15 +76,18 @@ const char *cltape_system_why_unrecorded(const char *program,
            "layers or opens a driver itself. Try recording the program without its launcher";
 }
 
-/* A summary passes by most of a trace, so all of it is read only if a rule asks what it uses. */
+/* The trace is read again only as far as the rules ask what it uses. */
 static void drop_unconcerned(GPtrArray *rules, const char *trace)
 {
-    uint64_t keys = 0;
+    bool is_asked = false, needs_all_blocks = false;
     for (guint i = 0; i < rules->len; i++)
-        keys |= ((const struct cltape_rule *)rules->pdata[i])->keys;
+        CLTAPE_FOR_EACH_SETTING (setting, rules->pdata[i], uses) {
+            is_asked = true;
+            needs_all_blocks |= cltape_usage_needs_all_blocks(setting->texts);
+        }
     struct cltape_usage usage = {0};
-    if (keys & CLTAPE_KEY_BIT(uses))
-        cltape_usage_read(&usage, trace);
+    if (is_asked)
+        cltape_usage_read(&usage, trace, needs_all_blocks);
     for (guint i = rules->len; i-- > 0;)
         if (!cltape_rule_fits_usage(rules->pdata[i], &usage))
             g_ptr_array_remove_index(rules, i);

@@ -2,10 +2,12 @@
 
 #include "format/call/info.h"
 #include "format/trace/reader.h"
+#include "replayer/quirks/patterns.h"
 
 static const char *const use_names[CLTAPE_USE_COUNT] = {
     [CLTAPE_USE_LAUNCHES] = "launches",
     [CLTAPE_USE_BUILDS] = "builds",
+    [CLTAPE_USE_QUOTED_INCLUDES] = "quoted_includes",
     [CLTAPE_USE_STRUCT_ARGUMENTS] = "struct_arguments",
     [CLTAPE_USE_IMAGE_ARRAYS] = "image_arrays",
     [CLTAPE_USE_IMAGES_FROM_BUFFERS] = "images_from_buffers",
@@ -57,6 +59,10 @@ static void see_call(struct cltape_usage *usage, const struct cltape_call *call)
     usage->uses[CLTAPE_USE_LAUNCHES] |= function->operation == CLTAPE_OP_LAUNCH ||
                                         function->operation == CLTAPE_OP_RUN_COMMAND_BUFFER;
     usage->uses[CLTAPE_USE_BUILDS] |= function->operation == CLTAPE_OP_BUILD;
+    if (function->operation == CLTAPE_OP_BUILD &&
+        g_regex_match_simple("(^|\\s)-I[^\"]*\"", cltape_value_text(CLTAPE_ARG(call, options)),
+                             G_REGEX_RAW, 0))
+        usage->uses[CLTAPE_USE_QUOTED_INCLUDES] = true;
     if (function->operation == CLTAPE_OP_WRITE && usage->destinations.root &&
         find_host_range(call, &source) &&
         cltape_ranges_next(&usage->destinations, source.begin, source.end, NULL))
@@ -123,11 +129,23 @@ void cltape_usage_observe(struct cltape_usage *usage, const struct cltape_record
     }
 }
 
-void cltape_usage_read(struct cltape_usage *usage, const char *trace)
+bool cltape_usage_needs_all_blocks(char *const *alternatives)
+{
+    for (; *alternatives; alternatives++)
+        for (size_t use = CLTAPE_FIRST_UNSKIMMED_USE; use < CLTAPE_USE_COUNT; use++)
+            if (cltape_patterns_match((char *[]){*alternatives + strspn(*alternatives, "! "), NULL},
+                                      (const char *[]){use_names[use], NULL}, CLTAPE_WHOLE))
+                return true;
+    return false;
+}
+
+void cltape_usage_read(struct cltape_usage *usage, const char *trace, bool needs_all_blocks)
 {
     struct cltape_error error;
     struct cltape_record record;
     struct cltape_reader *reader = cltape_reader_open(trace, &error);
+    if (reader && !needs_all_blocks)
+        cltape_reader_skim(reader, UINT64_MAX);
     while (reader && cltape_reader_next(reader, &record, &error) == CLTAPE_READ_RECORD)
         cltape_usage_observe(usage, &record);
     if (reader)

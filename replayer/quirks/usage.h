@@ -10,12 +10,16 @@
 enum cltape_usage_kind {
     CLTAPE_USE_LAUNCHES,
     CLTAPE_USE_BUILDS,
+    CLTAPE_USE_QUOTED_INCLUDES,
     CLTAPE_USE_STRUCT_ARGUMENTS,
+
+    /* These may lie in blocks that a skimming reader passes by. */
     CLTAPE_USE_IMAGE_ARRAYS,
     CLTAPE_USE_IMAGES_FROM_BUFFERS,
     CLTAPE_USE_PADDED_IMAGES,
     CLTAPE_USE_WRITES_FROM_PENDING_READS,
-    CLTAPE_USE_COUNT
+    CLTAPE_USE_COUNT,
+    CLTAPE_FIRST_UNSKIMMED_USE = CLTAPE_USE_IMAGE_ARRAYS,
 };
 
 /* A zeroed one is ready to observe. */
@@ -29,8 +33,11 @@ struct cltape_usage {
 
 void cltape_usage_observe(struct cltape_usage *usage, const struct cltape_record *record);
 
-/* Observes a whole trace, as far as it can be read. */
-void cltape_usage_read(struct cltape_usage *usage, const char *trace);
+/* Whether the alternatives of a `uses` line ask about something that skimming may miss. */
+bool cltape_usage_needs_all_blocks(char *const *alternatives);
+
+/* Observes a trace, as far as it can be read. */
+void cltape_usage_read(struct cltape_usage *usage, const char *trace, bool needs_all_blocks);
 
 void cltape_usage_release(struct cltape_usage *usage);
 

@@ -136,7 +136,8 @@ Test(quirks, a_warning_fires_only_for_a_trace_that_uses_what_it_is_about)
 Test(quirks, a_plain_trace_gets_no_shipped_warning_about_other_features)
 {
     const char *oclgrind = "FAULTY_PLATFORM_NAME=Oclgrind,FAULTY_DRIVER_VERSION=21.10";
-    record("everyday two_kernels");
+    record(ON_FAULTY "FAULTY_DRIVER_VERSION=3.1 everyday two_kernels");
+    assert_text(listed(trace_info(), "quirks"), "[]");
     assert_text(listed(assert_verdict(replay_on_faulty("%s", oclgrind), "match"), "quirks"), "[]");
     record("image_transfers create");
     assert_contains(listed(assert_verdict(replay_on_faulty("%s", oclgrind), "match"), "quirks"),
