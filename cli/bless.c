@@ -19,7 +19,7 @@ static void warn(const struct cltape_regression *result)
         cltape_say("warning: the trace holds no output, so the test checks only result codes");
     if (result->computes_with_fresh_memory)
         cltape_say("warning: the program computes with uninitialised memory; the test gives new "
-                   "objects zeroes");
+                   "objects zeroes, so it cannot show a lost write of 0");
     if (result->varying_objects)
         cltape_say("warning: the contents of %u object%s that the program never read vary, and are "
                    "left out",

@@ -58,6 +58,24 @@ static bool confirm(struct cltape_fill_runs *runs, const struct cltape_attempt *
     return true;
 }
 
+/* A new object may get the memory of a freed one that held the right results already, and then a
+ * lost write does not show. A run with zeroes there takes the place of the first if its data is
+ * wrong. */
+static bool look_behind_recycled_memory(struct cltape_fill_runs *runs, struct cltape_attempt *plain)
+{
+    struct cltape_job *job = runs->job;
+    if (plain->findings.verdict != CLTAPE_VERDICT_MATCH || !plain->evidence.has_exposed ||
+        !plain->evidence.may_be_recycled || job->playback.outline->blessing.fills ||
+        cltape_job_is_reference(job, &plain->findings))
+        return true;
+    job->purpose = "checking for lost writes";
+    g_autofree struct cltape_attempt *zeroed =
+        cltape_fill_run(runs, (struct cltape_fill_plan){.fill = CLTAPE_FILL_ZERO});
+    if (zeroed && zeroed->evidence.may_be_fresh)
+        *plain = *zeroed;
+    return zeroed;
+}
+
 bool cltape_replay_confirmed(struct cltape_job *job, struct cltape_witnesses *witnesses,
                              struct cltape_findings *findings, struct cltape_error *error)
 {
@@ -68,6 +86,8 @@ bool cltape_replay_confirmed(struct cltape_job *job, struct cltape_witnesses *wi
         return false;
     job->results = NULL;
     job->playback.dump_folder = NULL;
+    if (!look_behind_recycled_memory(&runs, plain))
+        return false;
     *findings = plain->findings;
     /* A blessed trace says what fresh memory held, and which bytes stayed so. */
     const struct cltape_blessing *blessing = &job->playback.outline->blessing;

@@ -16,6 +16,7 @@ struct inquiry {
 /* What the witnesses made of the claims. */
 struct testimony {
     const char *refuter, *confirmer; /* titles, or NULL */
+    bool shows_lost_writes;
 };
 
 static const enum cltape_fill logged_fills[] = {CLTAPE_FILL_HUGE, CLTAPE_FILL_NOISE};
@@ -174,6 +175,7 @@ static bool hear_witnesses(struct inquiry *inquiry, struct testimony *testimony)
         if (!attempt)
             return false;
         const struct cltape_fill_evidence *heard = &attempt->evidence;
+        testimony->shows_lost_writes = heard->shows_lost_writes;
         if (heard->refuted)
             testimony->refuter = witness->title;
         else if (witness->is_independent && heard->confirmed_claims == judged->claims &&
@@ -189,7 +191,7 @@ static void take_judges_findings(struct inquiry *inquiry)
     *inquiry->findings = inquiry->judge->findings;
 }
 
-static bool convict(struct inquiry *inquiry, const char *refuter)
+static bool convict(struct inquiry *inquiry, const struct testimony *testimony)
 {
     if (!run_judge(inquiry))
         return false;
@@ -198,8 +200,10 @@ static bool convict(struct inquiry *inquiry, const char *refuter)
     take_judges_findings(inquiry);
     cltape_remarks_add(&inquiry->findings->notes,
                        "on the target, this output depends on what new objects held before; %s "
-                       "writes it as recorded, so the target loses writes",
-                       refuter);
+                       "writes the wrong bytes as recorded, so %s",
+                       testimony->refuter,
+                       testimony->shows_lost_writes ? "the target loses writes"
+                                                    : "that does not explain them");
     return true;
 }
 
@@ -223,7 +227,7 @@ static bool conclude(struct inquiry *inquiry)
     if ((judged->claims || judged->derived_bytes) && !hear_witnesses(inquiry, &testimony))
         return false;
     if (testimony.refuter)
-        return convict(inquiry, testimony.refuter);
+        return convict(inquiry, &testimony);
     take_judges_findings(inquiry);
     if (judged->derived_bytes)
         return cltape_fresh_origin_blame(inquiry->runs, judged, testimony.confirmer != NULL,
@@ -266,7 +270,8 @@ bool cltape_fresh_verdict(struct cltape_fill_runs *runs, struct cltape_witnesses
                           struct cltape_findings *findings)
 {
     struct inquiry inquiry = {runs, witnesses, findings, plain->reached,
-                              .suspect_digest = plain->digests[CLTAPE_FILL_NONE]};
+                              .suspect_digest = plain->digests[CLTAPE_FILL_NONE] |
+                                                plain->digests[CLTAPE_FILL_ZERO]};
     runs->job->purpose = "checking for uninitialised memory";
     bool is_done = inquire(&inquiry);
     for (size_t i = 0; i < CLTAPE_FILL_COUNT; i++)

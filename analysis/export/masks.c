@@ -2,6 +2,7 @@
 
 #include "analysis/traces/transcription.h"
 #include "replayer/observers/transcript.h"
+#include "replayer/witnesses.h"
 
 enum {
     LONGEST_PERIOD = 256
@@ -14,16 +15,62 @@ static const char letters[CLTAPE_ELEMENT_COUNT] = {
     [CLTAPE_SNORM8] = 'n',  [CLTAPE_UNORM8] = 'N', [CLTAPE_SNORM16] = 'm', [CLTAPE_UNORM16] = 'M',
 };
 
-/* Only a match shows that what the target leaves unwritten is not its fault. */
-static bool find_unwritten(struct cltape_hunt *hunt, const struct cltape_venue *venue,
-                           struct cltape_masks *masks)
+/* For a target on which the trace matches, since only there is an unwritten byte no fault. */
+static bool find_unwritten(struct cltape_booking booking, struct cltape_masks *masks,
+                           struct cltape_error *error)
 {
-    if (masks->shortfall || masks->fills || !masks->zeroed->has_exposed_fresh_memory)
+    if (masks->fills || !masks->zeroed->has_exposed_fresh_memory)
         return true;
-    masks->filled = cltape_hunt_observe(hunt, venue, cltape_typed_transcript(CLTAPE_HUGE_BYTE));
+    struct cltape_observer observer = cltape_typed_transcript(CLTAPE_HUGE_BYTE);
+    masks->filled = cltape_observe(booking, &observer, error);
     /* A result that is computed from fresh memory is checked, so it needs known contents there. */
     masks->fills = masks->filled && cltape_transcript_is_changed(masks->zeroed, masks->filled);
     return masks->filled;
+}
+
+static bool learn_from(struct cltape_booking booking, struct cltape_masks *masks,
+                       struct cltape_error *error)
+{
+    struct cltape_observer observer = cltape_typed_transcript(0);
+    g_clear_pointer(&masks->zeroed, cltape_observation_destroy);
+    masks->zeroed = cltape_observe(booking, &observer, error);
+    return masks->zeroed && (masks->shortfall || find_unwritten(booking, masks, error));
+}
+
+/* A reproducer is often made on the faulty target, but must pass on a good one. */
+static bool learn_from_witness(struct cltape_outline *outline, const struct cltape_job *job,
+                               struct cltape_masks *masks, struct cltape_error *error)
+{
+    g_auto(cltape_witnesses) witnesses = {job, outline, NULL};
+    const GPtrArray *list = cltape_witnesses_list(&witnesses, error);
+    for (guint i = 0; list && i < list->len; i++) {
+        struct cltape_witness *witness = list->pdata[i];
+        g_autoptr(cltape_replay) replay =
+            cltape_replay_run(outline, witness->survey, &witness->options, error);
+        if (!replay)
+            return false;
+        if (replay->findings.verdict != CLTAPE_VERDICT_MATCH)
+            continue;
+        g_clear_pointer(&masks->shortfall, g_free);
+        return learn_from((struct cltape_booking){outline, witness->survey, &witness->options},
+                          masks, error);
+    }
+    return list;
+}
+
+static bool learn(struct cltape_hunt *hunt, const struct cltape_venue *venue,
+                  struct cltape_masks *masks)
+{
+    g_autoptr(cltape_replay) replay = cltape_hunt_replay(hunt, venue);
+    if (replay && replay->findings.verdict != CLTAPE_VERDICT_MATCH)
+        masks->shortfall = cltape_findings_explain(&replay->findings);
+    if (!replay || !learn_from(cltape_hunt_book(hunt, venue), masks, &hunt->error))
+        return false;
+    if (!masks->shortfall || masks->fills || !masks->zeroed->has_exposed_fresh_memory)
+        return true;
+    g_autoptr(cltape_production) production =
+        cltape_production_create(hunt->outline, venue->survey, &hunt->options, &hunt->error);
+    return production && learn_from_witness(hunt->outline, &production->job, masks, &hunt->error);
 }
 
 struct cltape_masks *cltape_masks_create(struct cltape_hunt *hunt, const char *target)
@@ -31,20 +78,16 @@ struct cltape_masks *cltape_masks_create(struct cltape_hunt *hunt, const char *t
     const struct cltape_blessing *blessing = &hunt->outline->blessing;
     g_autoptr(cltape_masks) masks = g_new0(struct cltape_masks, 1);
     masks->fills = blessing->fills;
-    masks->fill = blessing->fill;
+    masks->has_noise = blessing->has_noise;
     if (!hunt->outline->facts.totals.output_bytes && !blessing->is_present)
         return g_steal_pointer(&masks);
     cltape_hunt_tell(hunt, "replaying, to learn the types of the outputs");
     g_autoptr(cltape_venue) venue = cltape_venue_open(target, false, &hunt->error);
-    g_autoptr(cltape_replay) replay = venue ? cltape_hunt_replay(hunt, venue) : NULL;
-    if (!replay ||
-        !(masks->zeroed = cltape_hunt_observe(hunt, venue, cltape_typed_transcript(masks->fill))))
+    if (!venue || !learn(hunt, venue, masks))
         return NULL;
     masks->may_print = masks->zeroed->findings.printer.call ||
                        (blessing->printed && g_bytes_get_size(blessing->printed));
-    if (replay->findings.verdict != CLTAPE_VERDICT_MATCH)
-        masks->shortfall = cltape_findings_explain(&replay->findings);
-    return find_unwritten(hunt, venue, masks) ? g_steal_pointer(&masks) : NULL;
+    return g_steal_pointer(&masks);
 }
 
 void cltape_masks_destroy(struct cltape_masks *masks)

@@ -8,8 +8,8 @@ typedef struct cltape_masks {
     struct cltape_observation *zeroed; /* or NULL */
     struct cltape_observation *filled; /* if its kernels get fresh memory */
     char *shortfall;                   /* why the trace does not match there, or NULL */
-    bool fills;                        /* the program must give new objects this byte */
-    uint8_t fill;
+    bool fills;                        /* the program must give new objects zeroes, or noise */
+    bool has_noise;
     bool may_print; /* a kernel that it launches */
 } cltape_masks;
 

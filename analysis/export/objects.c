@@ -51,5 +51,6 @@ void cltape_objects_fill_new(struct cltape_listing *listing, const struct cltape
         return;
     const char *object = cltape_objects_express(listing, id);
     if (object)
-        cltape_emit(listing, "fill_new(%s, 0x%02x);", object, listing->masks->fill);
+        cltape_emit(listing, "fill_new(%s, %s);", object,
+                    listing->masks->has_noise ? "NOISE" : "ZEROES");
 }

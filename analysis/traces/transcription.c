@@ -43,16 +43,22 @@ struct cltape_transcribed cltape_transcription_get(const struct cltape_transcrip
                                    cltape_observation_deposit(transcription->huge, kind, key));
 }
 
-bool cltape_transcript_is_changed(const struct cltape_observation *first,
-                                  const struct cltape_observation *second)
+static bool has_other_ending_or_text(const struct cltape_observation *first,
+                                     const struct cltape_observation *second)
 {
     struct cltape_printed_pair pair = {cltape_observation_printed(first),
                                        cltape_observation_printed(second),
                                        &first->production->job.playback.outline->catalogue, NULL};
     struct cltape_difference difference;
-    bool has_changed = first->findings.verdict != second->findings.verdict ||
-                       cltape_printed_compare(&pair, &first->findings.printer, &difference) ==
-                           CLTAPE_VERDICT_MISMATCH;
+    return first->findings.verdict != second->findings.verdict ||
+           cltape_printed_compare(&pair, &first->findings.printer, &difference) ==
+               CLTAPE_VERDICT_MISMATCH;
+}
+
+bool cltape_transcript_is_changed(const struct cltape_observation *first,
+                                  const struct cltape_observation *second)
+{
+    bool has_changed = has_other_ending_or_text(first, second);
     GHashTableIter outputs;
     g_hash_table_iter_init(&outputs, cltape_deposits_of(first->deposits, CLTAPE_DEPOSIT_OUTPUT));
     for (void *position, *bytes;
@@ -63,6 +69,56 @@ bool cltape_transcript_is_changed(const struct cltape_observation *first,
         has_changed = output.is_changing;
     }
     return has_changed;
+}
+
+/* Tells a result that changes with the fill from one that changes by itself. */
+static bool repeat(struct cltape_booking booking, struct cltape_observer observer,
+                   const struct cltape_observation *before, struct cltape_transcription *self,
+                   struct cltape_error *error)
+{
+    if (before->findings.verdict != CLTAPE_VERDICT_MATCH)
+        return true;
+    g_autoptr(cltape_observation) again = cltape_observe(booking, &observer, error);
+    self->varies = again && cltape_transcript_is_changed(before, again);
+    return again;
+}
+
+static bool is_changed_by_noise(struct cltape_transcribed output, GBytes *noisy)
+{
+    size_t size;
+    const uint8_t *zeroed = g_bytes_get_data(output.bytes, &size);
+    if (!noisy || g_bytes_get_size(noisy) != size)
+        return true;
+    const uint8_t *bytes = g_bytes_get_data(noisy, NULL);
+    for (size_t i = 0; i < size; i++)
+        if (bytes[i] != zeroed[i] && !(output.unwritten && output.unwritten[i]))
+            return true;
+    return false;
+}
+
+/* A result may depend on a sign in fresh memory, or on a difference between neighbours. */
+static bool try_noise(struct cltape_booking booking, struct cltape_transcription *self,
+                      struct cltape_error *error)
+{
+    if (!self->zeroed->has_exposed_fresh_memory)
+        return true;
+    struct cltape_observer observer = cltape_transcript(0, false);
+    observer.has_noise = true;
+    g_autoptr(cltape_observation) noisy = cltape_observe(booking, &observer, error);
+    if (!noisy)
+        return false;
+    self->has_derived_bytes = has_other_ending_or_text(self->zeroed, noisy);
+    GHashTableIter outputs;
+    g_hash_table_iter_init(&outputs,
+                           cltape_deposits_of(self->zeroed->deposits, CLTAPE_DEPOSIT_OUTPUT));
+    for (void *key; !self->has_derived_bytes && g_hash_table_iter_next(&outputs, &key, NULL);) {
+        struct cltape_transcribed output =
+            cltape_transcription_get(self, CLTAPE_DEPOSIT_OUTPUT, (uintptr_t)key);
+        self->has_derived_bytes = is_changed_by_noise(
+            output, cltape_observation_deposit(noisy, CLTAPE_DEPOSIT_OUTPUT, (uintptr_t)key));
+        g_free(output.unwritten);
+    }
+    return !self->has_derived_bytes || repeat(booking, observer, noisy, self, error);
 }
 
 struct cltape_transcription *cltape_transcribe(struct cltape_booking booking, bool is_test,
@@ -81,15 +137,9 @@ struct cltape_transcription *cltape_transcribe(struct cltape_booking booking, bo
     if (!(self->huge = cltape_observe(booking, &observer, error)))
         return NULL;
     if (!cltape_transcript_is_changed(self->zeroed, self->huge))
-        return g_steal_pointer(&self);
+        return try_noise(booking, self, error) ? g_steal_pointer(&self) : NULL;
     self->has_derived_bytes = true;
-    if (self->huge->findings.verdict != CLTAPE_VERDICT_MATCH)
-        return g_steal_pointer(&self);
-    g_autoptr(cltape_observation) again = cltape_observe(booking, &observer, error);
-    if (!again)
-        return NULL;
-    self->varies = cltape_transcript_is_changed(self->huge, again);
-    return g_steal_pointer(&self);
+    return repeat(booking, observer, self->huge, self, error) ? g_steal_pointer(&self) : NULL;
 }
 
 void cltape_transcription_destroy(struct cltape_transcription *transcription)
@@ -103,6 +153,5 @@ struct cltape_value cltape_transcription_fill(const struct cltape_transcription 
 {
     if (!transcription->zeroed->has_exposed_fresh_memory)
         return cltape_null;
-    return cltape_number(transcription->huge && !transcription->has_derived_bytes ? CLTAPE_HUGE_BYTE
-                                                                                  : 0);
+    return cltape_number(transcription->huge && !transcription->has_derived_bytes);
 }

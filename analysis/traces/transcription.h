@@ -1,8 +1,9 @@
 /* What a blessing puts into a trace: one device's outputs, and what it does with fresh memory.
  *
  * The trace is replayed with zeroes in new objects, and then with CLTAPE_HUGE_BYTE. Bytes that are
- * a copy of both fills are the ones that the device leaves unwritten. The huge fill is kept, since
- * it shows a lost write of 0 too, unless the program computes with fresh memory. */
+ * a copy of both fills are the ones that the device leaves unwritten. If nothing else changes, not
+ * even with noise, replays get noise: under that, no value that a driver fails to write can pass.
+ * A program that computes with fresh memory gets zeroes. */
 #pragma once
 
 #include "replayer/observers/observation.h"
@@ -20,7 +21,7 @@ struct cltape_transcription *cltape_transcribe(struct cltape_booking booking, bo
 void cltape_transcription_destroy(struct cltape_transcription *transcription);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_transcription, cltape_transcription_destroy)
 
-/* The byte for new objects, as a REFERENCE record has it: null if no kernel gets fresh memory. */
+/* As a REFERENCE record has it: 0 for zeroes, 1 for noise, null if no kernel gets fresh memory. */
 struct cltape_value cltape_transcription_fill(const struct cltape_transcription *transcription);
 
 /* An output or an object's contents. Those that are unwritten are 0. */

@@ -124,7 +124,8 @@ static void note_claims(const struct sorting *sorting, uint64_t count, struct cl
     evidence->last_claim = sorting->engine->position;
 }
 
-/* A derived byte stays wrong if it was so in the plain run. */
+/* A derived byte stays wrong if it was so in the plain run. But once a witness has refuted
+ * some claims, the report is about those alone. */
 static void judge(struct sorting *sorting, struct cltape_site site)
 {
     struct cltape_engine *engine = sorting->engine;
@@ -151,6 +152,8 @@ static void judge(struct sorting *sorting, struct cltape_site site)
             claimed += claims[i] == UNWRITTEN;
             excused++;
             *actual = expected;
+        } else if (class == DERIVED && engine->setup->fill_plan.logs[CLTAPE_LOG_REFUTED]) {
+            *actual = expected;
         }
     }
     write_log(engine, CLTAPE_LOG_CLAIMS, piece, claims);
@@ -171,9 +174,10 @@ static void testify(struct sorting *sorting)
             claims[i] && sorting->classes[i] == WRITTEN && sorting->errors[i] == piece->expected[i];
         if (!claims[i] || claims[i] == UNWRITTEN_ZERO)
             continue;
-        struct cltape_testimony *testimony = claims[i] == UNWRITTEN
-                                                 ? &engine->fills.output.unwritten
-                                                 : &engine->fills.output.computed;
+        struct cltape_fill_tally *output = &engine->fills.output;
+        struct cltape_testimony *testimony = claims[i] == UNWRITTEN ? &output->unwritten
+                                             : claims[i] == DERIVED ? &output->derived
+                                                                    : &output->written;
         if (refuted[i])
             testimony->reproduced++;
         else if (sorting->classes[i] == WRITTEN)
@@ -230,12 +234,17 @@ bool cltape_fills_sift(struct cltape_engine *engine, const struct cltape_piece *
     return depends;
 }
 
+static bool is_mostly_reproduced(const struct cltape_testimony *testimony)
+{
+    return testimony->reproduced > testimony->contradicted + testimony->confirmed;
+}
+
 /* Chance makes a few bytes of anything equal the recorded ones, so most must be. But lost writes
  * can lie beside any number of bytes that rightly stay unwritten. */
-static bool is_refuted(const struct cltape_fill_tally *output)
+static bool shows_lost_writes(const struct cltape_fill_tally *output)
 {
     return output->unwritten.reproduced > output->unwritten.contradicted ||
-           output->computed.reproduced > output->computed.contradicted + output->computed.confirmed;
+           is_mostly_reproduced(&output->derived);
 }
 
 void cltape_fills_end_output(struct cltape_engine *engine, uint64_t size)
@@ -251,7 +260,9 @@ void cltape_fills_end_output(struct cltape_engine *engine, uint64_t size)
     evidence->may_be_fresh = output.may_be_fresh;
     evidence->derived_bytes = output.wrong_bytes ? output.derived_bytes : 0;
     evidence->confirmed_claims += output.unwritten.confirmed;
-    evidence->refuted = is_refuted(&output) ? engine->position : 0;
+    evidence->shows_lost_writes = shows_lost_writes(&output);
+    if (evidence->shows_lost_writes || is_mostly_reproduced(&output.written))
+        evidence->refuted = engine->position;
 
     bool is_watched = engine->position == plan->watched;
     if (is_watched)

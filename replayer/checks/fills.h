@@ -73,8 +73,9 @@ struct cltape_fill_plan {
 /* What a run leaves for the parent. A driver may scribble on it, so it has only numbers and
  * bounded texts. A digest covers an output's errors, and is 0 if there are none. */
 struct cltape_fill_evidence {
-    uint64_t has_exposed; /* a kernel or a copy got fresh memory */
-    uint64_t reached;     /* the position of the last output that was compared */
+    uint64_t has_exposed;     /* a kernel or a copy got fresh memory */
+    uint64_t may_be_recycled; /* an object was made after another was freed */
+    uint64_t reached;         /* the position of the last output that was compared */
     uint64_t watched_digest;
 
     /* Of that last output; but for the run's own fill, the digests are known only to the judge. */
@@ -92,7 +93,8 @@ struct cltape_fill_evidence {
 
     /* The witness's. */
     uint64_t confirmed_claims;
-    uint64_t refuted; /* the position of the output that it writes as recorded, or 0 */
+    uint64_t refuted;           /* the position of the output that it writes as recorded, or 0 */
+    uint64_t shows_lost_writes; /* and not only wrong values beside derived ones */
 
     /* The last object within `filled_objects`, and the kernels that got it while it was fresh. */
     uint64_t fresh_objects, origin;
@@ -108,7 +110,7 @@ struct cltape_fill_state {
         bool may_be_fresh;
         struct cltape_testimony {
             uint64_t confirmed, reproduced, contradicted;
-        } unwritten, computed;
+        } unwritten, derived, written; /* by what the bytes were on the target */
     } output;
 };
 

@@ -3,47 +3,50 @@
 #include <string.h>
 #include <xxhash.h>
 
+enum {
+    NOISE_PERIOD = 4093 /* a prime, so that no row or element lines up with it */
+};
+
 /* The same in every run, so that two runs with noise can be compared. */
 static void make_noise(uint8_t *bytes, size_t size, cltape_id object)
 {
-    for (uint64_t at = 0; at < size; at += sizeof at) {
-        uint64_t bits = XXH3_64bits_withSeed(&at, sizeof at, object);
-        for (size_t i = 0; i < sizeof at && at + i < size; i++, bits >>= CHAR_BIT)
-            bytes[at + i] =
-                (uint8_t)MIN((bits & UINT8_MAX) | CLTAPE_LEAST_NOISE, CLTAPE_MOST_NOISE);
-    }
+    const unsigned values = CLTAPE_MOST_NOISE - CLTAPE_LEAST_NOISE + 1;
+    for (uint64_t at = 0; at < MIN(size, NOISE_PERIOD); at++)
+        bytes[at] =
+            (uint8_t)(CLTAPE_LEAST_NOISE + XXH3_64bits_withSeed(&at, sizeof at, object) % values);
+    for (size_t at = NOISE_PERIOD; at < size; at += NOISE_PERIOD)
+        memcpy(bytes + at, bytes, MIN(size - at, NOISE_PERIOD));
 }
 
-static enum cltape_fill fill_of(uint8_t byte)
+static enum cltape_fill planned_fill(const struct cltape_playback *setup)
 {
-    return byte ? CLTAPE_FILL_HUGE : CLTAPE_FILL_ZERO;
-}
-
-static enum cltape_fill choose_fill(struct cltape_engine *engine, cltape_id object)
-{
-    const struct cltape_blessing *blessing = &engine->setup->outline->blessing;
-    const struct cltape_fill_plan *plan = &engine->setup->fill_plan;
-    struct cltape_fill_evidence *evidence = engine->setup->fill_evidence;
-    if (++evidence->fresh_objects == plan->filled_objects)
-        evidence->origin = object;
-    if (engine->observer && engine->observer->fills)
-        return fill_of(engine->observer->fill);
-    if (plan->filled_objects && evidence->fresh_objects > plan->filled_objects)
+    const struct cltape_fill_plan *plan = &setup->fill_plan;
+    const struct cltape_blessing *blessing = &setup->outline->blessing;
+    if (plan->filled_objects && setup->fill_evidence->fresh_objects > plan->filled_objects)
         return CLTAPE_FILL_ZERO;
-    return plan->fill || !blessing->fills ? plan->fill : fill_of(blessing->fill);
+    if (plan->fill || !blessing->fills)
+        return plan->fill;
+    return blessing->has_noise ? CLTAPE_FILL_NOISE : CLTAPE_FILL_ZERO;
 }
 
 void cltape_fresh_fill(struct cltape_engine *engine, struct cltape_holder holder)
 {
-    enum cltape_fill fill = choose_fill(engine, cltape_holder_id(holder));
+    struct cltape_fill_evidence *evidence = engine->setup->fill_evidence;
+    if (++evidence->fresh_objects == engine->setup->fill_plan.filled_objects)
+        evidence->origin = cltape_holder_id(holder);
+    evidence->may_be_recycled |= engine->has_freed_mem || engine->addresses.freed.root;
+
+    const struct cltape_observer *observer =
+        engine->observer && engine->observer->fills ? engine->observer : NULL;
+    enum cltape_fill fill = observer ? CLTAPE_FILL_ZERO : planned_fill(engine->setup);
     g_autofree uint8_t *bytes = fill ? cltape_holder_alloc(holder) : NULL;
     if (!bytes)
         return;
     uint64_t size = cltape_holder_place(holder).layout.row_size;
-    if (fill == CLTAPE_FILL_HUGE)
-        memset(bytes, CLTAPE_HUGE_BYTE, size);
-    if (fill == CLTAPE_FILL_NOISE)
+    if (observer ? observer->has_noise : fill == CLTAPE_FILL_NOISE)
         make_noise(bytes, size, cltape_holder_id(holder));
+    else if (observer || fill == CLTAPE_FILL_HUGE)
+        memset(bytes, observer ? observer->fill : CLTAPE_HUGE_BYTE, size);
     /* If this fails, no byte will be a copy of the fill, and so none is excused. */
     cltape_holder_put(engine, holder, bytes);
 }

@@ -13,9 +13,16 @@ enum {
     LONGEST_QUOTE = 200,
 };
 
-#define NUMBER "[-+]?(?:\\d+\\.?\\d*(?:e[-+]?\\d+)?|\\bnan\\b)"
+#define NUMBER "[-+]?(?:\\d+\\.?\\d*(?:e[-+]\\d+)?|\\bnan\\b)"
 #define ADDRESS "0x[[:xdigit:]]+"
-#define PRINTS_ADDRESS "%[-#0-9]*p"
+
+/* A conversion within a string literal. Whole literals are skipped, so that what lies between two
+ * is not taken for one. */
+#define LITERAL_PART "(?:\\\\.|[^\"\\\\\n])"
+#define CONVERSION(letters) \
+    "\"" LITERAL_PART "*?%[-#0-9.vhl]*" letters "|\"" LITERAL_PART "*\"(*SKIP)(*FAIL)"
+#define PRINTS_ADDRESS CONVERSION("p")
+#define PRINTS_HEXADECIMAL CONVERSION("[xXaA]")
 #define BETWEEN_LINES "\r\n"
 #define BETWEEN_WORDS "\r\n\t ,;"
 
@@ -202,9 +209,8 @@ static char *quote_first(const GPtrArray *list, struct cltape_label *label)
 
 /* Whether the texts differ once they are cut at these separators. If so, it says how. */
 static bool differ(const struct cltape_printed_pair *pair, const char *separators,
-                   struct cltape_difference *difference)
+                   bool hides_addresses, struct cltape_difference *difference)
 {
-    bool hides_addresses = programs_contain(pair->catalogue, PRINTS_ADDRESS);
     g_autofree char *expected = text_of(pair->expected, hides_addresses);
     g_autofree char *actual = text_of(pair->actual, hides_addresses);
     g_autoptr(GPtrArray) missing = split_and_sort(expected, separators);
@@ -220,6 +226,13 @@ static bool differ(const struct cltape_printed_pair *pair, const char *separator
                "printf gave %s in the place of %s (%u such difference%s)", found, wanted, count,
                count == 1 ? "" : "s");
     return count;
+}
+
+static bool is_alike(const struct cltape_printed_pair *pair, bool mixes_lines, bool hides_addresses,
+                     struct cltape_difference *difference)
+{
+    return !differ(pair, BETWEEN_LINES, hides_addresses, difference) ||
+           (mixes_lines && !differ(pair, BETWEEN_WORDS, hides_addresses, difference));
 }
 
 static bool have_same_characters(GBytes *first, GBytes *second)
@@ -256,11 +269,15 @@ enum cltape_verdict cltape_printed_compare(const struct cltape_printed_pair *pai
     g_strlcpy(difference->kernel, printer->kernel, sizeof difference->kernel);
     if (!pair->expected || !pair->actual)
         return cannot_tell(difference, "the kernels print too much to compare");
-    if (!differ(pair, BETWEEN_LINES, difference))
-        return CLTAPE_VERDICT_MATCH;
     bool mixes_lines = programs_contain(pair->catalogue, PARTIAL_LINE);
-    if (mixes_lines && !differ(pair, BETWEEN_WORDS, difference))
+    if (is_alike(pair, mixes_lines, false, difference))
         return CLTAPE_VERDICT_MATCH;
+    if (programs_contain(pair->catalogue, PRINTS_ADDRESS) &&
+        is_alike(pair, mixes_lines, true, difference))
+        return programs_contain(pair->catalogue, PRINTS_HEXADECIMAL)
+                   ? cannot_tell(difference, "the kernels' printf text differs only in hexadecimal "
+                                             "numbers, which may be addresses")
+                   : CLTAPE_VERDICT_MATCH;
     if (mixes_lines && have_same_characters(pair->expected, pair->actual))
         return cannot_tell(difference, "the kernels print parts of lines, and those came in "
                                        "another order; end each printf with a new line");

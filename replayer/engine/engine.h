@@ -20,6 +20,8 @@ struct cltape_engine {
     /* objects.c */
     GHashTable *objects;
     guint next_late_use;
+    uint64_t live_mems;
+    bool has_freed_mem;
 
     /* calls.c and invocation.c */
     GPtrArray *open_calls, *spare_invocations;

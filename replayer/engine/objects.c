@@ -78,6 +78,7 @@ struct cltape_object *cltape_object_bind(struct cltape_engine *engine,
     object->handle = handle;
     object->pairing = pairing;
     object->references = 1;
+    engine->live_mems += type == CLTAPE_MEM;
     return object;
 }
 
@@ -96,6 +97,10 @@ static void prepare_end(struct cltape_engine *engine, struct cltape_object *obje
         cltape_queue_bid_farewell(engine, object);
     if (cltape_id_type(object->id) == CLTAPE_MEM)
         cltape_transfers_forget_mappings(engine, object);
+    /* Reading a mem object that outlives its context takes a new queue there. */
+    if (cltape_id_type(object->id) == CLTAPE_CONTEXT && engine->live_mems &&
+        (engine->observer || engine->setup->outline->blessing.is_present))
+        engine->cl->clRetainContext(object->handle);
 }
 
 static void destroy_if_unused(struct cltape_object *mem)
@@ -130,6 +135,8 @@ static void forget(struct cltape_engine *engine, struct cltape_object *object)
     enum cltape_object_type type = cltape_id_type(object->id);
     void *key = cltape_pointer(object->id);
     object->handle = NULL;
+    engine->live_mems -= type == CLTAPE_MEM;
+    engine->has_freed_mem |= type == CLTAPE_MEM;
     if (type == CLTAPE_KERNEL) {
         g_clear_pointer(&object->kernel.parameters, g_array_unref);
         g_clear_pointer(&object->kernel.rules, g_ptr_array_unref);

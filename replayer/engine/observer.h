@@ -21,6 +21,7 @@ struct cltape_deviation {
 struct cltape_observer {
     bool fills; /* new memory, with this byte */
     uint8_t fill;
+    bool has_noise;         /* in the place of that byte */
     bool compares_refusals; /* no launch is kept from the driver for its size */
     uint64_t stop_before;   /* a call, or 0 */
     int descriptor;         /* that it needs in the sandbox, or 0 */

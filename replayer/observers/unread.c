@@ -3,14 +3,34 @@
 #include "replayer/checks/spans.h"
 #include "replayer/observers/deposits.h"
 #include "replayer/observers/pacer.h"
+#include "replayer/operations/kernels.h"
 #include "replayer/operations/reached.h"
 
-/* The owner of a storage with unused results, to the id of the object to read them through. A
- * worker plays one trace, so there is one table. */
-static GHashTable *unread_objects(void)
+/* What a command wrote into an object. */
+struct result {
+    cltape_id object;
+    uint64_t begin, end; /* in its storage */
+    uint64_t call;
+    const char *kernel; /* interned; NULL for a copy */
+    bool is_host_memory;
+    bool is_handed_on; /* another kernel had written it before */
+    uint64_t position; /* at which its contents were deposited */
+};
+
+/* A worker plays one trace, so there is one of these. */
+static struct {
+    GHashTable *pending;    /* the owner of a storage to a GSList of its unused results */
+    GHashTable *used_calls; /* of which some result was used */
+    GArray *deposited;      /* results */
+} tracker;
+
+static void start_tracking(void)
 {
-    static GHashTable *table;
-    return table = table ? table : g_hash_table_new(NULL, NULL);
+    if (tracker.pending)
+        return;
+    tracker.pending = g_hash_table_new(NULL, NULL);
+    tracker.used_calls = g_hash_table_new(NULL, NULL);
+    tracker.deposited = g_array_new(false, false, sizeof(struct result));
 }
 
 static void *key_of(struct cltape_holder holder)
@@ -19,60 +39,100 @@ static void *key_of(struct cltape_holder holder)
     return cltape_pointer(storage ? storage->owner : 0);
 }
 
-/* The live object that covers most of the holder's storage. */
-static struct cltape_holder root_of(struct cltape_holder holder)
+static struct result describe(struct cltape_holder holder)
 {
-    while (holder.mem && holder.mem->mem.parent && holder.mem->mem.parent->handle)
-        holder.mem = holder.mem->mem.parent;
-    return holder;
+    struct cltape_place place = cltape_holder_place(holder);
+    const struct cltape_object *root = holder.mem;
+    while (root && root->mem.parent)
+        root = root->mem.parent;
+    return (struct result){cltape_holder_id(holder), place.base, place.base + place.layout.row_size,
+                           .is_host_memory =
+                               root && root->mem.description.flags & CL_MEM_USE_HOST_PTR};
 }
 
-static bool is_host_memory(struct cltape_holder holder)
+static void forget(struct cltape_holder holder, struct result *result)
 {
-    return holder.mem && root_of(holder).mem->mem.description.flags & CL_MEM_USE_HOST_PTR;
+    GSList *list = g_hash_table_lookup(tracker.pending, key_of(holder));
+    g_hash_table_insert(tracker.pending, key_of(holder), g_slist_remove(list, result));
+    g_free(result);
 }
 
-static bool is_launch(const struct cltape_call *call)
+/* Notes that something reads the holder. True if that gets any result. */
+static bool use(struct cltape_holder holder, bool is_all_seen_by_host)
 {
-    return CLTAPE_HAS(call->function, kernel) || CLTAPE_HAS(call->function, command_buffer);
+    struct result read = describe(holder);
+    bool gets_result = false;
+    for (GSList *link = g_hash_table_lookup(tracker.pending, key_of(holder)); link;) {
+        struct result *result = link->data;
+        link = link->next;
+        if (result->end <= read.begin || read.end <= result->begin)
+            continue;
+        gets_result = true;
+        g_hash_table_add(tracker.used_calls, cltape_pointer(result->call));
+        if (!result->is_host_memory ||
+            (is_all_seen_by_host && read.begin <= result->begin && result->end <= read.end))
+            forget(holder, result);
+    }
+    return gets_result;
 }
 
-/* A result that a kernel or a copy reads lives on in what that writes. But the host may still look
- * at its own memory. */
+static struct result *find(struct cltape_holder holder)
+{
+    for (GSList *link = g_hash_table_lookup(tracker.pending, key_of(holder)); link;
+         link = link->next)
+        if (((struct result *)link->data)->object == cltape_holder_id(holder))
+            return link->data;
+    return NULL;
+}
+
+static void note_result(struct cltape_holder holder, uint64_t call, const char *kernel)
+{
+    struct result *earlier = find(holder), result = describe(holder);
+    result.call = call;
+    result.kernel = kernel;
+    result.is_handed_on = earlier && (earlier->is_handed_on || earlier->kernel != kernel);
+    if (earlier && earlier->kernel != kernel)
+        g_hash_table_add(tracker.used_calls, cltape_pointer(earlier->call));
+    if (earlier)
+        *earlier = result;
+    else
+        g_hash_table_insert(tracker.pending, key_of(holder),
+                            g_slist_prepend(g_hash_table_lookup(tracker.pending, key_of(holder)),
+                                            g_memdup2(&result, sizeof result)));
+}
+
 void cltape_unread_after(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
-    enum cltape_operation operation = call->function->operation;
-    bool gives_to_host = operation == CLTAPE_OP_READ || operation == CLTAPE_OP_MAP;
-    bool writes_results = is_launch(call);
-    if (!writes_results && !gives_to_host && operation != CLTAPE_OP_COPY &&
-        operation != CLTAPE_OP_MEMCPY)
+    const struct cltape_object *kernel = CLTAPE_OBJECT(engine, call, kernel, KERNEL);
+    bool writes_results = kernel || CLTAPE_HAS(call->function, command_buffer);
+    if (!writes_results && call->function->operation != CLTAPE_OP_COPY &&
+        call->function->operation != CLTAPE_OP_MEMCPY)
         return;
+    start_tracking();
     g_autoptr(GArray) reach = cltape_reached_by(engine, call);
     const struct cltape_reached *reached = (const void *)reach->data;
-    for (guint i = 0; i < reach->len; i++) {
-        if (reached[i].is_written)
-            continue;
-        writes_results |= g_hash_table_contains(unread_objects(), key_of(reached[i].holder));
-        if (gives_to_host || !is_host_memory(reached[i].holder))
-            g_hash_table_remove(unread_objects(), key_of(reached[i].holder));
-    }
+    for (guint i = 0; i < reach->len; i++)
+        if (!reached[i].is_written)
+            writes_results |= use(reached[i].holder, false);
     for (guint i = 0; writes_results && i < reach->len; i++)
         if (reached[i].is_written)
-            g_hash_table_insert(unread_objects(), key_of(reached[i].holder),
-                                cltape_pointer(cltape_holder_id(root_of(reached[i].holder))));
+            note_result(reached[i].holder, call->number,
+                        kernel ? cltape_kernel_name(kernel) : NULL);
 }
 
 void cltape_unread_seen(const struct cltape_spans *output)
 {
     struct cltape_holder holder = cltape_holder_find(output->engine, output->window.object);
+    start_tracking();
     if (holder.mem || holder.allocation)
-        g_hash_table_remove(unread_objects(), key_of(holder));
+        use(holder,
+            cltape_content_size(output->record) == cltape_holder_place(holder).layout.row_size);
 }
 
 /* An object that is mapped for writing has no defined contents on the device. */
 static void deposit_contents(struct cltape_engine *engine, struct cltape_holder holder,
-                             uint64_t position)
+                             struct result result)
 {
     struct cltape_whole whole;
     g_autofree uint8_t *bytes = cltape_holder_alloc(holder);
@@ -83,21 +143,20 @@ static void deposit_contents(struct cltape_engine *engine, struct cltape_holder 
         cltape_spans_gather(cltape_spans_of_holder(engine, holder, bytes, &whole));
     if (!contents)
         return;
-    cltape_id id = cltape_holder_id(holder);
-    cltape_deposit(engine, CLTAPE_DEPOSIT_CONTENTS, id, g_bytes_get_data(contents, NULL),
+    cltape_deposit(engine, CLTAPE_DEPOSIT_CONTENTS, result.object, g_bytes_get_data(contents, NULL),
                    g_bytes_get_size(contents));
-    cltape_deposit(engine, CLTAPE_DEPOSIT_UNREAD, id, &position, sizeof position);
+    g_array_append_val(tracker.deposited, result);
 }
 
 static void before_end_of(struct cltape_engine *engine, struct cltape_holder holder)
 {
-    if (!holder.mem && !holder.allocation)
+    start_tracking();
+    struct result *result = holder.mem || holder.allocation ? find(holder) : NULL;
+    if (!result)
         return;
-    cltape_id kept = (uintptr_t)g_hash_table_lookup(unread_objects(), key_of(holder));
-    if (kept != cltape_holder_id(holder))
-        return;
-    g_hash_table_remove(unread_objects(), key_of(holder));
-    deposit_contents(engine, holder, engine->position);
+    result->position = engine->position;
+    deposit_contents(engine, holder, *result);
+    forget(holder, result);
 }
 
 static void before_free(struct cltape_engine *engine, const struct cltape_value *pointer)
@@ -120,17 +179,35 @@ void cltape_unread_before(struct cltape_engine *engine, struct cltape_invocation
         before_free(engine, &pointers->items[i]);
 }
 
-/* A program that was killed may have left a kernel that never ends. */
+static void deposit_live_objects(struct cltape_engine *engine)
+{
+    GHashTableIter storages;
+    g_hash_table_iter_init(&storages, tracker.pending);
+    for (void *list; g_hash_table_iter_next(&storages, NULL, &list);) {
+        for (const GSList *link = list; link; link = link->next) {
+            struct result *result = link->data;
+            struct cltape_holder holder = cltape_holder_find(engine, result->object);
+            result->position = CLTAPE_AT_END;
+            if (holder.mem || holder.allocation)
+                deposit_contents(engine, holder, *result);
+        }
+    }
+}
+
+/* Scratch memory is often released before the result that it served is read, so only now can it be
+ * told apart. */
 void cltape_unread_end(struct cltape_engine *engine)
 {
     const struct cltape_outline *outline = engine->setup->outline;
-    if (outline->was_killed || !outline->facts.complete)
-        return;
-    GHashTableIter objects;
-    g_hash_table_iter_init(&objects, unread_objects());
-    for (void *id; g_hash_table_iter_next(&objects, NULL, &id);) {
-        struct cltape_holder holder = cltape_holder_find(engine, (uintptr_t)id);
-        if (holder.mem || holder.allocation)
-            deposit_contents(engine, holder, CLTAPE_AT_END);
+    start_tracking();
+    /* A program that was killed may have left a kernel that never ends. */
+    if (!outline->was_killed && outline->facts.complete)
+        deposit_live_objects(engine);
+    for (guint i = 0; i < tracker.deposited->len; i++) {
+        const struct result *result = &g_array_index(tracker.deposited, struct result, i);
+        if (result->is_host_memory || !result->is_handed_on ||
+            !g_hash_table_contains(tracker.used_calls, cltape_pointer(result->call)))
+            cltape_deposit(engine, CLTAPE_DEPOSIT_UNREAD, result->object, &result->position,
+                           sizeof result->position);
     }
 }

@@ -1,7 +1,12 @@
 /* Keeps the last contents of what kernels wrote and nothing used afterwards.
  *
- * A program may look at CL_MEM_USE_HOST_PTR memory without any call, and a benchmark never looks.
- * Such an object is read just before its last release, or at the end. Its bytes are deposited as
+ * A program may look at CL_MEM_USE_HOST_PTR memory without any call, so such an object counts until
+ * all of it is read. Any other may be scratch memory, whose contents rightly differ between
+ * drivers. It no longer counts once any of it is read, by the host, a copy or a kernel. A kernel
+ * that may write it is taken to read it, if another kernel wrote it before and the launch has
+ * another result that is used.
+ *
+ * An object is read just before its last release, or at the end. Its bytes are deposited as
  * CONTENTS, and the position of the record that they precede as UNREAD, both by its id. */
 #pragma once
 

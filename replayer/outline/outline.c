@@ -74,7 +74,7 @@ static void see_blessing(struct cltape_blessing *blessing, const struct cltape_r
         return;
     blessing->is_present = true;
     blessing->fills = fill->type == CLTAPE_VALUE_NUMBER;
-    blessing->fill = (uint8_t)fill->number;
+    blessing->has_noise = blessing->fills && fill->number;
     if (printed->type == CLTAPE_VALUE_BYTES)
         blessing->printed = g_bytes_new(printed->bytes, printed->count);
 }

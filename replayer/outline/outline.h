@@ -25,8 +25,8 @@ struct cltape_fate {
 /* What `bless` knew of the run that gave the trace's results, beyond what a recorder can. */
 struct cltape_blessing {
     bool is_present;
-    bool fills; /* new objects, with this byte: 0 or CLTAPE_HUGE_BYTE */
-    uint8_t fill;
+    bool fills; /* new objects: with zeroes, or with noise */
+    bool has_noise;
     GBytes *printed; /* by the kernels; NULL if it was too much to keep */
 };
 

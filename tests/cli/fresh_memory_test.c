@@ -158,6 +158,45 @@ Test(fresh_memory, a_blessing_keeps_what_the_program_never_read)
     }
 }
 
+Test(fresh_memory, host_memory_counts_as_unread_until_all_of_it_is_read)
+{
+    record("fresh_memory partly_read_host_memory");
+    bless();
+    assert_verdict(replay_on_pocl(), "match");
+    assert_verdict(replay_on_faulty("FAULTY_CORRUPT=count"), "mismatch");
+}
+
+Test(fresh_memory, a_blessing_leaves_scratch_memory_out)
+{
+    record("fresh_memory scratch");
+    bless();
+    assert_verdict(replay_on_faulty("FAULTY_CORRUPT=count:1:0:0"), "match");
+    assert_verdict(replay_on_faulty("FAULTY_CORRUPT=count:1:0:4"), "mismatch");
+}
+
+Test(fresh_memory, no_value_is_safe_to_lose_in_a_blessed_trace)
+{
+    record_fresh(KERNEL("out[i] = 0x7f7f7f7f;", "if (!i) out[i] = 0x7f7f7f7f;"));
+    bless();
+    assert_verdict(replay_with(BROKEN), "mismatch");
+}
+
+Test(fresh_memory, right_results_in_recycled_memory_hide_no_lost_write)
+{
+    record("fresh_memory recycled");
+    assert_verdict(replay_on_faulty(OTHER_RELEASE), "match");
+    for (int launch = 6; launch <= 8; launch++)
+        assert_verdict(replay_on_faulty("FAULTY_SKIP=count:%d", launch), "mismatch");
+}
+
+Test(fresh_memory, a_wrong_byte_beside_derived_ones_is_found_by_a_witness)
+{
+    record_fresh(
+        KERNEL("out[i] = i < 8 ? out[i] + 1 : i;", "out[i] = i < 8 ? out[i] + 1 : i + (i == 90);"));
+    assert_verdict(replay_on_pocl(), "unsupported");
+    assert_number(number_at(assert_verdict(replay_with(BROKEN), "mismatch"), "first.offset"), 360);
+}
+
 Test(fresh_memory, a_result_that_depends_on_an_address_is_no_mismatch)
 {
     record_kernel("zeroed",

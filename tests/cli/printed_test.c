@@ -44,6 +44,21 @@ Test(printed, parts_of_lines_may_mix)
     assert_verdict(replay_built_with("", "-DVALUE=i+1"), "mismatch");
 }
 
+Test(printed, hexadecimal_numbers_are_neither_addresses_nor_real_numbers)
+{
+    record_and_bless(PRINTING("int p = 4096; if (!i) printf(\"0x%x %x\\n\", A%p, B);"),
+                     "-DA=1 -DB=0x3e8");
+    assert_verdict(replay_built_with(OTHER_RELEASE, "-DA=2"), "mismatch");
+    assert_verdict(replay_built_with(OTHER_RELEASE, "-DB=0x4e8"), "mismatch");
+}
+
+Test(printed, addresses_may_differ_but_excuse_no_other_number)
+{
+    record_and_bless(PRINTING("if (!i) printf(\"%p %d\\n\", out, A);"), "-DA=1");
+    assert_verdict(replay_on_pocl(), "match");
+    assert_verdict(replay_built_with("", "-DA=2"), "mismatch");
+}
+
 Test(printed, a_line_that_the_good_device_did_not_print_is_wrong)
 {
     record_and_bless(PRINTING("if (i == BAD) printf(\"check failed\\n\");"), "-DBAD=-1");

@@ -75,11 +75,13 @@ Test(export, leaves_out_uninitialised_bytes_and_no_others)
 
 Test(export, does_not_leave_out_what_the_target_loses)
 {
+    sandbox_fill_fresh_memory(0x55);
     record_kernel("fresh",
                   "kernel void compute(global uint *out) {\n"
                   "#ifdef BROKEN\n if (get_global_id(0) > 99) return;\n#endif\n"
-                  "for (int j = 0; j < 8; j++) out[8 * get_global_id(0) + j] = 7; }",
+                  "for (int j = 0; j < 7; j++) out[8 * get_global_id(0) + j] = 7; }",
                   "", 1);
+    sandbox_fill_fresh_memory(0xaa);
     export_and_compile(TRACE, "--on pocl.icd," LOSES_WRITES);
     assert_status(run_exported(""), 0);
     assert_status(run_exported(LOSES_WRITES), 1);

@@ -11,6 +11,9 @@ static const char source[] = "#define I get_global_id(0)\n"
                              "kernel void add(global const uint *in, global uint *out) {\n"
                              "    out[I] += in[I];\n"
                              "}\n"
+                             "kernel void gather(global uint *in, global uint *out) {\n"
+                             "    out[I] = in[I | 1];\n"
+                             "}\n"
                              "kernel void copy(global const uint *in, global uint *out) {\n"
                              "    out[I] = in[I];\n"
                              "}\n";
@@ -79,6 +82,56 @@ static void unread_released(void)
     close_session(&session);
 }
 
+/* The program asks for one element, and looks at the rest in its own memory. */
+static void partly_read_host_memory(void)
+{
+    static _Alignas(4096) cl_uint result[ITEMS];
+    cl_uint last;
+    struct session session = open_session();
+    cl_program program = build_program(&session, source, NULL);
+    cl_mem buffer = create_buffer(&session, CL_MEM_USE_HOST_PTR, SIZE, result);
+    run_on(&session, program, "count", NULL, buffer);
+    CHECK(clEnqueueReadBuffer(session.queue, buffer, CL_TRUE, SIZE - sizeof last, sizeof last,
+                              &last, 0, NULL, NULL));
+    CHECK(clReleaseProgram(program));
+    close_session(&session);
+    CHECK(clReleaseMemObject(buffer));
+}
+
+/* The kernel `gather` could write its input, and does not depend on its first element. */
+static void scratch(void)
+{
+    static cl_uint result[ITEMS];
+    struct session session = open_session();
+    cl_program program = build_program(&session, source, NULL);
+    cl_mem middle = create_buffer(&session, 0, SIZE, NULL);
+    cl_mem out = create_buffer(&session, 0, SIZE, NULL);
+    run_on(&session, program, "count", NULL, middle);
+    run_on(&session, program, "gather", middle, out);
+    CHECK(clReleaseMemObject(middle));
+    CHECK(clEnqueueReadBuffer(session.queue, out, CL_TRUE, 0, SIZE, result, 0, NULL, NULL));
+    CHECK(clReleaseMemObject(out));
+    CHECK(clReleaseProgram(program));
+    close_session(&session);
+}
+
+/* Each new buffer may get the memory of the one before, with the same results in it. */
+static void recycled(void)
+{
+    static cl_uint result[ITEMS];
+    struct session session = open_session();
+    cl_program program = build_program(&session, source, NULL);
+    for (int round = 0; round < 8; round++) {
+        cl_mem buffer = create_buffer(&session, 0, SIZE, NULL);
+        run_on(&session, program, "count", NULL, buffer);
+        CHECK(clEnqueueReadBuffer(session.queue, buffer, CL_TRUE, 0, SIZE, result, 0, NULL, NULL));
+        CHECK(clFinish(session.queue));
+        CHECK(clReleaseMemObject(buffer));
+    }
+    CHECK(clReleaseProgram(program));
+    close_session(&session);
+}
+
 static void unread_allocation(void)
 {
     struct session session = open_session();
@@ -94,4 +147,5 @@ static void unread_allocation(void)
 }
 
 SAMPLE_MAIN(SCENARIO(stale_scratch), SCENARIO(unread_host_memory), SCENARIO(unread_released),
-            SCENARIO(unread_allocation))
+            SCENARIO(unread_allocation), SCENARIO(partly_read_host_memory), SCENARIO(scratch),
+            SCENARIO(recycled))

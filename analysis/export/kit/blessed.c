@@ -79,9 +79,14 @@ static void exchange(struct object object, unsigned char *data, bool writes)
     clReleaseCommandQueue(queue);
 }
 
-void fill_new(struct object object, unsigned char byte)
+void fill_new(struct object object, enum fill fill)
 {
-    unsigned char *data = memset(allocate(object.size), byte, object.size);
+    static uint32_t state;
+    unsigned char *data = allocate(object.size);
+    for (size_t i = 0; i < object.size; i++) {
+        state = state * 1664525 + 1013904223;
+        data[i] = fill == NOISE ? (unsigned char)(128 + (state >> 16) % 127) : 0;
+    }
     exchange(object, data, true);
     free(data);
 }
@@ -118,18 +123,31 @@ char *release_printed(void)
     return text;
 }
 
+/* What the last digit of a printed number is worth; 0 if it has neither a point nor an exponent. */
+static double last_digit(const char *start, const char *end)
+{
+    const char *after = start + strspn(start, " +-");
+    after += strspn(after, "0123456789");
+    bool has_point = *after == '.';
+    size_t decimals = has_point ? strspn(after + 1, "0123456789") : 0;
+    after += has_point + decimals;
+    bool has_exponent = after + 1 < end && (after[1] == '+' || after[1] == '-');
+    if (!has_point && !has_exponent)
+        return 0;
+    return pow(10, (has_exponent ? strtod(after + 1, NULL) : 0) - (double)decimals);
+}
+
 /* A real number may be rounded as a float may, or be one off in its last digit. */
 static bool is_same_number(const char **expected, const char **actual)
 {
     char *ends[2];
     double wanted = strtod(*expected, &ends[0]), found = strtod(*actual, &ends[1]);
-    const char *point = memchr(*expected, '.', (size_t)(ends[0] - *expected));
-    if (!point || ends[1] == *actual)
+    if (ends[0] == *expected || ends[1] == *actual)
         return false;
-    size_t decimals = strspn(point + 1, "0123456789");
-    const char *after = point + 1 + decimals;
-    double exponent = after < ends[0] ? strtod(after + 1, NULL) : 0;
-    if (!is_rounded_text(wanted, found, pow(10, exponent - (double)decimals)))
+    double digits[] = {last_digit(*expected, ends[0]), last_digit(*actual, ends[1])};
+    double digit =
+        digits[0] > 0 && digits[1] > 0 ? fmin(digits[0], digits[1]) : digits[0] + digits[1];
+    if ((digit == 0 && !isnan(wanted)) || !is_rounded_text(wanted, found, digit))
         return false;
     *expected = ends[0];
     *actual = ends[1];

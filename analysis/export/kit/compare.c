@@ -131,6 +131,8 @@ bool is_rounded_text(double expected, double actual, double last_digit)
 {
     if (reference.is_exact || (is_reference_driver && !reference.has_limits))
         return false;
+    if (isnan(expected) || isnan(actual))
+        return isnan(expected) && isnan(actual);
     return fabs(expected - actual) < 1.5 * last_digit ||
            is_close(&types_by_letter['f'], expected, actual, 0);
 }

@@ -149,8 +149,14 @@ struct object {
     size_t size;
 };
 
-/* The expected results are those of a run in which new objects held this byte. */
-void fill_new(struct object object, unsigned char byte);
+/* Noise makes any write that the driver loses show. Zeroes are for a program that computes with
+ * memory that it never wrote. */
+enum fill {
+    ZEROES,
+    NOISE
+};
+
+void fill_new(struct object object, enum fill fill);
 
 void expect_contents(struct object object, const char *file, const char *types, const char *what);
 
