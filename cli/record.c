@@ -1,4 +1,5 @@
 #include "cli/system.h"
+#include "format/trace/file_kind.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -29,8 +30,21 @@ static const GOptionEntry options[] = {
     {0},
 };
 
+/* The trace that was at the output before this run, until a new one takes its place. */
+static const char *older_trace;
+
+static void warn_of_older_trace(void)
+{
+    if (older_trace)
+        cltape_say("warning: %s is an older trace, not one of this run; it was left as it was",
+                   older_trace);
+    older_trace = NULL;
+}
+
 static void print_report(const struct cltape_record_report *report)
 {
+    if (older_trace && g_str_equal(report->path, older_trace))
+        older_trace = NULL;
     g_autofree char *size = cltape_size_text(report->file_size);
     switch (report->kind) {
     case CLTAPE_REPORT_WRITTEN:
@@ -61,6 +75,10 @@ static void print_report(const struct cltape_record_report *report)
             "built no source instead. Delete its kernel cache and record again; if it ships "
             "only binaries, record without --from-source and replay on the same driver",
             report->path);
+        break;
+    case CLTAPE_REPORT_STEPPING_ASIDE:
+        cltape_say("warning: %s %s", report->path, report->text);
+        warn_of_older_trace();
         break;
     case CLTAPE_REPORT_PROBLEM:
         cltape_say("warning: %s %s", report->path, report->text);
@@ -125,6 +143,8 @@ static int run(char **command)
     };
     struct cltape_record_result result;
     struct cltape_error error;
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && cltape_file_kind_of(path) == CLTAPE_FILE_TRACE)
+        older_trace = path;
     if (!read_options(&request, &error) || !cltape_record(&request, &result, &error))
         return cltape_refuse(&error);
     if (result.lost_collector)
@@ -132,6 +152,8 @@ static int run(char **command)
     else if (!result.has_traces)
         cltape_say("nothing was recorded: %s made no OpenCL call that cltape could see: %s",
                    command[0], cltape_system_why_unrecorded(command[0], &result));
+    if (!result.lost_collector)
+        warn_of_older_trace();
     if (result.has_descendants)
         cltape_say("processes that %s started are still running; their OpenCL calls are recorded "
                    "in the background",

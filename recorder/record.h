@@ -20,6 +20,7 @@ struct cltape_record_report {
         CLTAPE_REPORT_DOUBT,
         CLTAPE_REPORT_REFUSED, /* the program gave up when its binaries were refused */
         CLTAPE_REPORT_PROBLEM,
+        CLTAPE_REPORT_STEPPING_ASIDE, /* the program is about to take the place of this process */
     } kind;
     uint64_t file_size, calls, failed_calls;
     char path[CLTAPE_PATH_SIZE];

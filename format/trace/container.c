@@ -38,6 +38,16 @@ void cltape_file_header_put(uint8_t header[CLTAPE_FILE_HEADER_SIZE], uint32_t ve
     seal(header, CLTAPE_FILE_HEADER_SIZE);
 }
 
+bool cltape_starts_like_trace(const uint8_t *bytes, size_t size)
+{
+    if (memcmp(bytes, magic, cltape_min(size, sizeof magic)) == 0)
+        return true;
+    const uint8_t *block = bytes + CLTAPE_FILE_HEADER_SIZE;
+    return size >= CLTAPE_FILE_HEADER_SIZE + CLTAPE_LONGEST_BLOCK_HEADER &&
+           (is_sealed(block, FIXED_HEADER_SIZE) ||
+            is_sealed(block + FIXED_HEADER_SIZE, SEALED_SYNOPSIS_SIZE));
+}
+
 static size_t header_size_of(const struct cltape_block *block)
 {
     return block->type == CLTAPE_BLOCK_CHUNKS ? FIXED_HEADER_SIZE : CLTAPE_LONGEST_BLOCK_HEADER;

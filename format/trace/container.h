@@ -62,6 +62,9 @@ static inline size_t cltape_chunk_room(size_t size)
 
 void cltape_file_header_put(uint8_t header[CLTAPE_FILE_HEADER_SIZE], uint32_t version);
 
+/* Whether a file that starts with these bytes is a trace, if perhaps a damaged one. */
+bool cltape_starts_like_trace(const uint8_t *bytes, size_t size);
+
 /* Gives its size. */
 size_t cltape_block_header_put(uint8_t header[CLTAPE_LONGEST_BLOCK_HEADER],
                                const struct cltape_block *block);

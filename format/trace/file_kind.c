@@ -9,7 +9,6 @@
 
 enum {
     SAMPLE_SIZE = 512,
-    TRACE_MAGIC_SIZE = 8,
     APPLICATION_OFFSET = 68,
 };
 
@@ -29,11 +28,6 @@ static bool starts_with(const char *text, const char *start)
     return strncasecmp(text, start, strlen(start)) == 0;
 }
 
-static bool ends_with(const char *text, const char *end)
-{
-    return strlen(text) >= strlen(end) && starts_with(text + strlen(text) - strlen(end), end);
-}
-
 static enum cltape_file_kind kind_of_database(const char *sample)
 {
     uint32_t application = 0;
@@ -44,11 +38,9 @@ static enum cltape_file_kind kind_of_database(const char *sample)
                                                        : CLTAPE_FILE_DATABASE;
 }
 
-static enum cltape_file_kind kind_of_sample(const char *sample)
+static enum cltape_file_kind kind_of_sample(const char *sample, size_t size)
 {
-    uint8_t header[CLTAPE_FILE_HEADER_SIZE];
-    cltape_file_header_put(header, CLTAPE_FORMAT_VERSION);
-    if (memcmp(sample, header, TRACE_MAGIC_SIZE) == 0)
+    if (cltape_starts_like_trace((const uint8_t *)sample, size))
         return CLTAPE_FILE_TRACE;
     if (strcmp(sample, "SQLite format 3") == 0)
         return kind_of_database(sample);
@@ -67,13 +59,10 @@ enum cltape_file_kind cltape_file_kind_of(const char *path)
     if (!file)
         return errno == ENOENT ? CLTAPE_FILE_EMPTY : CLTAPE_FILE_OTHER;
     char sample[SAMPLE_SIZE + 1] = "";
-    bool is_empty = !fread(sample, 1, SAMPLE_SIZE, file) && !ferror(file);
+    size_t size = fread(sample, 1, SAMPLE_SIZE, file);
+    bool has_failed = ferror(file);
     fclose(file);
-    enum cltape_file_kind kind = is_empty ? CLTAPE_FILE_EMPTY : kind_of_sample(sample);
-    return kind != CLTAPE_FILE_OTHER    ? kind
-           : ends_with(path, ".cltape") ? CLTAPE_FILE_TRACE
-           : ends_with(path, ".html")   ? CLTAPE_FILE_PAGE
-                                        : CLTAPE_FILE_OTHER;
+    return has_failed ? CLTAPE_FILE_OTHER : size ? kind_of_sample(sample, size) : CLTAPE_FILE_EMPTY;
 }
 
 bool cltape_file_kind_may_replace(enum cltape_file_kind kind, const char *path,

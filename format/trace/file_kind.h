@@ -21,8 +21,7 @@ enum {
     CLTAPE_RESULTS_APPLICATION = 0x434c5452,
 };
 
-/* Tells an ordinary file's kind by its first bytes. If they say nothing, the endings .cltape and
- * .html decide, so that a trace with a damaged start still counts as one. */
+/* Tells an ordinary file's kind by its first bytes, never by its name. */
 enum cltape_file_kind cltape_file_kind_of(const char *path);
 
 /* Whether a file of this kind may take the place of the ordinary file at `path`. */

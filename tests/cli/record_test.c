@@ -80,8 +80,30 @@ Test(record, keeps_an_existing_trace_when_nothing_is_recorded)
     const struct run *recording = try_record("false");
     assert_status(recording, 1);
     assert_contains(recording->err, "cltape: nothing was recorded: ");
+    assert_contains(recording->err, TRACE " is an older trace");
     assert_status(try_record("no-such-program"), 2);
     run_ok("cmp before " TRACE);
+}
+
+Test(record, the_name_of_a_file_does_not_make_it_a_trace)
+{
+    run_ok("sh -c 'echo 1,2,3 >" TRACE "'");
+    const struct run *recording = try_record("everyday three_calls");
+    assert_status(recording, 2);
+    assert_contains(recording->err, "would be lost");
+    assert_text(run_ok("cat " TRACE)->out, "1,2,3\n");
+}
+
+Test(record, replaces_a_damaged_or_empty_trace)
+{
+    const char *const damages[] = {
+        "dd if=/dev/zero bs=16 count=1 conv=notrunc of=", "truncate -s 5 ", "truncate -s 0 "};
+    record("everyday three_calls");
+    for (size_t i = 0; i < G_N_ELEMENTS(damages); i++) {
+        run_ok("%s" TRACE, damages[i]);
+        assert_lacks(record("everyday three_calls")->err, "older");
+        assert_number(number_at(trace_info(), "calls"), 3);
+    }
 }
 
 Test(record, replaces_an_existing_trace_with_a_new_one)

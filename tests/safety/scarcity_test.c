@@ -98,3 +98,12 @@ Test(scarcity, a_program_without_a_free_descriptor_is_named)
 {
     assert_stepped_aside(run(RECORD "footprint call_without_descriptors"), "ulimit -n");
 }
+
+Test(scarcity, an_older_trace_is_kept_and_called_that)
+{
+    run_ok(RECORD PROGRAM " && cp " TRACE " before");
+    assert_contains(with_descriptors(5, RECORD "true")->err, TRACE " is an older trace");
+    assert_contains(run(RECORD "footprint call_without_descriptors")->err,
+                    TRACE " is an older trace");
+    run_ok("cmp before " TRACE);
+}

@@ -154,7 +154,7 @@ static void run(struct front *front, const struct cltape_record_request *request
 /* Gives an errno if the program cannot be run either. */
 static int run_unrecorded(const struct front *front, const struct cltape_record_request *request)
 {
-    struct cltape_record_report report = {.kind = CLTAPE_REPORT_PROBLEM};
+    struct cltape_record_report report = {.kind = CLTAPE_REPORT_STEPPING_ASIDE};
     snprintf(report.path, sizeof report.path, "%s", request->command[0]);
     snprintf(report.text, sizeof report.text, "runs without being recorded: %s",
              cltape_unrecorded_reason("the collector could not start", front->own_failure).text);
