@@ -60,7 +60,7 @@ static void (*const players[CLTAPE_RECORD_TYPE_COUNT])(struct cltape_engine *,
     [CLTAPE_RECORD_CALLBACK] = cltape_calls_callback,
     [CLTAPE_RECORD_INPUT] = cltape_unmapped_writes_store,
     [CLTAPE_RECORD_OUTPUT] = cltape_polled_check,
-    [CLTAPE_RECORD_CONTESTED] = cltape_contents_contest,
+    [CLTAPE_RECORD_CONTESTED] = cltape_unmapped_writes_contest,
     [CLTAPE_RECORD_NOTE] = play_note,
 };
 

@@ -2,8 +2,13 @@
 
 #include "replayer/checks/contents.h"
 #include "replayer/checks/spans.h"
+#include "replayer/operations/queues.h"
+#include "replayer/targets/settings.h"
 
 #include <string.h>
+
+/* How long commands get to make a contested change themselves. */
+static const double contest_seconds = 5;
 
 static bool reaches_device(struct cltape_engine *engine, const struct cltape_record *record,
                            const struct cltape_object *buffer)
@@ -51,6 +56,81 @@ void cltape_unmapped_writes_store(struct cltape_engine *engine, const struct clt
     g_autofree char *reason = g_strdup_printf(
         "the program wrote to the CL_MEM_USE_HOST_PTR memory of %s without a map, which a driver "
         "need not see; map it for writing first",
+        cltape_object_label(cltape_value_id(object)).text);
+    cltape_engine_doubt(engine, reason);
+}
+
+/* Whether the commands run as they did when recorded, and so make the same changes. */
+static bool runs_as_recorded(const struct cltape_engine *engine, const struct cltape_object *mem)
+{
+    const struct cltape_pairing *pairing = mem ? mem->pairing : NULL;
+    if (!pairing || !pairing->is_same_build || pairing->quirks.keys & CLTAPE_COMPILER_KEYS ||
+        engine->options->build_options || engine->options->replacements)
+        return false;
+    g_autoptr(GPtrArray) differences =
+        cltape_settings_differences(pairing->device, pairing->platform_info, "");
+    return !differences->len;
+}
+
+struct contest {
+    struct cltape_spans walk;
+    bool is_exact; /* any other value than the recorded one is a miss, not only the earlier one */
+};
+
+/* Looks in these contents of the whole object, or without them in its host memory. */
+static bool misses_change(struct contest contest, const uint8_t *contents)
+{
+    struct cltape_spans *walk = &contest.walk;
+    const struct cltape_value *data = contest.is_exact ? CLTAPE_FIELD(walk->record, CONTENT_DATA)
+                                                       : CLTAPE_FIELD(walk->record, CONTENT_BEFORE);
+    uint8_t recorded[CLTAPE_PIECE_SIZE];
+    for (struct cltape_piece piece = {0}; cltape_spans_next(walk, &piece);) {
+        const uint8_t *actual = contents ? contents + walk->packed : piece.actual;
+        if (!cltape_reader_copy(walk->engine->setup->reader, data, walk->data_offset, recorded,
+                                piece.size, walk->engine->trouble))
+            return false;
+        for (size_t at = 0, size; at < piece.size; at += size) {
+            size = MIN(sizeof(uint64_t) - (piece.address + at) % sizeof(uint64_t), piece.size - at);
+            if ((memcmp(recorded + at, actual + at, size) != 0) == contest.is_exact)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A device that works on a copy leaves the host's memory as it was. */
+static bool device_misses_change(struct contest contest, const struct cltape_object *mem)
+{
+    struct cltape_holder holder = {.mem = mem};
+    if (!mem || !mem->handle ||
+        cltape_layout_size(&contest.walk.window.recorded) !=
+            cltape_holder_place(holder).layout.row_size)
+        return true;
+    g_autofree uint8_t *bytes = cltape_holder_alloc(holder);
+    return !bytes || !cltape_holder_read(contest.walk.engine, holder, bytes) ||
+           misses_change(contest, bytes);
+}
+
+void cltape_unmapped_writes_contest(struct cltape_engine *engine,
+                                    const struct cltape_record *record)
+{
+    const struct cltape_value *object = CLTAPE_FIELD(record, CONTENT_OBJECT);
+    if (cltape_id_type(cltape_value_id(object)) != CLTAPE_MEM) {
+        cltape_contents_contest(engine, record);
+        return;
+    }
+    const struct cltape_object *mem = cltape_object_lookup(engine, object, CLTAPE_MEM);
+    struct contest contest = {{.engine = engine, .record = record}, runs_as_recorded(engine, mem)};
+    if (engine->doubt || !cltape_transfers_locate(engine, record, &contest.walk.window) ||
+        !misses_change(contest, NULL))
+        return;
+    cltape_engine_step(engine, engine->site, engine->time_ns);
+    cltape_queues_settle(engine, MIN(contest_seconds, engine->findings->current_seconds / 2));
+    if (!misses_change(contest, NULL) || !device_misses_change(contest, mem))
+        return;
+    g_autofree char *reason = g_strdup_printf(
+        "the program seems to have written to the CL_MEM_USE_HOST_PTR memory of %s without a map "
+        "while a command was using it; if it did not, this driver failed to write there",
         cltape_object_label(cltape_value_id(object)).text);
     cltape_engine_doubt(engine, reason);
 }

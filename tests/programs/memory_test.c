@@ -58,23 +58,59 @@ Test(host_memory, a_write_during_a_kernel_is_not_the_drivers_fault)
     assert_undecided(replay_on_pocl(), "while a command was using it");
 }
 
-Test(host_memory, a_large_buffer_is_watched_too)
+Test(host_memory, nor_is_one_that_the_kernel_could_have_made)
 {
-    check_scenario("host_memory use_host_ptr_large 1", "FAULTY_CORRUPT");
+    const char *const ways[] = {"launch", "wait", "poll"};
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+        record("host_memory use_host_ptr_written_before_waiting %s", ways[i]);
+        assert_undecided(replay_on_pocl(), "while a command was using it");
+    }
 }
 
-Test(host_memory, watching_stops_where_it_costs_too_much)
+Test(host_memory, nor_is_one_over_the_kernels_result)
 {
-    assert_contains(record("host_memory use_host_ptr_large 1000")->err, "--watch-host-ptr");
-    assert_undecided(replay_on_pocl(), "--watch-host-ptr");
+    record("host_memory use_host_ptr_overwritten_before_waiting");
+    assert_undecided(replay_on_pocl(), "while a command was using it");
+}
+
+Test(host_memory, what_unfinished_kernels_wrote_excuses_nothing)
+{
+    record("host_memory use_host_ptr_launched_without_waiting");
+    check_match(TRACE);
+    assert_verdict(replay_on_faulty("FAULTY_CORRUPT=increment:50"), "mismatch");
+    assert_verdict(replay_on_faulty("FAULTY_SKIP=increment:50"), "mismatch");
+    assert_verdict(replay_with("--on pocl.icd,CAUTIOUS_COPIES=1," CAUTIOUS), "match");
+}
+
+Test(host_memory, a_large_buffer_is_watched_too)
+{
+    check_scenario("host_memory use_host_ptr_large 1 last", "FAULTY_CORRUPT");
+}
+
+Test(host_memory, a_legal_program_keeps_its_verdict_beyond_the_budget)
+{
+    assert_lacks(record("host_memory use_host_ptr_large 300 never")->err, "warning");
+    assert_verdict(replay_on_faulty("FAULTY_CORRUPT=increment:250"), "mismatch");
+}
+
+Test(host_memory, a_write_beyond_the_budget_is_seen_in_the_sample)
+{
+    assert_contains(record("host_memory use_host_ptr_large 300 last")->err, "--watch-host-ptr");
+    assert_verdict(replay_on_pocl(), "match");
+}
+
+Test(host_memory, watching_for_more_writes_stops_where_it_costs_too_much)
+{
+    assert_contains(record("host_memory use_host_ptr_large 300 first")->err, "--watch-host-ptr");
+    assert_undecided(replay_on_faulty("FAULTY_CORRUPT=increment:250"), "--watch-host-ptr");
 }
 
 Test(host_memory, unless_it_is_asked_for)
 {
-    assert_lacks(
-        run_ok("cltape record --watch-host-ptr -o " TRACE " -- host_memory use_host_ptr_large 15")
-            ->err,
-        "warning");
+    assert_lacks(run_ok("cltape record --watch-host-ptr -o " TRACE
+                        " -- host_memory use_host_ptr_large 15 last")
+                     ->err,
+                 "warning");
     check_match(TRACE);
 }
 

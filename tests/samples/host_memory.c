@@ -304,19 +304,99 @@ static void use_host_ptr_written_while_in_use(void)
     close_rig(&rig);
 }
 
-/* ROUNDS: small kernels on a buffer that is too large to copy, and then one write without a map. */
+static void poll_until_idle(const struct rig *rig)
+{
+    cl_event marker;
+    CHECK(clEnqueueMarkerWithWaitList(rig->queue, 0, NULL, &marker));
+    CHECK(clFlush(rig->queue));
+    for (cl_int status = CL_QUEUED; status > CL_COMPLETE;)
+        CHECK(clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
+                             NULL));
+    CHECK(clReleaseEvent(marker));
+}
+
+/* HOW: the host writes an input that is not const, which an unfinished launch may write too. Then
+ * it goes straight to the next launch, or first waits or polls. */
+static void use_host_ptr_written_before_waiting(void)
+{
+    struct rig rig = open_rig();
+    uint8_t *bytes = make_bytes(FIRST_SEED), result[BYTES];
+    cl_mem in = create_over(&rig, bytes);
+    cl_kernel copy = build_kernel(&rig.session,
+                                  "kernel void copy(global uchar *in, global uchar *out) "
+                                  "{ out[get_global_id(0)] = in[get_global_id(0)]; }",
+                                  "copy");
+    SET_ARG(copy, 0, in);
+    SET_ARG(copy, 1, rig.buffer);
+    launch(rig.queue, copy, 1);
+    bytes[BYTES - 1]++;
+    if (strcmp(scenario_argument(0), "wait") == 0)
+        CHECK(clFinish(rig.queue));
+    if (strcmp(scenario_argument(0), "poll") == 0)
+        poll_until_idle(&rig);
+    launch(rig.queue, copy, BYTES);
+    read_buffer(rig.queue, rig.buffer, BYTES, result);
+    REQUIRE(memcmp(result, bytes, BYTES) == 0);
+    CHECK(clReleaseKernel(copy));
+    CHECK(clReleaseMemObject(in));
+    close_rig(&rig);
+}
+
+/* The host sees the kernel's result in the memory itself, and overwrites it. */
+static void use_host_ptr_overwritten_before_waiting(void)
+{
+    struct rig rig = open_rig();
+    uint8_t *bytes = make_bytes(FIRST_SEED), first = bytes[0], result[BYTES];
+    cl_mem buffer = create_over(&rig, bytes);
+    increment(&rig, buffer);
+    CHECK(clFlush(rig.queue));
+    while (*(volatile uint8_t *)bytes == first)
+        continue;
+    bytes[0] += 7;
+    read_buffer(rig.queue, buffer, BYTES, result);
+    result[0] -= 7;
+    expect_bytes(result, FIRST_SEED, 1);
+    CHECK(clReleaseMemObject(buffer));
+    close_rig(&rig);
+}
+
+/* Legal: launch after launch, whose changes are there before the program learns of their end. */
+static void use_host_ptr_launched_without_waiting(void)
+{
+    enum {
+        LAUNCHES = 100
+    };
+    struct rig rig = open_rig();
+    cl_mem buffer = create_over(&rig, make_bytes(OTHER_SEED));
+    for (int i = 0; i < LAUNCHES; i++)
+        increment(&rig, buffer);
+    poll_until_idle(&rig);
+    expect_buffer(&rig, buffer, OTHER_SEED, LAUNCHES);
+    CHECK(clReleaseMemObject(buffer));
+    close_rig(&rig);
+}
+
+/* ROUNDS WHEN: small kernels on a buffer that is too large to copy. The host writes without a map
+ * "first", "last" or "never". */
 static void use_host_ptr_large(void)
 {
     const size_t size = (size_t)300 << 20, page = 4096;
     struct rig rig = open_rig();
     uint8_t *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     REQUIRE(bytes != MAP_FAILED);
+    bool is_first = strcmp(scenario_argument(1), "first") == 0,
+         is_last = strcmp(scenario_argument(1), "last") == 0;
+    if (!is_last)
+        fill_random(bytes + page, BYTES, OTHER_SEED);
     cl_mem buffer = create_buffer(&rig.session, CL_MEM_USE_HOST_PTR, size, bytes);
+    if (is_first)
+        bytes[size - 1]++;
     for (long round = strtol(scenario_argument(0), NULL, 10); round > 0; round--) {
         increment(&rig, buffer);
         CHECK(clFinish(rig.queue));
     }
-    fill_random(bytes + page, BYTES, OTHER_SEED);
+    if (is_last)
+        fill_random(bytes + page, BYTES, OTHER_SEED);
     CHECK(clEnqueueCopyBuffer(rig.queue, buffer, rig.buffer, page, 0, BYTES, 0, NULL, NULL));
     increment(&rig, rig.buffer);
     expect_buffer(&rig, rig.buffer, OTHER_SEED, 1);
@@ -327,9 +407,12 @@ static void use_host_ptr_large(void)
 
 SAMPLE_MAIN(SCENARIO(use_host_ptr_poked), SCENARIO(use_host_ptr_poked_behind_gate),
             SCENARIO(use_host_ptr_written_while_in_use), SCENARIO(use_host_ptr_large),
-            SCENARIO(use_host_ptr_mapped), SCENARIO(use_host_ptr_in_place),
-            SCENARIO(use_host_ptr_released_while_busy), SCENARIO(alloc_host_ptr),
-            SCENARIO(host_access_flags), SCENARIO(overlapping_sub_buffers),
-            SCENARIO(overlapping_read_maps), SCENARIO(neighbouring_write_maps),
-            SCENARIO(rectangles_with_holes), SCENARIO(partly_initialised),
-            SCENARIO(use_host_ptr_without_mapping), SCENARIO(created_with_properties))
+            SCENARIO(use_host_ptr_overwritten_before_waiting),
+            SCENARIO(use_host_ptr_written_before_waiting),
+            SCENARIO(use_host_ptr_launched_without_waiting), SCENARIO(use_host_ptr_mapped),
+            SCENARIO(use_host_ptr_in_place), SCENARIO(use_host_ptr_released_while_busy),
+            SCENARIO(alloc_host_ptr), SCENARIO(host_access_flags),
+            SCENARIO(overlapping_sub_buffers), SCENARIO(overlapping_read_maps),
+            SCENARIO(neighbouring_write_maps), SCENARIO(rectangles_with_holes),
+            SCENARIO(partly_initialised), SCENARIO(use_host_ptr_without_mapping),
+            SCENARIO(created_with_properties))

@@ -2,6 +2,7 @@
 
 #include "format/call/info.h"
 #include "recorder/capture/memory/allocations.h"
+#include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/polled.h"
 #include "recorder/capture/objects/objects.h"
 #include "recorder/capture/thread.h"
@@ -60,6 +61,7 @@ static void begin_blocking(struct cltape_capture *capture)
     if (capture->queue && cltape_order_is_held_back(capture->after))
         cltape_order_join(&capture->queue->queue.stalled, capture->after);
     cltape_allocations_before_waiting();
+    cltape_host_ptrs_before_waiting();
     cltape_polled_before_wait(capture);
 }
 
@@ -220,6 +222,7 @@ void cltape_commands_before_wait(struct cltape_capture *capture)
         cltape_order_join(&capture->after, queue->queue.all);
     wait_for_listed(capture, CLTAPE_ARG_event_list, CLTAPE_EVENT);
     cltape_allocations_before_waiting();
+    cltape_host_ptrs_before_waiting();
     cltape_polled_before_wait(capture);
     cltape_state_unlock();
 }

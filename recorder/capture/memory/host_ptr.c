@@ -3,6 +3,7 @@
 #include "recorder/capture/emit.h"
 #include "recorder/capture/memory/baseline.h"
 #include "recorder/capture/memory/commands.h"
+#include "recorder/capture/memory/suspects.h"
 #include "recorder/capture/objects/objects.h"
 #include "recorder/capture/peek.h"
 #include "recorder/capture/thread.h"
@@ -11,14 +12,18 @@
 #include <stdlib.h>
 
 /* The budget is in bytes that are compared or remembered. It starts with the savings, and grows
- * again with the time and with the work that the program does anyway. */
-static const uint64_t savings = UINT64_C(4) << 30;
+ * again with the time and with the work that the program does anyway. A program that has
+ * not been seen to write without a map gets less of them. */
+static const uint64_t savings = UINT64_C(4) << 30, savings_without_evidence = UINT64_C(1) << 30;
 enum {
     BYTES_PER_NS = 1,
     BYTES_PER_BYTE_SENT = 4,
     BYTES_PER_WORK_ITEM = 64,
     LARGEST_BATCH = 4 << 20, /* so that scattered changes do not make too large a record */
     BUSY = CLTAPE_CHANGES | CLTAPE_STORES,
+    SAMPLE_HEAD = 64 << 10, /* an object's sample is its start, and blocks spread over the rest */
+    SAMPLE_BLOCKS = 16,
+    LARGEST_UNSAMPLED = 256 << 10,
 };
 
 struct cltape_host_ptr {
@@ -29,12 +34,17 @@ struct cltape_host_ptr {
     bool is_watched;             /* it is in the tree, and has a baseline */
     bool is_unreliable;          /* a command may have written it unseen */
     bool is_written_by_commands; /* among those that are unfinished */
+    bool is_sampled;             /* only its sample is compared, and follows the commands */
+    bool is_stale;               /* so the rest of the baseline lacks what they wrote */
+    bool is_used_since_search;   /* for suspects */
+    struct cltape_buffer suspects;
 };
 
 static struct cltape_ranges watched;
 static struct {
     uint64_t spent, time_ns;
 } budget;
+static bool has_seen_write;
 
 static struct cltape_host_ptr *host_ptr_at(struct cltape_range *range)
 {
@@ -52,10 +62,9 @@ static void earn(uint64_t bytes)
 }
 
 /* These two go around work that counts. Its own time earns nothing. */
-static bool begin_work(void)
+static void begin_work(void)
 {
     earn((cltape_os_now_ns() - budget.time_ns) * BYTES_PER_NS);
-    return budget.spent < savings || cltape_sender_has_option(CLTAPE_WATCH_HOST_PTR);
 }
 
 static void end_work(uint64_t bytes)
@@ -69,6 +78,7 @@ static void stop_watching(struct cltape_host_ptr *memory)
     if (memory->is_watched) {
         cltape_ranges_remove(&watched, &memory->range);
         cltape_baseline_release(&memory->baseline);
+        cltape_buffer_release(&memory->suspects);
     }
     memory->is_watched = false;
 }
@@ -182,6 +192,44 @@ static bool may_read(const struct cltape_host_ptr *memory, const struct cltape_l
     return cltape_peek(begin, end - begin);
 }
 
+static void visit_sample(struct cltape_host_ptr *memory, uint64_t begin, uint64_t end,
+                         visitor *visit, struct cltape_buffer *changes)
+{
+    const uint64_t block = CLTAPE_BASELINE_BLOCK, start = memory->range.begin;
+    uint64_t stride = (memory->range.end - start) / block / SAMPLE_BLOCKS * block;
+    for (uint64_t at = start, size = SAMPLE_HEAD; at < end; size = block) {
+        uint64_t from = cltape_max(at, begin), to = cltape_min(at + size, end);
+        if (from < to && cltape_peek(at, cltape_min(size, memory->range.end - at)))
+            visit(memory, from, to, changes);
+        at += size - block + stride;
+    }
+}
+
+/* Visits the spans of a layout as far as the memory is being compared, and pays for that. */
+static void visit_watched(struct cltape_host_ptr *memory, const struct cltape_layout *layout,
+                          const struct cltape_buffer *spans, visitor *visit,
+                          struct cltape_buffer *changes)
+{
+    uint64_t size = cltape_spans_size(spans);
+    begin_work();
+    if (!memory->is_sampled || (!memory->is_stale && size <= LARGEST_UNSAMPLED)) {
+        if (size && may_read(memory, layout))
+            visit_runs(memory, layout, spans, visit, changes);
+        end_work(size);
+        return;
+    }
+    for (size_t i = 0; i < CLTAPE_SPAN_COUNT(spans); i++) {
+        const struct cltape_span *span = &CLTAPE_SPANS(spans)[i];
+        for (uint64_t done = 0, run; done < span->size; done += run) {
+            uint64_t address = cltape_layout_locate(layout, span->offset + done, &run);
+            run = cltape_min(run, span->size - done);
+            visit_sample(memory, address, cltape_min(address + run, memory->range.end), visit,
+                         changes);
+        }
+    }
+    end_work(0);
+}
+
 static void update(struct cltape_host_ptr *memory, uint64_t begin, uint64_t end,
                    struct cltape_buffer *unused)
 {
@@ -216,6 +264,7 @@ static struct cltape_layout layout_of(const struct cltape_host_ptr *memory)
 static void send_changes(struct cltape_host_ptr *memory, struct cltape_buffer *changes)
 {
     struct cltape_contents all = {.object = memory->object, .layout = layout_of(memory)};
+    has_seen_write = true;
     remember(&all.layout, changes);
     cltape_contents_send(CLTAPE_RECORD_INPUT, &all, changes);
     changes->size = 0;
@@ -240,12 +289,13 @@ static void doubt_changes(struct cltape_host_ptr *memory, const struct cltape_la
                           const struct cltape_buffer *spans)
 {
     struct cltape_buffer changes = {0};
-    visit_runs(memory, layout, spans, find_changes, &changes);
+    visit_watched(memory, layout, spans, find_changes, &changes);
     if (changes.size) {
         cltape_emit_note(CLTAPE_NOTE_DOUBT,
                          "the program seems to have written to "
                          "CL_MEM_USE_HOST_PTR memory while a command was using it");
-        remember(layout, spans);
+        struct cltape_layout all = layout_of(memory);
+        remember(&all, &changes);
     }
     cltape_buffer_release(&changes);
 }
@@ -253,35 +303,99 @@ static void doubt_changes(struct cltape_host_ptr *memory, const struct cltape_la
 static void catch_up_with(struct cltape_host_ptr *memory, const struct cltape_layout *layout,
                           const struct cltape_buffer *quiet)
 {
-    if (!may_read(memory, layout))
-        return;
     if (memory->is_unreliable) {
         doubt_changes(memory, layout, quiet);
         return;
     }
     struct cltape_buffer changes = {.failed = quiet->failed};
-    visit_runs(memory, layout, quiet, find_and_send_changes, &changes);
+    visit_watched(memory, layout, quiet, find_and_send_changes, &changes);
     if (changes.size || changes.failed)
         send_changes(memory, &changes);
     cltape_buffer_release(&changes);
 }
 
-/* Sends what the host has written where no command is writing. */
+/* What has changed outside the sample is the host's, unless commands have written there too. */
+static void stop_sampling(struct cltape_host_ptr *memory)
+{
+    struct cltape_layout all = layout_of(memory);
+    if (cltape_pending_near(&all, BUSY))
+        return;
+    struct cltape_buffer whole = {0}, changes = {0};
+    cltape_spans_add(&whole, 0, all.row_size);
+    catch_up_with(memory, &all, &whole);
+    memory->is_sampled = false;
+    visit_watched(memory, &all, &whole, memory->is_stale ? update : find_changes, &changes);
+    memory->is_stale = false;
+    memory->is_sampled = changes.size;
+    has_seen_write |= memory->is_sampled;
+    cltape_buffer_release(&changes);
+    cltape_buffer_release(&whole);
+}
+
+static void keep_to_budget(struct cltape_host_ptr *memory)
+{
+    if (memory->range.end - memory->range.begin <= LARGEST_UNSAMPLED ||
+        cltape_sender_has_option(CLTAPE_WATCH_HOST_PTR))
+        return;
+    begin_work();
+    end_work(0);
+    if (budget.spent >= (has_seen_write ? savings : savings_without_evidence))
+        memory->is_sampled = true;
+    else if (memory->is_sampled && !budget.spent && !has_seen_write)
+        stop_sampling(memory);
+}
+
+/* Sends what the host has written where no command is writing. A sample is enough only for a
+ * program that keeps to the rules. */
 static void catch_up(const struct cltape_layout *layout)
 {
     struct cltape_buffer quiet = cltape_pending_settled(layout, BUSY, NULL);
     CLTAPE_FOR_EACH_OVERLAP (range, &watched, layout->start, cltape_layout_end(layout)) {
+        struct cltape_host_ptr *memory = host_ptr_at(range);
         if (!quiet.size)
             break;
-        if (begin_work()) {
-            catch_up_with(host_ptr_at(range), layout, &quiet);
-        } else {
-            stop_watching(host_ptr_at(range));
+        keep_to_budget(memory);
+        catch_up_with(memory, layout, &quiet);
+        if (memory->is_sampled && has_seen_write) {
+            stop_watching(memory);
             note_unwatched();
         }
-        end_work(host_ptr_at(range)->is_watched ? cltape_spans_size(&quiet) : 0);
     }
     cltape_buffer_release(&quiet);
+}
+
+static void find_suspects(struct cltape_host_ptr *memory, uint64_t begin, uint64_t end,
+                          struct cltape_buffer *suspects)
+{
+    cltape_suspects_find(suspects, &memory->baseline, begin, end);
+}
+
+/* Looks where commands are running. The rest may be mapped. */
+static void suspect_changes(struct cltape_host_ptr *memory)
+{
+    if (!memory->is_written_by_commands || !memory->baseline.copy)
+        return;
+    struct cltape_layout all = layout_of(memory);
+    struct cltape_buffer quiet = cltape_pending_settled(&all, CLTAPE_STORES, NULL), busy = {0};
+    uint64_t at = 0;
+    for (size_t i = 0; i < CLTAPE_SPAN_COUNT(&quiet); i++) {
+        cltape_spans_add(&busy, at, CLTAPE_SPANS(&quiet)[i].offset - at);
+        at = CLTAPE_SPANS(&quiet)[i].offset + CLTAPE_SPANS(&quiet)[i].size;
+    }
+    cltape_spans_add(&busy, at, all.row_size - at);
+    memory->suspects.size = 0;
+    keep_to_budget(memory);
+    visit_watched(memory, &all, &busy, find_suspects, &memory->suspects);
+    memory->is_used_since_search = false;
+    cltape_buffer_release(&busy);
+    cltape_buffer_release(&quiet);
+}
+
+void cltape_host_ptrs_before_waiting(void)
+{
+    CLTAPE_FOR_EACH_OVERLAP (range, &watched, 0, UINT64_MAX) {
+        suspect_changes(host_ptr_at(range));
+    }
 }
 
 static void start_use(struct cltape_effect *effect)
@@ -296,23 +410,33 @@ static void take_results(struct cltape_host_ptr *memory, const struct cltape_lay
     bool is_written = memory->is_written_by_commands;
     struct cltape_buffer quiet =
         cltape_pending_settled(layout, is_written ? CLTAPE_STORES : BUSY, NULL);
-    if (quiet.size && may_read(memory, layout)) {
-        begin_work(); /* the next comparison pays any debt, or gives up */
-        if (is_written)
-            visit_runs(memory, layout, &quiet, update, NULL);
-        else
-            doubt_changes(memory, layout, &quiet);
-        end_work(cltape_spans_size(&quiet));
-    }
+    memory->is_stale |= is_written && memory->is_sampled;
+    if (is_written)
+        visit_watched(memory, layout, &quiet, update, NULL);
+    else
+        doubt_changes(memory, layout, &quiet);
     cltape_buffer_release(&quiet);
     struct cltape_layout all = layout_of(memory);
     memory->is_written_by_commands &= cltape_pending_near(&all, CLTAPE_STORES);
+}
+
+/* They go before the OUTPUT of any later command. A program that did not wait may have written up
+ * to now. */
+static void send_suspects(struct cltape_host_ptr *memory, enum cltape_completion completion)
+{
+    if (completion != CLTAPE_SEEN_WAITING && memory->is_used_since_search)
+        suspect_changes(memory);
+    cltape_suspects_send(&memory->suspects, &memory->baseline, memory->object);
 }
 
 static void finish_use(struct cltape_effect *effect, enum cltape_completion completion)
 {
     struct cltape_pending *use = cltape_pending_of(effect);
     const struct cltape_layout *layout = &use->contents.layout;
+    CLTAPE_FOR_EACH_OVERLAP (range, &watched, layout->start, cltape_layout_end(layout)) {
+        if (cltape_completion_has_results(completion))
+            send_suspects(host_ptr_at(range), completion);
+    }
     cltape_pending_unlist(use);
     CLTAPE_FOR_EACH_OVERLAP (range, &watched, layout->start, cltape_layout_end(layout)) {
         if (completion == CLTAPE_CANCELLED)
@@ -334,6 +458,7 @@ static void use(struct cltape_capture *capture, const struct cltape_layout *layo
     catch_up(layout);
     CLTAPE_FOR_EACH_OVERLAP (range, &watched, layout->start, cltape_layout_end(layout)) {
         host_ptr_at(range)->is_written_by_commands |= kind == WRITES;
+        host_ptr_at(range)->is_used_since_search = true;
     }
     if (kind != READS || cltape_order_is_held_back(capture->after))
         cltape_pending_add(capture, &(struct cltape_pending){

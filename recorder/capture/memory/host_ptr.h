@@ -4,7 +4,8 @@
  * The recorder remembers that memory as a replay will have it: as it was sent in any INPUT or
  * OUTPUT, and as commands left it. What differs before the next command that uses it, the host has
  * written, and is sent as an INPUT. Unless --watch-host-ptr is given, the comparisons have a
- * budget; beyond it, the trace says that it may lack such writes.
+ * budget. Beyond it only a sample of each large object is compared; but once the program has been
+ * seen to write without a map, the trace says that it may lack such writes.
  *
  * The functions after the hooks need the state lock. */
 #pragma once
@@ -32,6 +33,9 @@ void cltape_host_ptr_transfer(struct cltape_capture *capture, const struct cltap
 void cltape_host_ptr_use_in_kernel(struct cltape_capture *capture, const struct cltape_object *mem,
                                    bool is_const);
 void cltape_host_ptr_use_all(struct cltape_capture *capture);
+
+/* What has changed so far under running commands may be the host's; see suspects.h. */
+void cltape_host_ptrs_before_waiting(void);
 
 /* These bytes have just been sent. */
 void cltape_host_ptr_accept(const struct cltape_layout *layout, const struct cltape_buffer *spans);
