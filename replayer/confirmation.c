@@ -1,5 +1,6 @@
 #include "replayer/confirmation.h"
 
+#include "replayer/engine/unmapped_writes.h"
 #include "replayer/fresh_verdict.h"
 #include "replayer/printed_verdict.h"
 
@@ -76,6 +77,33 @@ static bool look_behind_recycled_memory(struct cltape_fill_runs *runs, struct cl
     return zeroed;
 }
 
+/* A write that the target lost looks like one of the host's that the trace lacks. If a witness that
+ * is judged as strictly gives the recorded results, the trace lacks none. */
+static bool settle_contest(struct cltape_fill_runs *runs, struct cltape_witnesses *witnesses,
+                           struct cltape_attempt *plain)
+{
+    struct cltape_playback *playback = &runs->job->playback;
+    if (!g_str_has_prefix(plain->findings.reason, CLTAPE_IN_DOUBT CLTAPE_CONTEST_DOUBT))
+        return true;
+    const GPtrArray *list = cltape_witnesses_list(witnesses, runs->error);
+    for (guint i = 0; list && i < list->len && !playback->ignores_contests; i++) {
+        struct cltape_witness *witness = list->pdata[i];
+        if (playback->pairings[0].is_reference && !witness->is_reference)
+            continue;
+        g_autofree struct cltape_attempt *heard =
+            cltape_attempt_make(&witness->production->job, runs->error);
+        if (!heard)
+            return false;
+        playback->ignores_contests = heard->findings.verdict == CLTAPE_VERDICT_MATCH;
+    }
+    if (!playback->ignores_contests)
+        return list;
+    g_autofree struct cltape_attempt *again = run_plain(runs);
+    if (again)
+        *plain = *again;
+    return again;
+}
+
 bool cltape_replay_confirmed(struct cltape_job *job, struct cltape_witnesses *witnesses,
                              struct cltape_findings *findings, struct cltape_error *error)
 {
@@ -86,7 +114,7 @@ bool cltape_replay_confirmed(struct cltape_job *job, struct cltape_witnesses *wi
         return false;
     job->results = NULL;
     job->playback.dump_folder = NULL;
-    if (!look_behind_recycled_memory(&runs, plain))
+    if (!settle_contest(&runs, witnesses, plain) || !look_behind_recycled_memory(&runs, plain))
         return false;
     *findings = plain->findings;
     /* A blessed trace says what fresh memory held, and which bytes stayed so. */

@@ -13,7 +13,8 @@ struct cltape_playback {
     const struct cltape_outline *outline;
     const struct cltape_replay_options *options;
     struct cltape_fill_plan fill_plan;
-    const char *dump_folder;          /* or NULL */
+    bool ignores_contests;   /* a witness has shown that no write of the host's is missing */
+    const char *dump_folder; /* or NULL */
     struct cltape_observer *observer; /* or NULL */
 
     struct cltape_pairing *pairings;

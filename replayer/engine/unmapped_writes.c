@@ -121,7 +121,8 @@ void cltape_unmapped_writes_contest(struct cltape_engine *engine,
     }
     const struct cltape_object *mem = cltape_object_lookup(engine, object, CLTAPE_MEM);
     struct contest contest = {{.engine = engine, .record = record}, runs_as_recorded(engine, mem)};
-    if (engine->doubt || !cltape_transfers_locate(engine, record, &contest.walk.window) ||
+    if (engine->doubt || engine->setup->ignores_contests ||
+        !cltape_transfers_locate(engine, record, &contest.walk.window) ||
         !misses_change(contest, NULL))
         return;
     cltape_engine_step(engine, engine->site, engine->time_ns);
@@ -129,7 +130,8 @@ void cltape_unmapped_writes_contest(struct cltape_engine *engine,
     if (!misses_change(contest, NULL) || !device_misses_change(contest, mem))
         return;
     g_autofree char *reason = g_strdup_printf(
-        "the program seems to have written to the CL_MEM_USE_HOST_PTR memory of %s without a map "
+        CLTAPE_CONTEST_DOUBT
+        "the CL_MEM_USE_HOST_PTR memory of %s "
         "while a command was using it; if it did not, this driver failed to write there",
         cltape_object_label(cltape_value_id(object)).text);
     cltape_engine_doubt(engine, reason);

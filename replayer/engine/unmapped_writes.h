@@ -7,6 +7,8 @@
 /* Plays any INPUT record. */
 void cltape_unmapped_writes_store(struct cltape_engine *engine, const struct cltape_record *record);
 
+#define CLTAPE_CONTEST_DOUBT "the program seems to have written without a map to "
+
 /* Plays a CONTESTED record. A change to an object's host memory that the commands here do not make
  * was the host's, which puts later differences in doubt. */
 void cltape_unmapped_writes_contest(struct cltape_engine *engine,

@@ -79,6 +79,7 @@ Test(host_memory, what_unfinished_kernels_wrote_excuses_nothing)
     check_match(TRACE);
     assert_verdict(replay_on_faulty("FAULTY_CORRUPT=increment:50"), "mismatch");
     assert_verdict(replay_on_faulty("FAULTY_SKIP=increment:50"), "mismatch");
+    assert_verdict(replay_on_faulty("FAULTY_SKIP=increment"), "mismatch");
     assert_verdict(replay_with("--on pocl.icd,CAUTIOUS_COPIES=1," CAUTIOUS), "match");
 }
 
