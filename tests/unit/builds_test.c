@@ -15,8 +15,13 @@ static char folder[] = "/tmp/cltape-builds-XXXXXX";
 static struct cltape_arena arena;
 
 static const char *const parts[] = {
-    "lib/libpocl.so.2",          "lib/libLLVM.so.1",       "lib/pocl/libpocl-devices-pthread.so",
-    "share/pocl/kernel-avx2.bc", "share/pocl/include/a.h", "bin/llvm-spirv",
+    "lib/libpocl.so.2",
+    "lib/libclang-cpp.so.1",
+    "lib/pocl/libpocl-devices-pthread.so",
+    "share/pocl/kernel-avx2.bc",
+    "share/pocl/include/a.h",
+    "bin/llvm-spirv",
+    "lib/clang/15/include/opencl-c-base.h",
 };
 
 static void enter(void)
