@@ -67,25 +67,10 @@ static bool refuse(const char *text, struct cltape_error *error)
                        text);
 }
 
-/* A comma between a whole number and a digit, as in "abs=0,001", may be a decimal one. */
-static bool has_plain_commas(const char *text, struct cltape_error *error)
+/* `lower` is the text in plain lower case, and `text` as it was typed. */
+static bool read_limits(const char *lower, const char *text, struct cltape_tolerance *tolerance,
+                        struct cltape_error *error)
 {
-    g_autoptr(GRegex) regex = g_regex_new("(?<![0-9.e+-])([0-9]+),(?=[0-9])", 0, 0, NULL);
-    if (!g_regex_match(regex, text, 0, NULL))
-        return true;
-    g_autofree char *decimal = g_regex_replace(regex, text, -1, 0, "\\1.", 0, NULL);
-    return CLTAPE_FAIL(error,
-                       "the tolerance '%s' is ambiguous; for a decimal number write '%s', and "
-                       "between two limits put a space after the comma",
-                       text, decimal);
-}
-
-bool cltape_tolerance_parse(const char *text, struct cltape_tolerance *tolerance,
-                            struct cltape_error *error)
-{
-    g_autofree char *plain = cltape_text_plain(text), *lower = g_ascii_strdown(plain, -1);
-    if (!has_plain_commas(lower, error))
-        return false;
     g_auto(GStrv) parts = g_strsplit(lower, ",", -1);
     double numbers[LIMIT_KIND_COUNT] = {0};
     bool is_given[LIMIT_KIND_COUNT] = {0};
@@ -112,6 +97,41 @@ bool cltape_tolerance_parse(const char *text, struct cltape_tolerance *tolerance
     tolerance->integer_steps = (uint64_t)numbers[INTEGER_STEPS];
     tolerance->ulps = (uint64_t)numbers[ULPS];
     return *parts || refuse(text, error);
+}
+
+static bool is_tolerance(const char *text)
+{
+    struct cltape_error ignored;
+    return read_limits(text, text, &(struct cltape_tolerance){0}, &ignored);
+}
+
+/* A comma between a whole number and a digit, as in "abs=0,001", may be a decimal one. Only a
+ * spelling that would be accepted is advised. */
+static bool has_plain_commas(const char *text, struct cltape_error *error)
+{
+    g_autoptr(GRegex) regex = g_regex_new("(?<![0-9.e+-])([0-9]+),(?=[0-9])", 0, 0, NULL);
+    if (!g_regex_match(regex, text, 0, NULL))
+        return true;
+    g_autofree char *decimal = g_regex_replace(regex, text, -1, 0, "\\1.", 0, NULL);
+    g_autofree char *spaced = g_regex_replace(regex, text, -1, 0, "\\1, ", 0, NULL);
+    if (is_tolerance(decimal))
+        return CLTAPE_FAIL(error,
+                           "the tolerance '%s' is ambiguous; for a decimal number write '%s', and "
+                           "between two limits put a space after the comma",
+                           text, decimal);
+    if (is_tolerance(spaced))
+        return CLTAPE_FAIL(error,
+                           "the tolerance '%s' is ambiguous; write no comma within a number, and "
+                           "between two limits put a space after the comma: '%s'",
+                           text, spaced);
+    return refuse(text, error);
+}
+
+bool cltape_tolerance_parse(const char *text, struct cltape_tolerance *tolerance,
+                            struct cltape_error *error)
+{
+    g_autofree char *plain = cltape_text_plain(text), *lower = g_ascii_strdown(plain, -1);
+    return has_plain_commas(lower, error) && read_limits(lower, text, tolerance, error);
 }
 
 double cltape_usual_tolerance(enum cltape_element element)

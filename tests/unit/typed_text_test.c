@@ -44,6 +44,8 @@ Test(typed_tolerances, ambiguous_ones_get_the_spelling_to_use)
         {"abs=1,5e-3", "'abs=1.5e-3'"},
         {"rel = 0,01", "'rel = 0.01'"},
         {"int=1,4ulp", "a space after the comma"},
+        {"int=1,0.5", "a space after the comma: 'int=1, 0.5'"},
+        {"int=1,5", "is no tolerance"},
         {"4", "400%; write 4ulp, 4%, abs=4"},
         {"1", "100%"},
         {"1e3", "100000%"},
