@@ -43,6 +43,11 @@ bool cltape_system_restrict_environment(char **words, struct cltape_error *error
     argv[0] = program_invocation_name;
     for (size_t i = 0; words[i]; i++)
         argv[i + 1] = words[i];
+    g_autofree char *withheld = cltape_environment_withheld();
+    if (withheld)
+        cltape_say("warning: drivers do not get %s, which may hold a credential that a trace could "
+                   "read; to pass a variable, list its name in " CLTAPE_DRIVER_ENV,
+                   withheld);
     return cltape_environment_restrict(argv, error);
 }
 

@@ -101,8 +101,8 @@ static const char *const harmless_prefixes[] = {
 // clang-format on
 
 /* A CI job of a driver's project may well have a MESA_CI_TOKEN. */
-static const char *const credential_words[] = {"TOKEN", "SECRET", "PASSW",      "_PASS=", "_PWD",
-                                               "_KEY",  "AUTH",   "CREDENTIAL", "_CI_"};
+static const char *const credential_words[] = {
+    "TOKEN", "SECRET", "PASSW", "_PASS=", "_PWD", "_KEY", "AUTH", "CREDENTIAL", "_CI_", "WEBHOOK"};
 
 static bool begins_with(const char *text, const char *prefix)
 {
@@ -141,17 +141,28 @@ static const struct setting *find_setting(const char *variable)
     return has_camel_case_name(variable) && getenv("NEOReadDebugKeys") ? &neo_debug_key : NULL;
 }
 
-bool cltape_is_driver_setting(const char *variable)
+/* A URL has its credentials before an @, or in its query. */
+static bool holds_credential(const char *variable)
 {
-    /* An address may hold a password. */
-    if (!find_setting(variable) || strstr(variable, "://"))
-        return false;
+    for (const char *url = variable; (url = strstr(url, "://")); url++)
+        if (strcspn(url, "@?") < strcspn(url, " \t\n"))
+            return true;
     for (size_t i = 0; i < CLTAPE_COUNT_OF(credential_words); i++) {
         const char *word = strstr(variable, credential_words[i]);
         if (word && word < variable + strcspn(variable, "="))
-            return false;
+            return true;
     }
-    return true;
+    return false;
+}
+
+bool cltape_is_driver_setting(const char *variable)
+{
+    return find_setting(variable) && !holds_credential(variable);
+}
+
+bool cltape_is_withheld_setting(const char *variable)
+{
+    return find_setting(variable) && holds_credential(variable);
 }
 
 bool cltape_setting_can_change_results(const char *variable, const char *platform_name)

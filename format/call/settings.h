@@ -3,8 +3,11 @@
 
 #include <stdbool.h>
 
-/* `variable` is NAME=VALUE. One whose name suggests a credential is no setting. */
+/* `variable` is NAME=VALUE. One that seems to hold a credential is no setting. */
 bool cltape_is_driver_setting(const char *variable);
+
+/* Whether it would be a setting, but for that. */
+bool cltape_is_withheld_setting(const char *variable);
 
 /* False for a variable that only chooses a driver, a device, a cache or what is logged, and for one
  * that is meant for another driver than that of the named platform. True for an unknown one. */

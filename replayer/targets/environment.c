@@ -35,11 +35,26 @@ static bool is_setting(const char *variable)
     return cltape_is_driver_setting(variable) || is_listed(variable, g_getenv(CLTAPE_DRIVER_ENV));
 }
 
+static bool is_kept(const char *variable)
+{
+    return is_setting(variable) || is_listed(variable, general_names);
+}
+
+char *cltape_environment_withheld(void)
+{
+    GString *names = g_string_new(NULL);
+    for (char **variable = environ; *variable; variable++)
+        if (cltape_is_withheld_setting(*variable) && !is_kept(*variable))
+            g_string_append_printf(names, "%s%.*s", names->len ? ", " : "",
+                                   (int)strcspn(*variable, "="), *variable);
+    return g_string_free(names, !names->len);
+}
+
 bool cltape_environment_restrict(char **argv, struct cltape_error *error)
 {
     g_autoptr(GPtrArray) kept = g_ptr_array_new();
     for (char **variable = environ; *variable; variable++)
-        if (is_setting(*variable) || is_listed(*variable, general_names))
+        if (is_kept(*variable))
             g_ptr_array_add(kept, *variable);
     is_restricted = kept->len == g_strv_length(environ);
     if (is_restricted)

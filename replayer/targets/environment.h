@@ -9,6 +9,10 @@
 /* Lists the names of further variables for drivers, which may have wildcards. */
 #define CLTAPE_DRIVER_ENV "CLTAPE_DRIVER_ENV"
 
+/* The names of the variables that look like drivers' settings, and are left out because they may
+ * hold credentials; or NULL. Free it. */
+char *cltape_environment_withheld(void);
+
 /* Runs this command anew with those variables alone. It returns true if there are no others, and
  * false if the system refuses. Call it before anything has been read or written. */
 bool cltape_environment_restrict(char **argv, struct cltape_error *error);

@@ -126,3 +126,24 @@ Test(environment, a_driver_without_a_device_may_lack_a_variable)
     assert_contains(run("%s", command)->out, "add NAME=VALUE to the target");
     assert_lacks(run("%s --no-sandbox", command)->out, "NAME=VALUE");
 }
+
+static const struct run *replay_with_url(const char *url, const char *listed)
+{
+    return run("POCL_EXTRA_BUILD_FLAGS='-Dget_global_id=nope -DU=%s' CLTAPE_DRIVER_ENV=%s "
+               "cltape replay " TRACE " --on pocl.icd --json",
+               url, listed);
+}
+
+Test(environment, a_setting_with_a_url_is_passed_or_else_named)
+{
+    record("everyday two_kernels");
+    assert_verdict(replay_with_url("a://b", ""), "mismatch");
+    const char *const private[] = {"a://me:hunter2@b", "a://b/c?signature=hunter2"};
+    for (size_t i = 0; i < G_N_ELEMENTS(private); i++) {
+        const struct run *replay = replay_with_url(private[i], "");
+        assert_verdict(replay, "match");
+        assert_matches(replay->err, "do not get POCL_EXTRA_BUILD_FLAGS, .*CLTAPE_DRIVER_ENV");
+        cr_assert_null(strstr(replay->err, "hunter2"));
+    }
+    assert_verdict(replay_with_url(private[0], "POCL_EXTRA_BUILD_FLAGS"), "mismatch");
+}
