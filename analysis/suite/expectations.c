@@ -271,11 +271,39 @@ struct cltape_expectation cltape_expectations_find(const struct cltape_expectati
     return found;
 }
 
+static bool says(const char *reason, const char *expression)
+{
+    return g_regex_match_simple(expression, reason, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
+/* Whether a reason has the error's name, or says that this function or a build fails. */
+static bool tells_of_error(const char *reason, const char *error, const char *function)
+{
+    static const char failed_build[] =
+        "(\\bfail(s|ed)? to|\\b(can)?not|n't) (be )?(buil[dt]|compiled?|link(ed)?)\\b|"
+        "\\b(builds?|compiler?|compilation|link|linker) (fail|error|reject)";
+    g_autofree char *named = g_regex_escape_string(error, -1);
+    g_autofree char *failed_call =
+        g_strdup_printf("\\b%s\\b|\\b%s\\W+(fail|returned|refuse|reject|error)", named, function);
+    return says(reason, failed_call) ||
+           (says(error, "^CL_(BUILD|COMPILE|LINK)_") && says(reason, failed_build));
+}
+
+/* A call that fails ends the replay before the results that an entry is usually about. */
+static bool hides_error(const char *reason, const char *symptoms)
+{
+    g_autofree char *error = NULL, *function = NULL;
+    return cltape_symptoms_find_error(symptoms, &error, &function) &&
+           !tells_of_error(reason, error, function);
+}
+
 /* An entry without a symptom may still say where it fails: its reason begins with the call if it
  * was copied from a report. Where a crash is noticed varies, and so does a flaky failure. */
 static bool fits_reason(const struct cltape_expectation *expectation, const char *symptoms)
 {
     const char *reason = expectation->reason;
+    if (hides_error(reason, symptoms))
+        return false;
     if (expectation->verdict != CLTAPE_VERDICT_MISMATCH ||
         !g_regex_match_simple("^call \\d+ cl\\w+:", reason, G_REGEX_RAW, 0))
         return true;

@@ -173,6 +173,21 @@ void cltape_symptoms_add(GString *list, const char *symptoms, enum cltape_sympto
     }
 }
 
+/* An error that has no name is given by its number. */
+bool cltape_symptoms_find_error(const char *symptoms, char **error, char **function)
+{
+    g_autoptr(GRegex) regex =
+        g_regex_new("^(CL_(?!SUCCESS|BUILD_SUCCESS|COMPLETE)\\w+|error -?[\\d*]+)" SEPARATOR
+                    ".*?" SEPARATOR "call \\d+ (\\w+)",
+                    G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(regex, symptoms, 0, &match))
+        return false;
+    *error = g_match_info_fetch(match, 1);
+    *function = g_match_info_fetch(match, 2);
+    return true;
+}
+
 /* In lower case, with one space before and after each. */
 static char *words_of(const char *text)
 {

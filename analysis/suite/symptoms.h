@@ -28,6 +28,9 @@ char *cltape_left_out_list(const struct cltape_replay *replay);
 /* Appends to `list` each of the symptoms that it lacks, shortened to that detail. */
 void cltape_symptoms_add(GString *list, const char *symptoms, enum cltape_symptom_detail detail);
 
+/* Whether the symptom is that a call or a build failed. If so, free the two texts. */
+bool cltape_symptoms_find_error(const char *symptoms, char **error, char **function);
+
 /* Whether the patterns, also one on each line, name the symptoms of a case with this verdict. A
  * pattern names a symptom in which its words follow each other; `*` and `?` are wildcards. */
 bool cltape_symptoms_are_named(const char *symptoms, enum cltape_verdict verdict,

@@ -98,15 +98,41 @@ Test(symptoms, an_entry_without_one_does_not_hide_a_device_on_which_all_fails)
     make_folder_of_traces();
     write_file("s/expectations.ini", "[add]\nexpect = mismatch\nreason = r\n");
     assert_covered("FAULTY_CORRUPT=add");
-    assert_covered("FAULTY_FAIL=clCreateKernel:-6:2");
-    assert_not_covered("FAULTY_SKIP=*");
-    json_t *report = run_suite(1, with_fault("FAULTY_FAIL=clBuildProgram:-11"));
+    json_t *report = run_suite(1, with_fault("FAULTY_SKIP=*"));
     assert_contains(text_at(report, "cases.0.message"), "even a trivial kernel fails");
     update_with("FAULTY_FAIL=clBuildProgram:-11");
     assert_covered("FAULTY_FAIL=clBuildProgram:-11");
 
     write_file("s/expectations.ini", "[add]\nexpect = flaky\nreason = r\n");
     assert_not_covered("FAULTY_CRASH=clBuildProgram");
+}
+
+Test(symptoms, an_entry_without_one_covers_an_error_only_if_its_reason_tells_of_it)
+{
+    static const char call[] = "FAULTY_FAIL=clCreateKernel:-6:2",
+                      unnamed[] = "FAULTY_FAIL=clCreateKernel:-9999:2",
+                      build[] = "POCL_EXTRA_BUILD_FLAGS=-Dget_global_id=nope";
+    static const struct {
+        const char *reason, *fault;
+        bool is_covered;
+    } cases[] = {
+        {"The compiler gets the sum wrong", build, false},
+        {"It does not compile", build, true},
+        {"It does not compile", call, false},
+        {"A bug", unnamed, false},
+        {"CL_OUT_OF_HOST_MEMORY, see bug 12", call, true},
+        {"clCreateKernel fails", unnamed, true},
+        {"call 19 clEnqueueReadBuffer: mem#3 differs", "FAULTY_FAIL=clEnqueueReadBuffer:-45",
+         false},
+    };
+    make_folder_of_traces();
+    run_ok("rm s/calls.cltape");
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const char *entry = text("[add]\nexpect = mismatch\nreason = %s\n", cases[i].reason);
+        assert_text(
+            outcomes(run_expecting(entry, !cases[i].is_covered, with_fault(cases[i].fault))),
+            cases[i].is_covered ? "expected-fail" : "fail");
+    }
 }
 
 Test(symptoms, a_reason_that_begins_with_a_call_names_that_call)
