@@ -1,5 +1,6 @@
 #include "analysis/faults/bisect.h"
 #include "analysis/faults/timing.h"
+#include "cli/difference.h"
 #include "cli/divergence.h"
 #include "cli/hunting.h"
 
@@ -63,7 +64,7 @@ static json_t *outcome_json(const struct outcome *outcome)
     json_t *finding = outcome->report ? cltape_divergence_json(outcome->report) : json_null();
     json_t *first = json_object_get(finding, "first");
     return json_pack(
-        "{so so si si so so sb sb sb sb sb so sO so so}", "first_changed",
+        "{so so si si so so sb sb sb sb sb so so sO so so}", "first_changed",
         cltape_json_text(search->has_bounds ? candidates[outcome->changed].text : NULL),
         "last_unchanged",
         cltape_json_text(search->has_bounds ? candidates[outcome->unchanged].text : NULL),
@@ -71,8 +72,9 @@ static json_t *outcome_json(const struct outcome *outcome)
         suspects_json(outcome), "skipped", skipped_json(search), "finished", outcome->is_finished,
         "changes_back", search->changes_back, "all_fail", outcome->bisection.all_fail, "flaky",
         outcome->bisection.is_flaky, "too_noisy", outcome->slowdown.is_too_noisy, "reason",
-        cltape_json_text_or_null(search->reason), "first", first ? first : json_null(), "diff",
-        finding, "slowdown",
+        cltape_json_text_or_null(search->reason), "notes",
+        cltape_remarks_json(&outcome->bisection.notes), "first", first ? first : json_null(),
+        "diff", finding, "slowdown",
         slower_text && search->has_bounds ? slowdown_json(&outcome->slowdown) : json_null());
 }
 
@@ -112,6 +114,7 @@ static void print_outcome(const struct outcome *outcome)
         print_bounds(outcome);
     else if (outcome->is_finished)
         cltape_print("no change found: %s\n", search->reason);
+    cltape_print_each("note", cltape_remarks_json(&outcome->bisection.notes));
     for (const struct cltape_candidate *one = search->candidates;
          one < search->candidates + search->count; one++)
         if (one->skipped)

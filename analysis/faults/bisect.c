@@ -90,9 +90,13 @@ static bool check_for_common_failure(struct bisect *bisect)
             continue;
         cltape_hunt_tell(bisect->hunt, "comparing %s with the recording", candidate->text);
         g_autoptr(cltape_replay) replay = cltape_hunt_replay(bisect->hunt, candidate->venue);
-        if (!replay || replay->findings.verdict == CLTAPE_VERDICT_MATCH)
+        if (!replay || replay->findings.verdict == CLTAPE_VERDICT_MATCH) {
+            bisect->result->notes = (struct cltape_remarks){0};
             return replay;
+        }
         g_autofree char *cause = cltape_findings_explain(&replay->findings);
+        if (!failure || replay->findings.verdict == CLTAPE_VERDICT_UNSUPPORTED)
+            bisect->result->notes = replay->findings.notes;
         if (replay->findings.verdict == CLTAPE_VERDICT_UNSUPPORTED) {
             g_strlcat(search->reason,
                       "; all may be wrong, since 'replay' cannot tell: ", sizeof search->reason);

@@ -7,7 +7,8 @@ struct cltape_bisection {
     struct cltape_divergence *finding; /* for the bounds, the earlier as the good one; or NULL */
     unsigned repeats;                  /* how often a target had to pass to be believed */
     bool is_flaky;
-    bool all_fail; /* and alike, so that there is no change */
+    bool all_fail;               /* and alike, so that there is no change */
+    struct cltape_remarks notes; /* of the replay that the search's reason quotes */
 };
 
 /* False if the hunt fails; the bounds then hold what is known. Free the finding with g_free. */

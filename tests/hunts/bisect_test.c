@@ -109,6 +109,7 @@ Test(bisect, says_when_all_targets_fail)
     json_t *report = check_no_change("ww");
     cr_assert(flag_at(report, "all_fail"));
     assert_matches(text_at(report, "reason"), "^all targets fail alike.*mismatch");
+    assert_contains(listed(report, "notes"), "the target sets " WRONG);
     assert_matches(text_at(check_no_change("ccc"), "reason"), "^all targets fail alike.*crash");
 }
 
