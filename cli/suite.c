@@ -108,6 +108,15 @@ static void announce(const struct cltape_case *item, guint done, guint all)
     cltape_show_progress(progress);
 }
 
+static void announce_wait(const struct cltape_case *item, const char *progress, guint done,
+                          guint all)
+{
+    g_autofree char *text =
+        g_strdup_printf("%u of %u done; %s%s%s", done, all, *progress ? progress : item->trace,
+                        *item->target ? ", on " : "", item->target);
+    cltape_show_progress(text);
+}
+
 static void announce_repeats(guint cases)
 {
     cltape_say("repeating %u case%s to tell a steady result from a flaky one", COUNTED(cases));
@@ -256,6 +265,7 @@ static int run(char **operands)
         .updates = updates,
         .describe = describe,
         .announce = announce,
+        .announce_wait = announce_wait,
         .announce_repeats = announce_repeats,
         .announce_repeat = announce_repeat,
     };

@@ -26,6 +26,7 @@ static struct cltape_confinement confinement_of(const struct cltape_job *job)
         .traces = {job->trace, playback->options->programs_from},
         .is_unconfined = playback->options->is_unconfined,
         .build_options = playback->options->build_options,
+        .rules = playback->options->rules,
     };
 }
 

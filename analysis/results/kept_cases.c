@@ -5,10 +5,13 @@
 
 #define NOW "strftime('%Y-%m-%dT%H:%M:%fZ')"
 
-#define SELECT_CASES(newer_columns)                                                                \
-    "SELECT c.key, c.suite, c.suite_size, c.trace, c.target, c.outcome, c.verdict, c.device, "     \
-    "c.message, c.reason, c.milliseconds, c.run, c.time, r.uid, r.report, " newer_columns " FROM " \
-    "cases c LEFT JOIN runs r ON r.id = c.run"
+#define NOTES_OF_REPORT                          \
+    "(SELECT group_concat(value, char(10)) FROM" \
+    " json_each(iif(json_valid(r.report), r.report, '{}'), '$.notes'))"
+#define SELECT_CASES(newer_columns)                                                            \
+    "SELECT c.key, c.suite, c.suite_size, c.trace, c.target, c.outcome, c.verdict, c.device, " \
+    "c.message, c.reason, c.milliseconds, c.run, c.time, r.uid, r.report, " NOTES_OF_REPORT    \
+    ", " newer_columns " FROM cases c LEFT JOIN runs r ON r.id = c.run"
 #define SELECT_VERSION_1_CASES SELECT_CASES("NULL, NULL, NULL, NULL, NULL")
 #define SELECT_CURRENT_CASES \
     SELECT_CASES("c.symptoms, c.left_out, c.origin, c.started, c.is_left_over")
@@ -29,6 +32,7 @@ enum {
     TIME,
     RUN_UID,
     REPORT,
+    NOTES,
     SYMPTOMS,
     LEFT_OUT,
     ORIGIN,
@@ -58,6 +62,7 @@ static void fill(struct cltape_case *item, sqlite3_stmt *row)
     cltape_case_set(&item->message, cltape_sql_text(row, MESSAGE));
     cltape_case_set(&item->symptoms, cltape_sql_text(row, SYMPTOMS));
     cltape_case_set(&item->left_out, cltape_sql_text(row, LEFT_OUT));
+    cltape_case_set(&item->notes, cltape_sql_text(row, NOTES));
     cltape_case_set(&item->reason, cltape_sql_text(row, REASON));
     cltape_case_set(&item->report, cltape_sql_text(row, REPORT));
     item->milliseconds = (uint64_t)sqlite3_column_int64(row, MILLISECONDS);

@@ -31,7 +31,7 @@ bool cltape_case_outcome_is_result(enum cltape_case_outcome outcome)
     {                                                                                     \
         &(item)->trace, &(item)->target, &(item)->key, &(item)->origin, &(item)->verdict, \
             &(item)->device, &(item)->message, &(item)->symptoms, &(item)->left_out,      \
-            &(item)->reason, &(item)->report                                              \
+            &(item)->notes, &(item)->reason, &(item)->report                              \
     }
 
 struct cltape_case *cltape_case_create(const char *trace, const char *target)
@@ -123,5 +123,7 @@ char *cltape_case_details(const struct cltape_case *item)
     put_labelled(details, "left out", item->left_out);
     if (item->outcome == CLTAPE_CASE_FAIL)
         put_labelled(details, "symptom", item->symptoms);
+    if (item->outcome == CLTAPE_CASE_FAIL && cltape_case_verdict(item) != CLTAPE_VERDICT_MATCH)
+        put_labelled(details, "note", item->notes);
     return g_string_free(details, false);
 }

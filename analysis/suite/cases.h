@@ -38,6 +38,7 @@ struct cltape_case {
     char *verdict, *device;
     char *message;             /* why it did not match */
     char *symptoms, *left_out; /* lines; see symptoms.h */
+    char *notes;               /* the replay's, as lines */
     char *reason;              /* of its expectation */
     char *report;              /* the replay's, as JSON */
     uint64_t milliseconds;
@@ -61,7 +62,7 @@ enum cltape_verdict cltape_case_verdict(const struct cltape_case *item);
 /* Its target, or its device if it has none. */
 const char *cltape_case_place(const struct cltape_case *item);
 
-/* A line for each thing that it left out, and for each symptom if it failed. Free it. */
+/* A line for each thing that it left out, and for each symptom and note if it failed. Free it. */
 char *cltape_case_details(const struct cltape_case *item);
 
 /* Its verdict, what went wrong, and why that was or was not expected. Free it. */

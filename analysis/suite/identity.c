@@ -3,6 +3,7 @@
 #include "analysis/results/origin.h"
 #include "format/call/driver_build.h"
 #include "format/call/settings.h"
+#include "replayer/sandbox/user_headers.h"
 #include "replayer/targets/environment.h"
 
 #include <inttypes.h>
@@ -125,6 +126,15 @@ static void describe_witnesses(GString *text, char *const *witnesses)
     }
 }
 
+static void describe_headers(GString *text, const struct cltape_suite *suite,
+                             const struct cltape_survey *survey)
+{
+    if (survey)
+        g_string_append_printf(text, "%" PRIx64 "\n",
+                               cltape_user_headers_hash(suite->options.build_options,
+                                                        suite->options.rules, survey->target));
+}
+
 /* The part of a key that all cases share. Free it. */
 static char *begin_key(const struct cltape_suite *suite)
 {
@@ -138,6 +148,7 @@ static char *begin_key(const struct cltape_suite *suite)
     }
     describe_options(text, suite);
     describe_devices(text, suite->options.fallback);
+    describe_headers(text, suite, suite->options.fallback);
     describe_witnesses(text, suite->options.witnesses);
     return g_string_free(text, false);
 }
@@ -198,11 +209,13 @@ void cltape_suite_identify(struct cltape_suite *suite)
     for (guint at = 0; at < suite->venues->len; at++) {
         const struct cltape_venue *venue = suite->venues->pdata[at];
         suite->origins[at] = origin_on(suite, origin, venue->survey);
+        g_autoptr(GString) start = g_string_new(key);
+        describe_headers(start, suite, venue->survey);
         for (guint i = 0; i < suite->cases->len; i++) {
             struct cltape_case *item = suite->cases->pdata[i];
             if (cltape_suite_venue(suite, item) != venue)
                 continue;
-            set_key(suite, key, item);
+            set_key(suite, start->str, item);
             cltape_case_set(&item->origin, suite->origins[at]);
         }
     }

@@ -27,6 +27,16 @@ static void put_text(char *room, size_t size, char *text)
     g_free(text);
 }
 
+static char *list_notes(const struct cltape_remarks *notes)
+{
+    GString *list = g_string_new(NULL);
+    for (uint32_t i = 0; i < notes->count; i++) {
+        g_autofree char *line = cltape_remark_describe(&notes->lines[i]);
+        g_string_append_printf(list, "%s\n", line);
+    }
+    return g_string_free(list, false);
+}
+
 static bool report(const struct cltape_suite *suite, const struct cltape_run *run,
                    struct cltape_parcel *parcel, struct cltape_error *error)
 {
@@ -35,6 +45,7 @@ static bool report(const struct cltape_suite *suite, const struct cltape_run *ru
     parcel->had_device = cltape_findings_had_device(findings);
     put_text(parcel->symptoms, sizeof parcel->symptoms, cltape_symptoms_list(run->replay));
     put_text(parcel->left_out, sizeof parcel->left_out, cltape_left_out_list(run->replay));
+    put_text(parcel->notes, sizeof parcel->notes, list_notes(&findings->notes));
     if (findings->verdict != CLTAPE_VERDICT_MATCH)
         put_text(parcel->message, sizeof parcel->message, cltape_findings_explain(findings));
     else if (parcel->symptoms[0])
@@ -49,12 +60,20 @@ static bool report(const struct cltape_suite *suite, const struct cltape_run *ru
     return results && (parcel->run = cltape_results_add(results, run, error));
 }
 
+/* A process runs only one case. */
+static struct cltape_parcel *own_parcel;
+
+static void leave_progress(const char *text)
+{
+    g_strlcpy(own_parcel->progress, text, sizeof own_parcel->progress);
+}
+
 static bool replay(const struct cltape_suite *suite, const struct cltape_venue *venue,
                    struct cltape_outline *outline, const char *tolerance,
                    struct cltape_parcel *parcel, struct cltape_error *error)
 {
     struct cltape_replay_options options = suite->options;
-    options.show_progress = NULL;
+    options.show_progress = leave_progress;
     options.keeps_results = suite->database;
     if (tolerance) {
         options.tolerance = (struct cltape_tolerance){.untyped = options.tolerance.untyped};
@@ -80,7 +99,7 @@ static bool runs_no_kernel(const struct cltape_suite *suite, const struct cltape
            !cltape_canary_runs(&confinement, &suite->options);
 }
 
-/* An entry without a symptom takes any failure of its kind. So that it does not hide a device on
+/* An entry without a symptom takes most failures of its kind. So that it does not hide a device on
  * which everything fails, the device must then run a trivial kernel. */
 static enum cltape_case_outcome judge(const struct cltape_suite *suite,
                                       const struct cltape_venue *venue,
@@ -106,6 +125,7 @@ void cltape_case_run(const struct cltape_suite *suite, const struct cltape_case 
 {
     signal(SIGALRM, SIG_DFL);
     alarm(suite->time_limit);
+    own_parcel = parcel;
     struct cltape_error error;
     const struct cltape_venue *venue = cltape_suite_venue(suite, item);
     g_autofree char *path = g_build_filename(suite->folder, item->trace, NULL);
@@ -137,6 +157,7 @@ void cltape_case_conclude(const struct cltape_suite *suite, struct cltape_case *
     cltape_case_set(&item->message, parcel->message);
     cltape_case_set(&item->symptoms, parcel->symptoms);
     cltape_case_set(&item->left_out, parcel->left_out);
+    cltape_case_set(&item->notes, parcel->notes);
     cltape_case_set(&item->report, parcel->report);
     cltape_case_set(&item->verdict, parcel->verdict ? cltape_verdict_name(parcel->verdict) : NULL);
     struct cltape_expectation expectation =

@@ -12,6 +12,8 @@ struct cltape_parcel {
     char device[CLTAPE_REMARK_SIZE];
     char message[2 * CLTAPE_SENTENCE_SIZE];
     char symptoms[1 << 17], left_out[CLTAPE_SENTENCE_SIZE];
+    char notes[CLTAPE_MOST_REMARKS * CLTAPE_REMARK_SIZE];
+    char progress[CLTAPE_SENTENCE_SIZE]; /* the parent reads it while it is being written */
     char report[4 << 20];
 };
 

@@ -115,9 +115,24 @@ static void finish(struct schedule *schedule, struct slot *slot, int status)
     schedule->running--;
 }
 
+static void announce_wait(const struct schedule *schedule)
+{
+    const struct cltape_suite *suite = schedule->suite;
+    const struct slot *oldest = NULL;
+    for (const struct slot *slot = schedule->slots; slot < schedule->slots + suite->jobs; slot++)
+        if (slot->runner && (!oldest || slot->start_us < oldest->start_us))
+            oldest = slot;
+    if (!oldest)
+        return;
+    g_autofree char *progress = g_strndup(oldest->parcel->progress, CLTAPE_SENTENCE_SIZE - 1);
+    suite->announce_wait(oldest->item, progress, schedule->done, suite->cases->len);
+}
+
 static void await_event(struct schedule *schedule)
 {
-    int number = sigwaitinfo(&schedule->awaited, NULL), status;
+    int number = sigtimedwait(&schedule->awaited, NULL, &(struct timespec){.tv_sec = 1}), status;
+    if (number < 0)
+        announce_wait(schedule);
     if (number > 0 && number != SIGCHLD)
         schedule->signal = number;
     for (struct slot *slot = schedule->slots; slot < schedule->slots + schedule->suite->jobs;

@@ -20,6 +20,9 @@ struct cltape_suite {
     bool updates; /* a case that is not as expected gets repeats */
     char *(*describe)(const char *trace, const struct cltape_replay *replay); /* as JSON */
     void (*announce)(const struct cltape_case *item, guint done, guint all);
+    /* Is called each second in which no case ends, for the one that has run longest. */
+    void (*announce_wait)(const struct cltape_case *item, const char *progress, guint done,
+                          guint all);
     void (*announce_repeats)(guint cases);
     void (*announce_repeat)(const struct cltape_case *repeat, guint done, guint all);
 

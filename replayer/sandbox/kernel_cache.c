@@ -3,6 +3,7 @@
 #include "common/cleaner.h"
 #include "format/call/driver_build.h"
 #include "replayer/sandbox/disk_space.h"
+#include "replayer/sandbox/user_headers.h"
 #include "replayer/targets/driver_hash.h"
 #include "replayer/targets/drivers.h"
 
@@ -109,6 +110,9 @@ static char *folder_of(const struct cltape_confinement *confinement)
         if (!is_shared)
             add_settings(key, device);
     }
+    /* Some drivers look a kernel up by its source before the headers are put in. */
+    add_number(key,
+               cltape_user_headers_hash(confinement->build_options, confinement->rules, target));
     g_autofree char *root = root_of(target);
     is_shared |= target->shares_cache && g_strcmp0(root, target->cache) == 0;
     if (!is_shared && !add_traces(key, confinement))

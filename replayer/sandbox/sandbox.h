@@ -21,6 +21,7 @@ struct cltape_confinement {
     const char *traces[2];     /* whose code it runs, or NULL */
     bool is_unconfined;        /* --no-sandbox */
     const char *build_options; /* the user's, or NULL */
+    const GPtrArray *rules;    /* or NULL */
     const char *outbox;        /* a folder for results, or NULL */
     int descriptors[2];        /* that stay open besides nameless files, or 0 */
 };

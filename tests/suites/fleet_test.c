@@ -149,3 +149,42 @@ Test(fleet, errors_tells_of_cases_that_met_the_time_limit)
     assert_lacks(errors->out, "No call failed");
     assert_contains(errors->err, "time limit");
 }
+
+Test(fleet, every_report_names_the_settings_that_differ_from_the_recording)
+{
+    const char *command =
+        "cltape suite s --on pocl.icd,POCL_EXTRA_BUILD_FLAGS=-Dget_global_id=nope "
+        "--db all.db --resume --junit junit.xml --html page.html";
+    const char *note = "note: the target sets POCL_EXTRA_BUILD_FLAGS=";
+    make_folder_of_traces();
+    assert_contains(run("%s", command)->out, note);
+    assert_contains(read_file("junit.xml"), note);
+    assert_contains(read_file("page.html"), note);
+    assert_matches(run("%s", command)->out, text("earlier run\\)\n(  .*\n)*  %s", note));
+    assert_contains(run("cltape merge all.db -o merged.db")->out, note);
+}
+
+Test(fleet, a_changed_header_of_the_users_runs_again)
+{
+    static const char *const ways[] = {
+        GOOD "--quirks include.ini --build-options \"-I $PWD/headers\"",
+        GOOD "--quirks absolute.ini --no-sandbox",
+        "--quirks include.ini --on \"pocl.icd,POCL_EXTRA_BUILD_FLAGS=-I$PWD/headers\"",
+    };
+    make_folder_of_traces();
+    run_ok("rm s/calls.cltape && mkdir -p headers/inner");
+    write_file("headers/outer.h", "#include \"inner/inner.h\"\n");
+    write_file("include.ini",
+               "[r]\nprepend_source = #include \"outer.h\"\\n\nreason = r\nsource = s\n");
+    run_ok("printf '[r]\\nprepend_source = #include \"%%s\"\\\\n\\nreason = r\\nsource = s\\n' "
+           "\"$PWD/headers/outer.h\" >absolute.ini");
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+        const char *options = text("%s --db results.db --resume", ways[i]);
+        write_file("headers/inner/inner.h", "\n");
+        run_suite(0, options);
+        write_file("headers/job.log", options);
+        cr_assert(flag_at(run_suite(0, options), "cases.0.resumed"));
+        write_file("headers/inner/inner.h", "#define get_global_id(axis) 0\n");
+        assert_text(outcomes(run_suite(1, options)), "fail");
+    }
+}
