@@ -141,9 +141,13 @@ static const struct setting *find_setting(const char *variable)
     return has_camel_case_name(variable) && getenv("NEOReadDebugKeys") ? &neo_debug_key : NULL;
 }
 
-/* A URL has its credentials before an @, or in its query. */
+/* A URL has its credentials before an @, or in its query. A variable that is nothing but a URL
+ * names a service, and may have them in the path as well. */
 static bool holds_credential(const char *variable)
 {
+    const char *value = variable + strcspn(variable, "=");
+    if (*value && begins_with(value + 1 + strcspn(value + 1, ":= "), "://"))
+        return true;
     for (const char *url = variable; (url = strstr(url, "://")); url++)
         if (strcspn(url, "@?") < strcspn(url, " \t\n"))
             return true;

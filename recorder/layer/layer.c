@@ -48,10 +48,11 @@ static __attribute__((noinline)) uint64_t call_next(size_t loader, enum cltape_f
     return cltape_layer_call(id, &loaders[loader].next, words);
 }
 
-#define EACH_LOADER(X, ...)                                                                   \
-    X(0, __VA_ARGS__)                                                                         \
-    X(1, __VA_ARGS__) X(2, __VA_ARGS__) X(3, __VA_ARGS__) X(4, __VA_ARGS__) X(5, __VA_ARGS__) \
-        X(6, __VA_ARGS__) X(7, __VA_ARGS__)
+// clang-format off
+#define EACH_LOADER(X, ...) \
+    X(0, __VA_ARGS__) X(1, __VA_ARGS__) X(2, __VA_ARGS__) X(3, __VA_ARGS__) \
+    X(4, __VA_ARGS__) X(5, __VA_ARGS__) X(6, __VA_ARGS__) X(7, __VA_ARGS__)
+// clang-format on
 
 #define DEFINE_WRAPPER(loader, wrapper, id, ...) \
     static CLTAPE_DEFINE_WRAPPER(wrapper##_##loader, call_next(loader, id, words), __VA_ARGS__)

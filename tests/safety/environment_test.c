@@ -8,6 +8,7 @@
 
 #define VARIABLES                                                                 \
     "DEPLOY=hunter2-plain MESA_CI_TOKEN=hunter2-token "                           \
+    "MESA_UPLOAD=https://example.invalid/hunter2-token "                          \
     "MESA_MIRROR=ftp://me:hunter2-token@example.invalid ACME_MODE=value-of-acme " \
     "POCL_MAX_PTHREAD_COUNT=1 "
 
