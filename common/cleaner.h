@@ -14,10 +14,10 @@ typedef struct cltape_cleaner {
     int lifeline;
 } cltape_cleaner;
 
-/* These make a private folder or an empty private file. `pattern` is a path that ends in XXXXXX.
+/* These make a private folder or an empty private file. Its path is `prefix` and random digits.
  * They give NULL and set errno if they fail. */
-struct cltape_cleaner *cltape_temporary_folder(const char *pattern);
-struct cltape_cleaner *cltape_temporary_file(const char *pattern);
+struct cltape_cleaner *cltape_temporary_folder(const char *prefix);
+struct cltape_cleaner *cltape_temporary_file(const char *prefix);
 
 /* A temporary folder under TMPDIR, or NULL. */
 struct cltape_cleaner *cltape_scratch_folder(struct cltape_error *error);

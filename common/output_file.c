@@ -134,8 +134,8 @@ static int open_draft(struct cltape_output_file *file)
         }
     }
     /* NFS, for one, has no files without names. */
-    g_autofree char *pattern = g_build_filename(folder, DRAFT_PREFIX "XXXXXX", NULL);
-    if (!(file->cleaner = cltape_temporary_file(pattern)))
+    g_autofree char *prefix = g_build_filename(folder, DRAFT_PREFIX, NULL);
+    if (!(file->cleaner = cltape_temporary_file(prefix)))
         return -1;
     file->draft = g_strdup(file->cleaner->path);
     return open(file->draft, O_RDWR | O_CLOEXEC);
@@ -234,8 +234,8 @@ static int move_into_place(const struct cltape_output_file *file)
     if (errno != EEXIST)
         return errno;
     g_autofree char *folder = g_path_get_dirname(target);
-    g_autofree char *pattern = g_build_filename(folder, DRAFT_PREFIX "XXXXXX", NULL);
-    g_autoptr(cltape_cleaner) temporary = cltape_temporary_folder(pattern);
+    g_autofree char *prefix = g_build_filename(folder, DRAFT_PREFIX, NULL);
+    g_autoptr(cltape_cleaner) temporary = cltape_temporary_folder(prefix);
     if (!temporary)
         return errno;
     g_autofree char *name = g_build_filename(temporary->path, "draft", NULL);

@@ -24,10 +24,10 @@ struct cltape_cleaner *cltape_output_folder_begin(const char *folder, struct clt
 {
     struct stat status;
     g_autofree char *home = lstat(folder, &status) == 0 ? g_strdup(folder) : parent_of(folder);
-    g_autofree char *pattern = g_build_filename(home, ".cltape-draft-XXXXXX", NULL);
+    g_autofree char *prefix = g_build_filename(home, ".cltape-draft-", NULL);
     errno = ENOENT;
     struct cltape_cleaner *draft = *folder && g_mkdir_with_parents(home, ACCESSPERMS) == 0
-                                       ? cltape_temporary_folder(pattern)
+                                       ? cltape_temporary_folder(prefix)
                                        : NULL;
     if (!draft)
         cannot_write(folder, errno, error);

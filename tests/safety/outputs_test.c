@@ -142,6 +142,9 @@ Test(outputs, an_interrupted_command_leaves_nothing_behind)
         await_draft(writer);
         kill(-writer->group, signals[i % G_N_ELEMENTS(signals)]);
         assert_status(run_finish(writer), 128 + signals[i % G_N_ELEMENTS(signals)]);
+        /* After a signal that cannot be caught, another process removes the draft. */
+        if (signals[i % G_N_ELEMENTS(signals)] == SIGKILL)
+            run_ok("while ls .cltape-draft-*; do sleep 0.02; done");
         assert_text(all_names(), names);
     }
     assert_text(run_ok("cksum *")->out, before);
