@@ -25,7 +25,8 @@ static bool check(struct cltape_hunt *hunt, struct cltape_venue *venue, const ch
         result->obstacle = g_strconcat(CLTAPE_TARGET_VARIES ": ", cause, NULL);
         *unread = replay->findings.first.is_unread ? replay->findings.first.object : 0;
     }
-    result->checks_outputs = replay && replay->findings.outputs_checked;
+    result->checks_outputs =
+        replay && (replay->findings.outputs_checked || replay->findings.launch_results_checked);
     return replay;
 }
 
