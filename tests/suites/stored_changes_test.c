@@ -24,6 +24,11 @@ static json_t *bless_by_rule(const char *target, const char *lines)
     return report;
 }
 
+/* For the samples' shared kernel. Each work-item keeps to its own byte, so the result is stable. */
+#define INCREMENT_TWICE                                                     \
+    "prepend_source = #define get_global_id(axis) get_global_id(axis)]++, " \
+    "bytes[get_global_id(axis)"
+
 static void assert_corrected(json_t *blessing)
 {
     assert_contains(text_at(blessing, "corrected"), "clEnqueueReadBuffer");
@@ -105,7 +110,7 @@ Test(stored_changes, included_files_are_found_after_the_text_has_moved)
 Test(stored_changes, a_binary_is_made_anew_from_the_changed_source)
 {
     record("program_kinds binary_round_trip");
-    assert_corrected(bless_by_rule("pocl.icd", "prepend_source = #define get_global_id(axis) 0"));
+    assert_corrected(bless_by_rule("pocl.icd", INCREMENT_TWICE));
 }
 
 Test(stored_changes, another_action_is_stored_as_a_rule_with_its_conditions)
@@ -149,6 +154,6 @@ Test(stored_changes, what_cannot_be_stored_is_refused)
 
     run_ok("cltape record -o cold -- program_kinds cached_binary");
     record("program_kinds cached_binary");
-    write_file("rules.ini", HEAD "prepend_source = #define get_global_id(axis) 0\n");
+    write_file("rules.ini", HEAD INCREMENT_TWICE "\n");
     assert_refused("--programs-from cold --quirks rules.ini", "--from-source");
 }
