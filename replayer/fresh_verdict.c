@@ -140,13 +140,12 @@ static struct cltape_attempt *hear(const struct inquiry *inquiry, struct cltape_
         .watched = judged->derived_bytes ? judged->reached : judged->last_claim,
         .ends_at_watched = true,
     };
-    uint64_t sorted = plan.watched;
     for (size_t i = 0; i < G_N_ELEMENTS(logged_fills); i++) {
         plan.fill = logged_fills[i];
         struct cltape_attempt *attempt = cltape_fill_run(&runs, plan);
         if (!attempt || !attempt->evidence.reached)
             return attempt;
-        plan.watched = sorted = MIN(sorted, attempt->evidence.reached);
+        plan.watched = MIN(plan.watched, attempt->evidence.reached);
         g_free(attempt);
     }
     plan.stage = CLTAPE_STAGE_WITNESS;

@@ -2,7 +2,7 @@
  *
  * The trace is replayed with zeroes in new objects, and then with CLTAPE_HUGE_BYTE. Bytes that are
  * a copy of both fills are the ones that the device leaves unwritten. If nothing else changes, not
- * even with noise, replays get noise: under that, no value that a driver fails to write can pass.
+ * even with noise, replays get noise: a lost byte then passes only if the noise has its value.
  * A program that computes with fresh memory gets zeroes. */
 #pragma once
 

@@ -96,7 +96,7 @@ struct cltape_fill_evidence {
     uint64_t refuted;           /* the position of the output that it writes as recorded, or 0 */
     uint64_t shows_lost_writes; /* and not only wrong values beside derived ones */
 
-    /* The last object within `filled_objects`, and the kernels that got it while it was fresh. */
+    /* The last object within `filled_objects`, and the first kernel that got it while fresh. */
     uint64_t fresh_objects, origin;
     char origin_kernel[CLTAPE_NAME_SIZE];
 };
