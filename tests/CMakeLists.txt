@@ -68,7 +68,7 @@ target_compile_definitions(unit_tests PRIVATE OPENCL_INCLUDE_DIR="${OPENCL_INCLU
 add_test_folder(cli harness PkgConfig::XXHASH)
 add_test_folder(safety harness forge PkgConfig::SECCOMP)
 add_test_folder(programs harness)
-add_test_folder(hunts harness)
+add_test_folder(faults harness)
 add_test_folder(suites harness)
 add_subdirectory(generator)
 

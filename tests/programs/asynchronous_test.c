@@ -1,5 +1,5 @@
 /* Transfers that finish after their calls return, on any queue, context or device. */
-#include "tests/harness/hunts.h"
+#include "tests/harness/faults.h"
 #include "tests/programs/checks.h"
 
 SUITE(async_reads);

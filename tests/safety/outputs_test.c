@@ -1,6 +1,6 @@
 /* Whatever a command is told to write, and however it ends, no other file is lost and no draft is
  * left behind. */
-#include "tests/harness/hunts.h"
+#include "tests/harness/faults.h"
 
 #include <signal.h>
 

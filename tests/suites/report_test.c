@@ -1,4 +1,4 @@
-#include "tests/harness/hunts.h"
+#include "tests/harness/faults.h"
 
 SUITE(report);
 

@@ -1,5 +1,5 @@
 /* A trace that is blessed with --build-options or --quirks needs neither afterwards. */
-#include "tests/harness/hunts.h"
+#include "tests/harness/faults.h"
 
 SUITE(stored_changes);
 

@@ -1,4 +1,4 @@
-#include "tests/harness/hunts.h"
+#include "tests/harness/faults.h"
 #include "tests/wine/wine.h"
 
 WINE_SUITE(traces);

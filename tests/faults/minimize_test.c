@@ -1,4 +1,4 @@
-#include "tests/harness/hunts.h"
+#include "tests/harness/faults.h"
 
 #include <signal.h>
 
@@ -10,7 +10,8 @@ SUITE(minimize);
 static json_t *check_minimized(const char *variable, const char *options, const char *verdict,
                                long long most_calls)
 {
-    const struct run *reduction = hunt("minimize", variable, text("-o " SMALL " %s", options));
+    const struct run *reduction =
+        run_on_pair("minimize", variable, text("-o " SMALL " %s", options));
     assert_status(reduction, 0);
     cr_assert_leq(number_at(json_of(run_ok("cltape info --json " SMALL)), "calls"), most_calls,
                   "%s", run_ok("cltape dump " SMALL)->out);
@@ -72,7 +73,7 @@ Test(minimize, keeps_lost_writes_of_zeroes_to_new_memory)
 Test(minimize, keeps_wrong_printf_text_and_shows_none_of_its_own_runs)
 {
     record_kernel("zeroed", COMPUTE("if (!i) printf(\"done\\n\");"), "", 1);
-    const struct run *reduction = hunt("minimize", "FAULTY_SKIP=compute", "-o " SMALL);
+    const struct run *reduction = run_on_pair("minimize", "FAULTY_SKIP=compute", "-o " SMALL);
     assert_status(reduction, 0);
     assert_lacks(reduction->err, "done");
     assert_number(number_at(json_of(reduction), "failing_runs"),
@@ -99,7 +100,7 @@ Test(minimize, keeps_a_launch_that_only_one_target_refuses)
 {
     const char *tight = OTHER_RELEASE ",FAULTY_MAX_WORK_GROUP_SIZE=32";
     record("pipeline grouped");
-    const struct run *reduction = hunt("minimize", tight, "-o " SMALL);
+    const struct run *reduction = run_on_pair("minimize", tight, "-o " SMALL);
     assert_status(reduction, 0);
     cr_assert(flag_at(json_of(reduction), "needs_diff"));
     assert_number(count_occurrences(run_ok("cltape dump " SMALL)->out, "clEnqueueNDRangeKernel"),
@@ -162,10 +163,10 @@ Test(awaited, minimize_keeps_a_hang)
 Test(minimize, writes_nothing_without_a_difference_or_over_the_trace)
 {
     record("everyday three_calls");
-    assert_status(hunt("minimize", "", "-o " SMALL), 1);
+    assert_status(run_on_pair("minimize", "", "-o " SMALL), 1);
     cr_assert_not(file_exists(SMALL));
-    assert_contains(hunt("minimize", "", "-o ./" TRACE)->err, "would be lost");
-    assert_status(hunt("minimize", "", "-o no/such/folder"), 2);
+    assert_contains(run_on_pair("minimize", "", "-o ./" TRACE)->err, "would be lost");
+    assert_status(run_on_pair("minimize", "", "-o no/such/folder"), 2);
 }
 
 Test(minimize, an_interruption_keeps_the_best_so_far)

@@ -15,7 +15,7 @@
 const char *faulty(const char *variables);
 
 /* Runs `cltape COMMAND TRACE --json` with a faultless driver for the good target. */
-const struct run *hunt(const char *command, const char *bad_variables, const char *options);
+const struct run *run_on_pair(const char *command, const char *bad_variables, const char *options);
 
 /* The id of a kernel's nth launch, counted from 1. */
 long long launch_id(const char *kernel, int nth);

@@ -1,11 +1,11 @@
-#include "tests/harness/hunts.h"
+#include "tests/harness/faults.h"
 
 const char *faulty(const char *variables)
 {
     return text("\"$FAULTY,POCL_CACHE_DIR=$POCL_CACHE_DIR,%s\"", variables);
 }
 
-const struct run *hunt(const char *command, const char *bad_variables, const char *options)
+const struct run *run_on_pair(const char *command, const char *bad_variables, const char *options)
 {
     return run("cltape %s " TRACE " --json --good %s --bad %s %s", command, faulty(""),
                faulty(bad_variables), options);
