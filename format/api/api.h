@@ -59,7 +59,7 @@ enum cltape_kind {
     CLTAPE_KIND_COUNT
 };
 
-/* Which constants name a number. */
+/* The group of OpenCL constants from which a number takes its name. */
 enum cltape_group {
     CLTAPE_GROUP_NONE,
     CLTAPE_GROUP_CONSTANT, /* all that are unique across OpenCL: queries, properties, formats */
@@ -74,8 +74,9 @@ enum cltape_group {
     CLTAPE_GROUP_COUNT
 };
 
-/* What a function does beyond passing its arguments. A foreign object is shared with another API,
- * such as OpenGL. */
+/* What a function does beyond passing its arguments. The recorder and the replayer each have a
+ * table of hooks by operation. A "foreign" object is one that is shared with another API, such as
+ * OpenGL. */
 enum cltape_operation {
     CLTAPE_OP_UNKNOWN, /* described by a trace, but not by this build's table */
     CLTAPE_OP_PLAIN,
@@ -122,7 +123,7 @@ enum cltape_operation {
     CLTAPE_OP_COUNT
 };
 
-/* A dispatch function's id is its slot. */
+/* The ids of the dispatch table's functions come first, and equal their slots. */
 enum cltape_function_id {
 #define CLTAPE_ENTRY(identifier, ...) CLTAPE_ID_##identifier,
 #include "format/api/table.def"
@@ -167,25 +168,25 @@ struct cltape_function {
 
 extern const struct cltape_function cltape_functions[CLTAPE_FUNCTION_COUNT];
 
-/* The index of a parameter, or -1: CLTAPE_POSITION(function, event_wait_list). */
+/* Returns a parameter's index, or -1: CLTAPE_POSITION(function, event_wait_list). */
 #define CLTAPE_POSITION(function, name) ((int)(function)->positions[CLTAPE_ARG_##name] - 1)
 #define CLTAPE_HAS(function, name) (CLTAPE_POSITION(function, name) >= 0)
 
-/* The newest revision of the function with this name, or NULL. */
+/* Returns the newest revision of the function with this name, or NULL. */
 const struct cltape_function *cltape_function_find(const char *name);
 
-/* A function that only a trace describes goes when its reader does. This gives a stand-in for such
- * a one, and any other as it is. */
+/* Returns a pointer that stays valid after the reader is closed. A function that only the trace
+ * describes is freed with its reader, so it becomes a static "unknown function". */
 const struct cltape_function *cltape_function_lasting(const struct cltape_function *function);
 
-/* The entry with the same name and the signature that it had before, or NULL. */
+/* Returns the entry for the function's previous signature, or NULL if it never had another. */
 const struct cltape_function *cltape_function_older(const struct cltape_function *function);
 
-/* The revision of `newest` that goes with a version of cl_khr_command_buffer. */
+/* Returns the revision of `newest` that goes with this version of cl_khr_command_buffer. */
 const struct cltape_function *cltape_function_revision(const struct cltape_function *newest,
                                                        cl_version command_buffers);
 
-/* Whether it puts a command into a queue. */
+/* Whether the function puts a command into a queue. */
 static inline bool cltape_function_enqueues(const struct cltape_function *function)
 {
     return CLTAPE_HAS(function, num_events_in_wait_list) ||
@@ -197,7 +198,7 @@ static inline bool cltape_parameter_is_output(const struct cltape_parameter *par
     return parameter->kind >= CLTAPE_KIND_OUT_NUMBER;
 }
 
-/* Converts what dlsym and the OpenCL look-ups give, and back. */
+/* Converts an address from dlsym or clGetExtensionFunctionAddress to a function pointer. */
 static inline cltape_entry_point cltape_entry_point_of(const void *address)
 {
     return (cltape_entry_point)(uintptr_t)address;

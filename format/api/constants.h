@@ -29,17 +29,18 @@ static inline uint64_t cltape_id_serial(cltape_id id)
     return id >> CLTAPE_ID_TYPE_BITS;
 }
 
-/* A short text, returned by value so that it can be used within one expression. */
+/* A short text, returned by value so that it needs no freeing. */
 struct cltape_label {
     char text[56];
 };
 
-/* NULL if no constant of the group has exactly this value. Negative ones are sign-extended. */
+/* Returns the name of the group's constant that has exactly this value, or NULL. Pass negative
+ * values sign-extended. */
 const char *cltape_constant_name(enum cltape_group group, uint64_t value);
 
 struct cltape_label cltape_status_label(int32_t status); /* "CL_INVALID_VALUE" */
 struct cltape_label cltape_object_label(cltape_id id);   /* "mem#3" */
 const char *cltape_object_type_name(enum cltape_object_type type);
 
-/* What a driver answers to an invalid handle of this type. */
+/* Returns the error with which a driver refuses an invalid handle of this type. */
 cl_int cltape_object_type_error(enum cltape_object_type type);

@@ -100,7 +100,7 @@
 #define COPY_POINTERS ADDRESS(void *, dst_ptr), ADDRESS(const void *, src_ptr), SIZE(size)
 // clang-format on
 
-/* The rest turns an entry's `operation, parameters...` into C. */
+/* The remaining macros turn an entry's `operation, parameters...` into C. */
 
 #define CLTAPE_UNWRAP(...) __VA_ARGS__
 #define CLTAPE_APPLY(macro, ...) macro(__VA_ARGS__)
@@ -112,7 +112,8 @@
 #define CLTAPE_ARITY(...) \
     CLTAPE_PICK(__VA_ARGS__, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0, ~)
 
-/* `macro(index, parameter's fields...)` for each parameter, with commas; `macro_NONE` for none. */
+/* Expands to `macro(index, the parameter's fields...)` for each parameter, with commas between
+ * them, or to `macro_NONE` if there is no parameter. */
 #define CLTAPE_EACH(macro, ...) \
     CLTAPE_PASTE(CLTAPE_EACH_, CLTAPE_ARITY(__VA_ARGS__))(macro, 0, __VA_ARGS__, ~)
 #define CLTAPE_ONE(m, i, p) CLTAPE_APPLY(m, i, CLTAPE_UNWRAP p)

@@ -10,10 +10,10 @@ struct cltape_arena {
     bool failed; /* an allocation returned NULL since the last reset */
 };
 
-/* Uninitialised room for `count` items, aligned for any type; NULL if memory ran out. */
+/* Returns uninitialised room for `count` items, aligned for any type, or NULL if memory ran out. */
 void *cltape_arena_alloc(struct cltape_arena *arena, size_t count, size_t item_size);
 
-/* A copy of `size` bytes with a NUL after them. */
+/* Returns a copy of `size` bytes with a NUL after them, or NULL if memory ran out. */
 char *cltape_arena_copy(struct cltape_arena *arena, const void *bytes, size_t size);
 
 /* Frees every allocation, but keeps a little memory for the next ones. */

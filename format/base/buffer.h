@@ -19,7 +19,7 @@ struct cltape_buffer {
 
 #define CLTAPE_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* A buffer seen as an array of `type`. */
+/* These treat a buffer as an array of `type`. */
 #define CLTAPE_ITEMS(buffer, type) ((type *)(void *)(buffer)->data)
 #define CLTAPE_ITEM_COUNT(buffer, type) ((buffer)->size / sizeof(type))
 

@@ -22,7 +22,7 @@ static inline uint64_t cltape_max(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
-/* `width` is at most 8. */
+/* Reads an integer of `width` bytes, at most 8, from any address. */
 static inline uint64_t cltape_load(const void *from, size_t width)
 {
     uint64_t number = 0;
@@ -51,7 +51,7 @@ static inline uint64_t cltape_unzigzag(uint64_t number)
     return (number >> 1) ^ (0 - (number & 1));
 }
 
-/* Returns the end of what it wrote: at most CLTAPE_VARINT_MAX bytes. */
+/* Writes at most CLTAPE_VARINT_MAX bytes, and returns the position after them. */
 static inline uint8_t *cltape_varint_put(uint8_t *to, uint64_t number)
 {
     for (; number >= 0x80; number >>= 7)
@@ -71,6 +71,7 @@ static inline size_t cltape_cursor_left(const struct cltape_cursor *cursor)
     return (size_t)(cursor->end - cursor->at);
 }
 
+/* Returns false, and leaves the cursor, if the bytes end before the number does. */
 static inline bool cltape_varint_get(struct cltape_cursor *cursor, uint64_t *number)
 {
     uint64_t sum = 0;

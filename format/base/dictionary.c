@@ -44,7 +44,8 @@ static bool holds(const struct cltape_dictionary *dictionary, uint32_t place,
     return place < dictionary->count && cltape_hash_equals(dictionary->hashes[place], hash);
 }
 
-/* Data that comes again comes in the same order, so the guess usually saves two cache misses. */
+/* Repeated data usually comes in its earlier order, so trying the expected place first saves two
+ * cache misses. */
 bool cltape_dictionary_find(struct cltape_dictionary *dictionary, struct cltape_hash hash,
                             uint64_t *number)
 {

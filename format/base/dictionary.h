@@ -1,19 +1,21 @@
-/* Numbers chunks from 0, and remembers the latest million by their hashes, in at most 20 MiB. One
- * that is forgotten is merely stored again. */
+/* Finds chunks of data that were already stored, so that a trace holds each only once.
+ *
+ * The dictionary numbers chunks from 0 and remembers the hashes of the latest million, in at most
+ * 20 MiB. A chunk that it has forgotten is simply stored again. */
 #pragma once
 
 #include "format/base/hash.h"
 
 struct cltape_dictionary;
 
-/* NULL if memory ran out. Free it with free. */
+/* Returns NULL if memory ran out. Free the dictionary with free(). */
 struct cltape_dictionary *cltape_dictionary_create(void);
 
-/* The same, with its memory halved up to 16 times. */
+/* Creates a dictionary whose capacity is halved this many times, at most 16. */
 struct cltape_dictionary *cltape_dictionary_create_smaller(unsigned halvings);
 
 bool cltape_dictionary_find(struct cltape_dictionary *dictionary, struct cltape_hash hash,
                             uint64_t *number);
 
-/* Gives the new chunk's number. */
+/* Adds a chunk and returns its number. */
 uint64_t cltape_dictionary_add(struct cltape_dictionary *dictionary, struct cltape_hash hash);

@@ -4,8 +4,9 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-/* For reading, and not inherited by children. These set errno when they fail. */
+/* Opens a file for reading, so that children do not inherit it. Sets errno on failure. */
 FILE *cltape_file_open(const char *path);
 
-/* Waits until what was written is on the disk. A pipe or a device has none, and succeeds. */
+/* Waits until what was written is on the disk, and sets errno on failure. It succeeds on a pipe or
+ * a device. */
 bool cltape_file_sync(FILE *file);

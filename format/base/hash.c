@@ -3,7 +3,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-/* Memory is the limit from AVX2 on, and AVX-512 would lower some processors' clocks. */
+/* AVX-512 is not used: with AVX2 memory is already the limit, and AVX-512 lowers some processors'
+ * clocks. */
 struct cltape_hash cltape_hash(const void *bytes, size_t size)
 {
 #ifdef __x86_64__

@@ -12,7 +12,7 @@ struct cltape_hash {
 
 struct cltape_hash cltape_hash(const void *bytes, size_t size);
 
-/* Only for cltape_hash. */
+/* The implementation for AVX2. Call cltape_hash instead, which checks the processor. */
 struct cltape_hash cltape_hash_avx2(const void *bytes, size_t size);
 
 static inline bool cltape_hash_equals(struct cltape_hash a, struct cltape_hash b)

@@ -22,8 +22,8 @@ struct cltape_ranges {
 void cltape_ranges_insert(struct cltape_ranges *ranges, struct cltape_range *range);
 void cltape_ranges_remove(struct cltape_ranges *ranges, struct cltape_range *range);
 
-/* The lowest range that overlaps [begin, end) and comes after `previous` (NULL: the first).
- * `previous` may have been removed since it was returned. */
+/* Returns the lowest range that overlaps [begin, end) and comes after `previous`, or NULL. Pass
+ * NULL to get the first. `previous` may have been removed since it was returned. */
 struct cltape_range *cltape_ranges_next(const struct cltape_ranges *ranges, uint64_t begin,
                                         uint64_t end, const struct cltape_range *previous);
 

@@ -1,6 +1,7 @@
 #include "format/call/call.h"
 
-/* A query fails alike for an unknown name and for too little room; only the latter has a size. */
+/* CL_INVALID_VALUE means either an unknown name or too little room. The recorder stores the needed
+ * size only in the second case. */
 static bool is_unknown_query(const struct cltape_call *call)
 {
     const struct cltape_value *room = CLTAPE_ARG(call, param_value);

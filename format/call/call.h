@@ -47,13 +47,14 @@ static inline const struct cltape_value *cltape_call_arg(const struct cltape_cal
     return position ? &call->args[position - 1] : &cltape_null;
 }
 
-/* An argument by name; a NULL value, or 0, where the function has no such parameter. */
+/* These get an argument by name. They give a NULL value, or 0, if the function has no such
+ * parameter. */
 #define CLTAPE_ARG(call, name) cltape_call_arg(call, CLTAPE_ARG_##name)
 #define CLTAPE_ARG_NUMBER(call, name) (CLTAPE_ARG(call, name)->number)
 #define CLTAPE_ARG_ID(call, name) cltape_value_id(CLTAPE_ARG(call, name))
 #define CLTAPE_ARG_ITEM(call, name, index) cltape_value_item(CLTAPE_ARG(call, name), index)
 
-/* How many items an array parameter has, going by the call's other arguments. */
+/* Returns the length of an array parameter, as the call's other arguments give it. */
 static inline uint64_t cltape_call_length(const struct cltape_call *call,
                                           const struct cltape_parameter *parameter)
 {
@@ -61,7 +62,7 @@ static inline uint64_t cltape_call_length(const struct cltape_call *call,
                              : parameter->fixed_length;
 }
 
-/* Does nothing where the function has no such parameter. */
+/* Sets an argument, if the function has such a parameter. */
 static inline void cltape_call_set(struct cltape_call *call, enum cltape_parameter_name name,
                                    struct cltape_value value)
 {
@@ -71,7 +72,8 @@ static inline void cltape_call_set(struct cltape_call *call, enum cltape_paramet
 
 #define CLTAPE_SET_ARG(call, name, value) cltape_call_set(call, CLTAPE_ARG_##name, value)
 
-/* A call to another function, with the arguments that both have. Other numbers are 0. */
+/* Returns a call of another function, with the arguments whose names both functions share. Its
+ * other numbers are 0, and its other pointers NULL. */
 struct cltape_call cltape_call_recast(const struct cltape_call *call,
                                       enum cltape_function_id function);
 
@@ -80,13 +82,15 @@ static inline bool cltape_call_succeeded(const struct cltape_call *call)
     return call->returned && call->status == CL_SUCCESS;
 }
 
-/* Whether the call failed only because the program asked what there is: no device of a type, a
- * query that the driver does not know. */
+/* Whether a failure is only the answer to a routine question, such as a search for a type of device
+ * that is absent, or a query that the driver does not know. */
 bool cltape_call_is_probe(const struct cltape_call *call);
 
-/* The object that a kernel argument may be, or 0. If the argument is a list and not a handle, it
- * may instead be a scalar with the bytes in its second item. */
+/* Returns the object that a kernel argument may refer to, or 0. A list stands for an argument that
+ * the recorder could not classify: it is either the handle in the first item or a scalar with the
+ * bytes in the second. */
 cltape_id cltape_kernel_arg_object(const struct cltape_value *arg);
 
-/* The execution status that a successful query about an event revealed, or CL_QUEUED. */
+/* Returns the execution status that a query about an event revealed to the program, or CL_QUEUED if
+ * the call revealed none. */
 cl_int cltape_call_seen_status(const struct cltape_call *call);

@@ -1,4 +1,4 @@
-/* What a platform's info says about the driver beyond its own answers. Two builds of a driver may
+/* Facts that cltape adds to a platform's info, to identify the driver. Two builds of a driver may
  * report the same names and versions, and one build may act differently under other settings. */
 #pragma once
 
@@ -13,13 +13,15 @@ enum {
 
 #define CLTAPE_NO_STACK_LIMIT UINT64_MAX
 
-/* Tells builds of a platform's driver apart, within a few milliseconds and without writing
- * anything, so a recorded program can afford it. It covers the driver's library, its compiler's
- * libraries, its plug-ins and its data, but no general-purpose library, of which a program may
- * bring its own. Of a large file it takes only the size, the time and both ends.
- * It is 0 if the platform, whose first word must be readable, leads to no library. */
+/* Returns a hash that tells builds of a platform's driver apart, or 0 if the platform leads to no
+ * library. The platform's first word must be readable.
+ *
+ * It covers the driver's library, compiler, plug-ins and data, but no general-purpose library, of
+ * which a program may bring its own. Of a large file it takes only the size, the time and both
+ * ends. So it needs a few milliseconds and writes nothing, which a recorded program can afford. */
 uint64_t cltape_driver_fingerprint(cl_platform_id platform);
 
-/* A copy of a platform's info with the fingerprint and this process's stack limit, where known. */
+/* Returns a copy of a platform's info with the fingerprint and this process's stack limit added,
+ * where they are known. */
 struct cltape_value cltape_info_add_build(struct cltape_arena *arena,
                                           const struct cltape_value *info, uint64_t fingerprint);

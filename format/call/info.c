@@ -89,7 +89,8 @@ struct cltape_info_type cltape_info_type(uint64_t param_name)
     return type;
 }
 
-/* Every such query ends in the same three arguments; `words` has the `given` ones before them. */
+/* All these queries end in the same three arguments. `words` holds the `given` arguments that come
+ * before those, and has room for the three. */
 static struct cltape_value ask(struct cltape_arena *arena, const struct cltape_function *signature,
                                cltape_entry_point get, uint64_t *words, size_t given)
 {

@@ -2,19 +2,20 @@
 
 #include <string.h>
 
-/* Far above any address or size in use, and low enough that adding a few cannot overflow. */
-#define BEYOND (UINT64_C(1) << 60)
+/* This is far above any address or size in use, and low enough that adding a few cannot
+ * overflow. */
+#define TOO_LARGE (UINT64_C(1) << 60)
 
-/* Arithmetic that sticks at BEYOND, so that absurd arguments make an invalid layout. */
+/* Results stop at TOO_LARGE, so that absurd arguments make an invalid layout. */
 static uint64_t times(uint64_t a, uint64_t b)
 {
     uint64_t product;
-    return __builtin_mul_overflow(a, b, &product) ? BEYOND : cltape_min(product, BEYOND);
+    return __builtin_mul_overflow(a, b, &product) ? TOO_LARGE : cltape_min(product, TOO_LARGE);
 }
 
 static uint64_t plus(uint64_t a, uint64_t b)
 {
-    return cltape_min(cltape_min(a, BEYOND) + cltape_min(b, BEYOND), BEYOND);
+    return cltape_min(cltape_min(a, TOO_LARGE) + cltape_min(b, TOO_LARGE), TOO_LARGE);
 }
 
 static uint64_t slice_extent(const struct cltape_layout *layout)
@@ -33,7 +34,7 @@ bool cltape_layout_is_valid(const struct cltape_layout *layout)
     return layout->row_size && layout->rows && layout->slices &&
            (layout->rows == 1 || layout->row_pitch >= layout->row_size) &&
            (layout->slices == 1 || layout->slice_pitch >= slice_extent(layout)) &&
-           cltape_layout_end(layout) < BEYOND;
+           cltape_layout_end(layout) < TOO_LARGE;
 }
 
 uint64_t cltape_layout_locate(const struct cltape_layout *layout, uint64_t packed, uint64_t *run)
@@ -149,13 +150,13 @@ struct cltape_memory cltape_memory_requested(const struct cltape_call *call)
 }
 
 /* A box of elements within rows and slices. A pitch of 0 means that they are packed. */
-struct box {
+struct pixel_box {
     uint64_t element_size;
     uint64_t origin[3], region[3];
     uint64_t row_pitch, slice_pitch;
 };
 
-static struct cltape_layout layout_of_box(uint64_t base, const struct box *box)
+static struct cltape_layout layout_of_box(uint64_t base, const struct pixel_box *box)
 {
     struct cltape_layout layout = {
         .row_size = times(box->region[0], box->element_size),
@@ -176,9 +177,9 @@ static bool is_image(const struct cltape_memory *memory)
            memory->type != 0;
 }
 
-static struct box host_box(const struct cltape_call *call, const struct cltape_memory *memory)
+static struct pixel_box host_box(const struct cltape_call *call, const struct cltape_memory *memory)
 {
-    struct box box = {
+    struct pixel_box box = {
         .element_size = is_image(memory) ? memory->element_size : 1,
         .region = {CLTAPE_ARG_NUMBER(call, size), 1, 1},
         .row_pitch = CLTAPE_ARG_NUMBER(call, row_pitch),
@@ -205,7 +206,7 @@ bool cltape_call_host_layout(const struct cltape_call *call, const struct cltape
 {
     uint64_t base =
         CLTAPE_HAS(call->function, ptr) ? CLTAPE_ARG_NUMBER(call, ptr) : call->result.number;
-    struct box box = host_box(call, memory);
+    struct pixel_box box = host_box(call, memory);
     *layout = layout_of_box(base, &box);
     return base && cltape_layout_is_valid(layout);
 }
@@ -221,7 +222,7 @@ static const struct side_names {
                                  CLTAPE_ARG_dst_row_pitch, CLTAPE_ARG_dst_slice_pitch},
 };
 
-static bool is_inside_image(const struct box *box, const struct cltape_memory *image)
+static bool is_inside_image(const struct pixel_box *box, const struct cltape_memory *image)
 {
     for (size_t axis = 0; axis < 3; axis++)
         if (plus(box->origin[axis], box->region[axis]) > image->extent[axis])
@@ -234,7 +235,7 @@ bool cltape_call_object_layout(const struct cltape_call *call, enum cltape_side 
                                const struct cltape_memory *other, struct cltape_layout *layout)
 {
     const struct side_names *names = &side_names[side];
-    struct box box = {
+    struct pixel_box box = {
         .element_size = 1,
         .region = {CLTAPE_ARG_NUMBER(call, size), 1, 1},
         .row_pitch = cltape_call_arg(call, names->row_pitch)->number,

@@ -21,7 +21,8 @@ enum {
     CLTAPE_MEMORY_FIELD_COUNT = sizeof(struct cltape_memory) / sizeof(uint64_t)
 };
 
-/* Rows of bytes. "Packed" offsets count only those bytes, row after row. */
+/* A three-dimensional region of memory: slices of rows, with gaps between them. A "packed" offset
+ * counts only the bytes of the rows, as if there were no gaps. */
 struct cltape_layout {
     uint64_t start; /* an address, or an offset in an object */
     uint64_t row_size, rows, slices;
@@ -37,8 +38,8 @@ static inline struct cltape_layout cltape_layout_linear(uint64_t start, uint64_t
     return (struct cltape_layout){start, size, 1, 1, size, size};
 }
 
-/* Not empty, rows neither overlap nor run backwards, and nothing overflows. The functions below
- * need valid layouts. */
+/* Whether the layout is not empty, its rows neither overlap nor run backwards, and nothing
+ * overflows. The functions below need valid layouts. */
 bool cltape_layout_is_valid(const struct cltape_layout *layout);
 
 static inline uint64_t cltape_layout_size(const struct cltape_layout *layout)
@@ -46,24 +47,25 @@ static inline uint64_t cltape_layout_size(const struct cltape_layout *layout)
     return layout->row_size * layout->rows * layout->slices;
 }
 
-/* One past its last byte. */
+/* Returns the position just past the layout's last byte. */
 uint64_t cltape_layout_end(const struct cltape_layout *layout);
 
-/* Where a packed offset lies. `*run` gets how many bytes are contiguous from there. */
+/* Returns the position of a packed offset, and sets `*run` to the number of contiguous bytes from
+ * there. */
 uint64_t cltape_layout_locate(const struct cltape_layout *layout, uint64_t packed, uint64_t *run);
 
-/* Bytes per pixel, or 0 for a format that is not known. */
+/* Returns the size of a pixel in bytes, or 0 for an unknown format. */
 uint64_t cltape_image_element_size(uint64_t channel_order, uint64_t channel_type);
 
 /* Sets the extent and size of an image whose type and element size are set. */
 void cltape_memory_set_extent(struct cltape_memory *image, uint64_t width, uint64_t height,
                               uint64_t depth, uint64_t layers);
 
-/* What a CREATE_MEM call asks for; `id` stays 0. */
+/* Describes the object that a CREATE_MEM call asks for. Its `id` stays 0. */
 struct cltape_memory cltape_memory_requested(const struct cltape_call *call);
 
-/* The host bytes of a CREATE_MEM, READ or WRITE call, or of a MAP call that has returned.
- * False if its arguments name none. */
+/* Finds the host memory of a CREATE_MEM, READ or WRITE call, or of a MAP call that has returned.
+ * Returns false if the arguments describe none. */
 bool cltape_call_host_layout(const struct cltape_call *call, const struct cltape_memory *memory,
                              struct cltape_layout *layout);
 
@@ -73,14 +75,15 @@ enum cltape_side {
     CLTAPE_SIDE_DESTINATION
 };
 
-/* The bytes of a mem object that a READ, WRITE, FILL or MAP call (ONLY) or a COPY call covers, as
- * offsets into the buffer or into the image's packed pixels. `other` is a copy's other object,
- * or NULL. False if they are not all inside the object. */
+/* Finds the bytes of a mem object that a call covers, as offsets into the buffer or into the
+ * image's packed pixels. Returns false if they are not all inside the object. For a COPY, `side`
+ * says which object `memory` is and `other` is the other one. For a READ, WRITE, FILL or MAP, pass
+ * CLTAPE_SIDE_ONLY and NULL. */
 bool cltape_call_object_layout(const struct cltape_call *call, enum cltape_side side,
                                const struct cltape_memory *memory,
                                const struct cltape_memory *other, struct cltape_layout *layout);
 
-/* Structures of 64-bit numbers, such as the two above, as lists and back. */
+/* These convert a structure of 64-bit numbers, such as the two above, to a list and back. */
 struct cltape_value cltape_numbers_pack(struct cltape_arena *arena, const void *numbers,
                                         size_t count);
 void cltape_numbers_unpack(const struct cltape_value *list, void *numbers, size_t count);

@@ -6,7 +6,8 @@ enum {
     CLTAPE_LARGEST_BLOCK = 64 << 20,
     CLTAPE_LARGEST_CHUNK_BLOCK = 8 << 20,
 
-    /* For each byte of a block's payload. The writer pads a block that compresses better. */
+    /* These limit what one byte of a block's payload may expand to. The writer pads a block that
+     * compresses better. */
     CLTAPE_MOST_RECORDS_PER_BYTE = 4,
     CLTAPE_RECORD_EXPANSION = 256,
     CLTAPE_CHUNK_EXPANSION = 4096,
@@ -17,8 +18,8 @@ enum {
     CLTAPE_HEAVIEST_OPEN_CALLS = 512 << 20, /* their ENTER records together */
     CLTAPE_MOST_DEVICES = 1024,             /* without sub-devices */
 
-    /* Sources, binaries and arguments are unpacked anew for each record that names them. In all,
-     * that may take this much, and so much more for each byte of the file up to there. */
+    /* Sources, binaries and arguments are unpacked again for each record that names them. Their
+     * total may reach the first number, plus the second for each byte of the file read so far. */
     CLTAPE_FREE_UNPACKING = 512 << 20,
     CLTAPE_UNPACKING_PER_BYTE = 65536,
 };

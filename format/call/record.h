@@ -1,11 +1,10 @@
-/* The records of a trace and their fields. docs/format.md says what each means and when it comes.
- */
+/* The records of a trace and their fields. docs/format.md says what each means. */
 #pragma once
 
 #include "format/call/layout.h"
 
 enum cltape_record_type {
-    CLTAPE_RECORD_SIGNATURE = 1, /* the reader keeps these to itself */
+    CLTAPE_RECORD_SIGNATURE = 1, /* the reader does not pass these on */
     CLTAPE_RECORD_PROCESS,
     CLTAPE_RECORD_ENTER,
     CLTAPE_RECORD_LEAVE,
@@ -25,7 +24,7 @@ enum cltape_record_type {
     CLTAPE_RECORD_NOTE,
     CLTAPE_RECORD_END,
     CLTAPE_RECORD_FETCHED,
-    CLTAPE_RECORD_RESUME, /* and these */
+    CLTAPE_RECORD_RESUME, /* nor these */
     CLTAPE_RECORD_REFERENCE,
     CLTAPE_RECORD_TYPE_COUNT
 };
@@ -48,14 +47,15 @@ enum { CLTAPE_HEADER_PROGRAM, CLTAPE_HEADER_ANCHORS };
 enum { CLTAPE_BUILD_PROGRAM, CLTAPE_BUILD_DEVICE, CLTAPE_BUILD_STATUS, CLTAPE_BUILD_LOG };
 enum { CLTAPE_BINARY_PROGRAM, CLTAPE_BINARY_INDEX, CLTAPE_BINARY_ORIGIN };
 enum { CLTAPE_FETCHED_PROGRAM, CLTAPE_FETCHED_HASH };
-enum { CLTAPE_CALLBACK_TICKET, CLTAPE_CALLBACK_OBJECT, CLTAPE_CALLBACK_STATUS };
+enum { CLTAPE_CALLBACK_TICKET, CLTAPE_CALLBACK_OBJECT, CLTAPE_CALLBACK_STATUS,
+       CLTAPE_CALLBACK_ERROR_TEXT /* only when a context reports an error */ };
 enum { CLTAPE_NOTE_KIND, CLTAPE_NOTE_TEXT, CLTAPE_NOTE_OPTIONS, CLTAPE_NOTE_RULE, CLTAPE_NOTE_EDITS };
 enum { CLTAPE_END_HOW, CLTAPE_END_CODE };
 enum { CLTAPE_REFERENCE_DEVICE, CLTAPE_REFERENCE_DEVICE_INFO, CLTAPE_REFERENCE_PLATFORM_INFO,
        CLTAPE_REFERENCE_FILL, CLTAPE_REFERENCE_PRINTED };
 enum { CLTAPE_RESUME_CALL, CLTAPE_RESUME_START, CLTAPE_RESUME_ENTER };
 
-/* INPUT, OUTPUT and CONTESTED */
+/* The "content" records, INPUT, OUTPUT and CONTESTED, share their fields. */
 enum { CLTAPE_CONTENT_TICKET, CLTAPE_CONTENT_OBJECT, CLTAPE_CONTENT_FLAGS, CLTAPE_CONTENT_LAYOUT,
        CLTAPE_CONTENT_SPANS, CLTAPE_CONTENT_DATA, CLTAPE_CONTENT_BEFORE };
 enum { CLTAPE_OUTPUT_UNWRITTEN = CLTAPE_CONTENT_DATA + 1 };
@@ -105,7 +105,15 @@ struct cltape_record {
     const struct cltape_call *call;
 };
 
-/* CLTAPE_FIELD(record, KERNEL_NAME) */
+/* A record whose fields are still encoded, as it travels from the layer to the writer. */
+struct cltape_entry {
+    enum cltape_record_type type;
+    uint64_t thread, time_ns;
+    struct cltape_cursor fields;
+};
+
+/* Returns a field by name: CLTAPE_FIELD(record, KERNEL_NAME). One that is absent is a NULL value.
+ */
 #define CLTAPE_FIELD(record, name) cltape_value_item(&(record)->fields, CLTAPE_##name)
 
 static inline bool cltape_record_has_content(enum cltape_record_type type)
@@ -113,7 +121,7 @@ static inline bool cltape_record_has_content(enum cltape_record_type type)
     return type >= CLTAPE_RECORD_INPUT && type <= CLTAPE_RECORD_CONTESTED;
 }
 
-/* The number of bytes in a content record's spans. */
+/* Returns the number of bytes in a content record's spans. */
 static inline uint64_t cltape_content_size(const struct cltape_record *record)
 {
     const struct cltape_value *spans = CLTAPE_FIELD(record, CONTENT_SPANS);

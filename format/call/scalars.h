@@ -16,5 +16,5 @@ struct cltape_scalar_type {
     size_t lanes; /* as stored: a float3 has 4 */
 };
 
-/* False for any other name, such as a structure's or a pointer's. */
+/* Returns false for any other name, such as that of a structure or a pointer. */
 bool cltape_scalar_type_find(const char *name, struct cltape_scalar_type *type);

@@ -9,8 +9,8 @@ enum {
     LONGEST_NUMBER = 20 /* the characters of any 64-bit number */
 };
 
-/* Each is the beginning of NAME=VALUE. Where one driver alone reads it, `platform` is a part of
- * that one's name. */
+/* `prefix` is the beginning of NAME=VALUE. If only one driver reads the variable, `platform` is a
+ * part of that driver's platform name. */
 static const struct setting {
     const char *prefix, *platform;
 } settings[] = {
@@ -88,7 +88,7 @@ static const struct setting switches[] = {
 static const struct setting neo_debug_key = {"", "Intel"};
 
 // clang-format off
-static const char *const harmless_prefixes[] = {
+static const char *const neutral_prefixes[] = {
     "CLTAPE_", "TMPDIR=", "XDG_", "OCL_ICD_", "OPENCL_VENDOR_PATH=",
     /* A device is compared by its name. */
     "POCL_DEVICES=", "RUSTICL_ENABLE=", "GALLIUM_DRIVER=", "DRI_PRIME=", "GPU_DEVICE_ORDINAL=",
@@ -171,8 +171,8 @@ bool cltape_is_withheld_setting(const char *variable)
 
 bool cltape_setting_can_change_results(const char *variable, const char *platform_name)
 {
-    for (size_t i = 0; i < CLTAPE_COUNT_OF(harmless_prefixes); i++)
-        if (begins_with(variable, harmless_prefixes[i]))
+    for (size_t i = 0; i < CLTAPE_COUNT_OF(neutral_prefixes); i++)
+        if (begins_with(variable, neutral_prefixes[i]))
             return false;
     const struct setting *setting = find_setting(variable);
     return !setting || strstr(platform_name, setting->platform);

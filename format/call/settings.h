@@ -3,12 +3,14 @@
 
 #include <stdbool.h>
 
-/* `variable` is NAME=VALUE. One that seems to hold a credential is no setting. */
+/* Whether `variable`, which is NAME=VALUE, goes into a trace. One that seems to hold a credential
+ * does not. */
 bool cltape_is_driver_setting(const char *variable);
 
-/* Whether it would be a setting, but for that. */
+/* Whether the variable is for a driver, but is left out because it seems to hold a credential. */
 bool cltape_is_withheld_setting(const char *variable);
 
-/* False for a variable that only chooses a driver, a device, a cache or what is logged, and for one
- * that is meant for another driver than that of the named platform. True for an unknown one. */
+/* Returns false for a variable that only chooses a driver, a device, a cache or what is logged, and
+ * for one that the named platform's driver does not read. An unknown variable counts as able to
+ * change results. */
 bool cltape_setting_can_change_results(const char *variable, const char *platform_name);

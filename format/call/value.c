@@ -166,7 +166,7 @@ static bool decode_items(struct cltape_decoder *decoder, unsigned depth, struct 
     return true;
 }
 
-/* The value has its type, and the number from its head. */
+/* Decodes the rest of a BYTES, LIST or DATA value whose type and leading number are already set. */
 static bool decode_compound(struct cltape_decoder *decoder, unsigned depth,
                             struct cltape_value *value)
 {

@@ -79,10 +79,12 @@ static inline uint64_t cltape_chunk_count(uint64_t size)
 
 struct cltape_value cltape_text(const char *text);
 
-/* A list of `count` NULL values; an empty one if memory ran out, which the arena remembers. */
+/* Returns a list of `count` NULL values. If memory runs out, the list is empty and the arena's
+ * `failed` is set. */
 struct cltape_value cltape_list(struct cltape_arena *arena, size_t count);
 
-/* These accept any value, and give 0, NULL values or "" for one of another type or out of range. */
+/* The next four accept any value. They return 0, a NULL value or "" if it has another type or the
+ * index is out of range. */
 
 static inline size_t cltape_value_length(const struct cltape_value *list)
 {
@@ -105,18 +107,19 @@ static inline const char *cltape_value_text(const struct cltape_value *value)
     return value->type == CLTAPE_VALUE_BYTES ? value->text : "";
 }
 
-/* The value for `key` in a list of alternating keys and values: properties, or query answers. */
+/* Returns the value for `key` in a list of alternating keys and values, such as properties or an
+ * info. */
 const struct cltape_value *cltape_value_lookup(const struct cltape_value *pairs, uint64_t key);
 
-/* A deep copy. */
+/* Returns a deep copy, made in the arena. */
 struct cltape_value cltape_value_copy(struct cltape_arena *arena, const struct cltape_value *value);
 
 enum {
     CLTAPE_VALUE_WEIGHT = 32
 };
 
-/* About the memory that a list's items take once they are decoded. DATA counts as its chunks'
- * numbers, and with `is_unpacked` as its bytes too. */
+/* Estimates the memory that a list's items take once they are decoded. DATA counts with its chunk
+ * numbers, and if `is_unpacked` with its bytes too. */
 uint64_t cltape_value_weight(const struct cltape_value *value, bool is_unpacked);
 
 /* Encodes a value's first byte, and the number that most types have after it. */
@@ -142,11 +145,11 @@ struct cltape_encoder {
 
 void cltape_value_encode(const struct cltape_encoder *encoder, const struct cltape_value *value);
 
-/* False if the bytes are malformed. All that the value points to is put in the arena. */
+/* Returns false if the bytes are malformed. All that the value points to is put in the arena. */
 bool cltape_value_decode(struct cltape_cursor *input, struct cltape_arena *arena,
                          struct cltape_value *value);
 
-/* The same, for a caller that must know whether there is DATA in the value. */
+/* A decoder also tells whether the value contains DATA, and why decoding failed. */
 struct cltape_decoder {
     struct cltape_cursor input;
     struct cltape_arena *arena;
@@ -157,11 +160,11 @@ struct cltape_decoder {
 
 bool cltape_decoder_next(struct cltape_decoder *decoder, struct cltape_value *value);
 
-/* Passes over an encoded value, and gives the size of all DATA in it. A malformed one takes up the
- * rest of the input. */
+/* Skips an encoded value, and returns the total size of the DATA in it. A malformed value takes up
+ * the rest of the input. */
 uint64_t cltape_encoded_data_size(struct cltape_cursor *input);
 
-/* Peeks at an encoded list: its first item, if that is a number, or else UINT64_MAX. */
+/* Returns the first item of an encoded list if that is a number, and otherwise UINT64_MAX. */
 static inline uint64_t cltape_encoded_first_number(struct cltape_cursor list)
 {
     uint64_t number;

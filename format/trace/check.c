@@ -1,13 +1,14 @@
 #include "format/trace/check.h"
 
-/* A shape spells a value's type:
+/* A pattern describes the type of a value:
  *   n number   h handle   a address   b bytes   d bytes or data   p number or handle   . anything
  *   [x]  a list of x        (xyz)  a list that begins with x, y, z
+ *
  * An upper-case letter also allows null and opaque. */
 #define INFO "[.]"
 #define CONTENT "(nHn(nnnnnn)[n]d"
 
-static const char *const record_shapes[CLTAPE_RECORD_TYPE_COUNT] = {
+static const char *const record_patterns[CLTAPE_RECORD_TYPE_COUNT] = {
     [CLTAPE_RECORD_SIGNATURE] = "(nb(bnnnnn)[(bnnnnn)])",
     [CLTAPE_RECORD_PROCESS] = "(n[b][b]bnb)",
     [CLTAPE_RECORD_PLATFORM] = "(h" INFO ")",
@@ -30,8 +31,8 @@ static const char *const record_shapes[CLTAPE_RECORD_TYPE_COUNT] = {
     [CLTAPE_RECORD_REFERENCE] = "(h" INFO INFO ")",
 };
 
-/* What a record's first field must name, if that is the object that it describes. */
-static const enum cltape_object_type subjects[CLTAPE_RECORD_TYPE_COUNT] = {
+/* The type of object that the first field of these records must name. */
+static const enum cltape_object_type described_types[CLTAPE_RECORD_TYPE_COUNT] = {
     [CLTAPE_RECORD_CONTEXT] = CLTAPE_CONTEXT,
     [CLTAPE_RECORD_KERNEL] = CLTAPE_KERNEL,
     [CLTAPE_RECORD_BINARY] = CLTAPE_PROGRAM,
@@ -43,9 +44,10 @@ enum length_rule {
     UP_TO_LENGTH
 };
 
-/* For all but single numbers and handles. Besides these shapes, they may be null or opaque. */
+/* The rules for parameters other than single numbers and handles. They may also be null or
+ * opaque. */
 static const struct kind_rule {
-    const char *shapes[3];
+    const char *patterns[3];
     enum length_rule length;
 } kind_rules[CLTAPE_KIND_COUNT] = {
     [CLTAPE_KIND_NUMBERS] = {{"[n]"}, EXACT_LENGTH},
@@ -68,7 +70,7 @@ static const struct kind_rule {
     [CLTAPE_KIND_OUT_COUNT] = {{"n"}, ANY_LENGTH},
 };
 
-static bool is_blank(const struct cltape_value *value)
+static bool is_null_or_opaque(const struct cltape_value *value)
 {
     return value->type <= CLTAPE_VALUE_OPAQUE;
 }
@@ -82,7 +84,7 @@ static bool is_handle(const struct cltape_value *value)
 static bool fits_letter(char letter, const struct cltape_value *value)
 {
     if (letter >= 'A' && letter <= 'Z')
-        return is_blank(value) || fits_letter((char)(letter - 'A' + 'a'), value);
+        return is_null_or_opaque(value) || fits_letter((char)(letter - 'A' + 'a'), value);
     switch (letter) {
     case 'n':
         return value->type == CLTAPE_VALUE_NUMBER;
@@ -101,27 +103,27 @@ static bool fits_letter(char letter, const struct cltape_value *value)
     }
 }
 
-static const char *after_shape(const char *shape)
+static const char *after_pattern(const char *pattern)
 {
     int depth = 0;
     do {
-        depth += (*shape == '(' || *shape == '[') - (*shape == ')' || *shape == ']');
-        shape++;
+        depth += (*pattern == '(' || *pattern == '[') - (*pattern == ')' || *pattern == ']');
+        pattern++;
     } while (depth);
-    return shape;
+    return pattern;
 }
 
-static bool fits(const char *shape, const struct cltape_value *value)
+static bool fits(const char *pattern, const struct cltape_value *value)
 {
-    if (*shape != '(' && *shape != '[')
-        return fits_letter(*shape, value);
+    if (*pattern != '(' && *pattern != '[')
+        return fits_letter(*pattern, value);
     if (value->type != CLTAPE_VALUE_LIST)
         return false;
-    bool repeats = *shape++ == '[';
-    for (size_t i = 0; repeats ? i < value->count : *shape != ')'; i++) {
-        if (i == value->count || !fits(shape, &value->items[i]))
+    bool repeats = *pattern++ == '[';
+    for (size_t i = 0; repeats ? i < value->count : *pattern != ')'; i++) {
+        if (i == value->count || !fits(pattern, &value->items[i]))
             return false;
-        shape = repeats ? shape : after_shape(shape);
+        pattern = repeats ? pattern : after_pattern(pattern);
     }
     return true;
 }
@@ -131,7 +133,7 @@ static bool is_hashed(const struct cltape_value *fields)
     return fields->items[CLTAPE_CONTENT_FLAGS].number & CLTAPE_CONTENT_HASHED;
 }
 
-static bool is_sound_content(const struct cltape_value *fields, size_t data_field)
+static bool is_valid_content(const struct cltape_value *fields, size_t data_field)
 {
     struct cltape_layout layout;
     cltape_numbers_unpack(&fields->items[CLTAPE_CONTENT_LAYOUT], &layout,
@@ -153,7 +155,7 @@ static bool is_sound_content(const struct cltape_value *fields, size_t data_fiel
     return total == (data->type == CLTAPE_VALUE_DATA ? data->number : data->count);
 }
 
-/* ENTER and LEAVE come too often to be matched against a shape. */
+/* ENTER and LEAVE come too often to be matched against a pattern. */
 static bool is_call(enum cltape_record_type type, const struct cltape_value *fields)
 {
     bool is_enter = type == CLTAPE_RECORD_ENTER;
@@ -169,13 +171,13 @@ bool cltape_check_fields(enum cltape_record_type type, const struct cltape_value
 {
     if (type == CLTAPE_RECORD_ENTER || type == CLTAPE_RECORD_LEAVE)
         return is_call(type, fields);
-    if (!fits(record_shapes[type], fields) ||
-        (subjects[type] && cltape_id_type(fields->items->number) != subjects[type]))
+    if (!fits(record_patterns[type], fields) ||
+        (described_types[type] && cltape_id_type(fields->items->number) != described_types[type]))
         return false;
-    if (type == CLTAPE_RECORD_CONTESTED && !is_sound_content(fields, CLTAPE_CONTENT_BEFORE))
+    if (type == CLTAPE_RECORD_CONTESTED && !is_valid_content(fields, CLTAPE_CONTENT_BEFORE))
         return false;
     return !cltape_record_has_content(type) ||
-           (is_sound_content(fields, CLTAPE_CONTENT_DATA) &&
+           (is_valid_content(fields, CLTAPE_CONTENT_DATA) &&
             (type == CLTAPE_RECORD_OUTPUT || !is_hashed(fields)));
 }
 
@@ -185,7 +187,8 @@ static bool agrees_with_lengths(const struct cltape_call *call, const struct clt
 {
     for (size_t i = 0; i < list->count; i++) {
         uint64_t length = CLTAPE_ARG_ITEM(call, lengths, i)->number;
-        if (!is_blank(&list->items[i]) && list->items[i].count != length && (length || !is_text))
+        if (!is_null_or_opaque(&list->items[i]) && list->items[i].count != length &&
+            (length || !is_text))
             return false;
     }
     return true;
@@ -216,8 +219,8 @@ static bool fits_kind(const struct cltape_call *call, const struct cltape_parame
                       const struct cltape_value *value)
 {
     const struct kind_rule *rule = &kind_rules[parameter->kind];
-    for (size_t i = 0; i < CLTAPE_COUNT_OF(rule->shapes) && rule->shapes[i]; i++)
-        if (fits(rule->shapes[i], value))
+    for (size_t i = 0; i < CLTAPE_COUNT_OF(rule->patterns) && rule->patterns[i]; i++)
+        if (fits(rule->patterns[i], value))
             return call->function->operation == CLTAPE_OP_UNKNOWN ||
                    has_right_length(call, parameter, value);
     return false;
@@ -229,7 +232,7 @@ static inline bool fits_parameter(const struct cltape_call *call,
 {
     if (parameter->kind == CLTAPE_KIND_NUMBER || parameter->kind == CLTAPE_KIND_SIGNED)
         return value->type == CLTAPE_VALUE_NUMBER;
-    if (is_blank(value))
+    if (is_null_or_opaque(value))
         return true;
     return parameter->kind == CLTAPE_KIND_HANDLE ? is_handle(value)
                                                  : fits_kind(call, parameter, value);

@@ -33,7 +33,8 @@ static void empty(struct cltape_cached_block *slot)
     *slot = (struct cltape_cached_block){0};
 }
 
-/* An empty one if the budget allows, or else the one that has been unused for longest. */
+/* Returns the block's slot if it has one. Otherwise returns an empty slot if the budget allows, or
+ * else the least recently used. */
 static struct cltape_cached_block *slot_for(struct cltape_chunk_cache *cache,
                                             const struct cltape_block *block)
 {

@@ -1,4 +1,4 @@
-/* Finds chunks by number, keeping the blocks last used in memory. */
+/* Reads chunks by number, and keeps the most recently used blocks in memory. */
 #pragma once
 
 #include "format/call/value.h"
@@ -18,11 +18,11 @@ struct cltape_chunk_cache {
         struct cltape_buffer chunks; /* of struct cltape_cursor */
     } blocks[CLTAPE_CACHED_BLOCKS];
     uint64_t uses;
-    uint64_t unpacked; /* bytes of blocks, ever */
+    uint64_t unpacked; /* the total size of all blocks that it has decompressed */
     size_t latest;
 };
 
-/* The chunk lives until the cache is used again. */
+/* Finds a chunk, whose bytes stay valid until the cache is next used. */
 bool cltape_chunk_cache_find(struct cltape_chunk_cache *cache, struct cltape_container *container,
                              uint64_t number, struct cltape_cursor *chunk,
                              struct cltape_error *error);

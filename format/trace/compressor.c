@@ -8,20 +8,20 @@
 #include <zstd.h>
 
 enum {
-    GLANCES = 4,
-    GLANCE_SIZE = 512,
+    ESTIMATE_COUNT = 4,
+    ESTIMATE_SIZE = 512,
     QUICK_SAMPLE = 16 * 1024,
     THOROUGH_SAMPLE = 512 * 1024,
 };
 
 static const int levels[] = {
-    [CLTAPE_EFFORT_HURRIED] = -7,
-    [CLTAPE_EFFORT_BRISK] = 1,
-    [CLTAPE_EFFORT_EASY] = 3,
-    [CLTAPE_EFFORT_UTMOST] = 19,
+    [CLTAPE_EFFORT_FASTEST] = -7,
+    [CLTAPE_EFFORT_FAST] = 1,
+    [CLTAPE_EFFORT_NORMAL] = 3,
+    [CLTAPE_EFFORT_SMALLEST] = 19,
 };
 
-/* Scalars, complex numbers, and pixels of three or four channels. */
+/* These filters suit scalars, complex numbers, and pixels of three or four channels. */
 static const uint8_t candidates[] = {
     CLTAPE_FILTER(2, 1, 1), CLTAPE_FILTER(2, 1, 2), CLTAPE_FILTER(2, 2, 1), CLTAPE_FILTER(2, 2, 2),
     CLTAPE_FILTER(2, 3, 1), CLTAPE_FILTER(2, 4, 1), CLTAPE_FILTER(2, 4, 2), CLTAPE_FILTER(2, 1, 0),
@@ -30,7 +30,7 @@ static const uint8_t candidates[] = {
     CLTAPE_FILTER(0, 3, 1), CLTAPE_FILTER(0, 4, 1),
 };
 
-/* Gives the output's size; SIZE_MAX if memory ran out. */
+/* Returns the output's size, or SIZE_MAX if memory ran out. */
 static size_t compress(struct cltape_compressor *compressor, enum cltape_effort effort,
                        const uint8_t *bytes, size_t size, struct cltape_buffer *output)
 {
@@ -45,7 +45,7 @@ static size_t compress(struct cltape_compressor *compressor, enum cltape_effort 
     return output->size = result;
 }
 
-/* The bytes, with the first `filtered_size` of them filtered; NULL if memory ran out. */
+/* Returns the bytes with the first `filtered_size` of them filtered, or NULL if memory ran out. */
 static const uint8_t *filter_into_scratch(struct cltape_compressor *compressor, unsigned filter,
                                           const uint8_t *bytes, size_t filtered_size, size_t size)
 {
@@ -59,7 +59,7 @@ static const uint8_t *filter_into_scratch(struct cltape_compressor *compressor, 
     return scratch;
 }
 
-/* The index-th of `count` samples that are spread over the data. */
+/* Returns one of `count` samples that are spread evenly over the data. */
 static struct cltape_cursor sample_of(struct cltape_cursor data, size_t size, size_t index,
                                       size_t count)
 {
@@ -73,9 +73,9 @@ static size_t try_filter(struct cltape_compressor *compressor, unsigned filter,
                          struct cltape_cursor sample)
 {
     size_t size = cltape_cursor_left(&sample);
-    return compress(compressor, CLTAPE_EFFORT_BRISK,
+    return compress(compressor, CLTAPE_EFFORT_FAST,
                     filter_into_scratch(compressor, filter, sample.at, size, size), size,
-                    &compressor->trial);
+                    &compressor->compressed_sample);
 }
 
 static unsigned most_promising(struct cltape_cursor data)
@@ -84,8 +84,8 @@ static unsigned most_promising(struct cltape_cursor data)
     uint64_t fewest_bits = UINT64_MAX;
     for (size_t i = 0; i < CLTAPE_COUNT_OF(candidates); i++) {
         uint64_t bits = 0;
-        for (size_t glance = 0; glance < GLANCES; glance++) {
-            struct cltape_cursor sample = sample_of(data, GLANCE_SIZE, glance, GLANCES);
+        for (size_t n = 0; n < ESTIMATE_COUNT; n++) {
+            struct cltape_cursor sample = sample_of(data, ESTIMATE_SIZE, n, ESTIMATE_COUNT);
             bits += cltape_filter_estimate(candidates[i], sample.at, cltape_cursor_left(&sample));
         }
         best = bits < fewest_bits ? candidates[i] : best;
@@ -94,11 +94,12 @@ static unsigned most_promising(struct cltape_cursor data)
     return best;
 }
 
-/* Text and code repeat themselves, which a filter would hide; only a trial shows that. */
+/* A filter would hide the repetitions in text and code, and only compressing a sample shows
+ * that. */
 static unsigned choose_filter(struct cltape_compressor *compressor, enum cltape_effort effort,
                               struct cltape_cursor data)
 {
-    bool is_thorough = effort == CLTAPE_EFFORT_UTMOST;
+    bool is_thorough = effort == CLTAPE_EFFORT_SMALLEST;
     struct cltape_cursor sample =
         sample_of(data, is_thorough ? THOROUGH_SAMPLE : QUICK_SAMPLE, 0, 1);
     size_t smallest = try_filter(compressor, 0, sample);
@@ -116,13 +117,14 @@ static unsigned choose_filter(struct cltape_compressor *compressor, enum cltape_
 static bool set_up(struct cltape_compressor *compressor)
 {
     compressor->zstd = ZSTD_createCCtx();
-    /* The hurried level would skip entropy coding, which is all that filtered numbers gain from. */
+    /* The fastest level would skip entropy coding, which is the only step that shrinks filtered
+     * numbers. */
     if (compressor->zstd)
         ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
     return compressor->zstd;
 }
 
-/* With a frame that zstd skips. */
+/* Lengthens the payload to at least this size, with a frame that zstd skips. */
 static void pad(struct cltape_buffer *payload, size_t least)
 {
     enum {
@@ -140,8 +142,9 @@ static void pad(struct cltape_buffer *payload, size_t least)
     payload->size += size;
 }
 
-/* A source that is named again and again takes no room, but must earn its unpacking each time.
- * Twice over, since its chunks count too. */
+/* Returns the payload size that the reader's limit on unpacking demands. A source that many records
+ * name is stored once, but unpacked for each. The factor 2 allows for decompressing its chunks,
+ * which counts too. */
 static size_t payload_for_unpacking(const struct cltape_block *block,
                                     const struct cltape_buffer *raw)
 {
@@ -169,12 +172,13 @@ bool cltape_compressor_run(struct cltape_compressor *compressor, enum cltape_eff
     const uint8_t *bytes =
         filter_into_scratch(compressor, block->filter, raw->data, data_size, raw->size);
 
-    /* Records and filtered numbers gain nothing from a little more effort, and noise from any. */
-    bool is_quick = effort == CLTAPE_EFFORT_UTMOST ||
-                    (effort == CLTAPE_EFFORT_EASY && (block->filter || !data_size));
+    /* Records and filtered numbers gain nothing from the normal level over the fast one. The
+     * slowest level is used only after the fast one has shown that the data is not noise. */
+    bool is_quick = effort == CLTAPE_EFFORT_SMALLEST ||
+                    (effort == CLTAPE_EFFORT_NORMAL && (block->filter || !data_size));
     size_t size =
-        compress(compressor, is_quick ? CLTAPE_EFFORT_BRISK : effort, bytes, raw->size, payload);
-    if (effort == CLTAPE_EFFORT_UTMOST && size < raw->size)
+        compress(compressor, is_quick ? CLTAPE_EFFORT_FAST : effort, bytes, raw->size, payload);
+    if (effort == CLTAPE_EFFORT_SMALLEST && size < raw->size)
         size = compress(compressor, effort, bytes, raw->size, payload);
     pad(payload, cltape_max(cltape_block_least_payload(block), payload_for_unpacking(block, raw)));
     block->payload_size = (uint32_t)payload->size;
@@ -186,5 +190,5 @@ void cltape_compressor_release(struct cltape_compressor *compressor)
 {
     ZSTD_freeCCtx(compressor->zstd);
     cltape_buffer_release(&compressor->filtered);
-    cltape_buffer_release(&compressor->trial);
+    cltape_buffer_release(&compressor->compressed_sample);
 }

@@ -3,7 +3,6 @@
 #include "format/base/files.h"
 #include "format/base/hash.h"
 #include "format/trace/filter.h"
-#include "format/trace/lookalikes.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -12,21 +11,22 @@
 #include <zstd.h>
 
 enum {
+    SAMPLE_SIZE = 512, /* enough of a file's start to recognise other formats */
     FIXED_HEADER_SIZE = 28,
-    SEALED_SYNOPSIS_SIZE = sizeof(struct cltape_synopsis) + 4,
+    STORED_SYNOPSIS_SIZE = sizeof(struct cltape_synopsis) + 4,
 };
 
-_Static_assert(FIXED_HEADER_SIZE + SEALED_SYNOPSIS_SIZE == CLTAPE_LONGEST_BLOCK_HEADER, "");
+_Static_assert(FIXED_HEADER_SIZE + STORED_SYNOPSIS_SIZE == CLTAPE_LONGEST_BLOCK_HEADER, "");
 
 static const uint8_t magic[8] = {0x89, 'C', 'L', 'T', 'A', 'P', 'E', '\n'};
 
 /* Headers and synopses end in a checksum of the rest. */
-static void seal(uint8_t *header, size_t size)
+static void put_checksum(uint8_t *header, size_t size)
 {
     cltape_store(header + size - 4, 4, cltape_hash(header, size - 4).low);
 }
 
-static bool is_sealed(const uint8_t *header, size_t size)
+static bool has_right_checksum(const uint8_t *header, size_t size)
 {
     return cltape_load(header + size - 4, 4) == (uint32_t)cltape_hash(header, size - 4).low;
 }
@@ -35,7 +35,7 @@ void cltape_file_header_put(uint8_t header[CLTAPE_FILE_HEADER_SIZE], uint32_t ve
 {
     memcpy(header, magic, sizeof magic);
     cltape_store(header + 8, 4, version);
-    seal(header, CLTAPE_FILE_HEADER_SIZE);
+    put_checksum(header, CLTAPE_FILE_HEADER_SIZE);
 }
 
 bool cltape_starts_like_trace(const uint8_t *bytes, size_t size)
@@ -44,8 +44,8 @@ bool cltape_starts_like_trace(const uint8_t *bytes, size_t size)
         return true;
     const uint8_t *block = bytes + CLTAPE_FILE_HEADER_SIZE;
     return size >= CLTAPE_FILE_HEADER_SIZE + CLTAPE_LONGEST_BLOCK_HEADER &&
-           (is_sealed(block, FIXED_HEADER_SIZE) ||
-            is_sealed(block + FIXED_HEADER_SIZE, SEALED_SYNOPSIS_SIZE));
+           (has_right_checksum(block, FIXED_HEADER_SIZE) ||
+            has_right_checksum(block + FIXED_HEADER_SIZE, STORED_SYNOPSIS_SIZE));
 }
 
 static size_t header_size_of(const struct cltape_block *block)
@@ -62,9 +62,9 @@ size_t cltape_block_header_put(uint8_t header[CLTAPE_LONGEST_BLOCK_HEADER],
     cltape_store(header + 8, 4, block->raw_size);
     cltape_store(header + 12, 4, block->count);
     cltape_store(header + 16, 8, block->checksum);
-    seal(header, FIXED_HEADER_SIZE);
+    put_checksum(header, FIXED_HEADER_SIZE);
     memcpy(header + FIXED_HEADER_SIZE, &block->synopsis, sizeof block->synopsis);
-    seal(header + FIXED_HEADER_SIZE, SEALED_SYNOPSIS_SIZE);
+    put_checksum(header + FIXED_HEADER_SIZE, STORED_SYNOPSIS_SIZE);
     return header_size_of(block);
 }
 
@@ -91,8 +91,8 @@ uint32_t cltape_block_least_payload(const struct cltape_block *block)
 bool cltape_container_damaged(const struct cltape_container *container, uint64_t offset,
                               const char *symptom, struct cltape_error *error)
 {
-    if (container->extent)
-        container->extent->damage = offset;
+    if (container->part)
+        container->part->damage = offset;
     return CLTAPE_FAIL(error,
                        "%s is damaged at offset %" PRIu64 ": %s; get a fresh copy, or let 'cltape "
                        "repack' salvage what is good",
@@ -102,8 +102,8 @@ bool cltape_container_damaged(const struct cltape_container *container, uint64_t
 bool cltape_container_exceeds(const struct cltape_container *container, uint64_t offset,
                               const char *excess, int limit, struct cltape_error *error)
 {
-    if (container->extent)
-        container->extent->damage = offset;
+    if (container->part)
+        container->part->damage = offset;
     return CLTAPE_FAIL(error,
                        "%s is refused at offset %" PRIu64 ": %s is above the limit of %d; 'cltape "
                        "repack' salvages what comes before",
@@ -126,6 +126,48 @@ static bool read_at(struct cltape_container *container, uint64_t offset, void *t
     return cannot_read(container, error);
 }
 
+#define MARK(offset, bytes) offset, bytes, sizeof(bytes) - 1
+#define PACKED(what, command) ": it is " what "; unpack it first, with '" command "'"
+#define WEB_PAGE ": it is a web page; download the attachment itself"
+#define AS_TEXT " any more: it was copied as text, which changed it; send it again as a binary file"
+
+/* Files that people mistake for a trace, known by their first bytes. */
+static const struct {
+    size_t offset;
+    const char *mark;
+    size_t size;
+    const char *advice;
+} other_formats[] = {
+    {MARK(0, "PK\3\4"), PACKED("a zip archive", "unzip")},
+    {MARK(0, "\x1f\x8b"), PACKED("compressed with gzip", "gunzip' or 'tar xf")},
+    {MARK(0, "\3757zXZ"), PACKED("compressed with xz", "unxz' or 'tar xf")},
+    {MARK(0, "\x28\xb5\x2f\xfd"), PACKED("compressed with zstd", "unzstd' or 'tar xf")},
+    {MARK(0, "BZh"), PACKED("compressed with bzip2", "bunzip2' or 'tar xf")},
+    {MARK(0, "7z\xbc\xaf"), PACKED("a 7-Zip archive", "7z x")},
+    {MARK(0, "Rar!"), PACKED("a RAR archive", "unrar x")},
+    {MARK(257, "ustar"), PACKED("a tar archive", "tar xf")},
+    {MARK(0, "version https://git-lfs"), ": it is a Git LFS pointer; run 'git lfs pull'"},
+    {MARK(0, "SQLite format 3"), ": it is a database; 'query' and 'errors' read your own, by a "
+                                 "name that does not end in .cltape"},
+    {MARK(0, "<!DOCTYPE"), WEB_PAGE},
+    {MARK(0, "<!doctype"), WEB_PAGE},
+    {MARK(0, "<html"), WEB_PAGE},
+    {MARK(0, "\211CLTAPE\r"), AS_TEXT},
+    {MARK(0, "\302\211CLTAPE"), AS_TEXT},
+    {MARK(0, "\357\277\275CLTAPE"), AS_TEXT},
+};
+
+/* Returns the end of the message "FILE is not a cltape trace": what the file is, and what to do. */
+static const char *advice_for(const uint8_t *start, size_t size)
+{
+    for (size_t i = 0; i < CLTAPE_COUNT_OF(other_formats); i++)
+        if (size >= other_formats[i].offset + other_formats[i].size &&
+            memcmp(start + other_formats[i].offset, other_formats[i].mark, other_formats[i].size) ==
+                0)
+            return other_formats[i].advice;
+    return size ? "; 'cltape record' makes one" : ": it is empty; 'cltape record' makes one";
+}
+
 /* A header with one wrong byte in its magic number is still known by its checksum. */
 static bool check_file_header(struct cltape_container *container, const uint8_t *start, size_t size,
                               struct cltape_error *error)
@@ -136,16 +178,16 @@ static bool check_file_header(struct cltape_container *container, const uint8_t 
     size_t agreed = 0;
     while (agreed < cltape_min(size, sizeof magic) && start[agreed] == magic[agreed])
         agreed++;
-    bool has_seal = size >= sizeof mended && is_sealed(mended, sizeof mended);
-    if (!size || (agreed < cltape_min(size, sizeof magic) && !has_seal))
+    bool is_intact = size >= sizeof mended && has_right_checksum(mended, sizeof mended);
+    if (!size || (agreed < cltape_min(size, sizeof magic) && !is_intact))
         return CLTAPE_FAIL(error, "%s is not a cltape trace%s", container->path,
-                           cltape_lookalike_advice(start, size));
+                           advice_for(start, size));
     container->version = CLTAPE_FORMAT_VERSION;
-    if (size < sizeof mended || (container->extent && container->extent->ignores_header))
+    if (size < sizeof mended || (container->part && container->part->ignores_header))
         return true;
     container->version = (uint32_t)cltape_load(start + sizeof magic, 4);
     bool is_newer = container->version > CLTAPE_FORMAT_VERSION;
-    if (agreed < sizeof magic || !has_seal)
+    if (agreed < sizeof magic || !is_intact)
         return cltape_container_damaged(
             container, agreed,
             is_newer ? "its header names a newer format version, but fails its checksum"
@@ -160,7 +202,7 @@ static bool check_file_header(struct cltape_container *container, const uint8_t 
 
 static bool read_file_header(struct cltape_container *container, struct cltape_error *error)
 {
-    uint8_t start[CLTAPE_LOOKALIKE_SAMPLE] = {0};
+    uint8_t start[SAMPLE_SIZE] = {0};
     errno = 0;
     size_t size = fread(start, 1, sizeof start, container->file);
     if (ferror(container->file) || fseeko(container->file, 0, SEEK_END) != 0)
@@ -169,7 +211,7 @@ static bool read_file_header(struct cltape_container *container, struct cltape_e
                                : cannot_read(container, error);
     container->size = (uint64_t)ftello(container->file);
     container->end =
-        container->extent ? cltape_min(container->size, container->extent->end) : container->size;
+        container->part ? cltape_min(container->size, container->part->end) : container->size;
     return check_file_header(container, start, size, error);
 }
 
@@ -200,8 +242,8 @@ static bool is_within_limits(const struct cltape_container *container,
                                     CLTAPE_MOST_RECORDS_PER_BYTE, error);
 }
 
-/* A machine that goes down, or a download that stops, may leave zeroes for what was not written.
- * No block ends in more than a few. */
+/* Returns where the file's final run of zeroes begins. A crash of the machine or a stopped download
+ * can leave zeroes in the place of unwritten data, and no block ends in more than a few. */
 static uint64_t find_blank_tail(struct cltape_container *container)
 {
     static const uint8_t zeroes[16384];
@@ -229,15 +271,16 @@ static uint64_t end_of(const struct cltape_block *block)
 
 static bool has_right_payload(struct cltape_container *container, const struct cltape_block *block)
 {
-    struct cltape_extent *extent = container->extent;
+    struct cltape_readable_part *part = container->part;
     struct cltape_error ignored;
-    container->extent = NULL;
+    container->part = NULL;
     bool is_right = cltape_container_load(container, block, NULL, &ignored);
-    container->extent = extent;
+    container->part = part;
     return is_right;
 }
 
-/* `block->type` stays 0 if what was written ends before the block does. */
+/* Reads the header at an offset. `block->type` stays 0 if the file was cut short within this
+ * block. */
 static bool read_block_header(struct cltape_container *container, uint64_t offset,
                               struct cltape_block *block, struct cltape_error *error)
 {
@@ -250,7 +293,7 @@ static bool read_block_header(struct cltape_container *container, uint64_t offse
         return false;
     struct cltape_block found = block_header_get(header);
     found.offset = offset;
-    if (!is_sealed(header, FIXED_HEADER_SIZE) || !is_well_formed(&found))
+    if (!has_right_checksum(header, FIXED_HEADER_SIZE) || !is_well_formed(&found))
         return offset + FIXED_HEADER_SIZE > container->blank_tail ||
                cltape_container_damaged(container, offset, "a block's header is wrong", error);
     if (!is_within_limits(container, &found, error))
@@ -259,7 +302,7 @@ static bool read_block_header(struct cltape_container *container, uint64_t offse
         (end_of(&found) > container->blank_tail && !has_right_payload(container, &found)))
         return true;
     if (found.type != CLTAPE_BLOCK_CHUNKS) {
-        if (!is_sealed(header + FIXED_HEADER_SIZE, SEALED_SYNOPSIS_SIZE))
+        if (!has_right_checksum(header + FIXED_HEADER_SIZE, STORED_SYNOPSIS_SIZE))
             return cltape_container_damaged(container, offset, "a block's synopsis is wrong",
                                             error);
         memcpy(&found.synopsis, header + FIXED_HEADER_SIZE, sizeof found.synopsis);
@@ -296,12 +339,12 @@ static bool list_blocks(struct cltape_container *container, struct cltape_error 
 }
 
 bool cltape_container_init(struct cltape_container *container, const char *path,
-                           struct cltape_extent *extent, struct cltape_error *error)
+                           struct cltape_readable_part *part, struct cltape_error *error)
 {
     *container = (struct cltape_container){
-        .path = strdup(path), .extent = extent, .decompressor = ZSTD_createDCtx()};
-    if (extent)
-        extent->damage = CLTAPE_NO_DAMAGE;
+        .path = strdup(path), .part = part, .decompressor = ZSTD_createDCtx()};
+    if (part)
+        part->damage = CLTAPE_NO_DAMAGE;
     if (!container->path || !container->decompressor)
         return CLTAPE_FAIL(error, "out of memory while opening %s", path);
     container->file = cltape_file_open(path);

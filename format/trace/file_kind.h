@@ -4,7 +4,7 @@
 #include "format/base/error.h"
 
 enum cltape_file_kind {
-    CLTAPE_FILE_OTHER, /* also an expectations file, which is known by reading it */
+    CLTAPE_FILE_OTHER, /* including expectations files, which have no mark */
     CLTAPE_FILE_EMPTY, /* or absent */
     CLTAPE_FILE_TRACE,
     CLTAPE_FILE_INDEX,
@@ -24,6 +24,7 @@ enum {
 /* Tells an ordinary file's kind by its first bytes, never by its name. */
 enum cltape_file_kind cltape_file_kind_of(const char *path);
 
-/* Whether a file of this kind may take the place of the ordinary file at `path`. */
+/* Whether an output of this kind may replace the ordinary file at `path`. If not, sets the
+ * error. */
 bool cltape_file_kind_may_replace(enum cltape_file_kind kind, const char *path,
                                   struct cltape_error *error);

@@ -2,7 +2,7 @@
 
 #include "format/base/bytes.h"
 
-/* The loops are plain enough for the compiler to make vector code of, once for each unit. */
+/* The compiler vectorises these loops, and makes one copy of each for AVX2. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
 #define VECTORISED __attribute__((target_clones("avx2", "default")))
 #else
@@ -14,29 +14,29 @@ enum {
     HIGHEST_ORDER = 2,
 };
 
-/* Keeps the upper bytes of small differences the same, whatever their sign. */
+/* Adding this makes the upper bytes of small differences equal, whatever their sign. */
 static const uint64_t bias = UINT64_C(0x8080808080808080);
 
-struct shape {
+struct predictor {
     size_t width, distance;
     unsigned order;
 };
 
-static struct shape shape_of(unsigned filter)
+static struct predictor predictor_of(unsigned filter)
 {
-    return (struct shape){(size_t)1 << (filter & 3), (filter >> 2 & 3) + 1, filter >> 4};
+    return (struct predictor){(size_t)1 << (filter & 3), (filter >> 2 & 3) + 1, filter >> 4};
 }
 
 bool cltape_filter_is_valid(unsigned filter)
 {
-    return shape_of(filter).order <= HIGHEST_ORDER;
+    return predictor_of(filter).order <= HIGHEST_ORDER;
 }
 
-#define PREDICT(elements, i, shape)           \
-    ((shape).order == 0 ? 0U                  \
-     : (shape).order == 1                     \
-         ? (elements)[(i) - (shape).distance] \
-         : 2U * (elements)[(i) - (shape).distance] - (elements)[(i)-2 * (shape).distance])
+#define PREDICT(elements, i, predictor)           \
+    ((predictor).order == 0 ? 0U                  \
+     : (predictor).order == 1                     \
+         ? (elements)[(i) - (predictor).distance] \
+         : 2U * (elements)[(i) - (predictor).distance] - (elements)[(i)-2 * (predictor).distance])
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these take types
 #define DEFINE_FILTER(type)                                                                       \
@@ -46,17 +46,17 @@ bool cltape_filter_is_valid(unsigned filter)
             planes[plane * count + i] = (uint8_t)((type)(value + bias) >> 8 * plane);             \
     }                                                                                             \
                                                                                                   \
-    VECTORISED static void apply_##type(struct shape shape, const void *from, void *to,           \
+    VECTORISED static void apply_##type(struct predictor predictor, const void *from, void *to,   \
                                         size_t count)                                             \
     {                                                                                             \
         const type *restrict elements = from;                                                     \
         for (size_t i = 0; i < count && i < UNPREDICTED; i++)                                     \
             split_##type(elements[i], to, i, count);                                              \
         for (size_t i = UNPREDICTED; i < count; i++)                                              \
-            split_##type((type)(elements[i] - PREDICT(elements, i, shape)), to, i, count);        \
+            split_##type((type)(elements[i] - PREDICT(elements, i, predictor)), to, i, count);    \
     }                                                                                             \
                                                                                                   \
-    VECTORISED static void undo_##type(struct shape shape, const void *from, void *to,            \
+    VECTORISED static void undo_##type(struct predictor predictor, const void *from, void *to,    \
                                        size_t count)                                              \
     {                                                                                             \
         const uint8_t *restrict planes = from;                                                    \
@@ -67,23 +67,24 @@ bool cltape_filter_is_valid(unsigned filter)
                 value = (type)(value | (type)planes[plane * count + i] << 8 * plane);             \
             elements[i] = (type)(value - bias);                                                   \
         }                                                                                         \
-        for (size_t i = UNPREDICTED; shape.order && i < count; i++)                               \
-            elements[i] = (type)(elements[i] + PREDICT(elements, i, shape));                      \
+        for (size_t i = UNPREDICTED; predictor.order && i < count; i++)                           \
+            elements[i] = (type)(elements[i] + PREDICT(elements, i, predictor));                  \
     }                                                                                             \
                                                                                                   \
-    static uint64_t estimate_##type(struct shape shape, const void *sample, size_t count)         \
+    static uint64_t estimate_##type(struct predictor predictor, const void *sample, size_t count) \
     {                                                                                             \
         const type *elements = sample;                                                            \
         uint64_t bits = 0;                                                                        \
         for (size_t i = UNPREDICTED; i < count; i++) {                                            \
-            type difference = (type)(elements[i] - PREDICT(elements, i, shape));                  \
+            type difference = (type)(elements[i] - PREDICT(elements, i, predictor));              \
             bits += bits_needed(cltape_min(difference, (type)(0U - difference)));                 \
         }                                                                                         \
         return bits;                                                                              \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
-/* Those between the highest and the lowest one that is set, and some for the sign and length. */
+/* Counts the bits from the highest set one to the lowest, plus a few for the sign and the
+ * length. */
 static inline unsigned bits_needed(uint64_t magnitude)
 {
     return magnitude ? (unsigned)(67 - __builtin_clzll(magnitude) - __builtin_ctzll(magnitude)) : 0;
@@ -95,9 +96,9 @@ DEFINE_FILTER(uint32_t)
 DEFINE_FILTER(uint64_t)
 
 static const struct {
-    void (*apply)(struct shape, const void *, void *, size_t);
-    void (*undo)(struct shape, const void *, void *, size_t);
-    uint64_t (*estimate)(struct shape, const void *, size_t);
+    void (*apply)(struct predictor, const void *, void *, size_t);
+    void (*undo)(struct predictor, const void *, void *, size_t);
+    uint64_t (*estimate)(struct predictor, const void *, size_t);
 } by_width[] = {
     [1] = {apply_uint8_t, undo_uint8_t, estimate_uint8_t},
     [2] = {apply_uint16_t, undo_uint16_t, estimate_uint16_t},
@@ -107,18 +108,18 @@ static const struct {
 
 void cltape_filter_apply(unsigned filter, const void *from, void *to, size_t size)
 {
-    struct shape shape = shape_of(filter);
-    by_width[shape.width].apply(shape, from, to, size / shape.width);
+    struct predictor predictor = predictor_of(filter);
+    by_width[predictor.width].apply(predictor, from, to, size / predictor.width);
 }
 
 void cltape_filter_undo(unsigned filter, const void *from, void *to, size_t size)
 {
-    struct shape shape = shape_of(filter);
-    by_width[shape.width].undo(shape, from, to, size / shape.width);
+    struct predictor predictor = predictor_of(filter);
+    by_width[predictor.width].undo(predictor, from, to, size / predictor.width);
 }
 
 uint64_t cltape_filter_estimate(unsigned filter, const void *sample, size_t size)
 {
-    struct shape shape = shape_of(filter);
-    return by_width[shape.width].estimate(shape, sample, size / shape.width);
+    struct predictor predictor = predictor_of(filter);
+    return by_width[predictor.width].estimate(predictor, sample, size / predictor.width);
 }

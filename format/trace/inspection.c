@@ -2,7 +2,7 @@
 
 #include "format/trace/chunks.h"
 
-/* `sizes` gets a uint16_t for each chunk. */
+/* Loads every chunk, and appends its size to `sizes` as a uint16_t. */
 static bool measure_chunks(struct cltape_container *container, struct cltape_buffer *sizes,
                            struct cltape_error *error)
 {
@@ -10,15 +10,15 @@ static bool measure_chunks(struct cltape_container *container, struct cltape_buf
     const struct cltape_block *last =
         blocks ? CLTAPE_BLOCKS(&container->chunk_blocks) + blocks - 1 : NULL;
     struct cltape_chunk_cache cache = {0};
-    bool is_sound = true;
-    for (uint64_t i = 0; is_sound && last && i < last->first_chunk + last->count; i++) {
+    bool is_valid = true;
+    for (uint64_t i = 0; is_valid && last && i < last->first_chunk + last->count; i++) {
         struct cltape_cursor chunk = {0};
-        is_sound = cltape_chunk_cache_find(&cache, container, i, &chunk, error);
+        is_valid = cltape_chunk_cache_find(&cache, container, i, &chunk, error);
         uint16_t size = (uint16_t)cltape_cursor_left(&chunk);
         cltape_buffer_append(sizes, &size, sizeof size);
     }
     cltape_chunk_cache_release(&cache);
-    return is_sound && (!sizes->failed ||
+    return is_valid && (!sizes->failed ||
                         CLTAPE_FAIL(error, "out of memory while reading %s", container->path));
 }
 
@@ -32,7 +32,7 @@ static bool has_its_chunks(const struct cltape_value *value, const struct cltape
     return true;
 }
 
-/* The reader leaves the data of content records to whoever wants it. */
+/* The reader does not load the data of content records, so their chunks are checked here. */
 static bool check_records(struct cltape_reader *reader, const struct cltape_buffer *chunk_sizes,
                           struct cltape_error *error)
 {
@@ -48,27 +48,27 @@ static bool check_records(struct cltape_reader *reader, const struct cltape_buff
     return result == CLTAPE_READ_DONE;
 }
 
-static bool check(const char *path, struct cltape_extent *extent, struct cltape_trace_facts *facts,
-                  struct cltape_error *error)
+static bool check(const char *path, struct cltape_readable_part *extent,
+                  struct cltape_trace_facts *facts, struct cltape_error *error)
 {
     struct cltape_reader *reader = cltape_reader_open_part(path, extent, error);
     struct cltape_buffer chunk_sizes = {0};
-    bool is_sound = reader && cltape_reader_verify(reader, error) &&
+    bool is_valid = reader && cltape_reader_verify(reader, error) &&
                     measure_chunks(cltape_reader_container(reader), &chunk_sizes, error) &&
                     check_records(reader, &chunk_sizes, error);
-    if (is_sound)
+    if (is_valid)
         *facts = *cltape_reader_facts(reader);
     cltape_buffer_release(&chunk_sizes);
     cltape_reader_close(reader);
-    return is_sound;
+    return is_valid;
 }
 
-/* Faults are not met in the file's order, so what lies before one is checked again. */
+/* Damage is not found in the order of the file, so the part before each find is checked again. */
 bool cltape_inspect(const char *path, struct cltape_inspection *inspection,
                     struct cltape_error *error)
 {
     *inspection = (struct cltape_inspection){.good = {.end = UINT64_MAX}};
-    struct cltape_extent *good = &inspection->good;
+    struct cltape_readable_part *good = &inspection->good;
     while (!check(path, good, &inspection->facts, error)) {
         if (good->damage == CLTAPE_NO_DAMAGE)
             return false;

@@ -7,10 +7,11 @@ struct cltape_inspection {
     bool is_damaged;            /* or beyond a limit */
     struct cltape_error damage; /* the earliest */
     uint64_t damage_offset;
-    struct cltape_extent good;
+    struct cltape_readable_part good;
     struct cltape_trace_facts facts; /* of the good part, but with the whole file's size */
 };
 
-/* False if the file cannot be read, or is no trace. */
+/* Returns false only if the file cannot be read or is not a trace. Damage is reported in
+ * `inspection`. */
 bool cltape_inspect(const char *path, struct cltape_inspection *inspection,
                     struct cltape_error *error);

@@ -14,7 +14,7 @@ enum {
     MOST_JOBS = 2 * MOST_THREADS + SPARE_JOBS,
 };
 
-struct job {
+struct block_job {
     struct cltape_block block;
     struct cltape_buffer raw, payload;
     int failure;
@@ -30,7 +30,7 @@ struct cltape_pipeline {
 
     pthread_mutex_t lock;
     pthread_cond_t has_work, has_room;
-    struct job jobs[MOST_JOBS];
+    struct block_job jobs[MOST_JOBS];
     size_t job_count;
     uint64_t submitted, taken, retired; /* job n is in place n % job_count */
     bool is_writing, is_closing;
@@ -72,7 +72,7 @@ struct cltape_pipeline *cltape_pipeline_create(FILE *file, const struct cltape_p
     return pipeline;
 }
 
-static void write_block(struct cltape_pipeline *pipeline, const struct job *job)
+static void write_block(struct cltape_pipeline *pipeline, const struct block_job *job)
 {
     struct cltape_written *written = &pipeline->written;
     uint8_t header[CLTAPE_LONGEST_BLOCK_HEADER];
@@ -89,12 +89,13 @@ static void write_block(struct cltape_pipeline *pipeline, const struct job *job)
         written->totals = job->block.synopsis.totals;
 }
 
-/* The functions from here to `work` are called with the lock, and let go of it while they toil. */
+/* The functions from here to `work` are called with the lock held. They release it while they
+ * compress or write. */
 
 static void write_what_is_due(struct cltape_pipeline *pipeline)
 {
     while (!pipeline->is_writing) {
-        struct job *job = &pipeline->jobs[pipeline->retired % pipeline->job_count];
+        struct block_job *job = &pipeline->jobs[pipeline->retired % pipeline->job_count];
         if (!job->is_packed)
             return;
         pipeline->is_writing = true;
@@ -108,20 +109,20 @@ static void write_what_is_due(struct cltape_pipeline *pipeline)
     }
 }
 
-/* The longer the queue, the less effort, so that whoever submits rarely has to wait. */
+/* A longer queue gets a faster level, so that the submitting thread rarely has to wait. */
 static enum cltape_effort effort_due(const struct cltape_pipeline *pipeline)
 {
     uint64_t waiting = pipeline->submitted - pipeline->taken;
     if (pipeline->packing.is_thorough)
-        return CLTAPE_EFFORT_UTMOST;
-    return waiting == 0               ? CLTAPE_EFFORT_EASY
-           : waiting < SPARE_JOBS / 2 ? CLTAPE_EFFORT_BRISK
-                                      : CLTAPE_EFFORT_HURRIED;
+        return CLTAPE_EFFORT_SMALLEST;
+    return waiting == 0               ? CLTAPE_EFFORT_NORMAL
+           : waiting < SPARE_JOBS / 2 ? CLTAPE_EFFORT_FAST
+                                      : CLTAPE_EFFORT_FASTEST;
 }
 
 static void do_job(struct cltape_pipeline *pipeline, struct cltape_compressor *compressor)
 {
-    struct job *job = &pipeline->jobs[pipeline->taken++ % pipeline->job_count];
+    struct block_job *job = &pipeline->jobs[pipeline->taken++ % pipeline->job_count];
     enum cltape_effort effort = effort_due(pipeline);
     pthread_mutex_unlock(&pipeline->lock);
     if (job->raw.size > CLTAPE_LARGEST_BLOCK)
@@ -175,7 +176,7 @@ void cltape_pipeline_submit(struct cltape_pipeline *pipeline, const struct cltap
     pthread_mutex_lock(&pipeline->lock);
     while (pipeline->submitted - pipeline->retired == pipeline->job_count)
         pthread_cond_wait(&pipeline->has_room, &pipeline->lock);
-    struct job *job = &pipeline->jobs[pipeline->submitted++ % pipeline->job_count];
+    struct block_job *job = &pipeline->jobs[pipeline->submitted++ % pipeline->job_count];
     struct cltape_buffer used = job->raw;
     job->block = *block;
     job->raw = *raw;

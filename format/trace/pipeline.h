@@ -9,7 +9,7 @@ struct cltape_packing {
     uint64_t size_limit; /* the file ends with the last block that fits; 0 is no limit */
 };
 
-/* What is in the file. Once a block is left out, so are all later ones. */
+/* What has reached the file. Once a block is left out, so are all later ones. */
 struct cltape_written {
     uint64_t size;
     struct cltape_totals totals;
@@ -19,18 +19,19 @@ struct cltape_written {
 
 struct cltape_pipeline;
 
-/* Takes over the file, even if it fails, and writes its header. */
+/* Writes the file's header. The pipeline owns the file from here on, and closes it if this
+ * fails. */
 struct cltape_pipeline *cltape_pipeline_create(FILE *file, const struct cltape_packing *packing);
 
-/* Needs the block's type, count and synopsis. Exchanges `raw` for an empty buffer, after waiting
- * for one if need be. */
+/* Queues a block whose type, count and synopsis are set, and waits if the queue is full. It takes
+ * the contents of `raw` and leaves an empty buffer there. */
 void cltape_pipeline_submit(struct cltape_pipeline *pipeline, const struct cltape_block *block,
                             struct cltape_buffer *raw);
 
 /* Waits until all that was submitted is in the file, and the file on the disk. */
 void cltape_pipeline_sync(struct cltape_pipeline *pipeline);
 
-/* Whether blocks are being left out. */
+/* Whether blocks are being left out, after a failed write or at the size limit. */
 bool cltape_pipeline_has_stopped(const struct cltape_pipeline *pipeline);
 
 /* Writes what is left, closes the file and destroys the pipeline. */

@@ -16,7 +16,7 @@ struct cltape_reader {
     size_t next_block;
     uint64_t skim_until;
     struct cltape_buffer skipped; /* of size_t: blocks with kernels that have not been recalled */
-    bool has_skipped;             /* the block before this one */
+    bool has_skipped;             /* whether the previous block was skipped */
 
     struct cltape_arena signature_arena;
     const struct cltape_function *functions[CLTAPE_MOST_FUNCTIONS];
@@ -29,7 +29,7 @@ struct cltape_reader *cltape_reader_open(const char *path, struct cltape_error *
     return cltape_reader_open_part(path, NULL, error);
 }
 
-struct cltape_reader *cltape_reader_open_part(const char *path, struct cltape_extent *extent,
+struct cltape_reader *cltape_reader_open_part(const char *path, struct cltape_readable_part *part,
                                               struct cltape_error *error)
 {
     struct cltape_reader *reader = calloc(1, sizeof *reader);
@@ -38,7 +38,7 @@ struct cltape_reader *cltape_reader_open_part(const char *path, struct cltape_ex
         return NULL;
     }
     const struct cltape_container *container = &reader->container;
-    if (!cltape_container_init(&reader->container, path, extent, error)) {
+    if (!cltape_container_init(&reader->container, path, part, error)) {
         cltape_reader_close(reader);
         return NULL;
     }
@@ -129,15 +129,15 @@ static bool recall_kernels_in(struct cltape_reader *reader, size_t block,
 {
     struct cltape_records records = {0};
     struct cltape_record record;
-    bool is_sound = cltape_records_load(&records, &reader->container, block, error);
-    while (is_sound && cltape_records_remain(&records)) {
-        is_sound =
+    bool is_valid = cltape_records_load(&records, &reader->container, block, error);
+    while (is_valid && cltape_records_remain(&records)) {
+        is_valid =
             cltape_records_next(&records, &reader->container, &reader->chunks, &record, error);
-        if (is_sound && record.type == CLTAPE_RECORD_KERNEL)
+        if (is_valid && record.type == CLTAPE_RECORD_KERNEL)
             take(context, &record);
     }
     cltape_records_release(&records);
-    return is_sound;
+    return is_valid;
 }
 
 bool cltape_reader_recall_kernel(struct cltape_reader *reader, cltape_id kernel,
@@ -177,7 +177,7 @@ static void skip_blocks(struct cltape_reader *reader)
     }
 }
 
-/* A reader that skips relies on the synopses, so one that does not holds them to the records. */
+/* Skipping relies on the synopses, so each block that is read is checked against its own. */
 static bool agrees_with_synopsis(const struct cltape_reader *reader)
 {
     const struct cltape_block *block = reader->records.block;

@@ -25,31 +25,34 @@ enum cltape_read_result {
     CLTAPE_READ_RECORD
 };
 
+/* These return NULL, with the error set, if the trace cannot be opened. */
 struct cltape_reader *cltape_reader_open(const char *path, struct cltape_error *error);
-struct cltape_reader *cltape_reader_open_part(const char *path, struct cltape_extent *extent,
+struct cltape_reader *cltape_reader_open_part(const char *path, struct cltape_readable_part *part,
                                               struct cltape_error *error);
 struct cltape_container *cltape_reader_container(struct cltape_reader *reader);
 void cltape_reader_close(struct cltape_reader *reader);
 const struct cltape_trace_facts *cltape_reader_facts(const struct cltape_reader *reader);
 
-/* The record lives until the next one is read. After the last one, each call that never returned
- * gets a LEAVE whose call has `returned` false, oldest first.
+/* Reads the next record, which lives until the following call. Its DATA values have become BYTES,
+ * except in content records.
  *
- * DATA values have been turned into BYTES, except in content records. */
+ * After the last record, each call that never returned gets a LEAVE whose call has `returned`
+ * false, oldest first. */
 enum cltape_read_result cltape_reader_next(struct cltape_reader *reader,
                                            struct cltape_record *record,
                                            struct cltape_error *error);
 
-/* Lets the reader pass by the blocks that come before this call is entered, other than the last and
- * those that are notable. A LEAVE may then come without its ENTER. */
+/* Lets the reader skip the blocks that end before this call is entered, except notable ones and the
+ * last. A LEAVE may then come without its ENTER. */
 void cltape_reader_skim(struct cltape_reader *reader, uint64_t until_call);
 
-/* Passes on the KERNEL records of the skipped blocks that may describe this kernel, once each. */
+/* Looks for a kernel's description in the skipped blocks. It passes every KERNEL record of the
+ * blocks that it reads to `take`, and reads no block twice. */
 bool cltape_reader_recall_kernel(struct cltape_reader *reader, cltape_id kernel,
                                  void (*take)(void *context, const struct cltape_record *record),
                                  void *context, struct cltape_error *error);
 
-/* Copies `size` bytes from `offset` on of a BYTES or DATA value. */
+/* Copies `size` bytes of a BYTES or DATA value, starting at `offset`. */
 bool cltape_reader_copy(struct cltape_reader *reader, const struct cltape_value *data,
                         uint64_t offset, void *to, size_t size, struct cltape_error *error);
 

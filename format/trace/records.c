@@ -24,7 +24,7 @@ bool cltape_records_load(struct cltape_records *records, struct cltape_container
     return true;
 }
 
-/* Chunk by chunk, since each may cost a whole block. */
+/* The limit is checked after each chunk, since fetching one may decompress a whole block. */
 static bool copy_data(struct cltape_records *records, struct cltape_container *container,
                       struct cltape_chunk_cache *chunks, const struct cltape_value *data,
                       uint8_t *to, struct cltape_error *error)

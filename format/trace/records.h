@@ -1,4 +1,4 @@
-/* Goes through the records of one block, each by itself. A zeroed one is at its end. */
+/* Decodes the records of one block, without pairing them into calls. A zeroed one has none left. */
 #pragma once
 
 #include "format/call/record.h"
@@ -10,13 +10,13 @@ struct cltape_records {
     struct cltape_cursor items, times;
     uint32_t left; /* of the records that its header counts */
     uint64_t time_ns;
-    uint64_t unpacked;            /* bytes, for all records so far */
-    struct cltape_arena arena;    /* of the latest record */
-    struct cltape_cursor encoded; /* its fields */
-    uint64_t weight;              /* of those */
+    uint64_t unpacked;            /* the bytes unpacked for all records so far */
+    struct cltape_arena arena;    /* holds the latest record's values */
+    struct cltape_cursor encoded; /* that record's fields */
+    uint64_t weight;              /* see cltape_value_weight */
 };
 
-/* `index` counts the container's blocks of records. */
+/* Starts on a block. `index` counts only the container's blocks of records. */
 bool cltape_records_load(struct cltape_records *records, struct cltape_container *container,
                          size_t index, struct cltape_error *error);
 
@@ -25,7 +25,8 @@ static inline bool cltape_records_remain(const struct cltape_records *records)
     return records->items.at != records->items.end;
 }
 
-/* Checks the fields' types. DATA values become BYTES, except in content records. */
+/* Decodes the next record and checks its fields' types. DATA values become BYTES, except in content
+ * records. */
 bool cltape_records_next(struct cltape_records *records, struct cltape_container *container,
                          struct cltape_chunk_cache *chunks, struct cltape_record *record,
                          struct cltape_error *error);

@@ -63,7 +63,7 @@ static bool unpack_parameter(struct cltape_arena *arena, const struct cltape_val
     return parameter->name && kind < CLTAPE_KIND_COUNT;
 }
 
-static bool has_same_shape(const struct cltape_function *a, const struct cltape_function *b)
+static bool has_same_kinds(const struct cltape_function *a, const struct cltape_function *b)
 {
     bool same = a->parameter_count == b->parameter_count && a->result.kind == b->result.kind;
     for (size_t i = 0; same && i < a->parameter_count; i++)
@@ -89,7 +89,7 @@ const struct cltape_function *cltape_signature_unpack(struct cltape_arena *arena
             return NULL;
 
     const struct cltape_function *known = cltape_function_find(stored.name);
-    while (known && !has_same_shape(known, &stored))
+    while (known && !has_same_kinds(known, &stored))
         known = cltape_function_older(known);
     if (known)
         return known;

@@ -18,7 +18,8 @@ enum {
 struct cltape_value cltape_signature_pack(struct cltape_arena *arena,
                                           const struct cltape_function *function);
 
-/* This build's entry if it has one of that name and shape. Otherwise an unknown function, made in
- * the arena, whose calls can be shown but not replayed. NULL if the fields make no sense. */
+/* Returns this build's entry if there is one with that name and those kinds of parameters.
+ * Otherwise makes an unknown function in the arena, whose calls can be shown but not replayed.
+ * Returns NULL if the fields are invalid. */
 const struct cltape_function *cltape_signature_unpack(struct cltape_arena *arena,
                                                       const struct cltape_value *fields);

@@ -1,12 +1,14 @@
 #include "format/trace/writer.h"
 
+#include "format/trace/synopsis.h"
+
 #include <stdlib.h>
 
 enum {
     QUICK_BLOCK = 1 << 20,
     THOROUGH_BLOCK = 4 << 20,
     SMALLEST_BLOCK = 1 << 10,
-    LOOKAHEAD = 512,       /* a compressing thread had the buffer last */
+    LOOKAHEAD = 512,       /* how far to prefetch: another core had the buffer last */
     BLOCKS_PER_LIMIT = 16, /* so that little of a limited file's room goes unused */
 };
 
@@ -22,8 +24,8 @@ struct cltape_trace_writer {
     bool may_be_cut;
     struct open_block records, chunks;
     struct open_block resumed; /* the start of the next block of records */
-    size_t resumed_size;       /* of this block's */
-    struct cltape_bookkeeper books;
+    size_t resumed_size;       /* the size of the current block's RESUME records */
+    struct cltape_synopsis_builder builder;
 };
 
 struct cltape_trace_writer *cltape_trace_writer_create(FILE *file,
@@ -49,7 +51,7 @@ static void submit(struct cltape_trace_writer *writer, struct open_block *open,
                    struct cltape_block block)
 {
     cltape_buffer_append(&open->items, open->column.data, open->column.size);
-    open->items.failed |= open->column.failed || writer->books.calls.failed;
+    open->items.failed |= open->column.failed || writer->builder.calls.failed;
     block.count = open->count;
     cltape_pipeline_submit(writer->pipeline, &block, &open->items);
     open->column.size = open->count = 0;
@@ -68,7 +70,7 @@ static void submit_chunks(struct cltape_trace_writer *writer)
         submit(writer, &writer->chunks, (struct cltape_block){.type = CLTAPE_BLOCK_CHUNKS});
 }
 
-/* Gives where the record's `size` bytes of fields go; NULL if memory ran out. */
+/* Returns where the record's `size` bytes of fields go, or NULL if memory ran out. */
 static inline uint8_t *begin_record(struct open_block *block, enum cltape_record_type type,
                                     uint64_t thread, uint64_t elapsed_ns, size_t size)
 {
@@ -85,7 +87,8 @@ static inline uint8_t *begin_record(struct open_block *block, enum cltape_record
     return at;
 }
 
-/* The list's last item is the ENTER's list, which is copied as it is. */
+/* Adds a RESUME record to the next block. Its last field is the ENTER's list, which is copied as it
+ * is. */
 static void resume_call(struct cltape_trace_writer *writer, struct cltape_unfinished_call *call)
 {
     uint8_t head[4 + 2 * CLTAPE_VARINT_MAX] = {CLTAPE_VALUE_LIST, CLTAPE_RESUME_ENTER + 1,
@@ -106,13 +109,13 @@ static void resume_call(struct cltape_trace_writer *writer, struct cltape_unfini
 
 static void submit_records(struct cltape_trace_writer *writer, enum cltape_block_type type)
 {
-    struct cltape_buffer *calls = &writer->books.calls;
+    struct cltape_buffer *calls = &writer->builder.calls;
     for (size_t i = 0; i < CLTAPE_ITEM_COUNT(calls, struct cltape_unfinished_call); i++)
         resume_call(writer, CLTAPE_ITEMS(calls, struct cltape_unfinished_call) + i);
     append_size(&writer->records.column, writer->records.column.size);
     submit(writer, &writer->records,
            (struct cltape_block){.type = (uint16_t)type,
-                                 .synopsis = cltape_bookkeeper_turn_page(&writer->books)});
+                                 .synopsis = cltape_synopsis_builder_end_block(&writer->builder)});
     struct open_block empty = writer->records;
     writer->records = writer->resumed;
     writer->resumed = empty;
@@ -139,7 +142,8 @@ void cltape_trace_writer_add_chunk(struct cltape_trace_writer *writer, const voi
 {
     static const uint8_t padding[CLTAPE_CHUNK_ALIGNMENT];
     struct open_block *chunks = &writer->chunks;
-    /* If the room runs out in later chunks, the calls before them are still to be in the file. */
+    /* If the size limit or the disk cuts the file within later chunks, the calls before them must
+     * already be in it. */
     if (writer->may_be_cut && chunks->items.size + size >= writer->full_block)
         cltape_trace_writer_flush(writer);
     cltape_buffer_append(&chunks->items, bytes, size);
@@ -167,11 +171,11 @@ void cltape_trace_writer_add_entry(struct cltape_trace_writer *writer,
 {
     if (entry->type == CLTAPE_RECORD_ENTER) {
         uint64_t id = cltape_encoded_first_number(entry->fields);
-        if (id < CLTAPE_FUNCTION_COUNT && !writer->books.functions[id])
+        if (id < CLTAPE_FUNCTION_COUNT && !writer->builder.functions[id])
             describe_function(writer, (enum cltape_function_id)id);
     }
     /* Records that raced each other may arrive a moment out of order. */
-    uint64_t before_ns = writer->books.synopsis.totals.time_ns;
+    uint64_t before_ns = writer->builder.synopsis.totals.time_ns;
     uint64_t time_ns = cltape_max(entry->time_ns, before_ns);
     size_t size = cltape_cursor_left(&entry->fields);
     uint8_t *at =
@@ -179,8 +183,8 @@ void cltape_trace_writer_add_entry(struct cltape_trace_writer *writer,
     if (!at)
         return;
     memcpy(at, entry->fields.at, size);
-    cltape_bookkeeper_follow(&writer->books, entry, writer->records.items.data,
-                             writer->records.items.size - size);
+    cltape_synopsis_builder_add(&writer->builder, entry, writer->records.items.data,
+                                writer->records.items.size - size);
     if (writer->records.items.size - writer->resumed_size >= writer->full_block)
         cltape_trace_writer_flush(writer);
 }
@@ -214,7 +218,7 @@ struct cltape_written cltape_trace_writer_close(struct cltape_trace_writer *writ
         cltape_buffer_release(&blocks[i]->items);
         cltape_buffer_release(&blocks[i]->column);
     }
-    cltape_bookkeeper_release(&writer->books);
+    cltape_synopsis_builder_release(&writer->builder);
     free(writer);
     return written;
 }

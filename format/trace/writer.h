@@ -1,12 +1,13 @@
 /* Writes a trace. After a write has failed, the rest is dropped and the file stays readable. */
 #pragma once
 
-#include "format/trace/bookkeeper.h"
+#include "format/call/record.h"
 #include "format/trace/pipeline.h"
 
 struct cltape_trace_writer;
 
-/* Takes over the file, even if it fails. */
+/* The writer owns the file from here on. If memory runs out, it closes the file and returns
+ * NULL. */
 struct cltape_trace_writer *cltape_trace_writer_create(FILE *file,
                                                        const struct cltape_packing *packing);
 
@@ -14,16 +15,17 @@ struct cltape_trace_writer *cltape_trace_writer_create(FILE *file,
 void cltape_trace_writer_add_chunk(struct cltape_trace_writer *writer, const void *bytes,
                                    size_t size);
 
-/* A function without a SIGNATURE gets this build's before its first ENTER. */
+/* These add a record. The writer adds each function's SIGNATURE before its first ENTER, unless the
+ * trace already has one. */
 void cltape_trace_writer_add_entry(struct cltape_trace_writer *writer,
                                    const struct cltape_entry *entry);
 void cltape_trace_writer_add(struct cltape_trace_writer *writer,
                              const struct cltape_record *record);
 
-/* Sends all that was added on its way to the operating system. */
+/* Ends the current blocks and queues them for writing. */
 void cltape_trace_writer_flush(struct cltape_trace_writer *writer);
 
-/* The same, and waits until it is on the disk. */
+/* Flushes, and waits until the data is on the disk. */
 void cltape_trace_writer_sync(struct cltape_trace_writer *writer);
 
 /* Whether a write has failed, or the file has reached its limit. */

@@ -1,7 +1,7 @@
 /* The collector's end of a channel. */
 #pragma once
 
-#include "format/trace/bookkeeper.h"
+#include "format/call/record.h"
 #include "recorder/channel/channel.h"
 #include "recorder/channel/clock.h"
 

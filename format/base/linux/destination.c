@@ -19,7 +19,7 @@ static int join(char joined[PATH_MAX], const char *folder, const char *name)
     return length < PATH_MAX ? 0 : ENAMETOOLONG;
 }
 
-/* Resolves all of the path but its last part, and gives the folder of that. */
+/* Resolves all parts of the path but the last, and stores the resolved folder in `folder` too. */
 static int resolve_folder(char path[PATH_MAX], char folder[PATH_MAX])
 {
     char copy[PATH_MAX];

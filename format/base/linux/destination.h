@@ -1,4 +1,5 @@
-/* Where the bytes go that are written to a path. The collector and the other commands share it. */
+/* Finds out where an output path really leads: to a file, a pipe, a device or an open descriptor.
+ * The collector and the other commands share this. */
 #pragma once
 
 #include <limits.h>
@@ -11,11 +12,12 @@ struct cltape_destination {
     int descriptor;      /* N for /dev/fd/N, 1 for /dev/stdout and so on; otherwise -1 */
 };
 
-/* Gives an errno, or 0. A descriptor's path names this process, so it also holds in a child. */
+/* Resolves the path, and returns 0 or an errno. A descriptor's path contains this process's id, so
+ * it is still valid in a child. */
 int cltape_destination_find(const char *path, struct cltape_destination *destination);
 
-/* If the destination is standard output, that is set aside for it, and all that this process and
- * its children print from now on goes to standard error. */
+/* If the destination is standard output, moves it to a new descriptor. All that this process and
+ * its children print from then on goes to standard error. */
 void cltape_destination_reserve(struct cltape_destination *destination);
 
 /* Whether two paths lead to one ordinary file, or will once it exists. */

@@ -1,4 +1,5 @@
-/* Between the project's UTF-8 and Windows's UTF-16. Free the results; NULL means no memory. */
+/* Converts between the project's UTF-8 and Windows's UTF-16. Free the results, which are NULL if
+ * memory ran out. */
 #pragma once
 
 #include <windows.h>
@@ -10,5 +11,5 @@ struct cltape_windows_error {
     char text[256];
 };
 
-/* What GetLastError means, as a phrase. */
+/* Returns the meaning of GetLastError as a phrase for a message. */
 struct cltape_windows_error cltape_last_error(void);

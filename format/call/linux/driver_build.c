@@ -29,7 +29,7 @@ struct libraries {
     size_t count;
 };
 
-struct search {
+struct library_search {
     struct libraries *found;
     uintptr_t address; /* in the wanted library, unless `name` is given */
     const char *name;
@@ -55,7 +55,7 @@ static bool holds(const struct dl_phdr_info *library, uintptr_t address, size_t 
     return false;
 }
 
-/* The text of the library's nth dynamic entry with this tag, or NULL. */
+/* Returns the text of the library's nth dynamic entry with this tag, or NULL. */
 static const char *dynamic_text(const struct dl_phdr_info *library, int64_t tag, size_t nth)
 {
     const ElfW(Dyn) *entry = NULL, *wanted = NULL;
@@ -76,7 +76,7 @@ static const char *dynamic_text(const struct dl_phdr_info *library, int64_t tag,
                : NULL;
 }
 
-static bool is_wanted(const struct dl_phdr_info *library, const struct search *search)
+static bool is_wanted(const struct dl_phdr_info *library, const struct library_search *search)
 {
     if (!search->name)
         return holds(library, search->address, 1);
@@ -87,11 +87,12 @@ static bool is_wanted(const struct dl_phdr_info *library, const struct search *s
            strcmp(library->dlpi_name, search->name) == 0;
 }
 
-/* The search goes on inside the callback, during which no library can be unloaded. */
+/* Adds the wanted library and those that it needs. It recurses inside the callback, because no
+ * library can be unloaded during that. */
 static int add_if_wanted(struct dl_phdr_info *library, size_t size, void *context)
 {
     (void)size;
-    const struct search *search = context;
+    const struct library_search *search = context;
     struct libraries *found = search->found;
     if (!is_wanted(library, search))
         return 0;
@@ -105,7 +106,7 @@ static int add_if_wanted(struct dl_phdr_info *library, size_t size, void *contex
     const char *needed;
     for (size_t i = 0; (needed = dynamic_text(library, DT_NEEDED, i)); i++)
         if (!is_general(needed))
-            dl_iterate_phdr(add_if_wanted, &(struct search){found, .name = needed});
+            dl_iterate_phdr(add_if_wanted, &(struct library_search){found, .name = needed});
     return 1;
 }
 
@@ -120,13 +121,12 @@ static uint64_t hash_quickly(int descriptor, const struct stat *status)
     return cltape_hash(facts, sizeof facts).low;
 }
 
-/* A platform begins with a pointer to its table of functions, which lies in the driver's library.
- */
+/* A platform begins with a pointer to its dispatch table, which lies in the driver's library. */
 uint64_t cltape_driver_fingerprint(cl_platform_id platform)
 {
     struct libraries found = {0};
     uint64_t table = cltape_load((const uint8_t *)platform, sizeof(void *));
-    dl_iterate_phdr(add_if_wanted, &(struct search){&found, (uintptr_t)table, NULL});
+    dl_iterate_phdr(add_if_wanted, &(struct library_search){&found, (uintptr_t)table, NULL});
     uint64_t sum = 0;
     for (size_t i = 0; i < found.count; i++) {
         sum += cltape_library_hash(found.paths[i], hash_quickly);

@@ -14,9 +14,9 @@ enum {
     PIECE_SIZE = 64 * 1024
 };
 
-/* What libraries open while they compile, which is too late to be seen among the loaded ones. The
- * relative patterns start at the library's folder, and cover an installed driver and a build tree.
- */
+/* Drivers open these files only while they compile, too late to be found among the loaded
+ * libraries. Relative patterns start at the library's folder, and cover both an installed driver
+ * and a build tree. */
 static const struct {
     const char *library, *pattern;
 } parts[] = {
@@ -81,7 +81,7 @@ static void put_pattern(struct cltape_buffer *text, const char *folder, const ch
     cltape_buffer_append(text, pattern, strlen(pattern) + 1);
 }
 
-/* A sum does not depend on the order, which glob takes from the locale. */
+/* The hashes are added, because glob's order depends on the locale. */
 uint64_t cltape_matches_hash(const char *folder, const char *pattern, cltape_file_hasher hasher)
 {
     struct cltape_buffer text = {0};
