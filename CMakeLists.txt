@@ -80,7 +80,7 @@ function(cltape_publish_headers target folder)
     target_include_directories(${target} PUBLIC ${root})
 endfunction()
 
-foreach(folder format common recorder replayer analysis cli)
+foreach(folder format common model quirks recorder replayer analysis cli)
     add_subdirectory(${folder})
 endforeach()
 

@@ -1,9 +1,8 @@
 # Windows has only what `info` needs.
 if(WIN32)
-    cltape_glob(state/*.c)
-    add_library(cltape_analysis STATIC ${sources} reports/summary.c text/identity.c text/text.c)
+    add_library(cltape_analysis STATIC reports/summary.c text/identity.c text/text.c)
     cltape_publish_headers(cltape_analysis analysis)
-    target_link_libraries(cltape_analysis PUBLIC cltape_replayer)
+    target_link_libraries(cltape_analysis PUBLIC cltape_model)
     return()
 endif()
 

@@ -7,7 +7,7 @@ add_executable(cltape ${sources})
 cltape_publish_headers(cltape cli)
 target_compile_definitions(cltape PRIVATE CLTAPE_LIBRARY_DIR="${CLTAPE_LIBRARY_DIR}"
                                           CLTAPE_DATA_DIR="${CLTAPE_DATA_DIR}")
-target_link_libraries(cltape PRIVATE cltape_recorder cltape_replayer cltape_analysis
+target_link_libraries(cltape PRIVATE cltape_recorder cltape_analysis
                                      PkgConfig::GLIB PkgConfig::JANSSON)
 set_target_properties(cltape PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(cltape cltape_layer cltape_standin)

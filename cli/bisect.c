@@ -2,7 +2,7 @@
 #include "analysis/faults/timing.h"
 #include "cli/difference.h"
 #include "cli/divergence.h"
-#include "cli/hunting.h"
+#include "cli/session.h"
 
 static char *slower_text;
 
@@ -12,7 +12,7 @@ static const GOptionEntry options[] = {
     CLTAPE_REPEAT_OPTION("Believe that a target is unchanged only after N replays"),
     CLTAPE_COMPARISON_OPTIONS,
     CLTAPE_IGNORE_OPTION,
-    CLTAPE_HUNT_OPTIONS,
+    CLTAPE_SESSION_OPTIONS,
     {0},
 };
 
@@ -68,7 +68,7 @@ static json_t *outcome_json(const struct outcome *outcome)
         cltape_json_text(search->has_bounds ? candidates[outcome->changed].text : NULL),
         "last_unchanged",
         cltape_json_text(search->has_bounds ? candidates[outcome->unchanged].text : NULL),
-        "replays", search->probes, "all_replays", search->hunt->replays, "suspects",
+        "replays", search->probes, "all_replays", search->session->replays, "suspects",
         suspects_json(outcome), "skipped", skipped_json(search), "finished", outcome->is_finished,
         "changes_back", search->changes_back, "all_fail", outcome->bisection.all_fail, "flaky",
         outcome->bisection.is_flaky, "too_noisy", outcome->slowdown.is_too_noisy, "reason",
@@ -129,24 +129,24 @@ static bool find_boundary(struct cltape_search *search, struct outcome *outcome)
         g_strndup(slower_text, strlen(slower_text) - (g_str_has_suffix(slower_text, "%") ? 1 : 0));
     double percent;
     return cltape_parse_positive(digits, "--slower", "a percentage", &percent,
-                                 &search->hunt->error) &&
+                                 &search->session->error) &&
            cltape_bisect_slowdown(search, 1 + percent / 100, &outcome->slowdown);
 }
 
-static int bisect(struct cltape_hunt *hunt, char **operands)
+static int bisect(struct cltape_session *session, char **operands)
 {
-    hunt->roles[CLTAPE_GOOD] = "earlier";
-    hunt->roles[CLTAPE_BAD] = "later";
-    hunt->doubts_good = true;
-    hunt->options.is_quiet = true;
-    g_autoptr(cltape_search) search = cltape_search_create(hunt, operands + 1);
+    session->roles[CLTAPE_GOOD] = "earlier";
+    session->roles[CLTAPE_BAD] = "later";
+    session->doubts_good = true;
+    session->options.is_quiet = true;
+    g_autoptr(cltape_search) search = cltape_search_create(session, operands + 1);
     struct outcome outcome = {.search = search};
     outcome.is_finished = find_boundary(search, &outcome);
     g_autofree struct cltape_divergence *found = outcome.bisection.finding;
     g_autoptr(cltape_divergence_report) report =
-        found ? cltape_divergence_report_create(hunt, found) : NULL;
+        found ? cltape_divergence_report_create(session, found) : NULL;
     if ((!outcome.is_finished && !cltape_workers_interruption()) || (found && !report))
-        return CLTAPE_HUNT_FAILED;
+        return CLTAPE_SESSION_FAILED;
     outcome.report = report;
     outcome.unchanged = MIN(search->bounds[CLTAPE_GOOD], search->bounds[CLTAPE_BAD]);
     outcome.changed = MAX(search->bounds[CLTAPE_GOOD], search->bounds[CLTAPE_BAD]);
@@ -159,7 +159,7 @@ static int bisect(struct cltape_hunt *hunt, char **operands)
 
 static int run(char **operands)
 {
-    return cltape_run_hunt(bisect, operands);
+    return cltape_run_session(bisect, operands);
 }
 
 const struct cltape_command cltape_bisect_command = {

@@ -1,5 +1,5 @@
 #include "analysis/faults/regression.h"
-#include "cli/hunting.h"
+#include "cli/session.h"
 
 static char *output, *target_text;
 
@@ -9,7 +9,7 @@ static const GOptionEntry options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write the new trace to FILE", "FILE"},
     CLTAPE_REPEAT_OPTION("Check the new trace N times (default: 2)"),
     CLTAPE_COMPARISON_OPTIONS,
-    CLTAPE_HUNT_OPTIONS,
+    CLTAPE_SESSION_OPTIONS,
     {0},
 };
 
@@ -50,13 +50,14 @@ static void report(const struct cltape_regression *result)
         warn(result);
 }
 
-static int bless(struct cltape_hunt *hunt, G_GNUC_UNUSED char **operands)
+static int bless(struct cltape_session *session, G_GNUC_UNUSED char **operands)
 {
-    g_autoptr(cltape_venue) venue = cltape_venue_open(target_text, false, &hunt->error);
+    g_autoptr(cltape_opened_target) opened =
+        cltape_opened_target_create(target_text, false, &session->error);
     g_autoptr(GPtrArray) changes = g_ptr_array_new_with_free_func(g_free);
     struct cltape_regression result = {.changes = changes};
-    bool is_done = venue && cltape_regression_make(hunt, venue, output, &result);
-    int status = !is_done          ? CLTAPE_HUNT_FAILED
+    bool is_done = opened && cltape_regression_make(session, opened, output, &result);
+    int status = !is_done          ? CLTAPE_SESSION_FAILED
                  : result.obstacle ? CLTAPE_EXIT_DIFFERENT
                                    : CLTAPE_EXIT_OK;
     if (is_done)
@@ -70,7 +71,7 @@ static int bless(struct cltape_hunt *hunt, G_GNUC_UNUSED char **operands)
 static int run(char **operands)
 {
     if (output && target_text)
-        return cltape_run_hunt(bless, operands);
+        return cltape_run_session(bless, operands);
     cltape_say(
         "name the target that is right and the file to write, as in --on pocl.icd -o test.cltape");
     return CLTAPE_EXIT_BAD_INPUT;

@@ -1,6 +1,6 @@
 #include "cli/quirks.h"
 
-#include "replayer/targets/survey.h"
+#include "replayer/targets/device_list.h"
 
 #include <string.h>
 
@@ -10,7 +10,7 @@ enum {
 
 static char *target_text;
 static gboolean wants_json;
-static double timeout = CLTAPE_SURVEY_SECONDS;
+static double timeout = CLTAPE_DEVICE_LIST_SECONDS;
 
 static const GOptionEntry options[] = {
     {"on", 0, 0, G_OPTION_ARG_FILENAME, &target_text, "List only this target's devices", "TARGET"},
@@ -57,14 +57,14 @@ static json_t *device_json(const struct cltape_device *device, const GPtrArray *
     return object;
 }
 
-static void print_json(const struct cltape_survey *survey, const GPtrArray *rules)
+static void print_json(const struct cltape_device_list *device_list, const GPtrArray *rules)
 {
     json_t *list = json_array();
-    for (guint i = 0; i < survey->devices->len; i++)
-        if (cltape_device_is_usable(survey->devices->pdata[i]))
-            json_array_append_new(list, device_json(survey->devices->pdata[i], rules));
-    for (guint i = 0; i < survey->skipped->len; i++)
-        cltape_say("skipped %s", (char *)survey->skipped->pdata[i]);
+    for (guint i = 0; i < device_list->devices->len; i++)
+        if (cltape_device_is_usable(device_list->devices->pdata[i]))
+            json_array_append_new(list, device_json(device_list->devices->pdata[i], rules));
+    for (guint i = 0; i < device_list->skipped->len; i++)
+        cltape_say("skipped %s", (char *)device_list->skipped->pdata[i]);
     cltape_print_json(list);
 }
 
@@ -101,12 +101,12 @@ static void print_quirks(const struct cltape_device *device, const GPtrArray *ru
     }
 }
 
-static void print_table(const struct cltape_survey *survey, const GPtrArray *rules)
+static void print_table(const struct cltape_device_list *device_list, const GPtrArray *rules)
 {
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
     add_row(cells, (const char *[]){"#", "Type", "Driver", "Version", "Platform", "Device"});
-    for (guint i = 0; i < survey->devices->len; i++) {
-        const struct cltape_device *device = survey->devices->pdata[i];
+    for (guint i = 0; i < device_list->devices->len; i++) {
+        const struct cltape_device *device = device_list->devices->pdata[i];
         g_autofree char *number = g_strdup_printf("%u", device->number);
         if (cltape_device_is_usable(device))
             add_row(cells,
@@ -118,11 +118,11 @@ static void print_table(const struct cltape_survey *survey, const GPtrArray *rul
         print_cells(cells);
     else
         cltape_print("There is no usable OpenCL device.\n");
-    for (guint i = 0; i < survey->devices->len; i++)
-        if (cltape_device_is_usable(survey->devices->pdata[i]))
-            print_quirks(survey->devices->pdata[i], rules);
-    for (guint i = 0; i < survey->skipped->len; i++)
-        cltape_print("%sskipped %s\n", i ? "" : "\n", (char *)survey->skipped->pdata[i]);
+    for (guint i = 0; i < device_list->devices->len; i++)
+        if (cltape_device_is_usable(device_list->devices->pdata[i]))
+            print_quirks(device_list->devices->pdata[i], rules);
+    for (guint i = 0; i < device_list->skipped->len; i++)
+        cltape_print("%sskipped %s\n", i ? "" : "\n", (char *)device_list->skipped->pdata[i]);
 }
 
 static int run(G_GNUC_UNUSED char **operands)
@@ -134,14 +134,15 @@ static int run(G_GNUC_UNUSED char **operands)
     }
     g_autoptr(GPtrArray) rules = cltape_quirks_load(true, &error);
     g_autoptr(cltape_target) target = rules ? cltape_target_parse(target_text, &error) : NULL;
-    g_autoptr(cltape_survey) survey =
-        target ? cltape_survey_take(target, CLTAPE_SURVEY_THOROUGH, timeout, &error) : NULL;
-    if (!survey)
+    g_autoptr(cltape_device_list) device_list =
+        target ? cltape_device_list_create(target, CLTAPE_DEVICE_LIST_THOROUGH, timeout, &error)
+               : NULL;
+    if (!device_list)
         return cltape_refuse(&error);
     if (wants_json)
-        print_json(survey, rules);
+        print_json(device_list, rules);
     else
-        print_table(survey, rules);
+        print_table(device_list, rules);
     return CLTAPE_EXIT_OK;
 }
 

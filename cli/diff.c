@@ -1,5 +1,5 @@
 #include "cli/divergence.h"
-#include "cli/hunting.h"
+#include "cli/session.h"
 #include "cli/verdict.h"
 
 #include <inttypes.h>
@@ -9,42 +9,42 @@ static const GOptionEntry options[] = {
     CLTAPE_REPEAT_OPTION("Try up to N times, for a difference that does not always show"),
     CLTAPE_COMPARISON_OPTIONS,
     CLTAPE_IGNORE_OPTION,
-    CLTAPE_HUNT_OPTIONS,
+    CLTAPE_SESSION_OPTIONS,
     {0},
 };
 
-static int compare(struct cltape_hunt *hunt, struct cltape_pair pair)
+static int compare(struct cltape_session *session, struct cltape_pair pair)
 {
-    g_autofree struct cltape_divergence *found = cltape_diff(hunt, pair, NULL, hunt->repeat);
+    g_autofree struct cltape_divergence *found = cltape_diff(session, pair, NULL, session->repeat);
     g_autoptr(cltape_divergence_report) report =
-        found && cltape_diff_check_recording(hunt, pair, found)
-            ? cltape_divergence_report_create(hunt, found)
+        found && cltape_diff_check_recording(session, pair, found)
+            ? cltape_divergence_report_create(session, found)
             : NULL;
     if (!report)
-        return CLTAPE_HUNT_FAILED;
+        return CLTAPE_SESSION_FAILED;
     if (cltape_typed.as_json) {
-        json_t *document = json_pack("{so si}", "trace", cltape_json_text(hunt->outline->path),
-                                     "replays", hunt->replays);
+        json_t *document = json_pack("{so si}", "trace", cltape_json_text(session->prescan->path),
+                                     "replays", session->replays);
         json_object_update_new(document, cltape_divergence_json(report));
         cltape_print_json(document);
     } else {
-        cltape_print("%s: ", hunt->outline->path);
+        cltape_print("%s: ", session->prescan->path);
         cltape_verdict_print_name(found->verdict);
         cltape_print(" (%" PRIu64 " result%s compared, %u replays)\n",
-                     COUNTED(found->totals.compared), hunt->replays);
+                     COUNTED(found->totals.compared), session->replays);
         cltape_divergence_print(report);
     }
     return cltape_verdict_status(found->verdict);
 }
 
-static int hunt_pair(struct cltape_hunt *hunt, G_GNUC_UNUSED char **operands)
+static int session_pair(struct cltape_session *session, G_GNUC_UNUSED char **operands)
 {
-    return cltape_with_pair(hunt, compare);
+    return cltape_with_pair(session, compare);
 }
 
 static int run(char **operands)
 {
-    return cltape_run_hunt(hunt_pair, operands);
+    return cltape_run_session(session_pair, operands);
 }
 
 const struct cltape_command cltape_diff_command = {

@@ -10,7 +10,7 @@ static json_t *element_json(enum cltape_element element, const uint8_t *bytes)
     if (!isfinite(value) ||
         (element == CLTAPE_ULONG && cltape_element_bits(element, bytes) > INT64_MAX))
         return json_string(cltape_element_label(element, bytes).text);
-    return cltape_elements[element].nature == CLTAPE_REAL
+    return cltape_elements[element].type_class == CLTAPE_REAL
                ? json_real(value)
                : json_integer((json_int_t)cltape_element_bits(element, bytes));
 }
@@ -87,7 +87,7 @@ void cltape_spread_print(const struct cltape_spread *spread)
                  cltape_elements[element].name, spread->worst.offset,
                  cltape_element_label(element, spread->worst.actual).text,
                  cltape_element_label(element, spread->worst.expected).text);
-    if (cltape_elements[element].nature == CLTAPE_REAL && isfinite(actual / expected))
+    if (cltape_elements[element].type_class == CLTAPE_REAL && isfinite(actual / expected))
         cltape_print(" (%.2g%%, %" PRIu64 " ULP)", 100 * fabs(actual / expected - 1),
                      cltape_element_steps(element, spread->worst.expected, spread->worst.actual));
     cltape_print("\n");

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "replayer/findings.h"
+#include "replayer/result/findings.h"
 
 json_t *cltape_difference_json(const struct cltape_difference *first);
 json_t *cltape_remarks_json(const struct cltape_remarks *remarks);

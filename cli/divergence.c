@@ -11,20 +11,21 @@ static bool has_difference(const struct cltape_divergence *found)
 }
 
 struct cltape_divergence_report *
-cltape_divergence_report_create(struct cltape_hunt *hunt, const struct cltape_divergence *found)
+cltape_divergence_report_create(struct cltape_session *session,
+                                const struct cltape_divergence *found)
 {
-    struct cltape_divergence_report report = {found, hunt->roles, NULL};
+    struct cltape_divergence_report report = {found, session->roles, NULL};
     const struct cltape_difference *cause = cltape_divergence_cause(found);
     if (has_difference(found) &&
-        !(report.closeup =
-              cltape_closeup_take(hunt->outline->path, cause->call, cause->object, &hunt->error)))
+        !(report.call_details = cltape_call_details_take(session->prescan->path, cause->call,
+                                                         cause->object, &session->error)))
         return NULL;
     return g_memdup2(&report, sizeof report);
 }
 
 void cltape_divergence_report_destroy(struct cltape_divergence_report *report)
 {
-    g_clear_pointer(&report->closeup, cltape_closeup_destroy);
+    g_clear_pointer(&report->call_details, cltape_call_details_destroy);
     g_free(report);
 }
 
@@ -43,7 +44,7 @@ static json_t *side_json(const struct cltape_side_report *side)
 static json_t *first_json(const struct cltape_divergence_report *report)
 {
     const struct cltape_divergence *found = report->found;
-    const GArray *shown = report->closeup->arguments;
+    const GArray *shown = report->call_details->arguments;
     json_t *first = cltape_difference_json(cltape_divergence_cause(found)),
            *arguments = json_array();
     enum cltape_inputs inputs = found->origin.call ? CLTAPE_INPUTS_UNKNOWN : found->inputs;
@@ -62,7 +63,7 @@ static json_t *first_json(const struct cltape_divergence_report *report)
                              ? json_pack("[oo]", cltape_json_count(found->totals.first_suspect),
                                          cltape_json_count(found->totals.last_suspect))
                              : json_null(),
-                         "call_arguments", cltape_json_text(report->closeup->call_arguments),
+                         "call_arguments", cltape_json_text(report->call_details->call_arguments),
                          "arguments", arguments, "inputs_same",
                          inputs ? json_boolean(inputs == CLTAPE_INPUTS_SAME) : json_null(), "input",
                          inputs == CLTAPE_INPUTS_DIFFERENT ? cltape_difference_json(&found->input)
@@ -74,7 +75,7 @@ json_t *cltape_divergence_json(const struct cltape_divergence_report *report)
 {
     const struct cltape_divergence *found = report->found;
     return json_pack("{ss so so so so so so so so}", "verdict", cltape_verdict_name(found->verdict),
-                     "first", report->closeup ? first_json(report) : json_null(), "reason",
+                     "first", report->call_details ? first_json(report) : json_null(), "reason",
                      cltape_json_text_or_null(found->reason), "results_compared",
                      cltape_json_count(found->totals.compared), "results_drifted",
                      cltape_json_count(found->totals.drifted), "first_drift",
@@ -115,7 +116,7 @@ static void print_elements(const struct cltape_divergence_report *report)
     cltape_spread_print(spread);
     for (uint64_t i = 0; i < MIN(spread->wrong, CLTAPE_MOST_SAMPLES); i++) {
         const struct cltape_sample *sample = &spread->first[i];
-        g_autofree char *place = describe_place(&report->closeup->memory, sample);
+        g_autofree char *place = describe_place(&report->call_details->memory, sample);
         cltape_print("    offset %" PRIu64 ", %s: %s %s, %s %s\n", sample->offset, place,
                      report->roles[CLTAPE_GOOD],
                      cltape_element_label(sample->element, sample->expected).text,
@@ -139,18 +140,18 @@ static void print_caution(const struct cltape_divergence *found)
 static void print_first(const struct cltape_divergence_report *report)
 {
     const struct cltape_divergence *found = report->found;
-    const struct cltape_closeup *closeup = report->closeup;
+    const struct cltape_call_details *call_details = report->call_details;
     const struct cltape_difference *first = cltape_divergence_cause(found);
-    bool only_shows = first->is_data && *first->kernel && !closeup->arguments->len;
+    bool only_shows = first->is_data && *first->kernel && !call_details->arguments->len;
     g_autofree char *title =
         only_shows ? cltape_call_title(first->call, first->function, NULL) : call_title(first);
     print_caution(found);
     cltape_print("  %s: %s\n", title, first->message);
-    if (closeup->call_arguments)
-        cltape_print("    %s\n", closeup->call_arguments);
-    for (guint i = 0; i < closeup->arguments->len; i++) {
+    if (call_details->call_arguments)
+        cltape_print("    %s\n", call_details->call_arguments);
+    for (guint i = 0; i < call_details->arguments->len; i++) {
         const struct cltape_shown_argument *argument =
-            &g_array_index(closeup->arguments, struct cltape_shown_argument, i);
+            &g_array_index(call_details->arguments, struct cltape_shown_argument, i);
         cltape_print("    argument %u: %s%s%s\n", i, argument->parameter,
                      *argument->parameter ? " = " : "",
                      argument->value ? argument->value : "(not set)");
@@ -183,7 +184,7 @@ void cltape_divergence_print(const struct cltape_divergence_report *report)
     const struct cltape_divergence *found = report->found;
     if (*found->reason)
         cltape_print("  %s\n", found->reason);
-    if (report->closeup)
+    if (report->call_details)
         print_first(report);
     if (found->totals.drifted && found->drift.call != found->first.call) {
         g_autofree char *title = call_title(&found->drift);

@@ -2,18 +2,19 @@
 #pragma once
 
 #include "analysis/faults/diff.h"
-#include "analysis/reports/closeup.h"
+#include "analysis/reports/call_details.h"
 #include "cli/cli.h"
 
 typedef struct cltape_divergence_report {
     const struct cltape_divergence *found;
     const char *const *roles;
-    struct cltape_closeup *closeup; /* of the first difference, if there is one */
+    struct cltape_call_details *call_details; /* of the first difference, if there is one */
 } cltape_divergence_report;
 
-/* NULL if the hunt fails. */
+/* NULL if the session fails. */
 struct cltape_divergence_report *
-cltape_divergence_report_create(struct cltape_hunt *hunt, const struct cltape_divergence *found);
+cltape_divergence_report_create(struct cltape_session *session,
+                                const struct cltape_divergence *found);
 void cltape_divergence_report_destroy(struct cltape_divergence_report *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_divergence_report, cltape_divergence_report_destroy)
 

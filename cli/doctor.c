@@ -1,4 +1,4 @@
-#include "analysis/faults/checkup.h"
+#include "analysis/faults/doctor.h"
 #include "cli/quirks.h"
 
 #include <unistd.h>
@@ -39,14 +39,14 @@ static int run(G_GNUC_UNUSED char **operands)
 {
     /* A leak checker must not take what the driver holds for a failure. */
     if (self_test)
-        _exit(cltape_checkup_self_test(self_test) ? CLTAPE_EXIT_OK : CLTAPE_EXIT_DIFFERENT);
+        _exit(cltape_doctor_self_test(self_test) ? CLTAPE_EXIT_OK : CLTAPE_EXIT_DIFFERENT);
     struct cltape_error error;
     checks = json_array();
     g_autofree char *cltape = g_file_read_link("/proc/self/exe", NULL);
     g_autoptr(GPtrArray) rules = cltape_quirks_load(true, &error);
     if (!rules)
         tell(CLTAPE_BROKEN, error.message, NULL);
-    cltape_checkup_run(&(struct cltape_checkup){target_text, cltape, rules, tell});
+    cltape_doctor_run(&(struct cltape_doctor){target_text, cltape, rules, tell});
     if (wants_json)
         cltape_print_json(json_pack("{sb sO}", "ok", !problems, "checks", checks));
     else if (problems)

@@ -1,6 +1,6 @@
 #include "analysis/export/reproducer.h"
 #include "analysis/reports/timeline.h"
-#include "cli/hunting.h"
+#include "cli/session.h"
 #include "common/output_file.h"
 
 #include <inttypes.h>
@@ -50,16 +50,16 @@ static void report(const struct cltape_export *export)
         cltape_print("wrote %s; open it at https://ui.perfetto.dev\n", timeline);
 }
 
-static int write_all(struct cltape_hunt *hunt, char **operands)
+static int write_all(struct cltape_session *session, char **operands)
 {
     g_autofree char *kit = cltape_installed_path(CLTAPE_DATA_DIR "/export");
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     struct cltape_export export = {folder, kit, target_text, warnings, 0};
     if ((timeline &&
-         !cltape_output_file_check(timeline, CLTAPE_FILE_TIMELINE, operands[0], &hunt->error)) ||
-        (folder && !cltape_export_reproducer(hunt, &export)) ||
-        (timeline && !write_timeline(operands[0], &hunt->error)))
-        return CLTAPE_HUNT_FAILED;
+         !cltape_output_file_check(timeline, CLTAPE_FILE_TIMELINE, operands[0], &session->error)) ||
+        (folder && !cltape_export_reproducer(session, &export)) ||
+        (timeline && !write_timeline(operands[0], &session->error)))
+        return CLTAPE_SESSION_FAILED;
     report(&export);
     return CLTAPE_EXIT_OK;
 }
@@ -67,7 +67,7 @@ static int write_all(struct cltape_hunt *hunt, char **operands)
 static int run(char **operands)
 {
     if (folder || timeline)
-        return cltape_run_hunt(write_all, operands);
+        return cltape_run_session(write_all, operands);
     cltape_say("say what to write: --c DIR for a C program, or --timeline FILE");
     return CLTAPE_EXIT_BAD_INPUT;
 }

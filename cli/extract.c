@@ -1,5 +1,5 @@
 #include "analysis/faults/extract.h"
-#include "cli/hunting.h"
+#include "cli/session.h"
 
 #include <inttypes.h>
 
@@ -10,7 +10,7 @@ static const GOptionEntry options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write the new trace to FILE", "FILE"},
     {"on", 0, 0, G_OPTION_ARG_FILENAME, &target_text,
      "Compute its inputs and results here, not on the device most like the recorded one", "TARGET"},
-    CLTAPE_HUNT_OPTIONS,
+    CLTAPE_SESSION_OPTIONS,
     {0},
 };
 
@@ -32,29 +32,31 @@ static void report(const struct cltape_extraction *result)
                    result->obstacle);
 }
 
-static int extract(struct cltape_hunt *hunt, G_GNUC_UNUSED char **operands)
+static int extract(struct cltape_session *session, G_GNUC_UNUSED char **operands)
 {
     guint64 call;
     if (!call_text || !output ||
         !g_ascii_string_to_unsigned(call_text, 10, 1, G_MAXUINT64, &call, NULL)) {
-        cltape_error_set(&hunt->error, "name the launch by its number, and the file to write, as "
-                                       "in --call 412 -o launch.cltape");
-        return CLTAPE_HUNT_FAILED;
+        cltape_error_set(&session->error,
+                         "name the launch by its number, and the file to write, as "
+                         "in --call 412 -o launch.cltape");
+        return CLTAPE_SESSION_FAILED;
     }
-    g_autoptr(cltape_venue) venue = cltape_venue_open(target_text, false, &hunt->error);
+    g_autoptr(cltape_opened_target) opened =
+        cltape_opened_target_create(target_text, false, &session->error);
     struct cltape_extraction result = {0};
-    bool is_done = venue && cltape_extract(hunt, venue, call, output, &result);
+    bool is_done = opened && cltape_extract(session, opened, call, output, &result);
     if (is_done)
         report(&result);
     g_free(result.obstacle);
-    return !is_done            ? CLTAPE_HUNT_FAILED
+    return !is_done            ? CLTAPE_SESSION_FAILED
            : result.is_written ? CLTAPE_EXIT_OK
                                : CLTAPE_EXIT_DIFFERENT;
 }
 
 static int run(char **operands)
 {
-    return cltape_run_hunt(extract, operands);
+    return cltape_run_session(extract, operands);
 }
 
 const struct cltape_command cltape_extract_command = {

@@ -1,7 +1,7 @@
 #include "analysis/faults/minimize.h"
 #include "analysis/traces/new_trace.h"
 #include "cli/divergence.h"
-#include "cli/hunting.h"
+#include "cli/session.h"
 
 #include <inttypes.h>
 
@@ -17,7 +17,7 @@ static const GOptionEntry options[] = {
     CLTAPE_REPEAT_OPTION("Try each step up to N times, for a failure that does not always show"),
     CLTAPE_COMPARISON_OPTIONS,
     CLTAPE_IGNORE_OPTION,
-    CLTAPE_HUNT_OPTIONS,
+    CLTAPE_SESSION_OPTIONS,
     {0},
 };
 
@@ -61,13 +61,14 @@ static void print_command(const struct cltape_divergence *found,
             bad, words);
 }
 
-static void print_reduction(const struct cltape_hunt *hunt, const struct cltape_divergence *found,
+static void print_reduction(const struct cltape_session *session,
+                            const struct cltape_divergence *found,
                             const struct cltape_reduction *reduction)
 {
     g_autofree char *size = cltape_size_text(reduction->size);
     cltape_print("wrote %s: %" PRIu64 " of %" PRIu64 " calls, %s; the culprit is now call %" PRIu64
                  "\n",
-                 output, reduction->calls, hunt->outline->calls, size, reduction->culprit);
+                 output, reduction->calls, session->prescan->calls, size, reduction->culprit);
     if (reduction->has_snapshot)
         cltape_print("  a snapshot of its inputs stands for the calls before it\n");
     if (reduction->blanked_inputs)
@@ -86,18 +87,18 @@ static void print_reduction(const struct cltape_hunt *hunt, const struct cltape_
             "  give 'cltape export --c' that --timeout too, or its program waits for minutes\n");
 }
 
-static json_t *reduction_json(const struct cltape_hunt *hunt,
+static json_t *reduction_json(const struct cltape_session *session,
                               const struct cltape_reduction *reduction, bool is_finished)
 {
     return json_pack("{so so so so so sb si sb si si si sb}", "file",
                      cltape_json_text(reduction->calls ? output : NULL), "calls",
                      cltape_json_count(reduction->calls), "calls_before",
-                     cltape_json_count(hunt->outline->calls), "file_size",
+                     cltape_json_count(session->prescan->calls), "file_size",
                      cltape_json_count(reduction->size), "culprit",
                      reduction->calls ? cltape_json_count(reduction->culprit) : json_null(),
                      "snapshot", reduction->has_snapshot, "blanked_inputs",
                      reduction->blanked_inputs, "finished", is_finished && !reduction->has_given_up,
-                     "replays", hunt->replays, "runs", reduction->runs, "failing_runs",
+                     "replays", session->replays, "runs", reduction->runs, "failing_runs",
                      reduction->failing_runs, "needs_diff", reduction->needs_diff);
 }
 
@@ -114,48 +115,48 @@ static void explain_failure(const struct cltape_divergence *found,
         cltape_say("nothing was written, since no difference between the targets was found");
 }
 
-static int minimize(struct cltape_hunt *hunt, struct cltape_pair pair)
+static int minimize(struct cltape_session *session, struct cltape_pair pair)
 {
-    hunt->options.is_quiet = true;
-    g_autofree struct cltape_divergence *found = cltape_diff(hunt, pair, NULL, hunt->repeat);
+    session->options.is_quiet = true;
+    g_autofree struct cltape_divergence *found = cltape_diff(session, pair, NULL, session->repeat);
     g_autoptr(cltape_divergence_report) report =
-        found && cltape_diff_check_recording(hunt, pair, found)
-            ? cltape_divergence_report_create(hunt, found)
+        found && cltape_diff_check_recording(session, pair, found)
+            ? cltape_divergence_report_create(session, found)
             : NULL;
     if (!report)
-        return CLTAPE_HUNT_FAILED;
+        return CLTAPE_SESSION_FAILED;
     if (!cltape_typed.as_json) {
-        cltape_print("%s: %s\n", hunt->outline->path, cltape_verdict_name(found->verdict));
+        cltape_print("%s: %s\n", session->prescan->path, cltape_verdict_name(found->verdict));
         cltape_divergence_print(report);
     }
     struct cltape_reduction reduction = {0};
-    bool is_finished = !found->symptom || cltape_minimize(hunt, pair, found, output, &reduction);
+    bool is_finished = !found->symptom || cltape_minimize(session, pair, found, output, &reduction);
     if (cltape_typed.as_json && (is_finished || reduction.calls)) {
-        json_t *document = reduction_json(hunt, &reduction, is_finished);
+        json_t *document = reduction_json(session, &reduction, is_finished);
         json_object_update_new(document, cltape_divergence_json(report));
         cltape_print_json(document);
     } else if (reduction.calls) {
-        print_reduction(hunt, found, &reduction);
+        print_reduction(session, found, &reduction);
     }
     if (!is_finished)
-        return CLTAPE_HUNT_FAILED;
+        return CLTAPE_SESSION_FAILED;
     if (!reduction.calls)
         explain_failure(found, &reduction);
     return reduction.calls ? CLTAPE_EXIT_OK : CLTAPE_EXIT_DIFFERENT;
 }
 
-static int hunt_pair(struct cltape_hunt *hunt, char **operands)
+static int session_pair(struct cltape_session *session, char **operands)
 {
     if (!output)
-        cltape_error_set(&hunt->error, "name the file to write, as in -o small.cltape");
-    return output && cltape_new_trace_check(operands[0], output, &hunt->error)
-               ? cltape_with_pair(hunt, minimize)
-               : CLTAPE_HUNT_FAILED;
+        cltape_error_set(&session->error, "name the file to write, as in -o small.cltape");
+    return output && cltape_new_trace_check(operands[0], output, &session->error)
+               ? cltape_with_pair(session, minimize)
+               : CLTAPE_SESSION_FAILED;
 }
 
 static int run(char **operands)
 {
-    return cltape_run_hunt(hunt_pair, operands);
+    return cltape_run_session(session_pair, operands);
 }
 
 const struct cltape_command cltape_minimize_command = {

@@ -1,13 +1,13 @@
 #include "cli/system.h"
 
-#include "replayer/harmless.h"
+#include "common/escape.h"
 
 static void write_harmless(FILE *stream, const char *format, va_list arguments) CLTAPE_PRINTF(2, 0);
 
 static void write_harmless(FILE *stream, const char *format, va_list arguments)
 {
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
-    g_autofree char *text = cltape_harmless(raw, -1);
+    g_autofree char *text = cltape_escape_controls(raw, -1);
     cltape_system_write(stream, text);
 }
 

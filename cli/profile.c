@@ -33,17 +33,18 @@ static void print_timings(const GArray *timings, unsigned runs)
     }
 }
 
-bool cltape_profile_report(struct cltape_booking booking, json_t *report,
+bool cltape_profile_report(struct cltape_replay_setup setup, json_t *report,
                            struct cltape_error *error)
 {
-    struct cltape_hunt hunt = {booking.outline, *booking.options,
-                               .show_progress = cltape_show_progress};
-    unsigned runs = MAX(booking.options->repeat, FEWEST_RUNS);
+    struct cltape_session session = {setup.prescan, *setup.options,
+                                     .show_progress = cltape_show_progress};
+    unsigned runs = MAX(setup.options->repeat, FEWEST_RUNS);
     g_autofree char *obstacle = NULL;
     g_autoptr(GArray) timings = cltape_time_kernels(
-        &hunt, &(struct cltape_venue){.survey = booking.survey}, runs, &obstacle);
+        &session, &(struct cltape_opened_target){.device_list = setup.device_list}, runs,
+        &obstacle);
     if (!timings) {
-        *error = hunt.error;
+        *error = session.error;
         return false;
     }
     json_t *list = json_array();

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "replayer/quirks/quirks.h"
+#include "quirks/quirks.h"
 
 extern char **cltape_quirk_files;
 extern gboolean cltape_wants_no_quirks, cltape_wants_shipped_quirks;

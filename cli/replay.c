@@ -34,11 +34,11 @@ static const GOptionEntry options[] = {
 };
 
 struct session {
-    struct cltape_survey *survey;
+    struct cltape_device_list *device_list;
     struct cltape_replay_options settings;
     struct cltape_results *results; /* or NULL */
     json_t *reports;
-    struct cltape_outline *first; /* of the first trace, if it could be read */
+    struct cltape_prescan *first; /* of the first trace, if it could be read */
 };
 
 /* A difference outranks "cannot run", so that `git bisect run` does not skip over it. */
@@ -59,10 +59,10 @@ static int replay_one(struct session *session, const char *trace, bool is_alone)
     g_autofree char *own_folder = dump_folder ? g_build_filename(dump_folder, name, NULL) : NULL;
     settings.dump_folder = is_alone ? dump_folder : own_folder;
     struct cltape_error error;
-    g_autoptr(cltape_outline) outline =
-        session->first ? g_steal_pointer(&session->first) : cltape_outline_create(trace, &error);
+    g_autoptr(cltape_prescan) prescan =
+        session->first ? g_steal_pointer(&session->first) : cltape_prescan_create(trace, &error);
     g_autoptr(cltape_replay) replay =
-        outline ? cltape_replay_run(outline, session->survey, &settings, &error) : NULL;
+        prescan ? cltape_replay_run(prescan, session->device_list, &settings, &error) : NULL;
     if (!replay)
         return cltape_refuse(&error);
 
@@ -70,12 +70,12 @@ static int replay_one(struct session *session, const char *trace, bool is_alone)
     json_array_append_new(session->reports, report);
     if (!cltape_typed.as_json)
         cltape_verdict_print(trace, replay);
-    struct cltape_booking booking = {outline, session->survey, &settings};
+    struct cltape_replay_setup setup = {prescan, session->device_list, &settings};
     if (profiles && replay->findings.verdict != CLTAPE_VERDICT_UNSUPPORTED &&
-        !cltape_profile_report(booking, report, &error))
+        !cltape_profile_report(setup, report, &error))
         return cltape_refuse(&error);
     g_autofree char *report_text = json_dumps(report, JSON_COMPACT);
-    struct cltape_run run = {trace, session->survey->target->text, replay, report_text};
+    struct cltape_run run = {trace, session->device_list->target->text, replay, report_text};
     if (session->results && !cltape_results_add(session->results, &run, &error))
         return cltape_refuse(&error);
     return cltape_verdict_status(replay->findings.verdict);
@@ -98,12 +98,14 @@ static int replay_all(struct session *session, char **traces)
     return signal ? CLTAPE_EXIT_BY_SIGNAL + signal : status;
 }
 
-static struct cltape_survey *begin_survey(struct cltape_target *target, struct cltape_error *error)
+static struct cltape_device_list *begin_device_list(struct cltape_target *target,
+                                                    struct cltape_error *error)
 {
     if (!target || (has_fresh_cache && !cltape_target_isolate_cache(target, error)))
         return NULL;
     target->shares_cache = false; /* The traces may have nothing to do with each other. */
-    return cltape_survey_begin(target, CLTAPE_SURVEY_QUICK, CLTAPE_SURVEY_SECONDS, error);
+    return cltape_device_list_begin(target, CLTAPE_DEVICE_LIST_QUICK, CLTAPE_DEVICE_LIST_SECONDS,
+                                    error);
 }
 
 static int run(char **traces)
@@ -121,23 +123,23 @@ static int run(char **traces)
     g_autoptr(GPtrArray) rules =
         cltape_settings_parse(&settings, &error) ? cltape_quirks_load(true, &error) : NULL;
     g_autoptr(cltape_target) target = rules ? cltape_target_parse(target_text, &error) : NULL;
-    g_autoptr(cltape_survey) survey = begin_survey(target, &error);
+    g_autoptr(cltape_device_list) device_list = begin_device_list(target, &error);
     g_autoptr(cltape_target) second =
-        survey && fallback_text ? cltape_target_parse(fallback_text, &error) : NULL;
-    g_autoptr(cltape_survey) fallback = begin_survey(second, &error);
-    if (!survey || (fallback_text && !fallback))
+        device_list && fallback_text ? cltape_target_parse(fallback_text, &error) : NULL;
+    g_autoptr(cltape_device_list) fallback = begin_device_list(second, &error);
+    if (!device_list || (fallback_text && !fallback))
         return cltape_refuse(&error);
-    g_autoptr(cltape_outline) first = cltape_outline_create(traces[0], &error);
-    if (!cltape_survey_finish(survey, &error) ||
-        (fallback && !cltape_survey_finish(fallback, &error)))
+    g_autoptr(cltape_prescan) first = cltape_prescan_create(traces[0], &error);
+    if (!cltape_device_list_finish(device_list, &error) ||
+        (fallback && !cltape_device_list_finish(fallback, &error)))
         return cltape_refuse(&error);
     g_autoptr(cltape_results) results = database ? cltape_results_open(database, &error) : NULL;
     if (database && !results)
         return cltape_refuse(&error);
     settings.rules = rules;
     settings.fallback = fallback;
-    return replay_all(&(struct session){survey, settings, results, NULL, g_steal_pointer(&first)},
-                      traces);
+    return replay_all(
+        &(struct session){device_list, settings, results, NULL, g_steal_pointer(&first)}, traces);
 }
 
 const struct cltape_command cltape_replay_command = {

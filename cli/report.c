@@ -1,5 +1,5 @@
 #include "analysis/pages/report.h"
-#include "cli/hunting.h"
+#include "cli/session.h"
 #include "cli/verdict.h"
 #include "common/output_file.h"
 
@@ -18,16 +18,17 @@ static const GOptionEntry options[] = {
     {0},
 };
 
-static int report(struct cltape_hunt *hunt, char **operands)
+static int report(struct cltape_session *session, char **operands)
 {
-    if (!cltape_output_file_check(output, CLTAPE_FILE_PAGE, operands[0], &hunt->error))
-        return CLTAPE_HUNT_FAILED;
-    g_autoptr(cltape_venue) venue = cltape_venue_open(target_text, false, &hunt->error);
+    if (!cltape_output_file_check(output, CLTAPE_FILE_PAGE, operands[0], &session->error))
+        return CLTAPE_SESSION_FAILED;
+    g_autoptr(cltape_opened_target) opened =
+        cltape_opened_target_create(target_text, false, &session->error);
     g_autoptr(cltape_replay) replay = NULL;
-    g_autoptr(GString) page = venue ? cltape_report_create(hunt, venue, &replay) : NULL;
+    g_autoptr(GString) page = opened ? cltape_report_create(session, opened, &replay) : NULL;
     /* It shows the user's pictures and kernels, as the trace does. */
-    if (!page || !cltape_output_file_write(output, CLTAPE_FILE_PAGE, 0, page, &hunt->error))
-        return CLTAPE_HUNT_FAILED;
+    if (!page || !cltape_output_file_write(output, CLTAPE_FILE_PAGE, 0, page, &session->error))
+        return CLTAPE_SESSION_FAILED;
     if (cltape_typed.as_json) {
         json_t *document = cltape_verdict_json(operands[0], replay);
         json_object_set_new(document, "file", cltape_json_text(output));
@@ -44,7 +45,7 @@ static int run(char **operands)
 {
     cltape_wants_shipped_quirks = true; /* as for replay */
     if (output)
-        return cltape_run_hunt(report, operands);
+        return cltape_run_session(report, operands);
     cltape_say("name the page to write, as in -o report.html");
     return CLTAPE_EXIT_BAD_INPUT;
 }

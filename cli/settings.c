@@ -32,7 +32,7 @@ static bool parse_tolerance(struct cltape_tolerance *tolerance, struct cltape_er
     if (tolerance->is_exact && cltape_typed.tolerance)
         return CLTAPE_FAIL(error, "--exact and --tolerance contradict each other; give one");
     tolerance->untyped = untyped ? cltape_element_named(untyped) : 0;
-    if (untyped && !cltape_elements[tolerance->untyped].nature)
+    if (untyped && !cltape_elements[tolerance->untyped].type_class)
         return CLTAPE_FAIL(error, "--untyped-as needs a type such as float, half or uint, not '%s'",
                            untyped);
     return !cltape_typed.tolerance ||

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "replayer/options.h"
+#include "replayer/plan/options.h"
 
 extern struct cltape_typed_settings {
     char *timeout, *repeat, *tolerance, *untyped, *programs_from, *build_options;

@@ -81,13 +81,14 @@ static bool read_options(struct cltape_suite *suite, struct cltape_error *error)
     return cltape_settings_parse(&suite->options, error);
 }
 
-static bool open_venues(GPtrArray *venues, struct cltape_error *error)
+static bool open_targets(GPtrArray *list, struct cltape_error *error)
 {
     for (guint i = 0; !i || (targets && targets[i]); i++) {
-        struct cltape_venue *venue = cltape_venue_open(targets ? targets[i] : NULL, false, error);
-        if (!venue)
+        struct cltape_opened_target *opened =
+            cltape_opened_target_create(targets ? targets[i] : NULL, false, error);
+        if (!opened)
             return false;
-        g_ptr_array_add(venues, venue);
+        g_ptr_array_add(list, opened);
     }
     return true;
 }
@@ -198,7 +199,7 @@ static int refuse_target(const struct cltape_suite *suite, const struct cltape_e
     struct cltape_error error;
     g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func(cltape_case_destroy);
     struct cltape_case *item =
-        cltape_case_create("*", targets ? targets[suite->venues->len] : NULL);
+        cltape_case_create("*", targets ? targets[suite->targets->len] : NULL);
     item->outcome = CLTAPE_CASE_ERROR;
     cltape_case_set(&item->message, cause->message);
     g_ptr_array_add(cases, item);
@@ -213,11 +214,11 @@ static int run_suite(struct cltape_suite *suite)
 {
     struct cltape_error error;
     int signal = 0;
-    if (!open_venues(suite->venues, &error))
+    if (!open_targets(suite->targets, &error))
         return refuse_target(suite, &error);
-    g_autoptr(cltape_venue) fallback =
-        fallback_text ? cltape_venue_open(fallback_text, false, &error) : NULL;
-    suite->options.fallback = fallback ? fallback->survey : NULL;
+    g_autoptr(cltape_opened_target) fallback =
+        fallback_text ? cltape_opened_target_create(fallback_text, false, &error) : NULL;
+    suite->options.fallback = fallback ? fallback->device_list : NULL;
     if ((fallback_text && !fallback) || !cltape_suite_plan(suite, &error))
         return cltape_refuse(&error);
     warn_of_unused(suite);
@@ -250,11 +251,11 @@ static int run(char **operands)
 {
     struct cltape_error error;
     g_autofree char *words = cltape_settings_words();
-    g_autoptr(GPtrArray) venues =
-        g_ptr_array_new_with_free_func((GDestroyNotify)cltape_venue_close);
+    g_autoptr(GPtrArray) opened =
+        g_ptr_array_new_with_free_func((GDestroyNotify)cltape_opened_target_destroy);
     struct cltape_suite suite = {
         .folder = operands[0],
-        .venues = venues,
+        .targets = opened,
         .settings = words,
         .jobs = 1,
         .time_limit = USUAL_TIME_LIMIT,

@@ -53,17 +53,19 @@ static json_t *uninitialised_json(const struct cltape_remarks *objects)
     return list;
 }
 
-static json_t *flights_json(const struct cltape_findings *findings)
+static json_t *pending_launches_json(const struct cltape_findings *findings)
 {
     json_t *list = json_array();
     if (findings->verdict != CLTAPE_VERDICT_CRASH && findings->verdict != CLTAPE_VERDICT_HANG)
         return list;
     bool is_listed = !findings->current_kernel[0];
-    for (const struct cltape_flight *flight = findings->flights;
-         flight < findings->flights + CLTAPE_MOST_FLIGHTS; flight++) {
-        if (flight->launches)
-            json_array_append_new(list, cltape_json_text(flight->kernel));
-        is_listed |= flight->launches && g_str_equal(flight->kernel, findings->current_kernel);
+    for (const struct cltape_pending_launch *pending_launch = findings->pending_launches;
+         pending_launch < findings->pending_launches + CLTAPE_MOST_PENDING_LAUNCHES;
+         pending_launch++) {
+        if (pending_launch->launches)
+            json_array_append_new(list, cltape_json_text(pending_launch->kernel));
+        is_listed |= pending_launch->launches &&
+                     g_str_equal(pending_launch->kernel, findings->current_kernel);
     }
     if (!is_listed)
         json_array_append_new(list, cltape_json_text(findings->current_kernel));
@@ -91,7 +93,7 @@ json_t *cltape_verdict_json(const char *trace, const struct cltape_replay *repla
         {"matching_runs", json_integer(replay->matching_runs)},
         {"first",
          has_difference(findings) ? cltape_difference_json(&findings->first) : json_null()},
-        {"kernels_in_flight", flights_json(findings)},
+        {"kernels_in_flight", pending_launches_json(findings)},
         {"reason", cltape_json_text_or_null(findings->reason)},
         {"lacks", lacks_json(&findings->lacks)},
         {"adaptations", cltape_remarks_json(&findings->adaptations)},
@@ -156,7 +158,7 @@ void cltape_verdict_print(const char *trace, const struct cltape_replay *replay)
     cltape_print(" (%" PRIu64 " of %" PRIu64 " calls replayed, %" PRIu64 " output%s checked)\n",
                  findings->calls, replay->recorded_calls, COUNTED(findings->outputs_checked));
     print_cause(replay);
-    cltape_print_each("kernel in flight", flights_json(findings));
+    cltape_print_each("kernel in flight", pending_launches_json(findings));
     cltape_print_each("device", cltape_json_texts(replay->devices));
     if (replay->fallback)
         cltape_print("  fallback device: %s\n", replay->fallback);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "replayer/replay.h"
+#include "replayer/run/replay.h"
 
 json_t *cltape_verdict_json(const char *trace, const struct cltape_replay *replay);
 void cltape_verdict_print(const char *trace, const struct cltape_replay *replay);

@@ -1,9 +1,8 @@
-# The commands that use this do not exist on Windows.
-if(WIN32)
-    return()
-endif()
-
 cltape_glob(*.c)
+if(WIN32)
+    # Only commands that Windows lacks write files.
+    list(FILTER sources EXCLUDE REGEX "cleaner|output_|_file")
+endif()
 add_library(cltape_common STATIC ${sources})
 cltape_publish_headers(cltape_common common)
 target_link_libraries(cltape_common PUBLIC cltape_format PkgConfig::GLIB)

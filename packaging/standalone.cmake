@@ -13,7 +13,7 @@ foreach(name ${BUNDLED_STATIC_LIBRARIES})
 endforeach()
 
 add_executable(standalone $<TARGET_OBJECTS:cltape>)
-foreach(part analysis replayer recorder recorder_core common format api)
+foreach(part analysis replayer model recorder recorder_core common format api)
     target_link_libraries(standalone PRIVATE $<TARGET_FILE:cltape_${part}>)
 endforeach()
 target_link_libraries(standalone PRIVATE ${archives} ${archives} Threads::Threads ${CMAKE_DL_LIBS} m)

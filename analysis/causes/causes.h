@@ -1,7 +1,7 @@
 /* Why a call failed, as far as the recorded state shows it. */
 #pragma once
 
-#include "analysis/state/state.h"
+#include "model/state/state.h"
 
 enum cltape_failure_kind {
     CLTAPE_FAILED,

@@ -1,7 +1,7 @@
 /* Building programs, and taking kernels from them. */
 #include "analysis/causes/causes.h"
 #include "analysis/causes/rules.h"
-#include "replayer/outline/source.h"
+#include "model/programs/source.h"
 
 #include <string.h>
 

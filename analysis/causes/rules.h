@@ -2,9 +2,9 @@
  * that the call made it, and the driver answered with an error that belongs to it. */
 #pragma once
 
-#include "analysis/state/state.h"
 #include "format/base/error.h"
 #include "format/call/info.h"
+#include "model/state/state.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 #include "analysis/export/builds.h"
 
 #include "analysis/export/syntax.h"
-#include "replayer/operations/includes.h"
-#include "replayer/sandbox/hazards.h"
+#include "replayer/engine/operations/includes.h"
+#include "replayer/sandbox/unsafe_options.h"
 
 /* The kit makes this lead to the copy of "/". */
 #define INCLUDES_ROOT "/proc/self/fd/200"
@@ -70,7 +70,7 @@ static void pass_source(struct cltape_listing *listing, struct cltape_statement 
                         cltape_id program, const char *name)
 {
     const struct cltape_value *strings = CLTAPE_ARG(&statement->call, strings);
-    const GArray *anchors = cltape_outline_anchors(listing->outline, program);
+    const GArray *anchors = cltape_prescan_anchors(listing->prescan, program);
     g_autoptr(GString) source = g_string_new(NULL);
     for (size_t i = 0; i < cltape_value_length(strings); i++)
         g_string_append_len(source, cltape_value_text(&strings->items[i]),
@@ -200,11 +200,12 @@ static void pass_options(struct cltape_listing *listing, struct cltape_statement
 {
     const struct cltape_value *recorded = CLTAPE_ARG(&statement->call, options);
     g_autoptr(GString) options = moved(recorded, anchors);
-    g_autofree char *hazard = cltape_hazards_remove(options);
+    g_autofree char *hazard = cltape_unsafe_options_remove(options);
     if (hazard)
         cltape_listing_warn(
             listing,
-            cltape_format(listing, "build option %s is left out: it " CLTAPE_HAZARD, hazard));
+            cltape_format(listing, "build option %s is left out: it " CLTAPE_UNSAFE_OPTION_RISK,
+                          hazard));
     if (strcmp(options->str, cltape_value_text(recorded)) != 0)
         CLTAPE_PASS(statement, options, cltape_hold(listing, cltape_c_string(options->str)));
 }

@@ -176,6 +176,6 @@ void cltape_listing_refuse(struct cltape_listing *listing, const char *reason)
         cltape_error_set(listing->error,
                          "%s cannot become a C program: %s; 'cltape extract' or 'cltape minimize' "
                          "may cut out a part that can",
-                         listing->outline->path, reason);
+                         listing->prescan->path, reason);
     listing->has_failed = true;
 }

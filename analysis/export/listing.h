@@ -3,10 +3,10 @@
 
 #include "analysis/export/masks.h"
 #include "analysis/export/names.h"
-#include "analysis/state/walk.h"
+#include "model/state/walk.h"
 
 struct cltape_listing {
-    const struct cltape_outline *outline;
+    const struct cltape_prescan *prescan;
     const struct cltape_masks *masks;
     const struct cltape_recorded_device
         *device; /* that the program's one device stands for, or NULL */

@@ -2,7 +2,7 @@
 
 #include "analysis/traces/transcription.h"
 #include "replayer/observers/transcript.h"
-#include "replayer/witnesses.h"
+#include "replayer/run/witnesses.h"
 
 enum {
     LONGEST_PERIOD = 256
@@ -16,74 +16,77 @@ static const char letters[CLTAPE_ELEMENT_COUNT] = {
 };
 
 /* For a target on which the trace matches, since only there is an unwritten byte no fault. */
-static bool find_unwritten(struct cltape_booking booking, struct cltape_masks *masks,
+static bool find_unwritten(struct cltape_replay_setup setup, struct cltape_masks *masks,
                            struct cltape_error *error)
 {
     if (masks->fills || !masks->zeroed->has_exposed_fresh_memory)
         return true;
     struct cltape_observer observer = cltape_typed_transcript(CLTAPE_HUGE_BYTE);
-    masks->filled = cltape_observe(booking, &observer, error);
+    masks->filled = cltape_observe(setup, &observer, error);
     /* A result that is computed from fresh memory is checked, so it needs known contents there. */
     masks->fills = masks->filled && cltape_transcript_is_changed(masks->zeroed, masks->filled);
     return masks->filled;
 }
 
-static bool learn_from(struct cltape_booking booking, struct cltape_masks *masks,
+static bool learn_from(struct cltape_replay_setup setup, struct cltape_masks *masks,
                        struct cltape_error *error)
 {
     struct cltape_observer observer = cltape_typed_transcript(0);
     g_clear_pointer(&masks->zeroed, cltape_observation_destroy);
-    masks->zeroed = cltape_observe(booking, &observer, error);
-    return masks->zeroed && (masks->shortfall || find_unwritten(booking, masks, error));
+    masks->zeroed = cltape_observe(setup, &observer, error);
+    return masks->zeroed && (masks->shortfall || find_unwritten(setup, masks, error));
 }
 
 /* A reproducer is often made on the faulty target, but must pass on a good one. */
-static bool learn_from_witness(struct cltape_outline *outline, const struct cltape_job *job,
+static bool learn_from_witness(struct cltape_prescan *prescan, const struct cltape_job *job,
                                struct cltape_masks *masks, struct cltape_error *error)
 {
-    g_auto(cltape_witnesses) witnesses = {job, outline, NULL};
+    g_auto(cltape_witnesses) witnesses = {job, prescan, NULL};
     const GPtrArray *list = cltape_witnesses_list(&witnesses, error);
     for (guint i = 0; list && i < list->len; i++) {
         struct cltape_witness *witness = list->pdata[i];
         g_autoptr(cltape_replay) replay =
-            cltape_replay_run(outline, witness->survey, &witness->options, error);
+            cltape_replay_run(prescan, witness->device_list, &witness->options, error);
         if (!replay)
             return false;
         if (replay->findings.verdict != CLTAPE_VERDICT_MATCH)
             continue;
         g_clear_pointer(&masks->shortfall, g_free);
-        return learn_from((struct cltape_booking){outline, witness->survey, &witness->options},
-                          masks, error);
+        return learn_from(
+            (struct cltape_replay_setup){prescan, witness->device_list, &witness->options}, masks,
+            error);
     }
     return list;
 }
 
-static bool learn(struct cltape_hunt *hunt, const struct cltape_venue *venue,
+static bool learn(struct cltape_session *session, const struct cltape_opened_target *opened,
                   struct cltape_masks *masks)
 {
-    g_autoptr(cltape_replay) replay = cltape_hunt_replay(hunt, venue);
+    g_autoptr(cltape_replay) replay = cltape_session_replay(session, opened);
     if (replay && replay->findings.verdict != CLTAPE_VERDICT_MATCH)
         masks->shortfall = cltape_findings_explain(&replay->findings);
-    if (!replay || !learn_from(cltape_hunt_book(hunt, venue), masks, &hunt->error))
+    if (!replay || !learn_from(cltape_session_setup(session, opened), masks, &session->error))
         return false;
     if (!masks->shortfall || masks->fills || !masks->zeroed->has_exposed_fresh_memory)
         return true;
-    g_autoptr(cltape_production) production =
-        cltape_production_create(hunt->outline, venue->survey, &hunt->options, &hunt->error);
-    return production && learn_from_witness(hunt->outline, &production->job, masks, &hunt->error);
+    g_autoptr(cltape_production) production = cltape_production_create(
+        session->prescan, opened->device_list, &session->options, &session->error);
+    return production &&
+           learn_from_witness(session->prescan, &production->job, masks, &session->error);
 }
 
-struct cltape_masks *cltape_masks_create(struct cltape_hunt *hunt, const char *target)
+struct cltape_masks *cltape_masks_create(struct cltape_session *session, const char *target)
 {
-    const struct cltape_blessing *blessing = &hunt->outline->blessing;
+    const struct cltape_blessing *blessing = &session->prescan->blessing;
     g_autoptr(cltape_masks) masks = g_new0(struct cltape_masks, 1);
     masks->fills = blessing->fills;
     masks->has_noise = blessing->has_noise;
-    if (!hunt->outline->facts.totals.output_bytes && !blessing->is_present)
+    if (!session->prescan->facts.totals.output_bytes && !blessing->is_present)
         return g_steal_pointer(&masks);
-    cltape_hunt_tell(hunt, "replaying, to learn the types of the outputs");
-    g_autoptr(cltape_venue) venue = cltape_venue_open(target, false, &hunt->error);
-    if (!venue || !learn(hunt, venue, masks))
+    cltape_session_progress(session, "replaying, to learn the types of the outputs");
+    g_autoptr(cltape_opened_target) opened =
+        cltape_opened_target_create(target, false, &session->error);
+    if (!opened || !learn(session, opened, masks))
         return NULL;
     masks->may_print = masks->zeroed->findings.printer.call ||
                        (blessing->printed && g_bytes_get_size(blessing->printed));

@@ -2,7 +2,7 @@
  * have, and which of them nothing has initialised. */
 #pragma once
 
-#include "analysis/faults/hunt.h"
+#include "analysis/faults/session.h"
 
 typedef struct cltape_masks {
     struct cltape_observation *zeroed; /* or NULL */
@@ -13,8 +13,8 @@ typedef struct cltape_masks {
     bool may_print; /* a kernel that it launches */
 } cltape_masks;
 
-/* NULL if the hunt fails. */
-struct cltape_masks *cltape_masks_create(struct cltape_hunt *hunt, const char *target);
+/* NULL if the session fails. */
+struct cltape_masks *cltape_masks_create(struct cltape_session *session, const char *target);
 void cltape_masks_destroy(struct cltape_masks *masks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_masks, cltape_masks_destroy)
 

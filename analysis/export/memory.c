@@ -2,7 +2,7 @@
 
 #include "analysis/export/objects.h"
 #include "analysis/export/syntax.h"
-#include "replayer/memory/reach.h"
+#include "model/prescan/reach.h"
 
 #include <inttypes.h>
 
@@ -91,7 +91,7 @@ static const char *locate(struct cltape_listing *listing, uint64_t address, uint
     if (block)
         return offset_from(listing, block->name, block->start, address);
     const struct cltape_range *range =
-        cltape_ranges_next(&listing->outline->host_ranges.ranges, within, within + 1, NULL);
+        cltape_ranges_next(&listing->prescan->host_ranges.ranges, within, within + 1, NULL);
     if (!range)
         return NULL;
     const char *name = g_hash_table_lookup(listing->memory->hosts, cltape_pointer(range->begin));

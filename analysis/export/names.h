@@ -1,8 +1,8 @@
 /* Names for an exported program's variables, after its kernels and their parameters. */
 #pragma once
 
-#include "analysis/state/state.h"
 #include "format/call/scalars.h"
+#include "model/state/state.h"
 
 struct cltape_names {
     GHashTable *stems; /* by object */

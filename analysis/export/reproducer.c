@@ -6,7 +6,7 @@
 #include "common/output_folder.h"
 #include "format/call/info.h"
 #include "replayer/adapt/abilities.h"
-#include "replayer/checks/printed.h"
+#include "replayer/compare/printed.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -27,7 +27,7 @@ static const char *reference_text(const struct cltape_listing *listing, cl_uint 
 
 static void put_heading(GString *out, struct cltape_listing *listing)
 {
-    g_autofree char *name = g_path_get_basename(listing->outline->path);
+    g_autofree char *name = g_path_get_basename(listing->prescan->path);
     g_string_append_printf(
         out,
         "/* Repeats the OpenCL calls of %s and checks their results.\n"
@@ -60,7 +60,7 @@ static void put_reference(GString *out, struct cltape_listing *listing,
         {"platform", CL_PLATFORM_NAME}, {"device", CL_DEVICE_NAME}, {"driver", CL_DRIVER_VERSION}};
     const struct cltape_tolerance *tolerance = &options->tolerance;
     double patience =
-        cltape_time_limit(options, CLTAPE_USUAL_SECONDS, listing->outline->duration_ns);
+        cltape_time_limit(options, CLTAPE_USUAL_SECONDS, listing->prescan->duration_ns);
     cltape_put(out, "static const struct reference expected = {\n");
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_string_append_printf(
@@ -97,7 +97,7 @@ static GString *put_parts(GString *out, const GPtrArray *paragraphs)
 
 static void put_requirements(GString *out, const struct cltape_listing *listing)
 {
-    const GPtrArray *needs = listing->outline->needs.list;
+    const GPtrArray *needs = listing->prescan->needs.list;
     unsigned done = 0;
     for (guint i = 0; listing->device && i < needs->len; i++) {
         const struct cltape_need *need = needs->pdata[i];
@@ -117,10 +117,10 @@ static void put_requirements(GString *out, const struct cltape_listing *listing)
 
 static void put_printed_check(GString *before, GString *after, struct cltape_listing *listing)
 {
-    GBytes *printed = listing->outline->blessing.printed;
+    GBytes *printed = listing->prescan->blessing.printed;
     if (!printed || !listing->masks->may_print)
         return;
-    const char *separators = cltape_printed_separators(&listing->outline->catalogue);
+    const char *separators = cltape_printed_separators(&listing->prescan->catalogue);
     if (!separators) {
         cltape_listing_warn(listing, "its kernels print addresses, so their text is not checked");
         return;
@@ -167,26 +167,27 @@ static void copy_kit(struct cltape_listing *listing, const char *kit)
     }
 }
 
-static const struct cltape_recorded_device *first_used_device(const struct cltape_outline *outline)
+static const struct cltape_recorded_device *first_used_device(const struct cltape_prescan *prescan)
 {
-    const struct cltape_recorded_device *devices = (const void *)outline->devices->data;
-    for (guint i = 0; i < outline->devices->len; i++)
+    const struct cltape_recorded_device *devices = (const void *)prescan->devices->data;
+    for (guint i = 0; i < prescan->devices->len; i++)
         if (devices[i].is_used)
             return &devices[i];
-    return outline->devices->len ? devices : NULL;
+    return prescan->devices->len ? devices : NULL;
 }
 
-static bool write_program(struct cltape_hunt *hunt, struct cltape_export *export, const char *draft)
+static bool write_program(struct cltape_session *session, struct cltape_export *export,
+                          const char *draft)
 {
-    g_autoptr(cltape_masks) masks = cltape_masks_create(hunt, export->target);
+    g_autoptr(cltape_masks) masks = cltape_masks_create(session, export->target);
     if (!masks)
         return false;
-    struct cltape_listing listing = {hunt->outline,
+    struct cltape_listing listing = {session->prescan,
                                      masks,
-                                     first_used_device(hunt->outline),
+                                     first_used_device(session->prescan),
                                      draft,
                                      .warnings = export->warnings,
-                                     .error = &hunt->error};
+                                     .error = &session->error};
     cltape_listing_init(&listing);
     if (masks->shortfall)
         cltape_listing_warn(
@@ -196,14 +197,14 @@ static bool write_program(struct cltape_hunt *hunt, struct cltape_export *export
                 "the trace does not match here (%s), so the program may expect wrong or "
                 "uninitialised bytes; 'cltape minimize' gives a trace with a good target's results",
                 masks->shortfall));
-    if (hunt->outline->changes.rules)
+    if (session->prescan->changes.rules)
         cltape_listing_warn(&listing,
                             "the program makes the calls without the rules that the blessing "
                             "stored, so it fails where those are needed; 'cltape info' lists them");
-    cltape_hunt_tell(hunt, "writing the program");
+    cltape_session_progress(session, "writing the program");
     copy_kit(&listing, export->kit);
     if (cltape_sequence_write(&listing))
-        write_main(&listing, &hunt->options);
+        write_main(&listing, &session->options);
     export->outputs = listing.outputs;
     cltape_listing_release(&listing);
     return !listing.has_failed;
@@ -223,14 +224,14 @@ static bool is_empty(const char *folder, const char *draft, struct cltape_error 
     return true;
 }
 
-bool cltape_export_reproducer(struct cltape_hunt *hunt, struct cltape_export *export)
+bool cltape_export_reproducer(struct cltape_session *session, struct cltape_export *export)
 {
     const char *folder = export->folder;
-    if (!is_empty(folder, NULL, &hunt->error))
+    if (!is_empty(folder, NULL, &session->error))
         return false;
-    g_autoptr(cltape_cleaner) draft = cltape_output_folder_begin(folder, &hunt->error);
+    g_autoptr(cltape_cleaner) draft = cltape_output_folder_begin(folder, &session->error);
     /* Another command may have filled the folder during the replay. */
-    return draft && write_program(hunt, export, draft->path) &&
-           is_empty(folder, draft->path, &hunt->error) &&
-           cltape_output_folder_commit(draft, folder, &hunt->error);
+    return draft && write_program(session, export, draft->path) &&
+           is_empty(folder, draft->path, &session->error) &&
+           cltape_output_folder_commit(draft, folder, &session->error);
 }

@@ -1,7 +1,7 @@
 /* Writes a trace as a C program that needs nothing of cltape. */
 #pragma once
 
-#include "analysis/faults/hunt.h"
+#include "analysis/faults/session.h"
 
 struct cltape_export {
     const char *folder; /* which must be new or empty */
@@ -13,4 +13,4 @@ struct cltape_export {
 };
 
 /* After a failure, which is bad input, the folder is as it was. */
-bool cltape_export_reproducer(struct cltape_hunt *hunt, struct cltape_export *export);
+bool cltape_export_reproducer(struct cltape_session *session, struct cltape_export *export);

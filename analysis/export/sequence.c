@@ -38,9 +38,10 @@ static void start_open_calls(struct sequence *sequence, bool for_callback)
     struct cltape_listing *listing = sequence->listing;
     for (guint i = 0; i < sequence->open_calls->len; i++) {
         struct open_call *open = &g_array_index(sequence->open_calls, struct open_call, i);
-        if (open->slot || !cltape_call_can_start_early(
-                              open->call, cltape_outline_fate(listing->outline, open->call->number),
-                              for_callback))
+        if (open->slot ||
+            !cltape_call_can_start_early(
+                open->call, cltape_prescan_result(listing->prescan, open->call->number),
+                for_callback))
             continue;
         open->slot = cltape_listing_paragraph(listing);
         if (open->call->function->operation == CLTAPE_OP_SET_USER_EVENT)
@@ -116,7 +117,7 @@ static void note(struct cltape_listing *listing, const struct cltape_record *rec
 /* Bytes that were taken at a poll may be replaced by those of a later wait. */
 static bool is_final(const struct cltape_listing *listing, const struct cltape_record *output)
 {
-    uint64_t second = cltape_lifetimes_second_output(&listing->outline->lifetimes, output);
+    uint64_t second = cltape_lifetimes_second_output(&listing->prescan->lifetimes, output);
     return !second || (CLTAPE_FIELD(output, CONTENT_FLAGS)->number & CLTAPE_CONTENT_SETTLES &&
                        !(second & CLTAPE_CONTENT_UNCONFIRMED));
 }
@@ -153,7 +154,7 @@ static void pass(struct sequence *sequence,
 {
     struct cltape_listing *listing = sequence->listing;
     listing->walk =
-        listing->has_failed ? NULL : cltape_walk_open(listing->outline->path, listing->error);
+        listing->has_failed ? NULL : cltape_walk_open(listing->prescan->path, listing->error);
     listing->has_failed = !listing->walk;
     for (listing->position = 1;
          !listing->has_failed && cltape_walk_next(listing->walk, listing->error);

@@ -106,7 +106,7 @@ static const char *reason_to_leave_out(const struct cltape_listing *listing,
     if (!cltape_call_succeeded(call) && lacks_argument(listing, call))
         return "it failed, and its arguments cannot be imitated";
     if (operation == CLTAPE_OP_RELEASE &&
-        cltape_lifetimes_last_use(&listing->outline->lifetimes, cltape_value_id(&call->args[0])))
+        cltape_lifetimes_last_use(&listing->prescan->lifetimes, cltape_value_id(&call->args[0])))
         return "the object is used again after it";
     return NULL;
 }

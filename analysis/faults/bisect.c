@@ -14,17 +14,17 @@ static const double risk = 0.001;
 
 struct bisect {
     struct cltape_search *search;
-    struct cltape_hunt *hunt;
+    struct cltape_session *session;
     struct cltape_bisection *result;
     size_t ends[CLTAPE_ROLE_COUNT];
-    struct cltape_pair end_venues;
+    struct cltape_pair end_targets;
     struct cltape_divergence *sought; /* between the ends */
     bool has_drift;                   /* between the first and another target */
 };
 
 static unsigned least_tries(const struct bisect *bisect, unsigned usual)
 {
-    return MAX(usual, bisect->hunt->repeat);
+    return MAX(usual, bisect->session->repeat);
 }
 
 static bool skip_unfit_ends(struct bisect *bisect)
@@ -47,7 +47,7 @@ static bool compare_ends(struct bisect *bisect)
         if (!cltape_search_open_bounds(search))
             return !cltape_workers_interruption();
         search->probes += CLTAPE_ROLE_COUNT;
-        bisect->sought = cltape_diff(bisect->hunt, cltape_search_pair(search), NULL,
+        bisect->sought = cltape_diff(bisect->session, cltape_search_pair(search), NULL,
                                      least_tries(bisect, TRIES_AT_ENDS));
         if (!bisect->sought)
             return false;
@@ -56,14 +56,14 @@ static bool compare_ends(struct bisect *bisect)
 }
 
 /* A difference with a target in between takes the place of that between the ends. */
-static enum cltape_resemblance compare_with_first(void *context, struct cltape_venue *venue,
-                                                  char **reason)
+static enum cltape_target_class
+compare_with_first(void *context, struct cltape_opened_target *opened, char **reason)
 {
     struct bisect *bisect = context;
-    struct cltape_pair pair = {{bisect->end_venues.venues[CLTAPE_GOOD], venue}};
+    struct cltape_pair pair = {{bisect->end_targets.targets[CLTAPE_GOOD], opened}};
     bisect->search->probes++;
     g_autofree struct cltape_divergence *found =
-        cltape_diff(bisect->hunt, pair, NULL, least_tries(bisect, 1));
+        cltape_diff(bisect->session, pair, NULL, least_tries(bisect, 1));
     if (!found)
         return CLTAPE_NOT_JUDGED;
     if (found->symptom) {
@@ -86,10 +86,11 @@ static bool check_for_common_failure(struct bisect *bisect)
     g_autofree char *failure = NULL;
     for (size_t i = 0; i < search->count; i++) {
         const struct cltape_candidate *candidate = &search->candidates[i];
-        if (candidate->skipped || !candidate->venue)
+        if (candidate->skipped || !candidate->opened)
             continue;
-        cltape_hunt_tell(bisect->hunt, "comparing %s with the recording", candidate->text);
-        g_autoptr(cltape_replay) replay = cltape_hunt_replay(bisect->hunt, candidate->venue);
+        cltape_session_progress(bisect->session, "comparing %s with the recording",
+                                candidate->text);
+        g_autoptr(cltape_replay) replay = cltape_session_replay(bisect->session, candidate->opened);
         if (!replay || replay->findings.verdict == CLTAPE_VERDICT_MATCH) {
             bisect->result->notes = (struct cltape_remarks){0};
             return replay;
@@ -134,7 +135,7 @@ static bool find_difference(struct bisect *bisect)
         return false;
     if (!bisect->sought)
         return true;
-    bisect->end_venues = cltape_search_pair(search);
+    bisect->end_targets = cltape_search_pair(search);
     search->has_bounds = bisect->sought->symptom;
     if (!search->has_bounds) {
         bool ends_agree = bisect->sought->verdict != CLTAPE_VERDICT_UNSUPPORTED;
@@ -143,32 +144,33 @@ static bool find_difference(struct bisect *bisect)
         search->changes_back = search->has_bounds && ends_agree;
     }
     memcpy(bisect->ends, search->bounds, sizeof bisect->ends);
-    bisect->end_venues = cltape_search_pair(search);
+    bisect->end_targets = cltape_search_pair(search);
     return search->has_bounds || explain_lack_of_change(bisect);
 }
 
 /* A flaky fault shows on some runs of a bad target, and on none of a good one. */
-static enum cltape_resemblance judge(void *context, struct cltape_venue *venue, char **reason)
+static enum cltape_target_class judge(void *context, struct cltape_opened_target *opened,
+                                      char **reason)
 {
     struct bisect *bisect = context;
-    enum cltape_resemblance resemblance = CLTAPE_LIKE_GOOD;
+    enum cltape_target_class resemblance = CLTAPE_LIKE_GOOD;
     for (unsigned i = 0; i < bisect->result->repeats && resemblance == CLTAPE_LIKE_GOOD; i++) {
         bisect->search->probes++;
-        resemblance =
-            cltape_resemblance_of(bisect->hunt, venue, bisect->end_venues, bisect->sought, reason);
+        resemblance = cltape_classify_target(bisect->session, opened, bisect->end_targets,
+                                             bisect->sought, reason);
     }
     return resemblance;
 }
 
-/* How many of some replays are unlike the end with this role; -1 if the hunt fails. */
-static int count_unlike(struct bisect *bisect, struct cltape_venue *venue, enum cltape_role role,
-                        int replays)
+/* How many of some replays are unlike the end with this role; -1 if the session fails. */
+static int count_unlike(struct bisect *bisect, struct cltape_opened_target *opened,
+                        enum cltape_role role, int replays)
 {
     int count = 0;
     for (int i = 0; i < replays; i++) {
         g_autofree char *reason = NULL;
-        enum cltape_resemblance resemblance =
-            cltape_resemblance_of(bisect->hunt, venue, bisect->end_venues, bisect->sought, &reason);
+        enum cltape_target_class resemblance = cltape_classify_target(
+            bisect->session, opened, bisect->end_targets, bisect->sought, &reason);
         if (resemblance == CLTAPE_NOT_JUDGED)
             return -1;
         count += resemblance != (role == CLTAPE_GOOD ? CLTAPE_LIKE_GOOD : CLTAPE_LIKE_BAD);
@@ -179,11 +181,11 @@ static int count_unlike(struct bisect *bisect, struct cltape_venue *venue, enum 
 static bool confirm_bounds(struct bisect *bisect)
 {
     struct cltape_pair bounds = cltape_search_pair(bisect->search);
-    cltape_hunt_tell(bisect->hunt, "confirming the boundary");
+    cltape_session_progress(bisect->session, "confirming the boundary");
     for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT && !bisect->result->is_flaky; role++) {
         /* Each replay that hangs takes the whole time limit. */
-        bool hangs = bisect->sought->sides[role].conduct.verdict == CLTAPE_VERDICT_HANG;
-        int unlike = count_unlike(bisect, bounds.venues[role], role, hangs ? 1 : CONFIRMATIONS);
+        bool hangs = bisect->sought->sides[role].call_outcome.verdict == CLTAPE_VERDICT_HANG;
+        int unlike = count_unlike(bisect, bounds.targets[role], role, hangs ? 1 : CONFIRMATIONS);
         if (unlike < 0)
             return false;
         bisect->result->is_flaky = unlike;
@@ -194,12 +196,12 @@ static bool confirm_bounds(struct bisect *bisect)
 static void swap_ends(struct bisect *bisect)
 {
     struct cltape_divergence *sought = bisect->sought;
-    struct cltape_deviation conduct = sought->sides[CLTAPE_GOOD].conduct;
-    sought->sides[CLTAPE_GOOD].conduct = sought->sides[CLTAPE_BAD].conduct;
-    sought->sides[CLTAPE_BAD].conduct = conduct;
+    struct cltape_deviation call_outcome = sought->sides[CLTAPE_GOOD].call_outcome;
+    sought->sides[CLTAPE_GOOD].call_outcome = sought->sides[CLTAPE_BAD].call_outcome;
+    sought->sides[CLTAPE_BAD].call_outcome = call_outcome;
     bisect->search->bounds[CLTAPE_GOOD] = bisect->ends[CLTAPE_BAD];
     bisect->search->bounds[CLTAPE_BAD] = bisect->ends[CLTAPE_GOOD];
-    bisect->end_venues = cltape_search_pair(bisect->search);
+    bisect->end_targets = cltape_search_pair(bisect->search);
 }
 
 /* Makes the end whose results never vary the good one. */
@@ -207,8 +209,8 @@ static bool find_steady_end(struct bisect *bisect)
 {
     struct cltape_search *search = bisect->search;
     for (int turn = 0; turn < CLTAPE_ROLE_COUNT; turn++) {
-        int unlike =
-            count_unlike(bisect, bisect->end_venues.venues[CLTAPE_GOOD], CLTAPE_GOOD, RATE_SAMPLES);
+        int unlike = count_unlike(bisect, bisect->end_targets.targets[CLTAPE_GOOD], CLTAPE_GOOD,
+                                  RATE_SAMPLES);
         if (unlike <= 0)
             return unlike == 0;
         swap_ends(bisect);
@@ -223,13 +225,13 @@ static bool find_steady_end(struct bisect *bisect)
 static bool narrow_patiently(struct bisect *bisect)
 {
     struct cltape_search *search = bisect->search;
-    cltape_hunt_tell(bisect->hunt, "the results vary; measuring how often");
+    cltape_session_progress(bisect->session, "the results vary; measuring how often");
     bisect->sought->verdict = CLTAPE_VERDICT_UNSTABLE;
     memcpy(search->bounds, bisect->ends, sizeof search->bounds);
     if (!find_steady_end(bisect) || !search->has_bounds)
         return !search->has_bounds;
     int sightings =
-        count_unlike(bisect, bisect->end_venues.venues[CLTAPE_BAD], CLTAPE_GOOD, RATE_SAMPLES);
+        count_unlike(bisect, bisect->end_targets.targets[CLTAPE_BAD], CLTAPE_GOOD, RATE_SAMPLES);
     if (sightings < 0)
         return false;
     /* The rate is only an estimate, so half of it is assumed. */
@@ -247,7 +249,7 @@ static bool describe_boundary(struct bisect *bisect)
     search->bounds[CLTAPE_BAD] = MAX(good, bad);
     bool are_ends = memcmp(search->bounds, bisect->ends, sizeof bisect->ends) == 0 && good < bad;
     bisect->result->finding = are_ends ? g_steal_pointer(&bisect->sought)
-                                       : cltape_diff(bisect->hunt, cltape_search_pair(search),
+                                       : cltape_diff(bisect->session, cltape_search_pair(search),
                                                      bisect->sought, bisect->result->repeats);
     return bisect->result->finding;
 }
@@ -267,7 +269,7 @@ static bool locate(struct bisect *bisect)
 
 bool cltape_bisect(struct cltape_search *search, struct cltape_bisection *bisection)
 {
-    struct bisect bisect = {.search = search, .hunt = search->hunt, .result = bisection};
+    struct bisect bisect = {.search = search, .session = search->session, .result = bisection};
     *bisection = (struct cltape_bisection){.repeats = least_tries(&bisect, 1)};
     bool is_done =
         find_difference(&bisect) && (!bisect.sought || !search->has_bounds || locate(&bisect));

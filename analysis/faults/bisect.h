@@ -11,5 +11,5 @@ struct cltape_bisection {
     struct cltape_remarks notes; /* of the replay that the search's reason quotes */
 };
 
-/* False if the hunt fails; the bounds then hold what is known. Free the finding with g_free. */
+/* False if the session fails; the bounds then hold what is known. Free the finding with g_free. */
 bool cltape_bisect(struct cltape_search *search, struct cltape_bisection *bisection);

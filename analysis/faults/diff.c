@@ -1,8 +1,8 @@
 #include "analysis/faults/diff.h"
 
-#include "analysis/faults/conduct.h"
+#include "analysis/faults/call_outcome.h"
 #include "analysis/faults/outputs.h"
-#include "replayer/observers/pacer.h"
+#include "replayer/observers/sync_each.h"
 
 #include <inttypes.h>
 
@@ -16,7 +16,7 @@ enum {
 static const double least_patience = 10, patience_factor = 10;
 
 struct diff {
-    struct cltape_hunt *hunt;
+    struct cltape_session *session;
     struct cltape_pair pair;
     const struct cltape_divergence *sought; /* or NULL */
     struct cltape_divergence *found;
@@ -26,20 +26,20 @@ struct diff {
 };
 
 /* `paced_without` is as in a divergence. */
-static struct cltape_observer conduct_observer(const char *paced_without)
+static struct cltape_observer call_outcome_observer(const char *synced_without)
 {
     struct cltape_observer observer =
-        *paced_without ? cltape_pacer(paced_without) : (struct cltape_observer){0};
+        *synced_without ? cltape_sync_each(synced_without) : (struct cltape_observer){0};
     observer.compares_refusals = observer.fills = true;
     return observer;
 }
 
 struct cltape_observer cltape_diff_observer(const struct cltape_divergence *sought)
 {
-    return conduct_observer(sought ? sought->paced_without : "");
+    return call_outcome_observer(sought ? sought->synced_without : "");
 }
 
-struct cltape_lockstep *cltape_diff_revisit(struct cltape_hunt *hunt, struct cltape_pair pair,
+struct cltape_lockstep *cltape_diff_revisit(struct cltape_session *session, struct cltape_pair pair,
                                             const struct cltape_divergence *sought)
 {
     bool is_output = sought->symptom == CLTAPE_WRONG_OUTPUT;
@@ -51,7 +51,7 @@ struct cltape_lockstep *cltape_diff_revisit(struct cltape_hunt *hunt, struct clt
         .compares_printf = sought->first.is_printed,
         .fill = sought->fill,
     };
-    return cltape_hunt_in_step(hunt, pair, plan);
+    return cltape_session_lockstep(session, pair, plan);
 }
 
 const struct cltape_difference *cltape_divergence_cause(const struct cltape_divergence *found)
@@ -59,10 +59,10 @@ const struct cltape_difference *cltape_divergence_cause(const struct cltape_dive
     return found->origin.call ? &found->origin : &found->first;
 }
 
-struct cltape_lockstep *cltape_diff_confirm(struct cltape_hunt *hunt, struct cltape_pair pair,
+struct cltape_lockstep *cltape_diff_confirm(struct cltape_session *session, struct cltape_pair pair,
                                             struct cltape_divergence *found)
 {
-    struct cltape_lockstep *again = cltape_diff_revisit(hunt, pair, found);
+    struct cltape_lockstep *again = cltape_diff_revisit(session, pair, found);
     const struct cltape_deviation *repeated = cltape_lockstep_found(again, CLTAPE_FOUND_FAULT);
     bool is_steady = repeated && repeated->fingerprint == found->fingerprint;
     found->verdict = is_steady ? CLTAPE_VERDICT_MISMATCH : CLTAPE_VERDICT_UNSTABLE;
@@ -77,29 +77,29 @@ static void forget_runs(struct diff *diff)
 
 static bool run_both(struct diff *diff, struct cltape_observer observer)
 {
-    struct cltape_hunt *hunt = diff->hunt;
+    struct cltape_session *session = diff->session;
     forget_runs(diff);
     for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++) {
-        diff->runs[role] = cltape_observation_start(cltape_hunt_book(hunt, diff->pair.venues[role]),
-                                                    &observer, &hunt->error);
+        diff->runs[role] = cltape_observation_start(
+            cltape_session_setup(session, diff->pair.targets[role]), &observer, &session->error);
         if (!diff->runs[role])
             return false;
     }
     for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++) {
-        if (!cltape_observation_finish(diff->runs[role], &hunt->error))
+        if (!cltape_observation_finish(diff->runs[role], &session->error))
             return false;
         diff->found->sides[role].device = cltape_observation_device(diff->runs[role]);
         diff->found->sides[role].adaptations = diff->runs[role]->findings.adaptations;
     }
     /* Later replays would only print the same again. */
-    hunt->options.is_quiet = true;
+    session->options.is_quiet = true;
     return true;
 }
 
 static bool has_died_in_flight(const struct cltape_findings *findings)
 {
-    for (size_t i = 0; i < CLTAPE_MOST_FLIGHTS; i++)
-        if (findings->flights[i].launches)
+    for (size_t i = 0; i < CLTAPE_MOST_PENDING_LAUNCHES; i++)
+        if (findings->pending_launches[i].launches)
             return cltape_verdict_is_death(findings->verdict);
     return false;
 }
@@ -110,15 +110,16 @@ static bool pin_death(struct diff *diff, enum cltape_role role)
     const struct cltape_findings *plain = &diff->runs[role]->findings;
     if (diff->sought || !has_died_in_flight(plain))
         return true;
-    cltape_hunt_tell(diff->hunt, "looking for the command that ends the %s target's replay",
-                     diff->hunt->roles[role]);
-    g_autoptr(cltape_observation) paced = cltape_hunt_observe(
-        diff->hunt, diff->pair.venues[role], conduct_observer(plain->first.function));
+    cltape_session_progress(diff->session,
+                            "looking for the command that ends the %s target's replay",
+                            diff->session->roles[role]);
+    g_autoptr(cltape_observation) paced = cltape_session_observe(
+        diff->session, diff->pair.targets[role], call_outcome_observer(plain->first.function));
     if (!paced)
         return false;
     if (paced->findings.verdict == plain->verdict) {
-        g_strlcpy(diff->found->paced_without, plain->first.function,
-                  sizeof diff->found->paced_without);
+        g_strlcpy(diff->found->synced_without, plain->first.function,
+                  sizeof diff->found->synced_without);
         cltape_observation_destroy(diff->runs[role]);
         diff->runs[role] = g_steal_pointer(&paced);
     } else {
@@ -132,8 +133,8 @@ static bool pin_death(struct diff *diff, enum cltape_role role)
 
 static uint64_t end_of_both(const struct diff *diff)
 {
-    return MIN(cltape_conduct_end(diff->runs[CLTAPE_GOOD]),
-               cltape_conduct_end(diff->runs[CLTAPE_BAD]));
+    return MIN(cltape_call_outcome_end(diff->runs[CLTAPE_GOOD]),
+               cltape_call_outcome_end(diff->runs[CLTAPE_BAD]));
 }
 
 static bool seeks(const struct diff *diff, enum cltape_symptom symptom)
@@ -159,10 +160,11 @@ static bool is_sure_fault(struct diff *diff, const struct cltape_deviation *faul
     trial->symptom = CLTAPE_WRONG_RESULT;
     trial->first = fault->difference;
     trial->fingerprint = fault->fingerprint;
-    trial->is_exact = diff->hunt->options.tolerance.is_exact;
+    trial->is_exact = diff->session->options.tolerance.is_exact;
     trial->fill = SECOND_FILL;
     trial->compared_until = diff->found->compared_until;
-    g_autofree struct cltape_lockstep *again = cltape_diff_confirm(diff->hunt, diff->pair, trial);
+    g_autofree struct cltape_lockstep *again =
+        cltape_diff_confirm(diff->session, diff->pair, trial);
     *is_sure = again && trial->verdict == CLTAPE_VERDICT_MISMATCH &&
                !cltape_lockstep_found(again, CLTAPE_FOUND_INPUT);
     return again;
@@ -172,15 +174,15 @@ static bool is_sure_fault(struct diff *diff, const struct cltape_deviation *faul
 static bool compare_with_second_fill(struct diff *diff, struct cltape_lockstep_plan plan,
                                      double seconds)
 {
-    struct cltape_hunt *hunt = diff->hunt;
-    cltape_hunt_tell(hunt, "comparing them with other bytes in new memory");
-    double given = hunt->options.timeout, patience = least_patience + patience_factor * seconds;
+    struct cltape_session *session = diff->session;
+    cltape_session_progress(session, "comparing them with other bytes in new memory");
+    double given = session->options.timeout, patience = least_patience + patience_factor * seconds;
     plan.fill = SECOND_FILL;
-    hunt->options.timeout = given > 0 ? MIN(given, patience) : patience;
-    g_autofree struct cltape_lockstep *pass = cltape_hunt_in_step(hunt, diff->pair, plan);
+    session->options.timeout = given > 0 ? MIN(given, patience) : patience;
+    g_autofree struct cltape_lockstep *pass = cltape_session_lockstep(session, diff->pair, plan);
     const struct cltape_deviation *fault = cltape_lockstep_found(pass, CLTAPE_FOUND_FAULT);
     bool is_sure = false, is_done = pass && (!fault || is_sure_fault(diff, fault, &is_sure));
-    hunt->options.timeout = given;
+    session->options.timeout = given;
     if (is_sure) {
         g_free(diff->lockstep);
         diff->lockstep = g_steal_pointer(&pass);
@@ -197,10 +199,10 @@ static bool compare_with_second_fill(struct diff *diff, struct cltape_lockstep_p
 static bool compare_each_command(struct diff *diff, uint64_t limit)
 {
     struct cltape_lockstep_plan plan = {.stop_before = limit,
-                                        .is_exact = diff->hunt->options.tolerance.is_exact,
+                                        .is_exact = diff->session->options.tolerance.is_exact,
                                         .compares_printf = has_printed(diff)};
     g_autoptr(GTimer) timer = g_timer_new();
-    diff->lockstep = cltape_hunt_in_step(diff->hunt, diff->pair, plan);
+    diff->lockstep = cltape_session_lockstep(diff->session, diff->pair, plan);
     if (!diff->lockstep)
         return false;
     return cltape_lockstep_found(diff->lockstep, CLTAPE_FOUND_FAULT) || diff->split != UINT64_MAX ||
@@ -213,11 +215,11 @@ static bool compare_results(struct diff *diff)
     uint64_t limit = MIN(diff->split, end_of_both(diff));
     if (!limit || !seeks(diff, CLTAPE_WRONG_RESULT))
         return true;
-    cltape_hunt_tell(diff->hunt, "comparing each command's results");
+    cltape_session_progress(diff->session, "comparing each command's results");
     diff->found->compared_until = limit;
     if (diff->sought) {
         diff->found->fill = diff->sought->fill;
-        diff->lockstep = cltape_diff_revisit(diff->hunt, diff->pair, diff->sought);
+        diff->lockstep = cltape_diff_revisit(diff->session, diff->pair, diff->sought);
     }
     if (diff->sought ? !diff->lockstep : !compare_each_command(diff, limit))
         return false;
@@ -279,14 +281,14 @@ static void add_result_notes(struct diff *diff)
 static bool find_origin(struct diff *diff)
 {
     struct cltape_divergence *found = diff->found;
-    cltape_hunt_tell(diff->hunt, "looking for the command that spoiled %s",
-                     cltape_object_label(found->input.object).text);
+    cltape_session_progress(diff->session, "looking for the command that spoiled %s",
+                            cltape_object_label(found->input.object).text);
     g_autofree struct cltape_lockstep *pass =
-        cltape_hunt_in_step(diff->hunt, diff->pair,
-                            (struct cltape_lockstep_plan){.stop_before = found->first.call,
-                                                          .is_exact = found->is_exact,
-                                                          .fill = found->fill,
-                                                          .watched = found->input.object});
+        cltape_session_lockstep(diff->session, diff->pair,
+                                (struct cltape_lockstep_plan){.stop_before = found->first.call,
+                                                              .is_exact = found->is_exact,
+                                                              .fill = found->fill,
+                                                              .watched = found->input.object});
     const struct cltape_deviation *origin = cltape_lockstep_found(pass, CLTAPE_FOUND_FAULT);
     if (origin)
         found->origin = origin->difference;
@@ -303,10 +305,11 @@ static bool report_result(struct diff *diff, const struct cltape_deviation *wron
     found->symptom = CLTAPE_WRONG_RESULT;
     found->first = wrong->difference;
     found->fingerprint = wrong->fingerprint;
-    found->is_exact = is_exact || diff->hunt->options.tolerance.is_exact;
-    cltape_hunt_tell(diff->hunt, "confirming call %" PRIu64 ", and comparing its inputs",
-                     found->first.call);
-    g_autofree struct cltape_lockstep *again = cltape_diff_confirm(diff->hunt, diff->pair, found);
+    found->is_exact = is_exact || diff->session->options.tolerance.is_exact;
+    cltape_session_progress(diff->session, "confirming call %" PRIu64 ", and comparing its inputs",
+                            found->first.call);
+    g_autofree struct cltape_lockstep *again =
+        cltape_diff_confirm(diff->session, diff->pair, found);
     if (!again)
         return false;
     found->input = again->findings[CLTAPE_FOUND_INPUT].difference;
@@ -318,17 +321,17 @@ static bool report_result(struct diff *diff, const struct cltape_deviation *wron
     return found->inputs != CLTAPE_INPUTS_DIFFERENT || find_origin(diff);
 }
 
-static bool report_conduct(struct diff *diff)
+static bool report_call_outcome(struct diff *diff)
 {
     struct cltape_divergence *found = diff->found;
-    struct cltape_deviation *good = &found->sides[CLTAPE_GOOD].conduct,
-                            *bad = &found->sides[CLTAPE_BAD].conduct;
-    *good = cltape_conduct_at(diff->runs[CLTAPE_GOOD], diff->split);
-    *bad = cltape_conduct_at(diff->runs[CLTAPE_BAD], diff->split);
-    found->first = cltape_conduct_contrast(diff->hunt, good, bad);
+    struct cltape_deviation *good = &found->sides[CLTAPE_GOOD].call_outcome,
+                            *bad = &found->sides[CLTAPE_BAD].call_outcome;
+    *good = cltape_call_outcome_at(diff->runs[CLTAPE_GOOD], diff->split);
+    *bad = cltape_call_outcome_at(diff->runs[CLTAPE_BAD], diff->split);
+    found->first = cltape_call_outcome_contrast(diff->session, good, bad);
     if (*good->doubt || *bad->doubt)
         return leave_open(diff, CLTAPE_IN_DOUBT, *bad->doubt ? bad->doubt : good->doubt);
-    found->symptom = CLTAPE_WRONG_CONDUCT;
+    found->symptom = CLTAPE_WRONG_CALL_OUTCOME;
     found->verdict = cltape_verdict_is_death(bad->verdict)
                          ? bad->verdict
                          : MAX(good->verdict, CLTAPE_VERDICT_MISMATCH);
@@ -341,12 +344,12 @@ static bool report_conduct(struct diff *diff)
     if (found->verdict != CLTAPE_VERDICT_MISMATCH)
         return true;
 
-    cltape_hunt_tell(diff->hunt, "confirming call %" PRIu64, diff->split);
+    cltape_session_progress(diff->session, "confirming call %" PRIu64, diff->split);
     if (!run_both(diff, cltape_diff_observer(found)))
         return false;
     for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++) {
-        struct cltape_deviation again = cltape_conduct_at(diff->runs[role], diff->split);
-        if (!cltape_conduct_agrees(&again, &found->sides[role].conduct))
+        struct cltape_deviation again = cltape_call_outcome_at(diff->runs[role], diff->split);
+        if (!cltape_call_outcome_agrees(&again, &found->sides[role].call_outcome))
             found->verdict = CLTAPE_VERDICT_UNSTABLE;
     }
     return true;
@@ -360,11 +363,11 @@ static bool report_early_end(struct diff *diff)
     for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++) {
         const struct cltape_findings *findings = &diff->runs[role]->findings;
         if (findings->verdict != CLTAPE_VERDICT_UNSUPPORTED ||
-            cltape_conduct_end(diff->runs[role]) != end)
+            cltape_call_outcome_end(diff->runs[role]) != end)
             continue;
         g_strlcpy(found->sides[role].obstacle, findings->reason,
                   sizeof found->sides[role].obstacle);
-        g_autofree char *place = g_strdup_printf("on the %s target: ", diff->hunt->roles[role]);
+        g_autofree char *place = g_strdup_printf("on the %s target: ", diff->session->roles[role]);
         leave_open(diff, place, findings->reason);
     }
     if (found->verdict != CLTAPE_VERDICT_UNSUPPORTED) {
@@ -377,7 +380,7 @@ static bool report_early_end(struct diff *diff)
 
 static bool are_identical(const struct diff *diff)
 {
-    return !diff->hunt->options.tolerance.is_given &&
+    return !diff->session->options.tolerance.is_given &&
            cltape_devices_are_identical(diff->found->sides[CLTAPE_GOOD].device,
                                         diff->found->sides[CLTAPE_BAD].device);
 }
@@ -386,22 +389,22 @@ static bool are_identical(const struct diff *diff)
 static bool may_vary(const struct diff *diff)
 {
     return *wrong_output_of(diff, CLTAPE_GOOD).doubt || *wrong_output_of(diff, CLTAPE_BAD).doubt ||
-           g_hash_table_size(diff->hunt->ignored);
+           g_hash_table_size(diff->session->ignored);
 }
 
 /* Waiting after each command hides races, and equal inputs hide rounding that piles up. */
 static bool compare_outputs(struct diff *diff)
 {
-    struct cltape_hunt *hunt = diff->hunt;
+    struct cltape_session *session = diff->session;
     if (!has_wrong_output(diff) || !seeks(diff, CLTAPE_WRONG_OUTPUT))
         return true;
-    bool is_exact = hunt->options.tolerance.is_exact || (are_identical(diff) && !may_vary(diff));
-    if (!cltape_compare_outputs(hunt, diff->pair, is_exact, diff->found))
+    bool is_exact = session->options.tolerance.is_exact || (are_identical(diff) && !may_vary(diff));
+    if (!cltape_compare_outputs(session, diff->pair, is_exact, diff->found))
         return false;
     struct cltape_deviation bad = wrong_output_of(diff, CLTAPE_BAD);
     return diff->found->symptom || diff->sought || may_vary(diff) ||
            wrong_output_of(diff, CLTAPE_GOOD).verdict != CLTAPE_VERDICT_MATCH ||
-           cltape_recheck_output(hunt, diff->pair, &bad, is_exact, diff->found);
+           cltape_recheck_output(session, diff->pair, &bad, is_exact, diff->found);
 }
 
 /* The surest kind of difference is reported, and of that the first. */
@@ -414,7 +417,7 @@ static bool conclude(struct diff *diff)
         return report_result(diff, cltape_lockstep_found(lockstep, CLTAPE_FOUND_FAULT),
                              diff->sought && diff->sought->is_exact);
     if (diff->split != UINT64_MAX)
-        return report_conduct(diff);
+        return report_call_outcome(diff);
     if (diff->sought)
         return compare_outputs(diff);
     if (doubt) {
@@ -435,19 +438,19 @@ static bool conclude(struct diff *diff)
 static uint64_t find_split(const struct diff *diff)
 {
     if (!diff->sought)
-        return cltape_conduct_first_split(diff->runs[CLTAPE_GOOD], diff->runs[CLTAPE_BAD]);
+        return cltape_call_outcome_first_split(diff->runs[CLTAPE_GOOD], diff->runs[CLTAPE_BAD]);
     uint64_t call = diff->sought->first.call;
-    struct cltape_deviation good = cltape_conduct_at(diff->runs[CLTAPE_GOOD], call),
-                            bad = cltape_conduct_at(diff->runs[CLTAPE_BAD], call);
-    bool splits = !cltape_conduct_agrees(&good, &bad) &&
+    struct cltape_deviation good = cltape_call_outcome_at(diff->runs[CLTAPE_GOOD], call),
+                            bad = cltape_call_outcome_at(diff->runs[CLTAPE_BAD], call);
+    bool splits = !cltape_call_outcome_agrees(&good, &bad) &&
                   good.verdict != CLTAPE_VERDICT_UNSUPPORTED &&
                   bad.verdict != CLTAPE_VERDICT_UNSUPPORTED;
-    return splits && seeks(diff, CLTAPE_WRONG_CONDUCT) ? call : UINT64_MAX;
+    return splits && seeks(diff, CLTAPE_WRONG_CALL_OUTCOME) ? call : UINT64_MAX;
 }
 
 static bool investigate(struct diff *diff)
 {
-    cltape_hunt_tell(diff->hunt, "replaying on both targets");
+    cltape_session_progress(diff->session, "replaying on both targets");
     if (!run_both(diff, cltape_diff_observer(diff->sought)) || !pin_death(diff, CLTAPE_GOOD) ||
         !pin_death(diff, CLTAPE_BAD))
         return false;
@@ -456,11 +459,11 @@ static bool investigate(struct diff *diff)
     return compare_results(diff) && conclude(diff);
 }
 
-static struct cltape_divergence *diff_once(struct cltape_hunt *hunt, struct cltape_pair pair,
+static struct cltape_divergence *diff_once(struct cltape_session *session, struct cltape_pair pair,
                                            const struct cltape_divergence *sought)
 {
     g_autofree struct cltape_divergence *found = g_new0(struct cltape_divergence, 1);
-    struct diff diff = {.hunt = hunt, .pair = pair, .sought = sought, .found = found};
+    struct diff diff = {.session = session, .pair = pair, .sought = sought, .found = found};
     found->verdict = CLTAPE_VERDICT_MATCH;
     bool is_done = investigate(&diff);
     if (found->totals.unreadable)
@@ -468,7 +471,7 @@ static struct cltape_divergence *diff_once(struct cltape_hunt *hunt, struct clta
                            "%" PRIu64 " results could not be read, and were not compared",
                            found->totals.unreadable);
     GHashTableIter ignored;
-    g_hash_table_iter_init(&ignored, hunt->ignored);
+    g_hash_table_iter_init(&ignored, session->ignored);
     for (void *kernel, *why; g_hash_table_iter_next(&ignored, &kernel, &why);)
         cltape_remarks_add(&found->notes, "the results of %s were not judged: %s",
                            (const char *)kernel, (const char *)why);
@@ -478,14 +481,14 @@ static struct cltape_divergence *diff_once(struct cltape_hunt *hunt, struct clta
 }
 
 /* Sets `*varies` if two replays on one target differ in the command's result. */
-static bool check_steadiness(struct cltape_hunt *hunt, struct cltape_venue *venue,
+static bool check_steadiness(struct cltape_session *session, struct cltape_opened_target *opened,
                              const struct cltape_divergence *found, bool *varies)
 {
     *varies = false;
     unsigned tries = found->is_exact ? STEADINESS_TRIES_FOR_ROUNDING : STEADINESS_TRIES;
     for (unsigned try = 0; try < tries && !*varies; try++) {
         g_autofree struct cltape_lockstep *pass =
-            cltape_diff_revisit(hunt, (struct cltape_pair){{venue, venue}}, found);
+            cltape_diff_revisit(session, (struct cltape_pair){{opened, opened}}, found);
         if (!pass)
             return false;
         *varies = cltape_lockstep_found(pass, CLTAPE_FOUND_FAULT);
@@ -494,44 +497,44 @@ static bool check_steadiness(struct cltape_hunt *hunt, struct cltape_venue *venu
 }
 
 /* A kernel that appends to a list with atomics, say, is right with any order. */
-static bool excuse(struct cltape_hunt *hunt, struct cltape_pair pair,
+static bool excuse(struct cltape_session *session, struct cltape_pair pair,
                    const struct cltape_divergence *found, bool *is_excused)
 {
     const char *kernel = g_intern_string(found->first.kernel);
     *is_excused = found->verdict == CLTAPE_VERDICT_UNSTABLE &&
                   (found->symptom == CLTAPE_WRONG_RESULT ||
                    (found->symptom == CLTAPE_WRONG_OUTPUT && found->is_exact)) &&
-                  *kernel && !g_hash_table_contains(hunt->ignored, kernel);
+                  *kernel && !g_hash_table_contains(session->ignored, kernel);
     for (enum cltape_role role = 0;
-         *is_excused && role <= (hunt->doubts_good ? CLTAPE_BAD : CLTAPE_GOOD); role++)
-        if (!check_steadiness(hunt, pair.venues[role], found, is_excused))
+         *is_excused && role <= (session->doubts_good ? CLTAPE_BAD : CLTAPE_GOOD); role++)
+        if (!check_steadiness(session, pair.targets[role], found, is_excused))
             return false;
     if (*is_excused)
-        g_hash_table_insert(hunt->ignored, (void *)kernel,
-                            hunt->doubts_good ? "they vary from run to run on both targets"
-                                              : "they vary from run to run on the good target");
+        g_hash_table_insert(session->ignored, (void *)kernel,
+                            session->doubts_good ? "they vary from run to run on both targets"
+                                                 : "they vary from run to run on the good target");
     return true;
 }
 
-static struct cltape_divergence *diff_past_variation(struct cltape_hunt *hunt,
+static struct cltape_divergence *diff_past_variation(struct cltape_session *session,
                                                      struct cltape_pair pair,
                                                      const struct cltape_divergence *sought)
 {
     for (;;) {
-        g_autofree struct cltape_divergence *found = diff_once(hunt, pair, sought);
+        g_autofree struct cltape_divergence *found = diff_once(session, pair, sought);
         bool is_excused = false;
-        if (!found || (!sought && !excuse(hunt, pair, found, &is_excused)))
+        if (!found || (!sought && !excuse(session, pair, found, &is_excused)))
             return NULL;
         if (!is_excused)
             return g_steal_pointer(&found);
     }
 }
 
-struct cltape_divergence *cltape_diff(struct cltape_hunt *hunt, struct cltape_pair pair,
+struct cltape_divergence *cltape_diff(struct cltape_session *session, struct cltape_pair pair,
                                       const struct cltape_divergence *sought, unsigned tries)
 {
     for (unsigned try = 1;; try++) {
-        struct cltape_divergence *found = diff_past_variation(hunt, pair, sought);
+        struct cltape_divergence *found = diff_past_variation(session, pair, sought);
         if (found && try > 1 && found->verdict == CLTAPE_VERDICT_MISMATCH)
             found->verdict = CLTAPE_VERDICT_UNSTABLE;
         if (!found || found->verdict != CLTAPE_VERDICT_MATCH || try >= tries)
@@ -540,13 +543,13 @@ struct cltape_divergence *cltape_diff(struct cltape_hunt *hunt, struct cltape_pa
     }
 }
 
-bool cltape_diff_check_recording(struct cltape_hunt *hunt, struct cltape_pair pair,
+bool cltape_diff_check_recording(struct cltape_session *session, struct cltape_pair pair,
                                  struct cltape_divergence *found)
 {
     if (found->verdict != CLTAPE_VERDICT_MATCH || !found->is_unlike_recording)
         return true;
-    cltape_hunt_tell(hunt, "comparing the bad target with the recording");
-    g_autoptr(cltape_replay) replay = cltape_hunt_replay(hunt, pair.venues[CLTAPE_BAD]);
+    cltape_session_progress(session, "comparing the bad target with the recording");
+    g_autoptr(cltape_replay) replay = cltape_session_replay(session, pair.targets[CLTAPE_BAD]);
     if (replay && replay->findings.verdict != CLTAPE_VERDICT_MATCH) {
         g_autofree char *cause = cltape_findings_explain(&replay->findings);
         cltape_remarks_add(&found->notes,

@@ -1,15 +1,15 @@
 /* Finds the first command whose result differs between two targets. */
 #pragma once
 
-#include "analysis/faults/hunt.h"
-#include "replayer/observers/lockstep.h"
+#include "analysis/faults/session.h"
+#include "replayer/run/lockstep.h"
 
 /* How a difference shows, and so how to look for it again. */
 enum cltape_symptom {
     CLTAPE_NO_SYMPTOM,
-    CLTAPE_WRONG_RESULT,  /* in memory or printed, after a command that had the same inputs */
-    CLTAPE_WRONG_CONDUCT, /* a result code, a build's status, a crash or a hang */
-    CLTAPE_WRONG_OUTPUT,  /* only in a replay that does not stop after each command */
+    CLTAPE_WRONG_RESULT,       /* in memory or printed, after a command that had the same inputs */
+    CLTAPE_WRONG_CALL_OUTCOME, /* a result code, a build's status, a crash or a hang */
+    CLTAPE_WRONG_OUTPUT,       /* only in a replay that does not stop after each command */
 };
 
 enum cltape_inputs {
@@ -19,9 +19,9 @@ enum cltape_inputs {
 };
 
 struct cltape_side_report {
-    const struct cltape_device *device;  /* or NULL */
-    char obstacle[CLTAPE_SENTENCE_SIZE]; /* why it cannot run the trace, or "" */
-    struct cltape_deviation conduct;     /* for wrong conduct */
+    const struct cltape_device *device;   /* or NULL */
+    char obstacle[CLTAPE_SENTENCE_SIZE];  /* why it cannot run the trace, or "" */
+    struct cltape_deviation call_outcome; /* for wrong conduct */
     struct cltape_remarks adaptations;
 };
 
@@ -44,7 +44,7 @@ struct cltape_divergence {
     struct cltape_difference origin; /* after the command that spoiled it; with call 0 if unknown */
 
     /* If not "", a death is pinned to its command by a pacer that avoids this function. */
-    char paced_without[CLTAPE_NAME_SIZE];
+    char synced_without[CLTAPE_NAME_SIZE];
 
     struct cltape_lockstep_totals totals;
     struct cltape_difference drift; /* the first result that differs within the tolerance */
@@ -54,21 +54,21 @@ struct cltape_divergence {
 const struct cltape_difference *cltape_divergence_cause(const struct cltape_divergence *found);
 
 /* Tries again while it finds a match. With `sought`, it passes over all other differences. NULL if
- * the hunt fails. Free it with g_free. */
-struct cltape_divergence *cltape_diff(struct cltape_hunt *hunt, struct cltape_pair pair,
+ * the session fails. Free it with g_free. */
+struct cltape_divergence *cltape_diff(struct cltape_session *session, struct cltape_pair pair,
                                       const struct cltape_divergence *sought, unsigned tries);
 
 /* Targets that match each other may both be wrong. Adds a note if a plain replay says so. False if
- * the hunt fails. */
-bool cltape_diff_check_recording(struct cltape_hunt *hunt, struct cltape_pair pair,
+ * the session fails. */
+bool cltape_diff_check_recording(struct cltape_session *session, struct cltape_pair pair,
                                  struct cltape_divergence *found);
 
 /* One pass in lock-step that judges only the command of a wrong result, or a wrong output. */
-struct cltape_lockstep *cltape_diff_revisit(struct cltape_hunt *hunt, struct cltape_pair pair,
+struct cltape_lockstep *cltape_diff_revisit(struct cltape_session *session, struct cltape_pair pair,
                                             const struct cltape_divergence *sought);
 
 /* Such a pass, which sets the verdict by whether the same wrong bytes come again. */
-struct cltape_lockstep *cltape_diff_confirm(struct cltape_hunt *hunt, struct cltape_pair pair,
+struct cltape_lockstep *cltape_diff_confirm(struct cltape_session *session, struct cltape_pair pair,
                                             struct cltape_divergence *found);
 
 /* The observer for replays that show the sought conduct. */

@@ -56,7 +56,7 @@ static bool cut_out(struct cltape_workbench *bench, const struct cltape_graph *g
                     GHashTable *snapshot, uint64_t call, const char *path,
                     struct cltape_extraction *result)
 {
-    struct cltape_error *error = &bench->hunt->error;
+    struct cltape_error *error = &bench->session->error;
     g_autofree bool *calls = cltape_snapshot_selection(graph, snapshot, call);
     g_autoptr(GArray) results = list_results(graph, snapshot, call);
     struct cltape_cut cut = {
@@ -76,15 +76,16 @@ static bool cut_out(struct cltape_workbench *bench, const struct cltape_graph *g
     return result->is_written;
 }
 
-bool cltape_extract(struct cltape_hunt *hunt, struct cltape_venue *venue, uint64_t call,
-                    const char *path, struct cltape_extraction *result)
+bool cltape_extract(struct cltape_session *session, struct cltape_opened_target *opened,
+                    uint64_t call, const char *path, struct cltape_extraction *result)
 {
     *result = (struct cltape_extraction){0};
-    g_autoptr(cltape_graph) graph = cltape_graph_create(hunt->outline->path, call, &hunt->error);
-    if (!graph || !check_call(graph, call, &hunt->error) ||
-        !cltape_new_trace_check(graph->path, path, &hunt->error))
+    g_autoptr(cltape_graph) graph =
+        cltape_graph_create(session->prescan->path, call, &session->error);
+    if (!graph || !check_call(graph, call, &session->error) ||
+        !cltape_new_trace_check(graph->path, path, &session->error))
         return false;
-    g_autoptr(cltape_workbench) bench = cltape_workbench_create(hunt, venue);
+    g_autoptr(cltape_workbench) bench = cltape_workbench_create(session, opened);
     g_autoptr(cltape_observation) run = bench ? cltape_workbench_snapshot(bench, call, 0) : NULL;
     if (!run)
         return false;

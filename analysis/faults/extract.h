@@ -1,7 +1,7 @@
 /* Cuts one launch out of a trace, with its inputs and its results on one target. */
 #pragma once
 
-#include "analysis/faults/hunt.h"
+#include "analysis/faults/session.h"
 
 struct cltape_extraction {
     bool is_written;
@@ -10,5 +10,5 @@ struct cltape_extraction {
     char *obstacle; /* why it lacks either of them; free it */
 };
 
-bool cltape_extract(struct cltape_hunt *hunt, struct cltape_venue *venue, uint64_t call,
-                    const char *path, struct cltape_extraction *result);
+bool cltape_extract(struct cltape_session *session, struct cltape_opened_target *opened,
+                    uint64_t call, const char *path, struct cltape_extraction *result);

@@ -1,9 +1,9 @@
 #include "analysis/faults/minimize.h"
 
-#include "analysis/faults/conduct.h"
+#include "analysis/faults/call_outcome.h"
 #include "analysis/faults/workbench.h"
 #include "analysis/traces/new_trace.h"
-#include "analysis/traces/selection.h"
+#include "model/graph/selection.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -20,7 +20,7 @@ enum {
 static const double least_patience = 5, patience_factor = 10;
 
 struct minimizer {
-    struct cltape_hunt *hunt;
+    struct cltape_session *session;
     struct cltape_pair pair;
     const struct cltape_divergence *sought;
     const char *path;
@@ -42,7 +42,7 @@ static bool is_in_the_same_place(const struct cltape_divergence *sought,
     /* A replay does not wait for each launch, so it cannot tell which of them printed a line. */
     if (sought->first.is_printed)
         return first->is_printed;
-    if (*sought->paced_without && *sought->first.kernel && first->call >= cutting->culprit)
+    if (*sought->synced_without && *sought->first.kernel && first->call >= cutting->culprit)
         return first->call == cutting->culprit || g_str_equal(first->kernel, sought->first.kernel);
     return first->call == cutting->culprit || (cutting->witness && first->call == cutting->witness);
 }
@@ -59,12 +59,13 @@ static bool is_same_failure(const struct cltape_divergence *sought,
         return false;
     if (sought->first.is_printed)
         return differs;
-    if (sought->symptom != CLTAPE_WRONG_CONDUCT)
+    if (sought->symptom != CLTAPE_WRONG_CALL_OUTCOME)
         return differs && first->is_data &&
                (sought->symptom == CLTAPE_WRONG_OUTPUT || first->object == sought->first.object);
     if (sought->verdict == CLTAPE_VERDICT_CRASH)
         return findings->verdict == sought->verdict &&
-               g_str_equal(first->message, sought->sides[CLTAPE_BAD].conduct.difference.message);
+               g_str_equal(first->message,
+                           sought->sides[CLTAPE_BAD].call_outcome.difference.message);
     if (sought->verdict == CLTAPE_VERDICT_HANG)
         return findings->verdict == sought->verdict;
     return differs && !first->is_data && g_str_equal(first->actual.text, sought->first.actual.text);
@@ -73,9 +74,10 @@ static bool is_same_failure(const struct cltape_divergence *sought,
 static struct cltape_replay *replay_draft(struct minimizer *minimizer,
                                           const struct cltape_draft *draft, enum cltape_role role)
 {
-    struct cltape_booking booking = cltape_hunt_book(minimizer->hunt, minimizer->pair.venues[role]);
-    struct cltape_replay *replay =
-        cltape_replay_run(draft->outline, booking.survey, booking.options, &minimizer->hunt->error);
+    struct cltape_replay_setup setup =
+        cltape_session_setup(minimizer->session, minimizer->pair.targets[role]);
+    struct cltape_replay *replay = cltape_replay_run(draft->prescan, setup.device_list,
+                                                     setup.options, &minimizer->session->error);
     minimizer->has_failed |= !replay;
     return replay;
 }
@@ -91,7 +93,7 @@ static bool fails_on_bad(struct minimizer *minimizer, const struct cltape_draft 
                          struct cltape_difference *failure)
 {
     bool is_flaky = minimizer->sought->verdict == CLTAPE_VERDICT_UNSTABLE;
-    for (unsigned tries = MAX(is_flaky ? TRIES_IF_FLAKY : 1, minimizer->hunt->repeat); tries > 0;
+    for (unsigned tries = MAX(is_flaky ? TRIES_IF_FLAKY : 1, minimizer->session->repeat); tries > 0;
          tries--) {
         g_autoptr(cltape_replay) replay = replay_draft(minimizer, draft, CLTAPE_BAD);
         if (!replay)
@@ -120,16 +122,16 @@ static bool is_refused_by_one(struct minimizer *minimizer, const struct cltape_d
     const struct cltape_divergence *sought = minimizer->sought;
     const char *const statuses[] = {sought->first.expected.text, sought->first.actual.text};
     for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++) {
-        struct cltape_booking booking =
-            cltape_hunt_book(minimizer->hunt, minimizer->pair.venues[role]);
+        struct cltape_replay_setup setup =
+            cltape_session_setup(minimizer->session, minimizer->pair.targets[role]);
         struct cltape_observer observer = cltape_diff_observer(sought);
-        booking.outline = draft->outline;
+        setup.prescan = draft->prescan;
         g_autoptr(cltape_observation) run =
-            cltape_observe(booking, &observer, &minimizer->hunt->error);
+            cltape_observe(setup, &observer, &minimizer->session->error);
         minimizer->has_failed |= !run;
         uint64_t culprit = draft->cutting.culprit;
-        if (!run || cltape_conduct_at(run, culprit).verdict == CLTAPE_VERDICT_UNSUPPORTED ||
-            !g_str_equal(cltape_status_label(cltape_conduct_status(run, culprit)).text,
+        if (!run || cltape_call_outcome_at(run, culprit).verdict == CLTAPE_VERDICT_UNSUPPORTED ||
+            !g_str_equal(cltape_status_label(cltape_call_outcome_status(run, culprit)).text,
                          statuses[role]))
             return false;
     }
@@ -139,7 +141,7 @@ static bool is_refused_by_one(struct minimizer *minimizer, const struct cltape_d
 static bool adopt(struct minimizer *minimizer, struct cltape_draft *draft,
                   const struct cltape_difference *failure)
 {
-    struct cltape_error *error = &minimizer->hunt->error;
+    struct cltape_error *error = &minimizer->session->error;
     g_clear_pointer(&minimizer->best, cltape_draft_destroy);
     cltape_graph_destroy(minimizer->graph);
     minimizer->best = draft;
@@ -150,10 +152,10 @@ static bool adopt(struct minimizer *minimizer, struct cltape_draft *draft,
         !minimizer->graph || !cltape_new_trace_copy(draft->path, minimizer->path, error);
     if (minimizer->has_failed)
         return false;
-    minimizer->result->patience = minimizer->hunt->options.timeout;
+    minimizer->result->patience = minimizer->session->options.timeout;
     minimizer->result->calls = draft->cutting.calls;
     minimizer->result->culprit = draft->cutting.culprit;
-    minimizer->result->size = draft->outline->facts.file_size;
+    minimizer->result->size = draft->prescan->facts.file_size;
     return true;
 }
 
@@ -165,7 +167,7 @@ static bool is_better(const struct minimizer *minimizer, const struct cltape_cut
         return !minimizer->best || draft->cutting.calls < minimizer->result->calls;
     return failure->offset == minimizer->failure.offset &&
            failure->spread.wrong == minimizer->failure.spread.wrong &&
-           draft->outline->facts.file_size < minimizer->result->size * 9 / 10;
+           draft->prescan->facts.file_size < minimizer->result->size * 9 / 10;
 }
 
 static bool fails_in_replay(struct minimizer *minimizer, const struct cltape_cut *cut,
@@ -198,8 +200,8 @@ static bool try_cut(struct minimizer *minimizer, const struct cltape_cut *cut)
 {
     if (minimizer->has_failed)
         return false;
-    cltape_hunt_tell(minimizer->hunt, "%" PRIu64 " calls are left; try %u", minimizer->graph->calls,
-                     minimizer->bench->drafts + 1);
+    cltape_session_progress(minimizer->session, "%" PRIu64 " calls are left; try %u",
+                            minimizer->graph->calls, minimizer->bench->drafts + 1);
     gint64 start = g_get_monotonic_time();
     g_autoptr(cltape_draft) draft = cltape_workbench_draft(minimizer->bench, minimizer->graph, cut);
     minimizer->seconds = minimizer->best
@@ -257,7 +259,7 @@ static bool make_first_cut(struct minimizer *minimizer, uint64_t culprit)
         g_array_append_val(exhibits, sought->first.object);
     bool needs_witness = node->queue && (exhibits->len || sought->first.is_printed ||
                                          cltape_verdict_is_death(sought->verdict));
-    const struct cltape_difference *good = &sought->sides[CLTAPE_GOOD].conduct.difference;
+    const struct cltape_difference *good = &sought->sides[CLTAPE_GOOD].call_outcome.difference;
     struct cltape_cut cut = {.culprit = culprit,
                              .status = good->is_status ? good->status : CL_SUCCESS,
                              .exhibits = needs_witness ? exhibits : NULL};
@@ -308,7 +310,7 @@ static void drop_by_function(struct minimizer *minimizer)
 {
     for (enum cltape_function_id id = 0; id < CLTAPE_FUNCTION_COUNT && !minimizer->has_failed;
          id++) {
-        if (!minimizer->best->outline->needs.uses_function[id])
+        if (!minimizer->best->prescan->needs.uses_function[id])
             continue;
         g_autoptr(GArray) calls = list_dispensable(minimizer);
         uint64_t *chosen = (void *)calls->data;
@@ -358,10 +360,11 @@ static void measure_failure_rate(struct minimizer *minimizer)
     /* Each replay that hangs takes the whole time limit. */
     if (result->needs_diff || minimizer->sought->verdict == CLTAPE_VERDICT_HANG)
         return;
-    unsigned wanted = MAX(RATE_SAMPLES, minimizer->hunt->repeat);
+    unsigned wanted = MAX(RATE_SAMPLES, minimizer->session->repeat);
     while (!minimizer->has_failed &&
            result->runs < (result->failing_runs ? wanted : MAX(wanted, MOST_RATE_SAMPLES))) {
-        cltape_hunt_tell(minimizer->hunt, "measuring how often it fails; run %u", result->runs + 1);
+        cltape_session_progress(minimizer->session, "measuring how often it fails; run %u",
+                                result->runs + 1);
         g_autoptr(cltape_replay) replay = replay_draft(minimizer, minimizer->best, CLTAPE_BAD);
         result->runs += replay != NULL;
         result->failing_runs +=
@@ -372,7 +375,7 @@ static void measure_failure_rate(struct minimizer *minimizer)
 
 static void shrink(struct minimizer *minimizer)
 {
-    struct cltape_replay_options *options = &minimizer->hunt->options;
+    struct cltape_replay_options *options = &minimizer->session->options;
     double given = options->timeout,
            patience = ceil(least_patience + patience_factor * minimizer->seconds);
     options->timeout = given > 0 ? MIN(given, patience) : patience;
@@ -383,11 +386,11 @@ static void shrink(struct minimizer *minimizer)
     options->timeout = given;
 }
 
-bool cltape_minimize(struct cltape_hunt *hunt, struct cltape_pair pair,
+bool cltape_minimize(struct cltape_session *session, struct cltape_pair pair,
                      const struct cltape_divergence *sought, const char *path,
                      struct cltape_reduction *reduction)
 {
-    const struct cltape_deviation *good = &sought->sides[CLTAPE_GOOD].conduct;
+    const struct cltape_deviation *good = &sought->sides[CLTAPE_GOOD].call_outcome;
     uint64_t culprit = sought->symptom == CLTAPE_WRONG_OUTPUT ? sought->output : sought->first.call;
     *reduction = (struct cltape_reduction){0};
     if (!culprit || cltape_verdict_is_death(good->verdict)) {
@@ -397,15 +400,16 @@ bool cltape_minimize(struct cltape_hunt *hunt, struct cltape_pair pair,
                   sizeof reduction->obstacle);
         return true;
     }
-    g_autoptr(cltape_workbench) bench = cltape_workbench_create(hunt, pair.venues[CLTAPE_GOOD]);
+    g_autoptr(cltape_workbench) bench = cltape_workbench_create(session, pair.targets[CLTAPE_GOOD]);
     struct minimizer minimizer = {
-        hunt,
+        session,
         pair,
         sought,
         path,
         reduction,
         bench,
-        .graph = bench ? cltape_graph_create(hunt->outline->path, culprit, &hunt->error) : NULL};
+        .graph =
+            bench ? cltape_graph_create(session->prescan->path, culprit, &session->error) : NULL};
     if (!minimizer.graph)
         return false;
 

@@ -16,7 +16,7 @@ struct cltape_reduction {
     char obstacle[CLTAPE_SENTENCE_SIZE]; /* why no trace showed the failure */
 };
 
-/* Each smaller trace that has been verified goes to `path` at once. False if the hunt fails. */
-bool cltape_minimize(struct cltape_hunt *hunt, struct cltape_pair pair,
+/* Each smaller trace that has been verified goes to `path` at once. False if the session fails. */
+bool cltape_minimize(struct cltape_session *session, struct cltape_pair pair,
                      const struct cltape_divergence *sought, const char *path,
                      struct cltape_reduction *reduction);

@@ -1,6 +1,6 @@
 #include "analysis/faults/outputs.h"
 
-#include "analysis/traces/selection.h"
+#include "model/graph/selection.h"
 
 #include <inttypes.h>
 
@@ -14,31 +14,31 @@ static void report(const struct cltape_deviation *wrong, bool is_exact,
     found->fingerprint = wrong->fingerprint;
 }
 
-static bool compare_with_each_other(struct cltape_hunt *hunt, struct cltape_pair pair,
+static bool compare_with_each_other(struct cltape_session *session, struct cltape_pair pair,
                                     bool is_exact, struct cltape_divergence *found)
 {
-    g_autofree struct cltape_lockstep *pass = cltape_hunt_in_step(
-        hunt, pair, (struct cltape_lockstep_plan){.is_exact = is_exact, .only_outputs = true});
+    g_autofree struct cltape_lockstep *pass = cltape_session_lockstep(
+        session, pair, (struct cltape_lockstep_plan){.is_exact = is_exact, .only_outputs = true});
     const struct cltape_deviation *wrong = cltape_lockstep_found(pass, CLTAPE_FOUND_FAULT);
     if (!wrong)
         return pass;
     report(wrong, is_exact, found);
-    g_autofree struct cltape_lockstep *again = cltape_diff_confirm(hunt, pair, found);
+    g_autofree struct cltape_lockstep *again = cltape_diff_confirm(session, pair, found);
     return again;
 }
 
 /* Of the commands whose results reach the output, the one that strays furthest. */
-static bool blame(struct cltape_hunt *hunt, struct cltape_pair pair,
+static bool blame(struct cltape_session *session, struct cltape_pair pair,
                   struct cltape_divergence *found)
 {
     g_autoptr(cltape_graph) graph =
-        cltape_graph_create(hunt->outline->path, found->output, &hunt->error);
+        cltape_graph_create(session->prescan->path, found->output, &session->error);
     if (!graph)
         return false;
     g_autofree bool *feeders = cltape_selection_through(graph, 0);
     cltape_selection_slice(graph, feeders, MIN(found->output, graph->calls));
     g_autofree struct cltape_lockstep *pass =
-        cltape_hunt_in_step(hunt, pair, (struct cltape_lockstep_plan){.judged = feeders});
+        cltape_session_lockstep(session, pair, (struct cltape_lockstep_plan){.judged = feeders});
     const struct cltape_deviation *worst = cltape_lockstep_found(pass, CLTAPE_FOUND_WORST);
     if (worst)
         found->first = worst->difference;
@@ -51,24 +51,24 @@ static bool blame(struct cltape_hunt *hunt, struct cltape_pair pair,
     return pass;
 }
 
-bool cltape_compare_outputs(struct cltape_hunt *hunt, struct cltape_pair pair, bool is_exact,
+bool cltape_compare_outputs(struct cltape_session *session, struct cltape_pair pair, bool is_exact,
                             struct cltape_divergence *found)
 {
-    cltape_hunt_tell(hunt, "comparing the outputs of whole replays");
-    return compare_with_each_other(hunt, pair, is_exact, found) &&
-           (!found->symptom || blame(hunt, pair, found));
+    cltape_session_progress(session, "comparing the outputs of whole replays");
+    return compare_with_each_other(session, pair, is_exact, found) &&
+           (!found->symptom || blame(session, pair, found));
 }
 
-bool cltape_recheck_output(struct cltape_hunt *hunt, struct cltape_pair pair,
+bool cltape_recheck_output(struct cltape_session *session, struct cltape_pair pair,
                            const struct cltape_deviation *wrong, bool is_exact,
                            struct cltape_divergence *found)
 {
     g_autoptr(cltape_observation) run =
-        cltape_hunt_observe(hunt, pair.venues[CLTAPE_BAD], cltape_diff_observer(NULL));
+        cltape_session_observe(session, pair.targets[CLTAPE_BAD], cltape_diff_observer(NULL));
     if (!run || cltape_observation_deviation(run, CLTAPE_DEPOSIT_WRONG_OUTPUT, 0).verdict !=
                     CLTAPE_VERDICT_MATCH)
         return run;
     report(wrong, is_exact, found);
     found->verdict = CLTAPE_VERDICT_UNSTABLE;
-    return blame(hunt, pair, found);
+    return blame(session, pair, found);
 }

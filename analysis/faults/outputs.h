@@ -4,13 +4,13 @@
 
 #include "analysis/faults/diff.h"
 
-/* Leaves `found` as it is if the outputs agree. False if the hunt fails. */
-bool cltape_compare_outputs(struct cltape_hunt *hunt, struct cltape_pair pair, bool is_exact,
+/* Leaves `found` as it is if the outputs agree. False if the session fails. */
+bool cltape_compare_outputs(struct cltape_session *session, struct cltape_pair pair, bool is_exact,
                             struct cltape_divergence *found);
 
 /* For an output that was unlike the recording on the bad target alone, though the targets agreed in
  * a later run. If the next run gets it right, that was no rounding at the edge of the tolerance,
- * and it is reported as unstable. False if the hunt fails. */
-bool cltape_recheck_output(struct cltape_hunt *hunt, struct cltape_pair pair,
+ * and it is reported as unstable. False if the session fails. */
+bool cltape_recheck_output(struct cltape_session *session, struct cltape_pair pair,
                            const struct cltape_deviation *wrong, bool is_exact,
                            struct cltape_divergence *found);

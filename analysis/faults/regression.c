@@ -12,14 +12,14 @@ enum {
 
 /* Outputs that vary would make a test that fails now and then. `*unread` is set to the object that
  * varies, if the program never read it. */
-static bool check(struct cltape_hunt *hunt, struct cltape_venue *venue, const char *draft,
-                  cltape_id *unread, struct cltape_regression *result)
+static bool check(struct cltape_session *session, struct cltape_opened_target *opened,
+                  const char *draft, cltape_id *unread, struct cltape_regression *result)
 {
-    g_autoptr(cltape_outline) outline = cltape_outline_create(draft, &hunt->error);
-    struct cltape_replay_options options = hunt->options;
-    options.repeat = MAX(hunt->repeat, LEAST_CHECKS);
+    g_autoptr(cltape_prescan) prescan = cltape_prescan_create(draft, &session->error);
+    struct cltape_replay_options options = session->options;
+    options.repeat = MAX(session->repeat, LEAST_CHECKS);
     g_autoptr(cltape_replay) replay =
-        outline ? cltape_replay_run(outline, venue->survey, &options, &hunt->error) : NULL;
+        prescan ? cltape_replay_run(prescan, opened->device_list, &options, &session->error) : NULL;
     if (replay && replay->findings.verdict != CLTAPE_VERDICT_MATCH) {
         g_autofree char *cause = cltape_findings_explain(&replay->findings);
         result->obstacle = g_strconcat(CLTAPE_TARGET_VARIES ": ", cause, NULL);
@@ -30,19 +30,20 @@ static bool check(struct cltape_hunt *hunt, struct cltape_venue *venue, const ch
     return replay;
 }
 
-static bool bless_and_check(struct cltape_hunt *hunt, struct cltape_venue *venue, const char *draft,
-                            struct cltape_regression *result)
+static bool bless_and_check(struct cltape_session *session, struct cltape_opened_target *opened,
+                            const char *draft, struct cltape_regression *result)
 {
     g_autoptr(GHashTable) varying = g_hash_table_new(NULL, NULL);
     for (int drafts = 1;; drafts++) {
         struct cltape_test_blessing test = {.varying = varying};
-        if (!cltape_bless_as_test(cltape_hunt_book(hunt, venue), draft, &test, &hunt->error))
+        if (!cltape_bless_as_test(cltape_session_setup(session, opened), draft, &test,
+                                  &session->error))
             return false;
         result->obstacle = test.obstacle;
         result->computes_with_fresh_memory = test.computes_with_fresh_memory;
         result->varying_objects = g_hash_table_size(varying);
         cltape_id unread = 0;
-        if (!result->obstacle && !check(hunt, venue, draft, &unread, result))
+        if (!result->obstacle && !check(session, opened, draft, &unread, result))
             return false;
         if (!unread || drafts == MOST_DRAFTS)
             return true;
@@ -52,25 +53,25 @@ static bool bless_and_check(struct cltape_hunt *hunt, struct cltape_venue *venue
 }
 
 /* The draft must then match as a replay without --build-options and --quirks sees it. */
-static bool store_changes(struct cltape_hunt *hunt, struct cltape_venue *venue, const char *draft,
-                          struct cltape_regression *result)
+static bool store_changes(struct cltape_session *session, struct cltape_opened_target *opened,
+                          const char *draft, struct cltape_regression *result)
 {
-    struct cltape_booking booking = {hunt->outline, venue->survey, &hunt->options};
-    if (!cltape_has_amendments(booking.options))
+    struct cltape_replay_setup setup = {session->prescan, opened->device_list, &session->options};
+    if (!cltape_has_amendments(setup.options))
         return true;
-    cltape_hunt_tell(hunt, "storing the options and rules");
-    if (!cltape_amend(booking, draft, result->changes, &result->obstacle, &hunt->error))
+    cltape_session_progress(session, "storing the options and rules");
+    if (!cltape_amend(setup, draft, result->changes, &result->obstacle, &session->error))
         return false;
     result->is_unstorable = result->obstacle;
     if (result->obstacle)
         return true;
-    g_autoptr(GPtrArray) shipped = cltape_rules_shipped(hunt->options.rules);
-    struct cltape_replay_options plain = hunt->options;
+    g_autoptr(GPtrArray) shipped = cltape_rules_shipped(session->options.rules);
+    struct cltape_replay_options plain = session->options;
     plain.build_options = NULL;
     plain.rules = shipped;
-    g_autoptr(cltape_outline) outline = cltape_outline_create(draft, &hunt->error);
+    g_autoptr(cltape_prescan) prescan = cltape_prescan_create(draft, &session->error);
     g_autoptr(cltape_replay) replay =
-        outline ? cltape_replay_run(outline, venue->survey, &plain, &hunt->error) : NULL;
+        prescan ? cltape_replay_run(prescan, opened->device_list, &plain, &session->error) : NULL;
     if (replay && replay->findings.verdict != CLTAPE_VERDICT_MATCH) {
         g_autofree char *cause = cltape_findings_explain(&replay->findings);
         result->obstacle = g_strconcat("the trace cannot hold what the options and rules change, "
@@ -84,10 +85,10 @@ static bool store_changes(struct cltape_hunt *hunt, struct cltape_venue *venue, 
     return replay;
 }
 
-static bool compare(struct cltape_hunt *hunt, struct cltape_venue *venue,
+static bool compare(struct cltape_session *session, struct cltape_opened_target *opened,
                     struct cltape_regression *result)
 {
-    g_autoptr(cltape_replay) replay = cltape_hunt_replay(hunt, venue);
+    g_autoptr(cltape_replay) replay = cltape_session_replay(session, opened);
     if (!replay)
         return false;
     const struct cltape_findings *findings = &replay->findings;
@@ -101,22 +102,22 @@ static bool compare(struct cltape_hunt *hunt, struct cltape_venue *venue,
     return true;
 }
 
-bool cltape_regression_make(struct cltape_hunt *hunt, struct cltape_venue *venue, const char *path,
-                            struct cltape_regression *result)
+bool cltape_regression_make(struct cltape_session *session, struct cltape_opened_target *opened,
+                            const char *path, struct cltape_regression *result)
 {
     g_autoptr(cltape_workbench) bench =
-        cltape_new_trace_check(hunt->outline->path, path, &hunt->error)
-            ? cltape_workbench_create(hunt, venue)
+        cltape_new_trace_check(session->prescan->path, path, &session->error)
+            ? cltape_workbench_create(session, opened)
             : NULL;
     if (!bench)
         return false;
     g_autofree char *draft = g_build_filename(bench->folder->path, "blessed.cltape", NULL);
-    cltape_hunt_tell(hunt, "replaying");
-    if (!compare(hunt, venue, result))
+    cltape_session_progress(session, "replaying");
+    if (!compare(session, opened, result))
         return false;
     /* What the kernels and the compiler print has been shown once. */
-    hunt->options.is_quiet = true;
-    return (result->obstacle || bless_and_check(hunt, venue, draft, result)) &&
-           (result->obstacle || store_changes(hunt, venue, draft, result)) &&
-           (result->obstacle || cltape_new_trace_copy(draft, path, &hunt->error));
+    session->options.is_quiet = true;
+    return (result->obstacle || bless_and_check(session, opened, draft, result)) &&
+           (result->obstacle || store_changes(session, opened, draft, result)) &&
+           (result->obstacle || cltape_new_trace_copy(draft, path, &session->error));
 }

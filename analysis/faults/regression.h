@@ -1,7 +1,7 @@
 /* Makes a regression test of a trace whose recorded outputs may be wrong. */
 #pragma once
 
-#include "analysis/faults/hunt.h"
+#include "analysis/faults/session.h"
 
 /* Free its texts. */
 struct cltape_regression {
@@ -15,6 +15,6 @@ struct cltape_regression {
     unsigned varying_objects; /* that were never read, and are left out */
 };
 
-/* The new trace is written only if it matches on that target. False if the hunt fails. */
-bool cltape_regression_make(struct cltape_hunt *hunt, struct cltape_venue *venue, const char *path,
-                            struct cltape_regression *result);
+/* The new trace is written only if it matches on that target. False if the session fails. */
+bool cltape_regression_make(struct cltape_session *session, struct cltape_opened_target *opened,
+                            const char *path, struct cltape_regression *result);

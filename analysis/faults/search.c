@@ -1,9 +1,9 @@
 #include "analysis/faults/search.h"
 
-struct cltape_search *cltape_search_create(struct cltape_hunt *hunt, char **targets)
+struct cltape_search *cltape_search_create(struct cltape_session *session, char **targets)
 {
     struct cltape_search *search = g_new0(struct cltape_search, 1);
-    search->hunt = hunt;
+    search->session = session;
     search->count = g_strv_length(targets);
     search->candidates = g_new0(struct cltape_candidate, search->count);
     search->bounds[CLTAPE_BAD] = search->count - 1;
@@ -21,7 +21,7 @@ struct cltape_search *cltape_search_create(struct cltape_hunt *hunt, char **targ
 void cltape_search_destroy(struct cltape_search *search)
 {
     for (size_t i = 0; i < search->count; i++) {
-        g_clear_pointer(&search->candidates[i].venue, cltape_venue_close);
+        g_clear_pointer(&search->candidates[i].opened, cltape_opened_target_destroy);
         g_free(search->candidates[i].skipped);
     }
     g_free(search->candidates);
@@ -37,12 +37,13 @@ void cltape_search_skip(struct cltape_search *search, size_t index, const char *
 static bool is_open(struct cltape_search *search, size_t index)
 {
     struct cltape_candidate *candidate = &search->candidates[index];
-    if (!candidate->skipped && !candidate->venue) {
-        candidate->venue = cltape_venue_open(candidate->text, true, &search->hunt->error);
-        if (!candidate->venue && !cltape_workers_interruption())
-            cltape_search_skip(search, index, search->hunt->error.message);
+    if (!candidate->skipped && !candidate->opened) {
+        candidate->opened =
+            cltape_opened_target_create(candidate->text, true, &search->session->error);
+        if (!candidate->opened && !cltape_workers_interruption())
+            cltape_search_skip(search, index, search->session->error.message);
     }
-    return candidate->venue && !candidate->skipped;
+    return candidate->opened && !candidate->skipped;
 }
 
 bool cltape_search_open_bounds(struct cltape_search *search)
@@ -60,8 +61,8 @@ bool cltape_search_open_bounds(struct cltape_search *search)
 
 struct cltape_pair cltape_search_pair(const struct cltape_search *search)
 {
-    return (struct cltape_pair){{search->candidates[search->bounds[CLTAPE_GOOD]].venue,
-                                 search->candidates[search->bounds[CLTAPE_BAD]].venue}};
+    return (struct cltape_pair){{search->candidates[search->bounds[CLTAPE_GOOD]].opened,
+                                 search->candidates[search->bounds[CLTAPE_BAD]].opened}};
 }
 
 static GArray *list_untried(const struct cltape_search *search)
@@ -74,14 +75,16 @@ static GArray *list_untried(const struct cltape_search *search)
     return untried;
 }
 
-static enum cltape_resemblance try_target(struct cltape_search *search, size_t index, guint left,
-                                          cltape_judge judge, void *context)
+static enum cltape_target_class try_target(struct cltape_search *search, size_t index, guint left,
+                                           cltape_judge judge, void *context)
 {
-    cltape_hunt_tell(search->hunt, "%u to go; trying %s", left, search->candidates[index].text);
+    cltape_session_progress(search->session, "%u to go; trying %s", left,
+                            search->candidates[index].text);
     if (!is_open(search, index))
         return cltape_workers_interruption() ? CLTAPE_NOT_JUDGED : CLTAPE_LIKE_NEITHER;
     g_autofree char *reason = NULL;
-    enum cltape_resemblance resemblance = judge(context, search->candidates[index].venue, &reason);
+    enum cltape_target_class resemblance =
+        judge(context, search->candidates[index].opened, &reason);
     if (resemblance == CLTAPE_LIKE_NEITHER)
         cltape_search_skip(search, index, reason);
     return resemblance;
@@ -92,7 +95,7 @@ bool cltape_search_scan(struct cltape_search *search, cltape_judge judge, void *
     g_autoptr(GArray) untried = list_untried(search);
     for (guint i = 0; i < untried->len && !search->has_bounds; i++) {
         size_t index = g_array_index(untried, size_t, i);
-        enum cltape_resemblance resemblance =
+        enum cltape_target_class resemblance =
             try_target(search, index, untried->len - i, judge, context);
         if (resemblance == CLTAPE_NOT_JUDGED)
             return false;
@@ -110,7 +113,7 @@ bool cltape_search_narrow(struct cltape_search *search, cltape_judge judge, void
         if (!untried->len)
             return true;
         size_t index = g_array_index(untried, size_t, untried->len / 2);
-        enum cltape_resemblance resemblance =
+        enum cltape_target_class resemblance =
             try_target(search, index, untried->len, judge, context);
         if (resemblance == CLTAPE_NOT_JUDGED)
             return false;

@@ -1,16 +1,16 @@
 /* A binary search over an ordered list of targets, some of which cannot be judged. */
 #pragma once
 
-#include "analysis/faults/resemblance.h"
+#include "analysis/faults/classify.h"
 
 struct cltape_candidate {
-    const char *text;           /* as typed */
-    struct cltape_venue *venue; /* once it is needed */
-    char *skipped;              /* why, or NULL */
+    const char *text;                    /* as typed */
+    struct cltape_opened_target *opened; /* once it is needed */
+    char *skipped;                       /* why, or NULL */
 };
 
 typedef struct cltape_search {
-    struct cltape_hunt *hunt;
+    struct cltape_session *session;
     struct cltape_candidate *candidates;
     size_t count;
 
@@ -23,7 +23,7 @@ typedef struct cltape_search {
 } cltape_search;
 
 /* The list ends with NULL, and has at least two. */
-struct cltape_search *cltape_search_create(struct cltape_hunt *hunt, char **targets);
+struct cltape_search *cltape_search_create(struct cltape_session *session, char **targets);
 void cltape_search_destroy(struct cltape_search *search);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_search, cltape_search_destroy)
 
@@ -34,13 +34,13 @@ bool cltape_search_open_bounds(struct cltape_search *search);
 struct cltape_pair cltape_search_pair(const struct cltape_search *search);
 void cltape_search_skip(struct cltape_search *search, size_t index, const char *reason);
 
-/* As cltape_resemblance_of. */
-typedef enum cltape_resemblance (*cltape_judge)(void *context, struct cltape_venue *venue,
-                                                char **reason);
+/* As cltape_classify_target. */
+typedef enum cltape_target_class (*cltape_judge)(void *context, struct cltape_opened_target *opened,
+                                                 char **reason);
 
 /* For ends that do not differ: tries the targets between them in order, and makes the first that
- * does the bad bound. False if the hunt fails. */
+ * does the bad bound. False if the session fails. */
 bool cltape_search_scan(struct cltape_search *search, cltape_judge judge, void *context);
 
-/* Until nothing untried is between the bounds. False if the hunt fails. */
+/* Until nothing untried is between the bounds. False if the session fails. */
 bool cltape_search_narrow(struct cltape_search *search, cltape_judge judge, void *context);

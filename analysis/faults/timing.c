@@ -47,10 +47,11 @@ static struct cltape_kernel_time time_in(const GArray *profile, const char *kern
 }
 
 /* Adds one profile, unless there is an obstacle. */
-static bool extend(struct cltape_hunt *hunt, const struct cltape_venue *venue, GPtrArray *series,
-                   char **obstacle)
+static bool extend(struct cltape_session *session, const struct cltape_opened_target *opened,
+                   GPtrArray *series, char **obstacle)
 {
-    GArray *profile = cltape_profile_take(cltape_hunt_book(hunt, venue), obstacle, &hunt->error);
+    GArray *profile =
+        cltape_profile_take(cltape_session_setup(session, opened), obstacle, &session->error);
     if (!profile)
         return false;
     /* rusticl 22.3 says that each launch takes a nanosecond. */
@@ -81,13 +82,14 @@ static int compare_timings(const void *first, const void *second)
     return compare_doubles(&b->ns.median, &a->ns.median);
 }
 
-GArray *cltape_time_kernels(struct cltape_hunt *hunt, const struct cltape_venue *venue,
-                            unsigned runs, char **obstacle)
+GArray *cltape_time_kernels(struct cltape_session *session,
+                            const struct cltape_opened_target *opened, unsigned runs,
+                            char **obstacle)
 {
     g_autoptr(GPtrArray) series = create_series();
     while (series->len < runs && !*obstacle) {
-        cltape_hunt_tell(hunt, "timing the kernels, run %u of %u", series->len + 1, runs);
-        if (!extend(hunt, venue, series, obstacle))
+        cltape_session_progress(session, "timing the kernels, run %u of %u", series->len + 1, runs);
+        if (!extend(session, opened, series, obstacle))
             return NULL;
     }
     GArray *timings = g_array_new(false, false, sizeof(struct cltape_kernel_timing));
@@ -105,7 +107,7 @@ GArray *cltape_time_kernels(struct cltape_hunt *hunt, const struct cltape_venue 
 
 struct race {
     struct cltape_search *search;
-    struct cltape_venue *base;
+    struct cltape_opened_target *base;
     double factor;
     struct cltape_slowdown *slowdown;
     bool has_subject; /* the slowdown's kernel is settled */
@@ -149,12 +151,12 @@ static struct cltape_slowdown find_slowest(const struct race *race)
 
 /* The two take turns to go first, so that a machine which speeds up or slows down favours neither.
  */
-static bool run_round(struct race *race, struct cltape_venue *venue, char **obstacle)
+static bool run_round(struct race *race, struct cltape_opened_target *opened, char **obstacle)
 {
     guint round = race->series[CLTAPE_GOOD]->len;
     for (guint turn = 0; turn < CLTAPE_ROLE_COUNT && !*obstacle; turn++) {
         race->unfit = (turn + round) % CLTAPE_ROLE_COUNT;
-        if (!extend(race->search->hunt, race->unfit == CLTAPE_GOOD ? race->base : venue,
+        if (!extend(race->search->session, race->unfit == CLTAPE_GOOD ? race->base : opened,
                     race->series[race->unfit], obstacle))
             return false;
     }
@@ -182,7 +184,8 @@ static char *describe_noise(const struct cltape_slowdown *slowdown)
         *slowdown->kernel ? "s" : "", slowdown->ratio.low, slowdown->ratio.high);
 }
 
-static enum cltape_resemblance judge(void *context, struct cltape_venue *venue, char **reason)
+static enum cltape_target_class judge(void *context, struct cltape_opened_target *opened,
+                                      char **reason)
 {
     struct race *race = context;
     struct cltape_slowdown measured = {0};
@@ -191,8 +194,9 @@ static enum cltape_resemblance judge(void *context, struct cltape_venue *venue, 
     for (guint round = 0; round <= MOST_ROUNDS; round++) {
         if (round <= 1)
             clear_series(race);
-        cltape_hunt_tell(race->search->hunt, "timing %s, run %u", venue->target->text, round + 1);
-        if (!run_round(race, venue, reason))
+        cltape_session_progress(race->search->session, "timing %s, run %u", opened->target->text,
+                                round + 1);
+        if (!run_round(race, opened, reason))
             return CLTAPE_NOT_JUDGED;
         if (*reason)
             return CLTAPE_LIKE_NEITHER;
@@ -217,8 +221,8 @@ static bool race_ends(struct race *race)
     while (cltape_search_open_bounds(search)) {
         struct cltape_pair ends = cltape_search_pair(search);
         g_autofree char *reason = NULL;
-        race->base = ends.venues[CLTAPE_GOOD];
-        enum cltape_resemblance resemblance = judge(race, ends.venues[CLTAPE_BAD], &reason);
+        race->base = ends.targets[CLTAPE_GOOD];
+        enum cltape_target_class resemblance = judge(race, ends.targets[CLTAPE_BAD], &reason);
         if (resemblance == CLTAPE_LIKE_NEITHER && !race->slowdown->is_too_noisy) {
             cltape_search_skip(search, search->bounds[race->unfit], reason);
             continue;

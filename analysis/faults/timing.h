@@ -20,9 +20,10 @@ struct cltape_kernel_timing {
 };
 
 /* An array of cltape_kernel_timing, the longest first. If it is empty, `*obstacle` may be a reason,
- * to be freed. NULL if the hunt fails. */
-GArray *cltape_time_kernels(struct cltape_hunt *hunt, const struct cltape_venue *venue,
-                            unsigned runs, char **obstacle);
+ * to be freed. NULL if the session fails. */
+GArray *cltape_time_kernels(struct cltape_session *session,
+                            const struct cltape_opened_target *opened, unsigned runs,
+                            char **obstacle);
 
 struct cltape_slowdown {
     char kernel[CLTAPE_NAME_SIZE]; /* "" for all together */
@@ -32,6 +33,6 @@ struct cltape_slowdown {
 };
 
 /* Bisects for the first target whose kernels take more than `factor` times as long as the first's.
- * False if the hunt fails. */
+ * False if the session fails. */
 bool cltape_bisect_slowdown(struct cltape_search *search, double factor,
                             struct cltape_slowdown *slowdown);

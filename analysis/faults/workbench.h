@@ -1,19 +1,19 @@
 /* A temporary folder in which traces are cut and blessed. */
 #pragma once
 
-#include "analysis/faults/hunt.h"
+#include "analysis/faults/session.h"
 #include "analysis/traces/cut.h"
 #include "common/cleaner.h"
 
 typedef struct cltape_workbench {
-    struct cltape_hunt *hunt;
-    struct cltape_venue *venue; /* whose results count */
+    struct cltape_session *session;
+    struct cltape_opened_target *opened; /* whose results count */
     struct cltape_cleaner *folder;
     unsigned drafts;
 } cltape_workbench;
 
-struct cltape_workbench *cltape_workbench_create(struct cltape_hunt *hunt,
-                                                 struct cltape_venue *venue);
+struct cltape_workbench *cltape_workbench_create(struct cltape_session *session,
+                                                 struct cltape_opened_target *opened);
 void cltape_workbench_destroy(struct cltape_workbench *bench);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_workbench, cltape_workbench_destroy)
 
@@ -21,7 +21,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_workbench, cltape_workbench_destroy)
 typedef struct cltape_draft {
     char *path;
     struct cltape_cutting cutting;
-    struct cltape_outline *outline;
+    struct cltape_prescan *prescan;
     char *obstacle; /* why it could not be blessed, or NULL */
 } cltape_draft;
 
@@ -29,13 +29,13 @@ typedef struct cltape_draft {
 void cltape_draft_destroy(struct cltape_draft *draft);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_draft, cltape_draft_destroy)
 
-/* These give NULL if the hunt fails. */
+/* These give NULL if the session fails. */
 struct cltape_draft *cltape_workbench_draft(struct cltape_workbench *bench,
                                             const struct cltape_graph *graph,
                                             const struct cltape_cut *cut);
 
-/* Replays the hunt's trace up to a command, with this fill in new memory. Unless the findings say
- * why not, its deposits are the snapshot of a cut. */
+/* Replays the session's trace up to a command, with this fill in new memory. Unless the findings
+ * say why not, its deposits are the snapshot of a cut. */
 struct cltape_observation *cltape_workbench_snapshot(struct cltape_workbench *bench, uint64_t call,
                                                      uint8_t fill);
 

@@ -1,7 +1,7 @@
 #include "analysis/index/indexer.h"
 
 #include "analysis/index/rows.h"
-#include "analysis/state/walk.h"
+#include "model/state/walk.h"
 
 #include <sqlite3.h>
 

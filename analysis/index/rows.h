@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/index/inserter.h"
-#include "analysis/state/state.h"
+#include "model/state/state.h"
 
 struct cltape_rows {
     struct cltape_inserter *inserter;

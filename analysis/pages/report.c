@@ -5,7 +5,7 @@
 #include "analysis/pages/markup.h"
 #include "analysis/reports/dump.h"
 #include "analysis/reports/summary.h"
-#include "replayer/attempt.h"
+#include "replayer/run/run.h"
 
 #include <inttypes.h>
 
@@ -16,10 +16,10 @@ enum {
 
 struct report {
     GString *page;
-    const struct cltape_hunt *hunt;
+    const struct cltape_session *session;
     const struct cltape_replay *replay;
     const struct cltape_summary *summary;
-    const struct cltape_exhibit *exhibit; /* or NULL */
+    const struct cltape_mismatch_data *mismatch_data; /* or NULL */
 };
 
 static const char *const meanings[CLTAPE_VERDICT_COUNT] = {
@@ -75,7 +75,7 @@ static void put_device(GString *page, const char *role, const struct cltape_valu
 static void put_devices(const struct report *report)
 {
     GString *page = report->page;
-    const GArray *recorded = report->hunt->outline->devices;
+    const GArray *recorded = report->session->prescan->devices;
     const struct cltape_replay *replay = report->replay;
     g_string_append(page,
                     "<h2>Devices</h2>\n"
@@ -124,8 +124,8 @@ static void put_output(const struct report *report)
         if (spread->telltales >> telltale & 1)
             cltape_markup(page, "; %s", cltape_telltale_meaning(telltale));
     g_string_append(page, ".\n");
-    if (report->exhibit && !cltape_exhibit_is_log(report->exhibit))
-        cltape_figures_put(page, report->exhibit, &spread->worst);
+    if (report->mismatch_data && !cltape_mismatch_data_is_log(report->mismatch_data))
+        cltape_figures_put(page, report->mismatch_data, &spread->worst);
     g_string_append(page,
                     "<table><thead><tr><th><th>Offset<th>Type<th>Expected<th>Actual<tbody>\n");
     put_sample(page, "Worst", &spread->worst);
@@ -182,14 +182,15 @@ static uint64_t call_in_question(const struct report *report)
 
 static bool put_trace(const struct report *report, struct cltape_error *error)
 {
-    const char *trace = report->hunt->outline->path;
-    const struct cltape_exhibit *exhibit = report->exhibit;
+    const char *trace = report->session->prescan->path;
+    const struct cltape_mismatch_data *mismatch_data = report->mismatch_data;
     g_autoptr(cltape_index) index = cltape_index_open(trace, error);
     if (!index)
         return false;
-    g_autofree char *log = exhibit && cltape_exhibit_is_log(exhibit)
-                               ? g_strndup((const char *)exhibit->bytes, exhibit->label.size)
-                               : NULL;
+    g_autofree char *log =
+        mismatch_data && cltape_mismatch_data_is_log(mismatch_data)
+            ? g_strndup((const char *)mismatch_data->bytes, mismatch_data->label.size)
+            : NULL;
     struct cltape_focus focus = {
         call_in_question(report),
         g_strdup(difference_of(report) ? difference_of(report)->kernel : "")};
@@ -205,7 +206,7 @@ static bool put_trace(const struct report *report, struct cltape_error *error)
 static GString *write_page(struct report *report, struct cltape_error *error)
 {
     const struct cltape_findings *findings = &report->replay->findings;
-    g_autofree char *name = g_path_get_basename(report->hunt->outline->path);
+    g_autofree char *name = g_path_get_basename(report->session->prescan->path);
     g_autofree char *title = g_strconcat(cltape_verdict_name(findings->verdict), ": ", name, NULL);
     g_autoptr(GString) page = report->page = cltape_page_begin(title);
     put_verdict(report, name);
@@ -221,20 +222,22 @@ static GString *write_page(struct report *report, struct cltape_error *error)
     return g_steal_pointer(&page);
 }
 
-GString *cltape_report_create(struct cltape_hunt *hunt, const struct cltape_venue *venue,
+GString *cltape_report_create(struct cltape_session *session,
+                              const struct cltape_opened_target *opened,
                               struct cltape_replay **replay)
 {
-    FILE *file = hunt->options.exhibit = cltape_attempt_log(&hunt->error);
-    *replay = file ? cltape_hunt_replay(hunt, venue) : NULL;
+    FILE *file = session->options.mismatch_data = cltape_attempt_log(&session->error);
+    *replay = file ? cltape_session_replay(session, opened) : NULL;
     struct cltape_summary *summary =
-        *replay ? cltape_summary_create(hunt->outline->path, &hunt->error) : NULL;
+        *replay ? cltape_summary_create(session->prescan->path, &session->error) : NULL;
     GString *page = NULL;
     if (summary) {
-        g_autoptr(cltape_exhibit) exhibit =
-            cltape_exhibit_open(file, (*replay)->findings.first.call);
-        page = write_page(&(struct report){NULL, hunt, *replay, summary, exhibit}, &hunt->error);
+        g_autoptr(cltape_mismatch_data) mismatch_data =
+            cltape_mismatch_data_open(file, (*replay)->findings.first.call);
+        page = write_page(&(struct report){NULL, session, *replay, summary, mismatch_data},
+                          &session->error);
         cltape_summary_destroy(summary);
     }
-    g_clear_pointer(&hunt->options.exhibit, fclose);
+    g_clear_pointer(&session->options.mismatch_data, fclose);
     return page;
 }

@@ -1,8 +1,8 @@
 /* What `cltape info` tells: from the totals of a trace, and its few notable blocks. */
 #pragma once
 
-#include "analysis/state/walk.h"
 #include "analysis/text/identity.h"
+#include "model/state/walk.h"
 
 struct cltape_call_in_flight {
     uint64_t call, thread;

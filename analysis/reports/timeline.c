@@ -1,8 +1,8 @@
 #include "analysis/reports/timeline.h"
 
-#include "analysis/state/walk.h"
 #include "analysis/text/arguments.h"
 #include "analysis/text/text.h"
+#include "model/state/walk.h"
 
 #include <inttypes.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "format/trace/file_kind.h"
-#include "replayer/replay.h"
+#include "replayer/run/replay.h"
 
 enum {
     CLTAPE_RESULTS_ID = CLTAPE_RESULTS_APPLICATION,

@@ -51,7 +51,7 @@ static uint64_t last_call_made(const GArray *results)
 {
     guint count = results->len;
     while (count &&
-           g_array_index(results, struct cltape_result, count - 1).progress == CLTAPE_NOT_MADE)
+           g_array_index(results, struct cltape_call_result, count - 1).progress == CLTAPE_NOT_MADE)
         count--;
     return count ? count - 1 : 0;
 }
@@ -101,12 +101,12 @@ static const char *cause_of(const struct cltape_findings *findings, uint64_t cal
 }
 
 static void add_failure(struct addition *addition, sqlite3_stmt *insert, sqlite3_stmt *recorded,
-                        struct cltape_result result, bool is_as_recorded)
+                        struct cltape_call_result result, bool is_as_recorded)
 {
     uint64_t call = (uint64_t)sqlite3_column_int64(recorded, CALL);
     struct cltape_label error = cltape_status_label(result.status);
     const char *kind = cltape_sql_text(recorded, KIND), *cause = cltape_sql_text(recorded, CAUSE);
-    if (result.progress == CLTAPE_IN_FLIGHT) {
+    if (result.progress == CLTAPE_IN_PROGRESS) {
         kind = cltape_failure_kinds[CLTAPE_NEVER_RETURNED];
         cause = cause_of(addition->findings, call, "the driver crashed or hung");
     } else if (result.has_wrong_data && addition->findings->verdict != CLTAPE_VERDICT_MATCH) {
@@ -144,8 +144,8 @@ static void add_results(struct addition *addition)
     sqlite3_bind_int64(recorded, 1, (int64_t)last_call_made(results));
     while (cltape_sql_step(&addition->cause, recorded)) {
         int64_t call = sqlite3_column_int64(recorded, CALL);
-        struct cltape_result result =
-            g_array_index(results, struct cltape_result, CLAMP(call, 0, results->len - 1));
+        struct cltape_call_result result =
+            g_array_index(results, struct cltape_call_result, CLAMP(call, 0, results->len - 1));
         bool has_returned = result.progress == CLTAPE_MADE;
         bool is_as_recorded = has_returned &&
                               sqlite3_column_type(recorded, RESULT) != SQLITE_NULL &&
@@ -155,7 +155,7 @@ static void add_results(struct addition *addition)
             CLTAPE_EXECUTE(&addition->cause, departure, cltape_cell_signed(addition->run_id),
                            cltape_cell_signed(call),
                            cltape_cell_number(result.progress != CLTAPE_NOT_MADE),
-                           cltape_cell_number(result.progress != CLTAPE_IN_FLIGHT),
+                           cltape_cell_number(result.progress != CLTAPE_IN_PROGRESS),
                            has_returned ? cltape_cell_signed(result.status) : CLTAPE_NO_CELL,
                            cltape_cell_text(has_returned && result.status ? error.text : NULL));
         if (result.progress != CLTAPE_NOT_MADE)

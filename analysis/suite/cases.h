@@ -1,7 +1,7 @@
 /* A case is one trace on one target. */
 #pragma once
 
-#include "replayer/findings.h"
+#include "replayer/result/findings.h"
 
 #include <glib.h>
 

@@ -1,10 +1,10 @@
 #include "analysis/suite/expectations.h"
 
 #include "analysis/suite/symptoms.h"
-#include "replayer/checks/tolerance.h"
-#include "replayer/ini_file.h"
-#include "replayer/quirks/patterns.h"
-#include "replayer/quirks/quirks.h"
+#include "common/ini_file.h"
+#include "common/patterns.h"
+#include "quirks/quirks.h"
+#include "replayer/compare/tolerance.h"
 
 #include <string.h>
 

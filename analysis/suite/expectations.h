@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/suite/cases.h"
-#include "replayer/quirks/rules.h"
-#include "replayer/targets/survey.h"
+#include "quirks/rules.h"
+#include "replayer/targets/device_list.h"
 
 enum cltape_expected {
     CLTAPE_EXPECT_NOTHING, /* as for PASS, but an earlier entry may say otherwise */

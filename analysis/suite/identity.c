@@ -15,10 +15,10 @@ static int compare_texts(const void *first, const void *second)
 }
 
 /* Not those that only choose a cache or a GPU, which a scheduler sets for each job. */
-static bool can_change_results(const char *setting, const struct cltape_survey *survey)
+static bool can_change_results(const char *setting, const struct cltape_device_list *device_list)
 {
-    for (guint i = 0; i < survey->devices->len; i++) {
-        const struct cltape_device *device = survey->devices->pdata[i];
+    for (guint i = 0; i < device_list->devices->len; i++) {
+        const struct cltape_device *device = device_list->devices->pdata[i];
         if (device->is_selected &&
             cltape_setting_can_change_results(
                 setting, cltape_info_text(&device->platform_info, CL_PLATFORM_NAME)))
@@ -27,35 +27,35 @@ static bool can_change_results(const char *setting, const struct cltape_survey *
     return false;
 }
 
-static void add_settings(GString *origin, const struct cltape_survey *survey)
+static void add_settings(GString *origin, const struct cltape_device_list *device_list)
 {
-    g_auto(GStrv) settings = survey ? cltape_environment_settings(survey->target) : NULL;
+    g_auto(GStrv) settings = device_list ? cltape_environment_settings(device_list->target) : NULL;
     for (char **setting = settings; setting && *setting; setting++) {
         g_autofree char *name =
             g_strdup_printf("value of %.*s", (int)strcspn(*setting, "=\n"), *setting);
-        if (can_change_results(*setting, survey))
+        if (can_change_results(*setting, device_list))
             cltape_origin_add(origin, name, *setting);
     }
 }
 
-static void describe_devices(GString *text, const struct cltape_survey *survey)
+static void describe_devices(GString *text, const struct cltape_device_list *device_list)
 {
-    for (guint i = 0; survey && i < survey->devices->len; i++) {
-        const struct cltape_device *device = survey->devices->pdata[i];
+    for (guint i = 0; device_list && i < device_list->devices->len; i++) {
+        const struct cltape_device *device = device_list->devices->pdata[i];
         g_autofree char *title = cltape_device_title(&device->device_info, &device->platform_info);
         g_string_append_printf(
             text, "%s %" PRIx64 " %" PRIu64 "\n", title, device->build,
             cltape_info_number(&device->platform_info, CLTAPE_PLATFORM_STACK_LIMIT));
     }
-    add_settings(text, survey);
+    add_settings(text, device_list);
 }
 
 /* The same on machines that have one driver, whatever the number and the model of their devices. */
-static void describe_drivers(GString *text, const struct cltape_survey *survey)
+static void describe_drivers(GString *text, const struct cltape_device_list *device_list)
 {
     g_autoptr(GPtrArray) drivers = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; survey && i < survey->devices->len; i++) {
-        const struct cltape_device *device = survey->devices->pdata[i];
+    for (guint i = 0; device_list && i < device_list->devices->len; i++) {
+        const struct cltape_device *device = device_list->devices->pdata[i];
         const char *version = cltape_info_text(&device->device_info, CL_DRIVER_VERSION);
         if (device->is_selected)
             g_ptr_array_add(drivers, g_strdup_printf("%s %" PRIx64 "\n", version, device->build));
@@ -121,18 +121,19 @@ static void describe_witnesses(GString *text, char *const *witnesses)
 {
     for (; witnesses && *witnesses; witnesses++) {
         struct cltape_error ignored;
-        g_autoptr(cltape_venue) witness = cltape_venue_open(*witnesses, false, &ignored);
-        describe_devices(text, witness ? witness->survey : NULL);
+        g_autoptr(cltape_opened_target) witness =
+            cltape_opened_target_create(*witnesses, false, &ignored);
+        describe_devices(text, witness ? witness->device_list : NULL);
     }
 }
 
 static void describe_headers(GString *text, const struct cltape_suite *suite,
-                             const struct cltape_survey *survey)
+                             const struct cltape_device_list *device_list)
 {
-    if (survey)
+    if (device_list)
         g_string_append_printf(text, "%" PRIx64 "\n",
                                cltape_user_headers_hash(suite->options.build_options,
-                                                        suite->options.rules, survey->target));
+                                                        suite->options.rules, device_list->target));
 }
 
 /* The part of a key that all cases share. Free it. */
@@ -157,7 +158,7 @@ static void set_key(const struct cltape_suite *suite, const char *start, struct 
 {
     g_autoptr(GString) text = g_string_new(start);
     g_string_append_printf(text, "%s\n", item->target);
-    describe_devices(text, cltape_suite_venue(suite, item)->survey);
+    describe_devices(text, cltape_suite_target(suite, item)->device_list);
     describe_trace(text, suite, item->trace);
     describe_expectations(text, suite, item->trace);
     g_free(item->key);
@@ -189,14 +190,14 @@ static char *begin_origin(const struct cltape_suite *suite)
 }
 
 static char *origin_on(const struct cltape_suite *suite, const char *start,
-                       const struct cltape_survey *survey)
+                       const struct cltape_device_list *device_list)
 {
     GString *origin = g_string_new(start);
     g_autoptr(GString) drivers = g_string_new(NULL);
-    describe_drivers(drivers, survey);
+    describe_drivers(drivers, device_list);
     describe_drivers(drivers, suite->options.fallback);
     cltape_origin_add(origin, "driver build", drivers->str);
-    add_settings(origin, survey);
+    add_settings(origin, device_list);
     add_settings(origin, suite->options.fallback);
     return g_string_free(origin, false);
 }
@@ -205,15 +206,15 @@ void cltape_suite_identify(struct cltape_suite *suite)
 {
     g_autofree char *key = begin_key(suite);
     g_autofree char *origin = begin_origin(suite);
-    suite->origins = g_new0(char *, suite->venues->len + 1);
-    for (guint at = 0; at < suite->venues->len; at++) {
-        const struct cltape_venue *venue = suite->venues->pdata[at];
-        suite->origins[at] = origin_on(suite, origin, venue->survey);
+    suite->origins = g_new0(char *, suite->targets->len + 1);
+    for (guint at = 0; at < suite->targets->len; at++) {
+        const struct cltape_opened_target *opened = suite->targets->pdata[at];
+        suite->origins[at] = origin_on(suite, origin, opened->device_list);
         g_autoptr(GString) start = g_string_new(key);
-        describe_headers(start, suite, venue->survey);
+        describe_headers(start, suite, opened->device_list);
         for (guint i = 0; i < suite->cases->len; i++) {
             struct cltape_case *item = suite->cases->pdata[i];
-            if (cltape_suite_venue(suite, item) != venue)
+            if (cltape_suite_target(suite, item) != opened)
                 continue;
             set_key(suite, start->str, item);
             cltape_case_set(&item->origin, suite->origins[at]);

@@ -88,17 +88,17 @@ static int compare_traces(const void *first, const void *second)
 static void deal(struct cltape_suite *suite, const GArray *traces)
 {
     g_autoptr(GChecksum) name = g_checksum_new(G_CHECKSUM_SHA1);
-    guint targets = suite->venues->len;
+    guint targets = suite->targets->len;
     for (guint i = 0; i < traces->len; i++) {
         const char *trace = g_array_index(traces, struct found, i).name;
         g_ptr_array_add(suite->traces, g_strdup(trace));
         for (guint at = 0; at < targets; at++) {
-            const struct cltape_venue *venue = suite->venues->pdata[at];
+            const struct cltape_opened_target *opened = suite->targets->pdata[at];
             g_checksum_update(name, (const guchar *)trace, (gssize)strlen(trace) + 1);
-            g_checksum_update(name, (const guchar *)venue->target->text,
-                              (gssize)strlen(venue->target->text) + 1);
+            g_checksum_update(name, (const guchar *)opened->target->text,
+                              (gssize)strlen(opened->target->text) + 1);
             if ((at * traces->len + i) % suite->shards == suite->shard - 1)
-                g_ptr_array_add(suite->cases, cltape_case_create(trace, venue->target->text));
+                g_ptr_array_add(suite->cases, cltape_case_create(trace, opened->target->text));
         }
     }
     suite->name = g_strdup(g_checksum_get_string(name));
@@ -119,11 +119,11 @@ bool cltape_suite_plan(struct cltape_suite *suite, struct cltape_error *error)
     if (!suite->database)
         return true;
     cltape_suite_identify(suite);
-    g_autofree char **targets = g_new0(char *, suite->venues->len + 1);
-    for (guint i = 0; i < suite->venues->len; i++)
-        targets[i] = ((struct cltape_venue *)suite->venues->pdata[i])->target->text;
+    g_autofree char **targets = g_new0(char *, suite->targets->len + 1);
+    for (guint i = 0; i < suite->targets->len; i++)
+        targets[i] = ((struct cltape_opened_target *)suite->targets->pdata[i])->target->text;
     struct cltape_suite_identity identity = {
-        suite->name, (uint64_t)traces->len * suite->venues->len, targets, suite->origins};
+        suite->name, (uint64_t)traces->len * suite->targets->len, targets, suite->origins};
     return cltape_kept_cases_begin(suite->database, identity, suite->cases, suite->resumes, error);
 }
 
@@ -136,19 +136,19 @@ void cltape_suite_release(struct cltape_suite *suite)
     g_free(suite->name);
 }
 
-const struct cltape_venue *cltape_suite_venue(const struct cltape_suite *suite,
-                                              const struct cltape_case *item)
+const struct cltape_opened_target *cltape_suite_target(const struct cltape_suite *suite,
+                                                       const struct cltape_case *item)
 {
-    const struct cltape_venue *const *venue = (const void *)suite->venues->pdata;
-    while (strcmp((*venue)->target->text, item->target) != 0)
-        venue++;
-    return *venue;
+    const struct cltape_opened_target *const *opened = (const void *)suite->targets->pdata;
+    while (strcmp((*opened)->target->text, item->target) != 0)
+        opened++;
+    return *opened;
 }
 
 const struct cltape_device *cltape_suite_device(const struct cltape_suite *suite,
                                                 const struct cltape_case *item)
 {
-    const GPtrArray *devices = cltape_suite_venue(suite, item)->survey->devices;
+    const GPtrArray *devices = cltape_suite_target(suite, item)->device_list->devices;
     for (guint i = 0; i < devices->len; i++) {
         const struct cltape_device *device = devices->pdata[i];
         g_autofree char *title = cltape_device_title(&device->device_info, &device->platform_info);

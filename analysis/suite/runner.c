@@ -2,7 +2,7 @@
 
 #include "analysis/results/results.h"
 #include "analysis/suite/symptoms.h"
-#include "replayer/cast.h"
+#include "replayer/plan/device_map.h"
 #include "replayer/sandbox/canary.h"
 
 #include <signal.h>
@@ -10,14 +10,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static struct cltape_device *choose_device(const struct cltape_outline *outline,
+static struct cltape_device *choose_device(const struct cltape_prescan *prescan,
                                            const struct cltape_suite *suite,
-                                           const struct cltape_venue *venue)
+                                           const struct cltape_opened_target *opened)
 {
     struct cltape_error ignored;
-    g_autoptr(cltape_cast) cast = outline ? cltape_cast_create(outline, &suite->options) : NULL;
-    return cast && cltape_cast_choose(cast, venue->survey, &ignored)
-               ? cltape_cast_playback(cast).pairings->device
+    g_autoptr(cltape_device_map) cast =
+        prescan ? cltape_device_map_create(prescan, &suite->options) : NULL;
+    return cast && cltape_device_map_choose(cast, opened->device_list, &ignored)
+               ? cltape_device_map_plan(cast).pairings->device
                : NULL;
 }
 
@@ -68,8 +69,8 @@ static void leave_progress(const char *text)
     g_strlcpy(own_parcel->progress, text, sizeof own_parcel->progress);
 }
 
-static bool replay(const struct cltape_suite *suite, const struct cltape_venue *venue,
-                   struct cltape_outline *outline, const char *tolerance,
+static bool replay(const struct cltape_suite *suite, const struct cltape_opened_target *opened,
+                   struct cltape_prescan *prescan, const char *tolerance,
                    struct cltape_parcel *parcel, struct cltape_error *error)
 {
     struct cltape_replay_options options = suite->options;
@@ -79,19 +80,21 @@ static bool replay(const struct cltape_suite *suite, const struct cltape_venue *
         options.tolerance = (struct cltape_tolerance){.untyped = options.tolerance.untyped};
         cltape_tolerance_parse(tolerance, &options.tolerance, error);
     }
-    g_autoptr(cltape_replay) result = cltape_replay_run(outline, venue->survey, &options, error);
+    g_autoptr(cltape_replay) result =
+        cltape_replay_run(prescan, opened->device_list, &options, error);
     alarm(0);
-    g_autofree char *json = result ? suite->describe(outline->path, result) : NULL;
+    g_autofree char *json = result ? suite->describe(prescan->path, result) : NULL;
     return result &&
-           report(suite, &(struct cltape_run){outline->path, venue->target->text, result, json},
+           report(suite, &(struct cltape_run){prescan->path, opened->target->text, result, json},
                   parcel, error);
 }
 
 /* A device that has no compiler, and still replays a trace from binaries, cannot be tried. */
-static bool runs_no_kernel(const struct cltape_suite *suite, const struct cltape_venue *venue,
-                           struct cltape_device *device, enum cltape_verdict verdict)
+static bool runs_no_kernel(const struct cltape_suite *suite,
+                           const struct cltape_opened_target *opened, struct cltape_device *device,
+                           enum cltape_verdict verdict)
 {
-    struct cltape_confinement confinement = {.target = venue->target,
+    struct cltape_confinement confinement = {.target = opened->target,
                                              .pairings = &(struct cltape_pairing){.device = device},
                                              .pairing_count = 1};
     return (verdict == CLTAPE_VERDICT_UNSUPPORTED ||
@@ -102,7 +105,7 @@ static bool runs_no_kernel(const struct cltape_suite *suite, const struct cltape
 /* An entry without a symptom takes most failures of its kind. So that it does not hide a device on
  * which everything fails, the device must then run a trivial kernel. */
 static enum cltape_case_outcome judge(const struct cltape_suite *suite,
-                                      const struct cltape_venue *venue,
+                                      const struct cltape_opened_target *opened,
                                       struct cltape_device *device,
                                       const struct cltape_expectation *expectation,
                                       struct cltape_parcel *parcel)
@@ -111,7 +114,7 @@ static enum cltape_case_outcome judge(const struct cltape_suite *suite,
         cltape_expectation_judge(expectation, parcel->verdict, parcel->symptoms);
     bool is_excused = outcome != CLTAPE_CASE_PASS && !cltape_case_outcome_is_bad(outcome);
     if (!is_excused || expectation->symptoms || !device ||
-        !runs_no_kernel(suite, venue, device, parcel->verdict))
+        !runs_no_kernel(suite, opened, device, parcel->verdict))
         return outcome;
     g_strlcat(
         parcel->message,
@@ -127,10 +130,10 @@ void cltape_case_run(const struct cltape_suite *suite, const struct cltape_case 
     alarm(suite->time_limit);
     own_parcel = parcel;
     struct cltape_error error;
-    const struct cltape_venue *venue = cltape_suite_venue(suite, item);
+    const struct cltape_opened_target *opened = cltape_suite_target(suite, item);
     g_autofree char *path = g_build_filename(suite->folder, item->trace, NULL);
-    g_autoptr(cltape_outline) outline = cltape_outline_create(path, &error);
-    struct cltape_device *device = choose_device(outline, suite, venue);
+    g_autoptr(cltape_prescan) prescan = cltape_prescan_create(path, &error);
+    struct cltape_device *device = choose_device(prescan, suite, opened);
     g_autofree char *title =
         device ? cltape_device_title(&device->device_info, &device->platform_info) : NULL;
     g_strlcpy(parcel->device, title ? title : "", sizeof parcel->device);
@@ -139,8 +142,8 @@ void cltape_case_run(const struct cltape_suite *suite, const struct cltape_case 
         cltape_expectations_find(suite->expectations, item, device);
     if (expectation.expected == CLTAPE_EXPECT_SKIP) {
         parcel->outcome = CLTAPE_CASE_SKIP;
-    } else if (outline && replay(suite, venue, outline, expectation.tolerance, parcel, &error)) {
-        parcel->outcome = parcel->had_device ? judge(suite, venue, device, &expectation, parcel)
+    } else if (prescan && replay(suite, opened, prescan, expectation.tolerance, parcel, &error)) {
+        parcel->outcome = parcel->had_device ? judge(suite, opened, device, &expectation, parcel)
                                              : CLTAPE_CASE_NO_DEVICE;
     } else {
         g_strlcpy(parcel->message, error.message, sizeof parcel->message);
@@ -175,10 +178,10 @@ void cltape_case_conclude(const struct cltape_suite *suite, struct cltape_case *
                             suite->time_limit);
         return;
     }
-    struct cltape_outcome ending = {WIFSIGNALED(status) ? CLTAPE_WORKER_SIGNALLED
-                                                        : CLTAPE_WORKER_EXITED,
-                                    WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status)};
+    struct cltape_worker_exit ending = {
+        WIFSIGNALED(status) ? CLTAPE_WORKER_SIGNALLED : CLTAPE_WORKER_EXITED,
+        WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status)};
     item->outcome = CLTAPE_CASE_ERROR;
-    item->message = g_strconcat("cltape itself ", cltape_outcome_label(ending).text,
+    item->message = g_strconcat("cltape itself ", cltape_worker_exit_label(ending).text,
                                 "; it may have run out of memory", NULL);
 }

@@ -42,7 +42,7 @@ static _Noreturn void be_runner(const struct schedule *schedule, const struct sl
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     sigprocmask(SIG_SETMASK, &schedule->original, NULL);
     if (slot->cache)
-        cltape_target_use_cache(cltape_suite_venue(schedule->suite, slot->item)->target,
+        cltape_target_use_cache(cltape_suite_target(schedule->suite, slot->item)->target,
                                 slot->cache->path);
     if (getppid() == parent)
         cltape_case_run(schedule->suite, slot->item, slot->parcel);

@@ -1,13 +1,13 @@
 /* Replays a folder of traces on some targets, each case in a process of its own. */
 #pragma once
 
-#include "analysis/faults/hunt.h"
+#include "analysis/faults/session.h"
 #include "analysis/suite/expectations.h"
 
 struct cltape_suite {
     /* Given by the caller. */
     const char *folder;
-    GPtrArray *venues;
+    GPtrArray *targets;
     const struct cltape_expectations *expectations;
     struct cltape_replay_options options;
     const char *settings;   /* all in those options that bears on a verdict, as text */
@@ -38,8 +38,8 @@ struct cltape_suite {
 bool cltape_suite_plan(struct cltape_suite *suite, struct cltape_error *error);
 void cltape_suite_release(struct cltape_suite *suite);
 
-const struct cltape_venue *cltape_suite_venue(const struct cltape_suite *suite,
-                                              const struct cltape_case *item);
+const struct cltape_opened_target *cltape_suite_target(const struct cltape_suite *suite,
+                                                       const struct cltape_case *item);
 
 /* The device of a case that has run, or NULL. */
 const struct cltape_device *cltape_suite_device(const struct cltape_suite *suite,

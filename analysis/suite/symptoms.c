@@ -78,9 +78,9 @@ static void put_crash(GString *list, const struct cltape_findings *findings)
 {
     if (findings->current_kernel[0])
         put_suspect(list, findings, findings->current_kernel);
-    for (size_t i = 0; i < CLTAPE_MOST_FLIGHTS; i++)
-        if (findings->flights[i].launches)
-            put_suspect(list, findings, findings->flights[i].kernel);
+    for (size_t i = 0; i < CLTAPE_MOST_PENDING_LAUNCHES; i++)
+        if (findings->pending_launches[i].launches)
+            put_suspect(list, findings, findings->pending_launches[i].kernel);
     if (!list->len)
         put_difference(list, findings);
 }

@@ -7,7 +7,7 @@
  * A case's symptoms are kept as one text, in which each ends with a newline. */
 #pragma once
 
-#include "replayer/replay.h"
+#include "replayer/run/replay.h"
 
 /* The symptom of a case that was ended from outside, so that no place is known. */
 #define CLTAPE_SYMPTOM_TIME_LIMIT "the time limit is reached\n"

@@ -3,9 +3,9 @@
 
 #include "analysis/suite/proposal.h"
 #include "analysis/suite/symptoms.h"
+#include "common/escape.h"
 #include "common/output_file.h"
-#include "replayer/harmless.h"
-#include "replayer/text_file.h"
+#include "common/text_file.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -46,11 +46,12 @@ static bool has_twin(const struct cltape_suite *suite, const struct cltape_case 
                      const struct cltape_device *device)
 {
     const char *name = cltape_info_text(&device->device_info, CL_DEVICE_NAME);
-    for (guint i = 0; i < suite->venues->len; i++) {
-        const struct cltape_venue *venue = suite->venues->pdata[i];
+    for (guint i = 0; i < suite->targets->len; i++) {
+        const struct cltape_opened_target *opened = suite->targets->pdata[i];
         for (guint at = 0;
-             venue != cltape_suite_venue(suite, item) && at < venue->survey->devices->len; at++) {
-            const struct cltape_device *other = venue->survey->devices->pdata[at];
+             opened != cltape_suite_target(suite, item) && at < opened->device_list->devices->len;
+             at++) {
+            const struct cltape_device *other = opened->device_list->devices->pdata[at];
             if (other->is_selected &&
                 g_str_equal(name, cltape_info_text(&other->device_info, CL_DEVICE_NAME)))
                 return true;
@@ -137,7 +138,7 @@ static void put_expectation(GString *out, const struct cltape_proposal *proposal
                             const char *users_reason)
 {
     const char *why = users_reason ? users_reason : proposal->message;
-    g_autofree char *reason = g_strdelimit(cltape_harmless(why, -1), "\n", ' ');
+    g_autofree char *reason = g_strdelimit(cltape_escape_controls(why, -1), "\n", ' ');
     g_auto(GStrv) symptoms = cltape_case_lines(proposal->symptoms->str);
     g_string_append_printf(out, "expect = %s\n", proposal->expect);
     if (*symptoms)

@@ -1,7 +1,7 @@
 /* A call's arguments as text, by the API table. Long texts and bytes are summarised. */
 #pragma once
 
-#include "analysis/state/state.h"
+#include "model/state/state.h"
 
 enum cltape_notation {
     CLTAPE_NOTATION_PLAIN, /* kernel=kernel#1, arg_index=0 */

@@ -1,7 +1,7 @@
 /* What devices, kinds of memory and kernel parameters are called. */
 #pragma once
 
-#include "analysis/state/state.h"
+#include "model/state/state.h"
 
 /* Its texts live as long as the state, and are "" where the driver gave none. */
 struct cltape_device_identity {

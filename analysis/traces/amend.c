@@ -2,9 +2,9 @@
 
 #include "analysis/traces/composer.h"
 #include "replayer/adapt/compilation.h"
-#include "replayer/cast.h"
-#include "replayer/operations/includes.h"
-#include "replayer/sandbox/hazards.h"
+#include "replayer/engine/operations/includes.h"
+#include "replayer/plan/device_map.h"
+#include "replayer/sandbox/unsafe_options.h"
 
 /* Stands at each anchor while a text is changed, as the folder of included files does in a replay.
  */
@@ -19,7 +19,7 @@ struct new_text {
 };
 
 struct amendment {
-    const struct cltape_outline *outline;
+    const struct cltape_prescan *prescan;
     const char *build_options;
     GPtrArray *rules;     /* the user's that are in force */
     GPtrArray *obeyed;    /* those of them that changed a call */
@@ -39,18 +39,18 @@ bool cltape_has_amendments(const struct cltape_replay_options *options)
     return options->build_options || (options->rules && options->rules->len > shipped->len);
 }
 
-static GPtrArray *users_rules_in_force(struct cltape_booking booking)
+static GPtrArray *users_rules_in_force(struct cltape_replay_setup setup)
 {
     GPtrArray *in_force = g_ptr_array_new();
-    g_autoptr(cltape_cast) cast = cltape_cast_create(booking.outline, booking.options);
+    g_autoptr(cltape_device_map) cast = cltape_device_map_create(setup.prescan, setup.options);
     struct cltape_error lack;
-    if (!booking.options->rules || !cltape_cast_choose(cast, booking.survey, &lack))
+    if (!setup.options->rules || !cltape_device_map_choose(cast, setup.device_list, &lack))
         return in_force;
-    struct cltape_playback playback = cltape_cast_playback(cast);
-    const char *const *kernels = (const char *const *)booking.outline->catalogue.kernels->pdata;
-    for (guint i = 0; i < booking.options->rules->len; i++) {
-        struct cltape_rule *rule = booking.options->rules->pdata[i];
-        if (!rule->is_shipped && cltape_rule_is_in_force(&playback, rule) &&
+    struct cltape_plan plan = cltape_device_map_plan(cast);
+    const char *const *kernels = (const char *const *)setup.prescan->catalogue.kernels->pdata;
+    for (guint i = 0; i < setup.options->rules->len; i++) {
+        struct cltape_rule *rule = setup.options->rules->pdata[i];
+        if (!rule->is_shipped && cltape_rule_is_in_force(&plan, rule) &&
             cltape_rule_covers(rule, kernels))
             g_ptr_array_add(in_force, rule);
     }
@@ -99,7 +99,7 @@ static void note_obeyed(struct amendment *amendment, struct cltape_rule *rule)
 static bool has_edits(const struct amendment *amendment, const struct cltape_rule *rule,
                       const struct cltape_recorded_program *program)
 {
-    return cltape_rule_concerns(rule, program) && !cltape_rule_is_applied(rule, amendment->outline);
+    return cltape_rule_concerns(rule, program) && !cltape_rule_is_applied(rule, amendment->prescan);
 }
 
 static void change_source(struct amendment *amendment, const struct cltape_call *call,
@@ -110,7 +110,7 @@ static void change_source(struct amendment *amendment, const struct cltape_call 
     for (size_t i = 0; i < cltape_value_length(strings); i++)
         g_string_append_len(source, cltape_value_text(&strings->items[i]),
                             (gssize)strings->items[i].count);
-    const GArray *anchors = cltape_outline_anchors(amendment->outline, program->id);
+    const GArray *anchors = cltape_prescan_anchors(amendment->prescan, program->id);
     if (anchors)
         cltape_anchors_insert(source, anchors, ANCHOR_MARK);
     bool has_changed = false;
@@ -172,7 +172,7 @@ static void see_record(struct amendment *amendment, const struct cltape_record *
     const struct cltape_call *call = record->call;
     const struct cltape_recorded_program *program =
         record->type == CLTAPE_RECORD_LEAVE
-            ? cltape_catalogue_subject(&amendment->outline->catalogue, call)
+            ? cltape_catalogue_subject(&amendment->prescan->catalogue, call)
             : NULL;
     if (program && call->function->operation == CLTAPE_OP_BUILD)
         change_options(amendment, call, program);
@@ -205,8 +205,8 @@ static char *explain_unstorable(const GPtrArray *words)
                                    "lack; put that code into a rule's prepend_source, or record "
                                    "the program with the option",
                                    word);
-        if (cltape_options_are_hazardous(word))
-            return g_strdup_printf("the option %s " CLTAPE_HAZARD
+        if (cltape_options_are_unsafe(word))
+            return g_strdup_printf("the option %s " CLTAPE_UNSAFE_OPTION_RISK
                                    ", so a trace cannot hold it; bless without it",
                                    word);
     }
@@ -321,10 +321,10 @@ static bool write_trace(const struct amendment *amendment, const char *path, GPt
     return cltape_composer_finish(&composer);
 }
 
-bool cltape_amend(struct cltape_booking booking, const char *path, GPtrArray *changes,
+bool cltape_amend(struct cltape_replay_setup setup, const char *path, GPtrArray *changes,
                   char **obstacle, struct cltape_error *error)
 {
-    g_autoptr(GPtrArray) rules = users_rules_in_force(booking);
+    g_autoptr(GPtrArray) rules = users_rules_in_force(setup);
     g_autoptr(GPtrArray) obeyed = g_ptr_array_new();
     g_autoptr(GPtrArray) new_words = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) option_anchors =
@@ -333,8 +333,8 @@ bool cltape_amend(struct cltape_booking booking, const char *path, GPtrArray *ch
     g_autoptr(GHashTable) by_ticket = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) by_program = g_hash_table_new(NULL, NULL);
     struct amendment amendment = {
-        .outline = booking.outline,
-        .build_options = booking.options->build_options,
+        .prescan = setup.prescan,
+        .build_options = setup.options->build_options,
         .rules = rules,
         .obeyed = obeyed,
         .new_words = new_words,

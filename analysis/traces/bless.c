@@ -33,12 +33,12 @@ static void add_reference(struct blessing *blessing, cltape_id recorded)
         !blessing->run->findings.printer.call ? cltape_text("")
         : printed ? cltape_bytes(g_bytes_get_data(printed, NULL), g_bytes_get_size(printed))
                   : cltape_null;
-    for (size_t i = 0; i < playback->pairing_count; i++) {
-        const struct cltape_device *device = playback->pairings[i].device;
+    for (size_t i = 0; i < playback->plan.pairing_count; i++) {
+        const struct cltape_device *device = playback->plan.pairings[i].device;
         struct cltape_value fields[] = {cltape_handle(recorded), device->device_info,
                                         device->platform_info,
                                         cltape_transcription_fill(blessing->transcription), text};
-        if (playback->recorded_devices[i] == recorded)
+        if (playback->plan.recorded_devices[i] == recorded)
             cltape_composer_add(&blessing->composer, CLTAPE_RECORD_REFERENCE,
                                 cltape_list_of(fields, G_N_ELEMENTS(fields)));
     }
@@ -222,35 +222,35 @@ static bool write_trace(struct blessing blessing, const char *source, const char
     return cltape_composer_finish(&blessing.composer);
 }
 
-static bool bless(struct cltape_booking booking, struct cltape_test_blessing *test,
+static bool bless(struct cltape_replay_setup setup, struct cltape_test_blessing *test,
                   const char *path, char **obstacle, struct cltape_error *error)
 {
     *obstacle = NULL;
-    g_autoptr(cltape_transcription) transcription = cltape_transcribe(booking, test, error);
+    g_autoptr(cltape_transcription) transcription = cltape_transcribe(setup, test, error);
     if (!transcription)
         return false;
     const struct cltape_observation *run = transcription->zeroed;
     if (run->findings.verdict != CLTAPE_VERDICT_MATCH)
         *obstacle = cltape_findings_explain(&run->findings);
     else if (test)
-        *obstacle = explain_new_failure(run, booking.outline->calls);
-    if (!*obstacle && transcription->varies && !booking.options->tolerance.is_given)
+        *obstacle = explain_new_failure(run, setup.prescan->calls);
+    if (!*obstacle && transcription->varies && !setup.options->tolerance.is_given)
         *obstacle = g_strdup(CLTAPE_TARGET_VARIES);
     if (test)
         test->computes_with_fresh_memory =
             transcription->has_derived_bytes && !transcription->varies;
     struct blessing blessing = {.transcription = transcription, .run = run, .test = test};
-    return *obstacle || write_trace(blessing, booking.outline->path, path, error);
+    return *obstacle || write_trace(blessing, setup.prescan->path, path, error);
 }
 
-bool cltape_bless(struct cltape_booking booking, const char *path, char **obstacle,
+bool cltape_bless(struct cltape_replay_setup setup, const char *path, char **obstacle,
                   struct cltape_error *error)
 {
-    return bless(booking, NULL, path, obstacle, error);
+    return bless(setup, NULL, path, obstacle, error);
 }
 
-bool cltape_bless_as_test(struct cltape_booking booking, const char *path,
+bool cltape_bless_as_test(struct cltape_replay_setup setup, const char *path,
                           struct cltape_test_blessing *test, struct cltape_error *error)
 {
-    return bless(booking, test, path, &test->obstacle, error);
+    return bless(setup, test, path, &test->obstacle, error);
 }

@@ -1,7 +1,7 @@
 #include "analysis/traces/cut.h"
 
-#include "analysis/traces/errands.h"
-#include "replayer/outline/id_table.h"
+#include "analysis/traces/synthetic_calls.h"
+#include "common/id_table.h"
 
 static const uint64_t host_limits =
     CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY;
@@ -11,7 +11,7 @@ struct cutter {
     const struct cltape_cut *cut;
     struct cltape_cutting *result;
     struct cltape_composer composer;
-    struct cltape_errands errands;
+    struct cltape_synthetic_calls synthetic;
     GHashTable *born_full; /* a call to the object that it makes with its snapshot */
     GHashTable *addresses; /* such a call to its new host pointer */
     GHashTable *busy;      /* queues with commands that are not known to be complete */
@@ -57,7 +57,7 @@ static uint64_t restore_order(struct cutter *cutter, cltape_id next_queue)
         if (queue == next_queue && is_in_order(cutter, queue))
             continue;
         cutter->result->is_legal &= !g_hash_table_size(cutter->gates);
-        finish = cltape_errand_finish(&cutter->errands, queue);
+        finish = cltape_synthetic_finish(&cutter->synthetic, queue);
         note_idle(cutter, queue);
     }
     g_list_free(queues);
@@ -73,8 +73,8 @@ static uint64_t transfer(struct cutter *cutter, cltape_id object, GBytes *conten
 {
     cltape_id queue = culprit_queue(cutter);
     restore_order(cutter, queue);
-    uint64_t call = cltape_errand_transfer(&cutter->errands, queue,
-                                           cltape_graph_memory(cutter->graph, object), contents);
+    uint64_t call = cltape_synthetic_transfer(&cutter->synthetic, queue,
+                                              cltape_graph_memory(cutter->graph, object), contents);
     if (contents)
         g_hash_table_add(cutter->busy, cltape_pointer(queue));
     owe_order(cutter);
@@ -154,8 +154,8 @@ static void enter(struct cutter *cutter, struct cltape_call call)
     if (call.function->operation == CLTAPE_OP_CREATE_MEM && needs_host_access(cutter))
         CLTAPE_SET_ARG(&call, flags, cltape_number(CLTAPE_ARG_NUMBER(&call, flags) & ~host_limits));
     if (born) {
-        cltape_errand_initialise(&cutter->errands, &call,
-                                 g_hash_table_lookup(cut->snapshot, cltape_pointer(born)));
+        cltape_synthetic_initialise(&cutter->synthetic, &call,
+                                    g_hash_table_lookup(cut->snapshot, cltape_pointer(born)));
         cltape_number_set(cutter->addresses, call.number, CLTAPE_ARG_NUMBER(&call, ptr));
     }
     uint64_t number = cltape_composer_enter(&cutter->composer, &call);
@@ -216,7 +216,7 @@ static void copy_memory(struct cutter *cutter, const struct cltape_record *recor
         cltape_numbers_pack(&cutter->composer.arena, &memory, CLTAPE_MEMORY_FIELD_COUNT));
 }
 
-static uint64_t holder_of_ticket(const struct cutter *cutter, const struct cltape_record *record)
+static uint64_t ref_of_ticket(const struct cutter *cutter, const struct cltape_record *record)
 {
     return cltape_number_for(cutter->graph->tickets, cltape_value_item(&record->fields, 0)->number);
 }
@@ -224,7 +224,7 @@ static uint64_t holder_of_ticket(const struct cutter *cutter, const struct cltap
 static bool keeps_contents(const struct cutter *cutter, const struct cltape_record *record)
 {
     cltape_id object = cltape_value_id(CLTAPE_FIELD(record, CONTENT_OBJECT));
-    uint64_t owner = holder_of_ticket(cutter, record);
+    uint64_t owner = ref_of_ticket(cutter, record);
     if (CLTAPE_FIELD(record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_FOREIGN)
         return record->call && is_kept(cutter, record->call->number) &&
                !(CLTAPE_FIELD(record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_UNREAD);
@@ -243,8 +243,8 @@ static void copy_contents(struct cutter *cutter, const struct cltape_record *rec
     struct cltape_value fields =
         cltape_composer_list(&cutter->composer, record->fields.items, record->fields.count);
     bool is_input = record->type == CLTAPE_RECORD_INPUT;
-    bool is_blank = is_input && cutter->cut->blanked &&
-                    holder_of_ticket(cutter, record) == cutter->cut->blanked;
+    bool is_blank =
+        is_input && cutter->cut->blanked && ref_of_ticket(cutter, record) == cutter->cut->blanked;
     g_autofree uint8_t *zeroes = is_blank ? g_malloc0(cltape_content_size(record) + 1) : NULL;
     if (zeroes)
         fields.items[CLTAPE_CONTENT_DATA] = cltape_bytes(zeroes, cltape_content_size(record));
@@ -265,7 +265,7 @@ static bool keeps(const struct cutter *cutter, const struct cltape_record *recor
         return false;
     case CLTAPE_RECORD_INCLUDES:
     case CLTAPE_RECORD_CALLBACK:
-        return is_kept(cutter, holder_of_ticket(cutter, record));
+        return is_kept(cutter, ref_of_ticket(cutter, record));
     case CLTAPE_RECORD_BUILD:
         return is_kept(cutter,
                        cltape_number_for(cutter->graph->builders, cutter->composer.position));
@@ -311,7 +311,8 @@ bool cltape_cut_write(const struct cltape_graph *graph, const struct cltape_cut 
     struct cutter cutter = {graph, cut, result, .born_full = born_full, addresses, busy, gates};
     if (!cltape_composer_begin(&cutter.composer, graph->path, path, error))
         return false;
-    cutter.errands = (struct cltape_errands){.composer = &cutter.composer, .graph = graph};
+    cutter.synthetic =
+        (struct cltape_synthetic_calls){.composer = &cutter.composer, .graph = graph};
     *result = (struct cltape_cutting){.is_legal = true};
     if (cut->snapshot)
         g_hash_table_foreach(cut->snapshot, plan_birth, &cutter);

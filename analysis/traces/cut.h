@@ -3,7 +3,7 @@
  * blessed. */
 #pragma once
 
-#include "analysis/traces/graph.h"
+#include "model/graph/graph.h"
 
 struct cltape_cut {
     const bool *calls; /* a complete selection */

@@ -1,6 +1,6 @@
 #include "analysis/traces/transcription.h"
 
-#include "replayer/checks/printed.h"
+#include "replayer/compare/printed.h"
 #include "replayer/observers/transcript.h"
 
 #include <string.h>
@@ -46,9 +46,9 @@ struct cltape_transcribed cltape_transcription_get(const struct cltape_transcrip
 static bool has_other_ending_or_text(const struct cltape_observation *first,
                                      const struct cltape_observation *second)
 {
-    struct cltape_printed_pair pair = {cltape_observation_printed(first),
-                                       cltape_observation_printed(second),
-                                       &first->production->job.playback.outline->catalogue, NULL};
+    struct cltape_printed_pair pair = {
+        cltape_observation_printed(first), cltape_observation_printed(second),
+        &first->production->job.playback.plan.prescan->catalogue, NULL};
     struct cltape_difference difference;
     return first->findings.verdict != second->findings.verdict ||
            cltape_printed_compare(&pair, &first->findings.printer, &difference) ==
@@ -72,13 +72,13 @@ bool cltape_transcript_is_changed(const struct cltape_observation *first,
 }
 
 /* Tells a result that changes with the fill from one that changes by itself. */
-static bool repeat(struct cltape_booking booking, struct cltape_observer observer,
+static bool repeat(struct cltape_replay_setup setup, struct cltape_observer observer,
                    const struct cltape_observation *before, struct cltape_transcription *self,
                    struct cltape_error *error)
 {
     if (before->findings.verdict != CLTAPE_VERDICT_MATCH)
         return true;
-    g_autoptr(cltape_observation) again = cltape_observe(booking, &observer, error);
+    g_autoptr(cltape_observation) again = cltape_observe(setup, &observer, error);
     self->varies = again && cltape_transcript_is_changed(before, again);
     return again;
 }
@@ -97,14 +97,14 @@ static bool is_changed_by_noise(struct cltape_transcribed output, GBytes *noisy)
 }
 
 /* A result may depend on a sign in fresh memory, or on a difference between neighbours. */
-static bool try_noise(struct cltape_booking booking, struct cltape_transcription *self,
+static bool try_noise(struct cltape_replay_setup setup, struct cltape_transcription *self,
                       struct cltape_error *error)
 {
     if (!self->zeroed->has_exposed_fresh_memory)
         return true;
     struct cltape_observer observer = cltape_transcript(0, false);
     observer.has_noise = true;
-    g_autoptr(cltape_observation) noisy = cltape_observe(booking, &observer, error);
+    g_autoptr(cltape_observation) noisy = cltape_observe(setup, &observer, error);
     if (!noisy)
         return false;
     self->has_derived_bytes = has_other_ending_or_text(self->zeroed, noisy);
@@ -118,15 +118,15 @@ static bool try_noise(struct cltape_booking booking, struct cltape_transcription
             output, cltape_observation_deposit(noisy, CLTAPE_DEPOSIT_OUTPUT, (uintptr_t)key));
         g_free(output.unwritten);
     }
-    return !self->has_derived_bytes || repeat(booking, observer, noisy, self, error);
+    return !self->has_derived_bytes || repeat(setup, observer, noisy, self, error);
 }
 
-struct cltape_transcription *cltape_transcribe(struct cltape_booking booking, bool is_test,
+struct cltape_transcription *cltape_transcribe(struct cltape_replay_setup setup, bool is_test,
                                                struct cltape_error *error)
 {
     g_autoptr(cltape_transcription) self = g_new0(struct cltape_transcription, 1);
     struct cltape_observer observer = cltape_transcript(0, is_test);
-    if (!(self->zeroed = cltape_observe(booking, &observer, error)))
+    if (!(self->zeroed = cltape_observe(setup, &observer, error)))
         return NULL;
     bool has_unread =
         g_hash_table_size(cltape_deposits_of(self->zeroed->deposits, CLTAPE_DEPOSIT_UNREAD));
@@ -134,12 +134,12 @@ struct cltape_transcription *cltape_transcribe(struct cltape_booking booking, bo
         (!self->zeroed->has_exposed_fresh_memory && !has_unread))
         return g_steal_pointer(&self);
     observer = cltape_transcript(CLTAPE_HUGE_BYTE, true);
-    if (!(self->huge = cltape_observe(booking, &observer, error)))
+    if (!(self->huge = cltape_observe(setup, &observer, error)))
         return NULL;
     if (!cltape_transcript_is_changed(self->zeroed, self->huge))
-        return try_noise(booking, self, error) ? g_steal_pointer(&self) : NULL;
+        return try_noise(setup, self, error) ? g_steal_pointer(&self) : NULL;
     self->has_derived_bytes = true;
-    return repeat(booking, observer, self->huge, self, error) ? g_steal_pointer(&self) : NULL;
+    return repeat(setup, observer, self->huge, self, error) ? g_steal_pointer(&self) : NULL;
 }
 
 void cltape_transcription_destroy(struct cltape_transcription *transcription)

@@ -6,7 +6,7 @@
  * A program that computes with fresh memory gets zeroes. */
 #pragma once
 
-#include "replayer/observers/observation.h"
+#include "replayer/run/observation.h"
 
 typedef struct cltape_transcription {
     struct cltape_observation *zeroed, *huge; /* the second may be NULL */
@@ -16,7 +16,7 @@ typedef struct cltape_transcription {
 
 /* A test gets both runs and the objects that the program never read; a draft only the first run. A
  * failure is bad input. */
-struct cltape_transcription *cltape_transcribe(struct cltape_booking booking, bool is_test,
+struct cltape_transcription *cltape_transcribe(struct cltape_replay_setup setup, bool is_test,
                                                struct cltape_error *error);
 void cltape_transcription_destroy(struct cltape_transcription *transcription);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_transcription, cltape_transcription_destroy)

@@ -4,7 +4,7 @@
  * one lacks only what it advertised then and does not now. */
 #pragma once
 
-#include "replayer/outline/needs.h"
+#include "model/prescan/needs.h"
 #include "replayer/targets/choice.h"
 
 #define CLTAPE_LOCAL_SIZE_HINT \

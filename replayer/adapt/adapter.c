@@ -2,11 +2,11 @@
 
 #include "replayer/adapt/abilities.h"
 #include "replayer/adapt/compilation.h"
+#include "replayer/adapt/fallback_programs.h"
 #include "replayer/adapt/launches.h"
 #include "replayer/adapt/properties.h"
 #include "replayer/adapt/routes.h"
 #include "replayer/adapt/shadows.h"
-#include "replayer/adapt/twins.h"
 #include "replayer/adapt/usm.h"
 
 static const uint64_t standing_keys =
@@ -19,7 +19,7 @@ static void list_pairing(struct cltape_engine *engine, const struct cltape_pairi
     g_autofree char *chosen =
         cltape_device_title(&pairing->device->device_info, &pairing->device->platform_info);
     bool is_shared = false;
-    for (const struct cltape_pairing *other = engine->setup->pairings; other < pairing; other++)
+    for (const struct cltape_pairing *other = engine->plan->pairings; other < pairing; other++)
         is_shared |= other->device == pairing->device;
     engine->has_merged_devices |= is_shared;
     if (pairing->device_info && (is_shared || !pairing->is_identical)) {
@@ -30,30 +30,30 @@ static void list_pairing(struct cltape_engine *engine, const struct cltape_pairi
     engine->is_tolerant |= !pairing->is_reference;
     CLTAPE_FOR_EACH_RULE (rule, &pairing->quirks, standing_keys)
         if (cltape_rule_covers(
-                rule, (const char *const *)engine->setup->outline->catalogue.kernels->pdata))
-            cltape_fire(engine, rule);
+                rule, (const char *const *)engine->plan->prescan->catalogue.kernels->pdata))
+            cltape_mark_rule_used(engine, rule);
 }
 
 /* A driver's own command buffers run out of the adapter's reach. */
-static bool needs_plain_commands(const struct cltape_playback *setup)
+static bool needs_plain_commands(const struct cltape_playback *playback)
 {
-    const GPtrArray *needs = setup->outline->needs.list;
-    for (size_t i = 0; i < setup->pairing_count; i++)
+    const GPtrArray *needs = playback->plan.prescan->needs.list;
+    for (size_t i = 0; i < playback->plan.pairing_count; i++)
         for (guint at = 0; at < needs->len; at++) {
             const struct cltape_need *need = needs->pdata[at];
             if (need->kind == CLTAPE_NEED_ALIGNMENT &&
-                cltape_lacks_alignment(&setup->pairings[i], need->detail))
+                cltape_lacks_alignment(&playback->plan.pairings[i], need->detail))
                 return true;
         }
-    return setup->fallback || setup->options->may_change_local_size;
+    return playback->plan.fallback || playback->plan.options->may_change_local_size;
 }
 
 void cltape_adapter_begin(struct cltape_engine *engine)
 {
     engine->is_tolerant = engine->options->tolerance.is_given;
-    engine->needs_plain_commands = needs_plain_commands(engine->setup);
-    for (size_t i = 0; i < engine->setup->pairing_count; i++)
-        list_pairing(engine, &engine->setup->pairings[i]);
+    engine->needs_plain_commands = needs_plain_commands(engine->playback);
+    for (size_t i = 0; i < engine->plan->pairing_count; i++)
+        list_pairing(engine, &engine->plan->pairings[i]);
 }
 
 static void call_for_program(struct cltape_request *request)
@@ -71,10 +71,10 @@ static void call_for_program(struct cltape_request *request)
     if (is_refused && request->function->operation == CLTAPE_OP_BUILD &&
         cltape_compilation_change_language(request))
         cltape_route_follow(request);
-    const struct cltape_pairing *fallback = request->engine->setup->fallback;
+    const struct cltape_pairing *fallback = request->engine->plan->fallback;
     as_recorded.result = request->result;
     if (fallback && request->pairing != fallback && request->status == CL_SUCCESS)
-        cltape_twins_mirror(&as_recorded);
+        cltape_fallback_programs_mirror(&as_recorded);
 }
 
 /* OpenCL 3.0 lets a driver refuse these, and no replay depends on them. */

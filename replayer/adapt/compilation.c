@@ -1,8 +1,8 @@
 #include "replayer/adapt/compilation.h"
 
 #include "replayer/adapt/abilities.h"
-#include "replayer/substitutes/loans.h"
-#include "replayer/substitutes/replacements.h"
+#include "replayer/plan/replacements.h"
+#include "replayer/run/rebuilt_binaries.h"
 
 #include <errno.h>
 #include <string.h>
@@ -52,7 +52,7 @@ static char *revise_language(const struct cltape_request *request, const char *o
 static bool is_for_this_vendor(const struct cltape_request *request, const char *option)
 {
     const struct cltape_pairing *pairing = request->pairing;
-    const GString *added = request->engine->setup->outline->changes.options;
+    const GString *added = request->engine->plan->prescan->changes.options;
     g_autoptr(GPtrArray) words = cltape_compilation_split_options(added ? added->str : "");
     if (!pairing->reference_platform_info ||
         !g_ptr_array_find_with_equal_func(words, option, g_str_equal, NULL))
@@ -97,8 +97,9 @@ static char *unquote_include(const void *context, const char *option)
     if (!strpbrk(folder->str, " \t"))
         return g_strconcat("-I", folder->str, NULL);
     g_autofree char *target = g_canonicalize_filename(folder->str, NULL);
-    g_autofree char *link = g_strdup_printf(
-        "%s/folder-%x", cltape_worker_scratch(request->engine->setup->worker), g_str_hash(target));
+    g_autofree char *link =
+        g_strdup_printf("%s/folder-%x", cltape_worker_scratch(request->engine->playback->worker),
+                        g_str_hash(target));
     return symlink(target, link) == 0 || errno == EEXIST ? g_strconcat("-I", link, NULL) : NULL;
 }
 
@@ -135,7 +136,7 @@ static bool revise(GString *options, char *(*reviser)(const void *context, const
 
 static void note_altered(const struct cltape_request *request)
 {
-    if (request->pairing != request->engine->setup->fallback)
+    if (request->pairing != request->engine->plan->fallback)
         cltape_object_declare(request->engine, request->program->id)->program.is_altered = true;
 }
 
@@ -146,10 +147,10 @@ bool cltape_rule_concerns(const struct cltape_rule *rule,
     return program && program->options && cltape_rule_covers(rule, cltape_program_kernels(program));
 }
 
-bool cltape_rule_is_applied(const struct cltape_rule *rule, const struct cltape_outline *outline)
+bool cltape_rule_is_applied(const struct cltape_rule *rule, const struct cltape_prescan *prescan)
 {
-    g_autofree char *hash = outline->changes.edits ? cltape_rule_hash_edits(rule) : NULL;
-    return hash && strstr(outline->changes.edits->str, hash);
+    g_autofree char *hash = prescan->changes.edits ? cltape_rule_hash_edits(rule) : NULL;
+    return hash && strstr(prescan->changes.edits->str, hash);
 }
 
 bool cltape_compilation_edit_options(const struct cltape_rule *rule, bool is_link, GString *options)
@@ -168,7 +169,7 @@ bool cltape_compilation_edit_options(const struct cltape_rule *rule, bool is_lin
 static void obey_on_options(struct cltape_request *request, const struct cltape_rule *rule,
                             GString *options)
 {
-    bool has_changed = !cltape_rule_is_applied(rule, request->engine->setup->outline) &&
+    bool has_changed = !cltape_rule_is_applied(rule, request->engine->plan->prescan) &&
                        cltape_compilation_edit_options(
                            rule, request->function->id == CLTAPE_ID_clLinkProgram, options);
     if (rule->keys & CLTAPE_KEY_BIT(unquote_includes))
@@ -176,7 +177,7 @@ static void obey_on_options(struct cltape_request *request, const struct cltape_
     if (!has_changed)
         return;
     note_altered(request);
-    cltape_obey(request->engine, rule, "build options are changed");
+    cltape_log_rule_action(request->engine, rule, "build options are changed");
 }
 
 /* Tolerance goes by parameter types, which many drivers tell only if asked to beforehand. */
@@ -198,8 +199,8 @@ static void add_users_options(const struct cltape_request *request, GString *opt
         request->function->id == CLTAPE_ID_clLinkProgram)
         return;
     if (program->material == CLTAPE_FROM_BINARY &&
-        !cltape_replacement_find(engine->setup, program->id)) {
-        if (program->is_tied && !cltape_loan_find(request->pairing, program->id))
+        !cltape_replacement_find(engine->plan, program->id)) {
+        if (program->is_tied && !cltape_rebuilt_binary_find(request->pairing, program->id))
             cltape_remarks_add(&engine->findings->notes,
                                "--build-options does not reach programs that come from binaries; "
                                "give their sources with --programs-from");
@@ -277,12 +278,12 @@ void cltape_compilation_amend_source(struct cltape_request *request)
     }
     CLTAPE_FOR_EACH_RULE (rule, &request->pairing->quirks, CLTAPE_SOURCE_KEYS) {
         if (!cltape_rule_concerns(rule, request->program) ||
-            cltape_rule_is_applied(rule, request->engine->setup->outline) ||
+            cltape_rule_is_applied(rule, request->engine->plan->prescan) ||
             !cltape_compilation_edit_source(rule, source))
             continue;
         note_altered(request);
-        cltape_obey(request->engine, rule, "the source of %s is patched",
-                    cltape_object_label(request->program->id).text);
+        cltape_log_rule_action(request->engine, rule, "the source of %s is patched",
+                               cltape_object_label(request->program->id).text);
     }
     char **patched = cltape_room(request->arena, 1, sizeof *patched);
     *patched = cltape_arena_copy(request->arena, source->str, source->len);

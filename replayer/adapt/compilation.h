@@ -11,7 +11,7 @@ bool cltape_rule_concerns(const struct cltape_rule *rule,
                           const struct cltape_recorded_program *program);
 
 /* Whether a blessing has made those changes in the trace, so that they must not be made again. */
-bool cltape_rule_is_applied(const struct cltape_rule *rule, const struct cltape_outline *outline);
+bool cltape_rule_is_applied(const struct cltape_rule *rule, const struct cltape_prescan *prescan);
 
 /* These make the changes of one rule that need no device, and give false if there are none. */
 bool cltape_compilation_edit_options(const struct cltape_rule *rule, bool is_link,

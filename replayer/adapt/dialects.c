@@ -1,8 +1,8 @@
 #include "replayer/adapt/dialects.h"
 
+#include "model/programs/build_log.h"
+#include "model/programs/code.h"
 #include "replayer/adapt/abilities.h"
-#include "replayer/build_log.h"
-#include "replayer/outline/code.h"
 
 #include <string.h>
 

@@ -1,13 +1,13 @@
 #include "replayer/adapt/fallback.h"
 
+#include "replayer/adapt/fallback_programs.h"
 #include "replayer/adapt/launches.h"
 #include "replayer/adapt/routes.h"
-#include "replayer/adapt/twins.h"
-#include "replayer/operations/events.h"
-#include "replayer/operations/kernels.h"
-#include "replayer/operations/mems.h"
-#include "replayer/operations/parameters.h"
-#include "replayer/operations/queues.h"
+#include "replayer/engine/operations/events.h"
+#include "replayer/engine/operations/kernels.h"
+#include "replayer/engine/operations/mems.h"
+#include "replayer/engine/operations/parameters.h"
+#include "replayer/engine/operations/queues.h"
 
 #include <math.h>
 #include <string.h>
@@ -17,7 +17,7 @@ static const double gated_seconds = 5;
 
 /* A mem object or an allocation, and its copy on the fallback device. */
 struct cargo {
-    struct cltape_holder original;
+    struct cltape_memory_ref original;
     size_t offset; /* of a pointer into an allocation; the copy begins there */
     uint8_t *before;
     struct cltape_object copy;
@@ -53,20 +53,20 @@ static bool await_turn(struct cltape_request *request)
 static bool load(struct voyage *voyage, struct cargo *cargo)
 {
     struct cltape_engine *engine = voyage->engine;
-    uint64_t size = cltape_holder_place(cargo->original).layout.row_size - cargo->offset;
+    uint64_t size = cltape_memory_ref_place(cargo->original).layout.row_size - cargo->offset;
     struct cltape_memory *description = &cargo->copy.mem.description;
     *description = cargo->original.mem
                        ? cargo->original.mem->mem.description
                        : (struct cltape_memory){.type = CL_MEM_OBJECT_BUFFER, .size = size};
     cargo->copy.mem.whole.layout = cltape_layout_linear(0, size);
-    cargo->before = cltape_holder_alloc(cargo->original);
-    if (!cargo->before || !cltape_holder_read(engine, cargo->original, cargo->before))
+    cargo->before = cltape_memory_ref_alloc(cargo->original);
+    if (!cargo->before || !cltape_memory_ref_read(engine, cargo->original, cargo->before))
         return false;
-    cargo->copy.handle =
-        cltape_memory_create(engine, engine->twins->context, description, CL_MEM_READ_WRITE);
+    cargo->copy.handle = cltape_memory_create(engine, engine->fallback_programs->context,
+                                              description, CL_MEM_READ_WRITE);
     return cargo->copy.handle &&
-           cltape_holder_write(engine, (struct cltape_holder){.mem = &cargo->copy},
-                               cargo->before + cargo->offset);
+           cltape_memory_ref_write(engine, (struct cltape_memory_ref){.mem = &cargo->copy},
+                                   cargo->before + cargo->offset);
 }
 
 static cl_mem carry_memory(struct voyage *voyage, const struct cltape_kernel_arg *parameter)
@@ -98,8 +98,8 @@ static cl_sampler carry_sampler(struct voyage *voyage, cl_sampler original)
     cl_uint answers[G_N_ELEMENTS(questions)] = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(questions); i++)
         cl->clGetSamplerInfo(original, questions[i], sizeof answers[i], &answers[i], NULL);
-    cl_sampler sampler = cl->clCreateSampler(voyage->engine->twins->context, answers[0], answers[1],
-                                             answers[2], NULL);
+    cl_sampler sampler = cl->clCreateSampler(voyage->engine->fallback_programs->context, answers[0],
+                                             answers[1], answers[2], NULL);
     if (sampler)
         g_ptr_array_add(voyage->samplers, sampler);
     return sampler;
@@ -123,21 +123,21 @@ static bool carry(struct voyage *voyage, cl_uint index, const struct cltape_kern
 /* Only what has changed goes back, since two arguments may share their bytes. */
 static bool unload(struct cltape_engine *engine, const struct cargo *cargo)
 {
-    struct cltape_holder copy = {.mem = &cargo->copy};
-    size_t size = cltape_holder_place(copy).layout.row_size;
+    struct cltape_memory_ref copy = {.mem = &cargo->copy};
+    size_t size = cltape_memory_ref_place(copy).layout.row_size;
     const uint8_t *before = cargo->before + cargo->offset;
-    g_autofree uint8_t *after = cltape_holder_alloc(copy);
-    if (!after || !cltape_holder_read(engine, copy, after))
+    g_autofree uint8_t *after = cltape_memory_ref_alloc(copy);
+    if (!after || !cltape_memory_ref_read(engine, copy, after))
         return false;
     if (memcmp(before, after, size) == 0)
         return true;
-    g_autofree uint8_t *now = cltape_holder_alloc(cargo->original);
-    if (!now || !cltape_holder_read(engine, cargo->original, now))
+    g_autofree uint8_t *now = cltape_memory_ref_alloc(cargo->original);
+    if (!now || !cltape_memory_ref_read(engine, cargo->original, now))
         return false;
     for (size_t i = 0; i < size; i++)
         if (after[i] != before[i])
             now[cargo->offset + i] = after[i];
-    return cltape_holder_write(engine, cargo->original, now);
+    return cltape_memory_ref_write(engine, cargo->original, now);
 }
 
 static void travel(struct voyage *voyage, const struct cltape_request *request)
@@ -153,13 +153,14 @@ static void travel(struct voyage *voyage, const struct cltape_request *request)
             return;
         }
     struct cltape_request launch = *request;
-    launch.pairing = engine->setup->fallback;
-    CLTAPE_WORD(&launch, command_queue) = (uintptr_t)engine->twins->queue;
+    launch.pairing = engine->plan->fallback;
+    CLTAPE_WORD(&launch, command_queue) = (uintptr_t)engine->fallback_programs->queue;
     CLTAPE_WORD(&launch, kernel) = (uintptr_t)voyage->kernel;
     CLTAPE_WORD(&launch, num_events_in_wait_list) = CLTAPE_WORD(&launch, event_wait_list) =
         CLTAPE_WORD(&launch, event) = 0;
     cltape_launches_run_here(&launch);
-    cl_int status = launch.status ? launch.status : engine->cl->clFinish(engine->twins->queue);
+    cl_int status =
+        launch.status ? launch.status : engine->cl->clFinish(engine->fallback_programs->queue);
     if (status != CL_SUCCESS)
         cltape_engine_refuse(engine, "kernel %s gave %s on the fallback device", name,
                              cltape_status_label(status).text);
@@ -190,8 +191,8 @@ void cltape_fallback_launch(struct cltape_request *request)
 {
     struct cltape_engine *engine = request->engine;
     const char *name = cltape_kernel_name(request->kernel);
-    cltape_engine_step(engine, engine->site, engine->setup->outline->duration_ns);
-    cl_program program = cltape_twins_program_of(engine, request->kernel);
+    cltape_engine_step(engine, engine->site, engine->plan->prescan->duration_ns);
+    cl_program program = cltape_fallback_programs_find(engine, request->kernel);
     cl_kernel kernel = program ? engine->cl->clCreateKernel(program, name, NULL) : NULL;
     if (!kernel || request->kernel->kernel.has_exec_info) {
         cltape_engine_refuse(
@@ -202,7 +203,7 @@ void cltape_fallback_launch(struct cltape_request *request)
     }
     struct voyage voyage = {engine, kernel, g_array_new(false, false, sizeof(struct cargo)),
                             g_ptr_array_new()};
-    engine->is_tolerant |= !engine->setup->fallback->is_reference;
+    engine->is_tolerant |= !engine->plan->fallback->is_reference;
     request->makes_stand_in = true;
     if (await_turn(request)) {
         travel(&voyage, request);

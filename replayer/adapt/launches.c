@@ -1,11 +1,11 @@
 #include "replayer/adapt/launches.h"
 
+#include "model/programs/code.h"
 #include "replayer/adapt/abilities.h"
 #include "replayer/adapt/fallback.h"
 #include "replayer/adapt/routes.h"
 #include "replayer/adapt/usm.h"
-#include "replayer/operations/kernels.h"
-#include "replayer/outline/code.h"
+#include "replayer/engine/operations/kernels.h"
 
 static const uint64_t launch_keys =
     CLTAPE_KEY_BIT(fallback) | CLTAPE_KEY_BIT(flush_every) | CLTAPE_KEY_BIT(finish_every);
@@ -134,8 +134,9 @@ static void synchronise(const struct cltape_request *request, const struct cltap
         return;
     /* Behind a gate, a finish would never return. */
     finishes &= !engine->gates;
-    cltape_obey(engine, rule, "the queue is %s after a launch", finishes ? "finished" : "flushed");
-    cltape_engine_step(engine, engine->site, engine->setup->outline->duration_ns);
+    cltape_log_rule_action(engine, rule, "the queue is %s after a launch",
+                           finishes ? "finished" : "flushed");
+    cltape_engine_step(engine, engine->site, engine->plan->prescan->duration_ns);
     (finishes ? engine->cl->clFinish : engine->cl->clFlush)(CLTAPE_POINTER(request, command_queue));
 }
 
@@ -143,15 +144,15 @@ static bool divert(struct cltape_request *request, const struct cltape_rule *rul
 {
     struct cltape_engine *engine = request->engine;
     const char *name = cltape_kernel_name(request->kernel);
-    if (!engine->setup->fallback) {
-        cltape_fire(engine, rule);
+    if (!engine->plan->fallback) {
+        cltape_mark_rule_used(engine, rule);
         cltape_remarks_add(
             &engine->findings->notes,
             "rule %s would run kernel %s on another device; name one with --fallback", rule->name,
             name);
         return false;
     }
-    cltape_obey(engine, rule, "kernel %s runs on the fallback device", name);
+    cltape_log_rule_action(engine, rule, "kernel %s runs on the fallback device", name);
     cltape_fallback_launch(request);
     return true;
 }

@@ -3,7 +3,7 @@
 #include "replayer/adapt/chain.h"
 #include "replayer/adapt/properties.h"
 #include "replayer/adapt/routes.h"
-#include "replayer/operations/parameters.h"
+#include "replayer/engine/operations/parameters.h"
 
 #include <string.h>
 

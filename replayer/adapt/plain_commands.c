@@ -4,8 +4,8 @@
 #include "replayer/adapt/chain.h"
 #include "replayer/adapt/equivalents.h"
 #include "replayer/adapt/launch_limits.h"
-#include "replayer/operations/kernels.h"
-#include "replayer/operations/parameters.h"
+#include "replayer/engine/operations/kernels.h"
+#include "replayer/engine/operations/parameters.h"
 
 #include <string.h>
 

@@ -1,5 +1,6 @@
 #include "replayer/adapt/preflight.h"
 
+#include "model/programs/code.h"
 #include "replayer/adapt/abilities.h"
 #include "replayer/adapt/dialects.h"
 #include "replayer/adapt/launch_limits.h"
@@ -7,9 +8,8 @@
 #include "replayer/adapt/routes.h"
 #include "replayer/adapt/usm.h"
 #include "replayer/engine/only_builds.h"
-#include "replayer/outline/code.h"
-#include "replayer/substitutes/loans.h"
-#include "replayer/substitutes/replacements.h"
+#include "replayer/plan/replacements.h"
+#include "replayer/run/rebuilt_binaries.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -167,8 +167,8 @@ static void check_il(const struct check *check, const struct cltape_recorded_pro
 
 static void check_binary(const struct check *check, const struct cltape_recorded_program *program)
 {
-    const char *failure = check->engine->setup->loan_failure;
-    bool has_loan = cltape_loan_find(check->pairing, program->id);
+    const char *failure = check->engine->plan->rebuild_failure;
+    bool has_loan = cltape_rebuilt_binary_find(check->pairing, program->id);
     if (has_loan || cltape_is_same_vendor(check->pairing))
         return;
     if (!program->is_tied)
@@ -183,13 +183,13 @@ static void check_binary(const struct check *check, const struct cltape_recorded
 
 static struct cltape_recorded_program *program_of(const struct check *check)
 {
-    return cltape_catalogue_find(&check->engine->setup->outline->catalogue, check->need->detail);
+    return cltape_catalogue_find(&check->engine->plan->prescan->catalogue, check->need->detail);
 }
 
 static void check_program(const struct check *check)
 {
     const struct cltape_recorded_program *program = program_of(check);
-    if (!program || cltape_replacement_find(check->engine->setup, program->id))
+    if (!program || cltape_replacement_find(check->engine->plan, program->id))
         return;
     if (program->material == CLTAPE_FROM_IL)
         check_il(check, program);
@@ -206,7 +206,7 @@ static void check_build(const struct check *check)
 {
     const struct cltape_pairing *pairing = check->pairing;
     struct cltape_recorded_program *program = program_of(check);
-    bool is_replaced = program && cltape_replacement_find(check->engine->setup, program->id);
+    bool is_replaced = program && cltape_replacement_find(check->engine->plan, program->id);
     if (!program || (program->material != CLTAPE_FROM_TEXT && program->material != CLTAPE_FROM_IL &&
                      !is_replaced))
         return;
@@ -240,17 +240,17 @@ static void (*const checkers[CLTAPE_NEED_KIND_COUNT])(const struct check *) = {
 };
 
 /* NULL for a device that the program only asked about. */
-static const struct cltape_pairing *pairing_for(const struct cltape_playback *setup,
+static const struct cltape_pairing *pairing_for(const struct cltape_playback *playback,
                                                 const struct cltape_need *need)
 {
-    const struct cltape_pairing *pairing = need->device ? NULL : setup->pairings;
-    for (size_t i = 0; i < setup->pairing_count; i++)
-        if (setup->recorded_devices[i] == need->device)
-            pairing = &setup->pairings[i];
+    const struct cltape_pairing *pairing = need->device ? NULL : playback->plan.pairings;
+    for (size_t i = 0; i < playback->plan.pairing_count; i++)
+        if (playback->plan.recorded_devices[i] == need->device)
+            pairing = &playback->plan.pairings[i];
     bool is_launch = pairing && need->name && need->function->operation == CLTAPE_OP_LAUNCH;
-    return is_launch && setup->fallback &&
+    return is_launch && playback->plan.fallback &&
                    cltape_launches_diversion(pairing, (const char *[]){need->name, NULL})
-               ? setup->fallback
+               ? playback->plan.fallback
                : pairing;
 }
 
@@ -258,7 +258,7 @@ void cltape_preflight_conclude(struct cltape_engine *engine)
 {
     engine->site = (struct cltape_site){0};
     struct cltape_findings *findings = engine->findings;
-    const GPtrArray *gaps = engine->setup->outline->gaps;
+    const GPtrArray *gaps = engine->plan->prescan->gaps;
     g_autoptr(GString) reason = g_string_new("the target lacks ");
     for (uint32_t i = 0; i < findings->lacks.count; i++) {
         const struct cltape_remark *lack = &findings->lacks.lines[i];
@@ -281,7 +281,7 @@ void cltape_preflight_conclude(struct cltape_engine *engine)
 static bool was_never_met(const struct check *check)
 {
     const struct cltape_need *need = check->need;
-    if (cltape_outline_fate(check->engine->setup->outline, need->call).returns ||
+    if (cltape_prescan_result(check->engine->plan->prescan, need->call).returns ||
         !check->pairing->device_info)
         return false;
     struct cltape_pairing own = cltape_pairing_as_recorded(check->pairing);
@@ -310,13 +310,13 @@ static bool is_never_reached(const struct check *check)
 
 void cltape_preflight_run(struct cltape_engine *engine)
 {
-    const GPtrArray *needs = engine->setup->outline->needs.list;
+    const GPtrArray *needs = engine->plan->prescan->needs.list;
     g_autoptr(GHashTable) contexts = g_hash_table_new(NULL, NULL);
     if (engine->has_merged_devices && engine->options->is_strict)
         lack_if_strict(&(struct check){.engine = engine}, "a device for each recorded one", "");
     for (guint i = 0; i < needs->len; i++) {
-        struct check check = {engine, pairing_for(engine->setup, needs->pdata[i]), needs->pdata[i],
-                              contexts};
+        struct check check = {engine, pairing_for(engine->playback, needs->pdata[i]),
+                              needs->pdata[i], contexts};
         engine->site = (struct cltape_site){check.need->call, check.need->function};
         if (check.pairing && !was_never_met(&check) && !is_left_to_driver(&check) &&
             !is_never_reached(&check))
@@ -331,12 +331,12 @@ void cltape_preflight_run(struct cltape_engine *engine)
 GHashTable *cltape_preflight_suspects(const struct cltape_engine *engine)
 {
     GHashTable *suspects = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) programs = cltape_catalogue_list(&engine->setup->outline->catalogue);
+    g_autoptr(GPtrArray) programs = cltape_catalogue_list(&engine->plan->prescan->catalogue);
     for (guint i = 0; i < programs->len; i++) {
         struct cltape_recorded_program *program = programs->pdata[i];
         for (size_t at = 0;
-             program->material == CLTAPE_FROM_TEXT && at < engine->setup->pairing_count; at++)
-            if (cltape_dialect_may_lack(&engine->setup->pairings[at], program))
+             program->material == CLTAPE_FROM_TEXT && at < engine->plan->pairing_count; at++)
+            if (cltape_dialect_may_lack(&engine->plan->pairings[at], program))
                 cltape_only_builds_add(suspects, program);
     }
     return suspects;

@@ -1,7 +1,7 @@
 /* Holds what a trace needs against what the devices have, before any call is made. */
 #pragma once
 
-#include "replayer/engine/engine.h"
+#include "replayer/engine/core/engine.h"
 
 /* Lists all that is lacking. */
 void cltape_preflight_run(struct cltape_engine *engine);

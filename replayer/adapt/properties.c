@@ -95,8 +95,8 @@ static void clear_flags(struct cltape_request *request, uint64_t *flags, enum cl
         for (const struct cltape_setting *setting = NULL;
              (setting = cltape_rule_next(rule, key, setting));)
             for (uint64_t due; (due = *flags & setting->number); *flags &= ~(due & -due))
-                cltape_obey(request->engine, rule, "flag %s is cleared",
-                            label(group, due & -due).text);
+                cltape_log_rule_action(request->engine, rule, "flag %s is cleared",
+                                       label(group, due & -due).text);
 }
 
 static void amend_queue(struct cltape_request *request)

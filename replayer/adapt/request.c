@@ -50,7 +50,7 @@ bool cltape_adapt(struct cltape_engine *engine, const char *format, ...)
     return true;
 }
 
-void cltape_fire(struct cltape_engine *engine, const struct cltape_rule *rule)
+void cltape_mark_rule_used(struct cltape_engine *engine, const struct cltape_rule *rule)
 {
     guint index;
     if (g_ptr_array_find((GPtrArray *)engine->options->rules, rule, &index) &&
@@ -58,8 +58,8 @@ void cltape_fire(struct cltape_engine *engine, const struct cltape_rule *rule)
         engine->findings->fired_rules[index] = true;
 }
 
-void cltape_obey(struct cltape_engine *engine, const struct cltape_rule *rule, const char *format,
-                 ...)
+void cltape_log_rule_action(struct cltape_engine *engine, const struct cltape_rule *rule,
+                            const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -67,5 +67,5 @@ void cltape_obey(struct cltape_engine *engine, const struct cltape_rule *rule, c
     va_end(arguments);
     g_autofree char *text = g_strdup_printf("rule %s: %s", rule->name, deed);
     cltape_remarks_count(&engine->findings->adaptations, engine->site, text, 1);
-    cltape_fire(engine, rule);
+    cltape_mark_rule_used(engine, rule);
 }

@@ -2,7 +2,7 @@
  * them or make other calls instead. */
 #pragma once
 
-#include "replayer/engine/engine.h"
+#include "replayer/engine/core/engine.h"
 
 struct cltape_request {
     struct cltape_engine *engine;
@@ -43,8 +43,8 @@ void *cltape_room(struct cltape_arena *arena, size_t count, size_t size);
 bool cltape_adapt(struct cltape_engine *engine, const char *format, ...) CLTAPE_PRINTF(2, 3);
 
 /* Lists a rule as fired, and what it does among the adaptations. */
-void cltape_obey(struct cltape_engine *engine, const struct cltape_rule *rule, const char *format,
-                 ...) CLTAPE_PRINTF(3, 4);
+void cltape_log_rule_action(struct cltape_engine *engine, const struct cltape_rule *rule,
+                            const char *format, ...) CLTAPE_PRINTF(3, 4);
 
 /* Lists a rule as fired. */
-void cltape_fire(struct cltape_engine *engine, const struct cltape_rule *rule);
+void cltape_mark_rule_used(struct cltape_engine *engine, const struct cltape_rule *rule);

@@ -110,8 +110,9 @@ static cltape_entry_point look_up(const struct cltape_engine *engine,
     if (g_strcmp0(extension, COMMAND_BUFFERS) == 0 &&
         !has_fitting_command_buffers(engine, pairing, function))
         return NULL;
-    if ((size_t)function->id < CLTAPE_SLOT_COUNT && engine->setup->driver.slots[function->id])
-        return is_slot_empty(pairing, function) ? NULL : engine->setup->driver.slots[function->id];
+    if ((size_t)function->id < CLTAPE_SLOT_COUNT && engine->playback->driver.slots[function->id])
+        return is_slot_empty(pairing, function) ? NULL
+                                                : engine->playback->driver.slots[function->id];
     if (!engine->cl->clGetExtensionFunctionAddressForPlatform)
         return NULL;
     return cltape_entry_point_of(engine->cl->clGetExtensionFunctionAddressForPlatform(
@@ -135,7 +136,7 @@ static struct cltape_route find_own(const struct cltape_engine *engine,
                                     const struct cltape_function *function)
 {
     const char *extension = extension_of(function);
-    const bool *is_used = engine->setup->outline->needs.uses_function;
+    const bool *is_used = engine->plan->prescan->needs.uses_function;
     for (const struct cltape_function *other = cltape_functions;
          other < cltape_functions + CLTAPE_FUNCTION_COUNT; other++) {
         if (other != function &&
@@ -167,9 +168,9 @@ const struct cltape_route *cltape_route_find(struct cltape_engine *engine,
 {
     if (!engine->routes)
         engine->routes =
-            g_new0(struct cltape_route, (engine->setup->pairing_count + 1) * CLTAPE_FUNCTION_COUNT);
+            g_new0(struct cltape_route, (engine->plan->pairing_count + 1) * CLTAPE_FUNCTION_COUNT);
     struct cltape_route *route =
-        &engine->routes[(pairing - engine->setup->pairings) * CLTAPE_FUNCTION_COUNT + function->id];
+        &engine->routes[(pairing - engine->plan->pairings) * CLTAPE_FUNCTION_COUNT + function->id];
     if (route->is_known)
         return route;
     *route = find_own(engine, pairing, function);
@@ -200,7 +201,7 @@ static void follow_equivalent(struct cltape_request *request, const struct cltap
     const struct cltape_equivalent *equivalent = route->equivalent;
     g_autofree char *deed = cltape_equivalent_describe(equivalent);
     if (route->rule)
-        cltape_obey(request->engine, route->rule, "%s", deed);
+        cltape_log_rule_action(request->engine, route->rule, "%s", deed);
     else
         cltape_adapt(request->engine, "%s", deed);
     request->status = equivalent->imitate ? check_operands(request) : CL_SUCCESS;

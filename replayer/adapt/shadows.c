@@ -3,7 +3,7 @@
 #include "replayer/adapt/abilities.h"
 #include "replayer/adapt/chain.h"
 #include "replayer/adapt/routes.h"
-#include "replayer/operations/parameters.h"
+#include "replayer/engine/operations/parameters.h"
 
 struct shadow {
     unsigned references; /* the program's, to its handle */

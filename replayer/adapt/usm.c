@@ -1,7 +1,7 @@
 #include "replayer/adapt/usm.h"
 
 #include "replayer/adapt/routes.h"
-#include "replayer/operations/queues.h"
+#include "replayer/engine/operations/queues.h"
 
 enum cltape_feature cltape_usm_feature(const struct cltape_function *function)
 {
@@ -36,7 +36,7 @@ void cltape_usm_set_bytes(struct cltape_request *request)
 
 static bool is_imitated(const struct cltape_request *request)
 {
-    const bool *is_used = request->engine->setup->outline->needs.uses_function;
+    const bool *is_used = request->engine->plan->prescan->needs.uses_function;
     return (is_used[CLTAPE_ID_clHostMemAllocINTEL] || is_used[CLTAPE_ID_clDeviceMemAllocINTEL] ||
             is_used[CLTAPE_ID_clSharedMemAllocINTEL]) &&
            cltape_route_find(request->engine, request->pairing,

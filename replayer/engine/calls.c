@@ -3,20 +3,20 @@
 #include "replayer/adapt/abilities.h"
 #include "replayer/engine/limits.h"
 #include "replayer/engine/only_builds.h"
-#include "replayer/operations/allocations.h"
-#include "replayer/operations/builds.h"
-#include "replayer/operations/command_buffers.h"
-#include "replayer/operations/contexts.h"
-#include "replayer/operations/devices.h"
-#include "replayer/operations/effects.h"
-#include "replayer/operations/events.h"
-#include "replayer/operations/foreign.h"
-#include "replayer/operations/kernels.h"
-#include "replayer/operations/mems.h"
-#include "replayer/operations/programs.h"
-#include "replayer/operations/queries.h"
-#include "replayer/operations/queues.h"
-#include "replayer/operations/transfers.h"
+#include "replayer/engine/operations/allocations.h"
+#include "replayer/engine/operations/builds.h"
+#include "replayer/engine/operations/command_buffers.h"
+#include "replayer/engine/operations/contexts.h"
+#include "replayer/engine/operations/devices.h"
+#include "replayer/engine/operations/effects.h"
+#include "replayer/engine/operations/events.h"
+#include "replayer/engine/operations/foreign.h"
+#include "replayer/engine/operations/kernels.h"
+#include "replayer/engine/operations/mems.h"
+#include "replayer/engine/operations/programs.h"
+#include "replayer/engine/operations/queries.h"
+#include "replayer/engine/operations/queues.h"
+#include "replayer/engine/operations/transfers.h"
 
 #include <inttypes.h>
 
@@ -29,7 +29,7 @@ static void leave_out(struct cltape_engine *engine, struct cltape_invocation *in
 
 static void refuse_unknown(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
-    if (invocation->fate.status != CL_SUCCESS)
+    if (invocation->recorded_result.status != CL_SUCCESS)
         cltape_invocation_skip(engine, invocation, "it failed, and cannot be made again");
     else if (invocation->function->operation == CLTAPE_OP_NATIVE_KERNEL)
         cltape_engine_refuse(engine, "it runs code of the program's own, which no trace holds");
@@ -100,22 +100,22 @@ static bool is_blocking(const struct cltape_call *call)
     return CLTAPE_ARG_NUMBER(call, blocking) || call->function->operation == CLTAPE_OP_FINISH;
 }
 
-bool cltape_call_can_start_early(const struct cltape_call *call, struct cltape_fate fate,
-                                 bool for_callback)
+bool cltape_call_can_start_early(const struct cltape_call *call,
+                                 struct cltape_recorded_result recorded_result, bool for_callback)
 {
-    bool succeeds = fate.returns && fate.status == CL_SUCCESS;
+    bool succeeds = recorded_result.returns && recorded_result.status == CL_SUCCESS;
     switch (call->function->operation) {
     case CLTAPE_OP_SET_USER_EVENT:
-        return fate.status == CL_SUCCESS;
+        return recorded_result.status == CL_SUCCESS;
     case CLTAPE_OP_BUILD:
-        return fate.returns || for_callback;
+        return recorded_result.returns || for_callback;
     case CLTAPE_OP_FREE:
     case CLTAPE_OP_UNMAP:
         /* Another thread may be given the same address before these return. */
         return succeeds && call->function->id != CLTAPE_ID_clMemBlockingFreeINTEL;
     default:
         return is_blocking(call) &&
-               (succeeds || fate.status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+               (succeeds || recorded_result.status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
     }
 }
 
@@ -147,7 +147,7 @@ static void start(struct cltape_engine *engine, struct cltape_invocation *invoca
     if (call->flags & CLTAPE_CALL_REFUSED || !cltape_only_builds_makes(engine, invocation) ||
         (engine->observer && !is_let_through(engine, invocation)))
         cltape_invocation_skip(engine, invocation, NULL);
-    else if (!invocation->fate.returns && could_wait_for_ever(engine, call))
+    else if (!invocation->recorded_result.returns && could_wait_for_ever(engine, call))
         cltape_invocation_skip(
             engine, invocation,
             "it never returned, and may wait for a user event that is never set");
@@ -173,7 +173,8 @@ static void start_open_calls(struct cltape_engine *engine, bool for_callback)
     for (guint i = 0; i < engine->open_calls->len && cltape_engine_is_going(engine); i++) {
         struct cltape_invocation *invocation = engine->open_calls->pdata[i];
         if (!invocation->has_started &&
-            cltape_call_can_start_early(invocation->call, invocation->fate, for_callback)) {
+            cltape_call_can_start_early(invocation->call, invocation->recorded_result,
+                                        for_callback)) {
             invocation->is_early = true;
             start(engine, invocation);
         }
@@ -266,7 +267,7 @@ void cltape_calls_enter(struct cltape_engine *engine, const struct cltape_record
     *invocation = (struct cltape_invocation){
         .call = record->call,
         .function = record->call->function,
-        .fate = cltape_outline_fate(engine->setup->outline, record->call->number),
+        .recorded_result = cltape_prescan_result(engine->plan->prescan, record->call->number),
         .arena = invocation->arena,
     };
     g_ptr_array_add(engine->open_calls, invocation);

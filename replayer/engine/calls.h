@@ -5,7 +5,7 @@
  * anything happens while such a call is open, it starts early, without blocking. */
 #pragma once
 
-#include "replayer/engine/invocation.h"
+#include "replayer/engine/core/invocation.h"
 
 void cltape_calls_init(struct cltape_engine *engine);
 void cltape_calls_enter(struct cltape_engine *engine, const struct cltape_record *record);
@@ -18,5 +18,5 @@ struct cltape_invocation *cltape_calls_find(const struct cltape_engine *engine,
 
 /* Whether a call that is still open must be made before another thread's next one, or a callback.
  */
-bool cltape_call_can_start_early(const struct cltape_call *call, struct cltape_fate fate,
-                                 bool for_callback);
+bool cltape_call_can_start_early(const struct cltape_call *call,
+                                 struct cltape_recorded_result recorded_result, bool for_callback);

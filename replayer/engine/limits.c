@@ -2,8 +2,8 @@
 
 #include "replayer/adapt/abilities.h"
 #include "replayer/engine/calls.h"
+#include "replayer/engine/operations/builds.h"
 #include "replayer/engine/optional_features.h"
-#include "replayer/operations/builds.h"
 
 #include <inttypes.h>
 
@@ -99,7 +99,7 @@ static char *exceeds_memory(const struct cltape_engine *engine,
     uint64_t total = cltape_info_number(&pairing->abilities, CL_DEVICE_GLOBAL_MEM_SIZE);
     uint64_t needed = bytes_held(engine) + MIN(requested_bytes(call), total);
     uint64_t parts =
-        engine->setup->outline->exhausts_memory ? MEMORY_PARTS_IF_EXHAUSTED : MEMORY_PARTS;
+        engine->plan->prescan->exhausts_memory ? MEMORY_PARTS_IF_EXHAUSTED : MEMORY_PARTS;
     if (!total || needed <= total / parts)
         return NULL;
     return g_strdup_printf("has %" PRIu64 " bytes of memory for all who use it, and the program "
@@ -139,7 +139,7 @@ static char *explain_refusal_here(const struct cltape_engine *engine,
 static bool ran_out_when_recorded(const struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
-    cl_int status = invocation->fate.status;
+    cl_int status = invocation->recorded_result.status;
     if (!requested_bytes(call) && !cltape_function_enqueues(call->function))
         return false;
     return status == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
@@ -173,7 +173,7 @@ static char *explain_recorded_refusal(const struct cltape_invocation *invocation
 {
     const struct cltape_call *call = invocation->call;
     struct cltape_pairing recorded = cltape_pairing_as_recorded(invocation->pairing);
-    cl_int status = invocation->fate.status;
+    cl_int status = invocation->recorded_result.status;
     g_autofree char *excess = NULL;
     if (has_other_limits(invocation->pairing))
         excess = is_launch(call) && cltape_is_launch_limit_error(status)
@@ -212,7 +212,7 @@ static bool is_launched_anyway(const struct cltape_engine *engine,
 {
     const struct cltape_pairing *pairing = invocation->pairing;
     const struct cltape_object *kernel = CLTAPE_OBJECT(engine, invocation->call, kernel, KERNEL);
-    if (!kernel || !cltape_is_launch_limit_error(invocation->fate.status) ||
+    if (!kernel || !cltape_is_launch_limit_error(invocation->recorded_result.status) ||
         !(cltape_compares_refusals(engine) || must_refuse_launch_too(invocation)))
         return false;
     cl_ulong local_bytes = cltape_kernel_limits_ask(engine, pairing, kernel->handle).local_bytes;
@@ -222,7 +222,7 @@ static bool is_launched_anyway(const struct cltape_engine *engine,
 bool cltape_limits_leave_out(struct cltape_engine *engine,
                              const struct cltape_invocation *invocation)
 {
-    cl_int status = invocation->fate.status;
+    cl_int status = invocation->recorded_result.status;
     if (!cltape_function_enqueues(invocation->function))
         return false;
     g_autofree char *limit = explain_recorded_refusal(invocation);

@@ -4,7 +4,7 @@
  * says it has, whether that is the target or the recorded device. */
 #pragma once
 
-#include "replayer/engine/invocation.h"
+#include "replayer/engine/core/invocation.h"
 
 /* Keeps a LIMITS record for the refused launch that it lies in. */
 void cltape_limits_keep(struct cltape_engine *engine, const struct cltape_record *record);

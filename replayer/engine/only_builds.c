@@ -21,10 +21,10 @@ bool cltape_only_builds_makes(const struct cltape_engine *engine,
                               const struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
-    const struct cltape_catalogue *catalogue = &engine->setup->outline->catalogue;
+    const struct cltape_catalogue *catalogue = &engine->plan->prescan->catalogue;
     enum cltape_operation operation = call->function->operation;
-    if (!engine->only_programs || !invocation->fate.returns ||
-        invocation->fate.status != CL_SUCCESS)
+    if (!engine->only_programs || !invocation->recorded_result.returns ||
+        invocation->recorded_result.status != CL_SUCCESS)
         return !engine->only_programs;
     if (operation == CLTAPE_OP_CREATE_CONTEXT || operation == CLTAPE_OP_CREATE_SUB_DEVICES)
         return true;

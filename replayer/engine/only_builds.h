@@ -1,7 +1,7 @@
 /* Playing only as much of a trace as builds some of its programs: the engine's `only_programs`. */
 #pragma once
 
-#include "replayer/engine/invocation.h"
+#include "replayer/engine/core/invocation.h"
 
 /* Adds a program to such a set, with all that it is made of. */
 void cltape_only_builds_add(GHashTable *programs, const struct cltape_recorded_program *program);

@@ -140,7 +140,7 @@ const char *cltape_optional_feature_gained(const struct cltape_invocation *invoc
     const struct cltape_call *call = invocation->call;
     const struct cltape_function *function = call->function;
     struct cltape_pairing recorded = cltape_pairing_as_recorded(invocation->pairing);
-    cl_int status = invocation->fate.status;
+    cl_int status = invocation->recorded_result.status;
     if (divides_otherwise(invocation))
         return "the recorded device divides in other ways";
     if (invocation->pairing->is_identical && !cltape_has_other_features(invocation->pairing))

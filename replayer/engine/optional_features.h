@@ -1,7 +1,7 @@
 /* Errors that mean "this device does not offer that", for what the preflight cannot check. */
 #pragma once
 
-#include "replayer/engine/invocation.h"
+#include "replayer/engine/core/invocation.h"
 
 /* For a call that failed here: the optional thing that it used and this device may lack, as a
  * sentence. NULL if it used only what every device must offer, or what this one says it does. */

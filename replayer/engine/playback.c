@@ -2,21 +2,21 @@
 
 #include "replayer/adapt/adapter.h"
 #include "replayer/adapt/preflight.h"
-#include "replayer/checks/contents.h"
 #include "replayer/engine/calls.h"
+#include "replayer/engine/checks/contents.h"
 #include "replayer/engine/limits.h"
 #include "replayer/engine/only_builds.h"
+#include "replayer/engine/operations/builds.h"
+#include "replayer/engine/operations/contexts.h"
+#include "replayer/engine/operations/includes.h"
+#include "replayer/engine/operations/kernels.h"
+#include "replayer/engine/operations/mems.h"
+#include "replayer/engine/operations/programs.h"
+#include "replayer/engine/operations/queues.h"
+#include "replayer/engine/operations/transfers.h"
 #include "replayer/engine/polled.h"
 #include "replayer/engine/unmapped_writes.h"
-#include "replayer/operations/builds.h"
-#include "replayer/operations/contexts.h"
-#include "replayer/operations/includes.h"
-#include "replayer/operations/kernels.h"
-#include "replayer/operations/mems.h"
-#include "replayer/operations/programs.h"
-#include "replayer/operations/queues.h"
-#include "replayer/operations/transfers.h"
-#include "replayer/substitutes/lending.h"
+#include "replayer/observers/binaries.h"
 
 /* For the last commands of a program or a machine that died, which one of them may have caused. */
 static const double last_seconds = 10;
@@ -68,7 +68,7 @@ static void play_records(struct cltape_engine *engine)
 {
     struct cltape_record record;
     while (cltape_engine_is_going(engine) &&
-           cltape_reader_next(engine->setup->reader, &record, engine->trouble) ==
+           cltape_reader_next(engine->playback->reader, &record, engine->trouble) ==
                CLTAPE_READ_RECORD) {
         engine->position++;
         engine->time_ns = record.time_ns;
@@ -98,17 +98,17 @@ static void hold_preflight(struct cltape_engine *engine)
 
 static void conclude(struct cltape_engine *engine)
 {
-    const struct cltape_outline *outline = engine->setup->outline;
-    if (engine->setup->lending)
+    const struct cltape_prescan *prescan = engine->plan->prescan;
+    if (engine->task->lending)
         cltape_lending_finish(engine);
-    else if (outline->was_killed || !outline->facts.complete || engine->findings->printer.call) {
+    else if (prescan->was_killed || !prescan->facts.complete || engine->findings->printer.call) {
         /* A driver may also hold back what a kernel prints until the launch is complete. */
         cltape_engine_step(engine, engine->site, 0);
         cltape_queues_settle(engine, MIN(last_seconds, engine->findings->current_seconds / 2));
     }
     if (engine->observer && engine->observer->end)
         engine->observer->end(engine);
-    if (!outline->calls)
+    if (!prescan->calls)
         cltape_findings_refuse(engine->findings,
                                "the trace holds no call, so there is nothing to compare");
     if (cltape_engine_is_going(engine))
@@ -120,14 +120,16 @@ void cltape_playback_run(const struct cltape_playback *playback, struct cltape_e
     /* Not on the stack: the driver's threads go on using its memory until the worker has ended. */
     static struct cltape_engine engine;
     engine = (struct cltape_engine){
-        .setup = playback,
-        .options = playback->options,
+        .playback = playback,
+        .plan = &playback->plan,
+        .task = &playback->task,
+        .options = playback->plan.options,
         .cl = &playback->driver.call,
         .findings = playback->findings,
-        .observer = playback->observer,
+        .observer = playback->task.observer,
         .trouble = trouble,
         .busy_queues = g_ptr_array_new(),
-        .addresses.host_ranges = &playback->outline->host_ranges,
+        .addresses.host_ranges = &playback->plan.prescan->host_ranges,
     };
 
     cltape_objects_bind_devices(&engine);
@@ -135,8 +137,8 @@ void cltape_playback_run(const struct cltape_playback *playback, struct cltape_e
     cltape_transfers_init(&engine);
     cltape_adapter_begin(&engine);
 
-    if (playback->lending)
-        engine.only_programs = playback->lending->needed;
+    if (playback->task.lending)
+        engine.only_programs = playback->task.lending->needed;
     else
         hold_preflight(&engine);
     cltape_engine_step(&engine, (struct cltape_site){0}, 0);

@@ -2,29 +2,23 @@
  */
 #pragma once
 
-#include "replayer/checks/fills.h"
-#include "replayer/engine/observer.h"
-#include "replayer/findings.h"
-#include "replayer/options.h"
-#include "replayer/outline/outline.h"
-#include "replayer/targets/targets.h"
+#include "replayer/engine/checks/fills.h"
+#include "replayer/engine/core/observer.h"
+#include "replayer/plan/plan.h"
+#include "replayer/result/findings.h"
 
-struct cltape_playback {
-    const struct cltape_outline *outline;
-    const struct cltape_replay_options *options;
+/* What one run of a plan is asked to do. A zeroed one is a plain replay. */
+struct cltape_task {
     struct cltape_fill_plan fill_plan;
     bool ignores_contests;   /* a witness has shown that no write of the host's is missing */
     const char *dump_folder; /* or NULL */
-    struct cltape_observer *observer; /* or NULL */
-
-    struct cltape_pairing *pairings;
-    const cltape_id *recorded_devices; /* one for each pairing; 0 if the trace has no device */
-    size_t pairing_count;
-    struct cltape_pairing *fallback; /* follows the others; or NULL */
-
-    GHashTable *replacements; /* a program's id to the source that it is made from; or NULL */
-    const char *loan_failure; /* why --programs-from gave nothing; or NULL */
+    struct cltape_observer *observer;     /* or NULL */
     const struct cltape_lending *lending; /* if it only builds programs for another trace */
+};
+
+struct cltape_playback {
+    struct cltape_plan plan;
+    struct cltape_task task;
 
     /* The worker's own. */
     struct cltape_reader *reader;
@@ -32,7 +26,7 @@ struct cltape_playback {
     union cltape_dispatch driver;
     struct cltape_findings *findings;
     struct cltape_fill_evidence *fill_evidence;
-    struct cltape_result *results; /* by call number; or NULL */
+    struct cltape_call_result *results; /* by call number; or NULL */
 };
 
 /* Ends with a verdict in the findings, or with `trouble` set if the trace could not be read.

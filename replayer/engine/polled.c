@@ -1,7 +1,7 @@
 #include "replayer/engine/polled.h"
 
-#include "replayer/checks/contents.h"
-#include "replayer/checks/spans.h"
+#include "replayer/engine/checks/contents.h"
+#include "replayer/engine/checks/spans.h"
 
 #include <string.h>
 
@@ -38,7 +38,7 @@ static void check_with_doubt(struct cltape_engine *engine, const struct cltape_r
 
 void cltape_polled_check(struct cltape_engine *engine, const struct cltape_record *record)
 {
-    uint64_t second = cltape_lifetimes_second_output(&engine->setup->outline->lifetimes, record),
+    uint64_t second = cltape_lifetimes_second_output(&engine->plan->prescan->lifetimes, record),
              ticket = CLTAPE_FIELD(record, CONTENT_TICKET)->number;
     bool is_second = CLTAPE_FIELD(record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_SETTLES;
     if (!(second & CLTAPE_CONTENT_UNCONFIRMED)) {

@@ -2,7 +2,7 @@
  * one of them is checked. */
 #pragma once
 
-#include "replayer/engine/engine.h"
+#include "replayer/engine/core/engine.h"
 
 /* Plays any OUTPUT record. */
 void cltape_polled_check(struct cltape_engine *engine, const struct cltape_record *record);

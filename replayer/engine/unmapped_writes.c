@@ -1,8 +1,8 @@
 #include "replayer/engine/unmapped_writes.h"
 
-#include "replayer/checks/contents.h"
-#include "replayer/checks/spans.h"
-#include "replayer/operations/queues.h"
+#include "replayer/engine/checks/contents.h"
+#include "replayer/engine/checks/spans.h"
+#include "replayer/engine/operations/queues.h"
 #include "replayer/targets/settings.h"
 
 #include <string.h>
@@ -13,12 +13,12 @@ static const double contest_seconds = 5;
 static bool reaches_device(struct cltape_engine *engine, const struct cltape_record *record,
                            const struct cltape_object *buffer)
 {
-    struct cltape_holder holder = {.mem = buffer};
+    struct cltape_memory_ref ref = {.mem = buffer};
     struct cltape_spans walk = {.engine = engine, .record = record};
-    g_autofree uint8_t *bytes = cltape_holder_alloc(holder);
+    g_autofree uint8_t *bytes = cltape_memory_ref_alloc(ref);
     if (!bytes || !cltape_transfers_locate(engine, record, &walk.window) ||
         cltape_layout_size(&walk.window.recorded) != buffer->mem.description.size ||
-        !cltape_holder_read(engine, holder, bytes))
+        !cltape_memory_ref_read(engine, ref, bytes))
         return false;
     for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);)
         if (memcmp(bytes + walk.packed, piece.actual, piece.size) != 0)
@@ -86,7 +86,7 @@ static bool misses_change(struct contest contest, const uint8_t *contents)
     uint8_t recorded[CLTAPE_PIECE_SIZE];
     for (struct cltape_piece piece = {0}; cltape_spans_next(walk, &piece);) {
         const uint8_t *actual = contents ? contents + walk->packed : piece.actual;
-        if (!cltape_reader_copy(walk->engine->setup->reader, data, walk->data_offset, recorded,
+        if (!cltape_reader_copy(walk->engine->playback->reader, data, walk->data_offset, recorded,
                                 piece.size, walk->engine->trouble))
             return false;
         for (size_t at = 0, size; at < piece.size; at += size) {
@@ -101,13 +101,13 @@ static bool misses_change(struct contest contest, const uint8_t *contents)
 /* A device that works on a copy leaves the host's memory as it was. */
 static bool device_misses_change(struct contest contest, const struct cltape_object *mem)
 {
-    struct cltape_holder holder = {.mem = mem};
+    struct cltape_memory_ref ref = {.mem = mem};
     if (!mem || !mem->handle ||
         cltape_layout_size(&contest.walk.window.recorded) !=
-            cltape_holder_place(holder).layout.row_size)
+            cltape_memory_ref_place(ref).layout.row_size)
         return true;
-    g_autofree uint8_t *bytes = cltape_holder_alloc(holder);
-    return !bytes || !cltape_holder_read(contest.walk.engine, holder, bytes) ||
+    g_autofree uint8_t *bytes = cltape_memory_ref_alloc(ref);
+    return !bytes || !cltape_memory_ref_read(contest.walk.engine, ref, bytes) ||
            misses_change(contest, bytes);
 }
 
@@ -121,7 +121,7 @@ void cltape_unmapped_writes_contest(struct cltape_engine *engine,
     }
     const struct cltape_object *mem = cltape_object_lookup(engine, object, CLTAPE_MEM);
     struct contest contest = {{.engine = engine, .record = record}, runs_as_recorded(engine, mem)};
-    if (engine->doubt || engine->setup->ignores_contests ||
+    if (engine->doubt || engine->task->ignores_contests ||
         !cltape_transfers_locate(engine, record, &contest.walk.window) ||
         !misses_change(contest, NULL))
         return;

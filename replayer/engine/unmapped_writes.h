@@ -2,7 +2,7 @@
  * so where this one may differ from the recorded one in it, later differences are not its fault. */
 #pragma once
 
-#include "replayer/engine/engine.h"
+#include "replayer/engine/core/engine.h"
 
 /* Plays any INPUT record. */
 void cltape_unmapped_writes_store(struct cltape_engine *engine, const struct cltape_record *record);

@@ -1,7 +1,7 @@
 #include "replayer/observers/launch_text.h"
 
-#include "replayer/observers/pacer.h"
-#include "replayer/outline/code.h"
+#include "model/programs/code.h"
+#include "replayer/observers/sync_each.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -56,7 +56,7 @@ void cltape_launch_text_after(struct cltape_engine *engine,
             is_first ? call->number : unmarked->first_call, cltape_site_of(call),
             is_first || g_str_equal(name, unmarked->kernel) ? name : ""};
     }
-    if (!unmarked->first_call || !cltape_pacer_await(engine))
+    if (!unmarked->first_call || !cltape_sync_each_await(engine))
         return;
     /* Some drivers pass the text on only here. */
     if (invocation->queue)
@@ -109,7 +109,7 @@ GArray *cltape_launch_texts_of(const struct cltape_observation *run)
             break;
         g_autofree char *line = g_strndup(start + sizeof mark, (size_t)(end - start) - sizeof mark);
         g_autoptr(GBytes) bytes = g_bytes_new_from_bytes(printed, at, (size_t)(start - all) - at);
-        add_text(texts, line, bytes, run->production->cast->outline->calls);
+        add_text(texts, line, bytes, run->production->cast->prescan->calls);
         at = (size_t)(end - all) + 1;
     }
     return texts;

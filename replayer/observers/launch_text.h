@@ -2,8 +2,8 @@
  * writes a mark to its standard output. The parent cuts the output at those marks. */
 #pragma once
 
-#include "replayer/engine/invocation.h"
-#include "replayer/observers/observation.h"
+#include "replayer/engine/core/invocation.h"
+#include "replayer/run/observation.h"
 
 /* In the worker: the launches since the last mark. */
 struct cltape_unmarked_launches {

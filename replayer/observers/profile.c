@@ -1,9 +1,9 @@
 #include "replayer/observers/profile.h"
 
 #include "replayer/adapt/adapter.h"
-#include "replayer/observers/pacer.h"
-#include "replayer/operations/events.h"
-#include "replayer/operations/kernels.h"
+#include "replayer/engine/operations/events.h"
+#include "replayer/engine/operations/kernels.h"
+#include "replayer/observers/sync_each.h"
 
 enum {
     USUAL_BACKLOG = 1024
@@ -113,7 +113,7 @@ static void call(struct cltape_request *request)
 
 static void end(struct cltape_engine *engine)
 {
-    cltape_pacer_await(engine);
+    cltape_sync_each_await(engine);
     count_complete(engine, 0);
     GHashTableIter totals;
     g_hash_table_iter_init(&totals, profiler_of(engine)->totals);
@@ -123,12 +123,12 @@ static void end(struct cltape_engine *engine)
                        sizeof(struct cltape_kernel_time));
 }
 
-GArray *cltape_profile_take(struct cltape_booking booking, char **obstacle,
+GArray *cltape_profile_take(struct cltape_replay_setup setup, char **obstacle,
                             struct cltape_error *error)
 {
     g_autoptr(GHashTable) totals = g_hash_table_new(NULL, NULL);
     struct profiler profiler = {.observer = {.call = call, .end = end}, .totals = totals};
-    g_autoptr(cltape_observation) observation = cltape_observe(booking, &profiler.observer, error);
+    g_autoptr(cltape_observation) observation = cltape_observe(setup, &profiler.observer, error);
     if (!observation)
         return NULL;
     GArray *profile = g_array_new(false, false, sizeof(struct cltape_kernel_time));

@@ -1,7 +1,7 @@
 /* The time that each kernel takes on the device, by the driver's own profiling events. */
 #pragma once
 
-#include "replayer/observers/observation.h"
+#include "replayer/run/observation.h"
 
 struct cltape_kernel_time {
     char kernel[CLTAPE_NAME_SIZE];
@@ -10,5 +10,5 @@ struct cltape_kernel_time {
 
 /* One replay. Gives an array of cltape_kernel_time; if that is empty, `*obstacle` may be a reason,
  * to be freed. NULL is bad input. */
-GArray *cltape_profile_take(struct cltape_booking booking, char **obstacle,
+GArray *cltape_profile_take(struct cltape_replay_setup setup, char **obstacle,
                             struct cltape_error *error);

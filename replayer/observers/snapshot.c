@@ -1,21 +1,21 @@
 #include "replayer/observers/snapshot.h"
 
-#include "replayer/checks/spans.h"
-#include "replayer/observers/deposits.h"
-#include "replayer/observers/pacer.h"
-#include "replayer/operations/queues.h"
-#include "replayer/operations/reached.h"
+#include "replayer/engine/checks/spans.h"
+#include "replayer/engine/operations/queues.h"
+#include "replayer/engine/operations/reached.h"
+#include "replayer/observers/sync_each.h"
+#include "replayer/result/log.h"
 
-static void deposit_contents(struct cltape_engine *engine, struct cltape_holder holder)
+static void deposit_contents(struct cltape_engine *engine, struct cltape_memory_ref ref)
 {
     struct cltape_whole whole;
-    g_autofree uint8_t *bytes = cltape_holder_alloc(holder);
-    if (!bytes || !cltape_holder_get(engine, holder, bytes)) {
+    g_autofree uint8_t *bytes = cltape_memory_ref_alloc(ref);
+    if (!bytes || !cltape_memory_ref_get(engine, ref, bytes)) {
         cltape_engine_refuse(engine, "%s cannot be read",
-                             cltape_object_label(cltape_holder_id(holder)).text);
+                             cltape_object_label(cltape_memory_ref_id(ref)).text);
         return;
     }
-    struct cltape_spans walk = cltape_spans_of_holder(engine, holder, bytes, &whole);
+    struct cltape_spans walk = cltape_spans_of_object(engine, ref, bytes, &whole);
     GBytes *gathered = cltape_spans_gather(walk);
     if (!gathered)
         return;
@@ -25,14 +25,14 @@ static void deposit_contents(struct cltape_engine *engine, struct cltape_holder 
     for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);)
         if (!piece.writer)
             memset(contents + walk.data_offset, engine->observer->fill, piece.size);
-    cltape_deposit(engine, CLTAPE_DEPOSIT_CONTENTS, cltape_holder_id(holder), contents, size);
+    cltape_deposit(engine, CLTAPE_DEPOSIT_CONTENTS, cltape_memory_ref_id(ref), contents, size);
 }
 
 static void before(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     if (invocation->call->number != engine->observer->stop_before)
         return;
-    if (!cltape_pacer_await(engine) && !cltape_queues_settle(engine, 1)) {
+    if (!cltape_sync_each_await(engine) && !cltape_queues_settle(engine, 1)) {
         cltape_engine_refuse(
             engine,
             "earlier commands still wait for a user event, so its inputs are not there yet");
@@ -40,7 +40,7 @@ static void before(struct cltape_engine *engine, struct cltape_invocation *invoc
     }
     g_autoptr(GArray) reach = cltape_reached_by(engine, invocation->call);
     for (guint i = 0; i < reach->len && cltape_engine_is_going(engine); i++)
-        deposit_contents(engine, g_array_index(reach, struct cltape_reached, i).holder);
+        deposit_contents(engine, g_array_index(reach, struct cltape_reached, i).ref);
 }
 
 struct cltape_observer cltape_snapshot(uint64_t call)

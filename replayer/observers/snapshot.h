@@ -2,6 +2,6 @@
  * command can reach. */
 #pragma once
 
-#include "replayer/engine/observer.h"
+#include "replayer/engine/core/observer.h"
 
 struct cltape_observer cltape_snapshot(uint64_t call);

@@ -1,8 +1,8 @@
 #include "replayer/observers/transcript.h"
 
-#include "replayer/checks/contents.h"
-#include "replayer/observers/deposits.h"
+#include "replayer/engine/checks/contents.h"
 #include "replayer/observers/unread.h"
+#include "replayer/result/log.h"
 
 static GBytes *deposit_output(const struct cltape_spans *start)
 {

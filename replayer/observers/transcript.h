@@ -1,7 +1,7 @@
 /* Observers that deposit each output as this device gives it. */
 #pragma once
 
-#include "replayer/engine/observer.h"
+#include "replayer/engine/core/observer.h"
 
 /* Nothing is replaced with what was recorded, so the outputs are those of a run on this device.
  * With `keeps_unread`, it also deposits what unread.h describes. */

@@ -1,10 +1,10 @@
 #include "replayer/observers/unread.h"
 
-#include "replayer/checks/spans.h"
-#include "replayer/observers/deposits.h"
-#include "replayer/observers/pacer.h"
-#include "replayer/operations/kernels.h"
-#include "replayer/operations/reached.h"
+#include "replayer/engine/checks/spans.h"
+#include "replayer/engine/operations/kernels.h"
+#include "replayer/engine/operations/reached.h"
+#include "replayer/observers/sync_each.h"
+#include "replayer/result/log.h"
 
 /* What a command wrote into an object. */
 struct result {
@@ -33,36 +33,36 @@ static void start_tracking(void)
     tracker.deposited = g_array_new(false, false, sizeof(struct result));
 }
 
-static void *key_of(struct cltape_holder holder)
+static void *key_of(struct cltape_memory_ref ref)
 {
-    const struct cltape_storage *storage = cltape_holder_place(holder).storage;
+    const struct cltape_storage *storage = cltape_memory_ref_place(ref).storage;
     return cltape_pointer(storage ? storage->owner : 0);
 }
 
-static struct result describe(struct cltape_holder holder)
+static struct result describe(struct cltape_memory_ref ref)
 {
-    struct cltape_place place = cltape_holder_place(holder);
-    const struct cltape_object *root = holder.mem;
+    struct cltape_place place = cltape_memory_ref_place(ref);
+    const struct cltape_object *root = ref.mem;
     while (root && root->mem.parent)
         root = root->mem.parent;
-    return (struct result){cltape_holder_id(holder), place.base, place.base + place.layout.row_size,
-                           .is_host_memory =
-                               root && root->mem.description.flags & CL_MEM_USE_HOST_PTR};
+    return (struct result){
+        cltape_memory_ref_id(ref), place.base, place.base + place.layout.row_size,
+        .is_host_memory = root && root->mem.description.flags & CL_MEM_USE_HOST_PTR};
 }
 
-static void forget(struct cltape_holder holder, struct result *result)
+static void forget(struct cltape_memory_ref ref, struct result *result)
 {
-    GSList *list = g_hash_table_lookup(tracker.pending, key_of(holder));
-    g_hash_table_insert(tracker.pending, key_of(holder), g_slist_remove(list, result));
+    GSList *list = g_hash_table_lookup(tracker.pending, key_of(ref));
+    g_hash_table_insert(tracker.pending, key_of(ref), g_slist_remove(list, result));
     g_free(result);
 }
 
-/* Notes that something reads the holder. True if that gets any result. */
-static bool use(struct cltape_holder holder, bool is_all_seen_by_host)
+/* Notes that something reads the object. True if that gets any result. */
+static bool use(struct cltape_memory_ref ref, bool is_all_seen_by_host)
 {
-    struct result read = describe(holder);
+    struct result read = describe(ref);
     bool gets_result = false;
-    for (GSList *link = g_hash_table_lookup(tracker.pending, key_of(holder)); link;) {
+    for (GSList *link = g_hash_table_lookup(tracker.pending, key_of(ref)); link;) {
         struct result *result = link->data;
         link = link->next;
         if (result->end <= read.begin || read.end <= result->begin)
@@ -71,23 +71,22 @@ static bool use(struct cltape_holder holder, bool is_all_seen_by_host)
         g_hash_table_add(tracker.used_calls, cltape_pointer(result->call));
         if (!result->is_host_memory ||
             (is_all_seen_by_host && read.begin <= result->begin && result->end <= read.end))
-            forget(holder, result);
+            forget(ref, result);
     }
     return gets_result;
 }
 
-static struct result *find(struct cltape_holder holder)
+static struct result *find(struct cltape_memory_ref ref)
 {
-    for (GSList *link = g_hash_table_lookup(tracker.pending, key_of(holder)); link;
-         link = link->next)
-        if (((struct result *)link->data)->object == cltape_holder_id(holder))
+    for (GSList *link = g_hash_table_lookup(tracker.pending, key_of(ref)); link; link = link->next)
+        if (((struct result *)link->data)->object == cltape_memory_ref_id(ref))
             return link->data;
     return NULL;
 }
 
-static void note_result(struct cltape_holder holder, uint64_t call, const char *kernel)
+static void note_result(struct cltape_memory_ref ref, uint64_t call, const char *kernel)
 {
-    struct result *earlier = find(holder), result = describe(holder);
+    struct result *earlier = find(ref), result = describe(ref);
     result.call = call;
     result.kernel = kernel;
     result.is_handed_on = earlier && (earlier->is_handed_on || earlier->kernel != kernel);
@@ -96,8 +95,8 @@ static void note_result(struct cltape_holder holder, uint64_t call, const char *
     if (earlier)
         *earlier = result;
     else
-        g_hash_table_insert(tracker.pending, key_of(holder),
-                            g_slist_prepend(g_hash_table_lookup(tracker.pending, key_of(holder)),
+        g_hash_table_insert(tracker.pending, key_of(ref),
+                            g_slist_prepend(g_hash_table_lookup(tracker.pending, key_of(ref)),
                                             g_memdup2(&result, sizeof result)));
 }
 
@@ -114,33 +113,32 @@ void cltape_unread_after(struct cltape_engine *engine, struct cltape_invocation 
     const struct cltape_reached *reached = (const void *)reach->data;
     for (guint i = 0; i < reach->len; i++)
         if (!reached[i].is_written)
-            writes_results |= use(reached[i].holder, false);
+            writes_results |= use(reached[i].ref, false);
     for (guint i = 0; writes_results && i < reach->len; i++)
         if (reached[i].is_written)
-            note_result(reached[i].holder, call->number,
-                        kernel ? cltape_kernel_name(kernel) : NULL);
+            note_result(reached[i].ref, call->number, kernel ? cltape_kernel_name(kernel) : NULL);
 }
 
 void cltape_unread_seen(const struct cltape_spans *output)
 {
-    struct cltape_holder holder = cltape_holder_find(output->engine, output->window.object);
+    struct cltape_memory_ref ref = cltape_memory_ref_find(output->engine, output->window.object);
     start_tracking();
-    if (holder.mem || holder.allocation)
-        use(holder,
-            cltape_content_size(output->record) == cltape_holder_place(holder).layout.row_size);
+    if (ref.mem || ref.allocation)
+        use(ref,
+            cltape_content_size(output->record) == cltape_memory_ref_place(ref).layout.row_size);
 }
 
 /* An object that is mapped for writing has no defined contents on the device. */
-static void deposit_contents(struct cltape_engine *engine, struct cltape_holder holder,
+static void deposit_contents(struct cltape_engine *engine, struct cltape_memory_ref ref,
                              struct result result)
 {
     struct cltape_whole whole;
-    g_autofree uint8_t *bytes = cltape_holder_alloc(holder);
-    if (!bytes || cltape_holder_place(holder).storage->writable_mappings ||
-        !cltape_pacer_await(engine) || !cltape_holder_read(engine, holder, bytes))
+    g_autofree uint8_t *bytes = cltape_memory_ref_alloc(ref);
+    if (!bytes || cltape_memory_ref_place(ref).storage->writable_mappings ||
+        !cltape_sync_each_await(engine) || !cltape_memory_ref_read(engine, ref, bytes))
         return;
     g_autoptr(GBytes) contents =
-        cltape_spans_gather(cltape_spans_of_holder(engine, holder, bytes, &whole));
+        cltape_spans_gather(cltape_spans_of_object(engine, ref, bytes, &whole));
     if (!contents)
         return;
     cltape_deposit(engine, CLTAPE_DEPOSIT_CONTENTS, result.object, g_bytes_get_data(contents, NULL),
@@ -148,21 +146,21 @@ static void deposit_contents(struct cltape_engine *engine, struct cltape_holder 
     g_array_append_val(tracker.deposited, result);
 }
 
-static void before_end_of(struct cltape_engine *engine, struct cltape_holder holder)
+static void before_end_of(struct cltape_engine *engine, struct cltape_memory_ref ref)
 {
     start_tracking();
-    struct result *result = holder.mem || holder.allocation ? find(holder) : NULL;
+    struct result *result = ref.mem || ref.allocation ? find(ref) : NULL;
     if (!result)
         return;
     result->position = engine->position;
-    deposit_contents(engine, holder, *result);
-    forget(holder, result);
+    deposit_contents(engine, ref, *result);
+    forget(ref, result);
 }
 
 static void before_free(struct cltape_engine *engine, const struct cltape_value *pointer)
 {
-    before_end_of(engine, (struct cltape_holder){.allocation = cltape_addresses_allocation(
-                                                     &engine->addresses, pointer->number)});
+    before_end_of(engine, (struct cltape_memory_ref){.allocation = cltape_addresses_allocation(
+                                                         &engine->addresses, pointer->number)});
 }
 
 void cltape_unread_before(struct cltape_engine *engine, struct cltape_invocation *invocation)
@@ -170,7 +168,7 @@ void cltape_unread_before(struct cltape_engine *engine, struct cltape_invocation
     const struct cltape_call *call = invocation->call;
     const struct cltape_object *mem = CLTAPE_OBJECT(engine, call, memobj, MEM);
     if (call->function->operation == CLTAPE_OP_RELEASE && mem && mem->references == 1)
-        before_end_of(engine, (struct cltape_holder){.mem = mem});
+        before_end_of(engine, (struct cltape_memory_ref){.mem = mem});
     if (call->function->operation != CLTAPE_OP_FREE)
         return;
     const struct cltape_value *pointers = CLTAPE_ARG(call, svm_pointers);
@@ -186,10 +184,10 @@ static void deposit_live_objects(struct cltape_engine *engine)
     for (void *list; g_hash_table_iter_next(&storages, NULL, &list);) {
         for (const GSList *link = list; link; link = link->next) {
             struct result *result = link->data;
-            struct cltape_holder holder = cltape_holder_find(engine, result->object);
+            struct cltape_memory_ref ref = cltape_memory_ref_find(engine, result->object);
             result->position = CLTAPE_AT_END;
-            if (holder.mem || holder.allocation)
-                deposit_contents(engine, holder, *result);
+            if (ref.mem || ref.allocation)
+                deposit_contents(engine, ref, *result);
         }
     }
 }
@@ -198,10 +196,10 @@ static void deposit_live_objects(struct cltape_engine *engine)
  * told apart. */
 void cltape_unread_end(struct cltape_engine *engine)
 {
-    const struct cltape_outline *outline = engine->setup->outline;
+    const struct cltape_prescan *prescan = engine->plan->prescan;
     start_tracking();
     /* A program that was killed may have left a kernel that never ends. */
-    if (!outline->was_killed && outline->facts.complete)
+    if (!prescan->was_killed && prescan->facts.complete)
         deposit_live_objects(engine);
     for (guint i = 0; i < tracker.deposited->len; i++) {
         const struct result *result = &g_array_index(tracker.deposited, struct result, i);

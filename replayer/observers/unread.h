@@ -10,7 +10,7 @@
  * CONTENTS, and the position of the record that they precede as UNREAD, both by its id. */
 #pragma once
 
-#include "replayer/engine/observer.h"
+#include "replayer/engine/core/observer.h"
 
 /* The position of contents that were read after the last record. */
 #define CLTAPE_AT_END UINT64_MAX

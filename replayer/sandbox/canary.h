@@ -1,7 +1,7 @@
 /* A driver that the sandbox keeps from working must not be blamed for it. */
 #pragma once
 
-#include "replayer/options.h"
+#include "replayer/plan/options.h"
 #include "replayer/sandbox/sandbox.h"
 
 /* Whether a kernel of our own builds and runs on these devices, confined as a replay with these

@@ -1,7 +1,7 @@
 #include "replayer/sandbox/user_headers.h"
 
 #include "format/base/hash.h"
-#include "replayer/quirks/rules.h"
+#include "quirks/rules.h"
 #include "replayer/targets/environment.h"
 
 #include <stdlib.h>

@@ -195,20 +195,21 @@ bool cltape_pairings_choose(struct cltape_pairing *pairings, size_t count, const
     return true;
 }
 
-bool cltape_survey_choose(struct cltape_survey *survey, struct cltape_pairing *pairings,
-                          size_t count, struct cltape_error *error)
+bool cltape_device_list_choose(struct cltape_device_list *device_list,
+                               struct cltape_pairing *pairings, size_t count,
+                               struct cltape_error *error)
 {
-    while (cltape_pairings_choose(pairings, count, survey->devices)) {
+    while (cltape_pairings_choose(pairings, count, device_list->devices)) {
         bool all_work = true;
         for (size_t i = 0; i < count; i++) {
-            if (!cltape_survey_try(survey, pairings[i].device, error))
+            if (!cltape_device_list_try(device_list, pairings[i].device, error))
                 return false;
             all_work &= !pairings[i].device->is_broken;
         }
         if (all_work)
             return true;
     }
-    g_autofree char *listing = cltape_survey_describe(survey);
+    g_autofree char *listing = cltape_device_list_describe(device_list);
     return CLTAPE_FAIL(error, "the target has no usable device%s%s", listing,
                        cltape_environment_is_restricted()
                            ? "\n  if a driver needs a variable that cltape does not know, add "

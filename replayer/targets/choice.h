@@ -1,8 +1,8 @@
 /* Which of a target's devices stands in for each recorded one. */
 #pragma once
 
-#include "replayer/quirks/quirks.h"
-#include "replayer/targets/survey.h"
+#include "quirks/quirks.h"
+#include "replayer/targets/device_list.h"
 
 /* A recorded root device and its stand-in. For a trace that used no device, pass one pairing all
  * the same: with what is known of its platform, or zeroed. */
@@ -24,7 +24,7 @@ struct cltape_pairing {
     /* Set by the caller, for the adaptation stage. */
     struct cltape_quirks quirks;
     struct cltape_value abilities; /* the device's info, as the rules override it */
-    GHashTable *loans;             /* see loans.h; or NULL */
+    GHashTable *rebuilt_binaries;  /* see loans.h; or NULL */
 
     /* Set by opening, in the worker. */
     cl_platform_id platform_handle;
@@ -38,8 +38,9 @@ bool cltape_pairings_choose(struct cltape_pairing *pairings, size_t count,
 
 /* The same, but each chosen device must make a context, or else the next best is taken. A failure
  * means that this target cannot run anything; the error lists what was skipped. */
-bool cltape_survey_choose(struct cltape_survey *survey, struct cltape_pairing *pairings,
-                          size_t count, struct cltape_error *error);
+bool cltape_device_list_choose(struct cltape_device_list *device_list,
+                               struct cltape_pairing *pairings, size_t count,
+                               struct cltape_error *error);
 
 /* As for a pairing's `is_identical`. */
 bool cltape_devices_are_identical(const struct cltape_device *first,

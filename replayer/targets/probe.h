@@ -1,5 +1,5 @@
-/* The worker's half of a survey: it walks one driver's devices, and reports each finding at once so
- * that a crash loses none. */
+/* The worker's half of a device list: it walks one driver's devices, and reports each finding at
+ * once so that a crash loses none. */
 #pragma once
 
 #include "format/call/value.h"

@@ -1,6 +1,6 @@
 #include "replayer/targets/relay.h"
 
-#include "replayer/harmless.h"
+#include "common/escape.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -14,7 +14,7 @@ enum {
 
 static void pass_on(const char *bytes, size_t size)
 {
-    g_autofree char *text = cltape_harmless(bytes, (gssize)size);
+    g_autofree char *text = cltape_escape_controls(bytes, (gssize)size);
     for (const char *at = text, *end = at + strlen(at); at < end;) {
         ssize_t written = write(STDERR_FILENO, at, (size_t)(end - at));
         if (written >= 0)

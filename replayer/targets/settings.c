@@ -7,35 +7,8 @@
 #include <string.h>
 
 enum {
-    /* A trace may claim any amount. */
-    MOST_SETTINGS = 256,
-    MOST_RECORDED_BYTES = 16 << 10,
+    MOST_SETTINGS = 256, /* a trace may claim any number */
 };
-
-static struct cltape_value add_texts(struct cltape_arena *arena, const struct cltape_value *info,
-                                     const GString *texts)
-{
-    return cltape_info_add(arena, info, CLTAPE_PLATFORM_SETTINGS,
-                           cltape_bytes(texts->str, texts->len));
-}
-
-static void append_setting(GString *texts, const char *setting)
-{
-    g_string_append_len(texts, setting, (gssize)strlen(setting) + 1);
-}
-
-struct cltape_value cltape_info_add_settings(struct cltape_arena *arena,
-                                             const struct cltape_value *info,
-                                             const struct cltape_value *settings)
-{
-    g_autoptr(GString) texts = g_string_new(NULL);
-    for (size_t i = 0; i < cltape_value_length(settings) && texts->len < MOST_RECORDED_BYTES; i++) {
-        const char *text = cltape_value_text(&settings->items[i]);
-        g_autofree char *setting = g_strndup(text, strnlen(text, MOST_RECORDED_BYTES));
-        append_setting(texts, setting);
-    }
-    return add_texts(arena, info, texts);
-}
 
 /* A blessed trace keeps these, so those that do not matter, such as paths, are left out. */
 struct cltape_value cltape_info_add_target(struct cltape_arena *arena,
@@ -46,8 +19,9 @@ struct cltape_value cltape_info_add_target(struct cltape_arena *arena,
     g_autoptr(GString) texts = g_string_new(NULL);
     for (char **setting = settings; *setting; setting++)
         if (cltape_setting_can_change_results(*setting, cltape_info_text(info, CL_PLATFORM_NAME)))
-            append_setting(texts, *setting);
-    return add_texts(arena, info, texts);
+            g_string_append_len(texts, *setting, (gssize)strlen(*setting) + 1);
+    return cltape_info_add(arena, info, CLTAPE_PLATFORM_SETTINGS,
+                           cltape_bytes(texts->str, texts->len));
 }
 
 /* Those that can change results on the named platform, as an environment. */

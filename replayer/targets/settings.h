@@ -1,13 +1,10 @@
 /* The settings that a driver runs under, and how they differ from those of a recording. */
 #pragma once
 
-#include "replayer/targets/survey.h"
+#include "replayer/targets/device_list.h"
 
-/* These give a platform's info with CLTAPE_PLATFORM_SETTINGS: those of a PROCESS record, or those
- * that a worker has on this target. */
-struct cltape_value cltape_info_add_settings(struct cltape_arena *arena,
-                                             const struct cltape_value *info,
-                                             const struct cltape_value *settings);
+/* Gives a platform's info with the settings that a worker has on this target, as
+ * CLTAPE_PLATFORM_SETTINGS. */
 struct cltape_value cltape_info_add_target(struct cltape_arena *arena,
                                            const struct cltape_value *info,
                                            const struct cltape_target *target);

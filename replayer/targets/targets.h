@@ -1,9 +1,9 @@
 /* Where to replay. In the parent, which never loads a driver:
  *
  *     target = cltape_target_parse(text, error);
- *     survey = cltape_survey_take(target, CLTAPE_SURVEY_QUICK, CLTAPE_SURVEY_SECONDS, error);
- *     cltape_survey_choose(survey, pairings, count, error);
- *     worker = cltape_worker_start(body, context, sizeof(struct progress), seconds, error);
+ *     device list = cltape_device_list_create(target, CLTAPE_DEVICE_LIST_QUICK,
+ * CLTAPE_DEVICE_LIST_SECONDS, error); cltape_device_list_choose(device list, pairings, count,
+ * error); worker = cltape_worker_start(body, context, sizeof(struct progress), seconds, error);
  *     outcome = cltape_worker_wait(worker);
  *
  * And in `body`, which runs in the worker:
@@ -16,7 +16,7 @@
 #pragma once
 
 #include "replayer/targets/choice.h"
+#include "replayer/targets/device_list.h"
 #include "replayer/targets/open.h"
-#include "replayer/targets/survey.h"
 #include "replayer/targets/target.h"
 #include "replayer/targets/worker.h"

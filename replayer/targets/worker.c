@@ -1,7 +1,7 @@
 #include "replayer/targets/worker.h"
 
 #include "common/cleaner.h"
-#include "replayer/targets/keeper.h"
+#include "replayer/targets/supervisor.h"
 
 #include <alloca.h>
 #include <errno.h>
@@ -25,7 +25,7 @@ struct cltape_worker {
     void *shared;
     size_t shared_size;
     char *scratch;
-    pid_t keeper;
+    pid_t supervisor;
     struct cltape_worker *next_running;
 };
 
@@ -53,8 +53,8 @@ static void restore_signals(const sigset_t *before)
 static void die_after_workers(int number)
 {
     for (const struct cltape_worker *worker = running; worker; worker = worker->next_running) {
-        kill(worker->keeper, SIGTERM);
-        waitpid(worker->keeper, NULL, 0);
+        kill(worker->supervisor, SIGTERM);
+        waitpid(worker->supervisor, NULL, 0);
     }
     signal(number, SIG_DFL);
     raise(number);
@@ -64,7 +64,7 @@ static void end_workers(int number)
 {
     interruption = number;
     for (const struct cltape_worker *worker = running; worker; worker = worker->next_running)
-        kill(worker->keeper, SIGTERM);
+        kill(worker->supervisor, SIGTERM);
 }
 
 /* A signal that the program ignores or handles itself is left as it is. */
@@ -139,30 +139,30 @@ static _Noreturn void run_worker(struct cltape_worker *worker, const sigset_t *s
     leave(EXIT_SUCCESS, NULL);
 }
 
-/* Gives 0 or an errno value. The keeper sends its own through a pipe, so that a worker that never
- * started is not taken for one that crashed. */
+/* Gives 0 or an errno value. The supervisor sends its own through a pipe, so that a worker that
+ * never started is not taken for one that crashed. */
 static int spawn(struct cltape_worker *worker, const sigset_t *signals)
 {
     int channel[2];
     if (pipe2(channel, O_CLOEXEC) != 0)
         return errno;
     pid_t parent = getpid();
-    worker->keeper = fork();
-    int failure = worker->keeper < 0 ? errno : 0;
-    if (worker->keeper == 0) {
-        struct cltape_keeper keeper;
-        failure = cltape_keeper_fork(&keeper, parent, worker->watch);
+    worker->supervisor = fork();
+    int failure = worker->supervisor < 0 ? errno : 0;
+    if (worker->supervisor == 0) {
+        struct cltape_supervisor supervisor;
+        failure = cltape_supervisor_fork(&supervisor, parent, worker->watch);
         if (failure)
             _exit(write(channel[1], &failure, sizeof failure) < 0);
         close(channel[0]);
         close(channel[1]);
-        if (keeper.worker == 0)
+        if (supervisor.worker == 0)
             run_worker(worker, signals);
-        cltape_keeper_run(&keeper, worker->watch, worker->scratch);
+        cltape_supervisor_run(&supervisor, worker->watch, worker->scratch);
     }
     close(channel[1]);
     if (read(channel[0], &failure, sizeof failure) > 0)
-        waitpid(worker->keeper, NULL, 0);
+        waitpid(worker->supervisor, NULL, 0);
     close(channel[0]);
     return failure;
 }
@@ -215,47 +215,48 @@ struct cltape_worker *cltape_worker_start(cltape_worker_body body, void *context
     }
     if (has_started)
         return worker;
-    worker->keeper = 0;
+    worker->supervisor = 0;
     cltape_worker_destroy(worker);
     return NULL;
 }
 
-static void reap_keeper(struct cltape_worker *worker)
+static void reap_supervisor(struct cltape_worker *worker)
 {
     /* It stays a zombie until it is off the list, so that its id cannot be another process's. */
     siginfo_t ending;
-    while (waitid(P_PID, (id_t)worker->keeper, &ending, WEXITED | WNOWAIT) != 0 && errno == EINTR)
+    while (waitid(P_PID, (id_t)worker->supervisor, &ending, WEXITED | WNOWAIT) != 0 &&
+           errno == EINTR)
         continue;
     sigset_t signals = block_signals();
     struct cltape_worker **link = &running;
     while (*link != worker)
         link = &(*link)->next_running;
     *link = worker->next_running;
-    waitpid(worker->keeper, NULL, 0);
-    worker->keeper = 0;
+    waitpid(worker->supervisor, NULL, 0);
+    worker->supervisor = 0;
 
-    /* Somebody killed the keeper, and the worker with it. */
+    /* Somebody killed the supervisor, and the worker with it. */
     if (!worker->watch->has_outcome) {
-        worker->watch->outcome = (struct cltape_outcome){CLTAPE_WORKER_SIGNALLED, SIGKILL};
+        worker->watch->outcome = (struct cltape_worker_exit){CLTAPE_WORKER_SIGNALLED, SIGKILL};
         cltape_remove_tree(worker->scratch);
     }
     restore_signals(&signals);
 }
 
-struct cltape_outcome cltape_worker_wait(struct cltape_worker *worker)
+struct cltape_worker_exit cltape_worker_wait(struct cltape_worker *worker)
 {
-    if (worker->keeper)
-        reap_keeper(worker);
+    if (worker->supervisor)
+        reap_supervisor(worker);
     return worker->watch->outcome;
 }
 
 bool cltape_worker_outlasts(const struct cltape_worker *worker, double seconds)
 {
-    struct pollfd keeper = {(int)syscall(SYS_pidfd_open, worker->keeper, 0), POLLIN, 0};
-    if (keeper.fd < 0)
+    struct pollfd supervisor = {(int)syscall(SYS_pidfd_open, worker->supervisor, 0), POLLIN, 0};
+    if (supervisor.fd < 0)
         return false;
-    bool is_running = poll(&keeper, 1, (int)(seconds * 1000)) == 0;
-    close(keeper.fd);
+    bool is_running = poll(&supervisor, 1, (int)(seconds * 1000)) == 0;
+    close(supervisor.fd);
     return is_running;
 }
 
@@ -274,9 +275,9 @@ void cltape_worker_destroy(struct cltape_worker *worker)
 {
     if (!worker)
         return;
-    if (worker->keeper) {
-        kill(worker->keeper, SIGTERM);
-        reap_keeper(worker);
+    if (worker->supervisor) {
+        kill(worker->supervisor, SIGTERM);
+        reap_supervisor(worker);
     }
     if (worker->watch)
         munmap(worker->watch, sizeof *worker->watch);
@@ -304,7 +305,7 @@ void cltape_worker_allow(struct cltape_worker *worker, double seconds)
     atomic_store_explicit(deadline, moves << 32 | milliseconds, memory_order_relaxed);
 }
 
-struct cltape_label cltape_outcome_label(struct cltape_outcome outcome)
+struct cltape_label cltape_worker_exit_label(struct cltape_worker_exit outcome)
 {
     struct cltape_label label = {"finished"};
     const char *signal_name = sigabbrev_np(outcome.code);

@@ -17,7 +17,7 @@ enum cltape_worker_ending {
     CLTAPE_WORKER_HUNG,      /* it passed its deadline and was killed */
 };
 
-struct cltape_outcome {
+struct cltape_worker_exit {
     enum cltape_worker_ending ending;
     int code;
 };
@@ -33,7 +33,7 @@ struct cltape_worker *cltape_worker_start(cltape_worker_body body, void *context
                                           struct cltape_error *error);
 
 /* Blocks until the worker has ended. Deadlines hold whether or not anybody waits. */
-struct cltape_outcome cltape_worker_wait(struct cltape_worker *worker);
+struct cltape_worker_exit cltape_worker_wait(struct cltape_worker *worker);
 
 /* Waits for at most this long, and tells whether it still runs. */
 bool cltape_worker_outlasts(const struct cltape_worker *worker, double seconds);
@@ -66,7 +66,7 @@ void cltape_workers_survive_interruption(void);
 int cltape_workers_interruption(void);
 
 /* What the driver did: "crashed with SIGSEGV", "called exit(2)", "hung". */
-struct cltape_label cltape_outcome_label(struct cltape_outcome outcome);
+struct cltape_label cltape_worker_exit_label(struct cltape_worker_exit outcome);
 
 typedef struct cltape_worker cltape_worker;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_worker, cltape_worker_destroy)

@@ -2,13 +2,13 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "analysis/index/indexer.h"
-#include "analysis/reports/closeup.h"
+#include "analysis/reports/call_details.h"
 #include "analysis/reports/dump.h"
 #include "analysis/reports/summary.h"
 #include "analysis/reports/timeline.h"
 #include "analysis/traces/cut.h"
-#include "analysis/traces/selection.h"
-#include "replayer/harmless.h"
+#include "common/escape.h"
+#include "model/graph/selection.h"
 
 #include <sqlite3.h>
 
@@ -23,7 +23,7 @@ static void dump(const char *path, enum cltape_notation notation, uint64_t first
     struct cltape_dump *lines =
         cltape_dump_open(path, (struct cltape_call_range){first, UINT64_MAX}, notation, &error);
     for (const char *line; lines && (line = cltape_dump_next(lines, &error));) {
-        g_autofree char *harmless = cltape_harmless(line, -1);
+        g_autofree char *harmless = cltape_escape_controls(line, -1);
         g_assert_cmpstr(line, ==, harmless);
         g_assert_null(strchr(line, '\n'));
     }
@@ -35,8 +35,8 @@ static void dump(const char *path, enum cltape_notation notation, uint64_t first
 static void cut(const char *path, uint64_t call)
 {
     struct cltape_error error;
-    G_GNUC_UNUSED g_autoptr(cltape_closeup) closeup =
-        cltape_closeup_take(path, call, cltape_id_make(CLTAPE_MEM, 1), &error);
+    G_GNUC_UNUSED g_autoptr(cltape_call_details) call_details =
+        cltape_call_details_take(path, call, cltape_id_make(CLTAPE_MEM, 1), &error);
     g_autoptr(cltape_graph) graph = cltape_graph_create(path, call, &error);
     if (!graph)
         return;

@@ -29,12 +29,12 @@ static void disguise(struct cltape_arena *arena, struct cltape_value *info)
 
 int LLVMFuzzerInitialize(G_GNUC_UNUSED int *count, G_GNUC_UNUSED char ***arguments)
 {
-    static struct cltape_outline *model;
+    static struct cltape_prescan *model;
     struct cltape_error error;
     g_setenv("OCL_ICD_VENDORS", "null.so", true);
     g_free(fuzz_path("")); /* in this process, which removes the folder */
     rules = cltape_rules_create();
-    model = cltape_outline_create(PROJECT_DIR "/traces/format-1/buffers.cltape", &error);
+    model = cltape_prescan_create(PROJECT_DIR "/traces/format-1/buffers.cltape", &error);
     if (!model ||
         !cltape_rules_read(rules, PROJECT_DIR "/tests/fuzz/every_action.ini", false, &error))
         g_error("%s", error.message);
@@ -50,74 +50,74 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigne
 }
 
 /* Past the first difference, which a driver without kernels soon gives. */
-static void attempt(struct cltape_booking booking)
+static void attempt(struct cltape_replay_setup setup)
 {
     struct cltape_error error;
     g_autoptr(cltape_production) production =
-        cltape_production_create(booking.outline, booking.survey, booking.options, &error);
-    g_autoptr(GArray) results = g_array_new(false, false, sizeof(struct cltape_result));
+        cltape_production_create(setup.prescan, setup.device_list, setup.options, &error);
+    g_autoptr(GArray) results = g_array_new(false, false, sizeof(struct cltape_call_result));
     if (!production || !production->is_cast)
         return;
     production->job.results = results;
     g_free(cltape_attempt_make(&production->job, &error));
 }
 
-static void replay(struct cltape_booking booking)
+static void replay(struct cltape_replay_setup setup)
 {
     struct cltape_error error;
     g_autofree char *folder = fuzz_path("dumps");
-    struct cltape_replay_options options = *booking.options;
+    struct cltape_replay_options options = *setup.options;
     options.dump_folder = folder;
     G_GNUC_UNUSED g_autoptr(cltape_replay) result =
-        cltape_replay_run(booking.outline, booking.survey, &options, &error);
+        cltape_replay_run(setup.prescan, setup.device_list, &options, &error);
     cltape_remove_tree(folder);
 }
 
-static void take_snapshot(struct cltape_booking booking)
+static void take_snapshot(struct cltape_replay_setup setup)
 {
     struct cltape_error error;
-    struct cltape_observer observer = cltape_snapshot(booking.outline->calls * 2 / 3);
+    struct cltape_observer observer = cltape_snapshot(setup.prescan->calls * 2 / 3);
     G_GNUC_UNUSED g_autoptr(cltape_observation) observation =
-        cltape_observe(booking, &observer, &error);
+        cltape_observe(setup, &observer, &error);
 }
 
-static void bless(struct cltape_booking booking)
+static void bless(struct cltape_replay_setup setup)
 {
     struct cltape_error error;
     g_autofree char *path = fuzz_path("blessed"), *obstacle = NULL;
-    cltape_bless(booking, path, &obstacle, &error);
+    cltape_bless(setup, path, &obstacle, &error);
     remove(path);
 }
 
-static void export(struct cltape_booking booking)
+static void export(struct cltape_replay_setup setup)
 {
-    struct cltape_hunt hunt = {.outline = booking.outline, .options = *booking.options};
+    struct cltape_session session = {.prescan = setup.prescan, .options = *setup.options};
     g_autofree char *folder = fuzz_path("exported");
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     cltape_export_reproducer(
-        &hunt,
+        &session,
         &(struct cltape_export){folder, PROJECT_DIR "/analysis/export/kit", NULL, warnings, 0});
     cltape_remove_tree(folder);
 }
 
 static void run(const char *path)
 {
-    static void (*const jobs[])(struct cltape_booking) = {
+    static void (*const jobs[])(struct cltape_replay_setup) = {
         attempt, attempt, attempt, attempt, attempt, replay, take_snapshot, bless, export};
     struct cltape_error error;
-    g_autoptr(cltape_outline) outline = cltape_outline_create(path, &error);
-    if (!outline)
+    g_autoptr(cltape_prescan) prescan = cltape_prescan_create(path, &error);
+    if (!prescan)
         return;
-    uint64_t choice = outline->facts.fingerprint;
+    uint64_t choice = prescan->facts.fingerprint;
     const struct cltape_recorded_device *device = &devices[choice % 4 == 0];
     null_driver_pose_as(&device->platform_info, &device->info);
-    g_autoptr(cltape_venue) venue = cltape_venue_open(NULL, false, &error);
+    g_autoptr(cltape_opened_target) opened = cltape_opened_target_create(NULL, false, &error);
     struct cltape_replay_options options = {.timeout = 1,
                                             .is_unconfined = true,
                                             .may_change_local_size = true,
                                             .rules = choice % 4 == 1 ? rules : NULL};
     jobs[choice / 4 % G_N_ELEMENTS(jobs)](
-        (struct cltape_booking){outline, venue->survey, &options});
+        (struct cltape_replay_setup){prescan, opened->device_list, &options});
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -1,5 +1,5 @@
 /* The first error of a log is the line that a programmer would look for. */
-#include "replayer/build_log.h"
+#include "model/programs/build_log.h"
 
 #include <criterion/criterion.h>
 

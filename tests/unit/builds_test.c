@@ -2,6 +2,7 @@
  * installation of PoCL in its folder, which is only read. */
 #include "common/cleaner.h"
 #include "format/call/driver_build.h"
+#include "model/prescan/prescan.h"
 #include "replayer/targets/driver_hash.h"
 #include "replayer/targets/settings.h"
 

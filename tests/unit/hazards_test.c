@@ -1,5 +1,5 @@
 /* Which build options are kept from a compiler. */
-#include "replayer/sandbox/hazards.h"
+#include "replayer/sandbox/unsafe_options.h"
 
 #include <criterion/criterion.h>
 
@@ -28,9 +28,9 @@ Test(hazards, are_taken_out_however_they_are_spelled)
     for (size_t i = 0; i < G_N_ELEMENTS(hazards); i++) {
         g_autoptr(GString) options = g_string_new(NULL);
         g_string_printf(options, "-DA=1 -g %s -w", hazards[i]);
-        g_autofree char *removed = cltape_hazards_remove(options);
+        g_autofree char *removed = cltape_unsafe_options_remove(options);
         cr_assert_not_null(removed, "%s", hazards[i]);
-        cr_assert_not(cltape_options_are_hazardous(options->str));
+        cr_assert_not(cltape_options_are_unsafe(options->str));
         cr_assert(g_str_has_prefix(options->str, "-DA=1 ") && g_str_has_suffix(options->str, " -w"),
                   "%s", hazards[i]);
     }
@@ -49,5 +49,5 @@ Test(hazards, are_not_seen_in_what_programs_use)
         "-I\"/home/me/My Files - copy/cl\"",
         "-invalid- --build-- options"};
     for (size_t i = 0; i < G_N_ELEMENTS(harmless); i++)
-        cr_assert_not(cltape_options_are_hazardous(harmless[i]), "%s", harmless[i]);
+        cr_assert_not(cltape_options_are_unsafe(harmless[i]), "%s", harmless[i]);
 }

@@ -1,5 +1,5 @@
 /* A kernel's parameters are taken from its source only where they are certain. */
-#include "replayer/outline/source.h"
+#include "model/programs/source.h"
 
 #include <criterion/criterion.h>
 #include <string.h>

@@ -18,7 +18,7 @@
 static char folder[] = "/tmp/cltape-targets-XXXXXX";
 static struct cltape_error error;
 static struct cltape_target *target;
-static struct cltape_survey *survey;
+static struct cltape_device_list *device_list;
 
 static void enter(void)
 {
@@ -32,7 +32,7 @@ static void enter(void)
 
 static void leave(void)
 {
-    cltape_survey_destroy(survey);
+    cltape_device_list_destroy(device_list);
     cltape_target_destroy(target);
     cltape_remove_tree(folder);
 }
@@ -63,7 +63,8 @@ static void assert_drivers(const char *text, const char *libraries)
 static void assert_refused(const char *text, const char *part)
 {
     g_autoptr(cltape_target) parsed = cltape_target_parse(text, &error);
-    cr_assert_null(parsed ? cltape_survey_take(parsed, CLTAPE_SURVEY_QUICK, 60, &error) : NULL);
+    cr_assert_null(parsed ? cltape_device_list_create(parsed, CLTAPE_DEVICE_LIST_QUICK, 60, &error)
+                          : NULL);
     assert_has(error.message, part);
 }
 
@@ -143,7 +144,7 @@ static void assert_ends(cltape_worker_body body, void *context, const char *labe
 {
     g_autoptr(cltape_worker) worker = cltape_worker_start(body, context, 1, 60, &error);
     cr_assert(worker, "%s", error.message);
-    struct cltape_label ending = cltape_outcome_label(cltape_worker_wait(worker));
+    struct cltape_label ending = cltape_worker_exit_label(cltape_worker_wait(worker));
     cr_assert_str_eq(ending.text, label);
 }
 
@@ -187,7 +188,8 @@ static void check_interruption(int signal_number)
     cr_assert(read(channel[0], &helper, sizeof helper) > 0);
     kill(parent, signal_number);
     cr_assert(waitpid(parent, &status, 0) == parent && WTERMSIG(status) == signal_number);
-    if (signal_number == SIGKILL) /* the pipe closes when the keeper, the last to go, has gone */
+    if (signal_number ==
+        SIGKILL) /* the pipe closes when the supervisor, the last to go, has gone */
         cr_assert(read(channel[0], &status, 1) == 0);
     cr_assert(kill(helper, 0) != 0);
     cr_assert(rmdir("scratch") == 0);
@@ -288,7 +290,7 @@ Test(targets, selectors_narrow_the_devices)
 }
 
 /* Surveys the faulty driver, and after it PoCL. */
-static void survey_both(const char *parts, enum cltape_survey_depth depth)
+static void device_list_both(const char *parts, enum cltape_device_list_depth depth)
 {
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *faulty = g_canonicalize_filename("../faulty/libcltape_faulty.so", program);
@@ -296,31 +298,31 @@ static void survey_both(const char *parts, enum cltape_survey_depth depth)
     put("both/faulty.icd", faulty);
     put("both/pocl.icd", "libpocl.so.2");
     target = cltape_target_parse(text, &error);
-    survey = target ? cltape_survey_take(target, depth, 60, &error) : NULL;
-    cr_assert(survey, "%s", error.message);
+    device_list = target ? cltape_device_list_create(target, depth, 60, &error) : NULL;
+    cr_assert(device_list, "%s", error.message);
 }
 
-Test(targets, a_survey_goes_on_after_a_device_that_crashes)
+Test(targets, a_device_list_goes_on_after_a_device_that_crashes)
 {
-    survey_both(TWO_DEVICES ",FAULTY_KILL=clCreateContext", CLTAPE_SURVEY_THOROUGH);
-    cr_assert_eq(survey->devices->len, 4);
+    device_list_both(TWO_DEVICES ",FAULTY_KILL=clCreateContext", CLTAPE_DEVICE_LIST_THOROUGH);
+    cr_assert_eq(device_list->devices->len, 4);
     for (guint i = 0; i < 4; i++)
-        cr_assert_eq(cltape_device_is_usable(survey->devices->pdata[i]), i >= 2);
-    cr_assert_eq(survey->skipped->len, 2);
-    assert_has((char *)survey->skipped->pdata[1], "SIGKILL while making a context");
+        cr_assert_eq(cltape_device_is_usable(device_list->devices->pdata[i]), i >= 2);
+    cr_assert_eq(device_list->skipped->len, 2);
+    assert_has((char *)device_list->skipped->pdata[1], "SIGKILL while making a context");
     cr_assert_null(dlopen("libpocl.so.2", RTLD_LAZY | RTLD_NOLOAD));
 }
 
 Test(targets, the_next_best_device_replaces_one_without_a_context)
 {
     struct cltape_pairing pairing = {0};
-    survey_both("FAULTY_FAIL=clCreateContext:-6", CLTAPE_SURVEY_QUICK);
-    cr_assert_eq(survey->skipped->len, 0);
-    cr_assert(cltape_survey_choose(survey, &pairing, 1, &error));
+    device_list_both("FAULTY_FAIL=clCreateContext:-6", CLTAPE_DEVICE_LIST_QUICK);
+    cr_assert_eq(device_list->skipped->len, 0);
+    cr_assert(cltape_device_list_choose(device_list, &pairing, 1, &error));
     cr_assert_str_eq(pairing.device->driver->name, "pocl.icd");
 
     pairing.device->is_selected = false;
-    cr_assert_not(cltape_survey_choose(survey, &pairing, 1, &error));
+    cr_assert_not(cltape_device_list_choose(device_list, &pairing, 1, &error));
     assert_has(error.message, "CL_OUT_OF_HOST_MEMORY");
 }
 
@@ -345,8 +347,8 @@ static void open_device(struct cltape_worker *worker, void *context)
 Test(targets, opening_loads_the_chosen_driver_alone)
 {
     struct cltape_pairing pairing = {0};
-    survey_both(TWO_DEVICES ",FAULTY_DEVICE_NAME=Abacus,3", CLTAPE_SURVEY_QUICK);
-    cr_assert(cltape_survey_choose(survey, &pairing, 1, &error));
+    device_list_both(TWO_DEVICES ",FAULTY_DEVICE_NAME=Abacus,3", CLTAPE_DEVICE_LIST_QUICK);
+    cr_assert(cltape_device_list_choose(device_list, &pairing, 1, &error));
     g_autoptr(cltape_worker) worker =
         cltape_worker_start(open_device, &pairing, sizeof(struct opened), 60, &error);
     cr_assert_eq(cltape_worker_wait(worker).ending, CLTAPE_WORKER_FINISHED);

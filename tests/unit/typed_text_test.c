@@ -1,8 +1,8 @@
 /* Tolerances, rule values and INI lines as people type them: each is read as meant, or refused. */
-#include "replayer/checks/tolerance.h"
-#include "replayer/ini_file.h"
-#include "replayer/quirks/keys.h"
-#include "replayer/quirks/patterns.h"
+#include "common/ini_file.h"
+#include "common/patterns.h"
+#include "quirks/keys.h"
+#include "replayer/compare/tolerance.h"
 
 #include <criterion/criterion.h>
 #include <string.h>

@@ -24,9 +24,9 @@ struct cltape_worker *cltape_worker_start(cltape_worker_body body, void *context
     return g_memdup2(&worker, sizeof worker);
 }
 
-struct cltape_outcome cltape_worker_wait(G_GNUC_UNUSED struct cltape_worker *worker)
+struct cltape_worker_exit cltape_worker_wait(G_GNUC_UNUSED struct cltape_worker *worker)
 {
-    return (struct cltape_outcome){CLTAPE_WORKER_FINISHED, 0};
+    return (struct cltape_worker_exit){CLTAPE_WORKER_FINISHED, 0};
 }
 
 bool cltape_worker_outlasts(G_GNUC_UNUSED const struct cltape_worker *worker,
@@ -72,7 +72,7 @@ int cltape_workers_interruption(void)
     return 0;
 }
 
-struct cltape_label cltape_outcome_label(G_GNUC_UNUSED struct cltape_outcome outcome)
+struct cltape_label cltape_worker_exit_label(G_GNUC_UNUSED struct cltape_worker_exit outcome)
 {
     return (struct cltape_label){"finished"};
 }

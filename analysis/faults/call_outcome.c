@@ -1,0 +1,126 @@
+#include "analysis/faults/call_outcome.h"
+
+uint64_t cltape_call_outcome_end(const struct cltape_observation *run)
+{
+    if (run->findings.verdict == CLTAPE_VERDICT_MATCH)
+        return UINT64_MAX;
+    return run->findings.has_begun ? run->findings.current_call : 0;
+}
+
+struct cltape_deviation cltape_call_outcome_at(const struct cltape_observation *run, uint64_t call)
+{
+    const struct cltape_findings *findings = &run->findings;
+    uint64_t end = cltape_call_outcome_end(run);
+    if (call == end && cltape_verdict_is_death(findings->verdict))
+        return (struct cltape_deviation){.verdict = findings->verdict,
+                                         .difference = findings->first};
+    struct cltape_deviation call_outcome =
+        cltape_observation_deviation(run, CLTAPE_DEPOSIT_DEVIATION, call);
+    if (call_outcome.verdict == CLTAPE_VERDICT_MATCH && call >= end)
+        call_outcome.verdict = CLTAPE_VERDICT_UNSUPPORTED;
+    return call_outcome;
+}
+
+bool cltape_call_outcome_agrees(const struct cltape_deviation *first,
+                                const struct cltape_deviation *second)
+{
+    const struct cltape_difference *one = &first->difference, *other = &second->difference;
+    if (first->verdict != second->verdict)
+        return false;
+    /* Other messages hold time limits and compilers' logs. */
+    if (first->verdict == CLTAPE_VERDICT_HANG || *one->actual.text)
+        return g_str_equal(one->actual.text, other->actual.text);
+    return g_str_equal(one->message, other->message);
+}
+
+static cl_int status_of(const struct cltape_prescan *prescan,
+                        const struct cltape_deviation *call_outcome, uint64_t call)
+{
+    return call_outcome->verdict == CLTAPE_VERDICT_MATCH
+               ? cltape_prescan_result(prescan, call).status
+               : call_outcome->difference.status;
+}
+
+cl_int cltape_call_outcome_status(const struct cltape_observation *run, uint64_t call)
+{
+    struct cltape_deviation call_outcome = cltape_call_outcome_at(run, call);
+    return status_of(run->production->cast->prescan, &call_outcome, call);
+}
+
+/* Where several errors apply, the specification lets a driver give any. */
+static bool may_choose_errors(const struct cltape_observation *first,
+                              const struct cltape_observation *second)
+{
+    const struct cltape_device *one = cltape_observation_device(first),
+                               *other = cltape_observation_device(second);
+    return one && other && !first->production->job.playback.plan.options->tolerance.is_exact &&
+           !cltape_platforms_share_vendor(&one->platform_info, &other->platform_info);
+}
+
+static bool splits_at(const struct cltape_observation *first,
+                      const struct cltape_observation *second, uint64_t call)
+{
+    const struct cltape_prescan *prescan = first->production->cast->prescan;
+    struct cltape_deviation one = cltape_call_outcome_at(first, call),
+                            other = cltape_call_outcome_at(second, call);
+    if (one.verdict == CLTAPE_VERDICT_UNSUPPORTED || other.verdict == CLTAPE_VERDICT_UNSUPPORTED ||
+        cltape_call_outcome_agrees(&one, &other))
+        return false;
+    return !status_of(prescan, &one, call) || !status_of(prescan, &other, call) ||
+           !may_choose_errors(first, second);
+}
+
+uint64_t cltape_call_outcome_first_split(const struct cltape_observation *first,
+                                         const struct cltape_observation *second)
+{
+    const struct cltape_observation *runs[] = {first, second};
+    uint64_t end = MIN(cltape_call_outcome_end(first), cltape_call_outcome_end(second));
+    uint64_t split = end != UINT64_MAX && splits_at(first, second, end) ? end : UINT64_MAX;
+    for (size_t i = 0; i < G_N_ELEMENTS(runs); i++) {
+        GHashTableIter deviations;
+        g_hash_table_iter_init(&deviations,
+                               cltape_deposits_of(runs[i]->deposits, CLTAPE_DEPOSIT_DEVIATION));
+        for (void *call; g_hash_table_iter_next(&deviations, &call, NULL);)
+            if ((uintptr_t)call < split && splits_at(first, second, (uintptr_t)call))
+                split = (uintptr_t)call;
+    }
+    return split;
+}
+
+static struct cltape_label label_of(const struct cltape_prescan *prescan,
+                                    const struct cltape_deviation *call_outcome,
+                                    const struct cltape_difference *odd)
+{
+    struct cltape_label label = call_outcome->difference.actual;
+    if (cltape_verdict_is_death(call_outcome->verdict))
+        g_strlcpy(label.text, cltape_verdict_name(call_outcome->verdict), sizeof label.text);
+    else if (call_outcome->verdict == CLTAPE_VERDICT_MATCH)
+        label = *odd->expected.text
+                    ? odd->expected
+                    : cltape_status_label(cltape_prescan_result(prescan, odd->call).status);
+    return label;
+}
+
+struct cltape_difference cltape_call_outcome_contrast(const struct cltape_session *session,
+                                                      const struct cltape_deviation *good,
+                                                      const struct cltape_deviation *bad)
+{
+    const struct cltape_prescan *prescan = session->prescan;
+    const struct cltape_difference *odd =
+        bad->verdict == CLTAPE_VERDICT_MATCH ? &good->difference : &bad->difference;
+    struct cltape_difference contrast = *odd;
+    contrast.expected = label_of(prescan, good, odd);
+    contrast.actual = label_of(prescan, bad, odd);
+    struct cltape_recorded_result recorded_result = cltape_prescan_result(prescan, odd->call);
+    g_autofree char *usual =
+        recorded_result.status == CL_SUCCESS
+            ? g_strdup(recorded_result.returns ? "it goes as recorded" : "it succeeds")
+            : g_strdup_printf("it gave %s, as when recorded",
+                              cltape_status_label(recorded_result.status).text);
+    g_snprintf(contrast.message, sizeof contrast.message, "on the %s target %s; on the %s one %s",
+               session->roles[CLTAPE_BAD],
+               bad->verdict == CLTAPE_VERDICT_MATCH ? usual : bad->difference.message,
+               session->roles[CLTAPE_GOOD],
+               good->verdict == CLTAPE_VERDICT_MATCH ? usual : good->difference.message);
+    return contrast;
+}

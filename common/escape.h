@@ -1,0 +1,8 @@
+/* Text from a trace or a driver must not steer the terminal. */
+#pragma once
+
+#include <glib.h>
+
+/* Valid UTF-8, with control characters other than newline and tab spelled out. A `size` of -1 goes
+ * up to the NUL. Free it. */
+char *cltape_escape_controls(const char *bytes, gssize size);

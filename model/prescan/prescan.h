@@ -1,0 +1,82 @@
+/* All that the engine must know of a trace in advance, gathered in a pass of its own. That also
+ * finds damage, which would otherwise be blamed on the driver. */
+#pragma once
+
+#include "common/extents.h"
+#include "format/trace/reader.h"
+#include "model/prescan/lifetimes.h"
+#include "model/prescan/needs.h"
+#include "model/prescan/usage.h"
+#include "model/programs/catalogue.h"
+
+struct cltape_recorded_device {
+    cltape_id id, platform;
+    struct cltape_value info, platform_info;
+    struct cltape_value reference_info, reference_platform_info; /* of what gave the outputs */
+    bool is_used; /* by a context, itself or through a sub-device */
+};
+
+/* How a call will end. */
+struct cltape_recorded_result {
+    bool returns;
+    cl_int status; /* CL_SUCCESS for one that never does */
+};
+
+/* What `bless` knew of the run that gave the trace's results, beyond what a recorder can. */
+struct cltape_blessing {
+    bool is_present;
+    bool fills; /* new objects: with zeroes, or with noise */
+    bool has_noise;
+    GBytes *printed; /* by the kernels; NULL if it was too much to keep */
+};
+
+/* What a blessing stored of the options and rules that it was made with. */
+struct cltape_stored_changes {
+    /* The build options that the recorded program did not give. NULL unless programs were changed,
+     * whose recorded binaries are then out of date. */
+    GString *options;
+    GString *rules; /* as in a rule file; or NULL */
+    GString *edits; /* cltape_rule_hash_edits of each rule that changed the calls; or NULL */
+};
+
+struct cltape_prescan {
+    char system[256]; /* that it was recorded on */
+    char *path;
+    struct cltape_trace_facts facts;
+    uint64_t calls, duration_ns;
+    bool was_killed;
+    bool exhausts_memory; /* a call failed for lack of it, so others may, as what is free varies */
+    GArray *devices;      /* the root devices, as cltape_recorded_device */
+    struct cltape_blessing blessing;
+    struct cltape_stored_changes changes;
+    struct cltape_lifetimes lifetimes;
+    struct cltape_catalogue catalogue;
+    struct cltape_needs needs;
+    struct cltape_usage usage;
+    struct cltape_extents host_ranges;
+    GPtrArray *gaps;     /* texts */
+    char *includes_hash; /* of all included files; NULL if no build has any */
+
+    GHashTable
+        *recorded_results; /* call number to cltape_recorded_result, unless the call succeeded */
+    GHashTable *anchors;   /* program to GArray */
+    struct cltape_arena arena;
+};
+
+struct cltape_prescan *cltape_prescan_create(const char *trace, struct cltape_error *error);
+void cltape_prescan_destroy(struct cltape_prescan *prescan);
+
+struct cltape_recorded_result cltape_prescan_result(const struct cltape_prescan *prescan,
+                                                    uint64_t call);
+
+/* The anchors that any build needs in a program's source, as 64-bit offsets in no order; or NULL.
+ */
+const GArray *cltape_prescan_anchors(const struct cltape_prescan *prescan, cltape_id program);
+
+/* Gives a platform's info with the settings of a PROCESS record, as CLTAPE_PLATFORM_SETTINGS. */
+struct cltape_value cltape_info_add_settings(struct cltape_arena *arena,
+                                             const struct cltape_value *info,
+                                             const struct cltape_value *settings);
+
+typedef struct cltape_prescan cltape_prescan;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_prescan, cltape_prescan_destroy)

@@ -1,0 +1,236 @@
+#include "model/programs/catalogue.h"
+
+#include <xxhash.h>
+
+static const uint32_t spirv_magic = 0x07230203;
+
+static void destroy_program(void *data)
+{
+    struct cltape_recorded_program *program = data;
+    g_ptr_array_unref(program->inputs);
+    g_ptr_array_unref(program->texts);
+    g_ptr_array_unref(program->kernels);
+    g_array_unref(program->hashes);
+    g_free(program->code);
+    g_clear_pointer(&program->declarations, g_hash_table_unref);
+    g_clear_pointer(&program->shapes, g_hash_table_unref);
+    g_clear_pointer(&program->casts, g_hash_table_unref);
+    g_free(program);
+}
+
+void cltape_catalogue_init(struct cltape_catalogue *catalogue)
+{
+    catalogue->programs = g_hash_table_new_full(NULL, NULL, NULL, destroy_program);
+    catalogue->texts = g_string_chunk_new(1 << 16);
+    catalogue->kernels = g_ptr_array_new();
+    g_ptr_array_add(catalogue->kernels, NULL);
+}
+
+void cltape_catalogue_release(struct cltape_catalogue *catalogue)
+{
+    g_hash_table_unref(catalogue->programs);
+    g_string_chunk_free(catalogue->texts);
+    g_ptr_array_unref(catalogue->kernels);
+}
+
+struct cltape_recorded_program *cltape_catalogue_find(const struct cltape_catalogue *catalogue,
+                                                      cltape_id id)
+{
+    return cltape_id_type(id) == CLTAPE_PROGRAM
+               ? g_hash_table_lookup(catalogue->programs, cltape_pointer(id))
+               : NULL;
+}
+
+struct cltape_recorded_program *cltape_catalogue_subject(const struct cltape_catalogue *catalogue,
+                                                         const struct cltape_call *call)
+{
+    return cltape_catalogue_find(catalogue, CLTAPE_HAS(call->function, program)
+                                                ? CLTAPE_ARG_ID(call, program)
+                                                : cltape_value_id(&call->result));
+}
+
+static struct cltape_recorded_program *declare(struct cltape_catalogue *catalogue,
+                                               const struct cltape_value *handle)
+{
+    cltape_id id = cltape_value_id(handle);
+    struct cltape_recorded_program *program = cltape_catalogue_find(catalogue, id);
+    if (program || cltape_id_type(id) != CLTAPE_PROGRAM)
+        return program;
+    program = g_new(struct cltape_recorded_program, 1);
+    *program = (struct cltape_recorded_program){
+        .id = id,
+        .inputs = g_ptr_array_new(),
+        .texts = g_ptr_array_new(),
+        .kernels = g_ptr_array_new(),
+        .hashes = g_array_new(false, false, sizeof(uint64_t)),
+    };
+    g_ptr_array_add(program->kernels, NULL);
+    g_hash_table_insert(catalogue->programs, cltape_pointer(id), program);
+    return program;
+}
+
+static void add_once(GPtrArray *array, void *item)
+{
+    if (!g_ptr_array_find(array, item, NULL))
+        g_ptr_array_add(array, item);
+}
+
+static void add_text(struct cltape_catalogue *catalogue, struct cltape_recorded_program *program,
+                     const char *text)
+{
+    add_once(program->texts, g_string_chunk_insert_const(catalogue->texts, text));
+}
+
+static void add_input(struct cltape_recorded_program *program,
+                      struct cltape_recorded_program *input)
+{
+    for (guint i = 0; input && i < input->texts->len; i++)
+        add_once(program->texts, input->texts->pdata[i]);
+    if (input) {
+        add_once(program->inputs, input);
+        input->is_input = true;
+    }
+}
+
+static void add_inputs(struct cltape_catalogue *catalogue, struct cltape_recorded_program *program,
+                       const struct cltape_value *handles)
+{
+    for (size_t i = 0; i < cltape_value_length(handles); i++)
+        add_input(program, cltape_catalogue_find(catalogue, cltape_value_id(&handles->items[i])));
+}
+
+static void add_kernel(struct cltape_recorded_program *first, const char *name, bool is_described)
+{
+    g_autoptr(GPtrArray) due = g_ptr_array_new();
+    for (g_ptr_array_add(due, first); due->len;) {
+        struct cltape_recorded_program *program = g_ptr_array_steal_index(due, due->len - 1);
+        if (g_ptr_array_find(program->kernels, name, NULL))
+            continue;
+        g_ptr_array_insert(program->kernels, (int)program->kernels->len - 1, (void *)name);
+        program->has_undescribed_kernels |= !is_described;
+        g_ptr_array_extend(due, program->inputs, NULL, NULL);
+    }
+}
+
+static void see_kernel(struct cltape_catalogue *catalogue, const struct cltape_record *record)
+{
+    struct cltape_recorded_program *program =
+        declare(catalogue, CLTAPE_FIELD(record, KERNEL_PROGRAM));
+    const struct cltape_value *parameters = CLTAPE_FIELD(record, KERNEL_PARAMETERS);
+    const char *name = g_intern_string(cltape_value_text(CLTAPE_FIELD(record, KERNEL_NAME)));
+    if (!g_ptr_array_find(catalogue->kernels, name, NULL))
+        g_ptr_array_insert(catalogue->kernels, 0, (void *)name);
+    if (program)
+        add_kernel(program, name, !parameters->count || cltape_value_length(parameters->items));
+}
+
+static void see_includes(struct cltape_catalogue *catalogue, const struct cltape_record *record)
+{
+    struct cltape_recorded_program *program =
+        declare(catalogue, CLTAPE_FIELD(record, INCLUDES_PROGRAM));
+    const struct cltape_value *files = CLTAPE_FIELD(record, INCLUDES_FILES);
+    for (size_t i = 0; program && i < files->count; i++)
+        add_text(catalogue, program,
+                 cltape_value_text(cltape_value_item(&files->items[i], CLTAPE_FILE_TEXT)));
+}
+
+static void see_binary(struct cltape_catalogue *catalogue, const struct cltape_record *record)
+{
+    struct cltape_recorded_program *program =
+        declare(catalogue, CLTAPE_FIELD(record, BINARY_PROGRAM));
+    struct cltape_recorded_program *origin =
+        cltape_catalogue_find(catalogue, cltape_value_id(CLTAPE_FIELD(record, BINARY_ORIGIN)));
+    if (!program)
+        return;
+    add_input(program, origin);
+    program->is_tied |= !origin;
+}
+
+static void see_fetch(struct cltape_catalogue *catalogue, const struct cltape_record *record)
+{
+    struct cltape_recorded_program *program =
+        declare(catalogue, CLTAPE_FIELD(record, FETCHED_PROGRAM));
+    if (program)
+        g_array_append_vals(program->hashes, &CLTAPE_FIELD(record, FETCHED_HASH)->number, 1);
+}
+
+static void see_creation(struct cltape_catalogue *catalogue,
+                         struct cltape_recorded_program *program, const struct cltape_call *call)
+{
+    const struct cltape_value *strings = CLTAPE_ARG(call, strings);
+    const struct cltape_value *binaries = CLTAPE_ARG(call, binaries), *il = CLTAPE_ARG(call, il);
+    program->material = strings->type    ? CLTAPE_FROM_TEXT
+                        : binaries->type ? CLTAPE_FROM_BINARY
+                        : il->type       ? CLTAPE_FROM_IL
+                                         : CLTAPE_BUILT_IN;
+    g_autoptr(GString) source = g_string_new(NULL);
+    for (size_t i = 0; i < cltape_value_length(strings); i++)
+        g_string_append(source, cltape_value_text(&strings->items[i]));
+    if (strings->type)
+        add_text(catalogue, program, source->str);
+    for (size_t i = 0; i < cltape_value_length(binaries); i++) {
+        uint64_t hash = XXH3_128bits(binaries->items[i].bytes, binaries->items[i].count).low64;
+        g_array_append_val(program->hashes, hash);
+    }
+    if (il->count >= 8 && cltape_load(il->bytes, sizeof spirv_magic) == spirv_magic)
+        program->il_version = CL_MAKE_VERSION((cl_uint)il->bytes[6], (cl_uint)il->bytes[5], 0);
+}
+
+static void see_call(struct cltape_catalogue *catalogue, const struct cltape_call *call)
+{
+    enum cltape_operation operation = call->function->operation;
+    if (operation != CLTAPE_OP_CREATE_PROGRAM && operation != CLTAPE_OP_BUILD)
+        return;
+    struct cltape_recorded_program *program = declare(
+        catalogue, CLTAPE_HAS(call->function, program) ? CLTAPE_ARG(call, program) : &call->result);
+    if (program && operation == CLTAPE_OP_CREATE_PROGRAM) {
+        see_creation(catalogue, program, call);
+    } else if (program && call->status == CL_SUCCESS) {
+        program->builds++;
+        add_inputs(catalogue, program, CLTAPE_ARG(call, input_headers));
+        add_inputs(catalogue, program, CLTAPE_ARG(call, input_programs));
+        program->options = g_string_chunk_insert_const(
+            catalogue->texts, cltape_value_text(CLTAPE_ARG(call, options)));
+    }
+}
+
+void cltape_catalogue_observe(struct cltape_catalogue *catalogue,
+                              const struct cltape_record *record)
+{
+    static void (*const observers[CLTAPE_RECORD_TYPE_COUNT])(struct cltape_catalogue *,
+                                                             const struct cltape_record *) = {
+        [CLTAPE_RECORD_KERNEL] = see_kernel,
+        [CLTAPE_RECORD_INCLUDES] = see_includes,
+        [CLTAPE_RECORD_BINARY] = see_binary,
+        [CLTAPE_RECORD_FETCHED] = see_fetch,
+    };
+    if (record->type == CLTAPE_RECORD_LEAVE)
+        see_call(catalogue, record->call);
+    else if (observers[record->type])
+        observers[record->type](catalogue, record);
+}
+
+void cltape_catalogue_adopt(struct cltape_catalogue *catalogue,
+                            struct cltape_recorded_program *program,
+                            const struct cltape_recorded_program *origin)
+{
+    for (guint i = 0; i < origin->texts->len; i++)
+        add_text(catalogue, program, origin->texts->pdata[i]);
+}
+
+static int compare_ids(const void *first, const void *second)
+{
+    const struct cltape_recorded_program *const *a = first, *const *b = second;
+    return ((*a)->id > (*b)->id) - ((*a)->id < (*b)->id);
+}
+
+GPtrArray *cltape_catalogue_list(const struct cltape_catalogue *catalogue)
+{
+    GPtrArray *list = g_ptr_array_new();
+    GHashTableIter programs;
+    g_hash_table_iter_init(&programs, catalogue->programs);
+    for (void *program; g_hash_table_iter_next(&programs, NULL, &program);)
+        g_ptr_array_add(list, program);
+    g_ptr_array_sort(list, compare_ids);
+    return list;
+}

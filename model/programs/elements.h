@@ -1,0 +1,75 @@
+/* What the bytes of a buffer or an image are: the types of elements, and rows of them. */
+#pragma once
+
+#include "format/api/constants.h"
+
+enum cltape_element {
+    CLTAPE_UNTYPED = 1, /* a byte of something unknown, which may be a floating-point number */
+    CLTAPE_PADDING,
+    CLTAPE_CHAR,
+    CLTAPE_UCHAR,
+    CLTAPE_SHORT,
+    CLTAPE_USHORT,
+    CLTAPE_INT,
+    CLTAPE_UINT,
+    CLTAPE_LONG,
+    CLTAPE_ULONG,
+    CLTAPE_HALF,
+    CLTAPE_FLOAT,
+    CLTAPE_DOUBLE,
+    CLTAPE_SNORM8,
+    CLTAPE_UNORM8,
+    CLTAPE_SNORM16,
+    CLTAPE_UNORM16,
+    CLTAPE_UNORM565,
+    CLTAPE_UNORM555,
+    CLTAPE_UNORM101010,
+    CLTAPE_UNORM1010102,
+    CLTAPE_ELEMENT_COUNT
+};
+
+enum cltape_type_class {
+    CLTAPE_NO_NUMBER,
+    CLTAPE_INTEGER,
+    CLTAPE_REAL,
+    CLTAPE_NORMALISED, /* a real number, stored as a multiple of a fixed step */
+};
+
+struct cltape_element_type {
+    const char *name;
+    size_t width;
+    enum cltape_type_class type_class;
+    bool is_signed;
+    cl_channel_type channel_type;
+    uint8_t packing[4]; /* the bits of each channel in a packed pixel, the lowest first */
+};
+
+extern const struct cltape_element_type cltape_elements[CLTAPE_ELEMENT_COUNT];
+
+/* UNTYPED if there is no such element. */
+enum cltape_element cltape_element_named(const char *name);
+enum cltape_element cltape_element_of_channel(uint64_t channel_type);
+
+/* An integer's or a real number's value; a normalised one's in steps. */
+double cltape_element_value(enum cltape_element element, const uint8_t *bytes);
+
+/* The steps from 0 to 1 of a normalised element, or of its second channel if it is packed. */
+double cltape_element_full_scale(enum cltape_element element);
+
+/* An integer's exact value, with its sign extended. */
+uint64_t cltape_element_bits(enum cltape_element element, const uint8_t *bytes);
+
+/* How many representable values apart two are: ULP for real numbers. */
+uint64_t cltape_element_steps(enum cltape_element element, const uint8_t *first,
+                              const uint8_t *second);
+
+struct cltape_label cltape_element_label(enum cltape_element element, const uint8_t *bytes);
+
+/* A shape is an interned string of elements, which repeats: a float3's has three FLOATs and four
+ * bytes of PADDING. This gives the shape of one element. */
+const char *cltape_shape_of(enum cltape_element element);
+
+size_t cltape_shape_size(const char *shape);
+
+/* A bit for each type of number in it. */
+unsigned cltape_shape_elements(const char *shape);

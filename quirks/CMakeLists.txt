@@ -1,0 +1,7 @@
+# The commands that use this do not exist on Windows.
+if(WIN32)
+    return()
+endif()
+
+configure_file(quirks.ini ${PROJECT_BINARY_DIR}/${CLTAPE_DATA_DIR}/quirks.ini COPYONLY)
+install(FILES quirks.ini DESTINATION ${CLTAPE_DATA_DIR})

@@ -1,6 +1,0 @@
-/* Checks an output of which the trace has only a hash for each chunk. */
-#pragma once
-
-#include "replayer/checks/spans.h"
-
-void cltape_hashes_check(const struct cltape_spans *output, struct cltape_site site);

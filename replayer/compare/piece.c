@@ -1,0 +1,88 @@
+#include "replayer/compare/piece.h"
+
+static size_t width_at(const char *shape, size_t rank)
+{
+    return cltape_elements[(size_t)shape[rank]].width;
+}
+
+static void find_first_field(const struct cltape_piece *piece, struct cltape_field *field)
+{
+    const struct cltape_writer *writer = piece->writer;
+    field->skipped =
+        (piece->position % writer->stride + writer->stride - writer->phase) % writer->stride;
+    while (field->skipped >= width_at(writer->shape, field->rank))
+        field->skipped -= width_at(writer->shape, field->rank++);
+}
+
+bool cltape_piece_next_field(const struct cltape_piece *piece, struct cltape_field *field)
+{
+    const char *shape = piece->writer->shape;
+    if (field->element) {
+        field->index += cltape_elements[field->element].width;
+        field->skipped += cltape_elements[field->element].width;
+    } else {
+        find_first_field(piece, field);
+    }
+    if (field->skipped == width_at(shape, field->rank)) {
+        field->rank = shape[field->rank + 1] ? field->rank + 1 : 0;
+        field->skipped = 0;
+    }
+    bool is_whole = !field->skipped && field->index + width_at(shape, field->rank) <= piece->size;
+    field->element = is_whole ? (enum cltape_element)shape[field->rank] : CLTAPE_UNTYPED;
+    return field->index < piece->size;
+}
+
+size_t cltape_piece_first_pointer(const struct cltape_piece *piece, int alignment)
+{
+    return -(alignment ? piece->offset : piece->address) % sizeof(uint64_t);
+}
+
+int cltape_piece_alignments(const struct cltape_piece *piece)
+{
+    return cltape_piece_first_pointer(piece, 0) == cltape_piece_first_pointer(piece, 1) ? 1 : 2;
+}
+
+bool cltape_piece_may_hold(const struct cltape_piece *piece, enum cltape_element element)
+{
+    const struct cltape_writer *writer = piece->writer;
+    if (*writer->shape == CLTAPE_UNTYPED)
+        return writer != CLTAPE_HOST_WRITER;
+    if (cltape_elements[element].type_class == CLTAPE_INTEGER)
+        return cltape_piece_other_integer_type(piece);
+    return writer->other_types >> element & 1;
+}
+
+struct cltape_piece cltape_piece_as(const struct cltape_piece *piece, enum cltape_element element)
+{
+    struct cltape_piece other = *piece;
+    other.writer = cltape_writer_get(piece->writer->kernel, cltape_shape_of(element), 0);
+    other.position = piece->offset;
+    return other;
+}
+
+enum cltape_element cltape_piece_other_integer_type(const struct cltape_piece *piece)
+{
+    for (enum cltape_element element = CLTAPE_CHAR; element <= CLTAPE_ULONG; element++)
+        if (piece->writer->other_types >> element & 1)
+            return element;
+    return 0;
+}
+
+/* The NaNs that arithmetic gives have no payload, or else no sign. */
+static bool is_small_integer(enum cltape_element real, const uint8_t *bytes)
+{
+    static const int payload_bits[CLTAPE_ELEMENT_COUNT] = {
+        [CLTAPE_HALF] = 9, [CLTAPE_FLOAT] = 22, [CLTAPE_DOUBLE] = 51};
+    int64_t number = (int64_t)cltape_element_bits(real, bytes);
+    int64_t limit = INT64_C(1) << payload_bits[real];
+    return number && number > -limit && number < 2 * limit;
+}
+
+bool cltape_piece_may_hide_integer(const struct cltape_piece *piece,
+                                   const struct cltape_field *field)
+{
+    return cltape_elements[field->element].type_class == CLTAPE_REAL &&
+           cltape_piece_other_integer_type(piece) &&
+           (is_small_integer(field->element, piece->expected + field->index) ||
+            is_small_integer(field->element, piece->actual + field->index));
+}

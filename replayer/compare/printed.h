@@ -1,0 +1,24 @@
+/* Compares what kernels printed with printf in two runs.
+ *
+ * Work-items print in any order, so two texts are alike if they have the same lines. Where the
+ * program prints parts of lines, those mix too, and the same words are enough. */
+#pragma once
+
+#include "model/programs/catalogue.h"
+#include "replayer/compare/tolerance.h"
+#include "replayer/result/findings.h"
+
+struct cltape_printed_pair {
+    GBytes *expected, *actual; /* NULL for a text that was too long to keep */
+    const struct cltape_catalogue *catalogue;
+    const struct cltape_tolerance *tolerance; /* for real numbers; NULL if they must be the same */
+};
+
+/* Gives MATCH, MISMATCH, or UNSUPPORTED where a difference would prove nothing. Unless it is MATCH,
+ * `difference` gets the message, the two lines, and the launch that `printer` names. */
+enum cltape_verdict cltape_printed_compare(const struct cltape_printed_pair *pair,
+                                           const struct cltape_printer *printer,
+                                           struct cltape_difference *difference);
+
+/* The characters between the parts that may come in any order; NULL if addresses may be printed. */
+const char *cltape_printed_separators(const struct cltape_catalogue *catalogue);

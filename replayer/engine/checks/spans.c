@@ -1,0 +1,125 @@
+#include "replayer/engine/checks/spans.h"
+#include "replayer/engine/operations/effects.h"
+
+static uint64_t locate(const struct cltape_layout *layout, uint64_t packed, uint64_t *size)
+{
+    uint64_t run, position = cltape_layout_locate(layout, packed, &run);
+    *size = MIN(*size, run);
+    return position;
+}
+
+static void find_writer(const struct cltape_spans *spans, struct cltape_piece *piece,
+                        uint64_t *size)
+{
+    const struct cltape_writer *writer = piece->writer =
+        cltape_place_writer(&spans->place, spans->packed, size);
+    enum cltape_element untyped = spans->engine->options->tolerance.untyped;
+    piece->position = cltape_place_locate(&spans->place, spans->packed, size);
+    if (untyped && writer && cltape_piece_may_hold(piece, untyped))
+        *piece = cltape_piece_as(piece, untyped);
+}
+
+/* Pieces end at multiples of their greatest size, so that none ends within an aligned element. */
+bool cltape_spans_next(struct cltape_spans *spans, struct cltape_piece *piece)
+{
+    const struct cltape_value *list = CLTAPE_FIELD(spans->record, CONTENT_SPANS);
+    spans->packed += piece->size;
+    spans->data_offset += piece->size;
+    while (spans->packed >= spans->span_end) {
+        if (spans->next_span == list->count)
+            return false;
+        spans->packed = list->items[spans->next_span++].number;
+        spans->span_end = spans->packed + list->items[spans->next_span++].number;
+    }
+
+    uint64_t size = spans->span_end - spans->packed;
+    piece->address = locate(&spans->window.recorded, spans->packed, &size);
+    piece->actual = cltape_pointer(locate(&spans->window.actual, spans->packed, &size));
+    piece->offset = locate(&spans->window.in_object, spans->packed, &size);
+    size = MIN(size, CLTAPE_PIECE_SIZE - piece->offset % CLTAPE_PIECE_SIZE);
+    if (spans->record->type == CLTAPE_RECORD_OUTPUT)
+        find_writer(spans, piece, &size);
+    piece->object = spans->window.object;
+    piece->data_offset = spans->data_offset;
+    piece->size = size;
+    return true;
+}
+
+bool cltape_spans_load(const struct cltape_spans *spans, uint8_t *to, size_t size)
+{
+    if (spans->reference) {
+        memcpy(to, spans->reference + spans->data_offset, size);
+        return true;
+    }
+    return cltape_reader_copy(spans->engine->playback->reader,
+                              CLTAPE_FIELD(spans->record, CONTENT_DATA), spans->data_offset, to,
+                              size, spans->engine->trouble);
+}
+
+bool cltape_spans_load_unwritten(const struct cltape_spans *spans, uint8_t *to, size_t size)
+{
+    const struct cltape_value *mask = CLTAPE_FIELD(spans->record, OUTPUT_UNWRITTEN);
+    return mask->type != CLTAPE_VALUE_NULL &&
+           cltape_reader_copy(spans->engine->playback->reader, mask, spans->data_offset, to, size,
+                              spans->engine->trouble);
+}
+
+static void copy_as_recorded(const struct cltape_spans *spans, const struct cltape_piece *piece,
+                             uint8_t *to)
+{
+    memcpy(to, piece->actual, piece->size);
+    for (int alignment = 0; alignment < cltape_piece_alignments(piece); alignment++) {
+        size_t skipped = MIN(cltape_piece_first_pointer(piece, alignment), piece->size);
+        cltape_addresses_restore(&spans->engine->addresses, to + skipped,
+                                 (piece->size - skipped) / sizeof(uint64_t));
+    }
+}
+
+GBytes *cltape_spans_gather(struct cltape_spans spans)
+{
+    uint64_t size = cltape_content_size(spans.record);
+    g_autofree uint8_t *bytes = g_try_malloc0(size + 1);
+    bool has_data = CLTAPE_FIELD(spans.record, CONTENT_DATA)->type != CLTAPE_VALUE_NULL &&
+                    !(CLTAPE_FIELD(spans.record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_HASHED);
+    if (!bytes) {
+        cltape_engine_refuse(spans.engine, "there is no memory left for a copy of its result");
+        return NULL;
+    }
+    for (struct cltape_piece piece = {0}; cltape_spans_next(&spans, &piece);) {
+        if (piece.writer)
+            copy_as_recorded(&spans, &piece, bytes + spans.data_offset);
+        else if (has_data && !cltape_spans_load(&spans, bytes + spans.data_offset, piece.size))
+            return NULL;
+    }
+    return g_bytes_new_take(g_steal_pointer(&bytes), size);
+}
+
+static struct cltape_spans over_all(struct cltape_engine *engine, struct cltape_window window,
+                                    struct cltape_place place, struct cltape_whole *whole)
+{
+    *whole = (struct cltape_whole){
+        .record = {.type = CLTAPE_RECORD_OUTPUT,
+                   .fields = cltape_list_of(whole->fields, G_N_ELEMENTS(whole->fields))},
+        .fields[CLTAPE_CONTENT_SPANS] = cltape_list_of(whole->span, G_N_ELEMENTS(whole->span)),
+        .span = {cltape_number(0), cltape_number(cltape_layout_size(&window.actual))},
+    };
+    return (struct cltape_spans){
+        .engine = engine, .record = &whole->record, .window = window, .place = place};
+}
+
+struct cltape_spans cltape_spans_of_object(struct cltape_engine *engine,
+                                           struct cltape_memory_ref ref, uint8_t *bytes,
+                                           struct cltape_whole *whole)
+{
+    struct cltape_place place = cltape_memory_ref_place(ref);
+    struct cltape_window window = {place.layout,
+                                   cltape_layout_linear((uintptr_t)bytes, place.layout.row_size),
+                                   place.layout, cltape_memory_ref_id(ref), true};
+    return over_all(engine, window, place, whole);
+}
+
+struct cltape_spans cltape_spans_of_window(struct cltape_engine *engine,
+                                           struct cltape_window window, struct cltape_whole *whole)
+{
+    return over_all(engine, window, cltape_effects_place_at(engine, &window.recorded), whole);
+}

@@ -1,0 +1,184 @@
+#include "replayer/engine/memory/writers.h"
+
+const struct cltape_writer cltape_host_writer = {"", (const char[]){CLTAPE_UNTYPED, '\0'}, 1, 0, 0};
+
+static guint hash_writer(const void *data)
+{
+    const struct cltape_writer *writer = data;
+    return (g_direct_hash(writer->kernel) * 31 + g_direct_hash(writer->shape)) * 31 +
+           (guint)writer->phase;
+}
+
+static gboolean is_same_writer(const void *first, const void *second)
+{
+    const struct cltape_writer *a = first, *b = second;
+    return a->kernel == b->kernel && a->shape == b->shape && a->phase == b->phase &&
+           a->other_types == b->other_types;
+}
+
+static const struct cltape_writer *intern(struct cltape_writer wanted)
+{
+    static GHashTable *writers;
+    if (!writers)
+        writers = g_hash_table_new(hash_writer, is_same_writer);
+    struct cltape_writer *writer = g_hash_table_lookup(writers, &wanted);
+    if (!writer)
+        g_hash_table_add(writers, writer = g_memdup2(&wanted, sizeof wanted));
+    return writer;
+}
+
+const struct cltape_writer *cltape_writer_get(const char *kernel, const char *shape, uint64_t start)
+{
+    uint64_t stride = MAX(cltape_shape_size(shape), 1);
+    return intern((struct cltape_writer){kernel, shape, stride, start % stride, 0});
+}
+
+const struct cltape_writer *cltape_writer_with_other_types(const struct cltape_writer *writer,
+                                                           unsigned other_types)
+{
+    struct cltape_writer wanted = *writer;
+    wanted.other_types |= other_types;
+    return wanted.other_types == writer->other_types ? writer : intern(wanted);
+}
+
+/* The same writer, for bytes that are copied from one position to another. */
+static const struct cltape_writer *moved(const struct cltape_writer *writer, uint64_t from,
+                                         uint64_t to)
+{
+    uint64_t stride = writer ? writer->stride : 1;
+    if (from % stride == to % stride)
+        return writer;
+    struct cltape_writer wanted = *writer;
+    wanted.phase = (writer->phase + to % stride + stride - from % stride) % stride;
+    return intern(wanted);
+}
+
+uint64_t cltape_place_locate(const struct cltape_place *place, uint64_t packed, uint64_t *run)
+{
+    uint64_t contiguous;
+    uint64_t offset = cltape_layout_locate(&place->layout, packed, &contiguous);
+    if (place->row_pitch) {
+        uint64_t column = offset % place->row_size;
+        contiguous = MIN(contiguous, place->row_size - column);
+        offset = offset / place->row_size * place->row_pitch + column;
+    }
+    *run = MIN(*run, contiguous);
+    return place->base + offset;
+}
+
+/* As it will be once its bytes are at `destination`. */
+static const struct cltape_writer *view_writer(const struct cltape_view *view, uint64_t packed,
+                                               uint64_t *run, uint64_t destination)
+{
+    if (!view->place.storage || packed >= cltape_layout_size(&view->place.layout))
+        return CLTAPE_HOST_WRITER;
+    uint64_t offset = cltape_place_locate(&view->place, packed, run);
+    return moved(cltape_extents_get(&view->writers, offset, run), offset, destination);
+}
+
+const struct cltape_writer *cltape_place_writer(const struct cltape_place *place, uint64_t packed,
+                                                uint64_t *run)
+{
+    if (!place->storage)
+        return CLTAPE_HOST_WRITER;
+    uint64_t offset = cltape_place_locate(place, packed, run);
+    return cltape_extents_get(&place->storage->writers, offset, run);
+}
+
+bool cltape_place_next_hole(const struct cltape_place *place, struct cltape_span *hole)
+{
+    uint64_t size = cltape_layout_size(&place->layout);
+    for (hole->offset += hole->size; hole->offset < size; hole->offset += hole->size) {
+        hole->size = size - hole->offset;
+        if (!cltape_place_writer(place, hole->offset, &hole->size))
+            return true;
+    }
+    return false;
+}
+
+static void label(struct cltape_storage *storage, uint64_t offset, uint64_t size,
+                  const struct cltape_writer *writer, uint64_t lane)
+{
+    cltape_extents_set(&storage->writers, offset, offset + size, writer);
+    for (const GSList *link = storage->watchers; link && writer; link = link->next) {
+        struct cltape_view *view = link->data;
+        if (!lane || view->lane != lane)
+            cltape_extents_set(&view->writers, offset, offset + size, writer);
+    }
+}
+
+void cltape_place_write(const struct cltape_place *place, const struct cltape_writer *writer,
+                        uint64_t lane)
+{
+    uint64_t size = place->storage ? cltape_layout_size(&place->layout) : 0;
+    for (uint64_t packed = 0, run; packed < size; packed += run) {
+        run = size - packed;
+        uint64_t offset = cltape_place_locate(place, packed, &run);
+        label(place->storage, offset, run, writer, lane);
+    }
+}
+
+static unsigned left_by(const struct cltape_writer *earlier, const struct cltape_writer *writer)
+{
+    if (!earlier)
+        return 0;
+    bool is_alike = earlier->shape == writer->shape && earlier->phase == writer->phase;
+    return earlier->other_types | (is_alike ? 0 : cltape_shape_elements(earlier->shape));
+}
+
+void cltape_place_may_write(const struct cltape_place *place, const struct cltape_writer *writer,
+                            uint64_t lane)
+{
+    uint64_t size = place->storage ? cltape_layout_size(&place->layout) : 0;
+    for (uint64_t packed = 0, run; packed < size; packed += run) {
+        run = size - packed;
+        uint64_t offset = cltape_place_locate(place, packed, &run);
+        unsigned other_types =
+            left_by(cltape_extents_get(&place->storage->writers, offset, &run), writer);
+        label(place->storage, offset, run, cltape_writer_with_other_types(writer, other_types),
+              lane);
+    }
+}
+
+void cltape_place_copy(const struct cltape_place *to, const struct cltape_view *from, uint64_t lane,
+                       bool only_written)
+{
+    uint64_t size = to->storage ? cltape_layout_size(&to->layout) : 0;
+    for (uint64_t packed = 0, run; packed < size; packed += run) {
+        run = size - packed;
+        uint64_t offset = cltape_place_locate(to, packed, &run);
+        const struct cltape_writer *writer = view_writer(from, packed, &run, offset);
+        if (writer || !only_written)
+            label(to->storage, offset, run, writer, lane);
+    }
+}
+
+struct cltape_view *cltape_view_create(const struct cltape_place *place, uint64_t lane)
+{
+    struct cltape_view *view = g_new(struct cltape_view, 1);
+    *view = (struct cltape_view){.place = *place, .lane = lane};
+    uint64_t size = place->storage ? cltape_layout_size(&place->layout) : 0;
+    for (uint64_t packed = 0, run; packed < size; packed += run) {
+        run = size - packed;
+        uint64_t offset = cltape_place_locate(place, packed, &run);
+        const struct cltape_writer *writer =
+            cltape_extents_get(&place->storage->writers, offset, &run);
+        cltape_extents_set(&view->writers, offset, offset + run, writer);
+        view->has_holes |= !writer;
+    }
+    return view;
+}
+
+void cltape_view_destroy(struct cltape_view *view)
+{
+    if (view->has_holes)
+        view->place.storage->watchers = g_slist_remove(view->place.storage->watchers, view);
+    cltape_extents_clear(&view->writers);
+    g_free(view);
+}
+
+void cltape_view_watch(struct cltape_view *view)
+{
+    if (view->has_holes)
+        view->place.storage->watchers = g_slist_prepend(view->place.storage->watchers, view);
+}

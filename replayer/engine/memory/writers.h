@@ -1,0 +1,92 @@
+/* Who last wrote each byte of an object. Bytes that nobody wrote hold whatever the driver found
+ * there, so they cannot be compared; the others can be blamed on a kernel.
+ *
+ * A `lane` is the id of the in-order queue that a command is in, or 0. */
+#pragma once
+
+#include "common/extents.h"
+#include "format/call/record.h"
+#include "model/programs/elements.h"
+
+#include <glib.h>
+
+/* There is one of each, so they are compared by address. */
+struct cltape_writer {
+    const char *kernel;   /* interned; "" for none */
+    const char *shape;    /* of what it wrote */
+    uint64_t stride;      /* the shape's size */
+    uint64_t phase;       /* where in the storage the shape first begins */
+    unsigned other_types; /* a bit for each element that the bytes may hold in spite of the shape */
+};
+
+/* For bytes that no device computed. */
+extern const struct cltape_writer cltape_host_writer;
+#define CLTAPE_HOST_WRITER (&cltape_host_writer)
+
+/* `start` is any position in the storage at which the shape begins. */
+const struct cltape_writer *cltape_writer_get(const char *kernel, const char *shape,
+                                              uint64_t start);
+
+const struct cltape_writer *cltape_writer_with_other_types(const struct cltape_writer *writer,
+                                                           unsigned other_types);
+
+/* The last use of a storage by a call that other threads' calls may have overtaken. */
+struct cltape_last_use {
+    uint64_t thread, lane, until_ns;
+    uint64_t begin, end;
+    bool writes;
+};
+
+/* The bytes of a buffer, image or allocation, shared by the objects made from it. */
+struct cltape_storage {
+    cltape_id owner; /* the object that it was made for; 0 for host memory */
+    struct cltape_extents writers;
+    GSList *watchers; /* views */
+    uint64_t writable_mappings;
+    struct cltape_last_use last_use;
+};
+
+/* Some bytes of an object. */
+struct cltape_place {
+    struct cltape_storage *storage; /* NULL for bytes that are not tracked and count as written */
+    uint64_t base;                  /* of the object in the storage */
+    uint64_t row_size, row_pitch;   /* of an image with padded rows in a buffer, or 0 */
+    struct cltape_layout layout;    /* in the object */
+};
+
+/* What a command that reads a place finds there. */
+struct cltape_view {
+    struct cltape_place place;
+    struct cltape_extents writers;
+    uint64_t lane;
+    bool has_holes;
+};
+
+/* Where a packed offset lies in the storage. `*run` is shortened to what is contiguous. */
+uint64_t cltape_place_locate(const struct cltape_place *place, uint64_t packed, uint64_t *run);
+
+/* Finds the first unwritten bytes from the end of `*hole` on, in packed offsets. Begin with zeroes.
+ */
+bool cltape_place_next_hole(const struct cltape_place *place, struct cltape_span *hole);
+
+/* The writer at a packed offset, or NULL. `*run` is shortened to how far that stays so. */
+const struct cltape_writer *cltape_place_writer(const struct cltape_place *place, uint64_t packed,
+                                                uint64_t *run);
+
+void cltape_place_write(const struct cltape_place *place, const struct cltape_writer *writer,
+                        uint64_t lane);
+
+/* For a kernel, which may leave any of the bytes as an earlier one wrote them. */
+void cltape_place_may_write(const struct cltape_place *place, const struct cltape_writer *writer,
+                            uint64_t lane);
+
+/* With `only_written`, the source's holes leave the destination as it is. */
+void cltape_place_copy(const struct cltape_place *to, const struct cltape_view *from, uint64_t lane,
+                       bool only_written);
+
+struct cltape_view *cltape_view_create(const struct cltape_place *place, uint64_t lane);
+void cltape_view_destroy(struct cltape_view *view);
+
+/* For a command that is held back: while it is, later commands in other lanes may overtake it, so
+ * the view takes in what they write. */
+void cltape_view_watch(struct cltape_view *view);

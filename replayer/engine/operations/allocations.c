@@ -1,0 +1,102 @@
+#include "replayer/engine/operations/allocations.h"
+
+#include "replayer/adapt/routes.h"
+#include "replayer/engine/checks/fresh.h"
+#include "replayer/engine/operations/queues.h"
+
+void cltape_allocations_created(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    const struct cltape_call *call = invocation->call;
+    struct cltape_layout layout =
+        cltape_layout_linear(call->result.number, CLTAPE_ARG_NUMBER(call, size));
+    if (!layout.start || !cltape_layout_is_valid(&layout))
+        return;
+    struct cltape_allocation *allocation =
+        cltape_addresses_allocate(&engine->addresses, invocation->described, layout.start,
+                                  layout.row_size, cltape_pointer(invocation->result));
+    enum cltape_function_id copier =
+        call->function->id == CLTAPE_ID_clSVMAlloc || !invocation->entry_point
+            ? CLTAPE_ID_clEnqueueSVMMemcpy
+            : CLTAPE_ID_clEnqueueMemcpyINTEL;
+    allocation->context = cltape_pointer(CLTAPE_WORD(invocation, context));
+    allocation->copier =
+        cltape_route_find(engine, invocation->pairing, &cltape_functions[copier])->entry_point;
+    cltape_fresh_fill(engine, (struct cltape_memory_ref){.allocation = allocation});
+}
+
+static struct cltape_allocation *allocation_at(const struct cltape_engine *engine,
+                                               const struct cltape_value *pointer)
+{
+    struct cltape_allocation *allocation =
+        cltape_addresses_allocation(&engine->addresses, pointer->number);
+    return allocation && allocation->area.range.begin == pointer->number ? allocation : NULL;
+}
+
+static void put_off(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    struct cltape_request late = cltape_invocation_request(engine, invocation);
+    engine->cl->clRetainContext(CLTAPE_POINTER(&late, context));
+    g_queue_push_tail(&engine->gated_frees, g_memdup2(&late, sizeof late));
+}
+
+static void make_late_frees(struct cltape_engine *engine)
+{
+    for (struct cltape_request *late; (late = g_queue_pop_head(&engine->gated_frees));
+         g_free(late)) {
+        cltape_route_follow(late);
+        engine->cl->clReleaseContext(CLTAPE_POINTER(late, context));
+    }
+}
+
+void cltape_allocations_free(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    const struct cltape_call *call = invocation->call;
+    if (!cltape_invocation_prepare(engine, invocation))
+        return;
+    const struct cltape_value *pointer = CLTAPE_ARG(call, ptr);
+    bool is_known = allocation_at(engine, pointer);
+    if (call->function->id == CLTAPE_ID_clSVMFree && pointer->number && !is_known &&
+        invocation->recorded_result.returns) {
+        cltape_invocation_skip(engine, invocation, "it was given no live allocation");
+        return;
+    }
+    if (is_known && invocation->recorded_result.status == CL_SUCCESS &&
+        CLTAPE_WORD(invocation, context) &&
+        call->function->id != CLTAPE_ID_clMemBlockingFreeINTEL) {
+        if (engine->gates) {
+            put_off(engine, invocation);
+            return;
+        }
+        cltape_engine_step(engine, engine->site, engine->time_ns);
+        cltape_queues_drain(engine);
+    }
+    cltape_invocation_call(engine, invocation);
+}
+
+static void retire(struct cltape_engine *engine, const struct cltape_value *pointer)
+{
+    struct cltape_allocation *allocation = allocation_at(engine, pointer);
+    if (allocation)
+        cltape_addresses_free(&engine->addresses, allocation);
+}
+
+void cltape_allocations_freed(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    const struct cltape_call *call = invocation->call;
+    const struct cltape_value *pointers = CLTAPE_ARG(call, svm_pointers);
+    /* With a callback, the freeing is the program's, and a call of its own. */
+    if (CLTAPE_ARG(call, pfn_free_func)->type != CLTAPE_VALUE_NULL)
+        return;
+    retire(engine, CLTAPE_ARG(call, ptr));
+    for (size_t i = 0; i < cltape_value_length(pointers); i++)
+        retire(engine, &pointers->items[i]);
+}
+
+void cltape_allocations_end_gated(struct cltape_engine *engine)
+{
+    if (g_queue_is_empty(&engine->gated_frees))
+        return;
+    cltape_engine_step(engine, engine->site, engine->time_ns);
+    cltape_queues_drain(engine);
+    make_late_frees(engine);
+}

@@ -1,0 +1,100 @@
+#include "replayer/engine/operations/contexts.h"
+
+#include "replayer/engine/core/arguments.h"
+
+/* Their values are addresses and names in another API, which mean nothing in this process. */
+static const uint64_t foreign_properties[] = {
+    CL_GL_CONTEXT_KHR,
+    CL_EGL_DISPLAY_KHR,
+    CL_GLX_DISPLAY_KHR,
+    CL_WGL_HDC_KHR,
+    CL_CGL_SHAREGROUP_KHR,
+    0x2025,
+    0x2026,
+    0x2027, /* DX9 adapters */
+    0x4014,
+    0x401D, /* Direct3D 10 and 11 devices */
+    0x4097, /* a VA-API display */
+    0x40B0, /* Arm's printf callback */
+};
+
+void cltape_contexts_describe(struct cltape_engine *engine, const struct cltape_record *record)
+{
+    cltape_id id = cltape_value_id(CLTAPE_FIELD(record, CONTEXT_ID));
+    const struct cltape_value *devices = CLTAPE_FIELD(record, CONTEXT_DEVICES);
+    if (cltape_id_type(id) != CLTAPE_CONTEXT)
+        return;
+    GArray *ids = g_array_new(false, false, sizeof(cltape_id));
+    for (size_t i = 0; i < cltape_value_length(devices); i++)
+        g_array_append_val(ids, devices->items[i].number);
+    cltape_object_declare(engine, id)->context.devices = ids;
+}
+
+static bool is_foreign(uint64_t property)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(foreign_properties); i++)
+        if (foreign_properties[i] == property)
+            return true;
+    return false;
+}
+
+/* False if there are none. */
+static bool drop_foreign_properties(struct cltape_invocation *invocation)
+{
+    size_t count = cltape_value_length(CLTAPE_ARG(invocation->call, properties)), kept = 0, at = 0;
+    uint64_t *properties = cltape_pointer(CLTAPE_WORD(invocation, properties));
+    for (; at + 1 < count; at += 2) {
+        if (!is_foreign(properties[at])) {
+            properties[kept++] = properties[at];
+            properties[kept++] = properties[at + 1];
+        }
+    }
+    if (kept == at)
+        return false;
+    properties[kept] = 0;
+    return true;
+}
+
+/* Asking by type could find other devices here, or another platform. */
+static void create_on_recorded_devices(struct cltape_engine *engine,
+                                       struct cltape_invocation *invocation, const GArray *ids)
+{
+    g_autoptr(GPtrArray) devices = g_ptr_array_new();
+    for (guint i = 0; i < ids->len; i++) {
+        struct cltape_value id = cltape_handle(g_array_index(ids, cltape_id, i));
+        const struct cltape_object *device = cltape_object_lookup(engine, &id, CLTAPE_DEVICE);
+        if (device && !g_ptr_array_find(devices, device->handle, NULL)) {
+            g_ptr_array_add(devices, device->handle);
+            invocation->pairing = device->pairing;
+        }
+    }
+    cltape_invocation_substitute(
+        engine, invocation, CLTAPE_ID_clCreateContext,
+        (uint64_t[]){CLTAPE_WORD(invocation, properties), devices->len, (uintptr_t)devices->pdata,
+                     CLTAPE_WORD(invocation, pfn_notify), CLTAPE_WORD(invocation, user_data), 0});
+}
+
+void cltape_contexts_create(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    const struct cltape_call *call = invocation->call;
+    if (!cltape_invocation_prepare(engine, invocation))
+        return;
+    if (drop_foreign_properties(invocation) && invocation->recorded_result.status != CL_SUCCESS) {
+        cltape_invocation_skip(engine, invocation, "it failed to share with another API");
+        return;
+    }
+    cltape_arguments_merge_devices(invocation);
+    invocation->is_status_free = call->status == CL_DEVICE_NOT_FOUND;
+
+    const struct cltape_object *context =
+        cltape_object_lookup(engine, &call->result, CLTAPE_CONTEXT);
+    bool names_platform =
+        cltape_value_id(cltape_value_lookup(CLTAPE_ARG(call, properties), CL_CONTEXT_PLATFORM));
+    bool finds_the_same =
+        names_platform && invocation->pairing->is_identical && engine->plan->pairing_count == 1;
+    if (CLTAPE_HAS(call->function, device_type) && !finds_the_same && context &&
+        context->context.devices)
+        create_on_recorded_devices(engine, invocation, context->context.devices);
+    else
+        cltape_invocation_call(engine, invocation);
+}

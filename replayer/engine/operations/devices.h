@@ -1,0 +1,7 @@
+/* Sub-devices. */
+#pragma once
+
+#include "replayer/engine/core/invocation.h"
+
+/* Where a device does not divide as the recorded one did, all of it stands in for each part. */
+void cltape_devices_divide(struct cltape_engine *engine, struct cltape_invocation *invocation);

@@ -1,0 +1,210 @@
+#include "replayer/engine/operations/effects.h"
+
+#include "model/prescan/reach.h"
+#include "replayer/engine/checks/fresh.h"
+#include "replayer/engine/operations/mems.h"
+#include "replayer/engine/operations/pending_launches.h"
+#include "replayer/engine/operations/queues.h"
+#include "replayer/engine/operations/reached.h"
+
+/* How long a blocking call may take to enqueue its command, before it begins to wait. */
+static const uint64_t enqueue_ns = 200000;
+
+/* A launch if it has a kernel, and otherwise a copy. A fill copies from untracked bytes. */
+struct effect {
+    struct cltape_place to, from;
+    const char *kernel;
+    const GArray *uses;
+    const struct cltape_writer *converter; /* of a fill that converts its colour */
+};
+
+struct gated_copy {
+    struct cltape_place to;
+    struct cltape_view *from;
+};
+
+struct cltape_place cltape_effects_place_at(struct cltape_engine *engine,
+                                            const struct cltape_layout *layout)
+{
+    struct cltape_allocation *allocation =
+        cltape_addresses_allocation(&engine->addresses, layout->start);
+    struct cltape_place place = {.storage = &engine->host, .layout = *layout};
+    if (allocation) {
+        place.storage = &allocation->storage;
+        place.layout.start -= allocation->area.range.begin;
+    }
+    return place;
+}
+
+void cltape_effects_copy(struct cltape_engine *engine, const struct cltape_place *to,
+                         const struct cltape_place *from, const struct cltape_object *queue)
+{
+    uint64_t lane = cltape_queue_lane(queue);
+    struct gated_copy copy = {*to, cltape_view_create(from, lane)};
+    if (copy.from->has_holes && to->storage != &engine->host)
+        cltape_fresh_expose(engine, from, NULL);
+    cltape_place_copy(to, copy.from, lane, false);
+    if (engine->gates && copy.from->has_holes) {
+        cltape_view_watch(copy.from);
+        g_queue_push_tail(&engine->gated_copies, g_memdup2(&copy, sizeof copy));
+    } else {
+        cltape_view_destroy(copy.from);
+    }
+}
+
+/* Of two calls that were under way at once, the trace cannot tell which got into the queue first.
+ */
+static void note_use(struct cltape_engine *engine, const struct cltape_invocation *invocation,
+                     const struct cltape_place *place, bool writes)
+{
+    const struct cltape_call *call = invocation->call;
+    if (!place->storage || place->storage == &engine->host)
+        return;
+    struct cltape_last_use *last = &place->storage->last_use;
+    struct cltape_last_use use = {
+        .thread = call->thread,
+        .lane = cltape_queue_lane(invocation->queue),
+        .until_ns = CLTAPE_ARG_NUMBER(call, blocking) ? call->start_ns + enqueue_ns : call->end_ns,
+        .begin = place->base + place->layout.start,
+        .end = place->base + cltape_layout_end(&place->layout),
+        .writes = writes,
+    };
+    if (use.thread != last->thread && use.lane && use.lane == last->lane &&
+        call->start_ns < last->until_ns && (writes || last->writes) && use.begin < last->end &&
+        last->begin < use.end)
+        cltape_engine_doubt(engine, "two threads enqueued commands on the same memory at once, in "
+                                    "an order that no trace can hold");
+    *last = use;
+}
+
+static void apply(struct cltape_engine *engine, const struct cltape_invocation *invocation,
+                  const struct effect *effect)
+{
+    uint64_t lane = cltape_queue_lane(invocation->queue);
+    if (!effect->kernel) {
+        note_use(engine, invocation, &effect->from, false);
+        note_use(engine, invocation, &effect->to, true);
+        cltape_effects_copy(engine, &effect->to, &effect->from, invocation->queue);
+        if (effect->converter)
+            cltape_place_write(&effect->to, effect->converter, lane);
+        return;
+    }
+    engine->findings->launches++;
+    cltape_pending_launches_add(engine, invocation->queue, invocation->command, effect->kernel);
+    const struct cltape_use *uses = (const void *)effect->uses->data;
+    for (guint i = 0; i < effect->uses->len; i++) {
+        struct cltape_place place = cltape_memory_ref_place(uses[i].ref);
+        cltape_fresh_expose(engine, &place, effect->kernel);
+    }
+    for (guint i = 0; i < effect->uses->len; i++) {
+        struct cltape_place place = cltape_memory_ref_place(uses[i].ref);
+        note_use(engine, invocation, &place, uses[i].writer);
+        if (uses[i].writer)
+            cltape_place_may_write(&place, uses[i].writer, lane);
+    }
+}
+
+/* A command buffer may be run after the program has released all that it uses. */
+static void keep(struct cltape_engine *engine, const struct cltape_call *call,
+                 struct cltape_object *buffer, struct effect effect)
+{
+    if (!buffer->command_buffer.effects)
+        buffer->command_buffer.effects = g_array_new(false, false, sizeof effect);
+    for (size_t i = 0; i < call->function->parameter_count; i++)
+        cltape_object_hold(cltape_object_lookup(engine, &call->args[i], CLTAPE_MEM));
+    for (guint i = 0; effect.uses && i < effect.uses->len; i++)
+        cltape_object_hold(g_array_index(effect.uses, struct cltape_use, i).ref.mem);
+    effect.uses = effect.uses ? g_array_copy((GArray *)effect.uses) : NULL;
+    g_array_append_val(buffer->command_buffer.effects, effect);
+    cltape_reached_keep(engine, call, buffer);
+}
+
+static void apply_or_keep(struct cltape_engine *engine, const struct cltape_invocation *invocation,
+                          const struct effect *effect)
+{
+    struct cltape_object *buffer =
+        CLTAPE_OBJECT(engine, invocation->call, command_buffer, COMMAND_BUFFER);
+    if (buffer)
+        keep(engine, invocation->call, buffer, *effect);
+    else
+        apply(engine, invocation, effect);
+}
+
+static struct cltape_place host_side(struct cltape_engine *engine, const struct cltape_call *call,
+                                     const struct cltape_object *mem, uint64_t address)
+{
+    struct cltape_layout layout;
+    if (!cltape_address_reach(call, mem ? &mem->mem.description : NULL, address, &layout))
+        return (struct cltape_place){0};
+    return cltape_effects_place_at(engine, &layout);
+}
+
+static const struct cltape_writer *converter_of(const struct cltape_object *image)
+{
+    enum cltape_element element = cltape_element_of_channel(image->mem.description.channel_type);
+    bool rounds =
+        element == CLTAPE_HALF || cltape_elements[element].type_class == CLTAPE_NORMALISED;
+    return rounds ? cltape_writer_get(cltape_host_writer.kernel, cltape_shape_of(element),
+                                      image->mem.whole.base)
+                  : NULL;
+}
+
+void cltape_effects_accepted(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    const struct cltape_call *call = invocation->call;
+    const struct cltape_object *mem = CLTAPE_OBJECT(engine, call, memobj, MEM);
+    const struct cltape_object *source = CLTAPE_OBJECT(engine, call, src, MEM);
+    const struct cltape_object *destination = CLTAPE_OBJECT(engine, call, dst, MEM);
+    struct cltape_place in_mem = cltape_mem_place(call, CLTAPE_SIDE_ONLY, mem, NULL);
+    struct cltape_place at_pointer = host_side(engine, call, mem, CLTAPE_ARG_NUMBER(call, ptr));
+    struct effect effect = {.to = mem ? in_mem : at_pointer};
+    switch (call->function->operation) {
+    case CLTAPE_OP_READ:
+        effect = (struct effect){.to = at_pointer, .from = in_mem};
+        break;
+    case CLTAPE_OP_WRITE:
+        effect.from = at_pointer;
+        break;
+    case CLTAPE_OP_MEMCPY:
+        effect.from = host_side(engine, call, NULL, CLTAPE_ARG_NUMBER(call, src_ptr));
+        break;
+    case CLTAPE_OP_COPY:
+        effect.to = cltape_mem_place(call, CLTAPE_SIDE_DESTINATION, destination, source);
+        effect.from = cltape_mem_place(call, CLTAPE_SIDE_SOURCE, source, destination);
+        break;
+    default:
+        if (mem && CLTAPE_HAS(call->function, fill_color))
+            effect.converter = converter_of(mem);
+    }
+    apply_or_keep(engine, invocation, &effect);
+}
+
+void cltape_effects_launch(struct cltape_engine *engine, struct cltape_invocation *invocation,
+                           const char *kernel, const GArray *uses)
+{
+    apply_or_keep(engine, invocation, &(struct effect){.kernel = kernel, .uses = uses});
+}
+
+void cltape_effects_command_buffer_run(struct cltape_engine *engine,
+                                       struct cltape_invocation *invocation)
+{
+    const struct cltape_object *buffer =
+        CLTAPE_OBJECT(engine, invocation->call, command_buffer, COMMAND_BUFFER);
+    const GArray *effects = buffer ? buffer->command_buffer.effects : NULL;
+    for (guint i = 0; effects && i < effects->len; i++)
+        apply(engine, invocation, &g_array_index(effects, struct effect, i));
+}
+
+void cltape_effects_redo_gated(struct cltape_engine *engine)
+{
+    for (const GList *link = engine->gated_copies.head; link; link = link->next) {
+        const struct gated_copy *copy = link->data;
+        cltape_place_copy(&copy->to, copy->from, 0, true);
+    }
+}
+
+void cltape_effects_end_gated(struct cltape_engine *engine)
+{
+    for (struct gated_copy *copy; (copy = g_queue_pop_head(&engine->gated_copies)); g_free(copy))
+        cltape_view_destroy(copy->from);
+}

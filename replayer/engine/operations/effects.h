@@ -1,0 +1,34 @@
+/* What commands do to the record of who wrote each byte. That happens when they are enqueued; for
+ * those in a command buffer, each time that it is. */
+#pragma once
+
+#include "replayer/engine/core/invocation.h"
+#include "replayer/engine/operations/memory_refs.h"
+
+/* Memory that a launch can reach. */
+struct cltape_use {
+    struct cltape_memory_ref ref;
+    const struct cltape_writer *writer; /* NULL if it only reads */
+};
+
+/* Bytes at recorded addresses: in an allocation, or else in host memory. */
+struct cltape_place cltape_effects_place_at(struct cltape_engine *engine,
+                                            const struct cltape_layout *layout);
+
+/* Of a read, write, copy or fill. */
+void cltape_effects_accepted(struct cltape_engine *engine, struct cltape_invocation *invocation);
+
+/* `queue` may be NULL. */
+void cltape_effects_copy(struct cltape_engine *engine, const struct cltape_place *to,
+                         const struct cltape_place *from, const struct cltape_object *queue);
+
+/* `kernel` is an interned name. `uses` is an array of cltape_use. */
+void cltape_effects_launch(struct cltape_engine *engine, struct cltape_invocation *invocation,
+                           const char *kernel, const GArray *uses);
+
+void cltape_effects_command_buffer_run(struct cltape_engine *engine,
+                                       struct cltape_invocation *invocation);
+
+/* A copy behind a gate carries what was written to its source by the time that the gate opens. */
+void cltape_effects_redo_gated(struct cltape_engine *engine);
+void cltape_effects_end_gated(struct cltape_engine *engine);

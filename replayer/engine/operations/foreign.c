@@ -1,0 +1,69 @@
+#include "replayer/engine/operations/foreign.h"
+
+#include "replayer/engine/core/arguments.h"
+#include "replayer/engine/operations/mems.h"
+
+/* Without the other API there is no way to fail alike. */
+static bool prepare(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    if (!cltape_call_succeeded(invocation->call))
+        return cltape_invocation_skip(engine, invocation, "it failed to share with another API");
+    return cltape_arguments_translate(engine, invocation);
+}
+
+void cltape_foreign_create(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    const struct cltape_call *call = invocation->call;
+    if (!prepare(engine, invocation))
+        return;
+    const struct cltape_object *mem = cltape_object_lookup(engine, &call->result, CLTAPE_MEM);
+    cl_mem_flags access = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
+    if (mem)
+        invocation->result = (uintptr_t)cltape_memory_create(
+            engine, CLTAPE_POINTER(invocation, context), &mem->mem.description,
+            mem->mem.description.flags & access);
+    else if (call->function->result.detail == CLTAPE_EVENT)
+        cltape_invocation_substitute(engine, invocation, CLTAPE_ID_clCreateUserEvent,
+                                     (uint64_t[]){CLTAPE_WORD(invocation, context), 0});
+    if (!invocation->result)
+        cltape_engine_refuse(engine, "no plain object can stand in for the shared one");
+}
+
+void cltape_foreign_created(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    struct cltape_object *object =
+        cltape_object_lookup(engine, &invocation->call->result, CLTAPE_NO_OBJECT);
+    if (!object)
+        return;
+    object->is_stand_in = true;
+    if (cltape_id_type(object->id) == CLTAPE_EVENT)
+        engine->cl->clSetUserEventStatus(object->handle, CL_COMPLETE);
+    else
+        cltape_mems_created(engine, invocation);
+    cltape_remarks_add(&engine->findings->notes,
+                       "objects shared with another API were replayed as plain ones");
+}
+
+void cltape_foreign_hand_over(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    if (prepare(engine, invocation))
+        cltape_invocation_substitute(engine, invocation, CLTAPE_ID_clEnqueueMarkerWithWaitList,
+                                     (uint64_t[]){CLTAPE_WORD(invocation, command_queue),
+                                                  CLTAPE_WORD(invocation, num_events_in_wait_list),
+                                                  CLTAPE_WORD(invocation, event_wait_list),
+                                                  CLTAPE_WORD(invocation, event)});
+}
+
+void cltape_foreign_await_turn(struct cltape_engine *engine, const struct cltape_call *call)
+{
+    const struct cltape_object *queue = CLTAPE_OBJECT(engine, call, command_queue, QUEUE);
+    const struct cltape_value *waited = CLTAPE_ARG(call, event_wait_list);
+    for (size_t i = 0; i < cltape_value_length(waited); i++) {
+        const struct cltape_object *event =
+            cltape_object_lookup(engine, &waited->items[i], CLTAPE_EVENT);
+        if (event && event->handle && !event->event.is_unset)
+            engine->cl->clWaitForEvents(1, (const cl_event *)&event->handle);
+    }
+    if (queue && queue->handle)
+        engine->cl->clFinish(queue->handle);
+}

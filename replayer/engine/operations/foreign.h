@@ -1,0 +1,14 @@
+/* Objects that the program shared with another API, such as OpenGL, replay as plain ones. What the
+ * other API put in them comes from the trace's snapshots. */
+#pragma once
+
+#include "replayer/engine/core/invocation.h"
+
+void cltape_foreign_create(struct cltape_engine *engine, struct cltape_invocation *invocation);
+void cltape_foreign_created(struct cltape_engine *engine, struct cltape_invocation *invocation);
+
+/* An acquire or a release, which becomes a marker. */
+void cltape_foreign_hand_over(struct cltape_engine *engine, struct cltape_invocation *invocation);
+
+/* Waits for all that such a call follows, as the recorder did before its snapshot. */
+void cltape_foreign_await_turn(struct cltape_engine *engine, const struct cltape_call *call);

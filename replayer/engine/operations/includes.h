@@ -1,0 +1,29 @@
+/* Gives each build the files that it included, in a copy of the recorded folders under the worker's
+ * scratch folder. */
+#pragma once
+
+#include "replayer/engine/core/engine.h"
+
+/* Keeps an INCLUDES record for its build. */
+void cltape_includes_keep(struct cltape_engine *engine, const struct cltape_record *record);
+
+/* Inserts the copy's path at each anchor: 64-bit offsets, in any order. False ends the replay. */
+bool cltape_includes_move(struct cltape_engine *engine, GString *text, const GArray *anchors);
+
+/* Lays out a build's files and no others, goes to its working directory, and moves the paths in its
+ * options. False ends the replay. */
+bool cltape_includes_enter(struct cltape_engine *engine, const struct cltape_call *build,
+                           GString *options);
+
+/* Goes back to the worker's own directory. */
+void cltape_includes_leave(struct cltape_engine *engine);
+
+/* A compiler's log with the paths as they were when recorded. Free it. */
+char *cltape_includes_restore_paths(const struct cltape_engine *engine, const char *log);
+
+/* A record's list of anchors as an array of 64-bit offsets; and the moving itself. */
+GArray *cltape_anchors_of(const struct cltape_value *list);
+void cltape_anchors_insert(GString *text, const GArray *anchors, const char *folder);
+
+/* What goes into the copy of one of a record's files, under that folder. */
+GString *cltape_included_text(const struct cltape_value *files, size_t index, const char *folder);

@@ -1,0 +1,247 @@
+#include "replayer/engine/operations/kernels.h"
+
+#include "model/programs/code.h"
+#include "model/programs/types.h"
+#include "replayer/engine/core/arguments.h"
+#include "replayer/engine/operations/command_buffers.h"
+#include "replayer/engine/operations/effects.h"
+#include "replayer/engine/operations/parameters.h"
+
+#include <string.h>
+
+const char *cltape_kernel_name(const struct cltape_object *kernel)
+{
+    return kernel->kernel.name ? kernel->kernel.name
+                               : g_intern_string(cltape_object_label(kernel->id).text);
+}
+
+void cltape_kernels_describe(struct cltape_engine *engine, const struct cltape_record *record)
+{
+    cltape_id id = cltape_value_id(CLTAPE_FIELD(record, KERNEL_ID));
+    if (cltape_id_type(id) != CLTAPE_KERNEL)
+        return;
+    struct cltape_object *kernel = cltape_object_declare(engine, id);
+    const char *name = cltape_value_text(CLTAPE_FIELD(record, KERNEL_NAME));
+    const struct cltape_value *infos = CLTAPE_FIELD(record, KERNEL_PARAMETERS);
+    kernel->kernel.name = *name ? g_intern_string(name) : NULL;
+    kernel->kernel.program = cltape_catalogue_find(
+        &engine->plan->prescan->catalogue, cltape_value_id(CLTAPE_FIELD(record, KERNEL_PROGRAM)));
+    cltape_parameters_declare(kernel, infos);
+}
+
+/* A driver lists a program's kernels in any order. */
+static void bind_by_name(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    const struct cltape_value *recorded = CLTAPE_ARG(invocation->call, kernels);
+    cl_kernel *handles = cltape_pointer(CLTAPE_WORD(invocation, kernels));
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; handles && i < cltape_value_length(recorded) && handles[i]; i++) {
+        struct cltape_value name = cltape_info_ask(
+            &invocation->arena, engine->playback->driver.slots[CLTAPE_ID_clGetKernelInfo],
+            handles[i], CL_KERNEL_FUNCTION_NAME);
+        g_hash_table_insert(by_name, (void *)cltape_value_text(&name), handles[i]);
+    }
+    for (size_t i = 0; i < cltape_value_length(recorded); i++) {
+        struct cltape_object *kernel =
+            cltape_object_lookup(engine, &recorded->items[i], CLTAPE_KERNEL);
+        if (!kernel || !kernel->kernel.name)
+            continue;
+        kernel->handle = g_hash_table_lookup(by_name, kernel->kernel.name);
+        if (!kernel->handle)
+            cltape_engine_differ(engine, engine->site,
+                                 &(struct cltape_difference){.object = kernel->id},
+                                 "the program has no kernel %s here", kernel->kernel.name);
+    }
+}
+
+void cltape_kernels_created(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    const struct cltape_call *call = invocation->call;
+    if (CLTAPE_HAS(call->function, kernels))
+        bind_by_name(engine, invocation);
+    struct cltape_object *clone = cltape_object_lookup(engine, &call->result, CLTAPE_KERNEL);
+    const struct cltape_object *original = CLTAPE_OBJECT(engine, call, source_kernel, KERNEL);
+    if (!clone || !original)
+        return;
+    clone->kernel.follows_pointers = original->kernel.follows_pointers;
+    clone->kernel.has_exec_info = original->kernel.has_exec_info;
+    g_clear_pointer(&clone->kernel.parameters, g_array_unref);
+    clone->kernel.parameters = cltape_parameters_copy(original);
+}
+
+/* Of a value that is both a handle and bytes, the one that the parameter takes. */
+static const struct cltape_value *resolve(struct cltape_engine *engine,
+                                          const struct cltape_invocation *invocation,
+                                          const struct cltape_kernel_arg *parameter)
+{
+    const struct cltape_call *call = invocation->call;
+    const struct cltape_value *both = CLTAPE_ARG(call, arg_value);
+    const struct cltape_object *object =
+        cltape_object_lookup(engine, both->items, CLTAPE_NO_OBJECT);
+    if (parameter && object && invocation->recorded_result.status == CL_SUCCESS)
+        return &both->items[!cltape_parameter_takes_object(
+            engine, CLTAPE_OBJECT(engine, call, kernel, KERNEL),
+            (cl_uint)CLTAPE_ARG_NUMBER(call, arg_index), object)];
+    return &both->items[parameter && parameter->role == CLTAPE_ARG_ROLE_VALUE];
+}
+
+/* The driver would follow these bytes as a pointer, and here they lead nowhere. */
+static bool is_wild_handle(const struct cltape_invocation *invocation,
+                           const struct cltape_kernel_arg *parameter,
+                           const struct cltape_value *value)
+{
+    cl_int status = invocation->recorded_result.status;
+    bool is_taken_for_handle = status == CL_INVALID_MEM_OBJECT || status == CL_INVALID_SAMPLER ||
+                               status == CL_INVALID_DEVICE_QUEUE ||
+                               (parameter && parameter->role == CLTAPE_ARG_ROLE_OBJECT);
+    return is_taken_for_handle && invocation->recorded_result.returns &&
+           value->count == sizeof(cl_mem) && cltape_answer_number(value);
+}
+
+static bool pass_bytes(struct cltape_engine *engine, struct cltape_invocation *invocation,
+                       const struct cltape_kernel_arg *parameter, const struct cltape_value *value)
+{
+    void *copy = cltape_invocation_alloc(invocation, value->count + sizeof(cl_mem), 1);
+    memcpy(copy, value->bytes, value->count);
+    CLTAPE_WORD(invocation, arg_value) = (uintptr_t)copy;
+    if (cltape_addresses_relocate(&engine->addresses, copy, value->count / sizeof(uint64_t)) ||
+        !is_wild_handle(invocation, parameter, value))
+        return true;
+    if (invocation->recorded_result.status == CL_SUCCESS)
+        cltape_engine_doubt(engine, "a kernel was given an object that the trace does not know");
+    return cltape_invocation_skip(engine, invocation, "it was given an unknown handle");
+}
+
+void cltape_kernels_set_argument(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    const struct cltape_call *call = invocation->call;
+    if (!cltape_invocation_prepare(engine, invocation))
+        return;
+    struct cltape_kernel_arg *parameter = cltape_parameter_at(
+        CLTAPE_OBJECT(engine, call, kernel, KERNEL), CLTAPE_ARG_NUMBER(call, arg_index));
+    const struct cltape_value *value = CLTAPE_ARG(call, arg_value);
+    if (value->type == CLTAPE_VALUE_LIST)
+        value = resolve(engine, invocation, parameter);
+    if (value->type == CLTAPE_VALUE_BYTES && !pass_bytes(engine, invocation, parameter, value))
+        return;
+    if (value->type == CLTAPE_VALUE_HANDLE &&
+        !cltape_arguments_handle(engine, invocation, value, cltape_id_type(value->number),
+                                 cltape_pointer(CLTAPE_WORD(invocation, arg_value))))
+        return;
+
+    cltape_invocation_call(engine, invocation);
+    if (!parameter || invocation->status != CL_SUCCESS)
+        return;
+    struct cltape_request request = cltape_invocation_request(engine, invocation);
+    cltape_parameter_keep(parameter, &request);
+    parameter->object_type = cltape_id_type(cltape_value_id(value));
+    cltape_object_unhold(parameter->argument.mem);
+    parameter->argument =
+        (struct cltape_memory_ref){cltape_object_lookup(engine, value, CLTAPE_MEM), NULL};
+    cltape_object_hold(parameter->argument.mem);
+    if (value->type == CLTAPE_VALUE_ADDRESS)
+        parameter->argument.allocation =
+            cltape_addresses_pointee(&engine->addresses, value->number);
+}
+
+void cltape_kernels_exec_info_set(struct cltape_engine *engine,
+                                  struct cltape_invocation *invocation)
+{
+    const struct cltape_call *call = invocation->call;
+    struct cltape_object *kernel = CLTAPE_OBJECT(engine, call, kernel, KERNEL);
+    uint64_t name = CLTAPE_ARG_NUMBER(call, param_name);
+    if (kernel)
+        kernel->kernel.has_exec_info = true;
+    if (kernel && name >= CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL &&
+        name <= CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL)
+        kernel->kernel.follows_pointers |= cltape_answer_number(CLTAPE_ARG(call, param_value)) != 0;
+}
+
+static unsigned casts_of(const struct cltape_object *kernel, size_t index, const char *shape)
+{
+    struct cltape_kernel_arg *parameter = cltape_parameter_at(kernel, index);
+    if (!parameter->knows_casts)
+        parameter->casts =
+            cltape_shape_casts(kernel->kernel.program, cltape_kernel_name(kernel), index);
+    parameter->knows_casts = true;
+    return parameter->casts & ~cltape_shape_elements(shape);
+}
+
+static void add_parameter(GArray *uses, const struct cltape_object *kernel, size_t index)
+{
+    const struct cltape_kernel_arg *parameter = cltape_parameter_at(kernel, index);
+    struct cltape_use use = {.ref = parameter->argument};
+    if (!use.ref.mem && !use.ref.allocation)
+        return;
+    if (cltape_parameter_writes(parameter)) {
+        const struct cltape_memory *memory = use.ref.mem ? &use.ref.mem->mem.description : NULL;
+        const char *shape = memory && memory->element_size
+                                ? cltape_shape_of(cltape_element_of_channel(memory->channel_type))
+                                : cltape_shape_find(kernel->kernel.program, parameter->type);
+        uint64_t start = memory ? use.ref.mem->mem.whole.base
+                                : parameter->word - (uintptr_t)use.ref.allocation->area.base;
+        use.writer = cltape_writer_with_other_types(
+            cltape_writer_get(cltape_kernel_name(kernel), shape, start),
+            casts_of(kernel, index, shape));
+    }
+    g_array_append_val(uses, use);
+}
+
+static void add_pointee(GArray *uses, const struct cltape_object *kernel,
+                        struct cltape_allocation *allocation)
+{
+    struct cltape_use use = {{.allocation = allocation},
+                             cltape_writer_get(cltape_kernel_name(kernel),
+                                               cltape_shape_find(kernel->kernel.program, NULL), 0)};
+    g_array_append_val(uses, use);
+}
+
+/* The parameters come last, so that their types are the ones that stay. */
+const GArray *cltape_kernel_uses(struct cltape_engine *engine, const struct cltape_object *kernel)
+{
+    if (!engine->uses)
+        engine->uses = g_array_new(false, false, sizeof(struct cltape_use));
+    GArray *uses = g_array_set_size(engine->uses, 0);
+    const struct cltape_addresses *addresses = &engine->addresses;
+    if (kernel->kernel.follows_pointers)
+        for (struct cltape_allocation *any = NULL; (any = cltape_addresses_next(addresses, any));)
+            add_pointee(uses, kernel, any);
+    else
+        for (const GSList *link = addresses->escaped; link; link = link->next)
+            add_pointee(uses, kernel, link->data);
+
+    for (size_t i = 0; cltape_parameter_at(kernel, i); i++)
+        add_parameter(uses, kernel, i);
+    return uses;
+}
+
+void cltape_kernels_launch(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    struct cltape_object *kernel = CLTAPE_OBJECT(engine, invocation->call, kernel, KERNEL);
+    if (kernel) {
+        g_strlcpy(engine->findings->current_kernel, cltape_kernel_name(kernel), CLTAPE_NAME_SIZE);
+        cltape_parameters_study(engine, kernel);
+    }
+    cltape_command_buffers_run_call(engine, invocation);
+    engine->findings->current_kernel[0] = '\0';
+}
+
+static void note_printer(struct cltape_printer *printer, const struct cltape_call *call,
+                         const char *kernel)
+{
+    bool is_only_kernel = !printer->call || g_str_equal(printer->kernel, kernel);
+    printer->call = call->number;
+    printer->function = call->function->id;
+    g_strlcpy(printer->kernel, is_only_kernel ? kernel : "", sizeof printer->kernel);
+}
+
+void cltape_kernels_launched(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    const struct cltape_object *kernel = CLTAPE_OBJECT(engine, invocation->call, kernel, KERNEL);
+    if (!kernel)
+        return;
+    if (cltape_code_may_print(kernel->kernel.program))
+        note_printer(&engine->findings->printer, invocation->call, cltape_kernel_name(kernel));
+    cltape_effects_launch(engine, invocation, cltape_kernel_name(kernel),
+                          cltape_kernel_uses(engine, kernel));
+}

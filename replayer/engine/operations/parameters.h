@@ -1,0 +1,57 @@
+/* A kernel's parameters: what each takes, and what it was last given. */
+#pragma once
+
+#include "replayer/adapt/request.h"
+#include "replayer/engine/operations/memory_refs.h"
+
+enum cltape_arg_role {
+    CLTAPE_ARG_ROLE_UNKNOWN,
+    CLTAPE_ARG_ROLE_OBJECT,
+    CLTAPE_ARG_ROLE_VALUE,
+};
+
+struct cltape_kernel_arg {
+    enum cltape_arg_role role;
+    bool is_described; /* by a driver */
+    bool is_read_only;
+    const char *type; /* interned: its name or its declaration; or NULL */
+    bool knows_casts;
+    unsigned casts; /* as cltape_shape_casts gives them */
+
+    const struct cltape_function *setter; /* NULL until it is set */
+    const struct cltape_pairing *pairing;
+    struct cltape_memory_ref argument;   /* empty unless it is memory */
+    enum cltape_object_type object_type; /* of a handle */
+    size_t size;
+    bool has_value; /* local memory has none */
+    uint64_t word;  /* a pointer, or a value that fits */
+    GBytes *bytes;  /* a longer one */
+};
+
+/* From the list of a KERNEL record. */
+void cltape_parameters_declare(struct cltape_object *kernel, const struct cltape_value *infos);
+
+/* Fills in what the recorded driver did not tell: from this one, or else from the source. */
+void cltape_parameters_study(const struct cltape_engine *engine, struct cltape_object *kernel);
+
+GArray *cltape_parameters_copy(const struct cltape_object *kernel);
+
+/* NULL past the last one, and for a NULL kernel. */
+struct cltape_kernel_arg *cltape_parameter_at(const struct cltape_object *kernel, uint64_t index);
+
+/* For an argument whose bytes were also the handle of `object`. It may change the argument. */
+bool cltape_parameter_takes_object(const struct cltape_engine *engine, struct cltape_object *kernel,
+                                   cl_uint index, const struct cltape_object *object);
+
+/* Keeps the value that a call has set. */
+void cltape_parameter_keep(struct cltape_kernel_arg *parameter, const struct cltape_request *call);
+
+/* Gives that value to another kernel. */
+cl_int cltape_parameter_set_again(struct cltape_engine *engine, cl_kernel kernel, cl_uint index,
+                                  const struct cltape_kernel_arg *parameter);
+
+/* Whether a launch may change the memory that it was given. */
+bool cltape_parameter_writes(const struct cltape_kernel_arg *parameter);
+
+/* A new kernel like the request's, with the same arguments. */
+cl_kernel cltape_kernel_remake(const struct cltape_request *request, cl_int *status);

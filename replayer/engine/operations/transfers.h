@@ -1,0 +1,41 @@
+/* Reads, writes and maps: where their bytes lie on the host's side, in the trace and here. */
+#pragma once
+
+#include "replayer/engine/core/invocation.h"
+
+/* Some bytes, by the same packed offsets in three places. */
+struct cltape_window {
+    struct cltape_layout recorded, actual; /* host addresses */
+    struct cltape_layout in_object;
+    cltape_id object;
+    bool is_read_only;
+};
+
+void cltape_transfers_init(struct cltape_engine *engine);
+
+/* Keeps the call that a command's ticket stands for. */
+void cltape_transfers_note_site(struct cltape_engine *engine, const struct cltape_call *call);
+
+/* That call, or else the current one. */
+struct cltape_site cltape_transfers_site(const struct cltape_engine *engine, uint64_t ticket);
+
+/* Makes a read or a copy between pointers. */
+void cltape_transfers_fetch(struct cltape_engine *engine, struct cltape_invocation *invocation);
+void cltape_transfers_accepted(struct cltape_engine *engine, struct cltape_invocation *invocation);
+
+void cltape_transfers_mapped(struct cltape_engine *engine, struct cltape_invocation *invocation);
+void cltape_transfers_unmap(struct cltape_engine *engine, struct cltape_invocation *invocation);
+void cltape_transfers_unmapped(struct cltape_engine *engine, struct cltape_invocation *invocation);
+void cltape_transfers_forget_mappings(struct cltape_engine *engine, struct cltape_object *mem);
+
+/* False if the transfer with this ticket is not pending. */
+bool cltape_transfers_window(const struct cltape_engine *engine, uint64_t ticket,
+                             struct cltape_window *window);
+
+/* Where the bytes of a content record are. False if they are nowhere. An OUTPUT ends its read. */
+bool cltape_transfers_locate(struct cltape_engine *engine, const struct cltape_record *record,
+                             struct cltape_window *window);
+
+/* Marks a transfer whose first OUTPUT was passed over, so that its second is to be checked. */
+void cltape_transfers_leave_unsettled(struct cltape_engine *engine, uint64_t ticket);
+bool cltape_transfers_is_unsettled(const struct cltape_engine *engine, uint64_t ticket);

@@ -1,0 +1,43 @@
+/* How the user wants a trace replayed. A zeroed one is the default, without any quirk rule. */
+#pragma once
+
+#include "replayer/compare/tolerance.h"
+#include "replayer/targets/device_list.h"
+
+#include <stdio.h>
+
+struct cltape_replay_options {
+    double timeout; /* seconds for each call; 0 derives a limit from how long it took before */
+    unsigned repeat;
+    bool only_checks;
+    struct cltape_tolerance tolerance;
+
+    bool is_unconfined; /* --no-sandbox */
+    bool is_strict;
+    bool may_change_local_size;
+    const GPtrArray *rules;
+    struct cltape_device_list *fallback;
+    const char *programs_from;
+    char **witnesses; /* targets, as typed; or NULL */
+
+    const char *build_options;
+    char **replacements; /* PROGRAM=FILE */
+    const char *dump_folder;
+    FILE *mismatch_data; /* a nameless file for what the replay differs in, or NULL */
+    bool keeps_results;  /* of every call, going on past the verdict */
+
+    bool is_quiet;                           /* what drivers and kernels print is not shown */
+    void (*show_progress)(const char *text); /* is called each second of a run; or NULL */
+};
+
+/* Enough for a cold compiler on a machine that is much slower than the recorded one. */
+#define CLTAPE_USUAL_SECONDS 300.0
+
+/* After how many seconds something that took `recorded_ns` counts as hung. */
+static inline double cltape_time_limit(const struct cltape_replay_options *options,
+                                       double least_seconds, uint64_t recorded_ns)
+{
+    const double slowdown = 10;
+    return options->timeout > 0 ? options->timeout
+                                : least_seconds + slowdown * (double)recorded_ns * 1e-9;
+}

@@ -1,0 +1,190 @@
+/* What a replay has found so far. It holds no pointers, because the worker writes it into shared
+ * memory, where it outlasts a crash. */
+#pragma once
+
+#include "format/base/error.h"
+#include "model/programs/elements.h"
+
+enum cltape_verdict {
+    CLTAPE_VERDICT_NONE, /* the replay is still going */
+    CLTAPE_VERDICT_MATCH,
+    CLTAPE_VERDICT_MISMATCH,
+    CLTAPE_VERDICT_UNSTABLE,
+    CLTAPE_VERDICT_CRASH,
+    CLTAPE_VERDICT_HANG,
+    CLTAPE_VERDICT_UNSUPPORTED,
+    CLTAPE_VERDICT_RUNNABLE, /* the preflight found nothing lacking, and no more was asked for */
+    CLTAPE_VERDICT_COUNT
+};
+
+enum cltape_telltale {
+    CLTAPE_TELLTALE_ALL_ZERO,
+    CLTAPE_TELLTALE_ZEROES,
+    CLTAPE_TELLTALE_NOT_DELIVERED,
+    CLTAPE_TELLTALE_NEW_NANS,
+    CLTAPE_TELLTALE_NEW_INFINITIES,
+    CLTAPE_TELLTALE_WRONG_SIGN,
+    CLTAPE_TELLTALE_ONE_BIT,
+    CLTAPE_TELLTALE_OFF_BY_ONE,
+    CLTAPE_TELLTALE_ROUNDING,
+    CLTAPE_TELLTALE_AMPLIFIED,
+    CLTAPE_TELLTALE_COUNT
+};
+
+enum {
+    CLTAPE_NAME_SIZE = 256,
+    CLTAPE_REMARK_SIZE = 512,
+    CLTAPE_SENTENCE_SIZE = 1280,
+    CLTAPE_MOST_REMARKS = 128,
+    CLTAPE_MOST_PENDING_LAUNCHES = 256,
+    CLTAPE_MOST_RULES = 4096,
+    CLTAPE_MOST_SAMPLES = 8,
+};
+
+/* Which call something happened in. */
+struct cltape_site {
+    uint64_t call;
+    const struct cltape_function *function;
+};
+
+struct cltape_sample {
+    enum cltape_element element;
+    uint64_t offset;
+    uint8_t expected[sizeof(uint64_t)], actual[sizeof(uint64_t)];
+};
+
+/* The wrong elements of one output. */
+struct cltape_spread {
+    uint64_t elements, wrong; /* 0 if the trace has only hashes, and so no values are known */
+    unsigned telltales;       /* a bit for each */
+    double worst_error;       /* relative, or for integers in steps */
+    struct cltape_sample worst, first[CLTAPE_MOST_SAMPLES];
+};
+
+/* Where a replay went wrong. Texts that do not apply are empty. */
+struct cltape_difference {
+    uint64_t call; /* 0 if it was before the first */
+    char function[CLTAPE_NAME_SIZE];
+    char kernel[CLTAPE_NAME_SIZE];
+    cltape_id object;
+    bool is_data; /* then the next four apply, and otherwise the two texts may */
+    uint64_t offset;
+    uint8_t expected_byte, actual_byte;
+    struct cltape_spread spread;
+    struct cltape_label expected, actual;
+    bool is_unread;  /* the data is what a blessing kept of an object that was never read */
+    bool is_printed; /* the texts are lines that kernels printed */
+    bool is_status;  /* the texts are result codes */
+    cl_int status;   /* the actual one; or of a build that ended otherwise, how it did */
+    char message[CLTAPE_SENTENCE_SIZE];
+};
+
+struct cltape_remark {
+    uint64_t call; /* the first that it is about, or 0 */
+    uint32_t function;
+    uint64_t uses;
+    char text[CLTAPE_REMARK_SIZE];
+};
+
+struct cltape_remarks {
+    uint32_t count;
+    uint64_t left_out;
+    struct cltape_remark lines[CLTAPE_MOST_REMARKS];
+};
+
+/* A kernel, and how many of its launches are not known to be complete. */
+struct cltape_pending_launch {
+    uint64_t launches;
+    uint64_t last_call;
+    char kernel[CLTAPE_NAME_SIZE];
+};
+
+/* The last launch that could call printf. */
+struct cltape_printer {
+    uint64_t call; /* 0 if there was none */
+    uint32_t function;
+    char kernel[CLTAPE_NAME_SIZE]; /* "" if several kernels could */
+};
+
+struct cltape_findings {
+    enum cltape_verdict verdict;
+    bool has_begun; /* the devices are open, and have passed the preflight */
+    uint64_t calls, outputs_checked, uninitialised_bytes;
+    uint64_t launches;
+    uint64_t launch_results_checked; /* outputs with bytes that a kernel wrote, and printed text */
+    uint64_t tolerated_elements;
+    uint64_t fingerprint; /* of all that differed, tolerated or not */
+
+    /* What the worker is doing, for when it cannot say so itself. */
+    uint64_t current_call;
+    uint32_t current_function;
+    char current_kernel[CLTAPE_NAME_SIZE]; /* that is being launched */
+    double current_seconds;
+    bool has_failed_call; /* that had succeeded when recorded */
+    bool is_contested; /* a kernel may be waiting for a write of the host's that the trace lacks */
+    bool may_deadlock; /* a command waits in an out-of-order queue, which may keep its order */
+
+    struct cltape_printer printer;
+    struct cltape_difference first;
+    char reason[CLTAPE_SENTENCE_SIZE]; /* for UNSUPPORTED */
+    struct cltape_remarks notes, adaptations, lacks;
+    struct cltape_remarks uninitialised; /* objects, with their bytes for uses */
+    struct cltape_remarks aftermath;     /* differences after the first */
+    uint8_t fired_rules[CLTAPE_MOST_RULES];
+    struct cltape_pending_launch pending_launches[CLTAPE_MOST_PENDING_LAUNCHES];
+};
+
+enum cltape_progress {
+    CLTAPE_NOT_MADE,
+    CLTAPE_IN_PROGRESS,
+    CLTAPE_MADE,
+};
+
+/* What became of one call. */
+struct cltape_call_result {
+    int32_t status;
+    uint8_t progress;
+    uint8_t has_wrong_data;
+};
+
+const char *cltape_verdict_name(enum cltape_verdict verdict);
+
+static inline bool cltape_verdict_is_death(enum cltape_verdict verdict)
+{
+    return verdict == CLTAPE_VERDICT_CRASH || verdict == CLTAPE_VERDICT_HANG;
+}
+
+/* Whether the devices could be opened. If not, the verdict says nothing about the trace. */
+static inline bool cltape_findings_had_device(const struct cltape_findings *findings)
+{
+    return findings->has_begun || findings->lacks.count ||
+           findings->verdict != CLTAPE_VERDICT_UNSUPPORTED;
+}
+
+/* As a word for scripts, and as a sentence. */
+const char *cltape_telltale_name(enum cltape_telltale telltale);
+const char *cltape_telltale_meaning(enum cltape_telltale telltale);
+
+/* A text that is there already is counted, and not repeated. */
+void cltape_remarks_count(struct cltape_remarks *remarks, struct cltape_site site, const char *text,
+                          uint64_t uses);
+void cltape_remarks_add(struct cltape_remarks *remarks, const char *format, ...)
+    CLTAPE_PRINTF(2, 3);
+
+/* "" if it is about no call. */
+const char *cltape_remark_function(const struct cltape_remark *remark);
+
+/* Its text with its calls. Free it. */
+char *cltape_remark_describe(const struct cltape_remark *remark);
+
+#define CLTAPE_IN_DOUBT "the replay differs, but that may not be the driver's doing: "
+
+/* Why a replay did not match, as a sentence. Free it. */
+char *cltape_findings_explain(const struct cltape_findings *findings);
+
+/* Sets the verdict to UNSUPPORTED. */
+void cltape_findings_refuse(struct cltape_findings *findings, const char *reason);
+
+/* Makes findings safe to read that a failing driver may have scribbled on. */
+void cltape_findings_sanitise(struct cltape_findings *findings);
+void cltape_difference_sanitise(struct cltape_difference *difference);

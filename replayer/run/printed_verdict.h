@@ -1,0 +1,17 @@
+/* The verdict on what kernels print with printf.
+ *
+ * A driver prints straight to the process's output, where a recorder cannot tell the text from the
+ * program's own. So the right text comes from a blessing, or else from a witness. */
+#pragma once
+
+#include "replayer/run/witnesses.h"
+
+/* For findings that are a match so far, of the job's latest run. They change if the text is not
+ * the blessed one. */
+void cltape_printed_judge_blessed(const struct cltape_job *job, struct cltape_findings *findings);
+
+/* The same for a trace that is not blessed. The recorded build decides, and so does a witness that
+ * the user named. Any other may rightly print other text, so it takes two families that agree to
+ * make a mismatch. Fails like cltape_attempt_make. */
+bool cltape_printed_judge_by_witness(struct cltape_job *job, struct cltape_witnesses *witnesses,
+                                     struct cltape_findings *findings, struct cltape_error *error);

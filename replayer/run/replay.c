@@ -1,0 +1,156 @@
+#include "replayer/run/replay.h"
+
+#include "replayer/engine/checks/dump.h"
+#include "replayer/run/confirmation.h"
+#include "replayer/run/unused_rules.h"
+#include "replayer/targets/settings.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static char *title_of(const struct cltape_pairing *pairing)
+{
+    return cltape_device_title(&pairing->device->device_info, &pairing->device->platform_info);
+}
+
+static void name_devices(struct cltape_replay *replay, const struct cltape_playback *playback)
+{
+    replay->device = playback->plan.pairings[0].device;
+    for (size_t i = 0; i < playback->plan.pairing_count; i++)
+        g_ptr_array_add(replay->devices, title_of(&playback->plan.pairings[i]));
+    if (playback->plan.fallback)
+        replay->fallback = title_of(playback->plan.fallback);
+    else if (playback->plan.options->fallback)
+        cltape_remarks_add(&replay->findings.notes,
+                           "--fallback is not used: no rule for this device names a kernel for it");
+}
+
+/* A setting that is missing here can look just like a fault of the driver's. */
+static void note_settings(struct cltape_findings *findings, const struct cltape_playback *playback)
+{
+    const struct cltape_pairing *pairing = &playback->plan.pairings[0];
+    if (findings->verdict == CLTAPE_VERDICT_MATCH || findings->verdict == CLTAPE_VERDICT_RUNNABLE)
+        return;
+    const char *origin =
+        playback->plan.prescan->blessing.is_present ? "the blessing" : "the recording";
+    g_autoptr(GPtrArray) sentences =
+        cltape_settings_differences(pairing->device, pairing->reference_platform_info, origin);
+    for (guint i = 0; i < sentences->len; i++)
+        cltape_remarks_add(&findings->notes, "%s", (const char *)sentences->pdata[i]);
+    if (pairing->is_reference && !pairing->is_reference_build)
+        cltape_remarks_add(&findings->notes,
+                           "the driver has the version of %s's, but it is another build", origin);
+}
+
+static void note_trace(struct cltape_findings *findings, const struct cltape_prescan *prescan)
+{
+    for (guint i = 0; i < prescan->gaps->len; i++)
+        if (!strstr(findings->reason, prescan->gaps->pdata[i]))
+            cltape_remarks_add(&findings->notes, "cannot be replayed: %s",
+                               (const char *)prescan->gaps->pdata[i]);
+    if (findings->verdict == CLTAPE_VERDICT_MATCH && findings->launches &&
+        !findings->launch_results_checked)
+        cltape_remarks_add(&findings->notes,
+                           "no kernel's result was read back, so none was compared; "
+                           "cltape bless makes a trace that holds them");
+    if (!prescan->facts.complete)
+        cltape_remarks_add(&findings->notes,
+                           "the trace is incomplete: it was cut short after %" PRIu64 " calls",
+                           prescan->calls);
+}
+
+/* What was done for the replay before it began. */
+static void add_preparations(struct cltape_replay *replay, const struct cltape_findings *before,
+                             const GPtrArray *rules)
+{
+    struct cltape_findings *findings = &replay->findings;
+    for (uint32_t i = 0; i < before->adaptations.count; i++)
+        cltape_remarks_add(&findings->adaptations, "%s", before->adaptations.lines[i].text);
+    for (uint32_t i = 0; i < before->notes.count; i++)
+        if (!strstr(findings->reason, before->notes.lines[i].text))
+            cltape_remarks_add(&findings->notes, "%s", before->notes.lines[i].text);
+    for (guint i = 0; rules && i < MIN(rules->len, CLTAPE_MOST_RULES); i++)
+        if (findings->fired_rules[i] || before->fired_rules[i])
+            g_ptr_array_add(replay->rules, rules->pdata[i]);
+}
+
+/* The findings are those of the first run that did not match. */
+static bool repeat(struct cltape_job *job, struct cltape_prescan *prescan,
+                   struct cltape_replay *replay, struct cltape_error *error)
+{
+    g_auto(cltape_witnesses) witnesses = {job, prescan, NULL};
+    const struct cltape_replay_options *options = job->playback.plan.options;
+    struct cltape_findings *shown = &replay->findings;
+    g_autofree struct cltape_findings *latest = g_new(struct cltape_findings, 1);
+    bool varies = false;
+    do {
+        if (!cltape_replay_confirmed(job, &witnesses, latest, error))
+            return false;
+        varies |= replay->runs && !cltape_findings_agree(shown, latest);
+        replay->matching_runs += latest->verdict == CLTAPE_VERDICT_MATCH;
+        if (!replay->runs ||
+            (shown->verdict == CLTAPE_VERDICT_MATCH && latest->verdict != CLTAPE_VERDICT_MATCH))
+            *shown = *latest;
+    } while (++replay->runs < options->repeat && !options->only_checks &&
+             shown->verdict != CLTAPE_VERDICT_UNSUPPORTED);
+    if (varies && shown->verdict != CLTAPE_VERDICT_UNSUPPORTED)
+        shown->verdict = CLTAPE_VERDICT_UNSTABLE;
+    return true;
+}
+
+static bool perform(struct cltape_production *production, struct cltape_prescan *prescan,
+                    struct cltape_replay *replay, struct cltape_error *error)
+{
+    struct cltape_job *job = &production->job;
+    const struct cltape_replay_options *options = job->playback.plan.options;
+    const char *dump_folder = options->only_checks ? NULL : options->dump_folder;
+    g_autoptr(cltape_cleaner) dumps =
+        dump_folder ? cltape_output_folder_begin(dump_folder, error) : NULL;
+    if (dump_folder && !dumps)
+        return false;
+    job->playback.task.dump_folder = dumps ? dumps->path : NULL;
+    job->results = options->only_checks ? NULL : replay->results;
+    bool is_done = repeat(job, prescan, replay, error);
+    if ((dumps && !cltape_dumps_commit(dumps, dump_folder, error)) || !is_done)
+        return false;
+    name_devices(replay, &job->playback);
+    note_settings(&replay->findings, &job->playback);
+    add_preparations(replay, &production->preparation, options->rules);
+    cltape_rules_note_unused(&job->playback.plan, replay->rules, &replay->findings.notes);
+    return true;
+}
+
+struct cltape_replay *cltape_replay_run(struct cltape_prescan *prescan,
+                                        struct cltape_device_list *device_list,
+                                        const struct cltape_replay_options *options,
+                                        struct cltape_error *error)
+{
+    g_autoptr(cltape_production) production =
+        cltape_production_create(prescan, device_list, options, error);
+    if (!production)
+        return NULL;
+    g_autoptr(cltape_replay) replay = g_new0(struct cltape_replay, 1);
+    replay->recorded_calls = prescan->calls;
+    replay->is_complete = prescan->facts.complete;
+    replay->devices = g_ptr_array_new_with_free_func(g_free);
+    replay->rules = g_ptr_array_new();
+    replay->results = options->keeps_results
+                          ? g_array_new(false, false, sizeof(struct cltape_call_result))
+                          : NULL;
+
+    if (!production->is_cast)
+        replay->findings = production->preparation;
+    else if (!perform(production, prescan, replay, error))
+        return NULL;
+    note_trace(&replay->findings, prescan);
+    return g_steal_pointer(&replay);
+}
+
+void cltape_replay_destroy(struct cltape_replay *replay)
+{
+    g_ptr_array_unref(replay->devices);
+    g_ptr_array_unref(replay->rules);
+    g_clear_pointer(&replay->results, g_array_unref);
+    g_free(replay->fallback);
+    g_free(replay);
+}

@@ -1,0 +1,30 @@
+/* Replays a trace on a target, in a worker process, and says how that compares with the recording.
+ */
+#pragma once
+
+#include "model/prescan/prescan.h"
+#include "replayer/plan/options.h"
+#include "replayer/result/findings.h"
+#include "replayer/targets/targets.h"
+
+struct cltape_replay {
+    struct cltape_findings findings; /* with a verdict */
+    uint64_t recorded_calls;
+    bool is_complete; /* the trace was not cut short */
+    unsigned runs, matching_runs;
+    const struct cltape_device *device; /* the first that it ran on, or NULL */
+    GPtrArray *devices;                 /* all of them, as titles */
+    char *fallback;                     /* its title, or NULL */
+    GPtrArray *rules;                   /* those that fired */
+    GArray *results;                    /* cltape_call_result by call number, if they are kept */
+};
+
+/* A failure is bad input: a file cannot be read or written, or the system refuses a process. */
+struct cltape_replay *cltape_replay_run(struct cltape_prescan *prescan,
+                                        struct cltape_device_list *device_list,
+                                        const struct cltape_replay_options *options,
+                                        struct cltape_error *error);
+void cltape_replay_destroy(struct cltape_replay *replay);
+
+typedef struct cltape_replay cltape_replay;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_replay, cltape_replay_destroy)

@@ -1,0 +1,217 @@
+#include "replayer/run/witnesses.h"
+
+#include "replayer/targets/drivers.h"
+#include "replayer/targets/settings.h"
+
+#include <string.h>
+
+/* Oclgrind interprets kernels, hundreds of times slower than a driver runs them. */
+static const uint64_t longest_interpreted_ns = UINT64_C(20000000000);
+
+/* A CPU that needs longer for one call will hardly get through a GPU's trace. */
+static const double unnamed_seconds = 120;
+
+static bool has_fired_action(const struct cltape_job *job, const struct cltape_findings *findings)
+{
+    const GPtrArray *rules = job->playback.plan.options->rules;
+    for (guint i = 0; findings && rules && i < MIN(rules->len, CLTAPE_MOST_RULES); i++) {
+        const struct cltape_rule *rule = rules->pdata[i];
+        if (findings->fired_rules[i] && rule->keys >> (CLTAPE_KEY_warn + 1))
+            return true;
+    }
+    return false;
+}
+
+bool cltape_job_is_reference(const struct cltape_job *job, const struct cltape_findings *findings)
+{
+    const struct cltape_playback *playback = &job->playback;
+    for (size_t i = 0; i < playback->plan.pairing_count; i++) {
+        const struct cltape_pairing *pairing = &playback->plan.pairings[i];
+        g_autoptr(GPtrArray) differences =
+            cltape_settings_differences(pairing->device, pairing->reference_platform_info, "");
+        if (!pairing->is_reference_build || differences->len)
+            return false;
+    }
+    return !playback->plan.options->build_options && !playback->plan.options->replacements &&
+           !playback->plan.fallback && !has_fired_action(job, findings);
+}
+
+static void destroy_witness(void *data)
+{
+    struct cltape_witness *witness = data;
+    g_clear_pointer(&witness->production, cltape_production_destroy);
+    g_ptr_array_unref((GPtrArray *)witness->options.rules);
+    cltape_device_list_destroy(witness->device_list);
+    cltape_target_destroy(witness->target);
+    g_free(witness->title);
+    g_free(witness);
+}
+
+void cltape_witnesses_release(struct cltape_witnesses *witnesses)
+{
+    g_clear_pointer(&witnesses->list, g_ptr_array_unref);
+}
+
+/* A witness runs the program as it was recorded, so the user's experiments and rules stay out. */
+static struct cltape_replay_options options_for(const struct cltape_replay_options *targets,
+                                                bool is_named)
+{
+    GPtrArray *shipped = g_ptr_array_new();
+    for (guint i = 0; targets->rules && i < targets->rules->len; i++)
+        if (((const struct cltape_rule *)targets->rules->pdata[i])->is_shipped)
+            g_ptr_array_add(shipped, targets->rules->pdata[i]);
+    return (struct cltape_replay_options){
+        .timeout = targets->timeout > 0 || is_named ? targets->timeout : unnamed_seconds,
+        .tolerance =
+            targets->tolerance.is_exact ? (struct cltape_tolerance){0} : targets->tolerance,
+        .is_unconfined = targets->is_unconfined,
+        .rules = shipped,
+        .programs_from = targets->programs_from,
+        .is_quiet = true,
+        .show_progress = targets->show_progress,
+    };
+}
+
+static const struct cltape_device *device_of(const struct cltape_job *job)
+{
+    return job->playback.plan.pairings[0].device;
+}
+
+bool cltape_jobs_share_family(const struct cltape_job *first, const struct cltape_job *second)
+{
+    return cltape_platforms_share_vendor(&device_of(first)->platform_info,
+                                         &device_of(second)->platform_info);
+}
+
+/* Whether both jobs would do just the same. */
+static bool is_repetition(const struct cltape_job *job, const struct cltape_job *other)
+{
+    const struct cltape_device *device = device_of(job), *others = device_of(other);
+    g_autoptr(GPtrArray) differences =
+        cltape_settings_differences(device, &others->platform_info, "");
+    const struct cltape_replay_options *options = other->playback.plan.options;
+    bool has_own_rules =
+        options->rules && options->rules->len > job->playback.plan.options->rules->len;
+    return device->build == others->build && cltape_devices_are_identical(device, others) &&
+           !differences->len && !options->build_options && !options->replacements && !has_own_rules;
+}
+
+static bool is_wanted(const struct cltape_witnesses *witnesses,
+                      const struct cltape_witness *witness)
+{
+    const struct cltape_job *job = &witness->production->job;
+    const struct cltape_device *device = device_of(job);
+    for (guint i = 0; i < witnesses->list->len; i++) {
+        const struct cltape_witness *earlier = witnesses->list->pdata[i];
+        if (is_repetition(job, &earlier->production->job))
+            return false;
+    }
+    return !is_repetition(job, witnesses->job) &&
+           (witness->is_named || witness->is_reference ||
+            cltape_devices_are_identical(device, device_of(witnesses->job)) ||
+            cltape_info_number(&device->device_info, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU);
+}
+
+static void describe(struct cltape_witness *witness, const struct cltape_job *targets)
+{
+    struct cltape_job *job = &witness->production->job;
+    const struct cltape_device *device = device_of(job);
+    g_autofree char *title = cltape_device_title(&device->device_info, &device->platform_info);
+    job->purpose = "asking a witness";
+    witness->is_reference = cltape_job_is_reference(job, NULL);
+    witness->is_independent = witness->is_reference || !cltape_jobs_share_family(job, targets);
+    witness->title = witness->is_reference
+                         ? g_strconcat(title, ", with the recorded build and settings,", NULL)
+                         : g_steal_pointer(&title);
+}
+
+/* Only a named witness that cannot be used is a failure. */
+static bool add(struct cltape_witnesses *witnesses, const char *text, bool is_named,
+                struct cltape_error *error)
+{
+    struct cltape_error cause;
+    struct cltape_witness *witness = g_new0(struct cltape_witness, 1);
+    witness->is_named = is_named;
+    witness->options = options_for(witnesses->job->playback.plan.options, is_named);
+    witness->target = cltape_target_parse(text, &cause);
+    if (witness->target)
+        witness->device_list = cltape_device_list_create(witness->target, CLTAPE_DEVICE_LIST_QUICK,
+                                                         CLTAPE_DEVICE_LIST_SECONDS, &cause);
+    if (witness->device_list)
+        witness->production = cltape_production_create(witnesses->prescan, witness->device_list,
+                                                       &witness->options, &cause);
+    bool is_usable = witness->production && witness->production->is_cast;
+    if (is_usable)
+        describe(witness, witnesses->job);
+    else if (is_named)
+        cltape_error_set(error, "--witness %s: %.400s", text,
+                         witness->production ? witness->production->preparation.reason
+                                             : cause.message);
+    if (is_usable && is_wanted(witnesses, witness))
+        g_ptr_array_add(witnesses->list, witness);
+    else
+        destroy_witness(witness);
+    return is_usable || !is_named;
+}
+
+/* rusticl shows no device unless it is asked for one. */
+static void add_library(struct cltape_witnesses *witnesses, const char *library)
+{
+    g_autofree char *text =
+        g_strconcat(library, strstr(library, "Rusticl") ? ",RUSTICL_ENABLE=llvmpipe" : "", NULL);
+    add(witnesses, text, false, NULL);
+}
+
+/* OCL_ICD_VENDORS chooses what is to be tested, and does not make other drivers worse witnesses. */
+static void add_installed(struct cltape_witnesses *witnesses)
+{
+    g_autoptr(GPtrArray) drivers = g_ptr_array_new_with_free_func(cltape_driver_destroy);
+    g_auto(GStrv) environment = g_get_environ();
+    cltape_drivers_add_installed(drivers, environment);
+    environment = g_environ_unsetenv(environment, "OCL_ICD_VENDORS");
+    cltape_drivers_add_installed(drivers, environment);
+    for (guint i = 0; i < drivers->len; i++) {
+        const struct cltape_driver *driver = drivers->pdata[i];
+        if (driver->library)
+            add_library(witnesses, driver->library);
+    }
+}
+
+/* Its package has no .icd file, so that programs do not pick it by accident. */
+static void add_oclgrind(struct cltape_witnesses *witnesses)
+{
+    g_autofree char *program = g_find_program_in_path("oclgrind");
+    if (!program || witnesses->prescan->duration_ns > longest_interpreted_ns)
+        return;
+    g_autofree char *folder = g_path_get_dirname(program);
+    g_autoptr(GPtrArray) libraries =
+        cltape_list_matches(folder, "../{lib,lib64}/{oclgrind/,}liboclgrind-rt-icd.so");
+    if (libraries->len)
+        add_library(witnesses, libraries->pdata[0]);
+}
+
+static int rank(const struct cltape_witness *witness)
+{
+    return 4 * witness->is_named + witness->is_reference + witness->is_independent;
+}
+
+static int compare_witnesses(const void *first, const void *second)
+{
+    return rank(*(void *const *)second) - rank(*(void *const *)first);
+}
+
+const GPtrArray *cltape_witnesses_list(struct cltape_witnesses *witnesses,
+                                       struct cltape_error *error)
+{
+    if (witnesses->list)
+        return witnesses->list;
+    witnesses->list = g_ptr_array_new_with_free_func(destroy_witness);
+    for (char **text = witnesses->job->playback.plan.options->witnesses; text && *text; text++)
+        if (!add(witnesses, *text, true, error))
+            return NULL;
+    add_library(witnesses, device_of(witnesses->job)->library);
+    add_installed(witnesses);
+    add_oclgrind(witnesses);
+    g_ptr_array_sort(witnesses->list, compare_witnesses);
+    return witnesses->list;
+}

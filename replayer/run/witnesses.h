@@ -1,0 +1,47 @@
+/* Witnesses: other targets that replay the same trace, to settle what the target under test cannot
+ * say of itself. They are looked for only when a verdict needs one.
+ *
+ * They are those that --witness names, the target's own driver without any experiment, and the
+ * drivers that are installed here. An installed one is used only on a CPU, or if it is the build
+ * that gave the trace's results: nobody expects a replay to run on a GPU that was not named. */
+#pragma once
+
+#include "replayer/run/prepare.h"
+
+#define CLTAPE_WITNESS_ADVICE                                                                \
+    "Name the recorded driver or one of another family with --witness, install one such as " \
+    "rusticl or Oclgrind, or bless the trace on a good device"
+
+struct cltape_witness {
+    struct cltape_production *production;
+    char *title;
+    bool is_named;       /* by the user */
+    bool is_reference;   /* as for cltape_job_is_reference */
+    bool is_independent; /* that, or of another family than the target */
+
+    struct cltape_target *target;
+    struct cltape_device_list *device_list;
+    struct cltape_replay_options options;
+};
+
+/* Set the first two, and zero the rest. */
+typedef struct cltape_witnesses {
+    const struct cltape_job *job; /* the target's */
+    struct cltape_prescan *prescan;
+    GPtrArray *list;
+} cltape_witnesses;
+
+void cltape_witnesses_release(struct cltape_witnesses *witnesses);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cltape_witnesses, cltape_witnesses_release)
+
+/* All that can run, as cltape_witness: named ones first, then the weightiest. A failure is bad
+ * input. */
+const GPtrArray *cltape_witnesses_list(struct cltape_witnesses *witnesses,
+                                       struct cltape_error *error);
+
+/* Whether the job runs on the very build that gave the trace's results, with the same settings and
+ * sources. `findings` are those of one of its runs, or NULL before the first. */
+bool cltape_job_is_reference(const struct cltape_job *job, const struct cltape_findings *findings);
+
+/* Whether their drivers are releases or builds of one implementation. */
+bool cltape_jobs_share_family(const struct cltape_job *first, const struct cltape_job *second);

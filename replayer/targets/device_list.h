@@ -1,0 +1,70 @@
+/* A target's devices, found by one worker for each driver so that a broken one spoils no other. */
+#pragma once
+
+#include "format/call/info.h"
+#include "replayer/targets/target.h"
+
+/* A fair limit for each step of a driver's start-up. */
+#define CLTAPE_DEVICE_LIST_SECONDS 15.0
+
+struct cltape_device {
+    unsigned number; /* from 0, whatever the selectors and the depth of the device list */
+    const struct cltape_driver *driver;
+    const char *library; /* the file that the driver was loaded from */
+    uint64_t build;      /* changes with any part of the driver; see cltape_driver_hash */
+    unsigned platform_index, device_index;          /* within the driver, and within the platform */
+    struct cltape_value platform_info, device_info; /* for cltape_info_text and its kin */
+    bool is_selected;                               /* the target's selectors allow it */
+    bool is_tried;                                  /* a context has been tried on it */
+    bool is_broken;                                 /* that failed, and `skipped` says how */
+    struct cltape_value libraries;     /* the paths of those that were loaded for that */
+    bool has_met_sandbox, is_hindered; /* see cltape_sandbox_hinders */
+};
+
+struct cltape_device_list {
+    const struct cltape_target *target;
+    double seconds;
+    GPtrArray *devices; /* struct cltape_device, by number */
+    GPtrArray *skipped; /* lines for the user: "mesa.icd: platform Clover has no device" */
+    struct cltape_arena arena;
+    struct cltape_inquiry *inquiries; /* one for each driver, until the device list is finished */
+};
+
+enum cltape_device_list_depth {
+    CLTAPE_DEVICE_LIST_QUICK,    /* contexts can wait until devices are chosen */
+    CLTAPE_DEVICE_LIST_THOROUGH, /* a context is tried on every device */
+};
+
+/* A failure is bad input: the target names a library that is no driver, or a device that is not
+ * there. Finding no usable device is otherwise no failure. The target must outlive the device list.
+ */
+struct cltape_device_list *cltape_device_list_create(const struct cltape_target *target,
+                                                     enum cltape_device_list_depth depth,
+                                                     double seconds, struct cltape_error *error);
+
+/* The same in two halves, between which the caller can work while the drivers start. */
+struct cltape_device_list *cltape_device_list_begin(const struct cltape_target *target,
+                                                    enum cltape_device_list_depth depth,
+                                                    double seconds, struct cltape_error *error);
+bool cltape_device_list_finish(struct cltape_device_list *device_list, struct cltape_error *error);
+
+void cltape_device_list_destroy(struct cltape_device_list *device_list);
+
+/* Tries a context on the device, unless that has been done. False if no worker can be started. */
+bool cltape_device_list_try(struct cltape_device_list *device_list, struct cltape_device *device,
+                            struct cltape_error *error);
+
+/* What there is and what was skipped, as indented lines to follow a message. Free it. */
+char *cltape_device_list_describe(const struct cltape_device_list *device_list);
+
+/* "device (platform version)". Free it. */
+char *cltape_device_title(const struct cltape_value *device_info,
+                          const struct cltape_value *platform_info);
+
+static inline bool cltape_device_is_usable(const struct cltape_device *device)
+{
+    return device->is_selected && !device->is_broken;
+}
+
+typedef struct cltape_device_list cltape_device_list;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_device_list, cltape_device_list_destroy)
