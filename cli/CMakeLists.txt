@@ -1,5 +1,6 @@
 if(WIN32)
-    set(sources help.c info.c main.c output.c record.c verify.c windows/system.c)
+    set(sources help.c main.c output.c windows/system.c commands/info.c commands/record.c
+                commands/verify.c)
 else()
     cltape_glob(*.c)
 endif()

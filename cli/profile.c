@@ -1,6 +1,6 @@
 #include "cli/profile.h"
 
-#include "cli/settings.h"
+#include "cli/options.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
 /* What the commands that replay a trace many times have in common. */
 #pragma once
 
-#include "analysis/faults/session.h"
+#include "analysis/session.h"
+#include "cli/options.h"
 #include "cli/quirks.h"
-#include "cli/settings.h"
 
 extern char *cltape_role_texts[CLTAPE_ROLE_COUNT];
 extern char **cltape_ignored_kernels;

@@ -1,6 +1,6 @@
 #include "analysis/export/masks.h"
 
-#include "analysis/traces/transcription.h"
+#include "analysis/blessing/transcription.h"
 #include "replayer/observers/transcript.h"
 #include "replayer/run/witnesses.h"
 

@@ -2,7 +2,7 @@
  * have, and which of them nothing has initialised. */
 #pragma once
 
-#include "analysis/faults/session.h"
+#include "analysis/session.h"
 
 typedef struct cltape_masks {
     struct cltape_observation *zeroed; /* or NULL */

@@ -1,7 +1,7 @@
 /* Writes a trace as a C program that needs nothing of cltape. */
 #pragma once
 
-#include "analysis/faults/session.h"
+#include "analysis/session.h"
 
 struct cltape_export {
     const char *folder; /* which must be new or empty */

@@ -2,7 +2,7 @@
  * UNSUPPORTED if the replay did not get through the call for another reason than its own death. */
 #pragma once
 
-#include "analysis/faults/session.h"
+#include "analysis/session.h"
 
 struct cltape_deviation cltape_call_outcome_at(const struct cltape_observation *run, uint64_t call);
 

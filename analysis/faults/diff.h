@@ -1,7 +1,7 @@
 /* Finds the first command whose result differs between two targets. */
 #pragma once
 
-#include "analysis/faults/session.h"
+#include "analysis/session.h"
 #include "replayer/run/lockstep.h"
 
 /* How a difference shows, and so how to look for it again. */

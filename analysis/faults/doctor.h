@@ -1,7 +1,7 @@
 /* Finds out whether this machine can record and replay, and says what to fix. */
 #pragma once
 
-#include "analysis/faults/session.h"
+#include "analysis/session.h"
 
 enum cltape_health {
     CLTAPE_HEALTHY,

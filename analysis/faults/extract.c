@@ -1,6 +1,6 @@
 #include "analysis/faults/extract.h"
 
-#include "analysis/faults/workbench.h"
+#include "analysis/blessing/blessed_cut.h"
 #include "analysis/traces/new_trace.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* Cuts one launch out of a trace, with its inputs and its results on one target. */
 #pragma once
 
-#include "analysis/faults/session.h"
+#include "analysis/session.h"
 
 struct cltape_extraction {
     bool is_written;

@@ -1,7 +1,7 @@
 #include "analysis/faults/minimize.h"
 
+#include "analysis/blessing/blessed_cut.h"
 #include "analysis/faults/call_outcome.h"
-#include "analysis/faults/workbench.h"
 #include "analysis/traces/new_trace.h"
 #include "model/graph/selection.h"
 

@@ -1,7 +1,7 @@
 /* One page about a replay, to attach to a bug. */
 #pragma once
 
-#include "analysis/faults/session.h"
+#include "analysis/session.h"
 
 /* Replays the session's trace. Gives the page and sets `*replay`; or gives NULL if the session
  * fails. */

@@ -1,7 +1,7 @@
 /* A suite's results, for a CI system and for people. */
 #pragma once
 
-#include "analysis/suite/tally.h"
+#include "analysis/results/totals.h"
 
 /* A testsuite for each target. */
 GString *cltape_junit_create(const struct cltape_suite_tally *tally);

@@ -1,9 +1,9 @@
 #include "analysis/results/merge.h"
 
 #include "analysis/results/copy.h"
-#include "analysis/results/kept_cases.h"
 #include "analysis/results/origin.h"
 #include "analysis/results/sql.h"
+#include "analysis/results/stored_cases.h"
 #include "format/base/linux/destination.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Joining the results files of shards and machines. */
 #pragma once
 
-#include "analysis/suite/cases.h"
+#include "analysis/results/cases.h"
 
 struct cltape_merge_counts {
     uint64_t missing;  /* the cases of the inputs' suites that no input has */

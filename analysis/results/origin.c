@@ -1,6 +1,6 @@
 #include "analysis/results/origin.h"
 
-#include "analysis/suite/cases.h"
+#include "analysis/results/cases.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* What is expected of each trace on each device. docs/ci.md describes the file. */
 #pragma once
 
-#include "analysis/suite/cases.h"
+#include "analysis/results/cases.h"
 #include "quirks/rules.h"
 #include "replayer/targets/device_list.h"
 

@@ -1,7 +1,7 @@
 /* Keeps some runners going until all cases are done. */
 #include "analysis/suite/runner.h"
 
-#include "analysis/results/kept_cases.h"
+#include "analysis/results/stored_cases.h"
 #include "common/cleaner.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* Replays a folder of traces on some targets, each case in a process of its own. */
 #pragma once
 
-#include "analysis/faults/session.h"
+#include "analysis/session.h"
 #include "analysis/suite/expectations.h"
 
 struct cltape_suite {

@@ -1,6 +1,6 @@
 #include "analysis/suite/symptoms.h"
 
-#include "analysis/suite/cases.h"
+#include "analysis/results/cases.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Replays on the null driver, in all the ways that the commands do. */
 #include "tests/fuzz/fuzz.h"
 
+#include "analysis/blessing/bless.h"
 #include "analysis/export/reproducer.h"
-#include "analysis/traces/bless.h"
 #include "common/cleaner.h"
 #include "replayer/observers/snapshot.h"
 #include "tests/fuzz/replayer/batches.h"

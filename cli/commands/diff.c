@@ -1,6 +1,6 @@
-#include "cli/divergence.h"
+#include "cli/diff_report.h"
+#include "cli/replay_report.h"
 #include "cli/session.h"
-#include "cli/verdict.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "analysis/suite/tally.h"
+#include "analysis/results/totals.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
-#include "analysis/traces/bless.h"
+#include "analysis/blessing/bless.h"
 
+#include "analysis/blessing/transcription.h"
 #include "analysis/traces/composer.h"
-#include "analysis/traces/transcription.h"
 #include "replayer/observers/unread.h"
 
 #include <inttypes.h>

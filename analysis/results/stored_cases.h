@@ -3,8 +3,8 @@
  * closes it again, since a connection must not be open across a fork. */
 #pragma once
 
+#include "analysis/results/cases.h"
 #include "analysis/results/results.h"
-#include "analysis/suite/cases.h"
 
 struct cltape_suite_identity {
     const char *name;

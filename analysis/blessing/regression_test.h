@@ -1,7 +1,7 @@
 /* Makes a regression test of a trace whose recorded outputs may be wrong. */
 #pragma once
 
-#include "analysis/faults/session.h"
+#include "analysis/session.h"
 
 /* Free its texts. */
 struct cltape_regression {

@@ -1,6 +1,6 @@
 #include "analysis/faults/minimize.h"
 #include "analysis/traces/new_trace.h"
-#include "cli/divergence.h"
+#include "cli/diff_report.h"
 #include "cli/session.h"
 
 #include <inttypes.h>

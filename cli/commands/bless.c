@@ -1,4 +1,4 @@
-#include "analysis/faults/regression.h"
+#include "analysis/blessing/regression_test.h"
 #include "cli/session.h"
 
 static char *output, *target_text;

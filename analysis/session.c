@@ -1,4 +1,4 @@
-#include "analysis/faults/session.h"
+#include "analysis/session.h"
 
 struct cltape_opened_target *cltape_opened_target_create(const char *target, bool has_own_cache,
                                                          struct cltape_error *error)

@@ -1,7 +1,7 @@
 /* A temporary folder in which traces are cut and blessed. */
 #pragma once
 
-#include "analysis/faults/session.h"
+#include "analysis/session.h"
 #include "analysis/traces/cut.h"
 #include "common/cleaner.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/traces/amend.h"
+#include "analysis/blessing/stored_changes.h"
 
 #include "analysis/traces/composer.h"
 #include "replayer/adapt/compilation.h"

@@ -1,4 +1,4 @@
-#include "analysis/suite/cases.h"
+#include "analysis/results/cases.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "analysis/faults/bisect.h"
 #include "analysis/faults/timing.h"
+#include "cli/diff_report.h"
 #include "cli/difference.h"
-#include "cli/divergence.h"
 #include "cli/session.h"
 
 static char *slower_text;

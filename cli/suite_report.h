@@ -1,7 +1,7 @@
 /* The reports of `suite` and `merge`. */
 #pragma once
 
-#include "analysis/suite/tally.h"
+#include "analysis/results/totals.h"
 #include "cli/cli.h"
 
 extern char *cltape_junit_path, *cltape_html_path;

@@ -1,4 +1,4 @@
-#include "analysis/results/kept_cases.h"
+#include "analysis/results/stored_cases.h"
 
 #include "analysis/results/origin.h"
 #include "analysis/results/sql.h"

@@ -1,9 +1,9 @@
 #include "analysis/suite/suite.h"
-#include "analysis/results/kept_cases.h"
+#include "analysis/results/stored_cases.h"
+#include "cli/options.h"
 #include "cli/quirks.h"
-#include "cli/settings.h"
-#include "cli/tally.h"
-#include "cli/verdict.h"
+#include "cli/replay_report.h"
+#include "cli/suite_report.h"
 #include "common/output_file.h"
 
 enum {

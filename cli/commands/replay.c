@@ -1,8 +1,8 @@
 #include "analysis/results/results.h"
+#include "cli/options.h"
 #include "cli/profile.h"
 #include "cli/quirks.h"
-#include "cli/settings.h"
-#include "cli/verdict.h"
+#include "cli/replay_report.h"
 #include "replayer/targets/worker.h"
 
 static char *target_text, *fallback_text, **replacements, *dump_folder, *database;

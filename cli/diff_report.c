@@ -1,4 +1,4 @@
-#include "cli/divergence.h"
+#include "cli/diff_report.h"
 
 #include "analysis/text/text.h"
 #include "cli/difference.h"

@@ -1,5 +1,5 @@
 #include "analysis/results/merge.h"
-#include "cli/tally.h"
+#include "cli/suite_report.h"
 
 static char *output;
 static gboolean wants_json;

@@ -1,7 +1,7 @@
 /* What a list of cases comes to. */
 #pragma once
 
-#include "analysis/suite/cases.h"
+#include "analysis/results/cases.h"
 
 struct cltape_suite_tally {
     const GPtrArray *cases;

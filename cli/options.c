@@ -1,4 +1,4 @@
-#include "cli/settings.h"
+#include "cli/options.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Which cases a shard has, and which of them need not run again. */
 #include "analysis/suite/suite.h"
 
-#include "analysis/results/kept_cases.h"
+#include "analysis/results/stored_cases.h"
 #include "analysis/suite/identity.h"
 #include "format/base/linux/destination.h"
 

@@ -1,4 +1,4 @@
-#include "cli/verdict.h"
+#include "cli/replay_report.h"
 
 #include "cli/difference.h"
 #include "cli/quirks.h"

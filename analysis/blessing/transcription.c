@@ -1,4 +1,4 @@
-#include "analysis/traces/transcription.h"
+#include "analysis/blessing/transcription.h"
 
 #include "replayer/compare/printed.h"
 #include "replayer/observers/transcript.h"

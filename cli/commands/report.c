@@ -1,6 +1,6 @@
 #include "analysis/pages/report.h"
+#include "cli/replay_report.h"
 #include "cli/session.h"
-#include "cli/verdict.h"
 #include "common/output_file.h"
 
 static char *output, *target_text;

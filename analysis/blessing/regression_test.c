@@ -1,8 +1,8 @@
-#include "analysis/faults/regression.h"
+#include "analysis/blessing/regression_test.h"
 
-#include "analysis/faults/workbench.h"
-#include "analysis/traces/amend.h"
-#include "analysis/traces/bless.h"
+#include "analysis/blessing/bless.h"
+#include "analysis/blessing/blessed_cut.h"
+#include "analysis/blessing/stored_changes.h"
 #include "analysis/traces/new_trace.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "cli/tally.h"
+#include "cli/suite_report.h"
 
 #include "analysis/pages/suite_pages.h"
 #include "common/output_file.h"

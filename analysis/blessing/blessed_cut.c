@@ -1,6 +1,6 @@
-#include "analysis/faults/workbench.h"
+#include "analysis/blessing/blessed_cut.h"
 
-#include "analysis/traces/bless.h"
+#include "analysis/blessing/bless.h"
 #include "common/id_table.h"
 #include "model/graph/selection.h"
 #include "replayer/observers/snapshot.h"
