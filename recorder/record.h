@@ -14,13 +14,13 @@ struct cltape_record_report {
     enum cltape_report_kind {
         CLTAPE_REPORT_WRITTEN,
         CLTAPE_REPORT_STILL_WRITING, /* its process outlives the program */
-        CLTAPE_REPORT_WAITING,       /* for such processes, where there is no background */
+        CLTAPE_REPORT_WAITING,       /* for such processes, on Windows */
         CLTAPE_REPORT_TIED,
         CLTAPE_REPORT_GAP,
         CLTAPE_REPORT_DOUBT,
         CLTAPE_REPORT_REFUSED, /* the program gave up when its binaries were refused */
         CLTAPE_REPORT_PROBLEM,
-        CLTAPE_REPORT_STEPPING_ASIDE, /* the program is about to take the place of this process */
+        CLTAPE_REPORT_UNRECORDED, /* the program is about to run unrecorded */
     } kind;
     uint64_t file_size, calls, failed_calls;
     char path[CLTAPE_PATH_SIZE];
@@ -47,9 +47,9 @@ struct cltape_record_result {
     bool lost_collector;
 };
 
-/* False if the program could not be started. */
+/* Runs the program and waits for it. Returns false if it could not be started. */
 bool cltape_record(const struct cltape_record_request *request, struct cltape_record_result *result,
                    struct cltape_error *error);
 
-/* `path` with a number before its extension, or the next higher one that is free. Free it. */
+/* Returns `path` with the lowest unused number, from 2, before its extension. Free it. */
 char *cltape_numbered_path(const char *path);

@@ -76,7 +76,7 @@ static void print_report(const struct cltape_record_report *report)
             "only binaries, record without --from-source and replay on the same driver",
             report->path);
         break;
-    case CLTAPE_REPORT_STEPPING_ASIDE:
+    case CLTAPE_REPORT_UNRECORDED:
         cltape_say("warning: %s %s", report->path, report->text);
         warn_of_older_trace();
         break;

@@ -19,26 +19,27 @@ struct cltape_registration {
     uint64_t ticket;
     unsigned generation;
     cltape_id object;
-    struct cltape_node *after; /* for an enqueued free */
+    struct cltape_order_node *after; /* for an enqueued free */
     atomic_bool is_build_recorded;
-    atomic_int holders; /* the call that registers it, and the driver until it has called it */
+    atomic_int references; /* the registering call's, and the driver's until it has called back */
     struct cltape_registration *next, **link;
 };
 
-/* A driver may drop a callback uncalled, which a leak checker in the program must not see. */
+/* A driver may never call a callback. This list keeps its registration reachable, so that a leak
+ * checker in the program does not report it. */
 static struct cltape_registration *registrations;
 
-/* What to put back when the callback is over. */
-struct visit {
+/* The thread's state from before a callback, which is restored afterwards. */
+struct callback_scope {
     struct cltape_thread *thread;
     enum cltape_thread_mode mode;
     int program_errno;
     bool is_recorded;
 };
 
-static void hold(struct cltape_registration *registration)
+static void add_registration(struct cltape_registration *registration)
 {
-    registration->holders = 2;
+    registration->references = 2;
     cltape_state_lock();
     registration->next = registrations;
     registration->link = &registrations;
@@ -48,9 +49,9 @@ static void hold(struct cltape_registration *registration)
     cltape_state_unlock();
 }
 
-static void let_go(struct cltape_registration *registration)
+static void release_registration(struct cltape_registration *registration)
 {
-    if (--registration->holders > 0)
+    if (--registration->references > 0)
         return;
     cltape_state_lock();
     *registration->link = registration->next;
@@ -60,14 +61,14 @@ static void let_go(struct cltape_registration *registration)
     free(registration);
 }
 
-static struct visit begin_visit(const struct cltape_registration *registration)
+static struct callback_scope enter_callback(const struct cltape_registration *registration)
 {
     struct cltape_thread *thread = cltape_thread_self();
-    struct visit visit = {thread, thread->mode, errno, false};
+    struct callback_scope scope = {thread, thread->mode, errno, false};
     thread->mode = CLTAPE_IN_RECORDER;
-    visit.is_recorded =
+    scope.is_recorded =
         registration->generation == cltape_generation() && cltape_thread_join(thread);
-    return visit;
+    return scope;
 }
 
 static void emit_callback(const struct cltape_registration *registration, cl_int status)
@@ -76,93 +77,94 @@ static void emit_callback(const struct cltape_registration *registration, cl_int
                 cltape_number((uint64_t)status));
 }
 
-static void hand_to_program(const struct visit *visit)
+static void switch_to_program(const struct callback_scope *scope)
 {
-    visit->thread->mode = CLTAPE_IN_PROGRAM;
-    errno = visit->program_errno;
+    scope->thread->mode = CLTAPE_IN_PROGRAM;
+    errno = scope->program_errno;
 }
 
-static void end_visit(const struct visit *visit, struct cltape_registration *registration)
+static void leave_callback(const struct callback_scope *scope,
+                           struct cltape_registration *registration)
 {
-    visit->thread->mode = visit->mode;
-    let_go(registration);
+    scope->thread->mode = scope->mode;
+    release_registration(registration);
 }
 
 static void CL_CALLBACK on_event(cl_event event, cl_int status, void *data)
 {
     struct cltape_registration *registration = data;
-    struct visit visit = begin_visit(registration);
-    if (visit.is_recorded) {
+    struct callback_scope scope = enter_callback(registration);
+    if (scope.is_recorded) {
         emit_callback(registration, status);
         cltape_commands_see_status(event, status, CLTAPE_SEEN_LATE);
     }
-    hand_to_program(&visit);
+    switch_to_program(&scope);
     ((cltape_event_callback)registration->function)(event, status, registration->user_data);
-    end_visit(&visit, registration);
+    leave_callback(&scope, registration);
 }
 
-/* Of a mem object, a program or a context: their callbacks differ only in the type of the handle.
- */
+/* This serves mem objects, programs and contexts, whose destructor callbacks differ only in the
+ * type of the handle. */
 static void CL_CALLBACK on_destruction(void *handle, void *data)
 {
     struct cltape_registration *registration = data;
-    struct visit visit = begin_visit(registration);
-    if (visit.is_recorded) {
+    struct callback_scope scope = enter_callback(registration);
+    if (scope.is_recorded) {
         emit_callback(registration, CL_COMPLETE);
         cltape_state_lock();
         cltape_pending_complete_for(registration->object);
         cltape_state_unlock();
     }
-    hand_to_program(&visit);
+    switch_to_program(&scope);
     ((void(CL_CALLBACK *)(void *, void *))registration->function)(handle, registration->user_data);
-    end_visit(&visit, registration);
+    leave_callback(&scope, registration);
 }
 
 static void CL_CALLBACK on_build(cl_program program, void *data)
 {
     struct cltape_registration *registration = data;
-    struct visit visit = begin_visit(registration);
-    if (visit.is_recorded) {
-        if (program && cltape_callbacks_adopt_program(registration, program) &&
+    struct callback_scope scope = enter_callback(registration);
+    if (scope.is_recorded) {
+        if (program && cltape_callbacks_identify_program(registration, program) &&
             cltape_callbacks_claim_build(registration))
             cltape_programs_record_build(registration->driver, program, registration->object);
         emit_callback(registration, CL_COMPLETE);
     }
-    hand_to_program(&visit);
+    switch_to_program(&scope);
     ((cltape_program_callback)registration->function)(program, registration->user_data);
-    end_visit(&visit, registration);
+    leave_callback(&scope, registration);
 }
 
 static void CL_CALLBACK on_free(cl_command_queue queue, cl_uint count, void **pointers, void *data)
 {
     struct cltape_registration *registration = data;
-    struct visit visit = begin_visit(registration);
-    if (visit.is_recorded) {
+    struct callback_scope scope = enter_callback(registration);
+    if (scope.is_recorded) {
         emit_callback(registration, CL_COMPLETE);
         cltape_state_lock();
         cltape_order_complete(registration->after, CLTAPE_SEEN_LATE);
         cltape_order_replace(&registration->after, NULL);
         cltape_state_unlock();
     }
-    hand_to_program(&visit);
+    switch_to_program(&scope);
     ((cltape_free_callback)registration->function)(queue, count, pointers, registration->user_data);
-    end_visit(&visit, registration);
+    leave_callback(&scope, registration);
 }
 
-/* A context reports any number of errors, so its registration is never let go. */
+/* A context can report any number of errors, so this registration is never released. */
 static void CL_CALLBACK on_context_error(const char *text, const void *details, size_t size,
                                          void *data)
 {
     const struct cltape_registration *registration = data;
     if (cltape_thread_self()->mode == CLTAPE_IN_RECORDER)
-        return; /* about a question of ours, which the program never asked */
-    struct visit visit = begin_visit(registration);
-    if (visit.is_recorded)
+        return; /* the error is from a query that the recorder made */
+    struct callback_scope scope = enter_callback(registration);
+    if (scope.is_recorded)
         CLTAPE_EMIT(CALLBACK, cltape_number(registration->ticket), cltape_null, cltape_number(0),
                     cltape_text(text ? text : ""));
-    hand_to_program(&visit);
+    switch_to_program(&scope);
     ((cltape_context_notify)registration->function)(text, details, size, registration->user_data);
-    visit.thread->mode = visit.mode;
+    scope.thread->mode = scope.mode;
 }
 
 static cltape_entry_point wrapper_for(const struct cltape_function *function)
@@ -193,7 +195,7 @@ void cltape_callbacks_wrap(struct cltape_capture *capture)
     registration->driver = capture->driver;
     registration->ticket = cltape_capture_ticket(capture);
     registration->generation = cltape_generation();
-    hold(registration);
+    add_registration(registration);
     registration->object = operation == CLTAPE_OP_SET_CALLBACK ? cltape_value_id(&call->args[0])
                                                                : CLTAPE_ARG_ID(call, program);
     if (operation == CLTAPE_OP_FREE) {
@@ -206,18 +208,18 @@ void cltape_callbacks_wrap(struct cltape_capture *capture)
     CLTAPE_WORD(capture, user_data) = (uintptr_t)registration;
 }
 
-/* Drivers differ on whether they call back after a failure, so the driver's hold is never given up
- * on its behalf. */
+/* Releases only the call's reference, even if the call failed: some drivers call back after a
+ * failure. */
 void cltape_callbacks_after_call(struct cltape_capture *capture)
 {
-    let_go(capture->registration);
+    release_registration(capture->registration);
 }
 
-cltape_id cltape_callbacks_adopt_program(struct cltape_registration *registration, void *program)
+cltape_id cltape_callbacks_identify_program(struct cltape_registration *registration, void *program)
 {
     cltape_state_lock();
     if (!registration->object)
-        registration->object = cltape_object_adopt_locked(CLTAPE_PROGRAM, program);
+        registration->object = cltape_object_add_locked(CLTAPE_PROGRAM, program);
     cltape_id id = registration->object;
     cltape_state_unlock();
     return id;

@@ -1,15 +1,17 @@
-/* Wraps the program's callbacks: entering one may be how the program learns that work is complete.
- */
+/* Wraps the program's callbacks, because entering one may be how the program learns that a command
+ * or a build is complete. */
 #pragma once
 
 #include "recorder/capture/capture.h"
 
-/* If the call has a callback, puts ours in its place and sets `capture->registration`. */
+/* If the call has a callback, puts the recorder's in its place and sets `capture->registration`. */
 void cltape_callbacks_wrap(struct cltape_capture *capture);
 void cltape_callbacks_after_call(struct cltape_capture *capture);
 
-/* A link's callback may get the new program before the link returns; it gets one identity. */
-cltape_id cltape_callbacks_adopt_program(struct cltape_registration *registration, void *program);
+/* Returns the id of a linked program. The callback may see the program before clLinkProgram
+ * returns, and whichever comes first gives it its id. */
+cltape_id cltape_callbacks_identify_program(struct cltape_registration *registration,
+                                            void *program);
 
 /* True for the first to ask, who then records the build's outcome. */
 bool cltape_callbacks_claim_build(struct cltape_registration *registration);

@@ -1,4 +1,9 @@
-/* The path of every call. What the API table cannot say is left to a few hooks per operation. */
+/* The path that every recorded call takes:
+ *
+ * read the inputs, run `before` and `enqueue`, send ENTER, call the driver, read the outputs, run
+ * `returned`, send LEAVE, run `left`.
+ *
+ * The API table says how to read inputs and outputs. The hooks do the rest, by operation. */
 #include "recorder/capture/capture.h"
 
 #include "recorder/capture/callbacks.h"
@@ -109,7 +114,7 @@ static void emit_call(struct cltape_capture *capture, enum cltape_record_type ty
     cltape_emit_from(capture->thread, type, fields, count);
 }
 
-/* The calls that set a kernel or a compiler going. */
+/* Whether the call starts a kernel or a compiler. With --sync, these reach the disk first. */
 static bool may_stop_the_machine(enum cltape_operation operation)
 {
     return operation == CLTAPE_OP_LAUNCH || operation == CLTAPE_OP_NATIVE_KERNEL ||
@@ -165,7 +170,7 @@ static void leave(struct cltape_capture *capture)
         cltape_callbacks_after_call(capture);
 }
 
-/* Cheaper than zeroing it: of the arguments, only those that the function has are ever read. */
+/* The arguments are not zeroed, to save time. Only those that the function has are ever read. */
 static void init_capture(struct cltape_capture *capture, const struct cltape_function *function)
 {
     memset(&capture->call, 0, offsetof(struct cltape_call, args));
@@ -173,7 +178,7 @@ static void init_capture(struct cltape_capture *capture, const struct cltape_fun
     capture->call.function = function;
 }
 
-/* errno is left as the driver left it. */
+/* The program sees errno as the driver left it, whatever the recorder does around the call. */
 static uint64_t record(struct cltape_thread *thread, struct cltape_capture *capture,
                        cltape_entry_point target, int *program_errno)
 {
@@ -215,7 +220,8 @@ static uint64_t capture_in_full(struct cltape_thread *thread,
     capture.words = words;
     capture.driver = driver;
     capture.thread = thread;
-    capture.arena = thread->spare_arena; /* a call from within a callback finds none */
+    /* a nested call, from a callback, starts with an empty one */
+    capture.arena = thread->spare_arena;
     thread->spare_arena = (struct cltape_arena){0};
 
     uint64_t result = record(thread, &capture, target, &program_errno);

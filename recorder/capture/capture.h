@@ -1,4 +1,4 @@
-/* One call on its way through the recorder. */
+/* The state of one call while the recorder handles it. */
 #pragma once
 
 #include "format/call/record.h"
@@ -7,28 +7,29 @@ struct cltape_capture {
     struct cltape_call call;
     uint64_t *words;                     /* the arguments that the driver gets */
     uint64_t result;                     /* what the program gets */
-    const union cltape_dispatch *driver; /* for the recorder's own questions */
+    const union cltape_dispatch *driver; /* for the recorder's own queries */
     struct cltape_thread *thread;
     struct cltape_arena arena;
 
-    /* Why replay cannot cross this call, should it succeed: completes "clFunction ...". */
+    /* If not NULL, this says why a replay cannot reproduce the call, as the rest of a sentence that
+     * starts with the function's name. It becomes a NOTE if the call succeeds. */
     const char *gap;
 
-    /* For a command. */
-    struct cltape_object *queue;
-    struct cltape_node *after; /* what it waits for */
-    struct cltape_node *node;  /* its own, if it touches host memory */
-    bool is_doomed;            /* it waits for an event that has failed */
-    bool may_deliver_polled;   /* it blocks, and polled.c looks at host memory around it */
+    /* These are set for a command or a wait; see memory/order.h. */
+    struct cltape_captured_object *queue;
+    struct cltape_order_node *after; /* the commands that it waits for */
+    struct cltape_order_node *node;  /* its own node, if it touches host memory */
+    bool will_fail;                  /* it waits for an event that has failed */
+    bool may_deliver_polled; /* it blocks, and memory/polled.c checks host memory around it */
 
-    /* What an operation's first hook leaves for its later ones. */
+    /* An operation's first hook leaves these for its later ones. */
     struct cltape_registration *registration;
-    struct cltape_allocation *freed;
+    struct cltape_captured_allocation *freed;
     struct cltape_mapping *unmapped;
     struct cltape_value snapshots;
 };
 
-/* The argument that the driver gets for a parameter that the function has. */
+/* The argument that the driver gets for a parameter, which the function must have. */
 #define CLTAPE_WORD(capture, name) \
     ((capture)->words[CLTAPE_POSITION((capture)->call.function, name)])
 #define CLTAPE_RAW(capture, name) cltape_pointer(CLTAPE_WORD(capture, name))
@@ -36,13 +37,14 @@ struct cltape_capture {
 #define CLTAPE_SYSTEM_SVM \
     "passed a pointer into ordinary host memory (system SVM), which cltape cannot follow"
 
-/* The call's ticket; it gets one if it has none. Only before its ENTER. */
+/* Returns the number by which other records refer to the call, and assigns one if needed. That must
+ * happen before the ENTER is sent. */
 uint64_t cltape_capture_ticket(struct cltape_capture *capture);
 
-/* Records a call, makes it by calling `target`, and gives its result. */
+/* Records a call, makes it by calling `target`, and returns its result. */
 uint64_t cltape_capture_call(const struct cltape_function *function, cltape_entry_point target,
                              const union cltape_dispatch *driver, uint64_t *words);
 
-/* Says in the trace that the program does something unrecorded. False if the thread is inside
- * another call, which is recorded. */
+/* Notes in the trace that the program does something that is not recorded. Returns false, and notes
+ * nothing, if the thread is inside another OpenCL call. */
 bool cltape_capture_note_gap(const char *subject, const char *predicate);

@@ -24,7 +24,7 @@ struct cltape_value cltape_emit_chunks(void *arena, const void *bytes, size_t si
         .type = CLTAPE_VALUE_DATA, .number = size, .count = count, .chunks = chunks};
 }
 
-/* A reader would refuse it. Only a record with chunks, or a long one, can weigh that much. */
+/* Whether a reader would refuse the record. Only a long one, or one with chunks, needs weighing. */
 static bool is_too_large(enum cltape_record_type type, const struct cltape_value *fields,
                          size_t encoded_size, bool has_chunks)
 {
@@ -46,12 +46,12 @@ void cltape_emit_from(struct cltape_thread *thread, enum cltape_record_type type
         cltape_sender_give_up();
     if (is_too_large(type, &list, thread->encoded.size, arena.page))
         cltape_sender_give_up_for(CLTAPE_RECORD_TOO_LARGE);
-    cltape_sender_send(thread->outlet, type, thread->encoded.data, thread->encoded.size);
+    cltape_sender_send(thread->producer, type, thread->encoded.data, thread->encoded.size);
     if (arena.page)
         cltape_arena_release(&arena);
 }
 
-void cltape_emit(enum cltape_record_type type, struct cltape_value *fields, size_t count)
+void cltape_emit_record(enum cltape_record_type type, struct cltape_value *fields, size_t count)
 {
     cltape_emit_from(cltape_thread_self(), type, fields, count);
 }

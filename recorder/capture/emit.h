@@ -1,4 +1,4 @@
-/* Sends records from the calling thread. */
+/* Sends records to the collector, in the calling thread's name. */
 #pragma once
 
 #include "format/base/error.h"
@@ -6,25 +6,27 @@
 
 struct cltape_thread;
 
-void cltape_emit(enum cltape_record_type type, struct cltape_value *fields, size_t count);
+void cltape_emit_record(enum cltape_record_type type, struct cltape_value *fields, size_t count);
 
-/* The same, for a caller that has looked up its thread already. */
+/* Like cltape_emit_record, for a caller that has already looked up its thread. */
 void cltape_emit_from(struct cltape_thread *thread, enum cltape_record_type type,
                       struct cltape_value *fields, size_t count);
 
-/* CLTAPE_EMIT(NOTE, kind, text) */
-#define CLTAPE_EMIT(type, ...)                                                \
-    do {                                                                      \
-        struct cltape_value emitted[] = {__VA_ARGS__};                        \
-        cltape_emit(CLTAPE_RECORD_##type, emitted, CLTAPE_COUNT_OF(emitted)); \
+/* Sends a record with these fields: CLTAPE_EMIT(NOTE, kind, text). */
+#define CLTAPE_EMIT(type, ...)                                                       \
+    do {                                                                             \
+        struct cltape_value emitted[] = {__VA_ARGS__};                               \
+        cltape_emit_record(CLTAPE_RECORD_##type, emitted, CLTAPE_COUNT_OF(emitted)); \
     } while (0)
 
 void cltape_emit_note(enum cltape_note_kind kind, const char *format, ...) CLTAPE_PRINTF(2, 3);
 
-/* Sends the bytes as chunks, and gives the DATA value that names them, made in a cltape_arena. */
+/* Sends the bytes as chunks, and returns the DATA value that names them. `arena` is a
+ * cltape_arena. */
 struct cltape_value cltape_emit_chunks(void *arena, const void *bytes, size_t size);
 
-/* Zeroed memory. If there is none, the recording ends and the program runs on. */
+/* Returns zeroed memory. If there is none, it ends the recording and returns NULL, and the program
+ * runs on. */
 void *cltape_alloc_or_give_up(size_t size);
 
 /* Releases an arena, and ends the recording if it ever ran out of memory. */

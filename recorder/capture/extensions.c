@@ -25,7 +25,7 @@ enum {
     TRAMPOLINE_COUNT = 0x200
 };
 
-/* Each platform has its own address for a name, and so its own binding. */
+/* Each platform has its own address for a function, and so needs its own binding. */
 static struct binding {
     const struct cltape_function *function; /* NULL for one that the table lacks */
     cltape_entry_point target;
@@ -43,7 +43,7 @@ static void note_unknown_call(struct binding *binding)
         binding->noted_generation = cltape_generation();
 }
 
-static __attribute__((noinline)) uint64_t bounce(struct binding *binding, uint64_t *words)
+static __attribute__((noinline)) uint64_t call_through(struct binding *binding, uint64_t *words)
 {
     const struct cltape_function *function = binding->function;
     if (!function) {
@@ -72,7 +72,7 @@ static __attribute__((noinline)) uint64_t bounce(struct binding *binding, uint64
 #define DEFINE_TRAMPOLINE(index) \
     static uint64_t CL_API_CALL trampoline_##index(SIXTEEN(PARAMETER)) \
     { \
-        return bounce(&bindings[index], (uint64_t[]){SIXTEEN(ARGUMENT)}); \
+        return call_through(&bindings[index], (uint64_t[]){SIXTEEN(ARGUMENT)}); \
     }
 #define NAME_TRAMPOLINE(index) trampoline_##index,
 
@@ -80,7 +80,8 @@ EACH_TRAMPOLINE(DEFINE_TRAMPOLINE)
 static any_function *const trampolines[TRAMPOLINE_COUNT] = {EACH_TRAMPOLINE(NAME_TRAMPOLINE)};
 // clang-format on
 
-/* A function whose signature depends on a revision that the driver does not state is unknown. */
+/* Returns NULL for a function that the table lacks, or whose signature depends on an extension
+ * version that the driver does not state. */
 static const struct cltape_function *find_signature(struct cltape_capture *capture,
                                                     const char *name)
 {

@@ -1,5 +1,5 @@
-/* A function that the program looks up would lead past the layer, so it gets a trampoline instead.
- */
+/* Calls of a function that the program has looked up would bypass the layer, so the program gets a
+ * trampoline in its place. */
 #pragma once
 
 #include "recorder/capture/capture.h"

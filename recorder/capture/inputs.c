@@ -2,13 +2,13 @@
 
 #include "recorder/capture/objects/devices.h"
 #include "recorder/capture/objects/kernels.h"
-#include "recorder/capture/peek.h"
+#include "recorder/capture/readable.h"
 
 #include <string.h>
 
 enum {
-    /* Longer ones come from absurd arguments, and would only sweep up the program's other memory.
-     */
+    /* Longer arrays and values come from absurd arguments, and would only copy unrelated memory
+     * into the trace. */
     LONGEST_ARRAY = 1 << 20,
     LONGEST_VALUE = 1 << 20,
     LONGEST_PROGRAM = 1 << 30,
@@ -23,7 +23,7 @@ typedef struct cltape_value read_input(struct cltape_capture *capture,
 struct cltape_value cltape_inputs_numbers(struct cltape_arena *arena, uint64_t address,
                                           uint64_t count, size_t width)
 {
-    if (count > LONGEST_ARRAY || !cltape_peek(address, count * width))
+    if (count > LONGEST_ARRAY || !cltape_can_read(address, count * width))
         return CLTAPE_OPAQUE;
     struct cltape_value list = cltape_list(arena, count);
     for (size_t i = 0; i < list.count; i++)
@@ -31,7 +31,7 @@ struct cltape_value cltape_inputs_numbers(struct cltape_arena *arena, uint64_t a
     return list;
 }
 
-/* Lengths are numbers, which are read first. */
+/* This works because cltape_inputs_read reads all numbers before any array. */
 static uint64_t length_of(const struct cltape_capture *capture,
                           const struct cltape_parameter *parameter)
 {
@@ -51,7 +51,7 @@ static struct cltape_value read_handle(struct cltape_capture *capture,
                                        const struct cltape_parameter *parameter, uint64_t word)
 {
     (void)parameter;
-    return cltape_devices_recall(capture->driver, cltape_pointer(word));
+    return cltape_identify_argument(capture->driver, cltape_pointer(word));
 }
 
 static struct cltape_value read_address(struct cltape_capture *capture,
@@ -63,8 +63,9 @@ static struct cltape_value read_address(struct cltape_capture *capture,
 
 static struct cltape_value bytes_at(uint64_t address, uint64_t size, uint64_t limit)
 {
-    return size <= limit && cltape_peek(address, size) ? cltape_bytes(cltape_pointer(address), size)
-                                                       : CLTAPE_OPAQUE;
+    return size <= limit && cltape_can_read(address, size)
+               ? cltape_bytes(cltape_pointer(address), size)
+               : CLTAPE_OPAQUE;
 }
 
 static struct cltape_value read_bytes(struct cltape_capture *capture,
@@ -80,11 +81,11 @@ static struct cltape_value read_text(struct cltape_capture *capture,
 {
     (void)capture, (void)parameter;
     size_t length;
-    return cltape_peek_text(word, &length) ? cltape_bytes(cltape_pointer(word), length)
-                                           : CLTAPE_OPAQUE;
+    return cltape_can_read_text(word, &length) ? cltape_bytes(cltape_pointer(word), length)
+                                               : CLTAPE_OPAQUE;
 }
 
-/* An array of pointers, each of which `read_item` reads. */
+/* Reads an array of pointers, and applies `read_item` to each that is not NULL. */
 static struct cltape_value read_pointers(struct cltape_capture *capture,
                                          const struct cltape_parameter *parameter, uint64_t word,
                                          read_input *read_item)
@@ -109,7 +110,7 @@ static struct cltape_value read_addresses(struct cltape_capture *capture,
     return read_pointers(capture, parameter, word, read_address);
 }
 
-/* Sources, header names or binaries. A text whose length is 0 or not given runs to its NUL. */
+/* Reads sources, header names or binaries. A text whose length is 0 or absent runs to its NUL. */
 static struct cltape_value read_pieces(struct cltape_capture *capture,
                                        const struct cltape_parameter *parameter, uint64_t word)
 {
@@ -130,16 +131,16 @@ static struct cltape_value read_pieces(struct cltape_capture *capture,
     return pieces;
 }
 
-/* The number at an index of a list of unknown length. Unreadable memory sets `*is_cut` and reads 0.
- */
+/* Reads a number from a list of unknown length. At unreadable memory it sets `*is_cut` and returns
+ * 0. */
 static uint64_t number_at(uint64_t list, size_t index, bool *is_cut)
 {
     uint64_t address = list + index * sizeof(uint64_t);
-    *is_cut |= index >= LONGEST_PROPERTY_LIST || !cltape_peek(address, sizeof(uint64_t));
+    *is_cut |= index >= LONGEST_PROPERTY_LIST || !cltape_can_read(address, sizeof(uint64_t));
     return *is_cut ? 0 : cltape_load(cltape_pointer(address), sizeof(uint64_t));
 }
 
-/* These properties have not one value, but devices up to a 0. */
+/* The value of these properties is a list of devices that ends in 0. */
 static bool lists_devices(uint64_t key)
 {
     enum {
@@ -154,7 +155,7 @@ static bool has_list_of_values(uint64_t key)
     return lists_devices(key) || key == CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR;
 }
 
-/* The index of the key after the one at `index`. */
+/* Returns the index of the key after the one at `index`. */
 static size_t next_key(uint64_t list, size_t index, bool *is_cut)
 {
     if (has_list_of_values(number_at(list, index, is_cut)))
@@ -204,7 +205,7 @@ static struct cltape_value read_image_desc(struct cltape_capture *capture,
                                            const struct cltape_parameter *parameter, uint64_t word)
 {
     cl_image_desc desc;
-    if (!cltape_peek(word, sizeof desc))
+    if (!cltape_can_read(word, sizeof desc))
         return CLTAPE_OPAQUE;
     memcpy(&desc, cltape_pointer(word), sizeof desc);
     const uint64_t fields[CLTAPE_DESC_FIELD_COUNT] = {
@@ -227,7 +228,7 @@ static struct cltape_value read_kernel_arg(struct cltape_capture *capture,
     return bytes.count == sizeof(cl_mem) ? cltape_kernels_classify_arg(capture, &bytes) : bytes;
 }
 
-/* Each gets a word that is not 0. Kinds without one are opaque. */
+/* A reader is never called for a NULL argument. Kinds without a reader are recorded as opaque. */
 static read_input *const readers[CLTAPE_KIND_COUNT] = {
     [CLTAPE_KIND_NUMBERS] = read_numbers,       [CLTAPE_KIND_HANDLE] = read_handle,
     [CLTAPE_KIND_HANDLES] = read_handles,       [CLTAPE_KIND_ADDRESS] = read_address,

@@ -5,6 +5,6 @@
 
 void cltape_inputs_read(struct cltape_capture *capture);
 
-/* An array of numbers in the program's memory; OPAQUE if it cannot be read. */
+/* Reads an array of numbers from the program's memory. Returns OPAQUE if that is unreadable. */
 struct cltape_value cltape_inputs_numbers(struct cltape_arena *arena, uint64_t address,
                                           uint64_t count, size_t width);

@@ -5,7 +5,7 @@
 #include "recorder/capture/inputs.h"
 #include "recorder/capture/objects/devices.h"
 #include "recorder/capture/objects/objects.h"
-#include "recorder/capture/peek.h"
+#include "recorder/capture/readable.h"
 
 #include <string.h>
 
@@ -21,8 +21,8 @@ void cltape_outputs_prepare(struct cltape_capture *capture, struct cltape_output
         outputs->program_errcode = CLTAPE_RAW(capture, errcode_ret);
         CLTAPE_WORD(capture, errcode_ret) = (uintptr_t)&outputs->errcode;
     }
-    /* A count is always last. Without the list too, its absence is an error that must remain one.
-     */
+    /* A count is always the last parameter. If the program passes neither it nor the list, the
+     * driver must still report that error. */
     size_t last = function->parameter_count - 1;
     if (function->parameter_count && function->parameters[last].kind == CLTAPE_KIND_OUT_COUNT &&
         !capture->words[last] && capture->words[last - 1])
@@ -46,7 +46,8 @@ void cltape_outputs_take_status(struct cltape_capture *capture,
     }
 }
 
-/* Most functions that give a handle have made its object; a few only tell of one that exists. */
+/* Returns the value for a handle from the driver. Queries return existing objects, and all other
+ * functions new ones. */
 static struct cltape_value identify(struct cltape_capture *capture, enum cltape_object_type type,
                                     void *handle)
 {
@@ -55,13 +56,13 @@ static struct cltape_value identify(struct cltape_capture *capture, enum cltape_
         return cltape_null;
     if (operation == CLTAPE_OP_ENUMERATE || operation == CLTAPE_OP_QUERY ||
         operation == CLTAPE_OP_QUERY_FOREIGN)
-        return cltape_devices_meet(capture->driver, type, handle);
+        return cltape_identify_answer(capture->driver, type, handle);
     if (type == CLTAPE_DEVICE)
         return cltape_devices_add(capture->driver, handle,
                                   CLTAPE_ARG_ID(&capture->call, in_device));
     if (operation == CLTAPE_OP_BUILD && capture->registration)
-        return cltape_handle(cltape_callbacks_adopt_program(capture->registration, handle));
-    return cltape_handle(cltape_object_adopt(type, handle));
+        return cltape_handle(cltape_callbacks_identify_program(capture->registration, handle));
+    return cltape_handle(cltape_object_add(type, handle));
 }
 
 static struct cltape_value read_handles(struct cltape_capture *capture,
@@ -82,7 +83,7 @@ static struct cltape_value read_answer(struct cltape_capture *capture, uint64_t 
     struct cltape_info_type type = cltape_info_type(question);
     if (type.handles)
         return read_handles(capture, type.handles, address, size / sizeof(void *));
-    if (question == CL_PROGRAM_BINARIES || !cltape_peek(address, size))
+    if (question == CL_PROGRAM_BINARIES || !cltape_can_read(address, size))
         return CLTAPE_OPAQUE;
     return cltape_bytes(cltape_pointer(address), size);
 }
@@ -91,7 +92,7 @@ static uint64_t number_at(const struct cltape_capture *capture, size_t index)
 {
     size_t width = capture->call.function->parameters[index].width;
     uint64_t address = capture->words[index];
-    return cltape_peek(address, width) ? cltape_load(cltape_pointer(address), width) : 0;
+    return cltape_can_read(address, width) ? cltape_load(cltape_pointer(address), width) : 0;
 }
 
 static struct cltape_value read_output(struct cltape_capture *capture, size_t index)
@@ -102,7 +103,7 @@ static struct cltape_value read_output(struct cltape_capture *capture, size_t in
     case CLTAPE_KIND_OUT_NUMBERS:
         return cltape_inputs_numbers(&capture->arena, address, room, parameter->width);
     case CLTAPE_KIND_OUT_HANDLE:
-        if (!cltape_peek(address, sizeof(void *)))
+        if (!cltape_can_read(address, sizeof(void *)))
             return CLTAPE_OPAQUE;
         return identify(capture, parameter->detail,
                         cltape_pointer(cltape_load(cltape_pointer(address), sizeof(void *))));
@@ -117,8 +118,8 @@ static struct cltape_value read_output(struct cltape_capture *capture, size_t in
     }
 }
 
-/* Asking again for the size alone tells too little room from a question that the driver does not
- * know. */
+/* After CL_INVALID_VALUE, asking for the size alone shows whether the program gave too little room
+ * or asked something that the driver does not know. */
 static void ask_size_needed(struct cltape_capture *capture, cltape_entry_point target)
 {
     const struct cltape_function *function = capture->call.function;

@@ -2,7 +2,7 @@
 
 #include "recorder/capture/objects/kernels.h"
 #include "recorder/capture/objects/objects.h"
-#include "recorder/capture/peek.h"
+#include "recorder/capture/readable.h"
 
 #include <errno.h>
 
@@ -21,7 +21,7 @@ enum {
 
 #define PUT(at, type, number) cltape_value_put_head(at, CLTAPE_VALUE_##type, number)
 
-static uint8_t *put_value(uint8_t *at, const uint64_t *words, struct cltape_kernel_arg arg)
+static uint8_t *put_set_arg_value(uint8_t *at, const uint64_t *words, struct cltape_arg_meaning arg)
 {
     if (arg.object && !arg.may_be_value)
         return PUT(at, HANDLE, arg.object);
@@ -32,10 +32,10 @@ static uint8_t *put_value(uint8_t *at, const uint64_t *words, struct cltape_kern
     return at + words[SIZE];
 }
 
-static void enter(struct cltape_outlet outlet, cltape_id kernel, const uint64_t *words,
-                  struct cltape_kernel_arg arg)
+static void send_set_arg_enter(struct cltape_producer producer, cltape_id kernel,
+                               const uint64_t *words, struct cltape_arg_meaning arg)
 {
-    uint8_t *start = cltape_sender_begin(outlet, ROOM);
+    uint8_t *start = cltape_sender_begin(producer, ROOM);
     if (!start)
         return;
     uint8_t *at = PUT(start, LIST, CLTAPE_ENTER_ARGS + PARAMETER_COUNT);
@@ -45,17 +45,17 @@ static void enter(struct cltape_outlet outlet, cltape_id kernel, const uint64_t 
     at = PUT(at, HANDLE, kernel);
     at = PUT(at, NUMBER, words[INDEX]);
     at = PUT(at, NUMBER, words[SIZE]);
-    cltape_sender_end(outlet, CLTAPE_RECORD_ENTER, start, put_value(at, words, arg));
+    cltape_sender_end(producer, CLTAPE_RECORD_ENTER, start, put_set_arg_value(at, words, arg));
 }
 
-static void leave(struct cltape_outlet outlet, cl_int status)
+static void send_set_arg_leave(struct cltape_producer producer, cl_int status)
 {
-    uint8_t *start = cltape_sender_begin(outlet, ROOM);
+    uint8_t *start = cltape_sender_begin(producer, ROOM);
     if (!start)
         return;
     uint8_t *at = PUT(start, LIST, CLTAPE_LEAVE_OUTPUTS);
     at = PUT(at, NUMBER, cltape_zigzag((uint64_t)status));
-    cltape_sender_end(outlet, CLTAPE_RECORD_LEAVE, start, PUT(at, NULL, 0));
+    cltape_sender_end(producer, CLTAPE_RECORD_LEAVE, start, PUT(at, NULL, 0));
 }
 
 bool cltape_shortcut_set_arg(struct cltape_thread *thread, cltape_entry_point target,
@@ -64,17 +64,17 @@ bool cltape_shortcut_set_arg(struct cltape_thread *thread, cltape_entry_point ta
     int program_errno = errno;
     cl_kernel handle = cltape_pointer(words[KERNEL]);
     const void *value = cltape_pointer(words[VALUE]);
-    const struct cltape_object *kernel = cltape_object_of(CLTAPE_KERNEL, handle);
+    const struct cltape_captured_object *kernel = cltape_object_of(CLTAPE_KERNEL, handle);
     if (!kernel || words[INDEX] >= kernel->kernel.parameter_count || !value ||
-        words[SIZE] > LARGEST_VALUE || thread->outlet.lane >= CLTAPE_OWN_LANES ||
-        !cltape_peek_from(thread, words[VALUE], words[SIZE])) {
+        words[SIZE] > LARGEST_VALUE || thread->producer.ring >= CLTAPE_OWN_RINGS ||
+        !cltape_thread_can_read(thread, words[VALUE], words[SIZE])) {
         errno = program_errno;
         return false;
     }
     struct cltape_kernel_parameter *parameter = &kernel->kernel.parameters[words[INDEX]];
     uint64_t word = words[SIZE] == sizeof word ? cltape_load(value, sizeof word) : 0;
-    struct cltape_kernel_arg arg = cltape_kernel_arg_classify(parameter, word);
-    enter(thread->outlet, kernel->id, words, arg);
+    struct cltape_arg_meaning arg = cltape_kernel_arg_classify(parameter, word);
+    send_set_arg_enter(thread->producer, kernel->id, words, arg);
 
     thread->mode = CLTAPE_IN_DRIVER;
     errno = program_errno;
@@ -84,7 +84,7 @@ bool cltape_shortcut_set_arg(struct cltape_thread *thread, cltape_entry_point ta
     if (status == CL_SUCCESS)
         cltape_kernel_parameter_set(parameter, word, arg.object);
     if (thread->generation == cltape_generation())
-        leave(thread->outlet, status);
+        send_set_arg_leave(thread->producer, status);
     thread->mode = CLTAPE_IN_PROGRAM;
     errno = program_errno;
     *result = (uint64_t)status;

@@ -100,7 +100,7 @@ static void release_thread(void *argument)
     cltape_buffer_release(&thread->encoded);
     cltape_arena_release(&thread->spare_arena);
     if (thread->generation == cltape_generation())
-        cltape_sender_leave_lane(&thread->outlet);
+        cltape_sender_leave_ring(&thread->producer);
     thread->is_set_up = false;
 }
 
@@ -129,8 +129,8 @@ static void set_up(struct cltape_thread *thread)
 {
     if (thread->generation != generation) {
         thread->generation = generation;
-        thread->outlet.thread = ++process.threads;
-        cltape_sender_claim_lane(&thread->outlet);
+        thread->producer.thread = ++process.threads;
+        cltape_sender_claim_ring(&thread->producer);
     }
     if (!process.has_tried_to_connect) {
         cltape_os_lock(&process.connect_lock);

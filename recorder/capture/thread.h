@@ -6,8 +6,8 @@
 
 enum cltape_thread_mode {
     CLTAPE_IN_PROGRAM,
-    CLTAPE_IN_RECORDER, /* calls that arrive now are the recorder's own questions */
-    CLTAPE_IN_DRIVER,   /* or the same call again, by the other way in, or a driver's own */
+    CLTAPE_IN_RECORDER, /* calls that arrive now are the recorder's own queries */
+    CLTAPE_IN_DRIVER,   /* they are the driver's own, or have passed the stand-in already */
 };
 
 enum {
@@ -16,8 +16,8 @@ enum {
 
 struct cltape_thread {
     enum cltape_thread_mode mode;
-    unsigned generation; /* of the recording that `outlet` belongs to */
-    struct cltape_outlet outlet;
+    unsigned generation; /* of the recording that `ring` belongs to */
+    struct cltape_producer producer;
     bool is_set_up;
     struct cltape_buffer encoded;
     struct cltape_arena spare_arena;

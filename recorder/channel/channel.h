@@ -1,11 +1,11 @@
 /* The shared memory through which one process's records reach the collector.
  *
- * Threads write to separate rings, or lanes, so that they do not slow each other; the collector
- * merges them by time. Chunks have a lane of their own. A message counts once the lane's head has
- * moved past it, so a process may be killed at any instruction.
+ * Threads write to separate rings, so that they do not slow each other, and the collector merges
+ * them by time. Chunks have a ring of their own. A message counts once the ring's head has moved
+ * past it, so a process may be killed at any instruction.
  *
- * Where memory is limited, the lanes and the largest message are halved a number of times. The
- * collector tells how often from the channel's size. */
+ * Under a memory limit, the rings and the largest message are halved a number of times. The
+ * collector works that number out from the channel's size. */
 #pragma once
 
 #include "format/call/value.h"
@@ -14,17 +14,17 @@
 #include <stdatomic.h>
 
 enum {
-    CLTAPE_OWN_LANES = 32, /* each for one thread; further threads share the others */
-    CLTAPE_RECORD_LANES = CLTAPE_OWN_LANES + 8,
-    CLTAPE_CHUNK_LANE = CLTAPE_RECORD_LANES,
-    CLTAPE_LANE_COUNT,
-    CLTAPE_RECORD_LANE_SIZE = 1 << 20,
-    CLTAPE_CHUNK_LANE_SIZE = 16 << 20,
+    CLTAPE_OWN_RINGS = 32, /* each for one thread; further threads share the others */
+    CLTAPE_RECORD_RINGS = CLTAPE_OWN_RINGS + 8,
+    CLTAPE_CHUNK_RING = CLTAPE_RECORD_RINGS,
+    CLTAPE_RING_COUNT,
+    CLTAPE_RECORD_RING_SIZE = 1 << 20,
+    CLTAPE_CHUNK_RING_SIZE = 16 << 20,
     CLTAPE_LARGEST_MESSAGE = 64 << 10,
     CLTAPE_MOST_HALVINGS = 6,
     CLTAPE_CACHE_LINE = 64,
     CLTAPE_MESSAGE_ALIGNMENT = 8,
-    CLTAPE_LOOKAHEAD = 1024, /* the other side had these lines last, so they are fetched early */
+    CLTAPE_LOOKAHEAD = 1024, /* how far to prefetch: the other process had these lines last */
 };
 
 /* How `cltape record` wants the layer to behave. */
@@ -43,7 +43,7 @@ enum cltape_overflow {
 };
 
 enum cltape_message_flag {
-    CLTAPE_MESSAGE_PADDING = 1,   /* fills the end of a ring, which no message reaches to */
+    CLTAPE_MESSAGE_PADDING = 1,   /* fills the end of a ring where the next message does not fit */
     CLTAPE_MESSAGE_CONTINUED = 2, /* the next message has more of the same record */
 };
 
@@ -55,7 +55,7 @@ struct cltape_message {
     uint32_t flags : 4;
 };
 
-struct cltape_lane {
+struct cltape_ring {
     alignas(CLTAPE_CACHE_LINE) _Atomic uint64_t head; /* bytes ever written */
     alignas(CLTAPE_CACHE_LINE) _Atomic uint64_t tail; /* bytes ever read */
 };
@@ -67,45 +67,45 @@ struct cltape_channel {
     atomic_uint overflowed; /* a cltape_overflow, or 0 */
     atomic_uint exited;     /* the program called exit with `exit_status` */
     int exit_status;
-    atomic_uint lacks_fallback; /* binaries were refused, and no source has come since */
+    atomic_uint awaits_source; /* binaries were refused, and no source has come since */
 
-    /* The layer counts its requests that all so far be on the disk. The collector says how many it
-     * has met. */
+    /* For --sync, the layer counts its requests that all records so far be put on the disk, and the
+     * collector counts those that it has met. */
     atomic_uint syncs_wanted, syncs_done;
 
     alignas(CLTAPE_CACHE_LINE) atomic_uint collector_sleeps;
     atomic_uint program_sleeps;
 
-    struct cltape_lane lanes[CLTAPE_LANE_COUNT];
-    alignas(CLTAPE_CACHE_LINE) uint8_t rings[];
+    struct cltape_ring ring_states[CLTAPE_RING_COUNT];
+    alignas(CLTAPE_CACHE_LINE) uint8_t bytes[];
 };
 
-static inline size_t cltape_lane_size(unsigned halvings, size_t lane)
+static inline size_t cltape_ring_size(unsigned halvings, size_t ring)
 {
-    return (size_t)(lane == CLTAPE_CHUNK_LANE ? CLTAPE_CHUNK_LANE_SIZE : CLTAPE_RECORD_LANE_SIZE) >>
+    return (size_t)(ring == CLTAPE_CHUNK_RING ? CLTAPE_CHUNK_RING_SIZE : CLTAPE_RECORD_RING_SIZE) >>
            halvings;
 }
 
 static inline size_t cltape_channel_size(unsigned halvings)
 {
-    return sizeof(struct cltape_channel) + CLTAPE_RECORD_LANES * cltape_lane_size(halvings, 0) +
-           cltape_lane_size(halvings, CLTAPE_CHUNK_LANE);
+    return sizeof(struct cltape_channel) + CLTAPE_RECORD_RINGS * cltape_ring_size(halvings, 0) +
+           cltape_ring_size(halvings, CLTAPE_CHUNK_RING);
 }
 
-static inline size_t cltape_lane_offset(unsigned halvings, size_t lane, uint64_t position)
+static inline size_t cltape_ring_offset(unsigned halvings, size_t ring, uint64_t position)
 {
-    return position & (cltape_lane_size(halvings, lane) - 1);
+    return position & (cltape_ring_size(halvings, ring) - 1);
 }
 
 static inline struct cltape_message *cltape_channel_message(struct cltape_channel *channel,
-                                                            unsigned halvings, size_t lane,
+                                                            unsigned halvings, size_t ring,
                                                             uint64_t position)
 {
-    return (void *)&channel->rings[lane * cltape_lane_size(halvings, 0) +
-                                   cltape_lane_offset(halvings, lane, position)];
+    return (void *)&channel->bytes[ring * cltape_ring_size(halvings, 0) +
+                                   cltape_ring_offset(halvings, ring, position)];
 }
 
-/* The room that a message with this many bytes takes. */
+/* Returns the room that a message with this many bytes takes in a ring. */
 static inline size_t cltape_message_stride(size_t size)
 {
     return sizeof(struct cltape_message) + size + -size % CLTAPE_MESSAGE_ALIGNMENT;

@@ -26,7 +26,8 @@ void cltape_clock_init(struct cltape_clock *clock)
     clock->rate = 1 << CLTAPE_RATE_SHIFT;
 }
 
-/* The rate is taken anew now and then, so a suspended machine upsets it only for a moment. */
+/* The rate is measured again now and then, so suspending the machine upsets it only for a
+ * moment. */
 void cltape_clock_advance(struct cltape_clock *clock)
 {
     struct cltape_moment previous = clock->now;

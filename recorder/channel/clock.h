@@ -4,8 +4,8 @@
 
 #include "recorder/os/os.h"
 
-/* Without `has_counter`, ticks are nanoseconds. The processor may take this reading a little early,
- * even before something in another thread that led to it. */
+/* Reads the processor's counter if `has_counter`, and otherwise the time in nanoseconds. The
+ * processor may do so a little early, even before the event in another thread that led here. */
 static inline uint64_t cltape_clock_loose_ticks(bool has_counter)
 {
 #ifdef __x86_64__
@@ -16,6 +16,7 @@ static inline uint64_t cltape_clock_loose_ticks(bool has_counter)
     return cltape_os_now_ns();
 }
 
+/* Like cltape_clock_loose_ticks, but never early. */
 static inline uint64_t cltape_clock_ticks(bool has_counter)
 {
 #ifdef __x86_64__
@@ -42,7 +43,7 @@ void cltape_clock_init(struct cltape_clock *clock);
 /* Reads the clock into `now`. */
 void cltape_clock_advance(struct cltape_clock *clock);
 
-/* For a stamp from before `now`. */
+/* Converts a stamp from before `now` to nanoseconds. */
 static inline uint64_t cltape_clock_ns(const struct cltape_clock *clock, uint64_t ticks)
 {
     uint64_t ago = clock->now.ticks - ticks;

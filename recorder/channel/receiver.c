@@ -7,34 +7,36 @@ enum {
     FARTHEST_AHEAD = INT32_MAX, /* ticks */
 };
 
-struct cursor {
-    size_t lane;
+struct ring_cursor {
+    size_t ring;
     uint64_t position, end;
     struct cltape_message header; /* of the message at `position` */
 };
 
-static struct cursor open_lane(struct cltape_channel *channel, size_t lane)
+static struct ring_cursor open_ring(struct cltape_channel *channel, size_t ring)
 {
-    return (struct cursor){
-        .lane = lane, .position = channel->lanes[lane].tail, .end = channel->lanes[lane].head};
+    return (struct ring_cursor){.ring = ring,
+                                .position = channel->ring_states[ring].tail,
+                                .end = channel->ring_states[ring].head};
 }
 
-/* Reads the next header; false at the end. The program can write here, so nothing is trusted. */
-static inline bool peek(struct cltape_receiver *receiver, struct cursor *cursor)
+/* Reads the next header, or returns false at the end. The program can overwrite this memory, so
+ * nothing in it is trusted. */
+static inline bool peek(struct cltape_receiver *receiver, struct ring_cursor *cursor)
 {
-    size_t size = cltape_lane_size(receiver->halvings, cursor->lane);
+    size_t size = cltape_ring_size(receiver->halvings, cursor->ring);
     while (cursor->position != cursor->end && !receiver->is_broken) {
         size_t until_wrap =
-            size - cltape_lane_offset(receiver->halvings, cursor->lane, cursor->position);
+            size - cltape_ring_offset(receiver->halvings, cursor->ring, cursor->position);
         uint64_t left = cursor->end - cursor->position;
         if (left > size || until_wrap % CLTAPE_MESSAGE_ALIGNMENT ||
             until_wrap < sizeof cursor->header)
             break;
         __builtin_prefetch(
-            cltape_channel_message(receiver->channel, receiver->halvings, cursor->lane,
+            cltape_channel_message(receiver->channel, receiver->halvings, cursor->ring,
                                    cursor->position + cltape_min(left, CLTAPE_LOOKAHEAD)));
         cursor->header = *cltape_channel_message(receiver->channel, receiver->halvings,
-                                                 cursor->lane, cursor->position);
+                                                 cursor->ring, cursor->position);
         bool is_padding = cursor->header.flags & CLTAPE_MESSAGE_PADDING;
         size_t stride = is_padding ? until_wrap : cltape_message_stride(cursor->header.size);
         if (stride > left || stride > until_wrap)
@@ -47,9 +49,9 @@ static inline bool peek(struct cltape_receiver *receiver, struct cursor *cursor)
     return false;
 }
 
-static const uint8_t *take_bytes(struct cltape_receiver *receiver, struct cursor *cursor)
+static const uint8_t *take_bytes(struct cltape_receiver *receiver, struct ring_cursor *cursor)
 {
-    const void *bytes = cltape_channel_message(receiver->channel, receiver->halvings, cursor->lane,
+    const void *bytes = cltape_channel_message(receiver->channel, receiver->halvings, cursor->ring,
                                                cursor->position) +
                         1;
     cursor->position += cltape_message_stride(cursor->header.size);
@@ -64,29 +66,30 @@ static void wake_program(const struct cltape_receiver *receiver)
 }
 
 /* Gives the room back to the program. */
-static void free_room(struct cltape_receiver *receiver, const struct cursor *cursor)
+static void free_room(struct cltape_receiver *receiver, const struct ring_cursor *cursor)
 {
     struct cltape_channel *channel = receiver->channel;
     receiver->drained +=
-        cursor->position - atomic_exchange(&channel->lanes[cursor->lane].tail, cursor->position);
+        cursor->position -
+        atomic_exchange(&channel->ring_states[cursor->ring].tail, cursor->position);
     wake_program(receiver);
 }
 
-static void take_chunk(struct cltape_receiver *receiver, struct cursor *cursor)
+static void take_chunk(struct cltape_receiver *receiver, struct ring_cursor *cursor)
 {
     receiver->is_broken |= cursor->header.size > CLTAPE_CHUNK_SIZE;
     if (!receiver->is_broken)
         receiver->take_chunk(receiver->context, take_bytes(receiver, cursor), cursor->header.size);
-    if (cursor->position - receiver->channel->lanes[cursor->lane].tail >=
-        cltape_lane_size(receiver->halvings, CLTAPE_CHUNK_LANE) / 8)
+    if (cursor->position - receiver->channel->ring_states[cursor->ring].tail >=
+        cltape_ring_size(receiver->halvings, CLTAPE_CHUNK_RING) / 8)
         free_room(receiver, cursor);
 }
 
-static void take_record(struct cltape_receiver *receiver, struct cursor *cursor)
+static void take_record(struct cltape_receiver *receiver, struct ring_cursor *cursor)
 {
     const uint8_t *bytes = take_bytes(receiver, cursor);
     size_t size = cursor->header.size;
-    struct cltape_buffer *partial = &receiver->partial[cursor->lane];
+    struct cltape_buffer *partial = &receiver->partial[cursor->ring];
     bool is_continued = cursor->header.flags & CLTAPE_MESSAGE_CONTINUED;
     if (is_continued || partial->size) {
         cltape_buffer_append(partial, bytes, size);
@@ -106,25 +109,25 @@ static void take_record(struct cltape_receiver *receiver, struct cursor *cursor)
 
 /* On a coarse clock, a chunk may tie with its record, and a call's end with the start of another
  * thread's call that it led to. */
-static bool comes_before(const struct cursor *a, const struct cursor *b)
+static bool comes_before(const struct ring_cursor *a, const struct ring_cursor *b)
 {
     if (a->header.ticks != b->header.ticks)
         return a->header.ticks < b->header.ticks;
-    return a->lane == CLTAPE_CHUNK_LANE || b->header.type == CLTAPE_RECORD_ENTER;
+    return a->ring == CLTAPE_CHUNK_RING || b->header.type == CLTAPE_RECORD_ENTER;
 }
 
-static void merge(struct cltape_receiver *receiver, struct cursor *cursors, size_t count,
+static void merge(struct cltape_receiver *receiver, struct ring_cursor *cursors, size_t count,
                   uint64_t until)
 {
     while (count) {
-        struct cursor *first = cursors;
+        struct ring_cursor *first = cursors;
         for (size_t i = 1; i < count; i++)
             if (comes_before(&cursors[i], first))
                 first = &cursors[i];
         /* A stamp far ahead is from before a suspend that reset the counter. */
         bool is_due = first->header.ticks - until - 1 > FARTHEST_AHEAD && !receiver->is_broken;
         if (is_due)
-            (first->lane == CLTAPE_CHUNK_LANE ? take_chunk : take_record)(receiver, first);
+            (first->ring == CLTAPE_CHUNK_RING ? take_chunk : take_record)(receiver, first);
         if (!is_due || !peek(receiver, first)) {
             free_room(receiver, first);
             *first = cursors[--count];
@@ -132,17 +135,17 @@ static void merge(struct cltape_receiver *receiver, struct cursor *cursors, size
     }
 }
 
-/* Whatever led to a record was published before that record was timed. So having read the clock, a
- * later look at the lanes finds the causes of all records up to that time, and their chunks. */
+/* A record's causes, and its chunks, were published before it was stamped. So if the clock is read
+ * before the rings, they hold everything that a record up to that time depends on. */
 uint64_t cltape_receiver_drain(struct cltape_receiver *receiver)
 {
     struct cltape_channel *channel = receiver->channel;
     cltape_clock_advance(&receiver->clock);
 
-    struct cursor cursors[CLTAPE_LANE_COUNT];
+    struct ring_cursor cursors[CLTAPE_RING_COUNT];
     size_t count = 0;
-    for (size_t lane = 0; lane < CLTAPE_LANE_COUNT; lane++) {
-        cursors[count] = open_lane(channel, lane);
+    for (size_t ring = 0; ring < CLTAPE_RING_COUNT; ring++) {
+        cursors[count] = open_ring(channel, ring);
         count += peek(receiver, &cursors[count]);
     }
     receiver->drained = 0;
@@ -168,6 +171,6 @@ void cltape_receiver_wake(struct cltape_receiver *receiver)
 
 void cltape_receiver_release(struct cltape_receiver *receiver)
 {
-    for (size_t lane = 0; lane < CLTAPE_RECORD_LANES; lane++)
-        cltape_buffer_release(&receiver->partial[lane]);
+    for (size_t ring = 0; ring < CLTAPE_RECORD_RINGS; ring++)
+        cltape_buffer_release(&receiver->partial[ring]);
 }

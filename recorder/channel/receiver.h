@@ -16,14 +16,14 @@ struct cltape_receiver {
 
     bool is_broken; /* the program wrote over the channel, or memory ran out */
     uint64_t drained;
-    struct cltape_buffer partial[CLTAPE_RECORD_LANES];
+    struct cltape_buffer partial[CLTAPE_RECORD_RINGS];
 };
 
 /* Passes on what has arrived, each record after its chunks and after all records that it can depend
- * on.  Gives how many bytes that were. */
+ * on. Returns the number of bytes taken. */
 uint64_t cltape_receiver_drain(struct cltape_receiver *receiver);
 
-/* Sleeps until a lane is filling up, a sync is wanted, cltape_receiver_wake is called, or the time
+/* Sleeps until a ring is filling up, a sync is wanted, cltape_receiver_wake is called, or the time
  * is over. */
 void cltape_receiver_sleep(struct cltape_receiver *receiver, unsigned milliseconds);
 void cltape_receiver_wake(struct cltape_receiver *receiver);

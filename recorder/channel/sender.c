@@ -9,7 +9,7 @@
 
 enum {
     COLLECTOR_POLL_MS = 50,
-    SHARES_OF_MEMORY_LIMIT = 512, /* the channel takes one */
+    SHARES_OF_MEMORY_LIMIT = 512, /* the channel may take 1/512 of a memory limit */
 };
 
 static struct sender {
@@ -18,13 +18,13 @@ static struct sender {
     unsigned halvings;
     atomic_bool is_open;
     struct {
-        alignas(CLTAPE_CACHE_LINE) cltape_os_mutex lock; /* of a lane that is shared */
+        alignas(CLTAPE_CACHE_LINE) cltape_os_mutex lock; /* of a ring that is shared */
         atomic_bool is_claimed;
-    } lanes[CLTAPE_LANE_COUNT];
-    struct cltape_dictionary *known_chunks; /* under the chunk lane's lock */
+    } ring_states[CLTAPE_RING_COUNT];
+    struct cltape_dictionary *known_chunks; /* under the chunk ring's lock */
 } sender;
 
-/* What the recorder takes under a limit, the program may miss later. */
+/* Under a memory limit the channel is smaller, because the program may need that memory later. */
 static bool create_channel(void)
 {
     uint64_t room = cltape_os_memory_limit() / SHARES_OF_MEMORY_LIMIT;
@@ -41,8 +41,8 @@ static bool create_channel(void)
 
 bool cltape_sender_connect(void)
 {
-    for (size_t lane = 0; lane < CLTAPE_LANE_COUNT; lane++)
-        sender.lanes[lane].lock = (cltape_os_mutex)CLTAPE_OS_MUTEX_INIT;
+    for (size_t ring = 0; ring < CLTAPE_RING_COUNT; ring++)
+        sender.ring_states[ring].lock = (cltape_os_mutex)CLTAPE_OS_MUTEX_INIT;
     if (!create_channel())
         return false;
     struct cltape_channel *channel = sender.segment.memory;
@@ -84,10 +84,10 @@ void cltape_sender_note_exit(int status)
     }
 }
 
-void cltape_sender_note_fallback(bool is_lacking)
+void cltape_sender_note_awaits_source(bool awaits_source)
 {
     if (sender.channel)
-        sender.channel->lacks_fallback = is_lacking;
+        sender.channel->awaits_source = awaits_source;
 }
 
 void cltape_sender_give_up_for(enum cltape_overflow reason)
@@ -128,79 +128,80 @@ void cltape_sender_sync(void)
     }
 }
 
-/* Waits until the lane can be filled up to `end`. */
-static bool wait_for_room(size_t lane, uint64_t end)
+/* Waits until the ring can be filled up to `end`. */
+static bool wait_for_room(size_t ring, uint64_t end)
 {
     struct cltape_channel *channel = sender.channel;
-    _Atomic uint64_t *tail = &channel->lanes[lane].tail;
+    _Atomic uint64_t *tail = &channel->ring_states[ring].tail;
     wake_collector();
-    while (end - *tail > cltape_lane_size(sender.halvings, lane) && cltape_sender_is_open()) {
+    while (end - *tail > cltape_ring_size(sender.halvings, ring) && cltape_sender_is_open()) {
         channel->program_sleeps = true;
         wake_collector();
-        if (end - *tail > cltape_lane_size(sender.halvings, lane))
+        if (end - *tail > cltape_ring_size(sender.halvings, ring))
             cltape_os_wait(&sender.segment, &channel->program_sleeps, true, COLLECTOR_POLL_MS);
         look_for_collector();
     }
     return cltape_sender_is_open();
 }
 
-static bool make_room(size_t lane, size_t stride)
+static bool make_room(size_t ring, size_t stride)
 {
-    _Atomic uint64_t *head = &sender.channel->lanes[lane].head;
+    _Atomic uint64_t *head = &sender.channel->ring_states[ring].head;
     size_t until_wrap =
-        cltape_lane_size(sender.halvings, lane) - cltape_lane_offset(sender.halvings, lane, *head);
+        cltape_ring_size(sender.halvings, ring) - cltape_ring_offset(sender.halvings, ring, *head);
     size_t padding = stride + sizeof(struct cltape_message) > until_wrap ? until_wrap : 0;
-    if (!wait_for_room(lane, *head + padding + stride))
+    if (!wait_for_room(ring, *head + padding + stride))
         return false;
     if (padding) {
-        cltape_channel_message(sender.channel, sender.halvings, lane, *head)->flags =
+        cltape_channel_message(sender.channel, sender.halvings, ring, *head)->flags =
             CLTAPE_MESSAGE_PADDING;
         *head += padding;
     }
     return true;
 }
 
-/* Where a message of up to this size goes; NULL if the channel has closed. */
-static inline struct cltape_message *begin_message(size_t lane, size_t size)
+/* Returns where a message of up to this size goes, or NULL if the channel has closed. */
+static inline struct cltape_message *begin_message(size_t ring, size_t size)
 {
-    struct cltape_lane *state = &sender.channel->lanes[lane];
+    struct cltape_ring *state = &sender.channel->ring_states[ring];
     uint64_t head = atomic_load_explicit(&state->head, memory_order_relaxed);
     uint64_t tail = atomic_load_explicit(&state->tail, memory_order_acquire);
     size_t stride = cltape_message_stride(size),
-           lane_size = cltape_lane_size(sender.halvings, lane);
-    bool is_plain = head - tail < lane_size / 4 && cltape_lane_offset(sender.halvings, lane, head) +
-                                                           stride + sizeof(struct cltape_message) <=
-                                                       lane_size;
+           ring_size = cltape_ring_size(sender.halvings, ring);
+    bool has_ample_room =
+        head - tail < ring_size / 4 &&
+        cltape_ring_offset(sender.halvings, ring, head) + stride + sizeof(struct cltape_message) <=
+            ring_size;
     __builtin_prefetch(
-        cltape_channel_message(sender.channel, sender.halvings, lane, head + CLTAPE_LOOKAHEAD),
+        cltape_channel_message(sender.channel, sender.halvings, ring, head + CLTAPE_LOOKAHEAD),
         true);
-    if (!is_plain && !make_room(lane, stride))
+    if (!has_ample_room && !make_room(ring, stride))
         return NULL;
-    return cltape_channel_message(sender.channel, sender.halvings, lane,
+    return cltape_channel_message(sender.channel, sender.halvings, ring,
                                   atomic_load_explicit(&state->head, memory_order_relaxed));
 }
 
-static inline void end_message(size_t lane, struct cltape_message *message,
-                               struct cltape_message header, bool is_caused)
+static inline void end_message(size_t ring, struct cltape_message *message,
+                               struct cltape_message header, bool must_not_be_early)
 {
-    _Atomic uint64_t *head = &sender.channel->lanes[lane].head;
+    _Atomic uint64_t *head = &sender.channel->ring_states[ring].head;
     bool has_counter = sender.channel->options & CLTAPE_COUNT_CYCLES;
     header.ticks =
-        is_caused ? cltape_clock_ticks(has_counter) : cltape_clock_loose_ticks(has_counter);
+        must_not_be_early ? cltape_clock_ticks(has_counter) : cltape_clock_loose_ticks(has_counter);
     *message = header;
     uint64_t end =
         atomic_load_explicit(head, memory_order_relaxed) + cltape_message_stride(header.size);
     atomic_store_explicit(head, end, memory_order_release);
 }
 
-/* Gives the copy of the bytes; NULL if the channel has closed. */
-static const void *put_message(size_t lane, struct cltape_message header, const void *bytes)
+/* Returns the ring's copy of the bytes, or NULL if the channel has closed. */
+static const void *put_message(size_t ring, struct cltape_message header, const void *bytes)
 {
-    struct cltape_message *message = begin_message(lane, header.size);
+    struct cltape_message *message = begin_message(ring, header.size);
     if (!message)
         return NULL;
     memcpy(message + 1, bytes, header.size);
-    end_message(lane, message, header, true);
+    end_message(ring, message, header, true);
     return message + 1;
 }
 
@@ -211,61 +212,61 @@ static struct cltape_message make_header(uint32_t thread, unsigned type, unsigne
         .thread = thread, .size = size & 0xfffff, .type = type & 0xff, .flags = flags & 0xf};
 }
 
-static unsigned shared_lane_of(uint32_t thread)
+static unsigned shared_ring_of(uint32_t thread)
 {
-    return CLTAPE_OWN_LANES + thread % (CLTAPE_RECORD_LANES - CLTAPE_OWN_LANES);
+    return CLTAPE_OWN_RINGS + thread % (CLTAPE_RECORD_RINGS - CLTAPE_OWN_RINGS);
 }
 
-void cltape_sender_claim_lane(struct cltape_outlet *outlet)
+void cltape_sender_claim_ring(struct cltape_producer *producer)
 {
-    for (outlet->lane = 0; outlet->lane < CLTAPE_OWN_LANES; outlet->lane++)
-        if (!atomic_exchange(&sender.lanes[outlet->lane].is_claimed, true))
+    for (producer->ring = 0; producer->ring < CLTAPE_OWN_RINGS; producer->ring++)
+        if (!atomic_exchange(&sender.ring_states[producer->ring].is_claimed, true))
             return;
-    outlet->lane = shared_lane_of(outlet->thread);
+    producer->ring = shared_ring_of(producer->thread);
 }
 
-void cltape_sender_leave_lane(struct cltape_outlet *outlet)
+void cltape_sender_leave_ring(struct cltape_producer *producer)
 {
-    sender.lanes[outlet->lane].is_claimed = false;
-    outlet->lane = shared_lane_of(outlet->thread);
+    sender.ring_states[producer->ring].is_claimed = false;
+    producer->ring = shared_ring_of(producer->thread);
 }
 
-uint8_t *cltape_sender_begin(struct cltape_outlet outlet, size_t room)
+uint8_t *cltape_sender_begin(struct cltape_producer producer, size_t room)
 {
-    struct cltape_message *message = begin_message(outlet.lane, room);
+    struct cltape_message *message = begin_message(producer.ring, room);
     return message ? (uint8_t *)(message + 1) : NULL;
 }
 
-void cltape_sender_end(struct cltape_outlet outlet, unsigned type, uint8_t *start,
+void cltape_sender_end(struct cltape_producer producer, unsigned type, uint8_t *start,
                        const uint8_t *end)
 {
-    end_message(outlet.lane, (struct cltape_message *)(void *)start - 1,
-                make_header(outlet.thread, type, 0, (size_t)(end - start)),
+    end_message(producer.ring, (struct cltape_message *)(void *)start - 1,
+                make_header(producer.thread, type, 0, (size_t)(end - start)),
                 type == CLTAPE_RECORD_ENTER);
 }
 
-static void send_in_parts(struct cltape_outlet outlet, unsigned type, const uint8_t *bytes,
+static void send_in_parts(struct cltape_producer producer, unsigned type, const uint8_t *bytes,
                           size_t size)
 {
     for (size_t part; size; size -= part, bytes += part) {
         part = cltape_min(size, (size_t)CLTAPE_LARGEST_MESSAGE >> sender.halvings);
         unsigned flags = part < size ? CLTAPE_MESSAGE_CONTINUED : 0;
-        if (!put_message(outlet.lane, make_header(outlet.thread, type, flags, part), bytes))
+        if (!put_message(producer.ring, make_header(producer.thread, type, flags, part), bytes))
             return;
     }
 }
 
-void cltape_sender_send(struct cltape_outlet outlet, unsigned type, const uint8_t *bytes,
+void cltape_sender_send(struct cltape_producer producer, unsigned type, const uint8_t *bytes,
                         size_t size)
 {
     if (!cltape_sender_is_open())
         return;
-    bool is_shared = outlet.lane >= CLTAPE_OWN_LANES;
+    bool is_shared = producer.ring >= CLTAPE_OWN_RINGS;
     if (is_shared)
-        cltape_os_lock(&sender.lanes[outlet.lane].lock);
-    send_in_parts(outlet, type, bytes, size);
+        cltape_os_lock(&sender.ring_states[producer.ring].lock);
+    send_in_parts(producer, type, bytes, size);
     if (is_shared)
-        cltape_os_unlock(&sender.lanes[outlet.lane].lock);
+        cltape_os_unlock(&sender.ring_states[producer.ring].lock);
 }
 
 uint64_t cltape_sender_send_chunk(const void *bytes, size_t size)
@@ -274,13 +275,14 @@ uint64_t cltape_sender_send_chunk(const void *bytes, size_t size)
         return 0;
     struct cltape_hash hash = cltape_hash(bytes, size);
     uint64_t number = 0;
-    cltape_os_lock(&sender.lanes[CLTAPE_CHUNK_LANE].lock);
+    cltape_os_lock(&sender.ring_states[CLTAPE_CHUNK_RING].lock);
     if (!cltape_dictionary_find(sender.known_chunks, hash, &number)) {
-        /* Another thread may be changing the bytes, and a chunk must never go by a false name. */
-        const void *copy = put_message(CLTAPE_CHUNK_LANE, make_header(0, 0, 0, size), bytes);
+        /* Another thread may be changing the bytes, so the hash that is remembered is that of the
+         * copy. */
+        const void *copy = put_message(CLTAPE_CHUNK_RING, make_header(0, 0, 0, size), bytes);
         if (copy)
             number = cltape_dictionary_add(sender.known_chunks, cltape_hash(copy, size));
     }
-    cltape_os_unlock(&sender.lanes[CLTAPE_CHUNK_LANE].lock);
+    cltape_os_unlock(&sender.ring_states[CLTAPE_CHUNK_RING].lock);
     return number;
 }

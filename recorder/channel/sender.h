@@ -3,43 +3,50 @@
 
 #include "recorder/channel/channel.h"
 
+/* Creates the channel, and waits until the collector has accepted it. Returns false if that
+ * fails. */
 bool cltape_sender_connect(void);
 
-/* In a forked child, which has lost the memory: back to before connecting. */
+/* Returns to the state before connecting. A forked child needs this, since it does not inherit the
+ * channel. */
 void cltape_sender_forget(void);
 
-/* False before connecting, and once the collector has gone or wants no more. */
+/* Returns false before connecting, and once the collector has gone or wants no more. */
 bool cltape_sender_is_open(void);
 bool cltape_sender_has_option(enum cltape_record_option option);
 
-/* Where one thread's records go. */
-struct cltape_outlet {
+/* A thread's number, and the ring that its records go to. */
+struct cltape_producer {
     uint32_t thread;
-    unsigned lane;
+    unsigned ring;
 };
 
-void cltape_sender_claim_lane(struct cltape_outlet *outlet);
-void cltape_sender_leave_lane(struct cltape_outlet *outlet);
+void cltape_sender_claim_ring(struct cltape_producer *producer);
+void cltape_sender_leave_ring(struct cltape_producer *producer);
 
-/* Waits while the lane is full. */
-void cltape_sender_send(struct cltape_outlet outlet, unsigned type, const uint8_t *bytes,
+/* Sends a record, and waits while the ring is full. */
+void cltape_sender_send(struct cltape_producer producer, unsigned type, const uint8_t *bytes,
                         size_t size);
 
-/* The same for a call that waits for no other thread, written in place into a lane of its own. The
- * first gives NULL if the channel has closed. */
-uint8_t *cltape_sender_begin(struct cltape_outlet outlet, size_t room);
-void cltape_sender_end(struct cltape_outlet outlet, unsigned type, uint8_t *start,
+/* These write a record in place, which is faster. The thread must have a ring of its own, and the
+ * call must be one that waits for no other thread. Beginning returns NULL if the channel has
+ * closed. */
+uint8_t *cltape_sender_begin(struct cltape_producer producer, size_t room);
+void cltape_sender_end(struct cltape_producer producer, unsigned type, uint8_t *start,
                        const uint8_t *end);
 
-/* Gives the chunk's number. Only a chunk that was not sent lately travels. */
+/* Returns the chunk's number. The bytes are sent only if they were not sent recently. */
 uint64_t cltape_sender_send_chunk(const void *bytes, size_t size);
 
 /* With --sync, waits until all that has been sent is on the disk, or the channel has closed. */
 void cltape_sender_sync(void);
 
 void cltape_sender_note_exit(int status);
-void cltape_sender_note_fallback(bool is_lacking);
 
-/* Ends the trace here, as cut short: a trace with a record missing would lie. */
+/* Tells the collector whether --from-source has refused binaries and no source has come since. */
+void cltape_sender_note_awaits_source(bool awaits_source);
+
+/* These end the trace here and mark it as cut short, since a trace with a missing record would
+ * mislead. The first is for lack of memory. */
 void cltape_sender_give_up(void);
 void cltape_sender_give_up_for(enum cltape_overflow reason);

@@ -9,7 +9,7 @@
 
 #define EXTENSION ".cltape"
 
-/* What traces are named after that cannot go to a pipe, which takes only one. */
+/* A pipe takes only one trace, so further ones go to numbered files with this name. */
 #define SPARE_NAME "process" EXTENSION
 
 static bool has_extension(const char *path)

@@ -9,7 +9,8 @@
 
 enum {
     IDLE_POLL_MS = 20,
-    /* A collector that is killed loses this, a poll, and what it was compressing: under 200 ms. */
+    /* A killed collector loses at most this interval, one poll and the blocks that it was
+     * compressing: under 200 ms in all. */
     FLUSH_INTERVAL_NS = 60 * 1000 * 1000,
     BUSY_BYTES = 128 * 1024,
     MOST_WARNINGS = 20,
@@ -116,7 +117,8 @@ bool cltape_recording_init(struct cltape_recording *recording, struct cltape_os_
     return true;
 }
 
-/* `syncs_wanted` was read before the last drain, which therefore took all that they wait for. */
+/* `syncs_wanted` was read before the last drain, which therefore took all records that those
+ * requests wait for. */
 static void flush(struct cltape_recording *recording, unsigned syncs_wanted)
 {
     struct cltape_channel *channel = recording->receiver.channel;
@@ -179,7 +181,7 @@ static void write_ending(struct cltape_recording *recording)
 static struct cltape_record_report close_trace(struct cltape_recording *recording)
 {
     const struct cltape_channel *channel = recording->receiver.channel;
-    if (channel->lacks_fallback)
+    if (channel->awaits_source)
         warn(recording, CLTAPE_REPORT_REFUSED, "");
     if (channel->overflowed)
         warn(recording, CLTAPE_REPORT_PROBLEM,

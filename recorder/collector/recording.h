@@ -1,4 +1,4 @@
-/* One process's way from its channel into its trace. */
+/* Moves one process's records from its channel into its trace. */
 #pragma once
 
 #include "format/trace/writer.h"
@@ -15,14 +15,14 @@ struct cltape_recording {
     uint64_t start_ns;
     struct cltape_buffer warnings; /* of struct cltape_record_report */
 
-    /* Whoever sees the process end says how, in any thread. */
+    /* Any thread that sees the process end sets these two. */
     atomic_uint ending;
     unsigned ending_code;
     atomic_bool is_abandoned; /* the trace is to end now, though the process runs on */
 };
 
-/* Accepts the process. If its trace cannot be opened, it is told to stop, and a warning says why.
- * False only if its segment cannot be attached. */
+/* Accepts the process. If its trace cannot be opened, the process is told to stop recording, and a
+ * warning says why. Returns false only if its segment cannot be attached. */
 bool cltape_recording_init(struct cltape_recording *recording, struct cltape_os_greeting greeting,
                            const struct cltape_record_request *request, bool is_first);
 
@@ -32,7 +32,7 @@ void cltape_recording_run(struct cltape_recording *recording);
 void cltape_recording_set_ending(struct cltape_recording *recording, enum cltape_ending ending,
                                  unsigned code);
 
-/* Closes the trace, passes all that there is to say about it to `report`, and releases it. */
+/* Closes the trace, passes its summary and warnings to `report`, and releases the recording. */
 void cltape_recording_finish(struct cltape_recording *recording,
                              void (*report)(void *context, const struct cltape_record_report *),
                              void *context);

@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-/* Call it first, before the program starts. It notes the state of the output, and gives an errno if
- * that cannot be written. */
+/* Call this first, before the program starts. It notes the state of the output, and returns an
+ * errno if that cannot be written. */
 int cltape_trace_file_prepare(const char *path);
 
 /* These take the prepared path. A stream is a device, a pipe or an inherited descriptor. */

@@ -63,7 +63,8 @@ static size_t count_below(const struct cltape_buffer *list, uintptr_t limit)
     return low;
 }
 
-/* Counts those in a text, and gives their offsets with the mark if there is room. */
+/* Counts the anchors within a text. Unless `offsets` is NULL, it stores their offsets there, with
+ * `mark` added. */
 static size_t take_within(const struct cltape_buffer *list, const char *text, size_t size,
                           size_t mark, size_t *offsets)
 {

@@ -18,7 +18,7 @@ void cltape_anchor_set_add_backslashes(struct cltape_workspace *workspace,
                                        struct cltape_anchor_set *set,
                                        const char *const *backslashes);
 
-/* Call once, between the last addition and the first cltape_anchor_set_within. */
+/* Call this once, between the last addition and the first cltape_anchor_set_within. */
 void cltape_anchor_set_sort(struct cltape_anchor_set *set);
 
 struct cltape_anchors cltape_anchor_set_within(const struct cltape_anchor_set *set,

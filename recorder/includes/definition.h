@@ -22,7 +22,7 @@ struct cltape_definition {
     struct cltape_tokens body;
 };
 
-/* `line` is what follows "#define". NULL if it does not start with a name. */
+/* `line` is what follows "#define". Returns NULL if it does not start with a name. */
 struct cltape_definition *cltape_definition_create(struct cltape_workspace *workspace,
                                                    struct cltape_lexer line);
 void cltape_definition_parse(struct cltape_workspace *workspace,

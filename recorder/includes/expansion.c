@@ -5,21 +5,21 @@ enum {
 };
 
 /* A token still to be read, or the end of a macro's replacement. */
-struct pending {
+struct stack_item {
     struct cltape_token token;
     struct cltape_macro *ended;
 };
 
 /* The expansion of a line, or of one argument of a macro. */
-struct reader {
+struct token_reader {
     struct cltape_expansion *expansion;
     struct cltape_workspace *workspace;
-    struct cltape_buffer stack; /* of struct pending; the next to read is last */
+    struct cltape_buffer stack; /* of struct stack_item; the next to read is last */
     unsigned depth;
-    bool space_owed; /* by a macro, to the token that comes in its place */
+    bool space_owed; /* a replaced macro had a space before it */
 };
 
-struct call {
+struct macro_call {
     const struct cltape_definition *definition;
     struct cltape_buffer tokens;        /* of all the arguments */
     struct cltape_buffer argument_ends; /* indices into `tokens` */
@@ -28,27 +28,28 @@ struct call {
 static void expand(struct cltape_expansion *expansion, struct cltape_tokens tokens, unsigned depth,
                    struct cltape_buffer *output);
 
-static void emit(struct reader *reader, struct cltape_buffer *output, struct cltape_token token)
+static void emit(struct token_reader *reader, struct cltape_buffer *output,
+                 struct cltape_token token)
 {
     cltape_workspace_append(reader->workspace, output, &token, sizeof token);
 }
 
-static bool push(struct reader *reader, struct pending pending)
+static bool push(struct token_reader *reader, struct stack_item pending)
 {
     return cltape_workspace_append(reader->workspace, &reader->stack, &pending, sizeof pending);
 }
 
-static void push_tokens(struct reader *reader, struct cltape_tokens tokens)
+static void push_tokens(struct token_reader *reader, struct cltape_tokens tokens)
 {
     for (size_t i = tokens.count; i-- > 0;)
-        push(reader, (struct pending){.token = tokens.items[i]});
+        push(reader, (struct stack_item){.token = tokens.items[i]});
 }
 
-static const struct cltape_token *peek(struct reader *reader)
+static const struct cltape_token *peek(struct token_reader *reader)
 {
     while (reader->stack.size && reader->workspace->steps_left) {
-        size_t count = CLTAPE_ITEM_COUNT(&reader->stack, struct pending);
-        struct pending *top = &CLTAPE_ITEMS(&reader->stack, struct pending)[count - 1];
+        size_t count = CLTAPE_ITEM_COUNT(&reader->stack, struct stack_item);
+        struct stack_item *top = &CLTAPE_ITEMS(&reader->stack, struct stack_item)[count - 1];
         if (!top->ended)
             return &top->token;
         top->ended->expanding = false;
@@ -57,19 +58,20 @@ static const struct cltape_token *peek(struct reader *reader)
     return NULL;
 }
 
-static struct cltape_macro *macro_named(struct reader *reader, const struct cltape_token *token)
+static struct cltape_macro *macro_named(struct token_reader *reader,
+                                        const struct cltape_token *token)
 {
     bool is_name = token->kind == CLTAPE_TOKEN_IDENTIFIER;
     return is_name ? cltape_macros_find(reader->expansion->macros, token) : NULL;
 }
 
-static bool take(struct reader *reader, struct cltape_token *token)
+static bool take(struct token_reader *reader, struct cltape_token *token)
 {
     const struct cltape_token *next = peek(reader);
     if (!next)
         return false;
     *token = *next;
-    reader->stack.size -= sizeof(struct pending);
+    reader->stack.size -= sizeof(struct stack_item);
 
     const struct cltape_macro *macro = macro_named(reader, token);
     token->unexpandable |= macro && macro->expanding;
@@ -78,20 +80,20 @@ static bool take(struct reader *reader, struct cltape_token *token)
     return true;
 }
 
-static bool accept(struct reader *reader, const char *text)
+static bool accept(struct token_reader *reader, const char *text)
 {
     const struct cltape_token *next = peek(reader);
     struct cltape_token taken;
     return next && cltape_token_is(next, text) && take(reader, &taken);
 }
 
-static void end_argument(struct reader *reader, struct call *call)
+static void end_argument(struct token_reader *reader, struct macro_call *call)
 {
     size_t end = CLTAPE_ITEM_COUNT(&call->tokens, struct cltape_token);
     cltape_workspace_append(reader->workspace, &call->argument_ends, &end, sizeof end);
 }
 
-static void read_arguments(struct reader *reader, struct call *call)
+static void read_arguments(struct token_reader *reader, struct macro_call *call)
 {
     const struct cltape_definition *definition = call->definition;
     struct cltape_token token;
@@ -110,7 +112,7 @@ static void read_arguments(struct reader *reader, struct call *call)
     end_argument(reader, call);
 }
 
-static struct cltape_tokens argument(const struct call *call, size_t index)
+static struct cltape_tokens argument(const struct macro_call *call, size_t index)
 {
     if (index >= CLTAPE_ITEM_COUNT(&call->argument_ends, size_t))
         return (struct cltape_tokens){0};
@@ -120,8 +122,8 @@ static struct cltape_tokens argument(const struct call *call, size_t index)
 }
 
 /* Appends what the body's operand at `position` stands for. Returns the position after it. */
-static size_t substitute_operand(struct reader *reader, const struct call *call, size_t position,
-                                 struct cltape_buffer *output)
+static size_t substitute_operand(struct token_reader *reader, const struct macro_call *call,
+                                 size_t position, struct cltape_buffer *output)
 {
     const struct cltape_definition *definition = call->definition;
     struct cltape_tokens body = definition->body;
@@ -146,7 +148,7 @@ static size_t substitute_operand(struct reader *reader, const struct call *call,
 }
 
 /* Applies ## between the output's token at `right`, if there is one, and the one before it. */
-static void paste_at(struct reader *reader, struct cltape_buffer *output, size_t right)
+static void paste_at(struct token_reader *reader, struct cltape_buffer *output, size_t right)
 {
     struct cltape_token *tokens = CLTAPE_ITEMS(output, struct cltape_token);
     size_t count = CLTAPE_ITEM_COUNT(output, struct cltape_token);
@@ -170,7 +172,8 @@ static size_t steps_per_operand(const struct cltape_definition *definition)
     return 1 + bytes / CLTAPE_BYTES_PER_STEP;
 }
 
-static void substitute(struct reader *reader, const struct call *call, struct cltape_buffer *output)
+static void substitute(struct token_reader *reader, const struct macro_call *call,
+                       struct cltape_buffer *output)
 {
     struct cltape_tokens body = call->definition->body;
     size_t cost = body.count ? steps_per_operand(call->definition) : 0;
@@ -195,15 +198,15 @@ static void substitute(struct reader *reader, const struct call *call, struct cl
 }
 
 /* Puts the macro's replacement back on the stack, where it is read again. */
-static void replace(struct reader *reader, struct cltape_macro *macro,
+static void replace(struct token_reader *reader, struct cltape_macro *macro,
                     const struct cltape_definition *definition)
 {
-    struct call call = {.definition = definition};
+    struct macro_call call = {.definition = definition};
     struct cltape_buffer replacement = {0};
     if (definition->function_like)
         read_arguments(reader, &call);
     substitute(reader, &call, &replacement);
-    macro->expanding = push(reader, (struct pending){.ended = macro});
+    macro->expanding = push(reader, (struct stack_item){.ended = macro});
     push_tokens(reader, cltape_tokens_in(&replacement));
 
     cltape_buffer_release(&replacement);
@@ -211,8 +214,8 @@ static void replace(struct reader *reader, struct cltape_macro *macro,
     cltape_buffer_release(&call.argument_ends);
 }
 
-/* False if the token stays. */
-static bool expand_name(struct reader *reader, struct cltape_token *token)
+/* Replaces a macro's name, or returns false if the token stays. */
+static bool expand_name(struct token_reader *reader, struct cltape_token *token)
 {
     struct cltape_macro *macro = token->unexpandable ? NULL : macro_named(reader, token);
     if (!macro || cltape_token_is_has_include(token))
@@ -234,7 +237,7 @@ static bool expand_name(struct reader *reader, struct cltape_token *token)
     return true;
 }
 
-static struct cltape_token evaluate_defined(struct reader *reader)
+static struct cltape_token evaluate_defined(struct token_reader *reader)
 {
     bool parenthesized = accept(reader, "(");
     struct cltape_token name;
@@ -251,7 +254,7 @@ static struct cltape_token evaluate_defined(struct reader *reader)
 static void expand(struct cltape_expansion *expansion, struct cltape_tokens tokens, unsigned depth,
                    struct cltape_buffer *output)
 {
-    struct reader reader = {expansion, expansion->macros->workspace, .depth = depth};
+    struct token_reader reader = {expansion, expansion->macros->workspace, .depth = depth};
     if (depth > MAX_ARGUMENT_DEPTH) {
         reader.workspace->incomplete = true;
         return;

@@ -14,6 +14,6 @@ struct cltape_expansion {
     bool uses_unknown; /* the result depends on the body of one of the driver's macros */
 };
 
-/* Expands the first or the next variant; false when there is none. */
+/* Expands the first or the next variant. Returns false when there is none left. */
 bool cltape_expansion_next(struct cltape_expansion *expansion, struct cltape_tokens *result);
 void cltape_expansion_release(struct cltape_expansion *expansion);

@@ -23,7 +23,7 @@ static const struct binary_operator {
 };
 
 /* In the functions below, `live` is false within an operand that cannot affect the result. */
-struct parser {
+struct expression_parser {
     struct cltape_search *search;
     const struct cltape_file *file;
     struct cltape_tokens tokens;
@@ -32,17 +32,17 @@ struct parser {
     struct cltape_evaluation result;
 };
 
-static struct cltape_integer parse_conditional(struct parser *parser, bool live);
-static struct cltape_integer parse_unary(struct parser *parser, bool live);
+static struct cltape_integer parse_conditional(struct expression_parser *parser, bool live);
+static struct cltape_integer parse_unary(struct expression_parser *parser, bool live);
 
-static struct cltape_integer fail(struct parser *parser)
+static struct cltape_integer fail(struct expression_parser *parser)
 {
     parser->result.malformed = true;
     parser->position = parser->tokens.count;
     return cltape_integer_of_truth(CLTAPE_MAYBE);
 }
 
-static bool accept(struct parser *parser, const char *text)
+static bool accept(struct expression_parser *parser, const char *text)
 {
     bool found = cltape_tokens_have(parser->tokens, parser->position, text);
     parser->position += found;
@@ -50,8 +50,9 @@ static bool accept(struct parser *parser, const char *text)
 }
 
 /* All recursion that the text controls goes through here. */
-static struct cltape_integer descend(struct parser *parser, bool live,
-                                     struct cltape_integer (*parse)(struct parser *, bool))
+static struct cltape_integer descend(struct expression_parser *parser, bool live,
+                                     struct cltape_integer (*parse)(struct expression_parser *,
+                                                                    bool))
 {
     if (parser->depth == MAX_DEPTH) {
         parser->search->workspace->incomplete = true;
@@ -64,8 +65,8 @@ static struct cltape_integer descend(struct parser *parser, bool live,
 }
 
 /* The file is taken even if it is never included, so that a replay gets the same answer. */
-static enum cltape_truth probe(struct parser *parser, const struct cltape_header_name *name,
-                               bool next)
+static enum cltape_truth probe(struct expression_parser *parser,
+                               const struct cltape_header_name *name, bool next)
 {
     enum cltape_match match = cltape_search_find(parser->search, parser->file, name, next, NULL);
     if (match == CLTAPE_MATCH_FOR_ALL_DRIVERS)
@@ -74,7 +75,8 @@ static enum cltape_truth probe(struct parser *parser, const struct cltape_header
     return match == CLTAPE_MATCH_NONE && !may_ship_with_driver ? CLTAPE_NO : CLTAPE_MAYBE;
 }
 
-static struct cltape_integer parse_has_include(struct parser *parser, bool live, bool next)
+static struct cltape_integer parse_has_include(struct expression_parser *parser, bool live,
+                                               bool next)
 {
     parser->result.probes_files = true;
     if (!accept(parser, "("))
@@ -90,7 +92,7 @@ static struct cltape_integer parse_has_include(struct parser *parser, bool live,
 }
 
 /* A driver's macro may take arguments, as __has_extension does. */
-static void skip_arguments(struct parser *parser)
+static void skip_arguments(struct expression_parser *parser)
 {
     size_t nesting = accept(parser, "(");
     for (; nesting && parser->position < parser->tokens.count; parser->position++) {
@@ -99,7 +101,7 @@ static void skip_arguments(struct parser *parser)
     }
 }
 
-static struct cltape_integer parse_primary(struct parser *parser, bool live)
+static struct cltape_integer parse_primary(struct expression_parser *parser, bool live)
 {
     if (accept(parser, "(")) {
         struct cltape_integer value = descend(parser, live, parse_conditional);
@@ -125,7 +127,7 @@ static struct cltape_integer parse_primary(struct parser *parser, bool live)
     }
 }
 
-static struct cltape_integer parse_unary(struct parser *parser, bool live)
+static struct cltape_integer parse_unary(struct expression_parser *parser, bool live)
 {
     /* Each is a binary operator with a constant on its left. */
     static const struct {
@@ -148,7 +150,8 @@ static struct cltape_integer parse_unary(struct parser *parser, bool live)
     return parse_primary(parser, live);
 }
 
-static const struct binary_operator *accept_operator(struct parser *parser, unsigned precedence)
+static const struct binary_operator *accept_operator(struct expression_parser *parser,
+                                                     unsigned precedence)
 {
     for (size_t i = 0; i < CLTAPE_COUNT_OF(binary_operators); i++) {
         if (binary_operators[i].precedence > precedence && accept(parser, binary_operators[i].text))
@@ -158,7 +161,8 @@ static const struct binary_operator *accept_operator(struct parser *parser, unsi
 }
 
 /* Takes the operators that bind more tightly than `precedence`. */
-static struct cltape_integer parse_binary(struct parser *parser, bool live, unsigned precedence)
+static struct cltape_integer parse_binary(struct expression_parser *parser, bool live,
+                                          unsigned precedence)
 {
     struct cltape_integer left = descend(parser, live, parse_unary);
     const struct binary_operator *binary;
@@ -172,7 +176,7 @@ static struct cltape_integer parse_binary(struct parser *parser, bool live, unsi
     return left;
 }
 
-static struct cltape_integer parse_conditional(struct parser *parser, bool live)
+static struct cltape_integer parse_conditional(struct expression_parser *parser, bool live)
 {
     struct cltape_integer condition = parse_binary(parser, live, 0);
     if (!accept(parser, "?"))
@@ -193,7 +197,7 @@ struct cltape_evaluation cltape_expression_evaluate(struct cltape_search *search
                                                     const struct cltape_file *file,
                                                     struct cltape_tokens tokens)
 {
-    struct parser parser = {.search = search, .file = file, .tokens = tokens};
+    struct expression_parser parser = {.search = search, .file = file, .tokens = tokens};
     struct cltape_integer value = parse_conditional(&parser, true);
     parser.result.malformed |= parser.position < tokens.count;
     parser.result.truth = parser.result.malformed ? CLTAPE_MAYBE : cltape_integer_truth(value);

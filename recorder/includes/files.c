@@ -16,7 +16,7 @@ static struct cltape_text *add_text(struct cltape_files *files, const char *byte
     return text;
 }
 
-static struct cltape_file *add_file(struct cltape_files *files, enum cltape_file_kind kind,
+static struct cltape_file *add_file(struct cltape_files *files, enum cltape_input_kind kind,
                                     const char *path, struct cltape_text *text)
 {
     struct cltape_file *file = cltape_workspace_alloc(files->workspace, sizeof *file);
@@ -38,7 +38,7 @@ void cltape_files_embed(struct cltape_files *files, const char *name, const char
     char *path = cltape_path_join(files->workspace, "", name);
     void **slot = embedded_slot(files, path);
     if (slot && !*slot)
-        *slot = add_file(files, CLTAPE_FILE_EMBEDDED, path, add_text(files, text, size));
+        *slot = add_file(files, CLTAPE_INPUT_EMBEDDED, path, add_text(files, text, size));
 }
 
 struct cltape_file *cltape_files_find_embedded(struct cltape_files *files, char *path)
@@ -93,7 +93,7 @@ static struct cltape_file *add_disk_file(struct cltape_files *files, const char 
     const char *kept_path = cltape_arena_copy(files->storage, path, strlen(path));
     if (!kept_path)
         cltape_workspace_fail(files->workspace);
-    struct cltape_file *file = add_file(files, CLTAPE_FILE_ON_DISK, kept_path, text);
+    struct cltape_file *file = add_file(files, CLTAPE_INPUT_ON_DISK, kept_path, text);
     bool listed = cltape_workspace_append(files->workspace, &files->on_disk, &file, sizeof file);
     return listed ? file : NULL;
 }

@@ -13,14 +13,14 @@ struct cltape_text {
     size_t listed_at;
 };
 
-enum cltape_file_kind {
-    CLTAPE_FILE_SOURCE,
-    CLTAPE_FILE_EMBEDDED,
-    CLTAPE_FILE_ON_DISK
+enum cltape_input_kind {
+    CLTAPE_INPUT_SOURCE,
+    CLTAPE_INPUT_EMBEDDED,
+    CLTAPE_INPUT_ON_DISK
 };
 
 struct cltape_file {
-    enum cltape_file_kind kind;
+    enum cltape_input_kind kind;
     const char *path;
     struct cltape_text *text;
     size_t entered_at; /* the macros' version when it was last entered */

@@ -9,7 +9,7 @@ enum {
     STEP_LIMIT = 1 << 22
 };
 
-struct result {
+struct stored_includes {
     struct cltape_includes includes;
     struct cltape_arena storage; /* holds this struct too */
 };
@@ -79,10 +79,10 @@ static struct cltape_includes *publish(const struct cltape_build_inputs *inputs,
     includes.option_anchors =
         cltape_anchor_set_within(anchors, inputs->options, strlen(inputs->options), storage);
 
-    struct result *result = cltape_arena_alloc(storage, 1, sizeof *result);
+    struct stored_includes *result = cltape_arena_alloc(storage, 1, sizeof *result);
     if (storage->failed)
         return NULL;
-    *result = (struct result){includes, *storage};
+    *result = (struct stored_includes){includes, *storage};
     return &result->includes;
 }
 
@@ -112,7 +112,7 @@ struct cltape_includes *cltape_includes_create(const struct cltape_build_inputs 
 void cltape_includes_destroy(struct cltape_includes *includes)
 {
     if (includes) {
-        struct cltape_arena storage = ((struct result *)includes)->storage;
+        struct cltape_arena storage = ((struct stored_includes *)includes)->storage;
         cltape_arena_release(&storage);
     }
 }

@@ -23,7 +23,8 @@ struct cltape_build_inputs {
     const struct cltape_embedded_header *headers;
     size_t header_count;
     bool
-        has_windows_paths; /* with drive letters and backslashes; files are listed as "/C:/a/b.h" */
+        /* With drive letters and backslashes. Files are then listed as "/C:/a/b.h". */
+        has_windows_paths;
 };
 
 /* Anchors are the offsets in a text at which an absolute include path begins, in rising order.
@@ -39,7 +40,7 @@ struct cltape_included_file {
     const char *text;
     size_t size;
     struct cltape_anchors anchors;
-    size_t twin; /* the position, from 1, of an earlier path to the same file; or 0 */
+    size_t same_as; /* the position, from 1, of an earlier path to the same file; or 0 */
 };
 
 struct cltape_includes {
@@ -51,6 +52,6 @@ struct cltape_includes {
     bool complete; /* false if a limit was reached, or an include's name could not be worked out */
 };
 
-/* NULL if memory ran out. */
+/* Returns NULL if memory ran out. */
 struct cltape_includes *cltape_includes_create(const struct cltape_build_inputs *inputs);
 void cltape_includes_destroy(struct cltape_includes *includes);

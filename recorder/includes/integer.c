@@ -71,7 +71,7 @@ struct cltape_integer cltape_integer_of_literal(const struct cltape_token *token
     return unknown;
 }
 
-/* && and ||: one operand with the deciding value is enough. */
+/* Evaluates && or ||, for which one known operand with the deciding value is enough. */
 static struct cltape_integer connect(enum cltape_truth deciding, struct cltape_integer left,
                                      struct cltape_integer right)
 {

@@ -40,6 +40,6 @@ struct cltape_integer cltape_integer_of_truth(enum cltape_truth truth);
 struct cltape_integer cltape_integer_of_literal(const struct cltape_token *token);
 enum cltape_truth cltape_integer_truth(struct cltape_integer value);
 
-/* Unknown wherever compilers may disagree, as on a division by zero. */
+/* The result is unknown wherever compilers may disagree, as on a division by zero. */
 struct cltape_integer cltape_integer_apply(enum cltape_operator operation,
                                            struct cltape_integer left, struct cltape_integer right);

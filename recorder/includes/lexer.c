@@ -6,7 +6,7 @@ enum {
     END_OF_TEXT = -1
 };
 
-/* Not <ctype.h>: the recorded program chooses the locale. */
+/* <ctype.h> is avoided, because the recorded program chooses the locale. */
 static bool is_digit(int c)
 {
     return c >= '0' && c <= '9';
@@ -88,7 +88,7 @@ static bool skip_blanks(struct cltape_lexer *lexer)
     }
 }
 
-/* Starts after the opening quote. False if the line ends before the closing one. */
+/* Starts after the opening quote. Returns false if the line ends before the closing one. */
 static bool skip_quoted(struct cltape_lexer *lexer, int close)
 {
     for (int c = peek(lexer); !ends_line(c); c = peek(lexer)) {

@@ -26,7 +26,7 @@ bool cltape_lexer_find_directive(struct cltape_lexer *lexer);
 /* Moves to the start of the next line. */
 void cltape_lexer_skip_line(struct cltape_lexer *lexer);
 
-/* False at the end of the line. */
+/* Reads the next token, or returns false at the end of the line. */
 bool cltape_lexer_next(struct cltape_workspace *workspace, struct cltape_lexer *lexer,
                        struct cltape_token *token);
 

@@ -2,12 +2,12 @@
 
 #include "recorder/includes/predefined.h"
 
-struct state {
+struct macro_state {
     struct cltape_macro *macro;
     struct cltape_candidates candidates;
 };
 
-struct fork {
+struct open_fork {
     size_t history_start;
     size_t outcomes_start;
 };
@@ -90,7 +90,7 @@ static struct cltape_candidates unite(struct cltape_macros *macros, struct cltap
 static void assign(struct cltape_macros *macros, struct cltape_macro *macro,
                    struct cltape_candidates candidates)
 {
-    struct state old = {macro, macro->candidates};
+    struct macro_state old = {macro, macro->candidates};
     if (old.candidates.count == candidates.count && !count_missing(old.candidates, candidates))
         return;
     if (cltape_workspace_append(macros->workspace, &macros->history, &old, sizeof old)) {
@@ -99,7 +99,7 @@ static void assign(struct cltape_macros *macros, struct cltape_macro *macro,
     }
 }
 
-static void widen(struct cltape_macros *macros, struct state other)
+static void widen(struct cltape_macros *macros, struct macro_state other)
 {
     assign(macros, other.macro, unite(macros, other.macro->candidates, other.candidates));
 }
@@ -130,7 +130,7 @@ struct cltape_macro *cltape_macros_add_guard(struct cltape_macros *macros)
     return guard;
 }
 
-void cltape_macros_raise_guard(struct cltape_macros *macros, struct cltape_macro *guard)
+void cltape_macros_define_guard(struct cltape_macros *macros, struct cltape_macro *guard)
 {
     assign(macros, guard, defined_by_driver(macros));
 }
@@ -164,7 +164,7 @@ void cltape_macros_pop(struct cltape_macros *macros, const struct cltape_token *
 {
     struct cltape_macro *macro = cltape_macros_find(macros, name);
     if (macro)
-        widen(macros, (struct state){macro, macro->pushed});
+        widen(macros, (struct macro_state){macro, macro->pushed});
 }
 
 void cltape_macros_narrow(struct cltape_macros *macros, struct cltape_macro *macro, uint64_t kept)
@@ -182,20 +182,20 @@ void cltape_macros_narrow(struct cltape_macros *macros, struct cltape_macro *mac
 
 void cltape_macros_fork(struct cltape_macros *macros)
 {
-    struct fork fork = {CLTAPE_ITEM_COUNT(&macros->history, struct state),
-                        CLTAPE_ITEM_COUNT(&macros->outcomes, struct state)};
+    struct open_fork fork = {CLTAPE_ITEM_COUNT(&macros->history, struct macro_state),
+                             CLTAPE_ITEM_COUNT(&macros->outcomes, struct macro_state)};
     cltape_workspace_append(macros->workspace, &macros->forks, &fork, sizeof fork);
 }
 
 /* Pays for a pass over the changes since the innermost fork. */
-static bool begin_pass(struct cltape_macros *macros, struct fork *fork)
+static bool begin_pass(struct cltape_macros *macros, struct open_fork *fork)
 {
     if (!macros->workspace->steps_left)
         return false; /* the fork may not have been stored */
-    size_t depth = CLTAPE_ITEM_COUNT(&macros->forks, struct fork);
-    *fork = CLTAPE_ITEMS(&macros->forks, struct fork)[depth - 1];
+    size_t depth = CLTAPE_ITEM_COUNT(&macros->forks, struct open_fork);
+    *fork = CLTAPE_ITEMS(&macros->forks, struct open_fork)[depth - 1];
     macros->pass++;
-    size_t changes = CLTAPE_ITEM_COUNT(&macros->history, struct state) - fork->history_start;
+    size_t changes = CLTAPE_ITEM_COUNT(&macros->history, struct macro_state) - fork->history_start;
     return cltape_workspace_spend(macros->workspace, changes);
 }
 
@@ -208,40 +208,41 @@ static bool is_new_to_pass(const struct cltape_macros *macros, struct cltape_mac
 
 void cltape_macros_switch(struct cltape_macros *macros)
 {
-    struct fork fork;
+    struct open_fork fork;
     if (!begin_pass(macros, &fork))
         return;
-    for (size_t i = CLTAPE_ITEM_COUNT(&macros->history, struct state); i > fork.history_start;) {
-        struct state old = CLTAPE_ITEMS(&macros->history, struct state)[--i];
-        struct state outcome = {old.macro, old.macro->candidates};
+    for (size_t i = CLTAPE_ITEM_COUNT(&macros->history, struct macro_state);
+         i > fork.history_start;) {
+        struct macro_state old = CLTAPE_ITEMS(&macros->history, struct macro_state)[--i];
+        struct macro_state outcome = {old.macro, old.macro->candidates};
         if (is_new_to_pass(macros, old.macro))
             cltape_workspace_append(macros->workspace, &macros->outcomes, &outcome, sizeof outcome);
         old.macro->candidates = old.candidates;
         macros->version++;
     }
-    macros->history.size = fork.history_start * sizeof(struct state);
+    macros->history.size = fork.history_start * sizeof(struct macro_state);
 }
 
 void cltape_macros_join(struct cltape_macros *macros)
 {
-    struct fork fork;
+    struct open_fork fork;
     if (!begin_pass(macros, &fork))
         return;
-    size_t history_end = CLTAPE_ITEM_COUNT(&macros->history, struct state);
-    size_t outcomes_end = CLTAPE_ITEM_COUNT(&macros->outcomes, struct state);
+    size_t history_end = CLTAPE_ITEM_COUNT(&macros->history, struct macro_state);
+    size_t outcomes_end = CLTAPE_ITEM_COUNT(&macros->outcomes, struct macro_state);
 
     for (size_t i = fork.outcomes_start; i < outcomes_end; i++) {
-        struct state outcome = CLTAPE_ITEMS(&macros->outcomes, struct state)[i];
+        struct macro_state outcome = CLTAPE_ITEMS(&macros->outcomes, struct macro_state)[i];
         outcome.macro->last_pass = macros->pass;
         widen(macros, outcome);
     }
     /* What only the second way changed, the first way left as it was at the fork. */
     for (size_t i = fork.history_start; i < history_end; i++) {
-        struct state at_fork = CLTAPE_ITEMS(&macros->history, struct state)[i];
+        struct macro_state at_fork = CLTAPE_ITEMS(&macros->history, struct macro_state)[i];
         if (is_new_to_pass(macros, at_fork.macro))
             widen(macros, at_fork);
     }
-    macros->outcomes.size = fork.outcomes_start * sizeof(struct state);
+    macros->outcomes.size = fork.outcomes_start * sizeof(struct macro_state);
     macros->forks.size -= sizeof fork;
 }
 
@@ -255,12 +256,12 @@ static uint64_t select_defined(struct cltape_candidates set)
 
 void cltape_macros_assume_nested_guards(struct cltape_macros *macros)
 {
-    struct fork fork;
+    struct open_fork fork;
     if (!begin_pass(macros, &fork))
         return;
-    size_t outcomes_end = CLTAPE_ITEM_COUNT(&macros->outcomes, struct state);
+    size_t outcomes_end = CLTAPE_ITEM_COUNT(&macros->outcomes, struct macro_state);
     for (size_t i = fork.outcomes_start; i < outcomes_end; i++) {
-        struct state outcome = CLTAPE_ITEMS(&macros->outcomes, struct state)[i];
+        struct macro_state outcome = CLTAPE_ITEMS(&macros->outcomes, struct macro_state)[i];
         if (outcome.macro->is_guard && !contains(outcome.candidates, &macros->none))
             cltape_macros_narrow(macros, outcome.macro, select_defined(outcome.macro->candidates));
     }

@@ -11,8 +11,9 @@
 #include "recorder/includes/table.h"
 
 enum {
+    /* The bits of a uint64_t select among them. */
     CLTAPE_MAX_CANDIDATES = 64
-}; /* so that a uint64_t can select among them */
+};
 
 struct cltape_candidates {
     struct cltape_definition *const *items;
@@ -43,13 +44,14 @@ struct cltape_macros {
 void cltape_macros_init(struct cltape_macros *macros, struct cltape_workspace *workspace);
 void cltape_macros_release(struct cltape_macros *macros);
 
-/* Every name has an entry, defined or not. NULL if the workspace ran out. */
+/* Returns the name's entry, which exists whether or not it is defined, or NULL if the workspace ran
+ * out. */
 struct cltape_macro *cltape_macros_find(struct cltape_macros *macros,
                                         const struct cltape_token *name);
 
-/* A guard that no text can name, for #pragma once. */
+/* These create and define a guard macro that no text can name, for #pragma once. */
 struct cltape_macro *cltape_macros_add_guard(struct cltape_macros *macros);
-void cltape_macros_raise_guard(struct cltape_macros *macros, struct cltape_macro *guard);
+void cltape_macros_define_guard(struct cltape_macros *macros, struct cltape_macro *guard);
 
 void cltape_macros_define(struct cltape_macros *macros, struct cltape_definition *definition);
 void cltape_macros_undefine(struct cltape_macros *macros, const struct cltape_token *name);
@@ -63,6 +65,7 @@ void cltape_macros_fork(struct cltape_macros *macros);
 void cltape_macros_switch(struct cltape_macros *macros);
 void cltape_macros_join(struct cltape_macros *macros);
 
-/* For the second way of a fork on a file's guard, in which the file was included earlier: so were
- * the files that it includes. Left in doubt, they would be entered again along every route. */
+/* Call this on the second way of a fork on a file's guard, where the file was included earlier. The
+ * files that it includes then count as included too. Otherwise they would be entered again along
+ * every route. */
 void cltape_macros_assume_nested_guards(struct cltape_macros *macros);

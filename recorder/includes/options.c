@@ -2,7 +2,7 @@
 
 #include "recorder/includes/path.h"
 
-enum action {
+enum option_action {
     DEFINE,
     UNDEFINE,
     ADD_FOLDER,
@@ -10,9 +10,9 @@ enum action {
     FORCE_INCLUDE
 };
 
-static const struct option {
+static const struct include_option {
     const char *prefix;
-    enum action action;
+    enum option_action action;
 } known_options[] = {
     {"-D", DEFINE},
     {"-U", UNDEFINE},
@@ -25,7 +25,7 @@ static const struct option {
 };
 
 /* A word of the options: as it was written, and as a shell would pass it on. */
-struct word {
+struct option_word {
     const char *written;
     const char *written_end;
     char *text;
@@ -48,7 +48,7 @@ static bool opens_quote(const char *word, const char *at)
 
 /* Any other backslash stays. A Windows path may begin with two, and end with one before its quote.
  */
-static bool is_escape(const struct word *word, const char *at)
+static bool is_escape(const struct option_word *word, const char *at)
 {
     if (word->has_windows_paths)
         return word->is_definition && at[0] == '\\' && at[1] == '"';
@@ -56,7 +56,7 @@ static bool is_escape(const struct word *word, const char *at)
 }
 
 /* Measures the word, and fills `text` and `origins` if they are there. */
-static void unquote(struct word *word)
+static void unquote(struct option_word *word)
 {
     const char *at = word->written;
     word->size = 0;
@@ -78,13 +78,13 @@ static void unquote(struct word *word)
 }
 
 static bool read_word(struct cltape_workspace *workspace, const char **cursor, bool is_definition,
-                      struct word *word)
+                      struct option_word *word)
 {
     while (is_space(**cursor))
         ++*cursor;
-    *word = (struct word){.written = *cursor,
-                          .has_windows_paths = workspace->has_windows_paths,
-                          .is_definition = is_definition || strncmp(*cursor, "-D", 2) == 0};
+    *word = (struct option_word){.written = *cursor,
+                                 .has_windows_paths = workspace->has_windows_paths,
+                                 .is_definition = is_definition || strncmp(*cursor, "-D", 2) == 0};
     unquote(word);
     word->text = cltape_workspace_alloc(workspace, word->size + 1);
     word->origins = cltape_workspace_alloc(workspace, word->size * sizeof *word->origins);
@@ -95,7 +95,7 @@ static bool read_word(struct cltape_workspace *workspace, const char **cursor, b
     return true;
 }
 
-static void drop_prefix(struct word *word, size_t size)
+static void drop_prefix(struct option_word *word, size_t size)
 {
     word->written = word->origins[size - 1] + 1;
     word->text += size;
@@ -129,7 +129,7 @@ static struct cltape_definition *parse_definition(struct cltape_workspace *works
 }
 
 /* Some drivers remove quotes as a shell does and some keep them, so both readings count. */
-static void define(struct cltape_macros *macros, const struct word *word)
+static void define(struct cltape_macros *macros, const struct option_word *word)
 {
     size_t written_size = (size_t)(word->written_end - word->written);
     struct cltape_definition *unquoted =
@@ -151,7 +151,7 @@ static void define(struct cltape_macros *macros, const struct word *word)
 }
 
 static struct cltape_header_name as_path(struct cltape_workspace *workspace,
-                                         const struct word *word)
+                                         const struct option_word *word)
 {
     struct cltape_buffer backslashes = {0};
     for (size_t i = 0; word->has_windows_paths && i < word->size; i++)
@@ -166,8 +166,8 @@ static struct cltape_header_name as_path(struct cltape_workspace *workspace,
                                            cltape_workspace_keep_list(workspace, &backslashes)};
 }
 
-static void apply(const struct cltape_option_targets *targets, enum action action,
-                  const struct word *value, enum cltape_folder_group group)
+static void apply(const struct cltape_option_targets *targets, enum option_action action,
+                  const struct option_word *value, enum cltape_folder_group group)
 {
     struct cltape_workspace *workspace = targets->macros->workspace;
     struct cltape_header_name name = as_path(workspace, value);
@@ -191,7 +191,7 @@ static void apply(const struct cltape_option_targets *targets, enum action actio
     }
 }
 
-static const struct option *find_option(const struct word *word)
+static const struct include_option *find_option(const struct option_word *word)
 {
     for (size_t i = 0; i < CLTAPE_COUNT_OF(known_options); i++) {
         if (strncmp(word->text, known_options[i].prefix, strlen(known_options[i].prefix)) == 0)
@@ -204,8 +204,8 @@ void cltape_options_apply(const struct cltape_option_targets *targets, const cha
                           enum cltape_folder_group group)
 {
     struct cltape_workspace *workspace = targets->macros->workspace;
-    for (struct word word; read_word(workspace, &options, false, &word);) {
-        const struct option *option = find_option(&word);
+    for (struct option_word word; read_word(workspace, &options, false, &word);) {
+        const struct include_option *option = find_option(&word);
         if (!option)
             continue;
         bool joined = word.size > strlen(option->prefix);

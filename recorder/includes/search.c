@@ -2,12 +2,12 @@
 
 #include "recorder/includes/path.h"
 
-struct folder {
+struct include_folder {
     const char *path;
     enum cltape_folder_group group;
 };
 
-struct query {
+struct include_query {
     struct cltape_search *search;
     const struct cltape_file *includer;
     const char *name;
@@ -19,16 +19,16 @@ void cltape_search_add_folder(struct cltape_search *search, const struct cltape_
                               enum cltape_folder_group group)
 {
     struct cltape_workspace *workspace = search->workspace;
-    struct folder added = {cltape_path_join(workspace, search->working_directory,
-                                            cltape_path_read(workspace, folder->path)),
-                           group};
+    struct include_folder added = {cltape_path_join(workspace, search->working_directory,
+                                                    cltape_path_read(workspace, folder->path)),
+                                   group};
     cltape_workspace_append(workspace, &search->folders, &added, sizeof added);
     cltape_anchor_set_add(workspace, &search->anchors, folder->slash);
     cltape_anchor_set_add_backslashes(workspace, &search->anchors, folder->backslashes);
 }
 
-/* False if there is no file. */
-static bool offer(const struct query *query, struct cltape_file *file)
+/* Adds a file to the results, unless it is there already. Returns false if `file` is NULL. */
+static bool offer(const struct include_query *query, struct cltape_file *file)
 {
     if (!file || !query->found)
         return file != NULL;
@@ -42,37 +42,37 @@ static bool offer(const struct query *query, struct cltape_file *file)
     return true;
 }
 
-static bool try_folder(const struct query *query, const char *folder)
+static bool try_folder(const struct include_query *query, const char *folder)
 {
     const char *path = cltape_path_join(query->search->workspace, folder, query->name);
     return offer(query, cltape_files_load(query->search->files, path));
 }
 
-static bool try_embedded(const struct query *query)
+static bool try_embedded(const struct include_query *query)
 {
     char *path = cltape_path_join(query->search->workspace, "", query->written);
     return offer(query, cltape_files_find_embedded(query->search->files, path));
 }
 
-static bool try_beside_includer(const struct query *query)
+static bool try_beside_includer(const struct include_query *query)
 {
     struct cltape_files *files = query->search->files;
-    if (query->includer->kind == CLTAPE_FILE_SOURCE)
+    if (query->includer->kind == CLTAPE_INPUT_SOURCE)
         return false;
-    bool embedded = query->includer->kind == CLTAPE_FILE_EMBEDDED;
+    bool embedded = query->includer->kind == CLTAPE_INPUT_EMBEDDED;
     char *path = cltape_path_beside(files->workspace, query->includer->path,
                                     embedded ? query->written : query->name);
     return offer(query, embedded ? cltape_files_find_embedded(files, path)
                                  : cltape_files_load(files, path));
 }
 
-static bool try_folders(const struct query *query, size_t first)
+static bool try_folders(const struct include_query *query, size_t first)
 {
     const struct cltape_buffer *folders = &query->search->folders;
     bool matched[CLTAPE_FOLDERS_UNORDERED + 1] = {false};
     bool any = false;
-    for (size_t i = first; i < CLTAPE_ITEM_COUNT(folders, struct folder); i++) {
-        const struct folder *folder = &CLTAPE_ITEMS(folders, struct folder)[i];
+    for (size_t i = first; i < CLTAPE_ITEM_COUNT(folders, struct include_folder); i++) {
+        const struct include_folder *folder = &CLTAPE_ITEMS(folders, struct include_folder)[i];
         if (!cltape_workspace_spend(query->search->workspace, 1))
             break;
         bool hidden = matched[folder->group] && folder->group != CLTAPE_FOLDERS_UNORDERED;
@@ -82,20 +82,22 @@ static bool try_folders(const struct query *query, size_t first)
     return any;
 }
 
-/* Where #include_next goes on: after the folder in which this name means the includer. */
-static size_t folder_after_includer(const struct query *query)
+/* Returns where #include_next continues: after the folder in which this name means the including
+ * file. */
+static size_t folder_after_includer(const struct include_query *query)
 {
     const struct cltape_buffer *folders = &query->search->folders;
-    for (size_t i = 0; i < CLTAPE_ITEM_COUNT(folders, struct folder); i++) {
-        const char *path = cltape_path_join(
-            query->search->workspace, CLTAPE_ITEMS(folders, struct folder)[i].path, query->name);
+    for (size_t i = 0; i < CLTAPE_ITEM_COUNT(folders, struct include_folder); i++) {
+        const char *path =
+            cltape_path_join(query->search->workspace,
+                             CLTAPE_ITEMS(folders, struct include_folder)[i].path, query->name);
         if (!path || strcmp(path, query->includer->path) == 0)
             return i + 1;
     }
     return 0;
 }
 
-static enum cltape_match find_absolute(const struct query *query, const char *slash)
+static enum cltape_match find_absolute(const struct include_query *query, const char *slash)
 {
     bool on_disk = try_folder(query, "");
     /* An anchor would stop the name from matching an embedded header's. */
@@ -110,16 +112,16 @@ enum cltape_match cltape_search_find(struct cltape_search *search,
                                      const struct cltape_header_name *name, bool next,
                                      struct cltape_buffer *found)
 {
-    struct query query = {search, includer, cltape_path_read(search->workspace, name->path), found,
-                          name->path};
+    struct include_query query = {search, includer, cltape_path_read(search->workspace, name->path),
+                                  found, name->path};
     /* An embedded header's name keeps its backslashes. */
     if (name->backslashes &&
-        !try_embedded(&(struct query){search, includer, .written = name->path}))
+        !try_embedded(&(struct include_query){search, includer, .written = name->path}))
         cltape_anchor_set_add_backslashes(search->workspace, &search->anchors, name->backslashes);
     if (query.name[0] == '/')
         return find_absolute(&query, name->slash);
 
-    bool in_source = includer->kind == CLTAPE_FILE_SOURCE;
+    bool in_source = includer->kind == CLTAPE_INPUT_SOURCE;
     next = next && !in_source;
     if (!next && !name->angled && try_beside_includer(&query))
         return CLTAPE_MATCH_FOR_ALL_DRIVERS;

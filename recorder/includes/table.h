@@ -7,6 +7,7 @@ struct cltape_table {
     struct cltape_table_entry *root;
 };
 
-/* Where the key's value is kept, which holds NULL at first. NULL if the workspace ran out. */
+/* Returns where the key's value is kept, which is NULL at first. Returns NULL if the workspace ran
+ * out. */
 void **cltape_table_slot(struct cltape_workspace *workspace, struct cltape_table *table,
                          const void *key, size_t size);

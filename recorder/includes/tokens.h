@@ -19,9 +19,11 @@ struct cltape_token {
     const char *text;
     size_t size;
     const char
-        *slash; /* where it or its quoted part was written, if that begins an absolute path */
+        /* Where the token, or its quoted part, was written, if that begins an absolute path. */
+        *slash;
     const char *const
-        *backslashes; /* where each was written, up to a NULL; only for Windows paths */
+        /* Where each backslash was written, up to a NULL. This is only for Windows paths. */
+        *backslashes;
     enum cltape_token_kind kind;
     bool spaced;       /* white space comes before it */
     bool unexpandable; /* it was met inside its own expansion */

@@ -16,15 +16,15 @@ struct cltape_variants {
     bool truncated; /* there were too many to try them all */
 };
 
-/* Moves to the first or the next variant; false when there is none. */
+/* Moves to the first or the next variant. Returns false when there is none left. */
 bool cltape_variants_next(struct cltape_variants *variants);
 
-/* The macro's definition in the current variant. */
+/* Returns the macro's definition in the current variant. */
 struct cltape_definition *cltape_variants_choose(struct cltape_workspace *workspace,
                                                  struct cltape_variants *variants,
                                                  struct cltape_macro *macro);
 
-/* The current variant's choice if it made exactly one, else NULL. */
+/* Returns the current variant's choice if it made exactly one, or else NULL. */
 const struct cltape_choice *cltape_variants_only_choice(const struct cltape_variants *variants);
 
 void cltape_variants_release(struct cltape_variants *variants);

@@ -3,46 +3,49 @@
 #include "recorder/includes/condition.h"
 #include "recorder/includes/expansion.h"
 
-/* Files and conditionals together. The stack belongs to the recorded program, and may be small. */
+/* This counts nested files and conditionals together. The stack is the recorded program's, and may
+ * be small. */
 enum {
     MAX_DEPTH = 256
 };
 
-struct walk {
+struct include_walk {
     struct cltape_workspace *workspace;
     struct cltape_macros *macros;
     struct cltape_search *search;
     unsigned depth;
 };
 
-static void run(struct walk *walk, const struct cltape_file *file, size_t begin, size_t end);
+static void run(struct include_walk *walk, const struct cltape_file *file, size_t begin,
+                size_t end);
 
-/* Runs the directives as far as the verdict allows. After a doubtful one, a fork is left open on
- * its second way, in which the condition was false. */
-static void run_if(struct walk *walk, const struct cltape_verdict *verdict,
+/* Runs a branch if it can be taken. If it may or may not be, a fork is left open on its second way,
+ * in which the condition was false. */
+static void run_if(struct include_walk *walk, const struct cltape_decision *decision,
                    const struct cltape_file *file, size_t begin, size_t end)
 {
-    if (verdict->truth == CLTAPE_YES) {
+    if (decision->truth == CLTAPE_YES) {
         run(walk, file, begin, end);
-    } else if (verdict->truth == CLTAPE_MAYBE) {
+    } else if (decision->truth == CLTAPE_MAYBE) {
         cltape_macros_fork(walk->macros);
-        cltape_condition_assume(walk->macros, verdict, true);
+        cltape_condition_assume(walk->macros, decision, true);
         run(walk, file, begin, end);
         cltape_macros_switch(walk->macros);
-        cltape_condition_assume(walk->macros, verdict, false);
-        if (verdict->on_guard)
+        cltape_condition_assume(walk->macros, decision, false);
+        if (decision->on_guard)
             cltape_macros_assume_nested_guards(walk->macros);
     }
 }
 
-static void join_forks(struct walk *walk, size_t count)
+static void join_forks(struct include_walk *walk, size_t count)
 {
     while (count-- > 0)
         cltape_macros_join(walk->macros);
 }
 
 /* Returns the index of the conditional's #endif. */
-static size_t run_conditional(struct walk *walk, const struct cltape_file *file, size_t index)
+static size_t run_conditional(struct include_walk *walk, const struct cltape_file *file,
+                              size_t index)
 {
     struct cltape_directive *directives = file->text->directives.items;
     size_t forks = 0;
@@ -51,11 +54,11 @@ static size_t run_conditional(struct walk *walk, const struct cltape_file *file,
            cltape_workspace_spend(walk->workspace, 1)) {
         struct cltape_directive *branch = &directives[index];
         if (!settled) {
-            struct cltape_verdict verdict =
+            struct cltape_decision decision =
                 cltape_condition_decide(walk->macros, walk->search, file, branch);
-            run_if(walk, &verdict, file, index + 1, branch->branch_end);
-            forks += verdict.truth == CLTAPE_MAYBE;
-            settled = verdict.truth == CLTAPE_YES;
+            run_if(walk, &decision, file, index + 1, branch->branch_end);
+            forks += decision.truth == CLTAPE_MAYBE;
+            settled = decision.truth == CLTAPE_YES;
         }
         index = branch->branch_end;
     }
@@ -63,7 +66,7 @@ static size_t run_conditional(struct walk *walk, const struct cltape_file *file,
     return index;
 }
 
-static void enter(struct walk *walk, struct cltape_file *file)
+static void enter(struct include_walk *walk, struct cltape_file *file)
 {
     /* With no macro changed since the last time, it would do the same again. This also ends
      * recursion that has no guard. */
@@ -76,13 +79,13 @@ static void enter(struct walk *walk, struct cltape_file *file)
         text->directives = cltape_directives_scan(walk->workspace, text->bytes, text->size);
         text->once = cltape_macros_add_guard(walk->macros);
     }
-    struct cltape_verdict verdict = cltape_condition_passes_guard(text->once);
-    run_if(walk, &verdict, file, 0, text->directives.count);
-    join_forks(walk, verdict.truth == CLTAPE_MAYBE);
+    struct cltape_decision decision = cltape_condition_passes_guard(text->once);
+    run_if(walk, &decision, file, 0, text->directives.count);
+    join_forks(walk, decision.truth == CLTAPE_MAYBE);
 }
 
 /* A driver reads just one of the files, so none of them sees the macros of another. */
-static void enter_one_of(struct walk *walk, const struct cltape_buffer *files)
+static void enter_one_of(struct include_walk *walk, const struct cltape_buffer *files)
 {
     size_t count = CLTAPE_ITEM_COUNT(files, struct cltape_file *);
     if (count == 0)
@@ -97,7 +100,7 @@ static void enter_one_of(struct walk *walk, const struct cltape_buffer *files)
 }
 
 /* Kept out of line, so that its locals are off the stack while includes nest. */
-__attribute__((noinline)) static void find_included(struct walk *walk,
+__attribute__((noinline)) static void find_included(struct include_walk *walk,
                                                     const struct cltape_file *file,
                                                     struct cltape_directive *directive,
                                                     struct cltape_buffer *found)
@@ -122,7 +125,7 @@ __attribute__((noinline)) static void find_included(struct walk *walk,
     cltape_expansion_release(&expansion);
 }
 
-static void run_include(struct walk *walk, const struct cltape_file *file,
+static void run_include(struct include_walk *walk, const struct cltape_file *file,
                         struct cltape_directive *directive)
 {
     struct cltape_buffer found = {0};
@@ -131,7 +134,7 @@ static void run_include(struct walk *walk, const struct cltape_file *file,
     cltape_buffer_release(&found);
 }
 
-static void run_define(struct walk *walk, struct cltape_directive *directive)
+static void run_define(struct include_walk *walk, struct cltape_directive *directive)
 {
     if (!directive->definition) {
         struct cltape_lexer line = {.at = directive->operands, .end = directive->line_end};
@@ -143,19 +146,19 @@ static void run_define(struct walk *walk, struct cltape_directive *directive)
         directive->line_end = directive->operands; /* nameless, so not worth reading again */
 }
 
-static void run_undef(struct walk *walk, struct cltape_directive *directive)
+static void run_undef(struct include_walk *walk, struct cltape_directive *directive)
 {
     struct cltape_tokens line = cltape_directive_tokens(walk->workspace, directive);
     if (line.count)
         cltape_macros_undefine(walk->macros, &line.items[0]);
 }
 
-static void run_pragma(struct walk *walk, const struct cltape_file *file,
+static void run_pragma(struct include_walk *walk, const struct cltape_file *file,
                        struct cltape_directive *directive)
 {
     struct cltape_tokens line = cltape_directive_tokens(walk->workspace, directive);
     if (cltape_tokens_have(line, 0, "once"))
-        cltape_macros_raise_guard(walk->macros, file->text->once);
+        cltape_macros_define_guard(walk->macros, file->text->once);
     if (line.count < 3 || line.items[2].kind != CLTAPE_TOKEN_STRING)
         return;
 
@@ -166,7 +169,7 @@ static void run_pragma(struct walk *walk, const struct cltape_file *file,
         cltape_macros_pop(walk->macros, &name);
 }
 
-static void run(struct walk *walk, const struct cltape_file *file, size_t begin, size_t end)
+static void run(struct include_walk *walk, const struct cltape_file *file, size_t begin, size_t end)
 {
     if (walk->depth == MAX_DEPTH) {
         walk->workspace->incomplete = true;
@@ -204,9 +207,9 @@ void cltape_walk_build(struct cltape_macros *macros, struct cltape_search *searc
                        const struct cltape_buffer *forced_includes, const char *source,
                        size_t source_size)
 {
-    struct walk walk = {.workspace = macros->workspace, .macros = macros, .search = search};
+    struct include_walk walk = {.workspace = macros->workspace, .macros = macros, .search = search};
     struct cltape_text text = {.bytes = source, .size = source_size};
-    struct cltape_file file = {.kind = CLTAPE_FILE_SOURCE, .text = &text};
+    struct cltape_file file = {.kind = CLTAPE_INPUT_SOURCE, .text = &text};
 
     const struct cltape_header_name *names =
         CLTAPE_ITEMS(forced_includes, struct cltape_header_name);

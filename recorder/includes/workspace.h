@@ -22,7 +22,7 @@ struct cltape_workspace {
 bool cltape_workspace_spend(struct cltape_workspace *workspace, size_t steps);
 void cltape_workspace_fail(struct cltape_workspace *workspace);
 
-/* Zeroed room that lives as long as the workspace, or NULL. */
+/* Returns zeroed room that lives as long as the workspace, or NULL. */
 void *cltape_workspace_alloc(struct cltape_workspace *workspace, size_t size);
 
 bool cltape_workspace_append(struct cltape_workspace *workspace, struct cltape_buffer *buffer,
@@ -31,6 +31,7 @@ bool cltape_workspace_append(struct cltape_workspace *workspace, struct cltape_b
 /* Releases the buffer and returns a copy of its bytes with a NUL after them, or NULL. */
 void *cltape_workspace_keep(struct cltape_workspace *workspace, struct cltape_buffer *buffer);
 
-/* The same for a buffer of pointers, with a NULL after them. An empty one gives NULL. */
+/* Like cltape_workspace_keep for a buffer of pointers, with a NULL after them. An empty buffer
+ * gives NULL. */
 const char *const *cltape_workspace_keep_list(struct cltape_workspace *workspace,
                                               struct cltape_buffer *buffer);

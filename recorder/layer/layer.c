@@ -1,4 +1,5 @@
-/* The first way in: a layer of the ICD loader, as cl_loader_layers defines it. */
+/* The recorder as a layer of the ICD loader, as cl_loader_layers defines it. The stand-in passes
+ * its calls to this library too. */
 #include "recorder/layer/layer.h"
 
 #include "format/api/vocabulary.h"
@@ -70,7 +71,8 @@ static const union cltape_dispatch wrappers[MOST_LOADERS] = {
 #undef CLTAPE_ENTRY
 };
 
-/* Nothing tells which loader was closed, but its table is gone then. */
+/* A layer is not told when a loader is closed, but that loader's table is then unmapped or
+ * overwritten. */
 static bool is_in_use(const struct loader *loader)
 {
     uintptr_t start = (uintptr_t)loader->target;
@@ -78,7 +80,7 @@ static bool is_in_use(const struct loader *loader)
            memcmp(loader->target, &loader->original, loader->target_size) == 0;
 }
 
-/* Gives its index, or MOST_LOADERS. */
+/* Returns the loader's index, or MOST_LOADERS if there is no room. */
 static size_t add_loader(const union cltape_dispatch *target, size_t size)
 {
     cltape_os_lock(&loaders_lock);
@@ -90,7 +92,7 @@ static size_t add_loader(const union cltape_dispatch *target, size_t size)
         *loader = (struct loader){.target = target, .target_size = size};
         memcpy(&loader->original, target, size);
         loader->next = loader->original;
-        cltape_dispatch_fill_gaps(&loader->next);
+        cltape_dispatch_fill_missing(&loader->next);
     }
     cltape_os_unlock(&loaders_lock);
     return index;

@@ -10,4 +10,4 @@ typedef uint64_t cltape_layer_call_function(enum cltape_function_id id,
 CLTAPE_EXPORT cltape_layer_call_function cltape_layer_call;
 
 /* Puts a function that fails wherever the table has none. */
-void cltape_dispatch_fill_gaps(union cltape_dispatch *table);
+void cltape_dispatch_fill_missing(union cltape_dispatch *table);

@@ -1,4 +1,5 @@
-/* How the search for included files reads them. Paths are as includes/path.h makes them. */
+/* File access for the search for included files. Paths have the form that includes/path.h gives
+ * them. */
 #pragma once
 
 #include <stdbool.h>

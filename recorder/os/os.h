@@ -11,7 +11,7 @@
 #include "recorder/os/linux/types.h"
 #endif
 
-/* One clock for all processes. */
+/* Reads a clock that all processes share. */
 uint64_t cltape_os_now_ns(void);
 
 /* Whether the processor's counter runs evenly, and alike on all cores. */
@@ -35,20 +35,21 @@ void cltape_os_wait(const struct cltape_os_segment *segment, atomic_uint *word, 
                     unsigned milliseconds);
 void cltape_os_wake(const struct cltape_os_segment *segment, atomic_uint *word);
 
-/* False once the other process has ended, in whatever way, or has called exec. */
+/* Returns false once the other process has ended, in whatever way, or has called exec. */
 bool cltape_os_segment_is_shared(const struct cltape_os_segment *segment);
 
 /* A symbol that tells a stand-in from a loader. */
 #define CLTAPE_STANDIN_MARK "cltape_is_stand_in"
 
-/* Offers a segment to the collector, and waits until it sets `accepted`. False if there is none. */
+/* Offers a segment to the collector, and waits until that sets `accepted`. Returns false if there
+ * is no collector, or it refuses. */
 bool cltape_os_greet_collector(struct cltape_os_segment *segment, atomic_uint *accepted);
 
-/* Has `cltape record` tell the user that this process runs unrecorded: what has just failed, and
- * the system's last error. */
+/* Makes `cltape record` tell the user that this process runs unrecorded. The message has `failure`
+ * and the system's last error. */
 void cltape_os_report_unrecorded(const char *failure);
 
-/* The lowest limit on this process's memory in bytes, or UINT64_MAX. */
+/* Returns the lowest limit on this process's memory in bytes, or UINT64_MAX. */
 uint64_t cltape_os_memory_limit(void);
 
 enum {
@@ -58,7 +59,7 @@ enum {
 /* Whether a byte can be read, found out without a fault. */
 bool cltape_os_is_readable(uintptr_t address);
 
-/* The same for many pages at once. False may also mean that the system cannot tell so quickly. */
+/* Checks many pages at once. False may also mean that the system cannot tell quickly. */
 bool cltape_os_is_surely_readable(uintptr_t address, size_t size);
 
 /* Copies memory that another thread may be unmapping, without a fault. It can fail for memory that
@@ -76,8 +77,9 @@ char *const *cltape_os_environment(void);
 
 void cltape_os_at_exit(void (*function)(int status, void *unused));
 
-/* Makes a word, at first 0, that is 0 again in a child with a copy of this process's memory. That
- * holds for _Fork and clone too, which run no handlers. Call it once; NULL if memory ran out. */
+/* Creates a word that is 0 at first, and 0 again in any child with a copy of this process's memory.
+ * That holds for _Fork and clone too, which run no handlers. Call it once. Returns NULL if memory
+ * ran out. */
 atomic_uint *cltape_os_create_fork_mark(void);
 
 /* Has `function(argument)` called once this thread has ended. Always pass the same function. */

@@ -1,17 +1,18 @@
-/* The two libraries that the stand-in needs. Each is NULL if it cannot be opened. */
+/* What the stand-in and its parts for each system offer each other. */
 #pragma once
 
 #include "format/api/api.h"
 
-/* The loader that the program would have got without the stand-in. */
+/* These open the loader that the program would have got without the stand-in, and the layer
+ * library. They return NULL on failure. */
 void *cltape_libraries_open_loader(void);
 void *cltape_libraries_open_layer(void);
 
-/* Opens them, at the latest on the first call. */
+/* Opens both libraries. The first OpenCL call does so if nothing else has. */
 void cltape_standin_open(void);
 
-/* From now on calls only pass through, to a loader whose layer may still record them. */
-void cltape_standin_step_aside(void);
+/* Makes calls only pass through from now on. The loader's layer may still record them. */
+void cltape_standin_stop_recording(void);
 
-/* Accepts NULL. */
+/* Returns a library's function, or NULL. The library may be NULL too. */
 cltape_entry_point cltape_libraries_find(void *library, const char *name);

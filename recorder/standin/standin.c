@@ -1,39 +1,39 @@
-/* The second way in: a libOpenCL that hands each call to the layer library, on its way to the real
- * loader. It works where the loader knows no layers. */
+/* The stand-in: a libOpenCL that hands each call to the layer library, on its way to the real
+ * loader. It makes recording work where the loader supports no layers. */
 #include "format/api/vocabulary.h"
 #include "recorder/layer/layer.h"
 #include "recorder/standin/libraries.h"
 
 static union cltape_dispatch loader;
 static cltape_layer_call_function *record;
-static atomic_bool is_open, stands_aside;
+static atomic_bool is_open, is_recording_off;
 
-/* A lock could deadlock with the system's own for libraries. Threads that race here find the same.
- */
+/* This takes no lock, which could deadlock with the dynamic linker's. Threads that race here all
+ * find the same functions. */
 void cltape_standin_open(void)
 {
     union cltape_dispatch found;
     void *library = cltape_libraries_open_loader();
     for (size_t id = 0; id < CLTAPE_SLOT_COUNT; id++)
         found.slots[id] = cltape_libraries_find(library, cltape_functions[id].name);
-    cltape_dispatch_fill_gaps(&found);
+    cltape_dispatch_fill_missing(&found);
     loader = found;
     record = (cltape_layer_call_function *)cltape_libraries_find(cltape_libraries_open_layer(),
                                                                  "cltape_layer_call");
     is_open = true;
 }
 
-void cltape_standin_step_aside(void)
+void cltape_standin_stop_recording(void)
 {
-    stands_aside = true;
+    is_recording_off = true;
 }
 
 static uint64_t forward(enum cltape_function_id id, uint64_t *words)
 {
     if (!is_open)
         cltape_standin_open();
-    return record && !stands_aside ? record(id, &loader, words)
-                                   : cltape_functions[id].invoke(loader.slots[id], words);
+    return record && !is_recording_off ? record(id, &loader, words)
+                                       : cltape_functions[id].invoke(loader.slots[id], words);
 }
 
 CLTAPE_EXPORT const char cltape_is_stand_in = 1;

@@ -11,57 +11,57 @@ struct named_effect {
     char name;
 };
 
-static char story[64];
-static struct cltape_node *made[16];
+static char log_text[64];
+static struct cltape_order_node *made[16];
 static size_t made_count;
 
-static void tell(const char *mark, struct cltape_effect *effect)
+static void log_effect(const char *mark, struct cltape_effect *effect)
 {
     char name = CLTAPE_CONTAINER_OF(effect, struct named_effect, effect)->name;
-    g_strlcat(story, mark, sizeof story);
-    g_strlcat(story, (char[]){name, '\0'}, sizeof story);
+    g_strlcat(log_text, mark, sizeof log_text);
+    g_strlcat(log_text, (char[]){name, '\0'}, sizeof log_text);
 }
 
 static void start(struct cltape_effect *effect)
 {
-    tell("<", effect);
+    log_effect("<", effect);
 }
 
 static void finish(struct cltape_effect *effect, enum cltape_completion completion)
 {
-    tell(completion == CLTAPE_CANCELLED ? "!" : "", effect);
+    log_effect(completion == CLTAPE_CANCELLED ? "!" : "", effect);
     g_free(effect);
 }
 
-static struct cltape_node *own(struct cltape_node *node)
+static struct cltape_order_node *own(struct cltape_order_node *node)
 {
     return made[made_count++] = node;
 }
 
-static void let_all_go(void)
+static void release_all(void)
 {
     while (made_count)
         cltape_order_replace(&made[--made_count], NULL);
 }
 
-TestSuite(order, .fini = let_all_go);
+TestSuite(order, .fini = release_all);
 
-static struct cltape_node *create_command(char name, struct cltape_node *after)
+static struct cltape_order_node *create_command(char name, struct cltape_order_node *after)
 {
-    struct cltape_node *node = cltape_order_create_command(after, 0);
+    struct cltape_order_node *node = cltape_order_create_command(after, 0);
     struct named_effect effect = {{.start = start, .finish = finish}, name};
     cltape_order_attach(node, g_memdup2(&effect, sizeof effect));
     return node;
 }
 
-static struct cltape_node *command(char name, struct cltape_node *after)
+static struct cltape_order_node *command(char name, struct cltape_order_node *after)
 {
     return own(create_command(name, after));
 }
 
-static struct cltape_node *both(struct cltape_node *a, struct cltape_node *b)
+static struct cltape_order_node *both(struct cltape_order_node *a, struct cltape_order_node *b)
 {
-    struct cltape_node *joined = NULL;
+    struct cltape_order_node *joined = NULL;
     cltape_order_join(&joined, a);
     cltape_order_join(&joined, b);
     return own(joined);
@@ -69,42 +69,43 @@ static struct cltape_node *both(struct cltape_node *a, struct cltape_node *b)
 
 Test(order, a_completion_implies_all_before_it_and_nothing_else)
 {
-    struct cltape_node *a = command('a', NULL), *b = command('b', NULL), *c = command('c', a);
-    struct cltape_node *d = command('d', both(c, b)), *e = command('e', d), *f = command('f', a);
+    struct cltape_order_node *a = command('a', NULL), *b = command('b', NULL), *c = command('c', a);
+    struct cltape_order_node *d = command('d', both(c, b)), *e = command('e', d),
+                             *f = command('f', a);
     cltape_order_complete(d, CLTAPE_SEEN_WAITING);
-    cr_assert_str_eq(story, "abcd");
+    cr_assert_str_eq(log_text, "abcd");
     cltape_order_complete(both(f, e), CLTAPE_SEEN_WAITING);
     cltape_order_complete(e, CLTAPE_SEEN_WAITING);
-    cr_assert_str_eq(story, "abcdef");
+    cr_assert_str_eq(log_text, "abcdef");
 }
 
-Test(order, a_command_starts_with_the_last_of_its_gates)
+Test(order, a_command_starts_with_the_last_of_its_user_events)
 {
-    struct cltape_node *first = own(cltape_order_create_gate());
-    struct cltape_node *second = own(cltape_order_create_gate());
-    struct cltape_node *a = command('a', first), *b = command('b', both(a, second));
-    cltape_order_open_gate(first, false);
+    struct cltape_order_node *first = own(cltape_order_create_user_event());
+    struct cltape_order_node *second = own(cltape_order_create_user_event());
+    struct cltape_order_node *a = command('a', first), *b = command('b', both(a, second));
+    cltape_order_set_user_event(first, false);
     cltape_order_complete(b, CLTAPE_SEEN_WAITING);
-    cr_assert_str_eq(story, "<a");
+    cr_assert_str_eq(log_text, "<a");
     cr_assert(cltape_order_is_held_back(b) && !cltape_order_is_held_back(a));
-    cltape_order_open_gate(second, false);
+    cltape_order_set_user_event(second, false);
     cltape_order_complete(b, CLTAPE_SEEN_WAITING);
-    cr_assert_str_eq(story, "<a<bab");
+    cr_assert_str_eq(log_text, "<a<bab");
 }
 
-Test(order, a_failed_gate_cancels_only_what_it_held_back)
+Test(order, a_failed_user_event_cancels_only_what_it_held_back)
 {
-    struct cltape_node *gate = own(cltape_order_create_gate());
-    struct cltape_node *last = command('c', command('b', both(command('a', NULL), gate)));
-    cltape_order_open_gate(gate, true);
+    struct cltape_order_node *event = own(cltape_order_create_user_event());
+    struct cltape_order_node *last = command('c', command('b', both(command('a', NULL), event)));
+    cltape_order_set_user_event(event, true);
     cltape_order_complete(command('d', last), CLTAPE_SEEN_WAITING);
-    cr_assert_str_eq(story, "!b!cad");
+    cr_assert_str_eq(log_text, "!b!cad");
 }
 
 Test(order, precedence_follows_edges_only)
 {
-    struct cltape_node *a = command('a', NULL), *b = command('b', NULL);
-    struct cltape_node *c = command('c', both(command('x', a), command('y', NULL)));
+    struct cltape_order_node *a = command('a', NULL), *b = command('b', NULL);
+    struct cltape_order_node *c = command('c', both(command('x', a), command('y', NULL)));
     cr_assert(cltape_order_precedes(a, c));
     cr_assert_not(cltape_order_precedes(b, c));
     cr_assert_not(cltape_order_precedes(c, a));
@@ -112,25 +113,25 @@ Test(order, precedence_follows_edges_only)
 
 Test(order, a_million_commands_need_no_stack)
 {
-    struct cltape_node *gate = own(cltape_order_create_gate());
-    struct cltape_node *last = NULL;
-    cltape_order_replace(&last, command('a', gate));
+    struct cltape_order_node *event = own(cltape_order_create_user_event());
+    struct cltape_order_node *last = NULL;
+    cltape_order_replace(&last, command('a', event));
     for (int i = 0; i < 1000000; i++) {
-        struct cltape_node *next = cltape_order_create_command(last, 0);
+        struct cltape_order_node *next = cltape_order_create_command(last, 0);
         cltape_order_replace(&last, NULL);
         last = next;
     }
-    cltape_order_open_gate(gate, false);
+    cltape_order_set_user_event(event, false);
     cltape_order_complete(own(last), CLTAPE_SEEN_WAITING);
-    cr_assert_str_eq(story, "<aa");
+    cr_assert_str_eq(log_text, "<aa");
 }
 
 Test(order, a_queue_that_is_never_finished_keeps_only_what_is_pending)
 {
-    struct cltape_node *all = NULL, *slow = command('s', NULL);
+    struct cltape_order_node *all = NULL, *slow = command('s', NULL);
     cltape_order_join(&all, slow);
     for (int i = 0; i < 3; i++) {
-        struct cltape_node *quick = command('q', NULL);
+        struct cltape_order_node *quick = command('q', NULL);
         cltape_order_join(&all, quick);
         cltape_order_complete(quick, CLTAPE_SEEN_WAITING);
     }
@@ -138,7 +139,8 @@ Test(order, a_queue_that_is_never_finished_keeps_only_what_is_pending)
     cr_assert_eq(own(all), slow);
 }
 
-static struct cltape_node *read_into(struct cltape_layout layout, struct cltape_node *after)
+static struct cltape_order_node *read_into(struct cltape_layout layout,
+                                           struct cltape_order_node *after)
 {
     struct cltape_capture capture = {.after = after};
     cltape_pending_add(&capture,
@@ -146,10 +148,10 @@ static struct cltape_node *read_into(struct cltape_layout layout, struct cltape_
     return own(capture.node);
 }
 
-static void assert_settled(struct cltape_layout layout, struct cltape_node *before,
-                           const char *expected)
+static void assert_stable(struct cltape_layout layout, struct cltape_order_node *before,
+                          const char *expected)
 {
-    struct cltape_buffer spans = cltape_pending_settled(&layout, CLTAPE_FILLS, before);
+    struct cltape_buffer spans = cltape_pending_stable_spans(&layout, CLTAPE_FILLS, before);
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < CLTAPE_SPAN_COUNT(&spans); i++)
         g_string_append_printf(text, "%d+%d ", (int)CLTAPE_SPANS(&spans)[i].offset,
@@ -158,25 +160,25 @@ static void assert_settled(struct cltape_layout layout, struct cltape_node *befo
     cr_assert_str_eq(text->str, expected);
 }
 
-Test(order, only_the_rows_of_a_running_read_are_unsettled)
+Test(order, only_the_rows_of_a_running_read_are_unstable)
 {
     const struct cltape_layout left = {1000, 4, 3, 1, 10, 30}, right = {1004, 6, 3, 1, 10, 30};
-    struct cltape_node *read = read_into(left, NULL);
-    assert_settled(left, NULL, "");
-    assert_settled(right, NULL, "0+18 ");
-    assert_settled(cltape_layout_linear(998, 20), NULL, "0+2 6+6 16+4 ");
-    assert_settled((struct cltape_layout){1002, 4, 2, 1, 20, 40}, NULL, "2+2 6+2 ");
+    struct cltape_order_node *read = read_into(left, NULL);
+    assert_stable(left, NULL, "");
+    assert_stable(right, NULL, "0+18 ");
+    assert_stable(cltape_layout_linear(998, 20), NULL, "0+2 6+6 16+4 ");
+    assert_stable((struct cltape_layout){1002, 4, 2, 1, 20, 40}, NULL, "2+2 6+2 ");
     cltape_order_complete(read, CLTAPE_SEEN_WAITING);
-    assert_settled(left, NULL, "0+12 ");
+    assert_stable(left, NULL, "0+12 ");
 }
 
-Test(order, a_read_unsettles_memory_only_for_what_follows_it_and_once_it_may_run)
+Test(order, a_read_makes_memory_unstable_only_for_what_follows_it_and_once_it_may_run)
 {
     const struct cltape_layout bytes = cltape_layout_linear(1000, 8);
-    struct cltape_node *gate = own(cltape_order_create_gate());
-    struct cltape_node *follower = command('f', read_into(bytes, gate));
-    assert_settled(bytes, follower, "0+8 ");
-    cltape_order_open_gate(gate, false);
-    assert_settled(bytes, follower, "");
-    assert_settled(bytes, command('u', NULL), "0+8 ");
+    struct cltape_order_node *event = own(cltape_order_create_user_event());
+    struct cltape_order_node *follower = command('f', read_into(bytes, event));
+    assert_stable(bytes, follower, "0+8 ");
+    cltape_order_set_user_event(event, false);
+    assert_stable(bytes, follower, "");
+    assert_stable(bytes, command('u', NULL), "0+8 ");
 }

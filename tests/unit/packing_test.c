@@ -1,7 +1,7 @@
 /* Filters, the dictionary of chunks, and telling readable memory. */
 #include "format/base/dictionary.h"
 #include "format/trace/filter.h"
-#include "recorder/capture/peek.h"
+#include "recorder/capture/readable.h"
 
 #include <criterion/criterion.h>
 #include <glib.h>
@@ -55,15 +55,15 @@ Test(packing, one_bad_page_makes_a_large_range_unreadable)
 {
     const size_t size = 256 << 20, page = 4096;
     uint8_t *memory = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    cr_assert(cltape_peek((uintptr_t)memory, size));
+    cr_assert(cltape_can_read((uintptr_t)memory, size));
     mprotect(memory + size / 2, page, PROT_NONE);
-    cr_assert_not(cltape_peek((uintptr_t)memory, size));
+    cr_assert_not(cltape_can_read((uintptr_t)memory, size));
     munmap(memory + size / 2, page);
-    cr_assert_not(cltape_peek((uintptr_t)memory, size));
+    cr_assert_not(cltape_can_read((uintptr_t)memory, size));
 
     int file = memfd_create("short", 0);
     cr_assert_eq(ftruncate(file, (off_t)(size - page)), 0);
     memory = mmap(memory, size, PROT_READ, MAP_SHARED | MAP_FIXED, file, 0);
-    cr_assert(cltape_peek((uintptr_t)memory, size - page));
-    cr_assert_not(cltape_peek((uintptr_t)memory, size));
+    cr_assert(cltape_can_read((uintptr_t)memory, size - page));
+    cr_assert_not(cltape_can_read((uintptr_t)memory, size));
 }

@@ -10,25 +10,26 @@
 
 static struct cltape_ranges allocations;
 
-static struct cltape_allocation *allocation_at(struct cltape_range *range)
+static struct cltape_captured_allocation *allocation_at(struct cltape_range *range)
 {
-    return range ? CLTAPE_CONTAINER_OF(range, struct cltape_allocation, range) : NULL;
+    return range ? CLTAPE_CONTAINER_OF(range, struct cltape_captured_allocation, range) : NULL;
 }
 
-struct cltape_allocation *cltape_allocation_of(const struct cltape_layout *layout)
+struct cltape_captured_allocation *cltape_allocation_of(const struct cltape_layout *layout)
 {
     struct cltape_range *range = cltape_ranges_at(&allocations, layout->start);
     return range && cltape_layout_end(layout) <= range->end ? allocation_at(range) : NULL;
 }
 
-struct cltape_allocation *cltape_allocation_near(uint64_t pointer)
+struct cltape_captured_allocation *cltape_allocation_near(uint64_t pointer)
 {
     struct cltape_range *range = cltape_ranges_at(&allocations, pointer);
     return allocation_at(range ? range : cltape_ranges_at(&allocations, pointer - 1));
 }
 
-/* Before the driver frees it: after that, another thread may get the same addresses. */
-static void withdraw(struct cltape_allocation *allocation)
+/* Stops finding the allocation by address. This must happen before the driver frees it, since
+ * another thread may then get the same addresses. */
+static void withdraw(struct cltape_captured_allocation *allocation)
 {
     const struct cltape_range *range = &allocation->range;
     struct cltape_layout layout = cltape_layout_linear(range->begin, range->end - range->begin);
@@ -36,10 +37,10 @@ static void withdraw(struct cltape_allocation *allocation)
     cltape_ranges_remove(&allocations, &allocation->range);
 }
 
-static void destroy(struct cltape_allocation *allocation)
+static void destroy(struct cltape_captured_allocation *allocation)
 {
     cltape_watch_end(allocation->watch);
-    cltape_watch_let_go(allocation->watch);
+    cltape_watch_release(allocation->watch);
     free(allocation);
 }
 
@@ -57,7 +58,7 @@ void cltape_allocations_after_allocate(struct cltape_capture *capture)
                                    .size = CLTAPE_ARG_NUMBER(call, size),
                                    .address = capture->result,
                                    .extent = {1, 1, 1}};
-    struct cltape_allocation *allocation =
+    struct cltape_captured_allocation *allocation =
         memory.address && memory.size ? cltape_alloc_or_give_up(sizeof *allocation) : NULL;
     if (!allocation)
         return;
@@ -68,7 +69,7 @@ void cltape_allocations_after_allocate(struct cltape_capture *capture)
     allocation->is_read_only = memory.flags & CL_MEM_READ_ONLY;
     if (needs_no_map(call))
         allocation->watch = cltape_watch_create(memory.id, memory.address, memory.size);
-    /* Whatever was here has gone with its context. */
+    /* An older allocation at these addresses was freed with its context. */
     for (struct cltape_range *stale;
          (stale = cltape_ranges_next(&allocations, memory.address, allocation->range.end, NULL));) {
         withdraw(allocation_at(stale));
@@ -81,7 +82,8 @@ void cltape_allocations_after_allocate(struct cltape_capture *capture)
 
 static void withdraw_for(struct cltape_capture *capture, uint64_t address)
 {
-    struct cltape_allocation *allocation = allocation_at(cltape_ranges_at(&allocations, address));
+    struct cltape_captured_allocation *allocation =
+        allocation_at(cltape_ranges_at(&allocations, address));
     if (!allocation || allocation->range.begin != address)
         return;
     withdraw(allocation);
@@ -105,7 +107,7 @@ void cltape_allocations_after_free(struct cltape_capture *capture)
 {
     cltape_state_lock();
     while (capture->freed) {
-        struct cltape_allocation *allocation = capture->freed;
+        struct cltape_captured_allocation *allocation = capture->freed;
         capture->freed = allocation->next_freed;
         if (capture->call.status != CL_SUCCESS) {
             cltape_ranges_insert(&allocations, &allocation->range);
@@ -119,7 +121,7 @@ void cltape_allocations_after_free(struct cltape_capture *capture)
 }
 
 void cltape_allocation_use_in_kernel(struct cltape_capture *capture,
-                                     const struct cltape_allocation *allocation)
+                                     const struct cltape_captured_allocation *allocation)
 {
     if (allocation)
         cltape_watch_use(capture, allocation->watch,

@@ -4,32 +4,34 @@
 #include "format/base/ranges.h"
 #include "recorder/capture/capture.h"
 
-struct cltape_allocation {
+struct cltape_captured_allocation {
     struct cltape_range range;
     cltape_id id;
-    struct cltape_watch *watch; /* NULL unless the host may use it without a map */
-    bool is_read_only;          /* to kernels */
-    struct cltape_allocation *next_freed;
+    struct cltape_memory_watch *watch; /* NULL unless the host may use it without a map */
+    bool is_read_only;                 /* to kernels */
+    struct cltape_captured_allocation *next_freed;
 };
 
 void cltape_allocations_after_allocate(struct cltape_capture *capture);
 void cltape_allocations_before_free(struct cltape_capture *capture);
 void cltape_allocations_after_free(struct cltape_capture *capture);
 
-/* The rest needs the state lock. */
+/* The functions below need the state lock. */
 
-/* The allocation that holds all of a layout, or NULL. */
-struct cltape_allocation *cltape_allocation_of(const struct cltape_layout *layout);
+/* Returns the allocation that holds all of a layout, or NULL. */
+struct cltape_captured_allocation *cltape_allocation_of(const struct cltape_layout *layout);
 
-/* The one that a pointer points into, or just past. */
-struct cltape_allocation *cltape_allocation_near(uint64_t pointer);
+/* Returns the allocation that a pointer points into or just past, or NULL. */
+struct cltape_captured_allocation *cltape_allocation_near(uint64_t pointer);
 
-/* Accepts NULL. */
+/* These say that the command's kernel can reach one allocation, which may be NULL, or all of
+ * them. */
 void cltape_allocation_use_in_kernel(struct cltape_capture *capture,
-                                     const struct cltape_allocation *allocation);
+                                     const struct cltape_captured_allocation *allocation);
 void cltape_allocations_use_all(struct cltape_capture *capture);
 
-/* The last moment at which a change may be the doing of the thread that waits. */
+/* Call this before a thread blocks. It is the last moment at which that thread can have caused a
+ * change in watched memory. */
 void cltape_allocations_before_waiting(void);
 
 void cltape_allocations_forget(void);

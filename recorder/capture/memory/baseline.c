@@ -11,7 +11,7 @@ enum {
     BLOCK = CLTAPE_BASELINE_BLOCK,
     WORD = 8, /* keeps pointers and doubles whole */
     MOST_COPIED = 256 << 20,
-    SHARES_OF_MEMORY_LIMIT = 512, /* the copies take one */
+    SHARES_OF_MEMORY_LIMIT = 512, /* the copies may take 1/512 of a memory limit */
 };
 
 static uint64_t copied;

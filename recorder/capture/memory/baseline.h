@@ -1,4 +1,4 @@
-/* What a stretch of host memory held when last seen, so that changes can be found. It is a copy
+/* Remembers what a range of host memory held, so that changes can be found. A baseline is a copy
  * while all copies together stay small, and otherwise a hash of each block. */
 #pragma once
 
@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-/* A change is found to within this many bytes, or to within a word in a copy. */
+/* Hashes locate a change to within a block of this size. A copy locates it to within a word. */
 enum {
     CLTAPE_BASELINE_BLOCK = 4096
 };
@@ -17,14 +17,16 @@ struct cltape_baseline {
     uint64_t *hashes; /* if there is no copy */
 };
 
-/* The memory must be readable for all of these. False if the recorder's own ran out. */
+/* Returns false if the recorder's memory ran out. This function and those below read the program's
+ * memory, which the caller must have checked. */
 bool cltape_baseline_init(struct cltape_baseline *baseline, uint64_t begin, uint64_t end);
 void cltape_baseline_release(struct cltape_baseline *baseline);
 
-/* These take addresses inside it. */
+/* Remembers the current bytes between two addresses inside the baseline. */
 void cltape_baseline_update(struct cltape_baseline *baseline, uint64_t begin, uint64_t end);
 
-/* Adds what has changed to `spans`, as offsets from its beginning. With hashes, those are whole
- * blocks, and may reach beyond the two addresses. Successive calls must go upwards. */
+/* Adds the changes between two addresses to `spans`, as offsets from the baseline's beginning. With
+ * hashes, the spans are whole blocks and may reach beyond the addresses. Successive calls must go
+ * upwards. */
 void cltape_baseline_compare(const struct cltape_baseline *baseline, uint64_t begin, uint64_t end,
                              struct cltape_buffer *spans);

@@ -7,10 +7,10 @@
 #include "recorder/capture/objects/objects.h"
 #include "recorder/capture/thread.h"
 
-/* Only for an array that the capture could read. */
-static struct cltape_object *listed_object(const struct cltape_capture *capture,
-                                           enum cltape_parameter_name list, size_t index,
-                                           enum cltape_object_type type)
+/* The caller must have checked, through list_length, that the array is readable. */
+static struct cltape_captured_object *listed_object(const struct cltape_capture *capture,
+                                                    enum cltape_parameter_name list, size_t index,
+                                                    enum cltape_object_type type)
 {
     void *const *handles =
         cltape_pointer(capture->words[capture->call.function->positions[list] - 1]);
@@ -22,7 +22,7 @@ static size_t list_length(const struct cltape_capture *capture, enum cltape_para
     return cltape_value_length(cltape_call_arg(&capture->call, list));
 }
 
-static struct cltape_object *queue_of(const struct cltape_capture *capture)
+static struct cltape_captured_object *queue_of(const struct cltape_capture *capture)
 {
     if (CLTAPE_HAS(capture->call.function, command_queue))
         return cltape_object_of(CLTAPE_QUEUE, CLTAPE_RAW(capture, command_queue));
@@ -30,7 +30,7 @@ static struct cltape_object *queue_of(const struct cltape_capture *capture)
         return listed_object(capture, CLTAPE_ARG_queues, 0, CLTAPE_QUEUE);
     if (!CLTAPE_HAS(capture->call.function, command_buffer))
         return NULL;
-    const struct cltape_object *buffer =
+    const struct cltape_captured_object *buffer =
         cltape_object_of(CLTAPE_COMMAND_BUFFER, CLTAPE_RAW(capture, command_buffer));
     return buffer ? buffer->command_buffer.queue : NULL;
 }
@@ -39,16 +39,16 @@ static void wait_for_listed(struct cltape_capture *capture, enum cltape_paramete
                             enum cltape_object_type type)
 {
     for (size_t i = 0; i < list_length(capture, list); i++) {
-        const struct cltape_object *object = listed_object(capture, list, i, type);
+        const struct cltape_captured_object *object = listed_object(capture, list, i, type);
         if (object) {
             cltape_order_join(&capture->after, object->event.node);
-            capture->is_doomed |= object->event.has_failed;
+            capture->will_fail |= object->event.has_failed;
         }
     }
 }
 
 static bool waits_for_whole_queue(const struct cltape_capture *capture,
-                                  const struct cltape_object *queue)
+                                  const struct cltape_captured_object *queue)
 {
     enum cltape_operation operation = capture->call.function->operation;
     bool is_fence = operation == CLTAPE_OP_MARKER || operation == CLTAPE_OP_BARRIER;
@@ -59,7 +59,7 @@ static bool waits_for_whole_queue(const struct cltape_capture *capture,
 static void begin_blocking(struct cltape_capture *capture)
 {
     if (capture->queue && cltape_order_is_held_back(capture->after))
-        cltape_order_join(&capture->queue->queue.stalled, capture->after);
+        cltape_order_join(&capture->queue->queue.blocked_calls, capture->after);
     cltape_allocations_before_waiting();
     cltape_host_ptrs_before_waiting();
     cltape_polled_before_wait(capture);
@@ -69,7 +69,7 @@ void cltape_commands_begin(struct cltape_capture *capture,
                            void (*add_effects)(struct cltape_capture *))
 {
     cltape_state_lock();
-    const struct cltape_object *queue = capture->queue = queue_of(capture);
+    const struct cltape_captured_object *queue = capture->queue = queue_of(capture);
     if (queue)
         cltape_order_join(&capture->after, waits_for_whole_queue(capture, queue)
                                                ? queue->queue.all
@@ -84,17 +84,17 @@ void cltape_commands_begin(struct cltape_capture *capture,
     cltape_state_unlock();
 }
 
-struct cltape_node *cltape_commands_node(struct cltape_capture *capture)
+struct cltape_order_node *cltape_commands_node(struct cltape_capture *capture)
 {
-    const struct cltape_object *queue = capture->queue;
+    const struct cltape_captured_object *queue = capture->queue;
     if (!capture->node)
         capture->node = cltape_order_create_command(
             capture->after, queue && !queue->queue.is_out_of_order ? queue->id : 0);
     return capture->node;
 }
 
-/* Only once the driver has taken a command can later ones be known to follow it. */
-static void publish(struct cltape_capture *capture, struct cltape_node *node)
+/* Makes later commands follow this one. That is certain only once the driver has accepted it. */
+static void publish(struct cltape_capture *capture, struct cltape_order_node *node)
 {
     const struct cltape_call *call = &capture->call;
     if (capture->queue)
@@ -102,19 +102,19 @@ static void publish(struct cltape_capture *capture, struct cltape_node *node)
     if (capture->queue && call->function->operation == CLTAPE_OP_BARRIER)
         cltape_order_join(&capture->queue->queue.barrier, node);
 
-    struct cltape_object *event =
+    struct cltape_captured_object *event =
         CLTAPE_ARG_ID(call, event)
             ? cltape_object_of(CLTAPE_EVENT, *(void **)CLTAPE_RAW(capture, event))
             : NULL;
     if (event) {
         cltape_order_replace(&event->event.node, node);
         event->event.owns_node = node == capture->node;
-        event->event.has_failed = capture->is_doomed;
+        event->event.has_failed = capture->will_fail;
     }
     if (call->function->operation != CLTAPE_OP_SIGNAL)
         return;
     for (size_t i = 0; i < list_length(capture, CLTAPE_ARG_sema_objects); i++) {
-        struct cltape_object *semaphore =
+        struct cltape_captured_object *semaphore =
             listed_object(capture, CLTAPE_ARG_sema_objects, i, CLTAPE_SEMAPHORE);
         if (semaphore)
             cltape_order_replace(&semaphore->event.node, node);
@@ -129,15 +129,15 @@ static void forget_nodes(struct cltape_capture *capture)
 
 void cltape_commands_end(struct cltape_capture *capture)
 {
-    struct cltape_node *node = capture->node ? capture->node : capture->after;
+    struct cltape_order_node *node = capture->node ? capture->node : capture->after;
     cltape_polled_after_wait(capture);
-    if (!node && !capture->is_doomed)
+    if (!node && !capture->will_fail)
         return;
     bool has_succeeded = capture->call.status == CL_SUCCESS;
     cltape_state_lock();
     if (has_succeeded && CLTAPE_ARG_NUMBER(&capture->call, blocking))
         cltape_order_complete(node, CLTAPE_SEEN_WAITING);
-    if (!has_succeeded || capture->is_doomed)
+    if (!has_succeeded || capture->will_fail)
         cltape_order_cancel(capture->node, CLTAPE_REFUSED);
     if (has_succeeded)
         publish(capture, node);
@@ -148,10 +148,10 @@ void cltape_commands_end(struct cltape_capture *capture)
 bool cltape_commands_are_held_back(struct cltape_capture *capture)
 {
     cltape_state_lock();
-    const struct cltape_object *queue = queue_of(capture);
+    const struct cltape_captured_object *queue = queue_of(capture);
     bool is_held_back = queue && cltape_order_is_held_back(queue->queue.all);
     for (size_t i = 0; i < list_length(capture, CLTAPE_ARG_event_list); i++) {
-        const struct cltape_object *event =
+        const struct cltape_captured_object *event =
             listed_object(capture, CLTAPE_ARG_event_list, i, CLTAPE_EVENT);
         is_held_back |= event && cltape_order_is_held_back(event->event.node);
     }
@@ -170,7 +170,7 @@ void cltape_commands_after_queue_properties(struct cltape_capture *capture)
         return;
     bool is_change = CLTAPE_HAS(call->function, enable);
     cltape_state_lock();
-    struct cltape_object *queue =
+    struct cltape_captured_object *queue =
         is_change ? queue_of(capture)
                   : cltape_object_of(CLTAPE_QUEUE, cltape_pointer(capture->result));
     if (queue)
@@ -182,7 +182,7 @@ void cltape_commands_after_create_command_buffer(struct cltape_capture *capture)
 {
     if (cltape_id_type(cltape_value_id(&capture->call.result)) != CLTAPE_COMMAND_BUFFER)
         return;
-    struct cltape_object *buffer =
+    struct cltape_captured_object *buffer =
         cltape_object_of(CLTAPE_COMMAND_BUFFER, cltape_pointer(capture->result));
     if (buffer)
         buffer->command_buffer.queue = queue_of(capture);
@@ -193,10 +193,11 @@ void cltape_commands_after_create_user_event(struct cltape_capture *capture)
     if (!cltape_value_id(&capture->call.result))
         return;
     cltape_state_lock();
-    struct cltape_object *event = cltape_object_of(CLTAPE_EVENT, cltape_pointer(capture->result));
+    struct cltape_captured_object *event =
+        cltape_object_of(CLTAPE_EVENT, cltape_pointer(capture->result));
     if (event) {
         event->event.is_user_event = true;
-        event->event.node = cltape_order_create_gate();
+        event->event.node = cltape_order_create_user_event();
     }
     cltape_state_unlock();
 }
@@ -205,11 +206,12 @@ void cltape_commands_before_set_user_event(struct cltape_capture *capture)
 {
     cl_int status = (cl_int)CLTAPE_WORD(capture, execution_status);
     cltape_state_lock();
-    struct cltape_object *event = cltape_object_of(CLTAPE_EVENT, CLTAPE_RAW(capture, event));
+    struct cltape_captured_object *event =
+        cltape_object_of(CLTAPE_EVENT, CLTAPE_RAW(capture, event));
     if (event && event->event.is_user_event && status <= CL_COMPLETE &&
         cltape_order_is_held_back(event->event.node)) {
         event->event.has_failed = status < CL_COMPLETE;
-        cltape_order_open_gate(event->event.node, event->event.has_failed);
+        cltape_order_set_user_event(event->event.node, event->event.has_failed);
     }
     cltape_state_unlock();
 }
@@ -217,7 +219,7 @@ void cltape_commands_before_set_user_event(struct cltape_capture *capture)
 void cltape_commands_before_wait(struct cltape_capture *capture)
 {
     cltape_state_lock();
-    const struct cltape_object *queue = capture->queue = queue_of(capture);
+    const struct cltape_captured_object *queue = capture->queue = queue_of(capture);
     if (queue)
         cltape_order_join(&capture->after, queue->queue.all);
     wait_for_listed(capture, CLTAPE_ARG_event_list, CLTAPE_EVENT);
@@ -227,11 +229,11 @@ void cltape_commands_before_wait(struct cltape_capture *capture)
     cltape_state_unlock();
 }
 
-/* The result says that some event has failed, and the program may ask which. */
+/* A wait has reported that some event failed, so this asks which ones did, as the program may. */
 static void see_each_status(struct cltape_capture *capture)
 {
     for (size_t i = 0; i < list_length(capture, CLTAPE_ARG_event_list); i++) {
-        const struct cltape_object *event =
+        const struct cltape_captured_object *event =
             listed_object(capture, CLTAPE_ARG_event_list, i, CLTAPE_EVENT);
         if (!event)
             continue;
@@ -275,7 +277,7 @@ void cltape_commands_see_status(cl_event handle, cl_int status, enum cltape_comp
     if (status > CL_COMPLETE)
         return;
     cltape_state_lock();
-    struct cltape_object *event = cltape_object_of(CLTAPE_EVENT, handle);
+    struct cltape_captured_object *event = cltape_object_of(CLTAPE_EVENT, handle);
     if (event && status == CL_COMPLETE) {
         cltape_order_complete(event->event.node, how);
         cltape_polled_note_event(event->id);

@@ -25,30 +25,30 @@ uint64_t cltape_spans_size(const struct cltape_buffer *spans)
 }
 
 /* Reads spans one after another. */
-struct source {
+struct span_reader {
     const struct cltape_layout *layout;
     const struct cltape_span *span;
     uint64_t taken; /* of this span */
 };
 
-/* Takes as many as are contiguous, up to `*size`. */
-static const uint8_t *take_run(struct source *source, uint64_t *size)
+/* Takes up to `*size` bytes, as far as they are contiguous, and sets `*size` to their number. */
+static const uint8_t *take_run(struct span_reader *reader, uint64_t *size)
 {
-    if (source->taken == source->span->size)
-        *source = (struct source){source->layout, source->span + 1, 0};
+    if (reader->taken == reader->span->size)
+        *reader = (struct span_reader){reader->layout, reader->span + 1, 0};
     uint64_t run,
-        address = cltape_layout_locate(source->layout, source->span->offset + source->taken, &run);
-    *size = cltape_min(*size, cltape_min(run, source->span->size - source->taken));
-    source->taken += *size;
+        address = cltape_layout_locate(reader->layout, reader->span->offset + reader->taken, &run);
+    *size = cltape_min(*size, cltape_min(run, reader->span->size - reader->taken));
+    reader->taken += *size;
     return cltape_pointer(address);
 }
 
-/* The next `size` bytes: in place if they are contiguous, or else copied to `scratch`. */
-static const uint8_t *take(struct source *source, uint64_t size, uint8_t *scratch)
+/* Returns the next `size` bytes: in place if they are contiguous, or else copied to `scratch`. */
+static const uint8_t *take(struct span_reader *reader, uint64_t size, uint8_t *scratch)
 {
     for (uint64_t done = 0, run; done < size; done += run) {
         run = size - done;
-        const uint8_t *bytes = take_run(source, &run);
+        const uint8_t *bytes = take_run(reader, &run);
         if (run == size)
             return bytes;
         memcpy(scratch + done, bytes, run);
@@ -64,16 +64,16 @@ struct cltape_value cltape_contents_gather(struct cltape_arena *arena,
     size_t count = cltape_chunk_count(size);
     uint8_t *scratch = cltape_arena_alloc(arena, cltape_min(size, CLTAPE_CHUNK_SIZE) + 1, 1);
     uint64_t *chunks = cltape_arena_alloc(arena, count + 1, sizeof *chunks);
-    struct source source = {layout, CLTAPE_SPANS(spans), 0};
+    struct span_reader reader = {layout, CLTAPE_SPANS(spans), 0};
     if (!scratch || !chunks || spans->failed) {
         cltape_sender_give_up();
         return cltape_null;
     }
     if (size <= CLTAPE_LONGEST_INLINE_BYTES)
-        return cltape_bytes(memmove(scratch, take(&source, size, scratch), size), size);
+        return cltape_bytes(memmove(scratch, take(&reader, size, scratch), size), size);
     for (size_t i = 0; i < count; i++) {
         uint64_t piece = cltape_min(size - i * CLTAPE_CHUNK_SIZE, CLTAPE_CHUNK_SIZE);
-        chunks[i] = cltape_sender_send_chunk(take(&source, piece, scratch), piece);
+        chunks[i] = cltape_sender_send_chunk(take(&reader, piece, scratch), piece);
     }
     return (struct cltape_value){
         .type = CLTAPE_VALUE_DATA, .number = size, .count = count, .chunks = chunks};
@@ -86,14 +86,14 @@ static struct cltape_value hash_chunks(struct cltape_arena *arena,
     uint64_t size = cltape_spans_size(spans), count = cltape_chunk_count(size);
     uint8_t *scratch = cltape_arena_alloc(arena, CLTAPE_CHUNK_SIZE, 1);
     uint64_t *hashes = cltape_arena_alloc(arena, count, sizeof *hashes);
-    struct source source = {layout, CLTAPE_SPANS(spans), 0};
+    struct span_reader reader = {layout, CLTAPE_SPANS(spans), 0};
     if (!scratch || !hashes || spans->failed) {
         cltape_sender_give_up();
         return cltape_null;
     }
     for (size_t i = 0; i < count; i++) {
         uint64_t piece = cltape_min(size - i * CLTAPE_CHUNK_SIZE, CLTAPE_CHUNK_SIZE);
-        hashes[i] = cltape_hash(take(&source, piece, scratch), piece).low;
+        hashes[i] = cltape_hash(take(&reader, piece, scratch), piece).low;
     }
     return cltape_bytes(hashes, count * sizeof *hashes);
 }
@@ -115,7 +115,7 @@ void cltape_contents_emit(enum cltape_record_type type, const struct cltape_cont
         [CLTAPE_CONTENT_BEFORE] = before ? *before : cltape_null,
     };
     if (!arena.failed)
-        cltape_emit(type, fields, before ? CLTAPE_COUNT_OF(fields) : CLTAPE_CONTENT_BEFORE);
+        cltape_emit_record(type, fields, before ? CLTAPE_COUNT_OF(fields) : CLTAPE_CONTENT_BEFORE);
     cltape_arena_finish(&arena);
 }
 

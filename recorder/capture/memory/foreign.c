@@ -46,13 +46,14 @@ void cltape_foreign_after_create(struct cltape_capture *capture)
     cltape_mems_add(capture, memory);
 }
 
-static const struct cltape_object *shared_object(const struct cltape_capture *capture, size_t index)
+static const struct cltape_captured_object *shared_object(const struct cltape_capture *capture,
+                                                          size_t index)
 {
     return cltape_object_of(CLTAPE_MEM, ((const cl_mem *)CLTAPE_RAW(capture, mem_objects))[index]);
 }
 
-static cl_int read_whole(struct cltape_capture *capture, const struct cltape_object *object,
-                         void *to)
+static cl_int read_whole(struct cltape_capture *capture,
+                         const struct cltape_captured_object *object, void *to)
 {
     const cl_icd_dispatch *driver = &capture->driver->call;
     const struct cltape_memory *memory = &object->mem.memory;
@@ -68,9 +69,9 @@ static cl_int read_whole(struct cltape_capture *capture, const struct cltape_obj
                                       waits, events, NULL);
 }
 
-/* A NULL value if the object cannot be read. */
+/* Reads the object and sends its chunks. Returns a NULL value if it cannot be read. */
 static struct cltape_value snapshot(struct cltape_capture *capture,
-                                    const struct cltape_object *object)
+                                    const struct cltape_captured_object *object)
 {
     void *bytes = object && object->mem.memory.size ? malloc(object->mem.memory.size) : NULL;
     struct cltape_value data = cltape_null;

@@ -1,5 +1,5 @@
-/* Objects that are shared with another API, such as OpenGL. Their contents can only be had by
- * reading them, so this is the one place where the recorder adds commands of its own. */
+/* Objects that are shared with another API, such as OpenGL. The only way to get their contents is
+ * to read them, so this is the one place where the recorder enqueues commands of its own. */
 #pragma once
 
 #include "recorder/capture/capture.h"

@@ -6,34 +6,35 @@
 #include "recorder/capture/memory/polled.h"
 #include "recorder/capture/memory/watch.h"
 #include "recorder/capture/objects/objects.h"
-#include "recorder/capture/peek.h"
+#include "recorder/capture/readable.h"
 #include "recorder/channel/sender.h"
 
 #include <stdlib.h>
 
 static struct cltape_buffer spans_from_host(const struct cltape_layout *layout,
-                                            struct cltape_node *taker)
+                                            struct cltape_order_node *taker)
 {
-    struct cltape_buffer quiet = cltape_pending_settled(layout, CLTAPE_FILLS | CLTAPE_MAPS, NULL);
-    uint64_t quiet_size = cltape_spans_size(&quiet);
-    if (quiet_size == cltape_layout_size(layout))
-        return quiet;
-    cltape_buffer_release(&quiet);
+    struct cltape_buffer stable =
+        cltape_pending_stable_spans(layout, CLTAPE_FILLS | CLTAPE_MAPS, NULL);
+    uint64_t stable_size = cltape_spans_size(&stable);
+    if (stable_size == cltape_layout_size(layout))
+        return stable;
+    cltape_buffer_release(&stable);
 
     struct cltape_buffer spans = {0};
     if (taker)
-        spans = cltape_pending_settled(layout, CLTAPE_FILLS | CLTAPE_MAPS, taker);
+        spans = cltape_pending_stable_spans(layout, CLTAPE_FILLS | CLTAPE_MAPS, taker);
     else
         cltape_spans_add(&spans, 0, cltape_layout_size(layout));
-    if (cltape_spans_size(&spans) != quiet_size)
+    if (cltape_spans_size(&spans) != stable_size)
         cltape_emit_note(CLTAPE_NOTE_DOUBT, "the program used host memory that a read or map was "
                                             "filling, without waiting for that");
     return spans;
 }
 
-bool cltape_host_data_send(const struct cltape_contents *contents, struct cltape_node *taker)
+bool cltape_host_data_send(const struct cltape_contents *contents, struct cltape_order_node *taker)
 {
-    if (!cltape_peek_layout(&contents->layout))
+    if (!cltape_can_read_layout(&contents->layout))
         return false;
     struct cltape_buffer spans = spans_from_host(&contents->layout, taker);
     cltape_polled_drop(&contents->layout);
@@ -47,7 +48,7 @@ static bool send_taken(const struct cltape_pending *taking)
 {
     if (!taking->watch)
         return cltape_host_data_send(&taking->contents, taking->effect.node);
-    cltape_watch_catch_up(taking->watch, &taking->contents.layout);
+    cltape_watch_send_host_writes(taking->watch, &taking->contents.layout);
     return true;
 }
 
@@ -58,76 +59,78 @@ static void start_taking(struct cltape_effect *effect)
                          "a write that waited for a user event " CLTAPE_UNCAPTURED);
 }
 
-static void send_quiet(const struct cltape_contents *contents)
+static void send_stable(const struct cltape_contents *contents)
 {
-    if (!cltape_peek_layout(&contents->layout))
+    if (!cltape_can_read_layout(&contents->layout))
         return;
-    struct cltape_buffer quiet = cltape_pending_settled(&contents->layout, CLTAPE_CHANGES, NULL);
-    cltape_contents_send(CLTAPE_RECORD_INPUT, contents, &quiet);
-    cltape_buffer_release(&quiet);
+    struct cltape_buffer stable =
+        cltape_pending_stable_spans(&contents->layout, CLTAPE_CHANGES, NULL);
+    cltape_contents_send(CLTAPE_RECORD_INPUT, contents, &stable);
+    cltape_buffer_release(&stable);
 }
 
 /* While another thread's blocking call waits for a user event, only the driver knows whether a new
- * command in that queue is behind it. So it counts as running, and its bytes are sent again when
- * the event is set. */
-struct second_look {
+ * command in that queue is behind it. The command is therefore treated as running, and its bytes
+ * are sent again when the event is set. */
+struct resend {
     struct cltape_effect effect;
-    struct cltape_node *taker;
+    struct cltape_order_node *taker;
     struct cltape_contents contents;
 };
 
-static void start_second_look(struct cltape_effect *effect)
+static void start_resend(struct cltape_effect *effect)
 {
-    const struct second_look *look = CLTAPE_CONTAINER_OF(effect, struct second_look, effect);
-    if (cltape_order_has_effects(look->taker))
-        send_quiet(&look->contents);
+    const struct resend *resend = CLTAPE_CONTAINER_OF(effect, struct resend, effect);
+    if (cltape_order_has_effects(resend->taker))
+        send_stable(&resend->contents);
 }
 
-static void finish_second_look(struct cltape_effect *effect, enum cltape_completion completion)
+static void finish_resend(struct cltape_effect *effect, enum cltape_completion completion)
 {
     (void)completion;
-    struct second_look *look = CLTAPE_CONTAINER_OF(effect, struct second_look, effect);
-    cltape_order_replace(&look->taker, NULL);
-    free(look);
+    struct resend *resend = CLTAPE_CONTAINER_OF(effect, struct resend, effect);
+    cltape_order_replace(&resend->taker, NULL);
+    free(resend);
 }
 
-static void plan_second_look(const struct cltape_pending *taking, struct cltape_node *stalled)
+static void plan_resend(const struct cltape_pending *taking,
+                        struct cltape_order_node *blocked_calls)
 {
-    struct cltape_node *node = cltape_order_create_command(stalled, 0);
-    struct second_look *look = node ? cltape_alloc_or_give_up(sizeof *look) : NULL;
-    if (look) {
-        *look = (struct second_look){
-            .effect = {.start = start_second_look, .finish = finish_second_look},
-            .contents = taking->contents};
-        cltape_order_replace(&look->taker, taking->effect.node);
-        cltape_order_attach(node, &look->effect);
+    struct cltape_order_node *node = cltape_order_create_command(blocked_calls, 0);
+    struct resend *resend = node ? cltape_alloc_or_give_up(sizeof *resend) : NULL;
+    if (resend) {
+        *resend = (struct resend){.effect = {.start = start_resend, .finish = finish_resend},
+                                  .contents = taking->contents};
+        cltape_order_replace(&resend->taker, taking->effect.node);
+        cltape_order_attach(node, &resend->effect);
     }
     cltape_order_replace(&node, NULL); /* the user event keeps it until it is set */
 }
 
 void cltape_host_data_take(struct cltape_capture *capture, const struct cltape_contents *contents,
-                           struct cltape_watch *watch)
+                           struct cltape_memory_watch *watch)
 {
-    struct cltape_pending model = {.effect.start = start_taking,
-                                   .access = CLTAPE_TAKES,
-                                   .contents = *contents,
-                                   .watch = watch};
-    const struct cltape_pending *taking = cltape_pending_add(capture, &model);
+    struct cltape_pending initial = {.effect.start = start_taking,
+                                     .access = CLTAPE_TAKES,
+                                     .contents = *contents,
+                                     .watch = watch};
+    const struct cltape_pending *taking = cltape_pending_add(capture, &initial);
     if (!taking)
         return;
     if (!cltape_order_is_held_back(taking->effect.node)) {
         if (!send_taken(taking))
             capture->gap = CLTAPE_UNCAPTURED;
         else if (!watch && capture->queue &&
-                 cltape_order_is_held_back(capture->queue->queue.stalled))
-            plan_second_look(taking, capture->queue->queue.stalled);
+                 cltape_order_is_held_back(capture->queue->queue.blocked_calls))
+            plan_resend(taking, capture->queue->queue.blocked_calls);
     } else if (!watch) {
-        /* In case the user event is never set, or the driver copies the bytes right away. */
-        send_quiet(contents);
+        /* The user event may never be set, or the driver may copy the bytes right away. */
+        send_stable(contents);
     }
 }
 
-/* A replay needs the bytes themselves to go on from them, and to relocate pointers in them. */
+/* Other outputs keep their bytes, because a replay continues from them and relocates pointers in
+ * them. */
 static bool may_hash(const struct cltape_pending *filling, const struct cltape_buffer *spans)
 {
     return cltape_sender_has_option(CLTAPE_HASH_OUTPUTS) && !filling->watch &&
@@ -142,8 +145,9 @@ static void send_output(struct cltape_pending *filling, enum cltape_completion c
     bool is_there = filling->is_listed;
     cltape_pending_unlist(filling);
     if (is_there)
-        spans = cltape_pending_settled(&contents->layout, CLTAPE_FILLS | CLTAPE_MAY_FILL, NULL);
-    if (spans.size && !cltape_peek_layout(&contents->layout))
+        spans =
+            cltape_pending_stable_spans(&contents->layout, CLTAPE_FILLS | CLTAPE_MAY_FILL, NULL);
+    if (spans.size && !cltape_can_read_layout(&contents->layout))
         spans.size = 0;
     if (cltape_pending_near(&contents->layout, CLTAPE_TAKES))
         contents->flags |= CLTAPE_CONTENT_CLOBBERS;
@@ -167,16 +171,16 @@ static void finish_filling(struct cltape_effect *effect, enum cltape_completion 
 }
 
 struct cltape_pending *cltape_host_data_fill(struct cltape_capture *capture,
-                                             enum cltape_access access,
+                                             enum cltape_host_access access,
                                              const struct cltape_contents *contents,
-                                             struct cltape_watch *watch)
+                                             struct cltape_memory_watch *watch)
 {
     if (watch)
-        cltape_watch_catch_up(watch, &contents->layout);
-    struct cltape_pending model = {
+        cltape_watch_send_host_writes(watch, &contents->layout);
+    struct cltape_pending initial = {
         .effect.finish = finish_filling, .access = access, .contents = *contents, .watch = watch};
     if (access == CLTAPE_FILLS && !CLTAPE_ARG_NUMBER(&capture->call, blocking) &&
         !cltape_pending_near(&contents->layout, CLTAPE_CHANGES))
-        model.sample = cltape_polled_sample(&contents->layout);
-    return cltape_pending_add(capture, &model);
+        initial.sample = cltape_polled_sample(&contents->layout);
+    return cltape_pending_add(capture, &initial);
 }

@@ -5,16 +5,17 @@
 #include "recorder/capture/memory/commands.h"
 #include "recorder/capture/memory/suspects.h"
 #include "recorder/capture/objects/objects.h"
-#include "recorder/capture/peek.h"
+#include "recorder/capture/readable.h"
 #include "recorder/capture/thread.h"
 #include "recorder/os/os.h"
 
 #include <stdlib.h>
 
-/* The budget is in bytes that are compared or remembered. It starts with the savings, and grows
- * again with the time and with the work that the program does anyway. A program that has
- * not been seen to write without a map gets less of them. */
-static const uint64_t savings = UINT64_C(4) << 30, savings_without_evidence = UINT64_C(1) << 30;
+/* The budget counts bytes that are compared or remembered. What was spent is refunded as time
+ * passes and as the program does work of its own. The budget is smaller until the program has been
+ * seen to write without a map. */
+static const uint64_t full_budget = UINT64_C(4) << 30, budget_without_writes_seen = UINT64_C(1)
+                                                                                    << 30;
 enum {
     BYTES_PER_NS = 1,
     BYTES_PER_BYTE_SENT = 4,
@@ -34,10 +35,10 @@ struct cltape_host_ptr {
     bool is_watched;             /* it is in the tree, and has a baseline */
     bool is_unreliable;          /* a command may have written it unseen */
     bool is_written_by_commands; /* among those that are unfinished */
-    bool is_sampled;             /* only its sample is compared, and follows the commands */
-    bool is_stale;               /* so the rest of the baseline lacks what they wrote */
-    bool is_used_since_search;   /* for suspects */
-    struct cltape_buffer suspects;
+    bool is_sampled;             /* only its sample is compared and kept up to date */
+    bool is_stale;               /* the rest of the baseline lacks what commands wrote */
+    bool is_used_since_search;   /* for contested words */
+    struct cltape_buffer contested;
 };
 
 static struct cltape_ranges watched;
@@ -56,15 +57,15 @@ bool cltape_host_ptrs_exist(void)
     return watched.root;
 }
 
-static void earn(uint64_t bytes)
+static void refund(uint64_t bytes)
 {
     budget.spent -= cltape_min(bytes, budget.spent);
 }
 
-/* These two go around work that counts. Its own time earns nothing. */
+/* These two go around work that counts against the budget, whose own time refunds nothing. */
 static void begin_work(void)
 {
-    earn((cltape_os_now_ns() - budget.time_ns) * BYTES_PER_NS);
+    refund((cltape_os_now_ns() - budget.time_ns) * BYTES_PER_NS);
 }
 
 static void end_work(uint64_t bytes)
@@ -78,7 +79,7 @@ static void stop_watching(struct cltape_host_ptr *memory)
     if (memory->is_watched) {
         cltape_ranges_remove(&watched, &memory->range);
         cltape_baseline_release(&memory->baseline);
-        cltape_buffer_release(&memory->suspects);
+        cltape_buffer_release(&memory->contested);
     }
     memory->is_watched = false;
 }
@@ -90,12 +91,12 @@ static void note_unwatched(void)
                      "map may be missing; --watch-host-ptr records them at any cost");
 }
 
-void cltape_host_ptr_watch(struct cltape_object *mem, const struct cltape_layout *layout)
+void cltape_host_ptr_watch(struct cltape_captured_object *mem, const struct cltape_layout *layout)
 {
     struct cltape_layout all =
         cltape_layout_linear(layout->start, cltape_layout_end(layout) - layout->start);
     struct cltape_host_ptr *memory =
-        cltape_peek_layout(&all) ? cltape_alloc_or_give_up(sizeof *memory) : NULL;
+        cltape_can_read_layout(&all) ? cltape_alloc_or_give_up(sizeof *memory) : NULL;
     if (!memory)
         return;
     *memory =
@@ -108,12 +109,13 @@ void cltape_host_ptr_watch(struct cltape_object *mem, const struct cltape_layout
         cltape_ranges_insert(&watched, &memory->range);
     else
         note_unwatched();
-    earn(all.row_size * BYTES_PER_BYTE_SENT);
+    refund(all.row_size * BYTES_PER_BYTE_SENT);
     mem->mem.host_ptr = memory;
     mem->mem.host_layout = *layout;
 }
 
-void cltape_host_ptr_inherit(struct cltape_object *mem, const struct cltape_object *parent)
+void cltape_host_ptr_inherit(struct cltape_captured_object *mem,
+                             const struct cltape_captured_object *parent)
 {
     const struct cltape_memory *memory = &mem->mem.memory;
     if (!parent->mem.host_ptr)
@@ -126,7 +128,7 @@ void cltape_host_ptr_inherit(struct cltape_object *mem, const struct cltape_obje
             : parent->mem.host_layout;
 }
 
-void cltape_host_ptr_unwatch(struct cltape_object *mem)
+void cltape_host_ptr_unwatch(struct cltape_captured_object *mem)
 {
     struct cltape_host_ptr *memory = mem->mem.host_ptr;
     mem->mem.host_ptr = NULL;
@@ -138,9 +140,10 @@ void cltape_host_ptr_unwatch(struct cltape_object *mem)
 
 static void count_reference(const struct cltape_capture *capture, int change)
 {
-    struct cltape_object *mem = CLTAPE_HAS(capture->call.function, memobj)
-                                    ? cltape_object_of(CLTAPE_MEM, CLTAPE_RAW(capture, memobj))
-                                    : NULL;
+    struct cltape_captured_object *mem =
+        CLTAPE_HAS(capture->call.function, memobj)
+            ? cltape_object_of(CLTAPE_MEM, CLTAPE_RAW(capture, memobj))
+            : NULL;
     if (!mem)
         return;
     cltape_state_lock();
@@ -161,7 +164,7 @@ void cltape_host_ptr_before_release(struct cltape_capture *capture)
     count_reference(capture, -1);
 }
 
-/* Calls `visit` for each run of addresses in these spans that lies in the memory. */
+/* A visitor is called for each run of addresses that lies both in the spans and in the memory. */
 typedef void visitor(struct cltape_host_ptr *memory, uint64_t begin, uint64_t end,
                      struct cltape_buffer *changes);
 
@@ -189,7 +192,7 @@ static bool may_read(const struct cltape_host_ptr *memory, const struct cltape_l
     uint64_t begin =
                  cltape_max(layout->start - cltape_min(margin, layout->start), memory->range.begin),
              end = cltape_min(cltape_layout_end(layout) + margin, memory->range.end);
-    return cltape_peek(begin, end - begin);
+    return cltape_can_read(begin, end - begin);
 }
 
 static void visit_sample(struct cltape_host_ptr *memory, uint64_t begin, uint64_t end,
@@ -199,13 +202,13 @@ static void visit_sample(struct cltape_host_ptr *memory, uint64_t begin, uint64_
     uint64_t stride = (memory->range.end - start) / block / SAMPLE_BLOCKS * block;
     for (uint64_t at = start, size = SAMPLE_HEAD; at < end; size = block) {
         uint64_t from = cltape_max(at, begin), to = cltape_min(at + size, end);
-        if (from < to && cltape_peek(at, cltape_min(size, memory->range.end - at)))
+        if (from < to && cltape_can_read(at, cltape_min(size, memory->range.end - at)))
             visit(memory, from, to, changes);
         at += size - block + stride;
     }
 }
 
-/* Visits the spans of a layout as far as the memory is being compared, and pays for that. */
+/* Visits the spans of a layout, or only their sample, and charges the budget. */
 static void visit_watched(struct cltape_host_ptr *memory, const struct cltape_layout *layout,
                           const struct cltape_buffer *spans, visitor *visit,
                           struct cltape_buffer *changes)
@@ -237,8 +240,9 @@ static void update(struct cltape_host_ptr *memory, uint64_t begin, uint64_t end,
     cltape_baseline_update(&memory->baseline, begin, end);
 }
 
-/* For bytes that are known to be readable. Objects may overlap. */
-static void remember(const struct cltape_layout *layout, const struct cltape_buffer *spans)
+/* Updates every baseline that has these bytes, since objects may overlap. The bytes must be
+ * readable. */
+static void update_baselines(const struct cltape_layout *layout, const struct cltape_buffer *spans)
 {
     CLTAPE_FOR_EACH_OVERLAP (range, &watched, layout->start, cltape_layout_end(layout)) {
         struct cltape_host_ptr *memory = host_ptr_at(range);
@@ -250,8 +254,8 @@ static void remember(const struct cltape_layout *layout, const struct cltape_buf
 void cltape_host_ptr_accept(const struct cltape_layout *layout, const struct cltape_buffer *spans)
 {
     if (cltape_ranges_next(&watched, layout->start, cltape_layout_end(layout), NULL)) {
-        earn(cltape_spans_size(spans) * BYTES_PER_BYTE_SENT);
-        remember(layout, spans);
+        refund(cltape_spans_size(spans) * BYTES_PER_BYTE_SENT);
+        update_baselines(layout, spans);
     }
 }
 
@@ -260,12 +264,13 @@ static struct cltape_layout layout_of(const struct cltape_host_ptr *memory)
     return cltape_layout_linear(memory->range.begin, memory->range.end - memory->range.begin);
 }
 
-/* Remembering first makes a write that races with this show as a change the next time. */
+/* The baseline is updated first, so that a write which races with this shows as a change next
+ * time. */
 static void send_changes(struct cltape_host_ptr *memory, struct cltape_buffer *changes)
 {
     struct cltape_contents all = {.object = memory->object, .layout = layout_of(memory)};
     has_seen_write = true;
-    remember(&all.layout, changes);
+    update_baselines(&all.layout, changes);
     cltape_contents_send(CLTAPE_RECORD_INPUT, &all, changes);
     changes->size = 0;
 }
@@ -284,9 +289,11 @@ static void find_and_send_changes(struct cltape_host_ptr *memory, uint64_t begin
         send_changes(memory, changes);
 }
 
-/* Either the host or a command has made these changes. An INPUT would hide a driver's fault. */
-static void doubt_changes(struct cltape_host_ptr *memory, const struct cltape_layout *layout,
-                          const struct cltape_buffer *spans)
+/* Either the host or a command made these changes. They get only a note, since an INPUT could hide
+ * a driver's fault. */
+static void note_ambiguous_changes(struct cltape_host_ptr *memory,
+                                   const struct cltape_layout *layout,
+                                   const struct cltape_buffer *spans)
 {
     struct cltape_buffer changes = {0};
     visit_watched(memory, layout, spans, find_changes, &changes);
@@ -295,26 +302,27 @@ static void doubt_changes(struct cltape_host_ptr *memory, const struct cltape_la
                          "the program seems to have written to "
                          "CL_MEM_USE_HOST_PTR memory while a command was using it");
         struct cltape_layout all = layout_of(memory);
-        remember(&all, &changes);
+        update_baselines(&all, &changes);
     }
     cltape_buffer_release(&changes);
 }
 
-static void catch_up_with(struct cltape_host_ptr *memory, const struct cltape_layout *layout,
-                          const struct cltape_buffer *quiet)
+static void send_host_writes_in(struct cltape_host_ptr *memory, const struct cltape_layout *layout,
+                                const struct cltape_buffer *stable)
 {
     if (memory->is_unreliable) {
-        doubt_changes(memory, layout, quiet);
+        note_ambiguous_changes(memory, layout, stable);
         return;
     }
-    struct cltape_buffer changes = {.failed = quiet->failed};
-    visit_watched(memory, layout, quiet, find_and_send_changes, &changes);
+    struct cltape_buffer changes = {.failed = stable->failed};
+    visit_watched(memory, layout, stable, find_and_send_changes, &changes);
     if (changes.size || changes.failed)
         send_changes(memory, &changes);
     cltape_buffer_release(&changes);
 }
 
-/* What has changed outside the sample is the host's, unless commands have written there too. */
+/* Goes back to comparing all of the memory. A change outside the sample is the host's, unless
+ * commands have written there too. */
 static void stop_sampling(struct cltape_host_ptr *memory)
 {
     struct cltape_layout all = layout_of(memory);
@@ -322,7 +330,7 @@ static void stop_sampling(struct cltape_host_ptr *memory)
         return;
     struct cltape_buffer whole = {0}, changes = {0};
     cltape_spans_add(&whole, 0, all.row_size);
-    catch_up_with(memory, &all, &whole);
+    send_host_writes_in(memory, &all, &whole);
     memory->is_sampled = false;
     visit_watched(memory, &all, &whole, memory->is_stale ? update : find_changes, &changes);
     memory->is_stale = false;
@@ -339,7 +347,7 @@ static void keep_to_budget(struct cltape_host_ptr *memory)
         return;
     begin_work();
     end_work(0);
-    if (budget.spent >= (has_seen_write ? savings : savings_without_evidence))
+    if (budget.spent >= (has_seen_write ? full_budget : budget_without_writes_seen))
         memory->is_sampled = true;
     else if (memory->is_sampled && !budget.spent && !has_seen_write)
         stop_sampling(memory);
@@ -347,60 +355,61 @@ static void keep_to_budget(struct cltape_host_ptr *memory)
 
 /* Sends what the host has written where no command is writing. A sample is enough only for a
  * program that keeps to the rules. */
-static void catch_up(const struct cltape_layout *layout)
+static void send_host_writes(const struct cltape_layout *layout)
 {
-    struct cltape_buffer quiet = cltape_pending_settled(layout, BUSY, NULL);
+    struct cltape_buffer stable = cltape_pending_stable_spans(layout, BUSY, NULL);
     CLTAPE_FOR_EACH_OVERLAP (range, &watched, layout->start, cltape_layout_end(layout)) {
         struct cltape_host_ptr *memory = host_ptr_at(range);
-        if (!quiet.size)
+        if (!stable.size)
             break;
         keep_to_budget(memory);
-        catch_up_with(memory, layout, &quiet);
+        send_host_writes_in(memory, layout, &stable);
         if (memory->is_sampled && has_seen_write) {
             stop_watching(memory);
             note_unwatched();
         }
     }
-    cltape_buffer_release(&quiet);
+    cltape_buffer_release(&stable);
 }
 
-static void find_suspects(struct cltape_host_ptr *memory, uint64_t begin, uint64_t end,
-                          struct cltape_buffer *suspects)
+static void find_contested(struct cltape_host_ptr *memory, uint64_t begin, uint64_t end,
+                           struct cltape_buffer *contested)
 {
-    cltape_suspects_find(suspects, &memory->baseline, begin, end);
+    cltape_baseline_find_contested(contested, &memory->baseline, begin, end);
 }
 
-/* Looks where commands are running. The rest may be mapped. */
-static void suspect_changes(struct cltape_host_ptr *memory)
+/* Looks only where commands are running, since the rest may be mapped. */
+static void look_for_contested(struct cltape_host_ptr *memory)
 {
     if (!memory->is_written_by_commands || !memory->baseline.copy)
         return;
     struct cltape_layout all = layout_of(memory);
-    struct cltape_buffer quiet = cltape_pending_settled(&all, CLTAPE_STORES, NULL), busy = {0};
+    struct cltape_buffer stable = cltape_pending_stable_spans(&all, CLTAPE_STORES, NULL),
+                         busy = {0};
     uint64_t at = 0;
-    for (size_t i = 0; i < CLTAPE_SPAN_COUNT(&quiet); i++) {
-        cltape_spans_add(&busy, at, CLTAPE_SPANS(&quiet)[i].offset - at);
-        at = CLTAPE_SPANS(&quiet)[i].offset + CLTAPE_SPANS(&quiet)[i].size;
+    for (size_t i = 0; i < CLTAPE_SPAN_COUNT(&stable); i++) {
+        cltape_spans_add(&busy, at, CLTAPE_SPANS(&stable)[i].offset - at);
+        at = CLTAPE_SPANS(&stable)[i].offset + CLTAPE_SPANS(&stable)[i].size;
     }
     cltape_spans_add(&busy, at, all.row_size - at);
-    memory->suspects.size = 0;
+    memory->contested.size = 0;
     keep_to_budget(memory);
-    visit_watched(memory, &all, &busy, find_suspects, &memory->suspects);
+    visit_watched(memory, &all, &busy, find_contested, &memory->contested);
     memory->is_used_since_search = false;
     cltape_buffer_release(&busy);
-    cltape_buffer_release(&quiet);
+    cltape_buffer_release(&stable);
 }
 
 void cltape_host_ptrs_before_waiting(void)
 {
     CLTAPE_FOR_EACH_OVERLAP (range, &watched, 0, UINT64_MAX) {
-        suspect_changes(host_ptr_at(range));
+        look_for_contested(host_ptr_at(range));
     }
 }
 
 static void start_use(struct cltape_effect *effect)
 {
-    catch_up(&cltape_pending_of(effect)->contents.layout);
+    send_host_writes(&cltape_pending_of(effect)->contents.layout);
 }
 
 /* Once the last command on some memory is complete, the changes there are theirs. But if all were
@@ -408,25 +417,25 @@ static void start_use(struct cltape_effect *effect)
 static void take_results(struct cltape_host_ptr *memory, const struct cltape_layout *layout)
 {
     bool is_written = memory->is_written_by_commands;
-    struct cltape_buffer quiet =
-        cltape_pending_settled(layout, is_written ? CLTAPE_STORES : BUSY, NULL);
+    struct cltape_buffer stable =
+        cltape_pending_stable_spans(layout, is_written ? CLTAPE_STORES : BUSY, NULL);
     memory->is_stale |= is_written && memory->is_sampled;
     if (is_written)
-        visit_watched(memory, layout, &quiet, update, NULL);
+        visit_watched(memory, layout, &stable, update, NULL);
     else
-        doubt_changes(memory, layout, &quiet);
-    cltape_buffer_release(&quiet);
+        note_ambiguous_changes(memory, layout, &stable);
+    cltape_buffer_release(&stable);
     struct cltape_layout all = layout_of(memory);
     memory->is_written_by_commands &= cltape_pending_near(&all, CLTAPE_STORES);
 }
 
-/* They go before the OUTPUT of any later command. A program that did not wait may have written up
- * to now. */
-static void send_suspects(struct cltape_host_ptr *memory, enum cltape_completion completion)
+/* Contested words must come before the OUTPUT of any later command. A program that did not block
+ * may have written until now, so the search is repeated. */
+static void send_contested(struct cltape_host_ptr *memory, enum cltape_completion completion)
 {
     if (completion != CLTAPE_SEEN_WAITING && memory->is_used_since_search)
-        suspect_changes(memory);
-    cltape_suspects_send(&memory->suspects, &memory->baseline, memory->object);
+        look_for_contested(memory);
+    cltape_baseline_send_contested(&memory->contested, &memory->baseline, memory->object);
 }
 
 static void finish_use(struct cltape_effect *effect, enum cltape_completion completion)
@@ -435,7 +444,7 @@ static void finish_use(struct cltape_effect *effect, enum cltape_completion comp
     const struct cltape_layout *layout = &use->contents.layout;
     CLTAPE_FOR_EACH_OVERLAP (range, &watched, layout->start, cltape_layout_end(layout)) {
         if (cltape_completion_has_results(completion))
-            send_suspects(host_ptr_at(range), completion);
+            send_contested(host_ptr_at(range), completion);
     }
     cltape_pending_unlist(use);
     CLTAPE_FOR_EACH_OVERLAP (range, &watched, layout->start, cltape_layout_end(layout)) {
@@ -455,7 +464,7 @@ enum use {
 
 static void use(struct cltape_capture *capture, const struct cltape_layout *layout, enum use kind)
 {
-    catch_up(layout);
+    send_host_writes(layout);
     CLTAPE_FOR_EACH_OVERLAP (range, &watched, layout->start, cltape_layout_end(layout)) {
         host_ptr_at(range)->is_written_by_commands |= kind == WRITES;
         host_ptr_at(range)->is_used_since_search = true;
@@ -468,14 +477,15 @@ static void use(struct cltape_capture *capture, const struct cltape_layout *layo
                                     });
 }
 
-static bool is_watched(const struct cltape_object *mem)
+static bool is_watched(const struct cltape_captured_object *mem)
 {
     return mem && mem->mem.host_ptr && mem->mem.host_ptr->is_watched;
 }
 
-/* An image's pixels may lie anywhere in its memory, as far as this is concerned. */
-void cltape_host_ptr_transfer(struct cltape_capture *capture, const struct cltape_object *mem,
-                              enum cltape_side side, const struct cltape_object *other, bool writes)
+/* A transfer of an image counts as using all of its memory. */
+void cltape_host_ptr_transfer(struct cltape_capture *capture,
+                              const struct cltape_captured_object *mem, enum cltape_side side,
+                              const struct cltape_captured_object *other, bool writes)
 {
     if (!is_watched(mem))
         return;
@@ -485,7 +495,7 @@ void cltape_host_ptr_transfer(struct cltape_capture *capture, const struct cltap
                                   other ? &other->mem.memory : NULL, &part)) {
         part.start += layout.start;
         layout = part;
-        earn(cltape_layout_size(&part) * BYTES_PER_BYTE_SENT);
+        refund(cltape_layout_size(&part) * BYTES_PER_BYTE_SENT);
     }
     use(capture, &layout, writes ? WRITES : READS);
 }
@@ -499,12 +509,12 @@ static uint64_t count_work_items(const struct cltape_call *call)
     return count;
 }
 
-void cltape_host_ptr_use_in_kernel(struct cltape_capture *capture, const struct cltape_object *mem,
-                                   bool is_const)
+void cltape_host_ptr_use_in_kernel(struct cltape_capture *capture,
+                                   const struct cltape_captured_object *mem, bool is_const)
 {
     if (!is_watched(mem))
         return;
-    earn(count_work_items(&capture->call) * BYTES_PER_WORK_ITEM);
+    refund(count_work_items(&capture->call) * BYTES_PER_WORK_ITEM);
     use(capture, &mem->mem.host_layout,
         is_const || mem->mem.memory.flags & CL_MEM_READ_ONLY ? SHOULD_ONLY_READ : WRITES);
 }

@@ -33,7 +33,7 @@ bool cltape_mappings_hold(const struct cltape_layout *layout)
     return false;
 }
 
-static const struct cltape_object *mem_of(const struct cltape_capture *capture)
+static const struct cltape_captured_object *mem_of(const struct cltape_capture *capture)
 {
     bool has_mem = CLTAPE_HAS(capture->call.function, memobj);
     return has_mem ? cltape_object_of(CLTAPE_MEM, CLTAPE_RAW(capture, memobj)) : NULL;
@@ -41,18 +41,19 @@ static const struct cltape_object *mem_of(const struct cltape_capture *capture)
 
 void cltape_mappings_map(struct cltape_capture *capture)
 {
-    const struct cltape_object *mem = mem_of(capture);
+    const struct cltape_captured_object *mem = mem_of(capture);
     cltape_capture_ticket(capture);
     /* What the host wrote there directly must be in the trace before the map shows it. */
     cltape_host_ptr_transfer(capture, mem, CLTAPE_SIDE_ONLY, NULL, false);
 }
 
-/* Fills in the object and the layout. `*is_watched` means that the map changes nothing. */
+/* Fills in the object and the layout. `*is_watched` is set for memory that is watched anyway, whose
+ * maps carry no bytes. */
 static bool describe_map(struct cltape_capture *capture, struct cltape_contents *contents,
                          bool *is_watched)
 {
     const struct cltape_call *call = &capture->call;
-    const struct cltape_object *mem = mem_of(capture);
+    const struct cltape_captured_object *mem = mem_of(capture);
     if (CLTAPE_HAS(call->function, memobj)) {
         capture->gap = CLTAPE_UNCAPTURED;
         contents->object = CLTAPE_ARG_ID(call, memobj);
@@ -62,7 +63,7 @@ static bool describe_map(struct cltape_capture *capture, struct cltape_contents 
     capture->gap = CLTAPE_SYSTEM_SVM;
     contents->layout =
         cltape_layout_linear(CLTAPE_ARG_NUMBER(call, ptr), CLTAPE_ARG_NUMBER(call, size));
-    const struct cltape_allocation *allocation =
+    const struct cltape_captured_allocation *allocation =
         cltape_layout_is_valid(&contents->layout) ? cltape_allocation_of(&contents->layout) : NULL;
     contents->object = allocation ? allocation->id : 0;
     *is_watched = allocation && allocation->watch;
@@ -110,7 +111,7 @@ struct choice {
 static struct choice choose(const struct cltape_call *call)
 {
     uint64_t pointer = CLTAPE_ARG_NUMBER(call, ptr);
-    const struct cltape_allocation *allocation = cltape_allocation_near(pointer);
+    const struct cltape_captured_allocation *allocation = cltape_allocation_near(pointer);
     cltape_id object = CLTAPE_HAS(call->function, memobj) ? CLTAPE_ARG_ID(call, memobj)
                        : allocation                       ? allocation->id
                                                           : 0;
@@ -126,7 +127,8 @@ static struct choice choose(const struct cltape_call *call)
     return choice;
 }
 
-/* Reads into the mapping go with it, unless another one keeps the memory there. */
+/* Reads into the mapping can no longer be captured, unless another mapping keeps the memory
+ * there. */
 static void lose_memory(const struct cltape_contents *contents)
 {
     cltape_pending_lose(&contents->layout,

@@ -13,10 +13,11 @@ enum {
     ACCESS_KINDS = 5
 };
 
-/* One for each bit of an access: a search for transfers must not wade through every launch. */
+/* Each kind of access has its own tree, so that a search for transfers does not visit every
+ * launch. */
 static struct cltape_ranges trees[ACCESS_KINDS];
 
-static struct cltape_ranges *tree_for(enum cltape_access access)
+static struct cltape_ranges *tree_for(enum cltape_host_access access)
 {
     return &trees[__builtin_ctz(access)];
 }
@@ -27,19 +28,19 @@ static struct cltape_pending *pending_at(struct cltape_range *range)
 }
 
 /* Goes through the listed commands that have one of these accesses between `begin` and `end`. */
-struct search {
+struct pending_search {
     unsigned accesses; /* those whose trees are still to be finished */
     uint64_t begin, end;
     struct cltape_range *previous;
 };
 
-static struct search search_near(const struct cltape_layout *layout, unsigned accesses)
+static struct pending_search search_near(const struct cltape_layout *layout, unsigned accesses)
 {
-    return (struct search){accesses, layout->start, cltape_layout_end(layout), NULL};
+    return (struct pending_search){accesses, layout->start, cltape_layout_end(layout), NULL};
 }
 
-/* NULL at the end. What it gives may be unlisted meanwhile. */
-static struct cltape_pending *search_next(struct search *search)
+/* Returns the next command, or NULL at the end. The caller may unlist it before the next call. */
+static struct cltape_pending *search_next(struct pending_search *search)
 {
     for (; search->accesses; search->accesses &= search->accesses - 1) {
         search->previous = cltape_ranges_next(tree_for(search->accesses), search->begin,
@@ -50,27 +51,27 @@ static struct cltape_pending *search_next(struct search *search)
     return NULL;
 }
 
-static void finish_quietly(struct cltape_effect *effect, enum cltape_completion completion)
+static void only_destroy(struct cltape_effect *effect, enum cltape_completion completion)
 {
     (void)completion;
     cltape_pending_destroy(cltape_pending_of(effect));
 }
 
 struct cltape_pending *cltape_pending_add(struct cltape_capture *capture,
-                                          const struct cltape_pending *model)
+                                          const struct cltape_pending *initial)
 {
-    struct cltape_node *node = cltape_commands_node(capture);
+    struct cltape_order_node *node = cltape_commands_node(capture);
     struct cltape_pending *pending = node ? cltape_alloc_or_give_up(sizeof *pending) : NULL;
     if (!pending)
         return NULL;
-    *pending = *model;
-    pending->effect.finish = model->effect.finish ? model->effect.finish : finish_quietly;
-    pending->range.begin = model->contents.layout.start;
-    pending->range.end = cltape_layout_end(&model->contents.layout);
+    *pending = *initial;
+    pending->effect.finish = initial->effect.finish ? initial->effect.finish : only_destroy;
+    pending->range.begin = initial->contents.layout.start;
+    pending->range.end = cltape_layout_end(&initial->contents.layout);
     pending->is_listed = true;
     pending->queue = capture->queue ? capture->queue->id : 0;
     cltape_polled_drop(&pending->contents.layout);
-    cltape_watch_keep(pending->watch);
+    cltape_watch_retain(pending->watch);
     cltape_ranges_insert(tree_for(pending->access), &pending->range);
     cltape_order_attach(node, &pending->effect);
     return pending;
@@ -86,7 +87,7 @@ void cltape_pending_unlist(struct cltape_pending *pending)
 void cltape_pending_destroy(struct cltape_pending *pending)
 {
     cltape_pending_unlist(pending);
-    cltape_watch_let_go(pending->watch);
+    cltape_watch_release(pending->watch);
     free(pending);
 }
 
@@ -97,7 +98,7 @@ static bool is_running(const struct cltape_pending *pending)
 
 static bool find_near(const struct cltape_layout *layout, unsigned accesses, bool must_run)
 {
-    struct search search = search_near(layout, accesses);
+    struct pending_search search = search_near(layout, accesses);
     for (const struct cltape_pending *pending; (pending = search_next(&search));)
         if (!must_run || is_running(pending))
             return true;
@@ -114,31 +115,31 @@ bool cltape_pending_runs_near(const struct cltape_layout *layout, unsigned acces
     return find_near(layout, accesses, true);
 }
 
-struct stretch {
+struct address_range {
     uint64_t begin, end;
 };
 
-static void list_stretches(struct cltape_buffer *stretches, const struct cltape_layout *layout)
+static void list_ranges(struct cltape_buffer *ranges, const struct cltape_layout *layout)
 {
     for (uint64_t packed = 0, run; packed < cltape_layout_size(layout); packed += run) {
         uint64_t address = cltape_layout_locate(layout, packed, &run);
-        cltape_buffer_append(stretches, &(struct stretch){address, address + run},
-                             sizeof(struct stretch));
+        cltape_buffer_append(ranges, &(struct address_range){address, address + run},
+                             sizeof(struct address_range));
     }
 }
 
 static int compare_beginnings(const void *a, const void *b)
 {
-    uint64_t first = ((const struct stretch *)a)->begin,
-             second = ((const struct stretch *)b)->begin;
+    uint64_t first = ((const struct address_range *)a)->begin,
+             second = ((const struct address_range *)b)->begin;
     return (first > second) - (first < second);
 }
 
 static struct cltape_buffer spans_around(const struct cltape_layout *layout,
                                          struct cltape_buffer *holes)
 {
-    struct stretch *hole = CLTAPE_ITEMS(holes, struct stretch);
-    size_t left = CLTAPE_ITEM_COUNT(holes, struct stretch);
+    struct address_range *hole = CLTAPE_ITEMS(holes, struct address_range);
+    size_t left = CLTAPE_ITEM_COUNT(holes, struct address_range);
     qsort(hole, left, sizeof *hole, compare_beginnings);
     struct cltape_buffer spans = {.failed = holes->failed};
     for (uint64_t packed = 0, run; packed < cltape_layout_size(layout); packed += run) {
@@ -154,7 +155,7 @@ static struct cltape_buffer spans_around(const struct cltape_layout *layout,
     return spans;
 }
 
-/* A shortcut that keeps a loop of reads into one place linear. */
+/* This quick test keeps a loop of reads into one place from taking quadratic time. */
 static bool plainly_covers(const struct cltape_pending *pending, const struct cltape_layout *layout)
 {
     const struct cltape_range *range = &pending->range;
@@ -163,11 +164,12 @@ static bool plainly_covers(const struct cltape_pending *pending, const struct cl
            memcmp(&pending->contents.layout, layout, sizeof *layout) == 0;
 }
 
-struct cltape_buffer cltape_pending_settled(const struct cltape_layout *layout, unsigned accesses,
-                                            struct cltape_node *before)
+struct cltape_buffer cltape_pending_stable_spans(const struct cltape_layout *layout,
+                                                 unsigned accesses,
+                                                 struct cltape_order_node *before)
 {
     struct cltape_buffer holes = {0}, spans = {0};
-    struct search search = search_near(layout, accesses);
+    struct pending_search search = search_near(layout, accesses);
     for (const struct cltape_pending *pending; (pending = search_next(&search));) {
         if (!is_running(pending) ||
             (before && !cltape_order_precedes(pending->effect.node, before)))
@@ -176,7 +178,7 @@ struct cltape_buffer cltape_pending_settled(const struct cltape_layout *layout, 
             cltape_buffer_release(&holes);
             return spans;
         }
-        list_stretches(&holes, &pending->contents.layout);
+        list_ranges(&holes, &pending->contents.layout);
     }
     if (holes.size)
         spans = spans_around(layout, &holes);
@@ -188,7 +190,7 @@ struct cltape_buffer cltape_pending_settled(const struct cltape_layout *layout, 
 
 void cltape_pending_lose(const struct cltape_layout *layout, unsigned accesses, uint64_t ticket)
 {
-    struct search search = search_near(layout, CLTAPE_CHANGES);
+    struct pending_search search = search_near(layout, CLTAPE_CHANGES);
     cltape_polled_drop(layout);
     for (struct cltape_pending *pending; (pending = search_next(&search));)
         if (pending->access & accesses || pending->contents.ticket == ticket)
@@ -197,8 +199,8 @@ void cltape_pending_lose(const struct cltape_layout *layout, unsigned accesses, 
 
 void cltape_pending_complete_for(cltape_id object)
 {
-    struct search search = {CLTAPE_TAKES | CLTAPE_CHANGES, 0, UINT64_MAX, NULL};
-    struct cltape_node *transfers = NULL;
+    struct pending_search search = {CLTAPE_TAKES | CLTAPE_CHANGES, 0, UINT64_MAX, NULL};
+    struct cltape_order_node *transfers = NULL;
     for (struct cltape_pending *pending; (pending = search_next(&search));) {
         if (pending->contents.object != object || !is_running(pending))
             continue;

@@ -1,4 +1,6 @@
-/* The host memory that unfinished commands take from or fill. All of this needs the state lock. */
+/* Tracks the host memory that unfinished commands use. A command "takes" the bytes that it reads
+ * from the host, as a write does, and "fills" those that it stores there, as a read does. All of
+ * these need the state lock. */
 #pragma once
 
 #include "format/base/ranges.h"
@@ -6,7 +8,7 @@
 #include "recorder/capture/memory/contents.h"
 #include "recorder/capture/memory/order.h"
 
-enum cltape_access {
+enum cltape_host_access {
     CLTAPE_TAKES = 1,
     CLTAPE_FILLS = 2,
     CLTAPE_MAPS = 4,     /* fills it with what any other map of it would */
@@ -17,10 +19,10 @@ enum cltape_access {
 
 struct cltape_pending {
     struct cltape_effect effect;
-    enum cltape_access access;
+    enum cltape_host_access access;
     struct cltape_contents contents;
-    struct cltape_watch *watch; /* that the memory is under, or NULL */
-    bool is_listed;             /* false once the memory is gone */
+    struct cltape_memory_watch *watch; /* the watch on this memory, or NULL */
+    bool is_listed;                    /* false once the memory is gone */
     cltape_id queue;
     uint64_t sample; /* of the bytes that a read replaces, or 0; see polled.h */
     struct cltape_range range;
@@ -31,28 +33,30 @@ static inline struct cltape_pending *cltape_pending_of(struct cltape_effect *eff
     return CLTAPE_CONTAINER_OF(effect, struct cltape_pending, effect);
 }
 
-/* Makes a copy of `model` an effect of the command; NULL if memory ran out. Without a `finish` of
- * its own it is merely destroyed. */
+/* Attaches a copy of `initial` to the command as an effect, and returns it, or NULL if memory ran
+ * out. If it has no `finish`, it is simply destroyed at the end. */
 struct cltape_pending *cltape_pending_add(struct cltape_capture *capture,
-                                          const struct cltape_pending *model);
+                                          const struct cltape_pending *initial);
 void cltape_pending_unlist(struct cltape_pending *pending);
 void cltape_pending_destroy(struct cltape_pending *pending);
 
 /* Whether a command has one of these accesses between a layout's first byte and its last. */
 bool cltape_pending_near(const struct cltape_layout *layout, unsigned accesses);
 
-/* The same, for commands that no user event holds back. */
+/* Like cltape_pending_near, but only for commands that no user event holds back. */
 bool cltape_pending_runs_near(const struct cltape_layout *layout, unsigned accesses);
 
-/* The spans of a layout that no running command changes with one of these accesses. With `before`,
- * only commands that precede it count. Release them. */
-struct cltape_buffer cltape_pending_settled(const struct cltape_layout *layout, unsigned accesses,
-                                            struct cltape_node *before);
+/* Returns the spans of a layout that no running command touches with one of these accesses. If
+ * `before` is not NULL, only the commands that precede it count. Release the result. */
+struct cltape_buffer cltape_pending_stable_spans(const struct cltape_layout *layout,
+                                                 unsigned accesses,
+                                                 struct cltape_order_node *before);
 
-/* The memory is going away: unlists the commands with these accesses to it, and this ticket's. */
+/* Call this when memory is going away. It unlists the commands with these accesses to it, and the
+ * one with this ticket. */
 void cltape_pending_lose(const struct cltape_layout *layout, unsigned accesses, uint64_t ticket);
 
-/* The driver is done with an object, so all transfers from and to it are complete. */
+/* Completes all transfers from and to an object that the driver has destroyed. */
 void cltape_pending_complete_for(cltape_id object);
 
 void cltape_pending_forget(void);

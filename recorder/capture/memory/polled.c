@@ -3,7 +3,7 @@
 #include "format/base/hash.h"
 #include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/objects/objects.h"
-#include "recorder/capture/peek.h"
+#include "recorder/capture/readable.h"
 #include "recorder/capture/thread.h"
 #include "recorder/os/os.h"
 
@@ -18,13 +18,13 @@ enum {
     PIECE_SIZE = 64 << 10,
 };
 
-static struct transfer {
+static struct polled_transfer {
     struct cltape_contents contents;
-    cltape_id queue, event; /* that was polled, which may be a later command's */
+    cltape_id queue, event; /* the polled event may be a later command's */
     uint64_t hash;          /* of the bytes at the poll */
-    bool is_sampled;        /* they seemed the same as before the read */
+    bool is_sampled;        /* the bytes seemed the same as before the read */
     unsigned waits;
-    const struct cltape_capture *wait; /* that is going on, or NULL */
+    const struct cltape_capture *wait; /* the wait in progress, or NULL */
 } transfers[MOST_TRANSFERS];           /* the oldest first */
 static size_t transfer_count;
 
@@ -41,23 +41,25 @@ uint64_t cltape_polled_sample(const struct cltape_layout *layout)
     for (uint64_t packed = (step - SAMPLE_PART_SIZE) / 2, run; packed < size; packed += step) {
         uint64_t address = cltape_layout_locate(layout, packed, &run);
         run = cltape_min(run, SAMPLE_PART_SIZE);
-        if (!cltape_peek(address, run))
+        if (!cltape_can_read(address, run))
             return 0;
         hash = add_to_hash(hash, cltape_pointer(address), run);
     }
     return hash;
 }
 
-/* The memory is the program's again, and any of its threads may be freeing it. */
+/* Copies without risk of a fault: the program owns the memory again, and any of its threads may be
+ * freeing it. */
 static bool copy_out(uint8_t *to, uint64_t address, size_t size)
 {
     if (cltape_os_copy_safely(to, address, size))
         return true;
     struct cltape_layout part = cltape_layout_linear(address, size);
-    return cltape_peek_layout(&part) && memcpy(to, cltape_pointer(address), size);
+    return cltape_can_read_layout(&part) && memcpy(to, cltape_pointer(address), size);
 }
 
-/* 0 if the memory is gone. `copy` gets the packed bytes, unless it is NULL. */
+/* Returns a hash of the memory, or 0 if it is gone. `copy` gets the packed bytes, unless it is
+ * NULL. */
 static uint64_t hash_all(const struct cltape_layout *layout, uint8_t *copy)
 {
     static uint8_t piece[PIECE_SIZE];
@@ -86,10 +88,10 @@ void cltape_polled_add(const struct cltape_pending *filling)
         return;
     if (transfer_count == MOST_TRANSFERS)
         remove_at(0);
-    transfers[transfer_count++] = (struct transfer){.contents = filling->contents,
-                                                    .queue = filling->queue,
-                                                    .hash = hash_all(layout, NULL),
-                                                    .is_sampled = filling->sample};
+    transfers[transfer_count++] = (struct polled_transfer){.contents = filling->contents,
+                                                           .queue = filling->queue,
+                                                           .hash = hash_all(layout, NULL),
+                                                           .is_sampled = filling->sample};
 }
 
 void cltape_polled_note_event(cltape_id event)
@@ -107,7 +109,7 @@ void cltape_polled_drop(const struct cltape_layout *layout)
     }
 }
 
-static bool names_event(const struct cltape_capture *wait, const struct transfer *transfer)
+static bool names_event(const struct cltape_capture *wait, const struct polled_transfer *transfer)
 {
     const struct cltape_value *events = CLTAPE_ARG(&wait->call, event_list);
     for (size_t i = 0; i < cltape_value_length(events); i++)
@@ -116,16 +118,18 @@ static bool names_event(const struct cltape_capture *wait, const struct transfer
     return false;
 }
 
-static bool waits_for(const struct cltape_capture *wait, const struct transfer *transfer)
+static bool waits_for(const struct cltape_capture *wait, const struct polled_transfer *transfer)
 {
-    const struct cltape_object *queue = wait->queue;
+    const struct cltape_captured_object *queue = wait->queue;
     return names_event(wait, transfer) ||
            (queue && queue->id == transfer->queue &&
             (wait->call.function->operation == CLTAPE_OP_FINISH || !queue->queue.is_out_of_order));
 }
 
-/* It was a variable of a function that has returned, and the wait's own frames will go there. */
-static bool is_on_dead_stack(const struct cltape_capture *wait, const struct transfer *transfer)
+/* Whether the memory was a variable of a function that has returned. The wait's own stack frames
+ * will overwrite it. */
+static bool is_on_dead_stack(const struct cltape_capture *wait,
+                             const struct polled_transfer *transfer)
 {
     uint64_t start = transfer->contents.layout.start;
     return start >= wait->thread->stack_low && start < (uintptr_t)(wait + 1) &&
@@ -135,7 +139,7 @@ static bool is_on_dead_stack(const struct cltape_capture *wait, const struct tra
 void cltape_polled_before_wait(struct cltape_capture *capture)
 {
     for (size_t i = transfer_count; i-- > 0;) {
-        struct transfer *transfer = &transfers[i];
+        struct polled_transfer *transfer = &transfers[i];
         if (transfer->wait || (transfer->waits >= UNRELATED_WAITS && !waits_for(capture, transfer)))
             continue;
         if (is_on_dead_stack(capture, transfer) ||
@@ -148,15 +152,15 @@ void cltape_polled_before_wait(struct cltape_capture *capture)
     }
 }
 
-/* A program that waits for the event that it has polled does not trust the poll. Any other may have
- * handed the memory to another thread. */
-static bool is_surely_delivery(const struct transfer *transfer)
+/* Whether a change during the wait is surely the driver's. A program that waits for the event that
+ * it polled does not trust the poll. Any other may have handed the memory to another thread. */
+static bool is_surely_delivery(const struct polled_transfer *transfer)
 {
     return names_event(transfer->wait, transfer) ||
            (transfer->is_sampled && !transfer->waits && cltape_thread_count() == 1);
 }
 
-static void send_again(const struct transfer *transfer)
+static void send_again(const struct polled_transfer *transfer)
 {
     struct cltape_contents contents = transfer->contents;
     uint64_t size = cltape_layout_size(&contents.layout);
@@ -180,7 +184,7 @@ void cltape_polled_after_wait(struct cltape_capture *capture)
         return;
     cltape_state_lock();
     for (size_t i = transfer_count; i-- > 0;) {
-        struct transfer *transfer = &transfers[i];
+        struct polled_transfer *transfer = &transfers[i];
         if (transfer->wait != capture)
             continue;
         bool has_changed = hash_all(&transfer->contents.layout, NULL) != transfer->hash;

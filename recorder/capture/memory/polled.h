@@ -11,17 +11,17 @@
 
 #include "recorder/capture/memory/pending.h"
 
-/* A cheap hash of a few parts of the memory; 0 if they cannot be read. */
+/* Returns a cheap hash of a few parts of the memory, or 0 if they cannot be read. */
 uint64_t cltape_polled_sample(const struct cltape_layout *layout);
 
-/* All of its bytes have just been sent at a poll. The event is named after the last of them. */
+/* Add each transfer whose bytes were all sent at a poll. Then name the event that was polled. */
 void cltape_polled_add(const struct cltape_pending *filling);
 void cltape_polled_note_event(cltape_id event);
 
-/* The program has put the memory to another use. */
+/* Stops following transfers into memory that the program has put to another use. */
 void cltape_polled_drop(const struct cltape_layout *layout);
 
-/* Around a wait, a finish or a blocking command. */
+/* Call these around a wait, a finish or a blocking command. */
 void cltape_polled_before_wait(struct cltape_capture *capture);
 void cltape_polled_after_wait(struct cltape_capture *capture);
 

@@ -2,56 +2,57 @@
 
 #include "recorder/capture/emit.h"
 #include "recorder/capture/memory/contents.h"
-#include "recorder/capture/peek.h"
+#include "recorder/capture/readable.h"
 
 #include <string.h>
 
-/* One word that a replay misses is enough, so a large change need not be stored whole. */
+/* A replay needs to miss only one word to know, so a large change is not stored whole. */
 enum {
-    MOST_SUSPECTS = 512,
-    WORD = sizeof(uint64_t),
+    MOST_CONTESTED_WORDS = 512,
+    CONTESTED_WORD = sizeof(uint64_t),
 };
 
-struct suspect {
+struct contested_word {
     struct cltape_span span; /* in the baseline */
-    uint8_t bytes[WORD];
+    uint8_t bytes[CONTESTED_WORD];
 };
 
-static bool has_room(const struct cltape_buffer *suspects)
+static bool has_room(const struct cltape_buffer *words)
 {
-    return CLTAPE_ITEM_COUNT(suspects, struct suspect) < MOST_SUSPECTS;
+    return CLTAPE_ITEM_COUNT(words, struct contested_word) < MOST_CONTESTED_WORDS;
 }
 
-static void find_in_block(struct cltape_buffer *suspects, const struct cltape_baseline *baseline,
+static void find_in_block(struct cltape_buffer *words, const struct cltape_baseline *baseline,
                           uint64_t begin, uint64_t end)
 {
-    for (uint64_t at = begin, size; at < end && has_room(suspects); at += size) {
-        size = cltape_min(WORD - at % WORD, end - at);
-        struct suspect word = {.span = {at - baseline->begin, size}};
+    for (uint64_t at = begin, size; at < end && has_room(words); at += size) {
+        size = cltape_min(CONTESTED_WORD - at % CONTESTED_WORD, end - at);
+        struct contested_word word = {.span = {at - baseline->begin, size}};
         memcpy(word.bytes, cltape_pointer(at), size);
         if (memcmp(word.bytes, baseline->copy + word.span.offset, size) != 0)
-            cltape_buffer_append(suspects, &word, sizeof word);
+            cltape_buffer_append(words, &word, sizeof word);
     }
 }
 
-void cltape_suspects_find(struct cltape_buffer *suspects, const struct cltape_baseline *baseline,
-                          uint64_t begin, uint64_t end)
+void cltape_baseline_find_contested(struct cltape_buffer *words,
+                                    const struct cltape_baseline *baseline, uint64_t begin,
+                                    uint64_t end)
 {
-    for (uint64_t at = begin, size; at < end && has_room(suspects); at += size) {
+    for (uint64_t at = begin, size; at < end && has_room(words); at += size) {
         size = cltape_min(CLTAPE_BASELINE_BLOCK - at % CLTAPE_BASELINE_BLOCK, end - at);
         if (memcmp(baseline->copy + (at - baseline->begin), cltape_pointer(at), size) != 0)
-            find_in_block(suspects, baseline, at, at + size);
+            find_in_block(words, baseline, at, at + size);
     }
 }
 
-void cltape_suspects_send(struct cltape_buffer *suspects, const struct cltape_baseline *baseline,
-                          cltape_id object)
+void cltape_baseline_send_contested(struct cltape_buffer *words,
+                                    const struct cltape_baseline *baseline, cltape_id object)
 {
     struct cltape_buffer spans = {0}, after = {0};
-    for (size_t i = 0; i < CLTAPE_ITEM_COUNT(suspects, struct suspect); i++) {
-        const struct suspect *word = &CLTAPE_ITEMS(suspects, struct suspect)[i];
+    for (size_t i = 0; i < CLTAPE_ITEM_COUNT(words, struct contested_word); i++) {
+        const struct contested_word *word = &CLTAPE_ITEMS(words, struct contested_word)[i];
         uint64_t address = baseline->begin + word->span.offset;
-        if (cltape_peek(address, word->span.size) &&
+        if (cltape_can_read(address, word->span.size) &&
             memcmp(word->bytes, cltape_pointer(address), word->span.size) == 0 &&
             memcmp(word->bytes, baseline->copy + word->span.offset, word->span.size) != 0) {
             cltape_spans_add(&spans, word->span.offset, word->span.size);
@@ -71,5 +72,5 @@ void cltape_suspects_send(struct cltape_buffer *suspects, const struct cltape_ba
     }
     cltape_buffer_release(&spans);
     cltape_buffer_release(&after);
-    cltape_buffer_release(suspects);
+    cltape_buffer_release(words);
 }

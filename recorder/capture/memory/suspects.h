@@ -5,11 +5,15 @@
 #include "format/call/record.h"
 #include "recorder/capture/memory/baseline.h"
 
-/* Adds changed words between two readable addresses, as far as there is room. Successive calls must
- * go upwards. It needs a baseline with a copy. */
-void cltape_suspects_find(struct cltape_buffer *suspects, const struct cltape_baseline *baseline,
-                          uint64_t begin, uint64_t end);
+/* Adds the words that differ from the baseline's copy to `words`, up to a limit. Use it while
+ * commands can write the memory and the host is not waiting, so that either may have changed them.
+ * Successive calls must go upwards. */
+void cltape_baseline_find_contested(struct cltape_buffer *words,
+                                    const struct cltape_baseline *baseline, uint64_t begin,
+                                    uint64_t end);
 
-/* Sends them as CONTESTED, and releases them. Those that have changed again are the commands'. */
-void cltape_suspects_send(struct cltape_buffer *suspects, const struct cltape_baseline *baseline,
-                          cltape_id object);
+/* Sends those words as a CONTESTED record, from which a replay can see whether its commands write
+ * them, and releases the buffer. Words that have changed again are the commands' and are left
+ * out. */
+void cltape_baseline_send_contested(struct cltape_buffer *words,
+                                    const struct cltape_baseline *baseline, cltape_id object);

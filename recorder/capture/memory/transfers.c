@@ -9,43 +9,44 @@
 #include "recorder/capture/thread.h"
 
 /* What a pointer leads to. */
-struct place {
+struct pointer_target {
     cltape_id allocation;
-    struct cltape_watch *watch;
+    struct cltape_memory_watch *watch;
     bool is_host_side; /* false for the device's memory, of which the host sees nothing */
 };
 
-static struct place locate(const struct cltape_layout *layout)
+static struct pointer_target locate(const struct cltape_layout *layout)
 {
-    const struct cltape_allocation *allocation = cltape_allocation_of(layout);
+    const struct cltape_captured_allocation *allocation = cltape_allocation_of(layout);
     if (!allocation)
-        return (struct place){.is_host_side = true};
-    return (struct place){allocation->id, allocation->watch,
-                          allocation->watch || cltape_mappings_hold(layout)};
+        return (struct pointer_target){.is_host_side = true};
+    return (struct pointer_target){allocation->id, allocation->watch,
+                                   allocation->watch || cltape_mappings_hold(layout)};
 }
 
 static void take_from(struct cltape_capture *capture, cltape_id object,
                       const struct cltape_layout *layout)
 {
-    struct place place = locate(layout);
-    if (place.is_host_side)
+    struct pointer_target target = locate(layout);
+    if (target.is_host_side)
         cltape_host_data_take(
             capture, &(struct cltape_contents){cltape_capture_ticket(capture), object, 0, *layout},
-            place.watch);
+            target.watch);
 }
 
 static void deliver_to(struct cltape_capture *capture, cltape_id object,
                        const struct cltape_layout *layout)
 {
-    struct place place = locate(layout);
-    if (!place.is_host_side)
+    struct pointer_target target = locate(layout);
+    if (!target.is_host_side)
         return;
-    if (!place.allocation && !cltape_pending_near(layout, CLTAPE_TAKES) &&
+    if (!target.allocation && !cltape_pending_near(layout, CLTAPE_TAKES) &&
         !cltape_pending_near(layout, CLTAPE_CHANGES))
         capture->call.flags |= CLTAPE_CALL_EXCLUSIVE;
     cltape_host_data_fill(
         capture, CLTAPE_FILLS,
-        &(struct cltape_contents){cltape_capture_ticket(capture), object, 0, *layout}, place.watch);
+        &(struct cltape_contents){cltape_capture_ticket(capture), object, 0, *layout},
+        target.watch);
 }
 
 bool cltape_transfer_is_empty(const struct cltape_call *call)
@@ -64,9 +65,9 @@ static void note_uncaptured(struct cltape_capture *capture)
 
 /* A buffer may lie in memory that the host uses directly. */
 static void use_storage(struct cltape_capture *capture, const void *handle, enum cltape_side side,
-                        const void *other, enum cltape_access access)
+                        const void *other, enum cltape_host_access access)
 {
-    const struct cltape_object *object = cltape_object_of(CLTAPE_MEM, handle);
+    const struct cltape_captured_object *object = cltape_object_of(CLTAPE_MEM, handle);
     if (object)
         cltape_watch_use(capture, object->mem.watch, access);
     cltape_host_ptr_transfer(capture, object, side,
@@ -74,10 +75,12 @@ static void use_storage(struct cltape_capture *capture, const void *handle, enum
                              access == CLTAPE_MAY_FILL);
 }
 
-/* False for a call that the driver is bound to refuse: its size says nothing about the pointer. */
+/* Returns false for a call that the driver must refuse, whose size says nothing about the
+ * pointer. */
 static bool find_host_side(struct cltape_capture *capture, struct cltape_layout *layout)
 {
-    const struct cltape_object *object = cltape_object_of(CLTAPE_MEM, CLTAPE_RAW(capture, memobj));
+    const struct cltape_captured_object *object =
+        cltape_object_of(CLTAPE_MEM, CLTAPE_RAW(capture, memobj));
     if (object &&
         cltape_call_object_layout(&capture->call, CLTAPE_SIDE_ONLY, &object->mem.memory, NULL,
                                   layout) &&
@@ -120,7 +123,7 @@ static bool span_of(const struct cltape_call *call, enum cltape_parameter_name p
     return layout->start && cltape_layout_is_valid(layout);
 }
 
-/* It starts in an allocation, and runs past its end. */
+/* Whether the layout starts in an allocation and runs past its end. */
 static bool overruns(const struct cltape_layout *layout)
 {
     struct cltape_layout first_byte = cltape_layout_linear(layout->start, 1);
@@ -154,11 +157,11 @@ void cltape_transfers_fill(struct cltape_capture *capture)
 void cltape_transfers_initial_data(struct cltape_capture *capture,
                                    const struct cltape_layout *layout)
 {
-    struct place place = layout ? locate(layout) : (struct place){0};
-    if (place.watch)
-        cltape_watch_catch_up(place.watch, layout);
+    struct pointer_target target = layout ? locate(layout) : (struct pointer_target){0};
+    if (target.watch)
+        cltape_watch_send_host_writes(target.watch, layout);
     else if (!layout ||
-             (place.is_host_side &&
+             (target.is_host_side &&
               !cltape_host_data_send(
                   &(struct cltape_contents){cltape_capture_ticket(capture), 0, 0, *layout}, NULL)))
         capture->gap = CLTAPE_UNCAPTURED;

@@ -10,11 +10,13 @@ void cltape_transfers_copy(struct cltape_capture *capture);
 void cltape_transfers_memcpy(struct cltape_capture *capture);
 void cltape_transfers_fill(struct cltape_capture *capture);
 
-/* The host data that a mem object is created with; `layout` is NULL if the arguments give none. */
+/* Sends the host data that a mem object is created with. `layout` is NULL if the arguments describe
+ * none. */
 void cltape_transfers_initial_data(struct cltape_capture *capture,
                                    const struct cltape_layout *layout);
 
-/* For a command that goes into a command buffer, which would use host memory at some later time. */
+/* Notes a gap if a command that goes into a command buffer points at ordinary host memory, which it
+ * would use at some later time. */
 void cltape_transfers_check_pointers(struct cltape_capture *capture);
 
 /* Whether the call is for no bytes at all, which some drivers accept. */

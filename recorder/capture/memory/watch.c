@@ -13,7 +13,7 @@ enum {
     LARGEST_BATCH = 64 << 20, /* so that scattered changes do not make too large a record */
 };
 
-struct cltape_watch {
+struct cltape_memory_watch {
     size_t references;
     struct cltape_contents whole;
     uint8_t *copy; /* as the trace has it; NULL before the first use */
@@ -28,25 +28,25 @@ bool cltape_watches_exist(void)
     return watch_count;
 }
 
-struct cltape_watch *cltape_watch_create(cltape_id object, uint64_t address, uint64_t size)
+struct cltape_memory_watch *cltape_watch_create(cltape_id object, uint64_t address, uint64_t size)
 {
-    struct cltape_watch *watch = cltape_alloc_or_give_up(sizeof *watch);
+    struct cltape_memory_watch *watch = cltape_alloc_or_give_up(sizeof *watch);
     if (!watch)
         return NULL;
     watch->whole =
         (struct cltape_contents){.object = object, .layout = cltape_layout_linear(address, size)};
     watch_count++;
-    return cltape_watch_keep(watch);
+    return cltape_watch_retain(watch);
 }
 
-struct cltape_watch *cltape_watch_keep(struct cltape_watch *watch)
+struct cltape_memory_watch *cltape_watch_retain(struct cltape_memory_watch *watch)
 {
     if (watch)
         watch->references++;
     return watch;
 }
 
-void cltape_watch_end(struct cltape_watch *watch)
+void cltape_watch_end(struct cltape_memory_watch *watch)
 {
     if (!watch || watch->has_ended)
         return;
@@ -56,7 +56,7 @@ void cltape_watch_end(struct cltape_watch *watch)
     watch_count--;
 }
 
-void cltape_watch_let_go(struct cltape_watch *watch)
+void cltape_watch_release(struct cltape_memory_watch *watch)
 {
     if (watch && --watch->references == 0) {
         cltape_watch_end(watch);
@@ -64,12 +64,12 @@ void cltape_watch_let_go(struct cltape_watch *watch)
     }
 }
 
-static const uint8_t *memory_at(const struct cltape_watch *watch, uint64_t offset)
+static const uint8_t *memory_at(const struct cltape_memory_watch *watch, uint64_t offset)
 {
     return cltape_pointer(watch->whole.layout.start + offset);
 }
 
-void cltape_watch_accept(struct cltape_watch *watch, const struct cltape_layout *layout,
+void cltape_watch_accept(struct cltape_memory_watch *watch, const struct cltape_layout *layout,
                          const struct cltape_buffer *spans)
 {
     for (size_t i = 0; watch->copy && i < CLTAPE_SPAN_COUNT(spans); i++) {
@@ -83,7 +83,7 @@ void cltape_watch_accept(struct cltape_watch *watch, const struct cltape_layout 
     }
 }
 
-static void find_changes(const struct cltape_watch *watch, uint64_t begin, uint64_t end,
+static void find_changes(const struct cltape_memory_watch *watch, uint64_t begin, uint64_t end,
                          uint64_t unit, struct cltape_buffer *changes)
 {
     for (uint64_t at = begin, size; at < end; at += size) {
@@ -98,7 +98,7 @@ static void find_changes(const struct cltape_watch *watch, uint64_t begin, uint6
 }
 
 /* The record is made from the copy, since the memory itself may be changing. */
-static void send_changes(struct cltape_watch *watch, enum cltape_record_type type,
+static void send_changes(struct cltape_memory_watch *watch, enum cltape_record_type type,
                          const struct cltape_buffer *changes)
 {
     struct cltape_arena arena = {0};
@@ -114,23 +114,23 @@ static void send_changes(struct cltape_watch *watch, enum cltape_record_type typ
     cltape_arena_finish(&arena);
 }
 
-/* `part` is linear. What transfers are filling is left to their OUTPUT. */
-static void compare_batch(struct cltape_watch *watch, const struct cltape_layout *part,
+/* `part` must be linear. Bytes that transfers are filling are left to those transfers' OUTPUT. */
+static void compare_batch(struct cltape_memory_watch *watch, const struct cltape_layout *part,
                           enum cltape_record_type type)
 {
-    struct cltape_buffer settled = cltape_pending_settled(part, CLTAPE_FILLS, NULL);
-    struct cltape_buffer changes = {.failed = settled.failed};
-    for (size_t i = 0; i < CLTAPE_SPAN_COUNT(&settled); i++) {
-        uint64_t begin = part->start - watch->whole.layout.start + CLTAPE_SPANS(&settled)[i].offset;
-        find_changes(watch, begin, begin + CLTAPE_SPANS(&settled)[i].size, STRIDE, &changes);
+    struct cltape_buffer stable = cltape_pending_stable_spans(part, CLTAPE_FILLS, NULL);
+    struct cltape_buffer changes = {.failed = stable.failed};
+    for (size_t i = 0; i < CLTAPE_SPAN_COUNT(&stable); i++) {
+        uint64_t begin = part->start - watch->whole.layout.start + CLTAPE_SPANS(&stable)[i].offset;
+        find_changes(watch, begin, begin + CLTAPE_SPANS(&stable)[i].size, STRIDE, &changes);
     }
     if (changes.size || changes.failed)
         send_changes(watch, type, &changes);
     cltape_buffer_release(&changes);
-    cltape_buffer_release(&settled);
+    cltape_buffer_release(&stable);
 }
 
-static void compare(struct cltape_watch *watch, const struct cltape_layout *part,
+static void compare(struct cltape_memory_watch *watch, const struct cltape_layout *part,
                     enum cltape_record_type type)
 {
     for (uint64_t at = part->start, end = cltape_layout_end(part), size; at < end; at += size) {
@@ -140,8 +140,8 @@ static void compare(struct cltape_watch *watch, const struct cltape_layout *part
     }
 }
 
-/* With what was never written too, so that a replay starts from the same bytes. */
-static void send_whole(struct cltape_watch *watch)
+/* The first INPUT includes what was never written, so that a replay starts from the same bytes. */
+static void send_whole(struct cltape_memory_watch *watch)
 {
     struct cltape_buffer all = {0};
     cltape_spans_add(&all, 0, watch->whole.layout.row_size);
@@ -151,7 +151,8 @@ static void send_whole(struct cltape_watch *watch)
     cltape_buffer_release(&all);
 }
 
-void cltape_watch_catch_up(struct cltape_watch *watch, const struct cltape_layout *layout)
+void cltape_watch_send_host_writes(struct cltape_memory_watch *watch,
+                                   const struct cltape_layout *layout)
 {
     if (watch->has_ended)
         return;
@@ -165,7 +166,7 @@ void cltape_watch_catch_up(struct cltape_watch *watch, const struct cltape_layou
         compare(watch, &part, CLTAPE_RECORD_CONTESTED);
 }
 
-void cltape_watch_check_contest(struct cltape_watch *watch)
+void cltape_watch_check_contest(struct cltape_memory_watch *watch)
 {
     if (watch->copy && cltape_pending_runs_near(&watch->whole.layout, CLTAPE_MAY_FILL))
         compare(watch, &watch->whole.layout, CLTAPE_RECORD_CONTESTED);
@@ -174,15 +175,15 @@ void cltape_watch_check_contest(struct cltape_watch *watch)
 static void start_use(struct cltape_effect *effect)
 {
     struct cltape_pending *use = cltape_pending_of(effect);
-    cltape_watch_catch_up(use->watch, &use->contents.layout);
+    cltape_watch_send_host_writes(use->watch, &use->contents.layout);
 }
 
 static void take_results(const struct cltape_pending *use, enum cltape_completion completion)
 {
-    struct cltape_watch *watch = use->watch;
+    struct cltape_memory_watch *watch = use->watch;
     const struct cltape_layout *layout = &use->contents.layout;
     struct cltape_buffer spans =
-        cltape_pending_settled(layout, CLTAPE_FILLS | CLTAPE_MAY_FILL, NULL);
+        cltape_pending_stable_spans(layout, CLTAPE_FILLS | CLTAPE_MAY_FILL, NULL);
     if (spans.size) {
         /* While one thread waits, the others may write. */
         if (completion != CLTAPE_SEEN_WAITING || cltape_thread_count() > 1)
@@ -208,12 +209,12 @@ static void finish_use(struct cltape_effect *effect, enum cltape_completion comp
     cltape_pending_destroy(use);
 }
 
-void cltape_watch_use(struct cltape_capture *capture, struct cltape_watch *watch,
-                      enum cltape_access access)
+void cltape_watch_use(struct cltape_capture *capture, struct cltape_memory_watch *watch,
+                      enum cltape_host_access access)
 {
     if (!watch || watch->has_ended || watch->last_ticket == cltape_capture_ticket(capture))
         return;
-    cltape_watch_catch_up(watch, &watch->whole.layout);
+    cltape_watch_send_host_writes(watch, &watch->whole.layout);
     struct cltape_pending use = {
         .effect = {.start = start_use, .finish = finish_use},
         .access = access,

@@ -1,34 +1,41 @@
-/* Memory that the host and kernels both write with no call to say so: fine-grained SVM, and host
- * and shared USM. A copy of it shows what has changed. All of this needs the state lock. */
+/* Watches memory that the host and kernels both write without any call to say so: fine-grained SVM,
+ * and host and shared USM.
+ *
+ * A copy of the memory shows what has changed. A change while no kernel can write there is the
+ * host's, and is sent as an INPUT. One while a kernel may be running is sent as CONTESTED. When the
+ * kernel is complete, the memory is sent as an OUTPUT. All of these need the state lock. */
 #pragma once
 
 #include "recorder/capture/memory/pending.h"
 
-struct cltape_watch;
+struct cltape_memory_watch;
 
-/* NULL if memory ran out. */
-struct cltape_watch *cltape_watch_create(cltape_id object, uint64_t address, uint64_t size);
+/* Returns NULL if memory ran out. */
+struct cltape_memory_watch *cltape_watch_create(cltape_id object, uint64_t address, uint64_t size);
 
-/* Watches are counted. These and the next two accept NULL. */
-struct cltape_watch *cltape_watch_keep(struct cltape_watch *watch);
-void cltape_watch_let_go(struct cltape_watch *watch);
+/* Watches are reference-counted. These two functions and the next two accept NULL. */
+struct cltape_memory_watch *cltape_watch_retain(struct cltape_memory_watch *watch);
+void cltape_watch_release(struct cltape_memory_watch *watch);
 
-/* The memory has been freed. */
-void cltape_watch_end(struct cltape_watch *watch);
+/* Stops watching memory that has been freed. */
+void cltape_watch_end(struct cltape_memory_watch *watch);
 
-/* The command reaches any of the memory: CLTAPE_TAKES or CLTAPE_MAY_FILL. */
-void cltape_watch_use(struct cltape_capture *capture, struct cltape_watch *watch,
-                      enum cltape_access access);
+/* Says that the command can reach all of the memory. `access` is CLTAPE_TAKES or
+ * CLTAPE_MAY_FILL. */
+void cltape_watch_use(struct cltape_capture *capture, struct cltape_memory_watch *watch,
+                      enum cltape_host_access access);
 
 /* Sends what the host has written between a layout's first byte and its last. */
-void cltape_watch_catch_up(struct cltape_watch *watch, const struct cltape_layout *layout);
+void cltape_watch_send_host_writes(struct cltape_memory_watch *watch,
+                                   const struct cltape_layout *layout);
 
-/* If a kernel may be writing the memory, sends what has changed in it. */
-void cltape_watch_check_contest(struct cltape_watch *watch);
+/* Sends the changes as CONTESTED if a kernel may be writing the memory. */
+void cltape_watch_check_contest(struct cltape_memory_watch *watch);
 
-/* These bytes have been sent as an OUTPUT, so they are not the host's doing. */
-void cltape_watch_accept(struct cltape_watch *watch, const struct cltape_layout *layout,
+/* Takes bytes that were sent as an OUTPUT into the copy, so that they do not count as the host's
+ * writes. */
+void cltape_watch_accept(struct cltape_memory_watch *watch, const struct cltape_layout *layout,
                          const struct cltape_buffer *spans);
 
-/* Whether this process has any. */
+/* Whether any memory is being watched. */
 bool cltape_watches_exist(void);

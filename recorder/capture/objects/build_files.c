@@ -34,7 +34,7 @@ static void list_headers(struct cltape_capture *capture, struct cltape_build_inp
         cltape_arena_alloc(&capture->arena, count, sizeof *headers);
     for (size_t i = 0; headers && i < count; i++) {
         cl_program handle = ((const cl_program *)CLTAPE_RAW(capture, input_headers))[i];
-        const struct cltape_object *header = cltape_object_of(CLTAPE_PROGRAM, handle);
+        const struct cltape_captured_object *header = cltape_object_of(CLTAPE_PROGRAM, handle);
         bool has_text = header && header->program.source;
         headers[i] = (struct cltape_embedded_header){
             .name = cltape_value_text(CLTAPE_ARG_ITEM(&capture->call, header_include_names, i)),
@@ -65,7 +65,7 @@ static struct cltape_value pack_files(struct cltape_arena *arena,
         fields[CLTAPE_FILE_PATH] = cltape_text(file->path);
         fields[CLTAPE_FILE_TEXT] = cltape_bytes(file->text, file->size);
         fields[CLTAPE_FILE_ANCHORS] = pack_anchors(arena, &file->anchors);
-        fields[CLTAPE_FILE_TWIN] = cltape_number(file->twin);
+        fields[CLTAPE_FILE_TWIN] = cltape_number(file->same_as);
     }
     return files;
 }
@@ -86,14 +86,15 @@ static struct cltape_value pack_headers(struct cltape_capture *capture,
 
 static bool touches_disk(const struct cltape_includes *includes, size_t header_count)
 {
-    size_t traces =
+    size_t count =
         includes->file_count + includes->source_anchors.count + includes->option_anchors.count;
     for (size_t i = 0; i < header_count; i++)
-        traces += includes->header_anchors[i].count;
-    return traces;
+        count += includes->header_anchors[i].count;
+    return count;
 }
 
-static void emit_includes(struct cltape_capture *capture, const struct cltape_object *program,
+static void emit_includes(struct cltape_capture *capture,
+                          const struct cltape_captured_object *program,
                           const struct cltape_build_inputs *inputs,
                           const struct cltape_includes *includes)
 {
@@ -108,10 +109,11 @@ static void emit_includes(struct cltape_capture *capture, const struct cltape_ob
         pack_headers(capture, includes, inputs->header_count),
     };
     if (!arena->failed)
-        cltape_emit(CLTAPE_RECORD_INCLUDES, fields, CLTAPE_COUNT_OF(fields));
+        cltape_emit_record(CLTAPE_RECORD_INCLUDES, fields, CLTAPE_COUNT_OF(fields));
 }
 
-void cltape_build_files_record(struct cltape_capture *capture, const struct cltape_object *program)
+void cltape_build_files_record(struct cltape_capture *capture,
+                               const struct cltape_captured_object *program)
 {
     char *directory = cltape_os_working_directory();
     struct cltape_build_inputs inputs = {

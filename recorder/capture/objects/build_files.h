@@ -4,4 +4,5 @@
 #include "recorder/capture/capture.h"
 #include "recorder/capture/objects/objects.h"
 
-void cltape_build_files_record(struct cltape_capture *capture, const struct cltape_object *program);
+void cltape_build_files_record(struct cltape_capture *capture,
+                               const struct cltape_captured_object *program);

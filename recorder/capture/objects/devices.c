@@ -13,38 +13,39 @@ enum {
     MOST_DEVICES = 64
 };
 
-/* Outlives a fork, unlike the table of objects. */
-static struct acquaintance {
+/* Platforms and root devices stay valid in a forked child, so this list survives a fork, unlike the
+ * table of handles. */
+static struct inherited_handle {
     void *handle;
     enum cltape_object_type type;
     uint64_t fingerprint; /* of a platform's driver */
-    struct acquaintance *older;
-} * _Atomic acquaintances;
+    struct inherited_handle *older;
+} * _Atomic inherited_handles;
 
 static void remember(enum cltape_object_type type, void *handle, uint64_t fingerprint)
 {
-    struct acquaintance *met = cltape_alloc_or_give_up(sizeof *met);
-    if (met) {
-        *met = (struct acquaintance){handle, type, fingerprint, acquaintances};
-        acquaintances = met;
+    struct inherited_handle *inherited = cltape_alloc_or_give_up(sizeof *inherited);
+    if (inherited) {
+        *inherited = (struct inherited_handle){handle, type, fingerprint, inherited_handles};
+        inherited_handles = inherited;
     }
 }
 
-static const struct acquaintance *find_acquaintance(const void *handle)
+static const struct inherited_handle *find_inherited(const void *handle)
 {
-    const struct acquaintance *met = acquaintances;
-    while (met && met->handle != handle)
-        met = met->older;
-    return met;
+    const struct inherited_handle *inherited = inherited_handles;
+    while (inherited && inherited->handle != handle)
+        inherited = inherited->older;
+    return inherited;
 }
 
-/* A forked child does not take it anew, since the dynamic linker's lock may be held for ever there.
- */
+/* A forked child reuses its parent's fingerprint. Computing one needs the dynamic linker's lock,
+ * which may never be released there. */
 static uint64_t fingerprint_of(void *platform)
 {
-    const struct acquaintance *met = find_acquaintance(platform);
-    if (met)
-        return met->fingerprint;
+    const struct inherited_handle *inherited = find_inherited(platform);
+    if (inherited)
+        return inherited->fingerprint;
     int programs_errno = errno;
     bool is_object =
         (uintptr_t)platform % sizeof(void *) == 0 && cltape_os_is_readable((uintptr_t)platform);
@@ -53,8 +54,8 @@ static uint64_t fingerprint_of(void *platform)
     return fingerprint;
 }
 
-/* The driver is asked first and without the lock; two threads may do so, but only one adopts. Its
- * record is out before any other thread can find the object. */
+/* The driver is queried without the lock, so two threads may both do that, but only one adds the
+ * object. Its record is sent before any other thread can find it. */
 static struct cltape_value add(const union cltape_dispatch *driver, enum cltape_object_type type,
                                void *handle, cltape_id parent)
 {
@@ -64,8 +65,8 @@ static struct cltape_value add(const union cltape_dispatch *driver, enum cltape_
     if (type == CLTAPE_DEVICE) {
         struct cltape_value answer = cltape_info_ask(
             &arena, driver->slots[CLTAPE_ID_clGetDeviceInfo], handle, CL_DEVICE_PLATFORM);
-        platform = cltape_devices_meet(driver, CLTAPE_PLATFORM,
-                                       cltape_pointer(cltape_answer_number(&answer)));
+        platform = cltape_identify_answer(driver, CLTAPE_PLATFORM,
+                                          cltape_pointer(cltape_answer_number(&answer)));
         info = cltape_info_describe_device(&arena, driver, handle);
     } else {
         info = cltape_info_describe_platform(&arena, driver, handle);
@@ -74,9 +75,9 @@ static struct cltape_value add(const union cltape_dispatch *driver, enum cltape_
     }
 
     cltape_state_lock();
-    const struct cltape_object *known = parent ? NULL : cltape_object_of(type, handle);
+    const struct cltape_captured_object *known = parent ? NULL : cltape_object_of(type, handle);
     struct cltape_value id =
-        cltape_handle(known ? known->id : cltape_object_adopt_locked(type, handle));
+        cltape_handle(known ? known->id : cltape_object_add_locked(type, handle));
     if (!known && type == CLTAPE_DEVICE)
         CLTAPE_EMIT(DEVICE, id, info, platform, cltape_handle(parent));
     else if (!known)
@@ -94,24 +95,24 @@ struct cltape_value cltape_devices_add(const union cltape_dispatch *driver, void
     return add(driver, CLTAPE_DEVICE, handle, parent);
 }
 
-struct cltape_value cltape_devices_recall(const union cltape_dispatch *driver, void *handle)
+struct cltape_value cltape_identify_argument(const union cltape_dispatch *driver, void *handle)
 {
     if (!handle)
         return cltape_null;
-    const struct cltape_object *object = cltape_object_find(handle);
+    const struct cltape_captured_object *object = cltape_object_find(handle);
     if (object)
         return cltape_handle(object->id);
-    const struct acquaintance *met = find_acquaintance(handle);
-    return met ? add(driver, met->type, handle, 0) : CLTAPE_OPAQUE;
+    const struct inherited_handle *inherited = find_inherited(handle);
+    return inherited ? add(driver, inherited->type, handle, 0) : CLTAPE_OPAQUE;
 }
 
-struct cltape_value cltape_devices_meet(const union cltape_dispatch *driver,
-                                        enum cltape_object_type type, void *handle)
+struct cltape_value cltape_identify_answer(const union cltape_dispatch *driver,
+                                           enum cltape_object_type type, void *handle)
 {
     if (!handle)
         return cltape_null;
     cltape_state_lock();
-    const struct cltape_object *object = cltape_object_of(type, handle);
+    const struct cltape_captured_object *object = cltape_object_of(type, handle);
     cltape_state_unlock();
     if (object)
         return cltape_handle(object->id);
@@ -127,7 +128,7 @@ struct cltape_value cltape_devices_list(struct cltape_arena *arena,
     for (size_t i = 0; i < list.count; i++) {
         uint64_t device =
             cltape_load(answer->bytes + i * sizeof(cl_device_id), sizeof(cl_device_id));
-        list.items[i] = cltape_devices_meet(driver, CLTAPE_DEVICE, cltape_pointer(device));
+        list.items[i] = cltape_identify_answer(driver, CLTAPE_DEVICE, cltape_pointer(device));
     }
     return list;
 }

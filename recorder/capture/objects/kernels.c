@@ -26,7 +26,7 @@ static const cl_uint limit_questions[] = {
     CL_KERNEL_LOCAL_MEM_SIZE,
 };
 
-/* Empty if the first question gets no answer. */
+/* Returns an info with the answers, which is empty if the first query gets none. */
 static struct cltape_value ask_all(struct cltape_capture *capture, enum cltape_function_id function,
                                    void *kernel, uint64_t second, const cl_uint *questions,
                                    size_t count)
@@ -62,7 +62,8 @@ static struct cltape_kernel_parameter classify_parameter(const struct cltape_val
     return (struct cltape_kernel_parameter){.role = CLTAPE_MAY_BE_EITHER};
 }
 
-static void inherit_arguments(struct cltape_object *clone, const struct cltape_object *original)
+static void inherit_arguments(struct cltape_captured_object *clone,
+                              const struct cltape_captured_object *original)
 {
     if (!original || original->kernel.parameter_count != clone->kernel.parameter_count)
         return;
@@ -76,7 +77,7 @@ static void inherit_arguments(struct cltape_object *clone, const struct cltape_o
 
 static void describe(struct cltape_capture *capture, void *handle)
 {
-    struct cltape_object *object = cltape_object_of(CLTAPE_KERNEL, handle);
+    struct cltape_captured_object *object = cltape_object_of(CLTAPE_KERNEL, handle);
     if (!object)
         return;
     struct cltape_value name = ask(capture, handle, CL_KERNEL_FUNCTION_NAME);
@@ -95,8 +96,8 @@ static void describe(struct cltape_capture *capture, void *handle)
     }
     if (CLTAPE_HAS(capture->call.function, source_kernel)) {
         struct cltape_value answer = ask(capture, handle, CL_KERNEL_PROGRAM);
-        program =
-            cltape_devices_recall(capture->driver, cltape_pointer(cltape_answer_number(&answer)));
+        program = cltape_identify_argument(capture->driver,
+                                           cltape_pointer(cltape_answer_number(&answer)));
         inherit_arguments(object,
                           cltape_object_of(CLTAPE_KERNEL, CLTAPE_RAW(capture, source_kernel)));
     }
@@ -115,30 +116,31 @@ void cltape_kernels_after_create(struct cltape_capture *capture)
 
 static struct cltape_kernel_parameter *parameter_being_set(const struct cltape_capture *capture)
 {
-    const struct cltape_object *kernel =
+    const struct cltape_captured_object *kernel =
         cltape_object_of(CLTAPE_KERNEL, CLTAPE_RAW(capture, kernel));
     uint64_t index = CLTAPE_WORD(capture, arg_index);
     return kernel && index < kernel->kernel.parameter_count ? &kernel->kernel.parameters[index]
                                                             : NULL;
 }
 
-struct cltape_kernel_arg cltape_kernel_arg_classify(const struct cltape_kernel_parameter *parameter,
-                                                    uint64_t word)
+struct cltape_arg_meaning
+cltape_kernel_arg_classify(const struct cltape_kernel_parameter *parameter, uint64_t word)
 {
-    const struct cltape_object *object = word ? cltape_object_find(cltape_pointer(word)) : NULL;
+    const struct cltape_captured_object *object =
+        word ? cltape_object_find(cltape_pointer(word)) : NULL;
     cltape_id id = object ? object->id : 0;
     enum cltape_object_type type = cltape_id_type(id);
     bool is_argument = type == CLTAPE_MEM || type == CLTAPE_SAMPLER || type == CLTAPE_QUEUE;
     if (parameter && parameter->role == CLTAPE_TAKES_OBJECT)
-        return (struct cltape_kernel_arg){id, !id};
+        return (struct cltape_arg_meaning){id, !id};
     bool is_value = !is_argument || (parameter && parameter->role == CLTAPE_TAKES_VALUE);
-    return (struct cltape_kernel_arg){is_value ? 0 : id, true};
+    return (struct cltape_arg_meaning){is_value ? 0 : id, true};
 }
 
 struct cltape_value cltape_kernels_classify_arg(struct cltape_capture *capture,
                                                 const struct cltape_value *bytes)
 {
-    struct cltape_kernel_arg arg = cltape_kernel_arg_classify(
+    struct cltape_arg_meaning arg = cltape_kernel_arg_classify(
         parameter_being_set(capture), cltape_load(bytes->bytes, bytes->count));
     if (!arg.object || !arg.may_be_value)
         return arg.object ? cltape_handle(arg.object) : *bytes;
@@ -186,7 +188,8 @@ static void declare_pointers(struct cltape_capture *capture, struct cltape_buffe
 
 void cltape_kernels_after_set_exec_info(struct cltape_capture *capture)
 {
-    struct cltape_object *object = cltape_object_of(CLTAPE_KERNEL, CLTAPE_RAW(capture, kernel));
+    struct cltape_captured_object *object =
+        cltape_object_of(CLTAPE_KERNEL, CLTAPE_RAW(capture, kernel));
     const struct cltape_value *value = CLTAPE_ARG(&capture->call, param_value);
     uint64_t name = CLTAPE_ARG_NUMBER(&capture->call, param_name);
     if (!object || capture->call.status != CL_SUCCESS)
@@ -207,7 +210,7 @@ void cltape_kernels_after_set_exec_info(struct cltape_capture *capture)
 
 void cltape_kernels_enqueue(struct cltape_capture *capture)
 {
-    const struct cltape_object *object =
+    const struct cltape_captured_object *object =
         cltape_object_of(CLTAPE_KERNEL, CLTAPE_RAW(capture, kernel));
     if (!object || !(cltape_watches_exist() || cltape_host_ptrs_exist()))
         return;
@@ -215,7 +218,7 @@ void cltape_kernels_enqueue(struct cltape_capture *capture)
         cltape_allocations_use_all(capture);
     for (size_t i = 0; i < object->kernel.parameter_count; i++) {
         const struct cltape_kernel_parameter *parameter = &object->kernel.parameters[i];
-        const struct cltape_object *mem = cltape_object_of(CLTAPE_MEM, parameter->mem);
+        const struct cltape_captured_object *mem = cltape_object_of(CLTAPE_MEM, parameter->mem);
         cltape_host_ptr_use_in_kernel(capture, mem, parameter->is_read_only);
         if (mem)
             cltape_watch_use(capture, mem->mem.watch,
@@ -232,7 +235,8 @@ void cltape_kernels_enqueue(struct cltape_capture *capture)
     }
 }
 
-/* The kernel's own limits explain these errors, and asking for them can be slow, so only now. */
+/* The kernel's own limits explain these errors. Asking for them can be slow, so it is done only
+ * after such a failure. */
 void cltape_kernels_after_launch(struct cltape_capture *capture)
 {
     const struct cltape_call *call = &capture->call;

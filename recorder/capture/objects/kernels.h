@@ -14,7 +14,8 @@ struct cltape_kernel_parameter {
     void *mem;         /* or the handle */
 };
 
-/* An argument of a handle's size, as a handle, as bytes, or as both if that is left to replay. */
+/* Returns an argument of a handle's size as a handle, as bytes, or as both if the replay must
+ * decide. */
 struct cltape_value cltape_kernels_classify_arg(struct cltape_capture *capture,
                                                 const struct cltape_value *bytes);
 
@@ -24,15 +25,15 @@ void cltape_kernels_after_set_exec_info(struct cltape_capture *capture);
 void cltape_kernels_enqueue(struct cltape_capture *capture);
 void cltape_kernels_after_launch(struct cltape_capture *capture);
 
-/* What a word that is given for a parameter stands for. */
-struct cltape_kernel_arg {
+/* What an argument of a handle's size stands for. */
+struct cltape_arg_meaning {
     cltape_id object; /* or 0 */
     bool may_be_value;
 };
 
-/* `parameter` may be NULL. */
-struct cltape_kernel_arg cltape_kernel_arg_classify(const struct cltape_kernel_parameter *parameter,
-                                                    uint64_t word);
+/* `parameter` is NULL if nothing is known about it. */
+struct cltape_arg_meaning
+cltape_kernel_arg_classify(const struct cltape_kernel_parameter *parameter, uint64_t word);
 
 static inline void cltape_kernel_parameter_set(struct cltape_kernel_parameter *parameter,
                                                uint64_t word, bool is_object)

@@ -36,10 +36,10 @@ void cltape_mems_describe(struct cltape_arena *arena, const struct cltape_memory
     struct cltape_value fields = cltape_numbers_pack(arena, memory, CLTAPE_MEMORY_FIELD_COUNT);
     if (arena->failed)
         cltape_sender_give_up();
-    cltape_emit(CLTAPE_RECORD_MEMORY, fields.items, fields.count);
+    cltape_emit_record(CLTAPE_RECORD_MEMORY, fields.items, fields.count);
 }
 
-static const struct cltape_object *parent_of(const struct cltape_capture *capture)
+static const struct cltape_captured_object *parent_of(const struct cltape_capture *capture)
 {
     const void *handle = CLTAPE_HAS(capture->call.function, image_desc)
                              ? ((const cl_image_desc *)CLTAPE_RAW(capture, image_desc))->buffer
@@ -69,22 +69,22 @@ static bool may_share_host_memory(struct cltape_capture *capture)
     return false;
 }
 
-static void watch_storage(const struct cltape_capture *capture, struct cltape_object *mem,
+static void watch_storage(const struct cltape_capture *capture, struct cltape_captured_object *mem,
                           bool watches_host_ptr)
 {
     const struct cltape_memory *memory = &mem->mem.memory;
-    const struct cltape_object *parent = memory->parent ? parent_of(capture) : NULL;
+    const struct cltape_captured_object *parent = memory->parent ? parent_of(capture) : NULL;
     struct cltape_layout layout;
     if (parent) {
-        mem->mem.watch = cltape_watch_keep(parent->mem.watch);
+        mem->mem.watch = cltape_watch_retain(parent->mem.watch);
         cltape_host_ptr_inherit(mem, parent);
     }
     if (memory->parent || !memory->address ||
         !cltape_call_host_layout(&capture->call, memory, &layout))
         return;
-    const struct cltape_allocation *allocation = cltape_allocation_of(&layout);
+    const struct cltape_captured_allocation *allocation = cltape_allocation_of(&layout);
     if (allocation)
-        mem->mem.watch = cltape_watch_keep(allocation->watch);
+        mem->mem.watch = cltape_watch_retain(allocation->watch);
     else if (watches_host_ptr)
         cltape_host_ptr_watch(mem, &layout);
 }
@@ -96,7 +96,8 @@ void cltape_mems_add(struct cltape_capture *capture, struct cltape_memory memory
         memory.address && !memory.parent &&
         (cltape_sender_has_option(CLTAPE_WATCH_HOST_PTR) || may_share_host_memory(capture));
     cltape_state_lock();
-    struct cltape_object *object = cltape_object_of(CLTAPE_MEM, cltape_pointer(capture->result));
+    struct cltape_captured_object *object =
+        cltape_object_of(CLTAPE_MEM, cltape_pointer(capture->result));
     if (object) {
         object->mem.memory = memory;
         watch_storage(capture, object, watches_host_ptr);
@@ -105,7 +106,7 @@ void cltape_mems_add(struct cltape_capture *capture, struct cltape_memory memory
     cltape_mems_describe(&capture->arena, &memory);
 }
 
-/* The driver has the last word on vendors' formats, and on those with padding channels. */
+/* Only the driver knows the pixel size of a vendor's format, or of one with padding channels. */
 static void confirm_element_size(struct cltape_capture *capture, struct cltape_memory *image)
 {
     struct cltape_value answer =

@@ -9,5 +9,6 @@ void cltape_mems_after_create(struct cltape_capture *capture);
 /* Sends a MEMORY record. */
 void cltape_mems_describe(struct cltape_arena *arena, const struct cltape_memory *memory);
 
-/* Describes the mem object that the call has made, and remembers its shape. */
+/* Sends the MEMORY record of the mem object that the call has made, and starts to watch its host
+ * memory if needed. */
 void cltape_mems_add(struct cltape_capture *capture, struct cltape_memory memory);

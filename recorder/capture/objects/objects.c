@@ -15,55 +15,56 @@ enum {
     FIRST_CAPACITY = 1024
 };
 
-struct table {
-    struct table *outgrown;
+struct handle_table {
+    struct handle_table *outgrown;
     size_t capacity, count;
-    struct cltape_object *_Atomic slots[];
+    struct cltape_captured_object *_Atomic slots[];
 };
 
-static struct table *_Atomic objects;
+static struct handle_table *_Atomic objects;
 static uint64_t serials[CLTAPE_OBJECT_TYPE_COUNT];
 
-/* The handle's slot, or the empty one where it would go. */
-static struct cltape_object *_Atomic *find_slot(struct table *table, const void *handle)
+/* Returns the handle's slot, or the empty one where it would go. */
+static struct cltape_captured_object *_Atomic *find_slot(struct handle_table *table,
+                                                         const void *handle)
 {
     size_t index = (uintptr_t)handle * UINT64_C(0x9e3779b97f4a7c15) >> 32;
     for (;; index++) {
-        struct cltape_object *_Atomic *slot = &table->slots[index & (table->capacity - 1)];
-        const struct cltape_object *object = *slot;
+        struct cltape_captured_object *_Atomic *slot = &table->slots[index & (table->capacity - 1)];
+        const struct cltape_captured_object *object = *slot;
         if (!object || object->handle == handle)
             return slot;
     }
 }
 
-struct cltape_object *cltape_object_find(const void *handle)
+struct cltape_captured_object *cltape_object_find(const void *handle)
 {
-    struct table *table = objects;
-    struct cltape_object *object = table ? *find_slot(table, handle) : NULL;
+    struct handle_table *table = objects;
+    struct cltape_captured_object *object = table ? *find_slot(table, handle) : NULL;
     return object && object->handle == handle ? object
                                               : NULL; /* the slot may just have been taken */
 }
 
-struct cltape_object *cltape_object_of(enum cltape_object_type type, const void *handle)
+struct cltape_captured_object *cltape_object_of(enum cltape_object_type type, const void *handle)
 {
-    struct cltape_object *object = cltape_object_find(handle);
+    struct cltape_captured_object *object = cltape_object_find(handle);
     return object && cltape_id_type(object->id) == type ? object : NULL;
 }
 
 static bool make_room(void)
 {
-    struct table *old = objects;
+    struct handle_table *old = objects;
     if (old && old->count < old->capacity / 2)
         return true;
     size_t capacity = old ? 2 * old->capacity : FIRST_CAPACITY;
-    struct table *table =
+    struct handle_table *table =
         cltape_alloc_or_give_up(sizeof *table + capacity * sizeof table->slots[0]);
     if (!table)
         return false;
     table->outgrown = old;
     table->capacity = capacity;
     for (size_t i = 0; old && i < old->capacity; i++) {
-        struct cltape_object *object = old->slots[i];
+        struct cltape_captured_object *object = old->slots[i];
         if (object) {
             *find_slot(table, object->handle) = object;
             table->count++;
@@ -73,17 +74,17 @@ static bool make_room(void)
     return true;
 }
 
-static void clear_state(struct cltape_object *object)
+static void clear_state(struct cltape_captured_object *object)
 {
     switch (cltape_id_type(object->id)) {
     case CLTAPE_MEM:
-        cltape_watch_let_go(object->mem.watch);
+        cltape_watch_release(object->mem.watch);
         cltape_host_ptr_unwatch(object);
         break;
     case CLTAPE_QUEUE:
         cltape_order_replace(&object->queue.all, NULL);
         cltape_order_replace(&object->queue.barrier, NULL);
-        cltape_order_replace(&object->queue.stalled, NULL);
+        cltape_order_replace(&object->queue.blocked_calls, NULL);
         break;
     case CLTAPE_EVENT:
     case CLTAPE_SEMAPHORE:
@@ -100,7 +101,7 @@ static void clear_state(struct cltape_object *object)
     default:
         break;
     }
-    memset(&object->mem, 0, sizeof *object - offsetof(struct cltape_object, mem));
+    memset(&object->mem, 0, sizeof *object - offsetof(struct cltape_captured_object, mem));
 }
 
 cltape_id cltape_object_next_id(enum cltape_object_type type)
@@ -108,9 +109,9 @@ cltape_id cltape_object_next_id(enum cltape_object_type type)
     return cltape_id_make(type, ++serials[type]);
 }
 
-cltape_id cltape_object_adopt_locked(enum cltape_object_type type, void *handle)
+cltape_id cltape_object_add_locked(enum cltape_object_type type, void *handle)
 {
-    struct cltape_object *object = cltape_object_find(handle);
+    struct cltape_captured_object *object = cltape_object_find(handle);
     if (object) {
         clear_state(object);
         object->id = cltape_object_next_id(type);
@@ -126,10 +127,10 @@ cltape_id cltape_object_adopt_locked(enum cltape_object_type type, void *handle)
     return object->id;
 }
 
-cltape_id cltape_object_adopt(enum cltape_object_type type, void *handle)
+cltape_id cltape_object_add(enum cltape_object_type type, void *handle)
 {
     cltape_state_lock();
-    cltape_id id = cltape_object_adopt_locked(type, handle);
+    cltape_id id = cltape_object_add_locked(type, handle);
     cltape_state_unlock();
     return id;
 }

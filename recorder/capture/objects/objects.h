@@ -8,32 +8,33 @@
 
 #include <stdatomic.h>
 
-struct cltape_object {
+struct cltape_captured_object {
     void *handle;
     _Atomic cltape_id id;
 
-    /* Under the state lock. Which member is in use goes by the type. */
+    /* The state lock guards these. The object's type says which member is in use. */
     union {
         struct {
             struct cltape_memory memory;
-            struct cltape_watch *watch;       /* that its storage is under, or NULL */
-            struct cltape_host_ptr *host_ptr; /* or NULL */
-            struct cltape_layout host_layout; /* its part of that */
-            int64_t retains;                  /* less the releases */
+            struct cltape_memory_watch *watch; /* the watch on its SVM or USM storage, or NULL */
+            struct cltape_host_ptr *host_ptr;  /* or NULL */
+            struct cltape_layout host_layout;  /* its part of `host_ptr` */
+            int64_t retains;                   /* minus the releases */
         } mem;
         struct {
             bool is_out_of_order;
-            struct cltape_node *all;     /* every command so far */
-            struct cltape_node *barrier; /* what a new command waits for, if out of order */
-            struct cltape_node *stalled; /* what holds back blocking calls that are not in `all` */
+            struct cltape_order_node *all;     /* every command so far */
+            struct cltape_order_node *barrier; /* what a new command waits for, if out of order */
+            /* what blocking calls wait for that are not yet in `all` */
+            struct cltape_order_node *blocked_calls;
         } queue;
         struct {
-            struct cltape_node *node;
-            bool owns_node; /* false if that only stands for what its command waits for */
+            struct cltape_order_node *node;
+            bool owns_node; /* false if `node` is only what its command waits for */
             bool is_user_event, has_failed;
-        } event; /* a semaphore's is its last signal */
+        } event; /* also for a semaphore, whose node is its last signal */
         struct {
-            struct cltape_object *queue;
+            struct cltape_captured_object *queue;
         } command_buffer;
         struct {
             char *source;
@@ -49,17 +50,17 @@ struct cltape_object {
     };
 };
 
-/* Needs no lock. NULL for a handle never seen. */
-struct cltape_object *cltape_object_find(const void *handle);
+/* Returns NULL for a handle that was never seen. It needs no lock. */
+struct cltape_captured_object *cltape_object_find(const void *handle);
 
-/* The same, but NULL as well for an object of another type. */
-struct cltape_object *cltape_object_of(enum cltape_object_type type, const void *handle);
+/* Like cltape_object_find, but returns NULL for an object of another type too. */
+struct cltape_captured_object *cltape_object_of(enum cltape_object_type type, const void *handle);
 
-/* Gives a new object's handle a fresh identity; 0 if memory ran out. */
-cltape_id cltape_object_adopt(enum cltape_object_type type, void *handle);
-cltape_id cltape_object_adopt_locked(enum cltape_object_type type, void *handle);
+/* These give a new object's handle a fresh id and return it, or 0 if memory ran out. */
+cltape_id cltape_object_add(enum cltape_object_type type, void *handle);
+cltape_id cltape_object_add_locked(enum cltape_object_type type, void *handle);
 
-/* An identity for something that has no handle. Needs the state lock. */
+/* Returns the next unused id of a type. It needs the state lock. */
 cltape_id cltape_object_next_id(enum cltape_object_type type);
 
 void cltape_objects_forget(void);

@@ -7,11 +7,11 @@
 #include "recorder/capture/objects/build_files.h"
 #include "recorder/capture/objects/devices.h"
 #include "recorder/capture/objects/objects.h"
-#include "recorder/capture/peek.h"
+#include "recorder/capture/readable.h"
 #include "recorder/capture/thread.h"
 #include "recorder/channel/sender.h"
 
-/* A binary that the program fetched from one of its own programs that had sources. */
+/* A binary that the application fetched from one of its own programs that had sources. */
 struct made_binary {
     struct cltape_hash hash;
     cltape_id program;
@@ -45,7 +45,7 @@ void cltape_programs_after_query(struct cltape_capture *capture)
         CLTAPE_ARG_NUMBER(call, param_name) != CL_PROGRAM_BINARIES ||
         !CLTAPE_WORD(capture, param_value))
         return;
-    const struct cltape_object *object =
+    const struct cltape_captured_object *object =
         cltape_object_of(CLTAPE_PROGRAM, CLTAPE_RAW(capture, program));
     if (!object || object->program.is_tied)
         return;
@@ -56,7 +56,7 @@ void cltape_programs_after_query(struct cltape_capture *capture)
     size_t count = cltape_min(sizes.count, CLTAPE_WORD(capture, param_value_size)) / sizeof(size_t);
     for (size_t i = 0; i < count; i++) {
         uint64_t size = cltape_load(sizes.bytes + i * sizeof(size_t), sizeof(size_t));
-        if (!binaries[i] || !size || !cltape_peek((uintptr_t)binaries[i], size))
+        if (!binaries[i] || !size || !cltape_can_read((uintptr_t)binaries[i], size))
             continue;
         struct made_binary made = {cltape_hash(binaries[i], size), object->id};
         cltape_state_lock();
@@ -80,7 +80,7 @@ void cltape_programs_before_create(struct cltape_capture *capture)
         if (is_foreign_binary(&binaries->items[i]))
             capture->call.flags |= CLTAPE_CALL_REFUSED;
     if (capture->call.flags & CLTAPE_CALL_REFUSED || !CLTAPE_HAS(capture->call.function, binaries))
-        cltape_sender_note_fallback(capture->call.flags & CLTAPE_CALL_REFUSED);
+        cltape_sender_note_awaits_source(capture->call.flags & CLTAPE_CALL_REFUSED);
 }
 
 void cltape_programs_refuse(struct cltape_capture *capture)
@@ -91,7 +91,7 @@ void cltape_programs_refuse(struct cltape_capture *capture)
     *(cl_int *)CLTAPE_RAW(capture, errcode_ret) = CL_INVALID_BINARY;
 }
 
-static void keep_source(struct cltape_object *object, const struct cltape_value *strings)
+static void keep_source(struct cltape_captured_object *object, const struct cltape_value *strings)
 {
     struct cltape_buffer source = {0};
     for (size_t i = 0; i < cltape_value_length(strings); i++)
@@ -105,7 +105,7 @@ static void keep_source(struct cltape_object *object, const struct cltape_value 
 void cltape_programs_after_create(struct cltape_capture *capture)
 {
     const struct cltape_call *call = &capture->call;
-    struct cltape_object *object =
+    struct cltape_captured_object *object =
         cltape_object_of(CLTAPE_PROGRAM, cltape_pointer(capture->result));
     if (!object || call->status != CL_SUCCESS)
         return;
@@ -125,7 +125,7 @@ void cltape_programs_before_build(struct cltape_capture *capture)
 {
     if (!CLTAPE_HAS(capture->call.function, program))
         return;
-    const struct cltape_object *object =
+    const struct cltape_captured_object *object =
         cltape_object_of(CLTAPE_PROGRAM, CLTAPE_RAW(capture, program));
     if (object && object->program.source)
         cltape_build_files_record(capture, object);
@@ -158,7 +158,7 @@ static bool has_tied_input(const struct cltape_capture *capture)
 {
     for (size_t i = 0; i < cltape_value_length(CLTAPE_ARG(&capture->call, input_programs)); i++) {
         cl_program input = ((const cl_program *)CLTAPE_RAW(capture, input_programs))[i];
-        const struct cltape_object *object = cltape_object_of(CLTAPE_PROGRAM, input);
+        const struct cltape_captured_object *object = cltape_object_of(CLTAPE_PROGRAM, input);
         if (object && object->program.is_tied)
             return true;
     }
@@ -169,7 +169,7 @@ void cltape_programs_after_build(struct cltape_capture *capture)
 {
     const struct cltape_call *call = &capture->call;
     bool is_link = !CLTAPE_HAS(call->function, program);
-    struct cltape_object *object = cltape_object_of(
+    struct cltape_captured_object *object = cltape_object_of(
         CLTAPE_PROGRAM, is_link ? cltape_pointer(capture->result) : CLTAPE_RAW(capture, program));
     if (!object)
         return;

@@ -35,48 +35,49 @@ struct client {
 
 struct collector {
     const struct cltape_record_request *request;
-    const struct cltape_ways_in *ways;
+    const struct cltape_interception *interception;
     unsigned notes; /* on processes that ran unrecorded */
-    int news, greetings, child_signals, finished_event;
+    int messages, greetings, child_signals, finished_event;
     pid_t program;
     uint64_t give_up_waiting_ns; /* set once the program has ended */
     bool has_children, has_traces;
     struct client *clients;
 };
 
-static void tell(struct collector *collector, struct cltape_collector_news news)
+static void send_message(struct collector *collector, struct cltape_collector_message message)
 {
-    if (collector->news >= 0)
-        send(collector->news, &news, sizeof news, MSG_NOSIGNAL);
+    if (collector->messages >= 0)
+        send(collector->messages, &message, sizeof message, MSG_NOSIGNAL);
 }
 
-static void tell_number(struct collector *collector, enum cltape_news_kind kind, int number)
+static void send_number(struct collector *collector, enum cltape_collector_subject kind, int number)
 {
-    tell(collector, (struct cltape_collector_news){.kind = kind, .number = number});
+    send_message(collector, (struct cltape_collector_message){.kind = kind, .number = number});
 }
 
-static void tell_report(void *collector, const struct cltape_record_report *report)
+static void send_report(void *collector, const struct cltape_record_report *report)
 {
-    tell(collector, (struct cltape_collector_news){.kind = CLTAPE_NEWS_REPORT, .report = *report});
+    send_message(collector, (struct cltape_collector_message){.kind = CLTAPE_COLLECTOR_REPORT,
+                                                              .report = *report});
 }
 
-static void stop_telling(struct collector *collector)
+static void close_socket(struct collector *collector)
 {
-    close(collector->news);
-    collector->news = -1;
+    close(collector->messages);
+    collector->messages = -1;
 }
 
-static void tell_unrecorded(void *context, long process, const char *reason)
+static void send_unrecorded(void *context, long process, const char *reason)
 {
     struct collector *collector = context;
     struct cltape_record_report report = {.kind = CLTAPE_REPORT_PROBLEM};
     snprintf(report.path, sizeof report.path, "process %ld", process);
     snprintf(report.text, sizeof report.text, "ran without being recorded: %s", reason);
     if (collector->notes++ < MOST_NOTES)
-        tell_report(collector, &report);
+        send_report(collector, &report);
 }
 
-int cltape_become_program(char *const *command, const struct cltape_inheritance *inheritance)
+int cltape_exec_program(char *const *command, const struct cltape_inheritance *inheritance)
 {
     sigaction(SIGCHLD, &inheritance->on_child, NULL);
     sigprocmask(SIG_SETMASK, &inheritance->blocked, NULL);
@@ -84,18 +85,18 @@ int cltape_become_program(char *const *command, const struct cltape_inheritance 
     return errno;
 }
 
-/* Tells the front if that fails. */
+/* Starts the program, or tells `cltape record` why that failed. */
 static bool start_program(struct collector *collector, const struct cltape_inheritance *inheritance)
 {
     int failure = 0, failure_pipe[2];
     if (collector->greetings < 0 || pipe2(failure_pipe, O_CLOEXEC) != 0 ||
         (collector->program = fork()) < 0) {
-        tell_number(collector, CLTAPE_NEWS_UNABLE, errno);
+        send_number(collector, CLTAPE_COLLECTOR_FAILED, errno);
         return false;
     }
     if (collector->program == 0) {
-        cltape_ways_in_arm(collector->ways);
-        failure = cltape_become_program(collector->request->command, inheritance);
+        cltape_interception_set_variables(collector->interception);
+        failure = cltape_exec_program(collector->request->command, inheritance);
         _exit(write(failure_pipe[1], &failure, sizeof failure) < 0);
     }
     close(failure_pipe[1]);
@@ -103,16 +104,17 @@ static bool start_program(struct collector *collector, const struct cltape_inher
         failure = errno;
     close(failure_pipe[0]);
     if (failure)
-        tell_number(collector, CLTAPE_NEWS_NOT_STARTED, failure);
+        send_number(collector, CLTAPE_PROGRAM_NOT_STARTED, failure);
     return !failure;
 }
 
 /* Whoever reads the program's output must see its end when the program closes it. */
 static void close_inherited_files(const struct collector *collector)
 {
-    int highest = collector->news > collector->greetings ? collector->news : collector->greetings;
+    int highest =
+        collector->messages > collector->greetings ? collector->messages : collector->greetings;
     for (int file = 0; file < highest; file++)
-        if (file != collector->news && file != collector->greetings)
+        if (file != collector->messages && file != collector->greetings)
             close(file);
     closefrom(highest + 1);
 }
@@ -124,8 +126,9 @@ static void lift_soft_limit(unsigned resource)
         setrlimit(resource, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-/* The user's limits are meant for the program, which has them by now. Under one that stays, each
- * thread's heap and stack would take over 64 MiB of it. */
+/* The user's limits are meant for the program, which has inherited them by now, so they are lifted.
+ * If a hard limit remains, threads get small stacks and share a heap: by default each would take
+ * over 64 MiB. */
 static void fit_into_limits(void)
 {
     lift_soft_limit(RLIMIT_NOFILE);
@@ -140,7 +143,7 @@ static void fit_into_limits(void)
     mallopt(M_ARENA_MAX, 1);
 }
 
-static void *serve_client(void *argument)
+static void *record_client(void *argument)
 {
     struct client *client = argument;
     struct cltape_recording *recording = &client->recording;
@@ -157,8 +160,8 @@ static void *serve_client(void *argument)
 static void refuse_client(struct collector *collector, const struct cltape_os_greeting *greeting,
                           const char *failure, int error)
 {
-    cltape_ways_in_refuse(collector->ways, *greeting,
-                          cltape_unrecorded_reason(failure, error).text);
+    cltape_interception_refuse(collector->interception, *greeting,
+                               cltape_unrecorded_reason(failure, error).text);
 }
 
 static void accept_client(struct collector *collector, const struct cltape_os_greeting *greeting)
@@ -173,11 +176,11 @@ static void accept_client(struct collector *collector, const struct cltape_os_gr
     collector->has_traces = true;
     client->process = greeting->process;
     client->finished_event = collector->finished_event;
-    int error = pthread_create(&client->thread, NULL, serve_client, client);
+    int error = pthread_create(&client->thread, NULL, record_client, client);
     if (error) {
         refuse_client(collector, greeting, "cltape record got no thread for it", error);
         client->recording.receiver.channel->stopped = true;
-        cltape_recording_finish(&client->recording, tell_report, collector);
+        cltape_recording_finish(&client->recording, send_report, collector);
         free(client);
         return;
     }
@@ -198,12 +201,12 @@ static void finish_clients(struct collector *collector)
         }
         *link = client->next;
         pthread_join(client->thread, NULL);
-        cltape_recording_finish(&client->recording, tell_report, collector);
+        cltape_recording_finish(&client->recording, send_report, collector);
         free(client);
     }
 }
 
-static void note_death(struct collector *collector, pid_t process, int status)
+static void note_process_end(struct collector *collector, pid_t process, int status)
 {
     /* After an exec, the same process has several traces; the ending is the last one's. */
     struct client *last = NULL;
@@ -216,7 +219,7 @@ static void note_death(struct collector *collector, pid_t process, int status)
         cltape_recording_set_ending(&last->recording, CLTAPE_ENDED_EXIT,
                                     (unsigned)WEXITSTATUS(status));
     if (process == collector->program) {
-        tell_number(collector, CLTAPE_NEWS_EXITED, status);
+        send_number(collector, CLTAPE_PROGRAM_EXITED, status);
         collector->give_up_waiting_ns = cltape_os_now_ns() + (uint64_t)GRACE_MS * NS_PER_MS;
     }
 }
@@ -232,7 +235,7 @@ static void handle_events(struct collector *collector)
     int status;
     pid_t process;
     while ((process = waitpid(-1, &status, WNOHANG)) > 0)
-        note_death(collector, process, status);
+        note_process_end(collector, process, status);
     collector->has_children = process == 0;
 
     struct cltape_os_greeting greeting;
@@ -250,30 +253,30 @@ static void go_into_background(struct collector *collector)
     for (struct client *client = collector->clients; client; client = client->next) {
         struct cltape_record_report report = {.kind = CLTAPE_REPORT_STILL_WRITING};
         snprintf(report.path, sizeof report.path, "%s", client->recording.path);
-        tell_report(collector, &report);
+        send_report(collector, &report);
     }
-    cltape_ways_in_take_notes(collector->ways, tell_unrecorded, collector);
-    tell_number(collector, CLTAPE_NEWS_DONE, true);
-    stop_telling(collector);
+    cltape_interception_take_notes(collector->interception, send_unrecorded, collector);
+    send_number(collector, CLTAPE_COLLECTOR_DONE, true);
+    close_socket(collector);
 }
 
 /* Whoever killed `cltape record` meant the program, and SIGKILL cannot be passed on. */
-static void follow_killed_front(struct collector *collector)
+static void handle_front_killed(struct collector *collector)
 {
     if (!collector->give_up_waiting_ns)
         kill(collector->program, SIGKILL);
-    stop_telling(collector);
+    close_socket(collector);
 }
 
 static void collect(struct collector *collector)
 {
     for (handle_events(collector); collector->has_children || collector->clients;
          handle_events(collector)) {
-        bool is_awaited = collector->give_up_waiting_ns && collector->news >= 0;
+        bool is_awaited = collector->give_up_waiting_ns && collector->messages >= 0;
         if (is_awaited && cltape_os_now_ns() >= collector->give_up_waiting_ns)
             go_into_background(collector);
         struct pollfd sources[] = {
-            {.fd = collector->news}, /* for its hang-up */
+            {.fd = collector->messages}, /* for its hang-up */
             {.fd = collector->greetings, .events = POLLIN},
             {.fd = collector->child_signals, .events = POLLIN},
             {.fd = collector->finished_event, .events = POLLIN},
@@ -281,13 +284,13 @@ static void collect(struct collector *collector)
         bool may_miss_events = collector->child_signals < 0 || collector->finished_event < 0;
         poll(sources, CLTAPE_COUNT_OF(sources), is_awaited || may_miss_events ? GRACE_MS / 20 : -1);
         if (sources[0].revents)
-            follow_killed_front(collector);
+            handle_front_killed(collector);
     }
 }
 
 _Noreturn void cltape_collector_run(const struct cltape_record_request *request,
-                                    const struct cltape_ways_in *ways,
-                                    const struct cltape_inheritance *inheritance, int news)
+                                    const struct cltape_interception *interception,
+                                    const struct cltape_inheritance *inheritance, int messages)
 {
     sigset_t signals;
     sigfillset(&signals);
@@ -296,20 +299,22 @@ _Noreturn void cltape_collector_run(const struct cltape_record_request *request,
     sigaddset(&signals, SIGCHLD);
     prctl(PR_SET_CHILD_SUBREAPER, 1); /* so that daemons remain our children */
 
-    struct collector collector = {
-        .request = request, .ways = ways, .news = news, .greetings = cltape_ways_in_listen(ways)};
+    struct collector collector = {.request = request,
+                                  .interception = interception,
+                                  .messages = messages,
+                                  .greetings = cltape_interception_listen(interception)};
     if (start_program(&collector, inheritance)) {
         setsid();
-        tell_number(&collector, CLTAPE_NEWS_STARTED, collector.program);
+        send_number(&collector, CLTAPE_PROGRAM_STARTED, collector.program);
         close_inherited_files(&collector);
         fit_into_limits();
         /* There is room for these now, and SIGCHLD has stayed pending. */
         collector.child_signals = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
         collector.finished_event = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
         collect(&collector);
-        cltape_ways_in_take_notes(ways, tell_unrecorded, &collector);
+        cltape_interception_take_notes(interception, send_unrecorded, &collector);
     }
-    cltape_ways_in_release(ways);
-    tell_number(&collector, CLTAPE_NEWS_DONE, false);
+    cltape_interception_release(interception);
+    send_number(&collector, CLTAPE_COLLECTOR_DONE, false);
     _exit(0);
 }

@@ -1,10 +1,10 @@
-/* The process that the user started. It takes the program's place towards the shell: it passes
- * signals on and gives the exit status. */
+/* The front process, which is the one that the user started. To the shell it represents the
+ * program: it passes signals on and gives the exit status. */
 #include "recorder/record.h"
 
 #include "format/base/buffer.h"
 #include "recorder/collector/linux/collector.h"
-#include "recorder/collector/linux/witness.h"
+#include "recorder/collector/linux/signal_probe.h"
 #include "recorder/collector/output.h"
 #include "recorder/os/linux/unrecorded.h"
 
@@ -18,15 +18,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Those of job control, and those that this process's own faults raise. All others are passed on.
- */
+/* These signals are for job control or come from this process's own faults. All others are passed
+ * on. */
 static const int own_signals[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGPIPE, SIGXFSZ,
                                   SIGSEGV, SIGBUS,  SIGILL,  SIGFPE,  SIGTRAP};
 
 struct front {
     struct cltape_record_result *result;
-    struct cltape_witness witness;
-    int news, signals;
+    struct cltape_signal_probe probe;
+    int messages, signals;
     pid_t collector, program;
     struct cltape_inheritance inheritance;
     int start_failure, own_failure; /* errnos: of the command, and of what recording needs */
@@ -51,32 +51,32 @@ static void look_for_orphan(struct front *front)
     front->is_done = found != 0;
 }
 
-static void read_news(struct front *front)
+static void read_message(struct front *front)
 {
-    struct cltape_collector_news news;
-    if (read(front->news, &news, sizeof news) != sizeof news) {
+    struct cltape_collector_message message;
+    if (read(front->messages, &message, sizeof message) != sizeof message) {
         front->result->lost_collector = true;
         waitpid(front->collector, NULL, 0);
         return;
     }
-    switch (news.kind) {
-    case CLTAPE_NEWS_STARTED:
-        front->program = news.number;
+    switch (message.kind) {
+    case CLTAPE_PROGRAM_STARTED:
+        front->program = message.number;
         break;
-    case CLTAPE_NEWS_NOT_STARTED:
-        front->start_failure = news.number;
+    case CLTAPE_PROGRAM_NOT_STARTED:
+        front->start_failure = message.number;
         break;
-    case CLTAPE_NEWS_UNABLE:
-        front->own_failure = news.number;
+    case CLTAPE_COLLECTOR_FAILED:
+        front->own_failure = message.number;
         break;
-    case CLTAPE_NEWS_EXITED:
-        note_exit(front, news.number);
+    case CLTAPE_PROGRAM_EXITED:
+        note_exit(front, message.number);
         break;
-    case CLTAPE_NEWS_REPORT:
-        cltape_buffer_append(&front->reports, &news.report, sizeof news.report);
+    case CLTAPE_COLLECTOR_REPORT:
+        cltape_buffer_append(&front->reports, &message.report, sizeof message.report);
         break;
-    case CLTAPE_NEWS_DONE:
-        front->result->has_descendants = news.number;
+    case CLTAPE_COLLECTOR_DONE:
+        front->result->has_descendants = message.number;
         front->is_done = true;
         break;
     }
@@ -88,7 +88,7 @@ static void pass_signal(struct front *front)
     if (read(front->signals, &received, sizeof received) != sizeof received)
         return;
     int signal = (int)received.ssi_signo;
-    if (signal != SIGCHLD && !cltape_witness_saw(&front->witness, signal) && !front->has_exited)
+    if (signal != SIGCHLD && !cltape_signal_probe_saw(&front->probe, signal) && !front->has_exited)
         kill(front->program, signal);
 }
 
@@ -96,12 +96,12 @@ static void follow_program(struct front *front)
 {
     while (!front->is_done) {
         struct pollfd sources[] = {
-            {.fd = front->result->lost_collector ? -1 : front->news, .events = POLLIN},
+            {.fd = front->result->lost_collector ? -1 : front->messages, .events = POLLIN},
             {.fd = front->program ? front->signals : -1, .events = POLLIN},
         };
         poll(sources, CLTAPE_COUNT_OF(sources), -1);
         if (sources[0].revents)
-            read_news(front);
+            read_message(front);
         else if (sources[1].revents)
             pass_signal(front);
         if (front->result->lost_collector)
@@ -109,7 +109,8 @@ static void follow_program(struct front *front)
     }
 }
 
-/* They stay blocked afterwards: one that is pending must not replace the program's exit status. */
+/* The signals stay blocked afterwards, so that a pending one cannot replace the program's exit
+ * status. */
 static int take_over_signals(struct cltape_inheritance *inheritance)
 {
     sigset_t signals;
@@ -125,56 +126,57 @@ static int take_over_signals(struct cltape_inheritance *inheritance)
 }
 
 static void run(struct front *front, const struct cltape_record_request *request,
-                const struct cltape_ways_in *ways)
+                const struct cltape_interception *interception)
 {
-    int news[2];
+    int ends[2];
     front->signals = take_over_signals(&front->inheritance);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    if (front->signals < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, news) != 0 ||
+    if (front->signals < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0 ||
         (front->collector = fork()) < 0) {
         front->own_failure = errno;
         return;
     }
     if (front->collector == 0) {
         close(front->signals);
-        close(news[0]);
-        cltape_collector_run(request, ways, &front->inheritance, news[1]);
+        close(ends[0]);
+        cltape_collector_run(request, interception, &front->inheritance, ends[1]);
     }
-    close(news[1]);
-    front->news = news[0];
-    cltape_witness_init(&front->witness);
+    close(ends[1]);
+    front->messages = ends[0];
+    cltape_signal_probe_init(&front->probe);
     follow_program(front);
-    cltape_witness_release(&front->witness);
+    cltape_signal_probe_release(&front->probe);
     if (!front->result->has_descendants)
         waitpid(front->collector, NULL, 0);
-    close(front->news);
+    close(front->messages);
     close(front->signals);
 }
 
-/* Gives an errno if the program cannot be run either. */
+/* Executes the program without recording it. Returns an errno if that fails too. */
 static int run_unrecorded(const struct front *front, const struct cltape_record_request *request)
 {
-    struct cltape_record_report report = {.kind = CLTAPE_REPORT_STEPPING_ASIDE};
+    struct cltape_record_report report = {.kind = CLTAPE_REPORT_UNRECORDED};
     snprintf(report.path, sizeof report.path, "%s", request->command[0]);
     snprintf(report.text, sizeof report.text, "runs without being recorded: %s",
              cltape_unrecorded_reason("the collector could not start", front->own_failure).text);
     request->report(&report);
     prctl(PR_SET_CHILD_SUBREAPER, 0);
-    return cltape_become_program(request->command, &front->inheritance);
+    return cltape_exec_program(request->command, &front->inheritance);
 }
 
 bool cltape_record(const struct cltape_record_request *request, struct cltape_record_result *result,
                    struct cltape_error *error)
 {
-    struct cltape_ways_in ways;
+    struct cltape_interception interception;
     if (!cltape_output_prepare(request, error) ||
-        !cltape_ways_in_init(&ways, request->library_folder, error))
+        !cltape_interception_init(&interception, request->library_folder, error))
         return false;
-    *result = (struct cltape_record_result){.exit_status = 1, .found_loader = ways.has_loader};
+    *result =
+        (struct cltape_record_result){.exit_status = 1, .found_loader = interception.has_loader};
     struct front front = {.result = result};
-    run(&front, request, &ways);
+    run(&front, request, &interception);
     if (!result->has_descendants)
-        cltape_ways_in_release(&ways);
+        cltape_interception_release(&interception);
     int failure = front.own_failure ? run_unrecorded(&front, request) : front.start_failure;
 
     const struct cltape_record_report *reports =

@@ -19,18 +19,18 @@ enum {
 static struct cltape_destination destination;
 static struct stat original;
 
-/* Only trying tells for sure. The trial has no name or one of its own, so that it cannot get in
- * another recording's way. */
+/* Creates a test file in the output's folder. It has no name, or one of its own, so that it cannot
+ * get in another recording's way. */
 static int try_creating_beside(const char *path)
 {
-    char folder[PATH_MAX], *trial;
+    char folder[PATH_MAX], *test_file;
     snprintf(folder, sizeof folder, "%s", path);
     const char *parent = dirname(folder);
     int file = open(parent, O_TMPFILE | O_WRONLY | O_CLOEXEC, OWNER_ONLY);
-    if (file < 0 && asprintf(&trial, "%s/.cltape-XXXXXX", parent) >= 0) {
-        if ((file = mkostemp(trial, O_CLOEXEC)) >= 0)
-            unlink(trial);
-        free(trial);
+    if (file < 0 && asprintf(&test_file, "%s/.cltape-XXXXXX", parent) >= 0) {
+        if ((file = mkostemp(test_file, O_CLOEXEC)) >= 0)
+            unlink(test_file);
+        free(test_file);
     }
     return file >= 0 && close(file) == 0 ? 0 : errno;
 }

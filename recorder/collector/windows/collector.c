@@ -52,8 +52,8 @@ void cltape_collector_warn(const struct cltape_pipe_message *warning)
     cltape_os_unlock(&collector.lock);
 }
 
-/* Only ExitProcess tells libraries that it is over. Ctrl-C goes that way too, with an exception's
- * status. */
+/* Only ExitProcess tells libraries that the process is ending. Ctrl-C calls it too, but with an
+ * exception's status. */
 static void note_ending(struct cltape_recording *recording)
 {
     DWORD status;
@@ -66,7 +66,7 @@ static void note_ending(struct cltape_recording *recording)
                                 status);
 }
 
-static DWORD WINAPI serve_client(void *argument)
+static DWORD WINAPI record_client(void *argument)
 {
     struct client *client = argument;
     cltape_recording_run(&client->recording);
@@ -84,10 +84,10 @@ static void accept_client(struct cltape_os_greeting greeting)
         free(client);
         return;
     }
-    client->thread = CreateThread(NULL, 0, serve_client, client, 0, NULL);
+    client->thread = CreateThread(NULL, 0, record_client, client, 0, NULL);
     if (!client->thread) {
         client->recording.is_abandoned = true;
-        serve_client(client);
+        record_client(client);
     }
     struct client *_Atomic *last = &collector.clients;
     while (*last)
@@ -114,7 +114,7 @@ static void answer_caller(void)
     FlushFileBuffers(collector.pipe);
 }
 
-/* It ends with the process. */
+/* This thread runs until the process ends. */
 static DWORD WINAPI listen_for_callers(void *unused)
 {
     (void)unused;

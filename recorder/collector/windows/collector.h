@@ -4,17 +4,17 @@
 #include "recorder/os/windows/pipe.h"
 #include "recorder/record.h"
 
-/* False, with GetLastError, if it cannot listen. */
+/* Returns false, with GetLastError set, if it cannot listen. */
 bool cltape_collector_start(const struct cltape_record_request *request, const wchar_t *folder);
 
 void cltape_collector_warn(const struct cltape_pipe_message *warning);
 
-/* Whether that has started in any process. */
+/* Whether the stand-in has started in any process. */
 bool cltape_collector_has_met_stand_in(void);
 
-/* Whether any process that has greeted it still runs. */
+/* Whether any recorded process still runs. */
 bool cltape_collector_is_busy(void);
 
-/* Ends the traces of such processes too, and only now passes on all reports, so that they do not
- * mix with the program's output. Gives whether any process greeted it. */
+/* Ends all traces, also those of processes that still run. It passes on all reports only now, so
+ * that they do not mix with the program's output. Returns whether any process was recorded. */
 bool cltape_collector_finish(void);

@@ -3,5 +3,6 @@
 
 #include <windows.h>
 
-/* They last as long as the process. NULL, for the folder's own rights, if the system refuses. */
+/* Returns security attributes that let only the user open a file or pipe. They last as long as the
+ * process. If the system refuses, it returns NULL, which stands for the folder's own rights. */
 SECURITY_ATTRIBUTES *cltape_owner_only(void);

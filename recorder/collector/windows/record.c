@@ -4,7 +4,7 @@
 #include "format/base/windows/wide.h"
 #include "recorder/collector/output.h"
 #include "recorder/collector/windows/collector.h"
-#include "recorder/collector/windows/ways_in.h"
+#include "recorder/collector/windows/interception.h"
 #include "recorder/os/windows/command_line.h"
 #include "recorder/os/windows/injection.h"
 
@@ -29,7 +29,8 @@ static BOOL WINAPI note_interruption(DWORD event)
     return TRUE;
 }
 
-/* The end of our own command line, as it was typed: not every program splits its words alike. */
+/* Returns the end of our own command line as it was typed, because programs differ in how they
+ * split it into words. */
 static wchar_t *programs_command_line(char *const *command)
 {
     char *line = cltape_command_line();
@@ -65,7 +66,8 @@ static bool create_suspended(char *const *command, PROCESS_INFORMATION *program,
     return is_created;
 }
 
-/* It only counts the descendants, and sets no limit. NULL if the system refuses. */
+/* Returns a job that only counts the descendants and sets no limit, or NULL if the system
+ * refuses. */
 static HANDLE gather_in_job(HANDLE process)
 {
     JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {.BasicLimitInformation.LimitFlags =
@@ -88,7 +90,7 @@ static bool has_members(HANDLE job)
            counts.ActiveProcesses;
 }
 
-/* In doubt, it does. */
+/* Returns true if that cannot be found out. */
 static bool shares_console(DWORD process)
 {
     DWORD members[MOST_CONSOLE_MEMBERS],
@@ -99,7 +101,8 @@ static bool shares_console(DWORD process)
     return !count || count > MOST_CONSOLE_MEMBERS;
 }
 
-/* False if the user has given up on a program with only windows, which Ctrl-C does not reach. */
+/* Waits for the program. Returns false if the user pressed Ctrl-C and the program has no console
+ * through which to get it. */
 static bool await_program(const PROCESS_INFORMATION *program)
 {
     for (unsigned seen = 0; WaitForSingleObject(program->hProcess, 5 * POLL_MS) == WAIT_TIMEOUT;) {
@@ -111,7 +114,7 @@ static bool await_program(const PROCESS_INFORMATION *program)
     return true;
 }
 
-/* Many a launcher ends at once, and leaves the real program running. */
+/* Many launchers end at once, and leave the real program running. */
 static void await_descendants(const struct cltape_record_request *request, HANDLE job)
 {
     unsigned earlier = interruptions;
@@ -127,11 +130,12 @@ static void await_descendants(const struct cltape_record_request *request, HANDL
     }
 }
 
-static bool run(const struct cltape_record_request *request, const struct cltape_ways_in *ways,
-                struct cltape_record_result *result, struct cltape_error *error)
+static bool run(const struct cltape_record_request *request,
+                const struct cltape_interception *interception, struct cltape_record_result *result,
+                struct cltape_error *error)
 {
     PROCESS_INFORMATION program;
-    if (!cltape_collector_start(request, ways->folder.text))
+    if (!cltape_collector_start(request, interception->folder.text))
         return CLTAPE_FAIL(error,
                            "cannot make a pipe: %s; check that no security program forbids that",
                            cltape_last_error().text);
@@ -139,7 +143,7 @@ static bool run(const struct cltape_record_request *request, const struct cltape
     if (!create_suspended(request->command, &program, error))
         return false;
     HANDLE job = gather_in_job(program.hProcess);
-    bool is_injected = cltape_inject(program.hProcess, program.hThread, ways->stand_in.text,
+    bool is_injected = cltape_inject(program.hProcess, program.hThread, interception->stand_in.text,
                                      cltape_collector_warn);
     SetLastError(ERROR_SUCCESS);
     struct cltape_pipe_message absence = cltape_pipe_warning(
@@ -168,11 +172,11 @@ static bool run(const struct cltape_record_request *request, const struct cltape
 bool cltape_record(const struct cltape_record_request *request, struct cltape_record_result *result,
                    struct cltape_error *error)
 {
-    struct cltape_ways_in ways;
+    struct cltape_interception interception;
     if (!cltape_output_prepare(request, error) ||
-        !cltape_ways_in_init(&ways, request->library_folder, error))
+        !cltape_interception_init(&interception, request->library_folder, error))
         return false;
-    bool has_run = run(request, &ways, result, error);
-    cltape_ways_in_release(&ways);
+    bool has_run = run(request, &interception, result, error);
+    cltape_interception_release(&interception);
     return has_run;
 }

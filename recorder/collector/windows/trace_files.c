@@ -30,7 +30,8 @@ static int errno_of(DWORD error)
 /* What the output was when the recording began; all zeroes if it did not exist. */
 static BY_HANDLE_FILE_INFORMATION original;
 
-/* NULL, with errno, if it fails. While one recording has a file open, no other can open it. */
+/* Returns NULL and sets errno on failure. While one recording has a file open, no other can open
+ * it. */
 static HANDLE open_file(const char *path, DWORD access, DWORD disposition, DWORD flags)
 {
     wchar_t *wide = cltape_widen(path);
@@ -79,14 +80,14 @@ static int try_opening(const char *path, DWORD disposition, DWORD flags)
     return file || errno == EBUSY ? 0 : errno;
 }
 
-/* The trial has a name of its own, so that it cannot get in another recording's way. */
+/* The test file has a name of its own, so that it cannot get in another recording's way. */
 static int try_creating_beside(const char *path)
 {
-    char *trial;
-    if (asprintf(&trial, "%s.%lu", path, GetCurrentProcessId()) < 0)
+    char *test_file;
+    if (asprintf(&test_file, "%s.%lu", path, GetCurrentProcessId()) < 0)
         return ENOMEM;
-    int problem = try_opening(trial, CREATE_NEW, FILE_FLAG_DELETE_ON_CLOSE);
-    free(trial);
+    int problem = try_opening(test_file, CREATE_NEW, FILE_FLAG_DELETE_ON_CLOSE);
+    free(test_file);
     return problem == EEXIST ? 0 : problem;
 }
 
@@ -107,7 +108,7 @@ bool cltape_trace_file_exists(const char *path)
     return exists;
 }
 
-/* The full name of NUL and its kin is in the namespace of devices. */
+/* The full names of NUL, CON and the like are in the namespace of devices. */
 bool cltape_trace_file_is_stream(const char *path)
 {
     wchar_t full[MAX_PATH];

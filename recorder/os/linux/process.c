@@ -23,7 +23,7 @@ uint64_t cltape_os_now_ns(void)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-/* The kernel keeps time by it only after checking that. */
+/* The kernel chooses the counter as its clock only after checking that it runs evenly. */
 bool cltape_os_trusts_cycle_counter(void)
 {
     char source[8] = "";
@@ -48,8 +48,9 @@ bool cltape_os_is_readable(uintptr_t address)
             errno != EFAULT);
 }
 
-/* A line of the map costs as much as trying a few pages, so the search gives up in time. The last
- * page of each part is tried too: it may lie past the end of a file. */
+/* Searches /proc/self/maps. Reading a line costs as much as trying a few pages, so the search stops
+ * when it would no longer save time. The last page of each mapping is tried too, since it may lie
+ * past the end of a file. */
 bool cltape_os_is_surely_readable(uintptr_t address, size_t size)
 {
     enum {
@@ -156,7 +157,8 @@ static void clear_fork_mark(void)
     *fork_mark = 0;
 }
 
-/* Kernels before 4.14, and some emulators, wipe nothing. */
+/* The atfork handler is for kernels before 4.14 and for some emulators, which ignore
+ * MADV_WIPEONFORK. */
 atomic_uint *cltape_os_create_fork_mark(void)
 {
     void *page =

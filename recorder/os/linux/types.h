@@ -1,4 +1,4 @@
-/* Part of os.h. */
+/* The Linux types and constants of os.h. Include that instead. */
 #pragma once
 
 #include <pthread.h>
@@ -13,8 +13,8 @@
 #define CLTAPE_LOADER_LINK "loader"
 #define CLTAPE_COLLECTOR_PIPE "collector"
 
-/* The path of a file beside the library that this code is in, as that library was named when it was
- * loaded. Free it. So no variable that a launcher could clear is needed to find the recording. */
+/* Returns the path of a file in the folder from which this library was loaded. Free it. The
+ * recording's folder is found this way, so that no launcher can hide it by clearing a variable. */
 char *cltape_os_sibling_path(const char *name);
 
 struct cltape_os_segment {
@@ -36,7 +36,7 @@ static inline void cltape_os_unlock(cltape_os_mutex *mutex)
     pthread_mutex_unlock(mutex);
 }
 
-/* Other threads run on until exit's handlers are done. */
+/* On Linux other threads run until exit's handlers are done, so every lock is released. */
 static inline bool cltape_os_has_orphaned_lock(void)
 {
     return false;

@@ -4,7 +4,7 @@
 
 #include "recorder/os/os.h"
 
-/* A name goes on with the process's id, a dot and its segment's id. */
+/* A note's name is this prefix, the process's id, a dot and its segment's id. */
 #define CLTAPE_UNRECORDED_PREFIX "unrecorded."
 
 struct cltape_unrecorded_text {
@@ -13,5 +13,6 @@ struct cltape_unrecorded_text {
 
 struct cltape_unrecorded_text cltape_unrecorded_name(struct cltape_os_greeting greeting);
 
-/* What failed, the system's words for an errno, and what the user can do about it. */
+/* Composes a message from what failed, the meaning of an errno, and what the user can do about
+ * it. */
 struct cltape_unrecorded_text cltape_unrecorded_reason(const char *failure, int error);

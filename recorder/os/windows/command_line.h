@@ -3,10 +3,10 @@
 
 #include "format/base/buffer.h"
 
-/* This process's, in UTF-8. Free it. */
+/* Returns this process's command line in UTF-8. Free it. */
 char *cltape_command_line(void);
 
-/* Takes the next word, which gets its NUL, and gives the rest from the word after it. The program's
- * name has no escapes. */
+/* Appends the next word and a NUL to `words`, and returns the start of the word after it. The first
+ * word, the program's name, has no escapes. */
 const char *cltape_command_line_take(const char *line, bool is_program,
                                      struct cltape_buffer *words);

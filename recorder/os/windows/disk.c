@@ -25,7 +25,7 @@ static wchar_t *native_path(const char *path)
     return wide;
 }
 
-/* Without access, this opens a folder too, and keeps nobody from the file. */
+/* With an `access` of 0, this opens folders too, and blocks nobody else. */
 static HANDLE open_file(const char *path, DWORD access)
 {
     wchar_t *wide = native_path(path);

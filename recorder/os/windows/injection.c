@@ -7,10 +7,10 @@ NTSYSAPI NTSTATUS NTAPI NtQueueApcThread(HANDLE thread, cltape_any_function func
                                          void *second, void *third);
 
 enum {
-    HELPER_PATIENCE_MS = 30 * 1000
+    HELPER_TIMEOUT_MS = 30 * 1000
 };
 
-/* It is at the same address in every process. */
+/* LoadLibraryW is at the same address in every process. */
 static cltape_any_function load_library(void)
 {
     return cltape_export_of(GetModuleHandleW(L"kernel32.dll"), "LoadLibraryW");
@@ -35,14 +35,14 @@ static bool load_on_helper_thread(HANDLE process, void *path)
     HANDLE helper =
         CreateRemoteThread(process, NULL, 0, (LPTHREAD_START_ROUTINE)load_library(), path, 0, NULL);
     if (helper) {
-        WaitForSingleObject(helper, HELPER_PATIENCE_MS);
+        WaitForSingleObject(helper, HELPER_TIMEOUT_MS);
         CloseHandle(helper);
     }
     return helper;
 }
 
-/* Why the process must be left alone, or NULL. Only Windows 11 has the question about the machine.
- */
+/* Returns why the library cannot be loaded into the process, or NULL. Only Windows 11 can be asked
+ * for the machine type. */
 static const char *obstacle_in(HANDLE process)
 {
     const PROCESS_INFORMATION_CLASS machine_type = 9;

@@ -5,7 +5,7 @@
 
 typedef void (*cltape_any_function)(void);
 
-/* As GetProcAddress, which the stand-in intercepts. Accepts NULL for the module. */
+/* Works like GetProcAddress, which the stand-in intercepts. The module may be NULL. */
 cltape_any_function cltape_export_of(HMODULE module, const char *name);
 cltape_any_function cltape_native(const char *name); /* of ntdll */
 
@@ -17,11 +17,11 @@ struct cltape_wide_path {
     wchar_t text[CLTAPE_LONGEST_PATH];
 };
 
-/* The path of a file beside a module; NULL is the program. */
+/* Returns the path of a file beside a module, or beside the program if that is NULL. */
 struct cltape_wide_path cltape_path_beside_module(HMODULE module, const wchar_t *name);
 
-/* The library that this code is in. */
+/* Returns the library that this code is in. */
 HMODULE cltape_own_module(void);
 
-/* NULL on Windows itself. */
+/* Returns Wine's version, or NULL on Windows itself. */
 const char *cltape_wine_version(void);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    PATIENCE_MS = 30 * 1000
+    TIMEOUT_MS = 30 * 1000
 };
 
 struct cltape_wide_path cltape_pipe_name(const wchar_t *folder)
@@ -26,7 +26,7 @@ DWORD cltape_pipe_send(const struct cltape_pipe_message *message)
         cltape_pipe_name(cltape_path_beside_module(cltape_own_module(), L"").text);
     DWORD collector = 0, size;
     while (!CallNamedPipeW(name.text, (void *)message, sizeof *message, &collector,
-                           sizeof collector, &size, PATIENCE_MS) &&
+                           sizeof collector, &size, TIMEOUT_MS) &&
            GetLastError() == ERROR_PIPE_BUSY)
         continue;
     return collector;

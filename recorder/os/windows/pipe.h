@@ -5,7 +5,7 @@
 #include "recorder/os/os.h"
 #include "recorder/os/windows/native.h"
 
-/* The answer is the collector's process id. */
+/* The collector answers each message with its process id. */
 struct cltape_pipe_message {
     enum cltape_pipe_subject {
         CLTAPE_PIPE_GREETING,
@@ -20,9 +20,10 @@ struct cltape_pipe_message {
 /* `folder` ends with a backslash. */
 struct cltape_wide_path cltape_pipe_name(const wchar_t *folder);
 
-/* From a library in that folder. Gives the answer, or 0. */
+/* Sends a message to the collector of the folder that this library is in. Returns the answer, or
+ * 0. */
 DWORD cltape_pipe_send(const struct cltape_pipe_message *message);
 
-/* A message that says what went wrong for a process, with GetLastError and the consequence. */
+/* Composes a warning about a process from what failed, GetLastError and the consequence. */
 struct cltape_pipe_message cltape_pipe_warning(HANDLE process, const char *failure,
                                                const char *consequence);

@@ -18,7 +18,7 @@ uint64_t cltape_os_now_ns(void)
     return ticks / rate * ns_per_second + ticks % rate * ns_per_second / rate;
 }
 
-/* Windows does not say. */
+/* Windows has no way to ask this. */
 bool cltape_os_trusts_cycle_counter(void)
 {
     return false;
@@ -132,7 +132,7 @@ char *cltape_os_working_directory(void)
     return path;
 }
 
-/* Asked for once, and kept. */
+/* The environment is read on the first call, and kept. */
 char *const *cltape_os_environment(void)
 {
     static struct cltape_buffer variables;

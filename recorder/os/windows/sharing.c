@@ -24,16 +24,16 @@ static struct name name_of(struct cltape_os_greeting greeting, const char *part)
 void cltape_os_wait(const struct cltape_os_segment *segment, atomic_uint *word, unsigned value,
                     unsigned milliseconds)
 {
-    ResetEvent(segment->own_bell);
+    ResetEvent(segment->own_event);
     if (*word == value)
-        WaitForSingleObject(segment->own_bell, milliseconds);
+        WaitForSingleObject(segment->own_event, milliseconds);
 }
 
 void cltape_os_wake(const struct cltape_os_segment *segment, atomic_uint *word)
 {
     (void)word;
-    SetEvent(segment->other_bell);
-    SetEvent(segment->own_bell);
+    SetEvent(segment->other_event);
+    SetEvent(segment->own_event);
 }
 
 static bool map(struct cltape_os_segment *segment, struct cltape_os_greeting greeting,
@@ -42,11 +42,11 @@ static bool map(struct cltape_os_segment *segment, struct cltape_os_greeting gre
     segment->id = greeting.segment;
     segment->size = greeting.size;
     segment->memory = MapViewOfFile(segment->section, FILE_MAP_WRITE, 0, 0, greeting.size);
-    segment->own_bell = CreateEventA(NULL, TRUE, FALSE,
-                                     name_of(greeting, is_program ? "program" : "collector").text);
-    segment->other_bell = CreateEventA(
+    segment->own_event = CreateEventA(NULL, TRUE, FALSE,
+                                      name_of(greeting, is_program ? "program" : "collector").text);
+    segment->other_event = CreateEventA(
         NULL, TRUE, FALSE, name_of(greeting, is_program ? "collector" : "program").text);
-    if (segment->memory && segment->own_bell && segment->other_bell &&
+    if (segment->memory && segment->own_event && segment->other_event &&
         (is_program || segment->other_process))
         return true;
     cltape_os_segment_detach(segment);
@@ -81,8 +81,8 @@ bool cltape_os_segment_attach(struct cltape_os_segment *segment, struct cltape_o
 
 void cltape_os_segment_detach(struct cltape_os_segment *segment)
 {
-    const HANDLE handles[] = {segment->section, segment->other_process, segment->own_bell,
-                              segment->other_bell};
+    const HANDLE handles[] = {segment->section, segment->other_process, segment->own_event,
+                              segment->other_event};
     if (segment->memory)
         UnmapViewOfFile(segment->memory);
     for (size_t i = 0; i < CLTAPE_COUNT_OF(handles); i++)

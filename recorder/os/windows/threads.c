@@ -1,8 +1,8 @@
 /* Locks, and each thread's state.
  *
- * A program's libraries make calls while a thread or the process ends, after ours has been told so.
- * By then gcc has freed a _Thread_local. This state lasts until another thread finds its own gone.
- */
+ * A program's libraries make calls while a thread or the process ends, after this library has been
+ * told of that. By then gcc has freed any _Thread_local. So a thread's state is kept in a list, and
+ * freed when a new thread finds that its owner has ended. */
 #include "recorder/os/os.h"
 
 #include "recorder/os/windows/native.h"
@@ -10,8 +10,8 @@
 #include <stdalign.h>
 #include <stdlib.h>
 
-struct state {
-    struct state *next;
+struct thread_state {
+    struct thread_state *next;
     HANDLE thread;
     void (*at_exit)(void *);
     void *argument;
@@ -21,7 +21,7 @@ struct state {
 static atomic_uint held_locks;
 static BOOLEAN(NTAPI *is_process_ending)(void);
 static DWORD slot;
-static struct state *states;
+static struct thread_state *states;
 static cltape_os_mutex states_lock;
 
 __attribute__((constructor)) static void prepare(void)
@@ -48,9 +48,9 @@ bool cltape_os_has_orphaned_lock(void)
     return is_process_ending() && held_locks;
 }
 
-static void bury_ended_threads(void)
+static void free_ended_threads(void)
 {
-    for (struct state **link = &states, *state; (state = *link);) {
+    for (struct thread_state **link = &states, *state; (state = *link);) {
         if (WaitForSingleObject(state->thread, 0) != WAIT_OBJECT_0) {
             link = &state->next;
             continue;
@@ -63,9 +63,9 @@ static void bury_ended_threads(void)
     }
 }
 
-static struct state *add_state(size_t size)
+static struct thread_state *add_state(size_t size)
 {
-    struct state *state;
+    struct thread_state *state;
     /* Like gcc's own, this has no way to fail; but memory may come free. */
     while (!(state = calloc(1, sizeof *state + size)))
         Sleep(1);
@@ -74,7 +74,7 @@ static struct state *add_state(size_t size)
         return state;
     state->thread = OpenThread(SYNCHRONIZE, FALSE, GetCurrentThreadId());
     cltape_os_lock(&states_lock);
-    bury_ended_threads();
+    free_ended_threads();
     state->next = states;
     states = state;
     cltape_os_unlock(&states_lock);
@@ -84,7 +84,7 @@ static struct state *add_state(size_t size)
 void *cltape_os_thread_state(size_t size)
 {
     DWORD programs_error = GetLastError();
-    struct state *state = TlsGetValue(slot);
+    struct thread_state *state = TlsGetValue(slot);
     state = state ? state : add_state(size);
     SetLastError(programs_error);
     return state->bytes;
@@ -92,7 +92,7 @@ void *cltape_os_thread_state(size_t size)
 
 void cltape_os_at_thread_exit(void (*function)(void *), void *argument)
 {
-    struct state *state = TlsGetValue(slot);
+    struct thread_state *state = TlsGetValue(slot);
     state->at_exit = function;
     state->argument = argument;
 }

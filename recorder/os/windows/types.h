@@ -1,4 +1,5 @@
-/* Part of os.h. It keeps windows.h, and its macros, out of the code that both systems share. */
+/* The Windows types and constants of os.h. Include that instead. They keep windows.h and its macros
+ * out of the code that both systems share. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,7 +18,7 @@ struct cltape_os_segment {
     size_t size;
     void *memory;
     void *section, *other_process;
-    void *own_bell, *other_bell; /* events, one for the waiting threads of each process */
+    void *own_event, *other_event; /* events, one for the waiting threads of each process */
 };
 
 typedef struct {
@@ -30,8 +31,8 @@ typedef struct {
 void cltape_os_lock(cltape_os_mutex *mutex);
 void cltape_os_unlock(cltape_os_mutex *mutex);
 
-/* For a thread that holds none: whether the process is ending, and has stopped one that held a
- * lock. */
+/* Whether the process is ending and has stopped a thread that held a lock. The caller must hold
+ * none. */
 bool cltape_os_has_orphaned_lock(void);
 
 /* Defines a function that gives the calling thread's own variable, at first zeroed. A library can

@@ -24,7 +24,7 @@ static dynamic_entry *find_entry(const struct link_map *library, int tag)
     return NULL;
 }
 
-struct page {
+struct memory_page {
     uintptr_t start, size;
     bool is_data;      /* it was loaded as writable */
     bool is_protected; /* the dynamic linker has made it read-only since */
@@ -32,7 +32,7 @@ struct page {
 
 static int describe_page(struct dl_phdr_info *library, size_t size, void *argument)
 {
-    struct page *page = argument;
+    struct memory_page *page = argument;
     (void)size;
     for (size_t i = 0; i < library->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
@@ -47,7 +47,7 @@ static int describe_page(struct dl_phdr_info *library, size_t size, void *argume
 
 static bool clear(dynamic_entry *entry)
 {
-    struct page page = {.size = (uintptr_t)getpagesize()};
+    struct memory_page page = {.size = (uintptr_t)getpagesize()};
     page.start = (uintptr_t)&entry->d_un / page.size * page.size;
     dl_iterate_phdr(describe_page, &page);
     if (!page.is_data ||

@@ -13,13 +13,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct search {
+struct loader_search {
     struct link_map *self;
     const char *name; /* that the program asked for */
     void *loader;
 };
 
-static void try_folder(struct search *search, const char *folder, size_t length)
+static void try_folder(struct loader_search *search, const char *folder, size_t length)
 {
     char *path;
     if (search->loader || asprintf(&path, "%.*s/%s", length ? (int)length : 1,
@@ -27,12 +27,12 @@ static void try_folder(struct search *search, const char *folder, size_t length)
         return;
     void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
     free(path);
-    /* Not this stand-in again, nor that of another installation. */
+    /* Stand-ins are skipped: this one, and that of any other installation. */
     if (library && !dlsym(library, CLTAPE_STANDIN_MARK))
         search->loader = library;
 }
 
-static void try_library_path(struct search *search)
+static void try_library_path(struct loader_search *search)
 {
     for (const char *folder = getenv("LD_LIBRARY_PATH"); folder;) {
         size_t length = strcspn(folder, ":;");
@@ -41,7 +41,8 @@ static void try_library_path(struct search *search)
     }
 }
 
-/* LD_LIBRARY_PATH, the object's run path and the system's default folders. Free it. */
+/* Returns the folders of LD_LIBRARY_PATH, of the object's run path, and the system's defaults. Free
+ * the result. */
 static Dl_serinfo *folders_of(struct link_map *object)
 {
     Dl_serinfo size, *folders;
@@ -69,7 +70,7 @@ static bool is_among(const Dl_serinfo *folders, const char *folder)
 
 /* The stand-in has no run path, so what is not among its own folders comes from one. Whoever asked
  * for it was loaded before it. */
-static void try_run_paths(struct search *search)
+static void try_run_paths(struct loader_search *search)
 {
     Dl_serinfo *common = folders_of(search->self);
     for (struct link_map *object = search->self->l_prev; object; object = object->l_prev) {
@@ -90,7 +91,7 @@ static void *open_sibling(const char *name)
     return library;
 }
 
-/* While the search can still see who asked for the loader. */
+/* The loader is opened at once, while the search can still see which library asked for it. */
 __attribute__((constructor)) static void open_at_once(void)
 {
     cltape_standin_open();
@@ -99,7 +100,7 @@ __attribute__((constructor)) static void open_at_once(void)
 void *cltape_libraries_open_loader(void)
 {
     static const char in_this_library;
-    struct search search = {0};
+    struct loader_search search = {0};
     Dl_info self;
     if (dladdr1(&in_this_library, &self, (void **)&search.self, RTLD_DL_LINKMAP)) {
         search.name = basename(self.dli_fname);

@@ -5,10 +5,11 @@
 
 #include <stdbool.h>
 
-/* What is to take the place of an import, or NULL. `name` is NULL for one that goes by number. */
+/* Returns the function that is to replace an import, or NULL to keep it. `name` is NULL for an
+ * import by number. */
 typedef cltape_any_function cltape_import_chooser(HMODULE importer, const char *name,
                                                   cltape_any_function present);
 
-/* Offers each import from that library. False, with GetLastError, if the table cannot be changed.
- */
+/* Calls `choose` for each of the module's imports from `library`. Returns false, with GetLastError
+ * set, if the table cannot be changed. */
 bool cltape_imports_replace(HMODULE module, const char *library, cltape_import_chooser *choose);

@@ -22,7 +22,7 @@ static bool is_a_loader(HMODULE module)
            !cltape_export_of(module, CLTAPE_STANDIN_MARK);
 }
 
-void cltape_loader_adopt(HMODULE module)
+void cltape_loader_consider(HMODULE module)
 {
     HMODULE none = NULL, pinned;
     if (module && !loader && is_a_loader(module) &&
@@ -31,7 +31,7 @@ void cltape_loader_adopt(HMODULE module)
                            (const void *)module, &pinned);
 }
 
-HMODULE cltape_loader_adopted(void)
+HMODULE cltape_loader_found(void)
 {
     return loader;
 }
@@ -48,7 +48,7 @@ static void try_file(const wchar_t *path)
         GetModuleHandleW(path) == cltape_own_module())
         return;
     HMODULE module = LoadLibraryExW(path, NULL, LOAD_WITH_ALTERED_SEARCH_PATH);
-    cltape_loader_adopt(module);
+    cltape_loader_consider(module);
     if (module && module == loader && !atomic_flag_test_and_set(&has_opened_one))
         cltape_finalisation_take_over(module);
 }

@@ -1,13 +1,14 @@
-/* The real loader: the first OpenCL.dll in the process that is no stand-in. */
+/* x */
 #pragma once
 
 #include <windows.h>
 
-/* Makes the module that one, if it is a loader and there is none yet. */
-void cltape_loader_adopt(HMODULE module);
+/* On Windows, the real loader is the first OpenCL.dll in the process that is not a stand-in. This
+ * takes the module as the real loader, if it is a loader and there is none yet. */
+void cltape_loader_consider(HMODULE module);
 
-/* NULL if there is none yet. */
-HMODULE cltape_loader_adopted(void);
+/* Returns the real loader, or NULL if there is none yet. */
+HMODULE cltape_loader_found(void);
 
 /* A module that imports OpenCL.dll may have brought its own. */
 void cltape_loader_note_importer(HMODULE module);

@@ -37,11 +37,11 @@ static void warn(const char *failure, const char *consequence)
     send_warning(&warning);
 }
 
-/* Ours for a function of the loader's; NULL for any other. Without a name, it goes by its address.
- */
+/* Returns the stand-in's function for one of the loader's, and NULL for any other. Without a name,
+ * the function is recognised by its address. */
 static cltape_any_function stand_in_for(const char *name, cltape_any_function function)
 {
-    HMODULE loader = cltape_loader_adopted();
+    HMODULE loader = cltape_loader_found();
     for (size_t id = 0; !name && id < CLTAPE_SLOT_COUNT; id++)
         if (cltape_export_of(loader, cltape_functions[id].name) == function)
             name = cltape_functions[id].name;
@@ -61,10 +61,10 @@ static void redirect(HMODULE module)
     if (cltape_imports_replace(module, CLTAPE_LOADER_FILE, choose_stand_in))
         return;
     warn("could not have its OpenCL imports redirected", CLTAPE_ONLY_THE_LAYER);
-    cltape_standin_step_aside();
+    cltape_standin_stop_recording();
 }
 
-/* An address in that process, or NULL. */
+/* Returns the address, in that process, of its environment block, or NULL. */
 static PEB *block_of(HANDLE process)
 {
     PROCESS_BASIC_INFORMATION basics = {0};
@@ -86,7 +86,7 @@ struct notification {
     HMODULE module;
 };
 
-/* Between the binding of a module's imports and its start. */
+/* Windows calls this after it has bound a module's imports, and before the module starts. */
 static void CALLBACK notice_module(ULONG reason, const struct notification *notification,
                                    void *unused)
 {
@@ -94,7 +94,7 @@ static void CALLBACK notice_module(ULONG reason, const struct notification *noti
     (void)unused;
     if (reason != loaded)
         return;
-    cltape_loader_adopt(notification->module);
+    cltape_loader_consider(notification->module);
     redirect(notification->module);
 }
 
@@ -118,12 +118,13 @@ static NTSTATUS NTAPI load(void *search_path, void *flags, const UNICODE_STRING 
     return (NTSTATUS)STATUS_DLL_NOT_FOUND;
 }
 
-/* Whichever of the two the program asks, it finds what the loader has, and gets ours for it. */
+/* Whether the program looks in the stand-in or in the loader, it finds only the functions that the
+ * loader has, and gets the stand-in's versions. */
 static NTSTATUS look_up_with(look_up_function *system, HMODULE module, const ANSI_STRING *name,
                              ULONG number, cltape_any_function *function, uintptr_t flags,
                              void *caller)
 {
-    HMODULE loader = module == self ? cltape_libraries_open_loader() : cltape_loader_adopted();
+    HMODULE loader = module == self ? cltape_libraries_open_loader() : cltape_loader_found();
     module = module == self && loader ? loader : module;
     NTSTATUS status = system(module, name, number, function, flags, caller);
     cltape_any_function own = NT_SUCCESS(status) && module == loader
@@ -226,7 +227,7 @@ __attribute__((constructor)) static void take_over(void)
                        (const void *)&self, &self);
     following_slot = TlsAlloc();
     cltape_pipe_send(&(struct cltape_pipe_message){.subject = CLTAPE_PIPE_ARRIVAL});
-    visit_loaded_modules(cltape_loader_adopt);
+    visit_loaded_modules(cltape_loader_consider);
     visit_loaded_modules(redirect);
     redirect_later_modules();
     SetLastError(ERROR_SUCCESS);

@@ -1,4 +1,4 @@
-#include "recorder/capture/peek.h"
+#include "recorder/capture/readable.h"
 
 #include "recorder/capture/thread.h"
 #include "recorder/os/os.h"
@@ -18,8 +18,8 @@ static bool is_on_stack(const struct cltape_thread *thread, uint64_t address, ui
 }
 
 /* Arguments keep coming from the same few pages, and a system call for each would triple the cost
- * of a cheap call. The memory is short, as a page may be unmapped. */
-static bool peek_remembered(struct cltape_thread *thread, uint64_t page)
+ * of a cheap call. The cache expires quickly, since a page may be unmapped. */
+static bool can_read_cached(struct cltape_thread *thread, uint64_t page)
 {
     if (++thread->calls_since_probe > CALLS_TO_TRUST_A_PAGE) {
         memset(thread->readable_pages, 0, sizeof thread->readable_pages);
@@ -31,7 +31,7 @@ static bool peek_remembered(struct cltape_thread *thread, uint64_t page)
     return page && *remembered == page;
 }
 
-static bool peek_pages(uint64_t address, uint64_t size, uint64_t *last_checked)
+static bool can_read_pages(uint64_t address, uint64_t size, uint64_t *last_checked)
 {
     uint64_t last = (address + size - 1) / CLTAPE_OS_PAGE_SIZE;
     if (cltape_os_is_surely_readable(address, size))
@@ -43,7 +43,7 @@ static bool peek_pages(uint64_t address, uint64_t size, uint64_t *last_checked)
     return true;
 }
 
-bool cltape_peek_from(struct cltape_thread *thread, uint64_t address, uint64_t size)
+bool cltape_thread_can_read(struct cltape_thread *thread, uint64_t address, uint64_t size)
 {
     if (size == 0)
         return true;
@@ -52,18 +52,18 @@ bool cltape_peek_from(struct cltape_thread *thread, uint64_t address, uint64_t s
     if (is_on_stack(thread, address, size))
         return true;
     if (size <= SMALL)
-        return peek_remembered(thread, address / CLTAPE_OS_PAGE_SIZE) &&
-               peek_remembered(thread, (address + size - 1) / CLTAPE_OS_PAGE_SIZE);
+        return can_read_cached(thread, address / CLTAPE_OS_PAGE_SIZE) &&
+               can_read_cached(thread, (address + size - 1) / CLTAPE_OS_PAGE_SIZE);
     uint64_t last_checked = UINT64_MAX;
-    return peek_pages(address, size, &last_checked);
+    return can_read_pages(address, size, &last_checked);
 }
 
-bool cltape_peek(uint64_t address, uint64_t size)
+bool cltape_can_read(uint64_t address, uint64_t size)
 {
-    return cltape_peek_from(cltape_thread_self(), address, size);
+    return cltape_thread_can_read(cltape_thread_self(), address, size);
 }
 
-bool cltape_peek_layout(const struct cltape_layout *layout)
+bool cltape_can_read_layout(const struct cltape_layout *layout)
 {
     uint64_t last_checked = UINT64_MAX, run, reach = cltape_layout_end(layout) - layout->start;
     bool is_dense = reach / 2 <= cltape_layout_size(layout);
@@ -71,13 +71,13 @@ bool cltape_peek_layout(const struct cltape_layout *layout)
         return true;
     for (uint64_t packed = 0; packed < cltape_layout_size(layout); packed += run) {
         uint64_t address = cltape_layout_locate(layout, packed, &run);
-        if (!peek_pages(address, run, &last_checked))
+        if (!can_read_pages(address, run, &last_checked))
             return false;
     }
     return true;
 }
 
-bool cltape_peek_text(uint64_t address, size_t *length)
+bool cltape_can_read_text(uint64_t address, size_t *length)
 {
     for (*length = 0; cltape_os_is_readable(address + *length);) {
         size_t in_page = CLTAPE_OS_PAGE_SIZE - (address + *length) % CLTAPE_OS_PAGE_SIZE;

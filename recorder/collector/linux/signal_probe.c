@@ -1,4 +1,4 @@
-#include "recorder/collector/linux/witness.h"
+#include "recorder/collector/linux/signal_probe.h"
 
 #include <signal.h>
 #include <sys/socket.h>
@@ -24,31 +24,31 @@ static _Noreturn void answer_questions(int socket)
     _exit(0);
 }
 
-void cltape_witness_init(struct cltape_witness *witness)
+void cltape_signal_probe_init(struct cltape_signal_probe *probe)
 {
     int ends[2];
-    *witness = (struct cltape_witness){-1, -1};
+    *probe = (struct cltape_signal_probe){-1, -1};
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return;
-    *witness = (struct cltape_witness){fork(), ends[0]};
-    if (witness->process == 0)
+    *probe = (struct cltape_signal_probe){fork(), ends[0]};
+    if (probe->process == 0)
         answer_questions(ends[1]);
     close(ends[1]);
 }
 
-bool cltape_witness_saw(const struct cltape_witness *witness, int signal)
+bool cltape_signal_probe_saw(const struct cltape_signal_probe *probe, int signal)
 {
     bool seen = false;
-    return send(witness->socket, &signal, sizeof signal, MSG_NOSIGNAL) > 0 &&
-           read(witness->socket, &seen, sizeof seen) > 0 && seen;
+    return send(probe->socket, &signal, sizeof signal, MSG_NOSIGNAL) > 0 &&
+           read(probe->socket, &seen, sizeof seen) > 0 && seen;
 }
 
-void cltape_witness_release(const struct cltape_witness *witness)
+void cltape_signal_probe_release(const struct cltape_signal_probe *probe)
 {
-    if (witness->socket >= 0)
-        close(witness->socket);
-    if (witness->process > 0) {
-        kill(witness->process, SIGKILL);
-        waitpid(witness->process, NULL, 0);
+    if (probe->socket >= 0)
+        close(probe->socket);
+    if (probe->process > 0) {
+        kill(probe->process, SIGKILL);
+        waitpid(probe->process, NULL, 0);
     }
 }

@@ -1,4 +1,4 @@
-#include "recorder/collector/windows/ways_in.h"
+#include "recorder/collector/windows/interception.h"
 
 #include "format/base/windows/wide.h"
 #include "recorder/os/os.h"
@@ -20,14 +20,14 @@ static struct cltape_wide_path join(const wchar_t *folder, const wchar_t *name)
 }
 
 /* The loader reads OPENCL_LAYERS in the program's code page, which a short name is sure to fit. */
-static bool make_folder(struct cltape_ways_in *ways)
+static bool make_folder(struct cltape_interception *interception)
 {
     struct cltape_wide_path temporary = {L""};
     GetTempPathW(CLTAPE_LONGEST_PATH, temporary.text);
     GetShortPathNameW(temporary.text, temporary.text, CLTAPE_LONGEST_PATH);
-    swprintf(ways->folder.text, CLTAPE_LONGEST_PATH, L"%lscltape-%lx-%llx\\", temporary.text,
-             GetCurrentProcessId(), cltape_os_now_ns());
-    return CreateDirectoryW(ways->folder.text, NULL);
+    swprintf(interception->folder.text, CLTAPE_LONGEST_PATH, L"%lscltape-%lx-%llx\\",
+             temporary.text, GetCurrentProcessId(), cltape_os_now_ns());
+    return CreateDirectoryW(interception->folder.text, NULL);
 }
 
 /* Wine loads its own OpenCL.dll in the place of any other, unless it is told not to. Under another
@@ -65,30 +65,30 @@ static void name_layer(const wchar_t *layer)
     SetEnvironmentVariableW(L"OPENCL_LAYERS", list);
 }
 
-bool cltape_ways_in_init(struct cltape_ways_in *ways, const char *library_folder,
-                         struct cltape_error *error)
+bool cltape_interception_init(struct cltape_interception *interception, const char *library_folder,
+                              struct cltape_error *error)
 {
-    if (!make_folder(ways))
+    if (!make_folder(interception))
         return CLTAPE_FAIL(error, "cannot make a temporary folder: %s; set TMP to another folder",
                            cltape_last_error().text);
-    ways->stand_in = join(ways->folder.text, stand_in_name());
-    ways->layer = join(ways->folder.text, L"" CLTAPE_LAYER_FILE);
-    if (!copy_library(library_folder, CLTAPE_STANDIN_FILE, ways->stand_in.text, error) ||
-        !copy_library(library_folder, CLTAPE_LAYER_FILE, ways->layer.text, error)) {
-        cltape_ways_in_release(ways);
+    interception->stand_in = join(interception->folder.text, stand_in_name());
+    interception->layer = join(interception->folder.text, L"" CLTAPE_LAYER_FILE);
+    if (!copy_library(library_folder, CLTAPE_STANDIN_FILE, interception->stand_in.text, error) ||
+        !copy_library(library_folder, CLTAPE_LAYER_FILE, interception->layer.text, error)) {
+        cltape_interception_release(interception);
         return false;
     }
-    name_layer(ways->layer.text);
+    name_layer(interception->layer.text);
     return true;
 }
 
 /* A process lets go of its libraries a moment after it has ended. */
-void cltape_ways_in_release(const struct cltape_ways_in *ways)
+void cltape_interception_release(const struct cltape_interception *interception)
 {
     for (int tries = 0; tries < REMOVAL_TRIES; tries++, Sleep(REMOVAL_PAUSE_MS)) {
-        DeleteFileW(ways->stand_in.text);
-        DeleteFileW(ways->layer.text);
-        if (RemoveDirectoryW(ways->folder.text))
+        DeleteFileW(interception->stand_in.text);
+        DeleteFileW(interception->layer.text);
+        if (RemoveDirectoryW(interception->folder.text))
             return;
     }
 }
