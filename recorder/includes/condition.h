@@ -1,9 +1,14 @@
 /* Decides whether a branch of a conditional is taken, over all candidates of its macros. */
 #pragma once
 
-#include "recorder/includes/integer.h"
 #include "recorder/includes/macros.h"
 #include "recorder/includes/search.h"
+
+enum cltape_truth {
+    CLTAPE_NO,
+    CLTAPE_YES,
+    CLTAPE_MAYBE
+};
 
 struct cltape_decision {
     enum cltape_truth truth;
@@ -16,7 +21,7 @@ struct cltape_decision {
 };
 
 struct cltape_decision cltape_condition_decide(struct cltape_macros *macros,
-                                               struct cltape_search *search,
+                                               struct cltape_include_search *search,
                                                const struct cltape_file *file,
                                                struct cltape_directive *directive);
 

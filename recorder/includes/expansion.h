@@ -1,7 +1,23 @@
 /* Expands the macros on a directive's line, once for each variant of their definitions. */
 #pragma once
 
-#include "recorder/includes/variants.h"
+#include "recorder/includes/macros.h"
+
+struct cltape_choice {
+    struct cltape_macro *macro;
+    size_t candidate;
+};
+
+/* A variant is one way of choosing a candidate for each macro that a line uses. Which macros it
+ * uses depends on the choices, so they are collected as the line is expanded. */
+struct cltape_variants {
+    struct cltape_buffer choices; /* only for macros with several candidates */
+    size_t count;
+    bool truncated; /* there were too many to try them all */
+};
+
+/* Returns the current variant's choice if it made exactly one, or else NULL. */
+const struct cltape_choice *cltape_variants_only_choice(const struct cltape_variants *variants);
 
 struct cltape_expansion {
     /* Set these and zero the rest. */

@@ -1,7 +1,12 @@
 /* Finds the files that an OpenCL C build includes, by preprocessing it as far as that takes.
  *
  * Only the driver's compiler knows its predefined macros, so a condition that depends on one is
- * followed both ways. A branch that is certainly dead is not followed: its files stay private. */
+ * followed both ways. A branch that is certainly dead is not followed, so its files stay out of the
+ * trace.
+ *
+ * This is the only header for use outside this folder. From the bottom up, the parts are: workspace
+ * and path, lexer, directives, macros and their expansion, the search for files, conditions,
+ * options, and the walk in includes.c. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,6 +1,131 @@
 #include "recorder/includes/macros.h"
 
-#include "recorder/includes/predefined.h"
+/* These lists say which names an OpenCL compiler may define by itself. The first holds even for a
+ * name that looks like an include guard, as M_PI_H does. */
+static const char *const certain_prefixes[] = {"M_", "POCL_", "_OPENCL_H_", "_OPENCL_BASE_H_"};
+
+static const char *const guard_suffixes[] = {"_H",   "_HH",  "_HPP",      "_CL",    "_CLH", "_CUH",
+                                             "_INC", "_INL", "_INCLUDED", "_GUARD", "_h",   "_cl"};
+
+static const char *const prefixes[] = {
+    /* The language and its extensions */
+    "_", "cl_", "cles_", "CL_", "CLK_", "as_", "FP_FAST_", "FP_ILOGB", "FLT_", "DBL_", "HALF_DIG",
+    "HALF_EPSILON", "HALF_MANT_DIG", "HALF_MAX", "HALF_MIN", "HALF_RADIX", "HUGE_VAL",
+    /* Implementations */
+    "CLANG_", "CLC_", "IMG_RO_", "IMG_RW_", "IMG_WO_", "LLVM_", "NV_CL_", "SPIR_"};
+
+static const char *const exact_names[] = {
+    /* The language */
+    "ATOMIC_FLAG_INIT", "ATOMIC_VAR_INIT", "CHAR_BIT", "CHAR_MAX", "CHAR_MIN", "INFINITY",
+    "INT_MAX", "INT_MIN", "LONG_MAX", "LONG_MIN", "MAXFLOAT", "MAX_WORK_DIM", "NAN", "NULL",
+    "SCHAR_MAX", "SCHAR_MIN", "SHRT_MAX", "SHRT_MIN", "UCHAR_MAX", "UINT_MAX", "ULONG_MAX",
+    "USHRT_MAX", "kernel_exec",
+    /* Implementations */
+    "INTTYPE", "inline", "printf"};
+
+static bool has_prefix(const struct cltape_token *name, const char *const *list, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t size = strlen(list[i]);
+        if (name->size >= size && memcmp(name->text, list[i], size) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Programs like to take their guards from the reserved names: _BLUR_H, __BLUR_CL__. Doubting
+ * such a guard would put every definition under it in doubt too. */
+static bool looks_like_guard(const struct cltape_token *name)
+{
+    size_t end = name->size;
+    while (end > 0 && name->text[end - 1] == '_')
+        end--;
+    for (size_t i = 0; i < CLTAPE_COUNT_OF(guard_suffixes); i++) {
+        size_t size = strlen(guard_suffixes[i]);
+        if (end > size && memcmp(name->text + end - size, guard_suffixes[i], size) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool may_be_predefined(const struct cltape_token *name)
+{
+    if (has_prefix(name, certain_prefixes, CLTAPE_COUNT_OF(certain_prefixes)))
+        return true;
+    if (has_prefix(name, prefixes, CLTAPE_COUNT_OF(prefixes)))
+        return !looks_like_guard(name);
+    for (size_t i = 0; i < CLTAPE_COUNT_OF(exact_names); i++) {
+        if (cltape_token_is(name, exact_names[i]))
+            return true;
+    }
+    return false;
+}
+
+struct cltape_definition *cltape_definition_create(struct cltape_workspace *workspace,
+                                                   struct cltape_lexer line)
+{
+    struct cltape_token name;
+    if (!cltape_lexer_next(workspace, &line, &name) || name.kind != CLTAPE_TOKEN_IDENTIFIER)
+        return NULL;
+    struct cltape_definition *definition = cltape_workspace_alloc(workspace, sizeof *definition);
+    if (definition) {
+        *definition = (struct cltape_definition){
+            .kind = CLTAPE_DEFINITION_WRITTEN, .name = name, .after_name = line};
+    }
+    return definition;
+}
+
+/* Returns where the body starts. */
+static size_t parse_parameters(struct cltape_workspace *workspace,
+                               struct cltape_definition *definition, struct cltape_tokens line)
+{
+    static const struct cltape_token rest = {.text = "__VA_ARGS__",
+                                             .size = sizeof "__VA_ARGS__" - 1};
+    struct cltape_buffer names = {0};
+    size_t i = 1;
+    for (; i < line.count && !cltape_tokens_have(line, i, ")"); i++) {
+        if (line.items[i].kind == CLTAPE_TOKEN_IDENTIFIER) {
+            cltape_workspace_append(workspace, &names, &line.items[i], sizeof line.items[i]);
+        } else if (cltape_tokens_have(line, i, "...")) {
+            definition->variadic = true;
+            if (line.items[i - 1].kind != CLTAPE_TOKEN_IDENTIFIER)
+                cltape_workspace_append(workspace, &names, &rest, sizeof rest);
+        }
+    }
+    size_t count = CLTAPE_ITEM_COUNT(&names, struct cltape_token);
+    const struct cltape_token *items = cltape_workspace_keep(workspace, &names);
+    definition->parameters = (struct cltape_tokens){items, items ? count : 0};
+    return i < line.count ? i + 1 : i;
+}
+
+void cltape_definition_parse(struct cltape_workspace *workspace,
+                             struct cltape_definition *definition)
+{
+    if (definition->parsed)
+        return;
+    struct cltape_tokens line =
+        cltape_lexer_rest_of_line(workspace, definition->after_name, CLTAPE_ANGLED_NOWHERE);
+    definition->parsed = true;
+    definition->function_like = cltape_tokens_have(line, 0, "(") && !line.items[0].spaced;
+    size_t start = definition->function_like ? parse_parameters(workspace, definition, line) : 0;
+    definition->body = cltape_tokens_slice(line, start, line.count);
+}
+
+bool cltape_definition_parameter_at(const struct cltape_definition *definition, size_t position,
+                                    size_t *parameter)
+{
+    if (position >= definition->body.count)
+        return false;
+    const struct cltape_token *token = &definition->body.items[position];
+    for (size_t i = 0; i < definition->parameters.count; i++) {
+        const struct cltape_token *name = &definition->parameters.items[i];
+        if (name->size == token->size && memcmp(name->text, token->text, name->size) == 0) {
+            *parameter = i;
+            return true;
+        }
+    }
+    return false;
+}
 
 struct macro_state {
     struct cltape_macro *macro;
@@ -43,7 +168,7 @@ static struct cltape_candidates initial_candidates(struct cltape_macros *macros,
 {
     if (cltape_token_is_has_include(name))
         return defined_by_driver(macros);
-    if (cltape_may_be_predefined(name))
+    if (may_be_predefined(name))
         return (struct cltape_candidates){macros->none_and_unknown, 2};
     return undefined(macros);
 }

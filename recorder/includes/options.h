@@ -6,7 +6,7 @@
 
 struct cltape_option_targets {
     struct cltape_macros *macros;          /* -D, -U */
-    struct cltape_search *search;          /* -I */
+    struct cltape_include_search *search;  /* -I */
     struct cltape_buffer *forced_includes; /* -include; of struct cltape_header_name */
 };
 

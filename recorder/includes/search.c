@@ -1,6 +1,214 @@
 #include "recorder/includes/search.h"
 
+#include "format/call/record.h"
 #include "recorder/includes/path.h"
+#include "recorder/os/disk.h"
+
+#include <stdlib.h>
+
+/* Does nothing if `slash` is NULL. */
+static void anchor_set_add(struct cltape_workspace *workspace, struct cltape_anchor_set *set,
+                           const char *slash)
+{
+    uintptr_t address = (uintptr_t)slash;
+    if (slash)
+        cltape_workspace_append(workspace, &set->beginnings, &address, sizeof address);
+}
+
+/* The list may be NULL, and ends with NULL. */
+static void anchor_set_add_backslashes(struct cltape_workspace *workspace,
+                                       struct cltape_anchor_set *set,
+                                       const char *const *backslashes)
+{
+    for (; backslashes && *backslashes; backslashes++)
+        cltape_workspace_append(workspace, &set->backslashes, &(uintptr_t){(uintptr_t)*backslashes},
+                                sizeof(uintptr_t));
+}
+
+static int compare_addresses(const void *first, const void *second)
+{
+    uintptr_t left = *(const uintptr_t *)first;
+    uintptr_t right = *(const uintptr_t *)second;
+    return (left > right) - (left < right);
+}
+
+static void sort(struct cltape_buffer *list)
+{
+    uintptr_t *addresses = CLTAPE_ITEMS(list, uintptr_t);
+    size_t count = CLTAPE_ITEM_COUNT(list, uintptr_t);
+    if (count == 0)
+        return;
+    qsort(addresses, count, sizeof *addresses, compare_addresses);
+    size_t distinct = 1;
+    for (size_t i = 1; i < count; i++) {
+        if (addresses[i] != addresses[distinct - 1])
+            addresses[distinct++] = addresses[i];
+    }
+    list->size = distinct * sizeof *addresses;
+}
+
+void cltape_anchor_set_sort(struct cltape_anchor_set *set)
+{
+    sort(&set->beginnings);
+    sort(&set->backslashes);
+}
+
+static size_t count_below(const struct cltape_buffer *list, uintptr_t limit)
+{
+    size_t low = 0;
+    size_t high = CLTAPE_ITEM_COUNT(list, uintptr_t);
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (CLTAPE_ITEMS(list, uintptr_t)[middle] < limit)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Counts the anchors within a text. Unless `offsets` is NULL, it stores their offsets there, with
+ * `mark` added. */
+static size_t take_within(const struct cltape_buffer *list, const char *text, size_t size,
+                          size_t mark, size_t *offsets)
+{
+    uintptr_t start = (uintptr_t)text;
+    size_t first = count_below(list, start);
+    size_t count = count_below(list, start + size) - first;
+    for (size_t i = 0; offsets && i < count; i++)
+        offsets[i] = CLTAPE_ITEMS(list, uintptr_t)[first + i] - start + mark;
+    return count;
+}
+
+struct cltape_anchors cltape_anchor_set_within(const struct cltape_anchor_set *set,
+                                               const char *text, size_t size,
+                                               struct cltape_arena *storage)
+{
+    size_t count = take_within(&set->beginnings, text, size, 0, NULL) +
+                   take_within(&set->backslashes, text, size, 0, NULL);
+    size_t *offsets = count ? cltape_arena_alloc(storage, count, sizeof *offsets) : NULL;
+    if (!offsets)
+        return (struct cltape_anchors){0};
+    size_t beginnings = take_within(&set->beginnings, text, size, 0, offsets);
+    take_within(&set->backslashes, text, size, CLTAPE_ANCHOR_BACKSLASH, offsets + beginnings);
+    return (struct cltape_anchors){offsets, count};
+}
+
+static void anchor_set_release(struct cltape_anchor_set *set)
+{
+    cltape_buffer_release(&set->beginnings);
+    cltape_buffer_release(&set->backslashes);
+}
+
+enum {
+    MAX_BYTES_READ = 128 << 20,
+    STEPS_PER_LOOKUP = 32
+};
+
+static struct cltape_text *add_text(struct cltape_files *files, const char *bytes, size_t size)
+{
+    struct cltape_text *text = cltape_workspace_alloc(files->workspace, sizeof *text);
+    if (text)
+        *text = (struct cltape_text){.bytes = bytes, .size = size};
+    return text;
+}
+
+static struct cltape_file *add_file(struct cltape_files *files, enum cltape_input_kind kind,
+                                    const char *path, struct cltape_text *text)
+{
+    struct cltape_file *file = cltape_workspace_alloc(files->workspace, sizeof *file);
+    if (file)
+        *file = (struct cltape_file){.kind = kind, .path = path, .text = text};
+    return file;
+}
+
+static void **embedded_slot(struct cltape_files *files, char *path)
+{
+    if (!path)
+        return NULL;
+    cltape_path_collapse(path);
+    return cltape_table_slot(files->workspace, &files->embedded, path, strlen(path));
+}
+
+void cltape_files_embed(struct cltape_files *files, const char *name, const char *text, size_t size)
+{
+    char *path = cltape_path_join(files->workspace, "", name);
+    void **slot = embedded_slot(files, path);
+    if (slot && !*slot)
+        *slot = add_file(files, CLTAPE_INPUT_EMBEDDED, path, add_text(files, text, size));
+}
+
+/* This and files_load return NULL if there is no such file. This one may rewrite `path`. */
+static struct cltape_file *files_find_embedded(struct cltape_files *files, char *path)
+{
+    void **slot = files->embedded.root ? embedded_slot(files, path) : NULL;
+    return slot ? *slot : NULL;
+}
+
+static struct cltape_text *read_text(struct cltape_files *files, const char *path,
+                                     uint64_t size_on_disk)
+{
+    if (size_on_disk > MAX_BYTES_READ - files->bytes_read)
+        return NULL;
+    size_t size = (size_t)size_on_disk;
+    files->bytes_read += size;
+    char *bytes = cltape_arena_alloc(files->storage, size + 1, 1);
+    if (!bytes) {
+        cltape_workspace_fail(files->workspace);
+        return NULL;
+    }
+    if (!cltape_disk_read(path, bytes, &size))
+        return NULL;
+    bytes[size] = '\0';
+    return add_text(files, bytes, size);
+}
+
+static struct cltape_text *find_text(struct cltape_files *files, const char *path)
+{
+    struct cltape_disk_file file;
+    enum cltape_disk_entry entry = cltape_disk_examine(path, &file);
+    if (entry == CLTAPE_DISK_ABSENT)
+        return NULL;
+
+    void **slot = NULL;
+    if (entry == CLTAPE_DISK_FILE) {
+        slot = cltape_table_slot(files->workspace, &files->by_identity, file.identity,
+                                 sizeof file.identity);
+    }
+    if (slot && !*slot)
+        *slot = read_text(files, path, file.size);
+    if (slot && *slot)
+        return *slot;
+    files->workspace->incomplete = true;
+    return NULL;
+}
+
+static struct cltape_file *add_disk_file(struct cltape_files *files, const char *path)
+{
+    struct cltape_text *text = find_text(files, path);
+    if (!text)
+        return NULL;
+    const char *kept_path = cltape_arena_copy(files->storage, path, strlen(path));
+    if (!kept_path)
+        cltape_workspace_fail(files->workspace);
+    struct cltape_file *file = add_file(files, CLTAPE_INPUT_ON_DISK, kept_path, text);
+    bool listed = cltape_workspace_append(files->workspace, &files->on_disk, &file, sizeof file);
+    return listed ? file : NULL;
+}
+
+static struct cltape_file *files_load(struct cltape_files *files, const char *path)
+{
+    void **slot =
+        path ? cltape_table_slot(files->workspace, &files->by_path, path, strlen(path)) : NULL;
+    if (slot && !*slot && cltape_workspace_spend(files->workspace, STEPS_PER_LOOKUP))
+        *slot = add_disk_file(files, path);
+    return slot ? *slot : NULL;
+}
+
+void cltape_files_release(struct cltape_files *files)
+{
+    cltape_buffer_release(&files->on_disk);
+}
 
 struct include_folder {
     const char *path;
@@ -8,14 +216,15 @@ struct include_folder {
 };
 
 struct include_query {
-    struct cltape_search *search;
+    struct cltape_include_search *search;
     const struct cltape_file *includer;
     const char *name;
     struct cltape_buffer *found;
     const char *written; /* by which embedded headers go */
 };
 
-void cltape_search_add_folder(struct cltape_search *search, const struct cltape_header_name *folder,
+void cltape_search_add_folder(struct cltape_include_search *search,
+                              const struct cltape_header_name *folder,
                               enum cltape_folder_group group)
 {
     struct cltape_workspace *workspace = search->workspace;
@@ -23,8 +232,8 @@ void cltape_search_add_folder(struct cltape_search *search, const struct cltape_
                                                     cltape_path_read(workspace, folder->path)),
                                    group};
     cltape_workspace_append(workspace, &search->folders, &added, sizeof added);
-    cltape_anchor_set_add(workspace, &search->anchors, folder->slash);
-    cltape_anchor_set_add_backslashes(workspace, &search->anchors, folder->backslashes);
+    anchor_set_add(workspace, &search->anchors, folder->slash);
+    anchor_set_add_backslashes(workspace, &search->anchors, folder->backslashes);
 }
 
 /* Adds a file to the results, unless it is there already. Returns false if `file` is NULL. */
@@ -45,13 +254,13 @@ static bool offer(const struct include_query *query, struct cltape_file *file)
 static bool try_folder(const struct include_query *query, const char *folder)
 {
     const char *path = cltape_path_join(query->search->workspace, folder, query->name);
-    return offer(query, cltape_files_load(query->search->files, path));
+    return offer(query, files_load(query->search->files, path));
 }
 
 static bool try_embedded(const struct include_query *query)
 {
     char *path = cltape_path_join(query->search->workspace, "", query->written);
-    return offer(query, cltape_files_find_embedded(query->search->files, path));
+    return offer(query, files_find_embedded(query->search->files, path));
 }
 
 static bool try_beside_includer(const struct include_query *query)
@@ -62,8 +271,7 @@ static bool try_beside_includer(const struct include_query *query)
     bool embedded = query->includer->kind == CLTAPE_INPUT_EMBEDDED;
     char *path = cltape_path_beside(files->workspace, query->includer->path,
                                     embedded ? query->written : query->name);
-    return offer(query, embedded ? cltape_files_find_embedded(files, path)
-                                 : cltape_files_load(files, path));
+    return offer(query, embedded ? files_find_embedded(files, path) : files_load(files, path));
 }
 
 static bool try_folders(const struct include_query *query, size_t first)
@@ -103,11 +311,11 @@ static enum cltape_match find_absolute(const struct include_query *query, const 
     /* An anchor would stop the name from matching an embedded header's. */
     if (!on_disk && try_embedded(query))
         return CLTAPE_MATCH_FOR_SOME_DRIVERS;
-    cltape_anchor_set_add(query->search->workspace, &query->search->anchors, slash);
+    anchor_set_add(query->search->workspace, &query->search->anchors, slash);
     return on_disk ? CLTAPE_MATCH_FOR_ALL_DRIVERS : CLTAPE_MATCH_NONE;
 }
 
-enum cltape_match cltape_search_find(struct cltape_search *search,
+enum cltape_match cltape_search_find(struct cltape_include_search *search,
                                      const struct cltape_file *includer,
                                      const struct cltape_header_name *name, bool next,
                                      struct cltape_buffer *found)
@@ -117,7 +325,7 @@ enum cltape_match cltape_search_find(struct cltape_search *search,
     /* An embedded header's name keeps its backslashes. */
     if (name->backslashes &&
         !try_embedded(&(struct include_query){search, includer, .written = name->path}))
-        cltape_anchor_set_add_backslashes(search->workspace, &search->anchors, name->backslashes);
+        anchor_set_add_backslashes(search->workspace, &search->anchors, name->backslashes);
     if (query.name[0] == '/')
         return find_absolute(&query, name->slash);
 
@@ -139,8 +347,8 @@ enum cltape_match cltape_search_find(struct cltape_search *search,
     return in_working_directory ? CLTAPE_MATCH_FOR_SOME_DRIVERS : CLTAPE_MATCH_NONE;
 }
 
-void cltape_search_release(struct cltape_search *search)
+void cltape_search_release(struct cltape_include_search *search)
 {
     cltape_buffer_release(&search->folders);
-    cltape_anchor_set_release(&search->anchors);
+    anchor_set_release(&search->anchors);
 }

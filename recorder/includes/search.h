@@ -2,8 +2,62 @@
  * that is every file that one of them would find first. */
 #pragma once
 
-#include "recorder/includes/anchors.h"
-#include "recorder/includes/files.h"
+#include "recorder/includes/directives.h"
+#include "recorder/includes/includes.h"
+#include "recorder/includes/workspace.h"
+
+/* Anchors (see includes.h) are collected as addresses, so that a token need not know which text it
+ * came from, and are sorted into the texts at the end. A zeroed set is empty. */
+struct cltape_anchor_set {
+    struct cltape_buffer beginnings, backslashes;
+};
+
+/* Call this once, between the last addition and the first cltape_anchor_set_within. */
+void cltape_anchor_set_sort(struct cltape_anchor_set *set);
+
+struct cltape_anchors cltape_anchor_set_within(const struct cltape_anchor_set *set,
+                                               const char *text, size_t size,
+                                               struct cltape_arena *storage);
+
+/* The contents of a source, header or file. A file is read once, however many paths lead to it. */
+struct cltape_text {
+    const char *bytes;
+    size_t size;
+    /* Set when the text is first entered. */
+    struct cltape_directives directives;
+    struct cltape_macro *once; /* a guard macro, defined by #pragma once */
+    /* The position, from 1, of its first path in the result, or 0. */
+    size_t listed_at;
+};
+
+enum cltape_input_kind {
+    CLTAPE_INPUT_SOURCE,
+    CLTAPE_INPUT_EMBEDDED,
+    CLTAPE_INPUT_ON_DISK
+};
+
+struct cltape_file {
+    enum cltape_input_kind kind;
+    const char *path;
+    struct cltape_text *text;
+    size_t entered_at; /* the macros' version when it was last entered */
+};
+
+/* Set the first two members and zero the rest. */
+struct cltape_files {
+    struct cltape_workspace *workspace;
+    struct cltape_arena *storage; /* for the paths and bytes, which outlive the workspace */
+
+    struct cltape_buffer on_disk; /* of struct cltape_file *, in the order found */
+    struct cltape_table by_path, by_identity, embedded;
+    size_t bytes_read;
+};
+
+/* Adds a header that was given to clCompileProgram. The first of each name wins. */
+void cltape_files_embed(struct cltape_files *files, const char *name, const char *text,
+                        size_t size);
+
+void cltape_files_release(struct cltape_files *files);
 
 /* Within each of the first two groups the first folder with a match hides the others. How the
  * groups are ordered is up to the driver. */
@@ -20,7 +74,7 @@ enum cltape_match {
 };
 
 /* Set the first three members and zero the rest. */
-struct cltape_search {
+struct cltape_include_search {
     struct cltape_workspace *workspace;
     struct cltape_files *files;
     const char *working_directory;
@@ -29,14 +83,15 @@ struct cltape_search {
     struct cltape_anchor_set anchors;
 };
 
-void cltape_search_add_folder(struct cltape_search *search, const struct cltape_header_name *folder,
+void cltape_search_add_folder(struct cltape_include_search *search,
+                              const struct cltape_header_name *folder,
                               enum cltape_folder_group group);
 
 /* Loads the files and anchors the name if it is absolute. `next` is for #include_next.
  * `found`, unless NULL, gains each struct cltape_file * it lacks. */
-enum cltape_match cltape_search_find(struct cltape_search *search,
+enum cltape_match cltape_search_find(struct cltape_include_search *search,
                                      const struct cltape_file *includer,
                                      const struct cltape_header_name *name, bool next,
                                      struct cltape_buffer *found);
 
-void cltape_search_release(struct cltape_search *search);
+void cltape_search_release(struct cltape_include_search *search);

@@ -35,3 +35,13 @@ void *cltape_workspace_keep(struct cltape_workspace *workspace, struct cltape_bu
  * gives NULL. */
 const char *const *cltape_workspace_keep_list(struct cltape_workspace *workspace,
                                               struct cltape_buffer *buffer);
+
+/* A map from runs of bytes to pointers. A zeroed table is empty. */
+struct cltape_table {
+    struct cltape_table_entry *root;
+};
+
+/* Returns where the key's value is kept, which is NULL at first. Returns NULL if the workspace ran
+ * out. */
+void **cltape_table_slot(struct cltape_workspace *workspace, struct cltape_table *table,
+                         const void *key, size_t size);
