@@ -1,12 +1,14 @@
 #include "recorder/capture/callbacks.h"
 
-#include "recorder/capture/emit.h"
+#include "recorder/capture/core/emit.h"
+#include "recorder/capture/core/handles.h"
+#include "recorder/capture/core/thread.h"
 #include "recorder/capture/memory/commands.h"
 #include "recorder/capture/memory/order.h"
 #include "recorder/capture/memory/pending.h"
-#include "recorder/capture/objects/objects.h"
+#include "recorder/capture/objects/identities.h"
 #include "recorder/capture/objects/programs.h"
-#include "recorder/capture/thread.h"
+#include "recorder/capture/process.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -67,7 +69,7 @@ static struct callback_scope enter_callback(const struct cltape_registration *re
     struct callback_scope scope = {thread, thread->mode, errno, false};
     thread->mode = CLTAPE_IN_RECORDER;
     scope.is_recorded =
-        registration->generation == cltape_generation() && cltape_thread_join(thread);
+        registration->generation == cltape_generation() && cltape_process_add_thread(thread);
     return scope;
 }
 
@@ -87,6 +89,7 @@ static void leave_callback(const struct callback_scope *scope,
                            struct cltape_registration *registration)
 {
     scope->thread->mode = scope->mode;
+    cltape_process_notice_fork();
     release_registration(registration);
 }
 
@@ -126,7 +129,7 @@ static void CL_CALLBACK on_build(cl_program program, void *data)
     struct callback_scope scope = enter_callback(registration);
     if (scope.is_recorded) {
         if (program && cltape_callbacks_identify_program(registration, program) &&
-            cltape_callbacks_claim_build(registration))
+            !atomic_exchange(&registration->is_build_recorded, true))
             cltape_programs_record_build(registration->driver, program, registration->object);
         emit_callback(registration, CL_COMPLETE);
     }
@@ -204,6 +207,7 @@ void cltape_callbacks_wrap(struct cltape_capture *capture)
         cltape_state_unlock();
     }
     capture->registration = registration;
+    capture->is_build_recorded = &registration->is_build_recorded;
     CLTAPE_WORD(capture, pfn_notify) = (uintptr_t)wrapper_for(call->function);
     CLTAPE_WORD(capture, user_data) = (uintptr_t)registration;
 }
@@ -223,9 +227,4 @@ cltape_id cltape_callbacks_identify_program(struct cltape_registration *registra
     cltape_id id = registration->object;
     cltape_state_unlock();
     return id;
-}
-
-bool cltape_callbacks_claim_build(struct cltape_registration *registration)
-{
-    return !atomic_exchange(&registration->is_build_recorded, true);
 }

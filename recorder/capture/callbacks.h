@@ -2,7 +2,7 @@
  * or a build is complete. */
 #pragma once
 
-#include "recorder/capture/capture.h"
+#include "recorder/capture/core/call.h"
 
 /* If the call has a callback, puts the recorder's in its place and sets `capture->registration`. */
 void cltape_callbacks_wrap(struct cltape_capture *capture);
@@ -12,6 +12,3 @@ void cltape_callbacks_after_call(struct cltape_capture *capture);
  * returns, and whichever comes first gives it its id. */
 cltape_id cltape_callbacks_identify_program(struct cltape_registration *registration,
                                             void *program);
-
-/* True for the first to ask, who then records the build's outcome. */
-bool cltape_callbacks_claim_build(struct cltape_registration *registration);

@@ -7,22 +7,23 @@
 #include "recorder/capture/capture.h"
 
 #include "recorder/capture/callbacks.h"
-#include "recorder/capture/emit.h"
+#include "recorder/capture/core/emit.h"
+#include "recorder/capture/core/thread.h"
 #include "recorder/capture/extensions.h"
 #include "recorder/capture/inputs.h"
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/commands.h"
-#include "recorder/capture/memory/foreign.h"
 #include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/mappings.h"
 #include "recorder/capture/memory/transfers.h"
-#include "recorder/capture/objects/devices.h"
+#include "recorder/capture/objects/foreign.h"
+#include "recorder/capture/objects/identities.h"
 #include "recorder/capture/objects/kernels.h"
 #include "recorder/capture/objects/mems.h"
 #include "recorder/capture/objects/programs.h"
 #include "recorder/capture/outputs.h"
+#include "recorder/capture/process.h"
 #include "recorder/capture/shortcut.h"
-#include "recorder/capture/thread.h"
 #include "recorder/channel/sender.h"
 #include "recorder/os/os.h"
 
@@ -92,13 +93,6 @@ static const struct hooks {
     [CLTAPE_OP_RELEASE_FOREIGN] = {.before = cltape_foreign_before_release,
                                    .returned = cltape_foreign_after_release},
 };
-
-uint64_t cltape_capture_ticket(struct cltape_capture *capture)
-{
-    if (!capture->call.ticket)
-        capture->call.ticket = cltape_ticket_take();
-    return capture->call.ticket;
-}
 
 static void run(hook *function, struct cltape_capture *capture)
 {
@@ -210,7 +204,7 @@ static uint64_t capture_in_full(struct cltape_thread *thread,
 {
     int program_errno = errno;
     thread->mode = CLTAPE_IN_RECORDER;
-    if (!cltape_thread_join(thread)) {
+    if (!cltape_process_add_thread(thread)) {
         thread->mode = CLTAPE_IN_PROGRAM;
         errno = program_errno;
         return function->invoke(target, words);
@@ -241,7 +235,7 @@ uint64_t cltape_capture_call(const struct cltape_function *function, cltape_entr
     if (thread->mode != CLTAPE_IN_PROGRAM || cltape_os_has_orphaned_lock())
         return function->invoke(target, words);
     uint64_t result;
-    if (function->id == CLTAPE_ID_clSetKernelArg && cltape_thread_has_joined(thread) &&
+    if (function->id == CLTAPE_ID_clSetKernelArg && cltape_process_has_thread(thread) &&
         cltape_shortcut_set_arg(thread, target, words, &result))
         return result;
     return capture_in_full(thread, function, target, driver, words);
@@ -253,7 +247,7 @@ bool cltape_capture_note_gap(const char *subject, const char *predicate)
     if (thread->mode != CLTAPE_IN_PROGRAM)
         return false;
     thread->mode = CLTAPE_IN_RECORDER;
-    if (cltape_thread_join(thread))
+    if (cltape_process_add_thread(thread))
         cltape_emit_note(CLTAPE_NOTE_GAP, "%s %s", subject, predicate);
     thread->mode = CLTAPE_IN_PROGRAM;
     return true;

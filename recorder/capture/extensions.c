@@ -1,8 +1,10 @@
 #include "recorder/capture/extensions.h"
 
-#include "recorder/capture/emit.h"
-#include "recorder/capture/objects/devices.h"
-#include "recorder/capture/thread.h"
+#include "recorder/capture/capture.h"
+#include "recorder/capture/core/emit.h"
+#include "recorder/capture/core/thread.h"
+#include "recorder/capture/objects/identities.h"
+#include "recorder/capture/process.h"
 
 #include <assert.h>
 #include <stdatomic.h>

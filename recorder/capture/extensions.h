@@ -2,6 +2,6 @@
  * trampoline in its place. */
 #pragma once
 
-#include "recorder/capture/capture.h"
+#include "recorder/capture/core/call.h"
 
 void cltape_extensions_after_lookup(struct cltape_capture *capture);

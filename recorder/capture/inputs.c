@@ -1,8 +1,8 @@
 #include "recorder/capture/inputs.h"
 
-#include "recorder/capture/objects/devices.h"
+#include "recorder/capture/core/readable.h"
+#include "recorder/capture/objects/identities.h"
 #include "recorder/capture/objects/kernels.h"
-#include "recorder/capture/readable.h"
 
 #include <string.h>
 

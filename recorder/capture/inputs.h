@@ -1,7 +1,7 @@
 /* Turns a call's arguments into values, as the API table describes them. */
 #pragma once
 
-#include "recorder/capture/capture.h"
+#include "recorder/capture/core/call.h"
 
 void cltape_inputs_read(struct cltape_capture *capture);
 

@@ -2,10 +2,10 @@
 
 #include "format/call/info.h"
 #include "recorder/capture/callbacks.h"
+#include "recorder/capture/core/handles.h"
+#include "recorder/capture/core/readable.h"
 #include "recorder/capture/inputs.h"
-#include "recorder/capture/objects/devices.h"
-#include "recorder/capture/objects/objects.h"
-#include "recorder/capture/readable.h"
+#include "recorder/capture/objects/identities.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Turns what a call gave back into values, and gives new objects their identities. */
 #pragma once
 
-#include "recorder/capture/capture.h"
+#include "recorder/capture/core/call.h"
 
 /* Room for the outputs that the recorder needs even if the program did not ask for them. */
 struct cltape_outputs {

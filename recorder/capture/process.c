@@ -1,11 +1,69 @@
 #include "recorder/capture/process.h"
 
 #include "format/call/settings.h"
-#include "recorder/capture/emit.h"
+#include "recorder/capture/core/emit.h"
+#include "recorder/capture/core/handles.h"
+#include "recorder/capture/memory/allocations.h"
+#include "recorder/capture/memory/host_ptr.h"
+#include "recorder/capture/memory/mappings.h"
+#include "recorder/capture/memory/pending.h"
+#include "recorder/capture/objects/programs.h"
 #include "recorder/os/os.h"
 
 #include <string.h>
 #include <time.h>
+
+static struct collector_connection {
+    cltape_os_mutex lock;
+    atomic_bool was_tried;
+    _Atomic uint64_t process; /* the id of the process that connected */
+} connection = {.lock = CLTAPE_OS_MUTEX_INIT};
+
+/* The values of the fork mark, which the system resets to 0 in a child. */
+enum {
+    STATE_IS_PARENTS,
+    STATE_IS_BEING_DROPPED,
+    STATE_IS_OWN
+};
+
+static atomic_uint *_Atomic fork_mark;
+static unsigned generation = 1;
+
+/* The parent's other threads may have been changing anything, so its state is dropped without being
+ * read. The first of the child's threads to come here does that, and the others wait. */
+static void start_afresh_in_child(void)
+{
+    if (!atomic_compare_exchange_strong(fork_mark, &(unsigned){STATE_IS_PARENTS},
+                                        STATE_IS_BEING_DROPPED)) {
+        while (*fork_mark != STATE_IS_OWN)
+            continue;
+        return;
+    }
+    generation++;
+    connection = (struct collector_connection){.lock = CLTAPE_OS_MUTEX_INIT};
+    cltape_threads_forget();
+    cltape_sender_forget();
+    cltape_handles_forget();
+    cltape_programs_forget();
+    cltape_pending_forget();
+    cltape_mappings_forget();
+    cltape_host_ptr_forget();
+    cltape_allocations_forget();
+    *fork_mark = STATE_IS_OWN;
+}
+
+void cltape_process_notice_fork(void)
+{
+    const atomic_uint *mark = fork_mark;
+    if (mark && *mark != STATE_IS_OWN)
+        start_afresh_in_child();
+}
+
+unsigned cltape_generation(void)
+{
+    cltape_process_notice_fork();
+    return generation;
+}
 
 static void append_text(struct cltape_buffer *values, const char *text)
 {
@@ -19,7 +77,7 @@ static struct cltape_value list_in(const struct cltape_buffer *values)
                           CLTAPE_ITEM_COUNT(values, struct cltape_value));
 }
 
-void cltape_process_describe(void)
+static void describe_process(void)
 {
     struct cltape_buffer command_line = {0}, arguments = {0}, settings = {0};
     cltape_os_command_line(&command_line);
@@ -40,4 +98,76 @@ void cltape_process_describe(void)
     cltape_buffer_release(&command_line);
     cltape_buffer_release(&arguments);
     cltape_buffer_release(&settings);
+}
+
+/* A child inherits this handler, but not the channel. */
+static void note_exit(int status, void *unused)
+{
+    (void)unused;
+    if (connection.process == cltape_os_process_id() && *fork_mark == STATE_IS_OWN)
+        cltape_sender_note_exit(status);
+}
+
+static void release_thread(void *argument)
+{
+    struct cltape_thread *thread = argument;
+    cltape_buffer_release(&thread->encoded);
+    cltape_arena_release(&thread->spare_arena);
+    if (thread->generation == cltape_generation())
+        cltape_sender_leave_ring(&thread->producer);
+    thread->is_set_up = false;
+}
+
+/* A forked child already has its parent's mark and exit handler. */
+static bool set_up_handlers(void)
+{
+    atomic_uint *mark = fork_mark ? NULL : cltape_os_create_fork_mark();
+    if (mark) {
+        *mark = STATE_IS_OWN;
+        fork_mark = mark;
+        cltape_os_at_exit(note_exit);
+    }
+    return fork_mark;
+}
+
+static void connect_process(void)
+{
+    if (set_up_handlers() && cltape_sender_connect()) {
+        connection.process = cltape_os_process_id();
+        describe_process();
+    }
+    connection.was_tried = true;
+}
+
+static void set_up(struct cltape_thread *thread)
+{
+    if (thread->generation != generation) {
+        thread->generation = generation;
+        thread->producer.thread = cltape_thread_take_number();
+        cltape_sender_claim_ring(&thread->producer);
+    }
+    if (!connection.was_tried) {
+        cltape_os_lock(&connection.lock);
+        if (!connection.was_tried)
+            connect_process();
+        cltape_os_unlock(&connection.lock);
+    }
+    if (!thread->is_set_up) {
+        thread->is_set_up = true;
+        cltape_os_stack_bounds(&thread->stack_low, &thread->stack_high);
+        cltape_os_at_thread_exit(release_thread, thread);
+    }
+}
+
+bool cltape_process_has_thread(const struct cltape_thread *thread)
+{
+    return thread->generation == cltape_generation() && thread->is_set_up &&
+           cltape_sender_is_open();
+}
+
+bool cltape_process_add_thread(struct cltape_thread *thread)
+{
+    if (thread->generation != cltape_generation() || !thread->is_set_up)
+        set_up(thread);
+    return cltape_sender_is_open();
 }

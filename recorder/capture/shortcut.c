@@ -1,8 +1,9 @@
 #include "recorder/capture/shortcut.h"
 
+#include "recorder/capture/core/handles.h"
+#include "recorder/capture/core/readable.h"
 #include "recorder/capture/objects/kernels.h"
-#include "recorder/capture/objects/objects.h"
-#include "recorder/capture/readable.h"
+#include "recorder/capture/process.h"
 
 #include <errno.h>
 

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "recorder/capture/thread.h"
+#include "recorder/capture/core/thread.h"
 
 /* False if the call was not made, and needs the general path. */
 bool cltape_shortcut_set_arg(struct cltape_thread *thread, cltape_entry_point target,

@@ -1,10 +1,9 @@
 #include "recorder/capture/memory/allocations.h"
 
-#include "recorder/capture/emit.h"
+#include "recorder/capture/core/emit.h"
+#include "recorder/capture/core/handles.h"
+#include "recorder/capture/core/thread.h"
 #include "recorder/capture/memory/watch.h"
-#include "recorder/capture/objects/mems.h"
-#include "recorder/capture/objects/objects.h"
-#include "recorder/capture/thread.h"
 
 #include <stdlib.h>
 
@@ -77,7 +76,7 @@ void cltape_allocations_after_allocate(struct cltape_capture *capture)
     }
     cltape_ranges_insert(&allocations, &allocation->range);
     cltape_state_unlock();
-    cltape_mems_describe(&capture->arena, &memory);
+    cltape_emit_memory(&capture->arena, &memory);
 }
 
 static void withdraw_for(struct cltape_capture *capture, uint64_t address)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/base/ranges.h"
-#include "recorder/capture/capture.h"
+#include "recorder/capture/core/call.h"
 
 struct cltape_captured_allocation {
     struct cltape_range range;

@@ -1,11 +1,11 @@
 #include "recorder/capture/memory/commands.h"
 
 #include "format/call/info.h"
+#include "recorder/capture/core/handles.h"
+#include "recorder/capture/core/thread.h"
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/polled.h"
-#include "recorder/capture/objects/objects.h"
-#include "recorder/capture/thread.h"
 
 /* The caller must have checked, through list_length, that the array is readable. */
 static struct cltape_captured_object *listed_object(const struct cltape_capture *capture,

@@ -11,7 +11,7 @@
  * needs. */
 #pragma once
 
-#include "recorder/capture/capture.h"
+#include "recorder/capture/core/call.h"
 #include "recorder/capture/memory/order.h"
 
 /* Call this before the ENTER of a call that enqueues. It runs `add_effects`, which may be NULL,

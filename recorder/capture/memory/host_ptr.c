@@ -1,12 +1,12 @@
 #include "recorder/capture/memory/host_ptr.h"
 
-#include "recorder/capture/emit.h"
+#include "recorder/capture/core/emit.h"
+#include "recorder/capture/core/handles.h"
+#include "recorder/capture/core/readable.h"
+#include "recorder/capture/core/thread.h"
 #include "recorder/capture/memory/baseline.h"
 #include "recorder/capture/memory/commands.h"
 #include "recorder/capture/memory/suspects.h"
-#include "recorder/capture/objects/objects.h"
-#include "recorder/capture/readable.h"
-#include "recorder/capture/thread.h"
 #include "recorder/os/os.h"
 
 #include <stdlib.h>
@@ -456,13 +456,14 @@ static void finish_use(struct cltape_effect *effect, enum cltape_completion comp
     cltape_pending_destroy(use);
 }
 
-enum use {
+enum host_ptr_use {
     READS,
     SHOULD_ONLY_READ, /* a kernel can write even a read-only object where the device shares it */
     WRITES,
 };
 
-static void use(struct cltape_capture *capture, const struct cltape_layout *layout, enum use kind)
+static void use(struct cltape_capture *capture, const struct cltape_layout *layout,
+                enum host_ptr_use kind)
 {
     send_host_writes(layout);
     CLTAPE_FOR_EACH_OVERLAP (range, &watched, layout->start, cltape_layout_end(layout)) {

@@ -1,13 +1,13 @@
 #include "recorder/capture/memory/mappings.h"
 
-#include "recorder/capture/emit.h"
+#include "recorder/capture/core/emit.h"
+#include "recorder/capture/core/handles.h"
+#include "recorder/capture/core/thread.h"
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/commands.h"
 #include "recorder/capture/memory/host_data.h"
 #include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/transfers.h"
-#include "recorder/capture/objects/objects.h"
-#include "recorder/capture/thread.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Maps and unmaps, of mem objects and of SVM. A map is an OUTPUT, and its unmap an INPUT. */
 #pragma once
 
-#include "recorder/capture/capture.h"
+#include "recorder/capture/core/call.h"
 
 void cltape_mappings_after_map(struct cltape_capture *capture);
 void cltape_mappings_after_unmap(struct cltape_capture *capture);

@@ -1,7 +1,7 @@
 /* Chains may be millions of commands long, so nothing here recurses along them. */
 #include "recorder/capture/memory/order.h"
 
-#include "recorder/capture/emit.h"
+#include "recorder/capture/core/emit.h"
 #include "recorder/channel/sender.h"
 
 #include <stdlib.h>

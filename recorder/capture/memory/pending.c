@@ -1,10 +1,10 @@
 #include "recorder/capture/memory/pending.h"
 
-#include "recorder/capture/emit.h"
+#include "recorder/capture/core/emit.h"
+#include "recorder/capture/core/handles.h"
 #include "recorder/capture/memory/commands.h"
 #include "recorder/capture/memory/polled.h"
 #include "recorder/capture/memory/watch.h"
-#include "recorder/capture/objects/objects.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "format/base/ranges.h"
-#include "recorder/capture/capture.h"
+#include "recorder/capture/core/call.h"
 #include "recorder/capture/memory/contents.h"
 #include "recorder/capture/memory/order.h"
 

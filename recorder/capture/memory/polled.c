@@ -1,10 +1,10 @@
 #include "recorder/capture/memory/polled.h"
 
 #include "format/base/hash.h"
+#include "recorder/capture/core/handles.h"
+#include "recorder/capture/core/readable.h"
+#include "recorder/capture/core/thread.h"
 #include "recorder/capture/memory/host_ptr.h"
-#include "recorder/capture/objects/objects.h"
-#include "recorder/capture/readable.h"
-#include "recorder/capture/thread.h"
 #include "recorder/os/os.h"
 
 #include <stdlib.h>

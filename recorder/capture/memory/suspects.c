@@ -1,8 +1,8 @@
 #include "recorder/capture/memory/suspects.h"
 
-#include "recorder/capture/emit.h"
+#include "recorder/capture/core/emit.h"
+#include "recorder/capture/core/readable.h"
 #include "recorder/capture/memory/contents.h"
-#include "recorder/capture/readable.h"
 
 #include <string.h>
 

@@ -1,12 +1,12 @@
 #include "recorder/capture/memory/transfers.h"
 
+#include "recorder/capture/core/handles.h"
+#include "recorder/capture/core/thread.h"
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/host_data.h"
 #include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/mappings.h"
 #include "recorder/capture/memory/watch.h"
-#include "recorder/capture/objects/objects.h"
-#include "recorder/capture/thread.h"
 
 /* What a pointer leads to. */
 struct pointer_target {

@@ -1,7 +1,7 @@
 /* Reads, writes, copies and fills: which host memory each touches. */
 #pragma once
 
-#include "recorder/capture/capture.h"
+#include "recorder/capture/core/call.h"
 
 /* These need the state lock. */
 void cltape_transfers_read(struct cltape_capture *capture);

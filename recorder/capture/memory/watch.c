@@ -1,7 +1,7 @@
 #include "recorder/capture/memory/watch.h"
 
-#include "recorder/capture/emit.h"
-#include "recorder/capture/thread.h"
+#include "recorder/capture/core/emit.h"
+#include "recorder/capture/core/thread.h"
 
 #include <stdlib.h>
 #include <string.h>

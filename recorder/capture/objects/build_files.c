@@ -1,6 +1,6 @@
 #include "recorder/capture/objects/build_files.h"
 
-#include "recorder/capture/emit.h"
+#include "recorder/capture/core/emit.h"
 #include "recorder/channel/sender.h"
 #include "recorder/includes/includes.h"
 #include "recorder/os/os.h"

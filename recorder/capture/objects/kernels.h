@@ -1,7 +1,7 @@
 /* Kernels: their names and parameters, and the shared memory that a launch can reach. */
 #pragma once
 
-#include "recorder/capture/capture.h"
+#include "recorder/capture/core/call.h"
 
 struct cltape_kernel_parameter {
     enum {

@@ -1,13 +1,13 @@
 #include "recorder/capture/objects/mems.h"
 
 #include "format/call/info.h"
-#include "recorder/capture/emit.h"
+#include "recorder/capture/core/emit.h"
+#include "recorder/capture/core/handles.h"
+#include "recorder/capture/core/thread.h"
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/transfers.h"
 #include "recorder/capture/memory/watch.h"
-#include "recorder/capture/objects/objects.h"
-#include "recorder/capture/thread.h"
 #include "recorder/channel/sender.h"
 
 static bool takes_host_data(const struct cltape_call *call)
@@ -29,14 +29,6 @@ void cltape_mems_before_create(struct cltape_capture *capture)
     cltape_transfers_initial_data(capture,
                                   cltape_call_host_layout(call, &memory, &layout) ? &layout : NULL);
     cltape_state_unlock();
-}
-
-void cltape_mems_describe(struct cltape_arena *arena, const struct cltape_memory *memory)
-{
-    struct cltape_value fields = cltape_numbers_pack(arena, memory, CLTAPE_MEMORY_FIELD_COUNT);
-    if (arena->failed)
-        cltape_sender_give_up();
-    cltape_emit_record(CLTAPE_RECORD_MEMORY, fields.items, fields.count);
 }
 
 static const struct cltape_captured_object *parent_of(const struct cltape_capture *capture)
@@ -103,7 +95,7 @@ void cltape_mems_add(struct cltape_capture *capture, struct cltape_memory memory
         watch_storage(capture, object, watches_host_ptr);
     }
     cltape_state_unlock();
-    cltape_mems_describe(&capture->arena, &memory);
+    cltape_emit_memory(&capture->arena, &memory);
 }
 
 /* Only the driver knows the pixel size of a vendor's format, or of one with padding channels. */

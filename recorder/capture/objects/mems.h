@@ -1,13 +1,10 @@
 /* The creation of buffers, images and pipes. */
 #pragma once
 
-#include "recorder/capture/capture.h"
+#include "recorder/capture/core/call.h"
 
 void cltape_mems_before_create(struct cltape_capture *capture);
 void cltape_mems_after_create(struct cltape_capture *capture);
-
-/* Sends a MEMORY record. */
-void cltape_mems_describe(struct cltape_arena *arena, const struct cltape_memory *memory);
 
 /* Sends the MEMORY record of the mem object that the call has made, and starts to watch its host
  * memory if needed. */

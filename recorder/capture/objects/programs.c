@@ -2,13 +2,12 @@
 
 #include "format/base/hash.h"
 #include "format/call/info.h"
-#include "recorder/capture/callbacks.h"
-#include "recorder/capture/emit.h"
+#include "recorder/capture/core/emit.h"
+#include "recorder/capture/core/handles.h"
+#include "recorder/capture/core/readable.h"
+#include "recorder/capture/core/thread.h"
 #include "recorder/capture/objects/build_files.h"
-#include "recorder/capture/objects/devices.h"
-#include "recorder/capture/objects/objects.h"
-#include "recorder/capture/readable.h"
-#include "recorder/capture/thread.h"
+#include "recorder/capture/objects/identities.h"
 #include "recorder/channel/sender.h"
 
 /* A binary that the application fetched from one of its own programs that had sources. */
@@ -177,8 +176,9 @@ void cltape_programs_after_build(struct cltape_capture *capture)
     bool has_failed = call->status == CL_BUILD_PROGRAM_FAILURE ||
                       call->status == CL_COMPILE_PROGRAM_FAILURE ||
                       call->status == CL_LINK_PROGRAM_FAILURE;
-    bool is_over = capture->registration
-                       ? has_failed && cltape_callbacks_claim_build(capture->registration)
+    /* A callback records the outcome, but drivers need not call it after a failure. */
+    bool is_over = capture->is_build_recorded
+                       ? has_failed && !atomic_exchange(capture->is_build_recorded, true)
                        : has_failed || call->status == CL_SUCCESS;
     if (is_over)
         cltape_programs_record_build(capture->driver, object->handle, object->id);

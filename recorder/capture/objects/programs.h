@@ -1,7 +1,7 @@
 /* Programs: their sources, where their binaries came from, and how their builds went. */
 #pragma once
 
-#include "recorder/capture/capture.h"
+#include "recorder/capture/core/call.h"
 
 void cltape_programs_before_create(struct cltape_capture *capture);
 void cltape_programs_after_create(struct cltape_capture *capture);

@@ -1,6 +1,6 @@
-#include "recorder/capture/emit.h"
+#include "recorder/capture/core/emit.h"
 
-#include "recorder/capture/thread.h"
+#include "recorder/capture/core/thread.h"
 #include "recorder/channel/sender.h"
 
 #include <stdarg.h>
@@ -64,6 +64,14 @@ void cltape_emit_note(enum cltape_note_kind kind, const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     CLTAPE_EMIT(NOTE, cltape_number(kind), cltape_text(text));
+}
+
+void cltape_emit_memory(struct cltape_arena *arena, const struct cltape_memory *memory)
+{
+    struct cltape_value fields = cltape_numbers_pack(arena, memory, CLTAPE_MEMORY_FIELD_COUNT);
+    if (arena->failed)
+        cltape_sender_give_up();
+    cltape_emit_record(CLTAPE_RECORD_MEMORY, fields.items, fields.count);
 }
 
 void *cltape_alloc_or_give_up(size_t size)

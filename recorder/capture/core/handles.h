@@ -56,11 +56,11 @@ struct cltape_captured_object *cltape_object_find(const void *handle);
 /* Like cltape_object_find, but returns NULL for an object of another type too. */
 struct cltape_captured_object *cltape_object_of(enum cltape_object_type type, const void *handle);
 
-/* These give a new object's handle a fresh id and return it, or 0 if memory ran out. */
-cltape_id cltape_object_add(enum cltape_object_type type, void *handle);
-cltape_id cltape_object_add_locked(enum cltape_object_type type, void *handle);
+/* Adds a handle that was never seen, and returns its id, or 0 if memory ran out. It needs the state
+ * lock. cltape_object_add also takes handles that the driver reuses. */
+cltape_id cltape_object_insert(enum cltape_object_type type, void *handle);
 
 /* Returns the next unused id of a type. It needs the state lock. */
 cltape_id cltape_object_next_id(enum cltape_object_type type);
 
-void cltape_objects_forget(void);
+void cltape_handles_forget(void);

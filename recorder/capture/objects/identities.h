@@ -1,8 +1,13 @@
-/* Platforms and devices. Each is described when it first appears, so that a trace says what it ran
- * on. */
+/* Gives handles their ids. Platforms and devices are also described when they first appear, so that
+ * a trace says what it ran on. */
 #pragma once
 
-#include "recorder/capture/capture.h"
+#include "recorder/capture/core/call.h"
+
+/* These give a new object's handle a fresh id and return it, or 0 if memory ran out. If the driver
+ * has reused the handle, they release what was known about its earlier object. */
+cltape_id cltape_object_add(enum cltape_object_type type, void *handle);
+cltape_id cltape_object_add_locked(enum cltape_object_type type, void *handle);
 
 /* Returns the value for any handle that the program passes: HANDLE, NULL, or OPAQUE if it is
  * unknown. In a forked child, a platform or device that the parent knew is described again. */

@@ -1,11 +1,11 @@
-#include "recorder/capture/memory/foreign.h"
+#include "recorder/capture/objects/foreign.h"
 
 #include "format/call/info.h"
-#include "recorder/capture/emit.h"
+#include "recorder/capture/core/emit.h"
+#include "recorder/capture/core/handles.h"
 #include "recorder/capture/memory/commands.h"
 #include "recorder/capture/memory/contents.h"
 #include "recorder/capture/objects/mems.h"
-#include "recorder/capture/objects/objects.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
  * to read them, so this is the one place where the recorder enqueues commands of its own. */
 #pragma once
 
-#include "recorder/capture/capture.h"
+#include "recorder/capture/core/call.h"
 
 void cltape_foreign_after_create(struct cltape_capture *capture);
 void cltape_foreign_after_acquire(struct cltape_capture *capture);

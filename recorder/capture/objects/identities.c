@@ -1,13 +1,18 @@
-#include "recorder/capture/objects/devices.h"
+#include "recorder/capture/objects/identities.h"
 
 #include "format/call/driver_build.h"
 #include "format/call/info.h"
-#include "recorder/capture/emit.h"
-#include "recorder/capture/objects/objects.h"
-#include "recorder/capture/thread.h"
+#include "recorder/capture/core/emit.h"
+#include "recorder/capture/core/handles.h"
+#include "recorder/capture/core/thread.h"
+#include "recorder/capture/memory/host_ptr.h"
+#include "recorder/capture/memory/order.h"
+#include "recorder/capture/memory/watch.h"
 #include "recorder/os/os.h"
 
 #include <errno.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum {
     MOST_DEVICES = 64
@@ -21,6 +26,54 @@ static struct inherited_handle {
     uint64_t fingerprint; /* of a platform's driver */
     struct inherited_handle *older;
 } * _Atomic inherited_handles;
+
+static void clear_state(struct cltape_captured_object *object)
+{
+    switch (cltape_id_type(object->id)) {
+    case CLTAPE_MEM:
+        cltape_watch_release(object->mem.watch);
+        cltape_host_ptr_unwatch(object);
+        break;
+    case CLTAPE_QUEUE:
+        cltape_order_replace(&object->queue.all, NULL);
+        cltape_order_replace(&object->queue.barrier, NULL);
+        cltape_order_replace(&object->queue.blocked_calls, NULL);
+        break;
+    case CLTAPE_EVENT:
+    case CLTAPE_SEMAPHORE:
+        cltape_order_replace(&object->event.node, NULL);
+        break;
+    case CLTAPE_PROGRAM:
+        free(object->program.source);
+        break;
+    case CLTAPE_KERNEL:
+        free(object->kernel.parameters);
+        cltape_buffer_release(&object->kernel.declared[0]);
+        cltape_buffer_release(&object->kernel.declared[1]);
+        break;
+    default:
+        break;
+    }
+    memset(&object->mem, 0, sizeof *object - offsetof(struct cltape_captured_object, mem));
+}
+
+cltape_id cltape_object_add_locked(enum cltape_object_type type, void *handle)
+{
+    struct cltape_captured_object *object = cltape_object_find(handle);
+    if (!object)
+        return cltape_object_insert(type, handle);
+    clear_state(object);
+    object->id = cltape_object_next_id(type);
+    return object->id;
+}
+
+cltape_id cltape_object_add(enum cltape_object_type type, void *handle)
+{
+    cltape_state_lock();
+    cltape_id id = cltape_object_add_locked(type, handle);
+    cltape_state_unlock();
+    return id;
+}
 
 static void remember(enum cltape_object_type type, void *handle, uint64_t fingerprint)
 {

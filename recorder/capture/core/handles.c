@@ -1,14 +1,9 @@
 /* An open-addressing table that is read without a lock: entries are never removed, and a table that
  * was outgrown is kept for those who may still be reading it. */
-#include "recorder/capture/objects/objects.h"
+#include "recorder/capture/core/handles.h"
 
-#include "recorder/capture/emit.h"
-#include "recorder/capture/memory/host_ptr.h"
-#include "recorder/capture/memory/order.h"
-#include "recorder/capture/memory/watch.h"
-#include "recorder/capture/thread.h"
+#include "recorder/capture/core/emit.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -74,50 +69,15 @@ static bool make_room(void)
     return true;
 }
 
-static void clear_state(struct cltape_captured_object *object)
-{
-    switch (cltape_id_type(object->id)) {
-    case CLTAPE_MEM:
-        cltape_watch_release(object->mem.watch);
-        cltape_host_ptr_unwatch(object);
-        break;
-    case CLTAPE_QUEUE:
-        cltape_order_replace(&object->queue.all, NULL);
-        cltape_order_replace(&object->queue.barrier, NULL);
-        cltape_order_replace(&object->queue.blocked_calls, NULL);
-        break;
-    case CLTAPE_EVENT:
-    case CLTAPE_SEMAPHORE:
-        cltape_order_replace(&object->event.node, NULL);
-        break;
-    case CLTAPE_PROGRAM:
-        free(object->program.source);
-        break;
-    case CLTAPE_KERNEL:
-        free(object->kernel.parameters);
-        cltape_buffer_release(&object->kernel.declared[0]);
-        cltape_buffer_release(&object->kernel.declared[1]);
-        break;
-    default:
-        break;
-    }
-    memset(&object->mem, 0, sizeof *object - offsetof(struct cltape_captured_object, mem));
-}
-
 cltape_id cltape_object_next_id(enum cltape_object_type type)
 {
     return cltape_id_make(type, ++serials[type]);
 }
 
-cltape_id cltape_object_add_locked(enum cltape_object_type type, void *handle)
+cltape_id cltape_object_insert(enum cltape_object_type type, void *handle)
 {
-    struct cltape_captured_object *object = cltape_object_find(handle);
-    if (object) {
-        clear_state(object);
-        object->id = cltape_object_next_id(type);
-        return object->id;
-    }
-    object = make_room() ? cltape_alloc_or_give_up(sizeof *object) : NULL;
+    struct cltape_captured_object *object =
+        make_room() ? cltape_alloc_or_give_up(sizeof *object) : NULL;
     if (!object)
         return 0;
     object->handle = handle;
@@ -127,15 +87,7 @@ cltape_id cltape_object_add_locked(enum cltape_object_type type, void *handle)
     return object->id;
 }
 
-cltape_id cltape_object_add(enum cltape_object_type type, void *handle)
-{
-    cltape_state_lock();
-    cltape_id id = cltape_object_add_locked(type, handle);
-    cltape_state_unlock();
-    return id;
-}
-
-void cltape_objects_forget(void)
+void cltape_handles_forget(void)
 {
     objects = NULL;
     memset(serials, 0, sizeof serials);

@@ -1,6 +1,6 @@
-#include "recorder/capture/readable.h"
+#include "recorder/capture/core/readable.h"
 
-#include "recorder/capture/thread.h"
+#include "recorder/capture/core/thread.h"
 #include "recorder/os/os.h"
 
 #include <string.h>

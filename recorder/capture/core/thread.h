@@ -1,4 +1,4 @@
-/* The recorder's state for one thread, and for the process as a whole. */
+/* The recorder's state for each thread, and the lock and counters that threads share. */
 #pragma once
 
 #include "format/call/record.h"
@@ -28,21 +28,20 @@ struct cltape_thread {
 
 struct cltape_thread *cltape_thread_self(void);
 
-/* Connects on the process's first call, and numbers the thread. False if nothing is being recorded.
- */
-bool cltape_thread_join(struct cltape_thread *thread);
+/* Returns the number for a new thread, from 1. */
+unsigned cltape_thread_take_number(void);
 
-/* The same, but false if there is anything left to do for that. */
-bool cltape_thread_has_joined(const struct cltape_thread *thread);
-
-/* How many threads have made a call or entered a callback. */
+/* Returns how many threads have made a call or entered a callback. */
 unsigned cltape_thread_count(void);
 
-/* Changes in a forked child, whose recording starts afresh. */
-unsigned cltape_generation(void);
-
-/* Guards objects' state, the order of commands and pending transfers. Never held in the driver. */
+/* The state lock guards objects' state, the order of commands and pending transfers. It is never
+ * held during a call to the driver. */
 void cltape_state_lock(void);
 void cltape_state_unlock(void);
 
+/* Returns a new ticket: a number by which other records can refer to a call. */
 uint64_t cltape_ticket_take(void);
+
+/* Resets the lock and the counters in a forked child. Every part that has state for the whole
+ * process has such a function, which drops the parent's state without reading it. */
+void cltape_threads_forget(void);

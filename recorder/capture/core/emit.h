@@ -21,6 +21,9 @@ void cltape_emit_from(struct cltape_thread *thread, enum cltape_record_type type
 
 void cltape_emit_note(enum cltape_note_kind kind, const char *format, ...) CLTAPE_PRINTF(2, 3);
 
+/* Sends a MEMORY record. */
+void cltape_emit_memory(struct cltape_arena *arena, const struct cltape_memory *memory);
+
 /* Sends the bytes as chunks, and returns the DATA value that names them. `arena` is a
  * cltape_arena. */
 struct cltape_value cltape_emit_chunks(void *arena, const void *bytes, size_t size);
