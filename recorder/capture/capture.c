@@ -6,11 +6,13 @@
  * The API table says how to read inputs and outputs. The hooks do the rest, by operation. */
 #include "recorder/capture/capture.h"
 
+#include "recorder/capture/arguments.h"
 #include "recorder/capture/callbacks.h"
 #include "recorder/capture/core/emit.h"
+#include "recorder/capture/core/handles.h"
+#include "recorder/capture/core/readable.h"
 #include "recorder/capture/core/thread.h"
 #include "recorder/capture/extensions.h"
-#include "recorder/capture/inputs.h"
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/commands.h"
 #include "recorder/capture/memory/host_ptr.h"
@@ -21,9 +23,7 @@
 #include "recorder/capture/objects/kernels.h"
 #include "recorder/capture/objects/mems.h"
 #include "recorder/capture/objects/programs.h"
-#include "recorder/capture/outputs.h"
 #include "recorder/capture/process.h"
-#include "recorder/capture/shortcut.h"
 #include "recorder/channel/sender.h"
 #include "recorder/os/os.h"
 
@@ -198,9 +198,10 @@ static uint64_t record(struct cltape_thread *thread, struct cltape_capture *capt
     return capture->result;
 }
 
-static uint64_t capture_in_full(struct cltape_thread *thread,
-                                const struct cltape_function *function, cltape_entry_point target,
-                                const union cltape_dispatch *driver, uint64_t *words)
+/* Not inlined, so that the shortcut does not pay for its large stack frame. */
+static __attribute__((noinline)) uint64_t
+capture_in_full(struct cltape_thread *thread, const struct cltape_function *function,
+                cltape_entry_point target, const union cltape_dispatch *driver, uint64_t *words)
 {
     int program_errno = errno;
     thread->mode = CLTAPE_IN_RECORDER;
@@ -228,6 +229,95 @@ static uint64_t capture_in_full(struct cltape_thread *thread,
     return result;
 }
 
+/* The parameters of clSetKernelArg. */
+enum {
+    KERNEL,
+    INDEX,
+    SIZE,
+    VALUE,
+    PARAMETER_COUNT
+};
+
+enum {
+    LARGEST_VALUE = 256,
+    ROOM = LARGEST_VALUE + 16 * CLTAPE_LONGEST_HEAD
+};
+
+#define PUT(at, type, number) cltape_value_put_head(at, CLTAPE_VALUE_##type, number)
+
+static uint8_t *put_set_arg_value(uint8_t *at, const uint64_t *words, struct cltape_arg_meaning arg)
+{
+    if (arg.object && !arg.may_be_value)
+        return PUT(at, HANDLE, arg.object);
+    if (arg.object)
+        at = PUT(PUT(at, LIST, 2), HANDLE, arg.object);
+    at = PUT(at, BYTES, words[SIZE]);
+    memcpy(at, cltape_pointer(words[VALUE]), words[SIZE]);
+    return at + words[SIZE];
+}
+
+static void send_set_arg_enter(struct cltape_producer producer, cltape_id kernel,
+                               const uint64_t *words, struct cltape_arg_meaning arg)
+{
+    uint8_t *start = cltape_sender_begin(producer, ROOM);
+    if (!start)
+        return;
+    uint8_t *at = PUT(start, LIST, CLTAPE_ENTER_ARGS + PARAMETER_COUNT);
+    at = PUT(at, NUMBER, CLTAPE_ID_clSetKernelArg);
+    at = PUT(at, NUMBER, 0); /* no ticket */
+    at = PUT(at, NUMBER, 0); /* no flags */
+    at = PUT(at, HANDLE, kernel);
+    at = PUT(at, NUMBER, words[INDEX]);
+    at = PUT(at, NUMBER, words[SIZE]);
+    cltape_sender_end(producer, CLTAPE_RECORD_ENTER, start, put_set_arg_value(at, words, arg));
+}
+
+static void send_set_arg_leave(struct cltape_producer producer, cl_int status)
+{
+    uint8_t *start = cltape_sender_begin(producer, ROOM);
+    if (!start)
+        return;
+    uint8_t *at = PUT(start, LIST, CLTAPE_LEAVE_OUTPUTS);
+    at = PUT(at, NUMBER, cltape_zigzag((uint64_t)status));
+    cltape_sender_end(producer, CLTAPE_RECORD_LEAVE, start, PUT(at, NULL, 0));
+}
+
+/* Most of a program's calls are to clSetKernelArg, which takes the driver about ten nanoseconds.
+ * This shortcut sends the same records for its ordinary uses, in a third of the general path's
+ * time. It returns false, without having made the call, for any other use. */
+static bool capture_set_arg(struct cltape_thread *thread, cltape_entry_point target,
+                            const uint64_t *words, uint64_t *result)
+{
+    int program_errno = errno;
+    cl_kernel handle = cltape_pointer(words[KERNEL]);
+    const void *value = cltape_pointer(words[VALUE]);
+    const struct cltape_captured_object *kernel = cltape_object_of(CLTAPE_KERNEL, handle);
+    if (!kernel || words[INDEX] >= kernel->kernel.parameter_count || !value ||
+        words[SIZE] > LARGEST_VALUE || thread->producer.ring >= CLTAPE_OWN_RINGS ||
+        !cltape_thread_can_read(thread, words[VALUE], words[SIZE])) {
+        errno = program_errno;
+        return false;
+    }
+    struct cltape_kernel_parameter *parameter = &kernel->kernel.parameters[words[INDEX]];
+    uint64_t word = words[SIZE] == sizeof word ? cltape_load(value, sizeof word) : 0;
+    struct cltape_arg_meaning arg = cltape_kernel_arg_classify(parameter, word);
+    send_set_arg_enter(thread->producer, kernel->id, words, arg);
+
+    thread->mode = CLTAPE_IN_DRIVER;
+    errno = program_errno;
+    cl_int status = ((cl_int(CL_API_CALL *)(cl_kernel, cl_uint, size_t, const void *))target)(
+        handle, (cl_uint)words[INDEX], words[SIZE], value);
+    program_errno = errno;
+    if (status == CL_SUCCESS)
+        cltape_kernel_parameter_set(parameter, word, arg.object);
+    if (thread->generation == cltape_generation())
+        send_set_arg_leave(thread->producer, status);
+    thread->mode = CLTAPE_IN_PROGRAM;
+    errno = program_errno;
+    *result = (uint64_t)status;
+    return true;
+}
+
 uint64_t cltape_capture_call(const struct cltape_function *function, cltape_entry_point target,
                              const union cltape_dispatch *driver, uint64_t *words)
 {
@@ -236,7 +326,7 @@ uint64_t cltape_capture_call(const struct cltape_function *function, cltape_entr
         return function->invoke(target, words);
     uint64_t result;
     if (function->id == CLTAPE_ID_clSetKernelArg && cltape_process_has_thread(thread) &&
-        cltape_shortcut_set_arg(thread, target, words, &result))
+        capture_set_arg(thread, target, words, &result))
         return result;
     return capture_in_full(thread, function, target, driver, words);
 }

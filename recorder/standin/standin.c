@@ -1,8 +1,8 @@
 /* The stand-in: a libOpenCL that hands each call to the layer library, on its way to the real
  * loader. It makes recording work where the loader supports no layers. */
+#include "recorder/standin/standin.h"
 #include "format/api/vocabulary.h"
 #include "recorder/layer/layer.h"
-#include "recorder/standin/libraries.h"
 
 static union cltape_dispatch loader;
 static cltape_layer_call_function *record;

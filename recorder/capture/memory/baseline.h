@@ -3,6 +3,7 @@
 #pragma once
 
 #include "format/base/buffer.h"
+#include "format/call/record.h"
 
 #include <stdint.h>
 
@@ -30,3 +31,16 @@ void cltape_baseline_update(struct cltape_baseline *baseline, uint64_t begin, ui
  * upwards. */
 void cltape_baseline_compare(const struct cltape_baseline *baseline, uint64_t begin, uint64_t end,
                              struct cltape_buffer *spans);
+
+/* Adds the words that differ from the baseline's copy to `words`, up to a limit. Use it while
+ * commands can write the memory and the host is not waiting, so that either may have changed them.
+ * Successive calls must go upwards. */
+void cltape_baseline_find_contested(struct cltape_buffer *words,
+                                    const struct cltape_baseline *baseline, uint64_t begin,
+                                    uint64_t end);
+
+/* Sends those words as a CONTESTED record, from which a replay can see whether its commands write
+ * them, and releases the buffer. Words that have changed again are the commands' and are left
+ * out. */
+void cltape_baseline_send_contested(struct cltape_buffer *words,
+                                    const struct cltape_baseline *baseline, cltape_id object);

@@ -6,7 +6,6 @@
 #include "recorder/capture/core/thread.h"
 #include "recorder/capture/memory/baseline.h"
 #include "recorder/capture/memory/commands.h"
-#include "recorder/capture/memory/suspects.h"
 #include "recorder/os/os.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The dynamic linker cannot be given a dependency afterwards. But it reads the length of a
  * library's list of destructors only at exit, so the loader's is set to 0 and the list is run from
  * here. */
-#include "recorder/standin/finalisation.h"
+#include "recorder/standin/standin.h"
 
 #include <dlfcn.h>
 #include <link.h>

@@ -1,10 +1,9 @@
 /* The dynamic linker has stopped at the stand-in, so its search is carried on here: the rest of
  * LD_LIBRARY_PATH, then the libraries' run paths, then what the system's cache gave `cltape
  * record`. */
-#include "recorder/standin/libraries.h"
+#include "recorder/standin/standin.h"
 
 #include "recorder/os/os.h"
-#include "recorder/standin/finalisation.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* Windows tells libraries of the process's end in the reverse of the order in which they started,
  * through the entry points in its list of modules. The loader's is replaced there by one that keeps
  * that message back until the stand-in gets it. */
-#include "recorder/standin/finalisation.h"
+#include "recorder/standin/standin.h"
 
 #include "recorder/os/windows/native.h"
 

@@ -1,10 +1,9 @@
 /* Windows has stopped at the stand-in because one of that name is loaded, so its search is made
  * here. */
-#include "recorder/standin/libraries.h"
+#include "recorder/standin/standin.h"
 
 #include "recorder/os/os.h"
 #include "recorder/os/windows/native.h"
-#include "recorder/standin/finalisation.h"
 #include "recorder/standin/windows/loader.h"
 
 #include <wchar.h>

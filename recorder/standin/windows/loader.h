@@ -1,4 +1,4 @@
-/* x */
+/* Tracks the program's real OpenCL.dll. */
 #pragma once
 
 #include <windows.h>

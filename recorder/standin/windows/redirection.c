@@ -2,7 +2,7 @@
  * takes four of the calls that kernelbase and kernel32 make for every program: loading a library,
  * looking up a function, starting a thread, which may be a new process's first, and exiting. */
 #include "recorder/os/windows/injection.h"
-#include "recorder/standin/libraries.h"
+#include "recorder/standin/standin.h"
 #include "recorder/standin/windows/imports.h"
 #include "recorder/standin/windows/loader.h"
 

@@ -1,5 +1,8 @@
-#include "recorder/capture/inputs.h"
+#include "recorder/capture/arguments.h"
 
+#include "format/call/info.h"
+#include "recorder/capture/callbacks.h"
+#include "recorder/capture/core/handles.h"
 #include "recorder/capture/core/readable.h"
 #include "recorder/capture/objects/identities.h"
 #include "recorder/capture/objects/kernels.h"
@@ -20,8 +23,9 @@ enum {
 typedef struct cltape_value read_input(struct cltape_capture *capture,
                                        const struct cltape_parameter *parameter, uint64_t word);
 
-struct cltape_value cltape_inputs_numbers(struct cltape_arena *arena, uint64_t address,
-                                          uint64_t count, size_t width)
+/* Reads an array of numbers from the program's memory. Returns OPAQUE if that is unreadable. */
+static struct cltape_value read_array(struct cltape_arena *arena, uint64_t address, uint64_t count,
+                                      size_t width)
 {
     if (count > LONGEST_ARRAY || !cltape_can_read(address, count * width))
         return CLTAPE_OPAQUE;
@@ -44,7 +48,7 @@ static struct cltape_value read_numbers(struct cltape_capture *capture,
     uint64_t count = length_of(capture, parameter);
     if (parameter->length == CLTAPE_ARG_work_dim && count > MOST_DIMENSIONS)
         return CLTAPE_OPAQUE;
-    return cltape_inputs_numbers(&capture->arena, word, count, parameter->width);
+    return read_array(&capture->arena, word, count, parameter->width);
 }
 
 static struct cltape_value read_handle(struct cltape_capture *capture,
@@ -91,7 +95,7 @@ static struct cltape_value read_pointers(struct cltape_capture *capture,
                                          read_input *read_item)
 {
     struct cltape_value list =
-        cltape_inputs_numbers(&capture->arena, word, length_of(capture, parameter), sizeof(void *));
+        read_array(&capture->arena, word, length_of(capture, parameter), sizeof(void *));
     for (size_t i = 0; i < cltape_value_length(&list); i++)
         list.items[i] = list.items[i].number ? read_item(capture, parameter, list.items[i].number)
                                              : cltape_null;
@@ -117,8 +121,8 @@ static struct cltape_value read_pieces(struct cltape_capture *capture,
     struct cltape_value pieces = read_addresses(capture, parameter, word);
     struct cltape_value lengths = cltape_null;
     if (CLTAPE_HAS(capture->call.function, lengths) && CLTAPE_WORD(capture, lengths))
-        lengths = cltape_inputs_numbers(&capture->arena, CLTAPE_WORD(capture, lengths),
-                                        pieces.count, sizeof(size_t));
+        lengths = read_array(&capture->arena, CLTAPE_WORD(capture, lengths), pieces.count,
+                             sizeof(size_t));
     if (lengths.type == CLTAPE_VALUE_OPAQUE)
         return CLTAPE_OPAQUE;
     for (size_t i = 0; i < cltape_value_length(&pieces); i++) {
@@ -173,8 +177,7 @@ static struct cltape_value read_properties(struct cltape_capture *capture,
         end = next_key(word, end, &is_cut);
     if (is_cut)
         return CLTAPE_OPAQUE;
-    struct cltape_value list =
-        cltape_inputs_numbers(&capture->arena, word, end + 1, parameter->width);
+    struct cltape_value list = read_array(&capture->arena, word, end + 1, parameter->width);
     for (size_t at = 0, next; at + 1 < cltape_value_length(&list); at = next) {
         uint64_t key = list.items[at].number;
         next = cltape_min(next_key(word, at, &is_cut), end);
@@ -197,7 +200,7 @@ static struct cltape_value read_partition(struct cltape_capture *capture,
            number_at(word, last_value, &is_cut) != (scheme == BY_NAMES ? UINT64_MAX : 0) && !is_cut)
         last_value++;
     struct cltape_value list =
-        cltape_inputs_numbers(&capture->arena, word, scheme ? last_value + 2 : 1, parameter->width);
+        read_array(&capture->arena, word, scheme ? last_value + 2 : 1, parameter->width);
     return is_cut ? CLTAPE_OPAQUE : list;
 }
 
@@ -252,5 +255,158 @@ void cltape_inputs_read(struct cltape_capture *capture)
             capture->call.args[i] = !word  ? cltape_null
                                     : read ? read(capture, parameter, word)
                                            : CLTAPE_OPAQUE;
+    }
+}
+
+enum {
+    UNTOUCHED = INT32_MAX
+};
+
+void cltape_outputs_prepare(struct cltape_capture *capture, struct cltape_outputs *outputs)
+{
+    const struct cltape_function *function = capture->call.function;
+    *outputs = (struct cltape_outputs){.errcode = UNTOUCHED};
+    if (CLTAPE_HAS(function, errcode_ret)) {
+        outputs->program_errcode = CLTAPE_RAW(capture, errcode_ret);
+        CLTAPE_WORD(capture, errcode_ret) = (uintptr_t)&outputs->errcode;
+    }
+    /* A count is always the last parameter. If the program passes neither it nor the list, the
+     * driver must still report that error. */
+    size_t last = function->parameter_count - 1;
+    if (function->parameter_count && function->parameters[last].kind == CLTAPE_KIND_OUT_COUNT &&
+        !capture->words[last] && capture->words[last - 1])
+        capture->words[last] = (uintptr_t)&outputs->count;
+}
+
+void cltape_outputs_take_status(struct cltape_capture *capture,
+                                const struct cltape_outputs *outputs)
+{
+    struct cltape_call *call = &capture->call;
+    enum cltape_kind kind = call->function->result.kind;
+    call->returned = true;
+    if (outputs->errcode != UNTOUCHED) {
+        call->status = outputs->errcode;
+        if (outputs->program_errcode)
+            *outputs->program_errcode = outputs->errcode;
+    } else if (kind == CLTAPE_KIND_STATUS) {
+        call->status = (cl_int)capture->result;
+    } else if ((kind == CLTAPE_KIND_HANDLE || kind == CLTAPE_KIND_ADDRESS) && !capture->result) {
+        call->status = CLTAPE_NULL_RESULT;
+    }
+}
+
+/* Returns the value for a handle from the driver. Queries return existing objects, and all other
+ * functions new ones. */
+static struct cltape_value identify(struct cltape_capture *capture, enum cltape_object_type type,
+                                    void *handle)
+{
+    enum cltape_operation operation = capture->call.function->operation;
+    if (!handle)
+        return cltape_null;
+    if (operation == CLTAPE_OP_ENUMERATE || operation == CLTAPE_OP_QUERY ||
+        operation == CLTAPE_OP_QUERY_FOREIGN)
+        return cltape_identify_answer(capture->driver, type, handle);
+    if (type == CLTAPE_DEVICE)
+        return cltape_devices_add(capture->driver, handle,
+                                  CLTAPE_ARG_ID(&capture->call, in_device));
+    if (operation == CLTAPE_OP_BUILD && capture->registration)
+        return cltape_handle(cltape_callbacks_identify_program(capture->registration, handle));
+    return cltape_handle(cltape_object_add(type, handle));
+}
+
+static struct cltape_value identify_all(struct cltape_capture *capture,
+                                        enum cltape_object_type type, uint64_t address,
+                                        uint64_t count)
+{
+    struct cltape_value list = read_array(&capture->arena, address, count, sizeof(void *));
+    for (size_t i = 0; i < cltape_value_length(&list); i++)
+        list.items[i] = identify(capture, type, cltape_pointer(list.items[i].number));
+    return list;
+}
+
+static struct cltape_value read_answer(struct cltape_capture *capture, uint64_t address,
+                                       uint64_t size)
+{
+    uint64_t question = CLTAPE_ARG_NUMBER(&capture->call, param_name);
+    struct cltape_info_type type = cltape_info_type(question);
+    if (type.handles)
+        return identify_all(capture, type.handles, address, size / sizeof(void *));
+    if (question == CL_PROGRAM_BINARIES || !cltape_can_read(address, size))
+        return CLTAPE_OPAQUE;
+    return cltape_bytes(cltape_pointer(address), size);
+}
+
+static uint64_t output_number(const struct cltape_capture *capture, size_t index)
+{
+    size_t width = capture->call.function->parameters[index].width;
+    uint64_t address = capture->words[index];
+    return cltape_can_read(address, width) ? cltape_load(cltape_pointer(address), width) : 0;
+}
+
+static struct cltape_value read_output(struct cltape_capture *capture, size_t index)
+{
+    const struct cltape_parameter *parameter = &capture->call.function->parameters[index];
+    uint64_t address = capture->words[index], room = cltape_call_length(&capture->call, parameter);
+    switch (parameter->kind) {
+    case CLTAPE_KIND_OUT_NUMBERS:
+        return read_array(&capture->arena, address, room, parameter->width);
+    case CLTAPE_KIND_OUT_HANDLE:
+        if (!cltape_can_read(address, sizeof(void *)))
+            return CLTAPE_OPAQUE;
+        return identify(capture, parameter->detail,
+                        cltape_pointer(cltape_load(cltape_pointer(address), sizeof(void *))));
+    case CLTAPE_KIND_OUT_HANDLES:
+        return identify_all(capture, parameter->detail, address,
+                            cltape_min(room, output_number(capture, index + 1)));
+    case CLTAPE_KIND_OUT_INFO:
+        return read_answer(capture, address,
+                           cltape_min(room, output_number(capture, index + 1)) * parameter->width);
+    default:
+        return cltape_number(output_number(capture, index));
+    }
+}
+
+/* After CL_INVALID_VALUE, asking for the size alone shows whether the program gave too little room
+ * or asked something that the driver does not know. */
+static void ask_size_needed(struct cltape_capture *capture, cltape_entry_point target)
+{
+    const struct cltape_function *function = capture->call.function;
+    uint64_t words[CLTAPE_MAX_PARAMETERS];
+    size_t needed = 0, last = function->parameter_count - 1;
+    memcpy(words, capture->words, function->parameter_count * sizeof words[0]);
+    words[last - 2] = words[last - 1] = 0;
+    words[last] = (uintptr_t)&needed;
+    if (function->invoke(target, words) == CL_SUCCESS && needed > capture->words[last - 2])
+        capture->call.args[last] = cltape_number(needed);
+}
+
+static struct cltape_value read_result(struct cltape_capture *capture)
+{
+    const struct cltape_parameter *result = &capture->call.function->result;
+    if (result->kind == CLTAPE_KIND_HANDLE) {
+        /* A link that fails may still give a program, for the sake of its log. */
+        bool is_valid =
+            capture->call.status == CL_SUCCESS || capture->call.status == CL_LINK_PROGRAM_FAILURE;
+        return is_valid ? identify(capture, result->detail, cltape_pointer(capture->result))
+                        : cltape_null;
+    }
+    if (result->kind == CLTAPE_KIND_ADDRESS)
+        return cltape_address(capture->result);
+    return result->kind == CLTAPE_KIND_OPAQUE && capture->result ? CLTAPE_OPAQUE : cltape_null;
+}
+
+void cltape_outputs_read(struct cltape_capture *capture, struct cltape_outputs *outputs,
+                         cltape_entry_point target)
+{
+    struct cltape_call *call = &capture->call;
+    const struct cltape_function *function = call->function;
+    call->result = read_result(capture);
+    if (call->status == CL_INVALID_VALUE && function->operation == CLTAPE_OP_QUERY &&
+        CLTAPE_ARG(call, param_value)->type != CLTAPE_VALUE_NULL)
+        ask_size_needed(capture, target);
+    for (size_t i = 0; i < function->parameter_count && call->status == CL_SUCCESS; i++) {
+        bool was_asked_for = capture->words[i] && capture->words[i] != (uintptr_t)&outputs->count;
+        if (cltape_parameter_is_output(&function->parameters[i]) && was_asked_for)
+            call->args[i] = read_output(capture, i);
     }
 }

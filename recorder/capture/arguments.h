@@ -1,7 +1,10 @@
-/* Turns what a call gave back into values, and gives new objects their identities. */
+/* Turns a call's arguments and results into values, as the API table describes them. */
 #pragma once
 
 #include "recorder/capture/core/call.h"
+
+/* Reads the arguments into `capture->call`. */
+void cltape_inputs_read(struct cltape_capture *capture);
 
 /* Room for the outputs that the recorder needs even if the program did not ask for them. */
 struct cltape_outputs {
