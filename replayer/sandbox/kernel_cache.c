@@ -205,6 +205,7 @@ void cltape_kernel_cache_prune(const struct cltape_target *target)
     if (ABS(age_of(stamp)) < PRUNING_INTERVAL_SECONDS && !cltape_disk_is_full(root))
         return;
     g_file_set_contents_full(stamp, "", 0, G_FILE_SET_CONTENTS_NONE, S_IRUSR | S_IWUSR, NULL);
+    utimensat(AT_FDCWD, stamp, NULL, 0); /* Writing no bytes leaves the time as it was. */
     prune_folders(root);
     prune_hashes();
 }

@@ -76,6 +76,15 @@ Test(kernel_cache, old_and_surplus_folders_are_removed_unless_in_use)
     assert_text(run_ok("ls " KERNELS " | grep -v '^[0-9a-f]*$'")->out, "held\nnewer\nrecent\n");
 }
 
+/* Pruning reads the size of every file in every cache. */
+Test(kernel_cache, one_pruning_serves_for_the_replays_that_follow)
+{
+    run_ok("mkdir -p " KERNELS " && touch -d '1 hour ago' " KERNELS "/.pruned");
+    run_ok("cltape replay --check " TRACE);
+    run_ok("mkdir " KERNELS "/stale && touch -d '40 days ago' " KERNELS "/stale");
+    run_ok("cltape replay --check " TRACE " && test -d " KERNELS "/stale");
+}
+
 Test(kernel_cache, a_full_disk_is_not_the_drivers_fault)
 {
     const char *const faults[] = {"FAULTY_FAIL=clBuildProgram:-11", "FAULTY_ABORT=clBuildProgram",
