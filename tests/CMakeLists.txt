@@ -31,7 +31,7 @@ if(CLTAPE_SANITIZE)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS harness/*.c)
-add_library(harness STATIC ${sources})
+add_library(harness OBJECT ${sources})
 cltape_publish_headers(harness tests)
 target_link_libraries(harness PUBLIC PkgConfig::CRITERION PkgConfig::GLIB PkgConfig::JANSSON)
 target_compile_definitions(harness PRIVATE

@@ -20,4 +20,12 @@
 
 #include <criterion/criterion.h>
 
+/* A test with `.disabled = UNDER_ASAN` runs only in the plain build, and does not count as skipped.
+ */
+#ifdef __SANITIZE_ADDRESS__
+#define UNDER_ASAN true
+#else
+#define UNDER_ASAN false
+#endif
+
 #define SUITE(name) TestSuite(name, .init = sandbox_enter, .fini = sandbox_leave)

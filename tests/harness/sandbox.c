@@ -1,5 +1,6 @@
 #include "tests/harness/sandbox.h"
 
+#include "tests/harness/kernels.h"
 #include "tests/harness/text.h"
 
 #include <criterion/criterion.h>
@@ -107,6 +108,7 @@ static void set_environment(void)
     /* Compiling kernels takes most of the time, so all tests share the results. */
     g_setenv("POCL_CACHE_DIR", TESTS_BINARY_DIR "/pocl-cache", false);
     g_setenv("CLTAPE_SHARE_CACHE", "1", true);
+    kernels_init();
     share_hashes();
 }
 

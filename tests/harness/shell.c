@@ -1,5 +1,6 @@
 #include "tests/harness/shell.h"
 
+#include "tests/harness/kernels.h"
 #include "tests/harness/sandbox.h"
 
 #include <fcntl.h>
@@ -7,6 +8,8 @@
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define LEAST_COMPILING_SECONDS 0.3
 
 enum {
     TIME_LIMIT_SECONDS = 120,
@@ -94,6 +97,9 @@ const struct run *run_finish(struct run *started)
         started->signalled ? SIGNAL_STATUS_BASE + WTERMSIG(status) : WEXITSTATUS(status);
     started->out = read_file(job->out_path);
     started->err = read_file(job->err_path);
+
+    if (started->seconds > LEAST_COMPILING_SECONDS)
+        kernels_share(time(NULL) - (time_t)started->seconds - 2);
 
     cr_assert(in_time, "out of time: %s", run_describe(started));
     cr_assert(!strstr(started->err, "Sanitizer:") && !strstr(started->err, ": runtime error: "),

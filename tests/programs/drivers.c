@@ -7,7 +7,7 @@ static void use_installed(const char *name, const char *library)
     const char *folder = g_getenv("CLTAPE_DRIVERS_DIR");
     const char *path = text("%s/%s/%s", folder ? folder : "", name, library);
     if (!folder || !file_exists(path))
-        cr_skip_test("%s is not in $CLTAPE_DRIVERS_DIR; `./dev corpus drivers` installs it", name);
+        cr_skip_test("%s is not in $CLTAPE_DRIVERS_DIR; `./dev test` installs it", name);
     g_setenv("OCL_ICD_VENDORS", text("%s/%s/etc/OpenCL/vendors", folder, name), true);
     g_setenv("FAULTY_DRIVER", path, true);
 }

@@ -175,11 +175,9 @@ Test(limits, of_the_size_of_calls_in_flight)
     assert_contains(refusal->err, "the size in bytes of the calls in flight");
 }
 
-/* Within the limits, memory grows with the file. */
-Test(limits, running_out_of_memory_is_an_error_and_no_crash)
+/* Within the limits, memory grows with the file. ASan itself needs more than this test allows. */
+Test(limits, running_out_of_memory_is_an_error_and_no_crash, .disabled = UNDER_ASAN)
 {
-    if (!*with_little_memory())
-        cr_skip_test("the sanitizer needs more memory itself");
     g_autoptr(forgery) trace = forgery_load(NULL);
     write_note(trace, repetition(trace, 100 << 20), cltape_null, 1);
     const struct run *refusal = run("prlimit --as=200000000 cltape info " TRACE);

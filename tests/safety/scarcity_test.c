@@ -25,10 +25,9 @@ static void assert_stepped_aside(const struct run *recording, const char *cause)
     assert_text(run_ok("ls -A \"$TMPDIR\"")->out, "");
 }
 
-Test(scarcity, the_recorder_takes_little_of_a_limited_address_space)
+/* ASan itself needs more address space than this test allows. */
+Test(scarcity, the_recorder_takes_little_of_a_limited_address_space, .disabled = UNDER_ASAN)
 {
-    if (*g_getenv("FOREIGN"))
-        cr_skip_test("a sanitizer needs more");
     const char *limit = "POCL_DEVICES=basic prlimit --as=600000000 ";
     long long alone = g_ascii_strtoll(run_ok("%s footprint print", limit)->out, NULL, 10);
     const struct run *recording = run_ok("%s" RECORD "footprint print", limit);
