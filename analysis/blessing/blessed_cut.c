@@ -36,9 +36,9 @@ struct cltape_draft *cltape_workbench_draft(struct cltape_workbench *bench,
     struct cltape_session *session = bench->session;
     g_autoptr(cltape_draft) draft = g_new0(struct cltape_draft, 1);
     draft->path = g_strdup_printf("%s/draft-%u.cltape", bench->folder->path, ++bench->drafts);
-    if (!cltape_cut_write(graph, cut, draft->path, &draft->cutting, &session->error))
+    if (!cltape_cut_write(graph, cut, draft->path, &draft->written, &session->error))
         return NULL;
-    if (!draft->cutting.is_legal) {
+    if (!draft->written.is_legal) {
         draft->obstacle =
             g_strdup("a user event that is never set, or set too late, holds the command back");
         return g_steal_pointer(&draft);

@@ -20,7 +20,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_workbench, cltape_workbench_destroy)
 /* A trace in that folder. */
 typedef struct cltape_draft {
     char *path;
-    struct cltape_cutting cutting;
+    struct cltape_cut_result written;
     struct cltape_prescan *prescan;
     char *obstacle; /* why it could not be blessed, or NULL */
 } cltape_draft;

@@ -1,8 +1,8 @@
 #include "analysis/blessing/stored_changes.h"
 
 #include "analysis/traces/composer.h"
+#include "model/programs/anchors.h"
 #include "replayer/adapt/compilation.h"
-#include "replayer/engine/operations/includes.h"
 #include "replayer/plan/device_map.h"
 #include "replayer/sandbox/unsafe_options.h"
 
@@ -47,7 +47,7 @@ static GPtrArray *users_rules_in_force(struct cltape_replay_setup setup)
     if (!setup.options->rules || !cltape_device_map_choose(cast, setup.device_list, &lack))
         return in_force;
     struct cltape_plan plan = cltape_device_map_plan(cast);
-    const char *const *kernels = (const char *const *)setup.prescan->catalogue.kernels->pdata;
+    const char *const *kernels = (const char *const *)setup.prescan->program_table.kernels->pdata;
     for (guint i = 0; i < setup.options->rules->len; i++) {
         struct cltape_rule *rule = setup.options->rules->pdata[i];
         if (!rule->is_shipped && cltape_rule_is_in_force(&plan, rule) &&
@@ -152,7 +152,7 @@ static void change_options(struct amendment *amendment, const struct cltape_call
             cltape_compilation_edit_options(rule, is_link, options))
             note_obeyed(amendment, rule);
     }
-    if (amendment->build_options && !is_link && program->material != CLTAPE_FROM_BINARY) {
+    if (amendment->build_options && !is_link && program->made_from != CLTAPE_FROM_BINARY) {
         g_string_append_printf(options, "%s%s", options->len ? " " : "", amendment->build_options);
         amendment->has_added_options = true;
     }
@@ -172,7 +172,7 @@ static void see_record(struct amendment *amendment, const struct cltape_record *
     const struct cltape_call *call = record->call;
     const struct cltape_recorded_program *program =
         record->type == CLTAPE_RECORD_LEAVE
-            ? cltape_catalogue_subject(&amendment->prescan->catalogue, call)
+            ? cltape_program_table_subject(&amendment->prescan->program_table, call)
             : NULL;
     if (program && call->function->operation == CLTAPE_OP_BUILD)
         change_options(amendment, call, program);

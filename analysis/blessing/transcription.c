@@ -48,7 +48,7 @@ static bool has_other_ending_or_text(const struct cltape_observation *first,
 {
     struct cltape_printed_pair pair = {
         cltape_observation_printed(first), cltape_observation_printed(second),
-        &first->production->job.playback.plan.prescan->catalogue, NULL};
+        &first->production->job.playback.plan.prescan->program_table, NULL};
     struct cltape_difference difference;
     return first->findings.verdict != second->findings.verdict ||
            cltape_printed_compare(&pair, &first->findings.printer, &difference) ==

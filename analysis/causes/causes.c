@@ -48,9 +48,9 @@ static void add_suspect(const struct cltape_case *c, bool (*rule)(const struct c
 
 static bool launch_in_queue(const struct cltape_case *c)
 {
-    const struct cltape_entity *event =
+    const struct cltape_recorded_object *event =
         cltape_case_find(c, CLTAPE_EVENT, cltape_value_id(CLTAPE_ARG_ITEM(c->call, event_list, 0)));
-    const struct cltape_entity *queue = CLTAPE_TAKEN(c, QUEUE, command_queue);
+    const struct cltape_recorded_object *queue = CLTAPE_TAKEN(c, QUEUE, command_queue);
     if (!queue && event)
         queue = cltape_case_find(c, CLTAPE_QUEUE, event->owner);
     if (!queue || !queue->queue.launched_by || !queue->queue.launched)

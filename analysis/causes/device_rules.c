@@ -5,7 +5,7 @@ static bool no_such_device(const struct cltape_case *c)
 {
     if (!CLTAPE_HAS(c->call->function, device_type))
         return false;
-    const struct cltape_entity *platform = CLTAPE_TAKEN(c, PLATFORM, platform);
+    const struct cltape_recorded_object *platform = CLTAPE_TAKEN(c, PLATFORM, platform);
     const char *name = platform ? cltape_info_text(&platform->info, CL_PLATFORM_NAME) : "";
     uint64_t type = CLTAPE_ARG_NUMBER(c->call, device_type);
     cltape_blame(c, "the platform %s%shas no device", name, *name ? " " : "");
@@ -21,7 +21,7 @@ static bool empty_device_type(const struct cltape_case *c)
 
 static bool unsupported_queue(const struct cltape_case *c)
 {
-    const struct cltape_entity *device = CLTAPE_TAKEN(c, DEVICE, device);
+    const struct cltape_recorded_object *device = CLTAPE_TAKEN(c, DEVICE, device);
     if (!device || c->call->function->operation != CLTAPE_OP_CREATE_QUEUE)
         return false;
     const struct cltape_value *offered =

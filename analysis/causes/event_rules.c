@@ -1,20 +1,20 @@
 /* Events, and their times. */
 #include "analysis/causes/rules.h"
 
-static bool is_user_event(const struct cltape_entity *event)
+static bool is_user_event(const struct cltape_recorded_object *event)
 {
     return event->created_with->operation == CLTAPE_OP_CREATE_USER_EVENT;
 }
 
 static bool no_times(const struct cltape_case *c)
 {
-    const struct cltape_entity *event = CLTAPE_TAKEN(c, EVENT, event);
+    const struct cltape_recorded_object *event = CLTAPE_TAKEN(c, EVENT, event);
     if (!event)
         return false;
     const char *label = cltape_case_label(c, event->id);
     if (is_user_event(event))
         return cltape_blame(c, "%s is a user event, which has no times", label);
-    const struct cltape_entity *queue = cltape_case_find(c, CLTAPE_QUEUE, event->owner);
+    const struct cltape_recorded_object *queue = cltape_case_find(c, CLTAPE_QUEUE, event->owner);
     if (!queue)
         return false;
     if (!(queue->queue.properties & CL_QUEUE_PROFILING_ENABLE))
@@ -30,7 +30,7 @@ static bool aborted_event(const struct cltape_case *c)
 {
     const struct cltape_value *list = CLTAPE_ARG(c->call, event_list);
     for (size_t i = 0; i < cltape_value_length(list); i++) {
-        const struct cltape_entity *event =
+        const struct cltape_recorded_object *event =
             cltape_case_find(c, CLTAPE_EVENT, cltape_value_id(&list->items[i]));
         if (event && event->user_event.status < 0)
             return cltape_blame(c, "it waits for %s, which call %" PRIu64 " gave the status %d",
@@ -42,7 +42,7 @@ static bool aborted_event(const struct cltape_case *c)
 
 static bool bad_user_event(const struct cltape_case *c)
 {
-    const struct cltape_entity *event = CLTAPE_TAKEN(c, EVENT, event);
+    const struct cltape_recorded_object *event = CLTAPE_TAKEN(c, EVENT, event);
     if (!event || c->call->function->operation != CLTAPE_OP_SET_USER_EVENT)
         return false;
     const char *label = cltape_case_label(c, event->id);

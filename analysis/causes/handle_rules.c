@@ -86,8 +86,8 @@ static bool dead_handle(const struct cltape_case *c)
 
 static bool is_foreign(const struct cltape_case *c, const struct taken *taken)
 {
-    const struct cltape_entity *context = cltape_case_context(c);
-    const struct cltape_entity *object =
+    const struct cltape_recorded_object *context = cltape_case_context(c);
+    const struct cltape_recorded_object *object =
         cltape_case_find(c, taken->parameter->detail, cltape_value_id(taken->value));
     if (!context || !object || !object->context || object->context == context->id)
         return false;
@@ -107,8 +107,8 @@ static bool mixed_contexts(const struct cltape_case *c)
 
 static bool is_outside_context(const struct cltape_case *c, const struct taken *taken)
 {
-    const struct cltape_entity *context = cltape_case_context(c);
-    const struct cltape_entity *device =
+    const struct cltape_recorded_object *context = cltape_case_context(c);
+    const struct cltape_recorded_object *device =
         cltape_case_find(c, CLTAPE_DEVICE, cltape_value_id(taken->value));
     if (!context || !device || !cltape_value_length(&context->info))
         return false;

@@ -93,7 +93,7 @@ static bool bad_description(const struct cltape_case *c)
     struct cltape_memory image = cltape_memory_requested(c->call);
     if (!cltape_memory_is_image(&image))
         return cltape_blame(c, "%s is no image type", cltape_case_constant(c, image.type));
-    const struct cltape_entity *parent = cltape_case_find(c, CLTAPE_MEM, image.parent);
+    const struct cltape_recorded_object *parent = cltape_case_find(c, CLTAPE_MEM, image.parent);
     return parent && image.size > parent->memory.size &&
            cltape_blame(c, "the image needs %" PRIu64 " bytes, but %s has %" PRIu64, image.size,
                         cltape_case_label(c, parent->id), parent->memory.size);
@@ -125,7 +125,8 @@ static bool bad_format(const struct cltape_case *c)
 
 static bool different_formats(const struct cltape_case *c)
 {
-    const struct cltape_entity *from = CLTAPE_TAKEN(c, MEM, src), *to = CLTAPE_TAKEN(c, MEM, dst);
+    const struct cltape_recorded_object *from = CLTAPE_TAKEN(c, MEM, src),
+                                        *to = CLTAPE_TAKEN(c, MEM, dst);
     if (!from || !to ||
         (from->memory.channel_order == to->memory.channel_order &&
          from->memory.channel_type == to->memory.channel_type))

@@ -41,7 +41,7 @@ static enum cltape_object_type object_wanted(const struct cltape_case *c)
 
 static bool bad_index(const struct cltape_case *c)
 {
-    const struct cltape_entity *kernel = CLTAPE_TAKEN(c, KERNEL, kernel);
+    const struct cltape_recorded_object *kernel = CLTAPE_TAKEN(c, KERNEL, kernel);
     uint64_t index = CLTAPE_ARG_NUMBER(c->call, arg_index);
     if (!kernel || index < kernel->kernel.parameters.count)
         return false;
@@ -103,7 +103,7 @@ static bool bad_object(const struct cltape_case *c)
     if (value->type == CLTAPE_VALUE_BYTES)
         return (wants_image || wanted == CLTAPE_SAMPLER) &&
                cltape_blame(c, "%s is given a NULL handle", argument_text(c));
-    const struct cltape_entity *mem = cltape_case_find(c, CLTAPE_MEM, id);
+    const struct cltape_recorded_object *mem = cltape_case_find(c, CLTAPE_MEM, id);
     if (mem && wanted == CLTAPE_MEM && mem->memory.id) {
         bool is_image = cltape_memory_is_image(&mem->memory);
         bool is_wrong = is_image ? g_str_has_suffix(type_name(c), "*") : wants_image;
@@ -116,7 +116,7 @@ static bool bad_object(const struct cltape_case *c)
 
 static bool wrong_image_access(const struct cltape_case *c)
 {
-    const struct cltape_entity *image =
+    const struct cltape_recorded_object *image =
         cltape_case_find(c, CLTAPE_MEM, cltape_kernel_arg_object(CLTAPE_ARG(c->call, arg_value)));
     if (!sets_argument(c) || !image)
         return false;

@@ -6,7 +6,7 @@ enum {
     MOST_ARGUMENTS_NAMED = 8
 };
 
-static const struct cltape_entity *launched(const struct cltape_case *c)
+static const struct cltape_recorded_object *launched(const struct cltape_case *c)
 {
     return c->call->function->operation == CLTAPE_OP_LAUNCH ? CLTAPE_TAKEN(c, KERNEL, kernel)
                                                             : NULL;
@@ -14,7 +14,7 @@ static const struct cltape_entity *launched(const struct cltape_case *c)
 
 static const struct cltape_value *device_info(const struct cltape_case *c)
 {
-    const struct cltape_entity *device = cltape_state_device_of(c->state, c->call);
+    const struct cltape_recorded_object *device = cltape_state_device_of(c->state, c->call);
     return device ? &device->info : &cltape_null;
 }
 
@@ -26,7 +26,7 @@ static const struct cltape_value *kernel_limits(const struct cltape_case *c)
 
 static bool unset_arguments(const struct cltape_case *c)
 {
-    const struct cltape_entity *kernel = launched(c);
+    const struct cltape_recorded_object *kernel = launched(c);
     size_t unset = 0;
     for (size_t i = 0; kernel && i < kernel->kernel.parameters.count; i++) {
         const struct cltape_argument_state *argument = &kernel->kernel.arguments[i];
@@ -44,7 +44,7 @@ static bool unset_arguments(const struct cltape_case *c)
 
 bool cltape_blame_released_argument(const struct cltape_case *c)
 {
-    const struct cltape_entity *kernel = launched(c);
+    const struct cltape_recorded_object *kernel = launched(c);
     for (size_t i = 0; kernel && i < kernel->kernel.parameters.count; i++) {
         cltape_id id = kernel->kernel.arguments[i].object;
         uint64_t released_by = cltape_case_released_by(c, id);
@@ -58,10 +58,10 @@ bool cltape_blame_released_argument(const struct cltape_case *c)
 
 static bool foreign_argument(const struct cltape_case *c)
 {
-    const struct cltape_entity *kernel = launched(c);
+    const struct cltape_recorded_object *kernel = launched(c);
     for (size_t i = 0; kernel && kernel->context && i < kernel->kernel.parameters.count; i++) {
         cltape_id id = kernel->kernel.arguments[i].object;
-        const struct cltape_entity *object = cltape_case_find(c, cltape_id_type(id), id);
+        const struct cltape_recorded_object *object = cltape_case_find(c, cltape_id_type(id), id);
         if (object && object->context && object->context != kernel->context)
             return cltape_blame(c, "%s is %s, which belongs to %s, but the kernel to %s",
                                 cltape_case_argument(c, kernel, i), cltape_case_label(c, id),

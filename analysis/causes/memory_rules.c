@@ -67,7 +67,7 @@ static bool no_svm(const struct cltape_case *c)
 
 static const struct cltape_memory *parent_of_sub_buffer(const struct cltape_case *c)
 {
-    const struct cltape_entity *parent = CLTAPE_TAKEN(c, MEM, buffer);
+    const struct cltape_recorded_object *parent = CLTAPE_TAKEN(c, MEM, buffer);
     return parent && CLTAPE_HAS(c->call->function, buffer_create_info) ? &parent->memory : NULL;
 }
 
@@ -126,7 +126,7 @@ static bool misaligned_sub_buffer(const struct cltape_case *c)
 /* Not a mistake as such: the figures tell a leak from a small device. */
 static bool memory_in_use(const struct cltape_case *c)
 {
-    const struct cltape_entity *context = cltape_case_context(c);
+    const struct cltape_recorded_object *context = cltape_case_context(c);
     uint64_t least, total;
     if (!cltape_case_limits(c, CL_DEVICE_GLOBAL_MEM_SIZE, &least, &total))
         return false;

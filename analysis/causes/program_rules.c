@@ -53,7 +53,7 @@ static bool empty_binary(const struct cltape_case *c)
 
 static bool has_kernels(const struct cltape_case *c)
 {
-    const struct cltape_entity *program = CLTAPE_TAKEN(c, PROGRAM, program);
+    const struct cltape_recorded_object *program = CLTAPE_TAKEN(c, PROGRAM, program);
     if (!program || c->call->function->operation != CLTAPE_OP_BUILD ||
         !program->program.kernel_count)
         return false;
@@ -64,7 +64,7 @@ static bool has_kernels(const struct cltape_case *c)
 
 static bool no_source(const struct cltape_case *c)
 {
-    const struct cltape_entity *program = CLTAPE_TAKEN(c, PROGRAM, program);
+    const struct cltape_recorded_object *program = CLTAPE_TAKEN(c, PROGRAM, program);
     return program && c->call->function->id == CLTAPE_ID_clCompileProgram &&
            !program->program.source && !CLTAPE_HAS(program->created_with, il) &&
            cltape_blame(c, "%s has no source to compile: it was made by %s",
@@ -72,7 +72,7 @@ static bool no_source(const struct cltape_case *c)
 }
 
 /* Why a program has no code of the kind that is needed, if the trace shows it. */
-static bool lacks_code(const struct cltape_case *c, const struct cltape_entity *program,
+static bool lacks_code(const struct cltape_case *c, const struct cltape_recorded_object *program,
                        bool needs_executable)
 {
     const struct cltape_build *build = program->program.build;
@@ -96,7 +96,7 @@ static bool lacks_code(const struct cltape_case *c, const struct cltape_entity *
 
 static bool no_executable(const struct cltape_case *c)
 {
-    const struct cltape_entity *program = CLTAPE_TAKEN(c, PROGRAM, program);
+    const struct cltape_recorded_object *program = CLTAPE_TAKEN(c, PROGRAM, program);
     return program && lacks_code(c, program, true);
 }
 
@@ -104,7 +104,7 @@ static bool unfit_for_linking(const struct cltape_case *c)
 {
     const struct cltape_value *inputs = CLTAPE_ARG(c->call, input_programs);
     for (size_t i = 0; i < cltape_value_length(inputs); i++) {
-        const struct cltape_entity *input =
+        const struct cltape_recorded_object *input =
             cltape_case_find(c, CLTAPE_PROGRAM, cltape_value_id(&inputs->items[i]));
         bool is_from_binary = input && CLTAPE_HAS(input->created_with, binaries);
         if (input && !is_from_binary && lacks_code(c, input, false))
@@ -113,7 +113,7 @@ static bool unfit_for_linking(const struct cltape_case *c)
     return false;
 }
 
-static GPtrArray *declared_kernels(const struct cltape_entity *program)
+static GPtrArray *declared_kernels(const struct cltape_recorded_object *program)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
     const struct cltape_build *build = program->program.build;
@@ -127,7 +127,7 @@ static GPtrArray *declared_kernels(const struct cltape_entity *program)
 
 static bool unknown_kernel(const struct cltape_case *c)
 {
-    const struct cltape_entity *program = CLTAPE_TAKEN(c, PROGRAM, program);
+    const struct cltape_recorded_object *program = CLTAPE_TAKEN(c, PROGRAM, program);
     const struct cltape_value *name = CLTAPE_ARG(c->call, kernel_name);
     if (!program || name->type != CLTAPE_VALUE_BYTES)
         return false;

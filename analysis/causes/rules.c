@@ -46,8 +46,8 @@ const char *cltape_case_sizes(const struct cltape_case *c, const struct cltape_v
     return g_string_chunk_insert(c->texts, text->str);
 }
 
-const char *cltape_case_argument(const struct cltape_case *c, const struct cltape_entity *kernel,
-                                 uint64_t index)
+const char *cltape_case_argument(const struct cltape_case *c,
+                                 const struct cltape_recorded_object *kernel, uint64_t index)
 {
     g_autoptr(GString) declaration = g_string_new(NULL);
     cltape_put_kernel_parameter(declaration, &kernel->kernel, index);
@@ -62,10 +62,10 @@ const char *cltape_case_name(const struct cltape_case *c, enum cltape_parameter_
     return position ? c->call->function->parameters[position - 1].name : "";
 }
 
-const struct cltape_entity *cltape_case_find(const struct cltape_case *c,
-                                             enum cltape_object_type type, cltape_id id)
+const struct cltape_recorded_object *cltape_case_find(const struct cltape_case *c,
+                                                      enum cltape_object_type type, cltape_id id)
 {
-    const struct cltape_entity *object = cltape_ledger_find(&c->state->ledger, type, id);
+    const struct cltape_recorded_object *object = cltape_ledger_find(&c->state->ledger, type, id);
     return object && (object->created_by || type <= CLTAPE_DEVICE) ? object : NULL;
 }
 
@@ -75,10 +75,10 @@ uint64_t cltape_case_released_by(const struct cltape_case *c, cltape_id id)
     return call < c->call->number ? call : 0;
 }
 
-const struct cltape_entity *cltape_case_context(const struct cltape_case *c)
+const struct cltape_recorded_object *cltape_case_context(const struct cltape_case *c)
 {
     cltape_id id = cltape_call_first_handle(c->call);
-    const struct cltape_entity *first = cltape_case_find(c, cltape_id_type(id), id);
+    const struct cltape_recorded_object *first = cltape_case_find(c, cltape_id_type(id), id);
     if (!first || cltape_id_type(id) == CLTAPE_CONTEXT)
         return first;
     return cltape_case_find(c, CLTAPE_CONTEXT, first->context);
@@ -87,12 +87,12 @@ const struct cltape_entity *cltape_case_context(const struct cltape_case *c)
 bool cltape_case_limits(const struct cltape_case *c, cl_device_info name, uint64_t *least,
                         uint64_t *greatest)
 {
-    const struct cltape_entity *context = cltape_case_context(c);
+    const struct cltape_recorded_object *context = cltape_case_context(c);
     size_t count = context ? cltape_value_length(&context->info) : 0;
     *least = UINT64_MAX;
     *greatest = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct cltape_entity *device =
+        const struct cltape_recorded_object *device =
             cltape_case_find(c, CLTAPE_DEVICE, cltape_value_id(&context->info.items[i]));
         if (!device || cltape_value_lookup(&device->info, name)->type != CLTAPE_VALUE_BYTES)
             return false;

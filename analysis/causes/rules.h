@@ -36,15 +36,15 @@ const char *cltape_case_flags(const struct cltape_case *c, enum cltape_group gro
 const char *cltape_case_sizes(const struct cltape_case *c, const struct cltape_value *sizes);
 
 /* "argument 1 (float weight)", or "argument 1" if neither driver nor source describes it. */
-const char *cltape_case_argument(const struct cltape_case *c, const struct cltape_entity *kernel,
-                                 uint64_t index);
+const char *cltape_case_argument(const struct cltape_case *c,
+                                 const struct cltape_recorded_object *kernel, uint64_t index);
 
 /* What this function calls a parameter that it has. */
 const char *cltape_case_name(const struct cltape_case *c, enum cltape_parameter_name name);
 
 /* The object with this id, if the trace showed it being made and all of it is still known. */
-const struct cltape_entity *cltape_case_find(const struct cltape_case *c,
-                                             enum cltape_object_type type, cltape_id id);
+const struct cltape_recorded_object *cltape_case_find(const struct cltape_case *c,
+                                                      enum cltape_object_type type, cltape_id id);
 
 /* CLTAPE_TAKEN(c, QUEUE, command_queue): the same for an argument. */
 #define CLTAPE_TAKEN(c, type, name) \
@@ -59,7 +59,7 @@ const struct cltape_entity *cltape_case_find(const struct cltape_case *c,
 uint64_t cltape_case_released_by(const struct cltape_case *c, cltape_id id);
 
 /* The context that the call names, or that its first object is in; or NULL. */
-const struct cltape_entity *cltape_case_context(const struct cltape_case *c);
+const struct cltape_recorded_object *cltape_case_context(const struct cltape_case *c);
 
 /* The least and the greatest answer of that context's devices. False unless each has one. */
 bool cltape_case_limits(const struct cltape_case *c, cl_device_info name, uint64_t *least,

@@ -26,7 +26,7 @@ typedef bool (*side_check)(const struct cltape_case *, const struct side *,
 static const struct cltape_memory *memory_at(const struct cltape_case *c,
                                              enum cltape_parameter_name name)
 {
-    const struct cltape_entity *mem =
+    const struct cltape_recorded_object *mem =
         cltape_case_find(c, CLTAPE_MEM, cltape_value_id(cltape_call_arg(c->call, name)));
     return mem && mem->memory.id ? &mem->memory : NULL;
 }
@@ -219,7 +219,7 @@ static bool not_mapped(const struct cltape_case *c)
 static bool is_misaligned(const struct cltape_case *c, const struct side *side,
                           const struct cltape_memory *memory)
 {
-    const struct cltape_entity *device = cltape_state_device_of(c->state, c->call);
+    const struct cltape_recorded_object *device = cltape_state_device_of(c->state, c->call);
     uint64_t alignment =
         device ? cltape_info_number(&device->info, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / CHAR_BIT : 0;
     return alignment && memory->offset % alignment &&

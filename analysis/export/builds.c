@@ -1,7 +1,7 @@
 #include "analysis/export/builds.h"
 
 #include "analysis/export/syntax.h"
-#include "replayer/engine/operations/includes.h"
+#include "model/programs/anchors.h"
 #include "replayer/sandbox/unsafe_options.h"
 
 /* The kit makes this lead to the copy of "/". */

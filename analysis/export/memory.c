@@ -2,7 +2,7 @@
 
 #include "analysis/export/objects.h"
 #include "analysis/export/syntax.h"
-#include "model/prescan/reach.h"
+#include "model/calls/memory.h"
 
 #include <inttypes.h>
 
@@ -223,7 +223,7 @@ static void prepare_map(struct cltape_listing *listing, struct cltape_statement 
 
 static void prepare_allocation(struct cltape_listing *listing, struct cltape_statement *statement)
 {
-    const struct cltape_entity *allocation =
+    const struct cltape_recorded_object *allocation =
         cltape_ledger_allocation_at(&listing->walk->state.ledger, statement->call.result.number);
     if (!allocation)
         return;
@@ -331,8 +331,7 @@ static struct contents find_contents(struct cltape_listing *listing,
     const struct cltape_layout *layout = &contents.layout;
     if (!cltape_content_size(record))
         return contents;
-    cltape_numbers_unpack(CLTAPE_FIELD(record, CONTENT_LAYOUT), &contents.layout,
-                          CLTAPE_LAYOUT_FIELD_COUNT);
+    contents.layout = cltape_record_layout(record);
     cltape_id object = cltape_value_id(CLTAPE_FIELD(record, CONTENT_OBJECT));
     uint64_t flags = CLTAPE_FIELD(record, CONTENT_FLAGS)->number,
              ticket = CLTAPE_FIELD(record, CONTENT_TICKET)->number;

@@ -40,7 +40,8 @@ const char *cltape_names_coin(struct cltape_names *names, const char *stem, cons
 struct cltape_declaration cltape_declaration_of(const struct cltape_state *state,
                                                 const struct cltape_call *call)
 {
-    const struct cltape_entity *kernel = CLTAPE_FIND(state, KERNEL, CLTAPE_ARG_ID(call, kernel));
+    const struct cltape_recorded_object *kernel =
+        CLTAPE_FIND(state, KERNEL, CLTAPE_ARG_ID(call, kernel));
     g_autoptr(GString) text = g_string_new(NULL);
     if (kernel)
         cltape_put_kernel_parameter(text, &kernel->kernel, CLTAPE_ARG_NUMBER(call, arg_index));
@@ -62,8 +63,9 @@ static void learn_from_call(struct cltape_names *names, const struct cltape_stat
                             const struct cltape_call *call)
 {
     const struct cltape_value *value = CLTAPE_ARG(call, arg_value);
-    const struct cltape_entity *kernel = CLTAPE_FIND(state, KERNEL, CLTAPE_ARG_ID(call, kernel));
-    const struct cltape_entity *allocation =
+    const struct cltape_recorded_object *kernel =
+        CLTAPE_FIND(state, KERNEL, CLTAPE_ARG_ID(call, kernel));
+    const struct cltape_recorded_object *allocation =
         value->type == CLTAPE_VALUE_ADDRESS
             ? cltape_ledger_allocation_at(&state->ledger, value->number)
             : NULL;

@@ -26,7 +26,7 @@ const char *cltape_objects_express(struct cltape_listing *listing, cltape_id id)
 /* An allocation does not know its context, so that is noted here. */
 static cltape_id note_allocation(struct cltape_listing *listing, const struct cltape_call *call)
 {
-    const struct cltape_entity *allocation =
+    const struct cltape_recorded_object *allocation =
         cltape_ledger_allocation_at(&listing->walk->state.ledger, call->result.number);
     if (!allocation || !CLTAPE_ARG_ID(call, context))
         return 0;

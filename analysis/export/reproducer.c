@@ -120,7 +120,7 @@ static void put_printed_check(GString *before, GString *after, struct cltape_lis
     GBytes *printed = listing->prescan->blessing.printed;
     if (!printed || !listing->masks->may_print)
         return;
-    const char *separators = cltape_printed_separators(&listing->prescan->catalogue);
+    const char *separators = cltape_printed_separators(&listing->prescan->program_table);
     if (!separators) {
         cltape_listing_warn(listing, "its kernels print addresses, so their text is not checked");
         return;

@@ -3,7 +3,8 @@
 #include "analysis/export/builds.h"
 #include "analysis/export/memory.h"
 #include "analysis/export/statements.h"
-#include "replayer/engine/calls.h"
+#include "model/calls/memory.h"
+#include "replayer/targets/worker.h"
 
 struct open_call {
     const struct cltape_call *call;
@@ -23,7 +24,7 @@ static void learn(struct sequence *sequence, const struct cltape_record *record)
     cltape_builds_learn(listing, record);
     if (record->type == CLTAPE_RECORD_MEMORY) {
         struct cltape_memory *memory = g_new(struct cltape_memory, 1);
-        cltape_numbers_unpack(&record->fields, memory, CLTAPE_MEMORY_FIELD_COUNT);
+        *memory = cltape_record_memory(record);
         g_hash_table_insert(listing->memories, cltape_pointer(memory->id), memory);
     }
     if (record->type == CLTAPE_RECORD_LEAVE &&

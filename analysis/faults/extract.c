@@ -34,11 +34,12 @@ static int compare_ids(const void *first, const void *second)
 static GArray *list_results(const struct cltape_graph *graph, GHashTable *snapshot, uint64_t call)
 {
     g_autoptr(GHashTable) writes = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < graph->touches->len; i++) {
-        const struct cltape_touch *touch = &g_array_index(graph->touches, struct cltape_touch, i);
-        if (touch->call == call)
-            cltape_number_set(writes, touch->object,
-                              touch->writes || cltape_number_for(writes, touch->object));
+    for (guint i = 0; i < graph->accesses->len; i++) {
+        const struct cltape_access *access =
+            &g_array_index(graph->accesses, struct cltape_access, i);
+        if (access->call == call)
+            cltape_number_set(writes, access->object,
+                              access->writes || cltape_number_for(writes, access->object));
     }
     GArray *results = g_array_new(false, false, sizeof(cltape_id));
     GHashTableIter objects;
@@ -60,19 +61,19 @@ static bool cut_out(struct cltape_workbench *bench, const struct cltape_graph *g
     g_autofree bool *calls = cltape_snapshot_selection(graph, snapshot, call);
     g_autoptr(GArray) results = list_results(graph, snapshot, call);
     struct cltape_cut cut = {
-        .calls = calls, .culprit = call, .snapshot = snapshot, .exhibits = results};
+        .calls = calls, .culprit = call, .snapshot = snapshot, .read_objects = results};
     g_autoptr(cltape_draft) draft = cltape_workbench_draft(bench, graph, &cut);
     if (!draft)
         return false;
-    struct cltape_cutting cutting = draft->cutting;
+    struct cltape_cut_result written = draft->written;
     result->obstacle = g_steal_pointer(&draft->obstacle);
     result->has_results = !result->obstacle;
     /* A launch that crashes is worth having too. */
     g_array_set_size(results, 0);
     result->is_written = result->has_results ? cltape_new_trace_copy(draft->path, path, error)
-                                             : cltape_cut_write(graph, &cut, path, &cutting, error);
-    result->calls = cutting.calls;
-    result->launch = cutting.culprit;
+                                             : cltape_cut_write(graph, &cut, path, &written, error);
+    result->calls = written.calls;
+    result->launch = written.culprit;
     return result->is_written;
 }
 

@@ -36,26 +36,27 @@ struct minimizer {
 };
 
 static bool is_in_the_same_place(const struct cltape_divergence *sought,
-                                 const struct cltape_cutting *cutting,
+                                 const struct cltape_cut_result *written,
                                  const struct cltape_difference *first)
 {
     /* A replay does not wait for each launch, so it cannot tell which of them printed a line. */
     if (sought->first.is_printed)
         return first->is_printed;
-    if (*sought->synced_without && *sought->first.kernel && first->call >= cutting->culprit)
-        return first->call == cutting->culprit || g_str_equal(first->kernel, sought->first.kernel);
-    return first->call == cutting->culprit || (cutting->witness && first->call == cutting->witness);
+    if (*sought->synced_without && *sought->first.kernel && first->call >= written->culprit)
+        return first->call == written->culprit || g_str_equal(first->kernel, sought->first.kernel);
+    return first->call == written->culprit ||
+           (written->read_back && first->call == written->read_back);
 }
 
 /* A blessed trace expects the good target's conduct, even a failure. */
 static bool is_same_failure(const struct cltape_divergence *sought,
-                            const struct cltape_cutting *cutting,
+                            const struct cltape_cut_result *written,
                             const struct cltape_findings *findings, bool may_vary)
 {
     const struct cltape_difference *first = &findings->first;
     bool differs = findings->verdict == CLTAPE_VERDICT_MISMATCH ||
                    (findings->verdict == CLTAPE_VERDICT_UNSTABLE && may_vary);
-    if (!is_in_the_same_place(sought, cutting, first))
+    if (!is_in_the_same_place(sought, written, first))
         return false;
     if (sought->first.is_printed)
         return differs;
@@ -99,7 +100,7 @@ static bool fails_on_bad(struct minimizer *minimizer, const struct cltape_draft 
         if (!replay)
             return false;
         *failure = replay->findings.first;
-        if (is_same_failure(minimizer->sought, &draft->cutting, &replay->findings, is_flaky))
+        if (is_same_failure(minimizer->sought, &draft->written, &replay->findings, is_flaky))
             return true;
         reject(minimizer, "bad",
                *replay->findings.reason ? replay->findings.reason
@@ -129,7 +130,7 @@ static bool is_refused_by_one(struct minimizer *minimizer, const struct cltape_d
         g_autoptr(cltape_observation) run =
             cltape_observe(setup, &observer, &minimizer->session->error);
         minimizer->has_failed |= !run;
-        uint64_t culprit = draft->cutting.culprit;
+        uint64_t culprit = draft->written.culprit;
         if (!run || cltape_call_outcome_at(run, culprit).verdict == CLTAPE_VERDICT_UNSUPPORTED ||
             !g_str_equal(cltape_status_label(cltape_call_outcome_status(run, culprit)).text,
                          statuses[role]))
@@ -147,14 +148,14 @@ static bool adopt(struct minimizer *minimizer, struct cltape_draft *draft,
     minimizer->best = draft;
     minimizer->failure = *failure;
     minimizer->fruitless_tries = 0;
-    minimizer->graph = cltape_graph_create(draft->path, draft->cutting.culprit, error);
+    minimizer->graph = cltape_graph_create(draft->path, draft->written.culprit, error);
     minimizer->has_failed =
         !minimizer->graph || !cltape_new_trace_copy(draft->path, minimizer->path, error);
     if (minimizer->has_failed)
         return false;
     minimizer->result->patience = minimizer->session->options.timeout;
-    minimizer->result->calls = draft->cutting.calls;
-    minimizer->result->culprit = draft->cutting.culprit;
+    minimizer->result->calls = draft->written.calls;
+    minimizer->result->culprit = draft->written.culprit;
     minimizer->result->size = draft->prescan->facts.file_size;
     return true;
 }
@@ -164,7 +165,7 @@ static bool is_better(const struct minimizer *minimizer, const struct cltape_cut
                       const struct cltape_draft *draft, const struct cltape_difference *failure)
 {
     if (!cut->blanked)
-        return !minimizer->best || draft->cutting.calls < minimizer->result->calls;
+        return !minimizer->best || draft->written.calls < minimizer->result->calls;
     return failure->offset == minimizer->failure.offset &&
            failure->spread.wrong == minimizer->failure.spread.wrong &&
            draft->prescan->facts.file_size < minimizer->result->size * 9 / 10;
@@ -262,7 +263,7 @@ static bool make_first_cut(struct minimizer *minimizer, uint64_t culprit)
     const struct cltape_difference *good = &sought->sides[CLTAPE_GOOD].call_outcome.difference;
     struct cltape_cut cut = {.culprit = culprit,
                              .status = good->is_status ? good->status : CL_SUCCESS,
-                             .exhibits = needs_witness ? exhibits : NULL};
+                             .read_objects = needs_witness ? exhibits : NULL};
     return (node->queue && sought->symptom != CLTAPE_WRONG_OUTPUT &&
             try_snapshot(minimizer, cut)) ||
            try_history(minimizer, cut, 0) || try_history(minimizer, cut, culprit) ||
@@ -273,10 +274,10 @@ static bool make_first_cut(struct minimizer *minimizer, uint64_t culprit)
 static GArray *list_dispensable(const struct minimizer *minimizer)
 {
     const struct cltape_graph *graph = minimizer->graph;
-    const struct cltape_cutting *cutting = &minimizer->best->cutting;
+    const struct cltape_cut_result *written = &minimizer->best->written;
     g_autofree bool *vital = cltape_selection_through(graph, 0);
-    vital[cutting->culprit] = vital[cutting->witness] = true;
-    cltape_selection_add_allocations(graph, vital, cutting->culprit);
+    vital[written->culprit] = vital[written->read_back] = true;
+    cltape_selection_add_allocations(graph, vital, written->culprit);
     cltape_selection_complete(graph, vital);
     GArray *calls = g_array_new(false, false, sizeof(uint64_t));
     for (uint64_t call = 1; call <= graph->calls; call++)
@@ -288,14 +289,14 @@ static GArray *list_dispensable(const struct minimizer *minimizer)
 static bool try_without(struct minimizer *minimizer, const uint64_t *dropped, size_t count,
                         uint64_t blanked)
 {
-    const struct cltape_cutting *cutting = &minimizer->best->cutting;
+    const struct cltape_cut_result *written = &minimizer->best->written;
     g_autofree bool *calls = cltape_selection_through(minimizer->graph, UINT64_MAX);
     for (size_t i = 0; i < count; i++)
         calls[dropped[i]] = false;
     cltape_selection_prune(minimizer->graph, calls);
     return try_cut(minimizer, &(struct cltape_cut){.calls = calls,
-                                                   .culprit = cutting->culprit,
-                                                   .witness = cutting->witness,
+                                                   .culprit = written->culprit,
+                                                   .read_back = written->read_back,
                                                    .blanked = blanked});
 }
 
@@ -369,7 +370,7 @@ static void measure_failure_rate(struct minimizer *minimizer)
         result->runs += replay != NULL;
         result->failing_runs +=
             replay &&
-            is_same_failure(minimizer->sought, &minimizer->best->cutting, &replay->findings, true);
+            is_same_failure(minimizer->sought, &minimizer->best->written, &replay->findings, true);
     }
 }
 

@@ -29,7 +29,7 @@ static void add_launch(const struct cltape_rows *rows, const struct cltape_call 
         cltape_put(local, "1");
         work_items = 1;
     }
-    const struct cltape_entity *device = cltape_state_device_of(rows->state, call);
+    const struct cltape_recorded_object *device = cltape_state_device_of(rows->state, call);
     CLTAPE_INSERT(rows->inserter, LAUNCHES, cltape_cell_number(call->number), kernel,
                   cltape_cell_object(CLTAPE_ARG_ID(call, kernel)),
                   cltape_cell_object(CLTAPE_ARG_ID(call, command_queue)),

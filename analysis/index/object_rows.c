@@ -4,12 +4,12 @@
 #include "analysis/text/text.h"
 #include "format/call/info.h"
 
-static struct cltape_cell limit(const struct cltape_entity *device, cl_device_info name)
+static struct cltape_cell limit(const struct cltape_recorded_object *device, cl_device_info name)
 {
     return cltape_cell_nonzero(cltape_info_number(&device->info, name));
 }
 
-static void add_device(const struct cltape_rows *rows, const struct cltape_entity *device)
+static void add_device(const struct cltape_rows *rows, const struct cltape_recorded_object *device)
 {
     struct cltape_device_identity identity = cltape_device_identify(rows->state, device);
     CLTAPE_INSERT(
@@ -35,7 +35,7 @@ static struct cltape_cell constant(uint64_t value)
     return cltape_cell_text(value ? cltape_constant_name(CLTAPE_GROUP_CONSTANT, value) : NULL);
 }
 
-static void add_memory(const struct cltape_rows *rows, const struct cltape_entity *object)
+static void add_memory(const struct cltape_rows *rows, const struct cltape_recorded_object *object)
 {
     const struct cltape_memory *memory = &object->memory;
     GString *flags = cltape_rows_scratch(rows, 0);
@@ -63,7 +63,8 @@ static const char *program_material(const struct cltape_function *creator)
     return CLTAPE_HAS(creator, input_programs) ? "link" : "built_in";
 }
 
-static void add_program(const struct cltape_rows *rows, const struct cltape_entity *program)
+static void add_program(const struct cltape_rows *rows,
+                        const struct cltape_recorded_object *program)
 {
     CLTAPE_INSERT(rows->inserter, PROGRAMS, cltape_cell_object(program->id),
                   cltape_cell_text(program_material(program->created_with)),
@@ -71,7 +72,7 @@ static void add_program(const struct cltape_rows *rows, const struct cltape_enti
                   cltape_cell_bytes(program->program.source));
 }
 
-static void add_kernel(const struct cltape_rows *rows, const struct cltape_entity *kernel)
+static void add_kernel(const struct cltape_rows *rows, const struct cltape_recorded_object *kernel)
 {
     const struct cltape_value *parameters = &kernel->kernel.parameters;
     GString *declarations = cltape_rows_scratch(rows, 0);
@@ -86,13 +87,14 @@ static void add_kernel(const struct cltape_rows *rows, const struct cltape_entit
                   cltape_cell_text(is_known ? declarations->str : NULL));
 }
 
-static void (*const detail_adders[CLTAPE_OBJECT_TYPE_COUNT])(const struct cltape_rows *,
-                                                             const struct cltape_entity *) = {
+static void (*const detail_adders[CLTAPE_OBJECT_TYPE_COUNT])(
+    const struct cltape_rows *, const struct cltape_recorded_object *) = {
     [CLTAPE_DEVICE] = add_device, [CLTAPE_MEM] = add_memory,        [CLTAPE_PROGRAM] = add_program,
     [CLTAPE_KERNEL] = add_kernel, [CLTAPE_ALLOCATION] = add_memory,
 };
 
-void cltape_rows_of_object(const struct cltape_rows *rows, const struct cltape_entity *object)
+void cltape_rows_of_object(const struct cltape_rows *rows,
+                           const struct cltape_recorded_object *object)
 {
     enum cltape_object_type type = cltape_id_type(object->id);
     struct cltape_cell id = cltape_cell_object(object->id);

@@ -24,4 +24,5 @@ void cltape_rows_of_build(const struct cltape_rows *rows, const struct cltape_bu
 void cltape_rows_of_note(const struct cltape_rows *rows, const struct cltape_record *note);
 
 /* objects and the table for its type, when it is released or the trace ends. */
-void cltape_rows_of_object(const struct cltape_rows *rows, const struct cltape_entity *object);
+void cltape_rows_of_object(const struct cltape_rows *rows,
+                           const struct cltape_recorded_object *object);

@@ -4,6 +4,7 @@
 #include "analysis/text/identity.h"
 #include "analysis/text/text.h"
 #include "format/call/info.h"
+#include "model/calls/memory.h"
 #include "model/state/walk.h"
 
 #include <inttypes.h>
@@ -34,8 +35,9 @@ static char *describe_value(const struct cltape_state *state, const struct cltap
 {
     GString *text = g_string_new(NULL);
     const struct cltape_value *value = CLTAPE_ARG(call, arg_value);
-    const struct cltape_entity *mem = CLTAPE_FIND(state, MEM, cltape_kernel_arg_object(value));
-    const struct cltape_entity *allocation =
+    const struct cltape_recorded_object *mem =
+        CLTAPE_FIND(state, MEM, cltape_kernel_arg_object(value));
+    const struct cltape_recorded_object *allocation =
         value->type == CLTAPE_VALUE_ADDRESS
             ? cltape_ledger_allocation_at(&state->ledger, value->number)
             : NULL;
@@ -53,7 +55,8 @@ static char *describe_value(const struct cltape_state *state, const struct cltap
 static void note_values(GHashTable *values, const struct cltape_state *state,
                         const struct cltape_call *call)
 {
-    const struct cltape_entity *kernel = CLTAPE_FIND(state, KERNEL, CLTAPE_ARG_ID(call, kernel));
+    const struct cltape_recorded_object *kernel =
+        CLTAPE_FIND(state, KERNEL, CLTAPE_ARG_ID(call, kernel));
     GPtrArray *known = kernel ? g_hash_table_lookup(values, cltape_pointer(kernel->id)) : NULL;
     if (known && call->function->operation == CLTAPE_OP_CREATE_KERNEL)
         g_hash_table_insert(values, cltape_pointer(call->result.number),
@@ -79,7 +82,8 @@ static void describe_call(struct cltape_call_details *call_details, GHashTable *
     GString *text = g_string_new(NULL);
     cltape_put_arguments(text, CLTAPE_NOTATION_PLAIN, state, call);
     call_details->call_arguments = g_string_free(text, false);
-    const struct cltape_entity *kernel = CLTAPE_FIND(state, KERNEL, CLTAPE_ARG_ID(call, kernel));
+    const struct cltape_recorded_object *kernel =
+        CLTAPE_FIND(state, KERNEL, CLTAPE_ARG_ID(call, kernel));
     if (!kernel || call->function->operation != CLTAPE_OP_LAUNCH)
         return;
     const GPtrArray *known = g_hash_table_lookup(values, cltape_pointer(kernel->id));
@@ -107,8 +111,7 @@ struct cltape_call_details *cltape_call_details_take(const char *trace, uint64_t
         const struct cltape_record *record = &walk->record;
         if (record->type == CLTAPE_RECORD_MEMORY &&
             cltape_value_item(&record->fields, 0)->number == object)
-            cltape_numbers_unpack(&record->fields, &call_details->memory,
-                                  CLTAPE_MEMORY_FIELD_COUNT);
+            call_details->memory = cltape_record_memory(record);
         if (record->type == CLTAPE_RECORD_LEAVE && record->call->number == call)
             describe_call(call_details, values, &walk->state, record->call);
         else if (record->type == CLTAPE_RECORD_LEAVE && cltape_call_succeeded(record->call))

@@ -92,7 +92,7 @@ static void see_needs(struct tally *tally, const struct cltape_call *call)
     if (function->id == CLTAPE_ID_clSVMAlloc &&
         CLTAPE_ARG_NUMBER(call, flags) & CL_MEM_SVM_FINE_GRAIN_BUFFER)
         list_once(tally, needs, "fine-grained SVM");
-    const struct cltape_entity *queue =
+    const struct cltape_recorded_object *queue =
         CLTAPE_FIND(&tally->summary->walk->state, QUEUE, cltape_value_id(&call->result));
     if (queue && queue->queue.properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
         list_once(tally, needs, "out-of-order queues");
@@ -155,7 +155,7 @@ static void see_end(struct tally *tally, const struct cltape_state *state)
 
     g_autoptr(GPtrArray) objects = cltape_ledger_list(&state->ledger);
     for (unsigned i = 0; i < objects->len; i++) {
-        const struct cltape_entity *object = objects->pdata[i];
+        const struct cltape_recorded_object *object = objects->pdata[i];
         if (!object->is_used)
             continue;
         struct cltape_device_identity device = cltape_device_identify(state, object);

@@ -92,7 +92,7 @@ static void follow_queues(struct timeline *timeline, const struct cltape_call *c
     bool launches = operation == CLTAPE_OP_LAUNCH && cltape_function_enqueues(call->function);
     const struct cltape_value *events = CLTAPE_ARG(call, event_list);
     for (size_t i = 0; operation == CLTAPE_OP_WAIT && i < cltape_value_length(events); i++) {
-        const struct cltape_entity *event =
+        const struct cltape_recorded_object *event =
             CLTAPE_FIND(timeline->state, EVENT, events->items[i].number);
         complete(timeline, event ? event->owner : 0);
     }

@@ -4,9 +4,9 @@
 #include "format/call/info.h"
 
 struct cltape_device_identity cltape_device_identify(const struct cltape_state *state,
-                                                     const struct cltape_entity *device)
+                                                     const struct cltape_recorded_object *device)
 {
-    const struct cltape_entity *platform = CLTAPE_FIND(state, PLATFORM, device->owner);
+    const struct cltape_recorded_object *platform = CLTAPE_FIND(state, PLATFORM, device->owner);
     const struct cltape_value *platform_info = platform ? &platform->info : &cltape_null;
     return (struct cltape_device_identity){
         .name = cltape_info_text(&device->info, CL_DEVICE_NAME),

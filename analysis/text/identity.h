@@ -12,7 +12,7 @@ struct cltape_device_identity {
 };
 
 struct cltape_device_identity cltape_device_identify(const struct cltape_state *state,
-                                                     const struct cltape_entity *device);
+                                                     const struct cltape_recorded_object *device);
 
 /* "buffer", "image2d", "pipe", "allocation"... */
 const char *cltape_memory_type_name(const struct cltape_memory *memory);

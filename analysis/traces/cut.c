@@ -2,6 +2,7 @@
 
 #include "analysis/traces/synthetic_calls.h"
 #include "common/id_table.h"
+#include "model/calls/memory.h"
 
 static const uint64_t host_limits =
     CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY;
@@ -9,7 +10,7 @@ static const uint64_t host_limits =
 struct cutter {
     const struct cltape_graph *graph;
     const struct cltape_cut *cut;
-    struct cltape_cutting *result;
+    struct cltape_cut_result *result;
     struct cltape_composer composer;
     struct cltape_synthetic_calls synthetic;
     GHashTable *born_full; /* a call to the object that it makes with its snapshot */
@@ -107,18 +108,18 @@ static void upload(void *object, void *contents, void *context)
 
 static void show_exhibits(struct cutter *cutter)
 {
-    const GArray *exhibits = cutter->cut->exhibits;
+    const GArray *exhibits = cutter->cut->read_objects;
     cutter->owes_exhibits = false;
     owe_order(cutter);
     if (!exhibits->len)
-        cutter->result->witness = restore_order(cutter, 0);
+        cutter->result->read_back = restore_order(cutter, 0);
     for (guint i = 0; i < exhibits->len; i++)
-        cutter->result->witness = transfer(cutter, g_array_index(exhibits, cltape_id, i), NULL);
+        cutter->result->read_back = transfer(cutter, g_array_index(exhibits, cltape_id, i), NULL);
 }
 
 static bool needs_host_access(const struct cutter *cutter)
 {
-    return cutter->cut->snapshot || (cutter->cut->exhibits && cutter->cut->exhibits->len);
+    return cutter->cut->snapshot || (cutter->cut->read_objects && cutter->cut->read_objects->len);
 }
 
 static void filter_wait_list(struct cutter *cutter, struct cltape_call *call)
@@ -160,7 +161,7 @@ static void enter(struct cutter *cutter, struct cltape_call call)
     }
     uint64_t number = cltape_composer_enter(&cutter->composer, &call);
     cutter->result->culprit = call.number == cut->culprit ? number : cutter->result->culprit;
-    cutter->result->witness = call.number == cut->witness ? number : cutter->result->witness;
+    cutter->result->read_back = call.number == cut->read_back ? number : cutter->result->read_back;
 }
 
 static void follow_order(struct cutter *cutter, const struct cltape_call *call)
@@ -188,7 +189,7 @@ static void leave(struct cutter *cutter, const struct cltape_call *call)
         cltape_composer_leave(&cutter->composer, &ended);
     if (call->status == CL_SUCCESS || is_culprit)
         follow_order(cutter, call);
-    cutter->owes_exhibits |= is_culprit && cutter->cut->exhibits;
+    cutter->owes_exhibits |= is_culprit && cutter->cut->read_objects;
     if (cutter->owes_exhibits && !g_hash_table_size(cutter->gates))
         show_exhibits(cutter);
 }
@@ -203,8 +204,7 @@ static bool may_order(const struct cltape_call *call)
 
 static void copy_memory(struct cutter *cutter, const struct cltape_record *record)
 {
-    struct cltape_memory memory;
-    cltape_numbers_unpack(&record->fields, &memory, CLTAPE_MEMORY_FIELD_COUNT);
+    struct cltape_memory memory = cltape_record_memory(record);
     uint64_t host = record->call ? cltape_number_for(cutter->addresses, record->call->number) : 0;
     memory.flags &= needs_host_access(cutter) ? ~host_limits : UINT64_MAX;
     if (host && memory.flags & CL_MEM_USE_HOST_PTR)
@@ -302,7 +302,8 @@ static void take(struct cutter *cutter, const struct cltape_record *record)
 }
 
 bool cltape_cut_write(const struct cltape_graph *graph, const struct cltape_cut *cut,
-                      const char *path, struct cltape_cutting *result, struct cltape_error *error)
+                      const char *path, struct cltape_cut_result *result,
+                      struct cltape_error *error)
 {
     g_autoptr(GHashTable) born_full = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) addresses = g_hash_table_new(NULL, NULL);
@@ -313,7 +314,7 @@ bool cltape_cut_write(const struct cltape_graph *graph, const struct cltape_cut 
         return false;
     cutter.synthetic =
         (struct cltape_synthetic_calls){.composer = &cutter.composer, .graph = graph};
-    *result = (struct cltape_cutting){.is_legal = true};
+    *result = (struct cltape_cut_result){.is_legal = true};
     if (cut->snapshot)
         g_hash_table_foreach(cut->snapshot, plan_birth, &cutter);
     while (cltape_composer_next(&cutter.composer))

@@ -8,20 +8,21 @@
 struct cltape_cut {
     const bool *calls; /* a complete selection */
     uint64_t culprit;
-    cl_int status;    /* that it gets if it never returned */
-    uint64_t witness; /* a call that shows what the culprit did, or 0 */
+    cl_int status;      /* that it gets if it never returned */
+    uint64_t read_back; /* a call that shows what the culprit did, or 0 */
 
     GHashTable *snapshot; /* objects' contents just before the culprit, as GBytes; or NULL */
     const GArray
-        *exhibits;    /* objects to read after it, or NULL. If it is empty, it is only awaited */
-    uint64_t blanked; /* a call whose input becomes zeroes, or 0 */
+        *read_objects; /* objects to read after it, or NULL. If it is empty, it is only awaited */
+    uint64_t blanked;  /* a call whose input becomes zeroes, or 0 */
 };
 
-struct cltape_cutting {
+struct cltape_cut_result {
     uint64_t calls;
-    uint64_t culprit, witness; /* their new numbers */
-    bool is_legal;             /* if not, it would need a clFinish while a user event is not set */
+    uint64_t culprit, read_back; /* their new numbers */
+    bool is_legal; /* if not, it would need a clFinish while a user event is not set */
 };
 
 bool cltape_cut_write(const struct cltape_graph *graph, const struct cltape_cut *cut,
-                      const char *path, struct cltape_cutting *result, struct cltape_error *error);
+                      const char *path, struct cltape_cut_result *result,
+                      struct cltape_error *error);

@@ -3,7 +3,8 @@
 #include "common/extents.h"
 #include "common/id_table.h"
 #include "format/call/info.h"
-#include "model/prescan/lifetimes.h"
+#include "model/calls/memory.h"
+#include "model/calls/objects.h"
 #include "model/state/walk.h"
 
 /* Beyond any object, and beyond any pointer that is not a mistake. */
@@ -11,7 +12,7 @@ static const uint64_t address_gap = UINT64_C(1) << 40, highest_address = UINT64_
 
 struct argument {
     uint32_t setter;
-    struct cltape_touch touch;
+    struct cltape_access touch;
 };
 
 /* What is needed only during the pass. */
@@ -23,7 +24,7 @@ struct pass {
     GHashTable *changes;   /* an id table: the last call that made or changed each object */
     GHashTable *retains;   /* an id table: the last that retained it */
     GHashTable *arguments; /* kernel to an array of struct argument */
-    GHashTable *commands;  /* command buffer to an array of cltape_touch */
+    GHashTable *commands;  /* command buffer to an array of cltape_access */
     GHashTable *queues;    /* command buffer to its own */
     GHashTable *builds;    /* program to the last call that began to build it */
     GHashTable *fetches;   /* program to the last call that fetched its binaries */
@@ -145,14 +146,14 @@ static GArray *arguments_of(struct pass *pass)
 static void touch(struct pass *pass, cltape_id object, bool writes)
 {
     const struct cltape_call *call = pass->call;
-    struct cltape_touch touch = {(uint32_t)call->number, writes, object};
+    struct cltape_access touch = {(uint32_t)call->number, writes, object};
     bool is_kept_for_later =
         CLTAPE_HAS(call->function, command_buffer) && !cltape_function_enqueues(call->function);
     if (object)
         g_array_append_val(
             is_kept_for_later
                 ? list_for(pass->commands, CLTAPE_ARG_ID(call, command_buffer), sizeof touch)
-                : pass->graph->touches,
+                : pass->graph->accesses,
             touch);
 }
 
@@ -165,7 +166,7 @@ static void change(struct pass *pass, cltape_id object)
 static void see_argument(struct pass *pass)
 {
     const struct cltape_call *call = pass->call;
-    const struct cltape_entity *kernel =
+    const struct cltape_recorded_object *kernel =
         CLTAPE_FIND(pass->state, KERNEL, CLTAPE_ARG_ID(call, kernel));
     uint64_t index = CLTAPE_ARG_NUMBER(call, arg_index);
     if (!kernel || index >= MAX(cltape_value_length(&kernel->kernel.parameters), UINT8_MAX))
@@ -217,10 +218,10 @@ static void see_transfer(struct pass *pass)
 static void run_command_buffer(struct pass *pass)
 {
     const GArray *touches = list_for(pass->commands, CLTAPE_ARG_ID(pass->call, command_buffer),
-                                     sizeof(struct cltape_touch));
+                                     sizeof(struct cltape_access));
     for (guint i = 0; i < touches->len; i++)
-        touch(pass, g_array_index(touches, struct cltape_touch, i).object,
-              g_array_index(touches, struct cltape_touch, i).writes);
+        touch(pass, g_array_index(touches, struct cltape_access, i).object,
+              g_array_index(touches, struct cltape_access, i).writes);
 }
 
 /* The program may use a mapping as the host's side of other transfers. */
@@ -376,7 +377,7 @@ static void see_enter(struct pass *pass, const struct cltape_call *call)
 static void see_memory(struct pass *pass, const struct cltape_record *record)
 {
     struct cltape_memory *memory = g_new(struct cltape_memory, 1);
-    cltape_numbers_unpack(&record->fields, memory, CLTAPE_MEMORY_FIELD_COUNT);
+    *memory = cltape_record_memory(record);
     g_hash_table_insert(pass->graph->memories, cltape_pointer(memory->id), memory);
     if (cltape_id_type(memory->id) != CLTAPE_ALLOCATION) {
         memory->parent =
@@ -450,7 +451,7 @@ struct cltape_graph *cltape_graph_create(const char *trace, uint64_t horizon,
         .horizon = horizon,
         .nodes = g_array_set_size(g_array_new(false, true, sizeof(struct cltape_node)), 1),
         .edges = g_array_new(false, false, sizeof(struct cltape_edge)),
-        .touches = g_array_new(false, false, sizeof(struct cltape_touch)),
+        .accesses = g_array_new(false, false, sizeof(struct cltape_access)),
         .creators = cltape_id_table_new(),
         .memories = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .tickets = g_hash_table_new(NULL, NULL),
@@ -473,7 +474,7 @@ void cltape_graph_destroy(struct cltape_graph *graph)
         g_hash_table_unref(tables[i]);
     g_array_unref(graph->nodes);
     g_array_unref(graph->edges);
-    g_array_unref(graph->touches);
+    g_array_unref(graph->accesses);
     g_free(graph->path);
     g_free(graph);
 }

@@ -10,7 +10,7 @@ struct cltape_edge {
     uint32_t call, needed;
 };
 
-struct cltape_touch {
+struct cltape_access {
     uint32_t call;
     bool writes;
     cltape_id object; /* a mem object or an allocation */
@@ -26,9 +26,9 @@ typedef struct cltape_graph {
     char *path;
     uint64_t horizon; /* no call needs a later one than this merely for tidiness */
     uint64_t calls;
-    GArray *nodes;   /* by call number */
-    GArray *edges;   /* roughly by call */
-    GArray *touches; /* a call's are together */
+    GArray *nodes;    /* by call number */
+    GArray *edges;    /* roughly by call */
+    GArray *accesses; /* a call's are together */
     bool has_allocations;
 
     GHashTable *creators;               /* an id table of call numbers */

@@ -35,9 +35,9 @@ void cltape_selection_prune(const struct cltape_graph *graph, bool *calls)
 }
 
 /* A kernel may follow a pointer from any allocation to any other, so they all count as one. */
-static void *storage_key(const struct cltape_graph *graph, const struct cltape_touch *touch)
+static void *storage_key(const struct cltape_graph *graph, const struct cltape_access *access)
 {
-    cltape_id storage = cltape_graph_storage(graph, touch->object);
+    cltape_id storage = cltape_graph_storage(graph, access->object);
     return cltape_pointer(cltape_id_type(storage) == CLTAPE_ALLOCATION ? CLTAPE_ALLOCATION
                                                                        : storage);
 }
@@ -45,15 +45,15 @@ static void *storage_key(const struct cltape_graph *graph, const struct cltape_t
 void cltape_selection_slice(const struct cltape_graph *graph, bool *calls, uint64_t call)
 {
     g_autoptr(GHashTable) wanted = g_hash_table_new(NULL, NULL);
-    const struct cltape_touch *touches = (const void *)graph->touches->data;
+    const struct cltape_access *accesses = (const void *)graph->accesses->data;
     calls[call] = true;
-    for (guint end = graph->touches->len, begin; end > 0; end = begin) {
-        bool *is_kept = &calls[touches[end - 1].call];
-        for (begin = end; begin > 0 && touches[begin - 1].call == touches[end - 1].call; begin--)
-            *is_kept |= touches[begin - 1].writes &&
-                        g_hash_table_contains(wanted, storage_key(graph, &touches[begin - 1]));
+    for (guint end = graph->accesses->len, begin; end > 0; end = begin) {
+        bool *is_kept = &calls[accesses[end - 1].call];
+        for (begin = end; begin > 0 && accesses[begin - 1].call == accesses[end - 1].call; begin--)
+            *is_kept |= accesses[begin - 1].writes &&
+                        g_hash_table_contains(wanted, storage_key(graph, &accesses[begin - 1]));
         for (guint i = begin; *is_kept && i < end; i++)
-            g_hash_table_add(wanted, storage_key(graph, &touches[i]));
+            g_hash_table_add(wanted, storage_key(graph, &accesses[i]));
     }
 }
 

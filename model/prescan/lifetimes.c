@@ -1,5 +1,7 @@
 #include "model/prescan/lifetimes.h"
 
+#include "model/calls/objects.h"
+
 void cltape_lifetimes_init(struct cltape_lifetimes *lifetimes)
 {
     lifetimes->references = g_hash_table_new(NULL, NULL);
@@ -14,12 +16,6 @@ void cltape_lifetimes_release(struct cltape_lifetimes *lifetimes)
     g_hash_table_unref(lifetimes->last_uses);
     g_hash_table_unref(lifetimes->second_outputs);
     g_array_unref(lifetimes->late_uses);
-}
-
-bool cltape_function_creates(const struct cltape_function *function)
-{
-    return function->operation != CLTAPE_OP_ENUMERATE && function->operation != CLTAPE_OP_QUERY &&
-           function->operation != CLTAPE_OP_QUERY_FOREIGN;
 }
 
 /* `value` is a handle, or a list that may have some. */

@@ -30,9 +30,6 @@ void cltape_lifetimes_finish(struct cltape_lifetimes *lifetimes);
 /* The position of an object's last use without a reference, or 0. */
 uint64_t cltape_lifetimes_last_use(const struct cltape_lifetimes *lifetimes, cltape_id object);
 
-/* Whether the handles that a function puts out are new references. */
-bool cltape_function_creates(const struct cltape_function *function);
-
 /* The flags of the OUTPUT that settles the same transfer, which may be this one; 0 if none does. */
 uint64_t cltape_lifetimes_second_output(const struct cltape_lifetimes *lifetimes,
                                         const struct cltape_record *output);

@@ -1,6 +1,7 @@
 #include "model/prescan/needs.h"
 
 #include "common/id_table.h"
+#include "model/calls/memory.h"
 
 #include <string.h>
 
@@ -233,7 +234,7 @@ void cltape_needs_observe(struct cltape_needs *needs, const struct cltape_record
                             (uintptr_t)g_intern_string(CLTAPE_FIELD(record, KERNEL_NAME)->text));
         break;
     case CLTAPE_RECORD_MEMORY:
-        cltape_numbers_unpack(&record->fields, &memory, CLTAPE_MEMORY_FIELD_COUNT);
+        memory = cltape_record_memory(record);
         if (record->call) {
             struct asker asker = asker_of(needs, record->call);
             need_memory(&asker, &memory);

@@ -3,7 +3,7 @@
 #include "common/id_table.h"
 #include "format/call/driver_build.h"
 #include "format/call/info.h"
-#include "model/prescan/reach.h"
+#include "model/calls/memory.h"
 
 enum {
     MOST_GAPS = 16
@@ -118,8 +118,7 @@ static void see_context(struct pass *pass, const struct cltape_record *record)
 /* A program may make millions, so little is kept of each. */
 static void see_memory(struct pass *pass, const struct cltape_record *record)
 {
-    struct cltape_memory memory;
-    cltape_numbers_unpack(&record->fields, &memory, CLTAPE_MEMORY_FIELD_COUNT);
+    struct cltape_memory memory = cltape_record_memory(record);
     cltape_id id = memory.id;
     if (!memory.element_size) {
         cltape_id_table_set(pass->sizes, id, memory.size);
@@ -182,8 +181,7 @@ static void add_host_range(struct cltape_prescan *prescan, uint64_t begin, uint6
 static void see_contents(struct pass *pass, const struct cltape_record *record)
 {
     uint64_t flags = CLTAPE_FIELD(record, CONTENT_FLAGS)->number;
-    struct cltape_layout layout;
-    cltape_numbers_unpack(CLTAPE_FIELD(record, CONTENT_LAYOUT), &layout, CLTAPE_LAYOUT_FIELD_COUNT);
+    struct cltape_layout layout = cltape_record_layout(record);
     if (!(flags & (CLTAPE_CONTENT_MAPPED | CLTAPE_CONTENT_FOREIGN)) &&
         cltape_layout_is_valid(&layout))
         add_host_range(pass->prescan, layout.start, cltape_layout_end(&layout));
@@ -289,7 +287,7 @@ static bool read_records(struct cltape_prescan *prescan, struct cltape_reader *r
     uint64_t position = 0;
     while ((result = cltape_reader_next(reader, &record, error)) == CLTAPE_READ_RECORD) {
         cltape_lifetimes_observe(&prescan->lifetimes, &record, ++position);
-        cltape_catalogue_observe(&prescan->catalogue, &record);
+        cltape_program_table_observe(&prescan->program_table, &record);
         cltape_needs_observe(&prescan->needs, &record);
         cltape_usage_observe(&prescan->usage, &record);
         prescan->duration_ns = record.time_ns;
@@ -315,7 +313,7 @@ struct cltape_prescan *cltape_prescan_create(const char *trace, struct cltape_er
     prescan->recorded_results = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     prescan->anchors = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     cltape_lifetimes_init(&prescan->lifetimes);
-    cltape_catalogue_init(&prescan->catalogue);
+    cltape_program_table_init(&prescan->program_table);
     cltape_needs_init(&prescan->needs);
 
     bool is_sound = cltape_reader_verify(reader, error) && read_records(prescan, reader, error);
@@ -334,7 +332,7 @@ void cltape_prescan_destroy(struct cltape_prescan *prescan)
     g_hash_table_unref(prescan->recorded_results);
     g_hash_table_unref(prescan->anchors);
     cltape_lifetimes_release(&prescan->lifetimes);
-    cltape_catalogue_release(&prescan->catalogue);
+    cltape_program_table_release(&prescan->program_table);
     cltape_needs_release(&prescan->needs);
     cltape_usage_release(&prescan->usage);
     cltape_extents_clear(&prescan->host_ranges);

@@ -4,22 +4,17 @@
 
 #include "common/extents.h"
 #include "format/trace/reader.h"
+#include "model/calls/order.h"
 #include "model/prescan/lifetimes.h"
 #include "model/prescan/needs.h"
 #include "model/prescan/usage.h"
-#include "model/programs/catalogue.h"
+#include "model/programs/program_table.h"
 
 struct cltape_recorded_device {
     cltape_id id, platform;
     struct cltape_value info, platform_info;
     struct cltape_value reference_info, reference_platform_info; /* of what gave the outputs */
     bool is_used; /* by a context, itself or through a sub-device */
-};
-
-/* How a call will end. */
-struct cltape_recorded_result {
-    bool returns;
-    cl_int status; /* CL_SUCCESS for one that never does */
 };
 
 /* What `bless` knew of the run that gave the trace's results, beyond what a recorder can. */
@@ -50,7 +45,7 @@ struct cltape_prescan {
     struct cltape_blessing blessing;
     struct cltape_stored_changes changes;
     struct cltape_lifetimes lifetimes;
-    struct cltape_catalogue catalogue;
+    struct cltape_program_table program_table;
     struct cltape_needs needs;
     struct cltape_usage usage;
     struct cltape_extents host_ranges;

@@ -3,6 +3,7 @@
 #include "common/patterns.h"
 #include "format/call/info.h"
 #include "format/trace/reader.h"
+#include "model/calls/memory.h"
 
 static const char *const use_names[CLTAPE_USE_COUNT] = {
     [CLTAPE_USE_LAUNCHES] = "launches",
@@ -71,9 +72,8 @@ static void see_call(struct cltape_usage *usage, const struct cltape_call *call)
 
 static void see_memory(struct cltape_usage *usage, const struct cltape_record *record)
 {
-    struct cltape_memory image;
     struct cltape_layout host;
-    cltape_numbers_unpack(&record->fields, &image, CLTAPE_MEMORY_FIELD_COUNT);
+    struct cltape_memory image = cltape_record_memory(record);
     if (!image.element_size)
         return;
     usage->uses[CLTAPE_USE_IMAGE_ARRAYS] |=

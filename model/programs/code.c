@@ -76,7 +76,7 @@ bool cltape_code_surely_uses(struct cltape_recorded_program *program, const char
 {
     g_autofree char *definition = g_strdup_printf("#\\s*define\\s+(%s)\\b", word);
     g_autofree char *option = g_strdup_printf("-D\\s*(%s)\\b", word);
-    if (!program || program->material != CLTAPE_FROM_TEXT ||
+    if (!program || program->made_from != CLTAPE_FROM_TEXT ||
         cltape_code_contains(program, definition) ||
         g_regex_match_simple(option, program->options ? program->options : "", G_REGEX_RAW, 0))
         return false;

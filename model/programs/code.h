@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "model/programs/catalogue.h"
+#include "model/programs/program_table.h"
 
 /* The first group of each match of a regular expression, comments and strings aside. */
 GPtrArray *cltape_code_find_all(struct cltape_recorded_program *program, const char *pattern);

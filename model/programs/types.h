@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "model/programs/catalogue.h"
 #include "model/programs/elements.h"
+#include "model/programs/program_table.h"
 
 /* `parameter` is a type's name or a whole declaration, and is interned. It and `program` may be
  * NULL. Whatever is not certain is UNTYPED. */

@@ -103,7 +103,7 @@ static void announce(struct cltape_build_tracker *builds, const struct cltape_re
 
 static GBytes *share_source(const struct cltape_ledger *ledger, cltape_id id)
 {
-    const struct cltape_entity *program = cltape_ledger_find(ledger, CLTAPE_PROGRAM, id);
+    const struct cltape_recorded_object *program = cltape_ledger_find(ledger, CLTAPE_PROGRAM, id);
     return program && program->program.source ? g_bytes_ref(program->program.source) : NULL;
 }
 
@@ -175,7 +175,8 @@ static void finish_call(struct cltape_build_tracker *builds, struct cltape_ledge
     build->status = call->status;
     if (cltape_value_id(&call->result))
         build->program = call->result.number;
-    struct cltape_entity *program = cltape_ledger_find(ledger, CLTAPE_PROGRAM, build->program);
+    struct cltape_recorded_object *program =
+        cltape_ledger_find(ledger, CLTAPE_PROGRAM, build->program);
     if (program && (reached_compiler(build) || !program->program.build)) {
         cltape_build_unref(program->program.build);
         program->program.build = g_rc_box_acquire(build);

@@ -2,7 +2,8 @@
 
 static void begin_free(struct cltape_state *state, const struct cltape_call *call, uint64_t address)
 {
-    const struct cltape_entity *allocation = cltape_ledger_allocation_at(&state->ledger, address);
+    const struct cltape_recorded_object *allocation =
+        cltape_ledger_allocation_at(&state->ledger, address);
     if (!allocation || allocation->memory.address != address)
         return;
     struct cltape_pending_free pending = {call->number, allocation->id};
@@ -41,13 +42,13 @@ static void adopt(struct cltape_state *state, const struct cltape_call *call, cl
     enum cltape_object_type type = cltape_id_type(id);
     if (!id || cltape_ledger_released_by(&state->ledger, id))
         return;
-    struct cltape_entity *object = cltape_ledger_obtain(&state->ledger, type, id);
+    struct cltape_recorded_object *object = cltape_ledger_obtain(&state->ledger, type, id);
     if (object->created_by)
         return;
     object->created_by = call->number;
     object->created_with = call->function;
     cltape_id first = type > CLTAPE_CONTEXT ? cltape_call_first_handle(call) : 0;
-    const struct cltape_entity *taken =
+    const struct cltape_recorded_object *taken =
         cltape_ledger_find(&state->ledger, cltape_id_type(first), first);
     if (!taken)
         return;
@@ -59,7 +60,7 @@ static void adopt(struct cltape_state *state, const struct cltape_call *call, cl
 
 static void adopt_outputs(struct cltape_state *state, const struct cltape_call *call)
 {
-    const struct cltape_entity *allocation =
+    const struct cltape_recorded_object *allocation =
         call->function->operation == CLTAPE_OP_ALLOCATE
             ? cltape_ledger_allocation_at(&state->ledger, call->result.number)
             : NULL;
@@ -86,7 +87,7 @@ static void release(struct cltape_state *state, const struct cltape_call *call)
 
 static void create_queue(struct cltape_state *state, const struct cltape_call *call)
 {
-    struct cltape_entity *queue = CLTAPE_FIND(state, QUEUE, call->result.number);
+    struct cltape_recorded_object *queue = CLTAPE_FIND(state, QUEUE, call->result.number);
     if (!queue)
         return;
     queue->owner = CLTAPE_ARG_ID(call, device);
@@ -95,7 +96,8 @@ static void create_queue(struct cltape_state *state, const struct cltape_call *c
 
 static void set_queue_property(struct cltape_state *state, const struct cltape_call *call)
 {
-    struct cltape_entity *queue = CLTAPE_FIND(state, QUEUE, CLTAPE_ARG_ID(call, command_queue));
+    struct cltape_recorded_object *queue =
+        CLTAPE_FIND(state, QUEUE, CLTAPE_ARG_ID(call, command_queue));
     uint64_t properties = CLTAPE_ARG_NUMBER(call, properties);
     if (queue)
         queue->queue.properties = (queue->queue.properties & ~properties) |
@@ -104,7 +106,7 @@ static void set_queue_property(struct cltape_state *state, const struct cltape_c
 
 static void create_program(struct cltape_state *state, const struct cltape_call *call)
 {
-    struct cltape_entity *program = CLTAPE_FIND(state, PROGRAM, call->result.number);
+    struct cltape_recorded_object *program = CLTAPE_FIND(state, PROGRAM, call->result.number);
     const struct cltape_value *strings = CLTAPE_ARG(call, strings);
     if (!program || program->program.source || strings->type != CLTAPE_VALUE_LIST)
         return;
@@ -116,9 +118,9 @@ static void create_program(struct cltape_state *state, const struct cltape_call 
 
 static void create_kernel(struct cltape_state *state, const struct cltape_call *call)
 {
-    const struct cltape_entity *original =
+    const struct cltape_recorded_object *original =
         CLTAPE_FIND(state, KERNEL, CLTAPE_ARG_ID(call, source_kernel));
-    struct cltape_entity *clone = CLTAPE_FIND(state, KERNEL, call->result.number);
+    struct cltape_recorded_object *clone = CLTAPE_FIND(state, KERNEL, call->result.number);
     if (!original || !clone)
         return;
     size_t count = cltape_min(original->kernel.parameters.count, clone->kernel.parameters.count);
@@ -128,7 +130,7 @@ static void create_kernel(struct cltape_state *state, const struct cltape_call *
 
 static void set_argument(struct cltape_state *state, const struct cltape_call *call)
 {
-    struct cltape_entity *kernel = CLTAPE_FIND(state, KERNEL, CLTAPE_ARG_ID(call, kernel));
+    struct cltape_recorded_object *kernel = CLTAPE_FIND(state, KERNEL, CLTAPE_ARG_ID(call, kernel));
     uint64_t index = CLTAPE_ARG_NUMBER(call, arg_index);
     if (!kernel || index >= kernel->kernel.parameters.count)
         return;
@@ -144,7 +146,7 @@ static void set_argument(struct cltape_state *state, const struct cltape_call *c
 
 static void set_user_event(struct cltape_state *state, const struct cltape_call *call)
 {
-    struct cltape_entity *event = CLTAPE_FIND(state, EVENT, CLTAPE_ARG_ID(call, event));
+    struct cltape_recorded_object *event = CLTAPE_FIND(state, EVENT, CLTAPE_ARG_ID(call, event));
     cl_int status = (cl_int)CLTAPE_ARG_NUMBER(call, execution_status);
     if (event)
         event->user_event = (struct cltape_user_event_state){call->number, status};
@@ -152,7 +154,8 @@ static void set_user_event(struct cltape_state *state, const struct cltape_call 
 
 static void launch(struct cltape_state *state, const struct cltape_call *call)
 {
-    struct cltape_entity *queue = CLTAPE_FIND(state, QUEUE, CLTAPE_ARG_ID(call, command_queue));
+    struct cltape_recorded_object *queue =
+        CLTAPE_FIND(state, QUEUE, CLTAPE_ARG_ID(call, command_queue));
     if (!queue || !cltape_function_enqueues(call->function))
         return;
     queue->queue.launched_by = call->number;
@@ -161,7 +164,8 @@ static void launch(struct cltape_state *state, const struct cltape_call *call)
 
 static void finish(struct cltape_state *state, const struct cltape_call *call)
 {
-    struct cltape_entity *queue = CLTAPE_FIND(state, QUEUE, CLTAPE_ARG_ID(call, command_queue));
+    struct cltape_recorded_object *queue =
+        CLTAPE_FIND(state, QUEUE, CLTAPE_ARG_ID(call, command_queue));
     if (queue && queue->queue.launched_by < call->number)
         queue->queue.launched_by = 0;
 }

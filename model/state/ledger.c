@@ -5,7 +5,7 @@
 
 static void destroy_object(void *data)
 {
-    struct cltape_entity *object = data;
+    struct cltape_recorded_object *object = data;
     if (cltape_id_type(object->id) == CLTAPE_PROGRAM) {
         g_bytes_unref(object->program.source);
         cltape_build_unref(object->program.build);
@@ -45,19 +45,19 @@ void cltape_ledger_release(struct cltape_ledger *ledger)
     g_hash_table_unref(ledger->held);
 }
 
-struct cltape_entity *cltape_ledger_find(const struct cltape_ledger *ledger,
-                                         enum cltape_object_type type, cltape_id id)
+struct cltape_recorded_object *cltape_ledger_find(const struct cltape_ledger *ledger,
+                                                  enum cltape_object_type type, cltape_id id)
 {
     return id && cltape_id_type(id) == type ? g_hash_table_lookup(ledger->held, &id) : NULL;
 }
 
-struct cltape_entity *cltape_ledger_obtain(struct cltape_ledger *ledger,
-                                           enum cltape_object_type type, cltape_id id)
+struct cltape_recorded_object *cltape_ledger_obtain(struct cltape_ledger *ledger,
+                                                    enum cltape_object_type type, cltape_id id)
 {
-    struct cltape_entity *object = cltape_ledger_find(ledger, type, id);
+    struct cltape_recorded_object *object = cltape_ledger_find(ledger, type, id);
     if (object || !id || cltape_id_type(id) != type || type >= CLTAPE_OBJECT_TYPE_COUNT)
         return object;
-    object = g_new0(struct cltape_entity, 1);
+    object = g_new0(struct cltape_recorded_object, 1);
     object->id = id;
     object->references = 1;
     object->is_counted =
@@ -71,18 +71,19 @@ uint64_t cltape_ledger_released_by(const struct cltape_ledger *ledger, cltape_id
     return cltape_id_table_get(ledger->releases, id);
 }
 
-struct cltape_entity *cltape_ledger_allocation_at(const struct cltape_ledger *ledger,
-                                                  uint64_t address)
+struct cltape_recorded_object *cltape_ledger_allocation_at(const struct cltape_ledger *ledger,
+                                                           uint64_t address)
 {
     GTreeNode *above = g_tree_upper_bound(ledger->allocations, &address);
     GTreeNode *node = above ? g_tree_node_previous(above) : g_tree_node_last(ledger->allocations);
-    struct cltape_entity *allocation = node ? g_tree_node_value(node) : NULL;
+    struct cltape_recorded_object *allocation = node ? g_tree_node_value(node) : NULL;
     return allocation && address - allocation->memory.address < allocation->memory.size ? allocation
                                                                                         : NULL;
 }
 
 /* Another thread may have been given the same address before a free returned. */
-static void vacate_address(struct cltape_ledger *ledger, const struct cltape_entity *allocation)
+static void vacate_address(struct cltape_ledger *ledger,
+                           const struct cltape_recorded_object *allocation)
 {
     if (g_tree_lookup(ledger->allocations, &allocation->memory.address) == allocation)
         g_tree_remove(ledger->allocations, &allocation->memory.address);
@@ -91,7 +92,7 @@ static void vacate_address(struct cltape_ledger *ledger, const struct cltape_ent
 void cltape_ledger_describe_memory(struct cltape_ledger *ledger, const struct cltape_memory *memory)
 {
     bool is_allocation = cltape_id_type(memory->id) == CLTAPE_ALLOCATION;
-    struct cltape_entity *object =
+    struct cltape_recorded_object *object =
         cltape_ledger_obtain(ledger, is_allocation ? CLTAPE_ALLOCATION : CLTAPE_MEM, memory->id);
     if (!object)
         return;
@@ -102,18 +103,21 @@ void cltape_ledger_describe_memory(struct cltape_ledger *ledger, const struct cl
         g_tree_replace(ledger->allocations, &object->memory.address, object);
 }
 
-static void account(struct cltape_ledger *ledger, const struct cltape_entity *object, int sign)
+static void account(struct cltape_ledger *ledger, const struct cltape_recorded_object *object,
+                    int sign)
 {
     enum cltape_object_type type = cltape_id_type(object->id);
-    struct cltape_entity *context = cltape_ledger_find(ledger, CLTAPE_CONTEXT, object->context);
-    struct cltape_entity *program = cltape_ledger_find(ledger, CLTAPE_PROGRAM, object->owner);
+    struct cltape_recorded_object *context =
+        cltape_ledger_find(ledger, CLTAPE_CONTEXT, object->context);
+    struct cltape_recorded_object *program =
+        cltape_ledger_find(ledger, CLTAPE_PROGRAM, object->owner);
     if (context && (type == CLTAPE_MEM || type == CLTAPE_ALLOCATION) && !object->memory.parent)
         context->bytes_held += (uint64_t)sign * object->memory.size;
     if (context && program && !program->is_revived && type == CLTAPE_KERNEL)
         program->program.kernel_count += (uint64_t)sign;
 }
 
-void cltape_ledger_charge(struct cltape_ledger *ledger, const struct cltape_entity *object)
+void cltape_ledger_charge(struct cltape_ledger *ledger, const struct cltape_recorded_object *object)
 {
     account(ledger, object, 1);
 }
@@ -122,7 +126,7 @@ void cltape_ledger_charge(struct cltape_ledger *ledger, const struct cltape_enti
 void cltape_ledger_add_reference(struct cltape_ledger *ledger, cltape_id id)
 {
     bool is_forgotten = !cltape_ledger_find(ledger, cltape_id_type(id), id);
-    struct cltape_entity *object = cltape_ledger_obtain(ledger, cltape_id_type(id), id);
+    struct cltape_recorded_object *object = cltape_ledger_obtain(ledger, cltape_id_type(id), id);
     if (!object || !object->is_counted)
         return;
     if (cltape_ledger_released_by(ledger, id)) {
@@ -136,7 +140,7 @@ void cltape_ledger_add_reference(struct cltape_ledger *ledger, cltape_id id)
 void cltape_ledger_drop_reference(struct cltape_ledger *ledger, cltape_id id, uint64_t call)
 {
     enum cltape_object_type type = cltape_id_type(id);
-    struct cltape_entity *object = cltape_ledger_find(ledger, type, id);
+    struct cltape_recorded_object *object = cltape_ledger_find(ledger, type, id);
     if (!object || !object->is_counted || !object->references || --object->references)
         return;
     object->released_by = call;
@@ -149,7 +153,7 @@ void cltape_ledger_drop_reference(struct cltape_ledger *ledger, cltape_id id, ui
 void cltape_ledger_forget_departing(struct cltape_ledger *ledger)
 {
     while (ledger->departing->len) {
-        struct cltape_entity *object =
+        struct cltape_recorded_object *object =
             g_ptr_array_steal_index_fast(ledger->departing, ledger->departing->len - 1);
         if (cltape_id_type(object->id) == CLTAPE_ALLOCATION)
             vacate_address(ledger, object);
@@ -159,8 +163,8 @@ void cltape_ledger_forget_departing(struct cltape_ledger *ledger)
 
 static int compare_objects(const void *first, const void *second)
 {
-    cltape_id a = (*(struct cltape_entity *const *)first)->id;
-    cltape_id b = (*(struct cltape_entity *const *)second)->id;
+    cltape_id a = (*(struct cltape_recorded_object *const *)first)->id;
+    cltape_id b = (*(struct cltape_recorded_object *const *)second)->id;
     int by_type = compare_numbers(cltape_id_type(a), cltape_id_type(b));
     return by_type ? by_type : compare_numbers(a, b);
 }

@@ -3,7 +3,7 @@
  * Calls are given by number; 0 is none. */
 #pragma once
 
-#include "format/call/layout.h"
+#include "model/calls/memory.h"
 
 #include <glib.h>
 
@@ -37,7 +37,7 @@ struct cltape_user_event_state {
     cl_int status;
 };
 
-struct cltape_entity {
+struct cltape_recorded_object {
     cltape_id id;
     uint64_t created_by, released_by;
     const struct cltape_function *created_with; /* NULL if the trace does not show it being made */
@@ -73,34 +73,30 @@ struct cltape_ledger {
     GPtrArray *departing; /* released by the latest record, and about to be forgotten */
 };
 
-static inline bool cltape_memory_is_image(const struct cltape_memory *memory)
-{
-    return memory->type >= CL_MEM_OBJECT_IMAGE2D && memory->type <= CL_MEM_OBJECT_IMAGE1D_BUFFER;
-}
-
 void cltape_ledger_init(struct cltape_ledger *ledger);
 void cltape_ledger_release(struct cltape_ledger *ledger);
 
 /* NULL if there is none with this id, or if the id is of another type. */
-struct cltape_entity *cltape_ledger_find(const struct cltape_ledger *ledger,
-                                         enum cltape_object_type type, cltape_id id);
+struct cltape_recorded_object *cltape_ledger_find(const struct cltape_ledger *ledger,
+                                                  enum cltape_object_type type, cltape_id id);
 
 /* The same, but one that is new starts with one reference. */
-struct cltape_entity *cltape_ledger_obtain(struct cltape_ledger *ledger,
-                                           enum cltape_object_type type, cltape_id id);
+struct cltape_recorded_object *cltape_ledger_obtain(struct cltape_ledger *ledger,
+                                                    enum cltape_object_type type, cltape_id id);
 
 /* The call that dropped the program's last reference to it, or 0. */
 uint64_t cltape_ledger_released_by(const struct cltape_ledger *ledger, cltape_id id);
 
 /* The SVM or USM allocation that holds this address, or NULL. */
-struct cltape_entity *cltape_ledger_allocation_at(const struct cltape_ledger *ledger,
-                                                  uint64_t address);
+struct cltape_recorded_object *cltape_ledger_allocation_at(const struct cltape_ledger *ledger,
+                                                           uint64_t address);
 
 void cltape_ledger_describe_memory(struct cltape_ledger *ledger,
                                    const struct cltape_memory *memory);
 
 /* Counts a new object in its context's bytes or its program's kernels, until it is released. */
-void cltape_ledger_charge(struct cltape_ledger *ledger, const struct cltape_entity *object);
+void cltape_ledger_charge(struct cltape_ledger *ledger,
+                          const struct cltape_recorded_object *object);
 
 void cltape_ledger_add_reference(struct cltape_ledger *ledger, cltape_id id);
 void cltape_ledger_drop_reference(struct cltape_ledger *ledger, cltape_id id, uint64_t call);

@@ -1,6 +1,7 @@
 #include "model/state/state.h"
 
 #include "common/id_table.h"
+#include "model/calls/memory.h"
 #include "model/programs/source.h"
 #include "model/state/effects.h"
 
@@ -33,10 +34,11 @@ static const char *intern(const struct cltape_state *state, const char *name)
 }
 
 /* The object that a record's first field names, with its second field as `info`. */
-static struct cltape_entity *describe(struct cltape_state *state, enum cltape_object_type type,
-                                      const struct cltape_record *record)
+static struct cltape_recorded_object *describe(struct cltape_state *state,
+                                               enum cltape_object_type type,
+                                               const struct cltape_record *record)
 {
-    struct cltape_entity *object =
+    struct cltape_recorded_object *object =
         cltape_ledger_obtain(&state->ledger, type, cltape_value_item(&record->fields, 0)->number);
     if (object)
         object->info = cltape_value_copy(&object->arena, cltape_value_item(&record->fields, 1));
@@ -50,7 +52,7 @@ static void describe_platform(struct cltape_state *state, const struct cltape_re
 
 static void describe_device(struct cltape_state *state, const struct cltape_record *record)
 {
-    struct cltape_entity *device = describe(state, CLTAPE_DEVICE, record);
+    struct cltape_recorded_object *device = describe(state, CLTAPE_DEVICE, record);
     if (!device)
         return;
     device->owner = cltape_value_id(CLTAPE_FIELD(record, DEVICE_PLATFORM));
@@ -63,7 +65,8 @@ static void describe_context(struct cltape_state *state, const struct cltape_rec
     describe(state, CLTAPE_CONTEXT, record);
     const struct cltape_value *devices = CLTAPE_FIELD(record, CONTEXT_DEVICES);
     for (size_t i = 0; i < devices->count; i++) {
-        struct cltape_entity *device = CLTAPE_FIND(state, DEVICE, devices->items[i].number);
+        struct cltape_recorded_object *device =
+            CLTAPE_FIND(state, DEVICE, devices->items[i].number);
         if (device)
             device->is_used = true;
     }
@@ -71,15 +74,14 @@ static void describe_context(struct cltape_state *state, const struct cltape_rec
 
 static void describe_memory(struct cltape_state *state, const struct cltape_record *record)
 {
-    struct cltape_memory memory;
-    cltape_numbers_unpack(&record->fields, &memory, CLTAPE_MEMORY_FIELD_COUNT);
+    struct cltape_memory memory = cltape_record_memory(record);
     cltape_ledger_describe_memory(&state->ledger, &memory);
 }
 
 /* Most drivers describe parameters only after -cl-kernel-arg-info, which few programs pass. */
 static const char *declared_parameters(struct cltape_state *state, cltape_id id, const char *kernel)
 {
-    struct cltape_entity *object = CLTAPE_FIND(state, PROGRAM, id);
+    struct cltape_recorded_object *object = CLTAPE_FIND(state, PROGRAM, id);
     if (!object || !object->program.source)
         return NULL;
     if (!object->program.parameter_lists)
@@ -90,8 +92,8 @@ static const char *declared_parameters(struct cltape_state *state, cltape_id id,
 
 static void describe_kernel(struct cltape_state *state, const struct cltape_record *record)
 {
-    struct cltape_entity *object = cltape_ledger_obtain(&state->ledger, CLTAPE_KERNEL,
-                                                        CLTAPE_FIELD(record, KERNEL_ID)->number);
+    struct cltape_recorded_object *object = cltape_ledger_obtain(
+        &state->ledger, CLTAPE_KERNEL, CLTAPE_FIELD(record, KERNEL_ID)->number);
     if (!object)
         return;
     struct cltape_kernel_state *kernel = &object->kernel;
@@ -113,7 +115,7 @@ static void describe_limits(struct cltape_state *state, const struct cltape_reco
 
 static void describe_binary(struct cltape_state *state, const struct cltape_record *record)
 {
-    struct cltape_entity *program = cltape_ledger_obtain(
+    struct cltape_recorded_object *program = cltape_ledger_obtain(
         &state->ledger, CLTAPE_PROGRAM, CLTAPE_FIELD(record, BINARY_PROGRAM)->number);
     if (program && !program->program.origin)
         program->program.origin = cltape_value_id(CLTAPE_FIELD(record, BINARY_ORIGIN));
@@ -161,39 +163,21 @@ const char *cltape_state_kernel_of(const struct cltape_state *state, const struc
 const struct cltape_value *cltape_state_parameter_of(const struct cltape_state *state,
                                                      const struct cltape_call *call)
 {
-    const struct cltape_entity *kernel = CLTAPE_FIND(state, KERNEL, CLTAPE_ARG_ID(call, kernel));
+    const struct cltape_recorded_object *kernel =
+        CLTAPE_FIND(state, KERNEL, CLTAPE_ARG_ID(call, kernel));
     return kernel
                ? cltape_value_item(&kernel->kernel.parameters, CLTAPE_ARG_NUMBER(call, arg_index))
                : &cltape_null;
 }
 
-const struct cltape_entity *cltape_state_device_of(const struct cltape_state *state,
-                                                   const struct cltape_call *call)
+const struct cltape_recorded_object *cltape_state_device_of(const struct cltape_state *state,
+                                                            const struct cltape_call *call)
 {
     /* A command buffer's commands name no queue; the buffer does. */
-    const struct cltape_entity *buffer =
+    const struct cltape_recorded_object *buffer =
         CLTAPE_FIND(state, COMMAND_BUFFER, CLTAPE_ARG_ID(call, command_buffer));
     cltape_id id = CLTAPE_ARG_ID(call, command_queue);
-    const struct cltape_entity *queue =
+    const struct cltape_recorded_object *queue =
         CLTAPE_FIND(state, QUEUE, buffer && !id ? buffer->owner : id);
     return queue ? CLTAPE_FIND(state, DEVICE, queue->owner) : NULL;
-}
-
-cltape_id cltape_call_first_handle(const struct cltape_call *call)
-{
-    for (size_t i = 0; i < call->function->parameter_count; i++) {
-        const struct cltape_value *arg = &call->args[i];
-        cltape_id id = cltape_value_id(cltape_value_length(arg) ? &arg->items[0] : arg);
-        if (id && !cltape_parameter_is_output(&call->function->parameters[i]))
-            return id;
-    }
-    return 0;
-}
-
-cl_command_queue_properties cltape_queue_properties_of(const struct cltape_call *call)
-{
-    const struct cltape_value *properties = CLTAPE_ARG(call, properties);
-    return properties->type == CLTAPE_VALUE_LIST
-               ? cltape_value_lookup(properties, CL_QUEUE_PROPERTIES)->number
-               : properties->number;
 }

@@ -1,6 +1,7 @@
 /* What the recorded program had made and set, as of the latest record. */
 #pragma once
 
+#include "model/calls/objects.h"
 #include "model/state/builds.h"
 #include "model/state/ledger.h"
 #include "model/state/transfers.h"
@@ -40,12 +41,6 @@ const char *cltape_state_kernel_of(const struct cltape_state *state,
 const struct cltape_value *cltape_state_parameter_of(const struct cltape_state *state,
                                                      const struct cltape_call *call);
 
-/* The first object that a call takes, alone or at the head of a list; or 0. */
-cltape_id cltape_call_first_handle(const struct cltape_call *call);
-
-/* The bitfield that a CREATE_QUEUE call asks for. */
-cl_command_queue_properties cltape_queue_properties_of(const struct cltape_call *call);
-
 /* The device of the queue that a call takes, or NULL. */
-const struct cltape_entity *cltape_state_device_of(const struct cltape_state *state,
-                                                   const struct cltape_call *call);
+const struct cltape_recorded_object *cltape_state_device_of(const struct cltape_state *state,
+                                                            const struct cltape_call *call);

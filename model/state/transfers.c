@@ -12,15 +12,6 @@ const char *const cltape_direction_names[CLTAPE_DIRECTION_COUNT] = {
     [CLTAPE_ON_HOST] = "on_host",
 };
 
-uint64_t cltape_sizes_product(const struct cltape_value *sizes)
-{
-    uint64_t product = cltape_value_length(sizes) != 0;
-    for (size_t i = 0; i < cltape_value_length(sizes); i++)
-        if (__builtin_mul_overflow(product, sizes->items[i].number, &product))
-            product = UINT64_MAX;
-    return product;
-}
-
 GHashTable *cltape_mappings_new(void)
 {
     return g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
@@ -28,13 +19,13 @@ GHashTable *cltape_mappings_new(void)
 
 static cltape_id allocation_at(const struct cltape_ledger *ledger, uint64_t address)
 {
-    const struct cltape_entity *allocation = cltape_ledger_allocation_at(ledger, address);
+    const struct cltape_recorded_object *allocation = cltape_ledger_allocation_at(ledger, address);
     return allocation ? allocation->id : 0;
 }
 
 static uint64_t element_size(const struct cltape_ledger *ledger, cltape_id id)
 {
-    const struct cltape_entity *mem = cltape_ledger_find(ledger, CLTAPE_MEM, id);
+    const struct cltape_recorded_object *mem = cltape_ledger_find(ledger, CLTAPE_MEM, id);
     return mem ? mem->memory.element_size : 0;
 }
 
@@ -61,7 +52,8 @@ static struct cltape_transfer measure(const struct cltape_ledger *ledger,
 static struct cltape_transfer initial_data(const struct cltape_ledger *ledger,
                                            const struct cltape_call *call)
 {
-    const struct cltape_entity *mem = cltape_ledger_find(ledger, CLTAPE_MEM, call->result.number);
+    const struct cltape_recorded_object *mem =
+        cltape_ledger_find(ledger, CLTAPE_MEM, call->result.number);
     if (!mem || !CLTAPE_ARG_NUMBER(call, host_ptr))
         return (struct cltape_transfer){0};
     return (struct cltape_transfer){CLTAPE_TO_DEVICE, mem->id, 0, mem->memory.size};

@@ -22,9 +22,6 @@ struct cltape_transfer {
     uint64_t bytes;
 };
 
-/* Of a list of sizes, and at most UINT64_MAX; 0 for any other value. */
-uint64_t cltape_sizes_product(const struct cltape_value *sizes);
-
 /* The mappings that an unmap will write back. */
 GHashTable *cltape_mappings_new(void);
 

@@ -30,7 +30,7 @@ static void list_pairing(struct cltape_engine *engine, const struct cltape_pairi
     engine->is_tolerant |= !pairing->is_reference;
     CLTAPE_FOR_EACH_RULE (rule, &pairing->quirks, standing_keys)
         if (cltape_rule_covers(
-                rule, (const char *const *)engine->plan->prescan->catalogue.kernels->pdata))
+                rule, (const char *const *)engine->plan->prescan->program_table.kernels->pdata))
             cltape_mark_rule_used(engine, rule);
 }
 

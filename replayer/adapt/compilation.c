@@ -185,7 +185,7 @@ static bool wants_parameter_types(const struct cltape_request *request)
 {
     const struct cltape_recorded_program *program = request->program;
     return !request->pairing->is_identical && request->function->id != CLTAPE_ID_clLinkProgram &&
-           program && program->material == CLTAPE_FROM_TEXT && program->has_undescribed_kernels &&
+           program && program->made_from == CLTAPE_FROM_TEXT && program->has_undescribed_kernels &&
            !request->engine->options->tolerance.is_exact && !request->engine->options->is_strict &&
            !cltape_lacks_version(request->pairing, CL_MAKE_VERSION(1, 2, 0));
 }
@@ -198,7 +198,7 @@ static void add_users_options(const struct cltape_request *request, GString *opt
     if (!engine->options->build_options || !program ||
         request->function->id == CLTAPE_ID_clLinkProgram)
         return;
-    if (program->material == CLTAPE_FROM_BINARY &&
+    if (program->made_from == CLTAPE_FROM_BINARY &&
         !cltape_replacement_find(engine->plan, program->id)) {
         if (program->is_tied && !cltape_rebuilt_binary_find(request->pairing, program->id))
             cltape_remarks_add(&engine->findings->notes,

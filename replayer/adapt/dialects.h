@@ -1,7 +1,7 @@
 /* Where this device's OpenCL C is not the recorded one's. `program` may be NULL. Free the texts. */
 #pragma once
 
-#include "model/programs/catalogue.h"
+#include "model/programs/program_table.h"
 #include "replayer/targets/choice.h"
 
 /* What a failed build's log shows the compiler to lack, or NULL. */

@@ -94,7 +94,7 @@ static bool choose_binary(struct cltape_request *twin)
 /* The twin of a binary that the trace saw made is that of its origin. */
 static bool is_built_already(const struct cltape_request *request)
 {
-    return request->program && request->program->material == CLTAPE_FROM_BINARY &&
+    return request->program && request->program->made_from == CLTAPE_FROM_BINARY &&
            !request->program->is_tied;
 }
 

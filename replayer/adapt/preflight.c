@@ -183,7 +183,8 @@ static void check_binary(const struct check *check, const struct cltape_recorded
 
 static struct cltape_recorded_program *program_of(const struct check *check)
 {
-    return cltape_catalogue_find(&check->engine->plan->prescan->catalogue, check->need->detail);
+    return cltape_program_table_find(&check->engine->plan->prescan->program_table,
+                                     check->need->detail);
 }
 
 static void check_program(const struct check *check)
@@ -191,9 +192,9 @@ static void check_program(const struct check *check)
     const struct cltape_recorded_program *program = program_of(check);
     if (!program || cltape_replacement_find(check->engine->plan, program->id))
         return;
-    if (program->material == CLTAPE_FROM_IL)
+    if (program->made_from == CLTAPE_FROM_IL)
         check_il(check, program);
-    if (program->material == CLTAPE_FROM_BINARY)
+    if (program->made_from == CLTAPE_FROM_BINARY)
         check_binary(check, program);
     g_auto(GStrv) built_in = g_strsplit(check->need->name, ";", -1);
     for (char **name = built_in; *name && !check->pairing->is_identical; name++)
@@ -207,8 +208,8 @@ static void check_build(const struct check *check)
     const struct cltape_pairing *pairing = check->pairing;
     struct cltape_recorded_program *program = program_of(check);
     bool is_replaced = program && cltape_replacement_find(check->engine->plan, program->id);
-    if (!program || (program->material != CLTAPE_FROM_TEXT && program->material != CLTAPE_FROM_IL &&
-                     !is_replaced))
+    if (!program || (program->made_from != CLTAPE_FROM_TEXT &&
+                     program->made_from != CLTAPE_FROM_IL && !is_replaced))
         return;
     if (cltape_lacking_bits(pairing, CL_DEVICE_COMPILER_AVAILABLE, CL_TRUE))
         lack(check, "a compiler");
@@ -331,11 +332,12 @@ void cltape_preflight_run(struct cltape_engine *engine)
 GHashTable *cltape_preflight_suspects(const struct cltape_engine *engine)
 {
     GHashTable *suspects = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) programs = cltape_catalogue_list(&engine->plan->prescan->catalogue);
+    g_autoptr(GPtrArray) programs =
+        cltape_program_table_list(&engine->plan->prescan->program_table);
     for (guint i = 0; i < programs->len; i++) {
         struct cltape_recorded_program *program = programs->pdata[i];
         for (size_t at = 0;
-             program->material == CLTAPE_FROM_TEXT && at < engine->plan->pairing_count; at++)
+             program->made_from == CLTAPE_FROM_TEXT && at < engine->plan->pairing_count; at++)
             if (cltape_dialect_may_lack(&engine->plan->pairings[at], program))
                 cltape_only_builds_add(suspects, program);
     }

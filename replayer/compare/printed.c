@@ -38,9 +38,9 @@ struct item {
     char *frame;  /* the text without its numbers */
 };
 
-static bool programs_contain(const struct cltape_catalogue *catalogue, const char *pattern)
+static bool programs_contain(const struct cltape_program_table *program_table, const char *pattern)
 {
-    g_autoptr(GPtrArray) programs = cltape_catalogue_list(catalogue);
+    g_autoptr(GPtrArray) programs = cltape_program_table_list(program_table);
     for (guint i = 0; i < programs->len; i++) {
         struct cltape_recorded_program *program = programs->pdata[i];
         if (!program->texts->len)
@@ -52,11 +52,11 @@ static bool programs_contain(const struct cltape_catalogue *catalogue, const cha
     return false;
 }
 
-const char *cltape_printed_separators(const struct cltape_catalogue *catalogue)
+const char *cltape_printed_separators(const struct cltape_program_table *program_table)
 {
-    if (programs_contain(catalogue, PRINTS_ADDRESS))
+    if (programs_contain(program_table, PRINTS_ADDRESS))
         return NULL;
-    return programs_contain(catalogue, PARTIAL_LINE) ? BETWEEN_WORDS : BETWEEN_LINES;
+    return programs_contain(program_table, PARTIAL_LINE) ? BETWEEN_WORDS : BETWEEN_LINES;
 }
 
 static char *text_of(GBytes *bytes, bool hides_addresses)
@@ -269,12 +269,12 @@ enum cltape_verdict cltape_printed_compare(const struct cltape_printed_pair *pai
     g_strlcpy(difference->kernel, printer->kernel, sizeof difference->kernel);
     if (!pair->expected || !pair->actual)
         return cannot_tell(difference, "the kernels print too much to compare");
-    bool mixes_lines = programs_contain(pair->catalogue, PARTIAL_LINE);
+    bool mixes_lines = programs_contain(pair->program_table, PARTIAL_LINE);
     if (is_alike(pair, mixes_lines, false, difference))
         return CLTAPE_VERDICT_MATCH;
-    if (programs_contain(pair->catalogue, PRINTS_ADDRESS) &&
+    if (programs_contain(pair->program_table, PRINTS_ADDRESS) &&
         is_alike(pair, mixes_lines, true, difference))
-        return programs_contain(pair->catalogue, PRINTS_HEXADECIMAL)
+        return programs_contain(pair->program_table, PRINTS_HEXADECIMAL)
                    ? cannot_tell(difference, "the kernels' printf text differs only in hexadecimal "
                                              "numbers, which may be addresses")
                    : CLTAPE_VERDICT_MATCH;

@@ -4,13 +4,13 @@
  * program prints parts of lines, those mix too, and the same words are enough. */
 #pragma once
 
-#include "model/programs/catalogue.h"
+#include "model/programs/program_table.h"
 #include "replayer/compare/tolerance.h"
 #include "replayer/result/findings.h"
 
 struct cltape_printed_pair {
     GBytes *expected, *actual; /* NULL for a text that was too long to keep */
-    const struct cltape_catalogue *catalogue;
+    const struct cltape_program_table *program_table;
     const struct cltape_tolerance *tolerance; /* for real numbers; NULL if they must be the same */
 };
 
@@ -21,4 +21,4 @@ enum cltape_verdict cltape_printed_compare(const struct cltape_printed_pair *pai
                                            struct cltape_difference *difference);
 
 /* The characters between the parts that may come in any order; NULL if addresses may be printed. */
-const char *cltape_printed_separators(const struct cltape_catalogue *catalogue);
+const char *cltape_printed_separators(const struct cltape_program_table *program_table);

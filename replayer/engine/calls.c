@@ -1,5 +1,6 @@
 #include "replayer/engine/calls.h"
 
+#include "model/calls/objects.h"
 #include "replayer/adapt/abilities.h"
 #include "replayer/engine/limits.h"
 #include "replayer/engine/only_builds.h"
@@ -95,33 +96,9 @@ void cltape_calls_init(struct cltape_engine *engine)
     engine->spare_invocations = g_ptr_array_new();
 }
 
-static bool is_blocking(const struct cltape_call *call)
-{
-    return CLTAPE_ARG_NUMBER(call, blocking) || call->function->operation == CLTAPE_OP_FINISH;
-}
-
-bool cltape_call_can_start_early(const struct cltape_call *call,
-                                 struct cltape_recorded_result recorded_result, bool for_callback)
-{
-    bool succeeds = recorded_result.returns && recorded_result.status == CL_SUCCESS;
-    switch (call->function->operation) {
-    case CLTAPE_OP_SET_USER_EVENT:
-        return recorded_result.status == CL_SUCCESS;
-    case CLTAPE_OP_BUILD:
-        return recorded_result.returns || for_callback;
-    case CLTAPE_OP_FREE:
-    case CLTAPE_OP_UNMAP:
-        /* Another thread may be given the same address before these return. */
-        return succeeds && call->function->id != CLTAPE_ID_clMemBlockingFreeINTEL;
-    default:
-        return is_blocking(call) &&
-               (succeeds || recorded_result.status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
-    }
-}
-
 static bool could_wait_for_ever(const struct cltape_engine *engine, const struct cltape_call *call)
 {
-    bool waits = is_blocking(call) || call->function->operation == CLTAPE_OP_WAIT ||
+    bool waits = cltape_call_is_blocking(call) || call->function->operation == CLTAPE_OP_WAIT ||
                  call->function->id == CLTAPE_ID_clMemBlockingFreeINTEL;
     return waits && (engine->gates || cltape_events_has_unset(engine, call));
 }

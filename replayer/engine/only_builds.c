@@ -21,7 +21,7 @@ bool cltape_only_builds_makes(const struct cltape_engine *engine,
                               const struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
-    const struct cltape_catalogue *catalogue = &engine->plan->prescan->catalogue;
+    const struct cltape_program_table *program_table = &engine->plan->prescan->program_table;
     enum cltape_operation operation = call->function->operation;
     if (!engine->only_programs || !invocation->recorded_result.returns ||
         invocation->recorded_result.status != CL_SUCCESS)
@@ -30,10 +30,10 @@ bool cltape_only_builds_makes(const struct cltape_engine *engine,
         return true;
 
     /* A link may start before its result is known. */
-    struct cltape_recorded_program *program = cltape_catalogue_subject(catalogue, call);
+    struct cltape_recorded_program *program = cltape_program_table_subject(program_table, call);
     if (!program)
-        program = cltape_catalogue_find(catalogue,
-                                        cltape_value_id(CLTAPE_ARG_ITEM(call, input_programs, 0)));
+        program = cltape_program_table_find(
+            program_table, cltape_value_id(CLTAPE_ARG_ITEM(call, input_programs, 0)));
     bool shapes_it = operation == CLTAPE_OP_CREATE_PROGRAM || operation == CLTAPE_OP_BUILD ||
                      call->function->id == CLTAPE_ID_clSetProgramSpecializationConstant ||
                      (program && program->is_input &&

@@ -1,5 +1,6 @@
 #include "replayer/engine/playback.h"
 
+#include "model/calls/memory.h"
 #include "replayer/adapt/adapter.h"
 #include "replayer/adapt/preflight.h"
 #include "replayer/engine/calls.h"
@@ -23,8 +24,7 @@ static const double last_seconds = 10;
 
 static void play_memory(struct cltape_engine *engine, const struct cltape_record *record)
 {
-    struct cltape_memory memory;
-    cltape_numbers_unpack(&record->fields, &memory, CLTAPE_MEMORY_FIELD_COUNT);
+    struct cltape_memory memory = cltape_record_memory(record);
     struct cltape_invocation *invocation = cltape_calls_find(engine, record->call);
     if (invocation)
         invocation->described = memory.id;

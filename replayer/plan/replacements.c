@@ -33,8 +33,8 @@ static GPtrArray *kernels_in(const char *source)
 /* The others are made of these. */
 static bool is_original(const struct cltape_recorded_program *program)
 {
-    return program->material != CLTAPE_FROM_LINK &&
-           (program->material != CLTAPE_FROM_BINARY || program->is_tied);
+    return program->made_from != CLTAPE_FROM_LINK &&
+           (program->made_from != CLTAPE_FROM_BINARY || program->is_tied);
 }
 
 static bool declares(const struct cltape_recorded_program *program, const char *kernel)
@@ -66,7 +66,7 @@ static GPtrArray *find(const GPtrArray *programs, const char *name, const char *
         const struct cltape_recorded_program *program = programs->pdata[i];
         bool is_named = g_strv_length(number) > 1 &&
                         cltape_id_serial(program->id) == g_ascii_strtoull(number[1], NULL, 10);
-        if (program->material != CLTAPE_FROM_LINK && (is_named || (!name && programs->len == 1)))
+        if (program->made_from != CLTAPE_FROM_LINK && (is_named || (!name && programs->len == 1)))
             g_ptr_array_add(found, (void *)program);
     }
     if (name)
@@ -100,11 +100,11 @@ static bool add_requested(GHashTable *table, const GPtrArray *programs, const ch
                                      request);
 }
 
-GHashTable *cltape_replacements_create(const struct cltape_catalogue *catalogue,
+GHashTable *cltape_replacements_create(const struct cltape_program_table *program_table,
                                        char *const *requests, struct cltape_error *error)
 {
     g_autoptr(GHashTable) table = g_hash_table_new_full(NULL, NULL, NULL, destroy);
-    g_autoptr(GPtrArray) programs = cltape_catalogue_list(catalogue);
+    g_autoptr(GPtrArray) programs = cltape_program_table_list(program_table);
     for (; requests && *requests; requests++)
         if (!add_requested(table, programs, *requests, error))
             return NULL;
@@ -116,7 +116,7 @@ void cltape_replacements_add_unused(const struct cltape_plan *plan)
     for (size_t i = 0; i < plan->pairing_count; i++)
         if (plan->options->is_strict || cltape_is_same_vendor(&plan->pairings[i]))
             return;
-    g_autoptr(GPtrArray) programs = cltape_catalogue_list(&plan->prescan->catalogue);
+    g_autoptr(GPtrArray) programs = cltape_program_table_list(&plan->prescan->program_table);
     for (guint i = 0; i < programs->len; i++) {
         const struct cltape_recorded_program *program = programs->pdata[i];
         if (program->is_tied && !program->is_input && !*cltape_program_kernels(program) &&

@@ -10,7 +10,7 @@ struct cltape_replacement {
 
 /* A table for the plan, from the values of --replace-program: [PROGRAM=]FILE, where PROGRAM is
  * its number or one of its kernels. `requests` may be NULL. A failure is bad input. */
-GHashTable *cltape_replacements_create(const struct cltape_catalogue *catalogue,
+GHashTable *cltape_replacements_create(const struct cltape_program_table *program_table,
                                        char *const *requests, struct cltape_error *error);
 
 /* Foreign binaries of which no kernel was made need no source: an empty program does as well. */

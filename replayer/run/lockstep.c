@@ -51,7 +51,7 @@ static enum cltape_lockstep_finding weigh_texts(struct cltape_replay_setup setup
                                                 const struct cltape_launch_text *actual,
                                                 struct cltape_deviation *deviation)
 {
-    struct cltape_printed_pair pair = {expected->text, actual->text, &setup.prescan->catalogue,
+    struct cltape_printed_pair pair = {expected->text, actual->text, &setup.prescan->program_table,
                                        is_exact ? NULL : &setup.options->tolerance};
     struct cltape_difference *difference = &deviation->difference;
     enum cltape_lockstep_finding kind = CLTAPE_FOUND_FAULT;

@@ -9,7 +9,7 @@ struct cltape_production *cltape_production_create(struct cltape_prescan *presca
                                                    struct cltape_error *error)
 {
     g_autoptr(GHashTable) replacements =
-        cltape_replacements_create(&prescan->catalogue, options->replacements, error);
+        cltape_replacements_create(&prescan->program_table, options->replacements, error);
     if (!replacements)
         return NULL;
     g_autoptr(cltape_production) production = g_new0(struct cltape_production, 1);

@@ -19,7 +19,8 @@ static void judge(const struct cltape_job *job, GBytes *expected, bool is_from_r
     const struct cltape_playback *playback = &job->playback;
     const struct cltape_tolerance *tolerance = &playback->plan.options->tolerance;
     bool tolerates = is_tolerant(playback) || (!is_from_reference && !tolerance->is_exact);
-    struct cltape_printed_pair pair = {expected, job->printed, &playback->plan.prescan->catalogue,
+    struct cltape_printed_pair pair = {expected, job->printed,
+                                       &playback->plan.prescan->program_table,
                                        tolerates ? tolerance : NULL};
     struct cltape_difference difference;
     findings->verdict = cltape_printed_compare(&pair, &findings->printer, &difference);

@@ -24,8 +24,8 @@ struct deal {
 
 static bool can_lend(const struct cltape_recorded_program *program)
 {
-    return program->options && program->material != CLTAPE_FROM_BINARY &&
-           program->material != CLTAPE_BUILT_IN;
+    return program->options && program->made_from != CLTAPE_FROM_BINARY &&
+           program->made_from != CLTAPE_BUILT_IN;
 }
 
 static bool has_made(const struct cltape_recorded_program *lender,
@@ -50,7 +50,7 @@ static int likeness(const struct cltape_recorded_program *lender,
         if (!g_strv_contains(cltape_program_kernels(lender), *kernel))
             return 0;
     return 1 + (g_strcmp0(lender->options, borrower->options) == 0) +
-           2 * (lender->material == CLTAPE_FROM_LINK);
+           2 * (lender->made_from == CLTAPE_FROM_LINK);
 }
 
 static bool is_same_code(const struct cltape_recorded_program *a,
@@ -78,10 +78,10 @@ static struct match find_lender(const GPtrArray *programs, struct cltape_recorde
     return best;
 }
 
-static void find_matches(struct deal *deal, struct cltape_catalogue *catalogue)
+static void find_matches(struct deal *deal, struct cltape_program_table *program_table)
 {
-    g_autoptr(GPtrArray) own = cltape_catalogue_list(catalogue);
-    g_autoptr(GPtrArray) others = cltape_catalogue_list(&deal->other->catalogue);
+    g_autoptr(GPtrArray) own = cltape_program_table_list(program_table);
+    g_autoptr(GPtrArray) others = cltape_program_table_list(&deal->other->program_table);
     for (guint i = 0; i < own->len; i++) {
         struct cltape_recorded_program *program = own->pdata[i];
         if (!program->is_tied || cltape_replacement_find(&deal->job->playback.plan, program->id))
@@ -92,7 +92,7 @@ static void find_matches(struct deal *deal, struct cltape_catalogue *catalogue)
         g_array_append_val(deal->matches, match);
         g_hash_table_add(deal->lending.lenders, (void *)match.lender);
         cltape_only_builds_add(deal->lending.needed, match.lender);
-        cltape_catalogue_adopt(catalogue, program, match.lender);
+        cltape_program_table_adopt(program_table, program, match.lender);
     }
 }
 
@@ -184,7 +184,7 @@ bool cltape_loans_arrange(const struct cltape_job *job, struct cltape_prescan *p
     g_autoptr(GHashTable) lenders = g_hash_table_new(NULL, NULL),
                           needed = g_hash_table_new(NULL, NULL);
     struct deal deal = {job, other, matches, {lenders, needed, NULL}, findings, failure};
-    find_matches(&deal, &prescan->catalogue);
+    find_matches(&deal, &prescan->program_table);
     *failure = g_strdup_printf(
         "%s has no source that is sure to be theirs; record it with --from-source", path);
 

@@ -53,7 +53,7 @@ GPtrArray *cltape_rules_unmatched_sources(const GPtrArray *rules,
         const struct cltape_rule *rule = rules->pdata[i];
         CLTAPE_FOR_EACH_SETTING (setting, rule, replace_source) {
             if (!matched) {
-                programs = cltape_catalogue_list(&prescan->catalogue);
+                programs = cltape_program_table_list(&prescan->program_table);
                 matched = try_replacing(rules, programs);
             }
             if (!rule->is_shipped && !g_hash_table_contains(matched, setting))
@@ -81,7 +81,7 @@ static void note_other_device(const struct cltape_plan *plan, const struct cltap
 static void note_idle(const struct cltape_plan *plan, const struct cltape_rule *rule,
                       struct cltape_remarks *notes)
 {
-    if (!cltape_rule_covers(rule, (const char *const *)plan->prescan->catalogue.kernels->pdata))
+    if (!cltape_rule_covers(rule, (const char *const *)plan->prescan->program_table.kernels->pdata))
         cltape_remarks_add(notes, "rule %s does not apply: the trace has no kernel that it names",
                            rule->name);
     else if (!plan->options->only_checks &&

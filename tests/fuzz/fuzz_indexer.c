@@ -42,7 +42,7 @@ static void cut(const char *path, uint64_t call)
         return;
     g_autofree bool *calls = cltape_selection_through(graph, 0);
     g_autofree char *output = fuzz_path("cut");
-    struct cltape_cutting result;
+    struct cltape_cut_result result;
     cltape_selection_slice(graph, calls, call);
     cltape_selection_add_allocations(graph, calls, call);
     cltape_selection_complete(graph, calls);

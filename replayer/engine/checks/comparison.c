@@ -159,7 +159,7 @@ static enum cltape_element rounded_type(const struct cltape_comparison *comparis
 {
     static const enum cltape_element reals[] = {CLTAPE_FLOAT, CLTAPE_DOUBLE, CLTAPE_HALF};
     g_autoptr(GPtrArray) programs =
-        cltape_catalogue_list(&comparison->engine->plan->prescan->catalogue);
+        cltape_program_table_list(&comparison->engine->plan->prescan->program_table);
     for (size_t i = 0; i < G_N_ELEMENTS(reals); i++)
         for (guint at = 0;
              cltape_tally_looks_rounded(&comparison->tally, reals[i]) && at < programs->len; at++)

@@ -1,5 +1,6 @@
 #include "replayer/engine/checks/contents.h"
 
+#include "model/calls/memory.h"
 #include "replayer/engine/checks/comparison.h"
 #include "replayer/engine/checks/dump.h"
 #include "replayer/engine/checks/hashes.h"
@@ -168,8 +169,7 @@ static void play_foreign(struct cltape_engine *engine, const struct cltape_recor
     bool is_unread = !is_input && has_flag(record, CLTAPE_CONTENT_UNREAD);
     cltape_id id = cltape_value_id(CLTAPE_FIELD(record, CONTENT_OBJECT));
     struct cltape_memory_ref ref = cltape_memory_ref_find(engine, id);
-    struct cltape_layout layout;
-    cltape_numbers_unpack(CLTAPE_FIELD(record, CONTENT_LAYOUT), &layout, CLTAPE_LAYOUT_FIELD_COUNT);
+    struct cltape_layout layout = cltape_record_layout(record);
     g_autofree uint8_t *bytes = ref.mem || ref.allocation ? cltape_memory_ref_alloc(ref) : NULL;
     if (!bytes || (!record->call && !is_unread) ||
         cltape_layout_size(&layout) != cltape_memory_ref_place(ref).layout.row_size) {

@@ -1,6 +1,7 @@
 #include "replayer/engine/core/arguments.h"
 
-#include "model/prescan/reach.h"
+#include "model/calls/memory.h"
+#include "model/calls/objects.h"
 
 #include <string.h>
 

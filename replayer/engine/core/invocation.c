@@ -1,5 +1,6 @@
 #include "replayer/engine/core/invocation.h"
 
+#include "model/calls/objects.h"
 #include "replayer/adapt/adapter.h"
 #include "replayer/adapt/routes.h"
 #include "replayer/engine/core/arguments.h"
@@ -79,7 +80,8 @@ struct cltape_request cltape_invocation_request(struct cltape_engine *engine,
         .function = invocation->function,
         .arena = &invocation->arena,
         .kernel = CLTAPE_OBJECT(engine, invocation->call, kernel, KERNEL),
-        .program = cltape_catalogue_subject(&engine->plan->prescan->catalogue, invocation->call),
+        .program =
+            cltape_program_table_subject(&engine->plan->prescan->program_table, invocation->call),
     };
     memcpy(request.words, invocation->words, sizeof request.words);
     return request;

@@ -114,7 +114,7 @@ static bool is_built_already(struct cltape_engine *engine,
 static struct cltape_recorded_program *recorded_program(const struct cltape_engine *engine,
                                                         const struct cltape_call *call)
 {
-    return cltape_catalogue_subject(&engine->plan->prescan->catalogue, call);
+    return cltape_program_table_subject(&engine->plan->prescan->program_table, call);
 }
 
 static bool disarm(struct cltape_engine *engine, GString *options)
@@ -286,7 +286,8 @@ static void check_build(struct cltape_engine *engine, const struct build_check *
     g_autofree char *lack =
         status == CL_BUILD_ERROR
             ? lack_in(engine, device->pairing,
-                      cltape_catalogue_find(&engine->plan->prescan->catalogue, program->id), log)
+                      cltape_program_table_find(&engine->plan->prescan->program_table, program->id),
+                      log)
             : NULL;
     cltape_mismatch_data_log(engine, program->program.last_build.call, log);
     if (lack)

@@ -1,5 +1,7 @@
 #include "replayer/engine/operations/includes.h"
 
+#include "model/programs/anchors.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -75,67 +77,6 @@ void cltape_includes_keep(struct cltape_engine *engine, const struct cltape_reco
     g_hash_table_insert(folder->records,
                         cltape_pointer(CLTAPE_FIELD(record, INCLUDES_TICKET)->number),
                         g_memdup2(&fields, sizeof fields));
-}
-
-static int compare_falling(const void *first, const void *second)
-{
-    uint64_t left = *(const uint64_t *)first, right = *(const uint64_t *)second;
-    return (left < right) - (left > right);
-}
-
-void cltape_anchors_insert(GString *text, const GArray *anchors, const char *folder)
-{
-    g_autoptr(GArray) sorted = g_array_copy((GArray *)anchors);
-    g_array_sort(sorted, compare_falling);
-    uint64_t previous = text->len;
-    for (guint i = 0; i < sorted->len; i++) {
-        uint64_t anchor = g_array_index(sorted, uint64_t, i);
-        uint64_t backslash = anchor - CLTAPE_ANCHOR_BACKSLASH;
-        if (backslash < text->len && text->str[backslash] == '\\')
-            text->str[backslash] = '/';
-        if (anchor < previous && text->str[anchor + 1] == ':' && g_ascii_isalpha(text->str[anchor]))
-            g_string_insert_c(text, (gssize)anchor, '/');
-        if (anchor < previous && text->str[anchor] == '/')
-            g_string_insert(text, (gssize)anchor, folder);
-        previous = MIN(previous, anchor);
-    }
-}
-
-GArray *cltape_anchors_of(const struct cltape_value *list)
-{
-    GArray *anchors = g_array_new(false, false, sizeof(uint64_t));
-    for (size_t i = 0; i < cltape_value_length(list); i++)
-        g_array_append_val(anchors, list->items[i].number);
-    return anchors;
-}
-
-static char *canonical_path(const struct cltape_value *file)
-{
-    g_autofree char *relative =
-        g_strconcat("./", cltape_value_text(cltape_value_item(file, CLTAPE_FILE_PATH)), NULL);
-    return g_canonicalize_filename(relative, "/");
-}
-
-/* A copy would be another file to #pragma once, so a second path to such a file leads to the first.
- */
-GString *cltape_included_text(const struct cltape_value *files, size_t index, const char *folder)
-{
-    const struct cltape_value *file = &files->items[index];
-    const struct cltape_value *contents = cltape_value_item(file, CLTAPE_FILE_TEXT),
-                              *twin = cltape_value_item(file, CLTAPE_FILE_TWIN);
-    GString *text = g_string_new_len(contents->text, (gssize)contents->count);
-    if (twin->type == CLTAPE_VALUE_NUMBER && twin->number - 1 < index &&
-        g_regex_match_simple("pragma[ \t(\"]+once", text->str, G_REGEX_RAW | G_REGEX_CASELESS, 0)) {
-        g_autofree char *own = canonical_path(file),
-                        *first = canonical_path(&files->items[twin->number - 1]);
-        if (strcmp(own, first) != 0) {
-            g_string_printf(text, "#include \"%s%s\"\n", folder, first);
-            return text;
-        }
-    }
-    g_autoptr(GArray) anchors = cltape_anchors_of(cltape_value_item(file, CLTAPE_FILE_ANCHORS));
-    cltape_anchors_insert(text, anchors, folder);
-    return text;
 }
 
 bool cltape_includes_move(struct cltape_engine *engine, GString *text, const GArray *anchors)

@@ -20,10 +20,3 @@ void cltape_includes_leave(struct cltape_engine *engine);
 
 /* A compiler's log with the paths as they were when recorded. Free it. */
 char *cltape_includes_restore_paths(const struct cltape_engine *engine, const char *log);
-
-/* A record's list of anchors as an array of 64-bit offsets; and the moving itself. */
-GArray *cltape_anchors_of(const struct cltape_value *list);
-void cltape_anchors_insert(GString *text, const GArray *anchors, const char *folder);
-
-/* What goes into the copy of one of a record's files, under that folder. */
-GString *cltape_included_text(const struct cltape_value *files, size_t index, const char *folder);

@@ -24,8 +24,9 @@ void cltape_kernels_describe(struct cltape_engine *engine, const struct cltape_r
     const char *name = cltape_value_text(CLTAPE_FIELD(record, KERNEL_NAME));
     const struct cltape_value *infos = CLTAPE_FIELD(record, KERNEL_PARAMETERS);
     kernel->kernel.name = *name ? g_intern_string(name) : NULL;
-    kernel->kernel.program = cltape_catalogue_find(
-        &engine->plan->prescan->catalogue, cltape_value_id(CLTAPE_FIELD(record, KERNEL_PROGRAM)));
+    kernel->kernel.program =
+        cltape_program_table_find(&engine->plan->prescan->program_table,
+                                  cltape_value_id(CLTAPE_FIELD(record, KERNEL_PROGRAM)));
     cltape_parameters_declare(kernel, infos);
 }
 

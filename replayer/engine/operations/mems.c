@@ -1,6 +1,6 @@
 #include "replayer/engine/operations/mems.h"
 
-#include "model/prescan/reach.h"
+#include "model/calls/memory.h"
 #include "replayer/engine/checks/fresh.h"
 
 #include <string.h>

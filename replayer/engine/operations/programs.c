@@ -141,7 +141,7 @@ static bool prefers_own_binaries(const struct cltape_engine *engine,
                                  const struct cltape_pairing *pairing, cltape_id id)
 {
     const struct cltape_recorded_program *program =
-        cltape_catalogue_find(&engine->plan->prescan->catalogue, id);
+        cltape_program_table_find(&engine->plan->prescan->program_table, id);
     return (!pairing->is_identical && !engine->options->is_strict) ||
            cltape_rebuilt_binary_find(pairing, id) || engine->plan->prescan->changes.options ||
            (program && is_altered(engine, program, 0));

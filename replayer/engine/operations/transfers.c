@@ -1,6 +1,6 @@
 #include "replayer/engine/operations/transfers.h"
 
-#include "model/prescan/reach.h"
+#include "model/calls/memory.h"
 #include "replayer/compare/piece.h"
 #include "replayer/engine/operations/command_buffers.h"
 #include "replayer/engine/operations/effects.h"
@@ -326,8 +326,7 @@ bool cltape_transfers_is_unsettled(const struct cltape_engine *engine, uint64_t 
 bool cltape_transfers_locate(struct cltape_engine *engine, const struct cltape_record *record,
                              struct cltape_window *window)
 {
-    struct cltape_layout layout;
-    cltape_numbers_unpack(CLTAPE_FIELD(record, CONTENT_LAYOUT), &layout, CLTAPE_LAYOUT_FIELD_COUNT);
+    struct cltape_layout layout = cltape_record_layout(record);
     struct transfer *transfer = find(engine, CLTAPE_FIELD(record, CONTENT_TICKET)->number);
     if (CLTAPE_FIELD(record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_MAPPED) {
         if (!transfer || !transfer->is_mapping)

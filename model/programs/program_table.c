@@ -1,4 +1,4 @@
-#include "model/programs/catalogue.h"
+#include "model/programs/program_table.h"
 
 #include <xxhash.h>
 
@@ -18,42 +18,43 @@ static void destroy_program(void *data)
     g_free(program);
 }
 
-void cltape_catalogue_init(struct cltape_catalogue *catalogue)
+void cltape_program_table_init(struct cltape_program_table *program_table)
 {
-    catalogue->programs = g_hash_table_new_full(NULL, NULL, NULL, destroy_program);
-    catalogue->texts = g_string_chunk_new(1 << 16);
-    catalogue->kernels = g_ptr_array_new();
-    g_ptr_array_add(catalogue->kernels, NULL);
+    program_table->programs = g_hash_table_new_full(NULL, NULL, NULL, destroy_program);
+    program_table->texts = g_string_chunk_new(1 << 16);
+    program_table->kernels = g_ptr_array_new();
+    g_ptr_array_add(program_table->kernels, NULL);
 }
 
-void cltape_catalogue_release(struct cltape_catalogue *catalogue)
+void cltape_program_table_release(struct cltape_program_table *program_table)
 {
-    g_hash_table_unref(catalogue->programs);
-    g_string_chunk_free(catalogue->texts);
-    g_ptr_array_unref(catalogue->kernels);
+    g_hash_table_unref(program_table->programs);
+    g_string_chunk_free(program_table->texts);
+    g_ptr_array_unref(program_table->kernels);
 }
 
-struct cltape_recorded_program *cltape_catalogue_find(const struct cltape_catalogue *catalogue,
-                                                      cltape_id id)
+struct cltape_recorded_program *
+cltape_program_table_find(const struct cltape_program_table *program_table, cltape_id id)
 {
     return cltape_id_type(id) == CLTAPE_PROGRAM
-               ? g_hash_table_lookup(catalogue->programs, cltape_pointer(id))
+               ? g_hash_table_lookup(program_table->programs, cltape_pointer(id))
                : NULL;
 }
 
-struct cltape_recorded_program *cltape_catalogue_subject(const struct cltape_catalogue *catalogue,
-                                                         const struct cltape_call *call)
+struct cltape_recorded_program *
+cltape_program_table_subject(const struct cltape_program_table *program_table,
+                             const struct cltape_call *call)
 {
-    return cltape_catalogue_find(catalogue, CLTAPE_HAS(call->function, program)
-                                                ? CLTAPE_ARG_ID(call, program)
-                                                : cltape_value_id(&call->result));
+    return cltape_program_table_find(program_table, CLTAPE_HAS(call->function, program)
+                                                        ? CLTAPE_ARG_ID(call, program)
+                                                        : cltape_value_id(&call->result));
 }
 
-static struct cltape_recorded_program *declare(struct cltape_catalogue *catalogue,
+static struct cltape_recorded_program *declare(struct cltape_program_table *program_table,
                                                const struct cltape_value *handle)
 {
     cltape_id id = cltape_value_id(handle);
-    struct cltape_recorded_program *program = cltape_catalogue_find(catalogue, id);
+    struct cltape_recorded_program *program = cltape_program_table_find(program_table, id);
     if (program || cltape_id_type(id) != CLTAPE_PROGRAM)
         return program;
     program = g_new(struct cltape_recorded_program, 1);
@@ -65,7 +66,7 @@ static struct cltape_recorded_program *declare(struct cltape_catalogue *catalogu
         .hashes = g_array_new(false, false, sizeof(uint64_t)),
     };
     g_ptr_array_add(program->kernels, NULL);
-    g_hash_table_insert(catalogue->programs, cltape_pointer(id), program);
+    g_hash_table_insert(program_table->programs, cltape_pointer(id), program);
     return program;
 }
 
@@ -75,10 +76,10 @@ static void add_once(GPtrArray *array, void *item)
         g_ptr_array_add(array, item);
 }
 
-static void add_text(struct cltape_catalogue *catalogue, struct cltape_recorded_program *program,
-                     const char *text)
+static void add_text(struct cltape_program_table *program_table,
+                     struct cltape_recorded_program *program, const char *text)
 {
-    add_once(program->texts, g_string_chunk_insert_const(catalogue->texts, text));
+    add_once(program->texts, g_string_chunk_insert_const(program_table->texts, text));
 }
 
 static void add_input(struct cltape_recorded_program *program,
@@ -92,11 +93,12 @@ static void add_input(struct cltape_recorded_program *program,
     }
 }
 
-static void add_inputs(struct cltape_catalogue *catalogue, struct cltape_recorded_program *program,
-                       const struct cltape_value *handles)
+static void add_inputs(struct cltape_program_table *program_table,
+                       struct cltape_recorded_program *program, const struct cltape_value *handles)
 {
     for (size_t i = 0; i < cltape_value_length(handles); i++)
-        add_input(program, cltape_catalogue_find(catalogue, cltape_value_id(&handles->items[i])));
+        add_input(program,
+                  cltape_program_table_find(program_table, cltape_value_id(&handles->items[i])));
 }
 
 static void add_kernel(struct cltape_recorded_program *first, const char *name, bool is_described)
@@ -112,62 +114,66 @@ static void add_kernel(struct cltape_recorded_program *first, const char *name, 
     }
 }
 
-static void see_kernel(struct cltape_catalogue *catalogue, const struct cltape_record *record)
+static void see_kernel(struct cltape_program_table *program_table,
+                       const struct cltape_record *record)
 {
     struct cltape_recorded_program *program =
-        declare(catalogue, CLTAPE_FIELD(record, KERNEL_PROGRAM));
+        declare(program_table, CLTAPE_FIELD(record, KERNEL_PROGRAM));
     const struct cltape_value *parameters = CLTAPE_FIELD(record, KERNEL_PARAMETERS);
     const char *name = g_intern_string(cltape_value_text(CLTAPE_FIELD(record, KERNEL_NAME)));
-    if (!g_ptr_array_find(catalogue->kernels, name, NULL))
-        g_ptr_array_insert(catalogue->kernels, 0, (void *)name);
+    if (!g_ptr_array_find(program_table->kernels, name, NULL))
+        g_ptr_array_insert(program_table->kernels, 0, (void *)name);
     if (program)
         add_kernel(program, name, !parameters->count || cltape_value_length(parameters->items));
 }
 
-static void see_includes(struct cltape_catalogue *catalogue, const struct cltape_record *record)
+static void see_includes(struct cltape_program_table *program_table,
+                         const struct cltape_record *record)
 {
     struct cltape_recorded_program *program =
-        declare(catalogue, CLTAPE_FIELD(record, INCLUDES_PROGRAM));
+        declare(program_table, CLTAPE_FIELD(record, INCLUDES_PROGRAM));
     const struct cltape_value *files = CLTAPE_FIELD(record, INCLUDES_FILES);
     for (size_t i = 0; program && i < files->count; i++)
-        add_text(catalogue, program,
+        add_text(program_table, program,
                  cltape_value_text(cltape_value_item(&files->items[i], CLTAPE_FILE_TEXT)));
 }
 
-static void see_binary(struct cltape_catalogue *catalogue, const struct cltape_record *record)
+static void see_binary(struct cltape_program_table *program_table,
+                       const struct cltape_record *record)
 {
     struct cltape_recorded_program *program =
-        declare(catalogue, CLTAPE_FIELD(record, BINARY_PROGRAM));
-    struct cltape_recorded_program *origin =
-        cltape_catalogue_find(catalogue, cltape_value_id(CLTAPE_FIELD(record, BINARY_ORIGIN)));
+        declare(program_table, CLTAPE_FIELD(record, BINARY_PROGRAM));
+    struct cltape_recorded_program *origin = cltape_program_table_find(
+        program_table, cltape_value_id(CLTAPE_FIELD(record, BINARY_ORIGIN)));
     if (!program)
         return;
     add_input(program, origin);
     program->is_tied |= !origin;
 }
 
-static void see_fetch(struct cltape_catalogue *catalogue, const struct cltape_record *record)
+static void see_fetch(struct cltape_program_table *program_table,
+                      const struct cltape_record *record)
 {
     struct cltape_recorded_program *program =
-        declare(catalogue, CLTAPE_FIELD(record, FETCHED_PROGRAM));
+        declare(program_table, CLTAPE_FIELD(record, FETCHED_PROGRAM));
     if (program)
         g_array_append_vals(program->hashes, &CLTAPE_FIELD(record, FETCHED_HASH)->number, 1);
 }
 
-static void see_creation(struct cltape_catalogue *catalogue,
+static void see_creation(struct cltape_program_table *program_table,
                          struct cltape_recorded_program *program, const struct cltape_call *call)
 {
     const struct cltape_value *strings = CLTAPE_ARG(call, strings);
     const struct cltape_value *binaries = CLTAPE_ARG(call, binaries), *il = CLTAPE_ARG(call, il);
-    program->material = strings->type    ? CLTAPE_FROM_TEXT
-                        : binaries->type ? CLTAPE_FROM_BINARY
-                        : il->type       ? CLTAPE_FROM_IL
-                                         : CLTAPE_BUILT_IN;
+    program->made_from = strings->type    ? CLTAPE_FROM_TEXT
+                         : binaries->type ? CLTAPE_FROM_BINARY
+                         : il->type       ? CLTAPE_FROM_IL
+                                          : CLTAPE_BUILT_IN;
     g_autoptr(GString) source = g_string_new(NULL);
     for (size_t i = 0; i < cltape_value_length(strings); i++)
         g_string_append(source, cltape_value_text(&strings->items[i]));
     if (strings->type)
-        add_text(catalogue, program, source->str);
+        add_text(program_table, program, source->str);
     for (size_t i = 0; i < cltape_value_length(binaries); i++) {
         uint64_t hash = XXH3_128bits(binaries->items[i].bytes, binaries->items[i].count).low64;
         g_array_append_val(program->hashes, hash);
@@ -176,28 +182,29 @@ static void see_creation(struct cltape_catalogue *catalogue,
         program->il_version = CL_MAKE_VERSION((cl_uint)il->bytes[6], (cl_uint)il->bytes[5], 0);
 }
 
-static void see_call(struct cltape_catalogue *catalogue, const struct cltape_call *call)
+static void see_call(struct cltape_program_table *program_table, const struct cltape_call *call)
 {
     enum cltape_operation operation = call->function->operation;
     if (operation != CLTAPE_OP_CREATE_PROGRAM && operation != CLTAPE_OP_BUILD)
         return;
-    struct cltape_recorded_program *program = declare(
-        catalogue, CLTAPE_HAS(call->function, program) ? CLTAPE_ARG(call, program) : &call->result);
+    struct cltape_recorded_program *program =
+        declare(program_table,
+                CLTAPE_HAS(call->function, program) ? CLTAPE_ARG(call, program) : &call->result);
     if (program && operation == CLTAPE_OP_CREATE_PROGRAM) {
-        see_creation(catalogue, program, call);
+        see_creation(program_table, program, call);
     } else if (program && call->status == CL_SUCCESS) {
         program->builds++;
-        add_inputs(catalogue, program, CLTAPE_ARG(call, input_headers));
-        add_inputs(catalogue, program, CLTAPE_ARG(call, input_programs));
+        add_inputs(program_table, program, CLTAPE_ARG(call, input_headers));
+        add_inputs(program_table, program, CLTAPE_ARG(call, input_programs));
         program->options = g_string_chunk_insert_const(
-            catalogue->texts, cltape_value_text(CLTAPE_ARG(call, options)));
+            program_table->texts, cltape_value_text(CLTAPE_ARG(call, options)));
     }
 }
 
-void cltape_catalogue_observe(struct cltape_catalogue *catalogue,
-                              const struct cltape_record *record)
+void cltape_program_table_observe(struct cltape_program_table *program_table,
+                                  const struct cltape_record *record)
 {
-    static void (*const observers[CLTAPE_RECORD_TYPE_COUNT])(struct cltape_catalogue *,
+    static void (*const observers[CLTAPE_RECORD_TYPE_COUNT])(struct cltape_program_table *,
                                                              const struct cltape_record *) = {
         [CLTAPE_RECORD_KERNEL] = see_kernel,
         [CLTAPE_RECORD_INCLUDES] = see_includes,
@@ -205,17 +212,17 @@ void cltape_catalogue_observe(struct cltape_catalogue *catalogue,
         [CLTAPE_RECORD_FETCHED] = see_fetch,
     };
     if (record->type == CLTAPE_RECORD_LEAVE)
-        see_call(catalogue, record->call);
+        see_call(program_table, record->call);
     else if (observers[record->type])
-        observers[record->type](catalogue, record);
+        observers[record->type](program_table, record);
 }
 
-void cltape_catalogue_adopt(struct cltape_catalogue *catalogue,
-                            struct cltape_recorded_program *program,
-                            const struct cltape_recorded_program *origin)
+void cltape_program_table_adopt(struct cltape_program_table *program_table,
+                                struct cltape_recorded_program *program,
+                                const struct cltape_recorded_program *origin)
 {
     for (guint i = 0; i < origin->texts->len; i++)
-        add_text(catalogue, program, origin->texts->pdata[i]);
+        add_text(program_table, program, origin->texts->pdata[i]);
 }
 
 static int compare_ids(const void *first, const void *second)
@@ -224,11 +231,11 @@ static int compare_ids(const void *first, const void *second)
     return ((*a)->id > (*b)->id) - ((*a)->id < (*b)->id);
 }
 
-GPtrArray *cltape_catalogue_list(const struct cltape_catalogue *catalogue)
+GPtrArray *cltape_program_table_list(const struct cltape_program_table *program_table)
 {
     GPtrArray *list = g_ptr_array_new();
     GHashTableIter programs;
-    g_hash_table_iter_init(&programs, catalogue->programs);
+    g_hash_table_iter_init(&programs, program_table->programs);
     for (void *program; g_hash_table_iter_next(&programs, NULL, &program);)
         g_ptr_array_add(list, program);
     g_ptr_array_sort(list, compare_ids);

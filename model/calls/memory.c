@@ -1,6 +1,29 @@
-#include "model/prescan/reach.h"
+#include "model/calls/memory.h"
 
 #include <glib.h>
+
+bool cltape_call_operand(const struct cltape_call *call, size_t index,
+                         struct cltape_operand *operand)
+{
+    enum cltape_operation operation = call->function->operation;
+    bool maps = operation == CLTAPE_OP_MAP;
+    const struct cltape_operand single[] = {
+        {CLTAPE_ARG(call, src), false},
+        {CLTAPE_ARG(call, src_ptr), false},
+        {CLTAPE_ARG(call, dst), true},
+        {CLTAPE_ARG(call, memobj), operation != CLTAPE_OP_READ && !maps},
+        {CLTAPE_ARG(call, ptr), operation != CLTAPE_OP_WRITE && !maps},
+    };
+    if (index < G_N_ELEMENTS(single)) {
+        *operand = single[index];
+        return true;
+    }
+    /* Native code or another API may write to these, but a migration leaves them as they are. */
+    index -= G_N_ELEMENTS(single);
+    *operand = (struct cltape_operand){CLTAPE_ARG_ITEM(call, mem_objects, index), true};
+    return operation != CLTAPE_OP_COMMAND &&
+           index < cltape_value_length(CLTAPE_ARG(call, mem_objects));
+}
 
 bool cltape_address_reach(const struct cltape_call *call, const struct cltape_memory *memory,
                           uint64_t address, struct cltape_layout *layout)
@@ -44,4 +67,13 @@ cltape_id cltape_transferred_object(const struct cltape_call *call)
 {
     return call->function->operation == CLTAPE_OP_CREATE_MEM ? cltape_value_id(&call->result)
                                                              : CLTAPE_ARG_ID(call, memobj);
+}
+
+uint64_t cltape_sizes_product(const struct cltape_value *sizes)
+{
+    uint64_t product = cltape_value_length(sizes) != 0;
+    for (size_t i = 0; i < cltape_value_length(sizes); i++)
+        if (__builtin_mul_overflow(product, sizes->items[i].number, &product))
+            product = UINT64_MAX;
+    return product;
 }

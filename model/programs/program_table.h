@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-enum cltape_material {
+enum cltape_made_from {
     CLTAPE_FROM_LINK,
     CLTAPE_FROM_TEXT,
     CLTAPE_FROM_IL,
@@ -15,7 +15,7 @@ enum cltape_material {
 
 struct cltape_recorded_program {
     cltape_id id;
-    enum cltape_material material;
+    enum cltape_made_from made_from;
     GPtrArray *inputs;   /* the programs that were linked into it, or that its binaries came from */
     GPtrArray *texts;    /* its source first, then included files and those of its inputs */
     GPtrArray *kernels;  /* interned names, also from programs that it is an input of; then NULL */
@@ -33,32 +33,33 @@ struct cltape_recorded_program {
     GHashTable *declarations, *shapes, *casts;
 };
 
-struct cltape_catalogue {
+struct cltape_program_table {
     GHashTable *programs; /* by id */
     GStringChunk *texts;
     GPtrArray *kernels; /* of them all: interned names, then NULL */
 };
 
-void cltape_catalogue_init(struct cltape_catalogue *catalogue);
-void cltape_catalogue_release(struct cltape_catalogue *catalogue);
-void cltape_catalogue_observe(struct cltape_catalogue *catalogue,
-                              const struct cltape_record *record);
+void cltape_program_table_init(struct cltape_program_table *program_table);
+void cltape_program_table_release(struct cltape_program_table *program_table);
+void cltape_program_table_observe(struct cltape_program_table *program_table,
+                                  const struct cltape_record *record);
 
 /* NULL for an id that is no program of the trace's. */
-struct cltape_recorded_program *cltape_catalogue_find(const struct cltape_catalogue *catalogue,
-                                                      cltape_id id);
+struct cltape_recorded_program *
+cltape_program_table_find(const struct cltape_program_table *program_table, cltape_id id);
 
 /* The program that a call makes, or else the one that it is given; or NULL. */
-struct cltape_recorded_program *cltape_catalogue_subject(const struct cltape_catalogue *catalogue,
-                                                         const struct cltape_call *call);
+struct cltape_recorded_program *
+cltape_program_table_subject(const struct cltape_program_table *program_table,
+                             const struct cltape_call *call);
 
 /* Gives a program the texts of one from another trace, which its binary was built from. */
-void cltape_catalogue_adopt(struct cltape_catalogue *catalogue,
-                            struct cltape_recorded_program *program,
-                            const struct cltape_recorded_program *origin);
+void cltape_program_table_adopt(struct cltape_program_table *program_table,
+                                struct cltape_recorded_program *program,
+                                const struct cltape_recorded_program *origin);
 
 /* In the order in which they were made. Unref it. */
-GPtrArray *cltape_catalogue_list(const struct cltape_catalogue *catalogue);
+GPtrArray *cltape_program_table_list(const struct cltape_program_table *program_table);
 
 /* `program` may be NULL. */
 static inline const char *const *
