@@ -13,6 +13,12 @@ if(NOT CLTAPE_SANITIZE AND NOT CLTAPE_FUZZ AND NOT CLTAPE_RACES)
     include(standalone.cmake)
 endif()
 
+# Code from these headers is compiled into every package.
+find_file(XXHASH_HEADER xxhash.h HINTS ${XXHASH_INCLUDE_DIRS})
+set(CPACK_CLTAPE_BUNDLED ${XXHASH_HEADER} ${OPENCL_INCLUDE_DIR}/CL/cl_icd.h)
+set(CPACK_CLTAPE_NOTICES share/doc/cltape/libraries)
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/notices.cmake)
+
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_SOURCE_DIR}/contents.cmake)
 set(CPACK_MONOLITHIC_INSTALL ON)

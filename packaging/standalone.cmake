@@ -12,19 +12,17 @@ foreach(name ${BUNDLED_STATIC_LIBRARIES})
     list(APPEND archives ${${name}_ARCHIVE})
 endforeach()
 
-add_executable(standalone $<TARGET_OBJECTS:cltape>)
-foreach(part analysis replayer model recorder recorder_core common format api)
-    target_link_libraries(standalone PRIVATE $<TARGET_FILE:cltape_${part}>)
-endforeach()
+set(CPACK_CLTAPE_BUNDLED_TGZ ${archives})
+
+# The LGPL asks that users can link the command with their own GLib or libseccomp. So all of its own
+# code first becomes one object file, which goes into the tarball too.
+set(parts analysis replayer model recorder recorder_core common format api)
+list(TRANSFORM parts REPLACE ".+" "$<TARGET_FILE:cltape_\\0>")
+add_custom_command(OUTPUT cltape.o DEPENDS cltape COMMAND_EXPAND_LISTS
+                   COMMAND ${CMAKE_LINKER} --relocatable --strip-debug -o cltape.o $<TARGET_OBJECTS:cltape> ${parts})
+add_executable(standalone cltape.o)
 target_link_libraries(standalone PRIVATE ${archives} ${archives} Threads::Threads ${CMAKE_DL_LIBS} m)
 target_link_options(standalone PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(standalone PROPERTIES OUTPUT_NAME cltape LINKER_LANGUAGE C)
-add_dependencies(standalone cltape)
 install(TARGETS standalone DESTINATION bin COMPONENT standalone EXCLUDE_FROM_ALL)
-
-foreach(package libglib2.0-dev libpcre2-dev libjansson-dev libpng-dev zlib1g-dev
-                libseccomp-dev libxxhash-dev libzstd-dev libsqlite3-dev)
-    file(REAL_PATH /usr/share/doc/${package}/copyright notice)
-    install(FILES ${notice} DESTINATION share/doc/cltape/libraries RENAME ${package}.txt
-            COMPONENT standalone EXCLUDE_FROM_ALL OPTIONAL)
-endforeach()
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/cltape.o DESTINATION ${CLTAPE_DATA_DIR} COMPONENT standalone EXCLUDE_FROM_ALL)
