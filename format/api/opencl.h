@@ -14,7 +14,7 @@
 /* On Windows this header would bring in Direct3D's and the system's, with macros such as TEXT. The
  * table's layout is the same without them. */
 #pragma push_macro("_WIN32")
-#undef _WIN32
+#undef _WIN32 // NOLINT(clang-diagnostic-reserved-*)
 #include <CL/cl_icd.h>
 #pragma pop_macro("_WIN32")
 

@@ -6,7 +6,7 @@
 
 #include <pthread.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): OpenCL leaves these for a driver to define */
+/* NOLINTBEGIN(clang-diagnostic-reserved-*): OpenCL leaves these for a driver to define */
 struct _cl_platform_id {
     const cl_icd_dispatch *dispatch;
 };
@@ -17,7 +17,7 @@ struct _cl_device_id {
     cl_device_id real;
     cl_device_id next;
 };
-/* NOLINTEND(bugprone-reserved-identifier) */
+/* NOLINTEND(clang-diagnostic-reserved-*) */
 
 struct _cl_platform_id *const faulty_platform = &(struct _cl_platform_id){&faulty_dispatch};
 cl_platform_id driver_platform;

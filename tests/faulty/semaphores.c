@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* NOLINTNEXTLINE(bugprone-reserved-identifier): OpenCL leaves it for a driver to define */
+/* NOLINTNEXTLINE(clang-diagnostic-reserved-*): OpenCL leaves it for a driver to define */
 struct _cl_semaphore_khr {
     const cl_icd_dispatch *dispatch;
     atomic_uint references;

@@ -27,10 +27,10 @@ static function *real(const wchar_t *library, const char *name)
     function *__imp_##name = refusable_##name
 #define REFUSABLE(name) REFUSABLE_IN(L"kernel32.dll", name, FALSE)
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for imports
+// NOLINTBEGIN(clang-diagnostic-reserved-*): the linker's names for imports
 REFUSABLE(WriteProcessMemory);
 REFUSABLE_IN(L"ntdll.dll", NtQueueApcThread, STATUS_INVALID_HANDLE);
 REFUSABLE(CreateRemoteThread);
 REFUSABLE(VirtualProtect);
 REFUSABLE(AssignProcessToJobObject);
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(clang-diagnostic-reserved-*)

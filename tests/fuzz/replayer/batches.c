@@ -17,7 +17,7 @@ enum {
 static uint8_t *counters;
 static size_t counter_count;
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names, for --wrap
+// NOLINTBEGIN(clang-diagnostic-reserved-*): the linker's names, for --wrap
 void __real___sanitizer_cov_8bit_counters_init(uint8_t *start, uint8_t *end);
 void __wrap___sanitizer_cov_8bit_counters_init(uint8_t *start, uint8_t *end);
 
@@ -27,7 +27,7 @@ void __wrap___sanitizer_cov_8bit_counters_init(uint8_t *start, uint8_t *end)
     counter_count = (size_t)(end - start);
     __real___sanitizer_cov_8bit_counters_init(start, end);
 }
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(clang-diagnostic-reserved-*)
 
 static _Noreturn void serve(void (*run)(const char *), const char *path, int line, uint8_t *shared)
 {
