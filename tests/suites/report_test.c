@@ -78,7 +78,7 @@ Test(report, no_trace_is_overwritten)
 Test(report, a_browser_shows_it)
 {
     if (run("command -v chromium")->status)
-        cr_skip_test("chromium is not installed");
+        cr_skip_test("chromium is not in PATH; `./dev setup` installs it");
     record_kernel("picture", painter, "", 16);
     g_autoptr(GString) page = g_string_new(report_on("FAULTY_CORRUPT=compute:1:0:70", "mismatch"));
     assert_number(g_string_replace(page, "http-equiv=Content-Security-Policy", "", 0), 1);
