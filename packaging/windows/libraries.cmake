@@ -20,8 +20,8 @@ foreach(name CL glib-2.0 xxhash.h)
 endforeach()
 include_directories(SYSTEM ${headers})
 
-# All but one: GLib's header of types, which the prebuilt library comes without. Windows's differs from
-# Linux's in that a long has only 32 bits.
+# The prebuilt GLib comes without its header of types, so this makes one from Linux's.
+# The difference is that a long has only 32 bits on Windows.
 file(READ /usr/lib/x86_64-linux-gnu/glib-2.0/include/glibconfig.h config)
 string(REGEX REPLACE "signed long" "signed long long" config "${config}")
 string(REGEX REPLACE "(FORMAT|MODIFIER)([ \t]+.)l" "\\1\\2ll" config "${config}")

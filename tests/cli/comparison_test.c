@@ -229,7 +229,7 @@ Test(comparison, a_skipped_kernel_leaves_zeroes)
 Test(comparison, uninitialised_bytes_are_counted_and_named_and_hide_no_fault)
 {
     record_kernel("fresh", COMPUTE("uint", "out[2 * i] = i;"), "", 1);
-    sandbox_fill_fresh_memory(0xaa);
+    fixture_fill_fresh_memory(0xaa);
     json_t *report = assert_verdict(replay_on_faulty(GARBAGE), "match");
     assert_text(text_at(report, "uninitialised.0.object"), "mem#1");
     assert_number(number_at(report, "uninitialised.0.bytes"), 8192 - 1024);

@@ -15,9 +15,9 @@ SUITE(fresh_memory);
 /* The recording has 0x55 in what it left unwritten, and a replay 0xaa. */
 static void record_fresh(const char *source)
 {
-    sandbox_fill_fresh_memory(0x55);
+    fixture_fill_fresh_memory(0x55);
     record_kernel("fresh", source, "", 1);
-    sandbox_fill_fresh_memory(0xaa);
+    fixture_fill_fresh_memory(0xaa);
 }
 
 /* The faulty driver is then the only one that can be found. PoCL needs its linker. */
@@ -115,7 +115,7 @@ Test(fresh_memory, a_program_that_computes_with_fresh_memory_is_named_and_no_dri
 Test(fresh_memory, the_object_is_found_among_others)
 {
     record("fresh_memory stale_scratch");
-    sandbox_fill_fresh_memory(0xaa);
+    fixture_fill_fresh_memory(0xaa);
     json_t *report = assert_verdict(replay_on_pocl(), "unsupported");
     assert_contains(text_at(report, "reason"), "kernel add gets mem#3");
     assert_text(text_at(report, "first.kernel"), "copy");

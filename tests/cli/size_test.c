@@ -72,7 +72,7 @@ Test(size, a_hash_of_floats_decides_nothing_on_another_driver)
 Test(size, a_hash_over_uninitialised_bytes_is_no_mismatch)
 {
     record_hashed("fresh", "int", 100, "i");
-    sandbox_fill_fresh_memory(0xaa);
+    fixture_fill_fresh_memory(0xaa);
     json_t *report = assert_verdict(replay_on_pocl(), "unsupported");
     assert_contains(text_at(report, "reason"), "never initialised");
 }

@@ -115,7 +115,7 @@ Test(bisect, says_when_all_targets_fail)
 
 Test(bisect, targets_that_all_lose_writes_fail_but_unwritten_bytes_do_not)
 {
-    sandbox_fill_fresh_memory(0x5a);
+    fixture_fill_fresh_memory(0x5a);
     record_kernel("fresh", COMPUTE("out[i] = i + 1;"), "", 1);
     assert_text(text_at(check_no_change("gg"), "reason"), "no target differs from the first");
     cr_assert(flag_at(check_no_change("ss"), "all_fail"));

@@ -246,7 +246,7 @@ Test(diff, finds_lost_writes_to_new_memory_even_of_zeroes)
 
 Test(diff, what_new_memory_held_is_no_difference)
 {
-    sandbox_fill_fresh_memory(0x5a);
+    fixture_fill_fresh_memory(0x5a);
     record_kernel("fresh", COMPUTE("out[i] += 1;"), "", 1);
     assert_verdict(run_on_pair("diff", "", ""), "match");
     assert_verdict(run("cltape diff " TRACE " --json --good pocl.icd --bad " RUSTICL), "match");

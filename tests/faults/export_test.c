@@ -65,7 +65,7 @@ Test(export, leaves_out_uninitialised_bytes_and_no_others)
 {
     record_kernel(
         "fresh", "kernel void compute(global uint *out) { out[2 * get_global_id(0)] = 7; }", "", 1);
-    sandbox_fill_fresh_memory(0xaa);
+    fixture_fill_fresh_memory(0xaa);
     export_and_compile(TRACE, "");
     assert_status(run_exported(""), 0);
     assert_status(run_exported("FAULTY_CORRUPT=compute:1:0:800"), 1);
@@ -75,13 +75,13 @@ Test(export, leaves_out_uninitialised_bytes_and_no_others)
 
 Test(export, does_not_leave_out_what_the_target_loses)
 {
-    sandbox_fill_fresh_memory(0x55);
+    fixture_fill_fresh_memory(0x55);
     record_kernel("fresh",
                   "kernel void compute(global uint *out) {\n"
                   "#ifdef BROKEN\n if (get_global_id(0) > 99) return;\n#endif\n"
                   "for (int j = 0; j < 7; j++) out[8 * get_global_id(0) + j] = 7; }",
                   "", 1);
-    sandbox_fill_fresh_memory(0xaa);
+    fixture_fill_fresh_memory(0xaa);
     export_and_compile(TRACE, "--on pocl.icd," LOSES_WRITES);
     assert_status(run_exported(""), 0);
     assert_status(run_exported(LOSES_WRITES), 1);
@@ -107,7 +107,7 @@ Test(export, checks_what_a_blessing_kept_of_unread_objects)
 Test(export, gives_new_objects_the_contents_that_they_had_when_blessed)
 {
     record("fresh_memory stale_scratch");
-    sandbox_fill_fresh_memory(0xaa);
+    fixture_fill_fresh_memory(0xaa);
     bless_and_export();
     assert_status(run_exported("FAULTY_SKIP=count"), 1);
 }

@@ -1,10 +1,10 @@
 #include "tests/harness/cltape.h"
 
-#include "tests/harness/sandbox.h"
+#include "tests/harness/fixture.h"
 
 static const char *quoted(const char *word)
 {
-    return sandbox_own(g_shell_quote(word), g_free);
+    return fixture_own(g_shell_quote(word), g_free);
 }
 
 const struct run *try_record(const char *format, ...)
@@ -27,7 +27,7 @@ const char *programs_errors(const struct run *recording)
 {
     g_autoptr(GRegex) ours =
         g_regex_new("^cltape: .*\\n", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    return sandbox_own(g_regex_replace_literal(ours, recording->err, -1, 0, "", 0, NULL), g_free);
+    return fixture_own(g_regex_replace_literal(ours, recording->err, -1, 0, "", 0, NULL), g_free);
 }
 
 const struct run *replay_with(const char *format, ...)

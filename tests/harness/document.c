@@ -1,6 +1,6 @@
 #include "tests/harness/document.h"
 
-#include "tests/harness/sandbox.h"
+#include "tests/harness/fixture.h"
 
 #include <stdlib.h>
 
@@ -14,17 +14,17 @@ json_t *json_of(const struct run *finished)
     json_error_t error;
     json_t *document = json_loads(finished->out, JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, &error);
     cr_assert_not_null(document, "not JSON (%s): %s", error.text, run_describe(finished));
-    return sandbox_own(document, release_document);
+    return fixture_own(document, release_document);
 }
 
 const char *json_as_text(const json_t *value)
 {
-    return sandbox_own(json_dumps(value, JSON_ENCODE_ANY), free);
+    return fixture_own(json_dumps(value, JSON_ENCODE_ANY), free);
 }
 
 json_t *value_at(json_t *document, const char *path)
 {
-    char **steps = sandbox_own(g_strsplit(path, ".", 0), (GDestroyNotify)g_strfreev);
+    char **steps = fixture_own(g_strsplit(path, ".", 0), (GDestroyNotify)g_strfreev);
     json_t *value = document;
     for (char **step = steps; *step; step++)
         value = json_is_array(value) ? json_array_get(value, strtoul(*step, NULL, 10))

@@ -14,8 +14,8 @@ const char *text_at(json_t *document, const char *path);
 long long number_at(json_t *document, const char *path);
 bool flag_at(json_t *document, const char *path);
 
-/* The length of a list; "" is the document itself. */
+/* Returns the length of a list. The path "" is the document itself. */
 size_t length_at(json_t *document, const char *path);
 
-/* Any value, written as JSON. */
+/* Writes any value as JSON text. */
 const char *json_as_text(const json_t *value);

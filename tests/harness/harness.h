@@ -14,7 +14,7 @@
 
 #include "tests/harness/cltape.h"
 #include "tests/harness/document.h"
-#include "tests/harness/sandbox.h"
+#include "tests/harness/fixture.h"
 #include "tests/harness/shell.h"
 #include "tests/harness/text.h"
 
@@ -28,4 +28,4 @@
 #define UNDER_ASAN false
 #endif
 
-#define SUITE(name) TestSuite(name, .init = sandbox_enter, .fini = sandbox_leave)
+#define SUITE(name) TestSuite(name, .init = fixture_enter, .fini = fixture_leave)

@@ -1,7 +1,7 @@
 #include "tests/harness/shell.h"
 
+#include "tests/harness/fixture.h"
 #include "tests/harness/kernels.h"
-#include "tests/harness/sandbox.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -39,7 +39,7 @@ static void redirect(posix_spawn_file_actions_t *files, const struct job *job)
     posix_spawn_file_actions_addopen(files, STDERR_FILENO, job->err_path, flags, 0600);
 }
 
-/* As under an interactive shell: a process group of its own, and no signal blocked or ignored. */
+/* As under an interactive shell, a command gets its own process group and default signals. */
 static void isolate(posix_spawnattr_t *attributes)
 {
     sigset_t all, none;
@@ -55,10 +55,10 @@ static void isolate(posix_spawnattr_t *attributes)
 struct run *run_start(const char *format, ...)
 {
     static unsigned serial;
-    struct job *job = sandbox_own(g_new0(struct job, 1), g_free);
+    struct job *job = fixture_own(g_new0(struct job, 1), g_free);
     FORMAT_ARGUMENTS(job->run.command, format);
-    job->out_path = sandbox_private_path(text("%u.out", ++serial));
-    job->err_path = sandbox_private_path(text("%u.err", serial));
+    job->out_path = fixture_private_path(text("%u.out", ++serial));
+    job->err_path = fixture_private_path(text("%u.err", serial));
     job->start = g_get_monotonic_time();
 
     posix_spawn_file_actions_t files;
@@ -136,7 +136,7 @@ const char *run_describe(const struct run *finished)
     const char *description =
         text("%s\nstatus: %d\nstdout: %.3000s\nstderr: %.6000s", finished->command,
              finished->status, finished->out, finished->err);
-    return sandbox_own(g_utf8_make_valid(description, -1), g_free);
+    return fixture_own(g_utf8_make_valid(description, -1), g_free);
 }
 
 void check_status(const char *place, const struct run *finished, int status)

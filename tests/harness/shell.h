@@ -18,16 +18,16 @@ struct run {
 
 const struct run *run(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* The same, and the status must be 0. */
+/* Runs a command line, which must end with status 0. */
 const struct run *run_ok(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* The two halves of run(), for a test that acts while the command runs. */
+/* These are the two halves of run(), for a test that acts while the command runs. */
 struct run *run_start(const char *format, ...) G_GNUC_PRINTF(1, 2);
 const struct run *run_finish(struct run *started);
 
 void wait_for_file(const char *path);
 
-/* The command, its status and its output, for a failure message. */
+/* Returns the command, its status and its output, for a failure message. */
 const char *run_describe(const struct run *finished);
 
 void check_status(const char *place, const struct run *finished, int status);

@@ -1,12 +1,12 @@
 #include "tests/harness/text.h"
 
-#include "tests/harness/sandbox.h"
+#include "tests/harness/fixture.h"
 
 #include <sys/stat.h>
 
 const char *text_from_list(const char *format, va_list arguments)
 {
-    return sandbox_own(g_strdup_vprintf(format, arguments), g_free);
+    return fixture_own(g_strdup_vprintf(format, arguments), g_free);
 }
 
 const char *text(const char *format, ...)
@@ -28,7 +28,7 @@ const char *read_file(const char *path)
 {
     char *contents = NULL;
     cr_assert(g_file_get_contents(path, &contents, NULL, NULL), "cannot read %s", path);
-    return sandbox_own(contents, g_free);
+    return fixture_own(contents, g_free);
 }
 
 void write_file(const char *path, const char *contents)
@@ -53,7 +53,7 @@ size_t file_size(const char *path)
 /* Criterion's messages must be valid UTF-8. */
 static const char *printable(const char *whole)
 {
-    return sandbox_own(g_utf8_make_valid(whole, -1), g_free);
+    return fixture_own(g_utf8_make_valid(whole, -1), g_free);
 }
 
 void check_contains(const char *place, const char *whole, const char *part, bool wanted)

@@ -25,7 +25,7 @@ void write_file(const char *path, const char *contents);
 bool file_exists(const char *path);
 size_t file_size(const char *path);
 
-/* What the assertions below call, with their place in the test. */
+/* The assertions below call these, with their place in the test. */
 #define HERE __FILE__ ":" G_STRINGIFY(__LINE__)
 void check_contains(const char *place, const char *whole, const char *part, bool wanted);
 void check_matches(const char *place, const char *whole, const char *pattern);

@@ -24,7 +24,7 @@ static const char *placed(const char *pattern)
     g_autofree char *here = g_get_current_dir();
     GString *result = g_string_new(pattern);
     g_string_replace(result, "@", text("%s/project", here), 0);
-    return sandbox_own(g_string_free(result, false), g_free);
+    return fixture_own(g_string_free(result, false), g_free);
 }
 
 /* It does not compress, so the trace's size gives it away in whatever form it is stored. */

@@ -9,13 +9,13 @@
 
 static void enter(void)
 {
-    sandbox_enter();
+    fixture_enter();
     g_unsetenv("CLTAPE_SHARE_CACHE");
     run_ok("cp " GOLDEN("buffers") " " TRACE);
     g_unsetenv("POCL_CACHE_DIR");
 }
 
-TestSuite(kernel_cache, .init = enter, .fini = sandbox_leave);
+TestSuite(kernel_cache, .init = enter, .fini = fixture_leave);
 
 static size_t count_folders(const char *root)
 {

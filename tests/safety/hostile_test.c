@@ -10,7 +10,7 @@ SUITE(hostile);
 static struct forgery *golden(const char *name)
 {
     const char *path = text("%s/../traces/format-1/%s.cltape", g_getenv("SOURCES"), name);
-    return sandbox_own(forgery_load(path), (GDestroyNotify)forgery_destroy);
+    return fixture_own(forgery_load(path), (GDestroyNotify)forgery_destroy);
 }
 
 static struct cltape_value *field(struct forgery *trace, enum cltape_record_type type, size_t index)

@@ -136,7 +136,7 @@ static struct cltape_value repetition(struct forgery *trace, uint64_t size)
                     g_bytes_new_static(memset(chunk, 'x', sizeof chunk), sizeof chunk));
     size_t count = size / CLTAPE_CHUNK_SIZE;
     return (struct cltape_value){CLTAPE_VALUE_DATA, size, count,
-                                 .chunks = sandbox_own(g_new0(uint64_t, count), g_free)};
+                                 .chunks = fixture_own(g_new0(uint64_t, count), g_free)};
 }
 
 Test(limits, of_unpacked_data)

@@ -32,7 +32,7 @@ Test(privacy, of_the_environment_only_driver_settings_are_stored)
     for (guint i = 0; i < trace->chunks->len; i++)
         cltape_buffer_append(&all, g_bytes_get_data(trace->chunks->pdata[i], NULL),
                              g_bytes_get_size(trace->chunks->pdata[i]));
-    const char *stored = sandbox_own(g_utf8_make_valid((char *)all.data, (gssize)all.size), g_free);
+    const char *stored = fixture_own(g_utf8_make_valid((char *)all.data, (gssize)all.size), g_free);
     cltape_buffer_release(&all);
     assert_contains(stored, "POCL_MAX");
     assert_lacks(stored, "hunter2");

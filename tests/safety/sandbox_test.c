@@ -13,8 +13,8 @@ static const char *home;
 
 static void enter(void)
 {
-    sandbox_enter();
-    home = sandbox_private_path("home");
+    fixture_enter();
+    home = fixture_private_path("home");
     g_setenv("HOME", home, true);
     write_file(text("%s/secret", home), "hidden");
 #ifndef __x86_64__
@@ -24,7 +24,7 @@ static void enter(void)
         cr_skip_test("this system has no full sandbox");
 }
 
-TestSuite(sandbox, .init = enter, .fini = sandbox_leave);
+TestSuite(sandbox, .init = enter, .fini = fixture_leave);
 
 static void assert_prevented(const char *options)
 {

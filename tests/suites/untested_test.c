@@ -97,7 +97,7 @@ Test(untested, a_pass_shows_the_uninitialised_bytes_that_it_left_out)
 {
     record_kernel("fresh", "kernel void compute(global uint *x) { x[2 * get_global_id(0)] = 7; }",
                   "", 1);
-    sandbox_fill_fresh_memory(0xaa);
+    fixture_fill_fresh_memory(0xaa);
     run_ok("mkdir s && mv " TRACE " s");
     json_t *report = run_suite(0, GOOD "--junit junit.xml");
     const char *line = text_at(report, "cases.0.left_out.0");
@@ -109,7 +109,7 @@ Test(untested, a_pass_shows_the_uninitialised_bytes_that_it_left_out)
 Test(untested, an_undefined_result_is_named_without_its_extent)
 {
     record("fresh_memory stale_scratch");
-    sandbox_fill_fresh_memory(0xaa);
+    fixture_fill_fresh_memory(0xaa);
     run_ok("mkdir s && mv " TRACE " s");
     json_t *report = run_suite(1, GOOD);
     assert_matches(text_at(report, "cases.0.symptoms.0"), "uninitialised memory.* is written$");

@@ -2,7 +2,7 @@
 
 void wine_enter(void)
 {
-    sandbox_enter();
+    fixture_enter();
     g_setenv("WINEDLLOVERRIDES", "winedbg.exe=d;opencl=n,b", true);
     run_ok("cp \"$WINDOWS_BUILD\"/tests/samples/* .");
 }

@@ -4,7 +4,7 @@
 
 #include "tests/harness/harness.h"
 
-#define WINE_SUITE(name) TestSuite(name, .init = wine_enter, .fini = sandbox_leave)
+#define WINE_SUITE(name) TestSuite(name, .init = wine_enter, .fini = fixture_leave)
 
 /* For command lines. The samples linked.exe and loading.exe are in the test's folder. */
 #define CLTAPE_EXE "wine \"$WINDOWS_ZIP/cltape.exe\" "

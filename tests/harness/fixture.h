@@ -13,14 +13,14 @@
 
 #include <glib.h>
 
-void sandbox_enter(void);
-void sandbox_leave(void);
+void fixture_enter(void);
+void fixture_leave(void);
 
 /* Returns `object`, and destroys it when the test ends. */
-void *sandbox_own(void *object, GDestroyNotify destroy);
+void *fixture_own(void *object, GDestroyNotify destroy);
 
-/* A path for the harness's own use, outside the test's folder. */
-const char *sandbox_private_path(const char *name);
+/* Returns a path for the harness's own use, outside the test's folder. */
+const char *fixture_private_path(const char *name);
 
-/* For the commands from here on, with glibc's allocator or the sanitizers'. */
-void sandbox_fill_fresh_memory(int byte);
+/* Makes malloc fill new memory with this byte in all later commands, with or without ASan. */
+void fixture_fill_fresh_memory(int byte);

@@ -1,4 +1,4 @@
-#include "tests/harness/sandbox.h"
+#include "tests/harness/fixture.h"
 
 #include "tests/harness/kernels.h"
 #include "tests/harness/text.h"
@@ -10,30 +10,30 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct possession {
+struct owned {
     void *object;
     GDestroyNotify destroy;
 };
 
 static const char *root;
-static GSList *possessions;
+static GSList *owned_objects;
 
-void *sandbox_own(void *object, GDestroyNotify destroy)
+void *fixture_own(void *object, GDestroyNotify destroy)
 {
-    struct possession *possession = g_new(struct possession, 1);
-    *possession = (struct possession){object, destroy};
-    possessions = g_slist_prepend(possessions, possession);
+    struct owned *owned = g_new(struct owned, 1);
+    *owned = (struct owned){object, destroy};
+    owned_objects = g_slist_prepend(owned_objects, owned);
     return object;
 }
 
-static void destroy_possession(void *data)
+static void destroy_owned(void *data)
 {
-    struct possession *possession = data;
-    possession->destroy(possession->object);
-    g_free(possession);
+    struct owned *owned = data;
+    owned->destroy(owned->object);
+    g_free(owned);
 }
 
-const char *sandbox_private_path(const char *name)
+const char *fixture_private_path(const char *name)
 {
     cr_assert_not_null(root, "declare this test's suite with SUITE()");
     return text("%s/%s", root, name);
@@ -41,7 +41,7 @@ const char *sandbox_private_path(const char *name)
 
 static const char *make_folder(const char *name)
 {
-    const char *path = sandbox_private_path(name);
+    const char *path = fixture_private_path(name);
     cr_assert_eq(mkdir(path, 0700), 0, "cannot create %s", path);
     return path;
 }
@@ -73,7 +73,7 @@ static void configure_sanitizers(void)
              true);
 }
 
-void sandbox_fill_fresh_memory(int byte)
+void fixture_fill_fresh_memory(int byte)
 {
     g_setenv("MALLOC_PERTURB_", text("%d", byte ^ 0xff), true);
     g_setenv(
@@ -112,9 +112,9 @@ static void set_environment(void)
     share_hashes();
 }
 
-void sandbox_enter(void)
+void fixture_enter(void)
 {
-    root = sandbox_own(g_dir_make_tmp("cltape-test-XXXXXX", NULL), g_free);
+    root = fixture_own(g_dir_make_tmp("cltape-test-XXXXXX", NULL), g_free);
     cr_assert_not_null(root, "cannot create a temporary folder");
     cr_assert_eq(chdir(make_folder("work")), 0);
     set_environment();
@@ -128,13 +128,13 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return 0;
 }
 
-void sandbox_leave(void)
+void fixture_leave(void)
 {
     enum {
         OPEN_FOLDERS = 16
     };
     if (root && !g_getenv("CLTAPE_TEST_KEEP"))
         nftw(root, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-    g_slist_free_full(g_steal_pointer(&possessions), destroy_possession);
+    g_slist_free_full(g_steal_pointer(&owned_objects), destroy_owned);
     root = NULL;
 }
