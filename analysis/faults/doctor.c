@@ -2,9 +2,9 @@
 
 #include "common/cleaner.h"
 #include "replayer/sandbox/sandbox.h"
+#include "replayer/sandbox/self_test.h"
 #include "replayer/targets/drivers.h"
 #include "replayer/targets/loader.h"
-#include "replayer/targets/self_test.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "analysis/results/results.h"
 #include "analysis/suite/symptoms.h"
 #include "replayer/plan/device_map.h"
-#include "replayer/sandbox/canary.h"
+#include "replayer/sandbox/self_test.h"
 
 #include <signal.h>
 #include <string.h>
@@ -96,10 +96,11 @@ static bool runs_no_kernel(const struct cltape_suite *suite,
 {
     struct cltape_confinement confinement = {.target = opened->target,
                                              .pairings = &(struct cltape_pairing){.device = device},
-                                             .pairing_count = 1};
+                                             .pairing_count = 1,
+                                             .is_unconfined = suite->options.is_unconfined};
     return (verdict == CLTAPE_VERDICT_UNSUPPORTED ||
             cltape_info_number(&device->device_info, CL_DEVICE_COMPILER_AVAILABLE)) &&
-           !cltape_canary_runs(&confinement, &suite->options);
+           !cltape_self_test_passes(&confinement, suite->options.timeout);
 }
 
 /* An entry without a symptom takes most failures of its kind. So that it does not hide a device on

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "model/prescan/needs.h"
-#include "replayer/targets/choice.h"
+#include "replayer/targets/pairing.h"
 
 #define CLTAPE_LOCAL_SIZE_HINT \
     "; --any-local-size shrinks work-groups, which can change what a kernel means"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/programs/program_table.h"
-#include "replayer/targets/choice.h"
+#include "replayer/targets/pairing.h"
 
 /* What a failed build's log shows the compiler to lack, or NULL. */
 char *cltape_dialect_explain(const struct cltape_pairing *pairing,

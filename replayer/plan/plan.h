@@ -3,7 +3,7 @@
 
 #include "model/prescan/prescan.h"
 #include "replayer/plan/options.h"
-#include "replayer/targets/targets.h"
+#include "replayer/targets/pairing.h"
 
 struct cltape_plan {
     const struct cltape_prescan *prescan;

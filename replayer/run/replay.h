@@ -5,7 +5,7 @@
 #include "model/prescan/prescan.h"
 #include "replayer/plan/options.h"
 #include "replayer/result/findings.h"
-#include "replayer/targets/targets.h"
+#include "replayer/targets/pairing.h"
 
 struct cltape_replay {
     struct cltape_findings findings; /* with a verdict */

@@ -1,7 +1,7 @@
 #include "replayer/run/run.h"
 
-#include "replayer/sandbox/canary.h"
 #include "replayer/sandbox/kernel_cache.h"
+#include "replayer/sandbox/self_test.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -2,16 +2,18 @@
 
 #include "common/cleaner.h"
 #include "format/call/driver_build.h"
-#include "replayer/sandbox/disk_space.h"
 #include "replayer/sandbox/user_headers.h"
 #include "replayer/targets/driver_hash.h"
 #include "replayer/targets/drivers.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -39,7 +41,7 @@ static const char *setting_of(const struct cltape_target *target, const char *na
     return NULL;
 }
 
-/* The variable by which the target, or else the environment, names a cache; or NULL. */
+/* Returns the variable by which the target, or else the environment, names a cache, or NULL. */
 static const char *find_named(const struct cltape_target *target, const char **folder)
 {
     for (const char *const *name = cltape_cache_variables; *name; name++)
@@ -80,7 +82,7 @@ static void add_settings(GChecksum *key, const struct cltape_device *device)
         g_checksum_update(key, settings->bytes, (gssize)settings->count);
 }
 
-/* False if one cannot be read, since all such traces would get the same key. */
+/* Returns false if a trace cannot be read, since all such traces would get the same key. */
 static bool add_traces(GChecksum *key, const struct cltape_confinement *confinement)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(confinement->traces) && confinement->traces[i]; i++) {
@@ -92,7 +94,7 @@ static bool add_traces(GChecksum *key, const struct cltape_confinement *confinem
     return true;
 }
 
-/* NULL if nothing is to be kept. */
+/* Returns the path of the confinement's folder, or NULL if its kernels are not to be kept. */
 static char *folder_of(const struct cltape_confinement *confinement)
 {
     if (!confinement->traces[0])
@@ -121,7 +123,7 @@ static char *folder_of(const struct cltape_confinement *confinement)
 }
 
 /* The descriptor stays open for as long as the worker lives. Some file systems have no locks. */
-static bool hold(const char *folder)
+static bool lock_folder(const char *folder)
 {
     if (g_mkdir_with_parents(folder, S_IRWXU) != 0)
         return false;
@@ -140,12 +142,74 @@ char *cltape_kernel_cache_open(const struct cltape_confinement *confinement)
 {
     g_autofree char *folder = folder_of(confinement);
     for (unsigned tries = 0; folder && tries < MOST_TRIES; tries++)
-        if (hold(folder))
+        if (lock_folder(folder))
             return g_steal_pointer(&folder);
     return g_strdup(cltape_worker_scratch(confinement->worker));
 }
 
-static void remove_unless_held(const char *folder)
+/* A compiler removes its files when it fails, so a disk that was too full need not be quite full
+ * afterwards. */
+enum {
+    NEEDED_BYTES = 16 << 20,
+    NEEDED_FILES = 32,
+};
+
+static uint64_t folder_size(const char *folder)
+{
+    FTS *walk = fts_open((char *[]){(char *)folder, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    if (!walk)
+        return 0;
+    uint64_t size = 0;
+    for (const FTSENT *entry; (entry = fts_read(walk));)
+        if (entry->fts_info == FTS_F || entry->fts_info == FTS_D)
+            size +=
+                (uint64_t)MAX(entry->fts_statp->st_size, entry->fts_statp->st_blocks * S_BLKSIZE);
+    fts_close(walk);
+    return size;
+}
+
+/* Some file systems count neither blocks nor files. */
+static bool disk_is_full(const char *folder)
+{
+    struct statvfs disk;
+    return statvfs(folder, &disk) == 0 &&
+           ((disk.f_files && disk.f_favail < NEEDED_FILES) ||
+            (disk.f_blocks && disk.f_bavail * disk.f_frsize < NEEDED_BYTES));
+}
+
+/* Returns 0 or an errno value. A quota shows only when room is really asked for. */
+static int try_to_reserve(const char *folder)
+{
+    if (disk_is_full(folder))
+        return ENOSPC;
+    g_autofree char *path = g_build_filename(folder, ".cltape-XXXXXX", NULL);
+    int descriptor = g_mkstemp(path);
+    if (descriptor < 0)
+        return errno;
+    unlink(path);
+    int failure = posix_fallocate(descriptor, 0, NEEDED_BYTES);
+    close(descriptor);
+    return failure;
+}
+
+/* If a compiler could run out of room in `folder`, returns a sentence that says so and what to do.
+ * `role` is what to call the folder, and `variable` is what moves it. */
+static char *explain_lack_of_room(const char *folder, const char *role, const char *variable)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < NEEDED_BYTES)
+        return g_strdup_printf("the driver failed while files in %s were limited to %ju bytes; "
+                               "raise the limit with ulimit -f",
+                               role, (uintmax_t)limit.rlim_cur);
+    int failure = try_to_reserve(folder);
+    if (failure != ENOSPC && failure != EDQUOT)
+        return NULL;
+    return g_strdup_printf("the disk that holds %s %s is full (%s), which made the driver fail; "
+                           "free some space, or set %s to a folder with room",
+                           role, folder, g_strerror(failure), variable);
+}
+
+static void remove_unless_locked(const char *folder)
 {
     int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (descriptor < 0)
@@ -155,7 +219,7 @@ static void remove_unless_held(const char *folder)
     close(descriptor);
 }
 
-/* In seconds, since its last change; as good as for ever if it is not there. */
+/* Returns the seconds since its last change. A missing path is as old as can be. */
 static time_t age_of(const char *path)
 {
     struct stat status;
@@ -178,15 +242,15 @@ static void prune_folders(const char *root)
     uint64_t total = 0;
     for (guint i = 0; i < entries->len; i++) {
         const struct entry *entry = &g_array_index(entries, struct entry, i);
-        uint64_t size = cltape_folder_size(entry->path);
+        uint64_t size = folder_size(entry->path);
         if (entry->age > LONGEST_DISUSE_SECONDS || size > LARGEST_TOTAL - total)
-            remove_unless_held(entry->path);
+            remove_unless_locked(entry->path);
         else
             total += size;
     }
     /* One trace may have filled the disk, which must not stop the next. */
-    for (guint i = entries->len; i-- > 0 && cltape_disk_is_full(root);)
-        remove_unless_held(g_array_index(entries, struct entry, i).path);
+    for (guint i = entries->len; i-- > 0 && disk_is_full(root);)
+        remove_unless_locked(g_array_index(entries, struct entry, i).path);
 }
 
 static void prune_hashes(void)
@@ -202,7 +266,7 @@ void cltape_kernel_cache_prune(const struct cltape_target *target)
 {
     g_autofree char *root = root_of(target);
     g_autofree char *stamp = g_build_filename(root, ".pruned", NULL);
-    if (ABS(age_of(stamp)) < PRUNING_INTERVAL_SECONDS && !cltape_disk_is_full(root))
+    if (ABS(age_of(stamp)) < PRUNING_INTERVAL_SECONDS && !disk_is_full(root))
         return;
     g_file_set_contents_full(stamp, "", 0, G_FILE_SET_CONTENTS_NONE, S_IRUSR | S_IWUSR, NULL);
     utimensat(AT_FDCWD, stamp, NULL, 0); /* Writing no bytes leaves the time as it was. */
@@ -219,11 +283,11 @@ char *cltape_kernel_cache_explain_failure(const struct cltape_confinement *confi
     g_autofree char *folder = folder_of(confinement);
     g_autofree char *root = root_of(confinement->target);
     char *reason = folder && g_file_test(folder, G_FILE_TEST_IS_DIR)
-                       ? cltape_disk_explain_lack(root, "the kernel cache", variable)
+                       ? explain_lack_of_room(root, "the kernel cache", variable)
                        : NULL;
     if (!reason)
-        reason = cltape_disk_explain_lack(g_get_tmp_dir(), "the temporary folder", "TMPDIR");
+        reason = explain_lack_of_room(g_get_tmp_dir(), "the temporary folder", "TMPDIR");
     if (reason && folder)
-        remove_unless_held(folder);
+        remove_unless_locked(folder);
     return reason;
 }

@@ -1,8 +1,7 @@
 #include "replayer/sandbox/sandbox.h"
 
+#include "replayer/sandbox/file_rules.h"
 #include "replayer/sandbox/kernel_cache.h"
-#include "replayer/sandbox/landlock.h"
-#include "replayer/sandbox/places.h"
 #include "replayer/sandbox/system_calls.h"
 
 #include <errno.h>
@@ -116,10 +115,9 @@ bool cltape_sandbox_enter(const struct cltape_confinement *confinement, struct c
         return true;
 
     g_setenv("TMPDIR", cltape_worker_scratch(confinement->worker), true);
-    g_autoptr(GHashTable) places = cltape_places_list(confinement, cache);
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
         return cannot("give up privileges", error);
-    if (cltape_landlock_is_usable() && !cltape_landlock_restrict(places))
+    if (cltape_landlock_is_usable() && !cltape_file_rules_enforce(confinement, cache))
         return cannot("restrict files", error);
     if (cltape_system_calls_can_filter() && !cltape_system_calls_filter())
         return cannot("filter system calls", error);

@@ -2,7 +2,7 @@
  * docs/security.md says what that promises. */
 #pragma once
 
-#include "replayer/targets/choice.h"
+#include "replayer/targets/pairing.h"
 #include "replayer/targets/worker.h"
 
 #define CLTAPE_SANDBOX_ADVICE                                                               \

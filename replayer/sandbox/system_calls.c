@@ -21,7 +21,7 @@ enum {
 
 // clang-format off
 static const int refused[] = {
-    /* Ways out, and into other processes. */
+    /* These lead to the network, or into other processes. */
     SCMP_SYS(connect), SCMP_SYS(accept), SCMP_SYS(accept4), SCMP_SYS(ptrace),
     SCMP_SYS(process_vm_readv), SCMP_SYS(process_vm_writev), SCMP_SYS(pidfd_getfd),
     SCMP_SYS(pidfd_send_signal), SCMP_SYS(tkill), SCMP_SYS(rt_sigqueueinfo), SCMP_SYS(rt_tgsigqueueinfo),
@@ -30,7 +30,7 @@ static const int refused[] = {
     SCMP_SYS(semctl), SCMP_SYS(mq_open), SCMP_SYS(mq_unlink),
     SCMP_SYS(keyctl), SCMP_SYS(add_key), SCMP_SYS(request_key),
     SCMP_SYS(bpf), SCMP_SYS(perf_event_open), SCMP_SYS(unshare), SCMP_SYS(setns),
-    /* Changes to files that Landlock does not see, or not in all versions. */
+    /* These change files in ways that Landlock does not see, or not in all versions. */
     SCMP_SYS(truncate), SCMP_SYS(setxattr), SCMP_SYS(lsetxattr), SCMP_SYS(fsetxattr),
     SCMP_SYS(removexattr), SCMP_SYS(lremovexattr), SCMP_SYS(fremovexattr),
     SETXATTRAT, REMOVEXATTRAT, FILE_SETATTR,
@@ -52,7 +52,7 @@ bool cltape_system_calls_can_filter(void)
     return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, NULL, 0, 0) != 0 && errno == EFAULT;
 }
 
-/* These give 0, or a negative errno. */
+/* The functions that add rules return 0, or a negative errno. */
 
 static int answer_all(scmp_filter_ctx filter, const int *calls, size_t count, uint32_t failure)
 {

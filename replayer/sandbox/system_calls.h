@@ -6,5 +6,5 @@
 
 bool cltape_system_calls_can_filter(void);
 
-/* Sets errno. */
+/* Restricts this process for good. A failure sets errno. */
 bool cltape_system_calls_filter(void);

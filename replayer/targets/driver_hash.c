@@ -14,7 +14,7 @@ enum {
     SETTLING_SECONDS = 2,           /* within this, a second change may leave the same times */
 };
 
-/* The helper programs that compilers start, from the driver's folder. */
+/* Compilers start these helper programs. The paths begin at the driver's folder. */
 static const char helpers[] =
     "{..,../..}/bin/{ld,ld.lld,*-conda-*-ld,llvm-spirv*,spirv-link,clspv}";
 
@@ -62,7 +62,7 @@ static uint64_t hash_part(int descriptor, const struct stat *status)
     return recall(descriptor, status, "part", read_part);
 }
 
-/* Such as POCL_PATH_LLVM_SPIRV. */
+/* Settings such as POCL_PATH_LLVM_SPIRV name programs that the compiler runs. */
 static uint64_t hash_named_programs(const struct cltape_target *target)
 {
     g_auto(GStrv) settings = cltape_environment_settings(target);

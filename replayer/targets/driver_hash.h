@@ -4,14 +4,14 @@
 #include "format/call/value.h"
 #include "replayer/targets/target.h"
 
-/* Changes with the contents of any part of a driver: the `libraries` that were loaded with it, its
- * plug-ins, data and helper programs. Paths and times do not count, so it is the same on two
- * machines with the same packages. */
+/* Returns a hash that changes with the contents of any part of a driver: the `libraries` that were
+ * loaded with it, its plug-ins, data and helper programs. Paths and times do not count, so it is
+ * the same on two machines with the same packages. */
 uint64_t cltape_driver_hash(const char *library, const struct cltape_value *libraries,
                             const struct cltape_target *target);
 
-/* The same for a trace, in a way that nobody can make another trace match. */
+/* Returns a hash of a trace that nobody can make another trace match, or 0 if it cannot be read. */
 uint64_t cltape_trace_hash(const char *trace);
 
-/* Where the hashes are remembered, for cltape_cache_folder. */
+/* The hashes are remembered in the cltape_cache_folder of this name. */
 #define CLTAPE_HASHES_FOLDER "hashes"

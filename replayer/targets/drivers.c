@@ -85,7 +85,7 @@ static char *find_own_library(const char *icd_path, const char *library)
     return NULL;
 }
 
-/* The first line that is not blank, without what editors put around it; NULL if there is none. */
+/* Returns the first line that is not blank, without what editors put around it, or NULL. */
 static char *first_line(const char *contents, size_t size)
 {
     bool is_wide = g_str_has_prefix(contents, "\xff\xfe") || g_str_has_prefix(contents, "\xfe\xff");

@@ -1,4 +1,4 @@
-/* The ICD loader, pinned to some drivers. Only a worker may call these. */
+/* Opens the ICD loader with chosen drivers alone. Only a worker may call what loads a driver. */
 #pragma once
 
 #include "replayer/targets/target.h"
@@ -8,8 +8,10 @@
 bool cltape_loader_open(const struct cltape_worker *worker, const GPtrArray *drivers,
                         union cltape_dispatch *dispatch, struct cltape_error *error);
 
-/* Its two halves. The first sets the environment; the second gives the loader's path, or NULL. */
+/* Sets the environment so that any loader finds these drivers alone. */
 bool cltape_loader_pin(const char *scratch, const GPtrArray *drivers, struct cltape_error *error);
+
+/* Opens the loader, which loads no driver yet. Returns its path, or NULL. */
 const char *cltape_loader_find(union cltape_dispatch *dispatch, struct cltape_error *error);
 
 struct cltape_loaded_driver {
@@ -21,8 +23,8 @@ struct cltape_loaded_driver {
 bool cltape_loader_load(const struct cltape_driver *driver, struct cltape_loaded_driver *loaded,
                         struct cltape_error *error);
 
-/* The driver's own platforms, since some loaders list other drivers whatever they are told. These
- * two give at least one handle, or else NULL and an error. */
+/* These return at least one handle, or else NULL and an error. The platforms are asked of the
+ * driver itself, since some loaders list other drivers whatever they are told. */
 GPtrArray *cltape_loader_platforms(const union cltape_dispatch *dispatch,
                                    const struct cltape_loaded_driver *loaded,
                                    struct cltape_error *error);

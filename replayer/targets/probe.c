@@ -26,16 +26,16 @@ static void begin(struct walk *walk, enum cltape_probe_step step)
     cltape_worker_allow(walk->worker, walk->probe->seconds);
 }
 
-static void report(struct walk *walk, enum cltape_finding kind, struct cltape_value details)
+static void report(struct walk *walk, enum cltape_probe_message kind, struct cltape_value details)
 {
     struct cltape_probe_report *shared = walk->report;
     struct cltape_value items[] = {cltape_number(kind), cltape_number(shared->place.platform),
                                    cltape_number(shared->place.device), details};
-    struct cltape_value finding = cltape_list_of(items, G_N_ELEMENTS(items));
+    struct cltape_value message = cltape_list_of(items, G_N_ELEMENTS(items));
     struct cltape_buffer bytes = {0};
-    cltape_value_encode(&(struct cltape_encoder){.output = &bytes}, &finding);
-    if (!bytes.failed && bytes.size <= sizeof shared->findings - shared->size) {
-        memcpy(shared->findings + shared->size, bytes.data, bytes.size);
+    cltape_value_encode(&(struct cltape_encoder){.output = &bytes}, &message);
+    if (!bytes.failed && bytes.size <= sizeof shared->messages - shared->size) {
+        memcpy(shared->messages + shared->size, bytes.data, bytes.size);
         shared->size += bytes.size;
     }
     cltape_buffer_release(&bytes);
@@ -45,7 +45,7 @@ static void skip_in_platform(struct walk *walk, const char *problem)
 {
     const char *name = cltape_info_text(&walk->platform_info, CL_PLATFORM_NAME);
     g_autofree char *reason = g_strdup_printf("platform %s %s", name, problem);
-    report(walk, CLTAPE_FINDING_SKIPPED, cltape_text(reason));
+    report(walk, CLTAPE_PROBE_SAYS_SKIPPED, cltape_text(reason));
 }
 
 static int list_library(struct dl_phdr_info *library, G_GNUC_UNUSED size_t size, void *paths)
@@ -74,8 +74,8 @@ static void try_context(struct walk *walk, cl_device_id device)
     if (!walk->dispatch.call.clCreateContext(properties, 1, &device, NULL, NULL, &status) &&
         status == CL_SUCCESS)
         status = CLTAPE_NULL_RESULT;
-    report(walk, CLTAPE_FINDING_CONTEXT, cltape_number((uint32_t)status));
-    report(walk, CLTAPE_FINDING_LIBRARIES, list_libraries(walk));
+    report(walk, CLTAPE_PROBE_SAYS_CONTEXT, cltape_number((uint32_t)status));
+    report(walk, CLTAPE_PROBE_SAYS_LIBRARIES, list_libraries(walk));
 }
 
 static void visit_device(struct walk *walk, cl_device_id device, bool is_sole)
@@ -92,7 +92,7 @@ static void visit_device(struct walk *walk, cl_device_id device, bool is_sole)
     struct cltape_value info = cltape_info_describe_device(&walk->arena, &walk->dispatch, device);
     struct cltape_value details[] = {cltape_text(walk->loaded.path), walk->platform_info, info,
                                      walk->libraries};
-    report(walk, CLTAPE_FINDING_DEVICE, cltape_list_of(details, G_N_ELEMENTS(details)));
+    report(walk, CLTAPE_PROBE_SAYS_DEVICE, cltape_list_of(details, G_N_ELEMENTS(details)));
 
     enum cltape_probe_contexts contexts = walk->probe->contexts;
     if (contexts == CLTAPE_PROBE_EVERY_CONTEXT ||
@@ -139,7 +139,8 @@ static GPtrArray *start_driver(struct walk *walk)
         cltape_loader_load(probe->driver, &walk->loaded, &error))
         platforms = cltape_loader_platforms(&walk->dispatch, &walk->loaded, &error);
     if (!platforms)
-        report(walk, walk->loaded.is_no_driver ? CLTAPE_FINDING_NO_DRIVER : CLTAPE_FINDING_SKIPPED,
+        report(walk,
+               walk->loaded.is_no_driver ? CLTAPE_PROBE_SAYS_NO_DRIVER : CLTAPE_PROBE_SAYS_SKIPPED,
                cltape_text(error.message));
     return platforms;
 }

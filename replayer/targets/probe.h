@@ -1,5 +1,5 @@
-/* The worker's half of a device list: it walks one driver's devices, and reports each finding at
- * once so that a crash loses none. */
+/* A probe is a worker that walks one driver's devices for a device list. It reports each at once,
+ * so that a crash loses none. */
 #pragma once
 
 #include "format/call/value.h"
@@ -12,8 +12,7 @@ struct cltape_probe_place {
 
 enum cltape_probe_contexts {
     CLTAPE_PROBE_NO_CONTEXT,
-    CLTAPE_PROBE_SOLE_CONTEXT, /* only if the driver has one device, which is then sure to be chosen
-                                */
+    CLTAPE_PROBE_SOLE_CONTEXT, /* only on a driver's only device, which is sure to be chosen */
     CLTAPE_PROBE_EVERY_CONTEXT,
 };
 
@@ -34,22 +33,23 @@ enum cltape_probe_step {
     CLTAPE_PROBE_STEP_COUNT
 };
 
-/* A finding is a list of four: its kind, its platform's index, its device's, and these details. */
-enum cltape_finding {
-    CLTAPE_FINDING_NO_DRIVER, /* the reason */
-    CLTAPE_FINDING_SKIPPED,   /* the reason */
-    CLTAPE_FINDING_DEVICE, /* the library's path, the platform's and the device's info, libraries */
-    CLTAPE_FINDING_CONTEXT,   /* the status of making one on the device before */
-    CLTAPE_FINDING_LIBRARIES, /* the paths of all that were loaded by then */
+/* A message is an encoded list of four values: its kind, its platform's index, its device's index,
+ * and the details that are named here. */
+enum cltape_probe_message {
+    CLTAPE_PROBE_SAYS_NO_DRIVER, /* the reason */
+    CLTAPE_PROBE_SAYS_SKIPPED,   /* the reason */
+    CLTAPE_PROBE_SAYS_DEVICE,  /* the driver's path, both infos, and the libraries loaded so far */
+    CLTAPE_PROBE_SAYS_CONTEXT, /* the status of making a context on the last device */
+    CLTAPE_PROBE_SAYS_LIBRARIES, /* the paths of all that were loaded by then */
 };
 
-/* The worker's shared block. */
+/* This is the worker's shared block. */
 struct cltape_probe_report {
     enum cltape_probe_step step;
     struct cltape_probe_place place;
     bool has_more; /* there is a device or a platform after this one */
     size_t size;
-    uint8_t findings[16 << 20];
+    uint8_t messages[16 << 20];
 };
 
 /* A cltape_worker_body whose context is a struct cltape_probe. */

@@ -24,7 +24,7 @@ struct cltape_value cltape_info_add_target(struct cltape_arena *arena,
                            cltape_bytes(texts->str, texts->len));
 }
 
-/* Those that can change results on the named platform, as an environment. */
+/* Returns an info's settings that can change results on the named platform, as an environment. */
 static char **settings_in(const struct cltape_value *info, const char *platform_name)
 {
     const struct cltape_value *texts = cltape_value_lookup(info, CLTAPE_PLATFORM_SETTINGS);
@@ -63,7 +63,7 @@ static void compare_variables(GPtrArray *sentences, char **before, char **now, c
                                                        *setting, origin));
 }
 
-/* In the words of the shell's command, so that the user can set it. */
+/* The limit is spelled as the shell's command, so that the user can set it. */
 static char *describe_limit(uint64_t bytes)
 {
     return bytes == CLTAPE_NO_STACK_LIMIT

@@ -23,7 +23,8 @@ struct cltape_target {
     bool names_driver; /* otherwise the drivers are those that the loader would load */
 };
 
-/* NULL or "" is every device of every driver. A failure is bad input. */
+/* A text that is NULL or "" means every device of every driver. It fails, with a message for the
+ * user, if the text is malformed or names a driver that is not there. */
 struct cltape_target *cltape_target_parse(const char *text, struct cltape_error *error);
 void cltape_target_destroy(struct cltape_target *target);
 
@@ -34,13 +35,13 @@ bool cltape_target_isolate_cache(struct cltape_target *target, struct cltape_err
 /* Puts its caches, one for each trace, into a folder that the caller removes. */
 void cltape_target_use_cache(struct cltape_target *target, const char *folder);
 
-/* Those that tell drivers where to keep compiled kernels; NULL ends the list. */
+/* These variables tell drivers where to keep compiled kernels. NULL ends the list. */
 extern const char *const cltape_cache_variables[];
 
-/* Points them all at one folder. Only for a worker that has no other thread yet. */
+/* Points all those variables at one folder. A worker must call it before it has other threads. */
 void cltape_cache_variables_set(const char *folder);
 
-/* The path of one of cltape's own caches. Free it. */
+/* Returns the path of one of cltape's own caches. Free it. */
 char *cltape_cache_folder(const char *name);
 
 /* Puts its settings into the environment, if it is not NULL. Only for a worker that has no other

@@ -1,8 +1,7 @@
 /* Every test runs in an empty folder, whose "scratch" subfolder is the temporary directory. */
-#include "replayer/targets/targets.h"
+#include "replayer/targets/pairing.h"
 
 #include "common/cleaner.h"
-#include "replayer/targets/selectors.h"
 
 #include <criterion/criterion.h>
 #include <dlfcn.h>

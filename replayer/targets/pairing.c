@@ -1,7 +1,8 @@
-#include "replayer/targets/choice.h"
+#include "replayer/targets/pairing.h"
 
 #include "format/call/driver_build.h"
 #include "replayer/targets/environment.h"
+#include "replayer/targets/loader.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +15,8 @@ enum {
     MOST_WORDS = 32,
 };
 
-/* Equal texts earn their weight, and others up to half of it for the words that they share. */
+/* The texts by which a listed device is compared with a recorded one. Equal texts score their
+ * weight, and others up to half of it for the words that they share. */
 static const struct trait {
     cl_uint param_name;
     bool is_of_platform;
@@ -27,9 +29,9 @@ static const struct trait {
     {CL_DEVICE_VERSION, false, false, 400},
 };
 
-struct claim {
+struct candidate {
     struct cltape_pairing *pairing;
-    unsigned best_likeness;
+    unsigned best_score;
 };
 
 static const struct cltape_value *or_null(const struct cltape_value *info)
@@ -44,7 +46,7 @@ static const char *recorded_text(const struct cltape_pairing *pairing, const str
         trait->param_name);
 }
 
-static const char *surveyed_text(const struct cltape_device *device, const struct trait *trait)
+static const char *listed_text(const struct cltape_device *device, const struct trait *trait)
 {
     return cltape_info_text(trait->is_of_platform ? &device->platform_info : &device->device_info,
                             trait->param_name);
@@ -56,16 +58,16 @@ static char **words_of(const char *text)
     return g_strsplit_set(lower, " -_.,+()", MOST_WORDS);
 }
 
-static unsigned text_likeness(const char *recorded, const char *surveyed, unsigned weight)
+static unsigned text_similarity(const char *recorded, const char *listed, unsigned weight)
 {
-    if (strcmp(recorded, surveyed) == 0)
+    if (strcmp(recorded, listed) == 0)
         return *recorded ? weight : 0;
     g_auto(GStrv) wanted = words_of(recorded);
-    g_auto(GStrv) offered = words_of(surveyed);
+    g_auto(GStrv) present = words_of(listed);
     unsigned count = 0, shared = 0;
     for (char **word = wanted; *word; word++) {
         count += **word != '\0';
-        shared += **word && g_strv_contains((const char *const *)offered, *word);
+        shared += **word && g_strv_contains((const char *const *)present, *word);
     }
     return count ? weight * shared / count / 2 : 0;
 }
@@ -74,7 +76,7 @@ static bool is_identical(const struct cltape_pairing *pairing, const struct clta
 {
     for (const struct trait *trait = traits; trait < traits + G_N_ELEMENTS(traits); trait++)
         if (trait->is_identity &&
-            strcmp(recorded_text(pairing, trait), surveyed_text(device, trait)) != 0)
+            strcmp(recorded_text(pairing, trait), listed_text(device, trait)) != 0)
             return false;
     return *cltape_info_text(&device->device_info, CL_DEVICE_NAME) != '\0';
 }
@@ -102,54 +104,54 @@ bool cltape_devices_are_identical(const struct cltape_device *first,
     return is_described_by(first, &second->platform_info, &second->device_info);
 }
 
-static unsigned likeness(const struct cltape_pairing *pairing, const struct cltape_device *device)
+static unsigned similarity(const struct cltape_pairing *pairing, const struct cltape_device *device)
 {
     const struct cltape_value *recorded = or_null(pairing->device_info);
-    const struct cltape_value *surveyed = &device->device_info;
+    const struct cltape_value *listed = &device->device_info;
     unsigned sum = is_identical(pairing, device) ? IDENTITY_WEIGHT : 0;
     if (sum && has_fingerprint(device, pairing->platform_info))
         sum += BUILD_WEIGHT;
-    if (cltape_info_number(recorded, CL_DEVICE_TYPE) &
-        cltape_info_number(surveyed, CL_DEVICE_TYPE) & ~(uint64_t)CL_DEVICE_TYPE_DEFAULT)
+    if (cltape_info_number(recorded, CL_DEVICE_TYPE) & cltape_info_number(listed, CL_DEVICE_TYPE) &
+        ~(uint64_t)CL_DEVICE_TYPE_DEFAULT)
         sum += TYPE_WEIGHT;
     uint64_t vendor = cltape_info_number(recorded, CL_DEVICE_VENDOR_ID);
-    if (vendor && vendor == cltape_info_number(surveyed, CL_DEVICE_VENDOR_ID))
+    if (vendor && vendor == cltape_info_number(listed, CL_DEVICE_VENDOR_ID))
         sum += VENDOR_ID_WEIGHT;
     for (const struct trait *trait = traits; trait < traits + G_N_ELEMENTS(traits); trait++)
-        sum += text_likeness(recorded_text(pairing, trait), surveyed_text(device, trait),
-                             trait->weight);
+        sum += text_similarity(recorded_text(pairing, trait), listed_text(device, trait),
+                               trait->weight);
     return sum;
 }
 
-/* The index of the most alike device, the least used of those. With a `sibling`, only its
- * platform counts, because a context cannot span two. */
+/* Returns the index of the most similar device, and among equals that of the least used one. If a
+ * `sibling` was chosen already, only its platform is searched, because a context cannot span two.
+ */
 static int find_best(const struct cltape_pairing *pairing, const GPtrArray *devices,
                      const size_t *uses, const struct cltape_device *sibling)
 {
     int best = -1;
-    unsigned best_likeness = 0;
+    unsigned best_score = 0;
     for (guint i = 0; i < devices->len; i++) {
         const struct cltape_device *device = devices->pdata[i];
         bool is_elsewhere = sibling && (device->driver != sibling->driver ||
                                         device->platform_index != sibling->platform_index);
         if (is_elsewhere || !cltape_device_is_usable(device))
             continue;
-        unsigned its_likeness = likeness(pairing, device);
-        if (best < 0 || its_likeness > best_likeness ||
-            (its_likeness == best_likeness && uses[i] < uses[best])) {
+        unsigned score = similarity(pairing, device);
+        if (best < 0 || score > best_score || (score == best_score && uses[i] < uses[best])) {
             best = (int)i;
-            best_likeness = its_likeness;
+            best_score = score;
         }
     }
     return best;
 }
 
 /* Those with the closest match choose first, so that the others settle for what is left. */
-static int compare_claims(const void *first, const void *second)
+static int compare_candidates(const void *first, const void *second)
 {
-    const struct claim *a = first, *b = second;
-    if (a->best_likeness != b->best_likeness)
-        return a->best_likeness > b->best_likeness ? -1 : 1;
+    const struct candidate *a = first, *b = second;
+    if (a->best_score != b->best_score)
+        return a->best_score > b->best_score ? -1 : 1;
     return (a->pairing > b->pairing) - (a->pairing < b->pairing);
 }
 
@@ -166,16 +168,17 @@ bool cltape_pairings_choose(struct cltape_pairing *pairings, size_t count, const
     if (!has_usable(devices))
         return false;
     size_t *uses = g_new0(size_t, devices->len);
-    struct claim *claims = g_new(struct claim, count + 1);
+    struct candidate *candidates = g_new(struct candidate, count + 1);
     for (size_t i = 0; i < count; i++) {
         int best = find_best(&pairings[i], devices, uses, NULL);
-        claims[i] = (struct claim){&pairings[i], likeness(&pairings[i], devices->pdata[best])};
+        candidates[i] =
+            (struct candidate){&pairings[i], similarity(&pairings[i], devices->pdata[best])};
     }
-    qsort(claims, count, sizeof *claims, compare_claims);
+    qsort(candidates, count, sizeof *candidates, compare_candidates);
 
     g_autoptr(GHashTable) siblings = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (size_t i = 0; i < count; i++) {
-        struct cltape_pairing *pairing = claims[i].pairing;
+        struct cltape_pairing *pairing = candidates[i].pairing;
         int best = find_best(pairing, devices, uses,
                              g_hash_table_lookup(siblings, &pairing->recorded_platform));
         uses[best]++;
@@ -190,7 +193,7 @@ bool cltape_pairings_choose(struct cltape_pairing *pairings, size_t count, const
             has_fingerprint(pairing->device, pairing->reference_platform_info);
         g_hash_table_insert(siblings, &pairing->recorded_platform, pairing->device);
     }
-    g_free(claims);
+    g_free(candidates);
     g_free(uses);
     return true;
 }
@@ -224,5 +227,59 @@ bool cltape_platforms_share_vendor(const struct cltape_value *first,
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (!g_str_equal(cltape_info_text(first, names[i]), cltape_info_text(second, names[i])))
             return false;
+    return true;
+}
+
+static bool has_name(const union cltape_dispatch *dispatch, cl_device_id handle, const char *name)
+{
+    struct cltape_arena arena = {0};
+    struct cltape_value answer =
+        cltape_info_ask(&arena, dispatch->slots[CLTAPE_ID_clGetDeviceInfo], handle, CL_DEVICE_NAME);
+    bool is_same = strcmp(cltape_value_text(&answer), name) == 0;
+    cltape_arena_release(&arena);
+    return is_same;
+}
+
+static bool find_handles(const union cltape_dispatch *dispatch, struct cltape_pairing *pairing,
+                         struct cltape_error *error)
+{
+    const struct cltape_device *device = pairing->device;
+    struct cltape_loaded_driver loaded;
+    if (!cltape_loader_load(device->driver, &loaded, error))
+        return false;
+    g_autoptr(GPtrArray) platforms = cltape_loader_platforms(dispatch, &loaded, error);
+    if (!platforms)
+        return false;
+    if (device->platform_index >= platforms->len)
+        return CLTAPE_FAIL(error, "its platform has gone");
+    pairing->platform_handle = platforms->pdata[device->platform_index];
+
+    g_autoptr(GPtrArray) devices = cltape_loader_devices(dispatch, pairing->platform_handle, error);
+    const char *name = cltape_info_text(&device->device_info, CL_DEVICE_NAME);
+    if (!devices || device->device_index >= devices->len ||
+        !has_name(dispatch, devices->pdata[device->device_index], name))
+        return CLTAPE_FAIL(error, "its driver no longer lists it");
+    pairing->device_handle = devices->pdata[device->device_index];
+    return true;
+}
+
+bool cltape_pairings_open(struct cltape_worker *worker, struct cltape_pairing *pairings,
+                          size_t count, union cltape_dispatch *dispatch, struct cltape_error *error)
+{
+    g_autoptr(GPtrArray) drivers = g_ptr_array_new();
+    for (size_t i = 0; i < count; i++)
+        if (!g_ptr_array_find(drivers, pairings[i].device->driver, NULL))
+            g_ptr_array_add(drivers, (void *)pairings[i].device->driver);
+    if (!cltape_loader_open(worker, drivers, dispatch, error))
+        return false;
+
+    for (size_t i = 0; i < count; i++) {
+        const struct cltape_device *device = pairings[i].device;
+        struct cltape_error cause;
+        if (!find_handles(dispatch, &pairings[i], &cause))
+            return CLTAPE_FAIL(error, "cannot open device %u (%s) of %s: %s", device->number,
+                               cltape_info_text(&device->device_info, CL_DEVICE_NAME),
+                               device->driver->name, cause.message);
+    }
     return true;
 }
