@@ -25,7 +25,8 @@ static void list_pairing(struct cltape_engine *engine, const struct cltape_pairi
     if (pairing->device_info && (is_shared || !pairing->is_identical)) {
         g_autofree char *recorded =
             cltape_device_title(pairing->device_info, pairing->platform_info);
-        cltape_adapt(engine, "%s %sstands in for %s", chosen, is_shared ? "also " : "", recorded);
+        cltape_engine_adapt(engine, "%s %sstands in for %s", chosen, is_shared ? "also " : "",
+                            recorded);
     }
     engine->is_tolerant |= !pairing->is_reference;
     CLTAPE_FOR_EACH_RULE (rule, &pairing->quirks, standing_keys)
@@ -83,7 +84,7 @@ static void set_callback(struct cltape_request *request)
     cltape_route_follow(request);
     if (request->status == CL_INVALID_OPERATION && !request->pairing->is_identical &&
         cltape_equivalent_find(request->function) &&
-        cltape_adapt(request->engine, "%s is left out", request->function->name))
+        cltape_engine_adapt(request->engine, "%s is left out", request->function->name))
         request->status = CL_SUCCESS;
 }
 

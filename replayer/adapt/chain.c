@@ -27,7 +27,7 @@ void cltape_chain_end(struct cltape_chain *chain)
 {
     struct cltape_request *original = chain->original;
     const cl_icd_dispatch *cl = original->engine->cl;
-    original->makes_stand_in = true;
+    original->makes_imitation = true;
     if (!chain->tail) {
         struct cltape_request marker =
             cltape_request_as(original, CLTAPE_ID_clEnqueueMarkerWithWaitList);

@@ -43,7 +43,7 @@ static char *revise_language(const struct cltape_request *request, const char *o
         return NULL;
     char *other =
         g_strdup_printf("-cl-std=CL%u.%u", CL_VERSION_MAJOR(newest), CL_VERSION_MINOR(newest));
-    if (!cltape_adapt(request->engine, "build option %s becomes %s", option, other))
+    if (!cltape_engine_adapt(request->engine, "build option %s becomes %s", option, other))
         g_clear_pointer(&other, g_free);
     return other;
 }
@@ -79,7 +79,7 @@ static char *revise_for_device(const void *context, const char *option)
 {
     const struct cltape_request *request = context;
     if (is_foreign(request, option) &&
-        cltape_adapt(request->engine, "build option %s is dropped", option))
+        cltape_engine_adapt(request->engine, "build option %s is dropped", option))
         return g_strdup("");
     bool is_too_new =
         cltape_version_parse(option) > cltape_ability_language(&request->pairing->abilities);

@@ -82,7 +82,7 @@ static cl_mem carry_memory(struct voyage *voyage, const struct cltape_kernel_arg
             return other->copy.handle;
     }
     if (cargo.offset)
-        cltape_engine_doubt(
+        cltape_engine_make_inconclusive(
             voyage->engine,
             "the fallback device got an allocation only from a kernel's pointer on");
     bool is_loaded = load(voyage, &cargo);
@@ -191,7 +191,7 @@ void cltape_fallback_launch(struct cltape_request *request)
 {
     struct cltape_engine *engine = request->engine;
     const char *name = cltape_kernel_name(request->kernel);
-    cltape_engine_step(engine, engine->site, engine->plan->prescan->duration_ns);
+    cltape_engine_restart_clock(engine, engine->site, engine->plan->prescan->duration_ns);
     cl_program program = cltape_fallback_programs_find(engine, request->kernel);
     cl_kernel kernel = program ? engine->cl->clCreateKernel(program, name, NULL) : NULL;
     if (!kernel || request->kernel->kernel.has_exec_info) {
@@ -204,7 +204,7 @@ void cltape_fallback_launch(struct cltape_request *request)
     struct voyage voyage = {engine, kernel, g_array_new(false, false, sizeof(struct cargo)),
                             g_ptr_array_new()};
     engine->is_tolerant |= !engine->plan->fallback->is_reference;
-    request->makes_stand_in = true;
+    request->makes_imitation = true;
     if (await_turn(request)) {
         travel(&voyage, request);
         cltape_route_follow_as(request, CLTAPE_ID_clEnqueueMarkerWithWaitList);

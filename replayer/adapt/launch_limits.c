@@ -46,7 +46,7 @@ struct cltape_kernel_limits cltape_kernel_limits_ask(const struct cltape_engine 
     return limits;
 }
 
-bool cltape_compares_refusals(const struct cltape_engine *engine)
+bool cltape_engine_compares_refusals(const struct cltape_engine *engine)
 {
     return engine->observer && engine->observer->compares_refusals &&
            !engine->options->may_change_local_size;

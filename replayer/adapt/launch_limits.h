@@ -30,7 +30,7 @@ struct cltape_kernel_limits cltape_kernel_limits_ask(const struct cltape_engine 
 
 /* Whether the driver is to be given even a launch that it or the recorded one is known to refuse.
  */
-bool cltape_compares_refusals(const struct cltape_engine *engine);
+bool cltape_engine_compares_refusals(const struct cltape_engine *engine);
 
 /* Whether this is one of the errors that drivers give for a launch beyond their limits. */
 bool cltape_is_launch_limit_error(cl_int status);

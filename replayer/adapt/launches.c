@@ -57,10 +57,10 @@ static bool shrink(struct cltape_request *request, uint64_t most_items)
 static void note_shrinking(const struct cltape_request *request)
 {
     struct cltape_object *kernel = request->kernel;
-    cltape_adapt(request->engine, "kernel %s runs with a smaller local size",
-                 cltape_kernel_name(kernel));
+    cltape_engine_adapt(request->engine, "kernel %s runs with a smaller local size",
+                        cltape_kernel_name(kernel));
     if (!kernel->kernel.has_shrunk && cltape_code_may_see_groups(kernel->kernel.program))
-        cltape_engine_doubt(
+        cltape_engine_make_inconclusive(
             request->engine,
             "--any-local-size changed the work-groups of a kernel that may depend on them");
     kernel->kernel.has_shrunk = true;
@@ -136,7 +136,7 @@ static void synchronise(const struct cltape_request *request, const struct cltap
     finishes &= !engine->gates;
     cltape_log_rule_action(engine, rule, "the queue is %s after a launch",
                            finishes ? "finished" : "flushed");
-    cltape_engine_step(engine, engine->site, engine->plan->prescan->duration_ns);
+    cltape_engine_restart_clock(engine, engine->site, engine->plan->prescan->duration_ns);
     (finishes ? engine->cl->clFinish : engine->cl->clFlush)(CLTAPE_POINTER(request, command_queue));
 }
 

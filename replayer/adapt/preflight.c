@@ -38,7 +38,7 @@ static void lack_if_strict(const struct check *check, const char *what, const ch
     if (check->engine->options->is_strict)
         lack(check, "%s, which --strict keeps from being adapted", what);
     else if (check->engine->options->only_checks)
-        cltape_adapt(check->engine, "%s", remedy);
+        cltape_engine_adapt(check->engine, "%s", remedy);
 }
 
 static void check_function(const struct check *check)
@@ -298,7 +298,7 @@ static bool was_never_met(const struct check *check)
 static bool is_left_to_driver(const struct check *check)
 {
     const struct cltape_need *need = check->need;
-    return cltape_compares_refusals(check->engine) && need->kind != CLTAPE_NEED_FUNCTION &&
+    return cltape_engine_compares_refusals(check->engine) && need->kind != CLTAPE_NEED_FUNCTION &&
            need->function->operation == CLTAPE_OP_LAUNCH &&
            cltape_function_enqueues(need->function);
 }

@@ -71,8 +71,8 @@ static void drop_unknown(struct cltape_request *request)
         return;
     for (const uint64_t *pair = kept; *pair; pair += 2) {
         if (is_unknown(request->pairing, *pair) &&
-            cltape_adapt(request->engine, "property %s is dropped",
-                         label(CLTAPE_GROUP_CONSTANT, *pair).text))
+            cltape_engine_adapt(request->engine, "property %s is dropped",
+                                label(CLTAPE_GROUP_CONSTANT, *pair).text))
             continue;
         *kept++ = pair[0];
         *kept++ = pair[1];
@@ -84,7 +84,7 @@ static void drop_flags(struct cltape_request *request, uint64_t *flags, enum clt
                        uint64_t unknown)
 {
     for (uint64_t flag; (flag = unknown & -unknown); unknown &= ~flag)
-        if (cltape_adapt(request->engine, "flag %s is dropped", label(group, flag).text))
+        if (cltape_engine_adapt(request->engine, "flag %s is dropped", label(group, flag).text))
             *flags &= ~flag;
 }
 
@@ -109,7 +109,7 @@ static void amend_queue(struct cltape_request *request)
     drop_flags(request, flags, CLTAPE_GROUP_QUEUE_FLAGS,
                cltape_lacking_bits(request->pairing, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES, *flags));
     clear_flags(request, flags, CLTAPE_GROUP_QUEUE_FLAGS, CLTAPE_KEY_clear_queue_flags);
-    request->makes_stand_in |= *flags != recorded;
+    request->makes_imitation |= *flags != recorded;
 }
 
 static void amend_mem(struct cltape_request *request)
@@ -120,7 +120,7 @@ static void amend_mem(struct cltape_request *request)
     clear_flags(request, flags, CLTAPE_GROUP_MEM_FLAGS, CLTAPE_KEY_clear_mem_flags);
     if (recorded & ~*flags & CL_MEM_USE_HOST_PTR)
         *flags |= CL_MEM_COPY_HOST_PTR;
-    request->makes_stand_in |= *flags != recorded;
+    request->makes_imitation |= *flags != recorded;
 }
 
 void cltape_properties_amend(struct cltape_request *request)

@@ -38,7 +38,7 @@ void *cltape_room(struct cltape_arena *arena, size_t count, size_t size)
     return memset(room, 0, count * size);
 }
 
-bool cltape_adapt(struct cltape_engine *engine, const char *format, ...)
+bool cltape_engine_adapt(struct cltape_engine *engine, const char *format, ...)
 {
     if (engine->options->is_strict)
         return false;

@@ -16,7 +16,7 @@ struct cltape_request {
 
     cl_int status;
     uint64_t result;
-    bool makes_stand_in;
+    bool makes_imitation;
 };
 
 typedef void (*cltape_step)(struct cltape_request *request);
@@ -40,7 +40,7 @@ void cltape_request_send(struct cltape_request *request, cltape_entry_point entr
 void *cltape_room(struct cltape_arena *arena, size_t count, size_t size);
 
 /* Lists an adaptation that is about to be made. False, and nothing is listed, under --strict. */
-bool cltape_adapt(struct cltape_engine *engine, const char *format, ...) CLTAPE_PRINTF(2, 3);
+bool cltape_engine_adapt(struct cltape_engine *engine, const char *format, ...) CLTAPE_PRINTF(2, 3);
 
 /* Lists a rule as fired, and what it does among the adaptations. */
 void cltape_log_rule_action(struct cltape_engine *engine, const struct cltape_rule *rule,

@@ -203,9 +203,9 @@ static void follow_equivalent(struct cltape_request *request, const struct cltap
     if (route->rule)
         cltape_log_rule_action(request->engine, route->rule, "%s", deed);
     else
-        cltape_adapt(request->engine, "%s", deed);
+        cltape_engine_adapt(request->engine, "%s", deed);
     request->status = equivalent->imitate ? check_operands(request) : CL_SUCCESS;
-    request->makes_stand_in = true;
+    request->makes_imitation = true;
     if (request->status != CL_SUCCESS)
         return;
     if (equivalent->imitate)

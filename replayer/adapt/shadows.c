@@ -40,7 +40,7 @@ static void keep(struct cltape_request *request, struct shadow shadow)
         engine->shadows = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_hash_table_insert(engine->shadows, cltape_pointer(request->result),
                         g_memdup2(&shadow, sizeof shadow));
-    request->makes_stand_in = true;
+    request->makes_imitation = true;
 }
 
 static cl_mem create_packed(struct cltape_request *request, const struct shadow *shadow)
@@ -56,7 +56,7 @@ static bool shadow_sub_buffer(struct cltape_request *request)
 {
     const cl_buffer_region *region = CLTAPE_POINTER(request, buffer_create_info);
     if (!region || !cltape_lacks_alignment(request->pairing, region->origin) ||
-        !cltape_adapt(request->engine, "a misaligned sub-buffer is kept as a copy"))
+        !cltape_engine_adapt(request->engine, "a misaligned sub-buffer is kept as a copy"))
         return false;
     struct shadow shadow = {.parent = CLTAPE_POINTER(request, buffer),
                             .in_parent = cltape_layout_linear(region->origin, region->size)};
@@ -83,7 +83,8 @@ static bool shadow_plane(struct cltape_request *request, const cl_image_desc *de
     cl_mem_object_type type = 0;
     request->engine->cl->clGetMemObjectInfo(desc->buffer, CL_MEM_TYPE, sizeof type, &type, NULL);
     if (type != CL_MEM_OBJECT_BUFFER || (!below && takes_pitch(request->pairing, pitch / pixel)) ||
-        !cltape_adapt(request->engine, "an image in a buffer is kept as a copy, for its pitch"))
+        !cltape_engine_adapt(request->engine,
+                             "an image in a buffer is kept as a copy, for its pitch"))
         return false;
     struct shadow shadow = {
         .parent = below ? below->parent : desc->buffer,
@@ -207,8 +208,9 @@ static void follow_last_use(struct cltape_chain *chain, const struct shadow *sha
         return;
     cl->clGetEventInfo(shadow->last_use, CL_EVENT_COMMAND_QUEUE, sizeof queue, &queue, NULL);
     if (chain->original->engine->gates && queue != chain->queue)
-        cltape_engine_doubt(chain->original->engine,
-                            "several queues used the copy of a sub-buffer or image at once");
+        cltape_engine_make_inconclusive(
+            chain->original->engine,
+            "several queues used the copy of a sub-buffer or image at once");
     else if (!chain->original->engine->gates && cl->clFlush(queue) == CL_SUCCESS)
         cl->clEnqueueBarrierWithWaitList(chain->queue, 1, &shadow->last_use, NULL);
 }

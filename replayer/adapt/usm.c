@@ -51,8 +51,8 @@ void cltape_usm_set_exec_info(struct cltape_request *request)
         name > CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL || !is_imitated(request))
         cltape_route_follow(request);
     else
-        cltape_adapt(request->engine,
-                     "a kernel's indirect access to USM is declared as access to SVM");
+        cltape_engine_adapt(request->engine,
+                            "a kernel's indirect access to USM is declared as access to SVM");
 }
 
 void cltape_usm_declare_pointees(const struct cltape_request *request)

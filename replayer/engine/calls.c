@@ -2,7 +2,7 @@
 
 #include "model/calls/objects.h"
 #include "replayer/adapt/abilities.h"
-#include "replayer/engine/limits.h"
+#include "replayer/adapt/limits.h"
 #include "replayer/engine/only_builds.h"
 #include "replayer/engine/operations/allocations.h"
 #include "replayer/engine/operations/builds.h"
@@ -52,9 +52,9 @@ static const struct behaviour {
     [CLTAPE_OP_LOOKUP] = {.execute = cltape_queries_enumerate},
     [CLTAPE_OP_QUERY] = {.execute = cltape_queries_ask, .returned = cltape_queries_compare},
     [CLTAPE_OP_QUERY_FOREIGN] = {.execute = leave_out},
-    [CLTAPE_OP_RETAIN] = {.accepted = cltape_objects_retained},
-    [CLTAPE_OP_RELEASE] = {.execute = cltape_objects_run_release},
-    [CLTAPE_OP_CREATE_SUB_DEVICES] = {.execute = cltape_devices_divide},
+    [CLTAPE_OP_RETAIN] = {.accepted = cltape_references_retained},
+    [CLTAPE_OP_RELEASE] = {.execute = cltape_references_release},
+    [CLTAPE_OP_CREATE_SUB_DEVICES] = {.execute = cltape_contexts_create_sub_devices},
     [CLTAPE_OP_CREATE_CONTEXT] = {.execute = cltape_contexts_create},
     [CLTAPE_OP_CREATE_QUEUE] = {.returned = cltape_queues_created},
     [CLTAPE_OP_SET_QUEUE_PROPERTY] = {.accepted = cltape_queues_set_property},
@@ -75,8 +75,8 @@ static const struct behaviour {
     [CLTAPE_OP_FINISH] = {.execute = cltape_queues_finish, .returned = cltape_queues_finished},
     [CLTAPE_OP_COMMAND] = {.accepted = cltape_events_count_semaphores},
     [CLTAPE_OP_SIGNAL] = {.accepted = cltape_events_count_semaphores},
-    [CLTAPE_OP_READ] = {.execute = cltape_transfers_fetch, .accepted = cltape_transfers_accepted},
-    [CLTAPE_OP_MEMCPY] = {.execute = cltape_transfers_fetch, .accepted = cltape_transfers_accepted},
+    [CLTAPE_OP_READ] = {.execute = cltape_transfers_read, .accepted = cltape_transfers_accepted},
+    [CLTAPE_OP_MEMCPY] = {.execute = cltape_transfers_read, .accepted = cltape_transfers_accepted},
     [CLTAPE_OP_MAP] = {.returned = cltape_transfers_mapped},
     [CLTAPE_OP_UNMAP] = {.execute = cltape_transfers_unmap, .accepted = cltape_transfers_unmapped},
     [CLTAPE_OP_WRITE] = {.accepted = cltape_transfers_accepted},
@@ -86,8 +86,8 @@ static const struct behaviour {
                         .accepted = cltape_effects_accepted},
     [CLTAPE_OP_LAUNCH] = {.execute = cltape_kernels_launch, .accepted = cltape_kernels_launched},
     [CLTAPE_OP_RUN_COMMAND_BUFFER] = {.accepted = cltape_effects_command_buffer_run},
-    [CLTAPE_OP_ACQUIRE_FOREIGN] = {.execute = cltape_foreign_hand_over},
-    [CLTAPE_OP_RELEASE_FOREIGN] = {.execute = cltape_foreign_hand_over},
+    [CLTAPE_OP_ACQUIRE_FOREIGN] = {.execute = cltape_foreign_enqueue_marker},
+    [CLTAPE_OP_RELEASE_FOREIGN] = {.execute = cltape_foreign_enqueue_marker},
 };
 
 void cltape_calls_init(struct cltape_engine *engine)
@@ -119,8 +119,9 @@ static void start(struct cltape_engine *engine, struct cltape_invocation *invoca
     const struct behaviour *behaviour = &behaviours[call->function->operation];
     invocation->has_started = true;
     /* How long an early call took is not known yet. */
-    cltape_engine_step(engine, cltape_site_of(call),
-                       invocation->is_early ? engine->time_ns : call->end_ns - call->start_ns);
+    cltape_engine_restart_clock(engine, cltape_site_of(call),
+                                invocation->is_early ? engine->time_ns
+                                                     : call->end_ns - call->start_ns);
     if (call->flags & CLTAPE_CALL_REFUSED || !cltape_only_builds_makes(engine, invocation) ||
         (engine->observer && !is_let_through(engine, invocation)))
         cltape_invocation_skip(engine, invocation, NULL);
@@ -173,19 +174,19 @@ static void differ_in_status(struct cltape_engine *engine, struct cltape_invocat
             call->number, call->function->name, details.actual.text, details.expected.text);
         cltape_remarks_add(&engine->findings->notes, "%s", remark);
         if (invocation->status == CL_SUCCESS && cltape_function_creates(call->function))
-            cltape_engine_doubt(engine, remark);
+            cltape_engine_make_inconclusive(engine, remark);
         return;
     }
     /* Where several errors apply, the specification lets a driver give any. */
     if (call->status != CL_SUCCESS && invocation->status != CL_SUCCESS && !engine->observer &&
         !cltape_is_same_vendor(invocation->pairing) && !engine->options->tolerance.is_exact &&
-        cltape_adapt(engine, "%s fails with %s, where the recorded driver chose %s",
-                     call->function->name, details.actual.text, details.expected.text))
+        cltape_engine_adapt(engine, "%s fails with %s, where the recorded driver chose %s",
+                            call->function->name, details.actual.text, details.expected.text))
         return;
     g_autofree char *limit = call->returned ? cltape_limits_explain(engine, invocation) : NULL;
     if (limit && invocation->status == CL_SUCCESS && !cltape_function_enqueues(call->function) &&
-        cltape_adapt(engine, "%s, which gave %s when recorded, succeeds here to no effect",
-                     call->function->name, details.expected.text))
+        cltape_engine_adapt(engine, "%s, which gave %s when recorded, succeeds here to no effect",
+                            call->function->name, details.expected.text))
         return;
     const struct cltape_object *kernel = CLTAPE_OBJECT(engine, call, kernel, KERNEL);
     g_strlcpy(details.kernel, kernel ? cltape_kernel_name(kernel) : "", sizeof details.kernel);
@@ -198,7 +199,7 @@ static void differ_in_status(struct cltape_engine *engine, struct cltape_invocat
                         call->returned ? details.expected.text : "never returned",
                         limit ? ": " : "", limit ? limit : "", log ? log : "");
     bool is_compared =
-        call->function->operation == CLTAPE_OP_LAUNCH && cltape_compares_refusals(engine);
+        call->function->operation == CLTAPE_OP_LAUNCH && cltape_engine_compares_refusals(engine);
     if (!limit || is_compared)
         cltape_engine_differ(engine, cltape_site_of(call), &details, "%s", message);
     if (limit && !(is_compared && invocation->status == CL_SUCCESS))
@@ -209,7 +210,7 @@ static void finish(struct cltape_engine *engine, struct cltape_invocation *invoc
 {
     const struct cltape_call *call = invocation->call;
     if (invocation->is_early)
-        cltape_engine_step(engine, cltape_site_of(call), call->end_ns - call->start_ns);
+        cltape_engine_restart_clock(engine, cltape_site_of(call), call->end_ns - call->start_ns);
     cltape_queues_await(engine, invocation);
     cltape_engine_note_result(engine, call->number, CLTAPE_MADE, invocation->status);
     if (!call->returned && (!engine->observer || invocation->status == CL_SUCCESS)) {
@@ -273,8 +274,8 @@ void cltape_calls_leave(struct cltape_engine *engine, const struct cltape_record
         finish(engine, invocation);
     engine->findings->calls += !engine->only_programs;
 
-    if (invocation->uses_spare)
-        cltape_addresses_wipe_spare(&engine->addresses);
+    if (invocation->uses_dummy_memory)
+        cltape_addresses_wipe_dummy(&engine->addresses);
     cltape_arena_reset(&invocation->arena);
     g_ptr_array_add(engine->spare_invocations, invocation);
 }
@@ -303,7 +304,7 @@ void cltape_calls_callback(struct cltape_engine *engine, const struct cltape_rec
     start_open_calls(engine, true);
     if (!cltape_engine_is_going(engine))
         return;
-    cltape_engine_step(engine, engine->site, engine->time_ns);
+    cltape_engine_restart_clock(engine, engine->site, engine->time_ns);
     const struct cltape_value *object = CLTAPE_FIELD(record, CALLBACK_OBJECT);
     switch (cltape_id_type(cltape_value_id(object))) {
     case CLTAPE_EVENT:

@@ -2,10 +2,10 @@
 
 #include "model/calls/memory.h"
 #include "replayer/adapt/adapter.h"
+#include "replayer/adapt/limits.h"
 #include "replayer/adapt/preflight.h"
 #include "replayer/engine/calls.h"
 #include "replayer/engine/checks/contents.h"
-#include "replayer/engine/limits.h"
 #include "replayer/engine/only_builds.h"
 #include "replayer/engine/operations/builds.h"
 #include "replayer/engine/operations/contexts.h"
@@ -37,7 +37,7 @@ static void play_note(struct cltape_engine *engine, const struct cltape_record *
     const char *text = cltape_value_text(CLTAPE_FIELD(record, NOTE_TEXT));
     uint64_t kind = CLTAPE_FIELD(record, NOTE_KIND)->number;
     if (kind == CLTAPE_NOTE_DOUBT)
-        cltape_engine_doubt(engine, text);
+        cltape_engine_make_inconclusive(engine, text);
     if (kind == CLTAPE_NOTE_CHANGE)
         cltape_remarks_add(&engine->findings->notes, "%s", text);
     if (kind == CLTAPE_NOTE_GAP) {
@@ -75,7 +75,7 @@ static void play_records(struct cltape_engine *engine)
         if (players[record.type] && cltape_only_builds_plays(engine, &record))
             players[record.type](engine, &record);
         if (cltape_engine_is_going(engine))
-            cltape_objects_let_go(engine);
+            cltape_references_release_due(engine);
         cltape_engine_go_on(engine);
     }
 }
@@ -103,8 +103,9 @@ static void conclude(struct cltape_engine *engine)
         cltape_lending_finish(engine);
     else if (prescan->was_killed || !prescan->facts.complete || engine->findings->printer.call) {
         /* A driver may also hold back what a kernel prints until the launch is complete. */
-        cltape_engine_step(engine, engine->site, 0);
-        cltape_queues_settle(engine, MIN(last_seconds, engine->findings->current_seconds / 2));
+        cltape_engine_restart_clock(engine, engine->site, 0);
+        cltape_queues_drain_within(engine,
+                                   MIN(last_seconds, engine->findings->current_seconds / 2));
     }
     if (engine->observer && engine->observer->end)
         engine->observer->end(engine);
@@ -141,7 +142,7 @@ void cltape_playback_run(const struct cltape_playback *playback, struct cltape_e
         engine.only_programs = playback->task.lending->needed;
     else
         hold_preflight(&engine);
-    cltape_engine_step(&engine, (struct cltape_site){0}, 0);
+    cltape_engine_restart_clock(&engine, (struct cltape_site){0}, 0);
     playback->findings->has_begun = true;
     if (playback->results)
         cltape_engine_go_on(&engine);

@@ -31,9 +31,9 @@ static void check_with_doubt(struct cltape_engine *engine, const struct cltape_r
 {
     static char doubt[] = "the bytes changed after the program had polled for them, and either the "
                           "driver or another thread may have done that";
-    engine->doubt = engine->doubt ? engine->doubt : doubt;
+    engine->why_inconclusive = engine->why_inconclusive ? engine->why_inconclusive : doubt;
     cltape_contents_check(engine, record);
-    engine->doubt = engine->doubt == doubt ? NULL : engine->doubt;
+    engine->why_inconclusive = engine->why_inconclusive == doubt ? NULL : engine->why_inconclusive;
 }
 
 void cltape_polled_check(struct cltape_engine *engine, const struct cltape_record *record)
@@ -45,11 +45,11 @@ void cltape_polled_check(struct cltape_engine *engine, const struct cltape_recor
         if (!second || is_second)
             cltape_contents_check(engine, record);
     } else if (is_second) {
-        if (cltape_transfers_is_unsettled(engine, ticket))
+        if (cltape_transfers_awaits_second_output(engine, ticket))
             check_with_doubt(engine, record);
     } else if (bears_out_poll(engine, record)) {
         cltape_contents_check(engine, record);
     } else {
-        cltape_transfers_leave_unsettled(engine, ticket);
+        cltape_transfers_await_second_output(engine, ticket);
     }
 }

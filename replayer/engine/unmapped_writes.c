@@ -51,13 +51,13 @@ void cltape_unmapped_writes_store(struct cltape_engine *engine, const struct clt
         cltape_id_type(cltape_value_id(object)) != CLTAPE_MEM || !cltape_engine_is_going(engine))
         return;
     struct cltape_object *mem = cltape_object_lookup(engine, object, CLTAPE_MEM);
-    if (engine->doubt || (mem && is_trusted(engine, record, mem)))
+    if (engine->why_inconclusive || (mem && is_trusted(engine, record, mem)))
         return;
     g_autofree char *reason = g_strdup_printf(
         "the program wrote to the CL_MEM_USE_HOST_PTR memory of %s without a map, which a driver "
         "need not see; map it for writing first",
         cltape_object_label(cltape_value_id(object)).text);
-    cltape_engine_doubt(engine, reason);
+    cltape_engine_make_inconclusive(engine, reason);
 }
 
 /* Whether the commands run as they did when recorded, and so make the same changes. */
@@ -121,18 +121,18 @@ void cltape_unmapped_writes_contest(struct cltape_engine *engine,
     }
     const struct cltape_object *mem = cltape_object_lookup(engine, object, CLTAPE_MEM);
     struct contest contest = {{.engine = engine, .record = record}, runs_as_recorded(engine, mem)};
-    if (engine->doubt || engine->task->ignores_contests ||
+    if (engine->why_inconclusive || engine->task->ignores_contests ||
         !cltape_transfers_locate(engine, record, &contest.walk.window) ||
         !misses_change(contest, NULL))
         return;
-    cltape_engine_step(engine, engine->site, engine->time_ns);
-    cltape_queues_settle(engine, MIN(contest_seconds, engine->findings->current_seconds / 2));
+    cltape_engine_restart_clock(engine, engine->site, engine->time_ns);
+    cltape_queues_drain_within(engine, MIN(contest_seconds, engine->findings->current_seconds / 2));
     if (!misses_change(contest, NULL) || !device_misses_change(contest, mem))
         return;
     g_autofree char *reason = g_strdup_printf(
-        CLTAPE_CONTEST_DOUBT
+        CLTAPE_SEEMS_UNMAPPED_WRITE
         "the CL_MEM_USE_HOST_PTR memory of %s "
         "while a command was using it; if it did not, this driver failed to write there",
         cltape_object_label(cltape_value_id(object)).text);
-    cltape_engine_doubt(engine, reason);
+    cltape_engine_make_inconclusive(engine, reason);
 }

@@ -7,7 +7,7 @@
 /* Plays any INPUT record. */
 void cltape_unmapped_writes_store(struct cltape_engine *engine, const struct cltape_record *record);
 
-#define CLTAPE_CONTEST_DOUBT "the program seems to have written without a map to "
+#define CLTAPE_SEEMS_UNMAPPED_WRITE "the program seems to have written without a map to "
 
 /* Plays a CONTESTED record. A change to an object's host memory that the commands here do not make
  * was the host's, which puts later differences in doubt. */

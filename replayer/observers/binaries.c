@@ -7,7 +7,8 @@
 static void hand_over(struct cltape_engine *engine, cltape_id id)
 {
     struct cltape_object *program = cltape_object_declare(engine, id);
-    cltape_engine_step(engine, program->program.last_build, engine->plan->prescan->duration_ns);
+    cltape_engine_restart_clock(engine, program->program.last_build,
+                                engine->plan->prescan->duration_ns);
     if (!program->handle || cltape_programs_fetch_binaries(engine, program) != CL_SUCCESS ||
         !program->program.binaries)
         return;

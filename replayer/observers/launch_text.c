@@ -64,7 +64,7 @@ void cltape_launch_text_after(struct cltape_engine *engine,
     g_autofree char *fields =
         g_strdup_printf("%" PRIu64 "\t%" PRIu64 "\t%u\t%s\t%s", unmarked->first_call,
                         unmarked->last.call, (unsigned)unmarked->last.function->id,
-                        unmarked->kernel, engine->doubt ? engine->doubt : "");
+                        unmarked->kernel, engine->why_inconclusive ? engine->why_inconclusive : "");
     write_mark(fields);
     unmarked->first_call = 0;
 }

@@ -131,13 +131,13 @@ void cltape_lockstep_compare_object(const struct cltape_offer *offer, struct clt
     struct cltape_whole whole;
     g_autofree uint8_t *bytes = cltape_memory_ref_alloc(ref);
     struct cltape_spans walk = cltape_spans_of_object(offer->engine, ref, bytes, &whole);
-    g_autofree uint8_t *others =
-        exchange(offer, &walk, bytes && cltape_memory_ref_get(offer->engine, ref, bytes), answer);
+    g_autofree uint8_t *others = exchange(
+        offer, &walk, bytes && cltape_memory_ref_read_directly(offer->engine, ref, bytes), answer);
     if (!others || is_misread(offer, ref, others))
         return;
     answer->likeness = weigh(&walk, offer->site, &answer->deviation);
     if (offer->takes_over && cltape_contents_overwrite(walk))
-        cltape_memory_ref_put(offer->engine, ref, bytes);
+        cltape_memory_ref_write_directly(offer->engine, ref, bytes);
 }
 
 void cltape_lockstep_compare_output(const struct cltape_offer *offer,

@@ -124,7 +124,7 @@ static void add_due(GArray *list, struct due due, bool is_written)
             g_array_append_val(g_array_remove_index(list, i), due);
         return;
     }
-    cltape_object_hold(due.ref.mem);
+    cltape_object_pin(due.ref.mem);
     g_array_append_val(list, due);
 }
 
@@ -170,7 +170,7 @@ static void settle_all(struct cltape_engine *engine)
             continue;
         }
         g_array_remove_index(peer->due, i);
-        cltape_object_unhold(due.ref.mem);
+        cltape_object_unpin(due.ref.mem);
     }
     peer->first_unseen = 0;
 }

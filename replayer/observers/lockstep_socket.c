@@ -16,7 +16,7 @@ static bool exchange(struct cltape_engine *engine, int line, uint8_t *bytes, siz
         bytes += moved;
         size -= (size_t)moved;
     }
-    cltape_engine_step(engine, engine->site, engine->plan->prescan->duration_ns);
+    cltape_engine_restart_clock(engine, engine->site, engine->plan->prescan->duration_ns);
     return true;
 }
 

@@ -28,7 +28,7 @@ static struct profiler *profiler_of(const struct cltape_engine *engine)
 static void enable_profiling(struct cltape_request *request)
 {
     const struct cltape_function *function = request->function;
-    request->makes_stand_in = true;
+    request->makes_imitation = true;
     if (function->parameters[CLTAPE_POSITION(function, properties)].kind !=
         CLTAPE_KIND_PROPERTIES) {
         CLTAPE_WORD(request, properties) |= CL_QUEUE_PROFILING_ENABLE;

@@ -10,7 +10,7 @@ static void deposit_contents(struct cltape_engine *engine, struct cltape_memory_
 {
     struct cltape_whole whole;
     g_autofree uint8_t *bytes = cltape_memory_ref_alloc(ref);
-    if (!bytes || !cltape_memory_ref_get(engine, ref, bytes)) {
+    if (!bytes || !cltape_memory_ref_read_directly(engine, ref, bytes)) {
         cltape_engine_refuse(engine, "%s cannot be read",
                              cltape_object_label(cltape_memory_ref_id(ref)).text);
         return;
@@ -32,7 +32,7 @@ static void before(struct cltape_engine *engine, struct cltape_invocation *invoc
 {
     if (invocation->call->number != engine->observer->stop_before)
         return;
-    if (!cltape_sync_each_await(engine) && !cltape_queues_settle(engine, 1)) {
+    if (!cltape_sync_each_await(engine) && !cltape_queues_drain_within(engine, 1)) {
         cltape_engine_refuse(
             engine,
             "earlier commands still wait for a user event, so its inputs are not there yet");

@@ -6,7 +6,7 @@ bool cltape_sync_each_await(struct cltape_engine *engine)
 {
     if (engine->gates)
         return false;
-    cltape_engine_step(engine, engine->site, engine->plan->prescan->duration_ns);
+    cltape_engine_restart_clock(engine, engine->site, engine->plan->prescan->duration_ns);
     cltape_queues_drain(engine);
     return true;
 }
@@ -21,7 +21,7 @@ static void finish(struct cltape_engine *engine, struct cltape_invocation *invoc
 {
     if (!invocation->queue || engine->gates)
         return;
-    cltape_engine_step(engine, engine->site, engine->plan->prescan->duration_ns);
+    cltape_engine_restart_clock(engine, engine->site, engine->plan->prescan->duration_ns);
     engine->cl->clFinish(invocation->queue->handle);
     cltape_queue_complete(engine, invocation->queue, invocation->command);
 }

@@ -84,7 +84,7 @@ static bool settle_contest(struct cltape_fill_runs *runs, struct cltape_witnesse
                            struct cltape_attempt *plain)
 {
     struct cltape_playback *playback = &runs->job->playback;
-    if (!g_str_has_prefix(plain->findings.reason, CLTAPE_IN_DOUBT CLTAPE_CONTEST_DOUBT))
+    if (!g_str_has_prefix(plain->findings.reason, CLTAPE_IN_DOUBT CLTAPE_SEEMS_UNMAPPED_WRITE))
         return true;
     const GPtrArray *list = cltape_witnesses_list(witnesses, runs->error);
     for (guint i = 0; list && i < list->len && !playback->task.ignores_contests; i++) {

@@ -210,11 +210,11 @@ void cltape_comparison_finish(struct cltape_comparison *comparison)
     cltape_engine_note_wrong_data(engine, comparison->site);
 
     g_autofree char *doubt = is_tolerant(engine) ? doubt_about(comparison) : NULL;
-    char *standing = engine->doubt;
-    engine->doubt = standing ? standing : doubt;
+    char *standing = engine->why_inconclusive;
+    engine->why_inconclusive = standing ? standing : doubt;
     cltape_engine_differ(engine, comparison->site, details,
                          "%s differs at offset %" PRIu64 ": expected 0x%02x, got 0x%02x",
                          details->object ? cltape_object_label(details->object).text : "the copy",
                          details->offset, details->expected_byte, details->actual_byte);
-    engine->doubt = standing;
+    engine->why_inconclusive = standing;
 }

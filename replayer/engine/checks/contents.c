@@ -147,7 +147,7 @@ static void check(struct cltape_engine *engine, const struct cltape_spans *start
 static void check_unread(struct cltape_engine *engine, struct cltape_memory_ref ref,
                          const struct cltape_spans *walk, uint8_t *bytes)
 {
-    cltape_engine_step(engine, engine->site, engine->plan->prescan->duration_ns);
+    cltape_engine_restart_clock(engine, engine->site, engine->plan->prescan->duration_ns);
     cltape_queues_drain(engine);
     if (!cltape_memory_ref_read(engine, ref, bytes)) {
         cltape_engine_refuse(engine, "this driver cannot read the last contents of %s",
@@ -185,12 +185,12 @@ static void play_foreign(struct cltape_engine *engine, const struct cltape_recor
         .place = whole,
     };
     if (record->call)
-        cltape_engine_step(engine, cltape_site_of(record->call), engine->time_ns);
+        cltape_engine_restart_clock(engine, cltape_site_of(record->call), engine->time_ns);
     if (is_unread) {
         check_unread(engine, ref, &walk, bytes);
         return;
     }
-    cltape_foreign_await_turn(engine, record->call);
+    cltape_foreign_await_dependencies(engine, record->call);
     if (is_input)
         store(engine, &walk);
     if (!(is_input ? cltape_memory_ref_write : cltape_memory_ref_read)(engine, ref, bytes))
@@ -224,7 +224,7 @@ void cltape_contents_store(struct cltape_engine *engine, const struct cltape_rec
     struct cltape_spans walk;
     if (!begin(engine, record, &walk))
         return;
-    cltape_sources_await(engine, &walk.window.recorded);
+    cltape_transfers_await_reads(engine, &walk.window.recorded);
     store(engine, &walk);
 }
 
@@ -276,14 +276,14 @@ void cltape_contents_contest(struct cltape_engine *engine, const struct cltape_r
     if (engine->findings->is_contested || !begin(engine, record, &walk) ||
         !misses_change(engine, walk))
         return;
-    cltape_engine_step(engine, engine->site, engine->time_ns);
-    bool is_idle =
-        cltape_queues_settle(engine, MIN(contest_seconds, engine->findings->current_seconds / 2));
+    cltape_engine_restart_clock(engine, engine->site, engine->time_ns);
+    bool is_idle = cltape_queues_drain_within(
+        engine, MIN(contest_seconds, engine->findings->current_seconds / 2));
     if (!misses_change(engine, walk))
         return;
     g_autofree char *reason = g_strdup_printf(
         "the host seems to have written to %s while a kernel could, which no trace can hold",
         cltape_object_label(walk.window.object).text);
-    cltape_engine_doubt(engine, reason);
+    cltape_engine_make_inconclusive(engine, reason);
     engine->findings->is_contested = !is_idle;
 }

@@ -48,7 +48,7 @@ void cltape_fresh_fill(struct cltape_engine *engine, struct cltape_memory_ref re
     else if (observer || fill == CLTAPE_FILL_HUGE)
         memset(bytes, observer ? observer->fill : CLTAPE_HUGE_BYTE, size);
     /* If this fails, no byte will be a copy of the fill, and so none is excused. */
-    cltape_memory_ref_put(engine, ref, bytes);
+    cltape_memory_ref_write_directly(engine, ref, bytes);
 }
 
 void cltape_fresh_expose(struct cltape_engine *engine, const struct cltape_place *place,
@@ -58,7 +58,7 @@ void cltape_fresh_expose(struct cltape_engine *engine, const struct cltape_place
     bool is_origin = kernel && place->storage && evidence->origin &&
                      place->storage->owner == evidence->origin && !evidence->origin_kernel[0];
     if ((evidence->has_exposed && !is_origin) ||
-        !cltape_place_next_hole(place, &(struct cltape_span){0}))
+        !cltape_place_next_unwritten(place, &(struct cltape_span){0}))
         return;
     evidence->has_exposed = true;
     if (is_origin)

@@ -125,7 +125,7 @@ static void report(const struct check *check)
         g_autofree char *doubt =
             g_strconcat(check->doubt,
                         ", and the trace has only their hash; record without --outputs=hash", NULL);
-        cltape_engine_doubt(engine, doubt);
+        cltape_engine_make_inconclusive(engine, doubt);
     }
     cltape_engine_differ(engine, check->site, &check->first,
                          "%s has another hash for the %zu bytes from offset %" PRIu64 " on",

@@ -65,10 +65,10 @@ bool cltape_arguments_handle(struct cltape_engine *engine, struct cltape_invocat
         (object->references <= 0 && invocation->recorded_result.status != CL_SUCCESS))
         return lack_handle(engine, invocation, value, type);
     *word = (uintptr_t)object->handle;
-    invocation->concerns_stand_in |= object->is_stand_in;
+    invocation->uses_imitation |= object->is_imitation;
     enum cltape_object_type actual = cltape_id_type(object->id);
-    invocation->concerns_imitation |=
-        object->is_stand_in &&
+    invocation->uses_other_kind |=
+        object->is_imitation &&
         (actual == CLTAPE_MEM || actual == CLTAPE_COMMAND_BUFFER || actual == CLTAPE_DEVICE);
     if (!invocation->pairing || actual == CLTAPE_DEVICE)
         invocation->pairing = object->pairing;
@@ -77,8 +77,8 @@ bool cltape_arguments_handle(struct cltape_engine *engine, struct cltape_invocat
 
 static bool spare(const struct argument *argument, uint64_t address, uint64_t *word)
 {
-    argument->invocation->uses_spare = true;
-    *word = (uintptr_t)cltape_addresses_spare(&argument->engine->addresses, address, 0);
+    argument->invocation->uses_dummy_memory = true;
+    *word = (uintptr_t)cltape_addresses_dummy(&argument->engine->addresses, address, 0);
     return *word || cltape_engine_refuse(argument->engine, "there is no address space left");
 }
 
@@ -190,8 +190,8 @@ static bool idle_address(const struct argument *argument, uint64_t *word)
             : 0;
     if (*word)
         return true;
-    invocation->uses_spare = true;
-    *word = (uintptr_t)cltape_addresses_spare(addresses, recorded, size);
+    invocation->uses_dummy_memory = true;
+    *word = (uintptr_t)cltape_addresses_dummy(addresses, recorded, size);
     return *word || pass_over(argument, "there is no room for its host memory");
 }
 
@@ -381,7 +381,7 @@ void cltape_arguments_merge_devices(struct cltape_invocation *invocation)
         return;
     cl_device_id *devices = cltape_pointer(CLTAPE_WORD(invocation, device_list));
     if (!devices || invocation->recorded_result.status == CL_INVALID_DEVICE ||
-        invocation->uses_spare)
+        invocation->uses_dummy_memory)
         return;
     uint64_t distinct = 0;
     for (uint64_t i = 0; i < CLTAPE_WORD(invocation, num_devices); i++) {

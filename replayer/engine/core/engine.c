@@ -5,7 +5,8 @@
 /* A command that may be waiting for ever, by no fault of the driver's, is not given that long. */
 static const double doubtful_seconds = 10;
 
-void cltape_engine_step(struct cltape_engine *engine, struct cltape_site site, uint64_t recorded_ns)
+void cltape_engine_restart_clock(struct cltape_engine *engine, struct cltape_site site,
+                                 uint64_t recorded_ns)
 {
     bool builds = site.function && site.function->operation == CLTAPE_OP_BUILD;
     bool is_doubtful = engine->findings->is_contested || engine->findings->may_deadlock;
@@ -23,7 +24,8 @@ static void tell_observer(struct cltape_engine *engine, const struct cltape_diff
 {
     struct cltape_deviation deviation = {CLTAPE_VERDICT_MISMATCH, *difference,
                                          engine->findings->fingerprint, ""};
-    g_strlcpy(deviation.doubt, engine->doubt ? engine->doubt : "", sizeof deviation.doubt);
+    g_strlcpy(deviation.doubt, engine->why_inconclusive ? engine->why_inconclusive : "",
+              sizeof deviation.doubt);
     engine->observer->differ(engine, &deviation);
 }
 
@@ -47,8 +49,8 @@ void cltape_engine_differ(struct cltape_engine *engine, struct cltape_site site,
         return;
     }
     engine->findings->first = difference;
-    if (engine->doubt) {
-        g_autofree char *reason = g_strconcat(CLTAPE_IN_DOUBT, engine->doubt, NULL);
+    if (engine->why_inconclusive) {
+        g_autofree char *reason = g_strconcat(CLTAPE_IN_DOUBT, engine->why_inconclusive, NULL);
         cltape_findings_refuse(engine->findings, reason);
     } else {
         engine->findings->verdict = CLTAPE_VERDICT_MISMATCH;
@@ -71,10 +73,10 @@ bool cltape_engine_refuse(struct cltape_engine *engine, const char *format, ...)
     return false;
 }
 
-void cltape_engine_doubt(struct cltape_engine *engine, const char *reason)
+void cltape_engine_make_inconclusive(struct cltape_engine *engine, const char *reason)
 {
-    if (!engine->doubt)
-        engine->doubt = g_strdup(reason);
+    if (!engine->why_inconclusive)
+        engine->why_inconclusive = g_strdup(reason);
 }
 
 void cltape_engine_note_uninitialised(struct cltape_engine *engine, struct cltape_site site,

@@ -16,7 +16,7 @@ struct cltape_engine {
     uint64_t position; /* of the current record, from 1 */
     uint64_t time_ns;  /* of the current record */
     struct cltape_site site;
-    char *doubt;                      /* why a difference would prove nothing */
+    char *why_inconclusive;           /* why a difference would prove nothing */
     struct cltape_observer *observer; /* or NULL */
 
     /* objects.c */
@@ -74,8 +74,8 @@ static inline bool cltape_engine_is_going(const struct cltape_engine *engine)
 }
 
 /* Says where a crash or hang from now on belongs, and restarts the clock. */
-void cltape_engine_step(struct cltape_engine *engine, struct cltape_site site,
-                        uint64_t recorded_ns);
+void cltape_engine_restart_clock(struct cltape_engine *engine, struct cltape_site site,
+                                 uint64_t recorded_ns);
 
 /* Ends the replay with a difference, unless it is observed. `details` may have the kernel, the
  * object and the values. */
@@ -88,7 +88,7 @@ bool cltape_engine_refuse(struct cltape_engine *engine, const char *format, ...)
     CLTAPE_PRINTF(2, 3);
 
 /* From here on a difference is `unsupported`, for this reason. */
-void cltape_engine_doubt(struct cltape_engine *engine, const char *reason);
+void cltape_engine_make_inconclusive(struct cltape_engine *engine, const char *reason);
 
 void cltape_engine_note_uninitialised(struct cltape_engine *engine, struct cltape_site site,
                                       cltape_id object, uint64_t bytes);

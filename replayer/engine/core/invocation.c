@@ -2,9 +2,9 @@
 
 #include "model/calls/objects.h"
 #include "replayer/adapt/adapter.h"
+#include "replayer/adapt/limits.h"
 #include "replayer/adapt/routes.h"
 #include "replayer/engine/core/arguments.h"
-#include "replayer/engine/limits.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -59,12 +59,12 @@ bool cltape_invocation_prepare(struct cltape_engine *engine, struct cltape_invoc
     const struct cltape_route *route = cltape_route_find(engine, invocation->pairing, function);
     invocation->entry_point = route->entry_point;
     if (!cltape_route_exists(route) && only_asks(function)) {
-        cltape_adapt(engine, "%s is left out", function->name);
+        cltape_engine_adapt(engine, "%s is left out", function->name);
         return cltape_invocation_skip(engine, invocation, NULL);
     }
     if (was_taken(invocation))
         return true;
-    if (!route->entry_point || (invocation->concerns_imitation && !only_asks(function)))
+    if (!route->entry_point || (invocation->uses_other_kind && !only_asks(function)))
         return cltape_invocation_skip(engine, invocation,
                                       "it failed, and this device has no way to fail alike");
     return !cltape_limits_leave_out(engine, invocation) ||
@@ -98,7 +98,7 @@ static void invoke(struct cltape_engine *engine, struct cltape_invocation *invoc
         cltape_request_send(&request, invocation->entry_point);
     invocation->status = request.status;
     invocation->result = request.result;
-    invocation->makes_stand_in |= request.makes_stand_in;
+    invocation->makes_imitation |= request.makes_imitation;
 
     cltape_engine_note_result(engine, invocation->call->number,
                               cltape_engine_is_going(engine) ? CLTAPE_MADE : CLTAPE_NOT_MADE,
@@ -156,9 +156,9 @@ static void bind(struct cltape_engine *engine, const struct cltape_invocation *i
     struct cltape_object *object =
         cltape_object_bind(engine, value, type, handle, invocation->pairing);
     if (object)
-        object->is_stand_in |= invocation->makes_stand_in;
+        object->is_imitation |= invocation->makes_imitation;
     if (object && cltape_id_type(object->id) == CLTAPE_EVENT) {
-        object->is_stand_in |= invocation->queue && invocation->queue->is_stand_in;
+        object->is_imitation |= invocation->queue && invocation->queue->is_imitation;
         object->event.queue = invocation->queue;
         object->event.command = invocation->command;
     }

@@ -16,9 +16,9 @@ struct cltape_invocation {
     uint64_t words[CLTAPE_MAX_PARAMETERS];
     struct cltape_arena arena; /* what the words point to */
     bool is_approximate;       /* an invalid argument could only be imitated */
-    bool uses_spare;
-    bool concerns_stand_in, makes_stand_in;
-    bool concerns_imitation; /* a stand-in that is no object of the recorded kind */
+    bool uses_dummy_memory;
+    bool uses_imitation, makes_imitation;
+    bool uses_other_kind; /* a stand-in that is no object of the recorded kind */
 
     cl_int status;
     uint64_t result;

@@ -82,7 +82,7 @@ struct cltape_object *cltape_object_bind(struct cltape_engine *engine,
     return object;
 }
 
-void cltape_objects_retained(struct cltape_engine *engine, struct cltape_invocation *invocation)
+void cltape_references_retained(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     struct cltape_object *object =
         cltape_object_lookup(engine, &invocation->call->args[0], CLTAPE_NO_OBJECT);
@@ -105,26 +105,26 @@ static void prepare_end(struct cltape_engine *engine, struct cltape_object *obje
 
 static void destroy_if_unused(struct cltape_object *mem)
 {
-    if (mem->holds || !mem->is_forgotten)
+    if (mem->pins || !mem->is_removed)
         return;
     struct cltape_storage *storage = mem->mem.whole.storage;
     if (storage && storage->owner == mem->id) {
         cltape_extents_clear(&storage->writers);
         g_free(storage);
     }
-    cltape_object_unhold(mem->mem.parent);
+    cltape_object_unpin(mem->mem.parent);
     g_free(mem);
 }
 
-void cltape_object_hold(const struct cltape_object *mem)
+void cltape_object_pin(const struct cltape_object *mem)
 {
     if (mem)
-        ((struct cltape_object *)mem)->holds++;
+        ((struct cltape_object *)mem)->pins++;
 }
 
-void cltape_object_unhold(const struct cltape_object *mem)
+void cltape_object_unpin(const struct cltape_object *mem)
 {
-    if (mem && --((struct cltape_object *)mem)->holds == 0)
+    if (mem && --((struct cltape_object *)mem)->pins == 0)
         destroy_if_unused((struct cltape_object *)mem);
 }
 
@@ -145,25 +145,25 @@ static void forget(struct cltape_engine *engine, struct cltape_object *object)
         g_hash_table_remove(engine->objects, key);
     } else if (type == CLTAPE_MEM && !engine->gates) {
         g_hash_table_steal(engine->objects, key);
-        object->is_forgotten = true;
+        object->is_removed = true;
         destroy_if_unused(object);
     }
 }
 
-void cltape_objects_run_release(struct cltape_engine *engine, struct cltape_invocation *invocation)
+void cltape_references_release(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     if (!cltape_invocation_prepare(engine, invocation))
         return;
     struct cltape_object *object =
         cltape_object_lookup(engine, &invocation->call->args[0], CLTAPE_NO_OBJECT);
-    if (object && object->is_permanent && object->is_stand_in)
+    if (object && object->is_permanent && object->is_imitation)
         return;
     bool is_last = object && !object->is_permanent &&
                    invocation->recorded_result.status == CL_SUCCESS && --object->references == 0 &&
-                   !object->is_held;
+                   !object->is_release_deferred;
     if (is_last && cltape_lifetimes_last_use(&engine->plan->prescan->lifetimes, object->id) >
                        engine->position) {
-        object->is_held = true;
+        object->is_release_deferred = true;
         return;
     }
     /* A release too many did the program no harm, by luck that cannot be counted on here. */
@@ -193,7 +193,7 @@ static void let_go(struct cltape_engine *engine, struct cltape_object *object)
                                      .function = &cltape_functions[releasers[type]],
                                      .words = {(uintptr_t)object->handle}};
     bool is_last = object->references <= 0;
-    object->is_held = false;
+    object->is_release_deferred = false;
     if (is_last)
         prepare_end(engine, object);
     if (!object->is_permanent)
@@ -202,7 +202,7 @@ static void let_go(struct cltape_engine *engine, struct cltape_object *object)
         forget(engine, object);
 }
 
-void cltape_objects_let_go(struct cltape_engine *engine)
+void cltape_references_release_due(struct cltape_engine *engine)
 {
     const struct cltape_lifetimes *lifetimes = &engine->plan->prescan->lifetimes;
     for (; engine->next_late_use < lifetimes->late_uses->len; engine->next_late_use++) {
@@ -212,7 +212,7 @@ void cltape_objects_let_go(struct cltape_engine *engine)
             return;
         struct cltape_object *object =
             g_hash_table_lookup(engine->objects, cltape_pointer(use.object));
-        if (object && object->is_held)
+        if (object && object->is_release_deferred)
             let_go(engine, object);
     }
 }

@@ -13,12 +13,12 @@ struct cltape_object {
     cltape_id id;
     void *handle; /* NULL before it is made and after it is gone */
     const struct cltape_pairing *pairing;
-    int64_t references; /* the program's */
-    uint64_t holds;     /* by other entries, and by what is noted of pending commands */
-    bool is_permanent;  /* a platform or a root device */
-    bool is_forgotten;  /* it is no longer among the engine's objects */
-    bool is_held;       /* its last release is put off */
-    bool is_stand_in;   /* made in another way than recorded, so it answers queries differently */
+    int64_t references;       /* the program's */
+    uint64_t pins;            /* by other entries, and by what is noted of pending commands */
+    bool is_permanent;        /* a platform or a root device */
+    bool is_removed;          /* it is no longer among the engine's objects */
+    bool is_release_deferred; /* its last release is put off */
+    bool is_imitation; /* made in another way than recorded, so it answers queries differently */
     union {
         struct {
             GArray *devices; /* ids */
@@ -33,7 +33,7 @@ struct cltape_object {
         struct {
             struct cltape_object *queue; /* NULL for a user event */
             uint64_t command;
-            bool is_unset, is_gate;
+            bool is_unset, is_blocking;
         } event;
         struct {
             struct cltape_memory description;
@@ -55,7 +55,7 @@ struct cltape_object {
             const char *name;                        /* interned */
             struct cltape_recorded_program *program; /* or NULL */
             GArray *parameters;                      /* cltape_kernel_arg */
-            bool is_studied;
+            bool has_all_parameter_info;
             bool has_exec_info, follows_pointers;
             bool has_shrunk; /* its local size */
             const struct cltape_pairing *ruled_on;
@@ -96,11 +96,11 @@ struct cltape_object *cltape_object_bind(struct cltape_engine *engine,
                                          const struct cltape_pairing *pairing);
 
 /* The entry of a mem object that is gone stays for as long as it is held. Both accept NULL. */
-void cltape_object_hold(const struct cltape_object *mem);
-void cltape_object_unhold(const struct cltape_object *mem);
+void cltape_object_pin(const struct cltape_object *mem);
+void cltape_object_unpin(const struct cltape_object *mem);
 
-void cltape_objects_retained(struct cltape_engine *engine, struct cltape_invocation *invocation);
-void cltape_objects_run_release(struct cltape_engine *engine, struct cltape_invocation *invocation);
+void cltape_references_retained(struct cltape_engine *engine, struct cltape_invocation *invocation);
+void cltape_references_release(struct cltape_engine *engine, struct cltape_invocation *invocation);
 
 /* Makes the releases that were put off until the current record. */
-void cltape_objects_let_go(struct cltape_engine *engine);
+void cltape_references_release_due(struct cltape_engine *engine);

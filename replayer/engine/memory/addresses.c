@@ -78,24 +78,24 @@ uint8_t *cltape_addresses_translate(struct cltape_addresses *addresses, uint64_t
 
 /* An outgrown one stays, since the call's other arguments may point there. The page after it stops
  * a driver that reads on and on. */
-uint8_t *cltape_addresses_spare(struct cltape_addresses *addresses, uint64_t address, uint64_t size)
+uint8_t *cltape_addresses_dummy(struct cltape_addresses *addresses, uint64_t address, uint64_t size)
 {
     uint64_t needed = PLENTY + MAX(size / PAGE + 1, PLENTY / PAGE) * PAGE;
-    if (needed > addresses->spare_size) {
+    if (needed > addresses->dummy_size) {
         uint8_t *larger = reserve(needed + PAGE);
         if (!larger)
             return NULL;
         mprotect(larger + needed, PAGE, PROT_NONE);
-        addresses->spare = larger;
-        addresses->spare_size = needed;
+        addresses->dummy = larger;
+        addresses->dummy_size = needed;
     }
-    return addresses->spare + address % PLENTY;
+    return addresses->dummy + address % PLENTY;
 }
 
-void cltape_addresses_wipe_spare(struct cltape_addresses *addresses)
+void cltape_addresses_wipe_dummy(struct cltape_addresses *addresses)
 {
-    if (addresses->spare)
-        madvise(addresses->spare, addresses->spare_size, MADV_DONTNEED);
+    if (addresses->dummy)
+        madvise(addresses->dummy, addresses->dummy_size, MADV_DONTNEED);
 }
 
 struct cltape_allocation *cltape_addresses_allocate(struct cltape_addresses *addresses,

@@ -26,8 +26,8 @@ struct cltape_addresses {
     const struct cltape_extents *host_ranges; /* all that the mirror will need, in whole pages */
     struct cltape_ranges allocations, freed, mappings, mirror;
     GSList *escaped; /* live allocations */
-    uint8_t *spare;
-    uint64_t spare_size;
+    uint8_t *dummy;
+    uint64_t dummy_size;
 };
 
 static inline uint8_t *cltape_area_pointer(const struct cltape_area *area, uint64_t address)
@@ -45,11 +45,11 @@ uint8_t *cltape_addresses_in_driver(const struct cltape_addresses *addresses, ui
 
 /* At least `size` zeroes, and plenty in any case, for a pointer that the driver is not expected to
  * follow. Nearby addresses keep their distance and alignment. NULL if the system refuses. */
-uint8_t *cltape_addresses_spare(struct cltape_addresses *addresses, uint64_t address,
+uint8_t *cltape_addresses_dummy(struct cltape_addresses *addresses, uint64_t address,
                                 uint64_t size);
 
 /* Zeroes the spare memory again. */
-void cltape_addresses_wipe_spare(struct cltape_addresses *addresses);
+void cltape_addresses_wipe_dummy(struct cltape_addresses *addresses);
 
 struct cltape_allocation *cltape_addresses_allocate(struct cltape_addresses *addresses,
                                                     cltape_id id, uint64_t address, uint64_t size,

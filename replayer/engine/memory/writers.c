@@ -85,36 +85,37 @@ const struct cltape_writer *cltape_place_writer(const struct cltape_place *place
     return cltape_extents_get(&place->storage->writers, offset, run);
 }
 
-bool cltape_place_next_hole(const struct cltape_place *place, struct cltape_span *hole)
+bool cltape_place_next_unwritten(const struct cltape_place *place, struct cltape_span *unwritten)
 {
     uint64_t size = cltape_layout_size(&place->layout);
-    for (hole->offset += hole->size; hole->offset < size; hole->offset += hole->size) {
-        hole->size = size - hole->offset;
-        if (!cltape_place_writer(place, hole->offset, &hole->size))
+    for (unwritten->offset += unwritten->size; unwritten->offset < size;
+         unwritten->offset += unwritten->size) {
+        unwritten->size = size - unwritten->offset;
+        if (!cltape_place_writer(place, unwritten->offset, &unwritten->size))
             return true;
     }
     return false;
 }
 
 static void label(struct cltape_storage *storage, uint64_t offset, uint64_t size,
-                  const struct cltape_writer *writer, uint64_t lane)
+                  const struct cltape_writer *writer, uint64_t in_order_queue)
 {
     cltape_extents_set(&storage->writers, offset, offset + size, writer);
     for (const GSList *link = storage->watchers; link && writer; link = link->next) {
         struct cltape_view *view = link->data;
-        if (!lane || view->lane != lane)
+        if (!in_order_queue || view->in_order_queue != in_order_queue)
             cltape_extents_set(&view->writers, offset, offset + size, writer);
     }
 }
 
 void cltape_place_write(const struct cltape_place *place, const struct cltape_writer *writer,
-                        uint64_t lane)
+                        uint64_t in_order_queue)
 {
     uint64_t size = place->storage ? cltape_layout_size(&place->layout) : 0;
     for (uint64_t packed = 0, run; packed < size; packed += run) {
         run = size - packed;
         uint64_t offset = cltape_place_locate(place, packed, &run);
-        label(place->storage, offset, run, writer, lane);
+        label(place->storage, offset, run, writer, in_order_queue);
     }
 }
 
@@ -127,7 +128,7 @@ static unsigned left_by(const struct cltape_writer *earlier, const struct cltape
 }
 
 void cltape_place_may_write(const struct cltape_place *place, const struct cltape_writer *writer,
-                            uint64_t lane)
+                            uint64_t in_order_queue)
 {
     uint64_t size = place->storage ? cltape_layout_size(&place->layout) : 0;
     for (uint64_t packed = 0, run; packed < size; packed += run) {
@@ -136,12 +137,12 @@ void cltape_place_may_write(const struct cltape_place *place, const struct cltap
         unsigned other_types =
             left_by(cltape_extents_get(&place->storage->writers, offset, &run), writer);
         label(place->storage, offset, run, cltape_writer_with_other_types(writer, other_types),
-              lane);
+              in_order_queue);
     }
 }
 
-void cltape_place_copy(const struct cltape_place *to, const struct cltape_view *from, uint64_t lane,
-                       bool only_written)
+void cltape_place_copy(const struct cltape_place *to, const struct cltape_view *from,
+                       uint64_t in_order_queue, bool only_written)
 {
     uint64_t size = to->storage ? cltape_layout_size(&to->layout) : 0;
     for (uint64_t packed = 0, run; packed < size; packed += run) {
@@ -149,14 +150,14 @@ void cltape_place_copy(const struct cltape_place *to, const struct cltape_view *
         uint64_t offset = cltape_place_locate(to, packed, &run);
         const struct cltape_writer *writer = view_writer(from, packed, &run, offset);
         if (writer || !only_written)
-            label(to->storage, offset, run, writer, lane);
+            label(to->storage, offset, run, writer, in_order_queue);
     }
 }
 
-struct cltape_view *cltape_view_create(const struct cltape_place *place, uint64_t lane)
+struct cltape_view *cltape_view_create(const struct cltape_place *place, uint64_t in_order_queue)
 {
     struct cltape_view *view = g_new(struct cltape_view, 1);
-    *view = (struct cltape_view){.place = *place, .lane = lane};
+    *view = (struct cltape_view){.place = *place, .in_order_queue = in_order_queue};
     uint64_t size = place->storage ? cltape_layout_size(&place->layout) : 0;
     for (uint64_t packed = 0, run; packed < size; packed += run) {
         run = size - packed;
@@ -164,14 +165,14 @@ struct cltape_view *cltape_view_create(const struct cltape_place *place, uint64_
         const struct cltape_writer *writer =
             cltape_extents_get(&place->storage->writers, offset, &run);
         cltape_extents_set(&view->writers, offset, offset + run, writer);
-        view->has_holes |= !writer;
+        view->has_unwritten |= !writer;
     }
     return view;
 }
 
 void cltape_view_destroy(struct cltape_view *view)
 {
-    if (view->has_holes)
+    if (view->has_unwritten)
         view->place.storage->watchers = g_slist_remove(view->place.storage->watchers, view);
     cltape_extents_clear(&view->writers);
     g_free(view);
@@ -179,6 +180,6 @@ void cltape_view_destroy(struct cltape_view *view)
 
 void cltape_view_watch(struct cltape_view *view)
 {
-    if (view->has_holes)
+    if (view->has_unwritten)
         view->place.storage->watchers = g_slist_prepend(view->place.storage->watchers, view);
 }

@@ -32,7 +32,7 @@ const struct cltape_writer *cltape_writer_with_other_types(const struct cltape_w
 
 /* The last use of a storage by a call that other threads' calls may have overtaken. */
 struct cltape_last_use {
-    uint64_t thread, lane, until_ns;
+    uint64_t thread, in_order_queue, until_ns;
     uint64_t begin, end;
     bool writes;
 };
@@ -58,8 +58,8 @@ struct cltape_place {
 struct cltape_view {
     struct cltape_place place;
     struct cltape_extents writers;
-    uint64_t lane;
-    bool has_holes;
+    uint64_t in_order_queue;
+    bool has_unwritten;
 };
 
 /* Where a packed offset lies in the storage. `*run` is shortened to what is contiguous. */
@@ -67,24 +67,24 @@ uint64_t cltape_place_locate(const struct cltape_place *place, uint64_t packed, 
 
 /* Finds the first unwritten bytes from the end of `*hole` on, in packed offsets. Begin with zeroes.
  */
-bool cltape_place_next_hole(const struct cltape_place *place, struct cltape_span *hole);
+bool cltape_place_next_unwritten(const struct cltape_place *place, struct cltape_span *unwritten);
 
 /* The writer at a packed offset, or NULL. `*run` is shortened to how far that stays so. */
 const struct cltape_writer *cltape_place_writer(const struct cltape_place *place, uint64_t packed,
                                                 uint64_t *run);
 
 void cltape_place_write(const struct cltape_place *place, const struct cltape_writer *writer,
-                        uint64_t lane);
+                        uint64_t in_order_queue);
 
 /* For a kernel, which may leave any of the bytes as an earlier one wrote them. */
 void cltape_place_may_write(const struct cltape_place *place, const struct cltape_writer *writer,
-                            uint64_t lane);
+                            uint64_t in_order_queue);
 
 /* With `only_written`, the source's holes leave the destination as it is. */
-void cltape_place_copy(const struct cltape_place *to, const struct cltape_view *from, uint64_t lane,
-                       bool only_written);
+void cltape_place_copy(const struct cltape_place *to, const struct cltape_view *from,
+                       uint64_t in_order_queue, bool only_written);
 
-struct cltape_view *cltape_view_create(const struct cltape_place *place, uint64_t lane);
+struct cltape_view *cltape_view_create(const struct cltape_place *place, uint64_t in_order_queue);
 void cltape_view_destroy(struct cltape_view *view);
 
 /* For a command that is held back: while it is, later commands in other lanes may overtake it, so

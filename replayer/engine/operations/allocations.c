@@ -67,7 +67,7 @@ void cltape_allocations_free(struct cltape_engine *engine, struct cltape_invocat
             put_off(engine, invocation);
             return;
         }
-        cltape_engine_step(engine, engine->site, engine->time_ns);
+        cltape_engine_restart_clock(engine, engine->site, engine->time_ns);
         cltape_queues_drain(engine);
     }
     cltape_invocation_call(engine, invocation);
@@ -96,7 +96,7 @@ void cltape_allocations_end_gated(struct cltape_engine *engine)
 {
     if (g_queue_is_empty(&engine->gated_frees))
         return;
-    cltape_engine_step(engine, engine->site, engine->time_ns);
+    cltape_engine_restart_clock(engine, engine->site, engine->time_ns);
     cltape_queues_drain(engine);
     make_late_frees(engine);
 }

@@ -78,7 +78,7 @@ static void call_with_callback(struct cltape_engine *engine, struct cltape_invoc
 {
     CLTAPE_WORD(invocation, pfn_notify) = (uintptr_t)on_built;
     CLTAPE_WORD(invocation, user_data) = invocation->call->number;
-    cltape_engine_step(engine, engine->site, engine->time_ns);
+    cltape_engine_restart_clock(engine, engine->site, engine->time_ns);
     cltape_invocation_call(engine, invocation);
     while (invocation->status == CL_SUCCESS && !is_over(engine, invocation))
         g_usleep(POLL_MICROSECONDS);
@@ -106,9 +106,10 @@ static bool is_built_already(struct cltape_engine *engine,
         build_status(engine, program->handle, *devices) != CL_BUILD_SUCCESS)
         return false;
     if (earlier != program->program.options)
-        cltape_engine_doubt(engine, "one device stands in for several whose builds differed");
+        cltape_engine_make_inconclusive(engine,
+                                        "one device stands in for several whose builds differed");
     return earlier == program->program.options &&
-           cltape_adapt(engine, "a program is built once for devices that are now one");
+           cltape_engine_adapt(engine, "a program is built once for devices that are now one");
 }
 
 static struct cltape_recorded_program *recorded_program(const struct cltape_engine *engine,
@@ -122,9 +123,10 @@ static bool disarm(struct cltape_engine *engine, GString *options)
     g_autofree char *hazard = cltape_unsafe_options_remove(options);
     if (!hazard)
         return true;
-    cltape_engine_doubt(engine, "a build option was dropped that " CLTAPE_UNSAFE_OPTION_RISK);
-    return cltape_adapt(engine, "build option %s is dropped: it " CLTAPE_UNSAFE_OPTION_RISK,
-                        hazard) ||
+    cltape_engine_make_inconclusive(engine,
+                                    "a build option was dropped that " CLTAPE_UNSAFE_OPTION_RISK);
+    return cltape_engine_adapt(engine, "build option %s is dropped: it " CLTAPE_UNSAFE_OPTION_RISK,
+                               hazard) ||
            cltape_engine_refuse(engine,
                                 "the build option %s " CLTAPE_UNSAFE_OPTION_RISK
                                 "; without --strict, it is dropped",
@@ -143,7 +145,7 @@ void cltape_builds_run(struct cltape_engine *engine, struct cltape_invocation *i
     g_autofree char *doubt =
         cltape_dialect_doubt(invocation->pairing, recorded_program(engine, call));
     if (doubt)
-        cltape_engine_doubt(engine, doubt);
+        cltape_engine_make_inconclusive(engine, doubt);
 
     g_autoptr(GString) options = g_string_new(cltape_value_text(CLTAPE_ARG(call, options)));
     if (!cltape_includes_enter(engine, call, options))

@@ -4,4 +4,5 @@
 #include "replayer/engine/core/invocation.h"
 
 /* Where a device does not divide as the recorded one did, all of it stands in for each part. */
-void cltape_devices_divide(struct cltape_engine *engine, struct cltape_invocation *invocation);
+void cltape_contexts_create_sub_devices(struct cltape_engine *engine,
+                                        struct cltape_invocation *invocation);

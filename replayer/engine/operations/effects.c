@@ -39,12 +39,12 @@ struct cltape_place cltape_effects_place_at(struct cltape_engine *engine,
 void cltape_effects_copy(struct cltape_engine *engine, const struct cltape_place *to,
                          const struct cltape_place *from, const struct cltape_object *queue)
 {
-    uint64_t lane = cltape_queue_lane(queue);
-    struct gated_copy copy = {*to, cltape_view_create(from, lane)};
-    if (copy.from->has_holes && to->storage != &engine->host)
+    uint64_t in_order_queue = cltape_queue_in_order_id(queue);
+    struct gated_copy copy = {*to, cltape_view_create(from, in_order_queue)};
+    if (copy.from->has_unwritten && to->storage != &engine->host)
         cltape_fresh_expose(engine, from, NULL);
-    cltape_place_copy(to, copy.from, lane, false);
-    if (engine->gates && copy.from->has_holes) {
+    cltape_place_copy(to, copy.from, in_order_queue, false);
+    if (engine->gates && copy.from->has_unwritten) {
         cltape_view_watch(copy.from);
         g_queue_push_tail(&engine->gated_copies, g_memdup2(&copy, sizeof copy));
     } else {
@@ -63,30 +63,31 @@ static void note_use(struct cltape_engine *engine, const struct cltape_invocatio
     struct cltape_last_use *last = &place->storage->last_use;
     struct cltape_last_use use = {
         .thread = call->thread,
-        .lane = cltape_queue_lane(invocation->queue),
+        .in_order_queue = cltape_queue_in_order_id(invocation->queue),
         .until_ns = CLTAPE_ARG_NUMBER(call, blocking) ? call->start_ns + enqueue_ns : call->end_ns,
         .begin = place->base + place->layout.start,
         .end = place->base + cltape_layout_end(&place->layout),
         .writes = writes,
     };
-    if (use.thread != last->thread && use.lane && use.lane == last->lane &&
-        call->start_ns < last->until_ns && (writes || last->writes) && use.begin < last->end &&
-        last->begin < use.end)
-        cltape_engine_doubt(engine, "two threads enqueued commands on the same memory at once, in "
-                                    "an order that no trace can hold");
+    if (use.thread != last->thread && use.in_order_queue &&
+        use.in_order_queue == last->in_order_queue && call->start_ns < last->until_ns &&
+        (writes || last->writes) && use.begin < last->end && last->begin < use.end)
+        cltape_engine_make_inconclusive(
+            engine, "two threads enqueued commands on the same memory at once, in "
+                    "an order that no trace can hold");
     *last = use;
 }
 
 static void apply(struct cltape_engine *engine, const struct cltape_invocation *invocation,
                   const struct effect *effect)
 {
-    uint64_t lane = cltape_queue_lane(invocation->queue);
+    uint64_t in_order_queue = cltape_queue_in_order_id(invocation->queue);
     if (!effect->kernel) {
         note_use(engine, invocation, &effect->from, false);
         note_use(engine, invocation, &effect->to, true);
         cltape_effects_copy(engine, &effect->to, &effect->from, invocation->queue);
         if (effect->converter)
-            cltape_place_write(&effect->to, effect->converter, lane);
+            cltape_place_write(&effect->to, effect->converter, in_order_queue);
         return;
     }
     engine->findings->launches++;
@@ -100,7 +101,7 @@ static void apply(struct cltape_engine *engine, const struct cltape_invocation *
         struct cltape_place place = cltape_memory_ref_place(uses[i].ref);
         note_use(engine, invocation, &place, uses[i].writer);
         if (uses[i].writer)
-            cltape_place_may_write(&place, uses[i].writer, lane);
+            cltape_place_may_write(&place, uses[i].writer, in_order_queue);
     }
 }
 
@@ -111,9 +112,9 @@ static void keep(struct cltape_engine *engine, const struct cltape_call *call,
     if (!buffer->command_buffer.effects)
         buffer->command_buffer.effects = g_array_new(false, false, sizeof effect);
     for (size_t i = 0; i < call->function->parameter_count; i++)
-        cltape_object_hold(cltape_object_lookup(engine, &call->args[i], CLTAPE_MEM));
+        cltape_object_pin(cltape_object_lookup(engine, &call->args[i], CLTAPE_MEM));
     for (guint i = 0; effect.uses && i < effect.uses->len; i++)
-        cltape_object_hold(g_array_index(effect.uses, struct cltape_use, i).ref.mem);
+        cltape_object_pin(g_array_index(effect.uses, struct cltape_use, i).ref.mem);
     effect.uses = effect.uses ? g_array_copy((GArray *)effect.uses) : NULL;
     g_array_append_val(buffer->command_buffer.effects, effect);
     cltape_reached_keep(engine, call, buffer);

@@ -45,9 +45,9 @@ void cltape_events_set(struct cltape_engine *engine, struct cltape_invocation *i
     engine->has_failed_event |= (cl_int)CLTAPE_ARG_NUMBER(invocation->call, execution_status) < 0;
     if (!event)
         return;
-    if (event->event.is_gate)
+    if (event->event.is_blocking)
         open_gate(engine);
-    event->event.is_unset = event->event.is_gate = false;
+    event->event.is_unset = event->event.is_blocking = false;
 }
 
 void cltape_events_waited(struct cltape_engine *engine, struct cltape_invocation *invocation)
@@ -78,8 +78,8 @@ void cltape_events_count_gates(struct cltape_engine *engine, const struct cltape
 {
     for (size_t i = 0; i < waited_count(call); i++) {
         struct cltape_object *event = waited_event(engine, call, i);
-        if (event && event->event.is_unset && !event->event.is_gate) {
-            event->event.is_gate = true;
+        if (event && event->event.is_unset && !event->event.is_blocking) {
+            event->event.is_blocking = true;
             engine->gates++;
         }
     }

@@ -35,7 +35,7 @@ void cltape_foreign_created(struct cltape_engine *engine, struct cltape_invocati
         cltape_object_lookup(engine, &invocation->call->result, CLTAPE_NO_OBJECT);
     if (!object)
         return;
-    object->is_stand_in = true;
+    object->is_imitation = true;
     if (cltape_id_type(object->id) == CLTAPE_EVENT)
         engine->cl->clSetUserEventStatus(object->handle, CL_COMPLETE);
     else
@@ -44,7 +44,8 @@ void cltape_foreign_created(struct cltape_engine *engine, struct cltape_invocati
                        "objects shared with another API were replayed as plain ones");
 }
 
-void cltape_foreign_hand_over(struct cltape_engine *engine, struct cltape_invocation *invocation)
+void cltape_foreign_enqueue_marker(struct cltape_engine *engine,
+                                   struct cltape_invocation *invocation)
 {
     if (prepare(engine, invocation))
         cltape_invocation_substitute(engine, invocation, CLTAPE_ID_clEnqueueMarkerWithWaitList,
@@ -54,7 +55,7 @@ void cltape_foreign_hand_over(struct cltape_engine *engine, struct cltape_invoca
                                                   CLTAPE_WORD(invocation, event)});
 }
 
-void cltape_foreign_await_turn(struct cltape_engine *engine, const struct cltape_call *call)
+void cltape_foreign_await_dependencies(struct cltape_engine *engine, const struct cltape_call *call)
 {
     const struct cltape_object *queue = CLTAPE_OBJECT(engine, call, command_queue, QUEUE);
     const struct cltape_value *waited = CLTAPE_ARG(call, event_wait_list);

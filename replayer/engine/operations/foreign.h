@@ -8,7 +8,9 @@ void cltape_foreign_create(struct cltape_engine *engine, struct cltape_invocatio
 void cltape_foreign_created(struct cltape_engine *engine, struct cltape_invocation *invocation);
 
 /* An acquire or a release, which becomes a marker. */
-void cltape_foreign_hand_over(struct cltape_engine *engine, struct cltape_invocation *invocation);
+void cltape_foreign_enqueue_marker(struct cltape_engine *engine,
+                                   struct cltape_invocation *invocation);
 
 /* Waits for all that such a call follows, as the recorder did before its snapshot. */
-void cltape_foreign_await_turn(struct cltape_engine *engine, const struct cltape_call *call);
+void cltape_foreign_await_dependencies(struct cltape_engine *engine,
+                                       const struct cltape_call *call);

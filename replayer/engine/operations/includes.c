@@ -126,7 +126,7 @@ static bool lay_out(struct cltape_engine *engine, const struct cltape_value *fil
     const struct cltape_value *other = g_hash_table_lookup(folder->laid_out, path);
     if (other && (other->count != contents->count ||
                   memcmp(other->bytes, contents->bytes, other->count) != 0))
-        cltape_engine_doubt(engine, "links let a build include two files by one path");
+        cltape_engine_make_inconclusive(engine, "links let a build include two files by one path");
     g_hash_table_replace(folder->laid_out, path, (void *)contents);
 
     g_autoptr(GString) text = cltape_included_text(files, index, folder->alias);

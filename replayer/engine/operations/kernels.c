@@ -109,7 +109,8 @@ static bool pass_bytes(struct cltape_engine *engine, struct cltape_invocation *i
         !is_wild_handle(invocation, parameter, value))
         return true;
     if (invocation->recorded_result.status == CL_SUCCESS)
-        cltape_engine_doubt(engine, "a kernel was given an object that the trace does not know");
+        cltape_engine_make_inconclusive(
+            engine, "a kernel was given an object that the trace does not know");
     return cltape_invocation_skip(engine, invocation, "it was given an unknown handle");
 }
 
@@ -136,10 +137,10 @@ void cltape_kernels_set_argument(struct cltape_engine *engine, struct cltape_inv
     struct cltape_request request = cltape_invocation_request(engine, invocation);
     cltape_parameter_keep(parameter, &request);
     parameter->object_type = cltape_id_type(cltape_value_id(value));
-    cltape_object_unhold(parameter->argument.mem);
+    cltape_object_unpin(parameter->argument.mem);
     parameter->argument =
         (struct cltape_memory_ref){cltape_object_lookup(engine, value, CLTAPE_MEM), NULL};
-    cltape_object_hold(parameter->argument.mem);
+    cltape_object_pin(parameter->argument.mem);
     if (value->type == CLTAPE_VALUE_ADDRESS)
         parameter->argument.allocation =
             cltape_addresses_pointee(&engine->addresses, value->number);
@@ -221,7 +222,7 @@ void cltape_kernels_launch(struct cltape_engine *engine, struct cltape_invocatio
     struct cltape_object *kernel = CLTAPE_OBJECT(engine, invocation->call, kernel, KERNEL);
     if (kernel) {
         g_strlcpy(engine->findings->current_kernel, cltape_kernel_name(kernel), CLTAPE_NAME_SIZE);
-        cltape_parameters_study(engine, kernel);
+        cltape_parameters_complete(engine, kernel);
     }
     cltape_command_buffers_run_call(engine, invocation);
     engine->findings->current_kernel[0] = '\0';

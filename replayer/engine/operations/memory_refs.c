@@ -84,7 +84,7 @@ static bool exchange_with_mapping(const struct exchange *exchange,
 {
     const cl_icd_dispatch *cl = exchange->cl;
     const struct cltape_object *parent = buffer->mem.parent;
-    bool takes_parent = buffer->is_stand_in && parent && parent->handle;
+    bool takes_parent = buffer->is_imitation && parent && parent->handle;
     cl_mem mem = takes_parent ? parent->handle : buffer->handle;
     void *mapping = cl->clEnqueueMapBuffer(
         exchange->queue, mem, CL_TRUE, exchange->writes ? CL_MAP_WRITE : CL_MAP_READ,
@@ -185,14 +185,14 @@ bool cltape_memory_ref_write(const struct cltape_engine *engine, struct cltape_m
     return exchange_with(engine, ref, (struct exchange){.bytes = bytes, .writes = true});
 }
 
-bool cltape_memory_ref_get(const struct cltape_engine *engine, struct cltape_memory_ref ref,
-                           uint8_t *bytes)
+bool cltape_memory_ref_read_directly(const struct cltape_engine *engine,
+                                     struct cltape_memory_ref ref, uint8_t *bytes)
 {
     return exchange_with(engine, ref, (struct exchange){.bytes = bytes, .is_direct = true});
 }
 
-bool cltape_memory_ref_put(const struct cltape_engine *engine, struct cltape_memory_ref ref,
-                           uint8_t *bytes)
+bool cltape_memory_ref_write_directly(const struct cltape_engine *engine,
+                                      struct cltape_memory_ref ref, uint8_t *bytes)
 {
     return exchange_with(engine, ref,
                          (struct exchange){.bytes = bytes, .writes = true, .is_direct = true});

@@ -29,7 +29,7 @@ bool cltape_memory_ref_write(const struct cltape_engine *engine, struct cltape_m
 
 /* The same without a copy in between, where the object allows that. These use other functions of
  * the driver, so one pair can bear out the other. */
-bool cltape_memory_ref_get(const struct cltape_engine *engine, struct cltape_memory_ref ref,
-                           uint8_t *bytes);
-bool cltape_memory_ref_put(const struct cltape_engine *engine, struct cltape_memory_ref ref,
-                           uint8_t *bytes);
+bool cltape_memory_ref_read_directly(const struct cltape_engine *engine,
+                                     struct cltape_memory_ref ref, uint8_t *bytes);
+bool cltape_memory_ref_write_directly(const struct cltape_engine *engine,
+                                      struct cltape_memory_ref ref, uint8_t *bytes);

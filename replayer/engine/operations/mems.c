@@ -19,7 +19,7 @@ static void share_storage(struct cltape_object *mem, const struct cltape_object 
     struct cltape_place *whole = &mem->mem.whole;
     struct cltape_layout layout = whole->layout;
     mem->mem.parent = parent;
-    cltape_object_hold(parent);
+    cltape_object_pin(parent);
     *whole = parent->mem.whole;
     whole->layout = layout;
     whole->base += description->offset;

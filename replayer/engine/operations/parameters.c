@@ -33,7 +33,7 @@ static void clear(void *data)
 {
     struct cltape_kernel_arg *parameter = data;
     g_clear_pointer(&parameter->bytes, g_bytes_unref);
-    cltape_object_unhold(parameter->argument.mem);
+    cltape_object_unpin(parameter->argument.mem);
 }
 
 static GArray *create_parameters(size_t count)
@@ -56,7 +56,7 @@ GArray *cltape_parameters_copy(const struct cltape_object *kernel)
     const struct cltape_kernel_arg *parameter;
     for (size_t i = 0; (parameter = cltape_parameter_at(kernel, i)); i++) {
         g_array_append_vals(copy, parameter, 1);
-        cltape_object_hold(parameter->argument.mem);
+        cltape_object_pin(parameter->argument.mem);
         if (parameter->bytes)
             g_bytes_ref(parameter->bytes);
     }
@@ -106,13 +106,13 @@ static void read_declarations(const struct cltape_object *kernel)
     }
 }
 
-void cltape_parameters_study(const struct cltape_engine *engine, struct cltape_object *kernel)
+void cltape_parameters_complete(const struct cltape_engine *engine, struct cltape_object *kernel)
 {
     const struct cltape_kernel_arg *first = cltape_parameter_at(kernel, 0);
-    if (kernel->kernel.is_studied || !first || first->is_described || !kernel->handle ||
+    if (kernel->kernel.has_all_parameter_info || !first || first->is_described || !kernel->handle ||
         kernel->references <= 0)
         return;
-    kernel->kernel.is_studied = true;
+    kernel->kernel.has_all_parameter_info = true;
     bool can_ask =
         cltape_version_parse(cltape_info_text(&kernel->pairing->abilities, CL_DEVICE_VERSION)) >=
         CL_MAKE_VERSION(1, 2, 0);
@@ -143,7 +143,7 @@ bool cltape_parameter_takes_object(const struct cltape_engine *engine, struct cl
                                    cl_uint index, const struct cltape_object *object)
 {
     struct cltape_kernel_arg *parameter = cltape_parameter_at(kernel, index);
-    cltape_parameters_study(engine, kernel);
+    cltape_parameters_complete(engine, kernel);
     if (!parameter->role)
         parameter->role = find_role(engine, kernel, index, object);
     return parameter->role == CLTAPE_ARG_ROLE_OBJECT;
@@ -201,7 +201,8 @@ cl_kernel cltape_kernel_remake(const struct cltape_request *request, cl_int *sta
     if (cloning->entry_point)
         return engine->cl->clCloneKernel(original->handle, status);
     if (original->kernel.has_exec_info)
-        cltape_engine_doubt(engine, "a kernel was remade without the pointers declared for it");
+        cltape_engine_make_inconclusive(engine,
+                                        "a kernel was remade without the pointers declared for it");
 
     cl_program program = NULL;
     engine->cl->clGetKernelInfo(original->handle, CL_KERNEL_PROGRAM, sizeof program, &program,

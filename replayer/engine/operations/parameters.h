@@ -32,7 +32,7 @@ struct cltape_kernel_arg {
 void cltape_parameters_declare(struct cltape_object *kernel, const struct cltape_value *infos);
 
 /* Fills in what the recorded driver did not tell: from this one, or else from the source. */
-void cltape_parameters_study(const struct cltape_engine *engine, struct cltape_object *kernel);
+void cltape_parameters_complete(const struct cltape_engine *engine, struct cltape_object *kernel);
 
 GArray *cltape_parameters_copy(const struct cltape_object *kernel);
 

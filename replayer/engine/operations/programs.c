@@ -86,7 +86,7 @@ static GBytes *own_binary(struct cltape_engine *engine, const struct cltape_obje
     const struct cltape_rebuilt_binary *rebuilt =
         device && !origin ? cltape_rebuilt_binary_find(device->pairing, program->id) : NULL;
     if (rebuilt && rebuilt->is_guess)
-        cltape_engine_doubt(
+        cltape_engine_make_inconclusive(
             engine,
             "a program of --programs-from has the kernels of a binary, but need not be its source");
     if (rebuilt)
@@ -94,7 +94,8 @@ static GBytes *own_binary(struct cltape_engine *engine, const struct cltape_obje
     if (!origin || !origin->program.binaries || !device)
         return NULL;
     if (origin->program.has_several_binaries)
-        cltape_engine_doubt(engine, "a binary was remade from a program that had several builds");
+        cltape_engine_make_inconclusive(
+            engine, "a binary was remade from a program that had several builds");
     return g_hash_table_lookup(origin->program.binaries, device->handle);
 }
 
@@ -117,7 +118,7 @@ static bool pass_own_binaries(struct cltape_engine *engine, struct cltape_invoca
     CLTAPE_WORD(invocation, binaries) = (uintptr_t)binaries;
     CLTAPE_WORD(invocation, lengths) = (uintptr_t)lengths;
     cltape_arguments_merge_devices(invocation);
-    program->is_stand_in = true;
+    program->is_imitation = true;
     cltape_remarks_count(&engine->findings->adaptations, engine->site,
                          origin_of(program, 0)
                              ? "a binary is rebuilt from its source"
@@ -190,7 +191,7 @@ static void create_from_replacement(struct cltape_engine *engine,
     cltape_object_declare(engine, cltape_value_id(&invocation->call->result))->program.is_altered =
         true;
     cltape_remarks_count(&engine->findings->adaptations, engine->site, replacement->deed, 1);
-    invocation->makes_stand_in = true;
+    invocation->makes_imitation = true;
     cltape_invocation_substitute(
         engine, invocation, CLTAPE_ID_clCreateProgramWithSource,
         (uint64_t[]){CLTAPE_WORD(invocation, context), 1, (uintptr_t)&replacement->source, 0, 0});

@@ -47,7 +47,7 @@ void cltape_queries_ask(struct cltape_engine *engine, struct cltape_invocation *
         return;
     cl_int seen = cltape_call_seen_status(call);
     if (seen < CL_QUEUED) {
-        cltape_engine_step(engine, engine->site, engine->time_ns);
+        cltape_engine_restart_clock(engine, engine->site, engine->time_ns);
         cltape_events_reach(engine, CLTAPE_OBJECT(engine, call, event, EVENT), seen);
     }
     if (call->function->id == CLTAPE_ID_clGetProgramInfo &&
@@ -59,7 +59,7 @@ void cltape_queries_ask(struct cltape_engine *engine, struct cltape_invocation *
         cltape_invocation_call(engine, invocation);
     invocation->is_status_free =
         invocation->status != call->status &&
-        (!invocation->pairing->is_identical || invocation->concerns_stand_in ||
+        (!invocation->pairing->is_identical || invocation->uses_imitation ||
          depends_on_timing(invocation, seen) || differs_only_in_room(invocation));
 }
 
@@ -93,8 +93,9 @@ void cltape_queries_compare(struct cltape_engine *engine, struct cltape_invocati
 {
     const struct cltape_call *call = invocation->call;
     const struct cltape_value *recorded = CLTAPE_ARG(call, param_value);
-    if (recorded->type != CLTAPE_VALUE_BYTES || invocation->concerns_stand_in ||
-        invocation->uses_spare || recorded->count > CLTAPE_ARG_NUMBER(call, param_value_size))
+    if (recorded->type != CLTAPE_VALUE_BYTES || invocation->uses_imitation ||
+        invocation->uses_dummy_memory ||
+        recorded->count > CLTAPE_ARG_NUMBER(call, param_value_size))
         return;
     const uint8_t *actual = cltape_pointer(CLTAPE_WORD(invocation, param_value));
     if (!actual || is_same_answer(call, actual))

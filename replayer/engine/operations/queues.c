@@ -94,7 +94,7 @@ void cltape_queues_enqueued(struct cltape_engine *engine, struct cltape_invocati
     if (!queue)
         return;
     engine->findings->may_deadlock |= engine->gates && queue->queue.is_out_of_order &&
-                                      (queue->is_stand_in || !queue->pairing->is_identical);
+                                      (queue->is_imitation || !queue->pairing->is_identical);
     queue->queue.last_command = invocation->command;
     if (!queue->queue.is_busy)
         g_ptr_array_add(engine->busy_queues, queue);
@@ -141,7 +141,7 @@ void cltape_queue_await_command(struct cltape_engine *engine, struct cltape_obje
         settle(engine, queue, INFINITY);
 }
 
-bool cltape_queues_settle(struct cltape_engine *engine, double seconds)
+bool cltape_queues_drain_within(struct cltape_engine *engine, double seconds)
 {
     double deadline = cltape_events_now() + (engine->gates ? MIN(seconds, brief_seconds) : seconds);
     /* Backwards, because a queue that has settled leaves the list. */
@@ -152,5 +152,5 @@ bool cltape_queues_settle(struct cltape_engine *engine, double seconds)
 
 void cltape_queues_drain(struct cltape_engine *engine)
 {
-    cltape_queues_settle(engine, INFINITY);
+    cltape_queues_drain_within(engine, INFINITY);
 }

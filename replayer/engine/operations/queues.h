@@ -29,10 +29,10 @@ void cltape_queue_await_command(struct cltape_engine *engine, struct cltape_obje
 void cltape_queues_drain(struct cltape_engine *engine);
 
 /* The same with a limit in any case. True if all are complete. */
-bool cltape_queues_settle(struct cltape_engine *engine, double seconds);
+bool cltape_queues_drain_within(struct cltape_engine *engine, double seconds);
 
 /* The lane of a command, as writers.h has it. */
-static inline uint64_t cltape_queue_lane(const struct cltape_object *queue)
+static inline uint64_t cltape_queue_in_order_id(const struct cltape_object *queue)
 {
     return queue && !queue->queue.is_out_of_order ? queue->id : 0;
 }

@@ -21,14 +21,14 @@ void cltape_sources_add(struct cltape_engine *engine, const struct cltape_invoca
     cltape_ranges_insert(&engine->sources, &source->range);
 }
 
-void cltape_sources_await(struct cltape_engine *engine, const struct cltape_layout *layout)
+void cltape_transfers_await_reads(struct cltape_engine *engine, const struct cltape_layout *layout)
 {
     uint64_t end = cltape_layout_end(layout);
     struct cltape_range *range;
     while (!engine->gates &&
            (range = cltape_ranges_next(&engine->sources, layout->start, end, NULL))) {
         struct source *source = CLTAPE_CONTAINER_OF(range, struct source, range);
-        cltape_engine_step(engine, engine->site, engine->time_ns);
+        cltape_engine_restart_clock(engine, engine->site, engine->time_ns);
         cltape_queue_await_command(engine, source->queue, source->command);
         cltape_ranges_remove(&engine->sources, range);
         g_free(source);

@@ -12,4 +12,4 @@ void cltape_sources_add(struct cltape_engine *engine, const struct cltape_invoca
 
 /* Before the host changes these bytes. While there is a gate, the change may be meant for the
  * write, so nothing waits. */
-void cltape_sources_await(struct cltape_engine *engine, const struct cltape_layout *layout);
+void cltape_transfers_await_reads(struct cltape_engine *engine, const struct cltape_layout *layout);

@@ -13,7 +13,7 @@
 struct transfer {
     struct cltape_window window;
     uint64_t ticket;
-    bool is_mapping, is_unsettled;
+    bool is_mapping, awaits_second_output;
     struct cltape_object *mem;   /* a mapping's; NULL for SVM */
     struct cltape_storage *lent; /* to the host for writing, by a mapping; or NULL */
     struct cltape_area area;     /* unless its base is NULL, it is among the engine's mappings */
@@ -115,7 +115,7 @@ static bool window_at_pointer(struct cltape_engine *engine,
     const struct cltape_object *mem = CLTAPE_OBJECT(engine, call, memobj, MEM);
     uint64_t pointer = CLTAPE_ARG_NUMBER(call, ptr);
     *window = (struct cltape_window){0};
-    if (invocation->uses_spare ||
+    if (invocation->uses_dummy_memory ||
         !cltape_address_reach(call, mem ? &mem->mem.description : NULL, pointer, &window->recorded))
         return false;
     window->actual = window->recorded;
@@ -149,7 +149,7 @@ static void poison(const struct cltape_layout *layout)
     }
 }
 
-void cltape_transfers_fetch(struct cltape_engine *engine, struct cltape_invocation *invocation)
+void cltape_transfers_read(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     if (!cltape_function_enqueues(invocation->function)) {
         cltape_command_buffers_run_call(engine, invocation);
@@ -172,7 +172,8 @@ static void doubt_layers(struct cltape_engine *engine, const struct cltape_call 
         return;
     uint64_t packed = CLTAPE_ARG_ITEM(call, region, 0)->number * mem->mem.description.element_size;
     if (CLTAPE_ARG_NUMBER(call, slice_pitch) > MAX(CLTAPE_ARG_NUMBER(call, row_pitch), packed))
-        cltape_engine_doubt(engine, "drivers disagree on the slice pitch of a 1D image array");
+        cltape_engine_make_inconclusive(engine,
+                                        "drivers disagree on the slice pitch of a 1D image array");
 }
 
 void cltape_transfers_accepted(struct cltape_engine *engine, struct cltape_invocation *invocation)
@@ -310,17 +311,17 @@ bool cltape_transfers_window(const struct cltape_engine *engine, uint64_t ticket
     return transfer;
 }
 
-void cltape_transfers_leave_unsettled(struct cltape_engine *engine, uint64_t ticket)
+void cltape_transfers_await_second_output(struct cltape_engine *engine, uint64_t ticket)
 {
     struct transfer *transfer = find(engine, ticket);
     if (transfer)
-        transfer->is_unsettled = true;
+        transfer->awaits_second_output = true;
 }
 
-bool cltape_transfers_is_unsettled(const struct cltape_engine *engine, uint64_t ticket)
+bool cltape_transfers_awaits_second_output(const struct cltape_engine *engine, uint64_t ticket)
 {
     const struct transfer *transfer = find(engine, ticket);
-    return transfer && transfer->is_unsettled;
+    return transfer && transfer->awaits_second_output;
 }
 
 bool cltape_transfers_locate(struct cltape_engine *engine, const struct cltape_record *record,

@@ -20,7 +20,7 @@ void cltape_transfers_note_site(struct cltape_engine *engine, const struct cltap
 struct cltape_site cltape_transfers_site(const struct cltape_engine *engine, uint64_t ticket);
 
 /* Makes a read or a copy between pointers. */
-void cltape_transfers_fetch(struct cltape_engine *engine, struct cltape_invocation *invocation);
+void cltape_transfers_read(struct cltape_engine *engine, struct cltape_invocation *invocation);
 void cltape_transfers_accepted(struct cltape_engine *engine, struct cltape_invocation *invocation);
 
 void cltape_transfers_mapped(struct cltape_engine *engine, struct cltape_invocation *invocation);
@@ -37,5 +37,5 @@ bool cltape_transfers_locate(struct cltape_engine *engine, const struct cltape_r
                              struct cltape_window *window);
 
 /* Marks a transfer whose first OUTPUT was passed over, so that its second is to be checked. */
-void cltape_transfers_leave_unsettled(struct cltape_engine *engine, uint64_t ticket);
-bool cltape_transfers_is_unsettled(const struct cltape_engine *engine, uint64_t ticket);
+void cltape_transfers_await_second_output(struct cltape_engine *engine, uint64_t ticket);
+bool cltape_transfers_awaits_second_output(const struct cltape_engine *engine, uint64_t ticket);

@@ -1,4 +1,4 @@
-#include "replayer/engine/optional_features.h"
+#include "replayer/adapt/optional_features.h"
 
 #include "replayer/adapt/abilities.h"
 #include "replayer/adapt/compilation.h"
@@ -71,7 +71,7 @@ static bool is_foreign_binary(const struct cltape_engine *engine,
     bool creates = CLTAPE_HAS(call->function, binaries);
     const struct cltape_object *program = cltape_object_lookup(
         engine, creates ? &call->result : CLTAPE_ARG(call, program), CLTAPE_PROGRAM);
-    if (call->status != CL_SUCCESS || (program && program->is_stand_in))
+    if (call->status != CL_SUCCESS || (program && program->is_imitation))
         return false;
     bool builds =
         call->function->operation == CLTAPE_OP_BUILD && program && program->program.is_from_binary;

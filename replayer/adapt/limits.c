@@ -1,9 +1,9 @@
-#include "replayer/engine/limits.h"
+#include "replayer/adapt/limits.h"
 
 #include "replayer/adapt/abilities.h"
+#include "replayer/adapt/optional_features.h"
 #include "replayer/engine/calls.h"
 #include "replayer/engine/operations/builds.h"
-#include "replayer/engine/optional_features.h"
 
 #include <inttypes.h>
 
@@ -213,7 +213,7 @@ static bool is_launched_anyway(const struct cltape_engine *engine,
     const struct cltape_pairing *pairing = invocation->pairing;
     const struct cltape_object *kernel = CLTAPE_OBJECT(engine, invocation->call, kernel, KERNEL);
     if (!kernel || !cltape_is_launch_limit_error(invocation->recorded_result.status) ||
-        !(cltape_compares_refusals(engine) || must_refuse_launch_too(invocation)))
+        !(cltape_engine_compares_refusals(engine) || must_refuse_launch_too(invocation)))
         return false;
     cl_ulong local_bytes = cltape_kernel_limits_ask(engine, pairing, kernel->handle).local_bytes;
     return !cltape_lacks_amount(pairing, CL_DEVICE_LOCAL_MEM_SIZE, 0, local_bytes);
@@ -227,6 +227,7 @@ bool cltape_limits_leave_out(struct cltape_engine *engine,
         return false;
     g_autofree char *limit = explain_recorded_refusal(invocation);
     return limit && !is_launched_anyway(engine, invocation) &&
-           cltape_adapt(engine, "%s is left out, since the recorded device refused it with %s",
-                        invocation->function->name, cltape_status_label(status).text);
+           cltape_engine_adapt(engine,
+                               "%s is left out, since the recorded device refused it with %s",
+                               invocation->function->name, cltape_status_label(status).text);
 }
