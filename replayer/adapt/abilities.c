@@ -191,12 +191,6 @@ bool cltape_has_other_features(const struct cltape_pairing *pairing)
     return differs;
 }
 
-bool cltape_is_same_vendor(const struct cltape_pairing *pairing)
-{
-    return pairing->platform_info &&
-           cltape_platforms_share_vendor(pairing->platform_info, &pairing->device->platform_info);
-}
-
 const char *cltape_feature_name(enum cltape_feature feature)
 {
     return features[feature].name;

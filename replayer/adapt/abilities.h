@@ -44,7 +44,6 @@ bool cltape_answers_otherwise(const struct cltape_pairing *pairing, cl_device_in
  * neither. */
 bool cltape_has_other_features(const struct cltape_pairing *pairing);
 
-bool cltape_is_same_vendor(const struct cltape_pairing *pairing);
 const char *cltape_feature_name(enum cltape_feature feature);
 
 /* The query in whose answer a device with the feature has some of `*bits`. 0 if this device does

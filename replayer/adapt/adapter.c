@@ -2,12 +2,16 @@
 
 #include "replayer/adapt/abilities.h"
 #include "replayer/adapt/compilation.h"
+#include "replayer/adapt/dialects.h"
 #include "replayer/adapt/fallback_programs.h"
 #include "replayer/adapt/launches.h"
+#include "replayer/adapt/limits.h"
+#include "replayer/adapt/preflight.h"
 #include "replayer/adapt/properties.h"
 #include "replayer/adapt/routes.h"
 #include "replayer/adapt/shadows.h"
 #include "replayer/adapt/usm.h"
+#include "replayer/engine/playback.h"
 
 static const uint64_t standing_keys =
     CLTAPE_KEY_BIT(warn) | CLTAPE_KEY_BIT(max_work_group_size) |
@@ -21,14 +25,12 @@ static void list_pairing(struct cltape_engine *engine, const struct cltape_pairi
     bool is_shared = false;
     for (const struct cltape_pairing *other = engine->plan->pairings; other < pairing; other++)
         is_shared |= other->device == pairing->device;
-    engine->has_merged_devices |= is_shared;
     if (pairing->device_info && (is_shared || !pairing->is_identical)) {
         g_autofree char *recorded =
             cltape_device_title(pairing->device_info, pairing->platform_info);
         cltape_engine_adapt(engine, "%s %sstands in for %s", chosen, is_shared ? "also " : "",
                             recorded);
     }
-    engine->is_tolerant |= !pairing->is_reference;
     CLTAPE_FOR_EACH_RULE (rule, &pairing->quirks, standing_keys)
         if (cltape_rule_covers(
                 rule, (const char *const *)engine->plan->prescan->program_table.kernels->pdata))
@@ -49,12 +51,20 @@ static bool needs_plain_commands(const struct cltape_playback *playback)
     return playback->plan.fallback || playback->plan.options->may_change_local_size;
 }
 
-void cltape_adapter_begin(struct cltape_engine *engine)
+static void begin(struct cltape_engine *engine)
 {
-    engine->is_tolerant = engine->options->tolerance.is_given;
-    engine->needs_plain_commands = needs_plain_commands(engine->playback);
+    engine->adaptation = g_new0(struct cltape_adaptation, 1);
+    engine->adaptation->needs_plain_commands = needs_plain_commands(engine->playback);
     for (size_t i = 0; i < engine->plan->pairing_count; i++)
         list_pairing(engine, &engine->plan->pairings[i]);
+    if (engine->task->lending)
+        return;
+    cltape_preflight_run(engine);
+    /* Only the compiler can tell what is left of a source after its conditions. A replay finds that
+     * out at the build, and --check builds the programs that may need something. */
+    if (engine->options->only_checks)
+        cltape_playback_try_builds(engine, cltape_preflight_suspects(engine));
+    cltape_preflight_conclude(engine);
 }
 
 static void call_for_program(struct cltape_request *request)
@@ -131,3 +141,26 @@ void cltape_adapter_call(struct cltape_request *request)
         call_other(request);
     }
 }
+
+static void call(G_GNUC_UNUSED struct cltape_engine *engine, struct cltape_request *request)
+{
+    cltape_adapter_call(request);
+}
+
+static bool find(struct cltape_engine *engine, const struct cltape_pairing *pairing,
+                 const struct cltape_function *function, cltape_entry_point *own)
+{
+    const struct cltape_route *route = cltape_route_find(engine, pairing, function);
+    *own = route->entry_point;
+    return cltape_route_exists(route);
+}
+
+const struct cltape_adapter cltape_adaptation = {
+    .begin = begin,
+    .find = find,
+    .call = call,
+    .leaves_out = cltape_limits_leave_out,
+    .explain_status = cltape_limits_explain,
+    .explain_dialect = cltape_dialect_doubt,
+    .explain_build_log = cltape_dialect_explain,
+};

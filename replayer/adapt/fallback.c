@@ -2,6 +2,7 @@
 
 #include "replayer/adapt/fallback_programs.h"
 #include "replayer/adapt/launches.h"
+#include "replayer/adapt/older_calls.h"
 #include "replayer/adapt/routes.h"
 #include "replayer/engine/operations/events.h"
 #include "replayer/engine/operations/kernels.h"
@@ -43,7 +44,8 @@ static bool await_turn(struct cltape_request *request)
     engine->cl->clFlush(CLTAPE_POINTER(request, command_queue));
     cltape_queues_drain(engine);
     bool has_come = cltape_event_await(
-        engine, turn, CL_COMPLETE, engine->gates ? cltape_events_now() + gated_seconds : INFINITY);
+        engine, turn, CL_COMPLETE,
+        cltape_events_are_blocking(engine) ? cltape_events_now() + gated_seconds : INFINITY);
     engine->cl->clReleaseEvent(turn);
     return has_come ||
            cltape_engine_refuse(
@@ -62,8 +64,8 @@ static bool load(struct voyage *voyage, struct cargo *cargo)
     cargo->before = cltape_memory_ref_alloc(cargo->original);
     if (!cargo->before || !cltape_memory_ref_read(engine, cargo->original, cargo->before))
         return false;
-    cargo->copy.handle = cltape_memory_create(engine, engine->fallback_programs->context,
-                                              description, CL_MEM_READ_WRITE);
+    cargo->copy.handle = cltape_memory_create(
+        engine, engine->adaptation->fallback_programs->context, description, CL_MEM_READ_WRITE);
     return cargo->copy.handle &&
            cltape_memory_ref_write(engine, (struct cltape_memory_ref){.mem = &cargo->copy},
                                    cargo->before + cargo->offset);
@@ -98,8 +100,8 @@ static cl_sampler carry_sampler(struct voyage *voyage, cl_sampler original)
     cl_uint answers[G_N_ELEMENTS(questions)] = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(questions); i++)
         cl->clGetSamplerInfo(original, questions[i], sizeof answers[i], &answers[i], NULL);
-    cl_sampler sampler = cl->clCreateSampler(voyage->engine->fallback_programs->context, answers[0],
-                                             answers[1], answers[2], NULL);
+    cl_sampler sampler = cl->clCreateSampler(voyage->engine->adaptation->fallback_programs->context,
+                                             answers[0], answers[1], answers[2], NULL);
     if (sampler)
         g_ptr_array_add(voyage->samplers, sampler);
     return sampler;
@@ -154,13 +156,14 @@ static void travel(struct voyage *voyage, const struct cltape_request *request)
         }
     struct cltape_request launch = *request;
     launch.pairing = engine->plan->fallback;
-    CLTAPE_WORD(&launch, command_queue) = (uintptr_t)engine->fallback_programs->queue;
+    CLTAPE_WORD(&launch, command_queue) = (uintptr_t)engine->adaptation->fallback_programs->queue;
     CLTAPE_WORD(&launch, kernel) = (uintptr_t)voyage->kernel;
     CLTAPE_WORD(&launch, num_events_in_wait_list) = CLTAPE_WORD(&launch, event_wait_list) =
         CLTAPE_WORD(&launch, event) = 0;
     cltape_launches_run_here(&launch);
-    cl_int status =
-        launch.status ? launch.status : engine->cl->clFinish(engine->fallback_programs->queue);
+    cl_int status = launch.status
+                        ? launch.status
+                        : engine->cl->clFinish(engine->adaptation->fallback_programs->queue);
     if (status != CL_SUCCESS)
         cltape_engine_refuse(engine, "kernel %s gave %s on the fallback device", name,
                              cltape_status_label(status).text);

@@ -9,10 +9,10 @@
 
 static struct cltape_fallback_programs *twins_of(struct cltape_engine *engine)
 {
-    if (engine->fallback_programs)
-        return engine->fallback_programs;
+    if (engine->adaptation->fallback_programs)
+        return engine->adaptation->fallback_programs;
     cl_device_id device = engine->plan->fallback->device_handle;
-    struct cltape_fallback_programs *fallback_programs = engine->fallback_programs =
+    struct cltape_fallback_programs *fallback_programs = engine->adaptation->fallback_programs =
         g_new(struct cltape_fallback_programs, 1);
     fallback_programs->context = engine->cl->clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     fallback_programs->queue =
@@ -24,7 +24,7 @@ static struct cltape_fallback_programs *twins_of(struct cltape_engine *engine)
 
 static uint64_t twin_of(const struct cltape_request *request, uint64_t program)
 {
-    return (uintptr_t)g_hash_table_lookup(request->engine->fallback_programs->by_handle,
+    return (uintptr_t)g_hash_table_lookup(request->engine->adaptation->fallback_programs->by_handle,
                                           cltape_pointer(program));
 }
 
@@ -42,7 +42,8 @@ static void redirect(struct cltape_request *twin)
     const struct cltape_function *function = twin->function;
     twin->pairing = twin->engine->plan->fallback;
     if (CLTAPE_HAS(function, context))
-        CLTAPE_WORD(twin, context) = (uintptr_t)twin->engine->fallback_programs->context;
+        CLTAPE_WORD(twin, context) =
+            (uintptr_t)twin->engine->adaptation->fallback_programs->context;
     if (CLTAPE_HAS(function, program))
         CLTAPE_WORD(twin, program) = twin_of(twin, CLTAPE_WORD(twin, program));
     if (CLTAPE_HAS(function, device_list)) {
@@ -76,8 +77,8 @@ static bool choose_binary(struct cltape_request *twin)
 {
     const struct cltape_recorded_program *program = twin->program;
     if (program && !program->is_tied && program->inputs->len) {
-        twin->result = (uintptr_t)g_hash_table_lookup(twin->engine->fallback_programs->by_program,
-                                                      program->inputs->pdata[0]);
+        twin->result = (uintptr_t)g_hash_table_lookup(
+            twin->engine->adaptation->fallback_programs->by_program, program->inputs->pdata[0]);
         return false;
     }
     const struct cltape_rebuilt_binary *rebuilt =

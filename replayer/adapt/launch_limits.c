@@ -46,12 +46,6 @@ struct cltape_kernel_limits cltape_kernel_limits_ask(const struct cltape_engine 
     return limits;
 }
 
-bool cltape_engine_compares_refusals(const struct cltape_engine *engine)
-{
-    return engine->observer && engine->observer->compares_refusals &&
-           !engine->options->may_change_local_size;
-}
-
 bool cltape_is_launch_limit_error(cl_int status)
 {
     return status == CL_INVALID_WORK_GROUP_SIZE || status == CL_INVALID_WORK_ITEM_SIZE ||

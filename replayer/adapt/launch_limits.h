@@ -2,21 +2,11 @@
 #pragma once
 
 #include "replayer/adapt/request.h"
-
-enum {
-    CLTAPE_DIMENSIONS = 3
-};
+#include "replayer/engine/core/invocation.h"
 
 struct cltape_launch_size {
     bool has_local;
     uint64_t global[CLTAPE_DIMENSIONS], local[CLTAPE_DIMENSIONS]; /* 0 in an unused dimension */
-};
-
-/* The answers of clGetKernelWorkGroupInfo. Each is 0 if it is not known. */
-struct cltape_kernel_limits {
-    size_t group_items;
-    size_t required_size[CLTAPE_DIMENSIONS];
-    cl_ulong local_bytes;
 };
 
 struct cltape_launch_size cltape_launch_size_of_call(const struct cltape_call *call);
@@ -27,10 +17,6 @@ struct cltape_launch_size cltape_launch_size_of_request(const struct cltape_requ
 struct cltape_kernel_limits cltape_kernel_limits_ask(const struct cltape_engine *engine,
                                                      const struct cltape_pairing *pairing,
                                                      cl_kernel kernel);
-
-/* Whether the driver is to be given even a launch that it or the recorded one is known to refuse.
- */
-bool cltape_engine_compares_refusals(const struct cltape_engine *engine);
 
 /* Whether this is one of the errors that drivers give for a launch beyond their limits. */
 bool cltape_is_launch_limit_error(cl_int status);

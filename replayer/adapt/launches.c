@@ -5,6 +5,7 @@
 #include "replayer/adapt/fallback.h"
 #include "replayer/adapt/routes.h"
 #include "replayer/adapt/usm.h"
+#include "replayer/engine/operations/events.h"
 #include "replayer/engine/operations/kernels.h"
 
 static const uint64_t launch_keys =
@@ -125,15 +126,15 @@ static bool is_due(const struct cltape_rule *rule, enum cltape_key key, uint64_t
 static void synchronise(const struct cltape_request *request, const struct cltape_rule *rule)
 {
     struct cltape_engine *engine = request->engine;
-    if (!engine->launch_counts)
-        engine->launch_counts = g_hash_table_new(NULL, NULL);
-    uint64_t launches = (uintptr_t)g_hash_table_lookup(engine->launch_counts, rule) + 1;
-    g_hash_table_insert(engine->launch_counts, (void *)rule, cltape_pointer(launches));
+    if (!engine->adaptation->launch_counts)
+        engine->adaptation->launch_counts = g_hash_table_new(NULL, NULL);
+    uint64_t launches = (uintptr_t)g_hash_table_lookup(engine->adaptation->launch_counts, rule) + 1;
+    g_hash_table_insert(engine->adaptation->launch_counts, (void *)rule, cltape_pointer(launches));
     bool finishes = is_due(rule, CLTAPE_KEY_finish_every, launches);
     if (!finishes && !is_due(rule, CLTAPE_KEY_flush_every, launches))
         return;
     /* Behind a gate, a finish would never return. */
-    finishes &= !engine->gates;
+    finishes &= !cltape_events_are_blocking(engine);
     cltape_log_rule_action(engine, rule, "the queue is %s after a launch",
                            finishes ? "finished" : "flushed");
     cltape_engine_restart_clock(engine, engine->site, engine->plan->prescan->duration_ns);

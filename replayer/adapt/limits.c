@@ -1,8 +1,8 @@
 #include "replayer/adapt/limits.h"
 
 #include "replayer/adapt/abilities.h"
+#include "replayer/adapt/launch_limits.h"
 #include "replayer/adapt/optional_features.h"
-#include "replayer/engine/calls.h"
 #include "replayer/engine/operations/builds.h"
 
 #include <inttypes.h>
@@ -14,20 +14,6 @@ enum {
     MEMORY_PARTS_IF_EXHAUSTED = 32,
     SURE_SVM_ALIGNMENT = sizeof(cl_long16),
 };
-
-void cltape_limits_keep(struct cltape_engine *engine, const struct cltape_record *record)
-{
-    struct cltape_invocation *invocation = cltape_calls_find(engine, record->call);
-    const struct cltape_value *info = CLTAPE_FIELD(record, LIMITS_INFO);
-    if (!invocation)
-        return;
-    struct cltape_kernel_limits *limits = &invocation->recorded_limits;
-    limits->group_items = cltape_info_number(info, CL_KERNEL_WORK_GROUP_SIZE);
-    limits->local_bytes = cltape_info_number(info, CL_KERNEL_LOCAL_MEM_SIZE);
-    for (size_t axis = 0; axis < CLTAPE_DIMENSIONS; axis++)
-        limits->required_size[axis] =
-            cltape_info_size_at(info, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, axis);
-}
 
 static bool is_launch(const struct cltape_call *call)
 {
@@ -55,7 +41,7 @@ static uint64_t bytes_held(const struct cltape_engine *engine)
 {
     uint64_t bytes = 0;
     GHashTableIter objects;
-    g_hash_table_iter_init(&objects, engine->objects);
+    g_hash_table_iter_init(&objects, engine->objects->by_id);
     for (void *entry; g_hash_table_iter_next(&objects, NULL, &entry);) {
         const struct cltape_object *object = entry;
         if (cltape_id_type(object->id) == CLTAPE_MEM && object->handle && !object->mem.parent)

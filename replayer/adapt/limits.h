@@ -6,9 +6,6 @@
 
 #include "replayer/engine/core/invocation.h"
 
-/* Keeps a LIMITS record for the refused launch that it lies in. */
-void cltape_limits_keep(struct cltape_engine *engine, const struct cltape_record *record);
-
 /* For a call whose status differs: the limit that explains why, or NULL. Free it. */
 char *cltape_limits_explain(const struct cltape_engine *engine,
                             const struct cltape_invocation *invocation);

@@ -26,6 +26,50 @@ void cltape_older_sampler(struct cltape_request *request)
     cltape_route_delegate(request, &older);
 }
 
+cl_int cltape_parameter_set_again(struct cltape_engine *engine, cl_kernel kernel, cl_uint index,
+                                  const struct cltape_kernel_arg *parameter)
+{
+    const struct cltape_memory_ref *ref = &parameter->argument;
+    if (!parameter->setter || (ref->mem && !ref->mem->handle) ||
+        (ref->allocation && !ref->allocation->is_live))
+        return CL_SUCCESS;
+    if (!CLTAPE_HAS(parameter->setter, arg_size) && parameter->word) {
+        struct cltape_request request = {.engine = engine,
+                                         .pairing = parameter->pairing,
+                                         .function = parameter->setter,
+                                         .words = {(uintptr_t)kernel, index, parameter->word}};
+        cltape_route_follow(&request);
+        return request.status;
+    }
+    const void *value =
+        parameter->bytes ? g_bytes_get_data(parameter->bytes, NULL) : &parameter->word;
+    return engine->cl->clSetKernelArg(kernel, index, parameter->size,
+                                      parameter->has_value ? value : NULL);
+}
+
+cl_kernel cltape_kernel_remake(const struct cltape_request *request, cl_int *status)
+{
+    struct cltape_engine *engine = request->engine;
+    const struct cltape_object *original = request->kernel;
+    const struct cltape_route *cloning =
+        cltape_route_find(engine, request->pairing, &cltape_functions[CLTAPE_ID_clCloneKernel]);
+    if (cloning->entry_point)
+        return engine->cl->clCloneKernel(original->handle, status);
+    if (original->kernel.has_exec_info)
+        cltape_engine_make_inconclusive(engine,
+                                        "a kernel was remade without the pointers declared for it");
+
+    cl_program program = NULL;
+    engine->cl->clGetKernelInfo(original->handle, CL_KERNEL_PROGRAM, sizeof program, &program,
+                                NULL);
+    cl_kernel kernel = engine->cl->clCreateKernel(program, original->kernel.name, status);
+    const struct cltape_kernel_arg *parameter;
+    for (cl_uint i = 0; *status == CL_SUCCESS && (parameter = cltape_parameter_at(original, i));
+         i++)
+        *status = cltape_parameter_set_again(engine, kernel, i, parameter);
+    return kernel;
+}
+
 void cltape_older_clone(struct cltape_request *request)
 {
     request->result = (uintptr_t)cltape_kernel_remake(request, &request->status);

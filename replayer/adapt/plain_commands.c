@@ -4,6 +4,7 @@
 #include "replayer/adapt/chain.h"
 #include "replayer/adapt/equivalents.h"
 #include "replayer/adapt/launch_limits.h"
+#include "replayer/adapt/older_calls.h"
 #include "replayer/engine/operations/kernels.h"
 #include "replayer/engine/operations/parameters.h"
 

@@ -7,7 +7,6 @@
 #include "replayer/adapt/launches.h"
 #include "replayer/adapt/routes.h"
 #include "replayer/adapt/usm.h"
-#include "replayer/engine/only_builds.h"
 #include "replayer/plan/replacements.h"
 #include "replayer/run/rebuilt_binaries.h"
 
@@ -270,12 +269,12 @@ void cltape_preflight_conclude(struct cltape_engine *engine)
     }
     /* A replay may still find a difference before a gap. */
     if (findings->lacks.count)
-        cltape_findings_refuse(findings, reason->str);
+        cltape_engine_refuse(engine, "%s", reason->str);
     else if (engine->options->only_checks && gaps->len)
         cltape_engine_refuse(engine, "the trace cannot be replayed to its end: %s",
                              (const char *)gaps->pdata[0]);
     else if (engine->options->only_checks)
-        findings->verdict = CLTAPE_VERDICT_RUNNABLE;
+        cltape_engine_conclude(engine, CLTAPE_VERDICT_RUNNABLE);
 }
 
 /* The program may have died of asking for what its own device did not offer either. */
@@ -313,7 +312,7 @@ void cltape_preflight_run(struct cltape_engine *engine)
 {
     const GPtrArray *needs = engine->plan->prescan->needs.list;
     g_autoptr(GHashTable) contexts = g_hash_table_new(NULL, NULL);
-    if (engine->has_merged_devices && engine->options->is_strict)
+    if (engine->objects->has_merged_devices && engine->options->is_strict)
         lack_if_strict(&(struct check){.engine = engine}, "a device for each recorded one", "");
     for (guint i = 0; i < needs->len; i++) {
         struct check check = {engine, pairing_for(engine->playback, needs->pdata[i]),
@@ -339,7 +338,7 @@ GHashTable *cltape_preflight_suspects(const struct cltape_engine *engine)
         for (size_t at = 0;
              program->made_from == CLTAPE_FROM_TEXT && at < engine->plan->pairing_count; at++)
             if (cltape_dialect_may_lack(&engine->plan->pairings[at], program))
-                cltape_only_builds_add(suspects, program);
+                g_hash_table_add(suspects, program);
     }
     return suspects;
 }

@@ -79,7 +79,7 @@ static bool has_fitting_command_buffers(const struct cltape_engine *engine,
     if (cltape_function_revision(cltape_function_find(function->name), own) != function)
         return false;
     return engine->options->is_strict ||
-           (!engine->needs_plain_commands && pairing->device_info &&
+           (!engine->adaptation->needs_plain_commands && pairing->device_info &&
             own == cltape_info_extension_version(pairing->device_info, COMMAND_BUFFERS));
 }
 
@@ -166,11 +166,12 @@ const struct cltape_route *cltape_route_find(struct cltape_engine *engine,
                                              const struct cltape_pairing *pairing,
                                              const struct cltape_function *function)
 {
-    if (!engine->routes)
-        engine->routes =
+    if (!engine->adaptation->routes)
+        engine->adaptation->routes =
             g_new0(struct cltape_route, (engine->plan->pairing_count + 1) * CLTAPE_FUNCTION_COUNT);
     struct cltape_route *route =
-        &engine->routes[(pairing - engine->plan->pairings) * CLTAPE_FUNCTION_COUNT + function->id];
+        &engine->adaptation
+             ->routes[(pairing - engine->plan->pairings) * CLTAPE_FUNCTION_COUNT + function->id];
     if (route->is_known)
         return route;
     *route = find_own(engine, pairing, function);

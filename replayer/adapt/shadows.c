@@ -3,6 +3,7 @@
 #include "replayer/adapt/abilities.h"
 #include "replayer/adapt/chain.h"
 #include "replayer/adapt/routes.h"
+#include "replayer/engine/operations/events.h"
 #include "replayer/engine/operations/parameters.h"
 
 struct shadow {
@@ -24,7 +25,8 @@ struct use {
 
 static struct shadow *find(const struct cltape_engine *engine, const void *handle)
 {
-    return engine->shadows ? g_hash_table_lookup(engine->shadows, handle) : NULL;
+    return engine->adaptation->shadows ? g_hash_table_lookup(engine->adaptation->shadows, handle)
+                                       : NULL;
 }
 
 static void keep(struct cltape_request *request, struct shadow shadow)
@@ -36,9 +38,9 @@ static void keep(struct cltape_request *request, struct shadow shadow)
     shadow.last_use = NULL;
     engine->cl->clRetainMemObject(shadow.parent);
     engine->cl->clRetainMemObject(shadow.packed);
-    if (!engine->shadows)
-        engine->shadows = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_hash_table_insert(engine->shadows, cltape_pointer(request->result),
+    if (!engine->adaptation->shadows)
+        engine->adaptation->shadows = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_hash_table_insert(engine->adaptation->shadows, cltape_pointer(request->result),
                         g_memdup2(&shadow, sizeof shadow));
     request->makes_imitation = true;
 }
@@ -137,7 +139,7 @@ void cltape_shadows_count_reference(struct cltape_request *request)
         cl->clReleaseMemObject(shadow->parent);
         if (shadow->last_use)
             cl->clReleaseEvent(shadow->last_use);
-        g_hash_table_remove(request->engine->shadows, handle);
+        g_hash_table_remove(request->engine->adaptation->shadows, handle);
     }
 }
 
@@ -207,11 +209,12 @@ static void follow_last_use(struct cltape_chain *chain, const struct shadow *sha
     if (!shadow->last_use)
         return;
     cl->clGetEventInfo(shadow->last_use, CL_EVENT_COMMAND_QUEUE, sizeof queue, &queue, NULL);
-    if (chain->original->engine->gates && queue != chain->queue)
+    if (cltape_events_are_blocking(chain->original->engine) && queue != chain->queue)
         cltape_engine_make_inconclusive(
             chain->original->engine,
             "several queues used the copy of a sub-buffer or image at once");
-    else if (!chain->original->engine->gates && cl->clFlush(queue) == CL_SUCCESS)
+    else if (!cltape_events_are_blocking(chain->original->engine) &&
+             cl->clFlush(queue) == CL_SUCCESS)
         cl->clEnqueueBarrierWithWaitList(chain->queue, 1, &shadow->last_use, NULL);
 }
 
@@ -250,7 +253,7 @@ static void after(struct cltape_chain *chain, const struct use *use)
 
 void cltape_shadows_surround(struct cltape_request *request, cltape_step step)
 {
-    g_autoptr(GArray) uses = request->engine->shadows ? uses_of(request) : NULL;
+    g_autoptr(GArray) uses = request->engine->adaptation->shadows ? uses_of(request) : NULL;
     if (!uses || !uses->len) {
         step(request);
         return;

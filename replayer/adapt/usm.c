@@ -19,9 +19,8 @@ void cltape_usm_allocate(struct cltape_request *request)
 
 void cltape_usm_free_when_idle(struct cltape_request *request)
 {
-    cltape_queues_drain(request->engine);
-    /* A command behind a gate may still use it, and a leak does less harm. */
-    if (!request->engine->busy_queues->len)
+    /* A blocked command may still use it, and a leak does less harm. */
+    if (cltape_queues_drain(request->engine))
         cltape_route_follow_as(request, CLTAPE_ID_clSVMFree);
 }
 

@@ -1,22 +1,19 @@
 #include "replayer/engine/calls.h"
 
 #include "model/calls/objects.h"
-#include "replayer/adapt/abilities.h"
-#include "replayer/adapt/limits.h"
-#include "replayer/engine/only_builds.h"
+#include "replayer/engine/core/adapter.h"
 #include "replayer/engine/operations/allocations.h"
 #include "replayer/engine/operations/builds.h"
 #include "replayer/engine/operations/command_buffers.h"
 #include "replayer/engine/operations/contexts.h"
-#include "replayer/engine/operations/devices.h"
 #include "replayer/engine/operations/effects.h"
-#include "replayer/engine/operations/events.h"
 #include "replayer/engine/operations/foreign.h"
 #include "replayer/engine/operations/kernels.h"
 #include "replayer/engine/operations/mems.h"
 #include "replayer/engine/operations/programs.h"
 #include "replayer/engine/operations/queries.h"
 #include "replayer/engine/operations/queues.h"
+#include "replayer/engine/operations/references.h"
 #include "replayer/engine/operations/transfers.h"
 
 #include <inttypes.h>
@@ -71,12 +68,14 @@ static const struct behaviour {
     [CLTAPE_OP_SET_EXEC_INFO] = {.accepted = cltape_kernels_exec_info_set},
     [CLTAPE_OP_CREATE_USER_EVENT] = {.returned = cltape_events_created},
     [CLTAPE_OP_SET_USER_EVENT] = {.accepted = cltape_events_set},
-    [CLTAPE_OP_WAIT] = {.returned = cltape_events_waited},
+    [CLTAPE_OP_WAIT] = {.returned = cltape_queues_events_waited},
     [CLTAPE_OP_FINISH] = {.execute = cltape_queues_finish, .returned = cltape_queues_finished},
     [CLTAPE_OP_COMMAND] = {.accepted = cltape_events_count_semaphores},
     [CLTAPE_OP_SIGNAL] = {.accepted = cltape_events_count_semaphores},
-    [CLTAPE_OP_READ] = {.execute = cltape_transfers_read, .accepted = cltape_transfers_accepted},
-    [CLTAPE_OP_MEMCPY] = {.execute = cltape_transfers_read, .accepted = cltape_transfers_accepted},
+    [CLTAPE_OP_READ] = {.execute = cltape_transfers_run_read,
+                        .accepted = cltape_transfers_accepted},
+    [CLTAPE_OP_MEMCPY] = {.execute = cltape_transfers_run_read,
+                          .accepted = cltape_transfers_accepted},
     [CLTAPE_OP_MAP] = {.returned = cltape_transfers_mapped},
     [CLTAPE_OP_UNMAP] = {.execute = cltape_transfers_unmap, .accepted = cltape_transfers_unmapped},
     [CLTAPE_OP_WRITE] = {.accepted = cltape_transfers_accepted},
@@ -90,17 +89,60 @@ static const struct behaviour {
     [CLTAPE_OP_RELEASE_FOREIGN] = {.execute = cltape_foreign_enqueue_marker},
 };
 
-void cltape_calls_init(struct cltape_engine *engine)
+struct cltape_calls {
+    GPtrArray *open;           /* the invocations between their ENTER and their LEAVE */
+    GPtrArray *unused;         /* invocations to use again, with their arenas */
+    GHashTable *only_programs; /* if not NULL, no call is made but those that build these */
+};
+
+struct cltape_calls *cltape_calls_create(void)
 {
-    engine->open_calls = g_ptr_array_new();
-    engine->spare_invocations = g_ptr_array_new();
+    struct cltape_calls *calls = g_new0(struct cltape_calls, 1);
+    calls->open = g_ptr_array_new();
+    calls->unused = g_ptr_array_new();
+    return calls;
+}
+
+void cltape_calls_only_build(struct cltape_calls *calls, GHashTable *programs)
+{
+    calls->only_programs = g_hash_table_new(NULL, NULL);
+    for (GList *due = g_hash_table_get_keys(programs); due;) {
+        struct cltape_recorded_program *program = due->data;
+        due = g_list_delete_link(due, due);
+        if (g_hash_table_add(calls->only_programs, program))
+            for (guint i = 0; i < program->inputs->len; i++)
+                due = g_list_prepend(due, program->inputs->pdata[i]);
+    }
+}
+
+static bool is_needed_to_build(const struct cltape_engine *engine,
+                               const struct cltape_invocation *invocation)
+{
+    const struct cltape_call *call = invocation->call;
+    const struct cltape_program_table *program_table = &engine->plan->prescan->program_table;
+    enum cltape_operation operation = call->function->operation;
+    if (!invocation->recorded_result.returns || invocation->recorded_result.status != CL_SUCCESS)
+        return false;
+    if (operation == CLTAPE_OP_CREATE_CONTEXT || operation == CLTAPE_OP_CREATE_SUB_DEVICES)
+        return true;
+
+    /* A link may start before its result is known. */
+    struct cltape_recorded_program *program = cltape_program_table_subject(program_table, call);
+    if (!program)
+        program = cltape_program_table_find(
+            program_table, cltape_value_id(CLTAPE_ARG_ITEM(call, input_programs, 0)));
+    bool shapes_it = operation == CLTAPE_OP_CREATE_PROGRAM || operation == CLTAPE_OP_BUILD ||
+                     call->function->id == CLTAPE_ID_clSetProgramSpecializationConstant ||
+                     (program && program->is_input &&
+                      CLTAPE_ARG_NUMBER(call, param_name) == CL_PROGRAM_BINARIES);
+    return shapes_it && g_hash_table_contains(engine->calls->only_programs, program);
 }
 
 static bool could_wait_for_ever(const struct cltape_engine *engine, const struct cltape_call *call)
 {
     bool waits = cltape_call_is_blocking(call) || call->function->operation == CLTAPE_OP_WAIT ||
                  call->function->id == CLTAPE_ID_clMemBlockingFreeINTEL;
-    return waits && (engine->gates || cltape_events_has_unset(engine, call));
+    return waits && (cltape_events_are_blocking(engine) || cltape_events_has_unset(engine, call));
 }
 
 /* The observer may end the replay here. */
@@ -108,8 +150,8 @@ static bool is_let_through(struct cltape_engine *engine, struct cltape_invocatio
 {
     if (engine->observer->before)
         engine->observer->before(engine, invocation);
-    if (invocation->call->number == engine->observer->stop_before && cltape_engine_is_going(engine))
-        engine->findings->verdict = CLTAPE_VERDICT_MATCH;
+    if (invocation->call->number == engine->observer->stop_before)
+        cltape_engine_conclude(engine, CLTAPE_VERDICT_MATCH);
     return cltape_engine_is_going(engine);
 }
 
@@ -122,7 +164,8 @@ static void start(struct cltape_engine *engine, struct cltape_invocation *invoca
     cltape_engine_restart_clock(engine, cltape_site_of(call),
                                 invocation->is_early ? engine->time_ns
                                                      : call->end_ns - call->start_ns);
-    if (call->flags & CLTAPE_CALL_REFUSED || !cltape_only_builds_makes(engine, invocation) ||
+    if (call->flags & CLTAPE_CALL_REFUSED ||
+        (engine->calls->only_programs && !is_needed_to_build(engine, invocation)) ||
         (engine->observer && !is_let_through(engine, invocation)))
         cltape_invocation_skip(engine, invocation, NULL);
     else if (!invocation->recorded_result.returns && could_wait_for_ever(engine, call))
@@ -139,7 +182,7 @@ static void start(struct cltape_engine *engine, struct cltape_invocation *invoca
     if (cltape_function_enqueues(call->function))
         cltape_queues_enqueued(engine, invocation);
     if (invocation->queue && call->ticket)
-        cltape_transfers_note_site(engine, call);
+        cltape_transfers_note_site(engine->transfers, call);
     if (behaviour->accepted)
         behaviour->accepted(engine, invocation);
     if (engine->observer && engine->observer->after)
@@ -148,8 +191,8 @@ static void start(struct cltape_engine *engine, struct cltape_invocation *invoca
 
 static void start_open_calls(struct cltape_engine *engine, bool for_callback)
 {
-    for (guint i = 0; i < engine->open_calls->len && cltape_engine_is_going(engine); i++) {
-        struct cltape_invocation *invocation = engine->open_calls->pdata[i];
+    for (guint i = 0; i < engine->calls->open->len && cltape_engine_is_going(engine); i++) {
+        struct cltape_invocation *invocation = engine->calls->open->pdata[i];
         if (!invocation->has_started &&
             cltape_call_can_start_early(invocation->call, invocation->recorded_result,
                                         for_callback)) {
@@ -183,7 +226,8 @@ static void differ_in_status(struct cltape_engine *engine, struct cltape_invocat
         cltape_engine_adapt(engine, "%s fails with %s, where the recorded driver chose %s",
                             call->function->name, details.actual.text, details.expected.text))
         return;
-    g_autofree char *limit = call->returned ? cltape_limits_explain(engine, invocation) : NULL;
+    g_autofree char *limit =
+        call->returned ? engine->adapter->explain_status(engine, invocation) : NULL;
     if (limit && invocation->status == CL_SUCCESS && !cltape_function_enqueues(call->function) &&
         cltape_engine_adapt(engine, "%s, which gave %s when recorded, succeeds here to no effect",
                             call->function->name, details.expected.text))
@@ -238,9 +282,9 @@ static void finish(struct cltape_engine *engine, struct cltape_invocation *invoc
 void cltape_calls_enter(struct cltape_engine *engine, const struct cltape_record *record)
 {
     start_open_calls(engine, false);
-    GPtrArray *spares = engine->spare_invocations;
-    struct cltape_invocation *invocation = spares->len
-                                               ? g_ptr_array_steal_index(spares, spares->len - 1)
+    GPtrArray *unused = engine->calls->unused;
+    struct cltape_invocation *invocation = unused->len
+                                               ? g_ptr_array_steal_index(unused, unused->len - 1)
                                                : g_new0(struct cltape_invocation, 1);
     *invocation = (struct cltape_invocation){
         .call = record->call,
@@ -248,14 +292,14 @@ void cltape_calls_enter(struct cltape_engine *engine, const struct cltape_record
         .recorded_result = cltape_prescan_result(engine->plan->prescan, record->call->number),
         .arena = invocation->arena,
     };
-    g_ptr_array_add(engine->open_calls, invocation);
+    g_ptr_array_add(engine->calls->open, invocation);
 }
 
-struct cltape_invocation *cltape_calls_find(const struct cltape_engine *engine,
+struct cltape_invocation *cltape_calls_find(const struct cltape_calls *calls,
                                             const struct cltape_call *call)
 {
-    for (guint i = 0; i < engine->open_calls->len; i++) {
-        struct cltape_invocation *invocation = engine->open_calls->pdata[i];
+    for (guint i = 0; i < calls->open->len; i++) {
+        struct cltape_invocation *invocation = calls->open->pdata[i];
         if (invocation->call == call)
             return invocation;
     }
@@ -264,27 +308,27 @@ struct cltape_invocation *cltape_calls_find(const struct cltape_engine *engine,
 
 void cltape_calls_leave(struct cltape_engine *engine, const struct cltape_record *record)
 {
-    struct cltape_invocation *invocation = cltape_calls_find(engine, record->call);
-    g_ptr_array_remove(engine->open_calls, invocation);
+    struct cltape_invocation *invocation = cltape_calls_find(engine->calls, record->call);
+    g_ptr_array_remove(engine->calls->open, invocation);
 
     start_open_calls(engine, false);
     if (!invocation->has_started && cltape_engine_is_going(engine))
         start(engine, invocation);
     if (!invocation->is_skipped && cltape_engine_is_going(engine))
         finish(engine, invocation);
-    engine->findings->calls += !engine->only_programs;
+    engine->findings->calls += !engine->calls->only_programs;
 
     if (invocation->uses_dummy_memory)
         cltape_addresses_wipe_dummy(&engine->addresses);
     cltape_arena_reset(&invocation->arena);
-    g_ptr_array_add(engine->spare_invocations, invocation);
+    g_ptr_array_add(engine->calls->unused, invocation);
 }
 
 /* The callback of a link is given the new program before the link returns it. */
 static void bind_linked_program(struct cltape_engine *engine, const struct cltape_record *record)
 {
-    for (guint i = 0; i < engine->open_calls->len; i++) {
-        struct cltape_invocation *invocation = engine->open_calls->pdata[i];
+    for (guint i = 0; i < engine->calls->open->len; i++) {
+        struct cltape_invocation *invocation = engine->calls->open->pdata[i];
         if (invocation->function->id == CLTAPE_ID_clLinkProgram &&
             invocation->call->ticket == CLTAPE_FIELD(record, CALLBACK_TICKET)->number) {
             cltape_object_bind(engine, CLTAPE_FIELD(record, CALLBACK_OBJECT), CLTAPE_PROGRAM,
@@ -304,12 +348,12 @@ void cltape_calls_callback(struct cltape_engine *engine, const struct cltape_rec
     start_open_calls(engine, true);
     if (!cltape_engine_is_going(engine))
         return;
-    cltape_engine_restart_clock(engine, engine->site, engine->time_ns);
+    cltape_engine_allow_wait(engine);
     const struct cltape_value *object = CLTAPE_FIELD(record, CALLBACK_OBJECT);
     switch (cltape_id_type(cltape_value_id(object))) {
     case CLTAPE_EVENT:
-        cltape_events_reach(engine, cltape_object_lookup(engine, object, CLTAPE_EVENT),
-                            (cl_int)CLTAPE_FIELD(record, CALLBACK_STATUS)->number);
+        cltape_queues_await_event(engine, cltape_object_lookup(engine, object, CLTAPE_EVENT),
+                                  (cl_int)CLTAPE_FIELD(record, CALLBACK_STATUS)->number);
         break;
     case CLTAPE_PROGRAM:
         bind_linked_program(engine, record);

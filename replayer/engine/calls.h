@@ -3,11 +3,16 @@
 
 #include "replayer/engine/core/invocation.h"
 
-void cltape_calls_init(struct cltape_engine *engine);
+struct cltape_calls *cltape_calls_create(void);
+
+/* From here on, skips every call but those that build a set of cltape_recorded_program, or the
+ * programs that they are made of. */
+void cltape_calls_only_build(struct cltape_calls *calls, GHashTable *programs);
+
 void cltape_calls_enter(struct cltape_engine *engine, const struct cltape_record *record);
 void cltape_calls_leave(struct cltape_engine *engine, const struct cltape_record *record);
 void cltape_calls_callback(struct cltape_engine *engine, const struct cltape_record *record);
 
 /* The invocation of an open call; NULL for NULL. */
-struct cltape_invocation *cltape_calls_find(const struct cltape_engine *engine,
+struct cltape_invocation *cltape_calls_find(const struct cltape_calls *calls,
                                             const struct cltape_call *call);

@@ -1,12 +1,9 @@
 #include "replayer/engine/playback.h"
 
 #include "model/calls/memory.h"
-#include "replayer/adapt/adapter.h"
-#include "replayer/adapt/limits.h"
-#include "replayer/adapt/preflight.h"
 #include "replayer/engine/calls.h"
-#include "replayer/engine/checks/contents.h"
-#include "replayer/engine/only_builds.h"
+#include "replayer/engine/core/adapter.h"
+#include "replayer/engine/host_memory.h"
 #include "replayer/engine/operations/builds.h"
 #include "replayer/engine/operations/contexts.h"
 #include "replayer/engine/operations/includes.h"
@@ -14,9 +11,8 @@
 #include "replayer/engine/operations/mems.h"
 #include "replayer/engine/operations/programs.h"
 #include "replayer/engine/operations/queues.h"
+#include "replayer/engine/operations/references.h"
 #include "replayer/engine/operations/transfers.h"
-#include "replayer/engine/polled.h"
-#include "replayer/engine/unmapped_writes.h"
 #include "replayer/observers/binaries.h"
 
 /* For the last commands of a program or a machine that died, which one of them may have caused. */
@@ -25,11 +21,25 @@ static const double last_seconds = 10;
 static void play_memory(struct cltape_engine *engine, const struct cltape_record *record)
 {
     struct cltape_memory memory = cltape_record_memory(record);
-    struct cltape_invocation *invocation = cltape_calls_find(engine, record->call);
+    struct cltape_invocation *invocation = cltape_calls_find(engine->calls, record->call);
     if (invocation)
         invocation->described = memory.id;
     if (cltape_id_type(memory.id) == CLTAPE_MEM)
         cltape_mems_declare(engine, &memory);
+}
+
+static void play_limits(struct cltape_engine *engine, const struct cltape_record *record)
+{
+    struct cltape_invocation *invocation = cltape_calls_find(engine->calls, record->call);
+    const struct cltape_value *info = CLTAPE_FIELD(record, LIMITS_INFO);
+    if (!invocation)
+        return;
+    struct cltape_kernel_limits *limits = &invocation->recorded_limits;
+    limits->group_items = cltape_info_number(info, CL_KERNEL_WORK_GROUP_SIZE);
+    limits->local_bytes = cltape_info_number(info, CL_KERNEL_LOCAL_MEM_SIZE);
+    for (size_t axis = 0; axis < CLTAPE_DIMENSIONS; axis++)
+        limits->required_size[axis] =
+            cltape_info_size_at(info, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, axis);
 }
 
 static void play_note(struct cltape_engine *engine, const struct cltape_record *record)
@@ -53,47 +63,41 @@ static void (*const players[CLTAPE_RECORD_TYPE_COUNT])(struct cltape_engine *,
     [CLTAPE_RECORD_CONTEXT] = cltape_contexts_describe,
     [CLTAPE_RECORD_MEMORY] = play_memory,
     [CLTAPE_RECORD_KERNEL] = cltape_kernels_describe,
-    [CLTAPE_RECORD_LIMITS] = cltape_limits_keep,
+    [CLTAPE_RECORD_LIMITS] = play_limits,
     [CLTAPE_RECORD_INCLUDES] = cltape_includes_keep,
     [CLTAPE_RECORD_BUILD] = cltape_builds_expect,
     [CLTAPE_RECORD_BINARY] = cltape_programs_note_origin,
     [CLTAPE_RECORD_CALLBACK] = cltape_calls_callback,
-    [CLTAPE_RECORD_INPUT] = cltape_unmapped_writes_store,
-    [CLTAPE_RECORD_OUTPUT] = cltape_polled_check,
-    [CLTAPE_RECORD_CONTESTED] = cltape_unmapped_writes_contest,
+    [CLTAPE_RECORD_INPUT] = cltape_host_memory_input,
+    [CLTAPE_RECORD_OUTPUT] = cltape_host_memory_output,
+    [CLTAPE_RECORD_CONTESTED] = cltape_host_memory_contested,
     [CLTAPE_RECORD_NOTE] = play_note,
 };
 
-static void play_records(struct cltape_engine *engine)
+static void play_records(struct cltape_engine *engine, bool only_builds)
 {
     struct cltape_record record;
-    while (cltape_engine_is_going(engine) &&
+    while (cltape_engine_continues(engine) &&
            cltape_reader_next(engine->playback->reader, &record, engine->trouble) ==
                CLTAPE_READ_RECORD) {
         engine->position++;
         engine->time_ns = record.time_ns;
-        if (players[record.type] && cltape_only_builds_plays(engine, &record))
+        bool is_skipped = only_builds && (cltape_record_has_content(record.type) ||
+                                          record.type == CLTAPE_RECORD_NOTE);
+        if (players[record.type] && !is_skipped)
             players[record.type](engine, &record);
         if (cltape_engine_is_going(engine))
             cltape_references_release_due(engine);
-        cltape_engine_go_on(engine);
     }
 }
 
-/* Only the compiler can tell what is left of a source after its conditions. A replay finds that out
- * at the build, and --check builds the programs that may need something. */
-static void hold_preflight(struct cltape_engine *engine)
+void cltape_playback_try_builds(struct cltape_engine *engine, GHashTable *programs)
 {
-    cltape_preflight_run(engine);
-    engine->only_programs = engine->options->only_checks ? cltape_preflight_suspects(engine) : NULL;
-    while (engine->only_programs && g_hash_table_size(engine->only_programs)) {
-        play_records(engine);
-        if (!engine->findings->verdict)
-            break;
-        engine->findings->verdict = CLTAPE_VERDICT_NONE;
-        engine->findings->reason[0] = engine->findings->first.message[0] = '\0';
-    }
-    cltape_preflight_conclude(engine);
+    cltape_calls_only_build(engine->calls, programs);
+    engine->is_trial = true;
+    if (g_hash_table_size(programs))
+        play_records(engine, true);
+    engine->is_trial = false;
 }
 
 static void conclude(struct cltape_engine *engine)
@@ -104,16 +108,21 @@ static void conclude(struct cltape_engine *engine)
     else if (prescan->was_killed || !prescan->facts.complete || engine->findings->printer.call) {
         /* A driver may also hold back what a kernel prints until the launch is complete. */
         cltape_engine_restart_clock(engine, engine->site, 0);
-        cltape_queues_drain_within(engine,
-                                   MIN(last_seconds, engine->findings->current_seconds / 2));
+        cltape_queues_drain_within(engine, last_seconds);
     }
+    if (!prescan->calls)
+        cltape_engine_refuse(engine, "the trace holds no call, so there is nothing to compare");
     if (engine->observer && engine->observer->end)
         engine->observer->end(engine);
-    if (!prescan->calls)
-        cltape_findings_refuse(engine->findings,
-                               "the trace holds no call, so there is nothing to compare");
-    if (cltape_engine_is_going(engine))
-        engine->findings->verdict = CLTAPE_VERDICT_MATCH;
+    cltape_engine_conclude(engine, CLTAPE_VERDICT_MATCH);
+}
+
+static bool may_round_otherwise(const struct cltape_plan *plan)
+{
+    bool may = plan->options->tolerance.is_given;
+    for (size_t i = 0; i < plan->pairing_count; i++)
+        may |= !plan->pairings[i].is_reference;
+    return may;
 }
 
 void cltape_playback_run(const struct cltape_playback *playback, struct cltape_error *trouble)
@@ -126,27 +135,27 @@ void cltape_playback_run(const struct cltape_playback *playback, struct cltape_e
         .task = &playback->task,
         .options = playback->plan.options,
         .cl = &playback->driver.call,
-        .findings = playback->findings,
+        .adapter = playback->adapter,
         .observer = playback->task.observer,
+        .findings = playback->findings,
         .trouble = trouble,
-        .busy_queues = g_ptr_array_new(),
-        .addresses.host_ranges = &playback->plan.prescan->host_ranges,
+        .is_tolerant = may_round_otherwise(&playback->plan),
+        .events = cltape_events_create(),
+        .queues = cltape_queues_create(),
+        .transfers = cltape_transfers_create(),
+        .kernels = cltape_kernels_create(),
+        .builds = cltape_builds_create(),
+        .calls = cltape_calls_create(),
     };
-
-    cltape_objects_bind_devices(&engine);
-    cltape_calls_init(&engine);
-    cltape_transfers_init(&engine);
-    cltape_adapter_begin(&engine);
+    cltape_addresses_init(&engine.addresses, &engine.plan->prescan->host_ranges);
+    cltape_objects_init(&engine);
+    engine.adapter->begin(&engine);
 
     if (playback->task.lending)
-        engine.only_programs = playback->task.lending->needed;
-    else
-        hold_preflight(&engine);
+        cltape_calls_only_build(engine.calls, playback->task.lending->lenders);
     cltape_engine_restart_clock(&engine, (struct cltape_site){0}, 0);
     playback->findings->has_begun = true;
-    if (playback->results)
-        cltape_engine_go_on(&engine);
-    play_records(&engine);
+    play_records(&engine, playback->task.lending);
     if (cltape_engine_is_going(&engine))
         conclude(&engine);
 }

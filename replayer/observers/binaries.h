@@ -6,7 +6,6 @@
 
 struct cltape_lending {
     GHashTable *lenders; /* the programs whose binaries are wanted */
-    GHashTable *needed;  /* those, and all that they are made of */
     FILE *binaries;      /* each after a cltape_lent */
 };
 

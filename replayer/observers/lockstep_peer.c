@@ -1,5 +1,6 @@
 #include "replayer/observers/lockstep_peer.h"
 
+#include "replayer/engine/operations/events.h"
 #include "replayer/engine/operations/kernels.h"
 #include "replayer/engine/operations/parameters.h"
 #include "replayer/engine/operations/reached.h"
@@ -29,8 +30,7 @@ static void report(struct cltape_engine *engine)
 static void stop(struct cltape_engine *engine)
 {
     report(engine);
-    if (cltape_engine_is_going(engine))
-        engine->findings->verdict = CLTAPE_VERDICT_MATCH;
+    cltape_engine_conclude(engine, CLTAPE_VERDICT_MATCH);
 }
 
 static void keep(struct cltape_engine *engine, enum cltape_lockstep_finding kind,
@@ -141,7 +141,7 @@ static void note_results(struct cltape_engine *engine, const struct cltape_call 
         if (!reached.is_written && !kernel && !runs_kernels)
             continue;
         peer->last_command = call->number;
-        if (engine->gates && !peer->first_unseen)
+        if (cltape_events_are_blocking(engine) && !peer->first_unseen)
             peer->first_unseen = call->number;
         add_due(peer->due,
                 (struct due){reached.ref, cltape_site_of(call), runs_kernels ? NULL : name},

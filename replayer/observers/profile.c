@@ -1,6 +1,6 @@
 #include "replayer/observers/profile.h"
 
-#include "replayer/adapt/adapter.h"
+#include "replayer/engine/core/adapter.h"
 #include "replayer/engine/operations/events.h"
 #include "replayer/engine/operations/kernels.h"
 #include "replayer/observers/sync_each.h"
@@ -84,15 +84,14 @@ static void count_complete(struct cltape_engine *engine, guint backlog)
     }
 }
 
-static void time_launch(struct cltape_request *request)
+static void time_launch(struct cltape_engine *engine, struct cltape_request *request)
 {
-    struct cltape_engine *engine = request->engine;
     struct launch launch = {request->kernel ? cltape_kernel_name(request->kernel)
                                             : g_intern_static_string("(command buffers)"),
                             NULL};
     cl_event *wanted = CLTAPE_POINTER(request, event);
     CLTAPE_WORD(request, event) = (uintptr_t)&launch.event;
-    cltape_adapter_call(request);
+    engine->adapter->call(engine, request);
     if (request->status != CL_SUCCESS || !launch.event)
         return;
     if (wanted)
@@ -101,14 +100,14 @@ static void time_launch(struct cltape_request *request)
     count_complete(engine, USUAL_BACKLOG);
 }
 
-static void call(struct cltape_request *request)
+static void call(struct cltape_engine *engine, struct cltape_request *request)
 {
     enum cltape_operation operation = request->function->operation;
     bool launches = operation == CLTAPE_OP_LAUNCH || operation == CLTAPE_OP_RUN_COMMAND_BUFFER;
     if (operation == CLTAPE_OP_CREATE_QUEUE)
         enable_profiling(request);
-    (launches && cltape_function_enqueues(request->function) ? time_launch
-                                                             : cltape_adapter_call)(request);
+    (launches && cltape_function_enqueues(request->function) ? time_launch : engine->adapter->call)(
+        engine, request);
 }
 
 static void end(struct cltape_engine *engine)

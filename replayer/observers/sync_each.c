@@ -4,7 +4,7 @@
 
 bool cltape_sync_each_await(struct cltape_engine *engine)
 {
-    if (engine->gates)
+    if (cltape_events_are_blocking(engine))
         return false;
     cltape_engine_restart_clock(engine, engine->site, engine->plan->prescan->duration_ns);
     cltape_queues_drain(engine);
@@ -19,7 +19,7 @@ static void await_marker(struct cltape_engine *engine, struct cltape_invocation 
 
 static void finish(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
-    if (!invocation->queue || engine->gates)
+    if (!invocation->queue || cltape_events_are_blocking(engine))
         return;
     cltape_engine_restart_clock(engine, engine->site, engine->plan->prescan->duration_ns);
     engine->cl->clFinish(invocation->queue->handle);

@@ -1,6 +1,6 @@
 #include "replayer/run/confirmation.h"
 
-#include "replayer/engine/unmapped_writes.h"
+#include "replayer/engine/host_memory.h"
 #include "replayer/run/fresh_verdict.h"
 #include "replayer/run/printed_verdict.h"
 

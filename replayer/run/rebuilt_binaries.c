@@ -1,6 +1,5 @@
 #include "replayer/run/rebuilt_binaries.h"
 
-#include "replayer/engine/only_builds.h"
 #include "replayer/observers/binaries.h"
 #include "replayer/plan/device_map.h"
 #include "replayer/plan/replacements.h"
@@ -91,7 +90,6 @@ static void find_matches(struct deal *deal, struct cltape_program_table *program
             continue;
         g_array_append_val(deal->matches, match);
         g_hash_table_add(deal->lending.lenders, (void *)match.lender);
-        cltape_only_builds_add(deal->lending.needed, match.lender);
         cltape_program_table_adopt(program_table, program, match.lender);
     }
 }
@@ -181,9 +179,8 @@ bool cltape_loans_arrange(const struct cltape_job *job, struct cltape_prescan *p
     if (!other)
         return false;
     g_autoptr(GArray) matches = g_array_new(false, false, sizeof(struct match));
-    g_autoptr(GHashTable) lenders = g_hash_table_new(NULL, NULL),
-                          needed = g_hash_table_new(NULL, NULL);
-    struct deal deal = {job, other, matches, {lenders, needed, NULL}, findings, failure};
+    g_autoptr(GHashTable) lenders = g_hash_table_new(NULL, NULL);
+    struct deal deal = {job, other, matches, {lenders, NULL}, findings, failure};
     find_matches(&deal, &prescan->program_table);
     *failure = g_strdup_printf(
         "%s has no source that is sure to be theirs; record it with --from-source", path);

@@ -1,5 +1,6 @@
 #include "replayer/run/run.h"
 
+#include "replayer/adapt/adapter.h"
 #include "replayer/sandbox/kernel_cache.h"
 #include "replayer/sandbox/self_test.h"
 
@@ -49,6 +50,7 @@ static void work(struct cltape_worker *worker, void *context)
     /* A further attempt would only print the same again. */
     if (playback->plan.options->is_quiet || job->purpose)
         cltape_worker_silence(worker);
+    playback->adapter = &cltape_adaptation;
     playback->worker = worker;
     playback->findings = &shared->attempt.findings;
     playback->fill_evidence = &shared->attempt.evidence;

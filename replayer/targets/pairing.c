@@ -283,3 +283,9 @@ bool cltape_pairings_open(struct cltape_worker *worker, struct cltape_pairing *p
     }
     return true;
 }
+
+bool cltape_is_same_vendor(const struct cltape_pairing *pairing)
+{
+    return pairing->platform_info &&
+           cltape_platforms_share_vendor(pairing->platform_info, &pairing->device->platform_info);
+}

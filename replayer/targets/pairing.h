@@ -58,3 +58,6 @@ bool cltape_devices_are_identical(const struct cltape_device *first,
 /* Whether two platform infos have the same name and vendor. */
 bool cltape_platforms_share_vendor(const struct cltape_value *first,
                                    const struct cltape_value *second);
+
+/* Tells whether the chosen device is on the recorded platform, in any version. */
+bool cltape_is_same_vendor(const struct cltape_pairing *pairing);

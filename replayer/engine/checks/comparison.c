@@ -210,7 +210,7 @@ void cltape_comparison_finish(struct cltape_comparison *comparison)
     cltape_engine_note_wrong_data(engine, comparison->site);
 
     g_autofree char *doubt = is_tolerant(engine) ? doubt_about(comparison) : NULL;
-    char *standing = engine->why_inconclusive;
+    const char *standing = engine->why_inconclusive;
     engine->why_inconclusive = standing ? standing : doubt;
     cltape_engine_differ(engine, comparison->site, details,
                          "%s differs at offset %" PRIu64 ": expected 0x%02x, got 0x%02x",

@@ -8,7 +8,6 @@
 #include "replayer/engine/operations/effects.h"
 #include "replayer/engine/operations/foreign.h"
 #include "replayer/engine/operations/queues.h"
-#include "replayer/engine/operations/sources.h"
 
 #include <string.h>
 
@@ -50,7 +49,7 @@ bool cltape_contents_overwrite(struct cltape_spans walk)
 static void note_host_wrote(struct cltape_engine *engine, const struct cltape_piece *piece)
 {
     struct cltape_layout stored = cltape_layout_linear(piece->address, piece->size);
-    struct cltape_place place = cltape_effects_place_at(engine, &stored);
+    struct cltape_place place = cltape_addresses_place(&engine->addresses, &stored);
     cltape_place_write(&place, CLTAPE_HOST_WRITER, 0);
 }
 
@@ -215,7 +214,7 @@ static bool begin(struct cltape_engine *engine, const struct cltape_record *reco
         return false;
     if (!is_located)
         return cltape_engine_refuse(engine, "no memory here stands for the data that follows it");
-    walk->place = cltape_effects_place_at(engine, &walk->window.recorded);
+    walk->place = cltape_addresses_place(&engine->addresses, &walk->window.recorded);
     return true;
 }
 
@@ -276,9 +275,8 @@ void cltape_contents_contest(struct cltape_engine *engine, const struct cltape_r
     if (engine->findings->is_contested || !begin(engine, record, &walk) ||
         !misses_change(engine, walk))
         return;
-    cltape_engine_restart_clock(engine, engine->site, engine->time_ns);
-    bool is_idle = cltape_queues_drain_within(
-        engine, MIN(contest_seconds, engine->findings->current_seconds / 2));
+    cltape_engine_allow_wait(engine);
+    bool is_idle = cltape_queues_drain_within(engine, contest_seconds);
     if (!misses_change(engine, walk))
         return;
     g_autofree char *reason = g_strdup_printf(

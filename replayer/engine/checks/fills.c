@@ -270,5 +270,5 @@ void cltape_fills_end_output(struct cltape_engine *engine, uint64_t size)
         evidence->watched_digest = output.digests[plan->fill];
     bool is_known = plan->known_digest && evidence->watched_digest == plan->known_digest;
     if (evidence->refuted || (is_watched && (plan->ends_at_watched || is_known)))
-        engine->findings->verdict = CLTAPE_VERDICT_MATCH;
+        cltape_engine_conclude(engine, CLTAPE_VERDICT_MATCH);
 }

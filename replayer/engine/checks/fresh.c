@@ -34,7 +34,7 @@ void cltape_fresh_fill(struct cltape_engine *engine, struct cltape_memory_ref re
     struct cltape_fill_evidence *evidence = engine->playback->fill_evidence;
     if (++evidence->fresh_objects == engine->task->fill_plan.filled_objects)
         evidence->origin = cltape_memory_ref_id(ref);
-    evidence->may_be_recycled |= engine->has_freed_mem || engine->addresses.freed.root;
+    evidence->may_be_recycled |= engine->objects->has_freed_mem || engine->addresses.freed.root;
 
     const struct cltape_observer *observer =
         engine->observer && engine->observer->fills ? engine->observer : NULL;

@@ -121,5 +121,6 @@ struct cltape_spans cltape_spans_of_object(struct cltape_engine *engine,
 struct cltape_spans cltape_spans_of_window(struct cltape_engine *engine,
                                            struct cltape_window window, struct cltape_whole *whole)
 {
-    return over_all(engine, window, cltape_effects_place_at(engine, &window.recorded), whole);
+    return over_all(engine, window, cltape_addresses_place(&engine->addresses, &window.recorded),
+                    whole);
 }

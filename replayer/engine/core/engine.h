@@ -1,64 +1,82 @@
-/* The state of a replay, and how its parts report. The first verdict stands and ends the replay. */
+/* The engine plays a trace's records on one thread, against a driver, and compares what happens
+ * with what was recorded. Each of its folders uses only those before it:
+ *
+ *     memory/       turns recorded addresses into memory here, and knows who wrote each byte
+ *     core/         the objects, one call on its way to the driver, and the verdict
+ *     operations/   what each kind of call needs beyond having its arguments passed
+ *     checks/       puts the trace's inputs in place, and compares its outputs
+ *
+ * At the top, playback.c hands each record to its part, and calls.c decides when a call is made.
+ * Two interfaces lead out: adapter.h fits calls to a device that is not the recorded one, and
+ * observer.h lets a tool follow the replay.
+ *
+ * This file has what all parts share. Each part keeps the rest of its state to itself. */
 #pragma once
 
+#include "replayer/engine/checks/fills.h"
 #include "replayer/engine/core/objects.h"
+#include "replayer/engine/core/observer.h"
+#include "replayer/engine/core/verdict.h"
 #include "replayer/engine/memory/addresses.h"
-#include "replayer/engine/playback.h"
+#include "replayer/plan/plan.h"
+
+/* What one run of a plan is asked to do. A zeroed one is a plain replay. */
+struct cltape_task {
+    struct cltape_fill_plan fill_plan;
+    bool ignores_contests;   /* a witness has shown that no write of the host's is missing */
+    const char *dump_folder; /* or NULL */
+    struct cltape_observer *observer;     /* or NULL */
+    const struct cltape_lending *lending; /* if it only builds programs for another trace */
+};
+
+/* All that the engine is given for one run. */
+struct cltape_playback {
+    struct cltape_plan plan;
+    struct cltape_task task;
+    const struct cltape_adapter *adapter;
+
+    /* The worker's own. */
+    struct cltape_reader *reader;
+    struct cltape_worker *worker;
+    union cltape_dispatch driver;
+    struct cltape_findings *findings;
+    struct cltape_fill_evidence *fill_evidence;
+    struct cltape_call_result *results; /* by call number; or NULL */
+};
 
 struct cltape_engine {
+    /* What the engine was given, with short ways to the most used members. */
     const struct cltape_playback *playback;
     const struct cltape_plan *plan;
     const struct cltape_task *task;
     const struct cltape_replay_options *options;
     const cl_icd_dispatch *cl;
-    struct cltape_findings *findings; /* the setup's, and past the verdict a copy */
-    struct cltape_error *trouble;
+    const struct cltape_adapter *adapter;
+    struct cltape_observer *observer; /* or NULL */
+
+    /* How far the replay has come. */
     uint64_t position; /* of the current record, from 1 */
     uint64_t time_ns;  /* of the current record */
     struct cltape_site site;
-    char *why_inconclusive;           /* why a difference would prove nothing */
-    struct cltape_observer *observer; /* or NULL */
 
-    /* objects.c */
-    GHashTable *objects;
-    guint next_late_use;
-    uint64_t live_mems;
-    bool has_freed_mem;
+    /* What it has found; see verdict.h. */
+    struct cltape_findings *findings;
+    struct cltape_error *trouble; /* with the trace or the system, which is no verdict */
+    const char *why_inconclusive; /* why a difference would prove nothing; or NULL */
+    bool is_tolerant;             /* results may be rounded otherwise than recorded */
+    bool is_halted, is_trial;
 
-    /* calls.c and invocation.c */
-    GPtrArray *open_calls, *spare_invocations;
-
-    /* adapt/ */
-    struct cltape_route *routes; /* for each pairing and function */
-    GHashTable *shadows;         /* by handle */
-    struct cltape_fallback_programs *fallback_programs;
-    GHashTable *launch_counts; /* by rule */
-    bool is_tolerant;          /* results may be rounded differently */
-    bool needs_plain_commands, has_merged_devices;
-
-    /* queues.c, flights.c and kernels.c */
-    GArray *uses;
-    GPtrArray *busy_queues;
-    uint64_t commands; /* how many have been enqueued */
-    uint64_t gates;    /* user events and semaphores that hold a command back */
-    bool has_failed_event;
-    const char *pending_launch_names[CLTAPE_MOST_PENDING_LAUNCHES];
-
-    /* transfers.c, sources.c, effects.c and allocations.c */
+    /* The parts, each named after its file. */
     struct cltape_addresses addresses;
-    struct cltape_storage host;   /* all memory outside allocations, by recorded address */
-    struct cltape_extents lent;   /* host memory that mem objects have used as their own */
-    struct cltape_ranges sources; /* host memory that commands were given to read */
-    GHashTable *transfers;        /* by ticket */
-    GArray *sites;                /* of the latest tickets */
-    GQueue gated_copies, gated_frees;
-
-    /* programs.c, builds.c and includes.c */
-    GHashTable *only_programs; /* if not NULL, nothing is done but building these */
-    GArray *build_checks;
-    struct cltape_include_folder *includes;
-
-    /* fills.c and dump.c */
+    struct cltape_objects *objects;
+    struct cltape_events *events;
+    struct cltape_queues *queues;
+    struct cltape_transfers *transfers;
+    struct cltape_kernels *kernels;
+    struct cltape_builds *builds;
+    struct cltape_include_folder *includes; /* NULL until a build needs it */
+    struct cltape_calls *calls;
+    struct cltape_adaptation *adaptation; /* the adapter's */
     struct cltape_fill_state fills;
     uint64_t dumped_outputs;
 };
@@ -68,40 +86,34 @@ static inline struct cltape_site cltape_site_of(const struct cltape_call *call)
     return (struct cltape_site){call->number, call->function};
 }
 
+/* False once a part has reported something that halts the replay. A part then returns early. */
 static inline bool cltape_engine_is_going(const struct cltape_engine *engine)
 {
-    return engine->findings->verdict == CLTAPE_VERDICT_NONE && !engine->trouble->message[0];
+    return !engine->is_halted && !engine->trouble->message[0];
 }
 
-/* Says where a crash or hang from now on belongs, and restarts the clock. */
+/* Says which call a crash or hang from now on belongs to, and sets the time limit for something
+ * that took `recorded_ns` when recorded. */
 void cltape_engine_restart_clock(struct cltape_engine *engine, struct cltape_site site,
                                  uint64_t recorded_ns);
 
-/* Ends the replay with a difference, unless it is observed. `details` may have the kernel, the
- * object and the values. */
-void cltape_engine_differ(struct cltape_engine *engine, struct cltape_site site,
-                          const struct cltape_difference *details, const char *format, ...)
-    CLTAPE_PRINTF(4, 5);
+/* Sets the time limit for a wait, which may last as long as the program had run until here. */
+void cltape_engine_allow_wait(struct cltape_engine *engine);
 
-/* Ends the replay as unsupported, at the current call. Gives false. */
-bool cltape_engine_refuse(struct cltape_engine *engine, const char *format, ...)
-    CLTAPE_PRINTF(2, 3);
+/* Lists an adaptation that is about to be made. Under --strict it gives false and lists nothing. */
+bool cltape_engine_adapt(struct cltape_engine *engine, const char *format, ...) CLTAPE_PRINTF(2, 3);
 
-/* From here on a difference is `unsupported`, for this reason. */
-void cltape_engine_make_inconclusive(struct cltape_engine *engine, const char *reason);
+/* Tells whether the driver gets even a launch that it or the recorded one is known to refuse. */
+bool cltape_engine_compares_refusals(const struct cltape_engine *engine);
 
+/* Counts bytes of an output that nothing wrote, and that are therefore not compared. */
 void cltape_engine_note_uninitialised(struct cltape_engine *engine, struct cltape_site site,
                                       cltape_id object, uint64_t bytes);
-void cltape_engine_note_wrong_data(const struct cltape_engine *engine, struct cltape_site site);
 
-/* Does nothing unless the results of calls are kept. */
+/* Gives the entry for what became of a call, or NULL unless this run keeps such results. */
+struct cltape_call_result *cltape_engine_result(const struct cltape_engine *engine, uint64_t call);
+
+/* These fill in that entry, if there is one. */
+void cltape_engine_note_wrong_data(const struct cltape_engine *engine, struct cltape_site site);
 void cltape_engine_note_result(const struct cltape_engine *engine, uint64_t call,
                                enum cltape_progress progress, cl_int status);
-
-/* Lets a replay that has ended go on, if its results or outputs are wanted. The verdict stands. */
-void cltape_engine_go_on(struct cltape_engine *engine);
-
-static inline bool cltape_engine_is_past_verdict(const struct cltape_engine *engine)
-{
-    return engine->findings != engine->playback->findings;
-}

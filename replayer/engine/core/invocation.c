@@ -1,9 +1,7 @@
 #include "replayer/engine/core/invocation.h"
 
 #include "model/calls/objects.h"
-#include "replayer/adapt/adapter.h"
-#include "replayer/adapt/limits.h"
-#include "replayer/adapt/routes.h"
+#include "replayer/engine/core/adapter.h"
 #include "replayer/engine/core/arguments.h"
 
 #include <inttypes.h>
@@ -56,18 +54,18 @@ bool cltape_invocation_prepare(struct cltape_engine *engine, struct cltape_invoc
     const struct cltape_function *function = invocation->function;
     if (!cltape_arguments_translate(engine, invocation))
         return false;
-    const struct cltape_route *route = cltape_route_find(engine, invocation->pairing, function);
-    invocation->entry_point = route->entry_point;
-    if (!cltape_route_exists(route) && only_asks(function)) {
+    bool is_reachable =
+        engine->adapter->find(engine, invocation->pairing, function, &invocation->entry_point);
+    if (!is_reachable && only_asks(function)) {
         cltape_engine_adapt(engine, "%s is left out", function->name);
         return cltape_invocation_skip(engine, invocation, NULL);
     }
     if (was_taken(invocation))
         return true;
-    if (!route->entry_point || (invocation->uses_other_kind && !only_asks(function)))
+    if (!invocation->entry_point || (invocation->uses_other_kind && !only_asks(function)))
         return cltape_invocation_skip(engine, invocation,
                                       "it failed, and this device has no way to fail alike");
-    return !cltape_limits_leave_out(engine, invocation) ||
+    return !engine->adapter->leaves_out(engine, invocation) ||
            cltape_invocation_skip(engine, invocation, NULL);
 }
 
@@ -93,7 +91,7 @@ static void invoke(struct cltape_engine *engine, struct cltape_invocation *invoc
     cltape_engine_note_result(engine, invocation->call->number, CLTAPE_IN_PROGRESS, CL_SUCCESS);
     if (was_taken(invocation))
         (engine->observer && engine->observer->call ? engine->observer->call
-                                                    : cltape_adapter_call)(&request);
+                                                    : engine->adapter->call)(engine, &request);
     else
         cltape_request_send(&request, invocation->entry_point);
     invocation->status = request.status;

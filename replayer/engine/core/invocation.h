@@ -1,8 +1,18 @@
 /* One recorded call on its way to the driver. */
 #pragma once
 
-#include "replayer/adapt/launch_limits.h"
-#include "replayer/adapt/request.h"
+#include "replayer/engine/core/request.h"
+
+enum {
+    CLTAPE_DIMENSIONS = 3
+};
+
+/* The answers of clGetKernelWorkGroupInfo. Each is 0 if it is not known. */
+struct cltape_kernel_limits {
+    size_t group_items;
+    size_t required_size[CLTAPE_DIMENSIONS];
+    cl_ulong local_bytes;
+};
 
 struct cltape_invocation {
     const struct cltape_call *call; /* has its status and outputs only once its LEAVE is read */

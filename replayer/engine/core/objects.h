@@ -5,7 +5,6 @@
 #include "replayer/result/findings.h"
 
 struct cltape_engine;
-struct cltape_invocation;
 struct cltape_pairing;
 struct cltape_recorded_program;
 
@@ -73,8 +72,16 @@ struct cltape_object {
     };
 };
 
-/* Binds the recorded platforms and root devices to their stand-ins. */
-void cltape_objects_bind_devices(struct cltape_engine *engine);
+struct cltape_objects {
+    GHashTable *by_id;
+    uint64_t live_mems;
+    bool has_freed_mem;
+    bool has_merged_devices; /* one device of the target takes the place of several recorded ones */
+    guint next_late_use;     /* in the prescan's list; see references.h */
+};
+
+/* Makes the engine's `objects`, with the recorded platforms and root devices bound. */
+void cltape_objects_init(struct cltape_engine *engine);
 
 /* The entry for an id, made if need be. */
 struct cltape_object *cltape_object_declare(struct cltape_engine *engine, cltape_id id);
@@ -99,8 +106,5 @@ struct cltape_object *cltape_object_bind(struct cltape_engine *engine,
 void cltape_object_pin(const struct cltape_object *mem);
 void cltape_object_unpin(const struct cltape_object *mem);
 
-void cltape_references_retained(struct cltape_engine *engine, struct cltape_invocation *invocation);
-void cltape_references_release(struct cltape_engine *engine, struct cltape_invocation *invocation);
-
-/* Makes the releases that were put off until the current record. */
-void cltape_references_release_due(struct cltape_engine *engine);
+/* Drops the entry of an object that is gone. `object` may be freed. */
+void cltape_object_remove(struct cltape_objects *objects, struct cltape_object *object);

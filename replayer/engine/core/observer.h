@@ -31,7 +31,7 @@ struct cltape_observer {
     void (*after)(struct cltape_engine *engine, struct cltape_invocation *invocation);
 
     /* Stands before the adaptation stage, and passes each request on to it. */
-    void (*call)(struct cltape_request *request);
+    void (*call)(struct cltape_engine *engine, struct cltape_request *request);
 
     /* False keeps the output from being compared with the recording, or replaced by it. */
     bool (*output)(const struct cltape_spans *start, struct cltape_site site);

@@ -9,6 +9,13 @@ enum {
     PLENTY = 1 << 29,
 };
 
+void cltape_addresses_init(struct cltape_addresses *addresses,
+                           const struct cltape_extents *host_ranges)
+{
+    *addresses = (struct cltape_addresses){.host_ranges = host_ranges};
+    cltape_extents_set(&addresses->host.writers, 0, INT64_MAX, CLTAPE_HOST_WRITER);
+}
+
 static struct cltape_area *area_of(struct cltape_range *range)
 {
     return CLTAPE_CONTAINER_OF(range, struct cltape_area, range);
@@ -214,4 +221,16 @@ uint64_t cltape_addresses_as_recorded(const struct cltape_addresses *addresses, 
         }
     }
     return best;
+}
+
+struct cltape_place cltape_addresses_place(struct cltape_addresses *addresses,
+                                           const struct cltape_layout *layout)
+{
+    struct cltape_allocation *allocation = cltape_addresses_allocation(addresses, layout->start);
+    struct cltape_place place = {.storage = &addresses->host, .layout = *layout};
+    if (allocation) {
+        place.storage = &allocation->storage;
+        place.layout.start -= allocation->area.range.begin;
+    }
+    return place;
 }

@@ -21,14 +21,18 @@ struct cltape_allocation {
     bool has_escaped; /* a pointer to it was stored, so any kernel may reach it */
 };
 
-/* Zero it and set `host_ranges`. */
 struct cltape_addresses {
     const struct cltape_extents *host_ranges; /* all that the mirror will need, in whole pages */
     struct cltape_ranges allocations, freed, mappings, mirror;
-    GSList *escaped; /* live allocations */
+    struct cltape_storage host;      /* the bytes outside allocations, by recorded address */
+    struct cltape_extents host_ptrs; /* the ranges that CL_MEM_USE_HOST_PTR objects were given */
+    GSList *escaped;                 /* the live allocations with `has_escaped` */
     uint8_t *dummy;
     uint64_t dummy_size;
 };
+
+void cltape_addresses_init(struct cltape_addresses *addresses,
+                           const struct cltape_extents *host_ranges);
 
 static inline uint8_t *cltape_area_pointer(const struct cltape_area *area, uint64_t address)
 {
@@ -80,3 +84,7 @@ void cltape_addresses_restore(const struct cltape_addresses *addresses, void *wo
  * recorded. Otherwise the second as it is. */
 uint64_t cltape_addresses_as_recorded(const struct cltape_addresses *addresses, uint64_t recorded,
                                       uint64_t actual);
+
+/* Gives the bytes at some recorded addresses: in their allocation, or else in host memory. */
+struct cltape_place cltape_addresses_place(struct cltape_addresses *addresses,
+                                           const struct cltape_layout *layout);

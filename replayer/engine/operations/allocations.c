@@ -1,7 +1,7 @@
 #include "replayer/engine/operations/allocations.h"
 
-#include "replayer/adapt/routes.h"
 #include "replayer/engine/checks/fresh.h"
+#include "replayer/engine/core/adapter.h"
 #include "replayer/engine/operations/queues.h"
 
 void cltape_allocations_created(struct cltape_engine *engine, struct cltape_invocation *invocation)
@@ -19,8 +19,8 @@ void cltape_allocations_created(struct cltape_engine *engine, struct cltape_invo
             ? CLTAPE_ID_clEnqueueSVMMemcpy
             : CLTAPE_ID_clEnqueueMemcpyINTEL;
     allocation->context = cltape_pointer(CLTAPE_WORD(invocation, context));
-    allocation->copier =
-        cltape_route_find(engine, invocation->pairing, &cltape_functions[copier])->entry_point;
+    engine->adapter->find(engine, invocation->pairing, &cltape_functions[copier],
+                          &allocation->copier);
     cltape_fresh_fill(engine, (struct cltape_memory_ref){.allocation = allocation});
 }
 
@@ -32,20 +32,22 @@ static struct cltape_allocation *allocation_at(const struct cltape_engine *engin
     return allocation && allocation->area.range.begin == pointer->number ? allocation : NULL;
 }
 
-static void put_off(struct cltape_engine *engine, struct cltape_invocation *invocation)
+static void make_deferred_free(struct cltape_engine *engine, void *data, bool is_last)
 {
-    struct cltape_request late = cltape_invocation_request(engine, invocation);
-    engine->cl->clRetainContext(CLTAPE_POINTER(&late, context));
-    g_queue_push_tail(&engine->gated_frees, g_memdup2(&late, sizeof late));
+    if (!is_last)
+        return;
+    g_autofree struct cltape_request *request = data;
+    cltape_engine_allow_wait(engine);
+    cltape_queues_drain(engine);
+    engine->adapter->call(engine, request);
+    engine->cl->clReleaseContext(CLTAPE_POINTER(request, context));
 }
 
-static void make_late_frees(struct cltape_engine *engine)
+static void defer_free(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
-    for (struct cltape_request *late; (late = g_queue_pop_head(&engine->gated_frees));
-         g_free(late)) {
-        cltape_route_follow(late);
-        engine->cl->clReleaseContext(CLTAPE_POINTER(late, context));
-    }
+    struct cltape_request request = cltape_invocation_request(engine, invocation);
+    engine->cl->clRetainContext(CLTAPE_POINTER(&request, context));
+    cltape_events_defer(engine->events, make_deferred_free, g_memdup2(&request, sizeof request));
 }
 
 void cltape_allocations_free(struct cltape_engine *engine, struct cltape_invocation *invocation)
@@ -63,11 +65,11 @@ void cltape_allocations_free(struct cltape_engine *engine, struct cltape_invocat
     if (is_known && invocation->recorded_result.status == CL_SUCCESS &&
         CLTAPE_WORD(invocation, context) &&
         call->function->id != CLTAPE_ID_clMemBlockingFreeINTEL) {
-        if (engine->gates) {
-            put_off(engine, invocation);
+        if (cltape_events_are_blocking(engine)) {
+            defer_free(engine, invocation);
             return;
         }
-        cltape_engine_restart_clock(engine, engine->site, engine->time_ns);
+        cltape_engine_allow_wait(engine);
         cltape_queues_drain(engine);
     }
     cltape_invocation_call(engine, invocation);
@@ -90,13 +92,4 @@ void cltape_allocations_freed(struct cltape_engine *engine, struct cltape_invoca
     retire(engine, CLTAPE_ARG(call, ptr));
     for (size_t i = 0; i < cltape_value_length(pointers); i++)
         retire(engine, &pointers->items[i]);
-}
-
-void cltape_allocations_end_gated(struct cltape_engine *engine)
-{
-    if (g_queue_is_empty(&engine->gated_frees))
-        return;
-    cltape_engine_restart_clock(engine, engine->site, engine->time_ns);
-    cltape_queues_drain(engine);
-    make_late_frees(engine);
 }

@@ -9,4 +9,3 @@ void cltape_allocations_created(struct cltape_engine *engine, struct cltape_invo
  * when all are complete, which has to be later if there is a gate. */
 void cltape_allocations_free(struct cltape_engine *engine, struct cltape_invocation *invocation);
 void cltape_allocations_freed(struct cltape_engine *engine, struct cltape_invocation *invocation);
-void cltape_allocations_end_gated(struct cltape_engine *engine);

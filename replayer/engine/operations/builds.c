@@ -1,8 +1,8 @@
 #include "replayer/engine/operations/builds.h"
 
 #include "model/programs/build_log.h"
-#include "replayer/adapt/dialects.h"
 #include "replayer/engine/checks/mismatch_data.h"
+#include "replayer/engine/core/adapter.h"
 #include "replayer/engine/core/arguments.h"
 #include "replayer/engine/operations/includes.h"
 #include "replayer/sandbox/sandbox.h"
@@ -21,6 +21,17 @@ struct build_check {
     struct cltape_value program, device;
     cl_build_status status;
 };
+
+struct cltape_builds {
+    GArray *checks; /* the BUILD records that are still to be checked */
+};
+
+struct cltape_builds *cltape_builds_create(void)
+{
+    struct cltape_builds *builds = g_new(struct cltape_builds, 1);
+    builds->checks = g_array_new(false, false, sizeof(struct build_check));
+    return builds;
+}
 
 /* The number of the last call whose callback has come. */
 static atomic_uintptr_t called_back;
@@ -78,7 +89,7 @@ static void call_with_callback(struct cltape_engine *engine, struct cltape_invoc
 {
     CLTAPE_WORD(invocation, pfn_notify) = (uintptr_t)on_built;
     CLTAPE_WORD(invocation, user_data) = invocation->call->number;
-    cltape_engine_restart_clock(engine, engine->site, engine->time_ns);
+    cltape_engine_allow_wait(engine);
     cltape_invocation_call(engine, invocation);
     while (invocation->status == CL_SUCCESS && !is_over(engine, invocation))
         g_usleep(POLL_MICROSECONDS);
@@ -97,7 +108,8 @@ static bool is_built_already(struct cltape_engine *engine,
 {
     const struct cltape_call *call = invocation->call;
     struct cltape_object *program = CLTAPE_OBJECT(engine, call, program, PROGRAM);
-    if (!program || !engine->has_merged_devices || invocation->recorded_result.status != CL_SUCCESS)
+    if (!program || !engine->objects->has_merged_devices ||
+        invocation->recorded_result.status != CL_SUCCESS)
         return false;
     const char *earlier = program->program.options;
     program->program.options = g_intern_string(cltape_value_text(CLTAPE_ARG(call, options)));
@@ -143,7 +155,7 @@ void cltape_builds_run(struct cltape_engine *engine, struct cltape_invocation *i
     if (is_built_already(engine, invocation))
         return;
     g_autofree char *doubt =
-        cltape_dialect_doubt(invocation->pairing, recorded_program(engine, call));
+        engine->adapter->explain_dialect(invocation->pairing, recorded_program(engine, call));
     if (doubt)
         cltape_engine_make_inconclusive(engine, doubt);
 
@@ -176,10 +188,8 @@ void cltape_builds_expect(struct cltape_engine *engine, const struct cltape_reco
     struct build_check check = {record->thread, *CLTAPE_FIELD(record, BUILD_PROGRAM),
                                 *CLTAPE_FIELD(record, BUILD_DEVICE),
                                 (cl_build_status)CLTAPE_FIELD(record, BUILD_STATUS)->number};
-    if (!engine->build_checks)
-        engine->build_checks = g_array_new(false, false, sizeof check);
     if (check.status == CL_BUILD_SUCCESS || check.status == CL_BUILD_ERROR)
-        g_array_append_val(engine->build_checks, check);
+        g_array_append_val(engine->builds->checks, check);
 }
 
 static char *read_log(const struct cltape_engine *engine, cl_program program, cl_device_id device)
@@ -229,7 +239,7 @@ static char *lack_in(const struct cltape_engine *engine, const struct cltape_pai
     if (!engine->options->is_unconfined && strstr(error, g_strerror(EACCES)))
         return g_strconcat("the sandbox hides a file from the compiler", error,
                            "; " CLTAPE_SANDBOX_ADVICE, NULL);
-    g_autofree char *lack = cltape_dialect_explain(pairing, program, log);
+    g_autofree char *lack = engine->adapter->explain_build_log(pairing, program, log);
     if (lack && engine->options->only_checks)
         cltape_remarks_count(&engine->findings->lacks, engine->site, lack, 1);
     return lack ? g_strconcat("this compiler lacks ", lack, error, NULL) : NULL;
@@ -301,12 +311,12 @@ static void check_build(struct cltape_engine *engine, const struct build_check *
 
 void cltape_builds_check(struct cltape_engine *engine, uint64_t thread)
 {
-    for (guint i = engine->build_checks ? engine->build_checks->len : 0; i-- > 0;) {
+    for (guint i = engine->builds->checks->len; i-- > 0;) {
         const struct build_check *check =
-            &g_array_index(engine->build_checks, struct build_check, i);
+            &g_array_index(engine->builds->checks, struct build_check, i);
         if (check->thread == thread) {
             check_build(engine, check);
-            g_array_remove_index(engine->build_checks, i);
+            g_array_remove_index(engine->builds->checks, i);
         }
     }
 }

@@ -3,6 +3,8 @@
 
 #include "replayer/engine/core/invocation.h"
 
+struct cltape_builds *cltape_builds_create(void);
+
 void cltape_builds_run(struct cltape_engine *engine, struct cltape_invocation *invocation);
 
 /* Keeps a BUILD record until its thread's next LEAVE of a build, or CALLBACK, where it is checked.

@@ -3,7 +3,6 @@
 #include "model/calls/memory.h"
 #include "replayer/engine/checks/fresh.h"
 #include "replayer/engine/operations/mems.h"
-#include "replayer/engine/operations/pending_launches.h"
 #include "replayer/engine/operations/queues.h"
 #include "replayer/engine/operations/reached.h"
 
@@ -18,35 +17,33 @@ struct effect {
     const struct cltape_writer *converter; /* of a fill that converts its colour */
 };
 
-struct gated_copy {
+struct blocked_copy {
     struct cltape_place to;
     struct cltape_view *from;
 };
 
-struct cltape_place cltape_effects_place_at(struct cltape_engine *engine,
-                                            const struct cltape_layout *layout)
+/* A blocked copy carries whatever was written to its source by the time that it runs. */
+static void redo_copy(G_GNUC_UNUSED struct cltape_engine *engine, void *data, bool is_last)
 {
-    struct cltape_allocation *allocation =
-        cltape_addresses_allocation(&engine->addresses, layout->start);
-    struct cltape_place place = {.storage = &engine->host, .layout = *layout};
-    if (allocation) {
-        place.storage = &allocation->storage;
-        place.layout.start -= allocation->area.range.begin;
+    struct blocked_copy *copy = data;
+    cltape_place_copy(&copy->to, copy->from, 0, true);
+    if (is_last) {
+        cltape_view_destroy(copy->from);
+        g_free(copy);
     }
-    return place;
 }
 
 void cltape_effects_copy(struct cltape_engine *engine, const struct cltape_place *to,
                          const struct cltape_place *from, const struct cltape_object *queue)
 {
     uint64_t in_order_queue = cltape_queue_in_order_id(queue);
-    struct gated_copy copy = {*to, cltape_view_create(from, in_order_queue)};
-    if (copy.from->has_unwritten && to->storage != &engine->host)
+    struct blocked_copy copy = {*to, cltape_view_create(from, in_order_queue)};
+    if (copy.from->has_unwritten && to->storage != &engine->addresses.host)
         cltape_fresh_expose(engine, from, NULL);
     cltape_place_copy(to, copy.from, in_order_queue, false);
-    if (engine->gates && copy.from->has_unwritten) {
+    if (cltape_events_are_blocking(engine) && copy.from->has_unwritten) {
         cltape_view_watch(copy.from);
-        g_queue_push_tail(&engine->gated_copies, g_memdup2(&copy, sizeof copy));
+        cltape_events_defer(engine->events, redo_copy, g_memdup2(&copy, sizeof copy));
     } else {
         cltape_view_destroy(copy.from);
     }
@@ -58,7 +55,7 @@ static void note_use(struct cltape_engine *engine, const struct cltape_invocatio
                      const struct cltape_place *place, bool writes)
 {
     const struct cltape_call *call = invocation->call;
-    if (!place->storage || place->storage == &engine->host)
+    if (!place->storage || place->storage == &engine->addresses.host)
         return;
     struct cltape_last_use *last = &place->storage->last_use;
     struct cltape_last_use use = {
@@ -91,7 +88,7 @@ static void apply(struct cltape_engine *engine, const struct cltape_invocation *
         return;
     }
     engine->findings->launches++;
-    cltape_pending_launches_add(engine, invocation->queue, invocation->command, effect->kernel);
+    cltape_queues_note_launch(engine, invocation, effect->kernel);
     const struct cltape_use *uses = (const void *)effect->uses->data;
     for (guint i = 0; i < effect->uses->len; i++) {
         struct cltape_place place = cltape_memory_ref_place(uses[i].ref);
@@ -137,7 +134,7 @@ static struct cltape_place host_side(struct cltape_engine *engine, const struct 
     struct cltape_layout layout;
     if (!cltape_address_reach(call, mem ? &mem->mem.description : NULL, address, &layout))
         return (struct cltape_place){0};
-    return cltape_effects_place_at(engine, &layout);
+    return cltape_addresses_place(&engine->addresses, &layout);
 }
 
 static const struct cltape_writer *converter_of(const struct cltape_object *image)
@@ -194,18 +191,4 @@ void cltape_effects_command_buffer_run(struct cltape_engine *engine,
     const GArray *effects = buffer ? buffer->command_buffer.effects : NULL;
     for (guint i = 0; effects && i < effects->len; i++)
         apply(engine, invocation, &g_array_index(effects, struct effect, i));
-}
-
-void cltape_effects_redo_gated(struct cltape_engine *engine)
-{
-    for (const GList *link = engine->gated_copies.head; link; link = link->next) {
-        const struct gated_copy *copy = link->data;
-        cltape_place_copy(&copy->to, copy->from, 0, true);
-    }
-}
-
-void cltape_effects_end_gated(struct cltape_engine *engine)
-{
-    for (struct gated_copy *copy; (copy = g_queue_pop_head(&engine->gated_copies)); g_free(copy))
-        cltape_view_destroy(copy->from);
 }

@@ -11,10 +11,6 @@ struct cltape_use {
     const struct cltape_writer *writer; /* NULL if it only reads */
 };
 
-/* Bytes at recorded addresses: in an allocation, or else in host memory. */
-struct cltape_place cltape_effects_place_at(struct cltape_engine *engine,
-                                            const struct cltape_layout *layout);
-
 /* Of a read, write, copy or fill. */
 void cltape_effects_accepted(struct cltape_engine *engine, struct cltape_invocation *invocation);
 
@@ -28,7 +24,3 @@ void cltape_effects_launch(struct cltape_engine *engine, struct cltape_invocatio
 
 void cltape_effects_command_buffer_run(struct cltape_engine *engine,
                                        struct cltape_invocation *invocation);
-
-/* A copy behind a gate carries what was written to its source by the time that the gate opens. */
-void cltape_effects_redo_gated(struct cltape_engine *engine);
-void cltape_effects_end_gated(struct cltape_engine *engine);

@@ -1,14 +1,43 @@
 #include "replayer/engine/operations/events.h"
 
-#include "replayer/engine/operations/allocations.h"
-#include "replayer/engine/operations/effects.h"
-#include "replayer/engine/operations/queues.h"
-
 #include <math.h>
 
 enum {
     POLL_MICROSECONDS = 100
 };
+
+struct deferred {
+    cltape_unblocked callback;
+    void *data;
+};
+
+struct cltape_events {
+    uint64_t blocking; /* how many user events and semaphore waits block a command */
+    bool has_failed;
+    GArray *deferred;
+};
+
+struct cltape_events *cltape_events_create(void)
+{
+    struct cltape_events *events = g_new0(struct cltape_events, 1);
+    events->deferred = g_array_new(false, false, sizeof(struct deferred));
+    return events;
+}
+
+bool cltape_events_are_blocking(const struct cltape_engine *engine)
+{
+    return engine->events->blocking;
+}
+
+bool cltape_events_any_failed(const struct cltape_events *events)
+{
+    return events->has_failed;
+}
+
+void cltape_events_defer(struct cltape_events *events, cltape_unblocked callback, void *data)
+{
+    g_array_append_vals(events->deferred, &(struct deferred){callback, data}, 1);
+}
 
 static struct cltape_object *waited_event(const struct cltape_engine *engine,
                                           const struct cltape_call *call, size_t index)
@@ -21,14 +50,18 @@ static size_t waited_count(const struct cltape_call *call)
     return cltape_value_length(CLTAPE_ARG(call, event_list));
 }
 
-static void open_gate(struct cltape_engine *engine)
+static void unblock(struct cltape_engine *engine)
 {
-    cltape_effects_redo_gated(engine);
-    if (--engine->gates > 0)
-        return;
-    engine->findings->may_deadlock = false;
-    cltape_effects_end_gated(engine);
-    cltape_allocations_end_gated(engine);
+    GArray *deferred = engine->events->deferred;
+    bool is_last = --engine->events->blocking == 0;
+    if (is_last)
+        engine->findings->may_deadlock = false;
+    for (guint i = 0; i < deferred->len; i++) {
+        const struct deferred *item = &g_array_index(deferred, struct deferred, i);
+        item->callback(engine, item->data, is_last);
+    }
+    if (is_last)
+        g_array_set_size(deferred, 0);
 }
 
 void cltape_events_created(struct cltape_engine *engine, struct cltape_invocation *invocation)
@@ -42,21 +75,12 @@ void cltape_events_created(struct cltape_engine *engine, struct cltape_invocatio
 void cltape_events_set(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     struct cltape_object *event = CLTAPE_OBJECT(engine, invocation->call, event, EVENT);
-    engine->has_failed_event |= (cl_int)CLTAPE_ARG_NUMBER(invocation->call, execution_status) < 0;
+    engine->events->has_failed |= (cl_int)CLTAPE_ARG_NUMBER(invocation->call, execution_status) < 0;
     if (!event)
         return;
     if (event->event.is_blocking)
-        open_gate(engine);
+        unblock(engine);
     event->event.is_unset = event->event.is_blocking = false;
-}
-
-void cltape_events_waited(struct cltape_engine *engine, struct cltape_invocation *invocation)
-{
-    for (size_t i = 0; i < waited_count(invocation->call); i++) {
-        const struct cltape_object *event = waited_event(engine, invocation->call, i);
-        if (event)
-            cltape_queue_complete(engine, event->event.queue, event->event.command);
-    }
 }
 
 void cltape_events_count_semaphores(struct cltape_engine *engine,
@@ -68,19 +92,19 @@ void cltape_events_count_semaphores(struct cltape_engine *engine,
         struct cltape_object *object =
             cltape_object_lookup(engine, &list->items[i], CLTAPE_SEMAPHORE);
         if (object && signals && object->semaphore.signals++ < 0)
-            open_gate(engine);
+            unblock(engine);
         if (object && !signals && --object->semaphore.signals < 0)
-            engine->gates++;
+            engine->events->blocking++;
     }
 }
 
-void cltape_events_count_gates(struct cltape_engine *engine, const struct cltape_call *call)
+void cltape_events_count_blocking(struct cltape_engine *engine, const struct cltape_call *call)
 {
     for (size_t i = 0; i < waited_count(call); i++) {
         struct cltape_object *event = waited_event(engine, call, i);
         if (event && event->event.is_unset && !event->event.is_blocking) {
             event->event.is_blocking = true;
-            engine->gates++;
+            engine->events->blocking++;
         }
     }
 }
@@ -121,16 +145,4 @@ bool cltape_event_await(const struct cltape_engine *engine, cl_event event, cl_i
         g_usleep(POLL_MICROSECONDS);
     }
     return true;
-}
-
-void cltape_events_reach(struct cltape_engine *engine, struct cltape_object *event, cl_int seen)
-{
-    if (!event || !event->handle || event->event.is_unset || seen > CL_RUNNING)
-        return;
-    struct cltape_object *queue = event->event.queue;
-    if (seen == CL_RUNNING && queue && queue->handle)
-        engine->cl->clFlush(queue->handle);
-    cltape_event_await(engine, event->handle, MAX(seen, CL_COMPLETE), INFINITY);
-    if (seen == CL_COMPLETE)
-        cltape_queue_complete(engine, queue, event->event.command);
 }

@@ -9,6 +9,17 @@
 
 #include <string.h>
 
+struct cltape_kernels {
+    GArray *uses; /* serves every launch, which spares an allocation */
+};
+
+struct cltape_kernels *cltape_kernels_create(void)
+{
+    struct cltape_kernels *kernels = g_new(struct cltape_kernels, 1);
+    kernels->uses = g_array_new(false, false, sizeof(struct cltape_use));
+    return kernels;
+}
+
 const char *cltape_kernel_name(const struct cltape_object *kernel)
 {
     return kernel->kernel.name ? kernel->kernel.name
@@ -201,9 +212,7 @@ static void add_pointee(GArray *uses, const struct cltape_object *kernel,
 /* The parameters come last, so that their types are the ones that stay. */
 const GArray *cltape_kernel_uses(struct cltape_engine *engine, const struct cltape_object *kernel)
 {
-    if (!engine->uses)
-        engine->uses = g_array_new(false, false, sizeof(struct cltape_use));
-    GArray *uses = g_array_set_size(engine->uses, 0);
+    GArray *uses = g_array_set_size(engine->kernels->uses, 0);
     const struct cltape_addresses *addresses = &engine->addresses;
     if (kernel->kernel.follows_pointers)
         for (struct cltape_allocation *any = NULL; (any = cltape_addresses_next(addresses, any));)

@@ -3,6 +3,8 @@
 
 #include "replayer/engine/core/invocation.h"
 
+struct cltape_kernels *cltape_kernels_create(void);
+
 void cltape_kernels_describe(struct cltape_engine *engine, const struct cltape_record *record);
 void cltape_kernels_created(struct cltape_engine *engine, struct cltape_invocation *invocation);
 void cltape_kernels_set_argument(struct cltape_engine *engine,

@@ -38,7 +38,8 @@ static void lend_host_memory(struct cltape_engine *engine, const struct cltape_o
     const struct cltape_memory *description = &mem->mem.description;
     struct cltape_layout host;
     if (cltape_address_reach(call, description, description->address, &host))
-        cltape_extents_set(&engine->lent, host.start, cltape_layout_end(&host), CLTAPE_HOST_WRITER);
+        cltape_extents_set(&engine->addresses.host_ptrs, host.start, cltape_layout_end(&host),
+                           CLTAPE_HOST_WRITER);
 }
 
 /* The sizes of all later transfers come from it. Only the driver knows a vendor's image formats. */

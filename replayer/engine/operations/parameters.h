@@ -1,7 +1,7 @@
 /* A kernel's parameters: what each takes, and what it was last given. */
 #pragma once
 
-#include "replayer/adapt/request.h"
+#include "replayer/engine/core/request.h"
 #include "replayer/engine/operations/memory_refs.h"
 
 enum cltape_arg_role {
@@ -46,12 +46,5 @@ bool cltape_parameter_takes_object(const struct cltape_engine *engine, struct cl
 /* Keeps the value that a call has set. */
 void cltape_parameter_keep(struct cltape_kernel_arg *parameter, const struct cltape_request *call);
 
-/* Gives that value to another kernel. */
-cl_int cltape_parameter_set_again(struct cltape_engine *engine, cl_kernel kernel, cl_uint index,
-                                  const struct cltape_kernel_arg *parameter);
-
 /* Whether a launch may change the memory that it was given. */
 bool cltape_parameter_writes(const struct cltape_kernel_arg *parameter);
-
-/* A new kernel like the request's, with the same arguments. */
-cl_kernel cltape_kernel_remake(const struct cltape_request *request, cl_int *status);

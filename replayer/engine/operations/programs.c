@@ -1,6 +1,5 @@
 #include "replayer/engine/operations/programs.h"
 
-#include "replayer/adapt/abilities.h"
 #include "replayer/engine/core/arguments.h"
 #include "replayer/engine/operations/includes.h"
 #include "replayer/plan/replacements.h"

@@ -1,7 +1,7 @@
 #include "replayer/engine/operations/queries.h"
 
-#include "replayer/engine/operations/events.h"
 #include "replayer/engine/operations/programs.h"
+#include "replayer/engine/operations/queues.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -47,8 +47,8 @@ void cltape_queries_ask(struct cltape_engine *engine, struct cltape_invocation *
         return;
     cl_int seen = cltape_call_seen_status(call);
     if (seen < CL_QUEUED) {
-        cltape_engine_restart_clock(engine, engine->site, engine->time_ns);
-        cltape_events_reach(engine, CLTAPE_OBJECT(engine, call, event, EVENT), seen);
+        cltape_engine_allow_wait(engine);
+        cltape_queues_await_event(engine, CLTAPE_OBJECT(engine, call, event, EVENT), seen);
     }
     if (call->function->id == CLTAPE_ID_clGetProgramInfo &&
         CLTAPE_ARG_NUMBER(call, param_name) == CL_PROGRAM_BINARIES && call->status == CL_SUCCESS &&

@@ -1,11 +1,80 @@
 #include "replayer/engine/operations/queues.h"
 
-#include "replayer/engine/operations/events.h"
-#include "replayer/engine/operations/pending_launches.h"
-
 #include <math.h>
 
+/* How long a wait for all commands lasts while a user event may be blocking some. */
 static const double brief_seconds = 0.25;
+
+struct cltape_queues {
+    GPtrArray *busy;   /* those with commands that are not known to be complete */
+    uint64_t commands; /* how many have been enqueued, which numbers them */
+    const char *kernel_names[CLTAPE_MOST_PENDING_LAUNCHES]; /* of the findings' pending launches */
+};
+
+struct launch {
+    uint64_t command;
+    struct cltape_pending_launch *entry; /* in the findings; NULL once it is complete */
+};
+
+struct cltape_queues *cltape_queues_create(void)
+{
+    struct cltape_queues *queues = g_new0(struct cltape_queues, 1);
+    queues->busy = g_ptr_array_new();
+    return queues;
+}
+
+/* Gives the kernel's entry in the findings, or NULL if they are all in use. */
+static struct cltape_pending_launch *entry_of(struct cltape_engine *engine, const char *kernel)
+{
+    struct cltape_pending_launch *entries = engine->findings->pending_launches;
+    const char **names = engine->queues->kernel_names;
+    for (size_t i = 0; i < CLTAPE_MOST_PENDING_LAUNCHES && names[i]; i++)
+        if (names[i] == kernel)
+            return &entries[i];
+    for (size_t i = 0; i < CLTAPE_MOST_PENDING_LAUNCHES; i++) {
+        if (entries[i].launches == 0) {
+            names[i] = kernel;
+            g_strlcpy(entries[i].kernel, kernel, sizeof entries[i].kernel);
+            return &entries[i];
+        }
+    }
+    return NULL;
+}
+
+void cltape_queues_note_launch(struct cltape_engine *engine,
+                               const struct cltape_invocation *invocation, const char *kernel)
+{
+    struct cltape_object *queue = invocation->queue;
+    struct launch launch = {invocation->command, queue ? entry_of(engine, kernel) : NULL};
+    if (!launch.entry)
+        return;
+    launch.entry->launches++;
+    launch.entry->last_call = engine->site.call;
+    if (!queue->queue.launches)
+        queue->queue.launches = g_array_new(false, false, sizeof launch);
+    g_array_append_val(queue->queue.launches, launch);
+}
+
+/* Ends the launches among a queue's commands `first` to `last`, inclusive. */
+static void complete_launches(struct cltape_object *queue, uint64_t first, uint64_t last)
+{
+    GArray *list = queue->queue.launches;
+    if (!list)
+        return;
+    struct launch *launches = (void *)list->data;
+    guint *oldest = &queue->queue.first_launch;
+    for (guint i = *oldest; i < list->len && launches[i].command <= last; i++) {
+        if (launches[i].entry && launches[i].command >= first) {
+            launches[i].entry->launches--;
+            launches[i].entry = NULL;
+        }
+        *oldest += i == *oldest && !launches[i].entry;
+    }
+    if (*oldest > list->len / 2) {
+        g_array_remove_range(list, 0, *oldest);
+        *oldest = 0;
+    }
+}
 
 void cltape_queues_created(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
@@ -36,14 +105,14 @@ static cl_event mark(const struct cltape_engine *engine, cl_command_queue queue)
     return marker;
 }
 
-static void complete_through(struct cltape_engine *engine, struct cltape_object *queue,
+static void complete_through(struct cltape_queues *queues, struct cltape_object *queue,
                              uint64_t command)
 {
-    cltape_pending_launches_complete(queue, 0, command);
+    complete_launches(queue, 0, command);
     queue->queue.last_complete = MAX(queue->queue.last_complete, command);
     if (queue->queue.is_busy && command >= queue->queue.last_command) {
         queue->queue.is_busy = false;
-        g_ptr_array_remove_fast(engine->busy_queues, queue);
+        g_ptr_array_remove_fast(queues->busy, queue);
     }
 }
 
@@ -51,16 +120,16 @@ void cltape_queue_complete(struct cltape_engine *engine, struct cltape_object *q
                            uint64_t command)
 {
     if (queue && queue->queue.is_out_of_order)
-        cltape_pending_launches_complete(queue, command, command);
+        complete_launches(queue, command, command);
     else if (queue)
-        complete_through(engine, queue, command);
+        complete_through(engine->queues, queue, command);
 }
 
 void cltape_queues_finish(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     if (!cltape_invocation_prepare(engine, invocation))
         return;
-    invocation->command = engine->commands;
+    invocation->command = engine->queues->commands;
     if (invocation->is_early)
         invocation->pending = mark(engine, cltape_pointer(CLTAPE_WORD(invocation, command_queue)));
     if (!invocation->pending)
@@ -71,7 +140,7 @@ void cltape_queues_finished(struct cltape_engine *engine, struct cltape_invocati
 {
     struct cltape_object *queue = CLTAPE_OBJECT(engine, invocation->call, command_queue, QUEUE);
     if (queue)
-        complete_through(engine, queue, invocation->command);
+        complete_through(engine->queues, queue, invocation->command);
 }
 
 static struct cltape_object *queue_of(const struct cltape_engine *engine,
@@ -89,15 +158,16 @@ static struct cltape_object *queue_of(const struct cltape_engine *engine,
 void cltape_queues_enqueued(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     struct cltape_object *queue = invocation->queue = queue_of(engine, invocation->call);
-    invocation->command = ++engine->commands;
-    cltape_events_count_gates(engine, invocation->call);
+    invocation->command = ++engine->queues->commands;
+    cltape_events_count_blocking(engine, invocation->call);
     if (!queue)
         return;
-    engine->findings->may_deadlock |= engine->gates && queue->queue.is_out_of_order &&
+    engine->findings->may_deadlock |= cltape_events_are_blocking(engine) &&
+                                      queue->queue.is_out_of_order &&
                                       (queue->is_imitation || !queue->pairing->is_identical);
     queue->queue.last_command = invocation->command;
     if (!queue->queue.is_busy)
-        g_ptr_array_add(engine->busy_queues, queue);
+        g_ptr_array_add(engine->queues->busy, queue);
     queue->queue.is_busy = true;
 }
 
@@ -108,7 +178,7 @@ void cltape_queues_await(struct cltape_engine *engine, struct cltape_invocation 
         engine->cl->clReleaseEvent(invocation->pending);
         /* A wait tells of a command that a user event failed; the call itself may not have. */
         if (invocation->status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST &&
-            engine->has_failed_event)
+            cltape_events_any_failed(engine->events))
             invocation->status = invocation->recorded_result.status;
     }
     if (invocation->status == CL_SUCCESS && CLTAPE_ARG_NUMBER(invocation->call, blocking))
@@ -121,7 +191,7 @@ void cltape_queue_mark_release(struct cltape_engine *engine, struct cltape_objec
         queue->queue.release_marker = mark(engine, queue->handle);
 }
 
-static bool settle(struct cltape_engine *engine, struct cltape_object *queue, double deadline)
+static bool await_idle(struct cltape_engine *engine, struct cltape_object *queue, double deadline)
 {
     cl_event marker = queue->handle ? mark(engine, queue->handle) : queue->queue.release_marker;
     bool is_idle = !marker || cltape_event_await(engine, marker, CL_COMPLETE, deadline);
@@ -129,7 +199,7 @@ static bool settle(struct cltape_engine *engine, struct cltape_object *queue, do
         engine->cl->clReleaseEvent(marker);
     if (is_idle) {
         queue->queue.release_marker = NULL;
-        complete_through(engine, queue, engine->commands);
+        complete_through(engine->queues, queue, engine->queues->commands);
     }
     return is_idle;
 }
@@ -138,19 +208,50 @@ void cltape_queue_await_command(struct cltape_engine *engine, struct cltape_obje
                                 uint64_t command)
 {
     if (queue->queue.is_busy && queue->queue.last_complete < command)
-        settle(engine, queue, INFINITY);
+        await_idle(engine, queue, INFINITY);
+}
+
+static bool drain(struct cltape_engine *engine, double seconds)
+{
+    GPtrArray *busy = engine->queues->busy;
+    double deadline = cltape_events_now() +
+                      (cltape_events_are_blocking(engine) ? MIN(seconds, brief_seconds) : seconds);
+    /* It goes backwards, because a queue that is idle leaves the list. */
+    for (guint i = busy->len; i-- > 0;)
+        await_idle(engine, busy->pdata[i], deadline);
+    return busy->len == 0;
+}
+
+bool cltape_queues_drain(struct cltape_engine *engine)
+{
+    return drain(engine, INFINITY);
 }
 
 bool cltape_queues_drain_within(struct cltape_engine *engine, double seconds)
 {
-    double deadline = cltape_events_now() + (engine->gates ? MIN(seconds, brief_seconds) : seconds);
-    /* Backwards, because a queue that has settled leaves the list. */
-    for (guint i = engine->busy_queues->len; i-- > 0;)
-        settle(engine, engine->busy_queues->pdata[i], deadline);
-    return engine->busy_queues->len == 0;
+    return drain(engine, MIN(seconds, engine->findings->current_seconds / 2));
 }
 
-void cltape_queues_drain(struct cltape_engine *engine)
+void cltape_queues_events_waited(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
-    cltape_queues_drain_within(engine, INFINITY);
+    const struct cltape_value *list = CLTAPE_ARG(invocation->call, event_list);
+    for (size_t i = 0; i < cltape_value_length(list); i++) {
+        const struct cltape_object *event =
+            cltape_object_lookup(engine, &list->items[i], CLTAPE_EVENT);
+        if (event)
+            cltape_queue_complete(engine, event->event.queue, event->event.command);
+    }
+}
+
+void cltape_queues_await_event(struct cltape_engine *engine, struct cltape_object *event,
+                               cl_int seen)
+{
+    if (!event || !event->handle || event->event.is_unset || seen > CL_RUNNING)
+        return;
+    struct cltape_object *queue = event->event.queue;
+    if (seen == CL_RUNNING && queue && queue->handle)
+        engine->cl->clFlush(queue->handle);
+    cltape_event_await(engine, event->handle, MAX(seen, CL_COMPLETE), INFINITY);
+    if (seen == CL_COMPLETE)
+        cltape_queue_complete(engine, queue, event->event.command);
 }

@@ -1,18 +1,32 @@
-/* Command queues: what is pending in them, and waiting for it where the program did not have to. */
+/* Command queues: which of their commands are known to be complete, and waiting for commands where
+ * the program did not have to. events.h says when that is safe. */
 #pragma once
 
-#include "replayer/engine/core/invocation.h"
+#include "replayer/engine/operations/events.h"
+
+struct cltape_queues *cltape_queues_create(void);
 
 void cltape_queues_created(struct cltape_engine *engine, struct cltape_invocation *invocation);
 void cltape_queues_set_property(struct cltape_engine *engine, struct cltape_invocation *invocation);
 void cltape_queues_finish(struct cltape_engine *engine, struct cltape_invocation *invocation);
 void cltape_queues_finished(struct cltape_engine *engine, struct cltape_invocation *invocation);
+void cltape_queues_events_waited(struct cltape_engine *engine,
+                                 struct cltape_invocation *invocation);
 
-/* Notes a command that the driver has taken. */
+/* Notes a command that the driver has taken, and gives the invocation its queue and its number. */
 void cltape_queues_enqueued(struct cltape_engine *engine, struct cltape_invocation *invocation);
+
+/* Lists a launch of that command in the findings until it is known to be complete, as a suspect if
+ * the driver crashes or hangs. `kernel` is an interned name. */
+void cltape_queues_note_launch(struct cltape_engine *engine,
+                               const struct cltape_invocation *invocation, const char *kernel);
 
 /* Does the waiting that an early call left out, and notes what a blocking command completed. */
 void cltape_queues_await(struct cltape_engine *engine, struct cltape_invocation *invocation);
+
+/* Waits until an event, which may be NULL, has the status that the program saw it have. */
+void cltape_queues_await_event(struct cltape_engine *engine, struct cltape_object *event,
+                               cl_int seen);
 
 /* Notes that a command is complete, and all that this implies in its queue, which may be NULL. */
 void cltape_queue_complete(struct cltape_engine *engine, struct cltape_object *queue,
@@ -21,17 +35,18 @@ void cltape_queue_complete(struct cltape_engine *engine, struct cltape_object *q
 /* Keeps a way to wait for a queue that is about to be released. */
 void cltape_queue_mark_release(struct cltape_engine *engine, struct cltape_object *queue);
 
-/* Waits until a command is known to be complete. There must be no gate. */
+/* Waits until a command is known to be complete. No user event may be blocking. */
 void cltape_queue_await_command(struct cltape_engine *engine, struct cltape_object *queue,
                                 uint64_t command);
 
-/* Waits for all commands; only briefly, if some may be held back by what the program does later. */
-void cltape_queues_drain(struct cltape_engine *engine);
+/* Waits for all commands, but only briefly while a user event is blocking. It gives true if all are
+ * complete. */
+bool cltape_queues_drain(struct cltape_engine *engine);
 
-/* The same with a limit in any case. True if all are complete. */
+/* Does the same for at most `seconds`, and gives up well before the wait would count as a hang. */
 bool cltape_queues_drain_within(struct cltape_engine *engine, double seconds);
 
-/* The lane of a command, as writers.h has it. */
+/* Gives the id of a queue that is in order, and 0 for any other or for NULL. */
 static inline uint64_t cltape_queue_in_order_id(const struct cltape_object *queue)
 {
     return queue && !queue->queue.is_out_of_order ? queue->id : 0;

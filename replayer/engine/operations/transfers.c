@@ -5,7 +5,7 @@
 #include "replayer/engine/operations/command_buffers.h"
 #include "replayer/engine/operations/effects.h"
 #include "replayer/engine/operations/mems.h"
-#include "replayer/engine/operations/sources.h"
+#include "replayer/engine/operations/queues.h"
 
 #include <string.h>
 
@@ -24,39 +24,54 @@ enum {
     REMEMBERED_SITES = 1 << 20
 };
 
-struct cltape_ticket_site {
+struct ticket_site {
     uint64_t ticket;
     struct cltape_site site;
 };
 
-void cltape_transfers_init(struct cltape_engine *engine)
+/* Host memory that a non-blocking command may still be reading. */
+struct pending_read {
+    struct cltape_range range;
+    struct cltape_object *queue;
+    uint64_t command;
+};
+
+struct cltape_transfers {
+    GHashTable *by_ticket;
+    GArray *sites; /* of the latest tickets */
+    struct cltape_ranges pending_reads;
+};
+
+struct cltape_transfers *cltape_transfers_create(void)
 {
-    engine->transfers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    engine->sites = g_array_new(false, true, sizeof(struct cltape_ticket_site));
-    cltape_extents_set(&engine->host.writers, 0, INT64_MAX, CLTAPE_HOST_WRITER);
+    struct cltape_transfers *transfers = g_new0(struct cltape_transfers, 1);
+    transfers->by_ticket = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    transfers->sites = g_array_new(false, true, sizeof(struct ticket_site));
+    return transfers;
 }
 
-void cltape_transfers_note_site(struct cltape_engine *engine, const struct cltape_call *call)
+void cltape_transfers_note_site(struct cltape_transfers *transfers, const struct cltape_call *call)
 {
     guint index = call->ticket % REMEMBERED_SITES;
-    if (index >= engine->sites->len)
-        g_array_set_size(engine->sites, index + 1);
+    if (index >= transfers->sites->len)
+        g_array_set_size(transfers->sites, index + 1);
     if (call->function->operation != CLTAPE_OP_UNMAP)
-        g_array_index(engine->sites, struct cltape_ticket_site, index) =
-            (struct cltape_ticket_site){call->ticket, cltape_site_of(call)};
+        g_array_index(transfers->sites, struct ticket_site, index) =
+            (struct ticket_site){call->ticket, cltape_site_of(call)};
 }
 
 struct cltape_site cltape_transfers_site(const struct cltape_engine *engine, uint64_t ticket)
 {
-    const struct cltape_ticket_site *known = (const void *)engine->sites->data;
+    const struct ticket_site *known = (const void *)engine->transfers->sites->data;
     guint index = ticket % REMEMBERED_SITES;
-    return ticket && index < engine->sites->len && known[index].ticket == ticket ? known[index].site
-                                                                                 : engine->site;
+    return ticket && index < engine->transfers->sites->len && known[index].ticket == ticket
+               ? known[index].site
+               : engine->site;
 }
 
 static struct transfer *find(const struct cltape_engine *engine, uint64_t ticket)
 {
-    return g_hash_table_lookup(engine->transfers, cltape_pointer(ticket));
+    return g_hash_table_lookup(engine->transfers->by_ticket, cltape_pointer(ticket));
 }
 
 static void forget(struct cltape_engine *engine, struct transfer *transfer)
@@ -71,8 +86,8 @@ static void forget(struct cltape_engine *engine, struct transfer *transfer)
     transfer->area.base = NULL;
     transfer->mem = NULL;
     /* Until the gate before an unmap opens, the program may go on using the mapping. */
-    if (!transfer->is_mapping || !engine->gates)
-        g_hash_table_remove(engine->transfers, cltape_pointer(transfer->ticket));
+    if (!transfer->is_mapping || !cltape_events_are_blocking(engine))
+        g_hash_table_remove(engine->transfers->by_ticket, cltape_pointer(transfer->ticket));
 }
 
 /* NULL if the call has no ticket of its own. */
@@ -83,7 +98,7 @@ static struct transfer *keep(struct cltape_engine *engine, const struct cltape_c
         return NULL;
     struct transfer *transfer = g_new(struct transfer, 1);
     *transfer = (struct transfer){.window = *window, .ticket = call->ticket};
-    g_hash_table_insert(engine->transfers, cltape_pointer(call->ticket), transfer);
+    g_hash_table_insert(engine->transfers->by_ticket, cltape_pointer(call->ticket), transfer);
     return transfer;
 }
 
@@ -91,7 +106,7 @@ static struct transfer *keep(struct cltape_engine *engine, const struct cltape_c
 static void name_allocation(struct cltape_engine *engine, const struct cltape_layout *layout,
                             struct cltape_window *window)
 {
-    struct cltape_place place = cltape_effects_place_at(engine, layout);
+    struct cltape_place place = cltape_addresses_place(&engine->addresses, layout);
     window->object = place.storage->owner;
     window->in_object =
         window->object ? place.layout : cltape_layout_linear(0, cltape_layout_size(layout));
@@ -134,7 +149,7 @@ static bool may_poison(const struct cltape_engine *engine, const struct cltape_c
     const struct cltape_object *mem = CLTAPE_OBJECT(engine, call, memobj, MEM);
     return call->flags & CLTAPE_CALL_EXCLUSIVE && call->status == CL_SUCCESS &&
            (!mem || cltape_mem_place(call, CLTAPE_SIDE_ONLY, mem, NULL).storage) &&
-           !cltape_ranges_next(&engine->lent.ranges, begin, end, NULL) &&
+           !cltape_ranges_next(&engine->addresses.host_ptrs.ranges, begin, end, NULL) &&
            !cltape_ranges_next(&engine->addresses.allocations, begin, end, NULL) &&
            !cltape_ranges_next(&engine->addresses.mappings, begin, end, NULL);
 }
@@ -149,7 +164,7 @@ static void poison(const struct cltape_layout *layout)
     }
 }
 
-void cltape_transfers_read(struct cltape_engine *engine, struct cltape_invocation *invocation)
+void cltape_transfers_run_read(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     if (!cltape_function_enqueues(invocation->function)) {
         cltape_command_buffers_run_call(engine, invocation);
@@ -176,6 +191,34 @@ static void doubt_layers(struct cltape_engine *engine, const struct cltape_call 
                                         "drivers disagree on the slice pitch of a 1D image array");
 }
 
+static void note_read(struct cltape_engine *engine, const struct cltape_invocation *invocation,
+                      const struct cltape_layout *layout)
+{
+    if (!invocation->queue || CLTAPE_ARG_NUMBER(invocation->call, blocking) ||
+        cltape_addresses_allocation(&engine->addresses, layout->start))
+        return;
+    struct pending_read *read = g_new(struct pending_read, 1);
+    *read = (struct pending_read){{.begin = layout->start, .end = cltape_layout_end(layout)},
+                                  invocation->queue,
+                                  invocation->command};
+    cltape_ranges_insert(&engine->transfers->pending_reads, &read->range);
+}
+
+void cltape_transfers_await_reads(struct cltape_engine *engine, const struct cltape_layout *layout)
+{
+    struct cltape_ranges *reads = &engine->transfers->pending_reads;
+    uint64_t end = cltape_layout_end(layout);
+    struct cltape_range *range;
+    while (!cltape_events_are_blocking(engine) &&
+           (range = cltape_ranges_next(reads, layout->start, end, NULL))) {
+        struct pending_read *read = CLTAPE_CONTAINER_OF(range, struct pending_read, range);
+        cltape_engine_allow_wait(engine);
+        cltape_queue_await_command(engine, read->queue, read->command);
+        cltape_ranges_remove(reads, range);
+        g_free(read);
+    }
+}
+
 void cltape_transfers_accepted(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
@@ -186,14 +229,14 @@ void cltape_transfers_accepted(struct cltape_engine *engine, struct cltape_invoc
     if (!window_at_pointer(engine, invocation, &window))
         return;
     if (call->function->operation == CLTAPE_OP_WRITE) {
-        cltape_sources_add(engine, invocation, &window.recorded);
-        if (!engine->gates)
+        note_read(engine, invocation, &window.recorded);
+        if (!cltape_events_are_blocking(engine))
             return;
     }
     if (call->function->operation == CLTAPE_OP_MEMCPY) {
         if (!cltape_address_reach(call, NULL, CLTAPE_ARG_NUMBER(call, src_ptr), &source))
             return;
-        cltape_sources_add(engine, invocation, &source);
+        note_read(engine, invocation, &source);
         name_allocation(engine, &source, &window);
     }
     keep(engine, call, &window);
@@ -245,13 +288,13 @@ void cltape_transfers_mapped(struct cltape_engine *engine, struct cltape_invocat
     transfer->mem = mem;
     if (!window.is_read_only)
         transfer->lent = mem ? mem->mem.whole.storage
-                             : cltape_effects_place_at(engine, &window.recorded).storage;
+                             : cltape_addresses_place(&engine->addresses, &window.recorded).storage;
     if (transfer->lent)
         transfer->lent->writable_mappings++;
     if (!mem)
         return;
     mem->mem.mappings = g_slist_prepend(mem->mem.mappings, transfer);
-    struct cltape_place to = cltape_effects_place_at(engine, &window.recorded);
+    struct cltape_place to = cltape_addresses_place(&engine->addresses, &window.recorded);
     struct cltape_place from = cltape_mem_place(call, CLTAPE_SIDE_ONLY, mem, NULL);
     cltape_effects_copy(engine, &to, &from, invocation->queue);
 
@@ -289,7 +332,8 @@ void cltape_transfers_unmapped(struct cltape_engine *engine, struct cltape_invoc
         return;
     if (mapping->mem && !mapping->window.is_read_only) {
         struct cltape_place to = mapping->mem->mem.whole;
-        struct cltape_place from = cltape_effects_place_at(engine, &mapping->window.recorded);
+        struct cltape_place from =
+            cltape_addresses_place(&engine->addresses, &mapping->window.recorded);
         to.layout = mapping->window.in_object;
         cltape_effects_copy(engine, &to, &from, invocation->queue);
     }

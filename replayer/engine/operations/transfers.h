@@ -11,22 +11,27 @@ struct cltape_window {
     bool is_read_only;
 };
 
-void cltape_transfers_init(struct cltape_engine *engine);
+struct cltape_transfers *cltape_transfers_create(void);
 
 /* Keeps the call that a command's ticket stands for. */
-void cltape_transfers_note_site(struct cltape_engine *engine, const struct cltape_call *call);
+void cltape_transfers_note_site(struct cltape_transfers *transfers, const struct cltape_call *call);
 
 /* That call, or else the current one. */
 struct cltape_site cltape_transfers_site(const struct cltape_engine *engine, uint64_t ticket);
 
 /* Makes a read or a copy between pointers. */
-void cltape_transfers_read(struct cltape_engine *engine, struct cltape_invocation *invocation);
+void cltape_transfers_run_read(struct cltape_engine *engine, struct cltape_invocation *invocation);
 void cltape_transfers_accepted(struct cltape_engine *engine, struct cltape_invocation *invocation);
 
 void cltape_transfers_mapped(struct cltape_engine *engine, struct cltape_invocation *invocation);
 void cltape_transfers_unmap(struct cltape_engine *engine, struct cltape_invocation *invocation);
 void cltape_transfers_unmapped(struct cltape_engine *engine, struct cltape_invocation *invocation);
 void cltape_transfers_forget_mappings(struct cltape_engine *engine, struct cltape_object *mem);
+
+/* Waits for the commands that may still be reading host memory which is about to change. Programs
+ * that reuse such memory too early often get away with it, but a replay gets there sooner. While a
+ * user event is blocking, the change may be meant for the command, so nothing waits. */
+void cltape_transfers_await_reads(struct cltape_engine *engine, const struct cltape_layout *layout);
 
 /* False if the transfer with this ticket is not pending. */
 bool cltape_transfers_window(const struct cltape_engine *engine, uint64_t ticket,

@@ -1,4 +1,4 @@
-#include "replayer/engine/unmapped_writes.h"
+#include "replayer/engine/host_memory.h"
 
 #include "replayer/engine/checks/contents.h"
 #include "replayer/engine/checks/spans.h"
@@ -42,7 +42,7 @@ static bool is_trusted(struct cltape_engine *engine, const struct cltape_record 
     return earlier & (earlier + 1) || reaches_device(engine, record, mem);
 }
 
-void cltape_unmapped_writes_store(struct cltape_engine *engine, const struct cltape_record *record)
+void cltape_host_memory_input(struct cltape_engine *engine, const struct cltape_record *record)
 {
     const struct cltape_value *object = CLTAPE_FIELD(record, CONTENT_OBJECT);
     cltape_contents_store(engine, record);
@@ -111,8 +111,7 @@ static bool device_misses_change(struct contest contest, const struct cltape_obj
            misses_change(contest, bytes);
 }
 
-void cltape_unmapped_writes_contest(struct cltape_engine *engine,
-                                    const struct cltape_record *record)
+void cltape_host_memory_contested(struct cltape_engine *engine, const struct cltape_record *record)
 {
     const struct cltape_value *object = CLTAPE_FIELD(record, CONTENT_OBJECT);
     if (cltape_id_type(cltape_value_id(object)) != CLTAPE_MEM) {
@@ -125,8 +124,8 @@ void cltape_unmapped_writes_contest(struct cltape_engine *engine,
         !cltape_transfers_locate(engine, record, &contest.walk.window) ||
         !misses_change(contest, NULL))
         return;
-    cltape_engine_restart_clock(engine, engine->site, engine->time_ns);
-    cltape_queues_drain_within(engine, MIN(contest_seconds, engine->findings->current_seconds / 2));
+    cltape_engine_allow_wait(engine);
+    cltape_queues_drain_within(engine, contest_seconds);
     if (!misses_change(contest, NULL) || !device_misses_change(contest, mem))
         return;
     g_autofree char *reason = g_strdup_printf(
@@ -135,4 +134,54 @@ void cltape_unmapped_writes_contest(struct cltape_engine *engine,
         "while a command was using it; if it did not, this driver failed to write there",
         cltape_object_label(cltape_value_id(object)).text);
     cltape_engine_make_inconclusive(engine, reason);
+}
+
+static bool is_as_recorded(struct cltape_spans walk)
+{
+    uint8_t expected[CLTAPE_PIECE_SIZE];
+    if (CLTAPE_FIELD(walk.record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_HASHED)
+        return false;
+    for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);)
+        if (!cltape_spans_load(&walk, expected, piece.size) ||
+            memcmp(expected, piece.actual, piece.size) != 0)
+            return false;
+    return true;
+}
+
+/* If this driver gives the bytes of the poll, they had arrived, and the later ones were the
+ * program's. */
+static bool bears_out_poll(struct cltape_engine *engine, const struct cltape_record *record)
+{
+    struct cltape_record as_input = *record; /* whose walk does not ask who wrote the bytes */
+    as_input.type = CLTAPE_RECORD_INPUT;
+    struct cltape_spans walk = {.engine = engine, .record = &as_input};
+    return cltape_transfers_locate(engine, &as_input, &walk.window) && is_as_recorded(walk);
+}
+
+static void check_inconclusively(struct cltape_engine *engine, const struct cltape_record *record)
+{
+    const char *standing = engine->why_inconclusive;
+    cltape_engine_make_inconclusive(engine,
+                                    "the bytes changed after the program had polled for them, and "
+                                    "either the driver or another thread may have done that");
+    cltape_contents_check(engine, record);
+    engine->why_inconclusive = standing;
+}
+
+void cltape_host_memory_output(struct cltape_engine *engine, const struct cltape_record *record)
+{
+    uint64_t second = cltape_lifetimes_second_output(&engine->plan->prescan->lifetimes, record),
+             ticket = CLTAPE_FIELD(record, CONTENT_TICKET)->number;
+    bool is_second = CLTAPE_FIELD(record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_SETTLES;
+    if (!(second & CLTAPE_CONTENT_UNCONFIRMED)) {
+        if (!second || is_second)
+            cltape_contents_check(engine, record);
+    } else if (is_second) {
+        if (cltape_transfers_awaits_second_output(engine, ticket))
+            check_inconclusively(engine, record);
+    } else if (bears_out_poll(engine, record)) {
+        cltape_contents_check(engine, record);
+    } else {
+        cltape_transfers_await_second_output(engine, ticket);
+    }
 }

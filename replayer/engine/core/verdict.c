@@ -1,0 +1,120 @@
+#include "replayer/engine/core/verdict.h"
+
+#include "replayer/engine/core/engine.h"
+
+#include <inttypes.h>
+
+/* `difference` and `reason` may be NULL. */
+static void halt(struct cltape_engine *engine, enum cltape_verdict verdict,
+                 const struct cltape_difference *difference, const char *reason)
+{
+    if (!cltape_engine_is_going(engine))
+        return;
+    engine->is_halted = true;
+    if (engine->is_trial)
+        return;
+    if (difference)
+        engine->findings->first = *difference;
+    if (reason)
+        g_strlcpy(engine->findings->reason, reason, sizeof engine->findings->reason);
+    engine->findings->verdict = verdict;
+}
+
+static void tell_observer(struct cltape_engine *engine, const struct cltape_difference *difference)
+{
+    struct cltape_deviation deviation = {CLTAPE_VERDICT_MISMATCH, *difference,
+                                         engine->findings->fingerprint, ""};
+    if (engine->why_inconclusive)
+        g_strlcpy(deviation.doubt, engine->why_inconclusive, sizeof deviation.doubt);
+    engine->observer->differ(engine, &deviation);
+}
+
+void cltape_engine_differ(struct cltape_engine *engine, struct cltape_site site,
+                          const struct cltape_difference *details, const char *format, ...)
+{
+    if (!cltape_engine_is_going(engine))
+        return;
+    struct cltape_difference difference = *details;
+    difference.call = site.call;
+    g_strlcpy(difference.function, site.function ? site.function->name : "",
+              sizeof difference.function);
+    va_list arguments;
+    va_start(arguments, format);
+    g_vsnprintf(difference.message, sizeof difference.message, format, arguments);
+    va_end(arguments);
+
+    engine->findings->has_failed_call |= difference.status != CL_SUCCESS;
+    if (engine->observer) {
+        tell_observer(engine, &difference);
+    } else if (engine->why_inconclusive) {
+        g_autofree char *reason = g_strconcat(CLTAPE_IN_DOUBT, engine->why_inconclusive, NULL);
+        halt(engine, CLTAPE_VERDICT_UNSUPPORTED, &difference, reason);
+    } else {
+        halt(engine, CLTAPE_VERDICT_MISMATCH, &difference, NULL);
+    }
+}
+
+bool cltape_engine_refuse(struct cltape_engine *engine, const char *format, ...)
+{
+    g_autoptr(GString) reason = g_string_new(NULL);
+    if (engine->site.function)
+        g_string_printf(reason, "call %" PRIu64 " %s: ", engine->site.call,
+                        engine->site.function->name);
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(reason, format, arguments);
+    va_end(arguments);
+    halt(engine, CLTAPE_VERDICT_UNSUPPORTED, NULL, reason->str);
+    return false;
+}
+
+void cltape_engine_conclude(struct cltape_engine *engine, enum cltape_verdict verdict)
+{
+    halt(engine, verdict, NULL, NULL);
+}
+
+void cltape_engine_make_inconclusive(struct cltape_engine *engine, const char *reason)
+{
+    if (!engine->why_inconclusive)
+        engine->why_inconclusive = g_intern_string(reason);
+}
+
+/* Calls that could not be made are left out: most only lack what an earlier one failed to make. */
+static void list_in_aftermath(const struct cltape_engine *engine)
+{
+    const struct cltape_difference *difference = &engine->findings->first;
+    bool differs = difference->message[0];
+    uint64_t call = differs ? difference->call : engine->site.call;
+    const struct cltape_call_result *result = cltape_engine_result(engine, call);
+    if (!result || result->progress != CLTAPE_MADE)
+        return;
+    g_autofree char *text =
+        g_strdup_printf("call %" PRIu64 " %s: %s", call, difference->function, difference->message);
+    cltape_remarks_count(&engine->playback->findings->aftermath, (struct cltape_site){call, NULL},
+                         differs ? text : engine->findings->reason, 1);
+}
+
+/* A target that fails the preflight has results worth keeping, but no outputs. */
+static bool plays_past_verdict(const struct cltape_engine *engine)
+{
+    return engine->playback->results || (engine->task->dump_folder && engine->position);
+}
+
+bool cltape_engine_continues(struct cltape_engine *engine)
+{
+    if (engine->is_halted && !engine->is_trial) {
+        if (!plays_past_verdict(engine))
+            return false;
+        list_in_aftermath(engine);
+        if (!cltape_engine_is_past_verdict(engine))
+            engine->findings = g_memdup2(engine->findings, sizeof *engine->findings);
+        engine->findings->first.message[0] = '\0';
+    }
+    engine->is_halted = false;
+    return cltape_engine_is_going(engine);
+}
+
+bool cltape_engine_is_past_verdict(const struct cltape_engine *engine)
+{
+    return engine->findings != engine->playback->findings;
+}
