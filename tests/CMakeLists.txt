@@ -60,7 +60,7 @@ function(add_test_folder folder)
     endif()
 endfunction()
 
-add_test_folder(unit cltape_recorder_core cltape_analysis cltape_replayer PkgConfig::CRITERION
+add_test_folder(unit forge cltape_recorder_core cltape_analysis cltape_replayer PkgConfig::CRITERION
                 Threads::Threads)
 cltape_publish_headers(unit_tests tests)
 target_compile_definitions(unit_tests PRIVATE OPENCL_INCLUDE_DIR="${OPENCL_INCLUDE_DIR}")
