@@ -2,6 +2,7 @@
  * finds damage, which would otherwise be blamed on the driver. */
 #pragma once
 
+#include "common/archive.h"
 #include "common/extents.h"
 #include "format/trace/reader.h"
 #include "model/calls/order.h"
@@ -60,6 +61,10 @@ struct cltape_prescan {
 
 struct cltape_prescan *cltape_prescan_create(const char *trace, struct cltape_error *error);
 void cltape_prescan_destroy(struct cltape_prescan *prescan);
+
+/* The cltape_archiver for a pointer to a prescan. The copy can be asked anything, but must not be
+ * destroyed or given more texts. */
+void cltape_prescan_archive(struct cltape_archive *archive, void *member);
 
 struct cltape_recorded_result cltape_prescan_result(const struct cltape_prescan *prescan,
                                                     uint64_t call);

@@ -1,5 +1,7 @@
 /* What the prescan tells a replay in advance. */
+#include "format/call/info.h"
 #include "model/prescan/prescan.h"
+#include "model/programs/code.h"
 #include "tests/unit/model/script.h"
 
 TestSuite(prescan, .init = script_begin, .fini = script_end);
@@ -77,4 +79,57 @@ Test(prescan, what_a_sub_device_needs_is_asked_of_its_root)
     cr_assert(need->call == launch && need->device == ID(DEVICE, 2));
     cr_assert(need->detail == CL_DEVICE_MAX_WORK_GROUP_SIZE && need->amount == 128);
     cr_assert_str_eq(need->name, "add");
+}
+
+/* A copy is never freed, so it is kept where a leak checker finds it. */
+static struct cltape_prescan *copy;
+
+Test(prescan, an_archived_one_gives_the_same_answers_once_the_original_is_gone)
+{
+    struct cltape_value none = cltape_list_of(NULL, 0);
+    FORGE(script, DEVICE, 1, H(DEVICE, 2), LIST(N(CL_DEVICE_NAME), cltape_text("second")),
+          H(PLATFORM, 1), cltape_null);
+    FORGE(script, INCLUDES, 1, N(9), H(PROGRAM, 1), cltape_text("/"),
+          LIST(LIST(cltape_text("/a.h"), cltape_text("int a;"), none)), LIST(N(7)), none, none);
+    FORGE(script, NOTE, 1, N(CLTAPE_NOTE_GAP), cltape_text("a gap"));
+    FORGE(script, NOTE, 1, N(CLTAPE_NOTE_CHANGE), cltape_text(""), cltape_text("-DA"));
+    CALL(clLinkProgram, WITH(context, H(CONTEXT, 1)), WITH(input_programs, LIST(H(PROGRAM, 1))),
+         WITH(options, cltape_text("-O")), WITH(RESULT, H(PROGRAM, 2)));
+    script_kernel(1, 0);
+    script_buffer(1, 64);
+    uint64_t failure = CALL(clFinish, WITH(STATUS, N(CL_INVALID_COMMAND_QUEUE)));
+    CALL(clReleaseMemObject, WITH(memobj, H(MEM, 1)));
+    CALL(clEnqueueReadBuffer, WITH(command_queue, H(QUEUE, 1)), WITH(buffer, H(MEM, 1)),
+         WITH(size, N(64)), WITH(ptr, cltape_address(0x9000)));
+
+    struct cltape_prescan *original = scan();
+    guint need_count = original->needs.list->len;
+    cr_assert(cltape_code_parameters(
+        cltape_program_table_find(&original->program_table, ID(PROGRAM, 1)), "add"));
+    struct cltape_archive archive = cltape_archive_write(cltape_prescan_archive, original);
+    cltape_prescan_destroy(original);
+    copy = cltape_archive_read(cltape_prescan_archive, archive.output->data, archive.output->len);
+    cltape_archive_release(&archive);
+
+    struct cltape_recorded_program *compiled =
+        cltape_program_table_find(&copy->program_table, ID(PROGRAM, 1));
+    const struct cltape_recorded_program *linked =
+        cltape_program_table_find(&copy->program_table, ID(PROGRAM, 2));
+    cr_assert(linked->inputs->pdata[0] == compiled && g_str_equal(linked->options, "-O"));
+    cr_assert_str_eq(linked->texts->pdata[1], "int a;");
+    cr_assert_eq(cltape_program_kernels(compiled)[0], g_intern_string("add"));
+    cr_assert_str_eq(cltape_code_parameters(compiled, "add"),
+                     "global const int *in, global int *out");
+    cr_assert_eq(g_array_index(cltape_prescan_anchors(copy, ID(PROGRAM, 1)), uint64_t, 0), 7);
+    cr_assert_str_eq(
+        cltape_info_text(&g_array_index(copy->devices, struct cltape_recorded_device, 1).info,
+                         CL_DEVICE_NAME),
+        "second");
+    cr_assert_eq(cltape_prescan_result(copy, failure).status, CL_INVALID_COMMAND_QUEUE);
+    cr_assert_eq(cltape_lifetimes_last_use(&copy->lifetimes, ID(MEM, 1)), script->records->len);
+    cr_assert_eq(cltape_ranges_at(&copy->host_ranges.ranges, 0x9000)->end, 0xa000);
+    cr_assert(copy->needs.list->len == need_count && g_str_equal(copy->gaps->pdata[0], "a gap"));
+    cr_assert_str_eq(((struct cltape_need *)copy->needs.list->pdata[0])->function->name,
+                     "clCreateProgramWithSource");
+    cr_assert(g_str_equal(copy->changes.options->str, "-DA ") && strlen(copy->includes_hash) == 40);
 }
