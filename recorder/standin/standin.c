@@ -1,6 +1,7 @@
 /* The stand-in: a libOpenCL that hands each call to the layer library, on its way to the real
  * loader. It makes recording work where the loader supports no layers. */
 #include "recorder/standin/standin.h"
+
 #include "format/api/vocabulary.h"
 #include "recorder/layer/layer.h"
 
