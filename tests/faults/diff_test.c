@@ -85,7 +85,7 @@ Test(diff, blames_a_dropped_read_and_not_the_write_that_takes_its_bytes)
 
 Test(diff, suspects_all_commands_behind_a_user_event)
 {
-    record("pipeline gated");
+    record("pipeline held_back");
     json_t *report = assert_verdict(run_on_pair("diff", "FAULTY_CORRUPT=split", ""), "mismatch");
     assert_number(number_at(report, "first.suspects.0"), launch_id("split", 1));
     assert_number(number_at(report, "first.suspects.1"), launch_id("stir", 1));

@@ -17,7 +17,7 @@ static void check_export(const char *command, const char *fault)
     }
 
 SCENARIO(async_reads, callback)
-SCENARIO(async_writes, filled_behind_gate)
+SCENARIO(async_writes, filled_behind_user_event)
 SCENARIO(invalid_calls, released_but_alive)
 SCENARIO(concurrency, finish_released_by_thread)
 SCENARIO(host_memory, rectangles_with_holes)

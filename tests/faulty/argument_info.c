@@ -13,7 +13,7 @@
 
 static cl_icd_dispatch next;
 
-/* The options with ours added, for the caller to free, or NULL if they will do as they are. */
+/* Returns the options with ours added, which the caller frees, or NULL if they need no change. */
 static char *extend_options(const char *options)
 {
     if (!options || strstr(options, OPTION))

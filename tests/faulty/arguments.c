@@ -18,7 +18,7 @@ struct svm_allocation {
 static cl_icd_dispatch next;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* Frees go unnoted: the newest allocation that holds a valid pointer is the live one. */
+/* Frees are not tracked: the newest allocation that holds a valid pointer is the live one. */
 static struct svm_allocation *newest_allocation;
 
 void *arguments_note_allocation(void *pointer, size_t size, cl_svm_mem_flags flags)
@@ -62,7 +62,7 @@ static struct argument describe_memory(cl_mem memory)
     return (struct argument){.memory = memory, .read_only = flags & CL_MEM_READ_ONLY};
 }
 
-/* The address or access qualifier, or 0 if the driver will not say. */
+/* Returns the address or access qualifier, or 0 if the driver does not tell. */
 static cl_uint qualifier(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name)
 {
     cl_uint value = 0;

@@ -11,10 +11,11 @@ struct argument {
     bool read_only;
 };
 
-/* Argument `index`, which may be FIRST_WRITABLE_ARGUMENT, or NULL if it is not memory. */
+/* Returns the argument at `index`, which may be FIRST_WRITABLE_ARGUMENT, or NULL if it is not
+ * memory. */
 const struct argument *arguments_find(cl_kernel kernel, size_t index);
 
-/* For USM, whose functions are not in the dispatch table. The first gives `pointer` back. */
+/* These track USM, whose functions are not in the dispatch table. The first returns `pointer`. */
 typedef cl_int (*pointer_setter)(cl_kernel kernel, cl_uint index, const void *pointer);
 void *arguments_note_allocation(void *pointer, size_t size, cl_svm_mem_flags flags);
 cl_int arguments_set_pointer(pointer_setter set, cl_kernel kernel, cl_uint index,

@@ -1,4 +1,5 @@
-/* Making one command of the program's out of several of the driver's, or out of none. */
+/* Builds what the program sees as one command from several of the driver's commands, or from
+ * none. */
 #pragma once
 
 #include "opencl.h"
@@ -21,6 +22,6 @@ void chain_extend(struct chain *chain, cl_int status);
 /* Gives the last event to the program as that of a `type` command, if `event` is not NULL. */
 void chain_finish(struct chain *chain, cl_command_type type, cl_event *event);
 
-/* Enqueues what passes for a `type` command, and is ordered like one, but does nothing. */
+/* Enqueues a command that does nothing, but looks like one of this type and is ordered like one. */
 cl_int command_enqueue_empty(cl_command_queue queue, cl_command_type type, bool blocking,
                              cl_uint wait_count, const cl_event *wait_list, cl_event *event);

@@ -1,5 +1,5 @@
-/* The driver's platform and devices may be in use beside ours, so they cannot be adopted. The
- * program gets proxies, which are translated wherever one goes in or comes out. */
+/* The program gets proxies for the real driver's platform and devices, since it may also be using
+ * those directly. They are translated wherever one goes in or comes out. */
 #pragma once
 
 #include "opencl.h"
@@ -7,10 +7,11 @@
 extern struct _cl_platform_id *const faulty_platform;
 extern cl_platform_id driver_platform;
 
-/* The driver's device behind a proxy. Anything else gives NULL, which the driver refuses. */
+/* Returns the driver's device behind a proxy. Anything else gives NULL, which the driver
+ * refuses. */
 cl_device_id device_unwrap(cl_device_id device);
 
-/* The same for a list. The caller frees the result, which is NULL if `devices` is. */
+/* Unwraps a list. The caller frees the result, which is NULL if `devices` is. */
 cl_device_id *devices_unwrap(const cl_device_id *devices, cl_uint count);
 
 /* Replaces each of the driver's devices in `size` bytes by its proxy. `devices` may be NULL. */

@@ -1,4 +1,5 @@
-/* The table that the loader calls: each slot lets a fault strike, then enters the layers. */
+/* The table that the loader calls. Each slot injects any fault that is due, and then calls the
+ * layers. */
 #include "commands.h"
 #include "faults.h"
 #include "layers.h"
@@ -7,28 +8,28 @@
 #define DEFINE_STATUS(name, ...)                                           \
     static cl_int enter_##name(PARAMETERS(__VA_ARGS__))                    \
     {                                                                      \
-        cl_int error = faults_strike(FUNCTION_##name);                     \
+        cl_int error = faults_inject(FUNCTION_##name);                     \
         return error ? error : faulty_layers.name(ARGUMENTS(__VA_ARGS__)); \
     }
 
 #define DEFINE_POINTER(name, ...)                                         \
     static void *enter_##name(PARAMETERS(__VA_ARGS__))                    \
     {                                                                     \
-        cl_int error = faults_strike(FUNCTION_##name);                    \
+        cl_int error = faults_inject(FUNCTION_##name);                    \
         return error ? NULL : faulty_layers.name(ARGUMENTS(__VA_ARGS__)); \
     }
 
 #define DEFINE_VOID(name, ...)                          \
     static void enter_##name(PARAMETERS(__VA_ARGS__))   \
     {                                                   \
-        if (!faults_strike(FUNCTION_##name))            \
+        if (!faults_inject(FUNCTION_##name))            \
             faulty_layers.name(ARGUMENTS(__VA_ARGS__)); \
     }
 
 #define DEFINE_CREATE(name, type, ...)                                \
     static type enter_##name(PARAMETERS(__VA_ARGS__), cl_int *status) \
     {                                                                 \
-        cl_int error = faults_strike(FUNCTION_##name);                \
+        cl_int error = faults_inject(FUNCTION_##name);                \
         if (error)                                                    \
             return fail_with(error, status);                          \
         return faulty_layers.name(ARGUMENTS(__VA_ARGS__), status);    \
@@ -37,7 +38,7 @@
 #define DEFINE_TRANSFER(name, type, blocking, ...)                             \
     static cl_int enter_##name(PARAMETERS(__VA_ARGS__), EVENT_PARAMETERS)      \
     {                                                                          \
-        cl_int error = faults_strike(FUNCTION_##name);                         \
+        cl_int error = faults_inject(FUNCTION_##name);                         \
         if (error)                                                             \
             return error;                                                      \
         if (faults_drop(FUNCTION_##name))                                      \

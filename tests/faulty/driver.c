@@ -50,7 +50,7 @@ static cl_int adopt_event(cl_int status, const cl_event *event)
 #include "functions.def"
 #undef FUNCTION
 
-/* These two make objects in ways that no kind describes. */
+/* These two functions return new objects in ways that functions.def cannot describe. */
 static cl_int create_kernels(cl_program program, cl_uint capacity, cl_kernel *kernels,
                              cl_uint *count)
 {

@@ -47,7 +47,7 @@ static void list_add(struct list *list, const cl_name_version *extension)
         list->items[list->count++] = *extension;
 }
 
-/* The driver's list for the device or, if that is NULL, the platform. */
+/* Queries the driver's extensions for the device or, if that is NULL, for the platform. */
 static cl_int query_driver(cl_platform_id platform, cl_device_id device, size_t capacity,
                            void *value, size_t *size)
 {

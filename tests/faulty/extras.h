@@ -1,5 +1,5 @@
 /* The extension functions that FAULTY_EXTRAS adds. */
 #pragma once
 
-/* The function of that name, or NULL. */
+/* Returns the function of that name, or NULL. */
 void *extras_find(const char *name);

@@ -6,6 +6,6 @@
 /* Prints one line and aborts. */
 _Noreturn void fatal(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Zeroed memory; never NULL. */
+/* Returns zeroed memory, or aborts. */
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 void *duplicate(const void *bytes, size_t size) __attribute__((returns_nonnull));

@@ -26,7 +26,7 @@ static _Noreturn void hang(void)
         pause();
 }
 
-cl_int faults_strike(enum function function)
+cl_int faults_inject(enum function function)
 {
     if (fires(&settings.crash, function))
         crash();

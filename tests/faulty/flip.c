@@ -62,7 +62,7 @@ static bool flip_buffer(struct chain *chain, cl_mem buffer, size_t offset, uint8
     return true;
 }
 
-/* At least 1, also for a dimension that the image lacks. */
+/* Returns at least 1, even for a dimension that the image lacks. */
 static size_t image_measure(cl_mem image, cl_image_info name)
 {
     size_t value = 0;

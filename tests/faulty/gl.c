@@ -16,7 +16,8 @@ enum {
 
 static cl_icd_dispatch next;
 
-/* Every fill is a window on this, so a write needs no memory of its own to outlive the call. */
+/* Every fill is a part of this array, so a write needs no memory of its own that outlives the
+ * call. */
 static uint8_t ramp[BUFFER_SIZE + PERIOD];
 
 static bool is_access_only(cl_mem_flags flags)

@@ -9,7 +9,8 @@
 
 cl_icd_dispatch faulty_layers;
 
-/* From the driver outwards. Above the first three, platforms and devices are ours. */
+/* Installs the layers from the driver outwards. Beyond the first three, platforms and devices are
+ * proxies. */
 static void stack_layers(cl_icd_dispatch *table)
 {
     devices_install(table);
@@ -44,7 +45,7 @@ static void start(void)
 
 static cl_int list_platforms(cl_uint capacity, cl_platform_id *platforms, cl_uint *count)
 {
-    cl_int error = faults_strike(FUNCTION_INIT);
+    cl_int error = faults_inject(FUNCTION_INIT);
     if (error)
         return error;
     if (platforms ? !capacity : !count)

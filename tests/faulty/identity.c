@@ -1,4 +1,4 @@
-/* Other names and versions. */
+/* Reports other names and versions than the real driver's. */
 #include "info.h"
 #include "layers.h"
 #include "settings.h"
@@ -7,7 +7,7 @@
 
 static cl_icd_dispatch next;
 
-/* The number in "OpenCL 1.2 ...", or 0. */
+/* Returns the version in "OpenCL 1.2 ...", or 0. */
 static cl_version parse_version(const char *text)
 {
     unsigned major, minor;

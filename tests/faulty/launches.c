@@ -49,7 +49,8 @@ static bool is_scheduled(void)
     return digits[0] == '1';
 }
 
-/* `chain` holds the launch. A kernel that was asked for by name must not escape unharmed. */
+/* Adds the bit flip to `chain`, which holds the launch. It aborts if a kernel that was named cannot
+ * be corrupted. */
 static void corrupt_output(struct chain *chain, cl_kernel kernel)
 {
     const struct corruption *wanted = &settings.corrupt;
@@ -83,7 +84,7 @@ static cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint di
     return status;
 }
 
-/* As in PoCL, down to the event's command type. */
+/* A task is a launch of one work-item, as in PoCL, and has that command type too. */
 static cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count,
                            const cl_event *wait_list, cl_event *event)
 {

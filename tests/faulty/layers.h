@@ -1,9 +1,9 @@
 /* A call passes through three tables:
+ *   loader -> faulty_dispatch -> faulty_layers -> faulty_driver
  *
- *     loader -> faulty_dispatch -> faulty_layers -> faulty_driver
- *
- * The first counts it and lets a fault strike. The second is the third with some slots replaced.
- * The third calls the real driver, and adopts the objects that it makes. */
+ * The first counts the call and injects faults. The second is a copy of the third with some slots
+ * replaced. The third calls the real driver, and routes the calls on new objects back to the
+ * first. */
 #pragma once
 
 #include "opencl.h"
@@ -12,7 +12,7 @@ extern const cl_icd_dispatch faulty_dispatch;
 extern cl_icd_dispatch faulty_layers;
 extern cl_icd_dispatch faulty_driver;
 
-/* Each replaces the slots that its job needs, and calls on what it found in them. */
+/* Each of these replaces the slots that its job needs, and passes calls on to what was in them. */
 void devices_install(cl_icd_dispatch *table);
 void contexts_install(cl_icd_dispatch *table);
 void programs_install(cl_icd_dispatch *table);

@@ -89,7 +89,7 @@ static cl_int get_allocation_info(cl_context context, const void *pointer, cl_me
     return status;
 }
 
-/* What to hand out for `real`, the driver's answer to `name`. */
+/* Returns what to hand out for `real`, which is the driver's answer to `name`. */
 static void *intercept(const char *name, void *real)
 {
     const struct {

@@ -7,7 +7,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-/* How every object of an ICD begins. */
+/* Every object of an ICD begins like this. */
 struct object {
     const cl_icd_dispatch *dispatch;
 };
@@ -31,7 +31,8 @@ static struct notes *find_notes(const void *object)
     return notes;
 }
 
-/* Most objects die unannounced, so their notes stay until the address is used again. */
+/* Most objects are destroyed without notice, so their notes stay until the address is used
+ * again. */
 static void clear_stale_notes(const void *object)
 {
     struct notes *notes = find_notes(object);

@@ -10,7 +10,7 @@
 
 #define PREFIX "FAULTY_"
 
-/* The default to flip, since a filter or a rounding soon loses a low bit. */
+/* A high bit is flipped by default, since a filter or a rounding soon loses a low one. */
 enum {
     TOP_BIT = 7
 };

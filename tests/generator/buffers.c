@@ -87,17 +87,17 @@ void step_write(void)
     commit(&draft, &write);
 }
 
-/* The host provides the data only after the call, while a gate holds the write back. */
+/* The host provides the data only after the call, while a user event holds the write back. */
 void step_write_filled_late(void)
 {
     struct draft draft;
     struct transfer write = plan_linear(HOST, BUFFER);
     wait_until_complete(&write.source->usage.users);
     begin(&draft, &write);
-    bool gated = !gates_exhausted();
-    draft_add_gate(&draft);
+    bool is_held_back = !user_events_exhausted();
+    draft_add_user_event(&draft);
     enqueue_write(&draft, &write);
-    if (gated)
+    if (is_held_back)
         memory_scribble(write.source);
     commit(&draft, &write);
 }

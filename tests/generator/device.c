@@ -3,7 +3,7 @@
 struct session session;
 struct features features;
 
-/* Zero if the device is too old to know the query. */
+/* Returns 0 if the device is too old to know the query. */
 static cl_ulong ask(cl_device_info name)
 {
     cl_ulong answer = 0;

@@ -13,5 +13,5 @@ struct fill {
     size_t pattern_size, offset, size;
 };
 
-/* Also applies it to the model. */
+/* Picks a random fill within `size` bytes, and applies it to the model. */
 struct fill fill_plan(uint8_t *model, size_t size);

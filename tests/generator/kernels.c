@@ -67,7 +67,7 @@ void step_launch(void)
 
 void step_recreate_kernel(void)
 {
-    gates_open_all();
+    user_events_complete_all();
     CHECK(clReleaseKernel(stir));
     stir = create_kernel(program, "stir");
 }
@@ -95,6 +95,6 @@ void kernels_seal(void)
     memcpy(host->model, buffer->model, size);
     memory_verify(host);
 
-    gates_open_all();
+    user_events_complete_all();
     CHECK(clReleaseKernel(seal));
 }

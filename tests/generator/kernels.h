@@ -1,7 +1,9 @@
-/* One program and one work-group size for all seeds, so that the driver's cache serves them. */
+/* The generator's kernels. All seeds use one program and one work-group size, so that the driver's
+ * cache serves them. */
 #pragma once
 
 void kernels_init(void);
 void kernels_release(void);
-/* Launches `seal` on a buffer and verifies the result: a place for a faulty driver to be caught. */
+/* Launches the kernel `seal` on a buffer and verifies the result. Tests plant their fault in this
+ * launch. */
 void kernels_seal(void);

@@ -118,7 +118,7 @@ static void create(struct memory *memory, enum memory_kind kind)
 
 static void destroy(struct memory *memory)
 {
-    gates_open_all(); /* releasing is undefined while a command waits for a user event */
+    user_events_complete_all(); /* releasing is undefined while a command waits for a user event */
     if (memory->object) {
         /* Commands may still be pending: the driver keeps the object for them. */
         if (memory->sub_buffer)

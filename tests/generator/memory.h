@@ -45,10 +45,11 @@ struct window {
 };
 
 void memory_init(void);
-/* Verifies host memory once more. */
+/* Verifies host memory once more, and releases everything. */
 void memory_release(void);
 
-/* One of `kinds` that is not `other`, and not mapped. NULL if the device offers none. */
+/* Picks unmapped memory of one of these kinds that is not `other`. Returns NULL if the device
+ * offers none. */
 struct memory *memory_pick(unsigned kinds, const struct memory *other);
 struct window memory_whole(struct memory *memory);
 struct window memory_window(struct memory *buffer);
@@ -56,7 +57,7 @@ struct window memory_window(struct memory *buffer);
 struct box memory_image_part(const struct memory *image, size_t origin[3], size_t pixels[3],
                              size_t region[3]);
 
-/* For host memory and fine-grained SVM. */
+/* Compares host memory or fine-grained SVM with its model. */
 void memory_verify(struct memory *memory);
 void memory_scribble(struct memory *memory);
 

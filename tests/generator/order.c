@@ -36,10 +36,10 @@ static void release_event(struct command *command)
 
 void order_release(void)
 {
-    gates_open_all();
+    user_events_complete_all();
     for (size_t i = 0; i < order.queue_count; i++)
         CHECK(clFinish(order.queues[i].handle));
-    gates_release_opened();
+    user_events_release_completed();
     for (size_t i = 0; i < order.command_count; i++)
         release_event(&order.commands[i]);
     for (size_t i = 0; i < order.queue_count; i++)
@@ -62,13 +62,13 @@ static struct command *append(const struct command *draft)
     command->implies.has[index] = true;
     command_set_add(&command->implies, &queue->fence);
     command_set_add(&queue->enqueued, &command->implies);
-    command->gates = queue->gates |= command->gates;
+    command->user_events = queue->user_events |= command->user_events;
     if (queue->in_order)
         queue->fence = queue->enqueued;
     return command;
 }
 
-/* An event for commands that have none of their own. */
+/* Enqueues a marker, whose event serves for commands that have none of their own. */
 static struct command *mark_everything(struct queue *queue)
 {
     struct command marker = {.queue = queue, .implies = queue->enqueued};
@@ -83,7 +83,7 @@ static void wait_for(struct draft *draft, struct command *earlier)
     if (earlier->queue != draft->command.queue)
         CHECK(clFlush(earlier->queue->handle));
     draft->wait_list[draft->wait_count++] = earlier->event;
-    draft->command.gates |= earlier->gates;
+    draft->command.user_events |= earlier->user_events;
     command_set_add(&draft->command.implies, &earlier->implies);
 }
 
@@ -109,20 +109,20 @@ void draft_init(struct draft *draft, struct usage *source, struct usage *target)
     if (target)
         place_after(draft, &target->users);
     if (random_one_in(10))
-        draft_add_gate(draft);
+        draft_add_user_event(draft);
 }
 
-void draft_add_gate(struct draft *draft)
+void draft_add_user_event(struct draft *draft)
 {
-    if (!gates_exhausted())
-        draft->wait_list[draft->wait_count++] = gate_create(&draft->command.gates);
+    if (!user_events_exhausted())
+        draft->wait_list[draft->wait_count++] = user_event_create(&draft->command.user_events);
 }
 
 void draft_maybe_block(struct draft *draft)
 {
     draft->blocking = random_one_in(4);
     if (draft->blocking)
-        gates_begin_wait(draft->command.gates | draft->command.queue->gates);
+        user_events_begin_wait(draft->command.user_events | draft->command.queue->user_events);
 }
 
 void draft_commit(struct draft *draft)
@@ -134,7 +134,7 @@ void draft_commit(struct draft *draft)
     if (draft->target)
         draft->target->users.has[index] = draft->target->writers.has[index] = true;
     if (draft->blocking) {
-        gates_end_wait();
+        user_events_end_wait();
         command_set_add(&order.complete, &command->implies);
     }
 }
@@ -166,10 +166,10 @@ void step_barrier(void)
     draft.command.queue->fence = order.commands[order.command_count - 1].implies;
 }
 
-/* The driver is then free to hand the same addresses out again. */
+/* After a release, the driver is free to hand the same addresses out again. */
 void step_release_events(void)
 {
-    gates_release_opened();
+    user_events_release_completed();
     for (size_t i = 0; i < order.command_count; i++) {
         if (random_one_in(3))
             release_event(&order.commands[i]);
@@ -179,7 +179,7 @@ void step_release_events(void)
 void step_recreate_queue(void)
 {
     struct queue *queue = random_queue();
-    gates_open_all();
+    user_events_complete_all();
     CHECK(clFinish(queue->handle));
     command_set_add(&order.complete, &queue->enqueued);
     for (size_t i = 0; i < order.command_count; i++) {

@@ -2,7 +2,7 @@
  * adds a dependency only where none is implied, so a recorder has to draw the same conclusions. */
 #pragma once
 
-#include "tests/generator/gates.h"
+#include "tests/generator/user_events.h"
 
 enum {
     MAX_COMMANDS = 1024,
@@ -24,14 +24,15 @@ struct queue {
     bool in_order;
     struct command_set enqueued; /* and all that those wait for */
     struct command_set fence;    /* what any further command waits for */
-    gate_set gates;
+    user_event_set user_events;
 };
 
 struct command {
     struct queue *queue;
     cl_event event; /* NULL if it was not asked for, or has been released */
     struct command_set implies;
-    gate_set gates; /* all that may hold it back, even if the driver keeps every queue in order */
+    user_event_set
+        user_events; /* all that may hold it back, even if the driver keeps every queue in order */
 };
 
 /* A command on its way into a queue. */
@@ -65,6 +66,6 @@ void order_release(void);
 /* Picks a queue, and a wait list for a command that reads `source` and writes `target`. Either may
  * be NULL. Then enqueue the command, and commit. */
 void draft_init(struct draft *draft, struct usage *source, struct usage *target);
-void draft_add_gate(struct draft *draft);
+void draft_add_user_event(struct draft *draft);
 void draft_maybe_block(struct draft *draft);
 void draft_commit(struct draft *draft);

@@ -48,9 +48,9 @@ static void wait_for_callback(const struct command *command)
 
 static void finish(const struct queue *queue)
 {
-    gates_begin_wait(queue->gates);
+    user_events_begin_wait(queue->user_events);
     CHECK(clFinish(queue->handle));
-    gates_end_wait();
+    user_events_end_wait();
     command_set_add(&order.complete, &queue->enqueued);
 }
 
@@ -62,9 +62,9 @@ static void wait_for(const struct command *command)
         finish(command->queue);
         return;
     }
-    gates_begin_wait(command->gates);
+    user_events_begin_wait(command->user_events);
     ways[random_below(COUNT(ways))](command);
-    gates_end_wait();
+    user_events_end_wait();
     command_set_add(&order.complete, &command->implies);
 }
 

@@ -61,7 +61,7 @@ Test(async_reads, never_finished)
 SUITE(async_writes);
 
 SCENARIO(async_writes, dropped_in_callback)
-SCENARIO(async_writes, filled_behind_gate)
+SCENARIO(async_writes, filled_behind_user_event)
 SCENARIO(async_writes, filled_by_earlier_read)
 SCENARIO(async_writes, half_filled_by_earlier_read)
 SCENARIO(async_writes, filled_from_another_queue)

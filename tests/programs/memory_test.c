@@ -25,7 +25,7 @@ Test(host_memory, bytes_that_nothing_wrote_are_no_difference)
 
 SCENARIO(host_memory, use_host_ptr_without_mapping)
 SCENARIO(host_memory, use_host_ptr_poked)
-SCENARIO(host_memory, use_host_ptr_poked_behind_gate)
+SCENARIO(host_memory, use_host_ptr_poked_behind_user_event)
 
 #define OTHER_PLATFORM "FAULTY_CORRUPT=increment," OTHER_VENDOR
 

@@ -12,7 +12,7 @@ SCENARIO(concurrency, write_behind_blocked_thread)
 SCENARIO(concurrency, workers_with_own_queues)
 SCENARIO(concurrency, workers_with_one_queue)
 SCENARIO(concurrency, commands_from_callback)
-SCENARIO(concurrency, cancelled_by_gate)
+SCENARIO(concurrency, cancelled_by_user_event)
 
 Test(concurrency, each_worker_is_a_thread_of_its_own)
 {

@@ -1,4 +1,5 @@
-/* Every way of learning that a non-blocking read has finished. The bytes are gone right after. */
+/* Every way of learning that a non-blocking read has finished. Each scenario makes the bytes
+ * unreadable right afterwards, so a recorder that looks too late fails. */
 #include "tests/samples/support/rig.h"
 
 #include <pthread.h>
@@ -10,11 +11,12 @@ struct reading {
     struct rig rig;
     cl_command_queue queue;
     uint8_t *bytes;
-    cl_event gate, event;
+    cl_event user_event, event;
     sem_t consumed;
 };
 
-/* A gate holds the read back, so that it cannot have finished by the time its call returns. */
+/* A user event holds the read back, so that it cannot have finished by the time its call
+ * returns. */
 static void enqueue_read(struct reading *read, cl_command_queue_properties properties)
 {
     read->rig = open_rig();
@@ -22,16 +24,16 @@ static void enqueue_read(struct reading *read, cl_command_queue_properties prope
     CHECK(clFinish(read->rig.queue));
     read->queue = create_queue(&read->rig.session, properties);
     read->bytes = make_bytes(0);
-    read->gate = create_gate(&read->rig);
+    read->user_event = create_user_event(&read->rig);
     CHECK(clEnqueueReadBuffer(read->queue, read->rig.buffer, CL_FALSE, 0, BYTES, read->bytes, 1,
-                              &read->gate, &read->event));
+                              &read->user_event, &read->event));
     CHECK(clFlush(read->queue));
 }
 
 static void start_read(struct reading *read, cl_command_queue_properties properties)
 {
     enqueue_read(read, properties);
-    open_gate(read->gate);
+    complete_user_event(read->user_event);
 }
 
 static void clean_up(struct reading *read)
@@ -72,12 +74,12 @@ static void consume_and_post(cl_event event, cl_int status, void *data)
     CHECK(sem_post(&read->consumed));
 }
 
-static void consume_in_callback(struct reading *read, cl_event event, bool gate_is_closed)
+static void consume_in_callback(struct reading *read, cl_event event, bool is_held_back)
 {
     CHECK(sem_init(&read->consumed, 0, 0));
     CHECK(clSetEventCallback(event, CL_COMPLETE, consume_and_post, read));
-    if (gate_is_closed)
-        open_gate(read->gate);
+    if (is_held_back)
+        complete_user_event(read->user_event);
     CHECK(sem_wait(&read->consumed));
 }
 
@@ -127,7 +129,7 @@ static void polling_then_finishing(void)
 static void poll_for_same_bytes(struct reading *read)
 {
     enqueue_read(read, 0);
-    open_gate(read->gate);
+    complete_user_event(read->user_event);
     CHECK(clWaitForEvents(1, &read->event));
     CHECK(clReleaseEvent(read->event));
     CHECK(clEnqueueReadBuffer(read->queue, read->rig.buffer, CL_FALSE, 0, BYTES, read->bytes, 0,
@@ -152,12 +154,12 @@ static void polling_then_freeing(void)
     consume(&read);
 }
 
-static void *overwrite_and_open_gate(void *data)
+static void *overwrite_and_complete(void *data)
 {
     struct reading *read = data;
     usleep(100 * 1000);
     fill_random(read->bytes, BYTES, OTHER_SEED);
-    open_gate(read->gate);
+    complete_user_event(read->user_event);
     return NULL;
 }
 
@@ -166,9 +168,9 @@ static void polling_then_reusing_during_a_wait(void)
     struct reading read;
     pthread_t other;
     poll_for_same_bytes(&read);
-    read.gate = create_gate(&read.rig);
-    CHECK(clEnqueueBarrierWithWaitList(read.queue, 1, &read.gate, NULL));
-    CHECK(pthread_create(&other, NULL, overwrite_and_open_gate, &read));
+    read.user_event = create_user_event(&read.rig);
+    CHECK(clEnqueueBarrierWithWaitList(read.queue, 1, &read.user_event, NULL));
+    CHECK(pthread_create(&other, NULL, overwrite_and_complete, &read));
     CHECK(clFinish(read.queue));
     CHECK(pthread_join(other, NULL));
     clean_up(&read);
@@ -197,7 +199,8 @@ static void callback(void)
     clean_up(&read);
 }
 
-/* The driver may then call it from within clSetEventCallback. */
+/* The callback is set after the read is complete, so the driver may call it from within
+ * clSetEventCallback. */
 static void callback_set_after_completion(void)
 {
     enum {
@@ -239,7 +242,7 @@ static void polling_another_queue(void)
     consume(&read);
 }
 
-/* Queue order, then a wait list, then queue order again. */
+/* The completion is implied through queue order, then a wait list, then queue order again. */
 static void chain_across_queues(void)
 {
     struct reading read;
@@ -247,7 +250,7 @@ static void chain_across_queues(void)
     cl_event link = mark(read.queue, NULL);
     CHECK(clEnqueueBarrierWithWaitList(read.rig.queue, 1, &link, NULL));
     CHECK(clReleaseEvent(link));
-    open_gate(read.gate);
+    complete_user_event(read.user_event);
     CHECK(clFinish(read.rig.queue));
     consume(&read);
 }
@@ -282,7 +285,7 @@ static void overtaken(void)
     cl_mem other = create_buffer(&read.rig.session, 0, BYTES, NULL);
     CHECK(clEnqueueFillBuffer(read.queue, other, &zero, 1, 0, BYTES, 0, NULL, &fill));
     await_event(fill);
-    open_gate(read.gate);
+    complete_user_event(read.user_event);
     CHECK(clWaitForEvents(1, &read.event));
     CHECK(clReleaseMemObject(other));
     consume(&read);
@@ -296,7 +299,7 @@ static void overwritten_by_later_read(void)
     launch(read.queue, read.rig.increment, BYTES);
     CHECK(clEnqueueReadBuffer(read.queue, read.rig.buffer, CL_FALSE, 0, BYTES, read.bytes, 0, NULL,
                               NULL));
-    open_gate(read.gate);
+    complete_user_event(read.user_event);
     CHECK(clFinish(read.queue));
     consume_bytes(read.bytes, FIRST_SEED, 2);
     clean_up(&read);
@@ -312,7 +315,7 @@ static void queue_released_first(void)
     close_rig(&read.rig);
 }
 
-/* The program ends with the read still behind its gate. */
+/* The program ends while the read still waits for its user event. */
 static void never_finished(void)
 {
     static struct reading read;
@@ -325,14 +328,14 @@ static void never_finished(void)
 static void map(void)
 {
     struct rig rig = open_rig();
-    cl_event gate = create_gate(&rig);
+    cl_event user_event = create_user_event(&rig);
     cl_int status;
-    CHECK(clEnqueueBarrierWithWaitList(rig.queue, 1, &gate, NULL));
+    CHECK(clEnqueueBarrierWithWaitList(rig.queue, 1, &user_event, NULL));
     increment(&rig, rig.buffer);
     uint8_t *bytes = clEnqueueMapBuffer(rig.queue, rig.buffer, CL_FALSE, CL_MAP_READ | CL_MAP_WRITE,
                                         0, BYTES, 0, NULL, NULL, &status);
     CHECK(status);
-    open_gate(gate);
+    complete_user_event(user_event);
     await_event(mark(rig.queue, NULL));
     expect_bytes(bytes, FIRST_SEED, 1);
     fill_random(bytes, BYTES, OTHER_SEED);
@@ -341,7 +344,7 @@ static void map(void)
     close_rig(&rig);
 }
 
-/* The times are there only once the command is complete. */
+/* Profiling times exist only once the command is complete, so they tell of that too. */
 static void polling_for_times(void)
 {
     struct reading read;
@@ -366,7 +369,7 @@ static void wait_in_another_thread(void)
     pthread_t waiter;
     enqueue_read(&read, 0);
     CHECK(pthread_create(&waiter, NULL, wait_and_consume, &read));
-    open_gate(read.gate);
+    complete_user_event(read.user_event);
     CHECK(pthread_join(waiter, NULL));
     clean_up(&read);
 }

@@ -43,24 +43,24 @@ static void dropped_in_callback(void)
     struct rig rig = open_rig();
     cl_mem target = create_target(&rig);
     uint8_t *bytes = make_bytes(OTHER_SEED);
-    cl_event gate = create_gate(&rig), written;
-    start_write(rig.queue, target, bytes, &gate, &written);
+    cl_event user_event = create_user_event(&rig), written;
+    start_write(rig.queue, target, bytes, &user_event, &written);
     CHECK(clSetEventCallback(written, CL_COMPLETE, drop_source, bytes));
     CHECK(clReleaseEvent(written));
-    open_gate(gate);
+    complete_user_event(user_event);
     check_and_close(&rig, target, OTHER_SEED);
 }
 
-static void filled_behind_gate(void)
+static void filled_behind_user_event(void)
 {
     struct rig rig = open_rig();
     cl_mem target = create_target(&rig);
     uint8_t *bytes = make_bytes(0);
-    cl_event gate = create_gate(&rig), written;
-    CHECK(clEnqueueBarrierWithWaitList(rig.queue, 1, &gate, NULL));
+    cl_event user_event = create_user_event(&rig), written;
+    CHECK(clEnqueueBarrierWithWaitList(rig.queue, 1, &user_event, NULL));
     start_write(rig.queue, target, bytes, NULL, &written);
     fill_random(bytes, BYTES, OTHER_SEED);
-    open_gate(gate);
+    complete_user_event(user_event);
     await_event(written);
     drop_bytes(bytes);
     check_and_close(&rig, target, OTHER_SEED);
@@ -75,11 +75,11 @@ static void relay(size_t size, bool second_queue)
     uint8_t *bytes = make_bytes(FIRST_SEED);
     memset(bytes, 0, size);
 
-    cl_event gate = create_gate(&rig), read, written;
-    start_read(&rig, size, bytes, &gate, &read);
+    cl_event user_event = create_user_event(&rig), read, written;
+    start_read(&rig, size, bytes, &user_event, &read);
     start_write(second_queue ? queue : rig.queue, target, bytes, second_queue ? &read : NULL,
                 &written);
-    open_gate(gate);
+    complete_user_event(user_event);
     await_event(written);
     drop_bytes(bytes);
     CHECK(clReleaseEvent(read));
@@ -122,10 +122,10 @@ static void overwritten_by_later_read(void)
     struct rig rig = open_rig();
     cl_mem target = create_target(&rig);
     uint8_t *bytes = make_bytes(OTHER_SEED);
-    cl_event gate = create_gate(&rig);
-    start_write(rig.queue, target, bytes, &gate, NULL);
+    cl_event user_event = create_user_event(&rig);
+    start_write(rig.queue, target, bytes, &user_event, NULL);
     start_read(&rig, BYTES, bytes, NULL, NULL);
-    open_gate(gate);
+    complete_user_event(user_event);
     CHECK(clFinish(rig.queue));
     consume_bytes(bytes, FIRST_SEED, 0);
     check_and_close(&rig, target, OTHER_SEED);
@@ -137,40 +137,40 @@ static void filled_then_overwritten(void)
     struct rig rig = open_rig();
     cl_mem target = create_target(&rig);
     uint8_t *bytes = make_bytes(0);
-    cl_event gate = create_gate(&rig);
-    start_read(&rig, BYTES, bytes, &gate, NULL);
+    cl_event user_event = create_user_event(&rig);
+    start_read(&rig, BYTES, bytes, &user_event, NULL);
     start_write(rig.queue, target, bytes, NULL, NULL);
     increment(&rig, rig.buffer);
     start_read(&rig, BYTES, bytes, NULL, NULL);
-    open_gate(gate);
+    complete_user_event(user_event);
     CHECK(clFinish(rig.queue));
     consume_bytes(bytes, FIRST_SEED, 1);
     check_and_close(&rig, target, FIRST_SEED);
 }
 
-static void open_in_callback(cl_event event, cl_int status, void *gate)
+static void open_in_callback(cl_event event, cl_int status, void *user_event)
 {
     (void)event;
     CHECK(status);
-    open_gate(gate);
+    complete_user_event(user_event);
 }
 
-/* Events do not cross contexts, so a callback in one opens a gate in the other. */
+/* Events do not cross contexts, so a callback in one sets a user event in the other. */
 static void filled_from_another_context(void)
 {
     struct rig first = open_rig(), second = open_rig();
     cl_mem target = create_target(&second);
     uint8_t *bytes = make_bytes(0);
-    cl_event gate = create_gate(&second), read, written;
-    start_write(second.queue, target, bytes, &gate, &written);
+    cl_event user_event = create_user_event(&second), read, written;
+    start_write(second.queue, target, bytes, &user_event, &written);
     start_read(&first, BYTES, bytes, NULL, &read);
-    CHECK(clRetainEvent(gate)); /* the write may end before the callback's call returns */
-    CHECK(clSetEventCallback(read, CL_COMPLETE, open_in_callback, gate));
+    CHECK(clRetainEvent(user_event)); /* the write may end before the callback's call returns */
+    CHECK(clSetEventCallback(read, CL_COMPLETE, open_in_callback, user_event));
     await_event(written);
     drop_bytes(bytes);
     CHECK(clReleaseEvent(read));
     close_rig(&first);
-    CHECK(clReleaseEvent(gate));
+    CHECK(clReleaseEvent(user_event));
     check_and_close(&second, target, FIRST_SEED);
 }
 
@@ -193,7 +193,7 @@ static void through_mapped_staging(void)
     close_rig(&rig);
 }
 
-SAMPLE_MAIN(SCENARIO(dropped_in_callback), SCENARIO(filled_behind_gate),
+SAMPLE_MAIN(SCENARIO(dropped_in_callback), SCENARIO(filled_behind_user_event),
             SCENARIO(filled_by_earlier_read), SCENARIO(half_filled_by_earlier_read),
             SCENARIO(filled_from_another_queue), SCENARIO(blocking_after_pending_read),
             SCENARIO(overwritten_by_later_read), SCENARIO(filled_then_overwritten),

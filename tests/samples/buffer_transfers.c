@@ -231,7 +231,7 @@ static void copy_rect(void)
     check_copy(destination);
 }
 
-/* In these two, memory left as it was would hold the right bytes although nothing was read. */
+/* In the next two scenarios, the destination already holds the right bytes before the read. */
 static void read_zeros(void)
 {
     begin_with(CL_MEM_COPY_HOST_PTR, model);

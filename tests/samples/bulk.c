@@ -36,7 +36,7 @@ static void prepare_noise(unsigned round)
     fill_random(sent, SIZE, round);
 }
 
-/* Long runs of equal bytes, and yet no stretch of a few kilobytes comes twice. */
+/* Makes long runs of equal bytes, in which no stretch of a few kilobytes comes twice. */
 static void prepare_runs(unsigned round)
 {
     enum {

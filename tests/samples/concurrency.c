@@ -11,11 +11,11 @@ enum {
     ROUNDS = 20,
 };
 
-/* One thread blocks behind a gate. Another then makes the data, and opens the gate. */
+/* One thread blocks behind a user event. Another then makes the data, and sets the event. */
 struct handover {
     struct rig rig;
     cl_command_queue blocked_queue;
-    cl_event gate;
+    cl_event user_event;
     uint8_t *bytes;
     pthread_t helper;
 };
@@ -26,7 +26,7 @@ static void *increment_and_open(void *data)
     usleep(TIME_TO_BLOCK_US);
     increment(&handover->rig, handover->rig.buffer);
     CHECK(clFinish(handover->rig.queue));
-    CHECK(clSetUserEventStatus(handover->gate, CL_COMPLETE));
+    CHECK(clSetUserEventStatus(handover->user_event, CL_COMPLETE));
     return NULL;
 }
 
@@ -34,7 +34,7 @@ static void begin(struct handover *handover, void *(*help)(void *))
 {
     handover->rig = open_rig();
     handover->blocked_queue = create_queue(&handover->rig.session, 0);
-    handover->gate = create_gate(&handover->rig);
+    handover->user_event = create_user_event(&handover->rig);
     handover->bytes = make_bytes(0);
     CHECK(pthread_create(&handover->helper, NULL, help, handover));
 }
@@ -43,22 +43,22 @@ static void end(struct handover *handover)
 {
     CHECK(pthread_join(handover->helper, NULL));
     CHECK(clFinish(handover->blocked_queue));
-    CHECK(clReleaseEvent(handover->gate));
+    CHECK(clReleaseEvent(handover->user_event));
     CHECK(clReleaseCommandQueue(handover->blocked_queue));
     close_rig(&handover->rig);
 }
 
-static void read_behind_gate(struct handover *handover, cl_bool blocking)
+static void read_behind_user_event(struct handover *handover, cl_bool blocking)
 {
     CHECK(clEnqueueReadBuffer(handover->blocked_queue, handover->rig.buffer, blocking, 0, BYTES,
-                              handover->bytes, 1, &handover->gate, NULL));
+                              handover->bytes, 1, &handover->user_event, NULL));
 }
 
 static void read_released_by_thread(void)
 {
     struct handover handover;
     begin(&handover, increment_and_open);
-    read_behind_gate(&handover, CL_TRUE);
+    read_behind_user_event(&handover, CL_TRUE);
     consume_bytes(handover.bytes, FIRST_SEED, 1);
     end(&handover);
 }
@@ -67,7 +67,7 @@ static void finish_released_by_thread(void)
 {
     struct handover handover;
     begin(&handover, increment_and_open);
-    read_behind_gate(&handover, CL_FALSE);
+    read_behind_user_event(&handover, CL_FALSE);
     CHECK(clFinish(handover.blocked_queue));
     consume_bytes(handover.bytes, FIRST_SEED, 1);
     end(&handover);
@@ -77,8 +77,8 @@ static void wait_released_by_thread(void)
 {
     struct handover handover;
     begin(&handover, increment_and_open);
-    CHECK(clWaitForEvents(1, &handover.gate));
-    read_behind_gate(&handover, CL_TRUE);
+    CHECK(clWaitForEvents(1, &handover.user_event));
+    read_behind_user_event(&handover, CL_TRUE);
     consume_bytes(handover.bytes, FIRST_SEED, 1);
     end(&handover);
 }
@@ -88,8 +88,9 @@ static void map_released_by_thread(void)
     struct handover handover;
     cl_int status;
     begin(&handover, increment_and_open);
-    uint8_t *bytes = clEnqueueMapBuffer(handover.blocked_queue, handover.rig.buffer, CL_TRUE,
-                                        CL_MAP_READ, 0, BYTES, 1, &handover.gate, NULL, &status);
+    uint8_t *bytes =
+        clEnqueueMapBuffer(handover.blocked_queue, handover.rig.buffer, CL_TRUE, CL_MAP_READ, 0,
+                           BYTES, 1, &handover.user_event, NULL, &status);
     CHECK(status);
     expect_bytes(bytes, FIRST_SEED, 1);
     CHECK(
@@ -103,7 +104,7 @@ static void *fill_and_open(void *data)
     struct handover *handover = data;
     usleep(TIME_TO_BLOCK_US);
     fill_random(handover->bytes, BYTES, OTHER_SEED);
-    CHECK(clSetUserEventStatus(handover->gate, CL_COMPLETE));
+    CHECK(clSetUserEventStatus(handover->user_event, CL_COMPLETE));
     return NULL;
 }
 
@@ -122,7 +123,7 @@ static void write_behind_blocked_thread(void)
     uint8_t *earlier = make_bytes(0);
     begin(&handover, write_fill_and_open);
     CHECK(clEnqueueReadBuffer(handover.blocked_queue, handover.rig.buffer, CL_TRUE, 0, BYTES,
-                              earlier, 1, &handover.gate, NULL));
+                              earlier, 1, &handover.user_event, NULL));
     consume_bytes(earlier, FIRST_SEED, 0);
     CHECK(clFinish(handover.blocked_queue));
     drop_bytes(handover.bytes);
@@ -136,7 +137,7 @@ static void write_filled_and_released_by_thread(void)
     struct handover handover;
     begin(&handover, fill_and_open);
     CHECK(clEnqueueWriteBuffer(handover.blocked_queue, handover.rig.buffer, CL_TRUE, 0, BYTES,
-                               handover.bytes, 1, &handover.gate, NULL));
+                               handover.bytes, 1, &handover.user_event, NULL));
     drop_bytes(handover.bytes);
     increment(&handover.rig, handover.rig.buffer);
     expect_buffer(&handover.rig, handover.rig.buffer, OTHER_SEED, 1);
@@ -213,12 +214,12 @@ static void commands_from_callback(void)
 {
     struct relay relay = {.rig = open_rig(), .bytes = make_bytes(0)};
     cl_command_queue queue = create_queue(&relay.rig.session, 0);
-    cl_event gate = create_gate(&relay.rig), marker;
+    cl_event user_event = create_user_event(&relay.rig), marker;
     CHECK(sem_init(&relay.enqueued, 0, 0));
-    CHECK(clEnqueueMarkerWithWaitList(queue, 1, &gate, &marker));
+    CHECK(clEnqueueMarkerWithWaitList(queue, 1, &user_event, &marker));
     CHECK(clSetEventCallback(marker, CL_COMPLETE, enqueue_rest, &relay));
     CHECK(clFlush(queue));
-    open_gate(gate);
+    complete_user_event(user_event);
     CHECK(sem_wait(&relay.enqueued));
     CHECK(clFinish(relay.rig.queue));
     consume_bytes(relay.bytes, FIRST_SEED, 1);
@@ -228,18 +229,18 @@ static void commands_from_callback(void)
 }
 
 /* The read is cancelled, so its memory holds no output. */
-static void cancelled_by_gate(void)
+static void cancelled_by_user_event(void)
 {
     struct rig rig = open_rig();
     cl_command_queue queue = create_queue(&rig.session, 0);
-    cl_event gate = create_gate(&rig), read;
+    cl_event user_event = create_user_event(&rig), read;
     uint8_t *bytes = make_bytes(OTHER_SEED);
-    CHECK(clEnqueueReadBuffer(queue, rig.buffer, CL_FALSE, 0, BYTES, bytes, 1, &gate, &read));
-    CHECK(clSetUserEventStatus(gate, -1));
+    CHECK(clEnqueueReadBuffer(queue, rig.buffer, CL_FALSE, 0, BYTES, bytes, 1, &user_event, &read));
+    CHECK(clSetUserEventStatus(user_event, -1));
     EXPECT(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, clWaitForEvents(1, &read));
     consume_bytes(bytes, OTHER_SEED, 0);
     CHECK(clReleaseEvent(read));
-    CHECK(clReleaseEvent(gate));
+    CHECK(clReleaseEvent(user_event));
     CHECK(clReleaseCommandQueue(queue));
     use_and_close_rig(&rig);
 }
@@ -248,4 +249,4 @@ SAMPLE_MAIN(SCENARIO(read_released_by_thread), SCENARIO(finish_released_by_threa
             SCENARIO(wait_released_by_thread), SCENARIO(map_released_by_thread),
             SCENARIO(write_filled_and_released_by_thread), SCENARIO(workers_with_own_queues),
             SCENARIO(workers_with_one_queue), SCENARIO(commands_from_callback),
-            SCENARIO(cancelled_by_gate), SCENARIO(write_behind_blocked_thread))
+            SCENARIO(cancelled_by_user_event), SCENARIO(write_behind_blocked_thread))

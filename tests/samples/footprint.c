@@ -18,7 +18,7 @@ static void print(void)
     close_session(&session);
 }
 
-/* COUNT COMMAND_LINE */
+/* Arguments: COUNT COMMAND_LINE. Runs the command with a limit of COUNT descriptors. */
 static void limit_descriptors(void)
 {
     rlim_t count = strtoul(scenario_argument(0), NULL, 10);

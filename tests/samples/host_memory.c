@@ -216,7 +216,8 @@ static void partly_initialised(void)
     close_rig(&rig);
 }
 
-/* Not guaranteed, but it works where the device uses the host's memory, and programs rely on it. */
+/* OpenCL does not guarantee this, but it works where the device uses the host's memory, and
+ * programs rely on it. */
 static void use_host_ptr_without_mapping(void)
 {
     struct rig rig = open_rig();
@@ -246,21 +247,21 @@ static void created_with_properties(void)
 }
 
 /* The host writes one word between two kernels, far from the byte that the tests spoil. */
-static void poke_between_kernels(bool is_gated)
+static void poke_between_kernels(bool is_held_back)
 {
     struct rig rig = open_rig();
     uint8_t *bytes = make_bytes(FIRST_SEED), result[BYTES];
     cl_mem whole = create_over(&rig, bytes), part = create_part(whole, 0, BYTES);
-    cl_event gate = create_gate(&rig);
+    cl_event user_event = create_user_event(&rig);
     increment(&rig, whole);
     CHECK(clFinish(rig.queue));
-    if (is_gated) {
-        CHECK(clEnqueueBarrierWithWaitList(rig.queue, 1, &gate, NULL));
+    if (is_held_back) {
+        CHECK(clEnqueueBarrierWithWaitList(rig.queue, 1, &user_event, NULL));
         increment(&rig, part);
     }
     bytes[16] += 7;
-    open_gate(gate);
-    if (!is_gated)
+    complete_user_event(user_event);
+    if (!is_held_back)
         increment(&rig, part);
     read_buffer(rig.queue, whole, BYTES, result);
     result[16] -= 7;
@@ -275,25 +276,36 @@ static void use_host_ptr_poked(void)
     poke_between_kernels(false);
 }
 
-static void use_host_ptr_poked_behind_gate(void)
+static void use_host_ptr_poked_behind_user_event(void)
 {
     poke_between_kernels(true);
 }
 
-/* It is no race, as the kernel reads only the first byte. But the recorder cannot know that. */
+#define COPY_SOURCE(qualifier)                                            \
+    "kernel void copy(global " qualifier "uchar *in, global uchar *out) " \
+    "{ out[get_global_id(0)] = in[get_global_id(0)]; }"
+
+/* Launches a kernel that copies the first byte of `in` to the rig's buffer, and changes the last
+ * byte of its host memory without waiting. Returns the kernel. */
+static cl_kernel write_during_copy(const struct rig *rig, const char *source, cl_mem in,
+                                   uint8_t *bytes)
+{
+    cl_kernel copy = build_kernel(&rig->session, source, "copy");
+    SET_ARG(copy, 0, in);
+    SET_ARG(copy, 1, rig->buffer);
+    launch(rig->queue, copy, 1);
+    bytes[BYTES - 1]++;
+    return copy;
+}
+
+/* This is not a race, as the kernel reads only the first byte. But the recorder cannot know
+ * that. */
 static void use_host_ptr_written_while_in_use(void)
 {
     struct rig rig = open_rig();
     uint8_t *bytes = make_bytes(FIRST_SEED);
     cl_mem in = create_buffer(&rig.session, CL_MEM_USE_HOST_PTR, BYTES, bytes);
-    cl_kernel copy = build_kernel(&rig.session,
-                                  "kernel void copy(global const uchar *in, global uchar *out) "
-                                  "{ out[get_global_id(0)] = in[get_global_id(0)]; }",
-                                  "copy");
-    SET_ARG(copy, 0, in);
-    SET_ARG(copy, 1, rig.buffer);
-    launch(rig.queue, copy, 1);
-    bytes[BYTES - 1]++;
+    cl_kernel copy = write_during_copy(&rig, COPY_SOURCE("const "), in, bytes);
     CHECK(clFinish(rig.queue));
     CHECK(clEnqueueCopyBuffer(rig.queue, in, rig.buffer, 0, 0, BYTES, 0, NULL, NULL));
     uint8_t result[BYTES];
@@ -315,21 +327,14 @@ static void poll_until_idle(const struct rig *rig)
     CHECK(clReleaseEvent(marker));
 }
 
-/* HOW: the host writes an input that is not const, which an unfinished launch may write too. Then
- * it goes straight to the next launch, or first waits or polls. */
+/* The host writes an input that is not const, which an unfinished launch may write too. The
+ * argument says whether it then does a "wait" or a "poll" before the next launch, or neither. */
 static void use_host_ptr_written_before_waiting(void)
 {
     struct rig rig = open_rig();
     uint8_t *bytes = make_bytes(FIRST_SEED), result[BYTES];
     cl_mem in = create_over(&rig, bytes);
-    cl_kernel copy = build_kernel(&rig.session,
-                                  "kernel void copy(global uchar *in, global uchar *out) "
-                                  "{ out[get_global_id(0)] = in[get_global_id(0)]; }",
-                                  "copy");
-    SET_ARG(copy, 0, in);
-    SET_ARG(copy, 1, rig.buffer);
-    launch(rig.queue, copy, 1);
-    bytes[BYTES - 1]++;
+    cl_kernel copy = write_during_copy(&rig, COPY_SOURCE(""), in, bytes);
     if (strcmp(scenario_argument(0), "wait") == 0)
         CHECK(clFinish(rig.queue));
     if (strcmp(scenario_argument(0), "poll") == 0)
@@ -360,7 +365,7 @@ static void use_host_ptr_overwritten_before_waiting(void)
     close_rig(&rig);
 }
 
-/* Legal: launch after launch, whose changes are there before the program learns of their end. */
+/* This is legal. The launches change the memory before the program learns that they have ended. */
 static void use_host_ptr_launched_without_waiting(void)
 {
     enum {
@@ -376,8 +381,8 @@ static void use_host_ptr_launched_without_waiting(void)
     close_rig(&rig);
 }
 
-/* ROUNDS WHEN: small kernels on a buffer that is too large to copy. The host writes without a map
- * "first", "last" or "never". */
+/* Arguments: ROUNDS WHEN. Runs small kernels on a buffer that is too large to copy. WHEN says
+ * whether the host writes without a map "first", "last" or "never". */
 static void use_host_ptr_large(void)
 {
     const size_t size = (size_t)300 << 20, page = 4096;
@@ -405,7 +410,7 @@ static void use_host_ptr_large(void)
     close_rig(&rig);
 }
 
-SAMPLE_MAIN(SCENARIO(use_host_ptr_poked), SCENARIO(use_host_ptr_poked_behind_gate),
+SAMPLE_MAIN(SCENARIO(use_host_ptr_poked), SCENARIO(use_host_ptr_poked_behind_user_event),
             SCENARIO(use_host_ptr_written_while_in_use), SCENARIO(use_host_ptr_large),
             SCENARIO(use_host_ptr_overwritten_before_waiting),
             SCENARIO(use_host_ptr_written_before_waiting),

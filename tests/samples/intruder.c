@@ -14,7 +14,7 @@
 #include <sys/syscall.h>
 #include <sys/un.h>
 
-/* Stand-ins for arguments that only the kernel knows. */
+/* These are placeholders for arguments that only the kernel knows. */
 enum {
     SUBJECT = -1000,
     DESCRIPTOR = -1001, /* that the first call gave */

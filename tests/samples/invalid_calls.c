@@ -58,8 +58,8 @@ static void null_pointers(void)
     use_and_close_rig(&rig);
 }
 
-/* Never as the first argument, through which the loader would jump. PoCL would use freed memory,
- * so this needs a driver that refuses the writes. */
+/* A released handle is never the first argument, through which the loader would jump. PoCL would
+ * use freed memory, so this needs a driver that refuses the writes. */
 static void released_handles(void)
 {
     struct rig rig = open_rig();
@@ -146,7 +146,8 @@ static void wrong_kinds(void)
     use_and_close_rig(&rig);
 }
 
-/* The program has let go of the buffer, but a sub-buffer keeps it alive, so the driver obliges. */
+/* The program has released the buffer, but a sub-buffer keeps it alive, so the driver accepts
+ * it. */
 static void released_but_alive(void)
 {
     const cl_buffer_region region = {0, BYTES};
@@ -160,7 +161,7 @@ static void released_but_alive(void)
     close_rig(&rig);
 }
 
-/* Not refused: the driver follows the pointer and dies. */
+/* This call is not refused: the driver follows the pointer and dies. */
 static void fatal_pointer(void)
 {
     struct rig rig = open_rig();

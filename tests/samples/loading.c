@@ -54,7 +54,8 @@ static void twice(void)
     open_and_call();
 }
 
-/* LOADER VENDORS: each file 1.so, 2.so... is another loader, which finds other drivers. */
+/* Arguments: LOADER VENDORS. Each file 1.so, 2.so... is another loader, which finds other
+ * drivers. */
 static void use_further_loaders(bool closes_each)
 {
     void *first = open_and_call();
@@ -79,7 +80,7 @@ static void loaders_at_once(void)
     use_further_loaders(false);
 }
 
-/* LOADER PLUGIN */
+/* Arguments: LOADER PLUGIN. */
 static void then_plugin(void)
 {
     open_library(scenario_argument(0));

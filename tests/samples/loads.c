@@ -1,5 +1,5 @@
-/* Bulky work. What ./dev bench times prints when its loop began and how long it took.
- */
+/* Heavy workloads. Those that ./dev bench times print when their loop began and how long it took.
+ * Each comment starts with the scenario's arguments. */
 #include "tests/samples/support/sample.h"
 
 #include <math.h>
@@ -76,7 +76,7 @@ static void arguments(void)
     report(start, now() - start);
 }
 
-/* COUNT: two calls each. */
+/* COUNT: that many launches, of two calls each. */
 static void launches(void)
 {
     struct session session = open_session();
@@ -206,7 +206,7 @@ static uint8_t *make_fresh_data(void)
     return (uint8_t *)numbers;
 }
 
-/* No page is as it was in any earlier round, at next to no cost. */
+/* Cheaply makes every page differ from what it was in any earlier round. */
 static void stamp(uint8_t *bytes, unsigned round)
 {
     uint16_t number = (uint16_t)round;

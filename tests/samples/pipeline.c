@@ -151,17 +151,17 @@ static void staged(void)
     close_bench(&bench);
 }
 
-static void gated(void)
+static void held_back(void)
 {
     struct bench bench;
     open_bench(&bench);
-    cl_event gate = clCreateUserEvent(bench.session.context, NULL);
-    CHECK(clEnqueueBarrierWithWaitList(bench.session.queue, 1, &gate, NULL));
+    cl_event user_event = clCreateUserEvent(bench.session.context, NULL);
+    CHECK(clEnqueueBarrierWithWaitList(bench.session.queue, 1, &user_event, NULL));
     launch(bench.session.queue, bench.split, ITEMS);
     launch(bench.session.queue, bench.stir, ITEMS);
-    CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+    CHECK(clSetUserEventStatus(user_event, CL_COMPLETE));
     CHECK(clFinish(bench.session.queue));
-    CHECK(clReleaseEvent(gate));
+    CHECK(clReleaseEvent(user_event));
     close_bench(&bench);
 }
 
@@ -186,4 +186,4 @@ static void doubles(void)
 }
 
 SAMPLE_MAIN(SCENARIO(brief), SCENARIO(lengthy), SCENARIO(unread), SCENARIO(amplified),
-            SCENARIO(staged), SCENARIO(gated), SCENARIO(grouped), SCENARIO(doubles))
+            SCENARIO(staged), SCENARIO(held_back), SCENARIO(grouped), SCENARIO(doubles))

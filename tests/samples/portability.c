@@ -1,4 +1,4 @@
-/* What one device takes and another does not. */
+/* Programs that one device can run as they are, and another only after adaptation or not at all. */
 #include "tests/samples/support/rig.h"
 
 enum {
@@ -57,15 +57,15 @@ static void overtaking(void)
 {
     struct rig rig = open_rig();
     cl_command_queue queue = create_queue(&rig.session, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-    cl_event gate = create_gate(&rig);
+    cl_event user_event = create_user_event(&rig);
     uint8_t *bytes = make_bytes(0), later[1];
-    CHECK(
-        clEnqueueReadBuffer(queue, rig.buffer, CL_FALSE, 0, sizeof(later), later, 1, &gate, NULL));
+    CHECK(clEnqueueReadBuffer(queue, rig.buffer, CL_FALSE, 0, sizeof(later), later, 1, &user_event,
+                              NULL));
     cl_event read;
     CHECK(clEnqueueReadBuffer(queue, rig.buffer, CL_FALSE, 0, BYTES, bytes, 0, NULL, &read));
     await_event(read);
     consume_bytes(bytes, FIRST_SEED, 0);
-    open_gate(gate);
+    complete_user_event(user_event);
     CHECK(clFinish(queue));
     CHECK(clReleaseCommandQueue(queue));
     use_and_close_rig(&rig);

@@ -77,7 +77,7 @@ static void exec_after_work(void)
     become_new_program();
 }
 
-/* As daemons do, before they first use OpenCL. */
+/* Closes all descriptors before the first OpenCL call, as daemons do. */
 static void descriptors_closed(void)
 {
     closefrom(STDERR_FILENO + 1);

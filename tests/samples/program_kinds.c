@@ -112,7 +112,7 @@ static struct blob get_binary(cl_program program)
     return binary;
 }
 
-/* Frees the binary. NULL if the driver refuses it. */
+/* Builds a program from the binary, and frees that. Returns NULL if the driver refuses it. */
 static cl_program build_binary(const struct session *session, struct blob binary)
 {
     const unsigned char *bytes = binary.bytes;
@@ -136,7 +136,7 @@ static void binary_round_trip(void)
     use_program(session, copy);
 }
 
-/* The bytes are followed by a zero. They are NULL if there is no such file. */
+/* Loads a file and puts a zero after it. The bytes are NULL if there is no such file. */
 static struct blob load(const char *path)
 {
     struct blob blob = {0};

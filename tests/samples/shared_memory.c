@@ -110,15 +110,15 @@ static void fine_between_launches(void)
     free_and_close(&rig, memory);
 }
 
-static void fine_filled_behind_gate(void)
+static void fine_filled_behind_user_event(void)
 {
     struct rig rig = open_rig();
     uint8_t *bytes = allocate(&rig, FINE, BYTES);
-    cl_event gate = create_gate(&rig);
-    CHECK(clEnqueueBarrierWithWaitList(rig.queue, 1, &gate, NULL));
+    cl_event user_event = create_user_event(&rig);
+    CHECK(clEnqueueBarrierWithWaitList(rig.queue, 1, &user_event, NULL));
     increment_at(&rig, bytes);
     fill_random(bytes, BYTES, FIRST_SEED);
-    open_gate(gate);
+    complete_user_event(user_event);
     CHECK(clFinish(rig.queue));
     expect_bytes(bytes, FIRST_SEED, 1);
     free_and_close(&rig, bytes);
@@ -286,7 +286,7 @@ static void fine_long_run(void)
 }
 
 SAMPLE_MAIN(SCENARIO(coarse_mapped), SCENARIO(coarse_copied), SCENARIO(freed_by_callback),
-            SCENARIO(fine_between_launches), SCENARIO(fine_filled_behind_gate),
+            SCENARIO(fine_between_launches), SCENARIO(fine_filled_behind_user_event),
             SCENARIO(fine_double_buffered), SCENARIO(fine_as_host_side_of_transfers),
             SCENARIO(buffer_over_allocation), SCENARIO(fine_linked_list),
             SCENARIO(coarse_linked_list), SCENARIO(pointer_in_plain_buffer),

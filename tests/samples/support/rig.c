@@ -65,18 +65,18 @@ void use_and_close_rig(const struct rig *rig)
     close_rig(rig);
 }
 
-cl_event create_gate(const struct rig *rig)
+cl_event create_user_event(const struct rig *rig)
 {
     cl_int status;
-    cl_event gate = clCreateUserEvent(rig->session.context, &status);
+    cl_event user_event = clCreateUserEvent(rig->session.context, &status);
     CHECK(status);
-    return gate;
+    return user_event;
 }
 
-void open_gate(cl_event gate)
+void complete_user_event(cl_event user_event)
 {
-    CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
-    CHECK(clReleaseEvent(gate));
+    CHECK(clSetUserEventStatus(user_event, CL_COMPLETE));
+    CHECK(clReleaseEvent(user_event));
 }
 
 void await_event(cl_event event)

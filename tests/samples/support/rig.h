@@ -32,38 +32,39 @@ struct session open_session_on(cl_platform_id platform, cl_device_id device);
 
 /* Enqueues the kernel on a buffer's first BYTES. */
 void increment(const struct rig *rig, cl_mem buffer);
-/* Reads a buffer, and goes on as consume_bytes(). */
+/* Reads a buffer, and checks its bytes as expect_bytes does. */
 void expect_buffer(const struct rig *rig, cl_mem buffer, unsigned seed, unsigned increments);
 /* Increments the rig's buffer, expects the result, and closes the rig. */
 void use_and_close_rig(const struct rig *rig);
 
-cl_event create_gate(const struct rig *rig);
-/* Both also release the event. */
-void open_gate(cl_event gate);
+cl_event create_user_event(const struct rig *rig);
+/* These complete or await an event, and release it. */
+void complete_user_event(cl_event user_event);
 void await_event(cl_event event);
 
-/* BYTES of host memory that end at an unreadable page. */
+/* Returns BYTES of host memory that end at an unreadable page. */
 uint8_t *make_bytes(unsigned seed);
 /* Overwrites them and makes them unreadable, so that a recorder that looks late is found out. */
 void drop_bytes(uint8_t *bytes);
 /* Checks that these are the seed's bytes, each raised by `increments`, and prints a sum of them. */
 void expect_bytes(const uint8_t *bytes, unsigned seed, unsigned increments);
-/* Expects, then drops. */
+/* Calls expect_bytes and then drop_bytes. */
 void consume_bytes(uint8_t *bytes, unsigned seed, unsigned increments);
 
-/* Rows with unreadable pages between them, and a pitch of sparse_pitch(). */
+/* Returns rows with unreadable pages between them, and a pitch of sparse_pitch(). */
 uint8_t *make_sparse_rows(size_t rows);
 void drop_sparse_rows(uint8_t *first, size_t rows);
 size_t sparse_pitch(void);
 
 /* Ends the program with STATUS_NOT_OFFERED unless the device has a feature. */
 void need(bool offered);
-/* 0 if the device lacks the extension. */
+/* Returns 0 if the device lacks the extension. */
 cl_version extension_version(cl_device_id device, const char *name);
-/* For queries whose answer is a number or a bitfield; 0 if the device does not know them. */
+/* Returns an answer that is a number or a bitfield, or 0 if the device does not know the query. */
 cl_ulong device_number(cl_device_id device, cl_device_info name);
 
 typedef void (*any_function)(void);
 any_function look_up(cl_platform_id platform, const char *name);
-/* Needs a pointer type named as in the Khronos headers: NAME_fn. */
+/* Looks up an extension function. It needs a pointer type named as in the Khronos headers:
+ * NAME_fn. */
 #define LOOK_UP(platform, name) ((name##_fn)look_up(platform, #name))

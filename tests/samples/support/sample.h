@@ -33,9 +33,10 @@ cl_kernel build_kernel(const struct session *session, const char *source, const 
 
 #define SET_ARG(kernel, index, value) CHECK(clSetKernelArg(kernel, index, sizeof(value), &(value)))
 
-/* One dimension, in groups of one, so that PoCL compiles a kernel only once for all sizes. */
+/* Launches in one dimension and in groups of one, so that PoCL compiles a kernel only once for all
+ * sizes. */
 void launch(cl_command_queue queue, cl_kernel kernel, size_t items);
 
-/* Blocking, and from the buffer's start. */
+/* These transfers block, and begin at the buffer's start. */
 void write_buffer(cl_command_queue queue, cl_mem buffer, size_t size, const void *from);
 void read_buffer(cl_command_queue queue, cl_mem buffer, size_t size, void *to);

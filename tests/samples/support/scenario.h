@@ -24,7 +24,7 @@ struct scenario {
 
 int run_scenario(const struct scenario *scenarios, size_t count, int argc, char **argv);
 
-/* The word after the scenario's name (0), or a later one. It must be there. */
+/* Returns an argument after the scenario's name, counted from 0. It must be there. */
 const char *scenario_argument(int index);
 
 _Noreturn void sample_fail(const char *file, int line, const char *what);
