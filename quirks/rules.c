@@ -40,6 +40,22 @@ void cltape_rule_destroy(void *data)
     g_free(rule);
 }
 
+static void archive_setting(struct cltape_archive *archive, void *member)
+{
+    struct cltape_setting *setting = member;
+    cltape_archive_strv(archive, &setting->texts);
+    cltape_archive_text(archive, &setting->typed);
+}
+
+void cltape_rule_archive(struct cltape_archive *archive, void *member)
+{
+    struct cltape_rule *rule = cltape_archive_object(archive, member, sizeof *rule);
+    if (!rule)
+        return;
+    cltape_archive_text(archive, &rule->name);
+    cltape_archive_array(archive, &rule->settings, archive_setting);
+}
+
 GPtrArray *cltape_rules_create(void)
 {
     return g_ptr_array_new_with_free_func(cltape_rule_destroy);

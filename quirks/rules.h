@@ -1,6 +1,7 @@
 /* Quirk rules, as they are read from INI files. */
 #pragma once
 
+#include "common/archive.h"
 #include "quirks/keys.h"
 
 struct cltape_rule {
@@ -14,6 +15,15 @@ struct cltape_rule *cltape_rule_create(const char *name);
 void cltape_rule_destroy(void *rule);
 bool cltape_rule_add_setting(struct cltape_rule *rule, const char *key, const char *value,
                              struct cltape_error *error);
+
+/* The archiver for a member that points to a rule. */
+void cltape_rule_archive(struct cltape_archive *archive, void *member);
+
+/* Whether a rule has an action other than `warn`, and so may change the results. */
+static inline bool cltape_rule_is_workaround(const struct cltape_rule *rule)
+{
+    return rule->keys >> (CLTAPE_KEY_warn + 1);
+}
 
 /* An empty array of rules. */
 GPtrArray *cltape_rules_create(void);
