@@ -1,4 +1,5 @@
-/* What the commands share: exit statuses, argument parsing and printing. */
+/* What all commands share: their description, the exit statuses, and printing. Each command is a
+ * file in commands/, which only reads its arguments, calls a library and prints the result. */
 #pragma once
 
 #include "format/base/error.h"
@@ -21,10 +22,10 @@ struct cltape_command {
     const char *summary;
     const char *examples;
     int least_operands, most_operands;
-    bool options_come_first; /* all from the first operand on is an operand */
+    bool options_come_first; /* every word after the first operand is an operand too */
     const GOptionEntry *options;
 
-    /* `operands` ends with NULL. Gives the exit status. */
+    /* Returns the exit status. `operands` ends with NULL. */
     int (*run)(char **operands);
 };
 
@@ -35,16 +36,22 @@ extern const struct cltape_command cltape_record_command, cltape_replay_command,
     cltape_export_command, cltape_suite_command, cltape_merge_command, cltape_bless_command,
     cltape_report_command, cltape_doctor_command;
 
-/* In the order in which they are listed, up to a NULL. */
+/* The commands that this system has, in the order in which the help lists them, up to a NULL. */
 extern const struct cltape_command *const cltape_commands[];
 
-/* A line on standard error, after "cltape: ". Control characters in it are made harmless. */
+extern gboolean cltape_wants_json;
+
+// clang-format off
+#define CLTAPE_JSON_OPTION {"json", 0, 0, G_OPTION_ARG_NONE, &cltape_wants_json, "Print one JSON document", NULL}
+// clang-format on
+
+/* Prints a line on standard error, after "cltape: ". Control characters in it are escaped. */
 void cltape_say(const char *format, ...) CLTAPE_PRINTF(1, 2);
 
-/* Says the error and gives CLTAPE_EXIT_BAD_INPUT. */
+/* Prints the error and returns CLTAPE_EXIT_BAD_INPUT. */
 int cltape_refuse(const struct cltape_error *error);
 
-/* Like printf, with control characters other than newline and tab made harmless. */
+/* Works like printf, but escapes control characters other than newline and tab. */
 void cltape_print(const char *format, ...) CLTAPE_PRINTF(1, 2);
 
 enum cltape_tone {
@@ -53,31 +60,38 @@ enum cltape_tone {
     CLTAPE_TONE_ODD,
 };
 
-/* In colour if standard output is a terminal, unless NO_COLOR is set. */
+/* Prints a word, in colour if standard output is a terminal and NO_COLOR is not set. */
 void cltape_print_in(enum cltape_tone tone, const char *word);
 
-/* One line on standard error. On a terminal, whatever is printed next takes its place. A file or a
- * pipe gets only some of them, and none in the first seconds. */
+/* Shows a line of progress on standard error. On a terminal, whatever is printed next replaces it.
+ * A file or a pipe gets only some of these lines, and none in the first seconds. */
 void cltape_show_progress(const char *text);
 
-/* Quoted, if a shell would need that. Free it. */
+/* Returns the text, quoted if a shell would need that. Free it. */
 char *cltape_shell_word(const char *text);
 
-/* A path within the prefix that this cltape is installed in. Free it. */
+/* Resolves a path within the prefix that this cltape is installed in. Free the result. */
 char *cltape_installed_path(const char *path);
 
-/* For "%" PRIu64 " kernel%s". */
+/* Gives the two arguments of a format such as "%u kernel%s". */
 #define COUNTED(count) (count), (count) == 1 ? "" : "s"
 
-/* "12.3 kB". Free it. */
+/* Returns a text such as "12.3 kB". Free it. */
 char *cltape_size_text(uint64_t bytes);
 
 /* Prints a document on standard output, and releases it. */
 void cltape_print_json(json_t *document);
 
-/* A JSON string from bytes in any encoding; null for NULL. */
+/* Makes a JSON string from bytes in any encoding, or null from NULL. */
 json_t *cltape_json_text(const char *text);
 
 json_t *cltape_json_text_or_null(const char *text); /* null for "" too */
 json_t *cltape_json_count(uint64_t count);
 json_t *cltape_json_texts(const GPtrArray *texts);
+
+struct cltape_json_member {
+    const char *key;
+    json_t *value; /* the object takes it over */
+};
+
+json_t *cltape_json_object(const struct cltape_json_member *members, size_t count);

@@ -1,7 +1,8 @@
 #include "cli/diff_report.h"
 
 #include "analysis/text/text.h"
-#include "cli/difference.h"
+#include "cli/options.h"
+#include "cli/replay_report.h"
 
 #include <inttypes.h>
 
@@ -10,11 +11,10 @@ static bool has_difference(const struct cltape_divergence *found)
     return found->verdict != CLTAPE_VERDICT_MATCH && *found->first.message;
 }
 
-struct cltape_divergence_report *
-cltape_divergence_report_create(struct cltape_session *session,
-                                const struct cltape_divergence *found)
+struct cltape_diff_report *cltape_diff_report_create(struct cltape_session *session,
+                                                     const struct cltape_divergence *found)
 {
-    struct cltape_divergence_report report = {found, session->roles, NULL};
+    struct cltape_diff_report report = {found, session->roles, NULL};
     const struct cltape_difference *cause = cltape_divergence_cause(found);
     if (has_difference(found) &&
         !(report.call_details = cltape_call_details_take(session->prescan->path, cause->call,
@@ -23,7 +23,7 @@ cltape_divergence_report_create(struct cltape_session *session,
     return g_memdup2(&report, sizeof report);
 }
 
-void cltape_divergence_report_destroy(struct cltape_divergence_report *report)
+void cltape_diff_report_destroy(struct cltape_diff_report *report)
 {
     g_clear_pointer(&report->call_details, cltape_call_details_destroy);
     g_free(report);
@@ -41,7 +41,7 @@ static json_t *side_json(const struct cltape_side_report *side)
                      cltape_remarks_json(&side->adaptations));
 }
 
-static json_t *first_json(const struct cltape_divergence_report *report)
+static json_t *first_json(const struct cltape_diff_report *report)
 {
     const struct cltape_divergence *found = report->found;
     const GArray *shown = report->call_details->arguments;
@@ -71,7 +71,7 @@ static json_t *first_json(const struct cltape_divergence_report *report)
     return first;
 }
 
-json_t *cltape_divergence_json(const struct cltape_divergence_report *report)
+json_t *cltape_diff_report_json(const struct cltape_diff_report *report)
 {
     const struct cltape_divergence *found = report->found;
     return json_pack("{ss so so so so so so so so}", "verdict", cltape_verdict_name(found->verdict),
@@ -91,7 +91,7 @@ static char *call_title(const struct cltape_difference *difference)
                              *difference->kernel ? difference->kernel : NULL);
 }
 
-/* "float 12", or "pixel (3, 4) channel 1". Free it. */
+/* Returns a text such as "float 12" or "pixel (3, 4) channel 1". Free it. */
 static char *describe_place(const struct cltape_memory *memory, const struct cltape_sample *sample)
 {
     const struct cltape_element_type *type = &cltape_elements[sample->element];
@@ -110,7 +110,7 @@ static char *describe_place(const struct cltape_memory *memory, const struct clt
     return g_string_free(text, false);
 }
 
-static void print_elements(const struct cltape_divergence_report *report)
+static void print_elements(const struct cltape_diff_report *report)
 {
     const struct cltape_spread *spread = &cltape_divergence_cause(report->found)->spread;
     cltape_spread_print(spread);
@@ -125,7 +125,8 @@ static void print_elements(const struct cltape_divergence_report *report)
     }
 }
 
-/* The call that is named may only have inherited the difference. Then the report first says so. */
+/* The call that the report names may only have inherited the difference. If so, this says that
+ * first. */
 static void print_caution(const struct cltape_divergence *found)
 {
     if (found->inputs == CLTAPE_INPUTS_DIFFERENT && !found->origin.call)
@@ -137,7 +138,7 @@ static void print_caution(const struct cltape_divergence *found)
                      found->totals.first_suspect, found->totals.last_suspect);
 }
 
-static void print_first(const struct cltape_divergence_report *report)
+static void print_first(const struct cltape_diff_report *report)
 {
     const struct cltape_divergence *found = report->found;
     const struct cltape_call_details *call_details = report->call_details;
@@ -163,8 +164,8 @@ static void print_first(const struct cltape_divergence_report *report)
     if (found->inputs == CLTAPE_INPUTS_SAME)
         cltape_print("  its inputs were the same on both targets\n");
     if (found->origin.call) {
-        g_autofree char *heir = call_title(&found->first);
-        cltape_print("  %s then takes that as an input: %s\n", heir, found->first.message);
+        g_autofree char *later = call_title(&found->first);
+        cltape_print("  %s then takes that as an input: %s\n", later, found->first.message);
     }
     if (found->verdict == CLTAPE_VERDICT_UNSTABLE)
         cltape_print("  the results vary from run to run\n");
@@ -179,7 +180,7 @@ static void print_side(const char *role, const struct cltape_side_report *side)
     cltape_print_each(heading, cltape_remarks_json(&side->adaptations));
 }
 
-void cltape_divergence_print(const struct cltape_divergence_report *report)
+void cltape_diff_report_print(const struct cltape_diff_report *report)
 {
     const struct cltape_divergence *found = report->found;
     if (*found->reason)
@@ -194,4 +195,25 @@ void cltape_divergence_print(const struct cltape_divergence_report *report)
     for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++)
         print_side(report->roles[role], &found->sides[role]);
     cltape_print_each("note", cltape_remarks_json(&found->notes));
+}
+
+int cltape_diff_targets(struct cltape_session *session, cltape_diff_body body)
+{
+    char **texts = cltape_flags.targets;
+    if (!texts[CLTAPE_GOOD] || !texts[CLTAPE_BAD]) {
+        cltape_error_set(&session->error, "name both targets, as in --good pocl.icd --bad gpu");
+        return CLTAPE_SESSION_FAILED;
+    }
+    g_autoptr(cltape_opened_target) good =
+        cltape_opened_target_create(texts[CLTAPE_GOOD], true, &session->error);
+    g_autoptr(cltape_opened_target) bad =
+        good ? cltape_opened_target_create(texts[CLTAPE_BAD], true, &session->error) : NULL;
+    struct cltape_pair pair = {{good, bad}};
+    g_autofree struct cltape_divergence *found =
+        bad ? cltape_diff(session, pair, NULL, session->repeat) : NULL;
+    g_autoptr(cltape_diff_report) report =
+        found && cltape_diff_check_recording(session, pair, found)
+            ? cltape_diff_report_create(session, found)
+            : NULL;
+    return report ? body(session, pair, report) : CLTAPE_SESSION_FAILED;
 }

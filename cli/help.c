@@ -16,7 +16,8 @@ void cltape_usage_print(FILE *stream)
           stream);
 }
 
-/* The letters to add, drop, change or swap, to get from one word to the other. */
+/* Counts the letters that must be added, dropped, changed or swapped to turn one word into the
+ * other. */
 static size_t distance(const char *a, const char *b)
 {
     size_t rows = MIN(strlen(a), LONGEST_WORD), columns = MIN(strlen(b), LONGEST_WORD);
@@ -46,7 +47,7 @@ static struct guess guess_for(const char *typed)
     return (struct guess){word, NULL, strlen(word) / 3 + 2};
 }
 
-/* The beginning of a word is as near as one slip. */
+/* An abbreviation of a word counts as one typing error. */
 static void consider(struct guess *guess, const char *word)
 {
     size_t steps = distance(guess->typed, word);

@@ -1,4 +1,5 @@
-/* All that is made from the table of commands: the overview, the man page, and suggestions. */
+/* Makes the overview, the man page and the suggestions for mistyped words from the table of
+ * commands. */
 #pragma once
 
 #include "cli/cli.h"
@@ -8,6 +9,7 @@
 void cltape_usage_print(FILE *stream);
 void cltape_man_page_print(void);
 
-/* NULL if none is near. An option is given with its dashes, and comes back without. */
+/* These return NULL if no name is similar. An option is given with its dashes, and returned
+ * without. */
 const char *cltape_nearest_command(const char *typed);
 const char *cltape_nearest_option(const struct cltape_command *command, const char *typed);

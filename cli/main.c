@@ -1,3 +1,4 @@
+/* Finds the command that the first word names, parses its options and runs it. */
 #include "cli/help.h"
 #include "cli/system.h"
 
@@ -39,7 +40,7 @@ static char **separate_counts(const struct cltape_command *command, char **words
     return (char **)g_ptr_array_free(separated, false);
 }
 
-/* Whether the command takes --no-sandbox, and it was not given. */
+/* Tells whether the command takes --no-sandbox and was not given it. */
 static bool confines_workers(const struct cltape_command *command)
 {
     for (const GOptionEntry *option = command->options; option && option->long_name; option++)
@@ -110,7 +111,7 @@ static int dispatch(int argc, char **argv)
     return CLTAPE_EXIT_OK;
 }
 
-/* GLib's one fatal error that input can bring about. */
+/* Running out of memory is the only fatal error of GLib's that input can cause. */
 static void run_out_of_memory(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLevelFlags level,
                               const char *message, G_GNUC_UNUSED void *unused)
 {

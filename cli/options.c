@@ -1,8 +1,10 @@
 #include "cli/options.h"
 
+#include "analysis/text/text.h"
+
 #include <math.h>
 
-struct cltape_typed_settings cltape_typed;
+struct cltape_flags cltape_flags;
 
 bool cltape_parse_positive(const char *text, const char *option, const char *what, double *number,
                            struct cltape_error *error)
@@ -13,37 +15,37 @@ bool cltape_parse_positive(const char *text, const char *option, const char *wha
            CLTAPE_FAIL(error, "%s needs %s above 0, not '%s'", option, what, text);
 }
 
-static bool parse_limits(struct cltape_replay_options *settings, struct cltape_error *error)
+static bool parse_limits(struct cltape_replay_options *options, struct cltape_error *error)
 {
-    const char *repeat_text = cltape_typed.repeat;
+    const char *repeat_text = cltape_flags.repeat;
     guint64 repeat = 1;
     if (repeat_text && !g_ascii_string_to_unsigned(repeat_text, 10, 1, G_MAXINT, &repeat, NULL))
         return CLTAPE_FAIL(error, "--repeat needs a whole number above 0, not '%s'", repeat_text);
-    settings->repeat = (unsigned)repeat;
-    return !cltape_typed.timeout ||
-           cltape_parse_positive(cltape_typed.timeout, "--timeout", "a number of seconds",
-                                 &settings->timeout, error);
+    options->repeat = (unsigned)repeat;
+    return !cltape_flags.timeout ||
+           cltape_parse_positive(cltape_flags.timeout, "--timeout", "a number of seconds",
+                                 &options->timeout, error);
 }
 
 static bool parse_tolerance(struct cltape_tolerance *tolerance, struct cltape_error *error)
 {
-    const char *untyped = cltape_typed.untyped;
-    tolerance->is_exact = cltape_typed.is_exact;
-    if (tolerance->is_exact && cltape_typed.tolerance)
+    const char *untyped = cltape_flags.untyped;
+    tolerance->is_exact = cltape_flags.is_exact;
+    if (tolerance->is_exact && cltape_flags.tolerance)
         return CLTAPE_FAIL(error, "--exact and --tolerance contradict each other; give one");
     tolerance->untyped = untyped ? cltape_element_named(untyped) : 0;
     if (untyped && !cltape_elements[tolerance->untyped].type_class)
         return CLTAPE_FAIL(error, "--untyped-as needs a type such as float, half or uint, not '%s'",
                            untyped);
-    return !cltape_typed.tolerance ||
-           cltape_tolerance_parse(cltape_typed.tolerance, tolerance, error);
+    return !cltape_flags.tolerance ||
+           cltape_tolerance_parse(cltape_flags.tolerance, tolerance, error);
 }
 
 /* A witness is opened only when it is needed, which is too late to learn of a typing error. */
-static bool parse_witnesses(struct cltape_replay_options *settings, struct cltape_error *error)
+static bool parse_witnesses(struct cltape_replay_options *options, struct cltape_error *error)
 {
-    settings->witnesses = cltape_typed.witnesses;
-    for (char **text = settings->witnesses; text && *text; text++) {
+    options->witnesses = cltape_flags.witnesses;
+    for (char **text = options->witnesses; text && *text; text++) {
         if (!**text)
             return CLTAPE_FAIL(error, "--witness is empty; name a driver or a device");
         g_autoptr(cltape_target) target = cltape_target_parse(*text, error);
@@ -53,18 +55,18 @@ static bool parse_witnesses(struct cltape_replay_options *settings, struct cltap
     return true;
 }
 
-bool cltape_settings_parse(struct cltape_replay_options *settings, struct cltape_error *error)
+bool cltape_flags_parse(struct cltape_replay_options *options, struct cltape_error *error)
 {
-    settings->show_progress = cltape_show_progress;
-    settings->is_strict = cltape_typed.is_strict;
-    settings->may_change_local_size = cltape_typed.may_change_local_size;
-    settings->programs_from = cltape_typed.programs_from;
-    settings->build_options = cltape_typed.build_options;
-    if (settings->is_strict && settings->may_change_local_size)
+    options->show_progress = cltape_show_progress;
+    options->is_strict = cltape_flags.is_strict;
+    options->may_change_local_size = cltape_flags.may_change_local_size;
+    options->programs_from = cltape_flags.programs_from;
+    options->build_options = cltape_flags.build_options;
+    if (options->is_strict && options->may_change_local_size)
         return CLTAPE_FAIL(error, "--strict and --any-local-size contradict each other; give one");
-    settings->is_unconfined = cltape_typed.is_unconfined;
-    return parse_witnesses(settings, error) && parse_limits(settings, error) &&
-           parse_tolerance(&settings->tolerance, error);
+    options->is_unconfined = cltape_flags.is_unconfined;
+    return parse_witnesses(options, error) && parse_limits(options, error) &&
+           parse_tolerance(&options->tolerance, error);
 }
 
 static void add_word(GString *words, const GOptionEntry *option, const char *value)
@@ -74,7 +76,7 @@ static void add_word(GString *words, const GOptionEntry *option, const char *val
         g_string_append_printf(words, " --%s=%s", option->long_name, word);
 }
 
-char *cltape_settings_words(void)
+char *cltape_flags_as_words(void)
 {
     static const GOptionEntry options[] = {CLTAPE_COMPARISON_OPTIONS, CLTAPE_TIMEOUT_OPTION,
                                            CLTAPE_ADAPTATION_OPTIONS, CLTAPE_SANDBOX_OPTION};
@@ -89,4 +91,54 @@ char *cltape_settings_words(void)
             g_string_append_printf(words, " --%s", option->long_name);
     }
     return g_string_free(words, false);
+}
+
+GPtrArray *cltape_quirks_load(bool has_shipped, struct cltape_error *error)
+{
+    g_autoptr(GPtrArray) rules = cltape_rules_create();
+    g_autofree char *shipped = cltape_installed_path(CLTAPE_DATA_DIR "/quirks.ini");
+    struct cltape_error cause;
+    if (has_shipped && !cltape_flags.wants_no_quirks &&
+        !cltape_rules_read(rules, shipped, true, &cause)) {
+        cltape_error_set(
+            error,
+            "cannot use the shipped quirk rules (%s); install cltape again, or give --no-quirks",
+            cause.message);
+        return NULL;
+    }
+    for (char **path = cltape_flags.quirk_files; !cltape_flags.wants_no_quirks && path && *path;
+         path++)
+        if (!cltape_rules_read(rules, *path, false, error))
+            return NULL;
+    return g_steal_pointer(&rules);
+}
+
+int cltape_run_session(cltape_session_body body, char **operands)
+{
+    struct cltape_session session = {.roles = {"good", "bad"},
+                                     .show_progress = cltape_show_progress};
+    g_autoptr(GPtrArray) rules =
+        cltape_flags_parse(&session.options, &session.error)
+            ? cltape_quirks_load(cltape_flags.wants_shipped_quirks, &session.error)
+            : NULL;
+    g_autoptr(cltape_prescan) prescan =
+        rules ? cltape_prescan_create(operands[0], &session.error) : NULL;
+    if (!prescan)
+        return cltape_refuse(&session.error);
+    g_autoptr(GHashTable) ignored = session.ignored = g_hash_table_new(NULL, NULL);
+    for (char **name = cltape_flags.ignored_kernels; name && *name; name++)
+        g_hash_table_insert(ignored, (void *)g_intern_string(*name), "--ignore-kernel names it");
+    session.prescan = prescan;
+    session.options.rules = rules;
+    session.repeat = session.options.repeat;
+    session.options.repeat = 1;
+    if (!prescan->facts.complete)
+        cltape_say("warning: " CLTAPE_CUT_SHORT, prescan->path);
+
+    cltape_workers_survive_interruption();
+    int status = body(&session, operands);
+    if (!cltape_workers_interruption())
+        return status == CLTAPE_SESSION_FAILED ? cltape_refuse(&session.error) : status;
+    cltape_say("interrupted");
+    return CLTAPE_EXIT_BY_SIGNAL + cltape_workers_interruption();
 }

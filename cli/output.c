@@ -1,16 +1,19 @@
+/* Prints text, progress and JSON. Text may come from a trace, so its control characters are
+ * escaped. */
 #include "cli/system.h"
 
 #include "common/escape.h"
 
-static void write_harmless(FILE *stream, const char *format, va_list arguments) CLTAPE_PRINTF(2, 0);
+static void write_escaped(FILE *stream, const char *format, va_list arguments) CLTAPE_PRINTF(2, 0);
 
-static void write_harmless(FILE *stream, const char *format, va_list arguments)
+static void write_escaped(FILE *stream, const char *format, va_list arguments)
 {
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
     g_autofree char *text = cltape_escape_controls(raw, -1);
     cltape_system_write(stream, text);
 }
 
+gboolean cltape_wants_json;
 static bool shows_progress;
 
 static void clear_progress(void)
@@ -26,7 +29,7 @@ static void show(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    write_harmless(stderr, format, arguments);
+    write_escaped(stderr, format, arguments);
     va_end(arguments);
 }
 
@@ -73,7 +76,7 @@ void cltape_say(const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     fputs("cltape: ", stderr);
-    write_harmless(stderr, format, arguments);
+    write_escaped(stderr, format, arguments);
     fputc('\n', stderr);
     fflush(stderr);
     va_end(arguments);
@@ -90,7 +93,7 @@ void cltape_print(const char *format, ...)
     clear_progress();
     va_list arguments;
     va_start(arguments, format);
-    write_harmless(stdout, format, arguments);
+    write_escaped(stdout, format, arguments);
     va_end(arguments);
 }
 
@@ -133,6 +136,14 @@ json_t *cltape_json_text_or_null(const char *text)
 json_t *cltape_json_count(uint64_t count)
 {
     return json_integer((json_int_t)MIN(count, (uint64_t)INT64_MAX));
+}
+
+json_t *cltape_json_object(const struct cltape_json_member *members, size_t count)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < count; i++)
+        json_object_set_new(object, members[i].key, members[i].value);
+    return object;
 }
 
 json_t *cltape_json_texts(const GPtrArray *texts)

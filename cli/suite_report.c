@@ -12,7 +12,8 @@ static const int statuses[] = {
     [CLTAPE_SUITE_IDLE] = CLTAPE_EXIT_UNSUPPORTED,
 };
 
-/* Files that do not exist yet have no kind to tell them apart. */
+/* The check of an output file goes by what the file holds, so it cannot protect one that does not
+ * exist yet. */
 static bool are_distinct(const char *const *paths, size_t count, struct cltape_error *error)
 {
     for (size_t second = 1; second < count; second++)
@@ -29,8 +30,8 @@ static bool can_write(const char *path, enum cltape_file_kind kind, struct cltap
     return !path || cltape_output_file_check(path, kind, NULL, error);
 }
 
-bool cltape_tally_check_paths(const char *database, const char *expectations,
-                              struct cltape_error *error)
+bool cltape_suite_check_outputs(const char *database, const char *expectations,
+                                struct cltape_error *error)
 {
     const char *const paths[] = {cltape_html_path, cltape_junit_path, database, expectations};
     return are_distinct(paths, G_N_ELEMENTS(paths), error) &&
@@ -50,12 +51,12 @@ void cltape_case_print(const struct cltape_case *item)
 {
     g_autofree char *summary = g_strdelimit(cltape_case_describe(item), "\n", ' ');
     cltape_print_in(tone_of(item->outcome), cltape_case_outcome_name(item->outcome));
-    cltape_print(": %s on %s%s\n", item->trace, cltape_case_place(item),
+    cltape_print(": %s on %s%s\n", item->trace, cltape_case_target_name(item),
                  item->is_resumed ? " (from the earlier run)" : "");
     if (item->outcome != CLTAPE_CASE_PASS || *item->message)
         cltape_print("  %s\n", summary);
     g_autofree char *details = cltape_case_details(item);
-    g_auto(GStrv) lines = cltape_case_lines(details);
+    g_auto(GStrv) lines = cltape_split_lines(details);
     for (char **line = lines; *line; line++)
         cltape_print("  %s\n", *line);
     fflush(stdout);
@@ -64,7 +65,7 @@ void cltape_case_print(const struct cltape_case *item)
 static json_t *lines_json(const char *text)
 {
     json_t *list = json_array();
-    g_auto(GStrv) lines = cltape_case_lines(text);
+    g_auto(GStrv) lines = cltape_split_lines(text);
     for (char **line = lines; *line; line++)
         json_array_append_new(list, cltape_json_text(*line));
     return list;
@@ -83,46 +84,48 @@ static json_t *case_json(const struct cltape_case *item)
         report ? report : json_null());
 }
 
-static json_t *tally_json(const struct cltape_suite_tally *tally, const char *shortfall)
+static json_t *totals_json(const struct cltape_suite_totals *totals, const char *shortfall)
 {
     json_t *counts = json_object(), *cases = json_array();
     for (enum cltape_case_outcome outcome = 0; outcome < CLTAPE_CASE_OUTCOME_COUNT; outcome++)
         json_object_set_new(counts, cltape_case_outcome_name(outcome),
-                            cltape_json_count(tally->counts[outcome]));
-    for (guint i = 0; i < tally->cases->len; i++)
-        json_array_append_new(cases, case_json(tally->cases->pdata[i]));
+                            cltape_json_count(totals->counts[outcome]));
+    for (guint i = 0; i < totals->cases->len; i++)
+        json_array_append_new(cases, case_json(totals->cases->pdata[i]));
     return json_pack("{ss? so so so}", "result",
-                     tally->cases->len ? cltape_suite_state_name(cltape_suite_state(tally)) : NULL,
+                     totals->cases->len ? cltape_suite_state_name(cltape_suite_state(totals))
+                                        : NULL,
                      "shortfall", cltape_json_text(shortfall), "counts", counts, "cases", cases);
 }
 
 static bool write_page(const char *path, enum cltape_file_kind kind,
-                       GString *(*create)(const struct cltape_suite_tally *),
-                       const struct cltape_suite_tally *tally)
+                       GString *(*create)(const struct cltape_suite_totals *),
+                       const struct cltape_suite_totals *totals)
 {
     struct cltape_error error;
-    g_autoptr(GString) text = path ? create(tally) : NULL;
+    g_autoptr(GString) text = path ? create(totals) : NULL;
     return !text || cltape_output_file_write(path, kind, CLTAPE_OUTPUT_PUBLIC, text, &error) ||
            !cltape_refuse(&error);
 }
 
-bool cltape_tally_write_pages(const struct cltape_suite_tally *tally)
+bool cltape_suite_write_pages(const struct cltape_suite_totals *totals)
 {
-    bool has_junit = write_page(cltape_junit_path, CLTAPE_FILE_JUNIT, cltape_junit_create, tally);
-    return write_page(cltape_html_path, CLTAPE_FILE_PAGE, cltape_matrix_create, tally) && has_junit;
+    bool has_junit = write_page(cltape_junit_path, CLTAPE_FILE_JUNIT, cltape_junit_create, totals);
+    return write_page(cltape_html_path, CLTAPE_FILE_PAGE, cltape_matrix_create, totals) &&
+           has_junit;
 }
 
-int cltape_tally_report(const struct cltape_suite_tally *tally, bool as_json)
+int cltape_suite_report(const struct cltape_suite_totals *totals)
 {
-    g_autofree char *counts = cltape_suite_counts(tally),
-                    *shortfall = cltape_suite_shortfall(tally);
-    bool has_pages = cltape_tally_write_pages(tally);
-    if (as_json)
-        cltape_print_json(tally_json(tally, shortfall));
+    g_autofree char *counts = cltape_suite_describe_counts(totals),
+                    *shortfall = cltape_suite_shortfall(totals);
+    bool has_pages = cltape_suite_write_pages(totals);
+    if (cltape_wants_json)
+        cltape_print_json(totals_json(totals, shortfall));
     else
-        cltape_print("%u case%s: %s\n", COUNTED(tally->cases->len), counts);
+        cltape_print("%u case%s: %s\n", COUNTED(totals->cases->len), counts);
     fflush(stdout);
     if (shortfall)
         cltape_say("%s", shortfall);
-    return has_pages ? statuses[cltape_suite_state(tally)] : CLTAPE_EXIT_BAD_INPUT;
+    return has_pages ? statuses[cltape_suite_state(totals)] : CLTAPE_EXIT_BAD_INPUT;
 }

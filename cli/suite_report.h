@@ -1,4 +1,4 @@
-/* The reports of `suite` and `merge`. */
+/* Prints and writes the results of `suite` and `merge`. */
 #pragma once
 
 #include "analysis/results/totals.h"
@@ -7,21 +7,21 @@
 extern char *cltape_junit_path, *cltape_html_path;
 
 // clang-format off
-#define CLTAPE_TALLY_OPTIONS \
+#define CLTAPE_SUITE_PAGE_OPTIONS \
     {"junit", 0, 0, G_OPTION_ARG_FILENAME, &cltape_junit_path, "Write the results as JUnit XML", "FILE"}, \
     {"html", 0, 0, G_OPTION_ARG_FILENAME, &cltape_html_path, "Write a page with the matrix of traces and devices", "FILE"}
 // clang-format on
 
-/* Before a long run: whether those files and the results file can be written, without taking the
- * place of each other or of the expectations. Either path may be NULL. */
-bool cltape_tally_check_paths(const char *database, const char *expectations,
-                              struct cltape_error *error);
+/* Checks, before a long run, that the two pages and the results file can be written, and that none
+ * of them would replace another or the expectations. Either path may be NULL. */
+bool cltape_suite_check_outputs(const char *database, const char *expectations,
+                                struct cltape_error *error);
 
-/* Says what fails. */
-bool cltape_tally_write_pages(const struct cltape_suite_tally *tally);
+/* Writes the pages that were asked for. If one cannot be written, it says so and returns false. */
+bool cltape_suite_write_pages(const struct cltape_suite_totals *totals);
 
-/* One line, and what there is to say about it. */
+/* Prints a line with the case's outcome, and its details below that. */
 void cltape_case_print(const struct cltape_case *item);
 
-/* Writes the files, prints the summary or the JSON, and gives the exit status. */
-int cltape_tally_report(const struct cltape_suite_tally *tally, bool as_json);
+/* Writes the pages, prints the totals or the JSON, and returns the exit status. */
+int cltape_suite_report(const struct cltape_suite_totals *totals);

@@ -7,25 +7,27 @@
 
 #include <stdio.h>
 
-/* Sets up the standard streams, and gives the command line's words. Free them. */
+/* Sets up the standard streams and returns the command line's words. Free them. */
 char **cltape_system_start(char **argv);
 
 void cltape_system_write(FILE *stream, const char *text);
 
-/* The width of the terminal that a stream goes to, if it takes control sequences; or else 0. */
+/* Returns the width of the terminal that a stream goes to, or 0 unless it is one that takes control
+ * sequences. */
 int cltape_system_columns(FILE *stream);
 
-/* What follows "there is no command ...; " if no name is near. */
+/* This follows "there is no command ...; " if no name is similar. */
 extern const char cltape_system_command_advice[];
 
+/* Gives the likely reasons why a program made no OpenCL call that could be recorded. */
 const char *cltape_system_why_unrecorded(const char *program,
                                          const struct cltape_record_result *result);
 
-/* The quirk rules that match a device which the program used, as JSON and as lines. NULL if the
- * rules cannot be read. */
+/* Returns, as JSON, the quirk rules that match a device which the recorded program used, and adds a
+ * description of each to `lines`. Returns NULL if the rules cannot be read. */
 json_t *cltape_system_recorded_quirks(const struct cltape_summary *summary, GPtrArray *lines,
                                       struct cltape_error *error);
 
-/* Runs the command anew without the variables that a trace's kernels must not see, unless there are
- * none. `words[0]` is the command's name. */
+/* If the environment has variables that a trace's kernels must not see, this starts the command
+ * anew without them and does not return. `words[0]` is the command's name. */
 bool cltape_system_restrict_environment(char **words, struct cltape_error *error);

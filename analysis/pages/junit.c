@@ -1,3 +1,4 @@
+/* Writes the results of a suite as JUnit XML. */
 #include "analysis/pages/suite_pages.h"
 
 #include "analysis/pages/markup.h"
@@ -25,26 +26,27 @@ static enum element element_of(enum cltape_case_outcome outcome)
                                                  : SKIPPED;
 }
 
-struct totals {
-    unsigned tests, counts[ELEMENT_COUNT];
+struct junit_counts {
+    unsigned tests, by_element[ELEMENT_COUNT];
     uint64_t milliseconds;
 };
 
-static void count(struct totals *totals, enum element element, uint64_t milliseconds)
+static void count(struct junit_counts *counts, enum element element, uint64_t milliseconds)
 {
-    totals->tests++;
-    totals->counts[element]++;
-    totals->milliseconds += milliseconds;
+    counts->tests++;
+    counts->by_element[element]++;
+    counts->milliseconds += milliseconds;
 }
 
 static void put_start(GString *out, const char *element, const char *name,
-                      const struct totals *totals)
+                      const struct junit_counts *counts)
 {
     cltape_markup(out,
                   "<%s name=\"%s\" tests=\"%u\" failures=\"%u\" errors=\"%u\" skipped=\"%u\" "
                   "time=\"%.3f\">\n",
-                  element, name, totals->tests, totals->counts[FAILURE], totals->counts[ERROR],
-                  totals->counts[SKIPPED], (double)totals->milliseconds / 1000);
+                  element, name, counts->tests, counts->by_element[FAILURE],
+                  counts->by_element[ERROR], counts->by_element[SKIPPED],
+                  (double)counts->milliseconds / 1000);
 }
 
 static const char *type_of(const struct cltape_case *item)
@@ -60,7 +62,7 @@ static void put_case(GString *out, const struct cltape_case *item)
     g_autofree char *summary = cltape_case_describe(item);
     g_autofree char *details = cltape_case_details(item);
     cltape_markup(out, "  <testcase classname=\"%s\" name=\"%s\" time=\"%.3f\">",
-                  cltape_case_place(item), item->trace, (double)item->milliseconds / 1000);
+                  cltape_case_target_name(item), item->trace, (double)item->milliseconds / 1000);
     if (element == SKIPPED)
         cltape_markup(out, "<skipped message=\"%s: %s\"/>", cltape_case_outcome_name(item->outcome),
                       summary);
@@ -75,26 +77,29 @@ static void put_case(GString *out, const struct cltape_case *item)
     g_string_append(out, "</testcase>\n");
 }
 
-static void put_place(GString *out, const GPtrArray *cases, const char *place, struct totals *all)
+static void put_target(GString *out, const GPtrArray *cases, const char *target,
+                       struct junit_counts *all)
 {
     g_autoptr(GString) body = g_string_new(NULL);
-    struct totals own = {0};
+    struct junit_counts own = {0};
     for (guint i = 0; i < cases->len; i++) {
         const struct cltape_case *item = cases->pdata[i];
-        if (!g_str_equal(cltape_case_place(item), place))
+        if (!g_str_equal(cltape_case_target_name(item), target))
             continue;
         put_case(body, item);
         count(&own, element_of(item->outcome), item->milliseconds);
         count(all, element_of(item->outcome), item->milliseconds);
     }
-    put_start(out, "testsuite", place, &own);
+    put_start(out, "testsuite", target, &own);
     g_string_append_printf(out, "%s</testsuite>\n", body->str);
 }
 
-/* So that a CI system which reads only this file does not show green either. */
-static void put_shortfall(GString *out, const char *shortfall, struct totals *all)
+/* Adds a test that errs, so that a CI system which reads only this file does not show green when
+ * cases are missing. */
+static void put_shortfall(GString *out, const char *shortfall, struct junit_counts *all)
 {
-    put_start(out, "testsuite", "cltape", &(struct totals){.tests = 1, .counts[ERROR] = 1});
+    put_start(out, "testsuite", "cltape",
+              &(struct junit_counts){.tests = 1, .by_element[ERROR] = 1});
     cltape_markup(out,
                   "  <testcase classname=\"cltape\" name=\"suite\"><error "
                   "message=\"%s\"/></testcase>\n</testsuite>\n",
@@ -102,17 +107,17 @@ static void put_shortfall(GString *out, const char *shortfall, struct totals *al
     count(all, ERROR, 0);
 }
 
-GString *cltape_junit_create(const struct cltape_suite_tally *tally)
+GString *cltape_junit_create(const struct cltape_suite_totals *totals)
 {
     g_autoptr(GString) body = g_string_new(NULL);
-    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
-    struct totals all = {0};
-    for (guint i = 0; i < tally->cases->len; i++) {
-        const char *place = cltape_case_place(tally->cases->pdata[i]);
-        if (g_hash_table_add(places, (void *)place))
-            put_place(body, tally->cases, place, &all);
+    g_autoptr(GHashTable) targets = g_hash_table_new(g_str_hash, g_str_equal);
+    struct junit_counts all = {0};
+    for (guint i = 0; i < totals->cases->len; i++) {
+        const char *target = cltape_case_target_name(totals->cases->pdata[i]);
+        if (g_hash_table_add(targets, (void *)target))
+            put_target(body, totals->cases, target, &all);
     }
-    g_autofree char *shortfall = cltape_suite_shortfall(tally);
+    g_autofree char *shortfall = cltape_suite_shortfall(totals);
     if (shortfall)
         put_shortfall(body, shortfall, &all);
     GString *out = g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");

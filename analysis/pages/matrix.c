@@ -1,8 +1,10 @@
+/* Writes the results of a suite as an HTML table of traces and devices. */
 #include "analysis/pages/suite_pages.h"
 
 #include "analysis/pages/markup.h"
 
-/* A column is known by a case in it. One that had no device goes with any of its target's. */
+/* A column is represented by its first case. A case that had no device belongs to any column of its
+ * target. */
 static gboolean is_column_of(const void *column, const void *key)
 {
     const struct cltape_case *first = column, *item = key;
@@ -28,7 +30,7 @@ static void put_case(GString *page, const struct cltape_case *item)
     const char *outcome = cltape_case_outcome_name(item->outcome);
     g_autofree char *summary = cltape_case_describe(item);
     g_autofree char *details = cltape_case_details(item);
-    g_auto(GStrv) lines = cltape_case_lines(details);
+    g_auto(GStrv) lines = cltape_split_lines(details);
     bool is_pass = item->outcome == CLTAPE_CASE_PASS;
     if (is_pass && !*item->message && !*lines) {
         cltape_markup(page, "<span class=\"badge pass\">pass</span>");
@@ -57,12 +59,12 @@ static void put_row(GString *page, struct cltape_case *const *cases, guint count
     g_string_append_c(page, '\n');
 }
 
-GString *cltape_matrix_create(const struct cltape_suite_tally *tally)
+GString *cltape_matrix_create(const struct cltape_suite_totals *totals)
 {
-    g_autofree char *counts = cltape_suite_counts(tally),
-                    *shortfall = cltape_suite_shortfall(tally);
-    g_autoptr(GPtrArray) columns = list_columns(tally->cases);
-    const char *state = cltape_suite_state_name(cltape_suite_state(tally));
+    g_autofree char *counts = cltape_suite_describe_counts(totals),
+                    *shortfall = cltape_suite_shortfall(totals);
+    g_autoptr(GPtrArray) columns = list_columns(totals->cases);
+    const char *state = cltape_suite_state_name(cltape_suite_state(totals));
     GString *page = cltape_page_begin("cltape suite");
     cltape_markup(page,
                   "<h1><span class=\"badge %s\">%s</span> %s</h1>\n<p>%s\n<table "
@@ -74,9 +76,9 @@ GString *cltape_matrix_create(const struct cltape_suite_tally *tally)
                       *first->device ? first->device : "no device", first->target);
     }
     g_string_append(page, "<tbody>\n");
-    struct cltape_case *const *cases = (void *)tally->cases->pdata;
-    for (guint first = 0, end = 0; first < tally->cases->len; first = end) {
-        while (end < tally->cases->len && g_str_equal(cases[end]->trace, cases[first]->trace))
+    struct cltape_case *const *cases = (void *)totals->cases->pdata;
+    for (guint first = 0, end = 0; first < totals->cases->len; first = end) {
+        while (end < totals->cases->len && g_str_equal(cases[end]->trace, cases[first]->trace))
             end++;
         put_row(page, cases + first, end - first, columns);
     }

@@ -1,10 +1,10 @@
-/* A suite's results, for a CI system and for people. */
+/* Formats a suite's results for a CI system and for people. The caller frees the texts. */
 #pragma once
 
 #include "analysis/results/totals.h"
 
-/* A testsuite for each target. */
-GString *cltape_junit_create(const struct cltape_suite_tally *tally);
+/* Returns JUnit XML with a testsuite element for each target. */
+GString *cltape_junit_create(const struct cltape_suite_totals *totals);
 
-/* A row for each trace, and a column for each device. */
-GString *cltape_matrix_create(const struct cltape_suite_tally *tally);
+/* Returns an HTML page with a row for each trace and a column for each device. */
+GString *cltape_matrix_create(const struct cltape_suite_totals *totals);

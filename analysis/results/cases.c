@@ -61,7 +61,7 @@ void cltape_case_set(char **text, const char *value)
     *text = g_strdup(value ? value : "");
 }
 
-char **cltape_case_lines(const char *text)
+char **cltape_split_lines(const char *text)
 {
     g_auto(GStrv) all = g_strsplit(text, "\n", 0);
     g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
@@ -79,7 +79,7 @@ enum cltape_verdict cltape_case_verdict(const struct cltape_case *item)
     return verdict;
 }
 
-const char *cltape_case_place(const struct cltape_case *item)
+const char *cltape_case_target_name(const struct cltape_case *item)
 {
     return *item->target ? item->target : *item->device ? item->device : "no device";
 }
@@ -112,7 +112,7 @@ char *cltape_case_describe(const struct cltape_case *item)
 
 static void put_labelled(GString *out, const char *label, const char *text)
 {
-    g_auto(GStrv) lines = cltape_case_lines(text);
+    g_auto(GStrv) lines = cltape_split_lines(text);
     for (char **line = lines; *line; line++)
         g_string_append_printf(out, "%s: %s\n", label, *line);
 }

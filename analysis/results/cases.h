@@ -1,4 +1,4 @@
-/* A case is one trace on one target. */
+/* A case is one trace on one target, as `suite` runs it and a results file stores it. */
 #pragma once
 
 #include "replayer/result/findings.h"
@@ -6,7 +6,7 @@
 #include <glib.h>
 
 // clang-format off
-/* With its name for scripts, and whether it makes a suite fail. */
+/* Each outcome has its name for scripts, and says whether it makes a suite fail. */
 #define CLTAPE_CASE_OUTCOMES(X) \
     X(PASS, "pass", false) X(FAIL, "fail", true) X(ERROR, "error", true) \
     X(UNEXPECTED_PASS, "unexpected-pass", true) X(EXPECTED_FAIL, "expected-fail", false) \
@@ -25,45 +25,47 @@ enum cltape_case_outcome {
 const char *cltape_case_outcome_name(enum cltape_case_outcome outcome);
 bool cltape_case_outcome_is_bad(enum cltape_case_outcome outcome);
 
-/* False where nothing was learnt about the trace on the target, which may be the machine's doing.
- */
+/* Returns false if nothing was learnt about the trace on the target, which may be the fault of the
+ * machine. */
 bool cltape_case_outcome_is_result(enum cltape_case_outcome outcome);
 
-/* Its texts are its own, and "" where there is nothing to say. */
+/* A case owns its texts. They are never NULL, but "" where there is nothing to say. */
 struct cltape_case {
-    char *trace, *target; /* the path within the suite's folder; as typed */
+    char *trace, *target; /* the path within the suite's folder, and the target as typed */
     char *key;            /* changes with anything that could change its outcome */
-    char *origin;         /* see results/origin.h */
+    char *origin;         /* see origin.h */
     enum cltape_case_outcome outcome;
     char *verdict, *device;
     char *message;             /* why it did not match */
-    char *symptoms, *left_out; /* lines; see symptoms.h */
-    char *notes;               /* the replay's, as lines */
-    char *reason;              /* of its expectation */
-    char *report;              /* the replay's, as JSON */
+    char *symptoms, *left_out; /* one on each line; see suite/symptoms.h */
+    char *notes;               /* the replay's notes, one on each line */
+    char *reason;              /* that its expectation gives */
+    char *report;              /* the replay's report, as JSON */
     uint64_t milliseconds;
-    int64_t run; /* in the results file, or 0 */
+    int64_t run; /* the id of its replay in the results file, or 0 */
     bool is_resumed;
-    GPtrArray *repeats; /* the further replays of it that an update made, as cases; or NULL */
+    GPtrArray *repeats; /* the cases with which --update repeated it, or NULL */
 };
 
 struct cltape_case *cltape_case_create(const char *trace, const char *target);
 void cltape_case_destroy(void *item);
 
-/* Replaces a text with a copy of another, or with "" for NULL. */
+/* Replaces one of the texts of a case with a copy of `value`, or with "" for NULL. */
 void cltape_case_set(char **text, const char *value);
 
-/* The lines of a text, without empty ones. Free them with g_strfreev. */
-char **cltape_case_lines(const char *text);
+/* Returns the lines of a text, without the empty ones. Free them with g_strfreev. */
+char **cltape_split_lines(const char *text);
 
-/* NONE if it was not replayed. */
+/* Returns CLTAPE_VERDICT_NONE if the case was not replayed. */
 enum cltape_verdict cltape_case_verdict(const struct cltape_case *item);
 
-/* Its target, or its device if it has none. */
-const char *cltape_case_place(const struct cltape_case *item);
+/* Returns the target as typed, or the name of the device if no target was given. */
+const char *cltape_case_target_name(const struct cltape_case *item);
 
-/* A line for each thing that it left out, and for each symptom and note if it failed. Free it. */
+/* Returns a line for each thing that the case left out and, if it failed, for each symptom and
+ * note. Free the text. */
 char *cltape_case_details(const struct cltape_case *item);
 
-/* Its verdict, what went wrong, and why that was or was not expected. Free it. */
+/* Says in one sentence what the verdict was, what went wrong, and whether that was expected. Free
+ * the text. */
 char *cltape_case_describe(const struct cltape_case *item);

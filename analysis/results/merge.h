@@ -1,4 +1,4 @@
-/* Joining the results files of shards and machines. */
+/* Joins the results files of shards and machines. */
 #pragma once
 
 #include "analysis/results/cases.h"
@@ -8,7 +8,7 @@ struct cltape_merge_counts {
     uint64_t replaced; /* the output's own results that became earlier cases */
 };
 
-/* Gives the inputs' cases, by trace and target. Inputs from different runs are refused. The output,
- * which may be NULL, gets their runs and cases, all of them or none. */
+/* Returns the inputs' cases, sorted by trace and target. Inputs from different runs are refused.
+ * The output, which may be NULL, gets either all their runs and cases or none. */
 GPtrArray *cltape_results_merge(char *const *inputs, const char *output,
                                 struct cltape_merge_counts *counts, struct cltape_error *error);

@@ -24,8 +24,8 @@ bool cltape_origin_is_whole(const char *origin)
 
 static char *find_unshared(const char *origin, const char *other, bool is_strict)
 {
-    g_auto(GStrv) lines = cltape_case_lines(origin);
-    g_auto(GStrv) others = cltape_case_lines(other);
+    g_auto(GStrv) lines = cltape_split_lines(origin);
+    g_auto(GStrv) others = cltape_split_lines(other);
     for (char **line = lines; *line; line++) {
         bool must_agree = is_strict || g_str_has_prefix(*line, CLTAPE_ORIGIN_RUN "=") ||
                           g_str_has_prefix(*line, CLTAPE_ORIGIN_TRACES "=");

@@ -1,4 +1,5 @@
-/* Adding a run to a results file. */
+/* Adds a run to a results file. The trace's calls are copied from its index once. Each run then
+ * stores only the calls that departed from the recording, and the failures. */
 #include "analysis/results/results.h"
 
 #include "analysis/causes/causes.h"
@@ -7,7 +8,7 @@
 
 #include <inttypes.h>
 
-/* After a failure, all that follows does nothing. */
+/* Once `cause` is set, all further statements do nothing. */
 struct addition {
     sqlite3 *database, *index;
     const struct cltape_run *run;
@@ -78,7 +79,7 @@ static void add_run(struct addition *addition)
         cltape_cell_number(last_call_made(run->replay->results)), cltape_cell_text(run->report));
 }
 
-/* The columns of the recorded calls that a run is held against. */
+/* The columns of the recorded calls with which a run is compared. */
 enum {
     CALL,
     RESULT,

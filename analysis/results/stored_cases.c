@@ -95,7 +95,8 @@ static void resume(struct cltape_error *cause, sqlite3 *database, const char *su
                    cltape_cell_text(item->key));
 }
 
-/* Names that are not UTF-8 must stay distinct. Free it. */
+/* Escapes a name that is not UTF-8, so that such names stay distinct in the file. Free the
+ * result. */
 static char *stored_name(const char *trace)
 {
     return g_utf8_validate(trace, -1, NULL) ? g_strdup(trace) : g_strescape(trace, NULL);
@@ -157,8 +158,8 @@ static void enter(struct cltape_error *cause, sqlite3 *database, struct cltape_s
                    cltape_cell_text(item->target), cltape_cell_text(item->origin));
 }
 
-bool cltape_kept_cases_begin(const char *path, struct cltape_suite_identity suite, GPtrArray *cases,
-                             bool resumes, struct cltape_error *error)
+bool cltape_stored_cases_begin(const char *path, struct cltape_suite_identity suite,
+                               GPtrArray *cases, bool resumes, struct cltape_error *error)
 {
     struct cltape_error cause = {""};
     g_autoptr(cltape_results) results = cltape_results_begin(&cause, path, error);
@@ -172,8 +173,8 @@ bool cltape_kept_cases_begin(const char *path, struct cltape_suite_identity suit
     return cltape_results_commit(&cause, results, error);
 }
 
-bool cltape_kept_cases_add_refusal(const char *path, const struct cltape_case *item,
-                                   struct cltape_error *error)
+bool cltape_stored_cases_add_refusal(const char *path, const struct cltape_case *item,
+                                     struct cltape_error *error)
 {
     struct cltape_error cause = {""};
     g_autoptr(cltape_results) results = cltape_results_begin(&cause, path, error);
@@ -188,8 +189,8 @@ bool cltape_kept_cases_add_refusal(const char *path, const struct cltape_case *i
     return cltape_results_commit(&cause, results, error);
 }
 
-bool cltape_kept_cases_finish(const char *path, const struct cltape_case *item,
-                              struct cltape_error *error)
+bool cltape_stored_cases_finish(const char *path, const struct cltape_case *item,
+                                struct cltape_error *error)
 {
     struct cltape_error cause = {""};
     g_autoptr(cltape_results) results = cltape_results_begin(&cause, path, error);
@@ -207,36 +208,36 @@ bool cltape_kept_cases_finish(const char *path, const struct cltape_case *item,
     return cltape_results_commit(&cause, results, error);
 }
 
-void cltape_kept_case_destroy(void *data)
+void cltape_stored_case_destroy(void *data)
 {
-    struct cltape_kept_case *kept = data;
-    g_clear_pointer(&kept->item, cltape_case_destroy);
-    g_free(kept->suite);
-    g_free(kept->started);
-    g_free(kept->time);
-    g_free(kept->run_uid);
-    g_free(kept);
+    struct cltape_stored_case *stored = data;
+    g_clear_pointer(&stored->item, cltape_case_destroy);
+    g_free(stored->suite);
+    g_free(stored->started);
+    g_free(stored->time);
+    g_free(stored->run_uid);
+    g_free(stored);
 }
 
-static struct cltape_kept_case *read_row(sqlite3_stmt *row, const char *file)
+static struct cltape_stored_case *read_row(sqlite3_stmt *row, const char *file)
 {
-    struct cltape_kept_case *kept = g_new(struct cltape_kept_case, 1);
-    *kept = (struct cltape_kept_case){
+    struct cltape_stored_case *stored = g_new(struct cltape_stored_case, 1);
+    *stored = (struct cltape_stored_case){
         cltape_case_create(cltape_sql_text(row, TRACE), cltape_sql_text(row, TARGET)), file,
         .suite_size = (uint64_t)sqlite3_column_int64(row, SUITE_SIZE),
         .is_left_over = sqlite3_column_int(row, IS_LEFT_OVER)};
-    fill(kept->item, row);
-    cltape_case_set(&kept->item->key, cltape_sql_text(row, KEY));
-    cltape_case_set(&kept->item->origin, cltape_sql_text(row, ORIGIN));
-    cltape_case_set(&kept->suite, cltape_sql_text(row, SUITE));
-    cltape_case_set(&kept->started, cltape_sql_text(row, STARTED));
-    cltape_case_set(&kept->time, cltape_sql_text(row, TIME));
-    cltape_case_set(&kept->run_uid, cltape_sql_text(row, RUN_UID));
-    return kept;
+    fill(stored->item, row);
+    cltape_case_set(&stored->item->key, cltape_sql_text(row, KEY));
+    cltape_case_set(&stored->item->origin, cltape_sql_text(row, ORIGIN));
+    cltape_case_set(&stored->suite, cltape_sql_text(row, SUITE));
+    cltape_case_set(&stored->started, cltape_sql_text(row, STARTED));
+    cltape_case_set(&stored->time, cltape_sql_text(row, TIME));
+    cltape_case_set(&stored->run_uid, cltape_sql_text(row, RUN_UID));
+    return stored;
 }
 
-void cltape_kept_cases_read(struct cltape_error *cause, sqlite3 *database, const char *file,
-                            GPtrArray *cases)
+void cltape_stored_cases_read(struct cltape_error *cause, sqlite3 *database, const char *file,
+                              GPtrArray *cases)
 {
     g_autoptr(sqlite3_stmt) version = cltape_sql_prepare(cause, database, "PRAGMA user_version");
     g_autoptr(sqlite3_stmt) rows = cltape_sql_prepare(
@@ -246,9 +247,9 @@ void cltape_kept_cases_read(struct cltape_error *cause, sqlite3 *database, const
         g_ptr_array_add(cases, read_row(rows, file));
 }
 
-/* On a target that the new cases have, the file's own go if they are another run's of the same
- * traces, or other results of the same cases. A row that is only written again is not deleted, so
- * that it does not count as an earlier one. */
+/* On a target that the new cases have, this deletes the file's cases that belong to another run of
+ * the same traces, and other results of the same cases. A row that is merely written again is not
+ * deleted, so that it does not count as an earlier case. */
 static const char replacement[] =
     "DELETE FROM cases WHERE target IN (SELECT target FROM new_cases)"
     "  AND (suite, target, ifnull(origin, '')) NOT IN"
@@ -268,8 +269,8 @@ static uint64_t count_earlier_cases(struct cltape_error *cause, sqlite3 *databas
     return (uint64_t)cltape_sql_execute(cause, count);
 }
 
-uint64_t cltape_kept_cases_store(struct cltape_error *cause, sqlite3 *database,
-                                 const GPtrArray *cases)
+uint64_t cltape_stored_cases_store(struct cltape_error *cause, sqlite3 *database,
+                                   const GPtrArray *cases)
 {
     cltape_sql_run(cause, database, "CREATE TEMP TABLE new_cases AS SELECT * FROM cases LIMIT 0");
     g_autoptr(sqlite3_stmt) insert =
@@ -277,17 +278,17 @@ uint64_t cltape_kept_cases_store(struct cltape_error *cause, sqlite3 *database,
                            "INSERT INTO new_cases VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
                            "  (SELECT id FROM runs WHERE uid = ?), ?, ?, ?, ?, ?, ?)");
     for (guint i = 0; i < cases->len; i++) {
-        const struct cltape_kept_case *kept = cases->pdata[i];
-        const struct cltape_case *item = kept->item;
-        CLTAPE_EXECUTE(cause, insert, cltape_cell_text(item->key), cltape_cell_text(kept->suite),
-                       cltape_cell_number(kept->suite_size), cltape_cell_text(item->trace),
+        const struct cltape_stored_case *stored = cases->pdata[i];
+        const struct cltape_case *item = stored->item;
+        CLTAPE_EXECUTE(cause, insert, cltape_cell_text(item->key), cltape_cell_text(stored->suite),
+                       cltape_cell_number(stored->suite_size), cltape_cell_text(item->trace),
                        cltape_cell_text(item->target),
                        cltape_cell_text(cltape_case_outcome_name(item->outcome)),
                        optional(item->verdict), optional(item->device), optional(item->message),
                        optional(item->reason), cltape_cell_number(item->milliseconds),
-                       optional(kept->run_uid), optional(kept->time), optional(item->symptoms),
-                       optional(item->left_out), optional(item->origin), optional(kept->started),
-                       cltape_cell_number(kept->is_left_over));
+                       optional(stored->run_uid), optional(stored->time), optional(item->symptoms),
+                       optional(item->left_out), optional(item->origin), optional(stored->started),
+                       cltape_cell_number(stored->is_left_over));
     }
     uint64_t before = count_earlier_cases(cause, database);
     cltape_sql_run(cause, database, replacement);

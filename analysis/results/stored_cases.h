@@ -1,32 +1,35 @@
-/* A results file's table of cases, which has the latest results for each target. A result that is
- * replaced moves to the table of earlier cases. A function that takes a path opens the file and
- * closes it again, since a connection must not be open across a fork. */
+/* The table `cases` of a results file, which holds the latest result of each trace on each target.
+ * A trigger moves a result that is replaced to the table `earlier_cases`. The functions that take a
+ * path open the file and close it again, since a connection must not stay open across a fork. */
 #pragma once
 
 #include "analysis/results/cases.h"
 #include "analysis/results/results.h"
 
+/* Tells the cases of one run of a suite from the others in a file. */
 struct cltape_suite_identity {
     const char *name;
-    uint64_t size;        /* the cases of all its shards */
-    char *const *targets; /* up to a NULL */
-    char *const *origins; /* of its cases on each of those */
+    uint64_t size;        /* the number of cases in all its shards */
+    char *const *targets; /* ends with NULL */
+    char *const *origins; /* the origin of its cases on each of those targets */
 };
 
-/* Enters these cases as not run. If it `resumes`, those that were run with the same key are instead
- * filled in from the file. Other shards' cases stay only if they have the same origin. Whole suites
- * of other folders stay. */
-bool cltape_kept_cases_begin(const char *path, struct cltape_suite_identity suite, GPtrArray *cases,
-                             bool resumes, struct cltape_error *error);
-bool cltape_kept_cases_finish(const char *path, const struct cltape_case *item,
-                              struct cltape_error *error);
+/* Enters a shard's cases as not run. If it `resumes`, the cases that have run with the same key are
+ * filled in from the file instead. The cases of other shards stay only if they have the same
+ * origin. Whole suites of other folders stay. */
+bool cltape_stored_cases_begin(const char *path, struct cltape_suite_identity suite,
+                               GPtrArray *cases, bool resumes, struct cltape_error *error);
 
-/* Says that a suite could not begin on a target, until one has. */
-bool cltape_kept_cases_add_refusal(const char *path, const struct cltape_case *item,
-                                   struct cltape_error *error);
+/* Stores the outcome of a case that was entered before. */
+bool cltape_stored_cases_finish(const char *path, const struct cltape_case *item,
+                                struct cltape_error *error);
 
-/* A row of that table. Its texts are its own, and "" where the file has none. */
-struct cltape_kept_case {
+/* Stores an error for a target that could not be opened. It stays until a suite runs there. */
+bool cltape_stored_cases_add_refusal(const char *path, const struct cltape_case *item,
+                                     struct cltape_error *error);
+
+/* A row of the table. It owns its texts, except `file`; they are "" where the row has NULL. */
+struct cltape_stored_case {
     struct cltape_case *item;
     const char *file;
     char *suite; /* its name */
@@ -36,13 +39,13 @@ struct cltape_kept_case {
     bool is_left_over; /* the file has been used for another shard since */
 };
 
-void cltape_kept_case_destroy(void *kept);
+void cltape_stored_case_destroy(void *stored);
 
 /* Appends the rows of a file of any version to `cases`. See sql.h for `cause`. */
-void cltape_kept_cases_read(struct cltape_error *cause, struct sqlite3 *database, const char *file,
-                            GPtrArray *cases);
+void cltape_stored_cases_read(struct cltape_error *cause, struct sqlite3 *database,
+                              const char *file, GPtrArray *cases);
 
-/* Within a transaction, puts rows in the place of the file's results for the same traces and
- * targets. Their runs must be in the file. Gives the number of results that were replaced. */
-uint64_t cltape_kept_cases_store(struct cltape_error *cause, struct sqlite3 *database,
-                                 const GPtrArray *cases);
+/* Replaces the file's results for the same traces and targets with these rows, and returns how many
+ * it replaced. The caller must have begun a transaction and copied the rows' runs. */
+uint64_t cltape_stored_cases_store(struct cltape_error *cause, struct sqlite3 *database,
+                                   const GPtrArray *cases);

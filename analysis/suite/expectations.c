@@ -276,7 +276,7 @@ static bool says(const char *reason, const char *expression)
     return g_regex_match_simple(expression, reason, G_REGEX_RAW | G_REGEX_CASELESS, 0);
 }
 
-/* Whether a reason has the error's name, or says that this function or a build fails. */
+/* Tells whether a reason has the error's name, or says that this function or a build fails. */
 static bool tells_of_error(const char *reason, const char *error, const char *function)
 {
     static const char failed_build[] =
@@ -289,7 +289,8 @@ static bool tells_of_error(const char *reason, const char *error, const char *fu
            (says(error, "^CL_(BUILD|COMPILE|LINK)_") && says(reason, failed_build));
 }
 
-/* A call that fails ends the replay before the results that an entry is usually about. */
+/* A call that fails ends the replay before it gets to the results that an entry is usually about,
+ * so the entry covers it only if its reason mentions it. */
 static bool hides_error(const char *reason, const char *symptoms)
 {
     g_autofree char *error = NULL, *function = NULL;
@@ -297,8 +298,9 @@ static bool hides_error(const char *reason, const char *symptoms)
            !tells_of_error(reason, error, function);
 }
 
-/* An entry without a symptom may still say where it fails: its reason begins with the call if it
- * was copied from a report. Where a crash is noticed varies, and so does a flaky failure. */
+/* An entry without a symptom may still say where the case fails, since a reason that was copied
+ * from a report begins with the call. Only a mismatch is held to that call: the place of a crash or
+ * of a flaky failure varies. */
 static bool fits_reason(const struct cltape_expectation *expectation, const char *symptoms)
 {
     const char *reason = expectation->reason;

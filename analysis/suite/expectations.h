@@ -1,4 +1,5 @@
-/* What is expected of each trace on each device. docs/ci.md describes the file. */
+/* Reads the expectations file, which says what is expected of each trace on each device, and judges
+ * a replay by it. docs/ci.md describes the file. */
 #pragma once
 
 #include "analysis/results/cases.h"
@@ -6,7 +7,8 @@
 #include "replayer/targets/device_list.h"
 
 enum cltape_expected {
-    CLTAPE_EXPECT_NOTHING, /* as for PASS, but an earlier entry may say otherwise */
+    CLTAPE_EXPECT_NOTHING, /* the entry has no `expect`, so an earlier one decides; or else as PASS
+                            */
     CLTAPE_EXPECT_PASS,
     CLTAPE_EXPECT_SKIP,
     CLTAPE_EXPECT_PARTIAL, /* a match of a trace that is cut short, or that checks no launch */
@@ -35,39 +37,45 @@ typedef struct cltape_expectations {
     GPtrArray *entries;
 } cltape_expectations;
 
-/* The path of a folder's expectations file, which need not exist. It may be named as people and
- * their editors do, such as Expectations.ini or expectations.ini.txt. Free it. */
+/* Returns the path of a folder's expectations file, which need not exist. Free it. Names that
+ * people and their editors give it, such as Expectations.ini or expectations.ini.txt, are accepted.
+ * Fails if the folder has two such files. */
 char *cltape_expectations_locate(const char *folder, struct cltape_error *error);
 
-/* Whether a file with this name may have been meant as that. */
+/* Tells whether a file with this name may have been meant as an expectations file. */
 bool cltape_expectations_resemble(const char *name);
 
-/* A file that is not there has no entries, if it `may_be_absent`. */
+/* If it `may_be_absent`, a missing file reads as one without entries. */
 struct cltape_expectations *cltape_expectations_read(const char *path, bool may_be_absent,
                                                      struct cltape_error *error);
 
-/* Takes over the lines. */
+/* Parses the lines of a file, and takes them over. */
 struct cltape_expectations *cltape_expectations_parse(const char *path, char **lines,
                                                       struct cltape_error *error);
 void cltape_expectations_destroy(struct cltape_expectations *expectations);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_expectations, cltape_expectations_destroy)
 
+/* Tells whether the entry's heading matches the trace's path, with or without its extension. */
 bool cltape_expectation_names(const struct cltape_expectation_entry *entry, const char *trace);
 
-/* Why an entry is not for this case's target or device, or NULL if it is. Free it. */
+/* Says why an entry is not for this case's target or device, or returns NULL if it is. Free the
+ * text. */
 char *cltape_expectation_explain_mismatch(const struct cltape_expectation_entry *entry,
                                           const struct cltape_case *item,
                                           const struct cltape_device *device);
 
-/* Without a device, only entries that ask for none apply. */
+/* Tells whether an entry is for this case. Without a device, only entries without conditions
+ * are. */
 bool cltape_expectation_applies(const struct cltape_expectation_entry *entry,
                                 const struct cltape_case *item, const struct cltape_device *device);
 
-/* Of the entries that apply, the last that gives a key decides it. The texts are theirs. */
+/* Combines the entries that apply to a case: the last with an `expect` decides what is expected,
+ * and the last with a `tolerance` decides that. The texts belong to the entries. */
 struct cltape_expectation cltape_expectations_find(const struct cltape_expectations *expectations,
                                                    const struct cltape_case *item,
                                                    const struct cltape_device *device);
 
+/* Returns the outcome of a case whose replay had this verdict and these symptoms. */
 enum cltape_case_outcome cltape_expectation_judge(const struct cltape_expectation *expectation,
                                                   enum cltape_verdict verdict,
                                                   const char *symptoms);

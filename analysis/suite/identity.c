@@ -1,4 +1,6 @@
-#include "analysis/suite/identity.h"
+/* Hashes everything that the result of a case depends on. `--resume` skips a case whose key is
+ * unchanged, and `merge` joins only cases whose origins agree. */
+#include "analysis/suite/suite.h"
 
 #include "analysis/results/origin.h"
 #include "format/call/driver_build.h"
@@ -14,7 +16,8 @@ static int compare_texts(const void *first, const void *second)
     return strcmp(*(char *const *)first, *(char *const *)second);
 }
 
-/* Not those that only choose a cache or a GPU, which a scheduler sets for each job. */
+/* Settings that only choose a cache or a GPU do not count, since a scheduler sets them for each
+ * job. */
 static bool can_change_results(const char *setting, const struct cltape_device_list *device_list)
 {
     for (guint i = 0; i < device_list->devices->len; i++) {
@@ -50,7 +53,8 @@ static void describe_devices(GString *text, const struct cltape_device_list *dev
     add_settings(text, device_list);
 }
 
-/* The same on machines that have one driver, whatever the number and the model of their devices. */
+/* The text is the same on all machines with the same driver, whatever the number and the model of
+ * their devices. */
 static void describe_drivers(GString *text, const struct cltape_device_list *device_list)
 {
     g_autoptr(GPtrArray) drivers = g_ptr_array_new_with_free_func(g_free);
@@ -103,7 +107,7 @@ static void describe_trace(GString *text, const struct cltape_suite *suite, cons
     g_string_append_printf(text, "%s %" PRIx64 "\n", trace, fingerprint_of(path));
 }
 
-/* The entries that name a trace, or all of them for NULL. */
+/* Appends the entries that name a trace, or all entries for NULL. */
 static void describe_expectations(GString *text, const struct cltape_suite *suite,
                                   const char *trace)
 {
@@ -116,7 +120,7 @@ static void describe_expectations(GString *text, const struct cltape_suite *suit
     }
 }
 
-/* One that cannot be opened is reported by the first replay that needs it. */
+/* A witness that cannot be opened is reported by the first replay that needs it. */
 static void describe_witnesses(GString *text, char *const *witnesses)
 {
     for (; witnesses && *witnesses; witnesses++) {
@@ -136,7 +140,7 @@ static void describe_headers(GString *text, const struct cltape_suite *suite,
                                                         suite->options.rules, device_list->target));
 }
 
-/* The part of a key that all cases share. Free it. */
+/* Returns the part of a key that all cases share. Free it. */
 static char *begin_key(const struct cltape_suite *suite)
 {
     static const char *const loader_variables[] = {"LD_LIBRARY_PATH", "LD_PRELOAD",
@@ -165,8 +169,8 @@ static void set_key(const struct cltape_suite *suite, const char *start, struct 
     item->key = g_compute_checksum_for_string(G_CHECKSUM_SHA1, text->str, -1);
 }
 
-/* The part of an origin that all targets share. The shards of an update change the expectations
- * under each other, so those do not count then. Free it. */
+/* Returns the part of an origin that all targets share. Free it. With --update the shards change
+ * each other's expectations, so those are left out. */
 static char *begin_origin(const struct cltape_suite *suite)
 {
     GString *origin = g_string_new(NULL);

@@ -1,8 +1,7 @@
-/* Which cases a shard has, and which of them need not run again. */
+/* Finds the cases of a shard, and says what is amiss with the expectations for them. */
 #include "analysis/suite/suite.h"
 
 #include "analysis/results/stored_cases.h"
-#include "analysis/suite/identity.h"
 #include "format/base/linux/destination.h"
 
 #include <errno.h>
@@ -10,14 +9,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
-struct found {
+struct trace_file {
     char *name;
     off_t size;
 };
 
-static void clear_found(void *found)
+static void clear_trace_file(void *file)
 {
-    g_free(((struct found *)found)->name);
+    g_free(((struct trace_file *)file)->name);
 }
 
 static bool is_trace(const FTSENT *entry)
@@ -27,7 +26,8 @@ static bool is_trace(const FTSENT *entry)
            g_str_has_suffix(name, ".cltape");
 }
 
-/* Beside the file that is read, such a one is likely a backup, or the file for another machine. */
+/* Notes a file that may have been meant as the expectations. One that lies beside the real file is
+ * left alone, since it is probably a backup or meant for another machine. */
 static void note_lookalike(struct cltape_suite *suite, const FTSENT *entry, const char *name)
 {
     bool has_own = g_file_test(suite->expectations->path, G_FILE_TEST_EXISTS);
@@ -57,9 +57,9 @@ static bool find_traces(struct cltape_suite *suite, GArray *traces, struct cltap
                                   g_strerror(entry->fts_errno ? entry->fts_errno : ENOENT));
         else if (is_trace(entry))
             g_array_append_vals(traces,
-                                &(struct found){g_strdup(name), entry->fts_info == FTS_F
-                                                                    ? entry->fts_statp->st_size
-                                                                    : 0},
+                                &(struct trace_file){g_strdup(name), entry->fts_info == FTS_F
+                                                                         ? entry->fts_statp->st_size
+                                                                         : 0},
                                 1);
     }
     if (walk)
@@ -72,7 +72,7 @@ static bool find_traces(struct cltape_suite *suite, GArray *traces, struct cltap
 
 static int compare_sizes(const void *first, const void *second)
 {
-    const struct found *a = first, *b = second;
+    const struct trace_file *a = first, *b = second;
     return a->size != b->size ? (a->size < b->size) - (a->size > b->size)
                               : strcmp(a->name, b->name);
 }
@@ -83,14 +83,14 @@ static int compare_traces(const void *first, const void *second)
                   (*(struct cltape_case *const *)second)->trace);
 }
 
-/* Dealt like cards, target by target and the largest trace first, so that the shards get alike
- * numbers and alike work. */
-static void deal(struct cltape_suite *suite, const GArray *traces)
+/* Cases go to the shards in turn, target by target and the largest trace first, so that the shards
+ * get about the same number of cases and the same work. */
+static void choose_cases(struct cltape_suite *suite, const GArray *traces)
 {
     g_autoptr(GChecksum) name = g_checksum_new(G_CHECKSUM_SHA1);
     guint targets = suite->targets->len;
     for (guint i = 0; i < traces->len; i++) {
-        const char *trace = g_array_index(traces, struct found, i).name;
+        const char *trace = g_array_index(traces, struct trace_file, i).name;
         g_ptr_array_add(suite->traces, g_strdup(trace));
         for (guint at = 0; at < targets; at++) {
             const struct cltape_opened_target *opened = suite->targets->pdata[at];
@@ -105,17 +105,17 @@ static void deal(struct cltape_suite *suite, const GArray *traces)
     g_ptr_array_sort(suite->cases, compare_traces);
 }
 
-bool cltape_suite_plan(struct cltape_suite *suite, struct cltape_error *error)
+bool cltape_suite_find_cases(struct cltape_suite *suite, struct cltape_error *error)
 {
     suite->traces = g_ptr_array_new_with_free_func(g_free);
     suite->cases = g_ptr_array_new_with_free_func(cltape_case_destroy);
     suite->unread = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GArray) traces = g_array_new(false, false, sizeof(struct found));
-    g_array_set_clear_func(traces, clear_found);
+    g_autoptr(GArray) traces = g_array_new(false, false, sizeof(struct trace_file));
+    g_array_set_clear_func(traces, clear_trace_file);
     if (!find_traces(suite, traces, error))
         return false;
     g_array_sort(traces, compare_sizes);
-    deal(suite, traces);
+    choose_cases(suite, traces);
     if (!suite->database)
         return true;
     cltape_suite_identify(suite);
@@ -124,7 +124,8 @@ bool cltape_suite_plan(struct cltape_suite *suite, struct cltape_error *error)
         targets[i] = ((struct cltape_opened_target *)suite->targets->pdata[i])->target->text;
     struct cltape_suite_identity identity = {
         suite->name, (uint64_t)traces->len * suite->targets->len, targets, suite->origins};
-    return cltape_kept_cases_begin(suite->database, identity, suite->cases, suite->resumes, error);
+    return cltape_stored_cases_begin(suite->database, identity, suite->cases, suite->resumes,
+                                     error);
 }
 
 void cltape_suite_release(struct cltape_suite *suite)
@@ -156,4 +157,53 @@ const struct cltape_device *cltape_suite_device(const struct cltape_suite *suite
             return device;
     }
     return NULL;
+}
+
+void cltape_suite_warn_of_unused(const struct cltape_suite *suite)
+{
+    for (guint i = 0; !suite->names_expectations && i < suite->unread->len; i++)
+        suite->say(
+            "warning: %s is not read; put its entries into %s, or name it with --expectations",
+            (const char *)suite->unread->pdata[i], suite->expectations->path);
+    for (guint i = 0; i < suite->expectations->entries->len; i++) {
+        const struct cltape_expectation_entry *entry = suite->expectations->entries->pdata[i];
+        guint at = 0;
+        while (at < suite->traces->len &&
+               !cltape_expectation_names(entry, suite->traces->pdata[at]))
+            at++;
+        if (at == suite->traces->len)
+            suite->say("warning: %s:%d: [%s] names no trace in %s", suite->expectations->path,
+                       entry->first_line, entry->pattern, suite->folder);
+    }
+}
+
+/* Returns the first case of the entry's traces that failed without any expectation. Returns NULL if
+ * the entry applies to some case. */
+static const struct cltape_case *find_missed_case(const struct cltape_suite *suite,
+                                                  const struct cltape_expectation_entry *entry)
+{
+    const struct cltape_case *missed = NULL;
+    for (guint i = 0; i < suite->cases->len; i++) {
+        const struct cltape_case *item = suite->cases->pdata[i];
+        if (cltape_expectation_applies(entry, item, cltape_suite_device(suite, item)))
+            return NULL;
+        if (!missed && item->outcome == CLTAPE_CASE_FAIL && !*item->reason &&
+            cltape_expectation_names(entry, item->trace))
+            missed = item;
+    }
+    return missed;
+}
+
+void cltape_suite_explain_unapplied(const struct cltape_suite *suite)
+{
+    for (guint i = 0; i < suite->expectations->entries->len; i++) {
+        const struct cltape_expectation_entry *entry = suite->expectations->entries->pdata[i];
+        const struct cltape_case *item = find_missed_case(suite, entry);
+        if (!item)
+            continue;
+        g_autofree char *why =
+            cltape_expectation_explain_mismatch(entry, item, cltape_suite_device(suite, item));
+        suite->say("%s:%d: [%s] does not apply to %s: %s", suite->expectations->path,
+                   entry->first_line, entry->pattern, item->trace, why);
+    }
 }

@@ -13,9 +13,9 @@ static char *replace(const char *expression, const char *text, const char *repla
     return g_regex_replace_literal(regex, text, -1, 0, replacement, 0, NULL);
 }
 
-/* A message without its advice, which follows a semicolon or a full stop. Paths, addresses and
- * sizes differ between runs and machines, and become wildcards. What would end an INI value is
- * dropped. */
+/* Returns a message without its advice, which follows a semicolon or a full stop. Paths, addresses
+ * and sizes differ between runs and machines, so they become wildcards. Characters that would end
+ * an INI value are dropped. */
 static char *stable_part(const char *message)
 {
     g_autofree char *cause = replace("[;.] .*", message, "");
@@ -31,7 +31,7 @@ static void put_message(GString *list, const char *start, const char *message)
 }
 
 /* A message has the form "what happened: what the compiler said". */
-static void put_manner(GString *list, const struct cltape_findings *findings)
+static void put_kind(GString *list, const struct cltape_findings *findings)
 {
     const struct cltape_difference *first = &findings->first;
     g_autofree char *summary = replace(": .*", first->message, "");
@@ -46,7 +46,7 @@ static void put_difference(GString *list, const struct cltape_findings *findings
 {
     const struct cltape_difference *first = &findings->first;
     const char *detail = strstr(first->message, ": ");
-    put_manner(list, findings);
+    put_kind(list, findings);
     if (first->kernel[0])
         put_message(list, SEPARATOR "kernel ", first->kernel);
     else
@@ -64,10 +64,11 @@ static void put_difference(GString *list, const struct cltape_findings *findings
     g_string_append_c(list, '\n');
 }
 
-static void put_suspect(GString *list, const struct cltape_findings *findings, const char *kernel)
+static void put_running_kernel(GString *list, const struct cltape_findings *findings,
+                               const char *kernel)
 {
     g_autoptr(GString) line = g_string_new(NULL);
-    put_manner(line, findings);
+    put_kind(line, findings);
     put_message(line, SEPARATOR "kernel ", kernel);
     cltape_symptoms_add(list, line->str, CLTAPE_SYMPTOM_WHOLE);
 }
@@ -77,16 +78,16 @@ static void put_suspect(GString *list, const struct cltape_findings *findings, c
 static void put_crash(GString *list, const struct cltape_findings *findings)
 {
     if (findings->current_kernel[0])
-        put_suspect(list, findings, findings->current_kernel);
+        put_running_kernel(list, findings, findings->current_kernel);
     for (size_t i = 0; i < CLTAPE_MOST_PENDING_LAUNCHES; i++)
         if (findings->pending_launches[i].launches)
-            put_suspect(list, findings, findings->pending_launches[i].kernel);
+            put_running_kernel(list, findings, findings->pending_launches[i].kernel);
     if (!list->len)
         put_difference(list, findings);
 }
 
-/* A difference that is not the driver's for sure, as from uninitialised memory, has no steady
- * extent. */
+/* A difference that may not be the driver's fault, such as one from uninitialised memory, has no
+ * steady extent, so its symptom ends with the call. */
 static void put_refusal(GString *list, const struct cltape_findings *findings)
 {
     for (uint32_t i = 0; i < findings->lacks.count; i++) {
@@ -161,13 +162,13 @@ char *cltape_left_out_list(const struct cltape_replay *replay)
 
 void cltape_symptoms_add(GString *list, const char *symptoms, enum cltape_symptom_detail detail)
 {
-    g_auto(GStrv) lines = cltape_case_lines(symptoms);
+    g_auto(GStrv) lines = cltape_split_lines(symptoms);
     for (char **line = lines; *line; line++) {
         g_auto(GStrv) parts = g_strsplit(*line, SEPARATOR, (int)detail + 1);
         if (g_strv_length(parts) > detail)
             g_clear_pointer(&parts[detail], g_free);
         g_autofree char *shortened = g_strjoinv(SEPARATOR, parts);
-        g_auto(GStrv) present = cltape_case_lines(list->str);
+        g_auto(GStrv) present = cltape_split_lines(list->str);
         if (!g_strv_contains((const char *const *)present, shortened))
             g_string_append_printf(list, "%s\n", shortened);
     }
@@ -188,7 +189,7 @@ bool cltape_symptoms_find_error(const char *symptoms, char **error, char **funct
     return true;
 }
 
-/* In lower case, with one space before and after each. */
+/* Returns the words of a text in lower case, with one space before and after each. */
 static char *words_of(const char *text)
 {
     g_autofree char *lower = g_ascii_strdown(text, -1);
@@ -208,12 +209,12 @@ static bool is_named(const char *symptom, char *const *patterns)
     return false;
 }
 
-/* The symptoms of a crash are its suspects, of which one is enough. */
+/* A crash has a symptom for each kernel that was running, and naming one of them is enough. */
 bool cltape_symptoms_are_named(const char *symptoms, enum cltape_verdict verdict,
                                const char *patterns)
 {
-    g_auto(GStrv) lines = cltape_case_lines(symptoms);
-    g_auto(GStrv) names = cltape_case_lines(patterns);
+    g_auto(GStrv) lines = cltape_split_lines(symptoms);
+    g_auto(GStrv) names = cltape_split_lines(patterns);
     guint named = 0;
     for (char **line = lines; *line; line++)
         named += is_named(*line, names);

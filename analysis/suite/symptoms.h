@@ -12,26 +12,30 @@
 /* The symptom of a case that was ended from outside, so that no place is known. */
 #define CLTAPE_SYMPTOM_TIME_LIMIT "the time limit is reached\n"
 
-/* How many parts of a symptom to go by. */
+/* The number of parts of a symptom that count. */
 enum cltape_symptom_detail {
     CLTAPE_SYMPTOM_TO_ORIGIN = 2, /* what went wrong, and in which kernel or function */
     CLTAPE_SYMPTOM_TO_CALL,
     CLTAPE_SYMPTOM_WHOLE,
 };
 
-/* "" for a match of a whole trace that checked its kernels. Free it. */
+/* Returns the symptoms of a replay, or "" if a whole trace matched and its kernels' results were
+ * checked. Free the text. */
 char *cltape_symptoms_list(const struct cltape_replay *replay);
 
-/* What a match did not compare, as lines for people; "" for any other verdict. Free it. */
+/* Returns what a match did not compare, as lines for people, or "" for any other verdict. Free
+ * it. */
 char *cltape_left_out_list(const struct cltape_replay *replay);
 
 /* Appends to `list` each of the symptoms that it lacks, shortened to that detail. */
 void cltape_symptoms_add(GString *list, const char *symptoms, enum cltape_symptom_detail detail);
 
-/* Whether the symptom is that a call or a build failed. If so, free the two texts. */
+/* Tells whether the first symptom is a failed call or build. If so, it sets the names of the error
+ * and of the function, which the caller frees. */
 bool cltape_symptoms_find_error(const char *symptoms, char **error, char **function);
 
-/* Whether the patterns, also one on each line, name the symptoms of a case with this verdict. A
- * pattern names a symptom in which its words follow each other; `*` and `?` are wildcards. */
+/* Tells whether the patterns, which are also one on each line, name the symptoms of a case with
+ * this verdict. A pattern names a symptom in which its words follow each other; `*` and `?` are
+ * wildcards. */
 bool cltape_symptoms_are_named(const char *symptoms, enum cltape_verdict verdict,
                                const char *patterns);

@@ -1,8 +1,8 @@
 #include "analysis/faults/bisect.h"
 #include "analysis/faults/timing.h"
 #include "cli/diff_report.h"
-#include "cli/difference.h"
-#include "cli/session.h"
+#include "cli/options.h"
+#include "cli/replay_report.h"
 
 static char *slower_text;
 
@@ -18,22 +18,21 @@ static const GOptionEntry options[] = {
 
 static const double ns_per_ms = 1e6;
 
-struct outcome {
+struct bisect_report {
     const struct cltape_search *search;
     size_t unchanged, changed; /* if the search has bounds */
     bool is_finished;
     struct cltape_bisection bisection;
-    struct cltape_divergence_report *report; /* or NULL */
+    struct cltape_diff_report *diff; /* or NULL */
     struct cltape_slowdown slowdown;
 };
 
-/* The skipped or untried targets that may be the first changed one. */
-static json_t *suspects_json(const struct outcome *outcome)
+/* Lists the skipped or untried targets, any of which may be the first that changed. */
+static json_t *suspects_json(const struct bisect_report *report)
 {
     json_t *list = json_array();
-    for (size_t i = outcome->unchanged + 1; outcome->search->has_bounds && i < outcome->changed;
-         i++)
-        json_array_append_new(list, cltape_json_text(outcome->search->candidates[i].text));
+    for (size_t i = report->unchanged + 1; report->search->has_bounds && i < report->changed; i++)
+        json_array_append_new(list, cltape_json_text(report->search->candidates[i].text));
     return list;
 }
 
@@ -57,25 +56,25 @@ static json_t *slowdown_json(const struct cltape_slowdown *slowdown)
                      cltape_json_count((uint64_t)slowdown->after_ns));
 }
 
-static json_t *outcome_json(const struct outcome *outcome)
+static json_t *report_json(const struct bisect_report *report)
 {
-    const struct cltape_search *search = outcome->search;
+    const struct cltape_search *search = report->search;
     const struct cltape_candidate *candidates = search->candidates;
-    json_t *finding = outcome->report ? cltape_divergence_json(outcome->report) : json_null();
+    json_t *finding = report->diff ? cltape_diff_report_json(report->diff) : json_null();
     json_t *first = json_object_get(finding, "first");
     return json_pack(
         "{so so si si so so sb sb sb sb sb so so sO so so}", "first_changed",
-        cltape_json_text(search->has_bounds ? candidates[outcome->changed].text : NULL),
+        cltape_json_text(search->has_bounds ? candidates[report->changed].text : NULL),
         "last_unchanged",
-        cltape_json_text(search->has_bounds ? candidates[outcome->unchanged].text : NULL),
-        "replays", search->probes, "all_replays", search->session->replays, "suspects",
-        suspects_json(outcome), "skipped", skipped_json(search), "finished", outcome->is_finished,
-        "changes_back", search->changes_back, "all_fail", outcome->bisection.all_fail, "flaky",
-        outcome->bisection.is_flaky, "too_noisy", outcome->slowdown.is_too_noisy, "reason",
+        cltape_json_text(search->has_bounds ? candidates[report->unchanged].text : NULL), "replays",
+        search->probes, "all_replays", search->session->replays, "suspects", suspects_json(report),
+        "skipped", skipped_json(search), "finished", report->is_finished, "changes_back",
+        search->changes_back, "all_fail", report->bisection.all_fail, "flaky",
+        report->bisection.is_flaky, "too_noisy", report->slowdown.is_too_noisy, "reason",
         cltape_json_text_or_null(search->reason), "notes",
-        cltape_remarks_json(&outcome->bisection.notes), "first", first ? first : json_null(),
-        "diff", finding, "slowdown",
-        slower_text && search->has_bounds ? slowdown_json(&outcome->slowdown) : json_null());
+        cltape_remarks_json(&report->bisection.notes), "first", first ? first : json_null(), "diff",
+        finding, "slowdown",
+        slower_text && search->has_bounds ? slowdown_json(&report->slowdown) : json_null());
 }
 
 static void print_slowdown(const struct cltape_slowdown *slowdown)
@@ -88,49 +87,49 @@ static void print_slowdown(const struct cltape_slowdown *slowdown)
                  slowdown->before_ns / ns_per_ms);
 }
 
-static void print_bounds(const struct outcome *outcome)
+static void print_bounds(const struct bisect_report *report)
 {
-    const struct cltape_candidate *candidates = outcome->search->candidates;
+    const struct cltape_candidate *candidates = report->search->candidates;
     cltape_print("first changed%s: %s\nlast unchanged%s: %s\n",
-                 outcome->is_finished ? "" : " so far", candidates[outcome->changed].text,
-                 outcome->is_finished ? "" : " so far", candidates[outcome->unchanged].text);
-    for (size_t i = outcome->unchanged + 1; i < outcome->changed; i++)
+                 report->is_finished ? "" : " so far", candidates[report->changed].text,
+                 report->is_finished ? "" : " so far", candidates[report->unchanged].text);
+    for (size_t i = report->unchanged + 1; i < report->changed; i++)
         cltape_print("may have changed already: %s\n", candidates[i].text);
-    if (outcome->search->changes_back)
+    if (report->search->changes_back)
         cltape_print("the last target is like the first again\n");
-    if (outcome->bisection.is_flaky)
+    if (report->bisection.is_flaky)
         cltape_print("the difference does not always show, so a target had to pass %u times\n",
-                     outcome->bisection.repeats);
+                     report->bisection.repeats);
     if (slower_text)
-        print_slowdown(&outcome->slowdown);
-    if (outcome->report)
-        cltape_divergence_print(outcome->report);
+        print_slowdown(&report->slowdown);
+    if (report->diff)
+        cltape_diff_report_print(report->diff);
 }
 
-static void print_outcome(const struct outcome *outcome)
+static void print_report(const struct bisect_report *report)
 {
-    const struct cltape_search *search = outcome->search;
+    const struct cltape_search *search = report->search;
     if (search->has_bounds)
-        print_bounds(outcome);
-    else if (outcome->is_finished)
+        print_bounds(report);
+    else if (report->is_finished)
         cltape_print("no change found: %s\n", search->reason);
-    cltape_print_each("note", cltape_remarks_json(&outcome->bisection.notes));
+    cltape_print_each("note", cltape_remarks_json(&report->bisection.notes));
     for (const struct cltape_candidate *one = search->candidates;
          one < search->candidates + search->count; one++)
         if (one->skipped)
             cltape_print("skipped %s: %s\n", one->text, one->skipped);
 }
 
-static bool find_boundary(struct cltape_search *search, struct outcome *outcome)
+static bool find_boundary(struct cltape_search *search, struct bisect_report *report)
 {
     if (!slower_text)
-        return cltape_bisect(search, &outcome->bisection);
+        return cltape_bisect(search, &report->bisection);
     g_autofree char *digits =
         g_strndup(slower_text, strlen(slower_text) - (g_str_has_suffix(slower_text, "%") ? 1 : 0));
     double percent;
     return cltape_parse_positive(digits, "--slower", "a percentage", &percent,
                                  &search->session->error) &&
-           cltape_bisect_slowdown(search, 1 + percent / 100, &outcome->slowdown);
+           cltape_bisect_slowdown(search, 1 + percent / 100, &report->slowdown);
 }
 
 static int bisect(struct cltape_session *session, char **operands)
@@ -140,20 +139,19 @@ static int bisect(struct cltape_session *session, char **operands)
     session->doubts_good = true;
     session->options.is_quiet = true;
     g_autoptr(cltape_search) search = cltape_search_create(session, operands + 1);
-    struct outcome outcome = {.search = search};
-    outcome.is_finished = find_boundary(search, &outcome);
-    g_autofree struct cltape_divergence *found = outcome.bisection.finding;
-    g_autoptr(cltape_divergence_report) report =
-        found ? cltape_divergence_report_create(session, found) : NULL;
-    if ((!outcome.is_finished && !cltape_workers_interruption()) || (found && !report))
+    struct bisect_report report = {.search = search};
+    report.is_finished = find_boundary(search, &report);
+    g_autofree struct cltape_divergence *found = report.bisection.finding;
+    g_autoptr(cltape_diff_report) diff = found ? cltape_diff_report_create(session, found) : NULL;
+    if ((!report.is_finished && !cltape_workers_interruption()) || (found && !diff))
         return CLTAPE_SESSION_FAILED;
-    outcome.report = report;
-    outcome.unchanged = MIN(search->bounds[CLTAPE_GOOD], search->bounds[CLTAPE_BAD]);
-    outcome.changed = MAX(search->bounds[CLTAPE_GOOD], search->bounds[CLTAPE_BAD]);
-    if (cltape_typed.as_json)
-        cltape_print_json(outcome_json(&outcome));
+    report.diff = diff;
+    report.unchanged = MIN(search->bounds[CLTAPE_GOOD], search->bounds[CLTAPE_BAD]);
+    report.changed = MAX(search->bounds[CLTAPE_GOOD], search->bounds[CLTAPE_BAD]);
+    if (cltape_wants_json)
+        cltape_print_json(report_json(&report));
     else
-        print_outcome(&outcome);
+        print_report(&report);
     return search->has_bounds ? CLTAPE_EXIT_OK : CLTAPE_EXIT_DIFFERENT;
 }
 

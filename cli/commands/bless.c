@@ -1,5 +1,5 @@
 #include "analysis/blessing/regression_test.h"
-#include "cli/session.h"
+#include "cli/options.h"
 
 static char *output, *target_text;
 
@@ -28,7 +28,7 @@ static void warn(const struct cltape_regression *result)
 
 static void report(const struct cltape_regression *result)
 {
-    if (cltape_typed.as_json) {
+    if (cltape_wants_json) {
         cltape_print_json(json_pack(
             "{so so so so so}", "file", cltape_json_text(result->obstacle ? NULL : output),
             "device", cltape_json_text(result->device), "corrected",

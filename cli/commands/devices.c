@@ -1,4 +1,5 @@
-#include "cli/quirks.h"
+#include "cli/options.h"
+#include "cli/replay_report.h"
 
 #include "replayer/targets/device_list.h"
 
@@ -9,7 +10,6 @@ enum {
 };
 
 static char *target_text;
-static gboolean wants_json;
 static double timeout = CLTAPE_DEVICE_LIST_SECONDS;
 
 static const GOptionEntry options[] = {
@@ -17,7 +17,7 @@ static const GOptionEntry options[] = {
     {"timeout", 0, 0, G_OPTION_ARG_DOUBLE, &timeout,
      "Skip a driver that takes longer over one step (15; 0 for no limit)", "SECONDS"},
     CLTAPE_QUIRK_OPTIONS,
-    {"json", 0, 0, G_OPTION_ARG_NONE, &wants_json, "Print one JSON document", NULL},
+    CLTAPE_JSON_OPTION,
     {0},
 };
 
@@ -139,7 +139,7 @@ static int run(G_GNUC_UNUSED char **operands)
                : NULL;
     if (!device_list)
         return cltape_refuse(&error);
-    if (wants_json)
+    if (cltape_wants_json)
         print_json(device_list, rules);
     else
         print_table(device_list, rules);

@@ -1,6 +1,6 @@
 #include "cli/diff_report.h"
+#include "cli/options.h"
 #include "cli/replay_report.h"
-#include "cli/session.h"
 
 #include <inttypes.h>
 
@@ -13,38 +13,33 @@ static const GOptionEntry options[] = {
     {0},
 };
 
-static int compare(struct cltape_session *session, struct cltape_pair pair)
+static int print(struct cltape_session *session, G_GNUC_UNUSED struct cltape_pair pair,
+                 const struct cltape_diff_report *report)
 {
-    g_autofree struct cltape_divergence *found = cltape_diff(session, pair, NULL, session->repeat);
-    g_autoptr(cltape_divergence_report) report =
-        found && cltape_diff_check_recording(session, pair, found)
-            ? cltape_divergence_report_create(session, found)
-            : NULL;
-    if (!report)
-        return CLTAPE_SESSION_FAILED;
-    if (cltape_typed.as_json) {
+    const struct cltape_divergence *found = report->found;
+    if (cltape_wants_json) {
         json_t *document = json_pack("{so si}", "trace", cltape_json_text(session->prescan->path),
                                      "replays", session->replays);
-        json_object_update_new(document, cltape_divergence_json(report));
+        json_object_update_new(document, cltape_diff_report_json(report));
         cltape_print_json(document);
     } else {
         cltape_print("%s: ", session->prescan->path);
         cltape_verdict_print_name(found->verdict);
         cltape_print(" (%" PRIu64 " result%s compared, %u replays)\n",
                      COUNTED(found->totals.compared), session->replays);
-        cltape_divergence_print(report);
+        cltape_diff_report_print(report);
     }
     return cltape_verdict_status(found->verdict);
 }
 
-static int session_pair(struct cltape_session *session, G_GNUC_UNUSED char **operands)
+static int diff(struct cltape_session *session, G_GNUC_UNUSED char **operands)
 {
-    return cltape_with_pair(session, compare);
+    return cltape_diff_targets(session, print);
 }
 
 static int run(char **operands)
 {
-    return cltape_run_session(session_pair, operands);
+    return cltape_run_session(diff, operands);
 }
 
 const struct cltape_command cltape_diff_command = {

@@ -1,14 +1,13 @@
 #include "analysis/faults/doctor.h"
-#include "cli/quirks.h"
+#include "cli/options.h"
 
 #include <unistd.h>
 
 static char *target_text, *self_test;
-static gboolean wants_json;
 
 static const GOptionEntry options[] = {
     {"on", 0, 0, G_OPTION_ARG_FILENAME, &target_text, "Check only this target's devices", "TARGET"},
-    {"json", 0, 0, G_OPTION_ARG_NONE, &wants_json, "Print one JSON document", NULL},
+    CLTAPE_JSON_OPTION,
     {CLTAPE_SELF_TEST, 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &self_test, NULL, NULL},
     {0},
 };
@@ -24,7 +23,7 @@ static void tell(enum cltape_health health, const char *finding, const char *adv
     json_array_append_new(checks,
                           json_pack("{ss so so}", "state", names[health], "finding",
                                     cltape_json_text(finding), "advice", cltape_json_text(advice)));
-    if (wants_json)
+    if (cltape_wants_json)
         return;
     g_autoptr(GString) lines = g_string_new(finding);
     g_string_replace(lines, "\n", "\n  ", 0);
@@ -47,7 +46,7 @@ static int run(G_GNUC_UNUSED char **operands)
     if (!rules)
         tell(CLTAPE_BROKEN, error.message, NULL);
     cltape_doctor_run(&(struct cltape_doctor){target_text, cltape, rules, tell});
-    if (wants_json)
+    if (cltape_wants_json)
         cltape_print_json(json_pack("{sb sO}", "ok", !problems, "checks", checks));
     else if (problems)
         cltape_print("%u problem%s to fix.\n", COUNTED(problems));

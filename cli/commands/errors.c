@@ -5,11 +5,11 @@
 
 #include <inttypes.h>
 
-static gboolean wants_all, wants_json;
+static gboolean wants_all;
 
 static const GOptionEntry options[] = {
     {"all", 0, 0, G_OPTION_ARG_NONE, &wants_all, "Also list routine probes", NULL},
-    {"json", 0, 0, G_OPTION_ARG_NONE, &wants_json, "Print one JSON document", NULL},
+    CLTAPE_JSON_OPTION,
     {0},
 };
 
@@ -73,7 +73,7 @@ static int run(char **operands)
     g_autoptr(cltape_failures) failures = cltape_failures_read(operands[0], wants_all, &error);
     if (!failures)
         return cltape_refuse(&error);
-    if (wants_json)
+    if (cltape_wants_json)
         print_json(failures->list);
     else
         print_words(failures);

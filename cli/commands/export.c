@@ -1,6 +1,6 @@
 #include "analysis/export/reproducer.h"
 #include "analysis/reports/timeline.h"
-#include "cli/session.h"
+#include "cli/options.h"
 #include "common/output_file.h"
 
 #include <inttypes.h>
@@ -34,7 +34,7 @@ static void report(const struct cltape_export *export)
 {
     for (guint i = 0; i < export->warnings->len; i++)
         cltape_say("warning: %s", (const char *)export->warnings->pdata[i]);
-    if (cltape_typed.as_json) {
+    if (cltape_wants_json) {
         cltape_print_json(json_pack("{so so so so}", "folder", cltape_json_text(folder), "timeline",
                                     cltape_json_text(timeline), "outputs_checked",
                                     cltape_json_count(export->outputs), "warnings",

@@ -1,5 +1,5 @@
 #include "analysis/faults/extract.h"
-#include "cli/session.h"
+#include "cli/options.h"
 
 #include <inttypes.h>
 
@@ -16,7 +16,7 @@ static const GOptionEntry options[] = {
 
 static void report(const struct cltape_extraction *result)
 {
-    if (cltape_typed.as_json)
+    if (cltape_wants_json)
         cltape_print_json(json_pack(
             "{so so so sb so}", "file", cltape_json_text(result->is_written ? output : NULL),
             "calls", cltape_json_count(result->calls), "launch",

@@ -6,11 +6,10 @@
 #include <inttypes.h>
 
 static char *output;
-static gboolean wants_json;
 
 static const GOptionEntry options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write the index to FILE", "FILE"},
-    {"json", 0, 0, G_OPTION_ARG_NONE, &wants_json, "Print one JSON document", NULL},
+    CLTAPE_JSON_OPTION,
     {0},
 };
 
@@ -27,7 +26,7 @@ static int run(char **operands)
     if (!export.is_complete)
         cltape_say("warning: " CLTAPE_CUT_SHORT, operands[0]);
     g_autofree char *size = cltape_size_text(export.file_size);
-    if (wants_json)
+    if (cltape_wants_json)
         cltape_print_json(json_pack("{so sI sI}", "file", cltape_json_text(output), "file_size",
                                     (json_int_t) export.file_size, "calls",
                                     (json_int_t) export.calls));

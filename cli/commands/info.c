@@ -1,21 +1,22 @@
 #include "cli/system.h"
 
 #include "analysis/text/text.h"
-#include "cli/quirks.h"
+
+#ifndef _WIN32
+#include "cli/options.h"
+#endif
 
 #include <inttypes.h>
-
-static gboolean wants_json;
 
 static const GOptionEntry options[] = {
 #ifndef _WIN32
     CLTAPE_QUIRK_OPTIONS,
 #endif
-    {"json", 0, 0, G_OPTION_ARG_NONE, &wants_json, "Print one JSON document", NULL},
+    CLTAPE_JSON_OPTION,
     {0},
 };
 
-/* In UTC; NULL if it is no date. */
+/* Returns the date in UTC, or NULL if the number is no date. */
 static char *date_text(uint64_t unix_time)
 {
     g_autoptr(GDateTime) date = unix_time && unix_time <= INT64_MAX
@@ -65,7 +66,7 @@ static char *describe_files(const GPtrArray *paths)
     return g_string_free(g_string_append(text, paths->len > most_shown ? ", ..." : ""), false);
 }
 
-/* For somebody who is about to send it. */
+/* Lists what the trace gives away, for somebody who is about to send it. */
 static GPtrArray *list_private_contents(const struct cltape_summary *summary)
 {
     const struct cltape_totals *totals = &summary->file.totals;
@@ -92,10 +93,7 @@ static void print_json(const struct cltape_summary *summary, json_t *quirks)
     g_autofree char *date = date_text(summary->unix_time);
     g_autoptr(GPtrArray) contents = list_private_contents(summary);
     const struct cltape_totals *totals = &summary->file.totals;
-    const struct {
-        const char *key;
-        json_t *value;
-    } members[] = {
+    const struct cltape_json_member members[] = {
         {"command", cltape_json_texts(summary->command)},
         {"process_id", cltape_json_count(summary->process_id)},
         {"settings", cltape_json_texts(summary->settings)},
@@ -130,10 +128,7 @@ static void print_json(const struct cltape_summary *summary, json_t *quirks)
         {"changes", cltape_json_texts(summary->changes)},
         {"quirks", json_incref(quirks)},
     };
-    json_t *document = json_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
-        json_object_set_new(document, members[i].key, members[i].value);
-    cltape_print_json(document);
+    cltape_print_json(cltape_json_object(members, G_N_ELEMENTS(members)));
 }
 
 static void print_line(const char *label, const char *format, ...) CLTAPE_PRINTF(2, 3);
@@ -224,7 +219,7 @@ static int run(char **operands)
         return cltape_refuse(&error);
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
     json_t *quirks = cltape_system_recorded_quirks(summary, lines, &error);
-    if (quirks && wants_json) {
+    if (quirks && cltape_wants_json) {
         print_json(summary, quirks);
     } else if (quirks) {
         print_origin(summary);

@@ -2,12 +2,11 @@
 #include "cli/suite_report.h"
 
 static char *output;
-static gboolean wants_json;
 
 static const GOptionEntry options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "The results file to add them to", "FILE"},
-    CLTAPE_TALLY_OPTIONS,
-    {"json", 0, 0, G_OPTION_ARG_NONE, &wants_json, "Print one JSON document", NULL},
+    CLTAPE_SUITE_PAGE_OPTIONS,
+    CLTAPE_JSON_OPTION,
     {0},
 };
 
@@ -15,12 +14,12 @@ static int run(char **inputs)
 {
     struct cltape_error error;
     struct cltape_merge_counts counts = {0};
-    g_autoptr(GPtrArray) cases = cltape_tally_check_paths(output, NULL, &error)
+    g_autoptr(GPtrArray) cases = cltape_suite_check_outputs(output, NULL, &error)
                                      ? cltape_results_merge(inputs, output, &counts, &error)
                                      : NULL;
     if (!cases)
         return cltape_refuse(&error);
-    for (guint i = 0; i < cases->len && !wants_json; i++) {
+    for (guint i = 0; i < cases->len && !cltape_wants_json; i++) {
         const struct cltape_case *item = cases->pdata[i];
         if (item->outcome != CLTAPE_CASE_PASS || *item->left_out)
             cltape_case_print(item);
@@ -35,8 +34,8 @@ static int run(char **inputs)
         if (!output || cltape_junit_path || cltape_html_path)
             return CLTAPE_EXIT_BAD_INPUT;
     }
-    struct cltape_suite_tally tally = cltape_suite_tally(cases, counts.missing, true);
-    return cltape_tally_report(&tally, wants_json);
+    struct cltape_suite_totals totals = cltape_suite_totals(cases, counts.missing, true);
+    return cltape_suite_report(&totals);
 }
 
 const struct cltape_command cltape_merge_command = {

@@ -1,7 +1,7 @@
 #include "analysis/faults/minimize.h"
 #include "analysis/traces/new_trace.h"
 #include "cli/diff_report.h"
-#include "cli/session.h"
+#include "cli/options.h"
 
 #include <inttypes.h>
 
@@ -21,21 +21,21 @@ static const GOptionEntry options[] = {
     {0},
 };
 
-/* What a replay needs in order to show the failure. Free it. */
+/* Returns the options that a replay needs in order to show the failure. Free the text. */
 static char *replay_options(const struct cltape_divergence *found,
                             const struct cltape_reduction *reduction)
 {
-    g_autofree char *given = cltape_settings_words();
+    g_autofree char *given = cltape_flags_as_words();
     GString *words = g_string_new(given);
-    if (found->is_exact && !cltape_typed.is_exact)
+    if (found->is_exact && !cltape_flags.is_exact)
         g_string_append(words, " --exact");
-    if (found->verdict == CLTAPE_VERDICT_HANG && !cltape_typed.timeout && reduction->patience > 0)
+    if (found->verdict == CLTAPE_VERDICT_HANG && !cltape_flags.timeout && reduction->patience > 0)
         g_string_append_printf(words, " --timeout=%.0f", reduction->patience);
     if (reduction->failing_runs < reduction->runs)
         g_string_append_printf(words, " --repeat=%u",
                                REPEATS_FOR_EACH_FAILURE * reduction->runs /
                                    MAX(reduction->failing_runs, 1));
-    if (!reduction->needs_diff && !cltape_wants_shipped_quirks && !cltape_quirk_files)
+    if (!reduction->needs_diff && !cltape_flags.wants_shipped_quirks && !cltape_flags.quirk_files)
         g_string_append(words, " --no-quirks");
     return g_string_free(words, false);
 }
@@ -44,8 +44,8 @@ static void print_command(const struct cltape_divergence *found,
                           const struct cltape_reduction *reduction)
 {
     g_autofree char *file = cltape_shell_word(output), *words = replay_options(found, reduction);
-    g_autofree char *good = cltape_shell_word(cltape_role_texts[CLTAPE_GOOD]),
-                    *bad = cltape_shell_word(cltape_role_texts[CLTAPE_BAD]);
+    g_autofree char *good = cltape_shell_word(cltape_flags.targets[CLTAPE_GOOD]),
+                    *bad = cltape_shell_word(cltape_flags.targets[CLTAPE_BAD]);
     if (reduction->needs_diff)
         cltape_print(
             "  a replay puts the refusal down to the device's limits; it shows with: cltape "
@@ -115,25 +115,19 @@ static void explain_failure(const struct cltape_divergence *found,
         cltape_say("nothing was written, since no difference between the targets was found");
 }
 
-static int minimize(struct cltape_session *session, struct cltape_pair pair)
+static int minimize(struct cltape_session *session, struct cltape_pair pair,
+                    const struct cltape_diff_report *report)
 {
-    session->options.is_quiet = true;
-    g_autofree struct cltape_divergence *found = cltape_diff(session, pair, NULL, session->repeat);
-    g_autoptr(cltape_divergence_report) report =
-        found && cltape_diff_check_recording(session, pair, found)
-            ? cltape_divergence_report_create(session, found)
-            : NULL;
-    if (!report)
-        return CLTAPE_SESSION_FAILED;
-    if (!cltape_typed.as_json) {
+    const struct cltape_divergence *found = report->found;
+    if (!cltape_wants_json) {
         cltape_print("%s: %s\n", session->prescan->path, cltape_verdict_name(found->verdict));
-        cltape_divergence_print(report);
+        cltape_diff_report_print(report);
     }
     struct cltape_reduction reduction = {0};
     bool is_finished = !found->symptom || cltape_minimize(session, pair, found, output, &reduction);
-    if (cltape_typed.as_json && (is_finished || reduction.calls)) {
+    if (cltape_wants_json && (is_finished || reduction.calls)) {
         json_t *document = reduction_json(session, &reduction, is_finished);
-        json_object_update_new(document, cltape_divergence_json(report));
+        json_object_update_new(document, cltape_diff_report_json(report));
         cltape_print_json(document);
     } else if (reduction.calls) {
         print_reduction(session, found, &reduction);
@@ -145,18 +139,19 @@ static int minimize(struct cltape_session *session, struct cltape_pair pair)
     return reduction.calls ? CLTAPE_EXIT_OK : CLTAPE_EXIT_DIFFERENT;
 }
 
-static int session_pair(struct cltape_session *session, char **operands)
+static int diff_and_minimize(struct cltape_session *session, char **operands)
 {
+    session->options.is_quiet = true;
     if (!output)
         cltape_error_set(&session->error, "name the file to write, as in -o small.cltape");
     return output && cltape_new_trace_check(operands[0], output, &session->error)
-               ? cltape_with_pair(session, minimize)
+               ? cltape_diff_targets(session, minimize)
                : CLTAPE_SESSION_FAILED;
 }
 
 static int run(char **operands)
 {
-    return cltape_run_session(session_pair, operands);
+    return cltape_run_session(diff_and_minimize, operands);
 }
 
 const struct cltape_command cltape_minimize_command = {

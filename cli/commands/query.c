@@ -10,10 +10,8 @@ enum {
     WIDEST_COLUMN = 60 /* a longer value is shown whole, and pushes the rest of its row aside */
 };
 
-static gboolean wants_json;
-
 static const GOptionEntry options[] = {
-    {"json", 0, 0, G_OPTION_ARG_NONE, &wants_json, "Print one JSON document", NULL},
+    CLTAPE_JSON_OPTION,
     {0},
 };
 
@@ -55,7 +53,7 @@ static void print_row(const struct cltape_datum *row, const long *widths, guint 
     cltape_print("%s\n", line->str);
 }
 
-/* Gives the columns' widths, going by the first page. */
+/* Prints the heading and returns the columns' widths, which it takes from the first page. */
 static long *print_heading(const struct cltape_query *query)
 {
     guint count = query->columns->len;
@@ -75,9 +73,9 @@ static long *print_heading(const struct cltape_query *query)
 
 static bool print_rows(struct cltape_query *query, struct cltape_error *error)
 {
-    g_autofree long *widths = wants_json ? NULL : print_heading(query);
+    g_autofree long *widths = cltape_wants_json ? NULL : print_heading(query);
     bool is_first = true;
-    fputs(wants_json ? "[" : "", stdout);
+    fputs(cltape_wants_json ? "[" : "", stdout);
     while (query->page->len && !ferror(stdout)) {
         for (size_t row = 0; row < cltape_query_row_count(query); row++, is_first = false) {
             if (widths)
@@ -88,7 +86,7 @@ static bool print_rows(struct cltape_query *query, struct cltape_error *error)
         if (!cltape_query_turn_page(query, error))
             return false;
     }
-    if (wants_json)
+    if (cltape_wants_json)
         puts(is_first ? "]" : "\n]");
     return true;
 }

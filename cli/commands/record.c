@@ -30,7 +30,8 @@ static const GOptionEntry options[] = {
     {0},
 };
 
-/* The trace that was at the output before this run, until a new one takes its place. */
+/* The trace that was at the output path before this run. It is NULL once a new one has replaced
+ * it. */
 static const char *older_trace;
 
 static void warn_of_older_trace(void)

@@ -6,12 +6,11 @@
 #include <inttypes.h>
 
 static char *output;
-static gboolean wants_json;
 
 static const GOptionEntry options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
      "Write the result to FILE (default: in place of TRACE)", "FILE"},
-    {"json", 0, 0, G_OPTION_ARG_NONE, &wants_json, "Print one JSON document", NULL},
+    CLTAPE_JSON_OPTION,
     {0},
 };
 
@@ -45,7 +44,7 @@ static int run(char **operands)
     const struct cltape_trace_facts *facts = &result.original.facts;
     g_autofree char *before = cltape_size_text(facts->file_size);
     g_autofree char *after = cltape_size_text(result.written.size);
-    if (wants_json)
+    if (cltape_wants_json)
         cltape_print_json(json_pack("{so so so so sb sb so}", "file", cltape_json_text(path),
                                     "file_size", cltape_json_count(result.written.size),
                                     "size_before", cltape_json_count(facts->file_size), "calls",

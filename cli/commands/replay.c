@@ -1,9 +1,10 @@
+#include "analysis/faults/timing.h"
 #include "analysis/results/results.h"
 #include "cli/options.h"
-#include "cli/profile.h"
-#include "cli/quirks.h"
 #include "cli/replay_report.h"
 #include "replayer/targets/worker.h"
+
+#include <inttypes.h>
 
 static char *target_text, *fallback_text, **replacements, *dump_folder, *database;
 static gboolean only_checks, profiles, has_fresh_cache;
@@ -33,7 +34,65 @@ static const GOptionEntry options[] = {
     {0},
 };
 
-struct session {
+enum {
+    FEWEST_RUNS = 3
+};
+
+static const double ns_per_ms = 1e6;
+
+static json_t *timing_json(const struct cltape_kernel_timing *timing)
+{
+    return json_pack("{so so so so so}", "kernel", cltape_json_text(timing->kernel), "launches",
+                     cltape_json_count(timing->launches), "ns",
+                     cltape_json_count((uint64_t)timing->ns.median), "low_ns",
+                     cltape_json_count((uint64_t)timing->ns.low), "high_ns",
+                     cltape_json_count((uint64_t)timing->ns.high));
+}
+
+static void print_timings(const GArray *timings, unsigned runs)
+{
+    cltape_print("  time on the device, as the median of %u runs:\n  %12s %23s %9s  %s\n", runs,
+                 "ms", "range", "launches", "kernel");
+    for (guint i = 0; i < timings->len; i++) {
+        const struct cltape_kernel_timing *timing =
+            &g_array_index(timings, struct cltape_kernel_timing, i);
+        g_autofree char *range =
+            g_strdup_printf("%.3f-%.3f", timing->ns.low / ns_per_ms, timing->ns.high / ns_per_ms);
+        cltape_print("  %12.3f %23s %9" PRIu64 "  %s\n", timing->ns.median / ns_per_ms, range,
+                     timing->launches, timing->kernel);
+    }
+}
+
+/* Times the kernels in further replays and adds the times to the replay's report. It also prints
+ * them, unless JSON is asked for. */
+static bool add_profile(struct cltape_replay_setup setup, json_t *report,
+                        struct cltape_error *error)
+{
+    struct cltape_session session = {setup.prescan, *setup.options,
+                                     .show_progress = cltape_show_progress};
+    unsigned runs = MAX(setup.options->repeat, FEWEST_RUNS);
+    g_autofree char *obstacle = NULL;
+    g_autoptr(GArray) timings = cltape_time_kernels(
+        &session, &(struct cltape_opened_target){.device_list = setup.device_list}, runs,
+        &obstacle);
+    if (!timings) {
+        *error = session.error;
+        return false;
+    }
+    json_t *list = json_array();
+    for (guint i = 0; i < timings->len; i++)
+        json_array_append_new(list,
+                              timing_json(&g_array_index(timings, struct cltape_kernel_timing, i)));
+    json_object_set_new(report, "profile", list);
+    if (obstacle)
+        cltape_say("no kernel was timed: %s", obstacle);
+    else if (!cltape_wants_json)
+        print_timings(timings, runs);
+    return true;
+}
+
+/* What the replays of all the traces on the command line share. */
+struct batch {
     struct cltape_device_list *device_list;
     struct cltape_replay_options settings;
     struct cltape_results *results; /* or NULL */
@@ -52,48 +111,48 @@ static int worse(int a, int b)
     return CLTAPE_EXIT_OK;
 }
 
-static int replay_one(struct session *session, const char *trace, bool is_alone)
+static int replay_one(struct batch *batch, const char *trace, bool is_alone)
 {
-    struct cltape_replay_options settings = session->settings;
+    struct cltape_replay_options settings = batch->settings;
     g_autofree char *name = g_path_get_basename(trace);
     g_autofree char *own_folder = dump_folder ? g_build_filename(dump_folder, name, NULL) : NULL;
     settings.dump_folder = is_alone ? dump_folder : own_folder;
     struct cltape_error error;
     g_autoptr(cltape_prescan) prescan =
-        session->first ? g_steal_pointer(&session->first) : cltape_prescan_create(trace, &error);
+        batch->first ? g_steal_pointer(&batch->first) : cltape_prescan_create(trace, &error);
     g_autoptr(cltape_replay) replay =
-        prescan ? cltape_replay_run(prescan, session->device_list, &settings, &error) : NULL;
+        prescan ? cltape_replay_run(prescan, batch->device_list, &settings, &error) : NULL;
     if (!replay)
         return cltape_refuse(&error);
 
-    json_t *report = cltape_verdict_json(trace, replay);
-    json_array_append_new(session->reports, report);
-    if (!cltape_typed.as_json)
-        cltape_verdict_print(trace, replay);
-    struct cltape_replay_setup setup = {prescan, session->device_list, &settings};
+    json_t *report = cltape_replay_json(trace, replay);
+    json_array_append_new(batch->reports, report);
+    if (!cltape_wants_json)
+        cltape_replay_print(trace, replay);
+    struct cltape_replay_setup setup = {prescan, batch->device_list, &settings};
     if (profiles && replay->findings.verdict != CLTAPE_VERDICT_UNSUPPORTED &&
-        !cltape_profile_report(setup, report, &error))
+        !add_profile(setup, report, &error))
         return cltape_refuse(&error);
     g_autofree char *report_text = json_dumps(report, JSON_COMPACT);
-    struct cltape_run run = {trace, session->device_list->target->text, replay, report_text};
-    if (session->results && !cltape_results_add(session->results, &run, &error))
+    struct cltape_run run = {trace, batch->device_list->target->text, replay, report_text};
+    if (batch->results && !cltape_results_add(batch->results, &run, &error))
         return cltape_refuse(&error);
     return cltape_verdict_status(replay->findings.verdict);
 }
 
-static int replay_all(struct session *session, char **traces)
+static int replay_all(struct batch *batch, char **traces)
 {
     int status = CLTAPE_EXIT_OK;
-    session->reports = json_array();
-    /* These leave folders to be tidied up. */
+    batch->reports = json_array();
+    /* These options make folders that must be tidied up even after Ctrl-C. */
     if (dump_folder || has_fresh_cache)
         cltape_workers_survive_interruption();
     for (char **trace = traces; *trace && !cltape_workers_interruption(); trace++)
-        status = worse(status, replay_one(session, *trace, !traces[1]));
-    json_t *document = traces[1] ? session->reports : json_array_get(session->reports, 0);
-    if (cltape_typed.as_json && document)
+        status = worse(status, replay_one(batch, *trace, !traces[1]));
+    json_t *document = traces[1] ? batch->reports : json_array_get(batch->reports, 0);
+    if (cltape_wants_json && document)
         cltape_print_json(json_incref(document));
-    json_decref(session->reports);
+    json_decref(batch->reports);
     int signal = cltape_workers_interruption();
     return signal ? CLTAPE_EXIT_BY_SIGNAL + signal : status;
 }
@@ -121,7 +180,7 @@ static int run(char **traces)
         return CLTAPE_EXIT_BAD_INPUT;
     }
     g_autoptr(GPtrArray) rules =
-        cltape_settings_parse(&settings, &error) ? cltape_quirks_load(true, &error) : NULL;
+        cltape_flags_parse(&settings, &error) ? cltape_quirks_load(true, &error) : NULL;
     g_autoptr(cltape_target) target = rules ? cltape_target_parse(target_text, &error) : NULL;
     g_autoptr(cltape_device_list) device_list = begin_device_list(target, &error);
     g_autoptr(cltape_target) second =
@@ -139,7 +198,7 @@ static int run(char **traces)
     settings.rules = rules;
     settings.fallback = fallback;
     return replay_all(
-        &(struct session){device_list, settings, results, NULL, g_steal_pointer(&first)}, traces);
+        &(struct batch){device_list, settings, results, NULL, g_steal_pointer(&first)}, traces);
 }
 
 const struct cltape_command cltape_replay_command = {

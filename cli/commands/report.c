@@ -1,6 +1,6 @@
 #include "analysis/pages/report.h"
+#include "cli/options.h"
 #include "cli/replay_report.h"
-#include "cli/session.h"
 #include "common/output_file.h"
 
 static char *output, *target_text;
@@ -29,8 +29,8 @@ static int report(struct cltape_session *session, char **operands)
     /* It shows the user's pictures and kernels, as the trace does. */
     if (!page || !cltape_output_file_write(output, CLTAPE_FILE_PAGE, 0, page, &session->error))
         return CLTAPE_SESSION_FAILED;
-    if (cltape_typed.as_json) {
-        json_t *document = cltape_verdict_json(operands[0], replay);
+    if (cltape_wants_json) {
+        json_t *document = cltape_replay_json(operands[0], replay);
         json_object_set_new(document, "file", cltape_json_text(output));
         cltape_print_json(document);
     } else {
@@ -43,7 +43,7 @@ static int report(struct cltape_session *session, char **operands)
 
 static int run(char **operands)
 {
-    cltape_wants_shipped_quirks = true; /* as for replay */
+    cltape_flags.wants_shipped_quirks = true; /* as for replay */
     if (output)
         return cltape_run_session(report, operands);
     cltape_say("name the page to write, as in -o report.html");

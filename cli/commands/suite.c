@@ -1,7 +1,6 @@
 #include "analysis/suite/suite.h"
 #include "analysis/results/stored_cases.h"
 #include "cli/options.h"
-#include "cli/quirks.h"
 #include "cli/replay_report.h"
 #include "cli/suite_report.h"
 #include "common/output_file.h"
@@ -27,7 +26,7 @@ static const GOptionEntry options[] = {
      "Read this file, not DIR/expectations.ini", "FILE"},
     {"update", 0, 0, G_OPTION_ARG_NONE, &updates,
      "Change the expectations so that this run would pass", NULL},
-    CLTAPE_TALLY_OPTIONS,
+    CLTAPE_SUITE_PAGE_OPTIONS,
     {"db", 0, 0, G_OPTION_ARG_FILENAME, &database,
      "Add the runs to this results file, for merge, errors and query", "FILE"},
     {"resume", 0, 0, G_OPTION_ARG_NONE, &resumes,
@@ -78,7 +77,7 @@ static bool read_options(struct cltape_suite *suite, struct cltape_error *error)
     if (resumes && !database)
         return CLTAPE_FAIL(
             error, "--resume needs the results file of the earlier run; give --db FILE to both");
-    return cltape_settings_parse(&suite->options, error);
+    return cltape_flags_parse(&suite->options, error);
 }
 
 static bool open_targets(GPtrArray *list, struct cltape_error *error)
@@ -95,7 +94,7 @@ static bool open_targets(GPtrArray *list, struct cltape_error *error)
 
 static char *describe(const char *trace, const struct cltape_replay *replay)
 {
-    json_t *report = cltape_verdict_json(trace, replay);
+    json_t *report = cltape_replay_json(trace, replay);
     char *text = json_dumps(report, JSON_COMPACT);
     json_decref(report);
     return text;
@@ -104,7 +103,7 @@ static char *describe(const char *trace, const struct cltape_replay *replay)
 static void announce(const struct cltape_case *item, guint done, guint all)
 {
     g_autofree char *progress = g_strdup_printf("%u of %u done", done, all);
-    if (!cltape_typed.as_json)
+    if (!cltape_wants_json)
         cltape_case_print(item);
     cltape_show_progress(progress);
 }
@@ -118,69 +117,15 @@ static void announce_wait(const struct cltape_case *item, const char *progress, 
     cltape_show_progress(text);
 }
 
-static void announce_repeats(guint cases)
-{
-    cltape_say("repeating %u case%s to tell a steady result from a flaky one", COUNTED(cases));
-}
-
 static void announce_repeat(G_GNUC_UNUSED const struct cltape_case *repeat, guint done, guint all)
 {
     g_autofree char *progress = g_strdup_printf("%u of %u repeats done", done, all);
     cltape_show_progress(progress);
 }
 
-static void warn_of_unused(const struct cltape_suite *suite)
-{
-    for (guint i = 0; !expectations_path && i < suite->unread->len; i++)
-        cltape_say(
-            "warning: %s is not read; put its entries into %s, or name it with --expectations",
-            (const char *)suite->unread->pdata[i], suite->expectations->path);
-    for (guint i = 0; i < suite->expectations->entries->len; i++) {
-        const struct cltape_expectation_entry *entry = suite->expectations->entries->pdata[i];
-        guint at = 0;
-        while (at < suite->traces->len &&
-               !cltape_expectation_names(entry, suite->traces->pdata[at]))
-            at++;
-        if (at == suite->traces->len)
-            cltape_say("warning: %s:%d: [%s] names no trace in %s", suite->expectations->path,
-                       entry->first_line, entry->pattern, suite->folder);
-    }
-}
-
-/* The first case of the entry's traces that failed for want of an expectation, unless the entry
- * applies to some case. */
-static const struct cltape_case *find_missed_case(const struct cltape_suite *suite,
-                                                  const struct cltape_expectation_entry *entry)
-{
-    const struct cltape_case *missed = NULL;
-    for (guint i = 0; i < suite->cases->len; i++) {
-        const struct cltape_case *item = suite->cases->pdata[i];
-        if (cltape_expectation_applies(entry, item, cltape_suite_device(suite, item)))
-            return NULL;
-        if (!missed && item->outcome == CLTAPE_CASE_FAIL && !*item->reason &&
-            cltape_expectation_names(entry, item->trace))
-            missed = item;
-    }
-    return missed;
-}
-
-/* A mistyped condition looks like one for another machine, so it is shown where it would matter. */
-static void explain_unapplied(const struct cltape_suite *suite)
-{
-    for (guint i = 0; i < suite->expectations->entries->len; i++) {
-        const struct cltape_expectation_entry *entry = suite->expectations->entries->pdata[i];
-        const struct cltape_case *item = find_missed_case(suite, entry);
-        if (!item)
-            continue;
-        g_autofree char *why =
-            cltape_expectation_explain_mismatch(entry, item, cltape_suite_device(suite, item));
-        cltape_say("%s:%d: [%s] does not apply to %s: %s", suite->expectations->path,
-                   entry->first_line, entry->pattern, item->trace, why);
-    }
-}
-
-/* What failed is expected from now on, and what is left decides the status. */
-static int update(const struct cltape_suite *suite, const struct cltape_suite_tally *tally,
+/* After an update, whatever failed is expected, so only errors and idle targets decide the
+ * status. */
+static int update(const struct cltape_suite *suite, const struct cltape_suite_totals *totals,
                   int status)
 {
     struct cltape_error error;
@@ -189,11 +134,12 @@ static int update(const struct cltape_suite *suite, const struct cltape_suite_ta
         return cltape_refuse(&error);
     cltape_say("%s: %u change%s", suite->expectations->path, COUNTED(changes));
     return status != CLTAPE_EXIT_DIFFERENT ? status
-           : tally->idle_target            ? CLTAPE_EXIT_UNSUPPORTED
+           : totals->idle_target           ? CLTAPE_EXIT_UNSUPPORTED
                                            : CLTAPE_EXIT_OK;
 }
 
-/* The files say so too, or those of an earlier run would pass for this one's. */
+/* Reports a target that cannot be opened. The output files say so too, or those of an earlier run
+ * would pass for the results of this one. */
 static int refuse_target(const struct cltape_suite *suite, const struct cltape_error *cause)
 {
     struct cltape_error error;
@@ -203,9 +149,9 @@ static int refuse_target(const struct cltape_suite *suite, const struct cltape_e
     item->outcome = CLTAPE_CASE_ERROR;
     cltape_case_set(&item->message, cause->message);
     g_ptr_array_add(cases, item);
-    struct cltape_suite_tally tally = cltape_suite_tally(cases, 0, true);
-    cltape_tally_write_pages(&tally);
-    if (database && !cltape_kept_cases_add_refusal(database, item, &error))
+    struct cltape_suite_totals totals = cltape_suite_totals(cases, 0, true);
+    cltape_suite_write_pages(&totals);
+    if (database && !cltape_stored_cases_add_refusal(database, item, &error))
         cltape_refuse(&error);
     return cltape_refuse(cause);
 }
@@ -219,23 +165,23 @@ static int run_suite(struct cltape_suite *suite)
     g_autoptr(cltape_opened_target) fallback =
         fallback_text ? cltape_opened_target_create(fallback_text, false, &error) : NULL;
     suite->options.fallback = fallback ? fallback->device_list : NULL;
-    if ((fallback_text && !fallback) || !cltape_suite_plan(suite, &error))
+    if ((fallback_text && !fallback) || !cltape_suite_find_cases(suite, &error))
         return cltape_refuse(&error);
-    warn_of_unused(suite);
+    cltape_suite_warn_of_unused(suite);
     if (!suite->cases->len)
         cltape_say("warning: shard %s has no case, since there are more shards than cases", shard);
     bool has_run = cltape_suite_run(suite, &signal, &error);
-    struct cltape_suite_tally tally = cltape_suite_tally(suite->cases, 0, suite->shards == 1);
-    if (!updates && tally.counts[CLTAPE_CASE_FAIL])
-        explain_unapplied(suite);
-    int status = cltape_tally_report(&tally, cltape_typed.as_json);
+    struct cltape_suite_totals totals = cltape_suite_totals(suite->cases, 0, suite->shards == 1);
+    if (!updates && totals.counts[CLTAPE_CASE_FAIL])
+        cltape_suite_explain_unapplied(suite);
+    int status = cltape_suite_report(&totals);
     if (!has_run)
         return cltape_refuse(&error);
     if (signal)
         cltape_say(database ? "interrupted; the same command with --resume goes on from here"
                             : "interrupted; with --db FILE, a run can be resumed");
     return signal    ? CLTAPE_EXIT_BY_SIGNAL + signal
-           : updates ? update(suite, &tally, status)
+           : updates ? update(suite, &totals, status)
                      : status;
 }
 
@@ -250,7 +196,7 @@ static struct cltape_expectations *read_expectations(const char *folder, struct 
 static int run(char **operands)
 {
     struct cltape_error error;
-    g_autofree char *words = cltape_settings_words();
+    g_autofree char *words = cltape_flags_as_words();
     g_autoptr(GPtrArray) opened =
         g_ptr_array_new_with_free_func((GDestroyNotify)cltape_opened_target_destroy);
     struct cltape_suite suite = {
@@ -262,19 +208,20 @@ static int run(char **operands)
         .has_fresh_caches = has_fresh_caches,
         .database = database,
         .run_name = run_name,
+        .names_expectations = expectations_path,
         .resumes = resumes,
         .updates = updates,
         .describe = describe,
         .announce = announce,
         .announce_wait = announce_wait,
-        .announce_repeats = announce_repeats,
+        .say = cltape_say,
         .announce_repeat = announce_repeat,
     };
     g_autoptr(GPtrArray) rules =
         read_options(&suite, &error) ? cltape_quirks_load(true, &error) : NULL;
     g_autoptr(cltape_expectations) expectations =
         rules ? read_expectations(suite.folder, &error) : NULL;
-    if (!expectations || !cltape_tally_check_paths(database, expectations->path, &error) ||
+    if (!expectations || !cltape_suite_check_outputs(database, expectations->path, &error) ||
         (updates && !cltape_output_file_check(expectations->path, CLTAPE_FILE_OTHER, NULL, &error)))
         return cltape_refuse(&error);
     suite.options.rules = rules;

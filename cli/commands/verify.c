@@ -4,10 +4,8 @@
 
 #include <inttypes.h>
 
-static gboolean wants_json;
-
 static const GOptionEntry options[] = {
-    {"json", 0, 0, G_OPTION_ARG_NONE, &wants_json, "Print one JSON document", NULL},
+    CLTAPE_JSON_OPTION,
     {0},
 };
 
@@ -49,7 +47,7 @@ static int verify(const char *trace, json_t *reports)
         return cltape_refuse(&error);
     }
     json_array_append_new(reports, inspection_json(trace, &inspection));
-    if (!wants_json)
+    if (!cltape_wants_json)
         print_inspection(trace, &inspection);
     if (inspection.is_damaged)
         return cltape_refuse(&inspection.damage);
@@ -65,7 +63,7 @@ static int run(char **traces)
         status = MAX(status, own);
     }
     json_t *document = traces[1] ? reports : json_array_get(reports, 0);
-    if (wants_json)
+    if (cltape_wants_json)
         cltape_print_json(json_incref(document));
     json_decref(reports);
     return status;

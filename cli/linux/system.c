@@ -1,6 +1,7 @@
 #include "cli/system.h"
 
-#include "cli/quirks.h"
+#include "cli/options.h"
+#include "cli/replay_report.h"
 #include "replayer/targets/environment.h"
 
 #include <errno.h>
