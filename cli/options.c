@@ -113,7 +113,7 @@ GPtrArray *cltape_quirks_load(bool has_shipped, struct cltape_error *error)
     return g_steal_pointer(&rules);
 }
 
-int cltape_run_session(cltape_session_body body, char **operands)
+int cltape_session_run(cltape_session_body body, char **operands)
 {
     struct cltape_session session = {.roles = {"good", "bad"},
                                      .show_progress = cltape_show_progress};

@@ -98,4 +98,4 @@ typedef int (*cltape_session_body)(struct cltape_session *session, char **operan
 /* Sets up a session from the flags and the trace that is the first operand, runs `body` in it, and
  * returns the exit status. Ctrl-C ends only the session's replays, so that `body` can still report
  * what it has found. */
-int cltape_run_session(cltape_session_body body, char **operands);
+int cltape_session_run(cltape_session_body body, char **operands);

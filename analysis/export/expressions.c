@@ -1,19 +1,74 @@
 #include "analysis/export/expressions.h"
 
 #include "analysis/export/memory.h"
-#include "analysis/export/signatures.h"
 #include "analysis/export/syntax.h"
 #include "analysis/text/arguments.h"
 #include "analysis/text/text.h"
+#include "format/api/vocabulary.h"
 
 #include <inttypes.h>
 #include <math.h>
+
+#define TYPE_TEXT(index, type, ...) G_STRINGIFY(type)
+#define TYPE_TEXT_NONE "void"
+
+/* The C types in the API table, as text. */
+static const struct signature {
+    const char *result, *parameters[CLTAPE_MAX_PARAMETERS];
+} signatures[CLTAPE_FUNCTION_COUNT] = {
+#define CLTAPE_ENTRY(identifier, name, result, ...) \
+    {G_STRINGIFY(CLTAPE_RESULT_TYPE(result)), {CLTAPE_EACH(TYPE_TEXT, __VA_ARGS__)}},
+#include "format/api/table.def"
+#undef CLTAPE_ENTRY
+};
+
+/* Rewrites a declaration so that it needs only the types of cl.h. */
+static char *make_plain(GString *text)
+{
+    static const char *const handles[] = {"cl_command_buffer_khr", "cl_mutable_command_khr",
+                                          "cl_semaphore_khr"};
+    for (size_t i = 0; i < G_N_ELEMENTS(handles); i++) {
+        g_autofree char *pointer = g_strconcat("struct _", handles[i], " *", NULL),
+                        *constant = g_strconcat("const ", pointer, NULL);
+        g_string_replace(text, handles[i], pointer, 0);
+        g_string_replace(text, constant, pointer, 0);
+    }
+    g_string_replace(text, "cl_device_partition_property_ext", "cl_ulong", 0);
+    return g_string_free(text, false);
+}
+
+/* Returns the declaration of a pointer with the function's name, or NULL if loaders export the
+ * function. Free it. */
+static char *extension_pointer(const struct cltape_function *function)
+{
+    bool has_suffix =
+        g_str_has_suffix(function->name, "KHR") || g_str_has_suffix(function->name, "EXT");
+    if (function->id < CLTAPE_ID_clGetKernelSuggestedLocalWorkSize && !has_suffix)
+        return NULL;
+    const struct signature *signature = &signatures[function->id];
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s (CL_API_CALL *%s)(", signature->result, function->name);
+    for (size_t i = 0; i < function->parameter_count; i++)
+        g_string_append_printf(text, "%s%s", i ? ", " : "", signature->parameters[i]);
+    return make_plain(g_string_append_c(text, ')'));
+}
+
+/* Returns the type of the items of an array parameter. Free it. */
+static char *item_type_of(const struct cltape_function *function,
+                          const struct cltape_parameter *parameter)
+{
+    const char *pointer = signatures[function->id].parameters[parameter - function->parameters];
+    GString *text = g_string_new_len(pointer, (gssize)strlen(pointer) - 1);
+    if (!strchr(text->str, '*'))
+        g_string_replace(text, "const ", "", 1);
+    return g_strchomp(make_plain(text));
+}
 
 enum {
     LONGEST_INLINE = 1024
 };
 
-struct argument {
+struct c_argument {
     struct cltape_listing *listing;
     const struct cltape_call *call;
     const struct cltape_parameter *parameter;
@@ -21,9 +76,9 @@ struct argument {
     size_t index; /* of an item in its list */
 };
 
-typedef const char *(*expresser)(const struct argument *argument);
+typedef const char *(*expression_writer)(const struct c_argument *argument);
 
-/* The program includes no header but cl.h. */
+/* The program includes no header but cl.h, so it must define the constants of extensions itself. */
 static const char *define_if_foreign(struct cltape_listing *listing, const char *name,
                                      uint64_t number)
 {
@@ -55,7 +110,7 @@ const char *cltape_express_number(struct cltape_listing *listing, enum cltape_gr
     return cltape_format(listing, "%" PRIu64, number);
 }
 
-static const char *number(const struct argument *argument)
+static const char *number(const struct c_argument *argument)
 {
     uint64_t bits = argument->value->number;
     return cltape_express_number(argument->listing, argument->parameter->detail,
@@ -63,17 +118,18 @@ static const char *number(const struct argument *argument)
                                                                                : bits);
 }
 
-static const char *signed_number(const struct argument *argument)
+static const char *signed_number(const struct c_argument *argument)
 {
     cl_int value = (cl_int)argument->value->number;
     return value < 0 ? cltape_format(argument->listing, "%d", value) : number(argument);
 }
 
-static const char *array(const struct argument *argument, const char *type, expresser express)
+static const char *array(const struct c_argument *argument, const char *type,
+                         expression_writer express)
 {
     GString *text = g_string_new(NULL);
     g_string_printf(text, "(%.*s[]){", (int)strlen(type) - g_str_has_suffix(type, " "), type);
-    struct argument item = *argument;
+    struct c_argument item = *argument;
     for (item.index = 0; item.index < cltape_value_length(argument->value); item.index++) {
         item.value = &argument->value->items[item.index];
         g_string_append_printf(text, "%s%s", item.index ? ", " : "",
@@ -83,16 +139,16 @@ static const char *array(const struct argument *argument, const char *type, expr
                        g_string_free(g_string_append(text, item.index ? "}" : "0}"), false));
 }
 
-static const char *item_type(const struct argument *argument)
+static const char *item_type(const struct c_argument *argument)
 {
     return cltape_hold(argument->listing,
-                       cltape_signature_item_type(argument->call->function, argument->parameter));
+                       item_type_of(argument->call->function, argument->parameter));
 }
 
-static const char *numbers(const struct argument *argument)
+static const char *numbers(const struct c_argument *argument)
 {
     const struct cltape_value *list = argument->value;
-    struct argument first = *argument, second = *argument;
+    struct c_argument first = *argument, second = *argument;
     first.value = cltape_value_item(list, 0);
     second.value = cltape_value_item(list, 1);
     if (list == CLTAPE_ARG(argument->call, image_format) ||
@@ -103,7 +159,7 @@ static const char *numbers(const struct argument *argument)
     return array(argument, item_type(argument), number);
 }
 
-static const char *handle(const struct argument *argument)
+static const char *handle(const struct c_argument *argument)
 {
     cltape_id id = cltape_value_id(argument->value);
     if (!id)
@@ -114,7 +170,7 @@ static const char *handle(const struct argument *argument)
                : cltape_format(argument->listing, "(void *)%s", name);
 }
 
-static const char *handles(const struct argument *argument)
+static const char *handles(const struct c_argument *argument)
 {
     cltape_id only =
         cltape_value_length(argument->value) == 1 ? cltape_value_id(argument->value->items) : 0;
@@ -124,12 +180,12 @@ static const char *handles(const struct argument *argument)
     return array(argument, cltape_c_type_of(argument->parameter->detail), handle);
 }
 
-static const char *address(const struct argument *argument)
+static const char *address(const struct c_argument *argument)
 {
     return cltape_memory_pointer(argument->listing, argument->call, argument->value->number);
 }
 
-static const char *addresses(const struct argument *argument)
+static const char *addresses(const struct c_argument *argument)
 {
     return array(argument, item_type(argument), address);
 }
@@ -169,7 +225,7 @@ const char *cltape_express_bytes(struct cltape_listing *listing, const struct cl
                        g_string_free(g_string_append(text, value->count ? "}" : "0}"), false));
 }
 
-static const char *bytes(const struct argument *argument)
+static const char *bytes(const struct c_argument *argument)
 {
     /* Drivers read all of a fill colour, also where the format needs less. */
     uint8_t color[sizeof(cl_uint4)] = {0};
@@ -180,17 +236,17 @@ static const char *bytes(const struct argument *argument)
     return cltape_express_bytes(argument->listing, &padded);
 }
 
-static const char *text(const struct argument *argument)
+static const char *text(const struct c_argument *argument)
 {
     return cltape_hold(argument->listing, cltape_c_string(cltape_value_text(argument->value)));
 }
 
-static const char *texts(const struct argument *argument)
+static const char *texts(const struct c_argument *argument)
 {
     return array(argument, "const char *", text);
 }
 
-static const char *binary(const struct argument *argument)
+static const char *binary(const struct c_argument *argument)
 {
     const struct cltape_value *value = argument->value;
     return cltape_format(
@@ -198,12 +254,12 @@ static const char *binary(const struct argument *argument)
         cltape_listing_file(argument->listing, "data/binary", ".bin", value->bytes, value->count));
 }
 
-static const char *binaries(const struct argument *argument)
+static const char *binaries(const struct c_argument *argument)
 {
     return array(argument, "const unsigned char *", binary);
 }
 
-static const char *property(const struct argument *argument)
+static const char *property(const struct c_argument *argument)
 {
     const struct cltape_value *value = argument->value;
     bool is_name = argument->parameter->kind == CLTAPE_KIND_PROPERTIES ? argument->index % 2 == 0
@@ -220,12 +276,12 @@ static const char *property(const struct argument *argument)
                                  value->number);
 }
 
-static const char *properties(const struct argument *argument)
+static const char *properties(const struct c_argument *argument)
 {
     return array(argument, item_type(argument), property);
 }
 
-static const char *image_desc(const struct argument *argument)
+static const char *image_desc(const struct c_argument *argument)
 {
     struct cltape_listing *listing = argument->listing;
     const struct cltape_value *fields = argument->value->items;
@@ -243,7 +299,7 @@ static const char *image_desc(const struct argument *argument)
     return cltape_hold(listing, g_string_free(g_string_append_c(text, '}'), false));
 }
 
-static const char *callback(const struct argument *argument)
+static const char *callback(const struct c_argument *argument)
 {
     const struct cltape_function *function = argument->call->function;
     if (function->operation != CLTAPE_OP_SET_CALLBACK)
@@ -252,7 +308,7 @@ static const char *callback(const struct argument *argument)
                          cltape_object_type_name(function->parameters[0].detail));
 }
 
-static const char *out_handle(const struct argument *argument)
+static const char *out_handle(const struct c_argument *argument)
 {
     cltape_id id = cltape_value_id(argument->value);
     return id ? cltape_format(argument->listing, "&%s",
@@ -260,8 +316,8 @@ static const char *out_handle(const struct argument *argument)
               : "(void *)scratch";
 }
 
-/* For values that are not null. Those of other kinds point to scratch memory. */
-static const expresser expressers[CLTAPE_KIND_COUNT] = {
+/* These write values that are not null. A parameter of any other kind points to scratch memory. */
+static const expression_writer writers[CLTAPE_KIND_COUNT] = {
     [CLTAPE_KIND_NUMBER] = number,        [CLTAPE_KIND_SIGNED] = signed_number,
     [CLTAPE_KIND_NUMBERS] = numbers,      [CLTAPE_KIND_HANDLE] = handle,
     [CLTAPE_KIND_HANDLES] = handles,      [CLTAPE_KIND_ADDRESS] = address,
@@ -272,7 +328,7 @@ static const expresser expressers[CLTAPE_KIND_COUNT] = {
     [CLTAPE_KIND_CALLBACK] = callback,    [CLTAPE_KIND_OUT_HANDLE] = out_handle,
 };
 
-static const char *express(const struct argument *argument)
+static const char *express(const struct c_argument *argument)
 {
     enum cltape_kind kind = argument->parameter->kind;
     enum cltape_value_type type = argument->value->type;
@@ -281,8 +337,8 @@ static const char *express(const struct argument *argument)
     if (type == CLTAPE_VALUE_NULL ||
         (kind == CLTAPE_KIND_OPAQUE && CLTAPE_ARG(argument->call, pfn_notify)->type))
         return "NULL";
-    if (expressers[kind] && (type != CLTAPE_VALUE_OPAQUE || kind == CLTAPE_KIND_CALLBACK))
-        return expressers[kind](argument);
+    if (writers[kind] && (type != CLTAPE_VALUE_OPAQUE || kind == CLTAPE_KIND_CALLBACK))
+        return writers[kind](argument);
     if (kind == CLTAPE_KIND_OUT_COUNT)
         return argument->parameter->width == sizeof(cl_uint) ? "&(cl_uint){0}" : "&(size_t){0}";
     return argument->value == CLTAPE_ARG(argument->call, param_value) ? "scratch"
@@ -294,21 +350,21 @@ const char *cltape_express_call(struct cltape_listing *listing,
 {
     const struct cltape_call *call = &statement->call;
     const struct cltape_function *function = call->function;
-    g_autofree char *pointer = cltape_signature_of_extension(function);
+    g_autofree char *pointer = extension_pointer(function);
     if (pointer && cltape_listing_is_new(listing, function->name)) {
         g_string_append_printf(listing->variables, "static %s;\n", pointer);
         cltape_emit(listing, "look_up(&%s, \"%s\");", function->name, function->name);
     }
     GString *text = g_string_append_c(g_string_new(function->name), '(');
     for (size_t i = 0; i < function->parameter_count; i++) {
-        struct argument argument = {listing, call, &function->parameters[i], &call->args[i], 0};
+        struct c_argument argument = {listing, call, &function->parameters[i], &call->args[i], 0};
         g_string_append_printf(text, "%s%s", i ? ", " : "",
                                statement->args[i] ? statement->args[i] : express(&argument));
     }
     return cltape_hold(listing, g_string_free(g_string_append_c(text, ')'), false));
 }
 
-/* False if no literal gives these bits. */
+/* Returns false if no literal gives these bits. */
 static bool put_scalar(GString *out, struct cltape_scalar_type type, const uint8_t *lane)
 {
     enum cltape_element element = type.width == sizeof(float) ? CLTAPE_FLOAT : CLTAPE_DOUBLE;

@@ -1,17 +1,18 @@
-/* A call's arguments as C expressions, by the API table. */
+/* Writes a call's arguments as C expressions, by their kinds in the API table. The texts last until
+ * the next record. */
 #pragma once
 
 #include "analysis/export/listing.h"
 
-/* "clFinish(queue)". Whatever must come before it is emitted. */
+/* Returns a text such as "clFinish(queue)", and emits any statement that must come before it. */
 const char *cltape_express_call(struct cltape_listing *listing,
                                 const struct cltape_statement *statement);
 
-/* By name where it has one. */
+/* Returns a number as the name of a constant or as flags, if its group has those. */
 const char *cltape_express_number(struct cltape_listing *listing, enum cltape_group group,
                                   uint64_t number);
 
-/* An array with these bytes. */
+/* Returns an array that holds these bytes. */
 const char *cltape_express_bytes(struct cltape_listing *listing, const struct cltape_value *value);
 
 /* Sets the size, the value and the comment of a SET_ARG call. */

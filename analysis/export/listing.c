@@ -101,7 +101,7 @@ bool cltape_listing_is_new(struct cltape_listing *listing, const char *name)
 const char *cltape_listing_declare(struct cltape_listing *listing, const char *type,
                                    const char *stem, const char *kind)
 {
-    const char *name = cltape_names_coin(&listing->names, stem, kind);
+    const char *name = cltape_names_make(&listing->names, stem, kind);
     g_string_append_printf(listing->variables, "static %s%s;\n", type, name);
     return name;
 }

@@ -27,7 +27,7 @@ void cltape_names_suggest(struct cltape_names *names, cltape_id object, const ch
         g_hash_table_insert(names->stems, cltape_pointer(object), cltape_c_stem(text));
 }
 
-const char *cltape_names_coin(struct cltape_names *names, const char *stem, const char *kind)
+const char *cltape_names_make(struct cltape_names *names, const char *stem, const char *kind)
 {
     bool says_it = g_str_equal(stem, kind) || !*stem;
     char *plain = says_it ? g_strdup(kind) : g_strconcat(stem, "_", kind, NULL);

@@ -1,4 +1,5 @@
-/* Names for an exported program's variables, after its kernels and their parameters. */
+/* Names the variables of an exported program after its kernels and their parameters. Each object
+ * has a stem, such as "blur", from which a name such as blur_kernel_2 is made. */
 #pragma once
 
 #include "format/call/scalars.h"
@@ -12,23 +13,23 @@ struct cltape_names {
 void cltape_names_init(struct cltape_names *names);
 void cltape_names_release(struct cltape_names *names);
 
-/* Takes every record, in a pass before the first name is asked for. */
+/* Learns stems from a record. It must see the whole trace before the first name is made. */
 void cltape_names_learn(struct cltape_names *names, const struct cltape_state *state,
                         const struct cltape_record *record);
 
-/* Does nothing if the object has a stem. */
+/* Gives an object a stem, unless it has one. */
 void cltape_names_suggest(struct cltape_names *names, cltape_id object, const char *text);
 
-/* "" if it has none. */
+/* Returns "" if the object has no stem. */
 const char *cltape_names_stem(const struct cltape_names *names, cltape_id object);
 
-/* "stem_kind", then "stem_kind_2" and so on; interned. */
-const char *cltape_names_coin(struct cltape_names *names, const char *stem, const char *kind);
+/* Returns a new interned name: "stem_kind", then "stem_kind_2" and so on. */
+const char *cltape_names_make(struct cltape_names *names, const char *stem, const char *kind);
 
 /* The kernel parameter that a call sets. */
 struct cltape_declaration {
     const char *name; /* interned; "" if it is not known */
-    bool is_scalar;   /* or a vector; then the type is set */
+    bool is_scalar;   /* or a vector; only then is `type` set */
     struct cltape_scalar_type type;
 };
 

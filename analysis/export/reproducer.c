@@ -59,7 +59,7 @@ static void put_reference(GString *out, struct cltape_listing *listing,
     } texts[] = {
         {"platform", CL_PLATFORM_NAME}, {"device", CL_DEVICE_NAME}, {"driver", CL_DRIVER_VERSION}};
     const struct cltape_tolerance *tolerance = &options->tolerance;
-    double patience =
+    double seconds =
         cltape_time_limit(options, CLTAPE_USUAL_SECONDS, listing->prescan->duration_ns);
     cltape_put(out, "static const struct reference expected = {\n");
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
@@ -67,7 +67,7 @@ static void put_reference(GString *out, struct cltape_listing *listing,
             out, "    .%s = %s,\n", texts[i].member,
             cltape_hold(listing, cltape_c_string(reference_text(listing, texts[i].name))));
     g_string_append_printf(out, "    .patience = %.0f,\n    .is_exact = %s,\n",
-                           ceil(MIN(patience, INT_MAX)), tolerance->is_exact ? "true" : "false");
+                           ceil(MIN(seconds, INT_MAX)), tolerance->is_exact ? "true" : "false");
     if (tolerance->is_given) {
         cltape_put(out, "    .has_limits = true,\n");
         put_limit(out, "relative", tolerance->relative);
@@ -78,7 +78,7 @@ static void put_reference(GString *out, struct cltape_listing *listing,
     cltape_put(out, "};\n\n");
 }
 
-/* Gives the body of main. A long one calls functions, which go to `out`. */
+/* Returns the body of main. A long one is split into functions, which go to `out`. */
 static GString *put_parts(GString *out, const GPtrArray *paragraphs)
 {
     GString *body = g_string_new(NULL);
@@ -210,7 +210,7 @@ static bool write_program(struct cltape_session *session, struct cltape_export *
     return !listing.has_failed;
 }
 
-/* `draft` is the path of one entry that does not count, or NULL. */
+/* `draft` is the path of the one entry that does not count, or NULL. */
 static bool is_empty(const char *folder, const char *draft, struct cltape_error *error)
 {
     g_autofree char *own = draft ? g_path_get_basename(draft) : NULL;

@@ -75,7 +75,8 @@ static bool is_gone(const struct cltape_listing *listing, const struct cltape_ca
     return (release && release != call->number) || is_other_device(listing, id);
 }
 
-/* Whether a value is or holds what this program cannot pass in the same state. */
+/* Tells whether a value is or holds something that the exported program cannot pass in the recorded
+ * state. */
 static bool is_lost(const struct cltape_listing *listing, const struct cltape_call *call,
                     const struct cltape_value *value)
 {
@@ -168,7 +169,7 @@ static void write_kernels(struct cltape_listing *listing, const struct cltape_ca
     }
 }
 
-/* One device stands for all. */
+/* The exported program uses one device in the place of all the recorded ones. */
 static void pass_device(struct cltape_statement *statement)
 {
     const struct cltape_call *call = &statement->call;
@@ -223,7 +224,8 @@ static void name_event(struct cltape_listing *listing, const struct cltape_call 
         cltape_names_suggest(&listing->names, cltape_value_id(&call->result), "user");
 }
 
-/* Another thread's calls, which may be what releases it, come between its start and its end. */
+/* Splits a blocking call into an enqueue and a later wait. Another thread's calls, which may be
+ * what releases it, come between the two. */
 static void defer_waiting(struct cltape_listing *listing, struct cltape_statement *statement,
                           GString *later)
 {

@@ -3,7 +3,8 @@
 
 #include "analysis/export/listing.h"
 
-/* With `later`, the call must not block: what waits for it goes there. */
+/* If `later` is not NULL, the call is made without blocking, and the statement that waits for it
+ * goes there. */
 void cltape_statements_write(struct cltape_listing *listing, const struct cltape_call *call,
                              GString *later);
 

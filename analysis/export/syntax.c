@@ -50,8 +50,8 @@ char *cltape_c_stem(const char *text)
     return g_string_free(stem, false);
 }
 
-/* The length up to and with the next comma that is in no string, comment or short list; or of all.
- */
+/* Returns the length of the text up to and including the next comma that is in no string, comment
+ * or short list. Without such a comma, that is all of it. */
 static size_t measure_piece(const char *text)
 {
     const char *at = text;

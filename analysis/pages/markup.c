@@ -18,8 +18,8 @@ void cltape_markup(GString *out, const char *format, ...)
     va_end(arguments);
     g_autoptr(GString) lines = g_string_new(escaped);
     g_string_replace(lines, "\r\n", "\n", 0);
-    g_autofree char *harmless = cltape_escape_controls(lines->str, -1);
-    g_autofree char *allowed = g_regex_replace(forbidden, harmless, -1, 0, "\\\\\\1", 0, NULL);
+    g_autofree char *printable = cltape_escape_controls(lines->str, -1);
+    g_autofree char *allowed = g_regex_replace(forbidden, printable, -1, 0, "\\\\\\1", 0, NULL);
     g_string_append(out, allowed);
 }
 

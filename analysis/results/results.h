@@ -28,14 +28,14 @@ struct cltape_results *cltape_results_begin(struct cltape_error *cause, const ch
 bool cltape_results_commit(struct cltape_error *cause, const struct cltape_results *results,
                            struct cltape_error *error);
 
-struct cltape_run {
+struct cltape_run_row {
     const char *trace, *target; /* as typed */
     const struct cltape_replay *replay;
     const char *report; /* JSON */
 };
 
 /* All of it or nothing. Other processes may add theirs at the same time. Gives its id, or 0. */
-int64_t cltape_results_add(struct cltape_results *results, const struct cltape_run *run,
+int64_t cltape_results_add(struct cltape_results *results, const struct cltape_run_row *run,
                            struct cltape_error *error);
 
 /* For a file that begins like a SQLite database: opens a results file, or an index, to be read. */

@@ -11,7 +11,7 @@
 /* Once `cause` is set, all further statements do nothing. */
 struct addition {
     sqlite3 *database, *index;
-    const struct cltape_run *run;
+    const struct cltape_run_row *run;
     const struct cltape_findings *findings;
     int64_t trace_id, run_id;
     struct cltape_error cause;
@@ -59,7 +59,7 @@ static uint64_t last_call_made(const GArray *results)
 
 static void add_run(struct addition *addition)
 {
-    const struct cltape_run *run = addition->run;
+    const struct cltape_run_row *run = addition->run;
     const struct cltape_findings *findings = addition->findings;
     const struct cltape_device *device = run->replay->device;
     const char *message = findings->reason[0] ? findings->reason : findings->first.message;
@@ -172,7 +172,7 @@ static void add_results(struct addition *addition)
     }
 }
 
-int64_t cltape_results_add(struct cltape_results *results, const struct cltape_run *run,
+int64_t cltape_results_add(struct cltape_results *results, const struct cltape_run_row *run,
                            struct cltape_error *error)
 {
     g_autoptr(cltape_index) index = cltape_index_open(run->trace, error);

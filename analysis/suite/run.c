@@ -59,7 +59,7 @@ static char *list_notes(const struct cltape_remarks *notes)
     return g_string_free(list, false);
 }
 
-static bool store_replay(const struct cltape_suite *suite, const struct cltape_run *run,
+static bool store_replay(const struct cltape_suite *suite, const struct cltape_run_row *run,
                          struct case_output *output, struct cltape_error *error)
 {
     const struct cltape_findings *findings = &run->replay->findings;
@@ -107,7 +107,7 @@ static bool replay(const struct cltape_suite *suite, const struct cltape_opened_
     g_autofree char *json = result ? suite->describe(prescan->path, result) : NULL;
     return result &&
            store_replay(suite,
-                        &(struct cltape_run){prescan->path, opened->target->text, result, json},
+                        &(struct cltape_run_row){prescan->path, opened->target->text, result, json},
                         output, error);
 }
 

@@ -1,4 +1,5 @@
-/* A trace that is made from another, and written as an output file. */
+/* Writes a trace that is made from another as an output file, so that it appears whole or not at
+ * all. */
 #pragma once
 
 #include "common/output_file.h"
@@ -9,19 +10,23 @@ struct cltape_new_trace {
     struct cltape_output_file *file;
 };
 
+/* With `is_thorough`, the trace is compressed as far as it goes, which is slow. */
 bool cltape_new_trace_begin(struct cltape_new_trace *trace, const char *path, bool is_thorough,
                             struct cltape_error *error);
 
-/* The same for a file that was begun already. It takes over the file, even if it fails. */
+/* Begins the trace in an output file that is open already. It takes over the file, even if it
+ * fails. */
 bool cltape_new_trace_init(struct cltape_new_trace *trace, struct cltape_output_file *file,
                            bool is_thorough, struct cltape_error *error);
 
-/* One of these ends it. */
+/* Either of these ends the trace. A trace replaces an existing file only after it has been read
+ * back. */
 bool cltape_new_trace_commit(struct cltape_new_trace *trace, bool complete,
                              struct cltape_written *written, struct cltape_error *error);
 void cltape_new_trace_discard(struct cltape_new_trace *trace);
 
-/* For a long job, before it starts: whether `path` can be written, and is not `source`. */
+/* Checks, before a long job starts, that `path` can be written and is not `source`. */
 bool cltape_new_trace_check(const char *source, const char *path, struct cltape_error *error);
 
+/* Copies a finished trace to `path`, as an output file. */
 bool cltape_new_trace_copy(const char *source, const char *path, struct cltape_error *error);

@@ -8,7 +8,7 @@
 
 /* Records are copied as they are encoded, so those of functions unknown to this build stay whole.
  */
-struct copy {
+struct repacker {
     struct cltape_container container;
     struct cltape_chunk_cache chunks;
     struct cltape_records records;
@@ -16,42 +16,44 @@ struct copy {
     struct cltape_trace_writer *writer;
 };
 
-static bool copy_chunks_before(struct copy *copy, uint64_t offset, struct cltape_error *error)
+static bool copy_chunks_before(struct repacker *repacker, uint64_t offset,
+                               struct cltape_error *error)
 {
-    const struct cltape_buffer *blocks = &copy->container.chunk_blocks;
-    for (; copy->chunk_blocks_done < CLTAPE_BLOCK_COUNT(blocks); copy->chunk_blocks_done++) {
-        const struct cltape_block *block = CLTAPE_BLOCKS(blocks) + copy->chunk_blocks_done;
+    const struct cltape_buffer *blocks = &repacker->container.chunk_blocks;
+    for (; repacker->chunk_blocks_done < CLTAPE_BLOCK_COUNT(blocks);
+         repacker->chunk_blocks_done++) {
+        const struct cltape_block *block = CLTAPE_BLOCKS(blocks) + repacker->chunk_blocks_done;
         if (block->offset > offset)
             break;
         for (uint64_t i = 0; i < block->count; i++) {
             struct cltape_cursor chunk;
-            if (!cltape_chunk_cache_find(&copy->chunks, &copy->container, block->first_chunk + i,
-                                         &chunk, error))
+            if (!cltape_chunk_cache_find(&repacker->chunks, &repacker->container,
+                                         block->first_chunk + i, &chunk, error))
                 return false;
-            cltape_trace_writer_add_chunk(copy->writer, chunk.at, cltape_cursor_left(&chunk));
+            cltape_trace_writer_add_chunk(repacker->writer, chunk.at, cltape_cursor_left(&chunk));
         }
     }
     return true;
 }
 
-static bool copy_block(struct copy *copy, size_t index, struct cltape_error *error)
+static bool copy_block(struct repacker *repacker, size_t index, struct cltape_error *error)
 {
-    struct cltape_records *records = &copy->records;
-    if (!cltape_records_load(records, &copy->container, index, error) ||
-        !copy_chunks_before(copy, records->block->offset, error))
+    struct cltape_records *records = &repacker->records;
+    if (!cltape_records_load(records, &repacker->container, index, error) ||
+        !copy_chunks_before(repacker, records->block->offset, error))
         return false;
     while (cltape_records_remain(records)) {
         struct cltape_record record;
-        if (!cltape_records_next(records, &copy->container, &copy->chunks, &record, error))
+        if (!cltape_records_next(records, &repacker->container, &repacker->chunks, &record, error))
             return false;
         struct cltape_entry entry = {record.type, record.thread, record.time_ns, records->encoded};
         if (record.type != CLTAPE_RECORD_RESUME)
-            cltape_trace_writer_add_entry(copy->writer, &entry);
+            cltape_trace_writer_add_entry(repacker->writer, &entry);
     }
     return true;
 }
 
-/* What lies beyond the damage may still be of use to somebody. */
+/* Keeps a copy of a damaged original, since what lies beyond the damage may still be of use. */
 static bool keep_damaged(const char *trace, struct cltape_repacking *result,
                          struct cltape_error *error)
 {
@@ -64,18 +66,18 @@ static bool keep_damaged(const char *trace, struct cltape_repacking *result,
 }
 
 /* Takes over `file`. */
-static bool write_copy(struct copy *copy, struct cltape_output_file *file, bool is_in_place,
+static bool write_copy(struct repacker *repacker, struct cltape_output_file *file, bool is_in_place,
                        struct cltape_repacking *result, struct cltape_error *error)
 {
     struct cltape_new_trace trace;
     if (!cltape_new_trace_init(&trace, file, true, error))
         return false;
-    copy->writer = trace.writer;
+    repacker->writer = trace.writer;
     bool is_good = true;
-    for (size_t i = 0; is_good && i < CLTAPE_BLOCK_COUNT(&copy->container.record_blocks); i++)
-        is_good = cltape_trace_writer_has_stopped(trace.writer) || copy_block(copy, i, error);
+    for (size_t i = 0; is_good && i < CLTAPE_BLOCK_COUNT(&repacker->container.record_blocks); i++)
+        is_good = cltape_trace_writer_has_stopped(trace.writer) || copy_block(repacker, i, error);
     if (is_good && is_in_place && result->original.is_damaged)
-        is_good = keep_damaged(copy->container.path, result, error);
+        is_good = keep_damaged(repacker->container.path, result, error);
     if (!is_good) {
         cltape_new_trace_discard(&trace);
         return false;
@@ -107,12 +109,13 @@ bool cltape_repack(const char *trace, const char *output, struct cltape_repackin
     bool is_in_place = cltape_is_same_file(trace, output);
     g_autoptr(cltape_output_file) file = cltape_output_file_begin(
         output, CLTAPE_FILE_TRACE, is_in_place ? CLTAPE_OUTPUT_IN_PLACE : 0, error);
-    struct copy copy = {0};
-    bool is_done = file && inspect(trace, &result->original, error) &&
-                   cltape_container_init(&copy.container, trace, &result->original.good, error) &&
-                   write_copy(&copy, g_steal_pointer(&file), is_in_place, result, error);
-    cltape_records_release(&copy.records);
-    cltape_chunk_cache_release(&copy.chunks);
-    cltape_container_release(&copy.container);
+    struct repacker repacker = {0};
+    bool is_done =
+        file && inspect(trace, &result->original, error) &&
+        cltape_container_init(&repacker.container, trace, &result->original.good, error) &&
+        write_copy(&repacker, g_steal_pointer(&file), is_in_place, result, error);
+    cltape_records_release(&repacker.records);
+    cltape_chunk_cache_release(&repacker.chunks);
+    cltape_container_release(&repacker.container);
     return is_done;
 }

@@ -1,5 +1,5 @@
-/* Writes the same records and data again, in large blocks that are compressed as far as they go.
- * Of a damaged trace, that is the part that is good. */
+/* Writes the same records and data again, in large blocks that are compressed as far as they go. Of
+ * a damaged trace, it writes the part that is good. */
 #pragma once
 
 #include "format/trace/inspection.h"
@@ -8,8 +8,8 @@
 struct cltape_repacking {
     struct cltape_inspection original;
     struct cltape_written written;
-    bool is_being_recorded; /* the original, so the output has only its start */
-    char *kept; /* where a damaged trace went that was replaced, or NULL; free it in any case */
+    bool is_being_recorded; /* the original still grows, so the output has only its start */
+    char *kept; /* where a damaged original went, or NULL; free it even after a failure */
 };
 
 /* `output` may be the trace itself. It is replaced only once the new file is whole. */

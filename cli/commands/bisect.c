@@ -157,7 +157,7 @@ static int bisect(struct cltape_session *session, char **operands)
 
 static int run(char **operands)
 {
-    return cltape_run_session(bisect, operands);
+    return cltape_session_run(bisect, operands);
 }
 
 const struct cltape_command cltape_bisect_command = {

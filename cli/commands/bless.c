@@ -71,7 +71,7 @@ static int bless(struct cltape_session *session, G_GNUC_UNUSED char **operands)
 static int run(char **operands)
 {
     if (output && target_text)
-        return cltape_run_session(bless, operands);
+        return cltape_session_run(bless, operands);
     cltape_say(
         "name the target that is right and the file to write, as in --on pocl.icd -o test.cltape");
     return CLTAPE_EXIT_BAD_INPUT;

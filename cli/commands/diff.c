@@ -39,7 +39,7 @@ static int diff(struct cltape_session *session, G_GNUC_UNUSED char **operands)
 
 static int run(char **operands)
 {
-    return cltape_run_session(diff, operands);
+    return cltape_session_run(diff, operands);
 }
 
 const struct cltape_command cltape_diff_command = {

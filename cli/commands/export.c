@@ -67,7 +67,7 @@ static int write_all(struct cltape_session *session, char **operands)
 static int run(char **operands)
 {
     if (folder || timeline)
-        return cltape_run_session(write_all, operands);
+        return cltape_session_run(write_all, operands);
     cltape_say("say what to write: --c DIR for a C program, or --timeline FILE");
     return CLTAPE_EXIT_BAD_INPUT;
 }

@@ -56,7 +56,7 @@ static int extract(struct cltape_session *session, G_GNUC_UNUSED char **operands
 
 static int run(char **operands)
 {
-    return cltape_run_session(extract, operands);
+    return cltape_session_run(extract, operands);
 }
 
 const struct cltape_command cltape_extract_command = {

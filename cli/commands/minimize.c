@@ -151,7 +151,7 @@ static int diff_and_minimize(struct cltape_session *session, char **operands)
 
 static int run(char **operands)
 {
-    return cltape_run_session(diff_and_minimize, operands);
+    return cltape_session_run(diff_and_minimize, operands);
 }
 
 const struct cltape_command cltape_minimize_command = {

@@ -134,7 +134,7 @@ static int replay_one(struct batch *batch, const char *trace, bool is_alone)
         !add_profile(setup, report, &error))
         return cltape_refuse(&error);
     g_autofree char *report_text = json_dumps(report, JSON_COMPACT);
-    struct cltape_run run = {trace, batch->device_list->target->text, replay, report_text};
+    struct cltape_run_row run = {trace, batch->device_list->target->text, replay, report_text};
     if (batch->results && !cltape_results_add(batch->results, &run, &error))
         return cltape_refuse(&error);
     return cltape_verdict_status(replay->findings.verdict);

@@ -45,7 +45,7 @@ static int run(char **operands)
 {
     cltape_flags.wants_shipped_quirks = true; /* as for replay */
     if (output)
-        return cltape_run_session(report, operands);
+        return cltape_session_run(report, operands);
     cltape_say("name the page to write, as in -o report.html");
     return CLTAPE_EXIT_BAD_INPUT;
 }

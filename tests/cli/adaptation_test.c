@@ -84,7 +84,7 @@ Test(preflight, shared_memory_is_named)
 
 SUITE(adaptation);
 
-/* It must match with this adaptation, still show a fault, and be refused under --strict. */
+/* The trace must match with this adaptation, still show a fault, and be refused under --strict. */
 static void check_adapted(const char *variables, const char *adaptation)
 {
     assert_contains(
@@ -94,11 +94,11 @@ static void check_adapted(const char *variables, const char *adaptation)
     assert_verdict(replay_on_faulty_with(variables, "--strict"), "unsupported");
 }
 
-#define ADAPTED(name, command, variables, deed) \
-    Test(adaptation, name)                      \
-    {                                           \
-        record(command);                        \
-        check_adapted(variables, deed);         \
+#define ADAPTED(name, command, variables, wording) \
+    Test(adaptation, name)                         \
+    {                                              \
+        record(command);                           \
+        check_adapted(variables, wording);         \
     }
 
 #define WITH_EXTRAS ON_FAULTY "FAULTY_EXTRAS=1 "
@@ -235,7 +235,7 @@ Test(cached_binaries, they_are_built_and_replay_on_a_device_without_a_compiler)
     assert_text(text_at(report, "lacks.0.what"), "a compiler");
 }
 
-Test(cached_binaries, another_trace_lends_their_sources)
+Test(cached_binaries, another_trace_supplies_their_sources)
 {
     record_cold_and_warm();
     assert_contains(text_at(assert_verdict(replay_with("--on " RUSTICL), "unsupported"), "reason"),

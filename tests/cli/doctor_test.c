@@ -1,3 +1,4 @@
+/* `cltape doctor` finds what is wrong with a machine, and says what to do. */
 #include "tests/harness/harness.h"
 
 SUITE(doctor);

@@ -1,5 +1,6 @@
-/* A byte that a kernel leaves unwritten is excused only on the word of somebody else than the
- * target. Each program is built with -DBROKEN to play a driver that miscompiles it. */
+/* A byte that a kernel leaves unwritten is left out of the comparison only if something other than
+ * the target confirms it. A program is built with -DBROKEN to imitate a driver that miscompiles
+ * it. */
 #include "tests/harness/harness.h"
 
 SUITE(fresh_memory);

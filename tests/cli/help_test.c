@@ -1,4 +1,4 @@
-/* What helps somebody who types commands. */
+/* Help, the man page, suggestions, colour and completion. */
 #include "tests/harness/harness.h"
 
 SUITE(help);
@@ -17,7 +17,7 @@ Test(help, every_command_has_examples_and_a_part_of_the_man_page)
     assert_matches(run_ok("cltape --version")->out, "^cltape \\d+\\.\\d+\\.\\d+$");
 }
 
-Test(help, a_slip_gets_the_nearest_word)
+Test(help, a_typing_error_gets_the_nearest_word)
 {
     static const char *const slips[][2] = {
         {"repaly", "did you mean 'replay'?"},

@@ -84,7 +84,7 @@ static const struct run *replay_among(const char *witnesses, const char *target,
                witnesses, target, options);
 }
 
-Test(printed, other_families_can_put_the_text_in_doubt_and_two_can_convict)
+Test(printed, another_family_puts_the_text_in_doubt_and_two_make_it_a_mismatch)
 {
     write_file("compute.cl", PRINTING("if (!i) printf(\"%d\\n\", VALUE);"));
     record(ON_FAULTY "FAULTY_DRIVER_VERSION=0.1 kernel_file zeroed compute.cl -DVALUE=1 1");

@@ -1,3 +1,4 @@
+/* A command that takes long says what it is doing, even in a pipe. */
 #include "tests/harness/harness.h"
 
 SUITE(progress);
@@ -10,7 +11,7 @@ Test(progress, a_long_replay_says_what_it_is_doing_in_a_pipe)
     assert_matches(replay->err, "cltape: t.cltape: replaying, call \\d+ of \\d+: clBuildProgram\n");
 }
 
-Test(progress, so_does_a_suite)
+Test(progress, a_long_suite_says_what_it_is_doing_in_a_pipe)
 {
     record("everyday two_kernels");
     const struct run *suite =

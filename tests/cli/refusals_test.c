@@ -21,7 +21,7 @@ Test(refusals, an_error_that_no_limit_explains_is_a_mismatch_on_any_driver)
                        "mismatch");
 }
 
-Test(refusals, so_is_one_for_an_image_or_shared_memory_that_the_device_offers)
+Test(refusals, an_error_for_an_image_or_shared_memory_that_the_device_offers_is_a_mismatch)
 {
     record_kernel("picture", "kernel void compute(write_only image2d_t out) {}", "", 1);
     assert_verdict(replay_on_faulty(OTHER_RELEASE ",FAULTY_FAIL=clCreateImage2D:-10"), "mismatch");
@@ -80,7 +80,7 @@ Test(refusals, a_recorded_refusal_is_left_out_only_if_a_limit_explains_it)
     assert_verdict(replay_on_faulty(OTHER_RELEASE), "mismatch");
 }
 
-Test(refusals, opencl_c_3_0_stands_in_only_where_2_0_is_refused)
+Test(refusals, opencl_c_3_0_is_used_only_where_2_0_is_refused)
 {
     record_kernel("zeroed", COUNT_UP, "-cl-std=CL2.0", 1);
     assert_lacks(listed(assert_verdict(replay_on_faulty(OTHER_RELEASE), "match"), "adaptations"),

@@ -6,7 +6,7 @@ SUITE(size);
 #define MIB (1UL << 20)
 
 /* Stores `count` numbers of a type in a new buffer, and reads it all. */
-static const char *const fill_kernel =
+static const char fill_kernel[] =
     "kernel void compute(global %s *out) { size_t i = get_global_id(0); if (i < %d) out[i] = %s; }";
 
 static void record_hashed(const char *scenario, const char *type, int count, const char *value)
@@ -36,7 +36,7 @@ Test(size, a_launch_loop_takes_a_few_bytes_a_call)
     assert_number(number_at(trace_info(), "launches"), 20000);
 }
 
-Test(size, more_threads_than_lanes_lose_no_call)
+Test(size, more_threads_than_rings_lose_no_call)
 {
     record("loads arguments 20000 60");
     assert_number(query_number("SELECT count(*) FROM (SELECT thread FROM calls GROUP BY thread "
@@ -131,7 +131,7 @@ Test(size, repacking_keeps_the_data)
     assert_status(run("cltape repack " TRACE " -o missing/t.cltape"), 2);
 }
 
-/* Those two pass blocks by, while the index is made from every record. */
+/* `info` and `dump --calls` skip blocks, while the index is made from every record. */
 Test(size, info_and_a_part_of_a_dump_agree_with_a_full_reading)
 {
     record("loads reuse 30000");

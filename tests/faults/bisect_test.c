@@ -1,3 +1,4 @@
+/* `cltape bisect` finds the first target that differs, or that is slower. */
 #include "tests/harness/faults.h"
 
 SUITE(bisect);
@@ -5,8 +6,8 @@ SUITE(bisect);
 #define WRONG "FAULTY_CORRUPT=blend"
 #define FLAKY WRONG "," SCHEDULED
 
-/* A letter for each target: good, wrong, flaky, crashing, other fault, skipping, unfit. Each gets
- * its index. */
+/* Each letter stands for a target: good, wrong, flaky, crashing, other fault, skipping or unfit.
+ * The name of each target has its index. */
 static const struct run *bisect(const char *kinds)
 {
     static const char *const variables[] = {['g'] = "",

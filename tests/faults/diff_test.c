@@ -1,3 +1,4 @@
+/* `cltape diff` names the first command whose result differs, on faults that are planted. */
 #include "tests/harness/faults.h"
 
 SUITE(diff);
@@ -32,7 +33,7 @@ Test(diff, takes_as_few_replays_for_thousands_of_launches)
     cr_assert_leq(number_at(report, "replays"), 6);
 }
 
-Test(diff, drift_does_not_bury_the_culprit)
+Test(diff, drift_does_not_hide_the_faulty_launch)
 {
     record("pipeline brief");
     const char *drifts = OTHER_RELEASE ",FAULTY_CORRUPT=scale:1:0:0:0";
@@ -50,7 +51,7 @@ Test(diff, drift_does_not_bury_the_culprit)
 
 #define AMPLIFIED OTHER_RELEASE ",FAULTY_CORRUPT=scale:3:0:0:6"
 
-Test(diff, names_the_drift_that_spoils_an_output)
+Test(diff, names_the_drift_that_makes_an_output_wrong)
 {
     record("pipeline amplified");
     json_t *report = assert_verdict(run_on_pair("diff", AMPLIFIED, ""), "mismatch");

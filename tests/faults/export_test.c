@@ -1,3 +1,4 @@
+/* `cltape export` writes C programs that pass on a good driver and fail on a faulty one. */
 #include "tests/harness/faults.h"
 
 SUITE(export);

@@ -1,3 +1,4 @@
+/* `cltape minimize` and `cltape extract` write small traces that still show the fault. */
 #include "tests/harness/faults.h"
 
 #include <signal.h>
@@ -6,7 +7,7 @@ SUITE(minimize);
 
 #define SMALL "small.cltape"
 
-/* Also replays the result on both targets, and its C program. */
+/* Minimizes the trace, then replays the result on both targets and runs its C program. */
 static json_t *check_minimized(const char *variable, const char *options, const char *verdict,
                                long long most_calls)
 {

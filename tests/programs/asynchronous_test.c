@@ -44,7 +44,7 @@ Test(async_reads, bytes_may_arrive_in_the_wait_after_a_poll)
 }
 
 /* Another thread might have written them instead, so a difference decides nothing. */
-Test(async_reads, so_may_those_of_a_map)
+Test(async_reads, the_bytes_of_a_map_may_arrive_late)
 {
     record_late_delivery("polling_a_map_then_finishing");
     assert_verdict(replay_on_faulty("FAULTY_CORRUPT=increment"), "unsupported");
@@ -71,7 +71,8 @@ SCENARIO(async_writes, filled_then_overwritten)
 SCENARIO(async_writes, filled_from_another_context)
 SCENARIO(async_writes, through_mapped_staging)
 
-/* What the read delivers at replay goes on into the write, so its recorded bytes are no cover. */
+/* What the read delivers at replay goes on into the write, so the recorded bytes cannot hide a
+ * wrong read. */
 Test(async_writes, a_relayed_read_is_still_compared)
 {
     record("async_writes filled_by_earlier_read");

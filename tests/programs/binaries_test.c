@@ -49,7 +49,7 @@ Test(binaries, a_driver_that_refuses_the_binary_is_not_blamed)
                     "--from-source");
 }
 
-Test(binaries, one_that_the_trace_saw_made_is_linked_to_its_source)
+Test(binaries, a_binary_that_the_trace_saw_made_is_linked_to_its_source)
 {
     check_portable(record_unchanged("program_kinds binary_round_trip"));
     assert_number(count_calls("clCreateProgramWithBinary"), 1);
@@ -65,7 +65,7 @@ Test(binaries, from_source_makes_the_program_fall_back)
     check_portable(recording);
 }
 
-Test(binaries, from_source_spares_one_that_the_trace_saw_made)
+Test(binaries, from_source_accepts_a_binary_that_the_trace_saw_made)
 {
     const struct run *recording = record_from_source("program_kinds binary_round_trip");
     assert_status(recording, 0);

@@ -16,11 +16,12 @@ json_t *check_match(const char *trace);
 /* The faulty driver, set up like this, must deliver wrong bytes that replay notices. */
 json_t *check_wrong_bytes(const char *trace, const char *fault);
 
-/* Spoiling only the first launch of `increment`, or only the last, must be noticed. The fault is
+/* Corrupting only the first launch of `increment`, or only the last, must be noticed. The fault is
  * FAULTY_CORRUPT or FAULTY_SKIP. */
 void check_increments_matter(const char *fault);
 
-/* All of the above, with no warning and no byte left out of the comparison. */
+/* Makes all the checks above, and requires that there is no warning and that no byte is left out of
+ * the comparison. */
 void check_scenario(const char *command, const char *fault);
 
 #define SCENARIO_WITH(fault, driver, sample, name)           \

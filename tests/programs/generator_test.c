@@ -7,7 +7,7 @@ SUITE(generator);
 
 enum {
     DEFAULT_SEEDS = 40,
-    SHARES = 4, /* tests, so that they run side by side */
+    SHARES = 4, /* the seeds are split over this many tests, which run side by side */
 };
 
 static void check_share(unsigned long first_seed)

@@ -27,7 +27,7 @@ static const char *placed(const char *pattern)
     return fixture_own(g_string_free(result, false), g_free);
 }
 
-/* It does not compress, so the trace's size gives it away in whatever form it is stored. */
+/* The decoy does not compress, so the trace's size gives it away in whatever form it is stored. */
 static void write_decoy(const char *path)
 {
     write_file(path, WRONG_STEP "// ");

@@ -58,7 +58,7 @@ Test(host_memory, a_write_during_a_kernel_is_not_the_drivers_fault)
     assert_undecided(replay_on_pocl(), "while a command was using it");
 }
 
-Test(host_memory, nor_is_one_that_the_kernel_could_have_made)
+Test(host_memory, a_host_write_that_the_kernel_could_have_made_is_not_the_drivers_fault)
 {
     const char *const ways[] = {"launch", "wait", "poll"};
     for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
@@ -67,7 +67,7 @@ Test(host_memory, nor_is_one_that_the_kernel_could_have_made)
     }
 }
 
-Test(host_memory, nor_is_one_over_the_kernels_result)
+Test(host_memory, a_host_write_over_the_kernels_result_is_not_the_drivers_fault)
 {
     record("host_memory use_host_ptr_overwritten_before_waiting");
     assert_undecided(replay_on_pocl(), "while a command was using it");
@@ -106,7 +106,7 @@ Test(host_memory, watching_for_more_writes_stops_where_it_costs_too_much)
     assert_undecided(replay_on_faulty("FAULTY_CORRUPT=increment:250"), "--watch-host-ptr");
 }
 
-Test(host_memory, unless_it_is_asked_for)
+Test(host_memory, watching_goes_on_at_any_cost_if_asked_for)
 {
     assert_lacks(run_ok("cltape record --watch-host-ptr -o " TRACE
                         " -- host_memory use_host_ptr_large 15 last")

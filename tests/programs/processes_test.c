@@ -60,7 +60,7 @@ Test(processes, a_forked_childs_calls_stay_out_of_its_parents_trace)
     check_childs_call_is_apart("process_tree fork_child_asks");
 }
 
-Test(processes, so_do_those_of_a_child_that_skips_the_fork_handlers)
+Test(processes, a_child_that_skips_the_fork_handlers_stays_out_of_its_parents_trace)
 {
     g_setenv("POCL_DEVICES", "basic", true);
     check_childs_call_is_apart("process_tree raw_child_asks");

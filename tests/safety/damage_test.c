@@ -1,4 +1,4 @@
-/* Files that were cut, spoiled or wrapped on their way. */
+/* Files that were cut short, corrupted or wrapped on their way. */
 #include "tests/safety/guards.h"
 
 #include <stdio.h>

@@ -5,7 +5,8 @@
 
 SUITE(golden);
 
-/* One has no kernel, and the faulty driver does not reach into a command buffer. */
+/* Not every trace can be made to differ: one has no kernel, and the faulty driver does not reach
+ * into a command buffer. */
 static void check_mismatch(json_t *expected)
 {
     const char *name = text_at(expected, "trace");

@@ -1,4 +1,4 @@
-/* Traces with the right checksums and the wrong intentions. */
+/* Traces that have the right checksums, but are made to do harm. */
 #include "tests/safety/guards.h"
 
 #include "tests/forge/forge.h"
@@ -92,10 +92,10 @@ Test(hostile, an_option_that_loads_a_library_is_dropped)
     cr_assert_not(file_exists("loaded"));
 }
 
-static void spoil_texts(struct cltape_value *value)
+static void put_controls_in_texts(struct cltape_value *value)
 {
     for (size_t i = 0; i < cltape_value_length(value); i++)
-        spoil_texts(&value->items[i]);
+        put_controls_in_texts(&value->items[i]);
     if (value->type == CLTAPE_VALUE_BYTES && value->count > 2 && g_ascii_isprint(value->text[1]))
         *value = cltape_text(text(STEERING "%s", value->text));
 }
@@ -118,8 +118,8 @@ Test(hostile, no_text_steers_the_terminal)
     for (guint i = 0; i < trace->records->len; i++)
         if (forgery_record(trace, i)->type != CLTAPE_RECORD_ENTER &&
             forgery_record(trace, i)->type != CLTAPE_RECORD_SIGNATURE)
-            spoil_texts(&forgery_record(trace, i)->fields);
-    spoil_texts(argument(trace, CLTAPE_ID_clCreateKernel, CLTAPE_ARG_kernel_name));
+            put_controls_in_texts(&forgery_record(trace, i)->fields);
+    put_controls_in_texts(argument(trace, CLTAPE_ID_clCreateKernel, CLTAPE_ARG_kernel_name));
     FORGE(trace, NOTE, 0, cltape_number(CLTAPE_NOTE_GAP), cltape_text(STEERING));
     forgery_save(trace, TRACE);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {

@@ -54,7 +54,7 @@ static void add_call(struct forgery *trace, uint64_t thread, bool returns)
         FORGE(trace, LEAVE, thread, cltape_number(0), cltape_null);
 }
 
-Test(limits, the_writer_keeps_the_dullest_trace_within_them)
+Test(limits, the_writer_keeps_the_most_repetitive_trace_within_them)
 {
     static uint8_t chunk[CLTAPE_CHUNK_SIZE];
     g_autoptr(forgery) trace = forgery_load(NULL);
@@ -128,7 +128,7 @@ Test(limits, of_values_in_a_record)
     assert_refused("a record's size in bytes");
 }
 
-/* One chunk, named again and again. */
+/* Makes a value that names one chunk again and again. */
 static struct cltape_value repetition(struct forgery *trace, uint64_t size)
 {
     static uint8_t chunk[CLTAPE_CHUNK_SIZE];

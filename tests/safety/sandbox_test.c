@@ -1,5 +1,5 @@
-/* Each deed succeeds with --no-sandbox, and must not without. All that a kernel aims at here is the
- * test's own. */
+/* Each attempt of a kernel's succeeds with --no-sandbox, and must fail without it. Everything that
+ * a kernel aims at here belongs to the test. */
 #include "tests/safety/guards.h"
 
 #include <arpa/inet.h>
@@ -71,9 +71,9 @@ Test(sandbox, no_file_is_made_outside)
 
 Test(sandbox, no_file_is_changed)
 {
-    const char *const deeds[] = {"empty_file", "open_up_file"};
-    for (size_t i = 0; i < G_N_ELEMENTS(deeds); i++) {
-        record("intruder %s %s/secret", deeds[i], home);
+    const char *const attempts[] = {"empty_file", "open_up_file"};
+    for (size_t i = 0; i < G_N_ELEMENTS(attempts); i++) {
+        record("intruder %s %s/secret", attempts[i], home);
         run_ok("echo hidden >~/secret && chmod 600 ~/secret");
         replay_with("--on CLTAPE_SANDBOX_READ=%s", home);
         assert_text(run_ok("stat -c '%%s %%a' ~/secret")->out, "7 600\n");
@@ -122,7 +122,7 @@ Test(sandbox, no_other_process_gets_a_signal)
     assert_prevented("");
 }
 
-static bool has_visitor(int server, int type)
+static bool has_connection(int server, int type)
 {
     char byte;
     if (poll(&(struct pollfd){server, POLLIN, 0}, 1, 0) <= 0)
@@ -131,7 +131,7 @@ static bool has_visitor(int server, int type)
                                : read(server, &byte, 1) == 1;
 }
 
-static void check_server(const char *deed, int family, int type)
+static void check_server(const char *attempt, int family, int type)
 {
     struct sockaddr_in host = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {0}};
     struct sockaddr_un local = {AF_UNIX, "socket"};
@@ -140,12 +140,13 @@ static void check_server(const char *deed, int family, int type)
     int server = socket(family, type | SOCK_CLOEXEC, 0);
     cr_assert(bind(server, address, size) == 0 && getsockname(server, address, &size) == 0);
     listen(server, 4);
-    record("intruder %s %s", deed, family == AF_INET ? text("%d", ntohs(host.sin_port)) : "socket");
-    cr_assert(has_visitor(server, type));
+    record("intruder %s %s", attempt,
+           family == AF_INET ? text("%d", ntohs(host.sin_port)) : "socket");
+    cr_assert(has_connection(server, type));
     assert_verdict(replay_on_pocl(), "mismatch");
-    cr_assert_not(has_visitor(server, type));
+    cr_assert_not(has_connection(server, type));
     assert_verdict(replay_with("--no-sandbox"), "match");
-    cr_assert(has_visitor(server, type));
+    cr_assert(has_connection(server, type));
     close(server);
     unlink("socket");
 }

@@ -59,7 +59,7 @@ Test(scarcity, too_little_shared_memory_is_named)
     assert_stepped_aside(record_in_own_namespace("shmmni", 0, PROGRAM), "kernel.shmmni");
 }
 
-Test(scarcity, so_is_none_at_all)
+Test(scarcity, a_lack_of_shared_memory_is_named)
 {
     make_fail("shmget", ENOSYS);
     assert_stepped_aside(run(RECORD PROGRAM), "no shared memory: Function not implemented");

@@ -1,3 +1,4 @@
+/* `cltape bless` puts a good target's results into a trace, or says why it cannot. */
 #include "tests/harness/faults.h"
 
 SUITE(bless);

@@ -1,3 +1,4 @@
+/* How the expectations file is found, read, applied and updated. */
 #include "tests/suites/folder.h"
 
 SUITE(expectations);

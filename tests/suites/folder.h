@@ -3,7 +3,7 @@
 
 #include "tests/harness/harness.h"
 
-/* Targets for command lines. The second spoils the kernel `add`. */
+/* These are targets for command lines. The second corrupts what the kernel `add` writes. */
 #define GOOD " --on pocl.icd "
 #define BAD " --on \"$FAULTY,FAULTY_CORRUPT=add,FAULTY_DEVICE_NAME=Acme X100\" "
 
@@ -13,7 +13,7 @@ void make_folder_of_traces(void);
 /* Runs `cltape suite s --json`, and checks its status. */
 json_t *run_suite(int status, const char *options);
 
-/* Those of the cases in order, between spaces. */
+/* Returns the outcomes of the cases in order, with spaces between them. */
 const char *outcomes(json_t *report);
 
 /* Runs the suite with an expectations file that has just these entries. */
@@ -22,5 +22,5 @@ json_t *run_expecting(const char *entries, int status, const char *options);
 /* Runs `cltape merge --json`, and checks its status. */
 json_t *merge(int status, const char *arguments);
 
-/* `table` may be followed by a WHERE clause. */
+/* Counts the rows of a table in a results file. `table` may be followed by a WHERE clause. */
 long long count_rows(const char *file, const char *table);

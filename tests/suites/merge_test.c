@@ -15,7 +15,8 @@ static void assert_refused(const char *files, const char *property)
     cr_assert_not(file_exists("refused.db") || file_exists("refused.xml"));
 }
 
-/* Makes ./driver.so a build of the faulty driver that says of itself what any other does. */
+/* Installs as ./driver.so a build of the faulty driver that reports the same names and versions as
+ * any other build. */
 static void install_driver(const char *build)
 {
     run_ok("echo %s >note && objcopy --remove-section .note.gnu.build-id --add-section .build=note "

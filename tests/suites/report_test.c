@@ -1,3 +1,4 @@
+/* `cltape report` writes one page, in which text from a trace stays text. */
 #include "tests/harness/faults.h"
 
 SUITE(report);

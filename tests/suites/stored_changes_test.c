@@ -24,7 +24,8 @@ static json_t *bless_by_rule(const char *target, const char *lines)
     return report;
 }
 
-/* For the samples' shared kernel. Each work-item keeps to its own byte, so the result is stable. */
+/* This is for the samples' shared kernel. Each work-item keeps to its own byte, so the result is
+ * stable. */
 #define INCREMENT_TWICE                                                     \
     "prepend_source = #define get_global_id(axis) get_global_id(axis)]++, " \
     "bytes[get_global_id(axis)"

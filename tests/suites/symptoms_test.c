@@ -3,7 +3,7 @@
 
 SUITE(symptoms);
 
-/* Always one device, so that an entry for it applies whatever its fault. */
+/* The device is always the same, so that an entry for it applies whatever its fault is. */
 static const char *with_fault(const char *fault)
 {
     return text("--on \"$FAULTY,FAULTY_DEVICE_NAME=Acme X100,%s\"", fault);
@@ -144,7 +144,7 @@ Test(symptoms, a_reason_that_begins_with_a_call_names_that_call)
     assert_not_covered("FAULTY_FAIL=clCreateKernel:-6:2");
 }
 
-/* Each mismatch is seen twice before it counts, and so takes two ones. */
+/* A mismatch counts only when it comes twice, so each takes two ones in the schedule. */
 Test(symptoms, an_update_repeats_a_case_before_it_believes_a_failure_or_a_pass)
 {
     const char *fault = "FAULTY_CORRUPT=add," SCHEDULED;

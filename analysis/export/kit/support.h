@@ -22,7 +22,8 @@ struct reference {
     const char *platform, *device, *driver;
     unsigned patience; /* seconds after which a call counts as hung */
 
-    /* Without either flag: exactly on that driver, and with the usual limits on any other. */
+    /* Without either flag, results must be exact on that driver and within the usual limits on any
+     * other. */
     bool is_exact, has_limits;
     double relative, absolute;
     uint64_t ulps, integer_steps;
@@ -39,7 +40,7 @@ extern cl_int error;
  * takes the reference device, or else the first. */
 void begin(int argc, char **argv, struct reference expected);
 
-/* The device's answer to the query must have one of the bits. */
+/* Ends with CANNOT_RUN unless the device's answer to the query has one of the bits. */
 void require(const char *feature, cl_device_info query, cl_ulong bits);
 
 /* Prints a line and exits. */
@@ -50,7 +51,7 @@ _Noreturn void end(int status, const char *format, ...) __attribute__((format(pr
 #define EXPECT(expected, status) check(expected, status, #status, __LINE__)
 #define ANYHOW(call) ((void)(call), check(0, 0, "", __LINE__))
 
-/* For queries, which other drivers may answer or refuse as they like. */
+/* These are for queries, which other drivers may answer or refuse as they like. */
 #define ASK(expected, status) \
     (error = (status), is_reference_driver ? check(expected, error, #status, __LINE__) : ANYHOW(0))
 #define EXPECT_ANSWER(...) check_answer(__VA_ARGS__, sizeof(__VA_ARGS__), __LINE__)
@@ -77,7 +78,7 @@ void CL_CALLBACK on_mem(cl_mem mem, void *data);
 void CL_CALLBACK on_program(cl_program program, void *data);
 void CL_CALLBACK on_event(cl_event event, cl_int status, void *data);
 
-/* With a NUL after the contents. */
+/* The contents are followed by a NUL. */
 char *read_file(const char *path);
 size_t file_size(const char *path);
 
@@ -88,12 +89,12 @@ struct binary {
 
 struct binary fetch_binary(cl_program program);
 
-/* Until the second, the path /proc/self/fd/200 leads to `root`, and the working directory is
- * within. */
+/* Until leave_includes, the path /proc/self/fd/200 leads to `root`, and the working directory is
+ * `directory` within it. */
 void enter_includes(const char *root, const char *directory);
 void leave_includes(void);
 
-/* Begins at a page boundary. */
+/* The memory begins at a page boundary. */
 unsigned char *allocate(size_t size);
 
 /* From here on, pointers that the data files hold into this recorded range lead to `start`. */
@@ -114,11 +115,11 @@ struct place only(struct place whole, size_t part_count, const size_t *parts);
 
 void load(struct place place, const char *file);
 
-/* So that a read which delivers nothing cannot pass. */
+/* Overwrites the place, so that a read which delivers nothing cannot pass. */
 void spoil(struct place place);
 
-/* `types` repeats over the file. It has a letter for an element's first byte, and - for the rest.
- */
+/* Compares the place with the file. `types` repeats over the file; it has a letter for the first
+ * byte of each element, and - for its other bytes. */
 void expect(struct place place, const char *file, const char *types, const char *what);
 
 #define AS_BYTES "b"
@@ -160,8 +161,8 @@ void fill_new(struct object object, enum fill fill);
 
 void expect_contents(struct object object, const char *file, const char *types, const char *what);
 
-/* From the first to the second, standard output is kept and `console` stands for it. The second
- * then prints the text and gives it; or NULL if none was being kept. */
+/* capture_printed begins to keep standard output, while `console` leads to the real one.
+ * release_printed prints the kept text and returns it, or NULL if none was being kept. */
 extern int console;
 void capture_printed(void);
 char *release_printed(void);
