@@ -49,7 +49,7 @@ struct cltape_replay_setup cltape_session_setup(struct cltape_session *session,
 
 struct cltape_observation *cltape_session_observe(struct cltape_session *session,
                                                   const struct cltape_opened_target *opened,
-                                                  struct cltape_observer observer);
+                                                  struct cltape_task observer);
 
 /* As `cltape replay` does it. */
 struct cltape_replay *cltape_session_replay(struct cltape_session *session,
@@ -57,5 +57,4 @@ struct cltape_replay *cltape_session_replay(struct cltape_session *session,
 
 /* With the good target as the leader, and past the kernels that the session ignores. */
 struct cltape_lockstep *cltape_session_lockstep(struct cltape_session *session,
-                                                struct cltape_pair pair,
-                                                struct cltape_lockstep_plan plan);
+                                                struct cltape_pair pair, struct cltape_task plan);

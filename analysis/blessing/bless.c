@@ -2,7 +2,6 @@
 
 #include "analysis/blessing/transcription.h"
 #include "analysis/traces/composer.h"
-#include "replayer/observers/unread.h"
 
 #include <inttypes.h>
 
@@ -20,9 +19,9 @@ struct unread {
     cltape_id object;
 };
 
-static struct cltape_deviation deviation_at(const struct blessing *blessing, uint64_t call)
+static struct cltape_outcome deviation_at(const struct blessing *blessing, uint64_t call)
 {
-    return cltape_observation_deviation(blessing->run, CLTAPE_DEPOSIT_DEVIATION, call);
+    return cltape_observation_outcome(blessing->run, CLTAPE_LOG_OUTCOME, call);
 }
 
 static void add_reference(struct blessing *blessing, cltape_id recorded)
@@ -47,7 +46,7 @@ static void add_reference(struct blessing *blessing, cltape_id recorded)
 /* What the call gave out no longer holds if it went another way. */
 static void leave(struct blessing *blessing, struct cltape_call call)
 {
-    struct cltape_deviation deviation = deviation_at(blessing, call.number);
+    struct cltape_outcome deviation = deviation_at(blessing, call.number);
     bool has_changed = deviation.verdict != CLTAPE_VERDICT_MATCH;
     if (deviation.difference.is_status)
         call.status = deviation.difference.status;
@@ -64,7 +63,7 @@ static void correct_build(struct blessing *blessing, struct cltape_value *fields
 {
     void *call =
         g_hash_table_lookup(blessing->builds, cltape_pointer(fields[CLTAPE_BUILD_PROGRAM].number));
-    struct cltape_deviation deviation = deviation_at(
+    struct cltape_outcome deviation = deviation_at(
         blessing, (uintptr_t)(call ? call : g_hash_table_lookup(blessing->builds, NULL)));
     if (deviation.verdict == CLTAPE_VERDICT_MATCH)
         return;
@@ -98,7 +97,7 @@ static void correct_output(struct blessing *blessing, const struct cltape_record
     if (CLTAPE_FIELD(record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_UNREAD)
         return;
     struct cltape_transcribed output = cltape_transcription_get(
-        blessing->transcription, CLTAPE_DEPOSIT_OUTPUT, blessing->composer.position);
+        blessing->transcription, CLTAPE_LOG_OUTPUT, blessing->composer.position);
     if (output.bytes)
         add_output(blessing, record->fields.items, output);
     else
@@ -123,7 +122,7 @@ static void add_contents(struct blessing *blessing, cltape_id object,
 static void add_unread_object(struct blessing *blessing, cltape_id object)
 {
     struct cltape_transcribed contents =
-        cltape_transcription_get(blessing->transcription, CLTAPE_DEPOSIT_CONTENTS, object);
+        cltape_transcription_get(blessing->transcription, CLTAPE_LOG_CONTENTS, object);
     if (contents.is_changing)
         g_hash_table_add(blessing->test->varying, cltape_pointer(object));
     if (contents.bytes && !g_hash_table_contains(blessing->test->varying, cltape_pointer(object)))
@@ -152,12 +151,10 @@ static int compare_unread(const void *first, const void *second)
 static GArray *list_unread(const struct cltape_observation *run)
 {
     GArray *list = g_array_new(false, false, sizeof(struct unread));
-    GHashTableIter objects;
-    g_hash_table_iter_init(&objects, cltape_deposits_of(run->deposits, CLTAPE_DEPOSIT_UNREAD));
-    for (void *object; g_hash_table_iter_next(&objects, &object, NULL);) {
-        struct unread unread = {.object = (uintptr_t)object};
-        if (cltape_deposits_take(run->deposits, CLTAPE_DEPOSIT_UNREAD, unread.object,
-                                 &unread.position, sizeof unread.position))
+    for (size_t i = 0; i < cltape_log_count(run->log, CLTAPE_LOG_UNREAD); i++) {
+        struct unread unread = {.object = cltape_log_at(run->log, CLTAPE_LOG_UNREAD, i).key};
+        if (cltape_log_copy(run->log, CLTAPE_LOG_UNREAD, unread.object, &unread.position,
+                            sizeof unread.position))
             g_array_append_val(list, unread);
     }
     g_array_sort(list, compare_unread);
@@ -198,7 +195,7 @@ static char *explain_new_failure(const struct cltape_observation *run, uint64_t 
 {
     for (uint64_t call = 1; call <= calls; call++) {
         struct cltape_difference difference =
-            cltape_observation_deviation(run, CLTAPE_DEPOSIT_DEVIATION, call).difference;
+            cltape_observation_outcome(run, CLTAPE_LOG_OUTCOME, call).difference;
         if (difference.status != CL_SUCCESS)
             return g_strdup_printf("call %" PRIu64 " %s: %s", call, difference.function,
                                    difference.message);

@@ -3,7 +3,6 @@
 #include "analysis/blessing/bless.h"
 #include "common/id_table.h"
 #include "model/graph/selection.h"
-#include "replayer/observers/snapshot.h"
 
 #include <unistd.h>
 
@@ -53,12 +52,11 @@ struct cltape_draft *cltape_workbench_draft(struct cltape_workbench *bench,
 }
 
 struct cltape_observation *cltape_workbench_snapshot(struct cltape_workbench *bench, uint64_t call,
-                                                     uint8_t fill)
+                                                     enum cltape_fill fill)
 {
     cltape_session_progress(bench->session, "replaying up to the command, for its inputs");
-    struct cltape_observer observer = cltape_snapshot(call);
-    observer.fill = fill;
-    return cltape_session_observe(bench->session, bench->opened, observer);
+    struct cltape_task task = {fill, .observer = CLTAPE_OBSERVE_SNAPSHOT, .stop_before = call};
+    return cltape_session_observe(bench->session, bench->opened, task);
 }
 
 bool *cltape_snapshot_selection(const struct cltape_graph *graph, GHashTable *snapshot,

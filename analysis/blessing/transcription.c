@@ -1,7 +1,6 @@
 #include "analysis/blessing/transcription.h"
 
 #include "replayer/compare/printed.h"
-#include "replayer/observers/transcript.h"
 
 #include <string.h>
 
@@ -13,7 +12,7 @@ enum {
 static bool mark_word(const uint8_t *zeroed, const uint8_t *huge, size_t size, uint8_t *unwritten)
 {
     for (size_t i = 0; i < size; i++)
-        if (zeroed[i] != huge[i] && (zeroed[i] != 0 || huge[i] != CLTAPE_HUGE_BYTE))
+        if (zeroed[i] != huge[i] && !cltape_is_copy_of_fills(zeroed[i], huge[i]))
             return false;
     for (size_t i = 0; i < size; i++)
         unwritten[i] = zeroed[i] != huge[i];
@@ -37,10 +36,10 @@ struct cltape_transcribed cltape_transcribed_from(GBytes *zeroed, GBytes *huge)
 }
 
 struct cltape_transcribed cltape_transcription_get(const struct cltape_transcription *transcription,
-                                                   enum cltape_deposit_kind kind, uint64_t key)
+                                                   enum cltape_log_kind kind, uint64_t key)
 {
-    return cltape_transcribed_from(cltape_observation_deposit(transcription->zeroed, kind, key),
-                                   cltape_observation_deposit(transcription->huge, kind, key));
+    return cltape_transcribed_from(cltape_observation_entry(transcription->zeroed, kind, key),
+                                   cltape_observation_entry(transcription->huge, kind, key));
 }
 
 static bool has_other_ending_or_text(const struct cltape_observation *first,
@@ -59,12 +58,10 @@ bool cltape_transcript_is_changed(const struct cltape_observation *first,
                                   const struct cltape_observation *second)
 {
     bool has_changed = has_other_ending_or_text(first, second);
-    GHashTableIter outputs;
-    g_hash_table_iter_init(&outputs, cltape_deposits_of(first->deposits, CLTAPE_DEPOSIT_OUTPUT));
-    for (void *position, *bytes;
-         !has_changed && g_hash_table_iter_next(&outputs, &position, &bytes);) {
+    for (size_t i = 0; !has_changed && i < cltape_log_count(first->log, CLTAPE_LOG_OUTPUT); i++) {
+        struct cltape_log_entry entry = cltape_log_at(first->log, CLTAPE_LOG_OUTPUT, i);
         struct cltape_transcribed output = cltape_transcribed_from(
-            bytes, cltape_observation_deposit(second, CLTAPE_DEPOSIT_OUTPUT, (uintptr_t)position));
+            entry.bytes, cltape_observation_entry(second, CLTAPE_LOG_OUTPUT, entry.key));
         g_free(output.unwritten);
         has_changed = output.is_changing;
     }
@@ -72,13 +69,13 @@ bool cltape_transcript_is_changed(const struct cltape_observation *first,
 }
 
 /* Tells a result that changes with the fill from one that changes by itself. */
-static bool repeat(struct cltape_replay_setup setup, struct cltape_observer observer,
+static bool repeat(struct cltape_replay_setup setup, struct cltape_task task,
                    const struct cltape_observation *before, struct cltape_transcription *self,
                    struct cltape_error *error)
 {
     if (before->findings.verdict != CLTAPE_VERDICT_MATCH)
         return true;
-    g_autoptr(cltape_observation) again = cltape_observe(setup, &observer, error);
+    g_autoptr(cltape_observation) again = cltape_observe(setup, task, error);
     self->varies = again && cltape_transcript_is_changed(before, again);
     return again;
 }
@@ -100,46 +97,45 @@ static bool is_changed_by_noise(struct cltape_transcribed output, GBytes *noisy)
 static bool try_noise(struct cltape_replay_setup setup, struct cltape_transcription *self,
                       struct cltape_error *error)
 {
-    if (!self->zeroed->has_exposed_fresh_memory)
+    if (!self->zeroed->uses_uninitialised)
         return true;
-    struct cltape_observer observer = cltape_transcript(0, false);
-    observer.has_noise = true;
-    g_autoptr(cltape_observation) noisy = cltape_observe(setup, &observer, error);
+    struct cltape_task task = {CLTAPE_FILL_NOISE, .observer = CLTAPE_OBSERVE_TRANSCRIPT};
+    g_autoptr(cltape_observation) noisy = cltape_observe(setup, task, error);
     if (!noisy)
         return false;
     self->has_derived_bytes = has_other_ending_or_text(self->zeroed, noisy);
-    GHashTableIter outputs;
-    g_hash_table_iter_init(&outputs,
-                           cltape_deposits_of(self->zeroed->deposits, CLTAPE_DEPOSIT_OUTPUT));
-    for (void *key; !self->has_derived_bytes && g_hash_table_iter_next(&outputs, &key, NULL);) {
-        struct cltape_transcribed output =
-            cltape_transcription_get(self, CLTAPE_DEPOSIT_OUTPUT, (uintptr_t)key);
-        self->has_derived_bytes = is_changed_by_noise(
-            output, cltape_observation_deposit(noisy, CLTAPE_DEPOSIT_OUTPUT, (uintptr_t)key));
+    const struct cltape_log *log = self->zeroed->log;
+    for (size_t i = 0; !self->has_derived_bytes && i < cltape_log_count(log, CLTAPE_LOG_OUTPUT);
+         i++) {
+        uint64_t key = cltape_log_at(log, CLTAPE_LOG_OUTPUT, i).key;
+        struct cltape_transcribed output = cltape_transcription_get(self, CLTAPE_LOG_OUTPUT, key);
+        self->has_derived_bytes =
+            is_changed_by_noise(output, cltape_observation_entry(noisy, CLTAPE_LOG_OUTPUT, key));
         g_free(output.unwritten);
     }
-    return !self->has_derived_bytes || repeat(setup, observer, noisy, self, error);
+    return !self->has_derived_bytes || repeat(setup, task, noisy, self, error);
 }
 
 struct cltape_transcription *cltape_transcribe(struct cltape_replay_setup setup, bool is_test,
                                                struct cltape_error *error)
 {
     g_autoptr(cltape_transcription) self = g_new0(struct cltape_transcription, 1);
-    struct cltape_observer observer = cltape_transcript(0, is_test);
-    if (!(self->zeroed = cltape_observe(setup, &observer, error)))
+    struct cltape_task task = {CLTAPE_FILL_ZERO,
+                               .observer = is_test ? CLTAPE_OBSERVE_TRANSCRIPT_AND_UNREAD
+                                                   : CLTAPE_OBSERVE_TRANSCRIPT};
+    if (!(self->zeroed = cltape_observe(setup, task, error)))
         return NULL;
-    bool has_unread =
-        g_hash_table_size(cltape_deposits_of(self->zeroed->deposits, CLTAPE_DEPOSIT_UNREAD));
+    bool has_unread = cltape_log_count(self->zeroed->log, CLTAPE_LOG_UNREAD);
     if (!is_test || self->zeroed->findings.verdict != CLTAPE_VERDICT_MATCH ||
-        (!self->zeroed->has_exposed_fresh_memory && !has_unread))
+        (!self->zeroed->uses_uninitialised && !has_unread))
         return g_steal_pointer(&self);
-    observer = cltape_transcript(CLTAPE_HUGE_BYTE, true);
-    if (!(self->huge = cltape_observe(setup, &observer, error)))
+    task.fill = CLTAPE_FILL_HUGE;
+    if (!(self->huge = cltape_observe(setup, task, error)))
         return NULL;
     if (!cltape_transcript_is_changed(self->zeroed, self->huge))
         return try_noise(setup, self, error) ? g_steal_pointer(&self) : NULL;
     self->has_derived_bytes = true;
-    return repeat(setup, observer, self->huge, self, error) ? g_steal_pointer(&self) : NULL;
+    return repeat(setup, task, self->huge, self, error) ? g_steal_pointer(&self) : NULL;
 }
 
 void cltape_transcription_destroy(struct cltape_transcription *transcription)
@@ -151,7 +147,7 @@ void cltape_transcription_destroy(struct cltape_transcription *transcription)
 
 struct cltape_value cltape_transcription_fill(const struct cltape_transcription *transcription)
 {
-    if (!transcription->zeroed->has_exposed_fresh_memory)
+    if (!transcription->zeroed->uses_uninitialised)
         return cltape_null;
     return cltape_number(transcription->huge && !transcription->has_derived_bytes);
 }

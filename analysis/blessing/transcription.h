@@ -1,6 +1,6 @@
 /* What a blessing puts into a trace: one device's outputs, and what it does with fresh memory.
  *
- * The trace is replayed with zeroes in new objects, and then with CLTAPE_HUGE_BYTE. Bytes that are
+ * The trace is replayed with zeroes in new objects, and then with the huge fill. Bytes that are
  * a copy of both fills are the ones that the device leaves unwritten. If nothing else changes, not
  * even with noise, replays get noise: a lost byte then passes only if the noise has its value.
  * A program that computes with fresh memory gets zeroes. */
@@ -26,13 +26,13 @@ struct cltape_value cltape_transcription_fill(const struct cltape_transcription 
 
 /* An output or an object's contents. Those that are unwritten are 0. */
 struct cltape_transcribed {
-    GBytes *bytes; /* NULL if there is no such deposit; it lasts as long as the transcription */
+    GBytes *bytes;      /* NULL if there is no such entry; it lasts as long as the transcription */
     uint8_t *unwritten; /* 1 for each such byte; NULL if there is none. Free it. */
     bool is_changing;   /* other bytes differ between the two runs as well */
 };
 
 struct cltape_transcribed cltape_transcription_get(const struct cltape_transcription *transcription,
-                                                   enum cltape_deposit_kind kind, uint64_t key);
+                                                   enum cltape_log_kind kind, uint64_t key);
 
 /* The same for any two runs with those fills; `huge` may be NULL. */
 struct cltape_transcribed cltape_transcribed_from(GBytes *zeroed, GBytes *huge);

@@ -1,7 +1,6 @@
 #include "analysis/export/masks.h"
 
 #include "analysis/blessing/transcription.h"
-#include "replayer/observers/transcript.h"
 #include "replayer/run/witnesses.h"
 
 enum {
@@ -19,10 +18,10 @@ static const char letters[CLTAPE_ELEMENT_COUNT] = {
 static bool find_unwritten(struct cltape_replay_setup setup, struct cltape_masks *masks,
                            struct cltape_error *error)
 {
-    if (masks->fills || !masks->zeroed->has_exposed_fresh_memory)
+    if (masks->fills || !masks->zeroed->uses_uninitialised)
         return true;
-    struct cltape_observer observer = cltape_typed_transcript(CLTAPE_HUGE_BYTE);
-    masks->filled = cltape_observe(setup, &observer, error);
+    struct cltape_task task = {CLTAPE_FILL_HUGE, .observer = CLTAPE_OBSERVE_TYPES};
+    masks->filled = cltape_observe(setup, task, error);
     /* A result that is computed from fresh memory is checked, so it needs known contents there. */
     masks->fills = masks->filled && cltape_transcript_is_changed(masks->zeroed, masks->filled);
     return masks->filled;
@@ -31,9 +30,9 @@ static bool find_unwritten(struct cltape_replay_setup setup, struct cltape_masks
 static bool learn_from(struct cltape_replay_setup setup, struct cltape_masks *masks,
                        struct cltape_error *error)
 {
-    struct cltape_observer observer = cltape_typed_transcript(0);
+    struct cltape_task task = {CLTAPE_FILL_ZERO, .observer = CLTAPE_OBSERVE_TYPES};
     g_clear_pointer(&masks->zeroed, cltape_observation_destroy);
-    masks->zeroed = cltape_observe(setup, &observer, error);
+    masks->zeroed = cltape_observe(setup, task, error);
     return masks->zeroed && (masks->shortfall || find_unwritten(setup, masks, error));
 }
 
@@ -67,7 +66,7 @@ static bool learn(struct cltape_session *session, const struct cltape_opened_tar
         masks->shortfall = cltape_findings_explain(&replay->findings);
     if (!replay || !learn_from(cltape_session_setup(session, opened), masks, &session->error))
         return false;
-    if (!masks->shortfall || masks->fills || !masks->zeroed->has_exposed_fresh_memory)
+    if (!masks->shortfall || masks->fills || !masks->zeroed->uses_uninitialised)
         return true;
     g_autoptr(cltape_production) production = cltape_production_create(
         session->prescan, opened->device_list, &session->options, &session->error);
@@ -101,18 +100,17 @@ void cltape_masks_destroy(struct cltape_masks *masks)
     g_free(masks);
 }
 
-static const uint8_t *bytes_at(const struct cltape_observation *run, enum cltape_deposit_kind kind,
+static const uint8_t *bytes_at(const struct cltape_observation *run, enum cltape_log_kind kind,
                                uint64_t position, size_t size)
 {
-    GBytes *bytes = cltape_observation_deposit(run, kind, position);
+    GBytes *bytes = cltape_observation_entry(run, kind, position);
     return bytes && g_bytes_get_size(bytes) == size ? g_bytes_get_data(bytes, NULL) : NULL;
 }
 
 GBytes *cltape_masks_output(const struct cltape_masks *masks, uint64_t position)
 {
-    return masks->shortfall
-               ? NULL
-               : cltape_observation_deposit(masks->zeroed, CLTAPE_DEPOSIT_OUTPUT, position);
+    return masks->shortfall ? NULL
+                            : cltape_observation_entry(masks->zeroed, CLTAPE_LOG_OUTPUT, position);
 }
 
 static char *shorten(char *types, size_t size)
@@ -128,12 +126,12 @@ static char *shorten(char *types, size_t size)
 
 char *cltape_masks_types(const struct cltape_masks *masks, uint64_t position, size_t size)
 {
-    const uint8_t *elements = bytes_at(masks->zeroed, CLTAPE_DEPOSIT_TYPES, position, size);
+    const uint8_t *elements = bytes_at(masks->zeroed, CLTAPE_LOG_TYPES, position, size);
     g_autofree uint8_t *unwritten =
-        bytes_at(masks->zeroed, CLTAPE_DEPOSIT_OUTPUT, position, size)
+        bytes_at(masks->zeroed, CLTAPE_LOG_OUTPUT, position, size)
             ? cltape_transcribed_from(
-                  cltape_observation_deposit(masks->zeroed, CLTAPE_DEPOSIT_OUTPUT, position),
-                  cltape_observation_deposit(masks->filled, CLTAPE_DEPOSIT_OUTPUT, position))
+                  cltape_observation_entry(masks->zeroed, CLTAPE_LOG_OUTPUT, position),
+                  cltape_observation_entry(masks->filled, CLTAPE_LOG_OUTPUT, position))
                   .unwritten
             : NULL;
     char *types = g_strnfill(size, 'b');

@@ -196,7 +196,7 @@ static bool confirm_bounds(struct bisect *bisect)
 static void swap_ends(struct bisect *bisect)
 {
     struct cltape_divergence *sought = bisect->sought;
-    struct cltape_deviation call_outcome = sought->sides[CLTAPE_GOOD].call_outcome;
+    struct cltape_outcome call_outcome = sought->sides[CLTAPE_GOOD].call_outcome;
     sought->sides[CLTAPE_GOOD].call_outcome = sought->sides[CLTAPE_BAD].call_outcome;
     sought->sides[CLTAPE_BAD].call_outcome = call_outcome;
     bisect->search->bounds[CLTAPE_GOOD] = bisect->ends[CLTAPE_BAD];

@@ -7,22 +7,20 @@ uint64_t cltape_call_outcome_end(const struct cltape_observation *run)
     return run->findings.has_begun ? run->findings.current_call : 0;
 }
 
-struct cltape_deviation cltape_call_outcome_at(const struct cltape_observation *run, uint64_t call)
+struct cltape_outcome cltape_call_outcome_at(const struct cltape_observation *run, uint64_t call)
 {
     const struct cltape_findings *findings = &run->findings;
     uint64_t end = cltape_call_outcome_end(run);
     if (call == end && cltape_verdict_is_death(findings->verdict))
-        return (struct cltape_deviation){.verdict = findings->verdict,
-                                         .difference = findings->first};
-    struct cltape_deviation call_outcome =
-        cltape_observation_deviation(run, CLTAPE_DEPOSIT_DEVIATION, call);
+        return (struct cltape_outcome){.verdict = findings->verdict, .difference = findings->first};
+    struct cltape_outcome call_outcome = cltape_observation_outcome(run, CLTAPE_LOG_OUTCOME, call);
     if (call_outcome.verdict == CLTAPE_VERDICT_MATCH && call >= end)
         call_outcome.verdict = CLTAPE_VERDICT_UNSUPPORTED;
     return call_outcome;
 }
 
-bool cltape_call_outcome_agrees(const struct cltape_deviation *first,
-                                const struct cltape_deviation *second)
+bool cltape_call_outcome_agrees(const struct cltape_outcome *first,
+                                const struct cltape_outcome *second)
 {
     const struct cltape_difference *one = &first->difference, *other = &second->difference;
     if (first->verdict != second->verdict)
@@ -34,7 +32,7 @@ bool cltape_call_outcome_agrees(const struct cltape_deviation *first,
 }
 
 static cl_int status_of(const struct cltape_prescan *prescan,
-                        const struct cltape_deviation *call_outcome, uint64_t call)
+                        const struct cltape_outcome *call_outcome, uint64_t call)
 {
     return call_outcome->verdict == CLTAPE_VERDICT_MATCH
                ? cltape_prescan_result(prescan, call).status
@@ -43,7 +41,7 @@ static cl_int status_of(const struct cltape_prescan *prescan,
 
 cl_int cltape_call_outcome_status(const struct cltape_observation *run, uint64_t call)
 {
-    struct cltape_deviation call_outcome = cltape_call_outcome_at(run, call);
+    struct cltape_outcome call_outcome = cltape_call_outcome_at(run, call);
     return status_of(run->production->cast->prescan, &call_outcome, call);
 }
 
@@ -61,8 +59,8 @@ static bool splits_at(const struct cltape_observation *first,
                       const struct cltape_observation *second, uint64_t call)
 {
     const struct cltape_prescan *prescan = first->production->cast->prescan;
-    struct cltape_deviation one = cltape_call_outcome_at(first, call),
-                            other = cltape_call_outcome_at(second, call);
+    struct cltape_outcome one = cltape_call_outcome_at(first, call),
+                          other = cltape_call_outcome_at(second, call);
     if (one.verdict == CLTAPE_VERDICT_UNSUPPORTED || other.verdict == CLTAPE_VERDICT_UNSUPPORTED ||
         cltape_call_outcome_agrees(&one, &other))
         return false;
@@ -77,18 +75,17 @@ uint64_t cltape_call_outcome_first_split(const struct cltape_observation *first,
     uint64_t end = MIN(cltape_call_outcome_end(first), cltape_call_outcome_end(second));
     uint64_t split = end != UINT64_MAX && splits_at(first, second, end) ? end : UINT64_MAX;
     for (size_t i = 0; i < G_N_ELEMENTS(runs); i++) {
-        GHashTableIter deviations;
-        g_hash_table_iter_init(&deviations,
-                               cltape_deposits_of(runs[i]->deposits, CLTAPE_DEPOSIT_DEVIATION));
-        for (void *call; g_hash_table_iter_next(&deviations, &call, NULL);)
-            if ((uintptr_t)call < split && splits_at(first, second, (uintptr_t)call))
-                split = (uintptr_t)call;
+        for (size_t at = 0; at < cltape_log_count(runs[i]->log, CLTAPE_LOG_OUTCOME); at++) {
+            uint64_t call = cltape_log_at(runs[i]->log, CLTAPE_LOG_OUTCOME, at).key;
+            if (call < split && splits_at(first, second, call))
+                split = call;
+        }
     }
     return split;
 }
 
 static struct cltape_label label_of(const struct cltape_prescan *prescan,
-                                    const struct cltape_deviation *call_outcome,
+                                    const struct cltape_outcome *call_outcome,
                                     const struct cltape_difference *odd)
 {
     struct cltape_label label = call_outcome->difference.actual;
@@ -102,8 +99,8 @@ static struct cltape_label label_of(const struct cltape_prescan *prescan,
 }
 
 struct cltape_difference cltape_call_outcome_contrast(const struct cltape_session *session,
-                                                      const struct cltape_deviation *good,
-                                                      const struct cltape_deviation *bad)
+                                                      const struct cltape_outcome *good,
+                                                      const struct cltape_outcome *bad)
 {
     const struct cltape_prescan *prescan = session->prescan;
     const struct cltape_difference *odd =

@@ -4,7 +4,7 @@
 
 #include "analysis/session.h"
 
-struct cltape_deviation cltape_call_outcome_at(const struct cltape_observation *run, uint64_t call);
+struct cltape_outcome cltape_call_outcome_at(const struct cltape_observation *run, uint64_t call);
 
 /* The result code that the call gave. */
 cl_int cltape_call_outcome_status(const struct cltape_observation *run, uint64_t call);
@@ -12,8 +12,8 @@ cl_int cltape_call_outcome_status(const struct cltape_observation *run, uint64_t
 /* The call in which the replay ended early, or UINT64_MAX. */
 uint64_t cltape_call_outcome_end(const struct cltape_observation *run);
 
-bool cltape_call_outcome_agrees(const struct cltape_deviation *first,
-                                const struct cltape_deviation *second);
+bool cltape_call_outcome_agrees(const struct cltape_outcome *first,
+                                const struct cltape_outcome *second);
 
 /* The first call that both replays got to, and that went differently; or UINT64_MAX. */
 uint64_t cltape_call_outcome_first_split(const struct cltape_observation *first,
@@ -21,5 +21,5 @@ uint64_t cltape_call_outcome_first_split(const struct cltape_observation *first,
 
 /* Puts the two sides of a split into one difference. */
 struct cltape_difference cltape_call_outcome_contrast(const struct cltape_session *session,
-                                                      const struct cltape_deviation *good,
-                                                      const struct cltape_deviation *bad);
+                                                      const struct cltape_outcome *good,
+                                                      const struct cltape_outcome *bad);

@@ -28,12 +28,12 @@ static enum cltape_target_class by_result(struct cltape_session *session,
             session, (struct cltape_pair){{ends.targets[role], opened}}, sought);
         if (!pass)
             return CLTAPE_NOT_JUDGED;
-        const struct cltape_deviation *fault = &pass->findings[CLTAPE_FOUND_FAULT],
-                                      *doubt = &pass->findings[CLTAPE_FOUND_DOUBT];
+        const struct cltape_outcome *fault = &pass->findings[CLTAPE_FOUND_FAULT],
+                                    *doubt = &pass->findings[CLTAPE_FOUND_DOUBT];
         if (!pass->has_reached_focus)
-            return neither(reason,
-                           g_strdup(*pass->shortfall ? pass->shortfall
-                                                     : "the command's result cannot be read"));
+            return neither(
+                reason,
+                g_strdup(*pass->obstacle ? pass->obstacle : "the command's result cannot be read"));
         if (fault->verdict == CLTAPE_VERDICT_MATCH && doubt->verdict == CLTAPE_VERDICT_MATCH)
             return role == CLTAPE_GOOD ? CLTAPE_LIKE_GOOD : CLTAPE_LIKE_BAD;
         if (role != CLTAPE_GOOD)
@@ -55,7 +55,7 @@ static enum cltape_target_class by_call_outcome(struct cltape_session *session,
         cltape_session_observe(session, opened, cltape_diff_observer(sought));
     if (!run)
         return CLTAPE_NOT_JUDGED;
-    struct cltape_deviation call_outcome = cltape_call_outcome_at(run, sought->first.call);
+    struct cltape_outcome call_outcome = cltape_call_outcome_at(run, sought->first.call);
     if (call_outcome.verdict == CLTAPE_VERDICT_UNSUPPORTED)
         return neither(reason, cltape_findings_explain(&run->findings));
     if (cltape_call_outcome_agrees(&call_outcome, &sought->sides[CLTAPE_GOOD].call_outcome))

@@ -2,14 +2,12 @@
 
 #include "analysis/faults/call_outcome.h"
 #include "analysis/faults/outputs.h"
-#include "replayer/observers/sync_each.h"
 
 #include <inttypes.h>
 
 enum {
     STEADINESS_TRIES = 3,
     STEADINESS_TRIES_FOR_ROUNDING = 10, /* a sum by atomics often comes out the same */
-    SECOND_FILL = 0x41,                 /* a modest number as a half, a float and a double */
 };
 
 /* The second fill may make a program loop for ever that counts on zeroes in new memory. */
@@ -26,15 +24,16 @@ struct diff {
 };
 
 /* `paced_without` is as in a divergence. */
-static struct cltape_observer call_outcome_observer(const char *synced_without)
+static struct cltape_task call_outcome_observer(const char *synced_without)
 {
-    struct cltape_observer observer =
-        *synced_without ? cltape_sync_each(synced_without) : (struct cltape_observer){0};
-    observer.compares_refusals = observer.fills = true;
-    return observer;
+    enum cltape_observer_kind kind = !*synced_without ? CLTAPE_OBSERVE_OUTCOMES
+                                     : g_str_equal(synced_without, "clFinish")
+                                         ? CLTAPE_OBSERVE_AWAIT_EACH
+                                         : CLTAPE_OBSERVE_FINISH_EACH;
+    return (struct cltape_task){.observer = kind, .compares_refusals = true};
 }
 
-struct cltape_observer cltape_diff_observer(const struct cltape_divergence *sought)
+struct cltape_task cltape_diff_observer(const struct cltape_divergence *sought)
 {
     return call_outcome_observer(sought ? sought->synced_without : "");
 }
@@ -43,13 +42,13 @@ struct cltape_lockstep *cltape_diff_revisit(struct cltape_session *session, stru
                                             const struct cltape_divergence *sought)
 {
     bool is_output = sought->symptom == CLTAPE_WRONG_OUTPUT;
-    struct cltape_lockstep_plan plan = {
-        .stop_before = sought->compared_until,
-        .focus = is_output ? sought->output : sought->first.call,
-        .is_exact = sought->is_exact,
-        .only_outputs = is_output,
-        .compares_printf = sought->first.is_printed,
+    struct cltape_task plan = {
         .fill = sought->fill,
+        .stop_before = sought->compared_until,
+        .lockstep = {.focus = is_output ? sought->output : sought->first.call,
+                     .is_exact = sought->is_exact,
+                     .only_outputs = is_output,
+                     .compares_printf = sought->first.is_printed},
     };
     return cltape_session_lockstep(session, pair, plan);
 }
@@ -63,7 +62,7 @@ struct cltape_lockstep *cltape_diff_confirm(struct cltape_session *session, stru
                                             struct cltape_divergence *found)
 {
     struct cltape_lockstep *again = cltape_diff_revisit(session, pair, found);
-    const struct cltape_deviation *repeated = cltape_lockstep_found(again, CLTAPE_FOUND_FAULT);
+    const struct cltape_outcome *repeated = cltape_lockstep_found(again, CLTAPE_FOUND_FAULT);
     bool is_steady = repeated && repeated->fingerprint == found->fingerprint;
     found->verdict = is_steady ? CLTAPE_VERDICT_MISMATCH : CLTAPE_VERDICT_UNSTABLE;
     return again;
@@ -75,13 +74,13 @@ static void forget_runs(struct diff *diff)
         g_clear_pointer(&diff->runs[role], cltape_observation_destroy);
 }
 
-static bool run_both(struct diff *diff, struct cltape_observer observer)
+static bool run_both(struct diff *diff, struct cltape_task observer)
 {
     struct cltape_session *session = diff->session;
     forget_runs(diff);
     for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++) {
         diff->runs[role] = cltape_observation_start(
-            cltape_session_setup(session, diff->pair.targets[role]), &observer, &session->error);
+            cltape_session_setup(session, diff->pair.targets[role]), observer, &session->error);
         if (!diff->runs[role])
             return false;
     }
@@ -154,14 +153,14 @@ static bool has_printed(const struct diff *diff)
 
 /* A program that reads new memory can go astray with this fill, and not alike on both targets. So a
  * fault counts only if it comes again, and from the same inputs. */
-static bool is_sure_fault(struct diff *diff, const struct cltape_deviation *fault, bool *is_sure)
+static bool is_sure_fault(struct diff *diff, const struct cltape_outcome *fault, bool *is_sure)
 {
     g_autofree struct cltape_divergence *trial = g_new0(struct cltape_divergence, 1);
     trial->symptom = CLTAPE_WRONG_RESULT;
     trial->first = fault->difference;
     trial->fingerprint = fault->fingerprint;
     trial->is_exact = diff->session->options.tolerance.is_exact;
-    trial->fill = SECOND_FILL;
+    trial->fill = CLTAPE_FILL_MODEST;
     trial->compared_until = diff->found->compared_until;
     g_autofree struct cltape_lockstep *again =
         cltape_diff_confirm(diff->session, diff->pair, trial);
@@ -171,36 +170,35 @@ static bool is_sure_fault(struct diff *diff, const struct cltape_deviation *faul
 }
 
 /* In memory that begins as zeroes, a lost write of zeroes does not show. */
-static bool compare_with_second_fill(struct diff *diff, struct cltape_lockstep_plan plan,
-                                     double seconds)
+static bool compare_with_second_fill(struct diff *diff, struct cltape_task plan, double seconds)
 {
     struct cltape_session *session = diff->session;
     cltape_session_progress(session, "comparing them with other bytes in new memory");
     double given = session->options.timeout, patience = least_patience + patience_factor * seconds;
-    plan.fill = SECOND_FILL;
+    plan.fill = CLTAPE_FILL_MODEST;
     session->options.timeout = given > 0 ? MIN(given, patience) : patience;
     g_autofree struct cltape_lockstep *pass = cltape_session_lockstep(session, diff->pair, plan);
-    const struct cltape_deviation *fault = cltape_lockstep_found(pass, CLTAPE_FOUND_FAULT);
+    const struct cltape_outcome *fault = cltape_lockstep_found(pass, CLTAPE_FOUND_FAULT);
     bool is_sure = false, is_done = pass && (!fault || is_sure_fault(diff, fault, &is_sure));
     session->options.timeout = given;
     if (is_sure) {
         g_free(diff->lockstep);
         diff->lockstep = g_steal_pointer(&pass);
-        diff->found->fill = SECOND_FILL;
-    } else if (is_done && (fault || (*pass->shortfall && !*diff->lockstep->shortfall))) {
+        diff->found->fill = CLTAPE_FILL_MODEST;
+    } else if (is_done && (fault || (*pass->obstacle && !*diff->lockstep->obstacle))) {
         cltape_remarks_add(&diff->found->notes,
                            "a lost write of zeroes would not show, since the replays go astray "
                            "with other bytes in new memory; the program may read it: %s",
-                           fault ? fault->difference.message : pass->shortfall);
+                           fault ? fault->difference.message : pass->obstacle);
     }
     return is_done;
 }
 
 static bool compare_each_command(struct diff *diff, uint64_t limit)
 {
-    struct cltape_lockstep_plan plan = {.stop_before = limit,
-                                        .is_exact = diff->session->options.tolerance.is_exact,
-                                        .compares_printf = has_printed(diff)};
+    struct cltape_task plan = {.stop_before = limit,
+                               .lockstep = {.is_exact = diff->session->options.tolerance.is_exact,
+                                            .compares_printf = has_printed(diff)}};
     g_autoptr(GTimer) timer = g_timer_new();
     diff->lockstep = cltape_session_lockstep(diff->session, diff->pair, plan);
     if (!diff->lockstep)
@@ -236,9 +234,9 @@ static bool leave_open(struct diff *diff, const char *prefix, const char *reason
 }
 
 /* The first against the recording, with the verdict MATCH if there is none. */
-static struct cltape_deviation wrong_output_of(const struct diff *diff, enum cltape_role role)
+static struct cltape_outcome wrong_output_of(const struct diff *diff, enum cltape_role role)
 {
-    return cltape_observation_deviation(diff->runs[role], CLTAPE_DEPOSIT_WRONG_OUTPUT, 0);
+    return cltape_observation_outcome(diff->runs[role], CLTAPE_LOG_WRONG_OUTPUT, 0);
 }
 
 static bool has_wrong_output(const struct diff *diff)
@@ -250,8 +248,7 @@ static bool has_wrong_output(const struct diff *diff)
 static bool is_unlike_recording(const struct diff *diff)
 {
     return has_wrong_output(diff) ||
-           g_hash_table_size(
-               cltape_deposits_of(diff->runs[CLTAPE_BAD]->deposits, CLTAPE_DEPOSIT_DEVIATION));
+           cltape_log_count(diff->runs[CLTAPE_BAD]->log, CLTAPE_LOG_OUTCOME);
 }
 
 static void add_result_notes(struct diff *diff)
@@ -266,7 +263,7 @@ static void add_result_notes(struct diff *diff)
         cltape_remarks_add(&found->notes,
                            "it shows only if new memory does not hold zeroes; here each byte "
                            "began as 0x%02x",
-                           found->fill);
+                           cltape_fill_byte(found->fill));
     if (*found->first.kernel && !found->first.is_printed && !found->is_exact && !found->fill &&
         found->inputs != CLTAPE_INPUTS_DIFFERENT && diff->split == UINT64_MAX &&
         end_of_both(diff) == UINT64_MAX && !has_wrong_output(diff))
@@ -285,11 +282,11 @@ static bool find_origin(struct diff *diff)
                             cltape_object_label(found->input.object).text);
     g_autofree struct cltape_lockstep *pass =
         cltape_session_lockstep(diff->session, diff->pair,
-                                (struct cltape_lockstep_plan){.stop_before = found->first.call,
-                                                              .is_exact = found->is_exact,
-                                                              .fill = found->fill,
-                                                              .watched = found->input.object});
-    const struct cltape_deviation *origin = cltape_lockstep_found(pass, CLTAPE_FOUND_FAULT);
+                                (struct cltape_task){.stop_before = found->first.call,
+                                                     .fill = found->fill,
+                                                     .lockstep = {.is_exact = found->is_exact,
+                                                                  .tracked = found->input.object}});
+    const struct cltape_outcome *origin = cltape_lockstep_found(pass, CLTAPE_FOUND_FAULT);
     if (origin)
         found->origin = origin->difference;
     if (origin && *origin->difference.kernel && origin->difference.object == found->input.object)
@@ -299,7 +296,7 @@ static bool find_origin(struct diff *diff)
     return pass;
 }
 
-static bool report_result(struct diff *diff, const struct cltape_deviation *wrong, bool is_exact)
+static bool report_result(struct diff *diff, const struct cltape_outcome *wrong, bool is_exact)
 {
     struct cltape_divergence *found = diff->found;
     found->symptom = CLTAPE_WRONG_RESULT;
@@ -324,8 +321,8 @@ static bool report_result(struct diff *diff, const struct cltape_deviation *wron
 static bool report_call_outcome(struct diff *diff)
 {
     struct cltape_divergence *found = diff->found;
-    struct cltape_deviation *good = &found->sides[CLTAPE_GOOD].call_outcome,
-                            *bad = &found->sides[CLTAPE_BAD].call_outcome;
+    struct cltape_outcome *good = &found->sides[CLTAPE_GOOD].call_outcome,
+                          *bad = &found->sides[CLTAPE_BAD].call_outcome;
     *good = cltape_call_outcome_at(diff->runs[CLTAPE_GOOD], diff->split);
     *bad = cltape_call_outcome_at(diff->runs[CLTAPE_BAD], diff->split);
     found->first = cltape_call_outcome_contrast(diff->session, good, bad);
@@ -335,9 +332,9 @@ static bool report_call_outcome(struct diff *diff)
     found->verdict = cltape_verdict_is_death(bad->verdict)
                          ? bad->verdict
                          : MAX(good->verdict, CLTAPE_VERDICT_MISMATCH);
-    if (diff->lockstep && *diff->lockstep->shortfall)
+    if (diff->lockstep && *diff->lockstep->obstacle)
         cltape_remarks_add(&found->notes, "not all earlier results were compared: %s",
-                           diff->lockstep->shortfall);
+                           diff->lockstep->obstacle);
     else if (diff->lockstep && !cltape_lockstep_found(diff->lockstep, CLTAPE_FOUND_DOUBT) &&
              !found->totals.unreadable)
         found->inputs = found->totals.drifted ? CLTAPE_INPUTS_UNKNOWN : CLTAPE_INPUTS_SAME;
@@ -348,7 +345,7 @@ static bool report_call_outcome(struct diff *diff)
     if (!run_both(diff, cltape_diff_observer(found)))
         return false;
     for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++) {
-        struct cltape_deviation again = cltape_call_outcome_at(diff->runs[role], diff->split);
+        struct cltape_outcome again = cltape_call_outcome_at(diff->runs[role], diff->split);
         if (!cltape_call_outcome_agrees(&again, &found->sides[role].call_outcome))
             found->verdict = CLTAPE_VERDICT_UNSTABLE;
     }
@@ -401,7 +398,7 @@ static bool compare_outputs(struct diff *diff)
     bool is_exact = session->options.tolerance.is_exact || (are_identical(diff) && !may_vary(diff));
     if (!cltape_compare_outputs(session, diff->pair, is_exact, diff->found))
         return false;
-    struct cltape_deviation bad = wrong_output_of(diff, CLTAPE_BAD);
+    struct cltape_outcome bad = wrong_output_of(diff, CLTAPE_BAD);
     return diff->found->symptom || diff->sought || may_vary(diff) ||
            wrong_output_of(diff, CLTAPE_GOOD).verdict != CLTAPE_VERDICT_MATCH ||
            cltape_recheck_output(session, diff->pair, &bad, is_exact, diff->found);
@@ -411,8 +408,8 @@ static bool compare_outputs(struct diff *diff)
 static bool conclude(struct diff *diff)
 {
     const struct cltape_lockstep *lockstep = diff->lockstep;
-    const struct cltape_deviation *doubt = cltape_lockstep_found(lockstep, CLTAPE_FOUND_DOUBT),
-                                  *drift = cltape_lockstep_found(lockstep, CLTAPE_FOUND_DRIFT);
+    const struct cltape_outcome *doubt = cltape_lockstep_found(lockstep, CLTAPE_FOUND_DOUBT),
+                                *drift = cltape_lockstep_found(lockstep, CLTAPE_FOUND_DRIFT);
     if (cltape_lockstep_found(lockstep, CLTAPE_FOUND_FAULT))
         return report_result(diff, cltape_lockstep_found(lockstep, CLTAPE_FOUND_FAULT),
                              diff->sought && diff->sought->is_exact);
@@ -430,8 +427,8 @@ static bool conclude(struct diff *diff)
         return report_early_end(diff);
     if (!compare_outputs(diff))
         return false;
-    if (!diff->found->symptom && lockstep && *lockstep->shortfall)
-        return leave_open(diff, "not all results could be compared: ", lockstep->shortfall);
+    if (!diff->found->symptom && lockstep && *lockstep->obstacle)
+        return leave_open(diff, "not all results could be compared: ", lockstep->obstacle);
     return true;
 }
 
@@ -440,8 +437,8 @@ static uint64_t find_split(const struct diff *diff)
     if (!diff->sought)
         return cltape_call_outcome_first_split(diff->runs[CLTAPE_GOOD], diff->runs[CLTAPE_BAD]);
     uint64_t call = diff->sought->first.call;
-    struct cltape_deviation good = cltape_call_outcome_at(diff->runs[CLTAPE_GOOD], call),
-                            bad = cltape_call_outcome_at(diff->runs[CLTAPE_BAD], call);
+    struct cltape_outcome good = cltape_call_outcome_at(diff->runs[CLTAPE_GOOD], call),
+                          bad = cltape_call_outcome_at(diff->runs[CLTAPE_BAD], call);
     bool splits = !cltape_call_outcome_agrees(&good, &bad) &&
                   good.verdict != CLTAPE_VERDICT_UNSUPPORTED &&
                   bad.verdict != CLTAPE_VERDICT_UNSUPPORTED;

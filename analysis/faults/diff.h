@@ -19,9 +19,9 @@ enum cltape_inputs {
 };
 
 struct cltape_side_report {
-    const struct cltape_device *device;   /* or NULL */
-    char obstacle[CLTAPE_SENTENCE_SIZE];  /* why it cannot run the trace, or "" */
-    struct cltape_deviation call_outcome; /* for wrong conduct */
+    const struct cltape_device *device;  /* or NULL */
+    char obstacle[CLTAPE_SENTENCE_SIZE]; /* why it cannot run the trace, or "" */
+    struct cltape_outcome call_outcome;  /* for wrong conduct */
     struct cltape_remarks adaptations;
 };
 
@@ -36,7 +36,7 @@ struct cltape_divergence {
     uint64_t fingerprint;     /* of a wrong result */
     bool is_exact;            /* which is within the tolerance */
     uint64_t output;          /* the call that delivers a wrong output */
-    uint8_t fill;             /* of new memory, with which it shows */
+    enum cltape_fill fill;    /* of new memory, with which it shows */
     uint64_t compared_until;  /* the call at which the targets part or end; or 0 */
     bool is_unlike_recording; /* on either target, if only in bytes that nothing wrote */
     enum cltape_inputs inputs;
@@ -72,4 +72,4 @@ struct cltape_lockstep *cltape_diff_confirm(struct cltape_session *session, stru
                                             struct cltape_divergence *found);
 
 /* The observer for replays that show the sought conduct. */
-struct cltape_observer cltape_diff_observer(const struct cltape_divergence *sought);
+struct cltape_task cltape_diff_observer(const struct cltape_divergence *sought);

@@ -91,8 +91,7 @@ bool cltape_extract(struct cltape_session *session, struct cltape_opened_target 
     if (!run)
         return false;
     if (run->findings.verdict == CLTAPE_VERDICT_MATCH)
-        return cut_out(bench, graph, cltape_deposits_of(run->deposits, CLTAPE_DEPOSIT_CONTENTS),
-                       call, path, result);
+        return cut_out(bench, graph, cltape_observation_contents(run), call, path, result);
     result->obstacle = cltape_findings_explain(&run->findings);
     return true;
 }

@@ -125,10 +125,10 @@ static bool is_refused_by_one(struct minimizer *minimizer, const struct cltape_d
     for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++) {
         struct cltape_replay_setup setup =
             cltape_session_setup(minimizer->session, minimizer->pair.targets[role]);
-        struct cltape_observer observer = cltape_diff_observer(sought);
+        struct cltape_task observer = cltape_diff_observer(sought);
         setup.prescan = draft->prescan;
         g_autoptr(cltape_observation) run =
-            cltape_observe(setup, &observer, &minimizer->session->error);
+            cltape_observe(setup, observer, &minimizer->session->error);
         minimizer->has_failed |= !run;
         uint64_t culprit = draft->written.culprit;
         if (!run || cltape_call_outcome_at(run, culprit).verdict == CLTAPE_VERDICT_UNSUPPORTED ||
@@ -223,7 +223,7 @@ static bool try_snapshot(struct minimizer *minimizer, struct cltape_cut cut)
     minimizer->has_failed = !run;
     if (!run || run->findings.verdict != CLTAPE_VERDICT_MATCH)
         return false;
-    cut.snapshot = cltape_deposits_of(run->deposits, CLTAPE_DEPOSIT_CONTENTS);
+    cut.snapshot = cltape_observation_contents(run);
     g_autofree bool *calls = cltape_snapshot_selection(minimizer->graph, cut.snapshot, cut.culprit);
     cut.calls = calls;
     bool has_snapshot = g_hash_table_size(cut.snapshot), is_adopted = try_cut(minimizer, &cut);
@@ -391,7 +391,7 @@ bool cltape_minimize(struct cltape_session *session, struct cltape_pair pair,
                      const struct cltape_divergence *sought, const char *path,
                      struct cltape_reduction *reduction)
 {
-    const struct cltape_deviation *good = &sought->sides[CLTAPE_GOOD].call_outcome;
+    const struct cltape_outcome *good = &sought->sides[CLTAPE_GOOD].call_outcome;
     uint64_t culprit = sought->symptom == CLTAPE_WRONG_OUTPUT ? sought->output : sought->first.call;
     *reduction = (struct cltape_reduction){0};
     if (!culprit || cltape_verdict_is_death(good->verdict)) {

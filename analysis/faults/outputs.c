@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-static void report(const struct cltape_deviation *wrong, bool is_exact,
+static void report(const struct cltape_outcome *wrong, bool is_exact,
                    struct cltape_divergence *found)
 {
     found->symptom = CLTAPE_WRONG_OUTPUT;
@@ -18,8 +18,9 @@ static bool compare_with_each_other(struct cltape_session *session, struct cltap
                                     bool is_exact, struct cltape_divergence *found)
 {
     g_autofree struct cltape_lockstep *pass = cltape_session_lockstep(
-        session, pair, (struct cltape_lockstep_plan){.is_exact = is_exact, .only_outputs = true});
-    const struct cltape_deviation *wrong = cltape_lockstep_found(pass, CLTAPE_FOUND_FAULT);
+        session, pair,
+        (struct cltape_task){.lockstep = {.is_exact = is_exact, .only_outputs = true}});
+    const struct cltape_outcome *wrong = cltape_lockstep_found(pass, CLTAPE_FOUND_FAULT);
     if (!wrong)
         return pass;
     report(wrong, is_exact, found);
@@ -37,9 +38,13 @@ static bool blame(struct cltape_session *session, struct cltape_pair pair,
         return false;
     g_autofree bool *feeders = cltape_selection_through(graph, 0);
     cltape_selection_slice(graph, feeders, MIN(found->output, graph->calls));
+    g_autoptr(GArray) judged = g_array_new(false, false, sizeof(uint64_t));
+    for (uint64_t call = 1; call <= graph->calls; call++)
+        if (feeders[call])
+            g_array_append_val(judged, call);
     g_autofree struct cltape_lockstep *pass =
-        cltape_session_lockstep(session, pair, (struct cltape_lockstep_plan){.judged = feeders});
-    const struct cltape_deviation *worst = cltape_lockstep_found(pass, CLTAPE_FOUND_WORST);
+        cltape_session_lockstep(session, pair, (struct cltape_task){.numbers = judged});
+    const struct cltape_outcome *worst = cltape_lockstep_found(pass, CLTAPE_FOUND_WORST);
     if (worst)
         found->first = worst->difference;
     cltape_remarks_add(&found->notes, "the targets' outputs differ at call %" PRIu64 ", %s",
@@ -60,13 +65,13 @@ bool cltape_compare_outputs(struct cltape_session *session, struct cltape_pair p
 }
 
 bool cltape_recheck_output(struct cltape_session *session, struct cltape_pair pair,
-                           const struct cltape_deviation *wrong, bool is_exact,
+                           const struct cltape_outcome *wrong, bool is_exact,
                            struct cltape_divergence *found)
 {
     g_autoptr(cltape_observation) run =
         cltape_session_observe(session, pair.targets[CLTAPE_BAD], cltape_diff_observer(NULL));
-    if (!run || cltape_observation_deviation(run, CLTAPE_DEPOSIT_WRONG_OUTPUT, 0).verdict !=
-                    CLTAPE_VERDICT_MATCH)
+    if (!run ||
+        cltape_observation_outcome(run, CLTAPE_LOG_WRONG_OUTPUT, 0).verdict != CLTAPE_VERDICT_MATCH)
         return run;
     report(wrong, is_exact, found);
     found->verdict = CLTAPE_VERDICT_UNSTABLE;

@@ -12,5 +12,5 @@ bool cltape_compare_outputs(struct cltape_session *session, struct cltape_pair p
  * a later run. If the next run gets it right, that was no rounding at the edge of the tolerance,
  * and it is reported as unstable. False if the session fails. */
 bool cltape_recheck_output(struct cltape_session *session, struct cltape_pair pair,
-                           const struct cltape_deviation *wrong, bool is_exact,
+                           const struct cltape_outcome *wrong, bool is_exact,
                            struct cltape_divergence *found);

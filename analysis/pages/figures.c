@@ -153,7 +153,7 @@ static void paint_difference(uint8_t *rgba, const struct output *output,
 }
 
 static void put_pictures(GString *page, const struct output *output,
-                         const struct cltape_mismatch_data_label *label)
+                         const struct cltape_output_label *label)
 {
     const struct cltape_memory *image = &label->memory;
     uint64_t width = cltape_picture_width(image, &label->layout),
@@ -174,18 +174,18 @@ static void put_pictures(GString *page, const struct output *output,
                   width, height, step > 1 ? ", shrunk" : "");
 }
 
-void cltape_figures_put(GString *page, const struct cltape_mismatch_data *mismatch_data,
+void cltape_figures_put(GString *page, const struct cltape_output_copy *copy,
                         const struct cltape_sample *worst)
 {
     const uint64_t largest_pixel = 64;
-    const struct cltape_mismatch_data_label *label = &mismatch_data->label;
+    const struct cltape_output_label *label = &copy->label;
     uint64_t pixel_size = label->memory.element_size, width = cltape_elements[worst->element].width;
     bool is_image = pixel_size && pixel_size <= largest_pixel &&
                     cltape_picture_width(&label->memory, &label->layout);
-    bool is_typed = cltape_elements[worst->element].type_class && width <= label->size &&
+    bool is_typed = cltape_elements[worst->element].type_class && width <= copy->size &&
                     (worst->offset - label->layout.start) % width == 0 &&
                     (!is_image || pixel_size % width == 0);
-    struct output output = {mismatch_data->bytes, mismatch_data->bytes + label->size, label->size,
+    struct output output = {copy->expected, copy->actual, copy->size,
                             is_typed ? worst->element : CLTAPE_UCHAR};
     if (is_image)
         put_pictures(page, &output, label);

@@ -6,7 +6,6 @@
 #include "analysis/reports/dump.h"
 #include "analysis/reports/summary.h"
 #include "analysis/results/sql.h"
-#include "replayer/run/run.h"
 
 #include <inttypes.h>
 
@@ -177,8 +176,13 @@ struct report {
     const struct cltape_session *session;
     const struct cltape_replay *replay;
     const struct cltape_summary *summary;
-    const struct cltape_mismatch_data *mismatch_data; /* or NULL */
 };
+
+/* Returns what the replay logged about the call at which it differed, or NULL. */
+static GBytes *find_entry(const struct report *report, enum cltape_log_kind kind)
+{
+    return cltape_log_find(report->replay->log, kind, report->replay->findings.first.call);
+}
 
 static const char *const meanings[CLTAPE_VERDICT_COUNT] = {
     [CLTAPE_VERDICT_MATCH] = "The replay gave the recorded results.",
@@ -282,8 +286,10 @@ static void put_output(const struct report *report)
         if (spread->telltales >> telltale & 1)
             cltape_markup(page, "; %s", cltape_telltale_meaning(telltale));
     g_string_append(page, ".\n");
-    if (report->mismatch_data && !cltape_mismatch_data_is_log(report->mismatch_data))
-        cltape_figures_put(page, report->mismatch_data, &spread->worst);
+    struct cltape_output_copy copy;
+    if (cltape_output_copy_parse(find_entry(report, CLTAPE_LOG_MISMATCH_DATA), &copy) &&
+        copy.expected)
+        cltape_figures_put(page, &copy, &spread->worst);
     g_string_append(page,
                     "<table><thead><tr><th><th>Offset<th>Type<th>Expected<th>Actual<tbody>\n");
     put_sample(page, "Worst", &spread->worst);
@@ -341,14 +347,12 @@ static uint64_t call_in_question(const struct report *report)
 static bool put_trace(const struct report *report, struct cltape_error *error)
 {
     const char *trace = report->session->prescan->path;
-    const struct cltape_mismatch_data *mismatch_data = report->mismatch_data;
+    GBytes *entry = find_entry(report, CLTAPE_LOG_BUILD_LOG);
     g_autoptr(cltape_index) index = cltape_index_open(trace, error);
     if (!index)
         return false;
     g_autofree char *log =
-        mismatch_data && cltape_mismatch_data_is_log(mismatch_data)
-            ? g_strndup((const char *)mismatch_data->bytes, mismatch_data->label.size)
-            : NULL;
+        entry ? g_strndup(g_bytes_get_data(entry, NULL), g_bytes_get_size(entry)) : NULL;
     struct focus focus = {call_in_question(report),
                           g_strdup(difference_of(report) ? difference_of(report)->kernel : "")};
     struct cltape_error cause = {""};
@@ -383,18 +387,14 @@ GString *cltape_report_create(struct cltape_session *session,
                               const struct cltape_opened_target *opened,
                               struct cltape_replay **replay)
 {
-    FILE *file = session->options.mismatch_data = cltape_attempt_log(&session->error);
-    *replay = file ? cltape_session_replay(session, opened) : NULL;
+    session->options.keeps_mismatch_data = true;
+    *replay = cltape_session_replay(session, opened);
     struct cltape_summary *summary =
         *replay ? cltape_summary_create(session->prescan->path, &session->error) : NULL;
     GString *page = NULL;
     if (summary) {
-        g_autoptr(cltape_mismatch_data) mismatch_data =
-            cltape_mismatch_data_open(file, (*replay)->findings.first.call);
-        page = write_page(&(struct report){NULL, session, *replay, summary, mismatch_data},
-                          &session->error);
+        page = write_page(&(struct report){NULL, session, *replay, summary}, &session->error);
         cltape_summary_destroy(summary);
     }
-    g_clear_pointer(&session->options.mismatch_data, fclose);
     return page;
 }

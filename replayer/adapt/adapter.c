@@ -57,7 +57,7 @@ static void begin(struct cltape_engine *engine)
     engine->adaptation->needs_plain_commands = needs_plain_commands(engine->playback);
     for (size_t i = 0; i < engine->plan->pairing_count; i++)
         list_pairing(engine, &engine->plan->pairings[i]);
-    if (engine->task->lending)
+    if (engine->task->observer == CLTAPE_OBSERVE_BINARIES)
         return;
     cltape_preflight_run(engine);
     /* Only the compiler can tell what is left of a source after its conditions. A replay finds that

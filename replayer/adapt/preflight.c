@@ -304,8 +304,8 @@ static bool is_left_to_driver(const struct check *check)
 
 static bool is_never_reached(const struct check *check)
 {
-    const struct cltape_observer *observer = check->engine->observer;
-    return observer && observer->stop_before && check->need->call >= observer->stop_before;
+    uint64_t stop_before = check->engine->task->stop_before;
+    return stop_before && check->need->call >= stop_before;
 }
 
 void cltape_preflight_run(struct cltape_engine *engine)

@@ -150,7 +150,7 @@ static bool is_let_through(struct cltape_engine *engine, struct cltape_invocatio
 {
     if (engine->observer->before)
         engine->observer->before(engine, invocation);
-    if (invocation->call->number == engine->observer->stop_before)
+    if (invocation->call->number == engine->task->stop_before)
         cltape_engine_conclude(engine, CLTAPE_VERDICT_MATCH);
     return cltape_engine_is_going(engine);
 }

@@ -129,11 +129,11 @@ void cltape_host_memory_contested(struct cltape_engine *engine, const struct clt
     if (!misses_change(contest, NULL) || !device_misses_change(contest, mem))
         return;
     g_autofree char *reason = g_strdup_printf(
-        CLTAPE_SEEMS_UNMAPPED_WRITE
-        "the CL_MEM_USE_HOST_PTR memory of %s "
+        "the program seems to have written without a map to the CL_MEM_USE_HOST_PTR memory of %s "
         "while a command was using it; if it did not, this driver failed to write there",
         cltape_object_label(cltape_value_id(object)).text);
     cltape_engine_make_inconclusive(engine, reason);
+    engine->findings->doubts_unmapped_write = true;
 }
 
 static bool is_as_recorded(struct cltape_spans walk)

@@ -16,6 +16,3 @@ void cltape_host_memory_output(struct cltape_engine *engine, const struct cltape
  * the commands here do not make the change, it was the host's, and the replay becomes inconclusive.
  */
 void cltape_host_memory_contested(struct cltape_engine *engine, const struct cltape_record *record);
-
-/* How the reason for that begins, if the bytes were those of a mem object. */
-#define CLTAPE_SEEMS_UNMAPPED_WRITE "the program seems to have written without a map to "

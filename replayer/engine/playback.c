@@ -13,7 +13,6 @@
 #include "replayer/engine/operations/queues.h"
 #include "replayer/engine/operations/references.h"
 #include "replayer/engine/operations/transfers.h"
-#include "replayer/observers/binaries.h"
 
 /* For the last commands of a program or a machine that died, which one of them may have caused. */
 static const double last_seconds = 10;
@@ -103,9 +102,7 @@ void cltape_playback_try_builds(struct cltape_engine *engine, GHashTable *progra
 static void conclude(struct cltape_engine *engine)
 {
     const struct cltape_prescan *prescan = engine->plan->prescan;
-    if (engine->task->lending)
-        cltape_lending_finish(engine);
-    else if (prescan->was_killed || !prescan->facts.complete || engine->findings->printer.call) {
+    if (prescan->was_killed || !prescan->facts.complete || engine->findings->printer.call) {
         /* A driver may also hold back what a kernel prints until the launch is complete. */
         cltape_engine_restart_clock(engine, engine->site, 0);
         cltape_queues_drain_within(engine, last_seconds);
@@ -136,7 +133,7 @@ void cltape_playback_run(const struct cltape_playback *playback, struct cltape_e
         .options = playback->plan.options,
         .cl = &playback->driver.call,
         .adapter = playback->adapter,
-        .observer = playback->task.observer,
+        .observer = playback->observer,
         .findings = playback->findings,
         .trouble = trouble,
         .is_tolerant = may_round_otherwise(&playback->plan),
@@ -151,11 +148,11 @@ void cltape_playback_run(const struct cltape_playback *playback, struct cltape_e
     cltape_objects_init(&engine);
     engine.adapter->begin(&engine);
 
-    if (playback->task.lending)
-        cltape_calls_only_build(engine.calls, playback->task.lending->lenders);
+    if (engine.observer && engine.observer->begin)
+        engine.observer->begin(&engine);
     cltape_engine_restart_clock(&engine, (struct cltape_site){0}, 0);
     playback->findings->has_begun = true;
-    play_records(&engine, playback->task.lending);
+    play_records(&engine, playback->task.observer == CLTAPE_OBSERVE_BINARIES);
     if (cltape_engine_is_going(&engine))
         conclude(&engine);
 }

@@ -1,10 +1,20 @@
-#include "replayer/observers/binaries.h"
-
+/* The worker's part of --programs-from: builds some of a trace's programs, and logs their binaries.
+ */
+#include "replayer/engine/calls.h"
 #include "replayer/engine/operations/programs.h"
+#include "replayer/observers/observers.h"
 
-#include <errno.h>
+static void begin(struct cltape_engine *engine)
+{
+    const GArray *ids = engine->task->numbers;
+    g_autoptr(GHashTable) programs = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < ids->len; i++)
+        g_hash_table_add(programs, cltape_program_table_find(&engine->plan->prescan->program_table,
+                                                             g_array_index(ids, uint64_t, i)));
+    cltape_calls_only_build(engine->calls, programs);
+}
 
-static void hand_over(struct cltape_engine *engine, cltape_id id)
+static void log_binary(struct cltape_engine *engine, cltape_id id)
 {
     struct cltape_object *program = cltape_object_declare(engine, id);
     cltape_engine_restart_clock(engine, program->program.last_build,
@@ -13,18 +23,17 @@ static void hand_over(struct cltape_engine *engine, cltape_id id)
         !program->program.binaries)
         return;
     g_autoptr(GList) binaries = g_hash_table_get_values(program->program.binaries);
-    struct cltape_lent lent = {id, g_bytes_get_size(binaries->data)};
-    FILE *file = engine->task->lending->binaries;
-    if (lent.size && (fwrite(&lent, sizeof lent, 1, file) != 1 ||
-                      fwrite(g_bytes_get_data(binaries->data, NULL), lent.size, 1, file) != 1 ||
-                      fflush(file) != 0))
-        cltape_error_set(engine->trouble, "cannot write a temporary file: %s; set TMPDIR",
-                         g_strerror(errno));
+    size_t size;
+    const void *bytes = g_bytes_get_data(binaries->data, &size);
+    if (size)
+        cltape_engine_log(engine, CLTAPE_LOG_BINARY, id, bytes, size);
 }
 
-void cltape_lending_finish(struct cltape_engine *engine)
+static void end(struct cltape_engine *engine)
 {
-    g_autoptr(GList) lenders = g_hash_table_get_keys(engine->task->lending->lenders);
-    for (const GList *link = lenders; link; link = link->next)
-        hand_over(engine, ((const struct cltape_recorded_program *)link->data)->id);
+    const GArray *ids = engine->task->numbers;
+    for (guint i = 0; i < ids->len; i++)
+        log_binary(engine, g_array_index(ids, uint64_t, i));
 }
+
+const struct cltape_observer cltape_binaries_observer = {.begin = begin, .end = end};

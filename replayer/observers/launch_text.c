@@ -1,7 +1,7 @@
 #include "replayer/observers/launch_text.h"
 
 #include "model/programs/code.h"
-#include "replayer/observers/sync_each.h"
+#include "replayer/observers/observers.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -19,6 +19,13 @@ enum field {
     FIELD_COUNT
 };
 
+/* The launches since the last mark. */
+static struct launches {
+    uint64_t first_call; /* 0 if there is none */
+    struct cltape_site last;
+    const char *kernel; /* of them all, or "" */
+} unmarked;
+
 static void write_mark(char *fields)
 {
     fwrite(mark, sizeof mark, 1, stdout);
@@ -35,38 +42,35 @@ static bool may_print(const struct cltape_engine *engine, const struct cltape_ca
            cltape_code_may_print(kernel->kernel.program);
 }
 
-void cltape_launch_text_before(struct cltape_engine *engine,
-                               const struct cltape_unmarked_launches *unmarked,
-                               const struct cltape_call *call)
+void cltape_launch_text_before(struct cltape_engine *engine, const struct cltape_call *call)
 {
-    if (!unmarked->first_call && may_print(engine, call))
+    if (!unmarked.first_call && may_print(engine, call))
         write_mark((char[]){""});
 }
 
 void cltape_launch_text_after(struct cltape_engine *engine,
-                              struct cltape_unmarked_launches *unmarked,
                               const struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
     if (may_print(engine, call)) {
         const struct cltape_object *kernel = CLTAPE_OBJECT(engine, call, kernel, KERNEL);
         const char *name = kernel && kernel->kernel.name ? kernel->kernel.name : "";
-        bool is_first = !unmarked->first_call;
-        *unmarked = (struct cltape_unmarked_launches){
-            is_first ? call->number : unmarked->first_call, cltape_site_of(call),
-            is_first || g_str_equal(name, unmarked->kernel) ? name : ""};
+        bool is_first = !unmarked.first_call;
+        unmarked =
+            (struct launches){is_first ? call->number : unmarked.first_call, cltape_site_of(call),
+                              is_first || g_str_equal(name, unmarked.kernel) ? name : ""};
     }
-    if (!unmarked->first_call || !cltape_sync_each_await(engine))
+    if (!unmarked.first_call || !cltape_observer_await_all(engine))
         return;
     /* Some drivers pass the text on only here. */
     if (invocation->queue)
         engine->cl->clFinish(invocation->queue->handle);
     g_autofree char *fields =
-        g_strdup_printf("%" PRIu64 "\t%" PRIu64 "\t%u\t%s\t%s", unmarked->first_call,
-                        unmarked->last.call, (unsigned)unmarked->last.function->id,
-                        unmarked->kernel, engine->why_inconclusive ? engine->why_inconclusive : "");
+        g_strdup_printf("%" PRIu64 "\t%" PRIu64 "\t%u\t%s\t%s", unmarked.first_call,
+                        unmarked.last.call, (unsigned)unmarked.last.function->id, unmarked.kernel,
+                        engine->why_inconclusive ? engine->why_inconclusive : "");
     write_mark(fields);
-    unmarked->first_call = 0;
+    unmarked.first_call = 0;
 }
 
 static void clear_text(void *data)
@@ -93,11 +97,8 @@ static void add_text(GArray *texts, const char *line, GBytes *bytes, uint64_t ca
     g_array_append_val(texts, text);
 }
 
-GArray *cltape_launch_texts_of(const struct cltape_observation *run)
+GArray *cltape_launch_texts_split(GBytes *printed, uint64_t calls)
 {
-    GBytes *printed = cltape_observation_printed(run);
-    if (!printed && run->production->is_cast)
-        return NULL;
     size_t size = 0;
     const char *all = printed ? g_bytes_get_data(printed, &size) : NULL;
     GArray *texts = g_array_new(false, false, sizeof(struct cltape_launch_text));
@@ -109,7 +110,7 @@ GArray *cltape_launch_texts_of(const struct cltape_observation *run)
             break;
         g_autofree char *line = g_strndup(start + sizeof mark, (size_t)(end - start) - sizeof mark);
         g_autoptr(GBytes) bytes = g_bytes_new_from_bytes(printed, at, (size_t)(start - all) - at);
-        add_text(texts, line, bytes, run->production->cast->prescan->calls);
+        add_text(texts, line, bytes, calls);
         at = (size_t)(end - all) + 1;
     }
     return texts;

@@ -1,23 +1,21 @@
 /* Tells which launch printed which text. A worker waits for each launch that may print, and then
- * writes a mark to its standard output. The parent cuts the output at those marks. */
+ * writes a mark to its standard output. The parent cuts the output at those marks.
+ *
+ * The marks cannot be log entries, since only their place in the stream says where a text ends. */
 #pragma once
 
-#include "replayer/engine/core/invocation.h"
-#include "replayer/run/observation.h"
+#include "format/call/record.h"
+#include "replayer/result/findings.h"
 
-/* In the worker: the launches since the last mark. */
-struct cltape_unmarked_launches {
-    uint64_t first_call; /* 0 if there is none */
-    struct cltape_site last;
-    const char *kernel; /* of them all, or "" */
-};
+#include <glib.h>
 
-/* Around each call. A launch that a user event holds back shares the next mark with others. */
-void cltape_launch_text_before(struct cltape_engine *engine,
-                               const struct cltape_unmarked_launches *unmarked,
-                               const struct cltape_call *call);
+struct cltape_engine;
+struct cltape_invocation;
+
+/* The worker calls these around each call. A launch that a user event holds back shares the next
+ * mark with others. */
+void cltape_launch_text_before(struct cltape_engine *engine, const struct cltape_call *call);
 void cltape_launch_text_after(struct cltape_engine *engine,
-                              struct cltape_unmarked_launches *unmarked,
                               const struct cltape_invocation *invocation);
 
 /* What the launches from `first_call` to the printer's call printed. */
@@ -28,5 +26,6 @@ struct cltape_launch_text {
     char *doubt; /* why a difference would prove nothing, or "" */
 };
 
-/* In the parent: a run's cltape_launch_text in order, or NULL if it printed too much to keep. */
-GArray *cltape_launch_texts_of(const struct cltape_observation *run);
+/* Cuts a worker's output, which may be NULL, into an array of cltape_launch_text. `calls` is the
+ * number of calls in the trace. */
+GArray *cltape_launch_texts_split(GBytes *printed, uint64_t calls);

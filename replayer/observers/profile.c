@@ -1,9 +1,8 @@
-#include "replayer/observers/profile.h"
-
+/* The observer that sums up each kernel's time on the device, by the driver's profiling events. */
 #include "replayer/engine/core/adapter.h"
 #include "replayer/engine/operations/events.h"
 #include "replayer/engine/operations/kernels.h"
-#include "replayer/observers/sync_each.h"
+#include "replayer/observers/observers.h"
 
 enum {
     USUAL_BACKLOG = 1024
@@ -14,15 +13,14 @@ struct launch {
     cl_event event;
 };
 
-struct profiler {
-    struct cltape_observer observer;
+static struct {
     GQueue launches;    /* not yet known to be complete */
     GHashTable *totals; /* a kernel's name to its cltape_kernel_time */
-};
+} profiler;
 
-static struct profiler *profiler_of(const struct cltape_engine *engine)
+static void begin(G_GNUC_UNUSED struct cltape_engine *engine)
 {
-    return CLTAPE_CONTAINER_OF(engine->observer, struct profiler, observer);
+    profiler.totals = g_hash_table_new(NULL, NULL);
 }
 
 static void enable_profiling(struct cltape_request *request)
@@ -56,7 +54,7 @@ static bool ask_time(const struct cltape_engine *engine, cl_event event, cl_prof
 
 static void count(struct cltape_engine *engine, const struct launch *launch)
 {
-    GHashTable *totals = profiler_of(engine)->totals;
+    GHashTable *totals = profiler.totals;
     cl_ulong start, end;
     if (!ask_time(engine, launch->event, CL_PROFILING_COMMAND_START, &start) ||
         !ask_time(engine, launch->event, CL_PROFILING_COMMAND_END, &end) || end < start)
@@ -73,7 +71,7 @@ static void count(struct cltape_engine *engine, const struct launch *launch)
 
 static void count_complete(struct cltape_engine *engine, guint backlog)
 {
-    GQueue *launches = &profiler_of(engine)->launches;
+    GQueue *launches = &profiler.launches;
     while (launches->length > backlog) {
         struct launch *launch = g_queue_peek_head(launches);
         if (backlog && cltape_event_status(engine, launch->event) > CL_COMPLETE)
@@ -96,7 +94,7 @@ static void time_launch(struct cltape_engine *engine, struct cltape_request *req
         return;
     if (wanted)
         engine->cl->clRetainEvent(*wanted = launch.event);
-    g_queue_push_tail(&profiler_of(engine)->launches, g_memdup2(&launch, sizeof launch));
+    g_queue_push_tail(&profiler.launches, g_memdup2(&launch, sizeof launch));
     count_complete(engine, USUAL_BACKLOG);
 }
 
@@ -112,33 +110,19 @@ static void call(struct cltape_engine *engine, struct cltape_request *request)
 
 static void end(struct cltape_engine *engine)
 {
-    cltape_sync_each_await(engine);
+    cltape_observer_await_all(engine);
     count_complete(engine, 0);
     GHashTableIter totals;
-    g_hash_table_iter_init(&totals, profiler_of(engine)->totals);
+    g_hash_table_iter_init(&totals, profiler.totals);
     uint64_t key = 0;
     for (void *total; g_hash_table_iter_next(&totals, NULL, &total);)
-        cltape_deposit(engine, CLTAPE_DEPOSIT_TOTALS, key++, total,
-                       sizeof(struct cltape_kernel_time));
+        cltape_engine_log(engine, CLTAPE_LOG_KERNEL_TIME, key++, total,
+                          sizeof(struct cltape_kernel_time));
 }
 
-GArray *cltape_profile_take(struct cltape_replay_setup setup, char **obstacle,
-                            struct cltape_error *error)
-{
-    g_autoptr(GHashTable) totals = g_hash_table_new(NULL, NULL);
-    struct profiler profiler = {.observer = {.call = call, .end = end}, .totals = totals};
-    g_autoptr(cltape_observation) observation = cltape_observe(setup, &profiler.observer, error);
-    if (!observation)
-        return NULL;
-    GArray *profile = g_array_new(false, false, sizeof(struct cltape_kernel_time));
-    *obstacle = observation->findings.verdict == CLTAPE_VERDICT_MATCH
-                    ? NULL
-                    : cltape_findings_explain(&observation->findings);
-    for (struct cltape_kernel_time time;
-         !*obstacle && cltape_deposits_take(observation->deposits, CLTAPE_DEPOSIT_TOTALS,
-                                            profile->len, &time, sizeof time);) {
-        time.kernel[sizeof time.kernel - 1] = '\0';
-        g_array_append_val(profile, time);
-    }
-    return profile;
-}
+const struct cltape_observer cltape_profile_observer = {
+    .begin = begin,
+    .call = call,
+    .end = end,
+    .differ = cltape_observer_log_outcome,
+};

@@ -1,12 +1,10 @@
-#include "replayer/observers/snapshot.h"
-
+/* The observer that ends a run before a command, and logs all that the command can reach. */
 #include "replayer/engine/checks/spans.h"
 #include "replayer/engine/operations/queues.h"
 #include "replayer/engine/operations/reached.h"
-#include "replayer/observers/sync_each.h"
-#include "replayer/result/log.h"
+#include "replayer/observers/observers.h"
 
-static void deposit_contents(struct cltape_engine *engine, struct cltape_memory_ref ref)
+static void log_contents(struct cltape_engine *engine, struct cltape_memory_ref ref)
 {
     struct cltape_whole whole;
     g_autofree uint8_t *bytes = cltape_memory_ref_alloc(ref);
@@ -24,15 +22,15 @@ static void deposit_contents(struct cltape_engine *engine, struct cltape_memory_
     /* A lost write may show only against the fill. */
     for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);)
         if (!piece.writer)
-            memset(contents + walk.data_offset, engine->observer->fill, piece.size);
-    cltape_deposit(engine, CLTAPE_DEPOSIT_CONTENTS, cltape_memory_ref_id(ref), contents, size);
+            memset(contents + walk.data_offset, cltape_fill_byte(engine->task->fill), piece.size);
+    cltape_engine_log(engine, CLTAPE_LOG_CONTENTS, cltape_memory_ref_id(ref), contents, size);
 }
 
 static void before(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
-    if (invocation->call->number != engine->observer->stop_before)
+    if (invocation->call->number != engine->task->stop_before)
         return;
-    if (!cltape_sync_each_await(engine) && !cltape_queues_drain_within(engine, 1)) {
+    if (!cltape_observer_await_all(engine) && !cltape_queues_drain_within(engine, 1)) {
         cltape_engine_refuse(
             engine,
             "earlier commands still wait for a user event, so its inputs are not there yet");
@@ -40,10 +38,10 @@ static void before(struct cltape_engine *engine, struct cltape_invocation *invoc
     }
     g_autoptr(GArray) reach = cltape_reached_by(engine, invocation->call);
     for (guint i = 0; i < reach->len && cltape_engine_is_going(engine); i++)
-        deposit_contents(engine, g_array_index(reach, struct cltape_reached, i).ref);
+        log_contents(engine, g_array_index(reach, struct cltape_reached, i).ref);
 }
 
-struct cltape_observer cltape_snapshot(uint64_t call)
-{
-    return (struct cltape_observer){.fills = true, .stop_before = call, .before = before};
-}
+const struct cltape_observer cltape_snapshot_observer = {
+    .before = before,
+    .differ = cltape_observer_log_outcome,
+};

@@ -1,29 +1,28 @@
-#include "replayer/observers/transcript.h"
-
+/* The observers that log each output as this device gives it. */
 #include "replayer/engine/checks/contents.h"
+#include "replayer/observers/observers.h"
 #include "replayer/observers/unread.h"
-#include "replayer/result/log.h"
 
-static GBytes *deposit_output(const struct cltape_spans *start)
+static GBytes *log_output(const struct cltape_spans *start)
 {
     struct cltape_engine *engine = start->engine;
     GBytes *bytes = cltape_spans_gather(*start);
     if (bytes)
-        cltape_deposit(engine, CLTAPE_DEPOSIT_OUTPUT, engine->position,
-                       g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+        cltape_engine_log(engine, CLTAPE_LOG_OUTPUT, engine->position,
+                          g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
     return bytes;
 }
 
-/* Fresh bytes of a mapping go back as they are deposited, as they will in a replay of the result.
- */
+/* Uninitialised bytes of a mapping go back as they are logged, as they will in a replay of the
+ * blessed trace. */
 static bool transcribe(const struct cltape_spans *start, G_GNUC_UNUSED struct cltape_site site)
 {
     /* An earlier blessing's unread objects are found anew. */
     if (CLTAPE_FIELD(start->record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_UNREAD)
         return false;
-    if (start->engine->observer->after)
+    if (start->engine->task->observer == CLTAPE_OBSERVE_TRANSCRIPT_AND_UNREAD)
         cltape_unread_seen(start);
-    g_autoptr(GBytes) bytes = deposit_output(start);
+    g_autoptr(GBytes) bytes = log_output(start);
     struct cltape_spans walk = *start;
     walk.reference = bytes ? g_bytes_get_data(bytes, NULL) : NULL;
     if (bytes && !walk.window.is_read_only &&
@@ -50,30 +49,33 @@ static void note_types(const struct cltape_spans *walk, const struct cltape_piec
 static bool transcribe_with_types(const struct cltape_spans *start,
                                   G_GNUC_UNUSED struct cltape_site site)
 {
-    g_autoptr(GBytes) bytes = deposit_output(start);
+    g_autoptr(GBytes) bytes = log_output(start);
     if (!bytes)
         return false;
     g_autofree uint8_t *types = g_malloc0(g_bytes_get_size(bytes) + 1);
     struct cltape_spans walk = *start;
     for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);)
         note_types(&walk, &piece, types + walk.data_offset);
-    cltape_deposit(walk.engine, CLTAPE_DEPOSIT_TYPES, walk.engine->position, types,
-                   g_bytes_get_size(bytes));
+    cltape_engine_log(walk.engine, CLTAPE_LOG_TYPES, walk.engine->position, types,
+                      g_bytes_get_size(bytes));
     return true;
 }
 
-struct cltape_observer cltape_transcript(uint8_t fill, bool keeps_unread)
-{
-    struct cltape_observer observer = {.fills = true, .fill = fill, .output = transcribe};
-    if (keeps_unread) {
-        observer.before = cltape_unread_before;
-        observer.after = cltape_unread_after;
-        observer.end = cltape_unread_end;
-    }
-    return observer;
-}
+const struct cltape_observer cltape_transcript_observer = {
+    .output = transcribe,
+    .differ = cltape_observer_log_outcome,
+};
 
-struct cltape_observer cltape_typed_transcript(uint8_t fill)
-{
-    return (struct cltape_observer){.fills = true, .fill = fill, .output = transcribe_with_types};
-}
+const struct cltape_observer cltape_transcript_and_unread_observer = {
+    .begin = cltape_unread_begin,
+    .before = cltape_unread_before,
+    .after = cltape_unread_after,
+    .output = transcribe,
+    .end = cltape_unread_end,
+    .differ = cltape_observer_log_outcome,
+};
+
+const struct cltape_observer cltape_types_observer = {
+    .output = transcribe_with_types,
+    .differ = cltape_observer_log_outcome,
+};

@@ -3,8 +3,7 @@
 #include "replayer/engine/checks/spans.h"
 #include "replayer/engine/operations/kernels.h"
 #include "replayer/engine/operations/reached.h"
-#include "replayer/observers/sync_each.h"
-#include "replayer/result/log.h"
+#include "replayer/observers/observers.h"
 
 /* What a command wrote into an object. */
 struct result {
@@ -14,23 +13,20 @@ struct result {
     const char *kernel; /* interned; NULL for a copy */
     bool is_host_memory;
     bool is_handed_on; /* another kernel had written it before */
-    uint64_t position; /* at which its contents were deposited */
+    uint64_t position; /* at which its contents were logged */
 };
 
-/* A worker plays one trace, so there is one of these. */
 static struct {
     GHashTable *pending;    /* the owner of a storage to a GSList of its unused results */
     GHashTable *used_calls; /* of which some result was used */
-    GArray *deposited;      /* results */
+    GArray *logged;         /* results */
 } tracker;
 
-static void start_tracking(void)
+void cltape_unread_begin(G_GNUC_UNUSED struct cltape_engine *engine)
 {
-    if (tracker.pending)
-        return;
     tracker.pending = g_hash_table_new(NULL, NULL);
     tracker.used_calls = g_hash_table_new(NULL, NULL);
-    tracker.deposited = g_array_new(false, false, sizeof(struct result));
+    tracker.logged = g_array_new(false, false, sizeof(struct result));
 }
 
 static void *key_of(struct cltape_memory_ref ref)
@@ -108,7 +104,6 @@ void cltape_unread_after(struct cltape_engine *engine, struct cltape_invocation 
     if (!writes_results && call->function->operation != CLTAPE_OP_COPY &&
         call->function->operation != CLTAPE_OP_MEMCPY)
         return;
-    start_tracking();
     g_autoptr(GArray) reach = cltape_reached_by(engine, call);
     const struct cltape_reached *reached = (const void *)reach->data;
     for (guint i = 0; i < reach->len; i++)
@@ -122,38 +117,36 @@ void cltape_unread_after(struct cltape_engine *engine, struct cltape_invocation 
 void cltape_unread_seen(const struct cltape_spans *output)
 {
     struct cltape_memory_ref ref = cltape_memory_ref_find(output->engine, output->window.object);
-    start_tracking();
     if (ref.mem || ref.allocation)
         use(ref,
             cltape_content_size(output->record) == cltape_memory_ref_place(ref).layout.row_size);
 }
 
 /* An object that is mapped for writing has no defined contents on the device. */
-static void deposit_contents(struct cltape_engine *engine, struct cltape_memory_ref ref,
-                             struct result result)
+static void log_contents(struct cltape_engine *engine, struct cltape_memory_ref ref,
+                         struct result result)
 {
     struct cltape_whole whole;
     g_autofree uint8_t *bytes = cltape_memory_ref_alloc(ref);
     if (!bytes || cltape_memory_ref_place(ref).storage->writable_mappings ||
-        !cltape_sync_each_await(engine) || !cltape_memory_ref_read(engine, ref, bytes))
+        !cltape_observer_await_all(engine) || !cltape_memory_ref_read(engine, ref, bytes))
         return;
     g_autoptr(GBytes) contents =
         cltape_spans_gather(cltape_spans_of_object(engine, ref, bytes, &whole));
     if (!contents)
         return;
-    cltape_deposit(engine, CLTAPE_DEPOSIT_CONTENTS, result.object, g_bytes_get_data(contents, NULL),
-                   g_bytes_get_size(contents));
-    g_array_append_val(tracker.deposited, result);
+    cltape_engine_log(engine, CLTAPE_LOG_CONTENTS, result.object, g_bytes_get_data(contents, NULL),
+                      g_bytes_get_size(contents));
+    g_array_append_val(tracker.logged, result);
 }
 
 static void before_end_of(struct cltape_engine *engine, struct cltape_memory_ref ref)
 {
-    start_tracking();
     struct result *result = ref.mem || ref.allocation ? find(ref) : NULL;
     if (!result)
         return;
     result->position = engine->position;
-    deposit_contents(engine, ref, *result);
+    log_contents(engine, ref, *result);
     forget(ref, result);
 }
 
@@ -177,7 +170,7 @@ void cltape_unread_before(struct cltape_engine *engine, struct cltape_invocation
         before_free(engine, &pointers->items[i]);
 }
 
-static void deposit_live_objects(struct cltape_engine *engine)
+static void log_live_objects(struct cltape_engine *engine)
 {
     GHashTableIter storages;
     g_hash_table_iter_init(&storages, tracker.pending);
@@ -187,7 +180,7 @@ static void deposit_live_objects(struct cltape_engine *engine)
             struct cltape_memory_ref ref = cltape_memory_ref_find(engine, result->object);
             result->position = CLTAPE_AT_END;
             if (ref.mem || ref.allocation)
-                deposit_contents(engine, ref, *result);
+                log_contents(engine, ref, *result);
         }
     }
 }
@@ -197,15 +190,14 @@ static void deposit_live_objects(struct cltape_engine *engine)
 void cltape_unread_end(struct cltape_engine *engine)
 {
     const struct cltape_prescan *prescan = engine->plan->prescan;
-    start_tracking();
     /* A program that was killed may have left a kernel that never ends. */
     if (!prescan->was_killed && prescan->facts.complete)
-        deposit_live_objects(engine);
-    for (guint i = 0; i < tracker.deposited->len; i++) {
-        const struct result *result = &g_array_index(tracker.deposited, struct result, i);
+        log_live_objects(engine);
+    for (guint i = 0; i < tracker.logged->len; i++) {
+        const struct result *result = &g_array_index(tracker.logged, struct result, i);
         if (result->is_host_memory || !result->is_handed_on ||
             !g_hash_table_contains(tracker.used_calls, cltape_pointer(result->call)))
-            cltape_deposit(engine, CLTAPE_DEPOSIT_UNREAD, result->object, &result->position,
-                           sizeof result->position);
+            cltape_engine_log(engine, CLTAPE_LOG_UNREAD, result->object, &result->position,
+                              sizeof result->position);
     }
 }

@@ -6,16 +6,14 @@
  * that may write it is taken to read it, if another kernel wrote it before and the launch has
  * another result that is used.
  *
- * An object is read just before its last release, or at the end. Its bytes are deposited as
+ * An object is read just before its last release, or at the end. Its bytes are logged as
  * CONTENTS, and the position of the record that they precede as UNREAD, both by its id. */
 #pragma once
 
 #include "replayer/engine/core/observer.h"
 
-/* The position of contents that were read after the last record. */
-#define CLTAPE_AT_END UINT64_MAX
-
 /* These are hooks of an observer. */
+void cltape_unread_begin(struct cltape_engine *engine);
 void cltape_unread_before(struct cltape_engine *engine, struct cltape_invocation *invocation);
 void cltape_unread_after(struct cltape_engine *engine, struct cltape_invocation *invocation);
 void cltape_unread_end(struct cltape_engine *engine);

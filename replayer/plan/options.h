@@ -4,8 +4,6 @@
 #include "replayer/compare/tolerance.h"
 #include "replayer/targets/device_list.h"
 
-#include <stdio.h>
-
 struct cltape_replay_options {
     double timeout; /* seconds for each call; 0 derives a limit from how long it took before */
     unsigned repeat;
@@ -23,8 +21,8 @@ struct cltape_replay_options {
     const char *build_options;
     char **replacements; /* PROGRAM=FILE */
     const char *dump_folder;
-    FILE *mismatch_data; /* a nameless file for what the replay differs in, or NULL */
-    bool keeps_results;  /* of every call, going on past the verdict */
+    bool keeps_mismatch_data; /* the wrong output is logged, for a report */
+    bool keeps_results;       /* of every call, going on past the verdict */
 
     bool is_quiet;                           /* what drivers and kernels print is not shown */
     void (*show_progress)(const char *text); /* is called each second of a run; or NULL */

@@ -147,6 +147,8 @@ void cltape_findings_sanitise(struct cltape_findings *findings)
     sanitise_flag(&findings->has_failed_call);
     sanitise_flag(&findings->is_contested);
     sanitise_flag(&findings->may_deadlock);
+    sanitise_flag(&findings->is_in_doubt);
+    sanitise_flag(&findings->doubts_unmapped_write);
 
     TERMINATE(findings->current_kernel);
     TERMINATE(findings->printer.kernel);

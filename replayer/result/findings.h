@@ -79,6 +79,20 @@ struct cltape_difference {
     char message[CLTAPE_SENTENCE_SIZE];
 };
 
+/* How a call went in an observed run: a difference, or how the run ended there. */
+struct cltape_outcome {
+    enum cltape_verdict verdict;
+    struct cltape_difference difference;
+    uint64_t fingerprint;           /* of wrong data */
+    char doubt[CLTAPE_REMARK_SIZE]; /* why it may prove nothing, or "" */
+};
+
+/* The time that a kernel's launches took on the device. */
+struct cltape_kernel_time {
+    char kernel[CLTAPE_NAME_SIZE];
+    uint64_t launches, ns;
+};
+
 struct cltape_remark {
     uint64_t call; /* the first that it is about, or 0 */
     uint32_t function;
@@ -123,6 +137,9 @@ struct cltape_findings {
     bool has_failed_call; /* that had succeeded when recorded */
     bool is_contested; /* a kernel may be waiting for a write of the host's that the trace lacks */
     bool may_deadlock; /* a command waits in an out-of-order queue, which may keep its order */
+
+    bool is_in_doubt;           /* it is UNSUPPORTED for a difference that may prove nothing */
+    bool doubts_unmapped_write; /* the doubt is that the host wrote to memory without a map */
 
     struct cltape_printer printer;
     struct cltape_difference first;

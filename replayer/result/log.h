@@ -1,4 +1,8 @@
-/* What an observer leaves for the parent, in a nameless file that outlasts a crash. */
+/* A run's log: all that a worker answers besides its fixed status block in shared memory.
+ *
+ * The worker appends entries to a nameless file, so those that it wrote outlast a crash. The parent
+ * loads the file once the worker has ended, and may give it to a later run to read. A driver can
+ * write to the file too, so the reader of an entry must check what the entry holds. */
 #pragma once
 
 #include "format/base/error.h"
@@ -6,35 +10,80 @@
 #include <glib.h>
 #include <stdint.h>
 
-struct cltape_engine;
+/* Each comment says what the entries hold, and what their key is. */
+enum cltape_log_kind {
+    CLTAPE_LOG_DUMP,          /* a cltape_output_copy for --dump-outputs, by record position */
+    CLTAPE_LOG_MISMATCH_DATA, /* a cltape_output_copy of the output that is wrong, by call */
+    CLTAPE_LOG_BUILD_LOG,     /* the text of a build that failed, by call */
 
-enum cltape_deposit_kind {
-    CLTAPE_DEPOSIT_DEVIATION,    /* by call: a cltape_deviation other than wrong data */
-    CLTAPE_DEPOSIT_WRONG_OUTPUT, /* the first that is not as recorded */
-    CLTAPE_DEPOSIT_FINDING,      /* by cltape_lockstep_finding */
-    CLTAPE_DEPOSIT_FOCUS,        /* empty; its result has been compared */
-    CLTAPE_DEPOSIT_TOTALS,       /* the observer's own */
-    CLTAPE_DEPOSIT_CONTENTS,     /* by object */
-    CLTAPE_DEPOSIT_UNREAD,       /* likewise; see unread.h */
-    CLTAPE_DEPOSIT_OUTPUT,       /* by the position of its record */
-    CLTAPE_DEPOSIT_TYPES,        /* likewise */
-    CLTAPE_DEPOSIT_KIND_COUNT
+    /* These have a byte for each byte of the trace's outputs, by its offset among them all. Parts
+     * that are all 0 are left out. See fills.h. */
+    CLTAPE_LOG_ERRORS,    /* the recorded byte XOR the actual one, beyond the tolerance */
+    CLTAPE_LOG_TOLERATED, /* the same for differences within the tolerance */
+    CLTAPE_LOG_SUSPECT,   /* the class of each suspect byte */
+    CLTAPE_LOG_REFUTED,   /* 1 for each suspect byte that a witness writes as recorded */
+
+    /* Observers write the rest. */
+    CLTAPE_LOG_OUTCOME,          /* a cltape_outcome other than wrong data, by call */
+    CLTAPE_LOG_WRONG_OUTPUT,     /* the cltape_outcome of the first wrong output, with the key 0 */
+    CLTAPE_LOG_OUTPUT,           /* an output's bytes, by record position */
+    CLTAPE_LOG_TYPES,            /* the cltape_element at each of those bytes, by record position */
+    CLTAPE_LOG_CONTENTS,         /* an object's bytes, by object */
+    CLTAPE_LOG_UNREAD,           /* the record position at which those were read, by object */
+    CLTAPE_LOG_BINARY,           /* a program's binary, by program */
+    CLTAPE_LOG_KERNEL_TIME,      /* a cltape_kernel_time, by a serial number */
+    CLTAPE_LOG_LOCKSTEP_FINDING, /* a cltape_outcome, by cltape_lockstep_finding */
+    CLTAPE_LOG_LOCKSTEP_TOTALS,  /* the cltape_lockstep_totals, with the key 0 */
+    CLTAPE_LOG_LOCKSTEP_FOCUS,   /* nothing; it says that the focus was compared */
+    CLTAPE_LOG_KIND_COUNT
 };
 
-struct cltape_deposits *cltape_deposits_create(struct cltape_error *error);
-void cltape_deposits_destroy(struct cltape_deposits *deposits);
+/* The position in an UNREAD entry for contents that were read after the last record. */
+#define CLTAPE_AT_END UINT64_MAX
 
-/* In the worker. A failure ends the replay. */
-void cltape_deposit(struct cltape_engine *engine, enum cltape_deposit_kind kind, uint64_t key,
-                    const void *bytes, size_t size);
+struct cltape_log_entry {
+    uint64_t key;
+    GBytes *bytes;
+};
 
-/* In the parent, once the worker has ended. */
-bool cltape_deposits_collect(struct cltape_deposits *deposits, struct cltape_error *error);
+typedef struct cltape_log {
+    int writer; /* for the worker that writes it; -1 once it is loaded */
+    int reader; /* a read-only descriptor, for later runs */
+    GArray *entries[CLTAPE_LOG_KIND_COUNT];
+} cltape_log;
 
-/* The first with each key, as GBytes. */
-GHashTable *cltape_deposits_of(const struct cltape_deposits *deposits,
-                               enum cltape_deposit_kind kind);
+/* Makes an empty log whose file takes up room in `folder`, or in TMPDIR if that is NULL. */
+struct cltape_log *cltape_log_create(const char *folder, struct cltape_error *error);
 
-/* Copies out one that is a structure. False if there is none. */
-bool cltape_deposits_take(const struct cltape_deposits *deposits, enum cltape_deposit_kind kind,
-                          uint64_t key, void *to, size_t size);
+/* Appends an entry through a log's `writer`. */
+bool cltape_log_append(int writer, enum cltape_log_kind kind, uint64_t key, const void *bytes,
+                       size_t size, struct cltape_error *error);
+
+/* Reads the entries, once no worker can write any more. An entry that is cut short or of no known
+ * kind ends the log. Of several entries with one kind and key, the first counts. */
+bool cltape_log_load(struct cltape_log *log, struct cltape_error *error);
+
+/* Loads an earlier run's log from its `reader`, which it takes over. */
+struct cltape_log *cltape_log_open(int reader, struct cltape_error *error);
+
+struct cltape_log *cltape_log_ref(struct cltape_log *log);
+
+/* `log` may be NULL, here and below. */
+void cltape_log_unref(struct cltape_log *log);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_log, cltape_log_unref)
+
+/* How many entries of a kind there are, and the one at an index, in the order of their keys. */
+size_t cltape_log_count(const struct cltape_log *log, enum cltape_log_kind kind);
+struct cltape_log_entry cltape_log_at(const struct cltape_log *log, enum cltape_log_kind kind,
+                                      size_t index);
+
+/* Returns NULL if there is no such entry. The bytes belong to the log. */
+GBytes *cltape_log_find(const struct cltape_log *log, enum cltape_log_kind kind, uint64_t key);
+
+/* Copies an entry that is a structure. Returns false if there is none of that size. */
+bool cltape_log_copy(const struct cltape_log *log, enum cltape_log_kind kind, uint64_t key,
+                     void *to, size_t size);
+
+/* For a kind whose keys are offsets: copies a range, with zeroes where no entry covers it. */
+void cltape_log_copy_range(const struct cltape_log *log, enum cltape_log_kind kind, uint64_t offset,
+                           uint8_t *to, size_t size);

@@ -1,62 +1,43 @@
 #include "replayer/run/observation.h"
 
-#include "replayer/engine/core/engine.h"
-
-enum {
-    MOST_DEVIATIONS = 10000
-};
-
-static void deposit_deviation(struct cltape_engine *engine,
-                              const struct cltape_deviation *deviation)
-{
-    static uint64_t wrong_outputs, others;
-    if (deviation->difference.is_data && !wrong_outputs++)
-        cltape_deposit(engine, CLTAPE_DEPOSIT_WRONG_OUTPUT, 0, deviation, sizeof *deviation);
-    else if (!deviation->difference.is_data && others++ < MOST_DEVIATIONS)
-        cltape_deposit(engine, CLTAPE_DEPOSIT_DEVIATION, deviation->difference.call, deviation,
-                       sizeof *deviation);
-    else if (!deviation->difference.is_data)
-        cltape_engine_refuse(engine, "%d calls have not gone as recorded", MOST_DEVIATIONS);
-}
-
 struct cltape_observation *cltape_observation_start(struct cltape_replay_setup setup,
-                                                    struct cltape_observer *observer,
+                                                    struct cltape_task task,
                                                     struct cltape_error *error)
 {
     g_autoptr(cltape_observation) observation = g_new0(struct cltape_observation, 1);
     struct cltape_production *production = observation->production =
         cltape_production_create(setup.prescan, setup.device_list, setup.options, error);
-    observation->deposits = production ? cltape_deposits_create(error) : NULL;
-    if (!observation->deposits)
+    if (!production)
         return NULL;
     observation->findings = production->preparation;
-    observer->differ = deposit_deviation;
-    observer->deposits = observation->deposits;
-    production->job.playback.task.observer = observer;
-    observation->worker =
-        production->is_cast ? cltape_attempt_start(&production->job, error) : NULL;
-    production->job.playback.task.observer = NULL;
-    return observation->worker || !production->is_cast ? g_steal_pointer(&observation) : NULL;
+    if (!production->is_cast)
+        return g_steal_pointer(&observation);
+    if (!task.fill && task.observer != CLTAPE_OBSERVE_PROFILE)
+        task.fill = CLTAPE_FILL_ZERO;
+    production->job.playback.task = task;
+    observation->worker = cltape_attempt_start(&production->job, error);
+    production->job.playback.task = (struct cltape_task){0};
+    return observation->worker ? g_steal_pointer(&observation) : NULL;
 }
 
 bool cltape_observation_finish(struct cltape_observation *observation, struct cltape_error *error)
 {
     if (!observation->worker)
         return true;
-    g_autofree struct cltape_attempt *attempt = cltape_attempt_finish(
+    g_autoptr(cltape_attempt) attempt = cltape_attempt_finish(
         &observation->production->job, g_steal_pointer(&observation->worker), error);
     if (!attempt)
         return false;
     observation->findings = attempt->findings;
-    observation->has_exposed_fresh_memory = attempt->evidence.has_exposed;
-    return cltape_deposits_collect(observation->deposits, error);
+    observation->uses_uninitialised = attempt->fills.uses_uninitialised;
+    observation->log = g_steal_pointer(&attempt->log);
+    return true;
 }
 
-struct cltape_observation *cltape_observe(struct cltape_replay_setup setup,
-                                          struct cltape_observer *observer,
+struct cltape_observation *cltape_observe(struct cltape_replay_setup setup, struct cltape_task task,
                                           struct cltape_error *error)
 {
-    g_autoptr(cltape_observation) observation = cltape_observation_start(setup, observer, error);
+    g_autoptr(cltape_observation) observation = cltape_observation_start(setup, task, error);
     return observation && cltape_observation_finish(observation, error)
                ? g_steal_pointer(&observation)
                : NULL;
@@ -65,7 +46,8 @@ struct cltape_observation *cltape_observe(struct cltape_replay_setup setup,
 void cltape_observation_destroy(struct cltape_observation *observation)
 {
     cltape_worker_destroy(observation->worker);
-    g_clear_pointer(&observation->deposits, cltape_deposits_destroy);
+    g_clear_pointer(&observation->contents, g_hash_table_unref);
+    cltape_log_unref(observation->log);
     g_clear_pointer(&observation->production, cltape_production_destroy);
     g_free(observation);
 }
@@ -81,22 +63,52 @@ GBytes *cltape_observation_printed(const struct cltape_observation *observation)
     return observation->production->job.printed;
 }
 
-GBytes *cltape_observation_deposit(const struct cltape_observation *observation,
-                                   enum cltape_deposit_kind kind, uint64_t key)
+GBytes *cltape_observation_entry(const struct cltape_observation *observation,
+                                 enum cltape_log_kind kind, uint64_t key)
 {
-    return observation ? g_hash_table_lookup(cltape_deposits_of(observation->deposits, kind),
-                                             cltape_pointer(key))
-                       : NULL;
+    return observation ? cltape_log_find(observation->log, kind, key) : NULL;
 }
 
-struct cltape_deviation cltape_observation_deviation(const struct cltape_observation *observation,
-                                                     enum cltape_deposit_kind kind, uint64_t key)
+GHashTable *cltape_observation_contents(struct cltape_observation *observation)
 {
-    struct cltape_deviation deviation;
-    if (!cltape_deposits_take(observation->deposits, kind, key, &deviation, sizeof deviation))
-        return (struct cltape_deviation){.verdict = CLTAPE_VERDICT_MATCH};
-    deviation.verdict = CLTAPE_VERDICT_MISMATCH;
-    deviation.doubt[sizeof deviation.doubt - 1] = '\0';
-    cltape_difference_sanitise(&deviation.difference);
-    return deviation;
+    if (observation->contents)
+        return observation->contents;
+    observation->contents = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < cltape_log_count(observation->log, CLTAPE_LOG_CONTENTS); i++) {
+        struct cltape_log_entry entry = cltape_log_at(observation->log, CLTAPE_LOG_CONTENTS, i);
+        g_hash_table_insert(observation->contents, cltape_pointer(entry.key), entry.bytes);
+    }
+    return observation->contents;
+}
+
+struct cltape_outcome cltape_observation_outcome(const struct cltape_observation *observation,
+                                                 enum cltape_log_kind kind, uint64_t key)
+{
+    struct cltape_outcome outcome;
+    if (!cltape_log_copy(observation->log, kind, key, &outcome, sizeof outcome))
+        return (struct cltape_outcome){.verdict = CLTAPE_VERDICT_MATCH};
+    outcome.verdict = CLTAPE_VERDICT_MISMATCH;
+    outcome.doubt[sizeof outcome.doubt - 1] = '\0';
+    cltape_difference_sanitise(&outcome.difference);
+    return outcome;
+}
+
+GArray *cltape_profile_take(struct cltape_replay_setup setup, char **obstacle,
+                            struct cltape_error *error)
+{
+    g_autoptr(cltape_observation) run =
+        cltape_observe(setup, (struct cltape_task){.observer = CLTAPE_OBSERVE_PROFILE}, error);
+    if (!run)
+        return NULL;
+    GArray *profile = g_array_new(false, false, sizeof(struct cltape_kernel_time));
+    *obstacle = run->findings.verdict == CLTAPE_VERDICT_MATCH
+                    ? NULL
+                    : cltape_findings_explain(&run->findings);
+    struct cltape_kernel_time time;
+    while (!*obstacle &&
+           cltape_log_copy(run->log, CLTAPE_LOG_KERNEL_TIME, profile->len, &time, sizeof time)) {
+        time.kernel[sizeof time.kernel - 1] = '\0';
+        g_array_append_val(profile, time);
+    }
+    return profile;
 }

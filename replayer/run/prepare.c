@@ -36,6 +36,7 @@ void cltape_production_destroy(struct cltape_production *production)
 {
     g_clear_pointer(&production->job.playback.plan.replacements, g_hash_table_unref);
     g_bytes_unref(production->job.printed);
+    cltape_log_unref(production->job.log);
     cltape_device_map_destroy(production->cast);
     g_free(production->rebuild_failure);
     g_free(production);

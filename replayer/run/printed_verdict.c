@@ -40,7 +40,7 @@ void cltape_printed_judge_blessed(const struct cltape_job *job, struct cltape_fi
 static bool print_again(struct cltape_job *job, bool *is_alike, struct cltape_error *error)
 {
     g_autoptr(GBytes) printed = g_steal_pointer(&job->printed);
-    g_autofree struct cltape_attempt *again = cltape_attempt_make(job, error);
+    g_autoptr(cltape_attempt) again = cltape_attempt_make(job, error);
     if (!again)
         return false;
     again->findings.verdict = CLTAPE_VERDICT_MATCH;
@@ -53,7 +53,7 @@ static bool print_again(struct cltape_job *job, bool *is_alike, struct cltape_er
 static bool hear(struct cltape_witness *witness, bool *counts, struct cltape_error *error)
 {
     struct cltape_job *job = &witness->production->job;
-    g_autofree struct cltape_attempt *first = cltape_attempt_make(job, error);
+    g_autoptr(cltape_attempt) first = cltape_attempt_make(job, error);
     return first &&
            (first->findings.verdict != CLTAPE_VERDICT_MATCH || print_again(job, counts, error));
 }

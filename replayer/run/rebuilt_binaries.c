@@ -1,6 +1,5 @@
 #include "replayer/run/rebuilt_binaries.h"
 
-#include "replayer/observers/binaries.h"
 #include "replayer/plan/device_map.h"
 #include "replayer/plan/replacements.h"
 
@@ -16,7 +15,6 @@ struct deal {
     const struct cltape_job *job;
     const struct cltape_prescan *other;
     GArray *matches;
-    struct cltape_lending lending;
     struct cltape_findings *findings;
     char **failure;
 };
@@ -89,7 +87,6 @@ static void find_matches(struct deal *deal, struct cltape_program_table *program
         if (!match.lender)
             continue;
         g_array_append_val(deal->matches, match);
-        g_hash_table_add(deal->lending.lenders, (void *)match.lender);
         cltape_program_table_adopt(program_table, program, match.lender);
     }
 }
@@ -100,25 +97,33 @@ static void destroy_loan(void *rebuilt)
     g_free(rebuilt);
 }
 
-static void collect(const struct deal *deal, struct cltape_pairing *pairing)
+/* Returns the ids of the other trace's programs that are to be built. */
+static GArray *list_lenders(const struct deal *deal)
 {
-    FILE *file = deal->lending.binaries;
+    GArray *ids = g_array_new(false, false, sizeof(uint64_t));
+    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < deal->matches->len; i++) {
+        cltape_id id = g_array_index(deal->matches, struct match, i).lender->id;
+        if (g_hash_table_add(listed, cltape_pointer(id)))
+            g_array_append_val(ids, id);
+    }
+    return ids;
+}
+
+static void collect(const struct deal *deal, const struct cltape_log *log,
+                    struct cltape_pairing *pairing)
+{
     pairing->rebuilt_binaries = g_hash_table_new_full(NULL, NULL, NULL, destroy_loan);
-    rewind(file);
-    for (struct cltape_lent lent; fread(&lent, sizeof lent, 1, file) == 1;) {
-        void *bytes = g_try_malloc(lent.size);
-        g_autoptr(GBytes) binary = g_bytes_new_take(bytes, bytes ? lent.size : 0);
-        if (!bytes || fread(bytes, lent.size, 1, file) != 1)
-            return;
-        for (guint i = 0; i < deal->matches->len; i++) {
-            const struct match *match = &g_array_index(deal->matches, struct match, i);
-            struct cltape_rebuilt_binary rebuilt = {binary, match->is_guess};
-            if (match->lender->id != lent.program)
-                continue;
-            g_bytes_ref(binary);
-            g_hash_table_insert(pairing->rebuilt_binaries, cltape_pointer(match->borrower->id),
-                                g_memdup2(&rebuilt, sizeof rebuilt));
-        }
+    for (guint i = 0; i < deal->matches->len; i++) {
+        const struct match *match = &g_array_index(deal->matches, struct match, i);
+        GBytes *binary = cltape_log_find(log, CLTAPE_LOG_BINARY, match->lender->id);
+        if (!binary)
+            continue;
+        /* The log's bytes are read-only and may not be aligned, so a driver gets a copy. */
+        struct cltape_rebuilt_binary rebuilt = {
+            g_bytes_new(g_bytes_get_data(binary, NULL), g_bytes_get_size(binary)), match->is_guess};
+        g_hash_table_insert(pairing->rebuilt_binaries, cltape_pointer(match->borrower->id),
+                            g_memdup2(&rebuilt, sizeof rebuilt));
     }
 }
 
@@ -149,15 +154,16 @@ static bool borrow(struct deal *deal, struct cltape_pairing *pairing, struct clt
     struct cltape_job job = {options->programs_from,
                              is_fallback ? options->fallback->target : deal->job->target,
                              .playback.plan = cltape_device_map_plan(cast)};
-    job.playback.task.lending = &deal->lending;
-    deal->lending.binaries = cltape_attempt_log(error);
-    g_autofree struct cltape_attempt *attempt =
-        deal->lending.binaries ? cltape_attempt_make(&job, error) : NULL;
+    g_autoptr(GArray) lenders = list_lenders(deal);
+    job.playback.task =
+        (struct cltape_task){.observer = CLTAPE_OBSERVE_BINARIES, .numbers = lenders};
+    g_autoptr(cltape_attempt) attempt = cltape_attempt_make(&job, error);
+    g_bytes_unref(job.printed);
+    cltape_log_unref(job.log);
     if (attempt) {
         take_findings(deal, &attempt->findings);
-        collect(deal, pairing);
+        collect(deal, attempt->log, pairing);
     }
-    g_clear_pointer(&deal->lending.binaries, fclose);
     return attempt;
 }
 
@@ -179,8 +185,7 @@ bool cltape_loans_arrange(const struct cltape_job *job, struct cltape_prescan *p
     if (!other)
         return false;
     g_autoptr(GArray) matches = g_array_new(false, false, sizeof(struct match));
-    g_autoptr(GHashTable) lenders = g_hash_table_new(NULL, NULL);
-    struct deal deal = {job, other, matches, {lenders, NULL}, findings, failure};
+    struct deal deal = {job, other, matches, findings, failure};
     find_matches(&deal, &prescan->program_table);
     *failure = g_strdup_printf(
         "%s has no source that is sure to be theirs; record it with --from-source", path);

@@ -1,6 +1,6 @@
 #include "replayer/run/replay.h"
 
-#include "replayer/engine/checks/dump.h"
+#include "common/output_folder.h"
 #include "replayer/run/confirmation.h"
 #include "replayer/run/unused_rules.h"
 #include "replayer/targets/settings.h"
@@ -81,16 +81,20 @@ static bool repeat(struct cltape_job *job, struct cltape_prescan *prescan,
     g_auto(cltape_witnesses) witnesses = {job, prescan, NULL};
     const struct cltape_replay_options *options = job->playback.plan.options;
     struct cltape_findings *shown = &replay->findings;
-    g_autofree struct cltape_findings *latest = g_new(struct cltape_findings, 1);
     bool varies = false;
     do {
-        if (!cltape_replay_confirmed(job, &witnesses, latest, error))
+        g_autoptr(cltape_attempt) run = cltape_replay_confirmed(job, &witnesses, error);
+        if (!run)
             return false;
+        const struct cltape_findings *latest = &run->findings;
         varies |= replay->runs && !cltape_findings_agree(shown, latest);
         replay->matching_runs += latest->verdict == CLTAPE_VERDICT_MATCH;
-        if (!replay->runs ||
-            (shown->verdict == CLTAPE_VERDICT_MATCH && latest->verdict != CLTAPE_VERDICT_MATCH))
-            *shown = *latest;
+        if (replay->runs &&
+            (shown->verdict != CLTAPE_VERDICT_MATCH || latest->verdict == CLTAPE_VERDICT_MATCH))
+            continue;
+        *shown = *latest;
+        cltape_log_unref(replay->log);
+        replay->log = options->keeps_mismatch_data ? g_steal_pointer(&run->log) : NULL;
     } while (++replay->runs < options->repeat && !options->only_checks &&
              shown->verdict != CLTAPE_VERDICT_UNSUPPORTED);
     if (varies && shown->verdict != CLTAPE_VERDICT_UNSUPPORTED)
@@ -108,10 +112,10 @@ static bool perform(struct cltape_production *production, struct cltape_prescan 
         dump_folder ? cltape_output_folder_begin(dump_folder, error) : NULL;
     if (dump_folder && !dumps)
         return false;
-    job->playback.task.dump_folder = dumps ? dumps->path : NULL;
+    job->dump_folder = dumps ? dumps->path : NULL;
     job->results = options->only_checks ? NULL : replay->results;
     bool is_done = repeat(job, prescan, replay, error);
-    if ((dumps && !cltape_dumps_commit(dumps, dump_folder, error)) || !is_done)
+    if ((dumps && !cltape_output_folder_commit(dumps, dump_folder, error)) || !is_done)
         return false;
     name_devices(replay, &job->playback);
     note_settings(&replay->findings, &job->playback);
@@ -151,6 +155,7 @@ void cltape_replay_destroy(struct cltape_replay *replay)
     g_ptr_array_unref(replay->devices);
     g_ptr_array_unref(replay->rules);
     g_clear_pointer(&replay->results, g_array_unref);
+    cltape_log_unref(replay->log);
     g_free(replay->fallback);
     g_free(replay);
 }

@@ -5,6 +5,7 @@
 #include "model/prescan/prescan.h"
 #include "replayer/plan/options.h"
 #include "replayer/result/findings.h"
+#include "replayer/result/log.h"
 #include "replayer/targets/pairing.h"
 
 struct cltape_replay {
@@ -17,6 +18,7 @@ struct cltape_replay {
     char *fallback;                     /* its title, or NULL */
     GPtrArray *rules;                   /* those that fired */
     GArray *results;                    /* cltape_call_result by call number, if they are kept */
+    struct cltape_log *log; /* of the run that gave the findings, if mismatch data is kept */
 };
 
 /* A failure is bad input: a file cannot be read or written, or the system refuses a process. */

@@ -1,17 +1,18 @@
 #include "replayer/run/run.h"
 
 #include "replayer/adapt/adapter.h"
+#include "replayer/observers/observers.h"
 #include "replayer/sandbox/kernel_cache.h"
 #include "replayer/sandbox/self_test.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 /* What the worker leaves for the parent. */
 struct shared {
-    struct cltape_attempt attempt;
+    struct cltape_findings findings;
+    struct cltape_fill_result fills;
     struct cltape_error trouble; /* with the trace or the system, and no fault of the driver's */
     struct cltape_call_result results[];
 };
@@ -42,6 +43,16 @@ static void run_out_of_memory(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GL
     _exit(EXIT_FAILURE);
 }
 
+static bool open_input_logs(struct cltape_playback *playback, struct cltape_error *error)
+{
+    for (size_t i = 0; i < CLTAPE_INPUT_LOG_COUNT; i++) {
+        int reader = playback->task.descriptors[i];
+        if (reader && !(playback->input_logs[i] = cltape_log_open(reader, error)))
+            return false;
+    }
+    return true;
+}
+
 static void work(struct cltape_worker *worker, void *context)
 {
     struct cltape_job *job = context;
@@ -52,20 +63,21 @@ static void work(struct cltape_worker *worker, void *context)
         cltape_worker_silence(worker);
     playback->adapter = &cltape_adaptation;
     playback->worker = worker;
-    playback->findings = &shared->attempt.findings;
-    playback->fill_evidence = &shared->attempt.evidence;
+    playback->findings = &shared->findings;
+    playback->fill_result = &shared->fills;
+    playback->observer = cltape_observer_get(playback->task.observer);
+    playback->log = job->log->writer;
     playback->results = job->results ? shared->results : NULL;
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, run_out_of_memory,
                       playback->findings);
     playback->reader = cltape_reader_open(job->trace, &shared->trouble);
-    if (!playback->reader)
+    if (!playback->reader || !open_input_logs(playback, &shared->trouble))
         return;
 
     struct cltape_confinement confinement = confinement_of(job);
     confinement.worker = worker;
-    confinement.outbox = playback->task.dump_folder;
     confinement.descriptors[0] = fileno(cltape_reader_container(playback->reader)->file);
-    confinement.descriptors[1] = playback->task.observer ? playback->task.observer->descriptor : 0;
+    confinement.descriptors[1] = playback->task.descriptors[CLTAPE_INPUT_PEER_SOCKET];
     if (!cltape_sandbox_enter(&confinement, &shared->trouble))
         return;
 
@@ -165,7 +177,9 @@ static size_t count_results(const struct cltape_job *job)
 struct cltape_worker *cltape_attempt_start(struct cltape_job *job, struct cltape_error *error)
 {
     struct cltape_confinement confinement = confinement_of(job);
-    if (!cltape_sandbox_prepare(&confinement, error))
+    g_clear_pointer(&job->log, cltape_log_unref);
+    if (!cltape_sandbox_prepare(&confinement, error) ||
+        !(job->log = cltape_log_create(job->dump_folder, error)))
         return NULL;
     return cltape_worker_start(
         work, job, sizeof(struct shared) + count_results(job) * sizeof(struct cltape_call_result),
@@ -176,9 +190,10 @@ struct cltape_attempt *cltape_attempt_finish(struct cltape_job *job, struct clta
                                              struct cltape_error *error)
 {
     g_autoptr(cltape_worker) worker = started;
+    g_autoptr(cltape_log) log = g_steal_pointer(&job->log);
     const struct shared *shared = cltape_worker_shared(worker);
     while (job->playback.plan.options->show_progress && cltape_worker_outlasts(worker, 1))
-        show_progress(job, &shared->attempt.findings);
+        show_progress(job, &shared->findings);
     struct cltape_worker_exit outcome = cltape_worker_wait(worker);
     g_bytes_unref(job->printed);
     job->printed = cltape_worker_printed(worker);
@@ -190,9 +205,14 @@ struct cltape_attempt *cltape_attempt_finish(struct cltape_job *job, struct clta
         cltape_error_set(error, "%.*s", (int)sizeof error->message - 1, shared->trouble.message);
         return NULL;
     }
+    if (!cltape_log_load(log, error))
+        return NULL;
     if (job->results)
         g_array_append_vals(job->results, shared->results, (guint)count_results(job));
-    struct cltape_attempt *attempt = g_memdup2(&shared->attempt, sizeof *attempt);
+    struct cltape_attempt *attempt = g_new(struct cltape_attempt, 1);
+    attempt->findings = shared->findings;
+    attempt->fills = shared->fills;
+    attempt->log = g_steal_pointer(&log);
     cltape_findings_sanitise(&attempt->findings);
     if (attempt->findings.verdict == CLTAPE_VERDICT_NONE)
         judge_ending(&attempt->findings, outcome);
@@ -206,13 +226,9 @@ struct cltape_attempt *cltape_attempt_make(struct cltape_job *job, struct cltape
     return worker ? cltape_attempt_finish(job, worker, error) : NULL;
 }
 
-FILE *cltape_attempt_log(struct cltape_error *error)
+void cltape_attempt_destroy(struct cltape_attempt *attempt)
 {
-    g_autofree char *path = NULL;
-    int descriptor = g_file_open_tmp("cltape-XXXXXX", &path, NULL);
-    FILE *log = descriptor >= 0 && unlink(path) == 0 ? fdopen(descriptor, "w+") : NULL;
-    if (!log)
-        cltape_error_set(error, "cannot make a temporary file in %s: %s; set TMPDIR",
-                         g_get_tmp_dir(), g_strerror(errno));
-    return log;
+    if (attempt)
+        cltape_log_unref(attempt->log);
+    g_free(attempt);
 }

@@ -237,7 +237,5 @@ bool cltape_file_rules_enforce(const struct cltape_confinement *confinement, con
     add_listed(&places, "LD_LIBRARY_PATH", add_libraries_in, MAY_READ);
     add(&places, cache, MAY_WRITE);
     add(&places, cltape_worker_scratch(confinement->worker), MAY_WRITE);
-    if (confinement->outbox)
-        add(&places, confinement->outbox, MAY_WRITE);
     return restrict_to(allowed);
 }

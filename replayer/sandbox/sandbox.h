@@ -22,7 +22,6 @@ struct cltape_confinement {
     bool is_unconfined;        /* --no-sandbox */
     const char *build_options; /* the user's, or NULL */
     const GPtrArray *rules;    /* or NULL */
-    const char *outbox;        /* a folder for results, or NULL */
     int descriptors[2];        /* that stay open besides nameless files, or 0 */
 };
 

@@ -4,7 +4,6 @@
 #include "analysis/blessing/bless.h"
 #include "analysis/export/reproducer.h"
 #include "common/cleaner.h"
-#include "replayer/observers/snapshot.h"
 #include "tests/fuzz/replayer/batches.h"
 #include "tests/fuzz/replayer/null_driver.h"
 
@@ -59,7 +58,7 @@ static void attempt(struct cltape_replay_setup setup)
     if (!production || !production->is_cast)
         return;
     production->job.results = results;
-    g_free(cltape_attempt_make(&production->job, &error));
+    cltape_attempt_destroy(cltape_attempt_make(&production->job, &error));
 }
 
 static void replay(struct cltape_replay_setup setup)
@@ -76,9 +75,9 @@ static void replay(struct cltape_replay_setup setup)
 static void take_snapshot(struct cltape_replay_setup setup)
 {
     struct cltape_error error;
-    struct cltape_observer observer = cltape_snapshot(setup.prescan->calls * 2 / 3);
-    G_GNUC_UNUSED g_autoptr(cltape_observation) observation =
-        cltape_observe(setup, &observer, &error);
+    struct cltape_task task = {.observer = CLTAPE_OBSERVE_SNAPSHOT,
+                               .stop_before = setup.prescan->calls * 2 / 3};
+    G_GNUC_UNUSED g_autoptr(cltape_observation) observation = cltape_observe(setup, task, &error);
 }
 
 static void bless(struct cltape_replay_setup setup)

@@ -1,6 +1,7 @@
 #include "replayer/engine/checks/comparison.h"
 
 #include "model/programs/code.h"
+#include "replayer/engine/checks/uninitialised.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -139,7 +140,7 @@ bool cltape_comparison_add(struct cltape_comparison *comparison, const struct cl
         restore_padding(comparison, &rest);
     if (!is_same && is_tolerant(engine) && piece->writer != CLTAPE_HOST_WRITER)
         restore_rounding(comparison, &rest);
-    cltape_fills_sift(engine, &whole, copy, comparison->site);
+    cltape_uninitialised_filter(engine, &whole, copy, comparison->site);
     if (memcmp(piece->expected, copy, piece->size) == 0)
         return is_same;
     for (struct cltape_field field = {0}; next_differing_field(&rest, &field);) {
@@ -217,4 +218,40 @@ void cltape_comparison_finish(struct cltape_comparison *comparison)
                          details->object ? cltape_object_label(details->object).text : "the copy",
                          details->offset, details->expected_byte, details->actual_byte);
     engine->why_inconclusive = standing;
+}
+
+static struct cltape_outcome *caught;
+
+static void catch_outcome(G_GNUC_UNUSED struct cltape_engine *engine,
+                          const struct cltape_outcome *outcome)
+{
+    *caught = *outcome;
+}
+
+bool cltape_differs_from_reference(struct cltape_spans walk, struct cltape_site site,
+                                   bool tolerates, struct cltape_outcome *outcome)
+{
+    static const struct cltape_observer catcher = {.differ = catch_outcome};
+    struct cltape_engine *engine = walk.engine;
+    const struct cltape_observer *observer = engine->observer;
+    bool was_tolerant = engine->is_tolerant;
+    uint64_t fingerprint = engine->findings->fingerprint;
+    engine->observer = &catcher;
+    engine->is_tolerant = tolerates;
+    engine->findings->fingerprint = 0;
+    caught = outcome;
+    outcome->verdict = CLTAPE_VERDICT_MATCH;
+
+    g_autofree struct cltape_comparison *comparison = cltape_comparison_begin(walk, site);
+    for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);) {
+        piece.expected = walk.reference + walk.data_offset;
+        if (piece.writer && memcmp(piece.expected, piece.actual, piece.size) != 0)
+            cltape_comparison_add(comparison, &piece);
+    }
+    cltape_comparison_finish(comparison);
+
+    engine->observer = observer;
+    engine->is_tolerant = was_tolerant;
+    engine->findings->fingerprint = fingerprint;
+    return outcome->verdict != CLTAPE_VERDICT_MATCH;
 }

@@ -21,3 +21,8 @@ bool cltape_comparison_add(struct cltape_comparison *comparison, const struct cl
 
 /* Ends the replay if anything was wrong. */
 void cltape_comparison_finish(struct cltape_comparison *comparison);
+
+/* Compares the bytes with the walk's reference, and ends nothing. If they differ, `outcome` says
+ * how. */
+bool cltape_differs_from_reference(struct cltape_spans walk, struct cltape_site site,
+                                   bool tolerates, struct cltape_outcome *outcome);

@@ -2,9 +2,9 @@
 
 #include "model/calls/memory.h"
 #include "replayer/engine/checks/comparison.h"
-#include "replayer/engine/checks/dump.h"
 #include "replayer/engine/checks/hashes.h"
-#include "replayer/engine/checks/mismatch_data.h"
+#include "replayer/engine/checks/output_copies.h"
+#include "replayer/engine/checks/uninitialised.h"
 #include "replayer/engine/operations/effects.h"
 #include "replayer/engine/operations/foreign.h"
 #include "replayer/engine/operations/queues.h"
@@ -103,11 +103,12 @@ static void check(struct cltape_engine *engine, const struct cltape_spans *start
     uint8_t expected[CLTAPE_PIECE_SIZE];
     struct cltape_spans walk = *start;
     g_autofree struct cltape_comparison *comparison = NULL;
+    g_autoptr(GBytes) mismatch_data = NULL;
     bool may_store = !walk.window.is_read_only && !has_flag(walk.record, CLTAPE_CONTENT_CLOBBERS);
     bool has_compared = false, has_launch_result = false;
     if (engine->observer && engine->observer->output && !engine->observer->output(start, site))
         return;
-    cltape_dump_output(start, site);
+    cltape_output_dump(start, site);
     if (has_flag(start->record, CLTAPE_CONTENT_HASHED)) {
         cltape_hashes_check(start, site);
         return;
@@ -124,11 +125,11 @@ static void check(struct cltape_engine *engine, const struct cltape_spans *start
         bool is_compared = piece.writer && leave_out_unwritten(&walk, &piece, expected, site);
         has_compared |= is_compared;
         has_launch_result |= is_compared && *piece.writer->kernel;
-        bool is_same = piece.writer && !cltape_fills_wants(engine, &piece) &&
+        bool is_same = piece.writer && !cltape_uninitialised_concerns(engine, &piece) &&
                        memcmp(expected, piece.actual, piece.size) == 0;
         if (piece.writer && !is_same) {
             if (!comparison) {
-                cltape_mismatch_data_output(start, site);
+                mismatch_data = cltape_mismatch_data_copy(start, site);
                 comparison = cltape_comparison_begin(*start, site);
             }
             is_same = cltape_comparison_add(comparison, &piece);
@@ -138,7 +139,9 @@ static void check(struct cltape_engine *engine, const struct cltape_spans *start
     }
     engine->findings->outputs_checked += has_compared;
     engine->findings->launch_results_checked += has_launch_result;
-    cltape_fills_end_output(engine, cltape_content_size(start->record));
+    cltape_uninitialised_end_output(engine, cltape_content_size(start->record));
+    if (comparison && comparison->tally.details.spread.wrong)
+        cltape_mismatch_data_log(engine, site, mismatch_data);
     if (comparison)
         cltape_comparison_finish(comparison);
 }

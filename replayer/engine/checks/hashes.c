@@ -1,6 +1,7 @@
 #include "replayer/engine/checks/hashes.h"
 
 #include "format/base/hash.h"
+#include "replayer/engine/checks/uninitialised.h"
 
 #include <inttypes.h>
 
@@ -91,9 +92,9 @@ static void compare(struct check *check, struct chunk *chunk)
                                 .actual = (uint8_t *)&found,
                                 .writer = chunk->first.writer,
                                 .is_hash = true};
-    if (!cltape_fills_wants(engine, &hash) && found == expected)
+    if (!cltape_uninitialised_concerns(engine, &hash) && found == expected)
         return;
-    if (cltape_fills_sift(engine, &hash, (uint8_t *)&actual, check->site))
+    if (cltape_uninitialised_filter(engine, &hash, (uint8_t *)&actual, check->site))
         chunk->doubt = uninitialised;
     if (actual == expected)
         return;
@@ -147,7 +148,7 @@ void cltape_hashes_check(const struct cltape_spans *output, struct cltape_site s
     end_chunk(&check, &chunk);
     output->engine->findings->outputs_checked += check.has_compared;
     output->engine->findings->launch_results_checked += check.has_launch_result;
-    cltape_fills_end_output(output->engine, chunk.index * CLTAPE_CHUNK_SIZE);
+    cltape_uninitialised_end_output(output->engine, chunk.index * CLTAPE_CHUNK_SIZE);
     if (check.differs)
         report(&check);
 }

@@ -37,8 +37,13 @@ bool cltape_engine_adapt(struct cltape_engine *engine, const char *format, ...)
 
 bool cltape_engine_compares_refusals(const struct cltape_engine *engine)
 {
-    return engine->observer && engine->observer->compares_refusals &&
-           !engine->options->may_change_local_size;
+    return engine->task->compares_refusals && !engine->options->may_change_local_size;
+}
+
+void cltape_engine_log(const struct cltape_engine *engine, enum cltape_log_kind kind, uint64_t key,
+                       const void *bytes, size_t size)
+{
+    cltape_log_append(engine->playback->log, kind, key, bytes, size, engine->trouble);
 }
 
 void cltape_engine_note_uninitialised(struct cltape_engine *engine, struct cltape_site site,

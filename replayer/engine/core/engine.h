@@ -13,21 +13,13 @@
  * This file has what all parts share. Each part keeps the rest of its state to itself. */
 #pragma once
 
-#include "replayer/engine/checks/fills.h"
 #include "replayer/engine/core/objects.h"
 #include "replayer/engine/core/observer.h"
 #include "replayer/engine/core/verdict.h"
 #include "replayer/engine/memory/addresses.h"
 #include "replayer/plan/plan.h"
-
-/* What one run of a plan is asked to do. A zeroed one is a plain replay. */
-struct cltape_task {
-    struct cltape_fill_plan fill_plan;
-    bool ignores_contests;   /* a witness has shown that no write of the host's is missing */
-    const char *dump_folder; /* or NULL */
-    struct cltape_observer *observer;     /* or NULL */
-    const struct cltape_lending *lending; /* if it only builds programs for another trace */
-};
+#include "replayer/plan/task.h"
+#include "replayer/result/log.h"
 
 /* All that the engine is given for one run. */
 struct cltape_playback {
@@ -40,7 +32,10 @@ struct cltape_playback {
     struct cltape_worker *worker;
     union cltape_dispatch driver;
     struct cltape_findings *findings;
-    struct cltape_fill_evidence *fill_evidence;
+    const struct cltape_observer *observer;                      /* the task's, or NULL */
+    int log;                                                     /* the writer of this run's log */
+    const struct cltape_log *input_logs[CLTAPE_INPUT_LOG_COUNT]; /* the task's, or NULL */
+    struct cltape_fill_result *fill_result;
     struct cltape_call_result *results; /* by call number; or NULL */
 };
 
@@ -52,7 +47,7 @@ struct cltape_engine {
     const struct cltape_replay_options *options;
     const cl_icd_dispatch *cl;
     const struct cltape_adapter *adapter;
-    struct cltape_observer *observer; /* or NULL */
+    const struct cltape_observer *observer; /* or NULL */
 
     /* How far the replay has come. */
     uint64_t position; /* of the current record, from 1 */
@@ -77,8 +72,6 @@ struct cltape_engine {
     struct cltape_include_folder *includes; /* NULL until a build needs it */
     struct cltape_calls *calls;
     struct cltape_adaptation *adaptation; /* the adapter's */
-    struct cltape_fill_state fills;
-    uint64_t dumped_outputs;
 };
 
 static inline struct cltape_site cltape_site_of(const struct cltape_call *call)
@@ -105,6 +98,10 @@ bool cltape_engine_adapt(struct cltape_engine *engine, const char *format, ...) 
 
 /* Tells whether the driver gets even a launch that it or the recorded one is known to refuse. */
 bool cltape_engine_compares_refusals(const struct cltape_engine *engine);
+
+/* Appends an entry to the run's log. A failure ends the replay. */
+void cltape_engine_log(const struct cltape_engine *engine, enum cltape_log_kind kind, uint64_t key,
+                       const void *bytes, size_t size);
 
 /* Counts bytes of an output that nothing wrote, and that are therefore not compared. */
 void cltape_engine_note_uninitialised(struct cltape_engine *engine, struct cltape_site site,

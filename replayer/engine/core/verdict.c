@@ -17,16 +17,17 @@ static void halt(struct cltape_engine *engine, enum cltape_verdict verdict,
         engine->findings->first = *difference;
     if (reason)
         g_strlcpy(engine->findings->reason, reason, sizeof engine->findings->reason);
+    engine->findings->is_in_doubt = difference && reason;
     engine->findings->verdict = verdict;
 }
 
 static void tell_observer(struct cltape_engine *engine, const struct cltape_difference *difference)
 {
-    struct cltape_deviation deviation = {CLTAPE_VERDICT_MISMATCH, *difference,
-                                         engine->findings->fingerprint, ""};
+    struct cltape_outcome outcome = {CLTAPE_VERDICT_MISMATCH, *difference,
+                                     engine->findings->fingerprint, ""};
     if (engine->why_inconclusive)
-        g_strlcpy(deviation.doubt, engine->why_inconclusive, sizeof deviation.doubt);
-    engine->observer->differ(engine, &deviation);
+        g_strlcpy(outcome.doubt, engine->why_inconclusive, sizeof outcome.doubt);
+    engine->observer->differ(engine, &outcome);
 }
 
 void cltape_engine_differ(struct cltape_engine *engine, struct cltape_site site,
@@ -44,7 +45,7 @@ void cltape_engine_differ(struct cltape_engine *engine, struct cltape_site site,
     va_end(arguments);
 
     engine->findings->has_failed_call |= difference.status != CL_SUCCESS;
-    if (engine->observer) {
+    if (engine->observer && engine->observer->differ) {
         tell_observer(engine, &difference);
     } else if (engine->why_inconclusive) {
         g_autofree char *reason = g_strconcat(CLTAPE_IN_DOUBT, engine->why_inconclusive, NULL);
@@ -97,7 +98,7 @@ static void list_in_aftermath(const struct cltape_engine *engine)
 /* A target that fails the preflight has results worth keeping, but no outputs. */
 static bool plays_past_verdict(const struct cltape_engine *engine)
 {
-    return engine->playback->results || (engine->task->dump_folder && engine->position);
+    return engine->playback->results || (engine->task->dumps_outputs && engine->position);
 }
 
 bool cltape_engine_continues(struct cltape_engine *engine)

@@ -1,7 +1,7 @@
 #include "replayer/engine/operations/allocations.h"
 
-#include "replayer/engine/checks/fresh.h"
 #include "replayer/engine/core/adapter.h"
+#include "replayer/engine/operations/fills.h"
 #include "replayer/engine/operations/queues.h"
 
 void cltape_allocations_created(struct cltape_engine *engine, struct cltape_invocation *invocation)
@@ -21,7 +21,7 @@ void cltape_allocations_created(struct cltape_engine *engine, struct cltape_invo
     allocation->context = cltape_pointer(CLTAPE_WORD(invocation, context));
     engine->adapter->find(engine, invocation->pairing, &cltape_functions[copier],
                           &allocation->copier);
-    cltape_fresh_fill(engine, (struct cltape_memory_ref){.allocation = allocation});
+    cltape_fills_apply(engine, (struct cltape_memory_ref){.allocation = allocation});
 }
 
 static struct cltape_allocation *allocation_at(const struct cltape_engine *engine,

@@ -1,7 +1,6 @@
 #include "replayer/engine/operations/builds.h"
 
 #include "model/programs/build_log.h"
-#include "replayer/engine/checks/mismatch_data.h"
 #include "replayer/engine/core/adapter.h"
 #include "replayer/engine/core/arguments.h"
 #include "replayer/engine/operations/includes.h"
@@ -267,7 +266,7 @@ char *cltape_builds_explain(const struct cltape_engine *engine,
         has_failed_to_build(invocation)
             ? log_of_failure(engine, program_of(invocation))
             : read_log(engine, program_of(invocation), invocation->pairing->device_handle);
-    cltape_mismatch_data_log(engine, invocation->call->number, log);
+    cltape_engine_log(engine, CLTAPE_LOG_BUILD_LOG, invocation->call->number, log, strlen(log));
     return first_error(log);
 }
 
@@ -301,7 +300,8 @@ static void check_build(struct cltape_engine *engine, const struct build_check *
                       cltape_program_table_find(&engine->plan->prescan->program_table, program->id),
                       log)
             : NULL;
-    cltape_mismatch_data_log(engine, program->program.last_build.call, log);
+    cltape_engine_log(engine, CLTAPE_LOG_BUILD_LOG, program->program.last_build.call, log,
+                      strlen(log));
     if (lack)
         cltape_engine_refuse(engine, "the build failed: %s", lack);
     cltape_engine_differ(engine, program->program.last_build, &details,

@@ -1,7 +1,7 @@
 #include "replayer/engine/operations/effects.h"
 
 #include "model/calls/memory.h"
-#include "replayer/engine/checks/fresh.h"
+#include "replayer/engine/operations/fills.h"
 #include "replayer/engine/operations/mems.h"
 #include "replayer/engine/operations/queues.h"
 #include "replayer/engine/operations/reached.h"
@@ -39,7 +39,7 @@ void cltape_effects_copy(struct cltape_engine *engine, const struct cltape_place
     uint64_t in_order_queue = cltape_queue_in_order_id(queue);
     struct blocked_copy copy = {*to, cltape_view_create(from, in_order_queue)};
     if (copy.from->has_unwritten && to->storage != &engine->addresses.host)
-        cltape_fresh_expose(engine, from, NULL);
+        cltape_fills_note_use(engine, from, NULL);
     cltape_place_copy(to, copy.from, in_order_queue, false);
     if (cltape_events_are_blocking(engine) && copy.from->has_unwritten) {
         cltape_view_watch(copy.from);
@@ -92,7 +92,7 @@ static void apply(struct cltape_engine *engine, const struct cltape_invocation *
     const struct cltape_use *uses = (const void *)effect->uses->data;
     for (guint i = 0; i < effect->uses->len; i++) {
         struct cltape_place place = cltape_memory_ref_place(uses[i].ref);
-        cltape_fresh_expose(engine, &place, effect->kernel);
+        cltape_fills_note_use(engine, &place, effect->kernel);
     }
     for (guint i = 0; i < effect->uses->len; i++) {
         struct cltape_place place = cltape_memory_ref_place(uses[i].ref);

@@ -1,7 +1,7 @@
 #include "replayer/engine/operations/mems.h"
 
 #include "model/calls/memory.h"
-#include "replayer/engine/checks/fresh.h"
+#include "replayer/engine/operations/fills.h"
 
 #include <string.h>
 
@@ -103,7 +103,7 @@ void cltape_mems_created(struct cltape_engine *engine, struct cltape_invocation 
         if (description->flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR))
             cltape_place_write(whole, CLTAPE_HOST_WRITER, 0);
         else
-            cltape_fresh_fill(engine, (struct cltape_memory_ref){.mem = mem});
+            cltape_fills_apply(engine, (struct cltape_memory_ref){.mem = mem});
     }
 }
 

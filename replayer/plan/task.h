@@ -1,0 +1,99 @@
+/* What one run of a plan is asked to do.
+ *
+ * A task is plain data, since a worker shares no memory with its parent: all but its last three
+ * members can be copied as bytes. It owns nothing, and a zeroed one asks for a plain replay. */
+#pragma once
+
+#include "replayer/result/fills.h"
+
+#include <glib.h>
+
+/* What a run does with an output that differs from the recording; see result/fills.h. */
+enum cltape_fill_stage {
+    CLTAPE_STAGE_PLAIN,    /* ends there, and logs the errors that a fill may change */
+    CLTAPE_STAGE_PROBE,    /* goes on */
+    CLTAPE_STAGE_LOG,      /* logs the errors, and goes on */
+    CLTAPE_STAGE_CLASSIFY, /* logs the suspect bytes, and goes on if they are all unwritten */
+    CLTAPE_STAGE_WITNESS,  /* classifies the suspect bytes, and logs those that it refutes */
+};
+
+struct cltape_fill_plan {
+    enum cltape_fill_stage stage;
+    uint64_t filled_objects; /* if not 0, new objects after so many get zeroes for the fill */
+
+    uint64_t probed_output; /* the record position of the output whose digest is wanted, or 0 */
+    bool ends_at_probed;
+    uint64_t known_digest; /* if not 0, the run also ends at that output if it has this digest */
+};
+
+/* An observer follows a run for a purpose other than a verdict. Unless it says otherwise, the run
+ * logs each call that does not go as recorded, and goes on. observers/observers.c has their code.
+ */
+enum cltape_observer_kind {
+    CLTAPE_OBSERVE_NOTHING,
+    CLTAPE_OBSERVE_OUTCOMES, /* does no more than that */
+
+    /* These wait for each command before the next call, so that a crash or a hang is noticed at the
+     * command that causes it. The second is for a driver that dies in clFinish itself. */
+    CLTAPE_OBSERVE_FINISH_EACH,
+    CLTAPE_OBSERVE_AWAIT_EACH,
+
+    /* Logs the CONTENTS of all that the command at `stop_before` can reach. */
+    CLTAPE_OBSERVE_SNAPSHOT,
+
+    /* These log each OUTPUT as this device gives it, and never replace it with the recorded one.
+     * The second also logs the objects that the program left UNREAD; see observers/unread.h. */
+    CLTAPE_OBSERVE_TRANSCRIPT,
+    CLTAPE_OBSERVE_TRANSCRIPT_AND_UNREAD,
+
+    /* Compares as usual, and logs each OUTPUT and its TYPES: for each byte the cltape_element that
+     * begins there, 0 within an element, or PADDING if the byte counts for nothing. */
+    CLTAPE_OBSERVE_TYPES,
+
+    CLTAPE_OBSERVE_PROFILE,  /* logs each KERNEL_TIME */
+    CLTAPE_OBSERVE_LOCKSTEP, /* see observers/lockstep.h */
+
+    /* Only builds the programs in `numbers`, and logs the BINARY of each. A difference ends it. */
+    CLTAPE_OBSERVE_BINARIES,
+    CLTAPE_OBSERVER_KIND_COUNT
+};
+
+struct cltape_lockstep_plan {
+    bool leads;
+    uint64_t focus;       /* the only call that can be a fault, whose inputs are compared; or 0 */
+    bool is_exact;        /* rounding is a fault too */
+    bool only_outputs;    /* both run as in a plain replay, and compare what the program read */
+    bool compares_printf; /* the text of each launch is among its results */
+    cltape_id tracked;    /* an object that is compared after every command, given or not; or 0 */
+};
+
+/* What a task's descriptors are. The logs are read-only, each from the latest run of its stage. */
+enum cltape_task_input {
+    CLTAPE_INPUT_PLAIN_LOG,
+    CLTAPE_INPUT_HUGE_LOG,
+    CLTAPE_INPUT_NOISE_LOG,
+    CLTAPE_INPUT_CLASSIFY_LOG,
+    CLTAPE_INPUT_WITNESS_LOG, /* only of a witness that has refuted some bytes */
+    CLTAPE_INPUT_LOG_COUNT,
+    CLTAPE_INPUT_PEER_SOCKET = CLTAPE_INPUT_LOG_COUNT, /* to the other side of a lock-step */
+    CLTAPE_INPUT_COUNT
+};
+
+struct cltape_task {
+    enum cltape_fill fill; /* with NONE, a blessed trace gets the fill of its blessing */
+    struct cltape_fill_plan fill_plan;
+    bool ignores_contests; /* a witness has shown that no write of the host's is missing */
+    bool dumps_outputs;    /* each is logged, and the run goes on past its verdict */
+
+    enum cltape_observer_kind observer;
+    uint64_t stop_before;   /* the call at which an observed run ends, or 0 */
+    bool compares_refusals; /* no launch is kept from the driver for its size */
+    struct cltape_lockstep_plan lockstep;
+
+    int descriptors[CLTAPE_INPUT_COUNT]; /* 0 for none */
+
+    /* An array of uint64_t, or NULL. For BINARIES they are programs. For a lock-step they are the
+     * only calls whose results count, in ascending order. */
+    GArray *numbers;
+    char **ignored_kernels; /* whose results do not count in a lock-step; or NULL */
+};
