@@ -1,6 +1,6 @@
 #include "cli/replay_report.h"
 
-#include "quirks/quirks.h"
+#include "quirks/matching.h"
 
 #include <inttypes.h>
 #include <math.h>

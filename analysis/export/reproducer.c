@@ -5,8 +5,8 @@
 #include "analysis/text/text.h"
 #include "common/output_folder.h"
 #include "format/call/info.h"
-#include "replayer/adapt/abilities.h"
 #include "replayer/compare/printed.h"
+#include "replayer/plan/abilities.h"
 
 #include <inttypes.h>
 #include <math.h>

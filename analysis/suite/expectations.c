@@ -3,7 +3,7 @@
 #include "analysis/suite/symptoms.h"
 #include "common/ini_file.h"
 #include "common/patterns.h"
-#include "quirks/quirks.h"
+#include "quirks/matching.h"
 #include "replayer/compare/tolerance.h"
 
 #include <string.h>

@@ -5,8 +5,8 @@
 #include "analysis/results/origin.h"
 #include "format/call/driver_build.h"
 #include "format/call/settings.h"
-#include "replayer/sandbox/user_headers.h"
 #include "replayer/targets/environment.h"
+#include "replayer/targets/user_headers.h"
 
 #include <inttypes.h>
 #include <string.h>

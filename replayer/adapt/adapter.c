@@ -1,17 +1,17 @@
 #include "replayer/adapt/adapter.h"
 
-#include "replayer/adapt/abilities.h"
 #include "replayer/adapt/compilation.h"
 #include "replayer/adapt/dialects.h"
 #include "replayer/adapt/fallback_programs.h"
-#include "replayer/adapt/launches.h"
 #include "replayer/adapt/limits.h"
+#include "replayer/adapt/local_size.h"
 #include "replayer/adapt/preflight.h"
 #include "replayer/adapt/properties.h"
 #include "replayer/adapt/routes.h"
-#include "replayer/adapt/shadows.h"
 #include "replayer/adapt/usm.h"
+#include "replayer/adapt/view_copies.h"
 #include "replayer/engine/playback.h"
+#include "replayer/plan/abilities.h"
 
 static const uint64_t standing_keys =
     CLTAPE_KEY_BIT(warn) | CLTAPE_KEY_BIT(max_work_group_size) |

@@ -1,6 +1,6 @@
 #include "replayer/adapt/compilation.h"
 
-#include "replayer/adapt/abilities.h"
+#include "replayer/plan/abilities.h"
 #include "replayer/plan/replacements.h"
 #include "replayer/run/rebuilt_binaries.h"
 

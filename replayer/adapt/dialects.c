@@ -2,7 +2,7 @@
 
 #include "model/programs/build_log.h"
 #include "model/programs/code.h"
-#include "replayer/adapt/abilities.h"
+#include "replayer/plan/abilities.h"
 
 #include <string.h>
 

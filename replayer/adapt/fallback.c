@@ -1,7 +1,7 @@
 #include "replayer/adapt/fallback.h"
 
 #include "replayer/adapt/fallback_programs.h"
-#include "replayer/adapt/launches.h"
+#include "replayer/adapt/local_size.h"
 #include "replayer/adapt/older_calls.h"
 #include "replayer/adapt/routes.h"
 #include "replayer/engine/operations/events.h"

@@ -1,10 +1,10 @@
 #include "replayer/adapt/fallback_programs.h"
 
-#include "replayer/adapt/abilities.h"
 #include "replayer/adapt/adapter.h"
-#include "replayer/adapt/launches.h"
+#include "replayer/adapt/local_size.h"
 #include "replayer/engine/operations/builds.h"
 #include "replayer/engine/operations/kernels.h"
+#include "replayer/plan/abilities.h"
 #include "replayer/run/rebuilt_binaries.h"
 
 static struct cltape_fallback_programs *twins_of(struct cltape_engine *engine)

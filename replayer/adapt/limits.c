@@ -1,9 +1,9 @@
 #include "replayer/adapt/limits.h"
 
-#include "replayer/adapt/abilities.h"
 #include "replayer/adapt/launch_limits.h"
 #include "replayer/adapt/optional_features.h"
 #include "replayer/engine/operations/builds.h"
+#include "replayer/plan/abilities.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 #include "replayer/adapt/optional_features.h"
 
-#include "replayer/adapt/abilities.h"
 #include "replayer/adapt/compilation.h"
+#include "replayer/plan/abilities.h"
 
 #define FOREIGN_BINARY                                                                            \
     "this driver does not take the program's binary; record again with --from-source, or give a " \

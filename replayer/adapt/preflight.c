@@ -1,12 +1,12 @@
 #include "replayer/adapt/preflight.h"
 
 #include "model/programs/code.h"
-#include "replayer/adapt/abilities.h"
 #include "replayer/adapt/dialects.h"
 #include "replayer/adapt/launch_limits.h"
-#include "replayer/adapt/launches.h"
+#include "replayer/adapt/local_size.h"
 #include "replayer/adapt/routes.h"
 #include "replayer/adapt/usm.h"
+#include "replayer/plan/abilities.h"
 #include "replayer/plan/replacements.h"
 #include "replayer/run/rebuilt_binaries.h"
 

@@ -1,6 +1,6 @@
 #include "replayer/adapt/properties.h"
 
-#include "replayer/adapt/abilities.h"
+#include "replayer/plan/abilities.h"
 
 #include <inttypes.h>
 

@@ -2,9 +2,9 @@
 
 #include "common/cleaner.h"
 #include "format/call/driver_build.h"
-#include "replayer/sandbox/user_headers.h"
 #include "replayer/targets/driver_hash.h"
 #include "replayer/targets/drivers.h"
+#include "replayer/targets/user_headers.h"
 
 #include <errno.h>
 #include <fcntl.h>

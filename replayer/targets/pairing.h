@@ -1,7 +1,7 @@
 /* Chooses which of a target's devices replays each recorded one, and opens them in a worker. */
 #pragma once
 
-#include "quirks/quirks.h"
+#include "quirks/matching.h"
 #include "replayer/targets/device_list.h"
 #include "replayer/targets/worker.h"
 

@@ -1,7 +1,7 @@
 /* Reading quirk rules, and matching them against a device. */
 #include "tests/fuzz/fuzz.h"
 
-#include "quirks/quirks.h"
+#include "quirks/matching.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

@@ -1,4 +1,4 @@
-#include "quirks/quirks.h"
+#include "quirks/matching.h"
 
 #include "common/patterns.h"
 

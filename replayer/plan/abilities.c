@@ -1,4 +1,4 @@
-#include "replayer/adapt/abilities.h"
+#include "replayer/plan/abilities.h"
 
 #include <string.h>
 

@@ -1,12 +1,12 @@
-#include "replayer/adapt/launches.h"
+#include "replayer/adapt/local_size.h"
 
 #include "model/programs/code.h"
-#include "replayer/adapt/abilities.h"
 #include "replayer/adapt/fallback.h"
 #include "replayer/adapt/routes.h"
 #include "replayer/adapt/usm.h"
 #include "replayer/engine/operations/events.h"
 #include "replayer/engine/operations/kernels.h"
+#include "replayer/plan/abilities.h"
 
 static const uint64_t launch_keys =
     CLTAPE_KEY_BIT(fallback) | CLTAPE_KEY_BIT(flush_every) | CLTAPE_KEY_BIT(finish_every);

@@ -1,4 +1,4 @@
-#include "replayer/sandbox/user_headers.h"
+#include "replayer/targets/user_headers.h"
 
 #include "format/base/hash.h"
 #include "quirks/rules.h"

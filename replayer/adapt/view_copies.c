@@ -1,10 +1,10 @@
-#include "replayer/adapt/shadows.h"
+#include "replayer/adapt/view_copies.h"
 
-#include "replayer/adapt/abilities.h"
 #include "replayer/adapt/chain.h"
 #include "replayer/adapt/routes.h"
 #include "replayer/engine/operations/events.h"
 #include "replayer/engine/operations/parameters.h"
+#include "replayer/plan/abilities.h"
 
 struct shadow {
     unsigned references; /* the program's, to its handle */
