@@ -1,16 +1,15 @@
 #include "analysis/blessing/stored_changes.h"
 
 #include "analysis/traces/composer.h"
+#include "format/call/build_options.h"
 #include "model/programs/anchors.h"
+#include "model/programs/unsafe_options.h"
 #include "replayer/adapt/compilation.h"
 #include "replayer/plan/device_map.h"
-#include "replayer/sandbox/unsafe_options.h"
 
 /* Stands at each anchor while a text is changed, as the folder of included files does in a replay.
  */
 #define ANCHOR_MARK "/\001anchor\001"
-
-#define NAMES_A_FILE "^-(I|-?i(nclude|system|quote|dirafter|macros))"
 
 /* Build options or a source, as they have become. */
 struct new_text {
@@ -200,7 +199,9 @@ static char *explain_unstorable(const GPtrArray *words)
 {
     for (guint i = 0; i < words->len; i++) {
         const char *word = words->pdata[i];
-        if (g_regex_match_simple(NAMES_A_FILE, word, G_REGEX_RAW, 0))
+        struct cltape_build_option option;
+        if (cltape_build_option_next(&(const char *){word}, false, &option) &&
+            cltape_build_option_names_path(&option))
             return g_strdup_printf("the option %s names a file or a folder that the trace would "
                                    "lack; put that code into a rule's prepend_source, or record "
                                    "the program with the option",

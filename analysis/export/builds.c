@@ -2,7 +2,7 @@
 
 #include "analysis/export/syntax.h"
 #include "model/programs/anchors.h"
-#include "replayer/sandbox/unsafe_options.h"
+#include "model/programs/unsafe_options.h"
 
 /* The kit makes this lead to the copy of "/". */
 #define INCLUDES_ROOT "/proc/self/fd/200"

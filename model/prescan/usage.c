@@ -1,6 +1,7 @@
 #include "model/prescan/usage.h"
 
 #include "common/patterns.h"
+#include "format/call/build_options.h"
 #include "format/call/info.h"
 #include "format/trace/reader.h"
 #include "model/calls/memory.h"
@@ -50,6 +51,14 @@ static void begin_read(struct cltape_usage *usage, const struct cltape_call *cal
     g_hash_table_insert(usage->pending_reads, cltape_pointer(call->ticket), kept);
 }
 
+static bool has_quoted_folder(const char *options)
+{
+    for (struct cltape_build_option option; cltape_build_option_next(&options, false, &option);)
+        if (cltape_build_option_is_quoted_folder(&option))
+            return true;
+    return false;
+}
+
 /* A call counts from its start, since the fault may be that it never returns. */
 static void see_call(struct cltape_usage *usage, const struct cltape_call *call)
 {
@@ -61,8 +70,7 @@ static void see_call(struct cltape_usage *usage, const struct cltape_call *call)
                                         function->operation == CLTAPE_OP_RUN_COMMAND_BUFFER;
     usage->uses[CLTAPE_USE_BUILDS] |= function->operation == CLTAPE_OP_BUILD;
     if (function->operation == CLTAPE_OP_BUILD &&
-        g_regex_match_simple("(^|\\s)-I[^\"]*\"", cltape_value_text(CLTAPE_ARG(call, options)),
-                             G_REGEX_RAW, 0))
+        has_quoted_folder(cltape_value_text(CLTAPE_ARG(call, options))))
         usage->uses[CLTAPE_USE_QUOTED_INCLUDES] = true;
     if (function->operation == CLTAPE_OP_WRITE && usage->destinations.root &&
         find_host_range(call, &source) &&

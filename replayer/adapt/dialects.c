@@ -1,5 +1,6 @@
 #include "replayer/adapt/dialects.h"
 
+#include "format/call/build_options.h"
 #include "model/programs/build_log.h"
 #include "model/programs/code.h"
 #include "replayer/plan/abilities.h"
@@ -62,8 +63,7 @@ static char *first_lost(const struct cltape_pairing *pairing, char *const *names
 static cl_version lacking_language(const struct cltape_pairing *pairing,
                                    const struct cltape_recorded_program *program)
 {
-    const char *option =
-        program && program->options ? g_strrstr(program->options, "-cl-std=CL") : NULL;
+    const char *option = program ? cltape_build_options_find(program->options, "-cl-std=CL") : NULL;
     cl_version version = option ? cltape_version_parse(option) : 0;
     return cltape_lacks_language(pairing, version) && cltape_has_other_features(pairing) ? version
                                                                                          : 0;

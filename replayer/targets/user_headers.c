@@ -1,6 +1,7 @@
 #include "replayer/targets/user_headers.h"
 
 #include "format/base/hash.h"
+#include "format/call/build_options.h"
 #include "quirks/rules.h"
 #include "replayer/targets/environment.h"
 
@@ -9,26 +10,25 @@
 
 enum {
     MOST_FILES = 10000,
-    PROBED_SIZE = 4096, /* a file with a zero among its first such bytes is no text */
+    PROBED_SIZE = 4096, /* a file with a NUL among this many first bytes is not text */
 };
 
 /* A build may include any file of a folder, but these change while a suite runs there. */
 static const char outputs[] = "^\\.|\\.(log|out|err|xml|html|json|cltape|db(-\\w+)?)$";
 
-struct search {
-    GRegex *option, *directive;
-    GHashTable *seen; /* real paths */
+struct header_search {
+    GRegex *directive; /* its first group is the included name */
+    GHashTable *seen;  /* real paths */
     uint64_t sum;
 };
 
-static void add_path(struct search *search, const char *path);
+static void add_path(struct header_search *search, const char *path);
 
-/* The first group of the expression is a path, which may be relative to the folder. */
-static void add_named(struct search *search, const GRegex *regex, const char *text, size_t size,
-                      const char *folder)
+static void add_included(struct header_search *search, const char *text, size_t size,
+                         const char *folder)
 {
     g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match_full(regex, text, (gssize)size, 0, 0, &match, NULL);
+    for (g_regex_match_full(search->directive, text, (gssize)size, 0, 0, &match, NULL);
          g_match_info_matches(match); g_match_info_next(match, NULL)) {
         g_autofree char *name = g_match_info_fetch(match, 1);
         g_autofree char *path =
@@ -37,7 +37,7 @@ static void add_named(struct search *search, const GRegex *regex, const char *te
     }
 }
 
-static void add_file(struct search *search, const char *path)
+static void add_file(struct header_search *search, const char *path)
 {
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
     size_t size = file ? g_mapped_file_get_length(file) : 0;
@@ -47,10 +47,10 @@ static void add_file(struct search *search, const char *path)
     uint64_t facts[] = {cltape_hash(path, strlen(path)).low, cltape_hash(text, size).low};
     search->sum += cltape_hash(facts, sizeof facts).low;
     g_autofree char *folder = g_path_get_dirname(path);
-    add_named(search, search->directive, text, size, folder);
+    add_included(search, text, size, folder);
 }
 
-static void add_folder(struct search *search, const char *path)
+static void add_folder(struct header_search *search, const char *path)
 {
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
@@ -60,14 +60,14 @@ static void add_folder(struct search *search, const char *path)
     }
 }
 
-static bool is_overfull(const struct search *search)
+static bool has_too_many(const struct header_search *search)
 {
     return g_hash_table_size(search->seen) > MOST_FILES;
 }
 
-static void add_path(struct search *search, const char *path)
+static void add_path(struct header_search *search, const char *path)
 {
-    char *real = is_overfull(search) ? NULL : realpath(path, NULL);
+    char *real = has_too_many(search) ? NULL : realpath(path, NULL);
     if (!real || !g_hash_table_add(search->seen, real))
         return;
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
@@ -76,15 +76,30 @@ static void add_path(struct search *search, const char *path)
         add_file(search, path);
 }
 
-/* The text may be options or source. */
-static void add_text(struct search *search, const char *text)
+/* Options may also follow an equals sign, as they do in a target's setting. */
+static void add_options(struct header_search *search, const char *text)
 {
-    add_named(search, search->option, text, strlen(text), ".");
-    add_named(search, search->directive, text, strlen(text), ".");
+    for (struct cltape_build_option option; cltape_build_option_next(&text, false, &option);) {
+        const char *equals = memchr(option.begin, '=', (size_t)(option.end - option.begin));
+        if (cltape_build_option_names_path(&option)) {
+            g_autofree char *path = g_malloc0((size_t)(option.value_end - option.value.at) + 1);
+            cltape_build_option_value(&option, path, NULL);
+            add_path(search, path + strspn(path, "="));
+        } else if (equals) {
+            text = equals + 1;
+        }
+    }
 }
 
-/* Only what a rule puts into a build counts, which of a pair is the second half. */
-static void add_rule(struct search *search, const struct cltape_rule *rule)
+/* The text may be options or source. */
+static void add_text(struct header_search *search, const char *text)
+{
+    add_options(search, text);
+    add_included(search, text, strlen(text), ".");
+}
+
+/* Only what a rule puts into a build counts. For OLD => NEW, that is the second half. */
+static void add_rule(struct header_search *search, const struct cltape_rule *rule)
 {
     const uint64_t pairs = CLTAPE_KEY_BIT(replace_options) | CLTAPE_KEY_BIT(replace_source),
                    additions = CLTAPE_COMPILER_KEYS & ~CLTAPE_KEY_BIT(remove_options);
@@ -101,19 +116,15 @@ static void add_rule(struct search *search, const struct cltape_rule *rule)
 uint64_t cltape_user_headers_hash(const char *build_options, const GPtrArray *rules,
                                   const struct cltape_target *target)
 {
-    g_autoptr(GRegex) option =
-        g_regex_new("(?<![^\\s=])--?(?:I|include|imacros|isystem|iquote|idirafter)[\\s=]*"
-                    "(?|\"([^\"]+)\"|'([^']+)'|(\\S+))",
-                    G_REGEX_RAW, 0, NULL);
     g_autoptr(GRegex) directive =
         g_regex_new("#\\s*include\\s*[\"<]([^\">\\n]+)", G_REGEX_RAW, 0, NULL);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
-    struct search search = {option, directive, seen, 0};
+    struct header_search search = {directive, seen, 0};
     add_text(&search, build_options ? build_options : "");
     for (guint i = 0; rules && i < rules->len; i++)
         add_rule(&search, rules->pdata[i]);
     g_auto(GStrv) settings = cltape_environment_settings(target);
     for (char **setting = settings; *setting; setting++)
         add_text(&search, *setting);
-    return is_overfull(&search) ? (uint64_t)g_get_real_time() : search.sum;
+    return has_too_many(&search) ? (uint64_t)g_get_real_time() : search.sum;
 }

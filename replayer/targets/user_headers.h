@@ -6,8 +6,8 @@
 
 #include <stdint.h>
 
-/* Changes with the files that these options, the user's rules and the target's settings name for
- * the compiler, and with those that they include. Each argument may be NULL. It is 0 if there are
+/* Returns a hash of the files that these options, the user's rules and the target's settings name
+ * for the compiler, and of those that they include. Each argument may be NULL. It is 0 if there are
  * none, and never the same twice if there are too many to read. */
 uint64_t cltape_user_headers_hash(const char *build_options, const GPtrArray *rules,
                                   const struct cltape_target *target);

@@ -1,11 +1,11 @@
 #include "replayer/engine/operations/builds.h"
 
 #include "model/programs/build_log.h"
+#include "model/programs/unsafe_options.h"
 #include "replayer/engine/core/adapter.h"
 #include "replayer/engine/core/arguments.h"
 #include "replayer/engine/operations/includes.h"
 #include "replayer/sandbox/sandbox.h"
-#include "replayer/sandbox/unsafe_options.h"
 
 #include <errno.h>
 #include <stdatomic.h>

@@ -9,5 +9,5 @@
 
 bool cltape_options_are_unsafe(const char *options);
 
-/* Takes them out, and gives them; or NULL if there are none. Free it. */
+/* Takes the unsafe options out and returns them, or NULL if there are none. The caller frees it. */
 char *cltape_unsafe_options_remove(GString *options);
