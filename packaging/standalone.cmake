@@ -16,7 +16,7 @@ set(CPACK_CLTAPE_BUNDLED_TGZ ${archives})
 
 # The LGPL asks that users can link the command with their own GLib or libseccomp. So all of its own
 # code first becomes one object file, which goes into the tarball too.
-set(parts analysis replayer model recorder recorder_core common format api)
+set(parts analysis replayer quirks model recorder recorder_core common format api)
 list(TRANSFORM parts REPLACE ".+" "$<TARGET_FILE:cltape_\\0>")
 add_custom_command(OUTPUT cltape.o DEPENDS cltape COMMAND_EXPAND_LISTS
                    COMMAND ${CMAKE_LINKER} --relocatable --strip-debug -o cltape.o $<TARGET_OBJECTS:cltape> ${parts})

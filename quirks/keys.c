@@ -2,8 +2,9 @@
 
 #include "common/patterns.h"
 #include "common/text_file.h"
-#include "model/prescan/usage.h"
-#include "replayer/adapt/equivalents.h"
+#include "common/usage_words.h"
+#include "format/api/constants.h"
+#include "quirks/equivalents.h"
 
 #include <string.h>
 
@@ -147,11 +148,11 @@ static bool read_TYPE(const char *value, struct cltape_setting *setting, struct 
 
 static bool read_USE(const char *value, struct cltape_setting *setting, struct cltape_error *error)
 {
-    struct cltape_usage all_but_functions = {0};
-    memset(all_but_functions.uses, true, sizeof all_but_functions.uses);
-    g_autofree const char **words = cltape_usage_names(&all_but_functions);
-    g_autofree const char **names = cltape_usage_names(NULL);
-    g_autofree char *list = g_strjoinv(", ", (char **)words);
+    const char *names[CLTAPE_USE_COUNT + CLTAPE_FUNCTION_COUNT + 1] = {0};
+    memcpy(names, cltape_usage_words, sizeof cltape_usage_words);
+    g_autofree char *list = g_strjoinv(", ", (char **)names);
+    for (size_t id = 0; id < CLTAPE_FUNCTION_COUNT; id++)
+        names[CLTAPE_USE_COUNT + id] = cltape_functions[id].name;
     g_autofree char *examples = g_strconcat(list, " or an OpenCL function", NULL);
     return read_choice(names, CLTAPE_WHOLE, examples, value, setting, error);
 }

@@ -70,13 +70,11 @@ char *cltape_rule_explain_mismatch(const struct cltape_rule *rule, struct cltape
                            text_of(&subject, unmet->key));
 }
 
-bool cltape_rule_fits_usage(const struct cltape_rule *rule, const struct cltape_usage *usage)
+bool cltape_rule_fits_usage(const struct cltape_rule *rule, const char *const *used)
 {
-    CLTAPE_FOR_EACH_SETTING (condition, rule, uses) {
-        g_autofree const char **names = cltape_usage_names(usage);
-        if (!cltape_patterns_match(condition->texts, names, CLTAPE_WHOLE))
+    CLTAPE_FOR_EACH_SETTING (condition, rule, uses)
+        if (!cltape_patterns_match(condition->texts, used, CLTAPE_WHOLE))
             return false;
-    }
     return true;
 }
 
@@ -117,6 +115,14 @@ const struct cltape_rule *cltape_quirks_next(const struct cltape_quirks *quirks,
             previous = NULL;
     }
     return NULL;
+}
+
+bool cltape_quirks_fall_back(const struct cltape_quirks *quirks, const char *const *kernels)
+{
+    CLTAPE_FOR_EACH_RULE (rule, quirks, CLTAPE_KEY_BIT(fallback))
+        if (cltape_rule_covers(rule, kernels))
+            return true;
+    return false;
 }
 
 static void put(struct cltape_value *info, cl_uint question, const void *bytes, size_t size,

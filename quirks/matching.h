@@ -2,7 +2,6 @@
 #pragma once
 
 #include "format/call/info.h"
-#include "model/prescan/usage.h"
 #include "quirks/rules.h"
 
 /* The `os` of every target. */
@@ -21,7 +20,7 @@ bool cltape_rule_matches(const struct cltape_rule *rule, struct cltape_subject s
 char *cltape_rule_explain_mismatch(const struct cltape_rule *rule, struct cltape_subject subject);
 
 /* Whether a trace uses all that the rule's `uses` lines ask for. */
-bool cltape_rule_fits_usage(const struct cltape_rule *rule, const struct cltape_usage *usage);
+bool cltape_rule_fits_usage(const struct cltape_rule *rule, const char *const *used);
 
 /* A new array of those rules that match. `rules` may be NULL. */
 GPtrArray *cltape_rules_select(const GPtrArray *rules, struct cltape_subject subject);
@@ -42,6 +41,9 @@ const struct cltape_rule *cltape_quirks_next(const struct cltape_quirks *quirks,
 #define CLTAPE_FOR_EACH_RULE(rule, quirks, keys)  \
     for (const struct cltape_rule *(rule) = NULL; \
          ((rule) = cltape_quirks_next(quirks, keys, rule));)
+
+/* Whether a rule sends one of these kernels to the fallback device. */
+bool cltape_quirks_fall_back(const struct cltape_quirks *quirks, const char *const *kernels);
 
 /* A device's info with the limits and extensions that the rules give it. */
 struct cltape_value cltape_quirks_override(const struct cltape_quirks *quirks,

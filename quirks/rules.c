@@ -1,7 +1,6 @@
 #include "quirks/rules.h"
 
 #include "common/ini_file.h"
-#include "replayer/result/findings.h"
 
 #include <string.h>
 
@@ -225,6 +224,12 @@ char *cltape_rule_hash_edits(const struct cltape_rule *rule)
             g_string_append_printf(edits, "%s=%s\n", cltape_key_name(setting->key), *text);
     }
     return g_compute_checksum_for_string(G_CHECKSUM_SHA1, edits->str, -1);
+}
+
+bool cltape_rule_is_applied(const struct cltape_rule *rule, const GString *hashes)
+{
+    g_autofree char *hash = hashes ? cltape_rule_hash_edits(rule) : NULL;
+    return hash && strstr(hashes->str, hash);
 }
 
 const struct cltape_setting *cltape_rule_next(const struct cltape_rule *rule, enum cltape_key key,

@@ -4,6 +4,10 @@
 #include "common/archive.h"
 #include "quirks/keys.h"
 
+enum {
+    CLTAPE_MOST_RULES = 4096
+};
+
 struct cltape_rule {
     char *name;
     bool is_shipped;
@@ -47,6 +51,10 @@ char *cltape_rule_write(const struct cltape_rule *rule, uint64_t actions);
 
 /* A text that is the same for rules which change the same options and sources alike. Free it. */
 char *cltape_rule_hash_edits(const struct cltape_rule *rule);
+
+/* Whether that text is among `hashes`, which lists the edits that a blessing has made in a trace.
+ * They must not be made again. `hashes` may be NULL. */
+bool cltape_rule_is_applied(const struct cltape_rule *rule, const GString *hashes);
 
 /* The setting with this key after `previous` (NULL: the first), or NULL. */
 const struct cltape_setting *cltape_rule_next(const struct cltape_rule *rule, enum cltape_key key,

@@ -4,9 +4,8 @@ if(WIN32)
 endif()
 
 # The ICD loader is opened at run time, in workers only, so it is not linked.
-cltape_glob(*.c ../quirks/*.c)
+cltape_glob(*.c)
 add_library(cltape_replayer STATIC ${sources})
 cltape_publish_headers(cltape_replayer replayer)
-cltape_publish_headers(cltape_replayer quirks)
-target_link_libraries(cltape_replayer PUBLIC cltape_model
+target_link_libraries(cltape_replayer PUBLIC cltape_model cltape_quirks
                       PRIVATE PkgConfig::PNG PkgConfig::SECCOMP Threads::Threads ${CMAKE_DL_LIBS})

@@ -4,7 +4,7 @@
 #include "format/call/build_options.h"
 #include "model/programs/anchors.h"
 #include "model/programs/unsafe_options.h"
-#include "replayer/adapt/compilation.h"
+#include "quirks/builds.h"
 #include "replayer/plan/device_map.h"
 
 /* Stands at each anchor while a text is changed, as the folder of included files does in a replay.
@@ -98,7 +98,9 @@ static void note_obeyed(struct amendment *amendment, struct cltape_rule *rule)
 static bool has_edits(const struct amendment *amendment, const struct cltape_rule *rule,
                       const struct cltape_recorded_program *program)
 {
-    return cltape_rule_concerns(rule, program) && !cltape_rule_is_applied(rule, amendment->prescan);
+    return program && program->options &&
+           cltape_rule_covers(rule, cltape_program_kernels(program)) &&
+           !cltape_rule_is_applied(rule, amendment->prescan->changes.edits);
 }
 
 static void change_source(struct amendment *amendment, const struct cltape_call *call,
@@ -115,7 +117,7 @@ static void change_source(struct amendment *amendment, const struct cltape_call 
     bool has_changed = false;
     for (guint i = 0; i < amendment->rules->len; i++) {
         struct cltape_rule *rule = amendment->rules->pdata[i];
-        if (has_edits(amendment, rule, program) && cltape_compilation_edit_source(rule, source)) {
+        if (has_edits(amendment, rule, program) && cltape_rule_edit_source(rule, source)) {
             note_obeyed(amendment, rule);
             has_changed = true;
         }
@@ -127,8 +129,8 @@ static void change_source(struct amendment *amendment, const struct cltape_call 
 
 static void note_new_words(struct amendment *amendment, const char *before, const char *after)
 {
-    g_autoptr(GPtrArray) old = cltape_compilation_split_options(before);
-    g_autoptr(GPtrArray) words = cltape_compilation_split_options(after);
+    g_autoptr(GPtrArray) old = cltape_options_split(before);
+    g_autoptr(GPtrArray) words = cltape_options_split(after);
     for (guint i = 0; i < words->len; i++)
         if (!g_ptr_array_find_with_equal_func(old, words->pdata[i], g_str_equal, NULL) &&
             !g_ptr_array_find_with_equal_func(amendment->new_words, words->pdata[i], g_str_equal,
@@ -147,8 +149,7 @@ static void change_options(struct amendment *amendment, const struct cltape_call
     bool is_link = call->function->id == CLTAPE_ID_clLinkProgram;
     for (guint i = 0; i < amendment->rules->len; i++) {
         struct cltape_rule *rule = amendment->rules->pdata[i];
-        if (has_edits(amendment, rule, program) &&
-            cltape_compilation_edit_options(rule, is_link, options))
+        if (has_edits(amendment, rule, program) && cltape_rule_edit_options(rule, is_link, options))
             note_obeyed(amendment, rule);
     }
     if (amendment->build_options && !is_link && program->made_from != CLTAPE_FROM_BINARY) {

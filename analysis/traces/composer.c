@@ -1,6 +1,6 @@
 #include "analysis/traces/composer.h"
 
-#include "replayer/adapt/request.h"
+#include "quirks/request.h"
 
 #include <stdlib.h>
 
@@ -38,7 +38,7 @@ static struct cltape_value store(struct cltape_composer *composer, const struct 
 {
     uint64_t size = data->type == CLTAPE_VALUE_DATA ? data->number : data->count,
              count = cltape_chunk_count(size);
-    uint64_t *numbers = cltape_room(&composer->arena, count + 1, sizeof *numbers);
+    uint64_t *numbers = cltape_arena_zeroed(&composer->arena, count + 1, sizeof *numbers);
     for (uint64_t i = 0; i < count && !composer->has_failed; i++) {
         uint8_t chunk[CLTAPE_CHUNK_SIZE];
         size_t length = MIN(size - i * CLTAPE_CHUNK_SIZE, CLTAPE_CHUNK_SIZE);
@@ -57,7 +57,7 @@ static struct cltape_value store(struct cltape_composer *composer, const struct 
 struct cltape_value cltape_composer_list(struct cltape_composer *composer,
                                          const struct cltape_value *items, size_t count)
 {
-    struct cltape_value *copy = cltape_room(&composer->arena, count + 1, sizeof *copy);
+    struct cltape_value *copy = cltape_arena_zeroed(&composer->arena, count + 1, sizeof *copy);
     for (size_t i = 0; i < count; i++)
         copy[i] = items[i];
     return cltape_list_of(copy, count);

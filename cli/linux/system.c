@@ -94,8 +94,9 @@ static void drop_unconcerned(GPtrArray *rules, const char *trace)
     struct cltape_usage usage = {0};
     if (is_asked)
         cltape_usage_read(&usage, trace, needs_all_blocks);
+    g_autofree const char **used = cltape_usage_names(&usage);
     for (guint i = rules->len; i-- > 0;)
-        if (!cltape_rule_fits_usage(rules->pdata[i], &usage))
+        if (!cltape_rule_fits_usage(rules->pdata[i], used))
             g_ptr_array_remove_index(rules, i);
     cltape_usage_release(&usage);
 }

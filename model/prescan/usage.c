@@ -6,17 +6,6 @@
 #include "format/trace/reader.h"
 #include "model/calls/memory.h"
 
-static const char *const use_names[CLTAPE_USE_COUNT] = {
-    [CLTAPE_USE_LAUNCHES] = "launches",
-    [CLTAPE_USE_BUILDS] = "builds",
-    [CLTAPE_USE_QUOTED_INCLUDES] = "quoted_includes",
-    [CLTAPE_USE_STRUCT_ARGUMENTS] = "struct_arguments",
-    [CLTAPE_USE_IMAGE_ARRAYS] = "image_arrays",
-    [CLTAPE_USE_IMAGES_FROM_BUFFERS] = "images_from_buffers",
-    [CLTAPE_USE_PADDED_IMAGES] = "padded_images",
-    [CLTAPE_USE_WRITES_FROM_PENDING_READS] = "writes_from_pending_reads",
-};
-
 /* For an image this is only the start of its bytes, which is enough to see a pointer used twice. */
 static bool find_host_range(const struct cltape_call *call, struct cltape_range *range)
 {
@@ -142,7 +131,8 @@ bool cltape_usage_needs_all_blocks(char *const *alternatives)
     for (; *alternatives; alternatives++)
         for (size_t use = CLTAPE_FIRST_UNSKIMMED_USE; use < CLTAPE_USE_COUNT; use++)
             if (cltape_patterns_match((char *[]){*alternatives + strspn(*alternatives, "! "), NULL},
-                                      (const char *[]){use_names[use], NULL}, CLTAPE_WHOLE))
+                                      (const char *[]){cltape_usage_words[use], NULL},
+                                      CLTAPE_WHOLE))
                 return true;
     return false;
 }
@@ -170,10 +160,10 @@ const char **cltape_usage_names(const struct cltape_usage *usage)
     const char **names = g_new0(const char *, CLTAPE_USE_COUNT + CLTAPE_FUNCTION_COUNT + 1);
     size_t count = 0;
     for (size_t use = 0; use < CLTAPE_USE_COUNT; use++)
-        if (!usage || usage->uses[use])
-            names[count++] = use_names[use];
+        if (usage->uses[use])
+            names[count++] = cltape_usage_words[use];
     for (size_t id = 0; id < CLTAPE_FUNCTION_COUNT; id++)
-        if (!usage || usage->functions[id])
+        if (usage->functions[id])
             names[count++] = cltape_functions[id].name;
     return names;
 }

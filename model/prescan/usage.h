@@ -2,25 +2,11 @@
  * the ways of using them that some driver gets wrong. */
 #pragma once
 
+#include "common/usage_words.h"
 #include "format/base/ranges.h"
 #include "format/call/record.h"
 
 #include <glib.h>
-
-enum cltape_usage_kind {
-    CLTAPE_USE_LAUNCHES,
-    CLTAPE_USE_BUILDS,
-    CLTAPE_USE_QUOTED_INCLUDES,
-    CLTAPE_USE_STRUCT_ARGUMENTS,
-
-    /* These may lie in blocks that a skimming reader passes by. */
-    CLTAPE_USE_IMAGE_ARRAYS,
-    CLTAPE_USE_IMAGES_FROM_BUFFERS,
-    CLTAPE_USE_PADDED_IMAGES,
-    CLTAPE_USE_WRITES_FROM_PENDING_READS,
-    CLTAPE_USE_COUNT,
-    CLTAPE_FIRST_UNSKIMMED_USE = CLTAPE_USE_IMAGE_ARRAYS,
-};
 
 /* A zeroed one is ready to observe. */
 struct cltape_usage {
@@ -41,6 +27,6 @@ void cltape_usage_read(struct cltape_usage *usage, const char *trace, bool needs
 
 void cltape_usage_release(struct cltape_usage *usage);
 
-/* The names of all that was used, or with NULL of all that can be. The list ends with NULL; free it
+/* The names of all that was used. The list ends with NULL; free it
  * with g_free. */
 const char **cltape_usage_names(const struct cltape_usage *usage);

@@ -1,18 +1,19 @@
 #include "replayer/adapt/adapter.h"
 
+#include "quirks/actions.h"
+#include "quirks/equivalents.h"
+#include "quirks/routes.h"
 #include "replayer/adapt/compilation.h"
 #include "replayer/adapt/dialects.h"
-#include "replayer/adapt/fallback_programs.h"
+#include "replayer/adapt/host.h"
 #include "replayer/adapt/limits.h"
 #include "replayer/adapt/local_size.h"
 #include "replayer/adapt/preflight.h"
 #include "replayer/adapt/properties.h"
-#include "replayer/adapt/routes.h"
-#include "replayer/adapt/usm.h"
 #include "replayer/adapt/view_copies.h"
 #include "replayer/engine/playback.h"
-#include "replayer/plan/abilities.h"
 
+/* These actions hold from the start, and not at some call. */
 static const uint64_t standing_keys =
     CLTAPE_KEY_BIT(warn) | CLTAPE_KEY_BIT(max_work_group_size) |
     CLTAPE_KEY_BIT(max_mem_alloc_size) | CLTAPE_KEY_BIT(local_mem_size) |
@@ -37,24 +38,80 @@ static void list_pairing(struct cltape_engine *engine, const struct cltape_pairi
             cltape_mark_rule_used(engine, rule);
 }
 
-/* A driver's own command buffers run out of the adapter's reach. */
-static bool needs_plain_commands(const struct cltape_playback *playback)
+static void prepare(struct cltape_request *request)
 {
-    const GPtrArray *needs = playback->plan.prescan->needs.list;
-    for (size_t i = 0; i < playback->plan.pairing_count; i++)
-        for (guint at = 0; at < needs->len; at++) {
-            const struct cltape_need *need = needs->pdata[at];
-            if (need->kind == CLTAPE_NEED_ALIGNMENT &&
-                cltape_lacks_alignment(&playback->plan.pairings[i], need->detail))
-                return true;
-        }
-    return playback->plan.fallback || playback->plan.options->may_change_local_size;
+    switch (request->function->operation) {
+    case CLTAPE_OP_CREATE_CONTEXT:
+    case CLTAPE_OP_CREATE_QUEUE:
+    case CLTAPE_OP_CREATE_MEM:
+    case CLTAPE_OP_ALLOCATE:
+        cltape_properties_drop_unknown(request);
+        break;
+    case CLTAPE_OP_BUILD:
+        cltape_compilation_fit_options(request);
+        break;
+    default:
+        break;
+    }
+}
+
+/* OpenCL 3.0 lets a driver refuse some callbacks, and no replay depends on those. */
+static void set_callback(struct cltape_request *request)
+{
+    cltape_route_follow(request);
+    if (request->status == CL_INVALID_OPERATION && !cltape_request_pairing(request)->is_identical &&
+        cltape_equivalent_find(request->function) &&
+        cltape_engine_adapt(cltape_host_engine(request->host), "%s is left out",
+                            request->function->name))
+        request->status = CL_SUCCESS;
+}
+
+static void launch(struct cltape_request *request)
+{
+    struct cltape_engine *engine = cltape_host_engine(request->host);
+    if (engine->options->may_change_local_size && CLTAPE_WORD_OR_0(request, local_work_size))
+        cltape_local_size_launch(request);
+    else
+        cltape_route_follow(request);
+    if (cltape_request_is_for_fallback(request))
+        engine->is_tolerant |= !engine->plan->fallback->is_reference;
+    else if (request->status != CL_SUCCESS)
+        cltape_limits_check_listed_launch(request);
+}
+
+static void send_request(struct cltape_request *request)
+{
+    switch (request->function->operation) {
+    case CLTAPE_OP_CREATE_MEM:
+        cltape_view_copies_create(request);
+        break;
+    case CLTAPE_OP_RETAIN:
+    case CLTAPE_OP_RELEASE:
+        cltape_view_copies_count_reference(request);
+        break;
+    case CLTAPE_OP_CREATE_PROGRAM:
+        cltape_compilation_create_program(request);
+        break;
+    case CLTAPE_OP_BUILD:
+        cltape_compilation_build(request);
+        break;
+    case CLTAPE_OP_SET_CALLBACK:
+        set_callback(request);
+        break;
+    default:
+        if (request->kernel && cltape_function_enqueues(request->function))
+            launch(request);
+        else
+            cltape_route_follow(request);
+    }
 }
 
 static void begin(struct cltape_engine *engine)
 {
-    engine->adaptation = g_new0(struct cltape_adaptation, 1);
-    engine->adaptation->needs_plain_commands = needs_plain_commands(engine->playback);
+    engine->adaptation = cltape_adaptation_create(engine);
+    engine->adaptation->ops.prepare = prepare;
+    engine->adaptation->ops.surround = cltape_view_copies_surround;
+    engine->adaptation->ops.send = send_request;
     for (size_t i = 0; i < engine->plan->pairing_count; i++)
         list_pairing(engine, &engine->plan->pairings[i]);
     if (engine->task->observer == CLTAPE_OBSERVE_BINARIES)
@@ -67,90 +124,17 @@ static void begin(struct cltape_engine *engine)
     cltape_preflight_conclude(engine);
 }
 
-static void call_for_program(struct cltape_request *request)
+static void call(struct cltape_engine *engine, struct cltape_request *request)
 {
-    struct cltape_request as_recorded = *request;
-    if (request->function->operation == CLTAPE_OP_BUILD)
-        cltape_compilation_amend_options(request);
-    else
-        cltape_compilation_amend_source(request);
-    cltape_route_follow(request);
-    bool is_refused = request->status == CL_BUILD_PROGRAM_FAILURE ||
-                      request->status == CL_COMPILE_PROGRAM_FAILURE ||
-                      request->status == CL_INVALID_BUILD_OPTIONS ||
-                      request->status == CL_INVALID_COMPILER_OPTIONS;
-    if (is_refused && request->function->operation == CLTAPE_OP_BUILD &&
-        cltape_compilation_change_language(request))
-        cltape_route_follow(request);
-    const struct cltape_pairing *fallback = request->engine->plan->fallback;
-    as_recorded.result = request->result;
-    if (fallback && request->pairing != fallback && request->status == CL_SUCCESS)
-        cltape_fallback_programs_mirror(&as_recorded);
-}
-
-/* OpenCL 3.0 lets a driver refuse these, and no replay depends on them. */
-static void set_callback(struct cltape_request *request)
-{
-    cltape_route_follow(request);
-    if (request->status == CL_INVALID_OPERATION && !request->pairing->is_identical &&
-        cltape_equivalent_find(request->function) &&
-        cltape_engine_adapt(request->engine, "%s is left out", request->function->name))
-        request->status = CL_SUCCESS;
-}
-
-static void call_other(struct cltape_request *request)
-{
-    const struct cltape_function *function = request->function;
-    if (function->id == CLTAPE_ID_clSetProgramSpecializationConstant)
-        call_for_program(request);
-    else if (cltape_function_enqueues(function))
-        cltape_shadows_surround(request,
-                                request->kernel ? cltape_launches_run : cltape_route_follow);
-    else
-        cltape_route_follow(request);
-}
-
-void cltape_adapter_call(struct cltape_request *request)
-{
-    switch (request->function->operation) {
-    case CLTAPE_OP_CREATE_CONTEXT:
-    case CLTAPE_OP_CREATE_QUEUE:
-    case CLTAPE_OP_ALLOCATE:
-        cltape_properties_amend(request);
-        cltape_route_follow(request);
-        break;
-    case CLTAPE_OP_CREATE_MEM:
-        cltape_properties_amend(request);
-        cltape_shadows_create(request);
-        break;
-    case CLTAPE_OP_RETAIN:
-    case CLTAPE_OP_RELEASE:
-        cltape_shadows_count_reference(request);
-        break;
-    case CLTAPE_OP_CREATE_PROGRAM:
-    case CLTAPE_OP_BUILD:
-        call_for_program(request);
-        break;
-    case CLTAPE_OP_SET_EXEC_INFO:
-        cltape_usm_set_exec_info(request);
-        break;
-    case CLTAPE_OP_SET_CALLBACK:
-        set_callback(request);
-        break;
-    default:
-        call_other(request);
-    }
-}
-
-static void call(G_GNUC_UNUSED struct cltape_engine *engine, struct cltape_request *request)
-{
-    cltape_adapter_call(request);
+    request->host = &engine->adaptation->host;
+    cltape_actions_apply(request);
 }
 
 static bool find(struct cltape_engine *engine, const struct cltape_pairing *pairing,
                  const struct cltape_function *function, cltape_entry_point *own)
 {
-    const struct cltape_route *route = cltape_route_find(engine, pairing, function);
+    const struct cltape_route *route = cltape_route_find(
+        &engine->adaptation->host, (size_t)(pairing - engine->plan->pairings), function);
     *own = route->entry_point;
     return cltape_route_exists(route);
 }

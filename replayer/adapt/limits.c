@@ -1,8 +1,9 @@
 #include "replayer/adapt/limits.h"
 
-#include "replayer/adapt/launch_limits.h"
+#include "replayer/adapt/host.h"
 #include "replayer/adapt/optional_features.h"
 #include "replayer/engine/operations/builds.h"
+#include "replayer/engine/operations/kernels.h"
 #include "replayer/plan/abilities.h"
 
 #include <inttypes.h>
@@ -13,6 +14,11 @@ enum {
     MEMORY_PARTS = 2,
     MEMORY_PARTS_IF_EXHAUSTED = 32,
     SURE_SVM_ALIGNMENT = sizeof(cl_long16),
+};
+
+struct launch_size {
+    bool has_local;
+    uint64_t global[CLTAPE_DIMENSIONS], local[CLTAPE_DIMENSIONS]; /* 0 in an unused dimension */
 };
 
 static bool is_launch(const struct cltape_call *call)
@@ -26,7 +32,7 @@ static bool is_memory_error(cl_int status)
            status == CL_OUT_OF_HOST_MEMORY || status == CLTAPE_NULL_RESULT;
 }
 
-/* The size of the new memory that a call asks for, or 0. */
+/* Returns the size of the new memory that a call asks for, or 0. */
 static uint64_t requested_bytes(const struct cltape_call *call)
 {
     if (call->function->operation == CLTAPE_OP_ALLOCATE)
@@ -53,7 +59,99 @@ static uint64_t bytes_held(const struct cltape_engine *engine)
     return bytes;
 }
 
-/* Each exceeds_ function gives words that can follow "this device", or NULL. */
+static struct launch_size size_of_call(const struct cltape_call *call)
+{
+    struct launch_size size = {.has_local = cltape_value_length(CLTAPE_ARG(call, local_work_size))};
+    for (size_t axis = 0; axis < CLTAPE_DIMENSIONS; axis++) {
+        size.global[axis] = CLTAPE_ARG_ITEM(call, global_work_size, axis)->number;
+        size.local[axis] = CLTAPE_ARG_ITEM(call, local_work_size, axis)->number;
+    }
+    return size;
+}
+
+static struct launch_size size_of_request(const struct cltape_request *request)
+{
+    const size_t *global = cltape_pointer(CLTAPE_WORD_OR_0(request, global_work_size)),
+                 *local = cltape_pointer(CLTAPE_WORD_OR_0(request, local_work_size));
+    struct launch_size size = {.has_local = local};
+    for (size_t axis = 0; axis < MIN(CLTAPE_WORD_OR_0(request, work_dim), CLTAPE_DIMENSIONS);
+         axis++) {
+        size.global[axis] = global ? global[axis] : 0;
+        size.local[axis] = local ? local[axis] : 0;
+    }
+    return size;
+}
+
+/* The recorded compiler has no limit that the recording did not meet, so it is not asked. */
+static struct cltape_kernel_limits ask_kernel_limits(const struct cltape_engine *engine,
+                                                     const struct cltape_pairing *pairing,
+                                                     cl_kernel kernel)
+{
+    struct cltape_kernel_limits limits = {0};
+    if (!kernel || pairing->is_identical)
+        return limits;
+    const cl_icd_dispatch *cl = engine->cl;
+    cl_device_id device = pairing->device_handle;
+    cl->clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_WORK_GROUP_SIZE,
+                                 sizeof limits.group_items, &limits.group_items, NULL);
+    cl->clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+                                 sizeof limits.required_size, limits.required_size, NULL);
+    cl->clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE,
+                                 sizeof limits.local_bytes, &limits.local_bytes, NULL);
+    return limits;
+}
+
+static bool is_launch_limit_error(cl_int status)
+{
+    return status == CL_INVALID_WORK_GROUP_SIZE || status == CL_INVALID_WORK_ITEM_SIZE ||
+           status == CL_OUT_OF_RESOURCES;
+}
+
+/* Each exceeds_ function returns the limit that a call exceeds, in words that can follow "this
+ * device", or NULL. */
+
+static char *exceeds_amount(const struct cltape_pairing *pairing, cl_device_info limit,
+                            size_t index, uint64_t amount)
+{
+    if (!cltape_lacks_amount(pairing, limit, index, amount))
+        return NULL;
+    return g_strdup_printf("has a %s of %" PRIu64 ", and the launch needs %" PRIu64,
+                           cltape_constant_name(CLTAPE_GROUP_CONSTANT, limit),
+                           cltape_ability_limit(&pairing->abilities, limit, index), amount);
+}
+
+/* Where the program leaves the local size open, the driver must choose one that fits. */
+static uint64_t local_size(const struct cltape_kernel_limits *kernel,
+                           const struct launch_size *size, size_t axis)
+{
+    return MAX(size->has_local ? size->local[axis] : kernel->required_size[axis], 1);
+}
+
+static char *exceeds_launch(const struct cltape_pairing *pairing,
+                            const struct cltape_kernel_limits *kernel,
+                            const struct launch_size *size)
+{
+    uint64_t items = 1;
+    bool is_uneven = false;
+    for (size_t axis = 0; axis < CLTAPE_DIMENSIONS; axis++) {
+        if (!g_uint64_checked_mul(&items, items, local_size(kernel, size, axis)))
+            items = UINT64_MAX;
+        is_uneven |= size->global[axis] % local_size(kernel, size, axis) != 0;
+    }
+    char *excess = exceeds_amount(pairing, CL_DEVICE_MAX_WORK_GROUP_SIZE, 0, items);
+    for (size_t axis = 0; !excess && axis < CLTAPE_DIMENSIONS; axis++)
+        excess = exceeds_amount(pairing, CL_DEVICE_MAX_WORK_ITEM_SIZES, axis,
+                                local_size(kernel, size, axis));
+    if (excess)
+        return excess;
+    if (is_uneven && cltape_lacks_feature(pairing, CLTAPE_FEATURE_UNEVEN_GROUPS))
+        return g_strdup("has no non-uniform work-groups");
+    if (kernel->group_items && items > kernel->group_items)
+        return g_strdup_printf("runs this kernel in work-groups of at most %zu items, and the "
+                               "launch needs %" PRIu64,
+                               kernel->group_items, items);
+    return exceeds_amount(pairing, CL_DEVICE_LOCAL_MEM_SIZE, 0, kernel->local_bytes);
+}
 
 static char *exceeds_allocation(const struct cltape_pairing *pairing,
                                 const struct cltape_call *call, cl_int status)
@@ -98,9 +196,9 @@ static char *exceeds_launch_here(const struct cltape_engine *engine,
 {
     const struct cltape_object *kernel = CLTAPE_OBJECT(engine, invocation->call, kernel, KERNEL);
     struct cltape_kernel_limits limits =
-        cltape_kernel_limits_ask(engine, invocation->pairing, kernel ? kernel->handle : NULL);
-    struct cltape_launch_size size = cltape_launch_size_of_call(invocation->call);
-    return cltape_launch_exceeds(invocation->pairing, &limits, &size);
+        ask_kernel_limits(engine, invocation->pairing, kernel ? kernel->handle : NULL);
+    struct launch_size size = size_of_call(invocation->call);
+    return exceeds_launch(invocation->pairing, &limits, &size);
 }
 
 static char *explain_refusal_here(const struct cltape_engine *engine,
@@ -108,7 +206,7 @@ static char *explain_refusal_here(const struct cltape_engine *engine,
 {
     const struct cltape_call *call = invocation->call;
     cl_int status = invocation->status;
-    g_autofree char *excess = is_launch(call) && cltape_is_launch_limit_error(status)
+    g_autofree char *excess = is_launch(call) && is_launch_limit_error(status)
                                   ? exceeds_launch_here(engine, invocation)
                                   : exceeds_allocation(invocation->pairing, call, status);
     bool may_shrink = excess && is_launch(call) && !strstr(excess, "CL_DEVICE_LOCAL_MEM_SIZE") &&
@@ -121,7 +219,8 @@ static char *explain_refusal_here(const struct cltape_engine *engine,
     return feature ? g_strdup(feature) : cltape_builds_lack(engine, invocation);
 }
 
-/* A trace does not tell what else was using the device, so its word is taken that it ran out. */
+/* A trace does not tell what else was using the device, so a recorded lack of memory is believed.
+ */
 static bool ran_out_when_recorded(const struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
@@ -135,8 +234,8 @@ static bool ran_out_when_recorded(const struct cltape_invocation *invocation)
 static char *exceeds_launch_when_recorded(const struct cltape_invocation *invocation)
 {
     struct cltape_pairing recorded = cltape_pairing_as_recorded(invocation->pairing);
-    struct cltape_launch_size size = cltape_launch_size_of_call(invocation->call);
-    char *excess = cltape_launch_exceeds(&recorded, &invocation->recorded_limits, &size);
+    struct launch_size size = size_of_call(invocation->call);
+    char *excess = exceeds_launch(&recorded, &invocation->recorded_limits, &size);
     if (!excess && size.has_local && !invocation->recorded_limits.group_items)
         return g_strdup("may run this kernel only in smaller work-groups");
     return excess;
@@ -162,7 +261,7 @@ static char *explain_recorded_refusal(const struct cltape_invocation *invocation
     cl_int status = invocation->recorded_result.status;
     g_autofree char *excess = NULL;
     if (has_other_limits(invocation->pairing))
-        excess = is_launch(call) && cltape_is_launch_limit_error(status)
+        excess = is_launch(call) && is_launch_limit_error(status)
                      ? exceeds_launch_when_recorded(invocation)
                      : exceeds_allocation(&recorded, call, status);
     if (excess)
@@ -171,15 +270,14 @@ static char *explain_recorded_refusal(const struct cltape_invocation *invocation
                                                       : cltape_optional_feature_gained(invocation));
 }
 
-/* Another vendor's driver may do more than it says, so only the recorded one's is held to its word.
- */
+/* Another vendor's driver may do more than it says, so only the recorded vendor's must keep to the
+ * limits that it reports. */
 static bool must_refuse_launch_too(const struct cltape_invocation *invocation)
 {
     struct cltape_pairing advertised = *invocation->pairing;
     advertised.abilities = advertised.device->device_info;
-    struct cltape_launch_size size = cltape_launch_size_of_call(invocation->call);
-    g_autofree char *excess =
-        cltape_launch_exceeds(&advertised, &(struct cltape_kernel_limits){0}, &size);
+    struct launch_size size = size_of_call(invocation->call);
+    g_autofree char *excess = exceeds_launch(&advertised, &(struct cltape_kernel_limits){0}, &size);
     return excess && cltape_is_same_vendor(&advertised);
 }
 
@@ -198,10 +296,10 @@ static bool is_launched_anyway(const struct cltape_engine *engine,
 {
     const struct cltape_pairing *pairing = invocation->pairing;
     const struct cltape_object *kernel = CLTAPE_OBJECT(engine, invocation->call, kernel, KERNEL);
-    if (!kernel || !cltape_is_launch_limit_error(invocation->recorded_result.status) ||
+    if (!kernel || !is_launch_limit_error(invocation->recorded_result.status) ||
         !(cltape_engine_compares_refusals(engine) || must_refuse_launch_too(invocation)))
         return false;
-    cl_ulong local_bytes = cltape_kernel_limits_ask(engine, pairing, kernel->handle).local_bytes;
+    cl_ulong local_bytes = ask_kernel_limits(engine, pairing, kernel->handle).local_bytes;
     return !cltape_lacks_amount(pairing, CL_DEVICE_LOCAL_MEM_SIZE, 0, local_bytes);
 }
 
@@ -216,4 +314,22 @@ bool cltape_limits_leave_out(struct cltape_engine *engine,
            cltape_engine_adapt(engine,
                                "%s is left out, since the recorded device refused it with %s",
                                invocation->function->name, cltape_status_label(status).text);
+}
+
+void cltape_limits_check_listed_launch(const struct cltape_request *launch)
+{
+    struct cltape_engine *engine = cltape_host_engine(launch->host);
+    const struct cltape_function *recorded = engine->site.function;
+    if (!recorded || recorded->operation != CLTAPE_OP_RUN_COMMAND_BUFFER ||
+        !is_launch_limit_error(launch->status))
+        return;
+    const struct cltape_pairing *pairing = cltape_request_pairing(launch);
+    struct launch_size size = size_of_request(launch);
+    struct cltape_kernel_limits limits =
+        ask_kernel_limits(engine, pairing, CLTAPE_POINTER(launch, kernel));
+    g_autofree char *excess = exceeds_launch(pairing, &limits, &size);
+    if (excess)
+        cltape_engine_refuse(engine, "kernel %s gave %s: this device %s",
+                             cltape_kernel_name(launch->kernel),
+                             cltape_status_label(launch->status).text, excess);
 }

@@ -1,13 +1,8 @@
-/* Launches: where they run, with which local size, and what rules add after them. */
+/* --any-local-size: shrinks the work-groups of a launch until the device takes them. */
 #pragma once
 
-#include "replayer/adapt/request.h"
+#include "replayer/adapt/host.h"
 
-void cltape_launches_run(struct cltape_request *request);
-
-/* The same without a look at the rules. */
-void cltape_launches_run_here(struct cltape_request *request);
-
-/* The rule that sends a kernel to the fallback device, or NULL. */
-const struct cltape_rule *cltape_launches_diversion(const struct cltape_pairing *pairing,
-                                                    const char *const *kernels);
+/* Makes a launch that has a local size, with the largest one that fits. A later difference proves
+ * nothing if the size changed and the kernel's code may depend on it. */
+void cltape_local_size_launch(struct cltape_request *request);

@@ -1,6 +1,6 @@
 #include "replayer/adapt/optional_features.h"
 
-#include "replayer/adapt/compilation.h"
+#include "quirks/builds.h"
 #include "replayer/plan/abilities.h"
 
 #define FOREIGN_BINARY                                                                            \
@@ -24,7 +24,7 @@ static bool takes_option(const struct cltape_pairing *pairing, const char *optio
 
 static bool has_optional_option(const struct cltape_pairing *pairing, const char *options)
 {
-    g_autoptr(GPtrArray) words = cltape_compilation_split_options(options ? options : "");
+    g_autoptr(GPtrArray) words = cltape_options_split(options ? options : "");
     for (guint i = 0; i < words->len; i++)
         if (!takes_option(pairing, words->pdata[i]))
             return true;

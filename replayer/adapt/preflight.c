@@ -1,11 +1,10 @@
 #include "replayer/adapt/preflight.h"
 
 #include "model/programs/code.h"
+#include "quirks/equivalents.h"
+#include "quirks/routes.h"
 #include "replayer/adapt/dialects.h"
-#include "replayer/adapt/launch_limits.h"
-#include "replayer/adapt/local_size.h"
-#include "replayer/adapt/routes.h"
-#include "replayer/adapt/usm.h"
+#include "replayer/adapt/host.h"
 #include "replayer/plan/abilities.h"
 #include "replayer/plan/replacements.h"
 #include "replayer/run/rebuilt_binaries.h"
@@ -13,16 +12,16 @@
 #include <inttypes.h>
 #include <string.h>
 
-struct check {
+struct need_check {
     struct cltape_engine *engine;
     const struct cltape_pairing *pairing;
     const struct cltape_need *need;
     GHashTable *contexts; /* by device; some drivers are slow to make one */
 };
 
-static void lack(const struct check *check, const char *format, ...) CLTAPE_PRINTF(2, 3);
+static void lack(const struct need_check *check, const char *format, ...) CLTAPE_PRINTF(2, 3);
 
-static void lack(const struct check *check, const char *format, ...)
+static void lack(const struct need_check *check, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -32,7 +31,7 @@ static void lack(const struct check *check, const char *format, ...)
 }
 
 /* For what the adaptation stage makes up for. It says so itself when the time comes. */
-static void lack_if_strict(const struct check *check, const char *what, const char *remedy)
+static void lack_if_strict(const struct need_check *check, const char *what, const char *remedy)
 {
     if (check->engine->options->is_strict)
         lack(check, "%s, which --strict keeps from being adapted", what);
@@ -40,7 +39,7 @@ static void lack_if_strict(const struct check *check, const char *what, const ch
         cltape_engine_adapt(check->engine, "%s", remedy);
 }
 
-static void check_function(const struct check *check)
+static void check_function(const struct need_check *check)
 {
     const struct cltape_function *function = check->need->function;
     enum cltape_operation operation = function->operation;
@@ -48,12 +47,15 @@ static void check_function(const struct check *check)
         operation == CLTAPE_OP_LOOKUP || operation == CLTAPE_OP_ACQUIRE_FOREIGN ||
         operation == CLTAPE_OP_RELEASE_FOREIGN)
         return;
-    const struct cltape_route *route = cltape_route_find(check->engine, check->pairing, function);
+    const struct cltape_route *route =
+        cltape_route_find(&check->engine->adaptation->host,
+                          (size_t)(check->pairing - check->engine->plan->pairings), function);
+    enum cltape_feature svm =
+        cltape_usm_needs_fine_svm(function) ? CLTAPE_FEATURE_FINE_SVM : CLTAPE_FEATURE_COARSE_SVM;
     struct cltape_label origin = cltape_function_origin(function);
     if (route->equivalent && operation == CLTAPE_OP_ALLOCATE &&
-        cltape_lacks_feature(check->pairing, cltape_usm_feature(function))) {
-        lack(check, "%s, or %s in its place", origin.text,
-             cltape_feature_name(cltape_usm_feature(function)));
+        cltape_lacks_feature(check->pairing, svm)) {
+        lack(check, "%s, or %s in its place", origin.text, cltape_feature_name(svm));
     } else if (route->equivalent && !route->rule) {
         g_autofree char *remedy = cltape_equivalent_describe(route->equivalent);
         lack_if_strict(check, origin.text, remedy);
@@ -65,7 +67,7 @@ static void check_function(const struct check *check)
     }
 }
 
-static void check_feature(const struct check *check)
+static void check_feature(const struct need_check *check)
 {
     enum cltape_feature feature = (enum cltape_feature)check->need->detail;
     const char *name = cltape_feature_name(feature);
@@ -79,7 +81,7 @@ static void check_feature(const struct check *check)
         lack(check, "%s, for kernel %s" CLTAPE_LOCAL_SIZE_HINT, name, check->need->name);
 }
 
-static void check_amount(const struct check *check, cl_device_info limit, size_t index)
+static void check_amount(const struct need_check *check, cl_device_info limit, size_t index)
 {
     const struct cltape_need *need = check->need;
     if (!cltape_lacks_amount(check->pairing, limit, index, need->amount) ||
@@ -96,18 +98,18 @@ static void check_amount(const struct check *check, cl_device_info limit, size_t
              need->amount, need->name, name, most);
 }
 
-static void check_limit(const struct check *check)
+static void check_limit(const struct need_check *check)
 {
     check_amount(check, (cl_device_info)check->need->detail, 0);
 }
 
-static void check_items(const struct check *check)
+static void check_items(const struct need_check *check)
 {
     if (!cltape_lacks_amount(check->pairing, CL_DEVICE_MAX_WORK_GROUP_SIZE, 0, check->need->amount))
         check_amount(check, CL_DEVICE_MAX_WORK_ITEM_SIZES, check->need->detail);
 }
 
-static bool offers_format(const struct check *check, const struct cltape_format_need *wanted)
+static bool offers_format(const struct need_check *check, const struct cltape_format_need *wanted)
 {
     const cl_icd_dispatch *cl = check->engine->cl;
     cl_device_id device = check->pairing->device_handle;
@@ -134,7 +136,7 @@ static const char *name_of(uint64_t constant)
     return name ? name : "a vendor's own";
 }
 
-static void check_image_format(const struct check *check)
+static void check_image_format(const struct need_check *check)
 {
     struct cltape_format_need format;
     memcpy(&format, &check->need->detail, sizeof format);
@@ -145,14 +147,14 @@ static void check_image_format(const struct check *check)
              name_of(format.channel_type), name_of(format.type));
 }
 
-static void check_alignment(const struct check *check)
+static void check_alignment(const struct need_check *check)
 {
     if (cltape_lacks_alignment(check->pairing, check->need->detail))
         lack_if_strict(check, "sub-buffers at this alignment",
                        "a misaligned sub-buffer is kept as a copy");
 }
 
-static void check_il(const struct check *check, const struct cltape_recorded_program *program)
+static void check_il(const struct need_check *check, const struct cltape_recorded_program *program)
 {
     g_autofree char *name = g_strdup_printf("SPIR-V_%u.%u", CL_VERSION_MAJOR(program->il_version),
                                             CL_VERSION_MINOR(program->il_version));
@@ -164,11 +166,12 @@ static void check_il(const struct check *check, const struct cltape_recorded_pro
         lack(check, "programs in %s", program->il_version ? name : "an intermediate language");
 }
 
-static void check_binary(const struct check *check, const struct cltape_recorded_program *program)
+static void check_binary(const struct need_check *check,
+                         const struct cltape_recorded_program *program)
 {
     const char *failure = check->engine->plan->rebuild_failure;
-    bool has_loan = cltape_rebuilt_binary_find(check->pairing, program->id);
-    if (has_loan || cltape_is_same_vendor(check->pairing))
+    bool is_rebuilt = cltape_rebuilt_binary_find(check->pairing, program->id);
+    if (is_rebuilt || cltape_is_same_vendor(check->pairing))
         return;
     if (!program->is_tied)
         lack_if_strict(check, "the recorded driver's binaries",
@@ -180,13 +183,13 @@ static void check_binary(const struct check *check, const struct cltape_recorded
                        "--programs-from");
 }
 
-static struct cltape_recorded_program *program_of(const struct check *check)
+static struct cltape_recorded_program *program_of(const struct need_check *check)
 {
     return cltape_program_table_find(&check->engine->plan->prescan->program_table,
                                      check->need->detail);
 }
 
-static void check_program(const struct check *check)
+static void check_program(const struct need_check *check)
 {
     const struct cltape_recorded_program *program = program_of(check);
     if (!program || cltape_replacement_find(check->engine->plan, program->id))
@@ -202,7 +205,7 @@ static void check_program(const struct check *check)
             lack(check, "the built-in kernel %s", *name);
 }
 
-static void check_build(const struct check *check)
+static void check_build(const struct need_check *check)
 {
     const struct cltape_pairing *pairing = check->pairing;
     struct cltape_recorded_program *program = program_of(check);
@@ -228,7 +231,7 @@ static void check_build(const struct check *check)
         lack(check, "sub-groups");
 }
 
-static void (*const checkers[CLTAPE_NEED_KIND_COUNT])(const struct check *) = {
+static void (*const checkers[CLTAPE_NEED_KIND_COUNT])(const struct need_check *) = {
     [CLTAPE_NEED_FUNCTION] = check_function,
     [CLTAPE_NEED_FEATURE] = check_feature,
     [CLTAPE_NEED_LIMIT] = check_limit,
@@ -249,7 +252,7 @@ static const struct cltape_pairing *pairing_for(const struct cltape_playback *pl
             pairing = &playback->plan.pairings[i];
     bool is_launch = pairing && need->name && need->function->operation == CLTAPE_OP_LAUNCH;
     return is_launch && playback->plan.fallback &&
-                   cltape_launches_diversion(pairing, (const char *[]){need->name, NULL})
+                   cltape_quirks_fall_back(&pairing->quirks, (const char *[]){need->name, NULL})
                ? playback->plan.fallback
                : pairing;
 }
@@ -278,7 +281,7 @@ void cltape_preflight_conclude(struct cltape_engine *engine)
 }
 
 /* The program may have died of asking for what its own device did not offer either. */
-static bool was_never_met(const struct check *check)
+static bool was_never_met(const struct need_check *check)
 {
     const struct cltape_need *need = check->need;
     if (cltape_prescan_result(check->engine->plan->prescan, need->call).returns ||
@@ -294,7 +297,7 @@ static bool was_never_met(const struct check *check)
 }
 
 /* The driver itself is to refuse such a launch, so that targets can be compared in that. */
-static bool is_left_to_driver(const struct check *check)
+static bool is_left_to_driver(const struct need_check *check)
 {
     const struct cltape_need *need = check->need;
     return cltape_engine_compares_refusals(check->engine) && need->kind != CLTAPE_NEED_FUNCTION &&
@@ -302,7 +305,7 @@ static bool is_left_to_driver(const struct check *check)
            cltape_function_enqueues(need->function);
 }
 
-static bool is_never_reached(const struct check *check)
+static bool is_never_reached(const struct need_check *check)
 {
     uint64_t stop_before = check->engine->task->stop_before;
     return stop_before && check->need->call >= stop_before;
@@ -313,10 +316,11 @@ void cltape_preflight_run(struct cltape_engine *engine)
     const GPtrArray *needs = engine->plan->prescan->needs.list;
     g_autoptr(GHashTable) contexts = g_hash_table_new(NULL, NULL);
     if (engine->objects->has_merged_devices && engine->options->is_strict)
-        lack_if_strict(&(struct check){.engine = engine}, "a device for each recorded one", "");
+        lack_if_strict(&(struct need_check){.engine = engine}, "a device for each recorded one",
+                       "");
     for (guint i = 0; i < needs->len; i++) {
-        struct check check = {engine, pairing_for(engine->playback, needs->pdata[i]),
-                              needs->pdata[i], contexts};
+        struct need_check check = {engine, pairing_for(engine->playback, needs->pdata[i]),
+                                   needs->pdata[i], contexts};
         engine->site = (struct cltape_site){check.need->call, check.need->function};
         if (check.pairing && !was_never_met(&check) && !is_left_to_driver(&check) &&
             !is_never_reached(&check))

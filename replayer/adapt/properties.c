@@ -4,7 +4,8 @@
 
 #include <inttypes.h>
 
-/* Those that mean the same on any device that has them. The rest are the recorded device's own. */
+/* These properties mean the same on any device that has them. The rest are the recorded device's
+ * own. */
 static const struct {
     uint64_t name;
     const char *extension;
@@ -22,27 +23,6 @@ static const uint64_t core_mem_flags = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | C
                                        CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR |
                                        CL_MEM_COPY_HOST_PTR | CL_MEM_HOST_WRITE_ONLY |
                                        CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
-
-static bool has_list(const struct cltape_request *request)
-{
-    int position = CLTAPE_POSITION(request->function, properties);
-    return position >= 0 && request->function->parameters[position].kind == CLTAPE_KIND_PROPERTIES;
-}
-
-static uint64_t *find_value(const struct cltape_request *request, uint64_t name)
-{
-    for (uint64_t *pair = has_list(request) ? CLTAPE_POINTER(request, properties) : NULL;
-         pair && *pair; pair += 2)
-        if (*pair == name)
-            return pair + 1;
-    return NULL;
-}
-
-uint64_t cltape_property_or(const struct cltape_request *request, uint64_t name, uint64_t otherwise)
-{
-    const uint64_t *value = find_value(request, name);
-    return value ? *value : otherwise;
-}
 
 static bool is_unknown(const struct cltape_pairing *pairing, uint64_t name)
 {
@@ -64,14 +44,14 @@ static struct cltape_label label(enum cltape_group group, uint64_t value)
     return label;
 }
 
-static void drop_unknown(struct cltape_request *request)
+static void drop_properties(struct cltape_request *request)
 {
-    uint64_t *kept = has_list(request) ? CLTAPE_POINTER(request, properties) : NULL;
+    uint64_t *kept = cltape_request_properties(request);
     if (!kept)
         return;
     for (const uint64_t *pair = kept; *pair; pair += 2) {
-        if (is_unknown(request->pairing, *pair) &&
-            cltape_engine_adapt(request->engine, "property %s is dropped",
+        if (is_unknown(cltape_request_pairing(request), *pair) &&
+            cltape_engine_adapt(cltape_host_engine(request->host), "property %s is dropped",
                                 label(CLTAPE_GROUP_CONSTANT, *pair).text))
             continue;
         *kept++ = pair[0];
@@ -80,54 +60,28 @@ static void drop_unknown(struct cltape_request *request)
     *kept = 0;
 }
 
-static void drop_flags(struct cltape_request *request, uint64_t *flags, enum cltape_group group,
-                       uint64_t unknown)
+static void drop_flags(struct cltape_request *request, uint64_t *flags)
 {
+    const struct cltape_pairing *pairing = cltape_request_pairing(request);
+    bool is_queue = request->function->operation == CLTAPE_OP_CREATE_QUEUE;
+    enum cltape_group group = is_queue ? CLTAPE_GROUP_QUEUE_FLAGS : CLTAPE_GROUP_MEM_FLAGS;
+    uint64_t unknown = 0;
+    if (is_queue)
+        unknown = cltape_lacking_bits(pairing, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES, *flags);
+    else if (!pairing->is_identical)
+        unknown = *flags & ~core_mem_flags;
     for (uint64_t flag; (flag = unknown & -unknown); unknown &= ~flag)
-        if (cltape_engine_adapt(request->engine, "flag %s is dropped", label(group, flag).text))
+        if (cltape_engine_adapt(cltape_host_engine(request->host), "flag %s is dropped",
+                                label(group, flag).text)) {
             *flags &= ~flag;
+            request->makes_imitation = true;
+        }
 }
 
-static void clear_flags(struct cltape_request *request, uint64_t *flags, enum cltape_group group,
-                        enum cltape_key key)
+void cltape_properties_drop_unknown(struct cltape_request *request)
 {
-    CLTAPE_FOR_EACH_RULE (rule, &request->pairing->quirks, UINT64_C(1) << key)
-        for (const struct cltape_setting *setting = NULL;
-             (setting = cltape_rule_next(rule, key, setting));)
-            for (uint64_t due; (due = *flags & setting->number); *flags &= ~(due & -due))
-                cltape_log_rule_action(request->engine, rule, "flag %s is cleared",
-                                       label(group, due & -due).text);
-}
-
-static void amend_queue(struct cltape_request *request)
-{
-    uint64_t *flags = has_list(request) ? find_value(request, CL_QUEUE_PROPERTIES)
-                                        : &CLTAPE_WORD(request, properties);
-    if (!flags || *flags & CL_QUEUE_ON_DEVICE)
-        return;
-    uint64_t recorded = *flags;
-    drop_flags(request, flags, CLTAPE_GROUP_QUEUE_FLAGS,
-               cltape_lacking_bits(request->pairing, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES, *flags));
-    clear_flags(request, flags, CLTAPE_GROUP_QUEUE_FLAGS, CLTAPE_KEY_clear_queue_flags);
-    request->makes_imitation |= *flags != recorded;
-}
-
-static void amend_mem(struct cltape_request *request)
-{
-    uint64_t *flags = &CLTAPE_WORD(request, flags), recorded = *flags;
-    if (!request->pairing->is_identical)
-        drop_flags(request, flags, CLTAPE_GROUP_MEM_FLAGS, *flags & ~core_mem_flags);
-    clear_flags(request, flags, CLTAPE_GROUP_MEM_FLAGS, CLTAPE_KEY_clear_mem_flags);
-    if (recorded & ~*flags & CL_MEM_USE_HOST_PTR)
-        *flags |= CL_MEM_COPY_HOST_PTR;
-    request->makes_imitation |= *flags != recorded;
-}
-
-void cltape_properties_amend(struct cltape_request *request)
-{
-    drop_unknown(request);
-    if (request->function->operation == CLTAPE_OP_CREATE_QUEUE)
-        amend_queue(request);
-    if (request->function->operation == CLTAPE_OP_CREATE_MEM)
-        amend_mem(request);
+    drop_properties(request);
+    uint64_t *flags = cltape_request_flags(request);
+    if (flags)
+        drop_flags(request, flags);
 }

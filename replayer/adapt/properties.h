@@ -1,11 +1,7 @@
-/* The properties and flags of new contexts, queues and memory: those that the device does not know,
- * or that a rule clears, are dropped. */
+/* The properties and flags of new contexts, queues and memory. */
 #pragma once
 
-#include "replayer/adapt/request.h"
+#include "replayer/adapt/host.h"
 
-void cltape_properties_amend(struct cltape_request *request);
-
-/* A value from the request's property list. */
-uint64_t cltape_property_or(const struct cltape_request *request, uint64_t name,
-                            uint64_t otherwise);
+/* Drops those that this device does not know. */
+void cltape_properties_drop_unknown(struct cltape_request *request);

@@ -1,11 +1,12 @@
 /* Views into a buffer that this device cannot make: a sub-buffer at an offset that it finds
- * misaligned, or an image with a pitch that it does not take. A shadow is an object of its own, and
- * bytes are copied between the buffer and it around each command that uses it. */
+ * misaligned, or an image with a pitch that it does not take. Such a view becomes an object of its
+ * own. Its bytes are copied from the buffer before each command that uses it, and back after each
+ * command that may write it. So the buffer is always up to date, and the view is not. */
 #pragma once
 
-#include "replayer/adapt/request.h"
+#include "replayer/adapt/host.h"
 
-/* Each makes the call, whether or not a shadow is involved. */
-void cltape_shadows_create(struct cltape_request *request);
-void cltape_shadows_count_reference(struct cltape_request *request);
-void cltape_shadows_surround(struct cltape_request *request, cltape_step step);
+/* These make a new mem object, a retain or release, and a command, with or without such a view. */
+void cltape_view_copies_create(struct cltape_request *request);
+void cltape_view_copies_count_reference(struct cltape_request *request);
+void cltape_view_copies_surround(struct cltape_request *request, cltape_step step);

@@ -36,7 +36,8 @@ static void enable_profiling(struct cltape_request *request)
     size_t count = 0;
     while (given && given[count])
         count += 2;
-    uint64_t *list = cltape_room(request->arena, count + 3, sizeof *list), *flags = list + count;
+    uint64_t *list = cltape_arena_zeroed(request->arena, count + 3, sizeof *list),
+             *flags = list + count;
     for (size_t i = 0; i < count; i += 2) {
         memcpy(list + i, given + i, 2 * sizeof *list);
         flags = list[i] == CL_QUEUE_PROPERTIES ? list + i : flags;

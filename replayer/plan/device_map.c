@@ -68,10 +68,11 @@ static void apply_rules(struct cltape_device_map *cast, struct cltape_pairing *p
     GPtrArray *rules = cltape_rules_select(cast->options->rules, subject);
     g_ptr_array_extend_and_steal(rules, cltape_rules_select(cast->stored_rules, subject));
     pairing->quirks = (struct cltape_quirks){rules, 0};
+    g_autofree const char **used = cltape_usage_names(&cast->prescan->usage);
     for (guint i = rules->len; i-- > 0;) {
         const struct cltape_rule *rule = rules->pdata[i];
         if ((rule->is_shipped && pairing->is_identical && rule->keys >> (CLTAPE_KEY_warn + 1)) ||
-            !cltape_rule_fits_usage(rule, &cast->prescan->usage))
+            !cltape_rule_fits_usage(rule, used))
             g_ptr_array_remove_index(rules, i);
         else
             pairing->quirks.keys |= rule->keys;

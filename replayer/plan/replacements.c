@@ -2,7 +2,6 @@
 
 #include "common/text_file.h"
 #include "model/programs/source.h"
-#include "replayer/plan/abilities.h"
 
 #include <inttypes.h>
 #include <string.h>

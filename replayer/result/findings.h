@@ -4,6 +4,7 @@
 
 #include "format/base/error.h"
 #include "model/programs/elements.h"
+#include "quirks/rules.h"
 
 enum cltape_verdict {
     CLTAPE_VERDICT_NONE, /* the replay is still going */
@@ -37,7 +38,6 @@ enum {
     CLTAPE_SENTENCE_SIZE = 1280,
     CLTAPE_MOST_REMARKS = 128,
     CLTAPE_MOST_PENDING_LAUNCHES = 256,
-    CLTAPE_MOST_RULES = 4096,
     CLTAPE_MOST_SAMPLES = 8,
 };
 

@@ -1,6 +1,5 @@
 #include "replayer/run/unused_rules.h"
 
-#include "replayer/adapt/compilation.h"
 #include "replayer/plan/device_map.h"
 
 #include <string.h>
@@ -98,7 +97,7 @@ void cltape_rules_note_unused(const struct cltape_plan *plan, GPtrArray *fired,
     g_autoptr(GPtrArray) others = g_ptr_array_new();
     for (guint i = 0; rules && i < rules->len; i++) {
         struct cltape_rule *rule = rules->pdata[i];
-        if (!rule->is_shipped && !cltape_rule_is_applied(rule, plan->prescan))
+        if (!rule->is_shipped && !cltape_rule_is_applied(rule, plan->prescan->changes.edits))
             g_ptr_array_add(cltape_rule_is_in_force(plan, rule) ? in_force : others, rule);
     }
     for (guint i = 0; !in_force->len && i < MIN(others->len, MOST_EXPLAINED); i++)

@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     cltape_arena_release(&arena);
     for (guint i = 0; i < rules->len; i++) {
         cltape_rule_covers(rules->pdata[i], (const char *const[]){"blur", "", NULL});
-        cltape_rule_fits_usage(rules->pdata[i], &(struct cltape_usage){.uses = {true}});
+        cltape_rule_fits_usage(rules->pdata[i], (const char *const[]){"launches", NULL});
         g_free(cltape_rule_text(rules->pdata[i], CLTAPE_KEY_reason));
     }
     return 0;

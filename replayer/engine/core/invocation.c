@@ -9,7 +9,7 @@
 
 void *cltape_invocation_alloc(struct cltape_invocation *invocation, size_t count, size_t size)
 {
-    return cltape_room(&invocation->arena, count, size);
+    return cltape_arena_zeroed(&invocation->arena, count, size);
 }
 
 bool cltape_invocation_skip(struct cltape_engine *engine, struct cltape_invocation *invocation,
@@ -73,8 +73,7 @@ struct cltape_request cltape_invocation_request(struct cltape_engine *engine,
                                                 struct cltape_invocation *invocation)
 {
     struct cltape_request request = {
-        .engine = engine,
-        .pairing = invocation->pairing,
+        .device = (size_t)(invocation->pairing - engine->plan->pairings),
         .function = invocation->function,
         .arena = &invocation->arena,
         .kernel = CLTAPE_OBJECT(engine, invocation->call, kernel, KERNEL),

@@ -1,7 +1,8 @@
 /* One recorded call on its way to the driver. */
 #pragma once
 
-#include "replayer/engine/core/request.h"
+#include "quirks/request.h"
+#include "replayer/engine/core/engine.h"
 
 enum {
     CLTAPE_DIMENSIONS = 3

@@ -99,10 +99,8 @@ void cltape_object_remove(struct cltape_objects *objects, struct cltape_object *
 {
     enum cltape_object_type type = cltape_id_type(object->id);
     void *key = cltape_pointer(object->id);
-    if (type == CLTAPE_KERNEL) {
+    if (type == CLTAPE_KERNEL)
         g_clear_pointer(&object->kernel.parameters, g_array_unref);
-        g_clear_pointer(&object->kernel.rules, g_ptr_array_unref);
-    }
     if (type == CLTAPE_KERNEL || type == CLTAPE_EVENT) {
         g_hash_table_remove(objects->by_id, key);
     } else if (type == CLTAPE_MEM) {

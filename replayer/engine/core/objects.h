@@ -56,9 +56,6 @@ struct cltape_object {
             GArray *parameters;                      /* cltape_kernel_arg */
             bool has_all_parameter_info;
             bool has_exec_info, follows_pointers;
-            bool has_shrunk; /* its local size */
-            const struct cltape_pairing *ruled_on;
-            GPtrArray *rules; /* for its launches there */
         } kernel;
         struct {
             struct cltape_object *queue;

@@ -1,5 +1,6 @@
 #include "replayer/engine/operations/foreign.h"
 
+#include "common/driver_memory.h"
 #include "replayer/engine/core/arguments.h"
 #include "replayer/engine/operations/mems.h"
 
@@ -19,8 +20,8 @@ void cltape_foreign_create(struct cltape_engine *engine, struct cltape_invocatio
     const struct cltape_object *mem = cltape_object_lookup(engine, &call->result, CLTAPE_MEM);
     cl_mem_flags access = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
     if (mem)
-        invocation->result = (uintptr_t)cltape_memory_create(
-            engine, CLTAPE_POINTER(invocation, context), &mem->mem.description,
+        invocation->result = (uintptr_t)cltape_driver_memory_create(
+            engine->cl, CLTAPE_POINTER(invocation, context), &mem->mem.description,
             mem->mem.description.flags & access);
     else if (call->function->result.detail == CLTAPE_EVENT)
         cltape_invocation_substitute(engine, invocation, CLTAPE_ID_clCreateUserEvent,

@@ -2,6 +2,7 @@
  * own. Commands that use the object must be complete. */
 #pragma once
 
+#include "common/driver_memory.h"
 #include "replayer/engine/core/engine.h"
 
 /* One of the two. */
@@ -17,6 +18,9 @@ cltape_id cltape_memory_ref_id(struct cltape_memory_ref ref);
 
 /* All of its bytes; an image's are its packed pixels. */
 struct cltape_place cltape_memory_ref_place(struct cltape_memory_ref ref);
+
+/* Describes it for the driver. One that is gone has neither a handle nor an address. */
+struct cltape_driver_memory cltape_memory_ref_describe(struct cltape_memory_ref ref);
 
 /* Room for them, zeroed, to be freed with g_free. NULL if memory is short. */
 uint8_t *cltape_memory_ref_alloc(struct cltape_memory_ref ref);

@@ -118,25 +118,3 @@ struct cltape_place cltape_mem_place(const struct cltape_call *call, enum cltape
         call, side, &mem->mem.description, other ? &other->mem.description : NULL, &place.layout);
     return is_inside ? place : (struct cltape_place){0};
 }
-
-cl_mem cltape_memory_create(const struct cltape_engine *engine, cl_context context,
-                            const struct cltape_memory *memory, cl_mem_flags flags)
-{
-    if (memory->type == CL_MEM_OBJECT_BUFFER)
-        return engine->cl->clCreateBuffer(context, flags, memory->size, NULL, NULL);
-    cl_image_format format = {(cl_uint)memory->channel_order, (cl_uint)memory->channel_type};
-    bool is_array_1d = memory->type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
-    cl_image_desc desc = {
-        .image_type = (cl_mem_object_type)memory->type,
-        .image_width = memory->extent[0],
-        .image_height = memory->extent[1],
-        .image_depth = memory->extent[2],
-        .image_array_size = memory->extent[is_array_1d ? 1 : 2],
-    };
-    if (memory->type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
-        desc.buffer = engine->cl->clCreateBuffer(context, flags, memory->size, NULL, NULL);
-    cl_mem image = engine->cl->clCreateImage(context, flags, &format, &desc, NULL, NULL);
-    if (desc.buffer)
-        engine->cl->clReleaseMemObject(desc.buffer);
-    return image;
-}

@@ -11,7 +11,3 @@ void cltape_mems_created(struct cltape_engine *engine, struct cltape_invocation 
 struct cltape_place cltape_mem_place(const struct cltape_call *call, enum cltape_side side,
                                      const struct cltape_object *mem,
                                      const struct cltape_object *other);
-
-/* A plain buffer or image of this size and format, or NULL. */
-cl_mem cltape_memory_create(const struct cltape_engine *engine, cl_context context,
-                            const struct cltape_memory *memory, cl_mem_flags flags);

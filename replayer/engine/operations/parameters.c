@@ -154,7 +154,6 @@ void cltape_parameter_keep(struct cltape_kernel_arg *parameter, const struct clt
     bool is_pointer = !CLTAPE_HAS(call->function, arg_size);
     g_clear_pointer(&parameter->bytes, g_bytes_unref);
     parameter->setter = call->function;
-    parameter->pairing = call->pairing;
     parameter->size = is_pointer ? sizeof value : CLTAPE_WORD(call, arg_size);
     parameter->has_value = value;
     parameter->word = is_pointer ? (uintptr_t)value : 0;

@@ -1,7 +1,7 @@
 /* A kernel's parameters: what each takes, and what it was last given. */
 #pragma once
 
-#include "replayer/engine/core/request.h"
+#include "quirks/request.h"
 #include "replayer/engine/operations/memory_refs.h"
 
 enum cltape_arg_role {
@@ -19,9 +19,8 @@ struct cltape_kernel_arg {
     unsigned casts; /* as cltape_shape_casts gives them */
 
     const struct cltape_function *setter; /* NULL until it is set */
-    const struct cltape_pairing *pairing;
-    struct cltape_memory_ref argument;   /* empty unless it is memory */
-    enum cltape_object_type object_type; /* of a handle */
+    struct cltape_memory_ref argument;    /* empty unless it is memory */
+    enum cltape_object_type object_type;  /* of a handle */
     size_t size;
     bool has_value; /* local memory has none */
     uint64_t word;  /* a pointer, or a value that fits */

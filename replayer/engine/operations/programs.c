@@ -43,7 +43,7 @@ static void **make_rooms(const struct cltape_engine *engine, cl_program program,
     struct cltape_value sizes = cltape_info_ask(arena, get, program, CL_PROGRAM_BINARY_SIZES);
     struct cltape_value handles = cltape_info_ask(arena, get, program, CL_PROGRAM_DEVICES);
     size_t count = MIN(sizes.count, handles.count) / sizeof(uint64_t);
-    void **rooms = cltape_room(arena, count + 1, sizeof *rooms);
+    void **rooms = cltape_arena_zeroed(arena, count + 1, sizeof *rooms);
     for (size_t i = 0; i < count; i++) {
         uint64_t size = cltape_load(sizes.bytes + i * sizeof size, sizeof size);
         rooms[i] = g_malloc0(size + 1);

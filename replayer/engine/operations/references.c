@@ -86,8 +86,7 @@ static void release_now(struct cltape_engine *engine, struct cltape_object *obje
     enum cltape_object_type type = cltape_id_type(object->id);
     if (type >= CLTAPE_OBJECT_TYPE_COUNT || !releasers[type])
         return;
-    struct cltape_request release = {.engine = engine,
-                                     .pairing = object->pairing,
+    struct cltape_request release = {.device = (size_t)(object->pairing - engine->plan->pairings),
                                      .function = &cltape_functions[releasers[type]],
                                      .words = {(uintptr_t)object->handle}};
     bool is_last = object->references <= 0;

@@ -1,14 +1,9 @@
-#include "replayer/adapt/plain_commands.h"
+#include "quirks/command_lists.h"
 
-#include "replayer/adapt/adapter.h"
-#include "replayer/adapt/chain.h"
-#include "replayer/adapt/equivalents.h"
-#include "replayer/adapt/launch_limits.h"
-#include "replayer/adapt/older_calls.h"
-#include "replayer/engine/operations/kernels.h"
-#include "replayer/engine/operations/parameters.h"
-
-#include <string.h>
+#include "quirks/actions.h"
+#include "quirks/equivalents.h"
+#include "quirks/kernels.h"
+#include "quirks/routes.h"
 
 struct command_list {
     unsigned references;
@@ -18,7 +13,7 @@ struct command_list {
     struct cltape_arena arena;
 };
 
-void cltape_plain_commands_create(struct cltape_request *request)
+void cltape_command_list_create(struct cltape_request *request)
 {
     struct command_list *list = g_new(struct command_list, 1);
     *list = (struct command_list){
@@ -27,14 +22,14 @@ void cltape_plain_commands_create(struct cltape_request *request)
         .commands = g_array_new(false, false, sizeof(struct cltape_request)),
         .mems = g_ptr_array_new(),
     };
-    request->engine->cl->clRetainCommandQueue(list->queue);
+    request->host->cl->clRetainCommandQueue(list->queue);
     request->result = (uintptr_t)list;
     if (CLTAPE_WORD(request, num_queues) > 1)
-        cltape_engine_refuse(request->engine,
-                             "a command buffer for several queues cannot be imitated");
+        cltape_request_report(request, CLTAPE_REPORT_FAILURE, NULL,
+                              "a command buffer for several queues cannot be imitated");
 }
 
-void cltape_plain_commands_retain(struct cltape_request *request)
+void cltape_command_list_retain(struct cltape_request *request)
 {
     ((struct command_list *)CLTAPE_POINTER(request, command_buffer))->references++;
 }
@@ -44,21 +39,21 @@ static void call_on_mem(const struct cltape_request *request, enum cltape_functi
 {
     struct cltape_request call = cltape_request_as(request, function);
     CLTAPE_WORD(&call, memobj) = (uintptr_t)mem;
-    cltape_adapter_call(&call);
+    cltape_actions_apply(&call);
 }
 
-void cltape_plain_commands_release(struct cltape_request *request)
+void cltape_command_list_release(struct cltape_request *request)
 {
-    const cl_icd_dispatch *cl = request->engine->cl;
+    const cl_icd_dispatch *cl = request->host->cl;
     struct command_list *list = CLTAPE_POINTER(request, command_buffer);
     if (--list->references)
         return;
     for (guint i = 0; i < list->commands->len; i++) {
-        struct cltape_object *kernel =
-            g_array_index(list->commands, struct cltape_request, i).kernel;
-        if (kernel) {
-            cl->clReleaseKernel(kernel->handle);
-            g_array_unref(kernel->kernel.parameters);
+        const struct cltape_request *command =
+            &g_array_index(list->commands, struct cltape_request, i);
+        if (command->kernel) {
+            cl->clReleaseKernel(CLTAPE_POINTER(command, kernel));
+            request->host->ops->free_kernel(command->kernel);
         }
     }
     for (guint i = 0; i < list->mems->len; i++)
@@ -78,6 +73,7 @@ static void keep_mem(struct command_list *list, const struct cltape_request *req
     g_ptr_array_add(list->mems, mem);
 }
 
+/* The caller may free its arrays and release its mem objects once the command is recorded. */
 static void keep_arguments(struct command_list *list, struct cltape_request *command)
 {
     const struct cltape_function *function = command->function;
@@ -97,28 +93,27 @@ static void keep_arguments(struct command_list *list, struct cltape_request *com
     }
 }
 
-/* A command keeps the arguments that its kernel has now. */
+/* A command keeps the arguments that its kernel has now, so it needs a kernel of its own. */
 static cl_int keep_kernel(struct command_list *list, struct cltape_request *command)
 {
+    const struct cltape_host_ops *ops = command->host->ops;
     cl_int status;
-    struct cltape_object *kernel = cltape_room(&list->arena, 1, sizeof *kernel);
-    *kernel = *command->kernel;
-    kernel->handle = cltape_kernel_remake(command, &status);
-    kernel->kernel.parameters = cltape_parameters_copy(command->kernel);
-    command->kernel = kernel;
-    CLTAPE_WORD(command, kernel) = (uintptr_t)kernel->handle;
-    const struct cltape_kernel_arg *parameter;
-    for (size_t i = 0; (parameter = cltape_parameter_at(kernel, i)); i++)
-        if (parameter->argument.mem)
-            keep_mem(list, command, parameter->argument.mem->handle);
-    return status;
+    cl_kernel handle = cltape_kernel_clone(command, &status);
+    if (status != CL_SUCCESS)
+        return status;
+    CLTAPE_WORD(command, kernel) = (uintptr_t)handle;
+    command->kernel = ops->copy_kernel(command->kernel, handle);
+    struct cltape_host_argument argument;
+    for (cl_uint i = 0; ops->get_argument(command->kernel, i, &argument); i++)
+        keep_mem(list, command, argument.memory.handle);
+    return CL_SUCCESS;
 }
 
-void cltape_plain_commands_add(struct cltape_request *request)
+void cltape_command_list_add(struct cltape_request *request)
 {
     struct command_list *list = CLTAPE_POINTER(request, command_buffer);
     struct cltape_request command =
-        cltape_request_as(request, cltape_equivalent_find(request->function)->means);
+        cltape_request_as(request, cltape_equivalent_find(request->function)->replacement);
     keep_arguments(list, &command);
     if (command.kernel)
         request->status = keep_kernel(list, &command);
@@ -126,30 +121,15 @@ void cltape_plain_commands_add(struct cltape_request *request)
         g_array_append_val(list->commands, command);
 }
 
-/* The call that fails names no kernel, so only this place can tell that a limit is the cause. */
-static void refuse_beyond_limits(const struct cltape_request *launch)
-{
-    struct cltape_launch_size size = cltape_launch_size_of_request(launch);
-    struct cltape_kernel_limits limits =
-        cltape_kernel_limits_ask(launch->engine, launch->pairing, launch->kernel->handle);
-    g_autofree char *excess = cltape_launch_exceeds(launch->pairing, &limits, &size);
-    if (excess)
-        cltape_engine_refuse(launch->engine, "kernel %s gave %s: this device %s",
-                             cltape_kernel_name(launch->kernel),
-                             cltape_status_label(launch->status).text, excess);
-}
-
-void cltape_plain_commands_run(struct cltape_request *request)
+void cltape_command_list_run(struct cltape_request *request)
 {
     const struct command_list *list = CLTAPE_POINTER(request, command_buffer);
     const cl_command_queue *queues = CLTAPE_POINTER(request, queues);
     struct cltape_chain chain = {request, queues ? *queues : list->queue, NULL};
     for (guint i = 0; i < list->commands->len; i++) {
-        struct cltape_request link = g_array_index(list->commands, struct cltape_request, i);
-        link.arena = request->arena;
-        cltape_chain_add(&chain, &link, cltape_adapter_call);
-        if (link.kernel && cltape_is_launch_limit_error(link.status))
-            refuse_beyond_limits(&link);
+        struct cltape_request command = g_array_index(list->commands, struct cltape_request, i);
+        command.arena = request->arena;
+        cltape_chain_add(&chain, &command, cltape_actions_apply);
     }
     cltape_chain_end(&chain);
 }
