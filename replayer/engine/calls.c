@@ -20,7 +20,7 @@
 
 typedef void (*hook)(struct cltape_engine *engine, struct cltape_invocation *invocation);
 
-static void leave_out(struct cltape_engine *engine, struct cltape_invocation *invocation)
+static void skip_silently(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     cltape_invocation_skip(engine, invocation, NULL);
 }
@@ -48,7 +48,7 @@ static const struct behaviour {
     [CLTAPE_OP_ENUMERATE] = {.execute = cltape_queries_enumerate},
     [CLTAPE_OP_LOOKUP] = {.execute = cltape_queries_enumerate},
     [CLTAPE_OP_QUERY] = {.execute = cltape_queries_ask, .returned = cltape_queries_compare},
-    [CLTAPE_OP_QUERY_FOREIGN] = {.execute = leave_out},
+    [CLTAPE_OP_QUERY_FOREIGN] = {.execute = skip_silently},
     [CLTAPE_OP_RETAIN] = {.accepted = cltape_references_retained},
     [CLTAPE_OP_RELEASE] = {.execute = cltape_references_release},
     [CLTAPE_OP_CREATE_SUB_DEVICES] = {.execute = cltape_contexts_create_sub_devices},
@@ -131,11 +131,11 @@ static bool is_needed_to_build(const struct cltape_engine *engine,
     if (!program)
         program = cltape_program_table_find(
             program_table, cltape_value_id(CLTAPE_ARG_ITEM(call, input_programs, 0)));
-    bool shapes_it = operation == CLTAPE_OP_CREATE_PROGRAM || operation == CLTAPE_OP_BUILD ||
-                     call->function->id == CLTAPE_ID_clSetProgramSpecializationConstant ||
-                     (program && program->is_input &&
-                      CLTAPE_ARG_NUMBER(call, param_name) == CL_PROGRAM_BINARIES);
-    return shapes_it && g_hash_table_contains(engine->calls->only_programs, program);
+    bool affects_program = operation == CLTAPE_OP_CREATE_PROGRAM || operation == CLTAPE_OP_BUILD ||
+                           call->function->id == CLTAPE_ID_clSetProgramSpecializationConstant ||
+                           (program && program->is_input &&
+                            CLTAPE_ARG_NUMBER(call, param_name) == CL_PROGRAM_BINARIES);
+    return affects_program && g_hash_table_contains(engine->calls->only_programs, program);
 }
 
 static bool could_wait_for_ever(const struct cltape_engine *engine, const struct cltape_call *call)
@@ -145,8 +145,8 @@ static bool could_wait_for_ever(const struct cltape_engine *engine, const struct
     return waits && (cltape_events_are_blocking(engine) || cltape_events_has_unset(engine, call));
 }
 
-/* The observer may end the replay here. */
-static bool is_let_through(struct cltape_engine *engine, struct cltape_invocation *invocation)
+/* It gives false if the observer ends the replay before this call. */
+static bool observe_start(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     if (engine->observer->before)
         engine->observer->before(engine, invocation);
@@ -166,7 +166,7 @@ static void start(struct cltape_engine *engine, struct cltape_invocation *invoca
                                                      : call->end_ns - call->start_ns);
     if (call->flags & CLTAPE_CALL_REFUSED ||
         (engine->calls->only_programs && !is_needed_to_build(engine, invocation)) ||
-        (engine->observer && !is_let_through(engine, invocation)))
+        (engine->observer && !observe_start(engine, invocation)))
         cltape_invocation_skip(engine, invocation, NULL);
     else if (!invocation->recorded_result.returns && could_wait_for_ever(engine, call))
         cltape_invocation_skip(
@@ -175,7 +175,7 @@ static void start(struct cltape_engine *engine, struct cltape_invocation *invoca
     else
         (behaviour->execute ? behaviour->execute : cltape_invocation_run)(engine, invocation);
 
-    /* A replay that goes on past its verdict must not take it for made. */
+    /* A replay that goes on past its verdict must not treat a refused call as made. */
     invocation->is_skipped |= !cltape_engine_is_going(engine);
     if (invocation->is_skipped || invocation->status != CL_SUCCESS)
         return;
@@ -202,6 +202,33 @@ static void start_open_calls(struct cltape_engine *engine, bool for_callback)
     }
 }
 
+/* A call whose invalid arguments could only be approximated need not fail as it did. */
+static void note_approximate_status(struct cltape_engine *engine,
+                                    const struct cltape_invocation *invocation)
+{
+    const struct cltape_call *call = invocation->call;
+    g_autofree char *remark = g_strdup_printf(
+        "call %" PRIu64 " %s gave %s, not %s, but its invalid arguments could only be imitated",
+        call->number, call->function->name, cltape_status_label(invocation->status).text,
+        cltape_status_label(call->status).text);
+    cltape_remarks_add(&engine->findings->notes, "%s", remark);
+    if (invocation->status == CL_SUCCESS && cltape_function_creates(call->function))
+        cltape_engine_make_inconclusive(engine, remark);
+}
+
+/* Where several errors apply, the specification lets a driver give any. */
+static bool accepts_other_error(struct cltape_engine *engine,
+                                const struct cltape_invocation *invocation)
+{
+    const struct cltape_call *call = invocation->call;
+    return call->status != CL_SUCCESS && invocation->status != CL_SUCCESS && !engine->observer &&
+           !cltape_is_same_vendor(invocation->pairing) && !engine->options->tolerance.is_exact &&
+           cltape_engine_adapt(engine, "%s fails with %s, where the recorded driver chose %s",
+                               call->function->name, cltape_status_label(invocation->status).text,
+                               cltape_status_label(call->status).text);
+}
+
+/* Another status is a difference, or a refusal if a limit of either device explains it. */
 static void differ_in_status(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
@@ -211,21 +238,6 @@ static void differ_in_status(struct cltape_engine *engine, struct cltape_invocat
         .is_status = true,
         .status = invocation->status,
     };
-    if (invocation->is_approximate) {
-        g_autofree char *remark = g_strdup_printf(
-            "call %" PRIu64 " %s gave %s, not %s, but its invalid arguments could only be imitated",
-            call->number, call->function->name, details.actual.text, details.expected.text);
-        cltape_remarks_add(&engine->findings->notes, "%s", remark);
-        if (invocation->status == CL_SUCCESS && cltape_function_creates(call->function))
-            cltape_engine_make_inconclusive(engine, remark);
-        return;
-    }
-    /* Where several errors apply, the specification lets a driver give any. */
-    if (call->status != CL_SUCCESS && invocation->status != CL_SUCCESS && !engine->observer &&
-        !cltape_is_same_vendor(invocation->pairing) && !engine->options->tolerance.is_exact &&
-        cltape_engine_adapt(engine, "%s fails with %s, where the recorded driver chose %s",
-                            call->function->name, details.actual.text, details.expected.text))
-        return;
     g_autofree char *limit =
         call->returned ? engine->adapter->explain_status(engine, invocation) : NULL;
     if (limit && invocation->status == CL_SUCCESS && !cltape_function_enqueues(call->function) &&
@@ -265,7 +277,10 @@ static void finish(struct cltape_engine *engine, struct cltape_invocation *invoc
         return;
     }
     if (invocation->status != call->status && !invocation->is_status_free) {
-        differ_in_status(engine, invocation);
+        if (invocation->is_approximate)
+            note_approximate_status(engine, invocation);
+        else if (!accepts_other_error(engine, invocation))
+            differ_in_status(engine, invocation);
         return;
     }
     cltape_invocation_bind(engine, invocation);

@@ -13,6 +13,6 @@ void cltape_calls_enter(struct cltape_engine *engine, const struct cltape_record
 void cltape_calls_leave(struct cltape_engine *engine, const struct cltape_record *record);
 void cltape_calls_callback(struct cltape_engine *engine, const struct cltape_record *record);
 
-/* The invocation of an open call; NULL for NULL. */
+/* Gives the invocation of an open call, or NULL if `call` is NULL. */
 struct cltape_invocation *cltape_calls_find(const struct cltape_calls *calls,
                                             const struct cltape_call *call);

@@ -8,8 +8,9 @@
 #include <string.h>
 
 /* How long commands get to make a contested change themselves. */
-static const double contest_seconds = 5;
+static const double change_seconds = 5;
 
+/* Tells whether the device's copy of a buffer has the bytes of an INPUT record. */
 static bool reaches_device(struct cltape_engine *engine, const struct cltape_record *record,
                            const struct cltape_object *buffer)
 {
@@ -29,8 +30,8 @@ static bool reaches_device(struct cltape_engine *engine, const struct cltape_rec
 /* The trace does not say whether the recorded driver saw the writes. Its own platform is taken to
  * treat them alike, unless it is seen to miss them. Asking costs a copy of the buffer, so it is
  * done for the first write, the second, the fourth and so on. */
-static bool is_trusted(struct cltape_engine *engine, const struct cltape_record *record,
-                       struct cltape_object *mem)
+static bool sees_unmapped_write(struct cltape_engine *engine, const struct cltape_record *record,
+                                struct cltape_object *mem)
 {
     const struct cltape_pairing *pairing = mem->pairing;
     if (!pairing || !pairing->platform_info ||
@@ -51,7 +52,7 @@ void cltape_host_memory_input(struct cltape_engine *engine, const struct cltape_
         cltape_id_type(cltape_value_id(object)) != CLTAPE_MEM || !cltape_engine_is_going(engine))
         return;
     struct cltape_object *mem = cltape_object_lookup(engine, object, CLTAPE_MEM);
-    if (engine->why_inconclusive || (mem && is_trusted(engine, record, mem)))
+    if (engine->why_inconclusive || (mem && sees_unmapped_write(engine, record, mem)))
         return;
     g_autofree char *reason = g_strdup_printf(
         "the program wrote to the CL_MEM_USE_HOST_PTR memory of %s without a map, which a driver "
@@ -60,7 +61,7 @@ void cltape_host_memory_input(struct cltape_engine *engine, const struct cltape_
     cltape_engine_make_inconclusive(engine, reason);
 }
 
-/* Whether the commands run as they did when recorded, and so make the same changes. */
+/* Tells whether the commands run as they did when recorded, and so make the same changes. */
 static bool runs_as_recorded(const struct cltape_engine *engine, const struct cltape_object *mem)
 {
     const struct cltape_pairing *pairing = mem ? mem->pairing : NULL;
@@ -72,17 +73,19 @@ static bool runs_as_recorded(const struct cltape_engine *engine, const struct cl
     return !differences->len;
 }
 
-struct contest {
+/* The bytes of a CONTESTED record. */
+struct change {
     struct cltape_spans walk;
     bool is_exact; /* any other value than the recorded one is a miss, not only the earlier one */
 };
 
-/* Looks in these contents of the whole object, or without them in its host memory. */
-static bool misses_change(struct contest contest, const uint8_t *contents)
+/* Looks for the change in `contents`, which are the whole object's, or if that is NULL in its host
+ * memory. */
+static bool misses_change(struct change change, const uint8_t *contents)
 {
-    struct cltape_spans *walk = &contest.walk;
-    const struct cltape_value *data = contest.is_exact ? CLTAPE_FIELD(walk->record, CONTENT_DATA)
-                                                       : CLTAPE_FIELD(walk->record, CONTENT_BEFORE);
+    struct cltape_spans *walk = &change.walk;
+    const struct cltape_value *data = change.is_exact ? CLTAPE_FIELD(walk->record, CONTENT_DATA)
+                                                      : CLTAPE_FIELD(walk->record, CONTENT_BEFORE);
     uint8_t recorded[CLTAPE_PIECE_SIZE];
     for (struct cltape_piece piece = {0}; cltape_spans_next(walk, &piece);) {
         const uint8_t *actual = contents ? contents + walk->packed : piece.actual;
@@ -91,7 +94,7 @@ static bool misses_change(struct contest contest, const uint8_t *contents)
             return false;
         for (size_t at = 0, size; at < piece.size; at += size) {
             size = MIN(sizeof(uint64_t) - (piece.address + at) % sizeof(uint64_t), piece.size - at);
-            if ((memcmp(recorded + at, actual + at, size) != 0) == contest.is_exact)
+            if ((memcmp(recorded + at, actual + at, size) != 0) == change.is_exact)
                 return true;
         }
     }
@@ -99,16 +102,16 @@ static bool misses_change(struct contest contest, const uint8_t *contents)
 }
 
 /* A device that works on a copy leaves the host's memory as it was. */
-static bool device_misses_change(struct contest contest, const struct cltape_object *mem)
+static bool device_misses_change(struct change change, const struct cltape_object *mem)
 {
     struct cltape_memory_ref ref = {.mem = mem};
     if (!mem || !mem->handle ||
-        cltape_layout_size(&contest.walk.window.recorded) !=
+        cltape_layout_size(&change.walk.window.recorded) !=
             cltape_memory_ref_place(ref).layout.row_size)
         return true;
     g_autofree uint8_t *bytes = cltape_memory_ref_alloc(ref);
-    return !bytes || !cltape_memory_ref_read(contest.walk.engine, ref, bytes) ||
-           misses_change(contest, bytes);
+    return !bytes || !cltape_memory_ref_read(change.walk.engine, ref, bytes) ||
+           misses_change(change, bytes);
 }
 
 void cltape_host_memory_contested(struct cltape_engine *engine, const struct cltape_record *record)
@@ -119,14 +122,14 @@ void cltape_host_memory_contested(struct cltape_engine *engine, const struct clt
         return;
     }
     const struct cltape_object *mem = cltape_object_lookup(engine, object, CLTAPE_MEM);
-    struct contest contest = {{.engine = engine, .record = record}, runs_as_recorded(engine, mem)};
+    struct change change = {{.engine = engine, .record = record}, runs_as_recorded(engine, mem)};
     if (engine->why_inconclusive || engine->task->ignores_contests ||
-        !cltape_transfers_locate(engine, record, &contest.walk.window) ||
-        !misses_change(contest, NULL))
+        !cltape_transfers_locate(engine, record, &change.walk.window) ||
+        !misses_change(change, NULL))
         return;
     cltape_engine_allow_wait(engine);
-    cltape_queues_drain_within(engine, contest_seconds);
-    if (!misses_change(contest, NULL) || !device_misses_change(contest, mem))
+    cltape_queues_drain_within(engine, change_seconds);
+    if (!misses_change(change, NULL) || !device_misses_change(change, mem))
         return;
     g_autofree char *reason = g_strdup_printf(
         "the program seems to have written without a map to the CL_MEM_USE_HOST_PTR memory of %s "
@@ -150,7 +153,7 @@ static bool is_as_recorded(struct cltape_spans walk)
 
 /* If this driver gives the bytes of the poll, they had arrived, and the later ones were the
  * program's. */
-static bool bears_out_poll(struct cltape_engine *engine, const struct cltape_record *record)
+static bool matches_poll(struct cltape_engine *engine, const struct cltape_record *record)
 {
     struct cltape_record as_input = *record; /* whose walk does not ask who wrote the bytes */
     as_input.type = CLTAPE_RECORD_INPUT;
@@ -179,7 +182,7 @@ void cltape_host_memory_output(struct cltape_engine *engine, const struct cltape
     } else if (is_second) {
         if (cltape_transfers_awaits_second_output(engine, ticket))
             check_inconclusively(engine, record);
-    } else if (bears_out_poll(engine, record)) {
+    } else if (matches_poll(engine, record)) {
         cltape_contents_check(engine, record);
     } else {
         cltape_transfers_await_second_output(engine, ticket);

@@ -12,7 +12,6 @@ void cltape_host_memory_input(struct cltape_engine *engine, const struct cltape_
  * and then only one of them is checked. */
 void cltape_host_memory_output(struct cltape_engine *engine, const struct cltape_record *record);
 
-/* Plays a CONTESTED record: bytes changed while both the host and a command could write them. If
- * the commands here do not make the change, it was the host's, and the replay becomes inconclusive.
- */
+/* Plays a CONTESTED record: bytes changed while both the host and a command could write them.
+ * Unless the commands here make the change, it was the host's, and the replay is inconclusive. */
 void cltape_host_memory_contested(struct cltape_engine *engine, const struct cltape_record *record);

@@ -14,7 +14,7 @@
 #include "replayer/engine/operations/references.h"
 #include "replayer/engine/operations/transfers.h"
 
-/* For the last commands of a program or a machine that died, which one of them may have caused. */
+/* How long the last commands get if the program or its machine died, which they may have caused. */
 static const double last_seconds = 10;
 
 static void play_memory(struct cltape_engine *engine, const struct cltape_record *record)
@@ -99,7 +99,7 @@ void cltape_playback_try_builds(struct cltape_engine *engine, GHashTable *progra
     engine->is_trial = false;
 }
 
-static void conclude(struct cltape_engine *engine)
+static void finish(struct cltape_engine *engine)
 {
     const struct cltape_prescan *prescan = engine->plan->prescan;
     if (prescan->was_killed || !prescan->facts.complete || engine->findings->printer.call) {
@@ -154,5 +154,5 @@ void cltape_playback_run(const struct cltape_playback *playback, struct cltape_e
     playback->findings->has_begun = true;
     play_records(&engine, playback->task.observer == CLTAPE_OBSERVE_BINARIES);
     if (cltape_engine_is_going(&engine))
-        conclude(&engine);
+        finish(&engine);
 }

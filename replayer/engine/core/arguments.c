@@ -1,4 +1,5 @@
-#include "replayer/engine/core/arguments.h"
+/* Turns a call's recorded values into words for this process, each by its kind. */
+#include "replayer/engine/core/invocation.h"
 
 #include "model/calls/memory.h"
 #include "model/calls/objects.h"
@@ -7,7 +8,7 @@
 
 enum {
     PADDING = 16,            /* zeroes after an array: a list's end, a short fill colour's rest */
-    LARGEST_ROOM = 64 << 20, /* for an output; an absurd claim gets the spare memory */
+    LARGEST_ROOM = 64 << 20, /* for an output; an absurd claim gets dummy memory */
 };
 
 struct argument {
@@ -26,21 +27,22 @@ static bool is_refused_as_invalid(cl_int status, enum cltape_object_type type)
            (type == CLTAPE_EVENT && status == CL_INVALID_EVENT_WAIT_LIST);
 }
 
-static bool only_asks(const struct cltape_function *function)
+/* Tells whether the function can be skipped for a device that the program never used. */
+static bool is_dispensable(const struct cltape_function *function)
 {
     return !cltape_function_creates(function) || function->operation == CLTAPE_OP_LOOKUP ||
            function->operation == CLTAPE_OP_RETAIN || function->operation == CLTAPE_OP_RELEASE ||
            function->id == CLTAPE_ID_clUnloadPlatformCompiler;
 }
 
-static bool lack_handle(struct cltape_engine *engine, struct cltape_invocation *invocation,
-                        const struct cltape_value *value, enum cltape_object_type type)
+static bool unknown_handle(struct cltape_engine *engine, struct cltape_invocation *invocation,
+                           const struct cltape_value *value, enum cltape_object_type type)
 {
     enum cltape_object_type actual = cltape_id_type(cltape_value_id(value));
     bool is_unused = (actual == CLTAPE_PLATFORM || actual == CLTAPE_DEVICE) &&
                      !cltape_object_lookup(engine, value, actual);
     if (is_unused &&
-        (only_asks(invocation->function) || invocation->recorded_result.status != CL_SUCCESS))
+        (is_dispensable(invocation->function) || invocation->recorded_result.status != CL_SUCCESS))
         return cltape_invocation_skip(engine, invocation, NULL);
     if (invocation->recorded_result.returns && invocation->recorded_result.status == CL_SUCCESS)
         return cltape_engine_refuse(engine, "it uses a %s that the trace does not show being made",
@@ -59,11 +61,12 @@ bool cltape_arguments_handle(struct cltape_engine *engine, struct cltape_invocat
     *word = 0;
     if (value->type == CLTAPE_VALUE_NULL)
         return true;
-    /* One of another type counts as none, since what stands in for a driver checks no handle. */
+    /* A handle of another type counts as unknown, since the adapter's imitations check no handle.
+     */
     const struct cltape_object *object = cltape_object_lookup(engine, value, type);
     if (!object || !object->handle ||
         (object->references <= 0 && invocation->recorded_result.status != CL_SUCCESS))
-        return lack_handle(engine, invocation, value, type);
+        return unknown_handle(engine, invocation, value, type);
     *word = (uintptr_t)object->handle;
     invocation->uses_imitation |= object->is_imitation;
     enum cltape_object_type actual = cltape_id_type(object->id);
@@ -75,14 +78,15 @@ bool cltape_arguments_handle(struct cltape_engine *engine, struct cltape_invocat
     return true;
 }
 
-static bool spare(const struct argument *argument, uint64_t address, uint64_t *word)
+static bool dummy_address(const struct argument *argument, uint64_t address, uint64_t *word)
 {
     argument->invocation->uses_dummy_memory = true;
     *word = (uintptr_t)cltape_addresses_dummy(&argument->engine->addresses, address, 0);
     return *word || cltape_engine_refuse(argument->engine, "there is no address space left");
 }
 
-static bool unread(const struct argument *argument, uint64_t *word)
+/* Makes a pointer for an argument whose data the recorder did not read. */
+static bool unread_data(const struct argument *argument, uint64_t *word)
 {
     struct cltape_invocation *invocation = argument->invocation;
     if (!invocation->recorded_result.returns)
@@ -95,7 +99,7 @@ static bool unread(const struct argument *argument, uint64_t *word)
         return cltape_engine_refuse(argument->engine, "the trace lacks its argument %s",
                                     argument->parameter->name);
     invocation->is_approximate |= !is_empty;
-    return spare(argument, 0, word);
+    return dummy_address(argument, 0, word);
 }
 
 static void *array(const struct argument *argument, size_t count, size_t width, uint64_t *word)
@@ -105,7 +109,7 @@ static void *array(const struct argument *argument, size_t count, size_t width, 
     return room;
 }
 
-/* An array of words, one for each item of a list. */
+/* Makes an array of words, one for each item of a list. */
 static bool each(const struct argument *argument, translator translate, uint64_t *word)
 {
     size_t count = cltape_value_length(argument->value);
@@ -145,8 +149,8 @@ static bool handles(const struct argument *argument, uint64_t *word)
     return each(argument, handle, word);
 }
 
-/* An address that comes with a size. */
-static bool reaching_address(const struct argument *argument, const struct cltape_layout *reach,
+/* Translates an address through which the call uses the bytes of `reach`. */
+static bool followed_address(const struct argument *argument, const struct cltape_layout *reach,
                              uint64_t *word)
 {
     struct cltape_addresses *addresses = &argument->engine->addresses;
@@ -162,15 +166,16 @@ static bool reaching_address(const struct argument *argument, const struct cltap
 }
 
 /* Only a call that failed can be left out without a loss. */
-static bool pass_over(const struct argument *argument, const char *why)
+static bool skip_or_refuse(const struct argument *argument, const char *why)
 {
     return argument->invocation->recorded_result.status == CL_SUCCESS
                ? cltape_engine_refuse(argument->engine, "%s", why)
                : cltape_invocation_skip(argument->engine, argument->invocation, why);
 }
 
-/* A driver may take a call that the recorded one refused, so the memory must be there after all. */
-static bool idle_address(const struct argument *argument, uint64_t *word)
+/* Translates an address that the recorded driver did not follow. This one may take a call that the
+ * recorded one refused, so there must be memory all the same. */
+static bool unfollowed_address(const struct argument *argument, uint64_t *word)
 {
     struct cltape_addresses *addresses = &argument->engine->addresses;
     struct cltape_invocation *invocation = argument->invocation;
@@ -182,7 +187,7 @@ static bool idle_address(const struct argument *argument, uint64_t *word)
     if (pointee) {
         *word = (uintptr_t)cltape_area_pointer(&pointee->area, recorded);
         return size <= pointee->area.range.end - recorded ||
-               pass_over(argument, "it reaches past the end of its allocation");
+               skip_or_refuse(argument, "it reaches past the end of its allocation");
     }
     *word =
         recorded < UINT64_MAX - size - 1
@@ -192,7 +197,7 @@ static bool idle_address(const struct argument *argument, uint64_t *word)
         return true;
     invocation->uses_dummy_memory = true;
     *word = (uintptr_t)cltape_addresses_dummy(addresses, recorded, size);
-    return *word || pass_over(argument, "there is no room for its host memory");
+    return *word || skip_or_refuse(argument, "there is no room for its host memory");
 }
 
 static bool address(const struct argument *argument, uint64_t *word)
@@ -200,15 +205,15 @@ static bool address(const struct argument *argument, uint64_t *word)
     const struct cltape_call *call = argument->invocation->call;
     cl_int status = argument->invocation->recorded_result.status;
     if (argument->value->type != CLTAPE_VALUE_ADDRESS)
-        return unread(argument, word) && idle_address(argument, word);
+        return unread_data(argument, word) && unfollowed_address(argument, word);
 
     const struct cltape_object *mem = CLTAPE_OBJECT(argument->engine, call, memobj, MEM);
     struct cltape_layout reach;
     if ((status == CL_SUCCESS || status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) &&
         cltape_address_reach(call, mem ? &mem->mem.description : NULL, argument->value->number,
                              &reach))
-        return reaching_address(argument, &reach, word);
-    return idle_address(argument, word);
+        return followed_address(argument, &reach, word);
+    return unfollowed_address(argument, word);
 }
 
 static bool addresses(const struct argument *argument, uint64_t *word)
@@ -216,7 +221,7 @@ static bool addresses(const struct argument *argument, uint64_t *word)
     return each(argument, address, word);
 }
 
-/* A copy, so that its pointers can be relocated. */
+/* The bytes are copied, so that pointers among them can be relocated. */
 static bool bytes(const struct argument *argument, uint64_t *word)
 {
     const struct cltape_value *value = argument->value;
@@ -232,7 +237,7 @@ static bool bytes(const struct argument *argument, uint64_t *word)
 static bool text(const struct argument *argument, uint64_t *word)
 {
     if (argument->value->type != CLTAPE_VALUE_BYTES)
-        return unread(argument, word);
+        return unread_data(argument, word);
     *word = (uintptr_t)argument->value->text;
     return true;
 }
@@ -306,7 +311,7 @@ static bool output(const struct argument *argument, uint64_t *word)
         parameter->length ? cltape_call_length(argument->invocation->call, parameter) : 1;
     size_t width = parameter->width ? parameter->width : sizeof(void *);
     if (count > LARGEST_ROOM / width)
-        return spare(argument, 0, word);
+        return dummy_address(argument, 0, word);
     array(argument, count, width, word);
     return true;
 }
@@ -347,7 +352,7 @@ static bool translate(const struct argument *argument, uint64_t *word)
     if (!kinds[kind].translate || argument->value->type == CLTAPE_VALUE_NULL)
         return true;
     if (argument->value->type == CLTAPE_VALUE_OPAQUE && !kinds[kind].takes_opaque)
-        return unread(argument, word);
+        return unread_data(argument, word);
     return kinds[kind].translate(argument, word);
 }
 

@@ -2,7 +2,6 @@
 
 #include "model/calls/objects.h"
 #include "replayer/engine/core/adapter.h"
-#include "replayer/engine/core/arguments.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -34,7 +33,7 @@ bool cltape_is_option_error(cl_int status)
            status == CL_INVALID_LINKER_OPTIONS;
 }
 
-/* Only then are its arguments fit to be adapted. */
+/* Tells whether the recorded driver took the arguments, which makes them fit to be adapted. */
 static bool was_taken(const struct cltape_invocation *invocation)
 {
     cl_int status = invocation->recorded_result.status;

@@ -6,7 +6,7 @@ static void bind_permanent(struct cltape_engine *engine, cltape_id id, enum clta
                            void *handle, const struct cltape_pairing *pairing)
 {
     struct cltape_value value = cltape_handle(id);
-    if (id) /* several devices may have this platform */
+    if (id) /* Several devices may have this platform. */
         cltape_object_declare(engine, id)->handle = NULL;
     struct cltape_object *object = cltape_object_bind(engine, &value, type, handle, pairing);
     if (object)

@@ -1,4 +1,5 @@
-/* The objects of a trace, and what stands for each here. */
+/* The objects of a trace, by their recorded ids: each one's handle here, and what is known of it. A
+ * member of the union belongs to the file of operations/ for that kind of object. */
 #pragma once
 
 #include "replayer/engine/memory/writers.h"
@@ -13,10 +14,10 @@ struct cltape_object {
     void *handle; /* NULL before it is made and after it is gone */
     const struct cltape_pairing *pairing;
     int64_t references;       /* the program's */
-    uint64_t pins;            /* by other entries, and by what is noted of pending commands */
+    uint64_t pins;            /* see cltape_object_pin */
     bool is_permanent;        /* a platform or a root device */
     bool is_removed;          /* it is no longer among the engine's objects */
-    bool is_release_deferred; /* its last release is put off */
+    bool is_release_deferred; /* see references.h */
     bool is_imitation; /* made in another way than recorded, so it answers queries differently */
     union {
         struct {
@@ -32,13 +33,13 @@ struct cltape_object {
         struct {
             struct cltape_object *queue; /* NULL for a user event */
             uint64_t command;
-            bool is_unset, is_blocking;
+            bool is_unset, is_blocking; /* see events.h */
         } event;
         struct {
             struct cltape_memory description;
             struct cltape_place whole;
-            GSList *mappings;                   /* transfers */
-            const struct cltape_object *parent; /* that it holds */
+            GSList *mappings;                   /* the transfers that map it */
+            const struct cltape_object *parent; /* which it pins; or NULL */
             uint64_t unmapped_writes;           /* to its host memory, so far */
         } mem;
         struct {
@@ -47,8 +48,7 @@ struct cltape_object {
             GHashTable *binaries; /* what this driver gave when asked: GBytes by device handle */
             const char *options;  /* of its last build, interned */
             bool is_from_binary, has_several_binaries;
-            bool is_altered; /* by an experiment or a rule, so the recorded binaries of it are not
-                                its own */
+            bool is_altered; /* by an experiment or a rule, so its recorded binaries are stale */
         } program;
         struct {
             const char *name;                        /* interned */
@@ -59,7 +59,7 @@ struct cltape_object {
         } kernel;
         struct {
             struct cltape_object *queue;
-            GArray *effects;
+            GArray *effects;         /* of its commands; see effects.h */
             GArray *reach;           /* of cltape_reached */
             GHashTable *sync_points; /* recorded to actual */
         } command_buffer;
@@ -80,26 +80,28 @@ struct cltape_objects {
 /* Makes the engine's `objects`, with the recorded platforms and root devices bound. */
 void cltape_objects_init(struct cltape_engine *engine);
 
-/* The entry for an id, made if need be. */
+/* Gives the entry for an id, and makes it if there is none. */
 struct cltape_object *cltape_object_declare(struct cltape_engine *engine, cltape_id id);
 
-/* NULL unless the value is a handle with an entry of this type; CLTAPE_NO_OBJECT accepts any. */
+/* Gives the entry for a handle of this type, or NULL. CLTAPE_NO_OBJECT accepts any type. */
 struct cltape_object *cltape_object_lookup(const struct cltape_engine *engine,
                                            const struct cltape_value *value,
                                            enum cltape_object_type type);
 
-/* The object that a call's argument names: CLTAPE_OBJECT(engine, call, command_queue, QUEUE). */
+/* Gives the object that an argument names: CLTAPE_OBJECT(engine, call, command_queue, QUEUE). */
 #define CLTAPE_OBJECT(engine, call, name, type) \
     cltape_object_lookup(engine, CLTAPE_ARG(call, name), CLTAPE_##type)
 
-/* Gives the program one reference. NULL unless `value` is a handle and `handle` is one too. A trace
- * that gives it another type, or the name of a live object, is refused. */
+/* Ties the recorded handle `value` to a new `handle` here, with one reference of the program's. It
+ * gives NULL if either is none. It refuses a trace in which the id is of another type, or is that
+ * of a live object. */
 struct cltape_object *cltape_object_bind(struct cltape_engine *engine,
                                          const struct cltape_value *value,
                                          enum cltape_object_type type, void *handle,
                                          const struct cltape_pairing *pairing);
 
-/* The entry of a mem object that is gone stays for as long as it is held. Both accept NULL. */
+/* A pin keeps the entry of a mem object after the object is gone, for a kernel argument, a
+ * sub-buffer or a command buffer that points to it. Both functions accept NULL. */
 void cltape_object_pin(const struct cltape_object *mem);
 void cltape_object_unpin(const struct cltape_object *mem);
 

@@ -6,7 +6,7 @@
 
 enum {
     PAGE = 4096,
-    PLENTY = 1 << 29,
+    LEAST_DUMMY = 1 << 29,
 };
 
 void cltape_addresses_init(struct cltape_addresses *addresses,
@@ -43,7 +43,7 @@ static uint8_t *find(const struct cltape_ranges *areas, uint64_t begin, uint64_t
     return NULL;
 }
 
-/* One transfer of more would end with the system killing the worker, or something else. */
+/* A larger transfer would end with the system killing the worker, or some other process. */
 static bool fits_in_memory(uint64_t size)
 {
     static uint64_t installed;
@@ -83,11 +83,11 @@ uint8_t *cltape_addresses_translate(struct cltape_addresses *addresses, uint64_t
     return found ? found : in_mirror(addresses, begin, end);
 }
 
-/* An outgrown one stays, since the call's other arguments may point there. The page after it stops
- * a driver that reads on and on. */
+/* Dummy memory that is outgrown stays, since the call's other arguments may point there. The page
+ * after it stops a driver that reads on and on. */
 uint8_t *cltape_addresses_dummy(struct cltape_addresses *addresses, uint64_t address, uint64_t size)
 {
-    uint64_t needed = PLENTY + MAX(size / PAGE + 1, PLENTY / PAGE) * PAGE;
+    uint64_t needed = LEAST_DUMMY + MAX(size / PAGE + 1, LEAST_DUMMY / PAGE) * PAGE;
     if (needed > addresses->dummy_size) {
         uint8_t *larger = reserve(needed + PAGE);
         if (!larger)
@@ -96,7 +96,7 @@ uint8_t *cltape_addresses_dummy(struct cltape_addresses *addresses, uint64_t add
         addresses->dummy = larger;
         addresses->dummy_size = needed;
     }
-    return addresses->dummy + address % PLENTY;
+    return addresses->dummy + address % LEAST_DUMMY;
 }
 
 void cltape_addresses_wipe_dummy(struct cltape_addresses *addresses)

@@ -7,11 +7,13 @@
 
 #include "replayer/engine/memory/writers.h"
 
+/* Some recorded addresses, and where they begin here. */
 struct cltape_area {
     struct cltape_range range; /* recorded addresses */
     uint8_t *base;
 };
 
+/* An SVM or USM allocation. It is kept after it is freed, to recognise pointers into it. */
 struct cltape_allocation {
     struct cltape_area area;
     struct cltape_storage storage;
@@ -39,49 +41,52 @@ static inline uint8_t *cltape_area_pointer(const struct cltape_area *area, uint6
     return area->base + (address - area->range.begin);
 }
 
-/* NULL if no memory stands for all of these addresses. */
+/* Gives the memory for a range of recorded addresses, or NULL if no one area has all of it. */
 uint8_t *cltape_addresses_translate(struct cltape_addresses *addresses, uint64_t begin,
                                     uint64_t end);
 
-/* The same, but NULL for the mirror: only memory that the driver handed out. */
+/* Does the same, but only in memory that the driver handed out, and so not in the mirror. */
 uint8_t *cltape_addresses_in_driver(const struct cltape_addresses *addresses, uint64_t begin,
                                     uint64_t end);
 
-/* At least `size` zeroes, and plenty in any case, for a pointer that the driver is not expected to
- * follow. Nearby addresses keep their distance and alignment. NULL if the system refuses. */
+/* Gives dummy memory for a pointer that the driver is not expected to follow: at least `size`
+ * zeroes, and 512 MiB in any case. Nearby addresses keep their distance and alignment. It gives
+ * NULL if the system refuses. */
 uint8_t *cltape_addresses_dummy(struct cltape_addresses *addresses, uint64_t address,
                                 uint64_t size);
 
-/* Zeroes the spare memory again. */
+/* Zeroes the dummy memory again. */
 void cltape_addresses_wipe_dummy(struct cltape_addresses *addresses);
 
+/* Adds an allocation that was recorded at `address`, and frees any that it overlaps. */
 struct cltape_allocation *cltape_addresses_allocate(struct cltape_addresses *addresses,
                                                     cltape_id id, uint64_t address, uint64_t size,
                                                     void *base);
 void cltape_addresses_free(struct cltape_addresses *addresses,
                            struct cltape_allocation *allocation);
 
-/* The live allocation that an address points into, or NULL. */
+/* Gives the live allocation that an address points into, or NULL. */
 struct cltape_allocation *cltape_addresses_allocation(const struct cltape_addresses *addresses,
                                                       uint64_t address);
 
-/* The live allocation after `previous` (NULL: the first), or NULL. */
+/* Gives the live allocation after `previous`, or the first if that is NULL. It gives NULL at the
+ * end. */
 struct cltape_allocation *cltape_addresses_next(const struct cltape_addresses *addresses,
                                                 const struct cltape_allocation *previous);
 
-/* Like cltape_addresses_allocation, but a pointer just past its end counts too. */
+/* Works like cltape_addresses_allocation, but a pointer just past the end counts too. */
 struct cltape_allocation *cltape_addresses_pointee(const struct cltape_addresses *addresses,
                                                    uint64_t pointer);
 
-/* Rewrites each of `count` 64-bit words that is a pointer to a live allocation. False if none is.
- */
+/* Turns each of `count` 64-bit words that is a recorded pointer into a live allocation into a
+ * pointer here. It gives false if there is none. */
 bool cltape_addresses_relocate(struct cltape_addresses *addresses, void *words, size_t count);
 
-/* The reverse. */
+/* Turns such pointers here back into recorded ones. */
 void cltape_addresses_restore(const struct cltape_addresses *addresses, void *words, size_t count);
 
-/* If two words point into the same allocation, live or freed: what the second would have been when
- * recorded. Otherwise the second as it is. */
+/* If both words point into the same allocation, live or freed, gives what `actual` would have been
+ * when recorded. Otherwise it gives `actual` as it is. */
 uint64_t cltape_addresses_as_recorded(const struct cltape_addresses *addresses, uint64_t recorded,
                                       uint64_t actual);
 

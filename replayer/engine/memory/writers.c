@@ -41,7 +41,7 @@ const struct cltape_writer *cltape_writer_with_other_types(const struct cltape_w
     return wanted.other_types == writer->other_types ? writer : intern(wanted);
 }
 
-/* The same writer, for bytes that are copied from one position to another. */
+/* Gives the writer for bytes that are copied to another position, which shifts its phase. */
 static const struct cltape_writer *moved(const struct cltape_writer *writer, uint64_t from,
                                          uint64_t to)
 {
@@ -66,7 +66,7 @@ uint64_t cltape_place_locate(const struct cltape_place *place, uint64_t packed, 
     return place->base + offset;
 }
 
-/* As it will be once its bytes are at `destination`. */
+/* Gives the writer at a packed offset, as it will be once the bytes are at `destination`. */
 static const struct cltape_writer *view_writer(const struct cltape_view *view, uint64_t packed,
                                                uint64_t *run, uint64_t destination)
 {
@@ -97,8 +97,8 @@ bool cltape_place_next_unwritten(const struct cltape_place *place, struct cltape
     return false;
 }
 
-static void label(struct cltape_storage *storage, uint64_t offset, uint64_t size,
-                  const struct cltape_writer *writer, uint64_t in_order_queue)
+static void set_writer(struct cltape_storage *storage, uint64_t offset, uint64_t size,
+                       const struct cltape_writer *writer, uint64_t in_order_queue)
 {
     cltape_extents_set(&storage->writers, offset, offset + size, writer);
     for (const GSList *link = storage->watchers; link && writer; link = link->next) {
@@ -115,11 +115,12 @@ void cltape_place_write(const struct cltape_place *place, const struct cltape_wr
     for (uint64_t packed = 0, run; packed < size; packed += run) {
         run = size - packed;
         uint64_t offset = cltape_place_locate(place, packed, &run);
-        label(place->storage, offset, run, writer, in_order_queue);
+        set_writer(place->storage, offset, run, writer, in_order_queue);
     }
 }
 
-static unsigned left_by(const struct cltape_writer *earlier, const struct cltape_writer *writer)
+static unsigned types_left_by(const struct cltape_writer *earlier,
+                              const struct cltape_writer *writer)
 {
     if (!earlier)
         return 0;
@@ -135,9 +136,9 @@ void cltape_place_may_write(const struct cltape_place *place, const struct cltap
         run = size - packed;
         uint64_t offset = cltape_place_locate(place, packed, &run);
         unsigned other_types =
-            left_by(cltape_extents_get(&place->storage->writers, offset, &run), writer);
-        label(place->storage, offset, run, cltape_writer_with_other_types(writer, other_types),
-              in_order_queue);
+            types_left_by(cltape_extents_get(&place->storage->writers, offset, &run), writer);
+        set_writer(place->storage, offset, run, cltape_writer_with_other_types(writer, other_types),
+                   in_order_queue);
     }
 }
 
@@ -150,7 +151,7 @@ void cltape_place_copy(const struct cltape_place *to, const struct cltape_view *
         uint64_t offset = cltape_place_locate(to, packed, &run);
         const struct cltape_writer *writer = view_writer(from, packed, &run, offset);
         if (writer || !only_written)
-            label(to->storage, offset, run, writer, in_order_queue);
+            set_writer(to->storage, offset, run, writer, in_order_queue);
     }
 }
 

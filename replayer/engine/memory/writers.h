@@ -1,7 +1,12 @@
-/* Who last wrote each byte of an object. Bytes that nobody wrote hold whatever the driver found
- * there, so they cannot be compared; the others can be blamed on a kernel.
+/* Who last wrote each byte. Bytes that nobody wrote hold whatever the driver found there, so they
+ * cannot be compared. The others can be blamed on a kernel, and have a type to be compared as.
  *
- * A `lane` is the id of the in-order queue that a command is in, or 0. */
+ * A *storage* has the writers of a buffer, an image or an allocation, and is shared by sub-buffers
+ * and images that are made from it. A *place* is some bytes of a storage, and its *packed* offsets
+ * count those bytes in order, without the gaps between rows. A *view* is what a command that reads
+ * a place finds there. Writers change when a command is enqueued, not when it runs.
+ *
+ * `in_order_queue` is always the id of a command's queue, or 0 unless that is in order. */
 #pragma once
 
 #include "common/extents.h"
@@ -10,7 +15,7 @@
 
 #include <glib.h>
 
-/* There is one of each, so they are compared by address. */
+/* Equal writers are one object, so they are compared by address. */
 struct cltape_writer {
     const char *kernel;   /* interned; "" for none */
     const char *shape;    /* of what it wrote */
@@ -19,14 +24,16 @@ struct cltape_writer {
     unsigned other_types; /* a bit for each element that the bytes may hold in spite of the shape */
 };
 
-/* For bytes that no device computed. */
+/* The writer of bytes that no device computed. */
 extern const struct cltape_writer cltape_host_writer;
 #define CLTAPE_HOST_WRITER (&cltape_host_writer)
 
-/* `start` is any position in the storage at which the shape begins. */
+/* Gives the writer for a kernel and a shape. `start` is any position in the storage at which the
+ * shape begins. */
 const struct cltape_writer *cltape_writer_get(const char *kernel, const char *shape,
                                               uint64_t start);
 
+/* Gives the same writer with more bits in its `other_types`. */
 const struct cltape_writer *cltape_writer_with_other_types(const struct cltape_writer *writer,
                                                            unsigned other_types);
 
@@ -37,16 +44,14 @@ struct cltape_last_use {
     bool writes;
 };
 
-/* The bytes of a buffer, image or allocation, shared by the objects made from it. */
 struct cltape_storage {
     cltape_id owner; /* the object that it was made for; 0 for host memory */
     struct cltape_extents writers;
-    GSList *watchers; /* views */
+    GSList *watchers; /* the views of blocked commands */
     uint64_t writable_mappings;
     struct cltape_last_use last_use;
 };
 
-/* Some bytes of an object. */
 struct cltape_place {
     struct cltape_storage *storage; /* NULL for bytes that are not tracked and count as written */
     uint64_t base;                  /* of the object in the storage */
@@ -54,7 +59,6 @@ struct cltape_place {
     struct cltape_layout layout;    /* in the object */
 };
 
-/* What a command that reads a place finds there. */
 struct cltape_view {
     struct cltape_place place;
     struct cltape_extents writers;
@@ -62,31 +66,31 @@ struct cltape_view {
     bool has_unwritten;
 };
 
-/* Where a packed offset lies in the storage. `*run` is shortened to what is contiguous. */
+/* Gives where a packed offset lies in the storage. `*run` is shortened to what is contiguous. */
 uint64_t cltape_place_locate(const struct cltape_place *place, uint64_t packed, uint64_t *run);
 
-/* Finds the first unwritten bytes from the end of `*hole` on, in packed offsets. Begin with zeroes.
- */
+/* Finds the first unwritten bytes after `*unwritten`, in packed offsets. Begin with a zeroed one.
+ * It gives false if there are none. */
 bool cltape_place_next_unwritten(const struct cltape_place *place, struct cltape_span *unwritten);
 
-/* The writer at a packed offset, or NULL. `*run` is shortened to how far that stays so. */
+/* Gives the writer at a packed offset, or NULL. `*run` is shortened to how far that stays so. */
 const struct cltape_writer *cltape_place_writer(const struct cltape_place *place, uint64_t packed,
                                                 uint64_t *run);
 
 void cltape_place_write(const struct cltape_place *place, const struct cltape_writer *writer,
                         uint64_t in_order_queue);
 
-/* For a kernel, which may leave any of the bytes as an earlier one wrote them. */
+/* Notes a write by a kernel. It may leave any byte as it was, so earlier types stay possible. */
 void cltape_place_may_write(const struct cltape_place *place, const struct cltape_writer *writer,
                             uint64_t in_order_queue);
 
-/* With `only_written`, the source's holes leave the destination as it is. */
+/* Notes a copy. With `only_written`, unwritten bytes leave the destination as it is. */
 void cltape_place_copy(const struct cltape_place *to, const struct cltape_view *from,
                        uint64_t in_order_queue, bool only_written);
 
 struct cltape_view *cltape_view_create(const struct cltape_place *place, uint64_t in_order_queue);
 void cltape_view_destroy(struct cltape_view *view);
 
-/* For a command that is held back: while it is, later commands in other lanes may overtake it, so
- * the view takes in what they write. */
+/* Keeps the view of a blocked command up to date. Later commands may overtake that command, unless
+ * they are in the same in-order queue, so the view takes in what they write. */
 void cltape_view_watch(struct cltape_view *view);

@@ -75,7 +75,7 @@ void cltape_allocations_free(struct cltape_engine *engine, struct cltape_invocat
     cltape_invocation_call(engine, invocation);
 }
 
-static void retire(struct cltape_engine *engine, const struct cltape_value *pointer)
+static void mark_freed(struct cltape_engine *engine, const struct cltape_value *pointer)
 {
     struct cltape_allocation *allocation = allocation_at(engine, pointer);
     if (allocation)
@@ -89,7 +89,7 @@ void cltape_allocations_freed(struct cltape_engine *engine, struct cltape_invoca
     /* With a callback, the freeing is the program's, and a call of its own. */
     if (CLTAPE_ARG(call, pfn_free_func)->type != CLTAPE_VALUE_NULL)
         return;
-    retire(engine, CLTAPE_ARG(call, ptr));
+    mark_freed(engine, CLTAPE_ARG(call, ptr));
     for (size_t i = 0; i < cltape_value_length(pointers); i++)
-        retire(engine, &pointers->items[i]);
+        mark_freed(engine, &pointers->items[i]);
 }

@@ -3,7 +3,6 @@
 #include "model/programs/build_log.h"
 #include "model/programs/unsafe_options.h"
 #include "replayer/engine/core/adapter.h"
-#include "replayer/engine/core/arguments.h"
 #include "replayer/engine/operations/includes.h"
 #include "replayer/sandbox/sandbox.h"
 
@@ -50,7 +49,7 @@ static cl_build_status build_status(const struct cltape_engine *engine, cl_progr
     return status;
 }
 
-/* The first of a program's devices on which its build has this status, or NULL. */
+/* Gives the first of a program's devices on which its build has this status, or NULL. */
 static cl_device_id device_with(const struct cltape_engine *engine, cl_program program,
                                 cl_build_status status)
 {
@@ -129,19 +128,19 @@ static struct cltape_recorded_program *recorded_program(const struct cltape_engi
     return cltape_program_table_subject(&engine->plan->prescan->program_table, call);
 }
 
-static bool disarm(struct cltape_engine *engine, GString *options)
+static bool drop_unsafe_options(struct cltape_engine *engine, GString *options)
 {
-    g_autofree char *hazard = cltape_unsafe_options_remove(options);
-    if (!hazard)
+    g_autofree char *unsafe = cltape_unsafe_options_remove(options);
+    if (!unsafe)
         return true;
     cltape_engine_make_inconclusive(engine,
                                     "a build option was dropped that " CLTAPE_UNSAFE_OPTION_RISK);
     return cltape_engine_adapt(engine, "build option %s is dropped: it " CLTAPE_UNSAFE_OPTION_RISK,
-                               hazard) ||
+                               unsafe) ||
            cltape_engine_refuse(engine,
                                 "the build option %s " CLTAPE_UNSAFE_OPTION_RISK
                                 "; without --strict, it is dropped",
-                                hazard);
+                                unsafe);
 }
 
 void cltape_builds_run(struct cltape_engine *engine, struct cltape_invocation *invocation)
@@ -153,15 +152,15 @@ void cltape_builds_run(struct cltape_engine *engine, struct cltape_invocation *i
     cltape_builds_note_site(engine, CLTAPE_ARG(call, program), call);
     if (is_built_already(engine, invocation))
         return;
-    g_autofree char *doubt =
+    g_autofree char *dialect =
         engine->adapter->explain_dialect(invocation->pairing, recorded_program(engine, call));
-    if (doubt)
-        cltape_engine_make_inconclusive(engine, doubt);
+    if (dialect)
+        cltape_engine_make_inconclusive(engine, dialect);
 
     g_autoptr(GString) options = g_string_new(cltape_value_text(CLTAPE_ARG(call, options)));
     if (!cltape_includes_enter(engine, call, options))
         return;
-    if (!disarm(engine, options)) {
+    if (!drop_unsafe_options(engine, options)) {
         cltape_includes_leave(engine);
         return;
     }
@@ -202,14 +201,14 @@ static char *read_log(const struct cltape_engine *engine, cl_program program, cl
     return text;
 }
 
-/* "" unless its build failed. */
+/* Gives the log of a program whose build failed, and otherwise "". */
 static char *log_of_failure(const struct cltape_engine *engine, cl_program program)
 {
     cl_device_id device = program ? device_with(engine, program, CL_BUILD_ERROR) : NULL;
     return device ? read_log(engine, program, device) : g_strdup("");
 }
 
-/* ": " and the log's first error, or "". */
+/* Gives ": " and the log's first error, or "". */
 static char *first_error(const char *log)
 {
     g_autoptr(GPtrArray) errors = cltape_build_log_errors(log);
@@ -231,8 +230,8 @@ static bool has_failed_to_build(const struct cltape_invocation *invocation)
            cltape_is_build_failure(invocation->status);
 }
 
-static char *lack_in(const struct cltape_engine *engine, const struct cltape_pairing *pairing,
-                     struct cltape_recorded_program *program, const char *log)
+static char *explain_lack(const struct cltape_engine *engine, const struct cltape_pairing *pairing,
+                          struct cltape_recorded_program *program, const char *log)
 {
     g_autofree char *error = first_error(log);
     if (!engine->options->is_unconfined && strstr(error, g_strerror(EACCES)))
@@ -250,7 +249,8 @@ char *cltape_builds_lack(const struct cltape_engine *engine,
     if (!has_failed_to_build(invocation))
         return NULL;
     g_autofree char *log = log_of_failure(engine, program_of(invocation));
-    return lack_in(engine, invocation->pairing, recorded_program(engine, invocation->call), log);
+    return explain_lack(engine, invocation->pairing, recorded_program(engine, invocation->call),
+                        log);
 }
 
 char *cltape_builds_explain(const struct cltape_engine *engine,
@@ -296,9 +296,10 @@ static void check_build(struct cltape_engine *engine, const struct build_check *
     g_autofree char *error = first_error(log);
     g_autofree char *lack =
         status == CL_BUILD_ERROR
-            ? lack_in(engine, device->pairing,
-                      cltape_program_table_find(&engine->plan->prescan->program_table, program->id),
-                      log)
+            ? explain_lack(
+                  engine, device->pairing,
+                  cltape_program_table_find(&engine->plan->prescan->program_table, program->id),
+                  log)
             : NULL;
     cltape_engine_log(engine, CLTAPE_LOG_BUILD_LOG, program->program.last_build.call, log,
                       strlen(log));

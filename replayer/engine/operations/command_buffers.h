@@ -1,4 +1,4 @@
-/* Command buffers: their sync points, which the driver numbers as it likes. */
+/* Translates the sync points of command buffers, which each driver numbers as it likes. */
 #pragma once
 
 #include "replayer/engine/core/invocation.h"
@@ -7,7 +7,7 @@
 void cltape_command_buffers_run_call(struct cltape_engine *engine,
                                      struct cltape_invocation *invocation);
 
-/* These do nothing for other calls either. */
+/* These note a new command buffer and a new sync point. They do nothing for other calls. */
 void cltape_command_buffers_created(struct cltape_engine *engine,
                                     struct cltape_invocation *invocation);
 void cltape_command_buffers_bind(struct cltape_engine *engine,

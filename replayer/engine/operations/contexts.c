@@ -1,7 +1,5 @@
 #include "replayer/engine/operations/contexts.h"
 
-#include "replayer/engine/core/arguments.h"
-
 /* Their values are addresses and names in another API, which mean nothing in this process. */
 static const uint64_t foreign_properties[] = {
     CL_GL_CONTEXT_KHR,
@@ -38,7 +36,7 @@ static bool is_foreign(uint64_t property)
     return false;
 }
 
-/* False if there are none. */
+/* It gives false if the call has none. */
 static bool drop_foreign_properties(struct cltape_invocation *invocation)
 {
     size_t count = cltape_value_length(CLTAPE_ARG(invocation->call, properties)), kept = 0, at = 0;

@@ -9,7 +9,7 @@
 /* How long a blocking call may take to enqueue its command, before it begins to wait. */
 static const uint64_t enqueue_ns = 200000;
 
-/* A launch if it has a kernel, and otherwise a copy. A fill copies from untracked bytes. */
+/* It is a launch if it has a kernel, and otherwise a copy. A fill copies from untracked bytes. */
 struct effect {
     struct cltape_place to, from;
     const char *kernel;
@@ -49,8 +49,7 @@ void cltape_effects_copy(struct cltape_engine *engine, const struct cltape_place
     }
 }
 
-/* Of two calls that were under way at once, the trace cannot tell which got into the queue first.
- */
+/* Of two calls that were under way at once, the trace cannot tell which was enqueued first. */
 static void note_use(struct cltape_engine *engine, const struct cltape_invocation *invocation,
                      const struct cltape_place *place, bool writes)
 {

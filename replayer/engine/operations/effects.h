@@ -11,14 +11,14 @@ struct cltape_use {
     const struct cltape_writer *writer; /* NULL if it only reads */
 };
 
-/* Of a read, write, copy or fill. */
+/* Notes a read, a write, a copy or a fill that the driver has taken. */
 void cltape_effects_accepted(struct cltape_engine *engine, struct cltape_invocation *invocation);
 
-/* `queue` may be NULL. */
+/* Notes that bytes are copied, as by a map or an unmap. `queue` may be NULL. */
 void cltape_effects_copy(struct cltape_engine *engine, const struct cltape_place *to,
                          const struct cltape_place *from, const struct cltape_object *queue);
 
-/* `kernel` is an interned name. `uses` is an array of cltape_use. */
+/* Notes a launch. `kernel` is an interned name, and `uses` is an array of cltape_use. */
 void cltape_effects_launch(struct cltape_engine *engine, struct cltape_invocation *invocation,
                            const char *kernel, const GArray *uses);
 

@@ -1,7 +1,6 @@
 #include "replayer/engine/operations/foreign.h"
 
 #include "common/driver_memory.h"
-#include "replayer/engine/core/arguments.h"
 #include "replayer/engine/operations/mems.h"
 
 /* Without the other API there is no way to fail alike. */

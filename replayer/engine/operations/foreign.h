@@ -7,7 +7,7 @@
 void cltape_foreign_create(struct cltape_engine *engine, struct cltape_invocation *invocation);
 void cltape_foreign_created(struct cltape_engine *engine, struct cltape_invocation *invocation);
 
-/* An acquire or a release, which becomes a marker. */
+/* Enqueues a marker in the place of an acquire or a release. */
 void cltape_foreign_enqueue_marker(struct cltape_engine *engine,
                                    struct cltape_invocation *invocation);
 

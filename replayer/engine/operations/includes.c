@@ -21,8 +21,8 @@ struct cltape_include_folder {
     char *root;  /* the copy of "/" */
     char *alias; /* the same, under a name that depends only on the files: drivers cache by it */
     int home;
-    GHashTable *records;  /* the fields of INCLUDES, by ticket */
-    GHashTable *laid_out; /* path to text, for the last build */
+    GHashTable *records; /* the fields of INCLUDES, by ticket */
+    GHashTable *written; /* path to text, for the last build */
     struct cltape_arena arena;
 };
 
@@ -63,7 +63,7 @@ static struct cltape_include_folder *folder_of(struct cltape_engine *engine)
         .alias = make_alias(scratch, engine->plan->prescan->includes_hash),
         .home = open(".", O_PATH | O_CLOEXEC),
         .records = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .laid_out = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     return engine->includes;
 }
@@ -110,7 +110,7 @@ static char *make_folders(const struct cltape_include_folder *folder, const char
     return g_strdup(path->str);
 }
 
-static bool lay_out(struct cltape_engine *engine, const struct cltape_value *files, size_t index)
+static bool write_file(struct cltape_engine *engine, const struct cltape_value *files, size_t index)
 {
     const struct cltape_value *file = &files->items[index];
     struct cltape_include_folder *folder = engine->includes;
@@ -123,11 +123,11 @@ static bool lay_out(struct cltape_engine *engine, const struct cltape_value *fil
         return fail(engine, recorded);
     char *path = g_build_filename(parent, name, NULL);
 
-    const struct cltape_value *other = g_hash_table_lookup(folder->laid_out, path);
+    const struct cltape_value *other = g_hash_table_lookup(folder->written, path);
     if (other && (other->count != contents->count ||
                   memcmp(other->bytes, contents->bytes, other->count) != 0))
         cltape_engine_make_inconclusive(engine, "links let a build include two files by one path");
-    g_hash_table_replace(folder->laid_out, path, (void *)contents);
+    g_hash_table_replace(folder->written, path, (void *)contents);
 
     g_autoptr(GString) text = cltape_included_text(files, index, folder->alias);
     return g_file_set_contents_full(path, text->str, (gssize)text->len, G_FILE_SET_CONTENTS_NONE,
@@ -148,7 +148,7 @@ bool cltape_includes_enter(struct cltape_engine *engine, const struct cltape_cal
     struct cltape_include_folder *folder = folder_of(engine);
     if (!folder)
         return false;
-    g_hash_table_foreach_remove(folder->laid_out, remove_file, NULL);
+    g_hash_table_foreach_remove(folder->written, remove_file, NULL);
     const struct cltape_value *fields =
         g_hash_table_lookup(folder->records, cltape_pointer(build->ticket));
     /* A build that failed may have missed a file, which it must not find here either. */
@@ -158,7 +158,7 @@ bool cltape_includes_enter(struct cltape_engine *engine, const struct cltape_cal
 
     const struct cltape_value *files = cltape_value_item(fields, CLTAPE_INCLUDES_FILES);
     for (size_t i = 0; i < cltape_value_length(files); i++)
-        if (!lay_out(engine, files, i))
+        if (!write_file(engine, files, i))
             return false;
     const char *recorded = cltape_value_text(cltape_value_item(fields, CLTAPE_INCLUDES_DIRECTORY));
     g_autofree char *directory = make_folders(folder, recorded);

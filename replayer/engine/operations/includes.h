@@ -7,16 +7,17 @@
 /* Keeps an INCLUDES record for its build. */
 void cltape_includes_keep(struct cltape_engine *engine, const struct cltape_record *record);
 
-/* Inserts the copy's path at each anchor: 64-bit offsets, in any order. False ends the replay. */
+/* Inserts the copy's path at each anchor, which are 64-bit offsets in any order. It gives false if
+ * it has refused the call. */
 bool cltape_includes_move(struct cltape_engine *engine, GString *text, const GArray *anchors);
 
 /* Lays out a build's files and no others, goes to its working directory, and moves the paths in its
- * options. False ends the replay. */
+ * options. It gives false if it has refused the call. */
 bool cltape_includes_enter(struct cltape_engine *engine, const struct cltape_call *build,
                            GString *options);
 
 /* Goes back to the worker's own directory. */
 void cltape_includes_leave(struct cltape_engine *engine);
 
-/* A compiler's log with the paths as they were when recorded. Free it. */
+/* Gives a compiler's log with the paths as they were when recorded. Free it. */
 char *cltape_includes_restore_paths(const struct cltape_engine *engine, const char *log);

@@ -2,7 +2,6 @@
 
 #include "model/programs/code.h"
 #include "model/programs/types.h"
-#include "replayer/engine/core/arguments.h"
 #include "replayer/engine/operations/command_buffers.h"
 #include "replayer/engine/operations/effects.h"
 #include "replayer/engine/operations/parameters.h"
@@ -10,7 +9,7 @@
 #include <string.h>
 
 struct cltape_kernels {
-    GArray *uses; /* serves every launch, which spares an allocation */
+    GArray *uses; /* serves every launch, which saves an allocation */
 };
 
 struct cltape_kernels *cltape_kernels_create(void)
@@ -81,7 +80,8 @@ void cltape_kernels_created(struct cltape_engine *engine, struct cltape_invocati
     clone->kernel.parameters = cltape_parameters_copy(original);
 }
 
-/* Of a value that is both a handle and bytes, the one that the parameter takes. */
+/* The recorder keeps bytes that equal a handle as both. This gives the one that the parameter
+ * takes. */
 static const struct cltape_value *resolve(struct cltape_engine *engine,
                                           const struct cltape_invocation *invocation,
                                           const struct cltape_kernel_arg *parameter)
@@ -98,9 +98,9 @@ static const struct cltape_value *resolve(struct cltape_engine *engine,
 }
 
 /* The driver would follow these bytes as a pointer, and here they lead nowhere. */
-static bool is_wild_handle(const struct cltape_invocation *invocation,
-                           const struct cltape_kernel_arg *parameter,
-                           const struct cltape_value *value)
+static bool is_unknown_handle(const struct cltape_invocation *invocation,
+                              const struct cltape_kernel_arg *parameter,
+                              const struct cltape_value *value)
 {
     cl_int status = invocation->recorded_result.status;
     bool is_taken_for_handle = status == CL_INVALID_MEM_OBJECT || status == CL_INVALID_SAMPLER ||
@@ -117,7 +117,7 @@ static bool pass_bytes(struct cltape_engine *engine, struct cltape_invocation *i
     memcpy(copy, value->bytes, value->count);
     CLTAPE_WORD(invocation, arg_value) = (uintptr_t)copy;
     if (cltape_addresses_relocate(&engine->addresses, copy, value->count / sizeof(uint64_t)) ||
-        !is_wild_handle(invocation, parameter, value))
+        !is_unknown_handle(invocation, parameter, value))
         return true;
     if (invocation->recorded_result.status == CL_SUCCESS)
         cltape_engine_make_inconclusive(

@@ -14,8 +14,8 @@ void cltape_kernels_exec_info_set(struct cltape_engine *engine,
 void cltape_kernels_launch(struct cltape_engine *engine, struct cltape_invocation *invocation);
 void cltape_kernels_launched(struct cltape_engine *engine, struct cltape_invocation *invocation);
 
-/* What a launch would reach now, as an array of cltape_use that lives until the next one. */
+/* Gives what a launch would reach now, as an array of cltape_use. The next call reuses it. */
 const GArray *cltape_kernel_uses(struct cltape_engine *engine, const struct cltape_object *kernel);
 
-/* Interned, and never empty. */
+/* Gives a kernel's name, or else its label. The text is interned. */
 const char *cltape_kernel_name(const struct cltape_object *kernel);

@@ -32,8 +32,8 @@ static void share_storage(struct cltape_object *mem, const struct cltape_object 
     }
 }
 
-static void lend_host_memory(struct cltape_engine *engine, const struct cltape_object *mem,
-                             const struct cltape_call *call)
+static void note_host_ptr(struct cltape_engine *engine, const struct cltape_object *mem,
+                          const struct cltape_call *call)
 {
     const struct cltape_memory *description = &mem->mem.description;
     struct cltape_layout host;
@@ -42,7 +42,8 @@ static void lend_host_memory(struct cltape_engine *engine, const struct cltape_o
                            CLTAPE_HOST_WRITER);
 }
 
-/* The sizes of all later transfers come from it. Only the driver knows a vendor's image formats. */
+/* The MEMORY record is checked, because the sizes of all later transfers come from it. Only the
+ * driver knows a vendor's image formats. */
 static bool is_true_description(const struct cltape_engine *engine, const struct cltape_object *mem,
                                 const struct cltape_call *call)
 {
@@ -99,7 +100,7 @@ void cltape_mems_created(struct cltape_engine *engine, struct cltape_invocation 
         whole->storage = g_new0(struct cltape_storage, 1);
         whole->storage->owner = mem->id;
         if (description->flags & CL_MEM_USE_HOST_PTR)
-            lend_host_memory(engine, mem, call);
+            note_host_ptr(engine, mem, call);
         if (description->flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR))
             cltape_place_write(whole, CLTAPE_HOST_WRITER, 0);
         else

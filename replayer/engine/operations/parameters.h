@@ -27,23 +27,25 @@ struct cltape_kernel_arg {
     GBytes *bytes;  /* a longer one */
 };
 
-/* From the list of a KERNEL record. */
+/* Gives a kernel its parameters, from the list in its KERNEL record. */
 void cltape_parameters_declare(struct cltape_object *kernel, const struct cltape_value *infos);
 
 /* Fills in what the recorded driver did not tell: from this one, or else from the source. */
 void cltape_parameters_complete(const struct cltape_engine *engine, struct cltape_object *kernel);
 
+/* Gives a copy of a kernel's parameters with their arguments. Unref it. */
 GArray *cltape_parameters_copy(const struct cltape_object *kernel);
 
-/* NULL past the last one, and for a NULL kernel. */
+/* It gives NULL past the last one, and for a NULL kernel. */
 struct cltape_kernel_arg *cltape_parameter_at(const struct cltape_object *kernel, uint64_t index);
 
-/* For an argument whose bytes were also the handle of `object`. It may change the argument. */
+/* Decides what an argument is whose bytes were also the handle of `object`. To find out, it may set
+ * the kernel's argument to something else. */
 bool cltape_parameter_takes_object(const struct cltape_engine *engine, struct cltape_object *kernel,
                                    cl_uint index, const struct cltape_object *object);
 
 /* Keeps the value that a call has set. */
 void cltape_parameter_keep(struct cltape_kernel_arg *parameter, const struct cltape_request *call);
 
-/* Whether a launch may change the memory that it was given. */
+/* Tells whether a launch may change the memory that it was given. */
 bool cltape_parameter_writes(const struct cltape_kernel_arg *parameter);

@@ -1,6 +1,5 @@
 #include "replayer/engine/operations/programs.h"
 
-#include "replayer/engine/core/arguments.h"
 #include "replayer/engine/operations/includes.h"
 #include "replayer/plan/replacements.h"
 #include "replayer/run/rebuilt_binaries.h"
@@ -34,23 +33,23 @@ static void keep_binary(struct cltape_object *program, void *device, GBytes *bin
     g_hash_table_insert(program->program.binaries, device, g_bytes_ref(binary));
 }
 
-/* Adds an empty binary to `binaries` for each of the program's devices, and gives their addresses.
- */
-static void **make_rooms(const struct cltape_engine *engine, cl_program program,
-                         struct cltape_arena *arena, GPtrArray *binaries, const uint8_t **devices)
+/* Adds an empty binary to `binaries` for each device of a program, and gives their addresses. */
+static void **allocate_binaries(const struct cltape_engine *engine, cl_program program,
+                                struct cltape_arena *arena, GPtrArray *binaries,
+                                const uint8_t **devices)
 {
     cltape_entry_point get = engine->playback->driver.slots[CLTAPE_ID_clGetProgramInfo];
     struct cltape_value sizes = cltape_info_ask(arena, get, program, CL_PROGRAM_BINARY_SIZES);
     struct cltape_value handles = cltape_info_ask(arena, get, program, CL_PROGRAM_DEVICES);
     size_t count = MIN(sizes.count, handles.count) / sizeof(uint64_t);
-    void **rooms = cltape_arena_zeroed(arena, count + 1, sizeof *rooms);
+    void **buffers = cltape_arena_zeroed(arena, count + 1, sizeof *buffers);
     for (size_t i = 0; i < count; i++) {
         uint64_t size = cltape_load(sizes.bytes + i * sizeof size, sizeof size);
-        rooms[i] = g_malloc0(size + 1);
-        g_ptr_array_add(binaries, g_bytes_new_take(rooms[i], size));
+        buffers[i] = g_malloc0(size + 1);
+        g_ptr_array_add(binaries, g_bytes_new_take(buffers[i], size));
     }
     *devices = handles.bytes;
-    return rooms;
+    return buffers;
 }
 
 cl_int cltape_programs_fetch_binaries(const struct cltape_engine *engine,
@@ -59,9 +58,9 @@ cl_int cltape_programs_fetch_binaries(const struct cltape_engine *engine,
     struct cltape_arena arena = {0};
     g_autoptr(GPtrArray) binaries = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     const uint8_t *devices;
-    void **rooms = make_rooms(engine, program->handle, &arena, binaries, &devices);
+    void **buffers = allocate_binaries(engine, program->handle, &arena, binaries, &devices);
     cl_int status = engine->cl->clGetProgramInfo(program->handle, CL_PROGRAM_BINARIES,
-                                                 binaries->len * sizeof *rooms, rooms, NULL);
+                                                 binaries->len * sizeof *buffers, buffers, NULL);
     for (size_t i = 0; status == CL_SUCCESS && i < binaries->len; i++)
         keep_binary(program,
                     cltape_pointer(cltape_load(devices + i * sizeof(uint64_t), sizeof(uint64_t))),
@@ -76,7 +75,8 @@ static const struct cltape_object *origin_of(const struct cltape_object *program
     return origins && index < origins->len ? origins->pdata[index] : NULL;
 }
 
-/* This driver's binary for the device, from the source that the recorded one was made from. */
+/* Gives this driver's binary for the device, built from the source that the recorded one was made
+ * from. */
 static GBytes *own_binary(struct cltape_engine *engine, const struct cltape_object *program,
                           size_t index, const struct cltape_value *device_id)
 {
@@ -98,7 +98,7 @@ static GBytes *own_binary(struct cltape_engine *engine, const struct cltape_obje
     return g_hash_table_lookup(origin->program.binaries, device->handle);
 }
 
-/* False if some binary has no origin. */
+/* Replaces the recorded binaries with this driver's. It gives false if one is missing. */
 static bool pass_own_binaries(struct cltape_engine *engine, struct cltape_invocation *invocation,
                               struct cltape_object *program)
 {

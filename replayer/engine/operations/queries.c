@@ -15,7 +15,7 @@ void cltape_queries_enumerate(struct cltape_engine *engine, struct cltape_invoca
 }
 
 /* Logs, options and sources need not be as long as they were. */
-static bool differs_only_in_room(struct cltape_invocation *invocation)
+static bool differs_only_in_size(struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
     const struct cltape_function *function = call->function;
@@ -60,16 +60,16 @@ void cltape_queries_ask(struct cltape_engine *engine, struct cltape_invocation *
     invocation->is_status_free =
         invocation->status != call->status &&
         (!invocation->pairing->is_identical || invocation->uses_imitation ||
-         depends_on_timing(invocation, seen) || differs_only_in_room(invocation));
+         depends_on_timing(invocation, seen) || differs_only_in_size(invocation));
 }
 
-static struct cltape_label label_answer(uint64_t question, const uint8_t *bytes, size_t size)
+static struct cltape_label label_answer(uint64_t query, const uint8_t *bytes, size_t size)
 {
     struct cltape_label label;
-    if (cltape_info_type(question).is_text)
+    if (cltape_info_type(query).is_text)
         g_snprintf(label.text, sizeof label.text, "%.*s", (int)MIN(size, sizeof label.text),
                    (const char *)bytes);
-    else if (question == CL_EVENT_COMMAND_EXECUTION_STATUS)
+    else if (query == CL_EVENT_COMMAND_EXECUTION_STATUS)
         g_snprintf(label.text, sizeof label.text, "%d", (cl_int)cltape_load(bytes, sizeof(cl_int)));
     else
         g_snprintf(label.text, sizeof label.text, "%" PRIu64,
@@ -80,12 +80,12 @@ static struct cltape_label label_answer(uint64_t question, const uint8_t *bytes,
 static bool is_same_answer(const struct cltape_call *call, const uint8_t *actual)
 {
     const struct cltape_value *recorded = CLTAPE_ARG(call, param_value);
-    uint64_t question = CLTAPE_ARG_NUMBER(call, param_name);
+    uint64_t query = CLTAPE_ARG_NUMBER(call, param_name);
     cl_int seen = cltape_call_seen_status(call);
     /* Which error a failed command has is up to the driver. */
-    if (question == CL_EVENT_COMMAND_EXECUTION_STATUS && seen <= CL_COMPLETE)
+    if (query == CL_EVENT_COMMAND_EXECUTION_STATUS && seen <= CL_COMPLETE)
         return (seen < 0) == ((cl_int)cltape_load(actual, sizeof(cl_int)) < 0);
-    return !cltape_info_type(question).is_determined ||
+    return !cltape_info_type(query).is_determined ||
            memcmp(recorded->bytes, actual, recorded->count) == 0;
 }
 
@@ -100,12 +100,12 @@ void cltape_queries_compare(struct cltape_engine *engine, struct cltape_invocati
     const uint8_t *actual = cltape_pointer(CLTAPE_WORD(invocation, param_value));
     if (!actual || is_same_answer(call, actual))
         return;
-    uint64_t question = CLTAPE_ARG_NUMBER(call, param_name);
-    const char *name = cltape_constant_name(CLTAPE_GROUP_CONSTANT, question);
+    uint64_t query = CLTAPE_ARG_NUMBER(call, param_name);
+    const char *name = cltape_constant_name(CLTAPE_GROUP_CONSTANT, query);
     struct cltape_difference details = {
         .object = cltape_value_id(&call->args[0]),
-        .expected = label_answer(question, recorded->bytes, recorded->count),
-        .actual = label_answer(question, actual, recorded->count),
+        .expected = label_answer(query, recorded->bytes, recorded->count),
+        .actual = label_answer(query, actual, recorded->count),
     };
     cltape_engine_differ(engine, cltape_site_of(call), &details,
                          "%s is %s, but was %s when recorded", name ? name : "the answer",

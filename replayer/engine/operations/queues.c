@@ -95,8 +95,8 @@ void cltape_queues_set_property(struct cltape_engine *engine, struct cltape_invo
         queue->queue.is_out_of_order = CLTAPE_ARG_NUMBER(call, enable);
 }
 
-/* An event that follows all that is in a queue, or NULL. */
-static cl_event mark(const struct cltape_engine *engine, cl_command_queue queue)
+/* Gives an event that follows all that is in a queue, or NULL. */
+static cl_event enqueue_marker(const struct cltape_engine *engine, cl_command_queue queue)
 {
     cl_event marker = NULL;
     if (engine->cl->clEnqueueMarker(queue, &marker) != CL_SUCCESS)
@@ -131,7 +131,8 @@ void cltape_queues_finish(struct cltape_engine *engine, struct cltape_invocation
         return;
     invocation->command = engine->queues->commands;
     if (invocation->is_early)
-        invocation->pending = mark(engine, cltape_pointer(CLTAPE_WORD(invocation, command_queue)));
+        invocation->pending =
+            enqueue_marker(engine, cltape_pointer(CLTAPE_WORD(invocation, command_queue)));
     if (!invocation->pending)
         cltape_invocation_call(engine, invocation);
 }
@@ -188,12 +189,13 @@ void cltape_queues_await(struct cltape_engine *engine, struct cltape_invocation 
 void cltape_queue_mark_release(struct cltape_engine *engine, struct cltape_object *queue)
 {
     if (queue->queue.is_busy)
-        queue->queue.release_marker = mark(engine, queue->handle);
+        queue->queue.release_marker = enqueue_marker(engine, queue->handle);
 }
 
 static bool await_idle(struct cltape_engine *engine, struct cltape_object *queue, double deadline)
 {
-    cl_event marker = queue->handle ? mark(engine, queue->handle) : queue->queue.release_marker;
+    cl_event marker =
+        queue->handle ? enqueue_marker(engine, queue->handle) : queue->queue.release_marker;
     bool is_idle = !marker || cltape_event_await(engine, marker, CL_COMPLETE, deadline);
     if (marker && (queue->handle || is_idle))
         engine->cl->clReleaseEvent(marker);

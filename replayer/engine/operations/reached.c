@@ -1,5 +1,6 @@
 #include "replayer/engine/operations/reached.h"
 
+#include "model/calls/memory.h"
 #include "replayer/engine/operations/effects.h"
 #include "replayer/engine/operations/kernels.h"
 
@@ -29,13 +30,9 @@ static void add_argument(struct cltape_engine *engine, GArray *list,
 
 static void add_own(struct cltape_engine *engine, GArray *list, const struct cltape_call *call)
 {
-    enum cltape_operation operation = call->function->operation;
-    bool maps = operation == CLTAPE_OP_MAP;
-    add_argument(engine, list, CLTAPE_ARG(call, src), false);
-    add_argument(engine, list, CLTAPE_ARG(call, src_ptr), false);
-    add_argument(engine, list, CLTAPE_ARG(call, dst), true);
-    add_argument(engine, list, CLTAPE_ARG(call, memobj), operation != CLTAPE_OP_READ && !maps);
-    add_argument(engine, list, CLTAPE_ARG(call, ptr), operation != CLTAPE_OP_WRITE && !maps);
+    struct cltape_operand operand;
+    for (size_t i = 0; cltape_call_operand(call, i, &operand); i++)
+        add_argument(engine, list, operand.value, operand.is_written);
 
     const struct cltape_object *kernel = CLTAPE_OBJECT(engine, call, kernel, KERNEL);
     const GArray *uses = kernel ? cltape_kernel_uses(engine, kernel) : NULL;
@@ -52,7 +49,10 @@ GArray *cltape_reached_by(struct cltape_engine *engine, const struct cltape_call
     if (buffer && buffer->command_buffer.reach && cltape_function_enqueues(call->function))
         return g_array_copy(buffer->command_buffer.reach);
     GArray *list = g_array_new(false, false, sizeof(struct cltape_reached));
-    if (cltape_function_enqueues(call->function) && call->function->operation != CLTAPE_OP_FREE)
+    /* What another API put into a shared object is in records of its own. */
+    enum cltape_operation operation = call->function->operation;
+    if (cltape_function_enqueues(call->function) && operation != CLTAPE_OP_FREE &&
+        operation != CLTAPE_OP_ACQUIRE_FOREIGN && operation != CLTAPE_OP_RELEASE_FOREIGN)
         add_own(engine, list, call);
     return list;
 }

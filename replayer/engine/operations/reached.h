@@ -9,9 +9,9 @@ struct cltape_reached {
     bool is_written;
 };
 
-/* Each once, as an array of cltape_reached. Unref it. */
+/* Lists each mem object and allocation once, as an array of cltape_reached. Unref it. */
 GArray *cltape_reached_by(struct cltape_engine *engine, const struct cltape_call *call);
 
-/* For a call that has put a command into a command buffer. */
+/* Adds to what a command buffer reaches, after a call that has put a command into it. */
 void cltape_reached_keep(struct cltape_engine *engine, const struct cltape_call *call,
                          struct cltape_object *buffer);

@@ -9,14 +9,14 @@
 
 #include <string.h>
 
-/* A read until its OUTPUT, a mapping until it is unmapped, or a write behind a gate. */
+/* A read is kept until its OUTPUT, a mapping until it is unmapped, and a write if it is blocked. */
 struct transfer {
     struct cltape_window window;
     uint64_t ticket;
     bool is_mapping, awaits_second_output;
-    struct cltape_object *mem;   /* a mapping's; NULL for SVM */
-    struct cltape_storage *lent; /* to the host for writing, by a mapping; or NULL */
-    struct cltape_area area;     /* unless its base is NULL, it is among the engine's mappings */
+    struct cltape_object *mem;       /* a mapping's; NULL for SVM */
+    struct cltape_storage *writable; /* that a mapping lets the host write; or NULL */
+    struct cltape_area area; /* unless its base is NULL, it is among the engine's mappings */
 };
 
 /* The site of an older ticket is forgotten, and its difference shown where it comes to light. */
@@ -80,17 +80,17 @@ static void forget(struct cltape_engine *engine, struct transfer *transfer)
         cltape_ranges_remove(&engine->addresses.mappings, &transfer->area.range);
     if (transfer->mem)
         transfer->mem->mem.mappings = g_slist_remove(transfer->mem->mem.mappings, transfer);
-    if (transfer->lent)
-        transfer->lent->writable_mappings--;
-    transfer->lent = NULL;
+    if (transfer->writable)
+        transfer->writable->writable_mappings--;
+    transfer->writable = NULL;
     transfer->area.base = NULL;
     transfer->mem = NULL;
-    /* Until the gate before an unmap opens, the program may go on using the mapping. */
+    /* While a user event blocks the unmap, the program may go on using the mapping. */
     if (!transfer->is_mapping || !cltape_events_are_blocking(engine))
         g_hash_table_remove(engine->transfers->by_ticket, cltape_pointer(transfer->ticket));
 }
 
-/* NULL if the call has no ticket of its own. */
+/* It gives NULL if the call has no ticket of its own. */
 static struct transfer *keep(struct cltape_engine *engine, const struct cltape_call *call,
                              const struct cltape_window *window)
 {
@@ -121,7 +121,8 @@ static void name_mem(const struct cltape_call *call, const struct cltape_object 
         window->in_object = cltape_layout_linear(0, cltape_layout_size(&window->recorded));
 }
 
-/* The host's side of a prepared read or write, or the destination of a copy between pointers. */
+/* Finds the host's side of a prepared read or write, or the destination of a copy between pointers.
+ */
 static bool window_at_pointer(struct cltape_engine *engine,
                               const struct cltape_invocation *invocation,
                               struct cltape_window *window)
@@ -140,8 +141,7 @@ static bool window_at_pointer(struct cltape_engine *engine,
     return true;
 }
 
-/* Only plain host memory: a mem object's own, or an allocation, may be where the bytes come from.
- */
+/* Only plain host memory is poisoned: a mem object's or an allocation may be the source. */
 static bool may_poison(const struct cltape_engine *engine, const struct cltape_call *call,
                        const struct cltape_layout *layout)
 {
@@ -154,8 +154,8 @@ static bool may_poison(const struct cltape_engine *engine, const struct cltape_c
            !cltape_ranges_next(&engine->addresses.mappings, begin, end, NULL);
 }
 
-/* Otherwise a driver that delivers nothing would pass wherever the right bytes are there already.
- */
+/* Overwrites the destination of a read. Otherwise a driver that delivers nothing would pass
+ * wherever the right bytes are there already. */
 static void poison(const struct cltape_layout *layout)
 {
     for (uint64_t packed = 0, run; packed < cltape_layout_size(layout); packed += run) {
@@ -180,7 +180,7 @@ void cltape_transfers_run_read(struct cltape_engine *engine, struct cltape_invoc
 }
 
 /* The specification has the layers of a 1D array a slice pitch apart; drivers use either pitch. */
-static void doubt_layers(struct cltape_engine *engine, const struct cltape_call *call)
+static void check_layer_pitch(struct cltape_engine *engine, const struct cltape_call *call)
 {
     const struct cltape_object *mem = CLTAPE_OBJECT(engine, call, memobj, MEM);
     if (!mem || mem->mem.description.type != CL_MEM_OBJECT_IMAGE1D_ARRAY)
@@ -225,7 +225,7 @@ void cltape_transfers_accepted(struct cltape_engine *engine, struct cltape_invoc
     struct cltape_window window;
     struct cltape_layout source;
     cltape_effects_accepted(engine, invocation);
-    doubt_layers(engine, call);
+    check_layer_pitch(engine, call);
     if (!window_at_pointer(engine, invocation, &window))
         return;
     if (call->function->operation == CLTAPE_OP_WRITE) {
@@ -287,10 +287,11 @@ void cltape_transfers_mapped(struct cltape_engine *engine, struct cltape_invocat
     transfer->is_mapping = true;
     transfer->mem = mem;
     if (!window.is_read_only)
-        transfer->lent = mem ? mem->mem.whole.storage
-                             : cltape_addresses_place(&engine->addresses, &window.recorded).storage;
-    if (transfer->lent)
-        transfer->lent->writable_mappings++;
+        transfer->writable =
+            mem ? mem->mem.whole.storage
+                : cltape_addresses_place(&engine->addresses, &window.recorded).storage;
+    if (transfer->writable)
+        transfer->writable->writable_mappings++;
     if (!mem)
         return;
     mem->mem.mappings = g_slist_prepend(mem->mem.mappings, transfer);

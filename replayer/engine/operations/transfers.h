@@ -3,7 +3,7 @@
 
 #include "replayer/engine/core/invocation.h"
 
-/* Some bytes, by the same packed offsets in three places. */
+/* The bytes of a transfer, in three layouts that have the same packed offsets. */
 struct cltape_window {
     struct cltape_layout recorded, actual; /* host addresses */
     struct cltape_layout in_object;
@@ -13,10 +13,10 @@ struct cltape_window {
 
 struct cltape_transfers *cltape_transfers_create(void);
 
-/* Keeps the call that a command's ticket stands for. */
+/* Keeps the call of a command by its ticket, which is how later records name the command. */
 void cltape_transfers_note_site(struct cltape_transfers *transfers, const struct cltape_call *call);
 
-/* That call, or else the current one. */
+/* Gives the call that has a ticket, or else the current one. */
 struct cltape_site cltape_transfers_site(const struct cltape_engine *engine, uint64_t ticket);
 
 /* Makes a read or a copy between pointers. */
@@ -26,6 +26,8 @@ void cltape_transfers_accepted(struct cltape_engine *engine, struct cltape_invoc
 void cltape_transfers_mapped(struct cltape_engine *engine, struct cltape_invocation *invocation);
 void cltape_transfers_unmap(struct cltape_engine *engine, struct cltape_invocation *invocation);
 void cltape_transfers_unmapped(struct cltape_engine *engine, struct cltape_invocation *invocation);
+
+/* Forgets the mappings of a mem object that is about to go. */
 void cltape_transfers_forget_mappings(struct cltape_engine *engine, struct cltape_object *mem);
 
 /* Waits for the commands that may still be reading host memory which is about to change. Programs
@@ -33,11 +35,12 @@ void cltape_transfers_forget_mappings(struct cltape_engine *engine, struct cltap
  * user event is blocking, the change may be meant for the command, so nothing waits. */
 void cltape_transfers_await_reads(struct cltape_engine *engine, const struct cltape_layout *layout);
 
-/* False if the transfer with this ticket is not pending. */
+/* Finds the bytes of the transfer with this ticket. It gives false if that is not pending. */
 bool cltape_transfers_window(const struct cltape_engine *engine, uint64_t ticket,
                              struct cltape_window *window);
 
-/* Where the bytes of a content record are. False if they are nowhere. An OUTPUT ends its read. */
+/* Finds the bytes of a content record, and gives false if no memory here has them. A read is
+ * forgotten once its OUTPUT has been located. */
 bool cltape_transfers_locate(struct cltape_engine *engine, const struct cltape_record *record,
                              struct cltape_window *window);
 

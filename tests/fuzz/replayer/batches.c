@@ -29,15 +29,16 @@ void __wrap___sanitizer_cov_8bit_counters_init(uint8_t *start, uint8_t *end)
 }
 // NOLINTEND(clang-diagnostic-reserved-*)
 
-static _Noreturn void serve(void (*run)(const char *), const char *path, int line, uint8_t *shared)
+static _Noreturn void serve(void (*run)(const char *), const char *path, int socket_fd,
+                            uint8_t *shared)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    for (char token; read(line, &token, 1) == 1;) {
+    for (char token; read(socket_fd, &token, 1) == 1;) {
         memset(counters, 0, counter_count);
         run(path);
         memcpy(shared, counters, counter_count);
-        closefrom(line + 1);
-        send(line, &token, 1, 0);
+        closefrom(socket_fd + 1);
+        send(socket_fd, &token, 1, 0);
     }
     _exit(EXIT_SUCCESS);
 }
@@ -45,26 +46,26 @@ static _Noreturn void serve(void (*run)(const char *), const char *path, int lin
 void batch_run(void (*run)(const char *path), const char *path)
 {
     static unsigned runs;
-    static int line[2];
+    static int sockets[2];
     static uint8_t *shared;
     if (!shared)
         shared =
             mmap(NULL, counter_count, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (runs++ % BATCH == 0) {
-        socketpair(AF_UNIX, SOCK_STREAM, 0, line);
+        socketpair(AF_UNIX, SOCK_STREAM, 0, sockets);
         if (fork() == 0) {
-            close(line[0]);
-            serve(run, path, line[1], shared);
+            close(sockets[0]);
+            serve(run, path, sockets[1], shared);
         }
-        close(line[1]);
+        close(sockets[1]);
     }
     char token = 0;
-    send(line[0], &token, 1, MSG_NOSIGNAL);
-    if (TEMP_FAILURE_RETRY(read(line[0], &token, 1)) != 1)
+    send(sockets[0], &token, 1, MSG_NOSIGNAL);
+    if (TEMP_FAILURE_RETRY(read(sockets[0], &token, 1)) != 1)
         abort();
     memcpy(counters, shared, counter_count);
     if (runs % BATCH == 0) {
-        close(line[0]);
+        close(sockets[0]);
         TEMP_FAILURE_RETRY(wait(NULL));
     }
 }

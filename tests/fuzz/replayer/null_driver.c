@@ -42,7 +42,7 @@ static cl_int release(struct null_call *request)
     return CL_SUCCESS;
 }
 
-/* Zeroes, which mean "complete" and "built", where nothing better is known. */
+/* Where nothing better is known, it answers with zeroes, which mean "complete" and "built". */
 static cl_int answer(struct null_call *request)
 {
     uint64_t name = CLTAPE_ARG_NUMBER(&request->call, param_name);

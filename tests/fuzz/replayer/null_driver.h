@@ -5,5 +5,5 @@
 
 #include "format/call/value.h"
 
-/* What it says of its platform and device from here on. */
+/* Sets what it says of its platform and device from here on. */
 void null_driver_pose_as(const struct cltape_value *platform, const struct cltape_value *device);

@@ -6,7 +6,7 @@ enum {
 
 static GHashTable *allocations;
 
-/* Between the host and packed or strided bytes of an object. */
+/* Copies between the host and packed or strided bytes of an object. */
 static void move(const struct cltape_layout *host, uint8_t *base, const struct cltape_layout *own,
                  bool to_host)
 {
@@ -97,7 +97,7 @@ cl_int null_free(struct null_call *request)
     return CL_SUCCESS;
 }
 
-/* Copies and fills through pointers. */
+/* Makes a copy or a fill through pointers. */
 cl_int null_touch(struct null_call *request)
 {
     uint8_t *to = NULL_POINTER(request, ptr), *from = NULL_POINTER(request, src_ptr);

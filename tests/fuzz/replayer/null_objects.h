@@ -1,4 +1,4 @@
-/* Within the null driver. */
+/* What the two files of the null driver share: its objects, and a call to it. */
 #pragma once
 
 #include "format/call/layout.h"
@@ -31,7 +31,7 @@ struct null_call {
 
 struct null_object *null_object_create(enum cltape_object_type type, struct null_object *context);
 
-/* The operations on memory. */
+/* These carry out the operations on memory, and give the status. */
 cl_int null_create_mem(struct null_call *request), null_transfer(struct null_call *request),
     null_map(struct null_call *request), null_allocate(struct null_call *request),
     null_free(struct null_call *request), null_touch(struct null_call *request);
