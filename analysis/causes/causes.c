@@ -53,11 +53,11 @@ static bool launch_in_queue(const struct cltape_case *c)
     const struct cltape_recorded_object *queue = CLTAPE_TAKEN(c, QUEUE, command_queue);
     if (!queue && event)
         queue = cltape_case_find(c, CLTAPE_QUEUE, event->owner);
-    if (!queue || !queue->queue.launched_by || !queue->queue.launched)
+    const char *kernel = queue ? cltape_state_kernel_name(c->state, queue->queue.launched) : NULL;
+    if (!kernel || !queue->queue.launched_by)
         return false;
     return cltape_blame(c, "the last kernel launched on %s was %s, in call %" PRIu64,
-                        cltape_case_label(c, queue->id), queue->queue.launched,
-                        queue->queue.launched_by);
+                        cltape_case_label(c, queue->id), kernel, queue->queue.launched_by);
 }
 
 static void explain_absence(const struct cltape_case *c)

@@ -29,7 +29,7 @@ static bool unset_arguments(const struct cltape_case *c)
     const struct cltape_recorded_object *kernel = launched(c);
     size_t unset = 0;
     for (size_t i = 0; kernel && i < kernel->kernel.parameters.count; i++) {
-        const struct cltape_argument_state *argument = &kernel->kernel.arguments[i];
+        const struct cltape_kernel_argument *argument = &kernel->kernel.arguments[i];
         if (argument->set_by || ++unset > MOST_ARGUMENTS_NAMED)
             continue;
         cltape_blame(c, "%s%s was never set", unset > 1 ? "\n" : "",

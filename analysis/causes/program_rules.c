@@ -11,8 +11,13 @@ enum {
 
 static const struct cltape_build *this_build(const struct cltape_case *c)
 {
-    const struct cltape_build *build = c->state->builds.finished;
-    return build && build->call == c->call->number ? build : NULL;
+    return cltape_build_of_call(&c->state->builds, c->call->number);
+}
+
+static const char *source_of(const struct cltape_case *c,
+                             const struct cltape_recorded_object *program)
+{
+    return cltape_program_source(cltape_program_table_find(&c->state->program_table, program->id));
 }
 
 static bool refused_by_recorder(const struct cltape_case *c)
@@ -66,7 +71,7 @@ static bool no_source(const struct cltape_case *c)
 {
     const struct cltape_recorded_object *program = CLTAPE_TAKEN(c, PROGRAM, program);
     return program && c->call->function->id == CLTAPE_ID_clCompileProgram &&
-           !program->program.source && !CLTAPE_HAS(program->created_with, il) &&
+           !source_of(c, program) && !CLTAPE_HAS(program->created_with, il) &&
            cltape_blame(c, "%s has no source to compile: it was made by %s",
                         cltape_case_label(c, program->id), program->created_with->name);
 }
@@ -78,7 +83,7 @@ static bool lacks_code(const struct cltape_case *c, const struct cltape_recorded
     const struct cltape_build *build = program->program.build;
     const char *label = cltape_case_label(c, program->id);
     if (!build)
-        return (needs_executable || program->program.source) && !c->state->builds.running->len &&
+        return (needs_executable || source_of(c, program)) && !c->state->builds.running->len &&
                cltape_blame(c, "%s was never %s", label, needs_executable ? "built" : "compiled");
     if (build->status != CL_SUCCESS || cltape_build_failure(build))
         return cltape_blame(c, "%s failed to build in call %" PRIu64, label, build->call);
@@ -113,12 +118,13 @@ static bool unfit_for_linking(const struct cltape_case *c)
     return false;
 }
 
-static GPtrArray *declared_kernels(const struct cltape_recorded_object *program)
+static GPtrArray *declared_kernels(const struct cltape_case *c,
+                                   const struct cltape_recorded_object *program)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
     const struct cltape_build *build = program->program.build;
-    if (program->program.source)
-        cltape_source_find_kernels(program->program.source, names);
+    if (source_of(c, program))
+        cltape_source_find_kernels(source_of(c, program), names);
     for (unsigned i = 0; build && i < build->files->len; i++)
         cltape_source_find_kernels(((struct cltape_source_file *)build->files->pdata[i])->text,
                                    names);
@@ -132,7 +138,7 @@ static bool unknown_kernel(const struct cltape_case *c)
     if (!program || name->type != CLTAPE_VALUE_BYTES)
         return false;
     cltape_blame(c, "%s has no kernel '%s'", cltape_case_label(c, program->id), name->text);
-    g_autoptr(GPtrArray) names = declared_kernels(program);
+    g_autoptr(GPtrArray) names = declared_kernels(c, program);
     if (g_ptr_array_find_with_equal_func(names, name->text, g_str_equal, NULL))
         return cltape_blame(c, ", although its source has one: look at the #if conditions around "
                                "it, and at the build options");

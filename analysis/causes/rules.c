@@ -50,7 +50,7 @@ const char *cltape_case_argument(const struct cltape_case *c,
                                  const struct cltape_recorded_object *kernel, uint64_t index)
 {
     g_autoptr(GString) declaration = g_string_new(NULL);
-    cltape_put_kernel_parameter(declaration, &kernel->kernel, index);
+    cltape_put_kernel_parameter(declaration, c->state, kernel, index);
     return declaration->len
                ? cltape_case_text(c, "argument %" PRIu64 " (%s)", index, declaration->str)
                : cltape_case_text(c, "argument %" PRIu64, index);
@@ -65,13 +65,13 @@ const char *cltape_case_name(const struct cltape_case *c, enum cltape_parameter_
 const struct cltape_recorded_object *cltape_case_find(const struct cltape_case *c,
                                                       enum cltape_object_type type, cltape_id id)
 {
-    const struct cltape_recorded_object *object = cltape_ledger_find(&c->state->ledger, type, id);
+    const struct cltape_recorded_object *object = cltape_held_object(&c->state->objects, type, id);
     return object && (object->created_by || type <= CLTAPE_DEVICE) ? object : NULL;
 }
 
 uint64_t cltape_case_released_by(const struct cltape_case *c, cltape_id id)
 {
-    uint64_t call = cltape_ledger_released_by(&c->state->ledger, id);
+    uint64_t call = cltape_released_by(&c->state->objects, id);
     return call < c->call->number ? call : 0;
 }
 

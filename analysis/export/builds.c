@@ -8,53 +8,36 @@
 #define INCLUDES_ROOT "/proc/self/fd/200"
 
 struct cltape_build_model {
-    GHashTable *includes;    /* a ticket to the fields of its INCLUDES record */
     GHashTable *late_errors; /* builds that failed although their call succeeded */
-    GHashTable *origins;     /* a program to the one that its binary came from */
     GHashTable *binaries;    /* a program to the variable with its binary */
-    GHashTable *laid_out;    /* path to text, in the latest copy */
+    GHashTable *laid_out;    /* a path to its GBytes, in the latest copy */
     unsigned copies;
-    struct cltape_arena arena;
 };
 
 struct cltape_build_model *cltape_build_model_create(void)
 {
     struct cltape_build_model model = {
-        .includes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .late_errors = g_hash_table_new(NULL, NULL),
-        .origins = g_hash_table_new(NULL, NULL),
         .binaries = g_hash_table_new(NULL, NULL),
-        .laid_out = g_hash_table_new(g_str_hash, g_str_equal),
+        .laid_out =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref),
     };
     return g_memdup2(&model, sizeof model);
 }
 
 void cltape_build_model_destroy(struct cltape_build_model *model)
 {
-    GHashTable *tables[] = {model->includes, model->late_errors, model->origins, model->binaries,
-                            model->laid_out};
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-        g_hash_table_unref(tables[i]);
-    cltape_arena_release(&model->arena);
+    g_hash_table_unref(model->late_errors);
+    g_hash_table_unref(model->binaries);
+    g_hash_table_unref(model->laid_out);
     g_free(model);
 }
 
-void cltape_builds_learn(struct cltape_listing *listing, const struct cltape_record *record)
+void cltape_builds_learn(struct cltape_listing *listing)
 {
-    struct cltape_build_model *model = listing->builds;
     const struct cltape_build *finished = listing->walk->state.builds.finished;
     if (finished && cltape_build_failed_later(finished))
-        g_hash_table_add(model->late_errors, cltape_pointer(finished->call));
-    if (record->type == CLTAPE_RECORD_BINARY && !CLTAPE_FIELD(record, BINARY_INDEX)->number)
-        g_hash_table_insert(model->origins,
-                            cltape_pointer(CLTAPE_FIELD(record, BINARY_PROGRAM)->number),
-                            cltape_pointer(CLTAPE_FIELD(record, BINARY_ORIGIN)->number));
-    if (record->type != CLTAPE_RECORD_INCLUDES)
-        return;
-    struct cltape_value fields = cltape_value_copy(&model->arena, &record->fields);
-    g_hash_table_insert(model->includes,
-                        cltape_pointer(CLTAPE_FIELD(record, INCLUDES_TICKET)->number),
-                        g_memdup2(&fields, sizeof fields));
+        g_hash_table_add(listing->builds->late_errors, cltape_pointer(finished->call));
 }
 
 void cltape_builds_fetch(struct cltape_listing *listing, cltape_id program)
@@ -90,9 +73,10 @@ static void pass_source(struct cltape_listing *listing, struct cltape_statement 
 static void pass_binary(struct cltape_listing *listing, struct cltape_statement *statement,
                         cltape_id program, const char *name)
 {
-    const struct cltape_build_model *model = listing->builds;
-    const char *own = g_hash_table_lookup(
-        model->binaries, g_hash_table_lookup(model->origins, cltape_pointer(program)));
+    const struct cltape_recorded_program *recorded =
+        cltape_program_table_find(&listing->walk->state.program_table, program);
+    const char *own = g_hash_table_lookup(listing->builds->binaries,
+                                          cltape_pointer(recorded ? recorded->binary_of : 0));
     if (own) {
         CLTAPE_PASS(statement, lengths, cltape_format(listing, "&%s.size", own));
         CLTAPE_PASS(statement, binaries, cltape_format(listing, "&%s.bytes", own));
@@ -153,11 +137,11 @@ static bool fits_latest_copy(const struct cltape_build_model *model,
 {
     for (size_t i = 0; i < cltape_value_length(files); i++) {
         const struct cltape_value *text = cltape_value_item(&files->items[i], CLTAPE_FILE_TEXT);
-        const struct cltape_value *other = g_hash_table_lookup(
+        GBytes *other = g_hash_table_lookup(
             model->laid_out,
             cltape_value_text(cltape_value_item(&files->items[i], CLTAPE_FILE_PATH)));
-        if (other &&
-            (other->count != text->count || memcmp(other->bytes, text->bytes, text->count) != 0))
+        g_autoptr(GBytes) own = g_bytes_new_static(text->bytes, text->count);
+        if (other && !g_bytes_equal(other, own))
             return false;
     }
     return g_hash_table_size(model->laid_out);
@@ -182,17 +166,10 @@ static const char *lay_out(struct cltape_listing *listing, const struct cltape_v
                              cltape_format(listing, "%s%s", root, make_way(listing, root, path)),
                              contents->str, contents->len);
         if (!fails)
-            g_hash_table_insert(model->laid_out, (void *)path, (void *)text);
+            g_hash_table_insert(model->laid_out, g_strdup(path),
+                                g_bytes_new(text->bytes, text->count));
     }
     return root;
-}
-
-static cl_int failure_of(const struct cltape_function *function)
-{
-    if (function->id == CLTAPE_ID_clBuildProgram)
-        return CL_BUILD_PROGRAM_FAILURE;
-    return function->id == CLTAPE_ID_clCompileProgram ? CL_COMPILE_PROGRAM_FAILURE
-                                                      : CL_LINK_PROGRAM_FAILURE;
 }
 
 static void pass_options(struct cltape_listing *listing, struct cltape_statement *statement,
@@ -214,12 +191,12 @@ bool cltape_builds_prepare(struct cltape_listing *listing, struct cltape_stateme
 {
     struct cltape_call *call = &statement->call;
     if (g_hash_table_contains(listing->builds->late_errors, cltape_pointer(call->number)))
-        call->status = failure_of(call->function);
-    const struct cltape_value *fields =
-        g_hash_table_lookup(listing->builds->includes, cltape_pointer(call->ticket));
-    pass_options(listing, statement,
-                 cltape_value_item(fields ? fields : &cltape_null, CLTAPE_INCLUDES_OPTION_ANCHORS));
-    if (!fields)
+        call->status = cltape_build_failure_status(call->function);
+    const struct cltape_build *build =
+        cltape_build_of_call(&listing->walk->state.builds, call->number);
+    const struct cltape_value *fields = build ? &build->includes : &cltape_null;
+    pass_options(listing, statement, cltape_value_item(fields, CLTAPE_INCLUDES_OPTION_ANCHORS));
+    if (!cltape_value_length(fields))
         return false;
     const char *root = lay_out(listing, cltape_value_item(fields, CLTAPE_INCLUDES_FILES),
                                call->status != CL_SUCCESS);

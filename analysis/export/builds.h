@@ -7,7 +7,7 @@ struct cltape_build_model *cltape_build_model_create(void);
 void cltape_build_model_destroy(struct cltape_build_model *model);
 
 /* Takes every record, in a pass before the first statement is written. */
-void cltape_builds_learn(struct cltape_listing *listing, const struct cltape_record *record);
+void cltape_builds_learn(struct cltape_listing *listing);
 
 /* For a CREATE_PROGRAM call. */
 void cltape_builds_pass_program(struct cltape_listing *listing, struct cltape_statement *statement);

@@ -39,16 +39,14 @@ void cltape_listing_init(struct cltape_listing *listing)
     listing->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     listing->texts = g_ptr_array_new_with_free_func(g_free);
     listing->gates = g_hash_table_new(NULL, NULL);
-    listing->memories = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     listing->newborn = g_hash_table_new(NULL, NULL);
-    listing->allocators = g_hash_table_new(NULL, NULL);
     cltape_listing_paragraph(listing);
 }
 
 void cltape_listing_release(struct cltape_listing *listing)
 {
-    GHashTable *tables[] = {listing->objects, listing->known,    listing->files,     listing->gates,
-                            listing->newborn, listing->memories, listing->allocators};
+    GHashTable *tables[] = {listing->objects, listing->known, listing->files, listing->gates,
+                            listing->newborn};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
     g_ptr_array_unref(listing->paragraphs);
@@ -121,9 +119,8 @@ const char *cltape_listing_variable(struct cltape_listing *listing, cltape_id ob
     const char *name = g_hash_table_lookup(listing->objects, cltape_pointer(object));
     if (name)
         return name;
-    const struct cltape_memory *memory =
-        g_hash_table_lookup(listing->memories, cltape_pointer(object));
-    const char *kind = memory && cltape_memory_is_image(memory) ? "image" : objects[type].kind;
+    struct cltape_memory memory = cltape_memory_description(&listing->walk->state.objects, object);
+    const char *kind = cltape_memory_is_image(&memory) ? "image" : objects[type].kind;
     name = cltape_listing_declare(listing, objects[type].type,
                                   cltape_names_stem(&listing->names, object), kind);
     g_hash_table_insert(listing->objects, cltape_pointer(object), (void *)name);

@@ -13,22 +13,19 @@ struct cltape_listing {
     const char *folder;
     struct cltape_names names;
     struct cltape_walk *walk;
-    uint64_t position; /* of the walk's record, from 1 */
 
     GString *constants, *variables;
     GPtrArray *paragraphs; /* GStrings of statements */
     GString *out;          /* the one that is being written */
     GPtrArray *warnings;
 
-    GHashTable *objects;    /* an id to its variable */
-    GHashTable *known;      /* what has been defined, by name */
-    GHashTable *files;      /* the checksum of a file's contents to its path */
-    GPtrArray *texts;       /* that last until the next record */
-    GHashTable *gates;      /* user events that are not set */
-    GHashTable *memories;   /* an id to its cltape_memory, also after its release */
-    GHashTable *newborn;    /* the ticket of a call that makes a mem object to that object */
-    GHashTable *allocators; /* an allocation to the text that gives its context */
-    uint64_t outputs;       /* that are checked */
+    GHashTable *objects; /* an id to its variable */
+    GHashTable *known;   /* what has been defined, by name */
+    GHashTable *files;   /* the checksum of a file's contents to its path */
+    GPtrArray *texts;    /* that last until the next record */
+    GHashTable *gates;   /* user events that are not set */
+    GHashTable *newborn; /* the ticket of a call that makes a mem object to that object */
+    uint64_t outputs;    /* that are checked */
 
     struct cltape_host_model *memory;
     struct cltape_build_model *builds;

@@ -1,16 +1,14 @@
 #include "analysis/export/memory.h"
 
-#include "analysis/export/objects.h"
 #include "analysis/export/syntax.h"
-#include "model/calls/memory.h"
 
 #include <inttypes.h>
 
-/* Memory that the driver handed out. */
+/* A mapping or an allocation: memory that the driver handed out, and the variable that holds it. */
 struct block {
-    const char *name;
-    uint64_t start, end;
-    bool is_allocation, is_read_only;
+    const char *name; /* NULL if there is no such memory */
+    uint64_t start;
+    bool is_read_only;
     const char *row_pitch, *slice_pitch; /* the variables of a mapped image, or NULL */
 };
 
@@ -21,9 +19,7 @@ struct source {
 };
 
 struct cltape_host_model {
-    GPtrArray *blocks;    /* all that there have been */
-    GPtrArray *live;      /* the oldest first */
-    GHashTable *mappings; /* a ticket to its block */
+    GHashTable *mappings; /* a ticket to its block, also after the unmap */
     GHashTable *calls;    /* a ticket to its call's number */
     GHashTable *hosts;    /* the start of a host range to its variable */
     GArray *sources;
@@ -33,9 +29,7 @@ struct cltape_host_model {
 struct cltape_host_model *cltape_host_model_create(void)
 {
     struct cltape_host_model model = {
-        .blocks = g_ptr_array_new_with_free_func(g_free),
-        .live = g_ptr_array_new(),
-        .mappings = g_hash_table_new(NULL, NULL),
+        .mappings = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .calls = g_hash_table_new(NULL, NULL),
         .hosts = g_hash_table_new(NULL, NULL),
         .sources = g_array_new(false, false, sizeof(struct source)),
@@ -45,8 +39,6 @@ struct cltape_host_model *cltape_host_model_create(void)
 
 void cltape_host_model_destroy(struct cltape_host_model *model)
 {
-    g_ptr_array_unref(model->blocks);
-    g_ptr_array_unref(model->live);
     g_hash_table_unref(model->mappings);
     g_hash_table_unref(model->calls);
     g_hash_table_unref(model->hosts);
@@ -65,31 +57,42 @@ static const char *offset_from(struct cltape_listing *listing, const char *name,
                          address > start ? address - start : start - address);
 }
 
-static const struct block *block_at(const struct cltape_host_model *model, uint64_t address)
+static struct block mapping_of(const struct cltape_listing *listing, uint64_t ticket)
 {
-    for (guint i = model->live->len; i-- > 0;) {
-        const struct block *block = model->live->pdata[i];
-        if (block->start <= address && address < block->end)
-            return block;
-    }
-    return NULL;
+    const struct block *mapping =
+        g_hash_table_lookup(listing->memory->mappings, cltape_pointer(ticket));
+    return mapping ? *mapping : (struct block){0};
+}
+
+static struct block block_at(struct cltape_listing *listing, uint64_t address)
+{
+    const struct cltape_state *state = &listing->walk->state;
+    const struct cltape_recorded_object *allocation =
+        cltape_allocation_at(&state->objects, address);
+    if (allocation)
+        return (struct block){cltape_listing_variable(listing, allocation->id),
+                              .start = allocation->memory.address};
+    const struct cltape_open_mapping *mapping = cltape_mapping_at(&state->transfers, address);
+    return mapping ? mapping_of(listing, mapping->ticket) : (struct block){0};
 }
 
 const char *cltape_memory_in_allocation(struct cltape_listing *listing, uint64_t address)
 {
-    const struct block *block = block_at(listing->memory, address);
-    block = block ? block : block_at(listing->memory, address - 1);
-    return block && block->is_allocation ? offset_from(listing, block->name, block->start, address)
-                                         : NULL;
+    uint64_t within = block_at(listing, address).name ? address : address - 1;
+    struct block block = block_at(listing, within);
+    return cltape_allocation_at(&listing->walk->state.objects, within)
+               ? offset_from(listing, block.name, block.start, address)
+               : NULL;
 }
 
-/* `within` is the first byte that is used through the address. NULL if no memory is there. */
+/* Returns the expression for an address, or NULL if no memory is there. `within` is the first byte
+ * that is used through the address. New host memory is named after `owner`. */
 static const char *locate(struct cltape_listing *listing, uint64_t address, uint64_t within,
                           cltape_id owner)
 {
-    const struct block *block = block_at(listing->memory, within);
-    if (block)
-        return offset_from(listing, block->name, block->start, address);
+    struct block block = block_at(listing, within);
+    if (block.name)
+        return offset_from(listing, block.name, block.start, address);
     const struct cltape_range *range =
         cltape_ranges_next(&listing->prescan->host_ranges.ranges, within, within + 1, NULL);
     if (!range)
@@ -105,49 +108,48 @@ static const char *locate(struct cltape_listing *listing, uint64_t address, uint
     return offset_from(listing, name, range->begin, address);
 }
 
-static const struct cltape_memory *memory_of(const struct cltape_listing *listing,
-                                             const struct cltape_call *call)
+static struct cltape_memory memory_of(const struct cltape_listing *listing,
+                                      const struct cltape_call *call)
 {
-    return g_hash_table_lookup(listing->memories, cltape_pointer(cltape_transferred_object(call)));
+    return cltape_memory_description(&listing->walk->state.objects,
+                                     cltape_transferred_object(call));
 }
 
-/* Another thread may have been given the address again before the call returned. */
-static struct block *oldest_allocation(const struct cltape_host_model *model, uint64_t address)
+static bool find_bytes(const struct cltape_listing *listing, const struct cltape_call *call,
+                       uint64_t address, struct cltape_layout *layout)
 {
-    for (guint i = 0; i < model->live->len; i++) {
-        struct block *block = model->live->pdata[i];
-        if (block->is_allocation && block->start == address)
-            return block;
-    }
-    return NULL;
+    struct cltape_memory memory = memory_of(listing, call);
+    return cltape_address_reach(call, memory.id ? &memory : NULL, address, layout);
 }
 
 const char *cltape_memory_pointer(struct cltape_listing *listing, const struct cltape_call *call,
                                   uint64_t address)
 {
-    const struct block *block = NULL;
-    if (call->function->operation == CLTAPE_OP_UNMAP)
-        block = g_hash_table_lookup(listing->memory->mappings, cltape_pointer(call->ticket));
-    if (call->function->operation == CLTAPE_OP_FREE)
-        block = oldest_allocation(listing->memory, address);
-    if (block && block->name)
-        return block->name;
+    const struct cltape_object_tracker *objects = &listing->walk->state.objects;
+    if (call->function->operation == CLTAPE_OP_UNMAP && mapping_of(listing, call->ticket).name)
+        return mapping_of(listing, call->ticket).name;
+    if (call->function->operation == CLTAPE_OP_FREE) {
+        struct cltape_value pointer = cltape_address(address);
+        struct cltape_memory freed =
+            cltape_memory_description(objects, cltape_memory_behind(objects, call, &pointer));
+        if (freed.id && freed.address == address)
+            return cltape_listing_variable(listing, freed.id);
+    }
     struct cltape_layout reach;
-    bool has_reach = cltape_address_reach(call, memory_of(listing, call), address, &reach);
+    bool has_reach = find_bytes(listing, call, address, &reach);
     const char *pointer = has_reach ? NULL : cltape_memory_in_allocation(listing, address);
     uint64_t within = has_reach ? reach.start : address;
     bool uses_it = has_reach && (call->status == CL_SUCCESS ||
                                  call->status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
-    if (!pointer && (uses_it || block_at(listing->memory, within)))
+    if (!pointer && (uses_it || block_at(listing, within).name))
         pointer = locate(listing, address, within, cltape_transferred_object(call));
     return pointer ? pointer : "scratch";
 }
 
 static const char *express_layout(struct cltape_listing *listing, const char *start,
-                                  const struct cltape_layout *layout, const struct block *mapping)
+                                  const struct cltape_layout *layout, struct block mapping)
 {
-    const char *row_pitch = mapping && mapping->row_pitch ? mapping->row_pitch : NULL,
-               *slice_pitch = mapping ? mapping->slice_pitch : NULL;
+    const char *row_pitch = mapping.row_pitch, *slice_pitch = mapping.slice_pitch;
     uint64_t size = cltape_layout_size(layout);
     if (layout->rows * layout->slices == 1 ||
         (!row_pitch && cltape_layout_end(layout) - layout->start == size))
@@ -168,21 +170,14 @@ static void spoil_destination(struct cltape_listing *listing, const struct cltap
 {
     struct cltape_host_model *model = listing->memory;
     struct cltape_layout layout;
-    if (!cltape_address_reach(call, memory_of(listing, call), CLTAPE_ARG_NUMBER(call, ptr),
-                              &layout) ||
-        block_at(model, layout.start) || !overlaps(&model->used, &layout) ||
+    if (!find_bytes(listing, call, CLTAPE_ARG_NUMBER(call, ptr), &layout) ||
+        block_at(listing, layout.start).name || !overlaps(&model->used, &layout) ||
         overlaps(&model->lent, &layout))
         return;
     const char *start = locate(listing, layout.start, layout.start, CLTAPE_ARG_ID(call, memobj));
     if (start)
-        cltape_emit(listing, "spoil(%s);", express_layout(listing, start, &layout, NULL));
-}
-
-static struct block *add_block(struct cltape_host_model *model, struct block block)
-{
-    struct block *kept = g_memdup2(&block, sizeof block);
-    g_ptr_array_add(model->blocks, kept);
-    return kept;
+        cltape_emit(listing, "spoil(%s);",
+                    express_layout(listing, start, &layout, (struct block){0}));
 }
 
 static const char *pass_pitch(struct cltape_listing *listing, struct cltape_statement *statement,
@@ -200,39 +195,20 @@ static const char *pass_pitch(struct cltape_listing *listing, struct cltape_stat
 static void prepare_map(struct cltape_listing *listing, struct cltape_statement *statement)
 {
     const struct cltape_call *call = &statement->call;
-    const struct cltape_memory *memory = memory_of(listing, call);
-    struct block *mapping = add_block(
-        listing->memory,
-        (struct block){.is_read_only = CLTAPE_ARG_NUMBER(call, map_flags) == CL_MAP_READ});
+    struct cltape_memory memory = memory_of(listing, call);
+    struct block *mapping = g_new0(struct block, 1);
+    mapping->is_read_only = CLTAPE_ARG_NUMBER(call, map_flags) == CL_MAP_READ;
     g_hash_table_insert(listing->memory->mappings, cltape_pointer(call->ticket), mapping);
     struct cltape_layout layout;
-    if (!memory || !cltape_call_host_layout(call, memory, &layout))
+    if (!memory.id || !cltape_call_host_layout(call, &memory, &layout))
         return;
     mapping->name = statement->target = cltape_listing_declare(
-        listing, "unsigned char *", cltape_names_stem(&listing->names, memory->id), "mapping");
+        listing, "unsigned char *", cltape_names_stem(&listing->names, memory.id), "mapping");
     mapping->start = layout.start;
-    mapping->end = cltape_layout_end(&layout);
     mapping->row_pitch = pass_pitch(listing, statement, CLTAPE_ARG_row_pitch, "row_pitch");
     mapping->slice_pitch = pass_pitch(listing, statement, CLTAPE_ARG_slice_pitch, "slice_pitch");
-    if (memory->type == CL_MEM_OBJECT_IMAGE1D_ARRAY && mapping->slice_pitch)
+    if (memory.type == CL_MEM_OBJECT_IMAGE1D_ARRAY && mapping->slice_pitch)
         mapping->row_pitch = mapping->slice_pitch;
-    /* Memory that an object uses as its own has a variable already, which outlasts the mapping. */
-    if (!memory->address)
-        g_ptr_array_add(listing->memory->live, mapping);
-}
-
-static void prepare_allocation(struct cltape_listing *listing, struct cltape_statement *statement)
-{
-    const struct cltape_recorded_object *allocation =
-        cltape_ledger_allocation_at(&listing->walk->state.ledger, statement->call.result.number);
-    if (!allocation)
-        return;
-    const struct cltape_memory *memory = &allocation->memory;
-    statement->target = cltape_listing_variable(listing, allocation->id);
-    g_ptr_array_add(listing->memory->live,
-                    add_block(listing->memory, (struct block){statement->target, memory->address,
-                                                              memory->address + memory->size,
-                                                              .is_allocation = true}));
 }
 
 void cltape_memory_prepare(struct cltape_listing *listing, struct cltape_statement *statement)
@@ -244,7 +220,7 @@ void cltape_memory_prepare(struct cltape_listing *listing, struct cltape_stateme
     if (call->function->operation == CLTAPE_OP_MAP)
         prepare_map(listing, statement);
     else if (call->function->operation == CLTAPE_OP_ALLOCATE)
-        prepare_allocation(listing, statement);
+        statement->target = block_at(listing, call->result.number).name;
     else if (call->flags & CLTAPE_CALL_EXCLUSIVE)
         spoil_destination(listing, call);
 }
@@ -274,35 +250,64 @@ static void follow_sources(struct cltape_listing *listing, const struct cltape_c
     uint64_t address = operation == CLTAPE_OP_WRITE ? CLTAPE_ARG_NUMBER(call, ptr)
                                                     : CLTAPE_ARG_NUMBER(call, src_ptr);
     if (!address || !CLTAPE_HAS(call->function, blocking) || CLTAPE_ARG_NUMBER(call, blocking) ||
-        !cltape_address_reach(call, memory_of(listing, call), address, &layout))
+        !find_bytes(listing, call, address, &layout))
         return;
     struct source source = {layout.start, cltape_layout_end(&layout),
                             CLTAPE_ARG_ID(call, command_queue), CLTAPE_ARG_ID(call, event)};
     g_array_append_val(sources, source);
 }
 
+/* Returns a whole object as the kit's `struct object`, or NULL if the program cannot name it. */
+static const char *express_object(struct cltape_listing *listing, cltape_id id)
+{
+    struct cltape_memory memory = cltape_memory_description(&listing->walk->state.objects, id);
+    const struct cltape_recorded_object *allocation =
+        CLTAPE_FIND(&listing->walk->state, ALLOCATION, id);
+    if (!memory.id || memory.type == CL_MEM_OBJECT_PIPE ||
+        (cltape_id_type(id) == CLTAPE_ALLOCATION && (!allocation || !allocation->context)))
+        return NULL;
+    const char *variable = cltape_listing_variable(listing, id), *members;
+    if (allocation)
+        members = cltape_format(
+            listing, ".start = %s, .context = %s%s", variable,
+            cltape_listing_variable(listing, allocation->context),
+            allocation->created_with->id == CLTAPE_ID_clSVMAlloc ? "" : ", .is_usm = true");
+    else if (memory.type == CL_MEM_OBJECT_BUFFER)
+        members = cltape_format(listing, ".mem = %s", variable);
+    else
+        members =
+            cltape_format(listing, ".mem = %s, .region = {%" PRIu64 ", %" PRIu64 ", %" PRIu64 "}",
+                          variable, memory.extent[0], memory.extent[1], memory.extent[2]);
+    return cltape_format(listing, "(struct object){%s, .size = %" PRIu64 "}", members, memory.size);
+}
+
+/* Fills a new object as the replay did, if kernels may read what nothing wrote there. */
+static void fill_new(struct cltape_listing *listing, cltape_id id)
+{
+    const char *object = listing->masks->fills ? express_object(listing, id) : NULL;
+    if (object)
+        cltape_emit(listing, "fill_new(%s, %s);", object,
+                    listing->masks->has_noise ? "NOISE" : "ZEROES");
+}
+
 void cltape_memory_follow(struct cltape_listing *listing, const struct cltape_statement *statement)
 {
     struct cltape_host_model *model = listing->memory;
     const struct cltape_call *call = &statement->call;
-    const struct cltape_value *freed = CLTAPE_ARG(call, svm_pointers);
-    const struct cltape_memory *memory = memory_of(listing, call);
     follow_sources(listing, call);
-    if (call->function->operation == CLTAPE_OP_UNMAP)
-        g_ptr_array_remove(model->live,
-                           g_hash_table_lookup(model->mappings, cltape_pointer(call->ticket)));
-    for (size_t i = 0;
-         call->function->operation == CLTAPE_OP_FREE && i <= cltape_value_length(freed); i++)
-        g_ptr_array_remove(
-            model->live,
-            oldest_allocation(model, (i ? &freed->items[i - 1] : CLTAPE_ARG(call, ptr))->number));
-    if (call->function->operation == CLTAPE_OP_ALLOCATE && statement->target)
+    if (call->function->operation == CLTAPE_OP_ALLOCATE && statement->target) {
         cltape_emit(listing, "relocate(0x%" PRIx64 ", %" PRIu64 ", %s);", call->result.number,
                     CLTAPE_ARG_NUMBER(call, size), statement->target);
+        fill_new(listing, cltape_memory_behind(&listing->walk->state.objects, call, &call->result));
+    }
+    if (call->function->operation != CLTAPE_OP_CREATE_MEM)
+        return;
+    struct cltape_memory memory = memory_of(listing, call);
     struct cltape_layout layout;
-    if (call->function->operation == CLTAPE_OP_CREATE_MEM && memory && memory->address &&
-        cltape_call_host_layout(call, memory, &layout))
+    if (memory.address && cltape_call_host_layout(call, &memory, &layout))
         cltape_extents_set(&model->lent, layout.start, cltape_layout_end(&layout), model);
+    if (!memory.parent && !(memory.flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)))
+        fill_new(listing, memory.id);
 }
 
 /* A content record, as the program sees it. */
@@ -335,15 +340,15 @@ static struct contents find_contents(struct cltape_listing *listing,
     cltape_id object = cltape_value_id(CLTAPE_FIELD(record, CONTENT_OBJECT));
     uint64_t flags = CLTAPE_FIELD(record, CONTENT_FLAGS)->number,
              ticket = CLTAPE_FIELD(record, CONTENT_TICKET)->number;
-    const struct block *mapping = flags & CLTAPE_CONTENT_MAPPED
-                                      ? g_hash_table_lookup(model->mappings, cltape_pointer(ticket))
-                                      : NULL;
-    const struct block *block = mapping ? mapping : block_at(model, layout->start);
+    bool is_mapped = flags & CLTAPE_CONTENT_MAPPED &&
+                     g_hash_table_contains(model->mappings, cltape_pointer(ticket));
+    struct block mapping = is_mapped ? mapping_of(listing, ticket) : (struct block){0};
+    struct block block = is_mapped ? mapping : block_at(listing, layout->start);
+    bool is_drivers = is_mapped || block.name;
     cltape_id owner =
         object ? object : (uintptr_t)g_hash_table_lookup(listing->newborn, cltape_pointer(ticket));
-    const char *start = mapping && mapping->name
-                            ? mapping->name
-                            : locate(listing, layout->start, layout->start, owner);
+    const char *start =
+        mapping.name ? mapping.name : locate(listing, layout->start, layout->start, owner);
     if (!start) {
         cltape_listing_refuse(listing, "no memory stands for some of its data");
         return contents;
@@ -354,9 +359,9 @@ static struct contents find_contents(struct cltape_listing *listing,
             express_spans(listing, contents.place, CLTAPE_FIELD(record, CONTENT_SPANS));
     contents.name = object ? cltape_listing_variable(listing, object)
                            : cltape_format(listing, "%.*s", (int)strcspn(start, " "), start);
-    contents.is_shared = (block ? !block->is_read_only : overlaps(&model->lent, layout)) &&
+    contents.is_shared = (is_drivers ? !block.is_read_only : overlaps(&model->lent, layout)) &&
                          !(flags & CLTAPE_CONTENT_CLOBBERS);
-    if (!block)
+    if (!is_drivers)
         cltape_extents_set(&model->used, layout->start, cltape_layout_end(layout), model);
     return contents;
 }
@@ -365,7 +370,7 @@ static const char *write_data(struct cltape_listing *listing, const struct cltap
                               const char *name)
 {
     size_t size = cltape_content_size(record);
-    GBytes *replayed = cltape_masks_output(listing->masks, listing->position);
+    GBytes *replayed = cltape_masks_output(listing->masks, listing->walk->state.position);
     if (CLTAPE_FIELD(record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_HASHED) {
         if (!replayed)
             cltape_listing_refuse(listing, "it has only hashes of its outputs, and no replay gave "
@@ -431,8 +436,8 @@ void cltape_memory_expect(struct cltape_listing *listing, const struct cltape_re
     struct contents contents = find_contents(listing, record);
     if (!contents.place)
         return;
-    g_autofree char *types =
-        cltape_masks_types(listing->masks, listing->position, cltape_content_size(record));
+    g_autofree char *types = cltape_masks_types(listing->masks, listing->walk->state.position,
+                                                cltape_content_size(record));
     bool is_checked = !g_str_equal(types, "x");
     if (!is_checked && !contents.is_shared)
         return;
@@ -452,9 +457,9 @@ void cltape_memory_expect(struct cltape_listing *listing, const struct cltape_re
 void cltape_memory_expect_unread(struct cltape_listing *listing, const struct cltape_record *record)
 {
     cltape_id id = cltape_value_id(CLTAPE_FIELD(record, CONTENT_OBJECT));
-    const char *object = cltape_objects_express(listing, id);
-    g_autofree char *types =
-        cltape_masks_types(listing->masks, listing->position, cltape_content_size(record));
+    const char *object = express_object(listing, id);
+    g_autofree char *types = cltape_masks_types(listing->masks, listing->walk->state.position,
+                                                cltape_content_size(record));
     if (!object || g_str_equal(types, "x"))
         return;
     const char *variable = cltape_listing_variable(listing, id);

@@ -44,7 +44,7 @@ struct cltape_declaration cltape_declaration_of(const struct cltape_state *state
         CLTAPE_FIND(state, KERNEL, CLTAPE_ARG_ID(call, kernel));
     g_autoptr(GString) text = g_string_new(NULL);
     if (kernel)
-        cltape_put_kernel_parameter(text, &kernel->kernel, CLTAPE_ARG_NUMBER(call, arg_index));
+        cltape_put_kernel_parameter(text, state, kernel, CLTAPE_ARG_NUMBER(call, arg_index));
     struct cltape_declaration declaration = {.name = ""};
     g_auto(GStrv) words = g_strsplit_set(text->str, " \t\n*[]", 0);
     for (char **word = words; *word; word++) {
@@ -65,11 +65,8 @@ static void learn_from_call(struct cltape_names *names, const struct cltape_stat
     const struct cltape_value *value = CLTAPE_ARG(call, arg_value);
     const struct cltape_recorded_object *kernel =
         CLTAPE_FIND(state, KERNEL, CLTAPE_ARG_ID(call, kernel));
-    const struct cltape_recorded_object *allocation =
-        value->type == CLTAPE_VALUE_ADDRESS
-            ? cltape_ledger_allocation_at(&state->ledger, value->number)
-            : NULL;
-    cltape_id object = allocation ? allocation->id : cltape_kernel_arg_object(value);
+    cltape_id object = cltape_memory_behind(&state->objects, call, value);
+    object = object ? object : cltape_kernel_arg_object(value);
     if (object && !*cltape_names_stem(names, object))
         cltape_names_suggest(names, object, cltape_declaration_of(state, call).name);
     if (kernel)

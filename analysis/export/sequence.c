@@ -3,7 +3,6 @@
 #include "analysis/export/builds.h"
 #include "analysis/export/memory.h"
 #include "analysis/export/statements.h"
-#include "model/calls/memory.h"
 #include "replayer/targets/worker.h"
 
 struct open_call {
@@ -21,12 +20,7 @@ static void learn(struct sequence *sequence, const struct cltape_record *record)
 {
     struct cltape_listing *listing = sequence->listing;
     cltape_names_learn(&listing->names, &listing->walk->state, record);
-    cltape_builds_learn(listing, record);
-    if (record->type == CLTAPE_RECORD_MEMORY) {
-        struct cltape_memory *memory = g_new(struct cltape_memory, 1);
-        *memory = cltape_record_memory(record);
-        g_hash_table_insert(listing->memories, cltape_pointer(memory->id), memory);
-    }
+    cltape_builds_learn(listing);
     if (record->type == CLTAPE_RECORD_LEAVE &&
         record->call->function->operation == CLTAPE_OP_CREATE_MEM)
         g_hash_table_insert(listing->newborn, cltape_pointer(record->call->ticket),
@@ -84,7 +78,7 @@ static void finish_queues(struct sequence *sequence)
     struct cltape_listing *listing = sequence->listing;
     for (guint i = sequence->queues->len; i-- > 0 && !g_hash_table_size(listing->gates);) {
         cltape_id queue = g_array_index(sequence->queues, cltape_id, i);
-        if (cltape_ledger_released_by(&listing->walk->state.ledger, queue))
+        if (cltape_released_by(&listing->walk->state.objects, queue))
             g_array_remove_index(sequence->queues, i);
         else
             cltape_emit(listing, "ANYHOW(clFinish(%s));", cltape_listing_variable(listing, queue));
@@ -154,12 +148,11 @@ static void pass(struct sequence *sequence,
                  void (*take)(struct sequence *, const struct cltape_record *))
 {
     struct cltape_listing *listing = sequence->listing;
-    listing->walk =
-        listing->has_failed ? NULL : cltape_walk_open(listing->prescan->path, listing->error);
+    listing->walk = listing->has_failed ? NULL
+                                        : cltape_walk_open(listing->prescan->path, CLTAPE_TRACK_ALL,
+                                                           listing->error);
     listing->has_failed = !listing->walk;
-    for (listing->position = 1;
-         !listing->has_failed && cltape_walk_next(listing->walk, listing->error);
-         listing->position++) {
+    while (!listing->has_failed && cltape_walk_next(listing->walk, listing->error)) {
         take(sequence, &listing->walk->record);
         g_ptr_array_set_size(listing->texts, 0);
         listing->has_failed |= cltape_workers_interruption() != 0;

@@ -3,7 +3,6 @@
 #include "analysis/export/builds.h"
 #include "analysis/export/expressions.h"
 #include "analysis/export/memory.h"
-#include "analysis/export/objects.h"
 #include "analysis/export/syntax.h"
 #include "analysis/text/text.h"
 #include "format/call/info.h"
@@ -71,7 +70,7 @@ static bool is_other_device(const struct cltape_listing *listing, cltape_id id)
 static bool is_gone(const struct cltape_listing *listing, const struct cltape_call *call,
                     cltape_id id)
 {
-    uint64_t release = cltape_ledger_released_by(&listing->walk->state.ledger, id);
+    uint64_t release = cltape_released_by(&listing->walk->state.objects, id);
     return (release && release != call->number) || is_other_device(listing, id);
 }
 
@@ -269,10 +268,8 @@ static void write_call(struct cltape_listing *listing, struct cltape_statement *
     struct cltape_statement written = *statement;
     defer_waiting(listing, &written, later);
     emit(listing, &written);
-    if (has_succeeded) {
+    if (has_succeeded)
         cltape_memory_follow(listing, statement);
-        cltape_objects_fill_new(listing, call);
-    }
     if (has_entered)
         cltape_emit(listing, "leave_includes();");
     if (operation == CLTAPE_OP_LAUNCH || operation == CLTAPE_OP_BUILD)

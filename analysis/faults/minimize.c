@@ -256,7 +256,7 @@ static bool make_first_cut(struct minimizer *minimizer, uint64_t culprit)
         node->function->operation == CLTAPE_OP_READ || node->function->operation == CLTAPE_OP_MAP;
     g_autoptr(GArray) exhibits = g_array_new(false, false, sizeof(cltape_id));
     if (sought->symptom == CLTAPE_WRONG_RESULT && !delivers &&
-        cltape_graph_memory(minimizer->graph, sought->first.object))
+        cltape_memory_table_get(minimizer->graph->memory, sought->first.object).id)
         g_array_append_val(exhibits, sought->first.object);
     bool needs_witness = node->queue && (exhibits->len || sought->first.is_printed ||
                                          cltape_verdict_is_death(sought->verdict));

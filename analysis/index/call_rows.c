@@ -40,7 +40,7 @@ static void add_launch(const struct cltape_rows *rows, const struct cltape_call 
 
 static void add_transfer(const struct cltape_rows *rows, const struct cltape_call *call)
 {
-    const struct cltape_transfer *transfer = &rows->state->transfer;
+    const struct cltape_transfer *transfer = &rows->state->transfers.latest;
     CLTAPE_INSERT(rows->inserter, TRANSFERS, cltape_cell_number(call->number),
                   cltape_cell_text(cltape_direction_names[transfer->direction]),
                   cltape_cell_number(transfer->bytes), cltape_cell_object(transfer->object),
@@ -73,7 +73,7 @@ void cltape_rows_of_call(const struct cltape_rows *rows, const struct cltape_cal
         add_error(rows, call, kernel, error);
     else if (call->function->operation == CLTAPE_OP_LAUNCH)
         add_launch(rows, call, kernel);
-    else if (rows->state->transfer.direction)
+    else if (rows->state->transfers.latest.direction)
         add_transfer(rows, call);
 }
 
@@ -86,10 +86,7 @@ static const char *build_status_name(cl_build_status status)
 
 static void add_late_failure(const struct cltape_rows *rows, const struct cltape_build *build)
 {
-    enum cltape_function_id function = build->function->id;
-    cl_int status = function == CLTAPE_ID_clCompileProgram ? CL_COMPILE_PROGRAM_FAILURE
-                    : function == CLTAPE_ID_clLinkProgram  ? CL_LINK_PROGRAM_FAILURE
-                                                           : CL_BUILD_PROGRAM_FAILURE;
+    cl_int status = cltape_build_failure_status(build->function);
     GString *cause = cltape_rows_scratch(rows, 0);
     cltape_put_build_cause(cause, build);
     CLTAPE_INSERT(rows->inserter, ERRORS, cltape_cell_number(build->call),
@@ -116,7 +113,7 @@ void cltape_rows_of_build(const struct cltape_rows *rows, const struct cltape_bu
     for (unsigned i = 0; i < build->files->len; i++) {
         const struct cltape_source_file *file = build->files->pdata[i];
         CLTAPE_INSERT(rows->inserter, INCLUDED_FILES, call, program, cltape_cell_text(file->path),
-                      cltape_cell_bytes(file->text));
+                      (struct cltape_cell){CLTAPE_CELL_ANY_TEXT, file->size, file->text});
     }
     if (cltape_build_failed_later(build))
         add_late_failure(rows, build);

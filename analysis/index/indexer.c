@@ -19,15 +19,14 @@ static void add_record(const struct cltape_rows *rows, const struct cltape_recor
         cltape_rows_of_note(rows, record);
     if (rows->state->builds.finished)
         cltape_rows_of_build(rows, rows->state->builds.finished);
-    add_objects(rows, rows->state->ledger.departing);
+    add_objects(rows, rows->state->objects.released);
 }
 
 static void add_what_remains(const struct cltape_rows *rows, struct cltape_state *state)
 {
     for (unsigned i = 0; i < state->builds.running->len; i++)
         cltape_rows_of_build(rows, state->builds.running->pdata[i]);
-    cltape_ledger_forget_departing(&state->ledger);
-    g_autoptr(GPtrArray) held = cltape_ledger_list(&state->ledger);
+    g_autoptr(GPtrArray) held = cltape_held_objects(&state->objects);
     add_objects(rows, held);
 }
 
@@ -52,7 +51,8 @@ enum cltape_indexing cltape_index_write(const char *trace, const char *place,
                                         struct sqlite3 **database, struct cltape_error *error)
 {
     *database = NULL;
-    struct cltape_walk *walk = cltape_walk_open(trace, error);
+    struct cltape_walk *walk =
+        cltape_walk_open(trace, CLTAPE_TRACK_ALL & ~CLTAPE_TRACK_RELEASED_MEMORY, error);
     if (!walk)
         return CLTAPE_INDEX_BAD_TRACE;
     enum cltape_indexing outcome = CLTAPE_INDEX_BAD_PLACE;

@@ -35,14 +35,6 @@ struct cltape_inserter {
     struct cltape_error error;
 };
 
-struct cltape_cell cltape_cell_bytes(GBytes *text)
-{
-    size_t size = 0;
-    const char *bytes = text ? g_bytes_get_data(text, &size) : NULL;
-    return text ? (struct cltape_cell){CLTAPE_CELL_ANY_TEXT, size, size ? bytes : ""}
-                : CLTAPE_NO_CELL;
-}
-
 bool cltape_inserter_has_failed(struct cltape_inserter *inserter)
 {
     return g_atomic_int_get(&inserter->has_failed);

@@ -60,8 +60,6 @@ static inline struct cltape_cell cltape_cell_text(const char *text)
     return text ? (struct cltape_cell){CLTAPE_CELL_ANY_TEXT, strlen(text), text} : CLTAPE_NO_CELL;
 }
 
-struct cltape_cell cltape_cell_bytes(GBytes *text);
-
 struct cltape_inserter;
 
 /* The database must be empty, and is the inserter's alone until it is finished. */

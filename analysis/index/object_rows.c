@@ -50,26 +50,18 @@ static void add_memory(const struct cltape_rows *rows, const struct cltape_recor
                   constant(memory->channel_order), constant(memory->channel_type));
 }
 
-static const char *program_material(const struct cltape_function *creator)
+static void add_program(const struct cltape_rows *rows, const struct cltape_recorded_object *object)
 {
-    if (!creator)
-        return NULL;
-    if (CLTAPE_HAS(creator, strings))
-        return "source";
-    if (CLTAPE_HAS(creator, binaries))
-        return "binary";
-    if (CLTAPE_HAS(creator, il))
-        return "il";
-    return CLTAPE_HAS(creator, input_programs) ? "link" : "built_in";
-}
-
-static void add_program(const struct cltape_rows *rows,
-                        const struct cltape_recorded_object *program)
-{
-    CLTAPE_INSERT(rows->inserter, PROGRAMS, cltape_cell_object(program->id),
-                  cltape_cell_text(program_material(program->created_with)),
-                  cltape_cell_object(program->program.origin),
-                  cltape_cell_bytes(program->program.source));
+    static const char *const made_from[] = {
+        [CLTAPE_FROM_LINK] = "link",     [CLTAPE_FROM_TEXT] = "source",  [CLTAPE_FROM_IL] = "il",
+        [CLTAPE_FROM_BINARY] = "binary", [CLTAPE_BUILT_IN] = "built_in",
+    };
+    const struct cltape_recorded_program *program =
+        cltape_program_table_find(&rows->state->program_table, object->id);
+    CLTAPE_INSERT(rows->inserter, PROGRAMS, cltape_cell_object(object->id),
+                  cltape_cell_text(program ? made_from[program->made_from] : NULL),
+                  cltape_cell_object(program ? program->binary_of : 0),
+                  cltape_cell_text(cltape_program_source(program)));
 }
 
 static void add_kernel(const struct cltape_rows *rows, const struct cltape_recorded_object *kernel)
@@ -101,7 +93,7 @@ void cltape_rows_of_object(const struct cltape_rows *rows,
     struct cltape_cell released_by = cltape_cell_nonzero(object->released_by);
     struct cltape_cell references =
         object->is_counted ? cltape_cell_number(object->references) : CLTAPE_NO_CELL;
-    if (object->is_revived) {
+    if (object->is_revived && !object->created_by) {
         CLTAPE_INSERT(rows->inserter, REVIVALS, id, released_by, references);
         return;
     }

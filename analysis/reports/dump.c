@@ -113,7 +113,7 @@ static bool outlasts_window(const struct cltape_walk *walk, uint64_t number)
 
 static struct cltape_walk *walk_towards(const char *path, uint64_t call, struct cltape_error *error)
 {
-    struct cltape_walk *walk = cltape_walk_open(path, error);
+    struct cltape_walk *walk = cltape_walk_open(path, CLTAPE_TRACK_ARGUMENTS, error);
     if (walk)
         cltape_walk_skim(walk, call);
     return walk;

@@ -153,7 +153,7 @@ static void see_end(struct tally *tally, const struct cltape_state *state)
             tally, summary->warnings,
             "this trace is incomplete: the file was cut short, so its last calls are missing");
 
-    g_autoptr(GPtrArray) objects = cltape_ledger_list(&state->ledger);
+    g_autoptr(GPtrArray) objects = cltape_held_objects(&state->objects);
     for (unsigned i = 0; i < objects->len; i++) {
         const struct cltape_recorded_object *object = objects->pdata[i];
         if (!object->is_used)
@@ -181,7 +181,7 @@ static bool read_trace(struct cltape_summary *summary, struct cltape_error *erro
 
 struct cltape_summary *cltape_summary_create(const char *path, struct cltape_error *error)
 {
-    struct cltape_walk *walk = cltape_walk_open(path, error);
+    struct cltape_walk *walk = cltape_walk_open(path, CLTAPE_TRACK_BUILDS, error);
     if (!walk)
         return NULL;
     struct cltape_summary *summary = g_new(struct cltape_summary, 1);

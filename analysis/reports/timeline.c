@@ -129,7 +129,7 @@ static void put_call(struct timeline *timeline, const struct cltape_call *call)
 
 bool cltape_timeline_write(const char *trace, FILE *stream, struct cltape_error *error)
 {
-    struct cltape_walk *walk = cltape_walk_open(trace, error);
+    g_autoptr(cltape_walk) walk = cltape_walk_open(trace, CLTAPE_TRACK_ARGUMENTS, error);
     if (!walk)
         return false;
     g_autoptr(GString) event = g_string_new("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
@@ -148,7 +148,5 @@ bool cltape_timeline_write(const char *trace, FILE *stream, struct cltape_error 
     g_hash_table_foreach(launches, end_launch, &timeline);
     cltape_put(event, "\n]}\n");
     flush(&timeline);
-    bool has_failed = walk->failed;
-    cltape_walk_close(walk);
-    return !has_failed;
+    return !walk->failed;
 }

@@ -259,14 +259,10 @@ static void untyped(const struct writer *writer, const struct cltape_value *valu
         raw_bytes(writer, value);
 }
 
-static void kernel_argument(const struct writer *writer, const struct cltape_parameter *parameter,
-                            const struct cltape_value *value)
+/* `info` is that of the kernel's parameter. */
+static void typed_bytes(const struct writer *writer, const struct cltape_value *info,
+                        const struct cltape_value *value)
 {
-    if (value->type != CLTAPE_VALUE_BYTES) {
-        any(writer, parameter, value->type == CLTAPE_VALUE_LIST ? &value->items[0] : value);
-        return;
-    }
-    const struct cltape_value *info = cltape_state_parameter_of(writer->state, writer->call);
     struct cltape_scalar_type type;
     if (!cltape_scalar_type_find(cltape_info_text(info, CL_KERNEL_ARG_TYPE_NAME), &type) ||
         type.width * type.lanes != value->count) {
@@ -279,6 +275,15 @@ static void kernel_argument(const struct writer *writer, const struct cltape_par
         scalar(writer, &type, value->bytes + lane * type.width);
     }
     cltape_put(writer->out, type.lanes > 1 ? "]" : "");
+}
+
+static void kernel_argument(const struct writer *writer, const struct cltape_parameter *parameter,
+                            const struct cltape_value *value)
+{
+    if (value->type == CLTAPE_VALUE_BYTES)
+        typed_bytes(writer, cltape_state_parameter_of(writer->state, writer->call), value);
+    else
+        any(writer, parameter, value->type == CLTAPE_VALUE_LIST ? &value->items[0] : value);
 }
 
 static const struct {
@@ -340,17 +345,16 @@ void cltape_put_arguments(GString *out, enum cltape_notation notation,
     }
 }
 
-void cltape_put_kernel_argument(GString *out, const struct cltape_state *state,
-                                const struct cltape_call *call)
+void cltape_put_kernel_argument(GString *out, const struct cltape_value *info,
+                                const struct cltape_kernel_argument *argument)
 {
-    const struct cltape_parameter *parameter =
-        &call->function->parameters[CLTAPE_POSITION(call->function, arg_value)];
-    const struct cltape_value *value = CLTAPE_ARG(call, arg_value);
-    if (value->type == CLTAPE_VALUE_NULL && CLTAPE_ARG_NUMBER(call, arg_size))
-        g_string_append_printf(out, "NULL, of %" PRIu64 " bytes",
-                               CLTAPE_ARG_NUMBER(call, arg_size));
+    struct writer writer = {.out = out};
+    if (argument->value.type == CLTAPE_VALUE_NULL && argument->size)
+        g_string_append_printf(out, "NULL, of %" PRIu64 " bytes", argument->size);
+    else if (argument->value.type == CLTAPE_VALUE_BYTES)
+        typed_bytes(&writer, info, &argument->value);
     else
-        kernel_argument(&(struct writer){out, false, state, call}, parameter, value);
+        any(&writer, &(struct cltape_parameter){0}, &argument->value);
 }
 
 bool cltape_put_result(GString *out, const struct cltape_call *call)

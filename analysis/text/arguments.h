@@ -12,9 +12,9 @@ enum cltape_notation {
 void cltape_put_arguments(GString *out, enum cltape_notation notation,
                           const struct cltape_state *state, const struct cltape_call *call);
 
-/* The value that a SET_ARG call gives. */
-void cltape_put_kernel_argument(GString *out, const struct cltape_state *state,
-                                const struct cltape_call *call);
+/* Appends a kernel argument's value, as the type in its parameter's info. */
+void cltape_put_kernel_argument(GString *out, const struct cltape_value *info,
+                                const struct cltape_kernel_argument *argument);
 
 /* The object or address that a call returned, unquoted. False if there is none. */
 bool cltape_put_result(GString *out, const struct cltape_call *call);

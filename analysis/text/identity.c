@@ -2,6 +2,7 @@
 
 #include "analysis/text/text.h"
 #include "format/call/info.h"
+#include "model/programs/code.h"
 
 struct cltape_device_identity cltape_device_identify(const struct cltape_state *state,
                                                      const struct cltape_recorded_object *device)
@@ -61,15 +62,21 @@ void cltape_put_parameter(GString *out, const struct cltape_value *info)
     cltape_put(out, name);
 }
 
-void cltape_put_kernel_parameter(GString *out, const struct cltape_kernel_state *kernel,
-                                 uint64_t index)
+void cltape_put_kernel_parameter(GString *out, const struct cltape_state *state,
+                                 const struct cltape_recorded_object *kernel, uint64_t index)
 {
-    if (!kernel->declared) {
-        cltape_put_parameter(out, cltape_value_item(&kernel->parameters, index));
+    const struct cltape_value *infos = &kernel->kernel.parameters;
+    if (cltape_value_length(cltape_value_item(infos, 0))) {
+        cltape_put_parameter(out, cltape_value_item(infos, index));
         return;
     }
+    const char *name = cltape_state_kernel_name(state, kernel->id);
+    const char *declared =
+        name ? cltape_code_parameters(
+                   cltape_program_table_find(&state->program_table, kernel->owner), name)
+             : NULL;
     /* Another count than the driver's means that a macro stands for some of them. */
-    g_auto(GStrv) parameters = g_strsplit(kernel->declared, ",", 0);
-    if (g_strv_length(parameters) == kernel->parameters.count && index < kernel->parameters.count)
+    g_auto(GStrv) parameters = g_strsplit(declared ? declared : "", ",", 0);
+    if (g_strv_length(parameters) == infos->count && index < infos->count)
         g_string_append(out, g_strstrip(parameters[index]));
 }

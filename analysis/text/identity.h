@@ -17,9 +17,10 @@ struct cltape_device_identity cltape_device_identify(const struct cltape_state *
 /* "buffer", "image2d", "pipe", "allocation"... */
 const char *cltape_memory_type_name(const struct cltape_memory *memory);
 
-/* "global const float* in", from a kernel parameter's info. */
+/* Appends a kernel parameter's declaration from its info, such as "global const float* in". */
 void cltape_put_parameter(GString *out, const struct cltape_value *info);
 
-/* The same, or as the source declares it if the driver did not tell. It may be nothing. */
-void cltape_put_kernel_parameter(GString *out, const struct cltape_kernel_state *kernel,
-                                 uint64_t index);
+/* Appends the declaration of one of a kernel's parameters. Most drivers describe them only after
+ * -cl-kernel-arg-info, so it may come from the source, or be empty. */
+void cltape_put_kernel_parameter(GString *out, const struct cltape_state *state,
+                                 const struct cltape_recorded_object *kernel, uint64_t index);

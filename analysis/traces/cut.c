@@ -74,8 +74,8 @@ static uint64_t transfer(struct cutter *cutter, cltape_id object, GBytes *conten
 {
     cltape_id queue = culprit_queue(cutter);
     restore_order(cutter, queue);
-    uint64_t call = cltape_synthetic_transfer(&cutter->synthetic, queue,
-                                              cltape_graph_memory(cutter->graph, object), contents);
+    struct cltape_memory memory = cltape_memory_table_get(cutter->graph->memory, object);
+    uint64_t call = cltape_synthetic_transfer(&cutter->synthetic, queue, &memory, contents);
     if (contents)
         g_hash_table_add(cutter->busy, cltape_pointer(queue));
     owe_order(cutter);
@@ -87,7 +87,7 @@ static bool can_be_born_full(const struct cltape_graph *graph, cltape_id object)
     const struct cltape_function *creator =
         cltape_graph_node(graph, cltape_id_table_get(graph->creators, object))->function;
     return creator && creator->operation == CLTAPE_OP_CREATE_MEM && CLTAPE_HAS(creator, ptr) &&
-           cltape_graph_storage(graph, object) == object;
+           cltape_memory_table_storage(graph->memory, object) == object;
 }
 
 static void plan_birth(void *object, G_GNUC_UNUSED void *contents, void *context)

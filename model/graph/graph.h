@@ -1,44 +1,41 @@
-/* What each call of a trace needs in order to be legal, and which memory it uses. */
+/* Which calls of a trace each call needs in order to be legal, and which memory it uses.
+ *
+ * A call needs the calls that made and last changed its objects; a launch also needs those that set
+ * its arguments. A few calls need a later one: a user event must be set, and a map should be
+ * unmapped. selection.h turns these edges into sets of calls that can stand alone. */
 #pragma once
 
 #include "format/base/error.h"
-#include "format/call/record.h"
-
-#include <glib.h>
+#include "model/state/arguments.h"
 
 struct cltape_edge {
     uint32_t call, needed;
 };
 
-struct cltape_access {
-    uint32_t call;
-    bool writes;
-    cltape_id object; /* a mem object or an allocation */
-};
-
 struct cltape_node {
     const struct cltape_function *function;
     cltape_id queue; /* that it puts a command into, or 0 */
-    bool has_input;
+    bool has_input;  /* it uploads bytes that the trace holds */
 };
 
 typedef struct cltape_graph {
     char *path;
-    uint64_t horizon; /* no call needs a later one than this merely for tidiness */
+    uint64_t horizon; /* from this call on, an unmap or a free is not needed merely for tidiness */
     uint64_t calls;
-    GArray *nodes;    /* by call number */
-    GArray *edges;    /* roughly by call */
-    GArray *accesses; /* a call's are together */
+    GArray *nodes;    /* of cltape_node, by call number */
+    GArray *edges;    /* of cltape_edge, roughly by call */
+    GArray *accesses; /* of cltape_access; those of one call are together */
     bool has_allocations;
 
-    GHashTable *creators;               /* an id table of call numbers */
-    GHashTable *memories;               /* id to cltape_memory */
-    GHashTable *tickets;                /* to the first call with it */
-    GHashTable *builders;               /* the position of a BUILD record to its call */
-    GHashTable *out_of_order;           /* queues */
-    uint64_t free_ticket, free_address; /* these and all above are not used */
+    struct cltape_memory_table *memory;
+    GHashTable *creators;     /* an id table of call numbers */
+    GHashTable *tickets;      /* a ticket to the first call that has it */
+    GHashTable *builders;     /* the position of a BUILD record to its call */
+    GHashTable *out_of_order; /* the queues that took a command while they were out of order */
+    uint64_t free_ticket, free_address; /* the trace uses neither these nor any above */
 } cltape_graph;
 
+/* Returns NULL, with the error set, if the trace cannot be read. */
 struct cltape_graph *cltape_graph_create(const char *trace, uint64_t horizon,
                                          struct cltape_error *error);
 void cltape_graph_destroy(struct cltape_graph *graph);
@@ -49,13 +46,7 @@ static inline struct cltape_node *cltape_graph_node(const struct cltape_graph *g
     return &g_array_index(graph->nodes, struct cltape_node, call);
 }
 
-/* NULL if the trace does not describe it. */
-const struct cltape_memory *cltape_graph_memory(const struct cltape_graph *graph, cltape_id object);
-
-/* The object that owns its bytes. */
-cltape_id cltape_graph_storage(const struct cltape_graph *graph, cltape_id object);
-
-/* For tables with numbers on both sides; 0 if there is none. */
+/* These use a hash table that has numbers on both sides. A missing key gives 0. */
 static inline uint64_t cltape_number_for(GHashTable *table, uint64_t key)
 {
     return (uintptr_t)g_hash_table_lookup(table, cltape_pointer(key));

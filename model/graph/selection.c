@@ -37,7 +37,7 @@ void cltape_selection_prune(const struct cltape_graph *graph, bool *calls)
 /* A kernel may follow a pointer from any allocation to any other, so they all count as one. */
 static void *storage_key(const struct cltape_graph *graph, const struct cltape_access *access)
 {
-    cltape_id storage = cltape_graph_storage(graph, access->object);
+    cltape_id storage = cltape_memory_table_storage(graph->memory, access->object);
     return cltape_pointer(cltape_id_type(storage) == CLTAPE_ALLOCATION ? CLTAPE_ALLOCATION
                                                                        : storage);
 }

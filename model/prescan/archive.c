@@ -97,7 +97,6 @@ void cltape_prescan_archive(struct cltape_archive *archive, void *member)
     cltape_archive_table(archive, &prescan->anchors, archive_numbers);
     if (!cltape_archive_is_reading(archive))
         return;
-    prescan->lifetimes.references = prescan->needs.devices = prescan->needs.kernels = NULL;
     prescan->needs.greatest = prescan->usage.pending_reads = NULL;
     prescan->usage.destinations = (struct cltape_ranges){0};
     prescan->program_table.texts = NULL;

@@ -1,10 +1,7 @@
 #include "model/prescan/lifetimes.h"
 
-#include "model/calls/objects.h"
-
 void cltape_lifetimes_init(struct cltape_lifetimes *lifetimes)
 {
-    lifetimes->references = g_hash_table_new(NULL, NULL);
     lifetimes->last_uses = g_hash_table_new(NULL, NULL);
     lifetimes->second_outputs = g_hash_table_new(NULL, NULL);
     lifetimes->late_uses = g_array_new(false, false, sizeof(struct cltape_late_use));
@@ -12,86 +9,64 @@ void cltape_lifetimes_init(struct cltape_lifetimes *lifetimes)
 
 void cltape_lifetimes_release(struct cltape_lifetimes *lifetimes)
 {
-    g_hash_table_unref(lifetimes->references);
     g_hash_table_unref(lifetimes->last_uses);
     g_hash_table_unref(lifetimes->second_outputs);
     g_array_unref(lifetimes->late_uses);
 }
 
-/* `value` is a handle, or a list that may have some. */
-static void count(struct cltape_lifetimes *lifetimes, const struct cltape_value *value, int change)
+/* Notes the handles in a value to which the program has no reference. `call` is the one whose
+ * release is not yet counted, or 0. Once an object has been revived, its count cannot be trusted:
+ * the retain may only have made up for a release too many. */
+static void use(struct cltape_lifetimes *lifetimes, const struct cltape_state *state,
+                const struct cltape_value *value, uint64_t call)
 {
     for (size_t i = 0; i < cltape_value_length(value); i++)
-        count(lifetimes, &value->items[i], change);
-    void *key = cltape_pointer(cltape_value_id(value));
-    if (!key)
-        return;
-    intptr_t references = (intptr_t)g_hash_table_lookup(lifetimes->references, key) + change;
-    if (references)
-        g_hash_table_insert(lifetimes->references, key, (void *)references);
-    else
-        g_hash_table_remove(lifetimes->references, key);
+        if (value->items[i].type >= CLTAPE_VALUE_HANDLE)
+            use(lifetimes, state, &value->items[i], call);
+    cltape_id id = cltape_value_id(value);
+    const struct cltape_recorded_object *object =
+        cltape_held_object(&state->objects, cltape_id_type(id), id);
+    bool is_held =
+        object && !object->is_revived && (object->references || object->released_by == call);
+    if (id && !is_held)
+        g_hash_table_insert(lifetimes->last_uses, cltape_pointer(id),
+                            cltape_pointer(state->position));
 }
 
-static void use(struct cltape_lifetimes *lifetimes, const struct cltape_value *value,
-                uint64_t position)
+static void see_call(struct cltape_lifetimes *lifetimes, const struct cltape_state *state,
+                     const struct cltape_call *call)
 {
-    for (size_t i = 0; i < cltape_value_length(value); i++)
-        use(lifetimes, &value->items[i], position);
-    void *key = cltape_pointer(cltape_value_id(value));
-    if (key && (intptr_t)g_hash_table_lookup(lifetimes->references, key) <= 0)
-        g_hash_table_insert(lifetimes->last_uses, key, cltape_pointer(position));
+    for (size_t i = 0; call->status == CL_SUCCESS && i < call->function->parameter_count; i++)
+        if ((call->args[i].type == CLTAPE_VALUE_HANDLE ||
+             call->args[i].type == CLTAPE_VALUE_LIST) &&
+            !cltape_parameter_is_output(&call->function->parameters[i]))
+            use(lifetimes, state, &call->args[i], call->number);
 }
 
-static void observe_call(struct cltape_lifetimes *lifetimes, const struct cltape_call *call,
-                         uint64_t position)
-{
-    const struct cltape_function *function = call->function;
-    for (size_t i = 0; i < function->parameter_count; i++) {
-        if (!cltape_parameter_is_output(&function->parameters[i])) {
-            if (call->status == CL_SUCCESS && call->args[i].type >= CLTAPE_VALUE_HANDLE)
-                use(lifetimes, &call->args[i], position);
-        } else if (cltape_function_creates(function)) {
-            count(lifetimes, &call->args[i], 1);
-        }
-    }
-    count(lifetimes, &call->result, 1);
-    if (call->status == CL_SUCCESS && function->operation == CLTAPE_OP_RETAIN)
-        count(lifetimes, &call->args[0], 1);
-    if (call->status == CL_SUCCESS && function->operation == CLTAPE_OP_RELEASE)
-        count(lifetimes, &call->args[0], -1);
-}
-
-static void observe_output(struct cltape_lifetimes *lifetimes, const struct cltape_record *record,
-                           uint64_t position)
+static void see_output(struct cltape_lifetimes *lifetimes, const struct cltape_state *state,
+                       const struct cltape_record *record)
 {
     uint64_t flags = CLTAPE_FIELD(record, CONTENT_FLAGS)->number;
     if (flags & CLTAPE_CONTENT_MAPPED)
-        use(lifetimes, CLTAPE_FIELD(record, CONTENT_OBJECT), position);
+        use(lifetimes, state, CLTAPE_FIELD(record, CONTENT_OBJECT), 0);
     if (flags & CLTAPE_CONTENT_SETTLES)
         g_hash_table_insert(lifetimes->second_outputs,
                             cltape_pointer(CLTAPE_FIELD(record, CONTENT_TICKET)->number),
                             cltape_pointer(flags));
 }
 
-void cltape_lifetimes_observe(struct cltape_lifetimes *lifetimes,
-                              const struct cltape_record *record, uint64_t position)
+/* Only an event's callback counts as a use. Those of other objects announce their end, which must
+ * not be put off. */
+void cltape_lifetimes_follow(struct cltape_lifetimes *lifetimes, const struct cltape_state *state,
+                             const struct cltape_record *record)
 {
-    switch (record->type) {
-    case CLTAPE_RECORD_LEAVE:
-        observe_call(lifetimes, record->call, position);
-        break;
-    case CLTAPE_RECORD_CALLBACK:
-        /* The callbacks of other objects announce their end, which must not be put off. */
-        if (cltape_id_type(cltape_value_id(CLTAPE_FIELD(record, CALLBACK_OBJECT))) == CLTAPE_EVENT)
-            use(lifetimes, CLTAPE_FIELD(record, CALLBACK_OBJECT), position);
-        break;
-    case CLTAPE_RECORD_OUTPUT:
-        observe_output(lifetimes, record, position);
-        break;
-    default:
-        break;
-    }
+    if (record->type == CLTAPE_RECORD_LEAVE)
+        see_call(lifetimes, state, record->call);
+    else if (record->type == CLTAPE_RECORD_OUTPUT)
+        see_output(lifetimes, state, record);
+    else if (record->type == CLTAPE_RECORD_CALLBACK &&
+             cltape_id_type(CLTAPE_FIELD(record, CALLBACK_OBJECT)->number) == CLTAPE_EVENT)
+        use(lifetimes, state, CLTAPE_FIELD(record, CALLBACK_OBJECT), 0);
 }
 
 static int compare_positions(const void *first, const void *second)

@@ -1,9 +1,7 @@
 /* What a trace's calls needed of their devices. Calls that failed needed nothing. */
 #pragma once
 
-#include "format/call/record.h"
-
-#include <glib.h>
+#include "model/state/state.h"
 
 enum cltape_need_kind {
     CLTAPE_NEED_FUNCTION,     /* `detail` is its id */
@@ -36,19 +34,17 @@ struct cltape_need {
     const char *name; /* interned: the kernel that is launched; or NULL */
     cltape_id device; /* a root device, or 0 if the call named none */
 
-    /* The same need comes again each time that its amount sets a record. */
+    /* A need is listed again whenever a call asks for a greater amount than all before it. */
     uint64_t amount, earlier_amount;
     uint64_t call;
     const struct cltape_function *function;
 };
 
 struct cltape_needs {
-    GPtrArray *list; /* in the order of the calls */
-    bool uses_function[CLTAPE_FUNCTION_COUNT];
+    GPtrArray *list;                           /* of cltape_need, in the order of the calls */
+    bool uses_function[CLTAPE_FUNCTION_COUNT]; /* only for those after OpenCL 1.0 */
 
     GHashTable *greatest; /* the last of each need */
-    GHashTable *devices;  /* the id of an object to that of its root device */
-    GHashTable *kernels;  /* id to name */
 };
 
 struct cltape_format_need {
@@ -57,7 +53,7 @@ struct cltape_format_need {
 
 void cltape_needs_init(struct cltape_needs *needs);
 void cltape_needs_release(struct cltape_needs *needs);
-void cltape_needs_observe(struct cltape_needs *needs, const struct cltape_record *record);
 
-/* A device's root; a context's or other object's first root device; or 0. */
-cltape_id cltape_needs_device_of(const struct cltape_needs *needs, cltape_id object);
+/* Takes every record, after the state has. */
+void cltape_needs_follow(struct cltape_needs *needs, const struct cltape_state *state,
+                         const struct cltape_record *record);

@@ -1,21 +1,17 @@
 #include "model/prescan/prescan.h"
 
-#include "common/id_table.h"
 #include "format/call/driver_build.h"
 #include "format/call/info.h"
-#include "model/calls/memory.h"
+#include "model/state/walk.h"
 
 enum {
     MOST_GAPS = 16
 };
 
 /* What is needed only during the pass. */
-struct pass {
+struct scan {
     struct cltape_prescan *prescan;
-    GHashTable *platforms; /* id to info */
-    GHashTable *sizes;     /* an id table: of mem objects and allocations */
-    GHashTable *images;    /* an id table of cltape_memory, which all images of one shape share */
-    GHashTable *shapes;    /* those, as GBytes */
+    const struct cltape_state *state;
     GChecksum *includes;
     struct cltape_value settings; /* of the recorded process */
 };
@@ -25,20 +21,20 @@ static void *lookup(GHashTable *table, uint64_t key)
     return g_hash_table_lookup(table, cltape_pointer(key));
 }
 
-static void use_device(struct pass *pass, const struct cltape_value *handle)
+static void use_device(struct scan *scan, const struct cltape_value *handle)
 {
-    cltape_id root = cltape_needs_device_of(&pass->prescan->needs, cltape_value_id(handle));
-    for (guint i = 0; i < pass->prescan->devices->len; i++) {
+    const struct cltape_recorded_object *used = CLTAPE_FIND(scan->state, DEVICE, handle->number);
+    for (guint i = 0; used && i < scan->prescan->devices->len; i++) {
         struct cltape_recorded_device *device =
-            &g_array_index(pass->prescan->devices, struct cltape_recorded_device, i);
-        device->is_used |= device->id == root;
+            &g_array_index(scan->prescan->devices, struct cltape_recorded_device, i);
+        device->is_used |= device->id == used->root_device;
     }
 }
 
-static void use_devices(struct pass *pass, const struct cltape_value *handles)
+static void use_devices(struct scan *scan, const struct cltape_value *handles)
 {
     for (size_t i = 0; i < cltape_value_length(handles); i++)
-        use_device(pass, &handles->items[i]);
+        use_device(scan, &handles->items[i]);
 }
 
 struct cltape_value cltape_info_add_settings(struct cltape_arena *arena,
@@ -56,29 +52,25 @@ struct cltape_value cltape_info_add_settings(struct cltape_arena *arena,
                            cltape_bytes(texts->str, texts->len));
 }
 
-static void see_platform(struct pass *pass, const struct cltape_record *record)
-{
-    struct cltape_value info =
-        cltape_value_copy(&pass->prescan->arena, CLTAPE_FIELD(record, PLATFORM_INFO));
-    info = cltape_info_add_settings(&pass->prescan->arena, &info, &pass->settings);
-    g_hash_table_insert(pass->platforms, cltape_pointer(CLTAPE_FIELD(record, PLATFORM_ID)->number),
-                        g_memdup2(&info, sizeof info));
-}
-
-static void see_device(struct pass *pass, const struct cltape_record *record)
+static void see_device(struct scan *scan, const struct cltape_record *record)
 {
     if (cltape_value_id(CLTAPE_FIELD(record, DEVICE_PARENT)))
         return;
     struct cltape_recorded_device device = {
         .id = cltape_value_id(CLTAPE_FIELD(record, DEVICE_ID)),
         .platform = cltape_value_id(CLTAPE_FIELD(record, DEVICE_PLATFORM)),
-        .info = cltape_value_copy(&pass->prescan->arena, CLTAPE_FIELD(record, DEVICE_INFO)),
+        .info = cltape_value_copy(&scan->prescan->arena, CLTAPE_FIELD(record, DEVICE_INFO)),
     };
-    const struct cltape_value *platform_info = lookup(pass->platforms, device.platform);
-    device.platform_info = platform_info ? *platform_info : cltape_null;
+    const struct cltape_recorded_object *platform =
+        CLTAPE_FIND(scan->state, PLATFORM, device.platform);
+    if (platform) {
+        struct cltape_value info = cltape_value_copy(&scan->prescan->arena, &platform->info);
+        device.platform_info =
+            cltape_info_add_settings(&scan->prescan->arena, &info, &scan->settings);
+    }
     device.reference_info = device.info;
     device.reference_platform_info = device.platform_info;
-    g_array_append_val(pass->prescan->devices, device);
+    g_array_append_val(scan->prescan->devices, device);
 }
 
 static void see_blessing(struct cltape_blessing *blessing, const struct cltape_record *record)
@@ -94,9 +86,9 @@ static void see_blessing(struct cltape_blessing *blessing, const struct cltape_r
         blessing->printed = g_bytes_new(printed->bytes, printed->count);
 }
 
-static void see_reference(struct pass *pass, const struct cltape_record *record)
+static void see_reference(struct scan *scan, const struct cltape_record *record)
 {
-    struct cltape_prescan *prescan = pass->prescan;
+    struct cltape_prescan *prescan = scan->prescan;
     see_blessing(&prescan->blessing, record);
     for (guint i = 0; i < prescan->devices->len; i++) {
         struct cltape_recorded_device *device =
@@ -110,26 +102,9 @@ static void see_reference(struct pass *pass, const struct cltape_record *record)
     }
 }
 
-static void see_context(struct pass *pass, const struct cltape_record *record)
+static void see_context(struct scan *scan, const struct cltape_record *record)
 {
-    use_devices(pass, CLTAPE_FIELD(record, CONTEXT_DEVICES));
-}
-
-/* A program may make millions, so little is kept of each. */
-static void see_memory(struct pass *pass, const struct cltape_record *record)
-{
-    struct cltape_memory memory = cltape_record_memory(record);
-    cltape_id id = memory.id;
-    if (!memory.element_size) {
-        cltape_id_table_set(pass->sizes, id, memory.size);
-        return;
-    }
-    memory.id = memory.address = memory.parent = 0;
-    g_autoptr(GBytes) shape = g_bytes_new(&memory, sizeof memory);
-    if (!g_hash_table_contains(pass->shapes, shape))
-        g_hash_table_add(pass->shapes, g_bytes_ref(shape));
-    const void *shared = g_bytes_get_data(g_hash_table_lookup(pass->shapes, shape), NULL);
-    cltape_id_table_set(pass->images, id, (uintptr_t)shared);
+    use_devices(scan, CLTAPE_FIELD(record, CONTEXT_DEVICES));
 }
 
 static void add_anchors(struct cltape_prescan *prescan, const struct cltape_value *program,
@@ -152,21 +127,21 @@ static void hash_text(GChecksum *hash, const struct cltape_value *text)
         g_checksum_update(hash, text->bytes, (gssize)text->count + 1);
 }
 
-static void see_includes(struct pass *pass, const struct cltape_record *record)
+static void see_includes(struct scan *scan, const struct cltape_record *record)
 {
-    add_anchors(pass->prescan, CLTAPE_FIELD(record, INCLUDES_PROGRAM),
+    add_anchors(scan->prescan, CLTAPE_FIELD(record, INCLUDES_PROGRAM),
                 CLTAPE_FIELD(record, INCLUDES_SOURCE_ANCHORS));
     const struct cltape_value *headers = CLTAPE_FIELD(record, INCLUDES_HEADERS);
     for (size_t i = 0; i < cltape_value_length(headers); i++)
-        add_anchors(pass->prescan, cltape_value_item(&headers->items[i], CLTAPE_HEADER_PROGRAM),
+        add_anchors(scan->prescan, cltape_value_item(&headers->items[i], CLTAPE_HEADER_PROGRAM),
                     cltape_value_item(&headers->items[i], CLTAPE_HEADER_ANCHORS));
 
-    if (!pass->includes)
-        pass->includes = g_checksum_new(G_CHECKSUM_SHA1);
+    if (!scan->includes)
+        scan->includes = g_checksum_new(G_CHECKSUM_SHA1);
     const struct cltape_value *files = CLTAPE_FIELD(record, INCLUDES_FILES);
     for (size_t i = 0; i < cltape_value_length(files); i++) {
-        hash_text(pass->includes, cltape_value_item(&files->items[i], CLTAPE_FILE_PATH));
-        hash_text(pass->includes, cltape_value_item(&files->items[i], CLTAPE_FILE_TEXT));
+        hash_text(scan->includes, cltape_value_item(&files->items[i], CLTAPE_FILE_PATH));
+        hash_text(scan->includes, cltape_value_item(&files->items[i], CLTAPE_FILE_TEXT));
     }
 }
 
@@ -178,55 +153,52 @@ static void add_host_range(struct cltape_prescan *prescan, uint64_t begin, uint6
                            (end + page - 1) / page * page, prescan);
 }
 
-static void see_contents(struct pass *pass, const struct cltape_record *record)
+static void see_contents(struct scan *scan, const struct cltape_record *record)
 {
     uint64_t flags = CLTAPE_FIELD(record, CONTENT_FLAGS)->number;
     struct cltape_layout layout = cltape_record_layout(record);
     if (!(flags & (CLTAPE_CONTENT_MAPPED | CLTAPE_CONTENT_FOREIGN)) &&
         cltape_layout_is_valid(&layout))
-        add_host_range(pass->prescan, layout.start, cltape_layout_end(&layout));
+        add_host_range(scan->prescan, layout.start, cltape_layout_end(&layout));
 }
 
-static void add_reach(struct pass *pass, const struct cltape_call *call, uint64_t address)
+static void add_argument_range(struct scan *scan, const struct cltape_call *call, uint64_t address)
 {
-    cltape_id id = CLTAPE_ARG_ID(call, memobj);
-    struct cltape_memory buffer = {.type = CL_MEM_OBJECT_BUFFER,
-                                   .size = cltape_id_table_get(pass->sizes, id)};
-    const struct cltape_memory *memory =
-        buffer.size ? &buffer : cltape_pointer(cltape_id_table_get(pass->images, id));
+    struct cltape_memory memory =
+        cltape_memory_description(&scan->state->objects, CLTAPE_ARG_ID(call, memobj));
     struct cltape_layout layout;
-    if (!cltape_address_reach(call, memory, address, &layout))
+    if (!cltape_address_reach(call, memory.id ? &memory : NULL, address, &layout))
         return;
     /* The driver may touch the padding after a new image's last row and slice as well. */
     uint64_t end = cltape_layout_end(&layout);
     if (call->function->operation == CLTAPE_OP_CREATE_MEM)
         end = MAX(end, layout.start +
                            MAX(layout.rows * layout.row_pitch, layout.slices * layout.slice_pitch));
-    add_host_range(pass->prescan, layout.start, end);
+    add_host_range(scan->prescan, layout.start, end);
 }
 
-static void see_leave(struct pass *pass, const struct cltape_record *record)
+static void see_leave(struct scan *scan, const struct cltape_record *record)
 {
     const struct cltape_call *call = record->call;
-    pass->prescan->calls++;
-    pass->prescan->exhausts_memory |= call->status == CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    scan->prescan->calls++;
+    scan->prescan->exhausts_memory |= call->status == CL_MEM_OBJECT_ALLOCATION_FAILURE;
     if (!cltape_call_succeeded(call)) {
         struct cltape_recorded_result recorded_result = {call->returned, call->status};
-        g_hash_table_insert(pass->prescan->recorded_results, cltape_pointer(call->number),
+        g_hash_table_insert(scan->prescan->recorded_results, cltape_pointer(call->number),
                             g_memdup2(&recorded_result, sizeof recorded_result));
     }
     if (call->status != CL_SUCCESS && call->status != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
         return;
     if (call->function->operation == CLTAPE_OP_CREATE_CONTEXT)
-        use_devices(pass, CLTAPE_ARG(call, devices));
+        use_devices(scan, CLTAPE_ARG(call, devices));
     if (call->function->operation == CLTAPE_OP_CREATE_SUB_DEVICES)
-        use_device(pass, CLTAPE_ARG(call, in_device));
+        use_device(scan, CLTAPE_ARG(call, in_device));
     for (size_t i = 0; i < call->function->parameter_count; i++)
         if (call->args[i].type == CLTAPE_VALUE_ADDRESS)
-            add_reach(pass, call, call->args[i].number);
+            add_argument_range(scan, call, call->args[i].number);
 }
 
-static void gather(GString **texts, const struct cltape_value *text, char separator)
+static void append_text(GString **texts, const struct cltape_value *text, char separator)
 {
     if (text->type != CLTAPE_VALUE_BYTES)
         return;
@@ -234,95 +206,82 @@ static void gather(GString **texts, const struct cltape_value *text, char separa
     g_string_append_c(g_string_append(*texts, text->text), separator);
 }
 
-static void see_note(struct pass *pass, const struct cltape_record *record)
+static void see_note(struct scan *scan, const struct cltape_record *record)
 {
     const char *text = cltape_value_text(CLTAPE_FIELD(record, NOTE_TEXT));
-    GPtrArray *gaps = pass->prescan->gaps;
+    GPtrArray *gaps = scan->prescan->gaps;
     if (CLTAPE_FIELD(record, NOTE_KIND)->number == CLTAPE_NOTE_GAP && gaps->len < MOST_GAPS &&
         !g_ptr_array_find_with_equal_func(gaps, text, g_str_equal, NULL))
         g_ptr_array_add(gaps, g_strdup(text));
     if (CLTAPE_FIELD(record, NOTE_KIND)->number == CLTAPE_NOTE_CHANGE) {
-        gather(&pass->prescan->changes.options, CLTAPE_FIELD(record, NOTE_OPTIONS), ' ');
-        gather(&pass->prescan->changes.rules, CLTAPE_FIELD(record, NOTE_RULE), '\n');
-        gather(&pass->prescan->changes.edits, CLTAPE_FIELD(record, NOTE_EDITS), ' ');
+        append_text(&scan->prescan->changes.options, CLTAPE_FIELD(record, NOTE_OPTIONS), ' ');
+        append_text(&scan->prescan->changes.rules, CLTAPE_FIELD(record, NOTE_RULE), '\n');
+        append_text(&scan->prescan->changes.edits, CLTAPE_FIELD(record, NOTE_EDITS), ' ');
     }
 }
 
-static void see_process(struct pass *pass, const struct cltape_record *record)
+static void see_process(struct scan *scan, const struct cltape_record *record)
 {
-    g_strlcpy(pass->prescan->system, cltape_value_text(CLTAPE_FIELD(record, PROCESS_SYSTEM)),
-              sizeof pass->prescan->system);
-    pass->settings =
-        cltape_value_copy(&pass->prescan->arena, CLTAPE_FIELD(record, PROCESS_SETTINGS));
+    g_strlcpy(scan->prescan->system, cltape_value_text(CLTAPE_FIELD(record, PROCESS_SYSTEM)),
+              sizeof scan->prescan->system);
+    scan->settings =
+        cltape_value_copy(&scan->prescan->arena, CLTAPE_FIELD(record, PROCESS_SETTINGS));
 }
 
-static void see_end(struct pass *pass, const struct cltape_record *record)
+static void see_end(struct scan *scan, const struct cltape_record *record)
 {
-    pass->prescan->was_killed = CLTAPE_FIELD(record, END_HOW)->number >= CLTAPE_ENDED_SIGNAL;
+    scan->prescan->was_killed = CLTAPE_FIELD(record, END_HOW)->number >= CLTAPE_ENDED_SIGNAL;
 }
 
-static void (*const observers[CLTAPE_RECORD_TYPE_COUNT])(struct pass *,
-                                                         const struct cltape_record *) = {
+static void (*const handlers[CLTAPE_RECORD_TYPE_COUNT])(struct scan *,
+                                                        const struct cltape_record *) = {
     [CLTAPE_RECORD_LEAVE] = see_leave,         [CLTAPE_RECORD_PROCESS] = see_process,
-    [CLTAPE_RECORD_PLATFORM] = see_platform,   [CLTAPE_RECORD_DEVICE] = see_device,
-    [CLTAPE_RECORD_CONTEXT] = see_context,     [CLTAPE_RECORD_MEMORY] = see_memory,
+    [CLTAPE_RECORD_DEVICE] = see_device,       [CLTAPE_RECORD_CONTEXT] = see_context,
     [CLTAPE_RECORD_INCLUDES] = see_includes,   [CLTAPE_RECORD_INPUT] = see_contents,
     [CLTAPE_RECORD_OUTPUT] = see_contents,     [CLTAPE_RECORD_CONTESTED] = see_contents,
     [CLTAPE_RECORD_NOTE] = see_note,           [CLTAPE_RECORD_END] = see_end,
     [CLTAPE_RECORD_REFERENCE] = see_reference,
 };
 
-static bool read_records(struct cltape_prescan *prescan, struct cltape_reader *reader,
+static void read_records(struct cltape_prescan *prescan, struct cltape_walk *walk,
                          struct cltape_error *error)
 {
-    g_autoptr(GHashTable) platforms = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GHashTable) sizes = cltape_id_table_new();
-    g_autoptr(GHashTable) images = cltape_id_table_new();
-    g_autoptr(GHashTable) shapes =
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    struct pass pass = {prescan, platforms, sizes, images, shapes, NULL, cltape_null};
-
-    struct cltape_record record;
-    enum cltape_read_result result;
-    uint64_t position = 0;
-    while ((result = cltape_reader_next(reader, &record, error)) == CLTAPE_READ_RECORD) {
-        cltape_lifetimes_observe(&prescan->lifetimes, &record, ++position);
-        cltape_program_table_observe(&prescan->program_table, &record);
-        cltape_needs_observe(&prescan->needs, &record);
-        cltape_usage_observe(&prescan->usage, &record);
-        prescan->duration_ns = record.time_ns;
-        if (observers[record.type])
-            observers[record.type](&pass, &record);
+    struct scan scan = {prescan, &walk->state, NULL, cltape_null};
+    const struct cltape_record *record = &walk->record;
+    while (cltape_walk_next(walk, error)) {
+        cltape_lifetimes_follow(&prescan->lifetimes, &walk->state, record);
+        cltape_needs_follow(&prescan->needs, &walk->state, record);
+        cltape_usage_follow(&prescan->usage, record);
+        prescan->duration_ns = record->time_ns;
+        if (handlers[record->type])
+            handlers[record->type](&scan, record);
     }
     cltape_lifetimes_finish(&prescan->lifetimes);
-    if (pass.includes)
-        prescan->includes_hash = g_strdup(g_checksum_get_string(pass.includes));
-    g_checksum_free(pass.includes);
-    return result == CLTAPE_READ_DONE;
+    if (scan.includes)
+        prescan->includes_hash = g_strdup(g_checksum_get_string(scan.includes));
+    g_checksum_free(scan.includes);
+    prescan->facts = *cltape_reader_facts(walk->reader);
+    prescan->program_table = walk->state.program_table;
+    walk->state.program_table = (struct cltape_program_table){0};
 }
 
 struct cltape_prescan *cltape_prescan_create(const char *trace, struct cltape_error *error)
 {
-    struct cltape_reader *reader = cltape_reader_open(trace, error);
-    if (!reader)
+    /* A program may still read a mem object after its last release. */
+    g_autoptr(cltape_walk) walk =
+        cltape_walk_open(trace, CLTAPE_TRACK_PROGRAMS | CLTAPE_TRACK_RELEASED_MEMORY, error);
+    if (!walk)
         return NULL;
-    struct cltape_prescan *prescan = g_new0(struct cltape_prescan, 1);
+    g_autoptr(cltape_prescan) prescan = g_new0(struct cltape_prescan, 1);
     prescan->path = g_strdup(trace);
     prescan->devices = g_array_new(false, false, sizeof(struct cltape_recorded_device));
     prescan->gaps = g_ptr_array_new_with_free_func(g_free);
     prescan->recorded_results = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     prescan->anchors = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     cltape_lifetimes_init(&prescan->lifetimes);
-    cltape_program_table_init(&prescan->program_table);
     cltape_needs_init(&prescan->needs);
-
-    bool is_sound = cltape_reader_verify(reader, error) && read_records(prescan, reader, error);
-    prescan->facts = *cltape_reader_facts(reader);
-    cltape_reader_close(reader);
-    if (is_sound)
-        return prescan;
-    cltape_prescan_destroy(prescan);
-    return NULL;
+    read_records(prescan, walk, error);
+    return walk->failed ? NULL : g_steal_pointer(&prescan);
 }
 
 void cltape_prescan_destroy(struct cltape_prescan *prescan)

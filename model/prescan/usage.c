@@ -101,7 +101,7 @@ static void see_kernel(struct cltape_usage *usage, const struct cltape_value *pa
         usage->uses[CLTAPE_USE_STRUCT_ARGUMENTS] |= is_struct(&parameters->items[i]);
 }
 
-void cltape_usage_observe(struct cltape_usage *usage, const struct cltape_record *record)
+void cltape_usage_follow(struct cltape_usage *usage, const struct cltape_record *record)
 {
     switch (record->type) {
     case CLTAPE_RECORD_ENTER:
@@ -145,7 +145,7 @@ void cltape_usage_read(struct cltape_usage *usage, const char *trace, bool needs
     if (reader && !needs_all_blocks)
         cltape_reader_skim(reader, UINT64_MAX);
     while (reader && cltape_reader_next(reader, &record, &error) == CLTAPE_READ_RECORD)
-        cltape_usage_observe(usage, &record);
+        cltape_usage_follow(usage, &record);
     if (reader)
         cltape_reader_close(reader);
 }

@@ -17,7 +17,7 @@ struct cltape_usage {
     GHashTable *pending_reads;         /* a ticket to its range among those */
 };
 
-void cltape_usage_observe(struct cltape_usage *usage, const struct cltape_record *record);
+void cltape_usage_follow(struct cltape_usage *usage, const struct cltape_record *record);
 
 /* Whether the alternatives of a `uses` line ask about something that skimming may miss. */
 bool cltape_usage_needs_all_blocks(char *const *alternatives);

@@ -104,11 +104,8 @@ bool cltape_code_may_see_groups(struct cltape_recorded_program *program)
 
 const char *cltape_code_parameters(struct cltape_recorded_program *program, const char *kernel)
 {
-    if (program && !program->declarations) {
-        const char *text = code_of(program);
-        g_autoptr(GBytes) code = g_bytes_new_static(text, strlen(text));
-        program->declarations = cltape_source_find_parameters(code);
-    }
+    if (program && !program->declarations)
+        program->declarations = cltape_source_find_parameters(code_of(program));
     const char *list = program ? g_hash_table_lookup(program->declarations, kernel) : NULL;
     return list && *list ? list : NULL;
 }

@@ -18,43 +18,43 @@ static void destroy_program(void *data)
     g_free(program);
 }
 
-void cltape_program_table_init(struct cltape_program_table *program_table)
+void cltape_program_table_init(struct cltape_program_table *table)
 {
-    program_table->programs = g_hash_table_new_full(NULL, NULL, NULL, destroy_program);
-    program_table->texts = g_string_chunk_new(1 << 16);
-    program_table->kernels = g_ptr_array_new();
-    g_ptr_array_add(program_table->kernels, NULL);
+    table->programs = g_hash_table_new_full(NULL, NULL, NULL, destroy_program);
+    table->texts = g_string_chunk_new(1 << 16);
+    table->kernels = g_ptr_array_new();
+    g_ptr_array_add(table->kernels, NULL);
 }
 
-void cltape_program_table_release(struct cltape_program_table *program_table)
+void cltape_program_table_release(struct cltape_program_table *table)
 {
-    g_hash_table_unref(program_table->programs);
-    g_string_chunk_free(program_table->texts);
-    g_ptr_array_unref(program_table->kernels);
+    g_clear_pointer(&table->programs, g_hash_table_unref);
+    g_clear_pointer(&table->texts, g_string_chunk_free);
+    g_clear_pointer(&table->kernels, g_ptr_array_unref);
 }
 
-struct cltape_recorded_program *
-cltape_program_table_find(const struct cltape_program_table *program_table, cltape_id id)
+struct cltape_recorded_program *cltape_program_table_find(const struct cltape_program_table *table,
+                                                          cltape_id id)
 {
     return cltape_id_type(id) == CLTAPE_PROGRAM
-               ? g_hash_table_lookup(program_table->programs, cltape_pointer(id))
+               ? g_hash_table_lookup(table->programs, cltape_pointer(id))
                : NULL;
 }
 
 struct cltape_recorded_program *
-cltape_program_table_subject(const struct cltape_program_table *program_table,
+cltape_program_table_subject(const struct cltape_program_table *table,
                              const struct cltape_call *call)
 {
-    return cltape_program_table_find(program_table, CLTAPE_HAS(call->function, program)
-                                                        ? CLTAPE_ARG_ID(call, program)
-                                                        : cltape_value_id(&call->result));
+    return cltape_program_table_find(table, CLTAPE_HAS(call->function, program)
+                                                ? CLTAPE_ARG_ID(call, program)
+                                                : cltape_value_id(&call->result));
 }
 
-static struct cltape_recorded_program *declare(struct cltape_program_table *program_table,
+static struct cltape_recorded_program *declare(struct cltape_program_table *table,
                                                const struct cltape_value *handle)
 {
     cltape_id id = cltape_value_id(handle);
-    struct cltape_recorded_program *program = cltape_program_table_find(program_table, id);
+    struct cltape_recorded_program *program = cltape_program_table_find(table, id);
     if (program || cltape_id_type(id) != CLTAPE_PROGRAM)
         return program;
     program = g_new(struct cltape_recorded_program, 1);
@@ -66,7 +66,7 @@ static struct cltape_recorded_program *declare(struct cltape_program_table *prog
         .hashes = g_array_new(false, false, sizeof(uint64_t)),
     };
     g_ptr_array_add(program->kernels, NULL);
-    g_hash_table_insert(program_table->programs, cltape_pointer(id), program);
+    g_hash_table_insert(table->programs, cltape_pointer(id), program);
     return program;
 }
 
@@ -76,10 +76,10 @@ static void add_once(GPtrArray *array, void *item)
         g_ptr_array_add(array, item);
 }
 
-static void add_text(struct cltape_program_table *program_table,
-                     struct cltape_recorded_program *program, const char *text)
+static void add_text(struct cltape_program_table *table, struct cltape_recorded_program *program,
+                     const char *text)
 {
-    add_once(program->texts, g_string_chunk_insert_const(program_table->texts, text));
+    add_once(program->texts, g_string_chunk_insert_const(table->texts, text));
 }
 
 static void add_input(struct cltape_recorded_program *program,
@@ -93,14 +93,14 @@ static void add_input(struct cltape_recorded_program *program,
     }
 }
 
-static void add_inputs(struct cltape_program_table *program_table,
-                       struct cltape_recorded_program *program, const struct cltape_value *handles)
+static void add_inputs(struct cltape_program_table *table, struct cltape_recorded_program *program,
+                       const struct cltape_value *handles)
 {
     for (size_t i = 0; i < cltape_value_length(handles); i++)
-        add_input(program,
-                  cltape_program_table_find(program_table, cltape_value_id(&handles->items[i])));
+        add_input(program, cltape_program_table_find(table, cltape_value_id(&handles->items[i])));
 }
 
+/* Lists a kernel for its program, and for all the programs that went into that one. */
 static void add_kernel(struct cltape_recorded_program *first, const char *name, bool is_described)
 {
     g_autoptr(GPtrArray) due = g_ptr_array_new();
@@ -114,53 +114,48 @@ static void add_kernel(struct cltape_recorded_program *first, const char *name, 
     }
 }
 
-static void see_kernel(struct cltape_program_table *program_table,
-                       const struct cltape_record *record)
+static void see_kernel(struct cltape_program_table *table, const struct cltape_record *record)
 {
-    struct cltape_recorded_program *program =
-        declare(program_table, CLTAPE_FIELD(record, KERNEL_PROGRAM));
+    struct cltape_recorded_program *program = declare(table, CLTAPE_FIELD(record, KERNEL_PROGRAM));
     const struct cltape_value *parameters = CLTAPE_FIELD(record, KERNEL_PARAMETERS);
     const char *name = g_intern_string(cltape_value_text(CLTAPE_FIELD(record, KERNEL_NAME)));
-    if (!g_ptr_array_find(program_table->kernels, name, NULL))
-        g_ptr_array_insert(program_table->kernels, 0, (void *)name);
+    if (!g_ptr_array_find(table->kernels, name, NULL))
+        g_ptr_array_insert(table->kernels, 0, (void *)name);
     if (program)
         add_kernel(program, name, !parameters->count || cltape_value_length(parameters->items));
 }
 
-static void see_includes(struct cltape_program_table *program_table,
-                         const struct cltape_record *record)
+static void see_includes(struct cltape_program_table *table, const struct cltape_record *record)
 {
     struct cltape_recorded_program *program =
-        declare(program_table, CLTAPE_FIELD(record, INCLUDES_PROGRAM));
+        declare(table, CLTAPE_FIELD(record, INCLUDES_PROGRAM));
     const struct cltape_value *files = CLTAPE_FIELD(record, INCLUDES_FILES);
     for (size_t i = 0; program && i < files->count; i++)
-        add_text(program_table, program,
+        add_text(table, program,
                  cltape_value_text(cltape_value_item(&files->items[i], CLTAPE_FILE_TEXT)));
 }
 
-static void see_binary(struct cltape_program_table *program_table,
-                       const struct cltape_record *record)
+static void see_binary(struct cltape_program_table *table, const struct cltape_record *record)
 {
-    struct cltape_recorded_program *program =
-        declare(program_table, CLTAPE_FIELD(record, BINARY_PROGRAM));
-    struct cltape_recorded_program *origin = cltape_program_table_find(
-        program_table, cltape_value_id(CLTAPE_FIELD(record, BINARY_ORIGIN)));
+    struct cltape_recorded_program *program = declare(table, CLTAPE_FIELD(record, BINARY_PROGRAM));
+    struct cltape_recorded_program *origin =
+        cltape_program_table_find(table, cltape_value_id(CLTAPE_FIELD(record, BINARY_ORIGIN)));
     if (!program)
         return;
     add_input(program, origin);
     program->is_tied |= !origin;
+    if (origin && !program->binary_of)
+        program->binary_of = origin->id;
 }
 
-static void see_fetch(struct cltape_program_table *program_table,
-                      const struct cltape_record *record)
+static void see_fetch(struct cltape_program_table *table, const struct cltape_record *record)
 {
-    struct cltape_recorded_program *program =
-        declare(program_table, CLTAPE_FIELD(record, FETCHED_PROGRAM));
+    struct cltape_recorded_program *program = declare(table, CLTAPE_FIELD(record, FETCHED_PROGRAM));
     if (program)
         g_array_append_vals(program->hashes, &CLTAPE_FIELD(record, FETCHED_HASH)->number, 1);
 }
 
-static void see_creation(struct cltape_program_table *program_table,
+static void see_creation(struct cltape_program_table *table,
                          struct cltape_recorded_program *program, const struct cltape_call *call)
 {
     const struct cltape_value *strings = CLTAPE_ARG(call, strings);
@@ -173,7 +168,7 @@ static void see_creation(struct cltape_program_table *program_table,
     for (size_t i = 0; i < cltape_value_length(strings); i++)
         g_string_append(source, cltape_value_text(&strings->items[i]));
     if (strings->type)
-        add_text(program_table, program, source->str);
+        add_text(table, program, source->str);
     for (size_t i = 0; i < cltape_value_length(binaries); i++) {
         uint64_t hash = XXH3_128bits(binaries->items[i].bytes, binaries->items[i].count).low64;
         g_array_append_val(program->hashes, hash);
@@ -182,27 +177,26 @@ static void see_creation(struct cltape_program_table *program_table,
         program->il_version = CL_MAKE_VERSION((cl_uint)il->bytes[6], (cl_uint)il->bytes[5], 0);
 }
 
-static void see_call(struct cltape_program_table *program_table, const struct cltape_call *call)
+static void see_call(struct cltape_program_table *table, const struct cltape_call *call)
 {
     enum cltape_operation operation = call->function->operation;
     if (operation != CLTAPE_OP_CREATE_PROGRAM && operation != CLTAPE_OP_BUILD)
         return;
-    struct cltape_recorded_program *program =
-        declare(program_table,
-                CLTAPE_HAS(call->function, program) ? CLTAPE_ARG(call, program) : &call->result);
+    struct cltape_recorded_program *program = declare(
+        table, CLTAPE_HAS(call->function, program) ? CLTAPE_ARG(call, program) : &call->result);
     if (program && operation == CLTAPE_OP_CREATE_PROGRAM) {
-        see_creation(program_table, program, call);
+        see_creation(table, program, call);
     } else if (program && call->status == CL_SUCCESS) {
         program->builds++;
-        add_inputs(program_table, program, CLTAPE_ARG(call, input_headers));
-        add_inputs(program_table, program, CLTAPE_ARG(call, input_programs));
-        program->options = g_string_chunk_insert_const(
-            program_table->texts, cltape_value_text(CLTAPE_ARG(call, options)));
+        add_inputs(table, program, CLTAPE_ARG(call, input_headers));
+        add_inputs(table, program, CLTAPE_ARG(call, input_programs));
+        program->options =
+            g_string_chunk_insert_const(table->texts, cltape_value_text(CLTAPE_ARG(call, options)));
     }
 }
 
-void cltape_program_table_observe(struct cltape_program_table *program_table,
-                                  const struct cltape_record *record)
+void cltape_program_table_follow(struct cltape_program_table *table,
+                                 const struct cltape_record *record)
 {
     static void (*const observers[CLTAPE_RECORD_TYPE_COUNT])(struct cltape_program_table *,
                                                              const struct cltape_record *) = {
@@ -212,17 +206,17 @@ void cltape_program_table_observe(struct cltape_program_table *program_table,
         [CLTAPE_RECORD_FETCHED] = see_fetch,
     };
     if (record->type == CLTAPE_RECORD_LEAVE)
-        see_call(program_table, record->call);
+        see_call(table, record->call);
     else if (observers[record->type])
-        observers[record->type](program_table, record);
+        observers[record->type](table, record);
 }
 
-void cltape_program_table_adopt(struct cltape_program_table *program_table,
+void cltape_program_table_adopt(struct cltape_program_table *table,
                                 struct cltape_recorded_program *program,
                                 const struct cltape_recorded_program *origin)
 {
     for (guint i = 0; i < origin->texts->len; i++)
-        add_text(program_table, program, origin->texts->pdata[i]);
+        add_text(table, program, origin->texts->pdata[i]);
 }
 
 static int compare_ids(const void *first, const void *second)
@@ -231,11 +225,11 @@ static int compare_ids(const void *first, const void *second)
     return ((*a)->id > (*b)->id) - ((*a)->id < (*b)->id);
 }
 
-GPtrArray *cltape_program_table_list(const struct cltape_program_table *program_table)
+GPtrArray *cltape_program_table_list(const struct cltape_program_table *table)
 {
     GPtrArray *list = g_ptr_array_new();
     GHashTableIter programs;
-    g_hash_table_iter_init(&programs, program_table->programs);
+    g_hash_table_iter_init(&programs, table->programs);
     for (void *program; g_hash_table_iter_next(&programs, NULL, &program);)
         g_ptr_array_add(list, program);
     g_ptr_array_sort(list, compare_ids);

@@ -1,4 +1,5 @@
-/* A trace's programs: what each was made from, and which kernels came of it. */
+/* All of a trace's programs: what each was made from, and which kernels came of it. Programs stay
+ * in the table after their release, and equal texts are stored once. */
 #pragma once
 
 #include "format/call/record.h"
@@ -13,21 +14,23 @@ enum cltape_made_from {
     CLTAPE_BUILT_IN,
 };
 
+/* A pointer that is added here must be named in model/prescan/archive.c too. */
 struct cltape_recorded_program {
     cltape_id id;
     enum cltape_made_from made_from;
-    GPtrArray *inputs;   /* the programs that were linked into it, or that its binaries came from */
-    GPtrArray *texts;    /* its source first, then included files and those of its inputs */
+    cltape_id binary_of; /* the first program that one of its binaries was fetched from, or 0 */
+    GPtrArray *inputs;   /* its headers, the programs linked into it, or its binaries' programs */
+    GPtrArray *texts;    /* its source first, then included files and the texts of its inputs */
     GPtrArray *kernels;  /* interned names, also from programs that it is an input of; then NULL */
     GArray *hashes;      /* of the binaries that it was loaded from, or that were fetched from it */
-    const char *options; /* of its last build; NULL if none succeeded */
+    const char *options; /* of its last build that succeeded, or NULL */
     cl_version il_version;
-    bool is_tied;  /* to a binary whose source the trace lacks */
-    bool is_input; /* of another */
-    bool has_undescribed_kernels;
-    unsigned builds;
+    bool is_tied;                 /* to one driver, by a binary whose source the trace lacks */
+    bool is_input;                /* of another program */
+    bool has_undescribed_kernels; /* the recorded driver did not tell their parameters */
+    unsigned builds;              /* that succeeded */
 
-    /* Made when first needed, by code.c and shapes.c. */
+    /* code.c and types.c fill these when they first need them. */
     char *code;
     bool is_searched_for_printf, may_print;
     GHashTable *declarations, *shapes, *casts;
@@ -36,32 +39,42 @@ struct cltape_recorded_program {
 struct cltape_program_table {
     GHashTable *programs; /* by id */
     GStringChunk *texts;
-    GPtrArray *kernels; /* of them all: interned names, then NULL */
+    GPtrArray *kernels; /* the interned names of all programs' kernels, then NULL */
 };
 
-void cltape_program_table_init(struct cltape_program_table *program_table);
-void cltape_program_table_release(struct cltape_program_table *program_table);
-void cltape_program_table_observe(struct cltape_program_table *program_table,
-                                  const struct cltape_record *record);
+void cltape_program_table_init(struct cltape_program_table *table);
 
-/* NULL for an id that is no program of the trace's. */
-struct cltape_recorded_program *
-cltape_program_table_find(const struct cltape_program_table *program_table, cltape_id id);
+/* Accepts a zeroed table. */
+void cltape_program_table_release(struct cltape_program_table *table);
 
-/* The program that a call makes, or else the one that it is given; or NULL. */
+/* Takes every record, in order. */
+void cltape_program_table_follow(struct cltape_program_table *table,
+                                 const struct cltape_record *record);
+
+/* Returns NULL for an id that is no program of the trace's. */
+struct cltape_recorded_program *cltape_program_table_find(const struct cltape_program_table *table,
+                                                          cltape_id id);
+
+/* Returns the program that a call is given, or else the one that it makes, or NULL. */
 struct cltape_recorded_program *
-cltape_program_table_subject(const struct cltape_program_table *program_table,
+cltape_program_table_subject(const struct cltape_program_table *table,
                              const struct cltape_call *call);
 
-/* Gives a program the texts of one from another trace, which its binary was built from. */
-void cltape_program_table_adopt(struct cltape_program_table *program_table,
+/* Gives a program the texts of one in another trace, from which its binary was built. */
+void cltape_program_table_adopt(struct cltape_program_table *table,
                                 struct cltape_recorded_program *program,
                                 const struct cltape_recorded_program *origin);
 
-/* In the order in which they were made. Unref it. */
-GPtrArray *cltape_program_table_list(const struct cltape_program_table *program_table);
+/* Returns the programs in the order in which they were made. Unref the array. */
+GPtrArray *cltape_program_table_list(const struct cltape_program_table *table);
 
-/* `program` may be NULL. */
+/* Returns the text that a program was created from, or NULL. `program` may be NULL. */
+static inline const char *cltape_program_source(const struct cltape_recorded_program *program)
+{
+    return program && program->made_from == CLTAPE_FROM_TEXT ? program->texts->pdata[0] : NULL;
+}
+
+/* Returns the names of a program's kernels, then NULL. `program` may be NULL. */
 static inline const char *const *
 cltape_program_kernels(const struct cltape_recorded_program *program)
 {

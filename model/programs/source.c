@@ -12,27 +12,19 @@ static const char kernel_pattern[] = "/\\*(?s:.*?)\\*/|//.*+|#\\s*+define(?:\\\\
 
 static const char line_directive_pattern[] = "^\\s*#\\s*(?:line\\s+)?(\\d+)(?:\\s+\"([^\"]*)\")?";
 
-static char *text_of(GBytes *source)
-{
-    size_t size;
-    const char *bytes = g_bytes_get_data(source, &size);
-    return g_strndup(size ? bytes : "", size);
-}
-
 /* `rest` is the text after the parenthesis that opens the kernel's parameters. */
 typedef void visit_kernel(void *context, const char *name, const char *rest);
 
-static void visit_kernels(GBytes *source, visit_kernel *visit, void *context)
+static void visit_kernels(const char *source, visit_kernel *visit, void *context)
 {
-    g_autofree char *text = text_of(source);
     g_autoptr(GRegex) regex = g_regex_new(kernel_pattern, G_REGEX_RAW | G_REGEX_DUPNAMES, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
+    for (g_regex_match(regex, source, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
         g_autofree char *name = g_match_info_fetch_named(match, "name");
         int end;
         if (name && *name && g_match_info_fetch_pos(match, 0, NULL, &end))
-            visit(context, name, text + end);
+            visit(context, name, source + end);
     }
 }
 
@@ -43,7 +35,7 @@ static void add_name(void *names, const char *name, const char *rest)
         g_ptr_array_add(names, g_strdup(name));
 }
 
-void cltape_source_find_kernels(GBytes *source, GPtrArray *names)
+void cltape_source_find_kernels(const char *source, GPtrArray *names)
 {
     visit_kernels(source, add_name, names);
 }
@@ -85,20 +77,19 @@ static void add_parameters(void *lists, const char *name, const char *rest)
     g_hash_table_insert(lists, g_strdup(name), list);
 }
 
-GHashTable *cltape_source_find_parameters(GBytes *source)
+GHashTable *cltape_source_find_parameters(const char *source)
 {
     GHashTable *lists = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     visit_kernels(source, add_parameters, lists);
     return lists;
 }
 
-void cltape_source_find_lines(GBytes *source, bool is_that_file, const char *file, uint64_t number,
-                              GPtrArray *lines)
+void cltape_source_find_lines(const char *source, bool is_that_file, const char *file,
+                              uint64_t number, GPtrArray *lines)
 {
-    g_autofree char *text = text_of(source);
     g_autoptr(GRegex) directive = g_regex_new(line_directive_pattern, G_REGEX_RAW, 0, NULL);
     uint64_t current = 1;
-    g_auto(GStrv) all = g_strsplit(text, "\n", 0);
+    g_auto(GStrv) all = g_strsplit(source, "\n", 0);
     for (char **next_line = all; *next_line; next_line++, current++) {
         const char *line = *next_line;
         if (is_that_file && current == number)

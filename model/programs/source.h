@@ -6,13 +6,13 @@
 #include <stdint.h>
 
 /* Adds the kernels that it declares, and that `names` lacks. Macros are not expanded. */
-void cltape_source_find_kernels(GBytes *source, GPtrArray *names);
+void cltape_source_find_kernels(const char *source, GPtrArray *names);
 
 /* From each kernel's name to its parameters, between commas; "" where they are not certain. Unref
  * it. */
-GHashTable *cltape_source_find_parameters(GBytes *source);
+GHashTable *cltape_source_find_parameters(const char *source);
 
 /* Adds each line that a compiler would report as this line of `file`, #line being obeyed.
  * `is_that_file` says whether the source itself goes by that name. */
-void cltape_source_find_lines(GBytes *source, bool is_that_file, const char *file, uint64_t number,
-                              GPtrArray *lines);
+void cltape_source_find_lines(const char *source, bool is_that_file, const char *file,
+                              uint64_t number, GPtrArray *lines);

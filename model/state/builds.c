@@ -4,7 +4,6 @@ static void destroy_file(void *data)
 {
     struct cltape_source_file *file = data;
     g_free(file->path);
-    g_bytes_unref(file->text);
     g_free(file);
 }
 
@@ -29,7 +28,7 @@ static void clear_build(void *data)
     struct cltape_build *build = data;
     g_free(build->options);
     g_free(build->directory);
-    g_bytes_unref(build->source);
+    cltape_arena_release(&build->arena);
     g_ptr_array_unref(build->files);
     g_ptr_array_unref(build->results);
 }
@@ -65,15 +64,15 @@ static struct cltape_build *find_by_ticket(const GPtrArray *list, uint64_t ticke
     return NULL;
 }
 
-static struct cltape_build *find_by_call(const GPtrArray *list, uint64_t call)
+struct cltape_build *cltape_build_of_call(const struct cltape_build_tracker *builds, uint64_t call)
 {
-    for (unsigned i = 0; i < list->len; i++)
-        if (((struct cltape_build *)list->pdata[i])->call == call)
-            return list->pdata[i];
-    return NULL;
+    for (unsigned i = 0; i < builds->running->len; i++)
+        if (((struct cltape_build *)builds->running->pdata[i])->call == call)
+            return builds->running->pdata[i];
+    return builds->finished && builds->finished->call == call ? builds->finished : NULL;
 }
 
-/* The caller gets the list's reference. */
+/* Removes a build from a list, and gives the caller the list's reference to it. */
 static struct cltape_build *take_from(GPtrArray *list, struct cltape_build *build)
 {
     g_ptr_array_remove(list, g_rc_box_acquire(build));
@@ -89,25 +88,18 @@ static void announce(struct cltape_build_tracker *builds, const struct cltape_re
 {
     struct cltape_build *build = create_build(CLTAPE_FIELD(record, INCLUDES_TICKET)->number);
     build->directory = g_canonicalize_filename(CLTAPE_FIELD(record, INCLUDES_DIRECTORY)->text, "/");
-    const struct cltape_value *files = CLTAPE_FIELD(record, INCLUDES_FILES);
+    build->includes = cltape_value_copy(&build->arena, &record->fields);
+    const struct cltape_value *files = cltape_value_item(&build->includes, CLTAPE_INCLUDES_FILES);
     for (size_t i = 0; i < files->count; i++) {
         const char *path = cltape_value_item(&files->items[i], CLTAPE_FILE_PATH)->text;
         const struct cltape_value *text = cltape_value_item(&files->items[i], CLTAPE_FILE_TEXT);
-        add_file(build, (struct cltape_source_file){
-                            .path = g_canonicalize_filename(path, build->directory),
-                            .text = g_bytes_new(text->bytes, text->count),
-                        });
+        add_file(build, (struct cltape_source_file){g_canonicalize_filename(path, build->directory),
+                                                    false, cltape_value_text(text), text->count});
     }
     g_ptr_array_add(builds->announced, build);
 }
 
-static GBytes *share_source(const struct cltape_ledger *ledger, cltape_id id)
-{
-    const struct cltape_recorded_object *program = cltape_ledger_find(ledger, CLTAPE_PROGRAM, id);
-    return program && program->program.source ? g_bytes_ref(program->program.source) : NULL;
-}
-
-static void start(struct cltape_build_tracker *builds, const struct cltape_ledger *ledger,
+static void start(struct cltape_build_tracker *builds, const struct cltape_program_table *programs,
                   const struct cltape_call *call)
 {
     struct cltape_build *build = find_by_ticket(builds->announced, call->ticket);
@@ -117,21 +109,24 @@ static void start(struct cltape_build_tracker *builds, const struct cltape_ledge
     build->function = call->function;
     build->program = CLTAPE_ARG_ID(call, program);
     build->options = options->type == CLTAPE_VALUE_BYTES ? g_strdup(options->text) : NULL;
-    build->source = share_source(ledger, build->program);
+    build->source = cltape_program_source(cltape_program_table_find(programs, build->program));
     build->awaits_callback = CLTAPE_ARG(call, pfn_notify)->type != CLTAPE_VALUE_NULL;
     for (size_t i = 0; i < cltape_value_length(CLTAPE_ARG(call, input_headers)); i++) {
         const char *name = cltape_value_text(CLTAPE_ARG_ITEM(call, header_include_names, i));
-        GBytes *text = share_source(ledger, CLTAPE_ARG_ITEM(call, input_headers, i)->number);
+        const char *text = cltape_program_source(
+            cltape_program_table_find(programs, CLTAPE_ARG_ITEM(call, input_headers, i)->number));
         if (text)
-            add_file(build, (struct cltape_source_file){g_strdup(name), true, text});
+            add_file(build, (struct cltape_source_file){g_strdup(name), true, text, strlen(text)});
     }
     g_ptr_array_add(builds->running, build);
 }
 
-static void add_result(struct cltape_build_tracker *builds, const struct cltape_record *record)
+static void add_result(struct cltape_build_tracker *builds, const struct cltape_record *record,
+                       uint64_t position)
 {
     struct cltape_build_result result = {
         .thread = record->thread,
+        .position = position,
         .program = CLTAPE_FIELD(record, BUILD_PROGRAM)->number,
         .device = cltape_value_id(CLTAPE_FIELD(record, BUILD_DEVICE)),
         .status = (cl_build_status)CLTAPE_FIELD(record, BUILD_STATUS)->number,
@@ -164,10 +159,10 @@ static bool reached_compiler(const struct cltape_build *build)
            build->status == CL_COMPILE_PROGRAM_FAILURE || build->status == CL_LINK_PROGRAM_FAILURE;
 }
 
-static void finish_call(struct cltape_build_tracker *builds, struct cltape_ledger *ledger,
+static void finish_call(struct cltape_build_tracker *builds, struct cltape_object_tracker *objects,
                         const struct cltape_call *call)
 {
-    struct cltape_build *build = find_by_call(builds->running, call->number);
+    struct cltape_build *build = cltape_build_of_call(builds, call->number);
     if (!build)
         return;
     claim_results(builds, build, call->thread);
@@ -176,7 +171,7 @@ static void finish_call(struct cltape_build_tracker *builds, struct cltape_ledge
     if (cltape_value_id(&call->result))
         build->program = call->result.number;
     struct cltape_recorded_object *program =
-        cltape_ledger_find(ledger, CLTAPE_PROGRAM, build->program);
+        cltape_held_object(objects, CLTAPE_PROGRAM, build->program);
     if (program && (reached_compiler(build) || !program->program.build)) {
         cltape_build_unref(program->program.build);
         program->program.build = g_rc_box_acquire(build);
@@ -197,19 +192,21 @@ static void finish_callback(struct cltape_build_tracker *builds, const struct cl
         builds->finished = take_from(builds->running, build);
 }
 
-void cltape_build_tracker_follow(struct cltape_build_tracker *builds, struct cltape_ledger *ledger,
-                                 const struct cltape_record *record)
+void cltape_build_tracker_follow(struct cltape_build_tracker *builds,
+                                 struct cltape_object_tracker *objects,
+                                 const struct cltape_program_table *program_table,
+                                 const struct cltape_record *record, uint64_t position)
 {
     g_clear_pointer(&builds->finished, cltape_build_unref);
     bool is_building = record->call && record->call->function->operation == CLTAPE_OP_BUILD;
     if (record->type == CLTAPE_RECORD_ENTER && is_building)
-        start(builds, ledger, record->call);
+        start(builds, program_table, record->call);
     else if (record->type == CLTAPE_RECORD_LEAVE && is_building)
-        finish_call(builds, ledger, record->call);
+        finish_call(builds, objects, record->call);
     else if (record->type == CLTAPE_RECORD_INCLUDES)
         announce(builds, record);
     else if (record->type == CLTAPE_RECORD_BUILD)
-        add_result(builds, record);
+        add_result(builds, record, position);
     else if (record->type == CLTAPE_RECORD_CALLBACK)
         finish_callback(builds, record);
 }
@@ -220,4 +217,12 @@ const struct cltape_build_result *cltape_build_failure(const struct cltape_build
         if (((struct cltape_build_result *)build->results->pdata[i])->status == CL_BUILD_ERROR)
             return build->results->pdata[i];
     return NULL;
+}
+
+cl_int cltape_build_failure_status(const struct cltape_function *function)
+{
+    if (function->id == CLTAPE_ID_clBuildProgram)
+        return CL_BUILD_PROGRAM_FAILURE;
+    return function->id == CLTAPE_ID_clCompileProgram ? CL_COMPILE_PROGRAM_FAILURE
+                                                      : CL_LINK_PROGRAM_FAILURE;
 }

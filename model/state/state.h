@@ -1,46 +1,63 @@
-/* What the recorded program had made and set, as of the latest record. */
+/* What the recorded program had made and set, as of the latest record.
+ *
+ * This is the one model of a trace: the prescan, the graph, the index, the reports and export all
+ * read it, through a cltape_walk. Each fact has one tracker. Objects, references, queues and the
+ * names of kernels are always tracked; a consumer asks for the rest, and pays only for that.
+ *
+ * A new fact that follows from the order of calls belongs in a tracker here. One that a single call
+ * tells belongs in model/calls, and one about a program's text in model/programs. */
 #pragma once
 
 #include "model/calls/objects.h"
+#include "model/state/arguments.h"
 #include "model/state/builds.h"
-#include "model/state/ledger.h"
 #include "model/state/transfers.h"
 
-struct cltape_state {
-    struct cltape_ledger ledger;
-    struct cltape_build_tracker builds;
-    struct cltape_transfer transfer; /* of the latest LEAVE */
-    uint64_t calls;                  /* entered so far */
-    bool is_cut_short;               /* the trace is, so open calls may have returned */
-    enum cltape_ending ending;
-    uint64_t ending_code;
-
-    GHashTable *mappings;
-    GHashTable *kernel_names; /* an id table of pointers into `names` */
-    GStringChunk *names;
-    GArray *frees; /* that were entered and have not returned */
+enum cltape_tracker {
+    CLTAPE_TRACK_RELEASES = 1 << 0,        /* which call released each object; 8 bytes each */
+    CLTAPE_TRACK_RELEASED_MEMORY = 1 << 1, /* the descriptions of memory outlast its release */
+    CLTAPE_TRACK_PROGRAMS = 1 << 2,        /* model/programs/program_table.h */
+    CLTAPE_TRACK_BUILDS = 1 << 3,          /* builds.h; their sources also need PROGRAMS */
+    CLTAPE_TRACK_ARGUMENTS = 1 << 4,       /* arguments.h */
+    CLTAPE_TRACK_TRANSFERS = 1 << 5,       /* transfers.h */
+    CLTAPE_TRACK_ALL = (1 << 6) - 1,
 };
 
-void cltape_state_init(struct cltape_state *state);
+struct cltape_state {
+    unsigned trackers;
+    struct cltape_object_tracker objects;
+    struct cltape_program_table program_table;
+    struct cltape_build_tracker builds;
+    struct cltape_transfer_tracker transfers;
+    GHashTable *kernel_names; /* an id table of interned texts */
+
+    uint64_t position; /* of the latest record, from 1 */
+    uint64_t calls;    /* entered so far */
+    bool is_cut_short; /* the trace is, so its open calls may have returned */
+    enum cltape_ending ending;
+    uint64_t ending_code;
+};
+
+void cltape_state_init(struct cltape_state *state, unsigned trackers);
 void cltape_state_release(struct cltape_state *state);
 
 /* Takes every record, in order. */
 void cltape_state_follow(struct cltape_state *state, const struct cltape_record *record);
 
-/* CLTAPE_FIND(state, QUEUE, id): the object, or NULL. */
-#define CLTAPE_FIND(state, type, id) cltape_ledger_find(&(state)->ledger, CLTAPE_##type, id)
+/* CLTAPE_FIND(state, QUEUE, id) returns the object if it is held, and otherwise NULL. */
+#define CLTAPE_FIND(state, type, id) cltape_held_object(&(state)->objects, CLTAPE_##type, id)
 
-/* In UTF-8, and also for a released kernel; it lives as long as the state. NULL if unknown. */
+/* Returns a kernel's name in UTF-8, also after its release, or NULL. The name is interned. */
 const char *cltape_state_kernel_name(const struct cltape_state *state, cltape_id kernel);
 
-/* The same for the kernel that a call takes, makes or asks for. */
+/* Returns the name of the kernel that a call takes, makes or asks for, or NULL. */
 const char *cltape_state_kernel_of(const struct cltape_state *state,
                                    const struct cltape_call *call);
 
-/* The info of the kernel parameter that a call sets; a NULL value if unknown. */
+/* Returns the info of the kernel parameter that a call sets, or a NULL value. */
 const struct cltape_value *cltape_state_parameter_of(const struct cltape_state *state,
                                                      const struct cltape_call *call);
 
-/* The device of the queue that a call takes, or NULL. */
+/* Returns the device of a call's queue, which may be a sub-device, or NULL. */
 const struct cltape_recorded_object *cltape_state_device_of(const struct cltape_state *state,
                                                             const struct cltape_call *call);

@@ -1,10 +1,5 @@
 #include "model/state/transfers.h"
 
-struct mapping {
-    uint64_t ticket;
-    struct cltape_transfer write_back;
-};
-
 const char *const cltape_direction_names[CLTAPE_DIRECTION_COUNT] = {
     [CLTAPE_TO_DEVICE] = "to_device",
     [CLTAPE_TO_HOST] = "to_host",
@@ -12,24 +7,18 @@ const char *const cltape_direction_names[CLTAPE_DIRECTION_COUNT] = {
     [CLTAPE_ON_HOST] = "on_host",
 };
 
-GHashTable *cltape_mappings_new(void)
+void cltape_transfer_tracker_init(struct cltape_transfer_tracker *transfers)
 {
-    return g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    *transfers = (struct cltape_transfer_tracker){
+        .mappings = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
 }
 
-static cltape_id allocation_at(const struct cltape_ledger *ledger, uint64_t address)
+void cltape_transfer_tracker_release(struct cltape_transfer_tracker *transfers)
 {
-    const struct cltape_recorded_object *allocation = cltape_ledger_allocation_at(ledger, address);
-    return allocation ? allocation->id : 0;
+    g_hash_table_unref(transfers->mappings);
 }
 
-static uint64_t element_size(const struct cltape_ledger *ledger, cltape_id id)
-{
-    const struct cltape_recorded_object *mem = cltape_ledger_find(ledger, CLTAPE_MEM, id);
-    return mem ? mem->memory.element_size : 0;
-}
-
-static struct cltape_transfer measure(const struct cltape_ledger *ledger,
+static struct cltape_transfer measure(const struct cltape_object_tracker *objects,
                                       const struct cltape_call *call,
                                       enum cltape_direction direction)
 {
@@ -40,30 +29,30 @@ static struct cltape_transfer measure(const struct cltape_ledger *ledger,
         .bytes = CLTAPE_ARG_NUMBER(call, size),
     };
     if (!transfer.object)
-        transfer.object = allocation_at(ledger, CLTAPE_ARG_NUMBER(call, ptr));
+        transfer.object = cltape_memory_behind(objects, call, CLTAPE_ARG(call, ptr));
     if (CLTAPE_HAS(call->function, region)) {
-        transfer.bytes = cltape_max(1, cltape_max(element_size(ledger, transfer.object),
-                                                  element_size(ledger, transfer.source)));
-        transfer.bytes *= cltape_sizes_product(CLTAPE_ARG(call, region));
+        uint64_t element_size =
+            cltape_max(cltape_memory_description(objects, transfer.object).element_size,
+                       cltape_memory_description(objects, transfer.source).element_size);
+        transfer.bytes = MAX(element_size, 1) * cltape_sizes_product(CLTAPE_ARG(call, region));
     }
     return transfer;
 }
 
-static struct cltape_transfer initial_data(const struct cltape_ledger *ledger,
+static struct cltape_transfer initial_data(const struct cltape_object_tracker *objects,
                                            const struct cltape_call *call)
 {
-    const struct cltape_recorded_object *mem =
-        cltape_ledger_find(ledger, CLTAPE_MEM, call->result.number);
-    if (!mem || !CLTAPE_ARG_NUMBER(call, host_ptr))
+    struct cltape_memory memory = cltape_memory_description(objects, call->result.number);
+    if (!memory.id || !CLTAPE_ARG_NUMBER(call, host_ptr))
         return (struct cltape_transfer){0};
-    return (struct cltape_transfer){CLTAPE_TO_DEVICE, mem->id, 0, mem->memory.size};
+    return (struct cltape_transfer){CLTAPE_TO_DEVICE, memory.id, 0, memory.size};
 }
 
-static struct cltape_transfer pointer_copy(const struct cltape_ledger *ledger,
+static struct cltape_transfer pointer_copy(const struct cltape_object_tracker *objects,
                                            const struct cltape_call *call)
 {
-    cltape_id to = allocation_at(ledger, CLTAPE_ARG_NUMBER(call, dst_ptr));
-    cltape_id from = allocation_at(ledger, CLTAPE_ARG_NUMBER(call, src_ptr));
+    cltape_id to = cltape_memory_behind(objects, call, CLTAPE_ARG(call, dst_ptr));
+    cltape_id from = cltape_memory_behind(objects, call, CLTAPE_ARG(call, src_ptr));
     uint64_t bytes = CLTAPE_ARG_NUMBER(call, size);
     if (to)
         return (struct cltape_transfer){from ? CLTAPE_ON_DEVICE : CLTAPE_TO_DEVICE, to, from,
@@ -71,46 +60,81 @@ static struct cltape_transfer pointer_copy(const struct cltape_ledger *ledger,
     return (struct cltape_transfer){from ? CLTAPE_TO_HOST : CLTAPE_ON_HOST, from, 0, bytes};
 }
 
-static struct cltape_transfer map(const struct cltape_ledger *ledger, GHashTable *mappings,
+static struct cltape_transfer unmap(struct cltape_transfer_tracker *transfers, uint64_t ticket)
+{
+    g_autofree struct cltape_open_mapping *mapping = NULL;
+    if (!g_hash_table_steal_extended(transfers->mappings, cltape_pointer(ticket), NULL,
+                                     (void **)&mapping))
+        return (struct cltape_transfer){0};
+    if (mapping->range.end)
+        cltape_ranges_remove(&transfers->ranges, &mapping->range);
+    return mapping->write_back;
+}
+
+static struct cltape_transfer map(struct cltape_transfer_tracker *transfers,
+                                  const struct cltape_object_tracker *objects,
                                   const struct cltape_call *call)
 {
     uint64_t flags = CLTAPE_ARG_NUMBER(call, map_flags);
-    if (flags != CL_MAP_READ && call->ticket) {
-        struct mapping mapping = {call->ticket, measure(ledger, call, CLTAPE_TO_DEVICE)};
-        g_hash_table_add(mappings, g_memdup2(&mapping, sizeof mapping));
+    struct cltape_open_mapping *mapping = g_new(struct cltape_open_mapping, 1);
+    *mapping = (struct cltape_open_mapping){call->number, call->ticket, .write_back = {0}};
+    if (flags != CL_MAP_READ && call->ticket)
+        mapping->write_back = measure(objects, call, CLTAPE_TO_DEVICE);
+    unmap(transfers, call->ticket); /* a damaged trace may repeat a ticket */
+    g_hash_table_insert(transfers->mappings, cltape_pointer(call->ticket), mapping);
+
+    struct cltape_memory memory = cltape_memory_description(objects, CLTAPE_ARG_ID(call, memobj));
+    struct cltape_layout layout;
+    if (memory.id && !memory.address && cltape_call_host_layout(call, &memory, &layout)) {
+        mapping->range =
+            (struct cltape_range){.begin = layout.start, .end = cltape_layout_end(&layout)};
+        cltape_ranges_insert(&transfers->ranges, &mapping->range);
     }
-    return measure(ledger, call,
+    return measure(objects, call,
                    flags & CL_MAP_WRITE_INVALIDATE_REGION ? CLTAPE_NO_TRANSFER : CLTAPE_TO_HOST);
 }
 
-static struct cltape_transfer unmap(GHashTable *mappings, const struct cltape_call *call)
-{
-    const struct mapping *mapping = g_hash_table_lookup(mappings, &call->ticket);
-    struct cltape_transfer transfer = mapping ? mapping->write_back : (struct cltape_transfer){0};
-    g_hash_table_remove(mappings, &call->ticket);
-    return transfer;
-}
-
-struct cltape_transfer cltape_transfer_of(const struct cltape_ledger *ledger, GHashTable *mappings,
+static struct cltape_transfer transfer_of(struct cltape_transfer_tracker *transfers,
+                                          const struct cltape_object_tracker *objects,
                                           const struct cltape_call *call)
 {
     switch (call->function->operation) {
     case CLTAPE_OP_CREATE_MEM:
-        return initial_data(ledger, call);
+        return initial_data(objects, call);
     case CLTAPE_OP_READ:
-        return measure(ledger, call, CLTAPE_TO_HOST);
+        return measure(objects, call, CLTAPE_TO_HOST);
     case CLTAPE_OP_WRITE:
-        return measure(ledger, call, CLTAPE_TO_DEVICE);
+        return measure(objects, call, CLTAPE_TO_DEVICE);
     case CLTAPE_OP_COPY:
     case CLTAPE_OP_FILL:
-        return measure(ledger, call, CLTAPE_ON_DEVICE);
+        return measure(objects, call, CLTAPE_ON_DEVICE);
     case CLTAPE_OP_MEMCPY:
-        return pointer_copy(ledger, call);
+        return pointer_copy(objects, call);
     case CLTAPE_OP_MAP:
-        return map(ledger, mappings, call);
+        return map(transfers, objects, call);
     case CLTAPE_OP_UNMAP:
-        return unmap(mappings, call);
+        return unmap(transfers, call->ticket);
     default:
         return (struct cltape_transfer){0};
     }
+}
+
+void cltape_transfer_tracker_follow(struct cltape_transfer_tracker *transfers,
+                                    const struct cltape_object_tracker *objects,
+                                    const struct cltape_call *call)
+{
+    transfers->latest = cltape_call_succeeded(call) ? transfer_of(transfers, objects, call)
+                                                    : (struct cltape_transfer){0};
+}
+
+const struct cltape_open_mapping *cltape_mapping_at(const struct cltape_transfer_tracker *transfers,
+                                                    uint64_t address)
+{
+    const struct cltape_open_mapping *newest = NULL;
+    CLTAPE_FOR_EACH_OVERLAP (range, &transfers->ranges, address, address + 1) {
+        const struct cltape_open_mapping *mapping =
+            CLTAPE_CONTAINER_OF(range, struct cltape_open_mapping, range);
+        newest = newest && newest->call > mapping->call ? newest : mapping;
+    }
+    return newest;
 }

@@ -1,7 +1,8 @@
-/* Which bytes a call moves, and which way. */
+/* Which bytes each call moves between the host and a device, and the mappings that are open. */
 #pragma once
 
-#include "model/state/ledger.h"
+#include "format/base/ranges.h"
+#include "model/state/objects.h"
 
 enum cltape_direction {
     CLTAPE_NO_TRANSFER,
@@ -12,7 +13,7 @@ enum cltape_direction {
     CLTAPE_DIRECTION_COUNT
 };
 
-/* As the index and JSON spell them. */
+/* The directions as the index and JSON spell them. */
 extern const char *const cltape_direction_names[CLTAPE_DIRECTION_COUNT];
 
 struct cltape_transfer {
@@ -22,9 +23,26 @@ struct cltape_transfer {
     uint64_t bytes;
 };
 
-/* The mappings that an unmap will write back. */
-GHashTable *cltape_mappings_new(void);
+struct cltape_open_mapping {
+    uint64_t call, ticket;             /* of the map */
+    struct cltape_range range;         /* empty if the object uses the program's own memory */
+    struct cltape_transfer write_back; /* what the unmap will move */
+};
 
-/* For a call that has succeeded. It keeps `mappings` up to date. */
-struct cltape_transfer cltape_transfer_of(const struct cltape_ledger *ledger, GHashTable *mappings,
-                                          const struct cltape_call *call);
+struct cltape_transfer_tracker {
+    struct cltape_transfer latest; /* of the latest call that ended; none if it failed */
+    GHashTable *mappings;          /* by ticket */
+    struct cltape_ranges ranges;   /* of those mappings */
+};
+
+void cltape_transfer_tracker_init(struct cltape_transfer_tracker *transfers);
+void cltape_transfer_tracker_release(struct cltape_transfer_tracker *transfers);
+
+/* Takes every call at its LEAVE, after the object tracker has. */
+void cltape_transfer_tracker_follow(struct cltape_transfer_tracker *transfers,
+                                    const struct cltape_object_tracker *objects,
+                                    const struct cltape_call *call);
+
+/* Returns the newest mapping in the driver's memory that holds an address, or NULL. */
+const struct cltape_open_mapping *cltape_mapping_at(const struct cltape_transfer_tracker *transfers,
+                                                    uint64_t address);

@@ -1,6 +1,7 @@
 #include "model/state/walk.h"
 
-struct cltape_walk *cltape_walk_open(const char *path, struct cltape_error *error)
+struct cltape_walk *cltape_walk_open(const char *path, unsigned trackers,
+                                     struct cltape_error *error)
 {
     struct cltape_reader *reader = cltape_reader_open(path, error);
     if (!reader || !cltape_reader_verify(reader, error)) {
@@ -9,7 +10,7 @@ struct cltape_walk *cltape_walk_open(const char *path, struct cltape_error *erro
     }
     struct cltape_walk *walk = g_new0(struct cltape_walk, 1);
     walk->reader = reader;
-    cltape_state_init(&walk->state);
+    cltape_state_init(&walk->state, trackers);
     walk->state.is_cut_short = !cltape_reader_facts(reader)->complete;
     return walk;
 }

@@ -23,9 +23,8 @@ static void add(GHashTable *table, cltape_id program, const char *source, const 
 
 static GPtrArray *kernels_in(const char *source)
 {
-    g_autoptr(GBytes) bytes = g_bytes_new_static(source, strlen(source));
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    cltape_source_find_kernels(bytes, names);
+    cltape_source_find_kernels(source, names);
     return names;
 }
 

@@ -6,8 +6,7 @@
 
 static void check_parameters(const char *text, const char *expected)
 {
-    g_autoptr(GBytes) source = g_bytes_new_static(text, strlen(text));
-    g_autoptr(GHashTable) lists = cltape_source_find_parameters(source);
+    g_autoptr(GHashTable) lists = cltape_source_find_parameters(text);
     cr_expect_str_eq(g_hash_table_lookup(lists, "k"), expected, "in %s", text);
 }
 

@@ -131,9 +131,9 @@ Test(graph, a_sub_buffer_shares_the_results_of_its_released_parent)
 Test(graph, writes_through_a_mapping_arrive_with_the_unmap)
 {
     script_buffer(1, 64);
-    script_map(1, CL_MAP_WRITE, 1, 0x5000);
-    uint64_t unmap = script_unmap(1, 1, 0x5000);
-    cr_assert(depends_on(read_buffer(1), unmap));
+    uint64_t map = script_map(1, CL_MAP_WRITE, 1, 0x5000);
+    uint64_t unmap = script_unmap(1, 1, 0x5000), read = read_buffer(1);
+    cr_assert(depends_on(read, unmap) && !depends_on(read, map));
 }
 
 Test(graph, a_command_buffer_writes_when_it_is_run)

@@ -169,7 +169,7 @@ const char *script_save(void)
 const struct cltape_state *script_state(void)
 {
     struct cltape_error error;
-    walk = cltape_walk_open(script_save(), &error);
+    walk = cltape_walk_open(script_save(), CLTAPE_TRACK_ALL, &error);
     cr_assert(walk, "%s", error.message);
     while (cltape_walk_next(walk, &error)) {
     }

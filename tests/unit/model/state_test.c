@@ -5,29 +5,29 @@ TestSuite(state, .init = script_begin, .fini = script_end);
 
 static const struct cltape_recorded_object *find(cltape_id id)
 {
-    return cltape_ledger_find(&script_state()->ledger, cltape_id_type(id), id);
+    return cltape_held_object(&script_state()->objects, cltape_id_type(id), id);
 }
 
 static uint64_t released_by(cltape_id id)
 {
-    return cltape_ledger_released_by(&script_state()->ledger, id);
+    return cltape_released_by(&script_state()->objects, id);
 }
 
 static cltape_id allocation_at(uint64_t address)
 {
     const struct cltape_recorded_object *allocation =
-        cltape_ledger_allocation_at(&script_state()->ledger, address);
+        cltape_allocation_at(&script_state()->objects, address);
     return allocation ? allocation->id : 0;
 }
 
-static struct cltape_argument_state argument(uint64_t kernel, size_t index)
+static struct cltape_kernel_argument argument(uint64_t kernel, size_t index)
 {
     return find(ID(KERNEL, kernel))->kernel.arguments[index];
 }
 
 static struct cltape_transfer latest_transfer(void)
 {
-    return script_state()->transfer;
+    return script_state()->transfers.latest;
 }
 
 /* An object is forgotten at the record after its last release. */
@@ -154,4 +154,53 @@ Test(state, a_build_with_a_callback_gets_its_log_from_another_thread)
     const struct cltape_build *build = script_state()->builds.finished;
     cr_assert(build && build->call == call && cltape_build_failed_later(build));
     cr_assert_str_eq(cltape_build_failure(build)->log, "no");
+}
+
+Test(state, a_free_with_a_callback_leaves_the_freeing_to_the_callback)
+{
+    script_allocate(1, 0x1000, 64);
+    CALL(clEnqueueSVMFree, WITH(command_queue, H(QUEUE, 1)), WITH(pfn_free_func, CLTAPE_OPAQUE),
+         WITH(svm_pointers, LIST(cltape_address(0x1000))));
+    uint64_t own =
+        CALL(clSVMFree, WITH(context, H(CONTEXT, 1)), WITH(svm_pointer, cltape_address(0x1000)));
+    cr_assert_eq(released_by(ID(ALLOCATION, 1)), own);
+}
+
+Test(state, an_unmap_leaves_a_mapping_that_overlaps_it)
+{
+    script_buffer(1, 64);
+    uint64_t first = script_map(1, CL_MAP_READ, 1, 0x5000);
+    uint64_t second = script_map(1, CL_MAP_READ, 2, 0x5010);
+    cr_assert_eq(cltape_mapping_at(&script_state()->transfers, 0x5010)->call, second);
+    script_unmap(1, 2, 0x5010);
+    cr_assert_eq(cltape_mapping_at(&script_state()->transfers, 0x5010)->call, first);
+    cr_assert_null(cltape_mapping_at(&script_state()->transfers, 0x5020));
+}
+
+Test(state, a_description_outlasts_its_object)
+{
+    script_buffer(1, UINT64_MAX);
+    script_sub_buffer(2, 1);
+    CALL(clReleaseMemObject, WITH(memobj, H(MEM, 1)));
+    CALL(clReleaseMemObject, WITH(memobj, H(MEM, 2)));
+    move_on();
+    const struct cltape_object_tracker *objects = &script_state()->objects;
+    struct cltape_memory parent = cltape_memory_description(objects, ID(MEM, 1));
+    cr_assert(parent.id == ID(MEM, 1) && parent.size == UINT64_MAX);
+    cr_assert_eq(cltape_memory_description(objects, ID(MEM, 2)).parent, ID(MEM, 1));
+    cr_assert_eq(cltape_memory_description(objects, ID(MEM, 3)).id, 0);
+}
+
+Test(state, a_clone_keeps_its_own_copy_of_a_value)
+{
+    script_kernel(1, 0);
+    for (uint64_t serial = 2; serial <= 3; serial++) {
+        CALL(clSetKernelArg, WITH(kernel, H(KERNEL, 1)),
+             WITH(arg_value, cltape_bytes(&serial, sizeof serial)));
+        script_kernel(serial, 1);
+    }
+    CALL(clReleaseKernel, WITH(kernel, H(KERNEL, 1)));
+    move_on();
+    for (uint64_t serial = 2; serial <= 3; serial++)
+        cr_assert_eq(cltape_load(argument(serial, 0).value.bytes, sizeof serial), serial);
 }
