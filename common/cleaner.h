@@ -19,7 +19,7 @@ typedef struct cltape_cleaner {
 struct cltape_cleaner *cltape_temporary_folder(const char *prefix);
 struct cltape_cleaner *cltape_temporary_file(const char *prefix);
 
-/* A temporary folder under TMPDIR, or NULL. */
+/* Makes a temporary folder under TMPDIR. Returns NULL, with the error set, if it cannot. */
 struct cltape_cleaner *cltape_scratch_folder(struct cltape_error *error);
 
 /* Removes whatever is still at the path. */

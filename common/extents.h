@@ -9,11 +9,11 @@ struct cltape_extents {
     struct cltape_ranges ranges;
 };
 
-/* A NULL label erases. */
+/* Labels the positions from `begin` up to, not including, `end`. A NULL label erases. */
 void cltape_extents_set(struct cltape_extents *extents, uint64_t begin, uint64_t end,
                         const void *label);
 
-/* The label at a position, or NULL. `*run` is shortened to how far that stays so. */
+/* Returns the label at a position, or NULL, and shortens `*run` to how far that stays so. */
 const void *cltape_extents_get(const struct cltape_extents *extents, uint64_t position,
                                uint64_t *run);
 

@@ -9,5 +9,5 @@
 GHashTable *cltape_id_table_new(void);
 void cltape_id_table_set(GHashTable *table, cltape_id id, uint64_t number);
 
-/* 0 if none was set. */
+/* Returns the number that was set for an id, or 0. */
 uint64_t cltape_id_table_get(GHashTable *table, cltape_id id);

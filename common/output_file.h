@@ -26,8 +26,8 @@ enum cltape_output_flags {
 
 typedef struct cltape_output_file cltape_output_file;
 
-/* Call it before any long work: whether `path` can be written, and is not `input`, which may be
- * NULL. This is all that a results file needs, since SQLite changes that in transactions. */
+/* Checks, before any long work, that `path` can be written and is not `input`, which may be NULL. A
+ * results file needs no more than this, since SQLite changes it in transactions. */
 bool cltape_output_file_check(const char *path, enum cltape_file_kind kind, const char *input,
                               struct cltape_error *error);
 
@@ -45,10 +45,10 @@ bool cltape_output_file_commit(struct cltape_output_file *file, struct cltape_er
 void cltape_output_file_destroy(struct cltape_output_file *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_output_file, cltape_output_file_destroy)
 
-/* An absolute path by which this process can open the draft, or NULL if there is none. */
+/* Returns an absolute path by which this process can open the draft, or NULL if there is none. */
 const char *cltape_output_file_draft(const struct cltape_output_file *file);
 
-/* The path of the file that the draft will replace, or NULL if there is none. */
+/* Returns the path of the file that the draft will replace, or NULL if there is none. */
 const char *cltape_output_file_replaced(const struct cltape_output_file *file);
 
 /* Sets the error for a write that failed with this errno, and gives false. */

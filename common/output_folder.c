@@ -64,3 +64,12 @@ bool cltape_output_folder_commit(const struct cltape_cleaner *draft, const char 
     }
     return true;
 }
+
+/* The XDG specification has a relative path ignored. */
+char *cltape_cache_folder(const char *name)
+{
+    const char *root = g_get_user_cache_dir();
+    return g_path_is_absolute(root)
+               ? g_build_filename(root, "cltape", name, NULL)
+               : g_build_filename(g_get_home_dir(), ".cache", "cltape", name, NULL);
+}

@@ -34,7 +34,7 @@ bool cltape_patterns_match(char *const *alternatives, const char *const *texts,
     return is_negated;
 }
 
-/* "1-2" as ">= 1, <= 2". */
+/* Returns a range with "1-2" rewritten as ">=1,<=2". Free it. */
 static char *as_bounds(const char *range)
 {
     g_autoptr(GRegex) span = g_regex_new(SPAN, 0, 0, NULL);
@@ -48,7 +48,7 @@ bool cltape_range_is_valid(const char *range)
     return g_regex_match_simple("^(" BOUND "|" LIMIT "(,?" LIMIT ")+)$", bounds, 0, 0);
 }
 
-/* Only as far as the bound goes, so that 3.1.2 counts as 3.1. */
+/* Compares only as many parts as the bound has, so that 3.1.2 counts as 3.1. */
 static int compare(const char *version, const char *bound)
 {
     for (char *rest; *bound; bound = rest + (*rest == '.')) {

@@ -16,5 +16,5 @@ bool cltape_patterns_match(char *const *alternatives, const char *const *texts,
 bool cltape_range_is_valid(const char *range);
 bool cltape_range_is_empty(const char *range);
 
-/* Goes by the first dotted number in `text`. */
+/* Whether the first dotted number in `text` lies in a range of versions, such as ">= 3.1, < 5". */
 bool cltape_range_contains(const char *range, const char *text);

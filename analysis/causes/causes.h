@@ -13,13 +13,14 @@ enum cltape_failure_kind {
     CLTAPE_FAILURE_KIND_COUNT
 };
 
-/* As the index and JSON spell them. */
+/* The kinds as the index and JSON spell them. */
 extern const char *const cltape_failure_kinds[CLTAPE_FAILURE_KIND_COUNT];
 
-/* For a call that did not succeed, with the state as of its LEAVE. A cause may have several lines,
- * and quotes the trace's texts as they are. */
+/* Appends why a call failed or never returned. The state must be that of its LEAVE, with all the
+ * trackers of the index. The cause may have several lines, and the trace's texts in it are not
+ * escaped. */
 void cltape_put_cause(GString *out, const struct cltape_state *state,
                       const struct cltape_call *call);
 
-/* The compiler's first errors, each with its source line. */
+/* Appends the compiler's first errors, each with its source line. */
 void cltape_put_build_cause(GString *out, const struct cltape_build *build);

@@ -1,5 +1,5 @@
 /* What each error means, for when the recorded state shows no particular mistake. */
-#include "analysis/causes/rules.h"
+#include "analysis/causes/mistakes.h"
 
 #define REFUSED(what) "the driver did not accept " what
 

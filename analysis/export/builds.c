@@ -7,30 +7,30 @@
 /* The kit makes this lead to the copy of "/". */
 #define INCLUDES_ROOT "/proc/self/fd/200"
 
-struct cltape_build_model {
+struct cltape_exported_builds {
     GHashTable *late_errors; /* builds that failed although their call succeeded */
     GHashTable *binaries;    /* a program to the variable with its binary */
     GHashTable *laid_out;    /* a path to its GBytes, in the latest copy */
     unsigned copies;
 };
 
-struct cltape_build_model *cltape_build_model_create(void)
+struct cltape_exported_builds *cltape_exported_builds_create(void)
 {
-    struct cltape_build_model model = {
+    struct cltape_exported_builds builds = {
         .late_errors = g_hash_table_new(NULL, NULL),
         .binaries = g_hash_table_new(NULL, NULL),
         .laid_out =
             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref),
     };
-    return g_memdup2(&model, sizeof model);
+    return g_memdup2(&builds, sizeof builds);
 }
 
-void cltape_build_model_destroy(struct cltape_build_model *model)
+void cltape_exported_builds_destroy(struct cltape_exported_builds *builds)
 {
-    g_hash_table_unref(model->late_errors);
-    g_hash_table_unref(model->binaries);
-    g_hash_table_unref(model->laid_out);
-    g_free(model);
+    g_hash_table_unref(builds->late_errors);
+    g_hash_table_unref(builds->binaries);
+    g_hash_table_unref(builds->laid_out);
+    g_free(builds);
 }
 
 void cltape_builds_learn(struct cltape_listing *listing)
@@ -121,7 +121,8 @@ static GString *moved(const struct cltape_value *text, const struct cltape_value
 
 /* Makes every folder that a recorded path passes through, and gives the path within the copy.
  * Making it canonical keeps it there. */
-static const char *make_way(struct cltape_listing *listing, const char *root, const char *recorded)
+static const char *make_folders(struct cltape_listing *listing, const char *root,
+                                const char *recorded)
 {
     for (const char *slash = recorded; (slash = strchr(slash, '/')); slash++) {
         g_autofree char *folder = g_canonicalize_filename(
@@ -132,41 +133,41 @@ static const char *make_way(struct cltape_listing *listing, const char *root, co
                        g_canonicalize_filename(cltape_format(listing, "./%s", recorded), "/"));
 }
 
-static bool fits_latest_copy(const struct cltape_build_model *model,
+static bool fits_latest_copy(const struct cltape_exported_builds *builds,
                              const struct cltape_value *files)
 {
     for (size_t i = 0; i < cltape_value_length(files); i++) {
         const struct cltape_value *text = cltape_value_item(&files->items[i], CLTAPE_FILE_TEXT);
         GBytes *other = g_hash_table_lookup(
-            model->laid_out,
+            builds->laid_out,
             cltape_value_text(cltape_value_item(&files->items[i], CLTAPE_FILE_PATH)));
         g_autoptr(GBytes) own = g_bytes_new_static(text->bytes, text->count);
         if (other && !g_bytes_equal(other, own))
             return false;
     }
-    return g_hash_table_size(model->laid_out);
+    return g_hash_table_size(builds->laid_out);
 }
 
 /* A build that failed may have missed a file, so it shares its copy with no other. */
 static const char *lay_out(struct cltape_listing *listing, const struct cltape_value *files,
                            bool fails)
 {
-    struct cltape_build_model *model = listing->builds;
-    if (fails || !fits_latest_copy(model, files)) {
-        g_hash_table_remove_all(model->laid_out);
-        model->copies++;
+    struct cltape_exported_builds *builds = listing->builds;
+    if (fails || !fits_latest_copy(builds, files)) {
+        g_hash_table_remove_all(builds->laid_out);
+        builds->copies++;
     }
     const char *root =
-        model->copies == 1 ? "includes" : cltape_format(listing, "includes-%u", model->copies);
+        builds->copies == 1 ? "includes" : cltape_format(listing, "includes-%u", builds->copies);
     for (size_t i = 0; i < cltape_value_length(files); i++) {
         const char *path = cltape_value_text(cltape_value_item(&files->items[i], CLTAPE_FILE_PATH));
         const struct cltape_value *text = cltape_value_item(&files->items[i], CLTAPE_FILE_TEXT);
         g_autoptr(GString) contents = cltape_included_text(files, i, INCLUDES_ROOT);
-        cltape_listing_write(listing,
-                             cltape_format(listing, "%s%s", root, make_way(listing, root, path)),
-                             contents->str, contents->len);
+        cltape_listing_write(
+            listing, cltape_format(listing, "%s%s", root, make_folders(listing, root, path)),
+            contents->str, contents->len);
         if (!fails)
-            g_hash_table_insert(model->laid_out, g_strdup(path),
+            g_hash_table_insert(builds->laid_out, g_strdup(path),
                                 g_bytes_new(text->bytes, text->count));
     }
     return root;
@@ -177,12 +178,12 @@ static void pass_options(struct cltape_listing *listing, struct cltape_statement
 {
     const struct cltape_value *recorded = CLTAPE_ARG(&statement->call, options);
     g_autoptr(GString) options = moved(recorded, anchors);
-    g_autofree char *hazard = cltape_unsafe_options_remove(options);
-    if (hazard)
+    g_autofree char *unsafe = cltape_unsafe_options_remove(options);
+    if (unsafe)
         cltape_listing_warn(
             listing,
             cltape_format(listing, "build option %s is left out: it " CLTAPE_UNSAFE_OPTION_RISK,
-                          hazard));
+                          unsafe));
     if (strcmp(options->str, cltape_value_text(recorded)) != 0)
         CLTAPE_PASS(statement, options, cltape_hold(listing, cltape_c_string(options->str)));
 }
@@ -200,7 +201,7 @@ bool cltape_builds_prepare(struct cltape_listing *listing, struct cltape_stateme
         return false;
     const char *root = lay_out(listing, cltape_value_item(fields, CLTAPE_INCLUDES_FILES),
                                call->status != CL_SUCCESS);
-    const char *directory = make_way(
+    const char *directory = make_folders(
         listing, root,
         cltape_format(listing, "%s/",
                       cltape_value_text(cltape_value_item(fields, CLTAPE_INCLUDES_DIRECTORY))));

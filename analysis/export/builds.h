@@ -3,18 +3,18 @@
 
 #include "analysis/export/listing.h"
 
-struct cltape_build_model *cltape_build_model_create(void);
-void cltape_build_model_destroy(struct cltape_build_model *model);
+struct cltape_exported_builds *cltape_exported_builds_create(void);
+void cltape_exported_builds_destroy(struct cltape_exported_builds *builds);
 
-/* Takes every record, in a pass before the first statement is written. */
+/* Call it at every record, in a pass before the first statement is written. */
 void cltape_builds_learn(struct cltape_listing *listing);
 
-/* For a CREATE_PROGRAM call. */
+/* Writes the files of a CREATE_PROGRAM call, and makes its statement read them. */
 void cltape_builds_pass_program(struct cltape_listing *listing, struct cltape_statement *statement);
 
-/* For a BUILD call, which will have no callback. True if it has entered a folder of included files.
- */
+/* Writes the included files of a BUILD call, which will have no callback. Returns true if the
+ * program has entered their folder, and must leave it after the call. */
 bool cltape_builds_prepare(struct cltape_listing *listing, struct cltape_statement *statement);
 
-/* Stands for a query of CL_PROGRAM_BINARIES. */
+/* Writes the statements that replace a query of CL_PROGRAM_BINARIES. */
 void cltape_builds_fetch(struct cltape_listing *listing, cltape_id program);

@@ -38,15 +38,15 @@ void cltape_listing_init(struct cltape_listing *listing)
     listing->known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     listing->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     listing->texts = g_ptr_array_new_with_free_func(g_free);
-    listing->gates = g_hash_table_new(NULL, NULL);
-    listing->newborn = g_hash_table_new(NULL, NULL);
+    listing->unset_user_events = g_hash_table_new(NULL, NULL);
+    listing->created_mems = g_hash_table_new(NULL, NULL);
     cltape_listing_paragraph(listing);
 }
 
 void cltape_listing_release(struct cltape_listing *listing)
 {
-    GHashTable *tables[] = {listing->objects, listing->known, listing->files, listing->gates,
-                            listing->newborn};
+    GHashTable *tables[] = {listing->objects, listing->known, listing->files,
+                            listing->unset_user_events, listing->created_mems};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
     g_ptr_array_unref(listing->paragraphs);

@@ -19,16 +19,16 @@ struct cltape_listing {
     GString *out;          /* the one that is being written */
     GPtrArray *warnings;
 
-    GHashTable *objects; /* an id to its variable */
-    GHashTable *known;   /* what has been defined, by name */
-    GHashTable *files;   /* the checksum of a file's contents to its path */
-    GPtrArray *texts;    /* that last until the next record */
-    GHashTable *gates;   /* user events that are not set */
-    GHashTable *newborn; /* the ticket of a call that makes a mem object to that object */
-    uint64_t outputs;    /* that are checked */
+    GHashTable *objects;           /* an id to its variable */
+    GHashTable *known;             /* what has been defined, by name */
+    GHashTable *files;             /* the checksum of a file's contents to its path */
+    GPtrArray *texts;              /* that last until the next record */
+    GHashTable *unset_user_events; /* user events that are not set */
+    GHashTable *created_mems;      /* the ticket of a call that makes a mem object to that object */
+    uint64_t outputs;              /* that are checked */
 
-    struct cltape_host_model *memory;
-    struct cltape_build_model *builds;
+    struct cltape_exported_memory *memory;
+    struct cltape_exported_builds *builds;
     struct cltape_error *error;
     bool has_failed;
 };
@@ -45,7 +45,8 @@ struct cltape_statement {
 void cltape_listing_init(struct cltape_listing *listing);
 void cltape_listing_release(struct cltape_listing *listing);
 
-/* These texts last until the next record. The second takes over one that would have to be freed. */
+/* These return a text that lasts until the next record. cltape_hold takes over one that would
+ * otherwise have to be freed. */
 const char *cltape_format(struct cltape_listing *listing, const char *format, ...)
     CLTAPE_PRINTF(2, 3);
 const char *cltape_hold(struct cltape_listing *listing, char *text);
@@ -53,24 +54,26 @@ const char *cltape_hold(struct cltape_listing *listing, char *text);
 /* Adds an empty paragraph, and goes on in it. */
 GString *cltape_listing_paragraph(struct cltape_listing *listing);
 
-/* One statement; or a comment, of any text. */
+/* These write one statement, and a comment of any text. */
 void cltape_emit(struct cltape_listing *listing, const char *format, ...) CLTAPE_PRINTF(2, 3);
 void cltape_emit_comment(struct cltape_listing *listing, const char *text);
 
-/* Whether this is the first time that the name is given. */
+/* Returns true only the first time that it is given a name. */
 bool cltape_listing_is_new(struct cltape_listing *listing, const char *name);
 
-/* A new variable's name, interned. `type` ends with a space or a star. */
+/* Declares a variable and returns its name, interned. `type` ends with a space or a star. */
 const char *cltape_listing_declare(struct cltape_listing *listing, const char *type,
                                    const char *stem, const char *kind);
 const char *cltape_listing_variable(struct cltape_listing *listing, cltape_id object);
 const char *cltape_c_type_of(enum cltape_object_type type);
 
-/* Writes a file of the program, with the folders above it; only those if `bytes` is NULL. */
+/* Writes a file of the program and the folders above it, or only those folders if `bytes` is
+ * NULL. */
 void cltape_listing_write(struct cltape_listing *listing, const char *path, const void *bytes,
                           size_t size);
 
-/* The same under a new name, unless a file has these contents. Gives its path as a C string. */
+/* Writes a file under a new name, unless one has these contents already. Returns its path as a C
+ * string literal. */
 const char *cltape_listing_file(struct cltape_listing *listing, const char *name,
                                 const char *extension, const void *bytes, size_t size);
 
@@ -84,5 +87,5 @@ static inline void cltape_statement_set(struct cltape_statement *statement,
         statement->args[statement->call.function->positions[name] - 1] = text;
 }
 
-/* Does nothing where the function has no such parameter. */
+/* Sets the expression for an argument, if the function has such a parameter. */
 #define CLTAPE_PASS(statement, name, text) cltape_statement_set(statement, CLTAPE_ARG_##name, text)

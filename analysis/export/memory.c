@@ -12,40 +12,41 @@ struct block {
     const char *row_pitch, *slice_pitch; /* the variables of a mapped image, or NULL */
 };
 
-/* What a write that may not be complete reads. */
-struct source {
+/* The host bytes that a write reads, for as long as it may not be complete. */
+struct pending_write {
     uint64_t start, end;
     cltape_id queue, event;
 };
 
-struct cltape_host_model {
+struct cltape_exported_memory {
     GHashTable *mappings; /* a ticket to its block, also after the unmap */
     GHashTable *calls;    /* a ticket to its call's number */
     GHashTable *hosts;    /* the start of a host range to its variable */
-    GArray *sources;
-    struct cltape_extents used, lent; /* host memory that has held data; that mem objects use */
+    GArray *pending_writes;
+    struct cltape_extents used,
+        host_pointers; /* host memory that has held data, and that mem objects use */
 };
 
-struct cltape_host_model *cltape_host_model_create(void)
+struct cltape_exported_memory *cltape_exported_memory_create(void)
 {
-    struct cltape_host_model model = {
+    struct cltape_exported_memory host = {
         .mappings = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .calls = g_hash_table_new(NULL, NULL),
         .hosts = g_hash_table_new(NULL, NULL),
-        .sources = g_array_new(false, false, sizeof(struct source)),
+        .pending_writes = g_array_new(false, false, sizeof(struct pending_write)),
     };
-    return g_memdup2(&model, sizeof model);
+    return g_memdup2(&host, sizeof host);
 }
 
-void cltape_host_model_destroy(struct cltape_host_model *model)
+void cltape_exported_memory_destroy(struct cltape_exported_memory *host)
 {
-    g_hash_table_unref(model->mappings);
-    g_hash_table_unref(model->calls);
-    g_hash_table_unref(model->hosts);
-    g_array_unref(model->sources);
-    cltape_extents_clear(&model->used);
-    cltape_extents_clear(&model->lent);
-    g_free(model);
+    g_hash_table_unref(host->mappings);
+    g_hash_table_unref(host->calls);
+    g_hash_table_unref(host->hosts);
+    g_array_unref(host->pending_writes);
+    cltape_extents_clear(&host->used);
+    cltape_extents_clear(&host->host_pointers);
+    g_free(host);
 }
 
 static const char *offset_from(struct cltape_listing *listing, const char *name, uint64_t start,
@@ -168,11 +169,11 @@ static bool overlaps(const struct cltape_extents *extents, const struct cltape_l
 
 static void spoil_destination(struct cltape_listing *listing, const struct cltape_call *call)
 {
-    struct cltape_host_model *model = listing->memory;
+    struct cltape_exported_memory *host = listing->memory;
     struct cltape_layout layout;
     if (!find_bytes(listing, call, CLTAPE_ARG_NUMBER(call, ptr), &layout) ||
-        block_at(listing, layout.start).name || !overlaps(&model->used, &layout) ||
-        overlaps(&model->lent, &layout))
+        block_at(listing, layout.start).name || !overlaps(&host->used, &layout) ||
+        overlaps(&host->host_pointers, &layout))
         return;
     const char *start = locate(listing, layout.start, layout.start, CLTAPE_ARG_ID(call, memobj));
     if (start)
@@ -225,7 +226,7 @@ void cltape_memory_prepare(struct cltape_listing *listing, struct cltape_stateme
         spoil_destination(listing, call);
 }
 
-static bool completes(const struct cltape_call *call, const struct source *source)
+static bool completes(const struct cltape_call *call, const struct pending_write *source)
 {
     const struct cltape_value *events = CLTAPE_ARG(call, event_list);
     for (size_t i = 0;
@@ -237,24 +238,24 @@ static bool completes(const struct cltape_call *call, const struct source *sourc
     return ends_queue && CLTAPE_ARG_ID(call, command_queue) == source->queue;
 }
 
-static void follow_sources(struct cltape_listing *listing, const struct cltape_call *call)
+static void follow_pending_writes(struct cltape_listing *listing, const struct cltape_call *call)
 {
-    GArray *sources = listing->memory->sources;
+    GArray *pending_writes = listing->memory->pending_writes;
     enum cltape_operation operation = call->function->operation;
     bool may_complete = operation == CLTAPE_OP_WAIT || operation == CLTAPE_OP_FINISH ||
                         operation == CLTAPE_OP_RELEASE;
-    for (guint i = may_complete ? sources->len : 0; i-- > 0;)
-        if (completes(call, &g_array_index(sources, struct source, i)))
-            g_array_remove_index_fast(sources, i);
+    for (guint i = may_complete ? pending_writes->len : 0; i-- > 0;)
+        if (completes(call, &g_array_index(pending_writes, struct pending_write, i)))
+            g_array_remove_index_fast(pending_writes, i);
     struct cltape_layout layout;
     uint64_t address = operation == CLTAPE_OP_WRITE ? CLTAPE_ARG_NUMBER(call, ptr)
                                                     : CLTAPE_ARG_NUMBER(call, src_ptr);
     if (!address || !CLTAPE_HAS(call->function, blocking) || CLTAPE_ARG_NUMBER(call, blocking) ||
         !find_bytes(listing, call, address, &layout))
         return;
-    struct source source = {layout.start, cltape_layout_end(&layout),
-                            CLTAPE_ARG_ID(call, command_queue), CLTAPE_ARG_ID(call, event)};
-    g_array_append_val(sources, source);
+    struct pending_write source = {layout.start, cltape_layout_end(&layout),
+                                   CLTAPE_ARG_ID(call, command_queue), CLTAPE_ARG_ID(call, event)};
+    g_array_append_val(pending_writes, source);
 }
 
 /* Returns a whole object as the kit's `struct object`, or NULL if the program cannot name it. */
@@ -292,9 +293,9 @@ static void fill_new(struct cltape_listing *listing, cltape_id id)
 
 void cltape_memory_follow(struct cltape_listing *listing, const struct cltape_statement *statement)
 {
-    struct cltape_host_model *model = listing->memory;
+    struct cltape_exported_memory *host = listing->memory;
     const struct cltape_call *call = &statement->call;
-    follow_sources(listing, call);
+    follow_pending_writes(listing, call);
     if (call->function->operation == CLTAPE_OP_ALLOCATE && statement->target) {
         cltape_emit(listing, "relocate(0x%" PRIx64 ", %" PRIu64 ", %s);", call->result.number,
                     CLTAPE_ARG_NUMBER(call, size), statement->target);
@@ -305,7 +306,7 @@ void cltape_memory_follow(struct cltape_listing *listing, const struct cltape_st
     struct cltape_memory memory = memory_of(listing, call);
     struct cltape_layout layout;
     if (memory.address && cltape_call_host_layout(call, &memory, &layout))
-        cltape_extents_set(&model->lent, layout.start, cltape_layout_end(&layout), model);
+        cltape_extents_set(&host->host_pointers, layout.start, cltape_layout_end(&layout), host);
     if (!memory.parent && !(memory.flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)))
         fill_new(listing, memory.id);
 }
@@ -331,7 +332,7 @@ static const char *express_spans(struct cltape_listing *listing, const char *who
 static struct contents find_contents(struct cltape_listing *listing,
                                      const struct cltape_record *record)
 {
-    struct cltape_host_model *model = listing->memory;
+    struct cltape_exported_memory *host = listing->memory;
     struct contents contents = {0};
     const struct cltape_layout *layout = &contents.layout;
     if (!cltape_content_size(record))
@@ -341,12 +342,13 @@ static struct contents find_contents(struct cltape_listing *listing,
     uint64_t flags = CLTAPE_FIELD(record, CONTENT_FLAGS)->number,
              ticket = CLTAPE_FIELD(record, CONTENT_TICKET)->number;
     bool is_mapped = flags & CLTAPE_CONTENT_MAPPED &&
-                     g_hash_table_contains(model->mappings, cltape_pointer(ticket));
+                     g_hash_table_contains(host->mappings, cltape_pointer(ticket));
     struct block mapping = is_mapped ? mapping_of(listing, ticket) : (struct block){0};
     struct block block = is_mapped ? mapping : block_at(listing, layout->start);
     bool is_drivers = is_mapped || block.name;
     cltape_id owner =
-        object ? object : (uintptr_t)g_hash_table_lookup(listing->newborn, cltape_pointer(ticket));
+        object ? object
+               : (uintptr_t)g_hash_table_lookup(listing->created_mems, cltape_pointer(ticket));
     const char *start =
         mapping.name ? mapping.name : locate(listing, layout->start, layout->start, owner);
     if (!start) {
@@ -359,10 +361,11 @@ static struct contents find_contents(struct cltape_listing *listing,
             express_spans(listing, contents.place, CLTAPE_FIELD(record, CONTENT_SPANS));
     contents.name = object ? cltape_listing_variable(listing, object)
                            : cltape_format(listing, "%.*s", (int)strcspn(start, " "), start);
-    contents.is_shared = (is_drivers ? !block.is_read_only : overlaps(&model->lent, layout)) &&
-                         !(flags & CLTAPE_CONTENT_CLOBBERS);
+    contents.is_shared =
+        (is_drivers ? !block.is_read_only : overlaps(&host->host_pointers, layout)) &&
+        !(flags & CLTAPE_CONTENT_CLOBBERS);
     if (!is_drivers)
-        cltape_extents_set(&model->used, layout->start, cltape_layout_end(layout), model);
+        cltape_extents_set(&host->used, layout->start, cltape_layout_end(layout), host);
     return contents;
 }
 
@@ -391,11 +394,11 @@ static const char *write_data(struct cltape_listing *listing, const struct cltap
 }
 
 /* The recorded program may have known of a write's end in a way that this one does not repeat. */
-static void await_sources(struct cltape_listing *listing, const struct cltape_layout *layout)
+static void await_pending_writes(struct cltape_listing *listing, const struct cltape_layout *layout)
 {
-    GArray *sources = listing->memory->sources;
-    for (guint i = 0; i < sources->len && !g_hash_table_size(listing->gates);) {
-        struct source source = g_array_index(sources, struct source, i++);
+    GArray *pending_writes = listing->memory->pending_writes;
+    for (guint i = 0; i < pending_writes->len && !g_hash_table_size(listing->unset_user_events);) {
+        struct pending_write source = g_array_index(pending_writes, struct pending_write, i++);
         if (source.end <= layout->start || cltape_layout_end(layout) <= source.start)
             continue;
         cltape_emit(listing, "ANYHOW(clFinish(%s)); /* a write may still be reading this memory */",
@@ -403,7 +406,7 @@ static void await_sources(struct cltape_listing *listing, const struct cltape_la
         struct cltape_call finish =
             cltape_call_recast(&(struct cltape_call){0}, CLTAPE_ID_clFinish);
         CLTAPE_SET_ARG(&finish, command_queue, cltape_handle(source.queue));
-        follow_sources(listing, &finish);
+        follow_pending_writes(listing, &finish);
         i = 0;
     }
 }
@@ -413,7 +416,7 @@ void cltape_memory_load(struct cltape_listing *listing, const struct cltape_reco
     struct contents contents = find_contents(listing, record);
     if (!contents.place)
         return;
-    await_sources(listing, &contents.layout);
+    await_pending_writes(listing, &contents.layout);
     cltape_emit(listing, "load(%s, %s);", contents.place,
                 write_data(listing, record, cltape_format(listing, "data/%s", contents.name)));
 }

@@ -23,7 +23,7 @@ static void learn(struct sequence *sequence, const struct cltape_record *record)
     cltape_builds_learn(listing);
     if (record->type == CLTAPE_RECORD_LEAVE &&
         record->call->function->operation == CLTAPE_OP_CREATE_MEM)
-        g_hash_table_insert(listing->newborn, cltape_pointer(record->call->ticket),
+        g_hash_table_insert(listing->created_mems, cltape_pointer(record->call->ticket),
                             cltape_pointer(record->call->result.number));
 }
 
@@ -40,7 +40,8 @@ static void start_open_calls(struct sequence *sequence, bool for_callback)
             continue;
         open->slot = cltape_listing_paragraph(listing);
         if (open->call->function->operation == CLTAPE_OP_SET_USER_EVENT)
-            g_hash_table_remove(listing->gates, cltape_pointer(CLTAPE_ARG_ID(open->call, event)));
+            g_hash_table_remove(listing->unset_user_events,
+                                cltape_pointer(CLTAPE_ARG_ID(open->call, event)));
     }
     cltape_listing_paragraph(listing);
 }
@@ -76,7 +77,8 @@ static void leave(struct sequence *sequence, const struct cltape_call *call)
 static void finish_queues(struct sequence *sequence)
 {
     struct cltape_listing *listing = sequence->listing;
-    for (guint i = sequence->queues->len; i-- > 0 && !g_hash_table_size(listing->gates);) {
+    for (guint i = sequence->queues->len;
+         i-- > 0 && !g_hash_table_size(listing->unset_user_events);) {
         cltape_id queue = g_array_index(sequence->queues, cltape_id, i);
         if (cltape_released_by(&listing->walk->state.objects, queue))
             g_array_remove_index(sequence->queues, i);
@@ -169,11 +171,11 @@ bool cltape_sequence_write(struct cltape_listing *listing)
     g_autoptr(GArray) open_calls = g_array_new(false, false, sizeof(struct open_call));
     g_autoptr(GArray) queues = g_array_new(false, false, sizeof(cltape_id));
     struct sequence sequence = {listing, open_calls, queues};
-    listing->memory = cltape_host_model_create();
-    listing->builds = cltape_build_model_create();
+    listing->memory = cltape_exported_memory_create();
+    listing->builds = cltape_exported_builds_create();
     pass(&sequence, learn);
     pass(&sequence, write_record);
-    g_clear_pointer(&listing->memory, cltape_host_model_destroy);
-    g_clear_pointer(&listing->builds, cltape_build_model_destroy);
+    g_clear_pointer(&listing->memory, cltape_exported_memory_destroy);
+    g_clear_pointer(&listing->builds, cltape_exported_builds_destroy);
     return !listing->has_failed;
 }

@@ -101,7 +101,7 @@ static const char *reason_to_leave_out(const struct cltape_listing *listing,
     enum cltape_operation operation = call->function->operation;
     bool waits = CLTAPE_ARG_NUMBER(call, blocking) || operation == CLTAPE_OP_FINISH ||
                  operation == CLTAPE_OP_WAIT;
-    if (!call->returned && waits && g_hash_table_size(listing->gates))
+    if (!call->returned && waits && g_hash_table_size(listing->unset_user_events))
         return "it may wait for a user event that is never set";
     if (!cltape_call_succeeded(call) && lacks_argument(listing, call))
         return "it failed, and its arguments cannot be imitated";
@@ -114,7 +114,7 @@ static const char *reason_to_leave_out(const struct cltape_listing *listing,
 void cltape_statements_await(struct cltape_listing *listing, cltape_id event, cl_int status)
 {
     if (cltape_id_type(event) == CLTAPE_EVENT && status <= CL_COMPLETE &&
-        !g_hash_table_contains(listing->gates, cltape_pointer(event)))
+        !g_hash_table_contains(listing->unset_user_events, cltape_pointer(event)))
         cltape_emit(listing, "%s(clWaitForEvents(1, &%s)); /* the program knew it to be over */",
                     status ? "ANYHOW" : "CHECK", cltape_listing_variable(listing, event));
 }
@@ -276,12 +276,12 @@ static void write_call(struct cltape_listing *listing, struct cltape_statement *
         g_string_append_c(listing->out, '\n');
 }
 
-static void follow_gates(struct cltape_listing *listing, const struct cltape_call *call)
+static void follow_user_events(struct cltape_listing *listing, const struct cltape_call *call)
 {
     if (call->status == CL_SUCCESS && call->function->operation == CLTAPE_OP_CREATE_USER_EVENT)
-        g_hash_table_add(listing->gates, cltape_pointer(call->result.number));
+        g_hash_table_add(listing->unset_user_events, cltape_pointer(call->result.number));
     if (call->status == CL_SUCCESS && call->function->operation == CLTAPE_OP_SET_USER_EVENT)
-        g_hash_table_remove(listing->gates, cltape_pointer(CLTAPE_ARG_ID(call, event)));
+        g_hash_table_remove(listing->unset_user_events, cltape_pointer(CLTAPE_ARG_ID(call, event)));
 }
 
 static void write_by_operation(struct cltape_listing *listing, struct cltape_statement *statement,
@@ -334,5 +334,5 @@ void cltape_statements_write(struct cltape_listing *listing, const struct cltape
             listing, cltape_format(listing, "%s is left out: %s", title_of(listing, call), reason));
     else
         write_by_operation(listing, &(struct cltape_statement){.call = *call}, later);
-    follow_gates(listing, call);
+    follow_user_events(listing, call);
 }

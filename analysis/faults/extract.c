@@ -61,7 +61,7 @@ static bool cut_out(struct cltape_workbench *bench, const struct cltape_graph *g
     g_autofree bool *calls = cltape_snapshot_selection(graph, snapshot, call);
     g_autoptr(GArray) results = list_results(graph, snapshot, call);
     struct cltape_cut cut = {
-        .calls = calls, .culprit = call, .snapshot = snapshot, .read_objects = results};
+        .calls = calls, .subject = call, .snapshot = snapshot, .read_objects = results};
     g_autoptr(cltape_draft) draft = cltape_workbench_draft(bench, graph, &cut);
     if (!draft)
         return false;
@@ -73,7 +73,7 @@ static bool cut_out(struct cltape_workbench *bench, const struct cltape_graph *g
     result->is_written = result->has_results ? cltape_new_trace_copy(draft->path, path, error)
                                              : cltape_cut_write(graph, &cut, path, &written, error);
     result->calls = written.calls;
-    result->launch = written.culprit;
+    result->launch = written.subject;
     return result->is_written;
 }
 

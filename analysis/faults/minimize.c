@@ -42,9 +42,9 @@ static bool is_in_the_same_place(const struct cltape_divergence *sought,
     /* A replay does not wait for each launch, so it cannot tell which of them printed a line. */
     if (sought->first.is_printed)
         return first->is_printed;
-    if (*sought->synced_without && *sought->first.kernel && first->call >= written->culprit)
-        return first->call == written->culprit || g_str_equal(first->kernel, sought->first.kernel);
-    return first->call == written->culprit ||
+    if (*sought->synced_without && *sought->first.kernel && first->call >= written->subject)
+        return first->call == written->subject || g_str_equal(first->kernel, sought->first.kernel);
+    return first->call == written->subject ||
            (written->read_back && first->call == written->read_back);
 }
 
@@ -130,7 +130,7 @@ static bool is_refused_by_one(struct minimizer *minimizer, const struct cltape_d
         g_autoptr(cltape_observation) run =
             cltape_observe(setup, observer, &minimizer->session->error);
         minimizer->has_failed |= !run;
-        uint64_t culprit = draft->written.culprit;
+        uint64_t culprit = draft->written.subject;
         if (!run || cltape_call_outcome_at(run, culprit).verdict == CLTAPE_VERDICT_UNSUPPORTED ||
             !g_str_equal(cltape_status_label(cltape_call_outcome_status(run, culprit)).text,
                          statuses[role]))
@@ -148,14 +148,14 @@ static bool adopt(struct minimizer *minimizer, struct cltape_draft *draft,
     minimizer->best = draft;
     minimizer->failure = *failure;
     minimizer->fruitless_tries = 0;
-    minimizer->graph = cltape_graph_create(draft->path, draft->written.culprit, error);
+    minimizer->graph = cltape_graph_create(draft->path, draft->written.subject, error);
     minimizer->has_failed =
         !minimizer->graph || !cltape_new_trace_copy(draft->path, minimizer->path, error);
     if (minimizer->has_failed)
         return false;
     minimizer->result->patience = minimizer->session->options.timeout;
     minimizer->result->calls = draft->written.calls;
-    minimizer->result->culprit = draft->written.culprit;
+    minimizer->result->culprit = draft->written.subject;
     minimizer->result->size = draft->prescan->facts.file_size;
     return true;
 }
@@ -164,7 +164,7 @@ static bool adopt(struct minimizer *minimizer, struct cltape_draft *draft,
 static bool is_better(const struct minimizer *minimizer, const struct cltape_cut *cut,
                       const struct cltape_draft *draft, const struct cltape_difference *failure)
 {
-    if (!cut->blanked)
+    if (!cut->zeroed)
         return !minimizer->best || draft->written.calls < minimizer->result->calls;
     return failure->offset == minimizer->failure.offset &&
            failure->spread.wrong == minimizer->failure.spread.wrong &&
@@ -219,12 +219,12 @@ static bool try_cut(struct minimizer *minimizer, const struct cltape_cut *cut)
 static bool try_snapshot(struct minimizer *minimizer, struct cltape_cut cut)
 {
     g_autoptr(cltape_observation) run =
-        cltape_workbench_snapshot(minimizer->bench, cut.culprit, minimizer->sought->fill);
+        cltape_workbench_snapshot(minimizer->bench, cut.subject, minimizer->sought->fill);
     minimizer->has_failed = !run;
     if (!run || run->findings.verdict != CLTAPE_VERDICT_MATCH)
         return false;
     cut.snapshot = cltape_observation_contents(run);
-    g_autofree bool *calls = cltape_snapshot_selection(minimizer->graph, cut.snapshot, cut.culprit);
+    g_autofree bool *calls = cltape_snapshot_selection(minimizer->graph, cut.snapshot, cut.subject);
     cut.calls = calls;
     bool has_snapshot = g_hash_table_size(cut.snapshot), is_adopted = try_cut(minimizer, &cut);
     minimizer->result->has_snapshot = is_adopted && has_snapshot;
@@ -238,8 +238,8 @@ static bool try_history(struct minimizer *minimizer, struct cltape_cut cut, uint
         return false;
     const struct cltape_graph *graph = minimizer->graph;
     g_autofree bool *calls = cltape_selection_through(graph, last);
-    cltape_selection_slice(graph, calls, cut.culprit);
-    cltape_selection_add_allocations(graph, calls, cut.culprit);
+    cltape_selection_slice(graph, calls, cut.subject);
+    cltape_selection_add_allocations(graph, calls, cut.subject);
     cltape_selection_complete(graph, calls);
     for (uint64_t call = 1; call <= graph->calls; call++)
         calls[call] &= cltape_graph_node(graph, call)->function->operation != CLTAPE_OP_UNKNOWN;
@@ -261,7 +261,7 @@ static bool make_first_cut(struct minimizer *minimizer, uint64_t culprit)
     bool needs_witness = node->queue && (exhibits->len || sought->first.is_printed ||
                                          cltape_verdict_is_death(sought->verdict));
     const struct cltape_difference *good = &sought->sides[CLTAPE_GOOD].call_outcome.difference;
-    struct cltape_cut cut = {.culprit = culprit,
+    struct cltape_cut cut = {.subject = culprit,
                              .status = good->is_status ? good->status : CL_SUCCESS,
                              .read_objects = needs_witness ? exhibits : NULL};
     return (node->queue && sought->symptom != CLTAPE_WRONG_OUTPUT &&
@@ -276,8 +276,8 @@ static GArray *list_dispensable(const struct minimizer *minimizer)
     const struct cltape_graph *graph = minimizer->graph;
     const struct cltape_cut_result *written = &minimizer->best->written;
     g_autofree bool *vital = cltape_selection_through(graph, 0);
-    vital[written->culprit] = vital[written->read_back] = true;
-    cltape_selection_add_allocations(graph, vital, written->culprit);
+    vital[written->subject] = vital[written->read_back] = true;
+    cltape_selection_add_allocations(graph, vital, written->subject);
     cltape_selection_complete(graph, vital);
     GArray *calls = g_array_new(false, false, sizeof(uint64_t));
     for (uint64_t call = 1; call <= graph->calls; call++)
@@ -295,9 +295,9 @@ static bool try_without(struct minimizer *minimizer, const uint64_t *dropped, si
         calls[dropped[i]] = false;
     cltape_selection_prune(minimizer->graph, calls);
     return try_cut(minimizer, &(struct cltape_cut){.calls = calls,
-                                                   .culprit = written->culprit,
+                                                   .subject = written->subject,
                                                    .read_back = written->read_back,
-                                                   .blanked = blanked});
+                                                   .zeroed = blanked});
 }
 
 static bool goes_on(struct minimizer *minimizer)

@@ -2,11 +2,10 @@
  * rows depend on. It is never changed once it has that name, so readers need no locks. */
 #include "analysis/index/cache.h"
 
-#include "analysis/index/publish.h"
-#include "analysis/results/results.h"
+#include "analysis/index/indexer.h"
+#include "common/output_folder.h"
 #include "format/trace/file_kind.h"
 #include "format/trace/reader.h"
-#include "replayer/targets/target.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -55,7 +54,7 @@ static char *cached_path_of(const char *trace, uint64_t fingerprint)
     return g_strdup_printf("%s/%s-%s.db", folder, place_hash, version_hash);
 }
 
-/* Also notes the time of use, which many file systems do not. */
+/* Sets the time of modification, and also that of use, which many file systems do not keep. */
 static void set_times(const char *path, struct timespec modified)
 {
     utimensat(AT_FDCWD, path, (struct timespec[]){{.tv_nsec = UTIME_NOW}, modified}, 0);
@@ -126,20 +125,8 @@ bool cltape_index_rebuild(struct cltape_index *index, struct cltape_error *error
     return outcome == CLTAPE_INDEXED;
 }
 
-static struct cltape_index *open_database(const char *path, struct cltape_error *error)
-{
-    g_autoptr(cltape_index) index = g_new0(struct cltape_index, 1);
-    index->trace = g_strdup(path);
-    index->is_complete = true;
-    index->database = cltape_results_read(path, &index->is_results, error);
-    return index->database ? g_steal_pointer(&index) : NULL;
-}
-
 struct cltape_index *cltape_index_open(const char *trace, struct cltape_error *error)
 {
-    /* A database is trusted, so a stranger's must not pass for a trace. */
-    if (cltape_is_database(trace) && !g_str_has_suffix(trace, ".cltape"))
-        return open_database(trace, error);
     struct cltape_reader *reader = cltape_reader_open(trace, error);
     if (!reader)
         return NULL;

@@ -70,7 +70,8 @@ static sqlite3_stmt *prepare(struct cltape_inserter *inserter, const char *table
     return statement;
 }
 
-/* Gives the text of the cells after it. */
+/* Binds a cell whose text, if it has one, is at `text`. Returns where the next cell's text
+ * begins. */
 static const char *bind_cell(struct cltape_inserter *inserter, sqlite3_stmt *statement, int place,
                              const struct cltape_cell *cell, const char *text)
 {

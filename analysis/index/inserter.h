@@ -16,7 +16,7 @@ enum cltape_cell_type {
     CLTAPE_CELL_UNSIGNED,
     CLTAPE_CELL_OBJECT,   /* "mem#3" */
     CLTAPE_CELL_UTF8,     /* `number` bytes of `text` */
-    CLTAPE_CELL_ANY_TEXT, /* the same in any encoding; what is not UTF-8 is replaced */
+    CLTAPE_CELL_ANY_TEXT, /* like UTF8, but invalid bytes are replaced */
 };
 
 struct cltape_cell {
@@ -37,7 +37,7 @@ static inline struct cltape_cell cltape_cell_signed(int64_t number)
     return (struct cltape_cell){CLTAPE_CELL_SIGNED, (uint64_t)number, NULL};
 }
 
-/* The rest give NULL for 0, NULL or an empty GString. */
+/* The following make a NULL cell from 0, NULL or an empty GString. */
 
 static inline struct cltape_cell cltape_cell_nonzero(uint64_t number)
 {
@@ -65,7 +65,7 @@ struct cltape_inserter;
 /* The database must be empty, and is the inserter's alone until it is finished. */
 struct cltape_inserter *cltape_inserter_create(struct sqlite3 *database);
 
-/* Copies the cells. After a failure, rows are dropped. */
+/* Adds a row, with a copy of its cells. After a failure, rows are dropped. */
 void cltape_inserter_add(struct cltape_inserter *inserter, enum cltape_index_table table,
                          const struct cltape_cell *cells, size_t count);
 
@@ -76,5 +76,6 @@ void cltape_inserter_add(struct cltape_inserter *inserter, enum cltape_index_tab
 
 bool cltape_inserter_has_failed(struct cltape_inserter *inserter);
 
-/* Commits, and destroys the inserter. The error is SQLite's first. */
+/* Commits, and destroys the inserter. Returns false, with SQLite's first error, if anything
+ * failed. */
 bool cltape_inserter_finish(struct cltape_inserter *inserter, struct cltape_error *error);

@@ -18,16 +18,16 @@ static bool is_one_of(const char *name, const char *const *names)
 static int authorize(void *unused, int action, const char *first, const char *second,
                      const char *database, const char *view)
 {
-    static const char *const harmless_pragmas[] = {
-        "table_info",      "table_xinfo", "table_list",    "index_list", "index_info",
-        "integrity_check", "quick_check", "function_list", NULL};
-    static const char *const harmful_functions[] = {"load_extension", "fts3_tokenizer", NULL};
+    static const char *const reading_pragmas[] = {"table_info",  "table_xinfo",   "table_list",
+                                                  "index_list",  "index_info",    "integrity_check",
+                                                  "quick_check", "function_list", NULL};
+    static const char *const refused_functions[] = {"load_extension", "fts3_tokenizer", NULL};
     (void)unused, (void)database, (void)view;
     switch (action) {
     case SQLITE_PRAGMA:
-        return is_one_of(first, harmless_pragmas) ? SQLITE_OK : SQLITE_DENY;
+        return is_one_of(first, reading_pragmas) ? SQLITE_OK : SQLITE_DENY;
     case SQLITE_FUNCTION:
-        return is_one_of(second, harmful_functions) ? SQLITE_DENY : SQLITE_OK;
+        return is_one_of(second, refused_functions) ? SQLITE_DENY : SQLITE_OK;
     case SQLITE_ATTACH:
     case SQLITE_DETACH:
     case SQLITE_TRANSACTION:

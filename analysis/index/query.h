@@ -29,7 +29,8 @@ typedef struct cltape_query {
     bool is_done, met_damage;
 } cltape_query;
 
-/* With its first page. */
+/* Runs a statement and fetches its first page. Returns NULL, with the error set, if it fails or
+ * would write. */
 struct cltape_query *cltape_query_start(struct cltape_index *index, const char *sql,
                                         struct cltape_error *error);
 bool cltape_query_turn_page(struct cltape_query *query, struct cltape_error *error);

@@ -40,7 +40,8 @@ const struct cltape_table_definition cltape_schema[CLTAPE_TABLE_COUNT] = {
                                "id TEXT, released_by INTEGER, reference_count INTEGER"},
 };
 
-/* A file that is not finished is thrown away, so it needs no journal. The id is CLTAPE_INDEX_ID. */
+/* A file that is not finished is thrown away, so it needs no journal. The id is
+ * CLTAPE_INDEX_APPLICATION. */
 const char cltape_schema_opening[] = "PRAGMA page_size = 16384;"
                                      "PRAGMA journal_mode = OFF;"
                                      "PRAGMA synchronous = OFF;"

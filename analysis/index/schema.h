@@ -2,12 +2,6 @@
  * columns are only ever added. */
 #pragma once
 
-#include "format/trace/file_kind.h"
-
-enum {
-    CLTAPE_INDEX_ID = CLTAPE_INDEX_APPLICATION
-};
-
 enum cltape_index_table {
     CLTAPE_TABLE_CALLS,
     CLTAPE_TABLE_ERRORS,

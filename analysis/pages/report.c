@@ -1,11 +1,11 @@
 #include "analysis/pages/report.h"
 
 #include "analysis/index/cache.h"
+#include "analysis/index/sql.h"
 #include "analysis/pages/figures.h"
 #include "analysis/pages/markup.h"
 #include "analysis/reports/dump.h"
 #include "analysis/reports/summary.h"
-#include "analysis/results/sql.h"
 
 #include <inttypes.h>
 

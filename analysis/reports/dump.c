@@ -4,8 +4,8 @@
 #include "model/state/walk.h"
 
 /* A line needs its call's result, so later calls wait in a window until that call has returned.
- * Once a call outlasts the window, a scout reads ahead for it, which keeps memory bounded even when
- * one thread blocks for good. */
+ * Once a call outlasts the window, a second walk reads ahead for it, which keeps memory bounded
+ * even when one thread blocks for good. */
 enum {
     WINDOW = 1 << 14
 };
@@ -14,10 +14,10 @@ struct cltape_dump {
     char *path;
     struct cltape_call_range range; /* of the calls that are still to come */
     enum cltape_notation notation;
-    struct cltape_walk *walk, *scout;
+    struct cltape_walk *walk, *lookahead;
     bool failed;
-    char *window[WINDOW]; /* by call number, modulo its length */
-    GHashTable *scouted;  /* lines of calls that outlast the window, by number */
+    char *window[WINDOW];   /* by call number, modulo its length */
+    GHashTable *long_calls; /* lines of calls that outlast the window, by number */
     char *line;
 };
 
@@ -99,7 +99,8 @@ static char *render(const struct cltape_dump *dump, struct cltape_walk *walk,
     return g_string_free(line, false);
 }
 
-/* The number of the call that the latest record ends, if it is still to be printed; else 0. */
+/* Returns the number of the call that the latest record ends, if it is still to be printed, or
+ * 0. */
 static uint64_t wanted_call(const struct cltape_dump *dump, const struct cltape_walk *walk)
 {
     uint64_t number = walk->record.type == CLTAPE_RECORD_LEAVE ? walk->record.call->number : 0;
@@ -119,20 +120,20 @@ static struct cltape_walk *walk_towards(const char *path, uint64_t call, struct 
     return walk;
 }
 
-static char *scout_for(struct cltape_dump *dump, uint64_t number, struct cltape_error *error)
+static char *look_ahead_for(struct cltape_dump *dump, uint64_t number, struct cltape_error *error)
 {
-    if (!dump->scout)
-        dump->scout = walk_towards(dump->path, number, error);
-    while (dump->scout && !g_hash_table_contains(dump->scouted, cltape_pointer(number)) &&
-           cltape_walk_next(dump->scout, error)) {
-        uint64_t ended = wanted_call(dump, dump->scout);
-        if (ended && outlasts_window(dump->scout, ended))
-            g_hash_table_insert(dump->scouted, cltape_pointer(ended),
-                                render(dump, dump->scout, error));
+    if (!dump->lookahead)
+        dump->lookahead = walk_towards(dump->path, number, error);
+    while (dump->lookahead && !g_hash_table_contains(dump->long_calls, cltape_pointer(number)) &&
+           cltape_walk_next(dump->lookahead, error)) {
+        uint64_t ended = wanted_call(dump, dump->lookahead);
+        if (ended && outlasts_window(dump->lookahead, ended))
+            g_hash_table_insert(dump->long_calls, cltape_pointer(ended),
+                                render(dump, dump->lookahead, error));
     }
     void *line = NULL;
-    g_hash_table_steal_extended(dump->scouted, cltape_pointer(number), NULL, &line);
-    dump->failed = !dump->scout || dump->scout->failed;
+    g_hash_table_steal_extended(dump->long_calls, cltape_pointer(number), NULL, &line);
+    dump->failed = !dump->lookahead || dump->lookahead->failed;
     return line;
 }
 
@@ -140,7 +141,7 @@ static char *take_line(struct cltape_dump *dump, uint64_t number, struct cltape_
 {
     while (!dump->window[number % WINDOW]) {
         if (outlasts_window(dump->walk, number))
-            return scout_for(dump, number, error);
+            return look_ahead_for(dump, number, error);
         if (!cltape_walk_next(dump->walk, error)) {
             dump->failed = dump->walk->failed;
             return NULL;
@@ -163,7 +164,7 @@ struct cltape_dump *cltape_dump_open(const char *path, struct cltape_call_range 
     dump->range = range;
     dump->notation = notation;
     dump->walk = walk;
-    dump->scouted = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    dump->long_calls = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return dump;
 }
 
@@ -187,8 +188,8 @@ bool cltape_dump_close(struct cltape_dump *dump)
     bool failed = dump->failed;
     for (size_t i = 0; i < WINDOW; i++)
         g_free(dump->window[i]);
-    g_hash_table_unref(dump->scouted);
-    cltape_walk_close(dump->scout);
+    g_hash_table_unref(dump->long_calls);
+    cltape_walk_close(dump->lookahead);
     cltape_walk_close(dump->walk);
     g_free(dump->line);
     g_free(dump->path);

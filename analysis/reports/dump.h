@@ -8,7 +8,7 @@ struct cltape_call_range {
     uint64_t first, last;
 };
 
-/* From "A-B", "A" or "A-". */
+/* Parses "A-B", "A" or "A-". */
 bool cltape_call_range_parse(const char *text, struct cltape_call_range *range,
                              struct cltape_error *error);
 
@@ -17,12 +17,12 @@ struct cltape_dump;
 struct cltape_dump *cltape_dump_open(const char *path, struct cltape_call_range range,
                                      enum cltape_notation notation, struct cltape_error *error);
 
-/* The next call, with no newline and nothing that could steer a terminal; it lives until the one
- * after it. NULL at the end, or on an error. */
+/* Returns the next call's line, which lives until the one after it. It has no newline, and nothing
+ * that could steer a terminal. Returns NULL at the end, and on an error. */
 const char *cltape_dump_next(struct cltape_dump *dump, struct cltape_error *error);
 
-/* False if the trace was cut short. */
+/* Returns false if the trace was cut short. */
 bool cltape_dump_is_complete(const struct cltape_dump *dump);
 
-/* False if it was an error that ended the lines. */
+/* Frees the dump. Returns false if it was an error that ended the lines. */
 bool cltape_dump_close(struct cltape_dump *dump);

@@ -60,12 +60,9 @@ static bool count(struct cltape_index *index, const char *rows, uint64_t *number
     return query != NULL;
 }
 
-struct cltape_failures *cltape_failures_read(const char *trace, bool with_probes,
+struct cltape_failures *cltape_failures_read(struct cltape_index *index, bool with_probes,
                                              struct cltape_error *error)
 {
-    g_autoptr(cltape_index) index = cltape_index_open(trace, error);
-    if (!index)
-        return NULL;
     g_autoptr(cltape_failures) failures = g_new(struct cltape_failures, 1);
     *failures = (struct cltape_failures){
         .list = g_array_new(false, false, sizeof(struct cltape_failure)),
@@ -74,13 +71,13 @@ struct cltape_failures *cltape_failures_read(const char *trace, bool with_probes
     };
     g_autofree char *sql = g_strdup_printf(
         "SELECT call, kind, function, cause, kernel, error, %s FROM errors %s ORDER BY run, call",
-        index->is_results ? "run, trace, device" : "0 AS run, NULL, NULL",
+        index->has_runs ? "run, trace, device" : "0 AS run, NULL, NULL",
         with_probes ? "" : "WHERE kind <> 'probe'");
     bool is_read =
         (with_probes ||
          count(index, "errors WHERE kind = 'probe'", &failures->probes_left_out, error)) &&
-        (!index->is_results || count(index, "cases WHERE run IS NULL AND outcome <> 'skip'",
-                                     &failures->cases_without_run, error)) &&
+        (!index->has_runs || count(index, "cases WHERE run IS NULL AND outcome <> 'skip'",
+                                   &failures->cases_without_run, error)) &&
         read_list(failures, index, sql, error);
     return is_read ? g_steal_pointer(&failures) : NULL;
 }

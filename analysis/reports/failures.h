@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/causes/causes.h"
-#include "format/base/error.h"
+#include "analysis/index/cache.h"
 
 struct cltape_failure {
     uint64_t call;
@@ -23,7 +23,7 @@ typedef struct cltape_failures {
     GStringChunk *texts;
 } cltape_failures;
 
-struct cltape_failures *cltape_failures_read(const char *trace, bool with_probes,
+struct cltape_failures *cltape_failures_read(struct cltape_index *index, bool with_probes,
                                              struct cltape_error *error);
 void cltape_failures_destroy(struct cltape_failures *failures);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_failures, cltape_failures_destroy)

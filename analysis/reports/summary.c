@@ -3,7 +3,7 @@
 #include "analysis/text/text.h"
 
 /* Counts things once, however often the trace repeats them. */
-struct tally {
+struct counter {
     struct cltape_summary *summary;
     GHashTable *listed, *kernels; /* sets of interned texts */
     bool has_succeeded[CLTAPE_FUNCTION_COUNT];
@@ -35,10 +35,10 @@ static char *keep(struct cltape_summary *summary, const char *text)
     return g_string_chunk_insert_const(summary->texts, text);
 }
 
-static void list_once(struct tally *tally, GPtrArray *list, const char *text)
+static void list_once(struct counter *counter, GPtrArray *list, const char *text)
 {
-    char *kept = keep(tally->summary, text);
-    if (g_hash_table_add(tally->listed, kept))
+    char *kept = keep(counter->summary, text);
+    if (g_hash_table_add(counter->listed, kept))
         g_ptr_array_add(list, kept);
 }
 
@@ -60,47 +60,47 @@ static void see_process(struct cltape_summary *summary, const struct cltape_reco
     summary->unix_time = CLTAPE_FIELD(record, PROCESS_UNIX_TIME)->number;
 }
 
-static void see_note(struct tally *tally, const struct cltape_record *record)
+static void see_note(struct counter *counter, const struct cltape_record *record)
 {
-    struct cltape_summary *summary = tally->summary;
+    struct cltape_summary *summary = counter->summary;
     const char *text = CLTAPE_FIELD(record, NOTE_TEXT)->text;
     uint64_t kind = CLTAPE_FIELD(record, NOTE_KIND)->number;
     if (kind == CLTAPE_NOTE_TIED) {
         summary->tied_to_driver = true;
-        list_once(tally, summary->warnings,
+        list_once(counter, summary->warnings,
                   "this trace is tied to one driver: it holds program binaries without their "
                   "sources. Record again with --from-source; if the program cannot do without "
                   "its binaries, delete its kernel cache first");
     } else if (kind == CLTAPE_NOTE_GAP) {
         g_autofree char *warning =
             g_strconcat("this trace cannot be replayed in full: ", text, NULL);
-        list_once(tally, summary->warnings, warning);
+        list_once(counter, summary->warnings, warning);
     } else {
-        list_once(tally, kind == CLTAPE_NOTE_CHANGE ? summary->changes : summary->warnings, text);
+        list_once(counter, kind == CLTAPE_NOTE_CHANGE ? summary->changes : summary->warnings, text);
     }
 }
 
-static void see_needs(struct tally *tally, const struct cltape_call *call)
+static void see_needs(struct counter *counter, const struct cltape_call *call)
 {
     const struct cltape_function *function = call->function;
-    GPtrArray *needs = tally->summary->needs;
+    GPtrArray *needs = counter->summary->needs;
     if (function->id < CLTAPE_FUNCTION_COUNT && optional_features[function->id] &&
-        !tally->has_succeeded[function->id]) {
-        tally->has_succeeded[function->id] = true;
-        list_once(tally, needs, optional_features[function->id]);
+        !counter->has_succeeded[function->id]) {
+        counter->has_succeeded[function->id] = true;
+        list_once(counter, needs, optional_features[function->id]);
     }
     if (function->id == CLTAPE_ID_clSVMAlloc &&
         CLTAPE_ARG_NUMBER(call, flags) & CL_MEM_SVM_FINE_GRAIN_BUFFER)
-        list_once(tally, needs, "fine-grained SVM");
+        list_once(counter, needs, "fine-grained SVM");
     const struct cltape_recorded_object *queue =
-        CLTAPE_FIND(&tally->summary->walk->state, QUEUE, cltape_value_id(&call->result));
+        CLTAPE_FIND(&counter->summary->walk->state, QUEUE, cltape_value_id(&call->result));
     if (queue && queue->queue.properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
-        list_once(tally, needs, "out-of-order queues");
+        list_once(counter, needs, "out-of-order queues");
 }
 
-static void see_call(struct tally *tally, const struct cltape_call *call)
+static void see_call(struct counter *counter, const struct cltape_call *call)
 {
-    struct cltape_summary *summary = tally->summary;
+    struct cltape_summary *summary = counter->summary;
     if (!call->returned) {
         struct cltape_call_in_flight in_flight = {
             call->number, call->thread, call->function->name,
@@ -108,49 +108,49 @@ static void see_call(struct tally *tally, const struct cltape_call *call)
         g_array_append_val(summary->in_flight, in_flight);
     } else if (call->status == CL_SUCCESS) {
         summary->programs += cltape_id_type(cltape_value_id(&call->result)) == CLTAPE_PROGRAM;
-        see_needs(tally, call);
+        see_needs(counter, call);
     }
 }
 
-static void see_build(struct tally *tally, const struct cltape_build *build)
+static void see_build(struct counter *counter, const struct cltape_build *build)
 {
-    tally->summary->failed_later += cltape_build_failed_later(build);
+    counter->summary->failed_later += cltape_build_failed_later(build);
     for (unsigned i = 0; i < build->files->len; i++) {
         const struct cltape_source_file *file = build->files->pdata[i];
         if (!file->is_header)
-            list_once(tally, tally->summary->included_files, file->path);
+            list_once(counter, counter->summary->included_files, file->path);
     }
 }
 
-static void see_record(struct tally *tally, const struct cltape_walk *walk)
+static void see_record(struct counter *counter, const struct cltape_walk *walk)
 {
-    struct cltape_summary *summary = tally->summary;
+    struct cltape_summary *summary = counter->summary;
     const struct cltape_record *record = &walk->record;
     if (record->type == CLTAPE_RECORD_LEAVE)
-        see_call(tally, record->call);
+        see_call(counter, record->call);
     else if (record->type == CLTAPE_RECORD_PROCESS)
         see_process(summary, record);
     else if (record->type == CLTAPE_RECORD_NOTE)
-        see_note(tally, record);
+        see_note(counter, record);
     else if (record->type == CLTAPE_RECORD_KERNEL)
-        g_hash_table_add(tally->kernels, keep(summary, CLTAPE_FIELD(record, KERNEL_NAME)->text));
+        g_hash_table_add(counter->kernels, keep(summary, CLTAPE_FIELD(record, KERNEL_NAME)->text));
     if (walk->state.builds.finished)
-        see_build(tally, walk->state.builds.finished);
+        see_build(counter, walk->state.builds.finished);
 }
 
-static void see_end(struct tally *tally, const struct cltape_state *state)
+static void see_end(struct counter *counter, const struct cltape_state *state)
 {
-    struct cltape_summary *summary = tally->summary;
+    struct cltape_summary *summary = counter->summary;
     for (unsigned i = 0; i < state->builds.running->len; i++)
-        see_build(tally, state->builds.running->pdata[i]);
-    summary->kernels = g_hash_table_size(tally->kernels);
+        see_build(counter, state->builds.running->pdata[i]);
+    summary->kernels = g_hash_table_size(counter->kernels);
 
     g_autoptr(GString) ended = g_string_new(NULL);
     cltape_put_ending(ended, state->ending, state->ending_code);
     summary->ended = keep(summary, ended->str);
     if (!summary->file.complete)
         list_once(
-            tally, summary->warnings,
+            counter, summary->warnings,
             "this trace is incomplete: the file was cut short, so its last calls are missing");
 
     g_autoptr(GPtrArray) objects = cltape_held_objects(&state->objects);
@@ -167,15 +167,15 @@ static bool read_trace(struct cltape_summary *summary, struct cltape_error *erro
 {
     g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) kernels = g_hash_table_new(NULL, NULL);
-    struct tally tally = {.summary = summary, .listed = listed, .kernels = kernels};
+    struct counter counter = {.summary = summary, .listed = listed, .kernels = kernels};
     struct cltape_walk *walk = summary->walk;
     cltape_walk_skim(walk, UINT64_MAX);
     while (cltape_walk_next(walk, error)) {
         if (walk->record.type == CLTAPE_RECORD_LEAVE && !walk->record.call->returned)
             cltape_walk_recall_kernel(walk, error);
-        see_record(&tally, walk);
+        see_record(&counter, walk);
     }
-    see_end(&tally, &walk->state);
+    see_end(&counter, &walk->state);
     return !walk->failed;
 }
 

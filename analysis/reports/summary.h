@@ -1,4 +1,5 @@
-/* What `cltape info` tells: from the totals of a trace, and its few notable blocks. */
+/* What `cltape info` tells. It comes from the totals of a trace and from its few notable blocks, so
+ * most of a large trace is never unpacked. */
 #pragma once
 
 #include "analysis/text/identity.h"

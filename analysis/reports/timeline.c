@@ -15,7 +15,7 @@ enum {
 };
 
 /* The last launch of a queue, until the next one or until it is known to be complete. */
-struct launch {
+struct launch_slice {
     uint64_t call, start_ns;
     const char *kernel; /* NULL if there is none */
 };
@@ -45,7 +45,7 @@ static void name_track(struct timeline *timeline, int process, uint64_t track, c
     cltape_put(timeline->event, "}}");
 }
 
-/* Leaves its arguments open. */
+/* Begins an event. The caller adds its arguments and the two closing braces. */
 static void begin_slice(struct timeline *timeline, int process, uint64_t track, const char *name,
                         uint64_t start_ns, uint64_t end_ns)
 {
@@ -69,7 +69,7 @@ static uint64_t track_of(cltape_id queue)
 static void end_launch(void *queue, void *value, void *context)
 {
     struct timeline *timeline = context;
-    struct launch *launch = value;
+    struct launch_slice *launch = value;
     if (!launch || !launch->kernel)
         return;
     begin_slice(timeline, QUEUES, track_of((uintptr_t)queue), launch->kernel, launch->start_ns,
@@ -100,7 +100,8 @@ static void follow_queues(struct timeline *timeline, const struct cltape_call *c
         complete(timeline, queue);
     if (!launches)
         return;
-    struct launch launch = {call->number, timeline->now_ns, kernel ? kernel : call->function->name};
+    struct launch_slice launch = {call->number, timeline->now_ns,
+                                  kernel ? kernel : call->function->name};
     if (g_hash_table_insert(timeline->launches, cltape_pointer(queue),
                             g_memdup2(&launch, sizeof launch)))
         name_track(timeline, QUEUES, track_of(queue), cltape_object_label(queue).text);

@@ -5,5 +5,5 @@
 
 #include <stdio.h>
 
-/* Does not check the stream for errors. */
+/* Returns false if the trace cannot be read. The caller must check the stream for errors. */
 bool cltape_timeline_write(const char *trace, FILE *stream, struct cltape_error *error);

@@ -1,8 +1,8 @@
 /* Opening a results file, and its schema. */
 #include "analysis/results/results.h"
 
-#include "analysis/index/schema.h"
-#include "analysis/results/sql.h"
+#include "analysis/index/cache.h"
+#include "analysis/index/sql.h"
 #include "common/output_file.h"
 
 #include <fcntl.h>
@@ -55,17 +55,6 @@ static const char version_2[] =
 /* What each version adds to the one before it. */
 static const char *const additions[CLTAPE_RESULTS_VERSION] = {version_1, version_2};
 
-/* -1 if the database cannot be read. */
-static int64_t ask(sqlite3 *database, const char *sql)
-{
-    sqlite3_stmt *statement = NULL;
-    sqlite3_prepare_v2(database, sql, -1, &statement, NULL);
-    int64_t answer =
-        sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : -1;
-    sqlite3_finalize(statement);
-    return answer;
-}
-
 /* By its absolute path, so that SQLite does not take it for a URI. */
 static int open_file(const char *path, int flags, sqlite3 **database)
 {
@@ -80,16 +69,17 @@ static int open_file(const char *path, int flags, sqlite3 **database)
 
 static bool is_readable_version(sqlite3 *database, const char *path, struct cltape_error *error)
 {
-    return ask(database, "PRAGMA user_version") <= CLTAPE_RESULTS_VERSION ||
+    return cltape_sql_ask(database, "PRAGMA user_version") <= CLTAPE_RESULTS_VERSION ||
            CLTAPE_FAIL(error, "%s was written by a newer cltape; upgrade this one", path);
 }
 
 /* A database of another kind is left alone. */
 static void complete_schema(struct cltape_error *cause, sqlite3 *database)
 {
-    bool is_new = ask(database, "SELECT count(*) FROM sqlite_schema") == 0;
-    int64_t version = is_new ? 0 : ask(database, "PRAGMA user_version");
-    if (!is_new && (version < 1 || ask(database, "PRAGMA application_id") != CLTAPE_RESULTS_ID))
+    bool is_new = cltape_sql_ask(database, "SELECT count(*) FROM sqlite_schema") == 0;
+    int64_t version = is_new ? 0 : cltape_sql_ask(database, "PRAGMA user_version");
+    if (!is_new &&
+        (version < 1 || cltape_sql_ask(database, "PRAGMA application_id") != CLTAPE_RESULTS_ID))
         return;
     for (; version < CLTAPE_RESULTS_VERSION; version++) {
         g_autofree char *step =
@@ -109,7 +99,7 @@ static bool prepare_for_writing(const struct cltape_results *results, struct clt
     if (!is_sound || sqlite3_db_readonly(database, "main"))
         return CLTAPE_FAIL(error, "cannot add results to %s: %s; name another file", results->path,
                            is_sound ? "it is read-only" : cause.message);
-    if (ask(database, "PRAGMA application_id") != CLTAPE_RESULTS_ID)
+    if (cltape_sql_ask(database, "PRAGMA application_id") != CLTAPE_RESULTS_ID)
         return CLTAPE_FAIL(error, "%s is a database of another kind; name another file",
                            results->path);
     return is_readable_version(database, results->path, error);
@@ -171,11 +161,11 @@ struct sqlite3 *cltape_results_read(const char *path, bool *is_results, struct c
     sqlite3 *database = NULL;
     open_file(path, SQLITE_OPEN_READWRITE, &database);
     sqlite3_exec(database, "PRAGMA query_only = 1", NULL, NULL, NULL);
-    int64_t id = ask(database, "PRAGMA application_id");
+    int64_t id = cltape_sql_ask(database, "PRAGMA application_id");
     *is_results = id == CLTAPE_RESULTS_ID;
     if (id < 0)
         cltape_error_set(error, "cannot read %s: %s", path, sqlite3_errmsg(database));
-    else if (!*is_results && id != CLTAPE_INDEX_ID)
+    else if (!*is_results && id != CLTAPE_INDEX_APPLICATION)
         cltape_error_set(
             error,
             "%s is a database, but none of cltape's; give a trace, or a file from 'replay --db'",
@@ -184,4 +174,16 @@ struct sqlite3 *cltape_results_read(const char *path, bool *is_results, struct c
         return database;
     sqlite3_close(database);
     return NULL;
+}
+
+struct cltape_index *cltape_results_or_index_open(const char *path, struct cltape_error *error)
+{
+    /* A database is trusted, so a stranger's must not pass for a trace. */
+    if (!cltape_is_database(path) || g_str_has_suffix(path, ".cltape"))
+        return cltape_index_open(path, error);
+    g_autoptr(cltape_index) index = g_new0(struct cltape_index, 1);
+    index->trace = g_strdup(path);
+    index->is_complete = true;
+    index->database = cltape_results_read(path, &index->has_runs, error);
+    return index->database ? g_steal_pointer(&index) : NULL;
 }

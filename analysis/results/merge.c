@@ -1,7 +1,7 @@
 #include "analysis/results/merge.h"
 
+#include "analysis/index/sql.h"
 #include "analysis/results/origin.h"
-#include "analysis/results/sql.h"
 #include "analysis/results/stored_cases.h"
 #include "format/base/linux/destination.h"
 

@@ -42,3 +42,6 @@ int64_t cltape_results_add(struct cltape_results *results, const struct cltape_r
 struct sqlite3 *cltape_results_read(const char *path, bool *is_results, struct cltape_error *error);
 
 bool cltape_is_database(const char *path);
+
+/* Opens a file to be queried: a results file or an exported index as it is, or a trace's index. */
+struct cltape_index *cltape_results_or_index_open(const char *path, struct cltape_error *error);

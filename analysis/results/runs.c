@@ -4,7 +4,7 @@
 
 #include "analysis/causes/causes.h"
 #include "analysis/index/cache.h"
-#include "analysis/results/sql.h"
+#include "analysis/index/sql.h"
 
 #include <inttypes.h>
 

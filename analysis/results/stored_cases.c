@@ -1,7 +1,7 @@
 #include "analysis/results/stored_cases.h"
 
+#include "analysis/index/sql.h"
 #include "analysis/results/origin.h"
-#include "analysis/results/sql.h"
 
 #define NOW "strftime('%Y-%m-%dT%H:%M:%fZ')"
 

@@ -121,7 +121,7 @@ static void raw_bytes(const struct writer *writer, const struct cltape_value *va
     quote(writer);
 }
 
-/* Any value, going by its own type. */
+/* Writes any value, going by the value's own type. */
 static void any(const struct writer *writer, const struct cltape_parameter *parameter,
                 const struct cltape_value *value)
 {
@@ -324,7 +324,7 @@ static void answer(const struct writer *writer, const struct cltape_parameter *p
     untyped(writer, value);
 }
 
-/* For values that are neither null nor opaque. */
+/* The kinds with a writer of their own, which gets only values that are neither NULL nor opaque. */
 static const value_writer writers[CLTAPE_KIND_COUNT] = {
     [CLTAPE_KIND_SIGNED] = signed_number, [CLTAPE_KIND_TEXT] = one_text,
     [CLTAPE_KIND_TEXTS] = texts,          [CLTAPE_KIND_PROPERTIES] = properties,

@@ -1,4 +1,5 @@
-/* A call's arguments as text, by the API table. Long texts and bytes are summarised. */
+/* Writes a call's arguments as text, going by the API table. Long texts and bytes are
+ * summarised. */
 #pragma once
 
 #include "model/state/state.h"
@@ -8,7 +9,8 @@ enum cltape_notation {
     CLTAPE_NOTATION_JSON,  /* "kernel":"kernel#1","arg_index":0 */
 };
 
-/* All of them, without brackets around. */
+/* Appends all of a call's arguments, without brackets around them. Kernel arguments get their types
+ * only with CLTAPE_TRACK_ARGUMENTS. */
 void cltape_put_arguments(GString *out, enum cltape_notation notation,
                           const struct cltape_state *state, const struct cltape_call *call);
 
@@ -16,10 +18,10 @@ void cltape_put_arguments(GString *out, enum cltape_notation notation,
 void cltape_put_kernel_argument(GString *out, const struct cltape_value *info,
                                 const struct cltape_kernel_argument *argument);
 
-/* The object or address that a call returned, unquoted. False if there is none. */
+/* Appends the object or address that a call returned, unquoted. Returns false if there is none. */
 bool cltape_put_result(GString *out, const struct cltape_call *call);
 
 extern const char *const cltape_image_desc_members[CLTAPE_DESC_FIELD_COUNT];
 
-/* Which constants name the value of a property. */
+/* Returns the group of constants that name a property's values. */
 enum cltape_group cltape_group_of_property(uint64_t name);

@@ -14,7 +14,7 @@ struct cltape_device_identity {
 struct cltape_device_identity cltape_device_identify(const struct cltape_state *state,
                                                      const struct cltape_recorded_object *device);
 
-/* "buffer", "image2d", "pipe", "allocation"... */
+/* Returns a name such as "buffer", "image2d", "pipe" or "allocation". */
 const char *cltape_memory_type_name(const struct cltape_memory *memory);
 
 /* Appends a kernel parameter's declaration from its info, such as "global const float* in". */

@@ -84,7 +84,7 @@ void cltape_put_sizes(GString *out, const struct cltape_value *sizes)
     }
 }
 
-/* Gives how many bytes it took. */
+/* Appends one character that may need an escape, and returns how many bytes it took. */
 static size_t put_special(GString *out, const char *bytes, size_t size)
 {
     static const char *const escapes[UCHAR_MAX + 1] = {

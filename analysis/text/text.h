@@ -27,28 +27,30 @@ void cltape_put_unsigned(GString *out, uint64_t number);
 void cltape_put_signed(GString *out, int64_t number);
 void cltape_put_hex(GString *out, uint64_t number); /* "0x1f" */
 
-/* A finite number, in the fewest digits that give it back as a float or as a double. */
+/* Appends a finite number, in the fewest digits that give it back as a float or as a double. */
 void cltape_put_real(GString *out, double number, bool is_single);
 
 void cltape_put_object(GString *out, cltape_id id); /* "mem#3" */
 
-/* "CL_MEM_READ_ONLY|CL_MEM_USE_HOST_PTR"; bits without a name are given in hexadecimal. */
+/* Appends flags as "CL_MEM_READ_ONLY|CL_MEM_USE_HOST_PTR". Bits without a name are given in
+ * hexadecimal. */
 void cltape_put_flags(GString *out, enum cltape_group group, uint64_t flags);
 
-/* A list of numbers as "32x64". */
+/* Appends a list of numbers as "32x64". */
 void cltape_put_sizes(GString *out, const struct cltape_value *sizes);
 
-/* The inside of a JSON string, from any bytes. It is one line, and cannot steer a terminal. */
+/* Appends any bytes as the inside of a JSON string, which is one line and cannot steer a
+ * terminal. */
 void cltape_put_escaped(GString *out, const char *bytes, size_t size);
 
-/* A whole JSON string; null for NULL. */
+/* Appends a whole JSON string, or null for NULL. */
 void cltape_put_quoted(GString *out, const char *text);
 
-/* "exited with status 0", "killed by signal 11 (SIGSEGV)" or "unknown". */
+/* Appends "exited with status 0", "killed by signal 11 (SIGSEGV)" or "unknown". */
 void cltape_put_ending(GString *out, enum cltape_ending ending, uint64_t code);
 
-/* "call 412 clEnqueueNDRangeKernel(blur)"; `kernel` may be NULL. Free it. */
+/* Returns a text such as "call 412 clEnqueueNDRangeKernel(blur)". `kernel` may be NULL. Free it. */
 char *cltape_call_title(uint64_t call, const char *function, const char *kernel);
 
-/* A format that takes the trace's name. */
+/* A printf format that takes the trace's name. */
 #define CLTAPE_CUT_SHORT "%s is incomplete: it was cut short, so its last calls are missing"

@@ -1,7 +1,5 @@
 #include "analysis/traces/composer.h"
 
-#include "quirks/request.h"
-
 #include <stdlib.h>
 
 bool cltape_composer_begin(struct cltape_composer *composer, const char *source, const char *path,
@@ -33,12 +31,20 @@ bool cltape_composer_next(struct cltape_composer *composer)
     return result == CLTAPE_READ_RECORD;
 }
 
-/* From BYTES, or from DATA in the source. */
+static void *allocate(struct cltape_composer *composer, size_t count, size_t item_size)
+{
+    void *room = cltape_arena_alloc(&composer->arena, count + 1, item_size);
+    if (!room)
+        g_error("out of memory");
+    return room;
+}
+
+/* Stores BYTES, or DATA from the source, as the new trace's chunks. Returns them as DATA. */
 static struct cltape_value store(struct cltape_composer *composer, const struct cltape_value *data)
 {
     uint64_t size = data->type == CLTAPE_VALUE_DATA ? data->number : data->count,
              count = cltape_chunk_count(size);
-    uint64_t *numbers = cltape_arena_zeroed(&composer->arena, count + 1, sizeof *numbers);
+    uint64_t *numbers = allocate(composer, count, sizeof *numbers);
     for (uint64_t i = 0; i < count && !composer->has_failed; i++) {
         uint8_t chunk[CLTAPE_CHUNK_SIZE];
         size_t length = MIN(size - i * CLTAPE_CHUNK_SIZE, CLTAPE_CHUNK_SIZE);
@@ -57,7 +63,7 @@ static struct cltape_value store(struct cltape_composer *composer, const struct 
 struct cltape_value cltape_composer_list(struct cltape_composer *composer,
                                          const struct cltape_value *items, size_t count)
 {
-    struct cltape_value *copy = cltape_arena_zeroed(&composer->arena, count + 1, sizeof *copy);
+    struct cltape_value *copy = allocate(composer, count, sizeof *copy);
     for (size_t i = 0; i < count; i++)
         copy[i] = items[i];
     return cltape_list_of(copy, count);

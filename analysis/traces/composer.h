@@ -21,20 +21,20 @@ struct cltape_composer {
 bool cltape_composer_begin(struct cltape_composer *composer, const char *source, const char *path,
                            struct cltape_error *error);
 
-/* False after the last record, and after a failure. */
+/* Reads the source's next record. Returns false after the last one, and after a failure. */
 bool cltape_composer_next(struct cltape_composer *composer);
 
-/* Any record but an ENTER or a LEAVE. */
+/* Writes any record but an ENTER or a LEAVE. */
 void cltape_composer_add(struct cltape_composer *composer, enum cltape_record_type type,
                          struct cltape_value fields);
 
-/* The first gives the call's new number. */
+/* These write a call's records. The first returns the call's new number. */
 uint64_t cltape_composer_enter(struct cltape_composer *composer, const struct cltape_call *call);
 void cltape_composer_leave(struct cltape_composer *composer, const struct cltape_call *call);
 
-/* A list whose items may be changed. */
+/* Returns a copy of a list whose items may be changed. It lasts until the next record is read. */
 struct cltape_value cltape_composer_list(struct cltape_composer *composer,
                                          const struct cltape_value *items, size_t count);
 
-/* The file appears only if nothing has failed. */
+/* Ends a composer that has begun. The file appears only if nothing has failed. */
 bool cltape_composer_finish(struct cltape_composer *composer);

@@ -13,12 +13,12 @@ struct cutter {
     struct cltape_cut_result *result;
     struct cltape_composer composer;
     struct cltape_synthetic_calls synthetic;
-    GHashTable *born_full; /* a call to the object that it makes with its snapshot */
-    GHashTable *addresses; /* such a call to its new host pointer */
-    GHashTable *busy;      /* queues with commands that are not known to be complete */
-    GHashTable *gates;     /* user events that are not set */
-    bool owes_order;       /* a call is gone that may have stood between those and later ones */
-    bool owes_exhibits;
+    GHashTable *filled_at_creation; /* a call to the object that it makes with its snapshot */
+    GHashTable *addresses;          /* such a call to its new host pointer */
+    GHashTable *busy;               /* queues with commands that are not known to be complete */
+    GHashTable *unset_user_events;  /* user events that are not set */
+    bool must_finish; /* a call is gone that may have ordered the busy queues' commands */
+    bool must_read_back;
 };
 
 static bool is_kept(const struct cutter *cutter, uint64_t call)
@@ -37,27 +37,28 @@ static bool is_in_order(const struct cutter *cutter, cltape_id queue)
     return !g_hash_table_contains(cutter->graph->out_of_order, cltape_pointer(queue));
 }
 
-static void owe_order(struct cutter *cutter)
+static void note_lost_order(struct cutter *cutter)
 {
-    cutter->owes_order = g_hash_table_size(cutter->busy);
+    cutter->must_finish = g_hash_table_size(cutter->busy);
 }
 
 static void note_idle(struct cutter *cutter, cltape_id queue)
 {
     g_hash_table_remove(cutter->busy, cltape_pointer(queue));
-    cutter->owes_order &= g_hash_table_size(cutter->busy) > 0;
+    cutter->must_finish &= g_hash_table_size(cutter->busy) > 0;
 }
 
-/* Before a command in a queue, or with 0 before the host acts. Gives the last clFinish, or 0. */
+/* Finishes the busy queues, if a call that ordered them is gone. Call it before a command goes into
+ * `next_queue`, or with 0 before the host touches memory. Returns the last clFinish, or 0. */
 static uint64_t restore_order(struct cutter *cutter, cltape_id next_queue)
 {
     uint64_t finish = 0;
-    GList *queues = cutter->owes_order ? g_hash_table_get_keys(cutter->busy) : NULL;
+    GList *queues = cutter->must_finish ? g_hash_table_get_keys(cutter->busy) : NULL;
     for (const GList *link = queues; link; link = link->next) {
         cltape_id queue = (uintptr_t)link->data;
         if (queue == next_queue && is_in_order(cutter, queue))
             continue;
-        cutter->result->is_legal &= !g_hash_table_size(cutter->gates);
+        cutter->result->is_legal &= !g_hash_table_size(cutter->unset_user_events);
         finish = cltape_synthetic_finish(&cutter->synthetic, queue);
         note_idle(cutter, queue);
     }
@@ -65,24 +66,24 @@ static uint64_t restore_order(struct cutter *cutter, cltape_id next_queue)
     return finish;
 }
 
-static cltape_id culprit_queue(const struct cutter *cutter)
+static cltape_id subject_queue(const struct cutter *cutter)
 {
-    return cltape_graph_node(cutter->graph, cutter->cut->culprit)->queue;
+    return cltape_graph_node(cutter->graph, cutter->cut->subject)->queue;
 }
 
 static uint64_t transfer(struct cutter *cutter, cltape_id object, GBytes *contents)
 {
-    cltape_id queue = culprit_queue(cutter);
+    cltape_id queue = subject_queue(cutter);
     restore_order(cutter, queue);
     struct cltape_memory memory = cltape_memory_table_get(cutter->graph->memory, object);
     uint64_t call = cltape_synthetic_transfer(&cutter->synthetic, queue, &memory, contents);
     if (contents)
         g_hash_table_add(cutter->busy, cltape_pointer(queue));
-    owe_order(cutter);
+    note_lost_order(cutter);
     return call;
 }
 
-static bool can_be_born_full(const struct cltape_graph *graph, cltape_id object)
+static bool can_be_filled_at_creation(const struct cltape_graph *graph, cltape_id object)
 {
     const struct cltape_function *creator =
         cltape_graph_node(graph, cltape_id_table_get(graph->creators, object))->function;
@@ -90,11 +91,11 @@ static bool can_be_born_full(const struct cltape_graph *graph, cltape_id object)
            cltape_memory_table_storage(graph->memory, object) == object;
 }
 
-static void plan_birth(void *object, G_GNUC_UNUSED void *contents, void *context)
+static void plan_creation(void *object, G_GNUC_UNUSED void *contents, void *context)
 {
     struct cutter *cutter = context;
-    if (can_be_born_full(cutter->graph, (uintptr_t)object))
-        cltape_number_set(cutter->born_full,
+    if (can_be_filled_at_creation(cutter->graph, (uintptr_t)object))
+        cltape_number_set(cutter->filled_at_creation,
                           cltape_id_table_get(cutter->graph->creators, (uintptr_t)object),
                           (uintptr_t)object);
 }
@@ -102,19 +103,19 @@ static void plan_birth(void *object, G_GNUC_UNUSED void *contents, void *context
 static void upload(void *object, void *contents, void *context)
 {
     struct cutter *cutter = context;
-    if (!can_be_born_full(cutter->graph, (uintptr_t)object))
+    if (!can_be_filled_at_creation(cutter->graph, (uintptr_t)object))
         transfer(cutter, (uintptr_t)object, contents);
 }
 
-static void show_exhibits(struct cutter *cutter)
+static void read_back(struct cutter *cutter)
 {
-    const GArray *exhibits = cutter->cut->read_objects;
-    cutter->owes_exhibits = false;
-    owe_order(cutter);
-    if (!exhibits->len)
+    const GArray *objects = cutter->cut->read_objects;
+    cutter->must_read_back = false;
+    note_lost_order(cutter);
+    if (!objects->len)
         cutter->result->read_back = restore_order(cutter, 0);
-    for (guint i = 0; i < exhibits->len; i++)
-        cutter->result->read_back = transfer(cutter, g_array_index(exhibits, cltape_id, i), NULL);
+    for (guint i = 0; i < objects->len; i++)
+        cutter->result->read_back = transfer(cutter, g_array_index(objects, cltape_id, i), NULL);
 }
 
 static bool needs_host_access(const struct cutter *cutter)
@@ -146,21 +147,21 @@ static void enter(struct cutter *cutter, struct cltape_call call)
 {
     const struct cltape_cut *cut = cutter->cut;
     cltape_id queue = cltape_graph_node(cutter->graph, call.number)->queue,
-              born = cltape_number_for(cutter->born_full, call.number);
-    if (call.number == cut->culprit && cut->snapshot)
+              filled = cltape_number_for(cutter->filled_at_creation, call.number);
+    if (call.number == cut->subject && cut->snapshot)
         g_hash_table_foreach(cut->snapshot, upload, cutter);
     if (queue || needs_idle_queues(call.function))
         restore_order(cutter, queue);
     filter_wait_list(cutter, &call);
     if (call.function->operation == CLTAPE_OP_CREATE_MEM && needs_host_access(cutter))
         CLTAPE_SET_ARG(&call, flags, cltape_number(CLTAPE_ARG_NUMBER(&call, flags) & ~host_limits));
-    if (born) {
+    if (filled) {
         cltape_synthetic_initialise(&cutter->synthetic, &call,
-                                    g_hash_table_lookup(cut->snapshot, cltape_pointer(born)));
+                                    g_hash_table_lookup(cut->snapshot, cltape_pointer(filled)));
         cltape_number_set(cutter->addresses, call.number, CLTAPE_ARG_NUMBER(&call, ptr));
     }
     uint64_t number = cltape_composer_enter(&cutter->composer, &call);
-    cutter->result->culprit = call.number == cut->culprit ? number : cutter->result->culprit;
+    cutter->result->subject = call.number == cut->subject ? number : cutter->result->subject;
     cutter->result->read_back = call.number == cut->read_back ? number : cutter->result->read_back;
 }
 
@@ -175,23 +176,23 @@ static void follow_order(struct cutter *cutter, const struct cltape_call *call)
     else if (queue)
         g_hash_table_add(cutter->busy, cltape_pointer(queue));
     else if (operation == CLTAPE_OP_CREATE_USER_EVENT)
-        g_hash_table_add(cutter->gates, cltape_pointer(call->result.number));
+        g_hash_table_add(cutter->unset_user_events, cltape_pointer(call->result.number));
     else if (operation == CLTAPE_OP_SET_USER_EVENT)
-        g_hash_table_remove(cutter->gates, cltape_pointer(CLTAPE_ARG_ID(call, event)));
+        g_hash_table_remove(cutter->unset_user_events, cltape_pointer(CLTAPE_ARG_ID(call, event)));
 }
 
 static void leave(struct cutter *cutter, const struct cltape_call *call)
 {
-    bool is_culprit = call->number == cutter->cut->culprit;
+    bool is_subject = call->number == cutter->cut->subject;
     struct cltape_call ended = *call;
     ended.status = call->returned ? call->status : cutter->cut->status;
-    if (call->returned || is_culprit)
+    if (call->returned || is_subject)
         cltape_composer_leave(&cutter->composer, &ended);
-    if (call->status == CL_SUCCESS || is_culprit)
+    if (call->status == CL_SUCCESS || is_subject)
         follow_order(cutter, call);
-    cutter->owes_exhibits |= is_culprit && cutter->cut->read_objects;
-    if (cutter->owes_exhibits && !g_hash_table_size(cutter->gates))
-        show_exhibits(cutter);
+    cutter->must_read_back |= is_subject && cutter->cut->read_objects;
+    if (cutter->must_read_back && !g_hash_table_size(cutter->unset_user_events))
+        read_back(cutter);
 }
 
 static bool may_order(const struct cltape_call *call)
@@ -216,7 +217,7 @@ static void copy_memory(struct cutter *cutter, const struct cltape_record *recor
         cltape_numbers_pack(&cutter->composer.arena, &memory, CLTAPE_MEMORY_FIELD_COUNT));
 }
 
-static uint64_t ref_of_ticket(const struct cutter *cutter, const struct cltape_record *record)
+static uint64_t call_of_ticket(const struct cutter *cutter, const struct cltape_record *record)
 {
     return cltape_number_for(cutter->graph->tickets, cltape_value_item(&record->fields, 0)->number);
 }
@@ -224,17 +225,17 @@ static uint64_t ref_of_ticket(const struct cutter *cutter, const struct cltape_r
 static bool keeps_contents(const struct cutter *cutter, const struct cltape_record *record)
 {
     cltape_id object = cltape_value_id(CLTAPE_FIELD(record, CONTENT_OBJECT));
-    uint64_t owner = ref_of_ticket(cutter, record);
+    uint64_t owner = call_of_ticket(cutter, record);
     if (CLTAPE_FIELD(record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_FOREIGN)
         return record->call && is_kept(cutter, record->call->number) &&
                !(CLTAPE_FIELD(record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_UNREAD);
     if (CLTAPE_FIELD(record, CONTENT_TICKET)->number)
         return is_kept(cutter, owner) && exists(cutter, object) &&
-               !cltape_number_for(cutter->born_full, owner);
-    /* The host's writes to watched memory. */
+               !cltape_number_for(cutter->filled_at_creation, owner);
+    /* Without a ticket, these are the host's writes to watched memory. */
     bool is_in_snapshot = cutter->cut->snapshot &&
                           g_hash_table_contains(cutter->cut->snapshot, cltape_pointer(object));
-    bool is_too_late = cutter->result->culprit && !cutter->cut->calls[cutter->graph->calls];
+    bool is_too_late = cutter->result->subject && !cutter->cut->calls[cutter->graph->calls];
     return exists(cutter, object) && !is_in_snapshot && !is_too_late;
 }
 
@@ -243,12 +244,12 @@ static void copy_contents(struct cutter *cutter, const struct cltape_record *rec
     struct cltape_value fields =
         cltape_composer_list(&cutter->composer, record->fields.items, record->fields.count);
     bool is_input = record->type == CLTAPE_RECORD_INPUT;
-    bool is_blank =
-        is_input && cutter->cut->blanked && ref_of_ticket(cutter, record) == cutter->cut->blanked;
-    g_autofree uint8_t *zeroes = is_blank ? g_malloc0(cltape_content_size(record) + 1) : NULL;
+    bool is_zeroed =
+        is_input && cutter->cut->zeroed && call_of_ticket(cutter, record) == cutter->cut->zeroed;
+    g_autofree uint8_t *zeroes = is_zeroed ? g_malloc0(cltape_content_size(record) + 1) : NULL;
     if (zeroes)
         fields.items[CLTAPE_CONTENT_DATA] = cltape_bytes(zeroes, cltape_content_size(record));
-    if (!is_input || !g_hash_table_size(cutter->gates))
+    if (!is_input || !g_hash_table_size(cutter->unset_user_events))
         restore_order(cutter, 0);
     cltape_composer_add(&cutter->composer, record->type, fields);
 }
@@ -265,7 +266,7 @@ static bool keeps(const struct cutter *cutter, const struct cltape_record *recor
         return false;
     case CLTAPE_RECORD_INCLUDES:
     case CLTAPE_RECORD_CALLBACK:
-        return is_kept(cutter, ref_of_ticket(cutter, record));
+        return is_kept(cutter, call_of_ticket(cutter, record));
     case CLTAPE_RECORD_BUILD:
         return is_kept(cutter,
                        cltape_number_for(cutter->graph->builders, cutter->composer.position));
@@ -274,7 +275,7 @@ static bool keeps(const struct cutter *cutter, const struct cltape_record *recor
     default:
         if (cltape_record_has_content(record->type))
             return keeps_contents(cutter, record);
-        return record->call ? is_kept(cutter, record->call->number) : !cutter->result->culprit;
+        return record->call ? is_kept(cutter, record->call->number) : !cutter->result->subject;
     }
 }
 
@@ -283,7 +284,7 @@ static void take(struct cutter *cutter, const struct cltape_record *record)
     if (!keeps(cutter, record)) {
         if (record->type == CLTAPE_RECORD_CALLBACK ||
             (record->type == CLTAPE_RECORD_LEAVE && may_order(record->call)))
-            owe_order(cutter);
+            note_lost_order(cutter);
     } else if (record->type == CLTAPE_RECORD_ENTER) {
         enter(cutter, *record->call);
     } else if (record->type == CLTAPE_RECORD_LEAVE) {
@@ -305,21 +306,23 @@ bool cltape_cut_write(const struct cltape_graph *graph, const struct cltape_cut 
                       const char *path, struct cltape_cut_result *result,
                       struct cltape_error *error)
 {
-    g_autoptr(GHashTable) born_full = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) filled_at_creation = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) addresses = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) busy = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) gates = g_hash_table_new(NULL, NULL);
-    struct cutter cutter = {graph, cut, result, .born_full = born_full, addresses, busy, gates};
+    g_autoptr(GHashTable) unset_user_events = g_hash_table_new(NULL, NULL);
+    struct cutter cutter = {
+        graph,     cut,  result,           .filled_at_creation = filled_at_creation,
+        addresses, busy, unset_user_events};
     if (!cltape_composer_begin(&cutter.composer, graph->path, path, error))
         return false;
     cutter.synthetic =
         (struct cltape_synthetic_calls){.composer = &cutter.composer, .graph = graph};
     *result = (struct cltape_cut_result){.is_legal = true};
     if (cut->snapshot)
-        g_hash_table_foreach(cut->snapshot, plan_birth, &cutter);
+        g_hash_table_foreach(cut->snapshot, plan_creation, &cutter);
     while (cltape_composer_next(&cutter.composer))
         take(&cutter, &cutter.composer.record);
-    result->is_legal &= !cutter.owes_exhibits;
+    result->is_legal &= !cutter.must_read_back;
     result->calls = cutter.composer.calls;
     return cltape_composer_finish(&cutter.composer);
 }

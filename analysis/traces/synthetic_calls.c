@@ -26,7 +26,8 @@ uint64_t cltape_synthetic_finish(struct cltape_synthetic_calls *synthetic, cltap
     return make(synthetic, &call);
 }
 
-/* A page apart, so that an exported program gets a block of memory for each. */
+/* Gives a call a ticket, and returns an unused host address for it. The addresses are pages apart,
+ * so that an exported program gets a block of memory for each. */
 static uint64_t take_host_memory(struct cltape_synthetic_calls *synthetic, struct cltape_call *call,
                                  uint64_t size)
 {

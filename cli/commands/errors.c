@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "analysis/reports/failures.h"
+#include "analysis/results/results.h"
 #include "analysis/text/text.h"
 
 #include <inttypes.h>
@@ -70,7 +71,9 @@ static void print_words(const struct cltape_failures *failures)
 static int run(char **operands)
 {
     struct cltape_error error;
-    g_autoptr(cltape_failures) failures = cltape_failures_read(operands[0], wants_all, &error);
+    g_autoptr(cltape_index) index = cltape_results_or_index_open(operands[0], &error);
+    g_autoptr(cltape_failures) failures =
+        index ? cltape_failures_read(index, wants_all, &error) : NULL;
     if (!failures)
         return cltape_refuse(&error);
     if (cltape_wants_json)

@@ -1,6 +1,6 @@
 #include "cli/cli.h"
 
-#include "analysis/index/publish.h"
+#include "analysis/index/indexer.h"
 #include "analysis/text/text.h"
 
 #include <inttypes.h>

@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "analysis/index/query.h"
+#include "analysis/results/results.h"
 #include "analysis/text/text.h"
 
 #include <math.h>
@@ -94,7 +95,7 @@ static bool print_rows(struct cltape_query *query, struct cltape_error *error)
 static int run(char **operands)
 {
     struct cltape_error error;
-    g_autoptr(cltape_index) index = cltape_index_open(operands[0], &error);
+    g_autoptr(cltape_index) index = cltape_results_or_index_open(operands[0], &error);
     g_autoptr(cltape_query) query = index ? cltape_query_start(index, operands[1], &error) : NULL;
     if (!query || !print_rows(query, &error))
         return cltape_refuse(&error);

@@ -1,15 +1,15 @@
-/* Sets of calls, as a flag for each call number. Free them with g_free. */
+/* Chooses the calls for a cut. A selection has a flag for each call number; free it with g_free. */
 #pragma once
 
 #include "model/graph/graph.h"
 
-/* The calls from 1 to `last`. */
+/* Returns a new selection of the calls from 1 to `last`. */
 bool *cltape_selection_through(const struct cltape_graph *graph, uint64_t last);
 
-/* Adds what the calls in it need. */
+/* Adds all that the selected calls need. */
 void cltape_selection_complete(const struct cltape_graph *graph, bool *calls);
 
-/* Takes out the calls that need what is not in it. */
+/* Takes out the calls that need one that is not selected. */
 void cltape_selection_prune(const struct cltape_graph *graph, bool *calls);
 
 /* Adds a call, and the earlier commands whose results can reach it. */

@@ -8,8 +8,8 @@ enum {
     MOST_GAPS = 16
 };
 
-/* What is needed only during the pass. */
-struct scan {
+/* What is needed only while the trace is read. */
+struct prescan_builder {
     struct cltape_prescan *prescan;
     const struct cltape_state *state;
     GChecksum *includes;
@@ -21,20 +21,20 @@ static void *lookup(GHashTable *table, uint64_t key)
     return g_hash_table_lookup(table, cltape_pointer(key));
 }
 
-static void use_device(struct scan *scan, const struct cltape_value *handle)
+static void use_device(struct prescan_builder *builder, const struct cltape_value *handle)
 {
-    const struct cltape_recorded_object *used = CLTAPE_FIND(scan->state, DEVICE, handle->number);
-    for (guint i = 0; used && i < scan->prescan->devices->len; i++) {
+    const struct cltape_recorded_object *used = CLTAPE_FIND(builder->state, DEVICE, handle->number);
+    for (guint i = 0; used && i < builder->prescan->devices->len; i++) {
         struct cltape_recorded_device *device =
-            &g_array_index(scan->prescan->devices, struct cltape_recorded_device, i);
+            &g_array_index(builder->prescan->devices, struct cltape_recorded_device, i);
         device->is_used |= device->id == used->root_device;
     }
 }
 
-static void use_devices(struct scan *scan, const struct cltape_value *handles)
+static void use_devices(struct prescan_builder *builder, const struct cltape_value *handles)
 {
     for (size_t i = 0; i < cltape_value_length(handles); i++)
-        use_device(scan, &handles->items[i]);
+        use_device(builder, &handles->items[i]);
 }
 
 struct cltape_value cltape_info_add_settings(struct cltape_arena *arena,
@@ -52,25 +52,25 @@ struct cltape_value cltape_info_add_settings(struct cltape_arena *arena,
                            cltape_bytes(texts->str, texts->len));
 }
 
-static void see_device(struct scan *scan, const struct cltape_record *record)
+static void see_device(struct prescan_builder *builder, const struct cltape_record *record)
 {
     if (cltape_value_id(CLTAPE_FIELD(record, DEVICE_PARENT)))
         return;
     struct cltape_recorded_device device = {
         .id = cltape_value_id(CLTAPE_FIELD(record, DEVICE_ID)),
         .platform = cltape_value_id(CLTAPE_FIELD(record, DEVICE_PLATFORM)),
-        .info = cltape_value_copy(&scan->prescan->arena, CLTAPE_FIELD(record, DEVICE_INFO)),
+        .info = cltape_value_copy(&builder->prescan->arena, CLTAPE_FIELD(record, DEVICE_INFO)),
     };
     const struct cltape_recorded_object *platform =
-        CLTAPE_FIND(scan->state, PLATFORM, device.platform);
+        CLTAPE_FIND(builder->state, PLATFORM, device.platform);
     if (platform) {
-        struct cltape_value info = cltape_value_copy(&scan->prescan->arena, &platform->info);
+        struct cltape_value info = cltape_value_copy(&builder->prescan->arena, &platform->info);
         device.platform_info =
-            cltape_info_add_settings(&scan->prescan->arena, &info, &scan->settings);
+            cltape_info_add_settings(&builder->prescan->arena, &info, &builder->settings);
     }
     device.reference_info = device.info;
     device.reference_platform_info = device.platform_info;
-    g_array_append_val(scan->prescan->devices, device);
+    g_array_append_val(builder->prescan->devices, device);
 }
 
 static void see_blessing(struct cltape_blessing *blessing, const struct cltape_record *record)
@@ -86,9 +86,9 @@ static void see_blessing(struct cltape_blessing *blessing, const struct cltape_r
         blessing->printed = g_bytes_new(printed->bytes, printed->count);
 }
 
-static void see_reference(struct scan *scan, const struct cltape_record *record)
+static void see_reference(struct prescan_builder *builder, const struct cltape_record *record)
 {
-    struct cltape_prescan *prescan = scan->prescan;
+    struct cltape_prescan *prescan = builder->prescan;
     see_blessing(&prescan->blessing, record);
     for (guint i = 0; i < prescan->devices->len; i++) {
         struct cltape_recorded_device *device =
@@ -102,9 +102,9 @@ static void see_reference(struct scan *scan, const struct cltape_record *record)
     }
 }
 
-static void see_context(struct scan *scan, const struct cltape_record *record)
+static void see_context(struct prescan_builder *builder, const struct cltape_record *record)
 {
-    use_devices(scan, CLTAPE_FIELD(record, CONTEXT_DEVICES));
+    use_devices(builder, CLTAPE_FIELD(record, CONTEXT_DEVICES));
 }
 
 static void add_anchors(struct cltape_prescan *prescan, const struct cltape_value *program,
@@ -127,21 +127,21 @@ static void hash_text(GChecksum *hash, const struct cltape_value *text)
         g_checksum_update(hash, text->bytes, (gssize)text->count + 1);
 }
 
-static void see_includes(struct scan *scan, const struct cltape_record *record)
+static void see_includes(struct prescan_builder *builder, const struct cltape_record *record)
 {
-    add_anchors(scan->prescan, CLTAPE_FIELD(record, INCLUDES_PROGRAM),
+    add_anchors(builder->prescan, CLTAPE_FIELD(record, INCLUDES_PROGRAM),
                 CLTAPE_FIELD(record, INCLUDES_SOURCE_ANCHORS));
     const struct cltape_value *headers = CLTAPE_FIELD(record, INCLUDES_HEADERS);
     for (size_t i = 0; i < cltape_value_length(headers); i++)
-        add_anchors(scan->prescan, cltape_value_item(&headers->items[i], CLTAPE_HEADER_PROGRAM),
+        add_anchors(builder->prescan, cltape_value_item(&headers->items[i], CLTAPE_HEADER_PROGRAM),
                     cltape_value_item(&headers->items[i], CLTAPE_HEADER_ANCHORS));
 
-    if (!scan->includes)
-        scan->includes = g_checksum_new(G_CHECKSUM_SHA1);
+    if (!builder->includes)
+        builder->includes = g_checksum_new(G_CHECKSUM_SHA1);
     const struct cltape_value *files = CLTAPE_FIELD(record, INCLUDES_FILES);
     for (size_t i = 0; i < cltape_value_length(files); i++) {
-        hash_text(scan->includes, cltape_value_item(&files->items[i], CLTAPE_FILE_PATH));
-        hash_text(scan->includes, cltape_value_item(&files->items[i], CLTAPE_FILE_TEXT));
+        hash_text(builder->includes, cltape_value_item(&files->items[i], CLTAPE_FILE_PATH));
+        hash_text(builder->includes, cltape_value_item(&files->items[i], CLTAPE_FILE_TEXT));
     }
 }
 
@@ -153,19 +153,20 @@ static void add_host_range(struct cltape_prescan *prescan, uint64_t begin, uint6
                            (end + page - 1) / page * page, prescan);
 }
 
-static void see_contents(struct scan *scan, const struct cltape_record *record)
+static void see_contents(struct prescan_builder *builder, const struct cltape_record *record)
 {
     uint64_t flags = CLTAPE_FIELD(record, CONTENT_FLAGS)->number;
     struct cltape_layout layout = cltape_record_layout(record);
     if (!(flags & (CLTAPE_CONTENT_MAPPED | CLTAPE_CONTENT_FOREIGN)) &&
         cltape_layout_is_valid(&layout))
-        add_host_range(scan->prescan, layout.start, cltape_layout_end(&layout));
+        add_host_range(builder->prescan, layout.start, cltape_layout_end(&layout));
 }
 
-static void add_argument_range(struct scan *scan, const struct cltape_call *call, uint64_t address)
+static void add_argument_range(struct prescan_builder *builder, const struct cltape_call *call,
+                               uint64_t address)
 {
     struct cltape_memory memory =
-        cltape_memory_description(&scan->state->objects, CLTAPE_ARG_ID(call, memobj));
+        cltape_memory_description(&builder->state->objects, CLTAPE_ARG_ID(call, memobj));
     struct cltape_layout layout;
     if (!cltape_address_reach(call, memory.id ? &memory : NULL, address, &layout))
         return;
@@ -174,28 +175,28 @@ static void add_argument_range(struct scan *scan, const struct cltape_call *call
     if (call->function->operation == CLTAPE_OP_CREATE_MEM)
         end = MAX(end, layout.start +
                            MAX(layout.rows * layout.row_pitch, layout.slices * layout.slice_pitch));
-    add_host_range(scan->prescan, layout.start, end);
+    add_host_range(builder->prescan, layout.start, end);
 }
 
-static void see_leave(struct scan *scan, const struct cltape_record *record)
+static void see_leave(struct prescan_builder *builder, const struct cltape_record *record)
 {
     const struct cltape_call *call = record->call;
-    scan->prescan->calls++;
-    scan->prescan->exhausts_memory |= call->status == CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    builder->prescan->calls++;
+    builder->prescan->exhausts_memory |= call->status == CL_MEM_OBJECT_ALLOCATION_FAILURE;
     if (!cltape_call_succeeded(call)) {
         struct cltape_recorded_result recorded_result = {call->returned, call->status};
-        g_hash_table_insert(scan->prescan->recorded_results, cltape_pointer(call->number),
+        g_hash_table_insert(builder->prescan->recorded_results, cltape_pointer(call->number),
                             g_memdup2(&recorded_result, sizeof recorded_result));
     }
     if (call->status != CL_SUCCESS && call->status != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
         return;
     if (call->function->operation == CLTAPE_OP_CREATE_CONTEXT)
-        use_devices(scan, CLTAPE_ARG(call, devices));
+        use_devices(builder, CLTAPE_ARG(call, devices));
     if (call->function->operation == CLTAPE_OP_CREATE_SUB_DEVICES)
-        use_device(scan, CLTAPE_ARG(call, in_device));
+        use_device(builder, CLTAPE_ARG(call, in_device));
     for (size_t i = 0; i < call->function->parameter_count; i++)
         if (call->args[i].type == CLTAPE_VALUE_ADDRESS)
-            add_argument_range(scan, call, call->args[i].number);
+            add_argument_range(builder, call, call->args[i].number);
 }
 
 static void append_text(GString **texts, const struct cltape_value *text, char separator)
@@ -206,34 +207,34 @@ static void append_text(GString **texts, const struct cltape_value *text, char s
     g_string_append_c(g_string_append(*texts, text->text), separator);
 }
 
-static void see_note(struct scan *scan, const struct cltape_record *record)
+static void see_note(struct prescan_builder *builder, const struct cltape_record *record)
 {
     const char *text = cltape_value_text(CLTAPE_FIELD(record, NOTE_TEXT));
-    GPtrArray *gaps = scan->prescan->gaps;
+    GPtrArray *gaps = builder->prescan->gaps;
     if (CLTAPE_FIELD(record, NOTE_KIND)->number == CLTAPE_NOTE_GAP && gaps->len < MOST_GAPS &&
         !g_ptr_array_find_with_equal_func(gaps, text, g_str_equal, NULL))
         g_ptr_array_add(gaps, g_strdup(text));
     if (CLTAPE_FIELD(record, NOTE_KIND)->number == CLTAPE_NOTE_CHANGE) {
-        append_text(&scan->prescan->changes.options, CLTAPE_FIELD(record, NOTE_OPTIONS), ' ');
-        append_text(&scan->prescan->changes.rules, CLTAPE_FIELD(record, NOTE_RULE), '\n');
-        append_text(&scan->prescan->changes.edits, CLTAPE_FIELD(record, NOTE_EDITS), ' ');
+        append_text(&builder->prescan->changes.options, CLTAPE_FIELD(record, NOTE_OPTIONS), ' ');
+        append_text(&builder->prescan->changes.rules, CLTAPE_FIELD(record, NOTE_RULE), '\n');
+        append_text(&builder->prescan->changes.edits, CLTAPE_FIELD(record, NOTE_EDITS), ' ');
     }
 }
 
-static void see_process(struct scan *scan, const struct cltape_record *record)
+static void see_process(struct prescan_builder *builder, const struct cltape_record *record)
 {
-    g_strlcpy(scan->prescan->system, cltape_value_text(CLTAPE_FIELD(record, PROCESS_SYSTEM)),
-              sizeof scan->prescan->system);
-    scan->settings =
-        cltape_value_copy(&scan->prescan->arena, CLTAPE_FIELD(record, PROCESS_SETTINGS));
+    g_strlcpy(builder->prescan->system, cltape_value_text(CLTAPE_FIELD(record, PROCESS_SYSTEM)),
+              sizeof builder->prescan->system);
+    builder->settings =
+        cltape_value_copy(&builder->prescan->arena, CLTAPE_FIELD(record, PROCESS_SETTINGS));
 }
 
-static void see_end(struct scan *scan, const struct cltape_record *record)
+static void see_end(struct prescan_builder *builder, const struct cltape_record *record)
 {
-    scan->prescan->was_killed = CLTAPE_FIELD(record, END_HOW)->number >= CLTAPE_ENDED_SIGNAL;
+    builder->prescan->was_killed = CLTAPE_FIELD(record, END_HOW)->number >= CLTAPE_ENDED_SIGNAL;
 }
 
-static void (*const handlers[CLTAPE_RECORD_TYPE_COUNT])(struct scan *,
+static void (*const handlers[CLTAPE_RECORD_TYPE_COUNT])(struct prescan_builder *,
                                                         const struct cltape_record *) = {
     [CLTAPE_RECORD_LEAVE] = see_leave,         [CLTAPE_RECORD_PROCESS] = see_process,
     [CLTAPE_RECORD_DEVICE] = see_device,       [CLTAPE_RECORD_CONTEXT] = see_context,
@@ -246,7 +247,7 @@ static void (*const handlers[CLTAPE_RECORD_TYPE_COUNT])(struct scan *,
 static void read_records(struct cltape_prescan *prescan, struct cltape_walk *walk,
                          struct cltape_error *error)
 {
-    struct scan scan = {prescan, &walk->state, NULL, cltape_null};
+    struct prescan_builder builder = {prescan, &walk->state, NULL, cltape_null};
     const struct cltape_record *record = &walk->record;
     while (cltape_walk_next(walk, error)) {
         cltape_lifetimes_follow(&prescan->lifetimes, &walk->state, record);
@@ -254,12 +255,12 @@ static void read_records(struct cltape_prescan *prescan, struct cltape_walk *wal
         cltape_usage_follow(&prescan->usage, record);
         prescan->duration_ns = record->time_ns;
         if (handlers[record->type])
-            handlers[record->type](&scan, record);
+            handlers[record->type](&builder, record);
     }
     cltape_lifetimes_finish(&prescan->lifetimes);
-    if (scan.includes)
-        prescan->includes_hash = g_strdup(g_checksum_get_string(scan.includes));
-    g_checksum_free(scan.includes);
+    if (builder.includes)
+        prescan->includes_hash = g_strdup(g_checksum_get_string(builder.includes));
+    g_checksum_free(builder.includes);
     prescan->facts = *cltape_reader_facts(walk->reader);
     prescan->program_table = walk->state.program_table;
     walk->state.program_table = (struct cltape_program_table){0};

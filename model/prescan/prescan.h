@@ -1,5 +1,8 @@
-/* All that the engine must know of a trace in advance, gathered in a pass of its own. That also
- * finds damage, which would otherwise be blamed on the driver. */
+/* All that a replay must know of a trace in advance, gathered in a pass of its own. That pass also
+ * finds any damage, which would otherwise be blamed on the driver.
+ *
+ * Every replay pays for it, so it runs few of the state's trackers and keeps little for each call.
+ * A pointer that is added here must be named in archive.c too. */
 #pragma once
 
 #include "common/archive.h"
@@ -14,14 +17,15 @@
 struct cltape_recorded_device {
     cltape_id id, platform;
     struct cltape_value info, platform_info;
-    struct cltape_value reference_info, reference_platform_info; /* of what gave the outputs */
-    bool is_used; /* by a context, itself or through a sub-device */
+    struct cltape_value reference_info,
+        reference_platform_info; /* of the device that gave the outputs */
+    bool is_used;                /* by a context, itself or through a sub-device */
 };
 
 /* What `bless` knew of the run that gave the trace's results, beyond what a recorder can. */
 struct cltape_blessing {
     bool is_present;
-    bool fills; /* new objects: with zeroes, or with noise */
+    bool fills; /* it filled new objects: with zeroes, unless `has_noise` */
     bool has_noise;
     GBytes *printed; /* by the kernels; NULL if it was too much to keep */
 };
@@ -41,7 +45,7 @@ struct cltape_prescan {
     struct cltape_trace_facts facts;
     uint64_t calls, duration_ns;
     bool was_killed;
-    bool exhausts_memory; /* a call failed for lack of it, so others may, as what is free varies */
+    bool exhausts_memory; /* a call failed for lack of device memory, so others may here */
     GArray *devices;      /* the root devices, as cltape_recorded_device */
     struct cltape_blessing blessing;
     struct cltape_stored_changes changes;
@@ -50,12 +54,11 @@ struct cltape_prescan {
     struct cltape_needs needs;
     struct cltape_usage usage;
     struct cltape_extents host_ranges;
-    GPtrArray *gaps;     /* texts */
+    GPtrArray *gaps;     /* the texts of the notes that replay cannot cross */
     char *includes_hash; /* of all included files; NULL if no build has any */
 
-    GHashTable
-        *recorded_results; /* call number to cltape_recorded_result, unless the call succeeded */
-    GHashTable *anchors;   /* program to GArray */
+    GHashTable *recorded_results; /* by call number, for the calls that did not succeed */
+    GHashTable *anchors;          /* program to GArray */
     struct cltape_arena arena;
 };
 
@@ -69,8 +72,8 @@ void cltape_prescan_archive(struct cltape_archive *archive, void *member);
 struct cltape_recorded_result cltape_prescan_result(const struct cltape_prescan *prescan,
                                                     uint64_t call);
 
-/* The anchors that any build needs in a program's source, as 64-bit offsets in no order; or NULL.
- */
+/* Returns the anchors that any build needs in a program's source, as uint64_t in no order, or
+ * NULL. */
 const GArray *cltape_prescan_anchors(const struct cltape_prescan *prescan, cltape_id program);
 
 /* Gives a platform's info with the settings of a PROCESS record, as CLTAPE_PLATFORM_SETTINGS. */

@@ -8,7 +8,7 @@
 
 #include <glib.h>
 
-/* A zeroed one is ready to observe. */
+/* A zeroed one is ready for the first record. */
 struct cltape_usage {
     bool functions[CLTAPE_FUNCTION_COUNT];
     bool uses[CLTAPE_USE_COUNT];
@@ -22,11 +22,10 @@ void cltape_usage_follow(struct cltape_usage *usage, const struct cltape_record 
 /* Whether the alternatives of a `uses` line ask about something that skimming may miss. */
 bool cltape_usage_needs_all_blocks(char *const *alternatives);
 
-/* Observes a trace, as far as it can be read. */
+/* Follows a whole trace, as far as it can be read. */
 void cltape_usage_read(struct cltape_usage *usage, const char *trace, bool needs_all_blocks);
 
 void cltape_usage_release(struct cltape_usage *usage);
 
-/* The names of all that was used. The list ends with NULL; free it
- * with g_free. */
+/* Returns the names of all that was used, and then NULL. Free the list with g_free. */
 const char **cltape_usage_names(const struct cltape_usage *usage);

@@ -13,9 +13,9 @@ struct cltape_build_error {
     char *source_line; /* if the log shows it; or NULL */
 };
 
-/* The errors in their order. For a log that marks none as such, all its lines that say something.
- */
+/* Returns the errors in their order, as cltape_build_error. If the log marks none as such, it
+ * returns all the lines that say something. Unref the array. */
 GPtrArray *cltape_build_log_errors(const char *log);
 
-/* The place and the message, as in "line 3: use of undeclared identifier 'x'". Free it. */
+/* Returns the place and the message, as in "line 3: use of undeclared identifier 'x'". Free it. */
 char *cltape_build_error_describe(const struct cltape_build_error *error);

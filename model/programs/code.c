@@ -12,7 +12,7 @@ static const char *skip_string(const char *at)
     return at + (*at == quote);
 }
 
-/* Past the comment or string that begins here, if one does. */
+/* Returns the end of the comment or string that begins here, or `at` if none does. */
 static const char *skip_prose(const char *at)
 {
     if (*at == '"' || *at == '\'')

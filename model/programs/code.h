@@ -1,26 +1,28 @@
-/* What a program's text gives away without being compiled. A program may be NULL, or have no text.
- */
+/* What a program's texts show without being compiled. Comments and strings are ignored, and macros
+ * are not expanded. A program may be NULL, or have no text. */
 #pragma once
 
 #include "model/programs/program_table.h"
 
-/* The first group of each match of a regular expression, comments and strings aside. */
+/* Returns the first group of each match of a regular expression. Unref the array. */
 GPtrArray *cltape_code_find_all(struct cltape_recorded_program *program, const char *pattern);
 
 bool cltape_code_contains(struct cltape_recorded_program *program, const char *pattern);
 
-/* In its text or its options; true as well for a program without text. */
+/* Whether a regular expression matches the code or the build options, or there is no text to
+ * tell. */
 bool cltape_code_may_mention(struct cltape_recorded_program *program, const char *pattern);
 
 /* Whether the compiler is sure to meet this word: in the source itself, outside any directive or
  * condition, and with no macro of that name. */
 bool cltape_code_surely_uses(struct cltape_recorded_program *program, const char *word);
 
-/* False only if no kernel can tell how its work-items are grouped. */
+/* Returns false only if no kernel can tell how its work-items are grouped. */
 bool cltape_code_may_see_groups(struct cltape_recorded_program *program);
 
-/* A kernel's parameters as they are declared, between commas; NULL if that is not certain. */
+/* Returns a kernel's parameters as they are declared, between commas, or NULL if they are not
+ * certain. */
 const char *cltape_code_parameters(struct cltape_recorded_program *program, const char *kernel);
 
-/* False only if no kernel can call printf. */
+/* Returns false only if no kernel can call printf. */
 bool cltape_code_may_print(struct cltape_recorded_program *program);

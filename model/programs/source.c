@@ -49,8 +49,8 @@ static const char *after_space(const char *text)
     return end ? end + 2 : text + g_ascii_isspace(*text);
 }
 
-/* Empty if the list holds more than plain declarations: a directive, an attribute or a macro call.
- */
+/* Returns the parameters up to the closing parenthesis, with single spaces. The text is empty if
+ * they hold more than plain declarations: a directive, an attribute or a macro call. */
 static char *plain_parameters(const char *rest)
 {
     GString *list = g_string_new(NULL);

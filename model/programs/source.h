@@ -5,11 +5,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Adds the kernels that it declares, and that `names` lacks. Macros are not expanded. */
+/* Adds the names of the kernels that a source declares, unless `names` has them. Macros are not
+ * expanded. */
 void cltape_source_find_kernels(const char *source, GPtrArray *names);
 
-/* From each kernel's name to its parameters, between commas; "" where they are not certain. Unref
- * it. */
+/* Returns a table from each kernel's name to its parameters, between commas, or to "" where they
+ * are not certain. Unref it. */
 GHashTable *cltape_source_find_parameters(const char *source);
 
 /* Adds each line that a compiler would report as this line of `file`, #line being obeyed.

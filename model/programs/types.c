@@ -17,17 +17,17 @@ enum {
 #define DECLARATOR "\\w+\\s*(?:\\[\\s*[0-9]{1,4}\\s*\\]\\s*)?"
 
 /* A type as it lies in memory; a NULL shape if it is not known. */
-struct layout {
+struct laid_out_type {
     const char *shape;
     size_t alignment;
 };
 
-struct search {
+struct type_search {
     struct cltape_recorded_program *program;
     int depth;
 };
 
-static struct layout resolve(struct search search, const char *type);
+static struct laid_out_type resolve(struct type_search search, const char *type);
 
 static void rewrite(char **text, const char *pattern, const char *replacement)
 {
@@ -36,7 +36,7 @@ static void rewrite(char **text, const char *pattern, const char *replacement)
     *text = g_regex_replace(regex, before, -1, 0, replacement, 0, NULL);
 }
 
-/* With one spelling for each type. */
+/* Returns a type's name without qualifiers, and with one spelling for each type. Free it. */
 static char *normalise(const char *type)
 {
     char *name = g_strdup(type);
@@ -54,25 +54,26 @@ static void pad(GString *shape, size_t alignment)
         g_string_append_c(shape, CLTAPE_PADDING);
 }
 
-static struct layout lay_out_vector(const char *name, const struct cltape_scalar_type *type)
+static struct laid_out_type lay_out_vector(const char *name, const struct cltape_scalar_type *type)
 {
     g_autofree char *scalar = g_strndup(name, strcspn(name, "0123456789"));
     g_autoptr(GString) shape = g_string_new(NULL);
     for (size_t lane = g_str_has_suffix(name, "3") ? 1 : 0; lane < type->lanes; lane++)
         g_string_append_c(shape, (char)cltape_element_named(scalar));
     pad(shape, type->width * type->lanes);
-    return (struct layout){g_intern_string(shape->str), type->width * type->lanes};
+    return (struct laid_out_type){g_intern_string(shape->str), type->width * type->lanes};
 }
 
-/* Gives their alignment, or 0 unless the declaration is a plain one. */
-static size_t add_members(struct search search, const char *declaration, GString *shape)
+/* Appends the members of one declaration. Returns their alignment, or 0 unless the declaration is a
+ * plain one. */
+static size_t add_members(struct type_search search, const char *declaration, GString *shape)
 {
     g_auto(GStrv) parts = g_regex_split_simple("^([\\w\\s]+?(?:\\*(?!.*,)|\\s))\\s*(" DECLARATOR
                                                "(?:,\\s*" DECLARATOR ")*)$",
                                                declaration, G_REGEX_RAW | G_REGEX_DOTALL, 0);
     if (g_strv_length(parts) < 3)
         return 0;
-    struct layout member = resolve(search, strchr(parts[1], '*') ? "ulong" : parts[1]);
+    struct laid_out_type member = resolve(search, strchr(parts[1], '*') ? "ulong" : parts[1]);
     g_auto(GStrv) declarators = g_strsplit(parts[2], ",", -1);
     for (char **declarator = declarators; member.shape && *declarator; declarator++) {
         const char *bracket = strchr(*declarator, '[');
@@ -84,7 +85,7 @@ static size_t add_members(struct search search, const char *declaration, GString
     return member.shape && shape->len <= LARGEST ? member.alignment : 0;
 }
 
-static struct layout lay_out_structure(struct search search, const char *body)
+static struct laid_out_type lay_out_structure(struct type_search search, const char *body)
 {
     g_autofree char *inside = g_strndup(body + 1, strlen(body) - 2);
     g_auto(GStrv) declarations = g_strsplit(inside, ";", -1);
@@ -93,12 +94,12 @@ static struct layout lay_out_structure(struct search search, const char *body)
     for (char **declaration = declarations; *declaration; declaration++) {
         size_t own = *g_strstrip(*declaration) ? add_members(search, *declaration, shape) : 1;
         if (!own)
-            return (struct layout){0};
+            return (struct laid_out_type){0};
         alignment = MAX(alignment, own);
     }
     pad(shape, alignment);
     bool is_plain = shape->len && !cltape_code_contains(search.program, "#\\s*pragma\\s+pack");
-    return (struct layout){is_plain ? g_intern_string(shape->str) : NULL, alignment};
+    return (struct laid_out_type){is_plain ? g_intern_string(shape->str) : NULL, alignment};
 }
 
 static GPtrArray *definitions_of(struct cltape_recorded_program *program, const char *name)
@@ -122,24 +123,24 @@ static GPtrArray *definitions_of(struct cltape_recorded_program *program, const 
 }
 
 /* There is no telling which of two different definitions was compiled. */
-static struct layout resolve(struct search search, const char *type)
+static struct laid_out_type resolve(struct type_search search, const char *type)
 {
     g_autofree char *name = normalise(type);
     struct cltape_scalar_type scalar;
     if (cltape_scalar_type_find(name, &scalar))
         return lay_out_vector(name, &scalar);
-    struct layout agreed = {0};
+    struct laid_out_type agreed = {0};
     if (!search.program || ++search.depth > DEEPEST ||
         !g_regex_match_simple("^(struct )?\\w+$", name, G_REGEX_RAW, 0))
         return agreed;
     g_autoptr(GPtrArray) definitions = definitions_of(search.program, name);
     for (guint i = 0; i < definitions->len; i++) {
         const char *text = definitions->pdata[i];
-        struct layout one = *text == '{' && g_str_has_suffix(text, "}")
-                                ? lay_out_structure(search, text)
-                                : resolve(search, text);
+        struct laid_out_type one = *text == '{' && g_str_has_suffix(text, "}")
+                                       ? lay_out_structure(search, text)
+                                       : resolve(search, text);
         if (!one.shape || (i && one.shape != agreed.shape))
-            return (struct layout){0};
+            return (struct laid_out_type){0};
         agreed = one;
     }
     return agreed;
@@ -154,7 +155,7 @@ static const char *pointee_of(struct cltape_recorded_program *program, const cha
     if (strchr(parameter, '*') != strrchr(parameter, '*'))
         return cltape_shape_of(CLTAPE_ULONG);
     const char *shape =
-        strchr(parameter, '*') ? resolve((struct search){program, 0}, type).shape : NULL;
+        strchr(parameter, '*') ? resolve((struct type_search){program, 0}, type).shape : NULL;
 
     /* Libraries pass any data as bytes, and cast the pointer. */
     bool is_bytes = shape == cltape_shape_of(CLTAPE_UCHAR) || shape == cltape_shape_of(CLTAPE_CHAR);

@@ -1,6 +1,7 @@
 #include "replayer/sandbox/kernel_cache.h"
 
 #include "common/cleaner.h"
+#include "common/output_folder.h"
 #include "format/call/driver_build.h"
 #include "replayer/targets/driver_hash.h"
 #include "replayer/targets/drivers.h"

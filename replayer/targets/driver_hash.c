@@ -1,5 +1,6 @@
 #include "replayer/targets/driver_hash.h"
 
+#include "common/output_folder.h"
 #include "format/call/linux/driver_files.h"
 #include "replayer/targets/environment.h"
 

@@ -130,12 +130,3 @@ void cltape_cache_variables_set(const char *folder)
     for (const char *const *name = cltape_cache_variables; *name; name++)
         g_setenv(*name, folder, true);
 }
-
-/* The XDG specification has a relative path ignored. */
-char *cltape_cache_folder(const char *name)
-{
-    const char *root = g_get_user_cache_dir();
-    return g_path_is_absolute(root)
-               ? g_build_filename(root, "cltape", name, NULL)
-               : g_build_filename(g_get_home_dir(), ".cache", "cltape", name, NULL);
-}

@@ -41,9 +41,6 @@ extern const char *const cltape_cache_variables[];
 /* Points all those variables at one folder. A worker must call it before it has other threads. */
 void cltape_cache_variables_set(const char *folder);
 
-/* Returns the path of one of cltape's own caches. Free it. */
-char *cltape_cache_folder(const char *name);
-
 /* Puts its settings into the environment, if it is not NULL. Only for a worker that has no other
  * thread yet. */
 void cltape_target_apply_settings(const struct cltape_target *target);

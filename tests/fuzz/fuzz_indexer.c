@@ -46,7 +46,7 @@ static void cut(const char *path, uint64_t call)
     cltape_selection_slice(graph, calls, call);
     cltape_selection_add_allocations(graph, calls, call);
     cltape_selection_complete(graph, calls);
-    cltape_cut_write(graph, &(struct cltape_cut){.calls = calls, .culprit = call}, output, &result,
+    cltape_cut_write(graph, &(struct cltape_cut){.calls = calls, .subject = call}, output, &result,
                      &error);
     remove(output);
 }

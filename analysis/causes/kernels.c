@@ -1,35 +1,35 @@
-/* Setting a kernel's arguments. */
-#include "analysis/causes/rules.h"
+/* Mistakes in setting a kernel's arguments. */
+#include "analysis/causes/mistakes.h"
 
 #include "format/call/scalars.h"
 
 #include <string.h>
 
-static const char *argument_text(const struct cltape_case *c)
+static const char *argument_text(const struct cltape_cause *c)
 {
-    return cltape_case_argument(c, CLTAPE_TAKEN(c, KERNEL, kernel),
-                                CLTAPE_ARG_NUMBER(c->call, arg_index));
+    return cltape_cause_argument(c, CLTAPE_TAKEN(c, KERNEL, kernel),
+                                 CLTAPE_ARG_NUMBER(c->call, arg_index));
 }
 
-static bool sets_argument(const struct cltape_case *c)
+static bool sets_argument(const struct cltape_cause *c)
 {
     return c->call->function->id == CLTAPE_ID_clSetKernelArg && CLTAPE_TAKEN(c, KERNEL, kernel);
 }
 
 /* A cl_kernel_arg_address_qualifier, or 0 if the driver gave none. */
-static uint64_t address_space(const struct cltape_case *c)
+static uint64_t address_space(const struct cltape_cause *c)
 {
     return cltape_info_number(cltape_state_parameter_of(c->state, c->call),
                               CL_KERNEL_ARG_ADDRESS_QUALIFIER);
 }
 
-static const char *type_name(const struct cltape_case *c)
+static const char *type_name(const struct cltape_cause *c)
 {
     return cltape_info_text(cltape_state_parameter_of(c->state, c->call), CL_KERNEL_ARG_TYPE_NAME);
 }
 
 /* The type of object that the parameter takes, if that is known. */
-static enum cltape_object_type object_wanted(const struct cltape_case *c)
+static enum cltape_object_type object_wanted(const struct cltape_cause *c)
 {
     uint64_t space = address_space(c);
     if (strcmp(type_name(c), "sampler_t") == 0)
@@ -39,7 +39,7 @@ static enum cltape_object_type object_wanted(const struct cltape_case *c)
                : CLTAPE_NO_OBJECT;
 }
 
-static bool bad_index(const struct cltape_case *c)
+static bool bad_index(const struct cltape_cause *c)
 {
     const struct cltape_recorded_object *kernel = CLTAPE_TAKEN(c, KERNEL, kernel);
     uint64_t index = CLTAPE_ARG_NUMBER(c->call, arg_index);
@@ -50,7 +50,7 @@ static bool bad_index(const struct cltape_case *c)
                         count ? ", numbered from 0" : "");
 }
 
-static bool bad_size(const struct cltape_case *c)
+static bool bad_size(const struct cltape_cause *c)
 {
     if (!sets_argument(c))
         return false;
@@ -69,7 +69,7 @@ static bool bad_size(const struct cltape_case *c)
                         argument_text(c));
 }
 
-static bool misplaced_null(const struct cltape_case *c)
+static bool misplaced_null(const struct cltape_cause *c)
 {
     if (!sets_argument(c))
         return false;
@@ -83,17 +83,17 @@ static bool misplaced_null(const struct cltape_case *c)
            cltape_blame(c, "%s needs a value, but arg_value is NULL", argument_text(c));
 }
 
-static bool bad_object(const struct cltape_case *c)
+static bool bad_object(const struct cltape_cause *c)
 {
     if (!sets_argument(c))
         return false;
     const struct cltape_value *value = CLTAPE_ARG(c->call, arg_value);
     cltape_id id = cltape_kernel_arg_object(value);
     enum cltape_object_type wanted = object_wanted(c);
-    uint64_t released_by = cltape_case_released_by(c, id);
+    uint64_t released_by = cltape_cause_released_by(c, id);
     if (released_by)
         return cltape_blame(c, "%s is given %s, which was released by call %" PRIu64,
-                            argument_text(c), cltape_case_label(c, id), released_by);
+                            argument_text(c), cltape_cause_label(c, id), released_by);
     if (!wanted || (value->type == CLTAPE_VALUE_BYTES && value->count != sizeof(cl_mem)))
         return false;
     if (value->type == CLTAPE_VALUE_BYTES && cltape_answer_number(value))
@@ -103,21 +103,21 @@ static bool bad_object(const struct cltape_case *c)
     if (value->type == CLTAPE_VALUE_BYTES)
         return (wants_image || wanted == CLTAPE_SAMPLER) &&
                cltape_blame(c, "%s is given a NULL handle", argument_text(c));
-    const struct cltape_recorded_object *mem = cltape_case_find(c, CLTAPE_MEM, id);
+    const struct cltape_recorded_object *mem = cltape_cause_find(c, CLTAPE_MEM, id);
     if (mem && wanted == CLTAPE_MEM && mem->memory.id) {
         bool is_image = cltape_memory_is_image(&mem->memory);
         bool is_wrong = is_image ? g_str_has_suffix(type_name(c), "*") : wants_image;
         return is_wrong && cltape_blame(c, "%s is given %s, which is %s image", argument_text(c),
-                                        cltape_case_label(c, id), is_image ? "an" : "no");
+                                        cltape_cause_label(c, id), is_image ? "an" : "no");
     }
     return id && cltape_id_type(id) != wanted &&
-           cltape_blame(c, "%s is given %s", argument_text(c), cltape_case_label(c, id));
+           cltape_blame(c, "%s is given %s", argument_text(c), cltape_cause_label(c, id));
 }
 
-static bool wrong_image_access(const struct cltape_case *c)
+static bool wrong_image_access(const struct cltape_cause *c)
 {
     const struct cltape_recorded_object *image =
-        cltape_case_find(c, CLTAPE_MEM, cltape_kernel_arg_object(CLTAPE_ARG(c->call, arg_value)));
+        cltape_cause_find(c, CLTAPE_MEM, cltape_kernel_arg_object(CLTAPE_ARG(c->call, arg_value)));
     if (!sets_argument(c) || !image)
         return false;
     uint64_t access = cltape_info_number(cltape_state_parameter_of(c->state, c->call),
@@ -127,11 +127,11 @@ static bool wrong_image_access(const struct cltape_case *c)
                                                                    : 0;
     return image->memory.flags & against &&
            cltape_blame(c, "%s is given %s, which is %s", argument_text(c),
-                        cltape_case_label(c, image->id),
-                        cltape_case_flags(c, CLTAPE_GROUP_MEM_FLAGS, against));
+                        cltape_cause_label(c, image->id),
+                        cltape_cause_flags(c, CLTAPE_GROUP_MEM_FLAGS, against));
 }
 
-static bool refused_value(const struct cltape_case *c)
+static bool refused_value(const struct cltape_cause *c)
 {
     return sets_argument(c) &&
            cltape_blame(c, "the driver did not accept %s for %s",
@@ -139,7 +139,7 @@ static bool refused_value(const struct cltape_case *c)
                         argument_text(c));
 }
 
-const struct cltape_rule cltape_kernel_rules[] = {
+const struct cltape_mistake cltape_kernel_mistakes[] = {
     {bad_index, {CL_INVALID_ARG_INDEX}},
     {bad_size, {CL_INVALID_ARG_SIZE}},
     {misplaced_null, {CL_INVALID_ARG_VALUE}},

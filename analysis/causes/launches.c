@@ -1,30 +1,30 @@
-/* Launching a kernel. */
-#include "analysis/causes/rules.h"
+/* Mistakes in launching a kernel: its arguments and its work sizes. */
+#include "analysis/causes/mistakes.h"
 
 enum {
     DIMENSIONS = 3,
     MOST_ARGUMENTS_NAMED = 8
 };
 
-static const struct cltape_recorded_object *launched(const struct cltape_case *c)
+static const struct cltape_recorded_object *launched(const struct cltape_cause *c)
 {
     return c->call->function->operation == CLTAPE_OP_LAUNCH ? CLTAPE_TAKEN(c, KERNEL, kernel)
                                                             : NULL;
 }
 
-static const struct cltape_value *device_info(const struct cltape_case *c)
+static const struct cltape_value *device_info(const struct cltape_cause *c)
 {
     const struct cltape_recorded_object *device = cltape_state_device_of(c->state, c->call);
     return device ? &device->info : &cltape_null;
 }
 
 /* The recorder asks for these when a launch fails for its size. */
-static const struct cltape_value *kernel_limits(const struct cltape_case *c)
+static const struct cltape_value *kernel_limits(const struct cltape_cause *c)
 {
     return launched(c) ? &launched(c)->info : &cltape_null;
 }
 
-static bool unset_arguments(const struct cltape_case *c)
+static bool unset_arguments(const struct cltape_cause *c)
 {
     const struct cltape_recorded_object *kernel = launched(c);
     size_t unset = 0;
@@ -33,7 +33,7 @@ static bool unset_arguments(const struct cltape_case *c)
         if (argument->set_by || ++unset > MOST_ARGUMENTS_NAMED)
             continue;
         cltape_blame(c, "%s%s was never set", unset > 1 ? "\n" : "",
-                     cltape_case_argument(c, kernel, i));
+                     cltape_cause_argument(c, kernel, i));
         if (argument->refused_by)
             cltape_blame(c, ": call %" PRIu64 " tried, and failed", argument->refused_by);
     }
@@ -42,36 +42,36 @@ static bool unset_arguments(const struct cltape_case *c)
     return unset != 0;
 }
 
-bool cltape_blame_released_argument(const struct cltape_case *c)
+bool cltape_blame_released_argument(const struct cltape_cause *c)
 {
     const struct cltape_recorded_object *kernel = launched(c);
     for (size_t i = 0; kernel && i < kernel->kernel.parameters.count; i++) {
         cltape_id id = kernel->kernel.arguments[i].object;
-        uint64_t released_by = cltape_case_released_by(c, id);
+        uint64_t released_by = cltape_cause_released_by(c, id);
         if (released_by)
             return cltape_blame(c, "%s is %s, which was released by call %" PRIu64,
-                                cltape_case_argument(c, kernel, i), cltape_case_label(c, id),
+                                cltape_cause_argument(c, kernel, i), cltape_cause_label(c, id),
                                 released_by);
     }
     return false;
 }
 
-static bool foreign_argument(const struct cltape_case *c)
+static bool argument_from_other_context(const struct cltape_cause *c)
 {
     const struct cltape_recorded_object *kernel = launched(c);
     for (size_t i = 0; kernel && kernel->context && i < kernel->kernel.parameters.count; i++) {
         cltape_id id = kernel->kernel.arguments[i].object;
-        const struct cltape_recorded_object *object = cltape_case_find(c, cltape_id_type(id), id);
+        const struct cltape_recorded_object *object = cltape_cause_find(c, cltape_id_type(id), id);
         if (object && object->context && object->context != kernel->context)
             return cltape_blame(c, "%s is %s, which belongs to %s, but the kernel to %s",
-                                cltape_case_argument(c, kernel, i), cltape_case_label(c, id),
-                                cltape_case_label(c, object->context),
-                                cltape_case_label(c, kernel->context));
+                                cltape_cause_argument(c, kernel, i), cltape_cause_label(c, id),
+                                cltape_cause_label(c, object->context),
+                                cltape_cause_label(c, kernel->context));
     }
     return false;
 }
 
-static bool bad_dimensions(const struct cltape_case *c)
+static bool bad_dimensions(const struct cltape_cause *c)
 {
     uint64_t count = CLTAPE_ARG_NUMBER(c->call, work_dim);
     uint64_t limit = cltape_max(
@@ -80,16 +80,16 @@ static bool bad_dimensions(const struct cltape_case *c)
            cltape_blame(c, "work_dim is %" PRIu64 ", but must be from 1 to %" PRIu64, count, limit);
 }
 
-static bool bad_global_size(const struct cltape_case *c)
+static bool bad_global_size(const struct cltape_cause *c)
 {
     const struct cltape_value *global = CLTAPE_ARG(c->call, global_work_size);
     if (CLTAPE_IS_NULL(c, global_work_size))
         return cltape_blame(c, "global_work_size is NULL");
     return cltape_value_length(global) && !cltape_sizes_product(global) &&
-           cltape_blame(c, "global size %s is empty", cltape_case_sizes(c, global));
+           cltape_blame(c, "global size %s is empty", cltape_cause_sizes(c, global));
 }
 
-static bool beyond_address_bits(const struct cltape_case *c)
+static bool beyond_address_bits(const struct cltape_cause *c)
 {
     uint64_t bits = cltape_info_number(device_info(c), CL_DEVICE_ADDRESS_BITS);
     uint64_t limit = bits && bits < 64 ? (UINT64_C(1) << bits) - 1 : UINT64_MAX;
@@ -105,12 +105,12 @@ static bool beyond_address_bits(const struct cltape_case *c)
     return false;
 }
 
-static const struct cltape_value *local_size(const struct cltape_case *c)
+static const struct cltape_value *local_size(const struct cltape_cause *c)
 {
     return CLTAPE_ARG(c->call, local_work_size);
 }
 
-static bool not_the_required_size(const struct cltape_case *c)
+static bool not_the_required_size(const struct cltape_cause *c)
 {
     struct cltape_value required[DIMENSIONS];
     bool differs = false;
@@ -123,13 +123,13 @@ static bool not_the_required_size(const struct cltape_case *c)
     if (!required[0].number || !differs)
         return false;
     struct cltape_value list = cltape_list_of(required, DIMENSIONS);
-    cltape_blame(c, "the kernel's reqd_work_group_size is %s, but ", cltape_case_sizes(c, &list));
+    cltape_blame(c, "the kernel's reqd_work_group_size is %s, but ", cltape_cause_sizes(c, &list));
     if (!cltape_value_length(local_size(c)))
         return cltape_blame(c, "no local size is given");
-    return cltape_blame(c, "the local size is %s", cltape_case_sizes(c, local_size(c)));
+    return cltape_blame(c, "the local size is %s", cltape_cause_sizes(c, local_size(c)));
 }
 
-static bool group_too_large(const struct cltape_case *c)
+static bool group_too_large(const struct cltape_cause *c)
 {
     uint64_t items = cltape_sizes_product(local_size(c));
     uint64_t of_device = cltape_info_number(device_info(c), CL_DEVICE_MAX_WORK_GROUP_SIZE);
@@ -137,7 +137,7 @@ static bool group_too_large(const struct cltape_case *c)
     bool breaks_device = of_device && items > of_device;
     if (!breaks_device && (!of_kernel || items <= of_kernel))
         return false;
-    cltape_blame(c, "local size %s", cltape_case_sizes(c, local_size(c)));
+    cltape_blame(c, "local size %s", cltape_cause_sizes(c, local_size(c)));
     if (local_size(c)->count > 1 && items < UINT64_MAX)
         cltape_blame(c, " = %" PRIu64, items);
     if (!breaks_device)
@@ -149,7 +149,7 @@ static bool group_too_large(const struct cltape_case *c)
     return true;
 }
 
-static bool dimension_too_large(const struct cltape_case *c)
+static bool dimension_too_large(const struct cltape_cause *c)
 {
     for (size_t i = 0; i < cltape_value_length(local_size(c)); i++) {
         uint64_t size = local_size(c)->items[i].number;
@@ -163,21 +163,22 @@ static bool dimension_too_large(const struct cltape_case *c)
     return false;
 }
 
-static bool uneven_groups(const struct cltape_case *c)
+static bool uneven_groups(const struct cltape_cause *c)
 {
     const struct cltape_value *global = CLTAPE_ARG(c->call, global_work_size);
     for (size_t i = 0; i < cltape_value_length(local_size(c)); i++) {
         uint64_t size = local_size(c)->items[i].number;
         if (!size)
-            return cltape_blame(c, "local size %s is empty", cltape_case_sizes(c, local_size(c)));
+            return cltape_blame(c, "local size %s is empty", cltape_cause_sizes(c, local_size(c)));
         if (cltape_value_item(global, i)->number % size)
             return cltape_blame(c, "global size %s is not a multiple of local size %s",
-                                cltape_case_sizes(c, global), cltape_case_sizes(c, local_size(c)));
+                                cltape_cause_sizes(c, global),
+                                cltape_cause_sizes(c, local_size(c)));
     }
     return false;
 }
 
-static bool too_much_local_memory(const struct cltape_case *c)
+static bool too_much_local_memory(const struct cltape_cause *c)
 {
     uint64_t needed = cltape_info_number(kernel_limits(c), CL_KERNEL_LOCAL_MEM_SIZE);
     uint64_t limit = cltape_info_number(device_info(c), CL_DEVICE_LOCAL_MEM_SIZE);
@@ -188,11 +189,12 @@ static bool too_much_local_memory(const struct cltape_case *c)
                         needed, limit);
 }
 
-const struct cltape_rule cltape_launch_rules[] = {
+const struct cltape_mistake cltape_launch_mistakes[] = {
     {unset_arguments, {CL_INVALID_KERNEL_ARGS}},
     {cltape_blame_released_argument,
      {CL_INVALID_KERNEL_ARGS, CL_INVALID_MEM_OBJECT, CL_INVALID_SAMPLER}},
-    {foreign_argument, {CL_INVALID_CONTEXT, CL_INVALID_KERNEL_ARGS, CL_INVALID_MEM_OBJECT}},
+    {argument_from_other_context,
+     {CL_INVALID_CONTEXT, CL_INVALID_KERNEL_ARGS, CL_INVALID_MEM_OBJECT}},
     {bad_dimensions, {CL_INVALID_WORK_DIMENSION}},
     {bad_global_size, {CL_INVALID_GLOBAL_WORK_SIZE}},
     {beyond_address_bits, {CL_INVALID_GLOBAL_WORK_SIZE, CL_INVALID_GLOBAL_OFFSET}},

@@ -1,5 +1,5 @@
-/* Making images and samplers. */
-#include "analysis/causes/rules.h"
+/* Mistakes in making images and samplers. */
+#include "analysis/causes/mistakes.h"
 
 #include "analysis/text/identity.h"
 
@@ -20,7 +20,7 @@ struct axis {
 static const struct {
     cl_mem_object_type type;
     struct axis axes[3];
-} shapes[] = {
+} image_types[] = {
     {CL_MEM_OBJECT_IMAGE1D, {WIDTH(IMAGE2D_MAX_WIDTH)}},
     {CL_MEM_OBJECT_IMAGE1D_BUFFER, {WIDTH(IMAGE_MAX_BUFFER_SIZE)}},
     {CL_MEM_OBJECT_IMAGE1D_ARRAY, {WIDTH(IMAGE2D_MAX_WIDTH), LAYERS}},
@@ -29,7 +29,7 @@ static const struct {
     {CL_MEM_OBJECT_IMAGE3D, {WIDTH(IMAGE3D_MAX_WIDTH), HEIGHT(IMAGE3D_MAX_HEIGHT), DEPTH}},
 };
 
-static uint64_t requested(const struct cltape_case *c, enum cltape_image_desc_field field,
+static uint64_t requested(const struct cltape_cause *c, enum cltape_image_desc_field field,
                           enum cltape_parameter_name parameter)
 {
     return CLTAPE_HAS(c->call->function, image_desc)
@@ -37,32 +37,32 @@ static uint64_t requested(const struct cltape_case *c, enum cltape_image_desc_fi
                : cltape_call_arg(c->call, parameter)->number;
 }
 
-static bool makes_image(const struct cltape_case *c)
+static bool makes_image(const struct cltape_cause *c)
 {
     return CLTAPE_HAS(c->call->function, image_format);
 }
 
-static bool axis_is_wrong(const struct cltape_case *c, const struct axis *axis)
+static bool axis_is_wrong(const struct cltape_cause *c, const struct axis *axis)
 {
     uint64_t size = requested(c, axis->field, axis->parameter), least, limit;
     if (!size)
         return cltape_blame(c, "the image's %s is 0", axis->name);
-    return cltape_case_limits(c, axis->limit, &least, &limit) && size > limit &&
+    return cltape_cause_limits(c, axis->limit, &least, &limit) && size > limit &&
            cltape_blame(c, "the image's %s %" PRIu64 " is above this device's limit of %" PRIu64,
                         axis->name, size, limit);
 }
 
-static bool bad_size(const struct cltape_case *c)
+static bool bad_size(const struct cltape_cause *c)
 {
     uint64_t type = makes_image(c) ? cltape_memory_requested(c->call).type : 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
-        for (size_t axis = 0; shapes[i].type == type && axis < 3; axis++)
-            if (shapes[i].axes[axis].name && axis_is_wrong(c, &shapes[i].axes[axis]))
+    for (size_t i = 0; i < G_N_ELEMENTS(image_types); i++)
+        for (size_t axis = 0; image_types[i].type == type && axis < 3; axis++)
+            if (image_types[i].axes[axis].name && axis_is_wrong(c, &image_types[i].axes[axis]))
                 return true;
     return false;
 }
 
-static bool bad_pitch(const struct cltape_case *c)
+static bool bad_pitch(const struct cltape_cause *c)
 {
     uint64_t pitch = requested(c, CLTAPE_DESC_ROW_PITCH, CLTAPE_ARG_image_row_pitch);
     if (!makes_image(c) || !pitch)
@@ -84,7 +84,7 @@ static bool bad_pitch(const struct cltape_case *c)
                pitch, image.element_size);
 }
 
-static bool bad_description(const struct cltape_case *c)
+static bool bad_description(const struct cltape_cause *c)
 {
     if (CLTAPE_IS_NULL(c, image_desc))
         return cltape_blame(c, "image_desc is NULL");
@@ -92,20 +92,20 @@ static bool bad_description(const struct cltape_case *c)
         return false;
     struct cltape_memory image = cltape_memory_requested(c->call);
     if (!cltape_memory_is_image(&image))
-        return cltape_blame(c, "%s is no image type", cltape_case_constant(c, image.type));
-    const struct cltape_recorded_object *parent = cltape_case_find(c, CLTAPE_MEM, image.parent);
+        return cltape_blame(c, "%s is no image type", cltape_cause_constant(c, image.type));
+    const struct cltape_recorded_object *parent = cltape_cause_find(c, CLTAPE_MEM, image.parent);
     return parent && image.size > parent->memory.size &&
            cltape_blame(c, "the image needs %" PRIu64 " bytes, but %s has %" PRIu64, image.size,
-                        cltape_case_label(c, parent->id), parent->memory.size);
+                        cltape_cause_label(c, parent->id), parent->memory.size);
 }
 
-static const char *format_text(const struct cltape_case *c, const struct cltape_memory *image)
+static const char *format_text(const struct cltape_cause *c, const struct cltape_memory *image)
 {
-    return cltape_case_text(c, "%s, %s", cltape_case_constant(c, image->channel_order),
-                            cltape_case_constant(c, image->channel_type));
+    return cltape_cause_format(c, "%s, %s", cltape_cause_constant(c, image->channel_order),
+                               cltape_cause_constant(c, image->channel_type));
 }
 
-static bool bad_format(const struct cltape_case *c)
+static bool bad_format(const struct cltape_cause *c)
 {
     if (CLTAPE_IS_NULL(c, image_format))
         return cltape_blame(c, "image_format is NULL");
@@ -115,15 +115,15 @@ static bool bad_format(const struct cltape_case *c)
     if (c->call->status == CL_INVALID_OPERATION) /* PoCL's answer to any image that it lacks */
         return cltape_blame(c, "the driver did not accept this %s of format %s with flags %s",
                             cltape_memory_type_name(&image), format_text(c, &image),
-                            cltape_case_flags(c, CLTAPE_GROUP_MEM_FLAGS, image.flags));
+                            cltape_cause_flags(c, CLTAPE_GROUP_MEM_FLAGS, image.flags));
     if (c->call->status == CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)
         return cltape_blame(c, "the driver did not accept the format %s", format_text(c, &image));
     return cltape_blame(c, "this device has no %s of format %s with flags %s",
                         cltape_memory_type_name(&image), format_text(c, &image),
-                        cltape_case_flags(c, CLTAPE_GROUP_MEM_FLAGS, image.flags));
+                        cltape_cause_flags(c, CLTAPE_GROUP_MEM_FLAGS, image.flags));
 }
 
-static bool different_formats(const struct cltape_case *c)
+static bool different_formats(const struct cltape_cause *c)
 {
     const struct cltape_recorded_object *from = CLTAPE_TAKEN(c, MEM, src),
                                         *to = CLTAPE_TAKEN(c, MEM, dst);
@@ -131,34 +131,34 @@ static bool different_formats(const struct cltape_case *c)
         (from->memory.channel_order == to->memory.channel_order &&
          from->memory.channel_type == to->memory.channel_type))
         return false;
-    return cltape_blame(c, "%s has the format %s, but %s has %s", cltape_case_label(c, from->id),
-                        format_text(c, &from->memory), cltape_case_label(c, to->id),
+    return cltape_blame(c, "%s has the format %s, but %s has %s", cltape_cause_label(c, from->id),
+                        format_text(c, &from->memory), cltape_cause_label(c, to->id),
                         format_text(c, &to->memory));
 }
 
-static bool no_images(const struct cltape_case *c)
+static bool no_images(const struct cltape_cause *c)
 {
     uint64_t least, any;
     return (makes_image(c) || c->call->function->result.detail == CLTAPE_SAMPLER) &&
-           cltape_case_limits(c, CL_DEVICE_IMAGE_SUPPORT, &least, &any) && !any &&
+           cltape_cause_limits(c, CL_DEVICE_IMAGE_SUPPORT, &least, &any) && !any &&
            cltape_blame(c, "this device does not support images");
 }
 
-static bool bad_sampler(const struct cltape_case *c)
+static bool bad_sampler(const struct cltape_cause *c)
 {
     if (!CLTAPE_HAS(c->call->function, addressing_mode))
         return false;
     uint64_t addressing = CLTAPE_ARG_NUMBER(c->call, addressing_mode);
     uint64_t filter = CLTAPE_ARG_NUMBER(c->call, filter_mode);
     if (addressing < CL_ADDRESS_NONE || addressing > CL_ADDRESS_MIRRORED_REPEAT)
-        return cltape_blame(c, "%s is no addressing mode", cltape_case_constant(c, addressing));
+        return cltape_blame(c, "%s is no addressing mode", cltape_cause_constant(c, addressing));
     if (filter != CL_FILTER_NEAREST && filter != CL_FILTER_LINEAR)
-        return cltape_blame(c, "%s is no filter mode", cltape_case_constant(c, filter));
+        return cltape_blame(c, "%s is no filter mode", cltape_cause_constant(c, filter));
     return addressing >= CL_ADDRESS_REPEAT && !CLTAPE_ARG_NUMBER(c->call, normalized_coords) &&
-           cltape_blame(c, "%s needs normalised coordinates", cltape_case_constant(c, addressing));
+           cltape_blame(c, "%s needs normalised coordinates", cltape_cause_constant(c, addressing));
 }
 
-const struct cltape_rule cltape_image_rules[] = {
+const struct cltape_mistake cltape_image_mistakes[] = {
     {no_images, {CL_INVALID_OPERATION}},
     {bad_description, {CL_INVALID_IMAGE_DESCRIPTOR, CL_INVALID_VALUE}},
     {bad_size, {CL_INVALID_IMAGE_SIZE, CL_INVALID_IMAGE_DESCRIPTOR, CL_INVALID_OPERATION}},

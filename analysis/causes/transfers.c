@@ -1,5 +1,5 @@
-/* Reads, writes, copies, fills and maps. */
-#include "analysis/causes/rules.h"
+/* Mistakes in reads, writes, copies, fills and maps. */
+#include "analysis/causes/mistakes.h"
 
 #include "analysis/text/identity.h"
 
@@ -20,18 +20,18 @@ static const struct side {
      CLTAPE_ARG_dst_origin},
 };
 
-typedef bool (*side_check)(const struct cltape_case *, const struct side *,
+typedef bool (*side_check)(const struct cltape_cause *, const struct side *,
                            const struct cltape_memory *);
 
-static const struct cltape_memory *memory_at(const struct cltape_case *c,
+static const struct cltape_memory *memory_at(const struct cltape_cause *c,
                                              enum cltape_parameter_name name)
 {
     const struct cltape_recorded_object *mem =
-        cltape_case_find(c, CLTAPE_MEM, cltape_value_id(cltape_call_arg(c->call, name)));
+        cltape_cause_find(c, CLTAPE_MEM, cltape_value_id(cltape_call_arg(c->call, name)));
     return mem && mem->memory.id ? &mem->memory : NULL;
 }
 
-static bool any_side(const struct cltape_case *c, side_check check)
+static bool any_side(const struct cltape_cause *c, side_check check)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(sides); i++) {
         const struct cltape_memory *memory = memory_at(c, sides[i].object);
@@ -41,30 +41,30 @@ static bool any_side(const struct cltape_case *c, side_check check)
     return false;
 }
 
-static bool is_transfer(const struct cltape_case *c)
+static bool is_transfer(const struct cltape_cause *c)
 {
     enum cltape_operation operation = c->call->function->operation;
     return operation >= CLTAPE_OP_READ && operation <= CLTAPE_OP_MAP;
 }
 
-static bool has_wrong_type(const struct cltape_case *c, const struct side *side,
+static bool has_wrong_type(const struct cltape_cause *c, const struct side *side,
                            const struct cltape_memory *memory)
 {
-    const char *name = cltape_case_name(c, side->object);
+    const char *name = cltape_cause_name(c, side->object);
     bool is_wrong = (strstr(name, "image") && !cltape_memory_is_image(memory)) ||
                     (strstr(name, "buffer") && memory->type != CL_MEM_OBJECT_BUFFER) ||
                     (strstr(name, "pipe") && memory->type != CL_MEM_OBJECT_PIPE);
     return is_wrong &&
-           cltape_blame(c, "%s is %s, whose type is %s", name, cltape_case_label(c, memory->id),
+           cltape_blame(c, "%s is %s, whose type is %s", name, cltape_cause_label(c, memory->id),
                         cltape_memory_type_name(memory));
 }
 
-static bool wrong_type(const struct cltape_case *c)
+static bool wrong_type(const struct cltape_cause *c)
 {
     return any_side(c, has_wrong_type);
 }
 
-static bool leaves_image(const struct cltape_case *c, const struct side *side,
+static bool leaves_image(const struct cltape_cause *c, const struct side *side,
                          const struct cltape_memory *image)
 {
     const struct cltape_value *origin = cltape_call_arg(c->call, side->origin);
@@ -75,17 +75,17 @@ static bool leaves_image(const struct cltape_case *c, const struct side *side,
             return cltape_blame(c,
                                 "%s[%zu] + region[%zu] = %" PRIu64 " + %" PRIu64 " is beyond %s, "
                                 "which is %" PRIu64 "x%" PRIu64 "x%" PRIu64,
-                                cltape_case_name(c, side->origin), i, i, start, count,
-                                cltape_case_label(c, image->id), image->extent[0], image->extent[1],
-                                image->extent[2]);
+                                cltape_cause_name(c, side->origin), i, i, start, count,
+                                cltape_cause_label(c, image->id), image->extent[0],
+                                image->extent[1], image->extent[2]);
     }
     return false;
 }
 
-static bool leaves_object(const struct cltape_case *c, const struct side *side,
+static bool leaves_object(const struct cltape_cause *c, const struct side *side,
                           const struct cltape_memory *memory)
 {
-    const char *label = cltape_case_label(c, memory->id);
+    const char *label = cltape_cause_label(c, memory->id);
     if (cltape_memory_is_image(memory))
         return leaves_image(c, side, memory);
     if (CLTAPE_HAS(c->call->function, size)) {
@@ -94,7 +94,7 @@ static bool leaves_object(const struct cltape_case *c, const struct side *side,
         return (offset > memory->size || size > memory->size - offset) &&
                cltape_blame(
                    c, "%s %" PRIu64 " + size %" PRIu64 " is beyond the %" PRIu64 " bytes of %s",
-                   cltape_case_name(c, side->offset), offset, size, memory->size, label);
+                   cltape_cause_name(c, side->offset), offset, size, memory->size, label);
     }
     struct cltape_layout layout;
     return !cltape_call_object_layout(c->call, side->side, memory, memory_at(c, side->other),
@@ -105,12 +105,12 @@ static bool leaves_object(const struct cltape_case *c, const struct side *side,
                         cltape_layout_end(&layout), memory->size, label);
 }
 
-static bool out_of_bounds(const struct cltape_case *c)
+static bool out_of_bounds(const struct cltape_cause *c)
 {
     return is_transfer(c) && any_side(c, leaves_object);
 }
 
-static bool empty_region(const struct cltape_case *c)
+static bool empty_region(const struct cltape_cause *c)
 {
     for (size_t i = 0; i < cltape_value_length(CLTAPE_ARG(c->call, region)); i++)
         if (!CLTAPE_ARG_ITEM(c->call, region, i)->number)
@@ -119,7 +119,7 @@ static bool empty_region(const struct cltape_case *c)
            !CLTAPE_ARG_NUMBER(c->call, size) && cltape_blame(c, "size is 0");
 }
 
-static bool pitches_are_wrong(const struct cltape_case *c, enum cltape_parameter_name row_name,
+static bool pitches_are_wrong(const struct cltape_cause *c, enum cltape_parameter_name row_name,
                               enum cltape_parameter_name slice_name)
 {
     const struct cltape_memory *memory = memory_at(c, CLTAPE_ARG_memobj);
@@ -131,23 +131,23 @@ static bool pitches_are_wrong(const struct cltape_case *c, enum cltape_parameter
     uint64_t slice_pitch = cltape_call_arg(c->call, slice_name)->number;
     if (row_pitch && row_pitch < row)
         return cltape_blame(c, "%s %" PRIu64 " is less than a row of %" PRIu64 " bytes",
-                            cltape_case_name(c, row_name), row_pitch, row);
+                            cltape_cause_name(c, row_name), row_pitch, row);
     row_pitch = row_pitch ? row_pitch : row;
     if (!slice_pitch || !row_pitch || (is_image && memory->type == CL_MEM_OBJECT_IMAGE1D_ARRAY))
         return false;
     if (slice_pitch / row_pitch < rows)
         return cltape_blame(c, "%s %" PRIu64 " is less than %" PRIu64 " rows of %" PRIu64 " bytes",
-                            cltape_case_name(c, slice_name), slice_pitch, rows, row_pitch);
+                            cltape_cause_name(c, slice_name), slice_pitch, rows, row_pitch);
     if (is_image)
         return (memory->type == CL_MEM_OBJECT_IMAGE1D || memory->type == CL_MEM_OBJECT_IMAGE2D) &&
-               cltape_blame(c, "%s must be 0 for an %s", cltape_case_name(c, slice_name),
+               cltape_blame(c, "%s must be 0 for an %s", cltape_cause_name(c, slice_name),
                             cltape_memory_type_name(memory));
     return slice_pitch % row_pitch &&
            cltape_blame(c, "%s %" PRIu64 " is not a multiple of the row pitch %" PRIu64,
-                        cltape_case_name(c, slice_name), slice_pitch, row_pitch);
+                        cltape_cause_name(c, slice_name), slice_pitch, row_pitch);
 }
 
-static bool bad_pitches(const struct cltape_case *c)
+static bool bad_pitches(const struct cltape_cause *c)
 {
     return is_transfer(c) &&
            (pitches_are_wrong(c, CLTAPE_ARG_buffer_row_pitch, CLTAPE_ARG_buffer_slice_pitch) ||
@@ -156,7 +156,7 @@ static bool bad_pitches(const struct cltape_case *c)
             pitches_are_wrong(c, CLTAPE_ARG_row_pitch, CLTAPE_ARG_slice_pitch));
 }
 
-static bool bad_pattern(const struct cltape_case *c)
+static bool bad_pattern(const struct cltape_cause *c)
 {
     static const enum cltape_parameter_name multiples[] = {CLTAPE_ARG_offset, CLTAPE_ARG_size};
     uint64_t pattern = CLTAPE_ARG_NUMBER(c->call, pattern_size);
@@ -167,12 +167,12 @@ static bool bad_pattern(const struct cltape_case *c)
         uint64_t number = cltape_call_arg(c->call, multiples[i])->number;
         if (number % pattern)
             return cltape_blame(c, "%s %" PRIu64 " is not a multiple of pattern_size %" PRIu64,
-                                cltape_case_name(c, multiples[i]), number, pattern);
+                                cltape_cause_name(c, multiples[i]), number, pattern);
     }
     return false;
 }
 
-static bool overlapping_copy(const struct cltape_case *c)
+static bool overlapping_copy(const struct cltape_cause *c)
 {
     const struct cltape_memory *from = memory_at(c, CLTAPE_ARG_src),
                                *to = memory_at(c, CLTAPE_ARG_dst);
@@ -186,10 +186,10 @@ static bool overlapping_copy(const struct cltape_case *c)
            cltape_max(source, destination) - cltape_min(source, destination) < size &&
            cltape_blame(c,
                         "the %" PRIu64 " bytes from %" PRIu64 " and from %" PRIu64 " of %s overlap",
-                        size, source, destination, cltape_case_label(c, storage));
+                        size, source, destination, cltape_cause_label(c, storage));
 }
 
-static bool forbidden_to_host(const struct cltape_case *c)
+static bool forbidden_to_host(const struct cltape_cause *c)
 {
     const struct cltape_memory *memory = memory_at(c, CLTAPE_ARG_memobj);
     enum cltape_operation operation = c->call->function->operation;
@@ -201,22 +201,22 @@ static bool forbidden_to_host(const struct cltape_case *c)
     uint64_t against_reading = reads ? flags & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS) : 0;
     uint64_t against = against_reading;
     against |= writes ? flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS) : 0;
-    return against &&
-           cltape_blame(c, "%s has %s, so the host may not %s it", cltape_case_label(c, memory->id),
-                        cltape_case_flags(c, CLTAPE_GROUP_MEM_FLAGS, against),
-                        against_reading ? "read" : "write");
+    return against && cltape_blame(c, "%s has %s, so the host may not %s it",
+                                   cltape_cause_label(c, memory->id),
+                                   cltape_cause_flags(c, CLTAPE_GROUP_MEM_FLAGS, against),
+                                   against_reading ? "read" : "write");
 }
 
 /* An unmap has its map's ticket, if it has a map. */
-static bool not_mapped(const struct cltape_case *c)
+static bool not_mapped(const struct cltape_cause *c)
 {
     const struct cltape_memory *memory = memory_at(c, CLTAPE_ARG_memobj);
     return memory && c->call->function->operation == CLTAPE_OP_UNMAP && !c->call->ticket &&
            cltape_blame(c, "mapped_ptr is no current mapping of %s",
-                        cltape_case_label(c, memory->id));
+                        cltape_cause_label(c, memory->id));
 }
 
-static bool is_misaligned(const struct cltape_case *c, const struct side *side,
+static bool is_misaligned(const struct cltape_cause *c, const struct side *side,
                           const struct cltape_memory *memory)
 {
     const struct cltape_recorded_object *device = cltape_state_device_of(c->state, c->call);
@@ -226,16 +226,16 @@ static bool is_misaligned(const struct cltape_case *c, const struct side *side,
            cltape_blame(c,
                         "%s is %s, whose origin %" PRIu64 " is not a multiple of this device's "
                         "alignment of %" PRIu64 " bytes",
-                        cltape_case_name(c, side->object), cltape_case_label(c, memory->id),
+                        cltape_cause_name(c, side->object), cltape_cause_label(c, memory->id),
                         memory->offset, alignment);
 }
 
-static bool misaligned(const struct cltape_case *c)
+static bool misaligned(const struct cltape_cause *c)
 {
     return any_side(c, is_misaligned);
 }
 
-const struct cltape_rule cltape_transfer_rules[] = {
+const struct cltape_mistake cltape_transfer_mistakes[] = {
     {wrong_type, {CL_INVALID_MEM_OBJECT}},
     {out_of_bounds, {CL_INVALID_VALUE}},
     {empty_region, {CL_INVALID_VALUE}},

@@ -1,7 +1,7 @@
 /* Mistakes that the API table alone reveals: in lists, pointers, flags and queries. */
-#include "analysis/causes/rules.h"
+#include "analysis/causes/mistakes.h"
 
-/* The arrays that cannot be left out. */
+/* Whether a parameter is an array that must be given unless its count is 0. */
 static bool is_counted_list(const struct cltape_parameter *parameter)
 {
     switch (parameter->kind) {
@@ -46,10 +46,10 @@ static bool may_be_empty(const struct cltape_function *function,
     }
 }
 
-static bool list_is_wrong(const struct cltape_case *c, const struct cltape_parameter *parameter,
+static bool list_is_wrong(const struct cltape_cause *c, const struct cltape_parameter *parameter,
                           const struct cltape_value *list)
 {
-    const char *counter = cltape_case_name(c, parameter->length);
+    const char *counter = cltape_cause_name(c, parameter->length);
     uint64_t count = cltape_call_length(c->call, parameter);
     bool is_null = list->type == CLTAPE_VALUE_NULL;
     if (count && is_null)
@@ -66,7 +66,7 @@ static bool list_is_wrong(const struct cltape_case *c, const struct cltape_param
     return false;
 }
 
-static bool bad_list(const struct cltape_case *c)
+static bool bad_list(const struct cltape_cause *c)
 {
     const struct cltape_function *function = c->call->function;
     for (size_t i = 0; function->operation && i < function->parameter_count; i++) {
@@ -79,7 +79,7 @@ static bool bad_list(const struct cltape_case *c)
     return false;
 }
 
-static bool no_room_for_answer(const struct cltape_case *c)
+static bool no_room_for_answer(const struct cltape_cause *c)
 {
     const struct cltape_function *function = c->call->function;
     if (!CLTAPE_HAS(function, num_entries))
@@ -95,7 +95,7 @@ static bool no_room_for_answer(const struct cltape_case *c)
                         function->parameters[count].name);
 }
 
-static bool bad_callback(const struct cltape_case *c)
+static bool bad_callback(const struct cltape_cause *c)
 {
     enum cltape_operation operation = c->call->function->operation;
     if (!CLTAPE_IS_NULL(c, pfn_notify) || operation == CLTAPE_OP_FREE)
@@ -106,7 +106,7 @@ static bool bad_callback(const struct cltape_case *c)
            cltape_blame(c, "user_data is given, but pfn_notify is NULL");
 }
 
-static bool null_pointer(const struct cltape_case *c)
+static bool null_pointer(const struct cltape_cause *c)
 {
     static const enum cltape_parameter_name required[] = {
         CLTAPE_ARG_origin,     CLTAPE_ARG_src_origin,  CLTAPE_ARG_dst_origin,
@@ -119,7 +119,7 @@ static bool null_pointer(const struct cltape_case *c)
         bool is_optional = required[i] == CLTAPE_ARG_ptr && !CLTAPE_HAS(function, command_queue);
         if (function->positions[required[i]] && !is_optional &&
             cltape_call_arg(c->call, required[i])->type == CLTAPE_VALUE_NULL)
-            return cltape_blame(c, "%s is NULL", cltape_case_name(c, required[i]));
+            return cltape_blame(c, "%s is NULL", cltape_cause_name(c, required[i]));
     }
     if (function->id == CLTAPE_ID_clEnqueueMapImage && CLTAPE_IS_NULL(c, image_row_pitch))
         return cltape_blame(c, "image_row_pitch is NULL");
@@ -129,7 +129,7 @@ static bool null_pointer(const struct cltape_case *c)
            cltape_blame(c, "lengths is NULL");
 }
 
-bool cltape_blame_any_pointer(const struct cltape_case *c)
+bool cltape_blame_any_pointer(const struct cltape_cause *c)
 {
     return bad_list(c) || null_pointer(c);
 }
@@ -147,7 +147,7 @@ static const struct {
     {CLTAPE_GROUP_MAP_FLAGS, CL_MAP_WRITE_INVALIDATE_REGION, CL_MAP_READ | CL_MAP_WRITE},
 };
 
-static bool flags_are_wrong(const struct cltape_case *c, const struct cltape_parameter *parameter,
+static bool flags_are_wrong(const struct cltape_cause *c, const struct cltape_parameter *parameter,
                             uint64_t flags)
 {
     enum cltape_group group = parameter->detail;
@@ -155,14 +155,14 @@ static bool flags_are_wrong(const struct cltape_case *c, const struct cltape_par
         if (exclusions[i].group == group && flags & exclusions[i].some &&
             flags & exclusions[i].others)
             return cltape_blame(c, "%s cannot be combined with %s",
-                                cltape_case_flags(c, group, exclusions[i].some),
-                                cltape_case_flags(c, group, flags & exclusions[i].others));
+                                cltape_cause_flags(c, group, exclusions[i].some),
+                                cltape_cause_flags(c, group, flags & exclusions[i].others));
     return false;
 }
 
-/* Vendors define more bits, so this comes after every other rule about flags and sizes. */
-static bool flags_are_unknown(const struct cltape_case *c, const struct cltape_parameter *parameter,
-                              uint64_t flags)
+/* Vendors define more bits, so this is tried after every other mistake with flags and sizes. */
+static bool flags_are_unknown(const struct cltape_cause *c,
+                              const struct cltape_parameter *parameter, uint64_t flags)
 {
     uint64_t unknown = 0;
     for (uint64_t bit = 1; bit; bit <<= 1)
@@ -173,8 +173,8 @@ static bool flags_are_unknown(const struct cltape_case *c, const struct cltape_p
                         parameter->name, unknown);
 }
 
-static bool any_flags(const struct cltape_case *c,
-                      bool (*check)(const struct cltape_case *, const struct cltape_parameter *,
+static bool any_flags(const struct cltape_cause *c,
+                      bool (*check)(const struct cltape_cause *, const struct cltape_parameter *,
                                     uint64_t))
 {
     for (size_t i = 0; i < c->call->function->parameter_count; i++) {
@@ -189,17 +189,17 @@ static bool any_flags(const struct cltape_case *c,
     return false;
 }
 
-static bool conflicting_flags(const struct cltape_case *c)
+static bool conflicting_flags(const struct cltape_cause *c)
 {
     return any_flags(c, flags_are_wrong);
 }
 
-bool cltape_blame_unknown_flags(const struct cltape_case *c)
+bool cltape_blame_unknown_flags(const struct cltape_cause *c)
 {
     return any_flags(c, flags_are_unknown);
 }
 
-static bool repeated_property(const struct cltape_case *c)
+static bool repeated_property(const struct cltape_cause *c)
 {
     /* Only these lists are sure to be plain pairs. */
     enum cltape_operation operation = c->call->function->operation;
@@ -209,16 +209,16 @@ static bool repeated_property(const struct cltape_case *c)
     for (size_t i = 0; i + 1 < cltape_value_length(list); i += 2)
         if (cltape_value_lookup(list, list->items[i].number) != &list->items[i + 1])
             return cltape_blame(c, "the property %s is given twice",
-                                cltape_case_constant(c, list->items[i].number));
+                                cltape_cause_constant(c, list->items[i].number));
     return false;
 }
 
-static bool bad_query(const struct cltape_case *c)
+static bool bad_query(const struct cltape_cause *c)
 {
     const struct cltape_call *call = c->call;
     if (call->function->operation != CLTAPE_OP_QUERY || !CLTAPE_HAS(call->function, param_name))
         return false;
-    const char *question = cltape_case_constant(c, CLTAPE_ARG_NUMBER(call, param_name));
+    const char *question = cltape_cause_constant(c, CLTAPE_ARG_NUMBER(call, param_name));
     if (cltape_call_is_probe(call))
         return cltape_blame(c, "the driver has no answer to %s here", question);
     return cltape_blame(
@@ -226,7 +226,7 @@ static bool bad_query(const struct cltape_case *c)
         CLTAPE_ARG_NUMBER(call, param_value_size_ret), CLTAPE_ARG_NUMBER(call, param_value_size));
 }
 
-const struct cltape_rule cltape_argument_rules[] = {
+const struct cltape_mistake cltape_argument_mistakes[] = {
     {bad_list, {0}},
     {no_room_for_answer, {CL_INVALID_VALUE}},
     {bad_callback, {CL_INVALID_VALUE}},

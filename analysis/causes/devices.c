@@ -1,7 +1,7 @@
 /* Asking for devices, queues and functions that the driver does not have. */
-#include "analysis/causes/rules.h"
+#include "analysis/causes/mistakes.h"
 
-static bool no_such_device(const struct cltape_case *c)
+static bool no_such_device(const struct cltape_cause *c)
 {
     if (!CLTAPE_HAS(c->call->function, device_type))
         return false;
@@ -10,16 +10,16 @@ static bool no_such_device(const struct cltape_case *c)
     uint64_t type = CLTAPE_ARG_NUMBER(c->call, device_type);
     cltape_blame(c, "the platform %s%shas no device", name, *name ? " " : "");
     return type == CL_DEVICE_TYPE_ALL ||
-           cltape_blame(c, " of type %s", cltape_case_flags(c, CLTAPE_GROUP_DEVICE_TYPE, type));
+           cltape_blame(c, " of type %s", cltape_cause_flags(c, CLTAPE_GROUP_DEVICE_TYPE, type));
 }
 
-static bool empty_device_type(const struct cltape_case *c)
+static bool empty_device_type(const struct cltape_cause *c)
 {
     return CLTAPE_HAS(c->call->function, device_type) && !CLTAPE_ARG_NUMBER(c->call, device_type) &&
            cltape_blame(c, "device_type is 0");
 }
 
-static bool unsupported_queue(const struct cltape_case *c)
+static bool unsupported_queue(const struct cltape_cause *c)
 {
     const struct cltape_recorded_object *device = CLTAPE_TAKEN(c, DEVICE, device);
     if (!device || c->call->function->operation != CLTAPE_OP_CREATE_QUEUE)
@@ -34,11 +34,11 @@ static bool unsupported_queue(const struct cltape_case *c)
     uint64_t lacking = wanted & ~cltape_answer_number(offered);
     return offered->type == CLTAPE_VALUE_BYTES && lacking && !(wanted & CL_QUEUE_ON_DEVICE) &&
            cltape_blame(c, "%s does not offer the queue property %s",
-                        cltape_case_label(c, device->id),
-                        cltape_case_flags(c, CLTAPE_GROUP_QUEUE_FLAGS, lacking));
+                        cltape_cause_label(c, device->id),
+                        cltape_cause_flags(c, CLTAPE_GROUP_QUEUE_FLAGS, lacking));
 }
 
-static bool bad_context_property(const struct cltape_case *c)
+static bool bad_context_property(const struct cltape_cause *c)
 {
     const struct cltape_value *list = CLTAPE_ARG(c->call, properties);
     if (c->call->function->operation != CLTAPE_OP_CREATE_CONTEXT)
@@ -46,17 +46,17 @@ static bool bad_context_property(const struct cltape_case *c)
     for (size_t i = 0; i + 1 < cltape_value_length(list); i += 2)
         if (!cltape_constant_name(CLTAPE_GROUP_CONSTANT, list->items[i].number))
             return cltape_blame(c, "%s is no context property of core OpenCL",
-                                cltape_case_constant(c, list->items[i].number));
+                                cltape_cause_constant(c, list->items[i].number));
     return false;
 }
 
-static bool missing_function(const struct cltape_case *c)
+static bool missing_function(const struct cltape_cause *c)
 {
     return CLTAPE_ARG(c->call, func_name)->type == CLTAPE_VALUE_BYTES &&
            cltape_blame(c, "the driver does not offer %s", CLTAPE_ARG(c->call, func_name)->text);
 }
 
-const struct cltape_rule cltape_device_rules[] = {
+const struct cltape_mistake cltape_device_mistakes[] = {
     {no_such_device, {CL_DEVICE_NOT_FOUND}},
     {empty_device_type, {CL_INVALID_DEVICE_TYPE}},
     {unsupported_queue, {CL_INVALID_QUEUE_PROPERTIES, CL_INVALID_VALUE}},

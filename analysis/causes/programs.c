@@ -1,6 +1,6 @@
-/* Building programs, and taking kernels from them. */
+/* Mistakes in building programs, and in creating their kernels. */
 #include "analysis/causes/causes.h"
-#include "analysis/causes/rules.h"
+#include "analysis/causes/mistakes.h"
 #include "model/programs/source.h"
 
 #include <string.h>
@@ -9,32 +9,32 @@ enum {
     MOST_KERNELS_NAMED = 12
 };
 
-static const struct cltape_build *this_build(const struct cltape_case *c)
+static const struct cltape_build *this_build(const struct cltape_cause *c)
 {
     return cltape_build_of_call(&c->state->builds, c->call->number);
 }
 
-static const char *source_of(const struct cltape_case *c,
+static const char *source_of(const struct cltape_cause *c,
                              const struct cltape_recorded_object *program)
 {
     return cltape_program_source(cltape_program_table_find(&c->state->program_table, program->id));
 }
 
-static bool refused_by_recorder(const struct cltape_case *c)
+static bool refused_by_recorder(const struct cltape_cause *c)
 {
     return c->call->flags & CLTAPE_CALL_REFUSED &&
            cltape_blame(c, "'cltape record --from-source' refused this binary, so that the program "
                            "would build from its sources");
 }
 
-static bool compiler_error(const struct cltape_case *c)
+static bool compiler_error(const struct cltape_cause *c)
 {
     if (this_build(c))
-        cltape_put_build_cause(c->cause, this_build(c));
+        cltape_put_build_cause(c->text, this_build(c));
     return this_build(c) != NULL;
 }
 
-static bool bad_options(const struct cltape_case *c)
+static bool bad_options(const struct cltape_cause *c)
 {
     const struct cltape_build *build = this_build(c);
     if (!build || !build->options)
@@ -42,12 +42,12 @@ static bool bad_options(const struct cltape_case *c)
     cltape_blame(c, "the driver did not accept the options '%s'", build->options);
     if (cltape_build_failure(build) && *cltape_build_failure(build)->log) {
         cltape_blame(c, "\n");
-        cltape_put_build_cause(c->cause, build);
+        cltape_put_build_cause(c->text, build);
     }
     return true;
 }
 
-static bool empty_binary(const struct cltape_case *c)
+static bool empty_binary(const struct cltape_cause *c)
 {
     for (size_t i = 0; i < cltape_value_length(CLTAPE_ARG(c->call, lengths)); i++)
         if (CLTAPE_HAS(c->call->function, binaries) &&
@@ -56,7 +56,7 @@ static bool empty_binary(const struct cltape_case *c)
     return false;
 }
 
-static bool has_kernels(const struct cltape_case *c)
+static bool has_kernels(const struct cltape_cause *c)
 {
     const struct cltape_recorded_object *program = CLTAPE_TAKEN(c, PROGRAM, program);
     if (!program || c->call->function->operation != CLTAPE_OP_BUILD ||
@@ -64,24 +64,24 @@ static bool has_kernels(const struct cltape_case *c)
         return false;
     return cltape_blame(
         c, "%s cannot be built again: the program still holds %" PRIu64 " of its kernels",
-        cltape_case_label(c, program->id), program->program.kernel_count);
+        cltape_cause_label(c, program->id), program->program.kernel_count);
 }
 
-static bool no_source(const struct cltape_case *c)
+static bool no_source(const struct cltape_cause *c)
 {
     const struct cltape_recorded_object *program = CLTAPE_TAKEN(c, PROGRAM, program);
     return program && c->call->function->id == CLTAPE_ID_clCompileProgram &&
            !source_of(c, program) && !CLTAPE_HAS(program->created_with, il) &&
            cltape_blame(c, "%s has no source to compile: it was made by %s",
-                        cltape_case_label(c, program->id), program->created_with->name);
+                        cltape_cause_label(c, program->id), program->created_with->name);
 }
 
-/* Why a program has no code of the kind that is needed, if the trace shows it. */
-static bool lacks_code(const struct cltape_case *c, const struct cltape_recorded_object *program,
+/* Says why a program has no code of the kind that is needed, if the trace shows it. */
+static bool lacks_code(const struct cltape_cause *c, const struct cltape_recorded_object *program,
                        bool needs_executable)
 {
     const struct cltape_build *build = program->program.build;
-    const char *label = cltape_case_label(c, program->id);
+    const char *label = cltape_cause_label(c, program->id);
     if (!build)
         return (needs_executable || source_of(c, program)) && !c->state->builds.running->len &&
                cltape_blame(c, "%s was never %s", label, needs_executable ? "built" : "compiled");
@@ -99,18 +99,18 @@ static bool lacks_code(const struct cltape_case *c, const struct cltape_recorded
                                 : "an executable, which cannot be linked again");
 }
 
-static bool no_executable(const struct cltape_case *c)
+static bool no_executable(const struct cltape_cause *c)
 {
     const struct cltape_recorded_object *program = CLTAPE_TAKEN(c, PROGRAM, program);
     return program && lacks_code(c, program, true);
 }
 
-static bool unfit_for_linking(const struct cltape_case *c)
+static bool unfit_for_linking(const struct cltape_cause *c)
 {
     const struct cltape_value *inputs = CLTAPE_ARG(c->call, input_programs);
     for (size_t i = 0; i < cltape_value_length(inputs); i++) {
         const struct cltape_recorded_object *input =
-            cltape_case_find(c, CLTAPE_PROGRAM, cltape_value_id(&inputs->items[i]));
+            cltape_cause_find(c, CLTAPE_PROGRAM, cltape_value_id(&inputs->items[i]));
         bool is_from_binary = input && CLTAPE_HAS(input->created_with, binaries);
         if (input && !is_from_binary && lacks_code(c, input, false))
             return true;
@@ -118,7 +118,7 @@ static bool unfit_for_linking(const struct cltape_case *c)
     return false;
 }
 
-static GPtrArray *declared_kernels(const struct cltape_case *c,
+static GPtrArray *declared_kernels(const struct cltape_cause *c,
                                    const struct cltape_recorded_object *program)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
@@ -131,13 +131,13 @@ static GPtrArray *declared_kernels(const struct cltape_case *c,
     return names;
 }
 
-static bool unknown_kernel(const struct cltape_case *c)
+static bool unknown_kernel(const struct cltape_cause *c)
 {
     const struct cltape_recorded_object *program = CLTAPE_TAKEN(c, PROGRAM, program);
     const struct cltape_value *name = CLTAPE_ARG(c->call, kernel_name);
     if (!program || name->type != CLTAPE_VALUE_BYTES)
         return false;
-    cltape_blame(c, "%s has no kernel '%s'", cltape_case_label(c, program->id), name->text);
+    cltape_blame(c, "%s has no kernel '%s'", cltape_cause_label(c, program->id), name->text);
     g_autoptr(GPtrArray) names = declared_kernels(c, program);
     if (g_ptr_array_find_with_equal_func(names, name->text, g_str_equal, NULL))
         return cltape_blame(c, ", although its source has one: look at the #if conditions around "
@@ -149,7 +149,7 @@ static bool unknown_kernel(const struct cltape_case *c)
     return true;
 }
 
-const struct cltape_rule cltape_program_rules[] = {
+const struct cltape_mistake cltape_program_mistakes[] = {
     {refused_by_recorder, {0}},
     {compiler_error,
      {CL_BUILD_PROGRAM_FAILURE, CL_COMPILE_PROGRAM_FAILURE, CL_LINK_PROGRAM_FAILURE}},

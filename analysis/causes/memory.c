@@ -1,22 +1,22 @@
-/* Making buffers, sub-buffers and allocations. */
-#include "analysis/causes/rules.h"
+/* Mistakes in making buffers, sub-buffers and allocations. */
+#include "analysis/causes/mistakes.h"
 
 enum {
     HOST_PTR_FLAGS = CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR
 };
 
-static const char *flags_text(const struct cltape_case *c, uint64_t flags)
+static const char *flags_text(const struct cltape_cause *c, uint64_t flags)
 {
-    return cltape_case_flags(c, CLTAPE_GROUP_MEM_FLAGS, flags);
+    return cltape_cause_flags(c, CLTAPE_GROUP_MEM_FLAGS, flags);
 }
 
-static bool is_creation(const struct cltape_case *c)
+static bool is_creation(const struct cltape_cause *c)
 {
     enum cltape_operation operation = c->call->function->operation;
     return operation == CLTAPE_OP_CREATE_MEM || operation == CLTAPE_OP_ALLOCATE;
 }
 
-static bool bad_host_pointer(const struct cltape_case *c)
+static bool bad_host_pointer(const struct cltape_cause *c)
 {
     if (!is_creation(c) || !CLTAPE_HAS(c->call->function, host_ptr))
         return false;
@@ -27,7 +27,7 @@ static bool bad_host_pointer(const struct cltape_case *c)
                                      "nor CL_MEM_COPY_HOST_PTR");
 }
 
-static bool zero_size(const struct cltape_case *c)
+static bool zero_size(const struct cltape_cause *c)
 {
     const struct cltape_call *call = c->call;
     if (cltape_value_length(CLTAPE_ARG(call, buffer_create_info)))
@@ -37,17 +37,17 @@ static bool zero_size(const struct cltape_case *c)
            cltape_blame(c, "size is 0");
 }
 
-static bool too_large(const struct cltape_case *c)
+static bool too_large(const struct cltape_cause *c)
 {
     uint64_t size = is_creation(c) ? cltape_memory_requested(c->call).size : 0, least, limit;
-    return cltape_case_limits(c, CL_DEVICE_MAX_MEM_ALLOC_SIZE, &least, &limit) && size > limit &&
+    return cltape_cause_limits(c, CL_DEVICE_MAX_MEM_ALLOC_SIZE, &least, &limit) && size > limit &&
            cltape_blame(c,
                         "%" PRIu64 " bytes are above this device's limit of %" PRIu64
                         " for one allocation",
                         size, limit);
 }
 
-static bool no_svm(const struct cltape_case *c)
+static bool no_svm(const struct cltape_cause *c)
 {
     uint64_t flags = CLTAPE_ARG_NUMBER(c->call, flags), least, offered;
     uint64_t alignment = CLTAPE_ARG_NUMBER(c->call, alignment);
@@ -57,7 +57,7 @@ static bool no_svm(const struct cltape_case *c)
         return false;
     if (flags & CL_MEM_SVM_ATOMICS && !(flags & CL_MEM_SVM_FINE_GRAIN_BUFFER))
         return cltape_blame(c, "CL_MEM_SVM_ATOMICS needs CL_MEM_SVM_FINE_GRAIN_BUFFER");
-    if (!cltape_case_limits(c, CL_DEVICE_SVM_CAPABILITIES, &least, &offered))
+    if (!cltape_cause_limits(c, CL_DEVICE_SVM_CAPABILITIES, &least, &offered))
         return false;
     if (!offered)
         return cltape_blame(c, "this device has no shared virtual memory");
@@ -65,18 +65,18 @@ static bool no_svm(const struct cltape_case *c)
            cltape_blame(c, "this device has no fine-grained shared virtual memory");
 }
 
-static const struct cltape_memory *parent_of_sub_buffer(const struct cltape_case *c)
+static const struct cltape_memory *parent_of_sub_buffer(const struct cltape_cause *c)
 {
     const struct cltape_recorded_object *parent = CLTAPE_TAKEN(c, MEM, buffer);
     return parent && CLTAPE_HAS(c->call->function, buffer_create_info) ? &parent->memory : NULL;
 }
 
-static bool nested_sub_buffer(const struct cltape_case *c)
+static bool nested_sub_buffer(const struct cltape_cause *c)
 {
     const struct cltape_memory *parent = parent_of_sub_buffer(c);
     return parent && parent->parent && parent->type == CL_MEM_OBJECT_BUFFER &&
-           cltape_blame(c, "%s is itself a sub-buffer, of %s", cltape_case_label(c, parent->id),
-                        cltape_case_label(c, parent->parent));
+           cltape_blame(c, "%s is itself a sub-buffer, of %s", cltape_cause_label(c, parent->id),
+                        cltape_cause_label(c, parent->parent));
 }
 
 /* What a sub-buffer may not ask for, by its parent's flag. */
@@ -88,13 +88,13 @@ static const uint64_t forbidden_below[][2] = {
     {CL_MEM_HOST_NO_ACCESS, CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY},
 };
 
-static bool bad_sub_buffer(const struct cltape_case *c)
+static bool bad_sub_buffer(const struct cltape_cause *c)
 {
     const struct cltape_memory *parent = parent_of_sub_buffer(c);
     if (!parent)
         return false;
     struct cltape_memory wanted = cltape_memory_requested(c->call);
-    const char *name = cltape_case_label(c, parent->id);
+    const char *name = cltape_cause_label(c, parent->id);
     if (CLTAPE_ARG_NUMBER(c->call, buffer_create_type) != CL_BUFFER_CREATE_TYPE_REGION)
         return cltape_blame(c, "buffer_create_type is not CL_BUFFER_CREATE_TYPE_REGION");
     if (wanted.offset > parent->size || wanted.size > parent->size - wanted.offset)
@@ -112,30 +112,30 @@ static bool bad_sub_buffer(const struct cltape_case *c)
     return false;
 }
 
-static bool misaligned_sub_buffer(const struct cltape_case *c)
+static bool misaligned_sub_buffer(const struct cltape_cause *c)
 {
     uint64_t origin = CLTAPE_ARG_ITEM(c->call, buffer_create_info, 0)->number, bits, most;
-    return cltape_case_limits(c, CL_DEVICE_MEM_BASE_ADDR_ALIGN, &bits, &most) && bits >= CHAR_BIT &&
-           origin % (bits / CHAR_BIT) &&
+    return cltape_cause_limits(c, CL_DEVICE_MEM_BASE_ADDR_ALIGN, &bits, &most) &&
+           bits >= CHAR_BIT && origin % (bits / CHAR_BIT) &&
            cltape_blame(c,
                         "origin %" PRIu64 " is not a multiple of this device's alignment of "
                         "%" PRIu64 " bytes",
                         origin, bits / CHAR_BIT);
 }
 
-/* Not a mistake as such: the figures tell a leak from a small device. */
-static bool memory_in_use(const struct cltape_case *c)
+/* This is no mistake as such, but the figures tell a leak from a small device. */
+static bool memory_in_use(const struct cltape_cause *c)
 {
-    const struct cltape_recorded_object *context = cltape_case_context(c);
+    const struct cltape_recorded_object *context = cltape_cause_context(c);
     uint64_t least, total;
-    if (!cltape_case_limits(c, CL_DEVICE_GLOBAL_MEM_SIZE, &least, &total))
+    if (!cltape_cause_limits(c, CL_DEVICE_GLOBAL_MEM_SIZE, &least, &total))
         return false;
     return cltape_blame(c, "%s; %s held %" PRIu64 " bytes, and the device has %" PRIu64,
-                        cltape_error_meaning(c->call->status), cltape_case_label(c, context->id),
+                        cltape_error_meaning(c->call->status), cltape_cause_label(c, context->id),
                         context->bytes_held, total);
 }
 
-const struct cltape_rule cltape_memory_rules[] = {
+const struct cltape_mistake cltape_memory_mistakes[] = {
     {bad_host_pointer, {CL_INVALID_HOST_PTR}},
     {zero_size, {CL_INVALID_BUFFER_SIZE, CLTAPE_NULL_RESULT}},
     {too_large,

@@ -1,4 +1,4 @@
-#include "analysis/results/sql.h"
+#include "analysis/index/sql.h"
 
 static bool check(struct cltape_error *cause, sqlite3 *database, int status)
 {
@@ -57,4 +57,14 @@ bool cltape_sql_commit(struct cltape_error *cause, sqlite3 *database)
         return true;
     sqlite3_exec(database, "ROLLBACK", NULL, NULL, NULL);
     return false;
+}
+
+int64_t cltape_sql_ask(sqlite3 *database, const char *sql)
+{
+    sqlite3_stmt *statement = NULL;
+    sqlite3_prepare_v2(database, sql, -1, &statement, NULL);
+    int64_t answer =
+        sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : -1;
+    sqlite3_finalize(statement);
+    return answer;
 }
