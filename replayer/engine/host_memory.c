@@ -74,14 +74,14 @@ static bool runs_as_recorded(const struct cltape_engine *engine, const struct cl
 }
 
 /* The bytes of a CONTESTED record. */
-struct change {
+struct contested_bytes {
     struct cltape_spans walk;
     bool is_exact; /* any other value than the recorded one is a miss, not only the earlier one */
 };
 
 /* Looks for the change in `contents`, which are the whole object's, or if that is NULL in its host
  * memory. */
-static bool misses_change(struct change change, const uint8_t *contents)
+static bool misses_change(struct contested_bytes change, const uint8_t *contents)
 {
     struct cltape_spans *walk = &change.walk;
     const struct cltape_value *data = change.is_exact ? CLTAPE_FIELD(walk->record, CONTENT_DATA)
@@ -102,7 +102,7 @@ static bool misses_change(struct change change, const uint8_t *contents)
 }
 
 /* A device that works on a copy leaves the host's memory as it was. */
-static bool device_misses_change(struct change change, const struct cltape_object *mem)
+static bool device_misses_change(struct contested_bytes change, const struct cltape_object *mem)
 {
     struct cltape_memory_ref ref = {.mem = mem};
     if (!mem || !mem->handle ||
@@ -122,7 +122,8 @@ void cltape_host_memory_contested(struct cltape_engine *engine, const struct clt
         return;
     }
     const struct cltape_object *mem = cltape_object_lookup(engine, object, CLTAPE_MEM);
-    struct change change = {{.engine = engine, .record = record}, runs_as_recorded(engine, mem)};
+    struct contested_bytes change = {{.engine = engine, .record = record},
+                                     runs_as_recorded(engine, mem)};
     if (engine->why_inconclusive || engine->task->ignores_contests ||
         !cltape_transfers_locate(engine, record, &change.walk.window) ||
         !misses_change(change, NULL))

@@ -11,7 +11,7 @@ enum {
     LARGEST_ROOM = 64 << 20, /* for an output; an absurd claim gets dummy memory */
 };
 
-struct argument {
+struct call_argument {
     struct cltape_engine *engine;
     struct cltape_invocation *invocation;
     const struct cltape_parameter *parameter;
@@ -19,7 +19,7 @@ struct argument {
 };
 
 /* Each makes the word for a value that is neither null nor, for an input, opaque. */
-typedef bool (*translator)(const struct argument *argument, uint64_t *word);
+typedef bool (*translator)(const struct call_argument *argument, uint64_t *word);
 
 static bool is_refused_as_invalid(cl_int status, enum cltape_object_type type)
 {
@@ -78,7 +78,7 @@ bool cltape_arguments_handle(struct cltape_engine *engine, struct cltape_invocat
     return true;
 }
 
-static bool dummy_address(const struct argument *argument, uint64_t address, uint64_t *word)
+static bool dummy_address(const struct call_argument *argument, uint64_t address, uint64_t *word)
 {
     argument->invocation->uses_dummy_memory = true;
     *word = (uintptr_t)cltape_addresses_dummy(&argument->engine->addresses, address, 0);
@@ -86,7 +86,7 @@ static bool dummy_address(const struct argument *argument, uint64_t address, uin
 }
 
 /* Makes a pointer for an argument whose data the recorder did not read. */
-static bool unread_data(const struct argument *argument, uint64_t *word)
+static bool unread_data(const struct call_argument *argument, uint64_t *word)
 {
     struct cltape_invocation *invocation = argument->invocation;
     if (!invocation->recorded_result.returns)
@@ -102,7 +102,7 @@ static bool unread_data(const struct argument *argument, uint64_t *word)
     return dummy_address(argument, 0, word);
 }
 
-static void *array(const struct argument *argument, size_t count, size_t width, uint64_t *word)
+static void *array(const struct call_argument *argument, size_t count, size_t width, uint64_t *word)
 {
     void *room = cltape_invocation_alloc(argument->invocation, count * width + PADDING, 1);
     *word = (uintptr_t)room;
@@ -110,11 +110,11 @@ static void *array(const struct argument *argument, size_t count, size_t width, 
 }
 
 /* Makes an array of words, one for each item of a list. */
-static bool each(const struct argument *argument, translator translate, uint64_t *word)
+static bool each(const struct call_argument *argument, translator translate, uint64_t *word)
 {
     size_t count = cltape_value_length(argument->value);
     uint64_t *words = array(argument, count, sizeof *words, word);
-    struct argument item = *argument;
+    struct call_argument item = *argument;
     for (size_t i = 0; i < count; i++) {
         item.value = &argument->value->items[i];
         if (item.value->type != CLTAPE_VALUE_NULL && !translate(&item, &words[i]))
@@ -123,13 +123,13 @@ static bool each(const struct argument *argument, translator translate, uint64_t
     return true;
 }
 
-static bool number(const struct argument *argument, uint64_t *word)
+static bool number(const struct call_argument *argument, uint64_t *word)
 {
     *word = argument->value->number;
     return true;
 }
 
-static bool numbers(const struct argument *argument, uint64_t *word)
+static bool numbers(const struct call_argument *argument, uint64_t *word)
 {
     size_t count = cltape_value_length(argument->value), width = argument->parameter->width;
     uint8_t *items = array(argument, count, width, word);
@@ -138,20 +138,20 @@ static bool numbers(const struct argument *argument, uint64_t *word)
     return true;
 }
 
-static bool handle(const struct argument *argument, uint64_t *word)
+static bool handle(const struct call_argument *argument, uint64_t *word)
 {
     return cltape_arguments_handle(argument->engine, argument->invocation, argument->value,
                                    argument->parameter->detail, word);
 }
 
-static bool handles(const struct argument *argument, uint64_t *word)
+static bool handles(const struct call_argument *argument, uint64_t *word)
 {
     return each(argument, handle, word);
 }
 
 /* Translates an address through which the call uses the bytes of `reach`. */
-static bool followed_address(const struct argument *argument, const struct cltape_layout *reach,
-                             uint64_t *word)
+static bool followed_address(const struct call_argument *argument,
+                             const struct cltape_layout *reach, uint64_t *word)
 {
     struct cltape_addresses *addresses = &argument->engine->addresses;
     const struct cltape_allocation *allocation =
@@ -166,7 +166,7 @@ static bool followed_address(const struct argument *argument, const struct cltap
 }
 
 /* Only a call that failed can be left out without a loss. */
-static bool skip_or_refuse(const struct argument *argument, const char *why)
+static bool skip_or_refuse(const struct call_argument *argument, const char *why)
 {
     return argument->invocation->recorded_result.status == CL_SUCCESS
                ? cltape_engine_refuse(argument->engine, "%s", why)
@@ -175,7 +175,7 @@ static bool skip_or_refuse(const struct argument *argument, const char *why)
 
 /* Translates an address that the recorded driver did not follow. This one may take a call that the
  * recorded one refused, so there must be memory all the same. */
-static bool unfollowed_address(const struct argument *argument, uint64_t *word)
+static bool unfollowed_address(const struct call_argument *argument, uint64_t *word)
 {
     struct cltape_addresses *addresses = &argument->engine->addresses;
     struct cltape_invocation *invocation = argument->invocation;
@@ -200,7 +200,7 @@ static bool unfollowed_address(const struct argument *argument, uint64_t *word)
     return *word || skip_or_refuse(argument, "there is no room for its host memory");
 }
 
-static bool address(const struct argument *argument, uint64_t *word)
+static bool address(const struct call_argument *argument, uint64_t *word)
 {
     const struct cltape_call *call = argument->invocation->call;
     cl_int status = argument->invocation->recorded_result.status;
@@ -216,13 +216,13 @@ static bool address(const struct argument *argument, uint64_t *word)
     return unfollowed_address(argument, word);
 }
 
-static bool addresses(const struct argument *argument, uint64_t *word)
+static bool addresses(const struct call_argument *argument, uint64_t *word)
 {
     return each(argument, address, word);
 }
 
 /* The bytes are copied, so that pointers among them can be relocated. */
-static bool bytes(const struct argument *argument, uint64_t *word)
+static bool bytes(const struct call_argument *argument, uint64_t *word)
 {
     const struct cltape_value *value = argument->value;
     void *copy = array(argument, value->count, 1, word);
@@ -234,7 +234,7 @@ static bool bytes(const struct argument *argument, uint64_t *word)
     return true;
 }
 
-static bool text(const struct argument *argument, uint64_t *word)
+static bool text(const struct call_argument *argument, uint64_t *word)
 {
     if (argument->value->type != CLTAPE_VALUE_BYTES)
         return unread_data(argument, word);
@@ -242,12 +242,12 @@ static bool text(const struct argument *argument, uint64_t *word)
     return true;
 }
 
-static bool texts(const struct argument *argument, uint64_t *word)
+static bool texts(const struct call_argument *argument, uint64_t *word)
 {
     return each(argument, text, word);
 }
 
-static bool property(const struct argument *argument, uint64_t *word)
+static bool property(const struct call_argument *argument, uint64_t *word)
 {
     if (argument->value->type == CLTAPE_VALUE_NUMBER)
         return number(argument, word);
@@ -261,12 +261,12 @@ static bool property(const struct argument *argument, uint64_t *word)
                                    word);
 }
 
-static bool properties(const struct argument *argument, uint64_t *word)
+static bool properties(const struct call_argument *argument, uint64_t *word)
 {
     return each(argument, property, word);
 }
 
-static bool image_desc(const struct argument *argument, uint64_t *word)
+static bool image_desc(const struct call_argument *argument, uint64_t *word)
 {
     if (!each(argument, property, word))
         return false;
@@ -291,20 +291,20 @@ static void CL_CALLBACK do_nothing(void)
 {
 }
 
-static bool callback(const struct argument *argument, uint64_t *word)
+static bool callback(const struct call_argument *argument, uint64_t *word)
 {
     (void)argument;
     *word = (uintptr_t)do_nothing;
     return true;
 }
 
-static bool any_pointer(const struct argument *argument, uint64_t *word)
+static bool any_pointer(const struct call_argument *argument, uint64_t *word)
 {
     array(argument, 0, 0, word);
     return true;
 }
 
-static bool output(const struct argument *argument, uint64_t *word)
+static bool output(const struct call_argument *argument, uint64_t *word)
 {
     const struct cltape_parameter *parameter = argument->parameter;
     uint64_t count =
@@ -345,7 +345,7 @@ static const struct {
     [CLTAPE_KIND_OUT_COUNT] = {output, true},
 };
 
-static bool translate(const struct argument *argument, uint64_t *word)
+static bool translate(const struct call_argument *argument, uint64_t *word)
 {
     enum cltape_kind kind = argument->parameter->kind;
     *word = 0;
@@ -360,8 +360,8 @@ bool cltape_arguments_translate(struct cltape_engine *engine, struct cltape_invo
 {
     const struct cltape_call *call = invocation->call;
     for (size_t i = 0; i < call->function->parameter_count; i++) {
-        struct argument argument = {engine, invocation, &call->function->parameters[i],
-                                    &call->args[i]};
+        struct call_argument argument = {engine, invocation, &call->function->parameters[i],
+                                         &call->args[i]};
         if (!translate(&argument, &invocation->words[i]))
             return false;
     }

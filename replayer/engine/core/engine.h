@@ -79,7 +79,7 @@ static inline struct cltape_site cltape_site_of(const struct cltape_call *call)
     return (struct cltape_site){call->number, call->function};
 }
 
-/* False once a part has reported something that halts the replay. A part then returns early. */
+/* It gives false once a report has halted the replay, and a part then returns early. */
 static inline bool cltape_engine_is_going(const struct cltape_engine *engine)
 {
     return !engine->is_halted && !engine->trouble->message[0];

@@ -69,8 +69,7 @@ static bool exchange_with_image(const struct exchange *exchange, const struct cl
                                             0, 0, exchange->bytes, 0, NULL, NULL) == CL_SUCCESS;
 }
 
-/* The stand-in for a sub-buffer is up to date only around its own commands; its parent always is.
- */
+/* An imitated sub-buffer is up to date only around its own commands; its parent always is. */
 static bool exchange_with_mapping(const struct exchange *exchange,
                                   const struct cltape_object *buffer)
 {

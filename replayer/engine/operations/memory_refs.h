@@ -5,7 +5,7 @@
 #include "common/driver_memory.h"
 #include "replayer/engine/core/engine.h"
 
-/* One of the two. */
+/* Either a mem object or an allocation. The other member is NULL. */
 struct cltape_memory_ref {
     const struct cltape_object *mem;
     struct cltape_allocation *allocation;
@@ -16,23 +16,24 @@ struct cltape_memory_ref cltape_memory_ref_find(const struct cltape_engine *engi
 
 cltape_id cltape_memory_ref_id(struct cltape_memory_ref ref);
 
-/* All of its bytes; an image's are its packed pixels. */
+/* Gives all of its bytes; an image's are its packed pixels. */
 struct cltape_place cltape_memory_ref_place(struct cltape_memory_ref ref);
 
 /* Describes it for the driver. One that is gone has neither a handle nor an address. */
 struct cltape_driver_memory cltape_memory_ref_describe(struct cltape_memory_ref ref);
 
-/* Room for them, zeroed, to be freed with g_free. NULL if memory is short. */
+/* Gives a zeroed block of its size, or NULL if memory is short. Free it with g_free. */
 uint8_t *cltape_memory_ref_alloc(struct cltape_memory_ref ref);
 
-/* False if the object is gone or the driver refuses. */
+/* These copy through a staging buffer. They give false if the object is gone or the driver refuses.
+ */
 bool cltape_memory_ref_read(const struct cltape_engine *engine, struct cltape_memory_ref ref,
                             uint8_t *bytes);
 bool cltape_memory_ref_write(const struct cltape_engine *engine, struct cltape_memory_ref ref,
                              uint8_t *bytes);
 
-/* The same without a copy in between, where the object allows that. These use other functions of
- * the driver, so one pair can bear out the other. */
+/* These do without the staging buffer where the object allows that. They use other functions of the
+ * driver, so one pair can confirm the other. */
 bool cltape_memory_ref_read_directly(const struct cltape_engine *engine,
                                      struct cltape_memory_ref ref, uint8_t *bytes);
 bool cltape_memory_ref_write_directly(const struct cltape_engine *engine,

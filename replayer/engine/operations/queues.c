@@ -11,7 +11,7 @@ struct cltape_queues {
     const char *kernel_names[CLTAPE_MOST_PENDING_LAUNCHES]; /* of the findings' pending launches */
 };
 
-struct launch {
+struct queued_launch {
     uint64_t command;
     struct cltape_pending_launch *entry; /* in the findings; NULL once it is complete */
 };
@@ -45,7 +45,7 @@ void cltape_queues_note_launch(struct cltape_engine *engine,
                                const struct cltape_invocation *invocation, const char *kernel)
 {
     struct cltape_object *queue = invocation->queue;
-    struct launch launch = {invocation->command, queue ? entry_of(engine, kernel) : NULL};
+    struct queued_launch launch = {invocation->command, queue ? entry_of(engine, kernel) : NULL};
     if (!launch.entry)
         return;
     launch.entry->launches++;
@@ -61,7 +61,7 @@ static void complete_launches(struct cltape_object *queue, uint64_t first, uint6
     GArray *list = queue->queue.launches;
     if (!list)
         return;
-    struct launch *launches = (void *)list->data;
+    struct queued_launch *launches = (void *)list->data;
     guint *oldest = &queue->queue.first_launch;
     for (guint i = *oldest; i < list->len && launches[i].command <= last; i++) {
         if (launches[i].entry && launches[i].command >= first) {

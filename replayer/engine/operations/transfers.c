@@ -141,7 +141,7 @@ static bool window_at_pointer(struct cltape_engine *engine,
     return true;
 }
 
-/* Only plain host memory is poisoned: a mem object's or an allocation may be the source. */
+/* Only plain host memory is poisoned, since any other may be the read's source. */
 static bool may_poison(const struct cltape_engine *engine, const struct cltape_call *call,
                        const struct cltape_layout *layout)
 {
