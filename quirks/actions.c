@@ -18,7 +18,7 @@ static void clear_flags(struct cltape_request *request, enum cltape_key key,
         for (const struct cltape_setting *setting = NULL;
              (setting = cltape_rule_next(rule, key, setting));)
             for (uint64_t set; (set = *flags & setting->number); *flags &= ~(set & -set))
-                cltape_request_report(request, CLTAPE_REPORT_ACTION, rule, "flag %s is cleared",
+                cltape_request_report(request, CLTAPE_NOTICE_ACTION, rule, "flag %s is cleared",
                                       cltape_constant_name(group, set & -set));
     if (key == CLTAPE_KEY_clear_mem_flags && original & ~*flags & CL_MEM_USE_HOST_PTR)
         *flags |= CL_MEM_COPY_HOST_PTR;
@@ -58,7 +58,7 @@ static void flush_if_due(const struct cltape_request *request, const struct clta
     if (!finishes && !is_due(rule, CLTAPE_KEY_flush_every, launches))
         return;
     finishes &= host->ops->may_wait(host);
-    cltape_request_report(request, CLTAPE_REPORT_ACTION, rule, "the queue is %s after a launch",
+    cltape_request_report(request, CLTAPE_NOTICE_ACTION, rule, "the queue is %s after a launch",
                           finishes ? "finished" : "flushed");
     (finishes ? host->cl->clFinish : host->cl->clFlush)(CLTAPE_POINTER(request, command_queue));
 }
@@ -69,12 +69,12 @@ static bool launch_on_fallback(struct cltape_request *request, const struct clta
 {
     if (!request->host->has_fallback) {
         cltape_request_report(
-            request, CLTAPE_REPORT_NOTE, rule,
+            request, CLTAPE_NOTICE_NOTE, rule,
             "rule %s would run kernel %s on another device; name one with --fallback", rule->name,
             kernel);
         return false;
     }
-    cltape_request_report(request, CLTAPE_REPORT_ACTION, rule,
+    cltape_request_report(request, CLTAPE_NOTICE_ACTION, rule,
                           "kernel %s runs on the fallback device", kernel);
     cltape_fallback_launch(request);
     return true;

@@ -129,7 +129,7 @@ void cltape_builds_edit_options(struct cltape_request *request)
         if (!has_changed)
             continue;
         cltape_request_set_options(request, options);
-        cltape_request_report(request, CLTAPE_REPORT_EDIT, rule, "build options are changed");
+        cltape_request_report(request, CLTAPE_NOTICE_EDIT, rule, "build options are changed");
     }
 }
 
@@ -149,7 +149,7 @@ void cltape_builds_edit_source(struct cltape_request *request)
     CLTAPE_FOR_EACH_RULE (rule, quirks, CLTAPE_SOURCE_KEYS)
         if (covers_program(rule, request) && !has_edits(request->host, rule) &&
             cltape_rule_edit_source(rule, source))
-            cltape_request_report(request, CLTAPE_REPORT_EDIT, rule, "the source of %s is patched",
+            cltape_request_report(request, CLTAPE_NOTICE_EDIT, rule, "the source of %s is patched",
                                   request->host->ops->describe_program(request->program).name.text);
     char **patched = cltape_arena_zeroed(request->arena, 1, sizeof *patched);
     *patched = cltape_arena_copy(request->arena, source->str, source->len);

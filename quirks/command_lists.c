@@ -25,7 +25,7 @@ void cltape_command_list_create(struct cltape_request *request)
     request->host->cl->clRetainCommandQueue(list->queue);
     request->result = (uintptr_t)list;
     if (CLTAPE_WORD(request, num_queues) > 1)
-        cltape_request_report(request, CLTAPE_REPORT_FAILURE, NULL,
+        cltape_request_report(request, CLTAPE_NOTICE_FAILURE, NULL,
                               "a command buffer for several queues cannot be imitated");
 }
 

@@ -145,7 +145,7 @@ bool cltape_usm_absorbs_exec_info(const struct cltape_request *request)
     if (name < CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL ||
         name > CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL || !is_usm_imitated(request))
         return false;
-    cltape_request_report(request, CLTAPE_REPORT_ACTION, NULL,
+    cltape_request_report(request, CLTAPE_NOTICE_ACTION, NULL,
                           "a kernel's indirect access to USM is declared as access to SVM");
     return true;
 }

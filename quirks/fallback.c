@@ -117,7 +117,7 @@ void cltape_fallback_repeat(const struct cltape_request *request, cl_program mad
 }
 
 #define FAIL(launch, ...) \
-    cltape_request_report((launch)->request, CLTAPE_REPORT_FAILURE, NULL, __VA_ARGS__)
+    cltape_request_report((launch)->request, CLTAPE_NOTICE_FAILURE, NULL, __VA_ARGS__)
 
 static cl_kernel create_kernel(const struct fallback_launch *launch, bool has_exec_info)
 {
@@ -227,7 +227,7 @@ static cl_mem stage_memory(struct fallback_launch *launch,
     }
     if (offset)
         cltape_request_report(
-            launch->request, CLTAPE_REPORT_RISK, NULL,
+            launch->request, CLTAPE_NOTICE_RISK, NULL,
             "the fallback device got an allocation only from a kernel's pointer on");
     bool is_copied = copy_in(launch, &staged);
     g_array_append_val(launch->staged, staged);

@@ -4,7 +4,7 @@
  *
  * A host fills in a cltape_host, and passes each call to cltape_actions_apply, from one thread at a
  * time. An action may write to a request's list of properties, so that must be the host's copy.
- * tests/unit/actions_test.c has a complete small host. */
+ * tests/actions/actions_test.c has a complete small host. */
 #pragma once
 
 #include "common/driver_memory.h"
@@ -33,12 +33,13 @@ struct cltape_host_argument {
     bool is_freed;                       /* that memory no longer exists */
 };
 
-enum cltape_report_kind {
-    CLTAPE_REPORT_ACTION,  /* a call was changed, added or replaced */
-    CLTAPE_REPORT_EDIT,    /* the options or the source of the request's program were changed */
-    CLTAPE_REPORT_NOTE,    /* a rule could not act, and the call goes on as it is */
-    CLTAPE_REPORT_RISK,    /* from here on, results may differ through no fault of the driver's */
-    CLTAPE_REPORT_FAILURE, /* the call could not be made */
+/* What an action has to tell the user. */
+enum cltape_notice {
+    CLTAPE_NOTICE_ACTION,  /* a call was changed, added or replaced */
+    CLTAPE_NOTICE_EDIT,    /* the options or the source of the request's program were changed */
+    CLTAPE_NOTICE_NOTE,    /* a rule could not act, and the call goes on as it is */
+    CLTAPE_NOTICE_RISK,    /* from here on, results may differ through no fault of the driver's */
+    CLTAPE_NOTICE_FAILURE, /* the call could not be made */
 };
 
 struct cltape_host_ops {
@@ -51,7 +52,7 @@ struct cltape_host_ops {
     cltape_step send;
 
     /* Tells the user what happened to a request. `rule` is NULL if none asked for it. */
-    void (*report)(const struct cltape_request *request, enum cltape_report_kind kind,
+    void (*report)(const struct cltape_request *request, enum cltape_notice kind,
                    const struct cltape_rule *rule, const char *text);
 
     /* These take a request's records. The third returns false past the last parameter. */
@@ -132,6 +133,6 @@ static inline bool cltape_request_is_for_fallback(const struct cltape_request *r
 }
 
 /* Formats a text and passes it to the host's `report`. */
-void cltape_request_report(const struct cltape_request *request, enum cltape_report_kind kind,
+void cltape_request_report(const struct cltape_request *request, enum cltape_notice kind,
                            const struct cltape_rule *rule, const char *format, ...)
     CLTAPE_PRINTF(4, 5);

@@ -37,7 +37,7 @@ cl_kernel cltape_kernel_clone(const struct cltape_request *request, cl_int *stat
     }
     struct cltape_host_kernel original = host->ops->describe_kernel(request->kernel);
     if (original.has_exec_info)
-        cltape_request_report(request, CLTAPE_REPORT_RISK, NULL,
+        cltape_request_report(request, CLTAPE_NOTICE_RISK, NULL,
                               "a kernel was remade without the pointers declared for it");
     cl_kernel kernel =
         host->cl->clCreateKernel(cltape_request_kernel_program(request), original.name, status);

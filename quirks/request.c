@@ -72,7 +72,7 @@ void *cltape_arena_zeroed(struct cltape_arena *arena, size_t count, size_t size)
     return memset(items, 0, count * size);
 }
 
-void cltape_request_report(const struct cltape_request *request, enum cltape_report_kind kind,
+void cltape_request_report(const struct cltape_request *request, enum cltape_notice kind,
                            const struct cltape_rule *rule, const char *format, ...)
 {
     va_list arguments;

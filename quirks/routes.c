@@ -139,7 +139,7 @@ static void follow_equivalent(struct cltape_request *request, const struct cltap
 {
     const struct cltape_equivalent *equivalent = route->equivalent;
     g_autofree char *text = cltape_equivalent_describe(equivalent);
-    request->host->ops->report(request, CLTAPE_REPORT_ACTION, route->rule, text);
+    request->host->ops->report(request, CLTAPE_NOTICE_ACTION, route->rule, text);
     request->status = equivalent->imitate ? check_operands(request) : CL_SUCCESS;
     request->makes_imitation = true;
     if (request->status != CL_SUCCESS)
@@ -160,7 +160,7 @@ void cltape_route_follow(struct cltape_request *request)
         follow_equivalent(request, route);
     } else {
         request->status = CL_INVALID_OPERATION;
-        cltape_request_report(request, CLTAPE_REPORT_FAILURE, NULL,
+        cltape_request_report(request, CLTAPE_NOTICE_FAILURE, NULL,
                               "this device lacks %s (%s); choose another with --on",
                               request->function->name,
                               cltape_function_origin(request->function).text);

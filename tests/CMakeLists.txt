@@ -65,6 +65,9 @@ add_test_folder(unit forge cltape_recorder_core cltape_analysis cltape_replayer 
 cltape_publish_headers(unit_tests tests)
 target_compile_definitions(unit_tests PRIVATE OPENCL_INCLUDE_DIR="${OPENCL_INCLUDE_DIR}")
 
+add_test_folder(actions cltape_quirks PkgConfig::CRITERION)
+cltape_publish_headers(actions_tests tests)
+
 add_test_folder(cli harness PkgConfig::XXHASH)
 add_test_folder(safety harness forge PkgConfig::SECCOMP)
 add_test_folder(programs harness)

@@ -76,19 +76,19 @@ void cltape_mark_program_altered(const struct cltape_request *request)
             true;
 }
 
-static void report(const struct cltape_request *request, enum cltape_report_kind kind,
+static void report(const struct cltape_request *request, enum cltape_notice kind,
                    const struct cltape_rule *rule, const char *text)
 {
     struct cltape_engine *engine = cltape_host_engine(request->host);
     if (rule)
         cltape_mark_rule_used(engine, rule);
-    if (kind == CLTAPE_REPORT_EDIT)
+    if (kind == CLTAPE_NOTICE_EDIT)
         cltape_mark_program_altered(request);
-    if (kind == CLTAPE_REPORT_FAILURE) {
+    if (kind == CLTAPE_NOTICE_FAILURE) {
         cltape_engine_refuse(engine, "%s", text);
-    } else if (kind == CLTAPE_REPORT_RISK) {
+    } else if (kind == CLTAPE_NOTICE_RISK) {
         cltape_engine_make_inconclusive(engine, text);
-    } else if (kind == CLTAPE_REPORT_NOTE) {
+    } else if (kind == CLTAPE_NOTICE_NOTE) {
         cltape_remarks_add(&engine->findings->notes, "%s", text);
     } else if (!rule) {
         cltape_engine_adapt(engine, "%s", text);
