@@ -8,11 +8,11 @@
 
 #include <string.h>
 
-/* Each checks `value`, and fills in the setting. */
+/* Checks a value of one syntax, and fills in the setting. */
 typedef bool (*reader)(const char *value, struct cltape_setting *setting,
                        struct cltape_error *error);
 
-static char **lone(const char *text)
+static char **list_of_one(const char *text)
 {
     return g_strdupv((char *[]){(char *)text, NULL});
 }
@@ -28,7 +28,7 @@ static bool has(const char *text, const char *pattern)
     return g_regex_match_simple(pattern, text, G_REGEX_CASELESS, 0);
 }
 
-/* Prose and code are not made plain, so they may still have curly quotes. */
+/* Prose and code do not pass through cltape_text_plain, so they may still have curly quotes. */
 #define CURLY_QUOTED "^\\s*[\\x{201c}-\\x{201e}]([^\\x{201c}-\\x{201e}]*)[\\x{201c}\\x{201d}]\\s*$"
 
 static char *unquote(const char *text)
@@ -40,7 +40,7 @@ static char *unquote(const char *text)
 static bool read_TEXT(const char *value, struct cltape_setting *setting, struct cltape_error *error)
 {
     (void)error;
-    setting->texts = lone(value);
+    setting->texts = list_of_one(value);
     return true;
 }
 
@@ -61,21 +61,21 @@ static bool read_NUMBER(const char *value, struct cltape_setting *setting,
     setting->number = g_ascii_strtoull(value, &rest, g_ascii_strncasecmp(value, "0x", 2) ? 10 : 16);
     rest += strspn(rest, " ");
     const char *unit = *rest ? strchr(units, g_ascii_toupper(*rest)) : NULL;
-    bool is_sound = g_ascii_isdigit(*value) && setting->number && setting->number <= INT64_MAX &&
+    bool is_valid = g_ascii_isdigit(*value) && setting->number && setting->number <= INT64_MAX &&
                     g_regex_match_simple("^([KMG](i?B)?)?$", rest, G_REGEX_CASELESS, 0) &&
                     (!unit || g_uint64_checked_mul(&setting->number, setting->number,
                                                    UINT64_C(1) << 10 * (unit - units + 1)));
-    return is_sound ||
+    return is_valid ||
            CLTAPE_FAIL(error, "it takes a number above 0, such as 256 or 32K, not '%s'", value);
 }
 
 #define BAR_OR_QUOTES "put | between alternatives, or quotes around a name that really has that"
 
-/* Ways of writing a pattern with which it would never match. Quotes, or both anchors, say that it
- * is meant as it stands. */
+/* A pattern in one of these forms would never match, so it is refused. Quotes around it, or both
+ * anchors, say that it is meant as it stands. */
 static const struct {
     const char *form, *advice;
-} slips[] = {
+} mistakes[] = {
     {"\\([^)]*(*SKIP)(*FAIL)|,(?!\\s*(inc|ltd|llc|corp|co)\\b)", "has a comma; " BAR_OR_QUOTES},
     {"\\s(or|and|/|&&?)\\s", "looks like a list; " BAR_OR_QUOTES},
     {"[;#]|//", "has a sign that begins a comment; put a space before a comment, and | between "
@@ -88,9 +88,9 @@ static const struct {
 
 static bool check_alternative(const char *pattern, struct cltape_error *error)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(slips); i++)
-        if (has(pattern, slips[i].form))
-            return CLTAPE_FAIL(error, "'%s' %s", pattern, slips[i].advice);
+    for (size_t i = 0; i < G_N_ELEMENTS(mistakes); i++)
+        if (has(pattern, mistakes[i].form))
+            return CLTAPE_FAIL(error, "'%s' %s", pattern, mistakes[i].advice);
     return true;
 }
 
@@ -115,7 +115,7 @@ static bool read_PATTERN(const char *value, struct cltape_setting *setting,
     return true;
 }
 
-/* For what is one word, so that a list written another way could never match. */
+/* A name is one word, so a list with any other separator than | could never match. */
 static bool read_NAME(const char *value, struct cltape_setting *setting, struct cltape_error *error)
 {
     if (!read_PATTERN(value, setting, error))
@@ -300,7 +300,7 @@ static bool refuse_key(const char *name, struct cltape_error *error)
 }
 
 /* Prose and code may hold any sign, so only other values can have a comment after them, or the
- * semicolon that a C programmer's fingers add. */
+ * semicolon that a C programmer adds by habit. */
 static char *without_comment(enum cltape_key key, const char *value)
 {
     if (keys[key].read == read_TEXT || keys[key].read == read_CODE ||

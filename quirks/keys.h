@@ -1,4 +1,7 @@
-/* The keys of a quirk rule, and what each takes. docs/quirks.md says what they mean. */
+/* The keys of a quirk rule, and the syntax of their values. docs/quirks.md says what they mean.
+ *
+ * The order matters: notes on the rule, conditions on the device, conditions on the program from
+ * `kernel` on, and actions from `warn` on. */
 #pragma once
 
 #include "format/base/error.h"
@@ -43,7 +46,7 @@ enum cltape_key {
      CLTAPE_KEY_BIT(replace_source))
 #define CLTAPE_COMPILER_KEYS (CLTAPE_OPTION_KEYS | CLTAPE_SOURCE_KEYS)
 
-/* The actions that a trace may bring along as a rule. They only change what the replay asks of the
+/* The actions that a rule stored in a trace may have. They only change what the replay asks of the
  * device that it is on, as the trace's own calls could. */
 #define CLTAPE_STORED_KEYS                                                    \
     (CLTAPE_KEY_BIT(unquote_includes) | CLTAPE_KEY_BIT(max_work_group_size) | \
@@ -52,7 +55,7 @@ enum cltape_key {
      CLTAPE_KEY_BIT(clear_queue_flags) | CLTAPE_KEY_BIT(clear_mem_flags) |    \
      CLTAPE_KEY_BIT(flush_every) | CLTAPE_KEY_BIT(finish_every) | CLTAPE_KEY_BIT(substitute))
 
-/* One line of a rule. */
+/* One `key = value` line of a rule. */
 struct cltape_setting {
     enum cltape_key key;
     char **texts;    /* the words, the two halves of a pair, or else the whole value */
@@ -62,9 +65,10 @@ struct cltape_setting {
 
 const char *cltape_key_name(enum cltape_key key);
 
-/* The error says what is wrong, without the place. Free `texts` with g_strfreev in any case. */
+/* Reads one line's key and value. An error says what is wrong, but not in which file or line. Free
+ * the setting's `texts` with g_strfreev even after an error. */
 bool cltape_setting_parse(const char *name, const char *value, struct cltape_setting *setting,
                           struct cltape_error *error);
 
-/* A value without the comment that may follow it for this key. Free it. */
+/* Returns a value without its quotes, and without any comment after it. The caller frees it. */
 char *cltape_setting_trim(enum cltape_key key, const char *value);

@@ -6,7 +6,7 @@
 
 static const char *text_of(const struct cltape_subject *subject, enum cltape_key key)
 {
-    static const cl_uint questions[CLTAPE_KEY_COUNT] = {
+    static const cl_uint queries[CLTAPE_KEY_COUNT] = {
         [CLTAPE_KEY_platform] = CL_PLATFORM_NAME,
         [CLTAPE_KEY_platform_vendor] = CL_PLATFORM_VENDOR,
         [CLTAPE_KEY_platform_version] = CL_PLATFORM_VERSION,
@@ -24,7 +24,7 @@ static const char *text_of(const struct cltape_subject *subject, enum cltape_key
     if (key == CLTAPE_KEY_type)
         return cltape_info_device_type(subject->device_info);
     return cltape_info_text(key < CLTAPE_KEY_device ? subject->platform_info : subject->device_info,
-                            questions[key]);
+                            queries[key]);
 }
 
 static bool holds(const struct cltape_setting *condition, const struct cltape_subject *subject)
@@ -125,11 +125,11 @@ bool cltape_quirks_fall_back(const struct cltape_quirks *quirks, const char *con
     return false;
 }
 
-static void put(struct cltape_value *info, cl_uint question, const void *bytes, size_t size,
-                struct cltape_arena *arena)
+static void set_answer(struct cltape_value *info, cl_uint query, const void *bytes, size_t size,
+                       struct cltape_arena *arena)
 {
     for (size_t i = 0; i + 1 < cltape_value_length(info); i += 2)
-        if (info->items[i].number == question)
+        if (info->items[i].number == query)
             info->items[i + 1] = cltape_bytes(cltape_arena_copy(arena, bytes, size), size);
 }
 
@@ -145,7 +145,7 @@ static void change_extensions(struct cltape_value *info, const struct cltape_set
         if (setting->key == CLTAPE_KEY_add_extensions)
             g_string_append(list, word);
     }
-    put(info, CL_DEVICE_EXTENSIONS, list->str, list->len, arena);
+    set_answer(info, CL_DEVICE_EXTENSIONS, list->str, list->len, arena);
 }
 
 struct cltape_value cltape_quirks_override(const struct cltape_quirks *quirks,
@@ -163,7 +163,8 @@ struct cltape_value cltape_quirks_override(const struct cltape_quirks *quirks,
             const struct cltape_setting *setting =
                 &g_array_index(rule->settings, struct cltape_setting, i);
             if (limits[setting->key])
-                put(&info, limits[setting->key], &setting->number, sizeof setting->number, arena);
+                set_answer(&info, limits[setting->key], &setting->number, sizeof setting->number,
+                           arena);
             if (setting->key == CLTAPE_KEY_add_extensions ||
                 setting->key == CLTAPE_KEY_remove_extensions)
                 change_extensions(&info, setting, arena);

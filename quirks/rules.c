@@ -8,7 +8,7 @@ enum {
     MOST_STORED_BYTES = 64 * 1024
 };
 
-/* They apply to a device as a whole, so a rule that names kernels cannot have them. */
+/* These apply to a device as a whole, so a rule that names kernels cannot have them. */
 static const uint64_t device_actions =
     CLTAPE_KEY_BIT(max_work_group_size) | CLTAPE_KEY_BIT(max_mem_alloc_size) |
     CLTAPE_KEY_BIT(local_mem_size) | CLTAPE_KEY_BIT(add_extensions) |
@@ -82,7 +82,7 @@ static bool wants_two_names(const struct cltape_rule *rule)
     return plain && positive > 1;
 }
 
-static const char *flaw_of(const struct cltape_rule *rule)
+static const char *find_flaw(const struct cltape_rule *rule)
 {
     if (!(rule->keys & CLTAPE_KEY_BIT(reason)))
         return "needs a reason: say what goes wrong without it";
@@ -101,7 +101,7 @@ static const char *flaw_of(const struct cltape_rule *rule)
 
 static bool end_rule(void *rules, struct cltape_error *error)
 {
-    const char *flaw = flaw_of(last_rule(rules));
+    const char *flaw = find_flaw(last_rule(rules));
     return !flaw || CLTAPE_FAIL(error, "rule [%s] %s", last_rule(rules)->name, flaw);
 }
 
@@ -118,12 +118,12 @@ bool cltape_rule_add_setting(struct cltape_rule *rule, const char *key, const ch
                              struct cltape_error *error)
 {
     struct cltape_setting setting;
-    bool is_sound = cltape_setting_parse(key, value, &setting, error);
+    bool is_valid = cltape_setting_parse(key, value, &setting, error);
     setting.typed = g_strdup(value);
     g_array_append_val(rule->settings, setting);
-    if (is_sound && (setting.texts || setting.number))
+    if (is_valid && (setting.texts || setting.number))
         rule->keys |= UINT64_C(1) << setting.key;
-    return is_sound;
+    return is_valid;
 }
 
 static bool take_setting(void *rules, const char *key, const char *value, G_GNUC_UNUSED int line,
@@ -153,9 +153,7 @@ bool cltape_rules_read(GPtrArray *rules, const char *path, bool is_shipped,
                        CLTAPE_MOST_RULES);
 }
 
-/* A trace that is blessed again may have stored a second rule of one name, which replaces the
- * first.
- */
+/* A trace that was blessed twice may hold two rules of one name, and the later one counts. */
 static bool begin_stored_rule(void *rules, const char *name, int line, struct cltape_error *error)
 {
     guint older;
@@ -265,11 +263,12 @@ char *cltape_rule_describe(const struct cltape_rule *rule)
 {
     g_autoptr(GPtrArray) actions = cltape_rule_actions(rule);
     g_ptr_array_add(actions, NULL);
-    g_autofree char *deeds = g_strjoinv(", ", (char **)actions->pdata);
+    g_autofree char *action_list = g_strjoinv(", ", (char **)actions->pdata);
     g_autofree char *warning = cltape_rule_text(rule, CLTAPE_KEY_warn);
     g_autofree char *reason = cltape_rule_text(rule, CLTAPE_KEY_reason);
     g_autofree char *source = cltape_rule_text(rule, CLTAPE_KEY_source);
     return g_strdup_printf(
-        "%s (%s): %s%s%s <%s>%s", rule->name, deeds, warning, *warning ? " - " : "", reason, source,
+        "%s (%s): %s%s%s <%s>%s", rule->name, action_list, warning, *warning ? " - " : "", reason,
+        source,
         rule->is_shipped && !(rule->keys & CLTAPE_KEY_BIT(reproduced)) ? ", not reproduced" : "");
 }

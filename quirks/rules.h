@@ -1,4 +1,5 @@
-/* Quirk rules, as they are read from INI files. */
+/* A quirk rule says what is wrong with a driver, and what to do about it. This file reads rules
+ * from INI files and writes them out again. matching.h selects them, and actions.h applies them. */
 #pragma once
 
 #include "common/archive.h"
@@ -11,7 +12,7 @@ enum {
 struct cltape_rule {
     char *name;
     bool is_shipped;
-    uint64_t keys;    /* CLTAPE_KEY_BIT of each that it has, less switches that are off */
+    uint64_t keys;    /* CLTAPE_KEY_BIT of each key that it has, except switches that are off */
     GArray *settings; /* cltape_setting */
 };
 
@@ -29,7 +30,7 @@ static inline bool cltape_rule_is_workaround(const struct cltape_rule *rule)
     return rule->keys >> (CLTAPE_KEY_warn + 1);
 }
 
-/* An empty array of rules. */
+/* Returns an empty array that owns its rules. */
 GPtrArray *cltape_rules_create(void);
 
 /* Adds a file's rules. Each replaces a rule of the same name from an earlier file. */
@@ -40,23 +41,23 @@ bool cltape_rules_read(GPtrArray *rules, const char *path, bool is_shipped,
  * actions in CLTAPE_STORED_KEYS. */
 bool cltape_rules_read_stored(GPtrArray *rules, const char *text, struct cltape_error *error);
 
-/* Whether one has this name. `rules` may be NULL. */
+/* Whether one of the rules has this name. `rules` may be NULL. */
 bool cltape_rules_have(const GPtrArray *rules, const char *name);
 
-/* A new array of those that are not the user's. `rules` may be NULL. */
+/* Returns a new array of the rules that come with cltape. `rules` may be NULL. */
 GPtrArray *cltape_rules_shipped(const GPtrArray *rules);
 
-/* The rule as a file would have it, with only these of its actions. Free it. */
+/* Returns the rule as a file would have it, with only these of its actions. The caller frees it. */
 char *cltape_rule_write(const struct cltape_rule *rule, uint64_t actions);
 
-/* A text that is the same for rules which change the same options and sources alike. Free it. */
+/* Returns a hash of the rule's changes to options and sources. The caller frees it. */
 char *cltape_rule_hash_edits(const struct cltape_rule *rule);
 
-/* Whether that text is among `hashes`, which lists the edits that a blessing has made in a trace.
+/* Whether that hash is among `hashes`, which lists the edits that a blessing has made in a trace.
  * They must not be made again. `hashes` may be NULL. */
 bool cltape_rule_is_applied(const struct cltape_rule *rule, const GString *hashes);
 
-/* The setting with this key after `previous` (NULL: the first), or NULL. */
+/* Returns the next setting with this key after `previous`, or NULL. Start with NULL. */
 const struct cltape_setting *cltape_rule_next(const struct cltape_rule *rule, enum cltape_key key,
                                               const struct cltape_setting *previous);
 
@@ -64,11 +65,11 @@ const struct cltape_setting *cltape_rule_next(const struct cltape_rule *rule, en
     for (const struct cltape_setting *(setting) = NULL; \
          ((setting) = cltape_rule_next(rule, CLTAPE_KEY_##name, setting));)
 
-/* All the values of a key that takes text, between spaces. Free it. */
+/* Returns all the values of a key that takes text, joined by spaces. The caller frees it. */
 char *cltape_rule_text(const struct cltape_rule *rule, enum cltape_key key);
 
-/* The names of its actions. */
+/* Returns a new array with the names of the rule's actions. */
 GPtrArray *cltape_rule_actions(const struct cltape_rule *rule);
 
-/* One line: its name, what it does, why, and its source. Free it. */
+/* Returns one line with the rule's name, actions, reason and source. The caller frees it. */
 char *cltape_rule_describe(const struct cltape_rule *rule);

@@ -145,6 +145,6 @@ const struct cltape_adapter cltape_adaptation = {
     .call = call,
     .leaves_out = cltape_limits_leave_out,
     .explain_status = cltape_limits_explain,
-    .explain_dialect = cltape_dialect_doubt,
+    .explain_dialect = cltape_dialect_explain_other_code,
     .explain_build_log = cltape_dialect_explain,
 };

@@ -39,7 +39,8 @@ static bool shows(const char *errors, const char *pattern)
     return g_regex_match_simple(pattern, errors, G_REGEX_RAW, 0);
 }
 
-/* Warnings name missing extensions too, in builds that fail for other reasons. */
+/* Returns a log's errors alone. Warnings name missing extensions too, in builds that fail for other
+ * reasons. */
 static char *errors_in(const char *log)
 {
     g_autoptr(GPtrArray) errors = cltape_build_log_errors(log);
@@ -58,8 +59,8 @@ static char *first_lost(const struct cltape_pairing *pairing, char *const *names
     return NULL;
 }
 
-/* The version of OpenCL C that the program asks for, if the device lacks it; or 0. A driver that
- * took it without listing it has lost nothing by a new version number. */
+/* Returns the version of OpenCL C that the program asks for if the device lacks it, or 0. A driver
+ * that took it without listing it has lost nothing by a new version number. */
 static cl_version lacking_language(const struct cltape_pairing *pairing,
                                    const struct cltape_recorded_program *program)
 {
@@ -69,8 +70,8 @@ static cl_version lacking_language(const struct cltape_pairing *pairing,
                                                                                          : 0;
 }
 
-/* OpenCL C 3.0 stands in for 2.0, but makes most of that optional. Without the generic address
- * space, errors take too many forms to be recognised. */
+/* OpenCL C 3.0 can replace 2.0, but makes most of its features optional. Without the generic
+ * address space, errors take too many forms to be recognised. */
 static bool may_need_2_0(const struct cltape_pairing *pairing, const char *errors)
 {
     bool may = cltape_lacks_extension(pairing, "__opencl_c_generic_address_space") ||
@@ -124,8 +125,8 @@ bool cltape_dialect_may_lack(const struct cltape_pairing *pairing,
 }
 
 /* A condition around nothing but a pragma is the usual way to enable an extension. */
-char *cltape_dialect_doubt(const struct cltape_pairing *pairing,
-                           struct cltape_recorded_program *program)
+char *cltape_dialect_explain_other_code(const struct cltape_pairing *pairing,
+                                        struct cltape_recorded_program *program)
 {
     if (pairing->is_identical || !*cltape_program_kernels(program))
         return NULL;

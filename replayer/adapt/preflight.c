@@ -30,7 +30,8 @@ static void lack(const struct need_check *check, const char *format, ...)
     cltape_remarks_count(&check->engine->findings->lacks, check->engine->site, text, 1);
 }
 
-/* For what the adaptation stage makes up for. It says so itself when the time comes. */
+/* Adaptation makes up for this lack, unless --strict forbids that. A replay lists the remedy when
+ * it is applied, so only --check lists it here. */
 static void lack_if_strict(const struct need_check *check, const char *what, const char *remedy)
 {
     if (check->engine->options->is_strict)
@@ -242,7 +243,7 @@ static void (*const checkers[CLTAPE_NEED_KIND_COUNT])(const struct need_check *)
     [CLTAPE_NEED_BUILD] = check_build,
 };
 
-/* NULL for a device that the program only asked about. */
+/* Returns NULL for a device that the program only asked about. */
 static const struct cltape_pairing *pairing_for(const struct cltape_playback *playback,
                                                 const struct cltape_need *need)
 {

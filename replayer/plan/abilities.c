@@ -4,7 +4,7 @@
 
 #define V(major, minor) CL_MAKE_VERSION(major, minor, 0)
 
-static const struct feature {
+static const struct feature_query {
     const char *name;
     cl_version since;
     cl_device_info field;
@@ -78,10 +78,10 @@ static bool has_language(const struct cltape_value *info, cl_version version)
 
 static bool has_feature(const struct cltape_value *info, enum cltape_feature which)
 {
-    const struct feature *feature = &features[which];
+    const struct feature_query *feature = &features[which];
     if (!has_version(info, feature->since))
         return false;
-    /* OpenCL 2 has no query for them, since it demands them. */
+    /* OpenCL 2 requires non-uniform work-groups, so it has no query for them. */
     return (which == CLTAPE_FEATURE_UNEVEN_GROUPS && !has_version(info, V(3, 0))) ||
            cltape_info_number(info, feature->field) & feature->bits;
 }
@@ -92,7 +92,7 @@ uint64_t cltape_ability_limit(const struct cltape_value *info, cl_device_info li
                                                   : cltape_info_number(info, limit);
 }
 
-/* A limit that the driver does not tell is left for the call to find. */
+/* If the driver reports no limit, the call itself will show whether there is one. */
 static bool has_amount(const struct cltape_value *info, cl_device_info limit, size_t index,
                        uint64_t amount)
 {

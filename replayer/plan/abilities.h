@@ -1,7 +1,7 @@
-/* What a stand-in device can do.
+/* Tells from a target device's info what it lacks. It calls no driver.
  *
- * Drivers do more than they advertise, and programs rely on it. So a device that is the recorded
- * one lacks only what it advertised then and does not now. */
+ * Drivers do more than they advertise, and programs rely on it. So a device that is identical to
+ * the recorded one lacks only what it advertised then and does not now. */
 #pragma once
 
 #include "model/prescan/needs.h"
@@ -16,37 +16,37 @@ bool cltape_lacks_language(const struct cltape_pairing *pairing, cl_version vers
 bool cltape_lacks_feature(const struct cltape_pairing *pairing, enum cltape_feature feature);
 bool cltape_lacks_sub_groups(const struct cltape_pairing *pairing);
 
-/* For an extension or an __opencl_c_ feature: the recorded device had it, and this one has not. */
+/* Whether the recorded device had this extension or __opencl_c_ feature, and this one has not. */
 bool cltape_has_lost(const struct cltape_pairing *pairing, const char *name);
 
-/* For a number, or one of an array of sizes. */
+/* Whether `amount` exceeds a limit. `index` is the dimension for CL_DEVICE_MAX_WORK_ITEM_SIZES. */
 bool cltape_lacks_amount(const struct cltape_pairing *pairing, cl_device_info limit, size_t index,
                          uint64_t amount);
 uint64_t cltape_ability_limit(const struct cltape_value *info, cl_device_info limit, size_t index);
 
-/* Those of the bits that it lacks in a bitfield. */
+/* Returns those of `bits` that the device lacks in a bitfield. */
 uint64_t cltape_lacking_bits(const struct cltape_pairing *pairing, cl_device_info field,
                              uint64_t bits);
 
 /* Whether a sub-buffer cannot begin at this offset. */
 bool cltape_lacks_alignment(const struct cltape_pairing *pairing, uint64_t offset);
 
-/* The newest version of OpenCL C. */
+/* Returns the newest version of OpenCL C that a device has. */
 cl_version cltape_ability_language(const struct cltape_value *info);
 
-/* A pairing whose device is the recorded one, to ask the questions above of that. */
+/* Returns a pairing with which the functions above tell what the recorded device lacked. */
 struct cltape_pairing cltape_pairing_as_recorded(const struct cltape_pairing *pairing);
 
-/* Whether this device and the recorded one both answer a query, and not alike. */
+/* Whether this device and the recorded one both answer a query, and their answers differ. */
 bool cltape_answers_otherwise(const struct cltape_pairing *pairing, cl_device_info query);
 
-/* Whether it is another model, or lists other optional features. A new version number alone changes
- * neither. */
+/* Whether this device is another model, or lists other optional features. A new version number
+ * alone changes neither. */
 bool cltape_has_other_features(const struct cltape_pairing *pairing);
 
 const char *cltape_feature_name(enum cltape_feature feature);
 
-/* The query in whose answer a device with the feature has some of `*bits`. 0 if this device does
- * not tell of it so. */
+/* Returns the query that shows a feature, and sets `*bits` to those of its answer that do. It
+ * returns 0 if this device lacks the feature, or if no query shows it. */
 cl_device_info cltape_feature_query(enum cltape_feature feature, const struct cltape_value *info,
                                     uint64_t *bits);

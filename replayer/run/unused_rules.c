@@ -8,7 +8,8 @@ enum {
     MOST_EXPLAINED = 3 /* of a file whose rules are all for other devices */
 };
 
-/* Gives the settings that replace something. One may find what an earlier one has put in. */
+/* Returns the set of the settings that replace something. They are tried in order, since one may
+ * find text that an earlier one has put in. */
 static GHashTable *try_replacing(const GPtrArray *rules, const GPtrArray *programs)
 {
     GHashTable *matched = g_hash_table_new(NULL, NULL);
@@ -77,8 +78,8 @@ static void note_other_device(const struct cltape_plan *plan, const struct cltap
 }
 
 /* A fallback that is missing, and a text that is not found, have notes of their own. */
-static void note_idle(const struct cltape_plan *plan, const struct cltape_rule *rule,
-                      struct cltape_remarks *notes)
+static void note_no_effect(const struct cltape_plan *plan, const struct cltape_rule *rule,
+                           struct cltape_remarks *notes)
 {
     if (!cltape_rule_covers(rule, (const char *const *)plan->prescan->program_table.kernels->pdata))
         cltape_remarks_add(notes, "rule %s does not apply: the trace has no kernel that it names",
@@ -89,7 +90,7 @@ static void note_idle(const struct cltape_plan *plan, const struct cltape_rule *
                            rule->name);
 }
 
-void cltape_rules_note_unused(const struct cltape_plan *plan, GPtrArray *fired,
+void cltape_rules_note_unused(const struct cltape_plan *plan, GPtrArray *used,
                               struct cltape_remarks *notes)
 {
     const GPtrArray *rules = plan->options->rules;
@@ -103,8 +104,8 @@ void cltape_rules_note_unused(const struct cltape_plan *plan, GPtrArray *fired,
     for (guint i = 0; !in_force->len && i < MIN(others->len, MOST_EXPLAINED); i++)
         note_other_device(plan, others->pdata[i], notes);
     for (guint i = 0; i < in_force->len; i++)
-        if (!g_ptr_array_find(fired, in_force->pdata[i], NULL))
-            note_idle(plan, in_force->pdata[i], notes);
+        if (!g_ptr_array_find(used, in_force->pdata[i], NULL))
+            note_no_effect(plan, in_force->pdata[i], notes);
 
     /* The prescan does not have the sources that take the recorded ones' place. */
     if (plan->options->replacements)
