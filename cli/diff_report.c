@@ -112,10 +112,10 @@ static char *describe_place(const struct cltape_memory *memory, const struct clt
 
 static void print_elements(const struct cltape_diff_report *report)
 {
-    const struct cltape_spread *spread = &cltape_divergence_cause(report->found)->spread;
-    cltape_spread_print(spread);
-    for (uint64_t i = 0; i < MIN(spread->wrong, CLTAPE_MOST_SAMPLES); i++) {
-        const struct cltape_sample *sample = &spread->first[i];
+    const struct cltape_element_stats *stats = &cltape_divergence_cause(report->found)->stats;
+    cltape_element_stats_print(stats);
+    for (uint64_t i = 0; i < MIN(stats->wrong, CLTAPE_MOST_SAMPLES); i++) {
+        const struct cltape_sample *sample = &stats->first[i];
         g_autofree char *place = describe_place(&report->call_details->memory, sample);
         cltape_print("    offset %" PRIu64 ", %s: %s %s, %s %s\n", sample->offset, place,
                      report->roles[CLTAPE_GOOD],
@@ -157,7 +157,7 @@ static void print_first(const struct cltape_diff_report *report)
                      *argument->parameter ? " = " : "",
                      argument->value ? argument->value : "(not set)");
     }
-    if (first->spread.wrong)
+    if (first->stats.wrong)
         print_elements(report);
     if (only_shows)
         cltape_print("  last kernel that could write there: %s\n", first->kernel);

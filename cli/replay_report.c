@@ -28,17 +28,17 @@ static json_t *sample_json(const struct cltape_sample *sample)
         cltape_json_count(cltape_element_steps(element, sample->expected, sample->actual)));
 }
 
-static json_t *spread_json(const struct cltape_spread *spread)
+static json_t *stats_json(const struct cltape_element_stats *stats)
 {
     json_t *telltales = json_array(), *samples = json_array();
     for (enum cltape_telltale telltale = 0; telltale < CLTAPE_TELLTALE_COUNT; telltale++)
-        if (spread->telltales >> telltale & 1)
+        if (stats->telltales >> telltale & 1)
             json_array_append_new(telltales, json_string(cltape_telltale_name(telltale)));
-    for (uint64_t i = 0; i < MIN(spread->wrong, CLTAPE_MOST_SAMPLES); i++)
-        json_array_append_new(samples, sample_json(&spread->first[i]));
-    return json_pack("{so so so so so}", "elements", cltape_json_count(spread->elements),
-                     "differing", cltape_json_count(spread->wrong), "worst",
-                     sample_json(&spread->worst), "samples", samples, "telltales", telltales);
+    for (uint64_t i = 0; i < MIN(stats->wrong, CLTAPE_MOST_SAMPLES); i++)
+        json_array_append_new(samples, sample_json(&stats->first[i]));
+    return json_pack("{so so so so so}", "elements", cltape_json_count(stats->elements),
+                     "differing", cltape_json_count(stats->wrong), "worst",
+                     sample_json(&stats->worst), "samples", samples, "telltales", telltales);
 }
 
 json_t *cltape_difference_json(const struct cltape_difference *first)
@@ -49,14 +49,14 @@ json_t *cltape_difference_json(const struct cltape_difference *first)
         cltape_json_text_or_null(first->kernel), "object",
         cltape_json_text_or_null(first->object ? cltape_object_label(first->object).text : NULL),
         "offset", first->is_data ? cltape_json_count(first->offset) : json_null(), "expected",
-        first->spread.wrong ? json_integer(first->expected_byte)
-                            : cltape_json_text_or_null(first->expected.text),
+        first->stats.wrong ? json_integer(first->expected_byte)
+                           : cltape_json_text_or_null(first->expected.text),
         "actual",
-        first->spread.wrong ? json_integer(first->actual_byte)
-                            : cltape_json_text_or_null(first->actual.text),
+        first->stats.wrong ? json_integer(first->actual_byte)
+                           : cltape_json_text_or_null(first->actual.text),
         "message", cltape_json_text(first->message));
-    if (first->spread.wrong)
-        json_object_update_new(difference, spread_json(&first->spread));
+    if (first->stats.wrong)
+        json_object_update_new(difference, stats_json(&first->stats));
     return difference;
 }
 
@@ -79,23 +79,23 @@ void cltape_print_each(const char *heading, json_t *lines)
     json_decref(lines);
 }
 
-void cltape_spread_print(const struct cltape_spread *spread)
+void cltape_element_stats_print(const struct cltape_element_stats *stats)
 {
-    enum cltape_element element = spread->worst.element;
-    double expected = cltape_element_value(element, spread->worst.expected),
-           actual = cltape_element_value(element, spread->worst.actual);
+    enum cltape_element element = stats->worst.element;
+    double expected = cltape_element_value(element, stats->worst.expected),
+           actual = cltape_element_value(element, stats->worst.actual);
     cltape_print("  %" PRIu64 " of %" PRIu64
                  " elements differ%s; the worst is the %s at offset %" PRIu64 ": %s for %s",
-                 spread->wrong, spread->elements, spread->wrong == 1 ? "s" : "",
-                 cltape_elements[element].name, spread->worst.offset,
-                 cltape_element_label(element, spread->worst.actual).text,
-                 cltape_element_label(element, spread->worst.expected).text);
+                 stats->wrong, stats->elements, stats->wrong == 1 ? "s" : "",
+                 cltape_elements[element].name, stats->worst.offset,
+                 cltape_element_label(element, stats->worst.actual).text,
+                 cltape_element_label(element, stats->worst.expected).text);
     if (cltape_elements[element].type_class == CLTAPE_REAL && isfinite(actual / expected))
         cltape_print(" (%.2g%%, %" PRIu64 " ULP)", 100 * fabs(actual / expected - 1),
-                     cltape_element_steps(element, spread->worst.expected, spread->worst.actual));
+                     cltape_element_steps(element, stats->worst.expected, stats->worst.actual));
     cltape_print("\n");
     for (enum cltape_telltale telltale = 0; telltale < CLTAPE_TELLTALE_COUNT; telltale++)
-        if (spread->telltales >> telltale & 1)
+        if (stats->telltales >> telltale & 1)
             cltape_print("  %s\n", cltape_telltale_meaning(telltale));
 }
 
@@ -237,8 +237,8 @@ static void print_cause(const struct cltape_replay *replay)
     if (!has_difference(findings))
         return;
     cltape_print("  call %" PRIu64 " %s: %s\n", first->call, first->function, first->message);
-    if (first->spread.wrong)
-        cltape_spread_print(&first->spread);
+    if (first->stats.wrong)
+        cltape_element_stats_print(&first->stats);
     if (first->is_data && first->kernel[0])
         cltape_print("  last kernel that could write there: %s\n", first->kernel);
 }

@@ -19,7 +19,7 @@ json_t *cltape_remarks_json(const struct cltape_remarks *remarks);
 json_t *cltape_quirks_json(const GPtrArray *rules);
 
 /* Prints how many elements differ, the worst of them, and what their pattern suggests. */
-void cltape_spread_print(const struct cltape_spread *spread);
+void cltape_element_stats_print(const struct cltape_element_stats *stats);
 
 /* Prints each string of a JSON list on a line, after the heading, and releases the list. */
 void cltape_print_each(const char *heading, json_t *lines);

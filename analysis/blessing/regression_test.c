@@ -96,7 +96,7 @@ static bool compare(struct cltape_session *session, struct cltape_opened_target 
     if (findings->verdict == CLTAPE_VERDICT_MATCH)
         return true;
     bool is_worse = !findings->first.message[0] ||
-                    findings->first.spread.telltales & 1U << CLTAPE_TELLTALE_NOT_DELIVERED ||
+                    findings->first.stats.telltales & 1U << CLTAPE_TELLTALE_NOT_DELIVERED ||
                     cltape_verdict_is_death(findings->verdict);
     *(is_worse ? &result->obstacle : &result->correction) = cltape_findings_explain(findings);
     return true;

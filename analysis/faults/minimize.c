@@ -167,7 +167,7 @@ static bool is_better(const struct minimizer *minimizer, const struct cltape_cut
     if (!cut->zeroed)
         return !minimizer->best || draft->written.calls < minimizer->result->calls;
     return failure->offset == minimizer->failure.offset &&
-           failure->spread.wrong == minimizer->failure.spread.wrong &&
+           failure->stats.wrong == minimizer->failure.stats.wrong &&
            draft->prescan->facts.file_size < minimizer->result->size * 9 / 10;
 }
 

@@ -275,26 +275,26 @@ static void put_output(const struct report *report)
 {
     GString *page = report->page;
     const struct cltape_difference *first = difference_of(report);
-    if (!first || !first->spread.wrong)
+    if (!first || !first->stats.wrong)
         return;
-    const struct cltape_spread *spread = &first->spread;
+    const struct cltape_element_stats *stats = &first->stats;
     cltape_markup(
         page, "<h2>The output that differs</h2>\n<p>Wrong elements of %s: %" PRIu64 " of %" PRIu64,
-        first->object ? cltape_object_label(first->object).text : "the copy", spread->wrong,
-        spread->elements);
+        first->object ? cltape_object_label(first->object).text : "the copy", stats->wrong,
+        stats->elements);
     for (enum cltape_telltale telltale = 0; telltale < CLTAPE_TELLTALE_COUNT; telltale++)
-        if (spread->telltales >> telltale & 1)
+        if (stats->telltales >> telltale & 1)
             cltape_markup(page, "; %s", cltape_telltale_meaning(telltale));
     g_string_append(page, ".\n");
     struct cltape_output_copy copy;
     if (cltape_output_copy_parse(find_entry(report, CLTAPE_LOG_MISMATCH_DATA), &copy) &&
         copy.expected)
-        cltape_figures_put(page, &copy, &spread->worst);
+        cltape_figures_put(page, &copy, &stats->worst);
     g_string_append(page,
                     "<table><thead><tr><th><th>Offset<th>Type<th>Expected<th>Actual<tbody>\n");
-    put_sample(page, "Worst", &spread->worst);
-    for (uint64_t i = 0; spread->wrong > 1 && i < MIN(spread->wrong, CLTAPE_MOST_SAMPLES); i++)
-        put_sample(page, i ? "" : "First", &spread->first[i]);
+    put_sample(page, "Worst", &stats->worst);
+    for (uint64_t i = 0; stats->wrong > 1 && i < MIN(stats->wrong, CLTAPE_MOST_SAMPLES); i++)
+        put_sample(page, i ? "" : "First", &stats->first[i]);
     g_string_append(page, "</table>\n");
 }
 

@@ -93,9 +93,10 @@ static const char *cause_of(const struct cltape_findings *findings, uint64_t cal
 {
     if (findings->first.call == call && findings->first.message[0])
         return findings->first.message;
-    for (uint32_t i = 0; i < findings->aftermath.count; i++) {
-        const char *text = findings->aftermath.lines[i].text, *after_call = strstr(text, ": ");
-        if (findings->aftermath.lines[i].call == call)
+    for (uint32_t i = 0; i < findings->later_differences.count; i++) {
+        const char *text = findings->later_differences.lines[i].text,
+                   *after_call = strstr(text, ": ");
+        if (findings->later_differences.lines[i].call == call)
             return after_call ? after_call + 2 : text;
     }
     return otherwise;

@@ -53,10 +53,10 @@ static void put_difference(GString *list, const struct cltape_findings *findings
         put_message(list, SEPARATOR, first->function);
     g_string_append_printf(list, SEPARATOR "call %" PRIu64, first->call);
     put_message(list, " ", first->function);
-    if (first->is_data && first->spread.wrong)
+    if (first->is_data && first->stats.wrong)
         g_string_append_printf(list,
                                SEPARATOR "%" PRIu64 " of %" PRIu64 " elements from offset %" PRIu64,
-                               first->spread.wrong, first->spread.elements, first->offset);
+                               first->stats.wrong, first->stats.elements, first->offset);
     else if (first->is_data)
         g_string_append_printf(list, SEPARATOR "from offset %" PRIu64, first->offset);
     else if (detail)

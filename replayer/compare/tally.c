@@ -110,7 +110,7 @@ void cltape_tally_add(struct cltape_tally *tally, const struct cltape_piece *pie
 {
     const uint8_t *expected = piece->expected + field->index,
                   *actual = piece->actual + field->index;
-    struct cltape_spread *spread = &tally->details.spread;
+    struct cltape_element_stats *stats = &tally->details.stats;
     double error = error_of(field->element, expected, actual, typical);
     tally->largest_difference =
         fmax(tally->largest_difference, difference_of(field->element, expected, actual));
@@ -118,13 +118,13 @@ void cltape_tally_add(struct cltape_tally *tally, const struct cltape_piece *pie
                                    .offset = piece->offset + field->index};
     memcpy(sample.expected, expected, cltape_elements[field->element].width);
     memcpy(sample.actual, actual, cltape_elements[field->element].width);
-    if (spread->wrong < CLTAPE_MOST_SAMPLES)
-        spread->first[spread->wrong] = sample;
-    if (!spread->wrong++)
+    if (stats->wrong < CLTAPE_MOST_SAMPLES)
+        stats->first[stats->wrong] = sample;
+    if (!stats->wrong++)
         note_first(&tally->details, piece, field->index);
-    if (spread->wrong == 1 || error > spread->worst_error) {
-        spread->worst_error = error;
-        spread->worst = sample;
+    if (stats->wrong == 1 || error > stats->worst_error) {
+        stats->worst_error = error;
+        stats->worst = sample;
     }
 
     unsigned telltales = telltales_of(field->element, expected, actual, typical);
@@ -135,15 +135,15 @@ void cltape_tally_add(struct cltape_tally *tally, const struct cltape_piece *pie
 
 void cltape_tally_finish(struct cltape_tally *tally, const struct cltape_scale *scale)
 {
-    struct cltape_spread *spread = &tally->details.spread;
-    spread->elements = scale->elements;
-    spread->telltales = tally->seen & (contagious | ~tally->missed);
+    struct cltape_element_stats *stats = &tally->details.stats;
+    stats->elements = scale->elements;
+    stats->telltales = tally->seen & (contagious | ~tally->missed);
     if (!scale->has_nonzero_bytes)
-        spread->telltales = BIT(ALL_ZERO);
-    if (spread->telltales & (BIT(OFF_BY_ONE) | BIT(ROUNDING) | BIT(WRONG_SIGN) | BIT(ZEROES)))
-        spread->telltales &= ~BIT(ONE_BIT);
-    if (spread->telltales & BIT(ROUNDING))
-        spread->telltales &= ~BIT(AMPLIFIED);
+        stats->telltales = BIT(ALL_ZERO);
+    if (stats->telltales & (BIT(OFF_BY_ONE) | BIT(ROUNDING) | BIT(WRONG_SIGN) | BIT(ZEROES)))
+        stats->telltales &= ~BIT(ONE_BIT);
+    if (stats->telltales & BIT(ROUNDING))
+        stats->telltales &= ~BIT(AMPLIFIED);
 }
 
 bool cltape_tally_looks_rounded(const struct cltape_tally *tally, enum cltape_element real)

@@ -66,7 +66,7 @@ static void note_small_error(struct cltape_engine *engine, enum cltape_lockstep_
 {
     log_if_first(engine, kind, outcome);
     if (!side.worst.difference.call ||
-        outcome->difference.spread.worst_error > side.worst.difference.spread.worst_error)
+        outcome->difference.stats.worst_error > side.worst.difference.stats.worst_error)
         side.worst = *outcome;
 }
 

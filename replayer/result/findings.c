@@ -124,9 +124,9 @@ static void sanitise_sample(struct cltape_sample *sample)
 
 void cltape_difference_sanitise(struct cltape_difference *difference)
 {
-    sanitise_sample(&difference->spread.worst);
+    sanitise_sample(&difference->stats.worst);
     for (size_t i = 0; i < CLTAPE_MOST_SAMPLES; i++)
-        sanitise_sample(&difference->spread.first[i]);
+        sanitise_sample(&difference->stats.first[i]);
     sanitise_flag(&difference->is_data);
     sanitise_flag(&difference->is_status);
     sanitise_flag(&difference->is_printed);
@@ -145,7 +145,7 @@ void cltape_findings_sanitise(struct cltape_findings *findings)
     findings->current_function = MIN(findings->current_function, CLTAPE_FUNCTION_COUNT);
     sanitise_flag(&findings->has_begun);
     sanitise_flag(&findings->has_failed_call);
-    sanitise_flag(&findings->is_contested);
+    sanitise_flag(&findings->may_await_host);
     sanitise_flag(&findings->may_deadlock);
     sanitise_flag(&findings->is_in_doubt);
     sanitise_flag(&findings->doubts_unmapped_write);
@@ -159,7 +159,7 @@ void cltape_findings_sanitise(struct cltape_findings *findings)
     sanitise_remarks(&findings->adaptations);
     sanitise_remarks(&findings->lacks);
     sanitise_remarks(&findings->uninitialised);
-    sanitise_remarks(&findings->aftermath);
+    sanitise_remarks(&findings->later_differences);
     for (size_t i = 0; i < CLTAPE_MOST_PENDING_LAUNCHES; i++)
         TERMINATE(findings->pending_launches[i].kernel);
 }

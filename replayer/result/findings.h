@@ -1,5 +1,8 @@
-/* What a replay has found so far. It holds no pointers, because the worker writes it into shared
- * memory, where it outlasts a crash. */
+/* A replay's verdict, and all that it has found on the way.
+ *
+ * None of this holds pointers, because a worker writes it into shared memory or its log, where it
+ * outlasts a crash. A failing driver may scribble on both, so the parent sanitises what it reads.
+ */
 #pragma once
 
 #include "format/base/error.h"
@@ -18,6 +21,8 @@ enum cltape_verdict {
     CLTAPE_VERDICT_COUNT
 };
 
+/* A pattern in the wrong elements of an output that hints at the cause. findings.c has a sentence
+ * for each. */
 enum cltape_telltale {
     CLTAPE_TELLTALE_ALL_ZERO,
     CLTAPE_TELLTALE_ZEROES,
@@ -41,12 +46,13 @@ enum {
     CLTAPE_MOST_SAMPLES = 8,
 };
 
-/* Which call something happened in. */
+/* The call that something happened in. */
 struct cltape_site {
     uint64_t call;
     const struct cltape_function *function;
 };
 
+/* One wrong element, at an offset in its object. */
 struct cltape_sample {
     enum cltape_element element;
     uint64_t offset;
@@ -54,7 +60,7 @@ struct cltape_sample {
 };
 
 /* The wrong elements of one output. */
-struct cltape_spread {
+struct cltape_element_stats {
     uint64_t elements, wrong; /* 0 if the trace has only hashes, and so no values are known */
     unsigned telltales;       /* a bit for each */
     double worst_error;       /* relative, or for integers in steps */
@@ -70,12 +76,12 @@ struct cltape_difference {
     bool is_data; /* then the next four apply, and otherwise the two texts may */
     uint64_t offset;
     uint8_t expected_byte, actual_byte;
-    struct cltape_spread spread;
+    struct cltape_element_stats stats;
     struct cltape_label expected, actual;
     bool is_unread;  /* the data is what a blessing kept of an object that was never read */
     bool is_printed; /* the texts are lines that kernels printed */
     bool is_status;  /* the texts are result codes */
-    cl_int status;   /* the actual one; or of a build that ended otherwise, how it did */
+    cl_int status;   /* the actual result code, or that of a build that ended otherwise */
     char message[CLTAPE_SENTENCE_SIZE];
 };
 
@@ -93,16 +99,17 @@ struct cltape_kernel_time {
     uint64_t launches, ns;
 };
 
+/* A line of a report, which is about some calls or about the whole replay. */
 struct cltape_remark {
-    uint64_t call; /* the first that it is about, or 0 */
-    uint32_t function;
-    uint64_t uses;
+    uint64_t call;     /* the first that it is about, or 0 */
+    uint32_t function; /* of that call, or CLTAPE_FUNCTION_COUNT */
+    uint64_t uses;     /* how often it was made */
     char text[CLTAPE_REMARK_SIZE];
 };
 
 struct cltape_remarks {
     uint32_t count;
-    uint64_t left_out;
+    uint64_t left_out; /* for lack of room */
     struct cltape_remark lines[CLTAPE_MOST_REMARKS];
 };
 
@@ -134,9 +141,11 @@ struct cltape_findings {
     uint32_t current_function;
     char current_kernel[CLTAPE_NAME_SIZE]; /* that is being launched */
     double current_seconds;
-    bool has_failed_call; /* that had succeeded when recorded */
-    bool is_contested; /* a kernel may be waiting for a write of the host's that the trace lacks */
-    bool may_deadlock; /* a command waits in an out-of-order queue, which may keep its order */
+    bool has_failed_call; /* one that had succeeded when recorded */
+
+    /* With either of these, a hang is no fault of the driver's. */
+    bool may_await_host; /* a kernel may wait for a write of the host's that the trace lacks */
+    bool may_deadlock;   /* a command waits in an out-of-order queue, which may keep its order */
 
     bool is_in_doubt;           /* it is UNSUPPORTED for a difference that may prove nothing */
     bool doubts_unmapped_write; /* the doubt is that the host wrote to memory without a map */
@@ -144,10 +153,11 @@ struct cltape_findings {
     struct cltape_printer printer;
     struct cltape_difference first;
     char reason[CLTAPE_SENTENCE_SIZE]; /* for UNSUPPORTED */
-    struct cltape_remarks notes, adaptations, lacks;
-    struct cltape_remarks uninitialised; /* objects, with their bytes for uses */
-    struct cltape_remarks aftermath;     /* differences after the first */
-    uint8_t fired_rules[CLTAPE_MOST_RULES];
+    struct cltape_remarks notes, adaptations;
+    struct cltape_remarks lacks;             /* what the trace needs and the target does not have */
+    struct cltape_remarks uninitialised;     /* objects, with their bytes for uses */
+    struct cltape_remarks later_differences; /* if the run goes on after the first */
+    uint8_t fired_rules[CLTAPE_MOST_RULES];  /* not 0 for each rule that was used */
     struct cltape_pending_launch pending_launches[CLTAPE_MOST_PENDING_LAUNCHES];
 };
 
@@ -178,30 +188,33 @@ static inline bool cltape_findings_had_device(const struct cltape_findings *find
            findings->verdict != CLTAPE_VERDICT_UNSUPPORTED;
 }
 
-/* As a word for scripts, and as a sentence. */
+/* These return a telltale as a word for scripts, and as a sentence for people. */
 const char *cltape_telltale_name(enum cltape_telltale telltale);
 const char *cltape_telltale_meaning(enum cltape_telltale telltale);
 
-/* A text that is there already is counted, and not repeated. */
+/* Adds a remark about a call. A text that is there already only gets more uses. */
 void cltape_remarks_count(struct cltape_remarks *remarks, struct cltape_site site, const char *text,
                           uint64_t uses);
+
+/* Adds a remark about the whole replay. */
 void cltape_remarks_add(struct cltape_remarks *remarks, const char *format, ...)
     CLTAPE_PRINTF(2, 3);
 
-/* "" if it is about no call. */
+/* Returns the name of its call's function, or "" if it is about no call. */
 const char *cltape_remark_function(const struct cltape_remark *remark);
 
-/* Its text with its calls. Free it. */
+/* Returns its text, followed by the calls that it is about. Free it. */
 char *cltape_remark_describe(const struct cltape_remark *remark);
 
+/* How the reason begins if `is_in_doubt` is set. */
 #define CLTAPE_IN_DOUBT "the replay differs, but that may not be the driver's doing: "
 
-/* Why a replay did not match, as a sentence. Free it. */
+/* Returns why a replay did not match, as a sentence. Free it. */
 char *cltape_findings_explain(const struct cltape_findings *findings);
 
 /* Sets the verdict to UNSUPPORTED. */
 void cltape_findings_refuse(struct cltape_findings *findings, const char *reason);
 
-/* Makes findings safe to read that a failing driver may have scribbled on. */
+/* These make what a worker wrote safe to read: texts get an end, and indexes a valid value. */
 void cltape_findings_sanitise(struct cltape_findings *findings);
 void cltape_difference_sanitise(struct cltape_difference *difference);

@@ -125,7 +125,7 @@ static void judge_ending(struct cltape_findings *findings, struct cltape_worker_
                    findings->current_seconds);
     else
         g_snprintf(first->message, sizeof first->message, "the driver %s", what.text);
-    if (has_hung && findings->is_contested)
+    if (has_hung && findings->may_await_host)
         cltape_findings_refuse(findings, "a kernel may be waiting for the host to write to shared "
                                          "memory while it runs, which no trace can hold");
     else if (has_hung && findings->may_deadlock)

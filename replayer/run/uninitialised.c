@@ -116,7 +116,7 @@ static bool classify(struct check *check)
 
 static void take_classified_findings(struct check *check)
 {
-    check->classified->findings.aftermath = check->findings->aftermath;
+    check->classified->findings.later_differences = check->findings->later_differences;
     *check->findings = check->classified->findings;
     share_log(&check->plain->log, check->classified->log);
 }

@@ -185,15 +185,15 @@ static char *doubt_about(const struct cltape_comparison *comparison)
     if (!tally->has_plain_error)
         return g_strdup_printf("the bytes pass as %s, but may hold integers; --untyped-as %s or "
                                "--untyped-as %s decides it",
-                               cltape_elements[tally->details.spread.worst.element].name,
-                               cltape_elements[tally->details.spread.worst.element].name,
+                               cltape_elements[tally->details.stats.worst.element].name,
+                               cltape_elements[tally->details.stats.worst.element].name,
                                cltape_elements[tally->hidden_integer].name);
     if (comparison->engine->options->tolerance.is_given ||
-        !(tally->details.spread.telltales >> CLTAPE_TELLTALE_AMPLIFIED & 1))
+        !(tally->details.stats.telltales >> CLTAPE_TELLTALE_AMPLIFIED & 1))
         return NULL;
     double most = tally->largest_difference;
     g_autofree char *limit =
-        cltape_elements[tally->details.spread.worst.element].type_class == CLTAPE_REAL
+        cltape_elements[tally->details.stats.worst.element].type_class == CLTAPE_REAL
             ? g_strdup_printf("1e-3,abs=%.0e", 2 * most)
             : g_strdup_printf("%.0fulp", most);
     return g_strdup_printf("the output shows rounding, which kernels can amplify, and no element "
@@ -205,7 +205,7 @@ void cltape_comparison_finish(struct cltape_comparison *comparison)
 {
     struct cltape_engine *engine = comparison->engine;
     const struct cltape_difference *details = &comparison->tally.details;
-    if (!details->spread.wrong)
+    if (!details->stats.wrong)
         return;
     cltape_tally_finish(&comparison->tally, &comparison->scale);
     cltape_engine_note_wrong_data(engine, comparison->site);

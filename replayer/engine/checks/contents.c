@@ -140,7 +140,7 @@ static void check(struct cltape_engine *engine, const struct cltape_spans *start
     engine->findings->outputs_checked += has_compared;
     engine->findings->launch_results_checked += has_launch_result;
     cltape_uninitialised_end_output(engine, cltape_content_size(start->record));
-    if (comparison && comparison->tally.details.spread.wrong)
+    if (comparison && comparison->tally.details.stats.wrong)
         cltape_mismatch_data_log(engine, site, mismatch_data);
     if (comparison)
         cltape_comparison_finish(comparison);
@@ -234,7 +234,7 @@ void cltape_contents_check(struct cltape_engine *engine, const struct cltape_rec
 {
     struct cltape_spans walk;
     if (cltape_id_type(cltape_value_id(CLTAPE_FIELD(record, CONTENT_OBJECT))) == CLTAPE_ALLOCATION)
-        engine->findings->is_contested = false;
+        engine->findings->may_await_host = false;
     if (begin(engine, record, &walk))
         check(engine, &walk,
               cltape_transfers_site(engine, CLTAPE_FIELD(record, CONTENT_TICKET)->number));
@@ -275,7 +275,7 @@ static bool misses_change(struct cltape_engine *engine, struct cltape_spans walk
 void cltape_contents_contest(struct cltape_engine *engine, const struct cltape_record *record)
 {
     struct cltape_spans walk;
-    if (engine->findings->is_contested || !begin(engine, record, &walk) ||
+    if (engine->findings->may_await_host || !begin(engine, record, &walk) ||
         !misses_change(engine, walk))
         return;
     cltape_engine_allow_wait(engine);
@@ -286,5 +286,5 @@ void cltape_contents_contest(struct cltape_engine *engine, const struct cltape_r
         "the host seems to have written to %s while a kernel could, which no trace can hold",
         cltape_object_label(walk.window.object).text);
     cltape_engine_make_inconclusive(engine, reason);
-    engine->findings->is_contested = !is_idle;
+    engine->findings->may_await_host = !is_idle;
 }

@@ -7,7 +7,7 @@ void cltape_engine_restart_clock(struct cltape_engine *engine, struct cltape_sit
                                  uint64_t recorded_ns)
 {
     bool builds = site.function && site.function->operation == CLTAPE_OP_BUILD;
-    bool may_wait_for_ever = engine->findings->is_contested || engine->findings->may_deadlock;
+    bool may_wait_for_ever = engine->findings->may_await_host || engine->findings->may_deadlock;
     double seconds = cltape_time_limit(
         engine->options, may_wait_for_ever && !builds ? short_seconds : CLTAPE_USUAL_SECONDS,
         recorded_ns);

@@ -81,7 +81,7 @@ void cltape_engine_make_inconclusive(struct cltape_engine *engine, const char *r
 }
 
 /* Calls that could not be made are left out: most only lack what an earlier one failed to make. */
-static void list_in_aftermath(const struct cltape_engine *engine)
+static void list_later_difference(const struct cltape_engine *engine)
 {
     const struct cltape_difference *difference = &engine->findings->first;
     bool differs = difference->message[0];
@@ -91,7 +91,8 @@ static void list_in_aftermath(const struct cltape_engine *engine)
         return;
     g_autofree char *text =
         g_strdup_printf("call %" PRIu64 " %s: %s", call, difference->function, difference->message);
-    cltape_remarks_count(&engine->playback->findings->aftermath, (struct cltape_site){call, NULL},
+    cltape_remarks_count(&engine->playback->findings->later_differences,
+                         (struct cltape_site){call, NULL},
                          differs ? text : engine->findings->reason, 1);
 }
 
@@ -106,7 +107,7 @@ bool cltape_engine_continues(struct cltape_engine *engine)
     if (engine->is_halted && !engine->is_trial) {
         if (!plays_past_verdict(engine))
             return false;
-        list_in_aftermath(engine);
+        list_later_difference(engine);
         if (!cltape_engine_is_past_verdict(engine))
             engine->findings = g_memdup2(engine->findings, sizeof *engine->findings);
         engine->findings->first.message[0] = '\0';
