@@ -1,8 +1,10 @@
 #include "replayer/compare/piece.h"
 
-static size_t width_at(const char *shape, size_t rank)
+#include <glib.h>
+
+static size_t width_at(const char *shape, size_t member)
 {
-    return cltape_elements[(size_t)shape[rank]].width;
+    return cltape_elements[(size_t)shape[member]].width;
 }
 
 static void find_first_field(const struct cltape_piece *piece, struct cltape_field *field)
@@ -10,8 +12,8 @@ static void find_first_field(const struct cltape_piece *piece, struct cltape_fie
     const struct cltape_writer *writer = piece->writer;
     field->skipped =
         (piece->position % writer->stride + writer->stride - writer->phase) % writer->stride;
-    while (field->skipped >= width_at(writer->shape, field->rank))
-        field->skipped -= width_at(writer->shape, field->rank++);
+    while (field->skipped >= width_at(writer->shape, field->member))
+        field->skipped -= width_at(writer->shape, field->member++);
 }
 
 bool cltape_piece_next_field(const struct cltape_piece *piece, struct cltape_field *field)
@@ -23,23 +25,26 @@ bool cltape_piece_next_field(const struct cltape_piece *piece, struct cltape_fie
     } else {
         find_first_field(piece, field);
     }
-    if (field->skipped == width_at(shape, field->rank)) {
-        field->rank = shape[field->rank + 1] ? field->rank + 1 : 0;
+    if (field->skipped == width_at(shape, field->member)) {
+        field->member = shape[field->member + 1] ? field->member + 1 : 0;
         field->skipped = 0;
     }
-    bool is_whole = !field->skipped && field->index + width_at(shape, field->rank) <= piece->size;
-    field->element = is_whole ? (enum cltape_element)shape[field->rank] : CLTAPE_UNTYPED;
+    bool is_whole = !field->skipped && field->index + width_at(shape, field->member) <= piece->size;
+    field->element = is_whole ? (enum cltape_element)shape[field->member] : CLTAPE_UNTYPED;
     return field->index < piece->size;
 }
 
-size_t cltape_piece_first_pointer(const struct cltape_piece *piece, int alignment)
+static struct cltape_words aligned_words(const struct cltape_piece *piece, uint64_t start)
 {
-    return -(alignment ? piece->offset : piece->address) % sizeof(uint64_t);
+    size_t index = MIN(-start % sizeof(uint64_t), piece->size);
+    return (struct cltape_words){index, (piece->size - index) / sizeof(uint64_t)};
 }
 
-int cltape_piece_alignments(const struct cltape_piece *piece)
+size_t cltape_piece_pointer_words(const struct cltape_piece *piece, struct cltape_words words[2])
 {
-    return cltape_piece_first_pointer(piece, 0) == cltape_piece_first_pointer(piece, 1) ? 1 : 2;
+    words[0] = aligned_words(piece, piece->address);
+    words[1] = aligned_words(piece, piece->offset);
+    return words[0].index == words[1].index ? 1 : 2;
 }
 
 bool cltape_piece_may_hold(const struct cltape_piece *piece, enum cltape_element element)
@@ -68,7 +73,8 @@ enum cltape_element cltape_piece_other_integer_type(const struct cltape_piece *p
     return 0;
 }
 
-/* The NaNs that arithmetic gives have no payload, or else no sign. */
+/* Small positive integers look like subnormal numbers, and small negative ones like NaNs with a
+ * sign and a payload, which arithmetic does not give. */
 static bool is_small_integer(enum cltape_element real, const uint8_t *bytes)
 {
     static const int payload_bits[CLTAPE_ELEMENT_COUNT] = {

@@ -1,7 +1,10 @@
-/* A contiguous part of an input or output, with one writer. */
+/* A piece is the unit in which inputs are stored and outputs compared: a few bytes that are
+ * contiguous in the trace, in the object and in memory, and that have one writer. Its fields are
+ * the numbers that the writer's types make of those bytes. */
 #pragma once
 
-#include "replayer/engine/memory/writers.h"
+#include "format/call/record.h"
+#include "replayer/compare/writer.h"
 
 enum {
     CLTAPE_PIECE_SIZE = CLTAPE_CHUNK_SIZE, /* at most */
@@ -17,37 +20,40 @@ struct cltape_piece {
     const uint8_t *expected;
     uint8_t *actual;
 
-    /* Of an output. */
-    const struct cltape_writer *writer; /* NULL for a hole */
+    /* Only a piece of an output has these. */
+    const struct cltape_writer *writer; /* NULL if nothing has written it */
     uint64_t position;                  /* in the storage that the writer's phase refers to */
     bool is_hash;                       /* it stands for the bytes that it is the hash of */
 };
 
-/* One element of a piece. The bytes of one that is only partly in it are UNTYPED. */
+/* One element of a piece. Of an element that is only partly in it, each byte is an UNTYPED field.
+ */
 struct cltape_field {
     enum cltape_element element;
-    size_t index; /* in the piece */
-    size_t rank;  /* in the shape */
-    size_t skipped;
+    size_t index;   /* of its first byte in the piece */
+    size_t member;  /* its index in the shape */
+    size_t skipped; /* the bytes of that member that come before it */
 };
 
-/* Begin with a zeroed field. */
+/* Moves on to the next field, or returns false at the end. Begin with a zeroed field. */
 bool cltape_piece_next_field(const struct cltape_piece *piece, struct cltape_field *field);
 
-/* Where the first pointer may begin: aligned in the host's memory (0), or in the object (1). The
- * index may be past the end. */
-size_t cltape_piece_first_pointer(const struct cltape_piece *piece, int alignment);
+/* Some 64-bit words in a row, from an index in a piece on. */
+struct cltape_words {
+    size_t index, count;
+};
 
-/* 1 if both alignments are the same, and otherwise 2. */
-int cltape_piece_alignments(const struct cltape_piece *piece);
+/* Finds the words that may be pointers: those that are aligned in the host's memory, and those that
+ * are aligned in the object. Returns 1 if these are the same, and otherwise 2. */
+size_t cltape_piece_pointer_words(const struct cltape_piece *piece, struct cltape_words words[2]);
 
 /* Whether the bytes have no sure type, and this is one that they could have. */
 bool cltape_piece_may_hold(const struct cltape_piece *piece, enum cltape_element element);
 
-/* The same bytes, taken for an array of such elements. */
+/* Returns the same bytes, taken for an array of such elements from the object's start. */
 struct cltape_piece cltape_piece_as(const struct cltape_piece *piece, enum cltape_element element);
 
-/* An integer type that the bytes could have in spite of their shape, or 0. */
+/* Returns an integer type that the bytes could have in spite of their shape, or 0. */
 enum cltape_element cltape_piece_other_integer_type(const struct cltape_piece *piece);
 
 /* Whether a real number may well be a small integer, which would pass for a subnormal or a NaN. */

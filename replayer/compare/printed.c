@@ -263,9 +263,9 @@ enum cltape_verdict cltape_printed_compare(const struct cltape_printed_pair *pai
     if (!printer->call ||
         (pair->expected && pair->actual && g_bytes_equal(pair->expected, pair->actual)))
         return CLTAPE_VERDICT_MATCH;
-    *difference = (struct cltape_difference){.call = printer->call, .is_printed = true};
-    g_strlcpy(difference->function, cltape_functions[printer->function].name,
-              sizeof difference->function);
+    *difference = (struct cltape_difference){.is_printed = true};
+    cltape_difference_set_site(
+        difference, (struct cltape_site){printer->call, &cltape_functions[printer->function]});
     g_strlcpy(difference->kernel, printer->kernel, sizeof difference->kernel);
     if (!pair->expected || !pair->actual)
         return cannot_tell(difference, "the kernels print too much to compare");

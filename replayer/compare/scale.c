@@ -1,5 +1,6 @@
 #include "replayer/compare/scale.h"
 
+#include <glib.h>
 #include <math.h>
 
 enum {
@@ -23,7 +24,7 @@ void cltape_scale_add(struct cltape_scale *scale, const struct cltape_piece *pie
             type_class == CLTAPE_REAL ? value : cltape_element_full_scale(field.element) + 1;
         if (!isnormal(size))
             continue;
-        scale->exponents[field.rank % CLTAPE_SCALE_LANES]
+        scale->exponents[field.member % CLTAPE_SCALE_MEMBERS]
                         [CLAMP(ilogb(size) + BIAS, 0, 2 * BIAS - 1)]++;
         if (!scale->shows_rounding && value != cltape_element_value(field.element, actual))
             scale->shows_rounding =
@@ -31,7 +32,7 @@ void cltape_scale_add(struct cltape_scale *scale, const struct cltape_piece *pie
     }
 }
 
-/* The upper quartile of the numbers that are not 0, rounded down to a power of two. */
+/* Returns the upper quartile of the numbers that are not 0, rounded down to a power of two. */
 static double upper_quartile(const uint64_t *exponents)
 {
     uint64_t count = 0, below = 0;
@@ -45,6 +46,6 @@ static double upper_quartile(const uint64_t *exponents)
 
 void cltape_scale_finish(struct cltape_scale *scale)
 {
-    for (size_t lane = 0; scale->shows_rounding && lane < CLTAPE_SCALE_LANES; lane++)
-        scale->typical[lane] = upper_quartile(scale->exponents[lane]);
+    for (size_t member = 0; scale->shows_rounding && member < CLTAPE_SCALE_MEMBERS; member++)
+        scale->typical[member] = upper_quartile(scale->exponents[member]);
 }

@@ -201,13 +201,13 @@ static void compare_pending(struct cltape_engine *engine)
 static void compare_unblocked_read(struct cltape_engine *engine, const struct cltape_call *call)
 {
     struct cltape_window window;
-    struct cltape_whole whole;
+    struct cltape_synthetic_record record;
     struct cltape_exchange exchange;
     if (call->function->operation != CLTAPE_OP_READ || CLTAPE_ARG_NUMBER(call, blocking) ||
         !cltape_transfers_window(engine, call->ticket, &window) ||
         !cltape_observer_await_all(engine))
         return;
-    struct cltape_spans walk = cltape_spans_of_window(engine, window, &whole);
+    struct cltape_spans walk = cltape_spans_of_window(engine, window, &record);
     cltape_exchange_output(&walk, cltape_site_of(call), &exchange);
     if (exchange.agreement >= CLTAPE_SIDES_ROUNDED)
         judge(engine, &exchange, cltape_site_of(call), NULL);

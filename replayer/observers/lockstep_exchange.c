@@ -1,8 +1,7 @@
 #include "replayer/observers/lockstep_exchange.h"
 
 #include "format/base/hash.h"
-#include "replayer/engine/checks/comparison.h"
-#include "replayer/engine/checks/contents.h"
+#include "replayer/engine/checks/outputs.h"
 #include "replayer/observers/lockstep.h"
 
 #include <errno.h>
@@ -94,9 +93,9 @@ static uint8_t *exchange_bytes(struct cltape_spans *walk, struct cltape_site sit
 static void compare(const struct cltape_spans *walk, struct cltape_site site,
                     struct cltape_exchange *exchange)
 {
-    if (cltape_differs_from_reference(*walk, site, true, &exchange->outcome))
+    if (cltape_output_differs(*walk, site, true, &exchange->outcome))
         exchange->agreement = CLTAPE_SIDES_DIFFER;
-    else if (cltape_differs_from_reference(*walk, site, false, &exchange->outcome))
+    else if (cltape_output_differs(*walk, site, false, &exchange->outcome))
         exchange->agreement = CLTAPE_SIDES_ROUNDED;
 }
 
@@ -105,12 +104,12 @@ static void compare(const struct cltape_spans *walk, struct cltape_site site,
 static bool is_misread(struct cltape_engine *engine, struct cltape_memory_ref ref,
                        const uint8_t *others)
 {
-    struct cltape_whole whole;
+    struct cltape_synthetic_record record;
     g_autofree uint8_t *bytes = cltape_memory_ref_alloc(ref);
     if (!bytes || !cltape_memory_ref_read(engine, ref, bytes))
         return false;
     g_autoptr(GBytes) again =
-        cltape_spans_gather(cltape_spans_of_object(engine, ref, bytes, &whole));
+        cltape_spans_gather(cltape_spans_of_object(engine, ref, bytes, &record));
     return again && memcmp(g_bytes_get_data(again, NULL), others, g_bytes_get_size(again)) == 0;
 }
 
@@ -118,15 +117,15 @@ void cltape_exchange_object(struct cltape_engine *engine, struct cltape_memory_r
                             struct cltape_site site, bool takes_over,
                             struct cltape_exchange *exchange)
 {
-    struct cltape_whole whole;
+    struct cltape_synthetic_record record;
     g_autofree uint8_t *bytes = cltape_memory_ref_alloc(ref);
-    struct cltape_spans walk = cltape_spans_of_object(engine, ref, bytes, &whole);
+    struct cltape_spans walk = cltape_spans_of_object(engine, ref, bytes, &record);
     g_autofree uint8_t *others = exchange_bytes(
         &walk, site, bytes && cltape_memory_ref_read_directly(engine, ref, bytes), exchange);
     if (!others || is_misread(engine, ref, others))
         return;
     compare(&walk, site, exchange);
-    if (takes_over && cltape_contents_overwrite(walk))
+    if (takes_over && cltape_spans_put_all(walk))
         cltape_memory_ref_write_directly(engine, ref, bytes);
 }
 

@@ -1,5 +1,5 @@
 /* The observers that log each output as this device gives it. */
-#include "replayer/engine/checks/contents.h"
+#include "replayer/engine/checks/spans.h"
 #include "replayer/observers/observers.h"
 #include "replayer/observers/unread.h"
 
@@ -18,16 +18,15 @@ static GBytes *log_output(const struct cltape_spans *start)
 static bool transcribe(const struct cltape_spans *start, G_GNUC_UNUSED struct cltape_site site)
 {
     /* An earlier blessing's unread objects are found anew. */
-    if (CLTAPE_FIELD(start->record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_UNREAD)
+    if (cltape_spans_have_flag(start, CLTAPE_CONTENT_UNREAD))
         return false;
     if (start->engine->task->observer == CLTAPE_OBSERVE_TRANSCRIPT_AND_UNREAD)
         cltape_unread_seen(start);
     g_autoptr(GBytes) bytes = log_output(start);
     struct cltape_spans walk = *start;
     walk.reference = bytes ? g_bytes_get_data(bytes, NULL) : NULL;
-    if (bytes && !walk.window.is_read_only &&
-        CLTAPE_FIELD(walk.record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_MAPPED)
-        cltape_contents_fill_holes(walk);
+    if (bytes && !walk.window.is_read_only && cltape_spans_have_flag(&walk, CLTAPE_CONTENT_MAPPED))
+        cltape_spans_put_unwritten(walk);
     return false;
 }
 

@@ -126,13 +126,13 @@ void cltape_unread_seen(const struct cltape_spans *output)
 static void log_contents(struct cltape_engine *engine, struct cltape_memory_ref ref,
                          struct result result)
 {
-    struct cltape_whole whole;
+    struct cltape_synthetic_record record;
     g_autofree uint8_t *bytes = cltape_memory_ref_alloc(ref);
     if (!bytes || cltape_memory_ref_place(ref).storage->writable_mappings ||
         !cltape_observer_await_all(engine) || !cltape_memory_ref_read(engine, ref, bytes))
         return;
     g_autoptr(GBytes) contents =
-        cltape_spans_gather(cltape_spans_of_object(engine, ref, bytes, &whole));
+        cltape_spans_gather(cltape_spans_of_object(engine, ref, bytes, &record));
     if (!contents)
         return;
     cltape_engine_log(engine, CLTAPE_LOG_CONTENTS, result.object, g_bytes_get_data(contents, NULL),

@@ -89,6 +89,13 @@ char *cltape_remark_describe(const struct cltape_remark *remark)
                            remark->uses, remark->call);
 }
 
+void cltape_difference_set_site(struct cltape_difference *difference, struct cltape_site site)
+{
+    difference->call = site.call;
+    g_strlcpy(difference->function, site.function ? site.function->name : "",
+              sizeof difference->function);
+}
+
 char *cltape_findings_explain(const struct cltape_findings *findings)
 {
     if (findings->verdict == CLTAPE_VERDICT_UNSUPPORTED)

@@ -209,6 +209,9 @@ char *cltape_remark_describe(const struct cltape_remark *remark);
 /* How the reason begins if `is_in_doubt` is set. */
 #define CLTAPE_IN_DOUBT "the replay differs, but that may not be the driver's doing: "
 
+/* Fills in the call and the function. */
+void cltape_difference_set_site(struct cltape_difference *difference, struct cltape_site site);
+
 /* Returns why a replay did not match, as a sentence. Free it. */
 char *cltape_findings_explain(const struct cltape_findings *findings);
 

@@ -1,15 +1,9 @@
 #include "replayer/engine/checks/contents.h"
 
 #include "model/calls/memory.h"
-#include "replayer/engine/checks/comparison.h"
-#include "replayer/engine/checks/hashes.h"
-#include "replayer/engine/checks/output_copies.h"
-#include "replayer/engine/checks/uninitialised.h"
-#include "replayer/engine/operations/effects.h"
+#include "replayer/engine/checks/outputs.h"
 #include "replayer/engine/operations/foreign.h"
 #include "replayer/engine/operations/queues.h"
-
-#include <string.h>
 
 /* How long kernels get to make a contested change themselves. */
 static const double contest_seconds = 5;
@@ -17,51 +11,6 @@ static const double contest_seconds = 5;
 static bool has_flag(const struct cltape_record *record, enum cltape_content_flag flag)
 {
     return CLTAPE_FIELD(record, CONTENT_FLAGS)->number & flag;
-}
-
-static void relocate(struct cltape_engine *engine, const struct cltape_piece *piece, uint8_t *bytes)
-{
-    for (int alignment = 0; alignment < cltape_piece_alignments(piece); alignment++) {
-        size_t skipped = MIN(cltape_piece_first_pointer(piece, alignment), piece->size);
-        cltape_addresses_relocate(&engine->addresses, bytes + skipped,
-                                  (piece->size - skipped) / sizeof(uint64_t));
-    }
-}
-
-/* Pointers are relocated before they are in place, where a command may be looking. */
-static void put(struct cltape_engine *engine, const struct cltape_piece *piece, uint8_t *bytes)
-{
-    relocate(engine, piece, bytes);
-    memcpy(piece->actual, bytes, piece->size);
-}
-
-bool cltape_contents_overwrite(struct cltape_spans walk)
-{
-    uint8_t bytes[CLTAPE_PIECE_SIZE];
-    for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);) {
-        if (!cltape_spans_load(&walk, bytes, piece.size))
-            return false;
-        put(walk.engine, &piece, bytes);
-    }
-    return true;
-}
-
-static void note_host_wrote(struct cltape_engine *engine, const struct cltape_piece *piece)
-{
-    struct cltape_layout stored = cltape_layout_linear(piece->address, piece->size);
-    struct cltape_place place = cltape_addresses_place(&engine->addresses, &stored);
-    cltape_place_write(&place, CLTAPE_HOST_WRITER, 0);
-}
-
-void cltape_contents_fill_holes(struct cltape_spans walk)
-{
-    uint8_t bytes[CLTAPE_PIECE_SIZE];
-    for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);) {
-        if (!piece.writer && cltape_spans_load(&walk, bytes, piece.size)) {
-            put(walk.engine, &piece, bytes);
-            note_host_wrote(walk.engine, &piece);
-        }
-    }
 }
 
 static void store(struct cltape_engine *engine, struct cltape_spans *walk)
@@ -72,80 +21,13 @@ static void store(struct cltape_engine *engine, struct cltape_spans *walk)
         if (!cltape_spans_load(walk, has_no_pointers ? piece.actual : bytes, piece.size))
             return;
         if (!has_no_pointers)
-            put(engine, &piece, bytes);
+            cltape_spans_put(walk, &piece, bytes);
         if (!has_flag(walk->record, CLTAPE_CONTENT_FOREIGN))
-            note_host_wrote(engine, &piece);
+            cltape_spans_note_host_wrote(walk, &piece);
     }
 }
 
-/* What the blessing device left unwritten may be anything. False if nothing else is in the piece.
- */
-static bool leave_out_unwritten(const struct cltape_spans *walk, const struct cltape_piece *piece,
-                                uint8_t *expected, struct cltape_site site)
-{
-    uint8_t mask[CLTAPE_PIECE_SIZE];
-    if (!cltape_spans_load_unwritten(walk, mask, piece->size))
-        return true;
-    size_t count = 0;
-    for (size_t i = 0; i < piece->size; i++) {
-        expected[i] = mask[i] ? piece->actual[i] : expected[i];
-        count += mask[i] != 0;
-    }
-    if (count)
-        cltape_engine_note_uninitialised(walk->engine, site, piece->object, count);
-    return count < piece->size;
-}
-
-/* Bytes that may differ are replaced with the recorded ones, on which later inputs build. */
-static void check(struct cltape_engine *engine, const struct cltape_spans *start,
-                  struct cltape_site site)
-{
-    uint8_t expected[CLTAPE_PIECE_SIZE];
-    struct cltape_spans walk = *start;
-    g_autofree struct cltape_comparison *comparison = NULL;
-    g_autoptr(GBytes) mismatch_data = NULL;
-    bool may_store = !walk.window.is_read_only && !has_flag(walk.record, CLTAPE_CONTENT_CLOBBERS);
-    bool has_compared = false, has_launch_result = false;
-    if (engine->observer && engine->observer->output && !engine->observer->output(start, site))
-        return;
-    cltape_output_dump(start, site);
-    if (has_flag(start->record, CLTAPE_CONTENT_HASHED)) {
-        cltape_hashes_check(start, site);
-        return;
-    }
-    for (struct cltape_piece piece = {.expected = expected}; cltape_spans_next(&walk, &piece);) {
-        if (!cltape_spans_load(&walk, expected, piece.size))
-            return;
-        /* Fresh bytes are mapped for writing to be filled, and they go back as recorded. */
-        if (!piece.writer && may_store && has_flag(walk.record, CLTAPE_CONTENT_MAPPED))
-            note_host_wrote(engine, &piece);
-        else if (!piece.writer)
-            cltape_engine_note_uninitialised(engine, site, piece.object, piece.size);
-
-        bool is_compared = piece.writer && leave_out_unwritten(&walk, &piece, expected, site);
-        has_compared |= is_compared;
-        has_launch_result |= is_compared && *piece.writer->kernel;
-        bool is_same = piece.writer && !cltape_uninitialised_concerns(engine, &piece) &&
-                       memcmp(expected, piece.actual, piece.size) == 0;
-        if (piece.writer && !is_same) {
-            if (!comparison) {
-                mismatch_data = cltape_mismatch_data_copy(start, site);
-                comparison = cltape_comparison_begin(*start, site);
-            }
-            is_same = cltape_comparison_add(comparison, &piece);
-        }
-        if (!is_same && may_store)
-            put(engine, &piece, expected);
-    }
-    engine->findings->outputs_checked += has_compared;
-    engine->findings->launch_results_checked += has_launch_result;
-    cltape_uninitialised_end_output(engine, cltape_content_size(start->record));
-    if (comparison && comparison->tally.details.stats.wrong)
-        cltape_mismatch_data_log(engine, site, mismatch_data);
-    if (comparison)
-        cltape_comparison_finish(comparison);
-}
-
+/* Checks the last contents that a blessing kept of an object which the program never read. */
 static void check_unread(struct cltape_engine *engine, struct cltape_memory_ref ref,
                          const struct cltape_spans *walk, uint8_t *bytes)
 {
@@ -156,7 +38,7 @@ static void check_unread(struct cltape_engine *engine, struct cltape_memory_ref 
                              cltape_object_label(walk->window.object).text);
         return;
     }
-    check(engine, walk, engine->site);
+    cltape_output_check(walk, engine->site);
     struct cltape_difference *first = &engine->findings->first;
     first->is_unread = first->is_data && first->message[0];
     if (first->is_unread)
@@ -164,7 +46,8 @@ static void check_unread(struct cltape_engine *engine, struct cltape_memory_ref 
                   sizeof first->message);
 }
 
-/* The record holds all of an object, at no address of the host's. */
+/* Plays a record that holds all of an object, at no address of the host's. That is an object which
+ * another API shared with the program, or one that was never read. */
 static void play_foreign(struct cltape_engine *engine, const struct cltape_record *record)
 {
     bool is_input = record->type == CLTAPE_RECORD_INPUT;
@@ -200,10 +83,10 @@ static void play_foreign(struct cltape_engine *engine, const struct cltape_recor
     else if (is_input)
         cltape_place_write(&whole, CLTAPE_HOST_WRITER, 0);
     else
-        check(engine, &walk, engine->site);
+        cltape_output_check(&walk, engine->site);
 }
 
-/* False if there is nothing to walk over. */
+/* Starts a walk over a record. Returns false if there is nothing more to do with it. */
 static bool begin(struct cltape_engine *engine, const struct cltape_record *record,
                   struct cltape_spans *walk)
 {
@@ -236,12 +119,12 @@ void cltape_contents_check(struct cltape_engine *engine, const struct cltape_rec
     if (cltape_id_type(cltape_value_id(CLTAPE_FIELD(record, CONTENT_OBJECT))) == CLTAPE_ALLOCATION)
         engine->findings->may_await_host = false;
     if (begin(engine, record, &walk))
-        check(engine, &walk,
-              cltape_transfers_site(engine, CLTAPE_FIELD(record, CONTENT_TICKET)->number));
+        cltape_output_check(
+            &walk, cltape_transfers_site(engine, CLTAPE_FIELD(record, CONTENT_TICKET)->number));
 }
 
-/* Where kernels have changed a word's bytes once more, chance brings some back to what they were.
- */
+/* Where kernels have changed a word once more, chance brings some of its bytes back to what they
+ * were. So a word counts only if no byte has a third value. */
 static bool misses_in_word(const uint8_t *before, const uint8_t *after, const uint8_t *actual,
                            size_t size)
 {
@@ -254,16 +137,17 @@ static bool misses_in_word(const uint8_t *before, const uint8_t *after, const ui
 }
 
 /* Whether a byte that had changed when recorded is still as it was before. */
-static bool misses_change(struct cltape_engine *engine, struct cltape_spans walk)
+static bool misses_change(struct cltape_spans walk)
 {
+    struct cltape_engine *engine = walk.engine;
     uint8_t before[CLTAPE_PIECE_SIZE], after[CLTAPE_PIECE_SIZE];
     for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);) {
         if (!cltape_spans_load(&walk, after, piece.size) ||
             !cltape_reader_copy(engine->playback->reader, CLTAPE_FIELD(walk.record, CONTENT_BEFORE),
                                 walk.data_offset, before, piece.size, engine->trouble))
             return false;
-        relocate(engine, &piece, before);
-        relocate(engine, &piece, after);
+        cltape_spans_relocate(&walk, &piece, before);
+        cltape_spans_relocate(&walk, &piece, after);
         for (size_t at = 0; at < piece.size; at += sizeof(uint64_t))
             if (misses_in_word(before + at, after + at, piece.actual + at,
                                MIN(sizeof(uint64_t), piece.size - at)))
@@ -275,12 +159,11 @@ static bool misses_change(struct cltape_engine *engine, struct cltape_spans walk
 void cltape_contents_contest(struct cltape_engine *engine, const struct cltape_record *record)
 {
     struct cltape_spans walk;
-    if (engine->findings->may_await_host || !begin(engine, record, &walk) ||
-        !misses_change(engine, walk))
+    if (engine->findings->may_await_host || !begin(engine, record, &walk) || !misses_change(walk))
         return;
     cltape_engine_allow_wait(engine);
     bool is_idle = cltape_queues_drain_within(engine, contest_seconds);
-    if (!misses_change(engine, walk))
+    if (!misses_change(walk))
         return;
     g_autofree char *reason = g_strdup_printf(
         "the host seems to have written to %s while a kernel could, which no trace can hold",

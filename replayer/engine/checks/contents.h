@@ -1,17 +1,13 @@
-/* The bytes in a trace: inputs are put in place, and outputs are compared. */
+/* Plays the records that hold bytes: inputs are put in place, and outputs are checked. */
 #pragma once
 
-#include "replayer/engine/checks/spans.h"
+#include "replayer/engine/core/engine.h"
 
+/* These play an INPUT and an OUTPUT record. */
 void cltape_contents_store(struct cltape_engine *engine, const struct cltape_record *record);
 void cltape_contents_check(struct cltape_engine *engine, const struct cltape_record *record);
 
-/* Either side may have written these, so they are neither stored nor compared. A change that the
- * kernels here do not make was the host's, which puts later differences in doubt. */
+/* Plays a CONTESTED record of an allocation. Either the host or a kernel may have changed those
+ * bytes, so they are neither stored nor compared. If the kernels here do not make the change, it
+ * was the host's, and later differences prove nothing. */
 void cltape_contents_contest(struct cltape_engine *engine, const struct cltape_record *record);
-
-/* Puts the expected bytes in the place of the actual ones. False ends the replay. */
-bool cltape_contents_overwrite(struct cltape_spans walk);
-
-/* The same for the bytes that nothing has written, which then count as the host's. */
-void cltape_contents_fill_holes(struct cltape_spans walk);

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 
+/* The bytes that one hash covers, as they are gathered from pieces. */
 struct chunk {
     uint64_t index;
     struct cltape_piece first; /* with the writer of the last piece that a device wrote */
@@ -33,6 +34,7 @@ static bool may_be_rounded(const struct cltape_writer *writer)
     return strchr(writer->shape, CLTAPE_UNTYPED);
 }
 
+/* Returns why another hash of bytes with this writer would prove nothing, or NULL. */
 static const char *doubt_about(const struct cltape_engine *engine,
                                const struct cltape_writer *writer)
 {
@@ -73,8 +75,8 @@ static void note_difference(struct check *check, const struct chunk *chunk)
     g_strlcpy(check->first.kernel, chunk->first.writer->kernel, sizeof check->first.kernel);
 }
 
-/* The runs with fills take the hash for the output, and so find out if it changes with fresh
- * memory. */
+/* The check for uninitialised memory gets the hash as if it were the output, and so finds out
+ * whether it changes with the fill. */
 static void compare(struct check *check, struct chunk *chunk)
 {
     struct cltape_engine *engine = check->output->engine;
@@ -106,8 +108,7 @@ static void end_chunk(struct check *check, struct chunk *chunk)
 {
     const struct cltape_spans *output = check->output;
     bool is_for_filling =
-        !output->window.is_read_only &&
-        CLTAPE_FIELD(output->record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_MAPPED;
+        !output->window.is_read_only && cltape_spans_have_flag(output, CLTAPE_CONTENT_MAPPED);
     if (chunk->unwritten < chunk->size)
         compare(check, chunk);
     else if (chunk->size && !is_for_filling)

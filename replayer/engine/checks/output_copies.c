@@ -23,7 +23,7 @@ static GBytes *copy_output(struct cltape_spans walk, struct cltape_site site, bo
 {
     struct cltape_output_label label = label_of(&walk, site);
     uint64_t size = cltape_layout_size(&label.layout);
-    bool is_hashed = CLTAPE_FIELD(walk.record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_HASHED;
+    bool is_hashed = cltape_spans_have_flag(&walk, CLTAPE_CONTENT_HASHED);
     g_autofree uint8_t *entry = g_try_malloc0(sizeof label + 2 * size);
     if (!entry)
         return NULL;

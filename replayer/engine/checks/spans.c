@@ -1,6 +1,6 @@
 #include "replayer/engine/checks/spans.h"
-#include "replayer/engine/operations/effects.h"
 
+/* Returns where a packed offset lies in a layout, and shortens `*size` to what is contiguous. */
 static uint64_t locate(const struct cltape_layout *layout, uint64_t packed, uint64_t *size)
 {
     uint64_t run, position = cltape_layout_locate(layout, packed, &run);
@@ -64,15 +64,60 @@ bool cltape_spans_load_unwritten(const struct cltape_spans *spans, uint8_t *to, 
                               spans->engine->trouble);
 }
 
+void cltape_spans_relocate(const struct cltape_spans *spans, const struct cltape_piece *piece,
+                           uint8_t *bytes)
+{
+    struct cltape_words words[2];
+    for (size_t i = 0, rows = cltape_piece_pointer_words(piece, words); i < rows; i++)
+        cltape_addresses_relocate(&spans->engine->addresses, bytes + words[i].index,
+                                  words[i].count);
+}
+
+/* Pointers are relocated before they are in place, where a command may be looking. */
+void cltape_spans_put(const struct cltape_spans *spans, const struct cltape_piece *piece,
+                      uint8_t *bytes)
+{
+    cltape_spans_relocate(spans, piece, bytes);
+    memcpy(piece->actual, bytes, piece->size);
+}
+
+void cltape_spans_note_host_wrote(const struct cltape_spans *spans,
+                                  const struct cltape_piece *piece)
+{
+    struct cltape_layout stored = cltape_layout_linear(piece->address, piece->size);
+    struct cltape_place place = cltape_addresses_place(&spans->engine->addresses, &stored);
+    cltape_place_write(&place, CLTAPE_HOST_WRITER, 0);
+}
+
+bool cltape_spans_put_all(struct cltape_spans spans)
+{
+    uint8_t bytes[CLTAPE_PIECE_SIZE];
+    for (struct cltape_piece piece = {0}; cltape_spans_next(&spans, &piece);) {
+        if (!cltape_spans_load(&spans, bytes, piece.size))
+            return false;
+        cltape_spans_put(&spans, &piece, bytes);
+    }
+    return true;
+}
+
+void cltape_spans_put_unwritten(struct cltape_spans spans)
+{
+    uint8_t bytes[CLTAPE_PIECE_SIZE];
+    for (struct cltape_piece piece = {0}; cltape_spans_next(&spans, &piece);) {
+        if (!piece.writer && cltape_spans_load(&spans, bytes, piece.size)) {
+            cltape_spans_put(&spans, &piece, bytes);
+            cltape_spans_note_host_wrote(&spans, &piece);
+        }
+    }
+}
+
 static void copy_as_recorded(const struct cltape_spans *spans, const struct cltape_piece *piece,
                              uint8_t *to)
 {
+    struct cltape_words words[2];
     memcpy(to, piece->actual, piece->size);
-    for (int alignment = 0; alignment < cltape_piece_alignments(piece); alignment++) {
-        size_t skipped = MIN(cltape_piece_first_pointer(piece, alignment), piece->size);
-        cltape_addresses_restore(&spans->engine->addresses, to + skipped,
-                                 (piece->size - skipped) / sizeof(uint64_t));
-    }
+    for (size_t i = 0, rows = cltape_piece_pointer_words(piece, words); i < rows; i++)
+        cltape_addresses_restore(&spans->engine->addresses, to + words[i].index, words[i].count);
 }
 
 GBytes *cltape_spans_gather(struct cltape_spans spans)
@@ -80,7 +125,7 @@ GBytes *cltape_spans_gather(struct cltape_spans spans)
     uint64_t size = cltape_content_size(spans.record);
     g_autofree uint8_t *bytes = g_try_malloc0(size + 1);
     bool has_data = CLTAPE_FIELD(spans.record, CONTENT_DATA)->type != CLTAPE_VALUE_NULL &&
-                    !(CLTAPE_FIELD(spans.record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_HASHED);
+                    !cltape_spans_have_flag(&spans, CLTAPE_CONTENT_HASHED);
     if (!bytes) {
         cltape_engine_refuse(spans.engine, "there is no memory left for a copy of its result");
         return NULL;
@@ -95,32 +140,34 @@ GBytes *cltape_spans_gather(struct cltape_spans spans)
 }
 
 static struct cltape_spans over_all(struct cltape_engine *engine, struct cltape_window window,
-                                    struct cltape_place place, struct cltape_whole *whole)
+                                    struct cltape_place place,
+                                    struct cltape_synthetic_record *record)
 {
-    *whole = (struct cltape_whole){
+    *record = (struct cltape_synthetic_record){
         .record = {.type = CLTAPE_RECORD_OUTPUT,
-                   .fields = cltape_list_of(whole->fields, G_N_ELEMENTS(whole->fields))},
-        .fields[CLTAPE_CONTENT_SPANS] = cltape_list_of(whole->span, G_N_ELEMENTS(whole->span)),
+                   .fields = cltape_list_of(record->fields, G_N_ELEMENTS(record->fields))},
+        .fields[CLTAPE_CONTENT_SPANS] = cltape_list_of(record->span, G_N_ELEMENTS(record->span)),
         .span = {cltape_number(0), cltape_number(cltape_layout_size(&window.actual))},
     };
     return (struct cltape_spans){
-        .engine = engine, .record = &whole->record, .window = window, .place = place};
+        .engine = engine, .record = &record->record, .window = window, .place = place};
 }
 
 struct cltape_spans cltape_spans_of_object(struct cltape_engine *engine,
                                            struct cltape_memory_ref ref, uint8_t *bytes,
-                                           struct cltape_whole *whole)
+                                           struct cltape_synthetic_record *record)
 {
     struct cltape_place place = cltape_memory_ref_place(ref);
     struct cltape_window window = {place.layout,
                                    cltape_layout_linear((uintptr_t)bytes, place.layout.row_size),
                                    place.layout, cltape_memory_ref_id(ref), true};
-    return over_all(engine, window, place, whole);
+    return over_all(engine, window, place, record);
 }
 
 struct cltape_spans cltape_spans_of_window(struct cltape_engine *engine,
-                                           struct cltape_window window, struct cltape_whole *whole)
+                                           struct cltape_window window,
+                                           struct cltape_synthetic_record *record)
 {
     return over_all(engine, window, cltape_addresses_place(&engine->addresses, &window.recorded),
-                    whole);
+                    record);
 }

@@ -1,4 +1,11 @@
-/* A walk over a content record's spans, in pieces that are contiguous everywhere. */
+/* A walk over the bytes of an input or an output, piece by piece.
+ *
+ * A content record has bytes only for some spans of a transfer. The walk finds where each lies in
+ * the trace, in the object and in this process, and for an output who wrote it:
+ *
+ *     for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);)
+ *         cltape_spans_load(&walk, recorded, piece.size);
+ */
 #pragma once
 
 #include "replayer/compare/piece.h"
@@ -10,40 +17,65 @@ struct cltape_spans {
     struct cltape_engine *engine;
     const struct cltape_record *record;
     struct cltape_window window;
-    struct cltape_place place; /* says who wrote them */
-    const uint8_t *reference;  /* stands for the record's data, unless it is NULL */
+    struct cltape_place place; /* says who wrote the bytes */
+    const uint8_t *reference;  /* is used in the place of the record's data, unless it is NULL */
 
     size_t next_span;
-    uint64_t packed, span_end; /* of the current piece, and of its span */
-    uint64_t data_offset;
+    uint64_t packed, span_end; /* of the current piece and its span, without gaps between rows */
+    uint64_t data_offset;      /* of the current piece, among the record's bytes */
 };
 
-/* Begin with a piece of size 0. All but its expected bytes is set. */
+static inline bool cltape_spans_have_flag(const struct cltape_spans *spans,
+                                          enum cltape_content_flag flag)
+{
+    return CLTAPE_FIELD(spans->record, CONTENT_FLAGS)->number & flag;
+}
+
+/* Moves on to the next piece, and sets all of it but its expected bytes. Begin with one of size 0.
+ * Returns false at the end. */
 bool cltape_spans_next(struct cltape_spans *spans, struct cltape_piece *piece);
 
-/* Reads the current piece's recorded bytes. False ends the replay. */
+/* Reads the current piece's recorded bytes. A failure ends the replay. */
 bool cltape_spans_load(const struct cltape_spans *spans, uint8_t *to, size_t size);
 
-/* Reads which of the current piece's bytes a blessing found unwritten: those that are not 0. False
- * if the record does not say. */
+/* Reads a mask that is not 0 for each byte of the current piece that a blessing found unwritten.
+ * Returns false if the record has no mask. */
 bool cltape_spans_load_unwritten(const struct cltape_spans *spans, uint8_t *to, size_t size);
 
-/* The bytes as a recorder would store them here: one span after another, with pointers to
+/* Turns the pointers among a piece's recorded bytes into pointers to the allocations here. */
+void cltape_spans_relocate(const struct cltape_spans *spans, const struct cltape_piece *piece,
+                           uint8_t *bytes);
+
+/* Relocates a piece's recorded bytes, and puts them in the place of its actual ones. */
+void cltape_spans_put(const struct cltape_spans *spans, const struct cltape_piece *piece,
+                      uint8_t *bytes);
+
+void cltape_spans_note_host_wrote(const struct cltape_spans *spans,
+                                  const struct cltape_piece *piece);
+
+/* Loads and puts every piece. A failure ends the replay. */
+bool cltape_spans_put_all(struct cltape_spans spans);
+
+/* Loads and puts the pieces that nothing has written, which then count as the host's. */
+void cltape_spans_put_unwritten(struct cltape_spans spans);
+
+/* Returns the bytes as a recorder would store them here: one span after another, with pointers to
  * allocations as they were when recorded. Those that nothing wrote are the record's, or 0. NULL
  * ends the replay. */
 GBytes *cltape_spans_gather(struct cltape_spans spans);
 
-/* What a walk over a whole object needs in place of a record. */
-struct cltape_whole {
+/* Room for the record that a walk needs when the trace has none for its bytes. */
+struct cltape_synthetic_record {
     struct cltape_record record;
     struct cltape_value fields[CLTAPE_CONTENT_DATA], span[2];
 };
 
-/* `bytes` are the object's, as they were read. The walk points into `whole`. */
+/* Returns a walk over a whole object, which has been read into `bytes`. It points into `record`. */
 struct cltape_spans cltape_spans_of_object(struct cltape_engine *engine,
                                            struct cltape_memory_ref ref, uint8_t *bytes,
-                                           struct cltape_whole *whole);
+                                           struct cltape_synthetic_record *record);
 
-/* The same over the host's side of a transfer. */
+/* Returns a walk over the host's side of a transfer. It points into `record`. */
 struct cltape_spans cltape_spans_of_window(struct cltape_engine *engine,
-                                           struct cltape_window window, struct cltape_whole *whole);
+                                           struct cltape_window window,
+                                           struct cltape_synthetic_record *record);

@@ -36,9 +36,7 @@ void cltape_engine_differ(struct cltape_engine *engine, struct cltape_site site,
     if (!cltape_engine_is_going(engine))
         return;
     struct cltape_difference difference = *details;
-    difference.call = site.call;
-    g_strlcpy(difference.function, site.function ? site.function->name : "",
-              sizeof difference.function);
+    cltape_difference_set_site(&difference, site);
     va_list arguments;
     va_start(arguments, format);
     g_vsnprintf(difference.message, sizeof difference.message, format, arguments);

@@ -11,31 +11,9 @@
 
 #include "common/extents.h"
 #include "format/call/record.h"
-#include "model/programs/elements.h"
+#include "replayer/compare/writer.h"
 
 #include <glib.h>
-
-/* Equal writers are one object, so they are compared by address. */
-struct cltape_writer {
-    const char *kernel;   /* interned; "" for none */
-    const char *shape;    /* of what it wrote */
-    uint64_t stride;      /* the shape's size */
-    uint64_t phase;       /* where in the storage the shape first begins */
-    unsigned other_types; /* a bit for each element that the bytes may hold in spite of the shape */
-};
-
-/* The writer of bytes that no device computed. */
-extern const struct cltape_writer cltape_host_writer;
-#define CLTAPE_HOST_WRITER (&cltape_host_writer)
-
-/* Gives the writer for a kernel and a shape. `start` is any position in the storage at which the
- * shape begins. */
-const struct cltape_writer *cltape_writer_get(const char *kernel, const char *shape,
-                                              uint64_t start);
-
-/* Gives the same writer with more bits in its `other_types`. */
-const struct cltape_writer *cltape_writer_with_other_types(const struct cltape_writer *writer,
-                                                           unsigned other_types);
 
 /* The last use of a storage by a call that other threads' calls may have overtaken. */
 struct cltape_last_use {

@@ -1,16 +1,18 @@
-#include "replayer/compare/tally.h"
+#include "replayer/compare/wrong_elements.h"
 
+#include <glib.h>
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #define BIT(name) (1U << CLTAPE_TELLTALE_##name)
 
 /* One element with such a telltale is enough; the others need them all. */
-static const unsigned contagious = BIT(NEW_NANS) | BIT(NEW_INFINITIES);
+static const unsigned shown_by_one = BIT(NEW_NANS) | BIT(NEW_INFINITIES);
 
 static const struct cltape_tolerance usual;
 
-/* In steps, unless they are real numbers. */
+/* Returns the absolute difference of real numbers, and that in steps of any others. */
 static double difference_of(enum cltape_element element, const uint8_t *expected,
                             const uint8_t *actual)
 {
@@ -51,7 +53,7 @@ static unsigned telltales_of(enum cltape_element element, const uint8_t *expecte
     return telltales;
 }
 
-/* Relative for real numbers, and in steps for the others. */
+/* Returns the relative error of real numbers, and that in steps of any others. */
 static double error_of(enum cltape_element element, const uint8_t *expected, const uint8_t *actual,
                        double typical)
 {
@@ -64,56 +66,33 @@ static double error_of(enum cltape_element element, const uint8_t *expected, con
                                                                                : fmax(error, 0);
 }
 
-static bool looks_rounded_as(enum cltape_element element, const struct cltape_piece *piece,
-                             size_t index, double typical)
-{
-    size_t width = cltape_elements[element].width, within = (piece->offset + index) % width;
-    if (within > index || index - within + width > piece->size)
-        return true;
-    const uint8_t *expected = piece->expected + index - within,
-                  *actual = piece->actual + index - within;
-    /* Small integers would pass for subnormal numbers. Near 0, a float may be all rounding. */
-    double wanted = cltape_element_value(element, expected),
-           found = cltape_element_value(element, actual);
-    bool is_small = fabs(wanted) < 1e-30 && fabs(found) < 1e-30 && fabs(wanted) != fabs(found);
-    return !is_small && (fabs(wanted - found) <= cltape_usual_tolerance(element) * typical ||
-                         cltape_tolerance_allows(&usual, element, expected, actual,
-                                                 element == CLTAPE_HALF ? 0 : 1));
-}
-
-static void note_first(struct cltape_difference *details, const struct cltape_piece *piece,
+static void note_first(struct cltape_difference *difference, const struct cltape_piece *piece,
                        size_t index)
 {
     while (piece->expected[index] == piece->actual[index])
         index++;
-    details->object = piece->object;
-    details->is_data = true;
-    details->offset = piece->offset + index;
-    details->expected_byte = piece->expected[index];
-    details->actual_byte = piece->actual[index];
-    g_strlcpy(details->kernel, piece->writer->kernel, sizeof details->kernel);
+    difference->object = piece->object;
+    difference->is_data = true;
+    difference->offset = piece->offset + index;
+    difference->expected_byte = piece->expected[index];
+    difference->actual_byte = piece->actual[index];
+    g_strlcpy(difference->kernel, piece->writer->kernel, sizeof difference->kernel);
+    g_snprintf(difference->message, sizeof difference->message,
+               "%s differs at offset %" PRIu64 ": expected 0x%02x, got 0x%02x",
+               piece->object ? cltape_object_label(piece->object).text : "the copy",
+               difference->offset, difference->expected_byte, difference->actual_byte);
 }
 
-static void weigh_other_types(struct cltape_tally *tally, const struct cltape_piece *piece,
-                              const struct cltape_field *field)
-{
-    tally->other_types |= piece->writer->other_types;
-    for (enum cltape_element real = CLTAPE_HALF; real <= CLTAPE_DOUBLE; real++)
-        if (!(tally->unlike_rounding >> real & 1) &&
-            (field->element == real || !cltape_piece_may_hold(piece, real) ||
-             !looks_rounded_as(real, piece, field->index, tally->guessed_typical[real])))
-            tally->unlike_rounding |= 1U << real;
-}
-
-void cltape_tally_add(struct cltape_tally *tally, const struct cltape_piece *piece,
-                      const struct cltape_field *field, double typical)
+void cltape_wrong_elements_add(struct cltape_wrong_elements *wrong,
+                               const struct cltape_piece *piece, const struct cltape_field *field,
+                               double typical)
 {
     const uint8_t *expected = piece->expected + field->index,
                   *actual = piece->actual + field->index;
-    struct cltape_element_stats *stats = &tally->details.stats;
+    struct cltape_element_stats *stats = &wrong->difference.stats;
     double error = error_of(field->element, expected, actual, typical);
-    tally->largest_difference =
-        fmax(tally->largest_difference, difference_of(field->element, expected, actual));
+    wrong->largest_difference =
+        fmax(wrong->largest_difference, difference_of(field->element, expected, actual));
     struct cltape_sample sample = {.element = field->element,
                                    .offset = piece->offset + field->index};
     memcpy(sample.expected, expected, cltape_elements[field->element].width);
@@ -121,32 +100,28 @@ void cltape_tally_add(struct cltape_tally *tally, const struct cltape_piece *pie
     if (stats->wrong < CLTAPE_MOST_SAMPLES)
         stats->first[stats->wrong] = sample;
     if (!stats->wrong++)
-        note_first(&tally->details, piece, field->index);
+        note_first(&wrong->difference, piece, field->index);
     if (stats->wrong == 1 || error > stats->worst_error) {
         stats->worst_error = error;
         stats->worst = sample;
     }
 
     unsigned telltales = telltales_of(field->element, expected, actual, typical);
-    tally->seen |= telltales;
-    tally->missed |= ~telltales;
-    weigh_other_types(tally, piece, field);
+    wrong->seen |= telltales;
+    wrong->missed |= ~telltales;
 }
 
-void cltape_tally_finish(struct cltape_tally *tally, const struct cltape_scale *scale)
+void cltape_wrong_elements_finish(struct cltape_wrong_elements *wrong,
+                                  const struct cltape_scale *scale)
 {
-    struct cltape_element_stats *stats = &tally->details.stats;
+    struct cltape_element_stats *stats = &wrong->difference.stats;
     stats->elements = scale->elements;
-    stats->telltales = tally->seen & (contagious | ~tally->missed);
+    stats->telltales = wrong->seen & (shown_by_one | ~wrong->missed);
+    /* A telltale is left out where another says more. */
     if (!scale->has_nonzero_bytes)
         stats->telltales = BIT(ALL_ZERO);
     if (stats->telltales & (BIT(OFF_BY_ONE) | BIT(ROUNDING) | BIT(WRONG_SIGN) | BIT(ZEROES)))
         stats->telltales &= ~BIT(ONE_BIT);
     if (stats->telltales & BIT(ROUNDING))
         stats->telltales &= ~BIT(AMPLIFIED);
-}
-
-bool cltape_tally_looks_rounded(const struct cltape_tally *tally, enum cltape_element real)
-{
-    return !(tally->unlike_rounding >> real & 1);
 }
