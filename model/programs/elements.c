@@ -2,6 +2,7 @@
 
 #include "format/base/bytes.h"
 
+#include <CL/cl_half.h>
 #include <glib.h>
 #include <inttypes.h>
 #include <math.h>
@@ -60,23 +61,13 @@ uint64_t cltape_element_bits(enum cltape_element element, const uint8_t *bytes)
     return (cltape_load(bytes, type->width) ^ sign_bit(type)) - sign_bit(type);
 }
 
-static double half_value(uint64_t bits)
-{
-    int exponent = (int)(bits >> 10 & 31);
-    double fraction = (double)(bits & 1023);
-    double size = exponent == 31 ? (fraction > 0 ? NAN : INFINITY)
-                  : exponent     ? ldexp(1024 + fraction, exponent - 25)
-                                 : ldexp(fraction, -24);
-    return bits >> 15 ? -size : size;
-}
-
 double cltape_element_value(enum cltape_element element, const uint8_t *bytes)
 {
     float single;
     double wide;
     switch (element) {
     case CLTAPE_HALF:
-        return half_value(cltape_load(bytes, 2));
+        return cl_half_to_float((cl_half)cltape_load(bytes, sizeof(cl_half)));
     case CLTAPE_FLOAT:
         return *(float *)memcpy(&single, bytes, sizeof single);
     case CLTAPE_DOUBLE:

@@ -1,6 +1,7 @@
 /* Compares results element by element, allowing for rounding where that is right. */
 #include "support.h"
 
+#include <CL/cl_half.h>
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -55,13 +56,9 @@ static double real_value(const struct type *type, const unsigned char *element)
         float single;
         double wide;
     } number = {bits_of(type, element)};
-    if (type->width != 2)
-        return type->width == sizeof(float) ? number.single : number.wide;
-    int exponent = (int)(number.bits >> 10 & 31), fraction = (int)(number.bits & 1023);
-    double size = exponent == 31
-                      ? (fraction ? NAN : INFINITY)
-                      : ldexp(fraction + (exponent ? 1024 : 0), (exponent ? exponent : 1) - 25);
-    return number.bits & top_bit(type) ? -size : size;
+    if (type->width == sizeof(cl_half))
+        return cl_half_to_float((cl_half)number.bits);
+    return type->width == sizeof(float) ? number.single : number.wide;
 }
 
 /* Neighbouring values have neighbouring ranks. */
