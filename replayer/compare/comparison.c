@@ -120,15 +120,31 @@ static uint64_t excuse_padding(const struct cltape_comparison *comparison,
     return count;
 }
 
-static uint64_t excuse_rounding(struct cltape_comparison *comparison, struct cltape_piece *piece)
+static bool next_rounded_field(const struct cltape_comparison *comparison,
+                               const struct cltape_piece *piece, struct cltape_field *field)
 {
     if (!comparison->allows_rounding || piece->writer == CLTAPE_HOST_WRITER)
-        return 0;
+        return false;
+    while (next_differing_field(piece, field))
+        if (is_within_tolerance(comparison, piece, field) &&
+            !may_be_wrong_integer(comparison, piece, field))
+            return true;
+    return false;
+}
+
+uint64_t cltape_comparison_count_rounded(const struct cltape_comparison *comparison,
+                                         const struct cltape_piece *piece)
+{
     uint64_t count = 0;
-    for (struct cltape_field field = {0}; next_differing_field(piece, &field);) {
-        if (!is_within_tolerance(comparison, piece, &field) ||
-            may_be_wrong_integer(comparison, piece, &field))
-            continue;
+    for (struct cltape_field field = {0}; next_rounded_field(comparison, piece, &field);)
+        count += field.element != CLTAPE_PADDING;
+    return count;
+}
+
+static uint64_t excuse_rounding(struct cltape_comparison *comparison, struct cltape_piece *piece)
+{
+    uint64_t count = 0;
+    for (struct cltape_field field = {0}; next_rounded_field(comparison, piece, &field);) {
         if (field.element != CLTAPE_PADDING) {
             add_to_fingerprint(comparison, piece, &field);
             count++;

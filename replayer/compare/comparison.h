@@ -31,6 +31,10 @@ struct cltape_excused {
 struct cltape_excused cltape_comparison_excuse(struct cltape_comparison *comparison,
                                                struct cltape_piece *piece);
 
+/* Returns how many elements of the piece differ, but no more than rounding may make them. */
+uint64_t cltape_comparison_count_rounded(const struct cltape_comparison *comparison,
+                                         const struct cltape_piece *piece);
+
 /* Counts each field of the piece that still differs as wrong. */
 void cltape_comparison_add_errors(struct cltape_comparison *comparison,
                                   const struct cltape_piece *piece);

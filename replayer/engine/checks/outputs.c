@@ -60,10 +60,13 @@ static bool compare_piece(struct cltape_engine *engine, struct cltape_comparison
     bool is_same = memcmp(piece->expected, restored.actual, piece->size) == 0;
     struct cltape_excused excused =
         is_same ? (struct cltape_excused){0} : cltape_comparison_excuse(comparison, &errors);
-    engine->findings->tolerated_elements += excused.rounded_elements;
     if (excused.padding_bytes)
         cltape_engine_note_uninitialised(engine, site, piece->object, excused.padding_bytes);
-    cltape_uninitialised_filter(engine, &restored, errors.actual, site);
+    /* An uninitialised element can be within the tolerance by chance, but is not compared. */
+    if (cltape_uninitialised_filter(engine, &restored, errors.actual, site) &&
+        excused.rounded_elements)
+        excused.rounded_elements = cltape_comparison_count_rounded(comparison, &restored);
+    engine->findings->tolerated_elements += excused.rounded_elements;
     if (memcmp(piece->expected, errors.actual, piece->size) == 0)
         return is_same;
     cltape_comparison_add_errors(comparison, &errors);

@@ -182,7 +182,7 @@ static void log_suspects(struct classified *classified, struct cltape_site site)
         } else if (class == UNWRITTEN) {
             suspect_unwritten += suspect[i] == UNWRITTEN;
             unwritten++;
-            *actual = expected;
+            *actual = piece->actual[i] = expected;
         } else if (class == DERIVED && engine->playback->input_logs[CLTAPE_INPUT_WITNESS_LOG]) {
             *actual = expected;
         }

@@ -10,8 +10,9 @@ bool cltape_uninitialised_concerns(const struct cltape_engine *engine,
                                    const struct cltape_piece *piece);
 
 /* `errors` are the piece's actual bytes, with recorded ones where the tolerance allows the
- * difference. This gives their recorded values also to those that the stage lets pass. Returns true
- * if any byte of the piece is known to depend on the fill. */
+ * difference. This gives their recorded values also to those that the stage lets pass. Bytes that
+ * it counts as uninitialised get them in the piece too. Returns true if any byte of the piece is
+ * known to depend on the fill. */
 bool cltape_uninitialised_filter(struct cltape_engine *engine, const struct cltape_piece *piece,
                                  uint8_t *errors, struct cltape_site site);
 
