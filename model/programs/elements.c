@@ -87,7 +87,7 @@ double cltape_element_full_scale(enum cltape_element element)
            1;
 }
 
-/* A number that rises by one from each value to the next. */
+/* Returns a number that rises by one from each value to the next. */
 static uint64_t rank(const struct cltape_element_type *type, const uint8_t *bytes)
 {
     uint64_t bits = cltape_load(bytes, type->width), sign = sign_bit(type);

@@ -1,4 +1,5 @@
-/* What the bytes of a buffer or an image are: the types of elements, and rows of them. */
+/* The types that the bytes of a buffer or an image can have. An *element* is one number, or one
+ * packed pixel. A *shape* is the row of elements that repeats throughout a buffer. */
 #pragma once
 
 #include "format/api/constants.h"
@@ -46,30 +47,33 @@ struct cltape_element_type {
 
 extern const struct cltape_element_type cltape_elements[CLTAPE_ELEMENT_COUNT];
 
-/* UNTYPED if there is no such element. */
+/* These return UNTYPED if there is no such element. */
 enum cltape_element cltape_element_named(const char *name);
 enum cltape_element cltape_element_of_channel(uint64_t channel_type);
 
-/* An integer's or a real number's value; a normalised one's in steps. */
+/* Returns an element's value. That of a normalised one is in steps. */
 double cltape_element_value(enum cltape_element element, const uint8_t *bytes);
 
-/* The steps from 0 to 1 of a normalised element, or of its second channel if it is packed. */
+/* Returns how many steps a normalised element has from 0 to 1. For a packed pixel, they are those
+ * of its second channel. */
 double cltape_element_full_scale(enum cltape_element element);
 
-/* An integer's exact value, with its sign extended. */
+/* Returns an integer's exact value, with its sign extended. */
 uint64_t cltape_element_bits(enum cltape_element element, const uint8_t *bytes);
 
-/* How many representable values apart two are: ULP for real numbers. */
+/* Returns how many representable values lie from one element to the other, which for real numbers
+ * is their distance in ULP. For packed pixels, the channel that differs most counts. */
 uint64_t cltape_element_steps(enum cltape_element element, const uint8_t *first,
                               const uint8_t *second);
 
+/* Returns an element as text, with all the digits that tell it from its neighbours. */
 struct cltape_label cltape_element_label(enum cltape_element element, const uint8_t *bytes);
 
 /* A shape is an interned string of elements, which repeats: a float3's has three FLOATs and four
- * bytes of PADDING. This gives the shape of one element. */
+ * bytes of PADDING. This returns the shape of one element. */
 const char *cltape_shape_of(enum cltape_element element);
 
 size_t cltape_shape_size(const char *shape);
 
-/* A bit for each type of number in it. */
+/* Returns a mask with a bit for each type of number in the shape. */
 unsigned cltape_shape_elements(const char *shape);

@@ -34,10 +34,11 @@ enum {
 /* A line, or a word if the program prints parts of lines. */
 struct item {
     const char *text;
-    char **parts; /* text and numbers in turn */
-    char *frame;  /* the text without its numbers */
+    char **parts;  /* text and numbers in turn */
+    char *pattern; /* the text without its numbers */
 };
 
+/* Whether a program that can print may match a regular expression. One without text always may. */
 static bool programs_contain(const struct cltape_program_table *program_table, const char *pattern)
 {
     g_autoptr(GPtrArray) programs = cltape_program_table_list(program_table);
@@ -74,14 +75,14 @@ static int compare_texts(const void *first, const void *second)
     return strcmp(*(char *const *)first, *(char *const *)second);
 }
 
-/* The pieces point into `text`, which is cut up. */
+/* The parts point into `text`, which is cut up. */
 static GPtrArray *split_and_sort(char *text, const char *separators)
 {
-    GPtrArray *pieces = g_ptr_array_new();
-    for (char *piece; (piece = strtok_r(text, separators, &text));)
-        g_ptr_array_add(pieces, piece);
-    g_ptr_array_sort(pieces, compare_texts);
-    return pieces;
+    GPtrArray *parts = g_ptr_array_new();
+    for (char *part; (part = strtok_r(text, separators, &text));)
+        g_ptr_array_add(parts, part);
+    g_ptr_array_sort(parts, compare_texts);
+    return parts;
 }
 
 /* Leaves in each sorted list what the other lacks. */
@@ -107,14 +108,14 @@ static void clear_item(void *data)
 {
     struct item *item = data;
     g_strfreev(item->parts);
-    g_free(item->frame);
+    g_free(item->pattern);
 }
 
-/* By their frames, and then by their numbers' values. */
+/* Orders items by their text without numbers, and then by their numbers' values. */
 static int compare_items(const void *first, const void *second)
 {
     const struct item *a = first, *b = second;
-    int order = strcmp(a->frame, b->frame);
+    int order = strcmp(a->pattern, b->pattern);
     for (size_t i = 1; !order && a->parts[i] && b->parts[i]; i += 2) {
         double x = g_ascii_strtod(a->parts[i], NULL), y = g_ascii_strtod(b->parts[i], NULL);
         order = (x > y) - (x < y);
@@ -137,7 +138,7 @@ static GArray *parse_items(const GPtrArray *texts)
     return items;
 }
 
-/* What the last digit of a printed number is worth; 0 if it is written as an integer. */
+/* Returns what the last digit of a printed number is worth, or 0 if it is written as an integer. */
 static double last_digit(const char *number)
 {
     const char *point = strchr(number, '.'), *exponent = strpbrk(number, "eE");
@@ -169,7 +170,7 @@ static bool is_rounding(const char *expected, const char *actual,
 static bool are_alike(const struct item *expected, const struct item *actual,
                       const struct cltape_tolerance *tolerance)
 {
-    if (!actual->text || !g_str_equal(expected->frame, actual->frame))
+    if (!actual->text || !g_str_equal(expected->pattern, actual->pattern))
         return false;
     for (size_t i = 1; expected->parts[i] && actual->parts[i]; i += 2)
         if (!is_rounding(expected->parts[i], actual->parts[i], tolerance))

@@ -14,11 +14,12 @@ struct cltape_printed_pair {
     const struct cltape_tolerance *tolerance; /* for real numbers; NULL if they must be the same */
 };
 
-/* Gives MATCH, MISMATCH, or UNSUPPORTED where a difference would prove nothing. Unless it is MATCH,
- * `difference` gets the message, the two lines, and the launch that `printer` names. */
+/* Returns MATCH, MISMATCH, or UNSUPPORTED where a difference would prove nothing. Unless it is
+ * MATCH, `difference` gets the message, the two lines, and the launch that `printer` names. */
 enum cltape_verdict cltape_printed_compare(const struct cltape_printed_pair *pair,
                                            const struct cltape_printer *printer,
                                            struct cltape_difference *difference);
 
-/* The characters between the parts that may come in any order; NULL if addresses may be printed. */
+/* Returns the characters that separate the parts of a text which may come in any order, or NULL if
+ * the kernels may print addresses. */
 const char *cltape_printed_separators(const struct cltape_program_table *program_table);

@@ -4,7 +4,7 @@
 #include "format/base/error.h"
 #include "model/programs/elements.h"
 
-/* A zeroed one has the defaults, which apply only on another driver. */
+/* A zeroed tolerance has the defaults, which apply only on another driver. */
 struct cltape_tolerance {
     bool is_exact; /* nothing may differ */
     bool is_given; /* the limits below replace the defaults, on any driver */
@@ -19,11 +19,11 @@ struct cltape_tolerance {
 bool cltape_tolerance_parse(const char *text, struct cltape_tolerance *tolerance,
                             struct cltape_error *error);
 
-/* The default relative limit for a real type; for a normalised one, the most that may be rounding.
- */
+/* Returns the default relative limit for a real type. For a normalised one, it returns the largest
+ * share of the range that may still be amplified rounding. */
 double cltape_usual_tolerance(enum cltape_element element);
 
-/* `typical` is the size of the numbers around it if those show rounding too, and otherwise 0: what
- * is left when such numbers cancel has their error, however small it is itself. */
+/* Whether one element may differ so. It does not look at `is_exact`. `typical` is the size of the
+ * numbers around it, or 0; see scale.h. */
 bool cltape_tolerance_allows(const struct cltape_tolerance *tolerance, enum cltape_element element,
                              const uint8_t *expected, const uint8_t *actual, double typical);

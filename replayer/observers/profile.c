@@ -70,6 +70,8 @@ static void count(struct cltape_engine *engine, const struct launch *launch)
     total->ns += end - start;
 }
 
+/* Counts the oldest launches until `backlog` are left. Unless that is 0, it stops at one that is
+ * not complete. */
 static void count_complete(struct cltape_engine *engine, guint backlog)
 {
     GQueue *launches = &profiler.launches;
@@ -83,6 +85,7 @@ static void count_complete(struct cltape_engine *engine, guint backlog)
     }
 }
 
+/* Each launch gets an event, whether or not the program asked for one. */
 static void time_launch(struct cltape_engine *engine, struct cltape_request *request)
 {
     struct launch launch = {request->kernel ? cltape_kernel_name(request->kernel)

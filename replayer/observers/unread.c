@@ -12,8 +12,8 @@ struct result {
     uint64_t call;
     const char *kernel; /* interned; NULL for a copy */
     bool is_host_memory;
-    bool is_handed_on; /* another kernel had written it before */
-    uint64_t position; /* at which its contents were logged */
+    bool had_other_writer; /* another kernel had written it before */
+    uint64_t position;     /* at which its contents were logged */
 };
 
 static struct {
@@ -53,8 +53,8 @@ static void forget(struct cltape_memory_ref ref, struct result *result)
     g_free(result);
 }
 
-/* Notes that something reads the object. True if that gets any result. */
-static bool use(struct cltape_memory_ref ref, bool is_all_seen_by_host)
+/* Notes that something reads the object. Returns true if that gets any result. */
+static bool note_read(struct cltape_memory_ref ref, bool is_all_seen_by_host)
 {
     struct result read = describe(ref);
     bool gets_result = false;
@@ -85,7 +85,7 @@ static void note_result(struct cltape_memory_ref ref, uint64_t call, const char 
     struct result *earlier = find(ref), result = describe(ref);
     result.call = call;
     result.kernel = kernel;
-    result.is_handed_on = earlier && (earlier->is_handed_on || earlier->kernel != kernel);
+    result.had_other_writer = earlier && (earlier->had_other_writer || earlier->kernel != kernel);
     if (earlier && earlier->kernel != kernel)
         g_hash_table_add(tracker.used_calls, cltape_pointer(earlier->call));
     if (earlier)
@@ -108,7 +108,7 @@ void cltape_unread_after(struct cltape_engine *engine, struct cltape_invocation 
     const struct cltape_reached *reached = (const void *)reach->data;
     for (guint i = 0; i < reach->len; i++)
         if (!reached[i].is_written)
-            writes_results |= use(reached[i].ref, false);
+            writes_results |= note_read(reached[i].ref, false);
     for (guint i = 0; writes_results && i < reach->len; i++)
         if (reached[i].is_written)
             note_result(reached[i].ref, call->number, kernel ? cltape_kernel_name(kernel) : NULL);
@@ -118,8 +118,8 @@ void cltape_unread_seen(const struct cltape_spans *output)
 {
     struct cltape_memory_ref ref = cltape_memory_ref_find(output->engine, output->window.object);
     if (ref.mem || ref.allocation)
-        use(ref,
-            cltape_content_size(output->record) == cltape_memory_ref_place(ref).layout.row_size);
+        note_read(ref, cltape_content_size(output->record) ==
+                           cltape_memory_ref_place(ref).layout.row_size);
 }
 
 /* An object that is mapped for writing has no defined contents on the device. */
@@ -195,7 +195,7 @@ void cltape_unread_end(struct cltape_engine *engine)
         log_live_objects(engine);
     for (guint i = 0; i < tracker.logged->len; i++) {
         const struct result *result = &g_array_index(tracker.logged, struct result, i);
-        if (result->is_host_memory || !result->is_handed_on ||
+        if (result->is_host_memory || !result->had_other_writer ||
             !g_hash_table_contains(tracker.used_calls, cltape_pointer(result->call)))
             cltape_engine_log(engine, CLTAPE_LOG_UNREAD, result->object, &result->position,
                               sizeof result->position);

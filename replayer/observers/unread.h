@@ -1,13 +1,18 @@
-/* Keeps the last contents of what kernels wrote and nothing used afterwards.
+/* Finds the results that a program never read, so that a blessing can keep them and a replay can
+ * still check the kernels that wrote them.
  *
- * A program may look at CL_MEM_USE_HOST_PTR memory without any call, so such an object counts until
- * all of it is read. Any other may be scratch memory, whose contents rightly differ between
- * drivers. It no longer counts once any of it is read, by the host, a copy or a kernel. A kernel
- * that may write it is taken to read it, if another kernel wrote it before and the launch has
- * another result that is used.
+ * An object is *unread* if a kernel wrote it and nothing used it afterwards. Such an object may
+ * also be scratch memory, whose contents rightly differ between drivers. These rules tell them
+ * apart:
  *
- * An object is read just before its last release, or at the end. Its bytes are logged as
- * CONTENTS, and the position of the record that they precede as UNREAD, both by its id. */
+ *   - An object stops being unread once the host, a copy or a kernel reads any of it.
+ *   - A kernel that may write an object is taken to read it too, if another kernel wrote it before
+ *     and the launch has another result that is used.
+ *   - A program may look at CL_MEM_USE_HOST_PTR memory without any call, so such an object stays
+ *     unread until the host has read all of it.
+ *
+ * An object is read just before its last release, or at the end. Its bytes are logged as CONTENTS,
+ * and the position of the record that they come before as UNREAD. */
 #pragma once
 
 #include "replayer/engine/core/observer.h"
@@ -18,5 +23,5 @@ void cltape_unread_before(struct cltape_engine *engine, struct cltape_invocation
 void cltape_unread_after(struct cltape_engine *engine, struct cltape_invocation *invocation);
 void cltape_unread_end(struct cltape_engine *engine);
 
-/* For an output that the program saw. */
+/* Notes that the program saw an output. */
 void cltape_unread_seen(const struct cltape_spans *output);

@@ -10,20 +10,20 @@ struct cltape_spans;
 
 /* Any hook may be NULL. */
 struct cltape_observer {
-    /* Before the first record. */
+    /* These are called before the first record, and after the last if the run gets that far. */
     void (*begin)(struct cltape_engine *engine);
+    void (*end)(struct cltape_engine *engine);
 
-    /* Around each call; the second only if the driver has taken it. */
+    /* These are called around each call, the second only if the driver has accepted it. */
     void (*before)(struct cltape_engine *engine, struct cltape_invocation *invocation);
     void (*after)(struct cltape_engine *engine, struct cltape_invocation *invocation);
 
-    /* Stands before the adaptation stage, and passes each request on to it. */
+    /* Gets each request in the place of the adapter, and must pass it on to that. */
     void (*call)(struct cltape_engine *engine, struct cltape_request *request);
 
-    /* False keeps the output from being compared with the recording, or replaced by it. */
+    /* Gets each output. If it returns false, that is neither compared with the recorded bytes nor
+     * replaced with them. */
     bool (*output)(const struct cltape_spans *start, struct cltape_site site);
-
-    void (*end)(struct cltape_engine *engine);
 
     /* Gets each difference from the recording, which then gives no verdict and ends nothing. */
     void (*differ)(struct cltape_engine *engine, const struct cltape_outcome *outcome);
