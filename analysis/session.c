@@ -42,9 +42,9 @@ struct cltape_replay_setup cltape_session_setup(struct cltape_session *session,
     return (struct cltape_replay_setup){session->prescan, opened->device_list, &session->options};
 }
 
-struct cltape_observation *cltape_session_observe(struct cltape_session *session,
-                                                  const struct cltape_opened_target *opened,
-                                                  struct cltape_task observer)
+struct cltape_run *cltape_session_observe(struct cltape_session *session,
+                                          const struct cltape_opened_target *opened,
+                                          struct cltape_task observer)
 {
     return cltape_observe(cltape_session_setup(session, opened), observer, &session->error);
 }

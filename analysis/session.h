@@ -47,9 +47,9 @@ void cltape_session_progress(const struct cltape_session *session, const char *f
 struct cltape_replay_setup cltape_session_setup(struct cltape_session *session,
                                                 const struct cltape_opened_target *opened);
 
-struct cltape_observation *cltape_session_observe(struct cltape_session *session,
-                                                  const struct cltape_opened_target *opened,
-                                                  struct cltape_task observer);
+struct cltape_run *cltape_session_observe(struct cltape_session *session,
+                                          const struct cltape_opened_target *opened,
+                                          struct cltape_task observer);
 
 /* As `cltape replay` does it. */
 struct cltape_replay *cltape_session_replay(struct cltape_session *session,

@@ -7,7 +7,8 @@
 
 #include <stdio.h>
 
-/* Sets up the standard streams and returns the command line's words. Free them. */
+/* Sets up the standard streams and returns the command line's words. Free them. In a worker's
+ * process it does not return. */
 char **cltape_system_start(char **argv);
 
 void cltape_system_write(FILE *stream, const char *text);

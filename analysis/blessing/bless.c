@@ -8,8 +8,8 @@
 struct blessing {
     struct cltape_composer composer;
     const struct cltape_transcription *transcription;
-    const struct cltape_observation *run; /* its first */
-    GHashTable *builds; /* a program to the last call that built it; 0 to the last link */
+    const struct cltape_run *run; /* its first */
+    GHashTable *builds;           /* a program to the last call that built it; 0 to the last link */
     struct cltape_test_blessing *test; /* or NULL */
     GArray *unread;                    /* the next one last */
 };
@@ -21,23 +21,23 @@ struct unread {
 
 static struct cltape_outcome deviation_at(const struct blessing *blessing, uint64_t call)
 {
-    return cltape_observation_outcome(blessing->run, CLTAPE_LOG_OUTCOME, call);
+    return cltape_run_outcome(blessing->run, CLTAPE_LOG_OUTCOME, call);
 }
 
 static void add_reference(struct blessing *blessing, cltape_id recorded)
 {
-    const struct cltape_playback *playback = &blessing->run->production->job.playback;
-    GBytes *printed = cltape_observation_printed(blessing->run);
+    const struct cltape_plan *plan = blessing->run->plan;
+    GBytes *printed = blessing->run->printed;
     struct cltape_value text =
         !blessing->run->findings.printer.call ? cltape_text("")
         : printed ? cltape_bytes(g_bytes_get_data(printed, NULL), g_bytes_get_size(printed))
                   : cltape_null;
-    for (size_t i = 0; i < playback->plan.pairing_count; i++) {
-        const struct cltape_device *device = playback->plan.pairings[i].device;
+    for (size_t i = 0; i < plan->pairing_count; i++) {
+        const struct cltape_device *device = plan->pairings[i].device;
         struct cltape_value fields[] = {cltape_handle(recorded), device->device_info,
                                         device->platform_info,
                                         cltape_transcription_fill(blessing->transcription), text};
-        if (playback->plan.recorded_devices[i] == recorded)
+        if (plan->pairings[i].recorded_device == recorded)
             cltape_composer_add(&blessing->composer, CLTAPE_RECORD_REFERENCE,
                                 cltape_list_of(fields, G_N_ELEMENTS(fields)));
     }
@@ -148,7 +148,7 @@ static int compare_unread(const void *first, const void *second)
     return (a->object < b->object) - (a->object > b->object);
 }
 
-static GArray *list_unread(const struct cltape_observation *run)
+static GArray *list_unread(const struct cltape_run *run)
 {
     GArray *list = g_array_new(false, false, sizeof(struct unread));
     for (size_t i = 0; i < cltape_log_count(run->log, CLTAPE_LOG_UNREAD); i++) {
@@ -191,11 +191,11 @@ static void take(struct blessing *blessing, const struct cltape_record *record)
 }
 
 /* A test that expects a failure would make a regression of its fix. */
-static char *explain_new_failure(const struct cltape_observation *run, uint64_t calls)
+static char *explain_new_failure(const struct cltape_run *run, uint64_t calls)
 {
     for (uint64_t call = 1; call <= calls; call++) {
         struct cltape_difference difference =
-            cltape_observation_outcome(run, CLTAPE_LOG_OUTCOME, call).difference;
+            cltape_run_outcome(run, CLTAPE_LOG_OUTCOME, call).difference;
         if (difference.status != CL_SUCCESS)
             return g_strdup_printf("call %" PRIu64 " %s: %s", call, difference.function,
                                    difference.message);
@@ -226,7 +226,7 @@ static bool bless(struct cltape_replay_setup setup, struct cltape_test_blessing 
     g_autoptr(cltape_transcription) transcription = cltape_transcribe(setup, test, error);
     if (!transcription)
         return false;
-    const struct cltape_observation *run = transcription->zeroed;
+    const struct cltape_run *run = transcription->zeroed;
     if (run->findings.verdict != CLTAPE_VERDICT_MATCH)
         *obstacle = cltape_findings_explain(&run->findings);
     else if (test)

@@ -51,8 +51,8 @@ struct cltape_draft *cltape_workbench_draft(struct cltape_workbench *bench,
     return draft->prescan ? g_steal_pointer(&draft) : NULL;
 }
 
-struct cltape_observation *cltape_workbench_snapshot(struct cltape_workbench *bench, uint64_t call,
-                                                     enum cltape_fill fill)
+struct cltape_run *cltape_workbench_snapshot(struct cltape_workbench *bench, uint64_t call,
+                                             enum cltape_fill fill)
 {
     cltape_session_progress(bench->session, "replaying up to the command, for its inputs");
     struct cltape_task task = {fill, .observer = CLTAPE_OBSERVE_SNAPSHOT, .stop_before = call};

@@ -36,8 +36,8 @@ struct cltape_draft *cltape_workbench_draft(struct cltape_workbench *bench,
 
 /* Replays the session's trace up to a command, with this fill in new memory. Unless the findings
  * say why not, its contents are the snapshot of a cut. */
-struct cltape_observation *cltape_workbench_snapshot(struct cltape_workbench *bench, uint64_t call,
-                                                     enum cltape_fill fill);
+struct cltape_run *cltape_workbench_snapshot(struct cltape_workbench *bench, uint64_t call,
+                                             enum cltape_fill fill);
 
 /* The calls that a cut with that snapshot needs. */
 bool *cltape_snapshot_selection(const struct cltape_graph *graph, GHashTable *snapshot,

@@ -5,7 +5,7 @@
 #include "model/programs/anchors.h"
 #include "model/programs/unsafe_options.h"
 #include "quirks/builds.h"
-#include "replayer/plan/device_map.h"
+#include "replayer/plan/plan.h"
 
 /* Stands at each anchor while a text is changed, as the folder of included files does in a replay.
  */
@@ -41,15 +41,14 @@ bool cltape_has_amendments(const struct cltape_replay_options *options)
 static GPtrArray *users_rules_in_force(struct cltape_replay_setup setup)
 {
     GPtrArray *in_force = g_ptr_array_new();
-    g_autoptr(cltape_device_map) cast = cltape_device_map_create(setup.prescan, setup.options);
-    struct cltape_error lack;
-    if (!setup.options->rules || !cltape_device_map_choose(cast, setup.device_list, &lack))
+    struct cltape_error ignored;
+    g_autoptr(cltape_plan) plan = setup.options->rules ? cltape_plan_create(setup, &ignored) : NULL;
+    if (!plan)
         return in_force;
-    struct cltape_plan plan = cltape_device_map_plan(cast);
     const char *const *kernels = (const char *const *)setup.prescan->program_table.kernels->pdata;
     for (guint i = 0; i < setup.options->rules->len; i++) {
         struct cltape_rule *rule = setup.options->rules->pdata[i];
-        if (!rule->is_shipped && cltape_rule_is_in_force(&plan, rule) &&
+        if (!rule->is_shipped && cltape_rule_is_in_force(plan, rule) &&
             cltape_rule_covers(rule, kernels))
             g_ptr_array_add(in_force, rule);
     }

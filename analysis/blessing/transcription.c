@@ -38,30 +38,28 @@ struct cltape_transcribed cltape_transcribed_from(GBytes *zeroed, GBytes *huge)
 struct cltape_transcribed cltape_transcription_get(const struct cltape_transcription *transcription,
                                                    enum cltape_log_kind kind, uint64_t key)
 {
-    return cltape_transcribed_from(cltape_observation_entry(transcription->zeroed, kind, key),
-                                   cltape_observation_entry(transcription->huge, kind, key));
+    return cltape_transcribed_from(cltape_run_entry(transcription->zeroed, kind, key),
+                                   cltape_run_entry(transcription->huge, kind, key));
 }
 
-static bool has_other_ending_or_text(const struct cltape_observation *first,
-                                     const struct cltape_observation *second)
+static bool has_other_ending_or_text(const struct cltape_run *first,
+                                     const struct cltape_run *second)
 {
-    struct cltape_printed_pair pair = {
-        cltape_observation_printed(first), cltape_observation_printed(second),
-        &first->production->job.playback.plan.prescan->program_table, NULL};
+    struct cltape_printed_pair pair = {first->printed, second->printed,
+                                       &first->plan->prescan->program_table, NULL};
     struct cltape_difference difference;
     return first->findings.verdict != second->findings.verdict ||
            cltape_printed_compare(&pair, &first->findings.printer, &difference) ==
                CLTAPE_VERDICT_MISMATCH;
 }
 
-bool cltape_transcript_is_changed(const struct cltape_observation *first,
-                                  const struct cltape_observation *second)
+bool cltape_transcript_is_changed(const struct cltape_run *first, const struct cltape_run *second)
 {
     bool has_changed = has_other_ending_or_text(first, second);
     for (size_t i = 0; !has_changed && i < cltape_log_count(first->log, CLTAPE_LOG_OUTPUT); i++) {
         struct cltape_log_entry entry = cltape_log_at(first->log, CLTAPE_LOG_OUTPUT, i);
         struct cltape_transcribed output = cltape_transcribed_from(
-            entry.bytes, cltape_observation_entry(second, CLTAPE_LOG_OUTPUT, entry.key));
+            entry.bytes, cltape_run_entry(second, CLTAPE_LOG_OUTPUT, entry.key));
         g_free(output.unwritten);
         has_changed = output.is_changing;
     }
@@ -70,12 +68,12 @@ bool cltape_transcript_is_changed(const struct cltape_observation *first,
 
 /* Tells a result that changes with the fill from one that changes by itself. */
 static bool repeat(struct cltape_replay_setup setup, struct cltape_task task,
-                   const struct cltape_observation *before, struct cltape_transcription *self,
+                   const struct cltape_run *before, struct cltape_transcription *self,
                    struct cltape_error *error)
 {
     if (before->findings.verdict != CLTAPE_VERDICT_MATCH)
         return true;
-    g_autoptr(cltape_observation) again = cltape_observe(setup, task, error);
+    g_autoptr(cltape_run) again = cltape_observe(setup, task, error);
     self->varies = again && cltape_transcript_is_changed(before, again);
     return again;
 }
@@ -97,10 +95,10 @@ static bool is_changed_by_noise(struct cltape_transcribed output, GBytes *noisy)
 static bool try_noise(struct cltape_replay_setup setup, struct cltape_transcription *self,
                       struct cltape_error *error)
 {
-    if (!self->zeroed->uses_uninitialised)
+    if (!self->zeroed->fills.uses_uninitialised)
         return true;
     struct cltape_task task = {CLTAPE_FILL_NOISE, .observer = CLTAPE_OBSERVE_TRANSCRIPT};
-    g_autoptr(cltape_observation) noisy = cltape_observe(setup, task, error);
+    g_autoptr(cltape_run) noisy = cltape_observe(setup, task, error);
     if (!noisy)
         return false;
     self->has_derived_bytes = has_other_ending_or_text(self->zeroed, noisy);
@@ -110,7 +108,7 @@ static bool try_noise(struct cltape_replay_setup setup, struct cltape_transcript
         uint64_t key = cltape_log_at(log, CLTAPE_LOG_OUTPUT, i).key;
         struct cltape_transcribed output = cltape_transcription_get(self, CLTAPE_LOG_OUTPUT, key);
         self->has_derived_bytes =
-            is_changed_by_noise(output, cltape_observation_entry(noisy, CLTAPE_LOG_OUTPUT, key));
+            is_changed_by_noise(output, cltape_run_entry(noisy, CLTAPE_LOG_OUTPUT, key));
         g_free(output.unwritten);
     }
     return !self->has_derived_bytes || repeat(setup, task, noisy, self, error);
@@ -127,7 +125,7 @@ struct cltape_transcription *cltape_transcribe(struct cltape_replay_setup setup,
         return NULL;
     bool has_unread = cltape_log_count(self->zeroed->log, CLTAPE_LOG_UNREAD);
     if (!is_test || self->zeroed->findings.verdict != CLTAPE_VERDICT_MATCH ||
-        (!self->zeroed->uses_uninitialised && !has_unread))
+        (!self->zeroed->fills.uses_uninitialised && !has_unread))
         return g_steal_pointer(&self);
     task.fill = CLTAPE_FILL_HUGE;
     if (!(self->huge = cltape_observe(setup, task, error)))
@@ -140,14 +138,14 @@ struct cltape_transcription *cltape_transcribe(struct cltape_replay_setup setup,
 
 void cltape_transcription_destroy(struct cltape_transcription *transcription)
 {
-    g_clear_pointer(&transcription->zeroed, cltape_observation_destroy);
-    g_clear_pointer(&transcription->huge, cltape_observation_destroy);
+    g_clear_pointer(&transcription->zeroed, cltape_run_destroy);
+    g_clear_pointer(&transcription->huge, cltape_run_destroy);
     g_free(transcription);
 }
 
 struct cltape_value cltape_transcription_fill(const struct cltape_transcription *transcription)
 {
-    if (!transcription->zeroed->uses_uninitialised)
+    if (!transcription->zeroed->fills.uses_uninitialised)
         return cltape_null;
     return cltape_number(transcription->huge && !transcription->has_derived_bytes);
 }

@@ -9,9 +9,9 @@
 #include "replayer/run/observation.h"
 
 typedef struct cltape_transcription {
-    struct cltape_observation *zeroed, *huge; /* the second may be NULL */
-    bool varies;            /* some output changed, and did so again with the same fill */
-    bool has_derived_bytes; /* some output changed with the fill, or by itself */
+    struct cltape_run *zeroed, *huge; /* the second may be NULL */
+    bool varies;                      /* some output changed, and did so again with the same fill */
+    bool has_derived_bytes;           /* some output changed with the fill, or by itself */
 } cltape_transcription;
 
 /* A test gets both runs and the objects that the program never read; a draft only the first run. A
@@ -38,5 +38,4 @@ struct cltape_transcribed cltape_transcription_get(const struct cltape_transcrip
 struct cltape_transcribed cltape_transcribed_from(GBytes *zeroed, GBytes *huge);
 
 /* Whether the second run ended, printed or computed otherwise, beyond copying its fill. */
-bool cltape_transcript_is_changed(const struct cltape_observation *first,
-                                  const struct cltape_observation *second);
+bool cltape_transcript_is_changed(const struct cltape_run *first, const struct cltape_run *second);

@@ -18,7 +18,7 @@ static const char letters[CLTAPE_ELEMENT_COUNT] = {
 static bool find_unwritten(struct cltape_replay_setup setup, struct cltape_masks *masks,
                            struct cltape_error *error)
 {
-    if (masks->fills || !masks->zeroed->uses_uninitialised)
+    if (masks->fills || !masks->zeroed->fills.uses_uninitialised)
         return true;
     struct cltape_task task = {CLTAPE_FILL_HUGE, .observer = CLTAPE_OBSERVE_TYPES};
     masks->filled = cltape_observe(setup, task, error);
@@ -31,16 +31,17 @@ static bool learn_from(struct cltape_replay_setup setup, struct cltape_masks *ma
                        struct cltape_error *error)
 {
     struct cltape_task task = {CLTAPE_FILL_ZERO, .observer = CLTAPE_OBSERVE_TYPES};
-    g_clear_pointer(&masks->zeroed, cltape_observation_destroy);
+    g_clear_pointer(&masks->zeroed, cltape_run_destroy);
     masks->zeroed = cltape_observe(setup, task, error);
     return masks->zeroed && (masks->shortfall || find_unwritten(setup, masks, error));
 }
 
 /* A reproducer is often made on the faulty target, but must pass on a good one. */
-static bool learn_from_witness(struct cltape_prescan *prescan, const struct cltape_job *job,
-                               struct cltape_masks *masks, struct cltape_error *error)
+static bool learn_from_witness(const struct cltape_plan *plan, struct cltape_masks *masks,
+                               struct cltape_error *error)
 {
-    g_auto(cltape_witnesses) witnesses = {job, prescan, NULL};
+    struct cltape_prescan *prescan = plan->prescan;
+    g_auto(cltape_witnesses) witnesses = {plan, NULL};
     const GPtrArray *list = cltape_witnesses_list(&witnesses, error);
     for (guint i = 0; list && i < list->len; i++) {
         struct cltape_witness *witness = list->pdata[i];
@@ -66,12 +67,11 @@ static bool learn(struct cltape_session *session, const struct cltape_opened_tar
         masks->shortfall = cltape_findings_explain(&replay->findings);
     if (!replay || !learn_from(cltape_session_setup(session, opened), masks, &session->error))
         return false;
-    if (!masks->shortfall || masks->fills || !masks->zeroed->uses_uninitialised)
+    if (!masks->shortfall || masks->fills || !masks->zeroed->fills.uses_uninitialised)
         return true;
-    g_autoptr(cltape_production) production = cltape_production_create(
-        session->prescan, opened->device_list, &session->options, &session->error);
-    return production &&
-           learn_from_witness(session->prescan, &production->job, masks, &session->error);
+    struct cltape_replay_setup setup = {session->prescan, opened->device_list, &session->options};
+    g_autoptr(cltape_plan) plan = cltape_plan_prepare(setup, &session->error);
+    return plan && learn_from_witness(plan, masks, &session->error);
 }
 
 struct cltape_masks *cltape_masks_create(struct cltape_session *session, const char *target)
@@ -94,23 +94,22 @@ struct cltape_masks *cltape_masks_create(struct cltape_session *session, const c
 
 void cltape_masks_destroy(struct cltape_masks *masks)
 {
-    g_clear_pointer(&masks->zeroed, cltape_observation_destroy);
-    g_clear_pointer(&masks->filled, cltape_observation_destroy);
+    g_clear_pointer(&masks->zeroed, cltape_run_destroy);
+    g_clear_pointer(&masks->filled, cltape_run_destroy);
     g_free(masks->shortfall);
     g_free(masks);
 }
 
-static const uint8_t *bytes_at(const struct cltape_observation *run, enum cltape_log_kind kind,
+static const uint8_t *bytes_at(const struct cltape_run *run, enum cltape_log_kind kind,
                                uint64_t position, size_t size)
 {
-    GBytes *bytes = cltape_observation_entry(run, kind, position);
+    GBytes *bytes = cltape_run_entry(run, kind, position);
     return bytes && g_bytes_get_size(bytes) == size ? g_bytes_get_data(bytes, NULL) : NULL;
 }
 
 GBytes *cltape_masks_output(const struct cltape_masks *masks, uint64_t position)
 {
-    return masks->shortfall ? NULL
-                            : cltape_observation_entry(masks->zeroed, CLTAPE_LOG_OUTPUT, position);
+    return masks->shortfall ? NULL : cltape_run_entry(masks->zeroed, CLTAPE_LOG_OUTPUT, position);
 }
 
 static char *shorten(char *types, size_t size)
@@ -129,9 +128,8 @@ char *cltape_masks_types(const struct cltape_masks *masks, uint64_t position, si
     const uint8_t *elements = bytes_at(masks->zeroed, CLTAPE_LOG_TYPES, position, size);
     g_autofree uint8_t *unwritten =
         bytes_at(masks->zeroed, CLTAPE_LOG_OUTPUT, position, size)
-            ? cltape_transcribed_from(
-                  cltape_observation_entry(masks->zeroed, CLTAPE_LOG_OUTPUT, position),
-                  cltape_observation_entry(masks->filled, CLTAPE_LOG_OUTPUT, position))
+            ? cltape_transcribed_from(cltape_run_entry(masks->zeroed, CLTAPE_LOG_OUTPUT, position),
+                                      cltape_run_entry(masks->filled, CLTAPE_LOG_OUTPUT, position))
                   .unwritten
             : NULL;
     char *types = g_strnfill(size, 'b');

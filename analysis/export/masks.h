@@ -5,10 +5,10 @@
 #include "analysis/session.h"
 
 typedef struct cltape_masks {
-    struct cltape_observation *zeroed; /* or NULL */
-    struct cltape_observation *filled; /* if its kernels get fresh memory */
-    char *shortfall;                   /* why the trace does not match there, or NULL */
-    bool fills;                        /* the program must give new objects zeroes, or noise */
+    struct cltape_run *zeroed; /* or NULL */
+    struct cltape_run *filled; /* if its kernels get fresh memory */
+    char *shortfall;           /* why the trace does not match there, or NULL */
+    bool fills;                /* the program must give new objects zeroes, or noise */
     bool has_noise;
     bool may_print; /* a kernel that it launches */
 } cltape_masks;

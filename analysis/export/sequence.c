@@ -90,7 +90,7 @@ static void finish_queues(struct sequence *sequence)
 static void call_back(struct sequence *sequence, const struct cltape_record *record)
 {
     cltape_id object = cltape_value_id(CLTAPE_FIELD(record, CALLBACK_OBJECT));
-    bool is_context_error = cltape_value_length(&record->fields) > CLTAPE_CALLBACK_STATUS + 1;
+    bool is_context_error = CLTAPE_FIELD(record, CALLBACK_ERROR_TEXT)->type != CLTAPE_VALUE_NULL;
     if (is_context_error)
         return;
     start_open_calls(sequence, true);

@@ -1,19 +1,19 @@
 #include "analysis/faults/call_outcome.h"
 
-uint64_t cltape_call_outcome_end(const struct cltape_observation *run)
+uint64_t cltape_call_outcome_end(const struct cltape_run *run)
 {
     if (run->findings.verdict == CLTAPE_VERDICT_MATCH)
         return UINT64_MAX;
     return run->findings.has_begun ? run->findings.current_call : 0;
 }
 
-struct cltape_outcome cltape_call_outcome_at(const struct cltape_observation *run, uint64_t call)
+struct cltape_outcome cltape_call_outcome_at(const struct cltape_run *run, uint64_t call)
 {
     const struct cltape_findings *findings = &run->findings;
     uint64_t end = cltape_call_outcome_end(run);
     if (call == end && cltape_verdict_is_death(findings->verdict))
         return (struct cltape_outcome){.verdict = findings->verdict, .difference = findings->first};
-    struct cltape_outcome call_outcome = cltape_observation_outcome(run, CLTAPE_LOG_OUTCOME, call);
+    struct cltape_outcome call_outcome = cltape_run_outcome(run, CLTAPE_LOG_OUTCOME, call);
     if (call_outcome.verdict == CLTAPE_VERDICT_MATCH && call >= end)
         call_outcome.verdict = CLTAPE_VERDICT_UNSUPPORTED;
     return call_outcome;
@@ -39,26 +39,25 @@ static cl_int status_of(const struct cltape_prescan *prescan,
                : call_outcome->difference.status;
 }
 
-cl_int cltape_call_outcome_status(const struct cltape_observation *run, uint64_t call)
+cl_int cltape_call_outcome_status(const struct cltape_run *run, uint64_t call)
 {
     struct cltape_outcome call_outcome = cltape_call_outcome_at(run, call);
-    return status_of(run->production->cast->prescan, &call_outcome, call);
+    return status_of(run->plan->prescan, &call_outcome, call);
 }
 
 /* Where several errors apply, the specification lets a driver give any. */
-static bool may_choose_errors(const struct cltape_observation *first,
-                              const struct cltape_observation *second)
+static bool may_choose_errors(const struct cltape_run *first, const struct cltape_run *second)
 {
-    const struct cltape_device *one = cltape_observation_device(first),
-                               *other = cltape_observation_device(second);
-    return one && other && !first->production->job.playback.plan.options->tolerance.is_exact &&
+    const struct cltape_device *one = cltape_plan_device(first->plan),
+                               *other = cltape_plan_device(second->plan);
+    return one && other && !first->plan->options->tolerance.is_exact &&
            !cltape_platforms_share_vendor(&one->platform_info, &other->platform_info);
 }
 
-static bool splits_at(const struct cltape_observation *first,
-                      const struct cltape_observation *second, uint64_t call)
+static bool splits_at(const struct cltape_run *first, const struct cltape_run *second,
+                      uint64_t call)
 {
-    const struct cltape_prescan *prescan = first->production->cast->prescan;
+    const struct cltape_prescan *prescan = first->plan->prescan;
     struct cltape_outcome one = cltape_call_outcome_at(first, call),
                           other = cltape_call_outcome_at(second, call);
     if (one.verdict == CLTAPE_VERDICT_UNSUPPORTED || other.verdict == CLTAPE_VERDICT_UNSUPPORTED ||
@@ -68,10 +67,10 @@ static bool splits_at(const struct cltape_observation *first,
            !may_choose_errors(first, second);
 }
 
-uint64_t cltape_call_outcome_first_split(const struct cltape_observation *first,
-                                         const struct cltape_observation *second)
+uint64_t cltape_call_outcome_first_split(const struct cltape_run *first,
+                                         const struct cltape_run *second)
 {
-    const struct cltape_observation *runs[] = {first, second};
+    const struct cltape_run *runs[] = {first, second};
     uint64_t end = MIN(cltape_call_outcome_end(first), cltape_call_outcome_end(second));
     uint64_t split = end != UINT64_MAX && splits_at(first, second, end) ? end : UINT64_MAX;
     for (size_t i = 0; i < G_N_ELEMENTS(runs); i++) {

@@ -51,7 +51,7 @@ static enum cltape_target_class by_call_outcome(struct cltape_session *session,
                                                 const struct cltape_divergence *sought,
                                                 char **reason)
 {
-    g_autoptr(cltape_observation) run =
+    g_autoptr(cltape_run) run =
         cltape_session_observe(session, opened, cltape_diff_observer(sought));
     if (!run)
         return CLTAPE_NOT_JUDGED;

@@ -18,7 +18,7 @@ struct diff {
     struct cltape_pair pair;
     const struct cltape_divergence *sought; /* or NULL */
     struct cltape_divergence *found;
-    struct cltape_observation *runs[CLTAPE_ROLE_COUNT];
+    struct cltape_run *runs[CLTAPE_ROLE_COUNT];
     uint64_t split;
     struct cltape_lockstep *lockstep; /* or NULL */
 };
@@ -71,7 +71,7 @@ struct cltape_lockstep *cltape_diff_confirm(struct cltape_session *session, stru
 static void forget_runs(struct diff *diff)
 {
     for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++)
-        g_clear_pointer(&diff->runs[role], cltape_observation_destroy);
+        g_clear_pointer(&diff->runs[role], cltape_run_destroy);
 }
 
 static bool run_both(struct diff *diff, struct cltape_task observer)
@@ -79,15 +79,15 @@ static bool run_both(struct diff *diff, struct cltape_task observer)
     struct cltape_session *session = diff->session;
     forget_runs(diff);
     for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++) {
-        diff->runs[role] = cltape_observation_start(
+        diff->runs[role] = cltape_observe_start(
             cltape_session_setup(session, diff->pair.targets[role]), observer, &session->error);
         if (!diff->runs[role])
             return false;
     }
     for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++) {
-        if (!cltape_observation_finish(diff->runs[role], &session->error))
+        if (!cltape_run_finish(diff->runs[role], &session->error))
             return false;
-        diff->found->sides[role].device = cltape_observation_device(diff->runs[role]);
+        diff->found->sides[role].device = cltape_plan_device(diff->runs[role]->plan);
         diff->found->sides[role].adaptations = diff->runs[role]->findings.adaptations;
     }
     /* Later replays would only print the same again. */
@@ -112,14 +112,14 @@ static bool pin_death(struct diff *diff, enum cltape_role role)
     cltape_session_progress(diff->session,
                             "looking for the command that ends the %s target's replay",
                             diff->session->roles[role]);
-    g_autoptr(cltape_observation) paced = cltape_session_observe(
+    g_autoptr(cltape_run) paced = cltape_session_observe(
         diff->session, diff->pair.targets[role], call_outcome_observer(plain->first.function));
     if (!paced)
         return false;
     if (paced->findings.verdict == plain->verdict) {
         g_strlcpy(diff->found->synced_without, plain->first.function,
                   sizeof diff->found->synced_without);
-        cltape_observation_destroy(diff->runs[role]);
+        cltape_run_destroy(diff->runs[role]);
         diff->runs[role] = g_steal_pointer(&paced);
     } else {
         cltape_remarks_add(&diff->found->notes,
@@ -144,7 +144,7 @@ static bool seeks(const struct diff *diff, enum cltape_symptom symptom)
 static bool has_printed(const struct diff *diff)
 {
     for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++) {
-        GBytes *printed = cltape_observation_printed(diff->runs[role]);
+        GBytes *printed = diff->runs[role]->printed;
         if (diff->runs[role]->findings.printer.call && (!printed || g_bytes_get_size(printed)))
             return true;
     }
@@ -236,7 +236,7 @@ static bool leave_open(struct diff *diff, const char *prefix, const char *reason
 /* The first against the recording, with the verdict MATCH if there is none. */
 static struct cltape_outcome wrong_output_of(const struct diff *diff, enum cltape_role role)
 {
-    return cltape_observation_outcome(diff->runs[role], CLTAPE_LOG_WRONG_OUTPUT, 0);
+    return cltape_run_outcome(diff->runs[role], CLTAPE_LOG_WRONG_OUTPUT, 0);
 }
 
 static bool has_wrong_output(const struct diff *diff)

@@ -4,6 +4,7 @@
 #include "replayer/sandbox/sandbox.h"
 #include "replayer/sandbox/self_test.h"
 #include "replayer/targets/drivers.h"
+#include "replayer/targets/environment.h"
 #include "replayer/targets/loader.h"
 
 #include <fcntl.h>
@@ -94,27 +95,51 @@ struct trial {
     const char *trace, *log;
 };
 
-static void record(struct cltape_worker *worker, void *context)
+/* This is the input of the worker that runs `cltape record`. */
+struct recording {
+    const struct cltape_driver *driver;
+    const char *log;
+    const char **command;
+};
+
+static void archive_recording(struct cltape_archive *archive, void *member)
 {
-    const struct trial *trial = context;
+    struct recording *recording = cltape_archive_object(archive, member, sizeof *recording);
+    cltape_driver_archive(archive, &recording->driver);
+    cltape_archive_text(archive, &recording->log);
+    cltape_archive_strv(archive, &recording->command);
+}
+
+static void record(struct cltape_worker *worker, void *input)
+{
+    const struct recording *recording = input;
     struct cltape_error error;
     g_autoptr(GPtrArray) drivers = g_ptr_array_new();
-    g_ptr_array_add(drivers, (void *)trial->device->driver);
-    cltape_target_apply_settings(trial->opened->target);
+    g_ptr_array_add(drivers, (void *)recording->driver);
     cltape_loader_pin(cltape_worker_scratch(worker), drivers, &error);
-    dup2(creat(trial->log, S_IRUSR | S_IWUSR), STDERR_FILENO);
+    dup2(creat(recording->log, S_IRUSR | S_IWUSR), STDERR_FILENO);
+    execv(recording->command[0], (char **)recording->command);
+    perror(recording->command[0]);
+}
+
+static struct cltape_worker *start_recording(const struct trial *trial, struct cltape_error *error)
+{
     g_autofree char *option = g_strdup_printf(
         "--" CLTAPE_SELF_TEST "=%u.%u", trial->device->platform_index, trial->device->device_index);
     const char *cltape = trial->doctor->cltape;
-    execl(cltape, cltape, "record", "-o", trial->trace, "--", cltape, "doctor", option, NULL);
-    perror(cltape);
+    const char *command[] = {cltape, "record", "-o",   trial->trace, "--",
+                             cltape, "doctor", option, NULL};
+    struct recording recording = {trial->device->driver, trial->log, command};
+    g_auto(GStrv) environment = cltape_environment_for(trial->opened->target, NULL);
+    struct cltape_worker_request request = {record, archive_recording, &recording, environment,
+                                            .seconds = SECONDS};
+    return cltape_worker_start(&request, error);
 }
 
 static bool check_recording(const struct trial *trial, const char *title)
 {
     struct cltape_error error = {""};
-    g_autoptr(cltape_worker) worker =
-        cltape_worker_start(record, (void *)trial, 0, SECONDS, &error);
+    g_autoptr(cltape_worker) worker = start_recording(trial, &error);
     struct cltape_worker_exit outcome =
         worker ? cltape_worker_wait(worker) : (struct cltape_worker_exit){0};
     if (outcome.ending == CLTAPE_WORKER_EXITED && !outcome.code &&

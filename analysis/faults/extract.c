@@ -87,11 +87,11 @@ bool cltape_extract(struct cltape_session *session, struct cltape_opened_target 
         !cltape_new_trace_check(graph->path, path, &session->error))
         return false;
     g_autoptr(cltape_workbench) bench = cltape_workbench_create(session, opened);
-    g_autoptr(cltape_observation) run = bench ? cltape_workbench_snapshot(bench, call, 0) : NULL;
+    g_autoptr(cltape_run) run = bench ? cltape_workbench_snapshot(bench, call, 0) : NULL;
     if (!run)
         return false;
     if (run->findings.verdict == CLTAPE_VERDICT_MATCH)
-        return cut_out(bench, graph, cltape_observation_contents(run), call, path, result);
+        return cut_out(bench, graph, cltape_run_contents(run), call, path, result);
     result->obstacle = cltape_findings_explain(&run->findings);
     return true;
 }

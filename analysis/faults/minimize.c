@@ -127,8 +127,7 @@ static bool is_refused_by_one(struct minimizer *minimizer, const struct cltape_d
             cltape_session_setup(minimizer->session, minimizer->pair.targets[role]);
         struct cltape_task observer = cltape_diff_observer(sought);
         setup.prescan = draft->prescan;
-        g_autoptr(cltape_observation) run =
-            cltape_observe(setup, observer, &minimizer->session->error);
+        g_autoptr(cltape_run) run = cltape_observe(setup, observer, &minimizer->session->error);
         minimizer->has_failed |= !run;
         uint64_t culprit = draft->written.subject;
         if (!run || cltape_call_outcome_at(run, culprit).verdict == CLTAPE_VERDICT_UNSUPPORTED ||
@@ -218,12 +217,12 @@ static bool try_cut(struct minimizer *minimizer, const struct cltape_cut *cut)
 
 static bool try_snapshot(struct minimizer *minimizer, struct cltape_cut cut)
 {
-    g_autoptr(cltape_observation) run =
+    g_autoptr(cltape_run) run =
         cltape_workbench_snapshot(minimizer->bench, cut.subject, minimizer->sought->fill);
     minimizer->has_failed = !run;
     if (!run || run->findings.verdict != CLTAPE_VERDICT_MATCH)
         return false;
-    cut.snapshot = cltape_observation_contents(run);
+    cut.snapshot = cltape_run_contents(run);
     g_autofree bool *calls = cltape_snapshot_selection(minimizer->graph, cut.snapshot, cut.subject);
     cut.calls = calls;
     bool has_snapshot = g_hash_table_size(cut.snapshot), is_adopted = try_cut(minimizer, &cut);

@@ -68,10 +68,9 @@ bool cltape_recheck_output(struct cltape_session *session, struct cltape_pair pa
                            const struct cltape_outcome *wrong, bool is_exact,
                            struct cltape_divergence *found)
 {
-    g_autoptr(cltape_observation) run =
+    g_autoptr(cltape_run) run =
         cltape_session_observe(session, pair.targets[CLTAPE_BAD], cltape_diff_observer(NULL));
-    if (!run ||
-        cltape_observation_outcome(run, CLTAPE_LOG_WRONG_OUTPUT, 0).verdict != CLTAPE_VERDICT_MATCH)
+    if (!run || cltape_run_outcome(run, CLTAPE_LOG_WRONG_OUTPUT, 0).verdict != CLTAPE_VERDICT_MATCH)
         return run;
     report(wrong, is_exact, found);
     found->verdict = CLTAPE_VERDICT_UNSTABLE;

@@ -6,7 +6,7 @@
 #include "analysis/results/stored_cases.h"
 #include "analysis/suite/symptoms.h"
 #include "common/cleaner.h"
-#include "replayer/plan/device_map.h"
+#include "replayer/plan/plan.h"
 #include "replayer/sandbox/self_test.h"
 
 #include <errno.h>
@@ -31,16 +31,14 @@ struct case_output {
     char report[4 << 20];
 };
 
-static struct cltape_device *choose_device(const struct cltape_prescan *prescan,
+static struct cltape_device *choose_device(struct cltape_prescan *prescan,
                                            const struct cltape_suite *suite,
                                            const struct cltape_opened_target *opened)
 {
     struct cltape_error ignored;
-    g_autoptr(cltape_device_map) map =
-        prescan ? cltape_device_map_create(prescan, &suite->options) : NULL;
-    return map && cltape_device_map_choose(map, opened->device_list, &ignored)
-               ? cltape_device_map_plan(map).pairings->device
-               : NULL;
+    struct cltape_replay_setup setup = {prescan, opened->device_list, &suite->options};
+    g_autoptr(cltape_plan) plan = prescan ? cltape_plan_create(setup, &ignored) : NULL;
+    return plan ? cltape_plan_device(plan) : NULL;
 }
 
 static void put_text(char *to, size_t size, char *text)

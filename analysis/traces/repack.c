@@ -46,9 +46,10 @@ static bool copy_block(struct repacker *repacker, size_t index, struct cltape_er
         struct cltape_record record;
         if (!cltape_records_next(records, &repacker->container, &repacker->chunks, &record, error))
             return false;
-        struct cltape_entry entry = {record.type, record.thread, record.time_ns, records->encoded};
+        struct cltape_encoded_record entry = {record.type, record.thread, record.time_ns,
+                                              records->encoded};
         if (record.type != CLTAPE_RECORD_RESUME)
-            cltape_trace_writer_add_entry(repacker->writer, &entry);
+            cltape_trace_writer_add_encoded(repacker->writer, &entry);
     }
     return true;
 }

@@ -3,6 +3,7 @@
 #include "cli/options.h"
 #include "cli/replay_report.h"
 #include "replayer/targets/environment.h"
+#include "replayer/targets/worker.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -35,6 +36,7 @@ const char cltape_system_command_advice[] = "'cltape --help' lists them";
 char **cltape_system_start(char **argv)
 {
     setlocale(LC_CTYPE, "");
+    cltape_worker_main(argv);
     return g_strdupv(argv);
 }
 

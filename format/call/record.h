@@ -42,7 +42,7 @@ enum { CLTAPE_LIMITS_KERNEL, CLTAPE_LIMITS_INFO };
 enum { CLTAPE_INCLUDES_TICKET, CLTAPE_INCLUDES_PROGRAM, CLTAPE_INCLUDES_DIRECTORY,
        CLTAPE_INCLUDES_FILES, CLTAPE_INCLUDES_SOURCE_ANCHORS, CLTAPE_INCLUDES_OPTION_ANCHORS,
        CLTAPE_INCLUDES_HEADERS };
-enum { CLTAPE_FILE_PATH, CLTAPE_FILE_TEXT, CLTAPE_FILE_ANCHORS, CLTAPE_FILE_TWIN };
+enum { CLTAPE_FILE_PATH, CLTAPE_FILE_TEXT, CLTAPE_FILE_ANCHORS, CLTAPE_FILE_SAME_AS };
 enum { CLTAPE_HEADER_PROGRAM, CLTAPE_HEADER_ANCHORS };
 enum { CLTAPE_BUILD_PROGRAM, CLTAPE_BUILD_DEVICE, CLTAPE_BUILD_STATUS, CLTAPE_BUILD_LOG };
 enum { CLTAPE_BINARY_PROGRAM, CLTAPE_BINARY_INDEX, CLTAPE_BINARY_ORIGIN };
@@ -106,7 +106,7 @@ struct cltape_record {
 };
 
 /* A record whose fields are still encoded, as it travels from the layer to the writer. */
-struct cltape_entry {
+struct cltape_encoded_record {
     enum cltape_record_type type;
     uint64_t thread, time_ns;
     struct cltape_cursor fields;

@@ -341,19 +341,23 @@ static bool list_blocks(struct cltape_container *container, struct cltape_error 
 bool cltape_container_init(struct cltape_container *container, const char *path,
                            struct cltape_readable_part *part, struct cltape_error *error)
 {
+    return cltape_container_init_file(container, cltape_file_open(path), path, part, error);
+}
+
+bool cltape_container_init_file(struct cltape_container *container, FILE *file, const char *path,
+                                struct cltape_readable_part *part, struct cltape_error *error)
+{
+    int failure = errno;
     *container = (struct cltape_container){
-        .path = strdup(path), .part = part, .decompressor = ZSTD_createDCtx()};
+        .file = file, .path = strdup(path), .part = part, .decompressor = ZSTD_createDCtx()};
     if (part)
         part->damage = CLTAPE_NO_DAMAGE;
     if (!container->path || !container->decompressor)
         return CLTAPE_FAIL(error, "out of memory while opening %s", path);
-    container->file = cltape_file_open(path);
-    if (!container->file)
+    if (!file)
         return CLTAPE_FAIL(error, "cannot open %s: %s; check the trace's path", path,
-                           strerror(errno));
-
-    /* Blocks are read whole, and a forked worker must not inherit half-used buffers. */
-    setvbuf(container->file, NULL, _IONBF, 0);
+                           strerror(failure));
+    setvbuf(file, NULL, _IONBF, 0); /* blocks are read whole */
     return read_file_header(container, error) && list_blocks(container, error);
 }
 

@@ -100,6 +100,11 @@ struct cltape_container {
 /* Opens a trace and reads its blocks' headers. Release the container even if this fails. */
 bool cltape_container_init(struct cltape_container *container, const char *path,
                            struct cltape_readable_part *part, struct cltape_error *error);
+
+/* Does the same with a file that the caller has just opened, and takes it over. If `file` is NULL,
+ * errno says why. */
+bool cltape_container_init_file(struct cltape_container *container, FILE *file, const char *path,
+                                struct cltape_readable_part *part, struct cltape_error *error);
 void cltape_container_release(struct cltape_container *container);
 
 /* Checks a block's payload and, unless `raw` is NULL, unpacks it there. */

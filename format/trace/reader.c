@@ -1,5 +1,6 @@
 #include "format/trace/reader.h"
 
+#include "format/base/files.h"
 #include "format/trace/open_calls.h"
 #include "format/trace/records.h"
 #include "format/trace/signature.h"
@@ -24,21 +25,19 @@ struct cltape_reader {
     unsigned devices;
 };
 
-struct cltape_reader *cltape_reader_open(const char *path, struct cltape_error *error)
-{
-    return cltape_reader_open_part(path, NULL, error);
-}
-
-struct cltape_reader *cltape_reader_open_part(const char *path, struct cltape_readable_part *part,
-                                              struct cltape_error *error)
+static struct cltape_reader *open_reader(FILE *file, const char *path,
+                                         struct cltape_readable_part *part,
+                                         struct cltape_error *error)
 {
     struct cltape_reader *reader = calloc(1, sizeof *reader);
     if (!reader) {
+        if (file)
+            fclose(file);
         cltape_error_set(error, "out of memory while opening %s", path);
         return NULL;
     }
     const struct cltape_container *container = &reader->container;
-    if (!cltape_container_init(&reader->container, path, part, error)) {
+    if (!cltape_container_init_file(&reader->container, file, path, part, error)) {
         cltape_reader_close(reader);
         return NULL;
     }
@@ -55,6 +54,23 @@ struct cltape_reader *cltape_reader_open_part(const char *path, struct cltape_re
     if (count)
         reader->facts.totals = CLTAPE_BLOCKS(&container->record_blocks)[count - 1].synopsis.totals;
     return reader;
+}
+
+struct cltape_reader *cltape_reader_open(const char *path, struct cltape_error *error)
+{
+    return open_reader(cltape_file_open(path), path, NULL, error);
+}
+
+struct cltape_reader *cltape_reader_open_part(const char *path, struct cltape_readable_part *part,
+                                              struct cltape_error *error)
+{
+    return open_reader(cltape_file_open(path), path, part, error);
+}
+
+struct cltape_reader *cltape_reader_open_file(FILE *file, const char *path,
+                                              struct cltape_error *error)
+{
+    return open_reader(file, path, NULL, error);
 }
 
 void cltape_reader_close(struct cltape_reader *reader)

@@ -29,6 +29,10 @@ enum cltape_read_result {
 struct cltape_reader *cltape_reader_open(const char *path, struct cltape_error *error);
 struct cltape_reader *cltape_reader_open_part(const char *path, struct cltape_readable_part *part,
                                               struct cltape_error *error);
+/* Takes over `file`, and uses `path` only in messages. */
+struct cltape_reader *cltape_reader_open_file(FILE *file, const char *path,
+                                              struct cltape_error *error);
+
 struct cltape_container *cltape_reader_container(struct cltape_reader *reader);
 void cltape_reader_close(struct cltape_reader *reader);
 const struct cltape_trace_facts *cltape_reader_facts(const struct cltape_reader *reader);

@@ -17,8 +17,8 @@ static bool is_always_notable(const struct cltape_function *function)
            function->operation == CLTAPE_OP_BUILD || function->operation == CLTAPE_OP_CREATE_QUEUE;
 }
 
-static void enter(struct cltape_synopsis_builder *builder, const struct cltape_entry *entry,
-                  size_t offset)
+static void enter(struct cltape_synopsis_builder *builder,
+                  const struct cltape_encoded_record *entry, size_t offset)
 {
     struct cltape_totals *totals = &builder->synopsis.totals;
     totals->calls++;
@@ -44,7 +44,7 @@ static void enter(struct cltape_synopsis_builder *builder, const struct cltape_e
 
 static struct cltape_call rebuild(struct cltape_synopsis_builder *builder,
                                   const struct cltape_unfinished_call *open, const uint8_t *block,
-                                  const struct cltape_entry *leave)
+                                  const struct cltape_encoded_record *leave)
 {
     const uint8_t *enter = block + open->offset;
     struct cltape_value inputs = decode(builder, (struct cltape_cursor){enter, enter + open->size});
@@ -76,7 +76,7 @@ static void count_rare_call(struct cltape_synopsis_builder *builder, const struc
 
 static void count_call(struct cltape_synopsis_builder *builder,
                        const struct cltape_unfinished_call *open, const uint8_t *block,
-                       const struct cltape_entry *leave)
+                       const struct cltape_encoded_record *leave)
 {
     const struct cltape_function *function = open->function;
     bool has_succeeded = cltape_encoded_first_number(leave->fields) == 0;
@@ -93,8 +93,8 @@ static void count_call(struct cltape_synopsis_builder *builder,
     }
 }
 
-static void leave(struct cltape_synopsis_builder *builder, const struct cltape_entry *entry,
-                  const uint8_t *block)
+static void leave(struct cltape_synopsis_builder *builder,
+                  const struct cltape_encoded_record *entry, const uint8_t *block)
 {
     struct cltape_unfinished_call *calls =
         CLTAPE_ITEMS(&builder->calls, struct cltape_unfinished_call);
@@ -136,7 +136,8 @@ static void add_signature(struct cltape_synopsis_builder *builder,
     builder->synopsis.is_notable = true;
 }
 
-static void add_other(struct cltape_synopsis_builder *builder, const struct cltape_entry *entry)
+static void add_other(struct cltape_synopsis_builder *builder,
+                      const struct cltape_encoded_record *entry)
 {
     struct cltape_synopsis *synopsis = &builder->synopsis;
     cltape_arena_reset(&builder->scratch);
@@ -171,7 +172,7 @@ static void add_other(struct cltape_synopsis_builder *builder, const struct clta
 }
 
 void cltape_synopsis_builder_add(struct cltape_synopsis_builder *builder,
-                                 const struct cltape_entry *entry, const uint8_t *block,
+                                 const struct cltape_encoded_record *entry, const uint8_t *block,
                                  size_t offset)
 {
     builder->synopsis.totals.time_ns = cltape_max(builder->synopsis.totals.time_ns, entry->time_ns);

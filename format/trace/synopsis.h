@@ -30,7 +30,7 @@ struct cltape_synopsis_builder {
 /* Counts a record whose fields have been copied to `offset` in `block`. The block must also hold
  * the ENTER of every unfinished call. */
 void cltape_synopsis_builder_add(struct cltape_synopsis_builder *builder,
-                                 const struct cltape_entry *entry, const uint8_t *block,
+                                 const struct cltape_encoded_record *entry, const uint8_t *block,
                                  size_t offset);
 
 /* Returns the synopsis of the block that is complete, and begins the next. */

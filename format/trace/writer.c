@@ -166,8 +166,8 @@ static void describe_function(struct cltape_trace_writer *writer, enum cltape_fu
     cltape_arena_release(&arena);
 }
 
-void cltape_trace_writer_add_entry(struct cltape_trace_writer *writer,
-                                   const struct cltape_entry *entry)
+void cltape_trace_writer_add_encoded(struct cltape_trace_writer *writer,
+                                     const struct cltape_encoded_record *entry)
 {
     if (entry->type == CLTAPE_RECORD_ENTER) {
         uint64_t id = cltape_encoded_first_number(entry->fields);
@@ -195,11 +195,11 @@ void cltape_trace_writer_add(struct cltape_trace_writer *writer, const struct cl
     cltape_value_encode(&(struct cltape_encoder){.output = &encoded}, &record->fields);
     writer->records.items.failed |= encoded.failed;
     if (!encoded.failed)
-        cltape_trace_writer_add_entry(
-            writer, &(struct cltape_entry){record->type,
-                                           record->thread,
-                                           record->time_ns,
-                                           {encoded.data, encoded.data + encoded.size}});
+        cltape_trace_writer_add_encoded(
+            writer, &(struct cltape_encoded_record){record->type,
+                                                    record->thread,
+                                                    record->time_ns,
+                                                    {encoded.data, encoded.data + encoded.size}});
     cltape_buffer_release(&encoded);
 }
 

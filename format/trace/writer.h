@@ -17,8 +17,8 @@ void cltape_trace_writer_add_chunk(struct cltape_trace_writer *writer, const voi
 
 /* These add a record. The writer adds each function's SIGNATURE before its first ENTER, unless the
  * trace already has one. */
-void cltape_trace_writer_add_entry(struct cltape_trace_writer *writer,
-                                   const struct cltape_entry *entry);
+void cltape_trace_writer_add_encoded(struct cltape_trace_writer *writer,
+                                     const struct cltape_encoded_record *entry);
 void cltape_trace_writer_add(struct cltape_trace_writer *writer,
                              const struct cltape_record *record);
 

@@ -47,12 +47,12 @@ GString *cltape_included_text(const struct cltape_value *files, size_t index, co
 {
     const struct cltape_value *file = &files->items[index];
     const struct cltape_value *contents = cltape_value_item(file, CLTAPE_FILE_TEXT),
-                              *twin = cltape_value_item(file, CLTAPE_FILE_TWIN);
+                              *same_as = cltape_value_item(file, CLTAPE_FILE_SAME_AS);
     GString *text = g_string_new_len(contents->text, (gssize)contents->count);
-    if (twin->type == CLTAPE_VALUE_NUMBER && twin->number - 1 < index &&
+    if (same_as->type == CLTAPE_VALUE_NUMBER && same_as->number - 1 < index &&
         g_regex_match_simple("pragma[ \t(\"]+once", text->str, G_REGEX_RAW | G_REGEX_CASELESS, 0)) {
         g_autofree char *own = canonical_path(file),
-                        *first = canonical_path(&files->items[twin->number - 1]);
+                        *first = canonical_path(&files->items[same_as->number - 1]);
         if (strcmp(own, first) != 0) {
             g_string_printf(text, "#include \"%s%s\"\n", folder, first);
             return text;

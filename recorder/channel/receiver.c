@@ -100,10 +100,10 @@ static void take_record(struct cltape_receiver *receiver, struct ring_cursor *cu
         size = partial->size;
         partial->size = 0;
     }
-    struct cltape_entry entry = {cursor->header.type,
-                                 cursor->header.thread,
-                                 cltape_clock_ns(&receiver->clock, cursor->header.ticks),
-                                 {bytes, bytes + size}};
+    struct cltape_encoded_record entry = {cursor->header.type,
+                                          cursor->header.thread,
+                                          cltape_clock_ns(&receiver->clock, cursor->header.ticks),
+                                          {bytes, bytes + size}};
     receiver->take_record(receiver->context, &entry);
 }
 

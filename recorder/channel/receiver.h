@@ -12,7 +12,7 @@ struct cltape_receiver {
     struct cltape_clock clock;
     void *context;
     void (*take_chunk)(void *context, const uint8_t *bytes, size_t size);
-    void (*take_record)(void *context, struct cltape_entry *entry);
+    void (*take_record)(void *context, struct cltape_encoded_record *entry);
 
     bool is_broken; /* the program wrote over the channel, or memory ran out */
     uint64_t drained;

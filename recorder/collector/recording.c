@@ -60,14 +60,14 @@ static void take_chunk(void *context, const uint8_t *bytes, size_t size)
     cltape_trace_writer_add_chunk(recording->writer, bytes, size);
 }
 
-static void take_record(void *context, struct cltape_entry *entry)
+static void take_record(void *context, struct cltape_encoded_record *entry)
 {
     struct cltape_recording *recording = context;
     recording->start_ns = recording->start_ns ? recording->start_ns : entry->time_ns;
     if (entry->type == CLTAPE_RECORD_NOTE)
         read_note(recording, entry->fields);
     entry->time_ns = cltape_max(entry->time_ns, recording->start_ns) - recording->start_ns;
-    cltape_trace_writer_add_entry(recording->writer, entry);
+    cltape_trace_writer_add_encoded(recording->writer, entry);
 }
 
 static void warn_of_errno(struct cltape_recording *recording, const char *consequence, int number)

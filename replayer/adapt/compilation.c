@@ -4,7 +4,6 @@
 #include "quirks/routes.h"
 #include "replayer/plan/abilities.h"
 #include "replayer/plan/replacements.h"
-#include "replayer/run/rebuilt_binaries.h"
 
 #include <string.h>
 

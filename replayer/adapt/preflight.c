@@ -7,7 +7,6 @@
 #include "replayer/adapt/host.h"
 #include "replayer/plan/abilities.h"
 #include "replayer/plan/replacements.h"
-#include "replayer/run/rebuilt_binaries.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -249,7 +248,7 @@ static const struct cltape_pairing *pairing_for(const struct cltape_playback *pl
 {
     const struct cltape_pairing *pairing = need->device ? NULL : playback->plan.pairings;
     for (size_t i = 0; i < playback->plan.pairing_count; i++)
-        if (playback->plan.recorded_devices[i] == need->device)
+        if (playback->plan.pairings[i].recorded_device == need->device)
             pairing = &playback->plan.pairings[i];
     bool is_launch = pairing && need->name && need->function->operation == CLTAPE_OP_LAUNCH;
     return is_launch && playback->plan.fallback &&

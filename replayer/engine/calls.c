@@ -357,7 +357,7 @@ static void bind_linked_program(struct cltape_engine *engine, const struct cltap
 
 void cltape_calls_callback(struct cltape_engine *engine, const struct cltape_record *record)
 {
-    bool is_context_error = cltape_value_length(&record->fields) > CLTAPE_CALLBACK_STATUS + 1;
+    bool is_context_error = CLTAPE_FIELD(record, CALLBACK_ERROR_TEXT)->type != CLTAPE_VALUE_NULL;
     if (is_context_error)
         return;
     start_open_calls(engine, true);

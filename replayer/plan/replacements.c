@@ -10,13 +10,13 @@ static void destroy(void *data)
 {
     struct cltape_replacement *replacement = data;
     g_free(replacement->source);
-    g_free(replacement->deed);
+    g_free(replacement->description);
     g_free(replacement);
 }
 
-static void add(GHashTable *table, cltape_id program, const char *source, const char *deed)
+static void add(GHashTable *table, cltape_id program, const char *source, const char *description)
 {
-    struct cltape_replacement replacement = {g_strdup(source), g_strdup(deed)};
+    struct cltape_replacement replacement = {g_strdup(source), g_strdup(description)};
     g_hash_table_insert(table, cltape_pointer(program),
                         g_memdup2(&replacement, sizeof replacement));
 }
@@ -28,7 +28,7 @@ static GPtrArray *kernels_in(const char *source)
     return names;
 }
 
-/* The others are made of these. */
+/* Whether the program has code of its own, and is not made of others. */
 static bool is_original(const struct cltape_recorded_program *program)
 {
     return program->made_from != CLTAPE_FROM_LINK &&
@@ -87,9 +87,9 @@ static bool add_requested(GHashTable *table, const GPtrArray *programs, const ch
     g_autoptr(GPtrArray) found = find(programs, name, source);
     for (guint i = 0; i < found->len; i++) {
         const struct cltape_recorded_program *program = found->pdata[i];
-        g_autofree char *deed =
+        g_autofree char *description =
             g_strdup_printf("%s is made from %s", cltape_object_label(program->id).text, path);
-        add(table, program->id, source, deed);
+        add(table, program->id, source, description);
     }
     return found->len || CLTAPE_FAIL(error,
                                      "--replace-program %s names no program of the trace that has "

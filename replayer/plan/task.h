@@ -1,12 +1,11 @@
 /* What one run of a plan is asked to do.
  *
- * A task is plain data, since a worker shares no memory with its parent: all but its last three
- * members can be copied as bytes. It owns nothing, and a zeroed one asks for a plain replay. */
+ * A task owns nothing, and a zeroed one asks for a plain replay. A worker gets a copy, for which
+ * archive.c must name each of its pointers and descriptors. */
 #pragma once
 
+#include "common/archive.h"
 #include "replayer/result/fills.h"
-
-#include <glib.h>
 
 /* What a run does with an output that differs from the recording; see result/fills.h. */
 enum cltape_fill_stage {
@@ -83,7 +82,15 @@ struct cltape_task {
     enum cltape_fill fill; /* with NONE, a blessed trace gets the fill of its blessing */
     struct cltape_fill_plan fill_plan;
     bool ignores_contests; /* a witness has shown that no write of the host's is missing */
-    bool dumps_outputs;    /* each is logged, and the run goes on past its verdict */
+
+    /* With either of these, the run goes on past its verdict. Each output is logged for the folder,
+     * in which the log then takes up its room. */
+    bool keeps_results; /* of every call */
+    const char *dump_folder;
+
+    /* For a run that is not the first: what a line of progress calls it. It would only print the
+     * same again, so its text is not shown. */
+    const char *purpose;
 
     enum cltape_observer_kind observer;
     uint64_t stop_before;   /* the call at which an observed run ends, or 0 */
@@ -97,3 +104,5 @@ struct cltape_task {
     GArray *numbers;
     char **ignored_kernels; /* whose results do not count in a lock-step; or NULL */
 };
+
+void cltape_task_archive(struct cltape_archive *archive, void *member);

@@ -17,28 +17,28 @@ bool cltape_findings_agree(const struct cltape_findings *first,
              strcmp(first->first.actual.text, second->first.actual.text) == 0));
 }
 
-static struct cltape_attempt *run_plain(struct cltape_fill_runs *runs)
+static struct cltape_run *run_plain(struct cltape_fill_runs *runs)
 {
-    struct cltape_attempt *attempt =
-        cltape_fill_run(runs, CLTAPE_FILL_NONE, (struct cltape_fill_plan){0});
-    if (attempt && attempt->findings.verdict == CLTAPE_VERDICT_MATCH &&
-        runs->job->playback.plan.prescan->blessing.is_present)
-        cltape_printed_judge_blessed(runs->job, &attempt->findings);
-    return attempt;
+    struct cltape_run *run = cltape_fill_run(runs, CLTAPE_FILL_NONE, (struct cltape_fill_plan){0});
+    if (run && run->findings.verdict == CLTAPE_VERDICT_MATCH &&
+        runs->plan->prescan->blessing.is_present)
+        cltape_printed_judge_blessed(run);
+    return run;
 }
 
-static struct cltape_attempt *run_first(struct cltape_fill_runs *runs)
+/* Later runs neither keep results nor dump outputs. */
+static struct cltape_run *run_first(struct cltape_fill_runs *runs, GArray **results)
 {
-    struct cltape_job *job = runs->job;
-    job->purpose = NULL;
-    job->playback.task.dumps_outputs = job->dump_folder;
-    g_autoptr(cltape_attempt) first = run_plain(runs);
-    if (first && job->dump_folder &&
-        !cltape_dumps_write(first->log, job->dump_folder, &first->findings.notes, runs->error))
+    struct cltape_task *task = runs->task;
+    task->purpose = NULL;
+    g_autoptr(cltape_run) first = run_plain(runs);
+    if (!first || (task->dump_folder && !cltape_dumps_write(first->log, task->dump_folder,
+                                                            &first->findings.notes, runs->error)))
         return NULL;
-    job->results = NULL;
-    job->dump_folder = NULL;
-    job->playback.task.dumps_outputs = false;
+    if (task->keeps_results)
+        *results = g_steal_pointer(&first->results);
+    task->keeps_results = false;
+    task->dump_folder = NULL;
     return g_steal_pointer(&first);
 }
 
@@ -46,8 +46,8 @@ static struct cltape_attempt *run_first(struct cltape_fill_runs *runs)
  * does not. So the output is compared between two runs with one fill. */
 static bool repeat_with_fill(struct cltape_fill_runs *runs, uint64_t output, bool *is_stable)
 {
-    g_autoptr(cltape_attempt) first = cltape_fill_probe(runs, CLTAPE_FILL_HUGE, output, 0);
-    g_autoptr(cltape_attempt) second =
+    g_autoptr(cltape_run) first = cltape_fill_probe(runs, CLTAPE_FILL_HUGE, output, 0);
+    g_autoptr(cltape_run) second =
         first ? cltape_fill_probe(runs, CLTAPE_FILL_HUGE, output, 0) : NULL;
     *is_stable = second && first->fills.probed_digest &&
                  first->fills.probed_digest == second->fills.probed_digest;
@@ -55,14 +55,13 @@ static bool repeat_with_fill(struct cltape_fill_runs *runs, uint64_t output, boo
 }
 
 /* Makes a mismatch UNSTABLE unless it comes again. With --repeat, the caller sees to that. */
-static bool confirm(struct cltape_fill_runs *runs, struct cltape_attempt *plain)
+static bool confirm(struct cltape_fill_runs *runs, struct cltape_run *plain)
 {
     struct cltape_findings *findings = &plain->findings;
-    if (findings->verdict != CLTAPE_VERDICT_MISMATCH ||
-        runs->job->playback.plan.options->repeat > 1)
+    if (findings->verdict != CLTAPE_VERDICT_MISMATCH || runs->plan->options->repeat > 1)
         return true;
-    runs->job->purpose = "confirming a difference";
-    g_autoptr(cltape_attempt) again = run_plain(runs);
+    runs->task->purpose = "confirming a difference";
+    g_autoptr(cltape_run) again = run_plain(runs);
     if (!again)
         return false;
     bool is_stable = cltape_findings_agree(findings, &again->findings);
@@ -79,20 +78,19 @@ static bool confirm(struct cltape_fill_runs *runs, struct cltape_attempt *plain)
 /* A new object may get the memory of a freed one that held the right results already, and then a
  * lost write does not show. A run with zeroes there takes the place of the first if its data is
  * wrong. */
-static bool check_recycled_memory(struct cltape_fill_runs *runs, struct cltape_attempt **plain)
+static bool check_recycled_memory(struct cltape_fill_runs *runs, struct cltape_run **plain)
 {
-    struct cltape_job *job = runs->job;
-    const struct cltape_attempt *first = *plain;
+    const struct cltape_run *first = *plain;
     if (first->findings.verdict != CLTAPE_VERDICT_MATCH || !first->fills.uses_uninitialised ||
-        !first->fills.may_be_recycled || job->playback.plan.prescan->blessing.fills ||
-        cltape_job_is_reference(job, &first->findings))
+        !first->fills.may_be_recycled || runs->plan->prescan->blessing.fills ||
+        cltape_plan_is_reference(runs->plan, &first->findings))
         return true;
-    job->purpose = "checking for lost writes";
-    g_autoptr(cltape_attempt) zeroed =
+    runs->task->purpose = "checking for lost writes";
+    g_autoptr(cltape_run) zeroed =
         cltape_fill_run(runs, CLTAPE_FILL_ZERO, (struct cltape_fill_plan){0});
     if (!zeroed || !zeroed->fills.may_be_uninitialised)
         return zeroed;
-    cltape_attempt_destroy(*plain);
+    cltape_run_destroy(*plain);
     *plain = g_steal_pointer(&zeroed);
     return true;
 }
@@ -101,44 +99,42 @@ static bool check_recycled_memory(struct cltape_fill_runs *runs, struct cltape_a
  * is judged as strictly gives the recorded results, the trace lacks none, and the target runs again
  * without that excuse. */
 static bool check_contested_memory(struct cltape_fill_runs *runs,
-                                   struct cltape_witnesses *witnesses,
-                                   struct cltape_attempt **plain)
+                                   struct cltape_witnesses *witnesses, struct cltape_run **plain)
 {
-    struct cltape_playback *playback = &runs->job->playback;
     const struct cltape_findings *findings = &(*plain)->findings;
     if (!findings->is_in_doubt || !findings->doubts_unmapped_write)
         return true;
     const GPtrArray *list = cltape_witnesses_list(witnesses, runs->error);
-    for (guint i = 0; list && i < list->len && !playback->task.ignores_contests; i++) {
+    for (guint i = 0; list && i < list->len && !runs->task->ignores_contests; i++) {
         struct cltape_witness *witness = list->pdata[i];
-        if (playback->plan.pairings[0].is_reference && !witness->is_reference)
+        if (runs->plan->pairings[0].is_reference && !witness->is_reference)
             continue;
-        g_autoptr(cltape_attempt) run = cltape_attempt_make(&witness->production->job, runs->error);
+        g_autoptr(cltape_run) run = cltape_run_make(witness->plan, &witness->task, runs->error);
         if (!run)
             return false;
-        playback->task.ignores_contests = run->findings.verdict == CLTAPE_VERDICT_MATCH;
+        runs->task->ignores_contests = run->findings.verdict == CLTAPE_VERDICT_MATCH;
     }
-    if (!playback->task.ignores_contests)
+    if (!runs->task->ignores_contests)
         return list;
-    cltape_attempt_destroy(*plain);
+    cltape_run_destroy(*plain);
     return (*plain = run_plain(runs)) != NULL;
 }
 
-struct cltape_attempt *cltape_replay_confirmed(struct cltape_job *job,
-                                               struct cltape_witnesses *witnesses,
-                                               struct cltape_error *error)
+struct cltape_run *cltape_replay_confirmed(struct cltape_plan *plan, struct cltape_task *task,
+                                           GArray **results, struct cltape_witnesses *witnesses,
+                                           struct cltape_error *error)
 {
-    g_auto(cltape_fill_runs) runs = {job, error, {0}};
-    g_autoptr(cltape_attempt) plain = run_first(&runs);
+    g_auto(cltape_fill_runs) runs = {plan, task, error, {0}};
+    g_autoptr(cltape_run) plain = run_first(&runs, results);
     if (!plain || !check_contested_memory(&runs, witnesses, &plain) ||
         !check_recycled_memory(&runs, &plain))
         return NULL;
     /* A blessed trace says what new objects held, and which bytes stayed so. */
-    const struct cltape_blessing *blessing = &job->playback.plan.prescan->blessing;
+    const struct cltape_blessing *blessing = &plan->prescan->blessing;
     bool is_done = plain->fills.may_be_uninitialised && !blessing->fills
                        ? cltape_uninitialised_judge(&runs, witnesses, plain)
                        : confirm(&runs, plain);
     if (is_done && plain->findings.verdict == CLTAPE_VERDICT_MATCH && !blessing->is_present)
-        is_done = cltape_printed_judge_by_witness(job, witnesses, &plain->findings, error);
+        is_done = cltape_printed_judge_by_witness(plain, task, witnesses, error);
     return is_done ? g_steal_pointer(&plain) : NULL;
 }

@@ -4,12 +4,12 @@
 
 #include "replayer/run/witnesses.h"
 
-/* Returns the final findings, with the log of the run that they come from. The results of calls
- * and the dumps are kept from the first run only, and the job stops asking for them. It fails like
- * cltape_attempt_make. */
-struct cltape_attempt *cltape_replay_confirmed(struct cltape_job *job,
-                                               struct cltape_witnesses *witnesses,
-                                               struct cltape_error *error);
+/* Returns a run with the final findings, and the log and the text that go with them. Only the first
+ * run keeps the results of calls, which go to `*results`, or dumps outputs: the task is changed to
+ * ask for neither again. It fails like cltape_run_make. */
+struct cltape_run *cltape_replay_confirmed(struct cltape_plan *plan, struct cltape_task *task,
+                                           GArray **results, struct cltape_witnesses *witnesses,
+                                           struct cltape_error *error);
 
 /* Whether two runs ended alike, and computed the same on the way. */
 bool cltape_findings_agree(const struct cltape_findings *first,

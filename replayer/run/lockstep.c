@@ -7,23 +7,21 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-static struct cltape_observation *start_side(struct cltape_replay_setup setup,
-                                             struct cltape_task task, int socket, bool leads,
-                                             struct cltape_error *error)
+static struct cltape_run *start_side(struct cltape_replay_setup setup, struct cltape_task task,
+                                     int socket, bool leads, struct cltape_error *error)
 {
     task.observer = CLTAPE_OBSERVE_LOCKSTEP;
     task.lockstep.leads = leads;
     task.descriptors[CLTAPE_INPUT_PEER_SOCKET] = socket;
-    return cltape_observation_start(setup, task, error);
+    return cltape_observe_start(setup, task, error);
 }
 
-static struct cltape_lockstep *gather(const struct cltape_observation *leader,
-                                      const struct cltape_observation *follower)
+static struct cltape_lockstep *gather(const struct cltape_run *leader,
+                                      const struct cltape_run *follower)
 {
     struct cltape_lockstep *result = g_new0(struct cltape_lockstep, 1);
     for (uint64_t kind = 0; kind < CLTAPE_FOUND_KIND_COUNT; kind++)
-        result->findings[kind] =
-            cltape_observation_outcome(follower, CLTAPE_LOG_LOCKSTEP_FINDING, kind);
+        result->findings[kind] = cltape_run_outcome(follower, CLTAPE_LOG_LOCKSTEP_FINDING, kind);
     cltape_log_copy(follower->log, CLTAPE_LOG_LOCKSTEP_TOTALS, 0, &result->totals,
                     sizeof result->totals);
     result->has_reached_focus = cltape_log_count(follower->log, CLTAPE_LOG_LOCKSTEP_FOCUS);
@@ -85,17 +83,17 @@ static void judge_text(struct cltape_lockstep *result, struct cltape_replay_setu
 }
 
 /* Returns NULL if the run printed too much to keep. */
-static GArray *texts_of(const struct cltape_observation *run, uint64_t calls)
+static GArray *texts_of(const struct cltape_run *run, uint64_t calls)
 {
-    GBytes *printed = cltape_observation_printed(run);
-    return printed || !cltape_observation_device(run) ? cltape_launch_texts_split(printed, calls)
-                                                      : NULL;
+    GBytes *printed = run->printed;
+    return printed || !cltape_plan_device(run->plan) ? cltape_launch_texts_split(printed, calls)
+                                                     : NULL;
 }
 
 /* Both sides mark the same launches, for as long as both last. */
 static void compare_printf(struct cltape_lockstep *result, struct cltape_replay_setup setup,
-                           const struct cltape_task *task, const struct cltape_observation *leader,
-                           const struct cltape_observation *follower)
+                           const struct cltape_task *task, const struct cltape_run *leader,
+                           const struct cltape_run *follower)
 {
     const struct cltape_lockstep_plan *plan = &task->lockstep;
     g_autoptr(GArray) expected = texts_of(leader, setup.prescan->calls);
@@ -135,11 +133,11 @@ struct cltape_lockstep *cltape_lockstep_run(struct cltape_replay_setup leader,
         cltape_error_set(error, "cannot connect two workers: %s", g_strerror(errno));
         return NULL;
     }
-    g_autoptr(cltape_observation) first = start_side(leader, task, sockets[0], true, error);
+    g_autoptr(cltape_run) first = start_side(leader, task, sockets[0], true, error);
     close(sockets[0]);
-    g_autoptr(cltape_observation) second =
+    g_autoptr(cltape_run) second =
         first ? start_side(follower, task, sockets[1], false, error) : NULL;
-    bool is_done = second && cltape_observation_finish(second, error);
+    bool is_done = second && cltape_run_finish(second, error);
     /* The leader's supervisor has inherited the follower's end, so closing it would tell it
      * nothing. */
     shutdown(sockets[1], SHUT_RDWR);
@@ -147,9 +145,9 @@ struct cltape_lockstep *cltape_lockstep_run(struct cltape_replay_setup leader,
     if (!is_done)
         return NULL;
     bool has_found =
-        cltape_observation_outcome(second, CLTAPE_LOG_LOCKSTEP_FINDING, CLTAPE_FOUND_FAULT)
-            .verdict != CLTAPE_VERDICT_MATCH;
-    if ((!has_found || task.lockstep.compares_printf) && !cltape_observation_finish(first, error))
+        cltape_run_outcome(second, CLTAPE_LOG_LOCKSTEP_FINDING, CLTAPE_FOUND_FAULT).verdict !=
+        CLTAPE_VERDICT_MATCH;
+    if ((!has_found || task.lockstep.compares_printf) && !cltape_run_finish(first, error))
         return NULL;
     struct cltape_lockstep *result = gather(first, second);
     if (task.lockstep.compares_printf)

@@ -1,91 +1,43 @@
 #include "replayer/run/observation.h"
 
-struct cltape_observation *cltape_observation_start(struct cltape_replay_setup setup,
-                                                    struct cltape_task task,
-                                                    struct cltape_error *error)
+struct cltape_run *cltape_observe_start(struct cltape_replay_setup setup, struct cltape_task task,
+                                        struct cltape_error *error)
 {
-    g_autoptr(cltape_observation) observation = g_new0(struct cltape_observation, 1);
-    struct cltape_production *production = observation->production =
-        cltape_production_create(setup.prescan, setup.device_list, setup.options, error);
-    if (!production)
-        return NULL;
-    observation->findings = production->preparation;
-    if (!production->is_cast)
-        return g_steal_pointer(&observation);
     if (!task.fill && task.observer != CLTAPE_OBSERVE_PROFILE)
         task.fill = CLTAPE_FILL_ZERO;
-    production->job.playback.task = task;
-    observation->worker = cltape_attempt_start(&production->job, error);
-    production->job.playback.task = (struct cltape_task){0};
-    return observation->worker ? g_steal_pointer(&observation) : NULL;
+    g_autoptr(cltape_plan) plan = cltape_plan_prepare(setup, error);
+    return plan ? cltape_run_start(plan, &task, error) : NULL;
 }
 
-bool cltape_observation_finish(struct cltape_observation *observation, struct cltape_error *error)
+struct cltape_run *cltape_observe(struct cltape_replay_setup setup, struct cltape_task task,
+                                  struct cltape_error *error)
 {
-    if (!observation->worker)
-        return true;
-    g_autoptr(cltape_attempt) attempt = cltape_attempt_finish(
-        &observation->production->job, g_steal_pointer(&observation->worker), error);
-    if (!attempt)
-        return false;
-    observation->findings = attempt->findings;
-    observation->uses_uninitialised = attempt->fills.uses_uninitialised;
-    observation->log = g_steal_pointer(&attempt->log);
-    return true;
+    g_autoptr(cltape_run) run = cltape_observe_start(setup, task, error);
+    return run && cltape_run_finish(run, error) ? g_steal_pointer(&run) : NULL;
 }
 
-struct cltape_observation *cltape_observe(struct cltape_replay_setup setup, struct cltape_task task,
-                                          struct cltape_error *error)
+GBytes *cltape_run_entry(const struct cltape_run *run, enum cltape_log_kind kind, uint64_t key)
 {
-    g_autoptr(cltape_observation) observation = cltape_observation_start(setup, task, error);
-    return observation && cltape_observation_finish(observation, error)
-               ? g_steal_pointer(&observation)
-               : NULL;
+    return run ? cltape_log_find(run->log, kind, key) : NULL;
 }
 
-void cltape_observation_destroy(struct cltape_observation *observation)
+GHashTable *cltape_run_contents(struct cltape_run *run)
 {
-    cltape_worker_destroy(observation->worker);
-    g_clear_pointer(&observation->contents, g_hash_table_unref);
-    cltape_log_unref(observation->log);
-    g_clear_pointer(&observation->production, cltape_production_destroy);
-    g_free(observation);
-}
-
-const struct cltape_device *cltape_observation_device(const struct cltape_observation *observation)
-{
-    const struct cltape_production *production = observation->production;
-    return production->is_cast ? production->job.playback.plan.pairings[0].device : NULL;
-}
-
-GBytes *cltape_observation_printed(const struct cltape_observation *observation)
-{
-    return observation->production->job.printed;
-}
-
-GBytes *cltape_observation_entry(const struct cltape_observation *observation,
-                                 enum cltape_log_kind kind, uint64_t key)
-{
-    return observation ? cltape_log_find(observation->log, kind, key) : NULL;
-}
-
-GHashTable *cltape_observation_contents(struct cltape_observation *observation)
-{
-    if (observation->contents)
-        return observation->contents;
-    observation->contents = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < cltape_log_count(observation->log, CLTAPE_LOG_CONTENTS); i++) {
-        struct cltape_log_entry entry = cltape_log_at(observation->log, CLTAPE_LOG_CONTENTS, i);
-        g_hash_table_insert(observation->contents, cltape_pointer(entry.key), entry.bytes);
+    if (run->contents)
+        return run->contents;
+    run->contents = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < cltape_log_count(run->log, CLTAPE_LOG_CONTENTS); i++) {
+        struct cltape_log_entry entry = cltape_log_at(run->log, CLTAPE_LOG_CONTENTS, i);
+        g_hash_table_insert(run->contents, cltape_pointer(entry.key), entry.bytes);
     }
-    return observation->contents;
+    return run->contents;
 }
 
-struct cltape_outcome cltape_observation_outcome(const struct cltape_observation *observation,
-                                                 enum cltape_log_kind kind, uint64_t key)
+struct cltape_outcome cltape_run_outcome(const struct cltape_run *run, enum cltape_log_kind kind,
+                                         uint64_t key)
 {
     struct cltape_outcome outcome;
-    if (!cltape_log_copy(observation->log, kind, key, &outcome, sizeof outcome))
+    if (!cltape_log_copy(run->log, kind, key, &outcome, sizeof outcome))
         return (struct cltape_outcome){.verdict = CLTAPE_VERDICT_MATCH};
     outcome.verdict = CLTAPE_VERDICT_MISMATCH;
     outcome.doubt[sizeof outcome.doubt - 1] = '\0';
@@ -96,7 +48,7 @@ struct cltape_outcome cltape_observation_outcome(const struct cltape_observation
 GArray *cltape_profile_take(struct cltape_replay_setup setup, char **obstacle,
                             struct cltape_error *error)
 {
-    g_autoptr(cltape_observation) run =
+    g_autoptr(cltape_run) run =
         cltape_observe(setup, (struct cltape_task){.observer = CLTAPE_OBSERVE_PROFILE}, error);
     if (!run)
         return NULL;

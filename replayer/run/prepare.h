@@ -1,22 +1,10 @@
-/* All that is settled before a trace's first attempt on a target: the devices, and the programs
- * that come from elsewhere. */
+/* Completes a plan with what takes runs of its own. For --programs-from, those build the sources in
+ * another trace, and their binaries take the place of the ones whose sources this trace lacks. */
 #pragma once
 
-#include "replayer/plan/device_map.h"
 #include "replayer/run/run.h"
 
-typedef struct cltape_production {
-    struct cltape_job job;
-    bool is_cast;                       /* otherwise the findings say why nothing can run */
-    struct cltape_findings preparation; /* what was done beforehand */
-    struct cltape_device_map *cast;
-    char *rebuild_failure;
-} cltape_production;
-
-/* A failure is bad input. */
-struct cltape_production *cltape_production_create(struct cltape_prescan *prescan,
-                                                   struct cltape_device_list *device_list,
-                                                   const struct cltape_replay_options *options,
-                                                   struct cltape_error *error);
-void cltape_production_destroy(struct cltape_production *production);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_production, cltape_production_destroy)
+/* Makes a plan that is ready to run. The prescan's programs get the texts that were found for them.
+ * It fails as cltape_plan_create and cltape_run_make do. */
+struct cltape_plan *cltape_plan_prepare(struct cltape_replay_setup setup,
+                                        struct cltape_error *error);

@@ -13,26 +13,25 @@ static char *title_of(const struct cltape_pairing *pairing)
     return cltape_device_title(&pairing->device->device_info, &pairing->device->platform_info);
 }
 
-static void name_devices(struct cltape_replay *replay, const struct cltape_playback *playback)
+static void name_devices(struct cltape_replay *replay, const struct cltape_plan *plan)
 {
-    replay->device = playback->plan.pairings[0].device;
-    for (size_t i = 0; i < playback->plan.pairing_count; i++)
-        g_ptr_array_add(replay->devices, title_of(&playback->plan.pairings[i]));
-    if (playback->plan.fallback)
-        replay->fallback = title_of(playback->plan.fallback);
-    else if (playback->plan.options->fallback)
+    replay->device = plan->pairings[0].device;
+    for (size_t i = 0; i < plan->pairing_count; i++)
+        g_ptr_array_add(replay->devices, title_of(&plan->pairings[i]));
+    if (plan->fallback)
+        replay->fallback = title_of(plan->fallback);
+    else if (plan->options->fallback)
         cltape_remarks_add(&replay->findings.notes,
                            "--fallback is not used: no rule for this device names a kernel for it");
 }
 
 /* A setting that is missing here can look just like a fault of the driver's. */
-static void note_settings(struct cltape_findings *findings, const struct cltape_playback *playback)
+static void note_settings(struct cltape_findings *findings, const struct cltape_plan *plan)
 {
-    const struct cltape_pairing *pairing = &playback->plan.pairings[0];
+    const struct cltape_pairing *pairing = &plan->pairings[0];
     if (findings->verdict == CLTAPE_VERDICT_MATCH || findings->verdict == CLTAPE_VERDICT_RUNNABLE)
         return;
-    const char *origin =
-        playback->plan.prescan->blessing.is_present ? "the blessing" : "the recording";
+    const char *origin = plan->prescan->blessing.is_present ? "the blessing" : "the recording";
     g_autoptr(GPtrArray) sentences =
         cltape_settings_differences(pairing->device, pairing->reference_platform_info, origin);
     for (guint i = 0; i < sentences->len; i++)
@@ -59,9 +58,9 @@ static void note_trace(struct cltape_findings *findings, const struct cltape_pre
                            prescan->calls);
 }
 
-/* What was done for the replay before it began. */
-static void add_preparations(struct cltape_replay *replay, const struct cltape_findings *before,
-                             const GPtrArray *rules)
+/* Adds what was adapted and noted while the plan was made. */
+static void add_planning(struct cltape_replay *replay, const struct cltape_findings *before,
+                         const GPtrArray *rules)
 {
     struct cltape_findings *findings = &replay->findings;
     for (uint32_t i = 0; i < before->adaptations.count; i++)
@@ -75,15 +74,16 @@ static void add_preparations(struct cltape_replay *replay, const struct cltape_f
 }
 
 /* The findings are those of the first run that did not match. */
-static bool repeat(struct cltape_job *job, struct cltape_prescan *prescan,
-                   struct cltape_replay *replay, struct cltape_error *error)
+static bool repeat(struct cltape_plan *plan, struct cltape_task *task, struct cltape_replay *replay,
+                   struct cltape_error *error)
 {
-    g_auto(cltape_witnesses) witnesses = {job, prescan, NULL};
-    const struct cltape_replay_options *options = job->playback.plan.options;
+    g_auto(cltape_witnesses) witnesses = {plan, NULL};
+    const struct cltape_replay_options *options = plan->options;
     struct cltape_findings *shown = &replay->findings;
     bool varies = false;
     do {
-        g_autoptr(cltape_attempt) run = cltape_replay_confirmed(job, &witnesses, error);
+        g_autoptr(cltape_run) run =
+            cltape_replay_confirmed(plan, task, &replay->results, &witnesses, error);
         if (!run)
             return false;
         const struct cltape_findings *latest = &run->findings;
@@ -102,25 +102,24 @@ static bool repeat(struct cltape_job *job, struct cltape_prescan *prescan,
     return true;
 }
 
-static bool perform(struct cltape_production *production, struct cltape_prescan *prescan,
-                    struct cltape_replay *replay, struct cltape_error *error)
+static bool judge(struct cltape_plan *plan, struct cltape_replay *replay,
+                  struct cltape_error *error)
 {
-    struct cltape_job *job = &production->job;
-    const struct cltape_replay_options *options = job->playback.plan.options;
+    const struct cltape_replay_options *options = plan->options;
     const char *dump_folder = options->only_checks ? NULL : options->dump_folder;
     g_autoptr(cltape_cleaner) dumps =
         dump_folder ? cltape_output_folder_begin(dump_folder, error) : NULL;
     if (dump_folder && !dumps)
         return false;
-    job->dump_folder = dumps ? dumps->path : NULL;
-    job->results = options->only_checks ? NULL : replay->results;
-    bool is_done = repeat(job, prescan, replay, error);
+    struct cltape_task task = {.keeps_results = options->keeps_results && !options->only_checks,
+                               .dump_folder = dumps ? dumps->path : NULL};
+    bool is_done = repeat(plan, &task, replay, error);
     if ((dumps && !cltape_output_folder_commit(dumps, dump_folder, error)) || !is_done)
         return false;
-    name_devices(replay, &job->playback);
-    note_settings(&replay->findings, &job->playback);
-    add_preparations(replay, &production->preparation, options->rules);
-    cltape_rules_note_unused(&job->playback.plan, replay->rules, &replay->findings.notes);
+    name_devices(replay, plan);
+    note_settings(&replay->findings, plan);
+    add_planning(replay, plan->findings, options->rules);
+    cltape_rules_note_unused(plan, replay->rules, &replay->findings.notes);
     return true;
 }
 
@@ -129,23 +128,21 @@ struct cltape_replay *cltape_replay_run(struct cltape_prescan *prescan,
                                         const struct cltape_replay_options *options,
                                         struct cltape_error *error)
 {
-    g_autoptr(cltape_production) production =
-        cltape_production_create(prescan, device_list, options, error);
-    if (!production)
+    g_autoptr(cltape_plan) plan =
+        cltape_plan_prepare((struct cltape_replay_setup){prescan, device_list, options}, error);
+    if (!plan)
         return NULL;
     g_autoptr(cltape_replay) replay = g_new0(struct cltape_replay, 1);
     replay->recorded_calls = prescan->calls;
     replay->is_complete = prescan->facts.complete;
     replay->devices = g_ptr_array_new_with_free_func(g_free);
     replay->rules = g_ptr_array_new();
-    replay->results = options->keeps_results
-                          ? g_array_new(false, false, sizeof(struct cltape_call_result))
-                          : NULL;
-
-    if (!production->is_cast)
-        replay->findings = production->preparation;
-    else if (!perform(production, prescan, replay, error))
+    if (!plan->pairing_count)
+        replay->findings = *plan->findings;
+    else if (!judge(plan, replay, error))
         return NULL;
+    if (options->keeps_results && !replay->results)
+        replay->results = g_array_new(false, false, sizeof(struct cltape_call_result));
     note_trace(&replay->findings, prescan);
     return g_steal_pointer(&replay);
 }

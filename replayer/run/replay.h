@@ -1,5 +1,5 @@
-/* Replays a trace on a target, in a worker process, and says how that compares with the recording.
- */
+/* What `cltape replay` does: plans a trace on a target, makes as many runs as the verdict takes,
+ * and says how they compare with the recording. */
 #pragma once
 
 #include "model/prescan/prescan.h"
@@ -16,12 +16,13 @@ struct cltape_replay {
     const struct cltape_device *device; /* the first that it ran on, or NULL */
     GPtrArray *devices;                 /* all of them, as titles */
     char *fallback;                     /* its title, or NULL */
-    GPtrArray *rules;                   /* those that fired */
+    GPtrArray *rules;                   /* those that were used */
     GArray *results;                    /* cltape_call_result by call number, if they are kept */
     struct cltape_log *log; /* of the run that gave the findings, if mismatch data is kept */
 };
 
-/* A failure is bad input: a file cannot be read or written, or the system refuses a process. */
+/* Whatever the target does or lacks shows in the findings. It returns NULL only for a bad option,
+ * if a file cannot be read or written, or if the system refuses a process. */
 struct cltape_replay *cltape_replay_run(struct cltape_prescan *prescan,
                                         struct cltape_device_list *device_list,
                                         const struct cltape_replay_options *options,

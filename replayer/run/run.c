@@ -1,35 +1,39 @@
 #include "replayer/run/run.h"
 
 #include "replayer/adapt/adapter.h"
+#include "replayer/engine/playback.h"
 #include "replayer/observers/observers.h"
 #include "replayer/sandbox/kernel_cache.h"
 #include "replayer/sandbox/self_test.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-/* What the worker leaves for the parent. */
+/* This is all that a worker is given. */
+struct input {
+    const struct cltape_plan *plan;
+    const struct cltape_task *task;
+    int trace, log;
+};
+
+/* This is the block that it shares with the parent. */
 struct shared {
+    struct cltape_error trouble; /* with the trace or the system, and no fault of the driver's */
     struct cltape_findings findings;
     struct cltape_fill_result fills;
-    struct cltape_error trouble; /* with the trace or the system, and no fault of the driver's */
     struct cltape_call_result results[];
 };
 
-static struct cltape_confinement confinement_of(const struct cltape_job *job)
+static void archive_input(struct cltape_archive *archive, void *member)
 {
-    const struct cltape_playback *playback = &job->playback;
-    return (struct cltape_confinement){
-        .target = job->target,
-        .fallback = playback->plan.fallback ? playback->plan.options->fallback->target : NULL,
-        .pairings = playback->plan.pairings,
-        .pairing_count = playback->plan.pairing_count + (playback->plan.fallback != NULL),
-        .traces = {job->trace, playback->plan.options->programs_from},
-        .is_unconfined = playback->plan.options->is_unconfined,
-        .build_options = playback->plan.options->build_options,
-        .rules = playback->plan.options->rules,
-    };
+    struct input *input = cltape_archive_object(archive, member, sizeof *input);
+    cltape_plan_archive(archive, &input->plan);
+    cltape_task_archive(archive, &input->task);
+    cltape_archive_descriptor(archive, &input->trace);
+    cltape_archive_descriptor(archive, &input->log);
 }
 
 /* GLib would end the worker with a signal, which the driver would be blamed for. */
@@ -43,50 +47,105 @@ static void run_out_of_memory(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GL
     _exit(EXIT_FAILURE);
 }
 
-static bool open_input_logs(struct cltape_playback *playback, struct cltape_error *error)
+static bool open_files(const struct input *input, struct cltape_playback *playback,
+                       struct cltape_error *error)
 {
     for (size_t i = 0; i < CLTAPE_INPUT_LOG_COUNT; i++) {
-        int reader = playback->task.descriptors[i];
+        int reader = input->task->descriptors[i];
         if (reader && !(playback->input_logs[i] = cltape_log_open(reader, error)))
             return false;
     }
-    return true;
+    playback->reader =
+        cltape_reader_open_file(fdopen(dup(input->trace), "rb"), input->plan->prescan->path, error);
+    return playback->reader;
 }
 
-static void work(struct cltape_worker *worker, void *context)
+/* This is the worker's body. */
+static void play(struct cltape_worker *worker, void *data)
 {
-    struct cltape_job *job = context;
-    struct cltape_playback *playback = &job->playback;
+    const struct input *input = data;
     struct shared *shared = cltape_worker_shared(worker);
-    /* A further attempt would only print the same again. */
-    if (playback->plan.options->is_quiet || job->purpose)
-        cltape_worker_silence(worker);
-    playback->adapter = &cltape_adaptation;
-    playback->worker = worker;
-    playback->findings = &shared->findings;
-    playback->fill_result = &shared->fills;
-    playback->observer = cltape_observer_get(playback->task.observer);
-    playback->log = job->log->writer;
-    playback->results = job->results ? shared->results : NULL;
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, run_out_of_memory,
-                      playback->findings);
-    playback->reader = cltape_reader_open(job->trace, &shared->trouble);
-    if (!playback->reader || !open_input_logs(playback, &shared->trouble))
+                      &shared->findings);
+    /* The driver's threads may call back until the process ends, so this is not on the stack. */
+    static struct cltape_playback playback;
+    playback = (struct cltape_playback){
+        .plan = *input->plan,
+        .task = *input->task,
+        .adapter = &cltape_adaptation,
+        .observer = cltape_observer_get(input->task->observer),
+        .worker = worker,
+        .log = input->log,
+        .findings = &shared->findings,
+        .fill_result = &shared->fills,
+        .results = input->task->keeps_results ? shared->results : NULL,
+    };
+    if (!open_files(input, &playback, &shared->trouble))
         return;
-
-    struct cltape_confinement confinement = confinement_of(job);
-    confinement.worker = worker;
-    confinement.descriptors[0] = fileno(cltape_reader_container(playback->reader)->file);
-    confinement.descriptors[1] = playback->task.descriptors[CLTAPE_INPUT_PEER_SOCKET];
-    if (!cltape_sandbox_enter(&confinement, &shared->trouble))
-        return;
-
     struct cltape_error error;
-    if (cltape_pairings_open(worker, playback->plan.pairings, confinement.pairing_count,
-                             &playback->driver, &error))
-        cltape_playback_run(playback, &shared->trouble);
+    if (cltape_pairings_open(worker, input->plan->pairings, cltape_plan_all_pairings(input->plan),
+                             &playback.driver, &error))
+        cltape_playback_run(&playback, &shared->trouble);
     else
-        cltape_findings_refuse(playback->findings, error.message);
+        cltape_findings_refuse(&shared->findings, error.message);
+}
+
+static struct cltape_confinement confinement_of(const struct cltape_plan *plan)
+{
+    return (struct cltape_confinement){
+        .target = plan->target,
+        .fallback = plan->fallback ? plan->options->fallback->target : NULL,
+        .pairings = plan->pairings,
+        .pairing_count = cltape_plan_all_pairings(plan),
+        .traces = {plan->prescan->path, plan->options->programs_from},
+        .is_unconfined = plan->options->is_unconfined,
+        .build_options = plan->options->build_options,
+        .rules = plan->options->rules,
+    };
+}
+
+static size_t count_results(const struct cltape_run *run)
+{
+    return run->results ? run->plan->prescan->calls + 1 : 0;
+}
+
+static bool start_worker(struct cltape_run *run, const struct cltape_task *task,
+                         struct cltape_error *error)
+{
+    const char *path = run->plan->prescan->path;
+    struct input input = {run->plan, task, open(path, O_RDONLY | O_CLOEXEC), run->log->writer};
+    if (input.trace < 0)
+        return CLTAPE_FAIL(error, "cannot open %s again: %s; leave it in place while it replays",
+                           path, g_strerror(errno));
+    struct cltape_worker_request request = {
+        .body = play,
+        .archiver = archive_input,
+        .input = &input,
+        .shared_size =
+            sizeof(struct shared) + count_results(run) * sizeof(struct cltape_call_result),
+        .seconds = 4 * CLTAPE_DEVICE_LIST_SECONDS,
+        .is_quiet = run->plan->options->is_quiet || task->purpose,
+    };
+    struct cltape_confinement confinement = confinement_of(run->plan);
+    run->worker = cltape_sandbox_start(&confinement, &request, error);
+    close(input.trace);
+    return run->worker;
+}
+
+struct cltape_run *cltape_run_start(struct cltape_plan *plan, const struct cltape_task *task,
+                                    struct cltape_error *error)
+{
+    g_autoptr(cltape_run) run = g_new0(struct cltape_run, 1);
+    run->plan = cltape_plan_ref(plan);
+    run->purpose = task->purpose;
+    if (!plan->pairing_count) {
+        run->findings = *plan->findings;
+        return g_steal_pointer(&run);
+    }
+    if (task->keeps_results)
+        run->results = g_array_new(false, false, sizeof(struct cltape_call_result));
+    run->log = cltape_log_create(task->dump_folder, error);
+    return run->log && start_worker(run, task, error) ? g_steal_pointer(&run) : NULL;
 }
 
 static const char *newest_pending_launch(const struct cltape_findings *findings)
@@ -102,17 +161,17 @@ static const char *newest_pending_launch(const struct cltape_findings *findings)
     return newest ? newest->kernel : "";
 }
 
-/* The verdict for a worker that did not live to give one. */
-static void judge_ending(struct cltape_findings *findings, struct cltape_worker_exit outcome)
+/* Gives the verdict for a worker that did not live to give one. */
+static void judge_ending(struct cltape_findings *findings, struct cltape_worker_exit end)
 {
-    struct cltape_label what = cltape_worker_exit_label(outcome);
+    struct cltape_label what = cltape_worker_exit_label(end);
     struct cltape_difference *first = &findings->first;
     if (!findings->has_begun) {
         g_autofree char *reason = g_strdup_printf("the driver %s while starting", what.text);
         cltape_findings_refuse(findings, reason);
         return;
     }
-    bool has_hung = outcome.ending == CLTAPE_WORKER_HUNG;
+    bool has_hung = end.ending == CLTAPE_WORKER_HUNG;
     findings->verdict = has_hung ? CLTAPE_VERDICT_HANG : CLTAPE_VERDICT_CRASH;
     *first = (struct cltape_difference){.call = findings->current_call};
     if (findings->current_function < CLTAPE_FUNCTION_COUNT)
@@ -133,19 +192,21 @@ static void judge_ending(struct cltape_findings *findings, struct cltape_worker_
                                          "command that waits for a user event");
 }
 
-static void excuse_driver(const struct cltape_job *job, struct cltape_findings *findings)
+/* A full disk or the sandbox can make a sound driver fail, which then says nothing about the trace.
+ */
+static void excuse_driver(const struct cltape_plan *plan, struct cltape_findings *findings)
 {
     bool has_started = cltape_findings_had_device(findings);
     bool has_broken_down = findings->verdict == CLTAPE_VERDICT_CRASH ||
                            findings->verdict == CLTAPE_VERDICT_HANG || findings->has_failed_call;
     bool was_stopped = findings->verdict == CLTAPE_VERDICT_UNSUPPORTED && !findings->lacks.count;
-    struct cltape_confinement confinement = confinement_of(job);
+    struct cltape_confinement confinement = confinement_of(plan);
     g_autofree char *reason =
         has_broken_down || was_stopped ? cltape_kernel_cache_explain_failure(&confinement) : NULL;
     if (reason)
-        findings->has_begun = false; /* so the verdict says nothing about the trace */
+        findings->has_begun = false;
     else if (!confinement.is_unconfined && (has_broken_down || !has_started) &&
-             cltape_sandbox_hinders(&confinement, job->playback.plan.options->timeout))
+             cltape_sandbox_hinders(&confinement, plan->options->timeout))
         reason = g_strdup("this driver does not work in the sandbox; " CLTAPE_SANDBOX_ADVICE);
     else
         return;
@@ -154,81 +215,64 @@ static void excuse_driver(const struct cltape_job *job, struct cltape_findings *
 }
 
 /* The worker is still writing to the findings, so only numbers and a bounded text are read. */
-static void show_progress(const struct cltape_job *job, const struct cltape_findings *findings)
+static void show_progress(const struct cltape_run *run, const struct cltape_findings *findings)
 {
     uint32_t function = findings->current_function;
-    g_autofree char *name = g_path_get_basename(job->trace);
+    g_autofree char *name = g_path_get_basename(run->plan->prescan->path);
     g_autofree char *kernel = g_strndup(newest_pending_launch(findings), CLTAPE_NAME_SIZE - 1);
     g_autofree char *text =
         findings->has_begun && function < CLTAPE_FUNCTION_COUNT
             ? g_strdup_printf("%s: %s, call %" PRIu64 " of %" PRIu64 ": %s%s%s", name,
-                              job->purpose ? job->purpose : "replaying", findings->current_call,
-                              job->playback.plan.prescan->calls, cltape_functions[function].name,
+                              run->purpose ? run->purpose : "replaying", findings->current_call,
+                              run->plan->prescan->calls, cltape_functions[function].name,
                               *kernel ? ", kernel " : "", kernel)
             : g_strdup_printf("%s: opening the device", name);
-    job->playback.plan.options->show_progress(text);
+    run->plan->options->show_progress(text);
 }
 
-static size_t count_results(const struct cltape_job *job)
+bool cltape_run_finish(struct cltape_run *run, struct cltape_error *error)
 {
-    return job->results ? job->playback.plan.prescan->calls + 1 : 0;
-}
-
-struct cltape_worker *cltape_attempt_start(struct cltape_job *job, struct cltape_error *error)
-{
-    struct cltape_confinement confinement = confinement_of(job);
-    g_clear_pointer(&job->log, cltape_log_unref);
-    if (!cltape_sandbox_prepare(&confinement, error) ||
-        !(job->log = cltape_log_create(job->dump_folder, error)))
-        return NULL;
-    return cltape_worker_start(
-        work, job, sizeof(struct shared) + count_results(job) * sizeof(struct cltape_call_result),
-        4 * CLTAPE_DEVICE_LIST_SECONDS, error);
-}
-
-struct cltape_attempt *cltape_attempt_finish(struct cltape_job *job, struct cltape_worker *started,
-                                             struct cltape_error *error)
-{
-    g_autoptr(cltape_worker) worker = started;
-    g_autoptr(cltape_log) log = g_steal_pointer(&job->log);
+    g_autoptr(cltape_worker) worker = g_steal_pointer(&run->worker);
+    if (!worker)
+        return true;
     const struct shared *shared = cltape_worker_shared(worker);
-    while (job->playback.plan.options->show_progress && cltape_worker_outlasts(worker, 1))
-        show_progress(job, &shared->findings);
-    struct cltape_worker_exit outcome = cltape_worker_wait(worker);
-    g_bytes_unref(job->printed);
-    job->printed = cltape_worker_printed(worker);
-    if (cltape_workers_interruption()) {
-        cltape_error_set(error, "interrupted");
-        return NULL;
-    }
-    if (outcome.ending == CLTAPE_WORKER_FINISHED && shared->trouble.message[0]) {
-        cltape_error_set(error, "%.*s", (int)sizeof error->message - 1, shared->trouble.message);
-        return NULL;
-    }
-    if (!cltape_log_load(log, error))
-        return NULL;
-    if (job->results)
-        g_array_append_vals(job->results, shared->results, (guint)count_results(job));
-    struct cltape_attempt *attempt = g_new(struct cltape_attempt, 1);
-    attempt->findings = shared->findings;
-    attempt->fills = shared->fills;
-    attempt->log = g_steal_pointer(&log);
-    cltape_findings_sanitise(&attempt->findings);
-    if (attempt->findings.verdict == CLTAPE_VERDICT_NONE)
-        judge_ending(&attempt->findings, outcome);
-    excuse_driver(job, &attempt->findings);
-    return attempt;
+    while (run->plan->options->show_progress && cltape_worker_outlasts(worker, 1))
+        show_progress(run, &shared->findings);
+    struct cltape_worker_exit end = cltape_worker_wait(worker);
+    if (cltape_workers_interruption())
+        return CLTAPE_FAIL(error, "interrupted");
+    if (end.ending == CLTAPE_WORKER_FINISHED && shared->trouble.message[0])
+        return CLTAPE_FAIL(error, "%.*s", (int)sizeof error->message - 1, shared->trouble.message);
+    if (!cltape_log_load(run->log, error))
+        return false;
+    run->printed = cltape_worker_printed(worker);
+    if (run->results)
+        g_array_append_vals(run->results, shared->results, (guint)count_results(run));
+    run->findings = shared->findings;
+    run->fills = shared->fills;
+    cltape_findings_sanitise(&run->findings);
+    if (run->findings.verdict == CLTAPE_VERDICT_NONE)
+        judge_ending(&run->findings, end);
+    excuse_driver(run->plan, &run->findings);
+    return true;
 }
 
-struct cltape_attempt *cltape_attempt_make(struct cltape_job *job, struct cltape_error *error)
+struct cltape_run *cltape_run_make(struct cltape_plan *plan, const struct cltape_task *task,
+                                   struct cltape_error *error)
 {
-    struct cltape_worker *worker = cltape_attempt_start(job, error);
-    return worker ? cltape_attempt_finish(job, worker, error) : NULL;
+    g_autoptr(cltape_run) run = cltape_run_start(plan, task, error);
+    return run && cltape_run_finish(run, error) ? g_steal_pointer(&run) : NULL;
 }
 
-void cltape_attempt_destroy(struct cltape_attempt *attempt)
+void cltape_run_destroy(struct cltape_run *run)
 {
-    if (attempt)
-        cltape_log_unref(attempt->log);
-    g_free(attempt);
+    if (!run)
+        return;
+    cltape_worker_destroy(run->worker);
+    g_clear_pointer(&run->contents, g_hash_table_unref);
+    g_clear_pointer(&run->results, g_array_unref);
+    g_bytes_unref(run->printed);
+    cltape_log_unref(run->log);
+    cltape_plan_unref(run->plan);
+    g_free(run);
 }

@@ -1,33 +1,38 @@
-/* One run through a trace in a worker, with a verdict however the worker ends. */
+/* A run is one pass of a worker through a plan's trace. It has a verdict however the worker ends.
+ *
+ * The worker gets the plan and its task, and nothing else of the parent's. It keeps its findings in
+ * shared memory, where the parent follows its progress and finds them after a crash. All other
+ * answers go into its log (result/log.h). */
 #pragma once
 
-#include "replayer/engine/playback.h"
+#include "replayer/plan/plan.h"
+#include "replayer/plan/task.h"
+#include "replayer/result/log.h"
 
-struct cltape_job {
-    const char *trace;
-    const struct cltape_target *target;
-    struct cltape_playback playback;
-    GArray *results;         /* if not NULL, gets a cltape_call_result for each call number */
-    const char *dump_folder; /* for the outputs of the next attempt, and its log; or NULL */
-    struct cltape_log *log;  /* of the attempt that is running */
-    const char *purpose;     /* of an attempt that is not the first, for a line of progress */
-    GBytes *printed;         /* by the latest attempt, as cltape_worker_printed gives it */
-};
+typedef struct cltape_run {
+    struct cltape_plan *plan;
+    struct cltape_worker *worker; /* until the run is finished */
+    const char *purpose;          /* the task's */
 
-typedef struct cltape_attempt {
+    /* If the run is observed, a match only says that it came to its end. */
     struct cltape_findings findings;
     struct cltape_fill_result fills;
-    struct cltape_log *log;
-} cltape_attempt;
+    struct cltape_log *log; /* NULL if the plan has no device */
+    GBytes *printed;        /* its standard output; NULL if that was too long to keep */
+    GArray *results;        /* cltape_call_result by call number, if the task keeps them */
+    GHashTable *contents;   /* see cltape_run_contents */
+} cltape_run;
 
-/* `attempt` may be NULL. */
-void cltape_attempt_destroy(struct cltape_attempt *attempt);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_attempt, cltape_attempt_destroy)
+/* Makes a run. Whatever the target does or lacks shows in the findings. It returns NULL only if a
+ * file cannot be read or written, the system refuses a process, or the user interrupts. */
+struct cltape_run *cltape_run_make(struct cltape_plan *plan, const struct cltape_task *task,
+                                   struct cltape_error *error);
 
-/* NULL if the trace cannot be read or the system refuses a process. */
-struct cltape_attempt *cltape_attempt_make(struct cltape_job *job, struct cltape_error *error);
+/* These are the two halves of that, so that several runs can go on at once. */
+struct cltape_run *cltape_run_start(struct cltape_plan *plan, const struct cltape_task *task,
+                                    struct cltape_error *error);
+bool cltape_run_finish(struct cltape_run *run, struct cltape_error *error);
 
-/* The same in two halves, so that several can run at once. The second destroys the worker. */
-struct cltape_worker *cltape_attempt_start(struct cltape_job *job, struct cltape_error *error);
-struct cltape_attempt *cltape_attempt_finish(struct cltape_job *job, struct cltape_worker *started,
-                                             struct cltape_error *error);
+/* Ends the worker if it still runs. `run` may be NULL. */
+void cltape_run_destroy(struct cltape_run *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_run, cltape_run_destroy)

@@ -6,10 +6,10 @@
 struct check {
     struct cltape_fill_runs *runs;
     struct cltape_witnesses *witnesses;
-    struct cltape_attempt *plain;
+    struct cltape_run *plain;
     struct cltape_findings *findings;    /* the plain run's, which become the final ones */
     uint64_t wrong_output, wrong_digest; /* at which the plain run ended */
-    struct cltape_attempt *logged[CLTAPE_FILL_COUNT], *classified;
+    struct cltape_run *logged[CLTAPE_FILL_COUNT], *classified;
 };
 
 /* What the witnesses made of the suspect bytes. */
@@ -32,28 +32,27 @@ static void share_log(struct cltape_log **slot, struct cltape_log *log)
     *slot = cltape_log_ref(log);
 }
 
-struct cltape_attempt *cltape_fill_run(struct cltape_fill_runs *runs, enum cltape_fill fill,
-                                       struct cltape_fill_plan plan)
+struct cltape_run *cltape_fill_run(struct cltape_fill_runs *runs, enum cltape_fill fill,
+                                   struct cltape_fill_plan plan)
 {
-    struct cltape_task *task = &runs->job->playback.task, usual = *task;
-    task->fill = fill;
-    task->fill_plan = plan;
+    struct cltape_task task = *runs->task;
+    task.fill = fill;
+    task.fill_plan = plan;
     for (size_t i = 0; plan.stage >= CLTAPE_STAGE_CLASSIFY && i < CLTAPE_INPUT_LOG_COUNT; i++)
-        task->descriptors[i] = runs->logs[i] ? runs->logs[i]->reader : 0;
-    struct cltape_attempt *attempt = cltape_attempt_make(runs->job, runs->error);
-    *task = usual;
-    if (!attempt || plan.stage == CLTAPE_STAGE_PROBE || plan.stage == CLTAPE_STAGE_WITNESS)
-        return attempt;
+        task.descriptors[i] = runs->logs[i] ? runs->logs[i]->reader : 0;
+    struct cltape_run *run = cltape_run_make(runs->plan, &task, runs->error);
+    if (!run || plan.stage == CLTAPE_STAGE_PROBE || plan.stage == CLTAPE_STAGE_WITNESS)
+        return run;
     enum cltape_task_input input = plan.stage == CLTAPE_STAGE_PLAIN      ? CLTAPE_INPUT_PLAIN_LOG
                                    : plan.stage == CLTAPE_STAGE_CLASSIFY ? CLTAPE_INPUT_CLASSIFY_LOG
                                    : fill == CLTAPE_FILL_HUGE            ? CLTAPE_INPUT_HUGE_LOG
                                                                          : CLTAPE_INPUT_NOISE_LOG;
-    share_log(&runs->logs[input], attempt->log);
-    return attempt;
+    share_log(&runs->logs[input], run->log);
+    return run;
 }
 
-struct cltape_attempt *cltape_fill_probe(struct cltape_fill_runs *runs, enum cltape_fill fill,
-                                         uint64_t output, uint64_t filled_objects)
+struct cltape_run *cltape_fill_probe(struct cltape_fill_runs *runs, enum cltape_fill fill,
+                                     uint64_t output, uint64_t filled_objects)
 {
     return cltape_fill_run(runs, fill,
                            (struct cltape_fill_plan){.stage = CLTAPE_STAGE_PROBE,
@@ -73,7 +72,7 @@ static bool call_unstable(struct cltape_findings *findings)
 /* With `known_digest`, the run ends at the wrong output if that is as in the plain run. */
 static bool log_fill(struct check *check, enum cltape_fill fill, uint64_t known_digest)
 {
-    cltape_attempt_destroy(check->logged[fill]);
+    cltape_run_destroy(check->logged[fill]);
     check->logged[fill] =
         cltape_fill_run(check->runs, fill,
                         (struct cltape_fill_plan){.stage = CLTAPE_STAGE_LOG,
@@ -94,7 +93,7 @@ static bool log_fills(struct check *check, bool *depends)
         cut_short += !*depends;
     }
     if (!*depends) {
-        g_autoptr(cltape_attempt) zeroed =
+        g_autoptr(cltape_run) zeroed =
             cltape_fill_probe(check->runs, CLTAPE_FILL_ZERO, check->wrong_output, 0);
         if (!zeroed)
             return false;
@@ -108,7 +107,7 @@ static bool log_fills(struct check *check, bool *depends)
 
 static bool classify(struct check *check)
 {
-    cltape_attempt_destroy(check->classified);
+    cltape_run_destroy(check->classified);
     check->classified = cltape_fill_run(check->runs, CLTAPE_FILL_ZERO,
                                         (struct cltape_fill_plan){.stage = CLTAPE_STAGE_CLASSIFY});
     return check->classified;
@@ -119,14 +118,17 @@ static void take_classified_findings(struct check *check)
     check->classified->findings.later_differences = check->findings->later_differences;
     *check->findings = check->classified->findings;
     share_log(&check->plain->log, check->classified->log);
+    g_bytes_unref(check->plain->printed);
+    check->plain->printed =
+        check->classified->printed ? g_bytes_ref(check->classified->printed) : NULL;
 }
 
 /* Finds a run with a fill that ended too early to have logged all that was classified. */
-static const struct cltape_attempt *find_early_end(const struct check *check)
+static const struct cltape_run *find_early_end(const struct check *check)
 {
-    const struct cltape_attempt *classified = check->classified;
+    const struct cltape_run *classified = check->classified;
     for (size_t i = 0; i < G_N_ELEMENTS(logged_fills); i++) {
-        const struct cltape_attempt *run = check->logged[logged_fills[i]];
+        const struct cltape_run *run = check->logged[logged_fills[i]];
         if (run->fills.last_output < classified->fills.last_output ||
             (run->findings.verdict != CLTAPE_VERDICT_MATCH &&
              classified->findings.verdict == CLTAPE_VERDICT_MATCH))
@@ -135,7 +137,7 @@ static const struct cltape_attempt *find_early_end(const struct check *check)
     return NULL;
 }
 
-static bool explain_early_end(struct check *check, const struct cltape_attempt *run)
+static bool explain_early_end(struct check *check, const struct cltape_run *run)
 {
     if (!cltape_verdict_is_death(run->findings.verdict))
         return call_unstable(check->findings);
@@ -157,7 +159,7 @@ static bool repeat_fills(struct check *check, bool *varies)
                                              CLTAPE_FILL_NOISE};
     const struct cltape_fill_result *found = &check->classified->fills;
     for (size_t i = 0; i < G_N_ELEMENTS(order) && !*varies; i++) {
-        g_autoptr(cltape_attempt) again =
+        g_autoptr(cltape_run) again =
             cltape_fill_probe(check->runs, order[i], found->last_output, 0);
         if (!again)
             return false;
@@ -168,28 +170,28 @@ static bool repeat_fills(struct check *check, bool *varies)
 
 /* The witness logs its own fills, and then reads the target's suspect bytes. If it refutes some,
  * the target's later runs get its log. */
-static struct cltape_attempt *ask_witness(const struct check *check, struct cltape_witness *witness)
+static struct cltape_run *ask_witness(const struct check *check, struct cltape_witness *witness)
 {
     const struct cltape_fill_result *found = &check->classified->fills;
-    g_auto(cltape_fill_runs) runs = {&witness->production->job, check->runs->error, {0}};
+    g_auto(cltape_fill_runs) runs = {witness->plan, &witness->task, check->runs->error, {0}};
     struct cltape_fill_plan plan = {
         .stage = CLTAPE_STAGE_LOG,
         .probed_output = found->derived_bytes ? found->last_output : found->last_suspect_output,
         .ends_at_probed = true,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(logged_fills); i++) {
-        struct cltape_attempt *attempt = cltape_fill_run(&runs, logged_fills[i], plan);
-        if (!attempt || !attempt->fills.last_output)
-            return attempt;
-        plan.probed_output = MIN(plan.probed_output, attempt->fills.last_output);
-        cltape_attempt_destroy(attempt);
+        struct cltape_run *run = cltape_fill_run(&runs, logged_fills[i], plan);
+        if (!run || !run->fills.last_output)
+            return run;
+        plan.probed_output = MIN(plan.probed_output, run->fills.last_output);
+        cltape_run_destroy(run);
     }
     plan.stage = CLTAPE_STAGE_WITNESS;
     share_log(&runs.logs[CLTAPE_INPUT_CLASSIFY_LOG], check->classified->log);
-    struct cltape_attempt *attempt = cltape_fill_run(&runs, CLTAPE_FILL_ZERO, plan);
-    if (attempt && attempt->fills.is_refuted)
-        share_log(&check->runs->logs[CLTAPE_INPUT_WITNESS_LOG], attempt->log);
-    return attempt;
+    struct cltape_run *run = cltape_fill_run(&runs, CLTAPE_FILL_ZERO, plan);
+    if (run && run->fills.is_refuted)
+        share_log(&check->runs->logs[CLTAPE_INPUT_WITNESS_LOG], run->log);
+    return run;
 }
 
 /* Any witness can show that the recorded bytes are what the kernels write. But one of the target's
@@ -197,17 +199,17 @@ static struct cltape_attempt *ask_witness(const struct check *check, struct clta
 static bool ask_witnesses(struct check *check, struct answer *answer)
 {
     const struct cltape_fill_result *found = &check->classified->fills;
-    if (cltape_job_is_reference(check->runs->job, &check->classified->findings)) {
+    if (cltape_plan_is_reference(check->runs->plan, &check->classified->findings)) {
         answer->confirmer = "";
         return true;
     }
     const GPtrArray *list = cltape_witnesses_list(check->witnesses, check->runs->error);
     for (guint i = 0; list && i < list->len && !answer->refuter && !answer->confirmer; i++) {
         struct cltape_witness *witness = list->pdata[i];
-        g_autoptr(cltape_attempt) attempt = ask_witness(check, witness);
-        if (!attempt)
+        g_autoptr(cltape_run) run = ask_witness(check, witness);
+        if (!run)
             return false;
-        const struct cltape_fill_result *seen = &attempt->fills;
+        const struct cltape_fill_result *seen = &run->fills;
         answer->shows_lost_writes = seen->shows_lost_writes;
         if (seen->is_refuted)
             answer->refuter = witness->title;
@@ -238,17 +240,17 @@ static bool report_refuted(struct check *check, const struct answer *answer)
 
 /* Bisects for the fewest objects, from the first on, whose fill changes the output. The last of
  * them is a cause. Returns the run that fills just those. */
-static struct cltape_attempt *find_origin(struct cltape_fill_runs *runs,
-                                          const struct cltape_fill_result *found)
+static struct cltape_run *find_origin(struct cltape_fill_runs *runs,
+                                      const struct cltape_fill_result *found)
 {
     uint64_t zeroed = found->digests[CLTAPE_FILL_ZERO];
     enum cltape_fill fill =
         found->digests[CLTAPE_FILL_HUGE] != zeroed ? CLTAPE_FILL_HUGE : CLTAPE_FILL_NOISE;
     uint64_t too_few = 0, enough = MAX(found->new_objects, 1);
-    g_autoptr(cltape_attempt) changed = NULL;
+    g_autoptr(cltape_run) changed = NULL;
     while (enough - too_few > 1) {
         uint64_t middle = too_few + (enough - too_few) / 2;
-        g_autoptr(cltape_attempt) run = cltape_fill_probe(runs, fill, found->last_output, middle);
+        g_autoptr(cltape_run) run = cltape_fill_probe(runs, fill, found->last_output, middle);
         if (!run)
             return NULL;
         if (run->fills.probed_digest == zeroed) {
@@ -256,7 +258,7 @@ static struct cltape_attempt *find_origin(struct cltape_fill_runs *runs,
             continue;
         }
         enough = middle;
-        cltape_attempt_destroy(changed);
+        cltape_run_destroy(changed);
         changed = g_steal_pointer(&run);
     }
     return changed ? g_steal_pointer(&changed)
@@ -271,8 +273,8 @@ static bool report_derived(struct check *check, bool is_confirmed)
     /* A difference that is in doubt has its reason already. */
     if (findings->verdict != CLTAPE_VERDICT_MISMATCH)
         return true;
-    check->runs->job->purpose = "looking for the uninitialised object";
-    g_autoptr(cltape_attempt) run = find_origin(check->runs, &check->classified->fills);
+    check->runs->task->purpose = "looking for the uninitialised object";
+    g_autoptr(cltape_run) run = find_origin(check->runs, &check->classified->fills);
     if (!run)
         return false;
     const char *origin_kernel = run->fills.origin_kernel;
@@ -338,7 +340,7 @@ static bool run_stages(struct check *check)
     if (!classify(check))
         return false;
     const struct cltape_fill_result *found = &check->classified->fills;
-    const struct cltape_attempt *early_end = find_early_end(check);
+    const struct cltape_run *early_end = find_early_end(check);
     if (early_end)
         return explain_early_end(check, early_end);
     if (found->varied_bytes || found->last_output < check->wrong_output)
@@ -353,7 +355,7 @@ static bool run_stages(struct check *check)
 }
 
 bool cltape_uninitialised_judge(struct cltape_fill_runs *runs, struct cltape_witnesses *witnesses,
-                                struct cltape_attempt *plain)
+                                struct cltape_run *plain)
 {
     /* A plain run has no fill, or zeroes if it looks for lost writes. */
     const uint64_t *digests = plain->fills.digests;
@@ -363,10 +365,10 @@ bool cltape_uninitialised_judge(struct cltape_fill_runs *runs, struct cltape_wit
                           &plain->findings,
                           plain->fills.last_output,
                           .wrong_digest = digests[CLTAPE_FILL_NONE] | digests[CLTAPE_FILL_ZERO]};
-    runs->job->purpose = "checking for uninitialised memory";
+    runs->task->purpose = "checking for uninitialised memory";
     bool is_done = run_stages(&check);
     for (size_t i = 0; i < CLTAPE_FILL_COUNT; i++)
-        cltape_attempt_destroy(check.logged[i]);
-    cltape_attempt_destroy(check.classified);
+        cltape_run_destroy(check.logged[i]);
+    cltape_run_destroy(check.classified);
     return is_done;
 }

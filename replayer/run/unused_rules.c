@@ -1,6 +1,6 @@
 #include "replayer/run/unused_rules.h"
 
-#include "replayer/plan/device_map.h"
+#include "replayer/plan/plan.h"
 
 #include <string.h>
 

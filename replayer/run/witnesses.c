@@ -11,35 +11,37 @@ static const uint64_t longest_interpreted_ns = UINT64_C(20000000000);
 /* A CPU that needs longer for one call will hardly get through a GPU's trace. */
 static const double unnamed_seconds = 120;
 
-static bool has_fired_action(const struct cltape_job *job, const struct cltape_findings *findings)
+static bool has_used_workaround(const struct cltape_plan *plan,
+                                const struct cltape_findings *findings)
 {
-    const GPtrArray *rules = job->playback.plan.options->rules;
+    const GPtrArray *rules = plan->options->rules;
     for (guint i = 0; findings && rules && i < MIN(rules->len, CLTAPE_MOST_RULES); i++) {
         const struct cltape_rule *rule = rules->pdata[i];
-        if (findings->fired_rules[i] && rule->keys >> (CLTAPE_KEY_warn + 1))
+        if (findings->fired_rules[i] && cltape_rule_is_workaround(rule))
             return true;
     }
     return false;
 }
 
-bool cltape_job_is_reference(const struct cltape_job *job, const struct cltape_findings *findings)
+bool cltape_plan_is_reference(const struct cltape_plan *plan,
+                              const struct cltape_findings *findings)
 {
-    const struct cltape_playback *playback = &job->playback;
-    for (size_t i = 0; i < playback->plan.pairing_count; i++) {
-        const struct cltape_pairing *pairing = &playback->plan.pairings[i];
+    for (size_t i = 0; i < plan->pairing_count; i++) {
+        const struct cltape_pairing *pairing = &plan->pairings[i];
         g_autoptr(GPtrArray) differences =
             cltape_settings_differences(pairing->device, pairing->reference_platform_info, "");
         if (!pairing->is_reference_build || differences->len)
             return false;
     }
-    return !playback->plan.options->build_options && !playback->plan.options->replacements &&
-           !playback->plan.fallback && !has_fired_action(job, findings);
+    return !plan->options->build_options && !plan->options->replacements && !plan->fallback &&
+           !has_used_workaround(plan, findings);
 }
 
 static void destroy_witness(void *data)
 {
     struct cltape_witness *witness = data;
-    g_clear_pointer(&witness->production, cltape_production_destroy);
+    cltape_run_destroy(witness->run);
+    g_clear_pointer(&witness->plan, cltape_plan_unref);
     g_ptr_array_unref((GPtrArray *)witness->options.rules);
     cltape_device_list_destroy(witness->device_list);
     cltape_target_destroy(witness->target);
@@ -56,42 +58,33 @@ void cltape_witnesses_release(struct cltape_witnesses *witnesses)
 static struct cltape_replay_options options_for(const struct cltape_replay_options *targets,
                                                 bool is_named)
 {
-    GPtrArray *shipped = g_ptr_array_new();
-    for (guint i = 0; targets->rules && i < targets->rules->len; i++)
-        if (((const struct cltape_rule *)targets->rules->pdata[i])->is_shipped)
-            g_ptr_array_add(shipped, targets->rules->pdata[i]);
     return (struct cltape_replay_options){
         .timeout = targets->timeout > 0 || is_named ? targets->timeout : unnamed_seconds,
         .tolerance =
             targets->tolerance.is_exact ? (struct cltape_tolerance){0} : targets->tolerance,
         .is_unconfined = targets->is_unconfined,
-        .rules = shipped,
+        .rules = cltape_rules_shipped(targets->rules),
         .programs_from = targets->programs_from,
         .is_quiet = true,
         .show_progress = targets->show_progress,
     };
 }
 
-static const struct cltape_device *device_of(const struct cltape_job *job)
+bool cltape_plans_share_family(const struct cltape_plan *first, const struct cltape_plan *second)
 {
-    return job->playback.plan.pairings[0].device;
+    return cltape_platforms_share_vendor(&cltape_plan_device(first)->platform_info,
+                                         &cltape_plan_device(second)->platform_info);
 }
 
-bool cltape_jobs_share_family(const struct cltape_job *first, const struct cltape_job *second)
+/* Whether both plans would do just the same. */
+static bool is_repetition(const struct cltape_plan *plan, const struct cltape_plan *other)
 {
-    return cltape_platforms_share_vendor(&device_of(first)->platform_info,
-                                         &device_of(second)->platform_info);
-}
-
-/* Whether both jobs would do just the same. */
-static bool is_repetition(const struct cltape_job *job, const struct cltape_job *other)
-{
-    const struct cltape_device *device = device_of(job), *others = device_of(other);
+    const struct cltape_device *device = cltape_plan_device(plan),
+                               *others = cltape_plan_device(other);
     g_autoptr(GPtrArray) differences =
         cltape_settings_differences(device, &others->platform_info, "");
-    const struct cltape_replay_options *options = other->playback.plan.options;
-    bool has_own_rules =
-        options->rules && options->rules->len > job->playback.plan.options->rules->len;
+    const struct cltape_replay_options *options = other->options;
+    bool has_own_rules = options->rules && options->rules->len > plan->options->rules->len;
     return device->build == others->build && cltape_devices_are_identical(device, others) &&
            !differences->len && !options->build_options && !options->replacements && !has_own_rules;
 }
@@ -99,27 +92,27 @@ static bool is_repetition(const struct cltape_job *job, const struct cltape_job 
 static bool is_wanted(const struct cltape_witnesses *witnesses,
                       const struct cltape_witness *witness)
 {
-    const struct cltape_job *job = &witness->production->job;
-    const struct cltape_device *device = device_of(job);
+    const struct cltape_plan *plan = witness->plan;
+    const struct cltape_device *device = cltape_plan_device(plan);
     for (guint i = 0; i < witnesses->list->len; i++) {
         const struct cltape_witness *earlier = witnesses->list->pdata[i];
-        if (is_repetition(job, &earlier->production->job))
+        if (is_repetition(plan, earlier->plan))
             return false;
     }
-    return !is_repetition(job, witnesses->job) &&
+    return !is_repetition(plan, witnesses->plan) &&
            (witness->is_named || witness->is_reference ||
-            cltape_devices_are_identical(device, device_of(witnesses->job)) ||
+            cltape_devices_are_identical(device, cltape_plan_device(witnesses->plan)) ||
             cltape_info_number(&device->device_info, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU);
 }
 
-static void describe(struct cltape_witness *witness, const struct cltape_job *targets)
+static void describe(struct cltape_witness *witness, const struct cltape_plan *targets)
 {
-    struct cltape_job *job = &witness->production->job;
-    const struct cltape_device *device = device_of(job);
+    struct cltape_plan *plan = witness->plan;
+    const struct cltape_device *device = cltape_plan_device(plan);
     g_autofree char *title = cltape_device_title(&device->device_info, &device->platform_info);
-    job->purpose = "asking a witness";
-    witness->is_reference = cltape_job_is_reference(job, NULL);
-    witness->is_independent = witness->is_reference || !cltape_jobs_share_family(job, targets);
+    witness->task.purpose = "asking a witness";
+    witness->is_reference = cltape_plan_is_reference(plan, NULL);
+    witness->is_independent = witness->is_reference || !cltape_plans_share_family(plan, targets);
     witness->title = witness->is_reference
                          ? g_strconcat(title, ", with the recorded build and settings,", NULL)
                          : g_steal_pointer(&title);
@@ -132,21 +125,22 @@ static bool add(struct cltape_witnesses *witnesses, const char *text, bool is_na
     struct cltape_error cause;
     struct cltape_witness *witness = g_new0(struct cltape_witness, 1);
     witness->is_named = is_named;
-    witness->options = options_for(witnesses->job->playback.plan.options, is_named);
+    witness->options = options_for(witnesses->plan->options, is_named);
     witness->target = cltape_target_parse(text, &cause);
     if (witness->target)
         witness->device_list = cltape_device_list_create(witness->target, CLTAPE_DEVICE_LIST_QUICK,
                                                          CLTAPE_DEVICE_LIST_SECONDS, &cause);
     if (witness->device_list)
-        witness->production = cltape_production_create(witnesses->prescan, witness->device_list,
-                                                       &witness->options, &cause);
-    bool is_usable = witness->production && witness->production->is_cast;
+        witness->plan = cltape_plan_prepare((struct cltape_replay_setup){witnesses->plan->prescan,
+                                                                         witness->device_list,
+                                                                         &witness->options},
+                                            &cause);
+    bool is_usable = witness->plan && witness->plan->pairing_count;
     if (is_usable)
-        describe(witness, witnesses->job);
+        describe(witness, witnesses->plan);
     else if (is_named)
         cltape_error_set(error, "--witness %s: %.400s", text,
-                         witness->production ? witness->production->preparation.reason
-                                             : cause.message);
+                         witness->plan ? witness->plan->findings->reason : cause.message);
     if (is_usable && is_wanted(witnesses, witness))
         g_ptr_array_add(witnesses->list, witness);
     else
@@ -181,7 +175,7 @@ static void add_installed(struct cltape_witnesses *witnesses)
 static void add_oclgrind(struct cltape_witnesses *witnesses)
 {
     g_autofree char *program = g_find_program_in_path("oclgrind");
-    if (!program || witnesses->prescan->duration_ns > longest_interpreted_ns)
+    if (!program || witnesses->plan->prescan->duration_ns > longest_interpreted_ns)
         return;
     g_autofree char *folder = g_path_get_dirname(program);
     g_autoptr(GPtrArray) libraries =
@@ -206,10 +200,10 @@ const GPtrArray *cltape_witnesses_list(struct cltape_witnesses *witnesses,
     if (witnesses->list)
         return witnesses->list;
     witnesses->list = g_ptr_array_new_with_free_func(destroy_witness);
-    for (char **text = witnesses->job->playback.plan.options->witnesses; text && *text; text++)
+    for (char **text = witnesses->plan->options->witnesses; text && *text; text++)
         if (!add(witnesses, *text, true, error))
             return NULL;
-    add_library(witnesses, device_of(witnesses->job)->library);
+    add_library(witnesses, cltape_plan_device(witnesses->plan)->library);
     add_installed(witnesses);
     add_oclgrind(witnesses);
     g_ptr_array_sort(witnesses->list, compare_witnesses);

@@ -1,5 +1,5 @@
-/* Witnesses: other targets that replay the same trace, to settle what the target under test cannot
- * say of itself. They are looked for only when a verdict needs one.
+/* Witnesses are other targets that replay the same trace, to settle what the target under test
+ * cannot say of itself. They are looked for only when a verdict needs one.
  *
  * They are those that --witness names, the target's own driver without any experiment, and the
  * drivers that are installed here. An installed one is used only on a CPU, or if it is the build
@@ -13,10 +13,12 @@
     "rusticl or Oclgrind, or bless the trace on a good device"
 
 struct cltape_witness {
-    struct cltape_production *production;
+    struct cltape_plan *plan;
+    struct cltape_task task; /* for a plain replay */
+    struct cltape_run *run;  /* the one whose printf text is compared, or NULL */
     char *title;
     bool is_named;       /* by the user */
-    bool is_reference;   /* as for cltape_job_is_reference */
+    bool is_reference;   /* as for cltape_plan_is_reference */
     bool is_independent; /* that, or of another family than the target */
 
     struct cltape_target *target;
@@ -24,24 +26,24 @@ struct cltape_witness {
     struct cltape_replay_options options;
 };
 
-/* Set the first two, and zero the rest. */
+/* Set the plan, and zero the list. */
 typedef struct cltape_witnesses {
-    const struct cltape_job *job; /* the target's */
-    struct cltape_prescan *prescan;
+    const struct cltape_plan *plan; /* the target's */
     GPtrArray *list;
 } cltape_witnesses;
 
 void cltape_witnesses_release(struct cltape_witnesses *witnesses);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cltape_witnesses, cltape_witnesses_release)
 
-/* All that can run, as cltape_witness: named ones first, then the weightiest. A failure is bad
- * input. */
+/* Returns all that can run, as cltape_witness: named ones first, then those whose word counts most.
+ * It fails only if a named one cannot be used. */
 const GPtrArray *cltape_witnesses_list(struct cltape_witnesses *witnesses,
                                        struct cltape_error *error);
 
-/* Whether the job runs on the very build that gave the trace's results, with the same settings and
+/* Whether the plan runs on the very build that gave the trace's results, with the same settings and
  * sources. `findings` are those of one of its runs, or NULL before the first. */
-bool cltape_job_is_reference(const struct cltape_job *job, const struct cltape_findings *findings);
+bool cltape_plan_is_reference(const struct cltape_plan *plan,
+                              const struct cltape_findings *findings);
 
 /* Whether their drivers are releases or builds of one implementation. */
-bool cltape_jobs_share_family(const struct cltape_job *first, const struct cltape_job *second);
+bool cltape_plans_share_family(const struct cltape_plan *first, const struct cltape_plan *second);

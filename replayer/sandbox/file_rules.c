@@ -177,16 +177,13 @@ static void add_library(struct places *places, const char *path)
     add_libraries_in(places, folder, MAY_READ);
 }
 
-static void add_driver(struct places *places, const struct cltape_device *device)
+static void add_library_and_its_link(struct places *places, const char *library)
 {
-    for (size_t i = 0; i < cltape_value_length(&device->libraries); i++) {
-        const char *library = cltape_value_text(&device->libraries.items[i]);
-        g_autofree char *real = realpath(library, NULL);
-        if (!real)
-            continue;
-        add_library(places, library);
-        add_library(places, real);
-    }
+    g_autofree char *real = realpath(library, NULL);
+    if (!real)
+        return;
+    add_library(places, library);
+    add_library(places, real);
 }
 
 /* What the user names for a driver or its compiler is meant for it to read. */
@@ -200,15 +197,6 @@ static void add_mentioned(struct places *places, const char *text)
         add_without_home(places, *word + (g_str_has_prefix(*word, "-I") ? 2 : 0), MAY_READ);
 }
 
-static void add_settings(struct places *places, const struct cltape_target *target)
-{
-    for (guint i = 0; target && i < target->settings->len; i++) {
-        g_auto(GStrv) halves = g_strsplit(target->settings->pdata[i], "=", 2);
-        if (!g_strv_contains(cltape_cache_variables, halves[0]))
-            add_mentioned(places, halves[1]);
-    }
-}
-
 static void add_listed(struct places *places, const char *variable,
                        void (*adder)(struct places *, const char *, enum access),
                        enum access access)
@@ -218,7 +206,8 @@ static void add_listed(struct places *places, const char *variable,
         adder(places, *path, access);
 }
 
-bool cltape_file_rules_enforce(const struct cltape_confinement *confinement, const char *cache)
+bool cltape_file_rules_enforce(const GPtrArray *libraries, const GPtrArray *mentions,
+                               const char *cache, const char *scratch)
 {
     g_autofree char *real_home = realpath(g_get_home_dir(), NULL);
     g_autofree char *home = real_home && real_home[1] ? g_strconcat(real_home, "/", NULL) : NULL;
@@ -227,15 +216,14 @@ bool cltape_file_rules_enforce(const struct cltape_confinement *confinement, con
     struct places places = {allowed, seen, home};
     add_matches(&places, "", system_files, MAY_READ);
     add_matches(&places, "", devices, MAY_WRITE);
-    for (size_t i = 0; i < confinement->pairing_count; i++)
-        add_driver(&places, confinement->pairings[i].device);
-    add_settings(&places, confinement->target);
-    add_settings(&places, confinement->fallback);
-    add_mentioned(&places, confinement->build_options);
+    for (guint i = 0; i < libraries->len; i++)
+        add_library_and_its_link(&places, libraries->pdata[i]);
+    for (guint i = 0; i < mentions->len; i++)
+        add_mentioned(&places, mentions->pdata[i]);
     add_listed(&places, "CLTAPE_SANDBOX_READ", add, MAY_READ);
     add_listed(&places, "CLTAPE_SANDBOX_WRITE", add, MAY_WRITE);
     add_listed(&places, "LD_LIBRARY_PATH", add_libraries_in, MAY_READ);
     add(&places, cache, MAY_WRITE);
-    add(&places, cltape_worker_scratch(confinement->worker), MAY_WRITE);
+    add(&places, scratch, MAY_WRITE);
     return restrict_to(allowed);
 }

@@ -32,21 +32,11 @@ struct entry {
     time_t age;
 };
 
-static const char *setting_of(const struct cltape_target *target, const char *name)
-{
-    for (guint i = target->settings->len; i-- > 0;) {
-        const char *setting = target->settings->pdata[i];
-        if (g_str_has_prefix(setting, name) && setting[strlen(name)] == '=')
-            return setting + strlen(name) + 1;
-    }
-    return NULL;
-}
-
 /* Returns the variable by which the target, or else the environment, names a cache, or NULL. */
 static const char *find_named(const struct cltape_target *target, const char **folder)
 {
     for (const char *const *name = cltape_cache_variables; *name; name++)
-        if ((*folder = setting_of(target, *name)) && **folder)
+        if ((*folder = cltape_target_setting(target, *name)) && **folder)
             return *name;
     for (const char *const *name = cltape_cache_variables; *name && !target->cache; name++)
         if (!g_str_equal(*name, "XDG_CACHE_HOME") && (*folder = g_getenv(*name)) && **folder)
@@ -66,7 +56,7 @@ static char *root_of(const struct cltape_target *target)
 
 static bool is_shared_on_request(const struct cltape_target *target)
 {
-    const char *setting = setting_of(target, "CLTAPE_SHARE_CACHE");
+    const char *setting = cltape_target_setting(target, "CLTAPE_SHARE_CACHE");
     return g_strcmp0(setting ? setting : g_getenv("CLTAPE_SHARE_CACHE"), "1") == 0;
 }
 
@@ -95,8 +85,7 @@ static bool add_traces(GChecksum *key, const struct cltape_confinement *confinem
     return true;
 }
 
-/* Returns the path of the confinement's folder, or NULL if its kernels are not to be kept. */
-static char *folder_of(const struct cltape_confinement *confinement)
+char *cltape_kernel_cache_folder(const struct cltape_confinement *confinement)
 {
     if (!confinement->traces[0])
         return NULL;
@@ -139,13 +128,12 @@ static bool lock_folder(const char *folder)
 }
 
 /* Another process may remove the folder just before it is locked. */
-char *cltape_kernel_cache_open(const struct cltape_confinement *confinement)
+bool cltape_kernel_cache_lock(const char *folder)
 {
-    g_autofree char *folder = folder_of(confinement);
-    for (unsigned tries = 0; folder && tries < MOST_TRIES; tries++)
+    for (unsigned tries = 0; tries < MOST_TRIES; tries++)
         if (lock_folder(folder))
-            return g_steal_pointer(&folder);
-    return g_strdup(cltape_worker_scratch(confinement->worker));
+            return true;
+    return false;
 }
 
 /* A compiler removes its files when it fails, so a disk that was too full need not be quite full
@@ -281,7 +269,7 @@ char *cltape_kernel_cache_explain_failure(const struct cltape_confinement *confi
     if (!variable)
         variable = confinement->target->cache ? "TMPDIR" : "XDG_CACHE_HOME";
     /* Where there is no such folder, the worker has used its scratch folder. */
-    g_autofree char *folder = folder_of(confinement);
+    g_autofree char *folder = cltape_kernel_cache_folder(confinement);
     g_autofree char *root = root_of(confinement->target);
     char *reason = folder && g_file_test(folder, G_FILE_TEST_IS_DIR)
                        ? explain_lack_of_room(root, "the kernel cache", variable)

@@ -9,15 +9,19 @@
 
 #include "replayer/sandbox/sandbox.h"
 
-/* For a worker, before it applies the target's settings. It gives the folder's absolute path; or
- * that of the scratch folder, if there is no trace or the cache cannot be written. Free it. */
-char *cltape_kernel_cache_open(const struct cltape_confinement *confinement);
+/* Returns the absolute path of the confinement's folder, which may not exist yet. It is NULL if
+ * there is no trace, or one cannot be read. Free it. */
+char *cltape_kernel_cache_folder(const struct cltape_confinement *confinement);
+
+/* Makes the folder, and locks it for as long as this worker lives. Returns false if it cannot be
+ * written. */
+bool cltape_kernel_cache_lock(const char *folder);
 
 /* Removes the folders that have gone unused for long, and the least recently used ones beyond a
  * total size or on a full disk. While there is room, it does that only now and then. */
 void cltape_kernel_cache_prune(const struct cltape_target *target);
 
-/* For the parent, after the driver has failed. If there is no room for compiled kernels or
+/* The parent calls this after the driver has failed. If there is no room for compiled kernels or
  * temporary files, it says so in a sentence, and removes the folder, whose files may be cut short.
  * Otherwise it gives NULL. Free it. */
 char *cltape_kernel_cache_explain_failure(const struct cltape_confinement *confinement);

@@ -3,16 +3,23 @@
 #include "replayer/sandbox/file_rules.h"
 #include "replayer/sandbox/kernel_cache.h"
 #include "replayer/sandbox/system_calls.h"
+#include "replayer/targets/environment.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/capability.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+/* This is the input of a confined worker. */
+struct sandbox {
+    const struct cltape_worker_request *request;
+    bool is_unconfined;
+    char *cache;          /* the folder for compiled kernels; NULL if none are to be kept */
+    GPtrArray *libraries; /* the paths of all that its drivers load */
+    GPtrArray *mentions;  /* the user's settings and build options, which may name files */
+};
 
 const char *cltape_sandbox_shortfall(void)
 {
@@ -27,7 +34,7 @@ const char *cltape_sandbox_shortfall(void)
                         "do all that you can";
 }
 
-/* A simulator claims every type. */
+/* Whether the device runs kernels as native code. A simulator claims every type. */
 static bool runs_in_worker(const struct cltape_device *device)
 {
     uint64_t type = cltape_info_number(&device->device_info, CL_DEVICE_TYPE);
@@ -52,37 +59,6 @@ static bool accept_shortfall(const struct cltape_confinement *confinement, const
     return true;
 }
 
-bool cltape_sandbox_prepare(const struct cltape_confinement *confinement,
-                            struct cltape_error *error)
-{
-    const char *shortfall = confinement->is_unconfined ? NULL : cltape_sandbox_shortfall();
-    if (shortfall && !accept_shortfall(confinement, shortfall, error))
-        return false;
-    cltape_kernel_cache_prune(confinement->target);
-    return true;
-}
-
-static bool is_needed(const struct cltape_confinement *confinement, int descriptor)
-{
-    struct stat status;
-    return descriptor <= STDERR_FILENO || descriptor == confinement->descriptors[0] ||
-           descriptor == confinement->descriptors[1] || fstat(descriptor, &status) != 0 ||
-           (S_ISREG(status.st_mode) && status.st_nlink == 0);
-}
-
-/* What is open already escapes the rules: a results file, say, or a socket from the shell. */
-static void close_inherited(const struct cltape_confinement *confinement)
-{
-    g_autoptr(GArray) descriptors = g_array_new(false, false, sizeof(int));
-    GDir *folder = g_dir_open("/proc/self/fd", 0, NULL);
-    for (const char *name; folder && (name = g_dir_read_name(folder));)
-        g_array_append_vals(descriptors, &(int){(int)strtol(name, NULL, 10)}, 1);
-    g_clear_pointer(&folder, g_dir_close);
-    for (guint i = 0; i < descriptors->len; i++)
-        if (!is_needed(confinement, g_array_index(descriptors, int, i)))
-            close(g_array_index(descriptors, int, i));
-}
-
 /* CI often runs as root. It keeps what drivers use, and its way into other users' folders. */
 static bool drop_capabilities(void)
 {
@@ -103,23 +79,83 @@ static bool cannot(const char *step, struct cltape_error *error)
                        step, g_strerror(errno));
 }
 
-bool cltape_sandbox_enter(const struct cltape_confinement *confinement, struct cltape_error *error)
+static bool confine(const struct sandbox *sandbox, const char *cache, const char *scratch,
+                    struct cltape_error *error)
 {
-    if (!confinement->is_unconfined)
-        close_inherited(confinement);
-    g_autofree char *cache = cltape_kernel_cache_open(confinement);
-    cltape_target_apply_settings(confinement->fallback);
-    cltape_target_apply_settings(confinement->target);
-    cltape_cache_variables_set(cache);
-    if (confinement->is_unconfined)
-        return true;
-
-    g_setenv("TMPDIR", cltape_worker_scratch(confinement->worker), true);
+    g_setenv("TMPDIR", scratch, true);
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
         return cannot("give up privileges", error);
-    if (cltape_landlock_is_usable() && !cltape_file_rules_enforce(confinement, cache))
+    if (cltape_landlock_is_usable() &&
+        !cltape_file_rules_enforce(sandbox->libraries, sandbox->mentions, cache, scratch))
         return cannot("restrict files", error);
     if (cltape_system_calls_can_filter() && !cltape_system_calls_filter())
         return cannot("filter system calls", error);
     return drop_capabilities() || cannot("give up capabilities", error);
+}
+
+static void run_confined(struct cltape_worker *worker, void *input)
+{
+    const struct sandbox *sandbox = input;
+    const char *scratch = cltape_worker_scratch(worker);
+    const char *cache =
+        sandbox->cache && cltape_kernel_cache_lock(sandbox->cache) ? sandbox->cache : scratch;
+    cltape_cache_variables_set(cache);
+    if (sandbox->is_unconfined || confine(sandbox, cache, scratch, cltape_worker_shared(worker)))
+        sandbox->request->body(worker, (void *)sandbox->request->input);
+}
+
+static void archive_sandbox(struct cltape_archive *archive, void *member)
+{
+    struct sandbox *sandbox = cltape_archive_object(archive, member, sizeof *sandbox);
+    cltape_worker_request_archive(archive, &sandbox->request);
+    cltape_archive_text(archive, &sandbox->cache);
+    cltape_archive_pointers(archive, &sandbox->libraries, cltape_archive_text);
+    cltape_archive_pointers(archive, &sandbox->mentions, cltape_archive_text);
+}
+
+static GPtrArray *list_libraries(const struct cltape_confinement *confinement)
+{
+    GPtrArray *paths = g_ptr_array_new();
+    for (size_t i = 0; i < confinement->pairing_count; i++) {
+        const struct cltape_value *loaded = &confinement->pairings[i].device->libraries;
+        for (size_t at = 0; at < cltape_value_length(loaded); at++)
+            g_ptr_array_add(paths, (void *)cltape_value_text(&loaded->items[at]));
+    }
+    return paths;
+}
+
+/* A cache that a target names only says where cltape's own go, so it stays out of reach. */
+static void add_settings(GPtrArray *mentions, const struct cltape_target *target)
+{
+    for (guint i = 0; target && i < target->settings->len; i++) {
+        g_auto(GStrv) halves = g_strsplit(target->settings->pdata[i], "=", 2);
+        if (!g_strv_contains(cltape_cache_variables, halves[0]))
+            g_ptr_array_add(mentions, g_strdup(halves[1]));
+    }
+}
+
+struct cltape_worker *cltape_sandbox_start(const struct cltape_confinement *confinement,
+                                           const struct cltape_worker_request *request,
+                                           struct cltape_error *error)
+{
+    const char *shortfall = confinement->is_unconfined ? NULL : cltape_sandbox_shortfall();
+    if (shortfall && !accept_shortfall(confinement, shortfall, error))
+        return NULL;
+    cltape_kernel_cache_prune(confinement->target);
+    g_autofree char *cache = cltape_kernel_cache_folder(confinement);
+    g_autoptr(GPtrArray) libraries = list_libraries(confinement);
+    g_autoptr(GPtrArray) mentions = g_ptr_array_new_with_free_func(g_free);
+    add_settings(mentions, confinement->target);
+    add_settings(mentions, confinement->fallback);
+    g_ptr_array_add(mentions, g_strdup(confinement->build_options));
+    g_auto(GStrv) environment = cltape_environment_for(confinement->target, confinement->fallback);
+
+    struct sandbox sandbox = {request, confinement->is_unconfined, cache, libraries, mentions};
+    struct cltape_worker_request outer = *request;
+    outer.body = run_confined;
+    outer.archiver = archive_sandbox;
+    outer.input = &sandbox;
+    outer.environment = environment;
+    outer.keeps_descriptors = confinement->is_unconfined;
+    return cltape_worker_start(&outer, error);
 }

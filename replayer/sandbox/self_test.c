@@ -28,31 +28,46 @@ bool cltape_self_test(const cl_icd_dispatch *cl, cl_device_id device)
            number == 1;
 }
 
-static void work(struct cltape_worker *worker, void *context)
-{
-    struct cltape_confinement *confinement = context;
-    g_autofree struct cltape_pairing *pairings =
-        g_memdup2(confinement->pairings, confinement->pairing_count * sizeof *pairings);
-    confinement->worker = worker;
+struct answer {
+    struct cltape_error error;
+    uint8_t passes;
+};
 
-    struct cltape_error ignored;
+static void archive_pairing(struct cltape_archive *archive, void *pairing)
+{
+    cltape_device_archive(archive, &((struct cltape_pairing *)pairing)->device);
+}
+
+static void archive_pairings(struct cltape_archive *archive, void *member)
+{
+    cltape_archive_array(archive, member, archive_pairing);
+}
+
+static void test_devices(struct cltape_worker *worker, void *input)
+{
+    const GArray *array = input;
+    struct cltape_pairing *pairings = (void *)array->data;
+    struct answer *answer = cltape_worker_shared(worker);
     union cltape_dispatch driver;
-    bool works =
-        cltape_sandbox_enter(confinement, &ignored) &&
-        cltape_pairings_open(worker, pairings, confinement->pairing_count, &driver, &ignored);
-    for (size_t i = 0; works && i < confinement->pairing_count; i++)
-        works = cltape_self_test(&driver.call, pairings[i].device_handle);
-    *(uint8_t *)cltape_worker_shared(worker) = works;
+    bool passes = cltape_pairings_open(worker, pairings, array->len, &driver, &answer->error);
+    for (guint i = 0; passes && i < array->len; i++)
+        passes = cltape_self_test(&driver.call, pairings[i].device_handle);
+    answer->passes = passes;
 }
 
 bool cltape_self_test_passes(const struct cltape_confinement *confinement, double timeout)
 {
-    double seconds = timeout > 0 ? CLAMP(timeout, FEWEST_SECONDS, MOST_SECONDS) : MOST_SECONDS;
-    struct cltape_confinement copy = *confinement;
+    g_autoptr(GArray) pairings = g_array_new(false, false, sizeof(struct cltape_pairing));
+    for (size_t i = 0; i < confinement->pairing_count; i++)
+        g_array_append_vals(pairings,
+                            &(struct cltape_pairing){.device = confinement->pairings[i].device}, 1);
+    struct cltape_worker_request request = {
+        test_devices, archive_pairings, pairings, .shared_size = sizeof(struct answer),
+        .seconds = timeout > 0 ? CLAMP(timeout, FEWEST_SECONDS, MOST_SECONDS) : MOST_SECONDS};
     struct cltape_error ignored;
-    g_autoptr(cltape_worker) worker = cltape_worker_start(work, &copy, 1, seconds, &ignored);
+    g_autoptr(cltape_worker) worker = cltape_sandbox_start(confinement, &request, &ignored);
     return worker && cltape_worker_wait(worker).ending == CLTAPE_WORKER_FINISHED &&
-           *(uint8_t *)cltape_worker_shared(worker);
+           ((const struct answer *)cltape_worker_shared(worker))->passes;
 }
 
 bool cltape_sandbox_hinders(const struct cltape_confinement *confinement, double timeout)

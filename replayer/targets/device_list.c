@@ -53,10 +53,12 @@ static void add_device(struct cltape_driver_listing *listing, const struct cltap
         .library = library,
         .platform_index = (unsigned)cltape_value_item(message, 1)->number,
         .device_index = (unsigned)cltape_value_item(message, 2)->number,
-        .platform_info = cltape_info_add_target(
-            &listing->device_list->arena, cltape_value_item(details, 1), listing->probe.target),
+        .platform_info =
+            cltape_info_add_target(&listing->device_list->arena, cltape_value_item(details, 1),
+                                   listing->device_list->target),
         .device_info = *cltape_value_item(details, 2),
-        .build = cltape_driver_hash(library, cltape_value_item(details, 3), listing->probe.target),
+        .build = cltape_driver_hash(library, cltape_value_item(details, 3),
+                                    listing->device_list->target),
     };
     g_ptr_array_add(listing->device_list->devices, listing->device);
 }
@@ -109,9 +111,7 @@ static bool take_fault(struct cltape_driver_listing *listing,
 
 static bool start(struct cltape_driver_listing *listing, struct cltape_error *error)
 {
-    listing->worker =
-        cltape_worker_start(cltape_probe_run, &listing->probe, sizeof(struct cltape_probe_report),
-                            listing->probe.seconds, error);
+    listing->worker = cltape_probe_start(&listing->probe, listing->device_list->target, error);
     return listing->worker != NULL;
 }
 
@@ -165,8 +165,7 @@ struct cltape_device_list *cltape_device_list_begin(const struct cltape_target *
     for (guint i = 0; i < target->drivers->len; i++) {
         struct cltape_driver_listing *listing = &device_list->listings[i];
         listing->device_list = device_list;
-        listing->probe = (struct cltape_probe){.target = target,
-                                               .driver = target->drivers->pdata[i],
+        listing->probe = (struct cltape_probe){.driver = target->drivers->pdata[i],
                                                .contexts = contexts_for(target, depth),
                                                .seconds = seconds};
         if (listing->probe.driver->library && !start(listing, error))
@@ -313,8 +312,7 @@ bool cltape_device_list_try(struct cltape_device_list *device_list, struct cltap
                             struct cltape_error *error)
 {
     struct cltape_driver_listing single = {.device_list = device_list, .device = device};
-    single.probe = (struct cltape_probe){.target = device_list->target,
-                                         .driver = device->driver,
+    single.probe = (struct cltape_probe){.driver = device->driver,
                                          .first = {device->platform_index, device->device_index},
                                          .stops_after_first = true,
                                          .contexts = CLTAPE_PROBE_EVERY_CONTEXT,
@@ -343,6 +341,18 @@ char *cltape_device_list_describe(const struct cltape_device_list *device_list)
     for (guint i = 0; i < device_list->skipped->len; i++)
         g_string_append_printf(text, "\n  skipped %s", (char *)device_list->skipped->pdata[i]);
     return g_string_free(text, FALSE);
+}
+
+void cltape_device_archive(struct cltape_archive *archive, void *member)
+{
+    struct cltape_device *device = cltape_archive_object(archive, member, sizeof *device);
+    if (!device)
+        return;
+    cltape_driver_archive(archive, &device->driver);
+    cltape_archive_text(archive, &device->library);
+    cltape_archive_value(archive, &device->platform_info);
+    cltape_archive_value(archive, &device->device_info);
+    cltape_archive_value(archive, &device->libraries);
 }
 
 char *cltape_device_title(const struct cltape_value *device_info,

@@ -63,6 +63,8 @@ char *cltape_device_list_describe(const struct cltape_device_list *device_list);
  * all of their names. Returns false if none has. */
 bool cltape_selectors_apply(const GPtrArray *selectors, const GPtrArray *devices);
 
+void cltape_device_archive(struct cltape_archive *archive, void *member);
+
 /* Returns "device (platform version)". Free it. */
 char *cltape_device_title(const struct cltape_value *device_info,
                           const struct cltape_value *platform_info);

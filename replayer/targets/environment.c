@@ -8,7 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* What cltape, the C library, the loader and drivers' helpers use, apart from drivers' settings. */
+/* cltape, the C library, the loader and drivers' helpers use these, which are no drivers' settings.
+ */
 static const char general_names[] =
     "PATH HOME TMPDIR LANG LC_* LOCPATH TZ TERM NO_COLOR XDG_CACHE_HOME XDG_CONFIG_HOME "
     "LD_LIBRARY_PATH LD_PRELOAD LIBRARY_PATH GLIBC_TUNABLES MALLOC_* "
@@ -86,14 +87,26 @@ static char **put(char **settings, const char *setting)
                                   : settings;
 }
 
+static char **put_settings(char **variables, const struct cltape_target *target)
+{
+    for (guint i = 0; target && i < target->settings->len; i++)
+        variables = put(variables, target->settings->pdata[i]);
+    return variables;
+}
+
+char **cltape_environment_for(const struct cltape_target *target,
+                              const struct cltape_target *fallback)
+{
+    return put_settings(put_settings(g_get_environ(), fallback), target);
+}
+
 char **cltape_environment_settings(const struct cltape_target *target)
 {
     char **settings = g_new0(char *, 1);
     for (char **variable = environ; *variable; variable++)
         if (is_setting(*variable) && !is_listed(*variable, general_names))
             settings = put(settings, *variable);
-    for (guint i = 0; target && i < target->settings->len; i++)
-        settings = put(settings, target->settings->pdata[i]);
+    settings = put_settings(settings, target);
     qsort(settings, g_strv_length(settings), sizeof *settings, compare_texts);
     return settings;
 }

@@ -11,6 +11,7 @@ struct cltape_pairing {
     /* The caller sets these before choosing. Each info may be NULL. The reference is the device
      * that gave the trace's outputs, which differs from the recorded one if the trace is blessed.
      */
+    cltape_id recorded_device;   /* 0 for the fallback, and if the trace has no device */
     cltape_id recorded_platform; /* devices that share one are kept on one platform */
     const struct cltape_value *platform_info, *device_info;
     const struct cltape_value *reference_platform_info, *reference_info;

@@ -2,8 +2,10 @@
 
 #include "format/call/driver_build.h"
 #include "format/call/info.h"
+#include "replayer/targets/environment.h"
 #include "replayer/targets/loader.h"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <string.h>
 
@@ -125,6 +127,23 @@ static void visit_platform(struct walk *walk, unsigned first_device)
     }
 }
 
+/* The dynamic linker only warns of a library that it cannot preload. A replay without that library
+ * would pass for one with it. */
+static bool has_preloads(struct walk *walk)
+{
+    g_auto(GStrv) libraries =
+        g_strsplit_set(walk->probe->preloads ? walk->probe->preloads : "", " :", 0);
+    for (char **library = libraries; *library; library++) {
+        if (!**library || dlopen(*library, RTLD_LAZY | RTLD_NOLOAD))
+            continue;
+        g_autofree char *reason = g_strdup_printf(
+            "the target's LD_PRELOAD names %s, which cannot be loaded; check its path", *library);
+        report(walk, CLTAPE_PROBE_SAYS_NO_DRIVER, cltape_text(reason));
+        return false;
+    }
+    return true;
+}
+
 static GPtrArray *start_driver(struct walk *walk)
 {
     const struct cltape_probe *probe = walk->probe;
@@ -132,7 +151,6 @@ static GPtrArray *start_driver(struct walk *walk)
     g_ptr_array_add(drivers, (void *)probe->driver);
     struct cltape_error error;
     GPtrArray *platforms = NULL;
-    cltape_target_apply_settings(probe->target);
     /* PoCL lists no device without a cache, and a replay does not use the usual one. */
     cltape_cache_variables_set(cltape_worker_scratch(walk->worker));
     if (cltape_loader_open(walk->worker, drivers, &walk->dispatch, &error) &&
@@ -145,11 +163,11 @@ static GPtrArray *start_driver(struct walk *walk)
     return platforms;
 }
 
-void cltape_probe_run(struct cltape_worker *worker, void *probe)
+static void run(struct cltape_worker *worker, void *probe)
 {
     struct walk walk = {.probe = probe, .worker = worker, .report = cltape_worker_shared(worker)};
     struct cltape_probe_place first = walk.probe->first;
-    g_autoptr(GPtrArray) platforms = start_driver(&walk);
+    g_autoptr(GPtrArray) platforms = has_preloads(&walk) ? start_driver(&walk) : NULL;
     walk.platform_count = platforms ? platforms->len : 0;
     for (unsigned i = first.platform; i < walk.platform_count; i++) {
         walk.report->place = (struct cltape_probe_place){i, 0};
@@ -158,4 +176,27 @@ void cltape_probe_run(struct cltape_worker *worker, void *probe)
         if (walk.probe->stops_after_first)
             break;
     }
+}
+
+static void archive_probe(struct cltape_archive *archive, void *member)
+{
+    struct cltape_probe *probe = cltape_archive_object(archive, member, sizeof *probe);
+    cltape_driver_archive(archive, &probe->driver);
+    cltape_archive_text(archive, &probe->preloads);
+}
+
+struct cltape_worker *cltape_probe_start(const struct cltape_probe *probe,
+                                         const struct cltape_target *target,
+                                         struct cltape_error *error)
+{
+    g_auto(GStrv) environment = cltape_environment_for(target, NULL);
+    struct cltape_probe input = *probe;
+    input.preloads = cltape_target_setting(target, "LD_PRELOAD");
+    struct cltape_worker_request request = {run,
+                                            archive_probe,
+                                            &input,
+                                            environment,
+                                            .shared_size = sizeof(struct cltape_probe_report),
+                                            .seconds = probe->seconds};
+    return cltape_worker_start(&request, error);
 }

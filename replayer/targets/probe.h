@@ -17,8 +17,8 @@ enum cltape_probe_contexts {
 };
 
 struct cltape_probe {
-    const struct cltape_target *target;
     const struct cltape_driver *driver;
+    const char *preloads; /* starting sets it to the target's LD_PRELOAD */
     struct cltape_probe_place first;
     bool stops_after_first;
     enum cltape_probe_contexts contexts;
@@ -52,5 +52,7 @@ struct cltape_probe_report {
     uint8_t messages[16 << 20];
 };
 
-/* A cltape_worker_body whose context is a struct cltape_probe. */
-void cltape_probe_run(struct cltape_worker *worker, void *probe);
+/* Starts the worker, with the target's settings. It fails as cltape_worker_start does. */
+struct cltape_worker *cltape_probe_start(const struct cltape_probe *probe,
+                                         const struct cltape_target *target,
+                                         struct cltape_error *error);

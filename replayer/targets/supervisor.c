@@ -1,12 +1,18 @@
 #include "replayer/targets/supervisor.h"
 
 #include "common/cleaner.h"
+#include "common/escape.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,7 +20,76 @@ enum {
     TICK_US = 20 * 1000,
     LONGEST_TICK_US = 10 * TICK_US,
     DYING_US = 5 * 1000 * 1000, /* a process that is stuck inside a GPU driver may never die */
+    PIECE_SIZE = 64 * 1024,
 };
+
+/* Kernels and compilers print what a trace tells them to, so a worker never holds the terminal. A
+ * thread copies both its streams to standard error, with control characters spelled out. */
+struct relay {
+    int output, errors; /* the reading ends */
+    bool is_quiet;
+    struct cltape_supervisor_report *report;
+};
+
+static void pass_on(const char *bytes, size_t size)
+{
+    g_autofree char *text = cltape_escape_controls(bytes, (gssize)size);
+    for (const char *at = text, *end = at + strlen(at); at < end;) {
+        ssize_t written = write(STDERR_FILENO, at, (size_t)(end - at));
+        if (written >= 0)
+            at += written;
+        else if (errno != EAGAIN || poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, -1) < 0)
+            return;
+    }
+}
+
+/* Returns the size without a last UTF-8 character of which more is to come.  */
+static size_t whole_characters(const char *bytes, size_t size)
+{
+    const char *last = g_utf8_find_prev_char(bytes, bytes + size);
+    bool is_partial =
+        last && *last && g_utf8_get_char_validated(last, bytes + size - last) == (gunichar)-2;
+    return is_partial ? (size_t)(last - bytes) : size;
+}
+
+struct stream {
+    char bytes[PIECE_SIZE];
+    size_t size; /* of what is not passed on yet */
+};
+
+static void keep(struct cltape_supervisor_report *report, const char *bytes, size_t size)
+{
+    uint64_t kept = MIN(report->printed_size, CLTAPE_MOST_PRINTED);
+    memcpy(report->printed + kept, bytes, MIN(size, CLTAPE_MOST_PRINTED - kept));
+    report->printed_size += size;
+}
+
+/* Returns false at the stream's end. */
+static bool copy_some(const struct relay *relay, int descriptor, struct stream *stream)
+{
+    char *room = stream->bytes + stream->size;
+    ssize_t got = read(descriptor, room, sizeof stream->bytes - stream->size);
+    if (got > 0 && descriptor == relay->output)
+        keep(relay->report, room, (size_t)got);
+    stream->size += (size_t)MAX(got, 0);
+    size_t whole = got > 0 ? whole_characters(stream->bytes, stream->size) : stream->size;
+    if (!relay->is_quiet)
+        pass_on(stream->bytes, whole);
+    memmove(stream->bytes, stream->bytes + whole, stream->size -= whole);
+    return got > 0;
+}
+
+static void *run_relay(void *data)
+{
+    const struct relay *relay = data;
+    struct pollfd ends[] = {{relay->output, POLLIN, 0}, {relay->errors, POLLIN, 0}};
+    struct stream streams[G_N_ELEMENTS(ends)] = {0};
+    while ((ends[0].fd >= 0 || ends[1].fd >= 0) && poll(ends, G_N_ELEMENTS(ends), -1) > 0)
+        for (size_t i = 0; i < G_N_ELEMENTS(ends); i++)
+            if (ends[i].revents && !copy_some(relay, ends[i].fd, &streams[i]))
+                ends[i].fd = -1;
+    return NULL;
+}
 
 /* Leaving the parent's process group shields the child from Ctrl-C and from a kill of that group.
  */
@@ -26,34 +101,7 @@ static void follow(pid_t parent, int signal_at_its_death)
         raise(signal_at_its_death);
 }
 
-int cltape_supervisor_fork(struct cltape_supervisor *supervisor, pid_t parent,
-                           struct cltape_watch *watch)
-{
-    follow(parent, SIGTERM);
-    signal(SIGCHLD, SIG_DFL);
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-    pid_t self = getpid();
-    int output[2], errors[2];
-    if (pipe(output) != 0 || pipe(errors) != 0 || (supervisor->worker = fork()) < 0)
-        return errno;
-    if (supervisor->worker) {
-        close(output[1]);
-        close(errors[1]);
-        supervisor->relay = (struct cltape_relay){output[0], errors[0], &watch->log};
-        return pthread_create(&supervisor->relay_thread, NULL, cltape_relay_run,
-                              &supervisor->relay);
-    }
-    follow(self, SIGKILL);
-    dup2(output[1], STDOUT_FILENO);
-    dup2(errors[1], STDERR_FILENO);
-    for (int end = 0; end < 2; end++) {
-        close(output[end]);
-        close(errors[end]);
-    }
-    return 0;
-}
-
-/* Sleeps for a tick, or until a child ends. False if the supervisor is told to stop. */
+/* Sleeps for a tick, or until a child ends. Returns false if the supervisor is told to stop. */
 static bool pause_briefly(void)
 {
     sigset_t awaited;
@@ -76,7 +124,7 @@ static bool has_ended(pid_t worker, siginfo_t *ending)
     }
 }
 
-static struct cltape_worker_exit outcome_of(const siginfo_t *ending, bool has_finished)
+static struct cltape_worker_exit exit_of(const siginfo_t *ending, bool has_finished)
 {
     if (ending->si_code != CLD_EXITED)
         return (struct cltape_worker_exit){CLTAPE_WORKER_SIGNALLED, ending->si_status};
@@ -85,7 +133,7 @@ static struct cltape_worker_exit outcome_of(const siginfo_t *ending, bool has_fi
     return (struct cltape_worker_exit){CLTAPE_WORKER_FINISHED, 0};
 }
 
-static struct cltape_worker_exit watch_over(pid_t worker, struct cltape_watch *watch)
+static struct cltape_worker_exit watch_over(pid_t worker, struct cltape_worker_segment *segment)
 {
     uint64_t deadline = 0;
     int64_t waited_us = 0;
@@ -100,11 +148,11 @@ static struct cltape_worker_exit watch_over(pid_t worker, struct cltape_watch *w
 
         /* Time in which the supervisor did not run either, as in a paused container, is no hang. */
         int64_t tick_us = MIN(g_get_monotonic_time() - before, LONGEST_TICK_US);
-        uint64_t latest = atomic_load(&watch->deadline);
+        uint64_t latest = atomic_load(&segment->deadline);
         waited_us = latest == deadline ? waited_us + tick_us : 0;
         deadline = latest;
     }
-    return outcome_of(&ending, atomic_load(&watch->has_finished));
+    return exit_of(&ending, atomic_load(&segment->has_finished));
 }
 
 /* Helpers that left the worker's group become the supervisor's children as their parents die. */
@@ -150,27 +198,96 @@ static void await_relay(pthread_t relay, bool is_hurried)
     }
 }
 
-void cltape_supervisor_run(const struct cltape_supervisor *supervisor, struct cltape_watch *watch,
-                           const char *scratch)
+static _Noreturn void supervise(const struct cltape_worker *worker, pid_t process, pthread_t relay)
 {
-    struct cltape_worker_exit outcome = watch_over(supervisor->worker, watch);
-    kill_descendants(supervisor->worker);
-    cltape_remove_tree(scratch);
-    bool was_stopped = outcome.ending == CLTAPE_WORKER_SIGNALLED && outcome.code == SIGTERM;
-    await_relay(supervisor->relay_thread, was_stopped || has_live_children());
-    watch->outcome = outcome;
-    watch->has_outcome = true;
+    struct cltape_worker_exit end = watch_over(process, worker->segment);
+    kill_descendants(process);
+    cltape_remove_tree(worker->scratch);
+    bool was_stopped = end.ending == CLTAPE_WORKER_SIGNALLED && end.code == SIGTERM;
+    await_relay(relay, was_stopped || has_live_children());
+    worker->report->end = end;
+    worker->report->has_ended = true;
     _exit(EXIT_SUCCESS);
 }
 
-char *cltape_scratch_create(struct cltape_error *error)
+/* What is open already escapes the sandbox: a results file, say, or a socket from the shell. */
+static void close_all_at_exec(void)
 {
-    g_autofree char *name = g_build_filename(g_get_tmp_dir(), "cltape-XXXXXX", NULL);
-    g_autofree char *scratch = g_canonicalize_filename(name, NULL);
-    if (g_mkdtemp(scratch))
-        return g_steal_pointer(&scratch);
-    cltape_error_set(error,
-                     "cannot make a scratch folder in %s: %s; set TMPDIR to a writable folder",
-                     g_get_tmp_dir(), g_strerror(errno));
-    return NULL;
+    GDir *folder = g_dir_open("/proc/self/fd", 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        int descriptor = (int)strtol(name, NULL, 10);
+        if (descriptor > STDERR_FILENO)
+            fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+    }
+}
+
+/* The link leads to this very build even if its file has been replaced, as the archive requires. */
+static void exec_worker(const struct cltape_worker *worker,
+                        const struct cltape_worker_request *request, const GArray *descriptors)
+{
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    if (!request->keeps_descriptors)
+        close_all_at_exec();
+    for (guint i = 0; i < descriptors->len; i++)
+        fcntl(g_array_index(descriptors, int, i), F_SETFD, 0);
+    /* Linux pipes a core to a crash reporter despite a limit of 0, but not despite one of 1. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1});
+    sigset_t none;
+    sigemptyset(&none);
+    pthread_sigmask(SIG_SETMASK, &none, NULL);
+    char *argv[] = {program_invocation_name, CLTAPE_WORKER_OPTION,
+                    g_strdup_printf("%d", worker->segment_id), NULL};
+    execve("/proc/self/exe", argv, request->environment);
+}
+
+/* Returns an errno value, in the supervisor or in the worker, if the worker cannot be started. */
+static int run_supervisor(const struct cltape_worker *worker,
+                          const struct cltape_worker_request *request, const GArray *descriptors,
+                          int failures)
+{
+    signal(SIGCHLD, SIG_DFL);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    int output[2], errors[2];
+    pid_t self = getpid(), process = pipe(output) == 0 && pipe(errors) == 0 ? fork() : -1;
+    if (process < 0)
+        return errno;
+    if (process == 0) {
+        follow(self, SIGKILL);
+        dup2(output[1], STDOUT_FILENO);
+        dup2(errors[1], STDERR_FILENO);
+        exec_worker(worker, request, descriptors);
+        return errno;
+    }
+    close(output[1]);
+    close(errors[1]);
+    struct relay relay = {output[0], errors[0], request->is_quiet, worker->report};
+    pthread_t thread;
+    int failure = pthread_create(&thread, NULL, run_relay, &relay);
+    if (failure)
+        return failure;
+    close(failures);
+    supervise(worker, process, thread);
+}
+
+/* A failure comes back through a pipe, so that a worker that never started is not taken for one
+ * that crashed. */
+int cltape_supervisor_start(struct cltape_worker *worker,
+                            const struct cltape_worker_request *request, const GArray *descriptors)
+{
+    int failures[2];
+    if (pipe2(failures, O_CLOEXEC) != 0)
+        return errno;
+    pid_t parent = getpid();
+    worker->supervisor = fork();
+    int failure = worker->supervisor < 0 ? errno : 0;
+    if (worker->supervisor == 0) {
+        follow(parent, SIGTERM);
+        failure = run_supervisor(worker, request, descriptors, failures[1]);
+        _exit(write(failures[1], &failure, sizeof failure) < 0);
+    }
+    close(failures[1]);
+    if (read(failures[0], &failure, sizeof failure) > 0)
+        waitpid(worker->supervisor, NULL, 0);
+    close(failures[0]);
+    return failure;
 }

@@ -1,38 +1,50 @@
-/* The process between a worker and its parent. It is the watchdog, and it cleans up after the
- * worker even when the parent has been killed. SIGTERM tells it to end the worker early. */
+/* The supervisor, and the memory that it shares with a worker and their parent. See worker.h. */
 #pragma once
 
-#include "replayer/targets/relay.h"
 #include "replayer/targets/worker.h"
 
-#include <pthread.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <sys/types.h>
 
-/* In memory that all three processes share. */
-struct cltape_watch {
-    /* The milliseconds allowed in the low half, and a count of the moves in the high half. The
+/* A worker's command line is this word and the id of its segment. */
+#define CLTAPE_WORKER_OPTION "--worker"
+
+enum {
+    CLTAPE_MOST_PRINTED = 16 << 20
+};
+
+/* All three processes see this. The worker's archived request follows its shared block. */
+struct cltape_worker_segment {
+    /* The low half holds the milliseconds allowed, and the high half counts the moves. The
      * supervisor restarts its clock when it sees a change, so the worker never reads one. */
     _Atomic uint64_t deadline;
     atomic_bool has_finished;
-    bool has_outcome; /* and the supervisor has cleaned up */
-    struct cltape_worker_exit outcome;
-    struct cltape_relay_log log;
+    size_t shared_size, archive_size;
+    char scratch[PATH_MAX];
+    _Alignas(max_align_t) uint8_t shared[];
 };
 
-struct cltape_supervisor {
-    pid_t worker;
-    struct cltape_relay relay;
-    pthread_t relay_thread;
+/* Only the supervisor and the parent see this, so a worker cannot forge it. */
+struct cltape_supervisor_report {
+    bool has_ended; /* the worker has, and all is cleaned up */
+    struct cltape_worker_exit end;
+    uint64_t printed_size;             /* which may be more than is kept */
+    char printed[CLTAPE_MOST_PRINTED]; /* standard output, where kernels' printf goes */
 };
 
-/* Call it in a new child of `parent`, with every signal blocked. It returns in the supervisor, and
- * in the worker with `worker` 0; or gives an errno value. */
-int cltape_supervisor_fork(struct cltape_supervisor *supervisor, pid_t parent,
-                           struct cltape_watch *watch);
+/* In the worker's own process, only `segment` and `scratch` are set. */
+struct cltape_worker {
+    struct cltape_worker_segment *segment;
+    int segment_id;
+    char *scratch;
+    struct cltape_supervisor_report *report;
+    pid_t supervisor; /* 0 once it has been reaped */
+    struct cltape_worker *next_running;
+};
 
-_Noreturn void cltape_supervisor_run(const struct cltape_supervisor *supervisor,
-                                     struct cltape_watch *watch, const char *scratch);
-
-/* The absolute path of a new private folder, or NULL. Free it. */
-char *cltape_scratch_create(struct cltape_error *error);
+/* Forks the supervisor, which starts the worker with these descriptors and the standard streams.
+ * Call it with every signal blocked. SIGTERM tells the supervisor to end the worker early. Returns
+ * 0 or an errno value. */
+int cltape_supervisor_start(struct cltape_worker *worker,
+                            const struct cltape_worker_request *request, const GArray *descriptors);

@@ -4,9 +4,6 @@
 
 #include <string.h>
 
-/* The dynamic linker reads these when a program starts, so setting them later would do nothing. */
-static const char *const start_up_variables[] = {"LD_LIBRARY_PATH", "LD_PRELOAD", NULL};
-
 /* PoCL, Mesa, NVIDIA, Intel's GPU runtime (two generations) and ROCm. */
 const char *const cltape_cache_variables[] = {
     "POCL_CACHE_DIR", "MESA_SHADER_CACHE_DIR", "CUDA_CACHE_PATH", "NEO_CACHE_DIR",
@@ -25,11 +22,6 @@ static bool add_setting(struct cltape_target *target, const char *part, char ***
     g_autofree char *name = g_strndup(part, (size_t)(equals - part));
     if (!g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]*$", name, G_REGEX_RAW, 0))
         return CLTAPE_FAIL(error, "'%s' in the target has '=' but is not NAME=VALUE", part);
-    if (g_strv_contains(start_up_variables, name))
-        return CLTAPE_FAIL(error,
-                           "%s has no effect in a target; name the driver's library or install "
-                           "prefix instead, or set the variable for cltape itself",
-                           name);
     g_ptr_array_add(target->settings, g_strdup(part));
     *environment = g_environ_setenv(*environment, name, equals + 1, TRUE);
     return true;
@@ -117,12 +109,24 @@ bool cltape_target_isolate_cache(struct cltape_target *target, struct cltape_err
     return true;
 }
 
-void cltape_target_apply_settings(const struct cltape_target *target)
+const char *cltape_target_setting(const struct cltape_target *target, const char *name)
 {
-    for (guint i = 0; target && i < target->settings->len; i++) {
-        g_auto(GStrv) halves = g_strsplit(target->settings->pdata[i], "=", 2);
-        g_setenv(halves[0], halves[1], true);
+    for (guint i = target->settings->len; i-- > 0;) {
+        const char *setting = target->settings->pdata[i];
+        if (g_str_has_prefix(setting, name) && setting[strlen(name)] == '=')
+            return setting + strlen(name) + 1;
     }
+    return NULL;
+}
+
+void cltape_driver_archive(struct cltape_archive *archive, void *member)
+{
+    struct cltape_driver *driver = cltape_archive_object(archive, member, sizeof *driver);
+    if (!driver)
+        return;
+    cltape_archive_text(archive, &driver->name);
+    cltape_archive_text(archive, &driver->library);
+    cltape_archive_text(archive, &driver->problem);
 }
 
 void cltape_cache_variables_set(const char *folder)

@@ -1,6 +1,7 @@
 /* A target as the user types it: settings, a driver and device selectors (docs/targets.md). */
 #pragma once
 
+#include "common/archive.h"
 #include "common/cleaner.h"
 #include "format/base/error.h"
 
@@ -41,9 +42,10 @@ extern const char *const cltape_cache_variables[];
 /* Points all those variables at one folder. A worker must call it before it has other threads. */
 void cltape_cache_variables_set(const char *folder);
 
-/* Puts its settings into the environment, if it is not NULL. Only for a worker that has no other
- * thread yet. */
-void cltape_target_apply_settings(const struct cltape_target *target);
+/* Returns the value that the target gives a variable, or NULL. */
+const char *cltape_target_setting(const struct cltape_target *target, const char *name);
+
+void cltape_driver_archive(struct cltape_archive *archive, void *member);
 
 typedef struct cltape_target cltape_target;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_target, cltape_target_destroy)

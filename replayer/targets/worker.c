@@ -3,35 +3,22 @@
 #include "common/cleaner.h"
 #include "replayer/targets/supervisor.h"
 
-#include <alloca.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/random.h>
-#include <sys/resource.h>
+#include <sys/shm.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-struct cltape_worker {
-    cltape_worker_body body;
-    void *context;
-    struct cltape_watch *watch;
-    void *shared;
-    size_t shared_size;
-    char *scratch;
-    pid_t supervisor;
-    struct cltape_worker *next_running;
-};
-
 static const int interruptions[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGALRM};
 
-/* The workers whose keepers have not been reaped. It changes only while signals are blocked. */
+/* These workers' supervisors have not been reaped. The list changes only while signals are blocked.
+ */
 static struct cltape_worker *running;
 
 static volatile sig_atomic_t interruption;
@@ -49,7 +36,7 @@ static void restore_signals(const sigset_t *before)
     pthread_sigmask(SIG_SETMASK, before, NULL);
 }
 
-/* The keepers would clean up anyway; this has them do it before the shell's prompt is back. */
+/* The supervisors would clean up anyway; this has them do it before the shell's prompt is back. */
 static void die_after_workers(int number)
 {
     for (const struct cltape_worker *worker = running; worker; worker = worker->next_running) {
@@ -88,95 +75,54 @@ int cltape_workers_interruption(void)
     return interruption;
 }
 
-/* Also cuts short a driver's call to exit, before it reaches the parent's exit handlers. */
-static _Noreturn void leave(int status, G_GNUC_UNUSED void *unused)
+static bool make_scratch(struct cltape_worker *worker, struct cltape_error *error)
 {
-    fflush(stdout);
-    _exit(status);
+    g_autofree char *name = g_build_filename(g_get_tmp_dir(), "cltape-XXXXXX", NULL);
+    worker->scratch = g_canonicalize_filename(name, NULL);
+    return g_mkdtemp(worker->scratch) ||
+           CLTAPE_FAIL(error,
+                       "cannot make a scratch folder in %s: %s; set TMPDIR to a writable folder",
+                       g_get_tmp_dir(), g_strerror(errno));
 }
 
-static void redirect_streams(void)
+/* A System V segment, unlike a memfd, is not subject to `ulimit -f`. Linux keeps one that is marked
+ * for removal, and lets the worker attach it, for as long as any process has it attached. */
+static bool share_memory(struct cltape_worker *worker, size_t shared_size,
+                         const GByteArray *archive)
 {
-    int nothing = open("/dev/null", O_RDONLY);
-    if (nothing > STDIN_FILENO) {
-        dup2(nothing, STDIN_FILENO);
-        close(nothing);
-    }
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    worker->segment_id = shmget(IPC_PRIVATE, sizeof *worker->segment + shared_size + archive->len,
+                                SHM_NORESERVE | S_IRUSR | S_IWUSR);
+    if (worker->segment_id < 0)
+        return false;
+    struct cltape_worker_segment *segment = shmat(worker->segment_id, NULL, 0);
+    shmctl(worker->segment_id, IPC_RMID, NULL);
+    if ((intptr_t)segment == -1)
+        return false;
+    worker->segment = segment;
+    segment->shared_size = shared_size;
+    segment->archive_size = archive->len;
+    memcpy(segment->shared + shared_size, archive->data, archive->len);
+
+    void *report = mmap(NULL, sizeof *worker->report, PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    worker->report = report == MAP_FAILED ? NULL : report;
+    return worker->report;
 }
 
-/* Every fork has the same addresses, so a result that depends on one would come out alike each
- * time, and pass for a fault. Gaps of random size move the mappings, the heap and the stack. */
-static void run_body_at_new_addresses(struct cltape_worker *worker)
-{
-    uint16_t gaps[3] = {0};
-    struct rlimit space;
-    bool has_room = getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur == RLIM_INFINITY;
-    if (getrandom(gaps, sizeof gaps, GRND_NONBLOCK) > 0) {
-        size_t pages = has_room ? (size_t)gaps[0] * 257 : gaps[0] % 1024U;
-        (void)!mmap(NULL, pages * (size_t)getpagesize(), PROT_NONE,
-                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        (void)!sbrk((intptr_t)gaps[1] * 16);
-    }
-    volatile char *gap = alloca((size_t)gaps[2] + 1);
-    *gap = 0;
-    worker->body(worker, worker->context);
-}
-
-static _Noreturn void run_worker(struct cltape_worker *worker, const sigset_t *signals)
-{
-    /* Linux pipes a core to a crash reporter despite a limit of 0, but not despite one of 1. */
-    setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1});
-    redirect_streams();
-    on_exit(leave, NULL);
-    running = NULL;
-    swap_interruption_handler(die_after_workers, SIG_DFL);
-    swap_interruption_handler(end_workers, SIG_DFL);
-    restore_signals(signals);
-
-    run_body_at_new_addresses(worker);
-    atomic_store(&worker->watch->has_finished, true);
-    leave(EXIT_SUCCESS, NULL);
-}
-
-/* Gives 0 or an errno value. The supervisor sends its own through a pipe, so that a worker that
- * never started is not taken for one that crashed. */
-static int spawn(struct cltape_worker *worker, const sigset_t *signals)
-{
-    int channel[2];
-    if (pipe2(channel, O_CLOEXEC) != 0)
-        return errno;
-    pid_t parent = getpid();
-    worker->supervisor = fork();
-    int failure = worker->supervisor < 0 ? errno : 0;
-    if (worker->supervisor == 0) {
-        struct cltape_supervisor supervisor;
-        failure = cltape_supervisor_fork(&supervisor, parent, worker->watch);
-        if (failure)
-            _exit(write(channel[1], &failure, sizeof failure) < 0);
-        close(channel[0]);
-        close(channel[1]);
-        if (supervisor.worker == 0)
-            run_worker(worker, signals);
-        cltape_supervisor_run(&supervisor, worker->watch, worker->scratch);
-    }
-    close(channel[1]);
-    if (read(channel[0], &failure, sizeof failure) > 0)
-        waitpid(worker->supervisor, NULL, 0);
-    close(channel[0]);
-    return failure;
-}
-
-static bool launch(struct cltape_worker *worker, const sigset_t *signals,
-                   struct cltape_error *error)
+static bool launch(struct cltape_worker *worker, const struct cltape_worker_request *request,
+                   const struct cltape_archive *archive, struct cltape_error *error)
 {
     if (interruption)
         return CLTAPE_FAIL(error, "interrupted");
-    worker->scratch = cltape_scratch_create(error);
-    if (!worker->scratch)
+    if (!share_memory(worker, request->shared_size, archive->output))
+        return CLTAPE_FAIL(error, "cannot share memory with a worker process: %s", strerror(errno));
+    if (!make_scratch(worker, error))
         return false;
-    int failure = spawn(worker, signals);
+    g_strlcpy(worker->segment->scratch, worker->scratch, sizeof worker->segment->scratch);
+    cltape_worker_allow(worker, request->seconds);
+    int failure = cltape_supervisor_start(worker, request, archive->descriptors);
     if (failure) {
+        worker->supervisor = 0;
         cltape_remove_tree(worker->scratch);
         return CLTAPE_FAIL(error, "cannot start a worker process: %s", strerror(failure));
     }
@@ -186,38 +132,17 @@ static bool launch(struct cltape_worker *worker, const sigset_t *signals,
     return true;
 }
 
-static void *map_shared(size_t size)
-{
-    int flags = MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE;
-    void *block = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);
-    return block == MAP_FAILED ? NULL : block;
-}
-
-struct cltape_worker *cltape_worker_start(cltape_worker_body body, void *context,
-                                          size_t shared_size, double seconds,
+struct cltape_worker *cltape_worker_start(const struct cltape_worker_request *request,
                                           struct cltape_error *error)
 {
-    struct cltape_worker *worker = g_new0(struct cltape_worker, 1);
-    worker->body = body;
-    worker->context = context;
-    worker->shared_size = MAX(shared_size, 1);
-    worker->watch = map_shared(sizeof *worker->watch);
-    worker->shared = map_shared(worker->shared_size);
-    bool has_started = false;
-    if (worker->watch && worker->shared) {
-        cltape_worker_allow(worker, seconds);
-        fflush(NULL); /* or the worker would write what is buffered a second time */
-        sigset_t signals = block_signals();
-        has_started = launch(worker, &signals, error);
-        restore_signals(&signals);
-    } else {
-        cltape_error_set(error, "cannot share memory with a worker process: %s", strerror(errno));
-    }
-    if (has_started)
-        return worker;
-    worker->supervisor = 0;
-    cltape_worker_destroy(worker);
-    return NULL;
+    g_autoptr(cltape_worker) worker = g_new0(struct cltape_worker, 1);
+    struct cltape_archive archive = cltape_archive_write(cltape_worker_request_archive, request);
+    fflush(NULL); /* so that what the worker prints comes after it */
+    sigset_t signals = block_signals();
+    bool has_started = launch(worker, request, &archive, error);
+    restore_signals(&signals);
+    cltape_archive_release(&archive);
+    return has_started ? g_steal_pointer(&worker) : NULL;
 }
 
 static void reap_supervisor(struct cltape_worker *worker)
@@ -236,8 +161,8 @@ static void reap_supervisor(struct cltape_worker *worker)
     worker->supervisor = 0;
 
     /* Somebody killed the supervisor, and the worker with it. */
-    if (!worker->watch->has_outcome) {
-        worker->watch->outcome = (struct cltape_worker_exit){CLTAPE_WORKER_SIGNALLED, SIGKILL};
+    if (!worker->report->has_ended) {
+        worker->report->end = (struct cltape_worker_exit){CLTAPE_WORKER_SIGNALLED, SIGKILL};
         cltape_remove_tree(worker->scratch);
     }
     restore_signals(&signals);
@@ -247,7 +172,7 @@ struct cltape_worker_exit cltape_worker_wait(struct cltape_worker *worker)
 {
     if (worker->supervisor)
         reap_supervisor(worker);
-    return worker->watch->outcome;
+    return worker->report->end;
 }
 
 bool cltape_worker_outlasts(const struct cltape_worker *worker, double seconds)
@@ -262,13 +187,10 @@ bool cltape_worker_outlasts(const struct cltape_worker *worker, double seconds)
 
 GBytes *cltape_worker_printed(const struct cltape_worker *worker)
 {
-    const struct cltape_relay_log *log = &worker->watch->log;
-    return log->size <= CLTAPE_MOST_PRINTED ? g_bytes_new(log->printed, log->size) : NULL;
-}
-
-void cltape_worker_silence(struct cltape_worker *worker)
-{
-    atomic_store(&worker->watch->log.is_quiet, true);
+    const struct cltape_supervisor_report *report = worker->report;
+    return report->printed_size <= CLTAPE_MOST_PRINTED
+               ? g_bytes_new(report->printed, report->printed_size)
+               : NULL;
 }
 
 void cltape_worker_destroy(struct cltape_worker *worker)
@@ -279,43 +201,25 @@ void cltape_worker_destroy(struct cltape_worker *worker)
         kill(worker->supervisor, SIGTERM);
         reap_supervisor(worker);
     }
-    if (worker->watch)
-        munmap(worker->watch, sizeof *worker->watch);
-    if (worker->shared)
-        munmap(worker->shared, worker->shared_size);
+    if (worker->report)
+        munmap(worker->report, sizeof *worker->report);
+    if (worker->segment)
+        shmdt(worker->segment);
     g_free(worker->scratch);
     g_free(worker);
 }
 
-void *cltape_worker_shared(const struct cltape_worker *worker)
-{
-    return worker->shared;
-}
-
-const char *cltape_worker_scratch(const struct cltape_worker *worker)
-{
-    return worker->scratch;
-}
-
-void cltape_worker_allow(struct cltape_worker *worker, double seconds)
-{
-    _Atomic uint64_t *deadline = &worker->watch->deadline;
-    uint64_t milliseconds = seconds > 0 ? (uint64_t)MIN(seconds * 1000 + 1, UINT32_MAX) : 0;
-    uint64_t moves = (atomic_load_explicit(deadline, memory_order_relaxed) >> 32) + 1;
-    atomic_store_explicit(deadline, moves << 32 | milliseconds, memory_order_relaxed);
-}
-
-struct cltape_label cltape_worker_exit_label(struct cltape_worker_exit outcome)
+struct cltape_label cltape_worker_exit_label(struct cltape_worker_exit end)
 {
     struct cltape_label label = {"finished"};
-    const char *signal_name = sigabbrev_np(outcome.code);
-    if (outcome.ending == CLTAPE_WORKER_HUNG)
+    const char *signal_name = sigabbrev_np(end.code);
+    if (end.ending == CLTAPE_WORKER_HUNG)
         snprintf(label.text, sizeof label.text, "hung");
-    else if (outcome.ending == CLTAPE_WORKER_EXITED)
-        snprintf(label.text, sizeof label.text, "called exit(%d)", outcome.code);
-    else if (outcome.ending == CLTAPE_WORKER_SIGNALLED && signal_name)
+    else if (end.ending == CLTAPE_WORKER_EXITED)
+        snprintf(label.text, sizeof label.text, "called exit(%d)", end.code);
+    else if (end.ending == CLTAPE_WORKER_SIGNALLED && signal_name)
         snprintf(label.text, sizeof label.text, "crashed with SIG%s", signal_name);
-    else if (outcome.ending == CLTAPE_WORKER_SIGNALLED)
-        snprintf(label.text, sizeof label.text, "crashed with signal %d", outcome.code);
+    else if (end.ending == CLTAPE_WORKER_SIGNALLED)
+        snprintf(label.text, sizeof label.text, "crashed with signal %d", end.code);
     return label;
 }

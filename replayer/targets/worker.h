@@ -1,14 +1,32 @@
-/* A forked process in which a driver may crash, hang or exit.
+/* A worker is a process in which a driver may crash, hang or exit.
  *
- * What a worker prints goes to standard error, made harmless, and its standard input is empty.
- * However it or its parent ends, no process that it started and nothing in its scratch folder stays
- * behind. Start workers from one thread only. */
+ *     cltape --fork--> supervisor --fork, exec--> worker
+ *
+ * The worker is this executable started anew, so it has an environment of its own, and holds
+ * nothing of its parent's but its input (common/archive.h). The supervisor kills it at its
+ * deadline, and passes on what it prints. However the worker or its parent ends, the supervisor
+ * sees to it that no process and no scratch file stays behind. Start workers from one thread only.
+ */
 #pragma once
 
+#include "common/archive.h"
 #include "format/api/constants.h"
 #include "format/base/error.h"
 
-#include <glib.h>
+typedef struct cltape_worker cltape_worker;
+
+struct cltape_worker_request {
+    /* The worker calls this with its copy of `input`. It need not free anything. */
+    void (*body)(struct cltape_worker *worker, void *input);
+    cltape_archiver archiver;
+    const void *input;
+
+    char **environment;
+    size_t shared_size;     /* see cltape_worker_shared */
+    double seconds;         /* until its first deadline; 0 is none */
+    bool keeps_descriptors; /* it inherits those that cltape did, besides those of its input */
+    bool is_quiet;          /* what it prints stays off standard error */
+};
 
 enum cltape_worker_ending {
     CLTAPE_WORKER_FINISHED,  /* the body returned */
@@ -22,51 +40,49 @@ struct cltape_worker_exit {
     int code;
 };
 
-struct cltape_worker;
+/* Describes a request as far as the worker needs it: its body and its input. */
+void cltape_worker_request_archive(struct cltape_archive *archive, void *member);
 
-/* It sees the parent's memory as it was at the start, and need not free anything. */
-typedef void (*cltape_worker_body)(struct cltape_worker *worker, void *context);
-
-/* The first deadline is `seconds` away; 0 is none. Gives NULL if the system refuses. */
-struct cltape_worker *cltape_worker_start(cltape_worker_body body, void *context,
-                                          size_t shared_size, double seconds,
+/* Returns NULL if the system refuses, or after an interruption. */
+struct cltape_worker *cltape_worker_start(const struct cltape_worker_request *request,
                                           struct cltape_error *error);
 
 /* Blocks until the worker has ended. Deadlines hold whether or not anybody waits. */
 struct cltape_worker_exit cltape_worker_wait(struct cltape_worker *worker);
 
-/* Waits for at most this long, and tells whether it still runs. */
+/* Waits for at most this long, and tells whether the worker still runs. */
 bool cltape_worker_outlasts(const struct cltape_worker *worker, double seconds);
 
-/* Its standard output, once it has ended; NULL if that was too long to keep. Unref it. */
+/* Returns the standard output of a worker that has ended, or NULL if that was too long to keep.
+ * Unref it. */
 GBytes *cltape_worker_printed(const struct cltape_worker *worker);
 
-/* From here on, what it prints stays off standard error. */
-void cltape_worker_silence(struct cltape_worker *worker);
-
-/* Kills it if it still runs, and frees the shared block. */
+/* Kills the worker if it still runs, and frees the shared block. */
 void cltape_worker_destroy(struct cltape_worker *worker);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_worker, cltape_worker_destroy)
 
-/* The block that both sides see: page-aligned, zero at first, and free of cost where untouched.
- * A driver may have scribbled on it, so the parent must check what it reads. */
-void *cltape_worker_shared(const struct cltape_worker *worker);
-
-/* The absolute path of a private folder that lives as long as the worker's process. */
-const char *cltape_worker_scratch(const struct cltape_worker *worker);
-
-/* In the worker, from any thread: moves the deadline to `seconds` from now; 0 lifts it. This is one
- * store, with no system call. */
-void cltape_worker_allow(struct cltape_worker *worker, double seconds);
+/* Says what the driver did: "crashed with SIGSEGV", "called exit(2)" or "hung". */
+struct cltape_label cltape_worker_exit_label(struct cltape_worker_exit end);
 
 /* From here on, Ctrl-C and its kin only end the workers and keep new ones from starting, so that a
  * long job can save what it has. */
 void cltape_workers_survive_interruption(void);
 
-/* The signal that came since, or 0. */
+/* Returns the signal that has come since, or 0. */
 int cltape_workers_interruption(void);
 
-/* What the driver did: "crashed with SIGSEGV", "called exit(2)", "hung". */
-struct cltape_label cltape_worker_exit_label(struct cltape_worker_exit outcome);
+/* Returns the block that parent and worker both see. It is zero at first, and costs nothing where
+ * it is untouched. A driver may have scribbled on it, so the parent must check what it reads. */
+void *cltape_worker_shared(const struct cltape_worker *worker);
 
-typedef struct cltape_worker cltape_worker;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_worker, cltape_worker_destroy)
+/* The remaining functions are for the worker's process. */
+
+/* A program that starts workers must call this first. In a worker it does not return. */
+void cltape_worker_main(char **argv);
+
+/* Returns the absolute path of a private folder that lasts as long as the worker. */
+const char *cltape_worker_scratch(const struct cltape_worker *worker);
+
+/* Moves the deadline to `seconds` from now; 0 lifts it. Any thread may call it, and it makes no
+ * system call. */
+void cltape_worker_allow(struct cltape_worker *worker, double seconds);

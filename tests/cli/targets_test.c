@@ -163,3 +163,25 @@ Test(targets, half_made_state_is_torn_down_safely)
         assert_contains(replay->out, "CL_OUT_OF_HOST_MEMORY");
     }
 }
+
+/* The library turns on a fault of the driver's, which shows only if it is loaded first. */
+Test(targets, may_preload_a_library)
+{
+    g_setenv("ASAN_OPTIONS", text("%s:verify_asan_link_order=0", g_getenv("ASAN_OPTIONS")), true);
+    write_file("corrupt.c",
+               "#include <stdlib.h>\n__attribute__((constructor)) static void set(void)"
+               "{ putenv(\"" CORRUPTING "\"); }\n");
+    run_ok("mkdir own && cc -shared -fPIC corrupt.c -o own/libcorrupt.so");
+    record("everyday two_kernels");
+    assert_verdict(replay_with("--on \"$FAULTY\""), "match");
+    const struct run *preloaded =
+        run("cltape replay " TRACE " --on \"$FAULTY,LD_PRELOAD=$PWD/own/libcorrupt.so\"");
+    cr_assert_eq(preloaded->status, 1);
+    assert_contains(preloaded->out, "the target sets LD_PRELOAD=");
+    assert_takes_faulty("$FAULTY,LD_LIBRARY_PATH=$PWD/own,LD_PRELOAD=libcorrupt.so");
+
+    const struct run *absent =
+        run("cltape replay " TRACE " --on \"$FAULTY,LD_PRELOAD=libcorrupt.so\"");
+    cr_assert_eq(absent->status, 2);
+    assert_contains(absent->err, "LD_PRELOAD names libcorrupt.so, which cannot be loaded");
+}

@@ -52,13 +52,10 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigne
 static void attempt(struct cltape_replay_setup setup)
 {
     struct cltape_error error;
-    g_autoptr(cltape_production) production =
-        cltape_production_create(setup.prescan, setup.device_list, setup.options, &error);
-    g_autoptr(GArray) results = g_array_new(false, false, sizeof(struct cltape_call_result));
-    if (!production || !production->is_cast)
-        return;
-    production->job.results = results;
-    cltape_attempt_destroy(cltape_attempt_make(&production->job, &error));
+    g_autoptr(cltape_plan) plan = cltape_plan_prepare(setup, &error);
+    if (plan)
+        cltape_run_destroy(
+            cltape_run_make(plan, &(struct cltape_task){.keeps_results = true}, &error));
 }
 
 static void replay(struct cltape_replay_setup setup)
@@ -77,7 +74,7 @@ static void take_snapshot(struct cltape_replay_setup setup)
     struct cltape_error error;
     struct cltape_task task = {.observer = CLTAPE_OBSERVE_SNAPSHOT,
                                .stop_before = setup.prescan->calls * 2 / 3};
-    G_GNUC_UNUSED g_autoptr(cltape_observation) observation = cltape_observe(setup, task, &error);
+    G_GNUC_UNUSED g_autoptr(cltape_run) observation = cltape_observe(setup, task, &error);
 }
 
 static void bless(struct cltape_replay_setup setup)

@@ -2,9 +2,11 @@
 #include "replayer/targets/pairing.h"
 
 #include "common/cleaner.h"
+#include "replayer/targets/environment.h"
 
 #include <criterion/criterion.h>
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,6 +20,12 @@ static char folder[] = "/tmp/cltape-targets-XXXXXX";
 static struct cltape_error error;
 static struct cltape_target *target;
 static struct cltape_device_list *device_list;
+
+/* Criterion has the program's main. The C library gives a constructor the same arguments. */
+__attribute__((constructor)) static void become_worker(G_GNUC_UNUSED int argc, char **argv)
+{
+    cltape_worker_main(argv);
+}
 
 static void enter(void)
 {
@@ -103,8 +111,33 @@ Test(targets, bad_ones_are_refused_with_what_there_is)
     assert_refused("libm.so.6", "not an OpenCL driver");
     assert_refused("a.icd,b.so", "one driver");
     assert_refused("=1", "NAME=VALUE");
-    assert_refused("LD_LIBRARY_PATH=/lib", "no effect");
+    assert_refused("pocl.icd,LD_PRELOAD=absent.so", "LD_PRELOAD names absent.so");
     assert_refused("pocl.icd,abacus", "Portable Computing Language");
+}
+
+/* What the bodies below are given. */
+struct input {
+    int signal_number, pipe;
+    double seconds;
+    struct cltape_pairing pairing;
+};
+
+static void archive_input(struct cltape_archive *archive, void *member)
+{
+    struct input *input = cltape_archive_object(archive, member, sizeof *input);
+    cltape_archive_descriptor(archive, &input->pipe);
+    cltape_device_archive(archive, &input->pairing.device);
+}
+
+static struct cltape_worker *start(void (*body)(struct cltape_worker *, void *), struct input input,
+                                   double seconds)
+{
+    g_auto(GStrv) environment = cltape_environment_for(target, NULL);
+    struct cltape_worker_request request = {body,        archive_input,       &input,
+                                            environment, .shared_size = 4096, .seconds = seconds};
+    struct cltape_worker *worker = cltape_worker_start(&request, &error);
+    cr_assert(worker, "%s", error.message);
+    return worker;
 }
 
 static void beat_then_rest(struct cltape_worker *worker, G_GNUC_UNUSED void *context)
@@ -118,38 +151,38 @@ static void beat_then_rest(struct cltape_worker *worker, G_GNUC_UNUSED void *con
     *(int *)cltape_worker_shared(worker) = getchar();
 }
 
-static void die(G_GNUC_UNUSED struct cltape_worker *worker, void *signal_number)
+static void die(G_GNUC_UNUSED struct cltape_worker *worker, void *input)
 {
-    if (signal_number)
-        raise(*(int *)signal_number);
+    raise(((struct input *)input)->signal_number);
     exit(0);
 }
 
 /* Leaves a file and a daemon behind, and sends the daemon's id down a pipe. */
-static void hang_with_helper(struct cltape_worker *worker, void *channel)
+static void hang_with_helper(struct cltape_worker *worker, void *data)
 {
+    const struct input *input = data;
     g_autofree char *litter = g_build_filename(cltape_worker_scratch(worker), "a", "b", NULL);
     g_mkdir_with_parents(litter, 0700);
     if (fork() == 0) {
         pid_t helper = setsid();
-        if (write(((int *)channel)[1], &helper, sizeof helper) > 0)
-            cltape_worker_allow(worker, ((int *)channel)[2]);
+        if (write(input->pipe, &helper, sizeof helper) > 0)
+            cltape_worker_allow(worker, input->seconds);
     }
     sleep(100);
     _exit(1);
 }
 
-static void assert_ends(cltape_worker_body body, void *context, const char *label)
+static void assert_ends(void (*body)(struct cltape_worker *, void *), struct input input,
+                        const char *label)
 {
-    g_autoptr(cltape_worker) worker = cltape_worker_start(body, context, 1, 60, &error);
-    cr_assert(worker, "%s", error.message);
+    g_autoptr(cltape_worker) worker = start(body, input, 60);
     struct cltape_label ending = cltape_worker_exit_label(cltape_worker_wait(worker));
     cr_assert_str_eq(ending.text, label);
 }
 
 Test(targets, a_worker_that_moves_its_deadline_finishes)
 {
-    g_autoptr(cltape_worker) worker = cltape_worker_start(beat_then_rest, NULL, 4, 1, &error);
+    g_autoptr(cltape_worker) worker = start(beat_then_rest, (struct input){0}, 1);
     cr_assert_eq(cltape_worker_wait(worker).ending, CLTAPE_WORKER_FINISHED);
     cr_assert_eq(*(int *)cltape_worker_shared(worker), EOF);
 }
@@ -157,16 +190,34 @@ Test(targets, a_worker_that_moves_its_deadline_finishes)
 Test(targets, a_worker_that_dies_says_how)
 {
     signal(SIGCHLD, SIG_IGN); /* as some launchers leave it */
-    assert_ends(die, NULL, "called exit(0)");
-    assert_ends(die, &(int){SIGKILL}, "crashed with SIGKILL");
+    assert_ends(die, (struct input){0}, "called exit(0)");
+    assert_ends(die, (struct input){.signal_number = SIGKILL}, "crashed with SIGKILL");
+}
+
+static void count_descriptors(struct cltape_worker *worker, G_GNUC_UNUSED void *input)
+{
+    for (int descriptor = STDERR_FILENO + 1; descriptor < 1024; descriptor++)
+        *(int *)cltape_worker_shared(worker) += fcntl(descriptor, F_GETFD) >= 0;
+}
+
+Test(targets, a_worker_inherits_only_the_descriptors_of_its_input)
+{
+    int channel[2];
+    cr_assert(pipe(channel) == 0);
+    for (int given = 0; given < 2; given++) {
+        g_autoptr(cltape_worker) worker =
+            start(count_descriptors, (struct input){.pipe = given ? channel[1] : 0}, 60);
+        cr_assert_eq(cltape_worker_wait(worker).ending, CLTAPE_WORKER_FINISHED);
+        cr_assert_eq(*(int *)cltape_worker_shared(worker), given);
+    }
 }
 
 Test(targets, a_hung_worker_is_killed_with_its_helpers)
 {
-    int channel[3] = {[2] = 1};
+    int channel[2];
     pid_t helper;
     cr_assert(pipe(channel) == 0);
-    assert_ends(hang_with_helper, channel, "hung");
+    assert_ends(hang_with_helper, (struct input){.pipe = channel[1], .seconds = 1}, "hung");
     cr_assert(read(channel[0], &helper, sizeof helper) > 0);
     cr_assert(kill(helper, 0) != 0);
     cr_assert(rmdir("scratch") == 0);
@@ -174,13 +225,13 @@ Test(targets, a_hung_worker_is_killed_with_its_helpers)
 
 static void check_interruption(int signal_number)
 {
-    int channel[3] = {0}, status;
+    int channel[2], status;
     pid_t helper;
     cr_assert(pipe(channel) == 0);
     pid_t parent = fork();
     if (parent == 0) {
         signal(SIGINT, SIG_DFL);
-        cltape_worker_wait(cltape_worker_start(hang_with_helper, channel, 0, 0, &error));
+        cltape_worker_wait(start(hang_with_helper, (struct input){.pipe = channel[1]}, 0));
         _exit(0);
     }
     close(channel[1]);
@@ -332,10 +383,9 @@ struct opened {
 
 static void open_device(struct cltape_worker *worker, void *context)
 {
-    struct cltape_pairing *pairing = context;
+    struct cltape_pairing *pairing = &((struct input *)context)->pairing;
     struct opened *opened = cltape_worker_shared(worker);
     union cltape_dispatch loader;
-    cltape_target_apply_settings(target);
     if (!cltape_pairings_open(worker, pairing, 1, &loader, &error))
         return;
     loader.call.clGetPlatformIDs(0, NULL, &opened->platform_count);
@@ -348,8 +398,7 @@ Test(targets, opening_loads_the_chosen_driver_alone)
     struct cltape_pairing pairing = {0};
     device_list_both(TWO_DEVICES ",FAULTY_DEVICE_NAME=Abacus,3", CLTAPE_DEVICE_LIST_QUICK);
     cr_assert(cltape_device_list_choose(device_list, &pairing, 1, &error));
-    g_autoptr(cltape_worker) worker =
-        cltape_worker_start(open_device, &pairing, sizeof(struct opened), 60, &error);
+    g_autoptr(cltape_worker) worker = start(open_device, (struct input){.pairing = pairing}, 60);
     cr_assert_eq(cltape_worker_wait(worker).ending, CLTAPE_WORKER_FINISHED);
     const struct opened *opened = cltape_worker_shared(worker);
     cr_assert_eq(pairing.device->number, 3);

@@ -65,13 +65,13 @@ static struct cltape_value pack_files(struct cltape_arena *arena,
     for (size_t i = 0; i < files.count; i++) {
         const struct cltape_included_file *file = &includes->files[i];
         struct cltape_value *fields =
-            (files.items[i] = cltape_list(arena, CLTAPE_FILE_TWIN + 1)).items;
+            (files.items[i] = cltape_list(arena, CLTAPE_FILE_SAME_AS + 1)).items;
         if (!fields)
             break;
         fields[CLTAPE_FILE_PATH] = cltape_text(file->path);
         fields[CLTAPE_FILE_TEXT] = cltape_bytes(file->text, file->size);
         fields[CLTAPE_FILE_ANCHORS] = pack_anchors(arena, &file->anchors);
-        fields[CLTAPE_FILE_TWIN] = cltape_number(file->same_as);
+        fields[CLTAPE_FILE_SAME_AS] = cltape_number(file->same_as);
     }
     return files;
 }

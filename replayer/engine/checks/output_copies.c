@@ -43,7 +43,7 @@ static GBytes *copy_output(struct cltape_spans walk, struct cltape_site site, bo
 void cltape_output_dump(const struct cltape_spans *start, struct cltape_site site)
 {
     struct cltape_engine *engine = start->engine;
-    if (!engine->task->dumps_outputs)
+    if (!engine->task->dump_folder)
         return;
     g_autoptr(GBytes) copy = copy_output(*start, site, false);
     if (copy)

@@ -23,7 +23,7 @@ void cltape_objects_init(struct cltape_engine *engine)
             engine->objects->has_merged_devices |= other->device == pairing->device;
         bind_permanent(engine, pairing->recorded_platform, CLTAPE_PLATFORM,
                        pairing->platform_handle, pairing);
-        bind_permanent(engine, engine->plan->recorded_devices[i], CLTAPE_DEVICE,
+        bind_permanent(engine, engine->plan->pairings[i].recorded_device, CLTAPE_DEVICE,
                        pairing->device_handle, pairing);
     }
 }

@@ -97,7 +97,7 @@ static void list_later_difference(const struct cltape_engine *engine)
 /* A target that fails the preflight has results worth keeping, but no outputs. */
 static bool plays_past_verdict(const struct cltape_engine *engine)
 {
-    return engine->playback->results || (engine->task->dumps_outputs && engine->position);
+    return engine->playback->results || (engine->task->dump_folder && engine->position);
 }
 
 bool cltape_engine_continues(struct cltape_engine *engine)

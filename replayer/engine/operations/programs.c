@@ -2,7 +2,6 @@
 
 #include "replayer/engine/operations/includes.h"
 #include "replayer/plan/replacements.h"
-#include "replayer/run/rebuilt_binaries.h"
 
 #include <string.h>
 
@@ -189,7 +188,7 @@ static void create_from_replacement(struct cltape_engine *engine,
         return;
     cltape_object_declare(engine, cltape_value_id(&invocation->call->result))->program.is_altered =
         true;
-    cltape_remarks_count(&engine->findings->adaptations, engine->site, replacement->deed, 1);
+    cltape_remarks_count(&engine->findings->adaptations, engine->site, replacement->description, 1);
     invocation->makes_imitation = true;
     cltape_invocation_substitute(
         engine, invocation, CLTAPE_ID_clCreateProgramWithSource,
