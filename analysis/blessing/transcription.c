@@ -91,7 +91,7 @@ static bool is_changed_by_noise(struct cltape_transcribed output, GBytes *noisy)
     return false;
 }
 
-/* A result may depend on a sign in fresh memory, or on a difference between neighbours. */
+/* A result may depend on a sign in uninitialised memory, or on a difference between neighbours. */
 static bool try_noise(struct cltape_replay_setup setup, struct cltape_transcription *self,
                       struct cltape_error *error)
 {

@@ -26,16 +26,17 @@ static struct cltape_lockstep *gather(const struct cltape_run *leader,
                     sizeof result->totals);
     result->has_reached_focus = cltape_log_count(follower->log, CLTAPE_LOG_LOCKSTEP_FOCUS);
     if (follower->findings.verdict != CLTAPE_VERDICT_MATCH) {
-        bool is_left_alone = strstr(follower->findings.reason, CLTAPE_PEER_ENDED) &&
-                             leader->findings.verdict != CLTAPE_VERDICT_MATCH;
+        bool has_leader_failed = strstr(follower->findings.reason, CLTAPE_PEER_ENDED) &&
+                                 leader->findings.verdict != CLTAPE_VERDICT_MATCH;
         g_autofree char *cause =
-            cltape_findings_explain(&(is_left_alone ? leader : follower)->findings);
+            cltape_findings_explain(&(has_leader_failed ? leader : follower)->findings);
         g_strlcpy(result->obstacle, cause, sizeof result->obstacle);
     }
     return result;
 }
 
-/* Gives the kind of difference between two launches' texts, or the count of kinds for none. */
+/* Returns the kind of difference between two launches' texts, or CLTAPE_FOUND_KIND_COUNT if they
+ * have none. */
 static enum cltape_lockstep_finding compare_texts(struct cltape_replay_setup setup, bool is_exact,
                                                   const struct cltape_launch_text *expected,
                                                   const struct cltape_launch_text *actual,
@@ -63,6 +64,7 @@ static enum cltape_lockstep_finding compare_texts(struct cltape_replay_setup set
     return kind == CLTAPE_FOUND_FAULT && *doubt ? CLTAPE_FOUND_DOUBT : kind;
 }
 
+/* A difference in a text takes the place of a finding of its kind that is about a later call. */
 static void judge_text(struct cltape_lockstep *result, struct cltape_replay_setup setup,
                        bool is_exact, const struct cltape_launch_text *expected,
                        const struct cltape_launch_text *actual)
@@ -105,9 +107,9 @@ static void compare_printf(struct cltape_lockstep *result, struct cltape_replay_
     }
     for (guint i = 0; i < MIN(expected->len, actual->len); i++) {
         const struct cltape_launch_text *one =
-                                            &g_array_index(expected, struct cltape_launch_text, i),
-                                        *other =
-                                            &g_array_index(actual, struct cltape_launch_text, i);
+            &g_array_index(expected, struct cltape_launch_text, i);
+        const struct cltape_launch_text *other =
+            &g_array_index(actual, struct cltape_launch_text, i);
         const struct cltape_outcome *fault = cltape_lockstep_found(result, CLTAPE_FOUND_FAULT);
         uint64_t call = other->printer.call;
         if (call != one->printer.call || (fault && fault->difference.call < call))

@@ -13,6 +13,8 @@ static bool is_tolerant(const struct cltape_plan *plan)
     return !tolerance->is_exact && (tolerance->is_given || !is_reference);
 }
 
+/* Sets the verdict by the run's text. An expected text that is not from the driver which gave the
+ * trace's results may be rounded otherwise, even if the run is on that driver. */
 static void judge(const struct cltape_run *run, GBytes *expected, bool is_from_reference,
                   struct cltape_findings *findings)
 {
@@ -76,7 +78,7 @@ static bool judge_against(struct cltape_run *run, struct cltape_task task,
 }
 
 /* Whether an earlier witness of another family printed the same as this one. */
-static bool is_seconded(const struct cltape_witness *witness, const GPtrArray *earlier)
+static bool has_agreeing_family(const struct cltape_witness *witness, const GPtrArray *earlier)
 {
     for (guint i = 0; i < earlier->len; i++) {
         const struct cltape_witness *other = earlier->pdata[i];
@@ -87,10 +89,11 @@ static bool is_seconded(const struct cltape_witness *witness, const GPtrArray *e
     return false;
 }
 
-static void leave_open(struct cltape_run *run, const GPtrArray *dissenters)
+/* `differing` are the witnesses whose text counts, but is not the run's. */
+static void report_undecided(struct cltape_run *run, const GPtrArray *differing)
 {
     struct cltape_findings *findings = &run->findings;
-    const struct cltape_witness *witness = dissenters->len ? dissenters->pdata[0] : NULL;
+    const struct cltape_witness *witness = differing->len ? differing->pdata[0] : NULL;
     if (witness) {
         judge(run, witness->run->printed, false, findings);
         g_autofree char *reason = g_strdup_printf(
@@ -113,7 +116,7 @@ bool cltape_printed_judge_by_witness(struct cltape_run *run, const struct cltape
     const GPtrArray *list = cltape_witnesses_list(witnesses, error);
     if (!list)
         return false;
-    g_autoptr(GPtrArray) dissenters = g_ptr_array_new();
+    g_autoptr(GPtrArray) differing = g_ptr_array_new();
     for (guint i = 0; i < list->len; i++) {
         struct cltape_witness *witness = list->pdata[i];
         bool counts = false;
@@ -122,10 +125,10 @@ bool cltape_printed_judge_by_witness(struct cltape_run *run, const struct cltape
         if (!counts)
             continue;
         if (witness->is_named || witness->is_reference || prints_like(run, witness->run, false) ||
-            is_seconded(witness, dissenters))
+            has_agreeing_family(witness, differing))
             return judge_against(run, *task, witness, error);
-        g_ptr_array_add(dissenters, witness);
+        g_ptr_array_add(differing, witness);
     }
-    leave_open(run, dissenters);
+    report_undecided(run, differing);
     return true;
 }

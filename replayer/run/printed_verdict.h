@@ -6,13 +6,13 @@
 
 #include "replayer/run/witnesses.h"
 
-/* For a run whose findings are a match so far. They change if the text is not
- * the blessed one. */
+/* Compares a run's text with the blessed one, and changes its findings if they differ. Those must
+ * be a match so far. */
 void cltape_printed_judge_blessed(struct cltape_run *run);
 
-/* The same for a trace that is not blessed. The recorded build decides, and so does a witness that
+/* Does that for a trace that is not blessed. The recorded build decides, and so does a witness that
  * the user named. Any other may rightly print other text, so it takes two families that agree to
- * make a mismatch. Fails like cltape_run_make. */
+ * make a mismatch. It fails like cltape_run_make. */
 bool cltape_printed_judge_by_witness(struct cltape_run *run, const struct cltape_task *task,
                                      struct cltape_witnesses *witnesses,
                                      struct cltape_error *error);
