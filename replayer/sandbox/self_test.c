@@ -28,7 +28,7 @@ bool cltape_self_test(const cl_icd_dispatch *cl, cl_device_id device)
            number == 1;
 }
 
-struct answer {
+struct self_test_result {
     struct cltape_error error;
     uint8_t passes;
 };
@@ -47,12 +47,12 @@ static void test_devices(struct cltape_worker *worker, void *input)
 {
     const GArray *array = input;
     struct cltape_pairing *pairings = (void *)array->data;
-    struct answer *answer = cltape_worker_shared(worker);
+    struct self_test_result *result = cltape_worker_shared(worker);
     union cltape_dispatch driver;
-    bool passes = cltape_pairings_open(worker, pairings, array->len, &driver, &answer->error);
+    bool passes = cltape_pairings_open(worker, pairings, array->len, &driver, &result->error);
     for (guint i = 0; passes && i < array->len; i++)
         passes = cltape_self_test(&driver.call, pairings[i].device_handle);
-    answer->passes = passes;
+    result->passes = passes;
 }
 
 bool cltape_self_test_passes(const struct cltape_confinement *confinement, double timeout)
@@ -62,12 +62,12 @@ bool cltape_self_test_passes(const struct cltape_confinement *confinement, doubl
         g_array_append_vals(pairings,
                             &(struct cltape_pairing){.device = confinement->pairings[i].device}, 1);
     struct cltape_worker_request request = {
-        test_devices, archive_pairings, pairings, .shared_size = sizeof(struct answer),
+        test_devices, archive_pairings, pairings, .shared_size = sizeof(struct self_test_result),
         .seconds = timeout > 0 ? CLAMP(timeout, FEWEST_SECONDS, MOST_SECONDS) : MOST_SECONDS};
     struct cltape_error ignored;
     g_autoptr(cltape_worker) worker = cltape_sandbox_start(confinement, &request, &ignored);
     return worker && cltape_worker_wait(worker).ending == CLTAPE_WORKER_FINISHED &&
-           ((const struct answer *)cltape_worker_shared(worker))->passes;
+           ((const struct self_test_result *)cltape_worker_shared(worker))->passes;
 }
 
 bool cltape_sandbox_hinders(const struct cltape_confinement *confinement, double timeout)
