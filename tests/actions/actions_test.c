@@ -5,11 +5,13 @@
 #include "tests/actions/fake_driver.h"
 
 #include <criterion/criterion.h>
+#include <string.h>
 
 /* The host's record of a kernel. Its record of a program is the list of its kernels' names. */
 struct host_kernel {
     cl_mem buffer;
     uint8_t addend;
+    uint8_t *pointer; /* into `allocation`, in the place of the buffer; or NULL */
 };
 
 static const char *kernel_names[] = {"add", NULL};
@@ -17,6 +19,8 @@ static struct host_kernel kernel_record;
 static struct cltape_arena arena;
 static GString *reports;
 static bool has_user_event;
+static uint8_t allocation[FAKE_BUFFER_SIZE];
+static cl_context allocation_context;
 
 static cltape_entry_point find_function(G_GNUC_UNUSED struct cltape_host *host,
                                         G_GNUC_UNUSED size_t device,
@@ -44,17 +48,24 @@ static struct cltape_host_kernel describe_kernel(G_GNUC_UNUSED const void *kerne
 
 static bool get_argument(const void *record, cl_uint index, struct cltape_host_argument *argument)
 {
-    const struct host_kernel *kernel = record;
+    const struct host_kernel *state = record;
     const struct cltape_function *setter = &cltape_functions[CLTAPE_ID_clSetKernelArg];
-    const struct cltape_host_argument arguments[] = {
-        {setter, sizeof(cl_mem), &kernel->buffer, CLTAPE_MEM,
-         .memory = {{.type = CL_MEM_OBJECT_BUFFER, .size = FAKE_BUFFER_SIZE},
-                    .handle = kernel->buffer}},
-        {.setter = setter, .size = sizeof kernel->addend, .value = &kernel->addend},
-    };
-    if (index < G_N_ELEMENTS(arguments))
-        *argument = arguments[index];
-    return index < G_N_ELEMENTS(arguments);
+    const struct cltape_memory description = {.type = CL_MEM_OBJECT_BUFFER,
+                                              .size = FAKE_BUFFER_SIZE};
+    if (index > 0)
+        *argument = (struct cltape_host_argument){
+            .setter = setter, .size = sizeof state->addend, .value = &state->addend};
+    else if (state->pointer)
+        *argument = (struct cltape_host_argument){
+            .setter = &cltape_functions[CLTAPE_ID_clSetKernelArgSVMPointer],
+            .value = state->pointer,
+            .memory = {description, NULL, allocation, allocation_context,
+                       fake_driver.slots[CLTAPE_ID_clEnqueueSVMMemcpy]}};
+    else
+        *argument =
+            (struct cltape_host_argument){setter, sizeof(cl_mem), &state->buffer, CLTAPE_MEM,
+                                          .memory = {description, .handle = state->buffer}};
+    return index < 2;
 }
 
 static void *copy_kernel(const void *kernel, G_GNUC_UNUSED cl_kernel handle)
@@ -288,6 +299,19 @@ Test(actions, run_a_kernel_on_the_fallback_device_without_the_other_devices_edit
     cr_assert_str_eq(reports->str, "kernel add runs on the fallback device;");
     cr_assert_arr_eq(buffer->bytes, "\3\15\3\3\3\3\3\3", FAKE_BUFFER_SIZE);
     cr_assert(event && ((struct fake_object *)event)->device == 0);
+}
+
+Test(actions, give_the_fallback_device_an_allocation_from_the_pointer_on)
+{
+    host.has_fallback = true;
+    RULE("kernel", "add", "fallback", "yes");
+    build("");
+    memcpy(allocation, "abcdefgh", FAKE_BUFFER_SIZE);
+    allocation_context = cltape_pointer(context);
+    kernel_record.pointer = allocation + 5;
+    launch(1);
+    cr_assert_arr_eq(allocation, "abcdeijk", FAKE_BUFFER_SIZE);
+    cr_assert_not_null(strstr(reports->str, "only from a kernel's pointer on"));
 }
 
 Test(actions, reach_the_launches_in_an_imitated_command_buffer)

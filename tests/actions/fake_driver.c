@@ -145,6 +145,13 @@ static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blockin
     return complete(queue, event);
 }
 
+static cl_int copy_svm(cl_command_queue queue, cl_bool blocking, void *to, const void *from,
+                       size_t size, EVENTS)
+{
+    memcpy(to, from, size);
+    return complete(queue, event);
+}
+
 /* It fills nothing, which is the fault that a substitute works around. */
 static cl_int fill(cl_command_queue queue, cl_mem buffer, const void *pattern, size_t pattern_size,
                    size_t offset, size_t size, EVENTS)
@@ -196,6 +203,7 @@ const union cltape_dispatch fake_driver = {{
     .clEnqueueNDRangeKernel = launch,
     .clEnqueueCopyBuffer = copy,
     .clEnqueueReadBuffer = read_buffer,
+    .clEnqueueSVMMemcpy = copy_svm,
     .clEnqueueFillBuffer = fill,
     .clEnqueueMarkerWithWaitList = mark,
     .clFlush = flush,
