@@ -28,10 +28,10 @@ struct cltape_replay_options {
     void (*show_progress)(const char *text); /* is called each second of a run; or NULL */
 };
 
-/* Enough for a cold compiler on a machine that is much slower than the recorded one. */
+/* This is enough for a cold compiler on a machine that is much slower than the recorded one. */
 #define CLTAPE_USUAL_SECONDS 300.0
 
-/* After how many seconds something that took `recorded_ns` counts as hung. */
+/* Returns after how many seconds something that took `recorded_ns` counts as hung. */
 static inline double cltape_time_limit(const struct cltape_replay_options *options,
                                        double least_seconds, uint64_t recorded_ns)
 {
