@@ -44,9 +44,9 @@ struct cltape_replay_setup cltape_session_setup(struct cltape_session *session,
 
 struct cltape_run *cltape_session_observe(struct cltape_session *session,
                                           const struct cltape_opened_target *opened,
-                                          struct cltape_task observer)
+                                          struct cltape_task task)
 {
-    return cltape_observe(cltape_session_setup(session, opened), observer, &session->error);
+    return cltape_observe(cltape_session_setup(session, opened), task, &session->error);
 }
 
 struct cltape_replay *cltape_session_replay(struct cltape_session *session,
@@ -57,12 +57,12 @@ struct cltape_replay *cltape_session_replay(struct cltape_session *session,
 }
 
 struct cltape_lockstep *cltape_session_lockstep(struct cltape_session *session,
-                                                struct cltape_pair pair, struct cltape_task plan)
+                                                struct cltape_pair pair, struct cltape_task task)
 {
     g_autofree void **ignored =
         session->ignored ? g_hash_table_get_keys_as_array(session->ignored, NULL) : NULL;
-    plan.ignored_kernels = (char **)ignored;
+    task.ignored_kernels = (char **)ignored;
     struct cltape_replay_setup leader = cltape_session_setup(session, pair.targets[CLTAPE_GOOD]);
     return cltape_lockstep_run(leader, cltape_session_setup(session, pair.targets[CLTAPE_BAD]),
-                               plan, &session->error);
+                               task, &session->error);
 }

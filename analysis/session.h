@@ -1,16 +1,22 @@
-/* What diff, bisect and minimize share: one trace, replayed many times on several targets. */
+/* A session replays one trace many times, on one or more targets and with the same options. Every
+ * command that is built on replays has one.
+ *
+ * A session *fails* if input is bad, the system refuses something, or the user interrupts it. The
+ * function that notices sets `error` and returns NULL or false. Whatever a driver does, even a
+ * crash, is a result and no failure. */
 #pragma once
 
 #include "replayer/run/lockstep.h"
 #include "replayer/run/replay.h"
 
-/* A target with its devices. */
+/* A target with the list of its devices. */
 typedef struct cltape_opened_target {
     struct cltape_target *target;
     struct cltape_device_list *device_list;
 } cltape_opened_target;
 
-/* A failure is bad input. */
+/* Parses the target and lists its devices. With `has_own_cache`, it gets an empty kernel cache.
+ * Returns NULL if the text is empty or names no device. */
 struct cltape_opened_target *cltape_opened_target_create(const char *target, bool has_own_cache,
                                                          struct cltape_error *error);
 void cltape_opened_target_destroy(struct cltape_opened_target *opened);
@@ -33,28 +39,31 @@ struct cltape_session {
     void (*show_progress)(const char *text); /* or NULL */
     unsigned repeat;     /* the least number of tries for what may be flaky, or 0 */
     unsigned replays;    /* so far */
-    bool doubts_good;    /* it is merely the first of two targets */
-    GHashTable *ignored; /* the interned name of a kernel whose results do not count, to why not */
+    bool doubts_good;    /* the good target is merely the first, and may be wrong too */
+    GHashTable *ignored; /* from the interned name of a kernel that is not judged to the reason */
 
-    /* Of whatever failed: bad input, or an interruption. */
+    /* Says why the session has failed. */
     struct cltape_error error;
 };
 
 void cltape_session_progress(const struct cltape_session *session, const char *format, ...)
     CLTAPE_PRINTF(2, 3);
 
-/* For one replay, which it counts. */
+/* Returns the setup for one replay on the target, and counts that replay. */
 struct cltape_replay_setup cltape_session_setup(struct cltape_session *session,
                                                 const struct cltape_opened_target *opened);
 
+/* Makes one run with the task's observer. It gives no verdict: a match only says that the run got
+ * to its end. */
 struct cltape_run *cltape_session_observe(struct cltape_session *session,
                                           const struct cltape_opened_target *opened,
-                                          struct cltape_task observer);
+                                          struct cltape_task task);
 
-/* As `cltape replay` does it. */
+/* Replays the trace and gives a verdict, as `cltape replay` does. */
 struct cltape_replay *cltape_session_replay(struct cltape_session *session,
                                             const struct cltape_opened_target *opened);
 
-/* With the good target as the leader, and past the kernels that the session ignores. */
+/* Replays in lock-step, with the good target as the leader. The kernels that the session ignores
+ * are not judged. */
 struct cltape_lockstep *cltape_session_lockstep(struct cltape_session *session,
-                                                struct cltape_pair pair, struct cltape_task plan);
+                                                struct cltape_pair pair, struct cltape_task task);

@@ -34,21 +34,21 @@ static size_t distance(const char *a, const char *b)
     return steps[rows][columns];
 }
 
-struct guess {
+struct suggestion {
     char *typed;
     const char *nearest;
     size_t distance;
 };
 
-static struct guess guess_for(const char *typed)
+static struct suggestion guess_for(const char *typed)
 {
     typed += strspn(typed, "-");
     char *word = g_ascii_strdown(typed, (gssize)strcspn(typed, "="));
-    return (struct guess){word, NULL, strlen(word) / 3 + 2};
+    return (struct suggestion){word, NULL, strlen(word) / 3 + 2};
 }
 
 /* An abbreviation of a word counts as one typing error. */
-static void consider(struct guess *guess, const char *word)
+static void consider(struct suggestion *guess, const char *word)
 {
     size_t steps = distance(guess->typed, word);
     if (strlen(guess->typed) > 2 && g_str_has_prefix(word, guess->typed))
@@ -61,7 +61,7 @@ static void consider(struct guess *guess, const char *word)
 
 const char *cltape_nearest_command(const char *typed)
 {
-    struct guess guess = guess_for(typed);
+    struct suggestion guess = guess_for(typed);
     for (const struct cltape_command *const *command = cltape_commands; *command; command++)
         consider(&guess, (*command)->name);
     consider(&guess, "help");
@@ -72,7 +72,7 @@ const char *cltape_nearest_command(const char *typed)
 
 const char *cltape_nearest_option(const struct cltape_command *command, const char *typed)
 {
-    struct guess guess = guess_for(typed);
+    struct suggestion guess = guess_for(typed);
     for (const GOptionEntry *option = command->options; option && option->long_name; option++)
         if (!(option->flags & G_OPTION_FLAG_HIDDEN))
             consider(&guess, option->long_name);

@@ -8,10 +8,10 @@
 struct blessing {
     struct cltape_composer composer;
     const struct cltape_transcription *transcription;
-    const struct cltape_run *run; /* its first */
+    const struct cltape_run *run; /* the transcription's first run */
     GHashTable *builds;           /* a program to the last call that built it; 0 to the last link */
     struct cltape_test_blessing *test; /* or NULL */
-    GArray *unread;                    /* the next one last */
+    GArray *unread;                    /* the objects still to be added, the next one last */
 };
 
 struct unread {
@@ -19,7 +19,7 @@ struct unread {
     cltape_id object;
 };
 
-static struct cltape_outcome deviation_at(const struct blessing *blessing, uint64_t call)
+static struct cltape_outcome outcome_at(const struct blessing *blessing, uint64_t call)
 {
     return cltape_run_outcome(blessing->run, CLTAPE_LOG_OUTCOME, call);
 }
@@ -43,14 +43,15 @@ static void add_reference(struct blessing *blessing, cltape_id recorded)
     }
 }
 
-/* What the call gave out no longer holds if it went another way. */
+/* Writes the LEAVE of a call. If the call went otherwise than recorded, what it gave out no longer
+ * holds. */
 static void leave(struct blessing *blessing, struct cltape_call call)
 {
-    struct cltape_outcome deviation = deviation_at(blessing, call.number);
-    bool has_changed = deviation.verdict != CLTAPE_VERDICT_MATCH;
-    if (deviation.difference.is_status)
-        call.status = deviation.difference.status;
-    if (deviation.difference.is_status && call.status != CL_SUCCESS)
+    struct cltape_outcome outcome = outcome_at(blessing, call.number);
+    bool has_changed = outcome.verdict != CLTAPE_VERDICT_MATCH;
+    if (outcome.difference.is_status)
+        call.status = outcome.difference.status;
+    if (outcome.difference.is_status && call.status != CL_SUCCESS)
         call.result = cltape_null;
     for (size_t i = 0; has_changed && i < call.function->parameter_count; i++)
         if (cltape_parameter_is_output(&call.function->parameters[i]) && call.args[i].type)
@@ -63,12 +64,12 @@ static void correct_build(struct blessing *blessing, struct cltape_value *fields
 {
     void *call =
         g_hash_table_lookup(blessing->builds, cltape_pointer(fields[CLTAPE_BUILD_PROGRAM].number));
-    struct cltape_outcome deviation = deviation_at(
+    struct cltape_outcome outcome = outcome_at(
         blessing, (uintptr_t)(call ? call : g_hash_table_lookup(blessing->builds, NULL)));
-    if (deviation.verdict == CLTAPE_VERDICT_MATCH)
+    if (outcome.verdict == CLTAPE_VERDICT_MATCH)
         return;
     fields[CLTAPE_BUILD_STATUS] = cltape_number(
-        (uint64_t)(deviation.difference.status == CL_SUCCESS ? CL_BUILD_SUCCESS : CL_BUILD_ERROR));
+        (uint64_t)(outcome.difference.status == CL_SUCCESS ? CL_BUILD_SUCCESS : CL_BUILD_ERROR));
     fields[CLTAPE_BUILD_LOG] = cltape_text("");
 }
 
@@ -77,7 +78,7 @@ static struct cltape_value value_of(GBytes *bytes)
     return cltape_bytes(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
 
-/* `fields` are those before the data. */
+/* `fields` are those of the record that come before its data. */
 static void add_output(struct blessing *blessing, const struct cltape_value *fields,
                        struct cltape_transcribed output)
 {
@@ -220,34 +221,34 @@ static bool write_trace(struct blessing blessing, const char *source, const char
 }
 
 static bool bless(struct cltape_replay_setup setup, struct cltape_test_blessing *test,
-                  const char *path, char **obstacle, struct cltape_error *error)
+                  const char *path, char **reason, struct cltape_error *error)
 {
-    *obstacle = NULL;
+    *reason = NULL;
     g_autoptr(cltape_transcription) transcription = cltape_transcribe(setup, test, error);
     if (!transcription)
         return false;
     const struct cltape_run *run = transcription->zeroed;
     if (run->findings.verdict != CLTAPE_VERDICT_MATCH)
-        *obstacle = cltape_findings_explain(&run->findings);
+        *reason = cltape_findings_explain(&run->findings);
     else if (test)
-        *obstacle = explain_new_failure(run, setup.prescan->calls);
-    if (!*obstacle && transcription->varies && !setup.options->tolerance.is_given)
-        *obstacle = g_strdup(CLTAPE_TARGET_VARIES);
+        *reason = explain_new_failure(run, setup.prescan->calls);
+    if (!*reason && transcription->varies && !setup.options->tolerance.is_given)
+        *reason = g_strdup(CLTAPE_TARGET_VARIES);
     if (test)
-        test->computes_with_fresh_memory =
+        test->uses_uninitialised_memory =
             transcription->has_derived_bytes && !transcription->varies;
     struct blessing blessing = {.transcription = transcription, .run = run, .test = test};
-    return *obstacle || write_trace(blessing, setup.prescan->path, path, error);
+    return *reason || write_trace(blessing, setup.prescan->path, path, error);
 }
 
-bool cltape_bless(struct cltape_replay_setup setup, const char *path, char **obstacle,
+bool cltape_bless(struct cltape_replay_setup setup, const char *path, char **reason,
                   struct cltape_error *error)
 {
-    return bless(setup, NULL, path, obstacle, error);
+    return bless(setup, NULL, path, reason, error);
 }
 
 bool cltape_bless_as_test(struct cltape_replay_setup setup, const char *path,
                           struct cltape_test_blessing *test, struct cltape_error *error)
 {
-    return bless(setup, test, path, &test->obstacle, error);
+    return bless(setup, test, path, &test->reason, error);
 }

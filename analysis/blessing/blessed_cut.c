@@ -6,57 +6,45 @@
 
 #include <unistd.h>
 
-struct cltape_workbench *cltape_workbench_create(struct cltape_session *session,
-                                                 struct cltape_opened_target *opened)
+void cltape_blessed_cut_destroy(struct cltape_blessed_cut *blessed)
 {
-    struct cltape_workbench bench = {session, opened, cltape_scratch_folder(&session->error), 0};
-    return bench.folder ? g_memdup2(&bench, sizeof bench) : NULL;
+    unlink(blessed->path);
+    g_clear_pointer(&blessed->prescan, cltape_prescan_destroy);
+    g_free(blessed->reason);
+    g_free(blessed->path);
+    g_free(blessed);
 }
 
-void cltape_workbench_destroy(struct cltape_workbench *bench)
+struct cltape_blessed_cut *cltape_blessed_cut_create(struct cltape_session *session,
+                                                     const struct cltape_opened_target *opened,
+                                                     const struct cltape_graph *graph,
+                                                     const struct cltape_cut *cut, const char *path)
 {
-    cltape_cleaner_destroy(bench->folder);
-    g_free(bench);
-}
-
-void cltape_draft_destroy(struct cltape_draft *draft)
-{
-    unlink(draft->path);
-    g_clear_pointer(&draft->prescan, cltape_prescan_destroy);
-    g_free(draft->obstacle);
-    g_free(draft->path);
-    g_free(draft);
-}
-
-struct cltape_draft *cltape_workbench_draft(struct cltape_workbench *bench,
-                                            const struct cltape_graph *graph,
-                                            const struct cltape_cut *cut)
-{
-    struct cltape_session *session = bench->session;
-    g_autoptr(cltape_draft) draft = g_new0(struct cltape_draft, 1);
-    draft->path = g_strdup_printf("%s/draft-%u.cltape", bench->folder->path, ++bench->drafts);
-    if (!cltape_cut_write(graph, cut, draft->path, &draft->written, &session->error))
+    g_autoptr(cltape_blessed_cut) blessed = g_new0(struct cltape_blessed_cut, 1);
+    blessed->path = g_strdup(path);
+    if (!cltape_cut_write(graph, cut, blessed->path, &blessed->written, &session->error))
         return NULL;
-    if (!draft->written.is_legal) {
-        draft->obstacle =
+    if (!blessed->written.is_legal) {
+        blessed->reason =
             g_strdup("a user event that is never set, or set too late, holds the command back");
-        return g_steal_pointer(&draft);
+        return g_steal_pointer(&blessed);
     }
-    g_autoptr(cltape_prescan) unblessed = cltape_prescan_create(draft->path, &session->error);
-    struct cltape_replay_setup setup = cltape_session_setup(session, bench->opened);
+    g_autoptr(cltape_prescan) unblessed = cltape_prescan_create(blessed->path, &session->error);
+    struct cltape_replay_setup setup = cltape_session_setup(session, opened);
     setup.prescan = unblessed;
-    if (!unblessed || !cltape_bless(setup, draft->path, &draft->obstacle, &session->error))
+    if (!unblessed || !cltape_bless(setup, blessed->path, &blessed->reason, &session->error))
         return NULL;
-    draft->prescan = cltape_prescan_create(draft->path, &session->error);
-    return draft->prescan ? g_steal_pointer(&draft) : NULL;
+    blessed->prescan = cltape_prescan_create(blessed->path, &session->error);
+    return blessed->prescan ? g_steal_pointer(&blessed) : NULL;
 }
 
-struct cltape_run *cltape_workbench_snapshot(struct cltape_workbench *bench, uint64_t call,
-                                             enum cltape_fill fill)
+struct cltape_run *cltape_snapshot_take(struct cltape_session *session,
+                                        const struct cltape_opened_target *opened, uint64_t call,
+                                        uint8_t fill)
 {
-    cltape_session_progress(bench->session, "replaying up to the command, for its inputs");
+    cltape_session_progress(session, "replaying up to the command, for its inputs");
     struct cltape_task task = {fill, .observer = CLTAPE_OBSERVE_SNAPSHOT, .stop_before = call};
-    return cltape_session_observe(bench->session, bench->opened, task);
+    return cltape_session_observe(session, opened, task);
 }
 
 bool *cltape_snapshot_selection(const struct cltape_graph *graph, GHashTable *snapshot,

@@ -3,18 +3,20 @@
 
 #include "analysis/session.h"
 
-/* Free its texts. */
-struct cltape_regression {
+/* The caller frees its texts. */
+struct cltape_regression_test {
     char *device;       /* whose results it has now; or NULL */
     char *correction;   /* how the first of those differs from the recorded one; or NULL */
-    char *obstacle;     /* why nothing was written; or NULL */
-    bool is_unstorable; /* that is a change which no trace can hold, on any target */
+    char *reason;       /* why nothing was written; or NULL */
+    bool is_unstorable; /* the reason is a change that no trace can hold, on any target */
     GPtrArray *changes; /* the caller's; gets a sentence for each that the trace stores */
     bool checks_outputs;
-    bool computes_with_fresh_memory;
+    bool uses_uninitialised_memory;
     unsigned varying_objects; /* that were never read, and are left out */
 };
 
-/* The new trace is written only if it matches on that target. False if the session fails. */
-bool cltape_regression_make(struct cltape_session *session, struct cltape_opened_target *opened,
-                            const char *path, struct cltape_regression *result);
+/* Blesses the session's trace, and writes it to `path` only if it then matches at least twice on
+ * that target. Returns false if the session fails. */
+bool cltape_regression_test_make(struct cltape_session *session,
+                                 struct cltape_opened_target *opened, const char *path,
+                                 struct cltape_regression_test *result);

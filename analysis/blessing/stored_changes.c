@@ -7,32 +7,32 @@
 #include "quirks/builds.h"
 #include "replayer/plan/plan.h"
 
-/* Stands at each anchor while a text is changed, as the folder of included files does in a replay.
- */
+/* This stands at each anchor while a text is changed, as the folder of included files does in a
+ * replay. */
 #define ANCHOR_MARK "/\001anchor\001"
 
-/* Build options or a source, as they have become. */
+/* Build options or a source, after the changes. */
 struct new_text {
     GString *text;
     struct cltape_value anchors;
 };
 
-struct amendment {
+struct change_set {
     const struct cltape_prescan *prescan;
     const char *build_options;
-    GPtrArray *rules;     /* the user's that are in force */
-    GPtrArray *obeyed;    /* those of them that changed a call */
-    GPtrArray *new_words; /* the options that some build has gained */
+    GPtrArray *rules;      /* the user's that are in force */
+    GPtrArray *used_rules; /* those of them that changed a call */
+    GPtrArray *new_words;  /* the options that some build has gained */
     bool has_added_options;
 
     GHashTable *option_anchors; /* a ticket to a GArray of the recorded ones */
     GHashTable *by_call;        /* a call's number to its new_text */
-    GHashTable *by_ticket;      /* the same for a build's ticket */
-    GHashTable *by_program;     /* and for a source's program */
+    GHashTable *by_ticket;      /* the same texts, by a build's ticket */
+    GHashTable *by_program;     /* the same texts, by a source's program */
     struct cltape_arena arena;
 };
 
-bool cltape_has_amendments(const struct cltape_replay_options *options)
+bool cltape_has_changes_to_store(const struct cltape_replay_options *options)
 {
     g_autoptr(GPtrArray) shipped = cltape_rules_shipped(options->rules);
     return options->build_options || (options->rules && options->rules->len > shipped->len);
@@ -68,7 +68,7 @@ static void *lookup(GHashTable *table, uint64_t key)
 }
 
 /* Takes the marks out of a call's changed text, and keeps it. */
-static struct new_text *keep(struct amendment *amendment, uint64_t call, const GString *marked)
+static struct new_text *keep(struct change_set *set, uint64_t call, const GString *marked)
 {
     const size_t mark_size = strlen(ANCHOR_MARK);
     g_autoptr(GArray) anchors = g_array_new(false, false, sizeof(struct cltape_value));
@@ -83,26 +83,26 @@ static struct new_text *keep(struct amendment *amendment, uint64_t call, const G
     }
     g_string_append_len(changed->text, at, end - at);
     struct cltape_value list = cltape_list_of((void *)anchors->data, anchors->len);
-    changed->anchors = cltape_value_copy(&amendment->arena, &list);
-    g_hash_table_insert(amendment->by_call, cltape_pointer(call), changed);
+    changed->anchors = cltape_value_copy(&set->arena, &list);
+    g_hash_table_insert(set->by_call, cltape_pointer(call), changed);
     return changed;
 }
 
-static void note_obeyed(struct amendment *amendment, struct cltape_rule *rule)
+static void note_used(struct change_set *set, struct cltape_rule *rule)
 {
-    if (!g_ptr_array_find(amendment->obeyed, rule, NULL))
-        g_ptr_array_add(amendment->obeyed, rule);
+    if (!g_ptr_array_find(set->used_rules, rule, NULL))
+        g_ptr_array_add(set->used_rules, rule);
 }
 
-static bool has_edits(const struct amendment *amendment, const struct cltape_rule *rule,
+static bool has_edits(const struct change_set *set, const struct cltape_rule *rule,
                       const struct cltape_recorded_program *program)
 {
     return program && program->options &&
            cltape_rule_covers(rule, cltape_program_kernels(program)) &&
-           !cltape_rule_is_applied(rule, amendment->prescan->changes.edits);
+           !cltape_rule_is_applied(rule, set->prescan->changes.edits);
 }
 
-static void change_source(struct amendment *amendment, const struct cltape_call *call,
+static void change_source(struct change_set *set, const struct cltape_call *call,
                           const struct cltape_recorded_program *program)
 {
     const struct cltape_value *strings = CLTAPE_ARG(call, strings);
@@ -110,78 +110,77 @@ static void change_source(struct amendment *amendment, const struct cltape_call 
     for (size_t i = 0; i < cltape_value_length(strings); i++)
         g_string_append_len(source, cltape_value_text(&strings->items[i]),
                             (gssize)strings->items[i].count);
-    const GArray *anchors = cltape_prescan_anchors(amendment->prescan, program->id);
+    const GArray *anchors = cltape_prescan_anchors(set->prescan, program->id);
     if (anchors)
         cltape_anchors_insert(source, anchors, ANCHOR_MARK);
     bool has_changed = false;
-    for (guint i = 0; i < amendment->rules->len; i++) {
-        struct cltape_rule *rule = amendment->rules->pdata[i];
-        if (has_edits(amendment, rule, program) && cltape_rule_edit_source(rule, source)) {
-            note_obeyed(amendment, rule);
+    for (guint i = 0; i < set->rules->len; i++) {
+        struct cltape_rule *rule = set->rules->pdata[i];
+        if (has_edits(set, rule, program) && cltape_rule_edit_source(rule, source)) {
+            note_used(set, rule);
             has_changed = true;
         }
     }
     if (has_changed)
-        g_hash_table_insert(amendment->by_program, cltape_pointer(program->id),
-                            keep(amendment, call->number, source));
+        g_hash_table_insert(set->by_program, cltape_pointer(program->id),
+                            keep(set, call->number, source));
 }
 
-static void note_new_words(struct amendment *amendment, const char *before, const char *after)
+static void note_new_words(struct change_set *set, const char *before, const char *after)
 {
     g_autoptr(GPtrArray) old = cltape_options_split(before);
     g_autoptr(GPtrArray) words = cltape_options_split(after);
     for (guint i = 0; i < words->len; i++)
         if (!g_ptr_array_find_with_equal_func(old, words->pdata[i], g_str_equal, NULL) &&
-            !g_ptr_array_find_with_equal_func(amendment->new_words, words->pdata[i], g_str_equal,
-                                              NULL))
-            g_ptr_array_add(amendment->new_words, g_strdup(words->pdata[i]));
+            !g_ptr_array_find_with_equal_func(set->new_words, words->pdata[i], g_str_equal, NULL))
+            g_ptr_array_add(set->new_words, g_strdup(words->pdata[i]));
 }
 
-static void change_options(struct amendment *amendment, const struct cltape_call *call,
+static void change_options(struct change_set *set, const struct cltape_call *call,
                            const struct cltape_recorded_program *program)
 {
     g_autoptr(GString) options = g_string_new(cltape_value_text(CLTAPE_ARG(call, options)));
-    const GArray *anchors = lookup(amendment->option_anchors, call->ticket);
+    const GArray *anchors = lookup(set->option_anchors, call->ticket);
     if (anchors)
         cltape_anchors_insert(options, anchors, ANCHOR_MARK);
     g_autofree char *before = g_strdup(options->str);
     bool is_link = call->function->id == CLTAPE_ID_clLinkProgram;
-    for (guint i = 0; i < amendment->rules->len; i++) {
-        struct cltape_rule *rule = amendment->rules->pdata[i];
-        if (has_edits(amendment, rule, program) && cltape_rule_edit_options(rule, is_link, options))
-            note_obeyed(amendment, rule);
+    for (guint i = 0; i < set->rules->len; i++) {
+        struct cltape_rule *rule = set->rules->pdata[i];
+        if (has_edits(set, rule, program) && cltape_rule_edit_options(rule, is_link, options))
+            note_used(set, rule);
     }
-    if (amendment->build_options && !is_link && program->made_from != CLTAPE_FROM_BINARY) {
-        g_string_append_printf(options, "%s%s", options->len ? " " : "", amendment->build_options);
-        amendment->has_added_options = true;
+    if (set->build_options && !is_link && program->made_from != CLTAPE_FROM_BINARY) {
+        g_string_append_printf(options, "%s%s", options->len ? " " : "", set->build_options);
+        set->has_added_options = true;
     }
     if (strcmp(options->str, before) == 0)
         return;
-    note_new_words(amendment, before, options->str);
-    g_hash_table_insert(amendment->by_ticket, cltape_pointer(call->ticket),
-                        keep(amendment, call->number, options));
+    note_new_words(set, before, options->str);
+    g_hash_table_insert(set->by_ticket, cltape_pointer(call->ticket),
+                        keep(set, call->number, options));
 }
 
-static void see_record(struct amendment *amendment, const struct cltape_record *record)
+static void see_record(struct change_set *set, const struct cltape_record *record)
 {
     if (record->type == CLTAPE_RECORD_INCLUDES)
-        g_hash_table_insert(amendment->option_anchors,
+        g_hash_table_insert(set->option_anchors,
                             cltape_pointer(CLTAPE_FIELD(record, INCLUDES_TICKET)->number),
                             cltape_anchors_of(CLTAPE_FIELD(record, INCLUDES_OPTION_ANCHORS)));
     const struct cltape_call *call = record->call;
     const struct cltape_recorded_program *program =
         record->type == CLTAPE_RECORD_LEAVE
-            ? cltape_program_table_subject(&amendment->prescan->program_table, call)
+            ? cltape_program_table_subject(&set->prescan->program_table, call)
             : NULL;
     if (program && call->function->operation == CLTAPE_OP_BUILD)
-        change_options(amendment, call, program);
+        change_options(set, call, program);
     else if (program && CLTAPE_HAS(call->function, strings))
-        change_source(amendment, call, program);
+        change_source(set, call, program);
 }
 
 /* This is a pass of its own, since the notes and a build's anchors come before what they tell of.
  */
-static bool find_changes(struct amendment *amendment, const char *trace, struct cltape_error *error)
+static bool find_changes(struct change_set *set, const char *trace, struct cltape_error *error)
 {
     struct cltape_reader *reader = cltape_reader_open(trace, error);
     if (!reader)
@@ -189,7 +188,7 @@ static bool find_changes(struct amendment *amendment, const char *trace, struct 
     struct cltape_record record;
     enum cltape_read_result result;
     while ((result = cltape_reader_next(reader, &record, error)) == CLTAPE_READ_RECORD)
-        see_record(amendment, &record);
+        see_record(set, &record);
     cltape_reader_close(reader);
     return result == CLTAPE_READ_DONE;
 }
@@ -233,36 +232,36 @@ static void add_note(struct cltape_composer *composer, GPtrArray *changes, struc
     g_ptr_array_add(changes, g_strdup(change.text));
 }
 
-static void add_notes(const struct amendment *amendment, struct cltape_composer *composer,
+static void add_notes(const struct change_set *set, struct cltape_composer *composer,
                       GPtrArray *changes)
 {
     g_autoptr(GString) words = g_string_new(NULL);
-    for (guint i = 0; i < amendment->new_words->len; i++)
-        g_string_append_printf(words, "%s%s", i ? " " : "", (char *)amendment->new_words->pdata[i]);
-    for (guint i = 0; i < amendment->rules->len; i++) {
-        struct cltape_rule *rule = amendment->rules->pdata[i];
+    for (guint i = 0; i < set->new_words->len; i++)
+        g_string_append_printf(words, "%s%s", i ? " " : "", (char *)set->new_words->pdata[i]);
+    for (guint i = 0; i < set->rules->len; i++) {
+        struct cltape_rule *rule = set->rules->pdata[i];
         uint64_t kept = rule->keys & CLTAPE_STORED_KEYS;
         g_autofree char *reason = cltape_rule_text(rule, CLTAPE_KEY_reason);
         g_autofree char *text =
             g_strdup_printf("the blessing stored rule %s: %s", rule->name, reason);
         g_autofree char *stored = kept ? cltape_rule_write(rule, kept) : NULL;
         g_autofree char *edits =
-            g_ptr_array_find(amendment->obeyed, rule, NULL) ? cltape_rule_hash_edits(rule) : NULL;
+            g_ptr_array_find(set->used_rules, rule, NULL) ? cltape_rule_hash_edits(rule) : NULL;
         if (stored || edits)
             add_note(composer, changes,
                      (struct change){text, edits ? words->str : NULL, stored, edits});
     }
-    if (!amendment->has_added_options)
+    if (!set->has_added_options)
         return;
     g_autofree char *text =
-        g_strconcat("the blessing added build options: ", amendment->build_options, NULL);
+        g_strconcat("the blessing added build options: ", set->build_options, NULL);
     add_note(composer, changes, (struct change){text, words->str, NULL, NULL});
 }
 
-static void enter(const struct amendment *amendment, struct cltape_composer *composer,
+static void enter(const struct change_set *set, struct cltape_composer *composer,
                   struct cltape_call call)
 {
-    const struct new_text *changed = lookup(amendment->by_call, call.number);
+    const struct new_text *changed = lookup(set->by_call, call.number);
     struct cltape_value text, length;
     if (changed) {
         text = cltape_bytes(changed->text->str, changed->text->len);
@@ -282,23 +281,23 @@ static void move_anchors(GHashTable *texts, uint64_t key, struct cltape_value *a
         *anchors = changed->anchors;
 }
 
-static void copy_includes(const struct amendment *amendment, struct cltape_composer *composer)
+static void copy_includes(const struct change_set *set, struct cltape_composer *composer)
 {
     struct cltape_value copy = cltape_value_copy(&composer->arena, &composer->record.fields);
     struct cltape_value *fields = copy.items, *headers = &fields[CLTAPE_INCLUDES_HEADERS];
-    move_anchors(amendment->by_ticket, fields[CLTAPE_INCLUDES_TICKET].number,
+    move_anchors(set->by_ticket, fields[CLTAPE_INCLUDES_TICKET].number,
                  &fields[CLTAPE_INCLUDES_OPTION_ANCHORS]);
-    move_anchors(amendment->by_program, fields[CLTAPE_INCLUDES_PROGRAM].number,
+    move_anchors(set->by_program, fields[CLTAPE_INCLUDES_PROGRAM].number,
                  &fields[CLTAPE_INCLUDES_SOURCE_ANCHORS]);
     for (size_t i = 0; i < headers->count; i++) {
         struct cltape_value *header = headers->items[i].items;
-        move_anchors(amendment->by_program, cltape_value_id(&header[CLTAPE_HEADER_PROGRAM]),
+        move_anchors(set->by_program, cltape_value_id(&header[CLTAPE_HEADER_PROGRAM]),
                      &header[CLTAPE_HEADER_ANCHORS]);
     }
     cltape_composer_add(composer, CLTAPE_RECORD_INCLUDES, copy);
 }
 
-static bool write_trace(const struct amendment *amendment, const char *path, GPtrArray *changes,
+static bool write_trace(const struct change_set *set, const char *path, GPtrArray *changes,
                         struct cltape_error *error)
 {
     struct cltape_composer composer;
@@ -307,46 +306,46 @@ static bool write_trace(const struct amendment *amendment, const char *path, GPt
     for (bool has_notes = false; cltape_composer_next(&composer);) {
         const struct cltape_record *record = &composer.record;
         if (!has_notes && record->type != CLTAPE_RECORD_PROCESS) {
-            add_notes(amendment, &composer, changes);
+            add_notes(set, &composer, changes);
             has_notes = true;
         }
         if (record->type == CLTAPE_RECORD_ENTER)
-            enter(amendment, &composer, *record->call);
+            enter(set, &composer, *record->call);
         else if (record->type == CLTAPE_RECORD_LEAVE)
             cltape_composer_leave(&composer, record->call);
         else if (record->type == CLTAPE_RECORD_INCLUDES)
-            copy_includes(amendment, &composer);
+            copy_includes(set, &composer);
         else
             cltape_composer_add(&composer, record->type, record->fields);
     }
     return cltape_composer_finish(&composer);
 }
 
-bool cltape_amend(struct cltape_replay_setup setup, const char *path, GPtrArray *changes,
-                  char **obstacle, struct cltape_error *error)
+bool cltape_store_changes(struct cltape_replay_setup setup, const char *path, GPtrArray *changes,
+                          char **reason, struct cltape_error *error)
 {
     g_autoptr(GPtrArray) rules = users_rules_in_force(setup);
-    g_autoptr(GPtrArray) obeyed = g_ptr_array_new();
+    g_autoptr(GPtrArray) used_rules = g_ptr_array_new();
     g_autoptr(GPtrArray) new_words = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) option_anchors =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     g_autoptr(GHashTable) by_call = g_hash_table_new_full(NULL, NULL, NULL, destroy_text);
     g_autoptr(GHashTable) by_ticket = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) by_program = g_hash_table_new(NULL, NULL);
-    struct amendment amendment = {
+    struct change_set set = {
         .prescan = setup.prescan,
         .build_options = setup.options->build_options,
         .rules = rules,
-        .obeyed = obeyed,
+        .used_rules = used_rules,
         .new_words = new_words,
         .option_anchors = option_anchors,
         .by_call = by_call,
         .by_ticket = by_ticket,
         .by_program = by_program,
     };
-    bool is_done = find_changes(&amendment, path, error);
-    *obstacle = is_done ? explain_unstorable(new_words) : NULL;
-    is_done = is_done && (*obstacle || write_trace(&amendment, path, changes, error));
-    cltape_arena_release(&amendment.arena);
+    bool is_done = find_changes(&set, path, error);
+    *reason = is_done ? explain_unstorable(new_words) : NULL;
+    is_done = is_done && (*reason || write_trace(&set, path, changes, error));
+    cltape_arena_release(&set.arena);
     return is_done;
 }

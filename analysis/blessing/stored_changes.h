@@ -7,11 +7,11 @@
 
 #include "replayer/run/observation.h"
 
-/* Whether a replay's options may hold anything to store. */
-bool cltape_has_amendments(const struct cltape_replay_options *options);
+/* Tells whether a replay's options may hold anything to store. */
+bool cltape_has_changes_to_store(const struct cltape_replay_options *options);
 
 /* Rewrites the trace at `path`, which was made from the setup's, and adds a sentence for each
- * change to `changes`. If one cannot be stored, the file stays as it is and `*obstacle` says why.
+ * change to `changes`. If one cannot be stored, the file stays as it is and `*reason` says why.
  * Free it. */
-bool cltape_amend(struct cltape_replay_setup setup, const char *path, GPtrArray *changes,
-                  char **obstacle, struct cltape_error *error);
+bool cltape_store_changes(struct cltape_replay_setup setup, const char *path, GPtrArray *changes,
+                          char **reason, struct cltape_error *error);

@@ -14,7 +14,8 @@ static const char letters[CLTAPE_ELEMENT_COUNT] = {
     [CLTAPE_SNORM8] = 'n',  [CLTAPE_UNORM8] = 'N', [CLTAPE_SNORM16] = 'm', [CLTAPE_UNORM16] = 'M',
 };
 
-/* For a target on which the trace matches, since only there is an unwritten byte no fault. */
+/* This is only for a target on which the trace matches, since only there is an unwritten byte no
+ * fault. */
 static bool find_unwritten(struct cltape_replay_setup setup, struct cltape_masks *masks,
                            struct cltape_error *error)
 {
@@ -22,7 +23,8 @@ static bool find_unwritten(struct cltape_replay_setup setup, struct cltape_masks
         return true;
     struct cltape_task task = {CLTAPE_FILL_HUGE, .observer = CLTAPE_OBSERVE_TYPES};
     masks->filled = cltape_observe(setup, task, error);
-    /* A result that is computed from fresh memory is checked, so it needs known contents there. */
+    /* A result that is computed from uninitialised memory is checked, so that memory needs a fill.
+     */
     masks->fills = masks->filled && cltape_transcript_is_changed(masks->zeroed, masks->filled);
     return masks->filled;
 }

@@ -11,7 +11,7 @@ enum {
 };
 
 /* The second fill may make a program loop for ever that counts on zeroes in new memory. */
-static const double least_patience = 10, patience_factor = 10;
+static const double least_time_limit = 10, time_limit_factor = 10;
 
 struct diff {
     struct cltape_session *session;
@@ -19,12 +19,11 @@ struct diff {
     const struct cltape_divergence *sought; /* or NULL */
     struct cltape_divergence *found;
     struct cltape_run *runs[CLTAPE_ROLE_COUNT];
-    uint64_t split;
+    uint64_t differing_call;          /* the first whose outcome differs, or UINT64_MAX */
     struct cltape_lockstep *lockstep; /* or NULL */
 };
 
-/* `paced_without` is as in a divergence. */
-static struct cltape_task call_outcome_observer(const char *synced_without)
+static struct cltape_task outcome_task(const char *synced_without)
 {
     enum cltape_observer_kind kind = !*synced_without ? CLTAPE_OBSERVE_OUTCOMES
                                      : g_str_equal(synced_without, "clFinish")
@@ -33,16 +32,16 @@ static struct cltape_task call_outcome_observer(const char *synced_without)
     return (struct cltape_task){.observer = kind, .compares_refusals = true};
 }
 
-struct cltape_task cltape_diff_observer(const struct cltape_divergence *sought)
+struct cltape_task cltape_diff_outcome_task(const struct cltape_divergence *sought)
 {
-    return call_outcome_observer(sought ? sought->synced_without : "");
+    return outcome_task(sought ? sought->synced_without : "");
 }
 
-struct cltape_lockstep *cltape_diff_revisit(struct cltape_session *session, struct cltape_pair pair,
-                                            const struct cltape_divergence *sought)
+struct cltape_lockstep *cltape_diff_again(struct cltape_session *session, struct cltape_pair pair,
+                                          const struct cltape_divergence *sought)
 {
-    bool is_output = sought->symptom == CLTAPE_WRONG_OUTPUT;
-    struct cltape_task plan = {
+    bool is_output = sought->kind == CLTAPE_WRONG_OUTPUT;
+    struct cltape_task task = {
         .fill = sought->fill,
         .stop_before = sought->compared_until,
         .lockstep = {.focus = is_output ? sought->output : sought->first.call,
@@ -50,7 +49,7 @@ struct cltape_lockstep *cltape_diff_revisit(struct cltape_session *session, stru
                      .only_outputs = is_output,
                      .compares_printf = sought->first.is_printed},
     };
-    return cltape_session_lockstep(session, pair, plan);
+    return cltape_session_lockstep(session, pair, task);
 }
 
 const struct cltape_difference *cltape_divergence_cause(const struct cltape_divergence *found)
@@ -61,26 +60,26 @@ const struct cltape_difference *cltape_divergence_cause(const struct cltape_dive
 struct cltape_lockstep *cltape_diff_confirm(struct cltape_session *session, struct cltape_pair pair,
                                             struct cltape_divergence *found)
 {
-    struct cltape_lockstep *again = cltape_diff_revisit(session, pair, found);
+    struct cltape_lockstep *again = cltape_diff_again(session, pair, found);
     const struct cltape_outcome *repeated = cltape_lockstep_found(again, CLTAPE_FOUND_FAULT);
     bool is_steady = repeated && repeated->fingerprint == found->fingerprint;
     found->verdict = is_steady ? CLTAPE_VERDICT_MISMATCH : CLTAPE_VERDICT_UNSTABLE;
     return again;
 }
 
-static void forget_runs(struct diff *diff)
+static void release_runs(struct diff *diff)
 {
     for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++)
         g_clear_pointer(&diff->runs[role], cltape_run_destroy);
 }
 
-static bool run_both(struct diff *diff, struct cltape_task observer)
+static bool run_both(struct diff *diff, struct cltape_task task)
 {
     struct cltape_session *session = diff->session;
-    forget_runs(diff);
+    release_runs(diff);
     for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++) {
         diff->runs[role] = cltape_observe_start(
-            cltape_session_setup(session, diff->pair.targets[role]), observer, &session->error);
+            cltape_session_setup(session, diff->pair.targets[role]), task, &session->error);
         if (!diff->runs[role])
             return false;
     }
@@ -103,8 +102,9 @@ static bool has_died_in_flight(const struct cltape_findings *findings)
     return false;
 }
 
-/* A kernel dies in whichever call the host has got to by then. */
-static bool pin_death(struct diff *diff, enum cltape_role role)
+/* A kernel crashes or hangs in whichever call the host has got to by then. So this replays again
+ * and waits for each command. */
+static bool find_fatal_command(struct diff *diff, enum cltape_role role)
 {
     const struct cltape_findings *plain = &diff->runs[role]->findings;
     if (diff->sought || !has_died_in_flight(plain))
@@ -112,15 +112,15 @@ static bool pin_death(struct diff *diff, enum cltape_role role)
     cltape_session_progress(diff->session,
                             "looking for the command that ends the %s target's replay",
                             diff->session->roles[role]);
-    g_autoptr(cltape_run) paced = cltape_session_observe(
-        diff->session, diff->pair.targets[role], call_outcome_observer(plain->first.function));
-    if (!paced)
+    g_autoptr(cltape_run) synced = cltape_session_observe(diff->session, diff->pair.targets[role],
+                                                          outcome_task(plain->first.function));
+    if (!synced)
         return false;
-    if (paced->findings.verdict == plain->verdict) {
+    if (synced->findings.verdict == plain->verdict) {
         g_strlcpy(diff->found->synced_without, plain->first.function,
                   sizeof diff->found->synced_without);
         cltape_run_destroy(diff->runs[role]);
-        diff->runs[role] = g_steal_pointer(&paced);
+        diff->runs[role] = g_steal_pointer(&synced);
     } else {
         cltape_remarks_add(&diff->found->notes,
                            "the %s does not come when each command is awaited, so the call only "
@@ -136,9 +136,9 @@ static uint64_t end_of_both(const struct diff *diff)
                cltape_call_outcome_end(diff->runs[CLTAPE_BAD]));
 }
 
-static bool seeks(const struct diff *diff, enum cltape_symptom symptom)
+static bool seeks(const struct diff *diff, enum cltape_divergence_kind kind)
 {
-    return !diff->sought || diff->sought->symptom == symptom;
+    return !diff->sought || diff->sought->kind == kind;
 }
 
 static bool has_printed(const struct diff *diff)
@@ -155,29 +155,30 @@ static bool has_printed(const struct diff *diff)
  * fault counts only if it comes again, and from the same inputs. */
 static bool is_sure_fault(struct diff *diff, const struct cltape_outcome *fault, bool *is_sure)
 {
-    g_autofree struct cltape_divergence *trial = g_new0(struct cltape_divergence, 1);
-    trial->symptom = CLTAPE_WRONG_RESULT;
-    trial->first = fault->difference;
-    trial->fingerprint = fault->fingerprint;
-    trial->is_exact = diff->session->options.tolerance.is_exact;
-    trial->fill = CLTAPE_FILL_MODEST;
-    trial->compared_until = diff->found->compared_until;
+    g_autofree struct cltape_divergence *suspected = g_new0(struct cltape_divergence, 1);
+    suspected->kind = CLTAPE_WRONG_RESULT;
+    suspected->first = fault->difference;
+    suspected->fingerprint = fault->fingerprint;
+    suspected->is_exact = diff->session->options.tolerance.is_exact;
+    suspected->fill = CLTAPE_FILL_MODEST;
+    suspected->compared_until = diff->found->compared_until;
     g_autofree struct cltape_lockstep *again =
-        cltape_diff_confirm(diff->session, diff->pair, trial);
-    *is_sure = again && trial->verdict == CLTAPE_VERDICT_MISMATCH &&
+        cltape_diff_confirm(diff->session, diff->pair, suspected);
+    *is_sure = again && suspected->verdict == CLTAPE_VERDICT_MISMATCH &&
                !cltape_lockstep_found(again, CLTAPE_FOUND_INPUT);
     return again;
 }
 
 /* In memory that begins as zeroes, a lost write of zeroes does not show. */
-static bool compare_with_second_fill(struct diff *diff, struct cltape_task plan, double seconds)
+static bool compare_with_second_fill(struct diff *diff, struct cltape_task task, double seconds)
 {
     struct cltape_session *session = diff->session;
     cltape_session_progress(session, "comparing them with other bytes in new memory");
-    double given = session->options.timeout, patience = least_patience + patience_factor * seconds;
-    plan.fill = CLTAPE_FILL_MODEST;
-    session->options.timeout = given > 0 ? MIN(given, patience) : patience;
-    g_autofree struct cltape_lockstep *pass = cltape_session_lockstep(session, diff->pair, plan);
+    double given = session->options.timeout,
+           time_limit = least_time_limit + time_limit_factor * seconds;
+    task.fill = CLTAPE_FILL_MODEST;
+    session->options.timeout = given > 0 ? MIN(given, time_limit) : time_limit;
+    g_autofree struct cltape_lockstep *pass = cltape_session_lockstep(session, diff->pair, task);
     const struct cltape_outcome *fault = cltape_lockstep_found(pass, CLTAPE_FOUND_FAULT);
     bool is_sure = false, is_done = pass && (!fault || is_sure_fault(diff, fault, &is_sure));
     session->options.timeout = given;
@@ -196,28 +197,28 @@ static bool compare_with_second_fill(struct diff *diff, struct cltape_task plan,
 
 static bool compare_each_command(struct diff *diff, uint64_t limit)
 {
-    struct cltape_task plan = {.stop_before = limit,
+    struct cltape_task task = {.stop_before = limit,
                                .lockstep = {.is_exact = diff->session->options.tolerance.is_exact,
                                             .compares_printf = has_printed(diff)}};
     g_autoptr(GTimer) timer = g_timer_new();
-    diff->lockstep = cltape_session_lockstep(diff->session, diff->pair, plan);
+    diff->lockstep = cltape_session_lockstep(diff->session, diff->pair, task);
     if (!diff->lockstep)
         return false;
-    return cltape_lockstep_found(diff->lockstep, CLTAPE_FOUND_FAULT) || diff->split != UINT64_MAX ||
-           !diff->lockstep->totals.has_filled_memory ||
-           compare_with_second_fill(diff, plan, g_timer_elapsed(timer, NULL));
+    return cltape_lockstep_found(diff->lockstep, CLTAPE_FOUND_FAULT) ||
+           diff->differing_call != UINT64_MAX || !diff->lockstep->totals.has_filled_memory ||
+           compare_with_second_fill(diff, task, g_timer_elapsed(timer, NULL));
 }
 
 static bool compare_results(struct diff *diff)
 {
-    uint64_t limit = MIN(diff->split, end_of_both(diff));
+    uint64_t limit = MIN(diff->differing_call, end_of_both(diff));
     if (!limit || !seeks(diff, CLTAPE_WRONG_RESULT))
         return true;
     cltape_session_progress(diff->session, "comparing each command's results");
     diff->found->compared_until = limit;
     if (diff->sought) {
         diff->found->fill = diff->sought->fill;
-        diff->lockstep = cltape_diff_revisit(diff->session, diff->pair, diff->sought);
+        diff->lockstep = cltape_diff_again(diff->session, diff->pair, diff->sought);
     }
     if (diff->sought ? !diff->lockstep : !compare_each_command(diff, limit))
         return false;
@@ -226,14 +227,15 @@ static bool compare_results(struct diff *diff)
     return true;
 }
 
-static bool leave_open(struct diff *diff, const char *prefix, const char *reason)
+static bool report_undecided(struct diff *diff, const char *prefix, const char *reason)
 {
     diff->found->verdict = CLTAPE_VERDICT_UNSUPPORTED;
     g_snprintf(diff->found->reason, sizeof diff->found->reason, "%s%s", prefix, reason);
     return true;
 }
 
-/* The first against the recording, with the verdict MATCH if there is none. */
+/* Returns the first output that differs from the recording. Its verdict is MATCH if there is
+ * none. */
 static struct cltape_outcome wrong_output_of(const struct diff *diff, enum cltape_role role)
 {
     return cltape_run_outcome(diff->runs[role], CLTAPE_LOG_WRONG_OUTPUT, 0);
@@ -265,7 +267,7 @@ static void add_result_notes(struct diff *diff)
                            "began as 0x%02x",
                            cltape_fill_byte(found->fill));
     if (*found->first.kernel && !found->first.is_printed && !found->is_exact && !found->fill &&
-        found->inputs != CLTAPE_INPUTS_DIFFERENT && diff->split == UINT64_MAX &&
+        found->inputs != CLTAPE_INPUTS_DIFFERENT && diff->differing_call == UINT64_MAX &&
         end_of_both(diff) == UINT64_MAX && !has_wrong_output(diff))
         cltape_remarks_add(&found->notes,
                            "all that the program read is right on both targets; if this kernel's "
@@ -274,7 +276,8 @@ static void add_result_notes(struct diff *diff)
                            found->first.kernel);
 }
 
-/* No earlier command differed in what it was given, so one reached further than that. */
+/* No earlier command differed in the objects that it was given, so one of them wrote beyond
+ * those. */
 static bool find_origin(struct diff *diff)
 {
     struct cltape_divergence *found = diff->found;
@@ -299,7 +302,7 @@ static bool find_origin(struct diff *diff)
 static bool report_result(struct diff *diff, const struct cltape_outcome *wrong, bool is_exact)
 {
     struct cltape_divergence *found = diff->found;
-    found->symptom = CLTAPE_WRONG_RESULT;
+    found->kind = CLTAPE_WRONG_RESULT;
     found->first = wrong->difference;
     found->fingerprint = wrong->fingerprint;
     found->is_exact = is_exact || diff->session->options.tolerance.is_exact;
@@ -323,12 +326,12 @@ static bool report_call_outcome(struct diff *diff)
     struct cltape_divergence *found = diff->found;
     struct cltape_outcome *good = &found->sides[CLTAPE_GOOD].call_outcome,
                           *bad = &found->sides[CLTAPE_BAD].call_outcome;
-    *good = cltape_call_outcome_at(diff->runs[CLTAPE_GOOD], diff->split);
-    *bad = cltape_call_outcome_at(diff->runs[CLTAPE_BAD], diff->split);
-    found->first = cltape_call_outcome_contrast(diff->session, good, bad);
+    *good = cltape_call_outcome_at(diff->runs[CLTAPE_GOOD], diff->differing_call);
+    *bad = cltape_call_outcome_at(diff->runs[CLTAPE_BAD], diff->differing_call);
+    found->first = cltape_call_outcome_difference(diff->session, good, bad);
     if (*good->doubt || *bad->doubt)
-        return leave_open(diff, CLTAPE_IN_DOUBT, *bad->doubt ? bad->doubt : good->doubt);
-    found->symptom = CLTAPE_WRONG_CALL_OUTCOME;
+        return report_undecided(diff, CLTAPE_IN_DOUBT, *bad->doubt ? bad->doubt : good->doubt);
+    found->kind = CLTAPE_WRONG_CALL_OUTCOME;
     found->verdict = cltape_verdict_is_death(bad->verdict)
                          ? bad->verdict
                          : MAX(good->verdict, CLTAPE_VERDICT_MISMATCH);
@@ -341,18 +344,19 @@ static bool report_call_outcome(struct diff *diff)
     if (found->verdict != CLTAPE_VERDICT_MISMATCH)
         return true;
 
-    cltape_session_progress(diff->session, "confirming call %" PRIu64, diff->split);
-    if (!run_both(diff, cltape_diff_observer(found)))
+    cltape_session_progress(diff->session, "confirming call %" PRIu64, diff->differing_call);
+    if (!run_both(diff, cltape_diff_outcome_task(found)))
         return false;
     for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++) {
-        struct cltape_outcome again = cltape_call_outcome_at(diff->runs[role], diff->split);
+        struct cltape_outcome again =
+            cltape_call_outcome_at(diff->runs[role], diff->differing_call);
         if (!cltape_call_outcome_agrees(&again, &found->sides[role].call_outcome))
             found->verdict = CLTAPE_VERDICT_UNSTABLE;
     }
     return true;
 }
 
-/* The replays agree for as long as both last. */
+/* Reports replays that agree for as long as both last. */
 static bool report_early_end(struct diff *diff)
 {
     struct cltape_divergence *found = diff->found;
@@ -362,10 +366,9 @@ static bool report_early_end(struct diff *diff)
         if (findings->verdict != CLTAPE_VERDICT_UNSUPPORTED ||
             cltape_call_outcome_end(diff->runs[role]) != end)
             continue;
-        g_strlcpy(found->sides[role].obstacle, findings->reason,
-                  sizeof found->sides[role].obstacle);
+        g_strlcpy(found->sides[role].reason, findings->reason, sizeof found->sides[role].reason);
         g_autofree char *place = g_strdup_printf("on the %s target: ", diff->session->roles[role]);
-        leave_open(diff, place, findings->reason);
+        report_undecided(diff, place, findings->reason);
     }
     if (found->verdict != CLTAPE_VERDICT_UNSUPPORTED) {
         found->verdict = diff->runs[CLTAPE_BAD]->findings.verdict;
@@ -382,7 +385,7 @@ static bool are_identical(const struct diff *diff)
                                         diff->found->sides[CLTAPE_BAD].device);
 }
 
-/* Whether some results are known to vary through no fault of a driver's. */
+/* Tells whether some results are known to vary through no fault of a driver. */
 static bool may_vary(const struct diff *diff)
 {
     return *wrong_output_of(diff, CLTAPE_GOOD).doubt || *wrong_output_of(diff, CLTAPE_BAD).doubt ||
@@ -399,7 +402,7 @@ static bool compare_outputs(struct diff *diff)
     if (!cltape_compare_outputs(session, diff->pair, is_exact, diff->found))
         return false;
     struct cltape_outcome bad = wrong_output_of(diff, CLTAPE_BAD);
-    return diff->found->symptom || diff->sought || may_vary(diff) ||
+    return diff->found->kind || diff->sought || may_vary(diff) ||
            wrong_output_of(diff, CLTAPE_GOOD).verdict != CLTAPE_VERDICT_MATCH ||
            cltape_recheck_output(session, diff->pair, &bad, is_exact, diff->found);
 }
@@ -413,13 +416,13 @@ static bool conclude(struct diff *diff)
     if (cltape_lockstep_found(lockstep, CLTAPE_FOUND_FAULT))
         return report_result(diff, cltape_lockstep_found(lockstep, CLTAPE_FOUND_FAULT),
                              diff->sought && diff->sought->is_exact);
-    if (diff->split != UINT64_MAX)
+    if (diff->differing_call != UINT64_MAX)
         return report_call_outcome(diff);
     if (diff->sought)
         return compare_outputs(diff);
     if (doubt) {
         diff->found->first = doubt->difference;
-        return leave_open(diff, CLTAPE_IN_DOUBT, doubt->doubt);
+        return report_undecided(diff, CLTAPE_IN_DOUBT, doubt->doubt);
     }
     if (drift && are_identical(diff))
         return report_result(diff, drift, true);
@@ -427,31 +430,31 @@ static bool conclude(struct diff *diff)
         return report_early_end(diff);
     if (!compare_outputs(diff))
         return false;
-    if (!diff->found->symptom && lockstep && *lockstep->obstacle)
-        return leave_open(diff, "not all results could be compared: ", lockstep->obstacle);
+    if (!diff->found->kind && lockstep && *lockstep->obstacle)
+        return report_undecided(diff, "not all results could be compared: ", lockstep->obstacle);
     return true;
 }
 
-static uint64_t find_split(const struct diff *diff)
+static uint64_t find_differing_call(const struct diff *diff)
 {
     if (!diff->sought)
-        return cltape_call_outcome_first_split(diff->runs[CLTAPE_GOOD], diff->runs[CLTAPE_BAD]);
+        return cltape_call_outcome_first_differing(diff->runs[CLTAPE_GOOD], diff->runs[CLTAPE_BAD]);
     uint64_t call = diff->sought->first.call;
     struct cltape_outcome good = cltape_call_outcome_at(diff->runs[CLTAPE_GOOD], call),
                           bad = cltape_call_outcome_at(diff->runs[CLTAPE_BAD], call);
-    bool splits = !cltape_call_outcome_agrees(&good, &bad) &&
-                  good.verdict != CLTAPE_VERDICT_UNSUPPORTED &&
-                  bad.verdict != CLTAPE_VERDICT_UNSUPPORTED;
-    return splits && seeks(diff, CLTAPE_WRONG_CALL_OUTCOME) ? call : UINT64_MAX;
+    bool differs = !cltape_call_outcome_agrees(&good, &bad) &&
+                   good.verdict != CLTAPE_VERDICT_UNSUPPORTED &&
+                   bad.verdict != CLTAPE_VERDICT_UNSUPPORTED;
+    return differs && seeks(diff, CLTAPE_WRONG_CALL_OUTCOME) ? call : UINT64_MAX;
 }
 
 static bool investigate(struct diff *diff)
 {
     cltape_session_progress(diff->session, "replaying on both targets");
-    if (!run_both(diff, cltape_diff_observer(diff->sought)) || !pin_death(diff, CLTAPE_GOOD) ||
-        !pin_death(diff, CLTAPE_BAD))
+    if (!run_both(diff, cltape_diff_outcome_task(diff->sought)) ||
+        !find_fatal_command(diff, CLTAPE_GOOD) || !find_fatal_command(diff, CLTAPE_BAD))
         return false;
-    diff->split = find_split(diff);
+    diff->differing_call = find_differing_call(diff);
     diff->found->is_unlike_recording = is_unlike_recording(diff);
     return compare_results(diff) && conclude(diff);
 }
@@ -472,7 +475,7 @@ static struct cltape_divergence *diff_once(struct cltape_session *session, struc
     for (void *kernel, *why; g_hash_table_iter_next(&ignored, &kernel, &why);)
         cltape_remarks_add(&found->notes, "the results of %s were not judged: %s",
                            (const char *)kernel, (const char *)why);
-    forget_runs(&diff);
+    release_runs(&diff);
     g_free(diff.lockstep);
     return is_done ? g_steal_pointer(&found) : NULL;
 }
@@ -485,7 +488,7 @@ static bool check_steadiness(struct cltape_session *session, struct cltape_opene
     unsigned tries = found->is_exact ? STEADINESS_TRIES_FOR_ROUNDING : STEADINESS_TRIES;
     for (unsigned try = 0; try < tries && !*varies; try++) {
         g_autofree struct cltape_lockstep *pass =
-            cltape_diff_revisit(session, (struct cltape_pair){{opened, opened}}, found);
+            cltape_diff_again(session, (struct cltape_pair){{opened, opened}}, found);
         if (!pass)
             return false;
         *varies = cltape_lockstep_found(pass, CLTAPE_FOUND_FAULT);
@@ -493,36 +496,37 @@ static bool check_steadiness(struct cltape_session *session, struct cltape_opene
     return true;
 }
 
-/* A kernel that appends to a list with atomics, say, is right with any order. */
-static bool excuse(struct cltape_session *session, struct cltape_pair pair,
-                   const struct cltape_divergence *found, bool *is_excused)
+/* Adds the kernel to those that the session ignores if its results vary on the good target too. A
+ * kernel that appends to a list with atomics, say, is right in any order. */
+static bool ignore_if_varying(struct cltape_session *session, struct cltape_pair pair,
+                              const struct cltape_divergence *found, bool *is_ignored)
 {
     const char *kernel = g_intern_string(found->first.kernel);
-    *is_excused = found->verdict == CLTAPE_VERDICT_UNSTABLE &&
-                  (found->symptom == CLTAPE_WRONG_RESULT ||
-                   (found->symptom == CLTAPE_WRONG_OUTPUT && found->is_exact)) &&
+    *is_ignored = found->verdict == CLTAPE_VERDICT_UNSTABLE &&
+                  (found->kind == CLTAPE_WRONG_RESULT ||
+                   (found->kind == CLTAPE_WRONG_OUTPUT && found->is_exact)) &&
                   *kernel && !g_hash_table_contains(session->ignored, kernel);
     for (enum cltape_role role = 0;
-         *is_excused && role <= (session->doubts_good ? CLTAPE_BAD : CLTAPE_GOOD); role++)
-        if (!check_steadiness(session, pair.targets[role], found, is_excused))
+         *is_ignored && role <= (session->doubts_good ? CLTAPE_BAD : CLTAPE_GOOD); role++)
+        if (!check_steadiness(session, pair.targets[role], found, is_ignored))
             return false;
-    if (*is_excused)
+    if (*is_ignored)
         g_hash_table_insert(session->ignored, (void *)kernel,
                             session->doubts_good ? "they vary from run to run on both targets"
                                                  : "they vary from run to run on the good target");
     return true;
 }
 
-static struct cltape_divergence *diff_past_variation(struct cltape_session *session,
-                                                     struct cltape_pair pair,
-                                                     const struct cltape_divergence *sought)
+static struct cltape_divergence *diff_ignoring_variation(struct cltape_session *session,
+                                                         struct cltape_pair pair,
+                                                         const struct cltape_divergence *sought)
 {
     for (;;) {
         g_autofree struct cltape_divergence *found = diff_once(session, pair, sought);
-        bool is_excused = false;
-        if (!found || (!sought && !excuse(session, pair, found, &is_excused)))
+        bool is_ignored = false;
+        if (!found || (!sought && !ignore_if_varying(session, pair, found, &is_ignored)))
             return NULL;
-        if (!is_excused)
+        if (!is_ignored)
             return g_steal_pointer(&found);
     }
 }
@@ -531,7 +535,7 @@ struct cltape_divergence *cltape_diff(struct cltape_session *session, struct clt
                                       const struct cltape_divergence *sought, unsigned tries)
 {
     for (unsigned try = 1;; try++) {
-        struct cltape_divergence *found = diff_past_variation(session, pair, sought);
+        struct cltape_divergence *found = diff_ignoring_variation(session, pair, sought);
         if (found && try > 1 && found->verdict == CLTAPE_VERDICT_MISMATCH)
             found->verdict = CLTAPE_VERDICT_UNSTABLE;
         if (!found || found->verdict != CLTAPE_VERDICT_MATCH || try >= tries)

@@ -65,7 +65,8 @@ static void check_cache(const struct cltape_doctor *doctor)
              "the cache folder %s cannot be written", cache);
 }
 
-/* As in "crashed while listing devices". Programs that meet this driver die too. */
+/* Recognises a text such as "crashed while listing devices". Programs that meet such a driver die
+ * too. */
 static bool has_died(const char *skipped)
 {
     return strstr(skipped, " while ");
@@ -88,7 +89,7 @@ static const char *advice_on(const char *skipped)
     return "update that driver, or delete its .icd file; it can bring down any OpenCL program";
 }
 
-struct trial {
+struct device_check {
     const struct cltape_doctor *doctor;
     const struct cltape_opened_target *opened;
     const struct cltape_device *device;
@@ -122,33 +123,34 @@ static void record(struct cltape_worker *worker, void *input)
     perror(recording->command[0]);
 }
 
-static struct cltape_worker *start_recording(const struct trial *trial, struct cltape_error *error)
+static struct cltape_worker *start_recording(const struct device_check *check,
+                                             struct cltape_error *error)
 {
     g_autofree char *option = g_strdup_printf(
-        "--" CLTAPE_SELF_TEST "=%u.%u", trial->device->platform_index, trial->device->device_index);
-    const char *cltape = trial->doctor->cltape;
-    const char *command[] = {cltape, "record", "-o",   trial->trace, "--",
+        "--" CLTAPE_SELF_TEST "=%u.%u", check->device->platform_index, check->device->device_index);
+    const char *cltape = check->doctor->cltape;
+    const char *command[] = {cltape, "record", "-o",   check->trace, "--",
                              cltape, "doctor", option, NULL};
-    struct recording recording = {trial->device->driver, trial->log, command};
-    g_auto(GStrv) environment = cltape_environment_for(trial->opened->target, NULL);
+    struct recording recording = {check->device->driver, check->log, command};
+    g_auto(GStrv) environment = cltape_environment_for(check->opened->target, NULL);
     struct cltape_worker_request request = {record, archive_recording, &recording, environment,
                                             .seconds = SECONDS};
     return cltape_worker_start(&request, error);
 }
 
-static bool check_recording(const struct trial *trial, const char *title)
+static bool check_recording(const struct device_check *check, const char *title)
 {
     struct cltape_error error = {""};
-    g_autoptr(cltape_worker) worker = start_recording(trial, &error);
+    g_autoptr(cltape_worker) worker = start_recording(check, &error);
     struct cltape_worker_exit outcome =
         worker ? cltape_worker_wait(worker) : (struct cltape_worker_exit){0};
     if (outcome.ending == CLTAPE_WORKER_EXITED && !outcome.code &&
-        g_file_test(trial->trace, G_FILE_TEST_EXISTS))
+        g_file_test(check->trace, G_FILE_TEST_EXISTS))
         return true;
     g_autofree char *log = NULL;
-    g_file_get_contents(trial->log, &log, NULL, NULL);
+    g_file_get_contents(check->log, &log, NULL, NULL);
     bool has_failed = outcome.ending == CLTAPE_WORKER_HUNG || (outcome.code && outcome.code != 2);
-    tell(trial->doctor, CLTAPE_BROKEN,
+    tell(check->doctor, CLTAPE_BROKEN,
          has_failed ? "update its driver; other OpenCL programs will fail on it too" : NULL,
          "%s: a tiny program %s\n%s", title,
          outcome.ending == CLTAPE_WORKER_HUNG ? "hangs on it"
@@ -158,21 +160,21 @@ static bool check_recording(const struct trial *trial, const char *title)
     return false;
 }
 
-static void check_replay(const struct trial *trial, const char *title)
+static void check_replay(const struct device_check *check, const char *title)
 {
     struct cltape_error error;
     struct cltape_replay_options options = {
-        .timeout = SECONDS, .repeat = 1, .rules = trial->doctor->rules};
-    g_autoptr(cltape_prescan) prescan = cltape_prescan_create(trial->trace, &error);
+        .timeout = SECONDS, .repeat = 1, .rules = check->doctor->rules};
+    g_autoptr(cltape_prescan) prescan = cltape_prescan_create(check->trace, &error);
     g_autoptr(cltape_replay) replay =
-        prescan ? cltape_replay_run(prescan, trial->opened->device_list, &options, &error) : NULL;
+        prescan ? cltape_replay_run(prescan, check->opened->device_list, &options, &error) : NULL;
     g_autofree char *cause = replay ? cltape_findings_explain(&replay->findings) : NULL;
     if (replay && replay->findings.verdict == CLTAPE_VERDICT_MATCH &&
         replay->findings.outputs_checked)
-        tell(trial->doctor, CLTAPE_HEALTHY, NULL,
+        tell(check->doctor, CLTAPE_HEALTHY, NULL,
              "%s: a tiny program was recorded, and its replay matches", title);
     else
-        tell(trial->doctor, CLTAPE_BROKEN, NULL,
+        tell(check->doctor, CLTAPE_BROKEN, NULL,
              "%s: a tiny program was recorded, but its replay fails: %s", title,
              cause ? cause : error.message);
 }
@@ -190,9 +192,9 @@ static void check_device(const struct cltape_doctor *doctor,
     }
     g_autofree char *trace = g_build_filename(folder->path, "tiny.cltape", NULL),
                     *log = g_build_filename(folder->path, "log", NULL);
-    struct trial trial = {doctor, opened, device, trace, log};
-    if (check_recording(&trial, title))
-        check_replay(&trial, title);
+    struct device_check check = {doctor, opened, device, trace, log};
+    if (check_recording(&check, title))
+        check_replay(&check, title);
 }
 
 static void check_target(const struct cltape_doctor *doctor)

@@ -14,7 +14,7 @@ struct cltape_doctor {
     const char *cltape; /* the command, which runs the tiny program when given CLTAPE_SELF_TEST */
     const GPtrArray *rules;
 
-    /* `advice` may be NULL. */
+    /* Gets each finding as it is made. `advice` may be NULL. */
     void (*tell)(enum cltape_health health, const char *finding, const char *advice);
 };
 
@@ -22,5 +22,6 @@ struct cltape_doctor {
 
 void cltape_doctor_run(const struct cltape_doctor *doctor);
 
-/* The tiny program, on a device of the loader's named as "PLATFORM.DEVICE". */
+/* Runs the tiny program on a device of the loader's, which is named by two indexes as
+ * "PLATFORM.DEVICE". */
 bool cltape_doctor_self_test(const char *place);

@@ -2,6 +2,7 @@
 
 #include "analysis/blessing/blessed_cut.h"
 #include "analysis/traces/new_trace.h"
+#include "common/cleaner.h"
 
 #include <inttypes.h>
 
@@ -30,7 +31,8 @@ static int compare_ids(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-/* An object that is not among its arguments is reached through a pointer. */
+/* Lists the objects that the launch may write. One that is not among its arguments is reached
+ * through a pointer, and may be written too. */
 static GArray *list_results(const struct cltape_graph *graph, GHashTable *snapshot, uint64_t call)
 {
     g_autoptr(GHashTable) writes = g_hash_table_new(NULL, NULL);
@@ -53,24 +55,28 @@ static GArray *list_results(const struct cltape_graph *graph, GHashTable *snapsh
     return results;
 }
 
-static bool cut_out(struct cltape_workbench *bench, const struct cltape_graph *graph,
-                    GHashTable *snapshot, uint64_t call, const char *path,
-                    struct cltape_extraction *result)
+static bool cut_out(struct cltape_session *session, const struct cltape_opened_target *opened,
+                    const struct cltape_graph *graph, GHashTable *snapshot, uint64_t call,
+                    const char *path, struct cltape_extraction *result)
 {
-    struct cltape_error *error = &bench->session->error;
+    struct cltape_error *error = &session->error;
     g_autofree bool *calls = cltape_snapshot_selection(graph, snapshot, call);
     g_autoptr(GArray) results = list_results(graph, snapshot, call);
     struct cltape_cut cut = {
         .calls = calls, .subject = call, .snapshot = snapshot, .read_objects = results};
-    g_autoptr(cltape_draft) draft = cltape_workbench_draft(bench, graph, &cut);
-    if (!draft)
+    g_autoptr(cltape_cleaner) folder = cltape_scratch_folder(error);
+    g_autofree char *scratch =
+        folder ? g_build_filename(folder->path, "launch.cltape", NULL) : NULL;
+    g_autoptr(cltape_blessed_cut) blessed =
+        folder ? cltape_blessed_cut_create(session, opened, graph, &cut, scratch) : NULL;
+    if (!blessed)
         return false;
-    struct cltape_cut_result written = draft->written;
-    result->obstacle = g_steal_pointer(&draft->obstacle);
-    result->has_results = !result->obstacle;
+    struct cltape_cut_result written = blessed->written;
+    result->reason = g_steal_pointer(&blessed->reason);
+    result->has_results = !result->reason;
     /* A launch that crashes is worth having too. */
     g_array_set_size(results, 0);
-    result->is_written = result->has_results ? cltape_new_trace_copy(draft->path, path, error)
+    result->is_written = result->has_results ? cltape_new_trace_copy(blessed->path, path, error)
                                              : cltape_cut_write(graph, &cut, path, &written, error);
     result->calls = written.calls;
     result->launch = written.subject;
@@ -86,12 +92,12 @@ bool cltape_extract(struct cltape_session *session, struct cltape_opened_target 
     if (!graph || !check_call(graph, call, &session->error) ||
         !cltape_new_trace_check(graph->path, path, &session->error))
         return false;
-    g_autoptr(cltape_workbench) bench = cltape_workbench_create(session, opened);
-    g_autoptr(cltape_run) run = bench ? cltape_workbench_snapshot(bench, call, 0) : NULL;
+
+    g_autoptr(cltape_run) run = cltape_snapshot_take(session, opened, call, 0);
     if (!run)
         return false;
     if (run->findings.verdict == CLTAPE_VERDICT_MATCH)
-        return cut_out(bench, graph, cltape_run_contents(run), call, path, result);
-    result->obstacle = cltape_findings_explain(&run->findings);
+        return cut_out(session, opened, graph, cltape_run_contents(run), call, path, result);
+    result->reason = cltape_findings_explain(&run->findings);
     return true;
 }

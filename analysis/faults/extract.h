@@ -7,8 +7,10 @@ struct cltape_extraction {
     bool is_written;
     uint64_t calls, launch; /* in the new trace */
     bool has_results;
-    char *obstacle; /* why it lacks either of them; free it */
+    char *reason; /* why it was not written or has no results; free it */
 };
 
+/* A launch that crashes is written without results. Returns false if the session fails, as it does
+ * if the call is no launch. */
 bool cltape_extract(struct cltape_session *session, struct cltape_opened_target *opened,
                     uint64_t call, const char *path, struct cltape_extraction *result);

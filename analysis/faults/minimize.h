@@ -1,4 +1,12 @@
-/* Makes the smallest trace that matches on the good target, and fails in a known way on the bad. */
+/* Makes the smallest trace that matches on the good target and fails on the bad one as `diff` has
+ * found.
+ *
+ * Each candidate is a cut that is blessed on the good target. It is adopted only if it fails in the
+ * same way at the same call on the bad target, and matches again on the good one. The first
+ * candidate is the failing call with a snapshot of its inputs. If the fault needs more history, it
+ * is the calls that the inputs depend on, then all earlier calls, then the whole trace. From there,
+ * calls are dropped by function and then by halves, as in delta debugging, and inputs are replaced
+ * with zeroes. At last the result is replayed several times to see how often it fails. */
 #pragma once
 
 #include "analysis/faults/diff.h"
@@ -6,17 +14,18 @@
 struct cltape_reduction {
     uint64_t calls; /* in the file; 0 if none has been written */
     uint64_t size;
-    uint64_t culprit;  /* its number there */
-    bool has_snapshot; /* in the place of the culprit's history */
+    uint64_t failing_call; /* its number there */
+    bool has_snapshot;     /* in the place of that call's history */
     unsigned blanked_inputs;
-    double patience;   /* the time limit under which it was verified, in seconds; or 0 */
+    double time_limit; /* the time limit under which it was verified, in seconds; or 0 */
     bool has_given_up; /* before every call had been tried */
     bool needs_diff;   /* a plain replay puts the difference down to a limit of the device */
-    unsigned runs, failing_runs;         /* of the finished trace on the bad target */
-    char obstacle[CLTAPE_SENTENCE_SIZE]; /* why no trace showed the failure */
+    unsigned runs, failing_runs;       /* of the finished trace on the bad target */
+    char reason[CLTAPE_SENTENCE_SIZE]; /* why no trace showed the failure */
 };
 
-/* Each smaller trace that has been verified goes to `path` at once. False if the session fails. */
+/* Each candidate that is adopted goes to `path` at once, so an interruption keeps the best so far.
+ * Returns false if the session fails. */
 bool cltape_minimize(struct cltape_session *session, struct cltape_pair pair,
                      const struct cltape_divergence *sought, const char *path,
                      struct cltape_reduction *reduction);

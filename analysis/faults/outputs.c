@@ -7,7 +7,7 @@
 static void report(const struct cltape_outcome *wrong, bool is_exact,
                    struct cltape_divergence *found)
 {
-    found->symptom = CLTAPE_WRONG_OUTPUT;
+    found->kind = CLTAPE_WRONG_OUTPUT;
     found->is_exact = is_exact;
     found->first = wrong->difference;
     found->output = wrong->difference.call;
@@ -28,7 +28,7 @@ static bool compare_with_each_other(struct cltape_session *session, struct cltap
     return again;
 }
 
-/* Of the commands whose results reach the output, the one that strays furthest. */
+/* Names the command that differs most among those whose results reach the output. */
 static bool blame(struct cltape_session *session, struct cltape_pair pair,
                   struct cltape_divergence *found)
 {
@@ -61,7 +61,7 @@ bool cltape_compare_outputs(struct cltape_session *session, struct cltape_pair p
 {
     cltape_session_progress(session, "comparing the outputs of whole replays");
     return compare_with_each_other(session, pair, is_exact, found) &&
-           (!found->symptom || blame(session, pair, found));
+           (!found->kind || blame(session, pair, found));
 }
 
 bool cltape_recheck_output(struct cltape_session *session, struct cltape_pair pair,
@@ -69,7 +69,7 @@ bool cltape_recheck_output(struct cltape_session *session, struct cltape_pair pa
                            struct cltape_divergence *found)
 {
     g_autoptr(cltape_run) run =
-        cltape_session_observe(session, pair.targets[CLTAPE_BAD], cltape_diff_observer(NULL));
+        cltape_session_observe(session, pair.targets[CLTAPE_BAD], cltape_diff_outcome_task(NULL));
     if (!run || cltape_run_outcome(run, CLTAPE_LOG_WRONG_OUTPUT, 0).verdict != CLTAPE_VERDICT_MATCH)
         return run;
     report(wrong, is_exact, found);

@@ -16,7 +16,7 @@ static int compare_doubles(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-/* The sign test's range, which assumes nothing about how the noise is distributed. */
+/* The range is the sign test's, which assumes nothing about how the noise is distributed. */
 struct cltape_estimate cltape_estimate_of(GArray *samples)
 {
     g_array_sort(samples, compare_doubles);
@@ -46,24 +46,25 @@ static struct cltape_kernel_time time_in(const GArray *profile, const char *kern
     return sum;
 }
 
-/* Adds one profile, unless there is an obstacle. */
-static bool extend(struct cltape_session *session, const struct cltape_opened_target *opened,
-                   GPtrArray *series, char **obstacle)
+/* Adds one profile to the series, and sets `*reason` if it cannot be used. */
+static bool add_profile(struct cltape_session *session, const struct cltape_opened_target *opened,
+                        GPtrArray *series, char **reason)
 {
     GArray *profile =
-        cltape_profile_take(cltape_session_setup(session, opened), obstacle, &session->error);
+        cltape_profile_take(cltape_session_setup(session, opened), reason, &session->error);
     if (!profile)
         return false;
     /* rusticl 22.3 says that each launch takes a nanosecond. */
     struct cltape_kernel_time total = time_in(profile, ALL_KERNELS);
-    if (!*obstacle && total.ns <= total.launches)
-        *obstacle = g_strdup(total.launches ? "the driver's profiling times are not real"
-                                            : "the driver gave no kernel's time");
+    if (!*reason && total.ns <= total.launches)
+        *reason = g_strdup(total.launches ? "the driver's profiling times are not real"
+                                          : "the driver gave no kernel's time");
     g_ptr_array_add(series, profile);
     return true;
 }
 
-/* With a base, of the ratios to that. */
+/* Estimates a kernel's time over a series of profiles or, with a base, its ratio to the time
+ * there. */
 static struct cltape_estimate estimate(const GPtrArray *series, const GPtrArray *base,
                                        const char *kernel)
 {
@@ -83,18 +84,17 @@ static int compare_timings(const void *first, const void *second)
 }
 
 GArray *cltape_time_kernels(struct cltape_session *session,
-                            const struct cltape_opened_target *opened, unsigned runs,
-                            char **obstacle)
+                            const struct cltape_opened_target *opened, unsigned runs, char **reason)
 {
     g_autoptr(GPtrArray) series = create_series();
-    while (series->len < runs && !*obstacle) {
+    while (series->len < runs && !*reason) {
         cltape_session_progress(session, "timing the kernels, run %u of %u", series->len + 1, runs);
-        if (!extend(session, opened, series, obstacle))
+        if (!add_profile(session, opened, series, reason))
             return NULL;
     }
     GArray *timings = g_array_new(false, false, sizeof(struct cltape_kernel_timing));
     const GArray *first = series->pdata[0];
-    for (guint i = 0; !*obstacle && i < first->len; i++) {
+    for (guint i = 0; !*reason && i < first->len; i++) {
         const struct cltape_kernel_time *time = &g_array_index(first, struct cltape_kernel_time, i);
         struct cltape_kernel_timing timing = {"", time->launches,
                                               estimate(series, NULL, time->kernel)};
@@ -105,74 +105,77 @@ GArray *cltape_time_kernels(struct cltape_session *session,
     return timings;
 }
 
-struct race {
-    struct cltape_search *search;
+struct slowdown_search {
+    struct cltape_target_search *search;
     struct cltape_opened_target *base;
     double factor;
     struct cltape_slowdown *slowdown;
-    bool has_subject; /* the slowdown's kernel is settled */
+    bool has_kernel; /* the slowdown's kernel is settled */
     GPtrArray *series[CLTAPE_ROLE_COUNT];
-    enum cltape_role unfit;
+    enum cltape_role at_fault; /* the target that could not be timed */
 };
 
-static struct cltape_slowdown measure(const struct race *race, const char *kernel)
+static struct cltape_slowdown measure(const struct slowdown_search *timing, const char *kernel)
 {
     struct cltape_slowdown slowdown = {
-        .ratio = estimate(race->series[CLTAPE_BAD], race->series[CLTAPE_GOOD], kernel),
-        .before_ns = estimate(race->series[CLTAPE_GOOD], NULL, kernel).median,
-        .after_ns = estimate(race->series[CLTAPE_BAD], NULL, kernel).median,
+        .ratio = estimate(timing->series[CLTAPE_BAD], timing->series[CLTAPE_GOOD], kernel),
+        .before_ns = estimate(timing->series[CLTAPE_GOOD], NULL, kernel).median,
+        .after_ns = estimate(timing->series[CLTAPE_BAD], NULL, kernel).median,
     };
     g_strlcpy(slowdown.kernel, kernel, sizeof slowdown.kernel);
     return slowdown;
 }
 
-/* Surely slower goes before maybe slower, and then the time that is lost counts. */
-static bool is_more_telling(const struct race *race, const struct cltape_slowdown *one,
-                            const struct cltape_slowdown *other)
+/* A kernel that is surely slower goes before one that may be. After that, the time that is lost
+ * decides. */
+static bool is_worse(const struct slowdown_search *timing, const struct cltape_slowdown *one,
+                     const struct cltape_slowdown *other)
 {
-    int rank = (one->ratio.low > race->factor) + (one->ratio.high > race->factor) -
-               (other->ratio.low > race->factor) - (other->ratio.high > race->factor);
+    int rank = (one->ratio.low > timing->factor) + (one->ratio.high > timing->factor) -
+               (other->ratio.low > timing->factor) - (other->ratio.high > timing->factor);
     return rank ? rank > 0
                 : !*other->kernel ||
                       one->after_ns - one->before_ns > other->after_ns - other->before_ns;
 }
 
-static struct cltape_slowdown find_slowest(const struct race *race)
+static struct cltape_slowdown find_slowest(const struct slowdown_search *timing)
 {
-    struct cltape_slowdown slowest = measure(race, ALL_KERNELS);
-    const GArray *kernels = race->series[CLTAPE_GOOD]->pdata[0];
+    struct cltape_slowdown slowest = measure(timing, ALL_KERNELS);
+    const GArray *kernels = timing->series[CLTAPE_GOOD]->pdata[0];
     for (guint i = 0; i < kernels->len; i++) {
         struct cltape_slowdown one =
-            measure(race, g_array_index(kernels, struct cltape_kernel_time, i).kernel);
-        slowest = is_more_telling(race, &one, &slowest) ? one : slowest;
+            measure(timing, g_array_index(kernels, struct cltape_kernel_time, i).kernel);
+        slowest = is_worse(timing, &one, &slowest) ? one : slowest;
     }
     return slowest;
 }
 
 /* The two take turns to go first, so that a machine which speeds up or slows down favours neither.
  */
-static bool run_round(struct race *race, struct cltape_opened_target *opened, char **obstacle)
+static bool run_round(struct slowdown_search *timing, struct cltape_opened_target *opened,
+                      char **reason)
 {
-    guint round = race->series[CLTAPE_GOOD]->len;
-    for (guint turn = 0; turn < CLTAPE_ROLE_COUNT && !*obstacle; turn++) {
-        race->unfit = (turn + round) % CLTAPE_ROLE_COUNT;
-        if (!extend(race->search->session, race->unfit == CLTAPE_GOOD ? race->base : opened,
-                    race->series[race->unfit], obstacle))
+    guint round = timing->series[CLTAPE_GOOD]->len;
+    for (guint turn = 0; turn < CLTAPE_ROLE_COUNT && !*reason; turn++) {
+        timing->at_fault = (turn + round) % CLTAPE_ROLE_COUNT;
+        if (!add_profile(timing->search->session,
+                         timing->at_fault == CLTAPE_GOOD ? timing->base : opened,
+                         timing->series[timing->at_fault], reason))
             return false;
     }
-    race->search->probes++;
-    if (!*obstacle && time_in(race->series[CLTAPE_GOOD]->pdata[round], ALL_KERNELS).launches !=
-                          time_in(race->series[CLTAPE_BAD]->pdata[round], ALL_KERNELS).launches) {
-        race->unfit = CLTAPE_BAD;
-        *obstacle = g_strdup("it does not run the same launches as the first target");
+    timing->search->probes++;
+    if (!*reason && time_in(timing->series[CLTAPE_GOOD]->pdata[round], ALL_KERNELS).launches !=
+                        time_in(timing->series[CLTAPE_BAD]->pdata[round], ALL_KERNELS).launches) {
+        timing->at_fault = CLTAPE_BAD;
+        *reason = g_strdup("it does not run the same launches as the first target");
     }
     return true;
 }
 
-static void clear_series(struct race *race)
+static void clear_series(struct slowdown_search *timing)
 {
     for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++)
-        g_ptr_array_set_size(race->series[role], 0);
+        g_ptr_array_set_size(timing->series[role], 0);
 }
 
 static char *describe_noise(const struct cltape_slowdown *slowdown)
@@ -187,69 +190,71 @@ static char *describe_noise(const struct cltape_slowdown *slowdown)
 static enum cltape_target_class judge(void *context, struct cltape_opened_target *opened,
                                       char **reason)
 {
-    struct race *race = context;
+    struct slowdown_search *timing = context;
     struct cltape_slowdown measured = {0};
-    guint fewest = race->has_subject ? FEWEST_ROUNDS : FEWEST_ROUNDS_AT_ENDS;
+    guint fewest = timing->has_kernel ? FEWEST_ROUNDS : FEWEST_ROUNDS_AT_ENDS;
     /* Round 0 fills the caches, and does not count. */
     for (guint round = 0; round <= MOST_ROUNDS; round++) {
         if (round <= 1)
-            clear_series(race);
-        cltape_session_progress(race->search->session, "timing %s, run %u", opened->target->text,
+            clear_series(timing);
+        cltape_session_progress(timing->search->session, "timing %s, run %u", opened->target->text,
                                 round + 1);
-        if (!run_round(race, opened, reason))
+        if (!run_round(timing, opened, reason))
             return CLTAPE_NOT_JUDGED;
         if (*reason)
             return CLTAPE_LIKE_NEITHER;
         if (round < fewest)
             continue;
-        measured = race->has_subject ? measure(race, race->slowdown->kernel) : find_slowest(race);
-        if (measured.ratio.high <= race->factor)
+        measured =
+            timing->has_kernel ? measure(timing, timing->slowdown->kernel) : find_slowest(timing);
+        if (measured.ratio.high <= timing->factor)
             return CLTAPE_LIKE_GOOD;
-        if (measured.ratio.low > race->factor) {
-            *race->slowdown = measured;
+        if (measured.ratio.low > timing->factor) {
+            *timing->slowdown = measured;
             return CLTAPE_LIKE_BAD;
         }
     }
-    race->slowdown->is_too_noisy |= !race->has_subject;
+    timing->slowdown->is_too_noisy |= !timing->has_kernel;
     *reason = describe_noise(&measured);
     return CLTAPE_LIKE_NEITHER;
 }
 
-static bool race_ends(struct race *race)
+static bool compare_ends(struct slowdown_search *timing)
 {
-    struct cltape_search *search = race->search;
-    while (cltape_search_open_bounds(search)) {
-        struct cltape_pair ends = cltape_search_pair(search);
+    struct cltape_target_search *search = timing->search;
+    while (cltape_target_search_open_bounds(search)) {
+        struct cltape_pair ends = cltape_target_search_pair(search);
         g_autofree char *reason = NULL;
-        race->base = ends.targets[CLTAPE_GOOD];
-        enum cltape_target_class resemblance = judge(race, ends.targets[CLTAPE_BAD], &reason);
-        if (resemblance == CLTAPE_LIKE_NEITHER && !race->slowdown->is_too_noisy) {
-            cltape_search_skip(search, search->bounds[race->unfit], reason);
+        timing->base = ends.targets[CLTAPE_GOOD];
+        enum cltape_target_class class = judge(timing, ends.targets[CLTAPE_BAD], &reason);
+        if (class == CLTAPE_LIKE_NEITHER && !timing->slowdown->is_too_noisy) {
+            cltape_target_search_skip(search, search->bounds[timing->at_fault], reason);
             continue;
         }
-        search->has_bounds = resemblance == CLTAPE_LIKE_BAD;
-        if (resemblance == CLTAPE_LIKE_GOOD && !cltape_search_scan(search, judge, race))
+        search->has_bounds = class == CLTAPE_LIKE_BAD;
+        if (class == CLTAPE_LIKE_GOOD && !cltape_target_search_scan(search, judge, timing))
             return false;
-        search->changes_back = search->has_bounds && resemblance == CLTAPE_LIKE_GOOD;
-        race->has_subject = search->has_bounds;
-        race->slowdown->is_too_noisy &= !search->has_bounds;
+        search->changes_back = search->has_bounds && class == CLTAPE_LIKE_GOOD;
+        timing->has_kernel = search->has_bounds;
+        timing->slowdown->is_too_noisy &= !search->has_bounds;
         if (!search->has_bounds)
             g_strlcpy(search->reason,
                       reason ? reason
                              : "no kernel is that much slower on any target than on the first",
                       sizeof search->reason);
-        return resemblance != CLTAPE_NOT_JUDGED;
+        return class != CLTAPE_NOT_JUDGED;
     }
     return !cltape_workers_interruption();
 }
 
-bool cltape_bisect_slowdown(struct cltape_search *search, double factor,
+bool cltape_bisect_slowdown(struct cltape_target_search *search, double factor,
                             struct cltape_slowdown *slowdown)
 {
     g_autoptr(GPtrArray) good = create_series();
     g_autoptr(GPtrArray) bad = create_series();
-    struct race race = {
+    struct slowdown_search timing = {
         .search = search, .factor = factor, .slowdown = slowdown, .series = {good, bad}};
     *slowdown = (struct cltape_slowdown){0};
-    return race_ends(&race) && (!search->has_bounds || cltape_search_narrow(search, judge, &race));
+    return compare_ends(&timing) &&
+           (!search->has_bounds || cltape_target_search_narrow(search, judge, &timing));
 }

@@ -13,7 +13,7 @@ enum {
     LOWEST_BAR = 4, /* so that one wrong element in a million shows */
 };
 
-struct output {
+struct shown_output {
     const uint8_t *expected, *actual;
     uint64_t size;
     enum cltape_element element;
@@ -25,7 +25,7 @@ struct errors {
     double largest;
 };
 
-static void add_errors(struct errors *errors, const struct output *output, uint64_t offset,
+static void add_errors(struct errors *errors, const struct shown_output *output, uint64_t offset,
                        uint64_t size)
 {
     size_t width = cltape_elements[output->element].width;
@@ -71,7 +71,7 @@ static void put_plot(GString *page, const char *caption, const double *heights, 
                   layout->start, cltape_layout_end(layout));
 }
 
-static void put_plots(GString *page, const struct output *output,
+static void put_plots(GString *page, const struct shown_output *output,
                       const struct cltape_layout *layout)
 {
     size_t width = cltape_elements[output->element].width;
@@ -115,7 +115,7 @@ static void put_picture(GString *page, const char *caption, const uint8_t *rgba,
 }
 
 /* The two lie one below the other, so that integers get one scale. */
-static uint8_t *decode_both(const struct output *output, const struct cltape_memory *image,
+static uint8_t *decode_both(const struct shown_output *output, const struct cltape_memory *image,
                             const struct thumbnail *shape)
 {
     g_autoptr(GByteArray) pixels = g_byte_array_new();
@@ -131,7 +131,7 @@ static uint8_t *decode_both(const struct output *output, const struct cltape_mem
 }
 
 /* Over a dim copy of the expected picture. No wrong pixel is lost in shrinking it. */
-static void paint_difference(uint8_t *rgba, const struct output *output,
+static void paint_difference(uint8_t *rgba, const struct shown_output *output,
                              const struct thumbnail *shape)
 {
     size_t count = shape->width * shape->height;
@@ -152,7 +152,7 @@ static void paint_difference(uint8_t *rgba, const struct output *output,
     }
 }
 
-static void put_pictures(GString *page, const struct output *output,
+static void put_pictures(GString *page, const struct shown_output *output,
                          const struct cltape_output_label *label)
 {
     const struct cltape_memory *image = &label->memory;
@@ -185,8 +185,8 @@ void cltape_figures_put(GString *page, const struct cltape_output_copy *copy,
     bool is_typed = cltape_elements[worst->element].type_class && width <= copy->size &&
                     (worst->offset - label->layout.start) % width == 0 &&
                     (!is_image || pixel_size % width == 0);
-    struct output output = {copy->expected, copy->actual, copy->size,
-                            is_typed ? worst->element : CLTAPE_UCHAR};
+    struct shown_output output = {copy->expected, copy->actual, copy->size,
+                                  is_typed ? worst->element : CLTAPE_UCHAR};
     if (is_image)
         put_pictures(page, &output, label);
     else

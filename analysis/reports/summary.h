@@ -39,3 +39,8 @@ struct cltape_summary {
 
 struct cltape_summary *cltape_summary_create(const char *path, struct cltape_error *error);
 void cltape_summary_destroy(struct cltape_summary *summary);
+
+/* Returns a new list of those rules that match a device which the program used, and concern what it
+ * used. The Windows build lacks this. */
+GPtrArray *cltape_summary_matching_rules(const struct cltape_summary *summary,
+                                         const GPtrArray *rules);

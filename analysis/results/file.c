@@ -1,4 +1,4 @@
-/* Opening a results file, and its schema. */
+/* Opens a results file, and holds its schema. */
 #include "analysis/results/results.h"
 
 #include "analysis/index/cache.h"
@@ -55,7 +55,7 @@ static const char version_2[] =
 /* What each version adds to the one before it. */
 static const char *const additions[CLTAPE_RESULTS_VERSION] = {version_1, version_2};
 
-/* By its absolute path, so that SQLite does not take it for a URI. */
+/* Opens the file by its absolute path, so that SQLite does not take the name for a URI. */
 static int open_file(const char *path, int flags, sqlite3 **database)
 {
     g_autofree char *here = g_get_current_dir();
@@ -131,21 +131,19 @@ void cltape_results_close(struct cltape_results *results)
     g_free(results);
 }
 
-struct cltape_results *cltape_results_begin(struct cltape_error *cause, const char *path,
-                                            struct cltape_error *error)
+struct cltape_results *cltape_results_begin(const char *path, struct cltape_error *error)
 {
     struct cltape_results *results = cltape_results_open(path, error);
     if (results)
-        cltape_sql_run(cause, results->database, "BEGIN IMMEDIATE");
+        cltape_sql_run(&results->cause, results->database, "BEGIN IMMEDIATE");
     return results;
 }
 
-bool cltape_results_commit(struct cltape_error *cause, const struct cltape_results *results,
-                           struct cltape_error *error)
+bool cltape_results_commit(struct cltape_results *results, struct cltape_error *error)
 {
-    return cltape_sql_commit(cause, results->database) ||
+    return cltape_sql_commit(&results->cause, results->database) ||
            CLTAPE_FAIL(error, "cannot write to %s: %s; name another file", results->path,
-                       cause->message);
+                       results->cause.message);
 }
 
 bool cltape_is_database(const char *path)
@@ -155,7 +153,8 @@ bool cltape_is_database(const char *path)
     return kind == CLTAPE_FILE_RESULTS || kind == CLTAPE_FILE_INDEX || kind == CLTAPE_FILE_DATABASE;
 }
 
-/* It is opened for writing where that is allowed, to undo a run that was cut off half added. */
+/* The file is opened for writing where that is allowed, so that SQLite can undo a run that was only
+ * half added. */
 struct sqlite3 *cltape_results_read(const char *path, bool *is_results, struct cltape_error *error)
 {
     sqlite3 *database = NULL;

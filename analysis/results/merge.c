@@ -274,8 +274,7 @@ static bool read_input(const char *path, GPtrArray *cases, bool *has_runs,
 static bool write_output(char *const *inputs, const char *output, const GPtrArray *cases,
                          uint64_t *replaced, struct cltape_error *error)
 {
-    struct cltape_error cause = {""};
-    g_autoptr(cltape_results) results = cltape_results_begin(&cause, output, error);
+    g_autoptr(cltape_results) results = cltape_results_begin(output, error);
     if (!results)
         return false;
     for (char *const *input = inputs; *input; input++) {
@@ -284,13 +283,13 @@ static bool write_output(char *const *inputs, const char *output, const GPtrArra
         g_autoptr(sqlite3) database = open_input(*input, error);
         if (!database)
             return false;
-        copy_file(&cause, database, results->database);
-        if (cause.message[0])
+        copy_file(&results->cause, database, results->database);
+        if (results->cause.message[0])
             return CLTAPE_FAIL(error, "cannot merge %s into %s, which stays as it was: %s", *input,
-                               output, cause.message);
+                               output, results->cause.message);
     }
-    *replaced = cltape_stored_cases_store(&cause, results->database, cases);
-    return cltape_results_commit(&cause, results, error);
+    *replaced = cltape_stored_cases_store(&results->cause, results->database, cases);
+    return cltape_results_commit(results, error);
 }
 
 GPtrArray *cltape_results_merge(char *const *inputs, const char *output,

@@ -161,51 +161,49 @@ static void enter(struct cltape_error *cause, sqlite3 *database, struct cltape_s
 bool cltape_stored_cases_begin(const char *path, struct cltape_suite_identity suite,
                                GPtrArray *cases, bool resumes, struct cltape_error *error)
 {
-    struct cltape_error cause = {""};
-    g_autoptr(cltape_results) results = cltape_results_begin(&cause, path, error);
+    g_autoptr(cltape_results) results = cltape_results_begin(path, error);
     if (!results)
         return false;
     for (guint i = 0; resumes && i < cases->len; i++)
-        resume(&cause, results->database, suite.name, cases->pdata[i]);
-    remove_other_runs(&cause, results->database, suite, cases);
+        resume(&results->cause, results->database, suite.name, cases->pdata[i]);
+    remove_other_runs(&results->cause, results->database, suite, cases);
     for (guint i = 0; i < cases->len; i++)
-        enter(&cause, results->database, suite, cases->pdata[i]);
-    return cltape_results_commit(&cause, results, error);
+        enter(&results->cause, results->database, suite, cases->pdata[i]);
+    return cltape_results_commit(results, error);
 }
 
 bool cltape_stored_cases_add_refusal(const char *path, const struct cltape_case *item,
                                      struct cltape_error *error)
 {
-    struct cltape_error cause = {""};
-    g_autoptr(cltape_results) results = cltape_results_begin(&cause, path, error);
+    g_autoptr(cltape_results) results = cltape_results_begin(path, error);
     if (!results)
         return false;
     g_autoptr(sqlite3_stmt) insert =
-        cltape_sql_prepare(&cause, results->database,
+        cltape_sql_prepare(&results->cause, results->database,
                            "INSERT OR REPLACE INTO cases (key, suite, suite_size, trace, target, "
                            "outcome, message) VALUES (?2, ?2, 1, ?1, ?2, 'error', ?3)");
-    CLTAPE_EXECUTE(&cause, insert, cltape_cell_text(item->trace), cltape_cell_text(item->target),
-                   cltape_cell_text(item->message));
-    return cltape_results_commit(&cause, results, error);
+    CLTAPE_EXECUTE(&results->cause, insert, cltape_cell_text(item->trace),
+                   cltape_cell_text(item->target), cltape_cell_text(item->message));
+    return cltape_results_commit(results, error);
 }
 
 bool cltape_stored_cases_finish(const char *path, const struct cltape_case *item,
                                 struct cltape_error *error)
 {
-    struct cltape_error cause = {""};
-    g_autoptr(cltape_results) results = cltape_results_begin(&cause, path, error);
+    g_autoptr(cltape_results) results = cltape_results_begin(path, error);
     if (!results)
         return false;
     g_autoptr(sqlite3_stmt) update = cltape_sql_prepare(
-        &cause, results->database,
+        &results->cause, results->database,
         "UPDATE cases SET outcome = ?, verdict = ?, device = ?, message = ?, symptoms = ?,"
         "  left_out = ?, reason = ?, milliseconds = ?, run = ?, time = " NOW " WHERE key = ?");
-    CLTAPE_EXECUTE(&cause, update, cltape_cell_text(cltape_case_outcome_name(item->outcome)),
+    CLTAPE_EXECUTE(&results->cause, update,
+                   cltape_cell_text(cltape_case_outcome_name(item->outcome)),
                    optional(item->verdict), optional(item->device), optional(item->message),
                    optional(item->symptoms), optional(item->left_out), optional(item->reason),
                    cltape_cell_number(item->milliseconds), cltape_cell_nonzero((uint64_t)item->run),
                    cltape_cell_text(item->key));
-    return cltape_results_commit(&cause, results, error);
+    return cltape_results_commit(results, error);
 }
 
 void cltape_stored_case_destroy(void *data)

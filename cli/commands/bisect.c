@@ -19,7 +19,7 @@ static const GOptionEntry options[] = {
 static const double ns_per_ms = 1e6;
 
 struct bisect_report {
-    const struct cltape_search *search;
+    const struct cltape_target_search *search;
     size_t unchanged, changed; /* if the search has bounds */
     bool is_finished;
     struct cltape_bisection bisection;
@@ -36,7 +36,7 @@ static json_t *suspects_json(const struct bisect_report *report)
     return list;
 }
 
-static json_t *skipped_json(const struct cltape_search *search)
+static json_t *skipped_json(const struct cltape_target_search *search)
 {
     json_t *list = json_array();
     for (const struct cltape_candidate *one = search->candidates;
@@ -58,7 +58,7 @@ static json_t *slowdown_json(const struct cltape_slowdown *slowdown)
 
 static json_t *report_json(const struct bisect_report *report)
 {
-    const struct cltape_search *search = report->search;
+    const struct cltape_target_search *search = report->search;
     const struct cltape_candidate *candidates = search->candidates;
     json_t *finding = report->diff ? cltape_diff_report_json(report->diff) : json_null();
     json_t *first = json_object_get(finding, "first");
@@ -108,7 +108,7 @@ static void print_bounds(const struct bisect_report *report)
 
 static void print_report(const struct bisect_report *report)
 {
-    const struct cltape_search *search = report->search;
+    const struct cltape_target_search *search = report->search;
     if (search->has_bounds)
         print_bounds(report);
     else if (report->is_finished)
@@ -120,7 +120,7 @@ static void print_report(const struct bisect_report *report)
             cltape_print("skipped %s: %s\n", one->text, one->skipped);
 }
 
-static bool find_boundary(struct cltape_search *search, struct bisect_report *report)
+static bool find_boundary(struct cltape_target_search *search, struct bisect_report *report)
 {
     if (!slower_text)
         return cltape_bisect(search, &report->bisection);
@@ -138,7 +138,7 @@ static int bisect(struct cltape_session *session, char **operands)
     session->roles[CLTAPE_BAD] = "later";
     session->doubts_good = true;
     session->options.is_quiet = true;
-    g_autoptr(cltape_search) search = cltape_search_create(session, operands + 1);
+    g_autoptr(cltape_target_search) search = cltape_target_search_create(session, operands + 1);
     struct bisect_report report = {.search = search};
     report.is_finished = find_boundary(search, &report);
     g_autofree struct cltape_divergence *found = report.bisection.finding;

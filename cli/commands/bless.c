@@ -13,11 +13,11 @@ static const GOptionEntry options[] = {
     {0},
 };
 
-static void warn(const struct cltape_regression *result)
+static void warn(const struct cltape_regression_test *result)
 {
     if (!result->checks_outputs)
         cltape_say("warning: the trace holds no output, so the test checks only result codes");
-    if (result->computes_with_fresh_memory)
+    if (result->uses_uninitialised_memory)
         cltape_say("warning: the program computes with uninitialised memory; the test gives new "
                    "objects zeroes, so it cannot show a lost write of 0");
     if (result->varying_objects)
@@ -26,15 +26,15 @@ static void warn(const struct cltape_regression *result)
                    COUNTED(result->varying_objects));
 }
 
-static void report(const struct cltape_regression *result)
+static void report(const struct cltape_regression_test *result)
 {
     if (cltape_wants_json) {
         cltape_print_json(json_pack(
-            "{so so so so so}", "file", cltape_json_text(result->obstacle ? NULL : output),
-            "device", cltape_json_text(result->device), "corrected",
-            cltape_json_text(result->correction), "reason", cltape_json_text(result->obstacle),
-            "changes", result->obstacle ? json_array() : cltape_json_texts(result->changes)));
-    } else if (!result->obstacle) {
+            "{so so so so so}", "file", cltape_json_text(result->reason ? NULL : output), "device",
+            cltape_json_text(result->device), "corrected", cltape_json_text(result->correction),
+            "reason", cltape_json_text(result->reason), "changes",
+            result->reason ? json_array() : cltape_json_texts(result->changes)));
+    } else if (!result->reason) {
         cltape_print("wrote %s, with the results of %s\n", output, result->device);
         if (result->correction)
             cltape_print("  the first that changed: %s\n", result->correction);
@@ -43,8 +43,8 @@ static void report(const struct cltape_regression *result)
         for (guint i = 0; i < result->changes->len; i++)
             cltape_print("  %s\n", (const char *)result->changes->pdata[i]);
     }
-    if (result->obstacle)
-        cltape_say("nothing was written: %s%s", result->obstacle,
+    if (result->reason)
+        cltape_say("nothing was written: %s%s", result->reason,
                    result->is_unstorable ? "" : "; --on names another target");
     else
         warn(result);
@@ -55,16 +55,16 @@ static int bless(struct cltape_session *session, G_GNUC_UNUSED char **operands)
     g_autoptr(cltape_opened_target) opened =
         cltape_opened_target_create(target_text, false, &session->error);
     g_autoptr(GPtrArray) changes = g_ptr_array_new_with_free_func(g_free);
-    struct cltape_regression result = {.changes = changes};
-    bool is_done = opened && cltape_regression_make(session, opened, output, &result);
-    int status = !is_done          ? CLTAPE_SESSION_FAILED
-                 : result.obstacle ? CLTAPE_EXIT_DIFFERENT
-                                   : CLTAPE_EXIT_OK;
+    struct cltape_regression_test result = {.changes = changes};
+    bool is_done = opened && cltape_regression_test_make(session, opened, output, &result);
+    int status = !is_done        ? CLTAPE_SESSION_FAILED
+                 : result.reason ? CLTAPE_EXIT_DIFFERENT
+                                 : CLTAPE_EXIT_OK;
     if (is_done)
         report(&result);
     g_free(result.device);
     g_free(result.correction);
-    g_free(result.obstacle);
+    g_free(result.reason);
     return status;
 }
 

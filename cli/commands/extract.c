@@ -21,15 +21,15 @@ static void report(const struct cltape_extraction *result)
             "{so so so sb so}", "file", cltape_json_text(result->is_written ? output : NULL),
             "calls", cltape_json_count(result->calls), "launch",
             result->is_written ? cltape_json_count(result->launch) : json_null(), "has_results",
-            result->has_results, "reason", cltape_json_text(result->obstacle)));
+            result->has_results, "reason", cltape_json_text(result->reason)));
     else if (result->is_written)
         cltape_print("wrote %s: %" PRIu64 " calls, of which the launch is call %" PRIu64 "\n",
                      output, result->calls, result->launch);
-    if (result->obstacle)
+    if (result->reason)
         cltape_say("%s: %s; --on names another target",
                    result->is_written ? "warning: it holds no results to compare with"
                                       : "cannot compute the launch's inputs",
-                   result->obstacle);
+                   result->reason);
 }
 
 static int extract(struct cltape_session *session, G_GNUC_UNUSED char **operands)
@@ -48,7 +48,7 @@ static int extract(struct cltape_session *session, G_GNUC_UNUSED char **operands
     bool is_done = opened && cltape_extract(session, opened, call, output, &result);
     if (is_done)
         report(&result);
-    g_free(result.obstacle);
+    g_free(result.reason);
     return !is_done            ? CLTAPE_SESSION_FAILED
            : result.is_written ? CLTAPE_EXIT_OK
                                : CLTAPE_EXIT_DIFFERENT;

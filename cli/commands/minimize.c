@@ -29,8 +29,8 @@ static char *replay_options(const struct cltape_divergence *found,
     GString *words = g_string_new(given);
     if (found->is_exact && !cltape_flags.is_exact)
         g_string_append(words, " --exact");
-    if (found->verdict == CLTAPE_VERDICT_HANG && !cltape_flags.timeout && reduction->patience > 0)
-        g_string_append_printf(words, " --timeout=%.0f", reduction->patience);
+    if (found->verdict == CLTAPE_VERDICT_HANG && !cltape_flags.timeout && reduction->time_limit > 0)
+        g_string_append_printf(words, " --timeout=%.0f", reduction->time_limit);
     if (reduction->failing_runs < reduction->runs)
         g_string_append_printf(words, " --repeat=%u",
                                REPEATS_FOR_EACH_FAILURE * reduction->runs /
@@ -68,7 +68,7 @@ static void print_reduction(const struct cltape_session *session,
     g_autofree char *size = cltape_size_text(reduction->size);
     cltape_print("wrote %s: %" PRIu64 " of %" PRIu64 " calls, %s; the culprit is now call %" PRIu64
                  "\n",
-                 output, reduction->calls, session->prescan->calls, size, reduction->culprit);
+                 output, reduction->calls, session->prescan->calls, size, reduction->failing_call);
     if (reduction->has_snapshot)
         cltape_print("  a snapshot of its inputs stands for the calls before it\n");
     if (reduction->blanked_inputs)
@@ -95,7 +95,7 @@ static json_t *reduction_json(const struct cltape_session *session,
                      cltape_json_count(reduction->calls), "calls_before",
                      cltape_json_count(session->prescan->calls), "file_size",
                      cltape_json_count(reduction->size), "culprit",
-                     reduction->calls ? cltape_json_count(reduction->culprit) : json_null(),
+                     reduction->calls ? cltape_json_count(reduction->failing_call) : json_null(),
                      "snapshot", reduction->has_snapshot, "blanked_inputs",
                      reduction->blanked_inputs, "finished", is_finished && !reduction->has_given_up,
                      "replays", session->replays, "runs", reduction->runs, "failing_runs",
@@ -105,10 +105,10 @@ static json_t *reduction_json(const struct cltape_session *session,
 static void explain_failure(const struct cltape_divergence *found,
                             const struct cltape_reduction *reduction)
 {
-    if (found->symptom)
+    if (found->kind)
         cltape_say(
             "nothing was written, since not even the whole trace shows the difference again; %s",
-            reduction->obstacle);
+            reduction->reason);
     else if (found->verdict == CLTAPE_VERDICT_UNSUPPORTED)
         cltape_say("nothing was written, since the targets could not be compared");
     else
@@ -124,7 +124,7 @@ static int minimize(struct cltape_session *session, struct cltape_pair pair,
         cltape_diff_report_print(report);
     }
     struct cltape_reduction reduction = {0};
-    bool is_finished = !found->symptom || cltape_minimize(session, pair, found, output, &reduction);
+    bool is_finished = !found->kind || cltape_minimize(session, pair, found, output, &reduction);
     if (cltape_wants_json && (is_finished || reduction.calls)) {
         json_t *document = reduction_json(session, &reduction, is_finished);
         json_object_update_new(document, cltape_diff_report_json(report));

@@ -71,10 +71,9 @@ static bool add_profile(struct cltape_replay_setup setup, json_t *report,
     struct cltape_session session = {setup.prescan, *setup.options,
                                      .show_progress = cltape_show_progress};
     unsigned runs = MAX(setup.options->repeat, FEWEST_RUNS);
-    g_autofree char *obstacle = NULL;
+    g_autofree char *reason = NULL;
     g_autoptr(GArray) timings = cltape_time_kernels(
-        &session, &(struct cltape_opened_target){.device_list = setup.device_list}, runs,
-        &obstacle);
+        &session, &(struct cltape_opened_target){.device_list = setup.device_list}, runs, &reason);
     if (!timings) {
         *error = session.error;
         return false;
@@ -84,15 +83,15 @@ static bool add_profile(struct cltape_replay_setup setup, json_t *report,
         json_array_append_new(list,
                               timing_json(&g_array_index(timings, struct cltape_kernel_timing, i)));
     json_object_set_new(report, "profile", list);
-    if (obstacle)
-        cltape_say("no kernel was timed: %s", obstacle);
+    if (reason)
+        cltape_say("no kernel was timed: %s", reason);
     else if (!cltape_wants_json)
         print_timings(timings, runs);
     return true;
 }
 
 /* What the replays of all the traces on the command line share. */
-struct batch {
+struct replay_batch {
     struct cltape_device_list *device_list;
     struct cltape_replay_options settings;
     struct cltape_results *results; /* or NULL */
@@ -111,7 +110,7 @@ static int worse(int a, int b)
     return CLTAPE_EXIT_OK;
 }
 
-static int replay_one(struct batch *batch, const char *trace, bool is_alone)
+static int replay_one(struct replay_batch *batch, const char *trace, bool is_alone)
 {
     struct cltape_replay_options settings = batch->settings;
     g_autofree char *name = g_path_get_basename(trace);
@@ -140,7 +139,7 @@ static int replay_one(struct batch *batch, const char *trace, bool is_alone)
     return cltape_verdict_status(replay->findings.verdict);
 }
 
-static int replay_all(struct batch *batch, char **traces)
+static int replay_all(struct replay_batch *batch, char **traces)
 {
     int status = CLTAPE_EXIT_OK;
     batch->reports = json_array();
@@ -198,7 +197,8 @@ static int run(char **traces)
     settings.rules = rules;
     settings.fallback = fallback;
     return replay_all(
-        &(struct batch){device_list, settings, results, NULL, g_steal_pointer(&first)}, traces);
+        &(struct replay_batch){device_list, settings, results, NULL, g_steal_pointer(&first)},
+        traces);
 }
 
 const struct cltape_command cltape_replay_command = {
