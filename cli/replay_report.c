@@ -90,8 +90,12 @@ void cltape_element_stats_print(const struct cltape_element_stats *stats)
                  cltape_elements[element].name, stats->worst.offset,
                  cltape_element_label(element, stats->worst.actual).text,
                  cltape_element_label(element, stats->worst.expected).text);
+    /* With only two digits, 100 would be printed as 1e+02. */
+    double percent = 100 * fabs(actual / expected - 1);
+    bool is_large = percent >= 99.5;
     if (cltape_elements[element].type_class == CLTAPE_REAL && isfinite(actual / expected))
-        cltape_print(" (%.2g%%, %" PRIu64 " ULP)", 100 * fabs(actual / expected - 1),
+        cltape_print(" (%.*g%%, %" PRIu64 " ULP)", is_large ? 6 : 2,
+                     is_large ? round(percent) : percent,
                      cltape_element_steps(element, stats->worst.expected, stats->worst.actual));
     cltape_print("\n");
     for (enum cltape_telltale telltale = 0; telltale < CLTAPE_TELLTALE_COUNT; telltale++)

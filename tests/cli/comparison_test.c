@@ -221,6 +221,8 @@ Test(comparison, a_skipped_kernel_leaves_zeroes)
         assert_verdict(replay_on_faulty(OTHER_RELEASE ",FAULTY_SKIP=compute"), "mismatch");
     assert_telltale(report, "all_zero");
     assert_number(number_at(report, "first.differing"), 256);
+    assert_contains(run("cltape replay " TRACE " --on \"$FAULTY\",FAULTY_SKIP=compute")->out,
+                    " (100%, ");
 }
 
 /* glibc then fills what malloc gives, so that fresh memory differs for sure. */
