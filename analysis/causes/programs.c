@@ -1,9 +1,8 @@
 /* Mistakes in building programs, and in creating their kernels. */
 #include "analysis/causes/causes.h"
 #include "analysis/causes/mistakes.h"
+#include "format/call/build_options.h"
 #include "model/programs/source.h"
-
-#include <string.h>
 
 enum {
     MOST_KERNELS_NAMED = 12
@@ -91,7 +90,7 @@ static bool lacks_code(const struct cltape_cause *c, const struct cltape_recorde
         return cltape_blame(c, "the build of %s, from call %" PRIu64 ", had not called back yet",
                             label, build->call);
     bool is_part = build->function->id == CLTAPE_ID_clCompileProgram ||
-                   (build->options && strstr(build->options, "-create-library"));
+                   cltape_build_options_find(build->options, "-create-library");
     if (is_part != needs_executable)
         return false;
     return cltape_blame(c, "call %" PRIu64 " made %s %s", build->call, label,

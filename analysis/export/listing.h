@@ -23,7 +23,7 @@ struct cltape_listing {
     GHashTable *known;             /* what has been defined, by name */
     GHashTable *files;             /* the checksum of a file's contents to its path */
     GPtrArray *texts;              /* that last until the next record */
-    GHashTable *unset_user_events; /* user events that are not set */
+    GHashTable *unset_user_events; /* as of the statements so far */
     GHashTable *created_mems;      /* the ticket of a call that makes a mem object to that object */
     uint64_t outputs;              /* that are checked */
 

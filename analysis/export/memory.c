@@ -23,8 +23,8 @@ struct cltape_exported_memory {
     GHashTable *calls;    /* a ticket to its call's number */
     GHashTable *hosts;    /* the start of a host range to its variable */
     GArray *pending_writes;
-    struct cltape_extents used,
-        host_pointers; /* host memory that has held data, and that mem objects use */
+    struct cltape_extents used;          /* host memory that has held data */
+    struct cltape_extents host_pointers; /* host memory that mem objects use */
 };
 
 struct cltape_exported_memory *cltape_exported_memory_create(void)

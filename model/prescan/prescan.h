@@ -17,9 +17,8 @@
 struct cltape_recorded_device {
     cltape_id id, platform;
     struct cltape_value info, platform_info;
-    struct cltape_value reference_info,
-        reference_platform_info; /* of the device that gave the outputs */
-    bool is_used;                /* by a context, itself or through a sub-device */
+    struct cltape_value reference_info, reference_platform_info; /* of the outputs' device */
+    bool is_used; /* by a context, itself or through a sub-device */
 };
 
 /* What `bless` knew of the run that gave the trace's results, beyond what a recorder can. */

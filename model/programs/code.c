@@ -1,5 +1,6 @@
 #include "model/programs/code.h"
 
+#include "format/call/build_options.h"
 #include "model/programs/source.h"
 
 #include <string.h>
@@ -72,17 +73,33 @@ bool cltape_code_may_mention(struct cltape_recorded_program *program, const char
            g_regex_match_simple(pattern, program->options ? program->options : "", G_REGEX_RAW, 0);
 }
 
+char *cltape_code_find_definition(const struct cltape_recorded_program *program,
+                                  const char *pattern)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_ANCHORED, 0, NULL);
+    const char *options = program->options ? program->options : "";
+    char *found = NULL;
+    for (struct cltape_build_option option; cltape_build_option_next(&options, false, &option);) {
+        g_autofree char *definition = g_malloc0((size_t)(option.value_end - option.value.at) + 1);
+        g_autoptr(GMatchInfo) match = NULL;
+        cltape_build_option_value(&option, definition, NULL);
+        if (option.kind != CLTAPE_OPTION_DEFINE || !g_regex_match(regex, definition, 0, &match))
+            continue;
+        g_free(found);
+        found = g_match_info_fetch(match, 1);
+    }
+    return found;
+}
+
 bool cltape_code_surely_uses(struct cltape_recorded_program *program, const char *word)
 {
     g_autofree char *definition = g_strdup_printf("#\\s*define\\s+(%s)\\b", word);
-    g_autofree char *option = g_strdup_printf("-D\\s*(%s)\\b", word);
-    if (!program || program->made_from != CLTAPE_FROM_TEXT ||
-        cltape_code_contains(program, definition) ||
-        g_regex_match_simple(option, program->options ? program->options : "", G_REGEX_RAW, 0))
+    g_autofree char *use = g_strdup_printf("\\b(%s)\\b", word);
+    g_autofree char *macro = program ? cltape_code_find_definition(program, use) : NULL;
+    if (!cltape_program_source(program) || macro || cltape_code_contains(program, definition))
         return false;
     g_autoptr(GString) source = g_string_new(NULL);
-    append_code(source, program->texts->pdata[0]);
-    g_autofree char *use = g_strdup_printf("\\b(%s)\\b", word);
+    append_code(source, cltape_program_source(program));
     g_autoptr(GRegex) regex = g_regex_new(use, G_REGEX_RAW, 0, NULL);
     g_auto(GStrv) lines = g_strsplit(source->str, "\n", -1);
     int depth = 0;

@@ -13,6 +13,11 @@ bool cltape_code_contains(struct cltape_recorded_program *program, const char *p
  * tell. */
 bool cltape_code_may_mention(struct cltape_recorded_program *program, const char *pattern);
 
+/* Returns the first group of a regular expression in the last -D option whose "NAME=value" begins
+ * with a match, or NULL. `program` must not be NULL. Free it. */
+char *cltape_code_find_definition(const struct cltape_recorded_program *program,
+                                  const char *pattern);
+
 /* Whether the compiler is sure to meet this word: in the source itself, outside any directive or
  * condition, and with no macro of that name. */
 bool cltape_code_surely_uses(struct cltape_recorded_program *program, const char *word);

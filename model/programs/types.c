@@ -104,12 +104,11 @@ static struct laid_out_type lay_out_structure(struct type_search search, const c
 
 static GPtrArray *definitions_of(struct cltape_recorded_program *program, const char *name)
 {
-    g_autofree char *option = g_strdup_printf("^.*-D\\s*%s=(\\w+)(?:\\s.*)?$", name);
-    g_auto(GStrv) given = g_regex_split_simple(option, program->options ? program->options : "",
-                                               G_REGEX_RAW | G_REGEX_DOTALL, 0);
-    if (g_strv_length(given) > 1) {
+    g_autofree char *option = g_strdup_printf("%s=(\\w+)$", name);
+    char *given = cltape_code_find_definition(program, option);
+    if (given) {
         GPtrArray *one = g_ptr_array_new_with_free_func(g_free);
-        g_ptr_array_add(one, g_strdup(given[1]));
+        g_ptr_array_add(one, given);
         return one;
     }
     g_autofree char *pattern =

@@ -133,3 +133,16 @@ Test(prescan, an_archived_one_gives_the_same_answers_once_the_original_is_gone)
                      "clCreateProgramWithSource");
     cr_assert(g_str_equal(copy->changes.options->str, "-DA ") && strlen(copy->includes_hash) == 40);
 }
+
+Test(prescan, a_type_comes_from_the_last_option_that_defines_it)
+{
+    CALL(clBuildProgram, WITH(program, H(PROGRAM, 1)),
+         WITH(options, cltape_text("-DT=int -D \"T=float\" -DUT=short -I my-DT=char -D global")));
+    g_autoptr(cltape_prescan) prescan = scan();
+    struct cltape_recorded_program *program =
+        cltape_program_table_find(&prescan->program_table, ID(PROGRAM, 1));
+    g_autofree char *type = cltape_code_find_definition(program, "T=(\\w+)$");
+    cr_assert_str_eq(type, "float");
+    cr_assert(cltape_code_surely_uses(program, "void") &&
+              !cltape_code_surely_uses(program, "global"));
+}
