@@ -28,7 +28,18 @@ void use_pocl_7_1(void)
     use_installed("pocl-7.1", "lib/libpocl.so.2");
 }
 
+/* UBSan loads the system's C++ library first, and that one is too old for Intel's runtime. */
+static void prefer_intels_cxx_library(void)
+{
+    const char *folder = fixture_private_path("libraries");
+    run_ok("mkdir -p '%s' && ln -sf \"$CLTAPE_DRIVERS_DIR\"/intel/lib/libstdc++.so.6 '%s'", folder,
+           folder);
+    g_setenv("LD_LIBRARY_PATH", folder, true);
+}
+
 void use_intel(void)
 {
     use_installed("intel", "lib/intel-ocl-cpu/libintelocl.so");
+    if (UNDER_ASAN)
+        prefer_intels_cxx_library();
 }
