@@ -1,5 +1,4 @@
-#include "quirks/actions.h"
-
+/* Chooses the actions for a call, and has those on flags and launches. See host.h. */
 #include "quirks/builds.h"
 #include "quirks/equivalents.h"
 #include "quirks/fallback.h"
@@ -101,42 +100,28 @@ static void launch(struct cltape_request *request)
         flush_if_due(request, rules->pdata[i]);
 }
 
-static void enqueue(struct cltape_request *request)
-{
-    const struct cltape_host_ops *ops = request->host->ops;
-    cltape_step step = request->kernel ? launch : ops->send;
-    if (ops->surround)
-        ops->surround(request, step);
-    else
-        step(request);
-}
-
 static void apply(struct cltape_request *request)
 {
     const struct cltape_host_ops *ops = request->host->ops;
+    enum cltape_operation operation = request->function->operation;
     if (ops->prepare)
         ops->prepare(request);
-    switch (request->function->operation) {
-    case CLTAPE_OP_CREATE_QUEUE:
+    if (operation == CLTAPE_OP_CREATE_QUEUE)
         clear_flags(request, CLTAPE_KEY_clear_queue_flags, CLTAPE_GROUP_QUEUE_FLAGS);
-        break;
-    case CLTAPE_OP_CREATE_MEM:
+    else if (operation == CLTAPE_OP_CREATE_MEM)
         clear_flags(request, CLTAPE_KEY_clear_mem_flags, CLTAPE_GROUP_MEM_FLAGS);
-        break;
-    case CLTAPE_OP_CREATE_PROGRAM:
+    else if (operation == CLTAPE_OP_CREATE_PROGRAM)
         cltape_builds_edit_source(request);
-        break;
-    case CLTAPE_OP_BUILD:
+    else if (operation == CLTAPE_OP_BUILD)
         cltape_builds_edit_options(request);
-        break;
-    case CLTAPE_OP_SET_EXEC_INFO:
-        if (cltape_usm_absorbs_exec_info(request))
-            return;
-        break;
-    default:
-        break;
-    }
-    (cltape_function_enqueues(request->function) ? enqueue : ops->send)(request);
+    else if (operation == CLTAPE_OP_SET_EXEC_INFO && cltape_usm_absorbs_exec_info(request))
+        return;
+    bool enqueues = cltape_function_enqueues(request->function);
+    cltape_step step = enqueues && request->kernel ? launch : ops->send;
+    if (enqueues && ops->surround)
+        ops->surround(request, step);
+    else
+        step(request);
 }
 
 static bool shapes_program(const struct cltape_function *function)

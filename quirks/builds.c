@@ -30,11 +30,6 @@ bool cltape_options_edit(GString *options, cltape_option_editor editor, const vo
     return has_changed;
 }
 
-GString *cltape_request_get_options(const struct cltape_request *request)
-{
-    return g_string_new(CLTAPE_POINTER(request, options));
-}
-
 void cltape_request_set_options(struct cltape_request *request, const GString *options)
 {
     CLTAPE_WORD(request, options) =
@@ -110,20 +105,15 @@ static bool covers_program(const struct cltape_rule *rule, const struct cltape_r
     return program.is_editable && cltape_rule_covers(rule, program.kernels);
 }
 
-static bool has_edits(struct cltape_host *host, const struct cltape_rule *rule)
-{
-    return host->ops->has_edits && host->ops->has_edits(host, rule);
-}
-
 void cltape_builds_edit_options(struct cltape_request *request)
 {
     bool is_link = request->function->id == CLTAPE_ID_clLinkProgram;
     CLTAPE_FOR_EACH_RULE (rule, cltape_request_quirks(request), CLTAPE_OPTION_KEYS) {
         if (!covers_program(rule, request))
             continue;
-        g_autoptr(GString) options = cltape_request_get_options(request);
-        bool has_changed =
-            !has_edits(request->host, rule) && cltape_rule_edit_options(rule, is_link, options);
+        g_autoptr(GString) options = g_string_new(CLTAPE_POINTER(request, options));
+        bool has_changed = !cltape_rule_is_applied(rule, request->host->applied_edits) &&
+                           cltape_rule_edit_options(rule, is_link, options);
         if (rule->keys & CLTAPE_KEY_BIT(unquote_includes))
             has_changed |= cltape_options_edit(options, unquote_folder, request->host->scratch);
         if (!has_changed)
@@ -147,7 +137,8 @@ void cltape_builds_edit_source(struct cltape_request *request)
         g_string_append_len(source, strings[i], lengths && lengths[i] ? (gssize)lengths[i] : -1);
     }
     CLTAPE_FOR_EACH_RULE (rule, quirks, CLTAPE_SOURCE_KEYS)
-        if (covers_program(rule, request) && !has_edits(request->host, rule) &&
+        if (covers_program(rule, request) &&
+            !cltape_rule_is_applied(rule, request->host->applied_edits) &&
             cltape_rule_edit_source(rule, source))
             cltape_request_report(request, CLTAPE_NOTICE_EDIT, rule, "the source of %s is patched",
                                   request->host->ops->describe_program(request->program).name.text);

@@ -21,6 +21,5 @@ typedef char *(*cltape_option_editor)(const void *context, const char *option);
 /* Passes each option to `editor`. Returns false, and keeps the text as it is, if none changes. */
 bool cltape_options_edit(GString *options, cltape_option_editor editor, const void *context);
 
-/* These get a copy of a request's options, and put such a copy back. */
-GString *cltape_request_get_options(const struct cltape_request *request);
+/* Gives a request a copy of these options. */
 void cltape_request_set_options(struct cltape_request *request, const GString *options);

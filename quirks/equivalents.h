@@ -2,7 +2,7 @@
  * calls, or nothing at all. routes.h decides when one is used. */
 #pragma once
 
-#include "quirks/request.h"
+#include "quirks/host.h"
 
 #define CLTAPE_NO_FUNCTION CLTAPE_FUNCTION_COUNT
 
@@ -26,3 +26,11 @@ bool cltape_usm_needs_fine_svm(const struct cltape_function *allocator);
  * the second declares every allocation before a launch. */
 bool cltape_usm_absorbs_exec_info(const struct cltape_request *request);
 void cltape_usm_declare_allocations(const struct cltape_request *launch);
+
+/* Returns the program of the request's kernel, without retaining it. */
+cl_program cltape_request_kernel_program(const struct cltape_request *request);
+
+/* Sets an argument of the request's kernel on `kernel` as well. One that was never set, or whose
+ * memory is freed, is left out. */
+cl_int cltape_kernel_set_again(const struct cltape_request *request, cl_kernel kernel,
+                               cl_uint index, const struct cltape_host_argument *argument);

@@ -1,6 +1,6 @@
 #include "quirks/fallback.h"
 
-#include "quirks/kernels.h"
+#include "quirks/equivalents.h"
 #include "quirks/routes.h"
 
 #include <string.h>

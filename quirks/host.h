@@ -79,13 +79,10 @@ struct cltape_host_ops {
      */
     bool (*finish_queues)(struct cltape_host *host);
 
-    /* The rest may be NULL. This one says that a rule's edits are in the calls already. */
-    bool (*has_edits)(struct cltape_host *host, const struct cltape_rule *rule);
-
-    /* Makes the host's own changes to a request, before the rules make theirs. */
+    /* Makes the host's own changes to a request, before the rules make theirs. It may be NULL. */
     cltape_step prepare;
 
-    /* Takes each command, and calls `step` with it. It may add commands before and after. */
+    /* Calls `step` with each command, and may add commands before and after. It may be NULL. */
     void (*surround)(struct cltape_request *request, cltape_step step);
 };
 
@@ -111,10 +108,11 @@ struct cltape_host {
     const cl_icd_dispatch *cl; /* for the calls that actions add */
     struct cltape_host_device *devices;
     size_t device_count;
-    bool has_fallback;           /* devices[device_count] is then the fallback device */
-    const char *scratch;         /* a folder for temporary files */
-    const bool *uses_function;   /* by function id: whether the program may call it */
-    bool fills_in_for_functions; /* a function that a device lacks gets an equivalent, unasked */
+    bool has_fallback;            /* devices[device_count] is then the fallback device */
+    const char *scratch;          /* a folder for temporary files */
+    const GString *applied_edits; /* see cltape_rule_is_applied; may be NULL */
+    const bool *uses_function;    /* by function id: whether the program may call it */
+    bool fills_in_for_functions;  /* a function that a device lacks gets an equivalent, unasked */
 
     /* The actions' own state, which starts as zeros. */
     GHashTable *launch_counts; /* by rule */
@@ -136,3 +134,11 @@ static inline bool cltape_request_is_for_fallback(const struct cltape_request *r
 void cltape_request_report(const struct cltape_request *request, enum cltape_notice kind,
                            const struct cltape_rule *rule, const char *format, ...)
     CLTAPE_PRINTF(4, 5);
+
+/* Makes a call as the device's rules want it, and sets its status and result. The arguments must be
+ * valid, because actions follow their pointers.
+ *
+ * The request passes the host's `prepare`, the actions for its kind of call, and the host's `send`,
+ * which ends in its route. Limits and extensions act on no call: cltape_quirks_override puts them
+ * into the device's info. */
+void cltape_actions_apply(struct cltape_request *request);

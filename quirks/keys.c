@@ -47,9 +47,8 @@ static bool read_TEXT(const char *value, struct cltape_setting *setting, struct 
 static bool read_SWITCH(const char *value, struct cltape_setting *setting,
                         struct cltape_error *error)
 {
-    setting->number = g_regex_match_simple("^(yes|true|on|1)$", value, G_REGEX_CASELESS, 0) != 0;
-    return setting->number ||
-           g_regex_match_simple("^(no|false|off|0)$", value, G_REGEX_CASELESS, 0) ||
+    setting->number = has(value, "^(yes|true|on|1)$");
+    return setting->number || has(value, "^(no|false|off|0)$") ||
            CLTAPE_FAIL(error, "it takes yes or no, not '%s'", value);
 }
 
@@ -62,7 +61,7 @@ static bool read_NUMBER(const char *value, struct cltape_setting *setting,
     rest += strspn(rest, " ");
     const char *unit = *rest ? strchr(units, g_ascii_toupper(*rest)) : NULL;
     bool is_valid = g_ascii_isdigit(*value) && setting->number && setting->number <= INT64_MAX &&
-                    g_regex_match_simple("^([KMG](i?B)?)?$", rest, G_REGEX_CASELESS, 0) &&
+                    has(rest, "^([KMG](i?B)?)?$") &&
                     (!unit || g_uint64_checked_mul(&setting->number, setting->number,
                                                    UINT64_C(1) << 10 * (unit - units + 1)));
     return is_valid ||

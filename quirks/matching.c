@@ -45,19 +45,12 @@ static bool holds(const struct cltape_setting *condition, const struct cltape_su
 static const struct cltape_setting *first_unmet(const struct cltape_rule *rule,
                                                 const struct cltape_subject *subject)
 {
-    for (guint i = 0; i < rule->settings->len; i++) {
-        const struct cltape_setting *setting =
-            &g_array_index(rule->settings, struct cltape_setting, i);
+    CLTAPE_FOR_ALL_SETTINGS (setting, rule) {
         if (setting->key >= CLTAPE_FIRST_CONDITION && setting->key < CLTAPE_KEY_kernel &&
             !holds(setting, subject))
             return setting;
     }
     return NULL;
-}
-
-bool cltape_rule_matches(const struct cltape_rule *rule, struct cltape_subject subject)
-{
-    return !first_unmet(rule, &subject);
 }
 
 char *cltape_rule_explain_mismatch(const struct cltape_rule *rule, struct cltape_subject subject)
@@ -82,7 +75,7 @@ GPtrArray *cltape_rules_select(const GPtrArray *rules, struct cltape_subject sub
 {
     GPtrArray *selected = g_ptr_array_new();
     for (guint i = 0; rules && i < rules->len; i++)
-        if (cltape_rule_matches(rules->pdata[i], subject))
+        if (!first_unmet(rules->pdata[i], &subject))
             g_ptr_array_add(selected, rules->pdata[i]);
     return selected;
 }
@@ -159,9 +152,7 @@ struct cltape_value cltape_quirks_override(const struct cltape_quirks *quirks,
     };
     struct cltape_value info = cltape_value_copy(arena, device_info);
     CLTAPE_FOR_EACH_RULE (rule, quirks, UINT64_MAX) {
-        for (guint i = 0; i < rule->settings->len; i++) {
-            const struct cltape_setting *setting =
-                &g_array_index(rule->settings, struct cltape_setting, i);
+        CLTAPE_FOR_ALL_SETTINGS (setting, rule) {
             if (limits[setting->key])
                 set_answer(&info, limits[setting->key], &setting->number, sizeof setting->number,
                            arena);

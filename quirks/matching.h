@@ -14,17 +14,15 @@ struct cltape_subject {
     const char *recorded_system; /* NULL without a trace */
 };
 
-/* Whether the rule's conditions hold, apart from `kernel` and `uses`. */
-bool cltape_rule_matches(const struct cltape_rule *rule, struct cltape_subject subject);
-
-/* Describes the first such condition that does not hold, or returns NULL. The caller frees it. */
+/* Describes the rule's first condition that does not hold, apart from `kernel` and `uses`, or
+ * returns NULL. The caller frees it. */
 char *cltape_rule_explain_mismatch(const struct cltape_rule *rule, struct cltape_subject subject);
 
 /* Whether a program uses all that the rule's `uses` lines ask for. `used` has names of functions
  * and words from common/usage_words.h, and ends with NULL. */
 bool cltape_rule_fits_usage(const struct cltape_rule *rule, const char *const *used);
 
-/* Returns a new array of the rules that match. `rules` may be NULL. */
+/* Returns a new array of the rules for which that is NULL. `rules` may be NULL. */
 GPtrArray *cltape_rules_select(const GPtrArray *rules, struct cltape_subject subject);
 
 /* Whether a rule names no kernel, or one of these. The list ends with NULL. */

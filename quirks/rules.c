@@ -201,9 +201,7 @@ char *cltape_rule_write(const struct cltape_rule *rule, uint64_t actions)
 {
     GString *text = g_string_new(NULL);
     g_string_printf(text, "[%s]\n", rule->name);
-    for (guint i = 0; i < rule->settings->len; i++) {
-        const struct cltape_setting *setting =
-            &g_array_index(rule->settings, struct cltape_setting, i);
+    CLTAPE_FOR_ALL_SETTINGS (setting, rule) {
         if (setting->key < CLTAPE_FIRST_ACTION || actions >> setting->key & 1)
             g_string_append_printf(text, "%s = %s\n", cltape_key_name(setting->key),
                                    setting->typed);
@@ -214,9 +212,7 @@ char *cltape_rule_write(const struct cltape_rule *rule, uint64_t actions)
 char *cltape_rule_hash_edits(const struct cltape_rule *rule)
 {
     g_autoptr(GString) edits = g_string_new(NULL);
-    for (guint i = 0; i < rule->settings->len; i++) {
-        const struct cltape_setting *setting =
-            &g_array_index(rule->settings, struct cltape_setting, i);
+    CLTAPE_FOR_ALL_SETTINGS (setting, rule) {
         bool counts = CLTAPE_COMPILER_KEYS >> setting->key & 1 || setting->key == CLTAPE_KEY_kernel;
         for (char **text = setting->texts; counts && text && *text; text++)
             g_string_append_printf(edits, "%s=%s\n", cltape_key_name(setting->key), *text);

@@ -1,5 +1,5 @@
 /* A quirk rule says what is wrong with a driver, and what to do about it. This file reads rules
- * from INI files and writes them out again. matching.h selects them, and actions.h applies them. */
+ * from INI files and writes them out again. matching.h selects them, and actions.c applies them. */
 #pragma once
 
 #include "common/archive.h"
@@ -60,6 +60,12 @@ bool cltape_rule_is_applied(const struct cltape_rule *rule, const GString *hashe
 /* Returns the next setting with this key after `previous`, or NULL. Start with NULL. */
 const struct cltape_setting *cltape_rule_next(const struct cltape_rule *rule, enum cltape_key key,
                                               const struct cltape_setting *previous);
+
+#define CLTAPE_FOR_ALL_SETTINGS(setting, rule)                                            \
+    for (const struct cltape_setting *(setting) = (const void *)(rule)->settings->data;   \
+         (setting) && (setting) < &g_array_index((rule)->settings, struct cltape_setting, \
+                                                 (rule)->settings->len);                  \
+         (setting)++)
 
 #define CLTAPE_FOR_EACH_SETTING(setting, rule, name)    \
     for (const struct cltape_setting *(setting) = NULL; \

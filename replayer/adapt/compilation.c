@@ -1,4 +1,5 @@
-#include "replayer/adapt/compilation.h"
+/* Fits builds to this device's compiler, and adds what the user asks for. */
+#include "replayer/adapt/steps.h"
 
 #include "quirks/builds.h"
 #include "quirks/routes.h"
@@ -13,18 +14,14 @@
     "-f(no-)?bin-|-save-temps|-legacy$|-W[fbh],|-Werror$|-m(no-)?(cumode|wavefrontsize)|-mllvm$|-" \
     "Xclang$)"
 
-static bool lacks_language_of(const struct cltape_pairing *pairing, const char *option)
-{
-    return g_str_has_prefix(option, "-cl-std=CL") && !strchr(option, '+') &&
-           cltape_lacks_language(pairing, cltape_version_parse(option));
-}
-
 /* Returns the option for the newest OpenCL C of this device, or NULL to keep this option. */
-static char *replace_language(const struct cltape_request *request, const char *option)
+static char *replace_language(const void *context, const char *option)
 {
+    const struct cltape_request *request = context;
     const struct cltape_pairing *pairing = cltape_request_pairing(request);
     cl_version newest = cltape_ability_language(&pairing->abilities);
-    if (!newest || !lacks_language_of(pairing, option))
+    if (!newest || !g_str_has_prefix(option, "-cl-std=CL") || strchr(option, '+') ||
+        !cltape_lacks_language(pairing, cltape_version_parse(option)))
         return NULL;
     char *other =
         g_strdup_printf("-cl-std=CL%u.%u", CL_VERSION_MAJOR(newest), CL_VERSION_MINOR(newest));
@@ -72,11 +69,18 @@ static char *fit_option(const void *context, const char *option)
     return is_too_new ? replace_language(request, option) : NULL;
 }
 
+static bool edit_options(struct cltape_request *request, cltape_option_editor editor)
+{
+    g_autoptr(GString) options = g_string_new(CLTAPE_POINTER(request, options));
+    bool has_changed = cltape_options_edit(options, editor, request);
+    if (has_changed)
+        cltape_request_set_options(request, options);
+    return has_changed;
+}
+
 void cltape_compilation_fit_options(struct cltape_request *request)
 {
-    g_autoptr(GString) options = cltape_request_get_options(request);
-    if (cltape_options_edit(options, fit_option, request))
-        cltape_request_set_options(request, options);
+    edit_options(request, fit_option);
 }
 
 /* Tolerance goes by parameter types, which many drivers tell only if asked to beforehand. */
@@ -89,6 +93,14 @@ static bool wants_parameter_types(const struct cltape_request *request)
            program->made_from == CLTAPE_FROM_TEXT && program->has_undescribed_kernels &&
            !engine->options->tolerance.is_exact && !engine->options->is_strict &&
            !cltape_lacks_version(pairing, CL_MAKE_VERSION(1, 2, 0));
+}
+
+void cltape_mark_program_altered(const struct cltape_request *request)
+{
+    const struct cltape_recorded_program *program = request->program;
+    struct cltape_engine *engine = cltape_host_engine(request->host);
+    if (!cltape_request_is_for_fallback(request))
+        cltape_object_declare(engine, program->id)->program.is_altered = true;
 }
 
 /* The user's options come last, so that they win and nothing changes them. */
@@ -115,29 +127,9 @@ static void add_users_options(const struct cltape_request *request, GString *opt
     cltape_remarks_count(&engine->findings->adaptations, engine->site, text, 1);
 }
 
-/* Some drivers take OpenCL C 2.0 without listing it, and offer more with it than with 3.0. So a
- * version that the device does not list is replaced only once a build has failed with it. */
-static bool change_language(struct cltape_request *request)
-{
-    const struct cltape_recorded_program *program = request->program;
-    if (!program || !program->options)
-        return false;
-    g_autoptr(GString) options = cltape_request_get_options(request);
-    g_autoptr(GPtrArray) words = cltape_options_split(options->str);
-    for (guint i = 0; i < words->len; i++) {
-        g_autofree char *other = replace_language(request, words->pdata[i]);
-        if (!other)
-            continue;
-        g_string_replace(options, words->pdata[i], other, 0);
-        cltape_request_set_options(request, options);
-        return true;
-    }
-    return false;
-}
-
 void cltape_compilation_build(struct cltape_request *request)
 {
-    g_autoptr(GString) options = cltape_request_get_options(request);
+    g_autoptr(GString) options = g_string_new(CLTAPE_POINTER(request, options));
     size_t length = options->len;
     add_users_options(request, options);
     if (wants_parameter_types(request))
@@ -149,7 +141,10 @@ void cltape_compilation_build(struct cltape_request *request)
                       request->status == CL_COMPILE_PROGRAM_FAILURE ||
                       request->status == CL_INVALID_BUILD_OPTIONS ||
                       request->status == CL_INVALID_COMPILER_OPTIONS;
-    if (is_refused && change_language(request))
+    /* Some drivers take OpenCL C 2.0 without listing it, and offer more with it than with 3.0. So a
+     * version that the device does not list is replaced only once a build has failed with it. */
+    const struct cltape_recorded_program *program = request->program;
+    if (is_refused && program && program->options && edit_options(request, replace_language))
         cltape_route_follow(request);
 }
 

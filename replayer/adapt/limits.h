@@ -1,7 +1,7 @@
 /* Tells a device that cannot do what another one did from a driver that gets it wrong.
  *
  * An error code alone excuses nothing. The call must ask for more than the device that refused it
- * says it has, whether that is the target or the recorded device. */
+ * says it has, or for an optional feature, whether that is the target or the recorded device. */
 #pragma once
 
 #include "replayer/engine/core/invocation.h"

@@ -1,4 +1,5 @@
-#include "replayer/adapt/local_size.h"
+/* --any-local-size: shrinks the work-groups of a launch until the device takes them. */
+#include "replayer/adapt/steps.h"
 
 #include "model/programs/code.h"
 #include "quirks/routes.h"

@@ -4,7 +4,8 @@
 #include "quirks/equivalents.h"
 #include "quirks/routes.h"
 #include "replayer/adapt/dialects.h"
-#include "replayer/adapt/host.h"
+#include "replayer/adapt/steps.h"
+#include "replayer/engine/playback.h"
 #include "replayer/plan/abilities.h"
 #include "replayer/plan/replacements.h"
 
@@ -18,9 +19,7 @@ struct need_check {
     GHashTable *contexts; /* by device; some drivers are slow to make one */
 };
 
-static void lack(const struct need_check *check, const char *format, ...) CLTAPE_PRINTF(2, 3);
-
-static void lack(const struct need_check *check, const char *format, ...)
+static CLTAPE_PRINTF(2, 3) void lack(const struct need_check *check, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -257,7 +256,7 @@ static const struct cltape_pairing *pairing_for(const struct cltape_playback *pl
                : pairing;
 }
 
-void cltape_preflight_conclude(struct cltape_engine *engine)
+static void conclude(struct cltape_engine *engine)
 {
     engine->site = (struct cltape_site){0};
     struct cltape_findings *findings = engine->findings;
@@ -311,7 +310,7 @@ static bool is_never_reached(const struct need_check *check)
     return stop_before && check->need->call >= stop_before;
 }
 
-void cltape_preflight_run(struct cltape_engine *engine)
+static void check_needs(struct cltape_engine *engine)
 {
     const GPtrArray *needs = engine->plan->prescan->needs.list;
     g_autoptr(GHashTable) contexts = g_hash_table_new(NULL, NULL);
@@ -332,7 +331,8 @@ void cltape_preflight_run(struct cltape_engine *engine)
             engine->cl->clReleaseContext(link->data);
 }
 
-GHashTable *cltape_preflight_suspects(const struct cltape_engine *engine)
+/* Returns a new set of the programs whose text mentions something that a device lacks. */
+static GHashTable *find_suspects(const struct cltape_engine *engine)
 {
     GHashTable *suspects = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) programs =
@@ -345,4 +345,14 @@ GHashTable *cltape_preflight_suspects(const struct cltape_engine *engine)
                 g_hash_table_add(suspects, program);
     }
     return suspects;
+}
+
+void cltape_preflight_run(struct cltape_engine *engine)
+{
+    check_needs(engine);
+    /* Only the compiler can tell what is left of a source after its conditions. A replay finds that
+     * out at the build, and --check builds the programs that may need something. */
+    if (engine->options->only_checks)
+        cltape_playback_try_builds(engine, find_suspects(engine));
+    conclude(engine);
 }

@@ -1,4 +1,5 @@
-#include "replayer/adapt/properties.h"
+/* The properties and flags of new contexts, queues and memory. */
+#include "replayer/adapt/steps.h"
 
 #include "replayer/plan/abilities.h"
 

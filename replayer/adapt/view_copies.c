@@ -1,4 +1,8 @@
-#include "replayer/adapt/view_copies.h"
+/* Views into a buffer that this device cannot make: a sub-buffer at an offset that it finds
+ * misaligned, or an image with a pitch that it does not take. Such a view becomes an object of its
+ * own. Its bytes are copied from the buffer before each command that uses it, and back after each
+ * command that may write it. So the buffer is always up to date, and the view is not. */
+#include "replayer/adapt/steps.h"
 
 #include "quirks/routes.h"
 #include "replayer/engine/operations/events.h"

@@ -43,10 +43,9 @@ static const char *why_unmatched(const char *text, const GPtrArray *programs)
                       : "the trace holds no source";
 }
 
-GPtrArray *cltape_rules_unmatched_sources(const GPtrArray *rules,
-                                          const struct cltape_prescan *prescan)
+static void note_unmatched_sources(const GPtrArray *rules, const struct cltape_prescan *prescan,
+                                   struct cltape_remarks *notes)
 {
-    GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) programs = NULL;
     g_autoptr(GHashTable) matched = NULL;
     for (guint i = 0; i < rules->len; i++) {
@@ -56,14 +55,12 @@ GPtrArray *cltape_rules_unmatched_sources(const GPtrArray *rules,
                 programs = cltape_program_table_list(&prescan->program_table);
                 matched = try_replacing(rules, programs);
             }
-            if (!rule->is_shipped && !g_hash_table_contains(matched, setting))
-                g_ptr_array_add(sentences,
-                                g_strdup_printf("rule %s: replace_source finds no '%.200s'; %s",
-                                                rule->name, setting->texts[0],
-                                                why_unmatched(setting->texts[0], programs)));
+            if (!g_hash_table_contains(matched, setting))
+                cltape_remarks_add(notes, "rule %s: replace_source finds no '%.200s'; %s",
+                                   rule->name, setting->texts[0],
+                                   why_unmatched(setting->texts[0], programs));
         }
     }
-    return sentences;
 }
 
 static void note_other_device(const struct cltape_plan *plan, const struct cltape_rule *rule,
@@ -108,9 +105,6 @@ void cltape_rules_note_unused(const struct cltape_plan *plan, GPtrArray *used,
             note_no_effect(plan, in_force->pdata[i], notes);
 
     /* The prescan does not have the sources that take the recorded ones' place. */
-    if (plan->options->replacements)
-        return;
-    g_autoptr(GPtrArray) sentences = cltape_rules_unmatched_sources(in_force, plan->prescan);
-    for (guint i = 0; i < sentences->len; i++)
-        cltape_remarks_add(notes, "%s", (const char *)sentences->pdata[i]);
+    if (!plan->options->replacements)
+        note_unmatched_sources(in_force, plan->prescan, notes);
 }

@@ -5,11 +5,6 @@
 #include "replayer/plan/plan.h"
 #include "replayer/result/findings.h"
 
-/* Returns a sentence for each replace_source that finds nothing in the trace. Unref the array. */
-GPtrArray *cltape_rules_unmatched_sources(const GPtrArray *rules,
-                                          const struct cltape_prescan *prescan);
-
-/* After a replay, adds those and the other reasons to its notes. `used` holds the rules that did
- * something. */
+/* After a replay, adds the reasons to its notes. `used` holds the rules that did something. */
 void cltape_rules_note_unused(const struct cltape_plan *plan, GPtrArray *used,
                               struct cltape_remarks *notes);

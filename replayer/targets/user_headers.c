@@ -103,9 +103,7 @@ static void add_rule(struct header_search *search, const struct cltape_rule *rul
 {
     const uint64_t pairs = CLTAPE_KEY_BIT(replace_options) | CLTAPE_KEY_BIT(replace_source),
                    additions = CLTAPE_COMPILER_KEYS & ~CLTAPE_KEY_BIT(remove_options);
-    for (guint i = 0; !rule->is_shipped && i < rule->settings->len; i++) {
-        const struct cltape_setting *setting =
-            &g_array_index(rule->settings, struct cltape_setting, i);
+    CLTAPE_FOR_ALL_SETTINGS (setting, rule) {
         if (!(additions >> setting->key & 1) || !setting->texts)
             continue;
         g_autofree char *text = g_strjoinv(" ", setting->texts + (pairs >> setting->key & 1));
@@ -122,7 +120,8 @@ uint64_t cltape_user_headers_hash(const char *build_options, const GPtrArray *ru
     struct header_search search = {directive, seen, 0};
     add_text(&search, build_options ? build_options : "");
     for (guint i = 0; rules && i < rules->len; i++)
-        add_rule(&search, rules->pdata[i]);
+        if (!((const struct cltape_rule *)rules->pdata[i])->is_shipped)
+            add_rule(&search, rules->pdata[i]);
     g_auto(GStrv) settings = cltape_environment_settings(target);
     for (char **setting = settings; *setting; setting++)
         add_text(&search, *setting);

@@ -1,6 +1,5 @@
 /* Applies each kind of rule action in a small host of its own. This program is linked with quirks/
  * and not with the replayer, as a layer in a live program would be. */
-#include "quirks/actions.h"
 #include "quirks/routes.h"
 #include "tests/actions/fake_driver.h"
 

@@ -1,0 +1,52 @@
+/* The state of the adaptation, and the steps that adapter.c gives to the rule actions as their
+ * host.
+ *
+ * A request's device is the index of its pairing, its kernel is a cltape_object, and its program is
+ * a cltape_recorded_program. */
+#pragma once
+
+#include "quirks/host.h"
+#include "replayer/engine/core/engine.h"
+
+struct cltape_adaptation {
+    struct cltape_host host;
+    struct cltape_engine *engine;
+    bool needs_command_lists;    /* the driver's own command buffers are not to be used */
+    GHashTable *view_copies;     /* by handle; NULL until there is one */
+    GHashTable *shrunk_programs; /* those with a kernel that got a smaller local size */
+};
+
+static inline struct cltape_engine *cltape_host_engine(const struct cltape_host *host)
+{
+    return CLTAPE_CONTAINER_OF(host, struct cltape_adaptation, host)->engine;
+}
+
+static inline const struct cltape_pairing *
+cltape_request_pairing(const struct cltape_request *request)
+{
+    return &cltape_host_engine(request->host)->plan->pairings[request->device];
+}
+
+/* Notes that the request's program is built in another way, so its recorded binaries are stale. */
+void cltape_mark_program_altered(const struct cltape_request *request);
+
+/* Drops the properties and flags that this device does not know. */
+void cltape_properties_drop_unknown(struct cltape_request *request);
+
+/* Drops the options that this compiler does not have, and lowers too new a version of OpenCL C. */
+void cltape_compilation_fit_options(struct cltape_request *request);
+
+/* Adds the user's options, and makes the build, compile or link. */
+void cltape_compilation_build(struct cltape_request *request);
+
+/* Makes a program. The fallback device gets a binary only if it is one of its own. */
+void cltape_compilation_create_program(struct cltape_request *request);
+
+/* These make a new mem object, a retain or release, and a command, with or without a view copy. */
+void cltape_view_copies_create(struct cltape_request *request);
+void cltape_view_copies_count_reference(struct cltape_request *request);
+void cltape_view_copies_surround(struct cltape_request *request, cltape_step step);
+
+/* Makes a launch that has a local size, with the largest one that fits. A later difference proves
+ * nothing if the size changed and the kernel's code may depend on it. */
+void cltape_local_size_launch(struct cltape_request *request);
