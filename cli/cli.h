@@ -5,8 +5,9 @@
 #include "format/base/error.h"
 
 #include <glib.h>
+#include <inttypes.h>
 #include <jansson.h>
-#include <stdint.h>
+#include <stdio.h>
 
 enum cltape_exit {
     CLTAPE_EXIT_OK = 0,
@@ -21,7 +22,8 @@ struct cltape_command {
     const char *operands; /* as the usage line shows them: "TRACE SQL" */
     const char *summary;
     const char *examples;
-    int least_operands, most_operands;
+    int operand_count;
+    bool takes_more_operands;
     bool options_come_first; /* every word after the first operand is an operand too */
     const GOptionEntry *options;
 
@@ -38,6 +40,15 @@ extern const struct cltape_command cltape_record_command, cltape_replay_command,
 
 /* The commands that this system has, in the order in which the help lists them, up to a NULL. */
 extern const struct cltape_command *const cltape_commands[];
+
+/* help.c makes these from that table. */
+void cltape_usage_print(FILE *stream);
+void cltape_man_page_print(void);
+
+/* These return NULL if no name is similar. An option is given with its dashes, and returned
+ * without. */
+const char *cltape_nearest_command(const char *typed);
+const char *cltape_nearest_option(const struct cltape_command *command, const char *typed);
 
 extern gboolean cltape_wants_json;
 

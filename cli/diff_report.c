@@ -4,8 +4,6 @@
 #include "cli/options.h"
 #include "cli/replay_report.h"
 
-#include <inttypes.h>
-
 static bool has_difference(const struct cltape_divergence *found)
 {
     return found->verdict != CLTAPE_VERDICT_MATCH && *found->first.message;

@@ -1,4 +1,5 @@
-#include "cli/help.h"
+/* Makes the overview, the man page and the suggestions for mistyped words. */
+#include "cli/cli.h"
 
 #include <string.h>
 
@@ -73,7 +74,7 @@ const char *cltape_nearest_command(const char *typed)
 const char *cltape_nearest_option(const struct cltape_command *command, const char *typed)
 {
     struct suggestion guess = guess_for(typed);
-    for (const GOptionEntry *option = command->options; option && option->long_name; option++)
+    for (const GOptionEntry *option = command->options; option->long_name; option++)
         if (!(option->flags & G_OPTION_FLAG_HIDDEN))
             consider(&guess, option->long_name);
     consider(&guess, "help");
@@ -95,7 +96,7 @@ static void put_command(const struct cltape_command *command)
     put_roff(".SS cltape ", command->name, " ");
     put_roff("", command->operands, "\n");
     put_roff("", command->summary, "\n");
-    for (const GOptionEntry *option = command->options; option && option->long_name; option++) {
+    for (const GOptionEntry *option = command->options; option->long_name; option++) {
         if (option->flags & G_OPTION_FLAG_HIDDEN)
             continue;
         fputs(".TP\n", stdout);

@@ -1,9 +1,7 @@
 /* Finds the command that the first word names, parses its options and runs it. */
-#include "cli/help.h"
 #include "cli/system.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -28,22 +26,21 @@ static int refuse_option(const struct cltape_command *command, const GError *err
 /* GLib wants a space in "-j4", where make and ninja do not. */
 static char **separate_counts(const struct cltape_command *command, char **words)
 {
-    GPtrArray *separated = g_ptr_array_new();
+    g_autoptr(GStrvBuilder) separated = g_strv_builder_new();
     for (; *words; words++) {
         bool is_joined = g_str_equal(command->name, "suite") && g_str_has_prefix(*words, "-j") &&
                          g_ascii_isdigit((*words)[2]);
         if (is_joined)
-            g_ptr_array_add(separated, g_strdup("-j"));
-        g_ptr_array_add(separated, g_strdup(*words + (is_joined ? 2 : 0)));
+            g_strv_builder_add(separated, "-j");
+        g_strv_builder_add(separated, *words + (is_joined ? 2 : 0));
     }
-    g_ptr_array_add(separated, NULL);
-    return (char **)g_ptr_array_free(separated, false);
+    return g_strv_builder_end(separated);
 }
 
 /* Tells whether the command takes --no-sandbox and was not given it. */
 static bool confines_workers(const struct cltape_command *command)
 {
-    for (const GOptionEntry *option = command->options; option && option->long_name; option++)
+    for (const GOptionEntry *option = command->options; option->long_name; option++)
         if (g_str_equal(option->long_name, "no-sandbox"))
             return !*(gboolean *)option->arg_data;
     return false;
@@ -61,16 +58,15 @@ static int run(const struct cltape_command *command, char **words)
     g_option_context_set_summary(parser, command->summary);
     g_option_context_set_description(parser, examples);
     g_option_context_set_strict_posix(parser, command->options_come_first);
-    if (command->options)
-        g_option_context_add_main_entries(parser, command->options, NULL);
+    g_option_context_add_main_entries(parser, command->options, NULL);
     if (!g_option_context_parse_strv(parser, &argv, &error))
         return refuse_option(command, error);
 
     /* The parser leaves "--" in place when something like an option follows it. */
     int argc = (int)g_strv_length(argv), first = argc > 1 && strcmp(argv[1], "--") == 0 ? 2 : 1;
-    if (argc - first < command->least_operands)
+    if (argc - first < command->operand_count)
         return refuse_usage(command, "an argument is missing");
-    if (argc - first > command->most_operands)
+    if (argc - first > command->operand_count && !command->takes_more_operands)
         return refuse_usage(command, "too many arguments");
     struct cltape_error refusal;
     if (confines_workers(command) && !cltape_system_restrict_environment(words, &refusal))

@@ -4,8 +4,7 @@
 
 #include "common/escape.h"
 
-static void write_escaped(FILE *stream, const char *format, va_list arguments) CLTAPE_PRINTF(2, 0);
-
+CLTAPE_PRINTF(2, 0)
 static void write_escaped(FILE *stream, const char *format, va_list arguments)
 {
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
@@ -21,16 +20,6 @@ static void clear_progress(void)
     if (shows_progress)
         fputs("\r\033[K", stderr);
     shows_progress = false;
-}
-
-static void show(const char *format, ...) CLTAPE_PRINTF(1, 2);
-
-static void show(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    write_escaped(stderr, format, arguments);
-    va_end(arguments);
 }
 
 /* A log gets its first line once the command has taken a while, and then ever fewer. */
@@ -58,8 +47,9 @@ void cltape_show_progress(const char *text)
     }
     clear_progress();
     /* The cursor goes back, so that what a driver prints begins at the margin. */
-    show("%.*s", columns - 1, text);
-    fputc('\r', stderr);
+    g_autofree char *start = g_strndup(text, (gsize)columns - 1),
+                    *line = cltape_escape_controls(start, -1);
+    fprintf(stderr, "%s\r", line);
     shows_progress = true;
 }
 

@@ -2,9 +2,7 @@
 
 #include "quirks/matching.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 /* An element that JSON has no number for becomes a string. */
 static json_t *element_json(enum cltape_element element, const uint8_t *bytes)

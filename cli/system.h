@@ -5,8 +5,6 @@
 #include "cli/cli.h"
 #include "recorder/record.h"
 
-#include <stdio.h>
-
 /* Sets up the standard streams and returns the command line's words. Free them. In a worker's
  * process it does not return. */
 char **cltape_system_start(char **argv);

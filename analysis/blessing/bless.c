@@ -220,7 +220,7 @@ static bool write_trace(struct blessing blessing, const char *source, const char
     return cltape_composer_finish(&blessing.composer);
 }
 
-static bool bless(struct cltape_replay_setup setup, struct cltape_test_blessing *test,
+bool cltape_bless(struct cltape_replay_setup setup, struct cltape_test_blessing *test,
                   const char *path, char **reason, struct cltape_error *error)
 {
     *reason = NULL;
@@ -239,16 +239,4 @@ static bool bless(struct cltape_replay_setup setup, struct cltape_test_blessing 
             transcription->has_derived_bytes && !transcription->varies;
     struct blessing blessing = {.transcription = transcription, .run = run, .test = test};
     return *reason || write_trace(blessing, setup.prescan->path, path, error);
-}
-
-bool cltape_bless(struct cltape_replay_setup setup, const char *path, char **reason,
-                  struct cltape_error *error)
-{
-    return bless(setup, NULL, path, reason, error);
-}
-
-bool cltape_bless_as_test(struct cltape_replay_setup setup, const char *path,
-                          struct cltape_test_blessing *test, struct cltape_error *error)
-{
-    return bless(setup, test, path, &test->reason, error);
 }

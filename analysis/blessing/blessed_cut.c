@@ -32,7 +32,7 @@ struct cltape_blessed_cut *cltape_blessed_cut_create(struct cltape_session *sess
     g_autoptr(cltape_prescan) unblessed = cltape_prescan_create(blessed->path, &session->error);
     struct cltape_replay_setup setup = cltape_session_setup(session, opened);
     setup.prescan = unblessed;
-    if (!unblessed || !cltape_bless(setup, blessed->path, &blessed->reason, &session->error))
+    if (!unblessed || !cltape_bless(setup, NULL, blessed->path, &blessed->reason, &session->error))
         return NULL;
     blessed->prescan = cltape_prescan_create(blessed->path, &session->error);
     return blessed->prescan ? g_steal_pointer(&blessed) : NULL;

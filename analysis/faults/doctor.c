@@ -16,9 +16,7 @@ enum {
     MOST_HANDLES = 256,
 };
 
-static void tell(const struct cltape_doctor *doctor, enum cltape_health health, const char *advice,
-                 const char *format, ...) CLTAPE_PRINTF(4, 5);
-
+CLTAPE_PRINTF(4, 5)
 static void tell(const struct cltape_doctor *doctor, enum cltape_health health, const char *advice,
                  const char *format, ...)
 {

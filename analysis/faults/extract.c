@@ -1,8 +1,8 @@
 #include "analysis/faults/extract.h"
 
 #include "analysis/blessing/blessed_cut.h"
-#include "analysis/traces/new_trace.h"
 #include "common/cleaner.h"
+#include "common/output_file.h"
 
 #include <inttypes.h>
 
@@ -76,8 +76,9 @@ static bool cut_out(struct cltape_session *session, const struct cltape_opened_t
     result->has_results = !result->reason;
     /* A launch that crashes is worth having too. */
     g_array_set_size(results, 0);
-    result->is_written = result->has_results ? cltape_new_trace_copy(blessed->path, path, error)
-                                             : cltape_cut_write(graph, &cut, path, &written, error);
+    result->is_written =
+        result->has_results ? cltape_output_file_copy(path, CLTAPE_FILE_TRACE, blessed->path, error)
+                            : cltape_cut_write(graph, &cut, path, &written, error);
     result->calls = written.calls;
     result->launch = written.subject;
     return result->is_written;
@@ -90,7 +91,7 @@ bool cltape_extract(struct cltape_session *session, struct cltape_opened_target 
     g_autoptr(cltape_graph) graph =
         cltape_graph_create(session->prescan->path, call, &session->error);
     if (!graph || !check_call(graph, call, &session->error) ||
-        !cltape_new_trace_check(graph->path, path, &session->error))
+        !cltape_output_file_check(path, CLTAPE_FILE_TRACE, graph->path, &session->error))
         return false;
 
     g_autoptr(cltape_run) run = cltape_snapshot_take(session, opened, call, 0);

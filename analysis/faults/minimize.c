@@ -2,8 +2,8 @@
 
 #include "analysis/blessing/blessed_cut.h"
 #include "analysis/faults/call_outcome.h"
-#include "analysis/traces/new_trace.h"
 #include "common/cleaner.h"
+#include "common/output_file.h"
 #include "model/graph/selection.h"
 
 #include <inttypes.h>
@@ -156,7 +156,8 @@ static bool adopt(struct minimizer *minimizer, struct cltape_blessed_cut *candid
     minimizer->fruitless_tries = 0;
     minimizer->graph = cltape_graph_create(candidate->path, candidate->written.subject, error);
     minimizer->has_failed =
-        !minimizer->graph || !cltape_new_trace_copy(candidate->path, minimizer->path, error);
+        !minimizer->graph ||
+        !cltape_output_file_copy(minimizer->path, CLTAPE_FILE_TRACE, candidate->path, error);
     if (minimizer->has_failed)
         return false;
     minimizer->result->time_limit = minimizer->session->options.timeout;
@@ -267,16 +268,16 @@ static bool make_first_cut(struct minimizer *minimizer, uint64_t failing_call)
     const struct cltape_node *node = cltape_graph_node(minimizer->graph, failing_call);
     bool delivers =
         node->function->operation == CLTAPE_OP_READ || node->function->operation == CLTAPE_OP_MAP;
-    g_autoptr(GArray) exhibits = g_array_new(false, false, sizeof(cltape_id));
+    g_autoptr(GArray) read_objects = g_array_new(false, false, sizeof(cltape_id));
     if (sought->kind == CLTAPE_WRONG_RESULT && !delivers &&
         cltape_memory_table_get(minimizer->graph->memory, sought->first.object).id)
-        g_array_append_val(exhibits, sought->first.object);
-    bool needs_witness = node->queue && (exhibits->len || sought->first.is_printed ||
-                                         cltape_verdict_is_death(sought->verdict));
+        g_array_append_val(read_objects, sought->first.object);
+    bool needs_read_back = node->queue && (read_objects->len || sought->first.is_printed ||
+                                           cltape_verdict_is_death(sought->verdict));
     const struct cltape_difference *good = &sought->sides[CLTAPE_GOOD].call_outcome.difference;
     struct cltape_cut cut = {.subject = failing_call,
                              .status = good->is_status ? good->status : CL_SUCCESS,
-                             .read_objects = needs_witness ? exhibits : NULL};
+                             .read_objects = needs_read_back ? read_objects : NULL};
     return (node->queue && sought->kind != CLTAPE_WRONG_OUTPUT && try_snapshot(minimizer, cut)) ||
            try_history(minimizer, cut, 0) || try_history(minimizer, cut, failing_call) ||
            try_history(minimizer, cut, UINT64_MAX);

@@ -2,23 +2,18 @@
 
 #include <string.h>
 
-static const struct {
-    const char *name;
-    bool is_bad;
-} outcomes[CLTAPE_CASE_OUTCOME_COUNT] = {[CLTAPE_CASE_PENDING] = {"not-run", true},
-#define OUTCOME(identifier, name, is_bad) [CLTAPE_CASE_##identifier] = {name, is_bad},
-                                         CLTAPE_CASE_OUTCOMES(OUTCOME)
-#undef OUTCOME
-};
-
 const char *cltape_case_outcome_name(enum cltape_case_outcome outcome)
 {
-    return outcomes[outcome].name;
+    static const char *const names[CLTAPE_CASE_OUTCOME_COUNT] = {
+        "not-run",       "pass",  "fail",        "error", "unexpected-pass",
+        "expected-fail", "flaky", "unsupported", "skip",  "no-device"};
+    return names[outcome];
 }
 
 bool cltape_case_outcome_is_bad(enum cltape_case_outcome outcome)
 {
-    return outcomes[outcome].is_bad;
+    return outcome == CLTAPE_CASE_PENDING || outcome == CLTAPE_CASE_FAIL ||
+           outcome == CLTAPE_CASE_ERROR || outcome == CLTAPE_CASE_UNEXPECTED_PASS;
 }
 
 bool cltape_case_outcome_is_result(enum cltape_case_outcome outcome)
@@ -27,38 +22,26 @@ bool cltape_case_outcome_is_result(enum cltape_case_outcome outcome)
            outcome != CLTAPE_CASE_NO_DEVICE;
 }
 
-#define TEXTS(item)                                                                       \
-    {                                                                                     \
-        &(item)->trace, &(item)->target, &(item)->key, &(item)->origin, &(item)->verdict, \
-            &(item)->device, &(item)->message, &(item)->symptoms, &(item)->left_out,      \
-            &(item)->notes, &(item)->reason, &(item)->report                              \
-    }
+const char *cltape_case_text(const char *text)
+{
+    return g_intern_string(text ? text : "");
+}
 
 struct cltape_case *cltape_case_create(const char *trace, const char *target)
 {
     struct cltape_case *item = g_new0(struct cltape_case, 1);
-    char **texts[] = TEXTS(item);
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        cltape_case_set(texts[i], NULL);
-    cltape_case_set(&item->trace, trace);
-    cltape_case_set(&item->target, target);
+    item->trace = cltape_case_text(trace);
+    item->target = cltape_case_text(target);
+    item->key = item->origin = item->verdict = item->device = item->message = "";
+    item->symptoms = item->left_out = item->notes = item->reason = item->report = "";
     return item;
 }
 
 void cltape_case_destroy(void *data)
 {
     struct cltape_case *item = data;
-    char **texts[] = TEXTS(item);
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        g_free(*texts[i]);
     g_clear_pointer(&item->repeats, g_ptr_array_unref);
     g_free(item);
-}
-
-void cltape_case_set(char **text, const char *value)
-{
-    g_free(*text);
-    *text = g_strdup(value ? value : "");
 }
 
 char **cltape_split_lines(const char *text)
@@ -126,4 +109,44 @@ char *cltape_case_details(const struct cltape_case *item)
     if (item->outcome == CLTAPE_CASE_FAIL && cltape_case_verdict(item) != CLTAPE_VERDICT_MATCH)
         put_labelled(details, "note", item->notes);
     return g_string_free(details, false);
+}
+
+void cltape_origin_add(GString *origin, const char *name, const char *value)
+{
+    g_autofree char *hash =
+        value ? g_compute_checksum_for_string(G_CHECKSUM_SHA1, value, -1) : NULL;
+    if (hash)
+        g_string_append_printf(origin, "%s=%.16s\n", name, hash);
+}
+
+bool cltape_origin_is_sharded(const char *origin)
+{
+    return strstr(origin, CLTAPE_ORIGIN_SHARDS "=");
+}
+
+bool cltape_origin_is_whole(const char *origin)
+{
+    return *origin && !cltape_origin_is_sharded(origin);
+}
+
+static char *find_unshared(const char *origin, const char *other, bool is_strict)
+{
+    g_auto(GStrv) lines = cltape_split_lines(origin);
+    g_auto(GStrv) others = cltape_split_lines(other);
+    for (char **line = lines; *line; line++) {
+        bool must_agree = is_strict || g_str_has_prefix(*line, CLTAPE_ORIGIN_RUN "=") ||
+                          g_str_has_prefix(*line, CLTAPE_ORIGIN_TRACES "=");
+        if (must_agree && !g_strv_contains((const char *const *)others, *line))
+            return g_strndup(*line, strcspn(*line, "="));
+    }
+    return NULL;
+}
+
+/* The cases in a results file of version 1 have no origin. */
+char *cltape_origins_compare(const char *first, const char *second, bool is_strict)
+{
+    if (!*first != !*second)
+        return is_strict ? g_strdup("version of cltape") : NULL;
+    char *name = find_unshared(first, second, is_strict);
+    return name ? name : find_unshared(second, first, is_strict);
 }

@@ -5,42 +5,41 @@
 
 #include <glib.h>
 
-// clang-format off
-/* Each outcome has its name for scripts, and says whether it makes a suite fail. */
-#define CLTAPE_CASE_OUTCOMES(X) \
-    X(PASS, "pass", false) X(FAIL, "fail", true) X(ERROR, "error", true) \
-    X(UNEXPECTED_PASS, "unexpected-pass", true) X(EXPECTED_FAIL, "expected-fail", false) \
-    X(FLAKY, "flaky", false) X(UNSUPPORTED, "unsupported", false) X(SKIP, "skip", false) \
-    X(NO_DEVICE, "no-device", false)
-// clang-format on
-
 enum cltape_case_outcome {
     CLTAPE_CASE_PENDING,
-#define CLTAPE_OUTCOME(identifier, name, is_bad) CLTAPE_CASE_##identifier,
-    CLTAPE_CASE_OUTCOMES(CLTAPE_OUTCOME)
-#undef CLTAPE_OUTCOME
+    CLTAPE_CASE_PASS,
+    CLTAPE_CASE_FAIL,
+    CLTAPE_CASE_ERROR,
+    CLTAPE_CASE_UNEXPECTED_PASS,
+    CLTAPE_CASE_EXPECTED_FAIL,
+    CLTAPE_CASE_FLAKY,
+    CLTAPE_CASE_UNSUPPORTED,
+    CLTAPE_CASE_SKIP,
+    CLTAPE_CASE_NO_DEVICE,
     CLTAPE_CASE_OUTCOME_COUNT
 };
 
 const char *cltape_case_outcome_name(enum cltape_case_outcome outcome);
+
+/* Tells whether the outcome makes a suite fail. */
 bool cltape_case_outcome_is_bad(enum cltape_case_outcome outcome);
 
 /* Returns false if nothing was learnt about the trace on the target, which may be the fault of the
  * machine. */
 bool cltape_case_outcome_is_result(enum cltape_case_outcome outcome);
 
-/* A case owns its texts. They are never NULL, but "" where there is nothing to say. */
+/* The texts of a case are interned. They are never NULL, but "" where there is nothing to say. */
 struct cltape_case {
-    char *trace, *target; /* the path within the suite's folder, and the target as typed */
-    char *key;            /* changes with anything that could change its outcome */
-    char *origin;         /* see origin.h */
+    const char *trace, *target; /* the path within the suite's folder, and the target as typed */
+    const char *key;            /* changes with anything that could change its outcome */
+    const char *origin;         /* see below */
     enum cltape_case_outcome outcome;
-    char *verdict, *device;
-    char *message;             /* why it did not match */
-    char *symptoms, *left_out; /* one on each line; see suite/symptoms.h */
-    char *notes;               /* the replay's notes, one on each line */
-    char *reason;              /* that its expectation gives */
-    char *report;              /* the replay's report, as JSON */
+    const char *verdict, *device;
+    const char *message;             /* why it did not match */
+    const char *symptoms, *left_out; /* one on each line; see suite/symptoms.h */
+    const char *notes;               /* the replay's notes, one on each line */
+    const char *reason;              /* that its expectation gives */
+    const char *report;              /* the replay's report, as JSON */
     uint64_t milliseconds;
     int64_t run; /* the id of its replay in the results file, or 0 */
     bool is_resumed;
@@ -50,8 +49,8 @@ struct cltape_case {
 struct cltape_case *cltape_case_create(const char *trace, const char *target);
 void cltape_case_destroy(void *item);
 
-/* Replaces one of the texts of a case with a copy of `value`, or with "" for NULL. */
-void cltape_case_set(char **text, const char *value);
+/* Returns the interned copy of a text, or "" for NULL. */
+const char *cltape_case_text(const char *text);
 
 /* Returns the lines of a text, without the empty ones. Free them with g_strfreev. */
 char **cltape_split_lines(const char *text);
@@ -69,3 +68,25 @@ char *cltape_case_details(const struct cltape_case *item);
 /* Says in one sentence what the verdict was, what went wrong, and whether that was expected. Free
  * the text. */
 char *cltape_case_describe(const struct cltape_case *item);
+
+/* The origin of a case is everything that the shards of one run must have in common on its target,
+ * whichever machines they ran on. `merge` compares origins so that it never joins the shards of
+ * different runs. An origin is a text with a line for each property: the property's name, worded
+ * for a message, and a hash of its value. */
+
+/* These two properties are the same on all the targets of a run. */
+#define CLTAPE_ORIGIN_RUN "name of the run"
+#define CLTAPE_ORIGIN_TRACES "traces"
+
+#define CLTAPE_ORIGIN_SHARDS "number of shards"
+
+/* Appends a property, unless its value is NULL. */
+void cltape_origin_add(GString *origin, const char *name, const char *value);
+
+/* Both return false for the empty origin that cases have in a results file of version 1. */
+bool cltape_origin_is_sharded(const char *origin);
+bool cltape_origin_is_whole(const char *origin);
+
+/* Returns the name of a property in which two origins differ, or NULL. Free it. Unless `is_strict`,
+ * only the name of the run and the traces are compared. */
+char *cltape_origins_compare(const char *first, const char *second, bool is_strict);

@@ -1,7 +1,6 @@
-#include "analysis/results/merge.h"
+/* Joins the results files of shards and machines. */
 
 #include "analysis/index/sql.h"
-#include "analysis/results/origin.h"
 #include "analysis/results/stored_cases.h"
 #include "format/base/linux/destination.h"
 
@@ -119,7 +118,8 @@ static GPtrArray *list_parts(const GPtrArray *cases)
             at = parts->len;
             g_ptr_array_add(parts, g_memdup2(&part, sizeof part));
         }
-        g_hash_table_add(((struct suite_part *)parts->pdata[at])->traces, stored->item->trace);
+        g_hash_table_add(((struct suite_part *)parts->pdata[at])->traces,
+                         (void *)stored->item->trace);
     }
     return parts;
 }
@@ -183,7 +183,7 @@ static uint64_t count_missing(const GPtrArray *cases)
     uint64_t all = 0;
     for (guint i = 0; i < cases->len; i++) {
         const struct cltape_stored_case *stored = cases->pdata[i];
-        if (g_hash_table_add(suites, stored->suite))
+        if (g_hash_table_add(suites, (void *)stored->suite))
             all += stored->suite_size;
         g_hash_table_add(present, g_strjoin("\n", stored->suite, stored->item->target,
                                             stored->item->trace, NULL));

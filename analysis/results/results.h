@@ -47,3 +47,13 @@ bool cltape_is_database(const char *path);
 
 /* Opens a file to be queried: a results file or an exported index as it is, or a trace's index. */
 struct cltape_index *cltape_results_or_index_open(const char *path, struct cltape_error *error);
+
+struct cltape_merge_counts {
+    uint64_t missing;  /* the cases of the inputs' suites that no input has */
+    uint64_t replaced; /* the output's own results that became earlier cases */
+};
+
+/* Joins the files of shards and machines, and returns their cases, sorted by trace and target.
+ * Inputs from different runs are refused. The output, if any, gets all their runs or none. */
+GPtrArray *cltape_results_merge(char *const *inputs, const char *output,
+                                struct cltape_merge_counts *counts, struct cltape_error *error);

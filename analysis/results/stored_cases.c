@@ -1,44 +1,27 @@
 #include "analysis/results/stored_cases.h"
 
 #include "analysis/index/sql.h"
-#include "analysis/results/origin.h"
 
 #define NOW "strftime('%Y-%m-%dT%H:%M:%fZ')"
 
-#define NOTES_OF_REPORT                          \
-    "(SELECT group_concat(value, char(10)) FROM" \
-    " json_each(iif(json_valid(r.report), r.report, '{}'), '$.notes'))"
-#define SELECT_CASES(newer_columns)                                                            \
-    "SELECT c.key, c.suite, c.suite_size, c.trace, c.target, c.outcome, c.verdict, c.device, " \
-    "c.message, c.reason, c.milliseconds, c.run, c.time, r.uid, r.report, " NOTES_OF_REPORT    \
-    ", " newer_columns " FROM cases c LEFT JOIN runs r ON r.id = c.run"
-#define SELECT_VERSION_1_CASES SELECT_CASES("NULL, NULL, NULL, NULL, NULL")
-#define SELECT_CURRENT_CASES \
-    SELECT_CASES("c.symptoms, c.left_out, c.origin, c.started, c.is_left_over")
+#define SELECT_CASES                                                             \
+    "SELECT c.*, r.uid, r.report, (SELECT group_concat(value, char(10)) FROM"    \
+    " json_each(iif(json_valid(r.report), r.report, '{}'), '$.notes')) AS notes" \
+    " FROM cases c LEFT JOIN runs r ON r.id = c.run"
 
-enum {
-    KEY,
-    SUITE,
-    SUITE_SIZE,
-    TRACE,
-    TARGET,
-    OUTCOME,
-    VERDICT,
-    DEVICE,
-    MESSAGE,
-    REASON,
-    MILLISECONDS,
-    RUN,
-    TIME,
-    RUN_UID,
-    REPORT,
-    NOTES,
-    SYMPTOMS,
-    LEFT_OUT,
-    ORIGIN,
-    STARTED,
-    IS_LEFT_OVER
-};
+/* A column that a file of an older version lacks reads like NULL. */
+static const char *text_in(sqlite3_stmt *row, const char *name)
+{
+    for (int column = 0; column < sqlite3_column_count(row); column++)
+        if (g_strcmp0(sqlite3_column_name(row, column), name) == 0)
+            return cltape_case_text(cltape_sql_text(row, column));
+    return "";
+}
+
+static int64_t number_in(sqlite3_stmt *row, const char *name)
+{
+    return g_ascii_strtoll(text_in(row, name), NULL, 10);
+}
 
 static struct cltape_cell optional(const char *text)
 {
@@ -48,8 +31,7 @@ static struct cltape_cell optional(const char *text)
 static enum cltape_case_outcome outcome_of(sqlite3_stmt *row)
 {
     enum cltape_case_outcome outcome = CLTAPE_CASE_OUTCOME_COUNT - 1;
-    while (outcome &&
-           g_strcmp0(cltape_sql_text(row, OUTCOME), cltape_case_outcome_name(outcome)) != 0)
+    while (outcome && g_strcmp0(text_in(row, "outcome"), cltape_case_outcome_name(outcome)) != 0)
         outcome--;
     return outcome;
 }
@@ -57,16 +39,16 @@ static enum cltape_case_outcome outcome_of(sqlite3_stmt *row)
 static void fill(struct cltape_case *item, sqlite3_stmt *row)
 {
     item->outcome = outcome_of(row);
-    cltape_case_set(&item->verdict, cltape_sql_text(row, VERDICT));
-    cltape_case_set(&item->device, cltape_sql_text(row, DEVICE));
-    cltape_case_set(&item->message, cltape_sql_text(row, MESSAGE));
-    cltape_case_set(&item->symptoms, cltape_sql_text(row, SYMPTOMS));
-    cltape_case_set(&item->left_out, cltape_sql_text(row, LEFT_OUT));
-    cltape_case_set(&item->notes, cltape_sql_text(row, NOTES));
-    cltape_case_set(&item->reason, cltape_sql_text(row, REASON));
-    cltape_case_set(&item->report, cltape_sql_text(row, REPORT));
-    item->milliseconds = (uint64_t)sqlite3_column_int64(row, MILLISECONDS);
-    item->run = sqlite3_column_int64(row, RUN);
+    item->verdict = text_in(row, "verdict");
+    item->device = text_in(row, "device");
+    item->message = text_in(row, "message");
+    item->symptoms = text_in(row, "symptoms");
+    item->left_out = text_in(row, "left_out");
+    item->notes = text_in(row, "notes");
+    item->reason = text_in(row, "reason");
+    item->report = text_in(row, "report");
+    item->milliseconds = (uint64_t)number_in(row, "milliseconds");
+    item->run = number_in(row, "run");
 }
 
 /* A replay that was refused against expectation may have met a passing trouble, such as a full
@@ -74,8 +56,8 @@ static void fill(struct cltape_case *item, sqlite3_stmt *row)
 static bool is_worth_resuming(sqlite3_stmt *row)
 {
     enum cltape_case_outcome outcome = outcome_of(row);
-    bool is_refused = g_strcmp0(cltape_sql_text(row, VERDICT),
-                                cltape_verdict_name(CLTAPE_VERDICT_UNSUPPORTED)) == 0;
+    bool is_refused =
+        g_strcmp0(text_in(row, "verdict"), cltape_verdict_name(CLTAPE_VERDICT_UNSUPPORTED)) == 0;
     return cltape_case_outcome_is_result(outcome) && !(outcome == CLTAPE_CASE_FAIL && is_refused);
 }
 
@@ -83,7 +65,7 @@ static void resume(struct cltape_error *cause, sqlite3 *database, const char *su
                    struct cltape_case *item)
 {
     g_autoptr(sqlite3_stmt) find =
-        cltape_sql_prepare(cause, database, SELECT_CURRENT_CASES " WHERE c.key = ?");
+        cltape_sql_prepare(cause, database, SELECT_CASES " WHERE c.key = ?");
     CLTAPE_BIND(find, cltape_cell_text(item->key));
     item->is_resumed = cltape_sql_step(cause, find) && is_worth_resuming(find);
     if (!item->is_resumed)
@@ -210,10 +192,6 @@ void cltape_stored_case_destroy(void *data)
 {
     struct cltape_stored_case *stored = data;
     g_clear_pointer(&stored->item, cltape_case_destroy);
-    g_free(stored->suite);
-    g_free(stored->started);
-    g_free(stored->time);
-    g_free(stored->run_uid);
     g_free(stored);
 }
 
@@ -221,26 +199,23 @@ static struct cltape_stored_case *read_row(sqlite3_stmt *row, const char *file)
 {
     struct cltape_stored_case *stored = g_new(struct cltape_stored_case, 1);
     *stored = (struct cltape_stored_case){
-        cltape_case_create(cltape_sql_text(row, TRACE), cltape_sql_text(row, TARGET)), file,
-        .suite_size = (uint64_t)sqlite3_column_int64(row, SUITE_SIZE),
-        .is_left_over = sqlite3_column_int(row, IS_LEFT_OVER)};
+        cltape_case_create(text_in(row, "trace"), text_in(row, "target")), file,
+        .suite_size = (uint64_t)number_in(row, "suite_size"),
+        .is_left_over = number_in(row, "is_left_over")};
     fill(stored->item, row);
-    cltape_case_set(&stored->item->key, cltape_sql_text(row, KEY));
-    cltape_case_set(&stored->item->origin, cltape_sql_text(row, ORIGIN));
-    cltape_case_set(&stored->suite, cltape_sql_text(row, SUITE));
-    cltape_case_set(&stored->started, cltape_sql_text(row, STARTED));
-    cltape_case_set(&stored->time, cltape_sql_text(row, TIME));
-    cltape_case_set(&stored->run_uid, cltape_sql_text(row, RUN_UID));
+    stored->item->key = text_in(row, "key");
+    stored->item->origin = text_in(row, "origin");
+    stored->suite = text_in(row, "suite");
+    stored->started = text_in(row, "started");
+    stored->time = text_in(row, "time");
+    stored->run_uid = text_in(row, "uid");
     return stored;
 }
 
 void cltape_stored_cases_read(struct cltape_error *cause, sqlite3 *database, const char *file,
                               GPtrArray *cases)
 {
-    g_autoptr(sqlite3_stmt) version = cltape_sql_prepare(cause, database, "PRAGMA user_version");
-    g_autoptr(sqlite3_stmt) rows = cltape_sql_prepare(
-        cause, database,
-        cltape_sql_execute(cause, version) == 1 ? SELECT_VERSION_1_CASES : SELECT_CURRENT_CASES);
+    g_autoptr(sqlite3_stmt) rows = cltape_sql_prepare(cause, database, SELECT_CASES);
     while (cltape_sql_step(cause, rows))
         g_ptr_array_add(cases, read_row(rows, file));
 }

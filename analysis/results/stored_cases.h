@@ -28,14 +28,14 @@ bool cltape_stored_cases_finish(const char *path, const struct cltape_case *item
 bool cltape_stored_cases_add_refusal(const char *path, const struct cltape_case *item,
                                      struct cltape_error *error);
 
-/* A row of the table. It owns its texts, except `file`; they are "" where the row has NULL. */
+/* A row of the table. Its texts are interned too, and "" where the row has NULL. */
 struct cltape_stored_case {
     struct cltape_case *item;
     const char *file;
-    char *suite; /* its name */
+    const char *suite; /* its name */
     uint64_t suite_size;
-    char *started, *time; /* when its shard began, and when it ended itself */
-    char *run_uid;
+    const char *started, *time; /* when its shard began, and when it ended itself */
+    const char *run_uid;
     bool is_left_over; /* the file has been used for another shard since */
 };
 

@@ -20,7 +20,7 @@ struct cltape_suite_totals cltape_suite_totals(const GPtrArray *cases, uint64_t 
         totals.counts[item->outcome]++;
         totals.partial_passes += item->outcome == CLTAPE_CASE_PASS && *item->left_out;
         if (was_replayed(item))
-            g_hash_table_add(busy, item->target);
+            g_hash_table_add(busy, (void *)item->target);
     }
     for (guint i = 0; i < cases->len && !totals.idle_target; i++) {
         const struct cltape_case *item = cases->pdata[i];

@@ -2,7 +2,6 @@
  * unchanged, and `merge` joins only cases whose origins agree. */
 #include "analysis/suite/suite.h"
 
-#include "analysis/results/origin.h"
 #include "format/call/driver_build.h"
 #include "format/call/settings.h"
 #include "replayer/targets/environment.h"
@@ -165,8 +164,8 @@ static void set_key(const struct cltape_suite *suite, const char *start, struct 
     describe_devices(text, cltape_suite_target(suite, item)->device_list);
     describe_trace(text, suite, item->trace);
     describe_expectations(text, suite, item->trace);
-    g_free(item->key);
-    item->key = g_compute_checksum_for_string(G_CHECKSUM_SHA1, text->str, -1);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA1, text->str, -1);
+    item->key = cltape_case_text(hash);
 }
 
 /* Returns the part of an origin that all targets share. Free it. With --update the shards change
@@ -221,7 +220,7 @@ void cltape_suite_identify(struct cltape_suite *suite)
             if (cltape_suite_target(suite, item) != opened)
                 continue;
             set_key(suite, start->str, item);
-            cltape_case_set(&item->origin, suite->origins[at]);
+            item->origin = cltape_case_text(suite->origins[at]);
         }
     }
 }

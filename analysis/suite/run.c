@@ -180,34 +180,35 @@ static void conclude_case(const struct cltape_suite *suite, struct cltape_case *
 {
     item->outcome = output->outcome;
     item->run = output->run;
-    cltape_case_set(&item->device, output->device);
-    cltape_case_set(&item->message, output->message);
-    cltape_case_set(&item->symptoms, output->symptoms);
-    cltape_case_set(&item->left_out, output->left_out);
-    cltape_case_set(&item->notes, output->notes);
-    cltape_case_set(&item->report, output->report);
-    cltape_case_set(&item->verdict, output->verdict ? cltape_verdict_name(output->verdict) : NULL);
+    item->device = cltape_case_text(output->device);
+    item->message = cltape_case_text(output->message);
+    item->symptoms = cltape_case_text(output->symptoms);
+    item->left_out = cltape_case_text(output->left_out);
+    item->notes = cltape_case_text(output->notes);
+    item->report = cltape_case_text(output->report);
+    item->verdict = cltape_case_text(output->verdict ? cltape_verdict_name(output->verdict) : NULL);
     struct cltape_expectation expectation =
         cltape_expectations_find(suite->expectations, item, cltape_suite_device(suite, item));
-    cltape_case_set(&item->reason, expectation.reason);
+    item->reason = cltape_case_text(expectation.reason);
     if (item->outcome)
         return;
-    g_free(item->message);
+    g_autofree char *message = NULL;
     if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) {
-        cltape_case_set(&item->symptoms, CLTAPE_SYMPTOM_TIME_LIMIT);
+        item->symptoms = CLTAPE_SYMPTOM_TIME_LIMIT;
         item->outcome = cltape_expectation_judge(&expectation, CLTAPE_VERDICT_HANG, item->symptoms);
-        cltape_case_set(&item->verdict, cltape_verdict_name(CLTAPE_VERDICT_HANG));
-        item->message =
+        item->verdict = cltape_verdict_name(CLTAPE_VERDICT_HANG);
+        message =
             g_strdup_printf("it did not end within %u s; if it is only slow, raise --time-limit",
                             suite->time_limit);
-        return;
+    } else {
+        struct cltape_worker_exit ending = {
+            WIFSIGNALED(status) ? CLTAPE_WORKER_SIGNALLED : CLTAPE_WORKER_EXITED,
+            WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status)};
+        item->outcome = CLTAPE_CASE_ERROR;
+        message = g_strconcat("cltape itself ", cltape_worker_exit_label(ending).text,
+                              "; it may have run out of memory", NULL);
     }
-    struct cltape_worker_exit ending = {
-        WIFSIGNALED(status) ? CLTAPE_WORKER_SIGNALLED : CLTAPE_WORKER_EXITED,
-        WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status)};
-    item->outcome = CLTAPE_CASE_ERROR;
-    item->message = g_strconcat("cltape itself ", cltape_worker_exit_label(ending).text,
-                                "; it may have run out of memory", NULL);
+    item->message = cltape_case_text(message);
 }
 
 /* --update repeats a case as often as fits into this time, within these bounds. */
@@ -232,7 +233,7 @@ struct schedule {
     guint next, running, done;
     sigset_t awaited, original;
     int signal;
-    bool has_failed;
+    bool has_failed, is_repeating;
 };
 
 static _Noreturn void enter_child(const struct schedule *schedule, const struct slot *slot,
@@ -296,6 +297,16 @@ static bool is_stopping(const struct schedule *schedule)
     return schedule->signal || schedule->has_failed;
 }
 
+static void count_done(struct schedule *schedule, const struct cltape_case *item)
+{
+    const struct cltape_suite *suite = schedule->suite;
+    g_autofree char *text = g_strdup_printf("%u of %u%s done", ++schedule->done, suite->cases->len,
+                                            schedule->is_repeating ? " repeats" : "");
+    if (suite->print_case && !schedule->is_repeating)
+        suite->print_case(item);
+    suite->options.show_progress(text);
+}
+
 static void finish(struct schedule *schedule, struct slot *slot, int status)
 {
     const struct cltape_suite *suite = schedule->suite;
@@ -309,12 +320,13 @@ static void finish(struct schedule *schedule, struct slot *slot, int status)
         slot->item->milliseconds = (uint64_t)(g_get_monotonic_time() - slot->start_us) / 1000;
         schedule->has_failed = suite->database && !cltape_stored_cases_finish(
                                                       suite->database, slot->item, schedule->error);
-        suite->announce(slot->item, ++schedule->done, suite->cases->len);
+        count_done(schedule, slot->item);
     }
     free_slot(slot);
     schedule->running--;
 }
 
+/* Shows what the case that has run longest is doing. */
 static void announce_wait(const struct schedule *schedule)
 {
     const struct cltape_suite *suite = schedule->suite;
@@ -325,7 +337,11 @@ static void announce_wait(const struct schedule *schedule)
     if (!oldest)
         return;
     g_autofree char *progress = g_strndup(oldest->output->progress, CLTAPE_SENTENCE_SIZE - 1);
-    suite->announce_wait(oldest->item, progress, schedule->done, suite->cases->len);
+    const struct cltape_case *item = oldest->item;
+    g_autofree char *text = g_strdup_printf("%u of %u done; %s%s%s", schedule->done,
+                                            suite->cases->len, *progress ? progress : item->trace,
+                                            *item->target ? ", on " : "", item->target);
+    suite->options.show_progress(text);
 }
 
 static void await_event(struct schedule *schedule)
@@ -364,7 +380,7 @@ static void run_cases(struct schedule *schedule, const struct cltape_suite *suit
                schedule->next < suite->cases->len) {
             struct cltape_case *item = suite->cases->pdata[schedule->next++];
             if (item->outcome)
-                suite->announce(item, ++schedule->done, suite->cases->len);
+                count_done(schedule, item);
             else
                 schedule->has_failed = !start(schedule, item);
         }
@@ -406,7 +422,7 @@ static void run_repeats(struct schedule *schedule, const struct cltape_suite *su
     struct cltape_suite repeats = *suite;
     repeats.cases = all;
     repeats.database = NULL;
-    repeats.announce = suite->announce_repeat;
+    schedule->is_repeating = true;
     run_cases(schedule, &repeats);
     schedule->suite = suite;
 }

@@ -28,18 +28,14 @@ struct cltape_suite {
     bool resumes;
     bool updates; /* a case that is not as expected is repeated */
     char *(*describe)(const char *trace, const struct cltape_replay *replay); /* as JSON */
-    void (*announce)(const struct cltape_case *item, guint done, guint all);
-    /* This is called each second in which no case ends, for the case that has run longest. */
-    void (*announce_wait)(const struct cltape_case *item, const char *progress, guint done,
-                          guint all);
-    void (*announce_repeat)(const struct cltape_case *repeat, guint done, guint all);
+    void (*print_case)(const struct cltape_case *item); /* when it has ended; may be NULL */
     void (*say)(const char *format, ...) CLTAPE_PRINTF(1, 2);
 
     /* cltape_suite_find_cases sets these. */
     GPtrArray *traces; /* of all shards */
     GPtrArray *cases;  /* this shard's, by trace and then target */
     char *name;        /* the same for all its shards */
-    char **origins;    /* for each target; see results/origin.h */
+    char **origins;    /* for each target; see results/cases.h */
     GPtrArray *unread; /* the paths of other files that look like expectations */
 };
 

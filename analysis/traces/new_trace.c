@@ -56,13 +56,3 @@ void cltape_new_trace_discard(struct cltape_new_trace *trace)
     cltape_trace_writer_close(trace->writer, false);
     cltape_output_file_destroy(trace->file);
 }
-
-bool cltape_new_trace_check(const char *source, const char *path, struct cltape_error *error)
-{
-    return cltape_output_file_check(path, CLTAPE_FILE_TRACE, source, error);
-}
-
-bool cltape_new_trace_copy(const char *source, const char *path, struct cltape_error *error)
-{
-    return cltape_output_file_copy(path, CLTAPE_FILE_TRACE, source, error);
-}

@@ -24,9 +24,3 @@ bool cltape_new_trace_init(struct cltape_new_trace *trace, struct cltape_output_
 bool cltape_new_trace_commit(struct cltape_new_trace *trace, bool complete,
                              struct cltape_written *written, struct cltape_error *error);
 void cltape_new_trace_discard(struct cltape_new_trace *trace);
-
-/* Checks, before a long job starts, that `path` can be written and is not `source`. */
-bool cltape_new_trace_check(const char *source, const char *path, struct cltape_error *error);
-
-/* Copies a finished trace to `path`, as an output file. */
-bool cltape_new_trace_copy(const char *source, const char *path, struct cltape_error *error);

@@ -63,7 +63,7 @@ static bool keep_damaged(const char *trace, struct cltape_repacking *result,
         return CLTAPE_FAIL(error,
                            "%s is in the way of the damaged original; name an output with -o",
                            result->kept);
-    return cltape_new_trace_copy(trace, result->kept, error);
+    return cltape_output_file_copy(result->kept, CLTAPE_FILE_TRACE, trace, error);
 }
 
 /* Takes over `file`. */

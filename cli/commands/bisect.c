@@ -166,8 +166,8 @@ const struct cltape_command cltape_bisect_command = {
     .summary = "Find the first of an ordered list of targets that behaves unlike the first.",
     .examples = "  cltape bisect bug.cltape drivers/pocl-5.0 drivers/pocl-6.0 drivers/pocl-7.1\n"
                 "  cltape bisect app.cltape nightly/* --slower 20\n",
-    .least_operands = 3,
-    .most_operands = G_MAXINT,
+    .operand_count = 3,
+    .takes_more_operands = true,
     .options = options,
     .run = run,
 };

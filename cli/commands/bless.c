@@ -83,8 +83,7 @@ const struct cltape_command cltape_bless_command = {
     .summary =
         "Make a regression test of a trace, with a good device's results for the recorded ones.",
     .examples = "  cltape bless bug.cltape --on pocl.icd -o traces/green-cast.cltape\n",
-    .least_operands = 1,
-    .most_operands = 1,
+    .operand_count = 1,
     .options = options,
     .run = run,
 };

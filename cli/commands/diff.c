@@ -2,8 +2,6 @@
 #include "cli/options.h"
 #include "cli/replay_report.h"
 
-#include <inttypes.h>
-
 static const GOptionEntry options[] = {
     CLTAPE_PAIR_OPTIONS,
     CLTAPE_REPEAT_OPTION("Try up to N times, for a difference that does not always show"),
@@ -48,8 +46,7 @@ const struct cltape_command cltape_diff_command = {
     .summary = "Find the first command whose result differs between two targets.",
     .examples = "  cltape diff bug.cltape --good pocl.icd --bad gpu\n"
                 "  cltape diff bug.cltape --good ~/mesa-23.1 --bad ~/mesa-23.2 --exact --json\n",
-    .least_operands = 1,
-    .most_operands = 1,
+    .operand_count = 1,
     .options = options,
     .run = run,
 };

@@ -3,8 +3,6 @@
 #include "analysis/reports/dump.h"
 #include "analysis/text/text.h"
 
-#include <stdio.h>
-
 static char *range_text;
 
 static const GOptionEntry options[] = {
@@ -53,8 +51,7 @@ const struct cltape_command cltape_dump_command = {
     .summary = "Print a trace's calls, one a line.",
     .examples = "  cltape dump app.cltape | less\n"
                 "  cltape dump app.cltape --calls 400-420\n",
-    .least_operands = 1,
-    .most_operands = 1,
+    .operand_count = 1,
     .options = options,
     .run = run,
 };

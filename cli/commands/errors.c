@@ -4,8 +4,6 @@
 #include "analysis/results/results.h"
 #include "analysis/text/text.h"
 
-#include <inttypes.h>
-
 static gboolean wants_all;
 
 static const GOptionEntry options[] = {
@@ -97,8 +95,7 @@ const struct cltape_command cltape_errors_command = {
     .examples = "  cltape errors app.cltape\n"
                 "  cltape errors app.cltape --all --json\n"
                 "  cltape errors results.db\n",
-    .least_operands = 1,
-    .most_operands = 1,
+    .operand_count = 1,
     .options = options,
     .run = run,
 };

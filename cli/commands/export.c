@@ -3,8 +3,6 @@
 #include "cli/options.h"
 #include "common/output_file.h"
 
-#include <inttypes.h>
-
 static char *folder, *timeline, *target_text;
 
 static const GOptionEntry options[] = {
@@ -78,8 +76,7 @@ const struct cltape_command cltape_export_command = {
     .summary = "Write a trace as a standalone C program, or as a timeline.",
     .examples = "  cltape export small.cltape --c reproducer\n"
                 "  cltape export app.cltape --timeline app.json\n",
-    .least_operands = 1,
-    .most_operands = 1,
+    .operand_count = 1,
     .options = options,
     .run = run,
 };

@@ -1,8 +1,6 @@
 #include "analysis/faults/extract.h"
 #include "cli/options.h"
 
-#include <inttypes.h>
-
 static char *call_text, *output, *target_text;
 
 static const GOptionEntry options[] = {
@@ -65,8 +63,7 @@ const struct cltape_command cltape_extract_command = {
     .summary = "Cut one launch out of a trace, with its inputs and its results.",
     .examples = "  cltape query app.cltape \"SELECT * FROM launches\"\n"
                 "  cltape extract app.cltape --call 412 -o blur.cltape\n",
-    .least_operands = 1,
-    .most_operands = 1,
+    .operand_count = 1,
     .options = options,
     .run = run,
 };

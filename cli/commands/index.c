@@ -3,8 +3,6 @@
 #include "analysis/index/indexer.h"
 #include "analysis/text/text.h"
 
-#include <inttypes.h>
-
 static char *output;
 
 static const GOptionEntry options[] = {
@@ -40,8 +38,7 @@ const struct cltape_command cltape_index_command = {
     .operands = "TRACE -o FILE",
     .summary = "Write a trace's index as an ordinary SQLite file.",
     .examples = "  cltape index app.cltape -o app.db && sqlite3 app.db\n",
-    .least_operands = 1,
-    .most_operands = 1,
+    .operand_count = 1,
     .options = options,
     .run = run,
 };

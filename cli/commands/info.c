@@ -6,8 +6,6 @@
 #include "cli/options.h"
 #endif
 
-#include <inttypes.h>
-
 static const GOptionEntry options[] = {
 #ifndef _WIN32
     CLTAPE_QUIRK_OPTIONS,
@@ -131,8 +129,7 @@ static void print_json(const struct cltape_summary *summary, json_t *quirks)
     cltape_print_json(cltape_json_object(members, G_N_ELEMENTS(members)));
 }
 
-static void print_line(const char *label, const char *format, ...) CLTAPE_PRINTF(2, 3);
-
+CLTAPE_PRINTF(2, 3)
 static void print_line(const char *label, const char *format, ...)
 {
     va_list arguments;
@@ -240,8 +237,7 @@ const struct cltape_command cltape_info_command = {
     .summary = "Say what a trace holds, how it ended, and what limits its portability.",
     .examples = "  cltape info app.cltape\n"
                 "  cltape info app.cltape --json\n",
-    .least_operands = 1,
-    .most_operands = 1,
+    .operand_count = 1,
     .options = options,
     .run = run,
 };

@@ -1,4 +1,4 @@
-#include "analysis/results/merge.h"
+#include "analysis/results/results.h"
 #include "cli/suite_report.h"
 
 static char *output;
@@ -43,8 +43,8 @@ const struct cltape_command cltape_merge_command = {
     .operands = "RESULTS... [-o FILE]",
     .summary = "Join the results files of shards or machines, and give the whole suite's status.",
     .examples = "  cltape merge shard-*.db -o results.db --junit junit.xml --html matrix.html\n",
-    .least_operands = 1,
-    .most_operands = G_MAXINT,
+    .operand_count = 1,
+    .takes_more_operands = true,
     .options = options,
     .run = run,
 };

@@ -1,9 +1,7 @@
 #include "analysis/faults/minimize.h"
-#include "analysis/traces/new_trace.h"
 #include "cli/diff_report.h"
 #include "cli/options.h"
-
-#include <inttypes.h>
+#include "common/output_file.h"
 
 enum {
     REPEATS_FOR_EACH_FAILURE = 7 /* so that all of them pass less than once in a thousand times */
@@ -144,7 +142,8 @@ static int diff_and_minimize(struct cltape_session *session, char **operands)
     session->options.is_quiet = true;
     if (!output)
         cltape_error_set(&session->error, "name the file to write, as in -o small.cltape");
-    return output && cltape_new_trace_check(operands[0], output, &session->error)
+    return output &&
+                   cltape_output_file_check(output, CLTAPE_FILE_TRACE, operands[0], &session->error)
                ? cltape_diff_targets(session, minimize)
                : CLTAPE_SESSION_FAILED;
 }
@@ -159,8 +158,7 @@ const struct cltape_command cltape_minimize_command = {
     .operands = "TRACE --good TARGET --bad TARGET -o FILE",
     .summary = "Make the smallest trace that still shows a difference between two targets.",
     .examples = "  cltape minimize bug.cltape --good pocl.icd --bad gpu -o small.cltape\n",
-    .least_operands = 1,
-    .most_operands = 1,
+    .operand_count = 1,
     .options = options,
     .run = run,
 };

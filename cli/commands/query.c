@@ -5,7 +5,6 @@
 #include "analysis/text/text.h"
 
 #include <math.h>
-#include <stdio.h>
 
 enum {
     WIDEST_COLUMN = 60 /* a longer value is shown whole, and pushes the rest of its row aside */
@@ -112,8 +111,7 @@ const struct cltape_command cltape_query_command = {
         "  cltape query app.cltape 'SELECT function, count(*) FROM calls GROUP BY 1'\n"
         "  cltape query app.cltape 'SELECT direction, sum(bytes) FROM transfers GROUP BY 1'\n"
         "  cltape query app.cltape 'SELECT sql FROM sqlite_schema'\n",
-    .least_operands = 2,
-    .most_operands = 2,
+    .operand_count = 2,
     .options = options,
     .run = run,
 };

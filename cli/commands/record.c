@@ -1,7 +1,6 @@
 #include "cli/system.h"
 #include "format/trace/file_kind.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -169,8 +168,8 @@ const struct cltape_command cltape_record_command = {
     .examples = "  cltape record -o bug.cltape -- darktable-cli in.raw out.jpg\n"
                 "  cltape record --from-source -- python3 filter.py\n"
                 "  cltape record --outputs=hash --max-size 2G -- ./server\n",
-    .least_operands = 1,
-    .most_operands = G_MAXINT,
+    .operand_count = 1,
+    .takes_more_operands = true,
     .options_come_first = true,
     .options = options,
     .run = run,

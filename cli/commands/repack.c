@@ -3,8 +3,6 @@
 #include "analysis/text/text.h"
 #include "analysis/traces/repack.h"
 
-#include <inttypes.h>
-
 static char *output;
 
 static const GOptionEntry options[] = {
@@ -64,8 +62,7 @@ const struct cltape_command cltape_repack_command = {
     .summary = "Make a trace as small as it gets, for sending, or salvage a damaged one.",
     .examples = "  cltape repack bug.cltape -o small.cltape\n"
                 "  cltape repack damaged.cltape -o salvaged.cltape\n",
-    .least_operands = 1,
-    .most_operands = 1,
+    .operand_count = 1,
     .options = options,
     .run = run,
 };

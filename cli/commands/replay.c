@@ -4,8 +4,6 @@
 #include "cli/replay_report.h"
 #include "replayer/targets/worker.h"
 
-#include <inttypes.h>
-
 static char *target_text, *fallback_text, **replacements, *dump_folder, *database;
 static gboolean only_checks, profiles, has_fresh_cache;
 
@@ -209,8 +207,8 @@ const struct cltape_command cltape_replay_command = {
                 "  cltape replay app.cltape --on rusticl.icd,RUSTICL_ENABLE=llvmpipe --check\n"
                 "  cltape replay app.cltape --build-options=-cl-opt-disable --dump-outputs out\n"
                 "  cltape replay *.cltape --on gpu --db results.db --json\n",
-    .least_operands = 1,
-    .most_operands = G_MAXINT,
+    .operand_count = 1,
+    .takes_more_operands = true,
     .options = options,
     .run = run,
 };

@@ -55,8 +55,7 @@ const struct cltape_command cltape_report_command = {
     .operands = "TRACE [--on TARGET] -o FILE.html",
     .summary = "Replay a trace, and write one page about it to attach to a bug.",
     .examples = "  cltape report bug.cltape --on gpu -o bug.html\n",
-    .least_operands = 1,
-    .most_operands = 1,
+    .operand_count = 1,
     .options = options,
     .run = run,
 };

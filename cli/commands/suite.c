@@ -100,29 +100,6 @@ static char *describe(const char *trace, const struct cltape_replay *replay)
     return text;
 }
 
-static void announce(const struct cltape_case *item, guint done, guint all)
-{
-    g_autofree char *progress = g_strdup_printf("%u of %u done", done, all);
-    if (!cltape_wants_json)
-        cltape_case_print(item);
-    cltape_show_progress(progress);
-}
-
-static void announce_wait(const struct cltape_case *item, const char *progress, guint done,
-                          guint all)
-{
-    g_autofree char *text =
-        g_strdup_printf("%u of %u done; %s%s%s", done, all, *progress ? progress : item->trace,
-                        *item->target ? ", on " : "", item->target);
-    cltape_show_progress(text);
-}
-
-static void announce_repeat(G_GNUC_UNUSED const struct cltape_case *repeat, guint done, guint all)
-{
-    g_autofree char *progress = g_strdup_printf("%u of %u repeats done", done, all);
-    cltape_show_progress(progress);
-}
-
 /* After an update, whatever failed is expected, so only errors and idle targets decide the
  * status. */
 static int update(const struct cltape_suite *suite, const struct cltape_suite_totals *totals,
@@ -147,7 +124,7 @@ static int refuse_target(const struct cltape_suite *suite, const struct cltape_e
     struct cltape_case *item =
         cltape_case_create("*", targets ? targets[suite->targets->len] : NULL);
     item->outcome = CLTAPE_CASE_ERROR;
-    cltape_case_set(&item->message, cause->message);
+    item->message = cltape_case_text(cause->message);
     g_ptr_array_add(cases, item);
     struct cltape_suite_totals totals = cltape_suite_totals(cases, 0, true);
     cltape_suite_write_pages(&totals);
@@ -212,10 +189,8 @@ static int run(char **operands)
         .resumes = resumes,
         .updates = updates,
         .describe = describe,
-        .announce = announce,
-        .announce_wait = announce_wait,
+        .print_case = cltape_wants_json ? NULL : cltape_case_print,
         .say = cltape_say,
-        .announce_repeat = announce_repeat,
     };
     g_autoptr(GPtrArray) rules =
         read_options(&suite, &error) ? cltape_quirks_load(true, &error) : NULL;
@@ -238,8 +213,7 @@ const struct cltape_command cltape_suite_command = {
     .examples = "  cltape suite traces --on gpu --on pocl.icd -j 4 --junit junit.xml\n"
                 "  cltape suite traces --on gpu --update\n"
                 "  cltape suite traces --on gpu --shard 2/8 --db shard-2.db --resume\n",
-    .least_operands = 1,
-    .most_operands = 1,
+    .operand_count = 1,
     .options = options,
     .run = run,
 };

@@ -2,8 +2,6 @@
 
 #include "format/trace/inspection.h"
 
-#include <inttypes.h>
-
 static const GOptionEntry options[] = {
     CLTAPE_JSON_OPTION,
     {0},
@@ -75,8 +73,8 @@ const struct cltape_command cltape_verify_command = {
     .summary = "Check every byte of a trace: status 0 if whole, 1 if cut short, 2 if damaged.",
     .examples = "  cltape verify bug.cltape\n"
                 "  cltape verify traces/*.cltape --json\n",
-    .least_operands = 1,
-    .most_operands = G_MAXINT,
+    .operand_count = 1,
+    .takes_more_operands = true,
     .options = options,
     .run = run,
 };

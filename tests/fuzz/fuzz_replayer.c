@@ -81,7 +81,7 @@ static void bless(struct cltape_replay_setup setup)
 {
     struct cltape_error error;
     g_autofree char *path = fuzz_path("blessed"), *obstacle = NULL;
-    cltape_bless(setup, path, &obstacle, &error);
+    cltape_bless(setup, NULL, path, &obstacle, &error);
     remove(path);
 }
 
