@@ -89,3 +89,7 @@ static inline void cltape_statement_set(struct cltape_statement *statement,
 
 /* Sets the expression for an argument, if the function has such a parameter. */
 #define CLTAPE_PASS(statement, name, text) cltape_statement_set(statement, CLTAPE_ARG_##name, text)
+
+/* Puts all threads' calls and data into one sequence of statements, in the order of a replay. It
+ * reads the trace twice: first for what the statements must know in advance. */
+bool cltape_sequence_write(struct cltape_listing *listing);

@@ -1,6 +1,6 @@
 #include "analysis/export/reproducer.h"
 
-#include "analysis/export/sequence.h"
+#include "analysis/export/listing.h"
 #include "analysis/export/syntax.h"
 #include "analysis/text/text.h"
 #include "common/output_folder.h"

@@ -1,4 +1,4 @@
-#include "analysis/export/sequence.h"
+#include "analysis/export/listing.h"
 
 #include "analysis/export/builds.h"
 #include "analysis/export/memory.h"

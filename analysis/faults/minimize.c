@@ -4,7 +4,7 @@
 #include "analysis/faults/call_outcome.h"
 #include "common/cleaner.h"
 #include "common/output_file.h"
-#include "model/graph/selection.h"
+#include "model/graph/graph.h"
 
 #include <inttypes.h>
 #include <math.h>

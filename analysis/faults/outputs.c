@@ -1,6 +1,6 @@
 #include "analysis/faults/outputs.h"
 
-#include "model/graph/selection.h"
+#include "model/graph/graph.h"
 
 #include <inttypes.h>
 

@@ -12,6 +12,66 @@ enum {
     BATCH_COUNT = CLTAPE_TABLE_COUNT + 8, /* one filling for each table, and some under way */
 };
 
+/* Only `calls` has a key: rows come in nearly its order, so it costs nothing. SQLite makes its own
+ * indexes for joins on other columns. */
+static const struct {
+    const char *name, *columns;
+} schema[CLTAPE_TABLE_COUNT] = {
+    [CLTAPE_TABLE_CALLS] = {"calls", "id INTEGER PRIMARY KEY, thread INTEGER, function TEXT, "
+                                     "result INTEGER, error TEXT, kernel TEXT, returned INTEGER, "
+                                     "start_ns INTEGER, duration_ns INTEGER, args TEXT"},
+    [CLTAPE_TABLE_ERRORS] = {"errors", "call INTEGER, function TEXT, kernel TEXT, error TEXT, "
+                                       "kind TEXT, cause TEXT"},
+    [CLTAPE_TABLE_NOTES] = {"notes", "call INTEGER, kind TEXT, text TEXT"},
+    [CLTAPE_TABLE_DEVICES] = {"devices",
+                              "id TEXT, name TEXT, vendor TEXT, type TEXT, version TEXT, "
+                              "driver_version TEXT, platform TEXT, platform_version TEXT, "
+                              "parent TEXT, used INTEGER, max_compute_units INTEGER, "
+                              "max_work_group_size INTEGER, global_mem_size INTEGER, "
+                              "max_mem_alloc_size INTEGER, local_mem_size INTEGER, "
+                              "extensions TEXT"},
+    [CLTAPE_TABLE_OBJECTS] = {"objects",
+                              "id TEXT, type TEXT, context TEXT, parent TEXT, created_by INTEGER, "
+                              "released_by INTEGER, reference_count INTEGER"},
+    [CLTAPE_TABLE_MEMORY] = {"memory", "id TEXT, type TEXT, bytes INTEGER, flags TEXT, "
+                                       "parent TEXT, parent_offset INTEGER, width INTEGER, "
+                                       "height INTEGER, depth INTEGER, channel_order TEXT, "
+                                       "channel_type TEXT"},
+    [CLTAPE_TABLE_PROGRAMS] = {"programs", "id TEXT, made_from TEXT, binary_of TEXT, source TEXT"},
+    [CLTAPE_TABLE_BUILDS] = {"builds", "call INTEGER, program TEXT, device TEXT, options TEXT, "
+                                       "status TEXT, log TEXT"},
+    [CLTAPE_TABLE_INCLUDED_FILES] = {"included_files",
+                                     "call INTEGER, program TEXT, path TEXT, source TEXT"},
+    [CLTAPE_TABLE_KERNELS] = {"kernels", "id TEXT, name TEXT, program TEXT, "
+                                         "parameter_count INTEGER, parameters TEXT"},
+    [CLTAPE_TABLE_LAUNCHES] = {"launches",
+                               "call INTEGER, kernel TEXT, kernel_id TEXT, queue TEXT, "
+                               "device TEXT, event TEXT, global_size TEXT, local_size TEXT, "
+                               "work_items INTEGER"},
+    [CLTAPE_TABLE_TRANSFERS] = {"transfers", "call INTEGER, direction TEXT, bytes INTEGER, "
+                                             "object TEXT, copied_from TEXT, queue TEXT"},
+    [CLTAPE_TABLE_REVIVALS] = {"temp.revivals",
+                               "id TEXT, released_by INTEGER, reference_count INTEGER"},
+};
+
+/* A file that is not finished is thrown away, so it needs no journal. The id is
+ * CLTAPE_INDEX_APPLICATION. */
+static const char before_tables[] = "PRAGMA page_size = 16384;"
+                                    "PRAGMA journal_mode = OFF;"
+                                    "PRAGMA synchronous = OFF;"
+                                    "PRAGMA locking_mode = EXCLUSIVE;"
+                                    "PRAGMA application_id = 0x434c5450;"
+                                    "PRAGMA user_version = 1;"
+                                    "BEGIN;";
+
+/* An object that was retained again after its last release already has a row. */
+static const char after_rows[] =
+    "UPDATE objects SET released_by = last.released_by, reference_count = last.reference_count"
+    "  FROM (SELECT *, max(rowid) FROM revivals GROUP BY id) AS last"
+    "  WHERE last.id = objects.id AND EXISTS (SELECT * FROM revivals);"
+    "DROP TABLE revivals;"
+    "COMMIT;";
+
 /* Rows of one table. The cells' texts lie in `texts`, one after another. */
 struct batch {
     enum cltape_index_table table;
@@ -100,7 +160,7 @@ static void store(struct cltape_inserter *inserter, const struct batch *batch)
         sqlite3_stmt **statement =
             &(rows > 1 ? inserter->insert_many : inserter->insert_one)[batch->table];
         if (!*statement)
-            *statement = prepare(inserter, cltape_schema[batch->table].name, columns, rows);
+            *statement = prepare(inserter, schema[batch->table].name, columns, rows);
         if (!*statement)
             return;
         for (size_t place = 1; place <= rows * columns; place++)
@@ -113,10 +173,10 @@ static void store(struct cltape_inserter *inserter, const struct batch *batch)
 static void *store_all(void *data)
 {
     struct cltape_inserter *inserter = data;
-    execute(inserter, cltape_schema_opening);
+    execute(inserter, before_tables);
     for (size_t table = 0; table < CLTAPE_TABLE_COUNT; table++) {
-        g_autofree char *sql = g_strdup_printf("CREATE TABLE %s (%s)", cltape_schema[table].name,
-                                               cltape_schema[table].columns);
+        g_autofree char *sql =
+            g_strdup_printf("CREATE TABLE %s (%s)", schema[table].name, schema[table].columns);
         execute(inserter, sql);
     }
     for (void *batch; (batch = g_async_queue_pop(inserter->full)) != &end_of_batches;) {
@@ -127,7 +187,7 @@ static void *store_all(void *data)
         sqlite3_finalize(inserter->insert_many[table]);
         sqlite3_finalize(inserter->insert_one[table]);
     }
-    execute(inserter, cltape_schema_closing);
+    execute(inserter, after_rows);
     return NULL;
 }
 

@@ -1,12 +1,29 @@
 /* Creates the index's tables and adds rows to them, many to a statement. */
 #pragma once
 
-#include "analysis/index/schema.h"
 #include "format/api/constants.h"
 #include "format/base/error.h"
 
 #include <glib.h>
 #include <string.h>
+
+/* docs/analysis.md says what each column means. Scripts rely on them, so they are only added to. */
+enum cltape_index_table {
+    CLTAPE_TABLE_CALLS,
+    CLTAPE_TABLE_ERRORS,
+    CLTAPE_TABLE_NOTES,
+    CLTAPE_TABLE_DEVICES,
+    CLTAPE_TABLE_OBJECTS,
+    CLTAPE_TABLE_MEMORY,
+    CLTAPE_TABLE_PROGRAMS,
+    CLTAPE_TABLE_BUILDS,
+    CLTAPE_TABLE_INCLUDED_FILES,
+    CLTAPE_TABLE_KERNELS,
+    CLTAPE_TABLE_LAUNCHES,
+    CLTAPE_TABLE_TRANSFERS,
+    CLTAPE_TABLE_REVIVALS, /* only while the index is being written */
+    CLTAPE_TABLE_COUNT
+};
 
 struct sqlite3;
 

@@ -1,6 +1,6 @@
 #include "analysis/traces/cut.h"
 
-#include "analysis/traces/synthetic_calls.h"
+#include "analysis/traces/composer.h"
 #include "common/id_table.h"
 #include "model/calls/memory.h"
 
@@ -12,7 +12,7 @@ struct cutter {
     const struct cltape_cut *cut;
     struct cltape_cut_result *result;
     struct cltape_composer composer;
-    struct cltape_synthetic_calls synthetic;
+    uint64_t tickets, host_bytes;   /* that synthetic calls have taken */
     GHashTable *filled_at_creation; /* a call to the object that it makes with its snapshot */
     GHashTable *addresses;          /* such a call to its new host pointer */
     GHashTable *busy;               /* queues with commands that are not known to be complete */
@@ -20,6 +20,118 @@ struct cutter {
     bool must_finish; /* a call is gone that may have ordered the busy queues' commands */
     bool must_read_back;
 };
+
+static uint64_t add_call(struct cutter *cutter, const struct cltape_call *call)
+{
+    uint64_t number = cltape_composer_enter(&cutter->composer, call);
+    cltape_composer_leave(&cutter->composer, call);
+    return number;
+}
+
+static struct cltape_call call_on_queue(enum cltape_function_id function, cltape_id queue)
+{
+    struct cltape_call call = cltape_call_recast(&(struct cltape_call){0}, function);
+    CLTAPE_SET_ARG(&call, command_queue, cltape_handle(queue));
+    return call;
+}
+
+/* Gives a call a ticket, and returns an unused host address for it. The addresses are pages apart,
+ * so that an exported program gets a block of memory for each. */
+static uint64_t take_host_memory(struct cutter *cutter, struct cltape_call *call, uint64_t size)
+{
+    const uint64_t page = 4096;
+    uint64_t address = cutter->graph->free_address + cutter->host_bytes;
+    cutter->host_bytes += (size / page + 2) * page;
+    call->ticket = cutter->graph->free_ticket + cutter->tickets++;
+    return address;
+}
+
+static void add_contents(struct cutter *cutter, enum cltape_record_type type, uint64_t ticket,
+                         cltape_id object, struct cltape_layout layout, GBytes *contents)
+{
+    size_t size;
+    const void *bytes = g_bytes_get_data(contents, &size);
+
+    struct cltape_value span[] = {cltape_number(0), cltape_number(size)};
+    struct cltape_value fields[] = {
+        cltape_number(ticket),
+        cltape_handle(object),
+        cltape_number(0),
+        cltape_numbers_pack(&cutter->composer.arena, &layout, CLTAPE_LAYOUT_FIELD_COUNT),
+        cltape_list_of(span, G_N_ELEMENTS(span)),
+        cltape_bytes(bytes, size),
+    };
+    cltape_composer_add(&cutter->composer, type, cltape_list_of(fields, G_N_ELEMENTS(fields)));
+}
+
+static enum cltape_function_id transfer_function(const struct cltape_graph *graph,
+                                                 const struct cltape_memory *memory, bool writes)
+{
+    if (cltape_id_type(memory->id) == CLTAPE_ALLOCATION) {
+        const struct cltape_function *allocator =
+            cltape_graph_node(graph, cltape_id_table_get(graph->creators, memory->id))->function;
+        return allocator->id == CLTAPE_ID_clSVMAlloc ? CLTAPE_ID_clEnqueueSVMMemcpy
+                                                     : CLTAPE_ID_clEnqueueMemcpyINTEL;
+    }
+    if (memory->element_size)
+        return writes ? CLTAPE_ID_clEnqueueWriteImage : CLTAPE_ID_clEnqueueReadImage;
+    return writes ? CLTAPE_ID_clEnqueueWriteBuffer : CLTAPE_ID_clEnqueueReadBuffer;
+}
+
+/* Adds a blocking transfer of a whole object, and returns its number. It writes `contents`, or
+ * reads if that is NULL. A read's OUTPUT holds zeroes until the trace is blessed. */
+static uint64_t add_transfer(struct cutter *cutter, cltape_id queue,
+                             const struct cltape_memory *memory, GBytes *contents)
+{
+    struct cltape_call call =
+        call_on_queue(transfer_function(cutter->graph, memory, contents), queue);
+    uint64_t host = take_host_memory(cutter, &call, memory->size);
+    bool fills_allocation = contents && CLTAPE_HAS(call.function, src_ptr);
+    struct cltape_value origin[] = {cltape_number(0), cltape_number(0), cltape_number(0)};
+    CLTAPE_SET_ARG(&call, memobj, cltape_handle(memory->id));
+    CLTAPE_SET_ARG(&call, blocking, cltape_number(CL_TRUE));
+    CLTAPE_SET_ARG(&call, size, cltape_number(memory->size));
+    CLTAPE_SET_ARG(&call, origin, cltape_list_of(origin, G_N_ELEMENTS(origin)));
+    CLTAPE_SET_ARG(
+        &call, region,
+        cltape_numbers_pack(&cutter->composer.arena, memory->extent, G_N_ELEMENTS(memory->extent)));
+    CLTAPE_SET_ARG(&call, ptr, cltape_address(fills_allocation ? memory->address : host));
+    CLTAPE_SET_ARG(&call, src_ptr, cltape_address(fills_allocation ? host : memory->address));
+    struct cltape_layout layout = cltape_layout_linear(host, memory->size);
+    if (memory->element_size)
+        cltape_call_host_layout(&call, memory, &layout);
+    if (contents) {
+        add_contents(cutter, CLTAPE_RECORD_INPUT, call.ticket, memory->id, layout, contents);
+        return add_call(cutter, &call);
+    }
+    call.flags = CLTAPE_CALL_EXCLUSIVE;
+    uint64_t number = add_call(cutter, &call);
+    g_autoptr(GBytes) zeroes = g_bytes_new_take(g_malloc0(memory->size), memory->size);
+    add_contents(cutter, CLTAPE_RECORD_OUTPUT, call.ticket, memory->id, layout, zeroes);
+    return number;
+}
+
+/* Changes a CREATE_MEM call, so that its object begins with these contents. */
+static void fill_at_creation(struct cutter *cutter, struct cltape_call *creation, GBytes *contents)
+{
+    uint64_t host = take_host_memory(cutter, creation, g_bytes_get_size(contents)),
+             flags = CLTAPE_ARG_NUMBER(creation, flags);
+    const struct cltape_value *given = CLTAPE_ARG(creation, image_desc);
+    if (given->type == CLTAPE_VALUE_LIST) {
+        struct cltape_value desc =
+            cltape_composer_list(&cutter->composer, given->items, given->count);
+        desc.items[CLTAPE_DESC_ROW_PITCH] = desc.items[CLTAPE_DESC_SLICE_PITCH] = cltape_number(0);
+        CLTAPE_SET_ARG(creation, image_desc, desc);
+    }
+    CLTAPE_SET_ARG(creation, row_pitch, cltape_number(0));
+    CLTAPE_SET_ARG(creation, slice_pitch, cltape_number(0));
+    CLTAPE_SET_ARG(creation, ptr, cltape_address(host));
+    CLTAPE_SET_ARG(
+        creation, flags,
+        cltape_number(flags & CL_MEM_USE_HOST_PTR ? flags : flags | CL_MEM_COPY_HOST_PTR));
+    add_contents(cutter, CLTAPE_RECORD_INPUT, creation->ticket, 0,
+                 cltape_layout_linear(host, g_bytes_get_size(contents)), contents);
+}
 
 static bool is_kept(const struct cutter *cutter, uint64_t call)
 {
@@ -59,7 +171,8 @@ static uint64_t restore_order(struct cutter *cutter, cltape_id next_queue)
         if (queue == next_queue && is_in_order(cutter, queue))
             continue;
         cutter->result->is_legal &= !g_hash_table_size(cutter->unset_user_events);
-        finish = cltape_synthetic_finish(&cutter->synthetic, queue);
+        struct cltape_call call = call_on_queue(CLTAPE_ID_clFinish, queue);
+        finish = add_call(cutter, &call);
         note_idle(cutter, queue);
     }
     g_list_free(queues);
@@ -76,7 +189,7 @@ static uint64_t transfer(struct cutter *cutter, cltape_id object, GBytes *conten
     cltape_id queue = subject_queue(cutter);
     restore_order(cutter, queue);
     struct cltape_memory memory = cltape_memory_table_get(cutter->graph->memory, object);
-    uint64_t call = cltape_synthetic_transfer(&cutter->synthetic, queue, &memory, contents);
+    uint64_t call = add_transfer(cutter, queue, &memory, contents);
     if (contents)
         g_hash_table_add(cutter->busy, cltape_pointer(queue));
     note_lost_order(cutter);
@@ -156,8 +269,7 @@ static void enter(struct cutter *cutter, struct cltape_call call)
     if (call.function->operation == CLTAPE_OP_CREATE_MEM && needs_host_access(cutter))
         CLTAPE_SET_ARG(&call, flags, cltape_number(CLTAPE_ARG_NUMBER(&call, flags) & ~host_limits));
     if (filled) {
-        cltape_synthetic_initialise(&cutter->synthetic, &call,
-                                    g_hash_table_lookup(cut->snapshot, cltape_pointer(filled)));
+        fill_at_creation(cutter, &call, g_hash_table_lookup(cut->snapshot, cltape_pointer(filled)));
         cltape_number_set(cutter->addresses, call.number, CLTAPE_ARG_NUMBER(&call, ptr));
     }
     uint64_t number = cltape_composer_enter(&cutter->composer, &call);
@@ -315,8 +427,6 @@ bool cltape_cut_write(const struct cltape_graph *graph, const struct cltape_cut 
         addresses, busy, unset_user_events};
     if (!cltape_composer_begin(&cutter.composer, graph->path, path, error))
         return false;
-    cutter.synthetic =
-        (struct cltape_synthetic_calls){.composer = &cutter.composer, .graph = graph};
     *result = (struct cltape_cut_result){.is_legal = true};
     if (cut->snapshot)
         g_hash_table_foreach(cut->snapshot, plan_creation, &cutter);

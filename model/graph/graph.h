@@ -2,7 +2,7 @@
  *
  * A call needs the calls that made and last changed its objects; a launch also needs those that set
  * its arguments. A few calls need a later one: a user event must be set, and a map should be
- * unmapped. selection.h turns these edges into sets of calls that can stand alone. */
+ * unmapped. A *selection* is a set of calls, as a flag for each call number. */
 #pragma once
 
 #include "format/base/error.h"
@@ -45,6 +45,21 @@ static inline struct cltape_node *cltape_graph_node(const struct cltape_graph *g
 {
     return &g_array_index(graph->nodes, struct cltape_node, call);
 }
+
+/* Returns a new selection of the calls from 1 to `last`. Free it with g_free. */
+bool *cltape_selection_through(const struct cltape_graph *graph, uint64_t last);
+
+/* Adds all that the selected calls need. */
+void cltape_selection_complete(const struct cltape_graph *graph, bool *calls);
+
+/* Takes out the calls that need one that is not selected. */
+void cltape_selection_prune(const struct cltape_graph *graph, bool *calls);
+
+/* Adds a call, and the earlier commands whose results can reach it. */
+void cltape_selection_slice(const struct cltape_graph *graph, bool *calls, uint64_t call);
+
+/* Adds the calls up to `last` that allocate: any memory may hold pointers to theirs. */
+void cltape_selection_add_allocations(const struct cltape_graph *graph, bool *calls, uint64_t last);
 
 /* These use a hash table that has numbers on both sides. A missing key gives 0. */
 static inline uint64_t cltape_number_for(GHashTable *table, uint64_t key)

@@ -11,16 +11,6 @@ static void archive_device(struct cltape_archive *archive, void *member)
     cltape_archive_value(archive, &device->reference_platform_info);
 }
 
-static void archive_result(struct cltape_archive *archive, void *member)
-{
-    cltape_archive_object(archive, member, sizeof(struct cltape_recorded_result));
-}
-
-static void archive_numbers(struct cltape_archive *archive, void *member)
-{
-    cltape_archive_array(archive, member, NULL);
-}
-
 static void archive_need(struct cltape_archive *archive, void *member)
 {
     struct cltape_need *need = cltape_archive_object(archive, member, sizeof *need);
@@ -37,6 +27,7 @@ static void archive_program(struct cltape_archive *archive, void *member)
     cltape_archive_pointers(archive, &program->texts, cltape_archive_text);
     cltape_archive_pointers(archive, &program->kernels, cltape_archive_name);
     cltape_archive_array(archive, &program->hashes, NULL);
+    cltape_archive_array(archive, &program->anchors, NULL);
     cltape_archive_text(archive, &program->options);
     if (cltape_archive_is_reading(archive)) {
         program->code = NULL;
@@ -93,8 +84,7 @@ void cltape_prescan_archive(struct cltape_archive *archive, void *member)
     archive_host_ranges(archive, prescan);
     cltape_archive_pointers(archive, &prescan->gaps, cltape_archive_text);
     cltape_archive_text(archive, &prescan->includes_hash);
-    cltape_archive_table(archive, &prescan->recorded_results, archive_result);
-    cltape_archive_table(archive, &prescan->anchors, archive_numbers);
+    cltape_archive_table(archive, &prescan->recorded_results, NULL);
     if (!cltape_archive_is_reading(archive))
         return;
     prescan->needs.greatest = prescan->usage.pending_reads = NULL;

@@ -16,11 +16,6 @@ struct prescan_builder {
     struct cltape_value settings; /* of the recorded process */
 };
 
-static void *lookup(GHashTable *table, uint64_t key)
-{
-    return g_hash_table_lookup(table, cltape_pointer(key));
-}
-
 static void use_device(struct prescan_builder *builder, const struct cltape_value *handle)
 {
     const struct cltape_recorded_object *used = CLTAPE_FIND(builder->state, DEVICE, handle->number);
@@ -107,41 +102,16 @@ static void see_context(struct prescan_builder *builder, const struct cltape_rec
     use_devices(builder, CLTAPE_FIELD(record, CONTEXT_DEVICES));
 }
 
-static void add_anchors(struct cltape_prescan *prescan, const struct cltape_value *program,
-                        const struct cltape_value *anchors)
-{
-    if (!cltape_value_length(anchors))
-        return;
-    GArray *known = lookup(prescan->anchors, cltape_value_id(program));
-    if (!known) {
-        known = g_array_new(false, false, sizeof(uint64_t));
-        g_hash_table_insert(prescan->anchors, cltape_pointer(cltape_value_id(program)), known);
-    }
-    for (size_t i = 0; i < anchors->count; i++)
-        g_array_append_val(known, anchors->items[i].number);
-}
-
-static void hash_text(GChecksum *hash, const struct cltape_value *text)
-{
-    if (text->type == CLTAPE_VALUE_BYTES)
-        g_checksum_update(hash, text->bytes, (gssize)text->count + 1);
-}
-
 static void see_includes(struct prescan_builder *builder, const struct cltape_record *record)
 {
-    add_anchors(builder->prescan, CLTAPE_FIELD(record, INCLUDES_PROGRAM),
-                CLTAPE_FIELD(record, INCLUDES_SOURCE_ANCHORS));
-    const struct cltape_value *headers = CLTAPE_FIELD(record, INCLUDES_HEADERS);
-    for (size_t i = 0; i < cltape_value_length(headers); i++)
-        add_anchors(builder->prescan, cltape_value_item(&headers->items[i], CLTAPE_HEADER_PROGRAM),
-                    cltape_value_item(&headers->items[i], CLTAPE_HEADER_ANCHORS));
-
     if (!builder->includes)
         builder->includes = g_checksum_new(G_CHECKSUM_SHA1);
     const struct cltape_value *files = CLTAPE_FIELD(record, INCLUDES_FILES);
-    for (size_t i = 0; i < cltape_value_length(files); i++) {
-        hash_text(builder->includes, cltape_value_item(&files->items[i], CLTAPE_FILE_PATH));
-        hash_text(builder->includes, cltape_value_item(&files->items[i], CLTAPE_FILE_TEXT));
+    for (size_t i = 0; i < files->count; i++) {
+        for (size_t part = CLTAPE_FILE_PATH; part <= CLTAPE_FILE_TEXT; part++) {
+            const struct cltape_value *text = &files->items[i].items[part];
+            g_checksum_update(builder->includes, text->bytes, (gssize)text->count + 1);
+        }
     }
 }
 
@@ -157,8 +127,7 @@ static void see_contents(struct prescan_builder *builder, const struct cltape_re
 {
     uint64_t flags = CLTAPE_FIELD(record, CONTENT_FLAGS)->number;
     struct cltape_layout layout = cltape_record_layout(record);
-    if (!(flags & (CLTAPE_CONTENT_MAPPED | CLTAPE_CONTENT_FOREIGN)) &&
-        cltape_layout_is_valid(&layout))
+    if (!(flags & (CLTAPE_CONTENT_MAPPED | CLTAPE_CONTENT_FOREIGN)))
         add_host_range(builder->prescan, layout.start, cltape_layout_end(&layout));
 }
 
@@ -181,13 +150,10 @@ static void add_argument_range(struct prescan_builder *builder, const struct clt
 static void see_leave(struct prescan_builder *builder, const struct cltape_record *record)
 {
     const struct cltape_call *call = record->call;
-    builder->prescan->calls++;
     builder->prescan->exhausts_memory |= call->status == CL_MEM_OBJECT_ALLOCATION_FAILURE;
-    if (!cltape_call_succeeded(call)) {
-        struct cltape_recorded_result recorded_result = {call->returned, call->status};
+    if (!cltape_call_succeeded(call))
         g_hash_table_insert(builder->prescan->recorded_results, cltape_pointer(call->number),
-                            g_memdup2(&recorded_result, sizeof recorded_result));
-    }
+                            GINT_TO_POINTER(call->status));
     if (call->status != CL_SUCCESS && call->status != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
         return;
     if (call->function->operation == CLTAPE_OP_CREATE_CONTEXT)
@@ -229,19 +195,13 @@ static void see_process(struct prescan_builder *builder, const struct cltape_rec
         cltape_value_copy(&builder->prescan->arena, CLTAPE_FIELD(record, PROCESS_SETTINGS));
 }
 
-static void see_end(struct prescan_builder *builder, const struct cltape_record *record)
-{
-    builder->prescan->was_killed = CLTAPE_FIELD(record, END_HOW)->number >= CLTAPE_ENDED_SIGNAL;
-}
-
 static void (*const handlers[CLTAPE_RECORD_TYPE_COUNT])(struct prescan_builder *,
                                                         const struct cltape_record *) = {
-    [CLTAPE_RECORD_LEAVE] = see_leave,         [CLTAPE_RECORD_PROCESS] = see_process,
-    [CLTAPE_RECORD_DEVICE] = see_device,       [CLTAPE_RECORD_CONTEXT] = see_context,
-    [CLTAPE_RECORD_INCLUDES] = see_includes,   [CLTAPE_RECORD_INPUT] = see_contents,
-    [CLTAPE_RECORD_OUTPUT] = see_contents,     [CLTAPE_RECORD_CONTESTED] = see_contents,
-    [CLTAPE_RECORD_NOTE] = see_note,           [CLTAPE_RECORD_END] = see_end,
-    [CLTAPE_RECORD_REFERENCE] = see_reference,
+    [CLTAPE_RECORD_LEAVE] = see_leave,       [CLTAPE_RECORD_PROCESS] = see_process,
+    [CLTAPE_RECORD_DEVICE] = see_device,     [CLTAPE_RECORD_CONTEXT] = see_context,
+    [CLTAPE_RECORD_INCLUDES] = see_includes, [CLTAPE_RECORD_INPUT] = see_contents,
+    [CLTAPE_RECORD_OUTPUT] = see_contents,   [CLTAPE_RECORD_CONTESTED] = see_contents,
+    [CLTAPE_RECORD_NOTE] = see_note,         [CLTAPE_RECORD_REFERENCE] = see_reference,
 };
 
 static void read_records(struct cltape_prescan *prescan, struct cltape_walk *walk,
@@ -250,10 +210,12 @@ static void read_records(struct cltape_prescan *prescan, struct cltape_walk *wal
     struct prescan_builder builder = {prescan, &walk->state, NULL, cltape_null};
     const struct cltape_record *record = &walk->record;
     while (cltape_walk_next(walk, error)) {
-        cltape_lifetimes_follow(&prescan->lifetimes, &walk->state, record);
-        cltape_needs_follow(&prescan->needs, &walk->state, record);
         cltape_usage_follow(&prescan->usage, record);
         prescan->duration_ns = record->time_ns;
+        if (record->type == CLTAPE_RECORD_ENTER)
+            continue;
+        cltape_lifetimes_follow(&prescan->lifetimes, &walk->state, record);
+        cltape_needs_follow(&prescan->needs, &walk->state, record);
         if (handlers[record->type])
             handlers[record->type](&builder, record);
     }
@@ -261,6 +223,8 @@ static void read_records(struct cltape_prescan *prescan, struct cltape_walk *wal
     if (builder.includes)
         prescan->includes_hash = g_strdup(g_checksum_get_string(builder.includes));
     g_checksum_free(builder.includes);
+    prescan->calls = walk->state.calls;
+    prescan->was_killed = walk->state.ending >= CLTAPE_ENDED_SIGNAL;
     prescan->facts = *cltape_reader_facts(walk->reader);
     prescan->program_table = walk->state.program_table;
     walk->state.program_table = (struct cltape_program_table){0};
@@ -277,8 +241,7 @@ struct cltape_prescan *cltape_prescan_create(const char *trace, struct cltape_er
     prescan->path = g_strdup(trace);
     prescan->devices = g_array_new(false, false, sizeof(struct cltape_recorded_device));
     prescan->gaps = g_ptr_array_new_with_free_func(g_free);
-    prescan->recorded_results = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    prescan->anchors = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    prescan->recorded_results = g_hash_table_new(NULL, NULL);
     cltape_lifetimes_init(&prescan->lifetimes);
     cltape_needs_init(&prescan->needs);
     read_records(prescan, walk, error);
@@ -290,7 +253,6 @@ void cltape_prescan_destroy(struct cltape_prescan *prescan)
     g_array_unref(prescan->devices);
     g_ptr_array_unref(prescan->gaps);
     g_hash_table_unref(prescan->recorded_results);
-    g_hash_table_unref(prescan->anchors);
     cltape_lifetimes_release(&prescan->lifetimes);
     cltape_program_table_release(&prescan->program_table);
     cltape_needs_release(&prescan->needs);
@@ -310,11 +272,15 @@ void cltape_prescan_destroy(struct cltape_prescan *prescan)
 struct cltape_recorded_result cltape_prescan_result(const struct cltape_prescan *prescan,
                                                     uint64_t call)
 {
-    const struct cltape_recorded_result *recorded_result = lookup(prescan->recorded_results, call);
-    return recorded_result ? *recorded_result : (struct cltape_recorded_result){true, CL_SUCCESS};
+    void *status = NULL;
+    bool has_failed = g_hash_table_lookup_extended(prescan->recorded_results, cltape_pointer(call),
+                                                   NULL, &status);
+    return (struct cltape_recorded_result){!has_failed || status, GPOINTER_TO_INT(status)};
 }
 
-const GArray *cltape_prescan_anchors(const struct cltape_prescan *prescan, cltape_id program)
+const GArray *cltape_prescan_anchors(const struct cltape_prescan *prescan, cltape_id id)
 {
-    return lookup(prescan->anchors, program);
+    const struct cltape_recorded_program *program =
+        cltape_program_table_find(&prescan->program_table, id);
+    return program && program->anchors->len ? program->anchors : NULL;
 }

@@ -56,8 +56,7 @@ struct cltape_prescan {
     GPtrArray *gaps;     /* the texts of the notes that replay cannot cross */
     char *includes_hash; /* of all included files; NULL if no build has any */
 
-    GHashTable *recorded_results; /* by call number, for the calls that did not succeed */
-    GHashTable *anchors;          /* program to GArray */
+    GHashTable *recorded_results; /* the status of each call that failed; 0 if it never returned */
     struct cltape_arena arena;
 };
 
@@ -73,7 +72,7 @@ struct cltape_recorded_result cltape_prescan_result(const struct cltape_prescan 
 
 /* Returns the anchors that any build needs in a program's source, as uint64_t in no order, or
  * NULL. */
-const GArray *cltape_prescan_anchors(const struct cltape_prescan *prescan, cltape_id program);
+const GArray *cltape_prescan_anchors(const struct cltape_prescan *prescan, cltape_id id);
 
 /* Gives a platform's info with the settings of a PROCESS record, as CLTAPE_PLATFORM_SETTINGS. */
 struct cltape_value cltape_info_add_settings(struct cltape_arena *arena,

@@ -11,6 +11,7 @@ static void destroy_program(void *data)
     g_ptr_array_unref(program->texts);
     g_ptr_array_unref(program->kernels);
     g_array_unref(program->hashes);
+    g_array_unref(program->anchors);
     g_free(program->code);
     g_clear_pointer(&program->declarations, g_hash_table_unref);
     g_clear_pointer(&program->shapes, g_hash_table_unref);
@@ -64,6 +65,7 @@ static struct cltape_recorded_program *declare(struct cltape_program_table *tabl
         .texts = g_ptr_array_new(),
         .kernels = g_ptr_array_new(),
         .hashes = g_array_new(false, false, sizeof(uint64_t)),
+        .anchors = g_array_new(false, false, sizeof(uint64_t)),
     };
     g_ptr_array_add(program->kernels, NULL);
     g_hash_table_insert(table->programs, cltape_pointer(id), program);
@@ -121,14 +123,25 @@ static void see_kernel(struct cltape_program_table *table, const struct cltape_r
     const char *name = g_intern_string(cltape_value_text(CLTAPE_FIELD(record, KERNEL_NAME)));
     if (!g_ptr_array_find(table->kernels, name, NULL))
         g_ptr_array_insert(table->kernels, 0, (void *)name);
-    if (program)
+    if (program && !g_ptr_array_find(program->kernels, name, NULL))
         add_kernel(program, name, !parameters->count || cltape_value_length(parameters->items));
+}
+
+static void add_anchors(struct cltape_recorded_program *program, const struct cltape_value *anchors)
+{
+    for (size_t i = 0; program && i < anchors->count; i++)
+        g_array_append_val(program->anchors, anchors->items[i].number);
 }
 
 static void see_includes(struct cltape_program_table *table, const struct cltape_record *record)
 {
     struct cltape_recorded_program *program =
         declare(table, CLTAPE_FIELD(record, INCLUDES_PROGRAM));
+    add_anchors(program, CLTAPE_FIELD(record, INCLUDES_SOURCE_ANCHORS));
+    const struct cltape_value *headers = CLTAPE_FIELD(record, INCLUDES_HEADERS);
+    for (size_t i = 0; i < headers->count; i++)
+        add_anchors(declare(table, &headers->items[i].items[CLTAPE_HEADER_PROGRAM]),
+                    &headers->items[i].items[CLTAPE_HEADER_ANCHORS]);
     const struct cltape_value *files = CLTAPE_FIELD(record, INCLUDES_FILES);
     for (size_t i = 0; program && i < files->count; i++)
         add_text(table, program,

@@ -23,6 +23,7 @@ struct cltape_recorded_program {
     GPtrArray *texts;    /* its source first, then included files and the texts of its inputs */
     GPtrArray *kernels;  /* interned names, also from programs that it is an input of; then NULL */
     GArray *hashes;      /* of the binaries that it was loaded from, or that were fetched from it */
+    GArray *anchors;     /* that any build needs in its source; see anchors.h */
     const char *options; /* of its last build that succeeded, or NULL */
     cl_version il_version;
     bool is_tied;                 /* to one driver, by a binary whose source the trace lacks */

@@ -28,12 +28,10 @@ static void make_room(struct cltape_recorded_object *kernel, size_t count)
 /* Each argument owns its bytes. */
 static void assign(struct cltape_kernel_argument *argument, struct cltape_kernel_argument given)
 {
-    void *earlier = (void *)argument->value.bytes;
-    given.value.bytes = given.value.type == CLTAPE_VALUE_BYTES
-                            ? g_memdup2(given.value.bytes, given.value.count)
-                            : NULL;
+    size_t size = given.value.type == CLTAPE_VALUE_BYTES ? given.value.count : 0;
+    void *own = g_realloc((void *)argument->value.bytes, size);
+    given.value.bytes = size ? memcpy(own, given.value.bytes, size) : NULL;
     *argument = given;
-    g_free(earlier);
 }
 
 void cltape_argument_tracker_clear(struct cltape_recorded_object *object)
@@ -86,7 +84,7 @@ static void clone_arguments(struct cltape_object_tracker *objects, const struct 
     const struct cltape_recorded_object *original = kernel_of(objects, call);
     struct cltape_recorded_object *clone =
         cltape_held_object(objects, CLTAPE_KERNEL, call->result.number);
-    if (!original || !clone)
+    if (!original || !clone || clone == original)
         return;
     make_room(clone, original->kernel.argument_count);
     for (size_t i = 0; i < original->kernel.argument_count; i++)

@@ -24,6 +24,7 @@ void cltape_object_tracker_init(struct cltape_object_tracker *objects, GDestroyN
 {
     *objects = (struct cltape_object_tracker){
         .held = g_hash_table_new_full(NULL, NULL, NULL, destroy),
+        .recent = g_new0(struct cltape_recorded_object *, 1 << CLTAPE_ID_TYPE_BITS),
         .allocations = g_tree_new(compare_addresses),
         .released = g_ptr_array_new(),
         .frees = g_array_new(false, false, sizeof(struct pending_free)),
@@ -39,6 +40,7 @@ void cltape_object_tracker_release(struct cltape_object_tracker *objects)
     g_ptr_array_unref(objects->released);
     g_tree_unref(objects->allocations);
     g_hash_table_unref(objects->held);
+    g_free(objects->recent);
 }
 
 static struct cltape_recorded_object *find(const struct cltape_object_tracker *objects,
@@ -69,7 +71,7 @@ static struct cltape_recorded_object *obtain(struct cltape_object_tracker *objec
         .memory = {0}, /* the largest member of the union */
     };
     g_hash_table_insert(objects->held, cltape_pointer(id), object);
-    return object;
+    return objects->recent[type] = object;
 }
 
 /* A link's callback may release the new program before the link returns it. */
@@ -215,31 +217,24 @@ static void forget_what_has_ended(struct cltape_object_tracker *objects)
         const struct cltape_recorded_object *object =
             g_ptr_array_steal_index_fast(objects->released, objects->released->len - 1);
         remove_address(objects, object);
+        objects->recent[cltape_id_type(object->id)] = NULL;
         g_hash_table_remove(objects->held, cltape_pointer(object->id));
     }
 }
 
 static void follow_return(struct cltape_object_tracker *objects, const struct cltape_call *call)
 {
-    switch (call->function->operation) {
-    case CLTAPE_OP_SET_ARG:
-    case CLTAPE_OP_QUERY:
-        break;
-    case CLTAPE_OP_RETAIN:
-        if (cltape_call_succeeded(call))
-            add_reference(objects, cltape_value_id(&call->args[0]));
-        break;
-    case CLTAPE_OP_RELEASE:
-        if (cltape_call_succeeded(call))
-            drop_reference(objects, cltape_value_id(&call->args[0]), call->number);
-        break;
-    case CLTAPE_OP_ALLOCATE:
+    enum cltape_operation operation = call->function->operation;
+    if (operation == CLTAPE_OP_RETAIN && cltape_call_succeeded(call))
+        add_reference(objects, cltape_value_id(&call->args[0]));
+    else if (operation == CLTAPE_OP_RELEASE && cltape_call_succeeded(call))
+        drop_reference(objects, cltape_value_id(&call->args[0]), call->number);
+    else if (operation == CLTAPE_OP_FREE)
+        end_frees(objects, call);
+    else if (operation == CLTAPE_OP_ALLOCATE)
         note_creation(objects, call, allocation_id_at(objects, call->result.number));
-        break;
-    default:
-        /* This is for failed calls too, since a link that fails may still make a program. */
-        cltape_call_visit_outputs(call, note_creation, objects);
-    }
+    else if (operation != CLTAPE_OP_SET_ARG && operation != CLTAPE_OP_QUERY)
+        cltape_call_visit_outputs(call, note_creation, objects); /* a failed link may have one */
 }
 
 /* Returns the object that a record's first field names, with the second field as its info. */
@@ -298,19 +293,10 @@ static void describe_memory(struct cltape_object_tracker *objects, struct cltape
         g_tree_replace(objects->allocations, &object->memory.address, object);
 }
 
-void cltape_object_tracker_follow(struct cltape_object_tracker *objects,
-                                  const struct cltape_record *record)
+static void follow_description(struct cltape_object_tracker *objects,
+                               const struct cltape_record *record)
 {
-    forget_what_has_ended(objects);
     switch (record->type) {
-    case CLTAPE_RECORD_ENTER:
-        if (record->call->function->operation == CLTAPE_OP_FREE)
-            begin_frees(objects, record->call);
-        break;
-    case CLTAPE_RECORD_LEAVE:
-        end_frees(objects, record->call);
-        follow_return(objects, record->call);
-        break;
     case CLTAPE_RECORD_PLATFORM:
         describe(objects, CLTAPE_PLATFORM, record);
         break;
@@ -339,6 +325,18 @@ void cltape_object_tracker_follow(struct cltape_object_tracker *objects,
     default:
         break;
     }
+}
+
+void cltape_object_tracker_follow(struct cltape_object_tracker *objects,
+                                  const struct cltape_record *record)
+{
+    forget_what_has_ended(objects);
+    if (record->type == CLTAPE_RECORD_LEAVE)
+        follow_return(objects, record->call);
+    else if (record->type != CLTAPE_RECORD_ENTER)
+        follow_description(objects, record);
+    else if (record->call->function->operation == CLTAPE_OP_FREE)
+        begin_frees(objects, record->call);
 }
 
 cltape_id cltape_memory_behind(const struct cltape_object_tracker *objects,

@@ -66,10 +66,11 @@ struct cltape_recorded_object {
 };
 
 struct cltape_object_tracker {
-    GHashTable *held;    /* by id */
-    GTree *allocations;  /* by address */
-    GPtrArray *released; /* by the latest record, and forgotten at the next */
-    GArray *frees;       /* that are under way, or ended with the latest record */
+    GHashTable *held;                       /* by id */
+    struct cltape_recorded_object **recent; /* the last of each type that was looked up */
+    GTree *allocations;                     /* by address */
+    GPtrArray *released;                    /* by the latest record, and forgotten at the next */
+    GArray *frees; /* that are under way, or ended with the latest record */
 
     GHashTable *releases; /* an id table of calls; only programs are in it without the flag */
     bool remembers_all_releases;
@@ -89,8 +90,11 @@ static inline struct cltape_recorded_object *
 cltape_held_object(const struct cltape_object_tracker *objects, enum cltape_object_type type,
                    cltape_id id)
 {
-    return id && cltape_id_type(id) == type ? g_hash_table_lookup(objects->held, cltape_pointer(id))
-                                            : NULL;
+    if (!id || cltape_id_type(id) != type)
+        return NULL;
+    if (!objects->recent[type] || objects->recent[type]->id != id)
+        objects->recent[type] = g_hash_table_lookup(objects->held, cltape_pointer(id));
+    return objects->recent[type];
 }
 
 /* Returns the objects that are held, by type and then by serial number. Unref the array. */

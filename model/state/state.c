@@ -74,14 +74,10 @@ static void set_user_event(struct cltape_state *state, const struct cltape_call 
 
 static void follow_call(struct cltape_state *state, const struct cltape_call *call)
 {
-    static void (*const effects[CLTAPE_OP_COUNT])(struct cltape_state *,
-                                                  const struct cltape_call *) = {
-        [CLTAPE_OP_CREATE_QUEUE] = follow_queue,     [CLTAPE_OP_SET_QUEUE_PROPERTY] = follow_queue,
-        [CLTAPE_OP_LAUNCH] = follow_queue,           [CLTAPE_OP_FINISH] = follow_queue,
-        [CLTAPE_OP_SET_USER_EVENT] = set_user_event,
-    };
-    if (effects[call->function->operation] && cltape_call_succeeded(call))
-        effects[call->function->operation](state, call);
+    if (cltape_call_succeeded(call) && call->function->operation == CLTAPE_OP_SET_USER_EVENT)
+        set_user_event(state, call);
+    else if (cltape_call_succeeded(call))
+        follow_queue(state, call);
     if (state->trackers & CLTAPE_TRACK_TRANSFERS)
         cltape_transfer_tracker_follow(&state->transfers, &state->objects, call);
 }
@@ -107,7 +103,7 @@ void cltape_state_follow(struct cltape_state *state, const struct cltape_record 
     else if (record->type == CLTAPE_RECORD_END)
         note_ending(state, record);
 
-    if (state->trackers & CLTAPE_TRACK_PROGRAMS)
+    if (state->trackers & CLTAPE_TRACK_PROGRAMS && record->type != CLTAPE_RECORD_ENTER)
         cltape_program_table_follow(&state->program_table, record);
     if (state->trackers & CLTAPE_TRACK_BUILDS)
         cltape_build_tracker_follow(&state->builds, &state->objects, &state->program_table, record,

@@ -8,7 +8,7 @@
 #include "analysis/reports/timeline.h"
 #include "analysis/traces/cut.h"
 #include "common/escape.h"
-#include "model/graph/selection.h"
+#include "model/graph/graph.h"
 
 #include <sqlite3.h>
 

@@ -1,5 +1,5 @@
 /* Which calls a call needs, and whose results reach it. */
-#include "model/graph/selection.h"
+#include "model/graph/graph.h"
 #include "tests/unit/model/script.h"
 
 TestSuite(graph, .init = script_begin, .fini = script_end);
