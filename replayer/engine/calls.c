@@ -2,23 +2,13 @@
 
 #include "model/calls/objects.h"
 #include "replayer/engine/core/adapter.h"
-#include "replayer/engine/operations/allocations.h"
 #include "replayer/engine/operations/builds.h"
-#include "replayer/engine/operations/command_buffers.h"
-#include "replayer/engine/operations/contexts.h"
-#include "replayer/engine/operations/effects.h"
-#include "replayer/engine/operations/foreign.h"
 #include "replayer/engine/operations/kernels.h"
-#include "replayer/engine/operations/mems.h"
-#include "replayer/engine/operations/programs.h"
-#include "replayer/engine/operations/queries.h"
+#include "replayer/engine/operations/operations.h"
 #include "replayer/engine/operations/queues.h"
-#include "replayer/engine/operations/references.h"
 #include "replayer/engine/operations/transfers.h"
 
 #include <inttypes.h>
-
-typedef void (*hook)(struct cltape_engine *engine, struct cltape_invocation *invocation);
 
 static void skip_silently(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
@@ -37,53 +27,50 @@ static void refuse_unknown(struct cltape_engine *engine, struct cltape_invocatio
 
 /* What an operation needs beyond having its arguments passed. */
 static const struct behaviour {
-    hook execute;  /* instead of cltape_invocation_run */
-    hook accepted; /* once the driver has taken the call */
-    hook returned; /* at the LEAVE of a call that succeeded both times, with its objects bound */
+    cltape_call_hook *execute;  /* instead of preparing and calling */
+    cltape_call_hook *call;     /* instead of cltape_invocation_call, once the call is prepared */
+    cltape_call_hook *accepted; /* once the driver has taken the call */
+    cltape_call_hook
+        *returned; /* at the LEAVE of a call that succeeded both times, with its objects bound */
 } behaviours[CLTAPE_OP_COUNT] = {
     [CLTAPE_OP_UNKNOWN] = {.execute = refuse_unknown},
     [CLTAPE_OP_NATIVE_KERNEL] = {.execute = refuse_unknown},
-    [CLTAPE_OP_PLAIN] = {.execute = cltape_command_buffers_run_call,
-                         .returned = cltape_command_buffers_created},
-    [CLTAPE_OP_ENUMERATE] = {.execute = cltape_queries_enumerate},
-    [CLTAPE_OP_LOOKUP] = {.execute = cltape_queries_enumerate},
-    [CLTAPE_OP_QUERY] = {.execute = cltape_queries_ask, .returned = cltape_queries_compare},
+    [CLTAPE_OP_PLAIN] = {.returned = cltape_command_buffers_created},
+    [CLTAPE_OP_ENUMERATE] = {.call = cltape_queries_enumerate},
+    [CLTAPE_OP_LOOKUP] = {.call = cltape_queries_enumerate},
+    [CLTAPE_OP_QUERY] = {.call = cltape_queries_ask, .returned = cltape_queries_compare},
     [CLTAPE_OP_QUERY_FOREIGN] = {.execute = skip_silently},
     [CLTAPE_OP_RETAIN] = {.accepted = cltape_references_retained},
-    [CLTAPE_OP_RELEASE] = {.execute = cltape_references_release},
-    [CLTAPE_OP_CREATE_SUB_DEVICES] = {.execute = cltape_contexts_create_sub_devices},
-    [CLTAPE_OP_CREATE_CONTEXT] = {.execute = cltape_contexts_create},
+    [CLTAPE_OP_RELEASE] = {.call = cltape_references_release},
+    [CLTAPE_OP_CREATE_SUB_DEVICES] = {.call = cltape_contexts_create_sub_devices},
+    [CLTAPE_OP_CREATE_CONTEXT] = {.call = cltape_contexts_create},
     [CLTAPE_OP_CREATE_QUEUE] = {.returned = cltape_queues_created},
     [CLTAPE_OP_SET_QUEUE_PROPERTY] = {.accepted = cltape_queues_set_property},
     [CLTAPE_OP_CREATE_MEM] = {.returned = cltape_mems_created},
     [CLTAPE_OP_CREATE_FOREIGN] = {.execute = cltape_foreign_create,
                                   .returned = cltape_foreign_created},
     [CLTAPE_OP_ALLOCATE] = {.returned = cltape_allocations_created},
-    [CLTAPE_OP_FREE] = {.execute = cltape_allocations_free, .accepted = cltape_allocations_freed},
+    [CLTAPE_OP_FREE] = {.call = cltape_allocations_free, .accepted = cltape_allocations_freed},
     [CLTAPE_OP_CREATE_PROGRAM] = {.execute = cltape_programs_create,
                                   .returned = cltape_programs_created},
-    [CLTAPE_OP_BUILD] = {.execute = cltape_builds_run},
+    [CLTAPE_OP_BUILD] = {.call = cltape_builds_run},
     [CLTAPE_OP_CREATE_KERNEL] = {.returned = cltape_kernels_created},
-    [CLTAPE_OP_SET_ARG] = {.execute = cltape_kernels_set_argument},
+    [CLTAPE_OP_SET_ARG] = {.call = cltape_kernels_set_argument},
     [CLTAPE_OP_SET_EXEC_INFO] = {.accepted = cltape_kernels_exec_info_set},
     [CLTAPE_OP_CREATE_USER_EVENT] = {.returned = cltape_events_created},
     [CLTAPE_OP_SET_USER_EVENT] = {.accepted = cltape_events_set},
     [CLTAPE_OP_WAIT] = {.returned = cltape_queues_events_waited},
-    [CLTAPE_OP_FINISH] = {.execute = cltape_queues_finish, .returned = cltape_queues_finished},
+    [CLTAPE_OP_FINISH] = {.call = cltape_queues_finish, .returned = cltape_queues_finished},
     [CLTAPE_OP_COMMAND] = {.accepted = cltape_events_count_semaphores},
     [CLTAPE_OP_SIGNAL] = {.accepted = cltape_events_count_semaphores},
-    [CLTAPE_OP_READ] = {.execute = cltape_transfers_run_read,
-                        .accepted = cltape_transfers_accepted},
-    [CLTAPE_OP_MEMCPY] = {.execute = cltape_transfers_run_read,
-                          .accepted = cltape_transfers_accepted},
+    [CLTAPE_OP_READ] = {.call = cltape_transfers_run_read, .accepted = cltape_transfers_accepted},
+    [CLTAPE_OP_MEMCPY] = {.call = cltape_transfers_run_read, .accepted = cltape_transfers_accepted},
     [CLTAPE_OP_MAP] = {.returned = cltape_transfers_mapped},
-    [CLTAPE_OP_UNMAP] = {.execute = cltape_transfers_unmap, .accepted = cltape_transfers_unmapped},
+    [CLTAPE_OP_UNMAP] = {.call = cltape_transfers_unmap, .accepted = cltape_transfers_unmapped},
     [CLTAPE_OP_WRITE] = {.accepted = cltape_transfers_accepted},
-    [CLTAPE_OP_COPY] = {.execute = cltape_command_buffers_run_call,
-                        .accepted = cltape_effects_accepted},
-    [CLTAPE_OP_FILL] = {.execute = cltape_command_buffers_run_call,
-                        .accepted = cltape_effects_accepted},
-    [CLTAPE_OP_LAUNCH] = {.execute = cltape_kernels_launch, .accepted = cltape_kernels_launched},
+    [CLTAPE_OP_COPY] = {.accepted = cltape_effects_accepted},
+    [CLTAPE_OP_FILL] = {.accepted = cltape_effects_accepted},
+    [CLTAPE_OP_LAUNCH] = {.call = cltape_kernels_launch, .accepted = cltape_kernels_launched},
     [CLTAPE_OP_RUN_COMMAND_BUFFER] = {.accepted = cltape_effects_command_buffer_run},
     [CLTAPE_OP_ACQUIRE_FOREIGN] = {.execute = cltape_foreign_enqueue_marker},
     [CLTAPE_OP_RELEASE_FOREIGN] = {.execute = cltape_foreign_enqueue_marker},
@@ -172,8 +159,12 @@ static void start(struct cltape_engine *engine, struct cltape_invocation *invoca
         cltape_invocation_skip(
             engine, invocation,
             "it never returned, and may wait for a user event that is never set");
-    else
-        (behaviour->execute ? behaviour->execute : cltape_invocation_run)(engine, invocation);
+    else if (behaviour->execute)
+        behaviour->execute(engine, invocation);
+    else if (cltape_invocation_prepare(engine, invocation)) {
+        cltape_command_buffers_translate(engine, invocation);
+        (behaviour->call ? behaviour->call : cltape_invocation_call)(engine, invocation);
+    }
 
     /* A replay that goes on past its verdict must not treat a refused call as made. */
     invocation->is_skipped |= !cltape_engine_is_going(engine);

@@ -5,13 +5,8 @@
 #include "replayer/engine/core/adapter.h"
 #include "replayer/engine/host_memory.h"
 #include "replayer/engine/operations/builds.h"
-#include "replayer/engine/operations/contexts.h"
-#include "replayer/engine/operations/includes.h"
-#include "replayer/engine/operations/kernels.h"
-#include "replayer/engine/operations/mems.h"
-#include "replayer/engine/operations/programs.h"
+#include "replayer/engine/operations/operations.h"
 #include "replayer/engine/operations/queues.h"
-#include "replayer/engine/operations/references.h"
 #include "replayer/engine/operations/transfers.h"
 
 /* How long the last commands get if the program or its machine died, which they may have caused. */
@@ -55,8 +50,7 @@ static void play_note(struct cltape_engine *engine, const struct cltape_record *
     }
 }
 
-static void (*const players[CLTAPE_RECORD_TYPE_COUNT])(struct cltape_engine *,
-                                                       const struct cltape_record *) = {
+static cltape_record_hook *const players[CLTAPE_RECORD_TYPE_COUNT] = {
     [CLTAPE_RECORD_ENTER] = cltape_calls_enter,
     [CLTAPE_RECORD_LEAVE] = cltape_calls_leave,
     [CLTAPE_RECORD_CONTEXT] = cltape_contexts_describe,
@@ -140,7 +134,6 @@ void cltape_playback_run(const struct cltape_playback *playback, struct cltape_e
         .events = cltape_events_create(),
         .queues = cltape_queues_create(),
         .transfers = cltape_transfers_create(),
-        .kernels = cltape_kernels_create(),
         .builds = cltape_builds_create(),
         .calls = cltape_calls_create(),
     };

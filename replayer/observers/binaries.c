@@ -1,7 +1,7 @@
 /* The worker's part of --programs-from: builds some of a trace's programs, and logs their binaries.
  */
 #include "replayer/engine/calls.h"
-#include "replayer/engine/operations/programs.h"
+#include "replayer/engine/operations/builds.h"
 #include "replayer/observers/observers.h"
 
 static void begin(struct cltape_engine *engine)

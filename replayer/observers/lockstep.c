@@ -1,10 +1,10 @@
 /* One side of a lock-step: which results it compares, and when. */
 #include "replayer/observers/lockstep.h"
 
+#include "replayer/engine/operations/effects.h"
 #include "replayer/engine/operations/events.h"
 #include "replayer/engine/operations/kernels.h"
 #include "replayer/engine/operations/parameters.h"
-#include "replayer/engine/operations/reached.h"
 #include "replayer/observers/launch_text.h"
 #include "replayer/observers/lockstep_exchange.h"
 #include "replayer/observers/observers.h"

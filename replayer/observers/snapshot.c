@@ -1,7 +1,7 @@
 /* The observer that ends a run before a command, and logs all that the command can reach. */
 #include "replayer/engine/checks/spans.h"
+#include "replayer/engine/operations/effects.h"
 #include "replayer/engine/operations/queues.h"
-#include "replayer/engine/operations/reached.h"
 #include "replayer/observers/observers.h"
 
 static void log_contents(struct cltape_engine *engine, struct cltape_memory_ref ref)

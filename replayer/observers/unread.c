@@ -1,8 +1,8 @@
 #include "replayer/observers/unread.h"
 
 #include "replayer/engine/checks/spans.h"
+#include "replayer/engine/operations/effects.h"
 #include "replayer/engine/operations/kernels.h"
-#include "replayer/engine/operations/reached.h"
 #include "replayer/observers/observers.h"
 
 /* What a command wrote into an object. */

@@ -2,7 +2,6 @@
 
 #include "model/calls/memory.h"
 #include "replayer/engine/checks/outputs.h"
-#include "replayer/engine/operations/foreign.h"
 #include "replayer/engine/operations/queues.h"
 
 /* How long kernels get to make a contested change themselves. */
@@ -75,7 +74,7 @@ static void play_foreign(struct cltape_engine *engine, const struct cltape_recor
         check_unread(engine, ref, &walk, bytes);
         return;
     }
-    cltape_foreign_await_dependencies(engine, record->call);
+    cltape_queues_await_dependencies(engine, record->call);
     if (is_input)
         store(engine, &walk);
     if (!(is_input ? cltape_memory_ref_write : cltape_memory_ref_read)(engine, ref, bytes))

@@ -67,7 +67,6 @@ struct cltape_engine {
     struct cltape_events *events;
     struct cltape_queues *queues;
     struct cltape_transfers *transfers;
-    struct cltape_kernels *kernels;
     struct cltape_builds *builds;
     struct cltape_include_folder *includes; /* NULL until a build needs it */
     struct cltape_calls *calls;

@@ -140,12 +140,6 @@ void cltape_invocation_substitute(struct cltape_engine *engine,
         cltape_engine_refuse(engine, "this ICD loader lacks %s", invocation->function->name);
 }
 
-void cltape_invocation_run(struct cltape_engine *engine, struct cltape_invocation *invocation)
-{
-    if (cltape_invocation_prepare(engine, invocation))
-        cltape_invocation_call(engine, invocation);
-}
-
 static void bind(struct cltape_engine *engine, const struct cltape_invocation *invocation,
                  enum cltape_object_type type, const struct cltape_value *value, void *handle)
 {

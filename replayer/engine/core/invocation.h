@@ -57,9 +57,6 @@ void cltape_invocation_substitute(struct cltape_engine *engine,
                                   struct cltape_invocation *invocation,
                                   enum cltape_function_id function, const uint64_t *words);
 
-/* Prepares and calls. */
-void cltape_invocation_run(struct cltape_engine *engine, struct cltape_invocation *invocation);
-
 /* Leaves the call out, with a note unless `why` is NULL. It gives false. */
 bool cltape_invocation_skip(struct cltape_engine *engine, struct cltape_invocation *invocation,
                             const char *why);

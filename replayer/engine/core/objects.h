@@ -17,7 +17,7 @@ struct cltape_object {
     uint64_t pins;            /* see cltape_object_pin */
     bool is_permanent;        /* a platform or a root device */
     bool is_removed;          /* it is no longer among the engine's objects */
-    bool is_release_deferred; /* see references.h */
+    bool is_release_deferred; /* see references.c */
     bool is_imitation; /* made in another way than recorded, so it answers queries differently */
     union {
         struct {
@@ -74,7 +74,7 @@ struct cltape_objects {
     uint64_t live_mems;
     bool has_freed_mem;
     bool has_merged_devices; /* one device of the target takes the place of several recorded ones */
-    guint next_late_use;     /* in the prescan's list; see references.h */
+    guint next_late_use;     /* in the prescan's list; see references.c */
 };
 
 /* Makes the engine's `objects`, with the recorded platforms and root devices bound. */

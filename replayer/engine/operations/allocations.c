@@ -1,4 +1,5 @@
-#include "replayer/engine/operations/allocations.h"
+/* Making and freeing SVM and USM allocations. memory/addresses.h keeps them. */
+#include "replayer/engine/operations/operations.h"
 
 #include "replayer/engine/core/adapter.h"
 #include "replayer/engine/operations/fills.h"
@@ -50,11 +51,11 @@ static void defer_free(struct cltape_engine *engine, struct cltape_invocation *i
     cltape_events_defer(engine->events, make_deferred_free, g_memdup2(&request, sizeof request));
 }
 
+/* A free does not wait for commands, and here they may be slower than they were. So it is made once
+ * all are complete, and deferred while a user event is blocking. */
 void cltape_allocations_free(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
-    if (!cltape_invocation_prepare(engine, invocation))
-        return;
     const struct cltape_value *pointer = CLTAPE_ARG(call, ptr);
     bool is_known = allocation_at(engine, pointer);
     if (call->function->id == CLTAPE_ID_clSVMFree && pointer->number && !is_known &&

@@ -4,6 +4,7 @@
 #include "model/programs/unsafe_options.h"
 #include "replayer/engine/core/adapter.h"
 #include "replayer/engine/operations/includes.h"
+#include "replayer/engine/operations/operations.h"
 #include "replayer/sandbox/sandbox.h"
 
 #include <errno.h>
@@ -143,11 +144,10 @@ static bool drop_unsafe_options(struct cltape_engine *engine, GString *options)
                                 unsafe);
 }
 
+/* A build, a compile or a link is over before the next call, even if it has a callback. */
 void cltape_builds_run(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
-    if (!cltape_invocation_prepare(engine, invocation))
-        return;
     cltape_arguments_merge_devices(invocation);
     cltape_builds_note_site(engine, CLTAPE_ARG(call, program), call);
     if (is_built_already(engine, invocation))
@@ -181,6 +181,7 @@ void cltape_builds_note_site(struct cltape_engine *engine, const struct cltape_v
         object->program.last_build = cltape_site_of(call);
 }
 
+/* Keeps a BUILD record, to be checked at its thread's next CALLBACK or LEAVE of a build. */
 void cltape_builds_expect(struct cltape_engine *engine, const struct cltape_record *record)
 {
     struct build_check check = {record->thread, *CLTAPE_FIELD(record, BUILD_PROGRAM),

@@ -1,15 +1,10 @@
-/* Building, compiling and linking. Each is over before the next call, even with a callback. */
+/* What the engine knows of programs: how their builds ended, and their binaries. */
 #pragma once
 
 #include "replayer/engine/core/invocation.h"
 
 struct cltape_builds *cltape_builds_create(void);
 
-void cltape_builds_run(struct cltape_engine *engine, struct cltape_invocation *invocation);
-
-/* Keeps a BUILD record, to be checked at its thread's next CALLBACK or LEAVE of a build. */
-void cltape_builds_expect(struct cltape_engine *engine, const struct cltape_record *record);
-void cltape_builds_left(struct cltape_engine *engine, struct cltape_invocation *invocation);
 void cltape_builds_check(struct cltape_engine *engine, uint64_t thread);
 
 /* Notes which call is building a program, for a difference in its BUILD record. */
@@ -28,3 +23,8 @@ char *cltape_builds_first_error(const struct cltape_engine *engine, cl_program p
  * otherwise NULL. Free it. */
 char *cltape_builds_lack(const struct cltape_engine *engine,
                          const struct cltape_invocation *invocation);
+
+/* Asks for CL_PROGRAM_BINARIES, and keeps the answer. If the program later loads what it fetched,
+ * these binaries can replace the recorded driver's. */
+cl_int cltape_programs_fetch_binaries(const struct cltape_engine *engine,
+                                      struct cltape_object *program);

@@ -1,4 +1,5 @@
-#include "replayer/engine/operations/command_buffers.h"
+/* Translates the sync points of command buffers, which each driver numbers as it likes. */
+#include "replayer/engine/operations/operations.h"
 
 static GHashTable *sync_points_of(const struct cltape_engine *engine,
                                   const struct cltape_call *call)
@@ -9,20 +10,18 @@ static GHashTable *sync_points_of(const struct cltape_engine *engine,
                                                             : NULL;
 }
 
-void cltape_command_buffers_run_call(struct cltape_engine *engine,
-                                     struct cltape_invocation *invocation)
+/* The functions of this file do nothing for a call that is not about a command buffer. */
+void cltape_command_buffers_translate(struct cltape_engine *engine,
+                                      struct cltape_invocation *invocation)
 {
-    if (!cltape_invocation_prepare(engine, invocation))
-        return;
-    GHashTable *known = sync_points_of(engine, invocation->call);
     size_t count = cltape_value_length(CLTAPE_ARG(invocation->call, sync_point_wait_list));
+    GHashTable *known = count ? sync_points_of(engine, invocation->call) : NULL;
     for (size_t i = 0; known && i < count; i++) {
         cl_uint *points = cltape_pointer(CLTAPE_WORD(invocation, sync_point_wait_list));
         void *actual;
         if (g_hash_table_lookup_extended(known, GUINT_TO_POINTER(points[i]), NULL, &actual))
             points[i] = GPOINTER_TO_UINT(actual);
     }
-    cltape_invocation_call(engine, invocation);
 }
 
 void cltape_command_buffers_created(struct cltape_engine *engine,

@@ -1,4 +1,5 @@
-#include "replayer/engine/operations/contexts.h"
+/* Contexts and sub-devices, on the target's devices. */
+#include "replayer/engine/operations/operations.h"
 
 /* Their values are addresses and names in another API, which mean nothing in this process. */
 static const uint64_t foreign_properties[] = {
@@ -75,8 +76,6 @@ static void create_on_recorded_devices(struct cltape_engine *engine,
 void cltape_contexts_create(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
-    if (!cltape_invocation_prepare(engine, invocation))
-        return;
     if (drop_foreign_properties(invocation) && invocation->recorded_result.status != CL_SUCCESS) {
         cltape_invocation_skip(engine, invocation, "it failed to share with another API");
         return;
@@ -120,11 +119,10 @@ static void bind_parts_to_whole(struct cltape_engine *engine, struct cltape_invo
     cltape_invocation_skip(engine, invocation, NULL);
 }
 
+/* Where a device does not divide as the recorded one did, the whole of it serves as each part. */
 void cltape_contexts_create_sub_devices(struct cltape_engine *engine,
                                         struct cltape_invocation *invocation)
 {
-    if (!cltape_invocation_prepare(engine, invocation))
-        return;
     cltape_invocation_call(engine, invocation);
     if (invocation->recorded_result.status != CL_SUCCESS || divides_alike(invocation))
         return;

@@ -2,9 +2,9 @@
 
 #include "model/calls/memory.h"
 #include "replayer/engine/operations/fills.h"
-#include "replayer/engine/operations/mems.h"
+#include "replayer/engine/operations/kernels.h"
+#include "replayer/engine/operations/operations.h"
 #include "replayer/engine/operations/queues.h"
-#include "replayer/engine/operations/reached.h"
 
 /* How long a blocking call may take to enqueue its command, before it begins to wait. */
 static const uint64_t enqueue_ns = 200000;
@@ -101,19 +101,74 @@ static void apply(struct cltape_engine *engine, const struct cltape_invocation *
     }
 }
 
+static void add_reached(GArray *list, struct cltape_reached reached)
+{
+    struct cltape_memory_ref ref = reached.ref;
+    if ((!ref.mem && !ref.allocation) || !cltape_memory_ref_place(ref).storage)
+        return;
+    for (guint i = 0; i < list->len; i++) {
+        struct cltape_reached *known = &g_array_index(list, struct cltape_reached, i);
+        if (known->ref.mem == ref.mem && known->ref.allocation == ref.allocation) {
+            known->is_written |= reached.is_written;
+            return;
+        }
+    }
+    g_array_append_val(list, reached);
+}
+
+static void add_argument(struct cltape_engine *engine, GArray *list,
+                         const struct cltape_value *value, bool is_written)
+{
+    struct cltape_memory_ref ref = {.mem = cltape_object_lookup(engine, value, CLTAPE_MEM)};
+    if (value->type == CLTAPE_VALUE_ADDRESS)
+        ref.allocation = cltape_addresses_allocation(&engine->addresses, value->number);
+    add_reached(list, (struct cltape_reached){ref, is_written});
+}
+
+static void add_command(struct cltape_engine *engine, GArray *list, const struct cltape_call *call)
+{
+    struct cltape_operand operand;
+    for (size_t i = 0; cltape_call_operand(call, i, &operand); i++)
+        add_argument(engine, list, operand.value, operand.is_written);
+
+    const struct cltape_object *kernel = CLTAPE_OBJECT(engine, call, kernel, KERNEL);
+    const GArray *uses = kernel ? cltape_kernel_uses(engine, kernel) : NULL;
+    for (guint i = 0; uses && i < uses->len; i++) {
+        const struct cltape_use *use = &g_array_index(uses, struct cltape_use, i);
+        add_reached(list, (struct cltape_reached){use->ref, use->writer});
+    }
+}
+
+GArray *cltape_reached_by(struct cltape_engine *engine, const struct cltape_call *call)
+{
+    const struct cltape_object *buffer =
+        CLTAPE_OBJECT(engine, call, command_buffer, COMMAND_BUFFER);
+    if (buffer && buffer->command_buffer.reach && cltape_function_enqueues(call->function))
+        return g_array_copy(buffer->command_buffer.reach);
+    GArray *list = g_array_new(false, false, sizeof(struct cltape_reached));
+    /* What another API put into a shared object is in records of its own. */
+    enum cltape_operation operation = call->function->operation;
+    if (cltape_function_enqueues(call->function) && operation != CLTAPE_OP_FREE &&
+        operation != CLTAPE_OP_ACQUIRE_FOREIGN && operation != CLTAPE_OP_RELEASE_FOREIGN)
+        add_command(engine, list, call);
+    return list;
+}
+
 /* A command buffer may be run after the program has released all that it uses. */
 static void keep(struct cltape_engine *engine, const struct cltape_call *call,
                  struct cltape_object *buffer, struct effect effect)
 {
-    if (!buffer->command_buffer.effects)
+    if (!buffer->command_buffer.effects) {
         buffer->command_buffer.effects = g_array_new(false, false, sizeof effect);
+        buffer->command_buffer.reach = g_array_new(false, false, sizeof(struct cltape_reached));
+    }
     for (size_t i = 0; i < call->function->parameter_count; i++)
         cltape_object_pin(cltape_object_lookup(engine, &call->args[i], CLTAPE_MEM));
     for (guint i = 0; effect.uses && i < effect.uses->len; i++)
         cltape_object_pin(g_array_index(effect.uses, struct cltape_use, i).ref.mem);
     effect.uses = effect.uses ? g_array_copy((GArray *)effect.uses) : NULL;
     g_array_append_val(buffer->command_buffer.effects, effect);
-    cltape_reached_keep(engine, call, buffer);
+    add_command(engine, buffer->command_buffer.reach, call);
 }
 
 static void apply_or_keep(struct cltape_engine *engine, const struct cltape_invocation *invocation,
@@ -146,6 +201,7 @@ static const struct cltape_writer *converter_of(const struct cltape_object *imag
                   : NULL;
 }
 
+/* Notes a read, a write, a copy or a fill that the driver has taken. */
 void cltape_effects_accepted(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
@@ -190,4 +246,16 @@ void cltape_effects_command_buffer_run(struct cltape_engine *engine,
     const GArray *effects = buffer ? buffer->command_buffer.effects : NULL;
     for (guint i = 0; effects && i < effects->len; i++)
         apply(engine, invocation, &g_array_index(effects, struct effect, i));
+}
+
+struct cltape_place cltape_mem_place(const struct cltape_call *call, enum cltape_side side,
+                                     const struct cltape_object *mem,
+                                     const struct cltape_object *other)
+{
+    if (!mem)
+        return (struct cltape_place){0};
+    struct cltape_place place = mem->mem.whole;
+    bool is_inside = cltape_call_object_layout(
+        call, side, &mem->mem.description, other ? &other->mem.description : NULL, &place.layout);
+    return is_inside ? place : (struct cltape_place){0};
 }

@@ -1,5 +1,5 @@
-/* What commands do to the record of who wrote each byte. That happens when they are enqueued; for
- * those in a command buffer, each time that it is. */
+/* The memory that commands reach, and what they do to the record of who wrote each byte. That
+ * happens when they are enqueued; for those in a command buffer, each time that it is. */
 #pragma once
 
 #include "replayer/engine/core/invocation.h"
@@ -11,9 +11,6 @@ struct cltape_use {
     const struct cltape_writer *writer; /* NULL if it only reads */
 };
 
-/* Notes a read, a write, a copy or a fill that the driver has taken. */
-void cltape_effects_accepted(struct cltape_engine *engine, struct cltape_invocation *invocation);
-
 /* Notes that bytes are copied, as by a map or an unmap. `queue` may be NULL. */
 void cltape_effects_copy(struct cltape_engine *engine, const struct cltape_place *to,
                          const struct cltape_place *from, const struct cltape_object *queue);
@@ -22,5 +19,16 @@ void cltape_effects_copy(struct cltape_engine *engine, const struct cltape_place
 void cltape_effects_launch(struct cltape_engine *engine, struct cltape_invocation *invocation,
                            const char *kernel, const GArray *uses);
 
-void cltape_effects_command_buffer_run(struct cltape_engine *engine,
-                                       struct cltape_invocation *invocation);
+/* Gives the bytes of `mem` that a call covers, or untracked ones if `mem` is NULL or lacks them.
+ * `other` is a copy's other object, or NULL. */
+struct cltape_place cltape_mem_place(const struct cltape_call *call, enum cltape_side side,
+                                     const struct cltape_object *mem,
+                                     const struct cltape_object *other);
+
+struct cltape_reached {
+    struct cltape_memory_ref ref;
+    bool is_written;
+};
+
+/* Lists each mem object and allocation once, as an array of cltape_reached. Unref it. */
+GArray *cltape_reached_by(struct cltape_engine *engine, const struct cltape_call *call);

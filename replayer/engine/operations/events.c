@@ -1,5 +1,7 @@
 #include "replayer/engine/operations/events.h"
 
+#include "replayer/engine/operations/operations.h"
+
 #include <math.h>
 
 enum {

@@ -22,11 +22,6 @@
 
 struct cltape_events *cltape_events_create(void);
 
-void cltape_events_created(struct cltape_engine *engine, struct cltape_invocation *invocation);
-void cltape_events_set(struct cltape_engine *engine, struct cltape_invocation *invocation);
-void cltape_events_count_semaphores(struct cltape_engine *engine,
-                                    struct cltape_invocation *invocation);
-
 /* Notes that the unset user events in the wait list of an enqueued command now block. */
 void cltape_events_count_blocking(struct cltape_engine *engine, const struct cltape_call *call);
 

@@ -1,7 +1,8 @@
-#include "replayer/engine/operations/foreign.h"
+/* Objects that the program shared with another API, such as OpenGL, replay as plain ones. What the
+ * other API put in them comes from the trace's snapshots. */
+#include "replayer/engine/operations/operations.h"
 
 #include "common/driver_memory.h"
-#include "replayer/engine/operations/mems.h"
 
 /* Without the other API there is no way to fail alike. */
 static bool prepare(struct cltape_engine *engine, struct cltape_invocation *invocation)
@@ -44,6 +45,7 @@ void cltape_foreign_created(struct cltape_engine *engine, struct cltape_invocati
                        "objects shared with another API were replayed as plain ones");
 }
 
+/* Enqueues a marker in the place of an acquire or a release. */
 void cltape_foreign_enqueue_marker(struct cltape_engine *engine,
                                    struct cltape_invocation *invocation)
 {
@@ -53,18 +55,4 @@ void cltape_foreign_enqueue_marker(struct cltape_engine *engine,
                                                   CLTAPE_WORD(invocation, num_events_in_wait_list),
                                                   CLTAPE_WORD(invocation, event_wait_list),
                                                   CLTAPE_WORD(invocation, event)});
-}
-
-void cltape_foreign_await_dependencies(struct cltape_engine *engine, const struct cltape_call *call)
-{
-    const struct cltape_object *queue = CLTAPE_OBJECT(engine, call, command_queue, QUEUE);
-    const struct cltape_value *waited = CLTAPE_ARG(call, event_wait_list);
-    for (size_t i = 0; i < cltape_value_length(waited); i++) {
-        const struct cltape_object *event =
-            cltape_object_lookup(engine, &waited->items[i], CLTAPE_EVENT);
-        if (event && event->handle && !event->event.is_unset)
-            engine->cl->clWaitForEvents(1, (const cl_event *)&event->handle);
-    }
-    if (queue && queue->handle)
-        engine->cl->clFinish(queue->handle);
 }

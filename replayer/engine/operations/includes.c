@@ -1,6 +1,7 @@
 #include "replayer/engine/operations/includes.h"
 
 #include "model/programs/anchors.h"
+#include "replayer/engine/operations/operations.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -68,6 +69,7 @@ static struct cltape_include_folder *folder_of(struct cltape_engine *engine)
     return engine->includes;
 }
 
+/* Keeps an INCLUDES record for its build. */
 void cltape_includes_keep(struct cltape_engine *engine, const struct cltape_record *record)
 {
     struct cltape_include_folder *folder = folder_of(engine);

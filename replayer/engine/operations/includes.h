@@ -4,9 +4,6 @@
 
 #include "replayer/engine/core/engine.h"
 
-/* Keeps an INCLUDES record for its build. */
-void cltape_includes_keep(struct cltape_engine *engine, const struct cltape_record *record);
-
 /* Inserts the copy's path at each anchor, which are 64-bit offsets in any order. It gives false if
  * it has refused the call. */
 bool cltape_includes_move(struct cltape_engine *engine, GString *text, const GArray *anchors);

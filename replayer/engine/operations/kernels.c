@@ -2,22 +2,11 @@
 
 #include "model/programs/code.h"
 #include "model/programs/types.h"
-#include "replayer/engine/operations/command_buffers.h"
 #include "replayer/engine/operations/effects.h"
+#include "replayer/engine/operations/operations.h"
 #include "replayer/engine/operations/parameters.h"
 
 #include <string.h>
-
-struct cltape_kernels {
-    GArray *uses; /* serves every launch, which saves an allocation */
-};
-
-struct cltape_kernels *cltape_kernels_create(void)
-{
-    struct cltape_kernels *kernels = g_new(struct cltape_kernels, 1);
-    kernels->uses = g_array_new(false, false, sizeof(struct cltape_use));
-    return kernels;
-}
 
 const char *cltape_kernel_name(const struct cltape_object *kernel)
 {
@@ -128,8 +117,6 @@ static bool pass_bytes(struct cltape_engine *engine, struct cltape_invocation *i
 void cltape_kernels_set_argument(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
-    if (!cltape_invocation_prepare(engine, invocation))
-        return;
     struct cltape_kernel_arg *parameter = cltape_parameter_at(
         CLTAPE_OBJECT(engine, call, kernel, KERNEL), CLTAPE_ARG_NUMBER(call, arg_index));
     const struct cltape_value *value = CLTAPE_ARG(call, arg_value);
@@ -145,8 +132,7 @@ void cltape_kernels_set_argument(struct cltape_engine *engine, struct cltape_inv
     cltape_invocation_call(engine, invocation);
     if (!parameter || invocation->status != CL_SUCCESS)
         return;
-    struct cltape_request request = cltape_invocation_request(engine, invocation);
-    cltape_parameter_keep(parameter, &request);
+    cltape_parameter_keep(parameter, invocation);
     parameter->object_type = cltape_id_type(cltape_value_id(value));
     cltape_object_unpin(parameter->argument.mem);
     parameter->argument =
@@ -212,7 +198,8 @@ static void add_pointee(GArray *uses, const struct cltape_object *kernel,
 /* The parameters come last, so that their types are the ones that stay. */
 const GArray *cltape_kernel_uses(struct cltape_engine *engine, const struct cltape_object *kernel)
 {
-    GArray *uses = g_array_set_size(engine->kernels->uses, 0);
+    static GArray *uses;
+    uses = uses ? g_array_set_size(uses, 0) : g_array_new(false, false, sizeof(struct cltape_use));
     const struct cltape_addresses *addresses = &engine->addresses;
     if (kernel->kernel.follows_pointers)
         for (struct cltape_allocation *any = NULL; (any = cltape_addresses_next(addresses, any));)
@@ -233,7 +220,7 @@ void cltape_kernels_launch(struct cltape_engine *engine, struct cltape_invocatio
         g_strlcpy(engine->findings->current_kernel, cltape_kernel_name(kernel), CLTAPE_NAME_SIZE);
         cltape_parameters_complete(engine, kernel);
     }
-    cltape_command_buffers_run_call(engine, invocation);
+    cltape_invocation_call(engine, invocation);
     engine->findings->current_kernel[0] = '\0';
 }
 

@@ -1,4 +1,5 @@
-#include "replayer/engine/operations/mems.h"
+/* Buffers and images, and the storage that each one has or shares with another. */
+#include "replayer/engine/operations/operations.h"
 
 #include "model/calls/memory.h"
 #include "replayer/engine/operations/fills.h"
@@ -106,16 +107,4 @@ void cltape_mems_created(struct cltape_engine *engine, struct cltape_invocation 
         else
             cltape_fills_apply(engine, (struct cltape_memory_ref){.mem = mem});
     }
-}
-
-struct cltape_place cltape_mem_place(const struct cltape_call *call, enum cltape_side side,
-                                     const struct cltape_object *mem,
-                                     const struct cltape_object *other)
-{
-    if (!mem)
-        return (struct cltape_place){0};
-    struct cltape_place place = mem->mem.whole;
-    bool is_inside = cltape_call_object_layout(
-        call, side, &mem->mem.description, other ? &other->mem.description : NULL, &place.layout);
-    return is_inside ? place : (struct cltape_place){0};
 }

@@ -148,7 +148,8 @@ bool cltape_parameter_takes_object(const struct cltape_engine *engine, struct cl
     return parameter->role == CLTAPE_ARG_ROLE_OBJECT;
 }
 
-void cltape_parameter_keep(struct cltape_kernel_arg *parameter, const struct cltape_request *call)
+void cltape_parameter_keep(struct cltape_kernel_arg *parameter,
+                           const struct cltape_invocation *call)
 {
     const void *value = CLTAPE_POINTER(call, arg_value);
     bool is_pointer = !CLTAPE_HAS(call->function, arg_size);

@@ -1,7 +1,7 @@
 /* A kernel's parameters: what each takes, and what it was last given. */
 #pragma once
 
-#include "quirks/request.h"
+#include "replayer/engine/core/invocation.h"
 #include "replayer/engine/operations/memory_refs.h"
 
 enum cltape_arg_role {
@@ -45,7 +45,8 @@ bool cltape_parameter_takes_object(const struct cltape_engine *engine, struct cl
                                    cl_uint index, const struct cltape_object *object);
 
 /* Keeps the value that a call has set. */
-void cltape_parameter_keep(struct cltape_kernel_arg *parameter, const struct cltape_request *call);
+void cltape_parameter_keep(struct cltape_kernel_arg *parameter,
+                           const struct cltape_invocation *call);
 
 /* Tells whether a launch may change the memory that it was given. */
 bool cltape_parameter_writes(const struct cltape_kernel_arg *parameter);

@@ -1,5 +1,7 @@
-#include "replayer/engine/operations/programs.h"
+/* Making programs from sources and binaries. */
+#include "replayer/engine/operations/operations.h"
 
+#include "replayer/engine/operations/builds.h"
 #include "replayer/engine/operations/includes.h"
 #include "replayer/plan/replacements.h"
 
@@ -9,6 +11,7 @@ enum {
     DEEPEST_ORIGIN = 4 /* a binary of a link of a binary of a source */
 };
 
+/* Keeps a BINARY record, which names the program that a binary was fetched from. */
 void cltape_programs_note_origin(struct cltape_engine *engine, const struct cltape_record *record)
 {
     cltape_id id = cltape_value_id(CLTAPE_FIELD(record, BINARY_PROGRAM));

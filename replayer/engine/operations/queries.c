@@ -1,15 +1,18 @@
-#include "replayer/engine/operations/queries.h"
+/* Queries are made again, but only what the specification determines is compared. */
+#include "replayer/engine/operations/operations.h"
 
-#include "replayer/engine/operations/programs.h"
+#include "replayer/engine/operations/builds.h"
 #include "replayer/engine/operations/queues.h"
 
 #include <inttypes.h>
 #include <string.h>
 
+/* Lists platforms or devices, or looks up a function. The answer may differ from machine to
+ * machine. */
 void cltape_queries_enumerate(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
-    cltape_invocation_run(engine, invocation);
+    cltape_invocation_call(engine, invocation);
     invocation->is_status_free = call->status == CL_SUCCESS || cltape_call_is_probe(call) ||
                                  invocation->status == CL_DEVICE_NOT_FOUND;
 }
@@ -40,11 +43,10 @@ static bool depends_on_timing(const struct cltape_invocation *invocation, cl_int
                                    invocation->call->status == CL_PROFILING_INFO_NOT_AVAILABLE);
 }
 
+/* Makes a query. If it showed the program an event's status, it first waits for that status. */
 void cltape_queries_ask(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
-    if (!cltape_invocation_prepare(engine, invocation))
-        return;
     cl_int seen = cltape_call_seen_status(call);
     if (seen < CL_QUEUED) {
         cltape_engine_allow_wait(engine);

@@ -1,5 +1,7 @@
 #include "replayer/engine/operations/queues.h"
 
+#include "replayer/engine/operations/operations.h"
+
 #include <math.h>
 
 /* How long a wait for all commands lasts while a user event may be blocking some. */
@@ -127,8 +129,6 @@ void cltape_queue_complete(struct cltape_engine *engine, struct cltape_object *q
 
 void cltape_queues_finish(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
-    if (!cltape_invocation_prepare(engine, invocation))
-        return;
     invocation->command = engine->queues->commands;
     if (invocation->is_early)
         invocation->pending =
@@ -156,6 +156,7 @@ static struct cltape_object *queue_of(const struct cltape_engine *engine,
     return given || !buffer ? given : buffer->command_buffer.queue;
 }
 
+/* Notes a command that the driver has taken, and gives the invocation its queue and its number. */
 void cltape_queues_enqueued(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     struct cltape_object *queue = invocation->queue = queue_of(engine, invocation->call);
@@ -172,6 +173,7 @@ void cltape_queues_enqueued(struct cltape_engine *engine, struct cltape_invocati
     queue->queue.is_busy = true;
 }
 
+/* Does the waiting that an early call left out, and notes what a blocking command completed. */
 void cltape_queues_await(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     if (invocation->pending) {
@@ -256,4 +258,18 @@ void cltape_queues_await_event(struct cltape_engine *engine, struct cltape_objec
     cltape_event_await(engine, event->handle, MAX(seen, CL_COMPLETE), INFINITY);
     if (seen == CL_COMPLETE)
         cltape_queue_complete(engine, queue, event->event.command);
+}
+
+void cltape_queues_await_dependencies(struct cltape_engine *engine, const struct cltape_call *call)
+{
+    const struct cltape_object *queue = CLTAPE_OBJECT(engine, call, command_queue, QUEUE);
+    const struct cltape_value *waited = CLTAPE_ARG(call, event_wait_list);
+    for (size_t i = 0; i < cltape_value_length(waited); i++) {
+        const struct cltape_object *event =
+            cltape_object_lookup(engine, &waited->items[i], CLTAPE_EVENT);
+        if (event && event->handle && !event->event.is_unset)
+            engine->cl->clWaitForEvents(1, (const cl_event *)&event->handle);
+    }
+    if (queue && queue->handle)
+        engine->cl->clFinish(queue->handle);
 }

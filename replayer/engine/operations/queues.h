@@ -6,27 +6,18 @@
 
 struct cltape_queues *cltape_queues_create(void);
 
-void cltape_queues_created(struct cltape_engine *engine, struct cltape_invocation *invocation);
-void cltape_queues_set_property(struct cltape_engine *engine, struct cltape_invocation *invocation);
-void cltape_queues_finish(struct cltape_engine *engine, struct cltape_invocation *invocation);
-void cltape_queues_finished(struct cltape_engine *engine, struct cltape_invocation *invocation);
-void cltape_queues_events_waited(struct cltape_engine *engine,
-                                 struct cltape_invocation *invocation);
-
-/* Notes a command that the driver has taken, and gives the invocation its queue and its number. */
-void cltape_queues_enqueued(struct cltape_engine *engine, struct cltape_invocation *invocation);
-
 /* Lists a launch of that command in the findings until it is known to be complete, as a suspect if
  * the driver crashes or hangs. `kernel` is an interned name. */
 void cltape_queues_note_launch(struct cltape_engine *engine,
                                const struct cltape_invocation *invocation, const char *kernel);
 
-/* Does the waiting that an early call left out, and notes what a blocking command completed. */
-void cltape_queues_await(struct cltape_engine *engine, struct cltape_invocation *invocation);
-
 /* Waits until an event, which may be NULL, has the status that the program saw it have. */
 void cltape_queues_await_event(struct cltape_engine *engine, struct cltape_object *event,
                                cl_int seen);
+
+/* Waits for all that a command follows, as the recorder did before its snapshot of a shared object.
+ */
+void cltape_queues_await_dependencies(struct cltape_engine *engine, const struct cltape_call *call);
 
 /* Notes that a command is complete, and all that this implies in its queue, which may be NULL. */
 void cltape_queue_complete(struct cltape_engine *engine, struct cltape_object *queue,

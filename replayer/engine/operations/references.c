@@ -1,4 +1,8 @@
-#include "replayer/engine/operations/references.h"
+/* Retaining and releasing objects.
+ *
+ * A program can get away with using an object after its last release, while an unfinished command
+ * keeps it alive. Timing differs here, so that release is deferred until the last use. */
+#include "replayer/engine/operations/operations.h"
 
 #include "replayer/engine/core/adapter.h"
 #include "replayer/engine/operations/queues.h"
@@ -50,8 +54,6 @@ static void after_last_release(struct cltape_engine *engine, struct cltape_objec
 
 void cltape_references_release(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
-    if (!cltape_invocation_prepare(engine, invocation))
-        return;
     struct cltape_object *object =
         cltape_object_lookup(engine, &invocation->call->args[0], CLTAPE_NO_OBJECT);
     if (object && object->is_permanent && object->is_imitation)

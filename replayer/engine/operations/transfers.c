@@ -2,9 +2,8 @@
 
 #include "model/calls/memory.h"
 #include "replayer/compare/piece.h"
-#include "replayer/engine/operations/command_buffers.h"
 #include "replayer/engine/operations/effects.h"
-#include "replayer/engine/operations/mems.h"
+#include "replayer/engine/operations/operations.h"
 #include "replayer/engine/operations/queues.h"
 
 #include <string.h>
@@ -164,16 +163,12 @@ static void poison(const struct cltape_layout *layout)
     }
 }
 
+/* Makes a read or a copy between pointers. */
 void cltape_transfers_run_read(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
-    if (!cltape_function_enqueues(invocation->function)) {
-        cltape_command_buffers_run_call(engine, invocation);
-        return;
-    }
-    if (!cltape_invocation_prepare(engine, invocation))
-        return;
     struct cltape_window window;
-    if (window_at_pointer(engine, invocation, &window) &&
+    if (cltape_function_enqueues(invocation->function) &&
+        window_at_pointer(engine, invocation, &window) &&
         may_poison(engine, invocation->call, &window.recorded))
         poison(&window.actual);
     cltape_invocation_call(engine, invocation);
@@ -317,8 +312,6 @@ static struct transfer *find_mapping(const struct cltape_engine *engine, uint64_
 
 void cltape_transfers_unmap(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
-    if (!cltape_invocation_prepare(engine, invocation))
-        return;
     /* Mappings that had one address may have two here. */
     const struct transfer *mapping = find_mapping(engine, invocation->call->ticket);
     if (mapping)

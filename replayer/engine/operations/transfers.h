@@ -19,14 +19,6 @@ void cltape_transfers_note_site(struct cltape_transfers *transfers, const struct
 /* Gives the call that has a ticket, or else the current one. */
 struct cltape_site cltape_transfers_site(const struct cltape_engine *engine, uint64_t ticket);
 
-/* Makes a read or a copy between pointers. */
-void cltape_transfers_run_read(struct cltape_engine *engine, struct cltape_invocation *invocation);
-void cltape_transfers_accepted(struct cltape_engine *engine, struct cltape_invocation *invocation);
-
-void cltape_transfers_mapped(struct cltape_engine *engine, struct cltape_invocation *invocation);
-void cltape_transfers_unmap(struct cltape_engine *engine, struct cltape_invocation *invocation);
-void cltape_transfers_unmapped(struct cltape_engine *engine, struct cltape_invocation *invocation);
-
 /* Forgets the mappings of a mem object that is about to go. */
 void cltape_transfers_forget_mappings(struct cltape_engine *engine, struct cltape_object *mem);
 
