@@ -40,7 +40,7 @@ struct cltape_blessed_cut *cltape_blessed_cut_create(struct cltape_session *sess
 
 struct cltape_run *cltape_snapshot_take(struct cltape_session *session,
                                         const struct cltape_opened_target *opened, uint64_t call,
-                                        uint8_t fill)
+                                        enum cltape_fill fill)
 {
     cltape_session_progress(session, "replaying up to the command, for its inputs");
     struct cltape_task task = {fill, .observer = CLTAPE_OBSERVE_SNAPSHOT, .stop_before = call};

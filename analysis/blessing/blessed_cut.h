@@ -28,7 +28,7 @@ struct cltape_blessed_cut *cltape_blessed_cut_create(struct cltape_session *sess
  * cut. Returns NULL if the session fails. */
 struct cltape_run *cltape_snapshot_take(struct cltape_session *session,
                                         const struct cltape_opened_target *opened, uint64_t call,
-                                        uint8_t fill);
+                                        enum cltape_fill fill);
 
 /* Selects the calls that a cut with that snapshot needs. Free the selection. */
 bool *cltape_snapshot_selection(const struct cltape_graph *graph, GHashTable *snapshot,
