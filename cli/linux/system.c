@@ -6,9 +6,11 @@
 #include "replayer/targets/worker.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     USUAL_COLUMNS = 80
@@ -33,10 +35,21 @@ char *cltape_installed_path(const char *path)
 
 const char cltape_system_command_advice[] = "'cltape --help' lists them";
 
+/* A file that got the number of a closed standard stream would be printed to, and a worker would
+ * lose it. What takes the number here fails as the closed stream does, and no recorded program
+ * inherits it. */
+static void reserve_standard_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", (stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+}
+
 char **cltape_system_start(char **argv)
 {
     setlocale(LC_CTYPE, "");
     cltape_worker_main(argv);
+    reserve_standard_streams();
     return g_strdupv(argv);
 }
 

@@ -80,6 +80,21 @@ static bool is_paired(const struct cltape_plan *plan, const struct cltape_device
     return false;
 }
 
+/* Both drivers run in one process, so a library cannot be put in for the fallback alone. */
+static bool check_fallback_libraries(const struct cltape_plan *plan, struct cltape_error *error)
+{
+    static const char *const names[] = {"LD_PRELOAD", "LD_LIBRARY_PATH"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        const char *value = cltape_target_setting(plan->options->fallback->target, names[i]);
+        if (value && g_strcmp0(value, cltape_target_setting(plan->target, names[i])) != 0)
+            return CLTAPE_FAIL(error,
+                               "--fallback sets %s, which would act on the target's driver too; "
+                               "if that is meant, give the target the same value",
+                               names[i]);
+    }
+    return true;
+}
+
 static bool choose_fallback(struct cltape_plan *plan, struct cltape_error *error)
 {
     struct cltape_device_list others = *plan->options->fallback;
@@ -152,6 +167,8 @@ static void drop_pairings(struct cltape_plan *plan)
 struct cltape_plan *cltape_plan_create(struct cltape_replay_setup setup, struct cltape_error *error)
 {
     g_autoptr(cltape_plan) plan = begin(setup.prescan, setup.options, setup.device_list->target);
+    if (setup.options->fallback && !check_fallback_libraries(plan, error))
+        return NULL;
     plan->replacements = cltape_replacements_create(&setup.prescan->program_table,
                                                     setup.options->replacements, error);
     if (!plan->replacements)

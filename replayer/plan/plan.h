@@ -37,7 +37,7 @@ typedef struct cltape_plan {
 } cltape_plan;
 
 /* Chooses the devices, their rules and the replaced programs. It fails only for a bad
- * --replace-program. To run a plan, make it with cltape_plan_prepare instead. */
+ * --replace-program or --fallback. To run a plan, make it with cltape_plan_prepare instead. */
 struct cltape_plan *cltape_plan_create(struct cltape_replay_setup setup,
                                        struct cltape_error *error);
 

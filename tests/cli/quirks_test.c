@@ -291,6 +291,19 @@ Test(fallback, a_miscomputed_kernel_runs_elsewhere_and_the_others_do_not)
                    "unsupported");
 }
 
+Test(fallback, cannot_have_libraries_of_its_own)
+{
+    record("everyday two_kernels");
+    write_rule("kernel = add\nfallback = yes");
+    const struct run *refused = run("cltape replay " TRACE " " WITH_RULES
+                                    " --on \"$FAULTY\" --fallback pocl.icd,LD_LIBRARY_PATH=/a");
+    cr_assert_eq(refused->status, 2);
+    assert_contains(refused->err, "--fallback sets LD_LIBRARY_PATH");
+    assert_verdict(replay_on_faulty_with("FAULTY_CORRUPT=add,LD_LIBRARY_PATH=/a",
+                                         WITH_RULES " --fallback pocl.icd,LD_LIBRARY_PATH=/a"),
+                   "match");
+}
+
 Test(fallback, a_fault_on_the_fallback_device_is_found)
 {
     record("everyday two_kernels");

@@ -185,3 +185,18 @@ Test(targets, may_preload_a_library)
     cr_assert_eq(absent->status, 2);
     assert_contains(absent->err, "LD_PRELOAD names libcorrupt.so, which cannot be loaded");
 }
+
+Test(targets, a_closed_stream_costs_a_worker_no_file)
+{
+    record("everyday two_kernels");
+    static const char *const closings[] = {"<&-", "2>&-", "<&- 2>&-"};
+    for (size_t i = 0; i < G_N_ELEMENTS(closings); i++) {
+        assert_verdict(replay_with("--dump-outputs dumps%zu %s", i, closings[i]), "match");
+        run_ok("test -s dumps%zu/0001-*.bin", i);
+        assert_verdict(replay_on_faulty_with("FAULTY_SKIP=add", closings[i]), "mismatch");
+    }
+    cr_assert_eq(run("cltape replay " TRACE " >&-")->status, 2);
+    run("cltape record -o closed.cltape -- sh -c 'test -e /proc/self/fd/0 || touch still-closed' "
+        "<&-");
+    cr_assert(file_exists("still-closed"));
+}
