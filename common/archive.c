@@ -99,9 +99,13 @@ void cltape_archive_text(struct cltape_archive *archive, void *member)
 
 void cltape_archive_name(struct cltape_archive *archive, void *member)
 {
-    cltape_archive_text(archive, member);
-    if (!archive->output)
-        *(const char **)member = g_intern_string(pointer_in(member));
+    const char *name = pointer_in(member);
+    if (name && archive->output) {
+        cltape_archive_bytes(archive, (char *)name, strlen(name) + 1);
+    } else if (name) {
+        *(const char **)member = name = g_intern_string((const char *)archive->input.at);
+        archive->input.at += strlen(name) + 1;
+    }
 }
 
 void cltape_archive_strv(struct cltape_archive *archive, void *member)
