@@ -2,7 +2,7 @@
 #pragma once
 
 #include "replayer/result/findings.h"
-#include "replayer/result/output_copy.h"
+#include "replayer/result/log.h"
 
 /* `worst` tells the type that the bytes are taken for. */
 void cltape_figures_put(GString *page, const struct cltape_output_copy *copy,

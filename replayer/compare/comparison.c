@@ -1,11 +1,19 @@
 #include "replayer/compare/comparison.h"
 
 #include "model/programs/code.h"
-#include "replayer/compare/wrong_elements.h"
+#include "replayer/compare/scale.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <xxhash.h>
+
+#define BIT(name) (1U << CLTAPE_TELLTALE_##name)
+
+/* One element with such a telltale is enough; the others need them all. */
+static const unsigned shown_by_one = BIT(NEW_NANS) | BIT(NEW_INFINITIES);
+
+static const struct cltape_tolerance usual;
 
 enum {
     GUESS_COUNT = 3
@@ -22,8 +30,12 @@ struct cltape_comparison {
     const struct cltape_tolerance *tolerance;
     bool allows_rounding;
     struct cltape_scale scale;
-    struct cltape_wrong_elements wrong;
     uint64_t fingerprint;
+
+    /* These sum up the wrong elements. */
+    struct cltape_difference difference;
+    double largest_difference; /* absolute for real numbers, and otherwise in steps */
+    unsigned seen, missed;     /* the telltales that some element has, and that some lacks */
 
     /* These tell whether the errors may come only from taking bytes for the wrong type. */
     struct guess guesses[GUESS_COUNT];  /* the likeliest first */
@@ -164,7 +176,6 @@ struct cltape_excused cltape_comparison_excuse(struct cltape_comparison *compari
 /* Whether the number of the guessed type that has the byte at `index` differs only by rounding. */
 static bool looks_rounded(const struct guess *guess, const struct cltape_piece *piece, size_t index)
 {
-    static const struct cltape_tolerance usual;
     enum cltape_element element = guess->element;
     size_t width = cltape_elements[element].width, within = (piece->offset + index) % width;
     if (within > index || index - within + width > piece->size)
@@ -192,6 +203,119 @@ static void check_guesses(struct cltape_comparison *comparison, const struct clt
     }
 }
 
+/* Returns the absolute difference of real numbers, and that in steps of any others. */
+static double difference_of(enum cltape_element element, const uint8_t *expected,
+                            const uint8_t *actual)
+{
+    if (cltape_elements[element].type_class != CLTAPE_REAL)
+        return (double)cltape_element_steps(element, expected, actual);
+    return fabs(cltape_element_value(element, expected) - cltape_element_value(element, actual));
+}
+
+static unsigned telltales_of(enum cltape_element element, const uint8_t *expected,
+                             const uint8_t *actual, double typical)
+{
+    const struct cltape_element_type *type = &cltape_elements[element];
+    double wanted = cltape_element_value(element, expected),
+           found = cltape_element_value(element, actual);
+    uint64_t bits = cltape_load(actual, type->width),
+             flipped = bits ^ cltape_load(expected, type->width);
+    bool is_real = type->type_class == CLTAPE_REAL;
+    uint8_t poison[sizeof bits];
+    memset(poison, CLTAPE_POISON, sizeof poison);
+    unsigned telltales = bits ? 0 : BIT(ZEROES);
+    telltales |= bits == cltape_load(poison, type->width) ? BIT(NOT_DELIVERED) : 0;
+    telltales |= isnan(found) && !isnan(wanted) ? BIT(NEW_NANS) : 0;
+    telltales |= isinf(found) && !isinf(wanted) ? BIT(NEW_INFINITIES) : 0;
+    telltales |= found == -wanted && found != 0 ? BIT(WRONG_SIGN) : 0;
+    telltales |= flipped & (flipped - 1) ? 0 : BIT(ONE_BIT);
+    telltales |=
+        type->type_class && !is_real && cltape_element_steps(element, expected, actual) == 1
+            ? BIT(OFF_BY_ONE)
+            : 0;
+    telltales |= type->type_class >= CLTAPE_REAL &&
+                         cltape_tolerance_allows(&usual, element, expected, actual, 0)
+                     ? BIT(ROUNDING)
+                     : 0;
+    telltales |= type->type_class >= CLTAPE_REAL && difference_of(element, expected, actual) <=
+                                                        cltape_usual_tolerance(element) * typical
+                     ? BIT(AMPLIFIED)
+                     : 0;
+    return telltales;
+}
+
+/* Returns the relative error of real numbers, and that in steps of any others. */
+static double error_of(enum cltape_element element, const uint8_t *expected, const uint8_t *actual,
+                       double typical)
+{
+    if (cltape_elements[element].type_class != CLTAPE_REAL)
+        return (double)cltape_element_steps(element, expected, actual);
+    double wanted = cltape_element_value(element, expected),
+           found = cltape_element_value(element, actual);
+    double error = fabs(wanted - found) / fmax(fmax(fabs(wanted), fabs(found)), typical);
+    return isnan(error) && wanted != found && !(isnan(wanted) && isnan(found)) ? INFINITY
+                                                                               : fmax(error, 0);
+}
+
+static void note_first(struct cltape_difference *difference, const struct cltape_piece *piece,
+                       size_t index)
+{
+    while (piece->expected[index] == piece->actual[index])
+        index++;
+    difference->object = piece->object;
+    difference->is_data = true;
+    difference->offset = piece->offset + index;
+    difference->expected_byte = piece->expected[index];
+    difference->actual_byte = piece->actual[index];
+    g_strlcpy(difference->kernel, piece->writer->kernel, sizeof difference->kernel);
+    g_snprintf(difference->message, sizeof difference->message,
+               "%s differs at offset %" PRIu64 ": expected 0x%02x, got 0x%02x",
+               piece->object ? cltape_object_label(piece->object).text : "the copy",
+               difference->offset, difference->expected_byte, difference->actual_byte);
+}
+
+static void add_wrong_element(struct cltape_comparison *comparison,
+                              const struct cltape_piece *piece, const struct cltape_field *field,
+                              double typical)
+{
+    const uint8_t *expected = piece->expected + field->index,
+                  *actual = piece->actual + field->index;
+    struct cltape_element_stats *stats = &comparison->difference.stats;
+    double error = error_of(field->element, expected, actual, typical);
+    comparison->largest_difference =
+        fmax(comparison->largest_difference, difference_of(field->element, expected, actual));
+    struct cltape_sample sample = {.element = field->element,
+                                   .offset = piece->offset + field->index};
+    memcpy(sample.expected, expected, cltape_elements[field->element].width);
+    memcpy(sample.actual, actual, cltape_elements[field->element].width);
+    if (stats->wrong < CLTAPE_MOST_SAMPLES)
+        stats->first[stats->wrong] = sample;
+    if (!stats->wrong++)
+        note_first(&comparison->difference, piece, field->index);
+    if (stats->wrong == 1 || error > stats->worst_error) {
+        stats->worst_error = error;
+        stats->worst = sample;
+    }
+
+    unsigned telltales = telltales_of(field->element, expected, actual, typical);
+    comparison->seen |= telltales;
+    comparison->missed |= ~telltales;
+}
+
+static void sum_up_telltales(struct cltape_comparison *comparison)
+{
+    struct cltape_element_stats *stats = &comparison->difference.stats;
+    stats->elements = comparison->scale.elements;
+    stats->telltales = comparison->seen & (shown_by_one | ~comparison->missed);
+    /* A telltale is left out where another says more. */
+    if (!comparison->scale.has_nonzero_bytes)
+        stats->telltales = BIT(ALL_ZERO);
+    if (stats->telltales & (BIT(OFF_BY_ONE) | BIT(ROUNDING) | BIT(WRONG_SIGN) | BIT(ZEROES)))
+        stats->telltales &= ~BIT(ONE_BIT);
+    if (stats->telltales & BIT(ROUNDING))
+        stats->telltales &= ~BIT(AMPLIFIED);
+}
+
 void cltape_comparison_add_errors(struct cltape_comparison *comparison,
                                   const struct cltape_piece *piece)
 {
@@ -201,8 +325,8 @@ void cltape_comparison_add_errors(struct cltape_comparison *comparison,
             comparison->hidden_integer = cltape_piece_other_integer_type(piece);
         else
             comparison->has_sure_error = true;
-        cltape_wrong_elements_add(&comparison->wrong, piece, &field,
-                                  cltape_scale_typical(&comparison->scale, &field));
+        add_wrong_element(comparison, piece, &field,
+                          cltape_scale_typical(&comparison->scale, &field));
         check_guesses(comparison, piece, &field);
     }
 }
@@ -214,7 +338,7 @@ static bool kernel_may_use(const struct cltape_comparison *comparison,
     for (guint i = 0; i < programs->len; i++)
         if (comparison->other_types >> element & 1 ||
             (g_strv_contains(cltape_program_kernels(programs->pdata[i]),
-                             comparison->wrong.difference.kernel) &&
+                             comparison->difference.kernel) &&
              cltape_code_may_mention(programs->pdata[i], cltape_elements[element].name)))
             return true;
     return false;
@@ -236,7 +360,7 @@ static const char *guess_type(const struct cltape_comparison *comparison,
 static char *find_doubt(const struct cltape_comparison *comparison,
                         const struct cltape_program_table *programs)
 {
-    const struct cltape_element_stats *stats = &comparison->wrong.difference.stats;
+    const struct cltape_element_stats *stats = &comparison->difference.stats;
     const struct cltape_element_type *worst = &cltape_elements[stats->worst.element];
     const char *guessed = guess_type(comparison, programs);
     if (guessed)
@@ -250,7 +374,7 @@ static char *find_doubt(const struct cltape_comparison *comparison,
                                cltape_elements[comparison->hidden_integer].name);
     if (comparison->tolerance->is_given || !(stats->telltales >> CLTAPE_TELLTALE_AMPLIFIED & 1))
         return NULL;
-    double most = comparison->wrong.largest_difference;
+    double most = comparison->largest_difference;
     g_autofree char *limit = worst->type_class == CLTAPE_REAL
                                  ? g_strdup_printf("1e-3,abs=%.0e", 2 * most)
                                  : g_strdup_printf("%.0fulp", most);
@@ -265,11 +389,11 @@ void cltape_comparison_finish(struct cltape_comparison *comparison,
 {
     *outcome =
         (struct cltape_outcome){CLTAPE_VERDICT_MATCH, .fingerprint = comparison->fingerprint};
-    if (!comparison->wrong.difference.stats.wrong)
+    if (!comparison->difference.stats.wrong)
         return;
-    cltape_wrong_elements_finish(&comparison->wrong, &comparison->scale);
+    sum_up_telltales(comparison);
     outcome->verdict = CLTAPE_VERDICT_MISMATCH;
-    outcome->difference = comparison->wrong.difference;
+    outcome->difference = comparison->difference;
     g_autofree char *doubt = comparison->allows_rounding ? find_doubt(comparison, programs) : NULL;
     g_strlcpy(outcome->doubt, doubt ? doubt : "", sizeof outcome->doubt);
 }

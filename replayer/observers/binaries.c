@@ -36,4 +36,5 @@ static void end(struct cltape_engine *engine)
         log_binary(engine, g_array_index(ids, uint64_t, i));
 }
 
-const struct cltape_observer cltape_binaries_observer = {.begin = begin, .end = end};
+const struct cltape_observer cltape_binaries_observer = {
+    .begin = begin, .end = end, .ends_at_difference = true};

@@ -1,13 +1,153 @@
-/* One side of a lock-step: which results it compares, and when. */
+/* One side of a lock-step: how it exchanges a result with the other, and when. */
 #include "replayer/observers/lockstep.h"
 
+#include "format/base/hash.h"
+#include "replayer/engine/checks/outputs.h"
 #include "replayer/engine/operations/effects.h"
 #include "replayer/engine/operations/events.h"
 #include "replayer/engine/operations/kernels.h"
 #include "replayer/engine/operations/parameters.h"
 #include "replayer/observers/launch_text.h"
-#include "replayer/observers/lockstep_exchange.h"
 #include "replayer/observers/observers.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+
+enum agreement {
+    SIDES_EQUAL, /* which is also all that the leader is ever told */
+    SIDES_UNREADABLE,
+    SIDES_ROUNDED, /* they differ within the tolerance */
+    SIDES_DIFFER,
+};
+
+struct exchange {
+    enum agreement agreement;
+    struct cltape_outcome outcome; /* for the last two */
+};
+
+/* What the leader sends first. */
+struct summary {
+    uint64_t call;
+    cltape_id object;
+    uint64_t size; /* 0 if it cannot be read */
+    struct cltape_hash hash;
+};
+
+enum direction {
+    SEND,
+    RECEIVE
+};
+
+/* Waiting here is no hang: the peer has its own deadline, and its end closes when it dies. A
+ * failure ends the run. */
+static bool transfer(struct cltape_engine *engine, enum direction direction, void *data,
+                     size_t size)
+{
+    uint8_t *bytes = data;
+    int peer = engine->task->descriptors[CLTAPE_INPUT_PEER_SOCKET];
+    cltape_worker_allow(engine->playback->worker, 0);
+    while (size) {
+        ssize_t moved =
+            direction == SEND ? send(peer, bytes, size, MSG_NOSIGNAL) : recv(peer, bytes, size, 0);
+        if (moved < 0 && errno == EINTR)
+            continue;
+        if (moved <= 0)
+            return cltape_engine_refuse(engine, CLTAPE_PEER_ENDED);
+        bytes += moved;
+        size -= (size_t)moved;
+    }
+    cltape_engine_restart_clock(engine, engine->site, engine->plan->prescan->duration_ns);
+    return true;
+}
+
+static void lead(struct cltape_engine *engine, struct summary *own, void *bytes)
+{
+    uint8_t is_wanted;
+    if (transfer(engine, SEND, own, sizeof *own) &&
+        transfer(engine, RECEIVE, &is_wanted, sizeof is_wanted) && is_wanted)
+        transfer(engine, SEND, bytes, own->size);
+}
+
+/* Returns the leader's bytes if they are not the same as this side's. Free them. */
+static uint8_t *follow(struct cltape_engine *engine, const struct summary *own,
+                       struct exchange *exchange)
+{
+    struct summary other;
+    if (!transfer(engine, RECEIVE, &other, sizeof other))
+        return NULL;
+    if (other.call != own->call || other.object != own->object) {
+        cltape_engine_refuse(engine, "the two replays have taken different ways");
+        return NULL;
+    }
+    bool is_readable = own->size && own->size == other.size;
+    uint8_t is_wanted = is_readable && !cltape_hash_equals(own->hash, other.hash);
+    exchange->agreement = is_readable ? SIDES_EQUAL : SIDES_UNREADABLE;
+    if (!transfer(engine, SEND, &is_wanted, sizeof is_wanted) || !is_wanted)
+        return NULL;
+    g_autofree uint8_t *others = g_malloc(own->size);
+    return transfer(engine, RECEIVE, others, own->size) ? g_steal_pointer(&others) : NULL;
+}
+
+/* Returns the leader's bytes if there is a difference to judge, and makes them the walk's
+ * reference. Free them. */
+static uint8_t *exchange_bytes(struct cltape_spans *walk, struct cltape_site site, bool is_read,
+                               struct exchange *exchange)
+{
+    g_autoptr(GBytes) own = is_read ? cltape_spans_gather(*walk) : NULL;
+    size_t size = 0;
+    const void *bytes = own ? g_bytes_get_data(own, &size) : NULL;
+    struct summary summary = {site.call, walk->window.object, size, cltape_hash(bytes, size)};
+    uint8_t *others = NULL;
+    exchange->agreement = SIDES_EQUAL;
+    if (walk->engine->task->lockstep.leads)
+        lead(walk->engine, &summary, (void *)bytes);
+    else
+        walk->reference = others = follow(walk->engine, &summary, exchange);
+    return others;
+}
+
+static void compare(const struct cltape_spans *walk, struct cltape_site site,
+                    struct exchange *exchange)
+{
+    if (cltape_output_differs(*walk, site, true, &exchange->outcome))
+        exchange->agreement = SIDES_DIFFER;
+    else if (cltape_output_differs(*walk, site, false, &exchange->outcome))
+        exchange->agreement = SIDES_ROUNDED;
+}
+
+/* The fault may be in the function that read the bytes, and not in the command. So this reads them
+ * in another way. */
+static bool is_misread(struct cltape_engine *engine, struct cltape_memory_ref ref,
+                       const uint8_t *others)
+{
+    g_autoptr(GBytes) again = cltape_spans_read_object(engine, ref);
+    return again && memcmp(g_bytes_get_data(again, NULL), others, g_bytes_get_size(again)) == 0;
+}
+
+/* Both sides call this and the next at the same point of the trace. With `takes_over`, the
+ * follower's object gets the leader's bytes. */
+static void exchange_object(struct cltape_engine *engine, struct cltape_memory_ref ref,
+                            struct cltape_site site, bool takes_over, struct exchange *exchange)
+{
+    g_autofree uint8_t *bytes = cltape_memory_ref_alloc(ref);
+    struct cltape_spans walk = cltape_spans_of_object(engine, ref, bytes);
+    g_autofree uint8_t *others = exchange_bytes(
+        &walk, site, bytes && cltape_memory_ref_read_directly(engine, ref, bytes), exchange);
+    if (!others || is_misread(engine, ref, others))
+        return;
+    compare(&walk, site, exchange);
+    if (takes_over && cltape_spans_put_all(walk, false))
+        cltape_memory_ref_write_directly(engine, ref, bytes);
+}
+
+static void exchange_output(const struct cltape_spans *start, struct cltape_site site,
+                            struct exchange *exchange)
+{
+    struct cltape_spans walk = *start;
+    g_autofree uint8_t *others = exchange_bytes(&walk, site, true, exchange);
+    if (others)
+        compare(&walk, site, exchange);
+}
 
 /* An object that is to be compared as soon as it can be read, and the command that it is for. */
 struct pending {
@@ -70,24 +210,24 @@ static void note_small_error(struct cltape_engine *engine, enum cltape_lockstep_
         side.worst = *outcome;
 }
 
-static void judge(struct cltape_engine *engine, struct cltape_exchange *exchange,
-                  struct cltape_site site, const char *kernel)
+static void judge(struct cltape_engine *engine, struct exchange *exchange, struct cltape_site site,
+                  const char *kernel)
 {
     const struct cltape_lockstep_plan *plan = &engine->task->lockstep;
     struct cltape_outcome *outcome = &exchange->outcome;
     if (!cltape_lockstep_judges(engine->task, site.call, kernel))
         return;
-    bool is_read = exchange->agreement != CLTAPE_SIDES_UNREADABLE;
+    bool is_read = exchange->agreement != SIDES_UNREADABLE;
     side.totals.compared += is_read;
     side.totals.unreadable += !is_read;
     if (is_read && site.call == plan->focus)
         cltape_engine_log(engine, CLTAPE_LOG_LOCKSTEP_FOCUS, 0, NULL, 0);
-    if (exchange->agreement < CLTAPE_SIDES_ROUNDED)
+    if (exchange->agreement < SIDES_ROUNDED)
         return;
     if (kernel)
         g_strlcpy(outcome->difference.kernel, kernel, sizeof outcome->difference.kernel);
     bool may_be_fault = !plan->focus || plan->focus == site.call;
-    if (exchange->agreement == CLTAPE_SIDES_ROUNDED && !(plan->is_exact && may_be_fault)) {
+    if (exchange->agreement == SIDES_ROUNDED && !(plan->is_exact && may_be_fault)) {
         side.totals.drifted++;
         note_small_error(engine, CLTAPE_FOUND_DRIFT, outcome);
     } else if (may_be_fault && *outcome->doubt && !plan->is_exact) {
@@ -118,11 +258,11 @@ static void compare_inputs(struct cltape_engine *engine, const struct cltape_cal
     bool is_whole = cltape_observer_await_all(engine);
     for (guint i = 0; is_whole && i < reach->len && cltape_engine_is_going(engine); i++) {
         struct cltape_memory_ref ref = g_array_index(reach, struct cltape_reached, i).ref;
-        struct cltape_exchange exchange = {.agreement = CLTAPE_SIDES_UNREADABLE};
+        struct exchange exchange = {.agreement = SIDES_UNREADABLE};
         if (is_readable(ref))
-            cltape_exchange_object(engine, ref, cltape_site_of(call), false, &exchange);
-        is_whole = exchange.agreement != CLTAPE_SIDES_UNREADABLE;
-        if (exchange.agreement >= CLTAPE_SIDES_ROUNDED)
+            exchange_object(engine, ref, cltape_site_of(call), false, &exchange);
+        is_whole = exchange.agreement != SIDES_UNREADABLE;
+        if (exchange.agreement >= SIDES_ROUNDED)
             log_if_first(engine, CLTAPE_FOUND_INPUT, &exchange.outcome);
     }
     side.totals.has_compared_inputs = is_whole;
@@ -173,10 +313,10 @@ static void add_tracked(struct cltape_engine *engine, struct cltape_site site, c
 /* Returns false if the object is mapped for writing, and so has to wait. */
 static bool compare_object(struct cltape_engine *engine, const struct pending *pending)
 {
-    struct cltape_exchange exchange;
+    struct exchange exchange;
     if (!is_readable(pending->ref))
         return !exists(pending->ref);
-    cltape_exchange_object(engine, pending->ref, pending->site, true, &exchange);
+    exchange_object(engine, pending->ref, pending->site, true, &exchange);
     judge(engine, &exchange, pending->site, pending->kernel);
     return true;
 }
@@ -201,15 +341,14 @@ static void compare_pending(struct cltape_engine *engine)
 static void compare_unblocked_read(struct cltape_engine *engine, const struct cltape_call *call)
 {
     struct cltape_window window;
-    struct cltape_synthetic_record record;
-    struct cltape_exchange exchange;
+    struct exchange exchange;
     if (call->function->operation != CLTAPE_OP_READ || CLTAPE_ARG_NUMBER(call, blocking) ||
         !cltape_transfers_window(engine, call->ticket, &window) ||
         !cltape_observer_await_all(engine))
         return;
-    struct cltape_spans walk = cltape_spans_of_window(engine, window, &record);
-    cltape_exchange_output(&walk, cltape_site_of(call), &exchange);
-    if (exchange.agreement >= CLTAPE_SIDES_ROUNDED)
+    struct cltape_spans walk = cltape_spans_of_window(engine, window);
+    exchange_output(&walk, cltape_site_of(call), &exchange);
+    if (exchange.agreement >= SIDES_ROUNDED)
         judge(engine, &exchange, cltape_site_of(call), NULL);
 }
 
@@ -265,10 +404,10 @@ static void after(struct cltape_engine *engine, struct cltape_invocation *invoca
 
 static bool output(const struct cltape_spans *start, struct cltape_site site)
 {
-    struct cltape_exchange exchange;
+    struct exchange exchange;
     if (!cltape_content_size(start->record))
         return true;
-    cltape_exchange_output(start, site, &exchange);
+    exchange_output(start, site, &exchange);
     judge(start->engine, &exchange, site, NULL);
     return cltape_engine_is_going(start->engine);
 }
@@ -279,5 +418,4 @@ const struct cltape_observer cltape_lockstep_observer = {
     .after = after,
     .output = output,
     .end = log_totals,
-    .differ = cltape_observer_log_outcome,
 };

@@ -3,22 +3,6 @@
 #include "replayer/engine/operations/events.h"
 #include "replayer/engine/operations/queues.h"
 
-enum {
-    MOST_OUTCOMES = 10000
-};
-
-void cltape_observer_log_outcome(struct cltape_engine *engine, const struct cltape_outcome *outcome)
-{
-    static uint64_t wrong_outputs, others;
-    if (outcome->difference.is_data && !wrong_outputs++)
-        cltape_engine_log(engine, CLTAPE_LOG_WRONG_OUTPUT, 0, outcome, sizeof *outcome);
-    else if (!outcome->difference.is_data && others++ < MOST_OUTCOMES)
-        cltape_engine_log(engine, CLTAPE_LOG_OUTCOME, outcome->difference.call, outcome,
-                          sizeof *outcome);
-    else if (!outcome->difference.is_data)
-        cltape_engine_refuse(engine, "%d calls have not gone as recorded", MOST_OUTCOMES);
-}
-
 bool cltape_observer_await_all(struct cltape_engine *engine)
 {
     if (cltape_events_are_blocking(engine))
@@ -45,11 +29,8 @@ static void finish_queue(struct cltape_engine *engine, struct cltape_invocation 
 
 const struct cltape_observer *cltape_observer_get(enum cltape_observer_kind kind)
 {
-    static const struct cltape_observer outcomes = {.differ = cltape_observer_log_outcome},
-                                        finish_each = {.differ = cltape_observer_log_outcome,
-                                                       .after = finish_queue},
-                                        await_each = {.differ = cltape_observer_log_outcome,
-                                                      .after = await_command};
+    static const struct cltape_observer outcomes, finish_each = {.after = finish_queue},
+                                                  await_each = {.after = await_command};
     static const struct cltape_observer *const observers[CLTAPE_OBSERVER_KIND_COUNT] = {
         [CLTAPE_OBSERVE_OUTCOMES] = &outcomes,
         [CLTAPE_OBSERVE_FINISH_EACH] = &finish_each,

@@ -15,10 +15,6 @@ extern const struct cltape_observer cltape_snapshot_observer, cltape_transcript_
     cltape_transcript_and_unread_observer, cltape_types_observer, cltape_profile_observer,
     cltape_lockstep_observer, cltape_binaries_observer;
 
-/* The usual `differ` hook. It logs each OUTCOME, but of wrong data only the first WRONG_OUTPUT. */
-void cltape_observer_log_outcome(struct cltape_engine *engine,
-                                 const struct cltape_outcome *outcome);
-
 /* Waits for all commands, with as much time as the whole program took. Returns false at once if a
  * user event holds some back. */
 bool cltape_observer_await_all(struct cltape_engine *engine);

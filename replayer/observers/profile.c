@@ -124,9 +124,4 @@ static void end(struct cltape_engine *engine)
                           sizeof(struct cltape_kernel_time));
 }
 
-const struct cltape_observer cltape_profile_observer = {
-    .begin = begin,
-    .call = call,
-    .end = end,
-    .differ = cltape_observer_log_outcome,
-};
+const struct cltape_observer cltape_profile_observer = {.begin = begin, .call = call, .end = end};

@@ -6,14 +6,13 @@
 
 static void log_contents(struct cltape_engine *engine, struct cltape_memory_ref ref)
 {
-    struct cltape_synthetic_record record;
     g_autofree uint8_t *bytes = cltape_memory_ref_alloc(ref);
     if (!bytes || !cltape_memory_ref_read_directly(engine, ref, bytes)) {
         cltape_engine_refuse(engine, "%s cannot be read",
                              cltape_object_label(cltape_memory_ref_id(ref)).text);
         return;
     }
-    struct cltape_spans walk = cltape_spans_of_object(engine, ref, bytes, &record);
+    struct cltape_spans walk = cltape_spans_of_object(engine, ref, bytes);
     GBytes *gathered = cltape_spans_gather(walk);
     if (!gathered)
         return;
@@ -41,7 +40,4 @@ static void before(struct cltape_engine *engine, struct cltape_invocation *invoc
         log_contents(engine, g_array_index(reach, struct cltape_reached, i).ref);
 }
 
-const struct cltape_observer cltape_snapshot_observer = {
-    .before = before,
-    .differ = cltape_observer_log_outcome,
-};
+const struct cltape_observer cltape_snapshot_observer = {.before = before};

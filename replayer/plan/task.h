@@ -41,7 +41,7 @@ enum cltape_observer_kind {
     CLTAPE_OBSERVE_SNAPSHOT,
 
     /* These log each OUTPUT as this device gives it, and never replace it with the recorded one.
-     * The second also logs the objects that the program left UNREAD; see observers/unread.h. */
+     * The second also logs the objects that the program left UNREAD; see observers/transcript.c. */
     CLTAPE_OBSERVE_TRANSCRIPT,
     CLTAPE_OBSERVE_TRANSCRIPT_AND_UNREAD,
 

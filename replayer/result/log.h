@@ -6,6 +6,7 @@
 #pragma once
 
 #include "format/base/error.h"
+#include "format/call/layout.h"
 
 #include <glib.h>
 #include <stdint.h>
@@ -87,3 +88,22 @@ bool cltape_log_copy(const struct cltape_log *log, enum cltape_log_kind kind, ui
 /* For a kind whose keys are offsets: copies a range, with zeroes where no entry covers it. */
 void cltape_log_copy_range(const struct cltape_log *log, enum cltape_log_kind kind, uint64_t offset,
                            uint8_t *to, size_t size);
+
+/* An entry that holds a whole output is this label, the actual bytes, and perhaps as many recorded
+ * bytes. */
+struct cltape_output_label {
+    uint64_t call;
+    cltape_id object;            /* 0 for a copy between places in host memory */
+    struct cltape_layout layout; /* of the bytes in their object; the entry has them packed */
+    struct cltape_memory memory; /* zeroed unless it is a mem object */
+};
+
+struct cltape_output_copy {
+    struct cltape_output_label label;
+    size_t size;
+    const uint8_t *actual;
+    const uint8_t *expected; /* NULL if they are the same, or the trace has only their hashes */
+};
+
+/* Makes `copy` point into an entry. Returns false if that is NULL or does not fit its label. */
+bool cltape_output_copy_parse(GBytes *entry, struct cltape_output_copy *copy);

@@ -1,7 +1,6 @@
 #include "replayer/run/dumps.h"
 
 #include "replayer/compare/picture.h"
-#include "replayer/result/output_copy.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>

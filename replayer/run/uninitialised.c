@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 /* One target's runs, and what they have shown so far. */
-struct check {
+struct fill_check {
     struct cltape_fill_runs *runs;
     struct cltape_witnesses *witnesses;
     struct cltape_run *plain;
@@ -70,7 +70,7 @@ static bool call_unstable(struct cltape_findings *findings)
 }
 
 /* With `known_digest`, the run ends at the wrong output if that is as in the plain run. */
-static bool log_fill(struct check *check, enum cltape_fill fill, uint64_t known_digest)
+static bool log_fill(struct fill_check *check, enum cltape_fill fill, uint64_t known_digest)
 {
     cltape_run_destroy(check->logged[fill]);
     check->logged[fill] =
@@ -83,7 +83,7 @@ static bool log_fill(struct check *check, enum cltape_fill fill, uint64_t known_
 
 /* Most differences have nothing to do with uninitialised memory, so the runs end at the wrong
  * output until one shows a change. Then those that ended there are made again in full. */
-static bool log_fills(struct check *check, bool *depends)
+static bool log_fills(struct fill_check *check, bool *depends)
 {
     size_t cut_short = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(logged_fills); i++) {
@@ -105,7 +105,7 @@ static bool log_fills(struct check *check, bool *depends)
     return true;
 }
 
-static bool classify(struct check *check)
+static bool classify(struct fill_check *check)
 {
     cltape_run_destroy(check->classified);
     check->classified = cltape_fill_run(check->runs, CLTAPE_FILL_ZERO,
@@ -113,7 +113,7 @@ static bool classify(struct check *check)
     return check->classified;
 }
 
-static void take_classified_findings(struct check *check)
+static void take_classified_findings(struct fill_check *check)
 {
     check->classified->findings.later_differences = check->findings->later_differences;
     *check->findings = check->classified->findings;
@@ -124,7 +124,7 @@ static void take_classified_findings(struct check *check)
 }
 
 /* Finds a run with a fill that ended too early to have logged all that was classified. */
-static const struct cltape_run *find_early_end(const struct check *check)
+static const struct cltape_run *find_early_end(const struct fill_check *check)
 {
     const struct cltape_run *classified = check->classified;
     for (size_t i = 0; i < G_N_ELEMENTS(logged_fills); i++) {
@@ -137,7 +137,7 @@ static const struct cltape_run *find_early_end(const struct check *check)
     return NULL;
 }
 
-static bool explain_early_end(struct check *check, const struct cltape_run *run)
+static bool explain_early_end(struct fill_check *check, const struct cltape_run *run)
 {
     if (!cltape_verdict_is_death(run->findings.verdict))
         return call_unstable(check->findings);
@@ -153,7 +153,7 @@ static bool explain_early_end(struct check *check, const struct cltape_run *run)
 /* A byte that varies by itself looks derived, so each fill must give its result again. The order
  * has no short period, so that a fault which comes at regular intervals cannot keep step with it.
  */
-static bool repeat_fills(struct check *check, bool *varies)
+static bool repeat_fills(struct fill_check *check, bool *varies)
 {
     static const enum cltape_fill order[] = {CLTAPE_FILL_ZERO, CLTAPE_FILL_NOISE, CLTAPE_FILL_HUGE,
                                              CLTAPE_FILL_NOISE};
@@ -170,7 +170,8 @@ static bool repeat_fills(struct check *check, bool *varies)
 
 /* The witness logs its own fills, and then reads the target's suspect bytes. If it refutes some,
  * the target's later runs get its log. */
-static struct cltape_run *ask_witness(const struct check *check, struct cltape_witness *witness)
+static struct cltape_run *ask_witness(const struct fill_check *check,
+                                      struct cltape_witness *witness)
 {
     const struct cltape_fill_result *found = &check->classified->fills;
     g_auto(cltape_fill_runs) runs = {witness->plan, &witness->task, check->runs->error, {0}};
@@ -196,7 +197,7 @@ static struct cltape_run *ask_witness(const struct check *check, struct cltape_w
 
 /* Any witness can show that the recorded bytes are what the kernels write. But one of the target's
  * own family may share its fault, so that confirms nothing. */
-static bool ask_witnesses(struct check *check, struct answer *answer)
+static bool ask_witnesses(struct fill_check *check, struct answer *answer)
 {
     const struct cltape_fill_result *found = &check->classified->fills;
     if (cltape_plan_is_reference(check->runs->plan, &check->classified->findings)) {
@@ -222,7 +223,7 @@ static bool ask_witnesses(struct check *check, struct answer *answer)
 }
 
 /* Classifies again, now with the refuted bytes as the only wrong ones. */
-static bool report_refuted(struct check *check, const struct answer *answer)
+static bool report_refuted(struct fill_check *check, const struct answer *answer)
 {
     if (!classify(check))
         return false;
@@ -267,7 +268,7 @@ static struct cltape_run *find_origin(struct cltape_fill_runs *runs,
 
 /* Makes the verdict UNSUPPORTED, for a reason that names the object and the kernel. If a witness
  * has confirmed the derived bytes, the fault is the program's. */
-static bool report_derived(struct check *check, bool is_confirmed)
+static bool report_derived(struct fill_check *check, bool is_confirmed)
 {
     struct cltape_findings *findings = check->findings;
     /* A difference that is in doubt has its reason already. */
@@ -296,7 +297,7 @@ static bool report_derived(struct check *check, bool is_confirmed)
     return true;
 }
 
-static void report_unconfirmed(struct check *check)
+static void report_unconfirmed(struct fill_check *check)
 {
     const struct cltape_fill_result *found = &check->classified->fills;
     const struct cltape_suspect_site *first = &found->first_suspect;
@@ -310,7 +311,7 @@ static void report_unconfirmed(struct check *check)
 }
 
 /* This is the table of verdicts in result/fills.h. */
-static bool conclude(struct check *check)
+static bool conclude(struct fill_check *check)
 {
     bool has_unwritten = check->classified->fills.suspect_unwritten_bytes,
          has_derived = check->classified->fills.derived_bytes;
@@ -330,7 +331,7 @@ static bool conclude(struct check *check)
     return true;
 }
 
-static bool run_stages(struct check *check)
+static bool run_stages(struct fill_check *check)
 {
     bool depends = false;
     if (!log_fills(check, &depends))
@@ -359,12 +360,13 @@ bool cltape_uninitialised_judge(struct cltape_fill_runs *runs, struct cltape_wit
 {
     /* A plain run has no fill, or zeroes if it looks for lost writes. */
     const uint64_t *digests = plain->fills.digests;
-    struct check check = {runs,
-                          witnesses,
-                          plain,
-                          &plain->findings,
-                          plain->fills.last_output,
-                          .wrong_digest = digests[CLTAPE_FILL_NONE] | digests[CLTAPE_FILL_ZERO]};
+    struct fill_check check = {runs,
+                               witnesses,
+                               plain,
+                               &plain->findings,
+                               plain->fills.last_output,
+                               .wrong_digest =
+                                   digests[CLTAPE_FILL_NONE] | digests[CLTAPE_FILL_ZERO]};
     runs->task->purpose = "checking for uninitialised memory";
     bool is_done = run_stages(&check);
     for (size_t i = 0; i < CLTAPE_FILL_COUNT; i++)

@@ -1,6 +1,5 @@
 /* A run's log, and what its reader makes of one that a driver has damaged. */
 #include "replayer/result/log.h"
-#include "replayer/result/output_copy.h"
 
 #include <criterion/criterion.h>
 #include <string.h>

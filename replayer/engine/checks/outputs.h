@@ -5,9 +5,9 @@
 
 #include "replayer/engine/checks/spans.h"
 
-/* Compares an output with its record, and reports a difference to the engine. Bytes that may differ
- * get their recorded values, since later inputs build on those. `site` is the call that delivered
- * the bytes. */
+/* Compares an output with its recorded bytes or their hashes, logs the copies that are asked for,
+ * and reports a difference to the engine. Bytes that may differ get their recorded values, since
+ * later inputs build on those. `site` is the call that delivered the bytes. */
 void cltape_output_check(const struct cltape_spans *start, struct cltape_site site);
 
 /* Compares the bytes with the walk's reference, and reports nothing to the engine. If they differ,

@@ -26,7 +26,7 @@ bool cltape_spans_next(struct cltape_spans *spans, struct cltape_piece *piece)
     spans->packed += piece->size;
     spans->data_offset += piece->size;
     while (spans->packed >= spans->span_end) {
-        if (spans->next_span == list->count)
+        if (spans->next_span == cltape_value_length(list))
             return false;
         spans->packed = list->items[spans->next_span++].number;
         spans->span_end = spans->packed + list->items[spans->next_span++].number;
@@ -89,26 +89,19 @@ void cltape_spans_note_host_wrote(const struct cltape_spans *spans,
     cltape_place_write(&place, CLTAPE_HOST_WRITER, 0);
 }
 
-bool cltape_spans_put_all(struct cltape_spans spans)
+bool cltape_spans_put_all(struct cltape_spans spans, bool only_unwritten)
 {
     uint8_t bytes[CLTAPE_PIECE_SIZE];
     for (struct cltape_piece piece = {0}; cltape_spans_next(&spans, &piece);) {
+        if (only_unwritten && piece.writer)
+            continue;
         if (!cltape_spans_load(&spans, bytes, piece.size))
             return false;
         cltape_spans_put(&spans, &piece, bytes);
+        if (only_unwritten)
+            cltape_spans_note_host_wrote(&spans, &piece);
     }
     return true;
-}
-
-void cltape_spans_put_unwritten(struct cltape_spans spans)
-{
-    uint8_t bytes[CLTAPE_PIECE_SIZE];
-    for (struct cltape_piece piece = {0}; cltape_spans_next(&spans, &piece);) {
-        if (!piece.writer && cltape_spans_load(&spans, bytes, piece.size)) {
-            cltape_spans_put(&spans, &piece, bytes);
-            cltape_spans_note_host_wrote(&spans, &piece);
-        }
-    }
 }
 
 static void copy_as_recorded(const struct cltape_spans *spans, const struct cltape_piece *piece,
@@ -122,7 +115,7 @@ static void copy_as_recorded(const struct cltape_spans *spans, const struct clta
 
 GBytes *cltape_spans_gather(struct cltape_spans spans)
 {
-    uint64_t size = cltape_content_size(spans.record);
+    uint64_t size = spans.span_end ? spans.span_end : cltape_content_size(spans.record);
     g_autofree uint8_t *bytes = g_try_malloc0(size + 1);
     bool has_data = CLTAPE_FIELD(spans.record, CONTENT_DATA)->type != CLTAPE_VALUE_NULL &&
                     !cltape_spans_have_flag(&spans, CLTAPE_CONTENT_HASHED);
@@ -140,34 +133,35 @@ GBytes *cltape_spans_gather(struct cltape_spans spans)
 }
 
 static struct cltape_spans over_all(struct cltape_engine *engine, struct cltape_window window,
-                                    struct cltape_place place,
-                                    struct cltape_synthetic_record *record)
+                                    struct cltape_place place)
 {
-    *record = (struct cltape_synthetic_record){
-        .record = {.type = CLTAPE_RECORD_OUTPUT,
-                   .fields = cltape_list_of(record->fields, G_N_ELEMENTS(record->fields))},
-        .fields[CLTAPE_CONTENT_SPANS] = cltape_list_of(record->span, G_N_ELEMENTS(record->span)),
-        .span = {cltape_number(0), cltape_number(cltape_layout_size(&window.actual))},
-    };
-    return (struct cltape_spans){
-        .engine = engine, .record = &record->record, .window = window, .place = place};
+    static struct cltape_value no_fields[CLTAPE_CONTENT_DATA];
+    static struct cltape_record empty = {.type = CLTAPE_RECORD_OUTPUT};
+    empty.fields = cltape_list_of(no_fields, G_N_ELEMENTS(no_fields));
+    return (struct cltape_spans){engine, &empty, window, place,
+                                 .span_end = cltape_layout_size(&window.actual)};
 }
 
 struct cltape_spans cltape_spans_of_object(struct cltape_engine *engine,
-                                           struct cltape_memory_ref ref, uint8_t *bytes,
-                                           struct cltape_synthetic_record *record)
+                                           struct cltape_memory_ref ref, uint8_t *bytes)
 {
     struct cltape_place place = cltape_memory_ref_place(ref);
     struct cltape_window window = {place.layout,
                                    cltape_layout_linear((uintptr_t)bytes, place.layout.row_size),
                                    place.layout, cltape_memory_ref_id(ref), true};
-    return over_all(engine, window, place, record);
+    return over_all(engine, window, place);
 }
 
 struct cltape_spans cltape_spans_of_window(struct cltape_engine *engine,
-                                           struct cltape_window window,
-                                           struct cltape_synthetic_record *record)
+                                           struct cltape_window window)
 {
-    return over_all(engine, window, cltape_addresses_place(&engine->addresses, &window.recorded),
-                    record);
+    return over_all(engine, window, cltape_addresses_place(&engine->addresses, &window.recorded));
+}
+
+GBytes *cltape_spans_read_object(struct cltape_engine *engine, struct cltape_memory_ref ref)
+{
+    g_autofree uint8_t *bytes = cltape_memory_ref_alloc(ref);
+    return bytes && cltape_memory_ref_read(engine, ref, bytes)
+               ? cltape_spans_gather(cltape_spans_of_object(engine, ref, bytes))
+               : NULL;
 }

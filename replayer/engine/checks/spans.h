@@ -53,29 +53,21 @@ void cltape_spans_put(const struct cltape_spans *spans, const struct cltape_piec
 void cltape_spans_note_host_wrote(const struct cltape_spans *spans,
                                   const struct cltape_piece *piece);
 
-/* Loads and puts every piece. A failure ends the replay. */
-bool cltape_spans_put_all(struct cltape_spans spans);
-
-/* Loads and puts the pieces that nothing has written, which then count as the host's. */
-void cltape_spans_put_unwritten(struct cltape_spans spans);
+/* Loads and puts every piece, or only those that nothing has written, which then count as the
+ * host's. A failure ends the replay. */
+bool cltape_spans_put_all(struct cltape_spans spans, bool only_unwritten);
 
 /* Returns the bytes as a recorder would store them here: one span after another, with pointers to
  * allocations as they were when recorded. Those that nothing wrote are the record's, or 0. NULL
  * ends the replay. */
 GBytes *cltape_spans_gather(struct cltape_spans spans);
 
-/* Room for the record that a walk needs when the trace has none for its bytes. */
-struct cltape_synthetic_record {
-    struct cltape_record record;
-    struct cltape_value fields[CLTAPE_CONTENT_DATA], span[2];
-};
-
-/* Returns a walk over a whole object, which has been read into `bytes`. It points into `record`. */
+/* These return a walk that has no recorded bytes: over a whole object, which has been read into
+ * `bytes`, or over the host's side of a transfer. */
 struct cltape_spans cltape_spans_of_object(struct cltape_engine *engine,
-                                           struct cltape_memory_ref ref, uint8_t *bytes,
-                                           struct cltape_synthetic_record *record);
-
-/* Returns a walk over the host's side of a transfer. It points into `record`. */
+                                           struct cltape_memory_ref ref, uint8_t *bytes);
 struct cltape_spans cltape_spans_of_window(struct cltape_engine *engine,
-                                           struct cltape_window window,
-                                           struct cltape_synthetic_record *record);
+                                           struct cltape_window window);
+
+/* Reads a whole object and gathers its bytes. Returns NULL if it cannot. */
+GBytes *cltape_spans_read_object(struct cltape_engine *engine, struct cltape_memory_ref ref);

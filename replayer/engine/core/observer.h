@@ -25,6 +25,5 @@ struct cltape_observer {
      * replaced with them. */
     bool (*output)(const struct cltape_spans *start, struct cltape_site site);
 
-    /* Gets each difference from the recording, which then gives no verdict and ends nothing. */
-    void (*differ)(struct cltape_engine *engine, const struct cltape_outcome *outcome);
+    bool ends_at_difference; /* like a plain replay, and does not log it */
 };

@@ -21,13 +21,24 @@ static void halt(struct cltape_engine *engine, enum cltape_verdict verdict,
     engine->findings->verdict = verdict;
 }
 
-static void tell_observer(struct cltape_engine *engine, const struct cltape_difference *difference)
+enum {
+    MOST_OUTCOMES = 10000
+};
+
+/* Of wrong data, only the first output is logged. */
+static void log_outcome(struct cltape_engine *engine, const struct cltape_difference *difference)
 {
+    static uint64_t wrong_outputs, others;
     struct cltape_outcome outcome = {CLTAPE_VERDICT_MISMATCH, *difference,
                                      engine->findings->fingerprint, ""};
     if (engine->why_inconclusive)
         g_strlcpy(outcome.doubt, engine->why_inconclusive, sizeof outcome.doubt);
-    engine->observer->differ(engine, &outcome);
+    if (difference->is_data && !wrong_outputs++)
+        cltape_engine_log(engine, CLTAPE_LOG_WRONG_OUTPUT, 0, &outcome, sizeof outcome);
+    else if (!difference->is_data && others++ < MOST_OUTCOMES)
+        cltape_engine_log(engine, CLTAPE_LOG_OUTCOME, difference->call, &outcome, sizeof outcome);
+    else if (!difference->is_data)
+        cltape_engine_refuse(engine, "%d calls have not gone as recorded", MOST_OUTCOMES);
 }
 
 void cltape_engine_differ(struct cltape_engine *engine, struct cltape_site site,
@@ -43,8 +54,8 @@ void cltape_engine_differ(struct cltape_engine *engine, struct cltape_site site,
     va_end(arguments);
 
     engine->findings->has_failed_call |= difference.status != CL_SUCCESS;
-    if (engine->observer && engine->observer->differ) {
-        tell_observer(engine, &difference);
+    if (engine->observer && !engine->observer->ends_at_difference) {
+        log_outcome(engine, &difference);
     } else if (engine->why_inconclusive) {
         g_autofree char *reason = g_strconcat(CLTAPE_IN_DOUBT, engine->why_inconclusive, NULL);
         halt(engine, CLTAPE_VERDICT_UNSUPPORTED, &difference, reason);

@@ -5,10 +5,10 @@
  * Whether the next record is played depends on the kind of run:
  *
  *     a plain replay                ends
- *     --db, --dump-outputs          goes on, and lists later reports in the findings'
- * `later_differences` the trial builds of --check   go on, and no report is a verdict
+ *     --db, --dump-outputs          goes on, and lists later reports as `later_differences`
+ *     the trial builds of --check   go on, and no report is a verdict
  *
- * In an observed run a difference goes to the observer instead, and halts nothing. */
+ * In an observed run a difference goes into the log instead, and halts nothing. */
 #pragma once
 
 #include "replayer/result/findings.h"
