@@ -61,13 +61,20 @@ uint64_t cltape_element_bits(enum cltape_element element, const uint8_t *bytes)
     return (cltape_load(bytes, type->width) ^ sign_bit(type)) - sign_bit(type);
 }
 
+/* cl_half.h would shift the sign into the top bit of an int, which is undefined behaviour. */
+static double half_value(cl_half bits)
+{
+    double magnitude = cl_half_to_float(bits & 0x7fff);
+    return bits & 0x8000 ? -magnitude : magnitude;
+}
+
 double cltape_element_value(enum cltape_element element, const uint8_t *bytes)
 {
     float single;
     double wide;
     switch (element) {
     case CLTAPE_HALF:
-        return cl_half_to_float((cl_half)cltape_load(bytes, sizeof(cl_half)));
+        return half_value((cl_half)cltape_load(bytes, sizeof(cl_half)));
     case CLTAPE_FLOAT:
         return *(float *)memcpy(&single, bytes, sizeof single);
     case CLTAPE_DOUBLE:

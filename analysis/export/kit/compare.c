@@ -56,8 +56,9 @@ static double real_value(const struct type *type, const unsigned char *element)
         float single;
         double wide;
     } number = {bits_of(type, element)};
+    /* cl_half.h would shift a sign into the top bit of an int, which is undefined behaviour. */
     if (type->width == sizeof(cl_half))
-        return cl_half_to_float((cl_half)number.bits);
+        return cl_half_to_float(number.bits & 0x7fff) * (number.bits & 0x8000 ? -1.0 : 1.0);
     return type->width == sizeof(float) ? number.single : number.wide;
 }
 
