@@ -20,7 +20,7 @@ enum agreement {
     SIDES_DIFFER,
 };
 
-struct exchange {
+struct exchange_result {
     enum agreement agreement;
     struct cltape_outcome outcome; /* for the last two */
 };
@@ -70,7 +70,7 @@ static void lead(struct cltape_engine *engine, struct summary *own, void *bytes)
 
 /* Returns the leader's bytes if they are not the same as this side's. Free them. */
 static uint8_t *follow(struct cltape_engine *engine, const struct summary *own,
-                       struct exchange *exchange)
+                       struct exchange_result *exchange)
 {
     struct summary other;
     if (!transfer(engine, RECEIVE, &other, sizeof other))
@@ -91,7 +91,7 @@ static uint8_t *follow(struct cltape_engine *engine, const struct summary *own,
 /* Returns the leader's bytes if there is a difference to judge, and makes them the walk's
  * reference. Free them. */
 static uint8_t *exchange_bytes(struct cltape_spans *walk, struct cltape_site site, bool is_read,
-                               struct exchange *exchange)
+                               struct exchange_result *exchange)
 {
     g_autoptr(GBytes) own = is_read ? cltape_spans_gather(*walk) : NULL;
     size_t size = 0;
@@ -107,7 +107,7 @@ static uint8_t *exchange_bytes(struct cltape_spans *walk, struct cltape_site sit
 }
 
 static void compare(const struct cltape_spans *walk, struct cltape_site site,
-                    struct exchange *exchange)
+                    struct exchange_result *exchange)
 {
     if (cltape_output_differs(*walk, site, true, &exchange->outcome))
         exchange->agreement = SIDES_DIFFER;
@@ -127,7 +127,8 @@ static bool is_misread(struct cltape_engine *engine, struct cltape_memory_ref re
 /* Both sides call this and the next at the same point of the trace. With `takes_over`, the
  * follower's object gets the leader's bytes. */
 static void exchange_object(struct cltape_engine *engine, struct cltape_memory_ref ref,
-                            struct cltape_site site, bool takes_over, struct exchange *exchange)
+                            struct cltape_site site, bool takes_over,
+                            struct exchange_result *exchange)
 {
     g_autofree uint8_t *bytes = cltape_memory_ref_alloc(ref);
     struct cltape_spans walk = cltape_spans_of_object(engine, ref, bytes);
@@ -141,7 +142,7 @@ static void exchange_object(struct cltape_engine *engine, struct cltape_memory_r
 }
 
 static void exchange_output(const struct cltape_spans *start, struct cltape_site site,
-                            struct exchange *exchange)
+                            struct exchange_result *exchange)
 {
     struct cltape_spans walk = *start;
     g_autofree uint8_t *others = exchange_bytes(&walk, site, true, exchange);
@@ -210,8 +211,8 @@ static void note_small_error(struct cltape_engine *engine, enum cltape_lockstep_
         side.worst = *outcome;
 }
 
-static void judge(struct cltape_engine *engine, struct exchange *exchange, struct cltape_site site,
-                  const char *kernel)
+static void judge(struct cltape_engine *engine, struct exchange_result *exchange,
+                  struct cltape_site site, const char *kernel)
 {
     const struct cltape_lockstep_plan *plan = &engine->task->lockstep;
     struct cltape_outcome *outcome = &exchange->outcome;
@@ -258,7 +259,7 @@ static void compare_inputs(struct cltape_engine *engine, const struct cltape_cal
     bool is_whole = cltape_observer_await_all(engine);
     for (guint i = 0; is_whole && i < reach->len && cltape_engine_is_going(engine); i++) {
         struct cltape_memory_ref ref = g_array_index(reach, struct cltape_reached, i).ref;
-        struct exchange exchange = {.agreement = SIDES_UNREADABLE};
+        struct exchange_result exchange = {.agreement = SIDES_UNREADABLE};
         if (is_readable(ref))
             exchange_object(engine, ref, cltape_site_of(call), false, &exchange);
         is_whole = exchange.agreement != SIDES_UNREADABLE;
@@ -313,7 +314,7 @@ static void add_tracked(struct cltape_engine *engine, struct cltape_site site, c
 /* Returns false if the object is mapped for writing, and so has to wait. */
 static bool compare_object(struct cltape_engine *engine, const struct pending *pending)
 {
-    struct exchange exchange;
+    struct exchange_result exchange;
     if (!is_readable(pending->ref))
         return !exists(pending->ref);
     exchange_object(engine, pending->ref, pending->site, true, &exchange);
@@ -341,7 +342,7 @@ static void compare_pending(struct cltape_engine *engine)
 static void compare_unblocked_read(struct cltape_engine *engine, const struct cltape_call *call)
 {
     struct cltape_window window;
-    struct exchange exchange;
+    struct exchange_result exchange;
     if (call->function->operation != CLTAPE_OP_READ || CLTAPE_ARG_NUMBER(call, blocking) ||
         !cltape_transfers_window(engine, call->ticket, &window) ||
         !cltape_observer_await_all(engine))
@@ -404,7 +405,7 @@ static void after(struct cltape_engine *engine, struct cltape_invocation *invoca
 
 static bool output(const struct cltape_spans *start, struct cltape_site site)
 {
-    struct exchange exchange;
+    struct exchange_result exchange;
     if (!cltape_content_size(start->record))
         return true;
     exchange_output(start, site, &exchange);
