@@ -34,5 +34,5 @@ install(TARGETS ${libraries} DESTINATION ${CLTAPE_LIBRARY_DIR})
 
 # What runs in `cltape record`.
 cltape_glob(collector/*.c)
-add_library(cltape_recorder STATIC ${sources} channel/clock.c channel/receiver.c)
+add_library(cltape_recorder STATIC ${sources} channel/receiver.c)
 target_link_libraries(cltape_recorder PUBLIC cltape_recorder_core cltape_format)

@@ -1,12 +1,126 @@
 #include "format/trace/reader.h"
 
 #include "format/base/files.h"
-#include "format/trace/open_calls.h"
+#include "format/trace/check.h"
 #include "format/trace/records.h"
 #include "format/trace/signature.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+struct entered_call {
+    struct cltape_call call;
+    struct cltape_arena arena;
+    uint64_t weight; /* of what is in the arena */
+    struct entered_call *older;
+};
+
+/* The calls that have been entered and have not returned. A zeroed set is empty. */
+struct open_calls {
+    struct entered_call *newest;
+    struct entered_call *spare; /* for reuse; the first is the call that returned last */
+    uint64_t entered;
+    size_t count; /* of those that are open */
+    uint64_t weight;
+};
+
+/* Returns the thread's innermost open call, or NULL. */
+static struct entered_call *open_calls_find(const struct open_calls *calls, uint64_t thread)
+{
+    struct entered_call *open = calls->newest;
+    while (open && open->call.thread != thread)
+        open = open->older;
+    return open;
+}
+
+/* Opens a call, or returns NULL if the record does not fit its function. It takes over the arena of
+ * `source`, which holds the arguments. */
+static const struct cltape_call *open_calls_enter(struct open_calls *calls,
+                                                  const struct cltape_function *function,
+                                                  const struct cltape_record *record,
+                                                  uint64_t number, struct cltape_records *source)
+{
+    if (record->fields.count < CLTAPE_ENTER_ARGS + function->parameter_count)
+        return NULL;
+    struct entered_call *open = calls->spare ? calls->spare : calloc(1, sizeof *open);
+    if (!open)
+        return NULL;
+    calls->spare = open->older;
+    open->older = calls->newest;
+    calls->newest = open;
+    calls->count++;
+    calls->weight += open->weight = source->weight;
+
+    struct cltape_arena used = open->arena;
+    open->arena = source->arena;
+    source->arena = used;
+    /* Zeroing the arguments too would take a third of the time. */
+    struct cltape_call *call = memset(&open->call, 0, offsetof(struct cltape_call, args));
+    call->function = function;
+    call->number = number;
+    call->thread = record->thread;
+    call->ticket = CLTAPE_FIELD(record, ENTER_TICKET)->number;
+    call->flags = CLTAPE_FIELD(record, ENTER_FLAGS)->number;
+    call->start_ns = call->end_ns = record->time_ns;
+    call->args[0] = cltape_null;
+    memcpy(open->call.args, record->fields.items + CLTAPE_ENTER_ARGS,
+           function->parameter_count * sizeof open->call.args[0]);
+    return cltape_check_call(&open->call) ? &open->call : NULL;
+}
+
+static struct cltape_call *close_call(struct open_calls *calls, struct entered_call *open)
+{
+    struct entered_call **link = &calls->newest;
+    while (*link != open)
+        link = &(*link)->older;
+    *link = open->older;
+    if (calls->spare)
+        cltape_arena_reset(&calls->spare->arena);
+    open->older = calls->spare;
+    calls->spare = open;
+    calls->count--;
+    calls->weight -= open->weight;
+    return &open->call;
+}
+
+static const struct cltape_call *open_calls_leave(struct open_calls *calls,
+                                                  const struct cltape_record *record)
+{
+    struct entered_call *open = open_calls_find(calls, record->thread);
+    if (!open)
+        return NULL;
+    struct cltape_call *call = close_call(calls, open);
+    call->returned = true;
+    call->end_ns = record->time_ns;
+    call->status = (int32_t)cltape_unzigzag(CLTAPE_FIELD(record, LEAVE_STATUS)->number);
+    call->result = *CLTAPE_FIELD(record, LEAVE_RESULT);
+    size_t field = CLTAPE_LEAVE_OUTPUTS;
+    for (size_t i = 0; i < call->function->parameter_count; i++)
+        if (cltape_parameter_is_output(&call->function->parameters[i]))
+            call->args[i] = *cltape_value_item(&record->fields, field++);
+    return field <= record->fields.count && cltape_check_call(call) ? call : NULL;
+}
+
+/* Closes the oldest call without a result and returns it, or NULL if none is open. */
+static const struct cltape_call *open_calls_abandon(struct open_calls *calls)
+{
+    struct entered_call *oldest = calls->newest;
+    while (oldest && oldest->older)
+        oldest = oldest->older;
+    return oldest ? close_call(calls, oldest) : NULL;
+}
+
+static void open_calls_release(struct open_calls *calls)
+{
+    while (calls->newest)
+        close_call(calls, calls->newest);
+    while (calls->spare) {
+        struct entered_call *spare = calls->spare;
+        calls->spare = spare->older;
+        cltape_arena_release(&spare->arena);
+        free(spare);
+    }
+}
 
 struct cltape_reader {
     struct cltape_container container;
@@ -21,7 +135,7 @@ struct cltape_reader {
 
     struct cltape_arena signature_arena;
     const struct cltape_function *functions[CLTAPE_MOST_FUNCTIONS];
-    struct cltape_open_calls calls;
+    struct open_calls calls;
     unsigned devices;
 };
 
@@ -77,7 +191,7 @@ void cltape_reader_close(struct cltape_reader *reader)
 {
     if (!reader)
         return;
-    cltape_open_calls_release(&reader->calls);
+    open_calls_release(&reader->calls);
     cltape_records_release(&reader->records);
     cltape_arena_release(&reader->signature_arena);
     cltape_buffer_release(&reader->skipped);
@@ -186,7 +300,7 @@ static void skip_blocks(struct cltape_reader *reader)
             return;
         if (synopsis->highest_kernel)
             cltape_buffer_append(&reader->skipped, &reader->next_block, sizeof reader->next_block);
-        while (cltape_open_calls_abandon(&reader->calls))
+        while (open_calls_abandon(&reader->calls))
             continue;
         reader->calls.entered = synopsis->totals.calls;
         reader->has_skipped = true;
@@ -215,8 +329,8 @@ static bool enter(struct cltape_reader *reader, struct cltape_record *record, ui
     uint64_t number = CLTAPE_FIELD(record, ENTER_FUNCTION)->number;
     if (number >= CLTAPE_MOST_FUNCTIONS || !reader->functions[number])
         return false;
-    record->call = cltape_open_calls_enter(&reader->calls, reader->functions[number], record, call,
-                                           &reader->records);
+    record->call =
+        open_calls_enter(&reader->calls, reader->functions[number], record, call, &reader->records);
     return record->call != NULL;
 }
 
@@ -238,10 +352,10 @@ static bool attach_call(struct cltape_reader *reader, struct cltape_record *reco
     if (record->type == CLTAPE_RECORD_RESUME)
         return resume(reader, record);
     if (record->type == CLTAPE_RECORD_LEAVE) {
-        record->call = cltape_open_calls_leave(&reader->calls, record);
+        record->call = open_calls_leave(&reader->calls, record);
         return record->call != NULL;
     }
-    const struct cltape_open_call *open = cltape_open_calls_find(&reader->calls, record->thread);
+    const struct entered_call *open = open_calls_find(&reader->calls, record->thread);
     record->call = open ? &open->call : NULL;
     return record->type != CLTAPE_RECORD_SIGNATURE || learn_signature(reader, record);
 }
@@ -267,7 +381,7 @@ static bool is_within_limits(struct cltape_reader *reader, const struct cltape_r
 static enum cltape_read_result next_unfinished(struct cltape_reader *reader,
                                                struct cltape_record *record)
 {
-    const struct cltape_call *call = cltape_open_calls_abandon(&reader->calls);
+    const struct cltape_call *call = open_calls_abandon(&reader->calls);
     if (!call)
         return CLTAPE_READ_DONE;
     *record = (struct cltape_record){.type = CLTAPE_RECORD_LEAVE,

@@ -1,6 +1,10 @@
 #include "format/trace/writer.h"
 
-#include "format/trace/synopsis.h"
+#include "format/base/hash.h"
+#include "format/call/record.h"
+#include "format/trace/check.h"
+#include "format/trace/container.h"
+#include "format/trace/signature.h"
 
 #include <stdlib.h>
 
@@ -8,9 +12,222 @@ enum {
     QUICK_BLOCK = 1 << 20,
     THOROUGH_BLOCK = 4 << 20,
     SMALLEST_BLOCK = 1 << 10,
+    REMEMBERED_KERNELS = 4096,
     LOOKAHEAD = 512,       /* how far to prefetch: another core had the buffer last */
     BLOCKS_PER_LIMIT = 16, /* so that little of a limited file's room goes unused */
 };
+
+/* The builder makes each block's synopsis from the records that are being written, and tracks the
+ * unfinished calls, for which the next block needs RESUME records. Calls come by the million, so
+ * only the rare ones are decoded. A zeroed builder is ready for use. */
+
+struct unfinished_call {
+    const struct cltape_function *function;
+    uint64_t thread, number, start_ns;
+    size_t offset, size; /* of its ENTER's fields, in the block */
+};
+
+struct synopsis_builder {
+    struct cltape_synopsis synopsis;
+    struct cltape_buffer calls;                                     /* unfinished, oldest first */
+    const struct cltape_function *functions[CLTAPE_MOST_FUNCTIONS]; /* those with a SIGNATURE */
+    bool has_succeeded[CLTAPE_FUNCTION_COUNT + 1];
+    uint64_t allocation_flags;
+    uint64_t kernel_names[REMEMBERED_KERNELS]; /* hashes */
+    struct cltape_arena scratch, signatures;
+};
+
+/* The result lives until the next record. Malformed bytes give a NULL value. */
+static struct cltape_value decode(struct synopsis_builder *builder, struct cltape_cursor encoded)
+{
+    struct cltape_value value;
+    return cltape_value_decode(&encoded, &builder->scratch, &value) ? value : cltape_null;
+}
+
+static bool is_always_notable(const struct cltape_function *function)
+{
+    return function->operation == CLTAPE_OP_CREATE_PROGRAM ||
+           function->operation == CLTAPE_OP_BUILD || function->operation == CLTAPE_OP_CREATE_QUEUE;
+}
+
+static void enter(struct synopsis_builder *builder, const struct cltape_encoded_record *entry,
+                  size_t offset)
+{
+    struct cltape_totals *totals = &builder->synopsis.totals;
+    totals->calls++;
+    totals->threads = cltape_max(totals->threads, entry->thread);
+    uint64_t number = cltape_encoded_first_number(entry->fields);
+    const struct cltape_function *function =
+        number < CLTAPE_MOST_FUNCTIONS ? builder->functions[number] : NULL;
+    struct unfinished_call *call = (void *)cltape_buffer_reserve(&builder->calls, sizeof *call);
+    if (!function || !call)
+        return;
+    builder->synopsis.is_notable |= is_always_notable(function);
+    builder->calls.size += sizeof *call;
+    *call = (struct unfinished_call){
+        .function = function,
+        .thread = entry->thread,
+        .number = totals->calls,
+        .start_ns = totals->time_ns,
+        .offset = offset,
+        .size = cltape_cursor_left(&entry->fields),
+    };
+}
+
+static struct cltape_call rebuild(struct synopsis_builder *builder,
+                                  const struct unfinished_call *open, const uint8_t *block,
+                                  const struct cltape_encoded_record *leave)
+{
+    const uint8_t *enter = block + open->offset;
+    struct cltape_value inputs = decode(builder, (struct cltape_cursor){enter, enter + open->size});
+    struct cltape_value outputs = decode(builder, leave->fields);
+    struct cltape_call call = {
+        .function = open->function,
+        .flags = cltape_value_item(&inputs, CLTAPE_ENTER_FLAGS)->number,
+        .status =
+            (int32_t)cltape_unzigzag(cltape_value_item(&outputs, CLTAPE_LEAVE_STATUS)->number),
+    };
+    for (size_t i = 0, output = CLTAPE_LEAVE_OUTPUTS; i < call.function->parameter_count; i++)
+        call.args[i] = cltape_parameter_is_output(&call.function->parameters[i])
+                           ? *cltape_value_item(&outputs, output++)
+                           : *cltape_value_item(&inputs, CLTAPE_ENTER_ARGS + i);
+    return call;
+}
+
+static void count_rare_call(struct synopsis_builder *builder, const struct cltape_call *call)
+{
+    struct cltape_totals *totals = &builder->synopsis.totals;
+    if (call->status != CL_SUCCESS) {
+        *(cltape_call_is_probe(call) ? &totals->probes : &totals->failed) += 1;
+        return;
+    }
+    uint64_t flags = CLTAPE_ARG_NUMBER(call, flags);
+    builder->synopsis.is_notable |= (flags & ~builder->allocation_flags) != 0;
+    builder->allocation_flags |= flags;
+}
+
+static void count_call(struct synopsis_builder *builder, const struct unfinished_call *open,
+                       const uint8_t *block, const struct cltape_encoded_record *leave)
+{
+    const struct cltape_function *function = open->function;
+    bool has_succeeded = cltape_encoded_first_number(leave->fields) == 0;
+    builder->synopsis.is_notable |= is_always_notable(function);
+    if (has_succeeded) {
+        builder->synopsis.totals.launches += function->operation == CLTAPE_OP_LAUNCH;
+        builder->synopsis.is_notable |= !builder->has_succeeded[function->id];
+        builder->has_succeeded[function->id] = true;
+    }
+    if (!has_succeeded || function->id == CLTAPE_ID_clSVMAlloc) {
+        cltape_arena_reset(&builder->scratch);
+        struct cltape_call call = rebuild(builder, open, block, leave);
+        count_rare_call(builder, &call);
+    }
+}
+
+static void leave(struct synopsis_builder *builder, const struct cltape_encoded_record *entry,
+                  const uint8_t *block)
+{
+    struct unfinished_call *calls = CLTAPE_ITEMS(&builder->calls, struct unfinished_call);
+    size_t count = CLTAPE_ITEM_COUNT(&builder->calls, struct unfinished_call), after = count;
+    while (after && calls[after - 1].thread != entry->thread)
+        after--;
+    if (!after)
+        return;
+    count_call(builder, &calls[after - 1], block, entry);
+    for (; after < count; after++)
+        calls[after - 1] = calls[after];
+    builder->calls.size -= sizeof *calls;
+}
+
+static void add_kernel(struct synopsis_builder *builder, const struct cltape_record *record)
+{
+    struct cltape_synopsis *synopsis = &builder->synopsis;
+    cltape_id id = CLTAPE_FIELD(record, KERNEL_ID)->number;
+    synopsis->lowest_kernel =
+        synopsis->highest_kernel ? cltape_min(synopsis->lowest_kernel, id) : id;
+    synopsis->highest_kernel = cltape_max(synopsis->highest_kernel, id);
+
+    const char *name = cltape_value_text(CLTAPE_FIELD(record, KERNEL_NAME));
+    struct cltape_hash hash = cltape_hash(name, strlen(name));
+    uint64_t *first = &builder->kernel_names[hash.high % (REMEMBERED_KERNELS / 2) * 2];
+    if (*name && (first[0] == hash.low || first[1] == hash.low))
+        return;
+    first[1] = first[0];
+    first[0] = hash.low;
+    synopsis->is_notable = true;
+}
+
+static void add_signature(struct synopsis_builder *builder, const struct cltape_record *record)
+{
+    uint64_t number = CLTAPE_FIELD(record, SIGNATURE_NUMBER)->number;
+    if (number < CLTAPE_MOST_FUNCTIONS && cltape_check_fields(record->type, &record->fields))
+        builder->functions[number] = cltape_signature_unpack(&builder->signatures, &record->fields);
+    builder->synopsis.is_notable = true;
+}
+
+static void add_other(struct synopsis_builder *builder, const struct cltape_encoded_record *entry)
+{
+    struct cltape_synopsis *synopsis = &builder->synopsis;
+    cltape_arena_reset(&builder->scratch);
+    struct cltape_record record = {.type = entry->type, .fields = decode(builder, entry->fields)};
+    switch (record.type) {
+    case CLTAPE_RECORD_SIGNATURE:
+        add_signature(builder, &record);
+        break;
+    case CLTAPE_RECORD_KERNEL:
+        add_kernel(builder, &record);
+        break;
+    case CLTAPE_RECORD_MEMORY:
+        synopsis->totals.memory_objects++;
+        break;
+    case CLTAPE_RECORD_INPUT:
+        synopsis->totals.input_bytes += cltape_content_size(&record);
+        break;
+    case CLTAPE_RECORD_OUTPUT:
+        synopsis->totals.output_bytes += cltape_content_size(&record);
+        break;
+    case CLTAPE_RECORD_CALLBACK:
+        synopsis->is_notable |=
+            cltape_id_type(cltape_value_id(CLTAPE_FIELD(&record, CALLBACK_OBJECT))) ==
+            CLTAPE_PROGRAM;
+        break;
+    case CLTAPE_RECORD_CONTESTED:
+    case CLTAPE_RECORD_LIMITS:
+        break;
+    default:
+        synopsis->is_notable = true;
+    }
+}
+
+/* Counts a record whose fields have been copied to `offset` in `block`. The block must also hold
+ * the ENTER of every unfinished call. */
+static void synopsis_builder_add(struct synopsis_builder *builder,
+                                 const struct cltape_encoded_record *entry, const uint8_t *block,
+                                 size_t offset)
+{
+    builder->synopsis.totals.time_ns = cltape_max(builder->synopsis.totals.time_ns, entry->time_ns);
+    if (entry->type == CLTAPE_RECORD_ENTER)
+        enter(builder, entry, offset);
+    else if (entry->type == CLTAPE_RECORD_LEAVE)
+        leave(builder, entry, block);
+    else
+        add_other(builder, entry);
+}
+
+/* Returns the synopsis of the block that is complete, and begins the next. */
+static struct cltape_synopsis synopsis_builder_end_block(struct synopsis_builder *builder)
+{
+    struct cltape_synopsis synopsis = builder->synopsis;
+    builder->synopsis = (struct cltape_synopsis){.totals = synopsis.totals};
+    return synopsis;
+}
+
+static void synopsis_builder_release(struct synopsis_builder *builder)
+{
+    cltape_buffer_release(&builder->calls);
+    cltape_arena_release(&builder->scratch);
+    cltape_arena_release(&builder->signatures);
+}
 
 /* A block is its items, then a column with a few bytes about each. */
 struct open_block {
@@ -25,7 +242,7 @@ struct cltape_trace_writer {
     struct open_block records, chunks;
     struct open_block resumed; /* the start of the next block of records */
     size_t resumed_size;       /* the size of the current block's RESUME records */
-    struct cltape_synopsis_builder builder;
+    struct synopsis_builder builder;
 };
 
 struct cltape_trace_writer *cltape_trace_writer_create(FILE *file,
@@ -89,7 +306,7 @@ static inline uint8_t *begin_record(struct open_block *block, enum cltape_record
 
 /* Adds a RESUME record to the next block. Its last field is the ENTER's list, which is copied as it
  * is. */
-static void resume_call(struct cltape_trace_writer *writer, struct cltape_unfinished_call *call)
+static void resume_call(struct cltape_trace_writer *writer, struct unfinished_call *call)
 {
     uint8_t head[4 + 2 * CLTAPE_VARINT_MAX] = {CLTAPE_VALUE_LIST, CLTAPE_RESUME_ENTER + 1,
                                                CLTAPE_VALUE_NUMBER};
@@ -110,12 +327,12 @@ static void resume_call(struct cltape_trace_writer *writer, struct cltape_unfini
 static void submit_records(struct cltape_trace_writer *writer, enum cltape_block_type type)
 {
     struct cltape_buffer *calls = &writer->builder.calls;
-    for (size_t i = 0; i < CLTAPE_ITEM_COUNT(calls, struct cltape_unfinished_call); i++)
-        resume_call(writer, CLTAPE_ITEMS(calls, struct cltape_unfinished_call) + i);
+    for (size_t i = 0; i < CLTAPE_ITEM_COUNT(calls, struct unfinished_call); i++)
+        resume_call(writer, CLTAPE_ITEMS(calls, struct unfinished_call) + i);
     append_size(&writer->records.column, writer->records.column.size);
     submit(writer, &writer->records,
            (struct cltape_block){.type = (uint16_t)type,
-                                 .synopsis = cltape_synopsis_builder_end_block(&writer->builder)});
+                                 .synopsis = synopsis_builder_end_block(&writer->builder)});
     struct open_block empty = writer->records;
     writer->records = writer->resumed;
     writer->resumed = empty;
@@ -183,8 +400,8 @@ void cltape_trace_writer_add_encoded(struct cltape_trace_writer *writer,
     if (!at)
         return;
     memcpy(at, entry->fields.at, size);
-    cltape_synopsis_builder_add(&writer->builder, entry, writer->records.items.data,
-                                writer->records.items.size - size);
+    synopsis_builder_add(&writer->builder, entry, writer->records.items.data,
+                         writer->records.items.size - size);
     if (writer->records.items.size - writer->resumed_size >= writer->full_block)
         cltape_trace_writer_flush(writer);
 }
@@ -218,7 +435,7 @@ struct cltape_written cltape_trace_writer_close(struct cltape_trace_writer *writ
         cltape_buffer_release(&blocks[i]->items);
         cltape_buffer_release(&blocks[i]->column);
     }
-    cltape_synopsis_builder_release(&writer->builder);
+    synopsis_builder_release(&writer->builder);
     free(writer);
     return written;
 }

@@ -2,8 +2,6 @@
 
 #include "format/call/info.h"
 #include "recorder/capture/callbacks.h"
-#include "recorder/capture/core/handles.h"
-#include "recorder/capture/core/readable.h"
 #include "recorder/capture/objects/identities.h"
 #include "recorder/capture/objects/kernels.h"
 

@@ -1,8 +1,5 @@
 #include "recorder/capture/callbacks.h"
 
-#include "recorder/capture/core/emit.h"
-#include "recorder/capture/core/handles.h"
-#include "recorder/capture/core/thread.h"
 #include "recorder/capture/memory/commands.h"
 #include "recorder/capture/memory/order.h"
 #include "recorder/capture/memory/pending.h"

@@ -8,24 +8,16 @@
 
 #include "recorder/capture/arguments.h"
 #include "recorder/capture/callbacks.h"
-#include "recorder/capture/core/emit.h"
-#include "recorder/capture/core/handles.h"
-#include "recorder/capture/core/readable.h"
-#include "recorder/capture/core/thread.h"
 #include "recorder/capture/extensions.h"
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/commands.h"
 #include "recorder/capture/memory/host_ptr.h"
-#include "recorder/capture/memory/mappings.h"
 #include "recorder/capture/memory/transfers.h"
-#include "recorder/capture/objects/foreign.h"
 #include "recorder/capture/objects/identities.h"
 #include "recorder/capture/objects/kernels.h"
 #include "recorder/capture/objects/mems.h"
 #include "recorder/capture/objects/programs.h"
 #include "recorder/capture/process.h"
-#include "recorder/channel/sender.h"
-#include "recorder/os/os.h"
 
 #include <errno.h>
 #include <string.h>

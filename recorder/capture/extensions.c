@@ -1,8 +1,6 @@
 #include "recorder/capture/extensions.h"
 
 #include "recorder/capture/capture.h"
-#include "recorder/capture/core/emit.h"
-#include "recorder/capture/core/thread.h"
 #include "recorder/capture/objects/identities.h"
 #include "recorder/capture/process.h"
 

@@ -1,14 +1,11 @@
 #include "recorder/capture/process.h"
 
 #include "format/call/settings.h"
-#include "recorder/capture/core/emit.h"
-#include "recorder/capture/core/handles.h"
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/host_ptr.h"
-#include "recorder/capture/memory/mappings.h"
 #include "recorder/capture/memory/pending.h"
+#include "recorder/capture/memory/transfers.h"
 #include "recorder/capture/objects/programs.h"
-#include "recorder/os/os.h"
 
 #include <string.h>
 #include <time.h>

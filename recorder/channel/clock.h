@@ -25,11 +25,6 @@ static inline uint64_t cltape_clock_ticks(bool has_counter)
     return cltape_clock_loose_ticks(has_counter);
 }
 
-enum {
-    CLTAPE_RATE_SHIFT = 24,
-    CLTAPE_RATE_MASK = (1 << CLTAPE_RATE_SHIFT) - 1
-};
-
 struct cltape_clock {
     bool has_counter;
     struct cltape_moment {
@@ -39,15 +34,3 @@ struct cltape_clock {
 };
 
 void cltape_clock_init(struct cltape_clock *clock);
-
-/* Reads the clock into `now`. */
-void cltape_clock_advance(struct cltape_clock *clock);
-
-/* Converts a stamp from before `now` to nanoseconds. */
-static inline uint64_t cltape_clock_ns(const struct cltape_clock *clock, uint64_t ticks)
-{
-    uint64_t ago = clock->now.ticks - ticks;
-    uint64_t ago_ns = (ago >> CLTAPE_RATE_SHIFT) * clock->rate +
-                      ((ago & CLTAPE_RATE_MASK) * clock->rate >> CLTAPE_RATE_SHIFT);
-    return ago_ns < clock->now.ns ? clock->now.ns - ago_ns : clock->now.ns;
-}

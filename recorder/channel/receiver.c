@@ -4,8 +4,55 @@
 #include "recorder/os/os.h"
 
 enum {
+    LONGEST_READING = 1000,     /* ticks; any longer, and the thread was interrupted */
     FARTHEST_AHEAD = INT32_MAX, /* ticks */
+    MOST_READINGS = 8,
+    RATE_SHIFT = 24,
+    RATE_MASK = (1 << RATE_SHIFT) - 1,
+    BASELINE_NS = 100 * 1000 * 1000,
 };
+
+static struct cltape_moment read_both(bool has_counter)
+{
+    struct cltape_moment moment;
+    uint64_t before;
+    int readings = 0;
+    do {
+        before = cltape_clock_ticks(has_counter);
+        moment.ns = cltape_os_now_ns();
+        moment.ticks = has_counter ? cltape_clock_ticks(true) : moment.ns;
+    } while (moment.ticks - before > LONGEST_READING && ++readings < MOST_READINGS);
+    return moment;
+}
+
+void cltape_clock_init(struct cltape_clock *clock)
+{
+    clock->has_counter = cltape_os_trusts_cycle_counter();
+    clock->now = clock->base = read_both(clock->has_counter);
+    clock->rate = 1 << RATE_SHIFT;
+}
+
+/* Reads the clock into `now`. The rate is measured again now and then, so suspending the machine
+ * upsets it only for a moment. */
+static void advance_clock(struct cltape_clock *clock)
+{
+    struct cltape_moment previous = clock->now;
+    clock->now = read_both(clock->has_counter);
+    if (clock->now.ticks > clock->base.ticks)
+        clock->rate = ((clock->now.ns - clock->base.ns) << RATE_SHIFT) /
+                      (clock->now.ticks - clock->base.ticks);
+    if (clock->now.ns - clock->base.ns > BASELINE_NS)
+        clock->base = previous;
+}
+
+/* Converts a stamp from before `now` to nanoseconds. */
+static inline uint64_t ticks_to_ns(const struct cltape_clock *clock, uint64_t ticks)
+{
+    uint64_t ago = clock->now.ticks - ticks;
+    uint64_t ago_ns =
+        (ago >> RATE_SHIFT) * clock->rate + ((ago & RATE_MASK) * clock->rate >> RATE_SHIFT);
+    return ago_ns < clock->now.ns ? clock->now.ns - ago_ns : clock->now.ns;
+}
 
 struct ring_cursor {
     size_t ring;
@@ -102,7 +149,7 @@ static void take_record(struct cltape_receiver *receiver, struct ring_cursor *cu
     }
     struct cltape_encoded_record entry = {cursor->header.type,
                                           cursor->header.thread,
-                                          cltape_clock_ns(&receiver->clock, cursor->header.ticks),
+                                          ticks_to_ns(&receiver->clock, cursor->header.ticks),
                                           {bytes, bytes + size}};
     receiver->take_record(receiver->context, &entry);
 }
@@ -140,7 +187,7 @@ static void merge(struct cltape_receiver *receiver, struct ring_cursor *cursors,
 uint64_t cltape_receiver_drain(struct cltape_receiver *receiver)
 {
     struct cltape_channel *channel = receiver->channel;
-    cltape_clock_advance(&receiver->clock);
+    advance_clock(&receiver->clock);
 
     struct ring_cursor cursors[CLTAPE_RING_COUNT];
     size_t count = 0;

@@ -4,9 +4,9 @@
  * followed both ways. A branch that is certainly dead is not followed, so its files stay out of the
  * trace.
  *
- * This is the only header for use outside this folder. From the bottom up, the parts are: workspace
- * and path, lexer, directives, macros and their expansion, the search for files, conditions,
- * options, and the walk in includes.c. */
+ * This is the only header for use outside this folder. From the bottom up, the parts are: the
+ * workspace, lexer, directives, macros and their expansion, the search for files, conditions, and
+ * the options and the walk in includes.c. */
 #pragma once
 
 #include <stdbool.h>

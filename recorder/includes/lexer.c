@@ -1,7 +1,5 @@
 #include "recorder/includes/lexer.h"
 
-#include "recorder/includes/path.h"
-
 static bool is_literal(const struct cltape_token *token)
 {
     return token->kind == CLTAPE_TOKEN_STRING || token->kind == CLTAPE_TOKEN_CHARACTER;

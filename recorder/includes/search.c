@@ -1,7 +1,6 @@
 #include "recorder/includes/search.h"
 
 #include "format/call/record.h"
-#include "recorder/includes/path.h"
 #include "recorder/os/disk.h"
 
 #include <stdlib.h>

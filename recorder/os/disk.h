@@ -1,5 +1,5 @@
-/* File access for the search for included files. Paths have the form that includes/path.h gives
- * them. */
+/* File access for the search for included files. Paths have the form that includes/workspace.h
+ * gives them. */
 #pragma once
 
 #include <stdbool.h>

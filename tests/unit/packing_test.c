@@ -1,7 +1,7 @@
 /* Filters, the dictionary of chunks, and telling readable memory. */
 #include "format/base/dictionary.h"
 #include "format/trace/filter.h"
-#include "recorder/capture/core/readable.h"
+#include "recorder/capture/core/thread.h"
 
 #include <criterion/criterion.h>
 #include <glib.h>

@@ -1,8 +1,8 @@
-/* The state of one call while the recorder handles it. */
+/* The state of one call while the recorder handles it. This header brings in all of core/. */
 #pragma once
 
-#include "format/call/record.h"
-#include "recorder/capture/core/thread.h"
+#include "recorder/capture/core/emit.h"
+#include "recorder/capture/core/handles.h"
 
 struct cltape_capture {
     struct cltape_call call;

@@ -1,8 +1,5 @@
 #include "recorder/capture/core/emit.h"
 
-#include "recorder/capture/core/thread.h"
-#include "recorder/channel/sender.h"
-
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>

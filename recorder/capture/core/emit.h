@@ -2,9 +2,7 @@
 #pragma once
 
 #include "format/base/error.h"
-#include "format/call/record.h"
-
-struct cltape_thread;
+#include "recorder/capture/core/thread.h"
 
 void cltape_emit_record(enum cltape_record_type type, struct cltape_value *fields, size_t count);
 

@@ -1,8 +1,10 @@
-/* The recorder's state for each thread, and the lock and counters that threads share. */
+/* The recorder's state for each thread, the lock and counters that threads share, and the checks of
+ * the program's pointers, which rely on that state. */
 #pragma once
 
 #include "format/call/record.h"
 #include "recorder/channel/sender.h"
+#include "recorder/os/os.h"
 
 enum cltape_thread_mode {
     CLTAPE_IN_PROGRAM,
@@ -45,3 +47,16 @@ uint64_t cltape_ticket_take(void);
 /* Resets the lock and the counters in a forked child. Every part that has state for the whole
  * process has such a function, which drops the parent's state without reading it. */
 void cltape_threads_forget(void);
+
+/* These check that the program's memory can be read. A driver may refuse a call without following a
+ * bad pointer, so the recorder, which reads the arguments first, must not crash on one. */
+
+bool cltape_can_read(uint64_t address, uint64_t size);
+bool cltape_thread_can_read(struct cltape_thread *thread, uint64_t address, uint64_t size);
+
+/* The gaps between the layout's rows may be unreadable. */
+bool cltape_can_read_layout(const struct cltape_layout *layout);
+
+/* Whether a NUL comes before any unreadable memory. If so, `*length` is set to the string's
+ * length. */
+bool cltape_can_read_text(uint64_t address, size_t *length);

@@ -1,8 +1,5 @@
 #include "recorder/capture/memory/allocations.h"
 
-#include "recorder/capture/core/emit.h"
-#include "recorder/capture/core/handles.h"
-#include "recorder/capture/core/thread.h"
 #include "recorder/capture/memory/watch.h"
 
 #include <stdlib.h>

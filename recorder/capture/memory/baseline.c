@@ -1,10 +1,8 @@
 #include "recorder/capture/memory/baseline.h"
 
 #include "format/base/hash.h"
-#include "recorder/capture/core/emit.h"
-#include "recorder/capture/core/readable.h"
+#include "recorder/capture/core/call.h"
 #include "recorder/capture/memory/contents.h"
-#include "recorder/os/os.h"
 
 #include <stdlib.h>
 #include <string.h>

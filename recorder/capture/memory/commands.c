@@ -1,8 +1,6 @@
 #include "recorder/capture/memory/commands.h"
 
 #include "format/call/info.h"
-#include "recorder/capture/core/handles.h"
-#include "recorder/capture/core/thread.h"
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/polled.h"

@@ -1,8 +1,7 @@
 #include "recorder/capture/memory/contents.h"
 
 #include "format/base/hash.h"
-#include "recorder/capture/core/emit.h"
-#include "recorder/channel/sender.h"
+#include "recorder/capture/core/call.h"
 
 #include <string.h>
 

@@ -1,13 +1,9 @@
 #include "recorder/capture/memory/host_data.h"
 
-#include "recorder/capture/core/emit.h"
-#include "recorder/capture/core/handles.h"
-#include "recorder/capture/core/readable.h"
 #include "recorder/capture/memory/commands.h"
 #include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/polled.h"
 #include "recorder/capture/memory/watch.h"
-#include "recorder/channel/sender.h"
 
 #include <stdlib.h>
 

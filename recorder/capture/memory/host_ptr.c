@@ -1,12 +1,7 @@
 #include "recorder/capture/memory/host_ptr.h"
 
-#include "recorder/capture/core/emit.h"
-#include "recorder/capture/core/handles.h"
-#include "recorder/capture/core/readable.h"
-#include "recorder/capture/core/thread.h"
 #include "recorder/capture/memory/baseline.h"
 #include "recorder/capture/memory/commands.h"
-#include "recorder/os/os.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,7 @@
 /* Chains may be millions of commands long, so nothing here recurses along them. */
 #include "recorder/capture/memory/order.h"
 
-#include "recorder/capture/core/emit.h"
-#include "recorder/channel/sender.h"
+#include "recorder/capture/core/call.h"
 
 #include <stdlib.h>
 

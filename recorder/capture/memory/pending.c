@@ -1,7 +1,5 @@
 #include "recorder/capture/memory/pending.h"
 
-#include "recorder/capture/core/emit.h"
-#include "recorder/capture/core/handles.h"
 #include "recorder/capture/memory/commands.h"
 #include "recorder/capture/memory/polled.h"
 #include "recorder/capture/memory/watch.h"

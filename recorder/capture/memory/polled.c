@@ -1,11 +1,7 @@
 #include "recorder/capture/memory/polled.h"
 
 #include "format/base/hash.h"
-#include "recorder/capture/core/handles.h"
-#include "recorder/capture/core/readable.h"
-#include "recorder/capture/core/thread.h"
 #include "recorder/capture/memory/host_ptr.h"
-#include "recorder/os/os.h"
 
 #include <stdlib.h>
 #include <string.h>

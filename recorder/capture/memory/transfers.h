@@ -1,4 +1,4 @@
-/* Reads, writes, copies and fills: which host memory each touches. */
+/* Reads, writes, copies, fills and maps: which host memory each touches. */
 #pragma once
 
 #include "recorder/capture/core/call.h"
@@ -19,5 +19,13 @@ void cltape_transfers_initial_data(struct cltape_capture *capture,
  * would use at some later time. */
 void cltape_transfers_check_pointers(struct cltape_capture *capture);
 
-/* Whether the call is for no bytes at all, which some drivers accept. */
-bool cltape_transfer_is_empty(const struct cltape_call *call);
+/* The hooks below are for maps and unmaps, of mem objects and of SVM. A map is an OUTPUT, and its
+ * unmap an INPUT. */
+
+void cltape_mappings_after_map(struct cltape_capture *capture);
+void cltape_mappings_after_unmap(struct cltape_capture *capture);
+
+/* These need the state lock. */
+void cltape_mappings_map(struct cltape_capture *capture);
+void cltape_mappings_unmap(struct cltape_capture *capture);
+void cltape_mappings_forget(void);

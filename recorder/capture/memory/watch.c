@@ -1,8 +1,5 @@
 #include "recorder/capture/memory/watch.h"
 
-#include "recorder/capture/core/emit.h"
-#include "recorder/capture/core/thread.h"
-
 #include <stdlib.h>
 #include <string.h>
 

@@ -2,13 +2,9 @@
 
 #include "format/call/driver_build.h"
 #include "format/call/info.h"
-#include "recorder/capture/core/emit.h"
-#include "recorder/capture/core/handles.h"
-#include "recorder/capture/core/thread.h"
 #include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/order.h"
 #include "recorder/capture/memory/watch.h"
-#include "recorder/os/os.h"
 
 #include <errno.h>
 #include <stdlib.h>

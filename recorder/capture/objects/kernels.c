@@ -2,9 +2,6 @@
 #include "recorder/capture/objects/kernels.h"
 
 #include "format/call/info.h"
-#include "recorder/capture/core/emit.h"
-#include "recorder/capture/core/handles.h"
-#include "recorder/capture/core/thread.h"
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/watch.h"

@@ -6,6 +6,11 @@
 void cltape_mems_before_create(struct cltape_capture *capture);
 void cltape_mems_after_create(struct cltape_capture *capture);
 
-/* Sends the MEMORY record of the mem object that the call has made, and starts to watch its host
- * memory if needed. */
-void cltape_mems_add(struct cltape_capture *capture, struct cltape_memory memory);
+/* The hooks below are for objects that are shared with another API, such as OpenGL. The only way to
+ * get their contents is to read them, so this is the one place where the recorder enqueues commands
+ * of its own. */
+
+void cltape_foreign_after_create(struct cltape_capture *capture);
+void cltape_foreign_after_acquire(struct cltape_capture *capture);
+void cltape_foreign_before_release(struct cltape_capture *capture);
+void cltape_foreign_after_release(struct cltape_capture *capture);

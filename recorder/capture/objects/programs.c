@@ -2,14 +2,8 @@
 
 #include "format/base/hash.h"
 #include "format/call/info.h"
-#include "recorder/capture/core/emit.h"
-#include "recorder/capture/core/handles.h"
-#include "recorder/capture/core/readable.h"
-#include "recorder/capture/core/thread.h"
 #include "recorder/capture/objects/identities.h"
-#include "recorder/channel/sender.h"
 #include "recorder/includes/includes.h"
-#include "recorder/os/os.h"
 
 #include <stdlib.h>
 #include <string.h>

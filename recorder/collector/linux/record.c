@@ -4,19 +4,79 @@
 
 #include "format/base/buffer.h"
 #include "recorder/collector/linux/collector.h"
-#include "recorder/collector/linux/signal_probe.h"
 #include "recorder/collector/output.h"
 #include "recorder/os/linux/unrecorded.h"
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/types.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
+
+/* The probe tells a signal that was sent to `cltape record` alone, which it must pass on, from one
+ * sent to the whole process group, which the program already has. It is an idle process in the same
+ * group, which is asked whether it got the signal too. */
+
+struct signal_probe {
+    pid_t process;
+    int socket;
+};
+
+/* The members of a group get their signals one after another. */
+static const struct timespec delivery_time = {.tv_nsec = 20L * 1000 * 1000};
+
+static _Noreturn void answer_questions(int socket)
+{
+    dup2(socket, STDIN_FILENO);
+    closefrom(STDIN_FILENO + 1);
+    int signal;
+    while (read(STDIN_FILENO, &signal, sizeof signal) == sizeof signal) {
+        sigset_t wanted;
+        sigemptyset(&wanted);
+        sigaddset(&wanted, signal);
+        bool seen = sigtimedwait(&wanted, NULL, &delivery_time) == signal;
+        send(STDIN_FILENO, &seen, sizeof seen, MSG_NOSIGNAL);
+    }
+    _exit(0);
+}
+
+/* The signals in question must be blocked first. If the probe cannot start, it sees none. */
+static void signal_probe_init(struct signal_probe *probe)
+{
+    int ends[2];
+    *probe = (struct signal_probe){-1, -1};
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return;
+    *probe = (struct signal_probe){fork(), ends[0]};
+    if (probe->process == 0)
+        answer_questions(ends[1]);
+    close(ends[1]);
+}
+
+static bool signal_probe_saw(const struct signal_probe *probe, int signal)
+{
+    bool seen = false;
+    return send(probe->socket, &signal, sizeof signal, MSG_NOSIGNAL) > 0 &&
+           read(probe->socket, &seen, sizeof seen) > 0 && seen;
+}
+
+static void signal_probe_release(const struct signal_probe *probe)
+{
+    if (probe->socket >= 0)
+        close(probe->socket);
+    if (probe->process > 0) {
+        kill(probe->process, SIGKILL);
+        waitpid(probe->process, NULL, 0);
+    }
+}
 
 /* These signals are for job control or come from this process's own faults. All others are passed
  * on. */
@@ -25,7 +85,7 @@ static const int own_signals[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGPIPE, S
 
 struct front {
     struct cltape_record_result *result;
-    struct cltape_signal_probe probe;
+    struct signal_probe probe;
     int messages, signals;
     pid_t collector, program;
     struct cltape_inheritance inheritance;
@@ -88,7 +148,7 @@ static void pass_signal(struct front *front)
     if (read(front->signals, &received, sizeof received) != sizeof received)
         return;
     int signal = (int)received.ssi_signo;
-    if (signal != SIGCHLD && !cltape_signal_probe_saw(&front->probe, signal) && !front->has_exited)
+    if (signal != SIGCHLD && !signal_probe_saw(&front->probe, signal) && !front->has_exited)
         kill(front->program, signal);
 }
 
@@ -143,9 +203,9 @@ static void run(struct front *front, const struct cltape_record_request *request
     }
     close(ends[1]);
     front->messages = ends[0];
-    cltape_signal_probe_init(&front->probe);
+    signal_probe_init(&front->probe);
     follow_program(front);
-    cltape_signal_probe_release(&front->probe);
+    signal_probe_release(&front->probe);
     if (!front->result->has_descendants)
         waitpid(front->collector, NULL, 0);
     close(front->messages);

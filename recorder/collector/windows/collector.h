@@ -18,3 +18,7 @@ bool cltape_collector_is_busy(void);
 /* Ends all traces, also those of processes that still run. It passes on all reports only now, so
  * that they do not mix with the program's output. Returns whether any process was recorded. */
 bool cltape_collector_finish(void);
+
+/* Returns security attributes that let only the user open a file or pipe. They last as long as the
+ * process. If the system refuses, it returns NULL, which stands for the folder's own rights. */
+SECURITY_ATTRIBUTES *cltape_owner_only(void);

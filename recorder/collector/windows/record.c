@@ -1,21 +1,117 @@
 /* Starts the program, and stays until it and its descendants have ended. */
 #include "recorder/record.h"
 
+#include "format/base/error.h"
 #include "format/base/windows/wide.h"
 #include "recorder/collector/output.h"
 #include "recorder/collector/windows/collector.h"
-#include "recorder/collector/windows/interception.h"
+#include "recorder/os/os.h"
 #include "recorder/os/windows/command_line.h"
 #include "recorder/os/windows/injection.h"
+#include "recorder/os/windows/native.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
     POLL_MS = 10,
     GRACE_MS = 2000,
+    LONGEST_VARIABLE = 32767,
+    REMOVAL_TRIES = 10,
+    REMOVAL_PAUSE_MS = 20,
     MOST_CONSOLE_MEMBERS = 256,
     NEEDS_ELEVATION = 740 /* ERROR_ELEVATION_REQUIRED, which MinGW lacks */
 };
+
+/* Intercepting a program's calls takes a temporary folder with the layer and the
+ * stand-in, and the variable that names the layer. */
+
+struct interception {
+    struct cltape_wide_path folder; /* with its last backslash */
+    struct cltape_wide_path stand_in, layer;
+};
+
+static struct cltape_wide_path join(const wchar_t *folder, const wchar_t *name)
+{
+    struct cltape_wide_path path;
+    swprintf(path.text, CLTAPE_LONGEST_PATH, L"%ls%ls", folder, name);
+    return path;
+}
+
+/* The loader reads OPENCL_LAYERS in the program's code page, which a short name is sure to fit. */
+static bool make_folder(struct interception *interception)
+{
+    struct cltape_wide_path temporary = {L""};
+    GetTempPathW(CLTAPE_LONGEST_PATH, temporary.text);
+    GetShortPathNameW(temporary.text, temporary.text, CLTAPE_LONGEST_PATH);
+    swprintf(interception->folder.text, CLTAPE_LONGEST_PATH, L"%lscltape-%lx-%llx\\",
+             temporary.text, GetCurrentProcessId(), cltape_os_now_ns());
+    return CreateDirectoryW(interception->folder.text, NULL);
+}
+
+/* Wine loads its own OpenCL.dll in the place of any other, unless it is told not to. Under another
+ * name, the stand-in gets calls only by redirecting them. */
+static const wchar_t *stand_in_name(void)
+{
+    const char *overrides = getenv("WINEDLLOVERRIDES");
+    bool is_name_taken = cltape_wine_version() && !(overrides && strstr(overrides, "opencl=n"));
+    return is_name_taken ? L"" CLTAPE_STANDIN_FILE : L"" CLTAPE_LOADER_FILE;
+}
+
+static bool copy_library(const char *folder, const char *name, const wchar_t *copy,
+                         struct cltape_error *error)
+{
+    char path[CLTAPE_LONGEST_PATH];
+    snprintf(path, sizeof path, "%s\\%s", folder, name);
+    wchar_t *wide = cltape_widen(path);
+    bool is_copied = CopyFileW(wide, copy, TRUE) ||
+                     CLTAPE_FAIL(error,
+                                 "cannot copy %s: %s; unpack the whole zip again, and check that "
+                                 "no virus scanner has removed it",
+                                 path, cltape_last_error().text);
+    /* A copy of a read-only file could not be deleted. */
+    SetFileAttributesW(copy, FILE_ATTRIBUTE_NORMAL);
+    free(wide);
+    return is_copied;
+}
+
+/* The last layer is the one nearest the program. */
+static void name_layer(const wchar_t *layer)
+{
+    static wchar_t list[LONGEST_VARIABLE];
+    DWORD length = GetEnvironmentVariableW(L"OPENCL_LAYERS", list, LONGEST_VARIABLE);
+    swprintf(list + length, LONGEST_VARIABLE - length, L"%ls%ls", length ? L";" : L"", layer);
+    SetEnvironmentVariableW(L"OPENCL_LAYERS", list);
+}
+
+/* A process lets go of its libraries a moment after it has ended. */
+static void interception_release(const struct interception *interception)
+{
+    for (int tries = 0; tries < REMOVAL_TRIES; tries++, Sleep(REMOVAL_PAUSE_MS)) {
+        DeleteFileW(interception->stand_in.text);
+        DeleteFileW(interception->layer.text);
+        if (RemoveDirectoryW(interception->folder.text))
+            return;
+    }
+}
+
+/* Sets the variable in this process, for the program to inherit. */
+static bool interception_init(struct interception *interception, const char *library_folder,
+                              struct cltape_error *error)
+{
+    if (!make_folder(interception))
+        return CLTAPE_FAIL(error, "cannot make a temporary folder: %s; set TMP to another folder",
+                           cltape_last_error().text);
+    interception->stand_in = join(interception->folder.text, stand_in_name());
+    interception->layer = join(interception->folder.text, L"" CLTAPE_LAYER_FILE);
+    if (!copy_library(library_folder, CLTAPE_STANDIN_FILE, interception->stand_in.text, error) ||
+        !copy_library(library_folder, CLTAPE_LAYER_FILE, interception->layer.text, error)) {
+        interception_release(interception);
+        return false;
+    }
+    name_layer(interception->layer.text);
+    return true;
+}
 
 static atomic_uint interruptions;
 
@@ -131,7 +227,7 @@ static void await_descendants(const struct cltape_record_request *request, HANDL
 }
 
 static bool run(const struct cltape_record_request *request,
-                const struct cltape_interception *interception, struct cltape_record_result *result,
+                const struct interception *interception, struct cltape_record_result *result,
                 struct cltape_error *error)
 {
     PROCESS_INFORMATION program;
@@ -172,11 +268,11 @@ static bool run(const struct cltape_record_request *request,
 bool cltape_record(const struct cltape_record_request *request, struct cltape_record_result *result,
                    struct cltape_error *error)
 {
-    struct cltape_interception interception;
+    struct interception interception;
     if (!cltape_output_prepare(request, error) ||
-        !cltape_interception_init(&interception, request->library_folder, error))
+        !interception_init(&interception, request->library_folder, error))
         return false;
     bool has_run = run(request, &interception, result, error);
-    cltape_interception_release(&interception);
+    interception_release(&interception);
     return has_run;
 }

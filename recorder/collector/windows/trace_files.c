@@ -1,7 +1,7 @@
 #include "recorder/collector/trace_files.h"
 
 #include "format/base/windows/wide.h"
-#include "recorder/collector/windows/owner.h"
+#include "recorder/collector/windows/collector.h"
 
 #include <errno.h>
 #include <fcntl.h>

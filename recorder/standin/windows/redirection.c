@@ -2,8 +2,9 @@
  * takes four of the calls that kernelbase and kernel32 make for every program: loading a library,
  * looking up a function, starting a thread, which may be a new process's first, and exiting. */
 #include "recorder/os/windows/injection.h"
+
+#include "recorder/os/windows/native.h"
 #include "recorder/standin/standin.h"
-#include "recorder/standin/windows/imports.h"
 #include "recorder/standin/windows/loader.h"
 
 #include <string.h>
@@ -24,6 +25,70 @@ static look_up_function *system_look_up, *system_look_up_for_caller;
 static resume_function *system_resume;
 static exit_function *system_exit;
 static DWORD following_slot;
+
+/* Returns the function that is to replace an import, or NULL to keep it. `name` is NULL for an
+ * import by number. */
+typedef cltape_any_function import_chooser(HMODULE importer, const char *name,
+                                           cltape_any_function present);
+
+static void *at(HMODULE module, ULONGLONG offset)
+{
+    return (char *)module + offset;
+}
+
+static const IMAGE_IMPORT_DESCRIPTOR *first_library(HMODULE module)
+{
+    const IMAGE_NT_HEADERS *headers =
+        at(module, (DWORD)((const IMAGE_DOS_HEADER *)module)->e_lfanew);
+    DWORD offset =
+        headers->OptionalHeader.DataDirectory[IMAGE_DIRECTORY_ENTRY_IMPORT].VirtualAddress;
+    return headers->OptionalHeader.Magic == IMAGE_NT_OPTIONAL_HDR64_MAGIC && offset
+               ? at(module, offset)
+               : NULL;
+}
+
+/* The page may hold code as well, which other threads are running. */
+static bool overwrite(cltape_any_function *slot, cltape_any_function function)
+{
+    const DWORD runnable =
+        PAGE_EXECUTE | PAGE_EXECUTE_READ | PAGE_EXECUTE_READWRITE | PAGE_EXECUTE_WRITECOPY;
+    MEMORY_BASIC_INFORMATION page;
+    DWORD old;
+    if (!VirtualQuery(slot, &page, sizeof page) ||
+        !VirtualProtect(slot, sizeof *slot,
+                        page.Protect & runnable ? PAGE_EXECUTE_READWRITE : PAGE_READWRITE, &old))
+        return false;
+    *slot = function;
+    VirtualProtect(slot, sizeof *slot, old, &old);
+    return true;
+}
+
+static bool replace_from(HMODULE module, const IMAGE_IMPORT_DESCRIPTOR *library,
+                         import_chooser *choose)
+{
+    const ULONGLONG *names =
+        library->OriginalFirstThunk ? at(module, library->OriginalFirstThunk) : NULL;
+    cltape_any_function *slots = at(module, library->FirstThunk);
+    for (size_t i = 0; slots[i]; i++) {
+        const IMAGE_IMPORT_BY_NAME *entry =
+            names && !IMAGE_SNAP_BY_ORDINAL64(names[i]) ? at(module, names[i]) : NULL;
+        cltape_any_function chosen = choose(module, entry ? entry->Name : NULL, slots[i]);
+        if (chosen && !overwrite(&slots[i], chosen))
+            return false;
+    }
+    return true;
+}
+
+/* Calls `choose` for each of the module's imports from `library`. Returns false, with GetLastError
+ * set, if the table cannot be changed. */
+static bool imports_replace(HMODULE module, const char *library, import_chooser *choose)
+{
+    for (const IMAGE_IMPORT_DESCRIPTOR *entry = first_library(module); entry && entry->Name;
+         entry++)
+        if (_stricmp(at(module, entry->Name), library) == 0 && !replace_from(module, entry, choose))
+            return false;
+    return true;
+}
 
 static void send_warning(const struct cltape_pipe_message *warning)
 {
@@ -58,7 +123,7 @@ static cltape_any_function choose_stand_in(HMODULE importer, const char *name,
 /* A trace of only some modules' calls would not replay. */
 static void redirect(HMODULE module)
 {
-    if (cltape_imports_replace(module, CLTAPE_LOADER_FILE, choose_stand_in))
+    if (imports_replace(module, CLTAPE_LOADER_FILE, choose_stand_in))
         return;
     warn("could not have its OpenCL imports redirected", CLTAPE_ONLY_THE_LAYER);
     cltape_standin_stop_recording();
@@ -231,8 +296,8 @@ __attribute__((constructor)) static void take_over(void)
     visit_loaded_modules(redirect);
     redirect_later_modules();
     SetLastError(ERROR_SUCCESS);
-    if (!cltape_imports_replace(GetModuleHandleW(L"kernelbase.dll"), "ntdll.dll", choose_hook) ||
-        !cltape_imports_replace(GetModuleHandleW(L"kernel32.dll"), "ntdll.dll", choose_hook) ||
+    if (!imports_replace(GetModuleHandleW(L"kernelbase.dll"), "ntdll.dll", choose_hook) ||
+        !imports_replace(GetModuleHandleW(L"kernel32.dll"), "ntdll.dll", choose_hook) ||
         !system_resume || !(system_look_up || system_look_up_for_caller))
         warn("could not have its system imports redirected",
              "its children, and an OpenCL.dll that it opens by its full path, are recorded only if "
