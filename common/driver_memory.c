@@ -7,14 +7,6 @@
 typedef cl_int(CL_API_CALL *copy_function)(cl_command_queue, cl_bool, void *, const void *, size_t,
                                            cl_uint, const cl_event *, cl_event *);
 
-struct memory_copy {
-    const cl_icd_dispatch *cl;
-    const struct cltape_driver_memory *memory;
-    uint8_t *bytes;
-    bool writes;
-    cl_command_queue queue;
-};
-
 cl_mem cltape_driver_memory_create(const cl_icd_dispatch *cl, cl_context context,
                                    const struct cltape_memory *description, cl_mem_flags flags)
 {
@@ -62,69 +54,63 @@ cl_command_queue cltape_driver_memory_create_queue(const cl_icd_dispatch *cl,
     return device ? cl->clCreateCommandQueue(context, device, 0, NULL) : NULL;
 }
 
-static cl_int enqueue_copy(const struct memory_copy *copy, cl_mem staging)
+static cl_int enqueue_copy(const cl_icd_dispatch *cl, cl_command_queue queue,
+                           const struct cltape_driver_memory *memory, cl_mem staging, bool writes)
 {
-    const cl_icd_dispatch *cl = copy->cl;
-    const struct cltape_memory *description = &copy->memory->description;
+    const struct cltape_memory *description = &memory->description;
     const uint64_t *extent = description->extent;
     const size_t origin[3] = {0}, region[3] = {extent[0], extent[1], extent[2]};
-    cl_mem from = copy->writes ? staging : copy->memory->handle;
-    cl_mem to = copy->writes ? copy->memory->handle : staging;
+    cl_mem from = writes ? staging : memory->handle;
+    cl_mem to = writes ? memory->handle : staging;
     if (description->type == CL_MEM_OBJECT_BUFFER)
-        return cl->clEnqueueCopyBuffer(copy->queue, from, to, 0, 0, description->size, 0, NULL,
-                                       NULL);
-    if (copy->writes)
-        return cl->clEnqueueCopyBufferToImage(copy->queue, from, to, 0, origin, region, 0, NULL,
-                                              NULL);
-    return cl->clEnqueueCopyImageToBuffer(copy->queue, from, to, origin, region, 0, 0, NULL, NULL);
+        return cl->clEnqueueCopyBuffer(queue, from, to, 0, 0, description->size, 0, NULL, NULL);
+    if (writes)
+        return cl->clEnqueueCopyBufferToImage(queue, from, to, 0, origin, region, 0, NULL, NULL);
+    return cl->clEnqueueCopyImageToBuffer(queue, from, to, origin, region, 0, 0, NULL, NULL);
 }
 
 /* The bytes pass through a buffer of our own, to which the host has access. */
-static bool copy_mem(const struct memory_copy *copy)
+static bool copy_mem(const cl_icd_dispatch *cl, cl_command_queue queue,
+                     const struct cltape_driver_memory *memory, uint8_t *bytes, bool writes)
 {
-    const cl_icd_dispatch *cl = copy->cl;
-    size_t size = copy->memory->description.size;
-    cl_mem staging = cl->clCreateBuffer(context_of(cl, copy->memory), CL_MEM_COPY_HOST_PTR, size,
-                                        copy->bytes, NULL);
+    size_t size = memory->description.size;
+    cl_mem staging =
+        cl->clCreateBuffer(context_of(cl, memory), CL_MEM_COPY_HOST_PTR, size, bytes, NULL);
     if (!staging)
         return false;
-    cl_int status = enqueue_copy(copy, staging);
+    cl_int status = enqueue_copy(cl, queue, memory, staging, writes);
     if (status == CL_SUCCESS)
-        status = copy->writes ? cl->clFinish(copy->queue)
-                              : cl->clEnqueueReadBuffer(copy->queue, staging, CL_TRUE, 0, size,
-                                                        copy->bytes, 0, NULL, NULL);
+        status = writes ? cl->clFinish(queue)
+                        : cl->clEnqueueReadBuffer(queue, staging, CL_TRUE, 0, size, bytes, 0, NULL,
+                                                  NULL);
     cl->clReleaseMemObject(staging);
     return status == CL_SUCCESS;
 }
 
-static bool copy_allocation(const struct memory_copy *copy)
+static bool copy(const cl_icd_dispatch *cl, const struct cltape_driver_memory *memory,
+                 uint8_t *bytes, bool writes)
 {
-    const struct cltape_driver_memory *memory = copy->memory;
-    uint8_t *from = copy->writes ? copy->bytes : memory->base;
-    uint8_t *to = copy->writes ? memory->base : copy->bytes;
-    return memory->copier &&
-           ((copy_function)memory->copier)(copy->queue, CL_TRUE, to, from, memory->description.size,
-                                           0, NULL, NULL) == CL_SUCCESS;
-}
-
-static bool run(struct memory_copy copy)
-{
-    copy.queue = cltape_driver_memory_create_queue(copy.cl, copy.memory);
-    if (!copy.queue)
+    cl_command_queue queue = cltape_driver_memory_create_queue(cl, memory);
+    if (!queue)
         return false;
-    bool is_done = copy.memory->handle ? copy_mem(&copy) : copy_allocation(&copy);
-    copy.cl->clReleaseCommandQueue(copy.queue);
+    copy_function copier = (copy_function)memory->copier;
+    uint8_t *from = writes ? bytes : memory->base, *to = writes ? memory->base : bytes;
+    bool is_done = memory->handle
+                       ? copy_mem(cl, queue, memory, bytes, writes)
+                       : copier && copier(queue, CL_TRUE, to, from, memory->description.size, 0,
+                                          NULL, NULL) == CL_SUCCESS;
+    cl->clReleaseCommandQueue(queue);
     return is_done;
 }
 
 bool cltape_driver_memory_read(const cl_icd_dispatch *cl, const struct cltape_driver_memory *memory,
                                uint8_t *bytes)
 {
-    return run((struct memory_copy){cl, memory, bytes, false, NULL});
+    return copy(cl, memory, bytes, false);
 }
 
 bool cltape_driver_memory_write(const cl_icd_dispatch *cl,
                                 const struct cltape_driver_memory *memory, uint8_t *bytes)
 {
-    return run((struct memory_copy){cl, memory, bytes, true, NULL});
+    return copy(cl, memory, bytes, true);
 }

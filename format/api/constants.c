@@ -141,55 +141,34 @@ static const struct constant constants[] = {
     C(KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL) C(KERNEL_EXEC_INFO_USM_PTRS_INTEL)
 };
 
-static const struct constant booleans[] = {
-    C(FALSE) C(TRUE)
-};
-
-static const struct constant executions[] = {
-    C(COMPLETE) C(RUNNING) C(SUBMITTED) C(QUEUED)
-};
-
-static const struct constant device_types[] = {
-    C(DEVICE_TYPE_ALL) C(DEVICE_TYPE_DEFAULT) C(DEVICE_TYPE_CPU) C(DEVICE_TYPE_GPU)
-    C(DEVICE_TYPE_ACCELERATOR) C(DEVICE_TYPE_CUSTOM)
-};
-
-static const struct constant queue_flags[] = {
-    C(QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) C(QUEUE_PROFILING_ENABLE) C(QUEUE_ON_DEVICE)
-    C(QUEUE_ON_DEVICE_DEFAULT)
-};
-
-static const struct constant mem_flags[] = {
-    C(MEM_READ_WRITE) C(MEM_WRITE_ONLY) C(MEM_READ_ONLY) C(MEM_USE_HOST_PTR) C(MEM_ALLOC_HOST_PTR)
-    C(MEM_COPY_HOST_PTR) C(MEM_HOST_WRITE_ONLY) C(MEM_HOST_READ_ONLY) C(MEM_HOST_NO_ACCESS)
-    C(MEM_SVM_FINE_GRAIN_BUFFER) C(MEM_SVM_ATOMICS) C(MEM_KERNEL_READ_AND_WRITE)
-};
-
-static const struct constant map_flags[] = {
-    C(MAP_READ) C(MAP_WRITE) C(MAP_WRITE_INVALIDATE_REGION)
-};
-
-static const struct constant migration_flags[] = {
-    C(MIGRATE_MEM_OBJECT_HOST) C(MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED)
-};
-
 #define GROUP(list) {list, CLTAPE_COUNT_OF(list)}
-// clang-format on
+#define LIST(...) ((const struct constant[]){__VA_ARGS__})
 
 static const struct group {
     const struct constant *constants;
     size_t count;
 } groups[CLTAPE_GROUP_COUNT] = {
     [CLTAPE_GROUP_CONSTANT] = GROUP(constants),
-    [CLTAPE_GROUP_BOOL] = GROUP(booleans),
+    [CLTAPE_GROUP_BOOL] = GROUP(LIST(C(FALSE) C(TRUE))),
     [CLTAPE_GROUP_ERROR] = GROUP(errors),
-    [CLTAPE_GROUP_EXECUTION] = GROUP(executions),
-    [CLTAPE_GROUP_DEVICE_TYPE] = GROUP(device_types),
-    [CLTAPE_GROUP_QUEUE_FLAGS] = GROUP(queue_flags),
-    [CLTAPE_GROUP_MEM_FLAGS] = GROUP(mem_flags),
-    [CLTAPE_GROUP_MAP_FLAGS] = GROUP(map_flags),
-    [CLTAPE_GROUP_MIGRATION_FLAGS] = GROUP(migration_flags),
+    [CLTAPE_GROUP_EXECUTION] = GROUP(LIST(C(COMPLETE) C(RUNNING) C(SUBMITTED) C(QUEUED))),
+    [CLTAPE_GROUP_DEVICE_TYPE] = GROUP(LIST(
+        C(DEVICE_TYPE_ALL) C(DEVICE_TYPE_DEFAULT) C(DEVICE_TYPE_CPU) C(DEVICE_TYPE_GPU)
+        C(DEVICE_TYPE_ACCELERATOR) C(DEVICE_TYPE_CUSTOM))),
+    [CLTAPE_GROUP_QUEUE_FLAGS] = GROUP(LIST(
+        C(QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) C(QUEUE_PROFILING_ENABLE) C(QUEUE_ON_DEVICE)
+        C(QUEUE_ON_DEVICE_DEFAULT))),
+    [CLTAPE_GROUP_MEM_FLAGS] = GROUP(LIST(
+        C(MEM_READ_WRITE) C(MEM_WRITE_ONLY) C(MEM_READ_ONLY) C(MEM_USE_HOST_PTR)
+        C(MEM_ALLOC_HOST_PTR) C(MEM_COPY_HOST_PTR) C(MEM_HOST_WRITE_ONLY) C(MEM_HOST_READ_ONLY)
+        C(MEM_HOST_NO_ACCESS) C(MEM_SVM_FINE_GRAIN_BUFFER) C(MEM_SVM_ATOMICS)
+        C(MEM_KERNEL_READ_AND_WRITE))),
+    [CLTAPE_GROUP_MAP_FLAGS] = GROUP(LIST(
+        C(MAP_READ) C(MAP_WRITE) C(MAP_WRITE_INVALIDATE_REGION))),
+    [CLTAPE_GROUP_MIGRATION_FLAGS] = GROUP(LIST(
+        C(MIGRATE_MEM_OBJECT_HOST) C(MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED))),
 };
+// clang-format on
 
 const char *cltape_constant_name(enum cltape_group group, uint64_t value)
 {

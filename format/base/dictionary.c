@@ -16,7 +16,7 @@ struct cltape_dictionary {
     struct cltape_hash hashes[]; /* by place */
 };
 
-struct cltape_dictionary *cltape_dictionary_create_smaller(unsigned halvings)
+struct cltape_dictionary *cltape_dictionary_create(unsigned halvings)
 {
     uint32_t capacity = (uint32_t)FULL_CAPACITY >> halvings;
     struct cltape_dictionary *dictionary =
@@ -26,11 +26,6 @@ struct cltape_dictionary *cltape_dictionary_create_smaller(unsigned halvings)
         dictionary->places = (uint32_t *)(dictionary->hashes + capacity);
     }
     return dictionary;
-}
-
-struct cltape_dictionary *cltape_dictionary_create(void)
-{
-    return cltape_dictionary_create_smaller(0);
 }
 
 static uint32_t *places_for(struct cltape_dictionary *dictionary, struct cltape_hash hash)

@@ -6,13 +6,9 @@
 
 #include "format/base/hash.h"
 
-struct cltape_dictionary;
-
-/* Returns NULL if memory ran out. Free the dictionary with free(). */
-struct cltape_dictionary *cltape_dictionary_create(void);
-
-/* Creates a dictionary whose capacity is halved this many times, at most 16. */
-struct cltape_dictionary *cltape_dictionary_create_smaller(unsigned halvings);
+/* Creates a dictionary whose capacity is halved this many times, at most 16. Returns NULL if memory
+ * ran out. Free it with free(). */
+struct cltape_dictionary *cltape_dictionary_create(unsigned halvings);
 
 bool cltape_dictionary_find(struct cltape_dictionary *dictionary, struct cltape_hash hash,
                             uint64_t *number);

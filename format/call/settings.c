@@ -9,12 +9,11 @@ enum {
     LONGEST_NUMBER = 20 /* the characters of any 64-bit number */
 };
 
-/* `prefix` is the beginning of NAME=VALUE. If only one driver reads the variable, `platform` is a
- * part of that driver's platform name. */
+/* `prefix` is the beginning of NAME=VALUE. `platform` is a part of the platform name of the one
+ * driver that reads the variable. */
 static const struct setting {
     const char *prefix, *platform;
 } settings[] = {
-    {"OCL_ICD_", ""},
     {"POCL_", "Portable Computing Language"},
     {"RUSTICL_", "rusticl"},
     {"CLOVER_", "Clover"},
@@ -25,55 +24,27 @@ static const struct setting {
     {"OCLBACKEND_", "Intel"},
     {"DPCPP_CPU_", "Intel"},
     {"SYCL_CPU_", "Intel"},
-    /* Mesa. */
-    {"MESA_", ""},
-    {"GALLIUM_", ""},
-    {"GALLIVM_", ""},
-    {"LP_", ""},
-    {"NIR_", ""},
-    {"CLC_", ""},
-    {"ACO_DEBUG=", ""},
-    {"AMD_DEBUG=", ""},
-    {"R600_DEBUG=", ""},
-    {"INTEL_DEBUG=", ""},
-    {"INTEL_SIMD_DEBUG=", ""},
-    {"NOUVEAU_", ""},
-    {"ZINK_", ""},
-    {"PAN_MESA_DEBUG=", ""},
-    {"FD_MESA_DEBUG=", ""},
-    {"IR3_SHADER_DEBUG=", ""},
-    {"ASAHI_MESA_DEBUG=", ""},
-    {"V3D_DEBUG=", ""},
-    {"RADV_", ""},
-    {"DRIRC_CONFIGDIR=", ""},
-    {"DRI_PRIME=", ""},
-    /* AMD. */
-    {"AMD_OCL_", ""},
-    {"AMD_COMGR_", ""},
-    {"AMD_LOG_", ""},
-    {"GPU_MAX_", ""},
-    {"GPU_DEVICE_ORDINAL=", ""},
-    {"GPU_FORCE_64BIT_PTR=", ""},
-    {"GPU_SINGLE_ALLOC_PERCENT=", ""},
-    {"GPU_USE_SYNC_OBJECTS=", ""},
-    {"HSA_", ""},
-    {"HSAKMT_", ""},
-    {"ROC_", ""},
-    {"ROCR_VISIBLE_DEVICES=", ""},
-    /* Intel's GPUs. */
-    {"IGC_", ""},
-    {"NEO_", ""},
-    {"NEOReadDebugKeys=", ""},
-    {"OverrideDefaultFP64Settings=", ""},
-    {"ZE_", ""},
-    /* NVIDIA. */
-    {"CUDA_VISIBLE_DEVICES=", ""},
-    {"CUDA_DEVICE_", ""},
-    {"CUDA_CACHE_", ""},
-    {"CUDA_FORCE_", ""},
-    {"CUDA_LAUNCH_BLOCKING=", ""},
     {"CUDA_MODULE_", "NVIDIA"},
 };
+
+/* No platform's name tells whether its driver reads these. */
+static const char *const common_prefixes[] = {
+    /* The loader. */
+    "OCL_ICD_",
+    /* Mesa. */
+    "MESA_", "GALLIUM_", "GALLIVM_", "LP_", "NIR_", "CLC_",
+    "ACO_DEBUG=", "AMD_DEBUG=", "R600_DEBUG=", "INTEL_DEBUG=", "INTEL_SIMD_DEBUG=", "NOUVEAU_",
+    "ZINK_", "PAN_MESA_DEBUG=", "FD_MESA_DEBUG=", "IR3_SHADER_DEBUG=", "ASAHI_MESA_DEBUG=",
+    "V3D_DEBUG=", "RADV_", "DRIRC_CONFIGDIR=", "DRI_PRIME=",
+    /* AMD. */
+    "AMD_OCL_", "AMD_COMGR_", "AMD_LOG_", "GPU_MAX_", "GPU_DEVICE_ORDINAL=", "GPU_FORCE_64BIT_PTR=",
+    "GPU_SINGLE_ALLOC_PERCENT=", "GPU_USE_SYNC_OBJECTS=", "HSA_", "HSAKMT_", "ROC_",
+    "ROCR_VISIBLE_DEVICES=",
+    /* Intel's GPUs. */
+    "IGC_", "NEO_", "NEOReadDebugKeys=", "OverrideDefaultFP64Settings=", "ZE_",
+    /* NVIDIA. */
+    "CUDA_VISIBLE_DEVICES=", "CUDA_DEVICE_", "CUDA_CACHE_", "CUDA_FORCE_", "CUDA_LAUNCH_BLOCKING="};
+static const struct setting common_setting = {"", ""};
 
 /* Other programs use these prefixes too, so only a variable that holds a number or a truth value is
  * taken for one of the drivers' many switches. */
@@ -109,6 +80,13 @@ static bool begins_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+static bool begins_with_any(const char *text, const char *const *prefixes, size_t count)
+{
+    while (count && !begins_with(text, prefixes[count - 1]))
+        count--;
+    return count;
+}
+
 static bool holds_switch(const char *variable)
 {
     const char *value = strchr(variable, '=');
@@ -133,6 +111,8 @@ static const struct setting *find_setting(const char *variable)
     for (size_t i = 0; i < CLTAPE_COUNT_OF(settings); i++)
         if (begins_with(variable, settings[i].prefix))
             return &settings[i];
+    if (begins_with_any(variable, common_prefixes, CLTAPE_COUNT_OF(common_prefixes)))
+        return &common_setting;
     if (!holds_switch(variable))
         return NULL;
     for (size_t i = 0; i < CLTAPE_COUNT_OF(switches); i++)
@@ -171,9 +151,8 @@ bool cltape_is_withheld_setting(const char *variable)
 
 bool cltape_setting_can_change_results(const char *variable, const char *platform_name)
 {
-    for (size_t i = 0; i < CLTAPE_COUNT_OF(neutral_prefixes); i++)
-        if (begins_with(variable, neutral_prefixes[i]))
-            return false;
+    if (begins_with_any(variable, neutral_prefixes, CLTAPE_COUNT_OF(neutral_prefixes)))
+        return false;
     const struct setting *setting = find_setting(variable);
     return !setting || strstr(platform_name, setting->platform);
 }

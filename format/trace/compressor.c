@@ -8,6 +8,7 @@
 #include <zstd.h>
 
 enum {
+    FRAME_HEADER_SIZE = 8,
     ESTIMATE_COUNT = 4,
     ESTIMATE_SIZE = 512,
     QUICK_SAMPLE = 16 * 1024,
@@ -114,22 +115,9 @@ static unsigned choose_filter(struct cltape_compressor *compressor, enum cltape_
     return best;
 }
 
-static bool set_up(struct cltape_compressor *compressor)
-{
-    compressor->zstd = ZSTD_createCCtx();
-    /* The fastest level would skip entropy coding, which is the only step that shrinks filtered
-     * numbers. */
-    if (compressor->zstd)
-        ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
-    return compressor->zstd;
-}
-
 /* Lengthens the payload to at least this size, with a frame that zstd skips. */
 static void pad(struct cltape_buffer *payload, size_t least)
 {
-    enum {
-        FRAME_HEADER_SIZE = 8
-    };
     if (payload->size >= least)
         return;
     size_t size = cltape_max(least - payload->size, FRAME_HEADER_SIZE);
@@ -163,8 +151,11 @@ bool cltape_compressor_run(struct cltape_compressor *compressor, enum cltape_eff
                            const struct cltape_buffer *raw, struct cltape_block *block,
                            struct cltape_buffer *payload)
 {
-    if (!compressor->zstd && !set_up(compressor))
+    if (!compressor->zstd && !(compressor->zstd = ZSTD_createCCtx()))
         return false;
+    /* The fastest level would skip entropy coding, which is the only step that shrinks filtered
+     * numbers. */
+    ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
     block->raw_size = (uint32_t)raw->size;
     size_t data_size = cltape_block_data_size(block);
     struct cltape_cursor data = {raw->data, raw->data + data_size};

@@ -23,11 +23,6 @@ static const char *const names[] = {
     [CLTAPE_FILE_TIMELINE] = "a timeline",
 };
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncasecmp(text, start, strlen(start)) == 0;
-}
-
 static enum cltape_file_kind kind_of_database(const char *sample)
 {
     uint32_t application = 0;
@@ -44,7 +39,7 @@ static enum cltape_file_kind kind_of_sample(const char *sample, size_t size)
         return CLTAPE_FILE_TRACE;
     if (strcmp(sample, "SQLite format 3") == 0)
         return kind_of_database(sample);
-    if (starts_with(sample, "<!DOCTYPE html"))
+    if (strncasecmp(sample, "<!DOCTYPE html", strlen("<!DOCTYPE html")) == 0)
         return CLTAPE_FILE_PAGE;
     if (*sample == '<' && strstr(sample, "<testsuite"))
         return CLTAPE_FILE_JUNIT;

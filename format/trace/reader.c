@@ -307,14 +307,6 @@ static void skip_blocks(struct cltape_reader *reader)
     }
 }
 
-/* Skipping relies on the synopses, so each block that is read is checked against its own. */
-static bool agrees_with_synopsis(const struct cltape_reader *reader)
-{
-    const struct cltape_block *block = reader->records.block;
-    return !block || (block->synopsis.totals.calls == reader->calls.entered &&
-                      block->synopsis.totals.time_ns == reader->records.time_ns);
-}
-
 static bool learn_signature(struct cltape_reader *reader, const struct cltape_record *record)
 {
     uint64_t number = CLTAPE_FIELD(record, SIGNATURE_NUMBER)->number;
@@ -395,7 +387,10 @@ static enum cltape_read_result find_records(struct cltape_reader *reader,
                                             struct cltape_error *error)
 {
     while (!cltape_records_remain(&reader->records)) {
-        if (!agrees_with_synopsis(reader)) {
+        /* Skipping relies on the synopses, so each block read is checked against its own. */
+        const struct cltape_block *block = reader->records.block;
+        if (block && (block->synopsis.totals.calls != reader->calls.entered ||
+                      block->synopsis.totals.time_ns != reader->records.time_ns)) {
             damaged(reader, "a block's synopsis does not fit its records", error);
             return CLTAPE_READ_FAILED;
         }

@@ -1,9 +1,7 @@
 #include "format/trace/writer.h"
 
 #include "format/base/hash.h"
-#include "format/call/record.h"
 #include "format/trace/check.h"
-#include "format/trace/container.h"
 #include "format/trace/signature.h"
 
 #include <stdlib.h>
@@ -214,21 +212,6 @@ static void synopsis_builder_add(struct synopsis_builder *builder,
         add_other(builder, entry);
 }
 
-/* Returns the synopsis of the block that is complete, and begins the next. */
-static struct cltape_synopsis synopsis_builder_end_block(struct synopsis_builder *builder)
-{
-    struct cltape_synopsis synopsis = builder->synopsis;
-    builder->synopsis = (struct cltape_synopsis){.totals = synopsis.totals};
-    return synopsis;
-}
-
-static void synopsis_builder_release(struct synopsis_builder *builder)
-{
-    cltape_buffer_release(&builder->calls);
-    cltape_arena_release(&builder->scratch);
-    cltape_arena_release(&builder->signatures);
-}
-
 /* A block is its items, then a column with a few bytes about each. */
 struct open_block {
     struct cltape_buffer items, column;
@@ -331,8 +314,8 @@ static void submit_records(struct cltape_trace_writer *writer, enum cltape_block
         resume_call(writer, CLTAPE_ITEMS(calls, struct unfinished_call) + i);
     append_size(&writer->records.column, writer->records.column.size);
     submit(writer, &writer->records,
-           (struct cltape_block){.type = (uint16_t)type,
-                                 .synopsis = synopsis_builder_end_block(&writer->builder)});
+           (struct cltape_block){.type = (uint16_t)type, .synopsis = writer->builder.synopsis});
+    writer->builder.synopsis = (struct cltape_synopsis){.totals = writer->builder.synopsis.totals};
     struct open_block empty = writer->records;
     writer->records = writer->resumed;
     writer->resumed = empty;
@@ -435,7 +418,9 @@ struct cltape_written cltape_trace_writer_close(struct cltape_trace_writer *writ
         cltape_buffer_release(&blocks[i]->items);
         cltape_buffer_release(&blocks[i]->column);
     }
-    synopsis_builder_release(&writer->builder);
+    cltape_buffer_release(&writer->builder.calls);
+    cltape_arena_release(&writer->builder.scratch);
+    cltape_arena_release(&writer->builder.signatures);
     free(writer);
     return written;
 }

@@ -1,6 +1,5 @@
 #include "recorder/capture/arguments.h"
 
-#include "format/call/info.h"
 #include "recorder/capture/callbacks.h"
 #include "recorder/capture/objects/identities.h"
 #include "recorder/capture/objects/kernels.h"
@@ -16,10 +15,10 @@ enum {
     LONGEST_PROPERTY_LIST = 4096,
     MOST_DIMENSIONS = 3,
     BY_NAMES = 0x4052, /* a partition, from cl_ext_device_fission, whose list ends in -1 */
+    MEM_DEVICE_HANDLE_LIST = 0x2051,
+    SEMAPHORE_DEVICE_HANDLE_LIST = 0x2053,
+    UNTOUCHED = INT32_MAX, /* an error code that the driver has not set */
 };
-
-typedef struct cltape_value read_input(struct cltape_capture *capture,
-                                       const struct cltape_parameter *parameter, uint64_t word);
 
 /* Reads an array of numbers from the program's memory. Returns OPAQUE if that is unreadable. */
 static struct cltape_value read_array(struct cltape_arena *arena, uint64_t address, uint64_t count,
@@ -33,34 +32,9 @@ static struct cltape_value read_array(struct cltape_arena *arena, uint64_t addre
     return list;
 }
 
-/* This works because cltape_inputs_read reads all numbers before any array. */
-static uint64_t length_of(const struct cltape_capture *capture,
-                          const struct cltape_parameter *parameter)
+static struct cltape_value read_handle(const struct cltape_capture *capture, uint64_t word)
 {
-    return cltape_call_length(&capture->call, parameter);
-}
-
-static struct cltape_value read_numbers(struct cltape_capture *capture,
-                                        const struct cltape_parameter *parameter, uint64_t word)
-{
-    uint64_t count = length_of(capture, parameter);
-    if (parameter->length == CLTAPE_ARG_work_dim && count > MOST_DIMENSIONS)
-        return CLTAPE_OPAQUE;
-    return read_array(&capture->arena, word, count, parameter->width);
-}
-
-static struct cltape_value read_handle(struct cltape_capture *capture,
-                                       const struct cltape_parameter *parameter, uint64_t word)
-{
-    (void)parameter;
     return cltape_identify_argument(capture->driver, cltape_pointer(word));
-}
-
-static struct cltape_value read_address(struct cltape_capture *capture,
-                                        const struct cltape_parameter *parameter, uint64_t word)
-{
-    (void)capture, (void)parameter;
-    return cltape_address(word);
 }
 
 static struct cltape_value bytes_at(uint64_t address, uint64_t size, uint64_t limit)
@@ -70,53 +44,29 @@ static struct cltape_value bytes_at(uint64_t address, uint64_t size, uint64_t li
                : CLTAPE_OPAQUE;
 }
 
-static struct cltape_value read_bytes(struct cltape_capture *capture,
-                                      const struct cltape_parameter *parameter, uint64_t word)
+static struct cltape_value read_text(uint64_t word)
 {
-    bool is_program = capture->call.function->operation == CLTAPE_OP_CREATE_PROGRAM;
-    return bytes_at(word, length_of(capture, parameter),
-                    is_program ? LONGEST_PROGRAM : LONGEST_VALUE);
-}
-
-static struct cltape_value read_text(struct cltape_capture *capture,
-                                     const struct cltape_parameter *parameter, uint64_t word)
-{
-    (void)capture, (void)parameter;
     size_t length;
     return cltape_can_read_text(word, &length) ? cltape_bytes(cltape_pointer(word), length)
                                                : CLTAPE_OPAQUE;
 }
 
-/* Reads an array of pointers, and applies `read_item` to each that is not NULL. */
-static struct cltape_value read_pointers(struct cltape_capture *capture,
-                                         const struct cltape_parameter *parameter, uint64_t word,
-                                         read_input *read_item)
+/* Reads an array of handles or of addresses. */
+static struct cltape_value read_pointers(struct cltape_capture *capture, uint64_t word,
+                                         uint64_t count, bool are_handles)
 {
-    struct cltape_value list =
-        read_array(&capture->arena, word, length_of(capture, parameter), sizeof(void *));
+    struct cltape_value list = read_array(&capture->arena, word, count, sizeof(void *));
     for (size_t i = 0; i < cltape_value_length(&list); i++)
-        list.items[i] = list.items[i].number ? read_item(capture, parameter, list.items[i].number)
-                                             : cltape_null;
+        list.items[i] = are_handles ? read_handle(capture, list.items[i].number)
+                                    : cltape_address(list.items[i].number);
     return list;
 }
 
-static struct cltape_value read_handles(struct cltape_capture *capture,
-                                        const struct cltape_parameter *parameter, uint64_t word)
-{
-    return read_pointers(capture, parameter, word, read_handle);
-}
-
-static struct cltape_value read_addresses(struct cltape_capture *capture,
-                                          const struct cltape_parameter *parameter, uint64_t word)
-{
-    return read_pointers(capture, parameter, word, read_address);
-}
-
 /* Reads sources, header names or binaries. A text whose length is 0 or absent runs to its NUL. */
-static struct cltape_value read_pieces(struct cltape_capture *capture,
-                                       const struct cltape_parameter *parameter, uint64_t word)
+static struct cltape_value read_pieces(struct cltape_capture *capture, uint64_t word,
+                                       uint64_t count, bool are_texts)
 {
-    struct cltape_value pieces = read_addresses(capture, parameter, word);
+    struct cltape_value pieces = read_pointers(capture, word, count, false);
     struct cltape_value lengths = cltape_null;
     if (CLTAPE_HAS(capture->call.function, lengths) && CLTAPE_WORD(capture, lengths))
         lengths = read_array(&capture->arena, CLTAPE_WORD(capture, lengths), pieces.count,
@@ -125,8 +75,8 @@ static struct cltape_value read_pieces(struct cltape_capture *capture,
         return CLTAPE_OPAQUE;
     for (size_t i = 0; i < cltape_value_length(&pieces); i++) {
         uint64_t address = pieces.items[i].number, length = cltape_value_item(&lengths, i)->number;
-        if (address && !length && parameter->kind == CLTAPE_KIND_TEXTS)
-            pieces.items[i] = read_text(capture, parameter, address);
+        if (address && !length && are_texts)
+            pieces.items[i] = read_text(address);
         else if (address)
             pieces.items[i] = bytes_at(address, length, LONGEST_PROGRAM);
     }
@@ -145,22 +95,14 @@ static uint64_t number_at(uint64_t list, size_t index, bool *is_cut)
 /* The value of these properties is a list of devices that ends in 0. */
 static bool lists_devices(uint64_t key)
 {
-    enum {
-        MEM_DEVICE_HANDLE_LIST = 0x2051,
-        SEMAPHORE_DEVICE_HANDLE_LIST = 0x2053
-    };
     return key == MEM_DEVICE_HANDLE_LIST || key == SEMAPHORE_DEVICE_HANDLE_LIST;
-}
-
-static bool has_list_of_values(uint64_t key)
-{
-    return lists_devices(key) || key == CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR;
 }
 
 /* Returns the index of the key after the one at `index`. */
 static size_t next_key(uint64_t list, size_t index, bool *is_cut)
 {
-    if (has_list_of_values(number_at(list, index, is_cut)))
+    uint64_t key = number_at(list, index, is_cut);
+    if (lists_devices(key) || key == CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR)
         while (number_at(list, index + 1, is_cut))
             index++;
     return index + 2;
@@ -181,7 +123,7 @@ static struct cltape_value read_properties(struct cltape_capture *capture,
         next = cltape_min(next_key(word, at, &is_cut), end);
         for (size_t i = at + 1; i < next && (key == CL_CONTEXT_PLATFORM || lists_devices(key)); i++)
             if (list.items[i].number)
-                list.items[i] = read_handle(capture, parameter, list.items[i].number);
+                list.items[i] = read_handle(capture, list.items[i].number);
     }
     return list;
 }
@@ -202,8 +144,7 @@ static struct cltape_value read_partition(struct cltape_capture *capture,
     return is_cut ? CLTAPE_OPAQUE : list;
 }
 
-static struct cltape_value read_image_desc(struct cltape_capture *capture,
-                                           const struct cltape_parameter *parameter, uint64_t word)
+static struct cltape_value read_image_desc(struct cltape_capture *capture, uint64_t word)
 {
     cl_image_desc desc;
     if (!cltape_can_read(word, sizeof desc))
@@ -217,28 +158,48 @@ static struct cltape_value read_image_desc(struct cltape_capture *capture,
     struct cltape_value list =
         cltape_numbers_pack(&capture->arena, fields, CLTAPE_DESC_FIELD_COUNT);
     if (list.count)
-        list.items[CLTAPE_DESC_MEM_OBJECT] =
-            read_handle(capture, parameter, (uintptr_t)desc.buffer);
+        list.items[CLTAPE_DESC_MEM_OBJECT] = read_handle(capture, (uintptr_t)desc.buffer);
     return list;
 }
 
-static struct cltape_value read_kernel_arg(struct cltape_capture *capture,
-                                           const struct cltape_parameter *parameter, uint64_t word)
+/* Reads an argument that is neither a number nor NULL. The call's numbers must be set already,
+ * since they give the lengths of arrays. */
+static struct cltape_value read_input(struct cltape_capture *capture,
+                                      const struct cltape_parameter *parameter, uint64_t word)
 {
-    struct cltape_value bytes = read_bytes(capture, parameter, word);
-    return bytes.count == sizeof(cl_mem) ? cltape_kernels_classify_arg(capture, &bytes) : bytes;
+    uint64_t length = cltape_call_length(&capture->call, parameter);
+    bool is_program = capture->call.function->operation == CLTAPE_OP_CREATE_PROGRAM;
+    switch (parameter->kind) {
+    case CLTAPE_KIND_NUMBERS:
+        if (parameter->length == CLTAPE_ARG_work_dim && length > MOST_DIMENSIONS)
+            return CLTAPE_OPAQUE;
+        return read_array(&capture->arena, word, length, parameter->width);
+    case CLTAPE_KIND_HANDLE:
+        return read_handle(capture, word);
+    case CLTAPE_KIND_ADDRESS:
+        return cltape_address(word);
+    case CLTAPE_KIND_HANDLES:
+    case CLTAPE_KIND_ADDRESSES:
+        return read_pointers(capture, word, length, parameter->kind == CLTAPE_KIND_HANDLES);
+    case CLTAPE_KIND_BYTES:
+        return bytes_at(word, length, is_program ? LONGEST_PROGRAM : LONGEST_VALUE);
+    case CLTAPE_KIND_TEXT:
+        return read_text(word);
+    case CLTAPE_KIND_TEXTS:
+    case CLTAPE_KIND_BINARIES:
+        return read_pieces(capture, word, length, parameter->kind == CLTAPE_KIND_TEXTS);
+    case CLTAPE_KIND_PROPERTIES:
+        return read_properties(capture, parameter, word);
+    case CLTAPE_KIND_PARTITION:
+        return read_partition(capture, parameter, word);
+    case CLTAPE_KIND_IMAGE_DESC:
+        return read_image_desc(capture, word);
+    case CLTAPE_KIND_KERNEL_ARG:
+        return cltape_kernels_classify_arg(capture, bytes_at(word, length, LONGEST_VALUE));
+    default:
+        return CLTAPE_OPAQUE;
+    }
 }
-
-/* A reader is never called for a NULL argument. Kinds without a reader are recorded as opaque. */
-static read_input *const readers[CLTAPE_KIND_COUNT] = {
-    [CLTAPE_KIND_NUMBERS] = read_numbers,       [CLTAPE_KIND_HANDLE] = read_handle,
-    [CLTAPE_KIND_HANDLES] = read_handles,       [CLTAPE_KIND_ADDRESS] = read_address,
-    [CLTAPE_KIND_ADDRESSES] = read_addresses,   [CLTAPE_KIND_BYTES] = read_bytes,
-    [CLTAPE_KIND_BINARIES] = read_pieces,       [CLTAPE_KIND_TEXT] = read_text,
-    [CLTAPE_KIND_TEXTS] = read_pieces,          [CLTAPE_KIND_PROPERTIES] = read_properties,
-    [CLTAPE_KIND_PARTITION] = read_partition,   [CLTAPE_KIND_IMAGE_DESC] = read_image_desc,
-    [CLTAPE_KIND_KERNEL_ARG] = read_kernel_arg,
-};
 
 void cltape_inputs_read(struct cltape_capture *capture)
 {
@@ -247,18 +208,11 @@ void cltape_inputs_read(struct cltape_capture *capture)
         capture->call.args[i] = cltape_number(capture->words[i]);
     for (size_t i = 0; i < function->parameter_count; i++) {
         const struct cltape_parameter *parameter = &function->parameters[i];
-        read_input *read = readers[parameter->kind];
         uint64_t word = capture->words[i];
         if (parameter->kind != CLTAPE_KIND_NUMBER && parameter->kind != CLTAPE_KIND_SIGNED)
-            capture->call.args[i] = !word  ? cltape_null
-                                    : read ? read(capture, parameter, word)
-                                           : CLTAPE_OPAQUE;
+            capture->call.args[i] = word ? read_input(capture, parameter, word) : cltape_null;
     }
 }
-
-enum {
-    UNTOUCHED = INT32_MAX
-};
 
 void cltape_outputs_prepare(struct cltape_capture *capture, struct cltape_outputs *outputs)
 {
@@ -305,8 +259,8 @@ static struct cltape_value identify(struct cltape_capture *capture, enum cltape_
         operation == CLTAPE_OP_QUERY_FOREIGN)
         return cltape_identify_answer(capture->driver, type, handle);
     if (type == CLTAPE_DEVICE)
-        return cltape_devices_add(capture->driver, handle,
-                                  CLTAPE_ARG_ID(&capture->call, in_device));
+        return cltape_identify_new(capture->driver, type, handle,
+                                   CLTAPE_ARG_ID(&capture->call, in_device));
     if (operation == CLTAPE_OP_BUILD && capture->registration)
         return cltape_handle(cltape_callbacks_identify_program(capture->registration, handle));
     return cltape_handle(cltape_object_add(type, handle));

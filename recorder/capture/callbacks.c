@@ -36,19 +36,7 @@ struct callback_scope {
     bool is_recorded;
 };
 
-static void add_registration(struct cltape_registration *registration)
-{
-    registration->references = 2;
-    cltape_state_lock();
-    registration->next = registrations;
-    registration->link = &registrations;
-    if (registrations)
-        registrations->link = &registration->next;
-    registrations = registration;
-    cltape_state_unlock();
-}
-
-static void release_registration(struct cltape_registration *registration)
+void cltape_registration_release(struct cltape_registration *registration)
 {
     if (--registration->references > 0)
         return;
@@ -87,7 +75,7 @@ static void leave_callback(const struct callback_scope *scope,
 {
     scope->thread->mode = scope->mode;
     cltape_process_notice_fork();
-    release_registration(registration);
+    cltape_registration_release(registration);
 }
 
 static void CL_CALLBACK on_event(cl_event event, cl_int status, void *data)
@@ -195,25 +183,22 @@ void cltape_callbacks_wrap(struct cltape_capture *capture)
     registration->driver = capture->driver;
     registration->ticket = cltape_capture_ticket(capture);
     registration->generation = cltape_generation();
-    add_registration(registration);
+    registration->references = 2;
     registration->object = operation == CLTAPE_OP_SET_CALLBACK ? cltape_value_id(&call->args[0])
                                                                : CLTAPE_ARG_ID(call, program);
-    if (operation == CLTAPE_OP_FREE) {
-        cltape_state_lock();
+    cltape_state_lock();
+    registration->next = registrations;
+    registration->link = &registrations;
+    if (registrations)
+        registrations->link = &registration->next;
+    registrations = registration;
+    if (operation == CLTAPE_OP_FREE)
         cltape_order_replace(&registration->after, capture->after);
-        cltape_state_unlock();
-    }
+    cltape_state_unlock();
     capture->registration = registration;
     capture->is_build_recorded = &registration->is_build_recorded;
     CLTAPE_WORD(capture, pfn_notify) = (uintptr_t)wrapper_for(call->function);
     CLTAPE_WORD(capture, user_data) = (uintptr_t)registration;
-}
-
-/* Releases only the call's reference, even if the call failed: some drivers call back after a
- * failure. */
-void cltape_callbacks_after_call(struct cltape_capture *capture)
-{
-    release_registration(capture->registration);
 }
 
 cltape_id cltape_callbacks_identify_program(struct cltape_registration *registration, void *program)

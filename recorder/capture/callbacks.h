@@ -6,7 +6,10 @@
 
 /* If the call has a callback, puts the recorder's in its place and sets `capture->registration`. */
 void cltape_callbacks_wrap(struct cltape_capture *capture);
-void cltape_callbacks_after_call(struct cltape_capture *capture);
+
+/* Call this once after the call, even if it failed. The driver keeps a reference of its own, since
+ * some call back after a failure. */
+void cltape_registration_release(struct cltape_registration *registration);
 
 /* Returns the id of a linked program. The callback may see the program before clLinkProgram
  * returns, and whichever comes first gives it its id. */

@@ -82,7 +82,7 @@ static const struct hooks {
     [CLTAPE_OP_NATIVE_KERNEL] = {.before = note_native_kernel},
     [CLTAPE_OP_RUN_COMMAND_BUFFER] = {.enqueue = use_all_shared_memory},
     [CLTAPE_OP_ACQUIRE_FOREIGN] = {.returned = cltape_foreign_after_acquire},
-    [CLTAPE_OP_RELEASE_FOREIGN] = {.before = cltape_foreign_before_release,
+    [CLTAPE_OP_RELEASE_FOREIGN] = {.before = cltape_foreign_take_snapshots,
                                    .returned = cltape_foreign_after_release},
 };
 
@@ -96,8 +96,8 @@ static void emit_call(struct cltape_capture *capture, enum cltape_record_type ty
                       struct cltape_value *fields, size_t count)
 {
     if (capture->arena.failed)
-        cltape_sender_give_up();
-    cltape_emit_from(capture->thread, type, fields, count);
+        cltape_sender_give_up(CLTAPE_OUT_OF_MEMORY);
+    cltape_emit_record(capture->thread, type, fields, count);
 }
 
 /* Whether the call starts a kernel or a compiler. With --sync, these reach the disk first. */
@@ -153,15 +153,7 @@ static void leave(struct cltape_capture *capture)
         cltape_commands_end(capture);
     run(hooks[function->operation].left, capture);
     if (capture->registration)
-        cltape_callbacks_after_call(capture);
-}
-
-/* The arguments are not zeroed, to save time. Only those that the function has are ever read. */
-static void init_capture(struct cltape_capture *capture, const struct cltape_function *function)
-{
-    memset(&capture->call, 0, offsetof(struct cltape_call, args));
-    memset(&capture->words, 0, sizeof *capture - offsetof(struct cltape_capture, words));
-    capture->call.function = function;
+        cltape_registration_release(capture->registration);
 }
 
 /* The program sees errno as the driver left it, whatever the recorder does around the call. */
@@ -202,12 +194,15 @@ capture_in_full(struct cltape_thread *thread, const struct cltape_function *func
         errno = program_errno;
         return function->invoke(target, words);
     }
+    /* The arguments are not zeroed, to save time: only those that the function has are read. */
     struct cltape_capture capture;
-    init_capture(&capture, function);
+    memset(&capture.call, 0, offsetof(struct cltape_call, args));
+    memset(&capture.words, 0, sizeof capture - offsetof(struct cltape_capture, words));
+    capture.call.function = function;
     capture.words = words;
     capture.driver = driver;
     capture.thread = thread;
-    /* a nested call, from a callback, starts with an empty one */
+    /* A nested call, from a callback, starts with an empty arena. */
     capture.arena = thread->spare_arena;
     thread->spare_arena = (struct cltape_arena){0};
 

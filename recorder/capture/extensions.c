@@ -35,19 +35,14 @@ static struct binding {
 } bindings[TRAMPOLINE_COUNT];
 static size_t binding_count;
 
-static void note_unknown_call(struct binding *binding)
-{
-    if (binding->noted_generation != cltape_generation() &&
-        cltape_capture_note_gap(binding->name,
-                                "is an extension function that cltape does not know"))
-        binding->noted_generation = cltape_generation();
-}
-
 static __attribute__((noinline)) uint64_t call_through(struct binding *binding, uint64_t *words)
 {
     const struct cltape_function *function = binding->function;
     if (!function) {
-        note_unknown_call(binding);
+        if (binding->noted_generation != cltape_generation() &&
+            cltape_capture_note_gap(binding->name,
+                                    "is an extension function that cltape does not know"))
+            binding->noted_generation = cltape_generation();
         return ((any_function *)binding->target)(SIXTEEN(WORD));
     }
     /* The caller leaves anything in the upper half of a 32-bit argument's word. */

@@ -127,15 +127,6 @@ static bool set_up_handlers(void)
     return fork_mark;
 }
 
-static void connect_process(void)
-{
-    if (set_up_handlers() && cltape_sender_connect()) {
-        connection.process = cltape_os_process_id();
-        describe_process();
-    }
-    connection.was_tried = true;
-}
-
 static void set_up(struct cltape_thread *thread)
 {
     if (thread->generation != generation) {
@@ -145,8 +136,11 @@ static void set_up(struct cltape_thread *thread)
     }
     if (!connection.was_tried) {
         cltape_os_lock(&connection.lock);
-        if (!connection.was_tried)
-            connect_process();
+        if (!connection.was_tried && set_up_handlers() && cltape_sender_connect()) {
+            connection.process = cltape_os_process_id();
+            describe_process();
+        }
+        connection.was_tried = true;
         cltape_os_unlock(&connection.lock);
     }
     if (!thread->is_set_up) {

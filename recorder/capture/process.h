@@ -2,7 +2,7 @@
  * in a forked child. */
 #pragma once
 
-#include "recorder/capture/core/call.h"
+#include "recorder/capture/core/thread.h"
 
 /* Prepares a thread for recording, and connects to the collector if it is the first. Returns false
  * if nothing is being recorded. */

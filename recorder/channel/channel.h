@@ -9,6 +9,7 @@
 #pragma once
 
 #include "format/call/value.h"
+#include "recorder/os/os.h"
 
 #include <stdalign.h>
 #include <stdatomic.h>
@@ -32,7 +33,7 @@ enum cltape_record_option {
     CLTAPE_FROM_SOURCE = 1,
     CLTAPE_WATCH_HOST_PTR = 2,
     CLTAPE_HASH_OUTPUTS = 4,
-    CLTAPE_COUNT_CYCLES = 8, /* see clock.h */
+    CLTAPE_COUNT_CYCLES = 8, /* see cltape_clock_ticks */
     CLTAPE_SYNC = 16,
 };
 
@@ -110,3 +111,37 @@ static inline size_t cltape_message_stride(size_t size)
 {
     return sizeof(struct cltape_message) + size + -size % CLTAPE_MESSAGE_ALIGNMENT;
 }
+
+/* Messages are stamped in ticks, which take half as long to read as nanoseconds do. The collector
+ * converts them. */
+
+/* Reads the processor's counter if `has_counter`, and otherwise the time in nanoseconds. The
+ * processor may do so a little early, even before the event in another thread that led here. */
+static inline uint64_t cltape_clock_loose_ticks(bool has_counter)
+{
+#ifdef __x86_64__
+    if (has_counter)
+        return __builtin_ia32_rdtsc();
+#endif
+    (void)has_counter;
+    return cltape_os_now_ns();
+}
+
+/* Like cltape_clock_loose_ticks, but never early. */
+static inline uint64_t cltape_clock_ticks(bool has_counter)
+{
+#ifdef __x86_64__
+    __builtin_ia32_lfence();
+#endif
+    return cltape_clock_loose_ticks(has_counter);
+}
+
+struct cltape_clock {
+    bool has_counter;
+    struct cltape_moment {
+        uint64_t ticks, ns;
+    } now, base;
+    uint64_t rate; /* nanoseconds a tick, in fixed point */
+};
+
+void cltape_clock_init(struct cltape_clock *clock);

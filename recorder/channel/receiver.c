@@ -1,8 +1,5 @@
 #include "recorder/channel/receiver.h"
 
-#include "format/call/record.h"
-#include "recorder/os/os.h"
-
 enum {
     LONGEST_READING = 1000,     /* ticks; any longer, and the thread was interrupted */
     FARTHEST_AHEAD = INT32_MAX, /* ticks */
@@ -59,13 +56,6 @@ struct ring_cursor {
     uint64_t position, end;
     struct cltape_message header; /* of the message at `position` */
 };
-
-static struct ring_cursor open_ring(struct cltape_channel *channel, size_t ring)
-{
-    return (struct ring_cursor){.ring = ring,
-                                .position = channel->ring_states[ring].tail,
-                                .end = channel->ring_states[ring].head};
-}
 
 /* Reads the next header, or returns false at the end. The program can overwrite this memory, so
  * nothing in it is trusted. */
@@ -192,7 +182,9 @@ uint64_t cltape_receiver_drain(struct cltape_receiver *receiver)
     struct ring_cursor cursors[CLTAPE_RING_COUNT];
     size_t count = 0;
     for (size_t ring = 0; ring < CLTAPE_RING_COUNT; ring++) {
-        cursors[count] = open_ring(channel, ring);
+        cursors[count] = (struct ring_cursor){.ring = ring,
+                                              .position = channel->ring_states[ring].tail,
+                                              .end = channel->ring_states[ring].head};
         count += peek(receiver, &cursors[count]);
     }
     receiver->drained = 0;

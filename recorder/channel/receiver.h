@@ -3,7 +3,6 @@
 
 #include "format/call/record.h"
 #include "recorder/channel/channel.h"
-#include "recorder/channel/clock.h"
 
 struct cltape_receiver {
     const struct cltape_os_segment *segment;

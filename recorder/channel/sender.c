@@ -2,7 +2,6 @@
 
 #include "format/base/dictionary.h"
 #include "format/call/record.h"
-#include "recorder/channel/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -53,10 +52,10 @@ bool cltape_sender_connect(void)
     sender.channel = channel;
     for (unsigned halvings = sender.halvings;
          !sender.known_chunks && halvings <= 2 * CLTAPE_MOST_HALVINGS; halvings++)
-        sender.known_chunks = cltape_dictionary_create_smaller(halvings);
+        sender.known_chunks = cltape_dictionary_create(halvings);
     sender.is_open = true;
     if (!sender.known_chunks)
-        cltape_sender_give_up();
+        cltape_sender_give_up(CLTAPE_OUT_OF_MEMORY);
     return sender.is_open;
 }
 
@@ -90,15 +89,10 @@ void cltape_sender_note_awaits_source(bool awaits_source)
         sender.channel->awaits_source = awaits_source;
 }
 
-void cltape_sender_give_up_for(enum cltape_overflow reason)
+void cltape_sender_give_up(enum cltape_overflow reason)
 {
     if (atomic_exchange(&sender.is_open, false))
         sender.channel->overflowed = reason;
-}
-
-void cltape_sender_give_up(void)
-{
-    cltape_sender_give_up_for(CLTAPE_OUT_OF_MEMORY);
 }
 
 static void wake_collector(void)
@@ -108,8 +102,10 @@ static void wake_collector(void)
         cltape_os_wake(&sender.segment, sleeps);
 }
 
-static void look_for_collector(void)
+/* Sleeps while a word has the value, and closes the channel if the collector has gone. */
+static void await_collector(atomic_uint *word, unsigned value)
 {
+    cltape_os_wait(&sender.segment, word, value, COLLECTOR_POLL_MS);
     if (!cltape_os_segment_is_shared(&sender.segment))
         sender.is_open = false;
 }
@@ -123,8 +119,7 @@ void cltape_sender_sync(void)
     for (unsigned done;
          (int)(wanted - (done = channel->syncs_done)) > 0 && cltape_sender_is_open();) {
         wake_collector();
-        cltape_os_wait(&sender.segment, &channel->syncs_done, done, COLLECTOR_POLL_MS);
-        look_for_collector();
+        await_collector(&channel->syncs_done, done);
     }
 }
 
@@ -138,8 +133,7 @@ static bool wait_for_room(size_t ring, uint64_t end)
         channel->program_sleeps = true;
         wake_collector();
         if (end - *tail > cltape_ring_size(sender.halvings, ring))
-            cltape_os_wait(&sender.segment, &channel->program_sleeps, true, COLLECTOR_POLL_MS);
-        look_for_collector();
+            await_collector(&channel->program_sleeps, true);
     }
     return cltape_sender_is_open();
 }
@@ -245,17 +239,6 @@ void cltape_sender_end(struct cltape_producer producer, unsigned type, uint8_t *
                 type == CLTAPE_RECORD_ENTER);
 }
 
-static void send_in_parts(struct cltape_producer producer, unsigned type, const uint8_t *bytes,
-                          size_t size)
-{
-    for (size_t part; size; size -= part, bytes += part) {
-        part = cltape_min(size, (size_t)CLTAPE_LARGEST_MESSAGE >> sender.halvings);
-        unsigned flags = part < size ? CLTAPE_MESSAGE_CONTINUED : 0;
-        if (!put_message(producer.ring, make_header(producer.thread, type, flags, part), bytes))
-            return;
-    }
-}
-
 void cltape_sender_send(struct cltape_producer producer, unsigned type, const uint8_t *bytes,
                         size_t size)
 {
@@ -264,7 +247,12 @@ void cltape_sender_send(struct cltape_producer producer, unsigned type, const ui
     bool is_shared = producer.ring >= CLTAPE_OWN_RINGS;
     if (is_shared)
         cltape_os_lock(&sender.ring_states[producer.ring].lock);
-    send_in_parts(producer, type, bytes, size);
+    for (size_t part; size; size -= part, bytes += part) {
+        part = cltape_min(size, (size_t)CLTAPE_LARGEST_MESSAGE >> sender.halvings);
+        unsigned flags = part < size ? CLTAPE_MESSAGE_CONTINUED : 0;
+        if (!put_message(producer.ring, make_header(producer.thread, type, flags, part), bytes))
+            break;
+    }
     if (is_shared)
         cltape_os_unlock(&sender.ring_states[producer.ring].lock);
 }

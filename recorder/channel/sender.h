@@ -46,7 +46,6 @@ void cltape_sender_note_exit(int status);
 /* Tells the collector whether --from-source has refused binaries and no source has come since. */
 void cltape_sender_note_awaits_source(bool awaits_source);
 
-/* These end the trace here and mark it as cut short, since a trace with a missing record would
- * mislead. The first is for lack of memory. */
-void cltape_sender_give_up(void);
-void cltape_sender_give_up_for(enum cltape_overflow reason);
+/* Ends the trace here and marks it as cut short, since a trace with a missing record would mislead.
+ */
+void cltape_sender_give_up(enum cltape_overflow reason);

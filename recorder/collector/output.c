@@ -1,7 +1,6 @@
 #include "recorder/collector/output.h"
 
 #include "format/trace/file_kind.h"
-#include "recorder/collector/trace_files.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -16,16 +15,6 @@ static bool has_extension(const char *path)
 {
     size_t length = strlen(path);
     return length > strlen(EXTENSION) && strcmp(path + length - strlen(EXTENSION), EXTENSION) == 0;
-}
-
-static bool can_write(const char *path, struct cltape_error *error)
-{
-    int problem = cltape_trace_file_prepare(path);
-    if (problem)
-        return CLTAPE_FAIL(error, "cannot write %s: %s; name another file with -o", path,
-                           strerror(problem));
-    return cltape_trace_file_is_stream(path) ||
-           cltape_file_kind_may_replace(CLTAPE_FILE_TRACE, path, error);
 }
 
 /* A file that does not exist yet may be the program's output. A word without a dot, such as a
@@ -46,10 +35,15 @@ static bool is_on_command_line(const char *path, char *const *command)
 bool cltape_output_prepare(const struct cltape_record_request *request, struct cltape_error *error)
 {
     const char *path = request->output;
-    if (!can_write(path, error))
+    int problem = cltape_trace_file_prepare(path);
+    if (problem)
+        return CLTAPE_FAIL(error, "cannot write %s: %s; name another file with -o", path,
+                           strerror(problem));
+    if (cltape_trace_file_is_stream(path))
+        return true;
+    if (!cltape_file_kind_may_replace(CLTAPE_FILE_TRACE, path, error))
         return false;
-    return cltape_trace_file_is_stream(path) ||
-           !(cltape_trace_file_is_inherited(path) || is_on_command_line(path, request->command)) ||
+    return !(cltape_trace_file_is_inherited(path) || is_on_command_line(path, request->command)) ||
            CLTAPE_FAIL(error,
                        "cannot write %s: the program is given that file, which would be lost; name "
                        "another with -o",

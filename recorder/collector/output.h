@@ -13,3 +13,27 @@ bool cltape_output_prepare(const struct cltape_record_request *request, struct c
  * numbered file too if somebody else has written to `output` since it was prepared. `*path` names
  * the file even if it could not be opened; free it. */
 FILE *cltape_output_open(const char *output, bool is_first, char **path);
+
+/* output.c asks the rest of the operating system, in each system's trace_files.c. */
+
+/* Call this first, before the program starts. It notes the state of the output, and returns an
+ * errno if that cannot be written. */
+int cltape_trace_file_prepare(const char *path);
+
+/* These take the prepared path. A stream is a device, a pipe or an inherited descriptor. */
+bool cltape_trace_file_is_stream(const char *path);
+bool cltape_trace_file_is_device(const char *path);
+bool cltape_trace_file_is_named(const char *path, const char *name);
+bool cltape_trace_file_is_inherited(const char *path); /* as a standard input or output */
+
+/* Empties the prepared file and makes it private, since it will hold the user's data. Sets errno,
+ * to EBUSY if somebody else is writing the file or has done so since it was prepared. */
+FILE *cltape_trace_file_open(const char *path);
+
+/* Makes a private file at any other path. Sets errno, to EEXIST if the name is taken. */
+FILE *cltape_trace_file_create(const char *path);
+
+bool cltape_trace_file_exists(const char *path);
+
+/* Puts the folder's entry for a new file on the disk. */
+void cltape_trace_file_sync_name(const char *path);

@@ -1,7 +1,6 @@
 #include "recorder/collector/recording.h"
 
 #include "recorder/collector/output.h"
-#include "recorder/collector/trace_files.h"
 
 #include <errno.h>
 #include <stdlib.h>

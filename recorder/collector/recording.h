@@ -3,7 +3,6 @@
 
 #include "format/trace/writer.h"
 #include "recorder/channel/receiver.h"
-#include "recorder/os/os.h"
 #include "recorder/record.h"
 
 struct cltape_recording {

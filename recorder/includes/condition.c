@@ -3,7 +3,11 @@
 #include "recorder/includes/condition.h"
 
 #include "recorder/includes/expansion.h"
-#include "recorder/includes/lexer.h"
+
+enum {
+    LONGEST_NUMBER = 80,
+    MAX_DEPTH = 128
+};
 
 /* An integer of #if, which may be unknown. A zeroed one is unknown. */
 struct if_integer {
@@ -94,9 +98,6 @@ static struct if_integer parse_number(const char *at, const char *end)
 
 static struct if_integer integer_of_literal(const struct cltape_token *token)
 {
-    enum {
-        LONGEST_NUMBER = 80
-    };
     if (token->kind == CLTAPE_TOKEN_NUMBER && token->size <= LONGEST_NUMBER)
         return parse_number(token->text, token->text + token->size);
     if (token->kind == CLTAPE_TOKEN_CHARACTER && token->size == 3 && !(token->text[1] & 0x80))
@@ -186,17 +187,6 @@ static struct if_integer integer_apply(enum if_operator operation, struct if_int
     return unknown;
 }
 
-/* The result for one #if line whose macros have been expanded. */
-struct if_evaluation {
-    enum cltape_truth truth;
-    bool malformed;
-    bool probes_files; /* it holds a __has_include */
-};
-
-enum {
-    MAX_DEPTH = 128
-};
-
 static const struct binary_operator {
     const char *text;
     unsigned precedence;
@@ -217,7 +207,8 @@ struct expression_parser {
     struct cltape_tokens tokens;
     size_t position;
     unsigned depth;
-    struct if_evaluation result;
+    bool malformed;
+    bool probes_files; /* the line holds a __has_include */
 };
 
 static struct if_integer parse_conditional(struct expression_parser *parser, bool live);
@@ -225,9 +216,9 @@ static struct if_integer parse_unary(struct expression_parser *parser, bool live
 
 static struct if_integer fail(struct expression_parser *parser)
 {
-    parser->result.malformed = true;
+    parser->malformed = true;
     parser->position = parser->tokens.count;
-    return integer_of_truth(CLTAPE_MAYBE);
+    return unknown;
 }
 
 static bool accept(struct expression_parser *parser, const char *text)
@@ -264,7 +255,7 @@ static enum cltape_truth probe(struct expression_parser *parser,
 
 static struct if_integer parse_has_include(struct expression_parser *parser, bool live, bool next)
 {
-    parser->result.probes_files = true;
+    parser->probes_files = true;
     if (!accept(parser, "("))
         return fail(parser);
     struct cltape_header_name name;
@@ -304,10 +295,10 @@ static struct if_integer parse_primary(struct expression_parser *parser, bool li
     case CLTAPE_TOKEN_CHARACTER:
         return integer_of_literal(token);
     case CLTAPE_TOKEN_IDENTIFIER: /* `true` is a keyword in OpenCL C */
-        return integer_of_truth(cltape_token_is(token, "true") ? CLTAPE_YES : CLTAPE_NO);
+        return boolean(cltape_token_is(token, "true"));
     case CLTAPE_TOKEN_UNKNOWN:
         skip_arguments(parser);
-        return integer_of_truth(CLTAPE_MAYBE);
+        return unknown;
     default:
         return fail(parser);
     }
@@ -378,26 +369,12 @@ static struct if_integer parse_conditional(struct expression_parser *parser, boo
     return value;
 }
 
-static struct if_evaluation expression_evaluate(struct cltape_include_search *search,
-                                                const struct cltape_file *file,
-                                                struct cltape_tokens tokens)
-{
-    struct expression_parser parser = {.search = search, .file = file, .tokens = tokens};
-    struct if_integer value = parse_conditional(&parser, true);
-    parser.result.malformed |= parser.position < tokens.count;
-    parser.result.truth = parser.result.malformed ? CLTAPE_MAYBE : integer_truth(value);
-    return parser.result;
-}
-
 static void count_outcome(struct cltape_decision *decision, size_t candidate,
                           enum cltape_truth truth)
 {
     decision->if_true |= (uint64_t)(truth != CLTAPE_NO) << candidate;
     decision->if_false |= (uint64_t)(truth != CLTAPE_YES) << candidate;
-    if (decision->if_true && decision->if_false)
-        decision->truth = CLTAPE_MAYBE;
-    else
-        decision->truth = truth;
+    decision->truth = decision->if_true && decision->if_false ? CLTAPE_MAYBE : truth;
 }
 
 static struct cltape_decision test_macro(struct cltape_macro *macro, bool wants_defined)
@@ -421,19 +398,22 @@ static struct cltape_decision test_expression(struct cltape_macros *macros,
     bool probes_files = false;
 
     for (struct cltape_tokens tokens; cltape_expansion_next(&expansion, &tokens);) {
-        struct if_evaluation evaluation = expression_evaluate(search, file, tokens);
-        probes_files |= evaluation.probes_files;
-        if (evaluation.malformed && !expansion.uses_unknown)
+        struct expression_parser parser = {.search = search, .file = file, .tokens = tokens};
+        struct if_integer value = parse_conditional(&parser, true);
+        bool malformed = parser.malformed || parser.position < tokens.count;
+        probes_files |= parser.probes_files;
+        if (malformed && !expansion.uses_unknown)
             continue; /* a build that got here failed */
 
-        const struct cltape_choice *choice = cltape_variants_only_choice(&expansion.variants);
-        one_macro = one_macro && choice;
+        const struct cltape_choice *choice = CLTAPE_ITEMS(&expansion.choices, struct cltape_choice);
+        one_macro = one_macro && expansion.choices.size == sizeof *choice;
         decision.macro = one_macro ? choice->macro : NULL;
-        count_outcome(&decision, one_macro ? choice->candidate : 0, evaluation.truth);
+        count_outcome(&decision, one_macro ? choice->candidate : 0,
+                      integer_truth(malformed ? unknown : value));
         if (decision.truth == CLTAPE_MAYBE && !one_macro && !probes_files)
             break; /* the other variants can add nothing */
     }
-    if (expansion.variants.truncated) {
+    if (expansion.truncated) {
         decision = (struct cltape_decision){.truth = CLTAPE_MAYBE};
         macros->workspace->incomplete |= probes_files;
     }

@@ -30,7 +30,7 @@ struct scan {
 static const struct keyword *read_keyword(struct scan *scan, struct cltape_lexer *lexer)
 {
     struct cltape_token name;
-    if (!cltape_lexer_next(scan->workspace, lexer, &name))
+    if (!cltape_lexer_next(scan->workspace, lexer, false, &name))
         return NULL;
     for (size_t i = 0; i < CLTAPE_COUNT_OF(keywords); i++) {
         if (cltape_token_is(&name, keywords[i].name))

@@ -2,58 +2,44 @@
 
 enum {
     MAX_VARIANTS = 1024,
+    MAX_ARGUMENT_DEPTH = 48,
     CHOICES_PER_STEP = 16
 };
 
 /* Moves to the first or the next variant. Returns false when there is none left. */
-static bool variants_next(struct cltape_variants *variants)
+static bool next_variant(struct cltape_expansion *expansion)
 {
-    if (variants->count++ == 0)
+    if (expansion->variant_count++ == 0)
         return true;
-    struct cltape_choice *choices = CLTAPE_ITEMS(&variants->choices, struct cltape_choice);
-    for (size_t i = CLTAPE_ITEM_COUNT(&variants->choices, struct cltape_choice); i-- > 0;) {
+    struct cltape_choice *choices = CLTAPE_ITEMS(&expansion->choices, struct cltape_choice);
+    for (size_t i = CLTAPE_ITEM_COUNT(&expansion->choices, struct cltape_choice); i-- > 0;) {
         if (++choices[i].candidate < choices[i].macro->candidates.count) {
-            variants->choices.size = (i + 1) * sizeof *choices;
-            variants->truncated = variants->count > MAX_VARIANTS;
-            return !variants->truncated;
+            expansion->choices.size = (i + 1) * sizeof *choices;
+            expansion->truncated = expansion->variant_count > MAX_VARIANTS;
+            return !expansion->truncated;
         }
     }
     return false;
 }
 
 /* Returns the macro's definition in the current variant. */
-static struct cltape_definition *variants_choose(struct cltape_workspace *workspace,
-                                                 struct cltape_variants *variants,
-                                                 struct cltape_macro *macro)
+static struct cltape_definition *choose_definition(struct cltape_expansion *expansion,
+                                                   struct cltape_macro *macro)
 {
-    size_t count = CLTAPE_ITEM_COUNT(&variants->choices, struct cltape_choice);
+    struct cltape_workspace *workspace = expansion->macros->workspace;
+    size_t count = CLTAPE_ITEM_COUNT(&expansion->choices, struct cltape_choice);
     if (macro->candidates.count > 1 &&
         cltape_workspace_spend(workspace, count / CHOICES_PER_STEP)) {
-        struct cltape_choice *choices = CLTAPE_ITEMS(&variants->choices, struct cltape_choice);
+        struct cltape_choice *choices = CLTAPE_ITEMS(&expansion->choices, struct cltape_choice);
         for (size_t i = 0; i < count; i++) {
             if (choices[i].macro == macro)
                 return macro->candidates.items[choices[i].candidate];
         }
         struct cltape_choice first = {macro, 0};
-        cltape_workspace_append(workspace, &variants->choices, &first, sizeof first);
+        cltape_workspace_append(workspace, &expansion->choices, &first, sizeof first);
     }
     return macro->candidates.items[0];
 }
-
-const struct cltape_choice *cltape_variants_only_choice(const struct cltape_variants *variants)
-{
-    bool single = CLTAPE_ITEM_COUNT(&variants->choices, struct cltape_choice) == 1;
-    return single ? CLTAPE_ITEMS(&variants->choices, struct cltape_choice) : NULL;
-}
-
-static void variants_release(struct cltape_variants *variants)
-{
-    cltape_buffer_release(&variants->choices);
-}
-
-enum {
-    MAX_ARGUMENT_DEPTH = 48
-};
 
 /* A token still to be read, or the end of a macro's replacement. */
 struct stack_item {
@@ -271,8 +257,7 @@ static bool expand_name(struct token_reader *reader, struct cltape_token *token)
     struct cltape_macro *macro = token->unexpandable ? NULL : macro_named(reader, token);
     if (!macro || cltape_token_is_has_include(token))
         return false;
-    struct cltape_definition *definition =
-        variants_choose(reader->workspace, &reader->expansion->variants, macro);
+    struct cltape_definition *definition = choose_definition(reader->expansion, macro);
     if (definition->kind == CLTAPE_DEFINITION_UNKNOWN) {
         token->kind = CLTAPE_TOKEN_UNKNOWN;
         reader->expansion->uses_unknown = true;
@@ -296,8 +281,7 @@ static struct cltape_token evaluate_defined(struct token_reader *reader)
     if (!macro || (parenthesized && !accept(reader, ")")))
         return (struct cltape_token){.text = "?", .size = 1, .kind = CLTAPE_TOKEN_UNKNOWN};
 
-    const struct cltape_definition *definition =
-        variants_choose(reader->workspace, &reader->expansion->variants, macro);
+    const struct cltape_definition *definition = choose_definition(reader->expansion, macro);
     const char *value = definition->kind == CLTAPE_DEFINITION_NONE ? "0" : "1";
     return (struct cltape_token){.text = value, .size = 1, .kind = CLTAPE_TOKEN_NUMBER};
 }
@@ -322,7 +306,7 @@ static void expand(struct cltape_expansion *expansion, struct cltape_tokens toke
 
 bool cltape_expansion_next(struct cltape_expansion *expansion, struct cltape_tokens *result)
 {
-    if (!variants_next(&expansion->variants))
+    if (!next_variant(expansion))
         return false;
     expansion->result.size = 0;
     expansion->uses_unknown = false;
@@ -333,6 +317,6 @@ bool cltape_expansion_next(struct cltape_expansion *expansion, struct cltape_tok
 
 void cltape_expansion_release(struct cltape_expansion *expansion)
 {
-    variants_release(&expansion->variants);
+    cltape_buffer_release(&expansion->choices);
     cltape_buffer_release(&expansion->result);
 }

@@ -10,22 +10,15 @@ struct cltape_choice {
 
 /* A variant is one way of choosing a candidate for each macro that a line uses. Which macros it
  * uses depends on the choices, so they are collected as the line is expanded. */
-struct cltape_variants {
-    struct cltape_buffer choices; /* only for macros with several candidates */
-    size_t count;
-    bool truncated; /* there were too many to try them all */
-};
-
-/* Returns the current variant's choice if it made exactly one, or else NULL. */
-const struct cltape_choice *cltape_variants_only_choice(const struct cltape_variants *variants);
-
 struct cltape_expansion {
     /* Set these and zero the rest. */
     struct cltape_macros *macros;
     struct cltape_tokens line;
     bool is_condition; /* `defined` is an operator */
 
-    struct cltape_variants variants;
+    struct cltape_buffer choices; /* the current variant's, for macros with several candidates */
+    size_t variant_count;
+    bool truncated; /* there were too many variants to try them all */
     struct cltape_buffer result;
     bool uses_unknown; /* the result depends on the body of one of the driver's macros */
 };

@@ -3,15 +3,14 @@
 #include "format/call/build_options.h"
 #include "recorder/includes/condition.h"
 #include "recorder/includes/expansion.h"
-#include "recorder/includes/macros.h"
-#include "recorder/includes/search.h"
 
 #include <errno.h>
 
-/* This counts nested files and conditionals together. The stack is the recorded program's, and may
- * be small. */
 enum {
-    MAX_DEPTH = 256
+    /* This counts nested files and conditionals together. The stack is the recorded program's, and
+     * may be small. */
+    MAX_DEPTH = 256,
+    STEP_LIMIT = 1 << 22,
 };
 
 /* A walk runs a build's directives in order, into every branch and file that a driver may reach. */
@@ -19,6 +18,7 @@ struct include_walk {
     struct cltape_workspace *workspace;
     struct cltape_macros *macros;
     struct cltape_include_search *search;
+    struct cltape_buffer forced_includes; /* the struct cltape_header_name of each -include */
     unsigned depth;
 };
 
@@ -127,7 +127,7 @@ __attribute__((noinline)) static void find_included(struct include_walk *walk,
         /* If a file exists as spelled, the doubtful word was a folder such as _build. */
         walk->workspace->incomplete |= expansion.uses_unknown && !exists;
     }
-    walk->workspace->incomplete |= !named || expansion.variants.truncated;
+    walk->workspace->incomplete |= !named || expansion.truncated;
     cltape_expansion_release(&expansion);
 }
 
@@ -209,12 +209,6 @@ static void run(struct include_walk *walk, const struct cltape_file *file, size_
     walk->depth--;
 }
 
-struct cltape_option_targets {
-    struct cltape_macros *macros;          /* -D, -U */
-    struct cltape_include_search *search;  /* -I */
-    struct cltape_buffer *forced_includes; /* -include; of struct cltape_header_name */
-};
-
 /* An option's value without its quotes. */
 struct option_value {
     char *text;
@@ -285,37 +279,37 @@ static struct cltape_header_name as_path(struct cltape_workspace *workspace,
                                            cltape_workspace_keep_list(workspace, &backslashes)};
 }
 
-static void apply(const struct cltape_option_targets *targets, enum cltape_option_kind kind,
+static void apply(struct include_walk *walk, enum cltape_option_kind kind,
                   const struct option_value *value, enum cltape_folder_group group)
 {
-    struct cltape_workspace *workspace = targets->macros->workspace;
+    struct cltape_workspace *workspace = walk->workspace;
     struct cltape_header_name name = as_path(workspace, value);
     switch (kind) {
     case CLTAPE_OPTION_DEFINE:
-        define(targets->macros, value);
+        define(walk->macros, value);
         break;
     case CLTAPE_OPTION_UNDEFINE:
-        cltape_macros_undefine(targets->macros,
+        cltape_macros_undefine(walk->macros,
                                &(struct cltape_token){.text = value->text, .size = value->size});
         break;
     case CLTAPE_OPTION_FOLDER:
-        cltape_search_add_folder(targets->search, &name, group);
+        cltape_search_add_folder(walk->search, &name, group);
         break;
     case CLTAPE_OPTION_OTHER_FOLDER:
-        cltape_search_add_folder(targets->search, &name, CLTAPE_FOLDERS_UNORDERED);
+        cltape_search_add_folder(walk->search, &name, CLTAPE_FOLDERS_UNORDERED);
         break;
     case CLTAPE_OPTION_FORCED_HEADER:
-        cltape_workspace_append(workspace, targets->forced_includes, &name, sizeof name);
+        cltape_workspace_append(workspace, &walk->forced_includes, &name, sizeof name);
         break;
     case CLTAPE_OPTION_OTHER:
         break;
     }
 }
 
-static void options_apply(const struct cltape_option_targets *targets, const char *options,
+static void options_apply(struct include_walk *walk, const char *options,
                           enum cltape_folder_group group)
 {
-    struct cltape_workspace *workspace = targets->macros->workspace;
+    struct cltape_workspace *workspace = walk->workspace;
     struct cltape_build_option option;
     while (cltape_build_option_next(&options, workspace->has_windows_paths, &option)) {
         if (option.kind == CLTAPE_OPTION_OTHER)
@@ -327,111 +321,77 @@ static void options_apply(const struct cltape_option_targets *targets, const cha
         if (!value.text || !value.origins)
             return;
         value.size = cltape_build_option_value(&option, value.text, value.origins);
-        apply(targets, option.kind, &value, group);
+        apply(walk, option.kind, &value, group);
     }
 }
 
-/* `forced_includes` holds the struct cltape_header_name of each -include. */
-static void walk_build(struct cltape_macros *macros, struct cltape_include_search *search,
-                       const struct cltape_buffer *forced_includes, const char *source,
-                       size_t source_size)
+static void walk_build(const struct cltape_build_inputs *inputs,
+                       struct cltape_include_search *search)
 {
-    struct include_walk walk = {.workspace = macros->workspace, .macros = macros, .search = search};
-    struct cltape_text text = {.bytes = source, .size = source_size};
-    struct cltape_file file = {.kind = CLTAPE_INPUT_SOURCE, .text = &text};
+    struct cltape_macros macros;
+    cltape_macros_init(&macros, search->workspace);
+    struct include_walk walk = {
+        .workspace = search->workspace, .macros = &macros, .search = search};
+    options_apply(&walk, inputs->options, CLTAPE_FOLDERS_OF_PROGRAM);
+    options_apply(&walk, inputs->driver_options, CLTAPE_FOLDERS_OF_DRIVER);
+    for (size_t i = 0; i < inputs->header_count; i++)
+        cltape_search_embed(search, &inputs->headers[i]);
 
+    struct cltape_text text = {.bytes = inputs->source, .size = inputs->source_size};
+    struct cltape_file file = {.kind = CLTAPE_INPUT_SOURCE, .text = &text};
     const struct cltape_header_name *names =
-        CLTAPE_ITEMS(forced_includes, struct cltape_header_name);
-    for (size_t i = 0; i < CLTAPE_ITEM_COUNT(forced_includes, struct cltape_header_name); i++) {
+        CLTAPE_ITEMS(&walk.forced_includes, struct cltape_header_name);
+    for (size_t i = 0; i < walk.forced_includes.size / sizeof *names; i++) {
         struct cltape_buffer found = {0};
         cltape_search_find(search, &file, &names[i], false, &found);
         enter_one_of(&walk, &found);
         cltape_buffer_release(&found);
     }
     enter(&walk, &file);
-}
-
-enum {
-    STEP_LIMIT = 1 << 22
-};
-
-struct stored_includes {
-    struct cltape_includes includes;
-    struct cltape_arena storage; /* holds this struct too */
-};
-
-static void preprocess(const struct cltape_build_inputs *inputs,
-                       struct cltape_include_search *search)
-{
-    struct cltape_macros macros;
-    cltape_macros_init(&macros, search->workspace);
-    struct cltape_buffer forced_includes = {0};
-
-    struct cltape_option_targets targets = {&macros, search, &forced_includes};
-    options_apply(&targets, inputs->options, CLTAPE_FOLDERS_OF_PROGRAM);
-    options_apply(&targets, inputs->driver_options, CLTAPE_FOLDERS_OF_DRIVER);
-    for (size_t i = 0; i < inputs->header_count; i++) {
-        const struct cltape_embedded_header *header = &inputs->headers[i];
-        cltape_files_embed(search->files, header->name, header->text, header->size);
-    }
-    walk_build(&macros, search, &forced_includes, inputs->source, inputs->source_size);
-
-    cltape_buffer_release(&forced_includes);
+    cltape_buffer_release(&walk.forced_includes);
     cltape_macros_release(&macros);
 }
 
-static const struct cltape_included_file *list_files(const struct cltape_include_search *search,
-                                                     struct cltape_arena *storage)
+static const struct cltape_included_file *list_files(const struct cltape_include_search *search)
 {
-    const struct cltape_buffer *on_disk = &search->files->on_disk;
+    const struct cltape_buffer *on_disk = &search->on_disk;
     size_t count = CLTAPE_ITEM_COUNT(on_disk, struct cltape_file *);
-    struct cltape_included_file *list = cltape_arena_alloc(storage, count, sizeof *list);
+    struct cltape_included_file *list = cltape_arena_alloc(search->storage, count, sizeof *list);
     for (size_t i = 0; list && i < count; i++) {
         const struct cltape_file *file = CLTAPE_ITEMS(on_disk, struct cltape_file *)[i];
         struct cltape_text *text = file->text;
         list[i] = (struct cltape_included_file){
             file->path, text->bytes, text->size,
-            cltape_anchor_set_within(&search->anchors, text->bytes, text->size, storage),
-            text->listed_at};
+            cltape_search_anchors_in(search, text->bytes, text->size), text->listed_at};
         text->listed_at = text->listed_at ? text->listed_at : i + 1;
     }
     return list;
 }
 
-static const struct cltape_anchors *list_header_anchors(const struct cltape_build_inputs *inputs,
-                                                        const struct cltape_anchor_set *anchors,
-                                                        struct cltape_arena *storage)
-{
-    struct cltape_anchors *list = cltape_arena_alloc(storage, inputs->header_count, sizeof *list);
-    for (size_t i = 0; list && i < inputs->header_count; i++) {
-        const struct cltape_embedded_header *header = &inputs->headers[i];
-        list[i] = cltape_anchor_set_within(anchors, header->text, header->size, storage);
-    }
-    return list;
-}
-
-/* On success the result owns `storage`. */
+/* On success the result owns the search's storage. */
 static struct cltape_includes *publish(const struct cltape_build_inputs *inputs,
-                                       struct cltape_include_search *search,
-                                       struct cltape_arena *storage)
+                                       struct cltape_include_search *search)
 {
-    struct cltape_anchor_set *anchors = &search->anchors;
-    cltape_anchor_set_sort(anchors);
-    struct cltape_includes includes = {
-        .file_count = CLTAPE_ITEM_COUNT(&search->files->on_disk, struct cltape_file *),
-        .complete = !search->workspace->incomplete};
-    includes.files = list_files(search, storage);
-    includes.header_anchors = list_header_anchors(inputs, anchors, storage);
-    includes.source_anchors =
-        cltape_anchor_set_within(anchors, inputs->source, inputs->source_size, storage);
-    includes.option_anchors =
-        cltape_anchor_set_within(anchors, inputs->options, strlen(inputs->options), storage);
-
-    struct stored_includes *result = cltape_arena_alloc(storage, 1, sizeof *result);
-    if (storage->failed)
+    cltape_search_sort_anchors(search);
+    struct cltape_includes *includes = cltape_arena_alloc(search->storage, 1, sizeof *includes);
+    struct cltape_anchors *headers =
+        cltape_arena_alloc(search->storage, inputs->header_count, sizeof *headers);
+    if (!includes || !headers)
         return NULL;
-    *result = (struct stored_includes){includes, *storage};
-    return &result->includes;
+    for (size_t i = 0; i < inputs->header_count; i++)
+        headers[i] =
+            cltape_search_anchors_in(search, inputs->headers[i].text, inputs->headers[i].size);
+    *includes = (struct cltape_includes){
+        .files = list_files(search),
+        .file_count = CLTAPE_ITEM_COUNT(&search->on_disk, struct cltape_file *),
+        .source_anchors = cltape_search_anchors_in(search, inputs->source, inputs->source_size),
+        .option_anchors =
+            cltape_search_anchors_in(search, inputs->options, strlen(inputs->options)),
+        .header_anchors = headers,
+        .complete = !search->workspace->incomplete,
+    };
+    includes->storage = *search->storage;
+    return includes->storage.failed ? NULL : includes;
 }
 
 struct cltape_includes *cltape_includes_create(const struct cltape_build_inputs *inputs)
@@ -440,18 +400,15 @@ struct cltape_includes *cltape_includes_create(const struct cltape_build_inputs 
     struct cltape_arena storage = {0};
     struct cltape_workspace workspace = {.steps_left = STEP_LIMIT,
                                          .has_windows_paths = inputs->has_windows_paths};
-    struct cltape_files files = {.workspace = &workspace, .storage = &storage};
     struct cltape_include_search search = {
-        .workspace = &workspace, .files = &files, .working_directory = inputs->directory};
+        .workspace = &workspace, .storage = &storage, .working_directory = inputs->directory};
 
-    preprocess(inputs, &search);
-    struct cltape_includes *includes =
-        workspace.out_of_memory ? NULL : publish(inputs, &search, &storage);
+    walk_build(inputs, &search);
+    struct cltape_includes *includes = workspace.out_of_memory ? NULL : publish(inputs, &search);
     if (!includes)
         cltape_arena_release(&storage);
 
     cltape_search_release(&search);
-    cltape_files_release(&files);
     cltape_arena_release(&workspace.arena);
     errno = programs_errno;
     return includes;
@@ -460,7 +417,7 @@ struct cltape_includes *cltape_includes_create(const struct cltape_build_inputs 
 void cltape_includes_destroy(struct cltape_includes *includes)
 {
     if (includes) {
-        struct cltape_arena storage = ((struct stored_includes *)includes)->storage;
+        struct cltape_arena storage = includes->storage;
         cltape_arena_release(&storage);
     }
 }

@@ -9,8 +9,7 @@
  * the options and the walk in includes.c. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "format/base/arena.h"
 
 /* A header given to clCompileProgram by name. */
 struct cltape_embedded_header {
@@ -27,9 +26,8 @@ struct cltape_build_inputs {
     const char *directory;      /* the absolute working directory */
     const struct cltape_embedded_header *headers;
     size_t header_count;
-    bool
-        /* With drive letters and backslashes. Files are then listed as "/C:/a/b.h". */
-        has_windows_paths;
+    /* With drive letters and backslashes. Files are then listed as "/C:/a/b.h". */
+    bool has_windows_paths;
 };
 
 /* Anchors are the offsets in a text at which an absolute include path begins, in rising order.
@@ -55,6 +53,7 @@ struct cltape_includes {
     struct cltape_anchors option_anchors;        /* absolute -I and -include paths count too */
     const struct cltape_anchors *header_anchors; /* one for each embedded header */
     bool complete; /* false if a limit was reached, or an include's name could not be worked out */
+    struct cltape_arena storage; /* holds all of this */
 };
 
 /* Returns NULL if memory ran out. */

@@ -340,7 +340,7 @@ static bool drop_continuations(struct cltape_workspace *workspace, struct cltape
     return true;
 }
 
-static bool read_token(struct cltape_workspace *workspace, struct cltape_lexer *lexer, bool angled,
+bool cltape_lexer_next(struct cltape_workspace *workspace, struct cltape_lexer *lexer, bool angled,
                        struct cltape_token *token)
 {
     bool spaced = skip_blanks(lexer);
@@ -355,12 +355,6 @@ static bool read_token(struct cltape_workspace *workspace, struct cltape_lexer *
                                    .kind = kind,
                                    .spaced = spaced};
     return drop_continuations(workspace, token);
-}
-
-bool cltape_lexer_next(struct cltape_workspace *workspace, struct cltape_lexer *lexer,
-                       struct cltape_token *token)
-{
-    return read_token(workspace, lexer, false, token);
 }
 
 bool cltape_token_is_has_include(const struct cltape_token *token)
@@ -383,7 +377,8 @@ struct cltape_tokens cltape_lexer_rest_of_line(struct cltape_workspace *workspac
 {
     struct cltape_buffer line = {0};
     struct cltape_token token;
-    while (read_token(workspace, &lexer, expects_name(cltape_tokens_in(&line), angled), &token)) {
+    while (cltape_lexer_next(workspace, &lexer, expects_name(cltape_tokens_in(&line), angled),
+                             &token)) {
         if (!cltape_workspace_append(workspace, &line, &token, sizeof token))
             break;
     }

@@ -19,12 +19,10 @@ enum cltape_token_kind {
 struct cltape_token {
     const char *text;
     size_t size;
-    const char
-        /* Where the token, or its quoted part, was written, if that begins an absolute path. */
-        *slash;
-    const char *const
-        /* Where each backslash was written, up to a NULL. This is only for Windows paths. */
-        *backslashes;
+    /* Where the token, or its quoted part, was written, if that begins an absolute path. */
+    const char *slash;
+    /* Where each backslash was written, up to a NULL. This is only for Windows paths. */
+    const char *const *backslashes;
     enum cltape_token_kind kind;
     bool spaced;       /* white space comes before it */
     bool unexpandable; /* it was met inside its own expansion */
@@ -97,8 +95,9 @@ bool cltape_lexer_find_directive(struct cltape_lexer *lexer);
 /* Moves to the start of the next line. */
 void cltape_lexer_skip_line(struct cltape_lexer *lexer);
 
-/* Reads the next token, or returns false at the end of the line. */
-bool cltape_lexer_next(struct cltape_workspace *workspace, struct cltape_lexer *lexer,
+/* Reads the next token, or returns false at the end of the line. With `angled`, <...> is one token.
+ */
+bool cltape_lexer_next(struct cltape_workspace *workspace, struct cltape_lexer *lexer, bool angled,
                        struct cltape_token *token);
 
 struct cltape_tokens cltape_lexer_rest_of_line(struct cltape_workspace *workspace,

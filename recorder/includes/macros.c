@@ -65,7 +65,7 @@ struct cltape_definition *cltape_definition_create(struct cltape_workspace *work
                                                    struct cltape_lexer line)
 {
     struct cltape_token name;
-    if (!cltape_lexer_next(workspace, &line, &name) || name.kind != CLTAPE_TOKEN_IDENTIFIER)
+    if (!cltape_lexer_next(workspace, &line, false, &name) || name.kind != CLTAPE_TOKEN_IDENTIFIER)
         return NULL;
     struct cltape_definition *definition = cltape_workspace_alloc(workspace, sizeof *definition);
     if (definition) {

@@ -8,7 +8,6 @@
 #pragma once
 
 #include "recorder/includes/lexer.h"
-#include "recorder/includes/workspace.h"
 
 enum cltape_definition_kind {
     CLTAPE_DEFINITION_NONE,    /* the name is not a macro */

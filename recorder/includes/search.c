@@ -5,23 +5,20 @@
 
 #include <stdlib.h>
 
-/* Does nothing if `slash` is NULL. */
-static void anchor_set_add(struct cltape_workspace *workspace, struct cltape_anchor_set *set,
-                           const char *slash)
+/* Does nothing if `at` is NULL. */
+static void add_anchor(struct cltape_include_search *search, struct cltape_buffer *list,
+                       const char *at)
 {
-    uintptr_t address = (uintptr_t)slash;
-    if (slash)
-        cltape_workspace_append(workspace, &set->beginnings, &address, sizeof address);
+    if (at)
+        cltape_workspace_append(search->workspace, list, &(uintptr_t){(uintptr_t)at},
+                                sizeof(uintptr_t));
 }
 
 /* The list may be NULL, and ends with NULL. */
-static void anchor_set_add_backslashes(struct cltape_workspace *workspace,
-                                       struct cltape_anchor_set *set,
-                                       const char *const *backslashes)
+static void add_backslashes(struct cltape_include_search *search, const char *const *backslashes)
 {
     for (; backslashes && *backslashes; backslashes++)
-        cltape_workspace_append(workspace, &set->backslashes, &(uintptr_t){(uintptr_t)*backslashes},
-                                sizeof(uintptr_t));
+        add_anchor(search, &search->backslashes, *backslashes);
 }
 
 static int compare_addresses(const void *first, const void *second)
@@ -46,10 +43,10 @@ static void sort(struct cltape_buffer *list)
     list->size = distinct * sizeof *addresses;
 }
 
-void cltape_anchor_set_sort(struct cltape_anchor_set *set)
+void cltape_search_sort_anchors(struct cltape_include_search *search)
 {
-    sort(&set->beginnings);
-    sort(&set->backslashes);
+    sort(&search->beginnings);
+    sort(&search->backslashes);
 }
 
 static size_t count_below(const struct cltape_buffer *list, uintptr_t limit)
@@ -79,24 +76,17 @@ static size_t take_within(const struct cltape_buffer *list, const char *text, si
     return count;
 }
 
-struct cltape_anchors cltape_anchor_set_within(const struct cltape_anchor_set *set,
-                                               const char *text, size_t size,
-                                               struct cltape_arena *storage)
+struct cltape_anchors cltape_search_anchors_in(const struct cltape_include_search *search,
+                                               const char *text, size_t size)
 {
-    size_t count = take_within(&set->beginnings, text, size, 0, NULL) +
-                   take_within(&set->backslashes, text, size, 0, NULL);
-    size_t *offsets = count ? cltape_arena_alloc(storage, count, sizeof *offsets) : NULL;
+    size_t count = take_within(&search->beginnings, text, size, 0, NULL) +
+                   take_within(&search->backslashes, text, size, 0, NULL);
+    size_t *offsets = count ? cltape_arena_alloc(search->storage, count, sizeof *offsets) : NULL;
     if (!offsets)
         return (struct cltape_anchors){0};
-    size_t beginnings = take_within(&set->beginnings, text, size, 0, offsets);
-    take_within(&set->backslashes, text, size, CLTAPE_ANCHOR_BACKSLASH, offsets + beginnings);
+    size_t beginnings = take_within(&search->beginnings, text, size, 0, offsets);
+    take_within(&search->backslashes, text, size, CLTAPE_ANCHOR_BACKSLASH, offsets + beginnings);
     return (struct cltape_anchors){offsets, count};
-}
-
-static void anchor_set_release(struct cltape_anchor_set *set)
-{
-    cltape_buffer_release(&set->beginnings);
-    cltape_buffer_release(&set->backslashes);
 }
 
 enum {
@@ -104,65 +94,69 @@ enum {
     STEPS_PER_LOOKUP = 32
 };
 
-static struct cltape_text *add_text(struct cltape_files *files, const char *bytes, size_t size)
+static struct cltape_text *add_text(struct cltape_include_search *search, const char *bytes,
+                                    size_t size)
 {
-    struct cltape_text *text = cltape_workspace_alloc(files->workspace, sizeof *text);
+    struct cltape_text *text = cltape_workspace_alloc(search->workspace, sizeof *text);
     if (text)
         *text = (struct cltape_text){.bytes = bytes, .size = size};
     return text;
 }
 
-static struct cltape_file *add_file(struct cltape_files *files, enum cltape_input_kind kind,
-                                    const char *path, struct cltape_text *text)
+static struct cltape_file *add_file(struct cltape_include_search *search,
+                                    enum cltape_input_kind kind, const char *path,
+                                    struct cltape_text *text)
 {
-    struct cltape_file *file = cltape_workspace_alloc(files->workspace, sizeof *file);
+    struct cltape_file *file = cltape_workspace_alloc(search->workspace, sizeof *file);
     if (file)
         *file = (struct cltape_file){.kind = kind, .path = path, .text = text};
     return file;
 }
 
-static void **embedded_slot(struct cltape_files *files, char *path)
+static void **embedded_slot(struct cltape_include_search *search, char *path)
 {
     if (!path)
         return NULL;
     cltape_path_collapse(path);
-    return cltape_table_slot(files->workspace, &files->embedded, path, strlen(path));
+    return cltape_table_slot(search->workspace, &search->embedded, path, strlen(path));
 }
 
-void cltape_files_embed(struct cltape_files *files, const char *name, const char *text, size_t size)
+void cltape_search_embed(struct cltape_include_search *search,
+                         const struct cltape_embedded_header *header)
 {
-    char *path = cltape_path_join(files->workspace, "", name);
-    void **slot = embedded_slot(files, path);
+    char *path = cltape_path_join(search->workspace, "", header->name);
+    void **slot = embedded_slot(search, path);
     if (slot && !*slot)
-        *slot = add_file(files, CLTAPE_INPUT_EMBEDDED, path, add_text(files, text, size));
+        *slot = add_file(search, CLTAPE_INPUT_EMBEDDED, path,
+                         add_text(search, header->text, header->size));
 }
 
-/* This and files_load return NULL if there is no such file. This one may rewrite `path`. */
-static struct cltape_file *files_find_embedded(struct cltape_files *files, char *path)
+/* This and load_file return NULL if there is no such file. This one may rewrite `path`. */
+static struct cltape_file *find_embedded(struct cltape_include_search *search, char *path)
 {
-    void **slot = files->embedded.root ? embedded_slot(files, path) : NULL;
+    void **slot = search->embedded.root ? embedded_slot(search, path) : NULL;
     return slot ? *slot : NULL;
 }
 
-static struct cltape_text *read_text(struct cltape_files *files, const char *path,
+static struct cltape_text *read_text(struct cltape_include_search *search, const char *path,
                                      uint64_t size_on_disk)
 {
-    if (size_on_disk > MAX_BYTES_READ - files->bytes_read)
+    if (size_on_disk > MAX_BYTES_READ - search->bytes_read)
         return NULL;
     size_t size = (size_t)size_on_disk;
-    files->bytes_read += size;
-    char *bytes = cltape_arena_alloc(files->storage, size + 1, 1);
+    search->bytes_read += size;
+    char *bytes = cltape_arena_alloc(search->storage, size + 1, 1);
     if (!bytes) {
-        cltape_workspace_fail(files->workspace);
+        cltape_workspace_fail(search->workspace);
         return NULL;
     }
     if (!cltape_disk_read(path, bytes, &size))
         return NULL;
     bytes[size] = '\0';
-    return add_text(files, bytes, size);
+    return add_text(search, bytes, size);
 }
 
-static struct cltape_text *find_text(struct cltape_files *files, const char *path)
+static struct cltape_text *find_text(struct cltape_include_search *search, const char *path)
 {
     struct cltape_disk_file file;
     enum cltape_disk_entry entry = cltape_disk_examine(path, &file);
@@ -171,42 +165,37 @@ static struct cltape_text *find_text(struct cltape_files *files, const char *pat
 
     void **slot = NULL;
     if (entry == CLTAPE_DISK_FILE) {
-        slot = cltape_table_slot(files->workspace, &files->by_identity, file.identity,
+        slot = cltape_table_slot(search->workspace, &search->by_identity, file.identity,
                                  sizeof file.identity);
     }
     if (slot && !*slot)
-        *slot = read_text(files, path, file.size);
+        *slot = read_text(search, path, file.size);
     if (slot && *slot)
         return *slot;
-    files->workspace->incomplete = true;
+    search->workspace->incomplete = true;
     return NULL;
 }
 
-static struct cltape_file *add_disk_file(struct cltape_files *files, const char *path)
+static struct cltape_file *add_disk_file(struct cltape_include_search *search, const char *path)
 {
-    struct cltape_text *text = find_text(files, path);
+    struct cltape_text *text = find_text(search, path);
     if (!text)
         return NULL;
-    const char *kept_path = cltape_arena_copy(files->storage, path, strlen(path));
+    const char *kept_path = cltape_arena_copy(search->storage, path, strlen(path));
     if (!kept_path)
-        cltape_workspace_fail(files->workspace);
-    struct cltape_file *file = add_file(files, CLTAPE_INPUT_ON_DISK, kept_path, text);
-    bool listed = cltape_workspace_append(files->workspace, &files->on_disk, &file, sizeof file);
+        cltape_workspace_fail(search->workspace);
+    struct cltape_file *file = add_file(search, CLTAPE_INPUT_ON_DISK, kept_path, text);
+    bool listed = cltape_workspace_append(search->workspace, &search->on_disk, &file, sizeof file);
     return listed ? file : NULL;
 }
 
-static struct cltape_file *files_load(struct cltape_files *files, const char *path)
+static struct cltape_file *load_file(struct cltape_include_search *search, const char *path)
 {
     void **slot =
-        path ? cltape_table_slot(files->workspace, &files->by_path, path, strlen(path)) : NULL;
-    if (slot && !*slot && cltape_workspace_spend(files->workspace, STEPS_PER_LOOKUP))
-        *slot = add_disk_file(files, path);
+        path ? cltape_table_slot(search->workspace, &search->by_path, path, strlen(path)) : NULL;
+    if (slot && !*slot && cltape_workspace_spend(search->workspace, STEPS_PER_LOOKUP))
+        *slot = add_disk_file(search, path);
     return slot ? *slot : NULL;
-}
-
-void cltape_files_release(struct cltape_files *files)
-{
-    cltape_buffer_release(&files->on_disk);
 }
 
 struct include_folder {
@@ -231,8 +220,8 @@ void cltape_search_add_folder(struct cltape_include_search *search,
                                                     cltape_path_read(workspace, folder->path)),
                                    group};
     cltape_workspace_append(workspace, &search->folders, &added, sizeof added);
-    anchor_set_add(workspace, &search->anchors, folder->slash);
-    anchor_set_add_backslashes(workspace, &search->anchors, folder->backslashes);
+    add_anchor(search, &search->beginnings, folder->slash);
+    add_backslashes(search, folder->backslashes);
 }
 
 /* Adds a file to the results, unless it is there already. Returns false if `file` is NULL. */
@@ -253,24 +242,24 @@ static bool offer(const struct include_query *query, struct cltape_file *file)
 static bool try_folder(const struct include_query *query, const char *folder)
 {
     const char *path = cltape_path_join(query->search->workspace, folder, query->name);
-    return offer(query, files_load(query->search->files, path));
+    return offer(query, load_file(query->search, path));
 }
 
 static bool try_embedded(const struct include_query *query)
 {
     char *path = cltape_path_join(query->search->workspace, "", query->written);
-    return offer(query, files_find_embedded(query->search->files, path));
+    return offer(query, find_embedded(query->search, path));
 }
 
 static bool try_beside_includer(const struct include_query *query)
 {
-    struct cltape_files *files = query->search->files;
+    struct cltape_include_search *search = query->search;
     if (query->includer->kind == CLTAPE_INPUT_SOURCE)
         return false;
     bool embedded = query->includer->kind == CLTAPE_INPUT_EMBEDDED;
-    char *path = cltape_path_beside(files->workspace, query->includer->path,
+    char *path = cltape_path_beside(search->workspace, query->includer->path,
                                     embedded ? query->written : query->name);
-    return offer(query, embedded ? files_find_embedded(files, path) : files_load(files, path));
+    return offer(query, embedded ? find_embedded(search, path) : load_file(search, path));
 }
 
 static bool try_folders(const struct include_query *query, size_t first)
@@ -310,7 +299,7 @@ static enum cltape_match find_absolute(const struct include_query *query, const 
     /* An anchor would stop the name from matching an embedded header's. */
     if (!on_disk && try_embedded(query))
         return CLTAPE_MATCH_FOR_SOME_DRIVERS;
-    anchor_set_add(query->search->workspace, &query->search->anchors, slash);
+    add_anchor(query->search, &query->search->beginnings, slash);
     return on_disk ? CLTAPE_MATCH_FOR_ALL_DRIVERS : CLTAPE_MATCH_NONE;
 }
 
@@ -324,7 +313,7 @@ enum cltape_match cltape_search_find(struct cltape_include_search *search,
     /* An embedded header's name keeps its backslashes. */
     if (name->backslashes &&
         !try_embedded(&(struct include_query){search, includer, .written = name->path}))
-        anchor_set_add_backslashes(search->workspace, &search->anchors, name->backslashes);
+        add_backslashes(search, name->backslashes);
     if (query.name[0] == '/')
         return find_absolute(&query, name->slash);
 
@@ -349,5 +338,7 @@ enum cltape_match cltape_search_find(struct cltape_include_search *search,
 void cltape_search_release(struct cltape_include_search *search)
 {
     cltape_buffer_release(&search->folders);
-    anchor_set_release(&search->anchors);
+    cltape_buffer_release(&search->on_disk);
+    cltape_buffer_release(&search->beginnings);
+    cltape_buffer_release(&search->backslashes);
 }

@@ -4,20 +4,6 @@
 
 #include "recorder/includes/directives.h"
 #include "recorder/includes/includes.h"
-#include "recorder/includes/workspace.h"
-
-/* Anchors (see includes.h) are collected as addresses, so that a token need not know which text it
- * came from, and are sorted into the texts at the end. A zeroed set is empty. */
-struct cltape_anchor_set {
-    struct cltape_buffer beginnings, backslashes;
-};
-
-/* Call this once, between the last addition and the first cltape_anchor_set_within. */
-void cltape_anchor_set_sort(struct cltape_anchor_set *set);
-
-struct cltape_anchors cltape_anchor_set_within(const struct cltape_anchor_set *set,
-                                               const char *text, size_t size,
-                                               struct cltape_arena *storage);
 
 /* The contents of a source, header or file. A file is read once, however many paths lead to it. */
 struct cltape_text {
@@ -43,22 +29,6 @@ struct cltape_file {
     size_t entered_at; /* the macros' version when it was last entered */
 };
 
-/* Set the first two members and zero the rest. */
-struct cltape_files {
-    struct cltape_workspace *workspace;
-    struct cltape_arena *storage; /* for the paths and bytes, which outlive the workspace */
-
-    struct cltape_buffer on_disk; /* of struct cltape_file *, in the order found */
-    struct cltape_table by_path, by_identity, embedded;
-    size_t bytes_read;
-};
-
-/* Adds a header that was given to clCompileProgram. The first of each name wins. */
-void cltape_files_embed(struct cltape_files *files, const char *name, const char *text,
-                        size_t size);
-
-void cltape_files_release(struct cltape_files *files);
-
 /* Within each of the first two groups the first folder with a match hides the others. How the
  * groups are ordered is up to the driver. */
 enum cltape_folder_group {
@@ -76,12 +46,22 @@ enum cltape_match {
 /* Set the first three members and zero the rest. */
 struct cltape_include_search {
     struct cltape_workspace *workspace;
-    struct cltape_files *files;
+    struct cltape_arena *storage; /* for the paths and bytes, which outlive the workspace */
     const char *working_directory;
 
     struct cltape_buffer folders;
-    struct cltape_anchor_set anchors;
+    struct cltape_buffer on_disk; /* of struct cltape_file *, in the order found */
+    struct cltape_table by_path, by_identity, embedded;
+    size_t bytes_read;
+
+    /* Anchors (see includes.h) are collected as addresses, so that a token need not know which text
+     * it came from, and are sorted into the texts at the end. */
+    struct cltape_buffer beginnings, backslashes;
 };
+
+/* Adds a header that was given to clCompileProgram. The first of each name wins. */
+void cltape_search_embed(struct cltape_include_search *search,
+                         const struct cltape_embedded_header *header);
 
 void cltape_search_add_folder(struct cltape_include_search *search,
                               const struct cltape_header_name *folder,
@@ -93,5 +73,10 @@ enum cltape_match cltape_search_find(struct cltape_include_search *search,
                                      const struct cltape_file *includer,
                                      const struct cltape_header_name *name, bool next,
                                      struct cltape_buffer *found);
+
+/* Sort the anchors once, when all files have been found. Then each text's can be listed. */
+void cltape_search_sort_anchors(struct cltape_include_search *search);
+struct cltape_anchors cltape_search_anchors_in(const struct cltape_include_search *search,
+                                               const char *text, size_t size);
 
 void cltape_search_release(struct cltape_include_search *search);

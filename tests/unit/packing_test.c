@@ -36,7 +36,7 @@ Test(packing, a_filter_is_as_the_format_describes)
 Test(packing, the_dictionary_forgets_old_chunks_and_never_misnames_one)
 {
     const uint64_t count = 2500000;
-    struct cltape_dictionary *dictionary = cltape_dictionary_create();
+    struct cltape_dictionary *dictionary = cltape_dictionary_create(0);
     uint64_t number, found = 0;
     for (uint64_t i = 0; i < count; i++)
         cltape_dictionary_add(dictionary, cltape_hash(&i, sizeof i));

@@ -1,6 +1,7 @@
 /* The state of one call while the recorder handles it. This header brings in all of core/. */
 #pragma once
 
+#include "format/call/info.h"
 #include "recorder/capture/core/emit.h"
 #include "recorder/capture/core/handles.h"
 
@@ -35,6 +36,34 @@ struct cltape_capture {
 #define CLTAPE_WORD(capture, name) \
     ((capture)->words[CLTAPE_POSITION((capture)->call.function, name)])
 #define CLTAPE_RAW(capture, name) cltape_pointer(CLTAPE_WORD(capture, name))
+
+/* Returns the object that an argument names. It is NULL if the function has no such parameter, or
+ * the handle is not one of that type. */
+#define CLTAPE_OBJECT(capture, type, name)                            \
+    (CLTAPE_HAS((capture)->call.function, name)                       \
+         ? cltape_object_of(CLTAPE_##type, CLTAPE_RAW(capture, name)) \
+         : NULL)
+
+/* Does the same for an item of an array argument, whose length the caller has checked. */
+static inline struct cltape_captured_object *
+cltape_capture_listed(const struct cltape_capture *capture, enum cltape_parameter_name list,
+                      size_t index, enum cltape_object_type type)
+{
+    void *const *handles =
+        cltape_pointer(capture->words[capture->call.function->positions[list] - 1]);
+    return cltape_object_of(type, handles[index]);
+}
+
+/* Returns the object of this type that the call has returned, or NULL. */
+#define CLTAPE_RESULT_OBJECT(capture, type) \
+    cltape_object_of(CLTAPE_##type, cltape_pointer((capture)->result))
+
+/* Asks the driver a question about a handle: CLTAPE_ASK(capture, Image, handle, CL_IMAGE_WIDTH). */
+#define CLTAPE_ASK(capture, kind, handle, question)                                           \
+    cltape_info_ask(&(capture)->arena, (capture)->driver->slots[CLTAPE_ID_clGet##kind##Info], \
+                    handle, question)
+#define CLTAPE_ASK_NUMBER(...) \
+    cltape_answer_number((struct cltape_value[]){CLTAPE_ASK(__VA_ARGS__)})
 
 #define CLTAPE_SYSTEM_SVM \
     "passed a pointer into ordinary host memory (system SVM), which cltape cannot follow"

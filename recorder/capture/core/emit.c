@@ -9,7 +9,7 @@ struct cltape_value cltape_emit_chunks(void *arena, const void *bytes, size_t si
     size_t count = cltape_chunk_count(size);
     uint64_t *chunks = cltape_arena_alloc(arena, count, sizeof *chunks);
     if (!chunks) {
-        cltape_sender_give_up();
+        cltape_sender_give_up(CLTAPE_OUT_OF_MEMORY);
         return cltape_null;
     }
     for (size_t i = 0; i < count; i++) {
@@ -31,8 +31,8 @@ static bool is_too_large(enum cltape_record_type type, const struct cltape_value
                CLTAPE_LARGEST_RECORD;
 }
 
-void cltape_emit_from(struct cltape_thread *thread, enum cltape_record_type type,
-                      struct cltape_value *fields, size_t count)
+void cltape_emit_record(struct cltape_thread *thread, enum cltape_record_type type,
+                        struct cltape_value *fields, size_t count)
 {
     struct cltape_arena arena = {0};
     struct cltape_value list = cltape_list_of(fields, count);
@@ -40,17 +40,12 @@ void cltape_emit_from(struct cltape_thread *thread, enum cltape_record_type type
     cltape_value_encode(&(struct cltape_encoder){&thread->encoded, cltape_emit_chunks, &arena},
                         &list);
     if (thread->encoded.failed)
-        cltape_sender_give_up();
+        cltape_sender_give_up(CLTAPE_OUT_OF_MEMORY);
     if (is_too_large(type, &list, thread->encoded.size, arena.page))
-        cltape_sender_give_up_for(CLTAPE_RECORD_TOO_LARGE);
+        cltape_sender_give_up(CLTAPE_RECORD_TOO_LARGE);
     cltape_sender_send(thread->producer, type, thread->encoded.data, thread->encoded.size);
     if (arena.page)
         cltape_arena_release(&arena);
-}
-
-void cltape_emit_record(enum cltape_record_type type, struct cltape_value *fields, size_t count)
-{
-    cltape_emit_from(cltape_thread_self(), type, fields, count);
 }
 
 void cltape_emit_note(enum cltape_note_kind kind, const char *format, ...)
@@ -67,21 +62,21 @@ void cltape_emit_memory(struct cltape_arena *arena, const struct cltape_memory *
 {
     struct cltape_value fields = cltape_numbers_pack(arena, memory, CLTAPE_MEMORY_FIELD_COUNT);
     if (arena->failed)
-        cltape_sender_give_up();
-    cltape_emit_record(CLTAPE_RECORD_MEMORY, fields.items, fields.count);
+        cltape_sender_give_up(CLTAPE_OUT_OF_MEMORY);
+    cltape_emit_record(cltape_thread_self(), CLTAPE_RECORD_MEMORY, fields.items, fields.count);
 }
 
 void *cltape_alloc_or_give_up(size_t size)
 {
     void *memory = calloc(1, size);
     if (!memory)
-        cltape_sender_give_up();
+        cltape_sender_give_up(CLTAPE_OUT_OF_MEMORY);
     return memory;
 }
 
 void cltape_arena_finish(struct cltape_arena *arena)
 {
     if (arena->failed)
-        cltape_sender_give_up();
+        cltape_sender_give_up(CLTAPE_OUT_OF_MEMORY);
     cltape_arena_release(arena);
 }

@@ -4,17 +4,16 @@
 #include "format/base/error.h"
 #include "recorder/capture/core/thread.h"
 
-void cltape_emit_record(enum cltape_record_type type, struct cltape_value *fields, size_t count);
-
-/* Like cltape_emit_record, for a caller that has already looked up its thread. */
-void cltape_emit_from(struct cltape_thread *thread, enum cltape_record_type type,
-                      struct cltape_value *fields, size_t count);
+/* `thread` must be the calling one. */
+void cltape_emit_record(struct cltape_thread *thread, enum cltape_record_type type,
+                        struct cltape_value *fields, size_t count);
 
 /* Sends a record with these fields: CLTAPE_EMIT(NOTE, kind, text). */
-#define CLTAPE_EMIT(type, ...)                                                       \
-    do {                                                                             \
-        struct cltape_value emitted[] = {__VA_ARGS__};                               \
-        cltape_emit_record(CLTAPE_RECORD_##type, emitted, CLTAPE_COUNT_OF(emitted)); \
+#define CLTAPE_EMIT(type, ...)                                                  \
+    do {                                                                        \
+        struct cltape_value emitted[] = {__VA_ARGS__};                          \
+        cltape_emit_record(cltape_thread_self(), CLTAPE_RECORD_##type, emitted, \
+                           CLTAPE_COUNT_OF(emitted));                           \
     } while (0)
 
 void cltape_emit_note(enum cltape_note_kind kind, const char *format, ...) CLTAPE_PRINTF(2, 3);

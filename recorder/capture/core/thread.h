@@ -4,7 +4,6 @@
 
 #include "format/call/record.h"
 #include "recorder/channel/sender.h"
-#include "recorder/os/os.h"
 
 enum cltape_thread_mode {
     CLTAPE_IN_PROGRAM,

@@ -1,7 +1,7 @@
 #include "recorder/capture/memory/baseline.h"
 
 #include "format/base/hash.h"
-#include "recorder/capture/core/call.h"
+#include "recorder/capture/core/emit.h"
 #include "recorder/capture/memory/contents.h"
 
 #include <stdlib.h>
@@ -66,25 +66,11 @@ void cltape_baseline_update(struct cltape_baseline *baseline, uint64_t begin, ui
         baseline->hashes[block] = hash_block(baseline, block);
 }
 
-static void compare_with_copy(const struct cltape_baseline *baseline, uint64_t begin, uint64_t end,
-                              uint64_t unit, struct cltape_buffer *spans)
-{
-    for (uint64_t at = begin, size; at < end; at += size) {
-        size = cltape_min(unit - at % unit, end - at);
-        if (memcmp(baseline->copy + (at - baseline->begin), cltape_pointer(at), size) == 0)
-            continue;
-        if (unit == WORD)
-            cltape_spans_add(spans, at - baseline->begin, size);
-        else
-            compare_with_copy(baseline, at, at + size, WORD, spans);
-    }
-}
-
 void cltape_baseline_compare(const struct cltape_baseline *baseline, uint64_t begin, uint64_t end,
                              struct cltape_buffer *spans)
 {
     if (baseline->copy) {
-        compare_with_copy(baseline, begin, end, BLOCK, spans);
+        cltape_spans_add_changes(spans, baseline->copy, baseline->begin, begin, end, WORD);
         return;
     }
     size_t count = CLTAPE_SPAN_COUNT(spans);
@@ -122,7 +108,7 @@ void cltape_baseline_find_contested(struct cltape_buffer *words,
                                     uint64_t end)
 {
     for (uint64_t at = begin, size; at < end && has_room(words); at += size) {
-        size = cltape_min(CLTAPE_BASELINE_BLOCK - at % CLTAPE_BASELINE_BLOCK, end - at);
+        size = cltape_min(BLOCK - at % BLOCK, end - at);
         if (memcmp(baseline->copy + (at - baseline->begin), cltape_pointer(at), size) != 0)
             find_in_block(words, baseline, at, at + size);
     }
@@ -143,7 +129,7 @@ void cltape_baseline_send_contested(struct cltape_buffer *words,
         }
     }
     if (spans.size && !spans.failed && !after.failed) {
-        uint64_t size = baseline->end - baseline->begin;
+        uint64_t size = size_of(baseline);
         struct cltape_contents all = {.object = object,
                                       .layout = cltape_layout_linear(baseline->begin, size)};
         struct cltape_layout copy = cltape_layout_linear((uintptr_t)baseline->copy, size);

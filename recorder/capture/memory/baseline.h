@@ -2,10 +2,7 @@
  * while all copies together stay small, and otherwise a hash of each block. */
 #pragma once
 
-#include "format/base/buffer.h"
 #include "format/call/record.h"
-
-#include <stdint.h>
 
 /* Hashes locate a change to within a block of this size. A copy locates it to within a word. */
 enum {

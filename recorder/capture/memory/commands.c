@@ -1,19 +1,8 @@
 #include "recorder/capture/memory/commands.h"
 
-#include "format/call/info.h"
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/polled.h"
-
-/* The caller must have checked, through list_length, that the array is readable. */
-static struct cltape_captured_object *listed_object(const struct cltape_capture *capture,
-                                                    enum cltape_parameter_name list, size_t index,
-                                                    enum cltape_object_type type)
-{
-    void *const *handles =
-        cltape_pointer(capture->words[capture->call.function->positions[list] - 1]);
-    return cltape_object_of(type, handles[index]);
-}
 
 static size_t list_length(const struct cltape_capture *capture, enum cltape_parameter_name list)
 {
@@ -23,13 +12,11 @@ static size_t list_length(const struct cltape_capture *capture, enum cltape_para
 static struct cltape_captured_object *queue_of(const struct cltape_capture *capture)
 {
     if (CLTAPE_HAS(capture->call.function, command_queue))
-        return cltape_object_of(CLTAPE_QUEUE, CLTAPE_RAW(capture, command_queue));
+        return CLTAPE_OBJECT(capture, QUEUE, command_queue);
     if (list_length(capture, CLTAPE_ARG_queues))
-        return listed_object(capture, CLTAPE_ARG_queues, 0, CLTAPE_QUEUE);
-    if (!CLTAPE_HAS(capture->call.function, command_buffer))
-        return NULL;
+        return cltape_capture_listed(capture, CLTAPE_ARG_queues, 0, CLTAPE_QUEUE);
     const struct cltape_captured_object *buffer =
-        cltape_object_of(CLTAPE_COMMAND_BUFFER, CLTAPE_RAW(capture, command_buffer));
+        CLTAPE_OBJECT(capture, COMMAND_BUFFER, command_buffer);
     return buffer ? buffer->command_buffer.queue : NULL;
 }
 
@@ -37,7 +24,7 @@ static void wait_for_listed(struct cltape_capture *capture, enum cltape_paramete
                             enum cltape_object_type type)
 {
     for (size_t i = 0; i < list_length(capture, list); i++) {
-        const struct cltape_captured_object *object = listed_object(capture, list, i, type);
+        const struct cltape_captured_object *object = cltape_capture_listed(capture, list, i, type);
         if (object) {
             cltape_order_join(&capture->after, object->event.node);
             capture->will_fail |= object->event.has_failed;
@@ -56,8 +43,6 @@ static bool waits_for_whole_queue(const struct cltape_capture *capture,
 
 static void begin_blocking(struct cltape_capture *capture)
 {
-    if (capture->queue && cltape_order_is_held_back(capture->after))
-        cltape_order_join(&capture->queue->queue.blocked_calls, capture->after);
     cltape_allocations_before_waiting();
     cltape_host_ptrs_before_waiting();
     cltape_polled_before_wait(capture);
@@ -75,8 +60,11 @@ void cltape_commands_begin(struct cltape_capture *capture,
     wait_for_listed(capture, CLTAPE_ARG_event_list, CLTAPE_EVENT);
     if (capture->call.function->operation != CLTAPE_OP_SIGNAL)
         wait_for_listed(capture, CLTAPE_ARG_sema_objects, CLTAPE_SEMAPHORE);
-    if (CLTAPE_ARG_NUMBER(&capture->call, blocking))
+    if (CLTAPE_ARG_NUMBER(&capture->call, blocking)) {
+        if (queue && cltape_order_is_held_back(capture->after))
+            cltape_order_join(&capture->queue->queue.blocked_calls, capture->after);
         begin_blocking(capture);
+    }
     if (add_effects)
         add_effects(capture);
     cltape_state_unlock();
@@ -113,7 +101,7 @@ static void publish(struct cltape_capture *capture, struct cltape_order_node *no
         return;
     for (size_t i = 0; i < list_length(capture, CLTAPE_ARG_sema_objects); i++) {
         struct cltape_captured_object *semaphore =
-            listed_object(capture, CLTAPE_ARG_sema_objects, i, CLTAPE_SEMAPHORE);
+            cltape_capture_listed(capture, CLTAPE_ARG_sema_objects, i, CLTAPE_SEMAPHORE);
         if (semaphore)
             cltape_order_replace(&semaphore->event.node, node);
     }
@@ -150,7 +138,7 @@ bool cltape_commands_are_held_back(struct cltape_capture *capture)
     bool is_held_back = queue && cltape_order_is_held_back(queue->queue.all);
     for (size_t i = 0; i < list_length(capture, CLTAPE_ARG_event_list); i++) {
         const struct cltape_captured_object *event =
-            listed_object(capture, CLTAPE_ARG_event_list, i, CLTAPE_EVENT);
+            cltape_capture_listed(capture, CLTAPE_ARG_event_list, i, CLTAPE_EVENT);
         is_held_back |= event && cltape_order_is_held_back(event->event.node);
     }
     cltape_state_unlock();
@@ -169,8 +157,7 @@ void cltape_commands_after_queue_properties(struct cltape_capture *capture)
     bool is_change = CLTAPE_HAS(call->function, enable);
     cltape_state_lock();
     struct cltape_captured_object *queue =
-        is_change ? queue_of(capture)
-                  : cltape_object_of(CLTAPE_QUEUE, cltape_pointer(capture->result));
+        is_change ? queue_of(capture) : CLTAPE_RESULT_OBJECT(capture, QUEUE);
     if (queue)
         queue->queue.is_out_of_order = !is_change || CLTAPE_ARG_NUMBER(call, enable);
     cltape_state_unlock();
@@ -180,8 +167,7 @@ void cltape_commands_after_create_command_buffer(struct cltape_capture *capture)
 {
     if (cltape_id_type(cltape_value_id(&capture->call.result)) != CLTAPE_COMMAND_BUFFER)
         return;
-    struct cltape_captured_object *buffer =
-        cltape_object_of(CLTAPE_COMMAND_BUFFER, cltape_pointer(capture->result));
+    struct cltape_captured_object *buffer = CLTAPE_RESULT_OBJECT(capture, COMMAND_BUFFER);
     if (buffer)
         buffer->command_buffer.queue = queue_of(capture);
 }
@@ -191,8 +177,7 @@ void cltape_commands_after_create_user_event(struct cltape_capture *capture)
     if (!cltape_value_id(&capture->call.result))
         return;
     cltape_state_lock();
-    struct cltape_captured_object *event =
-        cltape_object_of(CLTAPE_EVENT, cltape_pointer(capture->result));
+    struct cltape_captured_object *event = CLTAPE_RESULT_OBJECT(capture, EVENT);
     if (event) {
         event->event.is_user_event = true;
         event->event.node = cltape_order_create_user_event();
@@ -204,8 +189,7 @@ void cltape_commands_before_set_user_event(struct cltape_capture *capture)
 {
     cl_int status = (cl_int)CLTAPE_WORD(capture, execution_status);
     cltape_state_lock();
-    struct cltape_captured_object *event =
-        cltape_object_of(CLTAPE_EVENT, CLTAPE_RAW(capture, event));
+    struct cltape_captured_object *event = CLTAPE_OBJECT(capture, EVENT, event);
     if (event && event->event.is_user_event && status <= CL_COMPLETE &&
         cltape_order_is_held_back(event->event.node)) {
         event->event.has_failed = status < CL_COMPLETE;
@@ -221,9 +205,7 @@ void cltape_commands_before_wait(struct cltape_capture *capture)
     if (queue)
         cltape_order_join(&capture->after, queue->queue.all);
     wait_for_listed(capture, CLTAPE_ARG_event_list, CLTAPE_EVENT);
-    cltape_allocations_before_waiting();
-    cltape_host_ptrs_before_waiting();
-    cltape_polled_before_wait(capture);
+    begin_blocking(capture);
     cltape_state_unlock();
 }
 
@@ -232,12 +214,11 @@ static void see_each_status(struct cltape_capture *capture)
 {
     for (size_t i = 0; i < list_length(capture, CLTAPE_ARG_event_list); i++) {
         const struct cltape_captured_object *event =
-            listed_object(capture, CLTAPE_ARG_event_list, i, CLTAPE_EVENT);
+            cltape_capture_listed(capture, CLTAPE_ARG_event_list, i, CLTAPE_EVENT);
         if (!event)
             continue;
         struct cltape_value status =
-            cltape_info_ask(&capture->arena, capture->driver->slots[CLTAPE_ID_clGetEventInfo],
-                            event->handle, CL_EVENT_COMMAND_EXECUTION_STATUS);
+            CLTAPE_ASK(capture, Event, event->handle, CL_EVENT_COMMAND_EXECUTION_STATUS);
         if (status.type == CLTAPE_VALUE_BYTES)
             cltape_commands_see_status(event->handle, (cl_int)cltape_answer_number(&status),
                                        CLTAPE_SEEN_LATE);

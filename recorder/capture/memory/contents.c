@@ -1,7 +1,7 @@
 #include "recorder/capture/memory/contents.h"
 
 #include "format/base/hash.h"
-#include "recorder/capture/core/call.h"
+#include "recorder/capture/core/emit.h"
 
 #include <string.h>
 
@@ -23,78 +23,76 @@ uint64_t cltape_spans_size(const struct cltape_buffer *spans)
     return size;
 }
 
-/* Reads spans one after another. */
-struct span_reader {
-    const struct cltape_layout *layout;
-    const struct cltape_span *span;
-    uint64_t taken; /* of this span */
-};
-
-/* Takes up to `*size` bytes, as far as they are contiguous, and sets `*size` to their number. */
-static const uint8_t *take_run(struct span_reader *reader, uint64_t *size)
+void cltape_spans_add_changes(struct cltape_buffer *spans, const uint8_t *copy, uint64_t start,
+                              uint64_t begin, uint64_t end, uint64_t grain)
 {
-    if (reader->taken == reader->span->size)
-        *reader = (struct span_reader){reader->layout, reader->span + 1, 0};
-    uint64_t run,
-        address = cltape_layout_locate(reader->layout, reader->span->offset + reader->taken, &run);
-    *size = cltape_min(*size, cltape_min(run, reader->span->size - reader->taken));
-    reader->taken += *size;
-    return cltape_pointer(address);
+    for (uint64_t at = begin, page_end; at < end; at = page_end) {
+        page_end = cltape_min(at - at % CLTAPE_OS_PAGE_SIZE + CLTAPE_OS_PAGE_SIZE, end);
+        if (memcmp(copy + (at - start), cltape_pointer(at), page_end - at) == 0)
+            continue;
+        for (uint64_t size; at < page_end; at += size) {
+            size = cltape_min(grain - (at & (grain - 1)), page_end - at);
+            if (memcmp(copy + (at - start), cltape_pointer(at), size) != 0)
+                cltape_spans_add(spans, at - start, size);
+        }
+    }
+}
+
+bool cltape_runs_next(struct cltape_runs *runs, uint64_t most)
+{
+    if (runs->span == CLTAPE_SPAN_COUNT(runs->spans))
+        return false;
+    const struct cltape_span *span = &CLTAPE_SPANS(runs->spans)[runs->span];
+    runs->address = cltape_layout_locate(runs->layout, span->offset + runs->taken, &runs->size);
+    runs->size = cltape_min(cltape_min(runs->size, most), span->size - runs->taken);
+    runs->taken = runs->taken + runs->size < span->size ? runs->taken + runs->size : 0;
+    runs->span += !runs->taken;
+    return true;
 }
 
 /* Returns the next `size` bytes: in place if they are contiguous, or else copied to `scratch`. */
-static const uint8_t *take(struct span_reader *reader, uint64_t size, uint8_t *scratch)
+static const uint8_t *take(struct cltape_runs *runs, uint64_t size, uint8_t *scratch)
 {
-    for (uint64_t done = 0, run; done < size; done += run) {
-        run = size - done;
-        const uint8_t *bytes = take_run(reader, &run);
-        if (run == size)
-            return bytes;
-        memcpy(scratch + done, bytes, run);
+    for (uint64_t done = 0; done < size && cltape_runs_next(runs, size - done);
+         done += runs->size) {
+        if (runs->size == size)
+            return cltape_pointer(runs->address);
+        memcpy(scratch + done, cltape_pointer(runs->address), runs->size);
     }
     return scratch;
+}
+
+/* With `hashes`, the value has the hash of each chunk in the place of the bytes. */
+static struct cltape_value gather(struct cltape_arena *arena, const struct cltape_layout *layout,
+                                  const struct cltape_buffer *spans, bool hashes)
+{
+    uint64_t size = cltape_spans_size(spans);
+    size_t count = cltape_chunk_count(size);
+    uint8_t *scratch = cltape_arena_alloc(arena, cltape_min(size, CLTAPE_CHUNK_SIZE) + 1, 1);
+    uint64_t *chunks = cltape_arena_alloc(arena, count + 1, sizeof *chunks);
+    struct cltape_runs runs = {.layout = layout, .spans = spans};
+    if (!scratch || !chunks || spans->failed) {
+        cltape_sender_give_up(CLTAPE_OUT_OF_MEMORY);
+        return cltape_null;
+    }
+    if (size <= CLTAPE_LONGEST_INLINE_BYTES && !hashes)
+        return cltape_bytes(memmove(scratch, take(&runs, size, scratch), size), size);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t piece = cltape_min(size - i * CLTAPE_CHUNK_SIZE, CLTAPE_CHUNK_SIZE);
+        const uint8_t *bytes = take(&runs, piece, scratch);
+        chunks[i] = hashes ? cltape_hash(bytes, piece).low : cltape_sender_send_chunk(bytes, piece);
+    }
+    if (hashes)
+        return cltape_bytes(chunks, count * sizeof *chunks);
+    return (struct cltape_value){
+        .type = CLTAPE_VALUE_DATA, .number = size, .count = count, .chunks = chunks};
 }
 
 struct cltape_value cltape_contents_gather(struct cltape_arena *arena,
                                            const struct cltape_layout *layout,
                                            const struct cltape_buffer *spans)
 {
-    uint64_t size = cltape_spans_size(spans);
-    size_t count = cltape_chunk_count(size);
-    uint8_t *scratch = cltape_arena_alloc(arena, cltape_min(size, CLTAPE_CHUNK_SIZE) + 1, 1);
-    uint64_t *chunks = cltape_arena_alloc(arena, count + 1, sizeof *chunks);
-    struct span_reader reader = {layout, CLTAPE_SPANS(spans), 0};
-    if (!scratch || !chunks || spans->failed) {
-        cltape_sender_give_up();
-        return cltape_null;
-    }
-    if (size <= CLTAPE_LONGEST_INLINE_BYTES)
-        return cltape_bytes(memmove(scratch, take(&reader, size, scratch), size), size);
-    for (size_t i = 0; i < count; i++) {
-        uint64_t piece = cltape_min(size - i * CLTAPE_CHUNK_SIZE, CLTAPE_CHUNK_SIZE);
-        chunks[i] = cltape_sender_send_chunk(take(&reader, piece, scratch), piece);
-    }
-    return (struct cltape_value){
-        .type = CLTAPE_VALUE_DATA, .number = size, .count = count, .chunks = chunks};
-}
-
-static struct cltape_value hash_chunks(struct cltape_arena *arena,
-                                       const struct cltape_layout *layout,
-                                       const struct cltape_buffer *spans)
-{
-    uint64_t size = cltape_spans_size(spans), count = cltape_chunk_count(size);
-    uint8_t *scratch = cltape_arena_alloc(arena, CLTAPE_CHUNK_SIZE, 1);
-    uint64_t *hashes = cltape_arena_alloc(arena, count, sizeof *hashes);
-    struct span_reader reader = {layout, CLTAPE_SPANS(spans), 0};
-    if (!scratch || !hashes || spans->failed) {
-        cltape_sender_give_up();
-        return cltape_null;
-    }
-    for (size_t i = 0; i < count; i++) {
-        uint64_t piece = cltape_min(size - i * CLTAPE_CHUNK_SIZE, CLTAPE_CHUNK_SIZE);
-        hashes[i] = cltape_hash(take(&reader, piece, scratch), piece).low;
-    }
-    return cltape_bytes(hashes, count * sizeof *hashes);
+    return gather(arena, layout, spans, false);
 }
 
 void cltape_contents_emit(enum cltape_record_type type, const struct cltape_contents *contents,
@@ -114,7 +112,8 @@ void cltape_contents_emit(enum cltape_record_type type, const struct cltape_cont
         [CLTAPE_CONTENT_BEFORE] = before ? *before : cltape_null,
     };
     if (!arena.failed)
-        cltape_emit_record(type, fields, before ? CLTAPE_COUNT_OF(fields) : CLTAPE_CONTENT_BEFORE);
+        cltape_emit_record(cltape_thread_self(), type, fields,
+                           before ? CLTAPE_COUNT_OF(fields) : CLTAPE_CONTENT_BEFORE);
     cltape_arena_finish(&arena);
 }
 
@@ -122,10 +121,9 @@ void cltape_contents_send_copy(enum cltape_record_type type, const struct cltape
                                const struct cltape_buffer *spans, const struct cltape_layout *copy)
 {
     struct cltape_arena arena = {0};
-    struct cltape_value data = contents->flags & CLTAPE_CONTENT_HASHED
-                                   ? hash_chunks(&arena, copy, spans)
-                                   : cltape_contents_gather(&arena, copy, spans);
-    cltape_contents_emit(type, contents, spans, data, NULL);
+    cltape_contents_emit(type, contents, spans,
+                         gather(&arena, copy, spans, contents->flags & CLTAPE_CONTENT_HASHED),
+                         NULL);
     cltape_arena_finish(&arena);
 }
 

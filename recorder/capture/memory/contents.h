@@ -18,6 +18,23 @@ struct cltape_contents {
 void cltape_spans_add(struct cltape_buffer *spans, uint64_t offset, uint64_t size);
 uint64_t cltape_spans_size(const struct cltape_buffer *spans);
 
+/* Adds the spans between two addresses where memory differs from `copy`, which holds its bytes from
+ * the address `start`. They are offsets from `start`, and aligned to `grain`, a power of two. */
+void cltape_spans_add_changes(struct cltape_buffer *spans, const uint8_t *copy, uint64_t start,
+                              uint64_t begin, uint64_t end, uint64_t grain);
+
+/* Goes through the spans of a layout as runs of contiguous addresses. Set the first two members. */
+struct cltape_runs {
+    const struct cltape_layout *layout;
+    const struct cltape_buffer *spans;
+    size_t span;
+    uint64_t taken;         /* of that span */
+    uint64_t address, size; /* of the current run */
+};
+
+/* Moves to the next run of at most `most` bytes, or returns false at the end. */
+bool cltape_runs_next(struct cltape_runs *runs, uint64_t most);
+
 /* Returns the bytes of some spans of readable memory, as a value that no longer depends on that
  * memory. */
 struct cltape_value cltape_contents_gather(struct cltape_arena *arena,

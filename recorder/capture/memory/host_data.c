@@ -1,6 +1,5 @@
 #include "recorder/capture/memory/host_data.h"
 
-#include "recorder/capture/memory/commands.h"
 #include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/polled.h"
 #include "recorder/capture/memory/watch.h"

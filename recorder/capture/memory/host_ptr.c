@@ -1,15 +1,15 @@
 #include "recorder/capture/memory/host_ptr.h"
 
 #include "recorder/capture/memory/baseline.h"
-#include "recorder/capture/memory/commands.h"
 
 #include <stdlib.h>
 
 /* The budget counts bytes that are compared or remembered. What was spent is refunded as time
  * passes and as the program does work of its own. The budget is smaller until the program has been
  * seen to write without a map. */
-static const uint64_t full_budget = UINT64_C(4) << 30, budget_without_writes_seen = UINT64_C(1)
-                                                                                    << 30;
+static const uint64_t full_budget = UINT64_C(4) << 30;
+static const uint64_t budget_without_writes_seen = UINT64_C(1) << 30;
+
 enum {
     BYTES_PER_NS = 1,
     BYTES_PER_BYTE_SENT = 4,
@@ -134,10 +134,7 @@ void cltape_host_ptr_unwatch(struct cltape_captured_object *mem)
 
 static void count_reference(const struct cltape_capture *capture, int change)
 {
-    struct cltape_captured_object *mem =
-        CLTAPE_HAS(capture->call.function, memobj)
-            ? cltape_object_of(CLTAPE_MEM, CLTAPE_RAW(capture, memobj))
-            : NULL;
+    struct cltape_captured_object *mem = CLTAPE_OBJECT(capture, MEM, memobj);
     if (!mem)
         return;
     cltape_state_lock();
@@ -166,16 +163,12 @@ static void visit_runs(struct cltape_host_ptr *memory, const struct cltape_layou
                        const struct cltape_buffer *spans, visitor *visit,
                        struct cltape_buffer *changes)
 {
-    for (size_t i = 0; i < CLTAPE_SPAN_COUNT(spans); i++) {
-        const struct cltape_span *span = &CLTAPE_SPANS(spans)[i];
-        for (uint64_t done = 0, run; done < span->size; done += run) {
-            uint64_t address = cltape_layout_locate(layout, span->offset + done, &run);
-            run = cltape_min(cltape_min(run, span->size - done), LARGEST_BATCH);
-            uint64_t begin = cltape_max(address, memory->range.begin),
-                     end = cltape_min(address + run, memory->range.end);
-            if (begin < end)
-                visit(memory, begin, end, changes);
-        }
+    for (struct cltape_runs run = {.layout = layout, .spans = spans};
+         cltape_runs_next(&run, LARGEST_BATCH);) {
+        uint64_t begin = cltape_max(run.address, memory->range.begin);
+        uint64_t end = cltape_min(run.address + run.size, memory->range.end);
+        if (begin < end)
+            visit(memory, begin, end, changes);
     }
 }
 
@@ -215,15 +208,10 @@ static void visit_watched(struct cltape_host_ptr *memory, const struct cltape_la
         end_work(size);
         return;
     }
-    for (size_t i = 0; i < CLTAPE_SPAN_COUNT(spans); i++) {
-        const struct cltape_span *span = &CLTAPE_SPANS(spans)[i];
-        for (uint64_t done = 0, run; done < span->size; done += run) {
-            uint64_t address = cltape_layout_locate(layout, span->offset + done, &run);
-            run = cltape_min(run, span->size - done);
-            visit_sample(memory, address, cltape_min(address + run, memory->range.end), visit,
-                         changes);
-        }
-    }
+    for (struct cltape_runs run = {.layout = layout, .spans = spans};
+         cltape_runs_next(&run, UINT64_MAX);)
+        visit_sample(memory, run.address, cltape_min(run.address + run.size, memory->range.end),
+                     visit, changes);
     end_work(0);
 }
 
@@ -423,22 +411,19 @@ static void take_results(struct cltape_host_ptr *memory, const struct cltape_lay
     memory->is_written_by_commands &= cltape_pending_near(&all, CLTAPE_STORES);
 }
 
-/* Contested words must come before the OUTPUT of any later command. A program that did not block
- * may have written until now, so the search is repeated. */
-static void send_contested(struct cltape_host_ptr *memory, enum cltape_completion completion)
-{
-    if (completion != CLTAPE_SEEN_WAITING && memory->is_used_since_search)
-        look_for_contested(memory);
-    cltape_baseline_send_contested(&memory->contested, &memory->baseline, memory->object);
-}
-
 static void finish_use(struct cltape_effect *effect, enum cltape_completion completion)
 {
     struct cltape_pending *use = cltape_pending_of(effect);
     const struct cltape_layout *layout = &use->contents.layout;
     CLTAPE_FOR_EACH_OVERLAP (range, &watched, layout->start, cltape_layout_end(layout)) {
-        if (cltape_completion_has_results(completion))
-            send_contested(host_ptr_at(range), completion);
+        struct cltape_host_ptr *memory = host_ptr_at(range);
+        if (!cltape_completion_has_results(completion))
+            continue;
+        /* Contested words must come before the OUTPUT of any later command. A program that did not
+         * block may have written until now, so the search is repeated. */
+        if (completion != CLTAPE_SEEN_WAITING && memory->is_used_since_search)
+            look_for_contested(memory);
+        cltape_baseline_send_contested(&memory->contested, &memory->baseline, memory->object);
     }
     cltape_pending_unlist(use);
     CLTAPE_FOR_EACH_OVERLAP (range, &watched, layout->start, cltape_layout_end(layout)) {

@@ -14,9 +14,6 @@
 
 #include "recorder/capture/memory/pending.h"
 
-struct cltape_host_ptr;
-struct cltape_captured_object;
-
 void cltape_host_ptr_after_retain(struct cltape_capture *capture);
 void cltape_host_ptr_before_release(struct cltape_capture *capture);
 

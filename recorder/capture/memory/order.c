@@ -1,7 +1,7 @@
 /* Chains may be millions of commands long, so nothing here recurses along them. */
 #include "recorder/capture/memory/order.h"
 
-#include "recorder/capture/core/call.h"
+#include "recorder/capture/core/emit.h"
 
 #include <stdlib.h>
 
@@ -171,7 +171,7 @@ static void reach(struct cltape_buffer *walk, struct cltape_order_node *node)
 {
     cltape_buffer_append(walk, &node, sizeof node);
     if (walk->failed)
-        cltape_sender_give_up();
+        cltape_sender_give_up(CLTAPE_OUT_OF_MEMORY);
     else
         retain(node);
 }

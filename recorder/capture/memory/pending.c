@@ -20,11 +20,6 @@ static struct cltape_ranges *tree_for(enum cltape_host_access access)
     return &trees[__builtin_ctz(access)];
 }
 
-static struct cltape_pending *pending_at(struct cltape_range *range)
-{
-    return CLTAPE_CONTAINER_OF(range, struct cltape_pending, range);
-}
-
 /* Goes through the listed commands that have one of these accesses between `begin` and `end`. */
 struct pending_search {
     unsigned accesses; /* those whose trees are still to be finished */
@@ -44,7 +39,7 @@ static struct cltape_pending *search_next(struct pending_search *search)
         search->previous = cltape_ranges_next(tree_for(search->accesses), search->begin,
                                               search->end, search->previous);
         if (search->previous)
-            return pending_at(search->previous);
+            return CLTAPE_CONTAINER_OF(search->previous, struct cltape_pending, range);
     }
     return NULL;
 }
@@ -113,40 +108,38 @@ bool cltape_pending_runs_near(const struct cltape_layout *layout, unsigned acces
     return find_near(layout, accesses, true);
 }
 
-struct address_range {
-    uint64_t begin, end;
-};
-
+/* Appends the layout as spans of addresses. */
 static void list_ranges(struct cltape_buffer *ranges, const struct cltape_layout *layout)
 {
     for (uint64_t packed = 0, run; packed < cltape_layout_size(layout); packed += run) {
         uint64_t address = cltape_layout_locate(layout, packed, &run);
-        cltape_buffer_append(ranges, &(struct address_range){address, address + run},
-                             sizeof(struct address_range));
+        cltape_buffer_append(ranges, &(struct cltape_span){address, run},
+                             sizeof(struct cltape_span));
     }
 }
 
 static int compare_beginnings(const void *a, const void *b)
 {
-    uint64_t first = ((const struct address_range *)a)->begin,
-             second = ((const struct address_range *)b)->begin;
+    uint64_t first = ((const struct cltape_span *)a)->offset,
+             second = ((const struct cltape_span *)b)->offset;
     return (first > second) - (first < second);
 }
 
 static struct cltape_buffer spans_around(const struct cltape_layout *layout,
                                          struct cltape_buffer *holes)
 {
-    struct address_range *hole = CLTAPE_ITEMS(holes, struct address_range);
-    size_t left = CLTAPE_ITEM_COUNT(holes, struct address_range);
+    struct cltape_span *hole = CLTAPE_ITEMS(holes, struct cltape_span);
+    size_t left = CLTAPE_ITEM_COUNT(holes, struct cltape_span);
     qsort(hole, left, sizeof *hole, compare_beginnings);
     struct cltape_buffer spans = {.failed = holes->failed};
     for (uint64_t packed = 0, run; packed < cltape_layout_size(layout); packed += run) {
         uint64_t address = cltape_layout_locate(layout, packed, &run);
-        for (; left && hole->end <= address; left--)
+        for (; left && hole->offset + hole->size <= address; left--)
             hole++;
-        bool is_in_hole = left && hole->begin <= address;
+        bool is_in_hole = left && hole->offset <= address;
         if (left)
-            run = cltape_min(run, (is_in_hole ? hole->end : hole->begin) - address);
+            run =
+                cltape_min(run, (is_in_hole ? hole->offset + hole->size : hole->offset) - address);
         if (!is_in_hole)
             cltape_spans_add(&spans, packed, run);
     }

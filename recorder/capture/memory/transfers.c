@@ -25,11 +25,6 @@ static bool is_empty(const struct cltape_call *call)
                                               : !CLTAPE_ARG_NUMBER(call, size);
 }
 
-static struct cltape_mapping *mapping_at(struct cltape_range *range)
-{
-    return CLTAPE_CONTAINER_OF(range, struct cltape_mapping, range);
-}
-
 static bool is_mapped(const struct cltape_layout *layout)
 {
     CLTAPE_FOR_EACH_OVERLAP (range, &mappings, layout->start, layout->start + 1) {
@@ -39,18 +34,12 @@ static bool is_mapped(const struct cltape_layout *layout)
     return false;
 }
 
-static const struct cltape_captured_object *mem_of(const struct cltape_capture *capture)
-{
-    bool has_mem = CLTAPE_HAS(capture->call.function, memobj);
-    return has_mem ? cltape_object_of(CLTAPE_MEM, CLTAPE_RAW(capture, memobj)) : NULL;
-}
-
 void cltape_mappings_map(struct cltape_capture *capture)
 {
-    const struct cltape_captured_object *mem = mem_of(capture);
     cltape_capture_ticket(capture);
     /* What the host wrote there directly must be in the trace before the map shows it. */
-    cltape_host_ptr_transfer(capture, mem, CLTAPE_SIDE_ONLY, NULL, false);
+    cltape_host_ptr_transfer(capture, CLTAPE_OBJECT(capture, MEM, memobj), CLTAPE_SIDE_ONLY, NULL,
+                             false);
 }
 
 /* Fills in the object and the layout. `*is_watched` is set for memory that is watched anyway, whose
@@ -59,7 +48,7 @@ static bool describe_map(struct cltape_capture *capture, struct cltape_contents 
                          bool *is_watched)
 {
     const struct cltape_call *call = &capture->call;
-    const struct cltape_captured_object *mem = mem_of(capture);
+    const struct cltape_captured_object *mem = CLTAPE_OBJECT(capture, MEM, memobj);
     if (CLTAPE_HAS(call->function, memobj)) {
         capture->gap = CLTAPE_UNCAPTURED;
         contents->object = CLTAPE_ARG_ID(call, memobj);
@@ -123,7 +112,7 @@ static struct choice choose(const struct cltape_call *call)
                                                           : 0;
     struct choice choice = {0};
     CLTAPE_FOR_EACH_OVERLAP (range, &mappings, pointer, pointer + 1) {
-        struct cltape_mapping *mapping = mapping_at(range);
+        struct cltape_mapping *mapping = CLTAPE_CONTAINER_OF(range, struct cltape_mapping, range);
         struct cltape_mapping **best = mapping->is_written_back ? &choice.written : &choice.ended;
         if (range->begin == pointer && mapping->contents.object == object &&
             (!*best || range->end < (*best)->range.end))
@@ -157,12 +146,6 @@ static void unmap_later(struct cltape_capture *capture, struct choice choice)
                               NULL); /* the newest effect starts first */
 }
 
-static void send_written(struct cltape_capture *capture, const struct cltape_contents *contents)
-{
-    if (!cltape_host_data_send(contents, cltape_commands_node(capture)))
-        capture->gap = CLTAPE_UNCAPTURED;
-}
-
 void cltape_mappings_unmap(struct cltape_capture *capture)
 {
     struct choice choice = choose(&capture->call);
@@ -175,8 +158,9 @@ void cltape_mappings_unmap(struct cltape_capture *capture)
         unmap_later(capture, choice);
         return;
     }
-    if (choice.written)
-        send_written(capture, &choice.written->contents);
+    if (choice.written &&
+        !cltape_host_data_send(&choice.written->contents, cltape_commands_node(capture)))
+        capture->gap = CLTAPE_UNCAPTURED;
     lose_memory(&choice.ended->contents);
 }
 
@@ -259,8 +243,7 @@ static void use_storage(struct cltape_capture *capture, const void *handle, enum
  * pointer. */
 static bool find_host_side(struct cltape_capture *capture, struct cltape_layout *layout)
 {
-    const struct cltape_captured_object *object =
-        cltape_object_of(CLTAPE_MEM, CLTAPE_RAW(capture, memobj));
+    const struct cltape_captured_object *object = CLTAPE_OBJECT(capture, MEM, memobj);
     if (object &&
         cltape_call_object_layout(&capture->call, CLTAPE_SIDE_ONLY, &object->mem.memory, NULL,
                                   layout) &&

@@ -6,7 +6,6 @@
 /* Changes are found in aligned grains, which keeps pointers whole for replay to relocate. */
 enum {
     GRAIN = 64,
-    STRIDE = 4096,
     LARGEST_BATCH = 64 << 20, /* so that scattered changes do not make too large a record */
 };
 
@@ -61,37 +60,13 @@ void cltape_watch_release(struct cltape_memory_watch *watch)
     }
 }
 
-static const uint8_t *memory_at(const struct cltape_memory_watch *watch, uint64_t offset)
-{
-    return cltape_pointer(watch->whole.layout.start + offset);
-}
-
 void cltape_watch_accept(struct cltape_memory_watch *watch, const struct cltape_layout *layout,
                          const struct cltape_buffer *spans)
 {
-    for (size_t i = 0; watch->copy && i < CLTAPE_SPAN_COUNT(spans); i++) {
-        const struct cltape_span *span = &CLTAPE_SPANS(spans)[i];
-        for (uint64_t done = 0, run; done < span->size; done += run) {
-            uint64_t offset =
-                cltape_layout_locate(layout, span->offset + done, &run) - watch->whole.layout.start;
-            run = cltape_min(run, span->size - done);
-            memcpy(watch->copy + offset, memory_at(watch, offset), run);
-        }
-    }
-}
-
-static void find_changes(const struct cltape_memory_watch *watch, uint64_t begin, uint64_t end,
-                         uint64_t unit, struct cltape_buffer *changes)
-{
-    for (uint64_t at = begin, size; at < end; at += size) {
-        size = cltape_min(unit - (watch->whole.layout.start + at) % unit, end - at);
-        if (memcmp(watch->copy + at, memory_at(watch, at), size) == 0)
-            continue;
-        if (unit == GRAIN)
-            cltape_spans_add(changes, at, size);
-        else
-            find_changes(watch, at, at + size, GRAIN, changes);
-    }
+    for (struct cltape_runs run = {.layout = layout, .spans = spans};
+         watch->copy && cltape_runs_next(&run, UINT64_MAX);)
+        memcpy(watch->copy + (run.address - watch->whole.layout.start), cltape_pointer(run.address),
+               run.size);
 }
 
 /* The record is made from the copy, since the memory itself may be changing. */
@@ -117,10 +92,10 @@ static void compare_batch(struct cltape_memory_watch *watch, const struct cltape
 {
     struct cltape_buffer stable = cltape_pending_stable_spans(part, CLTAPE_FILLS, NULL);
     struct cltape_buffer changes = {.failed = stable.failed};
-    for (size_t i = 0; i < CLTAPE_SPAN_COUNT(&stable); i++) {
-        uint64_t begin = part->start - watch->whole.layout.start + CLTAPE_SPANS(&stable)[i].offset;
-        find_changes(watch, begin, begin + CLTAPE_SPANS(&stable)[i].size, STRIDE, &changes);
-    }
+    for (struct cltape_runs run = {.layout = part, .spans = &stable};
+         cltape_runs_next(&run, UINT64_MAX);)
+        cltape_spans_add_changes(&changes, watch->copy, watch->whole.layout.start, run.address,
+                                 run.address + run.size, GRAIN);
     if (changes.size || changes.failed)
         send_changes(watch, type, &changes);
     cltape_buffer_release(&changes);
@@ -186,11 +161,8 @@ static void take_results(const struct cltape_pending *use, enum cltape_completio
         if (completion != CLTAPE_SEEN_WAITING || cltape_thread_count() > 1)
             compare(watch, layout, CLTAPE_RECORD_CONTESTED);
         cltape_watch_accept(watch, layout, &spans);
-        struct cltape_arena arena = {0};
         struct cltape_layout copy = cltape_layout_linear((uintptr_t)watch->copy, layout->row_size);
-        cltape_contents_emit(CLTAPE_RECORD_OUTPUT, &use->contents, &spans,
-                             cltape_contents_gather(&arena, &copy, &spans), NULL);
-        cltape_arena_finish(&arena);
+        cltape_contents_send_copy(CLTAPE_RECORD_OUTPUT, &use->contents, &spans, &copy);
     }
     cltape_buffer_release(&spans);
 }

@@ -8,8 +8,6 @@
 
 #include "recorder/capture/memory/pending.h"
 
-struct cltape_memory_watch;
-
 /* Returns NULL if memory ran out. */
 struct cltape_memory_watch *cltape_watch_create(cltape_id object, uint64_t address, uint64_t size);
 

@@ -1,7 +1,6 @@
 #include "recorder/capture/objects/identities.h"
 
 #include "format/call/driver_build.h"
-#include "format/call/info.h"
 #include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/order.h"
 #include "recorder/capture/memory/watch.h"
@@ -71,15 +70,6 @@ cltape_id cltape_object_add(enum cltape_object_type type, void *handle)
     return id;
 }
 
-static void remember(enum cltape_object_type type, void *handle, uint64_t fingerprint)
-{
-    struct inherited_handle *inherited = cltape_alloc_or_give_up(sizeof *inherited);
-    if (inherited) {
-        *inherited = (struct inherited_handle){handle, type, fingerprint, inherited_handles};
-        inherited_handles = inherited;
-    }
-}
-
 static const struct inherited_handle *find_inherited(const void *handle)
 {
     const struct inherited_handle *inherited = inherited_handles;
@@ -105,8 +95,9 @@ static uint64_t fingerprint_of(void *platform)
 
 /* The driver is queried without the lock, so two threads may both do that, but only one adds the
  * object. Its record is sent before any other thread can find it. */
-static struct cltape_value add(const union cltape_dispatch *driver, enum cltape_object_type type,
-                               void *handle, cltape_id parent)
+struct cltape_value cltape_identify_new(const union cltape_dispatch *driver,
+                                        enum cltape_object_type type, void *handle,
+                                        cltape_id parent)
 {
     struct cltape_arena arena = {0};
     struct cltape_value info, platform = cltape_null;
@@ -131,17 +122,14 @@ static struct cltape_value add(const union cltape_dispatch *driver, enum cltape_
         CLTAPE_EMIT(DEVICE, id, info, platform, cltape_handle(parent));
     else if (!known)
         CLTAPE_EMIT(PLATFORM, id, info);
-    if (!known && !parent)
-        remember(type, handle, fingerprint);
+    struct inherited_handle *kept = known || parent ? NULL : cltape_alloc_or_give_up(sizeof *kept);
+    if (kept) {
+        *kept = (struct inherited_handle){handle, type, fingerprint, inherited_handles};
+        inherited_handles = kept;
+    }
     cltape_state_unlock();
     cltape_arena_finish(&arena);
     return id;
-}
-
-struct cltape_value cltape_devices_add(const union cltape_dispatch *driver, void *handle,
-                                       cltape_id parent)
-{
-    return add(driver, CLTAPE_DEVICE, handle, parent);
 }
 
 struct cltape_value cltape_identify_argument(const union cltape_dispatch *driver, void *handle)
@@ -152,7 +140,7 @@ struct cltape_value cltape_identify_argument(const union cltape_dispatch *driver
     if (object)
         return cltape_handle(object->id);
     const struct inherited_handle *inherited = find_inherited(handle);
-    return inherited ? add(driver, inherited->type, handle, 0) : CLTAPE_OPAQUE;
+    return inherited ? cltape_identify_new(driver, inherited->type, handle, 0) : CLTAPE_OPAQUE;
 }
 
 struct cltape_value cltape_identify_answer(const union cltape_dispatch *driver,
@@ -165,8 +153,9 @@ struct cltape_value cltape_identify_answer(const union cltape_dispatch *driver,
     cltape_state_unlock();
     if (object)
         return cltape_handle(object->id);
-    return type == CLTAPE_PLATFORM || type == CLTAPE_DEVICE ? add(driver, type, handle, 0)
-                                                            : CLTAPE_OPAQUE;
+    return type == CLTAPE_PLATFORM || type == CLTAPE_DEVICE
+               ? cltape_identify_new(driver, type, handle, 0)
+               : CLTAPE_OPAQUE;
 }
 
 struct cltape_value cltape_devices_list(struct cltape_arena *arena,
@@ -190,8 +179,7 @@ void cltape_devices_after_create_context(struct cltape_capture *capture)
     struct cltape_value devices = *CLTAPE_ARG(call, devices);
     if (devices.type != CLTAPE_VALUE_LIST) {
         struct cltape_value answer =
-            cltape_info_ask(&capture->arena, capture->driver->slots[CLTAPE_ID_clGetContextInfo],
-                            cltape_pointer(capture->result), CL_CONTEXT_DEVICES);
+            CLTAPE_ASK(capture, Context, cltape_pointer(capture->result), CL_CONTEXT_DEVICES);
         devices = cltape_devices_list(&capture->arena, capture->driver, &answer);
     }
     CLTAPE_EMIT(CONTEXT, call->result, devices);

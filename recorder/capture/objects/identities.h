@@ -17,9 +17,10 @@ struct cltape_value cltape_identify_argument(const union cltape_dispatch *driver
 struct cltape_value cltape_identify_answer(const union cltape_dispatch *driver,
                                            enum cltape_object_type type, void *handle);
 
-/* Describes a new device. `parent` is 0 unless it is a sub-device. */
-struct cltape_value cltape_devices_add(const union cltape_dispatch *driver, void *handle,
-                                       cltape_id parent);
+/* Describes a new platform or device. `parent` is 0 unless it is a sub-device. */
+struct cltape_value cltape_identify_new(const union cltape_dispatch *driver,
+                                        enum cltape_object_type type, void *handle,
+                                        cltape_id parent);
 
 /* Returns the devices in a query's answer as a list. */
 struct cltape_value cltape_devices_list(struct cltape_arena *arena,

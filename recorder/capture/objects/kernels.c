@@ -1,7 +1,6 @@
 /* OpenCL forbids setting one kernel's arguments from two threads at once, so that needs no lock. */
 #include "recorder/capture/objects/kernels.h"
 
-#include "format/call/info.h"
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/watch.h"
@@ -39,12 +38,6 @@ static struct cltape_value ask_all(struct cltape_capture *capture, enum cltape_f
     return info;
 }
 
-static struct cltape_value ask(struct cltape_capture *capture, void *kernel, cl_uint question)
-{
-    return cltape_info_ask(&capture->arena, capture->driver->slots[CLTAPE_ID_clGetKernelInfo],
-                           kernel, question);
-}
-
 /* A private parameter of another type may still be a sampler or a queue under a typedef's name. */
 static struct cltape_kernel_parameter classify_parameter(const struct cltape_value *info)
 {
@@ -77,10 +70,10 @@ static void describe(struct cltape_capture *capture, void *handle)
     struct cltape_captured_object *object = cltape_object_of(CLTAPE_KERNEL, handle);
     if (!object)
         return;
-    struct cltape_value name = ask(capture, handle, CL_KERNEL_FUNCTION_NAME);
-    struct cltape_value count = ask(capture, handle, CL_KERNEL_NUM_ARGS);
+    struct cltape_value name = CLTAPE_ASK(capture, Kernel, handle, CL_KERNEL_FUNCTION_NAME);
+    uint64_t count = CLTAPE_ASK_NUMBER(capture, Kernel, handle, CL_KERNEL_NUM_ARGS);
     struct cltape_value program = *CLTAPE_ARG(&capture->call, program);
-    struct cltape_value infos = cltape_list(&capture->arena, cltape_answer_number(&count));
+    struct cltape_value infos = cltape_list(&capture->arena, count);
     object->kernel.parameters =
         cltape_alloc_or_give_up((infos.count + 1) * sizeof *object->kernel.parameters);
     object->kernel.parameter_count = object->kernel.parameters ? infos.count : 0;
@@ -92,11 +85,9 @@ static void describe(struct cltape_capture *capture, void *handle)
         object->kernel.parameters[i] = classify_parameter(&infos.items[i]);
     }
     if (CLTAPE_HAS(capture->call.function, source_kernel)) {
-        struct cltape_value answer = ask(capture, handle, CL_KERNEL_PROGRAM);
-        program = cltape_identify_argument(capture->driver,
-                                           cltape_pointer(cltape_answer_number(&answer)));
-        inherit_arguments(object,
-                          cltape_object_of(CLTAPE_KERNEL, CLTAPE_RAW(capture, source_kernel)));
+        uint64_t owner = CLTAPE_ASK_NUMBER(capture, Kernel, handle, CL_KERNEL_PROGRAM);
+        program = cltape_identify_argument(capture->driver, cltape_pointer(owner));
+        inherit_arguments(object, CLTAPE_OBJECT(capture, KERNEL, source_kernel));
     }
     if (name.type != CLTAPE_VALUE_BYTES)
         name = cltape_text(cltape_value_text(CLTAPE_ARG(&capture->call, kernel_name)));
@@ -113,8 +104,7 @@ void cltape_kernels_after_create(struct cltape_capture *capture)
 
 static struct cltape_kernel_parameter *parameter_being_set(const struct cltape_capture *capture)
 {
-    const struct cltape_captured_object *kernel =
-        cltape_object_of(CLTAPE_KERNEL, CLTAPE_RAW(capture, kernel));
+    const struct cltape_captured_object *kernel = CLTAPE_OBJECT(capture, KERNEL, kernel);
     uint64_t index = CLTAPE_WORD(capture, arg_index);
     return kernel && index < kernel->kernel.parameter_count ? &kernel->kernel.parameters[index]
                                                             : NULL;
@@ -135,16 +125,18 @@ cltape_kernel_arg_classify(const struct cltape_kernel_parameter *parameter, uint
 }
 
 struct cltape_value cltape_kernels_classify_arg(struct cltape_capture *capture,
-                                                const struct cltape_value *bytes)
+                                                struct cltape_value bytes)
 {
+    if (bytes.count != sizeof(cl_mem))
+        return bytes;
     struct cltape_arg_meaning arg = cltape_kernel_arg_classify(
-        parameter_being_set(capture), cltape_load(bytes->bytes, bytes->count));
+        parameter_being_set(capture), cltape_load(bytes.bytes, bytes.count));
     if (!arg.object || !arg.may_be_value)
-        return arg.object ? cltape_handle(arg.object) : *bytes;
+        return arg.object ? cltape_handle(arg.object) : bytes;
     struct cltape_value both = cltape_list(&capture->arena, 2);
     if (both.count) {
         both.items[0] = cltape_handle(arg.object);
-        both.items[1] = *bytes;
+        both.items[1] = bytes;
     }
     return both;
 }
@@ -185,8 +177,7 @@ static void declare_pointers(struct cltape_capture *capture, struct cltape_buffe
 
 void cltape_kernels_after_set_exec_info(struct cltape_capture *capture)
 {
-    struct cltape_captured_object *object =
-        cltape_object_of(CLTAPE_KERNEL, CLTAPE_RAW(capture, kernel));
+    struct cltape_captured_object *object = CLTAPE_OBJECT(capture, KERNEL, kernel);
     const struct cltape_value *value = CLTAPE_ARG(&capture->call, param_value);
     uint64_t name = CLTAPE_ARG_NUMBER(&capture->call, param_name);
     if (!object || capture->call.status != CL_SUCCESS)
@@ -207,8 +198,7 @@ void cltape_kernels_after_set_exec_info(struct cltape_capture *capture)
 
 void cltape_kernels_enqueue(struct cltape_capture *capture)
 {
-    const struct cltape_captured_object *object =
-        cltape_object_of(CLTAPE_KERNEL, CLTAPE_RAW(capture, kernel));
+    const struct cltape_captured_object *object = CLTAPE_OBJECT(capture, KERNEL, kernel);
     if (!object || !(cltape_watches_exist() || cltape_host_ptrs_exist()))
         return;
     if (object->kernel.indirect_access)
@@ -243,11 +233,9 @@ void cltape_kernels_after_launch(struct cltape_capture *capture)
     if (!is_about_size || cltape_id_type(CLTAPE_ARG_ID(call, kernel)) != CLTAPE_KERNEL ||
         cltape_id_type(CLTAPE_ARG_ID(call, command_queue)) != CLTAPE_QUEUE)
         return;
-    struct cltape_value device =
-        cltape_info_ask(&capture->arena, capture->driver->slots[CLTAPE_ID_clGetCommandQueueInfo],
-                        CLTAPE_RAW(capture, command_queue), CL_QUEUE_DEVICE);
+    uint64_t device = CLTAPE_ASK_NUMBER(capture, CommandQueue, CLTAPE_RAW(capture, command_queue),
+                                        CL_QUEUE_DEVICE);
     CLTAPE_EMIT(LIMITS, *CLTAPE_ARG(call, kernel),
                 ask_all(capture, CLTAPE_ID_clGetKernelWorkGroupInfo, CLTAPE_RAW(capture, kernel),
-                        cltape_answer_number(&device), limit_questions,
-                        CLTAPE_COUNT_OF(limit_questions)));
+                        device, limit_questions, CLTAPE_COUNT_OF(limit_questions)));
 }

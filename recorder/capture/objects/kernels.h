@@ -15,9 +15,9 @@ struct cltape_kernel_parameter {
 };
 
 /* Returns an argument of a handle's size as a handle, as bytes, or as both if the replay must
- * decide. */
+ * decide. Any other stays as it is. */
 struct cltape_value cltape_kernels_classify_arg(struct cltape_capture *capture,
-                                                const struct cltape_value *bytes);
+                                                struct cltape_value bytes);
 
 void cltape_kernels_after_create(struct cltape_capture *capture);
 void cltape_kernels_after_set_arg(struct cltape_capture *capture);

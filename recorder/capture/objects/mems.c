@@ -1,6 +1,5 @@
 #include "recorder/capture/objects/mems.h"
 
-#include "format/call/info.h"
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/commands.h"
 #include "recorder/capture/memory/contents.h"
@@ -39,23 +38,15 @@ static const struct cltape_captured_object *parent_of(const struct cltape_captur
     return cltape_object_of(CLTAPE_MEM, handle);
 }
 
-static uint64_t ask_device(struct cltape_capture *capture, void *device, cl_device_info name)
-{
-    struct cltape_value answer = cltape_info_ask(
-        &capture->arena, capture->driver->slots[CLTAPE_ID_clGetDeviceInfo], device, name);
-    return cltape_answer_number(&answer);
-}
-
 /* Whether a device of the call's context may work on the host's memory itself. */
 static bool may_share_host_memory(struct cltape_capture *capture)
 {
     struct cltape_value devices =
-        cltape_info_ask(&capture->arena, capture->driver->slots[CLTAPE_ID_clGetContextInfo],
-                        CLTAPE_RAW(capture, context), CL_CONTEXT_DEVICES);
+        CLTAPE_ASK(capture, Context, CLTAPE_RAW(capture, context), CL_CONTEXT_DEVICES);
     for (size_t at = 0; at + sizeof(cl_device_id) <= devices.count; at += sizeof(cl_device_id)) {
         void *device = cltape_pointer(cltape_load(devices.bytes + at, sizeof(cl_device_id)));
-        if (ask_device(capture, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU ||
-            ask_device(capture, device, CL_DEVICE_HOST_UNIFIED_MEMORY))
+        if (CLTAPE_ASK_NUMBER(capture, Device, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU ||
+            CLTAPE_ASK_NUMBER(capture, Device, device, CL_DEVICE_HOST_UNIFIED_MEMORY))
             return true;
     }
     return false;
@@ -90,8 +81,7 @@ static void add_mem(struct cltape_capture *capture, struct cltape_memory memory)
         memory.address && !memory.parent &&
         (cltape_sender_has_option(CLTAPE_WATCH_HOST_PTR) || may_share_host_memory(capture));
     cltape_state_lock();
-    struct cltape_captured_object *object =
-        cltape_object_of(CLTAPE_MEM, cltape_pointer(capture->result));
+    struct cltape_captured_object *object = CLTAPE_RESULT_OBJECT(capture, MEM);
     if (object) {
         object->mem.memory = memory;
         watch_storage(capture, object, watches_host_ptr);
@@ -100,13 +90,15 @@ static void add_mem(struct cltape_capture *capture, struct cltape_memory memory)
     cltape_emit_memory(&capture->arena, &memory);
 }
 
+static uint64_t ask_image(struct cltape_capture *capture, cl_image_info question)
+{
+    return CLTAPE_ASK_NUMBER(capture, Image, cltape_pointer(capture->result), question);
+}
+
 /* Only the driver knows the pixel size of a vendor's format, or of one with padding channels. */
 static void confirm_element_size(struct cltape_capture *capture, struct cltape_memory *image)
 {
-    struct cltape_value answer =
-        cltape_info_ask(&capture->arena, capture->driver->slots[CLTAPE_ID_clGetImageInfo],
-                        cltape_pointer(capture->result), CL_IMAGE_ELEMENT_SIZE);
-    uint64_t size = cltape_answer_number(&answer);
+    uint64_t size = ask_image(capture, CL_IMAGE_ELEMENT_SIZE);
     if (!size || size == image->element_size)
         return;
     image->element_size = size;
@@ -141,24 +133,15 @@ void cltape_mems_after_create(struct cltape_capture *capture)
     add_mem(capture, memory);
 }
 
-static uint64_t ask(struct cltape_capture *capture, enum cltape_function_id function,
-                    cl_uint question)
-{
-    struct cltape_value answer = cltape_info_ask(&capture->arena, capture->driver->slots[function],
-                                                 cltape_pointer(capture->result), question);
-    return cltape_answer_number(&answer);
-}
-
 static void describe_image(struct cltape_capture *capture, struct cltape_memory *image)
 {
-    const enum cltape_function_id get = CLTAPE_ID_clGetImageInfo;
-    uint64_t format = ask(capture, get, CL_IMAGE_FORMAT);
+    uint64_t format = ask_image(capture, CL_IMAGE_FORMAT);
     image->channel_order = (uint32_t)format;
     image->channel_type = format >> 32;
-    image->element_size = ask(capture, get, CL_IMAGE_ELEMENT_SIZE);
-    cltape_memory_set_extent(image, ask(capture, get, CL_IMAGE_WIDTH),
-                             ask(capture, get, CL_IMAGE_HEIGHT), ask(capture, get, CL_IMAGE_DEPTH),
-                             ask(capture, get, CL_IMAGE_ARRAY_SIZE));
+    image->element_size = ask_image(capture, CL_IMAGE_ELEMENT_SIZE);
+    cltape_memory_set_extent(
+        image, ask_image(capture, CL_IMAGE_WIDTH), ask_image(capture, CL_IMAGE_HEIGHT),
+        ask_image(capture, CL_IMAGE_DEPTH), ask_image(capture, CL_IMAGE_ARRAY_SIZE));
 }
 
 void cltape_foreign_after_create(struct cltape_capture *capture)
@@ -166,9 +149,9 @@ void cltape_foreign_after_create(struct cltape_capture *capture)
     if (cltape_id_type(cltape_value_id(&capture->call.result)) != CLTAPE_MEM)
         return;
     struct cltape_memory memory = {
-        .type = ask(capture, CLTAPE_ID_clGetMemObjectInfo, CL_MEM_TYPE),
+        .type = CLTAPE_ASK_NUMBER(capture, MemObject, cltape_pointer(capture->result), CL_MEM_TYPE),
         .flags = CLTAPE_ARG_NUMBER(&capture->call, flags),
-        .size = ask(capture, CLTAPE_ID_clGetMemObjectInfo, CL_MEM_SIZE),
+        .size = CLTAPE_ASK_NUMBER(capture, MemObject, cltape_pointer(capture->result), CL_MEM_SIZE),
         .extent = {1, 1, 1},
     };
     if (memory.type != CL_MEM_OBJECT_BUFFER)
@@ -176,12 +159,6 @@ void cltape_foreign_after_create(struct cltape_capture *capture)
     if (!memory.size)
         capture->gap = "made a shared object whose size the driver does not tell";
     add_mem(capture, memory);
-}
-
-static const struct cltape_captured_object *shared_object(const struct cltape_capture *capture,
-                                                          size_t index)
-{
-    return cltape_object_of(CLTAPE_MEM, ((const cl_mem *)CLTAPE_RAW(capture, mem_objects))[index]);
 }
 
 static cl_int read_whole(struct cltape_capture *capture,
@@ -213,7 +190,7 @@ static struct cltape_value snapshot(struct cltape_capture *capture,
     return data;
 }
 
-static void take_snapshots(struct cltape_capture *capture)
+void cltape_foreign_take_snapshots(struct cltape_capture *capture)
 {
     const struct cltape_call *call = &capture->call;
     size_t count = cltape_value_length(CLTAPE_ARG(call, mem_objects));
@@ -226,7 +203,8 @@ static void take_snapshots(struct cltape_capture *capture)
     capture->driver->call.clFinish(CLTAPE_RAW(capture, command_queue));
     capture->snapshots = cltape_list(&capture->arena, count);
     for (size_t i = 0; i < capture->snapshots.count; i++) {
-        capture->snapshots.items[i] = snapshot(capture, shared_object(capture, i));
+        capture->snapshots.items[i] = snapshot(
+            capture, cltape_capture_listed(capture, CLTAPE_ARG_mem_objects, i, CLTAPE_MEM));
         if (capture->snapshots.items[i].type == CLTAPE_VALUE_NULL)
             capture->gap = "used a shared object that could not be read";
     }
@@ -239,7 +217,7 @@ static void send_snapshots(struct cltape_capture *capture, enum cltape_record_ty
         if (data.type == CLTAPE_VALUE_NULL)
             continue;
         struct cltape_contents contents = {
-            .object = shared_object(capture, i)->id,
+            .object = cltape_capture_listed(capture, CLTAPE_ARG_mem_objects, i, CLTAPE_MEM)->id,
             .flags = CLTAPE_CONTENT_FOREIGN,
             .layout = cltape_layout_linear(0, data.number),
         };
@@ -254,13 +232,8 @@ void cltape_foreign_after_acquire(struct cltape_capture *capture)
 {
     if (capture->call.status != CL_SUCCESS)
         return;
-    take_snapshots(capture);
+    cltape_foreign_take_snapshots(capture);
     send_snapshots(capture, CLTAPE_RECORD_INPUT);
-}
-
-void cltape_foreign_before_release(struct cltape_capture *capture)
-{
-    take_snapshots(capture);
 }
 
 void cltape_foreign_after_release(struct cltape_capture *capture)

@@ -12,5 +12,5 @@ void cltape_mems_after_create(struct cltape_capture *capture);
 
 void cltape_foreign_after_create(struct cltape_capture *capture);
 void cltape_foreign_after_acquire(struct cltape_capture *capture);
-void cltape_foreign_before_release(struct cltape_capture *capture);
+void cltape_foreign_take_snapshots(struct cltape_capture *capture);
 void cltape_foreign_after_release(struct cltape_capture *capture);

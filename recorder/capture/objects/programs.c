@@ -1,7 +1,6 @@
 #include "recorder/capture/objects/programs.h"
 
 #include "format/base/hash.h"
-#include "format/call/info.h"
 #include "recorder/capture/objects/identities.h"
 #include "recorder/includes/includes.h"
 
@@ -33,8 +32,8 @@ static void list_headers(struct cltape_capture *capture, struct cltape_build_inp
     struct cltape_embedded_header *headers =
         cltape_arena_alloc(&capture->arena, count, sizeof *headers);
     for (size_t i = 0; headers && i < count; i++) {
-        cl_program handle = ((const cl_program *)CLTAPE_RAW(capture, input_headers))[i];
-        const struct cltape_captured_object *header = cltape_object_of(CLTAPE_PROGRAM, handle);
+        const struct cltape_captured_object *header =
+            cltape_capture_listed(capture, CLTAPE_ARG_input_headers, i, CLTAPE_PROGRAM);
         bool has_text = header && header->program.source;
         headers[i] = (struct cltape_embedded_header){
             .name = cltape_value_text(CLTAPE_ARG_ITEM(&capture->call, header_include_names, i)),
@@ -109,7 +108,8 @@ static void emit_includes(struct cltape_capture *capture,
         pack_headers(capture, includes, inputs->header_count),
     };
     if (!arena->failed)
-        cltape_emit_record(CLTAPE_RECORD_INCLUDES, fields, CLTAPE_COUNT_OF(fields));
+        cltape_emit_record(capture->thread, CLTAPE_RECORD_INCLUDES, fields,
+                           CLTAPE_COUNT_OF(fields));
 }
 
 /* Sends an INCLUDES record with the files that the build includes. */
@@ -128,7 +128,7 @@ static void record_included_files(struct cltape_capture *capture,
     list_headers(capture, &inputs);
     struct cltape_includes *includes = cltape_includes_create(&inputs);
     if (!includes) {
-        cltape_sender_give_up();
+        cltape_sender_give_up(CLTAPE_OUT_OF_MEMORY);
     } else {
         if (touches_disk(includes, inputs.header_count))
             emit_includes(capture, program, &inputs, includes);
@@ -174,13 +174,11 @@ void cltape_programs_after_query(struct cltape_capture *capture)
         CLTAPE_ARG_NUMBER(call, param_name) != CL_PROGRAM_BINARIES ||
         !CLTAPE_WORD(capture, param_value))
         return;
-    const struct cltape_captured_object *object =
-        cltape_object_of(CLTAPE_PROGRAM, CLTAPE_RAW(capture, program));
+    const struct cltape_captured_object *object = CLTAPE_OBJECT(capture, PROGRAM, program);
     if (!object || object->program.is_tied)
         return;
     struct cltape_value sizes =
-        cltape_info_ask(&capture->arena, capture->driver->slots[CLTAPE_ID_clGetProgramInfo],
-                        object->handle, CL_PROGRAM_BINARY_SIZES);
+        CLTAPE_ASK(capture, Program, object->handle, CL_PROGRAM_BINARY_SIZES);
     unsigned char **binaries = CLTAPE_RAW(capture, param_value);
     size_t count = cltape_min(sizes.count, CLTAPE_WORD(capture, param_value_size)) / sizeof(size_t);
     for (size_t i = 0; i < count; i++) {
@@ -195,18 +193,14 @@ void cltape_programs_after_query(struct cltape_capture *capture)
     }
 }
 
-static bool is_foreign_binary(const struct cltape_value *binary)
-{
-    return binary->type == CLTAPE_VALUE_BYTES && binary->count && !find_origin(binary);
-}
-
 void cltape_programs_before_create(struct cltape_capture *capture)
 {
     const struct cltape_value *binaries = CLTAPE_ARG(&capture->call, binaries);
     if (!cltape_sender_has_option(CLTAPE_FROM_SOURCE))
         return;
     for (size_t i = 0; i < cltape_value_length(binaries); i++)
-        if (is_foreign_binary(&binaries->items[i]))
+        if (binaries->items[i].type == CLTAPE_VALUE_BYTES && binaries->items[i].count &&
+            !find_origin(&binaries->items[i]))
             capture->call.flags |= CLTAPE_CALL_REFUSED;
     if (capture->call.flags & CLTAPE_CALL_REFUSED || !CLTAPE_HAS(capture->call.function, binaries))
         cltape_sender_note_awaits_source(capture->call.flags & CLTAPE_CALL_REFUSED);
@@ -226,7 +220,7 @@ static void keep_source(struct cltape_captured_object *object, const struct clta
     for (size_t i = 0; i < cltape_value_length(strings); i++)
         cltape_buffer_append(&source, strings->items[i].bytes, strings->items[i].count);
     if (source.failed)
-        cltape_sender_give_up();
+        cltape_sender_give_up(CLTAPE_OUT_OF_MEMORY);
     object->program.source = (char *)source.data;
     object->program.source_size = source.size;
 }
@@ -234,8 +228,7 @@ static void keep_source(struct cltape_captured_object *object, const struct clta
 void cltape_programs_after_create(struct cltape_capture *capture)
 {
     const struct cltape_call *call = &capture->call;
-    struct cltape_captured_object *object =
-        cltape_object_of(CLTAPE_PROGRAM, cltape_pointer(capture->result));
+    struct cltape_captured_object *object = CLTAPE_RESULT_OBJECT(capture, PROGRAM);
     if (!object || call->status != CL_SUCCESS)
         return;
     keep_source(object, CLTAPE_ARG(call, strings));
@@ -252,10 +245,7 @@ void cltape_programs_after_create(struct cltape_capture *capture)
 
 void cltape_programs_before_build(struct cltape_capture *capture)
 {
-    if (!CLTAPE_HAS(capture->call.function, program))
-        return;
-    const struct cltape_captured_object *object =
-        cltape_object_of(CLTAPE_PROGRAM, CLTAPE_RAW(capture, program));
+    const struct cltape_captured_object *object = CLTAPE_OBJECT(capture, PROGRAM, program);
     if (object && object->program.source)
         record_included_files(capture, object);
 }
@@ -286,8 +276,8 @@ void cltape_programs_record_build(const union cltape_dispatch *driver, void *pro
 static bool has_tied_input(const struct cltape_capture *capture)
 {
     for (size_t i = 0; i < cltape_value_length(CLTAPE_ARG(&capture->call, input_programs)); i++) {
-        cl_program input = ((const cl_program *)CLTAPE_RAW(capture, input_programs))[i];
-        const struct cltape_captured_object *object = cltape_object_of(CLTAPE_PROGRAM, input);
+        const struct cltape_captured_object *object =
+            cltape_capture_listed(capture, CLTAPE_ARG_input_programs, i, CLTAPE_PROGRAM);
         if (object && object->program.is_tied)
             return true;
     }
@@ -297,9 +287,9 @@ static bool has_tied_input(const struct cltape_capture *capture)
 void cltape_programs_after_build(struct cltape_capture *capture)
 {
     const struct cltape_call *call = &capture->call;
-    bool is_link = !CLTAPE_HAS(call->function, program);
-    struct cltape_captured_object *object = cltape_object_of(
-        CLTAPE_PROGRAM, is_link ? cltape_pointer(capture->result) : CLTAPE_RAW(capture, program));
+    struct cltape_captured_object *object = CLTAPE_HAS(call->function, program)
+                                                ? CLTAPE_OBJECT(capture, PROGRAM, program)
+                                                : CLTAPE_RESULT_OBJECT(capture, PROGRAM);
     if (!object)
         return;
     object->program.is_tied |= has_tied_input(capture);

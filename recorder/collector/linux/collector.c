@@ -1,7 +1,6 @@
 #include "recorder/collector/linux/collector.h"
 
 #include "recorder/collector/recording.h"
-#include "recorder/os/linux/unrecorded.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -44,21 +43,19 @@ struct collector {
     struct client *clients;
 };
 
-static void send_message(struct collector *collector, struct cltape_collector_message message)
+static void send_message(struct collector *collector, enum cltape_collector_subject kind,
+                         int number, const struct cltape_record_report *report)
 {
+    struct cltape_collector_message message = {.kind = kind, .number = number};
+    if (report)
+        message.report = *report;
     if (collector->messages >= 0)
         send(collector->messages, &message, sizeof message, MSG_NOSIGNAL);
 }
 
-static void send_number(struct collector *collector, enum cltape_collector_subject kind, int number)
-{
-    send_message(collector, (struct cltape_collector_message){.kind = kind, .number = number});
-}
-
 static void send_report(void *collector, const struct cltape_record_report *report)
 {
-    send_message(collector, (struct cltape_collector_message){.kind = CLTAPE_COLLECTOR_REPORT,
-                                                              .report = *report});
+    send_message(collector, CLTAPE_COLLECTOR_REPORT, 0, report);
 }
 
 static void close_socket(struct collector *collector)
@@ -91,7 +88,7 @@ static bool start_program(struct collector *collector, const struct cltape_inher
     int failure = 0, failure_pipe[2];
     if (collector->greetings < 0 || pipe2(failure_pipe, O_CLOEXEC) != 0 ||
         (collector->program = fork()) < 0) {
-        send_number(collector, CLTAPE_COLLECTOR_FAILED, errno);
+        send_message(collector, CLTAPE_COLLECTOR_FAILED, errno, NULL);
         return false;
     }
     if (collector->program == 0) {
@@ -104,7 +101,7 @@ static bool start_program(struct collector *collector, const struct cltape_inher
         failure = errno;
     close(failure_pipe[0]);
     if (failure)
-        send_number(collector, CLTAPE_PROGRAM_NOT_STARTED, failure);
+        send_message(collector, CLTAPE_PROGRAM_NOT_STARTED, failure, NULL);
     return !failure;
 }
 
@@ -157,28 +154,23 @@ static void *record_client(void *argument)
     return NULL;
 }
 
-static void refuse_client(struct collector *collector, const struct cltape_os_greeting *greeting,
-                          const char *failure, int error)
-{
-    cltape_interception_refuse(collector->interception, *greeting,
-                               cltape_unrecorded_reason(failure, error).text);
-}
-
-static void accept_client(struct collector *collector, const struct cltape_os_greeting *greeting)
+static void accept_client(struct collector *collector, struct cltape_os_greeting greeting)
 {
     struct client *client = calloc(1, sizeof *client);
-    if (!client || !cltape_recording_init(&client->recording, *greeting, collector->request,
+    if (!client || !cltape_recording_init(&client->recording, greeting, collector->request,
                                           !collector->has_traces)) {
-        refuse_client(collector, greeting, "cltape record could not share memory with it", errno);
+        cltape_interception_refuse(collector->interception, greeting,
+                                   "cltape record could not share memory with it", errno);
         free(client);
         return;
     }
     collector->has_traces = true;
-    client->process = greeting->process;
+    client->process = greeting.process;
     client->finished_event = collector->finished_event;
     int error = pthread_create(&client->thread, NULL, record_client, client);
     if (error) {
-        refuse_client(collector, greeting, "cltape record got no thread for it", error);
+        cltape_interception_refuse(collector->interception, greeting,
+                                   "cltape record got no thread for it", error);
         client->recording.receiver.channel->stopped = true;
         cltape_recording_finish(&client->recording, send_report, collector);
         free(client);
@@ -219,7 +211,7 @@ static void note_process_end(struct collector *collector, pid_t process, int sta
         cltape_recording_set_ending(&last->recording, CLTAPE_ENDED_EXIT,
                                     (unsigned)WEXITSTATUS(status));
     if (process == collector->program) {
-        send_number(collector, CLTAPE_PROGRAM_EXITED, status);
+        send_message(collector, CLTAPE_PROGRAM_EXITED, status, NULL);
         collector->give_up_waiting_ns = cltape_os_now_ns() + (uint64_t)GRACE_MS * NS_PER_MS;
     }
 }
@@ -240,7 +232,7 @@ static void handle_events(struct collector *collector)
 
     struct cltape_os_greeting greeting;
     while (read(collector->greetings, &greeting, sizeof greeting) == sizeof greeting)
-        accept_client(collector, &greeting);
+        accept_client(collector, greeting);
     finish_clients(collector);
 }
 
@@ -256,15 +248,7 @@ static void go_into_background(struct collector *collector)
         send_report(collector, &report);
     }
     cltape_interception_take_notes(collector->interception, send_unrecorded, collector);
-    send_number(collector, CLTAPE_COLLECTOR_DONE, true);
-    close_socket(collector);
-}
-
-/* Whoever killed `cltape record` meant the program, and SIGKILL cannot be passed on. */
-static void handle_front_killed(struct collector *collector)
-{
-    if (!collector->give_up_waiting_ns)
-        kill(collector->program, SIGKILL);
+    send_message(collector, CLTAPE_COLLECTOR_DONE, true, NULL);
     close_socket(collector);
 }
 
@@ -283,8 +267,11 @@ static void collect(struct collector *collector)
         };
         bool may_miss_events = collector->child_signals < 0 || collector->finished_event < 0;
         poll(sources, CLTAPE_COUNT_OF(sources), is_awaited || may_miss_events ? GRACE_MS / 20 : -1);
+        /* Whoever killed `cltape record` meant the program, and SIGKILL cannot be passed on. */
+        if (sources[0].revents && !collector->give_up_waiting_ns)
+            kill(collector->program, SIGKILL);
         if (sources[0].revents)
-            handle_front_killed(collector);
+            close_socket(collector);
     }
 }
 
@@ -305,7 +292,7 @@ _Noreturn void cltape_collector_run(const struct cltape_record_request *request,
                                   .greetings = cltape_interception_listen(interception)};
     if (start_program(&collector, inheritance)) {
         setsid();
-        send_number(&collector, CLTAPE_PROGRAM_STARTED, collector.program);
+        send_message(&collector, CLTAPE_PROGRAM_STARTED, collector.program, NULL);
         close_inherited_files(&collector);
         fit_into_limits();
         /* There is room for these now, and SIGCHLD has stayed pending. */
@@ -315,6 +302,6 @@ _Noreturn void cltape_collector_run(const struct cltape_record_request *request,
         cltape_interception_take_notes(interception, send_unrecorded, &collector);
     }
     cltape_interception_release(interception);
-    send_number(&collector, CLTAPE_COLLECTOR_DONE, false);
+    send_message(&collector, CLTAPE_COLLECTOR_DONE, false, NULL);
     _exit(0);
 }

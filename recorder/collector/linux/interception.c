@@ -129,10 +129,10 @@ int cltape_interception_listen(const struct cltape_interception *interception)
 }
 
 void cltape_interception_refuse(const struct cltape_interception *interception,
-                                struct cltape_os_greeting greeting, const char *reason)
+                                struct cltape_os_greeting greeting, const char *failure, int error)
 {
-    if (symlink(reason, join(interception->folder, cltape_unrecorded_name(greeting).text).text) !=
-        0)
+    if (symlink(cltape_unrecorded_reason(failure, error).text,
+                join(interception->folder, cltape_unrecorded_name(greeting).text).text) != 0)
         errno = 0; /* the process gives up waiting in the end */
 }
 

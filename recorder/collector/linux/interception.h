@@ -20,9 +20,9 @@ void cltape_interception_set_variables(const struct cltape_interception *interce
 /* Opens the collector's end of the pipe. Returns -1 on failure. */
 int cltape_interception_listen(const struct cltape_interception *interception);
 
-/* Lets a process that waits to be accepted go on, and notes the reason. */
+/* Lets a process that waits to be accepted go on, and notes what failed with which errno. */
 void cltape_interception_refuse(const struct cltape_interception *interception,
-                                struct cltape_os_greeting greeting, const char *reason);
+                                struct cltape_os_greeting greeting, const char *failure, int error);
 
 /* Passes on why processes ran unrecorded, and deletes those notes. `take` may be NULL. */
 void cltape_interception_take_notes(const struct cltape_interception *interception,

@@ -1,4 +1,4 @@
-#include "recorder/collector/trace_files.h"
+#include "recorder/collector/output.h"
 
 #include "format/base/linux/destination.h"
 
@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 

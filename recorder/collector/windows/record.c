@@ -1,14 +1,11 @@
 /* Starts the program, and stays until it and its descendants have ended. */
 #include "recorder/record.h"
 
-#include "format/base/error.h"
 #include "format/base/windows/wide.h"
 #include "recorder/collector/output.h"
 #include "recorder/collector/windows/collector.h"
-#include "recorder/os/os.h"
 #include "recorder/os/windows/command_line.h"
 #include "recorder/os/windows/injection.h"
-#include "recorder/os/windows/native.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -129,7 +126,7 @@ static BOOL WINAPI note_interruption(DWORD event)
  * split it into words. */
 static wchar_t *programs_command_line(char *const *command)
 {
-    char *line = cltape_command_line();
+    char *line = cltape_narrow(GetCommandLineW());
     if (!line)
         return NULL;
     struct cltape_buffer words = {0};

@@ -1,4 +1,4 @@
-#include "recorder/collector/trace_files.h"
+#include "recorder/collector/output.h"
 
 #include "format/base/windows/wide.h"
 #include "recorder/collector/windows/collector.h"

@@ -2,13 +2,6 @@
  * word was. */
 #include "recorder/os/windows/command_line.h"
 
-#include "format/base/windows/wide.h"
-
-char *cltape_command_line(void)
-{
-    return cltape_narrow(GetCommandLineW());
-}
-
 /* Backslashes are special only before a quote: each pair gives one, and an odd one escapes it. */
 static const char *take_backslashes(const char *line, struct cltape_buffer *words)
 {

@@ -3,9 +3,6 @@
 
 #include "format/base/buffer.h"
 
-/* Returns this process's command line in UTF-8. Free it. */
-char *cltape_command_line(void);
-
 /* Appends the next word and a NUL to `words`, and returns the start of the word after it. The first
  * word, the program's name, has no escapes. */
 const char *cltape_command_line_take(const char *line, bool is_program,

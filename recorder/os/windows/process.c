@@ -100,7 +100,7 @@ uint64_t cltape_os_process_id(void)
 
 void cltape_os_command_line(struct cltape_buffer *arguments)
 {
-    char *line = cltape_command_line();
+    char *line = cltape_narrow(GetCommandLineW());
     for (const char *rest = line; rest && *rest;)
         rest = cltape_command_line_take(rest, rest == line, arguments);
     free(line);

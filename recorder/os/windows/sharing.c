@@ -3,11 +3,9 @@
  * WaitOnAddress does not reach across processes, so each side of a segment has an event. */
 #include "recorder/os/os.h"
 
-#include "format/base/windows/wide.h"
 #include "recorder/os/windows/pipe.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 struct name {
     char text[64];

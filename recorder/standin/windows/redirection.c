@@ -18,6 +18,8 @@ typedef NTSTATUS NTAPI look_up_function(HMODULE module, const ANSI_STRING *name,
                                         void *caller);
 typedef NTSTATUS NTAPI resume_function(HANDLE thread, ULONG *count);
 typedef void NTAPI exit_function(NTSTATUS status);
+typedef NTSTATUS NTAPI register_function(ULONG flags, cltape_any_function callback, void *context,
+                                         void **cookie);
 
 static HMODULE self;
 static load_function *system_load;
@@ -163,15 +165,6 @@ static void CALLBACK notice_module(ULONG reason, const struct notification *noti
     redirect(notification->module);
 }
 
-static void redirect_later_modules(void)
-{
-    typedef NTSTATUS NTAPI register_function(ULONG flags, cltape_any_function callback,
-                                             void *context, void **cookie);
-    void *cookie;
-    ((register_function *)cltape_native("LdrRegisterDllNotification"))(
-        0, (cltape_any_function)notice_module, NULL, &cookie);
-}
-
 /* No load succeeds that would have failed without the stand-in. */
 static NTSTATUS NTAPI load(void *search_path, void *flags, const UNICODE_STRING *name,
                            HMODULE *module)
@@ -294,7 +287,9 @@ __attribute__((constructor)) static void take_over(void)
     cltape_pipe_send(&(struct cltape_pipe_message){.subject = CLTAPE_PIPE_ARRIVAL});
     visit_loaded_modules(cltape_loader_consider);
     visit_loaded_modules(redirect);
-    redirect_later_modules();
+    void *cookie;
+    ((register_function *)cltape_native("LdrRegisterDllNotification"))(
+        0, (cltape_any_function)notice_module, NULL, &cookie);
     SetLastError(ERROR_SUCCESS);
     if (!imports_replace(GetModuleHandleW(L"kernelbase.dll"), "ntdll.dll", choose_hook) ||
         !imports_replace(GetModuleHandleW(L"kernel32.dll"), "ntdll.dll", choose_hook) ||
