@@ -63,6 +63,8 @@ endfunction()
 add_test_folder(unit forge cltape_recorder_core cltape_analysis cltape_replayer PkgConfig::CRITERION
                 Threads::Threads)
 cltape_publish_headers(unit_tests tests)
+# A leak is reported as a test's process ends, when Criterion has already counted it as passed.
+set_tests_properties(unit PROPERTIES FAIL_REGULAR_EXPRESSION "Sanitizer:")
 target_compile_definitions(unit_tests PRIVATE OPENCL_INCLUDE_DIR="${OPENCL_INCLUDE_DIR}")
 
 add_test_folder(actions cltape_quirks PkgConfig::CRITERION)
