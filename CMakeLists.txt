@@ -72,13 +72,8 @@ function(cltape_glob)
     set(sources ${found} PARENT_SCOPE)
 endfunction()
 
-# Lets those who link `target`, and nobody else, include "folder/...": a wrong-way include fails.
-function(cltape_publish_headers target folder)
-    set(root ${PROJECT_BINARY_DIR}/headers/${folder}/include)
-    file(MAKE_DIRECTORY ${root})
-    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${root}/${folder} SYMBOLIC)
-    target_include_directories(${target} PUBLIC ${root})
-endfunction()
+# Includes start at the root. tests/lint/order.ini says which way they may go.
+include_directories(${PROJECT_SOURCE_DIR})
 
 foreach(folder format common model quirks recorder replayer analysis cli)
     add_subdirectory(${folder})

@@ -1,7 +1,6 @@
 # Windows has only what `info` needs.
 if(WIN32)
     add_library(cltape_analysis STATIC reports/summary.c text/identity.c text/text.c)
-    cltape_publish_headers(cltape_analysis analysis)
     target_link_libraries(cltape_analysis PUBLIC cltape_model)
     return()
 endif()
@@ -9,7 +8,6 @@ endif()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX /export/kit/[^/]*$)
 add_library(cltape_analysis STATIC ${sources})
-cltape_publish_headers(cltape_analysis analysis)
 target_link_libraries(cltape_analysis PUBLIC cltape_replayer PRIVATE PkgConfig::SQLITE)
 
 # The kit is copied into every exported program. It is compiled here only to be checked.

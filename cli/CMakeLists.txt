@@ -5,7 +5,6 @@ else()
     cltape_glob(*.c)
 endif()
 add_executable(cltape ${sources})
-cltape_publish_headers(cltape cli)
 target_compile_definitions(cltape PRIVATE CLTAPE_LIBRARY_DIR="${CLTAPE_LIBRARY_DIR}"
                                           CLTAPE_DATA_DIR="${CLTAPE_DATA_DIR}")
 target_link_libraries(cltape PRIVATE cltape_recorder cltape_analysis

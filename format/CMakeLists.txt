@@ -1,7 +1,6 @@
 # The part that the recorder layer takes into a program: it needs only libc.
 cltape_glob(api/*.c base/*.c call/*.c)
 add_library(cltape_api STATIC ${sources})
-cltape_publish_headers(cltape_api format)
 target_include_directories(cltape_api SYSTEM PUBLIC ${XXHASH_INCLUDE_DIRS})
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     set_source_files_properties(base/hash_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-O3;${AVX_OPTIONS}")

@@ -5,7 +5,6 @@ endif()
 
 cltape_glob(*.c)
 add_library(cltape_quirks STATIC ${sources})
-cltape_publish_headers(cltape_quirks quirks)
 target_link_libraries(cltape_quirks PUBLIC cltape_common)
 
 configure_file(quirks.ini ${PROJECT_BINARY_DIR}/${CLTAPE_DATA_DIR}/quirks.ini COPYONLY)

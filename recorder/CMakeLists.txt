@@ -1,7 +1,6 @@
 # What runs inside the recorded program. It needs only libc.
 cltape_glob(capture/*.c includes/*.c os/*.c)
 add_library(cltape_recorder_core STATIC ${sources} channel/sender.c layer/dispatch.c)
-cltape_publish_headers(cltape_recorder_core recorder)
 target_link_libraries(cltape_recorder_core PUBLIC cltape_api)
 
 add_library(cltape_layer MODULE layer/layer.c)

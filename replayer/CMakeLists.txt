@@ -6,6 +6,5 @@ endif()
 # The ICD loader is opened at run time, in workers only, so it is not linked.
 cltape_glob(*.c)
 add_library(cltape_replayer STATIC ${sources})
-cltape_publish_headers(cltape_replayer replayer)
 target_link_libraries(cltape_replayer PUBLIC cltape_model cltape_quirks
                       PRIVATE PkgConfig::PNG PkgConfig::SECCOMP Threads::Threads ${CMAKE_DL_LIBS})

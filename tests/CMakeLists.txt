@@ -8,7 +8,6 @@ set(samples_dir ${CMAKE_CURRENT_BINARY_DIR}/samples)
 # depend on the loader, so it can dlopen it.
 file(GLOB sources CONFIGURE_DEPENDS samples/support/*.c)
 add_library(sample_support STATIC ${sources})
-cltape_publish_headers(sample_support tests)
 target_link_libraries(sample_support PUBLIC ${OPENCL_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)
 target_link_options(sample_support PUBLIC LINKER:--as-needed)
 
@@ -32,7 +31,6 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS harness/*.c)
 add_library(harness OBJECT ${sources})
-cltape_publish_headers(harness tests)
 target_link_libraries(harness PUBLIC PkgConfig::CRITERION PkgConfig::GLIB PkgConfig::JANSSON)
 target_compile_definitions(harness PRIVATE
     TESTS_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
@@ -42,7 +40,6 @@ target_compile_definitions(harness PRIVATE
     TESTS_SANITIZER_RUNTIME="${sanitizer_runtime}")
 
 add_library(forge STATIC forge/forge.c)
-cltape_publish_headers(forge tests)
 target_link_libraries(forge PUBLIC cltape_format PkgConfig::GLIB PRIVATE PkgConfig::ZSTD)
 add_subdirectory(fuzz)
 
@@ -62,13 +59,11 @@ endfunction()
 
 add_test_folder(unit forge cltape_recorder_core cltape_analysis cltape_replayer PkgConfig::CRITERION
                 Threads::Threads)
-cltape_publish_headers(unit_tests tests)
 # A leak is reported as a test's process ends, when Criterion has already counted it as passed.
 set_tests_properties(unit PROPERTIES FAIL_REGULAR_EXPRESSION "Sanitizer:")
 target_compile_definitions(unit_tests PRIVATE OPENCL_INCLUDE_DIR="${OPENCL_INCLUDE_DIR}")
 
 add_test_folder(actions cltape_quirks PkgConfig::CRITERION)
-cltape_publish_headers(actions_tests tests)
 
 add_test_folder(cli harness PkgConfig::XXHASH)
 add_test_folder(safety harness forge PkgConfig::SECCOMP)

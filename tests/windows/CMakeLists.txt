@@ -5,7 +5,6 @@ set(CMAKE_SHARED_LIBRARY_PREFIX "")
 set(CMAKE_SHARED_MODULE_PREFIX "")
 
 add_library(work STATIC work.c)
-cltape_publish_headers(work tests)
 target_link_libraries(work PUBLIC cltape_api)
 
 # Linking with it imports OpenCL.dll, which is the system's unless this one lies beside the program.
