@@ -14,7 +14,7 @@ enum {
     EXPONENTS = 2048
 };
 
-enum nature {
+enum type_class {
     OPAQUE,
     INTEGER,
     NORMALISED,
@@ -22,7 +22,7 @@ enum nature {
 };
 
 static const struct type {
-    enum nature nature;
+    enum type_class type_class;
     bool is_signed;
     size_t width;
     double usual_limit, smallest_normal;
@@ -66,7 +66,7 @@ static double real_value(const struct type *type, const unsigned char *element)
 static uint64_t rank_of(const struct type *type, const unsigned char *element)
 {
     uint64_t bits = bits_of(type, element), sign = type->is_signed ? top_bit(type) : 0;
-    return type->nature == REAL && bits & sign ? sign - (bits ^ sign) : bits ^ sign;
+    return type->type_class == REAL && bits & sign ? sign - (bits ^ sign) : bits ^ sign;
 }
 
 static const struct type *type_at(const char *types, size_t period, size_t offset, size_t size)
@@ -81,7 +81,7 @@ static double typical_size(const unsigned char *data, size_t size, const char *t
     size_t counts[EXPONENTS + 1] = {0}, total = 0, below = 0, period = strlen(types);
     for (size_t at = 0; at < size; at++) {
         const struct type *type = type_at(types, period, at, size);
-        double value = type && type->nature == REAL ? real_value(type, data + at) : 0;
+        double value = type && type->type_class == REAL ? real_value(type, data + at) : 0;
         if (isnormal(value))
             counts[ilogb(value) + EXPONENTS / 2]++, total++;
     }
@@ -107,11 +107,11 @@ static bool is_rounding(const struct type *type, const unsigned char *expected,
     uint64_t one = rank_of(type, expected), other = rank_of(type, actual),
              steps = one > other ? one - other : other - one;
     if (reference.is_exact || (is_reference_driver && !reference.has_limits) ||
-        type->nature == OPAQUE)
+        type->type_class == OPAQUE)
         return false;
-    if (type->nature == INTEGER)
+    if (type->type_class == INTEGER)
         return steps <= reference.integer_steps;
-    if (type->nature == NORMALISED) {
+    if (type->type_class == NORMALISED) {
         double share =
             reference.has_limits ? fmax(reference.relative, reference.absolute) : type->usual_limit;
         double full_scale = (double)top_bit(type) * (type->is_signed ? 1 : 2) - 1;
@@ -137,7 +137,7 @@ bool is_rounded_text(double expected, double actual, double last_digit)
 
 static void print_element(const char *prefix, const struct type *type, const unsigned char *element)
 {
-    if (type->nature == REAL)
+    if (type->type_class == REAL)
         printf("%s%.*g", prefix, type->width == sizeof(double) ? DBL_DECIMAL_DIG : FLT_DECIMAL_DIG,
                real_value(type, element));
     else if (type->is_signed)
