@@ -2,7 +2,13 @@
 
 #include "format/call/info.h"
 
+#include <glib.h>
+#include <math.h>
 #include <string.h>
+
+enum {
+    POLL_MICROSECONDS = 100
+};
 
 typedef cl_int(CL_API_CALL *copy_function)(cl_command_queue, cl_bool, void *, const void *, size_t,
                                            cl_uint, const cl_event *, cl_event *);
@@ -38,8 +44,8 @@ static cl_context context_of(const cl_icd_dispatch *cl, const struct cltape_driv
     return context;
 }
 
-cl_command_queue cltape_driver_memory_create_queue(const cl_icd_dispatch *cl,
-                                                   const struct cltape_driver_memory *memory)
+static cl_command_queue create_queue(const cl_icd_dispatch *cl,
+                                     const struct cltape_driver_memory *memory)
 {
     cl_context context = context_of(cl, memory);
     if (!context)
@@ -87,16 +93,52 @@ static bool copy_mem(const cl_icd_dispatch *cl, cl_command_queue queue,
     return status == CL_SUCCESS;
 }
 
+static bool copy_image_directly(const cl_icd_dispatch *cl, cl_command_queue queue,
+                                const struct cltape_driver_memory *memory, uint8_t *bytes,
+                                bool writes)
+{
+    const uint64_t *extent = memory->description.extent;
+    const size_t origin[3] = {0}, region[3] = {extent[0], extent[1], extent[2]};
+    if (writes)
+        return cl->clEnqueueWriteImage(queue, memory->handle, CL_TRUE, origin, region, 0, 0, bytes,
+                                       0, NULL, NULL) == CL_SUCCESS &&
+               cl->clFinish(queue) == CL_SUCCESS;
+    return cl->clEnqueueReadImage(queue, memory->handle, CL_TRUE, origin, region, 0, 0, bytes, 0,
+                                  NULL, NULL) == CL_SUCCESS;
+}
+
+static bool copy_directly(const cl_icd_dispatch *cl, cl_command_queue queue,
+                          const struct cltape_driver_memory *memory, uint8_t *bytes, bool writes)
+{
+    if (memory->description.type != CL_MEM_OBJECT_BUFFER)
+        return copy_image_directly(cl, queue, memory, bytes, writes);
+    cl_mem mem = memory->mapped_parent ? memory->mapped_parent : memory->handle;
+    size_t offset = memory->mapped_parent ? memory->description.offset : 0,
+           size = memory->description.size;
+    void *mapping = cl->clEnqueueMapBuffer(queue, mem, CL_TRUE, writes ? CL_MAP_WRITE : CL_MAP_READ,
+                                           offset, size, 0, NULL, NULL, NULL);
+    cl_event unmapped;
+    if (!mapping)
+        return false;
+    memcpy(writes ? mapping : bytes, writes ? bytes : mapping, size);
+    if (cl->clEnqueueUnmapMemObject(queue, mem, mapping, 0, NULL, &unmapped) != CL_SUCCESS)
+        return false;
+    cl_int status = cl->clWaitForEvents(1, &unmapped);
+    cl->clReleaseEvent(unmapped);
+    return status == CL_SUCCESS;
+}
+
 static bool copy(const cl_icd_dispatch *cl, const struct cltape_driver_memory *memory,
                  uint8_t *bytes, bool writes)
 {
-    cl_command_queue queue = cltape_driver_memory_create_queue(cl, memory);
+    cl_command_queue queue = create_queue(cl, memory);
     if (!queue)
         return false;
     copy_function copier = (copy_function)memory->copier;
     uint8_t *from = writes ? bytes : memory->base, *to = writes ? memory->base : bytes;
     bool is_done = memory->handle
-                       ? copy_mem(cl, queue, memory, bytes, writes)
+                       ? (memory->is_direct && copy_directly(cl, queue, memory, bytes, writes)) ||
+                             copy_mem(cl, queue, memory, bytes, writes)
                        : copier && copier(queue, CL_TRUE, to, from, memory->description.size, 0,
                                           NULL, NULL) == CL_SUCCESS;
     cl->clReleaseCommandQueue(queue);
@@ -113,4 +155,31 @@ bool cltape_driver_memory_write(const cl_icd_dispatch *cl,
                                 const struct cltape_driver_memory *memory, uint8_t *bytes)
 {
     return copy(cl, memory, bytes, true);
+}
+
+double cltape_events_now(void)
+{
+    return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
+}
+
+cl_int cltape_event_status(const cl_icd_dispatch *cl, cl_event event)
+{
+    cl_int status = CL_QUEUED;
+    cl_int error =
+        cl->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+    return error == CL_SUCCESS ? status : error;
+}
+
+bool cltape_event_await(const cl_icd_dispatch *cl, cl_event event, cl_int status, double deadline)
+{
+    if (status == CL_COMPLETE && isinf(deadline)) {
+        cl->clWaitForEvents(1, &event);
+        return true;
+    }
+    while (cltape_event_status(cl, event) > status) {
+        if (cltape_events_now() >= deadline)
+            return false;
+        g_usleep(POLL_MICROSECONDS);
+    }
+    return true;
 }

@@ -1,7 +1,7 @@
 /* Chooses the actions for a call, and has those on flags and launches. See host.h. */
 #include "quirks/builds.h"
-#include "quirks/equivalents.h"
 #include "quirks/fallback.h"
+#include "quirks/routes.h"
 
 static const uint64_t launch_keys =
     CLTAPE_KEY_BIT(fallback) | CLTAPE_KEY_BIT(flush_every) | CLTAPE_KEY_BIT(finish_every);

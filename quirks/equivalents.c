@@ -1,5 +1,4 @@
-#include "quirks/equivalents.h"
-
+/* The equivalents of functions; see routes.h. */
 #include "quirks/routes.h"
 
 #include <string.h>

@@ -1,15 +1,12 @@
 #include "quirks/fallback.h"
 
-#include "quirks/equivalents.h"
 #include "quirks/routes.h"
 
+#include <math.h>
 #include <string.h>
 
 /* While some command waits for a user event, a launch waits only this long for its turn. */
-enum {
-    BLOCKED_MICROSECONDS = 5 * G_USEC_PER_SEC,
-    POLL_MICROSECONDS = 100,
-};
+static const double blocked_seconds = 5;
 
 struct cltape_fallback {
     cl_context context;
@@ -141,20 +138,6 @@ static cl_kernel create_kernel(const struct fallback_launch *launch, bool has_ex
     return kernel;
 }
 
-static bool completes_soon(const cl_icd_dispatch *cl, cl_event event)
-{
-    gint64 deadline = g_get_monotonic_time() + BLOCKED_MICROSECONDS;
-    cl_int status = CL_QUEUED;
-    while (cl->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
-                              NULL) == CL_SUCCESS &&
-           status > CL_COMPLETE) {
-        if (g_get_monotonic_time() >= deadline)
-            return false;
-        g_usleep(POLL_MICROSECONDS);
-    }
-    return true;
-}
-
 static bool await_turn(const struct fallback_launch *launch, struct cltape_request *request)
 {
     struct cltape_host *host = request->host;
@@ -168,9 +151,8 @@ static bool await_turn(const struct fallback_launch *launch, struct cltape_reque
         return false;
     host->cl->clFlush(CLTAPE_POINTER(request, command_queue));
     host->ops->finish_queues(host);
-    if (may_wait)
-        host->cl->clWaitForEvents(1, &turn);
-    bool has_come = may_wait || completes_soon(host->cl, turn);
+    bool has_come = cltape_event_await(host->cl, turn, CL_COMPLETE,
+                                       may_wait ? INFINITY : cltape_events_now() + blocked_seconds);
     host->cl->clReleaseEvent(turn);
     if (!has_come)
         FAIL(launch, "a launch that waits for a user event cannot run on the fallback device");

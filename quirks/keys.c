@@ -4,18 +4,13 @@
 #include "common/text_file.h"
 #include "common/usage_words.h"
 #include "format/api/constants.h"
-#include "quirks/equivalents.h"
+#include "quirks/routes.h"
 
 #include <string.h>
 
 /* Checks a value of one syntax, and fills in the setting. */
 typedef bool (*reader)(const char *value, struct cltape_setting *setting,
                        struct cltape_error *error);
-
-static char **list_of_one(const char *text)
-{
-    return g_strdupv((char *[]){(char *)text, NULL});
-}
 
 static char *replace(const char *pattern, const char *text, const char *replacement)
 {
@@ -37,10 +32,10 @@ static char *unquote(const char *text)
                    "\\1\\2\\3");
 }
 
-static bool read_TEXT(const char *value, struct cltape_setting *setting, struct cltape_error *error)
+static bool read_TEXT(const char *value, struct cltape_setting *setting,
+                      G_GNUC_UNUSED struct cltape_error *error)
 {
-    (void)error;
-    setting->texts = list_of_one(value);
+    setting->texts = g_strdupv((char *[]){(char *)value, NULL});
     return true;
 }
 
@@ -178,9 +173,8 @@ static bool read_RANGE(const char *value, struct cltape_setting *setting,
 }
 
 static bool read_OPTIONS(const char *value, struct cltape_setting *setting,
-                         struct cltape_error *error)
+                         G_GNUC_UNUSED struct cltape_error *error)
 {
-    (void)error;
     setting->texts = g_regex_split_simple("\\s*[,|]\\s*(?=-[a-zA-Z])|,?\\s+", value, 0, 0);
     return true;
 }

@@ -2,8 +2,6 @@
 
 #include "common/patterns.h"
 
-#include <string.h>
-
 static const char *text_of(const struct cltape_subject *subject, enum cltape_key key)
 {
     static const cl_uint queries[CLTAPE_KEY_COUNT] = {
@@ -63,12 +61,18 @@ char *cltape_rule_explain_mismatch(const struct cltape_rule *rule, struct cltape
                            text_of(&subject, unmet->key));
 }
 
-bool cltape_rule_fits_usage(const struct cltape_rule *rule, const char *const *used)
+static bool names_match(const struct cltape_rule *rule, enum cltape_key key,
+                        const char *const *names)
 {
-    CLTAPE_FOR_EACH_SETTING (condition, rule, uses)
-        if (!cltape_patterns_match(condition->texts, used, CLTAPE_WHOLE))
+    CLTAPE_FOR_ALL_SETTINGS (condition, rule)
+        if (condition->key == key && !cltape_patterns_match(condition->texts, names, CLTAPE_WHOLE))
             return false;
     return true;
+}
+
+bool cltape_rule_fits_usage(const struct cltape_rule *rule, const char *const *used)
+{
+    return names_match(rule, CLTAPE_KEY_uses, used);
 }
 
 GPtrArray *cltape_rules_select(const GPtrArray *rules, struct cltape_subject subject)
@@ -80,19 +84,11 @@ GPtrArray *cltape_rules_select(const GPtrArray *rules, struct cltape_subject sub
     return selected;
 }
 
-static bool covers_one(const struct cltape_rule *rule, const char *kernel)
-{
-    CLTAPE_FOR_EACH_SETTING (condition, rule, kernel)
-        if (!cltape_patterns_match(condition->texts, (const char *[]){kernel, NULL}, CLTAPE_WHOLE))
-            return false;
-    return true;
-}
-
 bool cltape_rule_covers(const struct cltape_rule *rule, const char *const *kernels)
 {
     if (!(rule->keys & CLTAPE_KEY_BIT(kernel)))
         return true;
-    while (*kernels && !covers_one(rule, *kernels))
+    while (*kernels && !names_match(rule, CLTAPE_KEY_kernel, (const char *[]){*kernels, NULL}))
         kernels++;
     return *kernels;
 }

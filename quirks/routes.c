@@ -1,7 +1,5 @@
 #include "quirks/routes.h"
 
-#include "quirks/equivalents.h"
-
 /* The first pattern that fits a function's name gives its extension. */
 static const struct {
     const char *pattern, *name;

@@ -242,8 +242,8 @@ static _Noreturn void enter_child(const struct schedule *schedule, const struct 
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     sigprocmask(SIG_SETMASK, &schedule->original, NULL);
     if (slot->cache)
-        cltape_target_use_cache(cltape_suite_target(schedule->suite, slot->item)->target,
-                                slot->cache->path);
+        cltape_suite_target(schedule->suite, slot->item)->target->cache =
+            g_strdup(slot->cache->path);
     if (getppid() == parent)
         run_case(schedule->suite, slot->item, slot->output);
     _exit(0);

@@ -1,15 +1,9 @@
 #include "replayer/adapt/adapter.h"
 
-#include "quirks/equivalents.h"
 #include "quirks/routes.h"
-#include "replayer/adapt/dialects.h"
-#include "replayer/adapt/limits.h"
-#include "replayer/adapt/preflight.h"
 #include "replayer/adapt/steps.h"
 #include "replayer/engine/operations/builds.h"
-#include "replayer/engine/operations/events.h"
 #include "replayer/engine/operations/kernels.h"
-#include "replayer/engine/operations/parameters.h"
 #include "replayer/engine/operations/queues.h"
 #include "replayer/plan/abilities.h"
 
@@ -56,9 +50,8 @@ static cltape_entry_point find_function(struct cltape_host *host, size_t device,
     if (g_strcmp0(extension, CLTAPE_COMMAND_BUFFER_EXTENSION) == 0 &&
         !has_fitting_command_buffers(engine, pairing, function))
         return NULL;
-    if ((size_t)function->id < CLTAPE_SLOT_COUNT && engine->playback->driver.slots[function->id])
-        return is_slot_empty(pairing, function) ? NULL
-                                                : engine->playback->driver.slots[function->id];
+    if ((size_t)function->id < CLTAPE_SLOT_COUNT && engine->driver.slots[function->id])
+        return is_slot_empty(pairing, function) ? NULL : engine->driver.slots[function->id];
     if (!engine->cl->clGetExtensionFunctionAddressForPlatform)
         return NULL;
     return cltape_entry_point_of(engine->cl->clGetExtensionFunctionAddressForPlatform(
@@ -283,7 +276,7 @@ static void list_pairing(struct cltape_engine *engine, const struct cltape_pairi
 static void begin(struct cltape_engine *engine)
 {
     const struct cltape_plan *plan = engine->plan;
-    size_t count = plan->pairing_count + (plan->fallback != NULL);
+    size_t count = cltape_plan_all_pairings(plan);
     struct cltape_host_device *devices = g_new0(struct cltape_host_device, count);
     for (size_t i = 0; i < count; i++) {
         devices[i].handle = plan->pairings[i].device_handle;
@@ -296,7 +289,7 @@ static void begin(struct cltape_engine *engine)
                  .devices = devices,
                  .device_count = plan->pairing_count,
                  .has_fallback = plan->fallback,
-                 .scratch = cltape_worker_scratch(engine->playback->worker),
+                 .scratch = cltape_worker_scratch(engine->worker),
                  .applied_edits = plan->prescan->changes.edits,
                  .uses_function = plan->prescan->needs.uses_function,
                  .fills_in_for_functions = !engine->options->is_strict},
@@ -331,6 +324,4 @@ const struct cltape_adapter cltape_adaptation = {
     .call = call,
     .leaves_out = cltape_limits_leave_out,
     .explain_status = cltape_limits_explain,
-    .explain_dialect = cltape_dialect_explain_other_code,
-    .explain_build_log = cltape_dialect_explain,
 };

@@ -8,7 +8,7 @@
  *     before the rules act     properties; the options that this compiler lacks (compilation)
  *     around each command      view_copies
  *     after the rules act      the user's options and rebuilt binaries (compilation); local_size
- *     when a status differs    limits and dialects tell whether that is a fault
+ *     when a status differs    limits tells whether that is a fault
  */
 #pragma once
 

@@ -1,7 +1,11 @@
-#include "replayer/adapt/limits.h"
-
-#include "quirks/builds.h"
+/* Tells a device that cannot do what another one did from a driver that gets it wrong.
+ *
+ * An error code alone excuses nothing. The call must ask for more than the device that refused it
+ * says it has, or for an optional feature, whether that is the target or the recorded device. */
 #include "replayer/adapt/steps.h"
+
+#include "model/calls/objects.h"
+#include "quirks/builds.h"
 #include "replayer/engine/operations/builds.h"
 #include "replayer/engine/operations/kernels.h"
 #include "replayer/plan/abilities.h"
@@ -47,7 +51,7 @@ static uint64_t bytes_held(const struct cltape_engine *engine)
 {
     uint64_t bytes = 0;
     GHashTableIter objects;
-    g_hash_table_iter_init(&objects, engine->objects->by_id);
+    g_hash_table_iter_init(&objects, engine->objects.by_id);
     for (void *entry; g_hash_table_iter_next(&objects, NULL, &entry);) {
         const struct cltape_object *object = entry;
         if (cltape_id_type(object->id) == CLTAPE_MEM && object->handle && !object->mem.parent)
@@ -242,10 +246,8 @@ static bool has_optional_property(const struct cltape_call *call)
 
 static bool lacks_queue_flags(const struct cltape_pairing *pairing, const struct cltape_call *call)
 {
-    const struct cltape_value *flags = CLTAPE_ARG(call, properties);
-    if (flags->type == CLTAPE_VALUE_LIST)
-        flags = cltape_value_lookup(flags, CL_QUEUE_PROPERTIES);
-    return cltape_lacking_bits(pairing, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES, flags->number);
+    return cltape_lacking_bits(pairing, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES,
+                               cltape_queue_properties_of(call));
 }
 
 /* Extensions have capabilities of their own, and these core calls may be left out. */
@@ -267,12 +269,13 @@ static bool is_foreign_binary(const struct cltape_engine *engine,
 {
     const struct cltape_call *call = invocation->call;
     bool creates = CLTAPE_HAS(call->function, binaries);
-    const struct cltape_object *program = cltape_object_lookup(
-        engine, creates ? &call->result : CLTAPE_ARG(call, program), CLTAPE_PROGRAM);
+    const struct cltape_object *program = creates ? CLTAPE_RESULT(engine, call, PROGRAM)
+                                                  : CLTAPE_OBJECT(engine, call, program, PROGRAM);
     if (call->status != CL_SUCCESS || (program && program->is_imitation))
         return false;
-    bool builds =
-        call->function->operation == CLTAPE_OP_BUILD && program && program->program.is_from_binary;
+    const struct cltape_recorded_program *recorded = cltape_program_of(engine, call);
+    bool builds = call->function->operation == CLTAPE_OP_BUILD && program && recorded &&
+                  recorded->made_from == CLTAPE_FROM_BINARY;
     return invocation->status == CL_INVALID_BINARY ? creates || builds
                                                    : builds && !invocation->pairing->is_identical;
 }
@@ -378,8 +381,7 @@ static char *explain_refusal_here(const struct cltape_engine *engine,
     return feature ? g_strdup(feature) : cltape_builds_lack(engine, invocation);
 }
 
-/* A trace does not tell what else was using the device, so a recorded lack of memory is believed.
- */
+/* A trace does not tell what else used the device, so a recorded lack of memory is believed. */
 static bool ran_out_when_recorded(const struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;

@@ -16,6 +16,18 @@ static size_t next_divisor_below(size_t whole, size_t size)
     return MAX(size, 1);
 }
 
+static void note_shrinking(const struct cltape_request *request)
+{
+    struct cltape_engine *engine = cltape_host_engine(request->host);
+    const struct cltape_object *kernel = request->kernel;
+    cltape_engine_adapt(engine, "kernel %s runs with a smaller local size",
+                        cltape_kernel_name(kernel));
+    if (g_hash_table_add(engine->adaptation->shrunk_programs, kernel->kernel.program) &&
+        cltape_code_may_see_groups(kernel->kernel.program))
+        cltape_engine_make_inconclusive(
+            engine, "--any-local-size changed the work-groups of a kernel that may depend on them");
+}
+
 /* Shrinks the largest dimension until all fits. Returns false if nothing changes. */
 static bool shrink(struct cltape_request *request, uint64_t most_items)
 {
@@ -45,21 +57,11 @@ static bool shrink(struct cltape_request *request, uint64_t most_items)
             break;
         local[largest] = next_divisor_below(global[largest], local[largest]);
     }
-    if (has_changed)
-        CLTAPE_WORD(request, local_work_size) = (uintptr_t)local;
-    return has_changed;
-}
-
-static void note_shrinking(const struct cltape_request *request)
-{
-    struct cltape_engine *engine = cltape_host_engine(request->host);
-    const struct cltape_object *kernel = request->kernel;
-    cltape_engine_adapt(engine, "kernel %s runs with a smaller local size",
-                        cltape_kernel_name(kernel));
-    if (g_hash_table_add(engine->adaptation->shrunk_programs, kernel->kernel.program) &&
-        cltape_code_may_see_groups(kernel->kernel.program))
-        cltape_engine_make_inconclusive(
-            engine, "--any-local-size changed the work-groups of a kernel that may depend on them");
+    if (!has_changed)
+        return false;
+    CLTAPE_WORD(request, local_work_size) = (uintptr_t)local;
+    note_shrinking(request);
+    return true;
 }
 
 /* The kernel's own limit is only heeded after a refusal, since drivers understate it. */
@@ -67,16 +69,13 @@ void cltape_local_size_launch(struct cltape_request *request)
 {
     const struct cltape_pairing *pairing = cltape_request_pairing(request);
     size_t most = cltape_info_number(&pairing->abilities, CL_DEVICE_MAX_WORK_GROUP_SIZE);
-    if (shrink(request, most))
-        note_shrinking(request);
+    shrink(request, most);
     cltape_route_follow(request);
     if (request->status != CL_INVALID_WORK_GROUP_SIZE && request->status != CL_OUT_OF_RESOURCES)
         return;
     request->host->cl->clGetKernelWorkGroupInfo(CLTAPE_POINTER(request, kernel),
                                                 pairing->device_handle, CL_KERNEL_WORK_GROUP_SIZE,
                                                 sizeof most, &most, NULL);
-    if (!shrink(request, most))
-        return;
-    note_shrinking(request);
-    cltape_route_follow(request);
+    if (shrink(request, most))
+        cltape_route_follow(request);
 }

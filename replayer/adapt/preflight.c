@@ -1,12 +1,11 @@
-#include "replayer/adapt/preflight.h"
+/* The preflight compares what a trace needs with what the devices have, before any call is made. */
+#include "replayer/adapt/steps.h"
 
 #include "model/programs/code.h"
-#include "quirks/equivalents.h"
 #include "quirks/routes.h"
-#include "replayer/adapt/dialects.h"
-#include "replayer/adapt/steps.h"
 #include "replayer/engine/playback.h"
 #include "replayer/plan/abilities.h"
+#include "replayer/plan/dialects.h"
 #include "replayer/plan/replacements.h"
 
 #include <inttypes.h>
@@ -242,17 +241,17 @@ static void (*const checkers[CLTAPE_NEED_KIND_COUNT])(const struct need_check *)
 };
 
 /* Returns NULL for a device that the program only asked about. */
-static const struct cltape_pairing *pairing_for(const struct cltape_playback *playback,
+static const struct cltape_pairing *pairing_for(const struct cltape_plan *plan,
                                                 const struct cltape_need *need)
 {
-    const struct cltape_pairing *pairing = need->device ? NULL : playback->plan.pairings;
-    for (size_t i = 0; i < playback->plan.pairing_count; i++)
-        if (playback->plan.pairings[i].recorded_device == need->device)
-            pairing = &playback->plan.pairings[i];
+    const struct cltape_pairing *pairing = need->device ? NULL : plan->pairings;
+    for (size_t i = 0; i < plan->pairing_count; i++)
+        if (plan->pairings[i].recorded_device == need->device)
+            pairing = &plan->pairings[i];
     bool is_launch = pairing && need->name && need->function->operation == CLTAPE_OP_LAUNCH;
-    return is_launch && playback->plan.fallback &&
+    return is_launch && plan->fallback &&
                    cltape_quirks_fall_back(&pairing->quirks, (const char *[]){need->name, NULL})
-               ? playback->plan.fallback
+               ? plan->fallback
                : pairing;
 }
 
@@ -304,25 +303,20 @@ static bool is_left_to_driver(const struct need_check *check)
            cltape_function_enqueues(need->function);
 }
 
-static bool is_never_reached(const struct need_check *check)
-{
-    uint64_t stop_before = check->engine->task->stop_before;
-    return stop_before && check->need->call >= stop_before;
-}
-
 static void check_needs(struct cltape_engine *engine)
 {
     const GPtrArray *needs = engine->plan->prescan->needs.list;
+    uint64_t stop_before = engine->task->stop_before;
     g_autoptr(GHashTable) contexts = g_hash_table_new(NULL, NULL);
-    if (engine->objects->has_merged_devices && engine->options->is_strict)
+    if (engine->objects.has_merged_devices && engine->options->is_strict)
         lack_if_strict(&(struct need_check){.engine = engine}, "a device for each recorded one",
                        "");
     for (guint i = 0; i < needs->len; i++) {
-        struct need_check check = {engine, pairing_for(engine->playback, needs->pdata[i]),
+        struct need_check check = {engine, pairing_for(engine->plan, needs->pdata[i]),
                                    needs->pdata[i], contexts};
         engine->site = (struct cltape_site){check.need->call, check.need->function};
         if (check.pairing && !was_never_met(&check) && !is_left_to_driver(&check) &&
-            !is_never_reached(&check))
+            (!stop_before || check.need->call < stop_before))
             checkers[check.need->kind](&check);
     }
     g_autoptr(GList) made = g_hash_table_get_values(contexts);

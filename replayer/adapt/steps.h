@@ -1,12 +1,11 @@
-/* The state of the adaptation, and the steps that adapter.c gives to the rule actions as their
- * host.
+/* The state of the adaptation, and the steps that adapter.c gives to the engine and to the rules.
  *
  * A request's device is the index of its pairing, its kernel is a cltape_object, and its program is
  * a cltape_recorded_program. */
 #pragma once
 
 #include "quirks/host.h"
-#include "replayer/engine/core/engine.h"
+#include "replayer/engine/core/invocation.h"
 
 struct cltape_adaptation {
     struct cltape_host host;
@@ -50,3 +49,19 @@ void cltape_view_copies_surround(struct cltape_request *request, cltape_step ste
 /* Makes a launch that has a local size, with the largest one that fits. A later difference proves
  * nothing if the size changed and the kernel's code may depend on it. */
 void cltape_local_size_launch(struct cltape_request *request);
+
+/* Lists all that is lacking. It ends the replay if anything is, and under --check in any case. */
+void cltape_preflight_run(struct cltape_engine *engine);
+
+/* Returns the limit that explains why a call's status differs, or NULL. The caller frees it. */
+char *cltape_limits_explain(const struct cltape_engine *engine,
+                            const struct cltape_invocation *invocation);
+
+/* Whether to leave out a command that failed when recorded, because a limit of that device
+ * stopped it, and here it would run and change memory. */
+bool cltape_limits_leave_out(struct cltape_engine *engine,
+                             const struct cltape_invocation *invocation);
+
+/* Ends the replay as unsupported if a launch in an imitated command buffer has failed for a limit.
+ * The recorded call names no kernel, so cltape_limits_explain could not tell that. */
+void cltape_limits_check_listed_launch(const struct cltape_request *launch);

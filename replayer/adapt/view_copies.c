@@ -5,8 +5,8 @@
 #include "replayer/adapt/steps.h"
 
 #include "quirks/routes.h"
-#include "replayer/engine/operations/events.h"
-#include "replayer/engine/operations/parameters.h"
+#include "replayer/engine/operations/kernels.h"
+#include "replayer/engine/operations/queues.h"
 #include "replayer/plan/abilities.h"
 
 struct view_copy {

@@ -34,8 +34,7 @@ static bool sees_unmapped_write(struct cltape_engine *engine, const struct cltap
                                 struct cltape_object *mem)
 {
     const struct cltape_pairing *pairing = mem->pairing;
-    if (!pairing || !pairing->platform_info ||
-        !cltape_platforms_share_vendor(pairing->platform_info, &pairing->device->platform_info))
+    if (!pairing || !cltape_is_same_vendor(pairing))
         return false;
     if (mem->mem.description.type != CL_MEM_OBJECT_BUFFER || !mem->handle)
         return pairing->is_identical;
@@ -51,7 +50,7 @@ void cltape_host_memory_input(struct cltape_engine *engine, const struct cltape_
         CLTAPE_FIELD(record, CONTENT_FLAGS)->number ||
         cltape_id_type(cltape_value_id(object)) != CLTAPE_MEM || !cltape_engine_is_going(engine))
         return;
-    struct cltape_object *mem = cltape_object_lookup(engine, object, CLTAPE_MEM);
+    struct cltape_object *mem = CLTAPE_OBJECT_IN(engine, object, MEM);
     if (engine->why_inconclusive || (mem && sees_unmapped_write(engine, record, mem)))
         return;
     g_autofree char *reason = g_strdup_printf(
@@ -89,8 +88,8 @@ static bool misses_change(struct contested_bytes change, const uint8_t *contents
     uint8_t recorded[CLTAPE_PIECE_SIZE];
     for (struct cltape_piece piece = {0}; cltape_spans_next(walk, &piece);) {
         const uint8_t *actual = contents ? contents + walk->packed : piece.actual;
-        if (!cltape_reader_copy(walk->engine->playback->reader, data, walk->data_offset, recorded,
-                                piece.size, walk->engine->trouble))
+        if (!cltape_reader_copy(walk->engine->reader, data, walk->data_offset, recorded, piece.size,
+                                walk->engine->trouble))
             return false;
         for (size_t at = 0, size; at < piece.size; at += size) {
             size = MIN(sizeof(uint64_t) - (piece.address + at) % sizeof(uint64_t), piece.size - at);
@@ -121,7 +120,7 @@ void cltape_host_memory_contested(struct cltape_engine *engine, const struct clt
         cltape_contents_contest(engine, record);
         return;
     }
-    const struct cltape_object *mem = cltape_object_lookup(engine, object, CLTAPE_MEM);
+    const struct cltape_object *mem = CLTAPE_OBJECT_IN(engine, object, MEM);
     struct contested_bytes change = {{.engine = engine, .record = record},
                                      runs_as_recorded(engine, mem)};
     if (engine->why_inconclusive || engine->task->ignores_contests ||
@@ -140,18 +139,6 @@ void cltape_host_memory_contested(struct cltape_engine *engine, const struct clt
     engine->findings->doubts_unmapped_write = true;
 }
 
-static bool is_as_recorded(struct cltape_spans walk)
-{
-    uint8_t expected[CLTAPE_PIECE_SIZE];
-    if (CLTAPE_FIELD(walk.record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_HASHED)
-        return false;
-    for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);)
-        if (!cltape_spans_load(&walk, expected, piece.size) ||
-            memcmp(expected, piece.actual, piece.size) != 0)
-            return false;
-    return true;
-}
-
 /* If this driver gives the bytes of the poll, they had arrived, and the later ones were the
  * program's. */
 static bool matches_poll(struct cltape_engine *engine, const struct cltape_record *record)
@@ -159,7 +146,15 @@ static bool matches_poll(struct cltape_engine *engine, const struct cltape_recor
     struct cltape_record as_input = *record; /* whose walk does not ask who wrote the bytes */
     as_input.type = CLTAPE_RECORD_INPUT;
     struct cltape_spans walk = {.engine = engine, .record = &as_input};
-    return cltape_transfers_locate(engine, &as_input, &walk.window) && is_as_recorded(walk);
+    uint8_t expected[CLTAPE_PIECE_SIZE];
+    if (!cltape_transfers_locate(engine, &as_input, &walk.window) ||
+        CLTAPE_FIELD(record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_HASHED)
+        return false;
+    for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);)
+        if (!cltape_spans_load(&walk, expected, piece.size) ||
+            memcmp(expected, piece.actual, piece.size) != 0)
+            return false;
+    return true;
 }
 
 static void check_inconclusively(struct cltape_engine *engine, const struct cltape_record *record)
@@ -181,11 +176,12 @@ void cltape_host_memory_output(struct cltape_engine *engine, const struct cltape
         if (!second || is_second)
             cltape_contents_check(engine, record);
     } else if (is_second) {
-        if (cltape_transfers_awaits_second_output(engine, ticket))
+        const struct cltape_window *window = cltape_transfers_window(engine, ticket);
+        if (window && window->awaits_second_output)
             check_inconclusively(engine, record);
     } else if (matches_poll(engine, record)) {
         cltape_contents_check(engine, record);
-    } else {
-        cltape_transfers_await_second_output(engine, ticket);
+    } else if (cltape_transfers_window(engine, ticket)) {
+        cltape_transfers_window(engine, ticket)->awaits_second_output = true;
     }
 }

@@ -1,7 +1,7 @@
 /* The worker's part of --programs-from: builds some of a trace's programs, and logs their binaries.
  */
-#include "replayer/engine/calls.h"
 #include "replayer/engine/operations/builds.h"
+#include "replayer/engine/playback.h"
 #include "replayer/observers/observers.h"
 
 static void begin(struct cltape_engine *engine)
@@ -11,7 +11,7 @@ static void begin(struct cltape_engine *engine)
     for (guint i = 0; i < ids->len; i++)
         g_hash_table_add(programs, cltape_program_table_find(&engine->plan->prescan->program_table,
                                                              g_array_index(ids, uint64_t, i)));
-    cltape_calls_only_build(engine->calls, programs);
+    cltape_playback_only_build(engine, programs);
 }
 
 static void log_binary(struct cltape_engine *engine, cltape_id id)

@@ -4,9 +4,8 @@
 #include "format/base/hash.h"
 #include "replayer/engine/checks/outputs.h"
 #include "replayer/engine/operations/effects.h"
-#include "replayer/engine/operations/events.h"
 #include "replayer/engine/operations/kernels.h"
-#include "replayer/engine/operations/parameters.h"
+#include "replayer/engine/operations/queues.h"
 #include "replayer/observers/launch_text.h"
 #include "replayer/observers/observers.h"
 
@@ -45,7 +44,7 @@ static bool transfer(struct cltape_engine *engine, enum direction direction, voi
 {
     uint8_t *bytes = data;
     int peer = engine->task->descriptors[CLTAPE_INPUT_PEER_SOCKET];
-    cltape_worker_allow(engine->playback->worker, 0);
+    cltape_worker_allow(engine->worker, 0);
     while (size) {
         ssize_t moved =
             direction == SEND ? send(peer, bytes, size, MSG_NOSIGNAL) : recv(peer, bytes, size, 0);
@@ -341,13 +340,12 @@ static void compare_pending(struct cltape_engine *engine)
 /* A later command may take a read's bytes before the program has waited for them. */
 static void compare_unblocked_read(struct cltape_engine *engine, const struct cltape_call *call)
 {
-    struct cltape_window window;
+    const struct cltape_window *window = cltape_transfers_window(engine, call->ticket);
     struct exchange_result exchange;
     if (call->function->operation != CLTAPE_OP_READ || CLTAPE_ARG_NUMBER(call, blocking) ||
-        !cltape_transfers_window(engine, call->ticket, &window) ||
-        !cltape_observer_await_all(engine))
+        !window || !cltape_observer_await_all(engine))
         return;
-    struct cltape_spans walk = cltape_spans_of_window(engine, window);
+    struct cltape_spans walk = cltape_spans_of_window(engine, *window);
     exchange_output(&walk, cltape_site_of(call), &exchange);
     if (exchange.agreement >= SIDES_ROUNDED)
         judge(engine, &exchange, cltape_site_of(call), NULL);

@@ -1,6 +1,5 @@
 #include "replayer/observers/observers.h"
 
-#include "replayer/engine/operations/events.h"
 #include "replayer/engine/operations/queues.h"
 
 bool cltape_observer_await_all(struct cltape_engine *engine)

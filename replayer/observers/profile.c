@@ -1,7 +1,8 @@
 /* The observer that sums up each kernel's time on the device, by the driver's profiling events. */
+#include "common/driver_memory.h"
 #include "replayer/engine/core/adapter.h"
-#include "replayer/engine/operations/events.h"
 #include "replayer/engine/operations/kernels.h"
+#include "replayer/engine/operations/queues.h"
 #include "replayer/observers/observers.h"
 
 enum {
@@ -77,7 +78,7 @@ static void count_complete(struct cltape_engine *engine, guint backlog)
     GQueue *launches = &profiler.launches;
     while (launches->length > backlog) {
         struct launch *launch = g_queue_peek_head(launches);
-        if (backlog && cltape_event_status(engine, launch->event) > CL_COMPLETE)
+        if (backlog && cltape_event_status(engine->cl, launch->event) > CL_COMPLETE)
             return;
         count(engine, launch);
         engine->cl->clReleaseEvent(launch->event);

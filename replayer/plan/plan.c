@@ -104,12 +104,9 @@ static bool choose_fallback(struct cltape_plan *plan, struct cltape_error *error
             g_ptr_array_add(devices, others.devices->pdata[i]);
     others.devices = devices;
 
-    const struct cltape_pairing *first = plan->pairings;
     struct cltape_pairing *pairing = &plan->pairings[plan->pairing_count];
-    *pairing = (struct cltape_pairing){.platform_info = first->platform_info,
-                                       .device_info = first->device_info,
-                                       .reference_platform_info = first->reference_platform_info,
-                                       .reference_info = first->reference_info};
+    *pairing = plan->pairings[0];
+    pairing->recorded_device = pairing->recorded_platform = 0;
     struct cltape_error cause;
     bool is_chosen = cltape_device_list_choose(&others, pairing, 1, &cause);
     plan->options->fallback->arena = others.arena;

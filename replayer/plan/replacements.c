@@ -3,7 +3,6 @@
 #include "common/text_file.h"
 #include "model/programs/source.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 static void destroy(void *data)

@@ -47,17 +47,17 @@ static void run_out_of_memory(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GL
     _exit(EXIT_FAILURE);
 }
 
-static bool open_files(const struct input *input, struct cltape_playback *playback,
+static bool open_files(const struct input *input, struct cltape_engine *engine,
                        struct cltape_error *error)
 {
     for (size_t i = 0; i < CLTAPE_INPUT_LOG_COUNT; i++) {
         int reader = input->task->descriptors[i];
-        if (reader && !(playback->input_logs[i] = cltape_log_open(reader, error)))
+        if (reader && !(engine->input_logs[i] = cltape_log_open(reader, error)))
             return false;
     }
-    playback->reader =
+    engine->reader =
         cltape_reader_open_file(fdopen(dup(input->trace), "rb"), input->plan->prescan->path, error);
-    return playback->reader;
+    return engine->reader;
 }
 
 /* This is the worker's body. */
@@ -68,24 +68,25 @@ static void play(struct cltape_worker *worker, void *data)
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, run_out_of_memory,
                       &shared->findings);
     /* The driver's threads may call back until the process ends, so this is not on the stack. */
-    static struct cltape_playback playback;
-    playback = (struct cltape_playback){
-        .plan = *input->plan,
-        .task = *input->task,
+    static struct cltape_engine engine;
+    engine = (struct cltape_engine){
+        .plan = input->plan,
+        .task = input->task,
         .adapter = &cltape_adaptation,
         .observer = cltape_observer_get(input->task->observer),
         .worker = worker,
         .log = input->log,
-        .findings = &shared->findings,
+        .shared_findings = &shared->findings,
+        .trouble = &shared->trouble,
         .fill_result = &shared->fills,
         .results = input->task->keeps_results ? shared->results : NULL,
     };
-    if (!open_files(input, &playback, &shared->trouble))
+    if (!open_files(input, &engine, &shared->trouble))
         return;
     struct cltape_error error;
     if (cltape_pairings_open(worker, input->plan->pairings, cltape_plan_all_pairings(input->plan),
-                             &playback.driver, &error))
-        cltape_playback_run(&playback, &shared->trouble);
+                             &engine.driver, &error))
+        cltape_playback_run(&engine);
     else
         cltape_findings_refuse(&shared->findings, error.message);
 }

@@ -1,7 +1,7 @@
 #include "replayer/run/witnesses.h"
 
-#include "replayer/targets/drivers.h"
 #include "replayer/targets/settings.h"
+#include "replayer/targets/target.h"
 
 #include <string.h>
 

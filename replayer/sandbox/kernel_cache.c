@@ -4,13 +4,12 @@
 #include "common/output_folder.h"
 #include "format/call/driver_build.h"
 #include "replayer/targets/driver_hash.h"
-#include "replayer/targets/drivers.h"
+#include "replayer/targets/target.h"
 #include "replayer/targets/user_headers.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>

@@ -1,16 +1,320 @@
 #include "replayer/sandbox/sandbox.h"
 
-#include "replayer/sandbox/file_rules.h"
 #include "replayer/sandbox/kernel_cache.h"
-#include "replayer/sandbox/system_calls.h"
 #include "replayer/targets/environment.h"
+#include "replayer/targets/target.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <glib.h>
 #include <linux/capability.h>
+#include <linux/seccomp.h>
+#include <seccomp.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+/* Landlock decides which files a worker may reach. Its interface is spelled out, since the headers
+ * at hand may be older than the kernel. */
+enum {
+    EXECUTE = 1 << 0,
+    WRITE_FILE = 1 << 1,
+    READ_FILE = 1 << 2,
+    READ_DIR = 1 << 3,
+    REMOVE_DIR = 1 << 4,
+    REMOVE_FILE = 1 << 5,
+    MAKE_DIR = 1 << 7,
+    MAKE_REG = 1 << 8,
+    MAKE_SYM = 1 << 12,
+    REFER = 1 << 13,
+    TRUNCATE = 1 << 14,
+
+    FOR_READING = EXECUTE | READ_FILE | READ_DIR,
+    FOR_WRITING = FOR_READING | WRITE_FILE | REMOVE_DIR | REMOVE_FILE | MAKE_DIR | MAKE_REG |
+                  MAKE_SYM | REFER | TRUNCATE,
+    FOR_FILES = EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE,
+
+    ALL_TCP = 3,    /* binding and connecting */
+    ALL_SCOPES = 3, /* abstract sockets and signals */
+    ASK_VERSION = 1,
+    PATH_BENEATH = 1,
+};
+
+/* Before the first of these, no file could move between folders, which drivers' caches need. */
+enum {
+    WITH_REFER = 2,
+    WITH_TRUNCATE = 3,
+    WITH_TCP = 4,
+    WITH_SCOPES = 6,
+};
+
+struct ruleset {
+    uint64_t files, network, scopes;
+};
+
+struct __attribute__((packed)) rule {
+    uint64_t rights;
+    int32_t place;
+};
+
+static long landlock_version(void)
+{
+    return syscall(SYS_landlock_create_ruleset, NULL, 0, ASK_VERSION);
+}
+
+static bool can_restrict_files(void)
+{
+    return landlock_version() >= WITH_REFER;
+}
+
+struct places {
+    int ruleset;
+    uint64_t handled; /* the rights that this kernel knows */
+    GHashTable *seen; /* folders with libraries */
+    char *home;       /* with a closing slash; NULL if there is none */
+};
+
+/* A path that is missing is passed over. The rights of several rules for one place add up. */
+static void add(struct places *places, const char *path, uint64_t rights)
+{
+    struct stat status;
+    struct rule rule = {rights & places->handled, open(path, O_PATH | O_CLOEXEC)};
+    if (rule.place < 0)
+        return;
+    if (fstat(rule.place, &status) != 0 || !S_ISDIR(status.st_mode))
+        rule.rights &= FOR_FILES;
+    syscall(SYS_landlock_add_rule, places->ruleset, PATH_BENEATH, &rule, 0);
+    /* A rule holds for an inode, and /proc makes new ones for entries that nobody has open. */
+    if (!g_str_has_prefix(path, "/proc/"))
+        close(rule.place);
+}
+
+/* The numbered folders of /proc are left out, since they show other processes' command lines. */
+static const char system_files[] =
+    "{usr,lib*,bin,sbin,sys,proc/[a-z]*,nix/store,gnu/store,run/opengl-driver,"
+    "opt/{rocm*,amdgpu*,intel},dev/{random,urandom},"
+    "etc/{ld.so.*,OpenCL,vulkan,drirc,nv*,amd*,intel*,clang*,*-release,*_version,localtime,"
+    "nsswitch.conf,passwd,group}}";
+
+/* Threads are named through /proc, and NVIDIA's driver gives up if that fails. */
+static const char devices[] =
+    "{proc/self/task,dev/{null,zero,full,dri,kfd,nvidia*,nvmap,nvgpu,nvhost*,dxg,accel,mali*,kgsl*,"
+    "galcore,pvr*,dma_heap,udmabuf}}";
+
+/* A prefix such as ~/.local holds much besides a driver, so only these parts of it are readable. */
+static const char parts_of_prefix[] =
+    "{lib*,bin,include,*-linux-*,etc/OpenCL,share/{pocl,clc,drirc.d}}";
+
+/* In any other folder with a driver, such as ~/Downloads, only these files are readable. */
+static const char parts_of_folder[] = "{*.so,*.so.*,*.bc,*.spv,*.rtl,*.o,*.pch,*.h,cl.cfg,lib}";
+
+/* The user's home is never allowed as a whole. Of a folder that holds it, all other entries are. */
+static void add_without_home(struct places *places, const char *path, uint64_t rights)
+{
+    g_autofree char *real = realpath(path, NULL);
+    g_autofree char *folder = real ? g_build_filename(real, "/", NULL) : NULL;
+    if (!real || g_strcmp0(folder, places->home) == 0)
+        return;
+    if (!places->home || !g_str_has_prefix(places->home, folder)) {
+        add(places, real, rights);
+        return;
+    }
+    g_autoptr(GPtrArray) entries = cltape_list_matches(real, "*");
+    for (guint i = 0; i < entries->len; i++)
+        if (!g_file_test(entries->pdata[i], G_FILE_TEST_IS_SYMLINK))
+            add_without_home(places, entries->pdata[i], rights);
+}
+
+static void add_matches(struct places *places, const char *folder, const char *pattern,
+                        uint64_t rights)
+{
+    g_autoptr(GPtrArray) paths = cltape_list_matches(folder, pattern);
+    for (guint i = 0; i < paths->len; i++)
+        add_without_home(places, paths->pdata[i], rights);
+}
+
+/* A compiler finds its headers, tools and built-in functions near its libraries. */
+static void add_libraries_in(struct places *places, const char *named, uint64_t rights)
+{
+    char *folder = realpath(named, NULL);
+    if (!folder || !g_hash_table_add(places->seen, folder))
+        return;
+    g_auto(GStrv) parts =
+        g_regex_split_simple("(?<!^/var)/lib(?:32|64)?(?:/[^/]+)?$", folder, G_REGEX_RAW, 0);
+    add_matches(places, parts[0], parts[1] ? parts_of_prefix : parts_of_folder, rights);
+}
+
+static void add_library(struct places *places, const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    add(places, path, FOR_READING);
+    add_libraries_in(places, folder, FOR_READING);
+}
+
+static void add_library_and_its_link(struct places *places, const char *library)
+{
+    g_autofree char *real = realpath(library, NULL);
+    if (!real)
+        return;
+    add_library(places, library);
+    add_library(places, real);
+}
+
+/* What the user names for a driver or its compiler is meant for it to read. */
+static void add_mentioned(struct places *places, const char *text)
+{
+    g_auto(GStrv) words = NULL;
+    if (!text || !g_shell_parse_argv(text, NULL, &words, NULL))
+        return;
+    add_without_home(places, text, FOR_READING);
+    for (char **word = words; *word; word++)
+        add_without_home(places, *word + (g_str_has_prefix(*word, "-I") ? 2 : 0), FOR_READING);
+}
+
+static void add_listed(struct places *places, const char *variable,
+                       void (*adder)(struct places *, const char *, uint64_t), uint64_t rights)
+{
+    g_auto(GStrv) paths = g_strsplit(g_getenv(variable) ? g_getenv(variable) : "", ":", 0);
+    for (char **path = paths; *path; path++)
+        adder(places, *path, rights);
+}
+
+/* Restricts this process for good. Besides the system's files, it may read what belongs to the
+ * `libraries` and what the `mentions` name, and write to the two folders. A failure sets errno. */
+static bool restrict_files(const GPtrArray *libraries, const GPtrArray *mentions, const char *cache,
+                           const char *scratch)
+{
+    long offered = landlock_version();
+    struct ruleset handled = {
+        .files = 2U * (offered >= WITH_TRUNCATE ? TRUNCATE : REFER) - 1,
+        .network = offered >= WITH_TCP ? ALL_TCP : 0,
+        .scopes = offered >= WITH_SCOPES ? ALL_SCOPES : 0,
+    };
+    int ruleset = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
+    if (ruleset < 0)
+        return false;
+    g_autofree char *real_home = realpath(g_get_home_dir(), NULL);
+    g_autofree char *home = real_home && real_home[1] ? g_strconcat(real_home, "/", NULL) : NULL;
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct places places = {ruleset, handled.files, seen, home};
+    add_matches(&places, "", system_files, FOR_READING);
+    add_matches(&places, "", devices, FOR_WRITING);
+    for (guint i = 0; i < libraries->len; i++)
+        add_library_and_its_link(&places, libraries->pdata[i]);
+    for (guint i = 0; i < mentions->len; i++)
+        add_mentioned(&places, mentions->pdata[i]);
+    add_listed(&places, "CLTAPE_SANDBOX_READ", add, FOR_READING);
+    add_listed(&places, "CLTAPE_SANDBOX_WRITE", add, FOR_WRITING);
+    add_listed(&places, "LD_LIBRARY_PATH", add_libraries_in, FOR_READING);
+    add(&places, cache, FOR_WRITING);
+    add(&places, scratch, FOR_WRITING);
+    bool is_restricted = syscall(SYS_landlock_restrict_self, ruleset, 0) == 0;
+    close(ruleset);
+    return is_restricted;
+}
+
+/* The filter of system calls covers all that Landlock leaves open: sockets, other processes, and
+ * the attributes of files. A refused call fails, so that a driver can go another way. */
+
+enum {
+    SOCKET_TYPE_MASK = 0xf,
+
+    /* Newer calls have one number on all processors, and libseccomp may not know their names. */
+    FCHMODAT2 = 452,
+    SETXATTRAT = 463,
+    REMOVEXATTRAT = 466,
+    FILE_SETATTR = 469,
+};
+
+// clang-format off
+static const int refused[] = {
+    /* These lead to the network, or into other processes. */
+    SCMP_SYS(connect), SCMP_SYS(accept), SCMP_SYS(accept4), SCMP_SYS(ptrace),
+    SCMP_SYS(process_vm_readv), SCMP_SYS(process_vm_writev), SCMP_SYS(pidfd_getfd),
+    SCMP_SYS(pidfd_send_signal), SCMP_SYS(tkill), SCMP_SYS(rt_sigqueueinfo), SCMP_SYS(rt_tgsigqueueinfo),
+    SCMP_SYS(shmget), SCMP_SYS(shmat), SCMP_SYS(shmctl), SCMP_SYS(msgget), SCMP_SYS(msgsnd),
+    SCMP_SYS(msgrcv), SCMP_SYS(msgctl), SCMP_SYS(semget), SCMP_SYS(semop), SCMP_SYS(semtimedop),
+    SCMP_SYS(semctl), SCMP_SYS(mq_open), SCMP_SYS(mq_unlink),
+    SCMP_SYS(keyctl), SCMP_SYS(add_key), SCMP_SYS(request_key),
+    SCMP_SYS(bpf), SCMP_SYS(perf_event_open), SCMP_SYS(unshare), SCMP_SYS(setns),
+    /* These change files in ways that Landlock does not see, or not in all versions. */
+    SCMP_SYS(truncate), SCMP_SYS(setxattr), SCMP_SYS(lsetxattr), SCMP_SYS(fsetxattr),
+    SCMP_SYS(removexattr), SCMP_SYS(lremovexattr), SCMP_SYS(fremovexattr),
+    SETXATTRAT, REMOVEXATTRAT, FILE_SETATTR,
+};
+
+/* Linkers and caches make these on their own files, and some give up if they fail. */
+static const int ignored[] = {
+    SCMP_SYS(chmod), SCMP_SYS(fchmod), SCMP_SYS(fchmodat), FCHMODAT2,
+    SCMP_SYS(chown), SCMP_SYS(lchown), SCMP_SYS(fchown), SCMP_SYS(fchownat),
+    SCMP_SYS(utime), SCMP_SYS(utimes), SCMP_SYS(futimesat), SCMP_SYS(utimensat),
+};
+
+/* No filter can see what these are asked to do. */
+static const int hidden[] = {SCMP_SYS(io_uring_setup), SCMP_SYS(openat2)};
+// clang-format on
+
+static bool can_filter_calls(void)
+{
+    return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, NULL, 0, 0) != 0 && errno == EFAULT;
+}
+
+/* The functions that add rules return 0, or a negative errno. */
+
+static int answer_all(scmp_filter_ctx filter, const int *calls, size_t count, uint32_t failure)
+{
+    int status = 0;
+    for (size_t i = 0; !status && i < count; i++)
+        status = seccomp_rule_add(filter, SCMP_ACT_ERRNO(failure), calls[i], 0);
+    return status;
+}
+
+/* NVIDIA's driver does not start without a local socket. Since nothing may connect, only one for
+ * datagrams could reach another program. */
+static int refuse_by_argument(scmp_filter_ctx filter)
+{
+    const scmp_datum_t self = (scmp_datum_t)getpid(), emptying = O_TRUNC | O_RDONLY;
+    const struct {
+        int call;
+        struct scmp_arg_cmp condition;
+    } rules[] = {
+        {SCMP_SYS(socket), {0, SCMP_CMP_NE, AF_UNIX, 0}},
+        {SCMP_SYS(socket), {1, SCMP_CMP_MASKED_EQ, SOCKET_TYPE_MASK, SOCK_DGRAM}},
+        {SCMP_SYS(socket), {1, SCMP_CMP_MASKED_EQ, SOCKET_TYPE_MASK, SOCK_RAW}},
+        {SCMP_SYS(socketpair), {0, SCMP_CMP_NE, AF_UNIX, 0}},
+        {SCMP_SYS(socketpair), {1, SCMP_CMP_MASKED_EQ, SOCKET_TYPE_MASK, SOCK_DGRAM}},
+        {SCMP_SYS(socketpair), {1, SCMP_CMP_MASKED_EQ, SOCKET_TYPE_MASK, SOCK_RAW}},
+        {SCMP_SYS(kill), {0, SCMP_CMP_NE, self, 0}},
+        {SCMP_SYS(tgkill), {0, SCMP_CMP_NE, self, 0}},
+        {SCMP_SYS(open), {1, SCMP_CMP_MASKED_EQ, O_TRUNC | O_ACCMODE, emptying}},
+        {SCMP_SYS(openat), {2, SCMP_CMP_MASKED_EQ, O_TRUNC | O_ACCMODE, emptying}},
+    };
+    int status = 0;
+    for (size_t i = 0; !status && i < G_N_ELEMENTS(rules); i++)
+        status = seccomp_rule_add_array(filter, SCMP_ACT_ERRNO(EACCES), rules[i].call, 1,
+                                        &rules[i].condition);
+    return status;
+}
+
+/* Restricts this process for good. A failure sets errno. */
+static bool filter_calls(void)
+{
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+    /* Older kernels would otherwise turn off speculation, which slows a CPU device. */
+    seccomp_attr_set(filter, SCMP_FLTATR_CTL_SSB, 1);
+    int status = filter ? refuse_by_argument(filter) : -ENOMEM;
+    status = status ? status : answer_all(filter, refused, G_N_ELEMENTS(refused), EACCES);
+    status = status ? status : answer_all(filter, ignored, G_N_ELEMENTS(ignored), 0);
+    status = status ? status : answer_all(filter, hidden, G_N_ELEMENTS(hidden), ENOSYS);
+    status = status ? status : seccomp_load(filter);
+    seccomp_release(filter);
+    errno = -status;
+    return !status;
+}
 
 /* This is the input of a confined worker. */
 struct sandbox {
@@ -23,8 +327,8 @@ struct sandbox {
 
 const char *cltape_sandbox_shortfall(void)
 {
-    bool has_filter = cltape_system_calls_can_filter();
-    if (cltape_landlock_is_usable())
+    bool has_filter = can_filter_calls();
+    if (can_restrict_files())
         return has_filter
                    ? NULL
                    : "this system offers no seccomp, so a trace's kernels can reach the network";
@@ -85,10 +389,10 @@ static bool confine(const struct sandbox *sandbox, const char *cache, const char
     g_setenv("TMPDIR", scratch, true);
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
         return cannot("give up privileges", error);
-    if (cltape_landlock_is_usable() &&
-        !cltape_file_rules_enforce(sandbox->libraries, sandbox->mentions, cache, scratch))
+    if (can_restrict_files() &&
+        !restrict_files(sandbox->libraries, sandbox->mentions, cache, scratch))
         return cannot("restrict files", error);
-    if (cltape_system_calls_can_filter() && !cltape_system_calls_filter())
+    if (can_filter_calls() && !filter_calls())
         return cannot("filter system calls", error);
     return drop_capabilities() || cannot("give up capabilities", error);
 }

@@ -90,12 +90,6 @@ uint64_t cltape_driver_hash(const char *library, const struct cltape_value *libr
            cltape_path_hash("/usr/bin/ld", hash_part);
 }
 
-static uint64_t leading_digits(GChecksum *checksum)
-{
-    g_autofree char *digits = g_strndup(g_checksum_get_string(checksum), 2 * sizeof(uint64_t));
-    return g_ascii_strtoull(digits, NULL, 16);
-}
-
 /* A huge trace is known by its inode and times, so a copy of it counts as another. */
 static uint64_t read_trace(int descriptor, const struct stat *status)
 {
@@ -108,7 +102,8 @@ static uint64_t read_trace(int descriptor, const struct stat *status)
     g_autofree char *version = version_of(status);
     if (got < 0)
         g_checksum_update(checksum, (guchar *)version, -1);
-    return leading_digits(checksum);
+    g_autofree char *digits = g_strndup(g_checksum_get_string(checksum), 2 * sizeof(uint64_t));
+    return g_ascii_strtoull(digits, NULL, 16);
 }
 
 static uint64_t hash_trace(int descriptor, const struct stat *status)

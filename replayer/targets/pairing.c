@@ -39,16 +39,10 @@ static const struct cltape_value *or_null(const struct cltape_value *info)
     return info ? info : &cltape_null;
 }
 
-static const char *recorded_text(const struct cltape_pairing *pairing, const struct trait *trait)
+static const char *text_of(const struct trait *trait, const struct cltape_value *platform_info,
+                           const struct cltape_value *device_info)
 {
-    return cltape_info_text(
-        or_null(trait->is_of_platform ? pairing->platform_info : pairing->device_info),
-        trait->param_name);
-}
-
-static const char *listed_text(const struct cltape_device *device, const struct trait *trait)
-{
-    return cltape_info_text(trait->is_of_platform ? &device->platform_info : &device->device_info,
+    return cltape_info_text(or_null(trait->is_of_platform ? platform_info : device_info),
                             trait->param_name);
 }
 
@@ -72,22 +66,16 @@ static unsigned text_similarity(const char *recorded, const char *listed, unsign
     return count ? weight * shared / count / 2 : 0;
 }
 
-static bool is_identical(const struct cltape_pairing *pairing, const struct cltape_device *device)
-{
-    for (const struct trait *trait = traits; trait < traits + G_N_ELEMENTS(traits); trait++)
-        if (trait->is_identity &&
-            strcmp(recorded_text(pairing, trait), listed_text(device, trait)) != 0)
-            return false;
-    return *cltape_info_text(&device->device_info, CL_DEVICE_NAME) != '\0';
-}
-
 static bool is_described_by(const struct cltape_device *device,
                             const struct cltape_value *platform_info,
                             const struct cltape_value *device_info)
 {
-    struct cltape_pairing description = {.platform_info = platform_info,
-                                         .device_info = device_info};
-    return is_identical(&description, device);
+    for (const struct trait *trait = traits; trait < traits + G_N_ELEMENTS(traits); trait++)
+        if (trait->is_identity &&
+            strcmp(text_of(trait, platform_info, device_info),
+                   text_of(trait, &device->platform_info, &device->device_info)) != 0)
+            return false;
+    return *cltape_info_text(&device->device_info, CL_DEVICE_NAME) != '\0';
 }
 
 static bool has_fingerprint(const struct cltape_device *device,
@@ -108,7 +96,7 @@ static unsigned similarity(const struct cltape_pairing *pairing, const struct cl
 {
     const struct cltape_value *recorded = or_null(pairing->device_info);
     const struct cltape_value *listed = &device->device_info;
-    unsigned sum = is_identical(pairing, device) ? IDENTITY_WEIGHT : 0;
+    unsigned sum = is_described_by(device, pairing->platform_info, recorded) ? IDENTITY_WEIGHT : 0;
     if (sum && has_fingerprint(device, pairing->platform_info))
         sum += BUILD_WEIGHT;
     if (cltape_info_number(recorded, CL_DEVICE_TYPE) & cltape_info_number(listed, CL_DEVICE_TYPE) &
@@ -118,8 +106,8 @@ static unsigned similarity(const struct cltape_pairing *pairing, const struct cl
     if (vendor && vendor == cltape_info_number(listed, CL_DEVICE_VENDOR_ID))
         sum += VENDOR_ID_WEIGHT;
     for (const struct trait *trait = traits; trait < traits + G_N_ELEMENTS(traits); trait++)
-        sum += text_similarity(recorded_text(pairing, trait), listed_text(device, trait),
-                               trait->weight);
+        sum += text_similarity(text_of(trait, pairing->platform_info, recorded),
+                               text_of(trait, &device->platform_info, listed), trait->weight);
     return sum;
 }
 
@@ -155,22 +143,14 @@ static int compare_candidates(const void *first, const void *second)
     return (a->pairing > b->pairing) - (a->pairing < b->pairing);
 }
 
-static bool has_usable(const GPtrArray *devices)
-{
-    for (guint i = 0; i < devices->len; i++)
-        if (cltape_device_is_usable(devices->pdata[i]))
-            return true;
-    return false;
-}
-
 bool cltape_pairings_choose(struct cltape_pairing *pairings, size_t count, const GPtrArray *devices)
 {
-    if (!has_usable(devices))
-        return false;
-    size_t *uses = g_new0(size_t, devices->len);
-    struct candidate *candidates = g_new(struct candidate, count + 1);
+    g_autofree size_t *uses = g_new0(size_t, devices->len);
+    g_autofree struct candidate *candidates = g_new(struct candidate, count + 1);
     for (size_t i = 0; i < count; i++) {
         int best = find_best(&pairings[i], devices, uses, NULL);
+        if (best < 0)
+            return false;
         candidates[i] =
             (struct candidate){&pairings[i], similarity(&pairings[i], devices->pdata[best])};
     }
@@ -183,7 +163,8 @@ bool cltape_pairings_choose(struct cltape_pairing *pairings, size_t count, const
                              g_hash_table_lookup(siblings, &pairing->recorded_platform));
         uses[best]++;
         pairing->device = devices->pdata[best];
-        pairing->is_identical = is_identical(pairing, pairing->device);
+        pairing->is_identical =
+            is_described_by(pairing->device, pairing->platform_info, pairing->device_info);
         pairing->is_reference = is_described_by(pairing->device, pairing->reference_platform_info,
                                                 pairing->reference_info);
         pairing->is_same_build =
@@ -193,8 +174,6 @@ bool cltape_pairings_choose(struct cltape_pairing *pairings, size_t count, const
             has_fingerprint(pairing->device, pairing->reference_platform_info);
         g_hash_table_insert(siblings, &pairing->recorded_platform, pairing->device);
     }
-    g_free(candidates);
-    g_free(uses);
     return true;
 }
 

@@ -2,7 +2,6 @@
  * so that a crash loses none. */
 #pragma once
 
-#include "format/call/value.h"
 #include "replayer/targets/target.h"
 #include "replayer/targets/worker.h"
 

@@ -1,8 +1,228 @@
 #include "replayer/targets/target.h"
 
-#include "replayer/targets/drivers.h"
-
+#include <glob.h>
+#include <stdlib.h>
 #include <string.h>
+
+#define VENDORS_IN_PREFIX "/etc/OpenCL/vendors"
+
+struct search {
+    GPtrArray *drivers;
+    const char *vendors_folder; /* where a bare .icd name is looked for */
+    bool prefers_own_library;   /* an .icd file means the library that was installed with it */
+};
+
+static void add_problem(const struct search *search, const char *name, char *problem)
+{
+    struct cltape_driver *driver = g_new0(struct cltape_driver, 1);
+    driver->name = g_strdup(name);
+    driver->problem = problem;
+    g_ptr_array_add(search->drivers, driver);
+}
+
+/* A loader, too, loads a library once however often it is named. */
+static bool is_listed(const GPtrArray *drivers, const char *library)
+{
+    for (guint i = 0; i < drivers->len; i++) {
+        const struct cltape_driver *driver = drivers->pdata[i];
+        if (g_strcmp0(driver->library, library) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Paths are made absolute because a worker may change its working folder. */
+static void add_library(const struct search *search, const char *name, const char *library)
+{
+    bool is_relative = strchr(library, '/') && !g_path_is_absolute(library);
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *path = g_build_filename(is_relative ? here : "", library, NULL);
+    if (is_listed(search->drivers, path))
+        return;
+    struct cltape_driver *driver = g_new0(struct cltape_driver, 1);
+    driver->name = g_path_get_basename(name);
+    driver->library = g_steal_pointer(&path);
+    g_ptr_array_add(search->drivers, driver);
+}
+
+GPtrArray *cltape_list_matches(const char *folder, const char *pattern)
+{
+    g_autoptr(GString) escaped = g_string_new(NULL);
+    for (const char *at = folder; *at; at++)
+        g_string_append_printf(escaped, strchr("*?[\\", *at) ? "\\%c" : "%c", *at);
+    g_string_append_printf(escaped, "/%s", pattern);
+
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    glob_t found = {0};
+    if (glob(escaped->str, GLOB_BRACE, NULL, &found) == 0)
+        for (size_t i = 0; i < found.gl_pathc; i++)
+            g_ptr_array_add(paths, g_strdup(found.gl_pathv[i]));
+    globfree(&found);
+    return paths;
+}
+
+/* Mesa's .icd files hold a bare name, which would load the system's build and not the prefix's. */
+static char *find_own_library(const char *icd_path, const char *library)
+{
+    if (strchr(library, '/') && g_file_test(library, G_FILE_TEST_EXISTS))
+        return NULL;
+    g_autofree char *whole_path = g_canonicalize_filename(icd_path, NULL);
+    g_autofree char *folder = g_path_get_dirname(whole_path);
+    if (strcmp(folder, VENDORS_IN_PREFIX) == 0)
+        return NULL;
+    bool is_in_prefix = g_str_has_suffix(folder, VENDORS_IN_PREFIX);
+    if (is_in_prefix)
+        folder[strlen(folder) - strlen(VENDORS_IN_PREFIX)] = '\0';
+
+    g_autofree char *name = g_path_get_basename(library);
+    g_autoptr(GPtrArray) folders =
+        cltape_list_matches(folder, is_in_prefix ? "{lib64,lib/*-linux-*,lib}" : ".");
+    for (guint i = 0; i < folders->len; i++) {
+        g_autofree char *path = g_canonicalize_filename(name, folders->pdata[i]);
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
+}
+
+/* Returns the first line that is not blank, without what editors put around it, or NULL. */
+static char *first_line(const char *contents, size_t size)
+{
+    bool is_wide = g_str_has_prefix(contents, "\xff\xfe") || g_str_has_prefix(contents, "\xfe\xff");
+    g_autofree char *narrow =
+        is_wide ? g_convert(contents, (gssize)size, "UTF-8", "UTF-16", NULL, NULL, NULL) : NULL;
+    const char *text = narrow ? narrow : contents;
+    text += g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
+    text += strspn(text, " \t\r\n");
+    return *text ? g_strchomp(g_strndup(text, strcspn(text, "\r\n"))) : NULL;
+}
+
+static void add_icd_file(const struct search *search, const char *path)
+{
+    g_autofree char *contents = NULL;
+    size_t size = 0;
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
+        !g_file_get_contents(path, &contents, &size, NULL)) {
+        add_problem(search, path, g_strdup("it is not a readable file"));
+        return;
+    }
+    g_autofree char *library = first_line(contents, size);
+    if (!library) {
+        add_problem(search, path, g_strdup("it is blank, and should name a driver library"));
+        return;
+    }
+    g_autofree char *own = search->prefers_own_library ? find_own_library(path, library) : NULL;
+    add_library(search, path, own ? own : library);
+}
+
+static bool add_icd_files(const struct search *search, const char *folder, const char *pattern)
+{
+    g_autoptr(GPtrArray) paths = cltape_list_matches(folder, pattern);
+    for (guint i = 0; i < paths->len; i++)
+        add_icd_file(search, paths->pdata[i]);
+    return paths->len > 0;
+}
+
+static void add_folder(const struct search *search, const char *folder)
+{
+    if (add_icd_files(search, folder, "*.icd"))
+        return;
+    if (!search->prefers_own_library)
+        add_problem(search, folder, g_strdup("it holds no .icd file; install an OpenCL driver"));
+    else if (!add_icd_files(search, folder, "." VENDORS_IN_PREFIX "/*.icd"))
+        add_problem(search, folder,
+                    g_strdup("there is no .icd file in it, nor in its etc/OpenCL/vendors"));
+}
+
+static char *describe_absence(const char *vendors_folder)
+{
+    g_autoptr(GPtrArray) paths = cltape_list_matches(vendors_folder, "*.icd");
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "there is no such file here or in %s, which has", vendors_folder);
+    for (guint i = 0; i < paths->len; i++)
+        g_string_append_printf(text, "%s %s", i ? "," : "", strrchr(paths->pdata[i], '/') + 1);
+    if (paths->len == 0)
+        g_string_append(text, " no .icd file");
+    return g_string_free(text, FALSE);
+}
+
+/* Like ocl-icd, this tries the vendors folder before the working folder. */
+static void add_bare_icd_name(const struct search *search, const char *name)
+{
+    g_autofree char *installed = g_build_filename(search->vendors_folder, name, NULL);
+    if (g_file_test(installed, G_FILE_TEST_EXISTS))
+        add_icd_file(search, installed);
+    else if (g_file_test(name, G_FILE_TEST_EXISTS))
+        add_icd_file(search, name);
+    else
+        add_problem(search, name, describe_absence(search->vendors_folder));
+}
+
+static void add_place(const struct search *search, const char *place)
+{
+    bool is_bare = !strchr(place, '/');
+    bool is_icd = g_str_has_suffix(place, ".icd");
+    bool exists = g_file_test(place, G_FILE_TEST_EXISTS);
+    g_autofree char *local = g_strconcat("./", place, NULL);
+    if (g_file_test(place, G_FILE_TEST_IS_DIR))
+        add_folder(search, place);
+    else if (is_bare && is_icd)
+        add_bare_icd_name(search, place);
+    else if (is_bare)
+        add_library(search, place, exists && search->prefers_own_library ? local : place);
+    else if (!exists)
+        add_problem(search, place, g_strdup("there is no such file or folder"));
+    else if (is_icd)
+        add_icd_file(search, place);
+    else
+        add_library(search, place, place);
+}
+
+static const char *setting(char **environment, const char *name, const char *fallback)
+{
+    const char *value = g_environ_getenv(environment, name);
+    return value && *value ? value : fallback;
+}
+
+static const char *default_vendors_folder(char **environment)
+{
+    return setting(environment, "OPENCL_VENDOR_PATH", VENDORS_IN_PREFIX);
+}
+
+void cltape_drivers_add_installed(GPtrArray *drivers, char **environment)
+{
+    struct search search = {drivers, default_vendors_folder(environment), false};
+    g_auto(GStrv) libraries = g_strsplit(setting(environment, "OCL_ICD_FILENAMES", ""), ":", 0);
+    for (char **library = libraries; *library; library++)
+        if (**library)
+            add_library(&search, *library, *library);
+
+    const char *place = setting(environment, "OCL_ICD_VENDORS", NULL);
+    if (place)
+        add_place(&search, place);
+    else
+        add_folder(&search, search.vendors_folder);
+}
+
+/* Adds the drivers at `place`: an .icd file, a folder of them, a library or an install prefix. */
+static void add_named_place(GPtrArray *drivers, const char *place, char **environment)
+{
+    struct search search = {drivers, default_vendors_folder(environment), true};
+    const char *chosen_folder = setting(environment, "OCL_ICD_VENDORS", "");
+    g_autofree char *in_chosen_folder = g_build_filename(chosen_folder, place, NULL);
+    if (*chosen_folder && g_file_test(in_chosen_folder, G_FILE_TEST_IS_REGULAR))
+        search.vendors_folder = chosen_folder;
+    add_place(&search, place);
+}
+
+void cltape_driver_destroy(void *driver)
+{
+    struct cltape_driver *self = driver;
+    g_free(self->name);
+    g_free(self->library);
+    g_free(self->problem);
+    g_free(self);
+}
 
 /* PoCL, Mesa, NVIDIA, Intel's GPU runtime (two generations) and ROCm. */
 const char *const cltape_cache_variables[] = {
@@ -30,7 +250,7 @@ static bool add_setting(struct cltape_target *target, const char *part, char ***
 static bool add_named_drivers(struct cltape_target *target, const char *place, char **environment,
                               struct cltape_error *error)
 {
-    cltape_drivers_add_named(target->drivers, place, environment);
+    add_named_place(target->drivers, place, environment);
     target->names_driver = true;
     for (guint i = 0; i < target->drivers->len; i++) {
         const struct cltape_driver *driver = target->drivers->pdata[i];
@@ -94,17 +314,12 @@ void cltape_target_destroy(struct cltape_target *target)
     g_free(target);
 }
 
-void cltape_target_use_cache(struct cltape_target *target, const char *folder)
-{
-    target->cache = g_strdup(folder);
-}
-
 bool cltape_target_isolate_cache(struct cltape_target *target, struct cltape_error *error)
 {
     target->cache_cleaner = cltape_scratch_folder(error);
     if (!target->cache_cleaner)
         return false;
-    cltape_target_use_cache(target, target->cache_cleaner->path);
+    target->cache = g_strdup(target->cache_cleaner->path);
     target->shares_cache = true;
     return true;
 }

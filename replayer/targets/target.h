@@ -18,7 +18,7 @@ struct cltape_target {
     GPtrArray *settings;  /* "NAME=VALUE" */
     GPtrArray *selectors; /* as typed */
     GPtrArray *drivers;   /* struct cltape_driver, in an order that is the same on every run */
-    char *cache;          /* its own folder for compiled kernels, or NULL */
+    char *cache;          /* its own folder for each trace's compiled kernels, or NULL */
     struct cltape_cleaner *cache_cleaner; /* if the target made that folder */
     bool shares_cache; /* all traces that run on it may use each other's kernels in `cache` */
     bool names_driver; /* otherwise the drivers are those that the loader would load */
@@ -33,9 +33,6 @@ void cltape_target_destroy(struct cltape_target *target);
  * trace and those that are made from it, which share their compiled kernels. */
 bool cltape_target_isolate_cache(struct cltape_target *target, struct cltape_error *error);
 
-/* Puts its caches, one for each trace, into a folder that the caller removes. */
-void cltape_target_use_cache(struct cltape_target *target, const char *folder);
-
 /* These variables tell drivers where to keep compiled kernels. NULL ends the list. */
 extern const char *const cltape_cache_variables[];
 
@@ -44,6 +41,16 @@ void cltape_cache_variables_set(const char *folder);
 
 /* Returns the value that the target gives a variable, or NULL. */
 const char *cltape_target_setting(const struct cltape_target *target, const char *name);
+
+/* Appends a struct cltape_driver for each that the loader would load in this environment, without
+ * loading any. A place that leads nowhere gives a driver with a `problem`. */
+void cltape_drivers_add_installed(GPtrArray *drivers, char **environment);
+
+void cltape_driver_destroy(void *driver);
+
+/* Returns the sorted paths under `folder` that match a glob pattern, which may have braces. The
+ * folder's name is taken literally. */
+GPtrArray *cltape_list_matches(const char *folder, const char *pattern);
 
 void cltape_driver_archive(struct cltape_archive *archive, void *member);
 

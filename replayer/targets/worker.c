@@ -31,11 +31,6 @@ static sigset_t block_signals(void)
     return before;
 }
 
-static void restore_signals(const sigset_t *before)
-{
-    pthread_sigmask(SIG_SETMASK, before, NULL);
-}
-
 /* The supervisors would clean up anyway; this has them do it before the shell's prompt is back. */
 static void die_after_workers(int number)
 {
@@ -140,7 +135,7 @@ struct cltape_worker *cltape_worker_start(const struct cltape_worker_request *re
     fflush(NULL); /* so that what the worker prints comes after it */
     sigset_t signals = block_signals();
     bool has_started = launch(worker, request, &archive, error);
-    restore_signals(&signals);
+    pthread_sigmask(SIG_SETMASK, &signals, NULL);
     cltape_archive_release(&archive);
     return has_started ? g_steal_pointer(&worker) : NULL;
 }
@@ -165,7 +160,7 @@ static void reap_supervisor(struct cltape_worker *worker)
         worker->report->end = (struct cltape_worker_exit){CLTAPE_WORKER_SIGNALLED, SIGKILL};
         cltape_remove_tree(worker->scratch);
     }
-    restore_signals(&signals);
+    pthread_sigmask(SIG_SETMASK, &signals, NULL);
 }
 
 struct cltape_worker_exit cltape_worker_wait(struct cltape_worker *worker)

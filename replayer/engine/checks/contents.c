@@ -142,7 +142,7 @@ static bool misses_change(struct cltape_spans walk)
     uint8_t before[CLTAPE_PIECE_SIZE], after[CLTAPE_PIECE_SIZE];
     for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);) {
         if (!cltape_spans_load(&walk, after, piece.size) ||
-            !cltape_reader_copy(engine->playback->reader, CLTAPE_FIELD(walk.record, CONTENT_BEFORE),
+            !cltape_reader_copy(engine->reader, CLTAPE_FIELD(walk.record, CONTENT_BEFORE),
                                 walk.data_offset, before, piece.size, engine->trouble))
             return false;
         cltape_spans_relocate(&walk, &piece, before);

@@ -31,7 +31,7 @@ static struct cltape_output_label label_of(const struct cltape_spans *output,
                                            struct cltape_site site)
 {
     struct cltape_value id = cltape_handle(output->window.object);
-    const struct cltape_object *mem = cltape_object_lookup(output->engine, &id, CLTAPE_MEM);
+    const struct cltape_object *mem = CLTAPE_OBJECT_IN(output->engine, &id, MEM);
     return (struct cltape_output_label){site.call, output->window.object, output->window.in_object,
                                         mem ? mem->mem.description : (struct cltape_memory){0}};
 }
@@ -152,9 +152,9 @@ static void compare_hash(struct output_check *check, struct chunk *chunk)
 {
     struct cltape_engine *engine = check->start->engine;
     uint64_t expected, found = cltape_hash(chunk->bytes, chunk->size).low, actual = found;
-    if (!cltape_reader_copy(
-            engine->playback->reader, CLTAPE_FIELD(check->start->record, CONTENT_DATA),
-            chunk->index * sizeof expected, &expected, sizeof expected, engine->trouble))
+    if (!cltape_reader_copy(engine->reader, CLTAPE_FIELD(check->start->record, CONTENT_DATA),
+                            chunk->index * sizeof expected, &expected, sizeof expected,
+                            engine->trouble))
         return;
     check->has_compared = true;
     check->has_launch_result |= *chunk->first.writer->kernel != '\0';
@@ -330,7 +330,7 @@ static void report(const struct output_check *check)
         return;
     struct cltape_error ignored; /* if there is no room for the copy, the report does without */
     if (check->mismatch_data)
-        cltape_log_append(engine->playback->log, CLTAPE_LOG_MISMATCH_DATA, check->site.call,
+        cltape_log_append(engine->log, CLTAPE_LOG_MISMATCH_DATA, check->site.call,
                           g_bytes_get_data(check->mismatch_data, NULL),
                           g_bytes_get_size(check->mismatch_data), &ignored);
     cltape_engine_note_wrong_data(engine, check->site);

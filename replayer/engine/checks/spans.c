@@ -51,16 +51,15 @@ bool cltape_spans_load(const struct cltape_spans *spans, uint8_t *to, size_t siz
         memcpy(to, spans->reference + spans->data_offset, size);
         return true;
     }
-    return cltape_reader_copy(spans->engine->playback->reader,
-                              CLTAPE_FIELD(spans->record, CONTENT_DATA), spans->data_offset, to,
-                              size, spans->engine->trouble);
+    return cltape_reader_copy(spans->engine->reader, CLTAPE_FIELD(spans->record, CONTENT_DATA),
+                              spans->data_offset, to, size, spans->engine->trouble);
 }
 
 bool cltape_spans_load_unwritten(const struct cltape_spans *spans, uint8_t *to, size_t size)
 {
     const struct cltape_value *mask = CLTAPE_FIELD(spans->record, OUTPUT_UNWRITTEN);
     return mask->type != CLTAPE_VALUE_NULL &&
-           cltape_reader_copy(spans->engine->playback->reader, mask, spans->data_offset, to, size,
+           cltape_reader_copy(spans->engine->reader, mask, spans->data_offset, to, size,
                               spans->engine->trouble);
 }
 
@@ -148,7 +147,7 @@ struct cltape_spans cltape_spans_of_object(struct cltape_engine *engine,
     struct cltape_place place = cltape_memory_ref_place(ref);
     struct cltape_window window = {place.layout,
                                    cltape_layout_linear((uintptr_t)bytes, place.layout.row_size),
-                                   place.layout, cltape_memory_ref_id(ref), true};
+                                   place.layout, cltape_memory_ref_id(ref), .is_read_only = true};
     return over_all(engine, window, place);
 }
 

@@ -43,8 +43,8 @@ static bool has_nonzero(const uint8_t *bytes, size_t size)
 static void read_log(const struct cltape_engine *engine, enum cltape_task_input input,
                      enum cltape_log_kind kind, const struct cltape_piece *piece, uint8_t *bytes)
 {
-    cltape_log_copy_range(engine->playback->input_logs[input], kind,
-                          output.offset + piece->data_offset, bytes, piece->size);
+    cltape_log_copy_range(engine->input_logs[input], kind, output.offset + piece->data_offset,
+                          bytes, piece->size);
 }
 
 static bool is_in_log(const struct cltape_engine *engine, enum cltape_task_input input,
@@ -146,7 +146,7 @@ static void count_suspect_unwritten(const struct classified *classified, uint64_
                                     struct cltape_site site)
 {
     const struct cltape_piece *piece = classified->piece;
-    struct cltape_fill_result *result = classified->engine->playback->fill_result;
+    struct cltape_fill_result *result = classified->engine->fill_result;
     if (!result->suspect_unwritten_bytes) {
         result->first_suspect = (struct cltape_suspect_site){site.call, piece->object, ""};
         g_strlcpy(result->first_suspect.kernel, piece->writer->kernel, CLTAPE_NAME_SIZE);
@@ -171,7 +171,7 @@ static void log_suspects(struct classified *classified, struct cltape_site site)
         uint8_t class = classified->classes[i], expected = piece->expected[i];
         uint8_t *actual = &classified->zero[i];
         if (class == WRITTEN && plain[i])
-            engine->playback->fill_result->varied_bytes += *actual != (expected ^ plain[i]);
+            engine->fill_result->varied_bytes += *actual != (expected ^ plain[i]);
         if (class == DERIVED && *actual == expected)
             *actual ^= plain[i];
         suspect[i] = *actual != expected ? class : class == UNWRITTEN ? UNWRITTEN_ZERO : 0;
@@ -183,7 +183,7 @@ static void log_suspects(struct classified *classified, struct cltape_site site)
             suspect_unwritten += suspect[i] == UNWRITTEN;
             unwritten++;
             *actual = piece->actual[i] = expected;
-        } else if (class == DERIVED && engine->playback->input_logs[CLTAPE_INPUT_WITNESS_LOG]) {
+        } else if (class == DERIVED && engine->input_logs[CLTAPE_INPUT_WITNESS_LOG]) {
             *actual = expected;
         }
     }
@@ -236,7 +236,7 @@ bool cltape_uninitialised_filter(struct cltape_engine *engine, const struct clta
     if (!is_active(engine))
         return false;
     add_to_digest(engine->task->fill, piece, errors);
-    if (stage == CLTAPE_STAGE_PLAIN && engine->playback->fill_result->uses_uninitialised &&
+    if (stage == CLTAPE_STAGE_PLAIN && engine->fill_result->uses_uninitialised &&
         piece->writer != CLTAPE_HOST_WRITER && memcmp(piece->expected, errors, piece->size) != 0) {
         output.may_be_uninitialised = true;
         log_change(engine, CLTAPE_LOG_ERRORS, piece, piece->expected, errors);
@@ -273,7 +273,7 @@ static void report_output(const struct output *ended, struct cltape_fill_result 
 void cltape_uninitialised_end_output(struct cltape_engine *engine, uint64_t size)
 {
     const struct cltape_fill_plan *plan = &engine->task->fill_plan;
-    struct cltape_fill_result *result = engine->playback->fill_result;
+    struct cltape_fill_result *result = engine->fill_result;
     struct output ended = output;
     output = (struct output){.offset = ended.offset + size};
     if (!is_active(engine))

@@ -25,12 +25,4 @@ struct cltape_adapter {
     /* Gives the limit of either device that explains why a call's status differs, or NULL. */
     char *(*explain_status)(const struct cltape_engine *engine,
                             const struct cltape_invocation *invocation);
-
-    /* Gives why the compiler may see other code than the recorded one did, or NULL. */
-    char *(*explain_dialect)(const struct cltape_pairing *pairing,
-                             struct cltape_recorded_program *program);
-
-    /* Gives what the log of a failed build shows the compiler to lack, or NULL. */
-    char *(*explain_build_log)(const struct cltape_pairing *pairing,
-                               struct cltape_recorded_program *program, const char *log);
 };

@@ -40,7 +40,7 @@ static bool unknown_handle(struct cltape_engine *engine, struct cltape_invocatio
 {
     enum cltape_object_type actual = cltape_id_type(cltape_value_id(value));
     bool is_unused = (actual == CLTAPE_PLATFORM || actual == CLTAPE_DEVICE) &&
-                     !cltape_object_lookup(engine, value, actual);
+                     !cltape_object_lookup(engine, cltape_value_id(value), actual);
     if (is_unused &&
         (is_dispensable(invocation->function) || invocation->recorded_result.status != CL_SUCCESS))
         return cltape_invocation_skip(engine, invocation, NULL);
@@ -61,9 +61,8 @@ bool cltape_arguments_handle(struct cltape_engine *engine, struct cltape_invocat
     *word = 0;
     if (value->type == CLTAPE_VALUE_NULL)
         return true;
-    /* A handle of another type counts as unknown, since the adapter's imitations check no handle.
-     */
-    const struct cltape_object *object = cltape_object_lookup(engine, value, type);
+    /* A handle of another type counts as unknown, since imitations check no handle. */
+    const struct cltape_object *object = cltape_object_lookup(engine, cltape_value_id(value), type);
     if (!object || !object->handle ||
         (object->references <= 0 && invocation->recorded_result.status != CL_SUCCESS))
         return unknown_handle(engine, invocation, value, type);
@@ -104,7 +103,7 @@ static bool unread_data(const struct call_argument *argument, uint64_t *word)
 
 static void *array(const struct call_argument *argument, size_t count, size_t width, uint64_t *word)
 {
-    void *room = cltape_invocation_alloc(argument->invocation, count * width + PADDING, 1);
+    void *room = cltape_arena_zeroed(&argument->invocation->arena, count * width + PADDING, 1);
     *word = (uintptr_t)room;
     return room;
 }
@@ -142,11 +141,6 @@ static bool handle(const struct call_argument *argument, uint64_t *word)
 {
     return cltape_arguments_handle(argument->engine, argument->invocation, argument->value,
                                    argument->parameter->detail, word);
-}
-
-static bool handles(const struct call_argument *argument, uint64_t *word)
-{
-    return each(argument, handle, word);
 }
 
 /* Translates an address through which the call uses the bytes of `reach`. */
@@ -216,11 +210,6 @@ static bool address(const struct call_argument *argument, uint64_t *word)
     return unfollowed_address(argument, word);
 }
 
-static bool addresses(const struct call_argument *argument, uint64_t *word)
-{
-    return each(argument, address, word);
-}
-
 /* The bytes are copied, so that pointers among them can be relocated. */
 static bool bytes(const struct call_argument *argument, uint64_t *word)
 {
@@ -242,11 +231,6 @@ static bool text(const struct call_argument *argument, uint64_t *word)
     return true;
 }
 
-static bool texts(const struct call_argument *argument, uint64_t *word)
-{
-    return each(argument, text, word);
-}
-
 static bool property(const struct call_argument *argument, uint64_t *word)
 {
     if (argument->value->type == CLTAPE_VALUE_NUMBER)
@@ -259,11 +243,6 @@ static bool property(const struct call_argument *argument, uint64_t *word)
         type = CLTAPE_PLATFORM;
     return cltape_arguments_handle(argument->engine, argument->invocation, argument->value, type,
                                    word);
-}
-
-static bool properties(const struct call_argument *argument, uint64_t *word)
-{
-    return each(argument, property, word);
 }
 
 static bool image_desc(const struct call_argument *argument, uint64_t *word)
@@ -291,9 +270,8 @@ static void CL_CALLBACK do_nothing(void)
 {
 }
 
-static bool callback(const struct call_argument *argument, uint64_t *word)
+static bool callback(G_GNUC_UNUSED const struct call_argument *argument, uint64_t *word)
 {
-    (void)argument;
     *word = (uintptr_t)do_nothing;
     return true;
 }
@@ -319,30 +297,31 @@ static bool output(const struct call_argument *argument, uint64_t *word)
 static const struct {
     translator translate;
     bool takes_opaque;
+    bool is_list; /* each of its items is translated */
 } kinds[CLTAPE_KIND_COUNT] = {
-    [CLTAPE_KIND_NUMBER] = {number, false},
-    [CLTAPE_KIND_SIGNED] = {number, false},
-    [CLTAPE_KIND_NUMBERS] = {numbers, false},
-    [CLTAPE_KIND_HANDLE] = {handle, true},
-    [CLTAPE_KIND_HANDLES] = {handles, false},
-    [CLTAPE_KIND_ADDRESS] = {address, true},
-    [CLTAPE_KIND_ADDRESSES] = {addresses, false},
-    [CLTAPE_KIND_BYTES] = {bytes, false},
-    [CLTAPE_KIND_BINARIES] = {texts, false},
-    [CLTAPE_KIND_TEXT] = {text, false},
-    [CLTAPE_KIND_TEXTS] = {texts, false},
-    [CLTAPE_KIND_PROPERTIES] = {properties, false},
-    [CLTAPE_KIND_PARTITION] = {properties, false},
-    [CLTAPE_KIND_IMAGE_DESC] = {image_desc, false},
-    [CLTAPE_KIND_KERNEL_ARG] = {any_pointer, false}, /* kernels.c fills it in */
-    [CLTAPE_KIND_CALLBACK] = {callback, true},
-    [CLTAPE_KIND_OPAQUE] = {any_pointer, true},
-    [CLTAPE_KIND_OUT_NUMBER] = {output, true},
-    [CLTAPE_KIND_OUT_NUMBERS] = {output, true},
-    [CLTAPE_KIND_OUT_HANDLE] = {output, true},
-    [CLTAPE_KIND_OUT_HANDLES] = {output, true},
-    [CLTAPE_KIND_OUT_INFO] = {output, true},
-    [CLTAPE_KIND_OUT_COUNT] = {output, true},
+    [CLTAPE_KIND_NUMBER] = {.translate = number},
+    [CLTAPE_KIND_SIGNED] = {.translate = number},
+    [CLTAPE_KIND_NUMBERS] = {.translate = numbers},
+    [CLTAPE_KIND_HANDLE] = {.translate = handle, .takes_opaque = true},
+    [CLTAPE_KIND_HANDLES] = {.translate = handle, .is_list = true},
+    [CLTAPE_KIND_ADDRESS] = {.translate = address, .takes_opaque = true},
+    [CLTAPE_KIND_ADDRESSES] = {.translate = address, .is_list = true},
+    [CLTAPE_KIND_BYTES] = {.translate = bytes},
+    [CLTAPE_KIND_BINARIES] = {.translate = text, .is_list = true},
+    [CLTAPE_KIND_TEXT] = {.translate = text},
+    [CLTAPE_KIND_TEXTS] = {.translate = text, .is_list = true},
+    [CLTAPE_KIND_PROPERTIES] = {.translate = property, .is_list = true},
+    [CLTAPE_KIND_PARTITION] = {.translate = property, .is_list = true},
+    [CLTAPE_KIND_IMAGE_DESC] = {.translate = image_desc},
+    [CLTAPE_KIND_KERNEL_ARG] = {.translate = any_pointer}, /* kernels.c fills it in */
+    [CLTAPE_KIND_CALLBACK] = {.translate = callback, .takes_opaque = true},
+    [CLTAPE_KIND_OPAQUE] = {.translate = any_pointer, .takes_opaque = true},
+    [CLTAPE_KIND_OUT_NUMBER] = {.translate = output, .takes_opaque = true},
+    [CLTAPE_KIND_OUT_NUMBERS] = {.translate = output, .takes_opaque = true},
+    [CLTAPE_KIND_OUT_HANDLE] = {.translate = output, .takes_opaque = true},
+    [CLTAPE_KIND_OUT_HANDLES] = {.translate = output, .takes_opaque = true},
+    [CLTAPE_KIND_OUT_INFO] = {.translate = output, .takes_opaque = true},
+    [CLTAPE_KIND_OUT_COUNT] = {.translate = output, .takes_opaque = true},
 };
 
 static bool translate(const struct call_argument *argument, uint64_t *word)
@@ -353,7 +332,8 @@ static bool translate(const struct call_argument *argument, uint64_t *word)
         return true;
     if (argument->value->type == CLTAPE_VALUE_OPAQUE && !kinds[kind].takes_opaque)
         return unread_data(argument, word);
-    return kinds[kind].translate(argument, word);
+    return kinds[kind].is_list ? each(argument, kinds[kind].translate, word)
+                               : kinds[kind].translate(argument, word);
 }
 
 bool cltape_arguments_translate(struct cltape_engine *engine, struct cltape_invocation *invocation)

@@ -15,7 +15,7 @@ void cltape_engine_restart_clock(struct cltape_engine *engine, struct cltape_sit
     engine->findings->current_call = site.call;
     engine->findings->current_function = site.function ? site.function->id : CLTAPE_FUNCTION_COUNT;
     engine->findings->current_seconds = seconds;
-    cltape_worker_allow(engine->playback->worker, seconds);
+    cltape_worker_allow(engine->worker, seconds);
 }
 
 void cltape_engine_allow_wait(struct cltape_engine *engine)
@@ -43,7 +43,7 @@ bool cltape_engine_compares_refusals(const struct cltape_engine *engine)
 void cltape_engine_log(const struct cltape_engine *engine, enum cltape_log_kind kind, uint64_t key,
                        const void *bytes, size_t size)
 {
-    cltape_log_append(engine->playback->log, kind, key, bytes, size, engine->trouble);
+    cltape_log_append(engine->log, kind, key, bytes, size, engine->trouble);
 }
 
 void cltape_engine_note_uninitialised(struct cltape_engine *engine, struct cltape_site site,
@@ -56,9 +56,7 @@ void cltape_engine_note_uninitialised(struct cltape_engine *engine, struct cltap
 
 struct cltape_call_result *cltape_engine_result(const struct cltape_engine *engine, uint64_t call)
 {
-    const struct cltape_playback *playback = engine->playback;
-    return playback->results && call <= playback->plan.prescan->calls ? &playback->results[call]
-                                                                      : NULL;
+    return engine->results && call <= engine->plan->prescan->calls ? &engine->results[call] : NULL;
 }
 
 void cltape_engine_note_wrong_data(const struct cltape_engine *engine, struct cltape_site site)

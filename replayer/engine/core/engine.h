@@ -6,7 +6,7 @@
  *     operations/   what each kind of call needs beyond having its arguments passed
  *     checks/       puts the trace's inputs in place, and compares its outputs
  *
- * At the top, playback.c hands each record to its part, and calls.c decides when a call is made.
+ * At the top, playback.c hands each record to its part, and decides when a call is made.
  * Two interfaces lead out: adapter.h fits calls to a device that is not the recorded one, and
  * observer.h lets a tool follow the replay.
  *
@@ -21,33 +21,21 @@
 #include "replayer/plan/task.h"
 #include "replayer/result/log.h"
 
-/* All that the engine is given for one run. */
-struct cltape_playback {
-    struct cltape_plan plan;
-    struct cltape_task task;
+struct cltape_engine {
+    /* What the worker gives it for one run. */
+    const struct cltape_plan *plan;
+    const struct cltape_task *task;
+    const struct cltape_replay_options *options; /* the plan's */
     const struct cltape_adapter *adapter;
-
-    /* The worker's own. */
-    struct cltape_reader *reader;
+    const struct cltape_observer *observer; /* or NULL */
     struct cltape_worker *worker;
+    struct cltape_reader *reader;
     union cltape_dispatch driver;
-    struct cltape_findings *findings;
-    const struct cltape_observer *observer;                      /* the task's, or NULL */
+    const cl_icd_dispatch *cl;                                   /* the same functions, by name */
     int log;                                                     /* the writer of this run's log */
     const struct cltape_log *input_logs[CLTAPE_INPUT_LOG_COUNT]; /* the task's, or NULL */
     struct cltape_fill_result *fill_result;
     struct cltape_call_result *results; /* by call number; or NULL */
-};
-
-struct cltape_engine {
-    /* What the engine was given, with short ways to the most used members. */
-    const struct cltape_playback *playback;
-    const struct cltape_plan *plan;
-    const struct cltape_task *task;
-    const struct cltape_replay_options *options;
-    const cl_icd_dispatch *cl;
-    const struct cltape_adapter *adapter;
-    const struct cltape_observer *observer; /* or NULL */
 
     /* How far the replay has come. */
     uint64_t position; /* of the current record, from 1 */
@@ -55,7 +43,7 @@ struct cltape_engine {
     struct cltape_site site;
 
     /* What it has found; see verdict.h. */
-    struct cltape_findings *findings;
+    struct cltape_findings *findings, *shared_findings; /* the parent reads the second */
     struct cltape_error *trouble; /* with the trace or the system, which is no verdict */
     const char *why_inconclusive; /* why a difference would prove nothing; or NULL */
     bool is_tolerant;             /* results may be rounded otherwise than recorded */
@@ -63,11 +51,10 @@ struct cltape_engine {
 
     /* The parts, each named after its file. */
     struct cltape_addresses addresses;
-    struct cltape_objects *objects;
-    struct cltape_events *events;
+    struct cltape_objects objects;
     struct cltape_queues *queues;
     struct cltape_transfers *transfers;
-    struct cltape_builds *builds;
+    GArray *build_checks;                   /* NULL until there is a BUILD record */
     struct cltape_include_folder *includes; /* NULL until a build needs it */
     struct cltape_calls *calls;
     struct cltape_adaptation *adaptation; /* the adapter's */
@@ -76,6 +63,13 @@ struct cltape_engine {
 static inline struct cltape_site cltape_site_of(const struct cltape_call *call)
 {
     return (struct cltape_site){call->number, call->function};
+}
+
+/* Gives the program that a call takes or makes, or NULL. */
+static inline struct cltape_recorded_program *cltape_program_of(const struct cltape_engine *engine,
+                                                                const struct cltape_call *call)
+{
+    return cltape_program_table_subject(&engine->plan->prescan->program_table, call);
 }
 
 /* It gives false once a report has halted the replay, and a part then returns early. */

@@ -6,11 +6,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-void *cltape_invocation_alloc(struct cltape_invocation *invocation, size_t count, size_t size)
-{
-    return cltape_arena_zeroed(&invocation->arena, count, size);
-}
-
 bool cltape_invocation_skip(struct cltape_engine *engine, struct cltape_invocation *invocation,
                             const char *why)
 {
@@ -76,8 +71,7 @@ struct cltape_request cltape_invocation_request(struct cltape_engine *engine,
         .function = invocation->function,
         .arena = &invocation->arena,
         .kernel = CLTAPE_OBJECT(engine, invocation->call, kernel, KERNEL),
-        .program =
-            cltape_program_table_subject(&engine->plan->prescan->program_table, invocation->call),
+        .program = cltape_program_of(engine, invocation->call),
     };
     memcpy(request.words, invocation->words, sizeof request.words);
     return request;
@@ -131,7 +125,7 @@ void cltape_invocation_substitute(struct cltape_engine *engine,
                                   enum cltape_function_id function, const uint64_t *words)
 {
     invocation->function = &cltape_functions[function];
-    invocation->entry_point = engine->playback->driver.slots[function];
+    invocation->entry_point = engine->driver.slots[function];
     memcpy(invocation->words, words, invocation->function->parameter_count * sizeof *words);
 
     if (invocation->entry_point)

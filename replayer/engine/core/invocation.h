@@ -22,7 +22,7 @@ struct cltape_invocation {
     struct cltape_recorded_result recorded_result;
     struct cltape_kernel_limits recorded_limits; /* of a launch that was refused for its size */
     bool has_started, is_skipped;
-    bool is_early; /* it started before its LEAVE; see calls.h */
+    bool is_early; /* it started before its LEAVE; see model/calls/order.h */
 
     const struct cltape_function *function; /* what is called; at first the recorded one */
     const struct cltape_pairing *pairing;   /* where the call goes */
@@ -60,9 +60,6 @@ void cltape_invocation_substitute(struct cltape_engine *engine,
 /* Leaves the call out, with a note unless `why` is NULL. It gives false. */
 bool cltape_invocation_skip(struct cltape_engine *engine, struct cltape_invocation *invocation,
                             const char *why);
-
-/* Gives zeroed memory that lasts as long as the invocation. */
-void *cltape_invocation_alloc(struct cltape_invocation *invocation, size_t count, size_t size);
 
 /* Binds the objects that the call yielded, once its LEAVE has been read. */
 void cltape_invocation_bind(struct cltape_engine *engine, struct cltape_invocation *invocation);

@@ -15,12 +15,12 @@ static void bind_permanent(struct cltape_engine *engine, cltape_id id, enum clta
 
 void cltape_objects_init(struct cltape_engine *engine)
 {
-    engine->objects = g_new0(struct cltape_objects, 1);
-    engine->objects->by_id = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+
+    engine->objects.by_id = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (size_t i = 0; i < engine->plan->pairing_count; i++) {
         const struct cltape_pairing *pairing = &engine->plan->pairings[i];
         for (const struct cltape_pairing *other = engine->plan->pairings; other < pairing; other++)
-            engine->objects->has_merged_devices |= other->device == pairing->device;
+            engine->objects.has_merged_devices |= other->device == pairing->device;
         bind_permanent(engine, pairing->recorded_platform, CLTAPE_PLATFORM,
                        pairing->platform_handle, pairing);
         bind_permanent(engine, engine->plan->pairings[i].recorded_device, CLTAPE_DEVICE,
@@ -30,23 +30,21 @@ void cltape_objects_init(struct cltape_engine *engine)
 
 struct cltape_object *cltape_object_declare(struct cltape_engine *engine, cltape_id id)
 {
-    struct cltape_object *object = g_hash_table_lookup(engine->objects->by_id, cltape_pointer(id));
+    struct cltape_object *object = g_hash_table_lookup(engine->objects.by_id, cltape_pointer(id));
     if (!object) {
         object = g_new0(struct cltape_object, 1);
         object->id = id;
-        g_hash_table_insert(engine->objects->by_id, cltape_pointer(id), object);
+        g_hash_table_insert(engine->objects.by_id, cltape_pointer(id), object);
     }
     return object;
 }
 
-struct cltape_object *cltape_object_lookup(const struct cltape_engine *engine,
-                                           const struct cltape_value *value,
+struct cltape_object *cltape_object_lookup(const struct cltape_engine *engine, cltape_id id,
                                            enum cltape_object_type type)
 {
-    cltape_id id = cltape_value_id(value);
     if (!id || (type != CLTAPE_NO_OBJECT && cltape_id_type(id) != type))
         return NULL;
-    return g_hash_table_lookup(engine->objects->by_id, cltape_pointer(id));
+    return g_hash_table_lookup(engine->objects.by_id, cltape_pointer(id));
 }
 
 struct cltape_object *cltape_object_bind(struct cltape_engine *engine,
@@ -65,7 +63,7 @@ struct cltape_object *cltape_object_bind(struct cltape_engine *engine,
     object->handle = handle;
     object->pairing = pairing;
     object->references = 1;
-    engine->objects->live_mems += type == CLTAPE_MEM;
+    engine->objects.live_mems += type == CLTAPE_MEM;
     return object;
 }
 

@@ -19,6 +19,7 @@ struct cltape_object {
     bool is_removed;          /* it is no longer among the engine's objects */
     bool is_release_deferred; /* see references.c */
     bool is_imitation; /* made in another way than recorded, so it answers queries differently */
+    enum cltape_function_id releaser; /* of the deferred release */
     union {
         struct {
             GArray *devices; /* ids */
@@ -33,7 +34,7 @@ struct cltape_object {
         struct {
             struct cltape_object *queue; /* NULL for a user event */
             uint64_t command;
-            bool is_unset, is_blocking; /* see events.h */
+            bool is_unset, is_blocking; /* see queues.h */
         } event;
         struct {
             struct cltape_memory description;
@@ -47,7 +48,7 @@ struct cltape_object {
             GPtrArray *origins;   /* of the binaries that it is made from: programs, or NULL */
             GHashTable *binaries; /* what this driver gave when asked: GBytes by device handle */
             const char *options;  /* of its last build, interned */
-            bool is_from_binary, has_several_binaries;
+            bool has_several_binaries;
             bool is_altered; /* by an experiment or a rule, so its recorded binaries are stale */
         } program;
         struct {
@@ -77,20 +78,23 @@ struct cltape_objects {
     guint next_late_use;     /* in the prescan's list; see references.c */
 };
 
-/* Makes the engine's `objects`, with the recorded platforms and root devices bound. */
+/* Sets up the engine's `objects`, with the recorded platforms and root devices bound. */
 void cltape_objects_init(struct cltape_engine *engine);
 
 /* Gives the entry for an id, and makes it if there is none. */
 struct cltape_object *cltape_object_declare(struct cltape_engine *engine, cltape_id id);
 
-/* Gives the entry for a handle of this type, or NULL. CLTAPE_NO_OBJECT accepts any type. */
-struct cltape_object *cltape_object_lookup(const struct cltape_engine *engine,
-                                           const struct cltape_value *value,
+/* Gives the entry for an id of this type, or NULL. CLTAPE_NO_OBJECT accepts any type. */
+struct cltape_object *cltape_object_lookup(const struct cltape_engine *engine, cltape_id id,
                                            enum cltape_object_type type);
 
-/* Gives the object that an argument names: CLTAPE_OBJECT(engine, call, command_queue, QUEUE). */
+/* These give the object that a value names, an argument or a call's result, as in
+ * CLTAPE_OBJECT(engine, call, command_queue, QUEUE). */
+#define CLTAPE_OBJECT_IN(engine, value, type) \
+    cltape_object_lookup(engine, cltape_value_id(value), CLTAPE_##type)
 #define CLTAPE_OBJECT(engine, call, name, type) \
-    cltape_object_lookup(engine, CLTAPE_ARG(call, name), CLTAPE_##type)
+    CLTAPE_OBJECT_IN(engine, CLTAPE_ARG(call, name), type)
+#define CLTAPE_RESULT(engine, call, type) CLTAPE_OBJECT_IN(engine, &(call)->result, type)
 
 /* Ties the recorded handle `value` to a new `handle` here, with one reference of the program's. It
  * gives NULL if either is none. It refuses a trace in which the id is of another type, or is that

@@ -100,7 +100,7 @@ static void list_later_difference(const struct cltape_engine *engine)
         return;
     g_autofree char *text =
         g_strdup_printf("call %" PRIu64 " %s: %s", call, difference->function, difference->message);
-    cltape_remarks_count(&engine->playback->findings->later_differences,
+    cltape_remarks_count(&engine->shared_findings->later_differences,
                          (struct cltape_site){call, NULL},
                          differs ? text : engine->findings->reason, 1);
 }
@@ -108,7 +108,7 @@ static void list_later_difference(const struct cltape_engine *engine)
 /* A target that fails the preflight has results worth keeping, but no outputs. */
 static bool plays_past_verdict(const struct cltape_engine *engine)
 {
-    return engine->playback->results || (engine->task->dump_folder && engine->position);
+    return engine->results || (engine->task->dump_folder && engine->position);
 }
 
 bool cltape_engine_continues(struct cltape_engine *engine)
@@ -127,5 +127,5 @@ bool cltape_engine_continues(struct cltape_engine *engine)
 
 bool cltape_engine_is_past_verdict(const struct cltape_engine *engine)
 {
-    return engine->findings != engine->playback->findings;
+    return engine->findings != engine->shared_findings;
 }

@@ -48,7 +48,7 @@ static void defer_free(struct cltape_engine *engine, struct cltape_invocation *i
 {
     struct cltape_request request = cltape_invocation_request(engine, invocation);
     engine->cl->clRetainContext(CLTAPE_POINTER(&request, context));
-    cltape_events_defer(engine->events, make_deferred_free, g_memdup2(&request, sizeof request));
+    cltape_events_defer(engine, make_deferred_free, g_memdup2(&request, sizeof request));
 }
 
 /* A free does not wait for commands, and here they may be slower than they were. So it is made once

@@ -2,9 +2,9 @@
 
 #include "model/programs/build_log.h"
 #include "model/programs/unsafe_options.h"
-#include "replayer/engine/core/adapter.h"
 #include "replayer/engine/operations/includes.h"
 #include "replayer/engine/operations/operations.h"
+#include "replayer/plan/dialects.h"
 #include "replayer/sandbox/sandbox.h"
 
 #include <errno.h>
@@ -20,17 +20,6 @@ struct build_check {
     struct cltape_value program, device;
     cl_build_status status;
 };
-
-struct cltape_builds {
-    GArray *checks; /* the BUILD records that are still to be checked */
-};
-
-struct cltape_builds *cltape_builds_create(void)
-{
-    struct cltape_builds *builds = g_new(struct cltape_builds, 1);
-    builds->checks = g_array_new(false, false, sizeof(struct build_check));
-    return builds;
-}
 
 /* The number of the last call whose callback has come. */
 static atomic_uintptr_t called_back;
@@ -55,9 +44,8 @@ static cl_device_id device_with(const struct cltape_engine *engine, cl_program p
                                 cl_build_status status)
 {
     struct cltape_arena arena = {0};
-    struct cltape_value devices =
-        cltape_info_ask(&arena, engine->playback->driver.slots[CLTAPE_ID_clGetProgramInfo], program,
-                        CL_PROGRAM_DEVICES);
+    struct cltape_value devices = cltape_info_ask(
+        &arena, engine->driver.slots[CLTAPE_ID_clGetProgramInfo], program, CL_PROGRAM_DEVICES);
     cl_device_id found = NULL;
     for (size_t at = 0; !found && at + sizeof found <= devices.count; at += sizeof found) {
         cl_device_id device = cltape_pointer(cltape_load(devices.bytes + at, sizeof device));
@@ -107,7 +95,7 @@ static bool is_built_already(struct cltape_engine *engine,
 {
     const struct cltape_call *call = invocation->call;
     struct cltape_object *program = CLTAPE_OBJECT(engine, call, program, PROGRAM);
-    if (!program || !engine->objects->has_merged_devices ||
+    if (!program || !engine->objects.has_merged_devices ||
         invocation->recorded_result.status != CL_SUCCESS)
         return false;
     const char *earlier = program->program.options;
@@ -121,12 +109,6 @@ static bool is_built_already(struct cltape_engine *engine,
                                         "one device stands in for several whose builds differed");
     return earlier == program->program.options &&
            cltape_engine_adapt(engine, "a program is built once for devices that are now one");
-}
-
-static struct cltape_recorded_program *recorded_program(const struct cltape_engine *engine,
-                                                        const struct cltape_call *call)
-{
-    return cltape_program_table_subject(&engine->plan->prescan->program_table, call);
 }
 
 static bool drop_unsafe_options(struct cltape_engine *engine, GString *options)
@@ -153,30 +135,26 @@ void cltape_builds_run(struct cltape_engine *engine, struct cltape_invocation *i
     if (is_built_already(engine, invocation))
         return;
     g_autofree char *dialect =
-        engine->adapter->explain_dialect(invocation->pairing, recorded_program(engine, call));
+        cltape_dialect_explain_other_code(invocation->pairing, cltape_program_of(engine, call));
     if (dialect)
         cltape_engine_make_inconclusive(engine, dialect);
 
     g_autoptr(GString) options = g_string_new(cltape_value_text(CLTAPE_ARG(call, options)));
     if (!cltape_includes_enter(engine, call, options))
         return;
-    if (!drop_unsafe_options(engine, options)) {
-        cltape_includes_leave(engine);
-        return;
+    if (drop_unsafe_options(engine, options)) {
+        if (*cltape_value_text(CLTAPE_ARG(call, options)))
+            CLTAPE_WORD(invocation, options) = (uintptr_t)options->str;
+        (CLTAPE_WORD(invocation, pfn_notify) ? call_with_callback
+                                             : cltape_invocation_call)(engine, invocation);
     }
-    if (*cltape_value_text(CLTAPE_ARG(call, options)))
-        CLTAPE_WORD(invocation, options) = (uintptr_t)options->str;
-    if (CLTAPE_WORD(invocation, pfn_notify))
-        call_with_callback(engine, invocation);
-    else
-        cltape_invocation_call(engine, invocation);
     cltape_includes_leave(engine);
 }
 
 void cltape_builds_note_site(struct cltape_engine *engine, const struct cltape_value *program,
                              const struct cltape_call *call)
 {
-    struct cltape_object *object = cltape_object_lookup(engine, program, CLTAPE_PROGRAM);
+    struct cltape_object *object = CLTAPE_OBJECT_IN(engine, program, PROGRAM);
     if (object)
         object->program.last_build = cltape_site_of(call);
 }
@@ -187,16 +165,18 @@ void cltape_builds_expect(struct cltape_engine *engine, const struct cltape_reco
     struct build_check check = {record->thread, *CLTAPE_FIELD(record, BUILD_PROGRAM),
                                 *CLTAPE_FIELD(record, BUILD_DEVICE),
                                 (cl_build_status)CLTAPE_FIELD(record, BUILD_STATUS)->number};
+    if (!engine->build_checks)
+        engine->build_checks = g_array_new(false, false, sizeof check);
     if (check.status == CL_BUILD_SUCCESS || check.status == CL_BUILD_ERROR)
-        g_array_append_val(engine->builds->checks, check);
+        g_array_append_val(engine->build_checks, check);
 }
 
 static char *read_log(const struct cltape_engine *engine, cl_program program, cl_device_id device)
 {
     struct cltape_arena arena = {0};
     struct cltape_value log =
-        cltape_info_ask_of(&arena, CLTAPE_ID_clGetProgramBuildInfo, &engine->playback->driver,
-                           program, (uintptr_t)device, CL_PROGRAM_BUILD_LOG);
+        cltape_info_ask_of(&arena, CLTAPE_ID_clGetProgramBuildInfo, &engine->driver, program,
+                           (uintptr_t)device, CL_PROGRAM_BUILD_LOG);
     char *text = cltape_includes_restore_paths(engine, cltape_value_text(&log));
     cltape_arena_release(&arena);
     return text;
@@ -238,7 +218,7 @@ static char *explain_lack(const struct cltape_engine *engine, const struct cltap
     if (!engine->options->is_unconfined && strstr(error, g_strerror(EACCES)))
         return g_strconcat("the sandbox hides a file from the compiler", error,
                            "; " CLTAPE_SANDBOX_ADVICE, NULL);
-    g_autofree char *lack = engine->adapter->explain_build_log(pairing, program, log);
+    g_autofree char *lack = cltape_dialect_explain(pairing, program, log);
     if (lack && engine->options->only_checks)
         cltape_remarks_count(&engine->findings->lacks, engine->site, lack, 1);
     return lack ? g_strconcat("this compiler lacks ", lack, error, NULL) : NULL;
@@ -250,7 +230,7 @@ char *cltape_builds_lack(const struct cltape_engine *engine,
     if (!has_failed_to_build(invocation))
         return NULL;
     g_autofree char *log = log_of_failure(engine, program_of(invocation));
-    return explain_lack(engine, invocation->pairing, recorded_program(engine, invocation->call),
+    return explain_lack(engine, invocation->pairing, cltape_program_of(engine, invocation->call),
                         log);
 }
 
@@ -279,10 +259,8 @@ static struct cltape_label label_build(cl_build_status status)
 
 static void check_build(struct cltape_engine *engine, const struct build_check *check)
 {
-    const struct cltape_object *program =
-        cltape_object_lookup(engine, &check->program, CLTAPE_PROGRAM);
-    const struct cltape_object *device =
-        cltape_object_lookup(engine, &check->device, CLTAPE_DEVICE);
+    const struct cltape_object *program = CLTAPE_OBJECT_IN(engine, &check->program, PROGRAM);
+    const struct cltape_object *device = CLTAPE_OBJECT_IN(engine, &check->device, DEVICE);
     if (!program || !program->handle || !device || !device->handle)
         return;
     cl_build_status status = build_status(engine, program->handle, device->handle);
@@ -313,18 +291,12 @@ static void check_build(struct cltape_engine *engine, const struct build_check *
 
 void cltape_builds_check(struct cltape_engine *engine, uint64_t thread)
 {
-    for (guint i = engine->builds->checks->len; i-- > 0;) {
+    for (guint i = engine->build_checks ? engine->build_checks->len : 0; i-- > 0;) {
         const struct build_check *check =
-            &g_array_index(engine->builds->checks, struct build_check, i);
+            &g_array_index(engine->build_checks, struct build_check, i);
         if (check->thread == thread) {
             check_build(engine, check);
-            g_array_remove_index(engine->builds->checks, i);
+            g_array_remove_index(engine->build_checks, i);
         }
     }
-}
-
-void cltape_builds_left(struct cltape_engine *engine, struct cltape_invocation *invocation)
-{
-    cltape_builds_note_site(engine, &invocation->call->result, invocation->call);
-    cltape_builds_check(engine, invocation->call->thread);
 }

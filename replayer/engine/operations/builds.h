@@ -3,8 +3,6 @@
 
 #include "replayer/engine/core/invocation.h"
 
-struct cltape_builds *cltape_builds_create(void);
-
 void cltape_builds_check(struct cltape_engine *engine, uint64_t thread);
 
 /* Notes which call is building a program, for a difference in its BUILD record. */

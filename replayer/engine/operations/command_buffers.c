@@ -28,12 +28,11 @@ void cltape_command_buffers_created(struct cltape_engine *engine,
                                     struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
-    struct cltape_object *buffer =
-        cltape_object_lookup(engine, &call->result, CLTAPE_COMMAND_BUFFER);
+    struct cltape_object *buffer = CLTAPE_RESULT(engine, call, COMMAND_BUFFER);
     if (!buffer)
         return;
     buffer->command_buffer.queue =
-        cltape_object_lookup(engine, CLTAPE_ARG_ITEM(call, queues, 0), CLTAPE_QUEUE);
+        CLTAPE_OBJECT_IN(engine, CLTAPE_ARG_ITEM(call, queues, 0), QUEUE);
     buffer->command_buffer.sync_points = g_hash_table_new(NULL, NULL);
 }
 

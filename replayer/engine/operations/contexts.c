@@ -60,8 +60,8 @@ static void create_on_recorded_devices(struct cltape_engine *engine,
 {
     g_autoptr(GPtrArray) devices = g_ptr_array_new();
     for (guint i = 0; i < ids->len; i++) {
-        struct cltape_value id = cltape_handle(g_array_index(ids, cltape_id, i));
-        const struct cltape_object *device = cltape_object_lookup(engine, &id, CLTAPE_DEVICE);
+        const struct cltape_object *device =
+            cltape_object_lookup(engine, g_array_index(ids, cltape_id, i), CLTAPE_DEVICE);
         if (device && !g_ptr_array_find(devices, device->handle, NULL)) {
             g_ptr_array_add(devices, device->handle);
             invocation->pairing = device->pairing;
@@ -83,8 +83,7 @@ void cltape_contexts_create(struct cltape_engine *engine, struct cltape_invocati
     cltape_arguments_merge_devices(invocation);
     invocation->is_status_free = call->status == CL_DEVICE_NOT_FOUND;
 
-    const struct cltape_object *context =
-        cltape_object_lookup(engine, &call->result, CLTAPE_CONTEXT);
+    const struct cltape_object *context = CLTAPE_RESULT(engine, call, CONTEXT);
     bool names_platform =
         cltape_value_id(cltape_value_lookup(CLTAPE_ARG(call, properties), CL_CONTEXT_PLATFORM));
     bool finds_the_same =
@@ -114,7 +113,7 @@ static void bind_parts_to_whole(struct cltape_engine *engine, struct cltape_invo
         if (part)
             part->is_imitation = part->is_permanent = true;
     }
-    engine->objects->has_merged_devices = true;
+    engine->objects.has_merged_devices = true;
     cltape_engine_note_result(engine, invocation->call->number, CLTAPE_NOT_MADE, CL_SUCCESS);
     cltape_invocation_skip(engine, invocation, NULL);
 }

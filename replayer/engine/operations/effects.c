@@ -43,7 +43,7 @@ void cltape_effects_copy(struct cltape_engine *engine, const struct cltape_place
     cltape_place_copy(to, copy.from, in_order_queue, false);
     if (cltape_events_are_blocking(engine) && copy.from->has_unwritten) {
         cltape_view_watch(copy.from);
-        cltape_events_defer(engine->events, redo_copy, g_memdup2(&copy, sizeof copy));
+        cltape_events_defer(engine, redo_copy, g_memdup2(&copy, sizeof copy));
     } else {
         cltape_view_destroy(copy.from);
     }
@@ -119,7 +119,7 @@ static void add_reached(GArray *list, struct cltape_reached reached)
 static void add_argument(struct cltape_engine *engine, GArray *list,
                          const struct cltape_value *value, bool is_written)
 {
-    struct cltape_memory_ref ref = {.mem = cltape_object_lookup(engine, value, CLTAPE_MEM)};
+    struct cltape_memory_ref ref = {.mem = CLTAPE_OBJECT_IN(engine, value, MEM)};
     if (value->type == CLTAPE_VALUE_ADDRESS)
         ref.allocation = cltape_addresses_allocation(&engine->addresses, value->number);
     add_reached(list, (struct cltape_reached){ref, is_written});
@@ -163,7 +163,7 @@ static void keep(struct cltape_engine *engine, const struct cltape_call *call,
         buffer->command_buffer.reach = g_array_new(false, false, sizeof(struct cltape_reached));
     }
     for (size_t i = 0; i < call->function->parameter_count; i++)
-        cltape_object_pin(cltape_object_lookup(engine, &call->args[i], CLTAPE_MEM));
+        cltape_object_pin(CLTAPE_OBJECT_IN(engine, &call->args[i], MEM));
     for (guint i = 0; effect.uses && i < effect.uses->len; i++)
         cltape_object_pin(g_array_index(effect.uses, struct cltape_use, i).ref.mem);
     effect.uses = effect.uses ? g_array_copy((GArray *)effect.uses) : NULL;

@@ -22,7 +22,7 @@ static enum cltape_fill next_fill(const struct cltape_engine *engine)
 {
     const struct cltape_blessing *blessing = &engine->plan->prescan->blessing;
     uint64_t filled_objects = engine->task->fill_plan.filled_objects;
-    if (filled_objects && engine->playback->fill_result->new_objects > filled_objects)
+    if (filled_objects && engine->fill_result->new_objects > filled_objects)
         return CLTAPE_FILL_ZERO;
     if (engine->task->fill || !blessing->fills)
         return engine->task->fill;
@@ -31,10 +31,10 @@ static enum cltape_fill next_fill(const struct cltape_engine *engine)
 
 void cltape_fills_apply(struct cltape_engine *engine, struct cltape_memory_ref ref)
 {
-    struct cltape_fill_result *result = engine->playback->fill_result;
+    struct cltape_fill_result *result = engine->fill_result;
     if (++result->new_objects == engine->task->fill_plan.filled_objects)
         result->origin = cltape_memory_ref_id(ref);
-    result->may_be_recycled |= engine->objects->has_freed_mem || engine->addresses.freed.root;
+    result->may_be_recycled |= engine->objects.has_freed_mem || engine->addresses.freed.root;
 
     enum cltape_fill fill = next_fill(engine);
     g_autofree uint8_t *bytes = fill ? cltape_memory_ref_alloc(ref) : NULL;
@@ -52,7 +52,7 @@ void cltape_fills_apply(struct cltape_engine *engine, struct cltape_memory_ref r
 void cltape_fills_note_use(struct cltape_engine *engine, const struct cltape_place *place,
                            const char *kernel)
 {
-    struct cltape_fill_result *result = engine->playback->fill_result;
+    struct cltape_fill_result *result = engine->fill_result;
     bool is_origin = kernel && place->storage && result->origin &&
                      place->storage->owner == result->origin && !result->origin_kernel[0];
     if ((result->uses_uninitialised && !is_origin) ||

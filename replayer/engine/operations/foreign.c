@@ -17,7 +17,7 @@ void cltape_foreign_create(struct cltape_engine *engine, struct cltape_invocatio
     const struct cltape_call *call = invocation->call;
     if (!prepare(engine, invocation))
         return;
-    const struct cltape_object *mem = cltape_object_lookup(engine, &call->result, CLTAPE_MEM);
+    const struct cltape_object *mem = CLTAPE_RESULT(engine, call, MEM);
     cl_mem_flags access = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
     if (mem)
         invocation->result = (uintptr_t)cltape_driver_memory_create(
@@ -32,8 +32,7 @@ void cltape_foreign_create(struct cltape_engine *engine, struct cltape_invocatio
 
 void cltape_foreign_created(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
-    struct cltape_object *object =
-        cltape_object_lookup(engine, &invocation->call->result, CLTAPE_NO_OBJECT);
+    struct cltape_object *object = CLTAPE_RESULT(engine, invocation->call, NO_OBJECT);
     if (!object)
         return;
     object->is_imitation = true;

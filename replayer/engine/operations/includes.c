@@ -52,7 +52,7 @@ static struct cltape_include_folder *folder_of(struct cltape_engine *engine)
 {
     if (engine->includes)
         return engine->includes;
-    const char *scratch = cltape_worker_scratch(engine->playback->worker);
+    const char *scratch = cltape_worker_scratch(engine->worker);
     g_autofree char *root = g_build_filename(scratch, HEADROOM, NULL);
     if (g_mkdir_with_parents(root, S_IRWXU) != 0) {
         fail(engine, "/");

@@ -6,13 +6,6 @@
 
 #include <string.h>
 
-void cltape_mems_declare(struct cltape_engine *engine, const struct cltape_memory *memory)
-{
-    struct cltape_object *mem = cltape_object_declare(engine, memory->id);
-    if (!mem->handle && !mem->mem.whole.storage)
-        mem->mem.description = *memory;
-}
-
 static void share_storage(struct cltape_object *mem, const struct cltape_object *parent,
                           const struct cltape_call *call)
 {
@@ -73,7 +66,7 @@ static bool is_true_description(const struct cltape_engine *engine, const struct
 void cltape_mems_created(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
-    struct cltape_object *mem = cltape_object_lookup(engine, &call->result, CLTAPE_MEM);
+    struct cltape_object *mem = CLTAPE_RESULT(engine, call, MEM);
     if (!mem || !mem->handle)
         return;
     if (mem->mem.whole.storage || !is_true_description(engine, mem, call)) {
@@ -88,8 +81,8 @@ void cltape_mems_created(struct cltape_engine *engine, struct cltape_invocation 
     if (description->type == CL_MEM_OBJECT_PIPE || !cltape_layout_is_valid(&whole->layout))
         return;
 
-    struct cltape_value parent_id = cltape_handle(description->parent);
-    const struct cltape_object *parent = cltape_object_lookup(engine, &parent_id, CLTAPE_MEM);
+    const struct cltape_object *parent =
+        cltape_object_lookup(engine, description->parent, CLTAPE_MEM);
     struct cltape_allocation *allocation =
         cltape_addresses_allocation(&engine->addresses, description->address);
     if (parent) {

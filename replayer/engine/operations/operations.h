@@ -1,12 +1,12 @@
-/* The hooks that the tables of calls.c and playback.c name. Each is in the file that its name
- * begins with, which explains it. */
+/* The hooks that the tables of playback.c name. Each is in the file that its name begins with,
+ * which explains it; those for events are in queues.c. */
 #pragma once
 
 #include "replayer/engine/core/invocation.h"
 
 typedef void cltape_call_hook(struct cltape_engine *engine, struct cltape_invocation *invocation);
 cltape_call_hook cltape_allocations_created, cltape_allocations_free, cltape_allocations_freed;
-cltape_call_hook cltape_builds_run, cltape_builds_left;
+cltape_call_hook cltape_builds_run;
 cltape_call_hook cltape_command_buffers_translate, cltape_command_buffers_created,
     cltape_command_buffers_bind;
 cltape_call_hook cltape_contexts_create, cltape_contexts_create_sub_devices;
@@ -16,7 +16,7 @@ cltape_call_hook cltape_foreign_create, cltape_foreign_created, cltape_foreign_e
 cltape_call_hook cltape_kernels_created, cltape_kernels_set_argument, cltape_kernels_exec_info_set,
     cltape_kernels_launch, cltape_kernels_launched;
 cltape_call_hook cltape_mems_created;
-cltape_call_hook cltape_programs_create, cltape_programs_created;
+cltape_call_hook cltape_programs_create;
 cltape_call_hook cltape_queries_enumerate, cltape_queries_ask, cltape_queries_compare;
 cltape_call_hook cltape_queues_created, cltape_queues_set_property, cltape_queues_finish,
     cltape_queues_finished, cltape_queues_events_waited, cltape_queues_enqueued,
@@ -31,6 +31,3 @@ cltape_record_hook cltape_builds_expect, cltape_contexts_describe, cltape_includ
 
 /* Makes the releases that were deferred until the current record. */
 void cltape_references_release_due(struct cltape_engine *engine);
-
-/* Keeps the description of a mem object that is about to be made. */
-void cltape_mems_declare(struct cltape_engine *engine, const struct cltape_memory *memory);

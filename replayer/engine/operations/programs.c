@@ -5,8 +5,6 @@
 #include "replayer/engine/operations/includes.h"
 #include "replayer/plan/replacements.h"
 
-#include <string.h>
-
 enum {
     DEEPEST_ORIGIN = 4 /* a binary of a link of a binary of a source */
 };
@@ -20,9 +18,8 @@ void cltape_programs_note_origin(struct cltape_engine *engine, const struct clta
     struct cltape_object *program = cltape_object_declare(engine, id);
     if (!program->program.origins)
         program->program.origins = g_ptr_array_new();
-    g_ptr_array_add(
-        program->program.origins,
-        cltape_object_lookup(engine, CLTAPE_FIELD(record, BINARY_ORIGIN), CLTAPE_PROGRAM));
+    g_ptr_array_add(program->program.origins,
+                    CLTAPE_OBJECT_IN(engine, CLTAPE_FIELD(record, BINARY_ORIGIN), PROGRAM));
 }
 
 static void keep_binary(struct cltape_object *program, void *device, GBytes *binary)
@@ -35,37 +32,27 @@ static void keep_binary(struct cltape_object *program, void *device, GBytes *bin
     g_hash_table_insert(program->program.binaries, device, g_bytes_ref(binary));
 }
 
-/* Adds an empty binary to `binaries` for each device of a program, and gives their addresses. */
-static void **allocate_binaries(const struct cltape_engine *engine, cl_program program,
-                                struct cltape_arena *arena, GPtrArray *binaries,
-                                const uint8_t **devices)
-{
-    cltape_entry_point get = engine->playback->driver.slots[CLTAPE_ID_clGetProgramInfo];
-    struct cltape_value sizes = cltape_info_ask(arena, get, program, CL_PROGRAM_BINARY_SIZES);
-    struct cltape_value handles = cltape_info_ask(arena, get, program, CL_PROGRAM_DEVICES);
-    size_t count = MIN(sizes.count, handles.count) / sizeof(uint64_t);
-    void **buffers = cltape_arena_zeroed(arena, count + 1, sizeof *buffers);
-    for (size_t i = 0; i < count; i++) {
-        uint64_t size = cltape_load(sizes.bytes + i * sizeof size, sizeof size);
-        buffers[i] = g_malloc0(size + 1);
-        g_ptr_array_add(binaries, g_bytes_new_take(buffers[i], size));
-    }
-    *devices = handles.bytes;
-    return buffers;
-}
-
 cl_int cltape_programs_fetch_binaries(const struct cltape_engine *engine,
                                       struct cltape_object *program)
 {
     struct cltape_arena arena = {0};
     g_autoptr(GPtrArray) binaries = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    const uint8_t *devices;
-    void **buffers = allocate_binaries(engine, program->handle, &arena, binaries, &devices);
+    cltape_entry_point get = engine->driver.slots[CLTAPE_ID_clGetProgramInfo];
+    struct cltape_value sizes =
+        cltape_info_ask(&arena, get, program->handle, CL_PROGRAM_BINARY_SIZES);
+    struct cltape_value devices = cltape_info_ask(&arena, get, program->handle, CL_PROGRAM_DEVICES);
+    size_t count = MIN(sizes.count, devices.count) / sizeof(uint64_t);
+    void **buffers = cltape_arena_zeroed(&arena, count + 1, sizeof *buffers);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t size = cltape_load(sizes.bytes + i * sizeof size, sizeof size);
+        buffers[i] = g_malloc0(size + 1);
+        g_ptr_array_add(binaries, g_bytes_new_take(buffers[i], size));
+    }
     cl_int status = engine->cl->clGetProgramInfo(program->handle, CL_PROGRAM_BINARIES,
-                                                 binaries->len * sizeof *buffers, buffers, NULL);
-    for (size_t i = 0; status == CL_SUCCESS && i < binaries->len; i++)
+                                                 count * sizeof *buffers, buffers, NULL);
+    for (size_t i = 0; status == CL_SUCCESS && i < count; i++)
         keep_binary(program,
-                    cltape_pointer(cltape_load(devices + i * sizeof(uint64_t), sizeof(uint64_t))),
+                    cltape_pointer(cltape_load(devices.bytes + i * sizeof(void *), sizeof(void *))),
                     binaries->pdata[i]);
     cltape_arena_release(&arena);
     return status;
@@ -83,7 +70,7 @@ static GBytes *own_binary(struct cltape_engine *engine, const struct cltape_obje
                           size_t index, const struct cltape_value *device_id)
 {
     const struct cltape_object *origin = origin_of(program, index);
-    const struct cltape_object *device = cltape_object_lookup(engine, device_id, CLTAPE_DEVICE);
+    const struct cltape_object *device = CLTAPE_OBJECT_IN(engine, device_id, DEVICE);
     const struct cltape_rebuilt_binary *rebuilt =
         device && !origin ? cltape_rebuilt_binary_find(device->pairing, program->id) : NULL;
     if (rebuilt && rebuilt->is_guess)
@@ -106,8 +93,8 @@ static bool pass_own_binaries(struct cltape_engine *engine, struct cltape_invoca
 {
     const struct cltape_value *devices = CLTAPE_ARG(invocation->call, device_list);
     size_t count = cltape_value_length(devices);
-    const void **binaries = cltape_invocation_alloc(invocation, count + 1, sizeof *binaries);
-    size_t *lengths = cltape_invocation_alloc(invocation, count + 1, sizeof *lengths);
+    const void **binaries = cltape_arena_zeroed(&invocation->arena, count + 1, sizeof *binaries);
+    size_t *lengths = cltape_arena_zeroed(&invocation->arena, count + 1, sizeof *lengths);
     for (size_t i = 0; i < count; i++) {
         GBytes *binary = own_binary(engine, program, i, &devices->items[i]);
         if (!binary)
@@ -131,8 +118,7 @@ static bool pass_own_binaries(struct cltape_engine *engine, struct cltape_invoca
 static bool is_altered(const struct cltape_engine *engine,
                        const struct cltape_recorded_program *program, int depth)
 {
-    struct cltape_value id = cltape_handle(program->id);
-    const struct cltape_object *object = cltape_object_lookup(engine, &id, CLTAPE_PROGRAM);
+    const struct cltape_object *object = cltape_object_lookup(engine, program->id, CLTAPE_PROGRAM);
     bool is = object && object->program.is_altered;
     for (guint i = 0; !is && depth < DEEPEST_ORIGIN && i < program->inputs->len; i++)
         is = is_altered(engine, program->inputs->pdata[i], depth + 1);
@@ -210,7 +196,7 @@ void cltape_programs_create(struct cltape_engine *engine, struct cltape_invocati
     if (!cltape_invocation_prepare(engine, invocation))
         return;
     cltape_arguments_merge_devices(invocation);
-    struct cltape_object *program = cltape_object_lookup(engine, &call->result, CLTAPE_PROGRAM);
+    struct cltape_object *program = CLTAPE_RESULT(engine, call, PROGRAM);
     const GArray *anchors =
         cltape_prescan_anchors(engine->plan->prescan, cltape_value_id(&call->result));
     if (program && CLTAPE_HAS(call->function, binaries))
@@ -219,12 +205,4 @@ void cltape_programs_create(struct cltape_engine *engine, struct cltape_invocati
         create_from_moved_source(engine, invocation, anchors);
     else
         cltape_invocation_call(engine, invocation);
-}
-
-void cltape_programs_created(struct cltape_engine *engine, struct cltape_invocation *invocation)
-{
-    const struct cltape_call *call = invocation->call;
-    struct cltape_object *program = cltape_object_lookup(engine, &call->result, CLTAPE_PROGRAM);
-    if (program)
-        program->program.is_from_binary = CLTAPE_HAS(call->function, binaries);
 }

@@ -1,5 +1,7 @@
 #include "replayer/engine/operations/queues.h"
 
+#include "common/driver_memory.h"
+#include "model/calls/objects.h"
 #include "replayer/engine/operations/operations.h"
 
 #include <math.h>
@@ -11,6 +13,15 @@ struct cltape_queues {
     GPtrArray *busy;   /* those with commands that are not known to be complete */
     uint64_t commands; /* how many have been enqueued, which numbers them */
     const char *kernel_names[CLTAPE_MOST_PENDING_LAUNCHES]; /* of the findings' pending launches */
+
+    uint64_t blocking;     /* how many user events and semaphore waits block a command */
+    GArray *deferred;      /* until nothing does */
+    bool has_failed_event; /* the program has set a user event to an error */
+};
+
+struct deferred {
+    cltape_unblocked callback;
+    void *data;
 };
 
 struct queued_launch {
@@ -22,7 +33,98 @@ struct cltape_queues *cltape_queues_create(void)
 {
     struct cltape_queues *queues = g_new0(struct cltape_queues, 1);
     queues->busy = g_ptr_array_new();
+    queues->deferred = g_array_new(false, false, sizeof(struct deferred));
     return queues;
+}
+
+bool cltape_events_are_blocking(const struct cltape_engine *engine)
+{
+    return engine->queues->blocking;
+}
+
+void cltape_events_defer(struct cltape_engine *engine, cltape_unblocked callback, void *data)
+{
+    g_array_append_vals(engine->queues->deferred, &(struct deferred){callback, data}, 1);
+}
+
+static struct cltape_object *waited_event(const struct cltape_engine *engine,
+                                          const struct cltape_call *call, size_t index)
+{
+    return CLTAPE_OBJECT_IN(engine, CLTAPE_ARG_ITEM(call, event_list, index), EVENT);
+}
+
+static size_t waited_count(const struct cltape_call *call)
+{
+    return cltape_value_length(CLTAPE_ARG(call, event_list));
+}
+
+static void unblock(struct cltape_engine *engine)
+{
+    GArray *deferred = engine->queues->deferred;
+    bool is_last = --engine->queues->blocking == 0;
+    if (is_last)
+        engine->findings->may_deadlock = false;
+    for (guint i = 0; i < deferred->len; i++) {
+        const struct deferred *item = &g_array_index(deferred, struct deferred, i);
+        item->callback(engine, item->data, is_last);
+    }
+    if (is_last)
+        g_array_set_size(deferred, 0);
+}
+
+void cltape_events_created(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    struct cltape_object *event = CLTAPE_RESULT(engine, invocation->call, EVENT);
+    if (event)
+        event->event.is_unset = true;
+}
+
+void cltape_events_set(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    struct cltape_object *event = CLTAPE_OBJECT(engine, invocation->call, event, EVENT);
+    engine->queues->has_failed_event |=
+        (cl_int)CLTAPE_ARG_NUMBER(invocation->call, execution_status) < 0;
+    if (!event)
+        return;
+    if (event->event.is_blocking)
+        unblock(engine);
+    event->event.is_unset = event->event.is_blocking = false;
+}
+
+void cltape_events_count_semaphores(struct cltape_engine *engine,
+                                    struct cltape_invocation *invocation)
+{
+    const struct cltape_value *list = CLTAPE_ARG(invocation->call, sema_objects);
+    bool signals = invocation->function->operation == CLTAPE_OP_SIGNAL;
+    for (size_t i = 0; i < cltape_value_length(list); i++) {
+        struct cltape_object *object = CLTAPE_OBJECT_IN(engine, &list->items[i], SEMAPHORE);
+        if (object && signals && object->semaphore.signals++ < 0)
+            unblock(engine);
+        if (object && !signals && --object->semaphore.signals < 0)
+            engine->queues->blocking++;
+    }
+}
+
+/* Notes that the unset user events in the wait list of an enqueued command now block. */
+static void count_blocking(struct cltape_engine *engine, const struct cltape_call *call)
+{
+    for (size_t i = 0; i < waited_count(call); i++) {
+        struct cltape_object *event = waited_event(engine, call, i);
+        if (event && event->event.is_unset && !event->event.is_blocking) {
+            event->event.is_blocking = true;
+            engine->queues->blocking++;
+        }
+    }
+}
+
+bool cltape_events_has_unset(const struct cltape_engine *engine, const struct cltape_call *call)
+{
+    for (size_t i = 0; i < waited_count(call); i++) {
+        const struct cltape_object *event = waited_event(engine, call, i);
+        if (event && event->event.is_unset)
+            return true;
+    }
+    return false;
 }
 
 /* Gives the kernel's entry in the findings, or NULL if they are all in use. */
@@ -81,12 +183,10 @@ static void complete_launches(struct cltape_object *queue, uint64_t first, uint6
 void cltape_queues_created(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
-    struct cltape_object *queue = cltape_object_lookup(engine, &call->result, CLTAPE_QUEUE);
-    const struct cltape_value *flags = CLTAPE_ARG(call, properties);
-    if (flags->type == CLTAPE_VALUE_LIST)
-        flags = cltape_value_lookup(flags, CL_QUEUE_PROPERTIES);
+    struct cltape_object *queue = CLTAPE_RESULT(engine, call, QUEUE);
     if (queue)
-        queue->queue.is_out_of_order = flags->number & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+        queue->queue.is_out_of_order =
+            cltape_queue_properties_of(call) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
 }
 
 void cltape_queues_set_property(struct cltape_engine *engine, struct cltape_invocation *invocation)
@@ -149,8 +249,7 @@ static struct cltape_object *queue_of(const struct cltape_engine *engine,
 {
     if (CLTAPE_HAS(call->function, command_queue))
         return CLTAPE_OBJECT(engine, call, command_queue, QUEUE);
-    struct cltape_object *given =
-        cltape_object_lookup(engine, CLTAPE_ARG_ITEM(call, queues, 0), CLTAPE_QUEUE);
+    struct cltape_object *given = CLTAPE_OBJECT_IN(engine, CLTAPE_ARG_ITEM(call, queues, 0), QUEUE);
     const struct cltape_object *buffer =
         CLTAPE_OBJECT(engine, call, command_buffer, COMMAND_BUFFER);
     return given || !buffer ? given : buffer->command_buffer.queue;
@@ -161,7 +260,7 @@ void cltape_queues_enqueued(struct cltape_engine *engine, struct cltape_invocati
 {
     struct cltape_object *queue = invocation->queue = queue_of(engine, invocation->call);
     invocation->command = ++engine->queues->commands;
-    cltape_events_count_blocking(engine, invocation->call);
+    count_blocking(engine, invocation->call);
     if (!queue)
         return;
     engine->findings->may_deadlock |= cltape_events_are_blocking(engine) &&
@@ -181,7 +280,7 @@ void cltape_queues_await(struct cltape_engine *engine, struct cltape_invocation 
         engine->cl->clReleaseEvent(invocation->pending);
         /* A wait tells of a command that a user event failed; the call itself may not have. */
         if (invocation->status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST &&
-            cltape_events_any_failed(engine->events))
+            engine->queues->has_failed_event)
             invocation->status = invocation->recorded_result.status;
     }
     if (invocation->status == CL_SUCCESS && CLTAPE_ARG_NUMBER(invocation->call, blocking))
@@ -198,7 +297,7 @@ static bool await_idle(struct cltape_engine *engine, struct cltape_object *queue
 {
     cl_event marker =
         queue->handle ? enqueue_marker(engine, queue->handle) : queue->queue.release_marker;
-    bool is_idle = !marker || cltape_event_await(engine, marker, CL_COMPLETE, deadline);
+    bool is_idle = !marker || cltape_event_await(engine->cl, marker, CL_COMPLETE, deadline);
     if (marker && (queue->handle || is_idle))
         engine->cl->clReleaseEvent(marker);
     if (is_idle) {
@@ -240,8 +339,7 @@ void cltape_queues_events_waited(struct cltape_engine *engine, struct cltape_inv
 {
     const struct cltape_value *list = CLTAPE_ARG(invocation->call, event_list);
     for (size_t i = 0; i < cltape_value_length(list); i++) {
-        const struct cltape_object *event =
-            cltape_object_lookup(engine, &list->items[i], CLTAPE_EVENT);
+        const struct cltape_object *event = CLTAPE_OBJECT_IN(engine, &list->items[i], EVENT);
         if (event)
             cltape_queue_complete(engine, event->event.queue, event->event.command);
     }
@@ -255,7 +353,7 @@ void cltape_queues_await_event(struct cltape_engine *engine, struct cltape_objec
     struct cltape_object *queue = event->event.queue;
     if (seen == CL_RUNNING && queue && queue->handle)
         engine->cl->clFlush(queue->handle);
-    cltape_event_await(engine, event->handle, MAX(seen, CL_COMPLETE), INFINITY);
+    cltape_event_await(engine->cl, event->handle, MAX(seen, CL_COMPLETE), INFINITY);
     if (seen == CL_COMPLETE)
         cltape_queue_complete(engine, queue, event->event.command);
 }
@@ -265,8 +363,7 @@ void cltape_queues_await_dependencies(struct cltape_engine *engine, const struct
     const struct cltape_object *queue = CLTAPE_OBJECT(engine, call, command_queue, QUEUE);
     const struct cltape_value *waited = CLTAPE_ARG(call, event_wait_list);
     for (size_t i = 0; i < cltape_value_length(waited); i++) {
-        const struct cltape_object *event =
-            cltape_object_lookup(engine, &waited->items[i], CLTAPE_EVENT);
+        const struct cltape_object *event = CLTAPE_OBJECT_IN(engine, &waited->items[i], EVENT);
         if (event && event->handle && !event->event.is_unset)
             engine->cl->clWaitForEvents(1, (const cl_event *)&event->handle);
     }

@@ -1,10 +1,38 @@
-/* Command queues: which of their commands are known to be complete, and waiting for commands where
- * the program did not have to. events.h says when that is safe. */
+/* Command queues and events: which commands are known to be complete, which may be blocked, and
+ * waiting for them.
+ *
+ * The engine often waits where the program did not: before it frees SVM, say, or reads an object
+ * for its own ends. That is safe as long as every command can complete without the host. A user
+ * event breaks that:
+ *
+ *     user = clCreateUserEvent()
+ *     clEnqueueNDRangeKernel(queue, ..., 1, &user)    from here on `user` is *blocking*
+ *     clSVMFree(unrelated)                            to wait for `queue` here is a deadlock
+ *     clSetUserEventStatus(user, CL_COMPLETE)         nothing blocks any more
+ *
+ * A semaphore that has been waited for more often than signalled blocks in the same way. The engine
+ * does not work out which commands are held back. While anything blocks, it takes all of them to
+ * be, and waits only briefly for more than the program did. What needs a full wait, such as that
+ * free, is deferred until nothing blocks.
+ *
+ * A blocked command also runs later than its place in the trace suggests, so the host or another
+ * queue may still change what it will read. effects.c and transfers.c allow for that. */
 #pragma once
 
-#include "replayer/engine/operations/events.h"
+#include "replayer/engine/core/invocation.h"
 
 struct cltape_queues *cltape_queues_create(void);
+
+/* Tells whether any user event or semaphore holds a command back. */
+bool cltape_events_are_blocking(const struct cltape_engine *engine);
+
+/* Tells whether a call's wait list has a user event that is not set. */
+bool cltape_events_has_unset(const struct cltape_engine *engine, const struct cltape_call *call);
+
+/* Has `callback` called each time that something stops blocking, until the time that leaves nothing
+ * blocking: then `is_last` is true. Something must be blocking now. */
+typedef void (*cltape_unblocked)(struct cltape_engine *engine, void *data, bool is_last);
+void cltape_events_defer(struct cltape_engine *engine, cltape_unblocked callback, void *data);
 
 /* Lists a launch of that command in the findings until it is known to be complete, as a suspect if
  * the driver crashes or hangs. `kernel` is an interned name. */

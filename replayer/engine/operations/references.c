@@ -8,23 +8,9 @@
 #include "replayer/engine/operations/queues.h"
 #include "replayer/engine/operations/transfers.h"
 
-static const enum cltape_function_id releasers[CLTAPE_OBJECT_TYPE_COUNT] = {
-    [CLTAPE_DEVICE] = CLTAPE_ID_clReleaseDevice,
-    [CLTAPE_CONTEXT] = CLTAPE_ID_clReleaseContext,
-    [CLTAPE_QUEUE] = CLTAPE_ID_clReleaseCommandQueue,
-    [CLTAPE_MEM] = CLTAPE_ID_clReleaseMemObject,
-    [CLTAPE_SAMPLER] = CLTAPE_ID_clReleaseSampler,
-    [CLTAPE_PROGRAM] = CLTAPE_ID_clReleaseProgram,
-    [CLTAPE_KERNEL] = CLTAPE_ID_clReleaseKernel,
-    [CLTAPE_EVENT] = CLTAPE_ID_clReleaseEvent,
-    [CLTAPE_COMMAND_BUFFER] = CLTAPE_ID_clReleaseCommandBufferKHR,
-    [CLTAPE_SEMAPHORE] = CLTAPE_ID_clReleaseSemaphoreKHR,
-};
-
 void cltape_references_retained(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
-    struct cltape_object *object =
-        cltape_object_lookup(engine, &invocation->call->args[0], CLTAPE_NO_OBJECT);
+    struct cltape_object *object = CLTAPE_OBJECT_IN(engine, &invocation->call->args[0], NO_OBJECT);
     if (object)
         object->references++;
 }
@@ -36,7 +22,7 @@ static void before_last_release(struct cltape_engine *engine, struct cltape_obje
     if (cltape_id_type(object->id) == CLTAPE_MEM)
         cltape_transfers_forget_mappings(engine, object);
     /* Reading a mem object that outlives its context takes a new queue there. */
-    if (cltape_id_type(object->id) == CLTAPE_CONTEXT && engine->objects->live_mems &&
+    if (cltape_id_type(object->id) == CLTAPE_CONTEXT && engine->objects.live_mems &&
         (engine->observer || engine->plan->prescan->blessing.is_present))
         engine->cl->clRetainContext(object->handle);
 }
@@ -45,17 +31,16 @@ static void after_last_release(struct cltape_engine *engine, struct cltape_objec
 {
     bool is_mem = cltape_id_type(object->id) == CLTAPE_MEM;
     object->handle = NULL;
-    engine->objects->live_mems -= is_mem;
-    engine->objects->has_freed_mem |= is_mem;
+    engine->objects.live_mems -= is_mem;
+    engine->objects.has_freed_mem |= is_mem;
     /* A blocked command may still copy the bytes of a mem object. */
     if (!is_mem || !cltape_events_are_blocking(engine))
-        cltape_object_remove(engine->objects, object);
+        cltape_object_remove(&engine->objects, object);
 }
 
 void cltape_references_release(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
-    struct cltape_object *object =
-        cltape_object_lookup(engine, &invocation->call->args[0], CLTAPE_NO_OBJECT);
+    struct cltape_object *object = CLTAPE_OBJECT_IN(engine, &invocation->call->args[0], NO_OBJECT);
     if (object && object->is_permanent && object->is_imitation)
         return;
     bool is_last = object && !object->is_permanent &&
@@ -64,6 +49,7 @@ void cltape_references_release(struct cltape_engine *engine, struct cltape_invoc
     if (is_last && cltape_lifetimes_last_use(&engine->plan->prescan->lifetimes, object->id) >
                        engine->position) {
         object->is_release_deferred = true;
+        object->releaser = invocation->function->id;
         return;
     }
     /* A release too many did the program no harm, by luck that cannot be counted on here. */
@@ -85,18 +71,14 @@ void cltape_references_release(struct cltape_engine *engine, struct cltape_invoc
 
 static void release_now(struct cltape_engine *engine, struct cltape_object *object)
 {
-    enum cltape_object_type type = cltape_id_type(object->id);
-    if (type >= CLTAPE_OBJECT_TYPE_COUNT || !releasers[type])
-        return;
     struct cltape_request release = {.device = (size_t)(object->pairing - engine->plan->pairings),
-                                     .function = &cltape_functions[releasers[type]],
+                                     .function = &cltape_functions[object->releaser],
                                      .words = {(uintptr_t)object->handle}};
     bool is_last = object->references <= 0;
     object->is_release_deferred = false;
     if (is_last)
         before_last_release(engine, object);
-    if (!object->is_permanent)
-        engine->adapter->call(engine, &release);
+    engine->adapter->call(engine, &release);
     if (is_last)
         after_last_release(engine, object);
 }
@@ -104,14 +86,13 @@ static void release_now(struct cltape_engine *engine, struct cltape_object *obje
 void cltape_references_release_due(struct cltape_engine *engine)
 {
     const struct cltape_lifetimes *lifetimes = &engine->plan->prescan->lifetimes;
-    guint *next = &engine->objects->next_late_use;
+    guint *next = &engine->objects.next_late_use;
     for (; *next < lifetimes->late_uses->len; ++*next) {
         struct cltape_late_use use =
             g_array_index(lifetimes->late_uses, struct cltape_late_use, *next);
         if (use.position > engine->position)
             return;
-        struct cltape_object *object =
-            g_hash_table_lookup(engine->objects->by_id, cltape_pointer(use.object));
+        struct cltape_object *object = cltape_object_lookup(engine, use.object, CLTAPE_NO_OBJECT);
         if (object && object->is_release_deferred)
             release_now(engine, object);
     }

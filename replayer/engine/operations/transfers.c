@@ -12,7 +12,7 @@
 struct transfer {
     struct cltape_window window;
     uint64_t ticket;
-    bool is_mapping, awaits_second_output;
+    bool is_mapping;
     struct cltape_object *mem;       /* a mapping's; NULL for SVM */
     struct cltape_storage *writable; /* that a mapping lets the host write; or NULL */
     struct cltape_area area; /* unless its base is NULL, it is among the engine's mappings */
@@ -340,26 +340,10 @@ void cltape_transfers_forget_mappings(struct cltape_engine *engine, struct cltap
         forget(engine, mem->mem.mappings->data);
 }
 
-bool cltape_transfers_window(const struct cltape_engine *engine, uint64_t ticket,
-                             struct cltape_window *window)
-{
-    const struct transfer *transfer = find(engine, ticket);
-    if (transfer)
-        *window = transfer->window;
-    return transfer;
-}
-
-void cltape_transfers_await_second_output(struct cltape_engine *engine, uint64_t ticket)
+struct cltape_window *cltape_transfers_window(const struct cltape_engine *engine, uint64_t ticket)
 {
     struct transfer *transfer = find(engine, ticket);
-    if (transfer)
-        transfer->awaits_second_output = true;
-}
-
-bool cltape_transfers_awaits_second_output(const struct cltape_engine *engine, uint64_t ticket)
-{
-    const struct transfer *transfer = find(engine, ticket);
-    return transfer && transfer->awaits_second_output;
+    return transfer ? &transfer->window : NULL;
 }
 
 bool cltape_transfers_locate(struct cltape_engine *engine, const struct cltape_record *record,

@@ -9,6 +9,7 @@ struct cltape_window {
     struct cltape_layout in_object;
     cltape_id object;
     bool is_read_only;
+    bool awaits_second_output; /* its first OUTPUT was passed over */
 };
 
 struct cltape_transfers *cltape_transfers_create(void);
@@ -27,15 +28,10 @@ void cltape_transfers_forget_mappings(struct cltape_engine *engine, struct cltap
  * user event is blocking, the change may be meant for the command, so nothing waits. */
 void cltape_transfers_await_reads(struct cltape_engine *engine, const struct cltape_layout *layout);
 
-/* Finds the bytes of the transfer with this ticket. It gives false if that is not pending. */
-bool cltape_transfers_window(const struct cltape_engine *engine, uint64_t ticket,
-                             struct cltape_window *window);
+/* Finds the bytes of the transfer with this ticket. It gives NULL if that is not pending. */
+struct cltape_window *cltape_transfers_window(const struct cltape_engine *engine, uint64_t ticket);
 
 /* Finds the bytes of a content record, and gives false if no memory here has them. A read is
  * forgotten once its OUTPUT has been located. */
 bool cltape_transfers_locate(struct cltape_engine *engine, const struct cltape_record *record,
                              struct cltape_window *window);
-
-/* Marks a transfer whose first OUTPUT was passed over, so that its second is to be checked. */
-void cltape_transfers_await_second_output(struct cltape_engine *engine, uint64_t ticket);
-bool cltape_transfers_awaits_second_output(const struct cltape_engine *engine, uint64_t ticket);

@@ -1,11 +1,9 @@
-#include "replayer/adapt/dialects.h"
+#include "replayer/plan/dialects.h"
 
 #include "format/call/build_options.h"
 #include "model/programs/build_log.h"
 #include "model/programs/code.h"
 #include "replayer/plan/abilities.h"
-
-#include <string.h>
 
 #define VENDORS_OWN \
     "\\b(__)?asm(__)?\\b|inline assembly|\\b(__builtin_|__nv|amd_|intel_|arm_|qcom_)"
