@@ -9,19 +9,6 @@
 #include "replayer/run/lockstep.h"
 #include "replayer/run/replay.h"
 
-/* A target with the list of its devices. */
-typedef struct cltape_opened_target {
-    struct cltape_target *target;
-    struct cltape_device_list *device_list;
-} cltape_opened_target;
-
-/* Parses the target and lists its devices. With `has_own_cache`, it gets an empty kernel cache.
- * Returns NULL if the text is empty or names no device. */
-struct cltape_opened_target *cltape_opened_target_create(const char *target, bool has_own_cache,
-                                                         struct cltape_error *error);
-void cltape_opened_target_destroy(struct cltape_opened_target *opened);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_opened_target, cltape_opened_target_destroy)
-
 enum cltape_role {
     CLTAPE_GOOD,
     CLTAPE_BAD,
@@ -29,14 +16,13 @@ enum cltape_role {
 };
 
 struct cltape_pair {
-    struct cltape_opened_target *targets[CLTAPE_ROLE_COUNT];
+    struct cltape_device_list *targets[CLTAPE_ROLE_COUNT];
 };
 
 struct cltape_session {
     struct cltape_prescan *prescan;
     struct cltape_replay_options options;
-    const char *roles[CLTAPE_ROLE_COUNT];    /* what messages call a pair's targets */
-    void (*show_progress)(const char *text); /* or NULL */
+    const char *roles[CLTAPE_ROLE_COUNT]; /* what messages call a pair's targets */
     unsigned repeat;     /* the least number of tries for what may be flaky, or 0 */
     unsigned replays;    /* so far */
     bool doubts_good;    /* the good target is merely the first, and may be wrong too */
@@ -51,17 +37,17 @@ void cltape_session_progress(const struct cltape_session *session, const char *f
 
 /* Returns the setup for one replay on the target, and counts that replay. */
 struct cltape_replay_setup cltape_session_setup(struct cltape_session *session,
-                                                const struct cltape_opened_target *opened);
+                                                struct cltape_device_list *device_list);
 
 /* Makes one run with the task's observer. It gives no verdict: a match only says that the run got
  * to its end. */
 struct cltape_run *cltape_session_observe(struct cltape_session *session,
-                                          const struct cltape_opened_target *opened,
+                                          struct cltape_device_list *device_list,
                                           struct cltape_task task);
 
 /* Replays the trace and gives a verdict, as `cltape replay` does. */
 struct cltape_replay *cltape_session_replay(struct cltape_session *session,
-                                            const struct cltape_opened_target *opened);
+                                            struct cltape_device_list *device_list);
 
 /* Replays in lock-step, with the good target as the leader. The kernels that the session ignores
  * are not judged. */

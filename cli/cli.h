@@ -62,6 +62,9 @@ void cltape_say(const char *format, ...) CLTAPE_PRINTF(1, 2);
 /* Prints the error and returns CLTAPE_EXIT_BAD_INPUT. */
 int cltape_refuse(const struct cltape_error *error);
 
+/* Works like cltape_say, and gives CLTAPE_EXIT_BAD_INPUT. */
+#define CLTAPE_REFUSE(...) (cltape_say(__VA_ARGS__), CLTAPE_EXIT_BAD_INPUT)
+
 /* Works like printf, but escapes control characters other than newline and tab. */
 void cltape_print(const char *format, ...) CLTAPE_PRINTF(1, 2);
 

@@ -4,25 +4,24 @@
 #include "cli/options.h"
 #include "cli/replay_report.h"
 
-static bool has_difference(const struct cltape_divergence *found)
-{
-    return found->verdict != CLTAPE_VERDICT_MATCH && *found->first.message;
-}
-
 struct cltape_diff_report *cltape_diff_report_create(struct cltape_session *session,
-                                                     const struct cltape_divergence *found)
+                                                     struct cltape_divergence *found)
 {
-    struct cltape_diff_report report = {found, session->roles, NULL};
-    const struct cltape_difference *cause = cltape_divergence_cause(found);
-    if (has_difference(found) &&
-        !(report.call_details = cltape_call_details_take(session->prescan->path, cause->call,
-                                                         cause->object, &session->error)))
+    const struct cltape_difference *cause = found->origin.call ? &found->origin : &found->first;
+    g_autoptr(cltape_diff_report) report = g_new(struct cltape_diff_report, 1);
+    *report = (struct cltape_diff_report){.found = found, .roles = session->roles, .cause = cause};
+    if (found->verdict != CLTAPE_VERDICT_MATCH && *found->first.message &&
+        !(report->call_details = cltape_call_details_take(session->prescan->path, cause->call,
+                                                          cause->object, &session->error)))
         return NULL;
-    return g_memdup2(&report, sizeof report);
+    return g_steal_pointer(&report);
 }
 
 void cltape_diff_report_destroy(struct cltape_diff_report *report)
 {
+    for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++)
+        cltape_device_list_destroy(report->pair.targets[role]);
+    g_free(report->found);
     g_clear_pointer(&report->call_details, cltape_call_details_destroy);
     g_free(report);
 }
@@ -43,8 +42,7 @@ static json_t *first_json(const struct cltape_diff_report *report)
 {
     const struct cltape_divergence *found = report->found;
     const GArray *shown = report->call_details->arguments;
-    json_t *first = cltape_difference_json(cltape_divergence_cause(found)),
-           *arguments = json_array();
+    json_t *first = cltape_difference_json(report->cause), *arguments = json_array();
     enum cltape_inputs inputs = found->origin.call ? CLTAPE_INPUTS_UNKNOWN : found->inputs;
     for (guint i = 0; i < shown->len; i++) {
         const struct cltape_shown_argument *argument =
@@ -54,18 +52,18 @@ static json_t *first_json(const struct cltape_diff_report *report)
                                                    "value", cltape_json_text(argument->value)));
     }
     json_object_update_new(
-        first, json_pack("{so so so so so so}", "inherited_by",
-                         found->origin.call ? cltape_difference_json(&found->first) : json_null(),
-                         "suspects",
-                         found->totals.first_suspect
-                             ? json_pack("[oo]", cltape_json_count(found->totals.first_suspect),
-                                         cltape_json_count(found->totals.last_suspect))
-                             : json_null(),
-                         "call_arguments", cltape_json_text(report->call_details->call_arguments),
-                         "arguments", arguments, "inputs_same",
-                         inputs ? json_boolean(inputs == CLTAPE_INPUTS_SAME) : json_null(), "input",
-                         inputs == CLTAPE_INPUTS_DIFFERENT ? cltape_difference_json(&found->input)
-                                                           : json_null()));
+        first,
+        json_pack(
+            "{so so so so so so}", "inherited_by",
+            cltape_difference_json(found->origin.call ? &found->first : NULL), "suspects",
+            found->totals.first_suspect
+                ? json_pack("[oo]", cltape_json_count(found->totals.first_suspect),
+                            cltape_json_count(found->totals.last_suspect))
+                : json_null(),
+            "call_arguments", cltape_json_text(report->call_details->call_arguments), "arguments",
+            arguments, "inputs_same",
+            inputs ? json_boolean(inputs == CLTAPE_INPUTS_SAME) : json_null(), "input",
+            cltape_difference_json(inputs == CLTAPE_INPUTS_DIFFERENT ? &found->input : NULL)));
     return first;
 }
 
@@ -110,7 +108,7 @@ static char *describe_place(const struct cltape_memory *memory, const struct clt
 
 static void print_elements(const struct cltape_diff_report *report)
 {
-    const struct cltape_element_stats *stats = &cltape_divergence_cause(report->found)->stats;
+    const struct cltape_element_stats *stats = &report->cause->stats;
     cltape_element_stats_print(stats);
     for (uint64_t i = 0; i < MIN(stats->wrong, CLTAPE_MOST_SAMPLES); i++) {
         const struct cltape_sample *sample = &stats->first[i];
@@ -140,7 +138,7 @@ static void print_first(const struct cltape_diff_report *report)
 {
     const struct cltape_divergence *found = report->found;
     const struct cltape_call_details *call_details = report->call_details;
-    const struct cltape_difference *first = cltape_divergence_cause(found);
+    const struct cltape_difference *first = report->cause;
     bool only_shows = first->is_data && *first->kernel && !call_details->arguments->len;
     g_autofree char *title =
         only_shows ? cltape_call_title(first->call, first->function, NULL) : call_title(first);
@@ -195,23 +193,24 @@ void cltape_diff_report_print(const struct cltape_diff_report *report)
     cltape_print_each("note", cltape_remarks_json(&found->notes));
 }
 
-int cltape_diff_targets(struct cltape_session *session, cltape_diff_body body)
+struct cltape_diff_report *cltape_diff_targets(struct cltape_session *session)
 {
     char **texts = cltape_flags.targets;
     if (!texts[CLTAPE_GOOD] || !texts[CLTAPE_BAD]) {
         cltape_error_set(&session->error, "name both targets, as in --good pocl.icd --bad gpu");
-        return CLTAPE_SESSION_FAILED;
+        return NULL;
     }
-    g_autoptr(cltape_opened_target) good =
-        cltape_opened_target_create(texts[CLTAPE_GOOD], true, &session->error);
-    g_autoptr(cltape_opened_target) bad =
-        good ? cltape_opened_target_create(texts[CLTAPE_BAD], true, &session->error) : NULL;
+    g_autoptr(cltape_device_list) good =
+        cltape_device_list_open(texts[CLTAPE_GOOD], true, &session->error);
+    g_autoptr(cltape_device_list) bad =
+        good ? cltape_device_list_open(texts[CLTAPE_BAD], true, &session->error) : NULL;
     struct cltape_pair pair = {{good, bad}};
     g_autofree struct cltape_divergence *found =
         bad ? cltape_diff(session, pair, NULL, session->repeat) : NULL;
-    g_autoptr(cltape_diff_report) report =
-        found && cltape_diff_check_recording(session, pair, found)
-            ? cltape_diff_report_create(session, found)
-            : NULL;
-    return report ? body(session, pair, report) : CLTAPE_SESSION_FAILED;
+    if (!found || !cltape_diff_check_recording(session, pair, found))
+        return NULL;
+    struct cltape_diff_report *report = cltape_diff_report_create(session, g_steal_pointer(&found));
+    if (report)
+        report->pair = (struct cltape_pair){{g_steal_pointer(&good), g_steal_pointer(&bad)}};
+    return report;
 }

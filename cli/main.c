@@ -7,9 +7,8 @@
 
 static int refuse_usage(const struct cltape_command *command, const char *problem)
 {
-    cltape_say("%s; usage: cltape %s [OPTION...] %s (see --help)", problem, command->name,
-               command->operands);
-    return CLTAPE_EXIT_BAD_INPUT;
+    return CLTAPE_REFUSE("%s; usage: cltape %s [OPTION...] %s (see --help)", problem, command->name,
+                         command->operands);
 }
 
 static int refuse_option(const struct cltape_command *command, const GError *error)
@@ -19,8 +18,7 @@ static int refuse_option(const struct cltape_command *command, const GError *err
     const char *nearest = typed ? cltape_nearest_option(command, typed) : NULL;
     if (!nearest)
         return refuse_usage(command, error->message);
-    cltape_say("%s has no option %s; did you mean --%s?", command->name, typed, nearest);
-    return CLTAPE_EXIT_BAD_INPUT;
+    return CLTAPE_REFUSE("%s has no option %s; did you mean --%s?", command->name, typed, nearest);
 }
 
 /* GLib wants a space in "-j4", where make and ninja do not. */
@@ -81,10 +79,8 @@ static int run_named(char **argv)
             return run(*command, argv);
     const char *nearest = cltape_nearest_command(argv[0]);
     if (nearest)
-        cltape_say("there is no command '%s'; did you mean '%s'?", argv[0], nearest);
-    else
-        cltape_say("there is no command '%s'; %s", argv[0], cltape_system_command_advice);
-    return CLTAPE_EXIT_BAD_INPUT;
+        return CLTAPE_REFUSE("there is no command '%s'; did you mean '%s'?", argv[0], nearest);
+    return CLTAPE_REFUSE("there is no command '%s'; %s", argv[0], cltape_system_command_advice);
 }
 
 static int dispatch(int argc, char **argv)
@@ -123,6 +119,5 @@ int main(int argc, char **argv)
     int status = dispatch((int)g_strv_length(words), words);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
-    cltape_say("cannot write to standard output: %s", strerror(errno));
-    return CLTAPE_EXIT_BAD_INPUT;
+    return CLTAPE_REFUSE("cannot write to standard output: %s", strerror(errno));
 }

@@ -74,8 +74,7 @@ void cltape_say(const char *format, ...)
 
 int cltape_refuse(const struct cltape_error *error)
 {
-    cltape_say("%s", error->message);
-    return CLTAPE_EXIT_BAD_INPUT;
+    return CLTAPE_REFUSE("%s", error->message);
 }
 
 void cltape_print(const char *format, ...)

@@ -41,6 +41,8 @@ static json_t *stats_json(const struct cltape_element_stats *stats)
 
 json_t *cltape_difference_json(const struct cltape_difference *first)
 {
+    if (!first)
+        return json_null();
     json_t *difference = json_pack(
         "{so so so so so so so so}", "call", cltape_json_count(first->call), "function",
         cltape_json_text_or_null(first->function), "kernel",
@@ -104,7 +106,7 @@ void cltape_element_stats_print(const struct cltape_element_stats *stats)
 static json_t *text_json(const struct cltape_rule *rule, enum cltape_key key)
 {
     g_autofree char *text = cltape_rule_text(rule, key);
-    return cltape_json_text(*text ? text : NULL);
+    return cltape_json_text_or_null(text);
 }
 
 json_t *cltape_quirks_json(const GPtrArray *rules)
@@ -139,11 +141,6 @@ void cltape_verdict_print_name(enum cltape_verdict verdict)
                     : status == CLTAPE_EXIT_DIFFERENT ? CLTAPE_TONE_BAD
                                                       : CLTAPE_TONE_ODD,
                     cltape_verdict_name(verdict));
-}
-
-static bool has_difference(const struct cltape_findings *findings)
-{
-    return findings->verdict != CLTAPE_VERDICT_MATCH && findings->first.message[0];
 }
 
 static json_t *lacks_json(const struct cltape_remarks *lacks)
@@ -205,8 +202,7 @@ json_t *cltape_replay_json(const char *trace, const struct cltape_replay *replay
         {"uninitialised", uninitialised_json(&findings->uninitialised)},
         {"runs", json_integer(replay->runs)},
         {"matching_runs", json_integer(replay->matching_runs)},
-        {"first",
-         has_difference(findings) ? cltape_difference_json(&findings->first) : json_null()},
+        {"first", cltape_difference_json(cltape_findings_difference(findings))},
         {"kernels_in_flight", pending_launches_json(findings)},
         {"reason", cltape_json_text_or_null(findings->reason)},
         {"lacks", lacks_json(&findings->lacks)},
@@ -220,7 +216,7 @@ json_t *cltape_replay_json(const char *trace, const struct cltape_replay *replay
 static void print_cause(const struct cltape_replay *replay)
 {
     const struct cltape_findings *findings = &replay->findings;
-    const struct cltape_difference *first = &findings->first;
+    const struct cltape_difference *first = cltape_findings_difference(findings);
     for (const struct cltape_remark *lack = findings->lacks.lines;
          lack < findings->lacks.lines + findings->lacks.count; lack++)
         if (lack->call)
@@ -236,7 +232,7 @@ static void print_cause(const struct cltape_replay *replay)
     if (findings->verdict == CLTAPE_VERDICT_UNSTABLE)
         cltape_print("  the results vary from run to run%s\n",
                      replay->runs > 1 ? "" : "; --repeat N shows how often");
-    if (!has_difference(findings))
+    if (!first)
         return;
     cltape_print("  call %" PRIu64 " %s: %s\n", first->call, first->function, first->message);
     if (first->stats.wrong)

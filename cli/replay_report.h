@@ -14,7 +14,7 @@ void cltape_verdict_print_name(enum cltape_verdict verdict);
 /* Returns the exit status that stands for the verdict. */
 int cltape_verdict_status(enum cltape_verdict verdict);
 
-json_t *cltape_difference_json(const struct cltape_difference *first);
+json_t *cltape_difference_json(const struct cltape_difference *first); /* null for NULL */
 json_t *cltape_remarks_json(const struct cltape_remarks *remarks);
 json_t *cltape_quirks_json(const GPtrArray *rules);
 

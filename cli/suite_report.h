@@ -1,7 +1,7 @@
 /* Prints and writes the results of `suite` and `merge`. */
 #pragma once
 
-#include "analysis/results/totals.h"
+#include "analysis/results/cases.h"
 #include "cli/cli.h"
 
 extern char *cltape_junit_path, *cltape_html_path;

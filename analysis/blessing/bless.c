@@ -24,14 +24,18 @@ static struct cltape_outcome outcome_at(const struct blessing *blessing, uint64_
     return cltape_run_outcome(blessing->run, CLTAPE_LOG_OUTCOME, call);
 }
 
+static struct cltape_value value_of(GBytes *bytes)
+{
+    return cltape_bytes(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+}
+
 static void add_reference(struct blessing *blessing, cltape_id recorded)
 {
     const struct cltape_plan *plan = blessing->run->plan;
     GBytes *printed = blessing->run->printed;
-    struct cltape_value text =
-        !blessing->run->findings.printer.call ? cltape_text("")
-        : printed ? cltape_bytes(g_bytes_get_data(printed, NULL), g_bytes_get_size(printed))
-                  : cltape_null;
+    struct cltape_value text = !blessing->run->findings.printer.call ? cltape_text("")
+                               : printed                             ? value_of(printed)
+                                                                     : cltape_null;
     for (size_t i = 0; i < plan->pairing_count; i++) {
         const struct cltape_device *device = plan->pairings[i].device;
         struct cltape_value fields[] = {cltape_handle(recorded), device->device_info,
@@ -71,11 +75,6 @@ static void correct_build(struct blessing *blessing, struct cltape_value *fields
     fields[CLTAPE_BUILD_STATUS] = cltape_number(
         (uint64_t)(outcome.difference.status == CL_SUCCESS ? CL_BUILD_SUCCESS : CL_BUILD_ERROR));
     fields[CLTAPE_BUILD_LOG] = cltape_text("");
-}
-
-static struct cltape_value value_of(GBytes *bytes)
-{
-    return cltape_bytes(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
 
 /* `fields` are those of the record that come before its data. */

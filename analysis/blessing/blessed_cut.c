@@ -16,7 +16,7 @@ void cltape_blessed_cut_destroy(struct cltape_blessed_cut *blessed)
 }
 
 struct cltape_blessed_cut *cltape_blessed_cut_create(struct cltape_session *session,
-                                                     const struct cltape_opened_target *opened,
+                                                     struct cltape_device_list *device_list,
                                                      const struct cltape_graph *graph,
                                                      const struct cltape_cut *cut, const char *path)
 {
@@ -30,7 +30,7 @@ struct cltape_blessed_cut *cltape_blessed_cut_create(struct cltape_session *sess
         return g_steal_pointer(&blessed);
     }
     g_autoptr(cltape_prescan) unblessed = cltape_prescan_create(blessed->path, &session->error);
-    struct cltape_replay_setup setup = cltape_session_setup(session, opened);
+    struct cltape_replay_setup setup = cltape_session_setup(session, device_list);
     setup.prescan = unblessed;
     if (!unblessed || !cltape_bless(setup, NULL, blessed->path, &blessed->reason, &session->error))
         return NULL;
@@ -39,12 +39,12 @@ struct cltape_blessed_cut *cltape_blessed_cut_create(struct cltape_session *sess
 }
 
 struct cltape_run *cltape_snapshot_take(struct cltape_session *session,
-                                        const struct cltape_opened_target *opened, uint64_t call,
+                                        struct cltape_device_list *device_list, uint64_t call,
                                         enum cltape_fill fill)
 {
     cltape_session_progress(session, "replaying up to the command, for its inputs");
     struct cltape_task task = {fill, .observer = CLTAPE_OBSERVE_SNAPSHOT, .stop_before = call};
-    return cltape_session_observe(session, opened, task);
+    return cltape_session_observe(session, device_list, task);
 }
 
 bool *cltape_snapshot_selection(const struct cltape_graph *graph, GHashTable *snapshot,

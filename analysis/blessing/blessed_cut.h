@@ -16,9 +16,9 @@ typedef struct cltape_blessed_cut {
 void cltape_blessed_cut_destroy(struct cltape_blessed_cut *blessed);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_blessed_cut, cltape_blessed_cut_destroy)
 
-/* Writes the cut to `path`, with the results of `opened`. Returns NULL if the session fails. */
+/* Writes the cut to `path`, with the results of that target. Returns NULL if the session fails. */
 struct cltape_blessed_cut *cltape_blessed_cut_create(struct cltape_session *session,
-                                                     const struct cltape_opened_target *opened,
+                                                     struct cltape_device_list *device_list,
                                                      const struct cltape_graph *graph,
                                                      const struct cltape_cut *cut,
                                                      const char *path);
@@ -27,7 +27,7 @@ struct cltape_blessed_cut *cltape_blessed_cut_create(struct cltape_session *sess
  * MATCH, the run's log has the contents of the command's objects, which are the snapshot of a
  * cut. Returns NULL if the session fails. */
 struct cltape_run *cltape_snapshot_take(struct cltape_session *session,
-                                        const struct cltape_opened_target *opened, uint64_t call,
+                                        struct cltape_device_list *device_list, uint64_t call,
                                         enum cltape_fill fill);
 
 /* Selects the calls that a cut with that snapshot needs. Free the selection. */

@@ -361,14 +361,14 @@ enum {
 
 /* Outputs that vary would make a test that fails now and then. `*unread` is set to the object that
  * varies, if the program never read it. */
-static bool check(struct cltape_session *session, struct cltape_opened_target *opened,
+static bool check(struct cltape_session *session, struct cltape_device_list *device_list,
                   const char *blessed, cltape_id *unread, struct cltape_regression_test *result)
 {
     g_autoptr(cltape_prescan) prescan = cltape_prescan_create(blessed, &session->error);
     struct cltape_replay_options options = session->options;
     options.repeat = MAX(session->repeat, LEAST_CHECKS);
-    g_autoptr(cltape_replay) replay =
-        prescan ? cltape_replay_run(prescan, opened->device_list, &options, &session->error) : NULL;
+    struct cltape_replay_setup setup = {prescan, device_list, &options};
+    g_autoptr(cltape_replay) replay = prescan ? cltape_replay_run(setup, &session->error) : NULL;
     if (replay && replay->findings.verdict != CLTAPE_VERDICT_MATCH) {
         g_autofree char *cause = cltape_findings_explain(&replay->findings);
         result->reason = g_strconcat(CLTAPE_TARGET_VARIES ": ", cause, NULL);
@@ -379,20 +379,20 @@ static bool check(struct cltape_session *session, struct cltape_opened_target *o
     return replay;
 }
 
-static bool bless_and_check(struct cltape_session *session, struct cltape_opened_target *opened,
+static bool bless_and_check(struct cltape_session *session, struct cltape_device_list *device_list,
                             const char *blessed, struct cltape_regression_test *result)
 {
     g_autoptr(GHashTable) varying = g_hash_table_new(NULL, NULL);
     for (int tries = 1;; tries++) {
         struct cltape_test_blessing test = {.varying = varying};
-        if (!cltape_bless(cltape_session_setup(session, opened), &test, blessed, &result->reason,
-                          &session->error))
+        if (!cltape_bless(cltape_session_setup(session, device_list), &test, blessed,
+                          &result->reason, &session->error))
             return false;
 
         result->uses_uninitialised_memory = test.uses_uninitialised_memory;
         result->varying_objects = g_hash_table_size(varying);
         cltape_id unread = 0;
-        if (!result->reason && !check(session, opened, blessed, &unread, result))
+        if (!result->reason && !check(session, device_list, blessed, &unread, result))
             return false;
         if (!unread || tries == MOST_TRIES)
             return true;
@@ -403,10 +403,10 @@ static bool bless_and_check(struct cltape_session *session, struct cltape_opened
 
 /* Stores the user's options and rules. The trace must then match in a replay without
  * --build-options and --quirks. */
-static bool store_changes(struct cltape_session *session, struct cltape_opened_target *opened,
+static bool store_changes(struct cltape_session *session, struct cltape_device_list *device_list,
                           const char *blessed, struct cltape_regression_test *result)
 {
-    struct cltape_replay_setup setup = {session->prescan, opened->device_list, &session->options};
+    struct cltape_replay_setup setup = {session->prescan, device_list, &session->options};
     g_autoptr(GPtrArray) shipped = cltape_rules_shipped(session->options.rules);
     if (!setup.options->build_options &&
         !(setup.options->rules && setup.options->rules->len > shipped->len))
@@ -421,8 +421,8 @@ static bool store_changes(struct cltape_session *session, struct cltape_opened_t
     plain.build_options = NULL;
     plain.rules = shipped;
     g_autoptr(cltape_prescan) prescan = cltape_prescan_create(blessed, &session->error);
-    g_autoptr(cltape_replay) replay =
-        prescan ? cltape_replay_run(prescan, opened->device_list, &plain, &session->error) : NULL;
+    setup = (struct cltape_replay_setup){prescan, device_list, &plain};
+    g_autoptr(cltape_replay) replay = prescan ? cltape_replay_run(setup, &session->error) : NULL;
     if (replay && replay->findings.verdict != CLTAPE_VERDICT_MATCH) {
         g_autofree char *cause = cltape_findings_explain(&replay->findings);
         result->reason = g_strconcat("the trace cannot hold what the options and rules change, "
@@ -436,10 +436,10 @@ static bool store_changes(struct cltape_session *session, struct cltape_opened_t
     return replay;
 }
 
-static bool compare(struct cltape_session *session, struct cltape_opened_target *opened,
+static bool compare(struct cltape_session *session, struct cltape_device_list *device_list,
                     struct cltape_regression_test *result)
 {
-    g_autoptr(cltape_replay) replay = cltape_session_replay(session, opened);
+    g_autoptr(cltape_replay) replay = cltape_session_replay(session, device_list);
     if (!replay)
         return false;
     const struct cltape_findings *findings = &replay->findings;
@@ -454,7 +454,7 @@ static bool compare(struct cltape_session *session, struct cltape_opened_target 
 }
 
 bool cltape_regression_test_make(struct cltape_session *session,
-                                 struct cltape_opened_target *opened, const char *path,
+                                 struct cltape_device_list *device_list, const char *path,
                                  struct cltape_regression_test *result)
 {
     g_autoptr(cltape_cleaner) folder =
@@ -465,12 +465,12 @@ bool cltape_regression_test_make(struct cltape_session *session,
         return false;
     g_autofree char *blessed = g_build_filename(folder->path, "blessed.cltape", NULL);
     cltape_session_progress(session, "replaying");
-    if (!compare(session, opened, result))
+    if (!compare(session, device_list, result))
         return false;
     /* What the kernels and the compiler print has been shown once. */
     session->options.is_quiet = true;
-    return (result->reason || bless_and_check(session, opened, blessed, result)) &&
-           (result->reason || store_changes(session, opened, blessed, result)) &&
+    return (result->reason || bless_and_check(session, device_list, blessed, result)) &&
+           (result->reason || store_changes(session, device_list, blessed, result)) &&
            (result->reason ||
             cltape_output_file_copy(path, CLTAPE_FILE_TRACE, blessed, &session->error));
 }

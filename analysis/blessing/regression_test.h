@@ -18,5 +18,5 @@ struct cltape_regression_test {
 /* Blesses the session's trace, and writes it to `path` only if it then matches at least twice on
  * that target. Returns false if the session fails. */
 bool cltape_regression_test_make(struct cltape_session *session,
-                                 struct cltape_opened_target *opened, const char *path,
+                                 struct cltape_device_list *device_list, const char *path,
                                  struct cltape_regression_test *result);

@@ -7,44 +7,11 @@
 /* The kit makes this lead to the copy of "/". */
 #define INCLUDES_ROOT "/proc/self/fd/200"
 
-struct cltape_exported_builds {
-    GHashTable *late_errors; /* builds that failed although their call succeeded */
-    GHashTable *binaries;    /* a program to the variable with its binary */
-    GHashTable *laid_out;    /* a path to its GBytes, in the latest copy */
-    unsigned copies;
-};
-
-struct cltape_exported_builds *cltape_exported_builds_create(void)
-{
-    struct cltape_exported_builds builds = {
-        .late_errors = g_hash_table_new(NULL, NULL),
-        .binaries = g_hash_table_new(NULL, NULL),
-        .laid_out =
-            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref),
-    };
-    return g_memdup2(&builds, sizeof builds);
-}
-
-void cltape_exported_builds_destroy(struct cltape_exported_builds *builds)
-{
-    g_hash_table_unref(builds->late_errors);
-    g_hash_table_unref(builds->binaries);
-    g_hash_table_unref(builds->laid_out);
-    g_free(builds);
-}
-
-void cltape_builds_learn(struct cltape_listing *listing)
-{
-    const struct cltape_build *finished = listing->walk->state.builds.finished;
-    if (finished && cltape_build_failed_later(finished))
-        g_hash_table_add(listing->builds->late_errors, cltape_pointer(finished->call));
-}
-
 void cltape_builds_fetch(struct cltape_listing *listing, cltape_id program)
 {
-    const char *name = cltape_listing_declare(
-        listing, "struct binary ", cltape_names_stem(&listing->names, program), "own_binary");
-    g_hash_table_insert(listing->builds->binaries, cltape_pointer(program), (void *)name);
+    const char *name = cltape_listing_declare(listing, "struct binary ",
+                                              cltape_listing_stem(listing, program), "own_binary");
+    g_hash_table_insert(listing->binaries, cltape_pointer(program), (void *)name);
     cltape_emit(listing, "%s = fetch_binary(%s);", name, cltape_listing_variable(listing, program));
     cltape_emit(listing, "ASK(CL_SUCCESS, error);");
 }
@@ -75,8 +42,8 @@ static void pass_binary(struct cltape_listing *listing, struct cltape_statement 
 {
     const struct cltape_recorded_program *recorded =
         cltape_program_table_find(&listing->walk->state.program_table, program);
-    const char *own = g_hash_table_lookup(listing->builds->binaries,
-                                          cltape_pointer(recorded ? recorded->binary_of : 0));
+    const char *own =
+        g_hash_table_lookup(listing->binaries, cltape_pointer(recorded ? recorded->binary_of : 0));
     if (own) {
         CLTAPE_PASS(statement, lengths, cltape_format(listing, "&%s.size", own));
         CLTAPE_PASS(statement, binaries, cltape_format(listing, "&%s.bytes", own));
@@ -96,8 +63,7 @@ void cltape_builds_pass_program(struct cltape_listing *listing, struct cltape_st
     const struct cltape_call *call = &statement->call;
     const struct cltape_value *il = CLTAPE_ARG(call, il);
     cltape_id program = cltape_value_id(&call->result);
-    const char *stem = cltape_names_stem(&listing->names, program),
-               *name = *stem ? stem : "program";
+    const char *stem = cltape_listing_stem(listing, program), *name = *stem ? stem : "program";
     if (call->status != CL_SUCCESS)
         return;
     if (CLTAPE_HAS(call->function, strings))
@@ -109,14 +75,6 @@ void cltape_builds_pass_program(struct cltape_listing *listing, struct cltape_st
         CLTAPE_PASS(statement, il, cltape_format(listing, "read_file(%s)", file));
         CLTAPE_PASS(statement, length, cltape_format(listing, "file_size(%s)", file));
     }
-}
-
-static GString *moved(const struct cltape_value *text, const struct cltape_value *anchors)
-{
-    GString *copy = g_string_new_len(cltape_value_text(text), (gssize)text->count);
-    g_autoptr(GArray) offsets = cltape_anchors_of(anchors);
-    cltape_anchors_insert(copy, offsets, INCLUDES_ROOT);
-    return copy;
 }
 
 /* Makes every folder that a recorded path passes through, and gives the path within the copy.
@@ -133,32 +91,30 @@ static const char *make_folders(struct cltape_listing *listing, const char *root
                        g_canonicalize_filename(cltape_format(listing, "./%s", recorded), "/"));
 }
 
-static bool fits_latest_copy(const struct cltape_exported_builds *builds,
-                             const struct cltape_value *files)
+static bool fits_latest_copy(const struct cltape_listing *listing, const struct cltape_value *files)
 {
     for (size_t i = 0; i < cltape_value_length(files); i++) {
         const struct cltape_value *text = cltape_value_item(&files->items[i], CLTAPE_FILE_TEXT);
         GBytes *other = g_hash_table_lookup(
-            builds->laid_out,
+            listing->laid_out,
             cltape_value_text(cltape_value_item(&files->items[i], CLTAPE_FILE_PATH)));
         g_autoptr(GBytes) own = g_bytes_new_static(text->bytes, text->count);
         if (other && !g_bytes_equal(other, own))
             return false;
     }
-    return g_hash_table_size(builds->laid_out);
+    return g_hash_table_size(listing->laid_out);
 }
 
 /* A build that failed may have missed a file, so it shares its copy with no other. */
 static const char *lay_out(struct cltape_listing *listing, const struct cltape_value *files,
                            bool fails)
 {
-    struct cltape_exported_builds *builds = listing->builds;
-    if (fails || !fits_latest_copy(builds, files)) {
-        g_hash_table_remove_all(builds->laid_out);
-        builds->copies++;
+    if (fails || !fits_latest_copy(listing, files)) {
+        g_hash_table_remove_all(listing->laid_out);
+        listing->copies++;
     }
     const char *root =
-        builds->copies == 1 ? "includes" : cltape_format(listing, "includes-%u", builds->copies);
+        listing->copies == 1 ? "includes" : cltape_format(listing, "includes-%u", listing->copies);
     for (size_t i = 0; i < cltape_value_length(files); i++) {
         const char *path = cltape_value_text(cltape_value_item(&files->items[i], CLTAPE_FILE_PATH));
         const struct cltape_value *text = cltape_value_item(&files->items[i], CLTAPE_FILE_TEXT);
@@ -167,7 +123,7 @@ static const char *lay_out(struct cltape_listing *listing, const struct cltape_v
             listing, cltape_format(listing, "%s%s", root, make_folders(listing, root, path)),
             contents->str, contents->len);
         if (!fails)
-            g_hash_table_insert(builds->laid_out, g_strdup(path),
+            g_hash_table_insert(listing->laid_out, g_strdup(path),
                                 g_bytes_new(text->bytes, text->count));
     }
     return root;
@@ -177,7 +133,10 @@ static void pass_options(struct cltape_listing *listing, struct cltape_statement
                          const struct cltape_value *anchors)
 {
     const struct cltape_value *recorded = CLTAPE_ARG(&statement->call, options);
-    g_autoptr(GString) options = moved(recorded, anchors);
+    g_autoptr(GString) options =
+        g_string_new_len(cltape_value_text(recorded), (gssize)recorded->count);
+    g_autoptr(GArray) offsets = cltape_anchors_of(anchors);
+    cltape_anchors_insert(options, offsets, INCLUDES_ROOT);
     g_autofree char *unsafe = cltape_unsafe_options_remove(options);
     if (unsafe)
         cltape_listing_warn(
@@ -191,7 +150,7 @@ static void pass_options(struct cltape_listing *listing, struct cltape_statement
 bool cltape_builds_prepare(struct cltape_listing *listing, struct cltape_statement *statement)
 {
     struct cltape_call *call = &statement->call;
-    if (g_hash_table_contains(listing->builds->late_errors, cltape_pointer(call->number)))
+    if (g_hash_table_contains(listing->late_errors, cltape_pointer(call->number)))
         call->status = cltape_build_failure_status(call->function);
     const struct cltape_build *build =
         cltape_build_of_call(&listing->walk->state.builds, call->number);

@@ -3,12 +3,6 @@
 
 #include "analysis/export/listing.h"
 
-struct cltape_exported_builds *cltape_exported_builds_create(void);
-void cltape_exported_builds_destroy(struct cltape_exported_builds *builds);
-
-/* Call it at every record, in a pass before the first statement is written. */
-void cltape_builds_learn(struct cltape_listing *listing);
-
 /* Writes the files of a CREATE_PROGRAM call, and makes its statement read them. */
 void cltape_builds_pass_program(struct cltape_listing *listing, struct cltape_statement *statement);
 

@@ -1,6 +1,7 @@
 #include "analysis/export/listing.h"
 
 #include "analysis/export/syntax.h"
+#include "analysis/text/identity.h"
 
 #include <errno.h>
 
@@ -30,7 +31,8 @@ static void free_string(void *string)
 
 void cltape_listing_init(struct cltape_listing *listing)
 {
-    cltape_names_init(&listing->names);
+    listing->stems = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    listing->name_uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     listing->constants = g_string_new(NULL);
     listing->variables = g_string_new(NULL);
     listing->paragraphs = g_ptr_array_new_with_free_func(free_string);
@@ -40,20 +42,25 @@ void cltape_listing_init(struct cltape_listing *listing)
     listing->texts = g_ptr_array_new_with_free_func(g_free);
     listing->unset_user_events = g_hash_table_new(NULL, NULL);
     listing->created_mems = g_hash_table_new(NULL, NULL);
+    listing->late_errors = g_hash_table_new(NULL, NULL);
+    listing->binaries = g_hash_table_new(NULL, NULL);
+    listing->laid_out =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
     cltape_listing_paragraph(listing);
 }
 
 void cltape_listing_release(struct cltape_listing *listing)
 {
-    GHashTable *tables[] = {listing->objects, listing->known, listing->files,
-                            listing->unset_user_events, listing->created_mems};
+    GHashTable *tables[] = {listing->objects,           listing->known,        listing->files,
+                            listing->unset_user_events, listing->created_mems, listing->stems,
+                            listing->name_uses,         listing->late_errors,  listing->binaries,
+                            listing->laid_out};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
     g_ptr_array_unref(listing->paragraphs);
     g_ptr_array_unref(listing->texts);
     free_string(listing->constants);
     free_string(listing->variables);
-    cltape_names_release(&listing->names);
 }
 
 const char *cltape_hold(struct cltape_listing *listing, char *text)
@@ -99,9 +106,13 @@ bool cltape_listing_is_new(struct cltape_listing *listing, const char *name)
 const char *cltape_listing_declare(struct cltape_listing *listing, const char *type,
                                    const char *stem, const char *kind)
 {
-    const char *name = cltape_names_make(&listing->names, stem, kind);
+    bool says_it = g_str_equal(stem, kind) || !*stem;
+    char *plain = says_it ? g_strdup(kind) : g_strconcat(stem, "_", kind, NULL);
+    unsigned use = GPOINTER_TO_UINT(g_hash_table_lookup(listing->name_uses, plain)) + 1;
+    g_autofree char *name = use == 1 ? g_strdup(plain) : g_strdup_printf("%s_%u", plain, use);
+    g_hash_table_replace(listing->name_uses, plain, GUINT_TO_POINTER(use));
     g_string_append_printf(listing->variables, "static %s%s;\n", type, name);
-    return name;
+    return g_intern_string(name);
 }
 
 const char *cltape_c_type_of(enum cltape_object_type type)
@@ -121,8 +132,8 @@ const char *cltape_listing_variable(struct cltape_listing *listing, cltape_id ob
         return name;
     struct cltape_memory memory = cltape_memory_description(&listing->walk->state.objects, object);
     const char *kind = cltape_memory_is_image(&memory) ? "image" : objects[type].kind;
-    name = cltape_listing_declare(listing, objects[type].type,
-                                  cltape_names_stem(&listing->names, object), kind);
+    name = cltape_listing_declare(listing, objects[type].type, cltape_listing_stem(listing, object),
+                                  kind);
     g_hash_table_insert(listing->objects, cltape_pointer(object), (void *)name);
     return name;
 }
@@ -175,4 +186,61 @@ void cltape_listing_refuse(struct cltape_listing *listing, const char *reason)
                          "may cut out a part that can",
                          listing->prescan->path, reason);
     listing->has_failed = true;
+}
+
+const char *cltape_listing_stem(const struct cltape_listing *listing, cltape_id object)
+{
+    const char *stem = g_hash_table_lookup(listing->stems, cltape_pointer(object));
+    return stem ? stem : "";
+}
+
+void cltape_listing_suggest(struct cltape_listing *listing, cltape_id object, const char *text)
+{
+    if (object && text && !*cltape_listing_stem(listing, object))
+        g_hash_table_insert(listing->stems, cltape_pointer(object), cltape_c_stem(text));
+}
+
+struct cltape_declaration cltape_declaration_of(const struct cltape_state *state,
+                                                const struct cltape_call *call)
+{
+    const struct cltape_recorded_object *kernel =
+        CLTAPE_FIND(state, KERNEL, CLTAPE_ARG_ID(call, kernel));
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (kernel)
+        cltape_put_kernel_parameter(text, state, kernel, CLTAPE_ARG_NUMBER(call, arg_index));
+    struct cltape_declaration declaration = {.name = ""};
+    g_auto(GStrv) words = g_strsplit_set(text->str, " \t\n*[]", 0);
+    for (char **word = words; *word; word++) {
+        bool is_type = !declaration.is_scalar && cltape_scalar_type_find(*word, &declaration.type);
+        declaration.is_scalar |= is_type;
+        if (**word && word != words && !is_type)
+            declaration.name = g_intern_string(*word);
+    }
+    declaration.is_scalar &= !strpbrk(text->str, "*[");
+    if (declaration.is_scalar && g_strv_contains((const char *const *)words, "unsigned"))
+        declaration.type.class = CLTAPE_SCALAR_UNSIGNED;
+    return declaration;
+}
+
+static void learn_from_call(struct cltape_listing *listing, const struct cltape_call *call)
+{
+    const struct cltape_state *state = &listing->walk->state;
+    const struct cltape_value *value = CLTAPE_ARG(call, arg_value);
+    const struct cltape_recorded_object *kernel =
+        CLTAPE_FIND(state, KERNEL, CLTAPE_ARG_ID(call, kernel));
+    cltape_id object = cltape_memory_behind(&state->objects, call, value);
+    object = object ? object : cltape_kernel_arg_object(value);
+    if (object && !*cltape_listing_stem(listing, object))
+        cltape_listing_suggest(listing, object, cltape_declaration_of(state, call).name);
+    if (kernel)
+        cltape_listing_suggest(listing, kernel->owner, cltape_state_kernel_name(state, kernel->id));
+}
+
+void cltape_listing_learn(struct cltape_listing *listing, const struct cltape_record *record)
+{
+    if (record->type == CLTAPE_RECORD_KERNEL)
+        cltape_listing_suggest(listing, CLTAPE_FIELD(record, KERNEL_ID)->number,
+                               cltape_value_text(CLTAPE_FIELD(record, KERNEL_NAME)));
+    if (record->type == CLTAPE_RECORD_LEAVE)
+        learn_from_call(listing, record->call);
 }

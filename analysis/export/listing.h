@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/export/masks.h"
-#include "analysis/export/names.h"
+#include "format/call/scalars.h"
 #include "model/state/walk.h"
 
 struct cltape_listing {
@@ -11,7 +11,6 @@ struct cltape_listing {
     const struct cltape_recorded_device
         *device; /* that the program's one device stands for, or NULL */
     const char *folder;
-    struct cltape_names names;
     struct cltape_walk *walk;
 
     GString *constants, *variables;
@@ -20,6 +19,8 @@ struct cltape_listing {
     GPtrArray *warnings;
 
     GHashTable *objects;           /* an id to its variable */
+    GHashTable *stems;             /* an id to the stem of that name */
+    GHashTable *name_uses;         /* a name to how often it has been given */
     GHashTable *known;             /* what has been defined, by name */
     GHashTable *files;             /* the checksum of a file's contents to its path */
     GPtrArray *texts;              /* that last until the next record */
@@ -27,8 +28,12 @@ struct cltape_listing {
     GHashTable *created_mems;      /* the ticket of a call that makes a mem object to that object */
     uint64_t outputs;              /* that are checked */
 
+    GHashTable *late_errors; /* builds that failed although their call succeeded */
+    GHashTable *binaries;    /* a program to the variable with its binary */
+    GHashTable *laid_out;    /* an included file's path to its GBytes, in the latest copy */
+    unsigned copies;         /* of the included files */
+
     struct cltape_exported_memory *memory;
-    struct cltape_exported_builds *builds;
     struct cltape_error *error;
     bool has_failed;
 };
@@ -61,7 +66,29 @@ void cltape_emit_comment(struct cltape_listing *listing, const char *text);
 /* Returns true only the first time that it is given a name. */
 bool cltape_listing_is_new(struct cltape_listing *listing, const char *name);
 
-/* Declares a variable and returns its name, interned. `type` ends with a space or a star. */
+/* Variables are named after the kernels and their parameters. Each object has a stem, such as
+ * "blur", from which a name such as blur_kernel_2 is made. This learns stems from a record. It must
+ * see the whole trace before the first name is made. */
+void cltape_listing_learn(struct cltape_listing *listing, const struct cltape_record *record);
+
+/* Gives an object a stem, unless it has one. */
+void cltape_listing_suggest(struct cltape_listing *listing, cltape_id object, const char *text);
+
+/* Returns "" if the object has no stem. */
+const char *cltape_listing_stem(const struct cltape_listing *listing, cltape_id object);
+
+/* The kernel parameter that a call sets. */
+struct cltape_declaration {
+    const char *name; /* interned; "" if it is not known */
+    bool is_scalar;   /* or a vector; only then is `type` set */
+    struct cltape_scalar_type type;
+};
+
+struct cltape_declaration cltape_declaration_of(const struct cltape_state *state,
+                                                const struct cltape_call *call);
+
+/* Declares a variable and returns its interned name: "stem_kind", then "stem_kind_2" and so on.
+ * `type` ends with a space or a star. */
 const char *cltape_listing_declare(struct cltape_listing *listing, const char *type,
                                    const char *stem, const char *kind);
 const char *cltape_listing_variable(struct cltape_listing *listing, cltape_id object);

@@ -42,36 +42,33 @@ static bool learn_from(struct cltape_replay_setup setup, struct cltape_masks *ma
 static bool learn_from_witness(const struct cltape_plan *plan, struct cltape_masks *masks,
                                struct cltape_error *error)
 {
-    struct cltape_prescan *prescan = plan->prescan;
     g_auto(cltape_witnesses) witnesses = {plan, NULL};
     const GPtrArray *list = cltape_witnesses_list(&witnesses, error);
     for (guint i = 0; list && i < list->len; i++) {
         struct cltape_witness *witness = list->pdata[i];
-        g_autoptr(cltape_replay) replay =
-            cltape_replay_run(prescan, witness->device_list, &witness->options, error);
+        struct cltape_replay_setup setup = {plan->prescan, witness->device_list, &witness->options};
+        g_autoptr(cltape_replay) replay = cltape_replay_run(setup, error);
         if (!replay)
             return false;
         if (replay->findings.verdict != CLTAPE_VERDICT_MATCH)
             continue;
         g_clear_pointer(&masks->shortfall, g_free);
-        return learn_from(
-            (struct cltape_replay_setup){prescan, witness->device_list, &witness->options}, masks,
-            error);
+        return learn_from(setup, masks, error);
     }
     return list;
 }
 
-static bool learn(struct cltape_session *session, const struct cltape_opened_target *opened,
+static bool learn(struct cltape_session *session, struct cltape_device_list *device_list,
                   struct cltape_masks *masks)
 {
-    g_autoptr(cltape_replay) replay = cltape_session_replay(session, opened);
+    g_autoptr(cltape_replay) replay = cltape_session_replay(session, device_list);
     if (replay && replay->findings.verdict != CLTAPE_VERDICT_MATCH)
         masks->shortfall = cltape_findings_explain(&replay->findings);
-    if (!replay || !learn_from(cltape_session_setup(session, opened), masks, &session->error))
+    if (!replay || !learn_from(cltape_session_setup(session, device_list), masks, &session->error))
         return false;
     if (!masks->shortfall || masks->fills || !masks->zeroed->fills.uses_uninitialised)
         return true;
-    struct cltape_replay_setup setup = {session->prescan, opened->device_list, &session->options};
+    struct cltape_replay_setup setup = {session->prescan, device_list, &session->options};
     g_autoptr(cltape_plan) plan = cltape_plan_prepare(setup, &session->error);
     return plan && learn_from_witness(plan, masks, &session->error);
 }
@@ -85,9 +82,9 @@ struct cltape_masks *cltape_masks_create(struct cltape_session *session, const c
     if (!session->prescan->facts.totals.output_bytes && !blessing->is_present)
         return g_steal_pointer(&masks);
     cltape_session_progress(session, "replaying, to learn the types of the outputs");
-    g_autoptr(cltape_opened_target) opened =
-        cltape_opened_target_create(target, false, &session->error);
-    if (!opened || !learn(session, opened, masks))
+    g_autoptr(cltape_device_list) device_list =
+        cltape_device_list_open(target, false, &session->error);
+    if (!device_list || !learn(session, device_list, masks))
         return NULL;
     masks->may_print = masks->zeroed->findings.printer.call ||
                        (blessing->printed && g_bytes_get_size(blessing->printed));

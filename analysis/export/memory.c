@@ -101,7 +101,7 @@ static const char *locate(struct cltape_listing *listing, uint64_t address, uint
     const char *name = g_hash_table_lookup(listing->memory->hosts, cltape_pointer(range->begin));
     if (!name) {
         name = cltape_listing_declare(listing, "unsigned char *",
-                                      cltape_names_stem(&listing->names, owner), "host");
+                                      cltape_listing_stem(listing, owner), "host");
         g_hash_table_insert(listing->memory->hosts, cltape_pointer(range->begin), (void *)name);
         g_string_append_printf(listing->paragraphs->pdata[0], "    %s = allocate(%" PRIu64 ");\n",
                                name, range->end - range->begin);
@@ -187,8 +187,8 @@ static const char *pass_pitch(struct cltape_listing *listing, struct cltape_stat
     if (!cltape_call_arg(&statement->call, name)->type)
         return NULL;
     const char *variable = cltape_listing_declare(
-        listing, "size_t ",
-        cltape_names_stem(&listing->names, CLTAPE_ARG_ID(&statement->call, memobj)), kind);
+        listing, "size_t ", cltape_listing_stem(listing, CLTAPE_ARG_ID(&statement->call, memobj)),
+        kind);
     cltape_statement_set(statement, name, cltape_format(listing, "&%s", variable));
     return variable;
 }
@@ -204,7 +204,7 @@ static void prepare_map(struct cltape_listing *listing, struct cltape_statement 
     if (!memory.id || !cltape_call_host_layout(call, &memory, &layout))
         return;
     mapping->name = statement->target = cltape_listing_declare(
-        listing, "unsigned char *", cltape_names_stem(&listing->names, memory.id), "mapping");
+        listing, "unsigned char *", cltape_listing_stem(listing, memory.id), "mapping");
     mapping->start = layout.start;
     mapping->row_pitch = pass_pitch(listing, statement, CLTAPE_ARG_row_pitch, "row_pitch");
     mapping->slice_pitch = pass_pitch(listing, statement, CLTAPE_ARG_slice_pitch, "slice_pitch");

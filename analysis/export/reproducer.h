@@ -1,8 +1,8 @@
 /* Exports a trace as a C program that needs nothing of cltape.
  *
  * A replay first tells which types the outputs have and which of their bytes are uninitialised
- * (masks.h). The trace is then read in order (sequence.h), and each call becomes the statements
- * that repeat it and check its result (statements.h). Their arguments are written from the API
+ * (masks.h). The trace is then read in order, and each call becomes the statements
+ * that repeat it and check its result (statements.c). Their arguments are written from the API
  * table (expressions.h), except those that stand for host memory (memory.h) or for sources and
  * included files (builds.h). The text gathers in a listing (listing.h), and bulk data goes to files
  * beside it. Last come main.c and a copy of kit/, the helpers that are the same in every program.

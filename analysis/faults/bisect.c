@@ -60,10 +60,10 @@ static bool compare_ends(struct bisect *bisect)
 
 /* A difference with a target in between takes the place of that between the ends. */
 static enum cltape_target_class
-compare_with_first(void *context, struct cltape_opened_target *opened, char **reason)
+compare_with_first(void *context, struct cltape_device_list *device_list, char **reason)
 {
     struct bisect *bisect = context;
-    struct cltape_pair pair = {{bisect->end_targets.targets[CLTAPE_GOOD], opened}};
+    struct cltape_pair pair = {{bisect->end_targets.targets[CLTAPE_GOOD], device_list}};
     bisect->search->probes++;
     g_autofree struct cltape_divergence *found =
         cltape_diff(bisect->session, pair, NULL, least_tries(bisect, 1));
@@ -89,11 +89,12 @@ static bool check_for_common_failure(struct bisect *bisect)
     g_autofree char *failure = NULL;
     for (size_t i = 0; i < search->count; i++) {
         const struct cltape_candidate *candidate = &search->candidates[i];
-        if (candidate->skipped || !candidate->opened)
+        if (candidate->skipped || !candidate->device_list)
             continue;
         cltape_session_progress(bisect->session, "comparing %s with the recording",
                                 candidate->text);
-        g_autoptr(cltape_replay) replay = cltape_session_replay(bisect->session, candidate->opened);
+        g_autoptr(cltape_replay) replay =
+            cltape_session_replay(bisect->session, candidate->device_list);
         if (!replay || replay->findings.verdict == CLTAPE_VERDICT_MATCH) {
             bisect->result->notes = (struct cltape_remarks){0};
             return replay;
@@ -165,13 +166,13 @@ static enum cltape_target_class third_way(char **reason, const struct cltape_dif
 }
 
 static enum cltape_target_class
-classify_by_result(struct cltape_session *session, struct cltape_opened_target *opened,
-                   struct cltape_pair ends, const struct cltape_divergence *sought, char **reason)
+classify_by_result(struct bisect *bisect, struct cltape_device_list *device_list, char **reason)
 {
+    const struct cltape_divergence *sought = bisect->sought;
     struct cltape_difference difference;
     for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++) {
-        g_autofree struct cltape_lockstep *pass =
-            cltape_diff_again(session, (struct cltape_pair){{ends.targets[role], opened}}, sought);
+        struct cltape_pair pair = {{bisect->end_targets.targets[role], device_list}};
+        g_autofree struct cltape_lockstep *pass = cltape_diff_again(bisect->session, pair, sought);
         if (!pass)
             return CLTAPE_NOT_JUDGED;
         const struct cltape_outcome *fault = &pass->findings[CLTAPE_FOUND_FAULT],
@@ -192,13 +193,12 @@ classify_by_result(struct cltape_session *session, struct cltape_opened_target *
     return third_way(reason, &difference);
 }
 
-static enum cltape_target_class classify_by_outcome(struct cltape_session *session,
-                                                    struct cltape_opened_target *opened,
-                                                    const struct cltape_divergence *sought,
-                                                    char **reason)
+static enum cltape_target_class
+classify_by_outcome(struct bisect *bisect, struct cltape_device_list *device_list, char **reason)
 {
+    const struct cltape_divergence *sought = bisect->sought;
     g_autoptr(cltape_run) run =
-        cltape_session_observe(session, opened, cltape_diff_outcome_task(sought));
+        cltape_session_observe(bisect->session, device_list, cltape_diff_outcome_task(sought));
     if (!run)
         return CLTAPE_NOT_JUDGED;
     struct cltape_outcome outcome = cltape_call_outcome_at(run, sought->first.call);
@@ -214,37 +214,36 @@ static enum cltape_target_class classify_by_outcome(struct cltape_session *sessi
 }
 
 /* Makes one attempt to tell which of the ends a target is like, at the sought divergence. */
-static enum cltape_target_class classify(struct bisect *bisect, struct cltape_opened_target *opened,
-                                         char **reason)
+static enum cltape_target_class classify(struct bisect *bisect,
+                                         struct cltape_device_list *device_list, char **reason)
 {
     return bisect->sought->kind == CLTAPE_WRONG_CALL_OUTCOME
-               ? classify_by_outcome(bisect->session, opened, bisect->sought, reason)
-               : classify_by_result(bisect->session, opened, bisect->end_targets, bisect->sought,
-                                    reason);
+               ? classify_by_outcome(bisect, device_list, reason)
+               : classify_by_result(bisect, device_list, reason);
 }
 
 /* A flaky fault shows on some runs of a bad target, and on none of a good one. */
-static enum cltape_target_class judge(void *context, struct cltape_opened_target *opened,
+static enum cltape_target_class judge(void *context, struct cltape_device_list *device_list,
                                       char **reason)
 {
     struct bisect *bisect = context;
     enum cltape_target_class class = CLTAPE_LIKE_GOOD;
     for (unsigned i = 0; i < bisect->result->repeats && class == CLTAPE_LIKE_GOOD; i++) {
         bisect->search->probes++;
-        class = classify(bisect, opened, reason);
+        class = classify(bisect, device_list, reason);
     }
     return class;
 }
 
 /* Counts the replays in which a target is unlike the end with this role. Returns -1 if the session
  * fails. */
-static int count_unlike(struct bisect *bisect, struct cltape_opened_target *opened,
+static int count_unlike(struct bisect *bisect, struct cltape_device_list *device_list,
                         enum cltape_role role, int replays)
 {
     int count = 0;
     for (int i = 0; i < replays; i++) {
         g_autofree char *reason = NULL;
-        enum cltape_target_class class = classify(bisect, opened, &reason);
+        enum cltape_target_class class = classify(bisect, device_list, &reason);
         if (class == CLTAPE_NOT_JUDGED)
             return -1;
         count += class != (role == CLTAPE_GOOD ? CLTAPE_LIKE_GOOD : CLTAPE_LIKE_BAD);

@@ -1,7 +1,7 @@
 #include "analysis/faults/diff.h"
 
 #include "analysis/faults/call_outcome.h"
-#include "analysis/faults/outputs.h"
+#include "model/graph/graph.h"
 
 #include <inttypes.h>
 
@@ -52,15 +52,10 @@ struct cltape_lockstep *cltape_diff_again(struct cltape_session *session, struct
     return cltape_session_lockstep(session, pair, task);
 }
 
-const struct cltape_difference *cltape_divergence_cause(const struct cltape_divergence *found)
+/* Makes a further pass, and sets the verdict by whether the same wrong bytes come again. */
+static struct cltape_lockstep *confirm(struct diff *diff, struct cltape_divergence *found)
 {
-    return found->origin.call ? &found->origin : &found->first;
-}
-
-struct cltape_lockstep *cltape_diff_confirm(struct cltape_session *session, struct cltape_pair pair,
-                                            struct cltape_divergence *found)
-{
-    struct cltape_lockstep *again = cltape_diff_again(session, pair, found);
+    struct cltape_lockstep *again = cltape_diff_again(diff->session, diff->pair, found);
     const struct cltape_outcome *repeated = cltape_lockstep_found(again, CLTAPE_FOUND_FAULT);
     bool is_steady = repeated && repeated->fingerprint == found->fingerprint;
     found->verdict = is_steady ? CLTAPE_VERDICT_MISMATCH : CLTAPE_VERDICT_UNSTABLE;
@@ -162,8 +157,7 @@ static bool is_sure_fault(struct diff *diff, const struct cltape_outcome *fault,
     suspected->is_exact = diff->session->options.tolerance.is_exact;
     suspected->fill = CLTAPE_FILL_MODEST;
     suspected->compared_until = diff->found->compared_until;
-    g_autofree struct cltape_lockstep *again =
-        cltape_diff_confirm(diff->session, diff->pair, suspected);
+    g_autofree struct cltape_lockstep *again = confirm(diff, suspected);
     *is_sure = again && suspected->verdict == CLTAPE_VERDICT_MISMATCH &&
                !cltape_lockstep_found(again, CLTAPE_FOUND_INPUT);
     return again;
@@ -247,12 +241,6 @@ static bool has_wrong_output(const struct diff *diff)
            wrong_output_of(diff, CLTAPE_BAD).verdict != CLTAPE_VERDICT_MATCH;
 }
 
-static bool is_unlike_recording(const struct diff *diff)
-{
-    return has_wrong_output(diff) ||
-           cltape_log_count(diff->runs[CLTAPE_BAD]->log, CLTAPE_LOG_OUTCOME);
-}
-
 static void add_result_notes(struct diff *diff)
 {
     struct cltape_divergence *found = diff->found;
@@ -308,8 +296,7 @@ static bool report_result(struct diff *diff, const struct cltape_outcome *wrong,
     found->is_exact = is_exact || diff->session->options.tolerance.is_exact;
     cltape_session_progress(diff->session, "confirming call %" PRIu64 ", and comparing its inputs",
                             found->first.call);
-    g_autofree struct cltape_lockstep *again =
-        cltape_diff_confirm(diff->session, diff->pair, found);
+    g_autofree struct cltape_lockstep *again = confirm(diff, found);
     if (!again)
         return false;
     found->input = again->findings[CLTAPE_FOUND_INPUT].difference;
@@ -392,6 +379,59 @@ static bool may_vary(const struct diff *diff)
            g_hash_table_size(diff->session->ignored);
 }
 
+/* Names the command that differs most among those whose results reach the output. */
+static bool blame(struct diff *diff)
+{
+    struct cltape_session *session = diff->session;
+    struct cltape_divergence *found = diff->found;
+    g_autoptr(cltape_graph) graph =
+        cltape_graph_create(session->prescan->path, found->output, &session->error);
+    if (!graph)
+        return false;
+    g_autofree bool *feeders = cltape_selection_through(graph, 0);
+    cltape_selection_slice(graph, feeders, MIN(found->output, graph->calls));
+    g_autoptr(GArray) judged = g_array_new(false, false, sizeof(uint64_t));
+    for (uint64_t call = 1; call <= graph->calls; call++)
+        if (feeders[call])
+            g_array_append_val(judged, call);
+    g_autofree struct cltape_lockstep *pass =
+        cltape_session_lockstep(session, diff->pair, (struct cltape_task){.numbers = judged});
+    const struct cltape_outcome *worst = cltape_lockstep_found(pass, CLTAPE_FOUND_WORST);
+    if (worst)
+        found->first = worst->difference;
+    cltape_remarks_add(&found->notes, "the targets' outputs differ at call %" PRIu64 ", %s",
+                       found->output,
+                       worst ? "though each command is within the tolerance; of those that lead "
+                               "there, this one differs most"
+                             : "but not when each command is awaited and gets the same inputs; "
+                               "suspect a race");
+    return pass;
+}
+
+static void report_output(struct cltape_divergence *found, const struct cltape_outcome *wrong,
+                          bool is_exact)
+{
+    found->kind = CLTAPE_WRONG_OUTPUT;
+    found->is_exact = is_exact;
+    found->first = wrong->difference;
+    found->output = wrong->difference.call;
+    found->fingerprint = wrong->fingerprint;
+}
+
+/* An output was unlike the recording on the bad target alone, although the targets agreed later. If
+ * the next run gets it right, that was no rounding at the edge of the tolerance. */
+static bool recheck_output(struct diff *diff, bool is_exact)
+{
+    struct cltape_outcome wrong = wrong_output_of(diff, CLTAPE_BAD);
+    g_autoptr(cltape_run) run =
+        cltape_session_observe(diff->session, diff->pair.targets[CLTAPE_BAD], outcome_task(""));
+    if (!run || cltape_run_outcome(run, CLTAPE_LOG_WRONG_OUTPUT, 0).verdict != CLTAPE_VERDICT_MATCH)
+        return run;
+    report_output(diff->found, &wrong, is_exact);
+    diff->found->verdict = CLTAPE_VERDICT_UNSTABLE;
+    return blame(diff);
+}
+
 /* Waiting after each command hides races, and equal inputs hide rounding that piles up. */
 static bool compare_outputs(struct diff *diff)
 {
@@ -399,12 +439,17 @@ static bool compare_outputs(struct diff *diff)
     if (!has_wrong_output(diff) || !seeks(diff, CLTAPE_WRONG_OUTPUT))
         return true;
     bool is_exact = session->options.tolerance.is_exact || (are_identical(diff) && !may_vary(diff));
-    if (!cltape_compare_outputs(session, diff->pair, is_exact, diff->found))
-        return false;
-    struct cltape_outcome bad = wrong_output_of(diff, CLTAPE_BAD);
-    return diff->found->kind || diff->sought || may_vary(diff) ||
-           wrong_output_of(diff, CLTAPE_GOOD).verdict != CLTAPE_VERDICT_MATCH ||
-           cltape_recheck_output(session, diff->pair, &bad, is_exact, diff->found);
+    cltape_session_progress(session, "comparing the outputs of whole replays");
+    struct cltape_task task = {.lockstep = {.is_exact = is_exact, .only_outputs = true}};
+    g_autofree struct cltape_lockstep *pass = cltape_session_lockstep(session, diff->pair, task);
+    const struct cltape_outcome *wrong = cltape_lockstep_found(pass, CLTAPE_FOUND_FAULT);
+    if (!wrong)
+        return pass && (diff->sought || may_vary(diff) ||
+                        wrong_output_of(diff, CLTAPE_GOOD).verdict != CLTAPE_VERDICT_MATCH ||
+                        recheck_output(diff, is_exact));
+    report_output(diff->found, wrong, is_exact);
+    g_autofree struct cltape_lockstep *again = confirm(diff, diff->found);
+    return again && blame(diff);
 }
 
 /* The surest kind of difference is reported, and of that the first. */
@@ -455,7 +500,8 @@ static bool investigate(struct diff *diff)
         !find_fatal_command(diff, CLTAPE_GOOD) || !find_fatal_command(diff, CLTAPE_BAD))
         return false;
     diff->differing_call = find_differing_call(diff);
-    diff->found->is_unlike_recording = is_unlike_recording(diff);
+    diff->found->is_unlike_recording =
+        has_wrong_output(diff) || cltape_log_count(diff->runs[CLTAPE_BAD]->log, CLTAPE_LOG_OUTCOME);
     return compare_results(diff) && conclude(diff);
 }
 
@@ -481,14 +527,14 @@ static struct cltape_divergence *diff_once(struct cltape_session *session, struc
 }
 
 /* Sets `*varies` if two replays on one target differ in the command's result. */
-static bool check_steadiness(struct cltape_session *session, struct cltape_opened_target *opened,
+static bool check_steadiness(struct cltape_session *session, struct cltape_device_list *device_list,
                              const struct cltape_divergence *found, bool *varies)
 {
     *varies = false;
     unsigned tries = found->is_exact ? STEADINESS_TRIES_FOR_ROUNDING : STEADINESS_TRIES;
     for (unsigned try = 0; try < tries && !*varies; try++) {
         g_autofree struct cltape_lockstep *pass =
-            cltape_diff_again(session, (struct cltape_pair){{opened, opened}}, found);
+            cltape_diff_again(session, (struct cltape_pair){{device_list, device_list}}, found);
         if (!pass)
             return false;
         *varies = cltape_lockstep_found(pass, CLTAPE_FOUND_FAULT);
@@ -517,30 +563,20 @@ static bool ignore_if_varying(struct cltape_session *session, struct cltape_pair
     return true;
 }
 
-static struct cltape_divergence *diff_ignoring_variation(struct cltape_session *session,
-                                                         struct cltape_pair pair,
-                                                         const struct cltape_divergence *sought)
+struct cltape_divergence *cltape_diff(struct cltape_session *session, struct cltape_pair pair,
+                                      const struct cltape_divergence *sought, unsigned tries)
 {
-    for (;;) {
+    for (unsigned try = 1;;) {
         g_autofree struct cltape_divergence *found = diff_once(session, pair, sought);
         bool is_ignored = false;
         if (!found || (!sought && !ignore_if_varying(session, pair, found, &is_ignored)))
             return NULL;
-        if (!is_ignored)
-            return g_steal_pointer(&found);
-    }
-}
-
-struct cltape_divergence *cltape_diff(struct cltape_session *session, struct cltape_pair pair,
-                                      const struct cltape_divergence *sought, unsigned tries)
-{
-    for (unsigned try = 1;; try++) {
-        struct cltape_divergence *found = diff_ignoring_variation(session, pair, sought);
-        if (found && try > 1 && found->verdict == CLTAPE_VERDICT_MISMATCH)
+        if (is_ignored)
+            continue;
+        if (try > 1 && found->verdict == CLTAPE_VERDICT_MISMATCH)
             found->verdict = CLTAPE_VERDICT_UNSTABLE;
-        if (!found || found->verdict != CLTAPE_VERDICT_MATCH || try >= tries)
-            return found;
-        g_free(found);
+        if (found->verdict != CLTAPE_VERDICT_MATCH || try++ >= tries)
+            return g_steal_pointer(&found);
     }
 }
 

@@ -8,7 +8,8 @@
  *      holds zeroes; if nothing differs, the step is repeated with another fill.
  *   3. A further pass confirms a wrong result and compares the command's inputs. If an input
  *      differed already, one more pass finds the command that changed it.
- *   4. If no command differs but the outputs do, whole replays are compared (outputs.h).
+ *   4. If no command differs but the outputs do, whole replays are compared, in which no command
+ *      is awaited or corrected.
  *
  * A kernel whose results vary even on the good target is ignored, and the steps start again.
  * `bisect` and `minimize` begin with the divergence that comes out, and then look for just that
@@ -16,7 +17,6 @@
 #pragma once
 
 #include "analysis/session.h"
-#include "replayer/run/lockstep.h"
 
 /* The kind says how a divergence shows, and so how to look for it again. */
 enum cltape_divergence_kind {
@@ -65,10 +65,6 @@ struct cltape_divergence {
     struct cltape_difference drift; /* the first result that differs within the tolerance */
 };
 
-/* Returns the difference that a report begins with: `first`, unless that command only inherited
- * it. */
-const struct cltape_difference *cltape_divergence_cause(const struct cltape_divergence *found);
-
 /* Compares the targets up to `tries` times, until they differ. With `sought`, all other differences
  * are passed over. Returns NULL if the session fails. Free the result with g_free. */
 struct cltape_divergence *cltape_diff(struct cltape_session *session, struct cltape_pair pair,
@@ -82,11 +78,6 @@ bool cltape_diff_check_recording(struct cltape_session *session, struct cltape_p
 /* Makes one pass in lock-step that judges only the sought wrong result or wrong output. */
 struct cltape_lockstep *cltape_diff_again(struct cltape_session *session, struct cltape_pair pair,
                                           const struct cltape_divergence *sought);
-
-/* Makes such a pass, and sets the verdict to MISMATCH if the same wrong bytes come again and to
- * UNSTABLE otherwise. */
-struct cltape_lockstep *cltape_diff_confirm(struct cltape_session *session, struct cltape_pair pair,
-                                            struct cltape_divergence *found);
 
 /* Returns the task of a replay that is to show the sought call outcome. `sought` may be NULL. */
 struct cltape_task cltape_diff_outcome_task(const struct cltape_divergence *sought);

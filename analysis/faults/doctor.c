@@ -89,9 +89,9 @@ static const char *advice_on(const char *skipped)
 
 struct device_check {
     const struct cltape_doctor *doctor;
-    const struct cltape_opened_target *opened;
+    struct cltape_device_list *device_list;
     const struct cltape_device *device;
-    const char *trace, *log;
+    const char *title, *trace, *log;
 };
 
 /* This is the input of the worker that runs `cltape record`. */
@@ -130,13 +130,13 @@ static struct cltape_worker *start_recording(const struct device_check *check,
     const char *command[] = {cltape, "record", "-o",   check->trace, "--",
                              cltape, "doctor", option, NULL};
     struct recording recording = {check->device->driver, check->log, command};
-    g_auto(GStrv) environment = cltape_environment_for(check->opened->target, NULL);
+    g_auto(GStrv) environment = cltape_environment_for(check->device_list->target, NULL);
     struct cltape_worker_request request = {record, archive_recording, &recording, environment,
                                             .seconds = SECONDS};
     return cltape_worker_start(&request, error);
 }
 
-static bool check_recording(const struct device_check *check, const char *title)
+static bool check_recording(const struct device_check *check)
 {
     struct cltape_error error = {""};
     g_autoptr(cltape_worker) worker = start_recording(check, &error);
@@ -150,7 +150,7 @@ static bool check_recording(const struct device_check *check, const char *title)
     bool has_failed = outcome.ending == CLTAPE_WORKER_HUNG || (outcome.code && outcome.code != 2);
     tell(check->doctor, CLTAPE_BROKEN,
          has_failed ? "update its driver; other OpenCL programs will fail on it too" : NULL,
-         "%s: a tiny program %s\n%s", title,
+         "%s: a tiny program %s\n%s", check->title,
          outcome.ending == CLTAPE_WORKER_HUNG ? "hangs on it"
          : has_failed                         ? "fails on it"
                                               : "cannot be recorded",
@@ -158,27 +158,26 @@ static bool check_recording(const struct device_check *check, const char *title)
     return false;
 }
 
-static void check_replay(const struct device_check *check, const char *title)
+static void check_replay(const struct device_check *check)
 {
     struct cltape_error error;
     struct cltape_replay_options options = {
         .timeout = SECONDS, .repeat = 1, .rules = check->doctor->rules};
     g_autoptr(cltape_prescan) prescan = cltape_prescan_create(check->trace, &error);
-    g_autoptr(cltape_replay) replay =
-        prescan ? cltape_replay_run(prescan, check->opened->device_list, &options, &error) : NULL;
+    struct cltape_replay_setup setup = {prescan, check->device_list, &options};
+    g_autoptr(cltape_replay) replay = prescan ? cltape_replay_run(setup, &error) : NULL;
     g_autofree char *cause = replay ? cltape_findings_explain(&replay->findings) : NULL;
     if (replay && replay->findings.verdict == CLTAPE_VERDICT_MATCH &&
         replay->findings.outputs_checked)
         tell(check->doctor, CLTAPE_HEALTHY, NULL,
-             "%s: a tiny program was recorded, and its replay matches", title);
+             "%s: a tiny program was recorded, and its replay matches", check->title);
     else
         tell(check->doctor, CLTAPE_BROKEN, NULL,
-             "%s: a tiny program was recorded, but its replay fails: %s", title,
+             "%s: a tiny program was recorded, but its replay fails: %s", check->title,
              cause ? cause : error.message);
 }
 
-static void check_device(const struct cltape_doctor *doctor,
-                         const struct cltape_opened_target *opened,
+static void check_device(const struct cltape_doctor *doctor, struct cltape_device_list *device_list,
                          const struct cltape_device *device)
 {
     struct cltape_error error;
@@ -190,29 +189,28 @@ static void check_device(const struct cltape_doctor *doctor,
     }
     g_autofree char *trace = g_build_filename(folder->path, "tiny.cltape", NULL),
                     *log = g_build_filename(folder->path, "log", NULL);
-    struct device_check check = {doctor, opened, device, trace, log};
-    if (check_recording(&check, title))
-        check_replay(&check, title);
+    struct device_check check = {doctor, device_list, device, title, trace, log};
+    if (check_recording(&check))
+        check_replay(&check);
 }
 
 static void check_target(const struct cltape_doctor *doctor)
 {
     struct cltape_error error;
-    g_autoptr(cltape_opened_target) opened =
-        cltape_opened_target_create(doctor->target, false, &error);
-    if (!opened) {
+    g_autoptr(cltape_device_list) device_list =
+        cltape_device_list_open(doctor->target, false, &error);
+    if (!device_list) {
         tell(doctor, CLTAPE_BROKEN,
              doctor->target ? "run this without --on to check all drivers" : NULL, "%s",
              error.message);
         return;
     }
-    struct cltape_device_list *device_list = opened->device_list;
     unsigned usable = 0;
     for (guint i = 0; i < device_list->devices->len; i++) {
         struct cltape_device *device = device_list->devices->pdata[i];
         if (device->is_selected && cltape_device_list_try(device_list, device, &error) &&
             cltape_device_is_usable(device)) {
-            check_device(doctor, opened, device);
+            check_device(doctor, device_list, device);
             usable++;
         }
     }

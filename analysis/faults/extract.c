@@ -55,7 +55,7 @@ static GArray *list_results(const struct cltape_graph *graph, GHashTable *snapsh
     return results;
 }
 
-static bool cut_out(struct cltape_session *session, const struct cltape_opened_target *opened,
+static bool cut_out(struct cltape_session *session, struct cltape_device_list *device_list,
                     const struct cltape_graph *graph, GHashTable *snapshot, uint64_t call,
                     const char *path, struct cltape_extraction *result)
 {
@@ -68,7 +68,7 @@ static bool cut_out(struct cltape_session *session, const struct cltape_opened_t
     g_autofree char *scratch =
         folder ? g_build_filename(folder->path, "launch.cltape", NULL) : NULL;
     g_autoptr(cltape_blessed_cut) blessed =
-        folder ? cltape_blessed_cut_create(session, opened, graph, &cut, scratch) : NULL;
+        folder ? cltape_blessed_cut_create(session, device_list, graph, &cut, scratch) : NULL;
     if (!blessed)
         return false;
     struct cltape_cut_result written = blessed->written;
@@ -84,7 +84,7 @@ static bool cut_out(struct cltape_session *session, const struct cltape_opened_t
     return result->is_written;
 }
 
-bool cltape_extract(struct cltape_session *session, struct cltape_opened_target *opened,
+bool cltape_extract(struct cltape_session *session, struct cltape_device_list *device_list,
                     uint64_t call, const char *path, struct cltape_extraction *result)
 {
     *result = (struct cltape_extraction){0};
@@ -94,11 +94,11 @@ bool cltape_extract(struct cltape_session *session, struct cltape_opened_target 
         !cltape_output_file_check(path, CLTAPE_FILE_TRACE, graph->path, &session->error))
         return false;
 
-    g_autoptr(cltape_run) run = cltape_snapshot_take(session, opened, call, 0);
+    g_autoptr(cltape_run) run = cltape_snapshot_take(session, device_list, call, 0);
     if (!run)
         return false;
     if (run->findings.verdict == CLTAPE_VERDICT_MATCH)
-        return cut_out(session, opened, graph, cltape_run_contents(run), call, path, result);
+        return cut_out(session, device_list, graph, cltape_run_contents(run), call, path, result);
     result->reason = cltape_findings_explain(&run->findings);
     return true;
 }

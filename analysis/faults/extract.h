@@ -12,5 +12,5 @@ struct cltape_extraction {
 
 /* A launch that crashes is written without results. Returns false if the session fails, as it does
  * if the call is no launch. */
-bool cltape_extract(struct cltape_session *session, struct cltape_opened_target *opened,
+bool cltape_extract(struct cltape_session *session, struct cltape_device_list *device_list,
                     uint64_t call, const char *path, struct cltape_extraction *result);

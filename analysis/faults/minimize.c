@@ -81,8 +81,8 @@ static struct cltape_replay *replay_candidate(struct minimizer *minimizer,
 {
     struct cltape_replay_setup setup =
         cltape_session_setup(minimizer->session, minimizer->pair.targets[role]);
-    struct cltape_replay *replay = cltape_replay_run(candidate->prescan, setup.device_list,
-                                                     setup.options, &minimizer->session->error);
+    setup.prescan = candidate->prescan;
+    struct cltape_replay *replay = cltape_replay_run(setup, &minimizer->session->error);
     minimizer->has_failed |= !replay;
     return replay;
 }

@@ -22,7 +22,7 @@ struct cltape_target_search *cltape_target_search_create(struct cltape_session *
 void cltape_target_search_destroy(struct cltape_target_search *search)
 {
     for (size_t i = 0; i < search->count; i++) {
-        g_clear_pointer(&search->candidates[i].opened, cltape_opened_target_destroy);
+        g_clear_pointer(&search->candidates[i].device_list, cltape_device_list_destroy);
         g_free(search->candidates[i].skipped);
     }
     g_free(search->candidates);
@@ -39,13 +39,13 @@ void cltape_target_search_skip(struct cltape_target_search *search, size_t index
 static bool is_open(struct cltape_target_search *search, size_t index)
 {
     struct cltape_candidate *candidate = &search->candidates[index];
-    if (!candidate->skipped && !candidate->opened) {
-        candidate->opened =
-            cltape_opened_target_create(candidate->text, true, &search->session->error);
-        if (!candidate->opened && !cltape_workers_interruption())
+    if (!candidate->skipped && !candidate->device_list) {
+        candidate->device_list =
+            cltape_device_list_open(candidate->text, true, &search->session->error);
+        if (!candidate->device_list && !cltape_workers_interruption())
             cltape_target_search_skip(search, index, search->session->error.message);
     }
-    return candidate->opened && !candidate->skipped;
+    return candidate->device_list && !candidate->skipped;
 }
 
 bool cltape_target_search_open_bounds(struct cltape_target_search *search)
@@ -63,8 +63,8 @@ bool cltape_target_search_open_bounds(struct cltape_target_search *search)
 
 struct cltape_pair cltape_target_search_pair(const struct cltape_target_search *search)
 {
-    return (struct cltape_pair){{search->candidates[search->bounds[CLTAPE_GOOD]].opened,
-                                 search->candidates[search->bounds[CLTAPE_BAD]].opened}};
+    return (struct cltape_pair){{search->candidates[search->bounds[CLTAPE_GOOD]].device_list,
+                                 search->candidates[search->bounds[CLTAPE_BAD]].device_list}};
 }
 
 static GArray *list_untried(const struct cltape_target_search *search)
@@ -85,7 +85,7 @@ static enum cltape_target_class try_target(struct cltape_target_search *search, 
     if (!is_open(search, index))
         return cltape_workers_interruption() ? CLTAPE_NOT_JUDGED : CLTAPE_LIKE_NEITHER;
     g_autofree char *reason = NULL;
-    enum cltape_target_class class = judge(context, search->candidates[index].opened, &reason);
+    enum cltape_target_class class = judge(context, search->candidates[index].device_list, &reason);
     if (class == CLTAPE_LIKE_NEITHER)
         cltape_target_search_skip(search, index, reason);
     return class;

@@ -13,9 +13,9 @@ enum cltape_target_class {
 };
 
 struct cltape_candidate {
-    const char *text;                    /* as typed */
-    struct cltape_opened_target *opened; /* once it is needed */
-    char *skipped;                       /* why it cannot be judged, or NULL */
+    const char *text;                       /* as typed */
+    struct cltape_device_list *device_list; /* once it is needed */
+    char *skipped;                          /* why it cannot be judged, or NULL */
 };
 
 typedef struct cltape_target_search {
@@ -47,7 +47,8 @@ void cltape_target_search_skip(struct cltape_target_search *search, size_t index
                                const char *reason);
 
 /* Classifies a target. For LIKE_NEITHER it sets `*reason` to a sentence, which the caller frees. */
-typedef enum cltape_target_class (*cltape_judge)(void *context, struct cltape_opened_target *opened,
+typedef enum cltape_target_class (*cltape_judge)(void *context,
+                                                 struct cltape_device_list *device_list,
                                                  char **reason);
 
 /* For ends that do not differ, this tries the targets between them in order and makes the first

@@ -47,11 +47,11 @@ static struct cltape_kernel_time time_in(const GArray *profile, const char *kern
 }
 
 /* Adds one profile to the series, and sets `*reason` if it cannot be used. */
-static bool add_profile(struct cltape_session *session, const struct cltape_opened_target *opened,
+static bool add_profile(struct cltape_session *session, struct cltape_device_list *device_list,
                         GPtrArray *series, char **reason)
 {
     GArray *profile =
-        cltape_profile_take(cltape_session_setup(session, opened), reason, &session->error);
+        cltape_profile_take(cltape_session_setup(session, device_list), reason, &session->error);
     if (!profile)
         return false;
     /* rusticl 22.3 says that each launch takes a nanosecond. */
@@ -83,13 +83,13 @@ static int compare_timings(const void *first, const void *second)
     return compare_doubles(&b->ns.median, &a->ns.median);
 }
 
-GArray *cltape_time_kernels(struct cltape_session *session,
-                            const struct cltape_opened_target *opened, unsigned runs, char **reason)
+GArray *cltape_time_kernels(struct cltape_session *session, struct cltape_device_list *device_list,
+                            unsigned runs, char **reason)
 {
     g_autoptr(GPtrArray) series = create_series();
     while (series->len < runs && !*reason) {
         cltape_session_progress(session, "timing the kernels, run %u of %u", series->len + 1, runs);
-        if (!add_profile(session, opened, series, reason))
+        if (!add_profile(session, device_list, series, reason))
             return NULL;
     }
     GArray *timings = g_array_new(false, false, sizeof(struct cltape_kernel_timing));
@@ -107,7 +107,7 @@ GArray *cltape_time_kernels(struct cltape_session *session,
 
 struct slowdown_search {
     struct cltape_target_search *search;
-    struct cltape_opened_target *base;
+    struct cltape_device_list *base;
     double factor;
     struct cltape_slowdown *slowdown;
     bool has_kernel; /* the slowdown's kernel is settled */
@@ -152,14 +152,14 @@ static struct cltape_slowdown find_slowest(const struct slowdown_search *timing)
 
 /* The two take turns to go first, so that a machine which speeds up or slows down favours neither.
  */
-static bool run_round(struct slowdown_search *timing, struct cltape_opened_target *opened,
+static bool run_round(struct slowdown_search *timing, struct cltape_device_list *device_list,
                       char **reason)
 {
     guint round = timing->series[CLTAPE_GOOD]->len;
     for (guint turn = 0; turn < CLTAPE_ROLE_COUNT && !*reason; turn++) {
         timing->at_fault = (turn + round) % CLTAPE_ROLE_COUNT;
         if (!add_profile(timing->search->session,
-                         timing->at_fault == CLTAPE_GOOD ? timing->base : opened,
+                         timing->at_fault == CLTAPE_GOOD ? timing->base : device_list,
                          timing->series[timing->at_fault], reason))
             return false;
     }
@@ -187,7 +187,7 @@ static char *describe_noise(const struct cltape_slowdown *slowdown)
         *slowdown->kernel ? "s" : "", slowdown->ratio.low, slowdown->ratio.high);
 }
 
-static enum cltape_target_class judge(void *context, struct cltape_opened_target *opened,
+static enum cltape_target_class judge(void *context, struct cltape_device_list *device_list,
                                       char **reason)
 {
     struct slowdown_search *timing = context;
@@ -197,9 +197,9 @@ static enum cltape_target_class judge(void *context, struct cltape_opened_target
     for (guint round = 0; round <= MOST_ROUNDS; round++) {
         if (round <= 1)
             clear_series(timing);
-        cltape_session_progress(timing->search->session, "timing %s, run %u", opened->target->text,
-                                round + 1);
-        if (!run_round(timing, opened, reason))
+        cltape_session_progress(timing->search->session, "timing %s, run %u",
+                                device_list->target->text, round + 1);
+        if (!run_round(timing, device_list, reason))
             return CLTAPE_NOT_JUDGED;
         if (*reason)
             return CLTAPE_LIKE_NEITHER;

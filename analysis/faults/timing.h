@@ -22,9 +22,8 @@ struct cltape_kernel_timing {
 
 /* Returns an array of cltape_kernel_timing, the longest first, or NULL if the session fails. If the
  * kernels cannot be timed, the array is empty and `*reason` says why. Free both. */
-GArray *cltape_time_kernels(struct cltape_session *session,
-                            const struct cltape_opened_target *opened, unsigned runs,
-                            char **reason);
+GArray *cltape_time_kernels(struct cltape_session *session, struct cltape_device_list *device_list,
+                            unsigned runs, char **reason);
 
 struct cltape_slowdown {
     char kernel[CLTAPE_NAME_SIZE]; /* "" for all kernels together */

@@ -2,12 +2,14 @@
 
 #include "analysis/index/cache.h"
 #include "analysis/index/sql.h"
-#include "analysis/pages/figures.h"
 #include "analysis/pages/markup.h"
 #include "analysis/reports/dump.h"
 #include "analysis/reports/summary.h"
+#include "replayer/compare/picture.h"
+#include "replayer/result/log.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum {
     MOST_FAILURES = 30,
@@ -15,12 +17,16 @@ enum {
     LONGEST_TEXT = 400 * 1000,
     CALLS_BEFORE = 25,
     CALLS_AFTER = 5,
+    LONGEST_SIDE = 800,
+    MOST_BARS = 400,
+    PLOT_HEIGHT = 100,
+    LOWEST_BAR = 4, /* so that one wrong element in a million shows */
 };
 
 /* The call and the kernel that a report is about. */
 struct focus {
-    uint64_t call; /* 0 if nothing went wrong */
-    char *kernel;  /* "" if there is none */
+    uint64_t call;      /* 0 if nothing went wrong */
+    const char *kernel; /* "" if there is none */
 };
 
 static const char *text_or_blank(sqlite3_stmt *row, int column)
@@ -50,11 +56,9 @@ static void put_failures(GString *page, struct cltape_index *index, struct focus
     for (; cltape_sql_step(cause, ways) && listed < MOST_FAILURES; listed++) {
         if (!listed)
             g_string_append(page, "<h2>Calls that failed when it was recorded</h2>\n");
-        if (!focus->call) {
-            g_free(focus->kernel);
+        if (!focus->call)
             *focus = (struct focus){(uint64_t)sqlite3_column_int64(ways, CALL),
-                                    g_strdup(text_or_blank(ways, KERNEL))};
-        }
+                                    g_intern_string(text_or_blank(ways, KERNEL))};
         cltape_markup(page, "<h3>Call %s %s %s: %s", text_or_blank(ways, CALL),
                       text_or_blank(ways, FUNCTION), text_or_blank(ways, KERNEL),
                       text_or_blank(ways, ERROR));
@@ -171,11 +175,194 @@ static void put_code(GString *page, struct cltape_index *index, const struct foc
     put_sources(page, index, program, focus->kernel, cause);
 }
 
+struct shown_output {
+    const uint8_t *expected, *actual;
+    uint64_t size;
+    enum cltape_element element;
+};
+
+/* Of a stretch of elements. One that became NaN or infinite counts as the largest there is. */
+struct errors {
+    uint64_t count;
+    double largest;
+};
+
+static void add_errors(struct errors *errors, const struct shown_output *output, uint64_t offset,
+                       uint64_t size)
+{
+    size_t width = cltape_elements[output->element].width;
+    if (memcmp(output->expected + offset, output->actual + offset, size) == 0)
+        return;
+    for (uint64_t at = offset; at + width <= offset + size; at += width) {
+        if (memcmp(output->expected + at, output->actual + at, width) == 0)
+            continue;
+        double error = fabs(cltape_element_value(output->element, output->expected + at) -
+                            cltape_element_value(output->element, output->actual + at));
+        errors->count++;
+        errors->largest = fmax(errors->largest, isnan(error) ? INFINITY : error);
+    }
+}
+
+static double largest_finite(const struct errors *errors, size_t count)
+{
+    double largest = 0;
+    for (size_t i = 0; i < count; i++)
+        largest = isfinite(errors[i].largest) ? fmax(largest, errors[i].largest) : largest;
+    return largest;
+}
+
+static double share_of(double error, double largest)
+{
+    return largest > 0 ? fmin(error / largest, 1) : 1;
+}
+
+static void put_plot(GString *page, const char *caption, const double *heights, size_t count,
+                     const struct cltape_layout *layout)
+{
+    cltape_markup(page,
+                  "<figure><figcaption>%s</figcaption><svg viewBox=\"0 0 %zu %d\" "
+                  "preserveAspectRatio=none role=img><path d=\"",
+                  caption, count, PLOT_HEIGHT);
+    for (size_t i = 0; i < count; i++)
+        if (heights[i] >= 0)
+            g_string_append_printf(page, "M%zu %dv-%.0fh1V%dz", i, PLOT_HEIGHT,
+                                   fmax(heights[i] * PLOT_HEIGHT, LOWEST_BAR), PLOT_HEIGHT);
+    cltape_markup(page,
+                  "\"/></svg><div class=axis><small>offset %" PRIu64 "</small><small>%" PRIu64
+                  "</small></div></figure>\n",
+                  layout->start, cltape_layout_end(layout));
+}
+
+static void put_plots(GString *page, const struct shown_output *output,
+                      const struct cltape_layout *layout)
+{
+    size_t width = cltape_elements[output->element].width;
+    uint64_t elements = output->size / width, each = (elements + MOST_BARS - 1) / MOST_BARS;
+    size_t count = (elements + each - 1) / each;
+    struct errors errors[MOST_BARS] = {0};
+    double shares[MOST_BARS], sizes[MOST_BARS];
+    for (size_t i = 0; i < count; i++)
+        add_errors(&errors[i], output, i * each * width, MIN(each, elements - i * each) * width);
+    double largest = largest_finite(errors, count);
+    for (size_t i = 0; i < count; i++) {
+        shares[i] = errors[i].count ? (double)errors[i].count / (double)each : -1;
+        sizes[i] = errors[i].count ? share_of(errors[i].largest, largest) : -1;
+    }
+    g_autofree char *where =
+        g_strdup_printf("Where it differs, even within the tolerance; each bar is for %" PRIu64
+                        " element%s of type %s",
+                        each, each == 1 ? "" : "s", cltape_elements[output->element].name);
+    g_autofree char *how_much = g_strdup_printf("The largest difference there, up to %g", largest);
+    put_plot(page, where, shares, count, layout);
+    put_plot(page, how_much, sizes, count, layout);
+}
+
+/* A picture that shows every `step`th pixel of an image. */
+struct thumbnail {
+    uint64_t width, height, step;
+    uint64_t full_width, full_height, pixel_size;
+};
+
+static void put_picture(GString *page, const char *caption, const uint8_t *rgba,
+                        const struct thumbnail *shape)
+{
+    g_autoptr(GBytes) png = cltape_png_encode(rgba, shape->width, shape->height);
+    g_autofree char *digits =
+        png ? g_base64_encode(g_bytes_get_data(png, NULL), g_bytes_get_size(png)) : NULL;
+    if (digits)
+        g_string_append_printf(page,
+                               "<figure><figcaption>%s</figcaption><img alt=\"%s\" "
+                               "src=\"data:image/png;base64,%s\"></figure>\n",
+                               caption, caption, digits);
+}
+
+/* The two lie one below the other, so that integers get one scale. */
+static uint8_t *decode_both(const struct shown_output *output, const struct cltape_memory *image,
+                            const struct thumbnail *shape)
+{
+    g_autoptr(GByteArray) pixels = g_byte_array_new();
+    for (int half = 0; half < 2; half++)
+        for (uint64_t y = 0; y < shape->full_height; y += shape->step)
+            for (uint64_t x = 0; x < shape->full_width; x += shape->step)
+                g_byte_array_append(pixels,
+                                    (half ? output->actual : output->expected) +
+                                        (y * shape->full_width + x) * shape->pixel_size,
+                                    (guint)shape->pixel_size);
+    return cltape_picture_decode(
+        &(struct cltape_picture){image, shape->width, 2 * shape->height, pixels->data});
+}
+
+/* Over a dim copy of the expected picture. No wrong pixel is lost in shrinking it. */
+static void paint_difference(uint8_t *rgba, const struct shown_output *output,
+                             const struct thumbnail *shape)
+{
+    size_t count = shape->width * shape->height;
+    g_autofree struct errors *errors = g_new0(struct errors, count);
+    for (uint64_t y = 0; y < shape->full_height; y++)
+        for (uint64_t x = 0; x < shape->full_width; x += shape->step)
+            add_errors(&errors[y / shape->step * shape->width + x / shape->step], output,
+                       (y * shape->full_width + x) * shape->pixel_size,
+                       MIN(shape->step, shape->full_width - x) * shape->pixel_size);
+    double largest = largest_finite(errors, count);
+    for (size_t i = 0; i < count; i++, rgba += 4) {
+        uint8_t grey = (uint8_t)((rgba[0] + rgba[1] + rgba[2]) / 12);
+        double heat = sqrt(share_of(errors[i].largest, largest));
+        const uint8_t same[] = {grey, grey, grey, UINT8_MAX},
+                      other[] = {(uint8_t)(40 + 215 * heat), 50, (uint8_t)(220 - 190 * heat),
+                                 UINT8_MAX};
+        memcpy(rgba, errors[i].count ? other : same, sizeof same);
+    }
+}
+
+static void put_pictures(GString *page, const struct shown_output *output,
+                         const struct cltape_output_label *label)
+{
+    const struct cltape_memory *image = &label->memory;
+    uint64_t width = cltape_picture_width(image, &label->layout),
+             height = output->size / image->element_size / width;
+    uint64_t step = (MAX(width, height) + LONGEST_SIDE - 1) / LONGEST_SIDE;
+    struct thumbnail shape = {
+        (width + step - 1) / step, (height + step - 1) / step, step, width, height,
+        image->element_size};
+    g_autofree uint8_t *rgba = decode_both(output, image, &shape);
+    g_string_append(page, "<div class=pictures>\n");
+    put_picture(page, "Expected", rgba, &shape);
+    put_picture(page, "Actual", rgba + 4 * shape.width * shape.height, &shape);
+    paint_difference(rgba, output, &shape);
+    put_picture(page, "Difference: blue is small, red the largest", rgba, &shape);
+    cltape_markup(page,
+                  "</div>\n<p><small>%" PRIu64 " by %" PRIu64
+                  " pixels%s. replay --dump-outputs writes them in full.</small>\n",
+                  width, height, step > 1 ? ", shrunk" : "");
+}
+
+/* Shows where an output differs: in pictures for an image, and in plots otherwise. `worst` tells
+ * the type that the bytes are taken for. */
+static void put_figures(GString *page, const struct cltape_output_copy *copy,
+                        const struct cltape_sample *worst)
+{
+    const uint64_t largest_pixel = 64;
+    const struct cltape_output_label *label = &copy->label;
+    uint64_t pixel_size = label->memory.element_size, width = cltape_elements[worst->element].width;
+    bool is_image = pixel_size && pixel_size <= largest_pixel &&
+                    cltape_picture_width(&label->memory, &label->layout);
+    bool is_typed = cltape_elements[worst->element].type_class && width <= copy->size &&
+                    (worst->offset - label->layout.start) % width == 0 &&
+                    (!is_image || pixel_size % width == 0);
+    struct shown_output output = {copy->expected, copy->actual, copy->size,
+                                  is_typed ? worst->element : CLTAPE_UCHAR};
+    if (is_image)
+        put_pictures(page, &output, label);
+    else
+        put_plots(page, &output, &label->layout);
+}
+
 struct report {
     GString *page;
-    const struct cltape_session *session;
+    const struct cltape_prescan *prescan;
     const struct cltape_replay *replay;
     const struct cltape_summary *summary;
+    const struct cltape_difference *first; /* or NULL */
 };
 
 /* Returns what the replay logged about the call at which it differed, or NULL. */
@@ -194,18 +381,10 @@ static const char *const meanings[CLTAPE_VERDICT_COUNT] = {
         "The target cannot run this trace, or a difference would prove nothing.",
 };
 
-static const struct cltape_difference *difference_of(const struct report *report)
-{
-    const struct cltape_findings *findings = &report->replay->findings;
-    return findings->verdict != CLTAPE_VERDICT_MATCH && findings->first.message[0]
-               ? &findings->first
-               : NULL;
-}
-
 static void put_verdict(const struct report *report, const char *name)
 {
     const struct cltape_findings *findings = &report->replay->findings;
-    const struct cltape_difference *first = difference_of(report);
+    const struct cltape_difference *first = report->first;
     const char *verdict = cltape_verdict_name(findings->verdict);
     cltape_markup(report->page, "<h1><span class=\"badge %s\">%s</span> %s</h1>\n<p>%s %s\n",
                   verdict, verdict, name,
@@ -237,7 +416,7 @@ static void put_device(GString *page, const char *role, const struct cltape_valu
 static void put_devices(const struct report *report)
 {
     GString *page = report->page;
-    const GArray *recorded = report->session->prescan->devices;
+    const GArray *recorded = report->prescan->devices;
     const struct cltape_replay *replay = report->replay;
     g_string_append(page,
                     "<h2>Devices</h2>\n"
@@ -274,7 +453,7 @@ static void put_sample(GString *page, const char *role, const struct cltape_samp
 static void put_output(const struct report *report)
 {
     GString *page = report->page;
-    const struct cltape_difference *first = difference_of(report);
+    const struct cltape_difference *first = report->first;
     if (!first || !first->stats.wrong)
         return;
     const struct cltape_element_stats *stats = &first->stats;
@@ -289,7 +468,7 @@ static void put_output(const struct report *report)
     struct cltape_output_copy copy;
     if (cltape_output_copy_parse(find_entry(report, CLTAPE_LOG_MISMATCH_DATA), &copy) &&
         copy.expected)
-        cltape_figures_put(page, &copy, &stats->worst);
+        put_figures(page, &copy, &stats->worst);
     g_string_append(page,
                     "<table><thead><tr><th><th>Offset<th>Type<th>Expected<th>Actual<tbody>\n");
     put_sample(page, "Worst", &stats->worst);
@@ -336,65 +515,47 @@ static bool put_calls(GString *page, const char *trace, uint64_t call, struct cl
     return cltape_dump_close(dump);
 }
 
-static uint64_t call_in_question(const struct report *report)
-{
-    const struct cltape_findings *findings = &report->replay->findings;
-    return difference_of(report)   ? findings->first.call
-           : findings->lacks.count ? findings->lacks.lines[0].call
-                                   : 0;
-}
-
 static bool put_trace(const struct report *report, struct cltape_error *error)
 {
-    const char *trace = report->session->prescan->path;
+    const char *trace = report->prescan->path;
     GBytes *entry = find_entry(report, CLTAPE_LOG_BUILD_LOG);
     g_autoptr(cltape_index) index = cltape_index_open(trace, error);
     if (!index)
         return false;
     g_autofree char *log =
         entry ? g_strndup(g_bytes_get_data(entry, NULL), g_bytes_get_size(entry)) : NULL;
-    struct focus focus = {call_in_question(report),
-                          g_strdup(difference_of(report) ? difference_of(report)->kernel : "")};
+    const struct cltape_remarks *lacks = &report->replay->findings.lacks;
+    struct focus focus = {lacks->count ? lacks->lines[0].call : 0, ""};
+    if (report->first)
+        focus = (struct focus){report->first->call, report->first->kernel};
     struct cltape_error cause = {""};
     put_failures(report->page, index, &focus, &cause);
     put_code(report->page, index, &focus, log, &cause);
-    g_free(focus.kernel);
     if (cause.message[0])
         return CLTAPE_FAIL(error, "cannot read the index of %s: %s", trace, cause.message);
     return !focus.call || put_calls(report->page, trace, focus.call, error);
 }
 
-static GString *write_page(struct report *report, struct cltape_error *error)
+GString *cltape_report_create(const struct cltape_prescan *prescan,
+                              const struct cltape_replay *replay, struct cltape_error *error)
 {
-    const struct cltape_findings *findings = &report->replay->findings;
-    g_autofree char *name = g_path_get_basename(report->session->prescan->path);
+    g_autoptr(cltape_summary) summary = cltape_summary_create(prescan->path, error);
+    if (!summary)
+        return NULL;
+    const struct cltape_findings *findings = &replay->findings;
+    g_autofree char *name = g_path_get_basename(prescan->path);
     g_autofree char *title = g_strconcat(cltape_verdict_name(findings->verdict), ": ", name, NULL);
-    g_autoptr(GString) page = report->page = cltape_page_begin(title);
-    put_verdict(report, name);
-    put_devices(report);
-    put_output(report);
+    g_autoptr(GString) page = cltape_page_begin(title);
+    struct report report = {page, prescan, replay, summary, cltape_findings_difference(findings)};
+    put_verdict(&report, name);
+    put_devices(&report);
+    put_output(&report);
     put_remarks(page, "What the target lacks", &findings->lacks);
     put_remarks(page, "Adaptations", &findings->adaptations);
-    put_rules(page, report->replay->rules);
+    put_rules(page, replay->rules);
     put_remarks(page, "Notes", &findings->notes);
-    if (!put_trace(report, error))
+    if (!put_trace(&report, error))
         return NULL;
     cltape_page_end(page);
     return g_steal_pointer(&page);
-}
-
-GString *cltape_report_create(struct cltape_session *session,
-                              const struct cltape_opened_target *opened,
-                              struct cltape_replay **replay)
-{
-    session->options.keeps_mismatch_data = true;
-    *replay = cltape_session_replay(session, opened);
-    struct cltape_summary *summary =
-        *replay ? cltape_summary_create(session->prescan->path, &session->error) : NULL;
-    GString *page = NULL;
-    if (summary) {
-        page = write_page(&(struct report){NULL, session, *replay, summary}, &session->error);
-        cltape_summary_destroy(summary);
-    }
-    return page;
 }

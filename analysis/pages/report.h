@@ -1,10 +1,8 @@
 /* Writes one HTML page about a replay, to attach to a bug. */
 #pragma once
 
-#include "analysis/session.h"
+#include "replayer/run/replay.h"
 
-/* Replays the session's trace, sets `*replay`, and returns the page. Returns NULL if the session
- * fails. The caller frees both. */
-GString *cltape_report_create(struct cltape_session *session,
-                              const struct cltape_opened_target *opened,
-                              struct cltape_replay **replay);
+/* The replay must have kept its mismatch data. Returns NULL if the trace cannot be read. */
+GString *cltape_report_create(const struct cltape_prescan *prescan,
+                              const struct cltape_replay *replay, struct cltape_error *error);

@@ -2,8 +2,6 @@
 
 #include "analysis/pages/markup.h"
 
-#include <inttypes.h>
-
 enum element {
     NONE,
     FAILURE,

@@ -1,7 +1,7 @@
 /* Formats a suite's results for a CI system and for people. The caller frees the texts. */
 #pragma once
 
-#include "analysis/results/totals.h"
+#include "analysis/results/cases.h"
 
 /* Returns JUnit XML with a testsuite element for each target. */
 GString *cltape_junit_create(const struct cltape_suite_totals *totals);

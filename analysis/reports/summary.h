@@ -12,7 +12,7 @@ struct cltape_call_in_flight {
 };
 
 /* Texts are as the trace has them, in any encoding. */
-struct cltape_summary {
+typedef struct cltape_summary {
     const char *path; /* the caller's */
     struct cltape_trace_facts file;
 
@@ -35,10 +35,11 @@ struct cltape_summary {
 
     struct cltape_walk *walk; /* this and `texts` own the texts */
     GStringChunk *texts;
-};
+} cltape_summary;
 
 struct cltape_summary *cltape_summary_create(const char *path, struct cltape_error *error);
 void cltape_summary_destroy(struct cltape_summary *summary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_summary, cltape_summary_destroy)
 
 /* Returns a new list of those rules that match a device which the program used, and concern what it
  * used. The Windows build lacks this. */

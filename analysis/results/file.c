@@ -78,13 +78,13 @@ static void complete_schema(struct cltape_error *cause, sqlite3 *database)
 {
     bool is_new = cltape_sql_ask(database, "SELECT count(*) FROM sqlite_schema") == 0;
     int64_t version = is_new ? 0 : cltape_sql_ask(database, "PRAGMA user_version");
-    if (!is_new &&
-        (version < 1 || cltape_sql_ask(database, "PRAGMA application_id") != CLTAPE_RESULTS_ID))
+    if (!is_new && (version < 1 || cltape_sql_ask(database, "PRAGMA application_id") !=
+                                       CLTAPE_RESULTS_APPLICATION))
         return;
     for (; version < CLTAPE_RESULTS_VERSION; version++) {
         g_autofree char *step =
             g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d; %s",
-                            CLTAPE_RESULTS_ID, (int)version + 1, additions[version]);
+                            CLTAPE_RESULTS_APPLICATION, (int)version + 1, additions[version]);
         cltape_sql_run(cause, database, step);
     }
 }
@@ -99,7 +99,7 @@ static bool prepare_for_writing(const struct cltape_results *results, struct clt
     if (!is_sound || sqlite3_db_readonly(database, "main"))
         return CLTAPE_FAIL(error, "cannot add results to %s: %s; name another file", results->path,
                            is_sound ? "it is read-only" : cause.message);
-    if (cltape_sql_ask(database, "PRAGMA application_id") != CLTAPE_RESULTS_ID)
+    if (cltape_sql_ask(database, "PRAGMA application_id") != CLTAPE_RESULTS_APPLICATION)
         return CLTAPE_FAIL(error, "%s is a database of another kind; name another file",
                            results->path);
     return is_readable_version(database, results->path, error);
@@ -161,7 +161,7 @@ struct sqlite3 *cltape_results_read(const char *path, bool *is_results, struct c
     open_file(path, SQLITE_OPEN_READWRITE, &database);
     sqlite3_exec(database, "PRAGMA query_only = 1", NULL, NULL, NULL);
     int64_t id = cltape_sql_ask(database, "PRAGMA application_id");
-    *is_results = id == CLTAPE_RESULTS_ID;
+    *is_results = id == CLTAPE_RESULTS_APPLICATION;
     if (id < 0)
         cltape_error_set(error, "cannot read %s: %s", path, sqlite3_errmsg(database));
     else if (!*is_results && id != CLTAPE_INDEX_APPLICATION)

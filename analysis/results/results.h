@@ -6,7 +6,6 @@
 #include "replayer/run/replay.h"
 
 enum {
-    CLTAPE_RESULTS_ID = CLTAPE_RESULTS_APPLICATION,
     CLTAPE_RESULTS_VERSION = 2,
 };
 

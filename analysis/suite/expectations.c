@@ -169,9 +169,9 @@ struct cltape_expectations *cltape_expectations_parse(const char *path, char **l
                : NULL;
 }
 
-static bool has_name(const char *pattern, const char *name)
+static bool says(const char *text, const char *expression)
 {
-    return g_regex_match_simple(pattern, name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    return g_regex_match_simple(expression, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
 char *cltape_expectations_locate(const char *folder, struct cltape_error *error)
@@ -179,7 +179,7 @@ char *cltape_expectations_locate(const char *folder, struct cltape_error *error)
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     g_autofree char *found = NULL;
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        if (!has_name("^ *expectations? *\\.ini(\\.ini|\\.txt)* *$", name))
+        if (!says(name, "^ *expectations? *\\.ini(\\.ini|\\.txt)* *$"))
             continue;
         if (found) {
             cltape_error_set(error,
@@ -194,7 +194,7 @@ char *cltape_expectations_locate(const char *folder, struct cltape_error *error)
 
 bool cltape_expectations_resemble(const char *name)
 {
-    return has_name("e[xs]c?[ep]{2}c?t?\\w*ion|^expect(ed|s)?\\.ini", name);
+    return says(name, "e[xs]c?[ep]{2}c?t?\\w*ion|^expect(ed|s)?\\.ini");
 }
 
 struct cltape_expectations *cltape_expectations_read(const char *path, bool may_be_absent,
@@ -269,11 +269,6 @@ struct cltape_expectation cltape_expectations_find(const struct cltape_expectati
         found.tolerance = tolerance;
     }
     return found;
-}
-
-static bool says(const char *reason, const char *expression)
-{
-    return g_regex_match_simple(expression, reason, G_REGEX_RAW | G_REGEX_CASELESS, 0);
 }
 
 /* Tells whether a reason has the error's name, or says that this function or a build fails. */

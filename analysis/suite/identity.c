@@ -124,9 +124,9 @@ static void describe_witnesses(GString *text, char *const *witnesses)
 {
     for (; witnesses && *witnesses; witnesses++) {
         struct cltape_error ignored;
-        g_autoptr(cltape_opened_target) witness =
-            cltape_opened_target_create(*witnesses, false, &ignored);
-        describe_devices(text, witness ? witness->device_list : NULL);
+        g_autoptr(cltape_device_list) witness =
+            cltape_device_list_open(*witnesses, false, &ignored);
+        describe_devices(text, witness);
     }
 }
 
@@ -161,7 +161,7 @@ static void set_key(const struct cltape_suite *suite, const char *start, struct 
 {
     g_autoptr(GString) text = g_string_new(start);
     g_string_append_printf(text, "%s\n", item->target);
-    describe_devices(text, cltape_suite_target(suite, item)->device_list);
+    describe_devices(text, cltape_suite_target(suite, item));
     describe_trace(text, suite, item->trace);
     describe_expectations(text, suite, item->trace);
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA1, text->str, -1);
@@ -205,22 +205,23 @@ static char *origin_on(const struct cltape_suite *suite, const char *start,
     return g_string_free(origin, false);
 }
 
-void cltape_suite_identify(struct cltape_suite *suite)
+char **cltape_suite_identify(struct cltape_suite *suite)
 {
     g_autofree char *key = begin_key(suite);
     g_autofree char *origin = begin_origin(suite);
-    suite->origins = g_new0(char *, suite->targets->len + 1);
+    char **origins = g_new0(char *, suite->targets->len + 1);
     for (guint at = 0; at < suite->targets->len; at++) {
-        const struct cltape_opened_target *opened = suite->targets->pdata[at];
-        suite->origins[at] = origin_on(suite, origin, opened->device_list);
+        struct cltape_device_list *device_list = suite->targets->pdata[at];
+        origins[at] = origin_on(suite, origin, device_list);
         g_autoptr(GString) start = g_string_new(key);
-        describe_headers(start, suite, opened->device_list);
+        describe_headers(start, suite, device_list);
         for (guint i = 0; i < suite->cases->len; i++) {
             struct cltape_case *item = suite->cases->pdata[i];
-            if (cltape_suite_target(suite, item) != opened)
+            if (cltape_suite_target(suite, item) != device_list)
                 continue;
             set_key(suite, start->str, item);
-            item->origin = cltape_case_text(suite->origins[at]);
+            item->origin = cltape_case_text(origins[at]);
         }
     }
+    return origins;
 }

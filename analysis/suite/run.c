@@ -2,7 +2,6 @@
  * of this file is about one case, and the second about keeping the processes going. */
 #include "analysis/suite/suite.h"
 
-#include "analysis/results/results.h"
 #include "analysis/results/stored_cases.h"
 #include "analysis/suite/symptoms.h"
 #include "common/cleaner.h"
@@ -11,7 +10,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -31,13 +29,10 @@ struct case_output {
     char report[4 << 20];
 };
 
-static struct cltape_device *choose_device(struct cltape_prescan *prescan,
-                                           const struct cltape_suite *suite,
-                                           const struct cltape_opened_target *opened)
+static struct cltape_device *choose_device(struct cltape_replay_setup setup)
 {
     struct cltape_error ignored;
-    struct cltape_replay_setup setup = {prescan, opened->device_list, &suite->options};
-    g_autoptr(cltape_plan) plan = prescan ? cltape_plan_create(setup, &ignored) : NULL;
+    g_autoptr(cltape_plan) plan = cltape_plan_create(setup, &ignored);
     return plan ? cltape_plan_device(plan) : NULL;
 }
 
@@ -88,9 +83,8 @@ static void store_progress(const char *text)
     g_strlcpy(own_output->progress, text, sizeof own_output->progress);
 }
 
-static bool replay(const struct cltape_suite *suite, const struct cltape_opened_target *opened,
-                   struct cltape_prescan *prescan, const char *tolerance,
-                   struct case_output *output, struct cltape_error *error)
+static bool replay(const struct cltape_suite *suite, struct cltape_replay_setup setup,
+                   const char *tolerance, struct case_output *output, struct cltape_error *error)
 {
     struct cltape_replay_options options = suite->options;
     options.show_progress = store_progress;
@@ -99,23 +93,21 @@ static bool replay(const struct cltape_suite *suite, const struct cltape_opened_
         options.tolerance = (struct cltape_tolerance){.untyped = options.tolerance.untyped};
         cltape_tolerance_parse(tolerance, &options.tolerance, error);
     }
-    g_autoptr(cltape_replay) result =
-        cltape_replay_run(prescan, opened->device_list, &options, error);
+    setup.options = &options;
+    g_autoptr(cltape_replay) result = cltape_replay_run(setup, error);
     alarm(0);
-    g_autofree char *json = result ? suite->describe(prescan->path, result) : NULL;
-    return result &&
-           store_replay(suite,
-                        &(struct cltape_run_row){prescan->path, opened->target->text, result, json},
-                        output, error);
+    const char *trace = setup.prescan->path;
+    g_autofree char *json = result ? suite->describe(trace, result) : NULL;
+    struct cltape_run_row run = {trace, setup.device_list->target->text, result, json};
+    return result && store_replay(suite, &run, output, error);
 }
 
 /* Tries a trivial kernel. That is impossible, and so counts as working, on a device that has no
  * compiler but still replays the trace from binaries. */
-static bool runs_no_kernel(const struct cltape_suite *suite,
-                           const struct cltape_opened_target *opened, struct cltape_device *device,
-                           enum cltape_verdict verdict)
+static bool runs_no_kernel(const struct cltape_suite *suite, struct cltape_device_list *device_list,
+                           struct cltape_device *device, enum cltape_verdict verdict)
 {
-    struct cltape_confinement confinement = {.target = opened->target,
+    struct cltape_confinement confinement = {.target = device_list->target,
                                              .pairings = &(struct cltape_pairing){.device = device},
                                              .pairing_count = 1,
                                              .is_unconfined = suite->options.is_unconfined};
@@ -127,7 +119,7 @@ static bool runs_no_kernel(const struct cltape_suite *suite,
 /* An entry without a symptom covers most failures of its kind. So that it does not hide a device on
  * which everything fails, the device must then run a trivial kernel. */
 static enum cltape_case_outcome judge(const struct cltape_suite *suite,
-                                      const struct cltape_opened_target *opened,
+                                      struct cltape_device_list *device_list,
                                       struct cltape_device *device,
                                       const struct cltape_expectation *expectation,
                                       struct case_output *output)
@@ -136,7 +128,7 @@ static enum cltape_case_outcome judge(const struct cltape_suite *suite,
         cltape_expectation_judge(expectation, output->verdict, output->symptoms);
     bool is_excused = outcome != CLTAPE_CASE_PASS && !cltape_case_outcome_is_bad(outcome);
     if (!is_excused || expectation->symptoms || !device ||
-        !runs_no_kernel(suite, opened, device, output->verdict))
+        !runs_no_kernel(suite, device_list, device, output->verdict))
         return outcome;
     g_strlcat(
         output->message,
@@ -153,10 +145,11 @@ static void run_case(const struct cltape_suite *suite, const struct cltape_case 
     alarm(suite->time_limit);
     own_output = output;
     struct cltape_error error;
-    const struct cltape_opened_target *opened = cltape_suite_target(suite, item);
+    struct cltape_device_list *device_list = cltape_suite_target(suite, item);
     g_autofree char *path = g_build_filename(suite->folder, item->trace, NULL);
     g_autoptr(cltape_prescan) prescan = cltape_prescan_create(path, &error);
-    struct cltape_device *device = choose_device(prescan, suite, opened);
+    struct cltape_replay_setup setup = {prescan, device_list, &suite->options};
+    struct cltape_device *device = prescan ? choose_device(setup) : NULL;
     g_autofree char *title =
         device ? cltape_device_title(&device->device_info, &device->platform_info) : NULL;
     g_strlcpy(output->device, title ? title : "", sizeof output->device);
@@ -165,9 +158,10 @@ static void run_case(const struct cltape_suite *suite, const struct cltape_case 
         cltape_expectations_find(suite->expectations, item, device);
     if (expectation.expected == CLTAPE_EXPECT_SKIP) {
         output->outcome = CLTAPE_CASE_SKIP;
-    } else if (prescan && replay(suite, opened, prescan, expectation.tolerance, output, &error)) {
-        output->outcome = output->had_device ? judge(suite, opened, device, &expectation, output)
-                                             : CLTAPE_CASE_NO_DEVICE;
+    } else if (prescan && replay(suite, setup, expectation.tolerance, output, &error)) {
+        output->outcome = output->had_device
+                              ? judge(suite, device_list, device, &expectation, output)
+                              : CLTAPE_CASE_NO_DEVICE;
     } else {
         g_strlcpy(output->message, error.message, sizeof output->message);
         output->outcome = CLTAPE_CASE_ERROR;
@@ -242,7 +236,7 @@ static _Noreturn void enter_child(const struct schedule *schedule, const struct 
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     sigprocmask(SIG_SETMASK, &schedule->original, NULL);
     if (slot->cache)
-        cltape_suite_target(schedule->suite, slot->item)->target->cache =
+        cltape_suite_target(schedule->suite, slot->item)->own_target->cache =
             g_strdup(slot->cache->path);
     if (getppid() == parent)
         run_case(schedule->suite, slot->item, slot->output);

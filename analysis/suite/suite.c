@@ -10,14 +10,9 @@
 #include <sys/stat.h>
 
 struct trace_file {
-    char *name;
+    const char *name; /* interned */
     off_t size;
 };
-
-static void clear_trace_file(void *file)
-{
-    g_free(((struct trace_file *)file)->name);
-}
 
 static bool is_trace(const FTSENT *entry)
 {
@@ -46,6 +41,8 @@ static bool find_traces(struct cltape_suite *suite, GArray *traces, struct cltap
     bool is_read = walk || CLTAPE_FAIL(error, "cannot read %s: %s", folder, g_strerror(errno));
     for (FTSENT *entry; is_read && (entry = fts_read(walk));) {
         const char *name = entry->fts_path + strlen(root) + (entry->fts_level > 0);
+        struct trace_file file = {g_intern_string(name),
+                                  entry->fts_info == FTS_F ? entry->fts_statp->st_size : 0};
         if (!is_trace(entry))
             note_lookalike(suite, entry, name);
         if (entry->fts_level && entry->fts_name[0] == '.')
@@ -56,11 +53,7 @@ static bool find_traces(struct cltape_suite *suite, GArray *traces, struct cltap
                                   entry->fts_level ? entry->fts_path : folder,
                                   g_strerror(entry->fts_errno ? entry->fts_errno : ENOENT));
         else if (is_trace(entry))
-            g_array_append_vals(traces,
-                                &(struct trace_file){g_strdup(name), entry->fts_info == FTS_F
-                                                                         ? entry->fts_statp->st_size
-                                                                         : 0},
-                                1);
+            g_array_append_val(traces, file);
     }
     if (walk)
         fts_close(walk);
@@ -84,46 +77,45 @@ static int compare_traces(const void *first, const void *second)
 }
 
 /* Cases go to the shards in turn, target by target and the largest trace first, so that the shards
- * get about the same number of cases and the same work. */
-static void choose_cases(struct cltape_suite *suite, const GArray *traces)
+ * get about the same number of cases and the same work. The suite's name, which all its shards
+ * share, is hashed from all the cases. */
+static void choose_cases(struct cltape_suite *suite, const GArray *traces, GChecksum *name)
 {
-    g_autoptr(GChecksum) name = g_checksum_new(G_CHECKSUM_SHA1);
     guint targets = suite->targets->len;
     for (guint i = 0; i < traces->len; i++) {
         const char *trace = g_array_index(traces, struct trace_file, i).name;
-        g_ptr_array_add(suite->traces, g_strdup(trace));
+        g_ptr_array_add(suite->traces, (void *)trace);
         for (guint at = 0; at < targets; at++) {
-            const struct cltape_opened_target *opened = suite->targets->pdata[at];
+            struct cltape_device_list *device_list = suite->targets->pdata[at];
             g_checksum_update(name, (const guchar *)trace, (gssize)strlen(trace) + 1);
-            g_checksum_update(name, (const guchar *)opened->target->text,
-                              (gssize)strlen(opened->target->text) + 1);
+            g_checksum_update(name, (const guchar *)device_list->target->text,
+                              (gssize)strlen(device_list->target->text) + 1);
             if ((at * traces->len + i) % suite->shards == suite->shard - 1)
-                g_ptr_array_add(suite->cases, cltape_case_create(trace, opened->target->text));
+                g_ptr_array_add(suite->cases, cltape_case_create(trace, device_list->target->text));
         }
     }
-    suite->name = g_strdup(g_checksum_get_string(name));
     g_ptr_array_sort(suite->cases, compare_traces);
 }
 
 bool cltape_suite_find_cases(struct cltape_suite *suite, struct cltape_error *error)
 {
-    suite->traces = g_ptr_array_new_with_free_func(g_free);
+    suite->traces = g_ptr_array_new();
     suite->cases = g_ptr_array_new_with_free_func(cltape_case_destroy);
     suite->unread = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) traces = g_array_new(false, false, sizeof(struct trace_file));
-    g_array_set_clear_func(traces, clear_trace_file);
     if (!find_traces(suite, traces, error))
         return false;
     g_array_sort(traces, compare_sizes);
-    choose_cases(suite, traces);
+    g_autoptr(GChecksum) name = g_checksum_new(G_CHECKSUM_SHA1);
+    choose_cases(suite, traces, name);
     if (!suite->database)
         return true;
-    cltape_suite_identify(suite);
+    g_auto(GStrv) origins = cltape_suite_identify(suite);
     g_autofree char **targets = g_new0(char *, suite->targets->len + 1);
     for (guint i = 0; i < suite->targets->len; i++)
-        targets[i] = ((struct cltape_opened_target *)suite->targets->pdata[i])->target->text;
+        targets[i] = ((struct cltape_device_list *)suite->targets->pdata[i])->target->text;
     struct cltape_suite_identity identity = {
-        suite->name, (uint64_t)traces->len * suite->targets->len, targets, suite->origins};
+        g_checksum_get_string(name), (uint64_t)traces->len * suite->targets->len, targets, origins};
     return cltape_stored_cases_begin(suite->database, identity, suite->cases, suite->resumes,
                                      error);
 }
@@ -133,23 +125,21 @@ void cltape_suite_release(struct cltape_suite *suite)
     g_clear_pointer(&suite->traces, g_ptr_array_unref);
     g_clear_pointer(&suite->cases, g_ptr_array_unref);
     g_clear_pointer(&suite->unread, g_ptr_array_unref);
-    g_strfreev(suite->origins);
-    g_free(suite->name);
 }
 
-const struct cltape_opened_target *cltape_suite_target(const struct cltape_suite *suite,
-                                                       const struct cltape_case *item)
+struct cltape_device_list *cltape_suite_target(const struct cltape_suite *suite,
+                                               const struct cltape_case *item)
 {
-    const struct cltape_opened_target *const *opened = (const void *)suite->targets->pdata;
-    while (strcmp((*opened)->target->text, item->target) != 0)
-        opened++;
-    return *opened;
+    struct cltape_device_list *const *device_list = (const void *)suite->targets->pdata;
+    while (strcmp((*device_list)->target->text, item->target) != 0)
+        device_list++;
+    return *device_list;
 }
 
 const struct cltape_device *cltape_suite_device(const struct cltape_suite *suite,
                                                 const struct cltape_case *item)
 {
-    const GPtrArray *devices = cltape_suite_target(suite, item)->device_list->devices;
+    const GPtrArray *devices = cltape_suite_target(suite, item)->devices;
     for (guint i = 0; i < devices->len; i++) {
         const struct cltape_device *device = devices->pdata[i];
         g_autofree char *title = cltape_device_title(&device->device_info, &device->platform_info);

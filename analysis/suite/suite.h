@@ -15,7 +15,7 @@
 struct cltape_suite {
     /* The caller sets these. */
     const char *folder;
-    GPtrArray *targets; /* of cltape_opened_target */
+    GPtrArray *targets; /* of cltape_device_list */
     const struct cltape_expectations *expectations;
     bool names_expectations; /* the user has named that file, so no other can be meant */
     struct cltape_replay_options options;
@@ -34,8 +34,6 @@ struct cltape_suite {
     /* cltape_suite_find_cases sets these. */
     GPtrArray *traces; /* of all shards */
     GPtrArray *cases;  /* this shard's, by trace and then target */
-    char *name;        /* the same for all its shards */
-    char **origins;    /* for each target; see results/cases.h */
     GPtrArray *unread; /* the paths of other files that look like expectations */
 };
 
@@ -44,8 +42,8 @@ struct cltape_suite {
 bool cltape_suite_find_cases(struct cltape_suite *suite, struct cltape_error *error);
 void cltape_suite_release(struct cltape_suite *suite);
 
-/* Sets the suite's origins, and the key and the origin of each case. Finding the cases does so. */
-void cltape_suite_identify(struct cltape_suite *suite);
+/* Sets the key and the origin of each case, and returns the origin on each target. Free those. */
+char **cltape_suite_identify(struct cltape_suite *suite);
 
 /* Warns of files that look like expectations but are not read, and of entries that name no trace.
  */
@@ -55,8 +53,8 @@ void cltape_suite_warn_of_unused(const struct cltape_suite *suite);
  * condition looks like one for another machine, so it is shown only where it would matter. */
 void cltape_suite_explain_unapplied(const struct cltape_suite *suite);
 
-const struct cltape_opened_target *cltape_suite_target(const struct cltape_suite *suite,
-                                                       const struct cltape_case *item);
+struct cltape_device_list *cltape_suite_target(const struct cltape_suite *suite,
+                                               const struct cltape_case *item);
 
 /* Returns the device on which a case has run, or NULL. */
 const struct cltape_device *cltape_suite_device(const struct cltape_suite *suite,

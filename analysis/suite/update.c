@@ -149,11 +149,11 @@ static bool is_on_another_target(const struct cltape_suite *suite, const struct 
 {
     const char *name = cltape_info_text(&device->device_info, CL_DEVICE_NAME);
     for (guint i = 0; i < suite->targets->len; i++) {
-        const struct cltape_opened_target *opened = suite->targets->pdata[i];
+        struct cltape_device_list *device_list = suite->targets->pdata[i];
         for (guint at = 0;
-             opened != cltape_suite_target(suite, item) && at < opened->device_list->devices->len;
+             device_list != cltape_suite_target(suite, item) && at < device_list->devices->len;
              at++) {
-            const struct cltape_device *other = opened->device_list->devices->pdata[at];
+            const struct cltape_device *other = device_list->devices->pdata[at];
             if (other->is_selected &&
                 g_str_equal(name, cltape_info_text(&other->device_info, CL_DEVICE_NAME)))
                 return true;

@@ -141,7 +141,7 @@ static int bisect(struct cltape_session *session, char **operands)
     g_autoptr(cltape_target_search) search = cltape_target_search_create(session, operands + 1);
     struct bisect_report report = {.search = search};
     report.is_finished = find_boundary(search, &report);
-    g_autofree struct cltape_divergence *found = report.bisection.finding;
+    struct cltape_divergence *found = report.bisection.finding;
     g_autoptr(cltape_diff_report) diff = found ? cltape_diff_report_create(session, found) : NULL;
     if ((!report.is_finished && !cltape_workers_interruption()) || (found && !diff))
         return CLTAPE_SESSION_FAILED;

@@ -52,11 +52,12 @@ static void report(const struct cltape_regression_test *result)
 
 static int bless(struct cltape_session *session, G_GNUC_UNUSED char **operands)
 {
-    g_autoptr(cltape_opened_target) opened =
-        cltape_opened_target_create(target_text, false, &session->error);
+    g_autoptr(cltape_device_list) device_list =
+        cltape_device_list_open(target_text, false, &session->error);
     g_autoptr(GPtrArray) changes = g_ptr_array_new_with_free_func(g_free);
     struct cltape_regression_test result = {.changes = changes};
-    bool is_done = opened && cltape_regression_test_make(session, opened, output, &result);
+    bool is_done =
+        device_list && cltape_regression_test_make(session, device_list, output, &result);
     int status = !is_done        ? CLTAPE_SESSION_FAILED
                  : result.reason ? CLTAPE_EXIT_DIFFERENT
                                  : CLTAPE_EXIT_OK;
@@ -72,9 +73,8 @@ static int run(char **operands)
 {
     if (output && target_text)
         return cltape_session_run(bless, operands);
-    cltape_say(
+    return CLTAPE_REFUSE(
         "name the target that is right and the file to write, as in --on pocl.icd -o test.cltape");
-    return CLTAPE_EXIT_BAD_INPUT;
 }
 
 const struct cltape_command cltape_bless_command = {

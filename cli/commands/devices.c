@@ -3,8 +3,6 @@
 
 #include "replayer/targets/device_list.h"
 
-#include <string.h>
-
 enum {
     COLUMN_COUNT = 6
 };
@@ -128,10 +126,8 @@ static void print_table(const struct cltape_device_list *device_list, const GPtr
 static int run(G_GNUC_UNUSED char **operands)
 {
     struct cltape_error error;
-    if (!(timeout >= 0)) {
-        cltape_say("--timeout takes a number of seconds, or 0 for no limit");
-        return CLTAPE_EXIT_BAD_INPUT;
-    }
+    if (!(timeout >= 0))
+        return CLTAPE_REFUSE("--timeout takes a number of seconds, or 0 for no limit");
     g_autoptr(GPtrArray) rules = cltape_quirks_load(true, &error);
     g_autoptr(cltape_target) target = rules ? cltape_target_parse(target_text, &error) : NULL;
     g_autoptr(cltape_device_list) device_list =

@@ -11,9 +11,11 @@ static const GOptionEntry options[] = {
     {0},
 };
 
-static int print(struct cltape_session *session, G_GNUC_UNUSED struct cltape_pair pair,
-                 const struct cltape_diff_report *report)
+static int diff(struct cltape_session *session, G_GNUC_UNUSED char **operands)
 {
+    g_autoptr(cltape_diff_report) report = cltape_diff_targets(session);
+    if (!report)
+        return CLTAPE_SESSION_FAILED;
     const struct cltape_divergence *found = report->found;
     if (cltape_wants_json) {
         json_t *document = json_pack("{so si}", "trace", cltape_json_text(session->prescan->path),
@@ -28,11 +30,6 @@ static int print(struct cltape_session *session, G_GNUC_UNUSED struct cltape_pai
         cltape_diff_report_print(report);
     }
     return cltape_verdict_status(found->verdict);
-}
-
-static int diff(struct cltape_session *session, G_GNUC_UNUSED char **operands)
-{
-    return cltape_diff_targets(session, print);
 }
 
 static int run(char **operands)

@@ -66,8 +66,7 @@ static int run(char **operands)
 {
     if (folder || timeline)
         return cltape_session_run(write_all, operands);
-    cltape_say("say what to write: --c DIR for a C program, or --timeline FILE");
-    return CLTAPE_EXIT_BAD_INPUT;
+    return CLTAPE_REFUSE("say what to write: --c DIR for a C program, or --timeline FILE");
 }
 
 const struct cltape_command cltape_export_command = {

@@ -40,10 +40,10 @@ static int extract(struct cltape_session *session, G_GNUC_UNUSED char **operands
                          "in --call 412 -o launch.cltape");
         return CLTAPE_SESSION_FAILED;
     }
-    g_autoptr(cltape_opened_target) opened =
-        cltape_opened_target_create(target_text, false, &session->error);
+    g_autoptr(cltape_device_list) device_list =
+        cltape_device_list_open(target_text, false, &session->error);
     struct cltape_extraction result = {0};
-    bool is_done = opened && cltape_extract(session, opened, call, output, &result);
+    bool is_done = device_list && cltape_extract(session, device_list, call, output, &result);
     if (is_done)
         report(&result);
     g_free(result.reason);

@@ -13,10 +13,8 @@ static const GOptionEntry options[] = {
 
 static int run(char **operands)
 {
-    if (!output || !*output) {
-        cltape_say("the output is missing; usage: cltape index TRACE -o FILE");
-        return CLTAPE_EXIT_BAD_INPUT;
-    }
+    if (!output || !*output)
+        return CLTAPE_REFUSE("the output is missing; usage: cltape index TRACE -o FILE");
     struct cltape_error error;
     struct cltape_index_export export;
     if (!cltape_index_export(operands[0], output, &export, &error))

@@ -211,24 +211,22 @@ static void print_outcome(const struct cltape_summary *summary)
 static int run(char **operands)
 {
     struct cltape_error error;
-    struct cltape_summary *summary = cltape_summary_create(operands[0], &error);
-    if (!summary)
-        return cltape_refuse(&error);
+    g_autoptr(cltape_summary) summary = cltape_summary_create(operands[0], &error);
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-    json_t *quirks = cltape_system_recorded_quirks(summary, lines, &error);
-    if (quirks && cltape_wants_json) {
+    json_t *quirks = summary ? cltape_system_recorded_quirks(summary, lines, &error) : NULL;
+    if (!quirks)
+        return cltape_refuse(&error);
+    if (cltape_wants_json) {
         print_json(summary, quirks);
-    } else if (quirks) {
+    } else {
         print_origin(summary);
         print_counts(summary);
         print_outcome(summary);
         for (guint i = 0; i < lines->len; i++)
             print_line("Quirk", "%s", (char *)lines->pdata[i]);
     }
-    int status = quirks ? CLTAPE_EXIT_OK : cltape_refuse(&error);
     json_decref(quirks);
-    cltape_summary_destroy(summary);
-    return status;
+    return CLTAPE_EXIT_OK;
 }
 
 const struct cltape_command cltape_info_command = {

@@ -113,16 +113,23 @@ static void explain_failure(const struct cltape_divergence *found,
         cltape_say("nothing was written, since no difference between the targets was found");
 }
 
-static int minimize(struct cltape_session *session, struct cltape_pair pair,
-                    const struct cltape_diff_report *report)
+static int minimize(struct cltape_session *session, char **operands)
 {
+    session->options.is_quiet = true;
+    bool can_write =
+        output ? cltape_output_file_check(output, CLTAPE_FILE_TRACE, operands[0], &session->error)
+               : CLTAPE_FAIL(&session->error, "name the file to write, as in -o small.cltape");
+    g_autoptr(cltape_diff_report) report = can_write ? cltape_diff_targets(session) : NULL;
+    if (!report)
+        return CLTAPE_SESSION_FAILED;
     const struct cltape_divergence *found = report->found;
     if (!cltape_wants_json) {
         cltape_print("%s: %s\n", session->prescan->path, cltape_verdict_name(found->verdict));
         cltape_diff_report_print(report);
     }
     struct cltape_reduction reduction = {0};
-    bool is_finished = !found->kind || cltape_minimize(session, pair, found, output, &reduction);
+    bool is_finished =
+        !found->kind || cltape_minimize(session, report->pair, found, output, &reduction);
     if (cltape_wants_json && (is_finished || reduction.calls)) {
         json_t *document = reduction_json(session, &reduction, is_finished);
         json_object_update_new(document, cltape_diff_report_json(report));
@@ -137,20 +144,9 @@ static int minimize(struct cltape_session *session, struct cltape_pair pair,
     return reduction.calls ? CLTAPE_EXIT_OK : CLTAPE_EXIT_DIFFERENT;
 }
 
-static int diff_and_minimize(struct cltape_session *session, char **operands)
-{
-    session->options.is_quiet = true;
-    if (!output)
-        cltape_error_set(&session->error, "name the file to write, as in -o small.cltape");
-    return output &&
-                   cltape_output_file_check(output, CLTAPE_FILE_TRACE, operands[0], &session->error)
-               ? cltape_diff_targets(session, minimize)
-               : CLTAPE_SESSION_FAILED;
-}
-
 static int run(char **operands)
 {
-    return cltape_session_run(diff_and_minimize, operands);
+    return cltape_session_run(minimize, operands);
 }
 
 const struct cltape_command cltape_minimize_command = {

@@ -66,12 +66,10 @@ static void print_timings(const GArray *timings, unsigned runs)
 static bool add_profile(struct cltape_replay_setup setup, json_t *report,
                         struct cltape_error *error)
 {
-    struct cltape_session session = {setup.prescan, *setup.options,
-                                     .show_progress = cltape_show_progress};
+    struct cltape_session session = {.prescan = setup.prescan, .options = *setup.options};
     unsigned runs = MAX(setup.options->repeat, FEWEST_RUNS);
     g_autofree char *reason = NULL;
-    g_autoptr(GArray) timings = cltape_time_kernels(
-        &session, &(struct cltape_opened_target){.device_list = setup.device_list}, runs, &reason);
+    g_autoptr(GArray) timings = cltape_time_kernels(&session, setup.device_list, runs, &reason);
     if (!timings) {
         *error = session.error;
         return false;
@@ -117,8 +115,8 @@ static int replay_one(struct replay_batch *batch, const char *trace, bool is_alo
     struct cltape_error error;
     g_autoptr(cltape_prescan) prescan =
         batch->first ? g_steal_pointer(&batch->first) : cltape_prescan_create(trace, &error);
-    g_autoptr(cltape_replay) replay =
-        prescan ? cltape_replay_run(prescan, batch->device_list, &settings, &error) : NULL;
+    struct cltape_replay_setup setup = {prescan, batch->device_list, &settings};
+    g_autoptr(cltape_replay) replay = prescan ? cltape_replay_run(setup, &error) : NULL;
     if (!replay)
         return cltape_refuse(&error);
 
@@ -126,7 +124,6 @@ static int replay_one(struct replay_batch *batch, const char *trace, bool is_alo
     json_array_append_new(batch->reports, report);
     if (!cltape_wants_json)
         cltape_replay_print(trace, replay);
-    struct cltape_replay_setup setup = {prescan, batch->device_list, &settings};
     if (profiles && replay->findings.verdict != CLTAPE_VERDICT_UNSUPPORTED &&
         !add_profile(setup, report, &error))
         return cltape_refuse(&error);
@@ -172,10 +169,8 @@ static int run(char **traces)
         .replacements = replacements,
         .keeps_results = database,
     };
-    if (only_checks && profiles) {
-        cltape_say("--check runs no kernel, so --profile has nothing to time; give one");
-        return CLTAPE_EXIT_BAD_INPUT;
-    }
+    if (only_checks && profiles)
+        return CLTAPE_REFUSE("--check runs no kernel, so --profile has nothing to time; give one");
     g_autoptr(GPtrArray) rules =
         cltape_flags_parse(&settings, &error) ? cltape_quirks_load(true, &error) : NULL;
     g_autoptr(cltape_target) target = rules ? cltape_target_parse(target_text, &error) : NULL;

@@ -22,10 +22,13 @@ static int report(struct cltape_session *session, char **operands)
 {
     if (!cltape_output_file_check(output, CLTAPE_FILE_PAGE, operands[0], &session->error))
         return CLTAPE_SESSION_FAILED;
-    g_autoptr(cltape_opened_target) opened =
-        cltape_opened_target_create(target_text, false, &session->error);
-    g_autoptr(cltape_replay) replay = NULL;
-    g_autoptr(GString) page = opened ? cltape_report_create(session, opened, &replay) : NULL;
+    g_autoptr(cltape_device_list) device_list =
+        cltape_device_list_open(target_text, false, &session->error);
+    session->options.keeps_mismatch_data = true;
+    g_autoptr(cltape_replay) replay =
+        device_list ? cltape_session_replay(session, device_list) : NULL;
+    g_autoptr(GString) page =
+        replay ? cltape_report_create(session->prescan, replay, &session->error) : NULL;
     /* It shows the user's pictures and kernels, as the trace does. */
     if (!page || !cltape_output_file_write(output, CLTAPE_FILE_PAGE, 0, page, &session->error))
         return CLTAPE_SESSION_FAILED;
@@ -46,8 +49,7 @@ static int run(char **operands)
     cltape_flags.wants_shipped_quirks = true; /* as for replay */
     if (output)
         return cltape_session_run(report, operands);
-    cltape_say("name the page to write, as in -o report.html");
-    return CLTAPE_EXIT_BAD_INPUT;
+    return CLTAPE_REFUSE("name the page to write, as in -o report.html");
 }
 
 const struct cltape_command cltape_report_command = {

@@ -83,11 +83,11 @@ static bool read_options(struct cltape_suite *suite, struct cltape_error *error)
 static bool open_targets(GPtrArray *list, struct cltape_error *error)
 {
     for (guint i = 0; !i || (targets && targets[i]); i++) {
-        struct cltape_opened_target *opened =
-            cltape_opened_target_create(targets ? targets[i] : NULL, false, error);
-        if (!opened)
+        struct cltape_device_list *device_list =
+            cltape_device_list_open(targets ? targets[i] : NULL, false, error);
+        if (!device_list)
             return false;
-        g_ptr_array_add(list, opened);
+        g_ptr_array_add(list, device_list);
     }
     return true;
 }
@@ -139,9 +139,9 @@ static int run_suite(struct cltape_suite *suite)
     int signal = 0;
     if (!open_targets(suite->targets, &error))
         return refuse_target(suite, &error);
-    g_autoptr(cltape_opened_target) fallback =
-        fallback_text ? cltape_opened_target_create(fallback_text, false, &error) : NULL;
-    suite->options.fallback = fallback ? fallback->device_list : NULL;
+    g_autoptr(cltape_device_list) fallback =
+        fallback_text ? cltape_device_list_open(fallback_text, false, &error) : NULL;
+    suite->options.fallback = fallback;
     if ((fallback_text && !fallback) || !cltape_suite_find_cases(suite, &error))
         return cltape_refuse(&error);
     cltape_suite_warn_of_unused(suite);
@@ -174,11 +174,11 @@ static int run(char **operands)
 {
     struct cltape_error error;
     g_autofree char *words = cltape_flags_as_words();
-    g_autoptr(GPtrArray) opened =
-        g_ptr_array_new_with_free_func((GDestroyNotify)cltape_opened_target_destroy);
+    g_autoptr(GPtrArray) device_lists =
+        g_ptr_array_new_with_free_func((GDestroyNotify)cltape_device_list_destroy);
     struct cltape_suite suite = {
         .folder = operands[0],
-        .targets = opened,
+        .targets = device_lists,
         .settings = words,
         .jobs = 1,
         .time_limit = USUAL_TIME_LIMIT,

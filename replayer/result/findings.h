@@ -188,6 +188,14 @@ static inline bool cltape_findings_had_device(const struct cltape_findings *find
            findings->verdict != CLTAPE_VERDICT_UNSUPPORTED;
 }
 
+/* Returns the difference that the verdict rests on, or NULL if there is none. */
+static inline const struct cltape_difference *
+cltape_findings_difference(const struct cltape_findings *findings)
+{
+    return findings->verdict != CLTAPE_VERDICT_MATCH && *findings->first.message ? &findings->first
+                                                                                 : NULL;
+}
+
 /* These return a telltale as a word for scripts, and as a sentence for people. */
 const char *cltape_telltale_name(enum cltape_telltale telltale);
 const char *cltape_telltale_meaning(enum cltape_telltale telltale);

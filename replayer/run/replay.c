@@ -123,27 +123,24 @@ static bool judge(struct cltape_plan *plan, struct cltape_replay *replay,
     return true;
 }
 
-struct cltape_replay *cltape_replay_run(struct cltape_prescan *prescan,
-                                        struct cltape_device_list *device_list,
-                                        const struct cltape_replay_options *options,
+struct cltape_replay *cltape_replay_run(struct cltape_replay_setup setup,
                                         struct cltape_error *error)
 {
-    g_autoptr(cltape_plan) plan =
-        cltape_plan_prepare((struct cltape_replay_setup){prescan, device_list, options}, error);
+    g_autoptr(cltape_plan) plan = cltape_plan_prepare(setup, error);
     if (!plan)
         return NULL;
     g_autoptr(cltape_replay) replay = g_new0(struct cltape_replay, 1);
-    replay->recorded_calls = prescan->calls;
-    replay->is_complete = prescan->facts.complete;
+    replay->recorded_calls = setup.prescan->calls;
+    replay->is_complete = setup.prescan->facts.complete;
     replay->devices = g_ptr_array_new_with_free_func(g_free);
     replay->rules = g_ptr_array_new();
     if (!plan->pairing_count)
         replay->findings = *plan->findings;
     else if (!judge(plan, replay, error))
         return NULL;
-    if (options->keeps_results && !replay->results)
+    if (setup.options->keeps_results && !replay->results)
         replay->results = g_array_new(false, false, sizeof(struct cltape_call_result));
-    note_trace(&replay->findings, prescan);
+    note_trace(&replay->findings, setup.prescan);
     return g_steal_pointer(&replay);
 }
 

@@ -2,11 +2,8 @@
  * and says how they compare with the recording. */
 #pragma once
 
-#include "model/prescan/prescan.h"
-#include "replayer/plan/options.h"
-#include "replayer/result/findings.h"
+#include "replayer/plan/plan.h"
 #include "replayer/result/log.h"
-#include "replayer/targets/pairing.h"
 
 struct cltape_replay {
     struct cltape_findings findings; /* with a verdict */
@@ -23,9 +20,7 @@ struct cltape_replay {
 
 /* Whatever the target does or lacks shows in the findings. It returns NULL only for a bad option,
  * if a file cannot be read or written, or if the system refuses a process. */
-struct cltape_replay *cltape_replay_run(struct cltape_prescan *prescan,
-                                        struct cltape_device_list *device_list,
-                                        const struct cltape_replay_options *options,
+struct cltape_replay *cltape_replay_run(struct cltape_replay_setup setup,
                                         struct cltape_error *error);
 void cltape_replay_destroy(struct cltape_replay *replay);
 

@@ -295,6 +295,25 @@ struct cltape_device_list *cltape_device_list_create(const struct cltape_target 
                : NULL;
 }
 
+struct cltape_device_list *cltape_device_list_open(const char *text, bool has_own_cache,
+                                                   struct cltape_error *error)
+{
+    if (text && !*text) {
+        cltape_error_set(
+            error,
+            "a target is empty, as from a variable that is not set; name a driver or a device");
+        return NULL;
+    }
+    g_autoptr(cltape_target) target = cltape_target_parse(text, error);
+    if (!target || (has_own_cache && !cltape_target_isolate_cache(target, error)))
+        return NULL;
+    struct cltape_device_list *device_list = cltape_device_list_create(
+        target, CLTAPE_DEVICE_LIST_QUICK, CLTAPE_DEVICE_LIST_SECONDS, error);
+    if (device_list)
+        device_list->own_target = g_steal_pointer(&target);
+    return device_list;
+}
+
 void cltape_device_list_destroy(struct cltape_device_list *device_list)
 {
     if (!device_list)
@@ -305,6 +324,7 @@ void cltape_device_list_destroy(struct cltape_device_list *device_list)
     g_ptr_array_unref(device_list->devices);
     g_ptr_array_unref(device_list->skipped);
     cltape_arena_release(&device_list->arena);
+    g_clear_pointer(&device_list->own_target, cltape_target_destroy);
     g_free(device_list);
 }
 

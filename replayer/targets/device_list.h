@@ -24,8 +24,9 @@ struct cltape_device {
 
 typedef struct cltape_device_list {
     const struct cltape_target *target;
-    double seconds;     /* for each step of a driver's start-up */
-    GPtrArray *devices; /* struct cltape_device, by number */
+    struct cltape_target *own_target; /* the same, if cltape_device_list_open made it */
+    double seconds;                   /* for each step of a driver's start-up */
+    GPtrArray *devices;               /* struct cltape_device, by number */
     GPtrArray *skipped; /* lines for the user: "mesa.icd: platform Clover has no device" */
     struct cltape_arena arena;
     struct cltape_driver_listing *listings; /* one for each driver, until the list is finished */
@@ -41,6 +42,11 @@ enum cltape_device_list_depth {
 struct cltape_device_list *cltape_device_list_create(const struct cltape_target *target,
                                                      enum cltape_device_list_depth depth,
                                                      double seconds, struct cltape_error *error);
+
+/* Parses a target and makes a quick list that owns it. With `has_own_cache`, the target gets an
+ * empty kernel cache. Returns NULL if the text is empty or names no device. */
+struct cltape_device_list *cltape_device_list_open(const char *text, bool has_own_cache,
+                                                   struct cltape_error *error);
 
 /* These make the list in two steps, between which the caller can work while the drivers start. */
 struct cltape_device_list *cltape_device_list_begin(const struct cltape_target *target,

@@ -64,8 +64,8 @@ static void replay(struct cltape_replay_setup setup)
     g_autofree char *folder = fuzz_path("dumps");
     struct cltape_replay_options options = *setup.options;
     options.dump_folder = folder;
-    G_GNUC_UNUSED g_autoptr(cltape_replay) result =
-        cltape_replay_run(setup.prescan, setup.device_list, &options, &error);
+    setup.options = &options;
+    G_GNUC_UNUSED g_autoptr(cltape_replay) result = cltape_replay_run(setup, &error);
     cltape_remove_tree(folder);
 }
 
@@ -107,13 +107,13 @@ static void run(const char *path)
     uint64_t choice = prescan->facts.fingerprint;
     const struct cltape_recorded_device *device = &devices[choice % 4 == 0];
     null_driver_pose_as(&device->platform_info, &device->info);
-    g_autoptr(cltape_opened_target) opened = cltape_opened_target_create(NULL, false, &error);
+    g_autoptr(cltape_device_list) device_list = cltape_device_list_open(NULL, false, &error);
     struct cltape_replay_options options = {.timeout = 1,
                                             .is_unconfined = true,
                                             .may_change_local_size = true,
                                             .rules = choice % 4 == 1 ? rules : NULL};
     jobs[choice / 4 % G_N_ELEMENTS(jobs)](
-        (struct cltape_replay_setup){prescan, opened->device_list, &options});
+        (struct cltape_replay_setup){prescan, device_list, &options});
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
