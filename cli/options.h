@@ -4,7 +4,6 @@
 
 #include "analysis/session.h"
 #include "cli/cli.h"
-#include "quirks/matching.h"
 
 /* The values as they were typed. */
 extern struct cltape_flags {

@@ -2,7 +2,7 @@
  * escaped. */
 #include "cli/system.h"
 
-#include "common/escape.h"
+#include "common/text.h"
 
 CLTAPE_PRINTF(2, 0)
 static void write_escaped(FILE *stream, const char *format, va_list arguments)

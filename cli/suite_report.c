@@ -1,7 +1,7 @@
 #include "cli/suite_report.h"
 
 #include "analysis/pages/suite_pages.h"
-#include "common/output_file.h"
+#include "common/output.h"
 
 char *cltape_junit_path, *cltape_html_path;
 

@@ -1,6 +1,6 @@
 #include "common/patterns.h"
 
-#include "common/text_file.h"
+#include "common/text.h"
 
 #include <glib.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 #include "quirks/keys.h"
 
 #include "common/patterns.h"
-#include "common/text_file.h"
+#include "common/text.h"
 #include "common/usage_words.h"
 #include "format/api/constants.h"
 #include "quirks/routes.h"

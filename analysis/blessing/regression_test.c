@@ -8,7 +8,7 @@
 #include "analysis/blessing/bless.h"
 #include "analysis/traces/composer.h"
 #include "common/cleaner.h"
-#include "common/output_file.h"
+#include "common/output.h"
 #include "format/call/build_options.h"
 #include "model/programs/anchors.h"
 #include "model/programs/unsafe_options.h"

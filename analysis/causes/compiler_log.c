@@ -1,7 +1,7 @@
 /* Shows the first errors of a build log, with the lines of source that they are about. */
 #include "analysis/causes/causes.h"
 #include "model/programs/build_log.h"
-#include "model/programs/source.h"
+#include "model/programs/code.h"
 
 #include <inttypes.h>
 #include <string.h>

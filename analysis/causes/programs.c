@@ -2,7 +2,7 @@
 #include "analysis/causes/causes.h"
 #include "analysis/causes/mistakes.h"
 #include "format/call/build_options.h"
-#include "model/programs/source.h"
+#include "model/programs/code.h"
 
 enum {
     MOST_KERNELS_NAMED = 12

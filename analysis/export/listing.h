@@ -3,7 +3,7 @@
 
 #include "analysis/export/masks.h"
 #include "format/call/scalars.h"
-#include "model/state/walk.h"
+#include "model/state/state.h"
 
 struct cltape_listing {
     const struct cltape_prescan *prescan;

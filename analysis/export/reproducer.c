@@ -3,7 +3,7 @@
 #include "analysis/export/listing.h"
 #include "analysis/export/syntax.h"
 #include "analysis/text/text.h"
-#include "common/output_folder.h"
+#include "common/output.h"
 #include "format/call/info.h"
 #include "replayer/compare/printed.h"
 #include "replayer/plan/abilities.h"

@@ -2,7 +2,7 @@
 
 #include "analysis/blessing/blessed_cut.h"
 #include "common/cleaner.h"
-#include "common/output_file.h"
+#include "common/output.h"
 
 #include <inttypes.h>
 

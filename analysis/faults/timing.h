@@ -3,7 +3,6 @@
 #pragma once
 
 #include "analysis/faults/search.h"
-#include "replayer/run/observation.h"
 
 /* A median, and the range that holds the true one with 95% confidence. */
 struct cltape_estimate {

@@ -3,7 +3,7 @@
 #include "analysis/index/cache.h"
 
 #include "analysis/index/indexer.h"
-#include "common/output_folder.h"
+#include "common/output.h"
 #include "format/trace/file_kind.h"
 #include "format/trace/reader.h"
 

@@ -5,9 +5,9 @@
 #include "analysis/text/arguments.h"
 #include "analysis/text/identity.h"
 #include "analysis/text/text.h"
-#include "common/output_file.h"
+#include "common/output.h"
 #include "format/call/info.h"
-#include "model/state/walk.h"
+#include "model/state/state.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,6 @@
 #include "analysis/index/query.h"
 
 #include <sqlite3.h>
-#include <string.h>
 #include <unistd.h>
 
 enum {

@@ -1,6 +1,6 @@
 #include "analysis/pages/markup.h"
 
-#include "common/escape.h"
+#include "common/text.h"
 
 #include <string.h>
 

@@ -4,6 +4,8 @@
 #include "analysis/text/arguments.h"
 #include "format/base/error.h"
 
+#include <stdio.h>
+
 struct cltape_call_range {
     uint64_t first, last;
 };
@@ -26,3 +28,7 @@ bool cltape_dump_is_complete(const struct cltape_dump *dump);
 
 /* Frees the dump. Returns false if it was an error that ended the lines. */
 bool cltape_dump_close(struct cltape_dump *dump);
+
+/* A trace's calls and launches over time, as Trace Event JSON for Perfetto. */
+/* Returns false if the trace cannot be read. The caller must check the stream for errors. */
+bool cltape_timeline_write(const char *trace, FILE *stream, struct cltape_error *error);

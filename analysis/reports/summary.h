@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/text/identity.h"
-#include "model/state/walk.h"
+#include "model/state/state.h"
 
 struct cltape_call_in_flight {
     uint64_t call, thread;

@@ -1,8 +1,8 @@
-#include "analysis/reports/timeline.h"
+#include "analysis/reports/dump.h"
 
 #include "analysis/text/arguments.h"
 #include "analysis/text/text.h"
-#include "model/state/walk.h"
+#include "model/state/state.h"
 
 #include <inttypes.h>
 

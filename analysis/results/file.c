@@ -3,7 +3,7 @@
 
 #include "analysis/index/cache.h"
 #include "analysis/index/sql.h"
-#include "common/output_file.h"
+#include "common/output.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -2,18 +2,14 @@
  * unchanged, and `merge` joins only cases whose origins agree. */
 #include "analysis/suite/suite.h"
 
+#include "common/text.h"
 #include "format/call/driver_build.h"
 #include "format/call/settings.h"
 #include "replayer/targets/environment.h"
-#include "replayer/targets/user_headers.h"
+#include "replayer/targets/hashes.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-static int compare_texts(const void *first, const void *second)
-{
-    return strcmp(*(char *const *)first, *(char *const *)second);
-}
 
 /* Settings that only choose a cache or a GPU do not count, since a scheduler sets them for each
  * job. */
@@ -63,7 +59,7 @@ static void describe_drivers(GString *text, const struct cltape_device_list *dev
         if (device->is_selected)
             g_ptr_array_add(drivers, g_strdup_printf("%s %" PRIx64 "\n", version, device->build));
     }
-    g_ptr_array_sort(drivers, compare_texts);
+    g_ptr_array_sort(drivers, cltape_compare_texts);
     for (guint i = 0; i < drivers->len; i++)
         if (!i || !g_str_equal(drivers->pdata[i], drivers->pdata[i - 1]))
             g_string_append(text, drivers->pdata[i]);

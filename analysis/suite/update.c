@@ -5,9 +5,8 @@
 #include "analysis/suite/suite.h"
 
 #include "analysis/suite/symptoms.h"
-#include "common/escape.h"
-#include "common/output_file.h"
-#include "common/text_file.h"
+#include "common/output.h"
+#include "common/text.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,10 +1,35 @@
-/* Reads one trace and writes another from its records, changed or not, and from new ones. */
+/* Writes new traces from old ones. */
 #pragma once
 
-#include "analysis/traces/new_trace.h"
+#include "common/output.h"
 #include "format/base/dictionary.h"
 #include "format/trace/reader.h"
+#include "format/trace/writer.h"
 
+/* Writes a trace that is made from another as an output file, so that it appears whole or not at
+ * all. */
+struct cltape_new_trace {
+    struct cltape_trace_writer *writer;
+    struct cltape_output_file *file;
+};
+
+/* With `is_thorough`, the trace is compressed as far as it goes, which is slow. */
+bool cltape_new_trace_begin(struct cltape_new_trace *trace, const char *path, bool is_thorough,
+                            struct cltape_error *error);
+
+/* Begins the trace in an output file that is open already. It takes over the file, even if it
+ * fails. */
+bool cltape_new_trace_init(struct cltape_new_trace *trace, struct cltape_output_file *file,
+                           bool is_thorough, struct cltape_error *error);
+
+/* Either of these ends the trace. A trace replaces an existing file only after it has been read
+ * back. */
+bool cltape_new_trace_commit(struct cltape_new_trace *trace, bool complete,
+                             struct cltape_written *written, struct cltape_error *error);
+void cltape_new_trace_discard(struct cltape_new_trace *trace);
+
+/* A composer reads one trace and writes another from its records, changed or not, and from new
+ * ones. */
 struct cltape_composer {
     struct cltape_record record; /* the source's latest, whose time new records get */
     uint64_t position;           /* of that, from 1 */

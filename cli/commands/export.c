@@ -1,7 +1,7 @@
 #include "analysis/export/reproducer.h"
-#include "analysis/reports/timeline.h"
+#include "analysis/reports/dump.h"
 #include "cli/options.h"
-#include "common/output_file.h"
+#include "common/output.h"
 
 static char *folder, *timeline, *target_text;
 

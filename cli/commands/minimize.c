@@ -1,7 +1,7 @@
 #include "analysis/faults/minimize.h"
 #include "cli/diff_report.h"
 #include "cli/options.h"
-#include "common/output_file.h"
+#include "common/output.h"
 
 enum {
     REPEATS_FOR_EACH_FAILURE = 7 /* so that all of them pass less than once in a thousand times */

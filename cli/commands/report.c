@@ -1,7 +1,7 @@
 #include "analysis/pages/report.h"
 #include "cli/options.h"
 #include "cli/replay_report.h"
-#include "common/output_file.h"
+#include "common/output.h"
 
 static char *output, *target_text;
 

@@ -3,7 +3,7 @@
 #include "cli/options.h"
 #include "cli/replay_report.h"
 #include "cli/suite_report.h"
-#include "common/output_file.h"
+#include "common/output.h"
 
 enum {
     USUAL_TIME_LIMIT = 3600,

@@ -1,4 +1,4 @@
-#include "format/trace/check.h"
+#include "format/trace/records.h"
 
 /* A pattern describes the type of a value:
  *   n number   h handle   a address   b bytes   d bytes or data   p number or handle   . anything

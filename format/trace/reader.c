@@ -1,7 +1,6 @@
 #include "format/trace/reader.h"
 
 #include "format/base/files.h"
-#include "format/trace/check.h"
 #include "format/trace/records.h"
 #include "format/trace/signature.h"
 

@@ -1,7 +1,5 @@
 #include "format/trace/records.h"
 
-#include "format/trace/check.h"
-
 bool cltape_records_load(struct cltape_records *records, struct cltape_container *container,
                          size_t index, struct cltape_error *error)
 {

@@ -31,3 +31,10 @@ bool cltape_records_next(struct cltape_records *records, struct cltape_container
                          struct cltape_chunk_cache *chunks, struct cltape_record *record,
                          struct cltape_error *error);
 void cltape_records_release(struct cltape_records *records);
+
+/* Checks that records have the types and lengths that the rest of cltape relies on. */
+bool cltape_check_fields(enum cltape_record_type type, const struct cltape_value *fields);
+
+/* Checks a call against its function's signature: the inputs before it has returned, and the
+ * outputs and the result afterwards. */
+bool cltape_check_call(const struct cltape_call *call);

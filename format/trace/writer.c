@@ -1,7 +1,7 @@
 #include "format/trace/writer.h"
 
 #include "format/base/hash.h"
-#include "format/trace/check.h"
+#include "format/trace/records.h"
 #include "format/trace/signature.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "model/graph/graph.h"
 
 #include "common/id_table.h"
-#include "model/state/walk.h"
+#include "model/state/state.h"
 
 /* No object is as large as the gap, and a pointer above the highest address is a mistake. */
 static const uint64_t address_gap = UINT64_C(1) << 40, highest_address = UINT64_C(1) << 60;

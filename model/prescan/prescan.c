@@ -2,7 +2,7 @@
 
 #include "format/call/driver_build.h"
 #include "format/call/info.h"
-#include "model/state/walk.h"
+#include "model/state/state.h"
 
 enum {
     MOST_GAPS = 16

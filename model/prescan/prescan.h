@@ -8,7 +8,7 @@
 #include "common/archive.h"
 #include "common/extents.h"
 #include "format/trace/reader.h"
-#include "model/calls/order.h"
+#include "model/calls/calls.h"
 #include "model/prescan/lifetimes.h"
 #include "model/prescan/needs.h"
 #include "model/prescan/usage.h"

@@ -4,7 +4,7 @@
 #include "format/call/build_options.h"
 #include "format/call/info.h"
 #include "format/trace/reader.h"
-#include "model/calls/memory.h"
+#include "model/calls/calls.h"
 
 /* For an image this is only the start of its bytes, which is enough to see a pointer used twice. */
 static bool find_host_range(const struct cltape_call *call, struct cltape_range *range)

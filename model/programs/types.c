@@ -1,8 +1,7 @@
-#include "model/programs/types.h"
+#include "model/programs/code.h"
 
 #include "format/api/api.h"
 #include "format/call/scalars.h"
-#include "model/programs/code.h"
 
 #include <string.h>
 

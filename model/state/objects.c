@@ -1,7 +1,6 @@
 #include "model/state/objects.h"
 
 #include "common/id_table.h"
-#include "model/calls/objects.h"
 
 /* By the time that a free returns, another thread may have been given its address. */
 struct pending_free {

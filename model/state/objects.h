@@ -4,7 +4,7 @@
  * live objects. Only devices and contexts stay. Calls are given by their numbers, and 0 is none. */
 #pragma once
 
-#include "model/calls/memory.h"
+#include "model/calls/calls.h"
 #include "model/state/memory_table.h"
 
 /* What one of a kernel's parameters was last set to. */

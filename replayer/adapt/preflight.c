@@ -5,7 +5,6 @@
 #include "quirks/routes.h"
 #include "replayer/engine/playback.h"
 #include "replayer/plan/abilities.h"
-#include "replayer/plan/dialects.h"
 #include "replayer/plan/replacements.h"
 
 #include <inttypes.h>

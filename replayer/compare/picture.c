@@ -2,7 +2,6 @@
 
 #include "model/programs/elements.h"
 
-#include <glib.h>
 #include <math.h>
 #include <png.h>
 #include <string.h>

@@ -1,5 +1,6 @@
 #include "replayer/compare/printed.h"
 
+#include "common/text.h"
 #include "model/programs/code.h"
 
 #include <math.h>
@@ -70,18 +71,13 @@ static char *text_of(GBytes *bytes, bool hides_addresses)
                            : g_steal_pointer(&text);
 }
 
-static int compare_texts(const void *first, const void *second)
-{
-    return strcmp(*(char *const *)first, *(char *const *)second);
-}
-
 /* The parts point into `text`, which is cut up. */
 static GPtrArray *split_and_sort(char *text, const char *separators)
 {
     GPtrArray *parts = g_ptr_array_new();
     for (char *part; (part = strtok_r(text, separators, &text));)
         g_ptr_array_add(parts, part);
-    g_ptr_array_sort(parts, compare_texts);
+    g_ptr_array_sort(parts, cltape_compare_texts);
     return parts;
 }
 

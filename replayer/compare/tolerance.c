@@ -1,6 +1,6 @@
 #include "replayer/compare/tolerance.h"
 
-#include "common/text_file.h"
+#include "common/text.h"
 
 #include <float.h>
 #include <glib.h>

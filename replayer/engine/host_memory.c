@@ -3,7 +3,7 @@
 #include "replayer/engine/checks/contents.h"
 #include "replayer/engine/checks/spans.h"
 #include "replayer/engine/operations/queues.h"
-#include "replayer/targets/settings.h"
+#include "replayer/targets/environment.h"
 
 #include <string.h>
 

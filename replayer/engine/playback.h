@@ -1,4 +1,4 @@
-/* Plays each record, and makes each call at the moment that model/calls/order.h sets. */
+/* Plays each record, and makes each call at the moment that model/calls/calls.h sets. */
 #pragma once
 
 #include "replayer/engine/core/engine.h"

@@ -2,7 +2,7 @@
 #include "replayer/observers/lockstep.h"
 
 #include "format/base/hash.h"
-#include "replayer/engine/checks/outputs.h"
+#include "replayer/engine/checks/contents.h"
 #include "replayer/engine/operations/effects.h"
 #include "replayer/engine/operations/kernels.h"
 #include "replayer/engine/operations/queues.h"

@@ -194,11 +194,6 @@ struct cltape_plan *cltape_plan_on_device(struct cltape_prescan *prescan,
     return plan;
 }
 
-struct cltape_plan *cltape_plan_ref(struct cltape_plan *plan)
-{
-    return g_rc_box_acquire(plan);
-}
-
 static void clear_plan(void *data)
 {
     struct cltape_plan *plan = data;

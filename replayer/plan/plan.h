@@ -47,7 +47,7 @@ struct cltape_plan *cltape_plan_on_device(struct cltape_prescan *prescan,
                                           const struct cltape_target *target,
                                           struct cltape_device *device);
 
-struct cltape_plan *cltape_plan_ref(struct cltape_plan *plan);
+/* A plan is a GLib RcBox, and each of its runs holds a reference. */
 void cltape_plan_unref(struct cltape_plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_plan, cltape_plan_unref)
 

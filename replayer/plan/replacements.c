@@ -1,7 +1,7 @@
 #include "replayer/plan/replacements.h"
 
-#include "common/text_file.h"
-#include "model/programs/source.h"
+#include "common/text.h"
+#include "model/programs/code.h"
 
 #include <string.h>
 

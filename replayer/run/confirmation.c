@@ -1,8 +1,6 @@
 #include "replayer/run/confirmation.h"
 
-#include "replayer/run/dumps.h"
-#include "replayer/run/printed_verdict.h"
-#include "replayer/run/uninitialised.h"
+#include "replayer/run/observation.h"
 
 #include <string.h>
 

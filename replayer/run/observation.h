@@ -1,7 +1,9 @@
-/* Runs with an observer, from the parent's side: making one, and reading its log. */
+/* Makes runs with an observer, and reads what a run has logged. */
 #pragma once
 
-#include "replayer/run/prepare.h"
+#include "replayer/result/findings.h"
+#include "replayer/result/log.h"
+#include "replayer/run/run.h"
 
 /* Plans and makes a run. Unless the task names a fill or is a profile, new objects get zeroes, so
  * that runs can be compared. It fails as cltape_plan_prepare does. */
@@ -30,3 +32,9 @@ struct cltape_outcome cltape_run_outcome(const struct cltape_run *run, enum clta
  * free it. It fails like cltape_observe. */
 GArray *cltape_profile_take(struct cltape_replay_setup setup, char **obstacle,
                             struct cltape_error *error);
+
+/* Writes the files of --dump-outputs. Each output gets a .bin file, an image a .png file too, and
+ * one that is not as recorded gets both again with the recorded bytes. `notes` gets what had to be
+ * left out. */
+bool cltape_dumps_write(const struct cltape_log *log, const char *folder,
+                        struct cltape_remarks *notes, struct cltape_error *error);

@@ -1,4 +1,4 @@
-#include "replayer/run/prepare.h"
+#include "replayer/run/run.h"
 
 #include "replayer/plan/replacements.h"
 

@@ -1,4 +1,4 @@
-#include "replayer/run/printed_verdict.h"
+#include "replayer/run/confirmation.h"
 
 #include "replayer/compare/printed.h"
 

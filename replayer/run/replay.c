@@ -1,9 +1,8 @@
 #include "replayer/run/replay.h"
 
-#include "common/output_folder.h"
+#include "common/output.h"
 #include "replayer/run/confirmation.h"
-#include "replayer/run/unused_rules.h"
-#include "replayer/targets/settings.h"
+#include "replayer/targets/environment.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "replayer/plan/plan.h"
+#include "replayer/result/findings.h"
 #include "replayer/result/log.h"
 
 struct cltape_replay {
@@ -26,3 +27,9 @@ void cltape_replay_destroy(struct cltape_replay *replay);
 
 typedef struct cltape_replay cltape_replay;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_replay, cltape_replay_destroy)
+
+/* Says why a rule that the user gave had no effect. Without that, a mistake in a rule would look
+ * like a workaround that does not help. */
+/* After a replay, adds the reasons to its notes. `used` holds the rules that did something. */
+void cltape_rules_note_unused(const struct cltape_plan *plan, GPtrArray *used,
+                              struct cltape_remarks *notes);

@@ -137,7 +137,7 @@ struct cltape_run *cltape_run_start(struct cltape_plan *plan, const struct cltap
                                     struct cltape_error *error)
 {
     g_autoptr(cltape_run) run = g_new0(struct cltape_run, 1);
-    run->plan = cltape_plan_ref(plan);
+    run->plan = g_rc_box_acquire(plan);
     run->purpose = task->purpose;
     if (!plan->pairing_count) {
         run->findings = *plan->findings;

@@ -36,3 +36,9 @@ bool cltape_run_finish(struct cltape_run *run, struct cltape_error *error);
 /* Ends the worker if it still runs. `run` may be NULL. */
 void cltape_run_destroy(struct cltape_run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_run, cltape_run_destroy)
+
+/* Makes a plan that is ready to run. For --programs-from, runs of their own build the sources in
+ * another trace; their binaries take the place of those whose sources this trace lacks, and the
+ * prescan's programs get their texts. It fails as cltape_plan_create and cltape_run_make do. */
+struct cltape_plan *cltape_plan_prepare(struct cltape_replay_setup setup,
+                                        struct cltape_error *error);

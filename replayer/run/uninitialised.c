@@ -1,4 +1,4 @@
-#include "replayer/run/uninitialised.h"
+#include "replayer/run/confirmation.h"
 
 #include <inttypes.h>
 

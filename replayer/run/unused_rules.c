@@ -1,6 +1,4 @@
-#include "replayer/run/unused_rules.h"
-
-#include "replayer/plan/plan.h"
+#include "replayer/run/replay.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "replayer/run/witnesses.h"
 
-#include "replayer/targets/settings.h"
+#include "replayer/targets/environment.h"
 #include "replayer/targets/target.h"
 
 #include <string.h>

@@ -6,7 +6,7 @@
  * that gave the trace's results: nobody expects a replay to run on a GPU that was not named. */
 #pragma once
 
-#include "replayer/run/prepare.h"
+#include "replayer/run/run.h"
 
 #define CLTAPE_WITNESS_ADVICE                                                                \
     "Name the recorded driver or one of another family with --witness, install one such as " \

@@ -1,11 +1,10 @@
 #include "replayer/sandbox/kernel_cache.h"
 
 #include "common/cleaner.h"
-#include "common/output_folder.h"
+#include "common/output.h"
 #include "format/call/driver_build.h"
-#include "replayer/targets/driver_hash.h"
+#include "replayer/targets/hashes.h"
 #include "replayer/targets/target.h"
-#include "replayer/targets/user_headers.h"
 
 #include <errno.h>
 #include <fcntl.h>

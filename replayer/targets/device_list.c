@@ -1,8 +1,8 @@
 #include "replayer/targets/device_list.h"
 
-#include "replayer/targets/driver_hash.h"
+#include "replayer/targets/environment.h"
+#include "replayer/targets/hashes.h"
 #include "replayer/targets/probe.h"
-#include "replayer/targets/settings.h"
 
 #include <string.h>
 

@@ -4,6 +4,7 @@
  * then reach a worker, not even in the padding of a structure that is copied to it. */
 #pragma once
 
+#include "replayer/targets/device_list.h"
 #include "replayer/targets/target.h"
 
 /* This variable lists the names of further variables for drivers, which may have wildcards. */
@@ -28,3 +29,17 @@ char **cltape_environment_settings(const struct cltape_target *target);
  * NULL. Free it with g_strfreev. */
 char **cltape_environment_for(const struct cltape_target *target,
                               const struct cltape_target *fallback);
+
+/* Gives a platform's info with the settings that a worker has on this target, as
+ * CLTAPE_PLATFORM_SETTINGS. */
+struct cltape_value cltape_info_add_target(struct cltape_arena *arena,
+                                           const struct cltape_value *info,
+                                           const struct cltape_target *target);
+
+/* Returns a sentence for each setting that can change results and is not as in `platform_info`, and
+ * one for the stack limit of a CPU device; so an empty array means the same settings.
+ * `platform_info` is a pairing's, or its `reference_platform_info`, and may be NULL. `origin` is
+ * what the sentences call that: "the recording". */
+GPtrArray *cltape_settings_differences(const struct cltape_device *device,
+                                       const struct cltape_value *platform_info,
+                                       const char *origin);

@@ -1,7 +1,7 @@
 #include "replayer/targets/supervisor.h"
 
 #include "common/cleaner.h"
-#include "common/escape.h"
+#include "common/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

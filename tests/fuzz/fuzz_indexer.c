@@ -5,9 +5,8 @@
 #include "analysis/reports/call_details.h"
 #include "analysis/reports/dump.h"
 #include "analysis/reports/summary.h"
-#include "analysis/reports/timeline.h"
 #include "analysis/traces/cut.h"
-#include "common/escape.h"
+#include "common/text.h"
 #include "model/graph/graph.h"
 
 #include <sqlite3.h>

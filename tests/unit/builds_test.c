@@ -3,8 +3,8 @@
 #include "common/cleaner.h"
 #include "format/call/driver_build.h"
 #include "model/prescan/prescan.h"
-#include "replayer/targets/driver_hash.h"
-#include "replayer/targets/settings.h"
+#include "replayer/targets/environment.h"
+#include "replayer/targets/hashes.h"
 
 #include <criterion/criterion.h>
 #include <fcntl.h>

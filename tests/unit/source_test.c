@@ -1,5 +1,5 @@
 /* A kernel's parameters are taken from its source only where they are certain. */
-#include "model/programs/source.h"
+#include "model/programs/code.h"
 
 #include <criterion/criterion.h>
 #include <string.h>

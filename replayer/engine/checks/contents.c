@@ -1,7 +1,6 @@
 #include "replayer/engine/checks/contents.h"
 
-#include "model/calls/memory.h"
-#include "replayer/engine/checks/outputs.h"
+#include "model/calls/calls.h"
 #include "replayer/engine/operations/queues.h"
 
 /* How long kernels get to make a contested change themselves. */

@@ -1,6 +1,7 @@
 /* Plays the records that hold bytes: inputs are put in place, and outputs are checked. */
 #pragma once
 
+#include "replayer/engine/checks/spans.h"
 #include "replayer/engine/core/engine.h"
 
 /* These play an INPUT and an OUTPUT record. */
@@ -11,3 +12,16 @@ void cltape_contents_check(struct cltape_engine *engine, const struct cltape_rec
  * bytes, so they are neither stored nor compared. If the kernels here do not make the change, it
  * was the host's, and later differences prove nothing. */
 void cltape_contents_contest(struct cltape_engine *engine, const struct cltape_record *record);
+
+/* Checks the bytes that a call has delivered. Differences that are no fault are taken out in turn:
+ * pointers to allocations, what compare/comparison.h excuses, and what uninitialised.h lets pass.
+ */
+/* Compares an output with its recorded bytes or their hashes, logs the copies that are asked for,
+ * and reports a difference to the engine. Bytes that may differ get their recorded values, since
+ * later inputs build on those. `site` is the call that delivered the bytes. */
+void cltape_output_check(const struct cltape_spans *start, struct cltape_site site);
+
+/* Compares the bytes with the walk's reference, and reports nothing to the engine. If they differ,
+ * `outcome` says how. */
+bool cltape_output_differs(struct cltape_spans walk, struct cltape_site site, bool may_round,
+                           struct cltape_outcome *outcome);

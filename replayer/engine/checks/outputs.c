@@ -1,4 +1,4 @@
-#include "replayer/engine/checks/outputs.h"
+#include "replayer/engine/checks/contents.h"
 
 #include "format/base/hash.h"
 #include "replayer/compare/comparison.h"

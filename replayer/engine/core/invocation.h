@@ -22,7 +22,7 @@ struct cltape_invocation {
     struct cltape_recorded_result recorded_result;
     struct cltape_kernel_limits recorded_limits; /* of a launch that was refused for its size */
     bool has_started, is_skipped;
-    bool is_early; /* it started before its LEAVE; see model/calls/order.h */
+    bool is_early; /* it started before its LEAVE; see model/calls/calls.h */
 
     const struct cltape_function *function; /* what is called; at first the recorded one */
     const struct cltape_pairing *pairing;   /* where the call goes */

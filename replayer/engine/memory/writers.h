@@ -11,7 +11,7 @@
 
 #include "common/extents.h"
 #include "format/call/record.h"
-#include "replayer/compare/writer.h"
+#include "replayer/compare/piece.h"
 
 #include <glib.h>
 

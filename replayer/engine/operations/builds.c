@@ -4,7 +4,7 @@
 #include "model/programs/unsafe_options.h"
 #include "replayer/engine/operations/includes.h"
 #include "replayer/engine/operations/operations.h"
-#include "replayer/plan/dialects.h"
+#include "replayer/plan/abilities.h"
 #include "replayer/sandbox/sandbox.h"
 
 #include <errno.h>

@@ -1,7 +1,6 @@
 #include "replayer/engine/operations/kernels.h"
 
 #include "model/programs/code.h"
-#include "model/programs/types.h"
 #include "replayer/engine/operations/effects.h"
 #include "replayer/engine/operations/operations.h"
 

@@ -1,7 +1,7 @@
 #include "replayer/engine/operations/queues.h"
 
 #include "common/driver_memory.h"
-#include "model/calls/objects.h"
+#include "model/calls/calls.h"
 #include "replayer/engine/operations/operations.h"
 
 #include <math.h>

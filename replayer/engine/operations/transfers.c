@@ -1,6 +1,6 @@
 #include "replayer/engine/operations/transfers.h"
 
-#include "model/calls/memory.h"
+#include "model/calls/calls.h"
 #include "replayer/compare/piece.h"
 #include "replayer/engine/operations/effects.h"
 #include "replayer/engine/operations/operations.h"

@@ -2,7 +2,7 @@
  * runs in a process of its own and has one trace. */
 #pragma once
 
-#include "model/state/walk.h"
+#include "model/state/state.h"
 #include "tests/forge/forge.h"
 
 #include <criterion/criterion.h>

@@ -1,6 +1,5 @@
-#include "common/text_file.h"
+#include "common/text.h"
 
-#include <glib.h>
 #include <string.h>
 
 static char *decode(const char *bytes, gssize size)
@@ -55,4 +54,24 @@ char *cltape_text_plain(const char *text)
             g_string_append_unichar(plain, code);
     }
     return g_string_free(plain, false);
+}
+
+int cltape_compare_texts(const void *first, const void *second)
+{
+    return g_strcmp0(*(char *const *)first, *(char *const *)second);
+}
+
+char *cltape_escape_controls(const char *bytes, gssize size)
+{
+    g_autofree char *text = g_utf8_make_valid(bytes, size);
+    GString *escaped = g_string_new(NULL);
+    const char *uncopied = text;
+    for (const char *at = text; *at; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        if (!g_unichar_iscntrl(character) || character == '\n' || character == '\t')
+            continue;
+        g_string_append_printf(escaped, "%.*s\\x%02x", (int)(at - uncopied), uncopied, character);
+        uncopied = g_utf8_next_char(at);
+    }
+    return g_string_free(g_string_append(escaped, uncopied), FALSE);
 }
