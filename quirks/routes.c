@@ -193,6 +193,7 @@ void cltape_chain_add(struct cltape_chain *chain, struct cltape_request *command
     if (CLTAPE_HAS(command->function, blocking))
         CLTAPE_WORD(command, blocking) = CL_FALSE;
     step(command);
+    CLTAPE_WORD(command, event) = 0;
     original->status = command->status;
     if (chain->tail)
         original->host->cl->clReleaseEvent(chain->tail);
