@@ -1,7 +1,5 @@
 #include "cli/replay_report.h"
 
-#include "quirks/matching.h"
-
 #include <math.h>
 
 /* An element that JSON has no number for becomes a string. */

@@ -3,7 +3,6 @@
 #include "common/patterns.h"
 #include "common/text.h"
 #include "common/usage_words.h"
-#include "format/api/constants.h"
 #include "quirks/routes.h"
 
 #include <string.h>

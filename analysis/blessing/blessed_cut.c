@@ -2,7 +2,6 @@
 
 #include "analysis/blessing/bless.h"
 #include "common/id_table.h"
-#include "model/graph/graph.h"
 
 #include <unistd.h>
 

@@ -7,13 +7,10 @@
 
 #include "analysis/blessing/bless.h"
 #include "analysis/traces/composer.h"
-#include "common/cleaner.h"
-#include "common/output.h"
 #include "format/call/build_options.h"
 #include "model/programs/anchors.h"
 #include "model/programs/unsafe_options.h"
 #include "quirks/builds.h"
-#include "replayer/plan/plan.h"
 
 /* This stands at each anchor while a text is changed, as the folder of included files does in a
  * replay. */

@@ -4,7 +4,6 @@
 #include "analysis/export/syntax.h"
 #include "analysis/text/text.h"
 #include "common/output.h"
-#include "format/call/info.h"
 #include "replayer/compare/printed.h"
 #include "replayer/plan/abilities.h"
 

@@ -1,14 +1,11 @@
 /* Turns the records into statements. The first half of this file repeats and checks one call, and
  * the second puts the calls of all threads in order. */
-#include "analysis/export/listing.h"
 
 #include "analysis/export/builds.h"
 #include "analysis/export/expressions.h"
 #include "analysis/export/memory.h"
 #include "analysis/export/syntax.h"
 #include "analysis/text/text.h"
-#include "format/call/info.h"
-#include "replayer/targets/worker.h"
 
 #include <inttypes.h>
 

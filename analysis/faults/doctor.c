@@ -1,11 +1,8 @@
 #include "analysis/faults/doctor.h"
 
-#include "common/cleaner.h"
-#include "replayer/sandbox/sandbox.h"
 #include "replayer/sandbox/self_test.h"
 #include "replayer/targets/environment.h"
 #include "replayer/targets/loader.h"
-#include "replayer/targets/target.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,7 +1,6 @@
 #include "analysis/faults/extract.h"
 
 #include "analysis/blessing/blessed_cut.h"
-#include "common/cleaner.h"
 #include "common/output.h"
 
 #include <inttypes.h>

@@ -2,9 +2,7 @@
 
 #include "analysis/blessing/blessed_cut.h"
 #include "analysis/faults/call_outcome.h"
-#include "common/cleaner.h"
 #include "common/output.h"
-#include "model/graph/graph.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -4,7 +4,6 @@
 
 #include "analysis/index/indexer.h"
 #include "common/output.h"
-#include "format/trace/file_kind.h"
 #include "format/trace/reader.h"
 
 #include <fcntl.h>

@@ -7,7 +7,6 @@
 #include "analysis/text/text.h"
 #include "common/output.h"
 #include "format/call/info.h"
-#include "model/state/state.h"
 
 #include <unistd.h>
 

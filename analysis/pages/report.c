@@ -6,7 +6,6 @@
 #include "analysis/reports/dump.h"
 #include "analysis/reports/summary.h"
 #include "replayer/compare/picture.h"
-#include "replayer/result/log.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -4,7 +4,6 @@
 #include "analysis/text/identity.h"
 #include "analysis/text/text.h"
 #include "format/call/info.h"
-#include "model/state/state.h"
 
 #include <inttypes.h>
 

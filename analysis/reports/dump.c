@@ -1,7 +1,6 @@
 #include "analysis/reports/dump.h"
 
 #include "analysis/text/text.h"
-#include "model/state/state.h"
 
 /* A line needs its call's result, so later calls wait in a window until that call has returned.
  * Once a call outlasts the window, a second walk reads ahead for it, which keeps memory bounded

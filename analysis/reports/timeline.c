@@ -1,8 +1,6 @@
 #include "analysis/reports/dump.h"
 
-#include "analysis/text/arguments.h"
 #include "analysis/text/text.h"
-#include "model/state/state.h"
 
 #include <inttypes.h>
 

@@ -3,8 +3,6 @@
 #include "analysis/suite/symptoms.h"
 #include "common/ini_file.h"
 #include "common/patterns.h"
-#include "quirks/matching.h"
-#include "replayer/compare/tolerance.h"
 
 #include <string.h>
 

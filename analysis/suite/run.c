@@ -4,8 +4,6 @@
 
 #include "analysis/results/stored_cases.h"
 #include "analysis/suite/symptoms.h"
-#include "common/cleaner.h"
-#include "replayer/plan/plan.h"
 #include "replayer/sandbox/self_test.h"
 
 #include <errno.h>

@@ -2,7 +2,6 @@
 
 #include "analysis/traces/composer.h"
 #include "common/id_table.h"
-#include "model/calls/calls.h"
 
 static const uint64_t host_limits =
     CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY;

@@ -1,8 +1,6 @@
 #include "cli/options.h"
 #include "cli/replay_report.h"
 
-#include "replayer/targets/device_list.h"
-
 enum {
     COLUMN_COUNT = 6
 };

@@ -2,7 +2,6 @@
 #include "analysis/results/results.h"
 #include "cli/options.h"
 #include "cli/replay_report.h"
-#include "replayer/targets/worker.h"
 
 static char *target_text, *fallback_text, **replacements, *dump_folder, *database;
 static gboolean only_checks, profiles, has_fresh_cache;

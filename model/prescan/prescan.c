@@ -2,7 +2,6 @@
 
 #include "format/call/driver_build.h"
 #include "format/call/info.h"
-#include "model/state/state.h"
 
 enum {
     MOST_GAPS = 16

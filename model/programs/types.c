@@ -1,6 +1,5 @@
 #include "model/programs/code.h"
 
-#include "format/api/api.h"
 #include "format/call/scalars.h"
 
 #include <string.h>

@@ -1,7 +1,6 @@
 #include "recorder/capture/callbacks.h"
 
 #include "recorder/capture/memory/commands.h"
-#include "recorder/capture/memory/order.h"
 #include "recorder/capture/memory/pending.h"
 #include "recorder/capture/objects/identities.h"
 #include "recorder/capture/objects/programs.h"

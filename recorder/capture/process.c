@@ -3,7 +3,6 @@
 #include "format/call/settings.h"
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/host_ptr.h"
-#include "recorder/capture/memory/pending.h"
 #include "recorder/capture/memory/transfers.h"
 #include "recorder/capture/objects/programs.h"
 

@@ -4,7 +4,6 @@
  * says it has, or for an optional feature, whether that is the target or the recorded device. */
 #include "replayer/adapt/steps.h"
 
-#include "model/calls/calls.h"
 #include "quirks/builds.h"
 #include "replayer/engine/operations/builds.h"
 #include "replayer/engine/operations/kernels.h"

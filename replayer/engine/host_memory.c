@@ -1,7 +1,6 @@
 #include "replayer/engine/host_memory.h"
 
 #include "replayer/engine/checks/contents.h"
-#include "replayer/engine/checks/spans.h"
 #include "replayer/engine/operations/queues.h"
 #include "replayer/targets/environment.h"
 

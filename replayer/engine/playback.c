@@ -1,6 +1,5 @@
 #include "replayer/engine/playback.h"
 
-#include "model/calls/calls.h"
 #include "replayer/engine/core/adapter.h"
 #include "replayer/engine/host_memory.h"
 #include "replayer/engine/operations/builds.h"

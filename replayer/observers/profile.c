@@ -1,5 +1,4 @@
 /* The observer that sums up each kernel's time on the device, by the driver's profiling events. */
-#include "common/driver_memory.h"
 #include "replayer/engine/core/adapter.h"
 #include "replayer/engine/operations/kernels.h"
 #include "replayer/engine/operations/queues.h"

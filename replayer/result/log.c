@@ -121,11 +121,6 @@ struct cltape_log *cltape_log_open(int reader, struct cltape_error *error)
     return cltape_log_load(log, error) ? g_steal_pointer(&log) : NULL;
 }
 
-struct cltape_log *cltape_log_ref(struct cltape_log *log)
-{
-    return g_rc_box_acquire(log);
-}
-
 static void clear_log(void *data)
 {
     struct cltape_log *log = data;

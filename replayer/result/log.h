@@ -67,9 +67,7 @@ bool cltape_log_load(struct cltape_log *log, struct cltape_error *error);
 /* Loads an earlier run's log from its `reader`, which it takes over. */
 struct cltape_log *cltape_log_open(int reader, struct cltape_error *error);
 
-struct cltape_log *cltape_log_ref(struct cltape_log *log);
-
-/* `log` may be NULL, here and below. */
+/* A log is a GLib RcBox, so that runs can share it. `log` may be NULL, here and below. */
 void cltape_log_unref(struct cltape_log *log);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_log, cltape_log_unref)
 

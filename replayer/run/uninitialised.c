@@ -29,7 +29,7 @@ void cltape_fill_runs_release(struct cltape_fill_runs *runs)
 static void share_log(struct cltape_log **slot, struct cltape_log *log)
 {
     cltape_log_unref(*slot);
-    *slot = cltape_log_ref(log);
+    *slot = g_rc_box_acquire(log);
 }
 
 struct cltape_run *cltape_fill_run(struct cltape_fill_runs *runs, enum cltape_fill fill,

@@ -1,7 +1,6 @@
 #include "replayer/run/witnesses.h"
 
 #include "replayer/targets/environment.h"
-#include "replayer/targets/target.h"
 
 #include <string.h>
 
@@ -44,7 +43,6 @@ static void destroy_witness(void *data)
     g_clear_pointer(&witness->plan, cltape_plan_unref);
     g_ptr_array_unref((GPtrArray *)witness->options.rules);
     cltape_device_list_destroy(witness->device_list);
-    cltape_target_destroy(witness->target);
     g_free(witness->title);
     g_free(witness);
 }
@@ -126,15 +124,10 @@ static bool add(struct cltape_witnesses *witnesses, const char *text, bool is_na
     struct cltape_witness *witness = g_new0(struct cltape_witness, 1);
     witness->is_named = is_named;
     witness->options = options_for(witnesses->plan->options, is_named);
-    witness->target = cltape_target_parse(text, &cause);
-    if (witness->target)
-        witness->device_list = cltape_device_list_create(witness->target, CLTAPE_DEVICE_LIST_QUICK,
-                                                         CLTAPE_DEVICE_LIST_SECONDS, &cause);
-    if (witness->device_list)
-        witness->plan = cltape_plan_prepare((struct cltape_replay_setup){witnesses->plan->prescan,
-                                                                         witness->device_list,
-                                                                         &witness->options},
-                                            &cause);
+    witness->device_list = cltape_device_list_open(text, false, &cause);
+    struct cltape_replay_setup setup = {witnesses->plan->prescan, witness->device_list,
+                                        &witness->options};
+    witness->plan = setup.device_list ? cltape_plan_prepare(setup, &cause) : NULL;
     bool is_usable = witness->plan && witness->plan->pairing_count;
     if (is_usable)
         describe(witness, witnesses->plan);

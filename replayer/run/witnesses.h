@@ -21,7 +21,6 @@ struct cltape_witness {
     bool is_reference;   /* as for cltape_plan_is_reference */
     bool is_independent; /* that, or of another family than the target */
 
-    struct cltape_target *target;
     struct cltape_device_list *device_list;
     struct cltape_replay_options options;
 };

@@ -1,10 +1,8 @@
 #include "replayer/sandbox/kernel_cache.h"
 
-#include "common/cleaner.h"
 #include "common/output.h"
 #include "format/call/driver_build.h"
 #include "replayer/targets/hashes.h"
-#include "replayer/targets/target.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,6 @@
 
 #include "replayer/sandbox/kernel_cache.h"
 #include "replayer/targets/environment.h"
-#include "replayer/targets/target.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,5 @@
 #include "replayer/sandbox/self_test.h"
 
-#include "replayer/targets/pairing.h"
-
 enum {
     FEWEST_SECONDS = 10, /* for loading a driver and compiling */
     MOST_SECONDS = 60,

@@ -1,7 +1,6 @@
 #include "replayer/targets/probe.h"
 
 #include "format/call/driver_build.h"
-#include "format/call/info.h"
 #include "replayer/targets/environment.h"
 #include "replayer/targets/loader.h"
 

@@ -2,7 +2,6 @@
 
 #include "format/call/driver_build.h"
 #include "recorder/capture/memory/host_ptr.h"
-#include "recorder/capture/memory/order.h"
 #include "recorder/capture/memory/watch.h"
 
 #include <errno.h>

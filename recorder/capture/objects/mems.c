@@ -2,7 +2,6 @@
 
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/commands.h"
-#include "recorder/capture/memory/contents.h"
 #include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/transfers.h"
 #include "recorder/capture/memory/watch.h"

@@ -1,6 +1,5 @@
 #include "replayer/engine/checks/contents.h"
 
-#include "model/calls/calls.h"
 #include "replayer/engine/operations/queues.h"
 
 /* How long kernels get to make a contested change themselves. */

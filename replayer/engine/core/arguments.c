@@ -1,8 +1,6 @@
 /* Turns a call's recorded values into words for this process, each by its kind. */
 #include "replayer/engine/core/invocation.h"
 
-#include "model/calls/calls.h"
-
 #include <string.h>
 
 enum {

@@ -1,6 +1,5 @@
 #include "replayer/engine/core/invocation.h"
 
-#include "model/calls/calls.h"
 #include "replayer/engine/core/adapter.h"
 
 #include <inttypes.h>

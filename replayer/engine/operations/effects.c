@@ -1,6 +1,5 @@
 #include "replayer/engine/operations/effects.h"
 
-#include "model/calls/calls.h"
 #include "replayer/engine/operations/fills.h"
 #include "replayer/engine/operations/kernels.h"
 #include "replayer/engine/operations/operations.h"

@@ -1,7 +1,6 @@
 /* Buffers and images, and the storage that each one has or shares with another. */
 #include "replayer/engine/operations/operations.h"
 
-#include "model/calls/calls.h"
 #include "replayer/engine/operations/fills.h"
 
 #include <string.h>

@@ -1,7 +1,6 @@
 #include "replayer/engine/operations/queues.h"
 
 #include "common/driver_memory.h"
-#include "model/calls/calls.h"
 #include "replayer/engine/operations/operations.h"
 
 #include <math.h>

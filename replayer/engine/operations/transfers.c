@@ -1,7 +1,5 @@
 #include "replayer/engine/operations/transfers.h"
 
-#include "model/calls/calls.h"
-#include "replayer/compare/piece.h"
 #include "replayer/engine/operations/effects.h"
 #include "replayer/engine/operations/operations.h"
 #include "replayer/engine/operations/queues.h"
