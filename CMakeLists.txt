@@ -33,6 +33,8 @@ if(CLTAPE_RACES)
 endif()
 if(CLTAPE_SANITIZE OR CLTAPE_FUZZ)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -Og -g1)
+    # With the pattern, UBSan reports a flag that is read before it is set.
+    add_compile_options(-ftrivial-auto-var-init=pattern)
     add_link_options(-fsanitize=address,undefined)
 endif()
 if(CLTAPE_FUZZ)

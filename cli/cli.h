@@ -24,8 +24,8 @@ struct cltape_command {
     const char *examples;
     int operand_count;
     bool takes_more_operands;
-    bool options_come_first; /* every word after the first operand is an operand too */
-    const GOptionEntry *options;
+    bool options_come_first;     /* every word after the first operand is an operand too */
+    const GOptionEntry *options; /* never NULL */
 
     /* Returns the exit status. `operands` ends with NULL. */
     int (*run)(char **operands);

@@ -49,7 +49,7 @@ bool cltape_call_can_start_early(const struct cltape_call *call,
                                  struct cltape_recorded_result recorded_result, bool for_callback);
 
 /* Which memory a call reads and writes, as far as the call alone tells. What a launch reaches also
- * depends on earlier calls; model/state/accesses.h adds that. */
+ * depends on earlier calls; model/state/arguments.h adds that. */
 /* Returns the description in a MEMORY record. */
 static inline struct cltape_memory cltape_record_memory(const struct cltape_record *record)
 {

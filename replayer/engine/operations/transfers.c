@@ -270,7 +270,7 @@ void cltape_transfers_mapped(struct cltape_engine *engine, struct cltape_invocat
 {
     const struct cltape_call *call = invocation->call;
     struct cltape_object *mem = CLTAPE_OBJECT(engine, call, memobj, MEM);
-    struct cltape_window window;
+    struct cltape_window window = {0};
     if (!window_of_mapping(engine, invocation, mem, &window))
         return;
     window.is_read_only = CLTAPE_ARG_NUMBER(call, map_flags) == CL_MAP_READ;
