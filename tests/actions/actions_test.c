@@ -59,7 +59,7 @@ static bool get_argument(const void *record, cl_uint index, struct cltape_host_a
             .setter = &cltape_functions[CLTAPE_ID_clSetKernelArgSVMPointer],
             .value = state->pointer,
             .memory = {description, NULL, allocation, allocation_context,
-                       fake_driver.slots[CLTAPE_ID_clEnqueueSVMMemcpy]}};
+                       .copier = fake_driver.slots[CLTAPE_ID_clEnqueueSVMMemcpy]}};
     else
         *argument =
             (struct cltape_host_argument){setter, sizeof(cl_mem), &state->buffer, CLTAPE_MEM,

@@ -63,7 +63,7 @@ static void play_foreign(struct cltape_engine *engine, const struct cltape_recor
         .engine = engine,
         .record = record,
         .window = {whole.layout, cltape_layout_linear((uintptr_t)bytes, whole.layout.row_size),
-                   whole.layout, id, true},
+                   whole.layout, id, .is_read_only = true},
         .place = whole,
     };
     if (record->call)
