@@ -31,6 +31,10 @@ struct cltape_recorded_program {
     bool has_undescribed_kernels; /* the recorded driver did not tell their parameters */
     unsigned builds;              /* that succeeded */
 
+    /* At most one of these is set, and only once the program has been inspected; see facts.h. */
+    struct cltape_program_facts *facts;
+    char *why_no_facts; /* a clause that ends with the next step */
+
     /* code.c and types.c fill these when they first need them. */
     char *code;
     bool is_searched_for_printf, may_print;

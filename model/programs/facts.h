@@ -1,0 +1,100 @@
+/* What a compiler shows about a program's kernels: which memory each one writes, as which types,
+ * and why two right devices may compute different bytes there. docs/comparison.md says how a
+ * verdict uses that.
+ *
+ * Facts describe the program as it was recorded, and do not depend on the target. The inspector
+ * (inspector/) finds them and writes them as JSON, in which form they are cached and stored in
+ * traces. */
+#pragma once
+
+#include "common/archive.h"
+#include "format/base/error.h"
+#include "model/programs/elements.h"
+
+/* A reason why two right devices may compute different bytes. A set of them is a mask. */
+enum cltape_freedom {
+    /* Floating-point arithmetic, a function or a conversion that can be inexact. */
+    CLTAPE_FREE_ROUNDING = 1 << 0,
+    /* A native_ or half_ function, relaxed math, or a sampler that may filter linearly. */
+    CLTAPE_FREE_PRECISION = 1 << 1,
+    /* The value that an atomic returns, an atomic whose effect depends on its turn, or a pipe. */
+    CLTAPE_FREE_ORDER = 1 << 2,
+    /* How work-items are grouped, which the driver chooses if a launch gives no local size. */
+    CLTAPE_FREE_GROUP_SIZE = 1 << 3,
+    CLTAPE_FREE_SUB_GROUP_SIZE = 1 << 4,
+
+    /* Only a replay can find the rest, since they depend on the devices and the commands. */
+    CLTAPE_FREE_MACRO = 1 << 5,       /* the devices may predefine a macro differently */
+    CLTAPE_FREE_UNORDERED = 1 << 6,   /* commands with no order between them share the memory */
+    CLTAPE_FREE_IGNORED = 1 << 7,     /* the user has named the kernel with --ignore-kernel */
+    CLTAPE_FREE_UNINSPECTED = 1 << 8, /* the kernel has no facts */
+};
+
+/* A set of a kernel's parameters has a bit for each. The last bit stands for all from there on, and
+ * for memory that is reached in another way. */
+enum {
+    CLTAPE_LAST_PARAMETER_BIT = 63
+};
+
+/* What a kernel does to the memory behind one parameter. It is zeroed for a plain value. Whatever
+ * the inspector cannot follow counts as read and written. */
+struct cltape_parameter_facts {
+    bool is_read, is_written;
+
+    /* The rest describes what is stored there: the values, the addresses that they go to, and the
+     * conditions under which they do. */
+    const char *shape; /* as elements.h has it; UNTYPED for an image, or if stores disagree */
+    bool is_copy;      /* each value was loaded from memory, or is a constant, and is unchanged */
+    uint64_t sources;  /* the parameters whose memory it depends on */
+    unsigned freedoms; /* that the kernel itself adds to those of its sources */
+};
+
+struct cltape_kernel_facts {
+    const char *name;   /* interned */
+    GArray *parameters; /* cltape_parameter_facts, one for each */
+
+    /* This is for all other memory: that which is reached through loaded pointers, and variables
+     * at program scope. */
+    struct cltape_parameter_facts indirect;
+
+    char **macros; /* that devices predefine, and whose values change this kernel's code; or NULL */
+};
+
+struct cltape_program_facts {
+    GPtrArray *kernels; /* cltape_kernel_facts */
+
+    /* The preprocessed source, in which each kernel takes a cltape_variation as a further uint
+     * parameter. It is NULL if there is nothing to vary, or if `why_not_varied` says why. */
+    char *varied_source;
+    char *why_not_varied;
+};
+
+/* What a varied source does otherwise than the original, all within what OpenCL allows a device.
+ * The bits from CLTAPE_VARIATION_SEED_SHIFT on seed the choices. With no flag, nothing is varied.
+ */
+enum cltape_variation {
+    CLTAPE_VARY_ROUNDING = 1 << 0,    /* inexact results move by a few ULP */
+    CLTAPE_VARY_PRECISION = 1 << 1,   /* those under CLTAPE_FREE_PRECISION move much further */
+    CLTAPE_VARY_CONVERSIONS = 1 << 2, /* pixels round as loosely as writes to an image may */
+    CLTAPE_VARY_ORDER = 1 << 3,       /* work-groups and work-items trade their ids */
+    CLTAPE_VARY_SUBNORMALS = 1 << 4,  /* subnormal results become 0, and flushed ones do not */
+    CLTAPE_VARY_NON_FINITE = 1 << 5,  /* infinities and NaNs become finite numbers */
+    CLTAPE_VARIATION_SEED_SHIFT = 8
+};
+
+/* Reads the inspector's JSON, which may come from a trace and so is not trusted. */
+struct cltape_program_facts *cltape_facts_parse(const char *json, size_t size,
+                                                struct cltape_error *error);
+
+/* Returns the JSON that gives these facts. Free it. */
+char *cltape_facts_format(const struct cltape_program_facts *facts);
+
+/* `facts` may be NULL, here and below. */
+void cltape_facts_destroy(struct cltape_program_facts *facts);
+
+/* Returns NULL if there are no facts about a kernel of that name. */
+const struct cltape_kernel_facts *cltape_facts_find(const struct cltape_program_facts *facts,
+                                                    const char *kernel);
+
+/* The cltape_archiver for a pointer to a program's facts. */
+void cltape_facts_archive(struct cltape_archive *archive, void *member);
