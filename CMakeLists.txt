@@ -5,6 +5,7 @@ option(CLTAPE_WERROR "Treat compiler warnings as errors" OFF)
 option(CLTAPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(CLTAPE_RACES "Build with ThreadSanitizer" OFF)
 option(CLTAPE_FUZZ "Build the fuzzers; needs clang" OFF)
+option(CLTAPE_INSPECTOR "Build cltape-inspect, which needs LLVM and libclang" ON)
 option(BUILD_TESTING "Build the tests, if Criterion is installed" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -43,8 +44,9 @@ if(CLTAPE_FUZZ)
     add_compile_options(-O1 -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp -fno-sanitize=function)
 endif()
 
-# The command finds its libraries and rules relative to itself, in the build tree and in any prefix.
+# The command finds its other parts relative to itself, in the build tree and in any prefix.
 set(CLTAPE_LIBRARY_DIR lib/cltape)
+set(CLTAPE_PROGRAM_DIR libexec/cltape)
 set(CLTAPE_DATA_DIR share/cltape)
 
 if(WIN32)
@@ -77,7 +79,7 @@ endfunction()
 # Includes start at the root. tests/lint/order.ini says which way they may go.
 include_directories(${PROJECT_SOURCE_DIR})
 
-foreach(folder format common model quirks recorder replayer analysis cli)
+foreach(folder format common model quirks inspector recorder replayer analysis cli)
     add_subdirectory(${folder})
 endforeach()
 

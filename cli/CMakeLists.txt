@@ -11,4 +11,7 @@ target_link_libraries(cltape PRIVATE cltape_recorder cltape_analysis
                                      PkgConfig::GLIB PkgConfig::JANSSON)
 set_target_properties(cltape PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(cltape cltape_layer cltape_standin)
+if(TARGET cltape-inspect)
+    add_dependencies(cltape cltape-inspect)
+endif()
 install(TARGETS cltape DESTINATION bin COMPONENT command)

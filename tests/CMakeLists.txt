@@ -63,6 +63,11 @@ add_test_folder(unit forge cltape_recorder_core cltape_analysis cltape_replayer 
 set_tests_properties(unit PROPERTIES FAIL_REGULAR_EXPRESSION "Sanitizer:")
 target_compile_definitions(unit_tests PRIVATE OPENCL_INCLUDE_DIR="${OPENCL_INCLUDE_DIR}")
 
+# Loading LLVM would slow each of the other unit tests.
+if(TARGET cltape_inspector AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/inspector)
+    add_test_folder(inspector cltape_inspector PkgConfig::CRITERION)
+endif()
+
 add_test_folder(actions cltape_quirks PkgConfig::CRITERION)
 
 add_test_folder(cli harness PkgConfig::XXHASH)
