@@ -18,7 +18,7 @@ Folder = tuple[str, ...]
 
 SYSTEMS = ("linux", "windows")
 # These never share a program with the rest, so they may use its names.
-SEPARATE_PROGRAMS = ("analysis/export/kit/",)
+SEPARATE_PROGRAMS = ("analysis/export/kit/", "inspector/main.c")
 
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">]+)[">]', re.MULTILINE)
 COMMENT_OR_LITERAL = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""", re.S)
