@@ -1,3 +1,3 @@
 cltape_glob(*.c)
 add_library(cltape_model STATIC ${sources})
-target_link_libraries(cltape_model PUBLIC cltape_common m)
+target_link_libraries(cltape_model PUBLIC cltape_common m PRIVATE PkgConfig::JANSSON)

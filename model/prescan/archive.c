@@ -1,6 +1,7 @@
 /* Copies a prescan to a worker. Every pointer in a prescan must be named here: as something to
  * copy, or as something that the worker does without. */
 #include "model/prescan/prescan.h"
+#include "model/programs/facts.h"
 
 static void archive_device(struct cltape_archive *archive, void *member)
 {
@@ -29,6 +30,8 @@ static void archive_program(struct cltape_archive *archive, void *member)
     cltape_archive_array(archive, &program->hashes, NULL);
     cltape_archive_array(archive, &program->anchors, NULL);
     cltape_archive_text(archive, &program->options);
+    cltape_facts_archive(archive, &program->facts);
+    cltape_archive_text(archive, &program->why_no_facts);
     if (cltape_archive_is_reading(archive)) {
         program->code = NULL;
         program->declarations = program->shapes = program->casts = NULL;

@@ -36,6 +36,10 @@ enum {
     CLTAPE_LAST_PARAMETER_BIT = 63
 };
 
+enum {
+    CLTAPE_LONGEST_SHAPE = 4096 /* elements */
+};
+
 /* What a kernel does to the memory behind one parameter. It is zeroed for a plain value. Whatever
  * the inspector cannot follow counts as read and written. */
 struct cltape_parameter_facts {
@@ -81,6 +85,14 @@ enum cltape_variation {
     CLTAPE_VARY_NON_FINITE = 1 << 5,  /* infinities and NaNs become finite numbers */
     CLTAPE_VARIATION_SEED_SHIFT = 8
 };
+
+/* Returns facts with no kernels. */
+struct cltape_program_facts *cltape_facts_create(void);
+
+/* Returns a new kernel, whose facts are all zeroed. The program's facts own it, and its `macros`.
+ */
+struct cltape_kernel_facts *cltape_facts_add_kernel(struct cltape_program_facts *facts,
+                                                    const char *name, unsigned parameter_count);
 
 /* Reads the inspector's JSON, which may come from a trace and so is not trusted. */
 struct cltape_program_facts *cltape_facts_parse(const char *json, size_t size,

@@ -1,5 +1,7 @@
 #include "model/programs/program_table.h"
 
+#include "model/programs/facts.h"
+
 #include <xxhash.h>
 
 static const uint32_t spirv_magic = 0x07230203;
@@ -12,6 +14,8 @@ static void destroy_program(void *data)
     g_ptr_array_unref(program->kernels);
     g_array_unref(program->hashes);
     g_array_unref(program->anchors);
+    cltape_facts_destroy(program->facts);
+    g_free(program->why_no_facts);
     g_free(program->code);
     g_clear_pointer(&program->declarations, g_hash_table_unref);
     g_clear_pointer(&program->shapes, g_hash_table_unref);
