@@ -104,11 +104,7 @@ static bool has_edits(const struct change_set *set, const struct cltape_rule *ru
 static void change_source(struct change_set *set, const struct cltape_call *call,
                           const struct cltape_recorded_program *program)
 {
-    const struct cltape_value *strings = CLTAPE_ARG(call, strings);
-    g_autoptr(GString) source = g_string_new(NULL);
-    for (size_t i = 0; i < cltape_value_length(strings); i++)
-        g_string_append_len(source, cltape_value_text(&strings->items[i]),
-                            (gssize)strings->items[i].count);
+    g_autoptr(GString) source = cltape_call_source(call, true);
     const GArray *anchors = cltape_prescan_anchors(set->prescan, program->id);
     if (anchors)
         cltape_anchors_insert(source, anchors, ANCHOR_MARK);

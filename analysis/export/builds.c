@@ -19,12 +19,8 @@ void cltape_builds_fetch(struct cltape_listing *listing, cltape_id program)
 static void pass_source(struct cltape_listing *listing, struct cltape_statement *statement,
                         cltape_id program, const char *name)
 {
-    const struct cltape_value *strings = CLTAPE_ARG(&statement->call, strings);
     const GArray *anchors = cltape_prescan_anchors(listing->prescan, program);
-    g_autoptr(GString) source = g_string_new(NULL);
-    for (size_t i = 0; i < cltape_value_length(strings); i++)
-        g_string_append_len(source, cltape_value_text(&strings->items[i]),
-                            (gssize)strings->items[i].count);
+    g_autoptr(GString) source = cltape_call_source(&statement->call, true);
     if (anchors)
         cltape_anchors_insert(source, anchors, INCLUDES_ROOT);
     const char *file = cltape_listing_file(listing, name, ".cl", source->str, source->len);

@@ -1,7 +1,5 @@
 #include "model/calls/calls.h"
 
-#include <glib.h>
-
 cltape_id cltape_call_first_handle(const struct cltape_call *call)
 {
     for (size_t i = 0; i < call->function->parameter_count; i++) {
@@ -37,6 +35,16 @@ cl_command_queue_properties cltape_queue_properties_of(const struct cltape_call 
     return properties->type == CLTAPE_VALUE_LIST
                ? cltape_value_lookup(properties, CL_QUEUE_PROPERTIES)->number
                : properties->number;
+}
+
+GString *cltape_call_source(const struct cltape_call *call, bool keeps_nuls)
+{
+    const struct cltape_value *strings = CLTAPE_ARG(call, strings);
+    GString *source = g_string_new(NULL);
+    for (size_t i = 0; i < cltape_value_length(strings); i++)
+        g_string_append_len(source, cltape_value_text(&strings->items[i]),
+                            keeps_nuls ? (gssize)strings->items[i].count : -1);
+    return source;
 }
 
 bool cltape_call_can_start_early(const struct cltape_call *call,

@@ -5,6 +5,8 @@
 #include "format/call/call.h"
 #include "format/call/record.h"
 
+#include <glib.h>
+
 /* Whether the handles that a function puts out are new references, which the program must release.
  * A query only names objects that exist already. */
 static inline bool cltape_function_creates(const struct cltape_function *function)
@@ -25,6 +27,10 @@ void cltape_call_visit_outputs(const struct cltape_call *call,
 
 /* Returns the properties that a CREATE_QUEUE or SET_QUEUE_PROPERTY call names. */
 cl_command_queue_properties cltape_queue_properties_of(const struct cltape_call *call);
+
+/* Returns the strings that a call gives as a program's source, joined. Free it. Some programs count
+ * a string's closing NUL in its length; unless `keeps_nuls`, each string ends at its first. */
+GString *cltape_call_source(const struct cltape_call *call, bool keeps_nuls);
 
 /* The order in which one thread repeats the calls of many, in a replay or an exported program.
  *

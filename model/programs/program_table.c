@@ -1,5 +1,6 @@
 #include "model/programs/program_table.h"
 
+#include "model/calls/calls.h"
 #include "model/programs/facts.h"
 
 #include <xxhash.h>
@@ -181,9 +182,7 @@ static void see_creation(struct cltape_program_table *table,
                          : binaries->type ? CLTAPE_FROM_BINARY
                          : il->type       ? CLTAPE_FROM_IL
                                           : CLTAPE_BUILT_IN;
-    g_autoptr(GString) source = g_string_new(NULL);
-    for (size_t i = 0; i < cltape_value_length(strings); i++)
-        g_string_append(source, cltape_value_text(&strings->items[i]));
+    g_autoptr(GString) source = cltape_call_source(call, false);
     if (strings->type)
         add_text(table, program, source->str);
     for (size_t i = 0; i < cltape_value_length(binaries); i++) {

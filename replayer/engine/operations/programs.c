@@ -156,11 +156,7 @@ static void create_from_binary(struct cltape_engine *engine, struct cltape_invoc
 static void create_from_moved_source(struct cltape_engine *engine,
                                      struct cltape_invocation *invocation, const GArray *anchors)
 {
-    const struct cltape_value *strings = CLTAPE_ARG(invocation->call, strings);
-    g_autoptr(GString) source = g_string_new(NULL);
-    for (size_t i = 0; i < cltape_value_length(strings); i++)
-        g_string_append_len(source, cltape_value_text(&strings->items[i]),
-                            (gssize)strings->items[i].count);
+    g_autoptr(GString) source = cltape_call_source(invocation->call, true);
     if (!cltape_includes_move(engine, source, anchors))
         return;
     CLTAPE_WORD(invocation, count) = 1;
