@@ -83,6 +83,10 @@ struct cltape_task {
     struct cltape_fill_plan fill_plan;
     bool ignores_contests; /* a witness has shown that no write of the host's is missing */
 
+    /* Programs are made from their varied sources, and kernels get this cltape_variation. */
+    bool is_varied;
+    uint32_t variation;
+
     /* With either of these, the run goes on past its verdict. Each output is logged for the folder,
      * in which the log then takes up its room. */
     bool keeps_results; /* of every call */
