@@ -103,7 +103,10 @@ static void put_command(const struct cltape_command *command)
         if (option->short_name)
             printf("\\fB\\-%c\\fR, ", option->short_name);
         put_roff("\\fB\\-\\-", option->long_name, "\\fR");
-        put_roff(" \\fI", option->arg_description ? option->arg_description : "", "\\fR\n");
+        bool is_optional = option->flags & G_OPTION_FLAG_OPTIONAL_ARG;
+        put_roff(is_optional ? "[=\\fI" : " \\fI",
+                 option->arg_description ? option->arg_description : "",
+                 is_optional ? "\\fR]\n" : "\\fR\n");
         put_roff("\\&", option->description, ".\n");
     }
     put_roff(".PP\n.EX\n", command->examples, ".EE\n");

@@ -21,18 +21,42 @@ static int refuse_option(const struct cltape_command *command, const GError *err
     return CLTAPE_REFUSE("%s has no option %s; did you mean --%s?", command->name, typed, nearest);
 }
 
-/* GLib wants a space in "-j4", where make and ninja do not. */
-static char **separate_counts(const struct cltape_command *command, char **words)
+static const GOptionEntry *find_option(const struct cltape_command *command, const char *word)
 {
-    g_autoptr(GStrvBuilder) separated = g_strv_builder_new();
+    for (const GOptionEntry *option = command->options; option->long_name; option++)
+        if (g_str_has_prefix(word, "--") ? g_str_equal(word + 2, option->long_name)
+                                         : word[1] && word[1] == option->short_name && !word[2])
+            return option;
+    return NULL;
+}
+
+/* Returns the first operand if it follows an option whose value is optional, or NULL. */
+static char **find_operand_like_value(const struct cltape_command *command, char **words)
+{
+    for (words++; *words && **words == '-' && !g_str_equal(*words, "--") && words[1]; words++) {
+        const GOptionEntry *option = find_option(command, *words);
+        bool is_optional = option && option->flags & G_OPTION_FLAG_OPTIONAL_ARG;
+        if (is_optional && words[1][0] != '-')
+            return words + 1;
+        words += option && !is_optional && option->arg != G_OPTION_ARG_NONE;
+    }
+    return NULL;
+}
+
+/* GLib departs from GNU tools in two ways. It wants a space in "-j4", and it takes the program in
+ * "--portable ./app" for the option's value. */
+static char **fit_to_glib(const struct cltape_command *command, char **words)
+{
+    char **operand = command->options_come_first ? find_operand_like_value(command, words) : NULL;
+    g_autoptr(GStrvBuilder) fitted = g_strv_builder_new();
     for (; *words; words++) {
         bool is_joined = g_str_equal(command->name, "suite") && g_str_has_prefix(*words, "-j") &&
                          g_ascii_isdigit((*words)[2]);
-        if (is_joined)
-            g_strv_builder_add(separated, "-j");
-        g_strv_builder_add(separated, *words + (is_joined ? 2 : 0));
+        if (is_joined || words == operand)
+            g_strv_builder_add(fitted, is_joined ? "-j" : "--");
+        g_strv_builder_add(fitted, *words + (is_joined ? 2 : 0));
     }
-    return g_strv_builder_end(separated);
+    return g_strv_builder_end(fitted);
 }
 
 /* Tells whether the command takes --no-sandbox and was not given it. */
@@ -47,7 +71,7 @@ static bool confines_workers(const struct cltape_command *command)
 /* `words[0]` is the command's name. */
 static int run(const struct cltape_command *command, char **words)
 {
-    g_auto(GStrv) argv = separate_counts(command, words);
+    g_auto(GStrv) argv = fit_to_glib(command, words);
     g_autofree char *name = g_strconcat("cltape ", command->name, NULL);
     g_autofree char *examples = g_strconcat("Examples:\n", command->examples, NULL);
     g_autoptr(GOptionContext) parser = g_option_context_new(command->operands);

@@ -22,6 +22,10 @@ extern const char cltape_system_command_advice[];
 const char *cltape_system_why_unrecorded(const char *program,
                                          const struct cltape_record_result *result);
 
+/* Makes the profile for --portable=TARGET. Fails if the target has no usable device. */
+bool cltape_system_target_profile(const char *target, struct cltape_portable_profile *profile,
+                                  struct cltape_error *error);
+
 /* Returns, as JSON, the quirk rules that match a device which the recorded program used, and adds a
  * description of each to `lines`. Returns NULL if the rules cannot be read. */
 json_t *cltape_system_recorded_quirks(const struct cltape_summary *summary, GPtrArray *lines,

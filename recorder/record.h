@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/base/error.h"
+#include "recorder/portable/profile.h"
 
 #include <stdint.h>
 
@@ -36,6 +37,7 @@ struct cltape_record_request {
     bool hashes_outputs;
     bool syncs;        /* each launch is on the disk before the driver sees it */
     uint64_t max_size; /* of each trace, or 0 */
+    const struct cltape_portable_profile *profile; /* or NULL; it implies `from_source` */
     void (*report)(const struct cltape_record_report *report);
 };
 

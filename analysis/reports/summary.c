@@ -56,6 +56,8 @@ static void see_process(struct cltape_summary *summary, const struct cltape_reco
     keep_all(summary, summary->settings, CLTAPE_FIELD(record, PROCESS_SETTINGS));
     summary->system = keep(summary, CLTAPE_FIELD(record, PROCESS_SYSTEM)->text);
     summary->recorder = keep(summary, CLTAPE_FIELD(record, PROCESS_RECORDER)->text);
+    const char *portable_to = cltape_value_text(CLTAPE_FIELD(record, PROCESS_PORTABLE));
+    summary->portable_to = *portable_to ? keep(summary, portable_to) : NULL;
     summary->process_id = CLTAPE_FIELD(record, PROCESS_ID)->number;
     summary->unix_time = CLTAPE_FIELD(record, PROCESS_UNIX_TIME)->number;
 }

@@ -99,6 +99,8 @@ static void print_json(const struct cltape_summary *summary, json_t *quirks)
         {"recorded_at", cltape_json_text(date)},
         {"recorder", cltape_json_text(summary->recorder)},
         {"devices", devices_json(summary->devices)},
+        {"portable", json_boolean(summary->portable_to)},
+        {"portable_to", cltape_json_text(summary->portable_to)},
         {"calls", cltape_json_count(totals->calls)},
         {"failed", cltape_json_count(totals->failed)},
         {"failed_later", cltape_json_count(summary->failed_later)},
@@ -163,6 +165,9 @@ static void print_origin(const struct cltape_summary *summary)
     }
     if (!summary->devices->len)
         print_line("Device", "none was used");
+    if (summary->portable_to)
+        print_line("Portable", "the program saw only what its device shares with %s",
+                   summary->portable_to);
     for (guint i = 0; i < summary->changes->len; i++)
         print_line("Changed", "%s", (char *)summary->changes->pdata[i]);
 }

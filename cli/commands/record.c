@@ -10,11 +10,24 @@ enum {
 };
 
 static char *output, *outputs, *max_size;
-static gboolean from_source, watch_host_ptr, syncs;
+static gboolean from_source, watch_host_ptr, syncs, is_portable;
+static char *portable_target;
+
+static gboolean take_portable(G_GNUC_UNUSED const char *option, const char *target,
+                              G_GNUC_UNUSED void *unused, G_GNUC_UNUSED GError **error)
+{
+    g_free(portable_target);
+    portable_target = g_strdup(target);
+    return is_portable = true;
+}
 
 static const GOptionEntry options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
      "Write the trace to FILE (default: a new file named after the program)", "FILE"},
+    {"portable", 0, G_OPTION_FLAG_OPTIONAL_ARG | G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK,
+     G_GNUC_EXTENSION(void *) take_portable,
+     "Show the program only what common drivers all have or, with =TARGET, what that has too",
+     "TARGET"},
     {"from-source", 0, 0, G_OPTION_ARG_NONE, &from_source,
      "Refuse cached binaries, so that the program builds from its sources", NULL},
     {"watch-host-ptr", 0, 0, G_OPTION_ARG_NONE, &watch_host_ptr,
@@ -70,11 +83,10 @@ static void print_report(const struct cltape_record_report *report)
                    report->text);
         break;
     case CLTAPE_REPORT_REFUSED:
-        cltape_say(
-            "warning: %s lacks kernels: --from-source refused the program's binaries, and it "
-            "built no source instead. Delete its kernel cache and record again; if it ships "
-            "only binaries, record without --from-source and replay on the same driver",
-            report->path);
+        cltape_say("warning: %s lacks kernels: %s refused the program's binaries, and it "
+                   "built no source instead. Delete its kernel cache and record again; if it ships "
+                   "only binaries, record without that option and replay on the same driver",
+                   report->path, is_portable ? "--portable" : "--from-source");
         break;
     case CLTAPE_REPORT_UNRECORDED:
         cltape_say("warning: %s %s", report->path, report->text);
@@ -117,6 +129,18 @@ static bool parse_size(const char *text, uint64_t *size)
     return !*suffix || is_decimal || (prefix && g_str_equal(suffix, "ib"));
 }
 
+static bool read_profile(struct cltape_record_request *request, struct cltape_error *error)
+{
+    static struct cltape_portable_profile profile;
+    if (!is_portable)
+        return true;
+    request->profile = &profile;
+    if (portable_target)
+        return cltape_system_target_profile(portable_target, &profile, error);
+    cltape_profile_init(&profile, NULL, 0);
+    return true;
+}
+
 static bool read_options(struct cltape_record_request *request, struct cltape_error *error)
 {
     request->hashes_outputs = g_strcmp0(outputs, "hash") == 0;
@@ -145,7 +169,8 @@ static int run(char **command)
     struct cltape_error error;
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && cltape_file_kind_of(path) == CLTAPE_FILE_TRACE)
         older_trace = path;
-    if (!read_options(&request, &error) || !cltape_record(&request, &result, &error))
+    if (!read_options(&request, &error) || !read_profile(&request, &error) ||
+        !cltape_record(&request, &result, &error))
         return cltape_refuse(&error);
     if (result.lost_collector)
         cltape_say("warning: the collector was killed, so %s may be cut short or missing", path);
@@ -166,6 +191,7 @@ const struct cltape_command cltape_record_command = {
     .operands = "-- COMMAND [ARG...]",
     .summary = "Run an unmodified program and write its trace.",
     .examples = "  cltape record -o bug.cltape -- darktable-cli in.raw out.jpg\n"
+                "  cltape record --portable -- hashcat -m 0 -a 3 hashes.txt\n"
                 "  cltape record --from-source -- python3 filter.py\n"
                 "  cltape record --outputs=hash --max-size 2G -- ./server\n",
     .operand_count = 1,

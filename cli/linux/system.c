@@ -97,6 +97,27 @@ const char *cltape_system_why_unrecorded(const char *program,
            "layers or opens a driver itself. Try recording the program without its launcher";
 }
 
+bool cltape_system_target_profile(const char *target, struct cltape_portable_profile *profile,
+                                  struct cltape_error *error)
+{
+    g_autoptr(cltape_device_list) device_list = cltape_device_list_open(target, false, error);
+    if (!device_list)
+        return false;
+    g_autoptr(GArray) infos = g_array_new(false, false, sizeof(struct cltape_value));
+    for (guint i = 0; i < device_list->devices->len; i++) {
+        const struct cltape_device *device = device_list->devices->pdata[i];
+        if (cltape_device_is_usable(device))
+            g_array_append_val(infos, device->device_info);
+    }
+    if (!infos->len) {
+        g_autofree char *found = cltape_device_list_describe(device_list);
+        return CLTAPE_FAIL(error, "--portable=%s has no usable device; name another target%s",
+                           target, found);
+    }
+    cltape_profile_init(profile, (const void *)infos->data, infos->len);
+    return true;
+}
+
 json_t *cltape_system_recorded_quirks(const struct cltape_summary *summary, GPtrArray *lines,
                                       struct cltape_error *error)
 {

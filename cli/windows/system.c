@@ -80,6 +80,17 @@ const char *cltape_system_why_unrecorded(const char *program,
            "program kept cltape out. Try recording the program without its launcher";
 }
 
+/* Targets come with the replayer. */
+bool cltape_system_target_profile(const char *target, struct cltape_portable_profile *profile,
+                                  struct cltape_error *error)
+{
+    (void)profile;
+    return CLTAPE_FAIL(error,
+                       "--portable=%s needs Linux, where cltape can open a target; give --portable "
+                       "alone, for what common drivers all have",
+                       target);
+}
+
 /* The rules come with the replayer. */
 json_t *cltape_system_recorded_quirks(const struct cltape_summary *summary, GPtrArray *lines,
                                       struct cltape_error *error)

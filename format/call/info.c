@@ -190,19 +190,41 @@ uint64_t cltape_info_size_at(const struct cltape_value *info, cl_uint param_name
     return is_there ? cltape_load(answer->bytes + index * sizeof(uint64_t), sizeof(uint64_t)) : 0;
 }
 
+bool cltape_answer_entry(const struct cltape_value *answer, size_t index, cl_name_version *entry)
+{
+    if (answer->type != CLTAPE_VALUE_BYTES || index >= answer->count / sizeof *entry)
+        return false;
+    memcpy(entry, answer->bytes + index * sizeof *entry, sizeof *entry);
+    entry->name[sizeof entry->name - 1] = '\0';
+    return true;
+}
+
 cl_version cltape_info_named_version(const struct cltape_value *info, cl_uint param_name,
                                      const char *name)
 {
     const struct cltape_value *answer = cltape_value_lookup(info, param_name);
-    size_t count = answer->type == CLTAPE_VALUE_BYTES ? answer->count / sizeof(cl_name_version) : 0;
     cl_version newest = 0;
-    for (size_t i = 0; i < count; i++) {
-        cl_name_version entry;
-        memcpy(&entry, answer->bytes + i * sizeof entry, sizeof entry);
-        if (strncmp(entry.name, name, sizeof entry.name) == 0 && entry.version > newest)
+    cl_name_version entry;
+    for (size_t i = 0; cltape_answer_entry(answer, i, &entry); i++)
+        if (strcmp(entry.name, name) == 0 && entry.version > newest)
             newest = entry.version;
-    }
     return newest;
+}
+
+/* OpenCL 3.0 lets a device leave out OpenCL C 2.0, so it lists each version that it has. An older
+ * device has all up to the one that it names. */
+bool cltape_info_has_language(const struct cltape_value *info, cl_version version)
+{
+    const struct cltape_value *list = cltape_value_lookup(info, CL_DEVICE_OPENCL_C_ALL_VERSIONS);
+    bool is_listed = false;
+    cl_name_version entry;
+    size_t count = 0;
+    for (; cltape_answer_entry(list, count, &entry); count++)
+        is_listed |= entry.version - CL_VERSION_PATCH(entry.version) == version;
+    if (!count || CL_VERSION_MAJOR(version) < 2)
+        is_listed |=
+            version <= cltape_version_parse(cltape_info_text(info, CL_DEVICE_OPENCL_C_VERSION));
+    return is_listed && version <= cltape_version_parse(cltape_info_text(info, CL_DEVICE_VERSION));
 }
 
 cl_version cltape_info_extension_version(const struct cltape_value *info, const char *extension)

@@ -42,6 +42,13 @@ uint64_t cltape_info_size_at(const struct cltape_value *info, cl_uint param_name
 /* Returns an answer as a number, or 0 if it is not one. */
 uint64_t cltape_answer_number(const struct cltape_value *answer);
 
+/* Copies one entry of an answer that is an array of cl_name_version, and ends its name with a NUL.
+ * Returns false if there is no such entry. */
+bool cltape_answer_entry(const struct cltape_value *answer, size_t index, cl_name_version *entry);
+
+/* Whether a device says that it compiles this version of OpenCL C. */
+bool cltape_info_has_language(const struct cltape_value *info, cl_version version);
+
 /* Returns a device's version of an extension, or 0. */
 cl_version cltape_info_extension_version(const struct cltape_value *info, const char *extension);
 

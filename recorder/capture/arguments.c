@@ -328,7 +328,8 @@ static void ask_size_needed(struct cltape_capture *capture, cltape_entry_point t
     memcpy(words, capture->words, function->parameter_count * sizeof words[0]);
     words[last - 2] = words[last - 1] = 0;
     words[last] = (uintptr_t)&needed;
-    if (function->invoke(target, words) == CL_SUCCESS && needed > capture->words[last - 2])
+    if (cltape_call_for_program(function, target, words) == CL_SUCCESS &&
+        needed > capture->words[last - 2])
         capture->call.args[last] = cltape_number(needed);
 }
 

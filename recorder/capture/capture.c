@@ -29,6 +29,13 @@ static void note_native_kernel(struct cltape_capture *capture)
     capture->gap = "runs a function of the program, which a trace cannot hold";
 }
 
+static void flag_refused_query(struct cltape_capture *capture)
+{
+    const struct cltape_portable_profile *profile = cltape_sender_profile();
+    if (profile && cltape_portable_refuses(profile, capture->call.function, capture->words))
+        capture->call.flags |= CLTAPE_CALL_REFUSED;
+}
+
 static void use_all_shared_memory(struct cltape_capture *capture)
 {
     cltape_allocations_use_all(capture);
@@ -42,7 +49,8 @@ static const struct hooks {
     hook *left;     /* after the LEAVE */
 } hooks[CLTAPE_OP_COUNT] = {
     [CLTAPE_OP_PLAIN] = {.returned = cltape_commands_after_create_command_buffer},
-    [CLTAPE_OP_QUERY] = {.returned = cltape_programs_after_query,
+    [CLTAPE_OP_QUERY] = {.before = flag_refused_query,
+                         .returned = cltape_programs_after_query,
                          .left = cltape_commands_after_poll},
     [CLTAPE_OP_RETAIN] = {.returned = cltape_host_ptr_after_retain},
     [CLTAPE_OP_RELEASE] = {.before = cltape_host_ptr_before_release},
@@ -167,10 +175,11 @@ static uint64_t record(struct cltape_thread *thread, struct cltape_capture *capt
 
     thread->mode = CLTAPE_IN_DRIVER;
     errno = *program_errno;
-    if (capture->call.flags & CLTAPE_CALL_REFUSED)
+    const struct cltape_function *function = capture->call.function;
+    if (capture->call.flags & CLTAPE_CALL_REFUSED && CLTAPE_HAS(function, binaries))
         cltape_programs_refuse(capture);
     else
-        capture->result = capture->call.function->invoke(target, capture->words);
+        capture->result = cltape_call_for_program(function, target, capture->words);
     *program_errno = errno;
     thread->mode = CLTAPE_IN_RECORDER;
 
@@ -192,7 +201,7 @@ capture_in_full(struct cltape_thread *thread, const struct cltape_function *func
     if (!cltape_process_add_thread(thread)) {
         thread->mode = CLTAPE_IN_PROGRAM;
         errno = program_errno;
-        return function->invoke(target, words);
+        return cltape_call_for_program(function, target, words);
     }
     /* The arguments are not zeroed, to save time: only those that the function has are read. */
     struct cltape_capture capture;

@@ -88,9 +88,18 @@ static void describe_process(void)
     char system[256];
     cltape_os_system_name(system, sizeof system);
 
-    CLTAPE_EMIT(PROCESS, cltape_number(cltape_os_process_id()), list_in(&arguments),
-                list_in(&settings), cltape_text(system), cltape_number((uint64_t)time(NULL)),
-                cltape_text(CLTAPE_VERSION));
+    const struct cltape_portable_profile *profile = cltape_sender_profile();
+    struct cltape_value fields[] = {
+        [CLTAPE_PROCESS_ID] = cltape_number(cltape_os_process_id()),
+        [CLTAPE_PROCESS_ARGUMENTS] = list_in(&arguments),
+        [CLTAPE_PROCESS_SETTINGS] = list_in(&settings),
+        [CLTAPE_PROCESS_SYSTEM] = cltape_text(system),
+        [CLTAPE_PROCESS_UNIX_TIME] = cltape_number((uint64_t)time(NULL)),
+        [CLTAPE_PROCESS_RECORDER] = cltape_text(CLTAPE_VERSION),
+        [CLTAPE_PROCESS_PORTABLE] = cltape_text(profile ? profile->title : ""),
+    };
+    cltape_emit_record(cltape_thread_self(), CLTAPE_RECORD_PROCESS, fields,
+                       profile ? CLTAPE_COUNT_OF(fields) : CLTAPE_PROCESS_PORTABLE);
     cltape_buffer_release(&command_line);
     cltape_buffer_release(&arguments);
     cltape_buffer_release(&settings);

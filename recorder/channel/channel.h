@@ -10,6 +10,7 @@
 
 #include "format/call/value.h"
 #include "recorder/os/os.h"
+#include "recorder/portable/profile.h"
 
 #include <stdalign.h>
 #include <stdatomic.h>
@@ -35,6 +36,7 @@ enum cltape_record_option {
     CLTAPE_HASH_OUTPUTS = 4,
     CLTAPE_COUNT_CYCLES = 8, /* see cltape_clock_ticks */
     CLTAPE_SYNC = 16,
+    CLTAPE_PORTABLE = 32, /* the channel has a profile */
 };
 
 /* Why the layer gave up. */
@@ -73,6 +75,8 @@ struct cltape_channel {
     /* For --sync, the layer counts its requests that all records so far be put on the disk, and the
      * collector counts those that it has met. */
     atomic_uint syncs_wanted, syncs_done;
+
+    struct cltape_portable_profile profile;
 
     alignas(CLTAPE_CACHE_LINE) atomic_uint collector_sleeps;
     atomic_uint program_sleeps;

@@ -23,6 +23,9 @@ static struct sender {
     struct cltape_dictionary *known_chunks; /* under the chunk ring's lock */
 } sender;
 
+static struct cltape_portable_profile profile;
+static atomic_bool has_profile;
+
 /* Under a memory limit the channel is smaller, because the program may need that memory later. */
 static bool create_channel(void)
 {
@@ -50,6 +53,10 @@ bool cltape_sender_connect(void)
         return false;
     }
     sender.channel = channel;
+    if (channel->options & CLTAPE_PORTABLE && !has_profile) {
+        profile = channel->profile;
+        has_profile = true;
+    }
     for (unsigned halvings = sender.halvings;
          !sender.known_chunks && halvings <= 2 * CLTAPE_MOST_HALVINGS; halvings++)
         sender.known_chunks = cltape_dictionary_create(halvings);
@@ -73,6 +80,11 @@ bool cltape_sender_is_open(void)
 bool cltape_sender_has_option(enum cltape_record_option option)
 {
     return sender.channel && sender.channel->options & option;
+}
+
+const struct cltape_portable_profile *cltape_sender_profile(void)
+{
+    return has_profile ? &profile : NULL;
 }
 
 void cltape_sender_note_exit(int status)

@@ -111,6 +111,12 @@ bool cltape_recording_init(struct cltape_recording *recording, struct cltape_os_
                        (request->watch_host_ptr ? CLTAPE_WATCH_HOST_PTR : 0U) |
                        (request->syncs ? CLTAPE_SYNC : 0U) |
                        (request->hashes_outputs ? CLTAPE_HASH_OUTPUTS : 0U);
+    if (request->profile) {
+        channel->options |= CLTAPE_PORTABLE | CLTAPE_FROM_SOURCE;
+        channel->profile = *request->profile;
+        /* Each process gets its own, so that none loads what another has cached. */
+        channel->profile.cache_tag = (uint32_t)cltape_os_now_ns();
+    }
     channel->accepted = true;
     cltape_os_wake(&recording->segment, &channel->accepted);
     return true;

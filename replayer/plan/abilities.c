@@ -66,20 +66,6 @@ cl_version cltape_ability_language(const struct cltape_value *info)
     return MIN(MAX(listed, named), version_of(info));
 }
 
-/* OpenCL 3.0 lets a device leave out OpenCL C 2.0, so it lists each version that it has. */
-static bool has_language(const struct cltape_value *info, cl_version version)
-{
-    const struct cltape_value *list = cltape_value_lookup(info, CL_DEVICE_OPENCL_C_ALL_VERSIONS);
-    size_t count = list->type == CLTAPE_VALUE_BYTES ? list->count / sizeof(cl_name_version) : 0;
-    bool is_listed = !count || version < V(2, 0);
-    for (size_t i = 0; i < count; i++) {
-        cl_name_version entry;
-        memcpy(&entry, list->bytes + i * sizeof entry, sizeof entry);
-        is_listed |= V(CL_VERSION_MAJOR(entry.version), CL_VERSION_MINOR(entry.version)) == version;
-    }
-    return is_listed && cltape_ability_language(info) >= version;
-}
-
 static bool has_feature(const struct cltape_value *info, enum cltape_feature which)
 {
     const struct feature_query *feature = &features[which];
@@ -121,7 +107,7 @@ bool cltape_lacks_version(const struct cltape_pairing *pairing, cl_version versi
 
 bool cltape_lacks_language(const struct cltape_pairing *pairing, cl_version version)
 {
-    return LACKS(pairing, has_language, version);
+    return LACKS(pairing, cltape_info_has_language, version);
 }
 
 bool cltape_lacks_feature(const struct cltape_pairing *pairing, enum cltape_feature feature)

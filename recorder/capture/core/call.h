@@ -4,6 +4,7 @@
 #include "format/call/info.h"
 #include "recorder/capture/core/emit.h"
 #include "recorder/capture/core/handles.h"
+#include "recorder/portable/answers.h"
 
 struct cltape_capture {
     struct cltape_call call;
@@ -31,6 +32,17 @@ struct cltape_capture {
     struct cltape_mapping *unmapped;
     struct cltape_value snapshots;
 };
+
+/* Makes a call for the program. Only such calls get the answers of --portable, so the trace still
+ * describes the true devices. */
+static inline uint64_t cltape_call_for_program(const struct cltape_function *function,
+                                               cltape_entry_point target, uint64_t *words)
+{
+    const struct cltape_portable_profile *profile =
+        function->operation == CLTAPE_OP_QUERY ? cltape_sender_profile() : NULL;
+    return profile ? cltape_portable_call(profile, function, target, words)
+                   : function->invoke(target, words);
+}
 
 /* The argument that the driver gets for a parameter, which the function must have. */
 #define CLTAPE_WORD(capture, name) \
