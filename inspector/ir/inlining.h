@@ -1,0 +1,9 @@
+/* Brings a module into the form that the analysis sees furthest in. */
+#pragma once
+
+#include "inspector/ir/values.h"
+
+/* Drops what no kernel uses, inlines all but recursive functions and large ones with many callers,
+ * and turns variables into values. An optimiser would go on to fold arithmetic and to move floats
+ * as integers, and so hide what a driver may do otherwise. */
+void cltape_ir_inline(LLVMModuleRef module);
