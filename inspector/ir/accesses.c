@@ -219,6 +219,13 @@ static void add_atomic(struct cltape_ir_analysis *analysis, LLVMValueRef atomic,
     LLVMValueRef pointer = LLVMGetOperand(atomic, 0), operand = atomic_operand(atomic, role);
     int64_t size = operand ? size_of(analysis, operand) : MAX(size_of(analysis, atomic), 4);
 
+    /* OpenCL 1.2 has no atomic load, so programs add 0. */
+    if (operand && LLVMIsNull(operand) &&
+        (role == CLTAPE_IR_ATOMIC_ADD || role == CLTAPE_IR_ATOMIC_OR)) {
+        add_value(analysis, atomic, pointer, atomic, size)->role = CLTAPE_IR_ATOMIC_LOAD;
+        return;
+    }
+
     /* atomic_compare_exchange has the expected value in memory, and puts the actual one there. */
     LLVMValueRef expected = role == CLTAPE_IR_ATOMIC_CMPXCHG && LLVMIsACallInst(atomic) &&
                                     !cltape_ir_is_number(LLVMTypeOf(LLVMGetOperand(atomic, 1)))

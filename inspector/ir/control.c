@@ -1,20 +1,21 @@
 /* What follows from the paths through a kernel's blocks. */
 #include "inspector/ir/analysis.h"
 
-struct block {
+struct basic_block {
     LLVMBasicBlockRef handle;
     GPtrArray *successors, *predecessors;
     guint visited_predecessors;
     guint rank; /* in postorder from the exit, against the edges; 0 if the exit cannot be reached */
-    struct block *post_dominator; /* the nearest block that every path to the exit goes through */
+    struct basic_block
+        *post_dominator; /* the nearest block that every path to the exit goes through */
 };
 
-static struct block *add_block(GHashTable *blocks, LLVMBasicBlockRef handle)
+static struct basic_block *add_block(GHashTable *blocks, LLVMBasicBlockRef handle)
 {
-    struct block *block = g_hash_table_lookup(blocks, handle);
+    struct basic_block *block = g_hash_table_lookup(blocks, handle);
     if (!block) {
-        block = g_new(struct block, 1);
-        *block = (struct block){
+        block = g_new(struct basic_block, 1);
+        *block = (struct basic_block){
             .handle = handle, .successors = g_ptr_array_new(), .predecessors = g_ptr_array_new()};
         g_hash_table_insert(blocks, handle, block);
     }
@@ -23,13 +24,13 @@ static struct block *add_block(GHashTable *blocks, LLVMBasicBlockRef handle)
 
 static void destroy_block(void *data)
 {
-    struct block *block = data;
+    struct basic_block *block = data;
     g_ptr_array_unref(block->successors);
     g_ptr_array_unref(block->predecessors);
     g_free(block);
 }
 
-static void add_edge(struct block *from, struct block *to)
+static void add_edge(struct basic_block *from, struct basic_block *to)
 {
     g_ptr_array_add(from->successors, to);
     g_ptr_array_add(to->predecessors, from);
@@ -51,25 +52,26 @@ static GHashTable *read_blocks(LLVMValueRef function)
 }
 
 /* Ranks the blocks that lead to the exit, and returns them in that order. */
-static GPtrArray *rank_blocks(struct block *exit)
+static GPtrArray *rank_blocks(struct basic_block *exit)
 {
     GPtrArray *ranked = g_ptr_array_new();
     g_autoptr(GPtrArray) path = g_ptr_array_new();
     for (g_ptr_array_add(path, exit); path->len;) {
-        struct block *block = path->pdata[path->len - 1];
+        struct basic_block *block = path->pdata[path->len - 1];
         if (block->visited_predecessors == block->predecessors->len) {
             g_ptr_array_add(ranked, g_ptr_array_steal_index(path, path->len - 1));
             block->rank = ranked->len;
             continue;
         }
-        struct block *predecessor = block->predecessors->pdata[block->visited_predecessors++];
+        struct basic_block *predecessor = block->predecessors->pdata[block->visited_predecessors++];
         if (!predecessor->rank && !predecessor->visited_predecessors)
             g_ptr_array_add(path, predecessor);
     }
     return ranked;
 }
 
-static struct block *common_post_dominator(struct block *first, struct block *second)
+static struct basic_block *common_post_dominator(struct basic_block *first,
+                                                 struct basic_block *second)
 {
     while (first != second) {
         if (first->rank < second->rank)
@@ -81,16 +83,16 @@ static struct block *common_post_dominator(struct block *first, struct block *se
 }
 
 /* This is from "A Simple, Fast Dominance Algorithm" by Cooper, Harvey and Kennedy. */
-static void find_post_dominators(struct block *exit)
+static void find_post_dominators(struct basic_block *exit)
 {
     g_autoptr(GPtrArray) ranked = rank_blocks(exit);
     exit->post_dominator = exit;
     for (bool has_changed = true; has_changed;) {
         has_changed = false;
         for (guint i = ranked->len - 1; i--;) {
-            struct block *block = ranked->pdata[i], *common = NULL;
+            struct basic_block *block = ranked->pdata[i], *common = NULL;
             for (guint j = 0; j < block->successors->len; j++) {
-                struct block *successor = block->successors->pdata[j];
+                struct basic_block *successor = block->successors->pdata[j];
                 if (successor->post_dominator)
                     common = common ? common_post_dominator(common, successor) : successor;
             }
@@ -108,9 +110,9 @@ void cltape_ir_connect_branches(struct cltape_ir_graph *graph, LLVMValueRef func
     find_post_dominators(add_block(blocks, NULL));
     for (LLVMBasicBlockRef handle = LLVMGetFirstBasicBlock(function); handle;
          handle = LLVMGetNextBasicBlock(handle)) {
-        const struct block *block = g_hash_table_lookup(blocks, handle);
+        const struct basic_block *block = g_hash_table_lookup(blocks, handle);
         for (guint i = 0; i < block->successors->len; i++)
-            for (const struct block *next = block->successors->pdata[i];
+            for (const struct basic_block *next = block->successors->pdata[i];
                  next && next->handle && next != block->post_dominator; next = next->post_dominator)
                 cltape_ir_graph_connect(graph, LLVMGetBasicBlockTerminator(handle), next->handle);
     }

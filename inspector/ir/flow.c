@@ -15,27 +15,27 @@ enum {
     FILTER_LINEAR = 0x20 /* CLK_FILTER_LINEAR */
 };
 
-struct flow {
+struct kernel_flow {
     const struct cltape_ir_analysis *analysis;
     struct cltape_ir_graph *graph;
     bool assumes_finite_math;
     GPtrArray *atomic_stores;
 };
 
-static void add_freedoms(struct flow *flow, const void *node, unsigned freedoms)
+static void add_freedoms(struct kernel_flow *flow, const void *node, unsigned freedoms)
 {
     if (freedoms)
         cltape_ir_graph_mark(flow->graph, node,
                              (struct cltape_ir_set){.words[FREEDOMS] = freedoms});
 }
 
-static void connect_value(struct flow *flow, LLVMValueRef value, const void *to)
+static void connect_value(struct kernel_flow *flow, LLVMValueRef value, const void *to)
 {
     if (LLVMIsAInstruction(value) || LLVMIsAArgument(value))
         cltape_ir_graph_connect(flow->graph, value, to);
 }
 
-static void connect_operands(struct flow *flow, LLVMValueRef instruction, const void *to)
+static void connect_operands(struct kernel_flow *flow, LLVMValueRef instruction, const void *to)
 {
     for (unsigned i = 0; i < cltape_ir_operand_count(instruction); i++)
         connect_value(flow, LLVMGetOperand(instruction, i), to);
@@ -49,7 +49,7 @@ static bool has_reals(LLVMValueRef instruction)
     return cltape_ir_is_real(LLVMTypeOf(instruction));
 }
 
-static bool narrows_reals(const struct flow *flow, LLVMValueRef conversion)
+static bool narrows_reals(const struct kernel_flow *flow, LLVMValueRef conversion)
 {
     LLVMTypeRef from = LLVMTypeOf(LLVMGetOperand(conversion, 0)), to = LLVMTypeOf(conversion);
     return cltape_ir_is_real(from) && cltape_ir_is_real(to) &&
@@ -57,7 +57,7 @@ static bool narrows_reals(const struct flow *flow, LLVMValueRef conversion)
                cltape_ir_size(flow->analysis->layout, from);
 }
 
-static unsigned freedoms_of_builtin(const struct flow *flow, LLVMValueRef call,
+static unsigned freedoms_of_builtin(const struct kernel_flow *flow, LLVMValueRef call,
                                     const struct cltape_ir_builtin *builtin)
 {
     int64_t flags;
@@ -75,7 +75,7 @@ static unsigned freedoms_of_builtin(const struct flow *flow, LLVMValueRef call,
 
 /* Returns the freedoms that an instruction adds, both to its result and to what it stores. Where a
  * compiler may assume that numbers are finite, even a comparison has no fixed result. */
-static unsigned freedoms_of(const struct flow *flow, LLVMValueRef instruction)
+static unsigned freedoms_of(const struct kernel_flow *flow, LLVMValueRef instruction)
 {
     const struct cltape_ir_builtin *builtin = cltape_ir_builtin_of(flow->analysis, instruction);
     if (builtin)
@@ -101,7 +101,7 @@ static unsigned freedoms_of(const struct flow *flow, LLVMValueRef instruction)
 
 /* Only reals that are read at real coordinates can be filtered. For other reads, a sampler matters
  * only if the kernel chooses among several. */
-static bool ignores_sampler(const struct flow *flow, LLVMValueRef instruction)
+static bool ignores_sampler(const struct kernel_flow *flow, LLVMValueRef instruction)
 {
     const struct cltape_ir_builtin *builtin = cltape_ir_builtin_of(flow->analysis, instruction);
     if (!builtin || builtin->role != CLTAPE_IR_READ_IMAGE ||
@@ -114,7 +114,7 @@ static bool ignores_sampler(const struct flow *flow, LLVMValueRef instruction)
            (LLVMIsAArgument(sampler) || cltape_ir_builtin_of(flow->analysis, sampler));
 }
 
-static void add_call(struct flow *flow, LLVMValueRef call, LLVMValueRef callee)
+static void add_call(struct kernel_flow *flow, LLVMValueRef call, LLVMValueRef callee)
 {
     for (unsigned i = 0; i < LLVMCountParams(callee); i++)
         connect_value(flow, LLVMGetOperand(call, i), LLVMGetParam(callee, i));
@@ -123,7 +123,7 @@ static void add_call(struct flow *flow, LLVMValueRef call, LLVMValueRef callee)
     cltape_ir_graph_connect(flow->graph, callee, call);
 }
 
-static void add_instruction(struct flow *flow, LLVMValueRef instruction)
+static void add_instruction(struct kernel_flow *flow, LLVMValueRef instruction)
 {
     if (cltape_ir_defined_callee(instruction)) {
         add_call(flow, instruction, cltape_ir_callee(instruction));
@@ -145,7 +145,7 @@ static void add_instruction(struct flow *flow, LLVMValueRef instruction)
                       instruction);
 }
 
-static void add_function(struct flow *flow, LLVMValueRef function)
+static void add_function(struct kernel_flow *flow, LLVMValueRef function)
 {
     LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(function);
     for (LLVMBasicBlockRef block = entry; (block = LLVMGetNextBasicBlock(block));)
@@ -164,7 +164,7 @@ static bool commute(const struct cltape_ir_access *first, const struct cltape_ir
 
 /* Says whether it matters to an access how far other work-items have come with their atomics. A
  * barrier settles that for local memory, but other work-groups may still change global memory. */
-static bool races(const struct flow *flow, const struct cltape_ir_access *access)
+static bool races(const struct kernel_flow *flow, const struct cltape_ir_access *access)
 {
     for (guint i = 0; i < flow->atomic_stores->len; i++) {
         const struct cltape_ir_access *atomic = flow->atomic_stores->pdata[i];
@@ -176,7 +176,7 @@ static bool races(const struct flow *flow, const struct cltape_ir_access *access
     return false;
 }
 
-static void add_load(struct flow *flow, const struct cltape_ir_access *load)
+static void add_load(struct kernel_flow *flow, const struct cltape_ir_access *load)
 {
     struct cltape_ir_set objects = load->objects;
     cltape_ir_graph_mark(flow->graph, load,
@@ -194,7 +194,7 @@ static void add_load(struct flow *flow, const struct cltape_ir_access *load)
         add_freedoms(flow, load, CLTAPE_FREE_ORDER);
 }
 
-static void add_store(struct flow *flow, guint index)
+static void add_store(struct kernel_flow *flow, guint index)
 {
     const GPtrArray *accesses = flow->analysis->accesses;
     const struct cltape_ir_access *store = accesses->pdata[index], *earlier;
@@ -211,7 +211,7 @@ static void add_store(struct flow *flow, guint index)
         cltape_ir_graph_connect(flow->graph, store, cltape_ir_object_node(object));
 }
 
-static void add_accesses(struct flow *flow)
+static void add_accesses(struct kernel_flow *flow)
 {
     const GPtrArray *accesses = flow->analysis->accesses;
     for (guint i = 0; i < accesses->len; i++) {
@@ -253,8 +253,8 @@ void cltape_ir_find_flow(const struct cltape_ir_analysis *analysis,
                          struct cltape_parameter_facts objects[CLTAPE_IR_FIRST_VARIABLE])
 {
     g_autoptr(GPtrArray) atomic_stores = g_ptr_array_new();
-    struct flow flow = {analysis, cltape_ir_graph_create(),
-                        has_attribute(analysis->kernel, "no-nans-fp-math"), atomic_stores};
+    struct kernel_flow flow = {analysis, cltape_ir_graph_create(),
+                               has_attribute(analysis->kernel, "no-nans-fp-math"), atomic_stores};
     for (unsigned i = 0; i < LLVMCountParams(analysis->kernel); i++)
         if (strcmp(cltape_ir_parameter_type(analysis, i), "sampler_t") == 0)
             add_freedoms(&flow, LLVMGetParam(analysis->kernel, i), CLTAPE_FREE_PRECISION);

@@ -3,12 +3,12 @@
 #include <glib.h>
 
 /* Nodes and edges are known by their indices. Index 0 of each array stands for none. */
-struct node {
+struct graph_node {
     struct cltape_ir_set marks;
     guint first_edge;
 };
 
-struct edge {
+struct graph_edge {
     guint target, next;
 };
 
@@ -65,8 +65,8 @@ struct cltape_ir_graph *cltape_ir_graph_create(void)
     struct cltape_ir_graph *graph = g_new(struct cltape_ir_graph, 1);
     *graph = (struct cltape_ir_graph){
         .indices = g_hash_table_new(NULL, NULL),
-        .nodes = g_array_set_size(g_array_new(false, true, sizeof(struct node)), 1),
-        .edges = g_array_set_size(g_array_new(false, true, sizeof(struct edge)), 1),
+        .nodes = g_array_set_size(g_array_new(false, true, sizeof(struct graph_node)), 1),
+        .edges = g_array_set_size(g_array_new(false, true, sizeof(struct graph_edge)), 1),
         .due = g_array_new(false, false, sizeof(guint)),
     };
     return graph;
@@ -81,9 +81,9 @@ void cltape_ir_graph_destroy(struct cltape_ir_graph *graph)
     g_free(graph);
 }
 
-static struct node *node_at(const struct cltape_ir_graph *graph, guint index)
+static struct graph_node *node_at(const struct cltape_ir_graph *graph, guint index)
 {
-    return &g_array_index(graph->nodes, struct node, index);
+    return &g_array_index(graph->nodes, struct graph_node, index);
 }
 
 static guint add_node(struct cltape_ir_graph *graph, const void *node)
@@ -106,7 +106,7 @@ static void spread(struct cltape_ir_graph *graph, guint first, struct cltape_ir_
         guint index = g_array_index(graph->due, guint, graph->due->len - 1);
         g_array_set_size(graph->due, graph->due->len - 1);
         for (guint i = node_at(graph, index)->first_edge; i;) {
-            struct edge edge = g_array_index(graph->edges, struct edge, i);
+            struct graph_edge edge = g_array_index(graph->edges, struct graph_edge, i);
             if (cltape_ir_set_add(&node_at(graph, edge.target)->marks, marks))
                 g_array_append_val(graph->due, edge.target);
             i = edge.next;
@@ -117,8 +117,8 @@ static void spread(struct cltape_ir_graph *graph, guint first, struct cltape_ir_
 void cltape_ir_graph_connect(struct cltape_ir_graph *graph, const void *from, const void *to)
 {
     guint target = add_node(graph, to);
-    struct node *source = node_at(graph, add_node(graph, from));
-    struct edge edge = {target, source->first_edge};
+    struct graph_node *source = node_at(graph, add_node(graph, from));
+    struct graph_edge edge = {target, source->first_edge};
     source->first_edge = graph->edges->len;
     g_array_append_val(graph->edges, edge);
     spread(graph, target, source->marks);

@@ -3,24 +3,24 @@
 #include "inspector/ir/kernels.h"
 #include "inspector/ir/values.h"
 
-struct description {
+struct code_description {
     GByteArray *bytes;
     GHashTable *numbers; /* of the values and types, in the order in which they were met */
     GPtrArray *due;      /* the constants, variables and functions that were met */
 };
 
-static void add_number(struct description *description, uint64_t number)
+static void add_number(struct code_description *description, uint64_t number)
 {
     g_byte_array_append(description->bytes, (const guint8 *)&number, sizeof number);
 }
 
-static void add_text(struct description *description, const char *text)
+static void add_text(struct code_description *description, const char *text)
 {
     g_byte_array_append(description->bytes, (const guint8 *)text, (guint)strlen(text) + 1);
 }
 
 /* Returns whether it is met for the first time. */
-static bool add_reference(struct description *description, void *referent)
+static bool add_reference(struct code_description *description, void *referent)
 {
     void *number = g_hash_table_lookup(description->numbers, referent);
     add_number(description, GPOINTER_TO_UINT(number));
@@ -29,7 +29,7 @@ static bool add_reference(struct description *description, void *referent)
                                GUINT_TO_POINTER(g_hash_table_size(description->numbers) + 1));
 }
 
-static void add_type(struct description *description, LLVMTypeRef type)
+static void add_type(struct code_description *description, LLVMTypeRef type)
 {
     if (!add_reference(description, type))
         return;
@@ -50,14 +50,15 @@ static void add_type(struct description *description, LLVMTypeRef type)
     }
 }
 
-static void add_operand(struct description *description, LLVMValueRef operand)
+static void add_operand(struct code_description *description, LLVMValueRef operand)
 {
     if (add_reference(description, operand) && operand && LLVMIsConstant(operand))
         g_ptr_array_add(description->due, operand);
 }
 
 /* Adds what an instruction or a constant expression has beside its operands. */
-static void add_modifiers(struct description *description, LLVMValueRef value, LLVMOpcode opcode)
+static void add_modifiers(struct code_description *description, LLVMValueRef value,
+                          LLVMOpcode opcode)
 {
     if (opcode == LLVMICmp || opcode == LLVMFCmp)
         add_number(description,
@@ -78,7 +79,7 @@ static void add_modifiers(struct description *description, LLVMValueRef value, L
 }
 
 /* A variable's one operand is its initial value. */
-static void add_operation(struct description *description, LLVMValueRef value)
+static void add_operation(struct code_description *description, LLVMValueRef value)
 {
     add_number(description, cltape_ir_opcode(value));
     add_type(description, LLVMTypeOf(value));
@@ -88,7 +89,7 @@ static void add_operation(struct description *description, LLVMValueRef value)
         add_operand(description, LLVMGetOperand(value, i));
 }
 
-static void add_function(struct description *description, LLVMValueRef function)
+static void add_function(struct code_description *description, LLVMValueRef function)
 {
     add_number(description, LLVMCountParams(function));
     for (LLVMValueRef parameter = LLVMGetFirstParam(function); parameter;
@@ -105,7 +106,7 @@ static void add_function(struct description *description, LLVMValueRef function)
     }
 }
 
-static void add_constant(struct description *description, LLVMValueRef constant)
+static void add_constant(struct code_description *description, LLVMValueRef constant)
 {
     add_number(description, LLVMGetValueKind(constant));
     if (LLVMIsAGlobalValue(constant) && LLVMIsDeclaration(constant)) {
@@ -127,7 +128,7 @@ static char *hash_kernel(LLVMValueRef kernel)
     g_autoptr(GByteArray) bytes = g_byte_array_new();
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) due = g_ptr_array_new();
-    struct description description = {bytes, numbers, due};
+    struct code_description description = {bytes, numbers, due};
     add_operand(&description, kernel);
     for (guint i = 0; i < due->len; i++)
         add_constant(&description, due->pdata[i]);

@@ -3,7 +3,7 @@
  * are followed too, since they may be addresses. */
 #include "inspector/ir/analysis.h"
 
-struct search {
+struct object_search {
     struct cltape_ir_analysis *analysis;
     struct cltape_ir_graph *graph;
     GHashTable *constants; /* that have been added */
@@ -16,12 +16,12 @@ static const void *contents_of(unsigned object)
     return cltape_ir_object_node(MAX(object, CLTAPE_IR_INDIRECT));
 }
 
-static void point_to(struct search *search, const void *node, unsigned object)
+static void point_to(struct object_search *search, const void *node, unsigned object)
 {
     cltape_ir_graph_mark(search->graph, node, cltape_ir_set_of(object));
 }
 
-static unsigned add_variable(struct search *search, LLVMValueRef address)
+static unsigned add_variable(struct object_search *search, LLVMValueRef address)
 {
     unsigned object = CLTAPE_IR_FIRST_VARIABLE +
                       search->variable_count++ % (CLTAPE_IR_SET_SIZE - CLTAPE_IR_FIRST_VARIABLE);
@@ -33,7 +33,7 @@ static unsigned add_variable(struct search *search, LLVMValueRef address)
     return object;
 }
 
-static bool may_hold_address(const struct search *search, LLVMTypeRef type)
+static bool may_hold_address(const struct object_search *search, LLVMTypeRef type)
 {
     LLVMTargetDataRef layout = search->analysis->layout;
     return !cltape_ir_is_real(type) &&
@@ -41,7 +41,7 @@ static bool may_hold_address(const struct search *search, LLVMTypeRef type)
             cltape_ir_size(layout, cltape_ir_lane_type(type)) >= LLVMPointerSize(layout));
 }
 
-static void add_parameter(struct search *search, unsigned index)
+static void add_parameter(struct object_search *search, unsigned index)
 {
     LLVMValueRef parameter = LLVMGetParam(search->analysis->kernel, index);
     if (cltape_ir_is_memory_parameter(search->analysis, index)) {
@@ -55,9 +55,9 @@ static void add_parameter(struct search *search, unsigned index)
     }
 }
 
-static void connect_value(struct search *search, LLVMValueRef value, const void *to);
+static void connect_value(struct object_search *search, LLVMValueRef value, const void *to);
 
-static void add_constant(struct search *search, LLVMValueRef constant)
+static void add_constant(struct object_search *search, LLVMValueRef constant)
 {
     if (!LLVMIsAGlobalVariable(constant)) {
         for (unsigned i = 0; i < cltape_ir_operand_count(constant); i++)
@@ -74,7 +74,7 @@ static void add_constant(struct search *search, LLVMValueRef constant)
 }
 
 /* Returns whether a value may point anywhere. */
-static bool add_value(struct search *search, LLVMValueRef value)
+static bool add_value(struct object_search *search, LLVMValueRef value)
 {
     if (!LLVMIsConstant(value))
         return !cltape_ir_is_real(LLVMTypeOf(value)) && !LLVMValueIsBasicBlock(value);
@@ -85,14 +85,14 @@ static bool add_value(struct search *search, LLVMValueRef value)
     return true;
 }
 
-static void connect_value(struct search *search, LLVMValueRef value, const void *to)
+static void connect_value(struct object_search *search, LLVMValueRef value, const void *to)
 {
     if (add_value(search, value))
         cltape_ir_graph_connect(search->graph, value, to);
 }
 
 /* Returns how many of an instruction's first operands its result may be an address from. */
-static unsigned count_address_operands(const struct search *search, LLVMValueRef instruction)
+static unsigned count_address_operands(const struct object_search *search, LLVMValueRef instruction)
 {
     const struct cltape_ir_builtin *builtin = cltape_ir_builtin_of(search->analysis, instruction);
     if (builtin)
@@ -113,7 +113,7 @@ static unsigned count_address_operands(const struct search *search, LLVMValueRef
 }
 
 /* A function's node stands for what it returns. */
-static void add_instruction(struct search *search, LLVMValueRef instruction)
+static void add_instruction(struct object_search *search, LLVMValueRef instruction)
 {
     LLVMValueRef callee = cltape_ir_defined_callee(instruction);
     if (callee) {
@@ -131,7 +131,7 @@ static void add_instruction(struct search *search, LLVMValueRef instruction)
 }
 
 /* An access's node stands for the bytes that it moves. */
-static void add_access(struct search *search, const struct cltape_ir_access *access)
+static void add_access(struct object_search *search, const struct cltape_ir_access *access)
 {
     add_value(search, access->pointer);
     bool is_unknown = access->role == CLTAPE_IR_UNKNOWN;
@@ -147,7 +147,7 @@ static void add_access(struct search *search, const struct cltape_ir_access *acc
 }
 
 /* Returns whether the access reaches more objects than before. */
-static bool connect_objects(struct search *search, struct cltape_ir_access *access)
+static bool connect_objects(struct object_search *search, struct cltape_ir_access *access)
 {
     struct cltape_ir_set objects = cltape_ir_graph_marks(search->graph, access->pointer);
     bool has_grown = false;
@@ -163,7 +163,7 @@ static bool connect_objects(struct search *search, struct cltape_ir_access *acce
     return has_grown;
 }
 
-static void connect_all_objects(struct search *search)
+static void connect_all_objects(struct object_search *search)
 {
     const GPtrArray *accesses = search->analysis->accesses;
     for (bool has_grown = true; has_grown;) {
@@ -176,7 +176,7 @@ static void connect_all_objects(struct search *search)
 void cltape_ir_find_objects(struct cltape_ir_analysis *analysis)
 {
     g_autoptr(GHashTable) constants = g_hash_table_new(NULL, NULL);
-    struct search search = {analysis, cltape_ir_graph_create(), constants, 0};
+    struct object_search search = {analysis, cltape_ir_graph_create(), constants, 0};
     analysis->filled_objects.words[0] = UINT64_MAX;
     point_to(&search, contents_of(CLTAPE_IR_INDIRECT), CLTAPE_IR_INDIRECT);
     for (unsigned i = 0; i < LLVMCountParams(analysis->kernel); i++)

@@ -3,7 +3,7 @@
 #include "inspector/ir/analysis.h"
 
 /* A byte of a value, or else of a load. */
-struct step {
+struct origin_step {
     LLVMValueRef value;
     const struct cltape_ir_access *load;
     int64_t at;
@@ -13,41 +13,41 @@ struct step {
     bool is_packed;
 };
 
-struct search {
+struct origin_search {
     const struct cltape_ir_analysis *analysis;
     GHashTable *steps;
     GPtrArray *due;
-    struct step step; /* that is being taken */
+    struct origin_step step; /* that is being taken */
     unsigned traits;
     int64_t *budget;
 };
 
 static guint hash_step(const void *data)
 {
-    const struct step *step = data;
+    const struct origin_step *step = data;
     return g_direct_hash(step->value) + g_direct_hash(step->load) + 40503 * (guint)step->at;
 }
 
 static gboolean are_same_step(const void *first, const void *second)
 {
-    const struct step *a = first, *b = second;
+    const struct origin_step *a = first, *b = second;
     return a->value == b->value && a->load == b->load && a->at == b->at &&
            a->is_packed == b->is_packed;
 }
 
-static void add_step(struct search *search, LLVMValueRef value, const struct cltape_ir_access *load,
-                     int64_t at)
+static void add_step(struct origin_search *search, LLVMValueRef value,
+                     const struct cltape_ir_access *load, int64_t at)
 {
-    struct step step = {value, load, at, search->step.is_packed};
+    struct origin_step step = {value, load, at, search->step.is_packed};
     if (g_hash_table_contains(search->steps, &step))
         return;
-    struct step *kept = g_memdup2(&step, sizeof step);
+    struct origin_step *kept = g_memdup2(&step, sizeof step);
     g_hash_table_add(search->steps, kept);
     g_ptr_array_add(search->due, kept);
 }
 
 /* Goes on with a byte of an operand. Bytes beyond its ends are zeros that were shifted in. */
-static void follow(struct search *search, unsigned operand, int64_t at)
+static void follow(struct origin_search *search, unsigned operand, int64_t at)
 {
     LLVMValueRef value = LLVMGetOperand(search->step.value, operand);
     if (at >= 0 && at < cltape_ir_size(search->analysis->layout, LLVMTypeOf(value)))
@@ -73,7 +73,7 @@ LLVMTypeRef cltape_ir_scalar_at(LLVMTargetDataRef layout, LLVMTypeRef type, int6
 }
 
 /* Ends at a value whose own type counts. The middle of a number is just some integer. */
-static void end_at(struct search *search, LLVMValueRef value, unsigned sign)
+static void end_at(struct origin_search *search, LLVMValueRef value, unsigned sign)
 {
     int64_t at = search->step.at;
     LLVMTypeRef scalar = cltape_ir_scalar_at(search->analysis->layout, LLVMTypeOf(value), &at);
@@ -85,13 +85,14 @@ static void end_at(struct search *search, LLVMValueRef value, unsigned sign)
         search->traits |= cltape_ir_traits_of(search->analysis, scalar) | sign;
 }
 
-static void end_at_result(struct search *search, unsigned sign)
+static void end_at_result(struct origin_search *search, unsigned sign)
 {
     search->traits |= CLTAPE_IR_COMPUTED;
     end_at(search, search->step.value, sign);
 }
 
-static void follow_store(struct search *search, const struct cltape_ir_access *store, int64_t at)
+static void follow_store(struct origin_search *search, const struct cltape_ir_access *store,
+                         int64_t at)
 {
     unsigned width = store->traits & CLTAPE_IR_WIDTHS;
     search->traits |= width && at % width ? CLTAPE_IR_INTEGER : store->traits;
@@ -101,7 +102,7 @@ static void follow_store(struct search *search, const struct cltape_ir_access *s
 
 /* Memory that is filled from outside has the type that it is loaded as. A variable has whatever was
  * stored at the same place. */
-static void follow_load(struct search *search)
+static void follow_load(struct origin_search *search)
 {
     const struct cltape_ir_access *load = search->step.load;
     if (cltape_ir_sets_meet(load->objects, search->analysis->filled_objects)) {
@@ -127,7 +128,7 @@ static void follow_load(struct search *search)
     }
 }
 
-static void follow_constant(struct search *search, int64_t lane_size)
+static void follow_constant(struct origin_search *search, int64_t lane_size)
 {
     LLVMValueRef constant = search->step.value;
     if (LLVMIsUndef(constant))
@@ -140,7 +141,7 @@ static void follow_constant(struct search *search, int64_t lane_size)
         end_at(search, constant, 0);
 }
 
-static void follow_lane(struct search *search, int64_t lane_size)
+static void follow_lane(struct origin_search *search, int64_t lane_size)
 {
     LLVMValueRef value = search->step.value;
     int64_t lanes = cltape_ir_lanes(LLVMTypeOf(LLVMGetOperand(value, 0))), index;
@@ -161,7 +162,7 @@ static void follow_lane(struct search *search, int64_t lane_size)
     }
 }
 
-static void follow_bits(struct search *search)
+static void follow_bits(struct origin_search *search)
 {
     LLVMValueRef value = search->step.value;
     LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
@@ -185,7 +186,7 @@ static void follow_bits(struct search *search)
     }
 }
 
-static void follow_call(struct search *search)
+static void follow_call(struct origin_search *search)
 {
     LLVMValueRef call = search->step.value;
     const struct cltape_ir_builtin *builtin = cltape_ir_builtin_of(search->analysis, call);
@@ -200,7 +201,7 @@ static void follow_call(struct search *search)
     }
 }
 
-static void follow_value(struct search *search)
+static void follow_value(struct origin_search *search)
 {
     LLVMValueRef value = search->step.value;
     int64_t lane_size =
@@ -253,11 +254,12 @@ static unsigned trace(const struct cltape_ir_analysis *analysis,
 {
     g_autoptr(GHashTable) steps = g_hash_table_new_full(hash_step, are_same_step, g_free, NULL);
     g_autoptr(GPtrArray) due = g_ptr_array_new();
-    struct search search = {.analysis = analysis, .steps = steps, .due = due, .budget = budget};
+    struct origin_search search = {
+        .analysis = analysis, .steps = steps, .due = due, .budget = budget};
     for (follow_store(&search, store, at); due->len;) {
         if (--*budget < 0)
             return CLTAPE_IR_UNFOLLOWED;
-        search.step = *(struct step *)g_ptr_array_steal_index(due, due->len - 1);
+        search.step = *(struct origin_step *)g_ptr_array_steal_index(due, due->len - 1);
         if (search.step.load)
             follow_load(&search);
         else

@@ -8,7 +8,7 @@ enum {
 };
 
 /* What is known about a place, the best evidence first. */
-enum layer {
+enum shape_layer {
     STORED,
     ZEROED,    /* the types that zeros are stored as */
     UNDEFINED, /* stored without a value, like the fourth lane of a float3 */
@@ -16,7 +16,7 @@ enum layer {
     LAYER_COUNT
 };
 
-struct canvas {
+struct shape_canvas {
     const struct cltape_ir_analysis *analysis;
     int64_t period;
     unsigned (*places)[LAYER_COUNT]; /* the traits of the elements that begin at each byte */
@@ -70,8 +70,8 @@ static int64_t choose_period(const struct cltape_ir_analysis *analysis, const GP
     return period;
 }
 
-static void paint(struct canvas *canvas, enum layer layer, struct cltape_ir_offset offset,
-                  int64_t at, unsigned traits)
+static void paint(struct shape_canvas *canvas, enum shape_layer layer,
+                  struct cltape_ir_offset offset, int64_t at, unsigned traits)
 {
     int64_t stride = cltape_ir_gcd(offset.stride, canvas->period);
     for (int64_t i = 0; i < (offset.step ? MIN(offset.span / offset.step + 1, stride) : 1); i++)
@@ -80,7 +80,7 @@ static void paint(struct canvas *canvas, enum layer layer, struct cltape_ir_offs
             canvas->places[place][layer] |= traits;
 }
 
-static void paint_store(struct canvas *canvas, const struct cltape_ir_access *store,
+static void paint_store(struct shape_canvas *canvas, const struct cltape_ir_access *store,
                         int64_t *budget)
 {
     if (store->size > CLTAPE_LONGEST_SHAPE)
@@ -109,7 +109,7 @@ static bool has_union(LLVMTypeRef type)
     return is_found;
 }
 
-static void paint_indexing(struct canvas *canvas, LLVMValueRef indexing)
+static void paint_indexing(struct shape_canvas *canvas, LLVMValueRef indexing)
 {
     const struct cltape_ir_analysis *analysis = canvas->analysis;
     LLVMTypeRef type = LLVMGetGEPSourceElementType(indexing);
@@ -129,7 +129,7 @@ static void paint_indexing(struct canvas *canvas, LLVMValueRef indexing)
     }
 }
 
-static void paint_indexings(struct canvas *canvas, const GPtrArray *stores)
+static void paint_indexings(struct shape_canvas *canvas, const GPtrArray *stores)
 {
     g_autoptr(GHashTable) painted = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < stores->len; i++) {
@@ -156,7 +156,7 @@ static enum cltape_element declared_element(const struct cltape_ir_analysis *ana
 }
 
 /* A place that holds a real or an integer is an integer, which allows the smaller difference. */
-static enum cltape_element element_of(const struct canvas *canvas, unsigned traits)
+static enum cltape_element element_of(const struct shape_canvas *canvas, unsigned traits)
 {
     const struct cltape_element_type *declared = &cltape_elements[canvas->declared];
     size_t width = traits & CLTAPE_IR_WIDTHS;
@@ -174,7 +174,8 @@ static enum cltape_element element_of(const struct canvas *canvas, unsigned trai
 
 /* Returns the element that a layer has at a place. It is UNTYPED if there is none, or if it would
  * overlap one of that layer or a better one. */
-static enum cltape_element element_in(const struct canvas *canvas, enum layer layer, int64_t place)
+static enum cltape_element element_in(const struct shape_canvas *canvas, enum shape_layer layer,
+                                      int64_t place)
 {
     unsigned traits = canvas->places[place][layer];
     if (traits & PADDING)
@@ -189,7 +190,7 @@ static enum cltape_element element_in(const struct canvas *canvas, enum layer la
 }
 
 /* Returns the elements of the period, or NULL if the stores disagree. Free it. */
-static GString *read_elements(const struct canvas *canvas)
+static GString *read_elements(const struct shape_canvas *canvas)
 {
     g_autoptr(GString) shape = g_string_new(NULL);
     for (int64_t place = 0; place < canvas->period;) {
@@ -240,9 +241,9 @@ void cltape_ir_find_shape(const struct cltape_ir_analysis *analysis, unsigned ob
         if (access->is_store && cltape_ir_set_has(access->objects, object))
             g_ptr_array_add(stores, access);
     }
-    struct canvas canvas = {.analysis = analysis,
-                            .period = choose_period(analysis, stores),
-                            .declared = declared_element(analysis, object)};
+    struct shape_canvas canvas = {.analysis = analysis,
+                                  .period = choose_period(analysis, stores),
+                                  .declared = declared_element(analysis, object)};
     canvas.places = g_malloc0_n((size_t)canvas.period, sizeof *canvas.places);
     int64_t budget = SEARCH_BUDGET;
     for (guint i = 0; i < stores->len; i++)
