@@ -24,9 +24,9 @@ struct shape_canvas {
     enum cltape_element declared;
 };
 
-/* Returns the next address computation on the way from a pointer to its object, or NULL. Those in
+/* Returns the first address computation on the way from a pointer to its object, or NULL. Those in
  * bytes say nothing about types. */
-static LLVMValueRef find_indexing(LLVMValueRef pointer)
+static LLVMValueRef next_indexing(LLVMValueRef pointer)
 {
     for (;; pointer = LLVMGetOperand(pointer, 0)) {
         LLVMOpcode opcode = cltape_ir_opcode(pointer);
@@ -38,6 +38,17 @@ static LLVMValueRef find_indexing(LLVMValueRef pointer)
         if (type != LLVMInt8TypeInContext(LLVMGetTypeContext(type)))
             return pointer;
     }
+}
+
+/* Returns the address computation with the outermost type that a store is to a member of, or NULL.
+ */
+static LLVMValueRef find_indexing(const struct cltape_ir_access *store)
+{
+    LLVMValueRef indexing = next_indexing(store->pointer), outer;
+    while (indexing && (outer = next_indexing(LLVMGetOperand(indexing, 0))) &&
+           cltape_ir_operand_count(outer) > 2)
+        indexing = outer;
+    return indexing;
 }
 
 /* Makes the period a multiple of a length, unless it would become too long. */
@@ -57,7 +68,7 @@ static int64_t choose_period(const struct cltape_ir_analysis *analysis, const GP
         extend_period(&period, ((struct cltape_ir_access *)stores->pdata[i])->alignment);
     for (guint i = 0; i < stores->len; i++) {
         const struct cltape_ir_access *store = stores->pdata[i];
-        LLVMValueRef indexing = find_indexing(store->pointer);
+        LLVMValueRef indexing = find_indexing(store);
         if (indexing)
             extend_period(&period, cltape_ir_array_stride(analysis->layout,
                                                           LLVMGetGEPSourceElementType(indexing)));
@@ -133,10 +144,8 @@ static void paint_indexings(struct shape_canvas *canvas, const GPtrArray *stores
 {
     g_autoptr(GHashTable) painted = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < stores->len; i++) {
-        const struct cltape_ir_access *store = stores->pdata[i];
-        for (LLVMValueRef indexing = find_indexing(store->pointer);
-             indexing && g_hash_table_add(painted, indexing);
-             indexing = find_indexing(LLVMGetOperand(indexing, 0)))
+        LLVMValueRef indexing = find_indexing(stores->pdata[i]);
+        if (indexing && g_hash_table_add(painted, indexing))
             paint_indexing(canvas, indexing);
     }
 }
