@@ -88,6 +88,7 @@ void cltape_prescan_archive(struct cltape_archive *archive, void *member)
     cltape_archive_pointers(archive, &prescan->gaps, cltape_archive_text);
     cltape_archive_text(archive, &prescan->includes_hash);
     cltape_archive_table(archive, &prescan->recorded_results, NULL);
+    cltape_archive_table(archive, &prescan->unordered, NULL);
     if (!cltape_archive_is_reading(archive))
         return;
     prescan->needs.greatest = prescan->usage.pending_reads = NULL;

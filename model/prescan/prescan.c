@@ -2,6 +2,7 @@
 
 #include "format/call/driver_build.h"
 #include "format/call/info.h"
+#include "model/state/unordered.h"
 
 enum {
     MOST_GAPS = 16
@@ -190,6 +191,7 @@ static void see_process(struct prescan_builder *builder, const struct cltape_rec
 {
     g_strlcpy(builder->prescan->system, cltape_value_text(CLTAPE_FIELD(record, PROCESS_SYSTEM)),
               sizeof builder->prescan->system);
+    builder->prescan->is_portable = *cltape_value_text(CLTAPE_FIELD(record, PROCESS_PORTABLE));
     builder->settings =
         cltape_value_copy(&builder->prescan->arena, CLTAPE_FIELD(record, PROCESS_SETTINGS));
 }
@@ -252,6 +254,7 @@ void cltape_prescan_destroy(struct cltape_prescan *prescan)
     g_array_unref(prescan->devices);
     g_ptr_array_unref(prescan->gaps);
     g_hash_table_unref(prescan->recorded_results);
+    g_clear_pointer(&prescan->unordered, g_hash_table_unref);
     cltape_lifetimes_release(&prescan->lifetimes);
     cltape_program_table_release(&prescan->program_table);
     cltape_needs_release(&prescan->needs);
@@ -266,6 +269,13 @@ void cltape_prescan_destroy(struct cltape_prescan *prescan)
     g_free(prescan->includes_hash);
     g_free(prescan->path);
     g_free(prescan);
+}
+
+bool cltape_prescan_find_unordered(struct cltape_prescan *prescan, struct cltape_error *error)
+{
+    g_clear_pointer(&prescan->unordered, g_hash_table_unref);
+    prescan->unordered = cltape_unordered_find(prescan->path, &prescan->program_table, error);
+    return prescan->unordered;
 }
 
 struct cltape_recorded_result cltape_prescan_result(const struct cltape_prescan *prescan,

@@ -44,7 +44,8 @@ struct cltape_prescan {
     struct cltape_trace_facts facts;
     uint64_t calls, duration_ns;
     bool was_killed;
-    bool is_inspected; /* its programs have been given their facts, or why they have none */
+    bool is_portable;     /* it was recorded with --portable */
+    bool is_inspected;    /* its programs have been given their facts, or why they have none */
     bool exhausts_memory; /* a call failed for lack of device memory, so others may here */
     GArray *devices;      /* the root devices, as cltape_recorded_device */
     struct cltape_blessing blessing;
@@ -57,6 +58,7 @@ struct cltape_prescan {
     GPtrArray *gaps;     /* the texts of the notes that replay cannot cross */
     char *includes_hash; /* of all included files; NULL if no build has any */
 
+    GHashTable *unordered; /* from cltape_unordered_find; NULL until the trace is inspected */
     GHashTable *recorded_results; /* the status of each call that failed; 0 if it never returned */
     struct cltape_arena arena;
 };
@@ -70,6 +72,18 @@ void cltape_prescan_archive(struct cltape_archive *archive, void *member);
 
 struct cltape_recorded_result cltape_prescan_result(const struct cltape_prescan *prescan,
                                                     uint64_t call);
+
+/* Reads the trace again for commands that race. The programs must have their facts by then. */
+bool cltape_prescan_find_unordered(struct cltape_prescan *prescan, struct cltape_error *error);
+
+/* Returns a call that races with this one, and so makes what this command reads or writes a matter
+ * of timing, or 0. It is always 0 until the trace is inspected. */
+static inline uint64_t cltape_prescan_unordered(const struct cltape_prescan *prescan, uint64_t call)
+{
+    return prescan->unordered
+               ? (uintptr_t)g_hash_table_lookup(prescan->unordered, cltape_pointer(call))
+               : 0;
+}
 
 /* Returns the anchors that any build needs in a program's source, as uint64_t in no order, or
  * NULL. */

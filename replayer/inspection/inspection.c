@@ -1,6 +1,6 @@
 #include "replayer/inspection/inspection.h"
 
-bool cltape_plan_inspect(struct cltape_plan *plan, G_GNUC_UNUSED struct cltape_error *error)
+bool cltape_plan_inspect(struct cltape_plan *plan, struct cltape_error *error)
 {
     if (plan->prescan->is_inspected)
         return true;
@@ -11,5 +11,5 @@ bool cltape_plan_inspect(struct cltape_plan *plan, G_GNUC_UNUSED struct cltape_e
         if (*cltape_program_kernels(program))
             program->why_no_facts = g_strdup("this build of cltape has no inspector");
     }
-    return true;
+    return cltape_prescan_find_unordered(plan->prescan, error);
 }
