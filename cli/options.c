@@ -55,6 +55,17 @@ static bool parse_witnesses(struct cltape_replay_options *options, struct cltape
     return true;
 }
 
+/* The names last as long as the flags do. */
+static bool parse_ignored(struct cltape_replay_options *options, struct cltape_error *error)
+{
+    static char **names;
+    for (char **list = cltape_flags.ignored_kernels; list && *list; list++)
+        if (!cltape_kernel_names_add(&names, *list))
+            return CLTAPE_FAIL(error, "--ignore-kernel is empty; give a kernel's name");
+    options->ignored_kernels = names;
+    return true;
+}
+
 bool cltape_flags_parse(struct cltape_replay_options *options, struct cltape_error *error)
 {
     options->show_progress = cltape_show_progress;
@@ -66,7 +77,7 @@ bool cltape_flags_parse(struct cltape_replay_options *options, struct cltape_err
         return CLTAPE_FAIL(error, "--strict and --any-local-size contradict each other; give one");
     options->is_unconfined = cltape_flags.is_unconfined;
     return parse_witnesses(options, error) && parse_limits(options, error) &&
-           parse_tolerance(&options->tolerance, error);
+           parse_ignored(options, error) && parse_tolerance(&options->tolerance, error);
 }
 
 static void add_word(GString *words, const GOptionEntry *option, const char *value)
@@ -78,8 +89,9 @@ static void add_word(GString *words, const GOptionEntry *option, const char *val
 
 char *cltape_flags_as_words(void)
 {
-    static const GOptionEntry options[] = {CLTAPE_COMPARISON_OPTIONS, CLTAPE_TIMEOUT_OPTION,
-                                           CLTAPE_ADAPTATION_OPTIONS, CLTAPE_SANDBOX_OPTION};
+    static const GOptionEntry options[] = {CLTAPE_COMPARISON_OPTIONS, CLTAPE_IGNORE_OPTION,
+                                           CLTAPE_TIMEOUT_OPTION, CLTAPE_ADAPTATION_OPTIONS,
+                                           CLTAPE_SANDBOX_OPTION};
     GString *words = g_string_new(NULL);
     for (const GOptionEntry *option = options; option < options + G_N_ELEMENTS(options); option++) {
         if (option->arg == G_OPTION_ARG_FILENAME_ARRAY)
@@ -125,7 +137,7 @@ int cltape_session_run(cltape_session_body body, char **operands)
     if (!prescan)
         return cltape_refuse(&session.error);
     g_autoptr(GHashTable) ignored = session.ignored = g_hash_table_new(NULL, NULL);
-    for (char **name = cltape_flags.ignored_kernels; name && *name; name++)
+    for (char **name = session.options.ignored_kernels; name && *name; name++)
         g_hash_table_insert(ignored, (void *)g_intern_string(*name), "--ignore-kernel names it");
     session.prescan = prescan;
     session.options.rules = rules;
@@ -133,6 +145,9 @@ int cltape_session_run(cltape_session_body body, char **operands)
     session.options.repeat = 1;
     if (!prescan->facts.complete)
         cltape_say("warning: " CLTAPE_CUT_SHORT, prescan->path);
+    g_autofree char *unknown = cltape_ignored_kernels_check(&session.options, prescan);
+    if (unknown)
+        cltape_say("warning: %s", unknown);
 
     cltape_workers_survive_interruption();
     int status = body(&session, operands);

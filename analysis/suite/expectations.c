@@ -3,6 +3,7 @@
 #include "analysis/suite/symptoms.h"
 #include "common/ini_file.h"
 #include "common/patterns.h"
+#include "replayer/plan/options.h"
 
 #include <string.h>
 
@@ -32,6 +33,7 @@ static void destroy_entry(void *data)
     struct cltape_expectation_entry *entry = data;
     g_free(entry->pattern);
     g_strfreev(entry->targets);
+    g_strfreev(entry->ignored_kernels);
     cltape_rule_destroy(entry->conditions);
     g_free(entry->expectation.tolerance);
     g_free(entry->expectation.symptoms);
@@ -127,6 +129,9 @@ static bool take_key(void *entries, const char *typed, const char *value, int li
         return add_symptom(expectation, word, error);
     if (strcmp(key, "target") == 0)
         return read_targets(entry, word, error);
+    if (strcmp(key, "ignore_kernel") == 0 || strcmp(key, "ignore_kernels") == 0)
+        return cltape_kernel_names_add(&entry->ignored_kernels, word) ||
+               CLTAPE_FAIL(error, "%s has no value", key);
     if (strcmp(key, "tolerance") == 0)
         return keep_once(&expectation->tolerance, key, word, error) &&
                cltape_tolerance_parse(word, &(struct cltape_tolerance){0}, error);
@@ -135,18 +140,19 @@ static bool take_key(void *entries, const char *typed, const char *value, int li
                    ? CLTAPE_FAIL(error,
                                  "expect is given twice; another device needs a heading of its own")
                    : read_expected(expectation, word, error);
-    return CLTAPE_FAIL(error,
-                       "there is no key '%s'; use expect, symptom, tolerance, reason, target, or a "
-                       "condition such as device, platform or version",
-                       typed);
+    return CLTAPE_FAIL(
+        error,
+        "there is no key '%s'; use expect, symptom, tolerance, ignore_kernel, reason, target, or a "
+        "condition such as device, platform or version",
+        typed);
 }
 
 static bool end_entry(void *entries, struct cltape_error *error)
 {
     const struct cltape_expectation_entry *entry = last_entry(entries);
     const struct cltape_expectation *expectation = &entry->expectation;
-    if (!expectation->expected && !expectation->tolerance)
-        return CLTAPE_FAIL(error, "[%s] needs expect or tolerance", entry->pattern);
+    if (!expectation->expected && !expectation->tolerance && !entry->ignored_kernels)
+        return CLTAPE_FAIL(error, "[%s] needs expect, tolerance or ignore_kernel", entry->pattern);
     if (expectation->symptoms && expectation->expected < CLTAPE_EXPECT_PARTIAL)
         return CLTAPE_FAIL(error, "[%s] has a symptom, so it needs an expect such as mismatch",
                            entry->pattern);
@@ -267,6 +273,20 @@ struct cltape_expectation cltape_expectations_find(const struct cltape_expectati
         found.tolerance = tolerance;
     }
     return found;
+}
+
+char **cltape_expectations_ignored_kernels(const struct cltape_expectations *expectations,
+                                           const struct cltape_case *item,
+                                           const struct cltape_device *device, char **given)
+{
+    char **names = g_strdupv(given);
+    for (guint i = 0; i < expectations->entries->len; i++) {
+        const struct cltape_expectation_entry *entry = expectations->entries->pdata[i];
+        if (entry->ignored_kernels && cltape_expectation_applies(entry, item, device))
+            for (char **name = entry->ignored_kernels; *name; name++)
+                cltape_kernel_names_add(&names, *name);
+    }
+    return names;
 }
 
 /* Tells whether a reason has the error's name, or says that this function or a build fails. */

@@ -25,7 +25,8 @@ struct cltape_expectation {
 
 struct cltape_expectation_entry {
     char *pattern;
-    char **targets; /* alternative patterns, or NULL */
+    char **targets;         /* alternative patterns, or NULL */
+    char **ignored_kernels; /* or NULL */
     struct cltape_rule *conditions;
     struct cltape_expectation expectation;
     int first_line, last_line;
@@ -74,6 +75,11 @@ bool cltape_expectation_applies(const struct cltape_expectation_entry *entry,
 struct cltape_expectation cltape_expectations_find(const struct cltape_expectations *expectations,
                                                    const struct cltape_case *item,
                                                    const struct cltape_device *device);
+
+/* Returns the kernels that `given` or any entry for a case says to ignore, or NULL. Free them. */
+char **cltape_expectations_ignored_kernels(const struct cltape_expectations *expectations,
+                                           const struct cltape_case *item,
+                                           const struct cltape_device *device, char **given);
 
 /* Returns the outcome of a case whose replay had this verdict and these symptoms. */
 enum cltape_case_outcome cltape_expectation_judge(const struct cltape_expectation *expectation,

@@ -84,7 +84,7 @@ static void store_progress(const char *text)
 static bool replay(const struct cltape_suite *suite, struct cltape_replay_setup setup,
                    const char *tolerance, struct case_output *output, struct cltape_error *error)
 {
-    struct cltape_replay_options options = suite->options;
+    struct cltape_replay_options options = *setup.options;
     options.show_progress = store_progress;
     options.keeps_results = suite->database;
     if (tolerance) {
@@ -146,7 +146,8 @@ static void run_case(const struct cltape_suite *suite, const struct cltape_case 
     struct cltape_device_list *device_list = cltape_suite_target(suite, item);
     g_autofree char *path = g_build_filename(suite->folder, item->trace, NULL);
     g_autoptr(cltape_prescan) prescan = cltape_prescan_create(path, &error);
-    struct cltape_replay_setup setup = {prescan, device_list, &suite->options};
+    struct cltape_replay_options options = suite->options;
+    struct cltape_replay_setup setup = {prescan, device_list, &options};
     struct cltape_device *device = prescan ? choose_device(setup) : NULL;
     g_autofree char *title =
         device ? cltape_device_title(&device->device_info, &device->platform_info) : NULL;
@@ -154,6 +155,8 @@ static void run_case(const struct cltape_suite *suite, const struct cltape_case 
 
     struct cltape_expectation expectation =
         cltape_expectations_find(suite->expectations, item, device);
+    g_auto(GStrv) ignored = options.ignored_kernels = cltape_expectations_ignored_kernels(
+        suite->expectations, item, device, options.ignored_kernels);
     if (expectation.expected == CLTAPE_EXPECT_SKIP) {
         output->outcome = CLTAPE_CASE_SKIP;
     } else if (prescan && replay(suite, setup, expectation.tolerance, output, &error)) {

@@ -13,6 +13,7 @@ static const GOptionEntry options[] = {
     CLTAPE_TIMEOUT_OPTION,
     CLTAPE_REPEAT_OPTION("Replay N times, and count the matches"),
     CLTAPE_COMPARISON_OPTIONS,
+    CLTAPE_IGNORE_OPTION,
     CLTAPE_ADAPTATION_OPTIONS,
     CLTAPE_SANDBOX_OPTION,
     CLTAPE_QUIRK_OPTIONS,
@@ -114,6 +115,10 @@ static int replay_one(struct replay_batch *batch, const char *trace, bool is_alo
     struct cltape_error error;
     g_autoptr(cltape_prescan) prescan =
         batch->first ? g_steal_pointer(&batch->first) : cltape_prescan_create(trace, &error);
+    g_autofree char *unknown =
+        prescan && is_alone ? cltape_ignored_kernels_check(&settings, prescan) : NULL;
+    if (unknown)
+        return CLTAPE_REFUSE("%s", unknown);
     struct cltape_replay_setup setup = {prescan, batch->device_list, &settings};
     g_autoptr(cltape_replay) replay = prescan ? cltape_replay_run(setup, &error) : NULL;
     if (!replay)

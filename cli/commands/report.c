@@ -11,6 +11,7 @@ static const GOptionEntry options[] = {
      "Replay on this driver or device, not on the one most like the recorded one", "TARGET"},
     CLTAPE_TIMEOUT_OPTION,
     CLTAPE_COMPARISON_OPTIONS,
+    CLTAPE_IGNORE_OPTION,
     CLTAPE_ADAPTATION_OPTIONS,
     CLTAPE_SANDBOX_OPTION,
     CLTAPE_QUIRK_OPTIONS,

@@ -38,6 +38,7 @@ static const GOptionEntry options[] = {
     {"fresh-cache", 0, 0, G_OPTION_ARG_NONE, &has_fresh_caches,
      "Give each replay an empty cache of compiled kernels", NULL},
     CLTAPE_COMPARISON_OPTIONS,
+    CLTAPE_IGNORE_OPTION,
     CLTAPE_ADAPTATION_OPTIONS,
     CLTAPE_SANDBOX_OPTION,
     CLTAPE_QUIRK_OPTIONS,

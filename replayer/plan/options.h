@@ -29,6 +29,10 @@ struct cltape_replay_options {
     void (*show_progress)(const char *text); /* is called each second of a run; or NULL */
 };
 
+/* Adds the names in a list, between commas, bars or spaces, to those of `ignored_kernels`. Returns
+ * false if it holds none. */
+bool cltape_kernel_names_add(char ***names, const char *list);
+
 /* This is enough for a cold compiler on a machine that is much slower than the recorded one. */
 #define CLTAPE_USUAL_SECONDS 300.0
 

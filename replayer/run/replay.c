@@ -57,6 +57,26 @@ static void note_trace(struct cltape_findings *findings, const struct cltape_pre
                            prescan->calls);
 }
 
+char *cltape_ignored_kernels_check(const struct cltape_replay_options *options,
+                                   const struct cltape_prescan *prescan)
+{
+    const char *const *kernels = (const char *const *)prescan->program_table.kernels->pdata;
+    for (char **name = options->ignored_kernels; name && *name; name++)
+        if (!g_strv_contains(kernels, *name))
+            return g_strdup_printf("the trace has no kernel '%s' to ignore; 'cltape query TRACE "
+                                   "\"SELECT DISTINCT name FROM kernels\"' lists its kernels",
+                                   *name);
+    return NULL;
+}
+
+/* Among many traces, most lack a given kernel. So a name is in doubt only where a replay fails. */
+static void note_unknown_kernel(struct cltape_findings *findings, struct cltape_replay_setup setup)
+{
+    g_autofree char *unknown = cltape_ignored_kernels_check(setup.options, setup.prescan);
+    if (unknown && findings->verdict != CLTAPE_VERDICT_MATCH)
+        cltape_remarks_add(&findings->notes, "%s", unknown);
+}
+
 /* Adds what was adapted and noted while the plan was made. */
 static void add_planning(struct cltape_replay *replay, const struct cltape_findings *before,
                          const GPtrArray *rules)
@@ -140,6 +160,7 @@ struct cltape_replay *cltape_replay_run(struct cltape_replay_setup setup,
     if (setup.options->keeps_results && !replay->results)
         replay->results = g_array_new(false, false, sizeof(struct cltape_call_result));
     note_trace(&replay->findings, setup.prescan);
+    note_unknown_kernel(&replay->findings, setup);
     return g_steal_pointer(&replay);
 }
 

@@ -33,3 +33,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_replay, cltape_replay_destroy)
 /* After a replay, adds the reasons to its notes. `used` holds the rules that did something. */
 void cltape_rules_note_unused(const struct cltape_plan *plan, GPtrArray *used,
                               struct cltape_remarks *notes);
+
+/* Returns a sentence on the first ignored kernel that the trace does not have, or NULL. Free it. */
+char *cltape_ignored_kernels_check(const struct cltape_replay_options *options,
+                                   const struct cltape_prescan *prescan);
