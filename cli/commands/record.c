@@ -179,6 +179,10 @@ static int run(char **command)
                    command[0], cltape_system_why_unrecorded(command[0], &result));
     if (!result.lost_collector)
         warn_of_older_trace();
+    if (is_portable && result.has_traces && result.exit_status)
+        cltape_say("%s failed; if it works without --portable, it needs something that this hides, "
+                   "such as doubles. --portable=TARGET hides only what that target lacks",
+                   command[0]);
     if (result.has_descendants)
         cltape_say("processes that %s started are still running; their OpenCL calls are recorded "
                    "in the background",

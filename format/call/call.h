@@ -6,7 +6,7 @@
 enum cltape_call_flag {
     /* No unfinished transfer touches the host memory that this call will fill. */
     CLTAPE_CALL_EXCLUSIVE = 1,
-    /* `record --from-source` refused the call; the driver never saw it. */
+    /* `record --from-source` or --portable refused the call; the driver never saw it. */
     CLTAPE_CALL_REFUSED = 2,
 };
 

@@ -169,11 +169,9 @@ static bool finish_queues(struct cltape_host *host)
 
 static void prepare(struct cltape_request *request)
 {
-    enum cltape_operation operation = request->function->operation;
-    if (operation == CLTAPE_OP_BUILD)
+    if (request->function->operation == CLTAPE_OP_BUILD)
         cltape_compilation_fit_options(request);
-    else if (operation == CLTAPE_OP_CREATE_CONTEXT || operation == CLTAPE_OP_CREATE_QUEUE ||
-             operation == CLTAPE_OP_CREATE_MEM || operation == CLTAPE_OP_ALLOCATE)
+    else if (cltape_function_takes_properties(request->function))
         cltape_properties_drop_unknown(request);
 }
 
@@ -214,7 +212,10 @@ static void send_request(struct cltape_request *request)
     cltape_step step = steps[request->function->operation];
     if (request->kernel && cltape_function_enqueues(request->function))
         step = launch;
-    (step ? step : cltape_route_follow)(request);
+    step = step ? step : cltape_route_follow;
+    step(request);
+    if (request->status != CL_SUCCESS && cltape_properties_drop_refused(request))
+        step(request);
 }
 
 static const struct cltape_host_ops replay_ops = {

@@ -374,10 +374,13 @@ static char *explain_refusal_here(const struct cltape_engine *engine,
                       !engine->options->may_change_local_size;
     if (!excess)
         excess = exceeds_memory(engine, invocation->pairing, call, status);
+    const char *feature = excess ? NULL : explain_lack_here(engine, invocation);
+    if (excess || (feature && status != CL_COMPILER_NOT_AVAILABLE))
+        cltape_engine_suggest_portable(engine);
     if (excess)
         return g_strconcat("this device ", excess, may_shrink ? CLTAPE_LOCAL_SIZE_HINT : "", NULL);
-    const char *feature = explain_lack_here(engine, invocation);
-    return feature ? g_strdup(feature) : cltape_builds_lack(engine, invocation);
+    char *other = feature ? g_strdup(feature) : cltape_versions_explain(invocation, true);
+    return other ? other : cltape_builds_lack(engine, invocation);
 }
 
 /* A trace does not tell what else used the device, so a recorded lack of memory is believed. */
@@ -426,8 +429,10 @@ static char *explain_recorded_refusal(const struct cltape_invocation *invocation
                      : exceeds_allocation(&recorded, call, status);
     if (excess)
         return g_strconcat("the recorded device ", excess, NULL);
-    return g_strdup(ran_out_when_recorded(invocation) ? "the recorded device ran out of resources"
-                                                      : explain_recorded_lack(invocation));
+    const char *lack = ran_out_when_recorded(invocation)
+                           ? "the recorded device ran out of resources"
+                           : explain_recorded_lack(invocation);
+    return lack ? g_strdup(lack) : cltape_versions_explain(invocation, false);
 }
 
 /* Another vendor's driver may do more than it says, so only the recorded vendor's must keep to the
@@ -467,13 +472,14 @@ bool cltape_limits_leave_out(struct cltape_engine *engine,
                              const struct cltape_invocation *invocation)
 {
     cl_int status = invocation->recorded_result.status;
-    if (!cltape_function_enqueues(invocation->function))
+    if (!cltape_function_enqueues(invocation->function) &&
+        invocation->function->operation != CLTAPE_OP_SET_ARG)
         return false;
     g_autofree char *limit = explain_recorded_refusal(invocation);
     return limit && !is_launched_anyway(engine, invocation) &&
            cltape_engine_adapt(engine,
-                               "%s is left out, since the recorded device refused it with %s",
-                               invocation->function->name, cltape_status_label(status).text);
+                               "%s is left out, since the recorded device refused it with %s: %s",
+                               invocation->function->name, cltape_status_label(status).text, limit);
 }
 
 void cltape_limits_check_listed_launch(const struct cltape_request *launch)
@@ -488,8 +494,10 @@ void cltape_limits_check_listed_launch(const struct cltape_request *launch)
     struct cltape_kernel_limits limits =
         ask_kernel_limits(engine, pairing, CLTAPE_POINTER(launch, kernel));
     g_autofree char *excess = exceeds_launch(pairing, &limits, &size);
-    if (excess)
-        cltape_engine_refuse(engine, "kernel %s gave %s: this device %s",
-                             cltape_kernel_name(launch->kernel),
-                             cltape_status_label(launch->status).text, excess);
+    if (!excess)
+        return;
+    cltape_engine_suggest_portable(engine);
+    cltape_engine_refuse(engine, "kernel %s gave %s: this device %s",
+                         cltape_kernel_name(launch->kernel),
+                         cltape_status_label(launch->status).text, excess);
 }

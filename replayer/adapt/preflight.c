@@ -24,6 +24,14 @@ static CLTAPE_PRINTF(2, 3) void lack(const struct need_check *check, const char 
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     cltape_remarks_count(&check->engine->findings->lacks, check->engine->site, text, 1);
+    cltape_engine_suggest_portable(check->engine);
+}
+
+/* Lists a lack that is no limit or feature which a program could have done without. */
+static void lack_in_any_case(const struct need_check *check, const char *what, const char *more)
+{
+    g_autofree char *text = g_strconcat(what, more, NULL);
+    cltape_remarks_count(&check->engine->findings->lacks, check->engine->site, text, 1);
 }
 
 /* Adaptation makes up for this lack, unless --strict forbids that. A replay lists the remedy when
@@ -31,7 +39,7 @@ static CLTAPE_PRINTF(2, 3) void lack(const struct need_check *check, const char 
 static void lack_if_strict(const struct need_check *check, const char *what, const char *remedy)
 {
     if (check->engine->options->is_strict)
-        lack(check, "%s, which --strict keeps from being adapted", what);
+        lack_in_any_case(check, what, ", which --strict keeps from being adapted");
     else if (check->engine->options->only_checks)
         cltape_engine_adapt(check->engine, "%s", remedy);
 }
@@ -174,10 +182,11 @@ static void check_binary(const struct need_check *check,
         lack_if_strict(check, "the recorded driver's binaries",
                        "binaries are rebuilt from their sources");
     else
-        lack(check, "the recorded driver's binaries; %s",
-             failure ? failure
-                     : "record again with --from-source, or give a trace that built them with "
-                       "--programs-from");
+        lack_in_any_case(
+            check, "the recorded driver's binaries; ",
+            failure ? failure
+                    : "record again with --from-source, or give a trace that built them with "
+                      "--programs-from");
 }
 
 static struct cltape_recorded_program *program_of(const struct need_check *check)
@@ -211,7 +220,7 @@ static void check_build(const struct need_check *check)
                      program->made_from != CLTAPE_FROM_IL && !is_replaced))
         return;
     if (cltape_lacking_bits(pairing, CL_DEVICE_COMPILER_AVAILABLE, CL_TRUE))
-        lack(check, "a compiler");
+        lack_in_any_case(check, "a compiler", "");
     if (is_replaced)
         return;
     if (cltape_has_lost(pairing, "cl_khr_fp64") && cltape_code_surely_uses(program, "double[0-9]*"))

@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-/* These properties mean the same on any device that has them. The rest are the recorded device's
+/* These properties mean the same on any device that has them. The rest are the recorded vendor's
  * own. */
 static const struct {
     uint64_t name;
@@ -25,13 +25,16 @@ static const uint64_t core_mem_flags = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | C
                                        CL_MEM_COPY_HOST_PTR | CL_MEM_HOST_WRITE_ONLY |
                                        CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
 
-static bool is_unknown(const struct cltape_pairing *pairing, uint64_t name)
+static const uint64_t core_queue_flags =
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+
+static bool is_unknown(const struct cltape_pairing *pairing, uint64_t name, bool keeps_vendors)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(portable_properties); i++)
         if (portable_properties[i].name == name)
             return portable_properties[i].extension &&
                    cltape_lacks_extension(pairing, portable_properties[i].extension);
-    return !pairing->is_identical;
+    return !keeps_vendors;
 }
 
 static struct cltape_label label(enum cltape_group group, uint64_t value)
@@ -45,13 +48,16 @@ static struct cltape_label label(enum cltape_group group, uint64_t value)
     return label;
 }
 
-static void drop_properties(struct cltape_request *request)
+/* These two return whether they have dropped anything. */
+
+static bool drop_properties(struct cltape_request *request, bool keeps_vendors)
 {
     uint64_t *kept = cltape_request_properties(request);
     if (!kept)
-        return;
-    for (const uint64_t *pair = kept; *pair; pair += 2) {
-        if (is_unknown(cltape_request_pairing(request), *pair) &&
+        return false;
+    const uint64_t *pair = kept;
+    for (; *pair; pair += 2) {
+        if (is_unknown(cltape_request_pairing(request), *pair, keeps_vendors) &&
             cltape_engine_adapt(cltape_host_engine(request->host), "property %s is dropped",
                                 label(CLTAPE_GROUP_CONSTANT, *pair).text))
             continue;
@@ -59,30 +65,48 @@ static void drop_properties(struct cltape_request *request)
         *kept++ = pair[1];
     }
     *kept = 0;
+    return kept != pair;
 }
 
-static void drop_flags(struct cltape_request *request, uint64_t *flags)
+static bool drop_flags(struct cltape_request *request, bool keeps_vendors)
 {
+    uint64_t *flags = cltape_request_flags(request);
+    if (!flags)
+        return false;
     const struct cltape_pairing *pairing = cltape_request_pairing(request);
     bool is_queue = request->function->operation == CLTAPE_OP_CREATE_QUEUE;
     enum cltape_group group = is_queue ? CLTAPE_GROUP_QUEUE_FLAGS : CLTAPE_GROUP_MEM_FLAGS;
-    uint64_t unknown = 0;
+    uint64_t given = *flags,
+             unknown = keeps_vendors ? 0 : given & ~(is_queue ? core_queue_flags : core_mem_flags);
     if (is_queue)
-        unknown = cltape_lacking_bits(pairing, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES, *flags);
-    else if (!pairing->is_identical)
-        unknown = *flags & ~core_mem_flags;
+        unknown |= cltape_lacking_bits(pairing, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES,
+                                       given & core_queue_flags);
     for (uint64_t flag; (flag = unknown & -unknown); unknown &= ~flag)
         if (cltape_engine_adapt(cltape_host_engine(request->host), "flag %s is dropped",
                                 label(group, flag).text)) {
             *flags &= ~flag;
             request->makes_imitation = true;
         }
+    return *flags != given;
+}
+
+static bool drop(struct cltape_request *request, bool keeps_vendors)
+{
+    bool has_dropped = drop_properties(request, keeps_vendors);
+    return drop_flags(request, keeps_vendors) || has_dropped;
 }
 
 void cltape_properties_drop_unknown(struct cltape_request *request)
 {
-    drop_properties(request);
-    uint64_t *flags = cltape_request_flags(request);
-    if (flags)
-        drop_flags(request, flags);
+    const struct cltape_pairing *pairing = cltape_request_pairing(request);
+    drop(request, pairing->is_identical || cltape_is_same_vendor(pairing));
+}
+
+bool cltape_properties_drop_refused(struct cltape_request *request)
+{
+    bool is_refused = request->status == CL_INVALID_VALUE ||
+                      request->status == CL_INVALID_PROPERTY ||
+                      request->status == CL_INVALID_QUEUE_PROPERTIES;
+    return is_refused && cltape_function_takes_properties(request->function) &&
+           !cltape_request_pairing(request)->is_identical && drop(request, false);
 }

@@ -29,8 +29,19 @@ cltape_request_pairing(const struct cltape_request *request)
 /* Notes that the request's program is built in another way, so its recorded binaries are stale. */
 void cltape_mark_program_altered(const struct cltape_request *request);
 
+static inline bool cltape_function_takes_properties(const struct cltape_function *function)
+{
+    enum cltape_operation operation = function->operation;
+    return operation == CLTAPE_OP_CREATE_CONTEXT || operation == CLTAPE_OP_CREATE_QUEUE ||
+           operation == CLTAPE_OP_CREATE_MEM || operation == CLTAPE_OP_ALLOCATE;
+}
+
 /* Drops the properties and flags that this device does not know. */
 void cltape_properties_drop_unknown(struct cltape_request *request);
+
+/* Another release of the recorded driver gets its vendor's own properties and flags. This drops
+ * them if the request has failed in a way that they may explain, and returns whether it did. */
+bool cltape_properties_drop_refused(struct cltape_request *request);
 
 /* Drops the options that this compiler does not have, and lowers too new a version of OpenCL C. */
 void cltape_compilation_fit_options(struct cltape_request *request);
@@ -53,12 +64,16 @@ void cltape_local_size_launch(struct cltape_request *request);
 /* Lists all that is lacking. It ends the replay if anything is, and under --check in any case. */
 void cltape_preflight_run(struct cltape_engine *engine);
 
+/* Returns a sentence if one device refused a call, here or when recorded, because its version of
+ * OpenCL is too old for it. Otherwise it returns NULL. The caller frees it. */
+char *cltape_versions_explain(const struct cltape_invocation *invocation, bool was_refused_here);
+
 /* Returns the limit that explains why a call's status differs, or NULL. The caller frees it. */
 char *cltape_limits_explain(const struct cltape_engine *engine,
                             const struct cltape_invocation *invocation);
 
-/* Whether to leave out a command that failed when recorded, because a limit of that device
- * stopped it, and here it would run and change memory. */
+/* Whether to leave out a call that failed when recorded, because a limit of that device
+ * stopped it, and here it would change memory or an argument. */
 bool cltape_limits_leave_out(struct cltape_engine *engine,
                              const struct cltape_invocation *invocation);
 

@@ -159,6 +159,32 @@ Test(adaptation, another_vendors_build_options_are_dropped)
                  "dropped");
 }
 
+Test(adaptation, a_vendors_flag_goes_to_its_other_releases_unless_they_refuse_it)
+{
+    const char *dropped = "flag 0x40 is dropped";
+    record("portability vendors_flag");
+    assert_lacks(listed(assert_verdict(replay_on_faulty(OTHER_RELEASE), "match"), "adaptations"),
+                 dropped);
+    assert_contains(listed(assert_verdict(replay_on_faulty(OTHER_VENDOR), "match"), "adaptations"),
+                    dropped);
+    const struct run *refusing =
+        replay_on_faulty(OTHER_RELEASE ",FAULTY_FAIL=clCreateBuffer:-30:2");
+    assert_contains(listed(assert_verdict(refusing, "match"), "adaptations"), dropped);
+    assert_verdict(replay_on_faulty(OTHER_RELEASE ",FAULTY_FAIL=clCreateBuffer:-30:1"), "mismatch");
+}
+
+Test(adaptation, each_driver_may_follow_its_own_version_of_opencl)
+{
+    const char *cause = "a local argument of size 0 is valid only from OpenCL 3.1 on";
+    const char *newer = OTHER_RELEASE ",FAULTY_DEVICE_VERSION=OpenCL 3.1 new";
+    record("portability empty_local_argument");
+    assert_contains(listed(assert_verdict(replay_on_faulty("%s", newer), "match"), "adaptations"),
+                    cause);
+    assert_verdict(replay_on_faulty("%s,FAULTY_CORRUPT=increment", newer), "mismatch");
+    assert_lacks(listed(assert_verdict(replay_on_faulty(OTHER_RELEASE), "match"), "adaptations"),
+                 cause);
+}
+
 Test(adaptation, a_local_size_changes_only_on_request)
 {
     const char *small = "FAULTY_MAX_WORK_GROUP_SIZE=48";

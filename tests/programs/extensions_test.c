@@ -102,6 +102,15 @@ Test(across_drivers, an_image_in_a_buffer_becomes_a_copy)
     check_on_pocl("image_kinds plane_from_buffer", "kept as a copy");
 }
 
+Test(across_drivers, a_call_that_only_a_newer_version_allows_is_unsupported)
+{
+    use_intel();
+    record("portability empty_local_argument");
+    use_pocl();
+    assert_contains(text_at(assert_verdict(replay_on_pocl(), "unsupported"), "reason"),
+                    "valid only from OpenCL 3.1 on");
+}
+
 Test(command_buffers, a_driver_without_them_gets_plain_enqueues)
 {
     const char *without = "FAULTY_HIDE_EXTENSIONS=cl_khr_command_buffer";

@@ -1,6 +1,9 @@
 /* Programs that one device can run as they are, and another only after adaptation or not at all. */
 #include "tests/samples/support/rig.h"
 
+#include <stdio.h>
+#include <time.h>
+
 enum {
     PART = 128 /* PoCL's alignment, and a quarter of most others' */
 };
@@ -80,5 +83,120 @@ static void queue_on_device(void)
     clCreateCommandQueueWithProperties(session.context, session.device, properties, NULL);
 }
 
+/* Asks for the size first, as programs do. */
+static void print_text(const struct session *session, const char *label, cl_uint query)
+{
+    char answer[8192];
+    size_t size;
+    if (query < CL_DEVICE_TYPE) {
+        CHECK(clGetPlatformInfo(session->platform, query, 0, NULL, &size));
+        CHECK(clGetPlatformInfo(session->platform, query, size, answer, NULL));
+    } else {
+        CHECK(clGetDeviceInfo(session->device, query, 0, NULL, &size));
+        EXPECT(CL_INVALID_VALUE, clGetDeviceInfo(session->device, query, size - 1, answer, NULL));
+        CHECK(clGetDeviceInfo(session->device, query, size, answer, NULL));
+    }
+    printf("%s %s\n", label, answer);
+}
+
+static void print_lists(const struct session *session)
+{
+    cl_name_version names[128];
+    cl_image_format formats[256];
+    size_t size, alpha_formats = 0;
+    cl_uint count;
+    CHECK(clGetDeviceInfo(session->device, CL_DEVICE_EXTENSIONS_WITH_VERSION, sizeof(names), names,
+                          &size));
+    for (size_t i = 0; i < size / sizeof(*names); i++)
+        printf("extension %s\n", names[i].name);
+    CHECK(clGetSupportedImageFormats(session->context, CL_MEM_READ_ONLY, CL_MEM_OBJECT_IMAGE2D,
+                                     COUNT(formats), formats, &count));
+    REQUIRE(count > 0);
+    for (size_t i = 0; i < count; i++)
+        alpha_formats += formats[i].image_channel_order == CL_A;
+    printf("alpha formats %zu\n", alpha_formats);
+}
+
+static size_t kernel_items(const struct rig *rig)
+{
+    size_t items;
+    CHECK(clGetKernelWorkGroupInfo(rig->increment, rig->session.device, CL_KERNEL_WORK_GROUP_SIZE,
+                                   sizeof(items), &items, NULL));
+    return items;
+}
+
+/* Prints what a program can learn of its device. */
+static void describe(void)
+{
+    const cl_device_info command_buffer_capabilities = 0x12A9;
+    struct rig rig = open_rig();
+    cl_device_id device = rig.session.device;
+    print_text(&rig.session, "name", CL_PLATFORM_NAME);
+    print_text(&rig.session, "vendor", CL_PLATFORM_VENDOR);
+    print_text(&rig.session, "platform version", CL_PLATFORM_VERSION);
+    print_text(&rig.session, "platform extensions", CL_PLATFORM_EXTENSIONS);
+    print_text(&rig.session, "device", CL_DEVICE_NAME);
+    print_text(&rig.session, "vendor", CL_DEVICE_VENDOR);
+    print_text(&rig.session, "version", CL_DEVICE_VERSION);
+    print_text(&rig.session, "driver", CL_DRIVER_VERSION);
+    print_text(&rig.session, "extensions", CL_DEVICE_EXTENSIONS);
+    print_lists(&rig.session);
+    size_t sizes[3];
+    CHECK(clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof(sizes), sizes, NULL));
+    printf("items %lu %zu\n", device_number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE), sizes[0]);
+    printf("kernel items %zu\n", kernel_items(&rig));
+    printf("local %lu, alignment %lu, doubles %lu, SVM %lu\n",
+           device_number(device, CL_DEVICE_LOCAL_MEM_SIZE),
+           device_number(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN),
+           device_number(device, CL_DEVICE_DOUBLE_FP_CONFIG),
+           device_number(device, CL_DEVICE_SVM_CAPABILITIES));
+    printf("command buffers %d\n",
+           clGetDeviceInfo(device, command_buffer_capabilities, 0, NULL, sizes));
+    close_rig(&rig);
+}
+
+/* By then a recording with a small --max-size has ended. */
+static void describe_late(void)
+{
+    struct rig rig = open_rig();
+    nanosleep(&(struct timespec){.tv_nsec = 300L * 1000 * 1000}, NULL);
+    describe();
+    close_rig(&rig);
+}
+
+/* Launches one work-group, as large as the kernel allows. */
+static void largest_groups(void)
+{
+    static uint8_t bytes[1 << 16];
+    struct rig rig = open_rig();
+    size_t items = kernel_items(&rig);
+    REQUIRE(items <= sizeof(bytes));
+    cl_mem buffer = create_buffer(&rig.session, CL_MEM_COPY_HOST_PTR, items, bytes);
+    SET_ARG(rig.increment, 0, buffer);
+    CHECK(clEnqueueNDRangeKernel(rig.queue, rig.increment, 1, NULL, &items, &items, 0, NULL, NULL));
+    read_buffer(rig.queue, buffer, items, bytes);
+    CHECK(clReleaseMemObject(buffer));
+    close_rig(&rig);
+}
+
+/* PoCL takes AMD's CL_MEM_USE_PERSISTENT_MEM_AMD. */
+static void vendors_flag(void)
+{
+    struct rig rig = open_rig();
+    CHECK(clReleaseMemObject(create_buffer(&rig.session, 1 << 6, BYTES, NULL)));
+    use_and_close_rig(&rig);
+}
+
+/* Whether this is an error depends on the version of OpenCL. */
+static void empty_local_argument(void)
+{
+    struct rig rig = open_rig();
+    cl_kernel kernel = build_kernel(&rig.session, "kernel void idle(local int *spare) {}", "idle");
+    clSetKernelArg(kernel, 0, 0, NULL);
+    CHECK(clReleaseKernel(kernel));
+    use_and_close_rig(&rig);
+}
+
 SAMPLE_MAIN(SCENARIO(queue_on_device), SCENARIO(closely_aligned_part), SCENARIO(out_of_order_queue),
-            SCENARIO(overtaking))
+            SCENARIO(overtaking), SCENARIO(describe), SCENARIO(describe_late),
+            SCENARIO(largest_groups), SCENARIO(vendors_flag), SCENARIO(empty_local_argument))

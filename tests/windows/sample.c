@@ -23,6 +23,20 @@ static void compute(wchar_t **words)
     fflush(stdout);
 }
 
+static void describe(wchar_t **words)
+{
+    cl_platform_id platform;
+    cl_device_id device;
+    char vendor[256] = "";
+    size_t items = 0;
+    cl.clGetPlatformIDs(1, &platform, NULL);
+    cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL);
+    cl.clGetDeviceInfo(device, CL_DEVICE_VENDOR, sizeof vendor, vendor, NULL);
+    cl.clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof items, &items, NULL);
+    printf("%s: %u items\n", vendor, (unsigned)items);
+    compute(words);
+}
+
 /* SOURCE_FILE OPTIONS */
 static void build(wchar_t **words)
 {
@@ -184,23 +198,15 @@ int wmain(int count, wchar_t **words)
         const wchar_t *name;
         void (*run)(wchar_t **words);
     } scenarios[] = {
-        {L"compute", compute},
-        {L"build", build},
-        {L"threads", threads},
-        {L"plugin", plugin},
-        {L"bad_pointer", bad_pointer},
-        {L"farewells", farewells},
-        {L"look_up", look_up},
-        {L"exit", leave},
-        {L"busy_exit", busy_exit},
-        {L"terminate", terminate},
-        {L"fault", fault},
-        {L"await", await},
-        {L"await_alone", await_alone},
-        {L"echo", echo},
-        {L"launch", launch},
-        {L"start", start},
-        {L"shell", shell},
+        {L"compute", compute},     {L"describe", describe},
+        {L"build", build},         {L"threads", threads},
+        {L"plugin", plugin},       {L"bad_pointer", bad_pointer},
+        {L"farewells", farewells}, {L"look_up", look_up},
+        {L"exit", leave},          {L"busy_exit", busy_exit},
+        {L"terminate", terminate}, {L"fault", fault},
+        {L"await", await},         {L"await_alone", await_alone},
+        {L"echo", echo},           {L"launch", launch},
+        {L"start", start},         {L"shell", shell},
     };
     _setmode(_fileno(stdout), _O_BINARY);
     words++;

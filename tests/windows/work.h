@@ -8,7 +8,8 @@
     X(clGetPlatformIDs) X(clGetDeviceIDs) X(clCreateContext) X(clCreateCommandQueue) X(clCreateBuffer) \
     X(clCreateProgramWithSource) X(clBuildProgram) X(clCreateKernel) X(clSetKernelArg) \
     X(clEnqueueWriteBuffer) X(clEnqueueNDRangeKernel) X(clEnqueueReadBuffer) X(clEnqueueMapBuffer) \
-    X(clEnqueueUnmapMemObject) X(clFinish) X(clReleaseMemObject) X(clReleaseKernel)
+    X(clEnqueueUnmapMemObject) X(clFinish) X(clReleaseMemObject) X(clReleaseKernel) \
+    X(clGetDeviceInfo)
 // clang-format on
 
 #define TAKE_IMPORT(name) cl.name = name;

@@ -17,6 +17,21 @@ Test(traces, both_systems_read_a_trace_alike)
                   2);
 }
 
+Test(traces, a_portable_trace_has_the_true_device)
+{
+    const struct run *recording =
+        run_ok(CLTAPE_EXE "record -o " TRACE " --portable linked.exe describe");
+    assert_matches(recording->out, "^Generic: 256 items");
+    assert_lacks(run_ok("wine linked.exe describe")->out, "Generic");
+    cr_assert(flag_at(trace_info(), "portable"));
+    assert_lacks(listed(trace_info(), "devices"), "Generic");
+    assert_verdict(replay_on_pocl(), "match");
+
+    const struct run *refusal = run(CLTAPE_EXE "record --portable=gpu linked.exe describe");
+    assert_status(refusal, 2);
+    assert_contains(refusal->err, "needs Linux");
+}
+
 Test(traces, rules_see_the_recorded_system)
 {
     write_file("rules.ini", "[here]\nos = Windows\nwarn = w\nreason = r\nsource = s\n"

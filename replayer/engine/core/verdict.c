@@ -78,6 +78,14 @@ bool cltape_engine_refuse(struct cltape_engine *engine, const char *format, ...)
     return false;
 }
 
+void cltape_engine_suggest_portable(const struct cltape_engine *engine)
+{
+    if (!engine->plan->prescan->is_portable)
+        cltape_remarks_add(&engine->findings->notes,
+                           "record again with --portable, or --portable=TARGET: a program that "
+                           "heeds its device's limits and extensions then asks for less");
+}
+
 void cltape_engine_conclude(struct cltape_engine *engine, enum cltape_verdict verdict)
 {
     halt(engine, verdict, NULL, NULL);

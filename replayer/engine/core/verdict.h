@@ -25,6 +25,10 @@ void cltape_engine_differ(struct cltape_engine *engine, struct cltape_site site,
 bool cltape_engine_refuse(struct cltape_engine *engine, const char *format, ...)
     CLTAPE_PRINTF(2, 3);
 
+/* Notes that a trace from `record --portable` may not need what this target lacks, unless the trace
+ * is one. */
+void cltape_engine_suggest_portable(const struct cltape_engine *engine);
+
 /* Reports that the run has done all that it was for. */
 void cltape_engine_conclude(struct cltape_engine *engine, enum cltape_verdict verdict);
 

@@ -219,6 +219,8 @@ static char *explain_lack(const struct cltape_engine *engine, const struct cltap
         return g_strconcat("the sandbox hides a file from the compiler", error,
                            "; " CLTAPE_SANDBOX_ADVICE, NULL);
     g_autofree char *lack = cltape_dialect_explain(pairing, program, log);
+    if (lack)
+        cltape_engine_suggest_portable(engine);
     if (lack && engine->options->only_checks)
         cltape_remarks_count(&engine->findings->lacks, engine->site, lack, 1);
     return lack ? g_strconcat("this compiler lacks ", lack, error, NULL) : NULL;
