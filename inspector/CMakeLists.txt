@@ -25,6 +25,13 @@ add_library(cltape_inspector STATIC ${sources})
 target_include_directories(cltape_inspector SYSTEM PUBLIC ${LLVM_INCLUDE_DIR} ${LIBCLANG_INCLUDE_DIR})
 target_link_libraries(cltape_inspector PUBLIC cltape_model PkgConfig::JANSSON ${LIBCLANG_LIBRARY} ${LLVM_LIBRARY})
 
+# The OpenCL C that goes into varied sources is compiled in, as a list of bytes.
+file(READ variation/helpers.cl bytes HEX)
+string(REGEX REPLACE ".." "0x\\0," bytes ${bytes})
+file(CONFIGURE OUTPUT embedded/helpers.inc CONTENT ${bytes})
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS variation/helpers.cl)
+target_include_directories(cltape_inspector PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+
 add_executable(cltape-inspect main.c)
 target_link_libraries(cltape-inspect PRIVATE cltape_inspector)
 set_target_properties(cltape-inspect PROPERTIES

@@ -65,7 +65,7 @@ target_compile_definitions(unit_tests PRIVATE OPENCL_INCLUDE_DIR="${OPENCL_INCLU
 
 # Loading LLVM would slow each of the other unit tests.
 if(TARGET cltape_inspector AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/inspector)
-    add_test_folder(inspector cltape_inspector PkgConfig::CRITERION)
+    add_test_folder(inspector cltape_inspector harness)
     target_compile_definitions(inspector_tests PRIVATE
         KERNELS_DIR="${CMAKE_CURRENT_SOURCE_DIR}/inspector/kernels")
 endif()

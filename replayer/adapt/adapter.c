@@ -169,7 +169,10 @@ static bool finish_queues(struct cltape_host *host)
 
 static void prepare(struct cltape_request *request)
 {
-    if (request->function->operation == CLTAPE_OP_BUILD)
+    bool builds = request->function->operation == CLTAPE_OP_BUILD;
+    if (builds && cltape_request_is_varied(request))
+        cltape_variation_choose_options(request);
+    if (builds)
         cltape_compilation_fit_options(request);
     else if (cltape_function_takes_properties(request->function))
         cltape_properties_drop_unknown(request);
@@ -199,6 +202,17 @@ static void launch(struct cltape_request *request)
         cltape_limits_check_listed_launch(request);
 }
 
+static void send_varied(struct cltape_request *request, cltape_step step)
+{
+    enum cltape_operation operation = request->function->operation;
+    if (operation == CLTAPE_OP_LAUNCH)
+        cltape_variation_set_argument(request);
+    (operation == CLTAPE_OP_BUILD ? cltape_variation_build : step)(request);
+    if (operation == CLTAPE_OP_LAUNCH)
+        cltape_variation_check_launch(request);
+    request->makes_imitation |= operation == CLTAPE_OP_CREATE_KERNEL;
+}
+
 static void send_request(struct cltape_request *request)
 {
     static const cltape_step steps[CLTAPE_OP_COUNT] = {
@@ -213,7 +227,10 @@ static void send_request(struct cltape_request *request)
     if (request->kernel && cltape_function_enqueues(request->function))
         step = launch;
     step = step ? step : cltape_route_follow;
-    step(request);
+    if (cltape_request_is_varied(request))
+        send_varied(request, step);
+    else
+        step(request);
     if (request->status != CL_SUCCESS && cltape_properties_drop_refused(request))
         step(request);
 }

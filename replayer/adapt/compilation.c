@@ -108,7 +108,7 @@ static void add_users_options(const struct cltape_request *request, GString *opt
 {
     struct cltape_engine *engine = cltape_host_engine(request->host);
     const struct cltape_recorded_program *program = request->program;
-    if (!engine->options->build_options || !program ||
+    if (!engine->options->build_options || !program || cltape_request_is_varied(request) ||
         request->function->id == CLTAPE_ID_clLinkProgram)
         return;
     if (program->made_from == CLTAPE_FROM_BINARY &&

@@ -52,6 +52,19 @@ void cltape_compilation_build(struct cltape_request *request);
 /* Makes a program. The fallback device gets a binary only if it is one of its own. */
 void cltape_compilation_create_program(struct cltape_request *request);
 
+/* Tells whether the request's kernel or program is made from a varied source. The next functions
+ * are only for such requests. */
+bool cltape_request_is_varied(const struct cltape_request *request);
+
+/* The first leaves only the options that a varied source needs. The second makes the build, and
+ * ends the replay as unsupported if that fails. */
+void cltape_variation_choose_options(struct cltape_request *request);
+void cltape_variation_build(struct cltape_request *request);
+
+/* These come before and after a launch. Either may end the replay as unsupported. */
+void cltape_variation_set_argument(const struct cltape_request *launch);
+void cltape_variation_check_launch(const struct cltape_request *launch);
+
 /* These make a new mem object, a retain or release, and a command, with or without a view copy. */
 void cltape_view_copies_create(struct cltape_request *request);
 void cltape_view_copies_count_reference(struct cltape_request *request);

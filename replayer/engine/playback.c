@@ -478,6 +478,8 @@ void cltape_playback_run(struct cltape_engine *engine)
     engine->calls = g_new(struct cltape_calls, 1);
     *engine->calls = (struct cltape_calls){g_ptr_array_new(), g_ptr_array_new(), NULL};
     cltape_addresses_init(&engine->addresses, &engine->plan->prescan->host_ranges);
+    if (engine->task->is_varied)
+        engine->varied = cltape_varied_programs_find(&engine->plan->prescan->program_table);
     cltape_objects_init(engine);
     engine->adapter->begin(engine);
 

@@ -3,6 +3,9 @@
 /* The time limit while a command may be waiting for ever, by no fault of the driver's. */
 static const double short_seconds = 10;
 
+/* Varied kernels take much longer to compile and to run. */
+static const double varied_slowdown = 5;
+
 void cltape_engine_restart_clock(struct cltape_engine *engine, struct cltape_site site,
                                  uint64_t recorded_ns)
 {
@@ -11,6 +14,8 @@ void cltape_engine_restart_clock(struct cltape_engine *engine, struct cltape_sit
     double seconds = cltape_time_limit(
         engine->options, may_wait_for_ever && !builds ? short_seconds : CLTAPE_USUAL_SECONDS,
         recorded_ns);
+    if (engine->task->is_varied)
+        seconds *= varied_slowdown;
     engine->site = site;
     engine->findings->current_call = site.call;
     engine->findings->current_function = site.function ? site.function->id : CLTAPE_FUNCTION_COUNT;

@@ -19,6 +19,7 @@
 #include "replayer/engine/memory/addresses.h"
 #include "replayer/plan/plan.h"
 #include "replayer/plan/task.h"
+#include "replayer/plan/varied.h"
 #include "replayer/result/log.h"
 
 struct cltape_engine {
@@ -34,6 +35,7 @@ struct cltape_engine {
     const cl_icd_dispatch *cl;                                   /* the same functions, by name */
     int log;                                                     /* the writer of this run's log */
     const struct cltape_log *input_logs[CLTAPE_INPUT_LOG_COUNT]; /* the task's, or NULL */
+    struct cltape_varied_programs varied;
     struct cltape_fill_result *fill_result;
     struct cltape_call_result *results; /* by call number; or NULL */
 

@@ -126,13 +126,27 @@ static bool drop_unsafe_options(struct cltape_engine *engine, GString *options)
                                 unsafe);
 }
 
+/* A varied source stands for a program's last good build, and for no other. */
+static bool fits_varied_source(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    const struct cltape_recorded_program *program = cltape_program_of(engine, invocation->call);
+    if (!cltape_program_is_varied(&engine->varied, program))
+        return true;
+    if (invocation->recorded_result.status != CL_SUCCESS)
+        return cltape_invocation_skip(engine, invocation, NULL);
+    return g_strcmp0(program->options, cltape_value_text(CLTAPE_ARG(invocation->call, options))) ==
+               0 ||
+           cltape_engine_refuse(engine, "%s cannot be varied, since it is built in several ways",
+                                cltape_object_label(program->id).text);
+}
+
 /* A build, a compile or a link is over before the next call, even if it has a callback. */
 void cltape_builds_run(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
     cltape_arguments_merge_devices(invocation);
     cltape_builds_note_site(engine, CLTAPE_ARG(call, program), call);
-    if (is_built_already(engine, invocation))
+    if (!fits_varied_source(engine, invocation) || is_built_already(engine, invocation))
         return;
     g_autofree char *dialect =
         cltape_dialect_explain_other_code(invocation->pairing, cltape_program_of(engine, call));

@@ -1,6 +1,7 @@
 /* Making programs from sources and binaries. */
 #include "replayer/engine/operations/operations.h"
 
+#include "model/programs/facts.h"
 #include "replayer/engine/operations/builds.h"
 #include "replayer/engine/operations/includes.h"
 #include "replayer/plan/replacements.h"
@@ -165,28 +166,36 @@ static void create_from_moved_source(struct cltape_engine *engine,
     cltape_invocation_call(engine, invocation);
 }
 
-static void create_from_replacement(struct cltape_engine *engine,
-                                    struct cltape_invocation *invocation,
-                                    const struct cltape_replacement *replacement)
+/* `description` is NULL if the report is not to mention it. */
+static void create_from_other_source(struct cltape_engine *engine,
+                                     struct cltape_invocation *invocation, const char *source,
+                                     const char *description)
 {
     if (!cltape_arguments_translate(engine, invocation))
         return;
     cltape_object_declare(engine, cltape_value_id(&invocation->call->result))->program.is_altered =
         true;
-    cltape_remarks_count(&engine->findings->adaptations, engine->site, replacement->description, 1);
+    if (description)
+        cltape_remarks_count(&engine->findings->adaptations, engine->site, description, 1);
     invocation->makes_imitation = true;
     cltape_invocation_substitute(
         engine, invocation, CLTAPE_ID_clCreateProgramWithSource,
-        (uint64_t[]){CLTAPE_WORD(invocation, context), 1, (uintptr_t)&replacement->source, 0, 0});
+        (uint64_t[]){CLTAPE_WORD(invocation, context), 1, (uintptr_t)&source, 0, 0});
 }
 
 void cltape_programs_create(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
+    const struct cltape_recorded_program *varied =
+        cltape_varied_origin(&engine->varied, cltape_program_of(engine, call));
     const struct cltape_replacement *replacement =
         cltape_replacement_find(engine->plan, cltape_value_id(&call->result));
+    if (varied) {
+        create_from_other_source(engine, invocation, varied->facts->varied_source, NULL);
+        return;
+    }
     if (replacement) {
-        create_from_replacement(engine, invocation, replacement);
+        create_from_other_source(engine, invocation, replacement->source, replacement->description);
         return;
     }
     if (!cltape_invocation_prepare(engine, invocation))

@@ -43,10 +43,24 @@ static bool depends_on_timing(const struct cltape_invocation *invocation, cl_int
                                    invocation->call->status == CL_PROFILING_INFO_NOT_AVAILABLE);
 }
 
+/* Some drivers answer this by compiling every kernel, which takes minutes for a varied program. */
+static bool asks_for_needless_binaries(const struct cltape_engine *engine,
+                                       const struct cltape_call *call)
+{
+    uint64_t query = CLTAPE_ARG_NUMBER(call, param_name);
+    return (query == CL_PROGRAM_BINARY_SIZES || query == CL_PROGRAM_BINARIES) &&
+           !engine->varied.needs_binaries &&
+           cltape_program_is_varied(&engine->varied, cltape_program_of(engine, call));
+}
+
 /* Makes a query. If it showed the program an event's status, it first waits for that status. */
 void cltape_queries_ask(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     const struct cltape_call *call = invocation->call;
+    if (asks_for_needless_binaries(engine, call)) {
+        cltape_invocation_skip(engine, invocation, NULL);
+        return;
+    }
     cl_int seen = cltape_call_seen_status(call);
     if (seen < CL_QUEUED) {
         cltape_engine_allow_wait(engine);
