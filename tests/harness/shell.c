@@ -3,9 +3,14 @@
 #include "tests/harness/fixture.h"
 #include "tests/harness/kernels.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -73,30 +78,49 @@ struct run *run_start(const char *format, ...)
     return &job->run;
 }
 
-static bool wait_in_time(const struct job *job, int *status)
+static bool wait_in_time(const struct job *job, int *status, struct rusage *usage)
 {
-    while (waitpid(job->run.group, status, WNOHANG) == 0) {
-        if (seconds_since(job->start) > TIME_LIMIT_SECONDS) {
-            kill(-job->run.group, SIGKILL);
-            waitpid(job->run.group, status, 0);
-            return false;
-        }
-        g_usleep(POLL_MICROSECONDS);
-    }
-    return true;
+    struct pollfd shell = {(int)syscall(SYS_pidfd_open, job->run.group, 0), POLLIN, 0};
+    cr_assert_geq(shell.fd, 0, "cannot watch a command: %s", g_strerror(errno));
+    double seconds_left = MAX(TIME_LIMIT_SECONDS - seconds_since(job->start), 0);
+    bool in_time = TEMP_FAILURE_RETRY(poll(&shell, 1, (int)(seconds_left * 1000))) > 0;
+    close(shell.fd);
+    if (!in_time)
+        kill(-job->run.group, SIGKILL);
+    wait4(job->run.group, status, 0, usage);
+    return in_time;
+}
+
+static double seconds_in(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / G_USEC_PER_SEC;
+}
+
+static void log_cost(const struct run *finished, const struct rusage *usage)
+{
+    const char *path = g_getenv("CLTAPE_TEST_COSTS");
+    FILE *log = path ? fopen(path, "a") : NULL;
+    if (!log)
+        return;
+    fprintf(log, "%.2f\t%.2f\t%.2f\t%s/%s\t%.*s\n", seconds_in(usage->ru_utime),
+            seconds_in(usage->ru_stime), finished->seconds, criterion_current_test->category,
+            criterion_current_test->name, (int)strcspn(finished->command, "\n"), finished->command);
+    fclose(log);
 }
 
 const struct run *run_finish(struct run *started)
 {
     const struct job *job = (struct job *)started;
     int status = 0;
-    bool in_time = wait_in_time(job, &status);
+    struct rusage usage = {0};
+    bool in_time = wait_in_time(job, &status, &usage);
     started->seconds = seconds_since(job->start);
     started->signalled = WIFSIGNALED(status);
     started->status =
         started->signalled ? SIGNAL_STATUS_BASE + WTERMSIG(status) : WEXITSTATUS(status);
     started->out = read_file(job->out_path);
     started->err = read_file(job->err_path);
+    log_cost(started, &usage);
 
     if (started->seconds > LEAST_COMPILING_SECONDS)
         kernels_share(time(NULL) - (time_t)started->seconds - 2);
