@@ -87,8 +87,7 @@ struct cltape_task {
     bool is_varied;
     uint32_t variation;
 
-    /* With either of these, the run goes on past its verdict. Each output is logged for the folder,
-     * in which the log then takes up its room. */
+    /* With either of these, the run goes on past its verdict. */
     bool keeps_results; /* of every call */
     const char *dump_folder;
 

@@ -16,17 +16,15 @@ static struct cltape_log *new_log(int writer, int reader)
     return g_rc_box_dup(sizeof log, &log);
 }
 
-struct cltape_log *cltape_log_create(const char *folder, struct cltape_error *error)
+struct cltape_log *cltape_log_create(struct cltape_error *error)
 {
-    g_autofree char *path =
-        g_build_filename(folder ? folder : g_get_tmp_dir(), "cltape-XXXXXX", NULL);
+    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "cltape-XXXXXX", NULL);
     int writer = mkostemp(path, O_APPEND | O_CLOEXEC);
     g_autoptr(cltape_log) log = new_log(writer, writer < 0 ? -1 : open(path, O_RDONLY | O_CLOEXEC));
     if (writer >= 0 && unlink(path) == 0 && log->reader >= 0)
         return g_steal_pointer(&log);
-    cltape_error_set(error, "cannot make a temporary file in %s: %s%s",
-                     folder ? folder : g_get_tmp_dir(), g_strerror(errno),
-                     folder ? "" : "; set TMPDIR");
+    cltape_error_set(error, "cannot make a temporary file in %s: %s; set TMPDIR", g_get_tmp_dir(),
+                     g_strerror(errno));
     return NULL;
 }
 
@@ -46,9 +44,32 @@ bool cltape_log_append(int writer, enum cltape_log_kind kind, uint64_t key, cons
 {
     struct header header = {kind, key, size};
     return (write_whole(writer, &header, sizeof header) && write_whole(writer, bytes, size)) ||
-           CLTAPE_FAIL(error, "cannot write a temporary file: %s; %s", g_strerror(errno),
-                       kind == CLTAPE_LOG_DUMP ? "choose another folder for --dump-outputs"
-                                               : "set TMPDIR");
+           CLTAPE_FAIL(error, "cannot write a temporary file: %s; set TMPDIR", g_strerror(errno));
+}
+
+static bool read_whole(int descriptor, void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t count = TEMP_FAILURE_RETRY(read(descriptor, (char *)bytes + done, size - done));
+        if (count <= 0)
+            return false;
+        done += (size_t)count;
+    }
+    return true;
+}
+
+GBytes *cltape_log_receive(int reader, struct cltape_error *error)
+{
+    struct header header;
+    if (!read_whole(reader, &header, sizeof header))
+        return NULL;
+    g_autofree void *bytes =
+        header.kind < CLTAPE_LOG_KIND_COUNT ? g_try_malloc(MAX(header.size, 1)) : NULL;
+    if (!bytes)
+        cltape_error_set(error, "the replay sent data that is damaged, or too large for memory");
+    return bytes && read_whole(reader, bytes, header.size)
+               ? g_bytes_new_take(g_steal_pointer(&bytes), header.size)
+               : NULL;
 }
 
 static void clear_entry(void *entry)

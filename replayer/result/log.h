@@ -13,7 +13,7 @@
 
 /* Each comment says what the entries hold, and what their key is. */
 enum cltape_log_kind {
-    CLTAPE_LOG_DUMP,          /* a cltape_output_copy for --dump-outputs, by record position */
+    CLTAPE_LOG_DUMP,          /* a cltape_output_copy for run/dumps.h, by record position */
     CLTAPE_LOG_MISMATCH_DATA, /* a cltape_output_copy of the output that is wrong, by call */
     CLTAPE_LOG_BUILD_LOG,     /* the text of a build that failed, by call */
 
@@ -53,12 +53,16 @@ typedef struct cltape_log {
     GArray *entries[CLTAPE_LOG_KIND_COUNT];
 } cltape_log;
 
-/* Makes an empty log whose file takes up room in `folder`, or in TMPDIR if that is NULL. */
-struct cltape_log *cltape_log_create(const char *folder, struct cltape_error *error);
+/* Makes an empty log, whose file takes up room in TMPDIR. */
+struct cltape_log *cltape_log_create(struct cltape_error *error);
 
 /* Appends an entry through a log's `writer`. */
 bool cltape_log_append(int writer, enum cltape_log_kind kind, uint64_t key, const void *bytes,
                        size_t size, struct cltape_error *error);
+
+/* Waits for the next entry that is appended to a socket, and returns its bytes. Returns NULL at the
+ * end or for an entry that is cut short, and with the error set for one that cannot be taken. */
+GBytes *cltape_log_receive(int reader, struct cltape_error *error);
 
 /* Reads the entries, once no worker can write any more. An entry that is cut short or of no known
  * kind ends the log. Of several entries with one kind and key, the first counts. */

@@ -30,8 +30,7 @@ static struct cltape_run *run_first(struct cltape_fill_runs *runs, GArray **resu
     struct cltape_task *task = runs->task;
     task->purpose = NULL;
     g_autoptr(cltape_run) first = run_plain(runs);
-    if (!first || (task->dump_folder && !cltape_dumps_write(first->log, task->dump_folder,
-                                                            &first->findings.notes, runs->error)))
+    if (!first)
         return NULL;
     if (task->keeps_results)
         *results = g_steal_pointer(&first->results);

@@ -32,9 +32,3 @@ struct cltape_outcome cltape_run_outcome(const struct cltape_run *run, enum clta
  * free it. It fails like cltape_observe. */
 GArray *cltape_profile_take(struct cltape_replay_setup setup, char **obstacle,
                             struct cltape_error *error);
-
-/* Writes the files of --dump-outputs. Each output gets a .bin file, an image a .png file too, and
- * one that is not as recorded gets both again with the recorded bytes. `notes` gets what had to be
- * left out. */
-bool cltape_dumps_write(const struct cltape_log *log, const char *folder,
-                        struct cltape_remarks *notes, struct cltape_error *error);

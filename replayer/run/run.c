@@ -3,6 +3,7 @@
 #include "replayer/adapt/adapter.h"
 #include "replayer/engine/playback.h"
 #include "replayer/observers/observers.h"
+#include "replayer/run/dumps.h"
 #include "replayer/sandbox/kernel_cache.h"
 #include "replayer/sandbox/self_test.h"
 
@@ -16,7 +17,7 @@
 struct input {
     const struct cltape_plan *plan;
     const struct cltape_task *task;
-    int trace, log;
+    int trace, log, dumps;
 };
 
 /* This is the block that it shares with the parent. */
@@ -34,6 +35,7 @@ static void archive_input(struct cltape_archive *archive, void *member)
     cltape_task_archive(archive, &input->task);
     cltape_archive_descriptor(archive, &input->trace);
     cltape_archive_descriptor(archive, &input->log);
+    cltape_archive_descriptor(archive, &input->dumps);
 }
 
 /* GLib would end the worker with a signal, which the driver would be blamed for. */
@@ -76,6 +78,7 @@ static void play(struct cltape_worker *worker, void *data)
         .observer = cltape_observer_get(input->task->observer),
         .worker = worker,
         .log = input->log,
+        .dumps = input->dumps,
         .shared_findings = &shared->findings,
         .trouble = &shared->trouble,
         .fill_result = &shared->fills,
@@ -114,7 +117,8 @@ static bool start_worker(struct cltape_run *run, const struct cltape_task *task,
                          struct cltape_error *error)
 {
     const char *path = run->plan->prescan->path;
-    struct input input = {run->plan, task, open(path, O_RDONLY | O_CLOEXEC), run->log->writer};
+    struct input input = {run->plan, task, open(path, O_RDONLY | O_CLOEXEC), run->log->writer,
+                          run->dumps ? cltape_dumps_writer(run->dumps) : -1};
     if (input.trace < 0)
         return CLTAPE_FAIL(error, "cannot open %s again: %s; leave it in place while it replays",
                            path, g_strerror(errno));
@@ -145,7 +149,9 @@ struct cltape_run *cltape_run_start(struct cltape_plan *plan, const struct cltap
     }
     if (task->keeps_results)
         run->results = g_array_new(false, false, sizeof(struct cltape_call_result));
-    run->log = cltape_log_create(task->dump_folder, error);
+    if (task->dump_folder && !(run->dumps = cltape_dumps_start(task->dump_folder, error)))
+        return NULL;
+    run->log = cltape_log_create(error);
     return run->log && start_worker(run, task, error) ? g_steal_pointer(&run) : NULL;
 }
 
@@ -242,6 +248,10 @@ bool cltape_run_finish(struct cltape_run *run, struct cltape_error *error)
     struct cltape_worker_exit end = cltape_worker_wait(worker);
     if (cltape_workers_interruption())
         return CLTAPE_FAIL(error, "interrupted");
+    run->findings = shared->findings;
+    cltape_findings_sanitise(&run->findings);
+    if (run->dumps && !cltape_dumps_finish(run->dumps, &run->findings.notes, error))
+        return false;
     if (end.ending == CLTAPE_WORKER_FINISHED && shared->trouble.message[0])
         return CLTAPE_FAIL(error, "%.*s", (int)sizeof error->message - 1, shared->trouble.message);
     if (!cltape_log_load(run->log, error))
@@ -249,9 +259,7 @@ bool cltape_run_finish(struct cltape_run *run, struct cltape_error *error)
     run->printed = cltape_worker_printed(worker);
     if (run->results)
         g_array_append_vals(run->results, shared->results, (guint)count_results(run));
-    run->findings = shared->findings;
     run->fills = shared->fills;
-    cltape_findings_sanitise(&run->findings);
     if (run->findings.verdict == CLTAPE_VERDICT_NONE)
         judge_ending(&run->findings, end);
     excuse_driver(run->plan, &run->findings);
@@ -270,6 +278,7 @@ void cltape_run_destroy(struct cltape_run *run)
     if (!run)
         return;
     cltape_worker_destroy(run->worker);
+    cltape_dumps_destroy(run->dumps);
     g_clear_pointer(&run->contents, g_hash_table_unref);
     g_clear_pointer(&run->results, g_array_unref);
     g_bytes_unref(run->printed);

@@ -12,6 +12,7 @@
 typedef struct cltape_run {
     struct cltape_plan *plan;
     struct cltape_worker *worker; /* until the run is finished */
+    struct cltape_dumps *dumps;   /* NULL unless the task has a folder for them */
     const char *purpose;          /* the task's */
 
     /* If the run is observed, a match only says that it came to its end. */

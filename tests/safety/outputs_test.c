@@ -178,6 +178,37 @@ Test(outputs, a_full_disk_leaves_the_old_file)
     assert_text(all_names(), names);
 }
 
+/* `bulk noise` has 16 outputs of 1 MiB each. The shell's limit counts blocks of 512 bytes. */
+Test(outputs, a_limit_on_the_size_of_files_holds_for_each_dump_alone)
+{
+    record("bulk noise");
+    run_ok("ulimit -f 2048 && cltape replay " TRACE " --dump-outputs all");
+    assert_text(run_ok("cat all/* | wc -c")->out, "16777216\n");
+    const struct run *replay = run("ulimit -f 2047 && cltape replay " TRACE " --dump-outputs none");
+    assert_status(replay, 2);
+    assert_contains(replay->err, "choose another folder for --dump-outputs");
+    assert_text(run("ls none")->out, "");
+}
+
+static const struct run *dump_onto_disk(const char *size)
+{
+    return run("unshare -rm sh -c 'mount -t tmpfs -o size=%s none disk && "
+               "cltape replay " TRACE " --dump-outputs disk/out >&2; echo $?; "
+               "cat disk/out/* | wc -c'",
+               size);
+}
+
+Test(outputs, dumps_take_their_room_once_and_those_that_fit_stay)
+{
+    if (run("mkdir disk && unshare -rm mount -t tmpfs none disk")->status != 0)
+        cr_skip_test("this system allows no private mounts");
+    record("bulk noise");
+    assert_text(dump_onto_disk("17m")->out, "0\n16777216\n");
+    const struct run *replay = dump_onto_disk("5500k");
+    assert_text(replay->out, "2\n5242880\n");
+    assert_contains(replay->err, "No space left on device");
+}
+
 Test(outputs, a_reproducer_goes_only_into_a_new_or_empty_folder)
 {
     record("everyday two_kernels");

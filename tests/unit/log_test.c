@@ -9,7 +9,7 @@ static struct cltape_error error;
 
 static struct cltape_log *new_log(void)
 {
-    struct cltape_log *log = cltape_log_create(NULL, &error);
+    struct cltape_log *log = cltape_log_create(&error);
     cr_assert(log, "%s", error.message);
     return log;
 }

@@ -66,8 +66,8 @@ static void dump(const struct cltape_spans *start, struct cltape_site site)
         return;
     g_autoptr(GBytes) copy = copy_output(*start, site, false);
     if (copy)
-        cltape_engine_log(engine, CLTAPE_LOG_DUMP, engine->position, g_bytes_get_data(copy, NULL),
-                          g_bytes_get_size(copy));
+        cltape_log_append(engine->dumps, CLTAPE_LOG_DUMP, engine->position,
+                          g_bytes_get_data(copy, NULL), g_bytes_get_size(copy), engine->trouble);
     else
         cltape_engine_refuse(engine, "there is no memory left for a copy of its result");
 }

@@ -32,8 +32,9 @@ struct cltape_engine {
     struct cltape_worker *worker;
     struct cltape_reader *reader;
     union cltape_dispatch driver;
-    const cl_icd_dispatch *cl;                                   /* the same functions, by name */
-    int log;                                                     /* the writer of this run's log */
+    const cl_icd_dispatch *cl; /* the same functions, by name */
+    int log;                   /* the writer of this run's log */
+    int dumps;                 /* takes the outputs, if the task has a folder for them */
     const struct cltape_log *input_logs[CLTAPE_INPUT_LOG_COUNT]; /* the task's, or NULL */
     struct cltape_varied_programs varied;
     struct cltape_fill_result *fill_result;
