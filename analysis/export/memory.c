@@ -20,7 +20,6 @@ struct pending_write {
 
 struct cltape_exported_memory {
     GHashTable *mappings; /* a ticket to its block, also after the unmap */
-    GHashTable *calls;    /* a ticket to its call's number */
     GHashTable *hosts;    /* the start of a host range to its variable */
     GArray *pending_writes;
     struct cltape_extents used;          /* host memory that has held data */
@@ -31,7 +30,6 @@ struct cltape_exported_memory *cltape_exported_memory_create(void)
 {
     struct cltape_exported_memory host = {
         .mappings = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .calls = g_hash_table_new(NULL, NULL),
         .hosts = g_hash_table_new(NULL, NULL),
         .pending_writes = g_array_new(false, false, sizeof(struct pending_write)),
     };
@@ -41,7 +39,6 @@ struct cltape_exported_memory *cltape_exported_memory_create(void)
 void cltape_exported_memory_destroy(struct cltape_exported_memory *host)
 {
     g_hash_table_unref(host->mappings);
-    g_hash_table_unref(host->calls);
     g_hash_table_unref(host->hosts);
     g_array_unref(host->pending_writes);
     cltape_extents_clear(&host->used);
@@ -215,9 +212,6 @@ static void prepare_map(struct cltape_listing *listing, struct cltape_statement 
 void cltape_memory_prepare(struct cltape_listing *listing, struct cltape_statement *statement)
 {
     const struct cltape_call *call = &statement->call;
-    if (call->ticket && call->function->operation != CLTAPE_OP_UNMAP)
-        g_hash_table_insert(listing->memory->calls, cltape_pointer(call->ticket),
-                            cltape_pointer(call->number));
     if (call->function->operation == CLTAPE_OP_MAP)
         prepare_map(listing, statement);
     else if (call->function->operation == CLTAPE_OP_ALLOCATE)
@@ -446,11 +440,11 @@ void cltape_memory_expect(struct cltape_listing *listing, const struct cltape_re
         return;
     const char *name = cltape_format(listing, "data/%s.expected", contents.name),
                *file = write_data(listing, record, name);
-    void *call = g_hash_table_lookup(listing->memory->calls,
-                                     cltape_pointer(CLTAPE_FIELD(record, CONTENT_TICKET)->number));
+    uint64_t call = cltape_call_of_ticket(listing->walk->state.tickets,
+                                          CLTAPE_FIELD(record, CONTENT_TICKET)->number);
     if (is_checked)
-        cltape_emit(listing, "expect(%s, %s, %s, \"%s after call %" PRIuPTR "\");", contents.place,
-                    file, express_types(listing, types, name), contents.name, (uintptr_t)call);
+        cltape_emit(listing, "expect(%s, %s, %s, \"%s after call %" PRIu64 "\");", contents.place,
+                    file, express_types(listing, types, name), contents.name, call);
     if (contents.is_shared && types[strspn(types, "b")])
         cltape_emit(listing, "load(%s, %s); /* later inputs build on exactly these bytes */",
                     contents.place, file);

@@ -277,14 +277,6 @@ static void write_call(struct cltape_listing *listing, struct cltape_statement *
         g_string_append_c(listing->out, '\n');
 }
 
-static void follow_user_events(struct cltape_listing *listing, const struct cltape_call *call)
-{
-    if (call->status == CL_SUCCESS && call->function->operation == CLTAPE_OP_CREATE_USER_EVENT)
-        g_hash_table_add(listing->unset_user_events, cltape_pointer(call->result.number));
-    if (call->status == CL_SUCCESS && call->function->operation == CLTAPE_OP_SET_USER_EVENT)
-        g_hash_table_remove(listing->unset_user_events, cltape_pointer(CLTAPE_ARG_ID(call, event)));
-}
-
 static void write_by_operation(struct cltape_listing *listing, struct cltape_statement *statement,
                                GString *later)
 {
@@ -337,7 +329,7 @@ static void write_statements(struct cltape_listing *listing, const struct cltape
             listing, cltape_format(listing, "%s is left out: %s", title_of(listing, call), reason));
     else
         write_by_operation(listing, &(struct cltape_statement){.call = *call}, later);
-    follow_user_events(listing, call);
+    cltape_unset_user_events_follow(listing->unset_user_events, call);
 }
 
 struct open_call {
@@ -376,9 +368,7 @@ static void start_open_calls(struct sequence *sequence, bool for_callback)
                 for_callback))
             continue;
         open->slot = cltape_listing_paragraph(listing);
-        if (open->call->function->operation == CLTAPE_OP_SET_USER_EVENT)
-            g_hash_table_remove(listing->unset_user_events,
-                                cltape_pointer(CLTAPE_ARG_ID(open->call, event)));
+        cltape_unset_user_events_follow(listing->unset_user_events, open->call);
     }
     cltape_listing_paragraph(listing);
 }
@@ -487,9 +477,10 @@ static void pass(struct sequence *sequence,
                  void (*take)(struct sequence *, const struct cltape_record *))
 {
     struct cltape_listing *listing = sequence->listing;
-    listing->walk = listing->has_failed ? NULL
-                                        : cltape_walk_open(listing->prescan->path, CLTAPE_TRACK_ALL,
-                                                           listing->error);
+    listing->walk = listing->has_failed
+                        ? NULL
+                        : cltape_walk_open(listing->prescan->path,
+                                           CLTAPE_TRACK_ALL | CLTAPE_TRACK_TICKETS, listing->error);
     listing->has_failed = !listing->walk;
     while (!listing->has_failed && cltape_walk_next(listing->walk, listing->error)) {
         take(sequence, &listing->walk->record);

@@ -15,7 +15,7 @@ struct cutter {
     GHashTable *filled_at_creation; /* a call to the object that it makes with its snapshot */
     GHashTable *addresses;          /* such a call to its new host pointer */
     GHashTable *busy;               /* queues with commands that are not known to be complete */
-    GHashTable *unset_user_events;  /* user events that are not set */
+    GHashTable *unset_user_events;  /* as of the calls that are kept */
     bool must_finish; /* a call is gone that may have ordered the busy queues' commands */
     bool must_read_back;
 };
@@ -286,10 +286,7 @@ static void follow_order(struct cutter *cutter, const struct cltape_call *call)
         note_idle(cutter, CLTAPE_ARG_ID(call, command_queue));
     else if (queue)
         g_hash_table_add(cutter->busy, cltape_pointer(queue));
-    else if (operation == CLTAPE_OP_CREATE_USER_EVENT)
-        g_hash_table_add(cutter->unset_user_events, cltape_pointer(call->result.number));
-    else if (operation == CLTAPE_OP_SET_USER_EVENT)
-        g_hash_table_remove(cutter->unset_user_events, cltape_pointer(CLTAPE_ARG_ID(call, event)));
+    cltape_unset_user_events_follow(cutter->unset_user_events, call);
 }
 
 static void leave(struct cutter *cutter, const struct cltape_call *call)
@@ -330,7 +327,8 @@ static void copy_memory(struct cutter *cutter, const struct cltape_record *recor
 
 static uint64_t call_of_ticket(const struct cutter *cutter, const struct cltape_record *record)
 {
-    return cltape_number_for(cutter->graph->tickets, cltape_value_item(&record->fields, 0)->number);
+    return cltape_call_of_ticket(cutter->graph->tickets,
+                                 cltape_value_item(&record->fields, 0)->number);
 }
 
 static bool keeps_contents(const struct cutter *cutter, const struct cltape_record *record)

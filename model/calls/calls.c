@@ -37,6 +37,15 @@ cl_command_queue_properties cltape_queue_properties_of(const struct cltape_call 
                : properties->number;
 }
 
+void cltape_unset_user_events_follow(GHashTable *unset, const struct cltape_call *call)
+{
+    enum cltape_operation operation = call->function->operation;
+    if (operation == CLTAPE_OP_CREATE_USER_EVENT && cltape_value_id(&call->result))
+        g_hash_table_add(unset, cltape_pointer(call->result.number));
+    else if (operation == CLTAPE_OP_SET_USER_EVENT && call->status == CL_SUCCESS)
+        g_hash_table_remove(unset, cltape_pointer(CLTAPE_ARG_ID(call, event)));
+}
+
 GString *cltape_call_source(const struct cltape_call *call, bool keeps_nuls)
 {
     const struct cltape_value *strings = CLTAPE_ARG(call, strings);

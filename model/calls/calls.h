@@ -28,6 +28,11 @@ void cltape_call_visit_outputs(const struct cltape_call *call,
 /* Returns the properties that a CREATE_QUEUE or SET_QUEUE_PROPERTY call names. */
 cl_command_queue_properties cltape_queue_properties_of(const struct cltape_call *call);
 
+/* Keeps a set of the ids of user events that are made but not set, as a call takes effect. While
+ * there is one, waiting for all commands may never end. The caller owns the set, since it depends
+ * on which calls are repeated, and in what order. */
+void cltape_unset_user_events_follow(GHashTable *unset, const struct cltape_call *call);
+
 /* Returns the strings that a call gives as a program's source, joined. Free it. Some programs count
  * a string's closing NUL in its length; unless `keeps_nuls`, each string ends at its first. */
 GString *cltape_call_source(const struct cltape_call *call, bool keeps_nuls);

@@ -1,7 +1,6 @@
 #include "model/graph/graph.h"
 
 #include "common/id_table.h"
-#include "model/state/state.h"
 
 /* No object is as large as the gap, and a pointer above the highest address is a mistake. */
 static const uint64_t address_gap = UINT64_C(1) << 40, highest_address = UINT64_C(1) << 60;
@@ -129,7 +128,7 @@ static void see_success(struct graph_builder *builder, const struct cltape_call 
         conclude(builder, cltape_id_table_get(graph->creators, CLTAPE_ARG_ID(call, event)), true);
         break;
     case CLTAPE_OP_UNMAP:
-        conclude(builder, cltape_number_for(graph->tickets, call->ticket), false);
+        conclude(builder, cltape_call_of_ticket(graph->tickets, call->ticket), false);
         break;
     case CLTAPE_OP_QUERY:
         if (CLTAPE_ARG_NUMBER(call, param_name) == CL_PROGRAM_BINARIES &&
@@ -187,8 +186,6 @@ static void see_enter(struct graph_builder *builder, const struct cltape_call *c
     graph->calls = call->number;
     g_array_append_val(graph->nodes, node);
     graph->free_ticket = MAX(graph->free_ticket, call->ticket + 1);
-    if (call->ticket && !cltape_number_for(graph->tickets, call->ticket))
-        cltape_number_set(graph->tickets, call->ticket, call->number);
     if (operation == CLTAPE_OP_BUILD) {
         /* Its callback may use the program before it returns. */
         need(builder, cltape_id_table_get(builder->changes, CLTAPE_ARG_ID(call, program)));
@@ -239,11 +236,11 @@ static void fill(struct cltape_graph *graph, struct cltape_walk *walk, struct cl
 struct cltape_graph *cltape_graph_create(const char *trace, uint64_t horizon,
                                          struct cltape_error *error)
 {
-    g_autoptr(cltape_walk) walk =
-        cltape_walk_open(trace,
-                         CLTAPE_TRACK_RELEASED_MEMORY | CLTAPE_TRACK_BUILDS |
-                             CLTAPE_TRACK_ARGUMENTS | CLTAPE_TRACK_TRANSFERS,
-                         error);
+    g_autoptr(cltape_walk) walk = cltape_walk_open(
+        trace,
+        CLTAPE_TRACK_RELEASED_MEMORY | CLTAPE_TRACK_RELEASED_KERNELS | CLTAPE_TRACK_TICKETS |
+            CLTAPE_TRACK_BUILDS | CLTAPE_TRACK_ARGUMENTS | CLTAPE_TRACK_TRANSFERS,
+        error);
     if (!walk)
         return NULL;
     g_autoptr(cltape_graph) graph = g_new(struct cltape_graph, 1);
@@ -254,7 +251,7 @@ struct cltape_graph *cltape_graph_create(const char *trace, uint64_t horizon,
         .edges = g_array_new(false, false, sizeof(struct cltape_edge)),
         .accesses = g_array_new(false, false, sizeof(struct cltape_access)),
         .creators = cltape_id_table_new(),
-        .tickets = g_hash_table_new(NULL, NULL),
+        .tickets = g_hash_table_ref(walk->state.tickets),
         .builders = g_hash_table_new(NULL, NULL),
         .out_of_order = g_hash_table_new(NULL, NULL),
         .free_ticket = 1,

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "format/base/error.h"
-#include "model/state/arguments.h"
+#include "model/state/state.h"
 
 struct cltape_edge {
     uint32_t call, needed;
@@ -29,7 +29,7 @@ typedef struct cltape_graph {
 
     struct cltape_memory_table *memory;
     GHashTable *creators;     /* an id table of call numbers */
-    GHashTable *tickets;      /* a ticket to the first call that has it */
+    GHashTable *tickets;      /* for cltape_call_of_ticket */
     GHashTable *builders;     /* the position of a BUILD record to its call */
     GHashTable *out_of_order; /* the queues that took a command while they were out of order */
     uint64_t free_ticket, free_address; /* the trace uses neither these nor any above */

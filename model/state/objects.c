@@ -141,6 +141,13 @@ static void add_reference(struct cltape_object_tracker *objects, cltape_id id)
     object->references++;
 }
 
+static bool outlasts_release(const struct cltape_object_tracker *objects,
+                             enum cltape_object_type type)
+{
+    return type == CLTAPE_DEVICE || type == CLTAPE_CONTEXT ||
+           (type == CLTAPE_KERNEL && objects->keeps_kernels);
+}
+
 static void drop_reference(struct cltape_object_tracker *objects, cltape_id id, uint64_t call)
 {
     struct cltape_recorded_object *object = find(objects, id);
@@ -150,7 +157,7 @@ static void drop_reference(struct cltape_object_tracker *objects, cltape_id id, 
     account(objects, object, -1);
     if (remembers_release(objects, id))
         cltape_id_table_set(objects->releases, id, call);
-    if (cltape_id_type(id) != CLTAPE_DEVICE && cltape_id_type(id) != CLTAPE_CONTEXT)
+    if (!outlasts_release(objects, cltape_id_type(id)))
         g_ptr_array_add(objects->released, object);
 }
 

@@ -1,7 +1,8 @@
 /* The objects that the recorded program holds, and its references to them.
  *
  * An object is forgotten at the record after its last release, so memory use follows the number of
- * live objects. Only devices and contexts stay. Calls are given by their numbers, and 0 is none. */
+ * live objects. Only devices and contexts stay, and on request kernels. Calls are given by their
+ * numbers, and 0 is none. */
 #pragma once
 
 #include "model/calls/calls.h"
@@ -74,6 +75,7 @@ struct cltape_object_tracker {
 
     GHashTable *releases; /* an id table of calls; only programs are in it without the flag */
     bool remembers_all_releases;
+    bool keeps_kernels; /* after their last release, since a program may launch one even then */
     struct cltape_memory_table *descriptions; /* NULL unless they are kept after a release */
 };
 

@@ -14,9 +14,12 @@ static void destroy_object(void *data)
 
 void cltape_state_init(struct cltape_state *state, unsigned trackers)
 {
-    *state = (struct cltape_state){.trackers = trackers, .kernel_names = cltape_id_table_new()};
+    *state = (struct cltape_state){.trackers = trackers,
+                                   .kernel_names = cltape_id_table_new(),
+                                   .tickets = g_hash_table_new(NULL, NULL)};
     cltape_object_tracker_init(&state->objects, destroy_object);
     state->objects.remembers_all_releases = trackers & CLTAPE_TRACK_RELEASES;
+    state->objects.keeps_kernels = trackers & CLTAPE_TRACK_RELEASED_KERNELS;
     if (trackers & CLTAPE_TRACK_RELEASED_MEMORY)
         state->objects.descriptions = cltape_memory_table_create();
     cltape_program_table_init(&state->program_table);
@@ -31,6 +34,7 @@ void cltape_state_release(struct cltape_state *state)
     cltape_program_table_release(&state->program_table);
     cltape_object_tracker_release(&state->objects);
     g_hash_table_unref(state->kernel_names);
+    g_hash_table_unref(state->tickets);
 }
 
 static const char *intern(const char *name)
@@ -72,6 +76,15 @@ static void set_user_event(struct cltape_state *state, const struct cltape_call 
     event->user_event.status = (cl_int)CLTAPE_ARG_NUMBER(call, execution_status);
 }
 
+static void follow_entry(struct cltape_state *state, const struct cltape_call *call)
+{
+    state->calls = call->number;
+    if (state->trackers & CLTAPE_TRACK_TICKETS && call->ticket &&
+        !cltape_call_of_ticket(state->tickets, call->ticket))
+        g_hash_table_insert(state->tickets, cltape_pointer(call->ticket),
+                            cltape_pointer(call->number));
+}
+
 static void follow_call(struct cltape_state *state, const struct cltape_call *call)
 {
     if (cltape_call_succeeded(call) && call->function->operation == CLTAPE_OP_SET_USER_EVENT)
@@ -94,7 +107,7 @@ void cltape_state_follow(struct cltape_state *state, const struct cltape_record 
     state->position++;
     cltape_object_tracker_follow(&state->objects, record);
     if (record->type == CLTAPE_RECORD_ENTER)
-        state->calls = record->call->number;
+        follow_entry(state, record->call);
     else if (record->type == CLTAPE_RECORD_LEAVE)
         follow_call(state, record->call);
     else if (record->type == CLTAPE_RECORD_KERNEL)

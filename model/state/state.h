@@ -22,6 +22,10 @@ enum cltape_tracker {
     CLTAPE_TRACK_ARGUMENTS = 1 << 4,       /* arguments.h */
     CLTAPE_TRACK_TRANSFERS = 1 << 5,       /* transfers.h */
     CLTAPE_TRACK_ALL = (1 << 6) - 1,
+
+    /* ALL leaves these out, since they take much memory for a long trace. */
+    CLTAPE_TRACK_RELEASED_KERNELS = 1 << 6, /* kernels, with their arguments, are never forgotten */
+    CLTAPE_TRACK_TICKETS = 1 << 7,          /* see cltape_call_of_ticket */
 };
 
 struct cltape_state {
@@ -31,6 +35,7 @@ struct cltape_state {
     struct cltape_build_tracker builds;
     struct cltape_transfer_tracker transfers;
     GHashTable *kernel_names; /* an id table of interned texts */
+    GHashTable *tickets;      /* from a ticket to the first call that has it */
 
     uint64_t position; /* of the latest record, from 1 */
     uint64_t calls;    /* entered so far */
@@ -47,6 +52,13 @@ void cltape_state_follow(struct cltape_state *state, const struct cltape_record 
 
 /* CLTAPE_FIND(state, QUEUE, id) returns the object if it is held, and otherwise NULL. */
 #define CLTAPE_FIND(state, type, id) cltape_held_object(&(state)->objects, CLTAPE_##type, id)
+
+/* Returns the call that a ticket stands for, or 0. For the ticket that a map shares with its unmap,
+ * that is the map. `tickets` is a state's. */
+static inline uint64_t cltape_call_of_ticket(GHashTable *tickets, uint64_t ticket)
+{
+    return (uintptr_t)g_hash_table_lookup(tickets, cltape_pointer(ticket));
+}
 
 /* Returns a kernel's name in UTF-8, also after its release, or NULL. The name is interned. */
 const char *cltape_state_kernel_name(const struct cltape_state *state, cltape_id kernel);

@@ -68,6 +68,17 @@ Test(graph, a_launch_needs_its_program_and_its_latest_arguments)
               !needs(launch, too_late));
 }
 
+Test(graph, a_launch_after_its_kernels_last_release_still_has_the_arguments)
+{
+    script_buffer(1, 64);
+    script_kernel(1, 0);
+    uint64_t argument = script_set_buffer(1, 0, 1), upload = write_buffer(1, 0x1000);
+    CALL(clReleaseKernel, WITH(kernel, H(KERNEL, 1)));
+    uint64_t launch = script_launch(1);
+    cr_assert(needs(launch, argument));
+    cr_assert(depends_on(launch, upload));
+}
+
 Test(graph, a_wait_needs_its_events_but_a_wait_list_does_not)
 {
     uint64_t marker =
