@@ -270,6 +270,20 @@ static bool read_input(const char *path, GPtrArray *cases, bool *has_runs,
     return !cause.message[0] || CLTAPE_FAIL(error, "cannot read %s: %s", path, cause.message);
 }
 
+static bool read_reports(const char *path, const GPtrArray *chosen, struct cltape_error *error)
+{
+    struct cltape_error cause = {""};
+    g_autoptr(sqlite3) database = open_input(path, error);
+    if (!database)
+        return false;
+    for (guint i = 0; i < chosen->len; i++) {
+        const struct cltape_stored_case *stored = chosen->pdata[i];
+        if (stored->file == path)
+            cltape_stored_case_read_report(&cause, database, stored->item);
+    }
+    return !cause.message[0] || CLTAPE_FAIL(error, "cannot read %s: %s", path, cause.message);
+}
+
 /* After a failure the file is closed without a commit, which undoes all changes. */
 static bool write_output(char *const *inputs, const char *output, const GPtrArray *cases,
                          uint64_t *replaced, struct cltape_error *error)
@@ -308,6 +322,9 @@ GPtrArray *cltape_results_merge(char *const *inputs, const char *output,
         return NULL;
     *counts = (struct cltape_merge_counts){.missing = count_missing(all)};
     g_autoptr(GPtrArray) chosen = choose_cases(all);
+    for (char *const *input = inputs; *input; input++)
+        if (!read_reports(*input, chosen, error))
+            return NULL;
     if (output && !write_output(inputs, output, chosen, &counts->replaced, error))
         return NULL;
     GPtrArray *cases = g_ptr_array_new_with_free_func(cltape_case_destroy);

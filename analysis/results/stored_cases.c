@@ -4,12 +4,15 @@
 
 #define NOW "strftime('%Y-%m-%dT%H:%M:%fZ')"
 
-#define SELECT_CASES                                                             \
-    "SELECT c.*, r.uid, r.report, (SELECT group_concat(value, char(10)) FROM"    \
-    " json_each(iif(json_valid(r.report), r.report, '{}'), '$.notes')) AS notes" \
-    " FROM cases c LEFT JOIN runs r ON r.id = c.run"
+/* The columns are named, so that a file which lacks one is refused. */
+#define SELECT_CASES(added_columns)                                                            \
+    "SELECT key, suite, suite_size, trace, target, outcome, verdict, device, message, reason," \
+    " milliseconds, run, time, (SELECT uid FROM runs r WHERE r.id = run) AS uid" added_columns \
+    " FROM cases"
 
-/* A column that a file of an older version lacks reads like NULL. */
+#define ADDED_IN_VERSION_2 ", symptoms, left_out, origin, started, is_left_over"
+
+/* A column that is not selected, since the file's version is older, reads like NULL. */
 static const char *text_in(sqlite3_stmt *row, const char *name)
 {
     for (int column = 0; column < sqlite3_column_count(row); column++)
@@ -44,11 +47,24 @@ static void fill(struct cltape_case *item, sqlite3_stmt *row)
     item->message = text_in(row, "message");
     item->symptoms = text_in(row, "symptoms");
     item->left_out = text_in(row, "left_out");
-    item->notes = text_in(row, "notes");
     item->reason = text_in(row, "reason");
-    item->report = text_in(row, "report");
     item->milliseconds = (uint64_t)number_in(row, "milliseconds");
     item->run = number_in(row, "run");
+}
+
+void cltape_stored_case_read_report(struct cltape_error *cause, sqlite3 *database,
+                                    struct cltape_case *item)
+{
+    g_autoptr(sqlite3_stmt) row =
+        cltape_sql_prepare(cause, database,
+                           "SELECT report, (SELECT group_concat(value, char(10)) FROM"
+                           "  json_each(iif(json_valid(report), report, '{}'), '$.notes')) AS notes"
+                           "  FROM runs r WHERE r.id = ?");
+    CLTAPE_BIND(row, cltape_cell_signed(item->run));
+    if (!cltape_sql_step(cause, row))
+        return;
+    item->report = text_in(row, "report");
+    item->notes = text_in(row, "notes");
 }
 
 /* A replay that was refused against expectation may have met a passing trouble, such as a full
@@ -65,12 +81,13 @@ static void resume(struct cltape_error *cause, sqlite3 *database, const char *su
                    struct cltape_case *item)
 {
     g_autoptr(sqlite3_stmt) find =
-        cltape_sql_prepare(cause, database, SELECT_CASES " WHERE c.key = ?");
+        cltape_sql_prepare(cause, database, SELECT_CASES(ADDED_IN_VERSION_2) " WHERE key = ?");
     CLTAPE_BIND(find, cltape_cell_text(item->key));
     item->is_resumed = cltape_sql_step(cause, find) && is_worth_resuming(find);
     if (!item->is_resumed)
         return;
     fill(item, find);
+    cltape_stored_case_read_report(cause, database, item);
     g_autoptr(sqlite3_stmt) adopt =
         cltape_sql_prepare(cause, database, "UPDATE cases SET suite = ?, origin = ? WHERE key = ?");
     CLTAPE_EXECUTE(cause, adopt, cltape_cell_text(suite), cltape_cell_text(item->origin),
@@ -215,7 +232,9 @@ static struct cltape_stored_case *read_row(sqlite3_stmt *row, const char *file)
 void cltape_stored_cases_read(struct cltape_error *cause, sqlite3 *database, const char *file,
                               GPtrArray *cases)
 {
-    g_autoptr(sqlite3_stmt) rows = cltape_sql_prepare(cause, database, SELECT_CASES);
+    bool is_version_1 = cltape_sql_ask(database, "PRAGMA user_version") == 1;
+    g_autoptr(sqlite3_stmt) rows = cltape_sql_prepare(
+        cause, database, is_version_1 ? SELECT_CASES("") : SELECT_CASES(ADDED_IN_VERSION_2));
     while (cltape_sql_step(cause, rows))
         g_ptr_array_add(cases, read_row(rows, file));
 }

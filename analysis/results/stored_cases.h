@@ -41,9 +41,14 @@ struct cltape_stored_case {
 
 void cltape_stored_case_destroy(void *stored);
 
-/* Appends the rows of a file of any version to `cases`. See sql.h for `cause`. */
+/* Appends the rows of a file of any version to `cases`, without their reports and notes. See sql.h
+ * for `cause`. */
 void cltape_stored_cases_read(struct cltape_error *cause, struct sqlite3 *database,
                               const char *file, GPtrArray *cases);
+
+/* Fills in those two, which are large, for a case that was read from this database. */
+void cltape_stored_case_read_report(struct cltape_error *cause, struct sqlite3 *database,
+                                    struct cltape_case *item);
 
 /* Replaces the file's results for the same traces and targets with these rows, and returns how many
  * it replaced. The caller must have begun a transaction and copied the rows' runs. */

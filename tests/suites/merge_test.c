@@ -211,6 +211,19 @@ Test(merge, no_output_replaces_a_file_of_another_kind)
     assert_text(run_ok("cksum *.* s/*")->out, sums);
 }
 
+Test(merge, a_file_that_lacks_a_column_is_refused)
+{
+    const char *const losses[][2] = {{"old.db", "verdict"}, {"new.db", "origin"}};
+    run_ok("cp \"$SOURCES\"/suites/results-1/shard-1.db old.db");
+    merge(1, "old.db -o new.db");
+    for (size_t i = 0; i < G_N_ELEMENTS(losses); i++) {
+        run_ok("sqlite3 %s 'ALTER TABLE cases RENAME %s TO other'", losses[i][0], losses[i][1]);
+        const struct run *refusal = run("cltape merge %s", losses[i][0]);
+        assert_status(refusal, 2);
+        assert_matches(refusal->err, text("%s: .*no such column: %s", losses[i][0], losses[i][1]));
+    }
+}
+
 Test(merge, files_of_version_1_open_whole_and_merge)
 {
     run_ok("cp \"$SOURCES\"/suites/results-1/*.db .");
