@@ -50,6 +50,13 @@ Test(async_reads, the_bytes_of_a_map_may_arrive_late)
     assert_verdict(replay_on_faulty("FAULTY_CORRUPT=increment"), "unsupported");
 }
 
+Test(async_reads, a_map_that_matches_at_its_poll_is_not_compared_again)
+{
+    record_unchanged("async_reads polling_a_map_then_writing_during_a_wait");
+    assert_number(number_at(check_match(TRACE), "outputs_checked"), 1);
+    assert_verdict(replay_on_faulty("FAULTY_CORRUPT=increment"), "unsupported");
+}
+
 /* The first launch feeds the read that nobody waits for. */
 Test(async_reads, never_finished)
 {

@@ -163,17 +163,38 @@ static void *overwrite_and_complete(void *data)
     return NULL;
 }
 
+static void overwrite_during_a_wait(struct reading *read)
+{
+    pthread_t other;
+    read->user_event = create_user_event(&read->rig);
+    CHECK(clEnqueueBarrierWithWaitList(read->queue, 1, &read->user_event, NULL));
+    CHECK(pthread_create(&other, NULL, overwrite_and_complete, read));
+    CHECK(clFinish(read->queue));
+    CHECK(pthread_join(other, NULL));
+}
+
 static void polling_then_reusing_during_a_wait(void)
 {
     struct reading read;
-    pthread_t other;
     poll_for_same_bytes(&read);
-    read.user_event = create_user_event(&read.rig);
-    CHECK(clEnqueueBarrierWithWaitList(read.queue, 1, &read.user_event, NULL));
-    CHECK(pthread_create(&other, NULL, overwrite_and_complete, &read));
-    CHECK(clFinish(read.queue));
-    CHECK(pthread_join(other, NULL));
+    overwrite_during_a_wait(&read);
     clean_up(&read);
+}
+
+/* The mapping is still open when the wait ends, but its new bytes are the program's. */
+static void polling_a_map_then_writing_during_a_wait(void)
+{
+    struct reading map = {.rig = open_rig()};
+    map.queue = map.rig.queue;
+    increment(&map.rig, map.rig.buffer);
+    map.bytes = clEnqueueMapBuffer(map.queue, map.rig.buffer, CL_FALSE, CL_MAP_READ | CL_MAP_WRITE,
+                                   0, BYTES, 0, NULL, &map.event, NULL);
+    poll_until_complete(map.event);
+    expect_bytes(map.bytes, FIRST_SEED, 1);
+    overwrite_during_a_wait(&map);
+    CHECK(clEnqueueUnmapMemObject(map.queue, map.rig.buffer, map.bytes, 0, NULL, NULL));
+    CHECK(clReleaseEvent(map.event));
+    close_rig(&map.rig);
 }
 
 static void polling_a_map_then_finishing(void)
@@ -384,4 +405,5 @@ SAMPLE_MAIN(SCENARIO(wait_for_event), SCENARIO(finish), SCENARIO(polling), SCENA
             SCENARIO(wait_in_another_thread), SCENARIO(polling_then_waiting),
             SCENARIO(polling_then_finishing), SCENARIO(polling_then_reusing),
             SCENARIO(polling_then_freeing), SCENARIO(polling_then_reusing_during_a_wait),
-            SCENARIO(polling_a_map_then_finishing))
+            SCENARIO(polling_a_map_then_finishing),
+            SCENARIO(polling_a_map_then_writing_during_a_wait))
