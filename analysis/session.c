@@ -1,5 +1,10 @@
 #include "analysis/session.h"
 
+void cltape_session_release(struct cltape_session *session)
+{
+    g_clear_pointer(&session->plans, g_hash_table_unref);
+}
+
 void cltape_session_progress(const struct cltape_session *session, const char *format, ...)
 {
     va_list arguments;
@@ -17,11 +22,24 @@ struct cltape_replay_setup cltape_session_setup(struct cltape_session *session,
     return (struct cltape_replay_setup){session->prescan, device_list, &session->options};
 }
 
+struct cltape_plan *cltape_session_plan(struct cltape_session *session,
+                                        struct cltape_device_list *device_list)
+{
+    struct cltape_replay_setup setup = cltape_session_setup(session, device_list);
+    if (!session->plans)
+        session->plans = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cltape_plan_unref);
+    void *key = cltape_pointer(device_list->serial);
+    struct cltape_plan *plan = g_hash_table_lookup(session->plans, key);
+    if (!plan && (plan = cltape_plan_prepare(setup, &session->error)))
+        g_hash_table_insert(session->plans, key, plan);
+    return plan;
+}
+
 struct cltape_run *cltape_session_observe(struct cltape_session *session,
                                           struct cltape_device_list *device_list,
                                           struct cltape_task task)
 {
-    return cltape_observe(cltape_session_setup(session, device_list), task, &session->error);
+    return cltape_observe(cltape_session_plan(session, device_list), task, &session->error);
 }
 
 struct cltape_replay *cltape_session_replay(struct cltape_session *session,
@@ -36,7 +54,8 @@ struct cltape_lockstep *cltape_session_lockstep(struct cltape_session *session,
     g_autofree void **ignored =
         session->ignored ? g_hash_table_get_keys_as_array(session->ignored, NULL) : NULL;
     task.ignored_kernels = (char **)ignored;
-    struct cltape_replay_setup leader = cltape_session_setup(session, pair.targets[CLTAPE_GOOD]);
-    return cltape_lockstep_run(leader, cltape_session_setup(session, pair.targets[CLTAPE_BAD]),
-                               task, &session->error);
+    struct cltape_plan *leader = cltape_session_plan(session, pair.targets[CLTAPE_GOOD]),
+                       *follower =
+                           leader ? cltape_session_plan(session, pair.targets[CLTAPE_BAD]) : NULL;
+    return follower ? cltape_lockstep_run(leader, follower, task, &session->error) : NULL;
 }

@@ -19,7 +19,7 @@ struct cltape_pair {
     struct cltape_device_list *targets[CLTAPE_ROLE_COUNT];
 };
 
-struct cltape_session {
+typedef struct cltape_session {
     struct cltape_prescan *prescan;
     struct cltape_replay_options options;
     const char *roles[CLTAPE_ROLE_COUNT]; /* what messages call a pair's targets */
@@ -30,7 +30,12 @@ struct cltape_session {
 
     /* Says why the session has failed. */
     struct cltape_error error;
-};
+
+    GHashTable *plans; /* by the serial number of a device list; NULL until there is one */
+} cltape_session;
+
+void cltape_session_release(struct cltape_session *session);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cltape_session, cltape_session_release)
 
 void cltape_session_progress(const struct cltape_session *session, const char *format, ...)
     CLTAPE_PRINTF(2, 3);
@@ -38,6 +43,11 @@ void cltape_session_progress(const struct cltape_session *session, const char *f
 /* Returns the setup for one replay on the target, and counts that replay. */
 struct cltape_replay_setup cltape_session_setup(struct cltape_session *session,
                                                 struct cltape_device_list *device_list);
+
+/* Returns the plan for one run on the target, and counts that run. The session makes each plan
+ * once, and owns it. */
+struct cltape_plan *cltape_session_plan(struct cltape_session *session,
+                                        struct cltape_device_list *device_list);
 
 /* Makes one run with the task's observer. It gives no verdict: a match only says that the run got
  * to its end. */

@@ -127,7 +127,7 @@ GPtrArray *cltape_quirks_load(bool has_shipped, struct cltape_error *error)
 
 int cltape_session_run(cltape_session_body body, char **operands)
 {
-    struct cltape_session session = {.roles = {"good", "bad"}};
+    g_auto(cltape_session) session = {.roles = {"good", "bad"}};
     g_autoptr(GPtrArray) rules =
         cltape_flags_parse(&session.options, &session.error)
             ? cltape_quirks_load(cltape_flags.wants_shipped_quirks, &session.error)

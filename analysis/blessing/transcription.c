@@ -67,13 +67,13 @@ bool cltape_transcript_is_changed(const struct cltape_run *first, const struct c
 }
 
 /* Tells a result that changes with the fill from one that changes by itself. */
-static bool repeat(struct cltape_replay_setup setup, struct cltape_task task,
+static bool repeat(struct cltape_plan *plan, struct cltape_task task,
                    const struct cltape_run *before, struct cltape_transcription *self,
                    struct cltape_error *error)
 {
     if (before->findings.verdict != CLTAPE_VERDICT_MATCH)
         return true;
-    g_autoptr(cltape_run) again = cltape_observe(setup, task, error);
+    g_autoptr(cltape_run) again = cltape_observe(plan, task, error);
     self->varies = again && cltape_transcript_is_changed(before, again);
     return again;
 }
@@ -92,13 +92,13 @@ static bool is_changed_by_noise(struct cltape_transcribed output, GBytes *noisy)
 }
 
 /* A result may depend on a sign in uninitialised memory, or on a difference between neighbours. */
-static bool try_noise(struct cltape_replay_setup setup, struct cltape_transcription *self,
+static bool try_noise(struct cltape_plan *plan, struct cltape_transcription *self,
                       struct cltape_error *error)
 {
     if (!self->zeroed->fills.uses_uninitialised)
         return true;
     struct cltape_task task = {CLTAPE_FILL_NOISE, .observer = CLTAPE_OBSERVE_TRANSCRIPT};
-    g_autoptr(cltape_run) noisy = cltape_observe(setup, task, error);
+    g_autoptr(cltape_run) noisy = cltape_observe(plan, task, error);
     if (!noisy)
         return false;
     self->has_derived_bytes = has_other_ending_or_text(self->zeroed, noisy);
@@ -111,29 +111,30 @@ static bool try_noise(struct cltape_replay_setup setup, struct cltape_transcript
             is_changed_by_noise(output, cltape_run_entry(noisy, CLTAPE_LOG_OUTPUT, key));
         g_free(output.unwritten);
     }
-    return !self->has_derived_bytes || repeat(setup, task, noisy, self, error);
+    return !self->has_derived_bytes || repeat(plan, task, noisy, self, error);
 }
 
 struct cltape_transcription *cltape_transcribe(struct cltape_replay_setup setup, bool is_test,
                                                struct cltape_error *error)
 {
+    g_autoptr(cltape_plan) plan = cltape_plan_prepare(setup, error);
     g_autoptr(cltape_transcription) self = g_new0(struct cltape_transcription, 1);
     struct cltape_task task = {CLTAPE_FILL_ZERO,
                                .observer = is_test ? CLTAPE_OBSERVE_TRANSCRIPT_AND_UNREAD
                                                    : CLTAPE_OBSERVE_TRANSCRIPT};
-    if (!(self->zeroed = cltape_observe(setup, task, error)))
+    if (!(self->zeroed = cltape_observe(plan, task, error)))
         return NULL;
     bool has_unread = cltape_log_count(self->zeroed->log, CLTAPE_LOG_UNREAD);
     if (!is_test || self->zeroed->findings.verdict != CLTAPE_VERDICT_MATCH ||
         (!self->zeroed->fills.uses_uninitialised && !has_unread))
         return g_steal_pointer(&self);
     task.fill = CLTAPE_FILL_HUGE;
-    if (!(self->huge = cltape_observe(setup, task, error)))
+    if (!(self->huge = cltape_observe(plan, task, error)))
         return NULL;
     if (!cltape_transcript_is_changed(self->zeroed, self->huge))
-        return try_noise(setup, self, error) ? g_steal_pointer(&self) : NULL;
+        return try_noise(plan, self, error) ? g_steal_pointer(&self) : NULL;
     self->has_derived_bytes = true;
-    return repeat(setup, task, self->huge, self, error) ? g_steal_pointer(&self) : NULL;
+    return repeat(plan, task, self->huge, self, error) ? g_steal_pointer(&self) : NULL;
 }
 
 void cltape_transcription_destroy(struct cltape_transcription *transcription)

@@ -16,26 +16,26 @@ static const char letters[CLTAPE_ELEMENT_COUNT] = {
 
 /* This is only for a target on which the trace matches, since only there is an unwritten byte no
  * fault. */
-static bool find_unwritten(struct cltape_replay_setup setup, struct cltape_masks *masks,
+static bool find_unwritten(struct cltape_plan *plan, struct cltape_masks *masks,
                            struct cltape_error *error)
 {
     if (masks->fills || !masks->zeroed->fills.uses_uninitialised)
         return true;
     struct cltape_task task = {CLTAPE_FILL_HUGE, .observer = CLTAPE_OBSERVE_TYPES};
-    masks->filled = cltape_observe(setup, task, error);
+    masks->filled = cltape_observe(plan, task, error);
     /* A result that is computed from uninitialised memory is checked, so that memory needs a fill.
      */
     masks->fills = masks->filled && cltape_transcript_is_changed(masks->zeroed, masks->filled);
     return masks->filled;
 }
 
-static bool learn_from(struct cltape_replay_setup setup, struct cltape_masks *masks,
+static bool learn_from(struct cltape_plan *plan, struct cltape_masks *masks,
                        struct cltape_error *error)
 {
     struct cltape_task task = {CLTAPE_FILL_ZERO, .observer = CLTAPE_OBSERVE_TYPES};
     g_clear_pointer(&masks->zeroed, cltape_run_destroy);
-    masks->zeroed = cltape_observe(setup, task, error);
-    return masks->zeroed && (masks->shortfall || find_unwritten(setup, masks, error));
+    masks->zeroed = cltape_observe(plan, task, error);
+    return masks->zeroed && (masks->shortfall || find_unwritten(plan, masks, error));
 }
 
 /* A reproducer is often made on the faulty target, but must pass on a good one. */
@@ -53,7 +53,7 @@ static bool learn_from_witness(const struct cltape_plan *plan, struct cltape_mas
         if (replay->findings.verdict != CLTAPE_VERDICT_MATCH)
             continue;
         g_clear_pointer(&masks->shortfall, g_free);
-        return learn_from(setup, masks, error);
+        return learn_from(witness->plan, masks, error);
     }
     return list;
 }
@@ -64,13 +64,12 @@ static bool learn(struct cltape_session *session, struct cltape_device_list *dev
     g_autoptr(cltape_replay) replay = cltape_session_replay(session, device_list);
     if (replay && replay->findings.verdict != CLTAPE_VERDICT_MATCH)
         masks->shortfall = cltape_findings_explain(&replay->findings);
-    if (!replay || !learn_from(cltape_session_setup(session, device_list), masks, &session->error))
+    struct cltape_plan *plan = replay ? cltape_session_plan(session, device_list) : NULL;
+    if (!plan || !learn_from(plan, masks, &session->error))
         return false;
     if (!masks->shortfall || masks->fills || !masks->zeroed->fills.uses_uninitialised)
         return true;
-    struct cltape_replay_setup setup = {session->prescan, device_list, &session->options};
-    g_autoptr(cltape_plan) plan = cltape_plan_prepare(setup, &session->error);
-    return plan && learn_from_witness(plan, masks, &session->error);
+    return learn_from_witness(plan, masks, &session->error);
 }
 
 struct cltape_masks *cltape_masks_create(struct cltape_session *session, const char *target)

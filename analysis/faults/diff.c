@@ -74,7 +74,7 @@ static bool run_both(struct diff *diff, struct cltape_task task)
     release_runs(diff);
     for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++) {
         diff->runs[role] = cltape_observe_start(
-            cltape_session_setup(session, diff->pair.targets[role]), task, &session->error);
+            cltape_session_plan(session, diff->pair.targets[role]), task, &session->error);
         if (!diff->runs[role])
             return false;
     }

@@ -131,7 +131,8 @@ static bool is_refused_by_one(struct minimizer *minimizer,
             cltape_session_setup(minimizer->session, minimizer->pair.targets[role]);
         struct cltape_task task = cltape_diff_outcome_task(sought);
         setup.prescan = candidate->prescan;
-        g_autoptr(cltape_run) run = cltape_observe(setup, task, &minimizer->session->error);
+        g_autoptr(cltape_plan) plan = cltape_plan_prepare(setup, &minimizer->session->error);
+        g_autoptr(cltape_run) run = cltape_observe(plan, task, &minimizer->session->error);
         minimizer->has_failed |= !run;
         uint64_t failing_call = candidate->written.subject;
         if (!run ||

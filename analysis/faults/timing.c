@@ -51,7 +51,7 @@ static bool add_profile(struct cltape_session *session, struct cltape_device_lis
                         GPtrArray *series, char **reason)
 {
     GArray *profile =
-        cltape_profile_take(cltape_session_setup(session, device_list), reason, &session->error);
+        cltape_profile_take(cltape_session_plan(session, device_list), reason, &session->error);
     if (!profile)
         return false;
     /* rusticl 22.3 says that each launch takes a nanosecond. */

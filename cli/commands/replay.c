@@ -66,7 +66,7 @@ static void print_timings(const GArray *timings, unsigned runs)
 static bool add_profile(struct cltape_replay_setup setup, json_t *report,
                         struct cltape_error *error)
 {
-    struct cltape_session session = {.prescan = setup.prescan, .options = *setup.options};
+    g_auto(cltape_session) session = {.prescan = setup.prescan, .options = *setup.options};
     unsigned runs = MAX(setup.options->repeat, FEWEST_RUNS);
     g_autofree char *reason = NULL;
     g_autoptr(GArray) timings = cltape_time_kernels(&session, setup.device_list, runs, &reason);

@@ -7,13 +7,13 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-static struct cltape_run *start_side(struct cltape_replay_setup setup, struct cltape_task task,
-                                     int socket, bool leads, struct cltape_error *error)
+static struct cltape_run *start_side(struct cltape_plan *plan, struct cltape_task task, int socket,
+                                     bool leads, struct cltape_error *error)
 {
     task.observer = CLTAPE_OBSERVE_LOCKSTEP;
     task.lockstep.leads = leads;
     task.descriptors[CLTAPE_INPUT_PEER_SOCKET] = socket;
-    return cltape_observe_start(setup, task, error);
+    return cltape_observe_start(plan, task, error);
 }
 
 static struct cltape_lockstep *gather(const struct cltape_run *leader,
@@ -37,13 +37,13 @@ static struct cltape_lockstep *gather(const struct cltape_run *leader,
 
 /* Returns the kind of difference between two launches' texts, or CLTAPE_FOUND_KIND_COUNT if they
  * have none. */
-static enum cltape_lockstep_finding compare_texts(struct cltape_replay_setup setup, bool is_exact,
+static enum cltape_lockstep_finding compare_texts(const struct cltape_plan *plan, bool is_exact,
                                                   const struct cltape_launch_text *expected,
                                                   const struct cltape_launch_text *actual,
                                                   struct cltape_outcome *outcome)
 {
-    struct cltape_printed_pair pair = {expected->text, actual->text, &setup.prescan->program_table,
-                                       is_exact ? NULL : &setup.options->tolerance};
+    struct cltape_printed_pair pair = {expected->text, actual->text, &plan->prescan->program_table,
+                                       is_exact ? NULL : &plan->options->tolerance};
     struct cltape_difference *difference = &outcome->difference;
     enum cltape_lockstep_finding kind = CLTAPE_FOUND_FAULT;
     enum cltape_verdict verdict = cltape_printed_compare(&pair, &actual->printer, difference);
@@ -65,13 +65,13 @@ static enum cltape_lockstep_finding compare_texts(struct cltape_replay_setup set
 }
 
 /* A difference in a text takes the place of a finding of its kind that is about a later call. */
-static void judge_text(struct cltape_lockstep *result, struct cltape_replay_setup setup,
+static void judge_text(struct cltape_lockstep *result, const struct cltape_plan *plan,
                        bool is_exact, const struct cltape_launch_text *expected,
                        const struct cltape_launch_text *actual)
 {
     struct cltape_outcome outcome = {0};
     uint64_t call = actual->printer.call;
-    enum cltape_lockstep_finding kind = compare_texts(setup, is_exact, expected, actual, &outcome);
+    enum cltape_lockstep_finding kind = compare_texts(plan, is_exact, expected, actual, &outcome);
     result->totals.compared += g_bytes_get_size(expected->text) || g_bytes_get_size(actual->text);
     result->totals.drifted += kind == CLTAPE_FOUND_DRIFT;
     if (kind == CLTAPE_FOUND_KIND_COUNT ||
@@ -93,13 +93,13 @@ static GArray *texts_of(const struct cltape_run *run, uint64_t calls)
 }
 
 /* Both sides mark the same launches, for as long as both last. */
-static void compare_printf(struct cltape_lockstep *result, struct cltape_replay_setup setup,
+static void compare_printf(struct cltape_lockstep *result, const struct cltape_plan *plan,
                            const struct cltape_task *task, const struct cltape_run *leader,
                            const struct cltape_run *follower)
 {
-    const struct cltape_lockstep_plan *plan = &task->lockstep;
-    g_autoptr(GArray) expected = texts_of(leader, setup.prescan->calls);
-    g_autoptr(GArray) actual = texts_of(follower, setup.prescan->calls);
+    const struct cltape_lockstep_plan *steps = &task->lockstep;
+    g_autoptr(GArray) expected = texts_of(leader, plan->prescan->calls);
+    g_autoptr(GArray) actual = texts_of(follower, plan->prescan->calls);
     if (!expected || !actual) {
         g_strlcpy(result->obstacle, "the kernels print too much to compare",
                   sizeof result->obstacle);
@@ -114,22 +114,18 @@ static void compare_printf(struct cltape_lockstep *result, struct cltape_replay_
         uint64_t call = other->printer.call;
         if (call != one->printer.call || (fault && fault->difference.call < call))
             return;
-        if ((plan->focus && plan->focus != call) ||
+        if ((steps->focus && steps->focus != call) ||
             !cltape_lockstep_judges(task, call, other->printer.kernel))
             continue;
-        result->has_reached_focus |= plan->focus == call;
-        judge_text(result, setup, plan->is_exact, one, other);
+        result->has_reached_focus |= steps->focus == call;
+        judge_text(result, plan, steps->is_exact, one, other);
     }
 }
 
-struct cltape_lockstep *cltape_lockstep_run(struct cltape_replay_setup leader,
-                                            struct cltape_replay_setup follower,
-                                            struct cltape_task task, struct cltape_error *error)
+struct cltape_lockstep *cltape_lockstep_run(struct cltape_plan *leader,
+                                            struct cltape_plan *follower, struct cltape_task task,
+                                            struct cltape_error *error)
 {
-    /* What the two print would come mixed, and with marks in it. */
-    struct cltape_replay_options options = *leader.options;
-    options.is_quiet = true;
-    leader.options = follower.options = &options;
     int sockets[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0) {
         cltape_error_set(error, "cannot connect two workers: %s", g_strerror(errno));

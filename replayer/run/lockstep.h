@@ -11,11 +11,11 @@ struct cltape_lockstep {
     char obstacle[CLTAPE_SENTENCE_SIZE]; /* why the two did not get to the end, or "" */
 };
 
-/* Runs both sides with the leader's options and this task, whose observer and socket it sets
+/* Runs both sides with this task, whose observer and socket it sets
  * itself. It fails like cltape_observe. Free the result with g_free. */
-struct cltape_lockstep *cltape_lockstep_run(struct cltape_replay_setup leader,
-                                            struct cltape_replay_setup follower,
-                                            struct cltape_task task, struct cltape_error *error);
+struct cltape_lockstep *cltape_lockstep_run(struct cltape_plan *leader,
+                                            struct cltape_plan *follower, struct cltape_task task,
+                                            struct cltape_error *error);
 
 /* Returns NULL if there is no such finding, or if `lockstep` is NULL. */
 const struct cltape_outcome *cltape_lockstep_found(const struct cltape_lockstep *lockstep,

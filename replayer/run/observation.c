@@ -1,18 +1,17 @@
 #include "replayer/run/observation.h"
 
-struct cltape_run *cltape_observe_start(struct cltape_replay_setup setup, struct cltape_task task,
+struct cltape_run *cltape_observe_start(struct cltape_plan *plan, struct cltape_task task,
                                         struct cltape_error *error)
 {
     if (!task.fill && task.observer != CLTAPE_OBSERVE_PROFILE)
         task.fill = CLTAPE_FILL_ZERO;
-    g_autoptr(cltape_plan) plan = cltape_plan_prepare(setup, error);
     return plan ? cltape_run_start(plan, &task, error) : NULL;
 }
 
-struct cltape_run *cltape_observe(struct cltape_replay_setup setup, struct cltape_task task,
+struct cltape_run *cltape_observe(struct cltape_plan *plan, struct cltape_task task,
                                   struct cltape_error *error)
 {
-    g_autoptr(cltape_run) run = cltape_observe_start(setup, task, error);
+    g_autoptr(cltape_run) run = cltape_observe_start(plan, task, error);
     return run && cltape_run_finish(run, error) ? g_steal_pointer(&run) : NULL;
 }
 
@@ -45,11 +44,10 @@ struct cltape_outcome cltape_run_outcome(const struct cltape_run *run, enum clta
     return outcome;
 }
 
-GArray *cltape_profile_take(struct cltape_replay_setup setup, char **obstacle,
-                            struct cltape_error *error)
+GArray *cltape_profile_take(struct cltape_plan *plan, char **obstacle, struct cltape_error *error)
 {
     g_autoptr(cltape_run) run =
-        cltape_observe(setup, (struct cltape_task){.observer = CLTAPE_OBSERVE_PROFILE}, error);
+        cltape_observe(plan, (struct cltape_task){.observer = CLTAPE_OBSERVE_PROFILE}, error);
     if (!run)
         return NULL;
     GArray *profile = g_array_new(false, false, sizeof(struct cltape_kernel_time));

@@ -5,13 +5,14 @@
 #include "replayer/result/log.h"
 #include "replayer/run/run.h"
 
-/* Plans and makes a run. Unless the task names a fill or is a profile, new objects get zeroes, so
- * that runs can be compared. It fails as cltape_plan_prepare does. */
-struct cltape_run *cltape_observe(struct cltape_replay_setup setup, struct cltape_task task,
+/* Makes a run. Unless the task names a fill or is a profile, new objects get zeroes, so
+ * that runs can be compared. It fails as cltape_run_make does, and for a `plan` of NULL, whose
+ * error it leaves alone. */
+struct cltape_run *cltape_observe(struct cltape_plan *plan, struct cltape_task task,
                                   struct cltape_error *error);
 
 /* Only starts that run; cltape_run_finish waits for it. */
-struct cltape_run *cltape_observe_start(struct cltape_replay_setup setup, struct cltape_task task,
+struct cltape_run *cltape_observe_start(struct cltape_plan *plan, struct cltape_task task,
                                         struct cltape_error *error);
 
 /* What the next two return belongs to the run. */
@@ -30,5 +31,4 @@ struct cltape_outcome cltape_run_outcome(const struct cltape_run *run, enum clta
 /* Makes a run that times each kernel by the driver's profiling events, and returns an array of
  * cltape_kernel_time. If the run does not get to its end, that is empty and `*obstacle` says why;
  * free it. It fails like cltape_observe. */
-GArray *cltape_profile_take(struct cltape_replay_setup setup, char **obstacle,
-                            struct cltape_error *error);
+GArray *cltape_profile_take(struct cltape_plan *plan, char **obstacle, struct cltape_error *error);

@@ -129,7 +129,9 @@ static bool start_worker(struct cltape_run *run, const struct cltape_task *task,
         .shared_size =
             sizeof(struct shared) + count_results(run) * sizeof(struct cltape_call_result),
         .seconds = 4 * CLTAPE_DEVICE_LIST_SECONDS,
-        .is_quiet = run->plan->options->is_quiet || task->purpose,
+        /* What the two sides of a lock-step print would come mixed, and with marks in it. */
+        .is_quiet = run->plan->options->is_quiet || task->purpose ||
+                    task->observer == CLTAPE_OBSERVE_LOCKSTEP,
     };
     struct cltape_confinement confinement = confinement_of(run->plan);
     run->worker = cltape_sandbox_start(&confinement, &request, error);

@@ -154,8 +154,10 @@ struct cltape_device_list *cltape_device_list_begin(const struct cltape_target *
                                                     enum cltape_device_list_depth depth,
                                                     double seconds, struct cltape_error *error)
 {
+    static unsigned lists;
     g_autoptr(cltape_device_list) device_list = g_new(struct cltape_device_list, 1);
     *device_list = (struct cltape_device_list){
+        .serial = ++lists,
         .target = target,
         .seconds = seconds,
         .devices = g_ptr_array_new_with_free_func(g_free),

@@ -23,6 +23,7 @@ struct cltape_device {
 };
 
 typedef struct cltape_device_list {
+    unsigned serial; /* no other list of this process has it, even after this one is gone */
     const struct cltape_target *target;
     struct cltape_target *own_target; /* the same, if cltape_device_list_open made it */
     double seconds;                   /* for each step of a driver's start-up */

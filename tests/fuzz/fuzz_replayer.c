@@ -74,7 +74,8 @@ static void take_snapshot(struct cltape_replay_setup setup)
     struct cltape_error error;
     struct cltape_task task = {.observer = CLTAPE_OBSERVE_SNAPSHOT,
                                .stop_before = setup.prescan->calls * 2 / 3};
-    G_GNUC_UNUSED g_autoptr(cltape_run) observation = cltape_observe(setup, task, &error);
+    g_autoptr(cltape_plan) plan = cltape_plan_prepare(setup, &error);
+    G_GNUC_UNUSED g_autoptr(cltape_run) observation = cltape_observe(plan, task, &error);
 }
 
 static void bless(struct cltape_replay_setup setup)
@@ -87,7 +88,7 @@ static void bless(struct cltape_replay_setup setup)
 
 static void export(struct cltape_replay_setup setup)
 {
-    struct cltape_session session = {.prescan = setup.prescan, .options = *setup.options};
+    g_auto(cltape_session) session = {.prescan = setup.prescan, .options = *setup.options};
     g_autofree char *folder = fuzz_path("exported");
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     cltape_export_reproducer(
