@@ -5,7 +5,7 @@ const struct cltape_ir_builtin *cltape_ir_builtin_of(const struct cltape_ir_anal
 {
     if (!LLVMIsACallInst(instruction) || cltape_ir_defined_callee(instruction))
         return NULL;
-    LLVMValueRef callee = LLVMGetCalledValue(instruction);
+    LLVMValueRef callee = cltape_ir_callee(instruction);
     const struct cltape_ir_builtin *builtin = g_hash_table_lookup(analysis->builtins, callee);
     if (!builtin) {
         builtin = cltape_ir_find_builtin(instruction);

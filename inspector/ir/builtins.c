@@ -102,6 +102,14 @@ static bool takes_only_numbers(LLVMValueRef call)
     return true;
 }
 
+/* The wide patterns for groups also match vendors' functions that move blocks of memory. */
+static bool fits(const struct cltape_ir_builtin *builtin, LLVMValueRef call)
+{
+    if (builtin->role == CLTAPE_IR_PURE && builtin->freedoms)
+        return takes_only_numbers(call);
+    return LLVMCountParams(cltape_ir_callee(call)) >= builtin->least_arguments;
+}
+
 const struct cltape_ir_builtin *cltape_ir_find_builtin(LLVMValueRef call)
 {
     LLVMValueRef callee = cltape_ir_callee(call);
@@ -111,7 +119,7 @@ const struct cltape_ir_builtin *cltape_ir_find_builtin(LLVMValueRef call)
     g_autofree char *name = demangle(symbol);
     for (size_t i = 0; i < G_N_ELEMENTS(builtins); i++)
         if (matches(builtins[i].patterns, name))
-            return LLVMCountParams(callee) < builtins[i].least_arguments ? &unknown : &builtins[i];
+            return fits(&builtins[i], call) ? &builtins[i] : &unknown;
 
     /* Built-ins are overloaded, and so their names are mangled. */
     return matches("_Z* llvm.*", symbol) && takes_only_numbers(call) ? &arithmetic : &unknown;

@@ -43,10 +43,11 @@ static GHashTable *read_blocks(LLVMValueRef function)
     for (LLVMBasicBlockRef handle = LLVMGetFirstBasicBlock(function); handle;
          handle = LLVMGetNextBasicBlock(handle)) {
         LLVMValueRef branch = LLVMGetBasicBlockTerminator(handle);
-        unsigned count = LLVMGetNumSuccessors(branch);
-        for (unsigned i = 0; i < MAX(count, 1); i++)
-            add_edge(add_block(blocks, handle),
-                     add_block(blocks, count ? LLVMGetSuccessor(branch, i) : NULL));
+        struct basic_block *block = add_block(blocks, handle);
+        for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++)
+            add_edge(block, add_block(blocks, LLVMGetSuccessor(branch, i)));
+        if (LLVMIsAReturnInst(branch))
+            add_edge(block, add_block(blocks, NULL));
     }
     return blocks;
 }

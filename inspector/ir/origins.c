@@ -101,7 +101,8 @@ static void follow_store(struct origin_search *search, const struct cltape_ir_ac
 }
 
 /* Memory that is filled from outside has the type that it is loaded as. A variable has whatever was
- * stored at the same place. */
+ * stored at the same place. Its offsets trust the bounds of arrays, so a value that seems to come
+ * from no store is not taken to be undefined. */
 static void follow_load(struct origin_search *search)
 {
     const struct cltape_ir_access *load = search->step.load;
@@ -111,6 +112,8 @@ static void follow_load(struct origin_search *search)
         else
             search->traits |= CLTAPE_IR_TYPELESS;
     }
+    if (load->value)
+        search->traits |= CLTAPE_IR_TYPELESS;
     struct cltape_ir_access byte = {.objects = load->objects, .offset = load->offset, .size = 1};
     byte.objects.words[0] = 0;
     byte.offset.first += search->step.at;

@@ -38,10 +38,14 @@ static inline bool cltape_ir_is_kernel(LLVMValueRef function)
            !LLVMIsDeclaration(function);
 }
 
-/* Returns the function that an instruction calls, or NULL. */
+/* Returns the function that an instruction calls with the right types, or NULL. */
 static inline LLVMValueRef cltape_ir_callee(LLVMValueRef instruction)
 {
-    return LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
+    LLVMValueRef callee =
+        LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
+    return callee && LLVMGlobalGetValueType(callee) == LLVMGetCalledFunctionType(instruction)
+               ? callee
+               : NULL;
 }
 
 /* Returns the function that an instruction calls if the module has its code, or NULL. */

@@ -102,6 +102,14 @@ kernel void calls_the_unknown(global uint *escapes, global uint *stays)
     stays[I] = 1;
 }
 
+__attribute__((overloadable)) void vendor_sub_group_store(global uint *to, uint value);
+
+//: 0 read written byte from 0 63 rounding precision order; indirect read written byte from 0 63 rounding precision order
+kernel void calls_an_extension(global uint *out)
+{
+    vendor_sub_group_store(out, 1);
+}
+
 typedef struct node {
     global struct node *next;
     float value;

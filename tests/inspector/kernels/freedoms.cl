@@ -168,3 +168,21 @@ kernel FIXED_GROUP __attribute__((intel_reqd_sub_group_size(8))) void fixes_sub_
 {
     a[I] = get_sub_group_local_id() + get_local_id(0);
 }
+
+//: 0 read; 1 written uint copy from 0; 2 written uint copy
+kernel void switches(global uint *in, global uint *inside, global uint *after)
+{
+    switch (in[I]) {
+    case 1:
+        inside[0] = 1;
+        break;
+    case 2:
+        inside[1] = 2;
+        break;
+    case 5:
+        break;
+    default:
+        __builtin_unreachable();
+    }
+    after[I] = 1;
+}

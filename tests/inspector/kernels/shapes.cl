@@ -158,3 +158,13 @@ kernel void copies(global float2 *in, global float2 *swapped, global float *chos
     negated[I] = -in[I].x;
     widened[I] = in[I].x;
 }
+
+//: 0 written float copy; 1 written padding copy
+kernel void undefined(global float *beyond_a_row, global float *never_set)
+{
+    float rows[2][2], unset;
+    for (int i = 0; i < 4; i++)
+        rows[0][i] = 1;
+    beyond_a_row[I] = rows[1][1];
+    never_set[I] = unset;
+}
