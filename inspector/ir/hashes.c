@@ -60,9 +60,10 @@ static void add_operand(struct code_description *description, LLVMValueRef opera
 static void add_modifiers(struct code_description *description, LLVMValueRef value,
                           LLVMOpcode opcode)
 {
-    if (opcode == LLVMICmp || opcode == LLVMFCmp)
-        add_number(description,
-                   opcode == LLVMICmp ? LLVMGetICmpPredicate(value) : LLVMGetFCmpPredicate(value));
+    if (opcode == LLVMICmp)
+        add_number(description, LLVMGetICmpPredicate(value));
+    else if (opcode == LLVMFCmp)
+        add_number(description, LLVMGetFCmpPredicate(value));
     else if (opcode == LLVMGetElementPtr)
         add_type(description, LLVMGetGEPSourceElementType(value));
     else if (opcode == LLVMAlloca)
