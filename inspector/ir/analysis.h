@@ -45,7 +45,8 @@ struct cltape_ir_access {
     unsigned traits;
 
     struct cltape_ir_set objects;
-    const void *phase; /* it differs between two accesses only if a barrier parts them */
+    bool may_store_address; /* of a variable */
+    const void *phase;      /* it differs between two accesses only if a barrier parts them */
 };
 
 struct cltape_ir_analysis {

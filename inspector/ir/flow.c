@@ -206,6 +206,10 @@ static void add_store(struct kernel_flow *flow, guint index)
     if (cltape_ir_is_atomic_update(store) && races(flow, store))
         add_freedoms(flow, store, CLTAPE_FREE_ORDER);
 
+    /* A variable may hold a pointer to another without harm. */
+    if (store->may_store_address && store->objects.words[0])
+        add_freedoms(flow, store, CLTAPE_FREE_ADDRESS);
+
     struct cltape_ir_set objects = store->objects;
     for (unsigned object; cltape_ir_set_take(&objects, &object);)
         cltape_ir_graph_connect(flow->graph, store, cltape_ir_object_node(object));

@@ -18,6 +18,11 @@ struct cltape_ir_set cltape_ir_set_of(unsigned member);
 bool cltape_ir_set_has(struct cltape_ir_set set, unsigned member);
 bool cltape_ir_sets_meet(struct cltape_ir_set first, struct cltape_ir_set second);
 
+static inline bool cltape_ir_set_is_empty(struct cltape_ir_set set)
+{
+    return !cltape_ir_sets_meet(set, set);
+}
+
 /* Returns whether the set has grown. */
 bool cltape_ir_set_add(struct cltape_ir_set *set, struct cltape_ir_set more);
 

@@ -173,6 +173,18 @@ static void connect_all_objects(struct object_search *search)
     }
 }
 
+static void find_stored_addresses(const struct object_search *search)
+{
+    for (guint i = 0; i < search->analysis->accesses->len; i++) {
+        struct cltape_ir_access *access = search->analysis->accesses->pdata[i];
+        if (!access->is_store || !access->value)
+            continue;
+        struct cltape_ir_set variables = cltape_ir_graph_marks(search->graph, access->value);
+        variables.words[0] = 0;
+        access->may_store_address = !cltape_ir_set_is_empty(variables);
+    }
+}
+
 void cltape_ir_find_objects(struct cltape_ir_analysis *analysis)
 {
     g_autoptr(GHashTable) constants = g_hash_table_new(NULL, NULL);
@@ -190,10 +202,10 @@ void cltape_ir_find_objects(struct cltape_ir_analysis *analysis)
     /* A pointer that comes from no object has been made of numbers. */
     for (guint i = 0; i < analysis->accesses->len; i++) {
         const struct cltape_ir_access *access = analysis->accesses->pdata[i];
-        if (access->role != CLTAPE_IR_UNKNOWN &&
-            !cltape_ir_sets_meet(access->objects, access->objects))
+        if (access->role != CLTAPE_IR_UNKNOWN && cltape_ir_set_is_empty(access->objects))
             point_to(&search, access->pointer, CLTAPE_IR_INDIRECT);
     }
     connect_all_objects(&search);
+    find_stored_addresses(&search);
     cltape_ir_graph_destroy(search.graph);
 }

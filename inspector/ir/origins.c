@@ -118,7 +118,7 @@ static void follow_load(struct origin_search *search)
     byte.objects.words[0] = 0;
     byte.offset.first += search->step.at;
     const GPtrArray *accesses = search->analysis->accesses;
-    for (guint i = 0; cltape_ir_sets_meet(byte.objects, byte.objects) && i < accesses->len; i++) {
+    for (guint i = 0; !cltape_ir_set_is_empty(byte.objects) && i < accesses->len; i++) {
         const struct cltape_ir_access *store = accesses->pdata[i];
         --*search->budget;
         if (!store->is_store || !cltape_ir_may_alias(store, &byte))

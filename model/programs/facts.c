@@ -15,9 +15,18 @@ enum {
     FACTS_VERSION = 1
 };
 
-/* These are in the order of their bits. The later freedoms are no facts about a kernel. */
-static const char *const freedom_names[] = {"rounding", "precision", "order", "group_size",
-                                            "sub_group_size"};
+/* The other freedoms are no facts about a kernel. */
+static const struct {
+    enum cltape_freedom freedom;
+    const char *name;
+} freedom_names[] = {
+    {CLTAPE_FREE_ROUNDING, "rounding"},
+    {CLTAPE_FREE_PRECISION, "precision"},
+    {CLTAPE_FREE_ORDER, "order"},
+    {CLTAPE_FREE_GROUP_SIZE, "group_size"},
+    {CLTAPE_FREE_SUB_GROUP_SIZE, "sub_group_size"},
+    {CLTAPE_FREE_ADDRESS, "address"},
+};
 
 static void destroy_kernel(void *data)
 {
@@ -94,8 +103,8 @@ static json_t *format_parameter(const struct cltape_parameter_facts *parameter)
         if (parameter->sources >> i & 1)
             append(&sources, json_integer(i));
     for (size_t i = 0; i < G_N_ELEMENTS(freedom_names); i++)
-        if (parameter->freedoms >> i & 1)
-            append(&freedoms, json_string(freedom_names[i]));
+        if (parameter->freedoms & freedom_names[i].freedom)
+            append(&freedoms, json_string(freedom_names[i].name));
     return json_pack("{so* so* so* so* so* so*}", "read", format_flag(parameter->is_read),
                      "written", format_flag(parameter->is_written), "shape", shape, "copy",
                      format_flag(parameter->is_copy), "sources", sources, "freedoms", freedoms);
@@ -166,11 +175,11 @@ static bool parse_freedoms(const json_t *names, unsigned *freedoms)
 {
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
-        size_t bit = 0;
-        while (g_strcmp0(freedom_names[bit], name) != 0)
-            if (++bit == G_N_ELEMENTS(freedom_names))
+        size_t row = 0;
+        while (g_strcmp0(freedom_names[row].name, name) != 0)
+            if (++row == G_N_ELEMENTS(freedom_names))
                 return false;
-        *freedoms |= 1U << bit;
+        *freedoms |= freedom_names[row].freedom;
     }
     return is_list(names);
 }

@@ -22,6 +22,8 @@ enum cltape_freedom {
     /* How work-items are grouped, which the driver chooses if a launch gives no local size. */
     CLTAPE_FREE_GROUP_SIZE = 1 << 3,
     CLTAPE_FREE_SUB_GROUP_SIZE = 1 << 4,
+    /* The address of a variable is stored, and the driver chooses where that lies. */
+    CLTAPE_FREE_ADDRESS = 1 << 10,
 
     /* Only a replay can find the rest, since they depend on the devices and the commands. */
     CLTAPE_FREE_MACRO = 1 << 5,       /* the devices may predefine a macro differently */

@@ -61,6 +61,8 @@ static void describe_parameter(GString *text, const char *name,
     for (size_t i = 0; i < G_N_ELEMENTS(freedoms); i++)
         if (facts->freedoms >> i & 1)
             g_string_append_printf(text, " %s", freedoms[i]);
+    if (facts->freedoms & CLTAPE_FREE_ADDRESS)
+        g_string_append(text, " address");
 }
 
 static GString *describe_kernel(const struct cltape_kernel_facts *kernel)

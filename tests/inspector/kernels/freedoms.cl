@@ -186,3 +186,11 @@ kernel void switches(global uint *in, global uint *inside, global uint *after)
     }
     after[I] = 1;
 }
+
+//: 0 written ulong address; 1 written ulong copy
+kernel void tells_an_address(global ulong *address, global ulong *contents)
+{
+    ulong a[2] = {1, 2}, b[2] = {3, 4}, *both[] = {a, b};
+    address[I] = (uintptr_t)a + 1;
+    contents[I] = both[I & 1][I & 1];
+}
