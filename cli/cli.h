@@ -84,9 +84,6 @@ void cltape_show_progress(const char *text);
 /* Returns the text, quoted if a shell would need that. Free it. */
 char *cltape_shell_word(const char *text);
 
-/* Resolves a path within the prefix that this cltape is installed in. Free the result. */
-char *cltape_installed_path(const char *path);
-
 /* Gives the two arguments of a format such as "%u kernel%s". */
 #define COUNTED(count) (count), (count) == 1 ? "" : "s"
 

@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "analysis/text/text.h"
+#include "common/installation.h"
 
 #include <math.h>
 

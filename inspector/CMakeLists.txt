@@ -19,6 +19,10 @@ if(NOT LLVM_INCLUDE_DIR OR NOT LIBCLANG_INCLUDE_DIR OR NOT LLVM_LIBRARY OR NOT L
                         "libclang-dev, or give -DCLTAPE_INSPECTOR=OFF")
 endif()
 
+execute_process(COMMAND ${LLVM_CONFIG} --version OUTPUT_VARIABLE llvm_version)
+string(REGEX MATCH "^[0-9]+" llvm_version ${llvm_version})
+set(CLTAPE_LLVM_VERSION ${llvm_version} PARENT_SCOPE)
+
 cltape_glob(*.c)
 list(REMOVE_ITEM sources main.c)
 add_library(cltape_inspector STATIC ${sources})
@@ -34,6 +38,6 @@ target_include_directories(cltape_inspector PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/
 
 add_executable(cltape-inspect main.c)
 target_link_libraries(cltape-inspect PRIVATE cltape_inspector)
-set_target_properties(cltape-inspect PROPERTIES
+set_target_properties(cltape-inspect PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CLTAPE_PROGRAM_DIR})
-install(TARGETS cltape-inspect DESTINATION ${CLTAPE_PROGRAM_DIR} COMPONENT command)
+install(TARGETS cltape-inspect DESTINATION ${CLTAPE_PROGRAM_DIR})

@@ -1,9 +1,112 @@
-#include "inspector/tools.h"
+/* cltape-inspect finds the facts about one program. model/programs/inspector_request.h says how
+ * cltape runs it. */
+#include "inspector/ir/kernels.h"
+#include "inspector/macros.h"
+#include "inspector/variation/variation.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
-int main(void)
+/* Without a handler, LLVM would exit at an error that its caller can deal with. */
+static void ignore_diagnostic(G_GNUC_UNUSED LLVMDiagnosticInfoRef diagnostic,
+                              G_GNUC_UNUSED void *context)
 {
-    printf("LLVM %u\n", cltape_llvm_version());
-    return 0;
+}
+
+static struct cltape_program_facts *find_facts(const struct cltape_linked_program *program,
+                                               const struct cltape_value *request,
+                                               struct cltape_error *error)
+{
+    const struct cltape_value *macros = CLTAPE_PART(request, INSPECT_MACROS);
+    g_autofree char *prelude = cltape_macros_prelude(macros);
+    g_autoptr(LLVMOpaqueModule) module = cltape_linked_program_compile(program, prelude, error);
+    if (!module)
+        return NULL;
+    g_autoptr(GHashTable) hashes =
+        cltape_value_length(macros) ? cltape_ir_hash_kernels(module) : NULL;
+    struct cltape_program_facts *facts =
+        cltape_ir_inspect(module, CLTAPE_PART(request, INSPECT_RELAXED_MATH)->number);
+    cltape_macros_probe(program, macros, hashes, facts);
+    return facts;
+}
+
+static void vary(struct cltape_source *source, const struct cltape_value *request,
+                 struct cltape_program_facts *facts)
+{
+    g_autoptr(GPtrArray) arguments = cltape_source_parser_arguments(source);
+    const struct cltape_value *names = CLTAPE_PART(request, INSPECT_KERNELS);
+    g_autofree const char **kernels = g_new0(const char *, cltape_value_length(names) + 1);
+    for (size_t i = 0; i < cltape_value_length(names); i++)
+        kernels[i] = cltape_value_text(&names->items[i]);
+    struct cltape_variation_input input = {
+        .arguments = (const char *const *)arguments->pdata,
+        .kernels = kernels,
+        .is_part = CLTAPE_PART(request, INSPECT_KIND)->number == CLTAPE_CODE_COMPILED,
+    };
+
+    g_autofree char *macros = cltape_macros_prelude(CLTAPE_PART(request, INSPECT_MACROS));
+    g_autofree char *own = cltape_variation_prelude(input.arguments);
+    g_autofree char *prelude = g_strconcat(macros, own, NULL);
+    struct cltape_error error;
+    g_autofree char *text = cltape_source_preprocess(source, prelude, &error);
+    input.text = text;
+    if (text)
+        cltape_variation_write(&input, facts);
+    else
+        facts->why_not_varied = g_strconcat("clang cannot preprocess it: ", error.message, NULL);
+}
+
+static void print(const struct cltape_program_facts *facts)
+{
+    g_autofree char *json = cltape_facts_format(facts);
+    fwrite(json, 1, strlen(json) + 1, stdout);
+    fflush(stdout);
+}
+
+static bool inspect(const struct cltape_tools *tools, const struct cltape_value *request,
+                    struct cltape_error *error)
+{
+    g_autoptr(cltape_linked_program) program = cltape_linked_program_create(tools, request, error);
+    struct cltape_program_facts *facts = program ? find_facts(program, request, error) : NULL;
+    if (!facts)
+        return false;
+    bool is_linked = CLTAPE_PART(request, INSPECT_KIND)->number == CLTAPE_CODE_LINKED;
+    if (g_ptr_array_find(program->sources, NULL, NULL)) {
+        facts->why_not_varied =
+            g_strdup("it is made from SPIR-V; record the program with OpenCL C source");
+    } else if (!is_linked) {
+        print(facts);
+        vary(program->sources->pdata[0], request, facts);
+    }
+    print(facts);
+    cltape_facts_destroy(facts);
+    return true;
+}
+
+static bool read_request(const char *path, struct cltape_arena *arena, struct cltape_value *request)
+{
+    g_autofree uint8_t *bytes = NULL;
+    size_t size;
+    return g_file_get_contents(path, (char **)&bytes, &size, NULL) &&
+           cltape_value_decode(&(struct cltape_cursor){bytes, bytes + size}, arena, request);
+}
+
+int main(int argc, char **argv)
+{
+    static struct cltape_arena arena;
+    struct cltape_value request;
+    if (argc != 4 || !read_request(argv[1], &arena, &request)) {
+        fputs("cltape-inspect is a part of cltape, which runs it when needed; 'cltape doctor' "
+              "checks that it works\n",
+              stderr);
+        return 2;
+    }
+    struct cltape_tools tools = {argv[2], argv[3], LLVMContextCreate()};
+    LLVMContextSetDiagnosticHandler(tools.context, ignore_diagnostic, NULL);
+    struct cltape_error error;
+    bool has_facts = inspect(&tools, &request, &error);
+    LLVMContextDispose(tools.context);
+    if (!has_facts)
+        fputs(error.message, stdout);
+    return has_facts ? EXIT_SUCCESS : CLTAPE_INSPECTOR_REFUSED;
 }

@@ -8,3 +8,7 @@ cltape_glob(*.c)
 add_library(cltape_replayer STATIC ${sources})
 target_link_libraries(cltape_replayer PUBLIC cltape_model cltape_quirks
                       PRIVATE PkgConfig::PNG PkgConfig::SECCOMP Threads::Threads ${CMAKE_DL_LIBS})
+
+# The version is empty in a build without the inspector.
+set_source_files_properties(inspection/inspector.c PROPERTIES COMPILE_DEFINITIONS
+    "CLTAPE_PROGRAM_DIR=\"${CLTAPE_PROGRAM_DIR}\";CLTAPE_LLVM_VERSION=\"${CLTAPE_LLVM_VERSION}\"")

@@ -1,6 +1,7 @@
 #include "analysis/export/reproducer.h"
 #include "analysis/reports/dump.h"
 #include "cli/options.h"
+#include "common/installation.h"
 #include "common/output.h"
 
 static char *folder, *timeline, *target_text;

@@ -1,4 +1,5 @@
 #include "cli/system.h"
+#include "common/installation.h"
 #include "format/trace/file_kind.h"
 
 #include <math.h>

@@ -26,13 +26,6 @@ const struct cltape_command *const cltape_commands[] = {
     &cltape_devices_command,  &cltape_doctor_command,  NULL,
 };
 
-char *cltape_installed_path(const char *path)
-{
-    g_autofree char *command = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *bin = g_path_get_dirname(command ? command : ".");
-    return g_build_filename(bin, "..", path, NULL);
-}
-
 const char cltape_system_command_advice[] = "'cltape --help' lists them";
 
 /* A file that got the number of a closed standard stream would be printed to, and a worker would

@@ -12,17 +12,6 @@ const struct cltape_command *const cltape_commands[] = {
 const char cltape_system_command_advice[] =
     "on Windows there are record, info and verify, and the others need Linux";
 
-/* Everything lies beside the command, whatever its folder is called. */
-char *cltape_installed_path(const char *path)
-{
-    wchar_t command[CLTAPE_PATH_SIZE] = L"";
-    GetModuleFileNameW(NULL, command, CLTAPE_PATH_SIZE);
-    g_autofree char *narrow = g_utf16_to_utf8(command, -1, NULL, NULL, NULL);
-    g_autofree char *folder = g_path_get_dirname(narrow ? narrow : ".");
-    (void)path;
-    return g_steal_pointer(&folder);
-}
-
 /* `argv` is in the code page, which lacks most letters. */
 char **cltape_system_start(char **argv)
 {

@@ -5,7 +5,14 @@
 
 #include <xxhash.h>
 
-static const uint32_t spirv_magic = 0x07230203;
+cl_version cltape_spirv_version(const struct cltape_value *code)
+{
+    const uint32_t magic = 0x07230203;
+    return code->type == CLTAPE_VALUE_BYTES && code->count >= 8 &&
+                   cltape_load(code->bytes, sizeof magic) == magic
+               ? CL_MAKE_VERSION((cl_uint)code->bytes[6], (cl_uint)code->bytes[5], 0)
+               : 0;
+}
 
 static void destroy_program(void *data)
 {
@@ -189,8 +196,7 @@ static void see_creation(struct cltape_program_table *table,
         uint64_t hash = XXH3_128bits(binaries->items[i].bytes, binaries->items[i].count).low64;
         g_array_append_val(program->hashes, hash);
     }
-    if (il->count >= 8 && cltape_load(il->bytes, sizeof spirv_magic) == spirv_magic)
-        program->il_version = CL_MAKE_VERSION((cl_uint)il->bytes[6], (cl_uint)il->bytes[5], 0);
+    program->il_version = cltape_spirv_version(il);
 }
 
 static void see_call(struct cltape_program_table *table, const struct cltape_call *call)
@@ -231,6 +237,7 @@ void cltape_program_table_adopt(struct cltape_program_table *table,
                                 struct cltape_recorded_program *program,
                                 const struct cltape_recorded_program *origin)
 {
+    program->adopted_from = origin->id;
     for (guint i = 0; i < origin->texts->len; i++)
         add_text(table, program, origin->texts->pdata[i]);
 }

@@ -18,7 +18,8 @@ enum cltape_made_from {
 struct cltape_recorded_program {
     cltape_id id;
     enum cltape_made_from made_from;
-    cltape_id binary_of; /* the first program that one of its binaries was fetched from, or 0 */
+    cltape_id binary_of;    /* the first program that one of its binaries was fetched from, or 0 */
+    cltape_id adopted_from; /* the program in another trace that it seems to be, or 0 */
     GPtrArray *inputs;   /* its headers, the programs linked into it, or its binaries' programs */
     GPtrArray *texts;    /* its source first, then included files and the texts of its inputs */
     GPtrArray *kernels;  /* interned names, also from programs that it is an input of; then NULL */
@@ -72,6 +73,9 @@ void cltape_program_table_adopt(struct cltape_program_table *table,
 
 /* Returns the programs in the order in which they were made. Unref the array. */
 GPtrArray *cltape_program_table_list(const struct cltape_program_table *table);
+
+/* Returns 0 for anything but the bytes of a SPIR-V module. */
+cl_version cltape_spirv_version(const struct cltape_value *code);
 
 /* Returns the text that a program was created from, or NULL. `program` may be NULL. */
 static inline const char *cltape_program_source(const struct cltape_recorded_program *program)

@@ -2,30 +2,21 @@
 
 #include "common/output.h"
 #include "format/call/driver_build.h"
+#include "replayer/sandbox/cache_folder.h"
 #include "replayer/targets/hashes.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
-#include <time.h>
 #include <unistd.h>
 
 #define LARGEST_TOTAL ((uint64_t)2 << 30)
 
 enum {
     NAME_LENGTH = 32,
-    PRUNING_INTERVAL_SECONDS = 10 * 60,
-    LONGEST_DISUSE_SECONDS = 30 * 24 * 60 * 60,
     MOST_TRIES = 3,
-};
-
-struct entry {
-    const char *path;
-    time_t age;
 };
 
 /* Returns the variable by which the target, or else the environment, names a cache, or NULL. */
@@ -132,47 +123,17 @@ bool cltape_kernel_cache_lock(const char *folder)
     return false;
 }
 
-/* A compiler removes its files when it fails, so a disk that was too full need not be quite full
- * afterwards. */
-enum {
-    NEEDED_BYTES = 16 << 20,
-    NEEDED_FILES = 32,
-};
-
-static uint64_t folder_size(const char *folder)
-{
-    FTS *walk = fts_open((char *[]){(char *)folder, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
-    if (!walk)
-        return 0;
-    uint64_t size = 0;
-    for (const FTSENT *entry; (entry = fts_read(walk));)
-        if (entry->fts_info == FTS_F || entry->fts_info == FTS_D)
-            size +=
-                (uint64_t)MAX(entry->fts_statp->st_size, entry->fts_statp->st_blocks * S_BLKSIZE);
-    fts_close(walk);
-    return size;
-}
-
-/* Some file systems count neither blocks nor files. */
-static bool disk_is_full(const char *folder)
-{
-    struct statvfs disk;
-    return statvfs(folder, &disk) == 0 &&
-           ((disk.f_files && disk.f_favail < NEEDED_FILES) ||
-            (disk.f_blocks && disk.f_bavail * disk.f_frsize < NEEDED_BYTES));
-}
-
 /* Returns 0 or an errno value. A quota shows only when room is really asked for. */
 static int try_to_reserve(const char *folder)
 {
-    if (disk_is_full(folder))
+    if (cltape_disk_is_full(folder))
         return ENOSPC;
     g_autofree char *path = g_build_filename(folder, ".cltape-XXXXXX", NULL);
     int descriptor = g_mkstemp(path);
     if (descriptor < 0)
         return errno;
     unlink(path);
-    int failure = posix_fallocate(descriptor, 0, NEEDED_BYTES);
+    int failure = posix_fallocate(descriptor, 0, CLTAPE_NEEDED_BYTES);
     close(descriptor);
     return failure;
 }
@@ -182,7 +143,7 @@ static int try_to_reserve(const char *folder)
 static char *explain_lack_of_room(const char *folder, const char *role, const char *variable)
 {
     struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < NEEDED_BYTES)
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < CLTAPE_NEEDED_BYTES)
         return g_strdup_printf("the driver failed while files in %s were limited to %ju bytes; "
                                "raise the limit with ulimit -f",
                                role, (uintmax_t)limit.rlim_cur);
@@ -194,69 +155,11 @@ static char *explain_lack_of_room(const char *folder, const char *role, const ch
                            role, folder, g_strerror(failure), variable);
 }
 
-static void remove_unless_locked(const char *folder)
-{
-    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (descriptor < 0)
-        return;
-    if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-        cltape_remove_tree(folder);
-    close(descriptor);
-}
-
-/* Returns the seconds since its last change. A missing path is as old as can be. */
-static time_t age_of(const char *path)
-{
-    struct stat status;
-    return time(NULL) - (lstat(path, &status) == 0 ? status.st_mtime : 0);
-}
-
-static int compare_ages(const void *first, const void *second)
-{
-    const struct entry *a = first, *b = second;
-    return (a->age > b->age) - (a->age < b->age);
-}
-
-static void prune_folders(const char *root)
-{
-    g_autoptr(GPtrArray) paths = cltape_list_matches(root, "*");
-    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct entry));
-    for (guint i = 0; i < paths->len; i++)
-        g_array_append_vals(entries, &(struct entry){paths->pdata[i], age_of(paths->pdata[i])}, 1);
-    g_array_sort(entries, compare_ages);
-    uint64_t total = 0;
-    for (guint i = 0; i < entries->len; i++) {
-        const struct entry *entry = &g_array_index(entries, struct entry, i);
-        uint64_t size = folder_size(entry->path);
-        if (entry->age > LONGEST_DISUSE_SECONDS || size > LARGEST_TOTAL - total)
-            remove_unless_locked(entry->path);
-        else
-            total += size;
-    }
-    /* One trace may have filled the disk, which must not stop the next. */
-    for (guint i = entries->len; i-- > 0 && disk_is_full(root);)
-        remove_unless_locked(g_array_index(entries, struct entry, i).path);
-}
-
-static void prune_hashes(void)
-{
-    g_autofree char *folder = cltape_cache_folder(CLTAPE_HASHES_FOLDER);
-    g_autoptr(GPtrArray) paths = cltape_list_matches(folder, "*");
-    for (guint i = 0; i < paths->len; i++)
-        if (age_of(paths->pdata[i]) > LONGEST_DISUSE_SECONDS)
-            unlink(paths->pdata[i]);
-}
-
 void cltape_kernel_cache_prune(const struct cltape_target *target)
 {
-    g_autofree char *root = root_of(target);
-    g_autofree char *stamp = g_build_filename(root, ".pruned", NULL);
-    if (ABS(age_of(stamp)) < PRUNING_INTERVAL_SECONDS && !disk_is_full(root))
-        return;
-    g_file_set_contents_full(stamp, "", 0, G_FILE_SET_CONTENTS_NONE, S_IRUSR | S_IWUSR, NULL);
-    utimensat(AT_FDCWD, stamp, NULL, 0); /* Writing no bytes leaves the time as it was. */
-    prune_folders(root);
-    prune_hashes();
+    g_autofree char *root = root_of(target), *hashes = cltape_cache_folder(CLTAPE_HASHES_FOLDER);
+    cltape_cache_folder_prune(root, LARGEST_TOTAL);
+    cltape_cache_folder_prune(hashes, LARGEST_TOTAL);
 }
 
 char *cltape_kernel_cache_explain_failure(const struct cltape_confinement *confinement)
@@ -273,6 +176,6 @@ char *cltape_kernel_cache_explain_failure(const struct cltape_confinement *confi
     if (!reason)
         reason = explain_lack_of_room(g_get_tmp_dir(), "the temporary folder", "TMPDIR");
     if (reason && folder)
-        remove_unless_locked(folder);
+        cltape_cache_entry_remove(folder);
     return reason;
 }

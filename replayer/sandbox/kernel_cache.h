@@ -17,8 +17,7 @@ char *cltape_kernel_cache_folder(const struct cltape_confinement *confinement);
  * written. */
 bool cltape_kernel_cache_lock(const char *folder);
 
-/* Removes the folders that have gone unused for long, and the least recently used ones beyond a
- * total size or on a full disk. While there is room, it does that only now and then. */
+/* Keeps the folders within bounds, as cache_folder.h describes. */
 void cltape_kernel_cache_prune(const struct cltape_target *target);
 
 /* The parent calls this after the driver has failed. If there is no room for compiled kernels or

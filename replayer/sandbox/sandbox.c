@@ -70,6 +70,16 @@ static bool can_restrict_files(void)
     return landlock_version() >= WITH_REFER;
 }
 
+/* This is the input of a confined worker. */
+struct sandbox {
+    const struct cltape_worker_request *request;
+    bool is_unconfined;
+    bool has_drivers;
+    char *cache;          /* the folder for compiled kernels; NULL if none are to be kept */
+    GPtrArray *libraries; /* the paths of all that its drivers load, or of its tools */
+    GPtrArray *mentions;  /* the user's settings and build options, which may name files */
+};
+
 struct places {
     int ruleset;
     uint64_t handled; /* the rights that this kernel knows */
@@ -92,11 +102,13 @@ static void add(struct places *places, const char *path, uint64_t rights)
         close(rule.place);
 }
 
-/* The numbered folders of /proc are left out, since they show other processes' command lines. */
 static const char system_files[] =
-    "{usr,lib*,bin,sbin,sys,proc/[a-z]*,nix/store,gnu/store,run/opengl-driver,"
-    "opt/{rocm*,amdgpu*,intel},dev/{random,urandom},"
-    "etc/{ld.so.*,OpenCL,vulkan,drirc,nv*,amd*,intel*,clang*,*-release,*_version,localtime,"
+    "{usr,lib*,bin,sbin,nix/store,gnu/store,etc/ld.so.*,dev/{null,random,urandom}}";
+
+/* The numbered folders of /proc are left out, since they show other processes' command lines. */
+static const char files_for_drivers[] =
+    "{sys,proc/[a-z]*,run/opengl-driver,opt/{rocm*,amdgpu*,intel},"
+    "etc/{OpenCL,vulkan,drirc,nv*,amd*,intel*,clang*,*-release,*_version,localtime,"
     "nsswitch.conf,passwd,group}}";
 
 /* Threads are named through /proc, and NVIDIA's driver gives up if that fails. */
@@ -183,9 +195,8 @@ static void add_listed(struct places *places, const char *variable,
 }
 
 /* Restricts this process for good. Besides the system's files, it may read what belongs to the
- * `libraries` and what the `mentions` name, and write to the two folders. A failure sets errno. */
-static bool restrict_files(const GPtrArray *libraries, const GPtrArray *mentions, const char *cache,
-                           const char *scratch)
+ * libraries and what the mentions name, and write to the two folders. A failure sets errno. */
+static bool restrict_files(const struct sandbox *sandbox, const char *cache, const char *scratch)
 {
     long offered = landlock_version();
     struct ruleset handled = {
@@ -201,11 +212,14 @@ static bool restrict_files(const GPtrArray *libraries, const GPtrArray *mentions
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     struct places places = {ruleset, handled.files, seen, home};
     add_matches(&places, "", system_files, FOR_READING);
-    add_matches(&places, "", devices, FOR_WRITING);
-    for (guint i = 0; i < libraries->len; i++)
-        add_library_and_its_link(&places, libraries->pdata[i]);
-    for (guint i = 0; i < mentions->len; i++)
-        add_mentioned(&places, mentions->pdata[i]);
+    if (sandbox->has_drivers) {
+        add_matches(&places, "", files_for_drivers, FOR_READING);
+        add_matches(&places, "", devices, FOR_WRITING);
+    }
+    for (guint i = 0; i < sandbox->libraries->len; i++)
+        add_library_and_its_link(&places, sandbox->libraries->pdata[i]);
+    for (guint i = 0; sandbox->mentions && i < sandbox->mentions->len; i++)
+        add_mentioned(&places, sandbox->mentions->pdata[i]);
     add_listed(&places, "CLTAPE_SANDBOX_READ", add, FOR_READING);
     add_listed(&places, "CLTAPE_SANDBOX_WRITE", add, FOR_WRITING);
     add_listed(&places, "LD_LIBRARY_PATH", add_libraries_in, FOR_READING);
@@ -315,15 +329,6 @@ static bool filter_calls(void)
     return !status;
 }
 
-/* This is the input of a confined worker. */
-struct sandbox {
-    const struct cltape_worker_request *request;
-    bool is_unconfined;
-    char *cache;          /* the folder for compiled kernels; NULL if none are to be kept */
-    GPtrArray *libraries; /* the paths of all that its drivers load */
-    GPtrArray *mentions;  /* the user's settings and build options, which may name files */
-};
-
 const char *cltape_sandbox_shortfall(void)
 {
     bool has_filter = can_filter_calls();
@@ -388,8 +393,7 @@ static bool confine(const struct sandbox *sandbox, const char *cache, const char
     g_setenv("TMPDIR", scratch, true);
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
         return cannot("give up privileges", error);
-    if (can_restrict_files() &&
-        !restrict_files(sandbox->libraries, sandbox->mentions, cache, scratch))
+    if (can_restrict_files() && !restrict_files(sandbox, cache, scratch))
         return cannot("restrict files", error);
     if (can_filter_calls() && !filter_calls())
         return cannot("filter system calls", error);
@@ -437,6 +441,18 @@ static void add_settings(GPtrArray *mentions, const struct cltape_target *target
     }
 }
 
+static struct cltape_worker *start(const struct sandbox *sandbox, char **environment,
+                                   struct cltape_error *error)
+{
+    struct cltape_worker_request outer = *sandbox->request;
+    outer.body = run_confined;
+    outer.archiver = archive_sandbox;
+    outer.input = sandbox;
+    outer.environment = environment;
+    outer.keeps_descriptors = sandbox->is_unconfined;
+    return cltape_worker_start(&outer, error);
+}
+
 struct cltape_worker *cltape_sandbox_start(const struct cltape_confinement *confinement,
                                            const struct cltape_worker_request *request,
                                            struct cltape_error *error)
@@ -453,12 +469,24 @@ struct cltape_worker *cltape_sandbox_start(const struct cltape_confinement *conf
     g_ptr_array_add(mentions, g_strdup(confinement->build_options));
     g_auto(GStrv) environment = cltape_environment_for(confinement->target, confinement->fallback);
 
-    struct sandbox sandbox = {request, confinement->is_unconfined, cache, libraries, mentions};
-    struct cltape_worker_request outer = *request;
-    outer.body = run_confined;
-    outer.archiver = archive_sandbox;
-    outer.input = &sandbox;
-    outer.environment = environment;
-    outer.keeps_descriptors = confinement->is_unconfined;
-    return cltape_worker_start(&outer, error);
+    struct sandbox sandbox = {request, confinement->is_unconfined, true, cache, libraries,
+                              mentions};
+    return start(&sandbox, environment, error);
+}
+
+struct cltape_worker *cltape_sandbox_start_tools(const GPtrArray *programs, bool is_unconfined,
+                                                 const struct cltape_worker_request *request,
+                                                 struct cltape_error *error)
+{
+    /* A program in PREFIX/bin has its headers and libraries under PREFIX/lib. */
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < programs->len; i++) {
+        g_autofree char *real = realpath(programs->pdata[i], NULL);
+        g_autofree char *folder = g_path_get_dirname(real ? real : programs->pdata[i]);
+        g_ptr_array_add(paths, g_strdup(programs->pdata[i]));
+        if (g_str_has_suffix(folder, "/bin"))
+            g_ptr_array_add(paths, g_build_filename(folder, "..", "lib", "clang", NULL));
+    }
+    struct sandbox sandbox = {request, is_unconfined, .libraries = paths};
+    return start(&sandbox, request->environment, error);
 }

@@ -29,3 +29,10 @@ const char *cltape_sandbox_shortfall(void);
 struct cltape_worker *cltape_sandbox_start(const struct cltape_confinement *confinement,
                                            const struct cltape_worker_request *request,
                                            struct cltape_error *error);
+
+/* Starts a worker that runs these programs and no driver, confined as far as the system allows. It
+ * can read only them and the system's software, and write only to its scratch folder. Its shared
+ * block is as above. */
+struct cltape_worker *cltape_sandbox_start_tools(const GPtrArray *programs, bool is_unconfined,
+                                                 const struct cltape_worker_request *request,
+                                                 struct cltape_error *error);

@@ -1,0 +1,81 @@
+#include "inspector/compile/spirv.h"
+
+#include <llvm/Config/llvm-config.h>
+
+/* These numbers are from the SPIR-V specification. */
+enum {
+    HEADER_WORDS = 5,
+    OP_SPEC_CONSTANT_TRUE = 48,
+    OP_SPEC_CONSTANT_FALSE = 49,
+    OP_SPEC_CONSTANT = 50,
+    OP_DECORATE = 71,
+    DECORATION_SPEC_ID = 1,
+};
+
+static uint32_t opcode_of(const uint32_t *instruction)
+{
+    return *instruction & UINT16_MAX;
+}
+
+static size_t length_of(const uint32_t *instruction)
+{
+    return *instruction >> 16;
+}
+
+/* The operands are a type, a result and, for a number, its value. */
+static void set_constant(uint32_t *instruction, const struct cltape_value *value)
+{
+    size_t room = (length_of(instruction) - 3) * sizeof *instruction;
+    if (opcode_of(instruction) == OP_SPEC_CONSTANT) {
+        memset(instruction + 3, 0, room);
+        memcpy(instruction + 3, value->bytes, MIN(room, value->count));
+    } else {
+        *instruction -= opcode_of(instruction);
+        *instruction += value->bytes[0] ? OP_SPEC_CONSTANT_TRUE : OP_SPEC_CONSTANT_FALSE;
+    }
+}
+
+/* llvm-spirv has an option for this, but must be told each constant's type. Decorations come before
+ * all constants. */
+static void specialise(uint32_t *words, size_t count, const struct cltape_value *constants)
+{
+    g_autoptr(GHashTable) values = g_hash_table_new(NULL, NULL); /* by result */
+    for (size_t at = HEADER_WORDS, length; at < count; at += length) {
+        uint32_t *instruction = words + at, opcode = opcode_of(instruction);
+        length = length_of(instruction);
+        if (!length || length > count - at)
+            return;
+        if (opcode == OP_DECORATE && length == 4 && instruction[2] == DECORATION_SPEC_ID)
+            g_hash_table_insert(values, GUINT_TO_POINTER(instruction[1]),
+                                (void *)cltape_value_lookup(constants, instruction[3]));
+        if (opcode < OP_SPEC_CONSTANT_TRUE || opcode > OP_SPEC_CONSTANT || length < 3)
+            continue;
+        const struct cltape_value *value =
+            g_hash_table_lookup(values, GUINT_TO_POINTER(instruction[2]));
+        if (value && value->type == CLTAPE_VALUE_BYTES && value->count)
+            set_constant(instruction, value);
+    }
+}
+
+LLVMModuleRef cltape_spirv_translate(const struct cltape_tools *tools,
+                                     const struct cltape_value *unit, struct cltape_error *error)
+{
+    const struct cltape_value *il = CLTAPE_PART(unit, UNIT_IL);
+    g_autofree uint32_t *words = g_memdup2(il->bytes, il->count);
+    specialise(words, il->count / sizeof *words, CLTAPE_PART(unit, UNIT_CONSTANTS));
+    if (!cltape_scratch_write("unit.spv", words, il->count, error))
+        return NULL;
+
+    g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
+    cltape_words_add(command, tools->llvm_spirv, "-r", "--spirv-target-env=CL2.0", "unit.spv", "-o",
+                     "unit.bc", NULL);
+    struct cltape_error cause;
+    g_autofree char *printed = cltape_tool_run(command, NULL, &cause);
+    LLVMModuleRef module = printed ? cltape_module_read(tools, "unit.bc", &cause) : NULL;
+    if (!module)
+        cltape_error_set(error,
+                         "llvm-spirv %d cannot translate it (%.300s); record the program with "
+                         "OpenCL C source, or build cltape with a newer LLVM",
+                         LLVM_VERSION_MAJOR, cause.message);
+    return module;
+}

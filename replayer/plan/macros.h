@@ -1,0 +1,15 @@
+/* The macros that drivers predefine, and whose values therefore depend on the device. */
+#pragma once
+
+#include "model/programs/facts.h"
+#include "replayer/targets/pairing.h"
+
+/* Returns those that some units mention, with their values on a device, as the list for
+ * CLTAPE_INSPECT_MACROS (model/programs/inspector_request.h). It is made in the arena. */
+struct cltape_value cltape_macros_list(struct cltape_arena *arena, const struct cltape_value *units,
+                                       const struct cltape_value *device_info);
+
+/* Returns the first of a kernel's macros whose value on the pairing's device may not be the one on
+ * the reference, or NULL. */
+const char *cltape_macro_that_differs(const struct cltape_kernel_facts *kernel,
+                                      const struct cltape_pairing *pairing);
