@@ -7,6 +7,7 @@
 
 #include "analysis/blessing/bless.h"
 #include "analysis/traces/composer.h"
+#include "analysis/traces/repack.h"
 #include "format/call/build_options.h"
 #include "model/programs/anchors.h"
 #include "model/programs/unsafe_options.h"
@@ -446,6 +447,18 @@ static bool compare(struct cltape_session *session, struct cltape_device_list *d
     return true;
 }
 
+/* The machine that runs the test then needs no compiler to judge a difference. */
+static bool write_with_facts(struct cltape_session *session, const char *blessed, const char *path,
+                             struct cltape_regression_test *result)
+{
+    cltape_session_progress(session, "storing the facts");
+    struct cltape_repack_options options = {.inspection = &session->options, .is_quick = true};
+    struct cltape_repacking repacking;
+    bool is_done = cltape_repack(blessed, path, options, &repacking, &session->error);
+    result->lacking_facts = repacking.coverage.lacking;
+    return is_done;
+}
+
 bool cltape_regression_test_make(struct cltape_session *session,
                                  struct cltape_device_list *device_list, const char *path,
                                  struct cltape_regression_test *result)
@@ -464,6 +477,5 @@ bool cltape_regression_test_make(struct cltape_session *session,
     session->options.is_quiet = true;
     return (result->reason || bless_and_check(session, device_list, blessed, result)) &&
            (result->reason || store_changes(session, device_list, blessed, result)) &&
-           (result->reason ||
-            cltape_output_file_copy(path, CLTAPE_FILE_TRACE, blessed, &session->error));
+           (result->reason || write_with_facts(session, blessed, path, result));
 }

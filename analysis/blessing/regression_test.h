@@ -3,13 +3,14 @@
 
 #include "analysis/session.h"
 
-/* The caller frees its texts. */
+/* The caller frees its texts and `lacking_facts`. */
 struct cltape_regression_test {
-    char *device;       /* whose results it has now; or NULL */
-    char *correction;   /* how the first of those differs from the recorded one; or NULL */
-    char *reason;       /* why nothing was written; or NULL */
-    bool is_unstorable; /* the reason is a change that no trace can hold, on any target */
-    GPtrArray *changes; /* the caller's; gets a sentence for each that the trace stores */
+    char *device;             /* whose results it has now; or NULL */
+    char *correction;         /* how the first of those differs from the recorded one; or NULL */
+    char *reason;             /* why nothing was written; or NULL */
+    bool is_unstorable;       /* the reason is a change that no trace can hold, on any target */
+    GPtrArray *changes;       /* the caller's; gets a sentence for each that the trace stores */
+    GPtrArray *lacking_facts; /* a sentence for each program whose facts it lacks; or NULL */
     bool checks_outputs;
     bool uses_uninitialised_memory;
     unsigned varying_objects; /* that were never read, and are left out */

@@ -1,5 +1,6 @@
 #include "analysis/faults/doctor.h"
 
+#include "replayer/inspection/inspector.h"
 #include "replayer/sandbox/self_test.h"
 #include "replayer/targets/environment.h"
 #include "replayer/targets/loader.h"
@@ -58,6 +59,21 @@ static void check_cache(const struct cltape_doctor *doctor)
              "set XDG_CACHE_HOME to a folder that you can write to; some drivers do not start "
              "without one",
              "the cache folder %s cannot be written", cache);
+}
+
+static void check_inspector(const struct cltape_doctor *doctor)
+{
+    g_autofree char *for_source = cltape_inspector_check();
+    g_autofree char *for_spirv = cltape_inspector_check_spirv();
+    if (for_source)
+        tell(doctor, CLTAPE_DOUBTFUL, for_source,
+             "kernels cannot be inspected, so a result that differs is judged only if its trace "
+             "stores facts");
+    else if (for_spirv)
+        tell(doctor, CLTAPE_HEALTHY, for_spirv,
+             "kernels can be inspected, but not those in SPIR-V");
+    else
+        tell(doctor, CLTAPE_HEALTHY, NULL, "kernels can be inspected, in OpenCL C and in SPIR-V");
 }
 
 /* Recognises a text such as "crashed while listing devices". Programs that meet such a driver die
@@ -231,6 +247,7 @@ void cltape_doctor_run(const struct cltape_doctor *doctor)
         tell(doctor, CLTAPE_HEALTHY, NULL, "replays are confined with Landlock and seccomp");
     check_permissions(doctor);
     check_cache(doctor);
+    check_inspector(doctor);
     if (check_loader(doctor))
         check_target(doctor);
 }

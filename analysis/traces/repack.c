@@ -9,6 +9,8 @@
 /* Records are copied as they are encoded, so those of functions unknown to this build stay whole.
  */
 struct repacker {
+    struct cltape_repack_options options;
+    struct cltape_facts_to_store facts;
     struct cltape_container container;
     struct cltape_chunk_cache chunks;
     struct cltape_records records;
@@ -48,7 +50,10 @@ static bool copy_block(struct repacker *repacker, size_t index, struct cltape_er
             return false;
         struct cltape_encoded_record entry = {record.type, record.thread, record.time_ns,
                                               records->encoded};
-        if (record.type != CLTAPE_RECORD_RESUME)
+        bool has_new_facts =
+            record.type == CLTAPE_RECORD_BUILD && repacker->options.inspection &&
+            cltape_facts_to_store_write(&repacker->facts, &record, repacker->writer);
+        if (record.type != CLTAPE_RECORD_RESUME && !has_new_facts)
             cltape_trace_writer_add_encoded(repacker->writer, &entry);
     }
     return true;
@@ -71,7 +76,7 @@ static bool write_copy(struct repacker *repacker, struct cltape_output_file *fil
                        struct cltape_repacking *result, struct cltape_error *error)
 {
     struct cltape_new_trace trace;
-    if (!cltape_new_trace_init(&trace, file, true, error))
+    if (!cltape_new_trace_init(&trace, file, !repacker->options.is_quick, error))
         return false;
     repacker->writer = trace.writer;
     bool is_good = true;
@@ -98,8 +103,8 @@ static bool inspect(const char *trace, struct cltape_inspection *original,
                         trace, original->damage_offset));
 }
 
-bool cltape_repack(const char *trace, const char *output, struct cltape_repacking *result,
-                   struct cltape_error *error)
+bool cltape_repack(const char *trace, const char *output, struct cltape_repack_options options,
+                   struct cltape_repacking *result, struct cltape_error *error)
 {
     *result = (struct cltape_repacking){.is_being_recorded = cltape_is_being_recorded(trace)};
     /* A bad input is reported as that, and not as a bad output. */
@@ -110,11 +115,15 @@ bool cltape_repack(const char *trace, const char *output, struct cltape_repackin
     bool is_in_place = cltape_is_same_file(trace, output);
     g_autoptr(cltape_output_file) file = cltape_output_file_begin(
         output, CLTAPE_FILE_TRACE, is_in_place ? CLTAPE_OUTPUT_IN_PLACE : 0, error);
-    struct repacker repacker = {0};
+    struct repacker repacker = {.options = options};
     bool is_done =
         file && inspect(trace, &result->original, error) &&
+        (!options.inspection ||
+         cltape_facts_to_store_find(&repacker.facts, trace, options.inspection, &result->coverage,
+                                    error)) &&
         cltape_container_init(&repacker.container, trace, &result->original.good, error) &&
         write_copy(&repacker, g_steal_pointer(&file), is_in_place, result, error);
+    cltape_facts_to_store_release(&repacker.facts);
     cltape_records_release(&repacker.records);
     cltape_chunk_cache_release(&repacker.chunks);
     cltape_container_release(&repacker.container);

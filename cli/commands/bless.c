@@ -24,6 +24,8 @@ static void warn(const struct cltape_regression_test *result)
         cltape_say("warning: the contents of %u object%s that the program never read vary, and are "
                    "left out",
                    COUNTED(result->varying_objects));
+    for (guint i = 0; i < result->lacking_facts->len; i++)
+        cltape_say("warning: %s", (const char *)result->lacking_facts->pdata[i]);
 }
 
 static void report(const struct cltape_regression_test *result)
@@ -63,6 +65,7 @@ static int bless(struct cltape_session *session, G_GNUC_UNUSED char **operands)
                                  : CLTAPE_EXIT_OK;
     if (is_done)
         report(&result);
+    g_clear_pointer(&result.lacking_facts, g_ptr_array_unref);
     g_free(result.device);
     g_free(result.correction);
     g_free(result.reason);

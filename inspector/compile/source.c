@@ -156,6 +156,8 @@ static LLVMModuleRef compile(const struct cltape_source *source, const char *pre
     const char *action[] = {"-O1",
                             "-Xclang",
                             "-disable-llvm-passes",
+                            "-Xclang",
+                            "-disable-lifetime-markers",
                             "-cl-kernel-arg-info",
                             "-emit-llvm",
                             "-c",

@@ -41,7 +41,7 @@ static void salvage(const char *path)
     struct cltape_error error;
     struct cltape_repacking result;
     struct cltape_inspection again;
-    if (!cltape_repack(path, output, &result, &error))
+    if (!cltape_repack(path, output, (struct cltape_repack_options){0}, &result, &error))
         return;
     g_assert_true(cltape_inspect(output, &again, &error));
     g_assert_cmpstr(again.is_damaged ? again.damage.message : "", ==, "");
