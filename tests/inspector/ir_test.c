@@ -1,10 +1,10 @@
 /* Compiles the files in kernels/, and compares the facts about each kernel with the line before it,
  * which begins with "//:". That line has the facts about each parameter that is used. */
 #include "inspector/ir/kernels.h"
-#include "inspector/tools.h"
 
 #include <criterion/criterion.h>
 #include <llvm-c/IRReader.h>
+#include <llvm/Config/llvm-config.h>
 #include <stdio.h>
 
 /* Returns the module whose bitcode a shell command writes to its standard output. */
@@ -28,8 +28,8 @@ static LLVMModuleRef module_from(const char *command)
 static char *clang_command(const char *path, const char *options)
 {
     g_autofree char *quoted = g_shell_quote(path);
-    return g_strdup_printf("clang-%u -x cl -cl-std=CL2.0 -target spir64 -emit-llvm -c -o - %s %s",
-                           cltape_llvm_version(), options, quoted);
+    return g_strdup_printf("clang-%d -x cl -cl-std=CL2.0 -target spir64 -emit-llvm -c -o - %s %s",
+                           LLVM_VERSION_MAJOR, options, quoted);
 }
 
 static void describe_shape(GString *text, const char *shape)
@@ -104,9 +104,9 @@ static void check_file(const char *name, const char *options, bool is_spirv)
     g_autofree char *path = g_strdup_printf("%s/%s.cl", KERNELS_DIR, name), *source = NULL;
     g_autofree char *compile = clang_command(path, options);
     g_autofree char *translate = g_strdup_printf(
-        "file=$(mktemp) && trap 'rm \"$file\"' EXIT && tool=llvm-spirv-%u && "
+        "file=$(mktemp) && trap 'rm \"$file\"' EXIT && tool=llvm-spirv-%d && "
         "%s | $tool --spirv-ext=+SPV_INTEL_subgroups -o \"$file\" && $tool -r -o - \"$file\"",
-        cltape_llvm_version(), compile);
+        LLVM_VERSION_MAJOR, compile);
     struct cltape_program_facts *facts = inspect(is_spirv ? translate : compile);
 
     cr_assert(g_file_get_contents(path, &source, NULL, NULL));
