@@ -1,5 +1,6 @@
 # The tarball's command needs only glibc. Its libraries are linked in rather than put beside it,
-# where they would take the place of the newer ones that a driver may need.
+# where they would take the place of the newer ones that a driver may need. The inspector
+# is as in the other package: it needs the system's LLVM in any case.
 pkg_check_modules(BUNDLED QUIET glib-2.0 jansson libpng libseccomp libxxhash libzstd sqlite3)
 list(REMOVE_ITEM BUNDLED_STATIC_LIBRARIES m dl pthread)
 foreach(name ${BUNDLED_STATIC_LIBRARIES})

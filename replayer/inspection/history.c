@@ -140,7 +140,7 @@ static void see_launch(struct history_builder *builder, cltape_id id)
 static void see_call(struct history_builder *builder, const struct cltape_call *call)
 {
     enum cltape_operation operation = call->function->operation;
-    if (operation == CLTAPE_OP_LAUNCH)
+    if (operation == CLTAPE_OP_LAUNCH && (call->status == CL_SUCCESS || !call->returned))
         see_launch(builder, CLTAPE_ARG_ID(call, kernel));
     const struct cltape_recorded_program *subject =
         cltape_program_table_subject(&builder->state->program_table, call);

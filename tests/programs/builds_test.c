@@ -17,6 +17,17 @@ SUITE(spirv);
 SCENARIO_ON(pocl_7_1, spirv, specialised)
 SCENARIO_ON(pocl_7_1, spirv, khr_form)
 
+Test(spirv, has_facts_and_no_varied_source)
+{
+    use_pocl_7_1();
+    record("spirv specialised");
+    const char *repack = "XDG_CACHE_HOME=$PWD cltape repack --facts " TRACE;
+    assert_contains(run("PATH=\"$PREFIX/bin\" %s", repack)->err, "install llvm-spirv");
+    json_t *facts = json_of(run_ok("%s && cat cltape/facts/*", repack));
+    cr_assert(flag_at(facts, "kernels.0.parameters.0.written"));
+    assert_contains(text_at(facts, "why_not_varied"), "SPIR-V");
+}
+
 /* This driver describes no parameter of such a kernel, so the faulty one finds nothing to corrupt.
  */
 SCENARIO_WITH(SKIP, intel, spirv, specialised)
