@@ -172,12 +172,15 @@ LLVMModuleRef cltape_source_compile(struct cltape_source *source, const char *pr
                                     struct cltape_error *error)
 {
     struct cltape_error cause;
-    enum dialect last = source->options.standard ? WITH_EXTENSIONS : WITH_NEWEST_LANGUAGE;
+    enum dialect first = source->dialect,
+                 last = source->options.standard ? WITH_EXTENSIONS : WITH_NEWEST_LANGUAGE;
     LLVMModuleRef module = compile(source, prelude, &cause);
-    while (!module && !source->is_dialect_known && source->dialect < last) {
+    while (!module && source->dialect < last) {
         source->dialect++;
         module = compile(source, prelude, source->dialect == WITH_EXTENSIONS ? &cause : error);
     }
+    if (source->is_dialect_known)
+        source->dialect = first;
     source->is_dialect_known = true;
     if (!module)
         cltape_error_set(error,

@@ -16,8 +16,8 @@ struct cltape_source *cltape_source_create(const struct cltape_tools *tools,
 void cltape_source_destroy(struct cltape_source *source);
 
 /* Compiles it without optimisation. `prelude` is a text that comes before all of the program's.
- * Drivers accept more than clang does at first, so the first call tries several dialects. All later
- * ones use the dialect that worked. */
+ * Drivers accept more than clang does at first, so this tries ever more lenient dialects. All later
+ * calls begin with the one that worked in the first. */
 LLVMModuleRef cltape_source_compile(struct cltape_source *source, const char *prelude,
                                     struct cltape_error *error);
 

@@ -6,6 +6,7 @@
 #include <llvm-c/BitReader.h>
 #include <llvm/Config/llvm-config.h>
 #include <string.h>
+#include <unistd.h>
 
 void cltape_words_add(GPtrArray *words, ...)
 {
@@ -52,6 +53,7 @@ LLVMModuleRef cltape_module_read(const struct cltape_tools *tools, const char *p
 bool cltape_scratch_write(const char *path, const void *bytes, size_t size,
                           struct cltape_error *error)
 {
+    unlink(path); /* GLib would leave the rest of a longer file. */
     return g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600,
                                     NULL) ||
            cltape_scratch_fail(path, error);

@@ -43,6 +43,8 @@ char *cltape_include_root_add_file(const char *root, const char *recorded, const
     g_autofree char *name = g_path_get_basename(recorded);
     g_autofree char *parent = cltape_include_root_add_folder(root, recorded_folder);
     g_autofree char *path = parent ? g_build_filename(parent, name, NULL) : NULL;
+    if (path)
+        g_unlink(path); /* GLib would leave the rest of a longer file. */
     return path && g_file_set_contents_full(path, text->str, (gssize)text->len,
                                             G_FILE_SET_CONTENTS_NONE, PRIVATE_FILE, NULL)
                ? g_steal_pointer(&path)

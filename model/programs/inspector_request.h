@@ -32,7 +32,7 @@ enum cltape_request_field {
 enum cltape_code_kind {
     CLTAPE_CODE_BUILT,
     CLTAPE_CODE_COMPILED,
-    CLTAPE_CODE_LINKED, /* it has no varied source, since its parts have theirs */
+    CLTAPE_CODE_LINKED, /* from several parts, which have the varied sources */
 };
 
 /* A unit is what one clBuildProgram or clCompileProgram was given. It has either SOURCE or IL. */

@@ -123,7 +123,7 @@ static void apply(struct cltape_program_table *table, const struct cltape_inspec
     /* The varied source of a binary from --programs-from is built with its source's options. */
     if (CLTAPE_PART(&job->request, INSPECT_KIND)->number == CLTAPE_CODE_LINKED)
         check_parts(table, program->facts, job, jobs->foreign);
-    else if (program->is_tied)
+    else if (program->is_tied && program->made_from == CLTAPE_FROM_BINARY)
         program->options = g_string_chunk_insert_const(
             table->texts, cltape_value_text(CLTAPE_PART(unit, UNIT_OPTIONS)));
 }

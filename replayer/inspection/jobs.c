@@ -33,17 +33,18 @@ GBytes *cltape_request_encode(const struct cltape_value *request)
     return bytes;
 }
 
-static const struct cltape_value *reference_info(const struct job_planner *planner)
+static const struct cltape_recorded_device *recorded_device(const struct job_planner *planner)
 {
+    static const struct cltape_recorded_device unknown;
     cltape_id root = (uintptr_t)g_hash_table_lookup(planner->jobs->own->root_devices,
                                                     cltape_pointer(planner->device));
     for (guint i = 0; i < planner->prescan->devices->len; i++) {
         const struct cltape_recorded_device *device =
             &g_array_index(planner->prescan->devices, struct cltape_recorded_device, i);
         if (root ? device->id == root : device->is_used)
-            return &device->reference_info;
+            return device;
     }
-    return &cltape_null;
+    return &unknown;
 }
 
 /* clang has every extension for SPIR. Only these change the meaning of code that does not ask for
@@ -84,9 +85,10 @@ static bool relaxes_math(const struct cltape_past_build *build)
            cltape_build_options_find(options, "-cl-unsafe-math-optimizations");
 }
 
+/* A binary, and a link of one part, ask the same as their input, so one inspection serves both. */
 static enum cltape_code_kind kind_of(const struct cltape_inspection_job *job)
 {
-    if (job->build->function == CLTAPE_ID_clLinkProgram)
+    if (job->inputs->len > 1)
         return CLTAPE_CODE_LINKED;
     if (job->inputs->len) {
         const struct cltape_inspection_job *origin = job->inputs->pdata[0];
@@ -114,7 +116,7 @@ static void write_request(const struct job_planner *planner, struct cltape_inspe
         return;
     }
     struct cltape_arena *arena = &planner->jobs->arena;
-    const struct cltape_value *info = reference_info(planner);
+    const struct cltape_recorded_device *device = recorded_device(planner);
     job->request = cltape_list(arena, CLTAPE_INSPECT_FIELD_COUNT);
     struct cltape_value *fields = job->request.items;
     fields[CLTAPE_INSPECT_UNITS] = cltape_list(arena, units->len);
@@ -122,8 +124,9 @@ static void write_request(const struct job_planner *planner, struct cltape_inspe
         fields[CLTAPE_INSPECT_UNITS].items[i] = g_array_index(units, struct cltape_value, i);
     fields[CLTAPE_INSPECT_KIND] = cltape_number(kind_of(job));
     fields[CLTAPE_INSPECT_RELAXED_MATH] = cltape_number(is_relaxed);
-    fields[CLTAPE_INSPECT_MACROS] = cltape_macros_list(arena, &fields[CLTAPE_INSPECT_UNITS], info);
-    fields[CLTAPE_INSPECT_DEVICE] = device_arguments(arena, info);
+    fields[CLTAPE_INSPECT_MACROS] =
+        cltape_macros_list(arena, &fields[CLTAPE_INSPECT_UNITS], device);
+    fields[CLTAPE_INSPECT_DEVICE] = device_arguments(arena, &device->reference_info);
     fields[CLTAPE_INSPECT_KERNELS] = list_kernels(
         arena, cltape_program_table_find(&planner->prescan->program_table, job->program));
 

@@ -5,6 +5,8 @@
 #include "format/call/info.h"
 #include "model/programs/inspector_request.h"
 
+#define POCL "Portable Computing Language"
+
 enum macro_kind {
     /* A query of the device tells the value. */
     LANGUAGE_EXTENSION,
@@ -43,7 +45,7 @@ static const struct macro_class {
     {"__NV_CL_C_VERSION|__NVPTX__|__CUDA_ARCH__", IDENTITY, "NVIDIA"},
     {"__AMD__|__AMDGPU__|__AMDGCN__|__GCN__|__R600__|__GPU__|__CPU__|__gfx[0-9a-f]+__", IDENTITY,
      "AMD|Clover"},
-    {"POCL_[A-Z_]+", IDENTITY, "Portable"},
+    {"POCL_[A-Z_]+", IDENTITY, POCL},
     {"FP_FAST_FMA\\w*|__x86_64__|__i386__|__aarch64__|__arm__|__riscv|__SSE\\w*__|__AVX\\w*__|"
      "__FMA__|__ARM_NEON|__linux__|__APPLE__|_WIN32|_WIN64",
      IDENTITY, NULL},
@@ -61,10 +63,16 @@ static const struct macro_class *class_of(const char *name)
     return NULL;
 }
 
+/* Returns 120 for "OpenCL 1.2", as the macros have it. */
+static unsigned as_number(const char *text)
+{
+    cl_version version = cltape_version_parse(text);
+    return CL_VERSION_MAJOR(version) * 100 + CL_VERSION_MINOR(version) * 10;
+}
+
 static unsigned version_number(const struct cltape_value *info)
 {
-    cl_version version = cltape_version_parse(cltape_info_text(info, CL_DEVICE_VERSION));
-    return CL_VERSION_MAJOR(version) * 100 + CL_VERSION_MINOR(version) * 10;
+    return as_number(cltape_info_text(info, CL_DEVICE_VERSION));
 }
 
 /* Returns what a device's info says of a macro, which is 0 for one that it does not define. */
@@ -150,38 +158,55 @@ static struct cltape_value list_others(struct cltape_arena *arena, enum macro_ki
     return others;
 }
 
-/* `language` is 0 if the driver chooses it. Returns a NULL value if the language fixes the macro.
- */
+static bool is_vendors(const char *pattern, const struct cltape_value *platform_info)
+{
+    return !platform_info ||
+           g_regex_match_simple(pattern, cltape_info_text(platform_info, CL_PLATFORM_NAME),
+                                G_REGEX_RAW, 0);
+}
+
+/* OpenCL asks for the newest OpenCL C 1.x if the options name no language. PoCL takes the newest of
+ * all. */
+static unsigned default_language(const struct cltape_recorded_device *device)
+{
+    unsigned newest = version_number(&device->reference_info);
+    return is_vendors(POCL, &device->reference_platform_info) ? newest : MIN(newest, 120);
+}
+
+/* `named` is the language in the options, or 0. Returns a NULL value if that fixes the macro. */
 static struct cltape_value describe(struct cltape_arena *arena, const char *name,
-                                    const struct cltape_value *info, cl_version language)
+                                    const struct cltape_recorded_device *device, unsigned named)
 {
     enum macro_kind kind = class_of(name)->kind;
-    bool has_features = CL_VERSION_MAJOR(language) >= 3;
-    if (language && (kind == LANGUAGE_VERSION || (kind == FEATURE && !has_features)))
+    unsigned language = named ? named : default_language(device);
+    bool is_left_out = kind == FEATURE && language < 300;
+    if (named && (kind == LANGUAGE_VERSION || is_left_out))
         return cltape_null;
-    unsigned own = kind == FEATURE && !has_features ? 0 : advertised(kind, name, info);
-    bool is_clangs = kind == LANGUAGE_VERSION || kind == CLANG_IDENTITY || kind == CLANG_VERSION;
+    unsigned own = kind == LANGUAGE_VERSION ? language
+                   : is_left_out            ? 0
+                                            : advertised(kind, name, &device->reference_info);
+    bool is_clangs = kind == CLANG_IDENTITY || kind == CLANG_VERSION;
     struct cltape_value fields[CLTAPE_MACRO_FIELD_COUNT] = {
         [CLTAPE_MACRO_NAME] = cltape_text(name),
         [CLTAPE_MACRO_VALUE] = is_clangs ? CLTAPE_OPAQUE : value_of(arena, own),
         [CLTAPE_MACRO_OTHERS] = list_others(arena, kind, own),
     };
-    if (kind == FEATURE && !language)
+    if (kind == FEATURE && !named)
         fields[CLTAPE_MACRO_CAUSE] = cltape_text("__OPENCL_C_VERSION__");
     struct cltape_value macro = cltape_list_of(fields, G_N_ELEMENTS(fields));
     return cltape_value_copy(arena, &macro);
 }
 
 struct cltape_value cltape_macros_list(struct cltape_arena *arena, const struct cltape_value *units,
-                                       const struct cltape_value *device_info)
+                                       const struct cltape_recorded_device *device)
 {
     g_autoptr(GRegex) regex = mention_regex();
     g_autoptr(GHashTable) mentioned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    cl_version language = 0;
+    unsigned language = 0;
     for (size_t i = 0; i < units->count; i++) {
         const char *options = cltape_value_text(CLTAPE_PART(&units->items[i], UNIT_OPTIONS));
         const char *standard = cltape_build_options_find(options, "-cl-std=CL");
-        cl_version own = standard ? cltape_version_parse(standard) : 0;
+        unsigned own = standard ? as_number(standard) : 0;
         language = !i || own == language ? own : 0;
         for (size_t field = CLTAPE_UNIT_SOURCE; field <= CLTAPE_UNIT_FILES; field++)
             find_mentions(regex, cltape_value_item(&units->items[i], field), mentioned);
@@ -193,17 +218,10 @@ struct cltape_value cltape_macros_list(struct cltape_arena *arena, const struct 
     struct cltape_value macros = cltape_list(arena, count);
     macros.count = 0;
     for (guint i = 0; i < count; i++) {
-        macros.items[macros.count] = describe(arena, names[i], device_info, language);
+        macros.items[macros.count] = describe(arena, names[i], device, language);
         macros.count += macros.items[macros.count].type != CLTAPE_VALUE_NULL;
     }
     return macros;
-}
-
-static bool is_vendors(const char *pattern, const struct cltape_value *platform_info)
-{
-    return !platform_info ||
-           g_regex_match_simple(pattern, cltape_info_text(platform_info, CL_PLATFORM_NAME),
-                                G_REGEX_RAW, 0);
 }
 
 static bool may_differ(const char *name, const struct cltape_pairing *pairing)

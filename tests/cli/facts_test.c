@@ -7,11 +7,18 @@ SUITE(facts);
 #define OWN_CACHE "XDG_CACHE_HOME=$PWD/cache "
 #define CACHED "cache/cltape/facts/*"
 
-/* Goes before `cltape`. PoCL finds its linker without PATH. */
-#define WITHOUT_CLANG "PATH=\"$PREFIX/bin\" "
+/* Goes before `cltape`. PoCL needs a linker. */
+#define WITHOUT_CLANG \
+    "PATH=\"$PREFIX/bin:$(mkdir -p linker && ln -sf \"$(which ld)\" linker)$PWD/linker\" "
 
 #define SCALE "kernel void compute(global float *x) { int i = get_global_id(0); x[i] = i * 0.1f; }"
 #define STORING(value) "kernel void compute(global int *out) { *out = " value "; }\n"
+#define CHOOSING(condition) "#if " condition "\n" STORING("1") "#else\n" STORING("2") "#endif"
+
+static const char *here(void)
+{
+    return fixture_own(g_get_current_dir(), g_free);
+}
 
 static const struct run *add_facts(const char *environment)
 {
@@ -67,7 +74,7 @@ Test(facts, a_source_is_compiled_with_its_options_and_recorded_files)
            "echo '#include \"type.h\"' >'my headers/all.h'");
     const char *source = text("#include \"%s/my headers/all.h\"\n"
                               "kernel void compute(global uchar *x) { *(global TYPE *)x = 1; }",
-                              fixture_own(g_get_current_dir(), g_free));
+                              here());
     record_kernel("zeroed", source, "-D NAME=short -cl-mad-enable", 1);
     run_ok("rm -r 'my headers'");
     assert_contains(listed(inspect(), "kernels.0.parameters.0.shape"), "short");
@@ -116,12 +123,23 @@ Test(facts, a_macro_is_listed_only_if_it_changes_the_kernel)
 
 Test(facts, macros_that_hide_or_need_each_other_are_found)
 {
-    const char *choice = "#if %s\n" STORING("1") "#else\n" STORING("2") "#endif";
-    assert_text(macros_of(text(choice, "defined(cl_khr_fp64) || defined(cl_amd_fp64)"), ""),
+    assert_text(macros_of(CHOOSING("defined(cl_khr_fp64) || defined(cl_amd_fp64)"), ""),
                 "[\"cl_khr_fp64\"]");
-    assert_text(macros_of(text(choice, "defined(__AMD__) && defined(__GPU__)"), ""),
-                "[\"__AMD__\",\"__GPU__\"]");
-    assert_text(macros_of(text(choice, "defined(__AMD__)"), "-D__AMD__"), "");
+    assert_text(macros_of(CHOOSING("defined(__AMD__) && defined(__GPU__)"), ""),
+                "[\"__AMD__\", \"__GPU__\"]");
+    assert_text(macros_of(CHOOSING("defined(__AMD__)"), "-D__AMD__"), "");
+}
+
+/* PoCL takes its newest language if the options name none. */
+Test(facts, the_language_is_the_one_that_the_reference_chose)
+{
+    const char *source = "kernel void compute(global int *x) {\n"
+                         "#if __OPENCL_C_VERSION__ >= 200\n*(global short *)x = ctz(1);\n"
+                         "#else\n*x = 1;\n#endif\n}";
+    json_t *kernel = value_at(inspect_kernel(source, ""), "kernels.0");
+    assert_contains(listed(kernel, "parameters.0.shape"), "short");
+    assert_text(listed(kernel, "macros"), "[\"__OPENCL_C_VERSION__\"]");
+    assert_text(macros_of(source, "-cl-std=CL1.2"), "");
 }
 
 Test(facts, a_program_that_clang_refuses_gets_its_first_error)
@@ -173,14 +191,13 @@ Test(facts, clang_is_confined_and_gets_only_harmless_options)
     write_file("secret", "error: leaked\n");
     write_file("compute.cl", SCALE);
     record("kernel_file zeroed compute.cl '-DA=1 -g -cl-opt-disable -Werror' 1");
-    const char *here = fixture_own(g_get_current_dir(), g_free);
     const char *why = why_no_facts(
         text("TOKEN=secret %s",
              with_fake_clang(text("read -r line <%s/secret; echo >%s/written;"
                                   "case \" $* \" in *' -g '*|*opt-disable*|*Werror*) line=unsafe;; "
                                   "*A=1*) ;; *) exit 1;; esac;"
                                   "echo \"x.cl:1:1: error: <$line$TOKEN>\" >&2; exit 1",
-                                  here, here))));
+                                  here(), here()))));
     assert_contains(why, "<>");
     cr_assert_not(file_exists("written"));
 }
