@@ -89,8 +89,9 @@ char **cltape_ini_lines(const char *path, struct cltape_error *error)
         cltape_error_set(error, "%s is larger than 1 MiB; split it into several files", path);
         return NULL;
     }
-    g_autofree char *ended = g_strconcat(text, "\n", NULL);
-    return g_regex_split_simple("\r\n|\r|\n", ended, 0, 0);
+    g_autoptr(GString) ended = g_string_append_c(g_string_new(text), '\n');
+    g_string_replace(ended, "\r\n", "\n", 0);
+    return g_strsplit_set(ended->str, "\r\n", -1);
 }
 
 bool cltape_ini_parse(char *const *lines, const char *path,

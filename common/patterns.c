@@ -37,6 +37,8 @@ bool cltape_patterns_match(char *const *alternatives, const char *const *texts,
 /* Returns a range with "1-2" rewritten as ">=1,<=2". Free it. */
 static char *as_bounds(const char *range)
 {
+    if (!strchr(range, '-') && !strstr(range, ".."))
+        return g_strdup(range);
     g_autoptr(GRegex) span = g_regex_new(SPAN, 0, 0, NULL);
     return g_regex_replace(span, range, -1, 0, ">=\\1,<=\\2", 0, NULL);
 }

@@ -22,11 +22,20 @@ static bool has(const char *text, const char *pattern)
     return g_regex_match_simple(pattern, text, G_REGEX_CASELESS, 0);
 }
 
+/* Every replay reads hundreds of values, and regular expressions for them all would take a tenth of
+ * a short one. Text in ASCII that has none of the signs which an expression needs is spared it. */
+static bool may_have(const char *text, const char *signs)
+{
+    return strpbrk(text, signs) || !g_str_is_ascii(text);
+}
+
 /* Prose and code do not pass through cltape_text_plain, so they may still have curly quotes. */
 #define CURLY_QUOTED "^\\s*[\\x{201c}-\\x{201e}]([^\\x{201c}-\\x{201e}]*)[\\x{201c}\\x{201d}]\\s*$"
 
 static char *unquote(const char *text)
 {
+    if (!may_have(text, "\"'"))
+        return g_strstrip(g_strdup(text));
     return replace("^\\s*\"([^\"]*)\"\\s*$|^\\s*'([^']*)'\\s*$|" CURLY_QUOTED "|^\\s+|\\s+$", text,
                    "\\1\\2\\3");
 }
@@ -67,22 +76,25 @@ static bool read_NUMBER(const char *value, struct cltape_setting *setting,
 /* A pattern in one of these forms would never match, so it is refused. Quotes around it, or both
  * anchors, say that it is meant as it stands. */
 static const struct {
-    const char *form, *advice;
+    const char *signs, *form, *advice;
 } mistakes[] = {
-    {"\\([^)]*(*SKIP)(*FAIL)|,(?!\\s*(inc|ltd|llc|corp|co)\\b)", "has a comma; " BAR_OR_QUOTES},
-    {"\\s(or|and|/|&&?)\\s", "looks like a list; " BAR_OR_QUOTES},
-    {"[;#]|//", "has a sign that begins a comment; put a space before a comment, and | between "
-                "alternatives"},
-    {"[\"`]|^'|'$", "has a stray quote; put a pair around all of a name, or none"},
-    {"^[=~<>]", "begins with a sign; write one = and then the name, or use version for numbers"},
-    {"\\\\|[^0-9]\\.[*+]|^\\.\\*|^[[{]|^[^(]*\\)$",
+    {",", "\\([^)]*(*SKIP)(*FAIL)|,(?!\\s*(inc|ltd|llc|corp|co)\\b)",
+     "has a comma; " BAR_OR_QUOTES},
+    {" \t", "\\s(or|and|/|&&?)\\s", "looks like a list; " BAR_OR_QUOTES},
+    {";#/", "[;#]|//",
+     "has a sign that begins a comment; put a space before a comment, and | between "
+     "alternatives"},
+    {"\"`'", "[\"`]|^'|'$", "has a stray quote; put a pair around all of a name, or none"},
+    {"=~<>", "^[=~<>]",
+     "begins with a sign; write one = and then the name, or use version for numbers"},
+    {"\\*+[{)", "\\\\|[^0-9]\\.[*+]|^\\.\\*|^[[{]|^[^(]*\\)$",
      "looks like a regular expression or a list; a pattern has only *, ?, ^, $, | and !"},
 };
 
 static bool check_alternative(const char *pattern, struct cltape_error *error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(mistakes); i++)
-        if (has(pattern, mistakes[i].form))
+        if (may_have(pattern, mistakes[i].signs) && has(pattern, mistakes[i].form))
             return CLTAPE_FAIL(error, "'%s' %s", pattern, mistakes[i].advice);
     return true;
 }
@@ -101,7 +113,8 @@ static bool read_PATTERN(const char *value, struct cltape_setting *setting,
             return CLTAPE_FAIL(error, "one of the alternatives in '%s' is empty", value);
         if (**text == '!' && *setting->texts[0] != '!')
             return CLTAPE_FAIL(error, "! negates a whole line; give '%s' a line of its own", typed);
-        bool is_literal = !g_str_equal(pattern, body) || has(pattern, "^\\^[^^$]*\\$$");
+        bool is_literal =
+            !g_str_equal(pattern, body) || (*pattern == '^' && has(pattern, "^\\^[^^$]*\\$$"));
         if (!is_literal && !check_alternative(pattern, error))
             return false;
     }
@@ -298,6 +311,8 @@ static char *without_comment(enum cltape_key key, const char *value)
     if (keys[key].read == read_TEXT || keys[key].read == read_CODE ||
         key == CLTAPE_KEY_replace_source)
         return g_strdup(value);
+    if (!may_have(value, ";#/,"))
+        return g_strchomp(g_strdup(value));
     g_autofree char *plain = cltape_text_plain(value);
     g_autofree char *bare = replace("(^|\\s)([;#]|//|/\\*.*\\*/$).*|//\\s.*", plain, "");
     return replace("[\\s,;]+$", bare, "");
