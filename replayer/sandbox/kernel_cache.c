@@ -41,10 +41,17 @@ static char *root_of(const struct cltape_target *target)
     return g_canonicalize_filename(root, NULL);
 }
 
-static bool is_shared_on_request(const struct cltape_target *target)
+static bool is_sharing(const struct cltape_target *target, const char *way)
 {
     const char *setting = cltape_target_setting(target, "CLTAPE_SHARE_CACHE");
-    return g_strcmp0(setting ? setting : g_getenv("CLTAPE_SHARE_CACHE"), "1") == 0;
+    return g_strcmp0(setting ? setting : g_getenv("CLTAPE_SHARE_CACHE"), way) == 0;
+}
+
+/* Returns the cache of the user's own programs if replays are to use it as it is, or NULL. */
+static const char *direct_cache(const struct cltape_target *target)
+{
+    const char *named;
+    return is_sharing(target, "direct") && find_named(target, &named) ? named : NULL;
 }
 
 static void add_number(GChecksum *key, uint64_t number)
@@ -74,10 +81,12 @@ static bool add_traces(GChecksum *key, const struct cltape_confinement *confinem
 
 char *cltape_kernel_cache_folder(const struct cltape_confinement *confinement)
 {
-    if (!confinement->traces[0])
-        return NULL;
     const struct cltape_target *target = confinement->target;
-    bool is_shared = is_shared_on_request(target);
+    if (direct_cache(target))
+        return g_canonicalize_filename(direct_cache(target), NULL);
+    /* A self-test has no trace. It may run unconfined, so no trace may share its folder. */
+    bool may_share = confinement->traces[0];
+    bool is_shared = may_share && (is_sharing(target, "1") || is_sharing(target, "direct"));
     g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
     for (size_t i = 0; i < confinement->pairing_count; i++) {
         const struct cltape_device *device = confinement->pairings[i].device;
@@ -93,8 +102,10 @@ char *cltape_kernel_cache_folder(const struct cltape_confinement *confinement)
     add_number(key,
                cltape_user_headers_hash(confinement->build_options, confinement->rules, target));
     g_autofree char *root = root_of(target);
-    is_shared |= target->shares_cache && g_strcmp0(root, target->cache) == 0;
-    if (!is_shared && !add_traces(key, confinement))
+    is_shared |= may_share && target->shares_cache && g_strcmp0(root, target->cache) == 0;
+    if (!may_share)
+        add_number(key, 0);
+    else if (!is_shared && !add_traces(key, confinement))
         return NULL;
     return g_strdup_printf("%s/%.*s", root, NAME_LENGTH, g_checksum_get_string(key));
 }
@@ -169,13 +180,14 @@ char *cltape_kernel_cache_explain_failure(const struct cltape_confinement *confi
         variable = confinement->target->cache ? "TMPDIR" : "XDG_CACHE_HOME";
     /* Where there is no such folder, the worker has used its scratch folder. */
     g_autofree char *folder = cltape_kernel_cache_folder(confinement);
-    g_autofree char *root = root_of(confinement->target);
+    bool is_direct = direct_cache(confinement->target);
+    g_autofree char *root = is_direct ? g_strdup(folder) : root_of(confinement->target);
     char *reason = folder && g_file_test(folder, G_FILE_TEST_IS_DIR)
                        ? explain_lack_of_room(root, "the kernel cache", variable)
                        : NULL;
     if (!reason)
         reason = explain_lack_of_room(g_get_tmp_dir(), "the temporary folder", "TMPDIR");
-    if (reason && folder)
+    if (reason && folder && !is_direct)
         cltape_cache_entry_remove(folder);
     return reason;
 }

@@ -4,13 +4,14 @@
  * cache would hide a change in the compiler, and let one trace plant code for another trace or for
  * the user's own programs. A replay therefore gets a folder that belongs to one build of the
  * driver, its settings and one trace, and may write to no other. A worker holds a shared lock on
- * its folder, which keeps that from being removed. */
+ * its folder, which keeps that from being removed. CLTAPE_SHARE_CACHE gives up some of this, or
+ * all. */
 #pragma once
 
 #include "replayer/sandbox/sandbox.h"
 
-/* Returns the absolute path of the confinement's folder, which may not exist yet. It is NULL if
- * there is no trace, or one cannot be read. Free it. */
+/* Returns the absolute path of the confinement's folder, which may not exist yet. Self-tests, which
+ * have no trace, get one of their own. It is NULL if a trace cannot be read. Free it. */
 char *cltape_kernel_cache_folder(const struct cltape_confinement *confinement);
 
 /* Makes the folder, and locks it for as long as this worker lives. Returns false if it cannot be

@@ -1,6 +1,5 @@
 #include "tests/harness/fixture.h"
 
-#include "tests/harness/kernels.h"
 #include "tests/harness/text.h"
 
 #include <criterion/criterion.h>
@@ -82,12 +81,15 @@ void fixture_fill_fresh_memory(int byte)
         true);
 }
 
-/* Otherwise each test would read all of the driver's files once. */
-static void share_hashes(void)
+/* Otherwise each test would hash all of the driver's files, and inspect its kernels, once more. */
+static void share_caches(void)
 {
-    const char *shared = TESTS_BINARY_DIR "/hashes";
-    g_mkdir_with_parents(shared, 0700);
-    cr_assert_eq(symlink(shared, text("%s/hashes", make_folder("cache/cltape"))), 0);
+    const char *const names[] = {"hashes", "facts"}, *own = make_folder("cache/cltape");
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        const char *shared = text(TESTS_BINARY_DIR "/%s-cache", names[i]);
+        g_mkdir_with_parents(shared, 0700);
+        cr_assert_eq(symlink(shared, text("%s/%s", own, names[i])), 0);
+    }
 }
 
 static void set_environment(void)
@@ -107,9 +109,8 @@ static void set_environment(void)
     g_setenv("OCL_ICD_VENDORS", "pocl.icd", true);
     /* Compiling kernels takes most of the time, so all tests share the results. */
     g_setenv("POCL_CACHE_DIR", TESTS_BINARY_DIR "/pocl-cache", false);
-    g_setenv("CLTAPE_SHARE_CACHE", "1", true);
-    kernels_init();
-    share_hashes();
+    g_setenv("CLTAPE_SHARE_CACHE", "direct", true);
+    share_caches();
 }
 
 void fixture_enter(void)

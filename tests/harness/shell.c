@@ -1,7 +1,6 @@
 #include "tests/harness/shell.h"
 
 #include "tests/harness/fixture.h"
-#include "tests/harness/kernels.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,8 +12,6 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define LEAST_COMPILING_SECONDS 0.3
 
 enum {
     TIME_LIMIT_SECONDS = 120,
@@ -121,9 +118,6 @@ const struct run *run_finish(struct run *started)
     started->out = read_file(job->out_path);
     started->err = read_file(job->err_path);
     log_cost(started, &usage);
-
-    if (started->seconds > LEAST_COMPILING_SECONDS)
-        kernels_share(time(NULL) - (time_t)started->seconds - 2);
 
     cr_assert(in_time, "out of time: %s", run_describe(started));
     cr_assert(!strstr(started->err, "Sanitizer:") && !strstr(started->err, ": runtime error: "),

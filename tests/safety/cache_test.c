@@ -85,6 +85,30 @@ Test(kernel_cache, one_pruning_serves_for_the_replays_that_follow)
     run_ok("cltape replay --check " TRACE " && test -d " KERNELS "/stale");
 }
 
+Test(kernel_cache, a_programs_own_is_used_only_on_request_and_never_removed)
+{
+    const char *target = "POCL_CACHE_DIR=own,CLTAPE_SHARE_CACHE=direct";
+    const char *compiled = "find own -name '*.so' | wc -l";
+    record("env POCL_CACHE_DIR=own everyday two_kernels");
+    assert_text(run_ok("%s", compiled)->out, "2\n");
+    assert_verdict(replay_with("--on %s", target), "match");
+    assert_text(run_ok("%s", compiled)->out, "2\n");
+    assert_verdict(replay_with("--on POCL_CACHE_DIR=own"), "match");
+    assert_text(run_ok("%s", compiled)->out, "4\n");
+    make_fail("fallocate", ENOSPC);
+    assert_verdict(replay_on_faulty("%s,FAULTY_ABORT=clBuildProgram", target), "unsupported");
+    assert_text(run_ok("%s", compiled)->out, "4\n");
+}
+
+/* The driver fails the self-test too, which is then repeated outside the sandbox. */
+Test(kernel_cache, a_self_test_outside_the_sandbox_shares_none_with_traces)
+{
+    const char *fault = "FAULTY_FAIL=clCreateKernel:-5,CLTAPE_SHARE_CACHE=1";
+    assert_verdict(replay_on_faulty("%s", fault), "mismatch");
+    assert_number(count_folders(KERNELS), 2);
+    assert_text(run_ok("find " KERNELS " -name program.bc | wc -l")->out, "3\n");
+}
+
 Test(kernel_cache, a_full_disk_is_not_the_drivers_fault)
 {
     const char *const faults[] = {"FAULTY_FAIL=clBuildProgram:-11", "FAULTY_ABORT=clBuildProgram",
