@@ -27,6 +27,9 @@ add_subdirectory(samples/libraries)
 if(CLTAPE_SANITIZE)
     execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
                     OUTPUT_VARIABLE sanitizer_runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+    target_sources(cltape PRIVATE sanitizer/driver_heap.c)
+    # Relocating the sanitizers' tables would take a third of each start of a process.
+    target_link_options(cltape PRIVATE -no-pie)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS harness/*.c)

@@ -58,9 +58,11 @@ static void configure_sanitizers(void)
 {
     /* The leak checker guesses the bounds of a driver's thread-local storage from its address, and
      * crashes when it guesses wrong. */
-    g_setenv("ASAN_OPTIONS",
-             "handle_segv=0:allocator_may_return_null=1:use_sigaltstack=0:intercept_tls_get_addr=0",
-             true);
+    const char *needed =
+        "handle_segv=0:allocator_may_return_null=1:use_sigaltstack=0:intercept_tls_get_addr=0";
+    /* Drivers have no frame pointers, so longer stacks are mostly noise that is slow to store. */
+    const char *own = g_getenv("ASAN_OPTIONS");
+    g_setenv("ASAN_OPTIONS", text("%s:malloc_context_size=2:%s", needed, own ? own : ""), true);
     g_setenv("LSAN_OPTIONS",
              "print_suppressions=0:suppressions='" TESTS_SOURCE_DIR "/harness/driver_leaks.supp'",
              true);
@@ -110,6 +112,8 @@ static void set_environment(void)
     /* Compiling kernels takes most of the time, so all tests share the results. */
     g_setenv("POCL_CACHE_DIR", TESTS_BINARY_DIR "/pocl-cache", false);
     g_setenv("CLTAPE_SHARE_CACHE", "direct", true);
+    /* With huge pages, a compilation has a quarter of the page faults. */
+    g_setenv("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1", true);
     share_caches();
 }
 
