@@ -49,7 +49,9 @@ def ratios(values: tuple[float, ...], signed: bool) -> Field:
 
 def mosaic() -> bytes:
     """Returns what a sensor with an RGGB pattern sees of the scene."""
-    light = scene(WIDTH, HEIGHT) ** 2.2 * NEUTRAL
+    linear = scene(WIDTH, HEIGHT) ** 2.2
+    # A sensor's filters overlap, so it sees paler colours.
+    light = (0.35 * linear + 0.65 * linear.mean(axis=2, keepdims=True)) * NEUTRAL
     rows, columns = numpy.mgrid[:HEIGHT, :WIDTH]
     counts = light[rows, columns, rows % 2 + columns % 2] * (WHITE - BLACK) + BLACK
     return bytes(counts.astype("<u2"))
