@@ -4,7 +4,8 @@ import ctypes
 from ctypes import byref, c_size_t, c_uint64, c_void_p
 
 DEVICE_TYPE_ALL = 0xFFFFFFFF
-DEVICE_NAME = 0x102B
+DEVICE_TYPE_CPU = 1 << 1
+DEVICE_TYPE, DEVICE_NAME = 0x1000, 0x102B
 
 cl = ctypes.CDLL("libOpenCL.so.1")
 
@@ -25,3 +26,9 @@ def device_name(device: c_void_p) -> str:
     name = ctypes.create_string_buffer(1024)
     check(cl.clGetDeviceInfo(device, DEVICE_NAME, c_size_t(len(name)), name, None))
     return name.value.decode()
+
+
+def is_cpu(device: c_void_p) -> bool:
+    bits = c_uint64()
+    check(cl.clGetDeviceInfo(device, DEVICE_TYPE, c_size_t(ctypes.sizeof(bits)), byref(bits), None))
+    return bool(bits.value & DEVICE_TYPE_CPU)

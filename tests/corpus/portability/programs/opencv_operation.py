@@ -11,7 +11,7 @@ from typing import Any
 
 from scene import numpy, photograph
 
-os.environ |= {"OPENCV_OPENCL_DEVICE": "::0", "OPENCV_OPENCL_CACHE_ENABLE": "false"}
+os.environ |= {"OPENCV_OPENCL_DEVICE": ":GPU|CPU:", "OPENCV_OPENCL_CACHE_ENABLE": "false"}
 cv = import_module("cv2")
 
 WIDTH, HEIGHT = 192, 144

@@ -1,4 +1,4 @@
-"""Takes two steps of a box of flexible water in OpenMM, with particle-mesh Ewald.
+"""Takes two steps of a box of flexible water in OpenMM.
 
 The forces and the energy are checked against those of OpenMM's reference platform.
 """
@@ -7,6 +7,7 @@ from importlib import import_module
 from itertools import product
 from typing import Any
 
+from opencl import first_device, is_cpu
 from scene import numpy
 
 mm = import_module("openmm")
@@ -34,7 +35,8 @@ def water_box() -> tuple[Any, Any]:
         shake = random.normal(0, 0.003, (3, 3))
         positions.extend(MOLECULE @ rotation + shake + numpy.array(cell) * SPACING)
 
-    pairs.setNonbondedMethod(mm.NonbondedForce.PME)
+    # OpenMM 7.7 lacks a kernel for PME on a CPU that shows no 64-bit atomics, as under --portable.
+    pairs.setNonbondedMethod(pairs.CutoffPeriodic if is_cpu(first_device()) else pairs.PME)
     pairs.setCutoffDistance(0.8)
     system.setDefaultPeriodicBoxVectors(*numpy.eye(3) * SIDE * SPACING)
     for force in pairs, bonds, angles:
