@@ -50,13 +50,13 @@ CLTAPE_INLINE $U cltape_lost_$T($T a, $T b, $T product)
     return ($WIDE)(as_$U(a) | $SMALLEST) * ($WIDE)(as_$U(b) | $SMALLEST) & lost;
 }
 
-/* Treats a subnormal number as this device does not: it becomes 0, unless the device takes it for
- * 0. Infinity and NaN become large numbers. */
+/* A subnormal number becomes 0, or with the mirrored seed the smallest normal number. So it moves
+ * whether or not this device flushes it. Infinity and NaN become large numbers. */
 CLTAPE_SHARED $T cltape_special_$T($T x, uint s)
 {
     $U sign = as_$U(x) & $SIGN, size = as_$U(x) & ~$SIGN;
     if (s & CLTAPE_SUBNORMALS) {
-        $U other = x == 0 ? sign | $SMALLEST : sign;
+        $U other = s & CLTAPE_MIRRORED ? sign | $SMALLEST : sign;
         x = size != ($U)0 && size < $SMALLEST ? as_$T(other) : x;
     }
     if (s & CLTAPE_NON_FINITE)
@@ -140,6 +140,14 @@ CLTAPE_SHARED $T cltape_cross_$T($T a, $T b, uint s)
     if (s & CLTAPE_STEPWISE)
         r.xyz = cltape_sub_$S3(cltape_mul_$S3(a.yzx, b.zxy, s), cltape_mul_$S3(a.zxy, b.yzx, s), s);
     return r;
+}
+
+/* A sum or a product over a group may be formed in any order. Both its terms and its result pass
+ * through this. Small whole numbers stay, since they give the same in any order. */
+CLTAPE_SHARED $T cltape_collective_$T($T x, uint s)
+{
+    $U ulps = x == rint(x) && fabs(x) < 1 / $EPSILON ? ($U)0 : ($U)8;
+    return cltape_result_$T(x, ulps, ($U)0, s);
 }
 
 /* Gives the distance between two values of a normalised channel type, and 0 for other types. */

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define VARIATION "cltape_v"
+#define COLLECTIVES "^(work|sub)_group_.*(reduce|scan).*_(add|mul)$"
 
 enum {
     /* Compilers allow 256 levels of parentheses, and each term of a long sum would add one. */
@@ -193,7 +194,8 @@ static void evaluate_first(struct rewriter *rewriter, const struct cltape_ast *n
                            bool takes_address, GString *steps, char **text)
 {
     const char *type = cltape_ast_real_type(node), *space = address_space(node);
-    g_autofree char *variable = g_strdup_printf("%scltape_%u", takes_address ? "*" : "", node->end);
+    g_autofree char *variable =
+        g_strdup_printf("%scltape_%u_%u", takes_address ? "*" : "", node->start, node->end);
     if (takes_address)
         g_string_append_printf(rewriter->temporaries, " volatile %s", space ? space : "");
     g_string_append_printf(rewriter->temporaries, " %s %s;",
@@ -380,6 +382,17 @@ static char *rewrite_math(struct rewriter *rewriter, const struct cltape_ast *ca
     return call_helper(rewriter, call, name, widest, space, list);
 }
 
+static char *rewrite_collective(struct rewriter *rewriter, const struct cltape_ast *call,
+                                const char *name)
+{
+    const char *type = cltape_ast_real_type(call);
+    g_auto(GStrv) arguments = list_arguments(rewriter, call, text_of);
+    g_autofree char *term = arguments[0];
+    arguments[0] = call_helper(rewriter, call->first, "collective", type, NULL, term);
+    g_autofree char *total = format_call(name, arguments, NULL);
+    return call_helper(rewriter, call, "collective", type, NULL, total);
+}
+
 static char *rewrite_call(struct rewriter *rewriter, const struct cltape_ast *call)
 {
     const struct cltape_rewriting *settings = rewriter->settings;
@@ -396,6 +409,8 @@ static char *rewrite_call(struct rewriter *rewriter, const struct cltape_ast *ca
         return rewrite_write(rewriter, call, name);
     if (g_strv_contains(composed_functions, name) || cltape_accuracy_find(name, false, &accuracy))
         return rewrite_math(rewriter, call, name);
+    if (cltape_ast_real_type(call) && g_regex_match_simple(COLLECTIVES, name, G_REGEX_RAW, 0))
+        return rewrite_collective(rewriter, call, name);
     if (settings->permutes_ids && g_strv_contains(id_functions, name)) {
         g_auto(GStrv) arguments = list_arguments(rewriter, call, text_of);
         return format_call(cltape_helpers_use(settings->helpers, name, NULL, NULL), arguments,
@@ -410,12 +425,12 @@ static char *rewrite_call(struct rewriter *rewriter, const struct cltape_ast *ca
     return NULL;
 }
 
-/* An unused function becomes a declaration. A block gets temporaries of its own, since it cannot
- * change those of its function. */
+/* An unused function is emptied, since the trace may still make such a kernel. A block gets
+ * temporaries of its own, since it cannot change those of its function. */
 static char *rewrite_body(const struct rewriter *outer, const struct cltape_ast *body)
 {
     if (body->is_unused)
-        return g_strdup(";");
+        return g_strdup("{}");
     g_autoptr(GString) temporaries = g_string_new(NULL);
     struct rewriter rewriter = *outer;
     rewriter.temporaries = temporaries;

@@ -25,7 +25,7 @@ struct cltape_variation_input {
      * NULL. They name no file, and lack the recorded -D, -U, -I and -include. */
     const char *const *arguments;
 
-    const char *const *kernels; /* the only ones that are needed, then NULL; or NULL for all */
+    const char *const *kernels; /* those that are launched, then NULL; or NULL for all */
     bool is_part;               /* it is compiled by itself, to be linked with others */
 };
 

@@ -44,10 +44,11 @@ Test(rewriting, each_function_passes_the_variation_on)
 
 Test(rewriting, the_target_of_an_assignment_is_evaluated_once)
 {
-    const char *text = program_of(vary(KERNEL("q[i].xy *= 2; i *= 0.5f; p[i++] += 1;"), ""));
+    const char *text = program_of(
+        vary(KERNEL("q[i].xy *= 2; i *= 0.5f; p[i++] += 1; p[0] -= p[1] -= p[i--];"), ""));
     assert_contains(text, "(q[i].xy = mul_float2(q[i].xy, 2)); (i = mul_float(i, 0.5f));");
     assert_matches(text,
-                   "\\((cltape_\\d+) = &\\(p\\[i\\+\\+\\]\\), \\*\\1 = add_float\\(\\*\\1, 1\\)");
+                   "\\((cltape_\\w+) = &\\(p\\[i\\+\\+\\]\\), \\*\\1 = add_float\\(\\*\\1, 1\\)");
 }
 
 Test(rewriting, constants_stay_constant)
@@ -88,7 +89,7 @@ Test(rewriting, only_what_is_needed_is_kept)
                   (struct cltape_variation_input){.kernels = (const char *[]){"k", NULL}})
             ->varied_source;
     assert_contains(text, "cltape_exp_float(x");
-    assert_lacks(text, "sin(");
+    assert_contains(text, "kernel void other(global float *p, uint cltape_v) {}");
 
     const struct cltape_program_facts *exact = vary_with(
         source, "", (struct cltape_variation_input){.kernels = (const char *[]){"copy", NULL}});
@@ -112,6 +113,12 @@ Test(rewriting, local_ids_stay_where_built_in_functions_use_them)
              "-cl-std=CL2.0");
     assert_contains(plain, "#define CLTAPE_LOCAL_ORDER 0x8u");
     assert_contains(scanning, "#define CLTAPE_LOCAL_ORDER 0u");
+}
+
+Test(rewriting, sums_over_a_group_move_with_their_terms)
+{
+    assert_contains(program_of(vary(KERNEL("*p = work_group_reduce_add(*p);"), "-cl-std=CL2.0")),
+                    "collective_float(work_group_reduce_add(collective_float(*p)))");
 }
 
 Test(rewriting, a_long_sum_does_not_nest_too_deeply)
@@ -154,7 +161,7 @@ Test(rewriting, blocks_get_the_variation_of_their_function)
     const char *text = program_of(
         vary("float f(float x) { return x; }\n" KERNEL("void (^b)(void) = ^{ *p += f(*p); }; b();"),
              "-cl-std=CL2.0"));
-    assert_matches(text, "\\^\\{ float (cltape_\\d+); \\(\\1 = \\(f\\(\\*p, cltape_v\\)\\)");
+    assert_matches(text, "\\^\\{ float (cltape_\\w+); \\(\\1 = \\(f\\(\\*p, cltape_v\\)\\)");
 }
 
 Test(rewriting, what_cannot_be_rewritten_has_a_reason)
