@@ -93,7 +93,7 @@ static bool read_request(const char *path, struct cltape_arena *arena, struct cl
 
 int main(int argc, char **argv)
 {
-    static struct cltape_arena arena;
+    struct cltape_arena arena = {0};
     struct cltape_value request;
     if (argc != 4 || !read_request(argv[1], &arena, &request)) {
         fputs("cltape-inspect is a part of cltape, which runs it when needed; 'cltape doctor' "
@@ -105,8 +105,9 @@ int main(int argc, char **argv)
     LLVMContextSetDiagnosticHandler(tools.context, ignore_diagnostic, NULL);
     struct cltape_error error;
     bool has_facts = inspect(&tools, &request, &error);
-    LLVMContextDispose(tools.context);
     if (!has_facts)
         fputs(error.message, stdout);
-    return has_facts ? EXIT_SUCCESS : CLTAPE_INSPECTOR_REFUSED;
+    fflush(stdout);
+    /* LLVM's destructors only take time, and a leak checker cannot run in the sandbox. */
+    _Exit(has_facts ? EXIT_SUCCESS : CLTAPE_INSPECTOR_REFUSED);
 }

@@ -106,7 +106,7 @@ static void check_parts(struct cltape_program_table *table, struct cltape_progra
             cltape_program_table_find(table, input->program);
         if (g_ptr_array_find((GPtrArray *)foreign, input, NULL))
             stop_varying(facts, "it is linked in the trace of --programs-from; replay that trace");
-        else if (part->why_no_facts || part->facts->why_not_varied)
+        else if (part && (part->why_no_facts || part->facts->why_not_varied))
             stop_varying(facts, part->facts ? part->facts->why_not_varied : part->why_no_facts);
     }
 }
@@ -115,6 +115,8 @@ static void apply(struct cltape_program_table *table, const struct cltape_inspec
                   const struct cltape_inspection_job *job)
 {
     struct cltape_recorded_program *program = cltape_program_table_find(table, job->program);
+    if (!program) /* The file has been replaced since the prescan. */
+        return;
     if (!program->why_no_facts)
         add_facts(program, job);
     if (!program->facts)

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #define LARGEST_CACHE ((uint64_t)256 << 20)
-#define POLL_SECONDS 0.002
+#define POLL_SECONDS 0.005
 #define OR_STORE ", or add facts to the trace on another machine with 'cltape repack --facts'"
 
 enum {
@@ -98,6 +98,11 @@ static char *cache_path_of(const struct invocation *invocation)
             continue;
         const int64_t build[] = {status.st_size, status.st_mtime};
         g_checksum_update(key, (const guchar *)build, sizeof build);
+        /* Where all files have one time, as in the Nix store, the path tells builds apart. */
+        g_autofree char *real =
+            status.st_mtime > 1 ? NULL : realpath(invocation->tools[tool], NULL);
+        if (real)
+            g_checksum_update(key, (const guchar *)real, -1);
     }
     g_autofree char *folder = cltape_cache_folder("facts");
     return g_build_filename(folder, g_checksum_get_string(key), NULL);
@@ -175,8 +180,7 @@ static char **tools_environment(void)
     for (size_t i = 0; i < G_N_ELEMENTS(kept); i++)
         if (g_getenv(kept[i]))
             environment = g_environ_setenv(environment, kept[i], g_getenv(kept[i]), true);
-    /* A leak checker cannot run in the sandbox. */
-    return g_environ_setenv(environment, "ASAN_OPTIONS", "detect_leaks=0", true);
+    return environment;
 }
 
 static bool start(struct inspector_run *run, const struct cltape_replay_options *options,
@@ -246,19 +250,31 @@ static void finish(struct inspector_run *run)
         add_to_cache(run->cache_path, json);
 }
 
+static void show_progress(const struct cltape_replay_options *options, guint done, guint count,
+                          int64_t *shown_at)
+{
+    if (!options->show_progress || g_get_monotonic_time() - *shown_at < G_USEC_PER_SEC)
+        return;
+    *shown_at = g_get_monotonic_time();
+    g_autofree char *text = g_strdup_printf("inspecting program %u of %u", done + 1, count);
+    options->show_progress(text);
+}
+
 static bool run_all(const GPtrArray *due, const struct cltape_replay_options *options,
                     struct cltape_error *error)
 {
     g_autoptr(GPtrArray) running = g_ptr_array_new();
+    int64_t shown_at = g_get_monotonic_time();
     for (guint next = 0; next < due->len || running->len;) {
         for (; next < due->len && running->len < g_get_num_processors(); next++) {
             if (!start(due->pdata[next], options, error))
                 return false;
             g_ptr_array_add(running, due->pdata[next]);
         }
+        show_progress(options, next - running->len, due->len, &shown_at);
         for (guint i = running->len; i-- > 0;) {
             struct inspector_run *run = running->pdata[i];
-            if (next == due->len || !cltape_worker_outlasts(run->worker, POLL_SECONDS))
+            if (!cltape_worker_outlasts(run->worker, POLL_SECONDS))
                 finish(g_ptr_array_remove_index(running, i));
         }
     }

@@ -208,9 +208,10 @@ static void add_input(struct job_planner *planner, struct cltape_inspection_job 
     if (input && input->request.type)
         g_ptr_array_add(job->inputs, input);
     else if (!job->why_no_facts)
-        job->why_no_facts = g_strdup(input ? input->why_no_facts
-                                           : "the trace has only a binary of it; record the "
-                                             "program with --from-source");
+        job->why_no_facts = g_strdup(input && input->why_no_facts
+                                         ? input->why_no_facts
+                                         : "the trace has only a binary of it; record the program "
+                                           "with --from-source");
 }
 
 static void add_inputs(struct job_planner *planner, struct cltape_inspection_job *job,
