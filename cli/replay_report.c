@@ -1,6 +1,7 @@
 #include "cli/replay_report.h"
 
 #include <math.h>
+#include <string.h>
 
 /* An element that JSON has no number for becomes a string. */
 static json_t *element_json(enum cltape_element element, const uint8_t *bytes)
@@ -77,25 +78,29 @@ void cltape_print_each(const char *heading, json_t *lines)
     json_decref(lines);
 }
 
-void cltape_element_stats_print(const struct cltape_element_stats *stats)
+static void print_sample(const struct cltape_sample *sample)
 {
-    enum cltape_element element = stats->worst.element;
-    double expected = cltape_element_value(element, stats->worst.expected),
-           actual = cltape_element_value(element, stats->worst.actual);
-    cltape_print("  %" PRIu64 " of %" PRIu64
-                 " elements differ%s; the worst is the %s at offset %" PRIu64 ": %s for %s",
-                 stats->wrong, stats->elements, stats->wrong == 1 ? "s" : "",
-                 cltape_elements[element].name, stats->worst.offset,
-                 cltape_element_label(element, stats->worst.actual).text,
-                 cltape_element_label(element, stats->worst.expected).text);
+    enum cltape_element element = sample->element;
+    double expected = cltape_element_value(element, sample->expected),
+           actual = cltape_element_value(element, sample->actual);
+    cltape_print("the %s at offset %" PRIu64 ": %s for %s", cltape_elements[element].name,
+                 sample->offset, cltape_element_label(element, sample->actual).text,
+                 cltape_element_label(element, sample->expected).text);
     /* With only two digits, 100 would be printed as 1e+02. */
     double percent = 100 * fabs(actual / expected - 1);
     bool is_large = percent >= 99.5;
     if (cltape_elements[element].type_class == CLTAPE_REAL && isfinite(actual / expected))
         cltape_print(" (%.*g%%, %" PRIu64 " ULP)", is_large ? 6 : 2,
                      is_large ? round(percent) : percent,
-                     cltape_element_steps(element, stats->worst.expected, stats->worst.actual));
+                     cltape_element_steps(element, sample->expected, sample->actual));
     cltape_print("\n");
+}
+
+void cltape_element_stats_print(const struct cltape_element_stats *stats)
+{
+    cltape_print("  %" PRIu64 " of %" PRIu64 " elements differ%s; the worst is ", stats->wrong,
+                 stats->elements, stats->wrong == 1 ? "s" : "");
+    print_sample(&stats->worst);
     for (enum cltape_telltale telltale = 0; telltale < CLTAPE_TELLTALE_COUNT; telltale++)
         if (stats->telltales >> telltale & 1)
             cltape_print("  %s\n", cltape_telltale_meaning(telltale));
@@ -165,6 +170,20 @@ static json_t *uninitialised_json(const struct cltape_remarks *objects)
     return list;
 }
 
+static json_t *tolerated_json(const struct cltape_tolerated *worst)
+{
+    if (!worst->explanation)
+        return json_null();
+    json_t *object = sample_json(&worst->sample);
+    json_object_update_new(
+        object, json_pack("{so so so ss}", "call", cltape_json_count(worst->call), "object",
+                          cltape_json_text_or_null(
+                              worst->object ? cltape_object_label(worst->object).text : NULL),
+                          "kernel", cltape_json_text_or_null(worst->kernel), "why",
+                          cltape_explanation_name(worst->explanation)));
+    return object;
+}
+
 static json_t *pending_launches_json(const struct cltape_findings *findings)
 {
     json_t *list = json_array();
@@ -196,6 +215,8 @@ json_t *cltape_replay_json(const char *trace, const struct cltape_replay *replay
         {"complete", json_boolean(replay->is_complete)},
         {"outputs_checked", cltape_json_count(findings->outputs_checked)},
         {"tolerated_elements", cltape_json_count(findings->tolerated_elements)},
+        {"worst_tolerated", tolerated_json(&findings->worst_tolerated)},
+        {"unjudged", cltape_remarks_json(&findings->unjudged_causes)},
         {"uninitialised_bytes", cltape_json_count(findings->uninitialised_bytes)},
         {"uninitialised", uninitialised_json(&findings->uninitialised)},
         {"runs", json_integer(replay->runs)},
@@ -239,12 +260,31 @@ static void print_cause(const struct cltape_replay *replay)
         cltape_print("  last kernel that could write there: %s\n", first->kernel);
 }
 
+static void print_tolerated(const struct cltape_findings *findings)
+{
+    const struct cltape_tolerated *worst = &findings->worst_tolerated;
+    if (!findings->tolerated_elements)
+        return;
+    cltape_print("  within tolerance: %" PRIu64 " element%s\n",
+                 COUNTED(findings->tolerated_elements));
+    if (worst->explanation > CLTAPE_REORDERED) {
+        cltape_print("    the worst, at call %" PRIu64 "%s%s, is ", worst->call,
+                     *worst->kernel ? " after " : "", worst->kernel);
+        print_sample(&worst->sample);
+    }
+    cltape_print("    %s\n", cltape_explanation_meaning(worst->explanation));
+}
+
 static void print_allowances(const struct cltape_findings *findings)
 {
-    const struct cltape_remarks *objects = &findings->uninitialised;
-    if (findings->tolerated_elements)
-        cltape_print("  within tolerance: %" PRIu64 " element%s\n",
-                     COUNTED(findings->tolerated_elements));
+    const struct cltape_remarks *objects = &findings->uninitialised,
+                                *causes = &findings->unjudged_causes;
+    print_tolerated(findings);
+    for (uint32_t i = 0; i < causes->count; i++) {
+        g_autofree char *cause = cltape_remark_describe(&causes->lines[i]);
+        if (causes->lines[i].uses > 1 || !strstr(findings->reason, causes->lines[i].text))
+            cltape_print("  not judged: %s\n", cause);
+    }
     for (const struct cltape_remark *object = objects->lines;
          object < objects->lines + objects->count; object++)
         cltape_print("  not compared: %" PRIu64 " uninitialised byte%s of %s, from call %" PRIu64

@@ -34,7 +34,7 @@ static void archive_program(struct cltape_archive *archive, void *member)
     cltape_archive_text(archive, &program->why_no_facts);
     if (cltape_archive_is_reading(archive)) {
         program->code = NULL;
-        program->declarations = program->shapes = program->casts = NULL;
+        program->declarations = NULL;
     }
 }
 

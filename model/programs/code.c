@@ -140,6 +140,15 @@ bool cltape_code_may_print(struct cltape_recorded_program *program)
     return !program || program->may_print;
 }
 
+bool cltape_code_may_reorder(struct cltape_recorded_program *program)
+{
+    if (program && !program->is_searched_for_atomics) {
+        program->may_reorder = cltape_code_contains(program, "\\batom(ic)?_|_pipe\\b");
+        program->is_searched_for_atomics = true;
+    }
+    return program && program->may_reorder;
+}
+
 #define ATTRIBUTES \
     "(?:__attribute__\\s*+(?<parentheses>\\((?:[^()]++|(?&parentheses))*+\\))\\s*+)*+"
 

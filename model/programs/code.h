@@ -37,6 +37,9 @@ const char *cltape_code_parameters(struct cltape_recorded_program *program, cons
 /* Returns false only if no kernel can call printf. */
 bool cltape_code_may_print(struct cltape_recorded_program *program);
 
+/* Whether the code mentions atomics or pipes. It serves for a program that has no facts. */
+bool cltape_code_may_reorder(struct cltape_recorded_program *program);
+
 /* Adds the names of the kernels that a source declares, unless `names` has them. Macros are not
  * expanded. */
 void cltape_source_find_kernels(const char *source, GPtrArray *names);
@@ -49,13 +52,3 @@ GHashTable *cltape_source_find_parameters(const char *source);
  * `is_that_file` says whether the source itself goes by that name. */
 void cltape_source_find_lines(const char *source, bool is_that_file, const char *file,
                               uint64_t number, GPtrArray *lines);
-
-/* What a kernel's pointer points to, with typedefs, macros and structures looked up in its program.
- */
-/* `parameter` is a type's name or a whole declaration, and is interned. It and `program` may be
- * NULL. Whatever is not certain is UNTYPED. */
-const char *cltape_shape_find(struct cltape_recorded_program *program, const char *parameter);
-
-/* A bit for each element that the program casts a pointer with this parameter's name to. */
-unsigned cltape_shape_casts(struct cltape_recorded_program *program, const char *kernel,
-                            size_t index);

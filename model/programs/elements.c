@@ -1,6 +1,7 @@
 #include "model/programs/elements.h"
 
 #include "format/base/bytes.h"
+#include "format/call/scalars.h"
 
 #include <CL/cl_half.h>
 #include <glib.h>
@@ -121,6 +122,17 @@ uint64_t cltape_element_steps(enum cltape_element element, const uint8_t *first,
     return most;
 }
 
+double cltape_element_distance(enum cltape_element element, const uint8_t *first,
+                               const uint8_t *second)
+{
+    if (cltape_elements[element].type_class != CLTAPE_REAL)
+        return (double)cltape_element_steps(element, first, second);
+    double a = cltape_element_value(element, first), b = cltape_element_value(element, second);
+    if (a == b || (isnan(a) && isnan(b)))
+        return 0;
+    return isfinite(a) && isfinite(b) ? fabs(a - b) : INFINITY;
+}
+
 struct cltape_label cltape_element_label(enum cltape_element element, const uint8_t *bytes)
 {
     const struct cltape_element_type *type = &cltape_elements[element];
@@ -141,6 +153,24 @@ struct cltape_label cltape_element_label(enum cltape_element element, const uint
 const char *cltape_shape_of(enum cltape_element element)
 {
     return g_intern_string((char[]){(char)element, '\0'});
+}
+
+const char *cltape_shape_of_pointee(const char *declaration)
+{
+    g_auto(GStrv) words = g_strsplit_set(declaration ? declaration : "", " *", -1);
+    struct cltape_scalar_type type;
+    char **word = words;
+    while (*word && !cltape_scalar_type_find(*word, &type))
+        word++;
+    if (!*word)
+        return cltape_shape_of(CLTAPE_UNTYPED);
+    g_autofree char *scalar = g_strndup(*word, strcspn(*word, "0123456789"));
+    char shape[4 + sizeof(double)] = {(char)cltape_element_named(scalar)};
+    if (g_str_has_suffix(*word, "3")) {
+        memset(shape, *shape, 3);
+        memset(shape + 3, CLTAPE_PADDING, type.width);
+    }
+    return g_intern_string(shape);
 }
 
 unsigned cltape_shape_elements(const char *shape)

@@ -66,12 +66,21 @@ uint64_t cltape_element_bits(enum cltape_element element, const uint8_t *bytes);
 uint64_t cltape_element_steps(enum cltape_element element, const uint8_t *first,
                               const uint8_t *second);
 
+/* Returns how far apart two elements are: by value for real numbers, and in steps for any others.
+ * A NaN is 0 from another, and infinitely far from all else. */
+double cltape_element_distance(enum cltape_element element, const uint8_t *first,
+                               const uint8_t *second);
+
 /* Returns an element as text, with all the digits that tell it from its neighbours. */
 struct cltape_label cltape_element_label(enum cltape_element element, const uint8_t *bytes);
 
 /* A shape is an interned string of elements, which repeats: a float3's has three FLOATs and four
  * bytes of PADDING. This returns the shape of one element. */
 const char *cltape_shape_of(enum cltape_element element);
+
+/* Returns the shape that a pointer to a built-in type points to, such as "const float3 *p". It is
+ * UNTYPED for any other declaration, and for NULL. */
+const char *cltape_shape_of_pointee(const char *declaration);
 
 size_t cltape_shape_size(const char *shape);
 

@@ -30,6 +30,7 @@ enum cltape_freedom {
     CLTAPE_FREE_UNORDERED = 1 << 6,   /* commands with no order between them share the memory */
     CLTAPE_FREE_IGNORED = 1 << 7,     /* the user has named the kernel with --ignore-kernel */
     CLTAPE_FREE_UNINSPECTED = 1 << 8, /* the kernel has no facts */
+    CLTAPE_FREE_UNVARIED = 1 << 9,    /* it rounds or orders freely, and has no varied source */
 };
 
 /* A set of a kernel's parameters has a bit for each. The last bit stands for all from there on, and

@@ -3,6 +3,7 @@
 #include "model/calls/calls.h"
 #include "model/programs/facts.h"
 
+#include <string.h>
 #include <xxhash.h>
 
 cl_version cltape_spirv_version(const struct cltape_value *code)
@@ -26,8 +27,6 @@ static void destroy_program(void *data)
     g_free(program->why_no_facts);
     g_free(program->code);
     g_clear_pointer(&program->declarations, g_hash_table_unref);
-    g_clear_pointer(&program->shapes, g_hash_table_unref);
-    g_clear_pointer(&program->casts, g_hash_table_unref);
     g_free(program);
 }
 
@@ -199,6 +198,15 @@ static void see_creation(struct cltape_program_table *table,
     program->il_version = cltape_spirv_version(il);
 }
 
+static unsigned math_options_in(const char *options)
+{
+    bool is_relaxed = strstr(options, "-cl-fast-relaxed-math");
+    bool may_flush = is_relaxed || strstr(options, "-cl-denorms-are-zero") ||
+                     strstr(options, "-cl-unsafe-math-optimizations");
+    return (may_flush ? CLTAPE_MAY_FLUSH : 0) |
+           (is_relaxed || strstr(options, "-cl-finite-math-only") ? CLTAPE_ASSUMES_FINITE : 0);
+}
+
 static void see_call(struct cltape_program_table *table, const struct cltape_call *call)
 {
     enum cltape_operation operation = call->function->operation;
@@ -214,6 +222,7 @@ static void see_call(struct cltape_program_table *table, const struct cltape_cal
         add_inputs(table, program, CLTAPE_ARG(call, input_programs));
         program->options =
             g_string_chunk_insert_const(table->texts, cltape_value_text(CLTAPE_ARG(call, options)));
+        table->math_options |= math_options_in(program->options);
     }
 }
 

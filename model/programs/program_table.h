@@ -36,16 +36,24 @@ struct cltape_recorded_program {
     struct cltape_program_facts *facts;
     char *why_no_facts; /* a clause that ends with the next step */
 
-    /* code.c and types.c fill these when they first need them. */
+    /* code.c fills these when it first needs them. */
     char *code;
     bool is_searched_for_printf, may_print;
-    GHashTable *declarations, *shapes, *casts;
+    bool is_searched_for_atomics, may_reorder;
+    GHashTable *declarations;
+};
+
+/* What build options allow a compiler to do with special numbers. */
+enum cltape_math_option {
+    CLTAPE_MAY_FLUSH = 1 << 0,
+    CLTAPE_ASSUMES_FINITE = 1 << 1,
 };
 
 struct cltape_program_table {
     GHashTable *programs; /* by id */
     GStringChunk *texts;
-    GPtrArray *kernels; /* the interned names of all programs' kernels, then NULL */
+    GPtrArray *kernels;    /* the interned names of all programs' kernels, then NULL */
+    unsigned math_options; /* that some build has */
 };
 
 void cltape_program_table_init(struct cltape_program_table *table);

@@ -197,7 +197,7 @@ static void launch(struct cltape_request *request)
     else
         cltape_route_follow(request);
     if (cltape_request_is_for_fallback(request))
-        engine->is_tolerant |= !engine->plan->fallback->is_reference;
+        engine->is_other_device |= !engine->plan->fallback->is_reference;
     else if (request->status != CL_SUCCESS)
         cltape_limits_check_listed_launch(request);
 }

@@ -47,30 +47,30 @@ size_t cltape_piece_pointer_words(const struct cltape_piece *piece, struct cltap
     return words[0].index == words[1].index ? 1 : 2;
 }
 
+static bool may_hold_integers(const struct cltape_writer *writer)
+{
+    return writer->other_types & ((2U << CLTAPE_ULONG) - (1U << CLTAPE_CHAR));
+}
+
 bool cltape_piece_may_hold(const struct cltape_piece *piece, enum cltape_element element)
 {
     const struct cltape_writer *writer = piece->writer;
     if (*writer->shape == CLTAPE_UNTYPED)
         return writer != CLTAPE_HOST_WRITER;
     if (cltape_elements[element].type_class == CLTAPE_INTEGER)
-        return cltape_piece_other_integer_type(piece);
+        return may_hold_integers(writer);
     return writer->other_types >> element & 1;
 }
 
 struct cltape_piece cltape_piece_as(const struct cltape_piece *piece, enum cltape_element element)
 {
     struct cltape_piece other = *piece;
-    other.writer = cltape_writer_get(piece->writer->kernel, cltape_shape_of(element), 0);
+    const struct cltape_writer *writer = piece->writer;
+    other.writer =
+        cltape_writer_with_freedoms(cltape_writer_get(writer->kernel, cltape_shape_of(element), 0),
+                                    writer->freedoms, writer->cause);
     other.position = piece->offset;
     return other;
-}
-
-enum cltape_element cltape_piece_other_integer_type(const struct cltape_piece *piece)
-{
-    for (enum cltape_element element = CLTAPE_CHAR; element <= CLTAPE_ULONG; element++)
-        if (piece->writer->other_types >> element & 1)
-            return element;
-    return 0;
 }
 
 /* Small positive integers look like subnormal numbers, and small negative ones like NaNs with a
@@ -88,12 +88,13 @@ bool cltape_piece_may_hide_integer(const struct cltape_piece *piece,
                                    const struct cltape_field *field)
 {
     return cltape_elements[field->element].type_class == CLTAPE_REAL &&
-           cltape_piece_other_integer_type(piece) &&
+           may_hold_integers(piece->writer) &&
            (is_small_integer(field->element, piece->expected + field->index) ||
             is_small_integer(field->element, piece->actual + field->index));
 }
 
-const struct cltape_writer cltape_host_writer = {"", (const char[]){CLTAPE_UNTYPED, '\0'}, 1, 0, 0};
+const struct cltape_writer cltape_host_writer = {
+    .kernel = "", .shape = (const char[]){CLTAPE_UNTYPED, '\0'}, .stride = 1};
 
 static guint hash_writer(const void *data)
 {
@@ -106,7 +107,7 @@ static gboolean is_same_writer(const void *first, const void *second)
 {
     const struct cltape_writer *a = first, *b = second;
     return a->kernel == b->kernel && a->shape == b->shape && a->phase == b->phase &&
-           a->other_types == b->other_types;
+           a->other_types == b->other_types && a->freedoms == b->freedoms && a->cause == b->cause;
 }
 
 static const struct cltape_writer *intern(struct cltape_writer wanted)
@@ -123,7 +124,7 @@ static const struct cltape_writer *intern(struct cltape_writer wanted)
 const struct cltape_writer *cltape_writer_get(const char *kernel, const char *shape, uint64_t start)
 {
     uint64_t stride = MAX(cltape_shape_size(shape), 1);
-    return intern((struct cltape_writer){kernel, shape, stride, start % stride, 0});
+    return intern((struct cltape_writer){kernel, shape, stride, .phase = start % stride});
 }
 
 const struct cltape_writer *cltape_writer_with_other_types(const struct cltape_writer *writer,
@@ -142,5 +143,22 @@ const struct cltape_writer *cltape_writer_moved(const struct cltape_writer *writ
         return writer;
     struct cltape_writer wanted = *writer;
     wanted.phase = (writer->phase + to % stride + stride - from % stride) % stride;
+    return intern(wanted);
+}
+
+const struct cltape_writer *cltape_writer_with_freedoms(const struct cltape_writer *writer,
+                                                        unsigned freedoms, const char *cause)
+{
+    struct cltape_writer wanted = *writer;
+    wanted.freedoms |= freedoms;
+    wanted.cause = writer->cause ? writer->cause : cause;
+    return is_same_writer(&wanted, writer) ? writer : intern(wanted);
+}
+
+const struct cltape_writer *cltape_writer_restored(const struct cltape_writer *writer)
+{
+    struct cltape_writer wanted = *writer;
+    wanted.freedoms = 0;
+    wanted.cause = NULL;
     return intern(wanted);
 }

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "format/call/record.h"
-#include "model/programs/elements.h"
+#include "model/programs/facts.h"
 
 enum {
     CLTAPE_PIECE_SIZE = CLTAPE_CHUNK_SIZE, /* at most */
@@ -53,22 +53,30 @@ bool cltape_piece_may_hold(const struct cltape_piece *piece, enum cltape_element
 /* Returns the same bytes, taken for an array of such elements from the object's start. */
 struct cltape_piece cltape_piece_as(const struct cltape_piece *piece, enum cltape_element element);
 
-/* Returns an integer type that the bytes could have in spite of their shape, or 0. */
-enum cltape_element cltape_piece_other_integer_type(const struct cltape_piece *piece);
-
 /* Whether a real number may well be a small integer, which would pass for a subnormal or a NaN. */
 bool cltape_piece_may_hide_integer(const struct cltape_piece *piece,
                                    const struct cltape_field *field);
 
-/* Who wrote some bytes, and as which types. The engine keeps a writer for each byte of an object
- * (engine/memory/writers.h), and the comparison takes the types from it. */
-/* Writers are interned and never freed, so they are compared by address. */
+enum {
+    /* A difference under one of these freedoms can be measured. */
+    CLTAPE_MEASURABLE = CLTAPE_FREE_ROUNDING | CLTAPE_FREE_PRECISION | CLTAPE_FREE_ORDER,
+    /* Under any of these it cannot be judged, and the writer's `cause` says why. */
+    CLTAPE_UNJUDGEABLE = CLTAPE_FREE_GROUP_SIZE | CLTAPE_FREE_SUB_GROUP_SIZE | CLTAPE_FREE_MACRO |
+                         CLTAPE_FREE_ADDRESS | CLTAPE_FREE_UNORDERED | CLTAPE_FREE_UNINSPECTED |
+                         CLTAPE_FREE_UNVARIED,
+};
+
+/* Who wrote some bytes, as which types, and why they may differ between right devices. The engine
+ * keeps a writer for each byte of an object (engine/memory/writers.h). Writers are interned and
+ * never freed, so they are compared by address. */
 struct cltape_writer {
     const char *kernel;   /* interned; "" for none */
     const char *shape;    /* of what it wrote */
     uint64_t stride;      /* the shape's size */
     uint64_t phase;       /* where in the storage the shape first begins */
     unsigned other_types; /* a bit for each element that the bytes may hold in spite of the shape */
+    unsigned freedoms;    /* of that kernel, and of all that its result was computed from */
+    const char *cause;    /* interned; NULL unless a freedom is CLTAPE_UNJUDGEABLE */
 };
 
 /* The writer of bytes that no device computed. */
@@ -82,6 +90,13 @@ const struct cltape_writer *cltape_writer_get(const char *kernel, const char *sh
 /* Returns a writer like this one, whose bytes may also hold these types. */
 const struct cltape_writer *cltape_writer_with_other_types(const struct cltape_writer *writer,
                                                            unsigned other_types);
+
+/* Returns a writer like this one with further freedoms. `cause` counts if it has none yet. */
+const struct cltape_writer *cltape_writer_with_freedoms(const struct cltape_writer *writer,
+                                                        unsigned freedoms, const char *cause);
+
+/* Returns the writer that bytes have once the recorded ones have been put in their place. */
+const struct cltape_writer *cltape_writer_restored(const struct cltape_writer *writer);
 
 /* Returns the writer that bytes have once they are copied from one position in a storage to
  * another. `writer` may be NULL. */

@@ -156,11 +156,13 @@ static bool is_rounding(const char *expected, const char *actual,
     /* Two numbers that are nearly the same can be printed one digit apart. */
     double digit =
         digits[0] > 0 && digits[1] > 0 ? fmin(digits[0], digits[1]) : digits[0] + digits[1];
+    /* Text has no writer, so nothing tells how a number in it was computed. */
+    static const struct cltape_tolerance any_function = {.relative = 1e-3};
     float values[] = {(float)wanted, (float)found};
     return fabs(wanted - found) < 1.5 * digit ||
            (isfinite(values[0]) &&
-            cltape_tolerance_allows(tolerance, CLTAPE_FLOAT, (uint8_t *)values,
-                                    (uint8_t *)(values + 1), 0));
+            cltape_tolerance_allows(tolerance->is_given ? tolerance : &any_function, CLTAPE_FLOAT,
+                                    (uint8_t *)values, (uint8_t *)(values + 1)));
 }
 
 static bool are_alike(const struct item *expected, const struct item *actual,

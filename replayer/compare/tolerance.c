@@ -7,19 +7,8 @@
 #include <math.h>
 #include <string.h>
 
-/* The share of the relative limit that applies to an output's typical size. */
-static const double cancellation = 0.01;
-
-static const struct {
-    double relative, smallest_normal;
-} reals[CLTAPE_ELEMENT_COUNT] = {
-    [CLTAPE_HALF] = {4e-3, 0x1p-14},
-    [CLTAPE_FLOAT] = {1e-3, FLT_MIN},
-    [CLTAPE_DOUBLE] = {1e-6, DBL_MIN},
-};
-
 enum {
-    DEFAULT_ULPS = 4
+    FEW_ULP = 4
 };
 
 enum limit_kind {
@@ -134,52 +123,52 @@ bool cltape_tolerance_parse(const char *text, struct cltape_tolerance *tolerance
     return has_plain_commas(lower, error) && read_limits(lower, text, tolerance, error);
 }
 
-double cltape_usual_tolerance(enum cltape_element element)
-{
-    return cltape_elements[element].type_class == CLTAPE_NORMALISED ? 0.01
-                                                                    : reals[element].relative;
-}
-
 static bool allows_real(const struct cltape_tolerance *tolerance, enum cltape_element element,
-                        const uint8_t *expected, const uint8_t *actual, double typical)
+                        const uint8_t *expected, const uint8_t *actual)
 {
-    double wanted = cltape_element_value(element, expected),
-           found = cltape_element_value(element, actual);
-    if (!isfinite(wanted) || !isfinite(found))
-        return isnan(wanted) ? isnan(found) : wanted == found;
-
-    double error = fabs(wanted - found);
-    double relative = tolerance->is_given ? tolerance->relative : reals[element].relative;
-    uint64_t ulps = tolerance->is_given ? tolerance->ulps : DEFAULT_ULPS;
-    bool is_flushed = !tolerance->is_given && (wanted == 0 || found == 0) &&
-                      error < reals[element].smallest_normal;
-    return error <= relative * MAX(fabs(wanted), cancellation * typical) ||
-           error <= tolerance->absolute ||
-           cltape_element_steps(element, expected, actual) <= ulps || is_flushed;
+    double error = cltape_element_distance(element, expected, actual);
+    return error <= tolerance->absolute ||
+           (isfinite(error) &&
+            (error <= tolerance->relative * fabs(cltape_element_value(element, expected)) ||
+             cltape_element_steps(element, expected, actual) <= tolerance->ulps));
 }
 
 /* Any error at all can tip a rounding, so one step is always allowed. */
 static uint64_t normalised_steps(const struct cltape_tolerance *tolerance,
                                  enum cltape_element element)
 {
-    double share = tolerance->is_given ? MAX(tolerance->relative, tolerance->absolute)
-                                       : reals[CLTAPE_FLOAT].relative;
+    double share = MAX(tolerance->relative, tolerance->absolute);
     uint64_t steps = (uint64_t)(MIN(share, 2) * cltape_element_full_scale(element));
     return MAX(MAX(steps, share > 0), MAX(tolerance->ulps, tolerance->integer_steps));
 }
 
 bool cltape_tolerance_allows(const struct cltape_tolerance *tolerance, enum cltape_element element,
-                             const uint8_t *expected, const uint8_t *actual, double typical)
+                             const uint8_t *expected, const uint8_t *actual)
 {
     switch (cltape_elements[element].type_class) {
     case CLTAPE_REAL:
-        return allows_real(tolerance, element, expected, actual, typical);
+        return allows_real(tolerance, element, expected, actual);
     case CLTAPE_NORMALISED:
         return cltape_element_steps(element, expected, actual) <=
                normalised_steps(tolerance, element);
     case CLTAPE_INTEGER:
         return cltape_element_steps(element, expected, actual) <= tolerance->integer_steps;
     default:
-        return element == CLTAPE_PADDING;
+        return false;
     }
+}
+
+bool cltape_is_within_few_ulp(enum cltape_element element, const uint8_t *expected,
+                              const uint8_t *actual, bool may_flush)
+{
+    static const double smallest_normal[CLTAPE_ELEMENT_COUNT] = {
+        [CLTAPE_HALF] = 0x1p-14, [CLTAPE_FLOAT] = FLT_MIN, [CLTAPE_DOUBLE] = DBL_MIN};
+    static const struct cltape_tolerance few = {.ulps = FEW_ULP};
+    if (cltape_elements[element].type_class != CLTAPE_REAL)
+        return false;
+    return allows_real(&few, element, expected, actual) ||
+           (may_flush &&
+            (cltape_element_value(element, expected) == 0 ||
+             cltape_element_value(element, actual) == 0) &&
+            cltape_element_distance(element, expected, actual) < smallest_normal[element]);
 }

@@ -4,7 +4,7 @@
 #include "format/base/error.h"
 #include "model/programs/elements.h"
 
-/* A zeroed tolerance has the defaults, which apply only on another driver. */
+/* A zeroed tolerance leaves the limits to the evidence about each kernel. */
 struct cltape_tolerance {
     bool is_exact; /* nothing may differ */
     bool is_given; /* the limits below replace the defaults, on any driver */
@@ -19,11 +19,11 @@ struct cltape_tolerance {
 bool cltape_tolerance_parse(const char *text, struct cltape_tolerance *tolerance,
                             struct cltape_error *error);
 
-/* Returns the default relative limit for a real type. For a normalised one, it returns the largest
- * share of the range that may still be amplified rounding. */
-double cltape_usual_tolerance(enum cltape_element element);
-
-/* Whether one element may differ so. It does not look at `is_exact`. `typical` is the size of the
- * numbers around it, or 0; see scale.h. */
+/* Whether the given limits let one element differ so. */
 bool cltape_tolerance_allows(const struct cltape_tolerance *tolerance, enum cltape_element element,
-                             const uint8_t *expected, const uint8_t *actual, double typical);
+                             const uint8_t *expected, const uint8_t *actual);
+
+/* Whether two real numbers are no further apart than full-precision arithmetic leaves them on any
+ * two devices. With `may_flush`, a subnormal number may have become 0. */
+bool cltape_is_within_few_ulp(enum cltape_element element, const uint8_t *expected,
+                              const uint8_t *actual, bool may_flush);

@@ -470,9 +470,8 @@ void cltape_playback_run(struct cltape_engine *engine)
     engine->options = engine->plan->options;
     engine->cl = &engine->driver.call;
     engine->findings = engine->shared_findings;
-    engine->is_tolerant = engine->options->tolerance.is_given;
     for (size_t i = 0; i < engine->plan->pairing_count; i++)
-        engine->is_tolerant |= !engine->plan->pairings[i].is_reference;
+        engine->is_other_device |= !engine->plan->pairings[i].is_reference;
     engine->queues = cltape_queues_create();
     engine->transfers = cltape_transfers_create();
     engine->calls = g_new(struct cltape_calls, 1);

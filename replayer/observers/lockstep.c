@@ -3,6 +3,7 @@
 
 #include "format/base/hash.h"
 #include "replayer/engine/checks/contents.h"
+#include "replayer/engine/checks/measurement.h"
 #include "replayer/engine/operations/effects.h"
 #include "replayer/engine/operations/kernels.h"
 #include "replayer/engine/operations/queues.h"
@@ -20,6 +21,7 @@ enum agreement {
 };
 
 struct exchange_result {
+    uint64_t key; /* of the result, in a measurement */
     enum agreement agreement;
     struct cltape_outcome outcome; /* for the last two */
 };
@@ -96,21 +98,29 @@ static uint8_t *exchange_bytes(struct cltape_spans *walk, struct cltape_site sit
     size_t size = 0;
     const void *bytes = own ? g_bytes_get_data(own, &size) : NULL;
     struct summary summary = {site.call, walk->window.object, size, cltape_hash(bytes, size)};
+    /* No record has a position like this, so the key is no output's. */
+    static uint64_t last_key = UINT64_C(1) << 63;
     uint8_t *others = NULL;
+    exchange->key = ++last_key;
     exchange->agreement = SIDES_EQUAL;
     if (walk->engine->task->lockstep.leads)
         lead(walk->engine, &summary, (void *)bytes);
     else
         walk->reference = others = follow(walk->engine, &summary, exchange);
+    uint64_t focus = walk->engine->task->lockstep.focus;
+    if (own && (others || !walk->engine->task->surveys) && (!focus || focus == site.call))
+        cltape_measurement_log(walk, exchange->key);
     return others;
 }
 
 static void compare(const struct cltape_spans *walk, struct cltape_site site,
                     struct exchange_result *exchange)
 {
-    if (cltape_output_differs(*walk, site, true, &exchange->outcome))
+    static const struct cltape_tolerance none = {.is_given = true};
+    const struct cltape_tolerance *tolerance = &walk->engine->options->tolerance;
+    if (cltape_output_differs(*walk, site, exchange->key, tolerance, &exchange->outcome))
         exchange->agreement = SIDES_DIFFER;
-    else if (cltape_output_differs(*walk, site, false, &exchange->outcome))
+    else if (cltape_output_differs(*walk, site, 0, &none, &exchange->outcome))
         exchange->agreement = SIDES_ROUNDED;
 }
 
@@ -226,7 +236,8 @@ static void judge(struct cltape_engine *engine, struct exchange_result *exchange
         return;
     if (kernel)
         g_strlcpy(outcome->difference.kernel, kernel, sizeof outcome->difference.kernel);
-    bool may_be_fault = !plan->focus || plan->focus == site.call;
+    bool is_measuring = engine->task->surveys || engine->task->is_varied;
+    bool may_be_fault = (!plan->focus || plan->focus == site.call) && !is_measuring;
     if (exchange->agreement == SIDES_ROUNDED && !(plan->is_exact && may_be_fault)) {
         side.totals.drifted++;
         note_small_error(engine, CLTAPE_FOUND_DRIFT, outcome);
@@ -351,8 +362,9 @@ static void compare_unblocked_read(struct cltape_engine *engine, const struct cl
         judge(engine, &exchange, cltape_site_of(call), NULL);
 }
 
-static void begin(G_GNUC_UNUSED struct cltape_engine *engine)
+static void begin(struct cltape_engine *engine)
 {
+    engine->is_other_device = !engine->task->lockstep.is_peer_identical;
     side.pending = g_array_new(false, false, sizeof(struct pending));
 }
 

@@ -311,18 +311,3 @@ bool cltape_dialect_may_lack(const struct cltape_pairing *pairing,
     return lost || lacking_language(pairing, program) ||
            (!cltape_is_same_vendor(pairing) && cltape_code_contains(program, VENDORS_OWN));
 }
-
-/* A condition around nothing but a pragma is the usual way to enable an extension. */
-char *cltape_dialect_explain_other_code(const struct cltape_pairing *pairing,
-                                        struct cltape_recorded_program *program)
-{
-    if (pairing->is_identical || !*cltape_program_kernels(program))
-        return NULL;
-    g_autoptr(GPtrArray) tested = cltape_code_find_all(
-        program, "^[ \\t]*#\\s*(?:el)?if.*?\\b" EXTENSION
-                 "(?!.*\\s+(?:#\\s*pragma.*\\s+)+#\\s*(?:endif|elif|else\\s+#\\s*error))");
-    g_autofree char *lost = first_lost(pairing, (char **)tested->pdata, tested->len);
-    return lost ? g_strdup_printf("%s has code that depends on %s, which this device lacks",
-                                  cltape_object_label(program->id).text, lost)
-                : NULL;
-}

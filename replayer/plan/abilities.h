@@ -61,7 +61,3 @@ char *cltape_dialect_explain(const struct cltape_pairing *pairing,
 /* Whether the program's text mentions something that this compiler lacks. */
 bool cltape_dialect_may_lack(const struct cltape_pairing *pairing,
                              struct cltape_recorded_program *program);
-
-/* Returns why #if may select other code here than it did when recorded, or NULL. */
-char *cltape_dialect_explain_other_code(const struct cltape_pairing *pairing,
-                                        struct cltape_recorded_program *program);

@@ -217,3 +217,18 @@ bool cltape_rule_is_in_force(const struct cltape_plan *plan, const struct cltape
             return true;
     return false;
 }
+
+static bool keeps_subnormals(const struct cltape_value *info)
+{
+    return info && cltape_info_number(info, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM;
+}
+
+unsigned cltape_plan_math_options(const struct cltape_plan *plan)
+{
+    unsigned options = plan->prescan->program_table.math_options;
+    for (size_t i = 0; i < cltape_plan_all_pairings(plan); i++)
+        if (!keeps_subnormals(plan->pairings[i].reference_info) ||
+            !keeps_subnormals(&plan->pairings[i].device->device_info))
+            options |= CLTAPE_MAY_FLUSH;
+    return options;
+}

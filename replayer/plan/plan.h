@@ -65,5 +65,9 @@ static inline struct cltape_device *cltape_plan_device(const struct cltape_plan 
     return plan->pairing_count ? plan->pairings->device : NULL;
 }
 
+/* Returns the cltape_math_options that hold, by the builds or by the nature of a device or of its
+ * reference. */
+unsigned cltape_plan_math_options(const struct cltape_plan *plan);
+
 /* Whether a rule applies on one of the plan's devices. */
 bool cltape_rule_is_in_force(const struct cltape_plan *plan, const struct cltape_rule *rule);

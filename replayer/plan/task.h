@@ -59,11 +59,13 @@ enum cltape_observer_kind {
 
 struct cltape_lockstep_plan {
     bool leads;
-    uint64_t focus;       /* the only call that can be a fault, whose inputs are compared; or 0 */
-    bool is_exact;        /* rounding is a fault too */
-    bool only_outputs;    /* both run as in a plain replay, and compare what the program read */
-    bool compares_printf; /* the text of each launch is among its results */
-    cltape_id tracked;    /* an object that is compared after every command, given or not; or 0 */
+    bool is_peer_identical; /* both sides have the same device and driver version */
+    bool may_peer_flush;    /* the leader may turn subnormal numbers into 0 */
+    uint64_t focus;         /* the only call that can be a fault, whose inputs are compared; or 0 */
+    bool is_exact;          /* rounding is a fault too */
+    bool only_outputs;      /* both run as in a plain replay, and compare what the program read */
+    bool compares_printf;   /* the text of each launch is among its results */
+    cltape_id tracked;      /* an object that is compared after every command, given or not; or 0 */
 };
 
 /* What a task's descriptors are. The logs are read-only, each from the latest run of its stage. */
@@ -73,6 +75,12 @@ enum cltape_task_input {
     CLTAPE_INPUT_NOISE_LOG,
     CLTAPE_INPUT_CLASSIFY_LOG,
     CLTAPE_INPUT_WITNESS_LOG, /* only of a witness that has refuted some bytes */
+    CLTAPE_INPUT_FILL_LOG_COUNT,
+
+    /* result/measurement.h explains these. */
+    CLTAPE_INPUT_DELIVERED_LOG = CLTAPE_INPUT_FILL_LOG_COUNT,
+    CLTAPE_INPUT_SURVEY_LOG,
+    CLTAPE_INPUT_EXPLANATIONS_LOG,
     CLTAPE_INPUT_LOG_COUNT,
     CLTAPE_INPUT_PEER_SOCKET = CLTAPE_INPUT_LOG_COUNT, /* to the other side of a lock-step */
     CLTAPE_INPUT_COUNT
@@ -81,6 +89,8 @@ enum cltape_task_input {
 struct cltape_task {
     enum cltape_fill fill; /* with NONE, a blessed trace gets the fill of its blessing */
     struct cltape_fill_plan fill_plan;
+    bool logs_delivered;   /* the bytes of the output that it ends at */
+    bool surveys;          /* it logs the results whose differences a measurement may explain */
     bool ignores_contests; /* a witness has shown that no write of the host's is missing */
 
     /* Programs are made from their varied sources, and kernels get this cltape_variation. */

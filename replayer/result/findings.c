@@ -25,15 +25,63 @@ static const char *const telltales[CLTAPE_TELLTALE_COUNT][2] = {
     [CLTAPE_TELLTALE_NEW_INFINITIES] = {"new_infinities", "there are new infinities"},
     [CLTAPE_TELLTALE_WRONG_SIGN] = {"wrong_sign", "only signs are wrong"},
     [CLTAPE_TELLTALE_ONE_BIT] = {"one_bit", "each wrong element has one bit flipped"},
-    [CLTAPE_TELLTALE_OFF_BY_ONE] = {"off_by_one",
-                                    "each wrong element is off by one; if the kernel rounds to "
-                                    "integers, --tolerance 1e-3,int=1 allows that"},
+    [CLTAPE_TELLTALE_OFF_BY_ONE] = {"off_by_one", "each wrong element is off by one"},
     [CLTAPE_TELLTALE_ROUNDING] = {"rounding",
                                   "the differences are as small as rounding between drivers"},
-    [CLTAPE_TELLTALE_AMPLIFIED] =
-        {"amplified_rounding",
-         "the errors are small beside the output's values, and other elements show rounding"},
 };
+
+static const char *const explanations[CLTAPE_EXPLANATION_COUNT][2] = {
+    [CLTAPE_UNEXPLAINED] = {"none", "nothing explains it"},
+    [CLTAPE_REORDERED] = {"reordered", "the output holds the recorded items in another order"},
+    [CLTAPE_WITHIN_GIVEN_TOLERANCE] = {"tolerance", "the given tolerance allows it"},
+    [CLTAPE_WITHIN_FEW_ULP] = {"few_ulp", "arithmetic may differ by a few ULP"},
+    [CLTAPE_RARELY_OFF_BY_ONE] = {"off_by_one",
+                                  "a number that is rounded from a real one may be off by one"},
+    [CLTAPE_MOVED_BY_ROUNDING] = {"rounding", "replays with other rounding move it that far"},
+    [CLTAPE_MOVED_BY_PRECISION] = {"precision",
+                                   "it depends on native_ or half_ functions, relaxed math or "
+                                   "linear filtering, and replays with the errors that those may "
+                                   "have move it that far"},
+    [CLTAPE_FLUSHED] = {"flushed", "one of the devices may flush subnormal numbers to zero, and "
+                                   "a replay that does so moves it that far"},
+    [CLTAPE_IGNORED] = {"ignored", "it depends on a kernel that is ignored"},
+    [CLTAPE_WRITER_IS_FREE] = {"free", "the result is free to differ"},
+    [CLTAPE_MOVED_BY_ORDER] = {"order",
+                               "the result depends on the order in which work-items run, through "
+                               "atomics or a pipe, and is no mere reordering of the recorded one"},
+    [CLTAPE_MOVED_BY_SUBNORMALS] = {"subnormals",
+                                    "the result depends on subnormal numbers, which one of the "
+                                    "devices may flush to zero"},
+    [CLTAPE_MOVED_BY_NON_FINITE] =
+        {"finite_math", "the result depends on a NaN or an infinity, which is "
+                        "undefined with -cl-finite-math-only and -cl-fast-relaxed-math"},
+    [CLTAPE_CHAOTIC] = {"chaotic", "rounding alone changes most of this output beyond recognition"},
+    [CLTAPE_UNMEASURED] = {"unmeasured", "the effect of rounding and order could not be measured"},
+};
+
+const char *cltape_explanation_name(enum cltape_explanation explanation)
+{
+    return explanations[explanation][0];
+}
+
+const char *cltape_explanation_meaning(enum cltape_explanation explanation)
+{
+    return explanations[explanation][1];
+}
+
+/* The error of an item that merely lies elsewhere means nothing. */
+static double rank_of(const struct cltape_tolerated *tolerated)
+{
+    return tolerated->explanation > CLTAPE_REORDERED ? 2 + tolerated->error
+                                                     : (double)tolerated->explanation;
+}
+
+void cltape_tolerated_keep_worse(struct cltape_tolerated *worst,
+                                 const struct cltape_tolerated *other)
+{
+    if (rank_of(other) > rank_of(worst))
+        *worst = *other;
+}
 
 const char *cltape_telltale_name(enum cltape_telltale telltale)
 {
@@ -157,6 +205,17 @@ void cltape_findings_sanitise(struct cltape_findings *findings)
     sanitise_flag(&findings->is_in_doubt);
     sanitise_flag(&findings->doubts_unmapped_write);
 
+    sanitise_flag(&findings->needs_facts);
+    sanitise_flag(&findings->needs_measurement);
+
+    struct cltape_tolerated *tolerated = &findings->worst_tolerated;
+    if ((unsigned)tolerated->explanation >= CLTAPE_EXPLANATION_COUNT)
+        tolerated->explanation = CLTAPE_UNEXPLAINED;
+    sanitise_sample(&tolerated->sample);
+    TERMINATE(tolerated->kernel);
+    cltape_difference_sanitise(&findings->unjudged.difference);
+    TERMINATE(findings->unjudged.doubt);
+    sanitise_remarks(&findings->unjudged_causes);
     TERMINATE(findings->current_kernel);
     TERMINATE(findings->printer.kernel);
     findings->printer.function = MIN(findings->printer.function, CLTAPE_FUNCTION_COUNT - 1);

@@ -33,8 +33,39 @@ enum cltape_telltale {
     CLTAPE_TELLTALE_ONE_BIT,
     CLTAPE_TELLTALE_OFF_BY_ONE,
     CLTAPE_TELLTALE_ROUNDING,
-    CLTAPE_TELLTALE_AMPLIFIED,
     CLTAPE_TELLTALE_COUNT
+};
+
+/* Why an element that differs is not wrong. findings.c has a sentence for each. */
+enum cltape_explanation {
+    CLTAPE_UNEXPLAINED,
+
+    /* With these it passes. */
+    CLTAPE_REORDERED,
+    CLTAPE_WITHIN_GIVEN_TOLERANCE,
+    CLTAPE_WITHIN_FEW_ULP,
+    CLTAPE_RARELY_OFF_BY_ONE,
+    CLTAPE_MOVED_BY_ROUNDING,
+    CLTAPE_MOVED_BY_PRECISION,
+    CLTAPE_FLUSHED,
+    CLTAPE_IGNORED,
+
+    /* With these it cannot be judged. */
+    CLTAPE_WRITER_IS_FREE, /* for the cause that the writer names */
+    CLTAPE_MOVED_BY_ORDER,
+    CLTAPE_MOVED_BY_SUBNORMALS,
+    CLTAPE_MOVED_BY_NON_FINITE,
+    CLTAPE_CHAOTIC,
+    CLTAPE_UNMEASURED,
+    CLTAPE_EXPLANATION_COUNT
+};
+
+/* How the output that an earlier run delivered compares with this run's own; see measurement.h. */
+enum cltape_repetition {
+    CLTAPE_NOT_REPEATED,
+    CLTAPE_REPEATED_ALIKE,
+    CLTAPE_REPEATED_OTHERWISE,
+    CLTAPE_REPEATED_AS_RECORDED,
 };
 
 enum {
@@ -67,6 +98,16 @@ struct cltape_element_stats {
     struct cltape_sample worst, first[CLTAPE_MOST_SAMPLES];
 };
 
+/* The element with the largest error among those that differ and pass. */
+struct cltape_tolerated {
+    enum cltape_explanation explanation; /* UNEXPLAINED if there is no such element */
+    double error;                        /* relative, or for integers in steps */
+    uint64_t call;
+    cltape_id object;
+    char kernel[CLTAPE_NAME_SIZE];
+    struct cltape_sample sample;
+};
+
 /* Where a replay went wrong. Texts that do not apply are empty. */
 struct cltape_difference {
     uint64_t call; /* 0 if it was before the first */
@@ -91,6 +132,7 @@ struct cltape_outcome {
     struct cltape_difference difference;
     uint64_t fingerprint;           /* of wrong data */
     char doubt[CLTAPE_REMARK_SIZE]; /* why it may prove nothing, or "" */
+    uint8_t is_open;                /* a measurement may explain the wrong data */
 };
 
 /* The time that a kernel's launches took on the device. */
@@ -134,7 +176,14 @@ struct cltape_findings {
     uint64_t launches;
     uint64_t launch_results_checked; /* outputs with bytes that a kernel wrote, and printed text */
     uint64_t tolerated_elements;
-    uint64_t fingerprint; /* of all that differed, tolerated or not */
+    uint64_t ignored_outputs; /* that differ where --ignore-kernel lets them */
+    struct cltape_tolerated worst_tolerated;
+    uint64_t fingerprint; /* of all that differed, tolerated or not, unless its order is free */
+
+    /* Some difference was judged without evidence that could excuse it; see measurement.h. */
+    bool needs_facts, needs_measurement;
+    enum cltape_repetition repetition; /* of the output in `first` */
+    struct cltape_outcome unjudged;    /* the first difference that could not be judged */
 
     /* What the worker is doing, for when it cannot say so itself. */
     uint64_t current_call;
@@ -156,6 +205,7 @@ struct cltape_findings {
     struct cltape_remarks notes, adaptations;
     struct cltape_remarks lacks;             /* what the trace needs and the target does not have */
     struct cltape_remarks uninitialised;     /* objects, with their bytes for uses */
+    struct cltape_remarks unjudged_causes;   /* with the outputs that each concerns for uses */
     struct cltape_remarks later_differences; /* if the run goes on after the first */
     uint8_t fired_rules[CLTAPE_MOST_RULES];  /* not 0 for each rule that was used */
     struct cltape_pending_launch pending_launches[CLTAPE_MOST_PENDING_LAUNCHES];
@@ -199,6 +249,14 @@ cltape_findings_difference(const struct cltape_findings *findings)
 /* These return a telltale as a word for scripts, and as a sentence for people. */
 const char *cltape_telltale_name(enum cltape_telltale telltale);
 const char *cltape_telltale_meaning(enum cltape_telltale telltale);
+
+/* These do the same for an explanation. */
+const char *cltape_explanation_name(enum cltape_explanation explanation);
+const char *cltape_explanation_meaning(enum cltape_explanation explanation);
+
+/* Takes the place of `worst` with `other` if that is worse. */
+void cltape_tolerated_keep_worse(struct cltape_tolerated *worst,
+                                 const struct cltape_tolerated *other);
 
 /* Adds a remark about a call. A text that is there already only gets more uses. */
 void cltape_remarks_count(struct cltape_remarks *remarks, struct cltape_site site, const char *text,

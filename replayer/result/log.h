@@ -24,6 +24,13 @@ enum cltape_log_kind {
     CLTAPE_LOG_SUSPECT,   /* the class of each suspect byte */
     CLTAPE_LOG_REFUTED,   /* 1 for each suspect byte that a witness writes as recorded */
 
+    /* These have the key of a result; see measurement.h. */
+    CLTAPE_LOG_DELIVERED,    /* the bytes of the output at which a plain run ended */
+    CLTAPE_LOG_SURVEY,       /* its expected bytes, its actual ones, and a mark for each */
+    CLTAPE_LOG_VARIED,       /* its bytes in a varied run */
+    CLTAPE_LOG_EXPLANATIONS, /* a cltape_explanation for each byte; the parent writes these */
+    CLTAPE_LOG_OBSTACLE,     /* why not all results could be measured, with the key 0 */
+
     /* Observers write the rest. */
     CLTAPE_LOG_OUTCOME,          /* a cltape_outcome other than wrong data, by call */
     CLTAPE_LOG_WRONG_OUTPUT,     /* the cltape_outcome of the first wrong output, with the key 0 */

@@ -15,28 +15,34 @@ bool cltape_findings_agree(const struct cltape_findings *first,
              strcmp(first->first.actual.text, second->first.actual.text) == 0));
 }
 
-static struct cltape_run *run_plain(struct cltape_fill_runs *runs)
+static struct cltape_run *judge_printed(struct cltape_run *run)
 {
-    struct cltape_run *run = cltape_fill_run(runs, CLTAPE_FILL_NONE, (struct cltape_fill_plan){0});
     if (run && run->findings.verdict == CLTAPE_VERDICT_MATCH &&
-        runs->plan->prescan->blessing.is_present)
+        run->plan->prescan->blessing.is_present)
         cltape_printed_judge_blessed(run);
     return run;
 }
 
-/* Later runs neither keep results nor dump outputs. */
-static struct cltape_run *run_first(struct cltape_fill_runs *runs, GArray **results)
+static struct cltape_run *run_plain(struct cltape_fill_runs *runs)
 {
-    struct cltape_task *task = runs->task;
-    task->purpose = NULL;
-    g_autoptr(cltape_run) first = run_plain(runs);
-    if (!first)
-        return NULL;
-    if (task->keeps_results)
+    return judge_printed(cltape_fill_run(runs, CLTAPE_FILL_NONE, (struct cltape_fill_plan){0}));
+}
+
+/* Later runs keep no results. */
+static struct cltape_run *run_first(struct cltape_fill_runs *runs, struct cltape_evidence *evidence,
+                                    GArray **results)
+{
+    runs->task->purpose = NULL;
+    runs->task->keeps_results = results;
+    struct cltape_run *first = judge_printed(cltape_evidence_run(evidence, runs->error));
+    runs->task->keeps_results = false;
+    if (first && first->log)
+        runs->logs[CLTAPE_INPUT_PLAIN_LOG] = g_rc_box_acquire(first->log);
+    if (first && results) {
+        g_clear_pointer(results, g_array_unref);
         *results = g_steal_pointer(&first->results);
-    task->keeps_results = false;
-    task->dump_folder = NULL;
-    return g_steal_pointer(&first);
+    }
+    return first;
 }
 
 /* A driver that drops a transfer shows whatever was in the memory, which varies though the fault
@@ -51,6 +57,20 @@ static bool repeat_with_fill(struct cltape_fill_runs *runs, uint64_t output, boo
     return second;
 }
 
+/* A run that judged the bytes of the one before it has repeated that output already. */
+static bool repeat(struct cltape_fill_runs *runs, const struct cltape_findings *findings,
+                   enum cltape_repetition *repetition)
+{
+    if ((*repetition = findings->repetition))
+        return true;
+    g_autoptr(cltape_run) again = run_plain(runs);
+    if (again && cltape_findings_agree(findings, &again->findings))
+        *repetition = CLTAPE_REPEATED_ALIKE;
+    else if (again && findings->first.is_data && again->findings.first.call == findings->first.call)
+        *repetition = CLTAPE_REPEATED_OTHERWISE;
+    return again;
+}
+
 /* Makes a mismatch UNSTABLE unless it comes again. With --repeat, the caller sees to that. */
 static bool confirm(struct cltape_fill_runs *runs, struct cltape_run *plain)
 {
@@ -58,13 +78,11 @@ static bool confirm(struct cltape_fill_runs *runs, struct cltape_run *plain)
     if (findings->verdict != CLTAPE_VERDICT_MISMATCH || runs->plan->options->repeat > 1)
         return true;
     runs->task->purpose = "confirming a difference";
-    g_autoptr(cltape_run) again = run_plain(runs);
-    if (!again)
+    enum cltape_repetition repetition;
+    if (!repeat(runs, findings, &repetition))
         return false;
-    bool is_stable = cltape_findings_agree(findings, &again->findings);
-    bool is_wrong_again =
-        findings->first.is_data && again->findings.first.call == findings->first.call;
-    if (!is_stable && is_wrong_again &&
+    bool is_stable = repetition == CLTAPE_REPEATED_ALIKE;
+    if (repetition == CLTAPE_REPEATED_OTHERWISE &&
         !repeat_with_fill(runs, plain->fills.last_output, &is_stable))
         return false;
     if (!is_stable)
@@ -106,10 +124,11 @@ static bool check_contested_memory(struct cltape_fill_runs *runs,
         struct cltape_witness *witness = list->pdata[i];
         if (runs->plan->pairings[0].is_reference && !witness->is_reference)
             continue;
-        g_autoptr(cltape_run) run = cltape_run_make(witness->plan, &witness->task, runs->error);
+        g_autoptr(cltape_run) run = cltape_evidence_run(&witness->evidence, runs->error);
         if (!run)
             return false;
-        runs->task->ignores_contests = run->findings.verdict == CLTAPE_VERDICT_MATCH;
+        runs->task->ignores_contests =
+            run->findings.verdict == CLTAPE_VERDICT_MATCH && !run->findings.unjudged.verdict;
     }
     if (!runs->task->ignores_contests)
         return list;
@@ -117,21 +136,60 @@ static bool check_contested_memory(struct cltape_fill_runs *runs,
     return (*plain = run_plain(runs)) != NULL;
 }
 
+/* It ends early at a run that lacks evidence. */
+static struct cltape_run *judge_outputs(struct cltape_evidence *evidence, GArray **results,
+                                        struct cltape_witnesses *witnesses,
+                                        struct cltape_error *error)
+{
+    g_auto(cltape_fill_runs) runs = {evidence->plan, evidence->task, error, {0}};
+    g_autoptr(cltape_run) plain = run_first(&runs, evidence, results);
+    if (!plain || !check_contested_memory(&runs, witnesses, &plain) ||
+        !check_recycled_memory(&runs, &plain))
+        return NULL;
+    struct cltape_findings *findings = &plain->findings;
+    if (cltape_evidence_is_lacking(evidence, findings))
+        return g_steal_pointer(&plain);
+    /* A blessed trace says what new objects held, and which bytes stayed so. */
+    bool is_done = plain->fills.may_be_uninitialised && !runs.plan->prescan->blessing.fills
+                       ? cltape_uninitialised_judge(&runs, witnesses, plain)
+                       : confirm(&runs, plain);
+    if (findings->verdict == CLTAPE_VERDICT_MISMATCH &&
+        findings->repetition == CLTAPE_REPEATED_AS_RECORDED)
+        findings->verdict = CLTAPE_VERDICT_UNSTABLE;
+    return is_done ? g_steal_pointer(&plain) : NULL;
+}
+
+/* All else has matched, so the first difference that could not be judged is the verdict. */
+static void report_unjudged(struct cltape_findings *findings)
+{
+    if (findings->verdict != CLTAPE_VERDICT_MATCH || !findings->unjudged.verdict)
+        return;
+    g_autofree char *reason = g_strconcat(CLTAPE_IN_DOUBT, findings->unjudged.doubt, NULL);
+    cltape_findings_refuse(findings, reason);
+    findings->first = findings->unjudged.difference;
+    findings->is_in_doubt = true;
+    cltape_remarks_add(&findings->notes,
+                       "all that could be judged matches; --ignore-kernel leaves out a kernel "
+                       "whose results are free to differ");
+}
+
 struct cltape_run *cltape_replay_confirmed(struct cltape_plan *plan, struct cltape_task *task,
                                            GArray **results, struct cltape_witnesses *witnesses,
                                            struct cltape_error *error)
 {
-    g_auto(cltape_fill_runs) runs = {plan, task, error, {0}};
-    g_autoptr(cltape_run) plain = run_first(&runs, results);
-    if (!plain || !check_contested_memory(&runs, witnesses, &plain) ||
-        !check_recycled_memory(&runs, &plain))
+    g_auto(cltape_evidence) evidence = {plan, .task = task};
+    g_autoptr(cltape_run) run = NULL;
+    results = task->keeps_results ? results : NULL;
+    while ((run = judge_outputs(&evidence, results, witnesses, error)) &&
+           cltape_evidence_is_lacking(&evidence, &run->findings)) {
+        g_clear_pointer(&run, cltape_run_destroy);
+        if (!cltape_evidence_gather(&evidence, error))
+            return NULL;
+    }
+    if (!run ||
+        (run->findings.verdict == CLTAPE_VERDICT_MATCH && !plan->prescan->blessing.is_present &&
+         !cltape_printed_judge_by_witness(run, task, witnesses, error)))
         return NULL;
-    /* A blessed trace says what new objects held, and which bytes stayed so. */
-    const struct cltape_blessing *blessing = &plan->prescan->blessing;
-    bool is_done = plain->fills.may_be_uninitialised && !blessing->fills
-                       ? cltape_uninitialised_judge(&runs, witnesses, plain)
-                       : confirm(&runs, plain);
-    if (is_done && plain->findings.verdict == CLTAPE_VERDICT_MATCH && !blessing->is_present)
-        is_done = cltape_printed_judge_by_witness(plain, task, witnesses, error);
-    return is_done ? g_steal_pointer(&plain) : NULL;
+    report_unjudged(&run->findings);
+    return g_steal_pointer(&run);
 }

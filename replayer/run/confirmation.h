@@ -1,5 +1,5 @@
 /* Replays a trace until its verdict is sure. A difference is a mismatch only if it comes again, and
- * if uninitialised memory does not explain it. */
+ * if neither the evidence about its kernels nor uninitialised memory explains it. */
 #pragma once
 
 #include "replayer/run/witnesses.h"

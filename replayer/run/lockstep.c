@@ -2,6 +2,8 @@
 
 #include "replayer/compare/printed.h"
 #include "replayer/observers/launch_text.h"
+#include "replayer/run/measurement.h"
+#include "replayer/run/witnesses.h"
 
 #include <errno.h>
 #include <sys/socket.h>
@@ -122,35 +124,102 @@ static void compare_printf(struct cltape_lockstep *result, const struct cltape_p
     }
 }
 
-struct cltape_lockstep *cltape_lockstep_run(struct cltape_plan *leader,
-                                            struct cltape_plan *follower, struct cltape_task task,
-                                            struct cltape_error *error)
+/* The leader gives the expected bytes, and takes no part in a measurement. */
+static struct cltape_task leaders_task(struct cltape_task task)
+{
+    task.surveys = task.is_varied = false;
+    task.descriptors[CLTAPE_INPUT_SURVEY_LOG] = task.descriptors[CLTAPE_INPUT_EXPLANATIONS_LOG] = 0;
+    return task;
+}
+
+/* Returns the follower's run once it has ended. `*first` gets the leader's, which may still go on.
+ */
+static struct cltape_run *run_pair(struct cltape_plan *leader, struct cltape_plan *follower,
+                                   const struct cltape_task *task, struct cltape_run **first,
+                                   struct cltape_error *error)
 {
     int sockets[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0) {
         cltape_error_set(error, "cannot connect two workers: %s", g_strerror(errno));
         return NULL;
     }
-    g_autoptr(cltape_run) first = start_side(leader, task, sockets[0], true, error);
+    *first = start_side(leader, leaders_task(*task), sockets[0], true, error);
     close(sockets[0]);
     g_autoptr(cltape_run) second =
-        first ? start_side(follower, task, sockets[1], false, error) : NULL;
+        *first ? start_side(follower, *task, sockets[1], false, error) : NULL;
     bool is_done = second && cltape_run_finish(second, error);
     /* The leader's supervisor has inherited the follower's end, so closing it would tell it
      * nothing. */
     shutdown(sockets[1], SHUT_RDWR);
     close(sockets[1]);
-    if (!is_done)
+    return is_done ? g_steal_pointer(&second) : NULL;
+}
+
+static struct cltape_lockstep *compare(struct cltape_plan *leader, struct cltape_plan *follower,
+                                       const struct cltape_task *task, struct cltape_error *error)
+{
+    g_autoptr(cltape_run) first = NULL, second = run_pair(leader, follower, task, &first, error);
+    if (!second)
         return NULL;
     bool has_found =
         cltape_run_outcome(second, CLTAPE_LOG_LOCKSTEP_FINDING, CLTAPE_FOUND_FAULT).verdict !=
         CLTAPE_VERDICT_MATCH;
-    if ((!has_found || task.lockstep.compares_printf) && !cltape_run_finish(first, error))
+    if ((!has_found || task->lockstep.compares_printf) && !cltape_run_finish(first, error))
         return NULL;
     struct cltape_lockstep *result = gather(first, second);
-    if (task.lockstep.compares_printf)
-        compare_printf(result, leader, &task, first, second);
+    if (task->lockstep.compares_printf)
+        compare_printf(result, leader, task, first, second);
     return result;
+}
+
+struct sides {
+    struct cltape_plan *leader, *follower;
+};
+
+/* The varied kernels run on the leader's target, which is the one to be trusted. */
+static struct cltape_run *run_measuring(void *context, const struct cltape_task *task,
+                                        struct cltape_error *error)
+{
+    const struct sides *sides = context;
+    g_autoptr(cltape_run) first = NULL;
+    return run_pair(sides->leader, task->is_varied ? sides->leader : sides->follower, task, &first,
+                    error);
+}
+
+static struct cltape_log *measure(struct sides sides, struct cltape_task task,
+                                  struct cltape_error *error)
+{
+    task.lockstep.compares_printf = false;
+    return cltape_measure(
+        (struct cltape_measured){run_measuring, &sides, task,
+                                 cltape_plan_math_options(sides.leader) |
+                                     cltape_plan_math_options(sides.follower),
+                                 !cltape_plans_share_family(sides.leader, sides.follower)},
+        error);
+}
+
+struct cltape_lockstep *cltape_lockstep_run(struct cltape_plan *leader,
+                                            struct cltape_plan *follower, struct cltape_task task,
+                                            struct cltape_error *error)
+{
+    struct cltape_lockstep_plan *steps = &task.lockstep;
+    steps->is_peer_identical =
+        leader->pairing_count && follower->pairing_count &&
+        cltape_devices_are_identical(cltape_plan_device(leader), cltape_plan_device(follower));
+    steps->may_peer_flush = cltape_plan_math_options(leader) & CLTAPE_MAY_FLUSH;
+    g_autofree struct cltape_lockstep *result = compare(leader, follower, &task, error);
+    const struct cltape_outcome *fault = cltape_lockstep_found(result, CLTAPE_FOUND_FAULT);
+    if (!fault || !fault->is_open || steps->is_exact || steps->is_peer_identical)
+        return g_steal_pointer(&result);
+    g_autoptr(cltape_log) log = measure((struct sides){leader, follower}, task, error);
+    if (!log)
+        return NULL;
+    /* If the survey saw nothing open, the fault comes and goes, and another pass could miss it. */
+    if (!cltape_log_count(log, CLTAPE_LOG_EXPLANATIONS) &&
+        !cltape_log_count(log, CLTAPE_LOG_OBSTACLE))
+        return g_steal_pointer(&result);
+    task.descriptors[CLTAPE_INPUT_EXPLANATIONS_LOG] = log->reader;
+    return compare(leader, follower, &task, error);
 }
 
 const struct cltape_outcome *cltape_lockstep_found(const struct cltape_lockstep *lockstep,

@@ -1,11 +1,16 @@
 #include "replayer/run/observation.h"
 
+#include "replayer/inspection/inspection.h"
+
 struct cltape_run *cltape_observe_start(struct cltape_plan *plan, struct cltape_task task,
                                         struct cltape_error *error)
 {
-    if (!task.fill && task.observer != CLTAPE_OBSERVE_PROFILE)
+    bool is_profile = task.observer == CLTAPE_OBSERVE_PROFILE;
+    if (!task.fill && !is_profile)
         task.fill = CLTAPE_FILL_ZERO;
-    return plan ? cltape_run_start(plan, &task, error) : NULL;
+    return plan && (is_profile || cltape_plan_inspect(plan, error))
+               ? cltape_run_start(plan, &task, error)
+               : NULL;
 }
 
 struct cltape_run *cltape_observe(struct cltape_plan *plan, struct cltape_task task,

@@ -57,7 +57,7 @@ static bool print_again(const struct cltape_run *first, const struct cltape_task
 static bool ask(struct cltape_witness *witness, bool *counts, struct cltape_error *error)
 {
     cltape_run_destroy(witness->run);
-    witness->run = cltape_run_make(witness->plan, &witness->task, error);
+    witness->run = cltape_evidence_run(&witness->evidence, error);
     return witness->run && (witness->run->findings.verdict != CLTAPE_VERDICT_MATCH ||
                             print_again(witness->run, &witness->task, counts, error));
 }

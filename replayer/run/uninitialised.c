@@ -38,7 +38,7 @@ struct cltape_run *cltape_fill_run(struct cltape_fill_runs *runs, enum cltape_fi
     struct cltape_task task = *runs->task;
     task.fill = fill;
     task.fill_plan = plan;
-    for (size_t i = 0; plan.stage >= CLTAPE_STAGE_CLASSIFY && i < CLTAPE_INPUT_LOG_COUNT; i++)
+    for (size_t i = 0; plan.stage >= CLTAPE_STAGE_CLASSIFY && i < CLTAPE_INPUT_FILL_LOG_COUNT; i++)
         task.descriptors[i] = runs->logs[i] ? runs->logs[i]->reader : 0;
     struct cltape_run *run = cltape_run_make(runs->plan, &task, runs->error);
     if (!run || plan.stage == CLTAPE_STAGE_PROBE || plan.stage == CLTAPE_STAGE_WITNESS)

@@ -40,6 +40,7 @@ static void destroy_witness(void *data)
 {
     struct cltape_witness *witness = data;
     cltape_run_destroy(witness->run);
+    cltape_evidence_release(&witness->evidence);
     g_clear_pointer(&witness->plan, cltape_plan_unref);
     g_ptr_array_unref((GPtrArray *)witness->options.rules);
     cltape_device_list_destroy(witness->device_list);
@@ -109,6 +110,7 @@ static void describe(struct cltape_witness *witness, const struct cltape_plan *t
     const struct cltape_device *device = cltape_plan_device(plan);
     g_autofree char *title = cltape_device_title(&device->device_info, &device->platform_info);
     witness->task.purpose = "asking a witness";
+    witness->evidence = (struct cltape_evidence){plan, .task = &witness->task};
     witness->is_reference = cltape_plan_is_reference(plan, NULL);
     witness->is_independent = witness->is_reference || !cltape_plans_share_family(plan, targets);
     witness->title = witness->is_reference

@@ -6,7 +6,7 @@
  * that gave the trace's results: nobody expects a replay to run on a GPU that was not named. */
 #pragma once
 
-#include "replayer/run/run.h"
+#include "replayer/run/evidence.h"
 
 #define CLTAPE_WITNESS_ADVICE                                                                \
     "Name the recorded driver or one of another family with --witness, install one such as " \
@@ -14,8 +14,9 @@
 
 struct cltape_witness {
     struct cltape_plan *plan;
-    struct cltape_task task; /* for a plain replay */
-    struct cltape_run *run;  /* the one whose printf text is compared, or NULL */
+    struct cltape_task task;         /* for a plain replay */
+    struct cltape_evidence evidence; /* for that task */
+    struct cltape_run *run;          /* the one whose printf text is compared, or NULL */
     char *title;
     bool is_named;       /* by the user */
     bool is_reference;   /* as for cltape_plan_is_reference */

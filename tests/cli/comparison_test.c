@@ -92,8 +92,8 @@ Test(comparison, halves_and_doubles_have_limits_of_their_own)
         text_at(assert_verdict(flipped(OTHER_RELEASE, 0, 3, ""), "mismatch"), "first.worst.type"),
         "half");
     record_kernel("zeroed", RAMP("double"), "", 1);
-    assert_verdict(flipped(OTHER_RELEASE, 1, 0, ""), "match");
-    assert_verdict(flipped(OTHER_RELEASE, 4, 6, ""), "mismatch");
+    assert_verdict(flipped(OTHER_RELEASE, 0, 1, ""), "match");
+    assert_verdict(flipped(OTHER_RELEASE, 1, 0, ""), "mismatch");
 }
 
 /* With options, PoCL describes no parameter. */
@@ -102,7 +102,7 @@ Test(comparison, each_member_of_a_structure_has_its_type_also_in_a_shifted_copy)
     record_kernel(
         "shifted",
         "typedef REAL real;\ntypedef struct { uint id; real weight; char flag; } item;\n" COMPUTE(
-            "item", "out[i].id = 0x3f800000; out[i].weight = 1; out[i].flag = 1;"),
+            "item", "out[i].id = 0x3f800000; out[i].weight = 1 + i * 0.1f; out[i].flag = 1;"),
         "-DREAL=float", 1);
     assert_verdict(flipped(OTHER_RELEASE, 12, 0, ""), "mismatch");
     assert_verdict(flipped(OTHER_RELEASE, 16, 0, ""), "match");
@@ -119,93 +119,46 @@ Test(comparison, padding_counts_as_uninitialised_on_the_same_driver)
     assert_verdict(flipped("", 16, 0, ""), "mismatch");
 }
 
-Test(comparison, bytes_of_no_known_type_are_neither_passed_nor_blamed_for_rounding)
+Test(comparison, bytes_have_the_type_that_is_stored_behind_a_cast)
 {
     record_kernel("zeroed", COMPUTE("uchar", "((global float *)out)[i] = 1 + i / 256.0f;"), "", 1);
-    assert_contains(
-        text_at(assert_verdict(flipped(OTHER_RELEASE, 0, 0, ""), "unsupported"), "reason"),
-        "--untyped-as float");
-    assert_verdict(flipped(OTHER_RELEASE, 0, 0, "--untyped-as float"), "match");
-    assert_verdict(flipped(OTHER_RELEASE, 0, 0, "--untyped-as uint"), "mismatch");
-    assert_verdict(flipped(OTHER_RELEASE, 2, 6, ""), "mismatch");
+    assert_verdict(flipped(OTHER_RELEASE, 0, 0, ""), "match");
+    assert_text(
+        text_at(assert_verdict(flipped(OTHER_RELEASE, 2, 6, ""), "mismatch"), "first.worst.type"),
+        "float");
 }
 
 #define PREPARE(type, body) \
     "kernel void prepare(global " type " *out) { int i = get_global_id(0); " body " }"
 
-Test(comparison, integers_do_not_pass_for_floats_after_a_cast_or_another_kernel)
+Test(comparison, integers_do_not_pass_for_floats_that_another_kernel_writes_beside_them)
 {
-    static const char *const programs[][2] = {
-        {"prepared", PREPARE("int", "out[i] = i - 100;") COMPUTE("float", "out[256 + i] = i;")},
-        {"zeroed", COMPUTE("float", "((global int *)out)[i] = i - 100; out[256 + i] = i;")},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
-        record_kernel(programs[i][0], programs[i][1], "", 1);
-        assert_verdict(flipped(OTHER_RELEASE, 0, 5, ""), "unsupported");
-        assert_verdict(flipped(OTHER_RELEASE, 404, 0, ""), "unsupported");
-        assert_verdict(flipped(OTHER_RELEASE, 404, 0, "--untyped-as int"), "mismatch");
-        assert_verdict(flipped(OTHER_RELEASE, 404, 0, "--untyped-as float"), "match");
-        assert_verdict(flipped(OTHER_RELEASE, 1028, 0, ""), "match");
-        assert_verdict(flipped(OTHER_RELEASE, 1030, 6, ""), "mismatch");
-    }
+    record_kernel("prepared",
+                  PREPARE("int", "out[i] = i - 100;") COMPUTE("float", "out[256 + i] = i * 0.1f;"),
+                  "", 1);
+    assert_verdict(flipped(OTHER_RELEASE, 0, 5, ""), "mismatch");
+    assert_verdict(flipped(OTHER_RELEASE, 404, 0, ""), "mismatch");
+    assert_verdict(flipped(OTHER_RELEASE, 404, 0, "--untyped-as float"), "match");
+    assert_verdict(flipped(OTHER_RELEASE, 1028, 0, ""), "match");
+    assert_verdict(flipped(OTHER_RELEASE, 1030, 6, ""), "mismatch");
 }
 
-Test(comparison, floats_are_not_blamed_as_integers_after_a_cast_or_another_kernel)
+Test(comparison, floats_are_not_blamed_as_the_integers_that_another_kernel_writes_beside_them)
 {
-    static const char *const programs[][2] = {
-        {"prepared", PREPARE("float", "out[i] = 1;") COMPUTE("uint", "out[256 + i] = i;")},
-        {"zeroed", "#define SPACE global\n" COMPUTE(
-                       "uint", "((SPACE float *)out)[i] = 1; out[256 + i] = i;")},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
-        record_kernel(programs[i][0], programs[i][1], "", 1);
-        assert_verdict(flipped(OTHER_RELEASE, 0, 0, ""), "unsupported");
-        assert_verdict(flipped(OTHER_RELEASE, 0, 0, "--untyped-as float"), "match");
-        assert_verdict(flipped(OTHER_RELEASE, 0, 0, "--untyped-as uint"), "mismatch");
-        assert_verdict(flipped(OTHER_RELEASE, 2, 6, ""), "mismatch");
-        assert_verdict(flipped(OTHER_RELEASE, 1028, 0, ""), "mismatch");
-    }
-}
-
-Test(comparison, cancellation_in_bytes_of_no_known_type_is_not_blamed)
-{
-    record_kernel("zeroed", COMPUTE("void", "((global float *)out)[i] = i ? 1000 + NOISE : ERROR;"),
-                  "-DNOISE=0 -DERROR=0", 1);
-    assert_verdict(
-        replay_on_faulty_with(OTHER_RELEASE, "--build-options '-DNOISE=1e-4f -DERROR=1e-4f'"),
-        "unsupported");
-    assert_verdict(
-        replay_on_faulty_with(OTHER_RELEASE, "--build-options '-DNOISE=1e-4f -DERROR=10'"),
-        "mismatch");
-}
-
-Test(comparison, what_is_left_after_cancellation_has_the_error_of_its_neighbours)
-{
-    const char *source = COMPUTE("float", "out[i] = i ? 1 + NOISE : 1e-6f + ERROR;");
-    record_kernel("zeroed", source, "-DNOISE=0 -DERROR=0", 1);
-    assert_verdict(
-        replay_on_faulty_with(OTHER_RELEASE, "--build-options '-DNOISE=2e-7f -DERROR=2e-7f'"),
-        "match");
-    assert_verdict(replay_on_faulty_with(OTHER_RELEASE, "--build-options '-DERROR=2e-7f'"),
-                   "mismatch");
-    assert_verdict(
-        replay_on_faulty_with(OTHER_RELEASE, "--build-options '-DNOISE=2e-7f -DERROR=1e-2f'"),
-        "mismatch");
-
-    const char *amplified = "--build-options '-DNOISE=2e-7f -DERROR=1e-4f'";
-    assert_verdict(replay_on_faulty_with(OTHER_RELEASE, amplified), "unsupported");
-    assert_verdict(replay_on_faulty_with(OTHER_RELEASE, text("%s --tolerance 1e-3", amplified)),
-                   "mismatch");
-    assert_verdict(
-        replay_on_faulty_with(OTHER_RELEASE, text("%s --tolerance 1e-3,abs=2e-4", amplified)),
-        "match");
+    record_kernel("prepared",
+                  PREPARE("float", "out[i] = exp(1 + i * 0.1f);")
+                      COMPUTE("uint", "out[256 + i] = i;"),
+                  "", 1);
+    assert_verdict(flipped(OTHER_RELEASE, 0, 0, ""), "match");
+    assert_verdict(flipped(OTHER_RELEASE, 2, 6, ""), "mismatch");
+    assert_verdict(flipped(OTHER_RELEASE, 1028, 0, ""), "mismatch");
 }
 
 #define PAINT                                                                   \
     "kernel void compute(write_only image2d_t out) { int i = get_global_id(0);" \
     "write_imagef(out, (int2)(i % 16, i / 16), (float4)(1, 0.25f, 0, 1)); }"
 
-Test(comparison, a_normalised_channel_may_differ_by_one_step)
+Test(comparison, one_normalised_channel_may_differ_by_one_step)
 {
     record_kernel("picture", PAINT, "-DUNDESCRIBED", 1);
     assert_verdict(replay_on_pocl(), "match");

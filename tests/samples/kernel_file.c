@@ -1,8 +1,11 @@
 /* Runs the kernel `compute` from a file, for tests that bring their own:
  *
- *     kernel_file SCENARIO FILE OPTIONS LOCAL_SIZE */
+ *     kernel_file SCENARIO FILE OPTIONS LOCAL_SIZE
+ *
+ * A local size of 0 leaves it to the driver. */
 #include "tests/samples/support/sample.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -31,8 +34,8 @@ static void launch_on(const struct session *session, const char *name, cl_mem me
     const size_t items = ITEMS, local = strtoul(scenario_argument(2), NULL, 10);
     cl_kernel kernel = build_file(session, name);
     SET_ARG(kernel, 0, memory);
-    cl_int status =
-        clEnqueueNDRangeKernel(session->queue, kernel, 1, NULL, &items, &local, 0, NULL, NULL);
+    cl_int status = clEnqueueNDRangeKernel(session->queue, kernel, 1, NULL, &items,
+                                           local ? &local : NULL, 0, NULL, NULL);
     REQUIRE(status == CL_SUCCESS || status == CL_INVALID_WORK_GROUP_SIZE);
     CHECK(clReleaseKernel(kernel));
 }
@@ -70,16 +73,30 @@ static void shifted(void)
 }
 
 /* The file's kernel `prepare` runs first, on the same buffer. */
-static void prepared(void)
+static void run_both(bool reads_between)
 {
+    static const char *const kernels[] = {"prepare", "compute"};
     static char bytes[SIZE];
     struct session session = open_session();
     cl_mem buffer = create_buffer(&session, CL_MEM_COPY_HOST_PTR, SIZE, bytes);
-    launch_on(&session, "prepare", buffer);
-    launch_on(&session, "compute", buffer);
-    CHECK(clEnqueueReadBuffer(session.queue, buffer, CL_TRUE, 0, SIZE, bytes, 0, NULL, NULL));
+    for (size_t i = 0; i < 2; i++) {
+        launch_on(&session, kernels[i], buffer);
+        if (i || reads_between)
+            CHECK(
+                clEnqueueReadBuffer(session.queue, buffer, CL_TRUE, 0, SIZE, bytes, 0, NULL, NULL));
+    }
     CHECK(clReleaseMemObject(buffer));
     close_session(&session);
+}
+
+static void prepared(void)
+{
+    run_both(false);
+}
+
+static void read_between(void)
+{
+    run_both(true);
 }
 
 /* The file's kernel `prepare` gets the first half of a buffer, and then `compute` the second. */
@@ -116,4 +133,4 @@ static void picture(void)
 }
 
 SAMPLE_MAIN(SCENARIO(zeroed), SCENARIO(fresh), SCENARIO(shifted), SCENARIO(prepared),
-            SCENARIO(halves), SCENARIO(picture))
+            SCENARIO(read_between), SCENARIO(halves), SCENARIO(picture))

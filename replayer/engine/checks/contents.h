@@ -22,6 +22,7 @@ void cltape_contents_contest(struct cltape_engine *engine, const struct cltape_r
 void cltape_output_check(const struct cltape_spans *start, struct cltape_site site);
 
 /* Compares the bytes with the walk's reference, and reports nothing to the engine. If they differ,
- * `outcome` says how. */
-bool cltape_output_differs(struct cltape_spans walk, struct cltape_site site, bool may_round,
+ * `outcome` says how. `key` is the result's in a measurement. */
+bool cltape_output_differs(struct cltape_spans walk, struct cltape_site site, uint64_t key,
+                           const struct cltape_tolerance *tolerance,
                            struct cltape_outcome *outcome);

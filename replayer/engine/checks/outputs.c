@@ -1,10 +1,10 @@
 #include "replayer/engine/checks/contents.h"
 
-#include "format/base/hash.h"
-#include "replayer/compare/comparison.h"
+#include "replayer/engine/checks/hashes.h"
+#include "replayer/engine/checks/measurement.h"
+#include "replayer/engine/checks/restoration.h"
 #include "replayer/engine/checks/uninitialised.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -16,15 +16,12 @@ struct output_check {
     struct cltape_site site;
     bool may_store; /* recorded bytes may be put in the place of the actual ones */
     bool has_compared, has_launch_result;
+    enum cltape_repetition repetition;
 
     /* These are NULL as long as all bytes are as recorded. */
     struct cltape_comparison *comparison;
-    GBytes *mismatch_data; /* copied before any byte is replaced with the recorded one */
-
-    /* If the trace has only hashes: the chunk whose hash differs, and why that may prove nothing.
-     */
-    struct cltape_difference other_hash;
-    const char *doubt;
+    GBytes *mismatch_data,
+        *delivered; /* copied before any byte is replaced with the recorded one */
 };
 
 static struct cltape_output_label label_of(const struct cltape_spans *output,
@@ -83,154 +80,6 @@ static bool keeps_mismatch_data(const struct cltape_spans *output)
            cltape_layout_size(&output->window.in_object) <= LARGEST_MISMATCH_DATA;
 }
 
-/* The bytes that one hash covers, as they are gathered from pieces. */
-struct chunk {
-    uint64_t index;
-    struct cltape_piece first; /* with the writer of the last piece that a device wrote */
-    size_t size, unwritten;
-    const char *doubt; /* why another hash would prove nothing */
-    uint8_t bytes[CLTAPE_CHUNK_SIZE];
-};
-
-static const char uninitialised[] = "some of these bytes were never initialised";
-
-static bool may_be_rounded(const struct cltape_writer *writer)
-{
-    unsigned elements = cltape_shape_elements(writer->shape) | writer->other_types;
-    for (enum cltape_element element = CLTAPE_HALF; element < CLTAPE_ELEMENT_COUNT; element++)
-        if (elements >> element & 1)
-            return true;
-    return strchr(writer->shape, CLTAPE_UNTYPED);
-}
-
-/* Returns why another hash of bytes with this writer would prove nothing, or NULL. */
-static const char *doubt_about(const struct cltape_engine *engine,
-                               const struct cltape_writer *writer)
-{
-    if (!writer)
-        return uninitialised;
-    if (engine->addresses.escaped)
-        return "these bytes may hold pointers";
-    if (writer == CLTAPE_HOST_WRITER || engine->options->tolerance.is_exact)
-        return NULL;
-    if (engine->is_tolerant && may_be_rounded(writer))
-        return "this driver may round differently (--exact makes that a mismatch)";
-    return strchr(writer->shape, CLTAPE_PADDING) ? "these bytes include padding" : NULL;
-}
-
-static void add_to_chunk(struct chunk *chunk, const struct cltape_engine *engine,
-                         const struct cltape_piece *piece)
-{
-    if (!chunk->size)
-        chunk->first = *piece;
-    if (piece->writer && (!chunk->first.writer || piece->writer != CLTAPE_HOST_WRITER))
-        chunk->first.writer = piece->writer;
-    memcpy(chunk->bytes + chunk->size, piece->actual, piece->size);
-    chunk->size += piece->size;
-    chunk->unwritten += piece->writer ? 0 : piece->size;
-    chunk->doubt = chunk->doubt ? chunk->doubt : doubt_about(engine, piece->writer);
-}
-
-/* A certain difference outranks an earlier one that is in doubt. */
-static void note_difference(struct output_check *check, const struct chunk *chunk)
-{
-    if (check->other_hash.is_data && (chunk->doubt || !check->doubt))
-        return;
-    check->doubt = chunk->doubt;
-    check->other_hash = (struct cltape_difference){
-        .object = chunk->first.object, .is_data = true, .offset = chunk->first.offset};
-    g_strlcpy(check->other_hash.kernel, chunk->first.writer->kernel,
-              sizeof check->other_hash.kernel);
-    g_snprintf(check->other_hash.message, sizeof check->other_hash.message,
-               "%s has another hash for the %zu bytes from offset %" PRIu64 " on",
-               cltape_object_label(chunk->first.object).text, chunk->size, chunk->first.offset);
-}
-
-/* The check for uninitialised memory gets the hash as if it were the output, and so finds out
- * whether it changes with the fill. */
-static void compare_hash(struct output_check *check, struct chunk *chunk)
-{
-    struct cltape_engine *engine = check->start->engine;
-    uint64_t expected, found = cltape_hash(chunk->bytes, chunk->size).low, actual = found;
-    if (!cltape_reader_copy(engine->reader, CLTAPE_FIELD(check->start->record, CONTENT_DATA),
-                            chunk->index * sizeof expected, &expected, sizeof expected,
-                            engine->trouble))
-        return;
-    check->has_compared = true;
-    check->has_launch_result |= *chunk->first.writer->kernel != '\0';
-    struct cltape_piece hash = {.object = chunk->first.object,
-                                .data_offset = chunk->index * CLTAPE_CHUNK_SIZE,
-                                .size = sizeof found,
-                                .expected = (const uint8_t *)&expected,
-                                .actual = (uint8_t *)&found,
-                                .writer = chunk->first.writer,
-                                .is_hash = true};
-    if (!cltape_uninitialised_concerns(engine, &hash) && found == expected)
-        return;
-    if (cltape_uninitialised_filter(engine, &hash, (uint8_t *)&actual, check->site))
-        chunk->doubt = uninitialised;
-    if (actual == expected)
-        return;
-    engine->findings->fingerprint += found;
-    note_difference(check, chunk);
-}
-
-static void end_chunk(struct output_check *check, struct chunk *chunk)
-{
-    const struct cltape_spans *output = check->start;
-    bool is_for_filling =
-        !output->window.is_read_only && cltape_spans_have_flag(output, CLTAPE_CONTENT_MAPPED);
-    if (chunk->unwritten < chunk->size)
-        compare_hash(check, chunk);
-    else if (chunk->size && !is_for_filling)
-        cltape_engine_note_uninitialised(output->engine, check->site, chunk->first.object,
-                                         chunk->size);
-    chunk->index++;
-    chunk->size = chunk->unwritten = 0;
-    chunk->doubt = NULL;
-}
-
-static void report_hash(const struct output_check *check)
-{
-    struct cltape_engine *engine = check->start->engine;
-    cltape_engine_note_wrong_data(engine, check->site);
-    if (check->doubt) {
-        g_autofree char *doubt =
-            g_strconcat(check->doubt,
-                        ", and the trace has only their hash; record without --outputs=hash", NULL);
-        cltape_engine_make_inconclusive(engine, doubt);
-    }
-    cltape_engine_differ(engine, check->site, &check->other_hash, "%s", check->other_hash.message);
-}
-
-/* Another hash is a mismatch only where nothing in the chunk could rightly differ. Returns the size
- * of all chunks. */
-static uint64_t check_hashes(struct output_check *check)
-{
-    struct chunk chunk = {0};
-    struct cltape_spans walk = *check->start;
-    for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);) {
-        piece.size = MIN(piece.size, CLTAPE_CHUNK_SIZE - chunk.size);
-        add_to_chunk(&chunk, walk.engine, &piece);
-        if (chunk.size == CLTAPE_CHUNK_SIZE)
-            end_chunk(check, &chunk);
-    }
-    end_chunk(check, &chunk);
-    return chunk.index * CLTAPE_CHUNK_SIZE;
-}
-
-static struct cltape_comparison *measure(struct cltape_spans walk, bool may_round)
-{
-    struct cltape_comparison *comparison =
-        cltape_comparison_create(&walk.engine->options->tolerance, may_round);
-    uint8_t expected[CLTAPE_PIECE_SIZE];
-    for (struct cltape_piece piece = {.expected = expected}; cltape_spans_next(&walk, &piece);)
-        if (piece.writer && cltape_spans_load(&walk, expected, piece.size))
-            cltape_comparison_measure(comparison, &piece);
-    cltape_comparison_end_measuring(comparison);
-    return comparison;
-}
-
 /* Gives pointers to allocations the values that they had when recorded. */
 static void restore_pointers(const struct cltape_addresses *addresses, struct cltape_piece *piece)
 {
@@ -265,9 +114,9 @@ static bool compare_piece(struct cltape_engine *engine, struct cltape_comparison
         cltape_engine_note_uninitialised(engine, site, piece->object, excused.padding_bytes);
     /* An uninitialised element can be within the tolerance by chance, but is not compared. */
     if (cltape_uninitialised_filter(engine, &restored, errors.actual, site) &&
-        excused.rounded_elements)
-        excused.rounded_elements = cltape_comparison_count_rounded(comparison, &restored);
-    engine->findings->tolerated_elements += excused.rounded_elements;
+        excused.tolerated_elements)
+        excused.tolerated_elements = cltape_comparison_count_tolerated(comparison, &restored);
+    engine->findings->tolerated_elements += excused.tolerated_elements;
     if (memcmp(piece->expected, errors.actual, piece->size) == 0)
         return is_same;
     cltape_comparison_add_errors(comparison, &errors);
@@ -292,6 +141,17 @@ static bool leave_out_unwritten(const struct cltape_spans *walk, const struct cl
     return count < piece->size;
 }
 
+static void begin_comparison(struct output_check *check)
+{
+    struct cltape_engine *engine = check->start->engine;
+    if (keeps_mismatch_data(check->start))
+        check->mismatch_data = copy_output(*check->start, check->site, true);
+    if (engine->task->logs_delivered && !cltape_engine_is_past_verdict(engine))
+        check->delivered = cltape_spans_gather(*check->start);
+    check->comparison =
+        cltape_measurement_compare(*check->start, engine->position, &engine->options->tolerance);
+}
+
 /* `expected` are the piece's recorded bytes. Returns whether the actual ones may stay. */
 static bool check_piece(struct output_check *check, const struct cltape_spans *walk,
                         const struct cltape_piece *piece, uint8_t *expected)
@@ -311,47 +171,90 @@ static bool check_piece(struct output_check *check, const struct cltape_spans *w
     if (!cltape_uninitialised_concerns(engine, piece) &&
         memcmp(expected, piece->actual, piece->size) == 0)
         return true;
-    if (!check->comparison) {
-        if (keeps_mismatch_data(walk))
-            check->mismatch_data = copy_output(*check->start, check->site, true);
-        check->comparison = measure(*check->start, engine->is_tolerant);
-    }
+    if (!check->comparison)
+        begin_comparison(check);
     return compare_piece(engine, check->comparison, piece, check->site);
 }
 
-/* A doubt about this output does not extend to later ones. */
+/* A copy is only a help, so the run does without it if there is no room. */
+static void log_copy(const struct cltape_engine *engine, enum cltape_log_kind kind, uint64_t key,
+                     GBytes *copy)
+{
+    struct cltape_error ignored;
+    if (copy)
+        cltape_log_append(engine->log, kind, key, g_bytes_get_data(copy, NULL),
+                          g_bytes_get_size(copy), &ignored);
+}
+
+static void report_wrong(const struct output_check *check,
+                         const struct cltape_comparison_result *result)
+{
+    struct cltape_engine *engine = check->start->engine;
+    engine->shared_findings->needs_facts |= result->blames_kernel;
+    engine->shared_findings->needs_measurement |= result->has_open_elements;
+    engine->findings->repetition = check->repetition;
+    log_copy(engine, CLTAPE_LOG_MISMATCH_DATA, check->site.call, check->mismatch_data);
+    log_copy(engine, CLTAPE_LOG_DELIVERED, engine->position, check->delivered);
+    cltape_engine_note_wrong_data(engine, check->site);
+    cltape_engine_differ(engine, check->site, &result->wrong.difference, "%s",
+                         result->wrong.difference.message);
+}
+
 static void report(const struct output_check *check)
 {
     struct cltape_engine *engine = check->start->engine;
-    struct cltape_outcome outcome;
-    cltape_comparison_finish(check->comparison, &engine->plan->prescan->program_table, &outcome);
-    engine->findings->fingerprint += outcome.fingerprint;
-    if (outcome.verdict == CLTAPE_VERDICT_MATCH)
-        return;
-    struct cltape_error ignored; /* if there is no room for the copy, the report does without */
-    if (check->mismatch_data)
-        cltape_log_append(engine->log, CLTAPE_LOG_MISMATCH_DATA, check->site.call,
-                          g_bytes_get_data(check->mismatch_data, NULL),
-                          g_bytes_get_size(check->mismatch_data), &ignored);
-    cltape_engine_note_wrong_data(engine, check->site);
-    const char *standing = engine->why_inconclusive;
-    if (*outcome.doubt)
-        cltape_engine_make_inconclusive(engine, outcome.doubt);
-    cltape_engine_differ(engine, check->site, &outcome.difference, "%s",
-                         outcome.difference.message);
-    engine->why_inconclusive = standing;
+    const struct cltape_comparison_result *result = cltape_comparison_finish(check->comparison);
+    struct cltape_tolerated tolerated = result->worst_tolerated;
+    tolerated.call = check->site.call;
+    cltape_tolerated_keep_worse(&engine->findings->worst_tolerated, &tolerated);
+    engine->findings->fingerprint += result->wrong.fingerprint;
+    if (result->has_ignored)
+        cltape_engine_note_ignored(engine, check->site);
+    if (result->wrong.verdict != CLTAPE_VERDICT_MATCH) {
+        report_wrong(check, result);
+    } else if (result->unjudged.verdict != CLTAPE_VERDICT_MATCH) {
+        if (!engine->findings->unjudged.verdict)
+            log_copy(engine, CLTAPE_LOG_MISMATCH_DATA, check->site.call, check->mismatch_data);
+        cltape_engine_note_wrong_data(engine, check->site);
+        cltape_engine_note_unjudged(engine, check->site, &result->unjudged);
+    }
 }
 
-/* Returns the size of all pieces. */
-static uint64_t check_pieces(struct output_check *check)
+static void check_pieces(struct output_check *check)
 {
     uint8_t expected[CLTAPE_PIECE_SIZE];
     struct cltape_spans walk = *check->start;
     for (struct cltape_piece piece = {.expected = expected};
-         cltape_spans_next(&walk, &piece) && cltape_spans_load(&walk, expected, piece.size);)
-        if (!check_piece(check, &walk, &piece, expected) && check->may_store)
+         cltape_spans_next(&walk, &piece) && cltape_spans_load(&walk, expected, piece.size);) {
+        bool may_stay = check_piece(check, &walk, &piece, expected) && !walk.substitute;
+        if (!may_stay && check->may_store)
             cltape_spans_put(&walk, &piece, expected);
-    return cltape_content_size(walk.record);
+    }
+}
+
+static void check_bytes(struct cltape_spans start, struct cltape_site site)
+{
+    struct cltape_engine *engine = start.engine;
+    struct output_check check = {&start, site,
+                                 .may_store =
+                                     !start.window.is_read_only &&
+                                     !cltape_spans_have_flag(&start, CLTAPE_CONTENT_CLOBBERS)};
+    check.repetition = cltape_measurement_recall(&start);
+    if (engine->task->observer != CLTAPE_OBSERVE_LOCKSTEP)
+        cltape_measurement_log(&start, engine->position);
+    cltape_output_restore_object(&start);
+    check_pieces(&check);
+    if (check.may_store)
+        cltape_output_note_restored(&start);
+    engine->findings->outputs_checked += check.has_compared;
+    engine->findings->launch_results_checked += check.has_launch_result;
+    cltape_uninitialised_end_output(engine, cltape_content_size(start.record));
+    if (check.comparison)
+        report(&check);
+    g_free(check.comparison);
+    g_free(start.substitute);
+    g_bytes_unref(check.mismatch_data);
+    g_bytes_unref(check.delivered);
 }
 
 void cltape_output_check(const struct cltape_spans *start, struct cltape_site site)
@@ -360,34 +263,26 @@ void cltape_output_check(const struct cltape_spans *start, struct cltape_site si
     if (engine->observer && engine->observer->output && !engine->observer->output(start, site))
         return;
     dump(start, site);
-    struct output_check check = {start, site,
-                                 .may_store =
-                                     !start->window.is_read_only &&
-                                     !cltape_spans_have_flag(start, CLTAPE_CONTENT_CLOBBERS)};
-    uint64_t size = cltape_spans_have_flag(start, CLTAPE_CONTENT_HASHED) ? check_hashes(&check)
-                                                                         : check_pieces(&check);
-    engine->findings->outputs_checked += check.has_compared;
-    engine->findings->launch_results_checked += check.has_launch_result;
-    cltape_uninitialised_end_output(engine, size);
-    if (check.comparison)
-        report(&check);
-    if (check.other_hash.is_data)
-        report_hash(&check);
-    g_free(check.comparison);
-    g_bytes_unref(check.mismatch_data);
+    if (cltape_spans_have_flag(start, CLTAPE_CONTENT_HASHED))
+        cltape_hashes_check(start, site);
+    else
+        check_bytes(*start, site);
 }
 
-bool cltape_output_differs(struct cltape_spans walk, struct cltape_site site, bool may_round,
-                           struct cltape_outcome *outcome)
+bool cltape_output_differs(struct cltape_spans walk, struct cltape_site site, uint64_t key,
+                           const struct cltape_tolerance *tolerance, struct cltape_outcome *outcome)
 {
     struct cltape_engine *engine = walk.engine;
-    g_autofree struct cltape_comparison *comparison = measure(walk, may_round);
+    g_autofree struct cltape_comparison *comparison =
+        cltape_measurement_compare(walk, key, tolerance);
     for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);) {
         piece.expected = walk.reference + walk.data_offset;
         if (piece.writer && memcmp(piece.expected, piece.actual, piece.size) != 0)
             compare_piece(engine, comparison, &piece, site);
     }
-    cltape_comparison_finish(comparison, &engine->plan->prescan->program_table, outcome);
+    const struct cltape_comparison_result *result = cltape_comparison_finish(comparison);
+    *outcome = result->wrong.verdict != CLTAPE_VERDICT_MATCH ? result->wrong : result->unjudged;
+    outcome->is_open = result->has_open_elements;
     cltape_difference_set_site(&outcome->difference, site);
     if (engine->why_inconclusive)
         g_strlcpy(outcome->doubt, engine->why_inconclusive, sizeof outcome->doubt);

@@ -34,7 +34,8 @@ bool cltape_spans_next(struct cltape_spans *spans, struct cltape_piece *piece)
 
     uint64_t size = spans->span_end - spans->packed;
     piece->address = locate(&spans->window.recorded, spans->packed, &size);
-    piece->actual = cltape_pointer(locate(&spans->window.actual, spans->packed, &size));
+    spans->in_memory = cltape_pointer(locate(&spans->window.actual, spans->packed, &size));
+    piece->actual = spans->substitute ? spans->substitute + spans->data_offset : spans->in_memory;
     piece->offset = locate(&spans->window.in_object, spans->packed, &size);
     size = MIN(size, CLTAPE_PIECE_SIZE - piece->offset % CLTAPE_PIECE_SIZE);
     if (spans->record->type == CLTAPE_RECORD_OUTPUT)
@@ -77,7 +78,7 @@ void cltape_spans_put(const struct cltape_spans *spans, const struct cltape_piec
                       uint8_t *bytes)
 {
     cltape_spans_relocate(spans, piece, bytes);
-    memcpy(piece->actual, bytes, piece->size);
+    memcpy(spans->in_memory, bytes, piece->size);
 }
 
 void cltape_spans_note_host_wrote(const struct cltape_spans *spans,
@@ -108,6 +109,8 @@ static void copy_as_recorded(const struct cltape_spans *spans, const struct clta
 {
     struct cltape_words words[2];
     memcpy(to, piece->actual, piece->size);
+    if (spans->substitute)
+        return;
     for (size_t i = 0, rows = cltape_piece_pointer_words(piece, words); i < rows; i++)
         cltape_addresses_restore(&spans->engine->addresses, to + words[i].index, words[i].count);
 }

@@ -12,14 +12,16 @@
 #include "replayer/engine/operations/memory_refs.h"
 #include "replayer/engine/operations/transfers.h"
 
-/* Set the first five, and zero the rest. A copy goes on from where the original was. */
+/* Set the first six, and zero the rest. A copy goes on from where the original was. */
 struct cltape_spans {
     struct cltape_engine *engine;
     const struct cltape_record *record;
     struct cltape_window window;
     struct cltape_place place; /* says who wrote the bytes */
     const uint8_t *reference;  /* is used in the place of the record's data, unless it is NULL */
+    uint8_t *substitute;       /* pieces have these as their actual bytes, unless it is NULL */
 
+    uint8_t *in_memory; /* where the current piece lies, even if there is a substitute */
     size_t next_span;
     uint64_t packed, span_end; /* of the current piece and its span, without gaps between rows */
     uint64_t data_offset;      /* of the current piece, among the record's bytes */

@@ -49,7 +49,7 @@ struct cltape_engine {
     struct cltape_findings *findings, *shared_findings; /* the parent reads the second */
     struct cltape_error *trouble; /* with the trace or the system, which is no verdict */
     const char *why_inconclusive; /* why a difference would prove nothing; or NULL */
-    bool is_tolerant;             /* results may be rounded otherwise than recorded */
+    bool is_other_device;         /* than the one that gave the bytes to compare with */
     bool is_halted, is_trial;
 
     /* The parts, each named after its file. */

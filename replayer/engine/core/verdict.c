@@ -30,7 +30,7 @@ static void log_outcome(struct cltape_engine *engine, const struct cltape_differ
 {
     static uint64_t wrong_outputs, others;
     struct cltape_outcome outcome = {CLTAPE_VERDICT_MISMATCH, *difference,
-                                     engine->findings->fingerprint, ""};
+                                     .fingerprint = engine->findings->fingerprint};
     if (engine->why_inconclusive)
         g_strlcpy(outcome.doubt, engine->why_inconclusive, sizeof outcome.doubt);
     if (difference->is_data && !wrong_outputs++)
@@ -62,6 +62,24 @@ void cltape_engine_differ(struct cltape_engine *engine, struct cltape_site site,
     } else {
         halt(engine, CLTAPE_VERDICT_MISMATCH, &difference, NULL);
     }
+}
+
+void cltape_engine_note_unjudged(struct cltape_engine *engine, struct cltape_site site,
+                                 const struct cltape_outcome *outcome)
+{
+    struct cltape_findings *findings = engine->findings;
+    cltape_remarks_count(&findings->unjudged_causes, site, outcome->doubt, 1);
+    if (findings->unjudged.verdict)
+        return;
+    findings->unjudged = *outcome;
+    cltape_difference_set_site(&findings->unjudged.difference, site);
+}
+
+void cltape_engine_note_ignored(struct cltape_engine *engine, struct cltape_site site)
+{
+    engine->findings->ignored_outputs++;
+    cltape_remarks_count(&engine->findings->notes, site,
+                         "bytes that depend on an ignored kernel were not judged", 1);
 }
 
 bool cltape_engine_refuse(struct cltape_engine *engine, const char *format, ...)

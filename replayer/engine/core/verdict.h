@@ -42,3 +42,11 @@ bool cltape_engine_continues(struct cltape_engine *engine);
 /* Tells whether the run has gone on after its verdict. The findings' counts and notes describe the
  * run up to the verdict, so the engine's `findings` is then a copy that nobody reads. */
 bool cltape_engine_is_past_verdict(const struct cltape_engine *engine);
+
+/* Notes a difference in an output that cannot be judged, for the reason in its `doubt`. The run
+ * goes on, and the parent makes a match `unsupported` in the end. */
+void cltape_engine_note_unjudged(struct cltape_engine *engine, struct cltape_site site,
+                                 const struct cltape_outcome *outcome);
+
+/* Notes that an output has passed only because a kernel is ignored. */
+void cltape_engine_note_ignored(struct cltape_engine *engine, struct cltape_site site);

@@ -56,38 +56,72 @@ static void set_writer(struct cltape_storage *storage, uint64_t offset, uint64_t
     }
 }
 
-void cltape_place_write(const struct cltape_place *place, const struct cltape_writer *writer,
-                        uint64_t in_order_queue)
+/* Returns the next writer of bytes that have the `earlier` one, which may be NULL. */
+typedef const struct cltape_writer *next_writer(const struct cltape_writer *earlier,
+                                                const struct cltape_writer *given);
+
+static void change_writers(const struct cltape_place *place, next_writer *next,
+                           const struct cltape_writer *given, uint64_t in_order_queue)
 {
     uint64_t size = place->storage ? cltape_layout_size(&place->layout) : 0;
     for (uint64_t packed = 0, run; packed < size; packed += run) {
         run = size - packed;
         uint64_t offset = cltape_place_locate(place, packed, &run);
+        const struct cltape_writer *writer =
+            next ? next(cltape_extents_get(&place->storage->writers, offset, &run), given) : given;
         set_writer(place->storage, offset, run, writer, in_order_queue);
     }
 }
 
-static unsigned types_left_by(const struct cltape_writer *earlier,
-                              const struct cltape_writer *writer)
+void cltape_place_write(const struct cltape_place *place, const struct cltape_writer *writer,
+                        uint64_t in_order_queue)
+{
+    change_writers(place, NULL, writer, in_order_queue);
+}
+
+static const struct cltape_writer *overwrite(const struct cltape_writer *earlier,
+                                             const struct cltape_writer *given)
 {
     if (!earlier)
-        return 0;
-    bool is_alike = earlier->shape == writer->shape && earlier->phase == writer->phase;
-    return earlier->other_types | (is_alike ? 0 : cltape_shape_elements(earlier->shape));
+        return given;
+    bool is_alike = earlier->shape == given->shape && earlier->phase == given->phase;
+    return cltape_writer_with_other_types(
+        given, earlier->other_types | (is_alike ? 0 : cltape_shape_elements(earlier->shape)));
+}
+
+static const struct cltape_writer *keep_earlier(const struct cltape_writer *earlier,
+                                                const struct cltape_writer *given)
+{
+    return earlier ? earlier : given;
 }
 
 void cltape_place_may_write(const struct cltape_place *place, const struct cltape_writer *writer,
-                            uint64_t in_order_queue)
+                            uint64_t in_order_queue, bool only_unwritten)
 {
-    uint64_t size = place->storage ? cltape_layout_size(&place->layout) : 0;
-    for (uint64_t packed = 0, run; packed < size; packed += run) {
-        run = size - packed;
-        uint64_t offset = cltape_place_locate(place, packed, &run);
-        unsigned other_types =
-            types_left_by(cltape_extents_get(&place->storage->writers, offset, &run), writer);
-        set_writer(place->storage, offset, run, cltape_writer_with_other_types(writer, other_types),
-                   in_order_queue);
-    }
+    change_writers(place, only_unwritten ? keep_earlier : overwrite, writer, in_order_queue);
+}
+
+static const struct cltape_writer *add_freedoms(const struct cltape_writer *earlier,
+                                                const struct cltape_writer *given)
+{
+    return earlier ? cltape_writer_with_freedoms(earlier, given->freedoms, given->cause) : NULL;
+}
+
+void cltape_place_add_freedoms(const struct cltape_place *place, const struct cltape_writer *writer,
+                               uint64_t in_order_queue)
+{
+    change_writers(place, add_freedoms, writer, in_order_queue);
+}
+
+static const struct cltape_writer *restore(const struct cltape_writer *earlier,
+                                           G_GNUC_UNUSED const struct cltape_writer *given)
+{
+    return earlier && earlier->freedoms ? cltape_writer_restored(earlier) : earlier;
+}
+
+void cltape_place_restore(const struct cltape_place *place)
+{
+    change_writers(place, restore, NULL, 0);
 }
 
 void cltape_place_copy(const struct cltape_place *to, const struct cltape_view *from,

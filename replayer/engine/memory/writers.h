@@ -58,9 +58,17 @@ const struct cltape_writer *cltape_place_writer(const struct cltape_place *place
 void cltape_place_write(const struct cltape_place *place, const struct cltape_writer *writer,
                         uint64_t in_order_queue);
 
-/* Notes a write by a kernel. It may leave any byte as it was, so earlier types stay possible. */
+/* Notes a write by a kernel. It may leave any byte as it was, so earlier types stay possible. With
+ * `only_unwritten`, bytes that have a writer keep it. */
 void cltape_place_may_write(const struct cltape_place *place, const struct cltape_writer *writer,
-                            uint64_t in_order_queue);
+                            uint64_t in_order_queue, bool only_unwritten);
+
+/* Gives each writer in the place the freedoms of this one as well. */
+void cltape_place_add_freedoms(const struct cltape_place *place, const struct cltape_writer *writer,
+                               uint64_t in_order_queue);
+
+/* Notes that the place has got its recorded bytes, so that its writers have no freedoms left. */
+void cltape_place_restore(const struct cltape_place *place);
 
 /* Notes a copy. With `only_written`, unwritten bytes leave the destination as it is. */
 void cltape_place_copy(const struct cltape_place *to, const struct cltape_view *from,

@@ -148,10 +148,6 @@ void cltape_builds_run(struct cltape_engine *engine, struct cltape_invocation *i
     cltape_builds_note_site(engine, CLTAPE_ARG(call, program), call);
     if (!fits_varied_source(engine, invocation) || is_built_already(engine, invocation))
         return;
-    g_autofree char *dialect =
-        cltape_dialect_explain_other_code(invocation->pairing, cltape_program_of(engine, call));
-    if (dialect)
-        cltape_engine_make_inconclusive(engine, dialect);
 
     g_autoptr(GString) options = g_string_new(cltape_value_text(CLTAPE_ARG(call, options)));
     if (!cltape_includes_enter(engine, call, options))

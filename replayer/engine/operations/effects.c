@@ -32,14 +32,15 @@ static void redo_copy(G_GNUC_UNUSED struct cltape_engine *engine, void *data, bo
     }
 }
 
-void cltape_effects_copy(struct cltape_engine *engine, const struct cltape_place *to,
-                         const struct cltape_place *from, const struct cltape_object *queue)
+void cltape_effects_copy(struct cltape_engine *engine, const struct cltape_invocation *invocation,
+                         const struct cltape_place *to, const struct cltape_place *from)
 {
-    uint64_t in_order_queue = cltape_queue_in_order_id(queue);
+    uint64_t in_order_queue = cltape_queue_in_order_id(invocation->queue);
     struct blocked_copy copy = {*to, cltape_view_create(from, in_order_queue)};
     if (copy.from->has_unwritten && to->storage != &engine->addresses.host)
         cltape_fills_note_use(engine, from, NULL);
     cltape_place_copy(to, copy.from, in_order_queue, false);
+    cltape_uses_note_race(engine, invocation->call, to, invocation->queue);
     if (cltape_events_are_blocking(engine) && copy.from->has_unwritten) {
         cltape_view_watch(copy.from);
         cltape_events_defer(engine, redo_copy, g_memdup2(&copy, sizeof copy));
@@ -80,7 +81,7 @@ static void apply(struct cltape_engine *engine, const struct cltape_invocation *
     if (!effect->kernel) {
         note_use(engine, invocation, &effect->from, false);
         note_use(engine, invocation, &effect->to, true);
-        cltape_effects_copy(engine, &effect->to, &effect->from, invocation->queue);
+        cltape_effects_copy(engine, invocation, &effect->to, &effect->from);
         if (effect->converter)
             cltape_place_write(&effect->to, effect->converter, in_order_queue);
         return;
@@ -89,15 +90,13 @@ static void apply(struct cltape_engine *engine, const struct cltape_invocation *
     cltape_queues_note_launch(engine, invocation, effect->kernel);
     const struct cltape_use *uses = (const void *)effect->uses->data;
     for (guint i = 0; i < effect->uses->len; i++) {
+        if (!cltape_use_has_memory(&uses[i]))
+            continue;
         struct cltape_place place = cltape_memory_ref_place(uses[i].ref);
         cltape_fills_note_use(engine, &place, effect->kernel);
-    }
-    for (guint i = 0; i < effect->uses->len; i++) {
-        struct cltape_place place = cltape_memory_ref_place(uses[i].ref);
         note_use(engine, invocation, &place, uses[i].writer);
-        if (uses[i].writer)
-            cltape_place_may_write(&place, uses[i].writer, in_order_queue);
     }
+    cltape_uses_write(engine, invocation, effect->uses);
 }
 
 static void add_reached(GArray *list, struct cltape_reached reached)
@@ -131,7 +130,7 @@ static void add_command(struct cltape_engine *engine, GArray *list, const struct
         add_argument(engine, list, operand.value, operand.is_written);
 
     const struct cltape_object *kernel = CLTAPE_OBJECT(engine, call, kernel, KERNEL);
-    const GArray *uses = kernel ? cltape_kernel_uses(engine, kernel) : NULL;
+    const GArray *uses = kernel ? cltape_kernel_uses(engine, call, kernel) : NULL;
     for (guint i = 0; uses && i < uses->len; i++) {
         const struct cltape_use *use = &g_array_index(uses, struct cltape_use, i);
         add_reached(list, (struct cltape_reached){use->ref, use->writer});
@@ -195,9 +194,9 @@ static const struct cltape_writer *converter_of(const struct cltape_object *imag
     enum cltape_element element = cltape_element_of_channel(image->mem.description.channel_type);
     bool rounds =
         element == CLTAPE_HALF || cltape_elements[element].type_class == CLTAPE_NORMALISED;
-    return rounds ? cltape_writer_get(cltape_host_writer.kernel, cltape_shape_of(element),
-                                      image->mem.whole.base)
-                  : NULL;
+    const struct cltape_writer *writer = cltape_writer_get(
+        cltape_host_writer.kernel, cltape_shape_of(element), image->mem.whole.base);
+    return rounds ? cltape_writer_with_freedoms(writer, CLTAPE_FREE_ROUNDING, NULL) : NULL;
 }
 
 /* Notes a read, a write, a copy or a fill that the driver has taken. */

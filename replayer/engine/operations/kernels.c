@@ -313,63 +313,6 @@ void cltape_kernels_exec_info_set(struct cltape_engine *engine,
         kernel->kernel.follows_pointers |= cltape_answer_number(CLTAPE_ARG(call, param_value)) != 0;
 }
 
-static unsigned casts_of(const struct cltape_object *kernel, size_t index, const char *shape)
-{
-    struct cltape_kernel_arg *parameter = cltape_parameter_at(kernel, index);
-    if (!parameter->knows_casts)
-        parameter->casts =
-            cltape_shape_casts(kernel->kernel.program, cltape_kernel_name(kernel), index);
-    parameter->knows_casts = true;
-    return parameter->casts & ~cltape_shape_elements(shape);
-}
-
-static void add_parameter(GArray *uses, const struct cltape_object *kernel, size_t index)
-{
-    const struct cltape_kernel_arg *parameter = cltape_parameter_at(kernel, index);
-    struct cltape_use use = {.ref = parameter->argument};
-    if (!use.ref.mem && !use.ref.allocation)
-        return;
-    if (cltape_parameter_writes(parameter)) {
-        const struct cltape_memory *memory = use.ref.mem ? &use.ref.mem->mem.description : NULL;
-        const char *shape = memory && memory->element_size
-                                ? cltape_shape_of(cltape_element_of_channel(memory->channel_type))
-                                : cltape_shape_find(kernel->kernel.program, parameter->type);
-        uint64_t start = memory ? use.ref.mem->mem.whole.base
-                                : parameter->word - (uintptr_t)use.ref.allocation->area.base;
-        use.writer = cltape_writer_with_other_types(
-            cltape_writer_get(cltape_kernel_name(kernel), shape, start),
-            casts_of(kernel, index, shape));
-    }
-    g_array_append_val(uses, use);
-}
-
-static void add_pointee(GArray *uses, const struct cltape_object *kernel,
-                        struct cltape_allocation *allocation)
-{
-    struct cltape_use use = {{.allocation = allocation},
-                             cltape_writer_get(cltape_kernel_name(kernel),
-                                               cltape_shape_find(kernel->kernel.program, NULL), 0)};
-    g_array_append_val(uses, use);
-}
-
-/* The parameters come last, so that their types are the ones that stay. */
-const GArray *cltape_kernel_uses(struct cltape_engine *engine, const struct cltape_object *kernel)
-{
-    static GArray *uses;
-    uses = uses ? g_array_set_size(uses, 0) : g_array_new(false, false, sizeof(struct cltape_use));
-    const struct cltape_addresses *addresses = &engine->addresses;
-    if (kernel->kernel.follows_pointers)
-        for (struct cltape_allocation *any = NULL; (any = cltape_addresses_next(addresses, any));)
-            add_pointee(uses, kernel, any);
-    else
-        for (const GSList *link = addresses->escaped; link; link = link->next)
-            add_pointee(uses, kernel, link->data);
-
-    for (size_t i = 0; cltape_parameter_at(kernel, i); i++)
-        add_parameter(uses, kernel, i);
-    return uses;
-}
-
 void cltape_kernels_launch(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
     struct cltape_object *kernel = CLTAPE_OBJECT(engine, invocation->call, kernel, KERNEL);
@@ -398,5 +341,5 @@ void cltape_kernels_launched(struct cltape_engine *engine, struct cltape_invocat
     if (cltape_code_may_print(kernel->kernel.program))
         note_printer(&engine->findings->printer, invocation->call, cltape_kernel_name(kernel));
     cltape_effects_launch(engine, invocation, cltape_kernel_name(kernel),
-                          cltape_kernel_uses(engine, kernel));
+                          cltape_kernel_uses(engine, invocation->call, kernel));
 }

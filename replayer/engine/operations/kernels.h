@@ -1,4 +1,4 @@
-/* Kernels: what each parameter takes and was last given, and the memory that a launch reaches. */
+/* Kernels: what each parameter takes, and what it was last given. */
 #pragma once
 
 #include "replayer/engine/core/invocation.h"
@@ -15,8 +15,6 @@ struct cltape_kernel_arg {
     bool is_described; /* by a driver */
     bool is_read_only;
     const char *type; /* interned: its name or its declaration; or NULL */
-    bool knows_casts;
-    unsigned casts; /* as cltape_shape_casts gives them */
 
     const struct cltape_function *setter; /* NULL until it is set */
     struct cltape_memory_ref argument;    /* empty unless it is memory */
@@ -35,9 +33,6 @@ struct cltape_kernel_arg *cltape_parameter_at(const struct cltape_object *kernel
 
 /* Tells whether a launch may change the memory that it was given. */
 bool cltape_parameter_writes(const struct cltape_kernel_arg *parameter);
-
-/* Gives what a launch would reach now, as an array of cltape_use. The next call reuses it. */
-const GArray *cltape_kernel_uses(struct cltape_engine *engine, const struct cltape_object *kernel);
 
 /* Gives a kernel's name, or else its label. The text is interned. */
 const char *cltape_kernel_name(const struct cltape_object *kernel);

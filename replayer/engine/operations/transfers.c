@@ -290,7 +290,7 @@ void cltape_transfers_mapped(struct cltape_engine *engine, struct cltape_invocat
     mem->mem.mappings = g_slist_prepend(mem->mem.mappings, transfer);
     struct cltape_place to = cltape_addresses_place(&engine->addresses, &window.recorded);
     struct cltape_place from = cltape_mem_place(call, CLTAPE_SIDE_ONLY, mem, NULL);
-    cltape_effects_copy(engine, &to, &from, invocation->queue);
+    cltape_effects_copy(engine, invocation, &to, &from);
 
     /* The program may use the mapping as the host's side of other transfers. */
     if (window.actual.row_pitch == window.recorded.row_pitch &&
@@ -327,7 +327,7 @@ void cltape_transfers_unmapped(struct cltape_engine *engine, struct cltape_invoc
         struct cltape_place from =
             cltape_addresses_place(&engine->addresses, &mapping->window.recorded);
         to.layout = mapping->window.in_object;
-        cltape_effects_copy(engine, &to, &from, invocation->queue);
+        cltape_effects_copy(engine, invocation, &to, &from);
     }
     forget(engine, mapping);
 }

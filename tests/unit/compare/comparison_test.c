@@ -1,8 +1,9 @@
 /* Which differences in an output pass, which are a mismatch, and which are in doubt. */
 #include "replayer/compare/comparison.h"
-#include "tests/unit/compare/programs.h"
+#include "replayer/result/measurement.h"
 
 #include <criterion/criterion.h>
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -10,15 +11,22 @@
 
 /* How an output is compared. A test sets what it needs. */
 static struct cltape_tolerance tolerance;
-static bool is_recorded_driver;
-static const char *source = "kernel void k(global float *out)";
+static struct cltape_comparison_rules rules = {&tolerance, .is_other_device = true};
 
+static struct cltape_comparison_result result;
 static struct cltape_outcome outcome;
 static struct cltape_excused excused;
+static uint8_t marks[CLTAPE_PIECE_SIZE];
+
+static const struct cltape_writer *writer_with(enum cltape_element element, unsigned freedoms)
+{
+    return cltape_writer_with_freedoms(cltape_writer_get("k", cltape_shape_of(element), 0),
+                                       freedoms, freedoms & CLTAPE_UNJUDGEABLE ? "a cause" : NULL);
+}
 
 static const struct cltape_writer *writer_of(enum cltape_element element)
 {
-    return cltape_writer_get("k", cltape_shape_of(element), 0);
+    return writer_with(element, CLTAPE_FREE_ROUNDING);
 }
 
 /* Compares an output of one piece. Returns "match", "mismatch" or "doubt". */
@@ -28,30 +36,47 @@ static const char *compare(const struct cltape_writer *writer, const void *expec
     g_autofree uint8_t *copy = g_memdup2(actual, size);
     struct cltape_piece piece = {
         .size = size, .expected = expected, .actual = copy, .writer = writer};
-    g_autofree struct cltape_comparison *comparison =
-        cltape_comparison_create(&tolerance, !is_recorded_driver);
-    cltape_comparison_measure(comparison, &piece);
-    cltape_comparison_end_measuring(comparison);
+    g_autofree struct cltape_comparison *comparison = cltape_comparison_create(rules);
+    cltape_comparison_count(comparison, &piece);
+    cltape_comparison_mark(comparison, &piece, memset(marks, 0, size));
     excused = cltape_comparison_excuse(comparison, &piece);
     cltape_comparison_add_errors(comparison, &piece);
-    cltape_comparison_finish(comparison, one_program(source), &outcome);
-    return *outcome.doubt ? "doubt" : cltape_verdict_name(outcome.verdict);
+    result = *cltape_comparison_finish(comparison);
+    outcome = result.wrong;
+    return outcome.verdict == CLTAPE_VERDICT_MATCH && *result.unjudged.doubt
+               ? "doubt"
+               : cltape_verdict_name(outcome.verdict);
 }
 
 #define EXPECT(verdict, writer, expected, actual) \
     cr_expect_str_eq(compare(writer, expected, actual, sizeof(expected)), verdict)
 
-static const float ones[] = {1, 1, 1, 1}, rounded[] = {1, 1.0005F, 1, 1},
-                   wrong[] = {1, 1.0005F, 1.5F, 1.01F};
+static const float ones[] = {1, 1, 1, 1}, rounded[] = {1, 1 + 4 * FLT_EPSILON, 1, 1},
+                   wrong[] = {1, 1 + 4 * FLT_EPSILON, 1.5F, 1 + 5 * FLT_EPSILON};
 
 Test(comparison, rounding_passes_on_another_driver_only)
 {
     EXPECT("match", writer_of(CLTAPE_FLOAT), ones, rounded);
-    cr_expect_eq(excused.rounded_elements, 1);
+    cr_expect_eq(excused.tolerated_elements, 1);
+    cr_expect(result.worst_tolerated.explanation == CLTAPE_WITHIN_FEW_ULP &&
+              result.worst_tolerated.sample.offset == 4);
     EXPECT("mismatch", writer_of(CLTAPE_FLOAT), ones, wrong);
-    is_recorded_driver = true;
+    rules.is_other_device = false;
     EXPECT("mismatch", writer_of(CLTAPE_FLOAT), ones, rounded);
     cr_expect_eq(outcome.difference.stats.telltales, BIT(ROUNDING));
+    cr_expect_not(result.has_open_elements);
+    EXPECT("match", writer_with(CLTAPE_FLOAT, CLTAPE_FREE_ROUNDING | CLTAPE_FREE_ORDER), ones,
+           rounded);
+}
+
+Test(comparison, a_copy_is_exact_but_for_the_bits_of_constants)
+{
+    const struct cltape_writer *copier = writer_with(CLTAPE_FLOAT, 0);
+    EXPECT("mismatch", copier, ones, rounded);
+    cr_expect(!result.has_open_elements && !(outcome.difference.stats.telltales & BIT(ROUNDING)));
+    const uint32_t nan[] = {0x7fc00000}, other_nan[] = {0x7fffffff}, data[] = {0xfffffff0};
+    EXPECT("match", copier, nan, other_nan);
+    EXPECT("mismatch", copier, nan, data);
 }
 
 Test(comparison, nothing_passes_with_exact_or_in_the_hosts_bytes)
@@ -76,7 +101,7 @@ Test(comparison, a_mismatch_names_the_first_byte_and_the_worst_element)
 
 Test(comparison, the_fingerprint_covers_what_is_tolerated_too)
 {
-    const float otherwise[] = {1, 1.0004F, 1, 1};
+    const float otherwise[] = {1, 1 + FLT_EPSILON, 1, 1};
     EXPECT("match", writer_of(CLTAPE_FLOAT), ones, rounded);
     uint64_t fingerprint = outcome.fingerprint;
     EXPECT("match", writer_of(CLTAPE_FLOAT), ones, rounded);
@@ -90,7 +115,7 @@ Test(comparison, padding_may_differ_on_any_driver_but_no_member_may)
     const char shape[] = {CLTAPE_UCHAR, CLTAPE_PADDING, CLTAPE_USHORT, '\0'};
     const struct cltape_writer *writer = cltape_writer_get("k", g_intern_string(shape), 0);
     const uint8_t expected[] = {1, 0, 2, 0}, padded[] = {1, 9, 2, 0}, changed[] = {1, 9, 2, 9};
-    is_recorded_driver = true;
+    rules.is_other_device = false;
     EXPECT("match", writer, expected, padded);
     cr_expect_eq(excused.padding_bytes, 1);
     EXPECT("mismatch", writer, expected, changed);
@@ -99,37 +124,63 @@ Test(comparison, padding_may_differ_on_any_driver_but_no_member_may)
     EXPECT("mismatch", writer, expected, padded);
 }
 
-Test(comparison, a_small_result_is_judged_by_the_others_if_those_show_rounding)
+Test(comparison, few_small_integers_may_be_off_by_one_if_they_come_from_real_numbers)
 {
-    const float expected[] = {1, 1, 1, 0}, cancelled[] = {1, 1.0005F, 1, 9e-6F},
-                amplified[] = {1, 1.0005F, 1, 9e-4F}, far[] = {1, 1.0005F, 1, 2e-3F},
-                alone[] = {1, 1, 1, 9e-6F};
-    EXPECT("match", writer_of(CLTAPE_FLOAT), expected, cancelled);
-    EXPECT("mismatch", writer_of(CLTAPE_FLOAT), expected, alone);
-    EXPECT("mismatch", writer_of(CLTAPE_FLOAT), expected, far);
-    EXPECT("doubt", writer_of(CLTAPE_FLOAT), expected, amplified);
-    cr_expect(g_str_has_suffix(outcome.doubt, "such as 1e-3,abs=2e-03"), "%s", outcome.doubt);
+    static uint8_t expected[8192], actual[8192];
+    memset(expected, 9, sizeof expected);
+    memset(actual, 9, sizeof actual);
+    actual[1] = actual[2] = 10;
+    EXPECT("match", writer_of(CLTAPE_UCHAR), expected, actual);
+    EXPECT("mismatch", writer_with(CLTAPE_UCHAR, 0), expected, actual);
+    actual[3] = 8;
+    EXPECT("mismatch", writer_of(CLTAPE_UCHAR), expected, actual);
+    actual[2] = actual[3] = 9;
+    cr_expect_str_eq(compare(writer_of(CLTAPE_UCHAR), expected, actual, 255), "mismatch");
+    expected[1] = 0;
+    actual[1] = 1;
+    EXPECT("mismatch", writer_of(CLTAPE_UCHAR), expected, actual);
+}
+
+Test(comparison, what_limits_do_not_allow_is_open_until_a_measurement_explains_it)
+{
+    EXPECT("mismatch", writer_of(CLTAPE_FLOAT), ones, wrong);
+    cr_expect(result.has_open_elements);
+    const uint8_t mark = CLTAPE_FLOAT | CLTAPE_MARK_ROUNDING;
+    cr_expect(marks[4] == mark && marks[8] == (mark | CLTAPE_MARK_OPEN) && !marks[9]);
+    rules.obstacle = "the driver crashed";
+    EXPECT("doubt", writer_of(CLTAPE_FLOAT), ones, wrong);
+    cr_expect(g_str_has_suffix(result.unjudged.doubt, ": the driver crashed"));
+
+    uint8_t explanations[sizeof ones] = {[12] = CLTAPE_MOVED_BY_ROUNDING};
+    g_autoptr(GBytes) bytes = rules.explanations =
+        g_bytes_new_static(explanations, sizeof explanations);
+    EXPECT("mismatch", writer_of(CLTAPE_FLOAT), ones, wrong);
+    cr_expect_eq(outcome.difference.stats.wrong, 1);
+    explanations[8] = CLTAPE_MOVED_BY_ROUNDING;
+    EXPECT("match", writer_of(CLTAPE_FLOAT), ones, wrong);
+    cr_expect_eq(result.worst_tolerated.sample.offset, 8);
+    EXPECT("mismatch", writer_with(CLTAPE_FLOAT, 0), ones, wrong);
+}
+
+Test(comparison, a_writer_with_a_cause_is_not_judged_unless_exactness_is_asked_for)
+{
+    const struct cltape_writer *grouped = writer_with(CLTAPE_FLOAT, CLTAPE_FREE_GROUP_SIZE);
+    EXPECT("doubt", grouped, ones, wrong);
+    cr_expect_str_eq(result.unjudged.doubt, "a cause");
+    EXPECT("match", writer_with(CLTAPE_FLOAT, CLTAPE_FREE_IGNORED), ones, wrong);
+    cr_expect(result.has_ignored && !excused.tolerated_elements);
+    tolerance.is_exact = true;
+    EXPECT("mismatch", grouped, ones, wrong);
+}
+
+Test(comparison, a_given_tolerance_decides_without_facts_if_the_type_is_known)
+{
+    const struct cltape_writer *unknown = writer_with(CLTAPE_FLOAT, CLTAPE_FREE_UNINSPECTED);
+    EXPECT("doubt", unknown, ones, rounded);
     tolerance = (struct cltape_tolerance){.is_given = true, .relative = 1e-3};
-    EXPECT("mismatch", writer_of(CLTAPE_FLOAT), expected, amplified);
-}
-
-Test(comparison, each_member_of_a_structure_has_its_own_typical_size)
-{
-    const char pair[] = {CLTAPE_FLOAT, CLTAPE_FLOAT, '\0'};
-    const float expected[] = {1e6F, 1, 1e6F, 1}, actual[] = {1e6F + 100, 1, 1e6F, 2};
-    EXPECT("match", writer_of(CLTAPE_FLOAT), expected, actual);
-    EXPECT("mismatch", cltape_writer_get("k", g_intern_string(pair), 0), expected, actual);
-}
-
-Test(comparison, untyped_bytes_are_in_doubt_if_they_look_like_floats_that_the_kernel_has)
-{
-    EXPECT("doubt", writer_of(CLTAPE_UNTYPED), ones, rounded);
-    cr_expect(strstr(outcome.doubt, "--untyped-as float"), "%s", outcome.doubt);
-    EXPECT("mismatch", writer_of(CLTAPE_UNTYPED), ones, wrong);
-    const int small[] = {1, 2}, other[] = {1, 3};
-    EXPECT("mismatch", writer_of(CLTAPE_UNTYPED), small, other);
-    source = "kernel void k(global char *out)";
-    EXPECT("mismatch", writer_of(CLTAPE_UNTYPED), ones, rounded);
+    EXPECT("match", unknown, ones, rounded);
+    EXPECT("mismatch", unknown, ones, wrong);
+    EXPECT("doubt", writer_with(CLTAPE_UNTYPED, CLTAPE_FREE_UNINSPECTED), ones, rounded);
 }
 
 Test(comparison, a_subnormal_that_may_be_an_integer_does_not_pass)
@@ -138,8 +189,7 @@ Test(comparison, a_subnormal_that_may_be_an_integer_does_not_pass)
         cltape_writer_with_other_types(writer_of(CLTAPE_FLOAT), 1U << CLTAPE_INT);
     const int expected[] = {7}, actual[] = {8};
     EXPECT("match", writer_of(CLTAPE_FLOAT), expected, actual);
-    EXPECT("doubt", either, expected, actual);
-    cr_expect(strstr(outcome.doubt, "--untyped-as int"), "%s", outcome.doubt);
+    EXPECT("mismatch", either, expected, actual);
     EXPECT("match", either, ones, rounded);
     EXPECT("mismatch", either, ones, wrong);
 }

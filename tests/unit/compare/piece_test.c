@@ -1,5 +1,5 @@
-/* How a piece is cut into fields, how large its numbers are, and where its pointers may be. */
-#include "replayer/compare/scale.h"
+/* How a piece is cut into fields, and where its pointers may be. */
+#include "replayer/compare/piece.h"
 #include "replayer/engine/memory/addresses.h"
 
 #include <criterion/criterion.h>
@@ -32,26 +32,6 @@ Test(piece, a_shape_follows_its_bytes_when_they_are_copied)
     expect_fields(writer, 3, 8, "upppf");
     expect_fields(cltape_writer_moved(writer, 3, 100), 100, 8, "upppf");
     cr_expect_eq(cltape_writer_moved(writer, 3, 19), writer);
-}
-
-Test(piece, the_typical_size_is_the_upper_quartile_if_there_is_rounding)
-{
-    const float expected[] = {0, 0, 0, 0, 1, 3, 20, 1000};
-    float actual[] = {0, 0, 0, 0, 1, 3, 20, 2000};
-    struct cltape_piece piece = {
-        .size = sizeof actual,
-        .expected = (const uint8_t *)expected,
-        .actual = (uint8_t *)actual,
-        .writer = cltape_writer_get("k", cltape_shape_of(CLTAPE_FLOAT), 0),
-    };
-    for (int has_rounding = 0; has_rounding < 2; has_rounding++) {
-        g_autofree struct cltape_scale *scale = g_new0(struct cltape_scale, 1);
-        actual[4] = has_rounding ? 1.0001F : 1;
-        cltape_scale_add(scale, &piece, &(struct cltape_tolerance){0});
-        cltape_scale_finish(scale);
-        cr_expect_eq(scale->elements, 8);
-        cr_expect_eq(cltape_scale_typical(scale, &(struct cltape_field){0}), has_rounding ? 16 : 0);
-    }
 }
 
 Test(piece, pointers_are_aligned_in_host_memory_or_in_the_object)

@@ -7,18 +7,25 @@
 
 static struct cltape_tolerance tolerance;
 
-#define ALLOWS(element, type, expected, actual, typical)                                    \
-    cltape_tolerance_allows(&tolerance, element, (const uint8_t *)(const type[]){expected}, \
-                            (const uint8_t *)(const type[]){actual}, typical)
+#define BYTES(type, value) ((const uint8_t *)(const type[]){value})
 
 static bool allows_float(float expected, float actual)
 {
-    return ALLOWS(CLTAPE_FLOAT, float, expected, actual, 0);
+    return cltape_tolerance_allows(&tolerance, CLTAPE_FLOAT, BYTES(float, expected),
+                                   BYTES(float, actual));
 }
 
 static bool allows_bits(enum cltape_element element, uint64_t expected, uint64_t actual)
 {
-    return ALLOWS(element, uint64_t, expected, actual, 0);
+    return cltape_tolerance_allows(&tolerance, element, BYTES(uint64_t, expected),
+                                   BYTES(uint64_t, actual));
+}
+
+static bool are_near(enum cltape_element element, uint64_t expected, uint64_t actual,
+                     bool may_flush)
+{
+    return cltape_is_within_few_ulp(element, BYTES(uint64_t, expected), BYTES(uint64_t, actual),
+                                    may_flush);
 }
 
 static void give(const char *text)
@@ -27,37 +34,33 @@ static void give(const char *text)
     cr_assert(cltape_tolerance_parse(text, &tolerance, &error), "%s", error.message);
 }
 
-Test(tolerance, each_real_type_has_its_relative_limit)
+Test(tolerance, a_few_ulp_are_four_of_any_real_type_and_nothing_of_an_integer)
 {
-    cr_expect(allows_float(1000, 1000.9F) && !allows_float(1000, 1001.1F));
-    cr_expect(ALLOWS(CLTAPE_DOUBLE, double, 1, 1 + 0.9e-6, 0));
-    cr_expect_not(ALLOWS(CLTAPE_DOUBLE, double, 1, 1 + 1.1e-6, 0));
-    /* 2000 as a half, whose steps are 1 there. */
-    cr_expect(allows_bits(CLTAPE_HALF, 0x67d0, 0x67d0 + 7));
-    cr_expect_not(allows_bits(CLTAPE_HALF, 0x67d0, 0x67d0 + 9));
+    for (enum cltape_element real = CLTAPE_HALF; real <= CLTAPE_DOUBLE; real++)
+        cr_expect(are_near(real, 0x67d0, 0x67d4, false) && !are_near(real, 0x67d0, 0x67d5, false));
+    cr_expect_not(are_near(CLTAPE_INT, 5, 6, true));
 }
 
 Test(tolerance, any_nan_equals_any_other_but_none_may_be_new)
 {
+    give("rel=1e30");
     cr_expect(allows_float(NAN, -NAN) && allows_float(0, -0.0F));
     cr_expect_not(allows_float(1, NAN) || allows_float(NAN, 1));
     cr_expect_not(allows_float(FLT_MAX, INFINITY) || allows_float(INFINITY, -INFINITY));
 }
 
-Test(tolerance, a_subnormal_may_be_flushed_or_off_by_four_steps)
+Test(tolerance, only_a_subnormal_may_be_flushed_and_only_where_a_device_flushes)
 {
-    cr_expect(allows_float(FLT_MIN / 2, 0) && !allows_float(FLT_MIN, 0));
-    cr_expect(allows_bits(CLTAPE_FLOAT, 100, 104) && !allows_bits(CLTAPE_FLOAT, 100, 105));
+    const uint32_t smallest_normal = 0x800000;
+    cr_expect(are_near(CLTAPE_FLOAT, smallest_normal - 1, 0, true));
+    cr_expect_not(are_near(CLTAPE_FLOAT, smallest_normal - 1, 0, false));
+    cr_expect_not(are_near(CLTAPE_FLOAT, smallest_normal, 0, true));
+    cr_expect_not(are_near(CLTAPE_FLOAT, 100, 200, true));
 }
 
-Test(tolerance, a_hundredth_of_the_limit_applies_to_the_typical_size)
+Test(tolerance, a_normalised_channel_may_be_off_by_a_step_or_the_given_share)
 {
-    cr_expect(ALLOWS(CLTAPE_FLOAT, float, 0, 0.009F, 1000));
-    cr_expect_not(ALLOWS(CLTAPE_FLOAT, float, 0, 0.011F, 1000));
-}
-
-Test(tolerance, a_normalised_channel_may_be_off_by_a_step_or_a_thousandth)
-{
+    give("1e-3");
     cr_expect(allows_bits(CLTAPE_UNORM8, 10, 11) && !allows_bits(CLTAPE_UNORM8, 10, 12));
     cr_expect(allows_bits(CLTAPE_SNORM8, 0, 0xff) && !allows_bits(CLTAPE_SNORM8, 0x7f, 0x80));
     cr_expect(allows_bits(CLTAPE_UNORM16, 0, 65) && !allows_bits(CLTAPE_UNORM16, 0, 66));

@@ -1,0 +1,336 @@
+#include "replayer/compare/movement.h"
+
+#include "replayer/compare/tolerance.h"
+#include "replayer/result/measurement.h"
+
+#include <math.h>
+#include <string.h>
+
+/* An error may be so many times what an element has moved. The noise of one seed is random, and a
+ * real number's error is seldom a clean jump. */
+static const double real_margin = 4, integer_margin = 2;
+
+/* These are shares of an element's size. Order that moves it further has done more than change the
+ * rounding of a sum, and an error beyond the second leaves little of it. */
+static const double most_order_noise = 0x1p-7, most_recognisable = 0x1p-4;
+
+enum {
+    LEAST_CHAOTIC_ELEMENTS = 16,
+    PROMISING_SHARE = 10, /* one open element in so many */
+    ASTRAY_FACTOR = 16,
+};
+
+struct cltape_surveyed {
+    size_t size;
+    const uint8_t *marks, *expected, *actual;
+    struct cltape_twice unvaried;
+    bool has_free_order, depends_on_order;
+
+    /* With a reordering, the versions above are sorted copies. */
+    struct cltape_reordering reordering;
+    GPtrArray *copies;
+
+    GArray *open;          /* the offsets of elements with no explanation yet, as size_t */
+    uint8_t *explanations; /* by offset */
+};
+
+static enum cltape_element element_at(const struct cltape_surveyed *result, size_t at)
+{
+    return result->marks[at] & CLTAPE_MARK_ELEMENT;
+}
+
+static double distance_at(const struct cltape_surveyed *result, size_t at, const uint8_t *first,
+                          const uint8_t *second)
+{
+    return cltape_element_distance(element_at(result, at), first + at, second + at);
+}
+
+/* Whether two versions of an element are more than a step and a share of their size apart. */
+static bool are_far(const struct cltape_surveyed *result, size_t at, const uint8_t *first,
+                    const uint8_t *second, double share)
+{
+    enum cltape_element element = element_at(result, at);
+    double distance = distance_at(result, at, first, second);
+    return isinf(distance) ||
+           (cltape_element_steps(element, first + at, second + at) > 1 &&
+            distance > share * fmax(fabs(cltape_element_value(element, first + at)),
+                                    fabs(cltape_element_value(element, second + at))));
+}
+
+static bool read_marks(struct cltape_surveyed *result)
+{
+    for (size_t at = 0; at < result->size; at++) {
+        enum cltape_element element = element_at(result, at);
+        if (element ? element >= CLTAPE_ELEMENT_COUNT ||
+                          cltape_elements[element].width > result->size - at
+                    : result->marks[at])
+            return false;
+        result->has_free_order |= (result->marks[at] & CLTAPE_MARK_ORDER) != 0;
+        if (result->marks[at] & CLTAPE_MARK_OPEN)
+            g_array_append_val(result->open, at);
+    }
+    return true;
+}
+
+struct cltape_surveyed *cltape_surveyed_create(GBytes *entry)
+{
+    size_t size;
+    const uint8_t *bytes = g_bytes_get_data(entry, &size);
+    if (!size || size % 3)
+        return NULL;
+    struct cltape_surveyed *result = g_new(struct cltape_surveyed, 1);
+    size /= 3;
+    *result = (struct cltape_surveyed){size,
+                                       .expected = bytes,
+                                       .actual = bytes + size,
+                                       .marks = bytes + 2 * size,
+                                       .copies = g_ptr_array_new_with_free_func(g_free),
+                                       .open = g_array_new(false, false, sizeof(size_t)),
+                                       .explanations = g_malloc0(size)};
+    if (!read_marks(result))
+        g_clear_pointer(&result, cltape_surveyed_destroy);
+    return result;
+}
+
+void cltape_surveyed_destroy(struct cltape_surveyed *result)
+{
+    g_clear_pointer(&result->reordering.list_ends, g_array_unref);
+    g_ptr_array_unref(result->copies);
+    g_array_unref(result->open);
+    g_free(result->explanations);
+    g_free(result);
+}
+
+size_t cltape_surveyed_size(const struct cltape_surveyed *result)
+{
+    return result->size;
+}
+
+bool cltape_surveyed_has_free_order(const struct cltape_surveyed *result)
+{
+    return result->has_free_order;
+}
+
+bool cltape_surveyed_is_open(const struct cltape_surveyed *result)
+{
+    return result->open->len;
+}
+
+static bool is_among_items(const struct cltape_surveyed *result, size_t at)
+{
+    return at >= result->reordering.begin && at < result->reordering.end &&
+           result->marks[at] & CLTAPE_MARK_ORDER;
+}
+
+/* Returns the version as it is compared. `*copy` gets what must be freed. */
+static const uint8_t *in_order(const struct cltape_surveyed *result, const uint8_t *bytes,
+                               uint8_t **copy)
+{
+    if (!result->reordering.list_ends)
+        return bytes;
+    return *copy = cltape_reordering_sort(&result->reordering, result->marks, bytes, result->size);
+}
+
+static void sort_versions(struct cltape_surveyed *result)
+{
+    const uint8_t **versions[] = {&result->expected, &result->actual, &result->unvaried.bytes[0],
+                                  &result->unvaried.bytes[1]};
+    for (size_t i = 0; i < G_N_ELEMENTS(versions); i++) {
+        uint8_t *copy = NULL;
+        *versions[i] = in_order(result, *versions[i], &copy);
+        g_ptr_array_add(result->copies, copy);
+    }
+    g_array_set_size(result->open, 0);
+    for (size_t at = 0; at < result->size; at++) {
+        bool is_open = result->marks[at] & CLTAPE_MARK_OPEN;
+        if (is_among_items(result, at))
+            is_open = distance_at(result, at, result->expected, result->actual) > 0 &&
+                      !(result->marks[at] & CLTAPE_MARK_ROUNDING &&
+                        cltape_is_within_few_ulp(element_at(result, at), result->expected + at,
+                                                 result->actual + at, false));
+        if (is_open)
+            g_array_append_val(result->open, at);
+    }
+}
+
+/* A sum in another order moves a little, and only now and then tips something far. */
+static bool mostly_moves_far(const struct cltape_surveyed *result, struct cltape_versions versions)
+{
+    uint64_t moved = 0, far = 0;
+    for (size_t i = 1; i < versions.count; i++) {
+        for (size_t at = 0; at < result->size; at++) {
+            if (!(result->marks[at] & CLTAPE_MARK_ORDER) ||
+                distance_at(result, at, versions.bytes[0], versions.bytes[i]) == 0)
+                continue;
+            moved++;
+            far += !(result->marks[at] & CLTAPE_MARK_ROUNDING) ||
+                   are_far(result, at, versions.bytes[0], versions.bytes[i], most_order_noise);
+        }
+    }
+    return far > moved / 2;
+}
+
+static void close_order_dependent(struct cltape_surveyed *result)
+{
+    size_t *open = (void *)result->open->data;
+    guint kept = 0;
+    for (guint i = 0; i < result->open->len; i++)
+        if (!(result->marks[open[i]] & CLTAPE_MARK_ORDER))
+            open[kept++] = open[i];
+    g_array_set_size(result->open, kept);
+    result->depends_on_order = true;
+}
+
+void cltape_surveyed_begin(struct cltape_surveyed *result, struct cltape_twice unvaried,
+                           const uint8_t *const *reordered, size_t count)
+{
+    result->unvaried = unvaried;
+    if (!result->has_free_order)
+        return;
+    g_autofree const uint8_t **all = g_new(const uint8_t *, 2 + count);
+    for (size_t i = 0; i < 2 + count; i++)
+        all[i] = i < 2 ? unvaried.bytes[i] : reordered[i - 2];
+    struct cltape_versions versions = {result->marks, result->size, all, 2 + count};
+    result->reordering = cltape_reordering_find(versions);
+    if (result->reordering.list_ends)
+        sort_versions(result);
+    else if (mostly_moves_far(result, versions))
+        close_order_dependent(result);
+}
+
+/* Only a move between a number and no number explains an error of that kind, and nothing else. */
+static bool moves_enough(const struct cltape_surveyed *result, size_t at, const uint8_t *from,
+                         const uint8_t *to)
+{
+    double error = distance_at(result, at, result->expected, result->actual),
+           movement = distance_at(result, at, from, to);
+    bool is_real = cltape_elements[element_at(result, at)].type_class == CLTAPE_REAL;
+    return isinf(error) || isinf(movement)
+               ? isinf(error) && isinf(movement)
+               : error <= movement * (is_real ? real_margin : integer_margin);
+}
+
+bool cltape_surveyed_moves(const struct cltape_surveyed *result, const uint8_t *varied)
+{
+    g_autofree uint8_t *copy = NULL;
+    varied = in_order(result, varied, &copy);
+    for (guint i = 0; i < result->open->len; i++)
+        if (moves_enough(result, g_array_index(result->open, size_t, i), result->unvaried.bytes[0],
+                         varied))
+            return true;
+    return false;
+}
+
+static bool is_zero(const struct cltape_surveyed *result, size_t at, const uint8_t *bytes)
+{
+    return cltape_element_bits(element_at(result, at), bytes + at) == 0;
+}
+
+/* Flushing may well change a small number, but no judgement is left of one that it makes infinite.
+ */
+static enum cltape_explanation refine(const struct cltape_surveyed *result, size_t at,
+                                      enum cltape_explanation explanation)
+{
+    return explanation == CLTAPE_FLUSHED &&
+                   isinf(distance_at(result, at, result->expected, result->actual))
+               ? CLTAPE_MOVED_BY_SUBNORMALS
+               : explanation;
+}
+
+/* What no kernel wrote is 0 in a varied run and never moves, so it is no reason to give up. */
+bool cltape_surveyed_explain(struct cltape_surveyed *result, struct cltape_twice varied,
+                             enum cltape_explanation explanation)
+{
+    g_autofree uint8_t *first_copy = NULL, *second_copy = NULL;
+    const uint8_t *first = in_order(result, varied.bytes[0], &first_copy),
+                  *second = in_order(result, varied.bytes[1], &second_copy);
+    size_t *open = (void *)result->open->data;
+    guint count = result->open->len, kept = 0, kept_nonzero = 0;
+    for (guint i = 0; i < count; i++) {
+        size_t at = open[i];
+        if (moves_enough(result, at, result->unvaried.bytes[0], first) &&
+            moves_enough(result, at, result->unvaried.bytes[1], second)) {
+            result->explanations[at] = (uint8_t)refine(result, at, explanation);
+            continue;
+        }
+        open[kept++] = at;
+        kept_nonzero += !is_zero(result, at, result->unvaried.bytes[0]);
+    }
+    g_array_set_size(result->open, kept);
+    return count - kept > kept_nonzero / PROMISING_SHARE;
+}
+
+bool cltape_surveyed_is_astray(const struct cltape_surveyed *result)
+{
+    const uint8_t *unvaried = result->unvaried.bytes[0];
+    guint astray = 0;
+    for (guint i = 0; i < result->open->len; i++) {
+        size_t at = g_array_index(result->open, size_t, i);
+        double limit = ASTRAY_FACTOR * distance_at(result, at, result->expected, result->actual);
+        astray += distance_at(result, at, unvaried, result->expected) > limit &&
+                  distance_at(result, at, unvaried, result->actual) > limit &&
+                  are_far(result, at, unvaried, result->actual, most_recognisable);
+    }
+    return astray > result->open->len / 2;
+}
+
+/* If rounding changes most elements entirely, a fault would look just the same. */
+static bool is_chaotic(const struct cltape_surveyed *result)
+{
+    uint64_t elements = 0, changed = 0;
+    for (size_t at = 0; at < result->size; at++) {
+        if (!result->marks[at] || is_zero(result, at, result->expected))
+            continue;
+        elements++;
+        changed += result->explanations[at] == CLTAPE_MOVED_BY_ROUNDING &&
+                   are_far(result, at, result->expected, result->actual, most_recognisable);
+    }
+    return changed >= LEAST_CHAOTIC_ELEMENTS && changed > elements / 2;
+}
+
+/* The places of sorted items are not those of any run, so all items get one explanation. */
+static enum cltape_explanation explain_items(const struct cltape_surveyed *result)
+{
+    enum cltape_explanation worst = CLTAPE_REORDERED;
+    for (guint i = 0; i < result->open->len; i++)
+        if (is_among_items(result, g_array_index(result->open, size_t, i)))
+            return cltape_reordering_has_same_elements(&result->reordering, result->marks,
+                                                       result->expected, result->actual)
+                       ? CLTAPE_MOVED_BY_ORDER
+                       : CLTAPE_UNEXPLAINED;
+    for (size_t at = result->reordering.begin; at < result->reordering.end; at++)
+        if (result->explanations[at] > CLTAPE_IGNORED)
+            worst = result->explanations[at];
+    return worst;
+}
+
+/* Under a free order each run has other errors, so what passed in the survey passes in them all. */
+static enum cltape_explanation explain_element(const struct cltape_surveyed *result, size_t at,
+                                               enum cltape_explanation of_items)
+{
+    if (is_among_items(result, at))
+        return of_items;
+    if (result->explanations[at] || !(result->marks[at] & CLTAPE_MARK_ORDER))
+        return result->explanations[at];
+    if (result->depends_on_order)
+        return CLTAPE_MOVED_BY_ORDER;
+    if (result->marks[at] & CLTAPE_MARK_OPEN)
+        return CLTAPE_UNEXPLAINED;
+    return result->reordering.list_ends ? CLTAPE_REORDERED : CLTAPE_MOVED_BY_ROUNDING;
+}
+
+uint8_t *cltape_surveyed_finish(const struct cltape_surveyed *result)
+{
+    uint8_t *explanations = g_malloc0(result->size);
+    enum cltape_explanation of_items = explain_items(result);
+    bool has_chaos = is_chaotic(result);
+    for (size_t at = 0; at < result->size; at++) {
+        if (!result->marks[at])
+            continue;
+        enum cltape_explanation explanation = explain_element(result, at, of_items);
+        if (has_chaos && explanation && explanation < CLTAPE_IGNORED)
+            explanation = CLTAPE_CHAOTIC;
+        memset(explanations + at, (int)explanation, cltape_elements[element_at(result, at)].width);
+    }
+    return explanations;
+}

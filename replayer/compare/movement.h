@@ -1,0 +1,44 @@
+/* Explains the open elements of one surveyed result by how far they move in varied runs.
+ * result/measurement.h has the overview. All versions of a result have its size. */
+#pragma once
+
+#include "replayer/compare/reordering.h"
+#include "replayer/result/findings.h"
+
+/* Each varied run is made twice, and only movement that both show counts. Otherwise a fault that
+ * comes and goes would explain itself. */
+struct cltape_twice {
+    const uint8_t *bytes[2];
+};
+
+struct cltape_surveyed;
+
+/* `entry` is a survey's, and must outlast the result. Returns NULL if a driver has damaged it. */
+struct cltape_surveyed *cltape_surveyed_create(GBytes *entry);
+void cltape_surveyed_destroy(struct cltape_surveyed *result);
+
+size_t cltape_surveyed_size(const struct cltape_surveyed *result);
+
+/* Whether the order of work-items may change the result. */
+bool cltape_surveyed_has_free_order(const struct cltape_surveyed *result);
+
+/* Sets the bytes that the result has with no variation, which must outlast it. `reordered` are
+ * those of runs in other orders; there may be none. Call it once, and before the next two. */
+void cltape_surveyed_begin(struct cltape_surveyed *result, struct cltape_twice unvaried,
+                           const uint8_t *const *reordered, size_t count);
+
+/* Whether some open element has moved far enough in one run. */
+bool cltape_surveyed_moves(const struct cltape_surveyed *result, const uint8_t *varied);
+
+/* Gives the explanation to each open element that has moved far enough. Returns true if those are
+ * so many that more runs promise to explain the rest. */
+bool cltape_surveyed_explain(struct cltape_surveyed *result, struct cltape_twice varied,
+                             enum cltape_explanation explanation);
+
+bool cltape_surveyed_is_open(const struct cltape_surveyed *result);
+
+/* Whether the varied sources compute something else than both the recording and the target. */
+bool cltape_surveyed_is_astray(const struct cltape_surveyed *result);
+
+/* Returns a cltape_explanation for each byte. Free it. */
+uint8_t *cltape_surveyed_finish(const struct cltape_surveyed *result);

@@ -1,0 +1,17 @@
+/* The workers' part of a measurement, which result/measurement.h explains. `key` is a result's. */
+#pragma once
+
+#include "replayer/compare/comparison.h"
+#include "replayer/engine/checks/spans.h"
+
+/* Starts the comparison of a result, with what is known of the two devices and what a measurement
+ * has found. It has made its first pass. Free it with g_free. */
+struct cltape_comparison *cltape_measurement_compare(struct cltape_spans walk, uint64_t key,
+                                                     const struct cltape_tolerance *tolerance);
+
+/* Logs a result as a survey or a varied run must. Any other run logs nothing. */
+void cltape_measurement_log(const struct cltape_spans *start, uint64_t key);
+
+/* If the task has bytes that an earlier run delivered for this output, this makes them the walk's
+ * substitute, which the caller must free. It returns how this run's own compare with them. */
+enum cltape_repetition cltape_measurement_recall(struct cltape_spans *walk);

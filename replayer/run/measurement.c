@@ -1,0 +1,253 @@
+#include "replayer/run/measurement.h"
+
+#include "model/programs/facts.h"
+#include "replayer/compare/movement.h"
+
+#include <string.h>
+
+/* The two seeds of a pair have opposite noise, so one of them crosses a threshold that lies close.
+ * A pair explains a rightly moving element about nine times in ten. */
+enum {
+    MOST_PAIRS = 32,
+    FRUITLESS_PAIRS = 3,
+    OTHER_ORDERS = 4,
+};
+
+struct result {
+    uint64_t key;
+    struct cltape_surveyed *surveyed;
+    bool is_unmeasured;
+};
+
+struct measurement {
+    struct cltape_measured measured;
+    struct cltape_error *error;
+    struct cltape_run *survey, *unvaried[2];
+    GArray *results;
+    char *obstacle; /* why some results are unmeasured; or NULL */
+};
+
+static void note_obstacle(struct measurement *measurement, char *obstacle)
+{
+    if (measurement->obstacle)
+        g_free(obstacle);
+    else
+        measurement->obstacle = obstacle;
+}
+
+static void clear_result(void *result)
+{
+    cltape_surveyed_destroy(((struct result *)result)->surveyed);
+}
+
+static bool take_survey(struct measurement *measurement)
+{
+    struct cltape_task task = measurement->measured.task;
+    task.surveys = true;
+    measurement->survey =
+        measurement->measured.run(measurement->measured.context, &task, measurement->error);
+    if (!measurement->survey)
+        return false;
+    if (measurement->survey->findings.verdict != CLTAPE_VERDICT_MATCH)
+        note_obstacle(measurement, cltape_findings_explain(&measurement->survey->findings));
+    const struct cltape_log *log = measurement->survey->log;
+    for (size_t i = 0; i < cltape_log_count(log, CLTAPE_LOG_SURVEY); i++) {
+        struct cltape_log_entry entry = cltape_log_at(log, CLTAPE_LOG_SURVEY, i);
+        struct result result = {entry.key, .surveyed = cltape_surveyed_create(entry.bytes)};
+        if (result.surveyed)
+            g_array_append_val(measurement->results, result);
+    }
+    return true;
+}
+
+static bool is_open(const struct result *result)
+{
+    return !result->is_unmeasured && cltape_surveyed_is_open(result->surveyed);
+}
+
+/* Moves on to the next open result. Begin with NULL. */
+static bool next_open(const struct measurement *measurement, struct result **result)
+{
+    struct result *all = (void *)measurement->results->data;
+    for (guint i = *result ? (guint)(*result - all) + 1 : 0; i < measurement->results->len; i++)
+        if (is_open(*result = &all[i]))
+            return true;
+    return false;
+}
+
+static bool has_open(const struct measurement *measurement)
+{
+    return next_open(measurement, &(struct result *){NULL});
+}
+
+/* Returns NULL if the run did not get to the result. */
+static const uint8_t *bytes_in(const struct cltape_run *run, const struct result *result)
+{
+    GBytes *bytes = cltape_log_find(run->log, CLTAPE_LOG_VARIED, result->key);
+    return bytes && g_bytes_get_size(bytes) == cltape_surveyed_size(result->surveyed)
+               ? g_bytes_get_data(bytes, NULL)
+               : NULL;
+}
+
+/* Afterwards, the run has the bytes of every result that is still open. */
+static struct cltape_run *run_varied(struct measurement *measurement, unsigned flags, unsigned seed)
+{
+    struct cltape_task task = measurement->measured.task;
+    task.is_varied = true;
+    task.variation = flags | seed << CLTAPE_VARIATION_SEED_SHIFT;
+    task.descriptors[CLTAPE_INPUT_DELIVERED_LOG] = 0;
+    task.descriptors[CLTAPE_INPUT_SURVEY_LOG] = measurement->survey->log->reader;
+    struct cltape_run *run =
+        measurement->measured.run(measurement->measured.context, &task, measurement->error);
+    if (!run)
+        return NULL;
+    bool has_failed = run->findings.has_failed_call > measurement->survey->findings.has_failed_call;
+    for (struct result *result = NULL; next_open(measurement, &result);) {
+        result->is_unmeasured = has_failed || !bytes_in(run, result);
+        if (result->is_unmeasured)
+            note_obstacle(measurement, run->findings.verdict == CLTAPE_VERDICT_MATCH
+                                           ? g_strdup("a call fails with the varied kernels")
+                                           : cltape_findings_explain(&run->findings));
+    }
+    return run;
+}
+
+static bool has_free_order(const struct measurement *measurement)
+{
+    for (struct result *result = NULL; next_open(measurement, &result);)
+        if (cltape_surveyed_has_free_order(result->surveyed))
+            return true;
+    return false;
+}
+
+static void destroy_run(void *run)
+{
+    cltape_run_destroy(run);
+}
+
+/* Runs with no variation, and then in other orders if those can matter. */
+static bool begin_results(struct measurement *measurement)
+{
+    struct cltape_run **unvaried = measurement->unvaried;
+    for (size_t i = 0; i < 2 && has_open(measurement); i++)
+        if (!(unvaried[i] = run_varied(measurement, 0, 0)))
+            return false;
+    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func(destroy_run);
+    while (runs->len < OTHER_ORDERS && has_free_order(measurement)) {
+        struct cltape_run *run = run_varied(measurement, CLTAPE_VARY_ORDER, 2 * runs->len);
+        if (!run)
+            return false;
+        g_ptr_array_add(runs, run);
+    }
+    for (struct result *result = NULL; next_open(measurement, &result);) {
+        const uint8_t *reordered[OTHER_ORDERS];
+        for (guint i = 0; i < runs->len; i++)
+            reordered[i] = bytes_in(runs->pdata[i], result);
+        struct cltape_twice bytes = {
+            {bytes_in(unvaried[0], result), bytes_in(unvaried[1], result)}};
+        cltape_surveyed_begin(result->surveyed, bytes, reordered, runs->len);
+    }
+    return true;
+}
+
+static bool moves_any(const struct measurement *measurement, const struct cltape_run *run)
+{
+    for (struct result *result = NULL; next_open(measurement, &result);)
+        if (cltape_surveyed_moves(result->surveyed, bytes_in(run, result)))
+            return true;
+    return false;
+}
+
+/* Sets `*is_fruitful` if the variation explains a good part of some result's open elements. */
+static bool try_variation(struct measurement *measurement, unsigned flags, unsigned seed,
+                          enum cltape_explanation explanation, bool *is_fruitful)
+{
+    if (!has_open(measurement))
+        return true;
+    g_autoptr(cltape_run) first = run_varied(measurement, flags, seed);
+    if (!first || !moves_any(measurement, first))
+        return first;
+    g_autoptr(cltape_run) second = run_varied(measurement, flags, seed);
+    for (struct result *result = NULL; second && next_open(measurement, &result);) {
+        struct cltape_twice bytes = {{bytes_in(first, result), bytes_in(second, result)}};
+        *is_fruitful |= cltape_surveyed_explain(result->surveyed, bytes, explanation);
+    }
+    return second;
+}
+
+static bool try_pair(struct measurement *measurement, unsigned flags, unsigned pair,
+                     enum cltape_explanation explanation, bool *is_fruitful)
+{
+    *is_fruitful = false;
+    return try_variation(measurement, flags, 2 * pair, explanation, is_fruitful) &&
+           try_variation(measurement, flags, 2 * pair + 1, explanation, is_fruitful);
+}
+
+static bool vary_rounding(struct measurement *measurement)
+{
+    unsigned flags = CLTAPE_VARY_ROUNDING | CLTAPE_VARY_PRECISION |
+                     (measurement->measured.is_other_vendor ? CLTAPE_VARY_CONVERSIONS : 0);
+    for (unsigned pair = 0, fruitless = 0; pair < MOST_PAIRS && fruitless < FRUITLESS_PAIRS;
+         pair++) {
+        bool is_fruitful;
+        if (!try_pair(measurement, flags, pair, CLTAPE_MOVED_BY_ROUNDING, &is_fruitful))
+            return false;
+        fruitless = is_fruitful ? 0 : fruitless + 1;
+    }
+    return true;
+}
+
+static bool vary_special_numbers(struct measurement *measurement)
+{
+    unsigned options = measurement->measured.math_options;
+    bool is_fruitful;
+    return (!(options & CLTAPE_MAY_FLUSH) ||
+            try_pair(measurement, CLTAPE_VARY_SUBNORMALS, 0, CLTAPE_FLUSHED, &is_fruitful)) &&
+           (!(options & CLTAPE_ASSUMES_FINITE) ||
+            try_pair(measurement, CLTAPE_VARY_NON_FINITE, 0, CLTAPE_MOVED_BY_NON_FINITE,
+                     &is_fruitful));
+}
+
+static bool log_result(struct measurement *measurement, const struct result *result, int log)
+{
+    if (is_open(result) && cltape_surveyed_is_astray(result->surveyed)) {
+        note_obstacle(measurement, g_strdup("the varied kernels compute something else"));
+        return true;
+    }
+    g_autofree uint8_t *explanations = cltape_surveyed_finish(result->surveyed);
+    return result->is_unmeasured ||
+           cltape_log_append(log, CLTAPE_LOG_EXPLANATIONS, result->key, explanations,
+                             cltape_surveyed_size(result->surveyed), measurement->error);
+}
+
+static struct cltape_log *log_explanations(struct measurement *measurement)
+{
+    g_autoptr(cltape_log) log = cltape_log_create(measurement->error);
+    for (guint i = 0; log && i < measurement->results->len; i++)
+        if (!log_result(measurement, &g_array_index(measurement->results, struct result, i),
+                        log->writer))
+            return NULL;
+    const char *obstacle = measurement->obstacle;
+    if (log && obstacle &&
+        !cltape_log_append(log->writer, CLTAPE_LOG_OBSTACLE, 0, obstacle, strlen(obstacle) + 1,
+                           measurement->error))
+        return NULL;
+    return log && cltape_log_load(log, measurement->error) ? g_steal_pointer(&log) : NULL;
+}
+
+struct cltape_log *cltape_measure(struct cltape_measured measured, struct cltape_error *error)
+{
+    measured.task.purpose = "measuring how far rounding carries";
+    struct measurement measurement = {measured, error,
+                                      .results = g_array_new(false, false, sizeof(struct result))};
+    g_array_set_clear_func(measurement.results, clear_result);
+    bool is_done = take_survey(&measurement) && begin_results(&measurement) &&
+                   vary_rounding(&measurement) && vary_special_numbers(&measurement);
+    struct cltape_log *log = is_done ? log_explanations(&measurement) : NULL;
+    g_array_unref(measurement.results);
+    cltape_run_destroy(measurement.survey);
+    cltape_run_destroy(measurement.unvaried[0]);
+    cltape_run_destroy(measurement.unvaried[1]);
+    g_free(measurement.obstacle);
+    return log;
+}

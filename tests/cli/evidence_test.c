@@ -1,0 +1,163 @@
+/* Verdicts that rest on a kernel's facts and on measured rounding and order. Another release stands
+ * for another device, and a build option for what it does differently, rightly or not. */
+#include "tests/harness/harness.h"
+
+SUITE(evidence);
+
+#define KERNEL(name, type, body) \
+    "kernel void " name "(global " type " *out) { int i = get_global_id(0); " body " }\n"
+#define COMPUTE(type, body) KERNEL("compute", type, body)
+#define PREPARE(type, body) KERNEL("prepare", type, body)
+
+/* HOW(x) is x when the program is recorded. */
+static void record_how(const char *scenario, const char *source, int local_size)
+{
+    record_kernel(scenario, text("#ifndef HOW\n#define HOW(x) (x)\n#endif\n%s", source), "",
+                  local_size);
+}
+
+static json_t *replay_how(const char *how, const char *options, const char *verdict)
+{
+    return assert_verdict(
+        replay_on_faulty_with(OTHER_RELEASE,
+                              text("--build-options '-DHOW(x)=%s' %s", how, options)),
+        verdict);
+}
+
+#define ONE_ULP_UP "as_float(as_uint(x)+1)"
+#define AS_HALF "as_float(as_uint(x)&~0x1fff)"
+
+Test(evidence, a_copy_is_exact_and_so_are_bits_that_pass_as_a_float)
+{
+    record_how("zeroed", COMPUTE("float2", "out[i] = (float2)(as_float(HOW(i)), out[300].x);"), 1);
+    replay_how("(x+1)", "", "mismatch");
+    assert_verdict(replay_on_faulty(OTHER_RELEASE ",FAULTY_CORRUPT=compute:1:0:4:0"), "mismatch");
+}
+
+Test(evidence, cancellation_carries_rounding_into_a_later_kernel_but_hides_no_fault)
+{
+    record_how("prepared",
+               PREPARE("float", "out[i] = HOW(sqrt(1e6f + i + 0.5f));")
+                   COMPUTE("float", "out[i] -= 999;"),
+               1);
+    json_t *report = replay_how(ONE_ULP_UP, "", "match");
+    assert_text(text_at(report, "worst_tolerated.why"), "rounding");
+    assert_text(text_at(report, "worst_tolerated.kernel"), "compute");
+    assert_number(number_at(report, "worst_tolerated.ulps"), 512);
+    report = replay_how(AS_HALF, "", "mismatch");
+    assert_text(listed(report, "first.telltales"), "[]");
+    replay_how(ONE_ULP_UP, "--tolerance 4ulp", "mismatch");
+}
+
+static const struct run *diff_how(const char *how)
+{
+    return run("cltape diff " TRACE " --json --good pocl.icd --bad \"$FAULTY\"," OTHER_RELEASE
+               ",'POCL_EXTRA_BUILD_FLAGS=-DHOW(x)=%s'",
+               how);
+}
+
+Test(evidence, diff_measures_rounding_within_one_launch)
+{
+    record_how("zeroed", COMPUTE("float", "out[i] = HOW(sqrt(1e6f + i + 0.5f)) - 999;"), 1);
+    assert_verdict(diff_how(ONE_ULP_UP), "match");
+    assert_verdict(diff_how(AS_HALF), "mismatch");
+}
+
+Test(evidence, only_a_native_function_gets_a_wide_limit)
+{
+    record_how("zeroed",
+               COMPUTE("float2",
+                       "float x = 1 + i * 0.01f; out[i] = (float2)(HOW(native_exp(x)), exp(x));"),
+               1);
+    assert_text(text_at(replay_how("(x*1.0002f)", "", "match"), "worst_tolerated.why"),
+                "precision");
+    assert_verdict(replay_on_faulty(OTHER_RELEASE ",FAULTY_CORRUPT=compute:1:0:5:3"), "mismatch");
+}
+
+Test(evidence, bytes_may_tip_where_they_lie_on_the_edge_and_nowhere_else)
+{
+    record_how("zeroed", COMPUTE("uchar", "out[i] = convert_uchar_rtz(HOW((i + 20) * 0.1f));"), 1);
+    assert_text(text_at(replay_how("as_float(as_uint(x)-2)", "", "match"), "worst_tolerated.why"),
+                "rounding");
+    replay_how("(x-0.15f)", "", "mismatch");
+}
+
+#define REVERSED "(255-x)"
+
+Test(evidence, items_behind_an_atomic_counter_may_come_in_any_order)
+{
+    record_how("zeroed",
+               COMPUTE("int", "i = HOW(i); if (i % 3) return; int at = 1 + 2 * atomic_inc(out);"
+                              "out[at] = i; out[at + 1] = i * i;"),
+               1);
+    assert_text(text_at(replay_how(REVERSED, "", "match"), "worst_tolerated.why"), "reordered");
+    replay_how("(258-x)", "", "mismatch");
+    replay_how(REVERSED, "--exact", "mismatch");
+}
+
+Test(evidence, a_list_that_overflows_is_not_judged)
+{
+    record_how("zeroed",
+               COMPUTE("int", "int at = atomic_inc(out); if (at < 9) out[1 + at] = HOW(i);"), 256);
+    assert_contains(text_at(replay_how(REVERSED, "", "unsupported"), "reason"),
+                    "order in which work-items run");
+}
+
+Test(evidence, a_sum_by_atomics_may_differ_by_its_noise)
+{
+    record_how("zeroed",
+               COMPUTE("uint", "uint old; do old = *out; while (atomic_cmpxchg(out, old, "
+                               "as_uint(as_float(old) + HOW(1.0f / (1 + i)))) != old);"),
+               256);
+    replay_how("(x*1.000001f)", "", "match");
+    replay_how("(x*1.001f)", "", "mismatch");
+}
+
+/* The second kernel computes with the first one's result, after the program has read that. */
+Test(evidence, past_a_result_that_depends_on_grouping_the_rest_is_judged)
+{
+    record_how("read_between",
+               PREPARE("int", "out[i] = HOW(get_local_size(0));") COMPUTE("int", "out[i] += i;"),
+               0);
+    json_t *report = replay_how("(x/2)", "", "unsupported");
+    assert_contains(text_at(report, "reason"),
+                    "kernel prepare depends on the size of its work-groups");
+    assert_number(number_at(report, "outputs_checked"), 2);
+    report = assert_verdict(replay_on_faulty_with(OTHER_RELEASE ",FAULTY_CORRUPT=compute",
+                                                  "--build-options '-DHOW(x)=(x/2)'"),
+                            "mismatch");
+    assert_number(number_at(report, "first.differing"), 1);
+    assert_contains(listed(report, "unjudged"), "work-groups");
+    replay_how("(x/2)", "--ignore-kernel prepare", "match");
+
+    record("kernel_file read_between compute.cl '' 64");
+    replay_how("(x/2)", "", "mismatch");
+}
+
+Test(evidence, a_nan_under_finite_math_is_not_judged)
+{
+    const char *source = "#ifndef HOW\n#define HOW(x) (x)\n#endif\n" COMPUTE(
+        "float", "out[i] = HOW(sqrt(out[300] + i - 8));");
+    record_kernel("zeroed", source, "-cl-finite-math-only", 1);
+    assert_contains(text_at(replay_how("(i<8?0:x)", "", "unsupported"), "reason"), "finite-math");
+    replay_how("(i<10?0:x)", "", "mismatch");
+}
+
+Test(evidence, a_device_without_subnormals_is_not_blamed_for_them)
+{
+    record_how("zeroed", COMPUTE("float", "out[i] = log(exp(-0.4f * i));"), 1);
+    assert_contains(text_at(assert_verdict(replay_with("--on " RUSTICL), "unsupported"), "reason"),
+                    "subnormal");
+}
+
+Test(evidence, a_fault_that_comes_and_goes_never_passes_for_rounding)
+{
+    static const char *const schedules[] = {"1000000000000000000000000", "10", "110", "1110",
+                                            "1111101111111111111111111"};
+    record_how("zeroed", COMPUTE("float", "out[i] = HOW(sqrt(1e6f + i + 0.5f)) - 999;"), 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(schedules); i++) {
+        write_file("schedule", schedules[i]);
+        assert_status(
+            replay_on_faulty(OTHER_RELEASE "," SCHEDULED ",FAULTY_CORRUPT=compute:1:0:2:0"), 1);
+    }
+}
