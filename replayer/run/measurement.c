@@ -13,7 +13,7 @@ enum {
     OTHER_ORDERS = 4,
 };
 
-struct result {
+struct keyed_result {
     uint64_t key;
     struct cltape_surveyed *surveyed;
     bool is_unmeasured;
@@ -37,7 +37,7 @@ static void note_obstacle(struct measurement *measurement, char *obstacle)
 
 static void clear_result(void *result)
 {
-    cltape_surveyed_destroy(((struct result *)result)->surveyed);
+    cltape_surveyed_destroy(((struct keyed_result *)result)->surveyed);
 }
 
 static bool take_survey(struct measurement *measurement)
@@ -53,22 +53,22 @@ static bool take_survey(struct measurement *measurement)
     const struct cltape_log *log = measurement->survey->log;
     for (size_t i = 0; i < cltape_log_count(log, CLTAPE_LOG_SURVEY); i++) {
         struct cltape_log_entry entry = cltape_log_at(log, CLTAPE_LOG_SURVEY, i);
-        struct result result = {entry.key, .surveyed = cltape_surveyed_create(entry.bytes)};
+        struct keyed_result result = {entry.key, .surveyed = cltape_surveyed_create(entry.bytes)};
         if (result.surveyed)
             g_array_append_val(measurement->results, result);
     }
     return true;
 }
 
-static bool is_open(const struct result *result)
+static bool is_open(const struct keyed_result *result)
 {
     return !result->is_unmeasured && cltape_surveyed_is_open(result->surveyed);
 }
 
 /* Moves on to the next open result. Begin with NULL. */
-static bool next_open(const struct measurement *measurement, struct result **result)
+static bool next_open(const struct measurement *measurement, struct keyed_result **result)
 {
-    struct result *all = (void *)measurement->results->data;
+    struct keyed_result *all = (void *)measurement->results->data;
     for (guint i = *result ? (guint)(*result - all) + 1 : 0; i < measurement->results->len; i++)
         if (is_open(*result = &all[i]))
             return true;
@@ -77,11 +77,11 @@ static bool next_open(const struct measurement *measurement, struct result **res
 
 static bool has_open(const struct measurement *measurement)
 {
-    return next_open(measurement, &(struct result *){NULL});
+    return next_open(measurement, &(struct keyed_result *){NULL});
 }
 
 /* Returns NULL if the run did not get to the result. */
-static const uint8_t *bytes_in(const struct cltape_run *run, const struct result *result)
+static const uint8_t *bytes_in(const struct cltape_run *run, const struct keyed_result *result)
 {
     GBytes *bytes = cltape_log_find(run->log, CLTAPE_LOG_VARIED, result->key);
     return bytes && g_bytes_get_size(bytes) == cltape_surveyed_size(result->surveyed)
@@ -102,7 +102,7 @@ static struct cltape_run *run_varied(struct measurement *measurement, unsigned f
     if (!run)
         return NULL;
     bool has_failed = run->findings.has_failed_call > measurement->survey->findings.has_failed_call;
-    for (struct result *result = NULL; next_open(measurement, &result);) {
+    for (struct keyed_result *result = NULL; next_open(measurement, &result);) {
         result->is_unmeasured = has_failed || !bytes_in(run, result);
         if (result->is_unmeasured)
             note_obstacle(measurement, run->findings.verdict == CLTAPE_VERDICT_MATCH
@@ -114,7 +114,7 @@ static struct cltape_run *run_varied(struct measurement *measurement, unsigned f
 
 static bool has_free_order(const struct measurement *measurement)
 {
-    for (struct result *result = NULL; next_open(measurement, &result);)
+    for (struct keyed_result *result = NULL; next_open(measurement, &result);)
         if (cltape_surveyed_has_free_order(result->surveyed))
             return true;
     return false;
@@ -139,7 +139,7 @@ static bool begin_results(struct measurement *measurement)
             return false;
         g_ptr_array_add(runs, run);
     }
-    for (struct result *result = NULL; next_open(measurement, &result);) {
+    for (struct keyed_result *result = NULL; next_open(measurement, &result);) {
         const uint8_t *reordered[OTHER_ORDERS];
         for (guint i = 0; i < runs->len; i++)
             reordered[i] = bytes_in(runs->pdata[i], result);
@@ -152,7 +152,7 @@ static bool begin_results(struct measurement *measurement)
 
 static bool moves_any(const struct measurement *measurement, const struct cltape_run *run)
 {
-    for (struct result *result = NULL; next_open(measurement, &result);)
+    for (struct keyed_result *result = NULL; next_open(measurement, &result);)
         if (cltape_surveyed_moves(result->surveyed, bytes_in(run, result)))
             return true;
     return false;
@@ -168,7 +168,7 @@ static bool try_variation(struct measurement *measurement, unsigned flags, unsig
     if (!first || !moves_any(measurement, first))
         return first;
     g_autoptr(cltape_run) second = run_varied(measurement, flags, seed);
-    for (struct result *result = NULL; second && next_open(measurement, &result);) {
+    for (struct keyed_result *result = NULL; second && next_open(measurement, &result);) {
         struct cltape_twice bytes = {{bytes_in(first, result), bytes_in(second, result)}};
         *is_fruitful |= cltape_surveyed_explain(result->surveyed, bytes, explanation);
     }
@@ -208,7 +208,7 @@ static bool vary_special_numbers(struct measurement *measurement)
                      &is_fruitful));
 }
 
-static bool log_result(struct measurement *measurement, const struct result *result, int log)
+static bool log_result(struct measurement *measurement, const struct keyed_result *result, int log)
 {
     if (is_open(result) && cltape_surveyed_is_astray(result->surveyed)) {
         note_obstacle(measurement, g_strdup("the varied kernels compute something else"));
@@ -224,7 +224,7 @@ static struct cltape_log *log_explanations(struct measurement *measurement)
 {
     g_autoptr(cltape_log) log = cltape_log_create(measurement->error);
     for (guint i = 0; log && i < measurement->results->len; i++)
-        if (!log_result(measurement, &g_array_index(measurement->results, struct result, i),
+        if (!log_result(measurement, &g_array_index(measurement->results, struct keyed_result, i),
                         log->writer))
             return NULL;
     const char *obstacle = measurement->obstacle;
@@ -238,8 +238,8 @@ static struct cltape_log *log_explanations(struct measurement *measurement)
 struct cltape_log *cltape_measure(struct cltape_measured measured, struct cltape_error *error)
 {
     measured.task.purpose = "measuring how far rounding carries";
-    struct measurement measurement = {measured, error,
-                                      .results = g_array_new(false, false, sizeof(struct result))};
+    struct measurement measurement = {
+        measured, error, .results = g_array_new(false, false, sizeof(struct keyed_result))};
     g_array_set_clear_func(measurement.results, clear_result);
     bool is_done = take_survey(&measurement) && begin_results(&measurement) &&
                    vary_rounding(&measurement) && vary_special_numbers(&measurement);

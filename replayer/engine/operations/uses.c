@@ -9,7 +9,7 @@
 
 static const uint64_t indirect_bit = UINT64_C(1) << CLTAPE_LAST_PARAMETER_BIT;
 
-struct launch {
+struct kernel_call {
     const struct cltape_engine *engine;
     const struct cltape_call *call;
     const struct cltape_object *kernel;
@@ -31,7 +31,7 @@ static const struct cltape_writer *with_cause(const struct cltape_writer *writer
 }
 
 /* On the device that gave the expected bytes, only atomics and pipes could excuse a difference. */
-static const struct cltape_writer *without_facts(const struct launch *launch,
+static const struct cltape_writer *without_facts(const struct kernel_call *launch,
                                                  const struct cltape_writer *writer)
 {
     struct cltape_recorded_program *program = launch->kernel->kernel.program;
@@ -46,7 +46,7 @@ static const struct cltape_writer *without_facts(const struct launch *launch,
 }
 
 /* One driver chooses other groups if it has other compute units. */
-static bool may_group_otherwise(const struct launch *launch)
+static bool may_group_otherwise(const struct kernel_call *launch)
 {
     const struct cltape_pairing *pairing = launch->kernel->pairing;
     const cl_device_info units = CL_DEVICE_MAX_COMPUTE_UNITS;
@@ -59,8 +59,9 @@ static bool may_group_otherwise(const struct launch *launch)
 }
 
 /* Adds those of the kernel's freedoms that this launch on this device has. */
-static const struct cltape_writer *
-with_own_freedoms(const struct launch *launch, const struct cltape_writer *writer, unsigned own)
+static const struct cltape_writer *with_own_freedoms(const struct kernel_call *launch,
+                                                     const struct cltape_writer *writer,
+                                                     unsigned own)
 {
     const char *name = writer->kernel;
     bool is_other_device = launch->engine->is_other_device;
@@ -97,7 +98,7 @@ with_own_freedoms(const struct launch *launch, const struct cltape_writer *write
 }
 
 /* `facts` may be NULL. */
-static const struct cltape_writer *find_writer(const struct launch *launch,
+static const struct cltape_writer *find_writer(const struct kernel_call *launch,
                                                const struct cltape_parameter_facts *facts,
                                                const char *shape, uint64_t start)
 {
@@ -125,7 +126,7 @@ static const char *find_shape(const struct cltape_kernel_arg *parameter,
     return cltape_shape_size(declared) == 1 ? cltape_shape_of(CLTAPE_UNTYPED) : declared;
 }
 
-static void add_parameter(GArray *uses, const struct launch *launch, size_t index)
+static void add_parameter(GArray *uses, const struct kernel_call *launch, size_t index)
 {
     const struct cltape_kernel_arg *parameter = cltape_parameter_at(launch->kernel, index);
     struct cltape_use use = {.ref = parameter->argument,
@@ -149,7 +150,7 @@ static void add_parameter(GArray *uses, const struct launch *launch, size_t inde
 }
 
 /* Variables at program scope are memory too, for which `allocation` is NULL. */
-static void add_indirect(GArray *uses, const struct launch *launch,
+static void add_indirect(GArray *uses, const struct kernel_call *launch,
                          struct cltape_allocation *allocation)
 {
     const struct cltape_parameter_facts *facts = launch->facts ? &launch->facts->indirect : NULL;
@@ -178,7 +179,7 @@ const GArray *cltape_kernel_uses(struct cltape_engine *engine, const struct clta
     static GArray *uses;
     uses = uses ? g_array_set_size(uses, 0) : g_array_new(false, false, sizeof(struct cltape_use));
     const struct cltape_addresses *addresses = &engine->addresses;
-    struct launch launch = {engine, call, kernel, facts_of(kernel)};
+    struct kernel_call launch = {engine, call, kernel, facts_of(kernel)};
     if (kernel->kernel.follows_pointers)
         for (struct cltape_allocation *any = NULL; (any = cltape_addresses_next(addresses, any));)
             add_indirect(uses, &launch, any);
