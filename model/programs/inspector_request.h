@@ -25,7 +25,7 @@ enum cltape_request_field {
     CLTAPE_INSPECT_MACROS,       /* the list of the predefined ones that its texts mention */
 
     CLTAPE_INSPECT_DEVICE,  /* a list of clang's arguments for the reference device */
-    CLTAPE_INSPECT_KERNELS, /* the names of those that the varied source must have */
+    CLTAPE_INSPECT_KERNELS, /* the names of those that are launched, and so are varied */
     CLTAPE_INSPECT_FIELD_COUNT
 };
 

@@ -68,13 +68,14 @@ static struct cltape_value device_arguments(struct cltape_arena *arena,
     return cltape_value_copy(arena, &list);
 }
 
-static struct cltape_value list_kernels(struct cltape_arena *arena,
-                                        const struct cltape_recorded_program *program)
+static struct cltape_value list_launched(const struct job_planner *planner, cltape_id program)
 {
-    const char *const *names = cltape_program_kernels(program);
-    struct cltape_value list = cltape_list(arena, g_strv_length((char **)names));
-    for (size_t i = 0; i < list.count; i++)
-        list.items[i] = cltape_text(names[i]);
+    const char *const *names = cltape_program_kernels(
+        cltape_program_table_find(&planner->prescan->program_table, program));
+    struct cltape_value list = cltape_list(&planner->jobs->arena, g_strv_length((char **)names));
+    for (list.count = 0; *names; names++)
+        if (g_hash_table_contains(planner->jobs->own->launched_names, *names))
+            list.items[list.count++] = cltape_text(*names);
     return list;
 }
 
@@ -127,8 +128,7 @@ static void write_request(const struct job_planner *planner, struct cltape_inspe
     fields[CLTAPE_INSPECT_MACROS] =
         cltape_macros_list(arena, &fields[CLTAPE_INSPECT_UNITS], device);
     fields[CLTAPE_INSPECT_DEVICE] = device_arguments(arena, &device->reference_info);
-    fields[CLTAPE_INSPECT_KERNELS] = list_kernels(
-        arena, cltape_program_table_find(&planner->prescan->program_table, job->program));
+    fields[CLTAPE_INSPECT_KERNELS] = list_launched(planner, job->program);
 
     struct cltape_value identity = cltape_list_of(fields, CLTAPE_INSPECT_DEVICE);
     g_autoptr(GBytes) encoded = cltape_request_encode(&identity);
