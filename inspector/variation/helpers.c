@@ -233,6 +233,10 @@ static void define_flags(GString *text, bool permutes_local_ids)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
         g_string_append_printf(text, "#define CLTAPE_%s %#xu\n", flags[i].name, flags[i].bits);
+    g_string_append(text, "#ifdef " CLTAPE_ONLY_ORDINARY_NUMBERS "\n"
+                          "#undef CLTAPE_SPECIAL\n"
+                          "#define CLTAPE_SPECIAL 0u\n"
+                          "#endif\n");
 }
 
 char *cltape_helpers_text(const struct cltape_helpers *helpers)

@@ -93,6 +93,10 @@ enum cltape_variation {
     CLTAPE_VARIATION_SAMPLERS = 8
 };
 
+/* A varied source that is built with this macro ignores SUBNORMALS and NON_FINITE. Drivers that
+ * inline every function then compile it in less than half the time. */
+#define CLTAPE_ONLY_ORDINARY_NUMBERS "CLTAPE_ONLY_ORDINARY_NUMBERS"
+
 enum cltape_sampler_modes {
     CLTAPE_SAMPLER_IS_LINEAR = 1 << 0,
     CLTAPE_SAMPLER_IS_NORMALISED = 1 << 1,

@@ -43,16 +43,25 @@ void cltape_variation_choose_options(struct cltape_request *request)
     cltape_request_set_options(request, options);
 }
 
+static void add_options(struct cltape_request *request)
+{
+    uint32_t variation = cltape_host_engine(request->host)->task->variation;
+    g_autoptr(GString) options = g_string_new(CLTAPE_POINTER(request, options));
+    if (!(variation & (CLTAPE_VARY_SUBNORMALS | CLTAPE_VARY_NON_FINITE)))
+        g_string_append(options, " -D" CLTAPE_ONLY_ORDINARY_NUMBERS);
+    if (cltape_info_lists(&cltape_request_pairing(request)->abilities, CL_DEVICE_EXTENSIONS,
+                          "cl_nv_compiler_options"))
+        g_string_append(options, NVIDIA_REGISTER_LIMIT);
+    cltape_request_set_options(request, options);
+}
+
 void cltape_variation_build(struct cltape_request *request)
 {
     struct cltape_engine *engine = cltape_host_engine(request->host);
     const struct cltape_recorded_program *program = request->program;
     bool is_link = request->function->id == CLTAPE_ID_clLinkProgram;
-    if (!is_link && cltape_info_lists(&cltape_request_pairing(request)->abilities,
-                                      CL_DEVICE_EXTENSIONS, "cl_nv_compiler_options")) {
-        g_autoptr(GString) options = g_string_new(CLTAPE_POINTER(request, options));
-        cltape_request_set_options(request, g_string_append(options, NVIDIA_REGISTER_LIMIT));
-    }
+    if (!is_link)
+        add_options(request);
     CLTAPE_WORD(request, pfn_notify) = CLTAPE_WORD(request, user_data) = 0;
     cltape_compilation_build(request);
     request->makes_imitation = true;
