@@ -157,6 +157,10 @@ char *cltape_left_out_list(const struct cltape_replay *replay)
                                findings->uninitialised_bytes == 1 ? "" : "s",
                                objects->count ? objects->lines[0].text : "its outputs",
                                objects->count > 1 ? " and other objects" : "");
+    if (findings->ignored_outputs)
+        g_string_append_printf(list, "what ignored kernels changed in %" PRIu64 " output%s\n",
+                               findings->ignored_outputs,
+                               findings->ignored_outputs == 1 ? "" : "s");
     return g_string_free(list, false);
 }
 

@@ -29,8 +29,8 @@ struct cltape_replay_options {
     void (*show_progress)(const char *text); /* is called each second of a run; or NULL */
 };
 
-/* Adds the names in a list, between commas, bars or spaces, to those of `ignored_kernels`. Returns
- * false if it holds none. */
+/* Adds the names in a list, between commas or spaces and perhaps in quotes, to those of
+ * `ignored_kernels`. Returns false if it holds none. */
 bool cltape_kernel_names_add(char ***names, const char *list);
 
 /* This is enough for a cold compiler on a machine that is much slower than the recorded one. */

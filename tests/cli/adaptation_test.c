@@ -239,6 +239,18 @@ Test(adaptation, two_platforms_stay_two_or_become_one)
     check_adapted("FAULTY_EXTRAS=1", "also stands in");
 }
 
+SUITE(races);
+
+Test(races, a_difference_is_the_drivers_only_if_the_commands_are_in_order)
+{
+    record("portability two_queues ordered");
+    assert_verdict(replay_on_faulty("FAULTY_CORRUPT=increment:1"), "mismatch");
+    record("portability two_queues racing");
+    json_t *report = assert_verdict(replay_on_faulty("FAULTY_CORRUPT=increment:1"), "unsupported");
+    assert_contains(text_at(report, "reason"),
+                    text("calls %lld and", call_id("clEnqueueNDRangeKernel", 2)));
+}
+
 SUITE(cached_binaries);
 
 #define CACHING "program_kinds cached_binary"

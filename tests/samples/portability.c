@@ -2,6 +2,7 @@
 #include "tests/samples/support/rig.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 
 enum {
@@ -197,6 +198,23 @@ static void empty_local_argument(void)
     use_and_close_rig(&rig);
 }
 
-SAMPLE_MAIN(SCENARIO(queue_on_device), SCENARIO(closely_aligned_part), SCENARIO(out_of_order_queue),
-            SCENARIO(overtaking), SCENARIO(describe), SCENARIO(describe_late),
-            SCENARIO(largest_groups), SCENARIO(vendors_flag), SCENARIO(empty_local_argument))
+/* The second launch is read from another queue, which waits for it only if the argument says so. */
+static void two_queues(void)
+{
+    static uint8_t bytes[BYTES];
+    struct rig rig = open_rig();
+    cl_command_queue other = create_queue(&rig.session, 0);
+    increment(&rig, rig.buffer);
+    CHECK(clFinish(rig.queue));
+    increment(&rig, rig.buffer);
+    CHECK(strcmp(scenario_argument(0), "ordered") == 0 ? clFinish(rig.queue) : clFlush(rig.queue));
+    read_buffer(other, rig.buffer, BYTES, bytes);
+    CHECK(clFinish(rig.queue));
+    CHECK(clReleaseCommandQueue(other));
+    close_rig(&rig);
+}
+
+SAMPLE_MAIN(SCENARIO(two_queues), SCENARIO(queue_on_device), SCENARIO(closely_aligned_part),
+            SCENARIO(out_of_order_queue), SCENARIO(overtaking), SCENARIO(describe),
+            SCENARIO(describe_late), SCENARIO(largest_groups), SCENARIO(vendors_flag),
+            SCENARIO(empty_local_argument))

@@ -61,10 +61,10 @@ static guint count_races(void)
 }
 
 /* An event of 0 is none. */
-#define ON(queue, awaited, made)                                           \
-    WITH(command_queue, H(QUEUE, queue)),                                  \
-        WITH(event_list, awaited ? LIST(H(EVENT, awaited)) : cltape_null), \
-        WITH(event, made ? H(EVENT, made) : cltape_null)
+#define ON(queue, awaited, made)                                             \
+    WITH(command_queue, H(QUEUE, queue)),                                    \
+        WITH(event_list, (awaited) ? LIST(H(EVENT, awaited)) : cltape_null), \
+        WITH(event, (made) ? H(EVENT, made) : cltape_null)
 
 static uint64_t launch(uint64_t queue, uint64_t awaited, uint64_t made)
 {
@@ -130,7 +130,7 @@ Test(unordered, the_facts_decide_what_a_kernel_reaches)
         steps;                                                   \
         read_buffer(2, second_queue, awaited);                   \
         cr_assert_eq(count_races(), 0);                          \
-        launch(second_queue % OUT_OF_ORDER + 1, 0, 0);           \
+        launch((second_queue) % OUT_OF_ORDER + 1, 0, 0);         \
         cr_assert_gt(count_races(), 0);                          \
     }
 
