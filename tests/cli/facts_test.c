@@ -11,7 +11,7 @@ SUITE(facts);
 #define WITHOUT_CLANG \
     "PATH=\"$PREFIX/bin:$(mkdir -p linker && ln -sf \"$(which ld)\" linker)$PWD/linker\" "
 
-#define SCALE "kernel void compute(global float *x) { int i = get_global_id(0); x[i] = i * 0.1f; }"
+#define SCALE "kernel void compute(global float *x) { int i = get_global_id(0); x[i] = i + 0.1f; }"
 #define STORING(value) "kernel void compute(global int *out) { *out = " value "; }\n"
 #define CHOOSING(condition) "#if " condition "\n" STORING("1") "#else\n" STORING("2") "#endif"
 
@@ -233,4 +233,52 @@ Test(facts, a_blessing_stores_them_for_the_code_that_it_holds)
                                                       "--build-options=-DCHANGED -o " TRACE);
     assert_contains(blessing->err, "stores no facts about program#1: clang is not in PATH");
     assert_contains(why_no_facts(WITHOUT_CLANG), "install clang");
+}
+
+/* Replays on another release of the driver, which flips a bit of one launch's first element. */
+static const struct run *replay_flipped(const char *environment, int launch, int bit)
+{
+    return run(OWN_CACHE "%s cltape replay " TRACE " --json --on \"$FAULTY," OTHER_RELEASE
+                         ",FAULTY_CORRUPT=compute:%d:0:0:%d\"",
+               environment, launch, bit);
+}
+
+Test(facts, a_match_needs_none)
+{
+    record_kernel("zeroed", SCALE, "", 1);
+    assert_verdict(run(OWN_CACHE "cltape replay " TRACE " --json"), "match");
+    cr_assert_not(file_exists("cache/cltape/facts"));
+}
+
+Test(facts, without_clang_only_stored_ones_decide_a_difference)
+{
+    record_kernel("zeroed", SCALE, "", 1);
+    json_t *report = assert_verdict(replay_flipped(WITHOUT_CLANG, 1, 0), "unsupported");
+    assert_contains(text_at(report, "reason"), "install clang");
+
+    assert_number(programs_with_facts(""), 1);
+    assert_verdict(replay_flipped(WITHOUT_CLANG, 1, 0), "match");
+    assert_verdict(replay_flipped(WITHOUT_CLANG, 1, 7), "mismatch");
+}
+
+Test(facts, they_hold_for_each_build_of_a_program)
+{
+    const char *source = "kernel void compute(global float *x) { int i = get_global_id(0);\n"
+                         "#ifdef AGAIN\nx[i] = i + 0.1f;\n"
+                         "#else\nx[i] = 1;\n#endif\n}";
+    record_kernel("rebuilt", source, "", 1);
+    assert_verdict(replay_flipped("", 2, 0), "match");
+    json_t *report = assert_verdict(replay_flipped("", 2, 7), "unsupported");
+    assert_contains(text_at(report, "reason"), "built several times");
+}
+
+Test(facts, a_binary_has_those_of_its_source_in_another_trace)
+{
+    record("program_kinds cached_binary");
+    run_ok("mv " TRACE " cold.cltape");
+    record("program_kinds cached_binary");
+    const char *fault = OTHER_RELEASE ",FAULTY_CORRUPT=increment";
+    assert_contains(text_at(assert_verdict(replay_on_faulty("%s", fault), "unsupported"), "reason"),
+                    "--from-source");
+    assert_verdict(replay_on_faulty_with(fault, "--programs-from cold.cltape"), "mismatch");
 }

@@ -15,14 +15,19 @@ enum {
     SIDE = 16,
 };
 
-static cl_kernel build_file(const struct session *session, const char *name)
+static const char *read_source(void)
 {
     static char source[1 << 14];
     FILE *file = fopen(scenario_argument(0), "re");
     REQUIRE(file && fread(source, 1, sizeof(source) - 1, file));
     fclose(file);
+    return source;
+}
+
+static cl_kernel build_file(const struct session *session, const char *name)
+{
     cl_program program =
-        build_program(session, source, *scenario_argument(1) ? scenario_argument(1) : NULL);
+        build_program(session, read_source(), *scenario_argument(1) ? scenario_argument(1) : NULL);
     cl_kernel kernel = create_kernel(program, name);
     CHECK(clReleaseProgram(program));
     return kernel;
@@ -118,6 +123,28 @@ static void halves(void)
     close_session(&session);
 }
 
+/* One program is built and run as usual, and then with the macro AGAIN for its only option. */
+static void rebuilt(void)
+{
+    static char bytes[SIZE];
+    const size_t items = ITEMS;
+    const char *const options[] = {scenario_argument(1), "-DAGAIN"};
+    struct session session = open_session();
+    cl_program program = create_program(&session, read_source());
+    for (size_t i = 0; i < COUNT(options); i++) {
+        cl_mem buffer = create_buffer(&session, CL_MEM_COPY_HOST_PTR, SIZE, bytes);
+        CHECK(clBuildProgram(program, 0, NULL, options[i], NULL, NULL));
+        cl_kernel kernel = create_kernel(program, "compute");
+        SET_ARG(kernel, 0, buffer);
+        CHECK(clEnqueueNDRangeKernel(session.queue, kernel, 1, NULL, &items, NULL, 0, NULL, NULL));
+        CHECK(clEnqueueReadBuffer(session.queue, buffer, CL_TRUE, 0, SIZE, bytes, 0, NULL, NULL));
+        CHECK(clReleaseKernel(kernel));
+        CHECK(clReleaseMemObject(buffer));
+    }
+    CHECK(clReleaseProgram(program));
+    close_session(&session);
+}
+
 static void picture(void)
 {
     static char pixels[SIDE][SIDE][4];
@@ -133,4 +160,4 @@ static void picture(void)
 }
 
 SAMPLE_MAIN(SCENARIO(zeroed), SCENARIO(fresh), SCENARIO(shifted), SCENARIO(prepared),
-            SCENARIO(read_between), SCENARIO(halves), SCENARIO(picture))
+            SCENARIO(read_between), SCENARIO(halves), SCENARIO(rebuilt), SCENARIO(picture))
