@@ -83,6 +83,23 @@ foreach(folder format common model quirks inspector recorder replayer analysis c
     add_subdirectory(${folder})
 endforeach()
 
+# Parsing these headers for every file would take a third of the build, and on Windows more than half.
+# A compiler cache does better without this. `./dev lint` does without too, so it sees a missing include.
+if(CMAKE_C_COMPILER_LAUNCHER)
+    set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
+function(cltape_precompile headers)
+    foreach(target ${ARGN})
+        if(TARGET ${target} AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+            target_precompile_headers(${target} PRIVATE ${headers})
+        endif()
+    endforeach()
+endfunction()
+set(opencl_header ${PROJECT_SOURCE_DIR}/format/api/opencl.h)
+cltape_precompile(${opencl_header} cltape_api cltape_format cltape_recorder_core cltape_recorder)
+cltape_precompile("${opencl_header};<glib.h>" cltape_common cltape_model cltape_quirks cltape_inspector
+                  cltape_replayer cltape_analysis)
+
 if(WIN32)
     add_subdirectory(packaging/windows)
     if(BUILD_TESTING)

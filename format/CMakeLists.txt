@@ -11,3 +11,4 @@ add_library(cltape_format STATIC ${sources})
 target_link_libraries(cltape_format PUBLIC cltape_api PkgConfig::XXHASH PRIVATE PkgConfig::ZSTD
                       Threads::Threads)
 set_source_files_properties(trace/filter.c PROPERTIES COMPILE_OPTIONS -O3) # for vector code
+set_source_files_properties(base/hash_avx2.c trace/filter.c PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

@@ -24,10 +24,12 @@ endforeach()
 target_link_libraries(sample_loads PRIVATE PkgConfig::XXHASH)
 add_subdirectory(samples/libraries)
 
+# Other builds only name it, so that the linter sees it.
+add_library(driver_heap OBJECT EXCLUDE_FROM_ALL sanitizer/driver_heap.c)
 if(CLTAPE_SANITIZE)
     execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
                     OUTPUT_VARIABLE sanitizer_runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
-    target_sources(cltape PRIVATE sanitizer/driver_heap.c)
+    target_link_libraries(cltape PRIVATE driver_heap)
     # Relocating the sanitizers' tables would take a third of each start of a process.
     target_link_options(cltape PRIVATE -no-pie)
 endif()
@@ -57,6 +59,7 @@ function(add_test_folder folder)
     add_test(NAME ${folder} COMMAND ${folder}_tests)
     if(harness IN_LIST ARGN)
         set_tests_properties(${folder} PROPERTIES FIXTURES_REQUIRED installed)
+        cltape_precompile(harness/harness.h ${folder}_tests)
     endif()
 endfunction()
 
