@@ -172,6 +172,15 @@ static enum cltape_explanation explain(const struct cltape_comparison *compariso
                : measured;
 }
 
+/* As a NaN, a negative integer would be no distance from any other. */
+static enum cltape_element element_to_measure(const struct cltape_piece *piece,
+                                              const struct cltape_field *field)
+{
+    static const enum cltape_element integers[] = {
+        [CLTAPE_HALF] = CLTAPE_SHORT, [CLTAPE_FLOAT] = CLTAPE_INT, [CLTAPE_DOUBLE] = CLTAPE_LONG};
+    return cltape_piece_may_hide_integer(piece, field) ? integers[field->element] : field->element;
+}
+
 /* Bytes of no known type are measured as words, which serves for floats as well as for integers. */
 unsigned cltape_comparison_mark(const struct cltape_comparison *comparison,
                                 const struct cltape_piece *piece, uint8_t *marks)
@@ -187,7 +196,8 @@ unsigned cltape_comparison_mark(const struct cltape_comparison *comparison,
         if (field.element == CLTAPE_PADDING && !typed.writer->other_types)
             continue;
         bool is_open = differs(&typed, &field) && !explain_by_limits(comparison, &typed, &field);
-        marks[field.index] = (uint8_t)(field.element | common | (is_open ? CLTAPE_MARK_OPEN : 0));
+        marks[field.index] = (uint8_t)(element_to_measure(&typed, &field) | common |
+                                       (is_open ? CLTAPE_MARK_OPEN : 0));
         all |= marks[field.index];
     }
     return all;

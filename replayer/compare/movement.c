@@ -207,7 +207,14 @@ static bool moves_enough(const struct cltape_surveyed *result, size_t at, const 
     bool is_real = cltape_elements[element_at(result, at)].type_class == CLTAPE_REAL;
     return isinf(error) || isinf(movement)
                ? isinf(error) && isinf(movement)
-               : error <= movement * (is_real ? real_margin : integer_margin);
+               : movement > 0 && error <= movement * (is_real ? real_margin : integer_margin);
+}
+
+/* An element that moves as far with no variation at all shows a race, which explains nothing. */
+static bool is_unsteady(const struct cltape_surveyed *result, size_t at, struct cltape_twice runs)
+{
+    return !(result->marks[at] & CLTAPE_MARK_ORDER) &&
+           moves_enough(result, at, runs.bytes[0], runs.bytes[1]);
 }
 
 bool cltape_surveyed_moves(const struct cltape_surveyed *result, const uint8_t *varied)
@@ -248,6 +255,9 @@ bool cltape_surveyed_explain(struct cltape_surveyed *result, struct cltape_twice
     guint count = result->open->len, kept = 0, kept_nonzero = 0;
     for (guint i = 0; i < count; i++) {
         size_t at = open[i];
+        if (is_unsteady(result, at, result->unvaried) ||
+            is_unsteady(result, at, (struct cltape_twice){{first, second}}))
+            continue;
         if (moves_enough(result, at, result->unvaried.bytes[0], first) &&
             moves_enough(result, at, result->unvaried.bytes[1], second)) {
             result->explanations[at] = (uint8_t)refine(result, at, explanation);

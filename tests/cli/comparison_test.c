@@ -58,7 +58,7 @@ Test(comparison, bad_tolerances_are_refused)
 
 Test(comparison, integers_are_exact_even_where_they_look_like_floats)
 {
-    record_kernel("zeroed", COMPUTE("uint", "out[i] = as_uint(1 + i / 256.0f);"), "", 1);
+    record_kernel("zeroed", COMPUTE("uint", "out[i] = 0x3f800000 + (i << 15);"), "", 1);
     assert_telltale(assert_verdict(flipped(OTHER_RELEASE, 0, 0, ""), "mismatch"), "off_by_one");
     assert_verdict(flipped(OTHER_RELEASE, 0, 0, "--tolerance 1%"), "mismatch");
     assert_verdict(flipped(OTHER_RELEASE, 0, 0, "--tolerance int=1"), "match");

@@ -86,7 +86,9 @@ Test(movement, a_fault_that_comes_and_goes_explains_nothing)
     const floats expected = {100}, actual = {101};
     begin(ROUNDED_FLOAT, expected, actual, actual, NULL);
     cr_expect(cltape_surveyed_moves(result, (const uint8_t *)expected));
-    cr_expect(!vary(expected, actual) && !explanation_of(0));
+    vary(expected, actual);
+    vary(expected, expected);
+    cr_expect_not(explanation_of(0));
 }
 
 Test(movement, a_move_to_nan_explains_a_nan_and_no_number)
