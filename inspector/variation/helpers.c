@@ -211,7 +211,7 @@ const char *cltape_helpers_use(struct cltape_helpers *helpers, const char *funct
 
 static void define_flags(GString *text, bool permutes_local_ids)
 {
-    const unsigned special = CLTAPE_VARY_SUBNORMALS | CLTAPE_VARY_NON_FINITE;
+    const unsigned special = CLTAPE_VARY_SPECIAL_NUMBERS;
     const struct {
         const char *name;
         unsigned bits;

@@ -86,7 +86,8 @@ enum cltape_variation {
     CLTAPE_VARY_ORDER = 1 << 3,       /* work-groups and work-items trade their ids */
     CLTAPE_VARY_SUBNORMALS = 1 << 4,  /* subnormal results become 0, and flushed ones do not */
     CLTAPE_VARY_NON_FINITE = 1 << 5,  /* infinities and NaNs become finite numbers */
-    CLTAPE_VARIATION_SEED_SHIFT = 8,  /* the seeds 2n and 2n + 1 move numbers in opposite ways */
+    CLTAPE_VARY_SPECIAL_NUMBERS = CLTAPE_VARY_SUBNORMALS | CLTAPE_VARY_NON_FINITE,
+    CLTAPE_VARIATION_SEED_SHIFT = 8, /* the seeds 2n and 2n + 1 move numbers in opposite ways */
 
     /* Above the seed, a launch adds the modes of the kernel's first samplers. */
     CLTAPE_VARIATION_SAMPLER_SHIFT = 16,

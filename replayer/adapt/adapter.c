@@ -202,14 +202,21 @@ static void launch(struct cltape_request *request)
         cltape_limits_check_listed_launch(request);
 }
 
+/* Makes a call of a varied run. Its kernels may have a further parameter, or come from a binary. */
 static void send_varied(struct cltape_request *request, cltape_step step)
 {
     enum cltape_operation operation = request->function->operation;
-    if (operation == CLTAPE_OP_LAUNCH)
+    bool is_varied = cltape_request_is_varied(request);
+    if (operation == CLTAPE_OP_LAUNCH && is_varied) {
         cltape_variation_set_argument(request);
-    (operation == CLTAPE_OP_BUILD ? cltape_variation_build : step)(request);
-    if (operation == CLTAPE_OP_LAUNCH)
+        step(request);
         cltape_variation_check_launch(request);
+    } else if (operation == CLTAPE_OP_BUILD) {
+        (is_varied ? cltape_variation_build : step)(request);
+        cltape_kept_binaries_log(request);
+    } else if (operation != CLTAPE_OP_CREATE_PROGRAM || !cltape_kept_binaries_load(request)) {
+        step(request);
+    }
     request->makes_imitation |= operation == CLTAPE_OP_CREATE_KERNEL;
 }
 
@@ -227,7 +234,7 @@ static void send_request(struct cltape_request *request)
     if (request->kernel && cltape_function_enqueues(request->function))
         step = launch;
     step = step ? step : cltape_route_follow;
-    if (cltape_request_is_varied(request))
+    if (cltape_host_engine(request->host)->task->is_varied)
         send_varied(request, step);
     else
         step(request);

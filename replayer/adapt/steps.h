@@ -65,6 +65,11 @@ void cltape_variation_build(struct cltape_request *request);
 void cltape_variation_set_argument(const struct cltape_request *launch);
 void cltape_variation_check_launch(const struct cltape_request *launch);
 
+/* The first logs the binary of a program that has just been built, if later runs need it. The
+ * second makes a program from such a binary and not from its source, or returns false. */
+void cltape_kept_binaries_log(const struct cltape_request *build);
+bool cltape_kept_binaries_load(struct cltape_request *creation);
+
 /* These make a new mem object, a retain or release, and a command, with or without a view copy. */
 void cltape_view_copies_create(struct cltape_request *request);
 void cltape_view_copies_count_reference(struct cltape_request *request);

@@ -47,7 +47,7 @@ static void add_options(struct cltape_request *request)
 {
     uint32_t variation = cltape_host_engine(request->host)->task->variation;
     g_autoptr(GString) options = g_string_new(CLTAPE_POINTER(request, options));
-    if (!(variation & (CLTAPE_VARY_SUBNORMALS | CLTAPE_VARY_NON_FINITE)))
+    if (!(variation & CLTAPE_VARY_SPECIAL_NUMBERS))
         g_string_append(options, " -D" CLTAPE_ONLY_ORDINARY_NUMBERS);
     if (cltape_info_lists(&cltape_request_pairing(request)->abilities, CL_DEVICE_EXTENSIONS,
                           "cl_nv_compiler_options"))

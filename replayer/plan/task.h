@@ -81,6 +81,7 @@ enum cltape_task_input {
     CLTAPE_INPUT_DELIVERED_LOG = CLTAPE_INPUT_FILL_LOG_COUNT,
     CLTAPE_INPUT_SURVEY_LOG,
     CLTAPE_INPUT_EXPLANATIONS_LOG,
+    CLTAPE_INPUT_BINARIES_LOG, /* of the latest run with `logs_binaries` */
     CLTAPE_INPUT_LOG_COUNT,
     CLTAPE_INPUT_PEER_SOCKET = CLTAPE_INPUT_LOG_COUNT, /* to the other side of a lock-step */
     CLTAPE_INPUT_COUNT
@@ -96,6 +97,7 @@ struct cltape_task {
     /* Programs are made from their varied sources, and kernels get this cltape_variation. */
     bool is_varied;
     uint32_t variation;
+    bool logs_binaries; /* for later varied runs; see adapt/kept_binaries.c */
 
     /* With either of these, the run goes on past its verdict. */
     bool keeps_results; /* of every call */

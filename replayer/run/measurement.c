@@ -23,6 +23,8 @@ struct measurement {
     struct cltape_measured measured;
     struct cltape_error *error;
     struct cltape_run *survey, *unvaried[2];
+    struct cltape_log *binaries; /* of the first varied run that needed the present builds */
+    bool are_binaries_special;   /* those are for CLTAPE_VARY_SPECIAL_NUMBERS */
     GArray *results;
     char *obstacle; /* why some results are unmeasured; or NULL */
 };
@@ -97,10 +99,19 @@ static struct cltape_run *run_varied(struct measurement *measurement, unsigned f
     task.variation = flags | seed << CLTAPE_VARIATION_SEED_SHIFT;
     task.descriptors[CLTAPE_INPUT_DELIVERED_LOG] = 0;
     task.descriptors[CLTAPE_INPUT_SURVEY_LOG] = measurement->survey->log->reader;
+    bool is_special = flags & CLTAPE_VARY_SPECIAL_NUMBERS;
+    task.logs_binaries = !measurement->binaries || is_special != measurement->are_binaries_special;
+    if (measurement->binaries)
+        task.descriptors[CLTAPE_INPUT_BINARIES_LOG] = measurement->binaries->reader;
     struct cltape_run *run =
         measurement->measured.run(measurement->measured.context, &task, measurement->error);
     if (!run)
         return NULL;
+    if (task.logs_binaries) {
+        cltape_log_unref(measurement->binaries);
+        measurement->binaries = g_rc_box_acquire(run->log);
+        measurement->are_binaries_special = is_special;
+    }
     bool has_failed = run->findings.has_failed_call > measurement->survey->findings.has_failed_call;
     for (struct keyed_result *result = NULL; next_open(measurement, &result);) {
         result->is_unmeasured = has_failed || !bytes_in(run, result);
@@ -248,6 +259,7 @@ struct cltape_log *cltape_measure(struct cltape_measured measured, struct cltape
     cltape_run_destroy(measurement.survey);
     cltape_run_destroy(measurement.unvaried[0]);
     cltape_run_destroy(measurement.unvaried[1]);
+    cltape_log_unref(measurement.binaries);
     g_free(measurement.obstacle);
     return log;
 }

@@ -134,6 +134,12 @@ bool cltape_kernel_cache_lock(const char *folder)
     return false;
 }
 
+bool cltape_kernel_cache_is_in_use(void)
+{
+    g_autoptr(GDir) folder = g_dir_open(g_getenv("XDG_CACHE_HOME"), 0, NULL);
+    return !folder || g_dir_read_name(folder);
+}
+
 /* Returns 0 or an errno value. A quota shows only when room is really asked for. */
 static int try_to_reserve(const char *folder)
 {

@@ -18,6 +18,9 @@ char *cltape_kernel_cache_folder(const struct cltape_confinement *confinement);
  * written. */
 bool cltape_kernel_cache_lock(const char *folder);
 
+/* Tells a worker whether any driver has ever put something into its folder. */
+bool cltape_kernel_cache_is_in_use(void);
+
 /* Keeps the folders within bounds, as cache_folder.h describes. */
 void cltape_kernel_cache_prune(const struct cltape_target *target);
 

@@ -1,5 +1,5 @@
-/* Makes a kernel whose result depends heavily on rounding, in each way that a kernel can be made.
- * With the macro OTHER it rounds otherwise, and with WRONG it has a wrong constant. */
+/* Makes kernels whose results depend heavily on rounding, in each way that a kernel can be made.
+ * With the macro OTHER they round otherwise, and with WRONG they have a wrong constant. */
 #include "tests/samples/support/sample.h"
 
 #include <stdlib.h>
@@ -83,12 +83,6 @@ static cl_program link_parts(const struct session *session)
     return program;
 }
 
-static void linked(void)
-{
-    struct session session = open_session();
-    run_program(&session, link_parts(&session));
-}
-
 static cl_program reload(const struct session *session, cl_program original)
 {
     size_t size;
@@ -117,4 +111,36 @@ static void linked_binary(void)
     run_program(&session, reload(&session, link_parts(&session)));
 }
 
-SAMPLE_MAIN(SCENARIO(cloned), SCENARIO(linked), SCENARIO(binary), SCENARIO(linked_binary))
+/* The sampler is an argument, so only the replay knows that it filters. With OTHER, the weights
+ * have 8 bits. */
+static void filtered(void)
+{
+    static const char source[] =
+        "float sample(image2d_t image, sampler_t sampler, float x) {\n"
+        "#ifdef OTHER\n"
+        "    x = rint(x * 512) / 512;\n"
+        "#elif defined(WRONG)\n"
+        "    x += 1 / 64.0f;\n"
+        "#endif\n"
+        "    return read_imagef(image, sampler, (float2)(x, 0.5f)).x;\n"
+        "}\n"
+        "kernel void filter(global float *out, image2d_t image, sampler_t sampler) {\n"
+        "    uint i = get_global_id(0);\n"
+        "    out[i] = sample(image, sampler, 0.3f + i * 0.0061f);\n"
+        "}";
+    cl_float4 pixels[] = {{{1}}, {{2}}};
+    struct session session = open_session();
+    cl_kernel kernel = build_kernel(&session, source, "filter");
+    cl_mem image =
+        clCreateImage2D(session.context, CL_MEM_COPY_HOST_PTR,
+                        &(cl_image_format){CL_RGBA, CL_FLOAT}, COUNT(pixels), 1, 0, pixels, NULL);
+    cl_sampler sampler =
+        clCreateSampler(session.context, CL_TRUE, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_LINEAR, NULL);
+    SET_ARG(kernel, 1, image);
+    SET_ARG(kernel, 2, sampler);
+    run(&session, kernel);
+    CHECK(clReleaseSampler(sampler));
+    CHECK(clReleaseMemObject(image));
+}
+
+SAMPLE_MAIN(SCENARIO(cloned), SCENARIO(binary), SCENARIO(linked_binary), SCENARIO(filtered))
