@@ -24,12 +24,9 @@ endforeach()
 target_link_libraries(sample_loads PRIVATE PkgConfig::XXHASH)
 add_subdirectory(samples/libraries)
 
-# Other builds only name it, so that the linter sees it.
-add_library(driver_heap OBJECT EXCLUDE_FROM_ALL sanitizer/driver_heap.c)
 if(CLTAPE_SANITIZE)
     execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
                     OUTPUT_VARIABLE sanitizer_runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
-    target_link_libraries(cltape PRIVATE driver_heap)
     # Relocating the sanitizers' tables would take a third of each start of a process.
     target_link_options(cltape PRIVATE -no-pie)
 endif()
