@@ -32,7 +32,7 @@ target_link_libraries(cltape_inspector PUBLIC cltape_model PkgConfig::JANSSON ${
 # The OpenCL C that goes into varied sources is compiled in, as a list of bytes.
 file(READ variation/helpers.cl bytes HEX)
 string(REGEX REPLACE ".." "0x\\0," bytes ${bytes})
-file(CONFIGURE OUTPUT embedded/helpers.inc CONTENT ${bytes})
+file(CONFIGURE OUTPUT embedded/helpers.inc CONTENT "${bytes}\n")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS variation/helpers.cl)
 target_include_directories(cltape_inspector PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
 
