@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -15,6 +16,7 @@ struct cltape_dumps {
     const char *folder;
     int reader, writer;
     pthread_t thread;
+    sem_t has_begun;
     bool is_running;
 
     /* These are the thread's until it is joined. */
@@ -75,6 +77,7 @@ static bool write_output(struct cltape_dumps *dumps, size_t number, GBytes *entr
 static void *write_outputs(void *data)
 {
     struct cltape_dumps *dumps = data;
+    sem_post(&dumps->has_begun);
     for (size_t number = 1;; number++) {
         g_autoptr(GBytes) entry = cltape_log_receive(dumps->reader, &dumps->error);
         if (!entry || !write_output(dumps, number, entry))
@@ -84,15 +87,21 @@ static void *write_outputs(void *data)
     return NULL;
 }
 
-/* The handlers that end workers count on being run by the thread that starts them. */
+/* The thread takes no signals, since the handlers that end workers must run in the thread that
+ * starts them. It must also be past its start-up before the supervisor is forked, which would
+ * otherwise inherit the locks that it holds. From then on it takes none until an output comes. */
 static int start_thread(struct cltape_dumps *dumps)
 {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
+    sem_init(&dumps->has_begun, 0, 0);
     int failure = pthread_create(&dumps->thread, NULL, write_outputs, dumps);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
     dumps->is_running = !failure;
+    if (dumps->is_running)
+        TEMP_FAILURE_RETRY(sem_wait(&dumps->has_begun));
+    sem_destroy(&dumps->has_begun);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return failure;
 }
 
