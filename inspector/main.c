@@ -2,6 +2,7 @@
  * cltape runs it. */
 #include "inspector/ir/kernels.h"
 #include "inspector/macros.h"
+#include "inspector/spirv/varied_module.h"
 #include "inspector/variation/variation.h"
 
 #include <stdio.h>
@@ -30,14 +31,10 @@ static struct cltape_program_facts *find_facts(const struct cltape_linked_progra
     return facts;
 }
 
-static void vary(struct cltape_source *source, const struct cltape_value *request,
-                 struct cltape_program_facts *facts)
+static void vary_source(struct cltape_source *source, const struct cltape_value *request,
+                        const char *const *kernels, struct cltape_program_facts *facts)
 {
     g_autoptr(GPtrArray) arguments = cltape_source_parser_arguments(source);
-    const struct cltape_value *names = CLTAPE_PART(request, INSPECT_KERNELS);
-    g_autofree const char **kernels = g_new0(const char *, cltape_value_length(names) + 1);
-    for (size_t i = 0; i < cltape_value_length(names); i++)
-        kernels[i] = cltape_value_text(&names->items[i]);
     struct cltape_variation_input input = {
         .arguments = (const char *const *)arguments->pdata,
         .kernels = kernels,
@@ -56,6 +53,20 @@ static void vary(struct cltape_source *source, const struct cltape_value *reques
         facts->why_not_varied = g_strconcat("clang cannot preprocess it: ", error.message, NULL);
 }
 
+static void vary(const struct cltape_linked_program *program, const struct cltape_value *request,
+                 struct cltape_program_facts *facts)
+{
+    const struct cltape_value *names = CLTAPE_PART(request, INSPECT_KERNELS);
+    g_autofree const char **kernels = g_new0(const char *, cltape_value_length(names) + 1);
+    for (size_t i = 0; i < cltape_value_length(names); i++)
+        kernels[i] = cltape_value_text(&names->items[i]);
+    struct cltape_source *source = program->sources->pdata[0];
+    if (source)
+        vary_source(source, request, kernels, facts);
+    else
+        cltape_varied_module_write(program->tools, request, kernels, facts);
+}
+
 static void print(const struct cltape_program_facts *facts)
 {
     g_autofree char *json = cltape_facts_format(facts);
@@ -70,13 +81,9 @@ static bool inspect(const struct cltape_tools *tools, const struct cltape_value 
     struct cltape_program_facts *facts = program ? find_facts(program, request, error) : NULL;
     if (!facts)
         return false;
-    bool is_linked = CLTAPE_PART(request, INSPECT_KIND)->number == CLTAPE_CODE_LINKED;
-    if (g_ptr_array_find(program->sources, NULL, NULL)) {
-        facts->why_not_varied =
-            g_strdup("it is made from SPIR-V; record the program with OpenCL C source");
-    } else if (!is_linked) {
+    if (CLTAPE_PART(request, INSPECT_KIND)->number != CLTAPE_CODE_LINKED) {
         print(facts);
-        vary(program->sources->pdata[0], request, facts);
+        vary(program, request, facts);
     }
     print(facts);
     cltape_facts_destroy(facts);

@@ -52,7 +52,8 @@ LLVMModuleRef cltape_linked_program_compile(const struct cltape_linked_program *
         struct cltape_source *source = program->sources->pdata[i];
         LLVMModuleRef module =
             source ? cltape_source_compile(source, prelude, error)
-                   : cltape_spirv_translate(program->tools, &program->units->items[i], error);
+                   : cltape_spirv_translate(program->tools, &program->units->items[i],
+                                            CLTAPE_OPENCL_NAMES, error);
         if (!module)
             return NULL;
         if (program->sources->len > 1)

@@ -1,10 +1,14 @@
 #include "inspector/compile/spirv.h"
 
+#include "model/programs/program_table.h"
+
+#include <llvm-c/BitWriter.h>
 #include <llvm/Config/llvm-config.h>
 
 /* These numbers are from the SPIR-V specification. */
 enum {
     HEADER_WORDS = 5,
+    OP_EXTENSION = 10,
     OP_SPEC_CONSTANT_TRUE = 48,
     OP_SPEC_CONSTANT_FALSE = 49,
     OP_SPEC_CONSTANT = 50,
@@ -20,6 +24,12 @@ static uint32_t opcode_of(const uint32_t *instruction)
 static size_t length_of(const uint32_t *instruction)
 {
     return *instruction >> 16;
+}
+
+/* Returns 0 at the end of the module, and for an instruction that reaches beyond it. */
+static size_t length_at(const uint32_t *words, size_t count, size_t at)
+{
+    return at < count && length_of(words + at) <= count - at ? length_of(words + at) : 0;
 }
 
 /* The operands are a type, a result and, for a number, its value. */
@@ -40,11 +50,8 @@ static void set_constant(uint32_t *instruction, const struct cltape_value *value
 static void specialise(uint32_t *words, size_t count, const struct cltape_value *constants)
 {
     g_autoptr(GHashTable) values = g_hash_table_new(NULL, NULL); /* by result */
-    for (size_t at = HEADER_WORDS, length; at < count; at += length) {
+    for (size_t at = HEADER_WORDS, length; (length = length_at(words, count, at)); at += length) {
         uint32_t *instruction = words + at, opcode = opcode_of(instruction);
-        length = length_of(instruction);
-        if (!length || length > count - at)
-            return;
         if (opcode == OP_DECORATE && length == 4 && instruction[2] == DECORATION_SPEC_ID)
             g_hash_table_insert(values, GUINT_TO_POINTER(instruction[1]),
                                 (void *)cltape_value_lookup(constants, instruction[3]));
@@ -58,7 +65,8 @@ static void specialise(uint32_t *words, size_t count, const struct cltape_value 
 }
 
 LLVMModuleRef cltape_spirv_translate(const struct cltape_tools *tools,
-                                     const struct cltape_value *unit, struct cltape_error *error)
+                                     const struct cltape_value *unit,
+                                     enum cltape_builtin_names names, struct cltape_error *error)
 {
     const struct cltape_value *il = CLTAPE_PART(unit, UNIT_IL);
     g_autofree uint32_t *words = g_memdup2(il->bytes, il->count);
@@ -67,8 +75,9 @@ LLVMModuleRef cltape_spirv_translate(const struct cltape_tools *tools,
         return NULL;
 
     g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
-    cltape_words_add(command, tools->llvm_spirv, "-r", "--spirv-target-env=CL2.0", "unit.spv", "-o",
-                     "unit.bc", NULL);
+    cltape_words_add(command, tools->llvm_spirv, "-r", "--spirv-target-env",
+                     names == CLTAPE_SPIRV_NAMES ? "SPV-IR" : "CL2.0", "unit.spv", "-o", "unit.bc",
+                     NULL);
     struct cltape_error cause;
     g_autofree char *printed = cltape_tool_run(command, NULL, &cause);
     LLVMModuleRef module = printed ? cltape_module_read(tools, "unit.bc", &cause) : NULL;
@@ -78,4 +87,45 @@ LLVMModuleRef cltape_spirv_translate(const struct cltape_tools *tools,
                          "OpenCL C source, or build cltape with a newer LLVM",
                          LLVM_VERSION_MAJOR, cause.message);
     return module;
+}
+
+/* llvm-spirv uses any extension that it is allowed, also where it could do without. */
+static char *allow_extensions(const struct cltape_value *il)
+{
+    g_autofree uint32_t *words = g_memdup2(il->bytes, il->count);
+    size_t count = il->count / sizeof *words;
+    GString *option = g_string_new("--spirv-ext=-all");
+    for (size_t at = HEADER_WORDS, length; (length = length_at(words, count, at)); at += length)
+        if (opcode_of(words + at) == OP_EXTENSION)
+            g_string_append_printf(option, ",+%.*s", (int)((length - 1) * sizeof *words),
+                                   (const char *)(words + at + 1));
+    return g_string_free(option, false);
+}
+
+GBytes *cltape_spirv_write(const struct cltape_tools *tools, LLVMModuleRef module,
+                           const struct cltape_value *unit, struct cltape_error *error)
+{
+    if (LLVMWriteBitcodeToFile(module, "written.bc") != 0) {
+        cltape_scratch_fail("written.bc", error);
+        return NULL;
+    }
+    const struct cltape_value *il = CLTAPE_PART(unit, UNIT_IL);
+    cl_version version = cltape_spirv_version(il);
+    g_autofree char *extensions = allow_extensions(il);
+    g_autofree char *newest = g_strdup_printf("--spirv-max-version=%u.%u",
+                                              CL_VERSION_MAJOR(version), CL_VERSION_MINOR(version));
+    g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
+    cltape_words_add(command, tools->llvm_spirv, newest, extensions, "written.bc", "-o",
+                     "written.spv", NULL);
+    struct cltape_error cause = {"it wrote no file"};
+    g_autofree char *printed = cltape_tool_run(command, NULL, &cause);
+    char *bytes;
+    size_t size;
+    if (printed && g_file_get_contents("written.spv", &bytes, &size, NULL))
+        return g_bytes_new_take(bytes, size);
+    cltape_error_set(error,
+                     "llvm-spirv %d cannot translate it back (%.300s); record the program with "
+                     "OpenCL C source, or build cltape with a newer LLVM",
+                     LLVM_VERSION_MAJOR, cause.message);
+    return NULL;
 }

@@ -75,8 +75,7 @@ static const struct cltape_ir_builtin builtins[] = {
 static const struct cltape_ir_builtin arithmetic = {"", CLTAPE_IR_PURE, 0, 0, ROUNDING};
 static const struct cltape_ir_builtin unknown = {"", CLTAPE_IR_UNKNOWN, 0, PRECISION | ORDER, 0};
 
-/* Returns the name without the types of the parameters. Free it. */
-static char *demangle(const char *symbol)
+char *cltape_ir_demangle(const char *symbol)
 {
     if (!g_str_has_prefix(symbol, "_Z"))
         return g_strdup(symbol);
@@ -116,7 +115,7 @@ const struct cltape_ir_builtin *cltape_ir_find_builtin(LLVMValueRef call)
     if (!callee)
         return &unknown;
     const char *symbol = cltape_ir_name(callee);
-    g_autofree char *name = demangle(symbol);
+    g_autofree char *name = cltape_ir_demangle(symbol);
     for (size_t i = 0; i < G_N_ELEMENTS(builtins); i++)
         if (matches(builtins[i].patterns, name))
             return fits(&builtins[i], call) ? &builtins[i] : &unknown;

@@ -48,3 +48,6 @@ struct cltape_ir_builtin {
 
 /* Takes a call of anything but a function that the module defines. */
 const struct cltape_ir_builtin *cltape_ir_find_builtin(LLVMValueRef call);
+
+/* Returns a function's name without the types of its parameters. Free it. */
+char *cltape_ir_demangle(const char *symbol);

@@ -139,8 +139,7 @@ static char *hash_kernel(LLVMValueRef kernel)
 GHashTable *cltape_ir_hash_kernels(LLVMModuleRef module)
 {
     GHashTable *hashes = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
-         function = LLVMGetNextFunction(function))
+    CLTAPE_FOR_EACH_FUNCTION (function, module)
         if (cltape_ir_is_kernel(function))
             g_hash_table_insert(hashes, (void *)g_intern_string(cltape_ir_name(function)),
                                 hash_kernel(function));

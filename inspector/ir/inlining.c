@@ -8,7 +8,7 @@ enum {
     NOT_INLINED = 1          /* a function's size to its callers */
 };
 
-static void run_passes(LLVMModuleRef module, const char *passes)
+void cltape_ir_run_passes(LLVMModuleRef module, const char *passes)
 {
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMErrorRef error = LLVMRunPasses(module, passes, NULL, options);
@@ -78,16 +78,14 @@ static size_t choose(GHashTable *sizes, LLVMValueRef function, unsigned depth)
 
 void cltape_ir_inline(LLVMModuleRef module)
 {
-    for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
-         function = LLVMGetNextFunction(function))
+    CLTAPE_FOR_EACH_FUNCTION (function, module)
         if (!LLVMIsDeclaration(function))
             reset_function(function);
-    run_passes(module, "globaldce,function(sroa,simplifycfg)");
+    cltape_ir_run_passes(module, "globaldce,function(sroa,simplifycfg)");
 
     g_autoptr(GHashTable) sizes = g_hash_table_new(NULL, NULL);
-    for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
-         function = LLVMGetNextFunction(function))
+    CLTAPE_FOR_EACH_FUNCTION (function, module)
         if (cltape_ir_is_kernel(function))
             choose(sizes, function, 0);
-    run_passes(module, "always-inline,function(sroa,simplifycfg)");
+    cltape_ir_run_passes(module, "always-inline,function(sroa,simplifycfg)");
 }

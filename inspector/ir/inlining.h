@@ -7,3 +7,6 @@
  * and turns variables into values. An optimiser would go on to fold arithmetic and to move floats
  * as integers, and so hide what a driver may do otherwise. */
 void cltape_ir_inline(LLVMModuleRef module);
+
+/* `passes` is a pipeline as opt's -passes takes it. */
+void cltape_ir_run_passes(LLVMModuleRef module, const char *passes);

@@ -15,6 +15,10 @@ enum cltape_ir_address_space {
     CLTAPE_IR_LOCAL
 };
 
+#define CLTAPE_FOR_EACH_FUNCTION(function, module)                       \
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function; \
+         function = LLVMGetNextFunction(function))
+
 /* Returns 0 for what is neither an instruction nor a constant expression. */
 static inline LLVMOpcode cltape_ir_opcode(LLVMValueRef value)
 {

@@ -100,3 +100,19 @@ bool cltape_accuracy_find(const char *name, bool is_relaxed, struct cltape_accur
     }
     return false;
 }
+
+bool cltape_function_is_inexact(const char *name)
+{
+    static const char *const composed_functions[] = {"mad",   "fma",    "mix", "dot",
+                                                     "cross", "sincos", NULL};
+    struct cltape_accuracy accuracy;
+    return g_strv_contains(composed_functions, name) ||
+           cltape_accuracy_find(name, false, &accuracy);
+}
+
+bool cltape_function_is_selection(const char *name)
+{
+    static const char *const selections[] = {"fmin",  "fmax", "min",  "max",
+                                             "clamp", "sign", "step", NULL};
+    return g_strv_contains(selections, name);
+}

@@ -28,3 +28,9 @@ struct cltape_accuracy {
  * operators go by add, sub, mul and divide. Returns false for a function that is exact or unknown,
  * or that helpers.cl composes of others. */
 bool cltape_accuracy_find(const char *name, bool is_relaxed, struct cltape_accuracy *accuracy);
+
+/* Tells whether a built-in function has a helper, in either of those ways. */
+bool cltape_function_is_inexact(const char *name);
+
+/* Such a function is exact, but finite math lets it treat NaN in any way. */
+bool cltape_function_is_selection(const char *name);

@@ -163,7 +163,11 @@ static char *instantiate(const struct cltape_helpers *helpers, const char *funct
         describe_function(values, function, type, &accuracy);
         template = g_hash_table_lookup(helpers->templates, GENERIC_FUNCTION);
     }
-    return g_regex_replace_eval(helpers->placeholder, template, -1, 0, 0, append_value, values,
+    /* Intel's CPU runtime miscompiles calls that pass vectors of three, unless it inlines them. */
+    g_autoptr(GString) text = g_string_new(template);
+    if (type && g_str_has_suffix(type, "3"))
+        g_string_replace(text, "CLTAPE_SHARED", "CLTAPE_INLINE", 1);
+    return g_regex_replace_eval(helpers->placeholder, text->str, -1, 0, 0, append_value, values,
                                 NULL);
 }
 
@@ -264,4 +268,26 @@ char *cltape_helpers_text(const struct cltape_helpers *helpers)
     define_flags(text, helpers->permutes_local_ids);
     g_string_append(text, definitions);
     return g_string_free(text, false);
+}
+
+uint32_t cltape_site_number(uint32_t place)
+{
+    return place * 0x9e3779b1U & UINT32_MAX << (CLTAPE_VARIATION_SEED_SHIFT + 2);
+}
+
+unsigned cltape_sampler_shift(unsigned index)
+{
+    return index < CLTAPE_VARIATION_SAMPLERS
+               ? CLTAPE_VARIATION_SAMPLER_SHIFT + index * CLTAPE_SAMPLER_BITS
+               : 0;
+}
+
+unsigned cltape_sampler_modes_of(unsigned initialiser)
+{
+    /* These are the values in clang's header. */
+    const unsigned normalized_coords = 0x1, filter_linear = 0x20;
+    if (!(initialiser & filter_linear))
+        return 0;
+    return CLTAPE_SAMPLER_IS_LINEAR |
+           (initialiser & normalized_coords ? CLTAPE_SAMPLER_IS_NORMALISED : 0);
 }

@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 struct cltape_helpers;
 
@@ -18,3 +19,13 @@ const char *cltape_helpers_use(struct cltape_helpers *helpers, const char *funct
 
 /* Returns the text that goes before the program, or NULL if no helper is used. Free it. */
 char *cltape_helpers_text(const struct cltape_helpers *helpers);
+
+/* Returns what a helper's call at some place XORs into the variation. That leaves the flags alone,
+ * and the two bits of the seed that have a meaning. */
+uint32_t cltape_site_number(uint32_t place);
+
+/* Returns the place of a sampler's modes in the variation, or 0 if there is no room for them. */
+unsigned cltape_sampler_shift(unsigned index);
+
+/* Returns the cltape_sampler_modes of a sampler's initialiser, or 0 unless it filters linearly. */
+unsigned cltape_sampler_modes_of(unsigned initialiser);

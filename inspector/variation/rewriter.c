@@ -13,22 +13,12 @@
 enum {
     /* Compilers allow 256 levels of parentheses, and each term of a long sum would add one. */
     DEEPEST_CHAIN = 100,
-
-    /* These are the values in clang's header. */
-    CLANG_NORMALIZED_COORDS = 0x1,
-    CLANG_FILTER_LINEAR = 0x20,
 };
 
-static const char *const composed_functions[] = {"mad",   "fma",    "mix", "dot",
-                                                 "cross", "sincos", NULL};
 static const char *const id_functions[] = {"get_global_id",       "get_local_id",
                                            "get_group_id",        "get_global_linear_id",
                                            "get_local_linear_id", NULL};
 static const char *const comparisons[] = {"<", "<=", ">", ">=", "==", "!=", NULL};
-
-/* These are exact, but finite math lets them treat NaN in any way. */
-static const char *const selections[] = {"fmin",  "fmax", "min",  "max",
-                                         "clamp", "sign", "step", NULL};
 
 struct rewriter {
     const struct cltape_rewriting *settings;
@@ -114,14 +104,12 @@ static char *text_of(struct rewriter *rewriter, const struct cltape_ast *node)
     return text;
 }
 
-/* Returns a call of a helper, whose last argument is the variation with a number for this place.
- * That leaves the flags alone, and the two bits of the seed that have a meaning. */
+/* Returns a call of a helper, whose last argument is the variation with a number for this place. */
 static char *call_helper(const struct rewriter *rewriter, const struct cltape_ast *place,
                          const char *function, const char *type, const char *space,
                          const char *arguments)
 {
-    uint32_t number = ((place->start << 8 ^ place->end) * 0x9e3779b1U) &
-                      UINT32_MAX << (CLTAPE_VARIATION_SEED_SHIFT + 2);
+    uint32_t number = cltape_site_number(place->start << 8 ^ place->end);
     return g_strdup_printf("%s(%s, " VARIATION " ^ %#xu)",
                            cltape_helpers_use(rewriter->settings->helpers, function, type, space),
                            arguments, number);
@@ -232,21 +220,13 @@ static bool is_sampler(const struct cltape_ast *node)
     return clang_getCanonicalType(clang_getCursorType(node->cursor)).kind == CXType_OCLSampler;
 }
 
-/* Returns the place of a sampler's modes in the variation, or 0 if there is no room for them. */
-static unsigned sampler_shift(unsigned index)
-{
-    return index < CLTAPE_VARIATION_SAMPLERS
-               ? CLTAPE_VARIATION_SAMPLER_SHIFT + index * CLTAPE_SAMPLER_BITS
-               : 0;
-}
-
 static char *modes_of_parameter(const struct rewriter *rewriter, CXCursor parameter)
 {
     unsigned index = 0;
     for (const struct cltape_ast *node = rewriter->function->first; node; node = node->next) {
         if (node->kind != CXCursor_ParmDecl || !is_sampler(node))
             continue;
-        unsigned shift = sampler_shift(index++);
+        unsigned shift = cltape_sampler_shift(index++);
         if (shift && cltape_cursor_offset(node->cursor) == cltape_cursor_offset(parameter))
             return g_strdup_printf("(" VARIATION " >> %u & %uu)", shift,
                                    (1U << CLTAPE_SAMPLER_BITS) - 1);
@@ -272,11 +252,8 @@ static char *modes_of_sampler(const struct rewriter *rewriter, const struct clta
                     ? clang_EvalResult_getAsInt(result)
                     : 0;
     clang_EvalResult_dispose(result);
-    if (!(value & CLANG_FILTER_LINEAR))
-        return NULL;
-    return g_strdup_printf(
-        "%uu", CLTAPE_SAMPLER_IS_LINEAR |
-                   (value & CLANG_NORMALIZED_COORDS ? CLTAPE_SAMPLER_IS_NORMALISED : 0));
+    unsigned modes = cltape_sampler_modes_of((unsigned)value);
+    return modes ? g_strdup_printf("%uu", modes) : NULL;
 }
 
 /* Returns the texts of a call's arguments, then NULL. */
@@ -304,7 +281,7 @@ static char *rewrite_own_call(struct rewriter *rewriter, const struct cltape_ast
     g_autoptr(GString) variation = g_string_new(rewriter->function ? VARIATION : "0u");
     unsigned index = 0;
     for (const struct cltape_ast *node = call->first->next; node; node = node->next) {
-        unsigned shift = rewriter->function && is_sampler(node) ? sampler_shift(index++) : 0;
+        unsigned shift = rewriter->function && is_sampler(node) ? cltape_sampler_shift(index++) : 0;
         g_autofree char *modes = shift ? modes_of_sampler(rewriter, node) : NULL;
         if (shift == CLTAPE_VARIATION_SAMPLER_SHIFT)
             g_string_append_printf(variation, " & %#xu", (1U << shift) - 1);
@@ -398,7 +375,6 @@ static char *rewrite_call(struct rewriter *rewriter, const struct cltape_ast *ca
     const struct cltape_rewriting *settings = rewriter->settings;
     CXCursor function = clang_getCursorReferenced(call->cursor);
     const char *name = cltape_cursor_name(function);
-    struct cltape_accuracy accuracy;
     if (takes_variation(rewriter, function))
         return rewrite_own_call(rewriter, call, name);
     if (!rewriter->function || function.kind != CXCursor_FunctionDecl)
@@ -407,7 +383,7 @@ static char *rewrite_call(struct rewriter *rewriter, const struct cltape_ast *ca
         return rewrite_read(rewriter, call, name);
     if (g_str_equal(name, "write_imagef"))
         return rewrite_write(rewriter, call, name);
-    if (g_strv_contains(composed_functions, name) || cltape_accuracy_find(name, false, &accuracy))
+    if (cltape_function_is_inexact(name))
         return rewrite_math(rewriter, call, name);
     if (cltape_ast_real_type(call) && g_regex_match_simple(COLLECTIVES, name, G_REGEX_RAW, 0))
         return rewrite_collective(rewriter, call, name);
@@ -418,7 +394,7 @@ static char *rewrite_call(struct rewriter *rewriter, const struct cltape_ast *ca
     }
     /* The relational functions are those from isequal to isunordered. */
     if (g_str_has_prefix(name, "is") ||
-        (settings->assumes_finite && g_strv_contains(selections, name))) {
+        (settings->assumes_finite && cltape_function_is_selection(name))) {
         g_auto(GStrv) arguments = list_arguments(rewriter, call, text_of_operand);
         return format_call(name, arguments, NULL);
     }

@@ -6,7 +6,7 @@
  *             {"written": true, "shape": ["float"], "sources": [0], "freedoms": ["rounding"]}]}]}
  *
  * A member that is false or empty is left out. Texts have C's escapes, since a source need not be
- * UTF-8. */
+ * UTF-8. "varied_module" is in Base64. */
 #include "model/programs/facts.h"
 
 #include <jansson.h>
@@ -60,6 +60,7 @@ void cltape_facts_destroy(struct cltape_program_facts *facts)
         return;
     g_ptr_array_unref(facts->kernels);
     g_free(facts->varied_source);
+    g_bytes_unref(facts->varied_module);
     g_free(facts->why_not_varied);
     g_free(facts);
 }
@@ -79,6 +80,13 @@ static json_t *format_text(const char *text)
 {
     g_autofree char *escaped = text ? g_strescape(text, "\n\t\"") : NULL;
     return json_string(escaped);
+}
+
+static json_t *format_bytes(GBytes *bytes)
+{
+    g_autofree char *text =
+        bytes ? g_base64_encode(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : NULL;
+    return json_string(text);
 }
 
 /* Appends to an array, which is NULL while it is empty. */
@@ -127,8 +135,9 @@ char *cltape_facts_format(const struct cltape_program_facts *facts)
     json_t *kernels = NULL;
     for (guint i = 0; i < facts->kernels->len; i++)
         append(&kernels, format_kernel(facts->kernels->pdata[i]));
-    json_auto_t *root = json_pack("{si so* so* so*}", "version", FACTS_VERSION, "kernels", kernels,
-                                  "varied_source", format_text(facts->varied_source),
+    json_auto_t *root = json_pack("{si so* so* so* so*}", "version", FACTS_VERSION, "kernels",
+                                  kernels, "varied_source", format_text(facts->varied_source),
+                                  "varied_module", format_bytes(facts->varied_module),
                                   "why_not_varied", format_text(facts->why_not_varied));
     return json_dumps(root, JSON_COMPACT);
 }
@@ -136,6 +145,13 @@ char *cltape_facts_format(const struct cltape_program_facts *facts)
 static char *parse_text(const char *text)
 {
     return text ? g_strcompress(text) : NULL;
+}
+
+static GBytes *parse_bytes(const char *text)
+{
+    size_t size;
+    guchar *bytes = text ? g_base64_decode(text, &size) : NULL;
+    return bytes ? g_bytes_new_take(bytes, size) : NULL;
 }
 
 static bool is_list(const json_t *value)
@@ -230,11 +246,12 @@ static bool parse_kernel(json_t *object, struct cltape_program_facts *facts)
 static bool parse_program(json_t *root, struct cltape_program_facts *facts)
 {
     json_t *kernels = NULL;
-    const char *varied_source = NULL, *why_not_varied = NULL;
-    if (json_unpack(root, "{s?o s?s s?s}", "kernels", &kernels, "varied_source", &varied_source,
-                    "why_not_varied", &why_not_varied))
+    const char *varied_source = NULL, *varied_module = NULL, *why_not_varied = NULL;
+    if (json_unpack(root, "{s?o s?s s?s s?s}", "kernels", &kernels, "varied_source", &varied_source,
+                    "varied_module", &varied_module, "why_not_varied", &why_not_varied))
         return false;
     facts->varied_source = parse_text(varied_source);
+    facts->varied_module = parse_bytes(varied_module);
     facts->why_not_varied = parse_text(why_not_varied);
     for (size_t i = 0; i < json_array_size(kernels); i++)
         if (!parse_kernel(json_array_get(kernels, i), facts))
@@ -281,5 +298,6 @@ void cltape_facts_archive(struct cltape_archive *archive, void *member)
         return;
     cltape_archive_pointers(archive, &facts->kernels, archive_kernel);
     cltape_archive_text(archive, &facts->varied_source);
+    cltape_archive_gbytes(archive, &facts->varied_module);
     cltape_archive_text(archive, &facts->why_not_varied);
 }

@@ -73,6 +73,7 @@ struct cltape_program_facts {
     /* The preprocessed source, in which each kernel takes a cltape_variation as a further uint
      * parameter. It is NULL if there is nothing to vary, or if `why_not_varied` says why. */
     char *varied_source;
+    GBytes *varied_module; /* takes its place in a program that is made from SPIR-V */
     char *why_not_varied;
 };
 
@@ -121,6 +122,11 @@ char *cltape_facts_format(const struct cltape_program_facts *facts);
 
 /* `facts` may be NULL, here and below. */
 void cltape_facts_destroy(struct cltape_program_facts *facts);
+
+static inline bool cltape_facts_have_varied_code(const struct cltape_program_facts *facts)
+{
+    return facts && (facts->varied_source || facts->varied_module);
+}
 
 /* Returns NULL if there are no facts about a kernel of that name. */
 const struct cltape_kernel_facts *cltape_facts_find(const struct cltape_program_facts *facts,

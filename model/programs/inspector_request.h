@@ -7,7 +7,7 @@
  * one that the request does not need may be empty. The working directory is a scratch folder.
  *
  * The inspector prints the facts as JSON, with a NUL after them. It prints them again once they
- * have their varied source, so that a failure in that step loses nothing else. If there are no
+ * have their varied code, so that a failure in that step loses nothing else. If there are no
  * facts, it prints a clause that says why, and its status is CLTAPE_INSPECTOR_REFUSED. */
 #pragma once
 

@@ -41,7 +41,10 @@ void cltape_kept_binaries_log(const struct cltape_request *build)
 bool cltape_kept_binaries_load(struct cltape_request *creation)
 {
     const struct cltape_engine *engine = cltape_host_engine(creation->host);
-    GBytes *kept = CLTAPE_HAS(creation->function, strings) && may_be_kept(creation)
+    /* Any other module may yet be given specialisation constants. */
+    bool is_complete = CLTAPE_HAS(creation->function, strings) ||
+                       (CLTAPE_HAS(creation->function, il) && cltape_request_is_varied(creation));
+    GBytes *kept = is_complete && may_be_kept(creation)
                        ? cltape_log_find(engine->input_logs[CLTAPE_INPUT_BINARIES_LOG],
                                          CLTAPE_LOG_BINARY, key_of(creation))
                        : NULL;

@@ -51,8 +51,18 @@ static void merge_kernel(struct cltape_program_facts *facts,
 static void stop_varying(struct cltape_program_facts *facts, const char *reason)
 {
     g_clear_pointer(&facts->varied_source, g_free);
+    g_clear_pointer(&facts->varied_module, g_bytes_unref);
     if (!facts->why_not_varied)
         facts->why_not_varied = g_strdup(reason);
+}
+
+static bool are_varied_alike(const struct cltape_program_facts *a,
+                             const struct cltape_program_facts *b)
+{
+    if (a->varied_module && b->varied_module)
+        return g_bytes_equal(a->varied_module, b->varied_module);
+    return a->varied_module == b->varied_module &&
+           g_strcmp0(a->varied_source, b->varied_source) == 0;
 }
 
 /* Makes the facts hold for another build too. Returns false if they cannot. */
@@ -67,7 +77,7 @@ static bool merge(struct cltape_program_facts *facts, const struct cltape_progra
     }
     if (other->why_not_varied)
         stop_varying(facts, other->why_not_varied);
-    else if (g_strcmp0(facts->varied_source, other->varied_source) != 0)
+    else if (!are_varied_alike(facts, other))
         stop_varying(facts, "it is built several times, into different code; 'cltape extract' "
                             "makes a trace with one launch");
     return true;

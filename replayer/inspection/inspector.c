@@ -84,6 +84,9 @@ static const char *prepare(struct invocation *invocation, const struct cltape_va
     for (enum tool tool = 0; tool < TOOL_COUNT; tool++)
         if (needs(request, tool) && !(invocation->tools[tool] = find_tool(tool)))
             return explain_absence(tool);
+    /* SPIR-V has facts without clang, but no varied module. */
+    if (!invocation->tools[CLANG])
+        invocation->tools[CLANG] = find_tool(CLANG);
     return NULL;
 }
 
@@ -241,7 +244,7 @@ static void finish(struct inspector_run *run)
     struct cltape_program_facts *facts = parse_last(printed);
     bool is_whole = facts && end.ending == CLTAPE_WORKER_EXITED && end.code == EXIT_SUCCESS;
     g_autofree char *failure = is_whole ? NULL : explain_failure(worker, end, printed);
-    if (facts && failure && !facts->varied_source && !facts->why_not_varied)
+    if (facts && failure && !cltape_facts_have_varied_code(facts) && !facts->why_not_varied)
         facts->why_not_varied = g_strdup(failure);
     g_autofree char *json = facts ? cltape_facts_format(facts) : NULL;
     cltape_facts_destroy(facts);

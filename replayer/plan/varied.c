@@ -32,7 +32,7 @@ struct cltape_varied_programs cltape_varied_programs_find(const struct cltape_pr
         struct cltape_recorded_program *program = programs->pdata[i];
         if (is_made_of_others(program))
             g_ptr_array_add(composed, program);
-        if (is_made_of_others(program) || (program->facts && program->facts->varied_source))
+        if (is_made_of_others(program) || cltape_facts_have_varied_code(program->facts))
             g_hash_table_add(varied.programs, program);
     }
     for (bool has_dropped = true; has_dropped;) {

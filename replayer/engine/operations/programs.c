@@ -167,20 +167,40 @@ static void create_from_moved_source(struct cltape_engine *engine,
 }
 
 /* `description` is NULL if the report is not to mention it. */
-static void create_from_other_source(struct cltape_engine *engine,
-                                     struct cltape_invocation *invocation, const char *source,
-                                     const char *description)
+static bool prepare_other_code(struct cltape_engine *engine, struct cltape_invocation *invocation,
+                               const char *description)
 {
     if (!cltape_arguments_translate(engine, invocation))
-        return;
+        return false;
     cltape_object_declare(engine, cltape_value_id(&invocation->call->result))->program.is_altered =
         true;
     if (description)
         cltape_remarks_count(&engine->findings->adaptations, engine->site, description, 1);
     invocation->makes_imitation = true;
-    cltape_invocation_substitute(
-        engine, invocation, CLTAPE_ID_clCreateProgramWithSource,
-        (uint64_t[]){CLTAPE_WORD(invocation, context), 1, (uintptr_t)&source, 0, 0});
+    return true;
+}
+
+static void create_from_other_source(struct cltape_engine *engine,
+                                     struct cltape_invocation *invocation, const char *source,
+                                     const char *description)
+{
+    if (prepare_other_code(engine, invocation, description))
+        cltape_invocation_substitute(
+            engine, invocation, CLTAPE_ID_clCreateProgramWithSource,
+            (uint64_t[]){CLTAPE_WORD(invocation, context), 1, (uintptr_t)&source, 0, 0});
+}
+
+static void create_varied(struct cltape_engine *engine, struct cltape_invocation *invocation,
+                          const struct cltape_program_facts *facts)
+{
+    GBytes *module = facts->varied_module;
+    if (!module)
+        create_from_other_source(engine, invocation, facts->varied_source, NULL);
+    else if (prepare_other_code(engine, invocation, NULL))
+        cltape_invocation_substitute(engine, invocation, CLTAPE_ID_clCreateProgramWithIL,
+                                     (uint64_t[]){CLTAPE_WORD(invocation, context),
+                                                  (uintptr_t)g_bytes_get_data(module, NULL),
+                                                  g_bytes_get_size(module), 0});
 }
 
 void cltape_programs_create(struct cltape_engine *engine, struct cltape_invocation *invocation)
@@ -191,7 +211,7 @@ void cltape_programs_create(struct cltape_engine *engine, struct cltape_invocati
     const struct cltape_replacement *replacement =
         cltape_replacement_find(engine->plan, cltape_value_id(&call->result));
     if (varied) {
-        create_from_other_source(engine, invocation, varied->facts->varied_source, NULL);
+        create_varied(engine, invocation, varied->facts);
         return;
     }
     if (replacement) {

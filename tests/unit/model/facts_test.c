@@ -6,7 +6,8 @@ static const char whole[] =
     "{\"version\":1,\"kernels\":[{\"name\":\"scale\",\"parameters\":[{\"read\":true},{},"
     "{\"written\":true,\"shape\":[\"float\",\"padding\"],\"copy\":true,\"sources\":[0,63],"
     "\"freedoms\":[\"rounding\",\"sub_group_size\"]}],\"indirect\":{\"read\":true},"
-    "\"macros\":[\"FP_FAST_FMAF\"]}],\"varied_source\":\"\\\"caf\\\\351\\\\\\\\n\\\"\\n\"}";
+    "\"macros\":[\"FP_FAST_FMAF\"]}],\"varied_source\":\"\\\"caf\\\\351\\\\\\\\n\\\"\\n\","
+    "\"varied_module\":\"AwIjBwA=\"}";
 
 static struct cltape_program_facts *parse(const char *json, struct cltape_error *error)
 {
@@ -19,6 +20,7 @@ Test(facts, survive_json_and_an_archive)
     struct cltape_program_facts *facts = parse(whole, &error);
     cr_assert_not_null(facts, "%s", error.message);
     cr_expect_str_eq(facts->varied_source, "\"caf\351\\n\"\n");
+    cr_expect_eq(g_bytes_get_size(facts->varied_module), 5);
     cr_expect_null(cltape_facts_find(facts, "other"));
     const struct cltape_parameter_facts *written = &g_array_index(
         cltape_facts_find(facts, "scale")->parameters, struct cltape_parameter_facts, 2);
