@@ -1,6 +1,7 @@
 #include "analysis/export/masks.h"
 
 #include "analysis/blessing/transcription.h"
+#include "replayer/result/measurement.h"
 #include "replayer/run/witnesses.h"
 
 enum {
@@ -35,7 +36,12 @@ static bool learn_from(struct cltape_plan *plan, struct cltape_masks *masks,
     struct cltape_task task = {CLTAPE_FILL_ZERO, .observer = CLTAPE_OBSERVE_TYPES};
     g_clear_pointer(&masks->zeroed, cltape_run_destroy);
     masks->zeroed = cltape_observe(plan, task, error);
-    return masks->zeroed && (masks->shortfall || find_unwritten(plan, masks, error));
+    if (!masks->zeroed || (!masks->shortfall && !find_unwritten(plan, masks, error)))
+        return false;
+    const struct cltape_tolerance *tolerance = &plan->options->tolerance;
+    if (masks->noise || tolerance->is_exact || tolerance->is_given)
+        return true;
+    return (masks->noise = cltape_noise_measure(masks->zeroed, error)) != NULL;
 }
 
 /* A reproducer is often made on the faulty target, but must pass on a good one. */
@@ -94,6 +100,7 @@ void cltape_masks_destroy(struct cltape_masks *masks)
 {
     g_clear_pointer(&masks->zeroed, cltape_run_destroy);
     g_clear_pointer(&masks->filled, cltape_run_destroy);
+    g_clear_pointer(&masks->noise, g_hash_table_unref);
     g_free(masks->shortfall);
     g_free(masks);
 }
@@ -132,9 +139,9 @@ char *cltape_masks_types(const struct cltape_masks *masks, uint64_t position, si
             : NULL;
     char *types = g_strnfill(size, 'b');
     for (size_t at = 0, width; elements && at < size; at += width) {
-        enum cltape_element element = elements[at] < CLTAPE_ELEMENT_COUNT && letters[elements[at]]
-                                          ? elements[at]
-                                          : CLTAPE_UNTYPED;
+        enum cltape_element element = elements[at] & CLTAPE_MARK_ELEMENT;
+        if (element >= CLTAPE_ELEMENT_COUNT || !letters[element])
+            element = CLTAPE_UNTYPED;
         width = MIN(cltape_elements[element].width, size - at);
         if (unwritten && memchr(unwritten + at, 1, width)) {
             memset(types + at, 'x', width);

@@ -1,12 +1,14 @@
 /* Says how an exported program must compare each output. Only a replay can tell which types the
- * bytes have, and which of them nothing has initialised. */
+ * bytes have, how far rounding moves them, and which of them nothing has initialised. */
 #pragma once
 
+#include "analysis/export/noise.h"
 #include "analysis/session.h"
 
 typedef struct cltape_masks {
     struct cltape_run *zeroed; /* the run with zeroes in new memory, or NULL */
     struct cltape_run *filled; /* one with another fill, if kernels get uninitialised memory */
+    GHashTable *noise;         /* as cltape_noise_measure gives it; or NULL */
     char *shortfall;           /* why the trace does not match there, or NULL */
     bool fills;                /* the program must give new objects zeroes, or noise */
     bool has_noise;

@@ -428,6 +428,19 @@ static const char *express_types(struct cltape_listing *listing, const char *typ
                          cltape_listing_file(listing, name, ".types", types, strlen(types)));
 }
 
+static void allow_noise(struct cltape_listing *listing)
+{
+    GHashTable *outputs = listing->masks->noise;
+    const struct cltape_noise *noise =
+        outputs ? g_hash_table_lookup(outputs, cltape_pointer(listing->walk->state.position))
+                : NULL;
+    char distance[G_ASCII_DTOSTR_BUF_SIZE];
+    if (noise)
+        cltape_emit(listing, "allow_rounding(%" PRIu64 ", %s, %" PRIu64 "U);", noise->elements,
+                    g_ascii_formatd(distance, sizeof distance, "%.3g", MIN(noise->distance, 1e308)),
+                    noise->steps);
+}
+
 void cltape_memory_expect(struct cltape_listing *listing, const struct cltape_record *record)
 {
     struct contents contents = find_contents(listing, record);
@@ -442,9 +455,11 @@ void cltape_memory_expect(struct cltape_listing *listing, const struct cltape_re
                *file = write_data(listing, record, name);
     uint64_t call = cltape_call_of_ticket(listing->walk->state.tickets,
                                           CLTAPE_FIELD(record, CONTENT_TICKET)->number);
-    if (is_checked)
+    if (is_checked) {
+        allow_noise(listing);
         cltape_emit(listing, "expect(%s, %s, %s, \"%s after call %" PRIu64 "\");", contents.place,
                     file, express_types(listing, types, name), contents.name, call);
+    }
     if (contents.is_shared && types[strspn(types, "b")])
         cltape_emit(listing, "load(%s, %s); /* later inputs build on exactly these bytes */",
                     contents.place, file);
@@ -462,6 +477,7 @@ void cltape_memory_expect_unread(struct cltape_listing *listing, const struct cl
     const char *variable = cltape_listing_variable(listing, id);
     const char *name = cltape_format(listing, "data/%s.expected", variable);
     const char *file = write_data(listing, record, name);
+    allow_noise(listing);
     cltape_emit(listing, "expect_contents(%s, %s, %s, \"%s at its end\");", object, file,
                 express_types(listing, types, name), variable);
     listing->outputs++;

@@ -108,8 +108,10 @@ static uint8_t *exchange_bytes(struct cltape_spans *walk, struct cltape_site sit
     else
         walk->reference = others = follow(walk->engine, &summary, exchange);
     uint64_t focus = walk->engine->task->lockstep.focus;
-    if (own && (others || !walk->engine->task->surveys) && (!focus || focus == site.call))
-        cltape_measurement_log(walk, exchange->key);
+    struct cltape_spans surveyed = *walk;
+    surveyed.reference = others ? others : bytes;
+    if (own && (!focus || focus == site.call))
+        cltape_measurement_log(&surveyed, exchange->key);
     return others;
 }
 
@@ -120,7 +122,7 @@ static void compare(const struct cltape_spans *walk, struct cltape_site site,
     const struct cltape_tolerance *tolerance = &walk->engine->options->tolerance;
     if (cltape_output_differs(*walk, site, exchange->key, tolerance, &exchange->outcome))
         exchange->agreement = SIDES_DIFFER;
-    else if (cltape_output_differs(*walk, site, 0, &none, &exchange->outcome))
+    else if (cltape_output_differs(*walk, site, exchange->key, &none, &exchange->outcome))
         exchange->agreement = SIDES_ROUNDED;
 }
 

@@ -17,6 +17,7 @@
 #include "replayer/engine/operations/effects.h"
 #include "replayer/engine/operations/kernels.h"
 #include "replayer/observers/observers.h"
+#include "replayer/result/measurement.h"
 
 /* What a command wrote into an object. */
 struct result {
@@ -248,8 +249,12 @@ static void note_types(const struct cltape_spans *walk, const struct cltape_piec
     }
     uint8_t unwritten[CLTAPE_PIECE_SIZE];
     bool has_mask = cltape_spans_load_unwritten(walk, unwritten, piece->size);
+    unsigned freedoms = piece->writer->freedoms;
+    unsigned marks =
+        (freedoms & (CLTAPE_FREE_ROUNDING | CLTAPE_FREE_UNINSPECTED) ? CLTAPE_MARK_ROUNDING : 0) |
+        (freedoms & CLTAPE_FREE_ORDER ? CLTAPE_MARK_ORDER : 0);
     for (struct cltape_field field = {0}; cltape_piece_next_field(piece, &field);)
-        types[field.index] = (uint8_t)field.element;
+        types[field.index] = (uint8_t)(field.element | marks);
     for (size_t i = 0; has_mask && i < piece->size; i++)
         types[i] = unwritten[i] ? CLTAPE_PADDING : types[i];
 }
@@ -279,4 +284,11 @@ const struct cltape_observer cltape_transcript_and_unread_observer = {
     .end = unread_end,
 };
 
-const struct cltape_observer cltape_types_observer = {.output = transcribe_with_types};
+/* The freedoms are wanted for any device, and not only for this one. */
+static void types_begin(struct cltape_engine *engine)
+{
+    engine->is_other_device = true;
+}
+
+const struct cltape_observer cltape_types_observer = {.begin = types_begin,
+                                                      .output = transcribe_with_types};

@@ -45,8 +45,9 @@ enum cltape_observer_kind {
     CLTAPE_OBSERVE_TRANSCRIPT,
     CLTAPE_OBSERVE_TRANSCRIPT_AND_UNREAD,
 
-    /* Compares as usual, and logs each OUTPUT and its TYPES: for each byte the cltape_element that
-     * begins there, 0 within an element, or PADDING if the byte counts for nothing. */
+    /* Compares as usual, and logs each OUTPUT and its TYPES: for each byte the cltape_survey_mark
+     * of the element that begins there, 0 within an element, or PADDING if the byte counts for
+     * nothing. */
     CLTAPE_OBSERVE_TYPES,
 
     CLTAPE_OBSERVE_PROFILE,  /* logs each KERNEL_TIME */

@@ -35,7 +35,7 @@ enum cltape_log_kind {
     CLTAPE_LOG_OUTCOME,          /* a cltape_outcome other than wrong data, by call */
     CLTAPE_LOG_WRONG_OUTPUT,     /* the cltape_outcome of the first wrong output, with the key 0 */
     CLTAPE_LOG_OUTPUT,           /* an output's bytes, by record position */
-    CLTAPE_LOG_TYPES,            /* the cltape_element at each of those bytes, by record position */
+    CLTAPE_LOG_TYPES,            /* the element at each of those bytes, by record position */
     CLTAPE_LOG_CONTENTS,         /* an object's bytes, by object */
     CLTAPE_LOG_UNREAD,           /* the record position at which those were read, by object */
     CLTAPE_LOG_BINARY,           /* a program's binary, by program */

@@ -19,7 +19,7 @@
  *    The parent writes an *explanation* for each byte into a log, which all later runs read.
  *
  * Varied runs are compared only with each other, and are built from the recorded source. So a fault
- * of the target cannot widen a limit, whether it shows in them or not.
+ * that only the plain run has cannot widen a limit.
  *
  * After each step the plain run is made again. At the output where the last one ended, it judges
  * the bytes *delivered* then and not its own, so that a fault which comes only once is not lost.

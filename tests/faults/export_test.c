@@ -62,6 +62,21 @@ Test(export, allows_rounding_only_where_replay_does)
     assert_status(run_exported(text(OTHER_RELEASE " %s", last_bit)), 1);
 }
 
+Test(export, allows_as_much_as_rounding_is_measured_to_carry)
+{
+    record_kernel("zeroed",
+                  "kernel void compute(global float *out) { int i = get_global_id(0);"
+                  "out[i] = sqrt(1e6f + i + 0.5f) - 999; }",
+                  "", 1);
+    export_and_compile(TRACE, "");
+    assert_status(run_exported(OTHER_RELEASE " FAULTY_CORRUPT=compute:1:0:1:1"), 0);
+    assert_status(run_exported(OTHER_RELEASE " FAULTY_CORRUPT=compute:1:0:2:0"), 1);
+    record_kernel("zeroed", "kernel void compute(global float *out) { out[get_global_id(0)] = 1; }",
+                  "", 1);
+    export_and_compile(TRACE, "");
+    assert_status(run_exported(OTHER_RELEASE " FAULTY_CORRUPT=compute:1:0:0:0"), 1);
+}
+
 Test(export, leaves_out_uninitialised_bytes_and_no_others)
 {
     record_kernel(

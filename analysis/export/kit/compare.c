@@ -10,9 +10,21 @@
 
 enum {
     MOST_SHOWN = 8,
-    USUAL_ULPS = 4,
-    EXPONENTS = 2048
+    FEW_ULP = 4,
 };
+
+/* This is for the next result only. */
+static struct rounding {
+    bool is_allowed;
+    size_t elements;
+    double distance;
+    uint64_t steps;
+} rounding;
+
+void allow_rounding(size_t elements, double distance, uint64_t steps)
+{
+    rounding = (struct rounding){true, elements, distance, steps};
+}
 
 enum type_class {
     OPAQUE,
@@ -25,16 +37,16 @@ static const struct type {
     enum type_class type_class;
     bool is_signed;
     size_t width;
-    double usual_limit, smallest_normal;
+    double smallest_normal;
 } types_by_letter[128] = {
-    ['b'] = {OPAQUE, false, 1, 0, 0},        ['c'] = {INTEGER, true, 1, 0, 0},
-    ['C'] = {INTEGER, false, 1, 0, 0},       ['s'] = {INTEGER, true, 2, 0, 0},
-    ['S'] = {INTEGER, false, 2, 0, 0},       ['i'] = {INTEGER, true, 4, 0, 0},
-    ['I'] = {INTEGER, false, 4, 0, 0},       ['l'] = {INTEGER, true, 8, 0, 0},
-    ['L'] = {INTEGER, false, 8, 0, 0},       ['n'] = {NORMALISED, true, 1, 1e-3, 0},
-    ['N'] = {NORMALISED, false, 1, 1e-3, 0}, ['m'] = {NORMALISED, true, 2, 1e-3, 0},
-    ['M'] = {NORMALISED, false, 2, 1e-3, 0}, ['h'] = {REAL, true, 2, 4e-3, 0x1p-14},
-    ['f'] = {REAL, true, 4, 1e-3, FLT_MIN},  ['d'] = {REAL, true, 8, 1e-6, DBL_MIN},
+    ['b'] = {OPAQUE, false, 1, 0},     ['c'] = {INTEGER, true, 1, 0},
+    ['C'] = {INTEGER, false, 1, 0},    ['s'] = {INTEGER, true, 2, 0},
+    ['S'] = {INTEGER, false, 2, 0},    ['i'] = {INTEGER, true, 4, 0},
+    ['I'] = {INTEGER, false, 4, 0},    ['l'] = {INTEGER, true, 8, 0},
+    ['L'] = {INTEGER, false, 8, 0},    ['n'] = {NORMALISED, true, 1, 0},
+    ['N'] = {NORMALISED, false, 1, 0}, ['m'] = {NORMALISED, true, 2, 0},
+    ['M'] = {NORMALISED, false, 2, 0}, ['h'] = {REAL, true, 2, 0x1p-14},
+    ['f'] = {REAL, true, 4, FLT_MIN},  ['d'] = {REAL, true, 8, DBL_MIN},
 };
 
 static uint64_t bits_of(const struct type *type, const unsigned char *element)
@@ -75,56 +87,57 @@ static const struct type *type_at(const char *types, size_t period, size_t offse
     return type->width && offset + type->width <= size ? type : NULL;
 }
 
-/* The upper quartile of the real numbers' sizes: what is left when they cancel has their error. */
-static double typical_size(const unsigned char *data, size_t size, const char *types)
+static bool is_within_limits(double expected, double actual)
 {
-    size_t counts[EXPONENTS + 1] = {0}, total = 0, below = 0, period = strlen(types);
-    for (size_t at = 0; at < size; at++) {
-        const struct type *type = type_at(types, period, at, size);
-        double value = type && type->type_class == REAL ? real_value(type, data + at) : 0;
-        if (isnormal(value))
-            counts[ilogb(value) + EXPONENTS / 2]++, total++;
-    }
-    int exponent = 0;
-    while ((below += counts[exponent]) < total - total / 4)
-        exponent++;
-    return total ? ldexp(1, exponent - EXPONENTS / 2) : 0;
+    return fabs(expected - actual) <= fmax(reference.relative * fabs(expected), reference.absolute);
 }
 
-static bool is_close(const struct type *type, double expected, double actual, double typical)
+static bool has_steps_within_limits(const struct type *type, uint64_t steps)
 {
-    double difference = fabs(expected - actual);
-    double limit = reference.has_limits ? reference.relative : type->usual_limit;
-    bool is_flushed = !reference.has_limits && (expected == 0 || actual == 0) &&
-                      difference < type->smallest_normal;
-    return difference <= limit * fmax(fabs(expected), typical / 100) ||
-           difference <= reference.absolute || is_flushed;
+    if (type->type_class == INTEGER)
+        return steps <= reference.integer_steps;
+    double share = fmax(reference.relative, reference.absolute);
+    double full_scale = (double)top_bit(type) * (type->is_signed ? 1 : 2) - 1;
+    return (double)steps <= fmax(share * full_scale, share > 0) || steps <= reference.ulps ||
+           steps <= reference.integer_steps;
+}
+
+/* Uses up one of the elements that may be so far off. */
+static bool takes_allowance(bool is_near)
+{
+    if (!is_near || !rounding.elements)
+        return false;
+    rounding.elements--;
+    return true;
+}
+
+static bool is_rounded_real(const struct type *type, double expected, double actual, uint64_t steps)
+{
+    double distance = fabs(expected - actual);
+    if (!isfinite(distance) || distance == 0)
+        return isnan(expected) ? isnan(actual) : expected == actual;
+    if (reference.has_limits)
+        return steps <= reference.ulps || is_within_limits(expected, actual);
+    bool is_flushed = (expected == 0 || actual == 0) && distance < type->smallest_normal;
+    return rounding.is_allowed &&
+           (steps <= FEW_ULP || is_flushed || takes_allowance(distance <= rounding.distance));
 }
 
 static bool is_rounding(const struct type *type, const unsigned char *expected,
-                        const unsigned char *actual, double typical)
+                        const unsigned char *actual)
 {
     uint64_t one = rank_of(type, expected), other = rank_of(type, actual),
              steps = one > other ? one - other : other - one;
     if (reference.is_exact || (is_reference_driver && !reference.has_limits) ||
         type->type_class == OPAQUE)
         return false;
-    if (type->type_class == INTEGER)
-        return steps <= reference.integer_steps;
-    if (type->type_class == NORMALISED) {
-        double share =
-            reference.has_limits ? fmax(reference.relative, reference.absolute) : type->usual_limit;
-        double full_scale = (double)top_bit(type) * (type->is_signed ? 1 : 2) - 1;
-        return (double)steps <= fmax(share * full_scale, share > 0) || steps <= reference.ulps ||
-               steps <= reference.integer_steps;
-    }
-    double wanted = real_value(type, expected), found = real_value(type, actual);
-    if (!isfinite(wanted) || !isfinite(found))
-        return isnan(wanted) ? isnan(found) : wanted == found;
-    return steps <= (reference.has_limits ? reference.ulps : USUAL_ULPS) ||
-           is_close(type, wanted, found, typical);
+    if (type->type_class == REAL)
+        return is_rounded_real(type, real_value(type, expected), real_value(type, actual), steps);
+    return reference.has_limits ? has_steps_within_limits(type, steps)
+                                : takes_allowance(steps <= rounding.steps);
 }
 
+/* Nothing tells how a printed number was computed, so it may come from a native_ function. */
 bool is_rounded_text(double expected, double actual, double last_digit)
 {
     if (reference.is_exact || (is_reference_driver && !reference.has_limits))
@@ -132,7 +145,8 @@ bool is_rounded_text(double expected, double actual, double last_digit)
     if (isnan(expected) || isnan(actual))
         return isnan(expected) && isnan(actual);
     return fabs(expected - actual) < 1.5 * last_digit ||
-           is_close(&types_by_letter['f'], expected, actual, 0);
+           (reference.has_limits ? is_within_limits(expected, actual)
+                                 : fabs(expected - actual) <= 1e-3 * fabs(expected));
 }
 
 static void print_element(const char *prefix, const struct type *type, const unsigned char *element)
@@ -149,20 +163,19 @@ static void print_element(const char *prefix, const struct type *type, const uns
 size_t compare(const unsigned char *expected, const unsigned char *actual, size_t size,
                const char *types)
 {
-    if (memcmp(expected, actual, size) == 0)
-        return 0;
+    bool is_same = memcmp(expected, actual, size) == 0;
     types = *types ? types : AS_BYTES;
     size_t wrong = 0, period = strlen(types);
-    double typical = typical_size(expected, size, types);
-    for (size_t at = 0; at < size; at++) {
+    for (size_t at = 0; !is_same && at < size; at++) {
         const struct type *type = type_at(types, period, at, size);
         if (!type || memcmp(expected + at, actual + at, type->width) == 0 ||
-            is_rounding(type, expected + at, actual + at, typical) || wrong++ >= MOST_SHOWN)
+            is_rounding(type, expected + at, actual + at) || wrong++ >= MOST_SHOWN)
             continue;
         printf("byte %zu", at);
         print_element(": expected ", type, expected + at);
         print_element(", got ", type, actual + at);
         puts("");
     }
+    rounding = (struct rounding){0};
     return wrong;
 }
