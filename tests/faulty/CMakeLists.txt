@@ -34,6 +34,6 @@ target_link_options(cltape_faulty PRIVATE LINKER:-z,nodelete)
 file(GENERATE OUTPUT $<TARGET_FILE_DIR:cltape_faulty>/faulty.icd
      CONTENT "$<TARGET_FILE:cltape_faulty>\n")
 
-add_library(cltape_miscompile MODULE fatal.c miscompile.c)
+add_library(cltape_miscompile MODULE fatal.c layer/miscompile.c)
 target_include_directories(cltape_miscompile SYSTEM PRIVATE ${FAULTY_OPENCL_HEADERS})
 target_link_libraries(cltape_miscompile PRIVATE PkgConfig::GLIB)

@@ -1,8 +1,8 @@
 /* A layer that gives any driver a faulty compiler: in each source, MISCOMPILE_FIND becomes
  * MISCOMPILE_REPLACE. It is no part of the faulty driver, which takes over the real one's objects
  * in a way that rusticl does not survive. */
-#include "fatal.h"
-#include "opencl.h"
+#include "../fatal.h"
+#include "../opencl.h"
 
 #include <CL/cl_layer.h>
 #include <glib.h>
