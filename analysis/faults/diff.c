@@ -47,6 +47,7 @@ struct cltape_lockstep *cltape_diff_again(struct cltape_session *session, struct
         .lockstep = {.focus = is_output ? sought->output : sought->first.call,
                      .is_exact = sought->is_exact,
                      .only_outputs = is_output,
+                     .known_fault = sought->fingerprint,
                      .compares_printf = sought->first.is_printed},
     };
     return cltape_session_lockstep(session, pair, task);

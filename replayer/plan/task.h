@@ -66,6 +66,7 @@ struct cltape_lockstep_plan {
     bool is_exact;          /* rounding is a fault too */
     bool only_outputs;      /* both run as in a plain replay, and compare what the program read */
     bool compares_printf;   /* the text of each launch is among its results */
+    uint64_t known_fault;   /* the fingerprint of one that need not be measured again; or 0 */
     cltape_id tracked;      /* an object that is compared after every command, given or not; or 0 */
 };
 

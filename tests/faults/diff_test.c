@@ -49,7 +49,7 @@ Test(diff, drift_does_not_hide_the_faulty_launch)
         "scale");
 }
 
-#define AMPLIFIED OTHER_RELEASE ",FAULTY_CORRUPT=scale:3:0:0:6"
+#define AMPLIFIED OTHER_RELEASE ",FAULTY_CORRUPT=scale:3:0:0:1"
 
 Test(diff, names_the_drift_that_makes_an_output_wrong)
 {
@@ -61,7 +61,7 @@ Test(diff, names_the_drift_that_makes_an_output_wrong)
     assert_number(number_at(report, "first.call"), launch_id("scale", 3));
 
     /* All three drift, but the first leads to no output. */
-    report = assert_verdict(run_on_pair("diff", OTHER_RELEASE ",FAULTY_CORRUPT=scale::0:0:6", ""),
+    report = assert_verdict(run_on_pair("diff", OTHER_RELEASE ",FAULTY_CORRUPT=scale::0:0:1", ""),
                             "mismatch");
     assert_number(number_at(report, "first_drift.call"), launch_id("scale", 1));
     cr_assert_gt(number_at(report, "first.call"), launch_id("scale", 1));

@@ -19,7 +19,7 @@ static const char source[] =
     "kernel void scale(global float *reals) { reals[get_global_id(0)] *= 1.5f; }\n"
     "kernel void split(global uint *out, global const float *reals)\n"
     "{\n"
-    "    out[get_global_id(0)] = as_uint(reals[get_global_id(0)]) & 0xf0;\n"
+    "    out[get_global_id(0)] = as_uint(reals[get_global_id(0)]) % 251;\n"
     "}\n";
 
 /* Two thirds of the way along, `blend` turns one buffer into the other. */

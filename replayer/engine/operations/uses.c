@@ -227,9 +227,13 @@ static const struct cltape_writer *typed_like(const struct cltape_use *use,
     bool is_real =
         !source->shape[1] && cltape_elements[(size_t)*source->shape].type_class == CLTAPE_REAL;
     bool is_buffer = use->ref.mem && !use->ref.mem->mem.description.element_size;
-    if (!is_buffer || !is_real || !use->is_copy || use->sources & (use->sources - 1))
+    if (!is_buffer || !is_real || !use->is_copy || writer->shape == source->shape)
         return writer;
-    return joined(cltape_writer_get(writer->kernel, source->shape, use->ref.mem->mem.whole.base),
+    const struct cltape_writer *typed =
+        cltape_writer_get(writer->kernel, source->shape, use->ref.mem->mem.whole.base);
+    bool has_other_sources = use->sources & (use->sources - 1);
+    return joined(cltape_writer_with_other_types(
+                      typed, has_other_sources ? cltape_shape_elements(writer->shape) : 0),
                   writer);
 }
 
