@@ -102,6 +102,23 @@ static char *allow_extensions(const struct cltape_value *il)
     return g_string_free(option, false);
 }
 
+/* llvm-spirv writes some decorations twice, which a driver that validates its input refuses. */
+static GBytes *without_repeated_decorations(const uint32_t *words, size_t count)
+{
+    g_autoptr(GHashTable) seen =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    GByteArray *kept = g_byte_array_new();
+    g_byte_array_append(kept, (const guint8 *)words,
+                        (guint)(MIN(count, HEADER_WORDS) * sizeof *words));
+    for (size_t at = HEADER_WORDS, length; (length = length_at(words, count, at)); at += length) {
+        guint size = (guint)(length * sizeof *words);
+        if (opcode_of(words + at) != OP_DECORATE ||
+            g_hash_table_add(seen, g_bytes_new_static(words + at, size)))
+            g_byte_array_append(kept, (const guint8 *)(words + at), size);
+    }
+    return g_byte_array_free_to_bytes(kept);
+}
+
 GBytes *cltape_spirv_write(const struct cltape_tools *tools, LLVMModuleRef module,
                            const struct cltape_value *unit, struct cltape_error *error)
 {
@@ -119,10 +136,10 @@ GBytes *cltape_spirv_write(const struct cltape_tools *tools, LLVMModuleRef modul
                      "written.spv", NULL);
     struct cltape_error cause = {"it wrote no file"};
     g_autofree char *printed = cltape_tool_run(command, NULL, &cause);
-    char *bytes;
+    g_autofree uint32_t *words = NULL;
     size_t size;
-    if (printed && g_file_get_contents("written.spv", &bytes, &size, NULL))
-        return g_bytes_new_take(bytes, size);
+    if (printed && g_file_get_contents("written.spv", (char **)&words, &size, NULL))
+        return without_repeated_decorations(words, size / sizeof *words);
     cltape_error_set(error,
                      "llvm-spirv %d cannot translate it back (%.300s); record the program with "
                      "OpenCL C source, or build cltape with a newer LLVM",

@@ -17,7 +17,7 @@ enum cltape_ir_address_space {
 
 #define CLTAPE_FOR_EACH_FUNCTION(function, module)                       \
     for (LLVMValueRef function = LLVMGetFirstFunction(module); function; \
-         function = LLVMGetNextFunction(function))
+         (function) = LLVMGetNextFunction(function))
 
 /* Returns 0 for what is neither an instruction nor a constant expression. */
 static inline LLVMOpcode cltape_ir_opcode(LLVMValueRef value)

@@ -92,7 +92,8 @@ static bool extend(LLVMValueRef old, struct cltape_error *error)
     LLVMValueRef function = take_over(old);
     for (LLVMUseRef use; (use = LLVMGetFirstUse(old));) {
         if (cltape_ir_callee(LLVMGetUser(use)) != old)
-            return CLTAPE_FAIL(error, "its SPIR-V enqueues %.200s, or takes its address",
+            return CLTAPE_FAIL(error,
+                               "its SPIR-V enqueues %.200s, or takes its address" CLTAPE_USE_SOURCE,
                                cltape_ir_name(function));
         redirect_call(LLVMGetUser(use), function);
     }

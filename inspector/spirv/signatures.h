@@ -4,6 +4,9 @@
 #include "format/base/error.h"
 #include "inspector/ir/values.h"
 
+/* This is the next step for a module that cannot be varied. */
+#define CLTAPE_USE_SOURCE "; record the program with OpenCL C source"
+
 /* Tells whether a function stands for an instruction of SPIR-V. All others take the variation. */
 bool cltape_is_spirv_builtin(LLVMValueRef function);
 

@@ -52,19 +52,10 @@ static bool check_imports(LLVMModuleRef module, struct cltape_error *error)
 {
     CLTAPE_FOR_EACH_FUNCTION (function, module)
         if (LLVMIsDeclaration(function) && !cltape_is_spirv_builtin(function))
-            return CLTAPE_FAIL(error, "its SPIR-V leaves the function %.200s to the driver",
-                               cltape_ir_name(function));
+            return CLTAPE_FAIL(
+                error, "its SPIR-V leaves the function %.200s to the driver" CLTAPE_USE_SOURCE,
+                cltape_ir_name(function));
     return true;
-}
-
-/* llvm-spirv would write these decorations twice, since the IR itself also has them. */
-static void drop_decorations(LLVMModuleRef module)
-{
-    static const char name[] = "spirv.Decorations";
-    unsigned kind = LLVMGetMDKindIDInContext(LLVMGetModuleContext(module), name, sizeof name - 1);
-    for (LLVMValueRef global = LLVMGetFirstGlobal(module); global;
-         global = LLVMGetNextGlobal(global))
-        LLVMGlobalEraseMetadata(global, kind);
 }
 
 static bool uses_any(LLVMModuleRef module, const char *pattern)
@@ -97,7 +88,8 @@ static bool call_helpers(LLVMModuleRef module, const struct cltape_value *reques
     cltape_helpers_destroy(editor.helpers);
     LLVMDisposeBuilder(editor.builder);
     return !editor.unknown_call ||
-           CLTAPE_FAIL(error, "its SPIR-V uses an image in an unknown way, in %.200s",
+           CLTAPE_FAIL(error,
+                       "its SPIR-V uses an image in an unknown way, in %.200s" CLTAPE_USE_SOURCE,
                        editor.unknown_call);
 }
 
@@ -186,7 +178,6 @@ static bool vary(const struct cltape_tools *tools, const struct cltape_value *re
     if (!module)
         return false;
     LLVMStripModuleDebugInfo(module);
-    drop_decorations(module);
     if (!is_part)
         drop_unused_code(module, kernels);
     cltape_ir_run_passes(module, "function(mem2reg)"); /* which shows where samplers come from */
