@@ -207,9 +207,7 @@ static void send_varied(struct cltape_request *request, cltape_step step)
 {
     enum cltape_operation operation = request->function->operation;
     bool is_varied = cltape_request_is_varied(request);
-    if (request->function->id == CLTAPE_ID_clSetProgramSpecializationConstant && is_varied) {
-        request->status = CL_SUCCESS; /* A varied module has the values already. */
-    } else if (operation == CLTAPE_OP_LAUNCH && is_varied) {
+    if (operation == CLTAPE_OP_LAUNCH && is_varied) {
         cltape_variation_set_argument(request);
         step(request);
         cltape_variation_check_launch(request);

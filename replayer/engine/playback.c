@@ -123,6 +123,13 @@ static bool could_wait_for_ever(const struct cltape_engine *engine, const struct
     return waits && (cltape_events_are_blocking(engine) || cltape_events_has_unset(engine, call));
 }
 
+/* A varied module has the values of its specialisation constants already. */
+static bool specialises_varied_module(struct cltape_engine *engine, const struct cltape_call *call)
+{
+    return call->function->id == CLTAPE_ID_clSetProgramSpecializationConstant &&
+           cltape_program_is_varied(&engine->varied, cltape_program_of(engine, call));
+}
+
 /* It gives false if the observer ends the replay before this call. */
 static bool observe_start(struct cltape_engine *engine, struct cltape_invocation *invocation)
 {
@@ -142,7 +149,7 @@ static void start(struct cltape_engine *engine, struct cltape_invocation *invoca
     cltape_engine_restart_clock(engine, cltape_site_of(call),
                                 invocation->is_early ? engine->time_ns
                                                      : call->end_ns - call->start_ns);
-    if (call->flags & CLTAPE_CALL_REFUSED ||
+    if (call->flags & CLTAPE_CALL_REFUSED || specialises_varied_module(engine, call) ||
         (engine->calls->only_programs && !is_needed_to_build(engine, invocation)) ||
         (engine->observer && !observe_start(engine, invocation)))
         cltape_invocation_skip(engine, invocation, NULL);
