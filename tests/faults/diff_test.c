@@ -61,7 +61,7 @@ Test(diff, names_the_drift_that_makes_an_output_wrong)
     assert_number(number_at(report, "first.call"), launch_id("scale", 3));
 
     /* All three drift, but the first leads to no output. */
-    report = assert_verdict(run_on_pair("diff", OTHER_RELEASE ",FAULTY_CORRUPT=scale::0:0:1", ""),
+    report = assert_verdict(run_on_pair("diff", OTHER_RELEASE ",FAULTY_CORRUPT=scale::0:0:2", ""),
                             "mismatch");
     assert_number(number_at(report, "first_drift.call"), launch_id("scale", 1));
     cr_assert_gt(number_at(report, "first.call"), launch_id("scale", 1));
