@@ -4,6 +4,11 @@
 #include <string.h>
 
 #define LOOSE "8192"
+
+/* Most devices have instructions for these that are nearly exact. Some only estimate them. */
+#define ESTIMATED "s & CLTAPE_ESTIMATES ? " LOOSE " : 16"
+static const char *const estimated[] = {"native_sqrt", "native_rsqrt", "native_recip",
+                                        "native_divide", NULL};
 #define SINE_ERROR "0x1p-11f"
 #define LOGARITHM_ERROR "0x1p-20f"
 #define EXPONENTIAL_ULPS "6 + 4 * fabs(a)"
@@ -91,7 +96,7 @@ bool cltape_accuracy_find(const char *name, bool is_relaxed, struct cltape_accur
             continue;
         *accuracy = table[i];
         if (is_loose) {
-            accuracy->relaxed_ulps = LOOSE;
+            accuracy->relaxed_ulps = g_strv_contains(estimated, name) ? ESTIMATED : LOOSE;
             accuracy->value = NULL;
         } else if (!is_relaxed) {
             accuracy->relaxed_ulps = accuracy->relaxed_error = NULL;

@@ -222,6 +222,7 @@ static void define_flags(GString *text, bool permutes_local_ids)
     } flags[] = {
         {"ROUNDING", CLTAPE_VARY_ROUNDING},
         {"PRECISION", CLTAPE_VARY_PRECISION},
+        {"ESTIMATES", CLTAPE_VARY_ESTIMATES},
         {"CONVERSIONS", CLTAPE_VARY_CONVERSIONS},
         {"ORDER", CLTAPE_VARY_ORDER},
         {"LOCAL_ORDER", permutes_local_ids ? CLTAPE_VARY_ORDER : 0},

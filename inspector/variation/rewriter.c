@@ -68,12 +68,31 @@ static void add_parameter(const struct rewriter *rewriter, struct rewritten *out
     output->copied = close;
 }
 
+/* Gives a private real number or vector that has no initialiser a known value. */
+static void add_initialiser(const struct rewriter *rewriter, struct rewritten *output,
+                            const struct cltape_ast *variable)
+{
+    CXCursor cursor = variable->cursor;
+    const char *type = cltape_ast_real_type(variable);
+    if (!rewriter->function || !type || g_str_has_prefix(type, "half") ||
+        strstr(cltape_ast_type(variable), "__local") ||
+        clang_Cursor_hasVarDeclGlobalStorage(cursor) ||
+        !clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(cursor)) ||
+        cltape_cursor_offset(cursor) + strlen(cltape_cursor_name(cursor)) != variable->end)
+        return;
+    copy_to(rewriter, output, variable->end);
+    g_string_append_printf(output->text, " = " VARIATION " & %#xu ? %s : 0.0f",
+                           CLTAPE_VARY_UNDEFINED, G_STRINGIFY(CLTAPE_UNDEFINED_VALUE));
+}
+
 static void append_children(struct rewriter *rewriter, struct rewritten *output,
                             const struct cltape_ast *parent)
 {
     for (const struct cltape_ast *node = parent->first; node; node = node->next) {
         if (node->kind == CXCursor_FunctionDecl && takes_variation(rewriter, node->cursor))
             add_parameter(rewriter, output, node->cursor);
+        if (node->kind == CXCursor_VarDecl)
+            add_initialiser(rewriter, output, node);
         /* libclang shows some nodes twice, such as the condition of `a ?: b`. */
         g_autofree char *text = node->start >= output->copied ? rewrite(rewriter, node) : NULL;
         if (!text) {

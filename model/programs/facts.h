@@ -77,6 +77,9 @@ struct cltape_program_facts {
     char *why_not_varied;
 };
 
+/* What a variable with no initialiser may hold. */
+#define CLTAPE_UNDEFINED_VALUE 77.25f
+
 /* What a varied source does otherwise than the original, all within what OpenCL allows a device.
  * The bits from CLTAPE_VARIATION_SEED_SHIFT on seed the choices. With no flag, nothing is varied.
  */
@@ -84,9 +87,11 @@ enum cltape_variation {
     CLTAPE_VARY_ROUNDING = 1 << 0,    /* inexact results move by a few ULP */
     CLTAPE_VARY_PRECISION = 1 << 1,   /* those under CLTAPE_FREE_PRECISION move much further */
     CLTAPE_VARY_CONVERSIONS = 1 << 2, /* pixels round as loosely as writes to an image may */
-    CLTAPE_VARY_ORDER = 1 << 3,       /* work-groups and work-items trade their ids */
+    CLTAPE_VARY_ORDER = 1 << 3,       /* work-items trade their ids, and are grouped otherwise */
     CLTAPE_VARY_SUBNORMALS = 1 << 4,  /* subnormal results become 0, and flushed ones do not */
     CLTAPE_VARY_NON_FINITE = 1 << 5,  /* infinities and NaNs become finite numbers */
+    CLTAPE_VARY_ESTIMATES = 1 << 6,   /* with PRECISION, native roots and quotients move as far */
+    CLTAPE_VARY_UNDEFINED = 1 << 7,   /* real variables begin as CLTAPE_UNDEFINED_VALUE, not as 0 */
     CLTAPE_VARY_SPECIAL_NUMBERS = CLTAPE_VARY_SUBNORMALS | CLTAPE_VARY_NON_FINITE,
     CLTAPE_VARIATION_SEED_SHIFT = 8, /* the seeds 2n and 2n + 1 move numbers in opposite ways */
 

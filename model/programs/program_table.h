@@ -43,10 +43,11 @@ struct cltape_recorded_program {
     GHashTable *declarations;
 };
 
-/* What build options allow a compiler to do with special numbers. */
+/* What a device may do to numbers, by its build options or by its nature. */
 enum cltape_math_option {
     CLTAPE_MAY_FLUSH = 1 << 0,
     CLTAPE_ASSUMES_FINITE = 1 << 1,
+    CLTAPE_ESTIMATES = 1 << 2, /* native roots and quotients have only about 12 bits */
 };
 
 struct cltape_program_table {

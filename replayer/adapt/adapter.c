@@ -207,6 +207,9 @@ static void send_varied(struct cltape_request *request, cltape_step step)
 {
     enum cltape_operation operation = request->function->operation;
     bool is_varied = cltape_request_is_varied(request);
+    uint32_t variation = cltape_host_engine(request->host)->task->variation;
+    if (operation == CLTAPE_OP_LAUNCH && variation & CLTAPE_VARY_ORDER)
+        cltape_local_size_vary(request, variation >> CLTAPE_VARIATION_SEED_SHIFT);
     if (operation == CLTAPE_OP_LAUNCH && is_varied) {
         cltape_variation_set_argument(request);
         step(request);

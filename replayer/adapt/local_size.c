@@ -1,7 +1,9 @@
-/* --any-local-size: shrinks the work-groups of a launch until the device takes them. */
+/* Changes the work-groups of a launch: --any-local-size shrinks them until the device takes them,
+ * and a varied run tries other sizes where the program leaves them to the driver. */
 #include "replayer/adapt/steps.h"
 
 #include "model/programs/code.h"
+#include "model/programs/facts.h"
 #include "quirks/routes.h"
 #include "replayer/engine/operations/kernels.h"
 #include "replayer/plan/abilities.h"
@@ -78,4 +80,42 @@ void cltape_local_size_launch(struct cltape_request *request)
                                                 sizeof most, &most, NULL);
     if (shrink(request, most))
         cltape_route_follow(request);
+}
+
+static bool depends_on_grouping(const struct cltape_object *kernel)
+{
+    const struct cltape_recorded_program *program = kernel ? kernel->kernel.program : NULL;
+    const struct cltape_kernel_facts *facts =
+        program && kernel->kernel.name ? cltape_facts_find(program->facts, kernel->kernel.name)
+                                       : NULL;
+    unsigned freedoms = facts ? facts->indirect.freedoms : 0;
+    for (guint i = 0; facts && i < facts->parameters->len; i++)
+        freedoms |= g_array_index(facts->parameters, struct cltape_parameter_facts, i).freedoms;
+    return freedoms & CLTAPE_FREE_GROUP_SIZE;
+}
+
+/* Successive seeds go from small groups to the largest that the kernel allows. */
+void cltape_local_size_vary(struct cltape_request *request, uint32_t seed)
+{
+    static const size_t most_per_axis[] = {1, 4, 32, SIZE_MAX};
+    const struct cltape_pairing *pairing = cltape_request_pairing(request);
+    const size_t *global = CLTAPE_HAS(request->function, local_work_size)
+                               ? CLTAPE_POINTER(request, global_work_size)
+                               : NULL;
+    if (!global || CLTAPE_WORD(request, local_work_size) || !depends_on_grouping(request->kernel))
+        return;
+    size_t room = 1, count = CLTAPE_WORD(request, work_dim),
+           *local = cltape_arena_zeroed(request->arena, count, sizeof *local);
+    request->host->cl->clGetKernelWorkGroupInfo(CLTAPE_POINTER(request, kernel),
+                                                pairing->device_handle, CL_KERNEL_WORK_GROUP_SIZE,
+                                                sizeof room, &room, NULL);
+    for (size_t axis = 0; axis < count; axis++) {
+        size_t most = MIN(MAX(room, 1), most_per_axis[seed / 2 % G_N_ELEMENTS(most_per_axis)]);
+        local[axis] = next_divisor_below(global[axis], most + 1);
+        while (local[axis] > 1 &&
+               cltape_lacks_amount(pairing, CL_DEVICE_MAX_WORK_ITEM_SIZES, axis, local[axis]))
+            local[axis] = next_divisor_below(global[axis], local[axis]);
+        room /= local[axis];
+    }
+    CLTAPE_WORD(request, local_work_size) = (uintptr_t)local;
 }

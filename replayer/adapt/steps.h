@@ -79,6 +79,9 @@ void cltape_view_copies_surround(struct cltape_request *request, cltape_step ste
  * nothing if the size changed and the kernel's code may depend on it. */
 void cltape_local_size_launch(struct cltape_request *request);
 
+/* Gives a launch that has no local size one that the seed chooses, if its kernel could tell. */
+void cltape_local_size_vary(struct cltape_request *request, uint32_t seed);
+
 /* Lists all that is lacking. It ends the replay if anything is, and under --check in any case. */
 void cltape_preflight_run(struct cltape_engine *engine);
 

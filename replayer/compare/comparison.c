@@ -26,6 +26,8 @@ struct cltape_comparison {
     uint64_t fingerprint;
     struct cltape_errors wrong, unjudged;
     char doubt[CLTAPE_REMARK_SIZE]; /* about the first unjudged element */
+    const char *lack;               /* of the facts about some wrong element; or NULL */
+    bool has_sure_error;            /* some wrong element has facts, or needs none */
     struct cltape_comparison_result result;
 };
 
@@ -69,7 +71,7 @@ static unsigned freedoms_of(const struct cltape_comparison *comparison,
     if (tolerance->is_exact)
         return writer->freedoms & CLTAPE_FREE_IGNORED;
     bool is_left_to_tolerance = tolerance->is_given && *writer->shape != CLTAPE_UNTYPED;
-    bool may_round = writer->freedoms & CLTAPE_FREE_ORDER ||
+    bool may_round = writer->freedoms & CLTAPE_REARRANGING ||
                      (comparison->rules.is_other_device && !is_left_to_tolerance);
     return writer->freedoms & (may_round ? ~0U : ~about_rounding);
 }
@@ -130,7 +132,8 @@ static enum cltape_explanation explain_by_limits(const struct cltape_comparison 
     unsigned freedoms = freedoms_of(comparison, piece->writer);
     if (freedoms & CLTAPE_FREE_IGNORED)
         return CLTAPE_IGNORED;
-    if (rules->tolerance->is_exact || cltape_piece_may_hide_integer(piece, field))
+    if (rules->tolerance->is_exact || (rules->tolerance->untyped != field->element &&
+                                       cltape_piece_may_hide_integer(piece, field)))
         return CLTAPE_UNEXPLAINED;
     if (rules->tolerance->is_given)
         return cltape_tolerance_allows(rules->tolerance, field->element, expected, actual)
@@ -152,14 +155,25 @@ static bool is_measurable(const struct cltape_comparison *comparison,
     return freedoms & CLTAPE_MEASURABLE && !(freedoms & (CLTAPE_UNJUDGEABLE | CLTAPE_FREE_IGNORED));
 }
 
+/* A kernel that stores a whole structure copies whatever was in its private padding. */
+static bool is_free_padding(const struct cltape_comparison *comparison,
+                            const struct cltape_piece *piece, const struct cltape_field *field)
+{
+    return field->element == CLTAPE_PADDING && !comparison->rules.tolerance->is_exact &&
+           !piece->writer->other_types;
+}
+
 static enum cltape_explanation explain(const struct cltape_comparison *comparison,
                                        const struct cltape_piece *piece,
                                        const struct cltape_field *field)
 {
+    if (is_free_padding(comparison, piece, field))
+        return CLTAPE_UNDEFINED;
     enum cltape_explanation by_limits = explain_by_limits(comparison, piece, field);
     if (by_limits)
         return by_limits;
-    if (freedoms_of(comparison, piece->writer) & CLTAPE_UNJUDGEABLE)
+    /* Without facts, the check for uninitialised memory may still explain it. */
+    if (freedoms_of(comparison, piece->writer) & (CLTAPE_UNJUDGEABLE ^ CLTAPE_FREE_UNINSPECTED))
         return CLTAPE_WRITER_IS_FREE;
     if (!is_measurable(comparison, piece->writer))
         return CLTAPE_UNEXPLAINED;
@@ -167,9 +181,11 @@ static enum cltape_explanation explain(const struct cltape_comparison *compariso
     if (offset >= comparison->explained_size)
         return comparison->rules.obstacle ? CLTAPE_UNMEASURED : CLTAPE_UNEXPLAINED;
     enum cltape_explanation measured = comparison->explanations[offset];
-    return measured == CLTAPE_MOVED_BY_ROUNDING && piece->writer->freedoms & CLTAPE_FREE_PRECISION
-               ? CLTAPE_MOVED_BY_PRECISION
-               : measured;
+    unsigned freedoms = piece->writer->freedoms;
+    if (measured == CLTAPE_MOVED_BY_ROUNDING && freedoms & CLTAPE_FREE_PRECISION)
+        return CLTAPE_MOVED_BY_PRECISION;
+    bool is_rearranged = measured == CLTAPE_MOVED_BY_ORDER;
+    return is_rearranged && freedoms & CLTAPE_FREE_GROUP_SIZE ? CLTAPE_MOVED_BY_GROUPING : measured;
 }
 
 /* As a NaN, a negative integer would be no distance from any other. */
@@ -190,10 +206,10 @@ unsigned cltape_comparison_mark(const struct cltape_comparison *comparison,
     struct cltape_piece typed =
         *piece->writer->shape == CLTAPE_UNTYPED ? cltape_piece_as(piece, CLTAPE_INT) : *piece;
     unsigned freedoms = piece->writer->freedoms, all = 0;
-    unsigned common = (freedoms & CLTAPE_FREE_ORDER ? CLTAPE_MARK_ORDER : 0) |
+    unsigned common = (freedoms & CLTAPE_REARRANGING ? CLTAPE_MARK_ORDER : 0) |
                       (freedoms & CLTAPE_FREE_ROUNDING ? CLTAPE_MARK_ROUNDING : 0);
     for (struct cltape_field field = {0}; cltape_piece_next_field(&typed, &field);) {
-        if (field.element == CLTAPE_PADDING && !typed.writer->other_types)
+        if (is_free_padding(comparison, &typed, &field))
             continue;
         bool is_open = differs(&typed, &field) && !explain_by_limits(comparison, &typed, &field);
         marks[field.index] = (uint8_t)(element_to_measure(&typed, &field) | common |
@@ -213,7 +229,7 @@ static void add_to_fingerprint(struct cltape_comparison *comparison,
 
 static bool is_tolerated(enum cltape_explanation explanation)
 {
-    return explanation && explanation < CLTAPE_IGNORED;
+    return explanation && explanation < CLTAPE_UNDEFINED;
 }
 
 static void note_tolerated(struct cltape_comparison *comparison, const struct cltape_piece *piece,
@@ -243,26 +259,18 @@ static void note_unjudged(struct cltape_comparison *comparison, const struct clt
     cltape_errors_add(&comparison->unjudged, piece, field);
 }
 
-/* A kernel that stores a whole structure copies whatever was in its private padding. */
-static bool is_free_padding(const struct cltape_comparison *comparison,
-                            const struct cltape_piece *piece, const struct cltape_field *field)
-{
-    return field->element == CLTAPE_PADDING && !comparison->rules.tolerance->is_exact &&
-           !piece->writer->other_types;
-}
-
 struct cltape_excused cltape_comparison_excuse(struct cltape_comparison *comparison,
                                                struct cltape_piece *piece)
 {
     struct cltape_excused excused = {0};
     for (struct cltape_field field = {0}; next_differing_field(piece, &field);) {
-        bool is_padding = is_free_padding(comparison, piece, &field);
-        enum cltape_explanation explanation =
-            is_padding ? CLTAPE_UNEXPLAINED : explain(comparison, piece, &field);
-        if (!is_padding && !explanation)
+        enum cltape_explanation explanation = explain(comparison, piece, &field);
+        if (!explanation)
             continue;
-        excused.padding_bytes += is_padding;
+        excused.undefined_bytes += explanation == CLTAPE_UNDEFINED ? width_of(&field) : 0;
         excused.tolerated_elements += is_tolerated(explanation);
+        comparison->result.has_unset |=
+            explanation == CLTAPE_UNDEFINED && field.element != CLTAPE_PADDING;
         comparison->result.has_ignored |= explanation == CLTAPE_IGNORED;
         if (is_tolerated(explanation))
             note_tolerated(comparison, piece, &field, explanation);
@@ -278,8 +286,7 @@ uint64_t cltape_comparison_count_tolerated(const struct cltape_comparison *compa
 {
     uint64_t count = 0;
     for (struct cltape_field field = {0}; next_differing_field(piece, &field);)
-        count += !is_free_padding(comparison, piece, &field) &&
-                 is_tolerated(explain(comparison, piece, &field));
+        count += is_tolerated(explain(comparison, piece, &field));
     return count;
 }
 
@@ -289,6 +296,10 @@ void cltape_comparison_add_errors(struct cltape_comparison *comparison,
     for (struct cltape_field field = {0}; next_differing_field(piece, &field);) {
         add_to_fingerprint(comparison, piece, &field);
         cltape_errors_add(&comparison->wrong, piece, &field);
+        if (freedoms_of(comparison, piece->writer) & CLTAPE_FREE_UNINSPECTED)
+            comparison->lack = piece->writer->cause;
+        else
+            comparison->has_sure_error = true;
         comparison->result.blames_kernel |= *piece->writer->kernel != '\0';
         comparison->result.has_open_elements |= is_measurable(comparison, piece->writer);
     }
@@ -301,6 +312,8 @@ cltape_comparison_finish(struct cltape_comparison *comparison)
     bool is_all_zero = !comparison->has_nonzero_bytes;
     result->wrong = cltape_errors_finish(&comparison->wrong, comparison->elements, is_all_zero);
     result->wrong.fingerprint = comparison->fingerprint;
+    if (comparison->lack && !comparison->has_sure_error)
+        g_strlcpy(result->wrong.doubt, comparison->lack, sizeof result->wrong.doubt);
     result->unjudged =
         cltape_errors_finish(&comparison->unjudged, comparison->elements, is_all_zero);
     g_strlcpy(result->unjudged.doubt, comparison->doubt, sizeof result->unjudged.doubt);

@@ -33,7 +33,7 @@ unsigned cltape_comparison_mark(const struct cltape_comparison *comparison,
 
 struct cltape_excused {
     uint64_t tolerated_elements;
-    uint64_t padding_bytes; /* within structures and vectors, which nothing initialises */
+    uint64_t undefined_bytes; /* padding, and copies of variables that a kernel never set */
 };
 
 /* Overwrites the piece's actual bytes with the expected ones where they may differ, and where they
@@ -51,10 +51,12 @@ void cltape_comparison_add_errors(struct cltape_comparison *comparison,
 
 /* Differences in it lack their call. */
 struct cltape_comparison_result {
+    /* This has a doubt only if facts are lacking. */
     struct cltape_outcome wrong; /* MATCH or MISMATCH, and the fingerprint of all that differed */
     struct cltape_outcome unjudged; /* MISMATCH if there are such elements; its doubt says why */
     struct cltape_tolerated worst_tolerated;
     bool has_ignored;       /* some element differs that depends on an ignored kernel */
+    bool has_unset;         /* some element differs that is a copy of a variable with no value */
     bool blames_kernel;     /* a kernel wrote some wrong element */
     bool has_open_elements; /* a measurement may explain some wrong element */
 };

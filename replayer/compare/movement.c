@@ -1,5 +1,6 @@
 #include "replayer/compare/movement.h"
 
+#include "model/programs/facts.h"
 #include "replayer/compare/tolerance.h"
 #include "replayer/result/measurement.h"
 
@@ -20,6 +21,12 @@ enum {
     ASTRAY_FACTOR = 16,
 };
 
+/* An element with no explanation yet. */
+struct open_element {
+    size_t at;
+    double jump; /* how it first moved far enough, with the sign; or 0 */
+};
+
 struct cltape_surveyed {
     size_t size;
     const uint8_t *marks, *expected, *actual;
@@ -30,13 +37,18 @@ struct cltape_surveyed {
     struct cltape_reordering reordering;
     GPtrArray *copies;
 
-    GArray *open;          /* the offsets of elements with no explanation yet, as size_t */
+    GArray *open;          /* open_elements */
     uint8_t *explanations; /* by offset */
 };
 
 static enum cltape_element element_at(const struct cltape_surveyed *result, size_t at)
 {
     return result->marks[at] & CLTAPE_MARK_ELEMENT;
+}
+
+static size_t open_at(const struct cltape_surveyed *result, guint index)
+{
+    return g_array_index(result->open, struct open_element, index).at;
 }
 
 static double distance_at(const struct cltape_surveyed *result, size_t at, const uint8_t *first,
@@ -67,7 +79,7 @@ static bool read_marks(struct cltape_surveyed *result)
             return false;
         result->has_free_order |= (result->marks[at] & CLTAPE_MARK_ORDER) != 0;
         if (result->marks[at] & CLTAPE_MARK_OPEN)
-            g_array_append_val(result->open, at);
+            g_array_append_vals(result->open, &(struct open_element){.at = at}, 1);
     }
     return true;
 }
@@ -80,13 +92,14 @@ struct cltape_surveyed *cltape_surveyed_create(GBytes *entry)
         return NULL;
     struct cltape_surveyed *result = g_new(struct cltape_surveyed, 1);
     size /= 3;
-    *result = (struct cltape_surveyed){size,
-                                       .expected = bytes,
-                                       .actual = bytes + size,
-                                       .marks = bytes + 2 * size,
-                                       .copies = g_ptr_array_new_with_free_func(g_free),
-                                       .open = g_array_new(false, false, sizeof(size_t)),
-                                       .explanations = g_malloc0(size)};
+    *result =
+        (struct cltape_surveyed){size,
+                                 .expected = bytes,
+                                 .actual = bytes + size,
+                                 .marks = bytes + 2 * size,
+                                 .copies = g_ptr_array_new_with_free_func(g_free),
+                                 .open = g_array_new(false, false, sizeof(struct open_element)),
+                                 .explanations = g_malloc0(size)};
     if (!read_marks(result))
         g_clear_pointer(&result, cltape_surveyed_destroy);
     return result;
@@ -149,7 +162,7 @@ static void sort_versions(struct cltape_surveyed *result)
                         cltape_is_within_few_ulp(element_at(result, at), result->expected + at,
                                                  result->actual + at, false));
         if (is_open)
-            g_array_append_val(result->open, at);
+            g_array_append_vals(result->open, &(struct open_element){.at = at}, 1);
     }
 }
 
@@ -172,10 +185,10 @@ static bool mostly_moves_far(const struct cltape_surveyed *result, struct cltape
 
 static void close_order_dependent(struct cltape_surveyed *result)
 {
-    size_t *open = (void *)result->open->data;
+    struct open_element *open = (void *)result->open->data;
     guint kept = 0;
     for (guint i = 0; i < result->open->len; i++)
-        if (!(result->marks[open[i]] & CLTAPE_MARK_ORDER))
+        if (!(result->marks[open[i].at] & CLTAPE_MARK_ORDER))
             open[kept++] = open[i];
     g_array_set_size(result->open, kept);
     result->depends_on_order = true;
@@ -217,15 +230,47 @@ static bool is_unsteady(const struct cltape_surveyed *result, size_t at, struct 
            moves_enough(result, at, runs.bytes[0], runs.bytes[1]);
 }
 
-bool cltape_surveyed_moves(const struct cltape_surveyed *result, const uint8_t *varied)
+/* Where the value is undefined, any move shows that, and its size means nothing. */
+static bool moves(const struct cltape_surveyed *result, size_t at, size_t run, const uint8_t *to,
+                  enum cltape_explanation explanation)
+{
+    const uint8_t *from = result->unvaried.bytes[run];
+    return explanation == CLTAPE_MOVED_BY_UNDEFINED || explanation == CLTAPE_MOVED_BY_NON_FINITE
+               ? are_far(result, at, from, to, most_order_noise)
+               : moves_enough(result, at, from, to);
+}
+
+bool cltape_surveyed_moves(const struct cltape_surveyed *result, const uint8_t *varied,
+                           enum cltape_explanation explanation)
 {
     g_autofree uint8_t *copy = NULL;
     varied = in_order(result, varied, &copy);
     for (guint i = 0; i < result->open->len; i++)
-        if (moves_enough(result, g_array_index(result->open, size_t, i), result->unvaried.bytes[0],
-                         varied))
+        if (moves(result, open_at(result, i), 0, varied, explanation))
             return true;
     return false;
+}
+
+/* Noise moves an element by another amount with each seed, and a threshold moves it to the value
+ * that the other device gave. One and the same jump to somewhere else may be the target's fault,
+ * which noise has only set off. */
+static bool is_convincing(const struct cltape_surveyed *result, struct open_element *open,
+                          const uint8_t *varied)
+{
+    const double slack = 0.25;
+    size_t at = open->at;
+    const uint8_t *unvaried = result->unvaried.bytes[0];
+    double error = distance_at(result, at, result->expected, result->actual);
+    const uint8_t *other = distance_at(result, at, unvaried, result->expected) >=
+                                   distance_at(result, at, unvaried, result->actual)
+                               ? result->expected
+                               : result->actual;
+    if (isinf(error) || distance_at(result, at, varied, other) <= slack * error)
+        return true;
+    double jump = cltape_element_value(element_at(result, at), varied + at) -
+                  cltape_element_value(element_at(result, at), unvaried + at);
+    open->jump = open->jump != 0 ? open->jump : jump;
+    return fabs(jump - open->jump) > slack * fabs(open->jump);
 }
 
 static bool is_zero(const struct cltape_surveyed *result, size_t at, const uint8_t *bytes)
@@ -234,14 +279,18 @@ static bool is_zero(const struct cltape_surveyed *result, size_t at, const uint8
 }
 
 /* Flushing may well change a small number, but no judgement is left of one that it makes infinite.
- */
+ * A mere copy of an unset variable is like memory that nothing wrote. */
 static enum cltape_explanation refine(const struct cltape_surveyed *result, size_t at,
-                                      enum cltape_explanation explanation)
+                                      const uint8_t *varied, enum cltape_explanation explanation)
 {
-    return explanation == CLTAPE_FLUSHED &&
-                   isinf(distance_at(result, at, result->expected, result->actual))
-               ? CLTAPE_MOVED_BY_SUBNORMALS
-               : explanation;
+    if (explanation == CLTAPE_FLUSHED &&
+        isinf(distance_at(result, at, result->expected, result->actual)))
+        return CLTAPE_MOVED_BY_SUBNORMALS;
+    if (explanation == CLTAPE_MOVED_BY_UNDEFINED &&
+        is_zero(result, at, result->unvaried.bytes[0]) &&
+        cltape_element_value(element_at(result, at), varied + at) == CLTAPE_UNDEFINED_VALUE)
+        return CLTAPE_UNDEFINED;
+    return explanation;
 }
 
 /* What no kernel wrote is 0 in a varied run and never moves, so it is no reason to give up. */
@@ -251,19 +300,19 @@ bool cltape_surveyed_explain(struct cltape_surveyed *result, struct cltape_twice
     g_autofree uint8_t *first_copy = NULL, *second_copy = NULL;
     const uint8_t *first = in_order(result, varied.bytes[0], &first_copy),
                   *second = in_order(result, varied.bytes[1], &second_copy);
-    size_t *open = (void *)result->open->data;
+    struct open_element *open = (void *)result->open->data;
     guint count = result->open->len, kept = 0, kept_nonzero = 0;
     for (guint i = 0; i < count; i++) {
-        size_t at = open[i];
+        size_t at = open[i].at;
         if (is_unsteady(result, at, result->unvaried) ||
             is_unsteady(result, at, (struct cltape_twice){{first, second}}))
             continue;
-        if (moves_enough(result, at, result->unvaried.bytes[0], first) &&
-            moves_enough(result, at, result->unvaried.bytes[1], second)) {
-            result->explanations[at] = (uint8_t)refine(result, at, explanation);
+        if (moves(result, at, 0, first, explanation) && moves(result, at, 1, second, explanation) &&
+            (explanation != CLTAPE_MOVED_BY_ROUNDING || is_convincing(result, &open[i], first))) {
+            result->explanations[at] = (uint8_t)refine(result, at, first, explanation);
             continue;
         }
-        open[kept++] = at;
+        open[kept++] = open[i];
         kept_nonzero += !is_zero(result, at, result->unvaried.bytes[0]);
     }
     g_array_set_size(result->open, kept);
@@ -275,7 +324,7 @@ bool cltape_surveyed_is_astray(const struct cltape_surveyed *result)
     const uint8_t *unvaried = result->unvaried.bytes[0];
     guint astray = 0;
     for (guint i = 0; i < result->open->len; i++) {
-        size_t at = g_array_index(result->open, size_t, i);
+        size_t at = open_at(result, i);
         double limit = ASTRAY_FACTOR * distance_at(result, at, result->expected, result->actual);
         astray += distance_at(result, at, unvaried, result->expected) > limit &&
                   distance_at(result, at, unvaried, result->actual) > limit &&
@@ -303,7 +352,7 @@ static enum cltape_explanation explain_items(const struct cltape_surveyed *resul
 {
     enum cltape_explanation worst = CLTAPE_REORDERED;
     for (guint i = 0; i < result->open->len; i++)
-        if (is_among_items(result, g_array_index(result->open, size_t, i)))
+        if (is_among_items(result, open_at(result, i)))
             return cltape_reordering_has_same_elements(&result->reordering, result->marks,
                                                        result->expected, result->actual)
                        ? CLTAPE_MOVED_BY_ORDER
@@ -338,9 +387,37 @@ uint8_t *cltape_surveyed_finish(const struct cltape_surveyed *result)
         if (!result->marks[at])
             continue;
         enum cltape_explanation explanation = explain_element(result, at, of_items);
-        if (has_chaos && explanation && explanation < CLTAPE_IGNORED)
+        if (has_chaos && explanation && explanation < CLTAPE_UNDEFINED)
             explanation = CLTAPE_CHAOTIC;
         memset(explanations + at, (int)explanation, cltape_elements[element_at(result, at)].width);
     }
     return explanations;
+}
+
+/* Items that are wrong lie elsewhere in each run, and a wrong sum has other noise. */
+GBytes *cltape_surveyed_steadied(const struct cltape_surveyed *result, const uint8_t *explanations)
+{
+    g_autofree uint8_t *entry = NULL;
+    for (size_t at = 0; at < result->size; at++) {
+        if (!(result->marks[at] & CLTAPE_MARK_ORDER) || explanations[at])
+            continue;
+        entry = entry ? entry : g_malloc0_n(2, result->size);
+        entry[result->size + at] = (uint8_t)(element_at(result, at) |
+                                             (is_among_items(result, at) ? CLTAPE_MARK_ORDER : 0));
+    }
+    if (!entry)
+        return NULL;
+    memcpy(entry, result->marks - result->size, result->size);
+    return g_bytes_new_take(g_steal_pointer(&entry), 2 * result->size);
+}
+
+void cltape_steady(GBytes *steadied, uint8_t *bytes)
+{
+    struct cltape_surveyed result = {0};
+    const uint8_t *surveyed = g_bytes_get_data(steadied, &result.size);
+    result.marks = surveyed + (result.size /= 2);
+    for (size_t at = 0; at < result.size; at++)
+        if (result.marks[at] && (result.marks[at] & CLTAPE_MARK_ORDER ||
+                                 !are_far(&result, at, surveyed, bytes, most_order_noise)))
+            memcpy(bytes + at, surveyed + at, cltape_elements[element_at(&result, at)].width);
 }

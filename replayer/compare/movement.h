@@ -27,8 +27,9 @@ bool cltape_surveyed_has_free_order(const struct cltape_surveyed *result);
 void cltape_surveyed_begin(struct cltape_surveyed *result, struct cltape_twice unvaried,
                            const uint8_t *const *reordered, size_t count);
 
-/* Whether some open element has moved far enough in one run. */
-bool cltape_surveyed_moves(const struct cltape_surveyed *result, const uint8_t *varied);
+/* Whether some open element has moved far enough in one run for the explanation. */
+bool cltape_surveyed_moves(const struct cltape_surveyed *result, const uint8_t *varied,
+                           enum cltape_explanation explanation);
 
 /* Gives the explanation to each open element that has moved far enough. Returns true if those are
  * so many that more runs promise to explain the rest. */
@@ -42,3 +43,10 @@ bool cltape_surveyed_is_astray(const struct cltape_surveyed *result);
 
 /* Returns a cltape_explanation for each byte. Free it. */
 uint8_t *cltape_surveyed_finish(const struct cltape_surveyed *result);
+
+/* Under a free order, each run is wrong in another way, and so none would confirm another. This
+ * returns the survey's wrong bytes of that kind with their marks, or NULL if there are none. */
+GBytes *cltape_surveyed_steadied(const struct cltape_surveyed *result, const uint8_t *explanations);
+
+/* Puts those into a later run's bytes, wherever these differ from them only as order makes them. */
+void cltape_steady(GBytes *steadied, uint8_t *bytes);

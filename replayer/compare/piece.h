@@ -58,12 +58,13 @@ bool cltape_piece_may_hide_integer(const struct cltape_piece *piece,
                                    const struct cltape_field *field);
 
 enum {
+    /* These can move a result to another place, or change it altogether. */
+    CLTAPE_REARRANGING = CLTAPE_FREE_ORDER | CLTAPE_FREE_GROUP_SIZE,
     /* A difference under one of these freedoms can be measured. */
-    CLTAPE_MEASURABLE = CLTAPE_FREE_ROUNDING | CLTAPE_FREE_PRECISION | CLTAPE_FREE_ORDER,
+    CLTAPE_MEASURABLE = CLTAPE_FREE_ROUNDING | CLTAPE_FREE_PRECISION | CLTAPE_REARRANGING,
     /* Under any of these it cannot be judged, and the writer's `cause` says why. */
-    CLTAPE_UNJUDGEABLE = CLTAPE_FREE_GROUP_SIZE | CLTAPE_FREE_SUB_GROUP_SIZE | CLTAPE_FREE_MACRO |
-                         CLTAPE_FREE_ADDRESS | CLTAPE_FREE_UNORDERED | CLTAPE_FREE_UNINSPECTED |
-                         CLTAPE_FREE_UNVARIED,
+    CLTAPE_UNJUDGEABLE = CLTAPE_FREE_SUB_GROUP_SIZE | CLTAPE_FREE_MACRO | CLTAPE_FREE_ADDRESS |
+                         CLTAPE_FREE_UNORDERED | CLTAPE_FREE_UNINSPECTED | CLTAPE_FREE_UNVARIED,
 };
 
 /* Who wrote some bytes, as which types, and why they may differ between right devices. The engine

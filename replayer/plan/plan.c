@@ -218,17 +218,27 @@ bool cltape_rule_is_in_force(const struct cltape_plan *plan, const struct cltape
     return false;
 }
 
-static bool keeps_subnormals(const struct cltape_value *info)
+/* Intel's runtime for CPUs uses the instructions RSQRTPS and RCPPS as they are. */
+static unsigned math_options_of(const struct cltape_value *platform,
+                                const struct cltape_value *device)
 {
-    return info && cltape_info_number(info, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM;
+    if (!platform || !device)
+        return CLTAPE_MAY_FLUSH;
+    bool estimates = cltape_info_number(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU &&
+                     g_str_has_prefix(cltape_info_text(platform, CL_PLATFORM_NAME), "Intel");
+    return (cltape_info_number(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM
+                ? 0
+                : CLTAPE_MAY_FLUSH) |
+           (estimates ? CLTAPE_ESTIMATES : 0);
 }
 
 unsigned cltape_plan_math_options(const struct cltape_plan *plan)
 {
     unsigned options = plan->prescan->program_table.math_options;
-    for (size_t i = 0; i < cltape_plan_all_pairings(plan); i++)
-        if (!keeps_subnormals(plan->pairings[i].reference_info) ||
-            !keeps_subnormals(&plan->pairings[i].device->device_info))
-            options |= CLTAPE_MAY_FLUSH;
+    for (size_t i = 0; i < cltape_plan_all_pairings(plan); i++) {
+        const struct cltape_pairing *pairing = &plan->pairings[i];
+        options |= math_options_of(pairing->reference_platform_info, pairing->reference_info) |
+                   math_options_of(&pairing->device->platform_info, &pairing->device->device_info);
+    }
     return options;
 }

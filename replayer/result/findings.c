@@ -44,11 +44,22 @@ static const char *const explanations[CLTAPE_EXPLANATION_COUNT][2] = {
                                    "have move it that far"},
     [CLTAPE_FLUSHED] = {"flushed", "one of the devices may flush subnormal numbers to zero, and "
                                    "a replay that does so moves it that far"},
+    [CLTAPE_UNDEFINED] = {"undefined", "it is padding, or a variable that a kernel never set"},
     [CLTAPE_IGNORED] = {"ignored", "it depends on a kernel that is ignored"},
     [CLTAPE_WRITER_IS_FREE] = {"free", "the result is free to differ"},
     [CLTAPE_MOVED_BY_ORDER] = {"order",
                                "the result depends on the order in which work-items run, through "
                                "atomics or a pipe, and is no mere reordering of the recorded one"},
+    [CLTAPE_MOVED_BY_GROUPING] =
+        {"grouping",
+         "the result depends on the size of work-groups, which the program leaves to the driver"},
+    [CLTAPE_MOVED_BY_ESTIMATES] =
+        {"estimates",
+         "the errors are possible only if native_sqrt, native_rsqrt, native_recip or native_divide "
+         "is a rough estimate, which OpenCL allows but neither device is known for"},
+    [CLTAPE_MOVED_BY_UNDEFINED] = {"undefined_operand",
+                                   "the result is computed from a variable that a kernel never "
+                                   "sets, so the program is at fault"},
     [CLTAPE_MOVED_BY_SUBNORMALS] = {"subnormals",
                                     "the result depends on subnormal numbers, which one of the "
                                     "devices may flush to zero"},

@@ -48,11 +48,17 @@ enum cltape_explanation {
     CLTAPE_MOVED_BY_ROUNDING,
     CLTAPE_MOVED_BY_PRECISION,
     CLTAPE_FLUSHED,
+
+    /* With these it is left out. */
+    CLTAPE_UNDEFINED,
     CLTAPE_IGNORED,
 
     /* With these it cannot be judged. */
     CLTAPE_WRITER_IS_FREE, /* for the cause that the writer names */
     CLTAPE_MOVED_BY_ORDER,
+    CLTAPE_MOVED_BY_GROUPING,
+    CLTAPE_MOVED_BY_ESTIMATES,
+    CLTAPE_MOVED_BY_UNDEFINED,
     CLTAPE_MOVED_BY_SUBNORMALS,
     CLTAPE_MOVED_BY_NON_FINITE,
     CLTAPE_CHAOTIC,

@@ -29,6 +29,7 @@ enum cltape_log_kind {
     CLTAPE_LOG_SURVEY,       /* its expected bytes, its actual ones, and a mark for each */
     CLTAPE_LOG_VARIED,       /* its bytes in a varied run */
     CLTAPE_LOG_EXPLANATIONS, /* a cltape_explanation for each byte; the parent writes these */
+    CLTAPE_LOG_STEADIED,     /* what cltape_surveyed_steadied gives */
     CLTAPE_LOG_OBSTACLE,     /* why not all results could be measured, with the key 0 */
 
     /* Observers write the rest. */

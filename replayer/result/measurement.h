@@ -34,6 +34,6 @@
 enum cltape_survey_mark {
     CLTAPE_MARK_ELEMENT = 0x1f, /* the bits that hold the cltape_element */
     CLTAPE_MARK_OPEN = 0x20,
-    CLTAPE_MARK_ORDER = 0x40,    /* its writer has CLTAPE_FREE_ORDER */
+    CLTAPE_MARK_ORDER = 0x40,    /* its writer has a CLTAPE_REARRANGING freedom */
     CLTAPE_MARK_ROUNDING = 0x80, /* its writer has CLTAPE_FREE_ROUNDING */
 };

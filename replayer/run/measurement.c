@@ -1,5 +1,6 @@
 #include "replayer/run/measurement.h"
 
+#include "model/programs/code.h"
 #include "model/programs/facts.h"
 #include "replayer/compare/movement.h"
 
@@ -161,10 +162,11 @@ static bool begin_results(struct measurement *measurement)
     return true;
 }
 
-static bool moves_any(const struct measurement *measurement, const struct cltape_run *run)
+static bool moves_any(const struct measurement *measurement, const struct cltape_run *run,
+                      enum cltape_explanation explanation)
 {
     for (struct keyed_result *result = NULL; next_open(measurement, &result);)
-        if (cltape_surveyed_moves(result->surveyed, bytes_in(run, result)))
+        if (cltape_surveyed_moves(result->surveyed, bytes_in(run, result), explanation))
             return true;
     return false;
 }
@@ -176,7 +178,7 @@ static bool try_variation(struct measurement *measurement, unsigned flags, unsig
     if (!has_open(measurement))
         return true;
     g_autoptr(cltape_run) first = run_varied(measurement, flags, seed);
-    if (!first || !moves_any(measurement, first))
+    if (!first || !moves_any(measurement, first, explanation))
         return first;
     g_autoptr(cltape_run) second = run_varied(measurement, flags, seed);
     for (struct keyed_result *result = NULL; second && next_open(measurement, &result);) {
@@ -194,25 +196,50 @@ static bool try_pair(struct measurement *measurement, unsigned flags, unsigned p
            try_variation(measurement, flags, 2 * pair + 1, explanation, is_fruitful);
 }
 
-static bool vary_rounding(struct measurement *measurement)
+static bool try_pairs(struct measurement *measurement, unsigned flags,
+                      enum cltape_explanation explanation)
 {
-    unsigned flags = CLTAPE_VARY_ROUNDING | CLTAPE_VARY_PRECISION |
-                     (measurement->measured.is_other_vendor ? CLTAPE_VARY_CONVERSIONS : 0);
     for (unsigned pair = 0, fruitless = 0; pair < MOST_PAIRS && fruitless < FRUITLESS_PAIRS;
          pair++) {
         bool is_fruitful;
-        if (!try_pair(measurement, flags, pair, CLTAPE_MOVED_BY_ROUNDING, &is_fruitful))
+        if (!try_pair(measurement, flags, pair, explanation, &is_fruitful))
             return false;
         fruitless = is_fruitful ? 0 : fruitless + 1;
     }
     return true;
 }
 
-static bool vary_special_numbers(struct measurement *measurement)
+static bool has_estimated_functions(const struct cltape_plan *plan)
+{
+    g_autoptr(GPtrArray) programs = cltape_program_table_list(&plan->prescan->program_table);
+    for (guint i = 0; i < programs->len; i++) {
+        struct cltape_recorded_program *program = programs->pdata[i];
+        if (program->facts && cltape_code_may_mention(program, "native_(r?sqrt|recip|divide)"))
+            return true;
+    }
+    return false;
+}
+
+/* Rough estimates of roots would excuse too much, so they count only for a device that has them. */
+static bool vary_rounding(struct measurement *measurement)
+{
+    const struct cltape_measured *measured = &measurement->measured;
+    unsigned flags = CLTAPE_VARY_ROUNDING | CLTAPE_VARY_PRECISION |
+                     (measured->is_other_vendor ? CLTAPE_VARY_CONVERSIONS : 0);
+    bool estimates = measured->math_options & CLTAPE_ESTIMATES;
+    return try_pairs(measurement, flags | (estimates ? CLTAPE_VARY_ESTIMATES : 0),
+                     CLTAPE_MOVED_BY_ROUNDING) &&
+           (estimates || !has_estimated_functions(measurement->survey->plan) ||
+            try_pairs(measurement, flags | CLTAPE_VARY_ESTIMATES, CLTAPE_MOVED_BY_ESTIMATES));
+}
+
+static bool vary_special_values(struct measurement *measurement)
 {
     unsigned options = measurement->measured.math_options;
-    bool is_fruitful;
-    return (!(options & CLTAPE_MAY_FLUSH) ||
+    bool is_fruitful = false;
+    return try_variation(measurement, CLTAPE_VARY_UNDEFINED, 0, CLTAPE_MOVED_BY_UNDEFINED,
+                         &is_fruitful) &&
+           (!(options & CLTAPE_MAY_FLUSH) ||
             try_pair(measurement, CLTAPE_VARY_SUBNORMALS, 0, CLTAPE_FLUSHED, &is_fruitful)) &&
            (!(options & CLTAPE_ASSUMES_FINITE) ||
             try_pair(measurement, CLTAPE_VARY_NON_FINITE, 0, CLTAPE_MOVED_BY_NON_FINITE,
@@ -225,10 +252,15 @@ static bool log_result(struct measurement *measurement, const struct keyed_resul
         note_obstacle(measurement, g_strdup("the varied kernels compute something else"));
         return true;
     }
+    if (result->is_unmeasured)
+        return true;
     g_autofree uint8_t *explanations = cltape_surveyed_finish(result->surveyed);
-    return result->is_unmeasured ||
-           cltape_log_append(log, CLTAPE_LOG_EXPLANATIONS, result->key, explanations,
-                             cltape_surveyed_size(result->surveyed), measurement->error);
+    g_autoptr(GBytes) steadied = cltape_surveyed_steadied(result->surveyed, explanations);
+    return cltape_log_append(log, CLTAPE_LOG_EXPLANATIONS, result->key, explanations,
+                             cltape_surveyed_size(result->surveyed), measurement->error) &&
+           (!steadied || cltape_log_append(log, CLTAPE_LOG_STEADIED, result->key,
+                                           g_bytes_get_data(steadied, NULL),
+                                           g_bytes_get_size(steadied), measurement->error));
 }
 
 static struct cltape_log *log_explanations(struct measurement *measurement)
@@ -253,7 +285,7 @@ struct cltape_log *cltape_measure(struct cltape_measured measured, struct cltape
         measured, error, .results = g_array_new(false, false, sizeof(struct keyed_result))};
     g_array_set_clear_func(measurement.results, clear_result);
     bool is_done = take_survey(&measurement) && begin_results(&measurement) &&
-                   vary_rounding(&measurement) && vary_special_numbers(&measurement);
+                   vary_rounding(&measurement) && vary_special_values(&measurement);
     struct cltape_log *log = is_done ? log_explanations(&measurement) : NULL;
     g_array_unref(measurement.results);
     cltape_run_destroy(measurement.survey);

@@ -95,6 +95,15 @@ Test(evidence, items_behind_an_atomic_counter_may_come_in_any_order)
     replay_how(REVERSED, "--exact", "mismatch");
 }
 
+Test(evidence, a_wrong_list_in_new_memory_is_a_mismatch_in_any_order)
+{
+    record_how("fresh",
+               COMPUTE("int", "if (!i) *out = 0; barrier(CLK_GLOBAL_MEM_FENCE);"
+                              "if (i % 3) out[1 + atomic_inc(out)] = HOW(i);"),
+               256);
+    replay_how("(x+300)", "", "mismatch");
+}
+
 Test(evidence, a_list_that_overflows_is_not_judged)
 {
     record_how("zeroed",
@@ -120,8 +129,7 @@ Test(evidence, past_a_result_that_depends_on_grouping_the_rest_is_judged)
                PREPARE("int", "out[i] = HOW(get_local_size(0));") COMPUTE("int", "out[i] += i;"),
                0);
     json_t *report = replay_how("(x/2)", "", "unsupported");
-    assert_contains(text_at(report, "reason"),
-                    "kernel prepare depends on the size of its work-groups");
+    assert_contains(text_at(report, "reason"), "depends on the size of work-groups");
     assert_number(number_at(report, "outputs_checked"), 2);
     report = assert_verdict(replay_on_faulty_with(OTHER_RELEASE ",FAULTY_CORRUPT=compute",
                                                   "--build-options '-DHOW(x)=(x/2)'"),
@@ -132,6 +140,47 @@ Test(evidence, past_a_result_that_depends_on_grouping_the_rest_is_judged)
 
     record("kernel_file read_between compute.cl '' 64");
     replay_how("(x/2)", "", "mismatch");
+}
+
+Test(evidence, a_result_that_is_the_same_in_any_grouping_is_judged)
+{
+    record_how(
+        "zeroed",
+        COMPUTE("int", "out[get_group_id(0) * get_local_size(0) + get_local_id(0)] = HOW(i);"), 0);
+    replay_how("(x+1)", "", "mismatch");
+}
+
+Test(evidence, a_variable_that_a_kernel_never_sets_is_left_out_or_named)
+{
+    record_how("zeroed",
+               COMPUTE("float4", "float4 v; v.xy = sqrt(i + 0.5f); if (i) v.z = 1;"
+                                 "v.w = v.z * 2; out[i] = HOW(v);"),
+               1);
+    json_t *report = replay_how("(i?x:(float4)(x.lo,5,9))", "", "unsupported");
+    assert_contains(text_at(report, "reason"), "never sets");
+    replay_how("(i?x:(float4)(5,x.s123))", "", "mismatch");
+    record_how(
+        "zeroed",
+        COMPUTE("float2", "float2 v; v.x = sqrt(i + 0.5f); if (i) v.y = 1; out[i] = HOW(v);"), 1);
+    report = replay_how("(i?x:(float2)(x.s0,5))", "", "match");
+    assert_contains(listed(report, "notes"), "never sets");
+    assert_number(number_at(report, "uninitialised_bytes"), 4);
+}
+
+Test(evidence, a_rough_native_root_is_believed_only_of_a_device_that_is_known_for_it)
+{
+    record_how("zeroed", COMPUTE("float", "out[i] = HOW(native_rsqrt(1.5f + i));"), 1);
+    assert_contains(text_at(replay_how("(x*1.0002f)", "", "unsupported"), "reason"), "estimate");
+    assert_verdict(replay_on_faulty_with("FAULTY_PLATFORM_NAME=Intel(R) OpenCL",
+                                         "--build-options '-DHOW(x)=(x*1.0002f)'"),
+                   "match");
+    replay_how("(x*1.01f)", "", "mismatch");
+}
+
+Test(evidence, a_flipped_bit_does_not_widen_its_own_limit)
+{
+    record_how("zeroed", COMPUTE("float", "out[i] = cbrt(exp2(out[300] + 3));"), 1);
+    assert_verdict(replay_on_faulty(OTHER_RELEASE ",FAULTY_CORRUPT=compute:1:0:2:0"), "mismatch");
 }
 
 Test(evidence, a_nan_under_finite_math_is_not_judged)

@@ -218,5 +218,5 @@ Test(uninitialised, a_result_that_depends_on_an_address_is_no_mismatch)
                   "    if (!get_global_id(0)) *out = (size_t)own;\n"
                   "}",
                   "", 256);
-    assert_verdict(replay_with("--on pocl.icd,POCL_MAX_PTHREAD_COUNT=1"), "unstable");
+    assert_verdict(replay_with("--on pocl.icd,POCL_MAX_PTHREAD_COUNT=1"), "unsupported");
 }

@@ -40,8 +40,8 @@ static const char *doubt_about(const struct cltape_engine *engine,
         return NULL;
     if (writer->cause)
         return writer->cause;
-    if (writer->freedoms & CLTAPE_FREE_ORDER)
-        return "the order of atomics may change these bytes";
+    if (writer->freedoms & CLTAPE_REARRANGING)
+        return "the order or the grouping of work-items may change these bytes";
     if (writer->freedoms && (engine->is_other_device || engine->options->tolerance.is_given))
         return "this driver may round differently (--exact makes that a mismatch)";
     return strchr(writer->shape, CLTAPE_PADDING) ? "these bytes include padding" : NULL;

@@ -1,5 +1,6 @@
 #include "replayer/engine/checks/measurement.h"
 
+#include "replayer/compare/movement.h"
 #include "replayer/result/measurement.h"
 
 #include <string.h>
@@ -113,17 +114,28 @@ static enum cltape_repetition compare_with_earlier(struct cltape_spans walk, con
                             : CLTAPE_REPEATED_OTHERWISE;
 }
 
+static uint8_t *copy_of(GBytes *bytes)
+{
+    return g_memdup2(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+}
+
 enum cltape_repetition cltape_measurement_recall(struct cltape_spans *walk)
 {
     const struct cltape_engine *engine = walk->engine;
     GBytes *earlier =
         find_input(engine, CLTAPE_INPUT_DELIVERED_LOG, CLTAPE_LOG_DELIVERED, engine->position);
-    g_autoptr(GBytes) own = earlier ? cltape_spans_gather(*walk) : NULL;
-    if (!own || g_bytes_get_size(own) != g_bytes_get_size(earlier))
+    GBytes *steadied =
+        find_input(engine, CLTAPE_INPUT_EXPLANATIONS_LOG, CLTAPE_LOG_STEADIED, engine->position);
+    g_autoptr(GBytes) own = earlier || steadied ? cltape_spans_gather(*walk) : NULL;
+    if (!own)
         return CLTAPE_NOT_REPEATED;
-    walk->substitute = (uint8_t *)g_bytes_get_data(own, NULL);
-    enum cltape_repetition repetition =
-        compare_with_earlier(*walk, g_bytes_get_data(earlier, NULL));
-    walk->substitute = g_memdup2(g_bytes_get_data(earlier, NULL), g_bytes_get_size(earlier));
+    enum cltape_repetition repetition = CLTAPE_NOT_REPEATED;
+    walk->substitute = copy_of(own);
+    if (earlier && g_bytes_get_size(earlier) == g_bytes_get_size(own)) {
+        repetition = compare_with_earlier(*walk, g_bytes_get_data(earlier, NULL));
+        memcpy(walk->substitute, g_bytes_get_data(earlier, NULL), g_bytes_get_size(own));
+    }
+    if (steadied && g_bytes_get_size(steadied) == 2 * g_bytes_get_size(own))
+        cltape_steady(steadied, walk->substitute);
     return repetition;
 }

@@ -12,6 +12,7 @@ struct cltape_comparison *cltape_measurement_compare(struct cltape_spans walk, u
 /* Logs a result as a survey or a varied run must. Any other run logs nothing. */
 void cltape_measurement_log(const struct cltape_spans *start, uint64_t key);
 
-/* If the task has bytes that an earlier run delivered for this output, this makes them the walk's
- * substitute, which the caller must free. It returns how this run's own compare with them. */
+/* If an earlier run's bytes are to be judged for this output, all or some, this gives the walk a
+ * substitute, which the caller must free. It returns how this run's own compare with those that
+ * were delivered last. */
 enum cltape_repetition cltape_measurement_recall(struct cltape_spans *walk);

@@ -110,8 +110,8 @@ static bool compare_piece(struct cltape_engine *engine, struct cltape_comparison
     bool is_same = memcmp(piece->expected, restored.actual, piece->size) == 0;
     struct cltape_excused excused =
         is_same ? (struct cltape_excused){0} : cltape_comparison_excuse(comparison, &errors);
-    if (excused.padding_bytes)
-        cltape_engine_note_uninitialised(engine, site, piece->object, excused.padding_bytes);
+    if (excused.undefined_bytes)
+        cltape_engine_note_uninitialised(engine, site, piece->object, excused.undefined_bytes);
     /* An uninitialised element can be within the tolerance by chance, but is not compared. */
     if (cltape_uninitialised_filter(engine, &restored, errors.actual, site) &&
         excused.tolerated_elements)
@@ -196,8 +196,13 @@ static void report_wrong(const struct output_check *check,
     log_copy(engine, CLTAPE_LOG_MISMATCH_DATA, check->site.call, check->mismatch_data);
     log_copy(engine, CLTAPE_LOG_DELIVERED, engine->position, check->delivered);
     cltape_engine_note_wrong_data(engine, check->site);
+    /* A doubt about this output does not extend to later ones. */
+    const char *standing = engine->why_inconclusive;
+    if (*result->wrong.doubt)
+        cltape_engine_make_inconclusive(engine, result->wrong.doubt);
     cltape_engine_differ(engine, check->site, &result->wrong.difference, "%s",
                          result->wrong.difference.message);
+    engine->why_inconclusive = standing;
 }
 
 static void report(const struct output_check *check)
@@ -208,6 +213,9 @@ static void report(const struct output_check *check)
     tolerated.call = check->site.call;
     cltape_tolerated_keep_worse(&engine->findings->worst_tolerated, &tolerated);
     engine->findings->fingerprint += result->wrong.fingerprint;
+    if (result->has_unset)
+        cltape_remarks_count(&engine->findings->notes, check->site,
+                             "the program reads copies of a variable that a kernel never sets", 1);
     if (result->has_ignored)
         cltape_engine_note_ignored(engine, check->site);
     if (result->wrong.verdict != CLTAPE_VERDICT_MATCH) {

@@ -7,7 +7,8 @@
 /* A measurement follows rounding and order into later results, so those need no help. */
 static bool is_free(const struct cltape_piece *piece)
 {
-    return piece->writer && piece->writer->freedoms & (CLTAPE_UNJUDGEABLE | CLTAPE_FREE_IGNORED);
+    return piece->writer && piece->writer->freedoms &
+                                (CLTAPE_UNJUDGEABLE | CLTAPE_FREE_GROUP_SIZE | CLTAPE_FREE_IGNORED);
 }
 
 static bool has_free_piece(struct cltape_spans walk)

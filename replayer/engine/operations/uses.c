@@ -66,12 +66,9 @@ static const struct cltape_writer *with_own_freedoms(const struct kernel_call *l
     const char *name = writer->kernel;
     bool is_other_device = launch->engine->is_other_device;
     const struct cltape_program_facts *program = launch->kernel->kernel.program->facts;
+    if (own & CLTAPE_FREE_GROUP_SIZE && !may_group_otherwise(launch))
+        own &= ~(unsigned)CLTAPE_FREE_GROUP_SIZE;
     writer = cltape_writer_with_freedoms(writer, own & CLTAPE_MEASURABLE, NULL);
-    if (own & CLTAPE_FREE_GROUP_SIZE && may_group_otherwise(launch))
-        writer = with_cause(writer, CLTAPE_FREE_GROUP_SIZE,
-                            "the result of kernel %s depends on the size of its work-groups, which "
-                            "the program leaves to the driver",
-                            name);
     if (own & CLTAPE_FREE_SUB_GROUP_SIZE && is_other_device)
         writer = with_cause(writer, CLTAPE_FREE_SUB_GROUP_SIZE,
                             "the result of kernel %s depends on the size of its sub-groups, which "
@@ -89,7 +86,8 @@ static const struct cltape_writer *with_own_freedoms(const struct kernel_call *l
                             "the code of kernel %s depends on the macro %s, which the two devices "
                             "may define differently",
                             name, macro);
-    if (own & (is_other_device ? CLTAPE_MEASURABLE : CLTAPE_FREE_ORDER) && program->why_not_varied)
+    unsigned needs_variation = CLTAPE_FREE_ORDER | (is_other_device ? CLTAPE_FREE_ROUNDING : 0);
+    if (own & needs_variation && program->why_not_varied)
         writer = with_cause(writer, CLTAPE_FREE_UNVARIED,
                             "how far rounding and order move the result of kernel %s cannot be "
                             "measured: %s",

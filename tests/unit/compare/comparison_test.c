@@ -43,7 +43,7 @@ static const char *compare(const struct cltape_writer *writer, const void *expec
     cltape_comparison_add_errors(comparison, &piece);
     result = *cltape_comparison_finish(comparison);
     outcome = result.wrong;
-    return outcome.verdict == CLTAPE_VERDICT_MATCH && *result.unjudged.doubt
+    return *outcome.doubt || (outcome.verdict == CLTAPE_VERDICT_MATCH && *result.unjudged.doubt)
                ? "doubt"
                : cltape_verdict_name(outcome.verdict);
 }
@@ -117,7 +117,7 @@ Test(comparison, padding_may_differ_on_any_driver_but_no_member_may)
     const uint8_t expected[] = {1, 0, 2, 0}, padded[] = {1, 9, 2, 0}, changed[] = {1, 9, 2, 9};
     rules.is_other_device = false;
     EXPECT("match", writer, expected, padded);
-    cr_expect_eq(excused.padding_bytes, 1);
+    cr_expect_eq(excused.undefined_bytes, 1);
     EXPECT("mismatch", writer, expected, changed);
     EXPECT("mismatch", cltape_writer_with_other_types(writer, 1U << CLTAPE_INT), expected, padded);
     tolerance.is_exact = true;
@@ -164,7 +164,7 @@ Test(comparison, what_limits_do_not_allow_is_open_until_a_measurement_explains_i
 
 Test(comparison, a_writer_with_a_cause_is_not_judged_unless_exactness_is_asked_for)
 {
-    const struct cltape_writer *grouped = writer_with(CLTAPE_FLOAT, CLTAPE_FREE_GROUP_SIZE);
+    const struct cltape_writer *grouped = writer_with(CLTAPE_FLOAT, CLTAPE_FREE_SUB_GROUP_SIZE);
     EXPECT("doubt", grouped, ones, wrong);
     cr_expect_str_eq(result.unjudged.doubt, "a cause");
     EXPECT("match", writer_with(CLTAPE_FLOAT, CLTAPE_FREE_IGNORED), ones, wrong);

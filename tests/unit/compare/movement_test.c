@@ -65,19 +65,30 @@ static enum cltape_explanation explanation_of(size_t element)
 Test(movement, an_element_is_explained_only_by_its_own_movement)
 {
     const floats expected = {100, 100, 100}, actual = {101, 101, 101},
-                 varied = {101.25F, 101.2F, 101, 9};
+                 varied = {101.25F, 101.2F, 101, 9}, mirrored = {100.75F, 100.8F, 101, 9};
     begin(ROUNDED_FLOAT, expected, actual, actual, NULL);
+    vary(mirrored, mirrored);
     cr_expect(vary(varied, varied));
     cr_expect_eq(explanation_of(0), CLTAPE_MOVED_BY_ROUNDING);
     cr_expect(!explanation_of(1) && !explanation_of(2) && cltape_surveyed_is_open(result));
     cr_expect_not(vary(varied, varied));
 }
 
+Test(movement, one_jump_explains_an_error_only_if_it_lands_on_the_other_value)
+{
+    const floats expected = {100, 100}, actual = {110, 110}, varied = {101, 90};
+    begin(ROUNDED_FLOAT, expected, actual, actual, NULL);
+    vary(varied, varied);
+    vary(varied, varied);
+    cr_expect(explanation_of(0) && !explanation_of(1));
+}
+
 Test(movement, a_fault_that_the_varied_kernels_lack_explains_nothing)
 {
     const floats expected = {100}, actual = {101};
     begin(ROUNDED_FLOAT, expected, actual, expected, NULL);
-    cr_expect_not(cltape_surveyed_moves(result, (const uint8_t *)expected));
+    cr_expect_not(
+        cltape_surveyed_moves(result, (const uint8_t *)expected, CLTAPE_MOVED_BY_ROUNDING));
     cr_expect(!explanation_of(0) && !cltape_surveyed_is_astray(result));
 }
 
@@ -85,7 +96,7 @@ Test(movement, a_fault_that_comes_and_goes_explains_nothing)
 {
     const floats expected = {100}, actual = {101};
     begin(ROUNDED_FLOAT, expected, actual, actual, NULL);
-    cr_expect(cltape_surveyed_moves(result, (const uint8_t *)expected));
+    cr_expect(cltape_surveyed_moves(result, (const uint8_t *)expected, CLTAPE_MOVED_BY_ROUNDING));
     vary(expected, actual);
     vary(expected, expected);
     cr_expect_not(explanation_of(0));
@@ -165,6 +176,17 @@ Test(movement, a_sum_that_order_moves_a_little_is_still_judged)
     begin(ROUNDED_FLOAT | CLTAPE_MARK_ORDER, expected, actual, actual,
           (const void *[]){other, NULL});
     cr_expect_eq(explanation_of(0), CLTAPE_UNEXPLAINED);
+}
+
+Test(movement, wrong_items_and_wrong_sums_are_made_the_same_in_later_runs)
+{
+    explain_pairs((ints){4, 1, 10, 3, 30, 2, 21});
+    g_autoptr(GBytes) steadied = cltape_surveyed_steadied(result, explanations);
+    ints later = {9, 3, 30, 2, 20, 1, 10, 5};
+    cltape_steady(steadied, (uint8_t *)later);
+    cr_expect_arr_eq(later, ((ints){9, 1, 10, 2, 20, 3, 30, 5}), SIZE);
+    explain_pairs(turned);
+    cr_expect_null(cltape_surveyed_steadied(result, explanations));
 }
 
 Test(movement, a_damaged_survey_is_refused)
