@@ -216,6 +216,7 @@ void cltape_findings_sanitise(struct cltape_findings *findings)
     sanitise_flag(&findings->is_in_doubt);
     sanitise_flag(&findings->doubts_unmapped_write);
 
+    sanitise_flag(&findings->lacks_facts);
     sanitise_flag(&findings->needs_facts);
     sanitise_flag(&findings->needs_measurement);
 

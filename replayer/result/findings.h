@@ -204,6 +204,7 @@ struct cltape_findings {
 
     bool is_in_doubt;           /* it is UNSUPPORTED for a difference that may prove nothing */
     bool doubts_unmapped_write; /* the doubt is that the host wrote to memory without a map */
+    bool lacks_facts;           /* the only doubt is that the kernel has no facts */
 
     struct cltape_printer printer;
     struct cltape_difference first;

@@ -230,6 +230,12 @@ static bool report_refuted(struct fill_check *check, const struct answer *answer
     if (check->classified->findings.verdict == CLTAPE_VERDICT_MATCH)
         return call_unstable(check->findings);
     take_classified_findings(check);
+    /* No rounding leaves a byte unwritten, so that takes no facts. */
+    if (answer->shows_lost_writes && check->findings->lacks_facts) {
+        check->findings->verdict = CLTAPE_VERDICT_MISMATCH;
+        check->findings->is_in_doubt = false;
+        check->findings->reason[0] = '\0';
+    }
     cltape_remarks_add(&check->findings->notes,
                        "on the target, this output depends on what new objects held before; %s "
                        "writes the wrong bytes as recorded, so %s",

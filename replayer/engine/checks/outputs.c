@@ -198,6 +198,7 @@ static void report_wrong(const struct output_check *check,
     cltape_engine_note_wrong_data(engine, check->site);
     /* A doubt about this output does not extend to later ones. */
     const char *standing = engine->why_inconclusive;
+    engine->findings->lacks_facts = *result->wrong.doubt && !standing;
     if (*result->wrong.doubt)
         cltape_engine_make_inconclusive(engine, result->wrong.doubt);
     cltape_engine_differ(engine, check->site, &result->wrong.difference, "%s",
