@@ -6,6 +6,7 @@
 #include "model/programs/facts.h"
 #include "quirks/routes.h"
 #include "replayer/engine/operations/kernels.h"
+#include "replayer/engine/operations/uses.h"
 #include "replayer/plan/abilities.h"
 
 static size_t next_divisor_below(size_t whole, size_t size)
@@ -102,7 +103,8 @@ void cltape_local_size_vary(struct cltape_request *request, uint32_t seed)
     const size_t *global = CLTAPE_HAS(request->function, local_work_size)
                                ? CLTAPE_POINTER(request, global_work_size)
                                : NULL;
-    if (!global || CLTAPE_WORD(request, local_work_size) || !depends_on_grouping(request->kernel))
+    if (!global || CLTAPE_WORD(request, local_work_size) || !depends_on_grouping(request->kernel) ||
+        !cltape_may_group_otherwise(cltape_host_engine(request->host), pairing))
         return;
     size_t room = 1, count = CLTAPE_WORD(request, work_dim),
            *local = cltape_arena_zeroed(request->arena, count, sizeof *local);

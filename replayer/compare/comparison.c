@@ -300,7 +300,6 @@ void cltape_comparison_add_errors(struct cltape_comparison *comparison,
             comparison->lack = piece->writer->cause;
         else
             comparison->has_sure_error = true;
-        comparison->result.blames_kernel |= *piece->writer->kernel != '\0';
         comparison->result.has_open_elements |= is_measurable(comparison, piece->writer);
     }
 }

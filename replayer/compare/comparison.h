@@ -57,7 +57,6 @@ struct cltape_comparison_result {
     struct cltape_tolerated worst_tolerated;
     bool has_ignored;       /* some element differs that depends on an ignored kernel */
     bool has_unset;         /* some element differs that is a copy of a variable with no value */
-    bool blames_kernel;     /* a kernel wrote some wrong element */
     bool has_open_elements; /* a measurement may explain some wrong element */
 };
 

@@ -16,7 +16,6 @@ static const double real_margin = 4, integer_margin = 2;
 static const double most_order_noise = 0x1p-7, most_recognisable = 0x1p-4;
 
 enum {
-    LEAST_CHAOTIC_ELEMENTS = 16,
     PROMISING_SHARE = 10, /* one open element in so many */
     ASTRAY_FACTOR = 16,
 };
@@ -24,16 +23,18 @@ enum {
 /* An element with no explanation yet. */
 struct open_element {
     size_t at;
-    double jump; /* how it first moved far enough, with the sign; or 0 */
+    double jump;            /* how it first moved far enough, with the sign; or 0 */
+    bool is_moved_by_order; /* far, though most others are not */
 };
 
 struct cltape_surveyed {
     size_t size;
-    const uint8_t *marks, *expected, *actual;
+    const uint8_t *marks, *surveyed; /* as the survey has them */
+    const uint8_t *expected, *actual;
     struct cltape_twice unvaried;
     bool has_free_order, depends_on_order;
 
-    /* With a reordering, the versions above are sorted copies. */
+    /* With a reordering, the four versions above are sorted copies. */
     struct cltape_reordering reordering;
     GPtrArray *copies;
 
@@ -96,6 +97,7 @@ struct cltape_surveyed *cltape_surveyed_create(GBytes *entry)
         (struct cltape_surveyed){size,
                                  .expected = bytes,
                                  .actual = bytes + size,
+                                 .surveyed = bytes + size,
                                  .marks = bytes + 2 * size,
                                  .copies = g_ptr_array_new_with_free_func(g_free),
                                  .open = g_array_new(false, false, sizeof(struct open_element)),
@@ -166,6 +168,14 @@ static void sort_versions(struct cltape_surveyed *result)
     }
 }
 
+static bool is_moved_far(const struct cltape_surveyed *result, size_t at, const uint8_t *from,
+                         const uint8_t *to)
+{
+    return result->marks[at] & CLTAPE_MARK_ROUNDING
+               ? are_far(result, at, from, to, most_order_noise)
+               : distance_at(result, at, from, to) != 0;
+}
+
 /* A sum in another order moves a little, and only now and then tips something far. */
 static bool mostly_moves_far(const struct cltape_surveyed *result, struct cltape_versions versions)
 {
@@ -176,11 +186,20 @@ static bool mostly_moves_far(const struct cltape_surveyed *result, struct cltape
                 distance_at(result, at, versions.bytes[0], versions.bytes[i]) == 0)
                 continue;
             moved++;
-            far += !(result->marks[at] & CLTAPE_MARK_ROUNDING) ||
-                   are_far(result, at, versions.bytes[0], versions.bytes[i], most_order_noise);
+            far += is_moved_far(result, at, versions.bytes[0], versions.bytes[i]);
         }
     }
     return far > moved / 2;
+}
+
+static void note_moved_far(struct cltape_surveyed *result, struct cltape_versions versions)
+{
+    struct open_element *open = (void *)result->open->data;
+    for (guint i = 0; i < result->open->len; i++)
+        for (size_t run = 1; result->marks[open[i].at] & CLTAPE_MARK_ORDER && run < versions.count;
+             run++)
+            open[i].is_moved_by_order |=
+                is_moved_far(result, open[i].at, versions.bytes[0], versions.bytes[run]);
 }
 
 static void close_order_dependent(struct cltape_surveyed *result)
@@ -209,6 +228,8 @@ void cltape_surveyed_begin(struct cltape_surveyed *result, struct cltape_twice u
         sort_versions(result);
     else if (mostly_moves_far(result, versions))
         close_order_dependent(result);
+    else
+        note_moved_far(result, versions);
 }
 
 /* Only a move between a number and no number explains an error of that kind, and nothing else. */
@@ -344,7 +365,7 @@ static bool is_chaotic(const struct cltape_surveyed *result)
         changed += result->explanations[at] == CLTAPE_MOVED_BY_ROUNDING &&
                    are_far(result, at, result->expected, result->actual, most_recognisable);
     }
-    return changed >= LEAST_CHAOTIC_ELEMENTS && changed > elements / 2;
+    return changed > elements / 2;
 }
 
 /* The places of sorted items are not those of any run, so all items get one explanation. */
@@ -363,7 +384,8 @@ static enum cltape_explanation explain_items(const struct cltape_surveyed *resul
     return worst;
 }
 
-/* Under a free order each run has other errors, so what passed in the survey passes in them all. */
+/* Under a free order each run has other errors, so what passed in the survey passes in them all. A
+ * replay judges the survey's bytes there. */
 static enum cltape_explanation explain_element(const struct cltape_surveyed *result, size_t at,
                                                enum cltape_explanation of_items)
 {
@@ -391,24 +413,29 @@ uint8_t *cltape_surveyed_finish(const struct cltape_surveyed *result)
             explanation = CLTAPE_CHAOTIC;
         memset(explanations + at, (int)explanation, cltape_elements[element_at(result, at)].width);
     }
+    for (guint i = 0; i < result->open->len; i++) {
+        const struct open_element *open = &g_array_index(result->open, struct open_element, i);
+        if (open->is_moved_by_order)
+            memset(explanations + open->at, CLTAPE_MOVED_BY_ORDER,
+                   cltape_elements[element_at(result, open->at)].width);
+    }
     return explanations;
 }
 
-/* Items that are wrong lie elsewhere in each run, and a wrong sum has other noise. */
+/* A wrong sum keeps its own value where that is far from the survey's, so that the check for
+ * uninitialised memory still sees what a fill does to it. */
 GBytes *cltape_surveyed_steadied(const struct cltape_surveyed *result, const uint8_t *explanations)
 {
-    g_autofree uint8_t *entry = NULL;
-    for (size_t at = 0; at < result->size; at++) {
-        if (!(result->marks[at] & CLTAPE_MARK_ORDER) || explanations[at])
-            continue;
-        entry = entry ? entry : g_malloc0_n(2, result->size);
-        entry[result->size + at] = (uint8_t)(element_at(result, at) |
-                                             (is_among_items(result, at) ? CLTAPE_MARK_ORDER : 0));
-    }
-    if (!entry)
+    if (!result->has_free_order)
         return NULL;
-    memcpy(entry, result->marks - result->size, result->size);
-    return g_bytes_new_take(g_steal_pointer(&entry), 2 * result->size);
+    uint8_t *entry = g_malloc0_n(2, result->size), *marks = entry + result->size;
+    memcpy(entry, result->surveyed, result->size);
+    for (size_t at = 0; at < result->size; at++) {
+        bool is_always = explanations[at] || is_among_items(result, at);
+        if (result->marks[at] & CLTAPE_MARK_ORDER)
+            marks[at] = (uint8_t)(element_at(result, at) | (is_always ? CLTAPE_MARK_ORDER : 0));
+    }
+    return g_bytes_new_take(entry, 2 * result->size);
 }
 
 void cltape_steady(GBytes *steadied, uint8_t *bytes)

@@ -44,9 +44,10 @@ bool cltape_surveyed_is_astray(const struct cltape_surveyed *result);
 /* Returns a cltape_explanation for each byte. Free it. */
 uint8_t *cltape_surveyed_finish(const struct cltape_surveyed *result);
 
-/* Under a free order, each run is wrong in another way, and so none would confirm another. This
- * returns the survey's wrong bytes of that kind with their marks, or NULL if there are none. */
+/* Under a free order, each run has other bytes than those that were measured, and none would
+ * confirm another. This returns the survey's bytes with marks on those, or NULL if there are none.
+ */
 GBytes *cltape_surveyed_steadied(const struct cltape_surveyed *result, const uint8_t *explanations);
 
-/* Puts those into a later run's bytes, wherever these differ from them only as order makes them. */
+/* Puts the marked bytes into those of a later run. */
 void cltape_steady(GBytes *steadied, uint8_t *bytes);

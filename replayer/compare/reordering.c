@@ -50,6 +50,31 @@ static bool have_same_items(const struct cltape_reordering *items, struct cltape
     return true;
 }
 
+static bool is_same_item(const uint8_t *marks, const uint8_t *first, const uint8_t *second,
+                         size_t size)
+{
+    for (size_t at = 0; at < size; at++)
+        if (memcmp(first + at, second + at, MIN(width_of(marks[at]), size - at)) != 0)
+            return false;
+    return true;
+}
+
+/* Most guesses at the items fail this quick test: that one of them is in each version. */
+static bool have_middle_item(const struct cltape_reordering *items, struct cltape_versions versions)
+{
+    size_t size = items->item_size,
+           middle = items->begin + (items->end - items->begin) / size / 2 * size;
+    for (size_t i = 1; i < versions.count; i++) {
+        size_t at = items->begin;
+        while (at < items->end && !is_same_item(versions.marks + middle, versions.bytes[0] + middle,
+                                                versions.bytes[i] + at, size))
+            at += size;
+        if (at == items->end)
+            return false;
+    }
+    return true;
+}
+
 /* Returns the range from the first element that moves to the last, with single elements as items.
  */
 static struct cltape_reordering find_moving(struct cltape_versions versions)
@@ -76,7 +101,8 @@ static bool find_items(struct cltape_reordering *items, struct cltape_versions v
         for (size_t before = 0; before < size && before <= moving.begin; before += step) {
             size_t begin = moving.begin - before, count = (moving.end - begin + size - 1) / size;
             *items = (struct cltape_reordering){begin, begin + count * size, .item_size = size};
-            if (count > 1 && items->end <= versions.size && have_same_items(items, versions))
+            if (count > 1 && items->end <= versions.size && have_middle_item(items, versions) &&
+                have_same_items(items, versions))
                 return true;
         }
     }

@@ -123,6 +123,12 @@ static bool is_rounded_real(const struct type *type, double expected, double act
            (steps <= FEW_ULP || is_flushed || takes_allowance(distance <= rounding.distance));
 }
 
+/* Drivers disagree on the bits of the constant NAN. One with other low bits is somebody's data. */
+static bool has_payload(const unsigned char *element)
+{
+    return *element != 0 && *element != UINT8_MAX;
+}
+
 static bool is_rounding(const struct type *type, const unsigned char *expected,
                         const unsigned char *actual)
 {
@@ -130,6 +136,9 @@ static bool is_rounding(const struct type *type, const unsigned char *expected,
              steps = one > other ? one - other : other - one;
     if (reference.is_exact || (is_reference_driver && !reference.has_limits) ||
         type->type_class == OPAQUE)
+        return false;
+    if (type->type_class == REAL && !rounding.is_allowed && !reference.has_limits &&
+        (has_payload(expected) || has_payload(actual)))
         return false;
     if (type->type_class == REAL)
         return is_rounded_real(type, real_value(type, expected), real_value(type, actual), steps);

@@ -127,7 +127,7 @@ static void report_hash(const struct hash_check *check)
 {
     struct cltape_engine *engine = check->start->engine;
     cltape_engine_note_wrong_data(engine, check->site);
-    engine->shared_findings->needs_facts |= *check->other_hash.kernel != '\0';
+    engine->shared_findings->needs_facts = true;
     if (check->doubt) {
         g_autofree char *doubt =
             g_strconcat(check->doubt,

@@ -190,7 +190,7 @@ static void report_wrong(const struct output_check *check,
                          const struct cltape_comparison_result *result)
 {
     struct cltape_engine *engine = check->start->engine;
-    engine->shared_findings->needs_facts |= result->blames_kernel;
+    engine->shared_findings->needs_facts = true;
     engine->shared_findings->needs_measurement |= result->has_open_elements;
     engine->findings->repetition = check->repetition;
     log_copy(engine, CLTAPE_LOG_MISMATCH_DATA, check->site.call, check->mismatch_data);

@@ -46,16 +46,21 @@ static const struct cltape_writer *without_facts(const struct kernel_call *launc
 }
 
 /* One driver chooses other groups if it has other compute units. */
+bool cltape_may_group_otherwise(const struct cltape_engine *engine,
+                                const struct cltape_pairing *pairing)
+{
+    const cl_device_info units = CL_DEVICE_MAX_COMPUTE_UNITS;
+    return engine->is_other_device ||
+           (pairing && pairing->reference_info &&
+            cltape_info_number(pairing->reference_info, units) !=
+                cltape_info_number(&pairing->device->device_info, units));
+}
+
 static bool may_group_otherwise(const struct kernel_call *launch)
 {
-    const struct cltape_pairing *pairing = launch->kernel->pairing;
-    const cl_device_info units = CL_DEVICE_MAX_COMPUTE_UNITS;
-    return !CLTAPE_ARG(launch->call, local_work_size)->type &&
-           CLTAPE_HAS(launch->call->function, local_work_size) &&
-           (launch->engine->is_other_device ||
-            (pairing && pairing->reference_info &&
-             cltape_info_number(pairing->reference_info, units) !=
-                 cltape_info_number(&pairing->device->device_info, units)));
+    return CLTAPE_HAS(launch->call->function, local_work_size) &&
+           !CLTAPE_ARG(launch->call, local_work_size)->type &&
+           cltape_may_group_otherwise(launch->engine, launch->kernel->pairing);
 }
 
 /* Adds those of the kernel's freedoms that this launch on this device has. */
@@ -250,8 +255,8 @@ static const struct cltape_writer *inherit(const struct cltape_use *use, const G
         else if (&all[i] != use)
             continue;
         writer = joined(writer, found[i]);
-        for (guint j = 0; j < uses->len; j++)
-            if (j != i && all[i].ref.mem && all[j].ref.mem == all[i].ref.mem)
+        for (guint j = 0; all[i].ref.mem && j < uses->len; j++)
+            if (j != i && all[j].ref.mem == all[i].ref.mem)
                 writer = joined(writer, all[j].writer);
     }
     return writer;

@@ -38,3 +38,7 @@ void cltape_uses_write(struct cltape_engine *engine, const struct cltape_invocat
 /* Gives the bytes that a command writes CLTAPE_FREE_UNORDERED, if it races with another. */
 void cltape_uses_note_race(const struct cltape_engine *engine, const struct cltape_call *call,
                            const struct cltape_place *written, const struct cltape_object *queue);
+
+/* Whether the driver may choose other work-groups than those behind the expected bytes. */
+bool cltape_may_group_otherwise(const struct cltape_engine *engine,
+                                const struct cltape_pairing *pairing);

@@ -76,7 +76,7 @@ Test(movement, an_element_is_explained_only_by_its_own_movement)
 
 Test(movement, one_jump_explains_an_error_only_if_it_lands_on_the_other_value)
 {
-    const floats expected = {100, 100}, actual = {110, 110}, varied = {101, 90};
+    const floats expected = {100, 100}, actual = {104, 104}, varied = {100.5F, 96};
     begin(ROUNDED_FLOAT, expected, actual, actual, NULL);
     vary(varied, varied);
     vary(varied, varied);
@@ -170,22 +170,24 @@ Test(movement, other_items_in_another_order_are_not_judged_but_steady_ones_are)
     cr_expect_eq(explanation_of(0), CLTAPE_UNEXPLAINED);
 }
 
-Test(movement, a_sum_that_order_moves_a_little_is_still_judged)
+Test(movement, a_sum_that_order_moves_a_little_is_still_judged_and_a_last_writer_is_not)
 {
-    const floats expected = {1100}, actual = {1000}, other = {1000.01F};
+    const floats expected = {1100, 1000, 1000, 7}, actual = {1000, 1000, 1000, 1},
+                 other = {1000.01F, 1000.01F, 1000.01F, 3};
     begin(ROUNDED_FLOAT | CLTAPE_MARK_ORDER, expected, actual, actual,
           (const void *[]){other, NULL});
     cr_expect_eq(explanation_of(0), CLTAPE_UNEXPLAINED);
+    cr_expect_eq(explanation_of(3), CLTAPE_MOVED_BY_ORDER);
 }
 
-Test(movement, wrong_items_and_wrong_sums_are_made_the_same_in_later_runs)
+Test(movement, later_runs_get_the_surveyed_bytes_unless_a_wrong_one_has_changed)
 {
     explain_pairs((ints){4, 1, 10, 3, 30, 2, 21});
     g_autoptr(GBytes) steadied = cltape_surveyed_steadied(result, explanations);
     ints later = {9, 3, 30, 2, 20, 1, 10, 5};
     cltape_steady(steadied, (uint8_t *)later);
-    cr_expect_arr_eq(later, ((ints){9, 1, 10, 2, 20, 3, 30, 5}), SIZE);
-    explain_pairs(turned);
+    cr_expect_arr_eq(later, ((ints){9, 1, 10, 2, 20, 3, 30}), SIZE);
+    begin(ROUNDED_FLOAT, (floats){1}, (floats){2}, (floats){2}, NULL);
     cr_expect_null(cltape_surveyed_steadied(result, explanations));
 }
 
