@@ -17,6 +17,7 @@ static const double most_order_noise = 0x1p-7, most_recognisable = 0x1p-4;
 
 enum {
     PROMISING_SHARE = 10, /* one open element in so many */
+    NEARLY_ALL = 32,      /* explained elements for each that is left */
     ASTRAY_FACTOR = 16,
 };
 
@@ -38,8 +39,9 @@ struct cltape_surveyed {
     struct cltape_reordering reordering;
     GPtrArray *copies;
 
-    GArray *open;          /* open_elements */
-    uint8_t *explanations; /* by offset */
+    GArray *open;             /* open_elements */
+    uint8_t *explanations;    /* by offset */
+    uint64_t explained, left; /* elements; of the open ones, only those that are not 0 count */
 };
 
 static enum cltape_element element_at(const struct cltape_surveyed *result, size_t at)
@@ -251,11 +253,19 @@ static bool is_unsteady(const struct cltape_surveyed *result, size_t at, struct 
            moves_enough(result, at, runs.bytes[0], runs.bytes[1]);
 }
 
+static bool is_zero(const struct cltape_surveyed *result, size_t at, const uint8_t *bytes)
+{
+    return cltape_element_bits(element_at(result, at), bytes + at) == 0;
+}
+
 /* Where the value is undefined, any move shows that, and its size means nothing. */
 static bool moves(const struct cltape_surveyed *result, size_t at, size_t run, const uint8_t *to,
                   enum cltape_explanation explanation)
 {
     const uint8_t *from = result->unvaried.bytes[run];
+    if (explanation == CLTAPE_UNDEFINED)
+        return is_zero(result, at, from) &&
+               cltape_element_value(element_at(result, at), to + at) == CLTAPE_UNDEFINED_VALUE;
     return explanation == CLTAPE_MOVED_BY_UNDEFINED || explanation == CLTAPE_MOVED_BY_NON_FINITE
                ? are_far(result, at, from, to, most_order_noise)
                : moves_enough(result, at, from, to);
@@ -294,24 +304,15 @@ static bool is_convincing(const struct cltape_surveyed *result, struct open_elem
     return fabs(jump - open->jump) > slack * fabs(open->jump);
 }
 
-static bool is_zero(const struct cltape_surveyed *result, size_t at, const uint8_t *bytes)
-{
-    return cltape_element_bits(element_at(result, at), bytes + at) == 0;
-}
-
 /* Flushing may well change a small number, but no judgement is left of one that it makes infinite.
- * A mere copy of an unset variable is like memory that nothing wrote. */
+ */
 static enum cltape_explanation refine(const struct cltape_surveyed *result, size_t at,
-                                      const uint8_t *varied, enum cltape_explanation explanation)
+                                      enum cltape_explanation explanation)
 {
-    if (explanation == CLTAPE_FLUSHED &&
-        isinf(distance_at(result, at, result->expected, result->actual)))
-        return CLTAPE_MOVED_BY_SUBNORMALS;
-    if (explanation == CLTAPE_MOVED_BY_UNDEFINED &&
-        is_zero(result, at, result->unvaried.bytes[0]) &&
-        cltape_element_value(element_at(result, at), varied + at) == CLTAPE_UNDEFINED_VALUE)
-        return CLTAPE_UNDEFINED;
-    return explanation;
+    return explanation == CLTAPE_FLUSHED &&
+                   isinf(distance_at(result, at, result->expected, result->actual))
+               ? CLTAPE_MOVED_BY_SUBNORMALS
+               : explanation;
 }
 
 /* What no kernel wrote is 0 in a varied run and never moves, so it is no reason to give up. */
@@ -330,14 +331,21 @@ bool cltape_surveyed_explain(struct cltape_surveyed *result, struct cltape_twice
             continue;
         if (moves(result, at, 0, first, explanation) && moves(result, at, 1, second, explanation) &&
             (explanation != CLTAPE_MOVED_BY_ROUNDING || is_convincing(result, &open[i], first))) {
-            result->explanations[at] = (uint8_t)refine(result, at, first, explanation);
+            result->explanations[at] = (uint8_t)refine(result, at, explanation);
             continue;
         }
         open[kept++] = open[i];
         kept_nonzero += !is_zero(result, at, result->unvaried.bytes[0]);
     }
     g_array_set_size(result->open, kept);
+    result->explained += count - kept;
+    result->left = kept_nonzero;
     return count - kept > kept_nonzero / PROMISING_SHARE;
+}
+
+bool cltape_surveyed_is_nearly_explained(const struct cltape_surveyed *result)
+{
+    return result->explained > NEARLY_ALL * (result->left + 1);
 }
 
 bool cltape_surveyed_is_astray(const struct cltape_surveyed *result)

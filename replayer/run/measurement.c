@@ -7,10 +7,11 @@
 #include <string.h>
 
 /* The two seeds of a pair have opposite noise, so one of them crosses a threshold that lies close.
- * A pair explains a rightly moving element about nine times in ten. */
+ * A pair explains most rightly moving elements. Among thousands, though, some move only seldom. */
 enum {
     MOST_PAIRS = 32,
     FRUITLESS_PAIRS = 3,
+    FRUITLESS_PAIRS_NEAR_END = 12,
     OTHER_ORDERS = 4,
 };
 
@@ -196,11 +197,19 @@ static bool try_pair(struct measurement *measurement, unsigned flags, unsigned p
            try_variation(measurement, flags, 2 * pair + 1, explanation, is_fruitful);
 }
 
+static unsigned most_fruitless_pairs(const struct measurement *measurement)
+{
+    for (struct keyed_result *result = NULL; next_open(measurement, &result);)
+        if (cltape_surveyed_is_nearly_explained(result->surveyed))
+            return FRUITLESS_PAIRS_NEAR_END;
+    return FRUITLESS_PAIRS;
+}
+
 static bool try_pairs(struct measurement *measurement, unsigned flags,
                       enum cltape_explanation explanation)
 {
-    for (unsigned pair = 0, fruitless = 0; pair < MOST_PAIRS && fruitless < FRUITLESS_PAIRS;
-         pair++) {
+    for (unsigned pair = 0, fruitless = 0;
+         pair < MOST_PAIRS && fruitless < most_fruitless_pairs(measurement); pair++) {
         bool is_fruitful;
         if (!try_pair(measurement, flags, pair, explanation, &is_fruitful))
             return false;
@@ -233,13 +242,21 @@ static bool vary_rounding(struct measurement *measurement)
             try_pairs(measurement, flags | CLTAPE_VARY_ESTIMATES, CLTAPE_MOVED_BY_ESTIMATES));
 }
 
-static bool vary_special_values(struct measurement *measurement)
+/* Mere copies of such variables are looked for first, or they would keep the search for rounding
+ * going. What is computed from them comes last, since rounding may explain its error all the same.
+ */
+static bool vary_unset_variables(struct measurement *measurement,
+                                 enum cltape_explanation explanation)
+{
+    bool is_fruitful = false;
+    return try_variation(measurement, CLTAPE_VARY_UNDEFINED, 0, explanation, &is_fruitful);
+}
+
+static bool vary_special_numbers(struct measurement *measurement)
 {
     unsigned options = measurement->measured.math_options;
     bool is_fruitful = false;
-    return try_variation(measurement, CLTAPE_VARY_UNDEFINED, 0, CLTAPE_MOVED_BY_UNDEFINED,
-                         &is_fruitful) &&
-           (!(options & CLTAPE_MAY_FLUSH) ||
+    return (!(options & CLTAPE_MAY_FLUSH) ||
             try_pair(measurement, CLTAPE_VARY_SUBNORMALS, 0, CLTAPE_FLUSHED, &is_fruitful)) &&
            (!(options & CLTAPE_ASSUMES_FINITE) ||
             try_pair(measurement, CLTAPE_VARY_NON_FINITE, 0, CLTAPE_MOVED_BY_NON_FINITE,
@@ -285,7 +302,9 @@ struct cltape_log *cltape_measure(struct cltape_measured measured, struct cltape
         measured, error, .results = g_array_new(false, false, sizeof(struct keyed_result))};
     g_array_set_clear_func(measurement.results, clear_result);
     bool is_done = take_survey(&measurement) && begin_results(&measurement) &&
-                   vary_rounding(&measurement) && vary_special_values(&measurement);
+                   vary_unset_variables(&measurement, CLTAPE_UNDEFINED) &&
+                   vary_rounding(&measurement) && vary_special_numbers(&measurement) &&
+                   vary_unset_variables(&measurement, CLTAPE_MOVED_BY_UNDEFINED);
     struct cltape_log *log = is_done ? log_explanations(&measurement) : NULL;
     g_array_unref(measurement.results);
     cltape_run_destroy(measurement.survey);
