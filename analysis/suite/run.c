@@ -155,8 +155,9 @@ static void run_case(const struct cltape_suite *suite, const struct cltape_case 
 
     struct cltape_expectation expectation =
         cltape_expectations_find(suite->expectations, item, device);
-    g_auto(GStrv) ignored = options.ignored_kernels = cltape_expectations_ignored_kernels(
-        suite->expectations, item, device, options.ignored_kernels);
+    g_auto(GStrv) ignored = cltape_expectations_ignored_kernels(suite->expectations, item, device,
+                                                                options.ignored_kernels);
+    options.ignored_kernels = ignored;
     if (expectation.expected == CLTAPE_EXPECT_SKIP) {
         output->outcome = CLTAPE_CASE_SKIP;
     } else if (prescan && replay(suite, setup, expectation.tolerance, output, &error)) {

@@ -134,7 +134,7 @@ static void follow_load(struct origin_search *search)
 static void follow_constant(struct origin_search *search, int64_t lane_size)
 {
     LLVMValueRef constant = search->step.value;
-    if (LLVMIsUndef(constant))
+    if (LLVMIsUndef(constant) || lane_size <= 0)
         return;
     if (LLVMIsAConstantVector(constant))
         follow(search, (unsigned)(search->step.at / lane_size), search->step.at % lane_size);
@@ -147,7 +147,8 @@ static void follow_constant(struct origin_search *search, int64_t lane_size)
 static void follow_lane(struct origin_search *search, int64_t lane_size)
 {
     LLVMValueRef value = search->step.value;
-    int64_t lanes = cltape_ir_lanes(LLVMTypeOf(LLVMGetOperand(value, 0))), index;
+    int64_t lanes = cltape_ir_lanes(LLVMTypeOf(LLVMGetOperand(value, 0))), index = 0;
+    lane_size = MAX(lane_size, 1);
     int64_t lane = search->step.at / lane_size, within = search->step.at % lane_size;
     bool is_fixed =
         cltape_ir_constant(LLVMGetOperand(value, cltape_ir_operand_count(value) - 1), &index);

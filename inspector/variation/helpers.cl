@@ -187,14 +187,16 @@ CLTAPE_SHARED $T cltape_read_$T($T x, int type, uint sampler, uint s)
  * to the nearest or towards 0. */
 CLTAPE_SHARED $T cltape_write_$T($T x, int type, uint s)
 {
-    if (!(s & CLTAPE_CONVERSIONS) || type == CLK_FLOAT)
+    if (type == CLK_FLOAT)
         return x;
+    if (!(s & CLTAPE_CONVERSIONS))
+        return cltape_round_$T(x, ($U)(s & CLTAPE_ROUNDING ? 2 : 0), s);
     $T distance = cltape_channel_step(type) / 10;
     if (type == CLK_HALF_FLOAT) {
         $T step = fmax(cltape_ulp_$T(x) * 8192, 0x1p-24f), steps = x / step;
         distance = fabs(steps - rint(steps)) > 0x1p-14f ? step / 2 : ($T)0;
     }
-    $T moved = cltape_hash_$T(x, s) < $SIGN ? x + distance : x - distance;
+    $T moved = cltape_hash_$T(s & CLTAPE_UNBIASED ? x : ($T)1, s) < $SIGN ? x + distance : x - distance;
     return distance > 0 ? moved : x;
 }
 

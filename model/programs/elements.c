@@ -128,9 +128,10 @@ double cltape_element_distance(enum cltape_element element, const uint8_t *first
     if (cltape_elements[element].type_class != CLTAPE_REAL)
         return (double)cltape_element_steps(element, first, second);
     double a = cltape_element_value(element, first), b = cltape_element_value(element, second);
-    if (a == b || (isnan(a) && isnan(b)))
+    /* MinGW's isnan and isfinite narrow a double, so the compiler's own are used. */
+    if (a == b || (__builtin_isnan(a) && __builtin_isnan(b)))
         return 0;
-    return isfinite(a) && isfinite(b) ? fabs(a - b) : INFINITY;
+    return __builtin_isfinite(a) && __builtin_isfinite(b) ? fabs(a - b) : (double)INFINITY;
 }
 
 struct cltape_label cltape_element_label(enum cltape_element element, const uint8_t *bytes)

@@ -47,7 +47,8 @@ struct cltape_recorded_program {
 enum cltape_math_option {
     CLTAPE_MAY_FLUSH = 1 << 0,
     CLTAPE_ASSUMES_FINITE = 1 << 1,
-    CLTAPE_ESTIMATES = 1 << 2, /* native roots and quotients have only about 12 bits */
+    CLTAPE_CONVERTS_LOOSELY = 1 << 2, /* hardware rounds the pixels that kernels write */
+    CLTAPE_ESTIMATES = 1 << 3,        /* native roots and quotients have only about 12 bits */
 };
 
 struct cltape_program_table {

@@ -284,7 +284,7 @@ bool cltape_surveyed_moves(const struct cltape_surveyed *result, const uint8_t *
 
 /* Noise moves an element by another amount with each seed, and a threshold moves it to the value
  * that the other device gave. One and the same jump to somewhere else may be the target's fault,
- * which noise has only set off. */
+ * which noise has only set off. At the end of a list, though, any item may appear. */
 static bool is_convincing(const struct cltape_surveyed *result, struct open_element *open,
                           const uint8_t *varied)
 {
@@ -296,12 +296,18 @@ static bool is_convincing(const struct cltape_surveyed *result, struct open_elem
                                    distance_at(result, at, unvaried, result->actual)
                                ? result->expected
                                : result->actual;
-    if (isinf(error) || distance_at(result, at, varied, other) <= slack * error)
+    if (isinf(error) || result->reordering.list_ends ||
+        distance_at(result, at, varied, other) <= slack * error)
         return true;
     double jump = cltape_element_value(element_at(result, at), varied + at) -
                   cltape_element_value(element_at(result, at), unvaried + at);
     open->jump = open->jump != 0 ? open->jump : jump;
     return fabs(jump - open->jump) > slack * fabs(open->jump);
+}
+
+static bool is_noise(enum cltape_explanation explanation)
+{
+    return explanation == CLTAPE_MOVED_BY_ROUNDING || explanation == CLTAPE_MOVED_BY_ESTIMATES;
 }
 
 /* Flushing may well change a small number, but no judgement is left of one that it makes infinite.
@@ -330,7 +336,7 @@ bool cltape_surveyed_explain(struct cltape_surveyed *result, struct cltape_twice
             is_unsteady(result, at, (struct cltape_twice){{first, second}}))
             continue;
         if (moves(result, at, 0, first, explanation) && moves(result, at, 1, second, explanation) &&
-            (explanation != CLTAPE_MOVED_BY_ROUNDING || is_convincing(result, &open[i], first))) {
+            (!is_noise(explanation) || is_convincing(result, &open[i], first))) {
             result->explanations[at] = (uint8_t)refine(result, at, explanation);
             continue;
         }
@@ -345,7 +351,10 @@ bool cltape_surveyed_explain(struct cltape_surveyed *result, struct cltape_twice
 
 bool cltape_surveyed_is_nearly_explained(const struct cltape_surveyed *result)
 {
-    return result->explained > NEARLY_ALL * (result->left + 1);
+    guint jumping = 0;
+    for (guint i = 0; i < result->open->len; i++)
+        jumping += g_array_index(result->open, struct open_element, i).jump != 0;
+    return jumping == result->open->len || result->explained > NEARLY_ALL * (result->left + 1);
 }
 
 bool cltape_surveyed_is_astray(const struct cltape_surveyed *result)
@@ -423,8 +432,9 @@ uint8_t *cltape_surveyed_finish(const struct cltape_surveyed *result)
     }
     for (guint i = 0; i < result->open->len; i++) {
         const struct open_element *open = &g_array_index(result->open, struct open_element, i);
-        if (open->is_moved_by_order)
-            memset(explanations + open->at, CLTAPE_MOVED_BY_ORDER,
+        if (open->is_moved_by_order || open->jump != 0)
+            memset(explanations + open->at,
+                   open->is_moved_by_order ? CLTAPE_MOVED_BY_ORDER : CLTAPE_JUMPS_ELSEWHERE,
                    cltape_elements[element_at(result, open->at)].width);
     }
     return explanations;

@@ -38,7 +38,8 @@ bool cltape_surveyed_explain(struct cltape_surveyed *result, struct cltape_twice
 
 bool cltape_surveyed_is_open(const struct cltape_surveyed *result);
 
-/* Whether so many elements have been explained that the few others may only move more seldom. */
+/* Whether the open elements may only need more seeds: they are few beside the explained ones, or
+ * have all jumped already. */
 bool cltape_surveyed_is_nearly_explained(const struct cltape_surveyed *result);
 
 /* Whether the varied sources compute something else than both the recording and the target. */

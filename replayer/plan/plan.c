@@ -223,13 +223,14 @@ static unsigned math_options_of(const struct cltape_value *platform,
                                 const struct cltape_value *device)
 {
     if (!platform || !device)
-        return CLTAPE_MAY_FLUSH;
-    bool estimates = cltape_info_number(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU &&
-                     g_str_has_prefix(cltape_info_text(platform, CL_PLATFORM_NAME), "Intel");
+        return CLTAPE_MAY_FLUSH | CLTAPE_CONVERTS_LOOSELY;
+    bool is_cpu = cltape_info_number(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
+    bool estimates =
+        is_cpu && g_str_has_prefix(cltape_info_text(platform, CL_PLATFORM_NAME), "Intel");
     return (cltape_info_number(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM
                 ? 0
                 : CLTAPE_MAY_FLUSH) |
-           (estimates ? CLTAPE_ESTIMATES : 0);
+           (is_cpu ? 0 : CLTAPE_CONVERTS_LOOSELY) | (estimates ? CLTAPE_ESTIMATES : 0);
 }
 
 unsigned cltape_plan_math_options(const struct cltape_plan *plan)

@@ -66,6 +66,8 @@ static const char *const explanations[CLTAPE_EXPLANATION_COUNT][2] = {
     [CLTAPE_MOVED_BY_NON_FINITE] =
         {"finite_math", "the result depends on a NaN or an infinity, which is "
                         "undefined with -cl-finite-math-only and -cl-fast-relaxed-math"},
+    [CLTAPE_JUMPS_ELSEWHERE] =
+        {"jump", "other rounding makes the result jump, but never to the recorded value"},
     [CLTAPE_CHAOTIC] = {"chaotic", "rounding alone changes most of this output beyond recognition"},
     [CLTAPE_UNMEASURED] = {"unmeasured", "the effect of rounding and order could not be measured"},
 };

@@ -234,7 +234,9 @@ static bool vary_rounding(struct measurement *measurement)
 {
     const struct cltape_measured *measured = &measurement->measured;
     unsigned flags = CLTAPE_VARY_ROUNDING | CLTAPE_VARY_PRECISION |
-                     (measured->is_other_vendor ? CLTAPE_VARY_CONVERSIONS : 0);
+                     (measured->is_other_vendor && measured->math_options & CLTAPE_CONVERTS_LOOSELY
+                          ? CLTAPE_VARY_CONVERSIONS
+                          : 0);
     bool estimates = measured->math_options & CLTAPE_ESTIMATES;
     return try_pairs(measurement, flags | (estimates ? CLTAPE_VARY_ESTIMATES : 0),
                      CLTAPE_MOVED_BY_ROUNDING) &&

@@ -180,7 +180,8 @@ Test(evidence, a_rough_native_root_is_believed_only_of_a_device_that_is_known_fo
 Test(evidence, a_flipped_bit_does_not_widen_its_own_limit)
 {
     record_how("zeroed", COMPUTE("float", "out[i] = cbrt(exp2(out[300] + 3));"), 1);
-    assert_verdict(replay_on_faulty(OTHER_RELEASE ",FAULTY_CORRUPT=compute:1:0:2:0"), "mismatch");
+    assert_verdict(replay_on_faulty(OTHER_RELEASE ",FAULTY_CORRUPT=compute:1:0:2:0"),
+                   "unsupported");
 }
 
 Test(evidence, a_nan_under_finite_math_is_not_judged)

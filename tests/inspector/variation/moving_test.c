@@ -96,7 +96,7 @@ Test(moving, only_inexact_operations_move)
         {"exp(x)", ROUNDING, 1, 6, 0},
         {"pow(x, x)", ROUNDING, 1, 32, 0},
         {"mad(x, x, -3.0f)", ROUNDING, 1, 64, CLTAPE_VARY_SUBNORMALS | CLTAPE_VARY_NON_FINITE},
-        {"native_sqrt(x)", PRECISION, 4096, 8192, ROUNDING},
+        {"native_sqrt(x)", PRECISION, 8, 16, ROUNDING},
         {.expression = "(int)(n * 0.5f)"},
         {.expression = "x + 0.0f"},
         {.expression = "n * n - n + x * 0"},

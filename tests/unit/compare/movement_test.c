@@ -80,7 +80,8 @@ Test(movement, one_jump_explains_an_error_only_if_it_lands_on_the_other_value)
     begin(ROUNDED_FLOAT, expected, actual, actual, NULL);
     vary(varied, varied);
     vary(varied, varied);
-    cr_expect(explanation_of(0) && !explanation_of(1));
+    cr_expect_eq(explanation_of(0), CLTAPE_MOVED_BY_ROUNDING);
+    cr_expect_eq(explanation_of(1), CLTAPE_JUMPS_ELSEWHERE);
 }
 
 Test(movement, a_fault_that_the_varied_kernels_lack_explains_nothing)
