@@ -25,6 +25,7 @@ enum {
 struct open_element {
     size_t at;
     double jump;            /* how it first moved far enough, with the sign; or 0 */
+    bool has_left_numbers;  /* noise has made it a NaN or an infinity */
     bool is_moved_by_order; /* far, though most others are not */
 };
 
@@ -271,13 +272,20 @@ static bool moves(const struct cltape_surveyed *result, size_t at, size_t run, c
                : moves_enough(result, at, from, to);
 }
 
+static bool leaves_numbers(const struct cltape_surveyed *result, size_t at, const uint8_t *varied)
+{
+    return isfinite(cltape_element_value(element_at(result, at), result->unvaried.bytes[0] + at)) &&
+           !isfinite(cltape_element_value(element_at(result, at), varied + at));
+}
+
 bool cltape_surveyed_moves(const struct cltape_surveyed *result, const uint8_t *varied,
                            enum cltape_explanation explanation)
 {
     g_autofree uint8_t *copy = NULL;
     varied = in_order(result, varied, &copy);
     for (guint i = 0; i < result->open->len; i++)
-        if (moves(result, open_at(result, i), 0, varied, explanation))
+        if (moves(result, open_at(result, i), 0, varied, explanation) ||
+            leaves_numbers(result, open_at(result, i), varied))
             return true;
     return false;
 }
@@ -340,6 +348,7 @@ bool cltape_surveyed_explain(struct cltape_surveyed *result, struct cltape_twice
             result->explanations[at] = (uint8_t)refine(result, at, explanation);
             continue;
         }
+        open[i].has_left_numbers |= is_noise(explanation) && leaves_numbers(result, at, first);
         open[kept++] = open[i];
         kept_nonzero += !is_zero(result, at, result->unvaried.bytes[0]);
     }
@@ -432,7 +441,7 @@ uint8_t *cltape_surveyed_finish(const struct cltape_surveyed *result)
     }
     for (guint i = 0; i < result->open->len; i++) {
         const struct open_element *open = &g_array_index(result->open, struct open_element, i);
-        if (open->is_moved_by_order || open->jump != 0)
+        if (open->is_moved_by_order || open->jump != 0 || open->has_left_numbers)
             memset(explanations + open->at,
                    open->is_moved_by_order ? CLTAPE_MOVED_BY_ORDER : CLTAPE_JUMPS_ELSEWHERE,
                    cltape_elements[element_at(result, open->at)].width);

@@ -108,7 +108,8 @@ Test(movement, a_move_to_nan_explains_a_nan_and_no_number)
     const floats expected = {NAN, 1000}, actual = {1, 1}, varied = {NAN, NAN};
     begin(ROUNDED_FLOAT, expected, actual, actual, NULL);
     vary(varied, varied);
-    cr_expect(explanation_of(0) && !explanation_of(1));
+    cr_expect_eq(explanation_of(0), CLTAPE_MOVED_BY_ROUNDING);
+    cr_expect_eq(explanation_of(1), CLTAPE_JUMPS_ELSEWHERE);
 }
 
 Test(movement, varied_kernels_that_compute_something_else_are_astray)
