@@ -17,7 +17,7 @@ SUITE(spirv);
 SCENARIO_ON(pocl_7_1, spirv, specialised)
 SCENARIO_ON(pocl_7_1, spirv, khr_form)
 
-Test(spirv, has_facts_and_no_varied_source)
+Test(spirv, has_facts_and_needs_no_variation_for_integers)
 {
     use_pocl_7_1();
     record("spirv specialised");
@@ -25,7 +25,7 @@ Test(spirv, has_facts_and_no_varied_source)
     assert_contains(run("PATH=\"$PREFIX/bin\" %s", repack)->err, "install llvm-spirv");
     json_t *facts = json_of(run_ok("%s && cat cltape/facts/*", repack));
     cr_assert(flag_at(facts, "kernels.0.parameters.0.written"));
-    assert_contains(text_at(facts, "why_not_varied"), "SPIR-V");
+    cr_assert_null(json_object_get(facts, "why_not_varied"));
 }
 
 /* This driver describes no parameter of such a kernel, so the faulty one finds nothing to corrupt.

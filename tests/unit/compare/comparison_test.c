@@ -152,8 +152,8 @@ Test(comparison, what_limits_do_not_allow_is_open_until_a_measurement_explains_i
     cr_expect(g_str_has_suffix(result.unjudged.doubt, ": the driver crashed"));
 
     uint8_t explanations[sizeof ones] = {[12] = CLTAPE_MOVED_BY_ROUNDING};
-    g_autoptr(GBytes) bytes = rules.explanations =
-        g_bytes_new_static(explanations, sizeof explanations);
+    g_autoptr(GBytes) bytes = g_bytes_new_static(explanations, sizeof explanations);
+    rules.explanations = bytes;
     EXPECT("mismatch", writer_of(CLTAPE_FLOAT), ones, wrong);
     cr_expect_eq(outcome.difference.stats.wrong, 1);
     explanations[8] = CLTAPE_MOVED_BY_ROUNDING;
