@@ -51,6 +51,6 @@ Test(gaps, system_svm_on_intel)
 Test(gaps, a_conversation_with_a_running_kernel)
 {
     record_unchanged("shared_memory live_conversation");
-    const struct run *replay = replay_with("--timeout 20");
+    const struct run *replay = replay_with("--timeout 5");
     assert_matches(text_at(json_of(replay), "verdict"), "^(match|unsupported)$");
 }
