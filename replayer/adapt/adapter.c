@@ -202,6 +202,14 @@ static void launch(struct cltape_request *request)
         cltape_limits_check_listed_launch(request);
 }
 
+static void build_in_varied_run(struct cltape_request *request, cltape_step step)
+{
+    if (request->function->id == CLTAPE_ID_clLinkProgram && cltape_kept_binaries_load(request))
+        return;
+    step(request);
+    cltape_kept_binaries_log(request);
+}
+
 /* Makes a call of a varied run. Its kernels may have a further parameter, or come from a binary. */
 static void send_varied(struct cltape_request *request, cltape_step step)
 {
@@ -215,8 +223,7 @@ static void send_varied(struct cltape_request *request, cltape_step step)
         step(request);
         cltape_variation_check_launch(request);
     } else if (operation == CLTAPE_OP_BUILD) {
-        (is_varied ? cltape_variation_build : step)(request);
-        cltape_kept_binaries_log(request);
+        build_in_varied_run(request, is_varied ? cltape_variation_build : step);
     } else if (operation != CLTAPE_OP_CREATE_PROGRAM || !cltape_kept_binaries_load(request)) {
         step(request);
     }

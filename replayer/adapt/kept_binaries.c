@@ -1,8 +1,9 @@
 /* A measurement replays a trace dozens of times. For a driver that has no kernel cache, its first
- * varied run logs the programs' binaries, and the others load those. Other drivers are not asked,
- * since some answer by compiling every kernel once more. */
+ * varied run logs the programs' binaries, and the others load those. Other drivers are asked only
+ * for links, which they do not cache, since some answer by compiling every kernel once more. */
 #include "replayer/adapt/steps.h"
 
+#include "format/call/build_options.h"
 #include "model/programs/facts.h"
 #include "replayer/sandbox/kernel_cache.h"
 
@@ -23,13 +24,23 @@ static bool may_be_kept(const struct cltape_request *request)
            cltape_plan_all_pairings(engine->plan) == 1;
 }
 
+static bool links_executable(const struct cltape_request *request)
+{
+    const struct cltape_recorded_program *program = request->program;
+    return request->function->id == CLTAPE_ID_clLinkProgram &&
+           !cltape_build_options_find(program->options, "-create-library");
+}
+
 void cltape_kept_binaries_log(const struct cltape_request *build)
 {
     struct cltape_engine *engine = cltape_host_engine(build->host);
-    if (!engine->task->logs_binaries || build->function->id != CLTAPE_ID_clBuildProgram ||
-        build->status != CL_SUCCESS || !may_be_kept(build) || cltape_kernel_cache_is_in_use())
+    if (!engine->task->logs_binaries || build->status != CL_SUCCESS || !may_be_kept(build))
         return;
-    cl_program program = CLTAPE_POINTER(build, program);
+    bool is_link = links_executable(build);
+    if (!is_link &&
+        (build->function->id != CLTAPE_ID_clBuildProgram || cltape_kernel_cache_is_in_use()))
+        return;
+    cl_program program = is_link ? cltape_pointer(build->result) : CLTAPE_POINTER(build, program);
     size_t size = 0;
     engine->cl->clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
     g_autofree void *binary = g_try_malloc(size);
@@ -41,13 +52,15 @@ void cltape_kept_binaries_log(const struct cltape_request *build)
 bool cltape_kept_binaries_load(struct cltape_request *creation)
 {
     const struct cltape_engine *engine = cltape_host_engine(creation->host);
+    if (!may_be_kept(creation))
+        return false;
+    bool is_link = links_executable(creation);
     /* Any other module may yet be given specialisation constants. */
-    bool is_complete = CLTAPE_HAS(creation->function, strings) ||
+    bool is_complete = is_link || CLTAPE_HAS(creation->function, strings) ||
                        (CLTAPE_HAS(creation->function, il) && cltape_request_is_varied(creation));
-    GBytes *kept = is_complete && may_be_kept(creation)
-                       ? cltape_log_find(engine->input_logs[CLTAPE_INPUT_BINARIES_LOG],
-                                         CLTAPE_LOG_BINARY, key_of(creation))
-                       : NULL;
+    GBytes *kept = is_complete ? cltape_log_find(engine->input_logs[CLTAPE_INPUT_BINARIES_LOG],
+                                                 CLTAPE_LOG_BINARY, key_of(creation))
+                               : NULL;
     if (!kept)
         return false;
     size_t size;
@@ -55,6 +68,9 @@ bool cltape_kept_binaries_load(struct cltape_request *creation)
     creation->result = (uintptr_t)engine->cl->clCreateProgramWithBinary(
         CLTAPE_POINTER(creation, context), 1, &engine->adaptation->host.devices->handle, &size,
         &binary, NULL, &creation->status);
+    if (is_link && creation->status == CL_SUCCESS)
+        creation->status =
+            engine->cl->clBuildProgram(cltape_pointer(creation->result), 0, NULL, NULL, NULL, NULL);
     creation->makes_imitation = true;
     return creation->status == CL_SUCCESS;
 }

@@ -66,7 +66,8 @@ void cltape_variation_set_argument(const struct cltape_request *launch);
 void cltape_variation_check_launch(const struct cltape_request *launch);
 
 /* The first logs the binary of a program that has just been built, if later runs need it. The
- * second makes a program from such a binary and not from its source, or returns false. */
+ * second makes a program from such a binary and not from its source or its parts, or returns false.
+ */
 void cltape_kept_binaries_log(const struct cltape_request *build);
 bool cltape_kept_binaries_load(struct cltape_request *creation);
 
