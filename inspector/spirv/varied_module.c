@@ -169,7 +169,8 @@ static bool link_helpers(const struct cltape_tools *tools, const struct cltape_v
 }
 
 static bool vary(const struct cltape_tools *tools, const struct cltape_value *request,
-                 const char *const *kernels, GBytes **varied, struct cltape_error *error)
+                 const char *const *kernels, struct cltape_program_facts *facts,
+                 struct cltape_error *error)
 {
     const struct cltape_value *unit = CLTAPE_PART(request, INSPECT_UNITS)->items;
     bool is_part = CLTAPE_PART(request, INSPECT_KIND)->number == CLTAPE_CODE_COMPILED;
@@ -193,8 +194,9 @@ static bool vary(const struct cltape_tools *tools, const struct cltape_value *re
     if (LLVMVerifyModule(module, LLVMReturnStatusAction, NULL))
         return CLTAPE_FAIL(error, "its SPIR-V is not valid once it is varied; report that to "
                                   "cltape's developers, with the trace");
-    *varied = cltape_spirv_write(tools, module, unit, error);
-    return *varied;
+    facts->rare_variations = helpers ? cltape_helpers_rare_variations(helpers) : 0;
+    facts->varied_module = cltape_spirv_write(tools, module, unit, error);
+    return facts->varied_module;
 }
 
 void cltape_varied_module_write(const struct cltape_tools *tools,
@@ -202,6 +204,6 @@ void cltape_varied_module_write(const struct cltape_tools *tools,
                                 struct cltape_program_facts *facts)
 {
     struct cltape_error error;
-    if (!vary(tools, request, kernels, &facts->varied_module, &error))
+    if (!vary(tools, request, kernels, facts, &error))
         facts->why_not_varied = g_strdup(error.message);
 }

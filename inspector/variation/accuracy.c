@@ -4,11 +4,6 @@
 #include <string.h>
 
 #define LOOSE "8192"
-
-/* Most devices have instructions for these that are nearly exact. Some only estimate them. */
-#define ESTIMATED "s & CLTAPE_ESTIMATES ? " LOOSE " : 16"
-static const char *const estimated[] = {"native_sqrt", "native_rsqrt", "native_recip",
-                                        "native_divide", NULL};
 #define SINE_ERROR "0x1p-11f"
 #define LOGARITHM_ERROR "0x1p-20f"
 #define EXPONENTIAL_ULPS "6 + 4 * fabs(a)"
@@ -30,10 +25,10 @@ static const struct cltape_accuracy table[] = {
      .nonzero = "a != 0 && b != 0"},
     /* No device errs in dividing by a power of two. */
     {"divide", 5, "(as_$U(b) & ($SMALLEST - ($U)1)) == ($U)0 || " IS_EXACT_PRODUCT(r, b),
-     .parameters = TWO, .value = "a / b", .nonzero = "a != 0"},
-    {"recip", 5, .exact = "fabs(a) == 1"},
-    {"sqrt", 6, .exact = "a == 1 || " IS_EXACT_PRODUCT(r, r)},
-    {"rsqrt", 4, .exact = "a == 1"},
+     .parameters = TWO, .value = "a / b", .nonzero = "a != 0", .precise = "a / b"},
+    {"recip", 5, .exact = "fabs(a) == 1", .precise = "1 / a"},
+    {"sqrt", 6, .exact = "a == 1 || " IS_EXACT_PRODUCT(r, r), .precise = "sqrt(a)"},
+    {"rsqrt", 4, .exact = "a == 1", .precise = "rsqrt(a)"},
     {"cbrt", 4, ROOT_IS_EXACT, .relaxed_ulps = LOOSE},
     {"hypot", 8, "a == 0 || b == 0", .parameters = TWO},
 
@@ -95,8 +90,10 @@ bool cltape_accuracy_find(const char *name, bool is_relaxed, struct cltape_accur
         if (!g_str_equal(table[i].name, plain))
             continue;
         *accuracy = table[i];
+        if (!g_str_has_prefix(name, "native_"))
+            accuracy->precise = NULL;
         if (is_loose) {
-            accuracy->relaxed_ulps = g_strv_contains(estimated, name) ? ESTIMATED : LOOSE;
+            accuracy->relaxed_ulps = LOOSE;
             accuracy->value = NULL;
         } else if (!is_relaxed) {
             accuracy->relaxed_ulps = accuracy->relaxed_error = NULL;

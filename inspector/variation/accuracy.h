@@ -22,6 +22,10 @@ struct cltape_accuracy {
     const char *value;      /* NULL for a call of the function */
     const char *nonzero;    /* when only underflow can make the result 0; or NULL */
     bool gives_scalar;
+
+    /* Most devices have an instruction for some native_ functions that is nearly exact, and others
+     * only estimate them. For those this is the value in full precision, and otherwise NULL. */
+    const char *precise;
 };
 
 /* Fills in a function's accuracy, for a program that is built with relaxed math or without. The

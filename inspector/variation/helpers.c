@@ -132,13 +132,15 @@ static void describe_function(GHashTable *values, const char *function, const ch
 
     /* The limits for halves are about half as large, and relaxed math loosens only floats. */
     SET(values, "ULPS", "%u", accuracy->ulps / (g_str_has_prefix(type, "half") ? 2 : 1));
-    if (g_str_has_prefix(type, "float") && (accuracy->relaxed_ulps || accuracy->relaxed_error))
+    if (!g_str_has_prefix(type, "float") || !(accuracy->relaxed_ulps || accuracy->relaxed_error))
+        SET(values, "RELAXED", "%s", "");
+    else if (accuracy->precise)
+        SET(values, "RELAXED", "r = cltape_estimate_$R(r, %s, s);", accuracy->precise);
+    else
         SET(values, "RELAXED",
             "if (s & CLTAPE_PRECISION) r = cltape_shift_$R(r, cltape_ulp_$R(r) * (%s) + %s, s);",
             accuracy->relaxed_ulps ? accuracy->relaxed_ulps : "0",
             accuracy->relaxed_error ? accuracy->relaxed_error : "0");
-    else
-        SET(values, "RELAXED", "%s", "");
 }
 
 static gboolean append_value(const GMatchInfo *match, GString *text, void *values)
@@ -224,6 +226,8 @@ static void define_flags(GString *text, bool permutes_local_ids)
         {"PRECISION", CLTAPE_VARY_PRECISION},
         {"ESTIMATES", CLTAPE_VARY_ESTIMATES},
         {"CONVERSIONS", CLTAPE_VARY_CONVERSIONS},
+        {"CORRECTED", CLTAPE_VARY_CORRECTED},
+        {"TRUNCATED", CLTAPE_VARY_TRUNCATED},
         {"ORDER", CLTAPE_VARY_ORDER},
         {"LOCAL_ORDER", permutes_local_ids ? CLTAPE_VARY_ORDER : 0},
         {"SUBNORMALS", CLTAPE_VARY_SUBNORMALS},
@@ -233,6 +237,7 @@ static void define_flags(GString *text, bool permutes_local_ids)
         {"ARITHMETIC", special | CLTAPE_VARY_ROUNDING | CLTAPE_VARY_PRECISION},
         {"MIRRORED", 1 << CLTAPE_VARIATION_SEED_SHIFT},
         {"UNBIASED", 2 << CLTAPE_VARIATION_SEED_SHIFT},
+        {"PAIR_SHIFT", CLTAPE_VARIATION_SEED_SHIFT + 1},
         {"LINEAR", CLTAPE_SAMPLER_IS_LINEAR},
         {"NORMALISED", CLTAPE_SAMPLER_IS_NORMALISED},
     };
@@ -269,6 +274,13 @@ char *cltape_helpers_text(const struct cltape_helpers *helpers)
     define_flags(text, helpers->permutes_local_ids);
     g_string_append(text, definitions);
     return g_string_free(text, false);
+}
+
+unsigned cltape_helpers_rare_variations(const char *text)
+{
+    return (strstr(text, "& CLTAPE_ESTIMATES") ? CLTAPE_VARY_ESTIMATES : 0) |
+           (strstr(text, "& CLTAPE_CONVERSIONS") ? CLTAPE_VARY_CONVERSIONS : 0) |
+           (strstr(text, "& CLTAPE_UNDEFINED") ? CLTAPE_VARY_UNDEFINED : 0);
 }
 
 uint32_t cltape_site_number(uint32_t place)

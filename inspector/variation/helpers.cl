@@ -11,7 +11,7 @@
 /* The top bit gives a direction, and the next ones a distance. */
 CLTAPE_INLINE $U cltape_hash_$T($T x, uint s)
 {
-    $U hash = (as_$U(x) ^ ($U)((s >> 9) * 0x9e3779b1u >> 7)) * $MULTIPLIER;
+    $U hash = (as_$U(x) ^ ($U)((s >> CLTAPE_PAIR_SHIFT) * 0x9e3779b1u >> 7)) * $MULTIPLIER;
     return s & CLTAPE_MIRRORED ? hash ^ $SIGN : hash;
 }
 
@@ -78,6 +78,15 @@ CLTAPE_INLINE $T cltape_result_$T($T r, $U ulps, $U least, uint s)
     if (s & CLTAPE_SUBNORMALS)
         r = r == 0 ? as_$T(($U)(as_$U(r) | least)) : r;
     return cltape_special_$T(r, s);
+}
+
+/* `r` comes from a native root or quotient. One that is worse than any estimate is not corrected. */
+CLTAPE_INLINE $T cltape_estimate_$T($T r, $T precise, uint s)
+{
+    if (s & CLTAPE_CORRECTED)
+        r = fabs(r - precise) <= cltape_ulp_$T(precise) * 8192 ? precise : r;
+    $T most = cltape_ulp_$T(r) * (s & CLTAPE_ESTIMATES ? 8192 : 16);
+    return s & CLTAPE_PRECISION ? cltape_shift_$T(r, most, s) : r;
 }
 
 /* This is the helper for each row of accuracy.c. */
@@ -183,28 +192,43 @@ CLTAPE_SHARED $T cltape_read_$T($T x, int type, uint sampler, uint s)
     return cltape_result_$T(x, ($U)4, ($U)0, s);
 }
 
-/* A normalised channel may be off by 0.6 steps, of which rounding takes 0.5. A half may be rounded
- * to the nearest or towards 0. */
+/* Moves a value so near to the channel value that it should get, that any right device gives that.
+ * NVIDIA's GPUs keep only four bits below a step, and then round ties towards 0. */
+CLTAPE_INLINE $T cltape_corrected_pixel_$T($T x, float step, uint s)
+{
+    float steps = rint(1 / step), levels = steps + 1;
+    $T size = fabs(x), wanted = rint(size * steps);
+    if (s & CLTAPE_TRUNCATED) {
+        $T sixteenths = floor(size * 16 * levels);
+        wanted = floor((sixteenths + 7 - floor(sixteenths / levels)) / 16);
+        size = sixteenths / (16 * levels);
+    }
+    size += clamp(wanted * step - size, -step / 10, step / 10);
+    return fabs(x) < 1 ? copysign(size, x) : x;
+}
+
+/* A half may be rounded to the nearest or towards 0. A normalised channel may be off by 0.6 steps,
+ * of which rounding takes 0.5. */
 CLTAPE_SHARED $T cltape_write_$T($T x, int type, uint s)
 {
     if (type == CLK_FLOAT)
         return x;
-    if (!(s & CLTAPE_CONVERSIONS))
-        return cltape_round_$T(x, ($U)(s & CLTAPE_ROUNDING ? 2 : 0), s);
-    $T distance = cltape_channel_step(type) / 10;
-    if (type == CLK_HALF_FLOAT) {
-        $T step = fmax(cltape_ulp_$T(x) * 8192, 0x1p-24f), steps = x / step;
-        distance = fabs(steps - rint(steps)) > 0x1p-14f ? step / 2 : ($T)0;
+    float step = cltape_channel_step(type);
+    $T distance = s & CLTAPE_CONVERSIONS ? step / 10 : 0.0f;
+    if (type == CLK_HALF_FLOAT && s & CLTAPE_ROUNDING) {
+        $T spacing = fmax(cltape_ulp_$T(x) * 8192, 0x1p-24f), steps = x / spacing;
+        distance = fabs(steps - rint(steps)) > 0x1p-14f ? spacing / 2 : ($T)0;
     }
     $T moved = cltape_hash_$T(s & CLTAPE_UNBIASED ? x : ($T)1, s) < $SIGN ? x + distance : x - distance;
-    return distance > 0 ? moved : x;
+    x = distance > 0 ? moved : cltape_round_$T(x, ($U)(s & CLTAPE_ROUNDING && step > 0 ? 2 : 0), s);
+    return s & CLTAPE_CORRECTED && step > 0 ? cltape_corrected_pixel_$T(x, step, s) : x;
 }
 
 /* Permutes the numbers below `count`. The first pair of seeds reverses them, and the others
  * multiply them by a prime that is larger than any count. */
 CLTAPE_SHARED uint cltape_permute(uint id, uint count, uint v)
 {
-    uint pair = v >> 9 & 127;
+    uint pair = (v & 0xffff) >> CLTAPE_PAIR_SHIFT;
     ulong prime = pair % 3 == 0 ? 2654435761u : pair % 3 == 1 ? 2246822519u : 3266489917u;
     return pair ? (id * prime + (pair * 0x9e3779b1u >> 8)) % count : count - 1 - id;
 }

@@ -20,6 +20,9 @@ const char *cltape_helpers_use(struct cltape_helpers *helpers, const char *funct
 /* Returns the text that goes before the program, or NULL if no helper is used. Free it. */
 char *cltape_helpers_text(const struct cltape_helpers *helpers);
 
+/* Returns the rare variations, as facts.h has them, that affect a text with helpers. */
+unsigned cltape_helpers_rare_variations(const char *text);
+
 /* Returns what a helper's call at some place XORs into the variation. That leaves the flags alone,
  * and the two bits of the seed that have a meaning. */
 uint32_t cltape_site_number(uint32_t place);

@@ -81,8 +81,8 @@ static void add_initialiser(const struct rewriter *rewriter, struct rewritten *o
         cltape_cursor_offset(cursor) + strlen(cltape_cursor_name(cursor)) != variable->end)
         return;
     copy_to(rewriter, output, variable->end);
-    g_string_append_printf(output->text, " = " VARIATION " & %#xu ? %s : 0.0f",
-                           CLTAPE_VARY_UNDEFINED, G_STRINGIFY(CLTAPE_UNDEFINED_VALUE));
+    g_string_append_printf(output->text, " = " VARIATION " & CLTAPE_UNDEFINED ? %s : 0.0f",
+                           G_STRINGIFY(CLTAPE_UNDEFINED_VALUE));
 }
 
 static void append_children(struct rewriter *rewriter, struct rewritten *output,

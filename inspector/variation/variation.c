@@ -72,6 +72,9 @@ static char *join(const struct cltape_variation_input *input, const char *helper
     /* This is what clang's header makes of as_float and the like. */
     g_string_replace(text, "__builtin_astype", "CLTAPE_AS", 0);
     g_string_prepend(text, "#define CLTAPE_AS(value, type) as_##type(value)\n");
+    g_autofree char *flag =
+        g_strdup_printf("#define CLTAPE_UNDEFINED %#xu\n", CLTAPE_VARY_UNDEFINED);
+    g_string_prepend(text, flag);
 
     /* An inline function need not be there for a compiler that now finds it too long to inline. */
     if (!input->is_part)
@@ -125,6 +128,7 @@ void cltape_variation_write(const struct cltape_variation_input *input,
     /* A call or a declaration that was missed would have the wrong number of arguments. */
     syntax = varied ? cltape_syntax_parse(varied, input->arguments, 0, &error) : NULL;
     if (syntax) {
+        facts->rare_variations = cltape_helpers_rare_variations(varied);
         facts->varied_source = g_steal_pointer(&varied);
         cltape_syntax_destroy(syntax);
     }

@@ -91,7 +91,7 @@ void cltape_prescan_archive(struct cltape_archive *archive, void *member)
     cltape_archive_table(archive, &prescan->unordered, NULL);
     if (!cltape_archive_is_reading(archive))
         return;
-    prescan->needs.greatest = prescan->usage.pending_reads = NULL;
+    prescan->needs.greatest = prescan->usage.pending_reads = prescan->launched_kernels = NULL;
     prescan->usage.destinations = (struct cltape_ranges){0};
     prescan->program_table.texts = NULL;
     prescan->arena = (struct cltape_arena){0};

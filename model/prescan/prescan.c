@@ -14,6 +14,7 @@ struct prescan_builder {
     const struct cltape_state *state;
     GChecksum *includes;
     struct cltape_value settings; /* of the recorded process */
+    const char *last_launched;
 };
 
 static void use_device(struct prescan_builder *builder, const struct cltape_value *handle)
@@ -205,16 +206,43 @@ static void (*const handlers[CLTAPE_RECORD_TYPE_COUNT])(struct prescan_builder *
     [CLTAPE_RECORD_NOTE] = see_note,         [CLTAPE_RECORD_REFERENCE] = see_reference,
 };
 
+static void see_launch(struct prescan_builder *builder, const struct cltape_call *call)
+{
+    const char *name = cltape_state_kernel_name(builder->state, CLTAPE_ARG_ID(call, kernel));
+    if (name && name != builder->last_launched)
+        g_hash_table_add(builder->prescan->launched_kernels, (void *)name);
+    builder->last_launched = name;
+}
+
+/* The state's names are mended, so one that is not UTF-8 cannot be looked up. */
+bool cltape_prescan_launches(const struct cltape_prescan *prescan, const char *kernel)
+{
+    return g_hash_table_contains(prescan->launched_kernels, kernel) ||
+           !g_utf8_validate(kernel, -1, NULL);
+}
+
+static void mark_if_idle(G_GNUC_UNUSED void *id, void *value, void *prescan)
+{
+    struct cltape_recorded_program *program = value;
+    const char *const *kernel = cltape_program_kernels(program);
+    while (*kernel && !cltape_prescan_launches(prescan, *kernel))
+        kernel++;
+    program->is_idle = !*kernel && !program->is_input && !program->inputs->len;
+}
+
 static void read_records(struct cltape_prescan *prescan, struct cltape_walk *walk,
                          struct cltape_error *error)
 {
-    struct prescan_builder builder = {prescan, &walk->state, NULL, cltape_null};
+    struct prescan_builder builder = {prescan, &walk->state, NULL, cltape_null, NULL};
     const struct cltape_record *record = &walk->record;
     while (cltape_walk_next(walk, error)) {
         cltape_usage_follow(&prescan->usage, record);
         prescan->duration_ns = record->time_ns;
-        if (record->type == CLTAPE_RECORD_ENTER)
+        if (record->type == CLTAPE_RECORD_ENTER) {
+            if (record->call->function->operation == CLTAPE_OP_LAUNCH)
+                see_launch(&builder, record->call);
             continue;
+        }
         cltape_lifetimes_follow(&prescan->lifetimes, &walk->state, record);
         cltape_needs_follow(&prescan->needs, &walk->state, record);
         if (handlers[record->type])
@@ -229,6 +257,7 @@ static void read_records(struct cltape_prescan *prescan, struct cltape_walk *wal
     prescan->facts = *cltape_reader_facts(walk->reader);
     prescan->program_table = walk->state.program_table;
     walk->state.program_table = (struct cltape_program_table){0};
+    g_hash_table_foreach(prescan->program_table.programs, mark_if_idle, prescan);
 }
 
 struct cltape_prescan *cltape_prescan_create(const char *trace, struct cltape_error *error)
@@ -243,6 +272,7 @@ struct cltape_prescan *cltape_prescan_create(const char *trace, struct cltape_er
     prescan->devices = g_array_new(false, false, sizeof(struct cltape_recorded_device));
     prescan->gaps = g_ptr_array_new_with_free_func(g_free);
     prescan->recorded_results = g_hash_table_new(NULL, NULL);
+    prescan->launched_kernels = g_hash_table_new(NULL, NULL);
     cltape_lifetimes_init(&prescan->lifetimes);
     cltape_needs_init(&prescan->needs);
     read_records(prescan, walk, error);
@@ -254,6 +284,7 @@ void cltape_prescan_destroy(struct cltape_prescan *prescan)
     g_array_unref(prescan->devices);
     g_ptr_array_unref(prescan->gaps);
     g_hash_table_unref(prescan->recorded_results);
+    g_hash_table_unref(prescan->launched_kernels);
     g_clear_pointer(&prescan->unordered, g_hash_table_unref);
     cltape_lifetimes_release(&prescan->lifetimes);
     cltape_program_table_release(&prescan->program_table);

@@ -60,6 +60,7 @@ struct cltape_prescan {
 
     GHashTable *unordered; /* from cltape_unordered_find; NULL until the trace is inspected */
     GHashTable *recorded_results; /* the status of each call that failed; 0 if it never returned */
+    GHashTable *launched_kernels; /* a set of interned names; a worker's copy lacks it */
     struct cltape_arena arena;
 };
 
@@ -72,6 +73,9 @@ void cltape_prescan_archive(struct cltape_archive *archive, void *member);
 
 struct cltape_recorded_result cltape_prescan_result(const struct cltape_prescan *prescan,
                                                     uint64_t call);
+
+/* Whether the trace launches a kernel of this interned name. */
+bool cltape_prescan_launches(const struct cltape_prescan *prescan, const char *kernel);
 
 /* Reads the trace again for commands that race. The programs must have their facts by then. */
 bool cltape_prescan_find_unordered(struct cltape_prescan *prescan, struct cltape_error *error);

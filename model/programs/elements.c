@@ -134,6 +134,21 @@ double cltape_element_distance(enum cltape_element element, const uint8_t *first
     return __builtin_isfinite(a) && __builtin_isfinite(b) ? fabs(a - b) : (double)INFINITY;
 }
 
+void cltape_element_move(enum cltape_element element, uint8_t *bytes, const uint8_t *from,
+                         const uint8_t *to)
+{
+    size_t width = cltape_elements[element].width;
+    double sum = cltape_element_value(element, bytes) - cltape_element_value(element, from) +
+                 cltape_element_value(element, to);
+    if (element == CLTAPE_DOUBLE)
+        memcpy(bytes, &sum, width);
+    else if (element == CLTAPE_FLOAT)
+        memcpy(bytes, &(float){(float)sum}, width);
+    else
+        cltape_store(bytes, width,
+                     cltape_load(bytes, width) - cltape_load(from, width) + cltape_load(to, width));
+}
+
 struct cltape_label cltape_element_label(enum cltape_element element, const uint8_t *bytes)
 {
     const struct cltape_element_type *type = &cltape_elements[element];

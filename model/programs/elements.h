@@ -71,6 +71,10 @@ uint64_t cltape_element_steps(enum cltape_element element, const uint8_t *first,
 double cltape_element_distance(enum cltape_element element, const uint8_t *first,
                                const uint8_t *second);
 
+/* Changes an element by as much as lies between two others. Halves move by representable values. */
+void cltape_element_move(enum cltape_element element, uint8_t *bytes, const uint8_t *from,
+                         const uint8_t *to);
+
 /* Returns an element as text, with all the digits that tell it from its neighbours. */
 struct cltape_label cltape_element_label(enum cltape_element element, const uint8_t *bytes);
 

@@ -1,6 +1,6 @@
 /* The JSON of a program's facts:
  *
- *     {"version": 1, "varied_source": "...", "kernels": [
+ *     {"version": 2, "varied_source": "...", "rare_variations": 128, "kernels": [
  *         {"name": "scale", "macros": ["FP_FAST_FMAF"], "indirect": {}, "parameters": [
  *             {"read": true},
  *             {"written": true, "shape": ["float"], "sources": [0], "freedoms": ["rounding"]}]}]}
@@ -12,7 +12,7 @@
 #include <jansson.h>
 
 enum {
-    FACTS_VERSION = 1
+    FACTS_VERSION = 2
 };
 
 /* The other freedoms are no facts about a kernel. */
@@ -135,10 +135,11 @@ char *cltape_facts_format(const struct cltape_program_facts *facts)
     json_t *kernels = NULL;
     for (guint i = 0; i < facts->kernels->len; i++)
         append(&kernels, format_kernel(facts->kernels->pdata[i]));
-    json_auto_t *root = json_pack("{si so* so* so* so*}", "version", FACTS_VERSION, "kernels",
-                                  kernels, "varied_source", format_text(facts->varied_source),
-                                  "varied_module", format_bytes(facts->varied_module),
-                                  "why_not_varied", format_text(facts->why_not_varied));
+    json_auto_t *root = json_pack(
+        "{si so* so* so* so* so*}", "version", FACTS_VERSION, "kernels", kernels, "varied_source",
+        format_text(facts->varied_source), "varied_module", format_bytes(facts->varied_module),
+        "why_not_varied", format_text(facts->why_not_varied), "rare_variations",
+        facts->rare_variations ? json_integer(facts->rare_variations) : NULL);
     return json_dumps(root, JSON_COMPACT);
 }
 
@@ -247,9 +248,12 @@ static bool parse_program(json_t *root, struct cltape_program_facts *facts)
 {
     json_t *kernels = NULL;
     const char *varied_source = NULL, *varied_module = NULL, *why_not_varied = NULL;
-    if (json_unpack(root, "{s?o s?s s?s s?s}", "kernels", &kernels, "varied_source", &varied_source,
-                    "varied_module", &varied_module, "why_not_varied", &why_not_varied))
+    int rare_variations = 0;
+    if (json_unpack(root, "{s?o s?s s?s s?s s?i}", "kernels", &kernels, "varied_source",
+                    &varied_source, "varied_module", &varied_module, "why_not_varied",
+                    &why_not_varied, "rare_variations", &rare_variations))
         return false;
+    facts->rare_variations = (unsigned)rare_variations;
     facts->varied_source = parse_text(varied_source);
     facts->varied_module = parse_bytes(varied_module);
     facts->why_not_varied = parse_text(why_not_varied);

@@ -75,6 +75,7 @@ struct cltape_program_facts {
     char *varied_source;
     GBytes *varied_module; /* takes its place in a program that is made from SPIR-V */
     char *why_not_varied;
+    unsigned rare_variations; /* those of ESTIMATES, CONVERSIONS and UNDEFINED that affect it */
 };
 
 /* What a variable with no initialiser may hold. */
@@ -86,14 +87,16 @@ struct cltape_program_facts {
 enum cltape_variation {
     CLTAPE_VARY_ROUNDING = 1 << 0,    /* inexact results move by a few ULP */
     CLTAPE_VARY_PRECISION = 1 << 1,   /* those under CLTAPE_FREE_PRECISION move much further */
-    CLTAPE_VARY_CONVERSIONS = 1 << 2, /* pixels round as loosely as writes to an image may */
+    CLTAPE_VARY_CONVERSIONS = 1 << 2, /* normalised pixels round as loosely as OpenCL allows */
     CLTAPE_VARY_ORDER = 1 << 3,       /* work-items trade their ids, and are grouped otherwise */
     CLTAPE_VARY_SUBNORMALS = 1 << 4,  /* subnormal results become 0, and flushed ones do not */
     CLTAPE_VARY_NON_FINITE = 1 << 5,  /* infinities and NaNs become finite numbers */
     CLTAPE_VARY_ESTIMATES = 1 << 6,   /* with PRECISION, native roots and quotients move as far */
     CLTAPE_VARY_UNDEFINED = 1 << 7,   /* real variables begin as CLTAPE_UNDEFINED_VALUE, not as 0 */
+    CLTAPE_VARY_CORRECTED = 1 << 8,   /* such roots and pixels lose the device's own error */
+    CLTAPE_VARY_TRUNCATED = 1 << 9,   /* with CORRECTED, pixels get the error of NVIDIA's GPUs */
     CLTAPE_VARY_SPECIAL_NUMBERS = CLTAPE_VARY_SUBNORMALS | CLTAPE_VARY_NON_FINITE,
-    CLTAPE_VARIATION_SEED_SHIFT = 8, /* the seeds 2n and 2n + 1 move numbers in opposite ways */
+    CLTAPE_VARIATION_SEED_SHIFT = 10, /* the seeds 2n and 2n + 1 move numbers in opposite ways */
 
     /* Above the seed, a launch adds the modes of the kernel's first samplers. */
     CLTAPE_VARIATION_SAMPLER_SHIFT = 16,

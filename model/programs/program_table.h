@@ -29,6 +29,7 @@ struct cltape_recorded_program {
     cl_version il_version;
     bool is_tied;                 /* to one driver, by a binary whose source the trace lacks */
     bool is_input;                /* of another program */
+    bool is_idle;                 /* no launch needs it; only a prescan sets this */
     bool has_undescribed_kernels; /* the recorded driver did not tell their parameters */
     unsigned builds;              /* that succeeded */
 
@@ -48,7 +49,8 @@ enum cltape_math_option {
     CLTAPE_MAY_FLUSH = 1 << 0,
     CLTAPE_ASSUMES_FINITE = 1 << 1,
     CLTAPE_CONVERTS_LOOSELY = 1 << 2, /* hardware rounds the pixels that kernels write */
-    CLTAPE_ESTIMATES = 1 << 3,        /* native roots and quotients have only about 12 bits */
+    CLTAPE_TRUNCATES = 1 << 3,        /* it does so as CLTAPE_VARY_TRUNCATED has it */
+    CLTAPE_ESTIMATES = 1 << 4,        /* native roots and quotients have only about 12 bits */
 };
 
 struct cltape_program_table {

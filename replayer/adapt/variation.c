@@ -90,6 +90,9 @@ void cltape_variation_set_argument(const struct cltape_request *launch)
 {
     struct cltape_engine *engine = cltape_host_engine(launch->host);
     uint32_t variation = engine->task->variation & ((1U << CLTAPE_VARIATION_SAMPLER_SHIFT) - 1);
+    const char *const *unset_kernels = (const char *const *)engine->task->unset_kernels;
+    if (unset_kernels && !g_strv_contains(unset_kernels, cltape_kernel_name(launch->kernel)))
+        variation &= ~(uint32_t)CLTAPE_VARY_UNDEFINED;
     cl_uint index = 0, samplers = 0;
     for (const struct cltape_kernel_arg *parameter;
          (parameter = cltape_parameter_at(launch->kernel, index)); index++)

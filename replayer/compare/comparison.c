@@ -250,12 +250,14 @@ static void note_tolerated(struct cltape_comparison *comparison, const struct cl
 static void note_unjudged(struct cltape_comparison *comparison, const struct cltape_piece *piece,
                           const struct cltape_field *field, enum cltape_explanation explanation)
 {
-    const char *obstacle = explanation == CLTAPE_UNMEASURED ? comparison->rules.obstacle : NULL;
+    const char *detail = explanation == CLTAPE_UNMEASURED           ? comparison->rules.obstacle
+                         : explanation == CLTAPE_MOVED_BY_UNDEFINED ? comparison->rules.unset_kernel
+                                                                    : NULL;
     if (!*comparison->doubt)
         g_snprintf(comparison->doubt, sizeof comparison->doubt, "%s%s%s",
                    explanation == CLTAPE_WRITER_IS_FREE ? piece->writer->cause
                                                         : cltape_explanation_meaning(explanation),
-                   obstacle ? ": " : "", obstacle ? obstacle : "");
+                   detail ? ": " : "", detail ? detail : "");
     cltape_errors_add(&comparison->unjudged, piece, field);
 }
 

@@ -17,8 +17,9 @@ struct cltape_comparison_rules {
     bool may_flush;       /* one of the two may turn subnormal numbers into 0 */
 
     /* These come from a measurement, if there was one; see result/measurement.h. */
-    GBytes *explanations; /* of this output's bytes; or NULL */
-    const char *obstacle; /* why it may lack them; or NULL */
+    GBytes *explanations;     /* of this output's bytes; or NULL */
+    const char *obstacle;     /* why it may lack them; or NULL */
+    const char *unset_kernel; /* whose variable is behind CLTAPE_MOVED_BY_UNDEFINED; or NULL */
 };
 
 /* Free it with g_free. */

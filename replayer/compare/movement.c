@@ -149,24 +149,33 @@ static const uint8_t *in_order(const struct cltape_surveyed *result, const uint8
     return *copy = cltape_reordering_sort(&result->reordering, result->marks, bytes, result->size);
 }
 
+/* Like in_order, but the result keeps the copy. */
+static const uint8_t *keep_in_order(const struct cltape_surveyed *result, const uint8_t *bytes)
+{
+    uint8_t *copy = NULL;
+    bytes = in_order(result, bytes, &copy);
+    g_ptr_array_add(result->copies, copy);
+    return bytes;
+}
+
+static bool has_error(const struct cltape_surveyed *result, size_t at)
+{
+    return distance_at(result, at, result->expected, result->actual) > 0 &&
+           !(result->marks[at] & CLTAPE_MARK_ROUNDING &&
+             cltape_is_within_few_ulp(element_at(result, at), result->expected + at,
+                                      result->actual + at, false));
+}
+
 static void sort_versions(struct cltape_surveyed *result)
 {
     const uint8_t **versions[] = {&result->expected, &result->actual, &result->unvaried.bytes[0],
                                   &result->unvaried.bytes[1]};
-    for (size_t i = 0; i < G_N_ELEMENTS(versions); i++) {
-        uint8_t *copy = NULL;
-        *versions[i] = in_order(result, *versions[i], &copy);
-        g_ptr_array_add(result->copies, copy);
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(versions); i++)
+        *versions[i] = keep_in_order(result, *versions[i]);
     g_array_set_size(result->open, 0);
     for (size_t at = 0; at < result->size; at++) {
-        bool is_open = result->marks[at] & CLTAPE_MARK_OPEN;
-        if (is_among_items(result, at))
-            is_open = distance_at(result, at, result->expected, result->actual) > 0 &&
-                      !(result->marks[at] & CLTAPE_MARK_ROUNDING &&
-                        cltape_is_within_few_ulp(element_at(result, at), result->expected + at,
-                                                 result->actual + at, false));
-        if (is_open)
+        if (is_among_items(result, at) ? has_error(result, at)
+                                       : result->marks[at] & CLTAPE_MARK_OPEN)
             g_array_append_vals(result->open, &(struct open_element){.at = at}, 1);
     }
 }
@@ -254,6 +263,45 @@ static bool is_unsteady(const struct cltape_surveyed *result, size_t at, struct 
            moves_enough(result, at, runs.bytes[0], runs.bytes[1]);
 }
 
+/* An error that the correction would make larger has another cause, and stays as it is. */
+static void correct_element(const struct cltape_surveyed *result, size_t at, uint8_t *own,
+                            const uint8_t *other, struct cltape_twice corrected)
+{
+    enum cltape_element element = element_at(result, at);
+    uint8_t moved[sizeof(uint64_t)];
+    memcpy(moved, own + at, cltape_elements[element].width);
+    cltape_element_move(element, moved, result->unvaried.bytes[0] + at, corrected.bytes[0] + at);
+    if (!is_unsteady(result, at, result->unvaried) && !is_unsteady(result, at, corrected) &&
+        cltape_element_distance(element, moved, other + at) < distance_at(result, at, own, other))
+        memcpy(own + at, moved, cltape_elements[element].width);
+}
+
+void cltape_surveyed_correct(struct cltape_surveyed *result, struct cltape_twice corrected,
+                             bool of_expected)
+{
+    const uint8_t **version = of_expected ? &result->expected : &result->actual;
+    uint8_t *own = g_memdup2(*version, result->size);
+    g_ptr_array_add(result->copies, own);
+    *version = own;
+    for (size_t run = 0; run < 2; run++)
+        corrected.bytes[run] = keep_in_order(result, corrected.bytes[run]);
+    struct open_element *open = (void *)result->open->data;
+    guint kept = 0;
+    for (guint i = 0; i < result->open->len; i++) {
+        size_t at = open[i].at;
+        bool had_error = has_error(result, at);
+        correct_element(result, at, own, of_expected ? result->actual : result->expected,
+                        corrected);
+        if (had_error && !has_error(result, at))
+            result->explanations[at] = CLTAPE_MOVED_BY_ROUNDING;
+        else
+            open[kept++] = open[i];
+    }
+    result->explained += result->open->len - kept;
+    g_array_set_size(result->open, kept);
+    result->unvaried = corrected;
+}
+
 static bool is_zero(const struct cltape_surveyed *result, size_t at, const uint8_t *bytes)
 {
     return cltape_element_bits(element_at(result, at), bytes + at) == 0;
@@ -290,6 +338,18 @@ bool cltape_surveyed_moves(const struct cltape_surveyed *result, const uint8_t *
     return false;
 }
 
+bool cltape_surveyed_shows(const struct cltape_surveyed *result,
+                           enum cltape_explanation explanation, const uint8_t *varied)
+{
+    g_autofree uint8_t *copy = NULL;
+    varied = varied ? in_order(result, varied, &copy) : NULL;
+    for (size_t at = 0; at < result->size; at++)
+        if (result->explanations[at] == explanation &&
+            (!varied || moves(result, at, 0, varied, explanation)))
+            return true;
+    return false;
+}
+
 /* Noise moves an element by another amount with each seed, and a threshold moves it to the value
  * that the other device gave. One and the same jump to somewhere else may be the target's fault,
  * which noise has only set off. At the end of a list, though, any item may appear. */
@@ -315,7 +375,8 @@ static bool is_convincing(const struct cltape_surveyed *result, struct open_elem
 
 static bool is_noise(enum cltape_explanation explanation)
 {
-    return explanation == CLTAPE_MOVED_BY_ROUNDING || explanation == CLTAPE_MOVED_BY_ESTIMATES;
+    return explanation == CLTAPE_MOVED_BY_ROUNDING || explanation == CLTAPE_MOVED_BY_ESTIMATES ||
+           explanation == CLTAPE_MOVED_BY_CONVERSIONS;
 }
 
 /* Flushing may well change a small number, but no judgement is left of one that it makes infinite.

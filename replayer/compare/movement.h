@@ -23,9 +23,15 @@ size_t cltape_surveyed_size(const struct cltape_surveyed *result);
 bool cltape_surveyed_has_free_order(const struct cltape_surveyed *result);
 
 /* Sets the bytes that the result has with no variation, which must outlast it. `reordered` are
- * those of runs in other orders; there may be none. Call it once, and before the next two. */
+ * those of runs in other orders; there may be none. Call it once, and before the following. */
 void cltape_surveyed_begin(struct cltape_surveyed *result, struct cltape_twice unvaried,
                            const uint8_t *const *reordered, size_t count);
+
+/* Takes out of the errors what a correction changes, and so explains those that are then gone.
+ * The corrected bytes, which must outlast the result, take the place of the unvaried ones. With
+ * `of_expected`, the varied runs are made on the device that gave the expected bytes. */
+void cltape_surveyed_correct(struct cltape_surveyed *result, struct cltape_twice corrected,
+                             bool of_expected);
 
 /* Whether some open element has moved far enough in one run for the explanation. */
 bool cltape_surveyed_moves(const struct cltape_surveyed *result, const uint8_t *varied,
@@ -35,6 +41,10 @@ bool cltape_surveyed_moves(const struct cltape_surveyed *result, const uint8_t *
  * so many that more runs promise to explain the rest. */
 bool cltape_surveyed_explain(struct cltape_surveyed *result, struct cltape_twice varied,
                              enum cltape_explanation explanation);
+
+/* Whether some element has the explanation. With `varied`, it must also have moved there. */
+bool cltape_surveyed_shows(const struct cltape_surveyed *result,
+                           enum cltape_explanation explanation, const uint8_t *varied);
 
 bool cltape_surveyed_is_open(const struct cltape_surveyed *result);
 

@@ -13,7 +13,6 @@ struct history_builder {
 
 struct unlaunched_kernel {
     struct cltape_program_history *program;
-    const char *name; /* interned */
     uint64_t creation;
 };
 
@@ -135,7 +134,6 @@ static void see_launch(struct history_builder *builder, cltape_id id)
     if (!kernel)
         return;
     g_array_append_val(kernel->program->launched, kernel->creation);
-    g_hash_table_add(builder->history->launched_names, (void *)kernel->name);
     g_hash_table_remove(builder->unlaunched, cltape_pointer(id));
 }
 
@@ -190,8 +188,7 @@ static void see_record(struct history_builder *builder, const struct cltape_reco
         put(builder->includes, CLTAPE_FIELD(record, INCLUDES_TICKET), &fields, sizeof fields);
     } else if (record->type == CLTAPE_RECORD_KERNEL) {
         struct unlaunched_kernel kernel = {
-            declare(builder, CLTAPE_FIELD(record, KERNEL_PROGRAM)->number),
-            g_intern_string(cltape_value_text(CLTAPE_FIELD(record, KERNEL_NAME))), call};
+            declare(builder, CLTAPE_FIELD(record, KERNEL_PROGRAM)->number), call};
         put(builder->unlaunched, CLTAPE_FIELD(record, KERNEL_ID), &kernel, sizeof kernel);
     } else if (record->type == CLTAPE_RECORD_FETCHED) {
         struct cltape_past_fetch fetch = {call, CLTAPE_FIELD(record, FETCHED_PROGRAM)->number};
@@ -213,7 +210,6 @@ struct cltape_history *cltape_history_read(const char *trace, struct cltape_erro
     g_autoptr(cltape_history) history = g_new0(struct cltape_history, 1);
     history->programs = g_hash_table_new_full(NULL, NULL, NULL, destroy_program);
     history->fetches = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    history->launched_names = g_hash_table_new(NULL, NULL);
     history->root_devices = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) includes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) unlaunched = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -230,7 +226,6 @@ void cltape_history_destroy(struct cltape_history *history)
     cltape_program_table_release(&history->program_table);
     g_hash_table_unref(history->programs);
     g_hash_table_unref(history->fetches);
-    g_hash_table_unref(history->launched_names);
     g_hash_table_unref(history->root_devices);
     cltape_arena_release(&history->arena);
     g_free(history);

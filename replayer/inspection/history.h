@@ -37,10 +37,9 @@ struct cltape_program_history {
 
 typedef struct cltape_history {
     struct cltape_program_table program_table;
-    GHashTable *programs;       /* cltape_program_history by id */
-    GHashTable *fetches;        /* cltape_past_fetch by the binary's hash */
-    GHashTable *launched_names; /* the set of launched kernels' interned names */
-    GHashTable *root_devices;   /* the id of each device's root, by its own */
+    GHashTable *programs;     /* cltape_program_history by id */
+    GHashTable *fetches;      /* cltape_past_fetch by the binary's hash */
+    GHashTable *root_devices; /* the id of each device's root, by its own */
     struct cltape_arena arena;
 } cltape_history;
 

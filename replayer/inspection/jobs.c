@@ -74,7 +74,7 @@ static struct cltape_value list_launched(const struct job_planner *planner, clta
         cltape_program_table_find(&planner->prescan->program_table, program));
     struct cltape_value list = cltape_list(&planner->jobs->arena, g_strv_length((char **)names));
     for (list.count = 0; *names; names++)
-        if (g_hash_table_contains(planner->jobs->own->launched_names, *names))
+        if (cltape_prescan_launches(planner->prescan, *names))
             list.items[list.count++] = cltape_text(*names);
     return list;
 }

@@ -78,6 +78,7 @@ void cltape_task_archive(struct cltape_archive *archive, void *member)
         cltape_archive_descriptor(archive, &task->descriptors[i]);
     cltape_archive_array(archive, &task->numbers, NULL);
     cltape_archive_strv(archive, &task->ignored_kernels);
+    cltape_archive_strv(archive, &task->unset_kernels);
     cltape_archive_text(archive, &task->purpose);
     cltape_archive_text(archive, &task->dump_folder);
 }

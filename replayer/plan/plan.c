@@ -224,22 +224,26 @@ static unsigned math_options_of(const struct cltape_value *platform,
 {
     if (!platform || !device)
         return CLTAPE_MAY_FLUSH | CLTAPE_CONVERTS_LOOSELY;
-    bool is_cpu = cltape_info_number(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
-    bool estimates =
-        is_cpu && g_str_has_prefix(cltape_info_text(platform, CL_PLATFORM_NAME), "Intel");
-    return (cltape_info_number(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM
-                ? 0
-                : CLTAPE_MAY_FLUSH) |
-           (is_cpu ? 0 : CLTAPE_CONVERTS_LOOSELY) | (estimates ? CLTAPE_ESTIMATES : 0);
+    const char *name = cltape_info_text(platform, CL_PLATFORM_NAME);
+    unsigned options = cltape_info_number(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM
+                           ? 0
+                           : CLTAPE_MAY_FLUSH;
+    if (cltape_info_number(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU)
+        return options | (g_str_has_prefix(name, "Intel") ? CLTAPE_ESTIMATES : 0);
+    return options | CLTAPE_CONVERTS_LOOSELY |
+           (g_str_has_prefix(name, "NVIDIA") ? CLTAPE_TRUNCATES : 0);
 }
 
-unsigned cltape_plan_math_options(const struct cltape_plan *plan)
+unsigned cltape_plan_math_options(const struct cltape_plan *plan, enum cltape_plan_side side)
 {
     unsigned options = plan->prescan->program_table.math_options;
     for (size_t i = 0; i < cltape_plan_all_pairings(plan); i++) {
         const struct cltape_pairing *pairing = &plan->pairings[i];
-        options |= math_options_of(pairing->reference_platform_info, pairing->reference_info) |
-                   math_options_of(&pairing->device->platform_info, &pairing->device->device_info);
+        if (side & CLTAPE_REFERENCE_SIDE)
+            options |= math_options_of(pairing->reference_platform_info, pairing->reference_info);
+        if (side & CLTAPE_TARGET_SIDE)
+            options |=
+                math_options_of(&pairing->device->platform_info, &pairing->device->device_info);
     }
     return options;
 }

@@ -65,9 +65,14 @@ static inline struct cltape_device *cltape_plan_device(const struct cltape_plan 
     return plan->pairing_count ? plan->pairings->device : NULL;
 }
 
-/* Returns the cltape_math_options that hold, by the builds or by the nature of a device or of its
- * reference. */
-unsigned cltape_plan_math_options(const struct cltape_plan *plan);
+enum cltape_plan_side {
+    CLTAPE_REFERENCE_SIDE = 1 << 0, /* the devices that gave the trace's results */
+    CLTAPE_TARGET_SIDE = 1 << 1,
+    CLTAPE_BOTH_SIDES = CLTAPE_REFERENCE_SIDE | CLTAPE_TARGET_SIDE,
+};
+
+/* Returns the cltape_math_options that hold, by the builds or by the nature of a side's devices. */
+unsigned cltape_plan_math_options(const struct cltape_plan *plan, enum cltape_plan_side side);
 
 /* Whether a rule applies on one of the plan's devices. */
 bool cltape_rule_is_in_force(const struct cltape_plan *plan, const struct cltape_rule *rule);

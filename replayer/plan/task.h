@@ -92,14 +92,16 @@ enum cltape_task_input {
 struct cltape_task {
     enum cltape_fill fill; /* with NONE, a blessed trace gets the fill of its blessing */
     struct cltape_fill_plan fill_plan;
-    bool logs_delivered;   /* the bytes of the output that it ends at */
-    bool surveys;          /* it logs the results whose differences a measurement may explain */
-    bool ignores_contests; /* a witness has shown that no write of the host's is missing */
+    bool logs_delivered;      /* the bytes of the output that it ends at */
+    bool surveys;             /* it logs the results whose differences a measurement may explain */
+    bool ignores_contests;    /* a witness has shown that no write of the host's is missing */
+    bool skips_idle_programs; /* which is enough for a run whose findings no report shows */
 
     /* Programs are made from their varied sources, and kernels get this cltape_variation. */
     bool is_varied;
     uint32_t variation;
-    bool logs_binaries; /* for later varied runs; see adapt/kept_binaries.c */
+    char **unset_kernels; /* the only ones that get CLTAPE_VARY_UNDEFINED; or NULL for all */
+    bool logs_binaries;   /* for later varied runs; see adapt/kept_binaries.c */
 
     /* With either of these, the run goes on past its verdict. */
     bool keeps_results; /* of every call */

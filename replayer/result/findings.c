@@ -56,10 +56,13 @@ static const char *const explanations[CLTAPE_EXPLANATION_COUNT][2] = {
     [CLTAPE_MOVED_BY_ESTIMATES] =
         {"estimates",
          "the errors are possible only if native_sqrt, native_rsqrt, native_recip or native_divide "
-         "is a rough estimate, which OpenCL allows but neither device is known for"},
+         "gives rougher estimates than it was found to on either device, which OpenCL allows"},
+    [CLTAPE_MOVED_BY_CONVERSIONS] =
+        {"conversions", "the errors are possible only if a device rounds the pixels that it writes "
+                        "more loosely than it was found to, which OpenCL allows"},
     [CLTAPE_MOVED_BY_UNDEFINED] = {"undefined_operand",
-                                   "the result is computed from a variable that a kernel never "
-                                   "sets, so the program is at fault"},
+                                   "the program is at fault, since the result is computed from a "
+                                   "variable that a kernel never sets"},
     [CLTAPE_MOVED_BY_SUBNORMALS] = {"subnormals",
                                     "the result depends on subnormal numbers, which one of the "
                                     "devices may flush to zero"},

@@ -31,6 +31,7 @@ enum cltape_log_kind {
     CLTAPE_LOG_EXPLANATIONS, /* a cltape_explanation for each byte; the parent writes these */
     CLTAPE_LOG_STEADIED,     /* what cltape_surveyed_steadied gives */
     CLTAPE_LOG_OBSTACLE,     /* why not all results could be measured, with the key 0 */
+    CLTAPE_LOG_UNSET_KERNEL, /* the name of one with an unset variable, by its explanation */
 
     /* Observers write the rest. */
     CLTAPE_LOG_OUTCOME,          /* a cltape_outcome other than wrong data, by call */

@@ -49,8 +49,14 @@ static struct cltape_log *measure(const struct cltape_evidence *evidence,
                                   struct cltape_error *error)
 {
     struct cltape_plan *plan = evidence->plan;
-    struct cltape_measured measured = {run_task, plan, recalling(evidence),
-                                       cltape_plan_math_options(plan), is_other_vendor(plan)};
+    struct cltape_measured measured = {
+        run_task,
+        plan,
+        recalling(evidence),
+        .own_options = cltape_plan_math_options(plan, CLTAPE_TARGET_SIDE),
+        .other_options = cltape_plan_math_options(plan, CLTAPE_REFERENCE_SIDE),
+        .is_other_vendor = is_other_vendor(plan),
+    };
     measured.task.observer = CLTAPE_OBSERVE_OUTCOMES;
     measured.task.keeps_results = false;
     measured.task.fill = plan->prescan->blessing.fills ? CLTAPE_FILL_NONE : CLTAPE_FILL_ZERO;

@@ -190,12 +190,16 @@ static struct cltape_log *measure(struct sides sides, struct cltape_task task,
                                   struct cltape_error *error)
 {
     task.lockstep.compares_printf = false;
-    return cltape_measure(
-        (struct cltape_measured){run_measuring, &sides, task,
-                                 cltape_plan_math_options(sides.leader) |
-                                     cltape_plan_math_options(sides.follower),
-                                 !cltape_plans_share_family(sides.leader, sides.follower)},
-        error);
+    struct cltape_measured measured = {
+        run_measuring,
+        &sides,
+        task,
+        .own_options = cltape_plan_math_options(sides.leader, CLTAPE_TARGET_SIDE),
+        .other_options = cltape_plan_math_options(sides.follower, CLTAPE_TARGET_SIDE),
+        .is_other_vendor = !cltape_plans_share_family(sides.leader, sides.follower),
+        .varies_expected = true,
+    };
+    return cltape_measure(measured, error);
 }
 
 struct cltape_lockstep *cltape_lockstep_run(struct cltape_plan *leader,
@@ -206,7 +210,7 @@ struct cltape_lockstep *cltape_lockstep_run(struct cltape_plan *leader,
     steps->is_peer_identical =
         leader->pairing_count && follower->pairing_count &&
         cltape_devices_are_identical(cltape_plan_device(leader), cltape_plan_device(follower));
-    steps->may_peer_flush = cltape_plan_math_options(leader) & CLTAPE_MAY_FLUSH;
+    steps->may_peer_flush = cltape_plan_math_options(leader, CLTAPE_BOTH_SIDES) & CLTAPE_MAY_FLUSH;
     g_autofree struct cltape_lockstep *result = compare(leader, follower, &task, error);
     const struct cltape_outcome *fault = cltape_lockstep_found(result, CLTAPE_FOUND_FAULT);
     if (!fault || !fault->is_open || steps->is_exact ||

@@ -1,6 +1,5 @@
 #include "replayer/run/measurement.h"
 
-#include "model/programs/code.h"
 #include "model/programs/facts.h"
 #include "replayer/compare/movement.h"
 
@@ -21,15 +20,29 @@ struct keyed_result {
     bool is_unmeasured;
 };
 
+/* Two runs with one variation. The second is NULL if it was not worth making. */
+struct twin_runs {
+    struct cltape_run *first, *second;
+};
+
 struct measurement {
     struct cltape_measured measured;
     struct cltape_error *error;
-    struct cltape_run *survey, *unvaried[2];
+    struct cltape_run *survey;
+    struct twin_runs unvaried, corrected, unset;
+    unsigned rare_variations;    /* that affect some program */
+    unsigned correction;         /* the flags that all further runs get */
     struct cltape_log *binaries; /* of the first varied run that needed the present builds */
     bool are_binaries_special;   /* those are for CLTAPE_VARY_SPECIAL_NUMBERS */
     GArray *results;
     char *obstacle; /* why some results are unmeasured; or NULL */
 };
+
+static void release_twin_runs(struct twin_runs *runs)
+{
+    cltape_run_destroy(runs->first);
+    cltape_run_destroy(runs->second);
+}
 
 static void note_obstacle(struct measurement *measurement, char *obstacle)
 {
@@ -42,6 +55,16 @@ static void note_obstacle(struct measurement *measurement, char *obstacle)
 static void clear_result(void *result)
 {
     cltape_surveyed_destroy(((struct keyed_result *)result)->surveyed);
+}
+
+static GPtrArray *list_programs(const struct measurement *measurement)
+{
+    return cltape_program_table_list(&measurement->survey->plan->prescan->program_table);
+}
+
+static unsigned rare_variations_of(const struct cltape_recorded_program *program)
+{
+    return program->facts ? program->facts->rare_variations : 0;
 }
 
 static bool take_survey(struct measurement *measurement)
@@ -61,6 +84,9 @@ static bool take_survey(struct measurement *measurement)
         if (result.surveyed)
             g_array_append_val(measurement->results, result);
     }
+    g_autoptr(GPtrArray) programs = list_programs(measurement);
+    for (guint i = 0; i < programs->len; i++)
+        measurement->rare_variations |= rare_variations_of(programs->pdata[i]);
     return true;
 }
 
@@ -93,12 +119,17 @@ static const uint8_t *bytes_in(const struct cltape_run *run, const struct keyed_
                : NULL;
 }
 
+static struct cltape_twice both_bytes(struct twin_runs runs, const struct keyed_result *result)
+{
+    return (struct cltape_twice){{bytes_in(runs.first, result), bytes_in(runs.second, result)}};
+}
+
 /* Afterwards, the run has the bytes of every result that is still open. */
 static struct cltape_run *run_varied(struct measurement *measurement, unsigned flags, unsigned seed)
 {
     struct cltape_task task = measurement->measured.task;
     task.is_varied = true;
-    task.variation = flags | seed << CLTAPE_VARIATION_SEED_SHIFT;
+    task.variation = measurement->correction | flags | seed << CLTAPE_VARIATION_SEED_SHIFT;
     task.descriptors[CLTAPE_INPUT_DELIVERED_LOG] = 0;
     task.descriptors[CLTAPE_INPUT_SURVEY_LOG] = measurement->survey->log->reader;
     bool is_special = flags & CLTAPE_VARY_SPECIAL_NUMBERS;
@@ -125,6 +156,12 @@ static struct cltape_run *run_varied(struct measurement *measurement, unsigned f
     return run;
 }
 
+static bool run_twice(struct measurement *measurement, struct twin_runs *runs)
+{
+    return (!has_open(measurement) || (runs->first = run_varied(measurement, 0, 0))) &&
+           (!has_open(measurement) || (runs->second = run_varied(measurement, 0, 0)));
+}
+
 static bool has_free_order(const struct measurement *measurement)
 {
     for (struct keyed_result *result = NULL; next_open(measurement, &result);)
@@ -141,10 +178,8 @@ static void destroy_run(void *run)
 /* Runs with no variation, and then in other orders if those can matter. */
 static bool begin_results(struct measurement *measurement)
 {
-    struct cltape_run **unvaried = measurement->unvaried;
-    for (size_t i = 0; i < 2 && has_open(measurement); i++)
-        if (!(unvaried[i] = run_varied(measurement, 0, 0)))
-            return false;
+    if (!run_twice(measurement, &measurement->unvaried))
+        return false;
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func(destroy_run);
     while (runs->len < OTHER_ORDERS && has_free_order(measurement)) {
         struct cltape_run *run = run_varied(measurement, CLTAPE_VARY_ORDER, 2 * runs->len);
@@ -156,10 +191,29 @@ static bool begin_results(struct measurement *measurement)
         const uint8_t *reordered[OTHER_ORDERS];
         for (guint i = 0; i < runs->len; i++)
             reordered[i] = bytes_in(runs->pdata[i], result);
-        struct cltape_twice bytes = {
-            {bytes_in(unvaried[0], result), bytes_in(unvaried[1], result)}};
-        cltape_surveyed_begin(result->surveyed, bytes, reordered, runs->len);
+        cltape_surveyed_begin(result->surveyed, both_bytes(measurement->unvaried, result),
+                              reordered, runs->len);
     }
+    return true;
+}
+
+/* Noise as large as a rough root or a GPU's rounding of pixels would hide half precision. So such
+ * errors are taken out of one device's results, or put into them, as far as they are known. */
+static bool correct(struct measurement *measurement)
+{
+    const struct cltape_measured *measured = &measurement->measured;
+    bool converts = measurement->rare_variations & CLTAPE_VARY_CONVERSIONS &&
+                    (measured->own_options | measured->other_options) & CLTAPE_CONVERTS_LOOSELY;
+    if (!converts && !(measurement->rare_variations & CLTAPE_VARY_ESTIMATES))
+        return true;
+    measurement->correction =
+        CLTAPE_VARY_CORRECTED |
+        (measured->other_options & CLTAPE_TRUNCATES ? CLTAPE_VARY_TRUNCATED : 0);
+    if (!run_twice(measurement, &measurement->corrected))
+        return false;
+    for (struct keyed_result *result = NULL; next_open(measurement, &result);)
+        cltape_surveyed_correct(result->surveyed, both_bytes(measurement->corrected, result),
+                                measured->varies_expected);
     return true;
 }
 
@@ -172,21 +226,37 @@ static bool moves_any(const struct measurement *measurement, const struct cltape
     return false;
 }
 
-/* Sets `*is_fruitful` if the variation explains a good part of some result's open elements. */
-static bool try_variation(struct measurement *measurement, unsigned flags, unsigned seed,
-                          enum cltape_explanation explanation, bool *is_fruitful)
+/* Returns true if the runs explain a good part of some result's open elements. */
+static bool explain(struct measurement *measurement, struct twin_runs runs,
+                    enum cltape_explanation explanation)
+{
+    bool is_fruitful = false;
+    for (struct keyed_result *result = NULL; runs.second && next_open(measurement, &result);)
+        is_fruitful |=
+            cltape_surveyed_explain(result->surveyed, both_bytes(runs, result), explanation);
+    return is_fruitful;
+}
+
+/* The second run is made only if the first one promises to explain something. */
+static bool run_if_moving(struct measurement *measurement, unsigned flags, unsigned seed,
+                          enum cltape_explanation explanation, struct twin_runs *runs)
 {
     if (!has_open(measurement))
         return true;
-    g_autoptr(cltape_run) first = run_varied(measurement, flags, seed);
-    if (!first || !moves_any(measurement, first, explanation))
-        return first;
-    g_autoptr(cltape_run) second = run_varied(measurement, flags, seed);
-    for (struct keyed_result *result = NULL; second && next_open(measurement, &result);) {
-        struct cltape_twice bytes = {{bytes_in(first, result), bytes_in(second, result)}};
-        *is_fruitful |= cltape_surveyed_explain(result->surveyed, bytes, explanation);
-    }
-    return second;
+    runs->first = run_varied(measurement, flags, seed);
+    if (!runs->first || !moves_any(measurement, runs->first, explanation))
+        return runs->first;
+    return (runs->second = run_varied(measurement, flags, seed));
+}
+
+static bool try_variation(struct measurement *measurement, unsigned flags, unsigned seed,
+                          enum cltape_explanation explanation, bool *is_fruitful)
+{
+    struct twin_runs runs = {0};
+    bool is_done = run_if_moving(measurement, flags, seed, explanation, &runs);
+    *is_fruitful |= explain(measurement, runs, explanation);
+    release_twin_runs(&runs);
+    return is_done;
 }
 
 static bool try_pair(struct measurement *measurement, unsigned flags, unsigned pair,
@@ -218,51 +288,109 @@ static bool try_pairs(struct measurement *measurement, unsigned flags,
     return true;
 }
 
-static bool has_estimated_functions(const struct cltape_plan *plan)
+/* Returns the loose operations whose error in the other side's results no correction models. */
+static unsigned uncorrected_variations(const struct cltape_measured *measured)
 {
-    g_autoptr(GPtrArray) programs = cltape_program_table_list(&plan->prescan->program_table);
-    for (guint i = 0; i < programs->len; i++) {
-        struct cltape_recorded_program *program = programs->pdata[i];
-        if (program->facts && cltape_code_may_mention(program, "native_(r?sqrt|recip|divide)"))
-            return true;
-    }
-    return false;
+    unsigned options = measured->other_options;
+    bool converts = measured->is_other_vendor && options & CLTAPE_CONVERTS_LOOSELY &&
+                    !(options & CLTAPE_TRUNCATES);
+    return (converts ? CLTAPE_VARY_CONVERSIONS : 0) |
+           (options & CLTAPE_ESTIMATES ? CLTAPE_VARY_ESTIMATES : 0);
 }
 
-/* Rough estimates of roots would excuse too much, so they count only for a device that has them. */
+/* What OpenCL allows beyond the known errors excuses nothing, but keeps a driver from being blamed.
+ */
 static bool vary_rounding(struct measurement *measurement)
 {
     const struct cltape_measured *measured = &measurement->measured;
-    unsigned flags = CLTAPE_VARY_ROUNDING | CLTAPE_VARY_PRECISION |
-                     (measured->is_other_vendor && measured->math_options & CLTAPE_CONVERTS_LOOSELY
-                          ? CLTAPE_VARY_CONVERSIONS
-                          : 0);
-    bool estimates = measured->math_options & CLTAPE_ESTIMATES;
-    return try_pairs(measurement, flags | (estimates ? CLTAPE_VARY_ESTIMATES : 0),
-                     CLTAPE_MOVED_BY_ROUNDING) &&
-           (estimates || !has_estimated_functions(measurement->survey->plan) ||
-            try_pairs(measurement, flags | CLTAPE_VARY_ESTIMATES, CLTAPE_MOVED_BY_ESTIMATES));
+    unsigned flags =
+        CLTAPE_VARY_ROUNDING | CLTAPE_VARY_PRECISION | uncorrected_variations(measured);
+    unsigned allowed = measurement->rare_variations & ~flags;
+    bool may_convert = measured->is_other_vendor &&
+                       (measured->own_options | measured->other_options) & CLTAPE_CONVERTS_LOOSELY;
+    return try_pairs(measurement, flags, CLTAPE_MOVED_BY_ROUNDING) &&
+           (!(allowed & CLTAPE_VARY_ESTIMATES) ||
+            try_pairs(measurement, flags | CLTAPE_VARY_ESTIMATES, CLTAPE_MOVED_BY_ESTIMATES)) &&
+           (!(allowed & CLTAPE_VARY_CONVERSIONS && may_convert) ||
+            try_pairs(measurement, flags | CLTAPE_VARY_CONVERSIONS, CLTAPE_MOVED_BY_CONVERSIONS));
 }
 
-/* Mere copies of such variables are looked for first, or they would keep the search for rounding
+/* Mere copies of such variables are explained at once, or they would keep the search for rounding
  * going. What is computed from them comes last, since rounding may explain its error all the same.
  */
-static bool vary_unset_variables(struct measurement *measurement,
-                                 enum cltape_explanation explanation)
+static bool vary_unset_variables(struct measurement *measurement)
 {
-    bool is_fruitful = false;
-    return try_variation(measurement, CLTAPE_VARY_UNDEFINED, 0, explanation, &is_fruitful);
+    if (measurement->rare_variations & CLTAPE_VARY_UNDEFINED &&
+        !run_if_moving(measurement, CLTAPE_VARY_UNDEFINED, 0, CLTAPE_MOVED_BY_UNDEFINED,
+                       &measurement->unset))
+        return false;
+    explain(measurement, measurement->unset, CLTAPE_UNDEFINED);
+    return true;
 }
 
 static bool vary_special_numbers(struct measurement *measurement)
 {
-    unsigned options = measurement->measured.math_options;
+    unsigned options = measurement->measured.own_options | measurement->measured.other_options;
     bool is_fruitful = false;
     return (!(options & CLTAPE_MAY_FLUSH) ||
             try_pair(measurement, CLTAPE_VARY_SUBNORMALS, 0, CLTAPE_FLUSHED, &is_fruitful)) &&
            (!(options & CLTAPE_ASSUMES_FINITE) ||
             try_pair(measurement, CLTAPE_VARY_NON_FINITE, 0, CLTAPE_MOVED_BY_NON_FINITE,
                      &is_fruitful));
+}
+
+/* With `run`, the elements that have the explanation must also have moved in it. */
+static bool shows(const struct measurement *measurement, enum cltape_explanation explanation,
+                  const struct cltape_run *run)
+{
+    for (guint i = 0; i < measurement->results->len; i++) {
+        const struct keyed_result *result =
+            &g_array_index(measurement->results, struct keyed_result, i);
+        const uint8_t *bytes = run ? bytes_in(run, result) : NULL;
+        if ((bytes || !run) && cltape_surveyed_shows(result->surveyed, explanation, bytes))
+            return true;
+    }
+    return false;
+}
+
+/* Returns the launched kernels whose programs have variables with no initialiser. */
+static GPtrArray *list_unset_kernels(const struct measurement *measurement)
+{
+    GPtrArray *kernels = g_ptr_array_new();
+    g_autoptr(GPtrArray) programs = list_programs(measurement);
+    for (guint i = 0; i < programs->len; i++)
+        for (const char *const *name = cltape_program_kernels(programs->pdata[i]); *name; name++)
+            if (rare_variations_of(programs->pdata[i]) & CLTAPE_VARY_UNDEFINED &&
+                cltape_prescan_launches(measurement->survey->plan->prescan, *name) &&
+                !g_ptr_array_find(kernels, *name, NULL))
+                g_ptr_array_add(kernels, (void *)*name);
+    return kernels;
+}
+
+/* Bisects for a kernel whose variables give elements the explanation, and logs its name. */
+static bool log_unset_kernel(struct measurement *measurement, enum cltape_explanation explanation,
+                             int log)
+{
+    if (!shows(measurement, explanation, NULL))
+        return true;
+    g_autoptr(GPtrArray) kernels = list_unset_kernels(measurement);
+    while (kernels->len > 1) {
+        guint half = kernels->len / 2;
+        g_autofree char **first_half = g_new0(char *, half + 1);
+        measurement->measured.task.unset_kernels =
+            memcpy(first_half, kernels->pdata, half * sizeof *first_half);
+        g_autoptr(cltape_run) run = run_varied(measurement, CLTAPE_VARY_UNDEFINED, 0);
+        measurement->measured.task.unset_kernels = NULL;
+        if (!run)
+            return false;
+        if (shows(measurement, explanation, run))
+            g_ptr_array_set_size(kernels, (int)half);
+        else
+            g_ptr_array_remove_range(kernels, 0, half);
+    }
+    return !kernels->len ||
+           cltape_log_append(log, CLTAPE_LOG_UNSET_KERNEL, explanation, kernels->pdata[0],
+                             strlen(kernels->pdata[0]) + 1, measurement->error);
 }
 
 static bool log_result(struct measurement *measurement, const struct keyed_result *result, int log)
@@ -285,33 +413,38 @@ static bool log_result(struct measurement *measurement, const struct keyed_resul
 static struct cltape_log *log_explanations(struct measurement *measurement)
 {
     g_autoptr(cltape_log) log = cltape_log_create(measurement->error);
-    for (guint i = 0; log && i < measurement->results->len; i++)
+    if (!log || !log_unset_kernel(measurement, CLTAPE_UNDEFINED, log->writer) ||
+        !log_unset_kernel(measurement, CLTAPE_MOVED_BY_UNDEFINED, log->writer))
+        return NULL;
+    for (guint i = 0; i < measurement->results->len; i++)
         if (!log_result(measurement, &g_array_index(measurement->results, struct keyed_result, i),
                         log->writer))
             return NULL;
     const char *obstacle = measurement->obstacle;
-    if (log && obstacle &&
-        !cltape_log_append(log->writer, CLTAPE_LOG_OBSTACLE, 0, obstacle, strlen(obstacle) + 1,
-                           measurement->error))
+    if (obstacle && !cltape_log_append(log->writer, CLTAPE_LOG_OBSTACLE, 0, obstacle,
+                                       strlen(obstacle) + 1, measurement->error))
         return NULL;
-    return log && cltape_log_load(log, measurement->error) ? g_steal_pointer(&log) : NULL;
+    return cltape_log_load(log, measurement->error) ? g_steal_pointer(&log) : NULL;
 }
 
 struct cltape_log *cltape_measure(struct cltape_measured measured, struct cltape_error *error)
 {
     measured.task.purpose = "measuring how far rounding carries";
+    measured.task.skips_idle_programs = true;
     struct measurement measurement = {
         measured, error, .results = g_array_new(false, false, sizeof(struct keyed_result))};
     g_array_set_clear_func(measurement.results, clear_result);
     bool is_done = take_survey(&measurement) && begin_results(&measurement) &&
-                   vary_unset_variables(&measurement, CLTAPE_UNDEFINED) &&
-                   vary_rounding(&measurement) && vary_special_numbers(&measurement) &&
-                   vary_unset_variables(&measurement, CLTAPE_MOVED_BY_UNDEFINED);
+                   correct(&measurement) && vary_unset_variables(&measurement) &&
+                   vary_rounding(&measurement) && vary_special_numbers(&measurement);
+    if (is_done)
+        explain(&measurement, measurement.unset, CLTAPE_MOVED_BY_UNDEFINED);
     struct cltape_log *log = is_done ? log_explanations(&measurement) : NULL;
     g_array_unref(measurement.results);
     cltape_run_destroy(measurement.survey);
-    cltape_run_destroy(measurement.unvaried[0]);
-    cltape_run_destroy(measurement.unvaried[1]);
+    release_twin_runs(&measurement.unvaried);
+    release_twin_runs(&measurement.corrected);
+    release_twin_runs(&measurement.unset);
     cltape_log_unref(measurement.binaries);
     g_free(measurement.obstacle);
     return log;

@@ -11,8 +11,11 @@ struct cltape_measured {
     void *context;
 
     struct cltape_task task; /* of the survey, without `surveys` */
-    unsigned math_options;   /* the cltape_math_options that hold on either side */
-    bool is_other_vendor;    /* so pixels may be rounded otherwise when they are written */
+
+    /* The cltape_math_options of the side that runs the varied kernels, and of the other one. */
+    unsigned own_options, other_options;
+    bool is_other_vendor; /* so pixels may be rounded otherwise when they are written */
+    bool varies_expected; /* the first of those sides gives the expected bytes */
 };
 
 /* Returns the log of explanations, for CLTAPE_INPUT_EXPLANATIONS_LOG. It fails as a run does. */

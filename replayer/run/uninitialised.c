@@ -38,6 +38,8 @@ struct cltape_run *cltape_fill_run(struct cltape_fill_runs *runs, enum cltape_fi
     struct cltape_task task = *runs->task;
     task.fill = fill;
     task.fill_plan = plan;
+    task.skips_idle_programs =
+        plan.stage != CLTAPE_STAGE_PLAIN && plan.stage != CLTAPE_STAGE_CLASSIFY;
     for (size_t i = 0; plan.stage >= CLTAPE_STAGE_CLASSIFY && i < CLTAPE_INPUT_FILL_LOG_COUNT; i++)
         task.descriptors[i] = runs->logs[i] ? runs->logs[i]->reader : 0;
     struct cltape_run *run = cltape_run_make(runs->plan, &task, runs->error);

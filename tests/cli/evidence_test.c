@@ -9,11 +9,12 @@ SUITE(evidence);
 #define COMPUTE(type, body) KERNEL("compute", type, body)
 #define PREPARE(type, body) KERNEL("prepare", type, body)
 
+#define DEFAULT_HOW "#ifndef HOW\n#define HOW(x) (x)\n#endif\n"
+
 /* HOW(x) is x when the program is recorded. */
 static void record_how(const char *scenario, const char *source, int local_size)
 {
-    record_kernel(scenario, text("#ifndef HOW\n#define HOW(x) (x)\n#endif\n%s", source), "",
-                  local_size);
+    record_kernel(scenario, text(DEFAULT_HOW "%s", source), "", local_size);
 }
 
 static json_t *replay_how(const char *how, const char *options, const char *verdict)
@@ -157,37 +158,101 @@ Test(evidence, a_variable_that_a_kernel_never_sets_is_left_out_or_named)
                                  "v.w = v.z * 2; out[i] = HOW(v);"),
                1);
     json_t *report = replay_how("(i?x:(float4)(x.lo,5,9))", "", "unsupported");
-    assert_contains(text_at(report, "reason"), "never sets");
+    assert_contains(text_at(report, "reason"), "never sets: compute");
     replay_how("(i?x:(float4)(5,x.s123))", "", "mismatch");
-    record_how(
-        "zeroed",
-        COMPUTE("float2", "float2 v; v.x = sqrt(i + 0.5f); if (i) v.y = 1; out[i] = HOW(v);"), 1);
+    record_how("prepared",
+               PREPARE("float2", "float2 v; v.x = sqrt(i + 0.5f); if (i) v.y = 1; out[i] = HOW(v);")
+                   COMPUTE("float2", "float x; x = out[i].x; out[i].x = x * 2;"),
+               1);
     report = replay_how("(i?x:(float2)(x.s0,5))", "", "match");
-    assert_contains(listed(report, "notes"), "never sets");
+    assert_contains(listed(report, "notes"), "that kernel prepare never sets");
     assert_number(number_at(report, "uninitialised_bytes"), 4);
 }
 
-Test(evidence, a_rough_native_root_is_believed_only_of_a_device_that_is_known_for_it)
+/* The faulty driver, with these variables, records the kernel. */
+static void record_how_on(const char *variables, const char *scenario, const char *source)
 {
-    record_how("zeroed", COMPUTE("float", "out[i] = HOW(native_rsqrt(1.5f + i));"), 1);
-    assert_contains(text_at(replay_how("(x*1.0002f)", "", "unsupported"), "reason"), "estimate");
-    assert_verdict(replay_on_faulty_with("FAULTY_PLATFORM_NAME=Intel(R) OpenCL",
-                                         "--build-options '-DHOW(x)=(x*1.0002f)'"),
-                   "match");
-    replay_how("(x*1.01f)", "", "mismatch");
+    write_file("compute.cl", text(DEFAULT_HOW "%s", source));
+    run_ok("OCL_ICD_VENDORS=\"$FAULTY\" %s cltape record -o " TRACE
+           " -- kernel_file %s compute.cl '' 1",
+           variables, scenario);
 }
 
+#define ROOT COMPUTE("float", "out[i] = HOW(native_rsqrt(1.5f + i));")
+
+Test(evidence, a_recorded_root_is_taken_for_rough_only_if_its_device_is_known_for_that)
+{
+    record_how("zeroed", ROOT, 1);
+    assert_contains(text_at(replay_how("(x*1.0002f)", "", "unsupported"), "reason"), "estimate");
+    replay_how("(x*1.01f)", "", "mismatch");
+    record_how_on("FAULTY_PLATFORM_NAME='Intel(R) OpenCL'", "zeroed", ROOT);
+    replay_how("(x*1.0002f)", "", "match");
+}
+
+/* Unlike a build option, the layer also changes the roots of varied kernels. */
+static const struct run *replay_with_rough_root(const char *factor, const char *how)
+{
+    return replay_on_faulty_with(
+        text(OTHER_RELEASE
+             ",OPENCL_LAYERS=%s/libcltape_miscompile.so,MISCOMPILE_FIND=native_rsqrt(,"
+             "MISCOMPILE_REPLACE=%s*native_rsqrt(",
+             (char *)fixture_own(g_path_get_dirname(g_getenv("FAULTY")), g_free), factor),
+        text("--build-options '-DHOW(x)=%s'", how));
+}
+
+Test(evidence, a_rough_root_of_the_target_hides_no_smaller_fault)
+{
+    record_how("zeroed", ROOT, 1);
+    assert_verdict(replay_with_rough_root("1.0004f", "x"), "match");
+    assert_verdict(replay_with_rough_root("1.0004f", "(x*1.0001f)"), "unsupported");
+    assert_verdict(replay_with_rough_root("1.01f", "x"), "mismatch");
+}
+
+#define RAMP_PICTURE                                                            \
+    "kernel void compute(write_only image2d_t out) { int i = get_global_id(0);" \
+    "float4 x = ((float4)(0, 1, 2, 3) + 4 * i) * 0.000931f;"                    \
+    "write_imagef(out, (int2)(i % 16, i / 16), HOW(x)); }"
+#define TRUNCATING_GPU \
+    "FAULTY_DEVICE_TYPE=gpu POCL_EXTRA_BUILD_FLAGS='-DHOW(x)=floor(x*4096)/4096' "
+
+/* The second fault is a twentieth of a step, and the third is half of one. */
+Test(evidence, the_known_rounding_of_a_gpus_pixels_hides_no_smaller_fault)
+{
+    record_how_on(TRUNCATING_GPU "FAULTY_PLATFORM_NAME='NVIDIA CUDA'", "picture", RAMP_PICTURE);
+    cr_assert_gt(number_at(replay_how("x", "", "match"), "tolerated_elements"), 10);
+    assert_contains(text_at(replay_how("(x+0.0002f)", "", "unsupported"), "reason"),
+                    "rounds the pixels");
+    replay_how("(x+0.002f)", "", "mismatch");
+    record_how_on(TRUNCATING_GPU "FAULTY_PLATFORM_NAME=Acme", "picture", RAMP_PICTURE);
+    replay_how("(x+0.0002f)", "", "match");
+}
+
+/* A measurement's runs leave that program out. */
+Test(evidence, a_program_that_is_never_launched_is_still_built_for_the_verdict)
+{
+    record_how("then_idle",
+               COMPUTE("float", "out[i] = HOW(sqrt(1e6f + i + 0.5f)) - 999;") PREPARE("int", ""),
+               1);
+    json_t *report = replay_how(ONE_ULP_UP, "", "match");
+    assert_text(text_at(report, "worst_tolerated.why"), "rounding");
+    report = assert_verdict(replay_on_faulty_with(OTHER_RELEASE ",FAULTY_FAIL=clBuildProgram:-11:2",
+                                                  "--build-options '-DHOW(x)=" ONE_ULP_UP "'"),
+                            "mismatch");
+    assert_text(text_at(report, "first.function"), "clBuildProgram");
+    cr_assert_gt(number_at(report, "tolerated_elements"), 0);
+}
+
+/* Noise takes 2 to a number that has the bit set, so the same flip then moves it the other way. */
 Test(evidence, a_flipped_bit_does_not_widen_its_own_limit)
 {
-    record_how("zeroed", COMPUTE("float", "out[i] = cbrt(exp2(out[300] + 3));"), 1);
+    record_how("zeroed", COMPUTE("float", "out[i] = exp2(out[300] + 1);"), 1);
     assert_verdict(replay_on_faulty(OTHER_RELEASE ",FAULTY_CORRUPT=compute:1:0:2:0"),
                    "unsupported");
 }
 
 Test(evidence, a_nan_under_finite_math_is_not_judged)
 {
-    const char *source = "#ifndef HOW\n#define HOW(x) (x)\n#endif\n" COMPUTE(
-        "float", "out[i] = HOW(sqrt(out[300] + i - 8));");
+    const char *source = DEFAULT_HOW COMPUTE("float", "out[i] = HOW(sqrt(out[300] + i - 8));");
     record_kernel("zeroed", source, "-cl-finite-math-only", 1);
     assert_contains(text_at(replay_how("(i<8?0:x)", "", "unsupported"), "reason"), "finite-math");
     replay_how("(i<10?0:x)", "", "mismatch");

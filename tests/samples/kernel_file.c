@@ -145,6 +145,18 @@ static void rebuilt(void)
     close_session(&session);
 }
 
+/* After `compute`, the file is built once more for a kernel that is never launched. */
+static void then_idle(void)
+{
+    zeroed();
+    struct session session = open_session();
+    cl_mem none = NULL;
+    cl_kernel kernel = build_file(&session, "prepare");
+    SET_ARG(kernel, 0, none);
+    CHECK(clReleaseKernel(kernel));
+    close_session(&session);
+}
+
 static void picture(void)
 {
     static char pixels[SIDE][SIDE][4];
@@ -160,4 +172,5 @@ static void picture(void)
 }
 
 SAMPLE_MAIN(SCENARIO(zeroed), SCENARIO(fresh), SCENARIO(shifted), SCENARIO(prepared),
-            SCENARIO(read_between), SCENARIO(halves), SCENARIO(rebuilt), SCENARIO(picture))
+            SCENARIO(read_between), SCENARIO(halves), SCENARIO(rebuilt), SCENARIO(then_idle),
+            SCENARIO(picture))

@@ -11,18 +11,34 @@ static GBytes *find_input(const struct cltape_engine *engine, enum cltape_task_i
     return cltape_log_find(engine->input_logs[input], kind, key);
 }
 
+static const char *find_text(const struct cltape_engine *engine, enum cltape_log_kind kind,
+                             uint64_t key)
+{
+    GBytes *text = find_input(engine, CLTAPE_INPUT_EXPLANATIONS_LOG, kind, key);
+    return text ? g_bytes_get_data(text, NULL) : NULL;
+}
+
+void cltape_measurement_note_unset(struct cltape_engine *engine, struct cltape_site site)
+{
+    const char *kernel = find_text(engine, CLTAPE_LOG_UNSET_KERNEL, CLTAPE_UNDEFINED);
+    g_autofree char *note =
+        g_strdup_printf("the program reads copies of a variable that %s%s never sets",
+                        kernel ? "kernel " : "a kernel", kernel ? kernel : "");
+    cltape_remarks_count(&engine->findings->notes, site, note, 1);
+}
+
 struct cltape_comparison *cltape_measurement_compare(struct cltape_spans walk, uint64_t key,
                                                      const struct cltape_tolerance *tolerance)
 {
     const struct cltape_engine *engine = walk.engine;
-    GBytes *obstacle = find_input(engine, CLTAPE_INPUT_EXPLANATIONS_LOG, CLTAPE_LOG_OBSTACLE, 0);
     struct cltape_comparison *comparison =
         cltape_comparison_create((struct cltape_comparison_rules){
             tolerance, engine->is_other_device,
             engine->task->lockstep.may_peer_flush ||
-                cltape_plan_math_options(engine->plan) & CLTAPE_MAY_FLUSH,
+                cltape_plan_math_options(engine->plan, CLTAPE_BOTH_SIDES) & CLTAPE_MAY_FLUSH,
             find_input(engine, CLTAPE_INPUT_EXPLANATIONS_LOG, CLTAPE_LOG_EXPLANATIONS, key),
-            obstacle ? g_bytes_get_data(obstacle, NULL) : NULL});
+            find_text(engine, CLTAPE_LOG_OBSTACLE, 0),
+            find_text(engine, CLTAPE_LOG_UNSET_KERNEL, CLTAPE_MOVED_BY_UNDEFINED)});
     uint8_t expected[CLTAPE_PIECE_SIZE];
     for (struct cltape_piece piece = {.expected = expected}; cltape_spans_next(&walk, &piece);)
         if (piece.writer && cltape_spans_load(&walk, expected, piece.size))

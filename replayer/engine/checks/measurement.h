@@ -16,3 +16,6 @@ void cltape_measurement_log(const struct cltape_spans *start, uint64_t key);
  * substitute, which the caller must free. It returns how this run's own compare with those that
  * were delivered last. */
 enum cltape_repetition cltape_measurement_recall(struct cltape_spans *walk);
+
+/* Notes that an output has copies of a variable with no value, and names the variable's kernel. */
+void cltape_measurement_note_unset(struct cltape_engine *engine, struct cltape_site site);

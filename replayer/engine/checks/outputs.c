@@ -215,8 +215,7 @@ static void report(const struct output_check *check)
     cltape_tolerated_keep_worse(&engine->findings->worst_tolerated, &tolerated);
     engine->findings->fingerprint += result->wrong.fingerprint;
     if (result->has_unset)
-        cltape_remarks_count(&engine->findings->notes, check->site,
-                             "the program reads copies of a variable that a kernel never sets", 1);
+        cltape_measurement_note_unset(engine, check->site);
     if (result->has_ignored)
         cltape_engine_note_ignored(engine, check->site);
     if (result->wrong.verdict != CLTAPE_VERDICT_MATCH) {

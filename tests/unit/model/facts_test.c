@@ -3,7 +3,7 @@
 #include <criterion/criterion.h>
 
 static const char whole[] =
-    "{\"version\":1,\"kernels\":[{\"name\":\"scale\",\"parameters\":[{\"read\":true},{},"
+    "{\"version\":2,\"kernels\":[{\"name\":\"scale\",\"parameters\":[{\"read\":true},{},"
     "{\"written\":true,\"shape\":[\"float\",\"padding\"],\"copy\":true,\"sources\":[0,63],"
     "\"freedoms\":[\"rounding\",\"sub_group_size\"]}],\"indirect\":{\"read\":true},"
     "\"macros\":[\"FP_FAST_FMAF\"]}],\"varied_source\":\"\\\"caf\\\\351\\\\\\\\n\\\"\\n\","
@@ -40,7 +40,7 @@ Test(facts, survive_json_and_an_archive)
 Test(facts, are_refused_if_damaged)
 {
     static const char *const changes[][2] = {
-        {"{\"version\":1,", "{"},
+        {"{\"version\":2,", "{"},
         {"\"name\":\"scale\",", ""},
         {"{},", "7,"},
         {"\"shape\":[\"float\",\"padding\"],", ""},
@@ -65,6 +65,6 @@ Test(facts, are_refused_if_damaged)
 Test(facts, are_refused_from_another_release)
 {
     struct cltape_error error;
-    cr_assert_null(parse("{\"version\":2}", &error));
+    cr_assert_null(parse("{\"version\":99}", &error));
     cr_expect(strstr(error.message, "another release"));
 }
