@@ -307,11 +307,21 @@ static bool is_zero(const struct cltape_surveyed *result, size_t at, const uint8
     return cltape_element_bits(element_at(result, at), bytes + at) == 0;
 }
 
+/* Any noise may make a list longer. That must not cast doubt on the bytes past its end, which are
+ * left to the check for uninitialised memory. */
+static bool is_past_list(const struct cltape_surveyed *result, size_t at, const uint8_t *bytes)
+{
+    return result->reordering.list_ends && at >= result->reordering.end &&
+           is_zero(result, at, bytes);
+}
+
 /* Where the value is undefined, any move shows that, and its size means nothing. */
 static bool moves(const struct cltape_surveyed *result, size_t at, size_t run, const uint8_t *to,
                   enum cltape_explanation explanation)
 {
     const uint8_t *from = result->unvaried.bytes[run];
+    if (explanation > CLTAPE_IGNORED && is_past_list(result, at, from))
+        return false;
     if (explanation == CLTAPE_UNDEFINED)
         return is_zero(result, at, from) &&
                cltape_element_value(element_at(result, at), to + at) == CLTAPE_UNDEFINED_VALUE;
@@ -511,7 +521,8 @@ uint8_t *cltape_surveyed_finish(const struct cltape_surveyed *result)
 }
 
 /* A wrong sum keeps its own value where that is far from the survey's, so that the check for
- * uninitialised memory still sees what a fill does to it. */
+ * uninitialised memory still sees what a fill does to it. So does what no varied kernel wrote,
+ * since a fill may lie close to the survey's leftovers by chance. */
 GBytes *cltape_surveyed_steadied(const struct cltape_surveyed *result, const uint8_t *explanations)
 {
     if (!result->has_free_order)
@@ -520,7 +531,8 @@ GBytes *cltape_surveyed_steadied(const struct cltape_surveyed *result, const uin
     memcpy(entry, result->surveyed, result->size);
     for (size_t at = 0; at < result->size; at++) {
         bool is_always = explanations[at] || is_among_items(result, at);
-        if (result->marks[at] & CLTAPE_MARK_ORDER)
+        if (result->marks[at] & CLTAPE_MARK_ORDER &&
+            (is_always || !is_zero(result, at, result->unvaried.bytes[0])))
             marks[at] = (uint8_t)(element_at(result, at) | (is_always ? CLTAPE_MARK_ORDER : 0));
     }
     return g_bytes_new_take(entry, 2 * result->size);

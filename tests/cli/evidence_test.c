@@ -105,6 +105,16 @@ Test(evidence, a_wrong_list_in_new_memory_is_a_mismatch_in_any_order)
     replay_how("(x+300)", "", "mismatch");
 }
 
+/* A rough root would add items, where the recording has only what was in the memory before. */
+Test(evidence, that_noise_could_lengthen_a_list_casts_no_doubt_past_its_end)
+{
+    write_file("compute.cl", COMPUTE("int", "if (!i) *out = 0; barrier(CLK_GLOBAL_MEM_FENCE);"
+                                            "if (i % 3 == 0 || native_sqrt(2.0f + i % 3) > 2.0004f)"
+                                            "    out[1 + atomic_inc(out)] = HOW(i) << 22;"));
+    record("env MALLOC_PERTURB_=254 kernel_file fresh compute.cl '-DHOW(x)=(x)' 256");
+    replay_how(REVERSED, "", "match");
+}
+
 Test(evidence, a_list_that_overflows_is_not_judged)
 {
     record_how("zeroed",
