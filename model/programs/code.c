@@ -112,12 +112,6 @@ bool cltape_code_surely_uses(struct cltape_recorded_program *program, const char
     return false;
 }
 
-bool cltape_code_may_see_groups(struct cltape_recorded_program *program)
-{
-    return cltape_code_may_mention(program,
-                                   "\\b(__)?local\\b|get_(enqueued_)?local_|_groups?\\b|_group_");
-}
-
 const char *cltape_code_parameters(struct cltape_recorded_program *program, const char *kernel)
 {
     if (program && !program->declarations)

@@ -27,9 +27,6 @@ char *cltape_code_find_definition(const struct cltape_recorded_program *program,
  * condition, and with no macro of that name. */
 bool cltape_code_surely_uses(struct cltape_recorded_program *program, const char *word);
 
-/* Returns false only if no kernel can tell how its work-items are grouped. */
-bool cltape_code_may_see_groups(struct cltape_recorded_program *program);
-
 /* Returns a kernel's parameters as they are declared, between commas, or NULL if they are not
  * certain. */
 const char *cltape_code_parameters(struct cltape_recorded_program *program, const char *kernel);

@@ -330,7 +330,6 @@ static void begin(struct cltape_engine *engine)
                  .fills_in_for_functions = !engine->options->is_strict},
         .engine = engine,
         .needs_command_lists = needs_command_lists(plan),
-        .shrunk_programs = g_hash_table_new(NULL, NULL),
     };
     for (size_t i = 0; i < plan->pairing_count; i++)
         list_pairing(engine, &plan->pairings[i]);

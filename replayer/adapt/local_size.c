@@ -2,7 +2,6 @@
  * and a varied run tries other sizes where the program leaves them to the driver. */
 #include "replayer/adapt/steps.h"
 
-#include "model/programs/code.h"
 #include "model/programs/facts.h"
 #include "quirks/routes.h"
 #include "replayer/engine/operations/kernels.h"
@@ -19,14 +18,29 @@ static size_t next_divisor_below(size_t whole, size_t size)
     return MAX(size, 1);
 }
 
+static const struct cltape_kernel_facts *facts_of(const struct cltape_object *kernel)
+{
+    const struct cltape_recorded_program *program = kernel ? kernel->kernel.program : NULL;
+    return program && kernel->kernel.name ? cltape_facts_find(program->facts, kernel->kernel.name)
+                                          : NULL;
+}
+
+static bool depends_on_grouping(const struct cltape_object *kernel)
+{
+    const struct cltape_kernel_facts *facts = facts_of(kernel);
+    unsigned freedoms = facts ? facts->indirect.freedoms : 0;
+    for (guint i = 0; facts && i < facts->parameters->len; i++)
+        freedoms |= g_array_index(facts->parameters, struct cltape_parameter_facts, i).freedoms;
+    return freedoms & CLTAPE_FREE_GROUP_SIZE;
+}
+
 static void note_shrinking(const struct cltape_request *request)
 {
     struct cltape_engine *engine = cltape_host_engine(request->host);
     const struct cltape_object *kernel = request->kernel;
     cltape_engine_adapt(engine, "kernel %s runs with a smaller local size",
                         cltape_kernel_name(kernel));
-    if (g_hash_table_add(engine->adaptation->shrunk_programs, kernel->kernel.program) &&
-        cltape_code_may_see_groups(kernel->kernel.program))
+    if (!facts_of(kernel) || depends_on_grouping(kernel))
         cltape_engine_make_inconclusive(
             engine, "--any-local-size changed the work-groups of a kernel that may depend on them");
 }
@@ -81,18 +95,6 @@ void cltape_local_size_launch(struct cltape_request *request)
                                                 sizeof most, &most, NULL);
     if (shrink(request, most))
         cltape_route_follow(request);
-}
-
-static bool depends_on_grouping(const struct cltape_object *kernel)
-{
-    const struct cltape_recorded_program *program = kernel ? kernel->kernel.program : NULL;
-    const struct cltape_kernel_facts *facts =
-        program && kernel->kernel.name ? cltape_facts_find(program->facts, kernel->kernel.name)
-                                       : NULL;
-    unsigned freedoms = facts ? facts->indirect.freedoms : 0;
-    for (guint i = 0; facts && i < facts->parameters->len; i++)
-        freedoms |= g_array_index(facts->parameters, struct cltape_parameter_facts, i).freedoms;
-    return freedoms & CLTAPE_FREE_GROUP_SIZE;
 }
 
 /* Successive seeds go from small groups to the largest that the kernel allows. */

@@ -10,9 +10,8 @@
 struct cltape_adaptation {
     struct cltape_host host;
     struct cltape_engine *engine;
-    bool needs_command_lists;    /* the driver's own command buffers are not to be used */
-    GHashTable *view_copies;     /* by handle; NULL until there is one */
-    GHashTable *shrunk_programs; /* those with a kernel that got a smaller local size */
+    bool needs_command_lists; /* the driver's own command buffers are not to be used */
+    GHashTable *view_copies;  /* by handle; NULL until there is one */
 };
 
 static inline struct cltape_engine *cltape_host_engine(const struct cltape_host *host)
