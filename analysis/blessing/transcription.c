@@ -46,7 +46,7 @@ static bool has_other_ending_or_text(const struct cltape_run *first,
                                      const struct cltape_run *second)
 {
     struct cltape_printed_pair pair = {first->printed, second->printed,
-                                       &first->plan->prescan->program_table, NULL};
+                                       &first->plan->prescan->program_table, .tolerance = NULL};
     struct cltape_difference difference;
     return first->findings.verdict != second->findings.verdict ||
            cltape_printed_compare(&pair, &first->findings.printer, &difference) ==

@@ -12,6 +12,8 @@ enum {
     /* Rounding can move a line this far in the sorted order. */
     MOST_DISPLACED = 256,
     LONGEST_QUOTE = 200,
+    /* A real number may differ by so many times the most that it has moved in a varied run. */
+    MARGIN = 4,
 };
 
 #define NUMBER "[-+]?(?:\\d+\\.?\\d*(?:e[-+]\\d+)?|\\bnan\\b)"
@@ -34,9 +36,10 @@ enum {
 
 /* A line, or a word if the program prints parts of lines. */
 struct item {
-    const char *text;
-    char **parts;  /* text and numbers in turn */
-    char *pattern; /* the text without its numbers */
+    const char *text;  /* NULL once it is paired off, and in a varied run's text */
+    char **parts;      /* text and numbers in turn */
+    char *pattern;     /* the text without its numbers */
+    double *movements; /* of each part, in the varied runs; or NULL */
 };
 
 /* Whether a program that can print may match a regular expression. One without text always may. */
@@ -105,6 +108,7 @@ static void clear_item(void *data)
     struct item *item = data;
     g_strfreev(item->parts);
     g_free(item->pattern);
+    g_free(item->movements);
 }
 
 /* Orders items by their text without numbers, and then by their numbers' values. */
@@ -127,7 +131,7 @@ static GArray *parse_items(const GPtrArray *texts)
     for (guint i = 0; i < texts->len; i++) {
         const char *text = texts->pdata[i];
         struct item item = {text, g_regex_split(number, text, 0),
-                            g_regex_replace_literal(number, text, -1, 0, "\n", 0, NULL)};
+                            g_regex_replace_literal(number, text, -1, 0, "\n", 0, NULL), NULL};
         g_array_append_val(items, item);
     }
     g_array_sort(items, compare_items);
@@ -145,7 +149,7 @@ static double last_digit(const char *number)
 }
 
 static bool is_rounding(const char *expected, const char *actual,
-                        const struct cltape_tolerance *tolerance)
+                        const struct cltape_tolerance *tolerance, double movement)
 {
     double wanted = g_ascii_strtod(expected, NULL), found = g_ascii_strtod(actual, NULL);
     double digits[] = {last_digit(expected), last_digit(actual)};
@@ -156,28 +160,101 @@ static bool is_rounding(const char *expected, const char *actual,
     /* Two numbers that are nearly the same can be printed one digit apart. */
     double digit =
         digits[0] > 0 && digits[1] > 0 ? fmin(digits[0], digits[1]) : digits[0] + digits[1];
-    /* Text has no writer, so nothing tells how a number in it was computed. */
-    static const struct cltape_tolerance any_function = {.relative = 1e-3};
     float values[] = {(float)wanted, (float)found};
-    return fabs(wanted - found) < 1.5 * digit ||
-           (isfinite(values[0]) &&
-            cltape_tolerance_allows(tolerance->is_given ? tolerance : &any_function, CLTAPE_FLOAT,
-                                    (uint8_t *)values, (uint8_t *)(values + 1)));
+    return fabs(wanted - found) < 1.5 * digit + MARGIN * movement ||
+           (tolerance->is_given && isfinite(values[0]) &&
+            cltape_tolerance_allows(tolerance, CLTAPE_FLOAT, (uint8_t *)values,
+                                    (uint8_t *)(values + 1)));
 }
 
+/* Without `movements`, each real number counts as having moved by `otherwise`. */
 static bool are_alike(const struct item *expected, const struct item *actual,
-                      const struct cltape_tolerance *tolerance)
+                      const struct cltape_tolerance *tolerance, const double *movements,
+                      double otherwise)
 {
-    if (!actual->text || !g_str_equal(expected->pattern, actual->pattern))
+    if (!g_str_equal(expected->pattern, actual->pattern))
         return false;
     for (size_t i = 1; expected->parts[i] && actual->parts[i]; i += 2)
-        if (!is_rounding(expected->parts[i], actual->parts[i], tolerance))
+        if (!is_rounding(expected->parts[i], actual->parts[i], tolerance,
+                         movements ? movements[i] : otherwise))
             return false;
     return true;
 }
 
-/* Leaves in each list what the other has nothing like. */
-static void remove_rounded(GPtrArray *const lists[2], const struct cltape_tolerance *tolerance)
+static bool differ_only_in_reals(const struct item *first, const struct item *second)
+{
+    return are_alike(first, second, &(struct cltape_tolerance){0}, NULL, HUGE_VAL);
+}
+
+static GArray *items_of(GBytes *bytes, const char *separators, bool hides_addresses)
+{
+    g_autofree char *text = text_of(bytes, hides_addresses);
+    g_autoptr(GPtrArray) texts = split_and_sort(text, separators);
+    GArray *items = parse_items(texts);
+    for (guint i = 0; i < items->len; i++)
+        g_array_index(items, struct item, i).text = NULL;
+    return items;
+}
+
+static void add_movements(struct item *item, const struct item *moved)
+{
+    if (!item->movements)
+        item->movements = g_new0(double, g_strv_length(item->parts));
+    for (size_t i = 1; item->parts[i] && moved->parts[i]; i += 2)
+        item->movements[i] = fmax(item->movements[i], fabs(g_ascii_strtod(item->parts[i], NULL) -
+                                                           g_ascii_strtod(moved->parts[i], NULL)));
+}
+
+/* Returns the items of the text with no variation, and how far the other texts move them. */
+static GArray *measure_items(const GPtrArray *varied, const char *separators, bool hides_addresses)
+{
+    GArray *items = items_of(varied->pdata[0], separators, hides_addresses);
+    for (guint run = 1; run < varied->len; run++) {
+        g_autoptr(GArray) moved = items_of(varied->pdata[run], separators, hides_addresses);
+        for (guint i = 0; moved->len == items->len && i < items->len; i++)
+            if (differ_only_in_reals(&g_array_index(items, struct item, i),
+                                     &g_array_index(moved, struct item, i)))
+                add_movements(&g_array_index(items, struct item, i),
+                              &g_array_index(moved, struct item, i));
+    }
+    return items;
+}
+
+/* Returns the index of the first item that is not less than `wanted`. */
+static guint find_place(const GArray *items, const struct item *wanted)
+{
+    guint low = 0, high = items->len;
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        if (compare_items(&g_array_index(items, struct item, middle), wanted) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The movements that count are those of the two measured items next to the expected one. */
+static bool may_stand_for(const struct item *expected, const struct item *actual,
+                          const struct cltape_printed_pair *pair, const GArray *measured)
+{
+    if (are_alike(expected, actual, pair->tolerance, NULL, pair->ignores_reals ? HUGE_VAL : 0))
+        return true;
+    if (!measured || !differ_only_in_reals(expected, actual))
+        return false;
+    guint place = find_place(measured, expected);
+    for (guint i = place - MIN(place, 1); i <= place && i < measured->len; i++) {
+        const struct item *near = &g_array_index(measured, struct item, i);
+        if (differ_only_in_reals(expected, near) &&
+            are_alike(expected, actual, pair->tolerance, near->movements, 0))
+            return true;
+    }
+    return false;
+}
+
+/* Leaves in each list what the other has nothing like. `measured` may be NULL. */
+static void remove_rounded(GPtrArray *const lists[2], const struct cltape_printed_pair *pair,
+                           const GArray *measured)
 {
     g_autoptr(GArray) expected = parse_items(lists[0]), actual = parse_items(lists[1]);
     struct item *found = (struct item *)(void *)actual->data;
@@ -186,7 +263,7 @@ static void remove_rounded(GPtrArray *const lists[2], const struct cltape_tolera
     for (guint i = 0; i < expected->len; i++) {
         const struct item *wanted = &g_array_index(expected, struct item, i);
         guint at = i - MIN(i, MOST_DISPLACED), end = MIN(i + MOST_DISPLACED, actual->len);
-        while (at < end && !are_alike(wanted, &found[at], tolerance))
+        while (at < end && !(found[at].text && may_stand_for(wanted, &found[at], pair, measured)))
             at++;
         if (at < end)
             found[at].text = NULL;
@@ -216,8 +293,10 @@ static bool differ(const struct cltape_printed_pair *pair, const char *separator
     g_autoptr(GPtrArray) surplus = split_and_sort(actual, separators);
     GPtrArray *const lists[] = {missing, surplus};
     remove_common(lists);
+    g_autoptr(GArray) measured =
+        pair->varied ? measure_items(pair->varied, separators, hides_addresses) : NULL;
     if (pair->tolerance)
-        remove_rounded(lists, pair->tolerance);
+        remove_rounded(lists, pair, measured);
     g_autofree char *wanted = quote_first(missing, &difference->expected);
     g_autofree char *found = quote_first(surplus, &difference->actual);
     guint count = MAX(missing->len, surplus->len);

@@ -12,6 +12,11 @@ struct cltape_printed_pair {
     GBytes *expected, *actual; /* NULL for a text that was too long to keep */
     const struct cltape_program_table *program_table;
     const struct cltape_tolerance *tolerance; /* for real numbers; NULL if they must be the same */
+
+    /* With a tolerance, a real number may differ in its last digit, and as these say. */
+    const GPtrArray
+        *varied; /* the GBytes of a run with no variation, then of varied ones; or NULL */
+    bool ignores_reals;
 };
 
 /* Returns MATCH, MISMATCH, or UNSUPPORTED where a difference would prove nothing. Unless it is

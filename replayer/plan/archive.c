@@ -67,6 +67,7 @@ void cltape_plan_archive(struct cltape_archive *archive, void *member)
         plan->target = NULL;
         plan->findings = NULL;
         plan->stored_rules = NULL;
+        plan->varied_texts = (struct cltape_varied_texts){0};
         plan->arena = (struct cltape_arena){0};
     }
 }

@@ -201,6 +201,8 @@ static void clear_plan(void *data)
     g_clear_pointer(&plan->replacements, g_hash_table_unref);
     g_free(plan->rebuild_failure);
     g_free(plan->findings);
+    g_clear_pointer(&plan->varied_texts.texts, g_ptr_array_unref);
+    g_free(plan->varied_texts.obstacle);
     g_ptr_array_unref(plan->stored_rules);
     cltape_arena_release(&plan->arena);
 }

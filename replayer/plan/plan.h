@@ -33,6 +33,10 @@ typedef struct cltape_plan {
     const struct cltape_target *target;
     struct cltape_findings *findings; /* of the planning; with no pairings, they say why */
     GPtrArray *stored_rules;          /* the trace's own */
+    struct cltape_varied_texts {
+        GPtrArray *texts; /* what varied runs print, once a text has needed that */
+        char *obstacle;   /* why they cannot be had */
+    } varied_texts;
     struct cltape_arena arena;
 } cltape_plan;
 

@@ -1,8 +1,8 @@
 #include "replayer/run/lockstep.h"
 
-#include "replayer/compare/printed.h"
 #include "replayer/observers/launch_text.h"
 #include "replayer/run/measurement.h"
+#include "replayer/run/printed_numbers.h"
 #include "replayer/run/witnesses.h"
 
 #include <errno.h>
@@ -39,16 +39,17 @@ static struct cltape_lockstep *gather(const struct cltape_run *leader,
 
 /* Returns the kind of difference between two launches' texts, or CLTAPE_FOUND_KIND_COUNT if they
  * have none. */
-static enum cltape_lockstep_finding compare_texts(const struct cltape_plan *plan, bool is_exact,
+static enum cltape_lockstep_finding compare_texts(struct cltape_plan *plan, bool is_exact,
                                                   const struct cltape_launch_text *expected,
                                                   const struct cltape_launch_text *actual,
                                                   struct cltape_outcome *outcome)
 {
     struct cltape_printed_pair pair = {expected->text, actual->text, &plan->prescan->program_table,
-                                       is_exact ? NULL : &plan->options->tolerance};
+                                       .tolerance = is_exact ? NULL : &plan->options->tolerance};
     struct cltape_difference *difference = &outcome->difference;
     enum cltape_lockstep_finding kind = CLTAPE_FOUND_FAULT;
-    enum cltape_verdict verdict = cltape_printed_compare(&pair, &actual->printer, difference);
+    enum cltape_verdict verdict =
+        cltape_printed_compare_measuring(plan, pair, &actual->printer, difference);
     if (verdict == CLTAPE_VERDICT_MATCH && pair.tolerance) {
         pair.tolerance = NULL;
         kind = CLTAPE_FOUND_DRIFT;
@@ -67,8 +68,8 @@ static enum cltape_lockstep_finding compare_texts(const struct cltape_plan *plan
 }
 
 /* A difference in a text takes the place of a finding of its kind that is about a later call. */
-static void judge_text(struct cltape_lockstep *result, const struct cltape_plan *plan,
-                       bool is_exact, const struct cltape_launch_text *expected,
+static void judge_text(struct cltape_lockstep *result, struct cltape_plan *plan, bool is_exact,
+                       const struct cltape_launch_text *expected,
                        const struct cltape_launch_text *actual)
 {
     struct cltape_outcome outcome = {0};
@@ -95,7 +96,7 @@ static GArray *texts_of(const struct cltape_run *run, uint64_t calls)
 }
 
 /* Both sides mark the same launches, for as long as both last. */
-static void compare_printf(struct cltape_lockstep *result, const struct cltape_plan *plan,
+static void compare_printf(struct cltape_lockstep *result, struct cltape_plan *plan,
                            const struct cltape_task *task, const struct cltape_run *leader,
                            const struct cltape_run *follower)
 {

@@ -1,6 +1,6 @@
 #include "replayer/run/confirmation.h"
 
-#include "replayer/compare/printed.h"
+#include "replayer/run/printed_numbers.h"
 
 #define ADVICE "bless the trace on a good device, or name one with --witness"
 
@@ -21,9 +21,10 @@ static void judge(const struct cltape_run *run, GBytes *expected, bool is_from_r
     const struct cltape_tolerance *tolerance = &run->plan->options->tolerance;
     bool tolerates = is_tolerant(run->plan) || (!is_from_reference && !tolerance->is_exact);
     struct cltape_printed_pair pair = {expected, run->printed, &run->plan->prescan->program_table,
-                                       tolerates ? tolerance : NULL};
+                                       .tolerance = tolerates ? tolerance : NULL};
     struct cltape_difference difference;
-    findings->verdict = cltape_printed_compare(&pair, &findings->printer, &difference);
+    findings->verdict =
+        cltape_printed_compare_measuring(run->plan, pair, &findings->printer, &difference);
     findings->launch_results_checked += expected && g_bytes_get_size(expected);
     if (findings->verdict == CLTAPE_VERDICT_MISMATCH)
         findings->first = difference;

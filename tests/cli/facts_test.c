@@ -7,10 +7,6 @@ SUITE(facts);
 #define OWN_CACHE "XDG_CACHE_HOME=$PWD/cache "
 #define CACHED "cache/cltape/facts/*"
 
-/* Goes before `cltape`. PoCL needs a linker. */
-#define WITHOUT_CLANG \
-    "PATH=\"$PREFIX/bin:$(mkdir -p linker && ln -sf \"$(which ld)\" linker)$PWD/linker\" "
-
 #define SCALE "kernel void compute(global float *x) { int i = get_global_id(0); x[i] = i + 0.1f; }"
 #define STORING(value) "kernel void compute(global int *out) { *out = " value "; }\n"
 #define CHOOSING(condition) "#if " condition "\n" STORING("1") "#else\n" STORING("2") "#endif"

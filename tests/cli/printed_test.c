@@ -29,12 +29,26 @@ Test(printed, lines_may_come_in_any_order_but_must_be_the_blessed_ones)
     assert_verdict(replay_on_faulty("FAULTY_SKIP=compute"), "mismatch");
 }
 
-Test(printed, real_numbers_may_be_rounded_on_another_driver)
+/* The first number is a copy, the second is rounded, and the third keeps the error of 1100. */
+Test(printed, real_numbers_may_differ_as_far_as_rounding_moves_them)
 {
-    record_and_bless(PRINTING("printf(\"%d: %f\\n\", i, 100 + i + ERROR);"), "-DERROR=0.0f");
-    assert_verdict(replay_built_with(OTHER_RELEASE, "-DERROR=1e-5f"), "match");
-    assert_verdict(replay_built_with("", "-DERROR=1e-5f"), "mismatch");
-    assert_verdict(replay_built_with(OTHER_RELEASE, "-DERROR=1.0f"), "mismatch");
+    record_and_bless(PRINTING("float x = 1000.1f * (1.1f + i * 1e-6f); "
+                              "printf(\"%d: %f %f %f\\n\", i, COPY, x * A, x * B - 1100);"),
+                     "-DCOPY=100.0f -DA=1.0f -DB=1.0f");
+    const char *rounded = "-DA=1.0000001f -DB=1.0000001f";
+    assert_verdict(replay_built_with(OTHER_RELEASE, rounded), "match");
+    assert_verdict(replay_built_with("", rounded), "mismatch");
+    assert_verdict(replay_built_with(OTHER_RELEASE, "-DA=1.0001f"), "mismatch");
+    assert_verdict(replay_built_with(OTHER_RELEASE, "-DCOPY=100.00001f"), "mismatch");
+}
+
+Test(printed, a_real_number_that_cannot_be_measured_is_not_judged)
+{
+    record_kernel("zeroed", PRINTING("if (!i) printf(\"%f\\n\", A / (i + 3));"), "-DA=1.0f", 1);
+    const struct run *replay =
+        run(WITHOUT_CLANG "cltape replay " TRACE " --json --on \"$FAULTY," OTHER_RELEASE
+                          "\" --witness libpocl.so.2 --build-options=-DA=2.0f");
+    assert_contains(text_at(assert_verdict(replay, "unsupported"), "reason"), "install clang");
 }
 
 Test(printed, parts_of_lines_may_mix)

@@ -50,6 +50,10 @@ const char *listed(json_t *report, const char *path);
 json_t *check_verdict(const char *place, const struct run *replay, const char *verdict);
 #define assert_verdict(replay, verdict) check_verdict(HERE, replay, verdict)
 
+/* Goes before `cltape`. PoCL needs a linker. */
+#define WITHOUT_CLANG \
+    "PATH=\"$PREFIX/bin:$(mkdir -p linker && ln -sf \"$(which ld)\" linker)$PWD/linker\" "
+
 /* These return the output of `cltape info --json` and `cltape errors --json`. */
 json_t *trace_info(void);
 json_t *trace_errors(void);

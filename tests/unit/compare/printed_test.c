@@ -7,6 +7,7 @@
 
 static const struct cltape_tolerance usual, *tolerance = &usual;
 static const char *source = "printf(\"%d\\n\", i);";
+static GPtrArray *varied;
 static struct cltape_difference difference;
 
 static GBytes *bytes_of(const char *text)
@@ -17,7 +18,8 @@ static GBytes *bytes_of(const char *text)
 static const char *compare(const char *expected_text, const char *actual_text)
 {
     g_autoptr(GBytes) expected = bytes_of(expected_text), actual = bytes_of(actual_text);
-    struct cltape_printed_pair pair = {expected, actual, one_program(source), tolerance};
+    struct cltape_printed_pair pair = {expected, actual, one_program(source), tolerance,
+                                       .varied = varied};
     return cltape_verdict_name(
         cltape_printed_compare(&pair, &(struct cltape_printer){.call = 7}, &difference));
 }
@@ -36,8 +38,7 @@ Test(printed, lines_may_come_in_any_order_but_each_as_often)
 
 Test(printed, real_numbers_may_be_rounded_and_integers_may_not)
 {
-    EXPECT("match", "x 1000.000\n", "x 1000.900\n");
-    EXPECT("mismatch", "x 1000.000\n", "x 1001.100\n");
+    EXPECT("mismatch", "x 1000.000\n", "x 1000.002\n");
     EXPECT("match", "x 0.12\n", "x 0.13\n");
     EXPECT("mismatch", "x 0.12\n", "x 0.14\n");
     EXPECT("match", "x nan\n", "x -nan\n");
@@ -46,6 +47,19 @@ Test(printed, real_numbers_may_be_rounded_and_integers_may_not)
     EXPECT("mismatch", "x 0.12\n", "y 0.12\n");
     tolerance = NULL;
     EXPECT("mismatch", "x 0.12\n", "x 0.13\n");
+}
+
+Test(printed, a_real_number_may_differ_by_four_times_its_own_movement)
+{
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    const char *expected = "1: 5.000 7.000\n2: 5.000 7.000\n";
+    g_ptr_array_add(texts, bytes_of(expected));
+    g_ptr_array_add(texts, bytes_of("2: 5.000 7.000\n1: 5.010 7.000\n"));
+    varied = texts;
+    EXPECT("match", expected, "1: 4.960 7.000\n2: 5.000 7.000\n");
+    EXPECT("mismatch", expected, "1: 4.950 7.000\n2: 5.000 7.000\n");
+    EXPECT("mismatch", expected, "1: 5.000 7.010\n2: 5.000 7.000\n");
+    EXPECT("mismatch", expected, "1: 5.000 7.000\n2: 5.010 7.000\n");
 }
 
 Test(printed, parts_of_lines_may_mix)
