@@ -91,6 +91,12 @@ static void connect_value(struct object_search *search, LLVMValueRef value, cons
         cltape_ir_graph_connect(search->graph, value, to);
 }
 
+static bool is_pointer_as_number(LLVMValueRef value)
+{
+    return LLVMIsAPtrToIntInst(value) ||
+           (LLVMIsAConstantExpr(value) && LLVMGetConstOpcode(value) == LLVMPtrToInt);
+}
+
 /* Returns how many of an instruction's first operands its result may be an address from. */
 static unsigned count_address_operands(const struct object_search *search, LLVMValueRef instruction)
 {
@@ -100,6 +106,11 @@ static unsigned count_address_operands(const struct object_search *search, LLVMV
     switch (LLVMGetInstructionOpcode(instruction)) {
     case LLVMGetElementPtr:
         return 1;
+    case LLVMSub:
+        return is_pointer_as_number(LLVMGetOperand(instruction, 0)) &&
+                       is_pointer_as_number(LLVMGetOperand(instruction, 1))
+                   ? 0
+                   : 2;
     case LLVMLoad:
     case LLVMStore:
     case LLVMAtomicRMW:

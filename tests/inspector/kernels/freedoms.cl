@@ -187,6 +187,17 @@ kernel void switches(global uint *in, global uint *inside, global uint *after)
     after[I] = 1;
 }
 
+constant int limits[] = {1, 3, 7, 15, 255};
+
+//: 0 read written int from 0
+kernel void tells_a_distance(global int *x)
+{
+    constant int *at = limits;
+    while (*at < x[I])
+        at++;
+    x[I] = at - limits;
+}
+
 //: 0 written ulong address; 1 written ulong copy
 kernel void tells_an_address(global ulong *address, global ulong *contents)
 {
