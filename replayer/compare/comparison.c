@@ -151,8 +151,9 @@ static enum cltape_explanation explain_by_limits(const struct cltape_comparison 
 static bool is_measurable(const struct cltape_comparison *comparison,
                           const struct cltape_writer *writer)
 {
+    const unsigned obstacles = CLTAPE_FREE_UNINSPECTED | CLTAPE_FREE_UNVARIED | CLTAPE_FREE_IGNORED;
     unsigned freedoms = freedoms_of(comparison, writer);
-    return freedoms & CLTAPE_MEASURABLE && !(freedoms & (CLTAPE_UNJUDGEABLE | CLTAPE_FREE_IGNORED));
+    return freedoms & CLTAPE_MEASURABLE && !(freedoms & obstacles);
 }
 
 /* A kernel that stores a whole structure copies whatever was in its private padding. */
@@ -163,18 +164,15 @@ static bool is_free_padding(const struct cltape_comparison *comparison,
            !piece->writer->other_types;
 }
 
-static enum cltape_explanation explain(const struct cltape_comparison *comparison,
-                                       const struct cltape_piece *piece,
-                                       const struct cltape_field *field)
+static bool is_tolerated(enum cltape_explanation explanation)
 {
-    if (is_free_padding(comparison, piece, field))
-        return CLTAPE_UNDEFINED;
-    enum cltape_explanation by_limits = explain_by_limits(comparison, piece, field);
-    if (by_limits)
-        return by_limits;
-    /* Without facts, the check for uninitialised memory may still explain it. */
-    if (freedoms_of(comparison, piece->writer) & (CLTAPE_UNJUDGEABLE ^ CLTAPE_FREE_UNINSPECTED))
-        return CLTAPE_WRITER_IS_FREE;
+    return explanation && explanation < CLTAPE_UNDEFINED;
+}
+
+static enum cltape_explanation explain_by_measurement(const struct cltape_comparison *comparison,
+                                                      const struct cltape_piece *piece,
+                                                      const struct cltape_field *field)
+{
     if (!is_measurable(comparison, piece->writer))
         return CLTAPE_UNEXPLAINED;
     uint64_t offset = piece->data_offset + field->index;
@@ -186,6 +184,22 @@ static enum cltape_explanation explain(const struct cltape_comparison *compariso
         return CLTAPE_MOVED_BY_PRECISION;
     bool is_rearranged = measured == CLTAPE_MOVED_BY_ORDER;
     return is_rearranged && freedoms & CLTAPE_FREE_GROUP_SIZE ? CLTAPE_MOVED_BY_GROUPING : measured;
+}
+
+static enum cltape_explanation explain(const struct cltape_comparison *comparison,
+                                       const struct cltape_piece *piece,
+                                       const struct cltape_field *field)
+{
+    if (is_free_padding(comparison, piece, field))
+        return CLTAPE_UNDEFINED;
+    enum cltape_explanation by_limits = explain_by_limits(comparison, piece, field);
+    if (by_limits)
+        return by_limits;
+    enum cltape_explanation measured = explain_by_measurement(comparison, piece, field);
+    /* Without facts, the check for uninitialised memory may still explain it. */
+    bool is_free =
+        freedoms_of(comparison, piece->writer) & (CLTAPE_UNJUDGEABLE ^ CLTAPE_FREE_UNINSPECTED);
+    return is_free && !is_tolerated(measured) ? CLTAPE_WRITER_IS_FREE : measured;
 }
 
 /* As a NaN, a negative integer would be no distance from any other. */
@@ -227,11 +241,6 @@ static void add_to_fingerprint(struct cltape_comparison *comparison,
             piece->actual + field->index, width_of(field), piece->data_offset + field->index);
 }
 
-static bool is_tolerated(enum cltape_explanation explanation)
-{
-    return explanation && explanation < CLTAPE_UNDEFINED;
-}
-
 static void note_tolerated(struct cltape_comparison *comparison, const struct cltape_piece *piece,
                            const struct cltape_field *field, enum cltape_explanation explanation)
 {
@@ -259,6 +268,8 @@ static void note_unjudged(struct cltape_comparison *comparison, const struct clt
                                                         : cltape_explanation_meaning(explanation),
                    detail ? ": " : "", detail ? detail : "");
     cltape_errors_add(&comparison->unjudged, piece, field);
+    comparison->result.has_open_elements |=
+        explanation == CLTAPE_WRITER_IS_FREE && is_measurable(comparison, piece->writer);
 }
 
 struct cltape_excused cltape_comparison_excuse(struct cltape_comparison *comparison,

@@ -58,7 +58,7 @@ struct cltape_comparison_result {
     struct cltape_tolerated worst_tolerated;
     bool has_ignored;       /* some element differs that depends on an ignored kernel */
     bool has_unset;         /* some element differs that is a copy of a variable with no value */
-    bool has_open_elements; /* a measurement may explain some wrong element */
+    bool has_open_elements; /* a measurement may explain some wrong or unjudged element */
 };
 
 const struct cltape_comparison_result *

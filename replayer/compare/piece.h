@@ -62,7 +62,7 @@ enum {
     CLTAPE_REARRANGING = CLTAPE_FREE_ORDER | CLTAPE_FREE_GROUP_SIZE,
     /* A difference under one of these freedoms can be measured. */
     CLTAPE_MEASURABLE = CLTAPE_FREE_ROUNDING | CLTAPE_FREE_PRECISION | CLTAPE_REARRANGING,
-    /* Under any of these it cannot be judged, and the writer's `cause` says why. */
+    /* Under any of these, one that nothing explains cannot be judged. The `cause` says why. */
     CLTAPE_UNJUDGEABLE = CLTAPE_FREE_SUB_GROUP_SIZE | CLTAPE_FREE_MACRO | CLTAPE_FREE_ADDRESS |
                          CLTAPE_FREE_UNORDERED | CLTAPE_FREE_UNINSPECTED | CLTAPE_FREE_UNVARIED,
 };

@@ -214,6 +214,7 @@ struct cltape_lockstep *cltape_lockstep_run(struct cltape_plan *leader,
     steps->may_peer_flush = cltape_plan_math_options(leader, CLTAPE_BOTH_SIDES) & CLTAPE_MAY_FLUSH;
     g_autofree struct cltape_lockstep *result = compare(leader, follower, &task, error);
     const struct cltape_outcome *fault = cltape_lockstep_found(result, CLTAPE_FOUND_FAULT);
+    fault = fault ? fault : cltape_lockstep_found(result, CLTAPE_FOUND_DOUBT);
     if (!fault || !fault->is_open || steps->is_exact ||
         (steps->known_fault && fault->fingerprint == steps->known_fault))
         return g_steal_pointer(&result);

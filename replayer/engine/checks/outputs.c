@@ -191,7 +191,6 @@ static void report_wrong(const struct output_check *check,
 {
     struct cltape_engine *engine = check->start->engine;
     engine->shared_findings->needs_facts = true;
-    engine->shared_findings->needs_measurement |= result->has_open_elements;
     engine->findings->repetition = check->repetition;
     log_copy(engine, CLTAPE_LOG_MISMATCH_DATA, check->site.call, check->mismatch_data);
     log_copy(engine, CLTAPE_LOG_DELIVERED, engine->position, check->delivered);
@@ -214,6 +213,7 @@ static void report(const struct output_check *check)
     tolerated.call = check->site.call;
     cltape_tolerated_keep_worse(&engine->findings->worst_tolerated, &tolerated);
     engine->findings->fingerprint += result->wrong.fingerprint;
+    engine->shared_findings->needs_measurement |= result->has_open_elements;
     if (result->has_unset)
         cltape_measurement_note_unset(engine, check->site);
     if (result->has_ignored)

@@ -173,6 +173,20 @@ Test(comparison, a_writer_with_a_cause_is_not_judged_unless_exactness_is_asked_f
     EXPECT("mismatch", grouped, ones, wrong);
 }
 
+Test(comparison, a_writer_with_a_cause_passes_where_rounding_explains_the_error)
+{
+    const struct cltape_writer *racing =
+        writer_with(CLTAPE_FLOAT, CLTAPE_FREE_UNORDERED | CLTAPE_FREE_ROUNDING);
+    EXPECT("doubt", racing, ones, wrong);
+    cr_expect(result.has_open_elements);
+    uint8_t explanations[sizeof ones] = {[12] = CLTAPE_MOVED_BY_ROUNDING};
+    g_autoptr(GBytes) bytes = g_bytes_new_static(explanations, sizeof explanations);
+    rules.explanations = bytes;
+    EXPECT("doubt", racing, ones, wrong);
+    explanations[8] = CLTAPE_MOVED_BY_ROUNDING;
+    EXPECT("match", racing, ones, wrong);
+}
+
 Test(comparison, a_given_tolerance_decides_without_facts_if_the_type_is_known)
 {
     const struct cltape_writer *unknown = writer_with(CLTAPE_FLOAT, CLTAPE_FREE_UNINSPECTED);
