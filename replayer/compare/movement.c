@@ -380,7 +380,7 @@ static bool is_convincing(const struct cltape_surveyed *result, struct open_elem
     double jump = cltape_element_value(element_at(result, at), varied + at) -
                   cltape_element_value(element_at(result, at), unvaried + at);
     open->jump = open->jump != 0 ? open->jump : jump;
-    return fabs(jump - open->jump) > slack * fabs(open->jump);
+    return fabs(jump - open->jump) > slack * fmin(fabs(open->jump), error);
 }
 
 static bool is_noise(enum cltape_explanation explanation)
