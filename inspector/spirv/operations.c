@@ -48,12 +48,13 @@ static LLVMValueRef call_like(struct cltape_module_editor *editor, const char *h
 }
 
 /* These values are only compared, so that a subnormal or NaN must show here. */
-static void vary_operands(struct cltape_module_editor *editor, LLVMValueRef instruction)
+static void vary_operands(struct cltape_module_editor *editor, LLVMValueRef instruction,
+                          const char *helper)
 {
     for (unsigned i = 0; i < cltape_ir_operand_count(instruction); i++) {
         LLVMValueRef operand = LLVMGetOperand(instruction, i);
         if (cltape_ir_is_real(LLVMTypeOf(operand)) && !LLVMIsConstant(operand))
-            cltape_editor_vary_operand(editor, instruction, i, "operand", NULL, NULL);
+            cltape_editor_vary_operand(editor, instruction, i, helper, NULL, NULL);
     }
 }
 
@@ -111,8 +112,10 @@ static void vary_call(struct cltape_module_editor *editor, LLVMValueRef call, LL
         vary_function(editor, call, name);
     else if (g_regex_match_simple("^Group.*F(Add|Mul)", name, G_REGEX_RAW, 0))
         vary_collective(editor, call);
-    else if (is_relational(name) || (editor->assumes_finite && cltape_function_is_selection(name)))
-        vary_operands(editor, call);
+    else if (is_relational(name))
+        vary_operands(editor, call, "operand");
+    else if (cltape_selection_helper(name, editor->assumes_finite))
+        vary_operands(editor, call, cltape_selection_helper(name, editor->assumes_finite));
 }
 
 static void vary_instruction(struct cltape_module_editor *editor, LLVMValueRef instruction)
@@ -127,7 +130,7 @@ static void vary_instruction(struct cltape_module_editor *editor, LLVMValueRef i
     if (helper)
         replace(instruction, call_like(editor, helper, instruction, 2));
     else if (opcode == LLVMFCmp)
-        vary_operands(editor, instruction);
+        vary_operands(editor, instruction, "operand");
     else if (cltape_ir_callee(instruction))
         vary_call(editor, instruction, cltape_ir_callee(instruction));
 }

@@ -8,6 +8,12 @@
 #define LOGARITHM_ERROR "0x1p-20f"
 #define EXPONENTIAL_ULPS "6 + 4 * fabs(a)"
 
+/* Relaxed math may regroup a sum, so one that is exact as written may be rounded all the same. That
+ * spares operands with room for eight more bits, such as small whole numbers. */
+#define REGROUPING_ERROR                                                  \
+    "(((as_$U(a) | as_$U(b)) & ($U)0xff) != ($U)0 && a != 0 && b != 0 ? " \
+    "4 * cltape_ulp_$T(fmax(fabs(a), fabs(b))) : ($T)0)"
+
 #define TWO "$T a, $T b"
 #define POWER_IS_EXACT "a == 1 || b == 0"
 #define ROOT_IS_EXACT "fabs(a) == 1 && fabs(r) == 1"
@@ -17,10 +23,10 @@
     "(" #x " * " #y " == a && cltape_lost_$T(" #x ", " #y ", a) == ($U)0 && ($U)$BITS == ($U)64)"
 
 static const struct cltape_accuracy table[] = {
-    {"add", 4, "r - a == b && r - b == a", .parameters = TWO, .value = "a + b",
-     .nonzero = "a != -b"},
-    {"sub", 4, "a - r == b && r + b == a", .parameters = TWO, .value = "a - b",
-     .nonzero = "a != b"},
+    {"add", 4, "r - a == b && r - b == a", .relaxed_error = REGROUPING_ERROR, .parameters = TWO,
+     .value = "a + b", .nonzero = "a != -b"},
+    {"sub", 4, "a - r == b && r + b == a", .relaxed_error = REGROUPING_ERROR, .parameters = TWO,
+     .value = "a - b", .nonzero = "a != b"},
     {"mul", 4, "cltape_lost_$T(a, b, r) == ($U)0", .parameters = TWO, .value = "a * b",
      .nonzero = "a != 0 && b != 0"},
     /* No device errs in dividing by a power of two. */
@@ -112,9 +118,10 @@ bool cltape_function_is_inexact(const char *name)
            cltape_accuracy_find(name, false, &accuracy);
 }
 
-bool cltape_function_is_selection(const char *name)
+const char *cltape_selection_helper(const char *name, bool assumes_finite)
 {
-    static const char *const selections[] = {"fmin",  "fmax", "min",  "max",
-                                             "clamp", "sign", "step", NULL};
-    return g_strv_contains(selections, name);
+    static const char *const selections[] = {"fmin", "fmax", "clamp", "sign", "step", NULL};
+    if (g_str_equal(name, "min") || g_str_equal(name, "max"))
+        return "finite";
+    return assumes_finite && g_strv_contains(selections, name) ? "operand" : NULL;
 }

@@ -36,5 +36,6 @@ bool cltape_accuracy_find(const char *name, bool is_relaxed, struct cltape_accur
 /* Tells whether a built-in function has a helper, in either of those ways. */
 bool cltape_function_is_inexact(const char *name);
 
-/* Such a function is exact, but finite math lets it treat NaN in any way. */
-bool cltape_function_is_selection(const char *name);
+/* For a function that is exact but may treat a NaN in any way, this returns the helper for its
+ * operands. Otherwise it returns NULL. */
+const char *cltape_selection_helper(const char *name, bool assumes_finite);

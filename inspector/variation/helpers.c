@@ -217,7 +217,6 @@ const char *cltape_helpers_use(struct cltape_helpers *helpers, const char *funct
 
 static void define_flags(GString *text, bool permutes_local_ids)
 {
-    const unsigned special = CLTAPE_VARY_SPECIAL_NUMBERS;
     const struct {
         const char *name;
         unsigned bits;
@@ -232,9 +231,7 @@ static void define_flags(GString *text, bool permutes_local_ids)
         {"LOCAL_ORDER", permutes_local_ids ? CLTAPE_VARY_ORDER : 0},
         {"SUBNORMALS", CLTAPE_VARY_SUBNORMALS},
         {"NON_FINITE", CLTAPE_VARY_NON_FINITE},
-        {"SPECIAL", special},
-        {"STEPWISE", special | CLTAPE_VARY_ROUNDING},
-        {"ARITHMETIC", special | CLTAPE_VARY_ROUNDING | CLTAPE_VARY_PRECISION},
+        {"SPECIAL", CLTAPE_VARY_SPECIAL_NUMBERS},
         {"MIRRORED", 1 << CLTAPE_VARIATION_SEED_SHIFT},
         {"UNBIASED", 2 << CLTAPE_VARIATION_SEED_SHIFT},
         {"PAIR_SHIFT", CLTAPE_VARIATION_SEED_SHIFT + 1},
@@ -280,6 +277,7 @@ unsigned cltape_helpers_rare_variations(const char *text)
 {
     return (strstr(text, "& CLTAPE_ESTIMATES") ? CLTAPE_VARY_ESTIMATES : 0) |
            (strstr(text, "& CLTAPE_CONVERSIONS") ? CLTAPE_VARY_CONVERSIONS : 0) |
+           (strstr(text, "cltape_finite_") ? CLTAPE_VARY_NON_FINITE : 0) |
            (strstr(text, "& CLTAPE_UNDEFINED") ? CLTAPE_VARY_UNDEFINED : 0);
 }
 

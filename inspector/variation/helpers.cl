@@ -69,6 +69,18 @@ CLTAPE_INLINE $T cltape_operand_$T($T x, uint s)
     return s & CLTAPE_SPECIAL ? cltape_special_$T(x, s) : x;
 }
 
+/* This is for the operands of min and max, which may do anything with an infinity or a NaN. */
+CLTAPE_INLINE $T cltape_finite_$T($T x, uint s)
+{
+    return cltape_operand_$T(x, s);
+}
+
+/* A literal such as 0.1 is a float on a device without doubles. */
+CLTAPE_INLINE $T cltape_literal_$T($T x, uint s)
+{
+    return cltape_round_$T(x, ($U)(s & CLTAPE_ROUNDING ? 1 : 0), s);
+}
+
 /* `least` has the bits of what a result of 0 stands for: 1 if it has underflowed, or else 0. */
 CLTAPE_INLINE $T cltape_result_$T($T r, $U ulps, $U least, uint s)
 {
@@ -99,31 +111,28 @@ CLTAPE_SHARED $R cltape_$F_$NAME($PARAMETERS, uint s)
     return cltape_result_$R(r, ulps, least, s);
 }
 
+/* The next functions are computed step by step. They can cancel inside, so their error goes by the
+ * size of their terms, and exact results stay. No variation calls the driver's own function, whose
+ * fault would then look like noise. */
 CLTAPE_INLINE $T cltape_sincos_$NAME($T a, $SPACE $T *cosine, uint s)
 {
-    if (!(s & CLTAPE_ARITHMETIC))
-        return sincos(a, cosine);
     *cosine = cltape_cos_$T(a, s);
     return cltape_sin_$T(a, s);
 }
 
-/* The next functions can cancel inside, so their error goes by the size of their terms. They are
- * computed step by step, which also leaves exact results alone. */
 CLTAPE_SHARED $T cltape_mad_$T($T a, $T b, $T c, uint s)
 {
-    return s & CLTAPE_STEPWISE ? cltape_add_$T(cltape_mul_$T(a, b, s), c, s) : mad(a, b, c);
+    return cltape_add_$T(cltape_mul_$T(a, b, s), c, s);
 }
 
-CLTAPE_SHARED $T cltape_fma_$T($T a, $T b, $T c, uint s)
+CLTAPE_INLINE $T cltape_fma_$T($T a, $T b, $T c, uint s)
 {
-    return s & CLTAPE_STEPWISE ? cltape_add_$T(cltape_mul_$T(a, b, s), c, s) : fma(a, b, c);
+    return cltape_mad_$T(a, b, c, s);
 }
 
 /* Drivers use either formula, and each is exact where the other is not. */
 CLTAPE_SHARED $T cltape_mix_$T($T a, $T b, $T c, uint s)
 {
-    if (!(s & CLTAPE_STEPWISE))
-        return mix(a, b, c);
     $T first = a, second = cltape_sub_$T(b, a, s);
     if (s & CLTAPE_UNBIASED) {
         first = cltape_mul_$T(a, 1 - c, s);
@@ -132,22 +141,28 @@ CLTAPE_SHARED $T cltape_mix_$T($T a, $T b, $T c, uint s)
     return cltape_add_$T(first, cltape_mul_$T(second, c, s), s);
 }
 
+/* Drivers add the terms in any order. That is always exact only if no term has bits that the
+ * largest sum has no room for. */
 CLTAPE_SHARED $S cltape_dot_$T($T a, $T b, uint s)
 {
-    if (!(s & CLTAPE_STEPWISE))
-        return dot(a, b);
     union { $T all; $S each[$WIDTH]; } terms = {cltape_mul_$T(a, b, s)};
-    $S sum = terms.each[0];
-    for (int i = 1; i < $WIDTH; i++)
+    $S sum = terms.each[0], size = fabs(sum), most = 0;
+    for (int i = 1; i < $WIDTH; i++) {
         sum = cltape_add_$S(sum, terms.each[i], s);
-    return sum;
+        size += fabs(terms.each[i]);
+    }
+    $S ulp = cltape_ulp_$S(size);
+    for (int i = 0; i < $WIDTH; i++)
+        most = rint(terms.each[i] / ulp) * ulp != terms.each[i] ? 2 * ulp : most;
+    return s & CLTAPE_ROUNDING ? cltape_shift_$S(sum, most, s) : sum;
 }
 
+/* Equal products need not cancel on a device that fuses one of them, so they get opposite noise. */
 CLTAPE_SHARED $T cltape_cross_$T($T a, $T b, uint s)
 {
-    $T r = cross(a, b);
-    if (s & CLTAPE_STEPWISE)
-        r.xyz = cltape_sub_$S3(cltape_mul_$S3(a.yzx, b.zxy, s), cltape_mul_$S3(a.zxy, b.yzx, s), s);
+    $T r = 0;
+    r.xyz = cltape_sub_$S3(cltape_mul_$S3(a.yzx, b.zxy, s),
+                           cltape_mul_$S3(a.zxy, b.yzx, s & CLTAPE_ROUNDING ? s ^ CLTAPE_MIRRORED : s), s);
     return r;
 }
 

@@ -161,6 +161,28 @@ static char *text_of_operand(struct rewriter *rewriter, const struct cltape_ast 
     return call_helper(rewriter, node, "operand", type, NULL, text);
 }
 
+static char *text_of_finite(struct rewriter *rewriter, const struct cltape_ast *node)
+{
+    const char *type = cltape_ast_real_type(node);
+    g_autofree char *text = text_of(rewriter, node);
+    return type && !node->is_constant ? call_helper(rewriter, node, "finite", type, NULL, text)
+                                      : g_steal_pointer(&text);
+}
+
+/* Only an operand of a varied operation is sure not to be needed as a constant. */
+static char *rewrite_literal(struct rewriter *rewriter, const struct cltape_ast *node)
+{
+    g_autofree char *text = text_of_children(rewriter, node);
+    double value = g_ascii_strtod(text, NULL);
+    if (!rewriter->depth || !g_str_equal(cltape_ast_type(node), "double") ||
+        value == (double)(float)value)
+        return NULL;
+    /* clang makes a float of it at once if the recorded device has no doubles. */
+    bool is_narrowed = node->parent->kind == CXCursor_UnexposedExpr &&
+                       g_strcmp0(cltape_ast_real_type(node->parent), "float") == 0;
+    return call_helper(rewriter, node, "literal", is_narrowed ? "float" : "double", NULL, text);
+}
+
 static char *rewrite_binary(struct rewriter *rewriter, const struct cltape_ast *node)
 {
     const char *symbol = cltape_ast_operator(rewriter->syntax, node);
@@ -412,9 +434,10 @@ static char *rewrite_call(struct rewriter *rewriter, const struct cltape_ast *ca
                            VARIATION);
     }
     /* The relational functions are those from isequal to isunordered. */
-    if (g_str_has_prefix(name, "is") ||
-        (settings->assumes_finite && cltape_function_is_selection(name))) {
-        g_auto(GStrv) arguments = list_arguments(rewriter, call, text_of_operand);
+    const char *helper = cltape_selection_helper(name, settings->assumes_finite);
+    if (g_str_has_prefix(name, "is") || helper) {
+        g_auto(GStrv) arguments = list_arguments(
+            rewriter, call, g_strcmp0(helper, "finite") == 0 ? text_of_finite : text_of_operand);
         return format_call(name, arguments, NULL);
     }
     return NULL;
@@ -441,6 +464,8 @@ static char *rewrite(struct rewriter *rewriter, const struct cltape_ast *node)
         return rewrite_body(rewriter, node);
     if (node->kind == CXCursor_CallExpr)
         return rewrite_call(rewriter, node);
+    if (rewriter->function && node->kind == CXCursor_FloatingLiteral)
+        return rewrite_literal(rewriter, node);
     if (!rewriter->function || node->is_constant)
         return NULL;
     return node->kind == CXCursor_BinaryOperator           ? rewrite_binary(rewriter, node)

@@ -75,7 +75,10 @@ struct cltape_program_facts {
     char *varied_source;
     GBytes *varied_module; /* takes its place in a program that is made from SPIR-V */
     char *why_not_varied;
-    unsigned rare_variations; /* those of ESTIMATES, CONVERSIONS and UNDEFINED that affect it */
+
+    /* Those of ESTIMATES, CONVERSIONS and UNDEFINED that affect it, and NON_FINITE if it calls a
+     * function that is undefined for such numbers. */
+    unsigned rare_variations;
 };
 
 /* What a variable with no initialiser may hold. */

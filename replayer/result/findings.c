@@ -67,8 +67,9 @@ static const char *const explanations[CLTAPE_EXPLANATION_COUNT][2] = {
                                     "the result depends on subnormal numbers, which one of the "
                                     "devices may flush to zero"},
     [CLTAPE_MOVED_BY_NON_FINITE] =
-        {"finite_math", "the result depends on a NaN or an infinity, which is "
-                        "undefined with -cl-finite-math-only and -cl-fast-relaxed-math"},
+        {"finite_math",
+         "the result depends on a NaN or an infinity, which is "
+         "undefined in min and max, and with -cl-finite-math-only and -cl-fast-relaxed-math"},
     [CLTAPE_JUMPS_ELSEWHERE] =
         {"jump", "other rounding makes the result jump, but never to the recorded value"},
     [CLTAPE_CHAOTIC] = {"chaotic", "rounding alone changes most of this output beyond recognition"},

@@ -331,12 +331,12 @@ static bool vary_unset_variables(struct measurement *measurement)
 static bool vary_special_numbers(struct measurement *measurement)
 {
     unsigned options = measurement->measured.own_options | measurement->measured.other_options;
-    bool is_fruitful = false;
+    bool is_fruitful = false, needs_finite = options & CLTAPE_ASSUMES_FINITE ||
+                                             measurement->rare_variations & CLTAPE_VARY_NON_FINITE;
     return (!(options & CLTAPE_MAY_FLUSH) ||
             try_pair(measurement, CLTAPE_VARY_SUBNORMALS, 0, CLTAPE_FLUSHED, &is_fruitful)) &&
-           (!(options & CLTAPE_ASSUMES_FINITE) ||
-            try_pair(measurement, CLTAPE_VARY_NON_FINITE, 0, CLTAPE_MOVED_BY_NON_FINITE,
-                     &is_fruitful));
+           (!needs_finite || try_pair(measurement, CLTAPE_VARY_NON_FINITE, 0,
+                                      CLTAPE_MOVED_BY_NON_FINITE, &is_fruitful));
 }
 
 /* With `run`, the elements that have the explanation must also have moved in it. */

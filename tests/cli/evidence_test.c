@@ -35,6 +35,14 @@ Test(evidence, a_copy_is_exact_and_so_are_bits_that_pass_as_a_float)
     assert_verdict(replay_on_faulty(OTHER_RELEASE ",FAULTY_CORRUPT=compute:1:0:4:0"), "mismatch");
 }
 
+/* PoCL's header gives its built-in functions these names. The fault reaches varied kernels too. */
+Test(evidence, a_wrong_built_in_function_is_not_taken_for_noise)
+{
+    record_how("zeroed", COMPUTE("float", "out[i] = mix(0.1f * i, 0.3f, 0.7f);"), 1);
+    assert_verdict(replay_on_faulty(OTHER_RELEASE ",POCL_EXTRA_BUILD_FLAGS=-D_cl_mix=_cl_fma"),
+                   "mismatch");
+}
+
 Test(evidence, cancellation_carries_rounding_into_a_later_kernel_but_hides_no_fault)
 {
     record_how("prepared",

@@ -75,7 +75,9 @@ static const char *source_of(const struct row *rows, size_t count, const char *b
 
 static const uint32_t *check_rows(const struct row *rows, size_t count, const char *options)
 {
-    const char *source = source_of(rows, count, "kernel void compute(global float *out) {");
+    const char *source = source_of(rows, count,
+                                   "float first_of(float a, float b) { return a; }"
+                                   "kernel void compute(global float *out) {");
     const uint32_t *results = run_all("buffer", vary(source, options), count * ITEMS);
     for (size_t i = 0; i < count; i++)
         check_row(&rows[i], results + i * ITEMS, count * ITEMS);
@@ -95,7 +97,10 @@ Test(moving, only_inexact_operations_move)
         {"n * 3 / 3", ROUNDING, 1, 5, 0},
         {"exp(x)", ROUNDING, 1, 6, 0},
         {"pow(x, x)", ROUNDING, 1, 32, 0},
-        {"mad(x, x, -3.0f)", ROUNDING, 1, 64, CLTAPE_VARY_SUBNORMALS | CLTAPE_VARY_NON_FINITE},
+        {"mad(x, x, -3.0f)", ROUNDING, 1, 64, 0},
+        {"dot((float4)(x, x, x, 1), (float4)(1, -1, 1, 0))", ROUNDING, 1, 8, 0},
+        {"cross((float4)(x), (float4)(x)).x", ROUNDING, 1, FAR, 0},
+        {"first_of(1.7, x) - 1", ROUNDING, 1, 2, 0},
         {"native_sqrt(x)", PRECISION, 8, 16, ROUNDING},
         {.expression = "(int)(n * 0.5f)"},
         {.expression = "x + 0.0f"},
@@ -112,6 +117,7 @@ Test(moving, only_inexact_operations_move)
         {"as_float(i + 1) > 0", CLTAPE_VARY_SUBNORMALS, 1, FAR, 0},
         {"n / (n - n)", CLTAPE_VARY_NON_FINITE, 1, FAR, 0},
         {"isnan(nan(i))", CLTAPE_VARY_NON_FINITE, 1, FAR, 0},
+        {"max(nan(i), 1.0f)", CLTAPE_VARY_NON_FINITE, 1, FAR, 0},
     };
     const uint32_t *results = check_rows(rows, G_N_ELEMENTS(rows), "");
 
@@ -132,6 +138,8 @@ Test(moving, relaxed_math_moves_further)
 {
     static const struct row rows[] = {
         {"x * x", ROUNDING, 1, 4, 0},
+        {"x - 1", PRECISION, 8, 32, 0},
+        {.expression = "n + n - 1"},
         {"pow(x, x)", PRECISION, 4096, 8192, ROUNDING},
         {"exp(x)", PRECISION, 4, 24, ROUNDING},
         {"sin(x)", PRECISION, 4096, 8192, ROUNDING},

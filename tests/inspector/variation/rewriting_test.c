@@ -22,7 +22,7 @@ Test(rewriting, operations_become_calls_of_helpers)
                                               "i = p[6] < 1;"),
                                        ""));
     assert_contains(text, "p[0] = add_float(mul_float(p[1], 2), i / 3);");
-    assert_contains(text, "p[2] = mul_double(p[3], 0.1);");
+    assert_contains(text, "p[2] = mul_double(p[3], literal_double(0.1));");
     assert_contains(text, "q[0] = divide_float4(mix_float4(q[1], q[2], p[0]), (float4)(p[1]));");
     assert_contains(text, "p[4] = fabs(sqrt_float(p[5]));");
     assert_contains(text, "i = operand_float(p[6]) < 1;");
