@@ -115,6 +115,9 @@ static char *text_of_children(struct rewriter *rewriter, const struct cltape_ast
 
 static char *text_of(struct rewriter *rewriter, const struct cltape_ast *node)
 {
+    const char *sampler = cltape_ast_sampler_name(rewriter->syntax, node);
+    if (sampler)
+        return g_strdup(sampler);
     rewriter->depth++;
     char *text = rewrite(rewriter, node);
     if (!text)

@@ -126,6 +126,21 @@ const struct cltape_ast *cltape_ast_initialiser(const struct cltape_syntax *synt
     return variable ? variable->last : NULL;
 }
 
+const char *cltape_ast_sampler_name(const struct cltape_syntax *syntax,
+                                    const struct cltape_ast *node)
+{
+    if (node->start >= node->parent->start)
+        return NULL;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, syntax->variables);
+    for (void *value; g_hash_table_iter_next(&each, NULL, &value);) {
+        const struct cltape_ast *variable = value, *initialiser = variable->last;
+        if (initialiser && initialiser->start <= node->start && node->end <= initialiser->end)
+            return cltape_cursor_name(variable->cursor);
+    }
+    return NULL;
+}
+
 static bool is_in_program(CXCursor cursor)
 {
     return clang_Location_isFromMainFile(clang_getCursorLocation(cursor));

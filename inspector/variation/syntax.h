@@ -57,6 +57,12 @@ const struct cltape_ast *cltape_ast_bare(const struct cltape_ast *node);
 const struct cltape_ast *cltape_ast_initialiser(const struct cltape_syntax *syntax,
                                                 const struct cltape_ast *node);
 
+/* clang shows the initialiser of a constant sampler wherever that is used. For such an argument,
+ * this returns the sampler's name, and otherwise NULL. NVIDIA's compiler takes the initialiser too,
+ * but then reads one and the same pixel. */
+const char *cltape_ast_sampler_name(const struct cltape_syntax *syntax,
+                                    const struct cltape_ast *node);
+
 /* Returns the offset of a declaration's name. */
 unsigned cltape_cursor_offset(CXCursor cursor);
 

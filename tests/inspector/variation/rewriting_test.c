@@ -121,6 +121,17 @@ Test(rewriting, sums_over_a_group_move_with_their_terms)
                     "collective_float(work_group_reduce_add(collective_float(*p)))");
 }
 
+Test(rewriting, a_constant_sampler_keeps_its_name)
+{
+    const char *text = program_of(
+        vary("constant sampler_t a = CLK_ADDRESS_CLAMP, b = CLK_ADDRESS_NONE;"
+             "float4 f(image2d_t image, sampler_t s) { return read_imagef(image, a, (int2)0); }"
+             "kernel void k(global float4 *p, image2d_t image) { *p = f(image, b); }",
+             ""));
+    assert_contains(text, "read_imagef(image, a, (int2)0)");
+    assert_contains(text, "f(image, b, ");
+}
+
 Test(rewriting, a_long_sum_does_not_nest_too_deeply)
 {
     g_autoptr(GString) source = g_string_new("kernel void k(global float *p) { *p = 0");
