@@ -7,8 +7,8 @@
 #include <string.h>
 #include <xxhash.h>
 
-/* Rounding seldom tips a small integer. An output may have one element in so many off by one, and
- * a single one if it has the least size. More must be measured. */
+/* Rounding seldom tips a small integer or a half. An output may have one element in so many off by
+ * one, and a single one if it has the least size. More must be measured. */
 enum {
     ELEMENTS_PER_TIPPED = 4096,
     LEAST_ELEMENTS_FOR_TIPPED = 256,
@@ -85,7 +85,8 @@ static bool is_tipped(const struct cltape_piece *piece, const struct cltape_fiel
     bool is_small_number =
         type->type_class == CLTAPE_INTEGER && type->width <= sizeof(uint16_t) &&
         (cltape_load(expected, type->width) | cltape_load(actual, type->width)) > 1;
-    return (is_small_number || type->type_class == CLTAPE_NORMALISED) &&
+    return (is_small_number || type->type_class == CLTAPE_NORMALISED ||
+            field->element == CLTAPE_HALF) &&
            cltape_element_steps(field->element, expected, actual) == 1;
 }
 

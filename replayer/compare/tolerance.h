@@ -24,6 +24,7 @@ bool cltape_tolerance_allows(const struct cltape_tolerance *tolerance, enum clta
                              const uint8_t *expected, const uint8_t *actual);
 
 /* Whether two real numbers are no further apart than full-precision arithmetic leaves them on any
- * two devices. With `may_flush`, a subnormal number may have become 0. */
+ * two devices. A half gets no ULP, since it is mostly a float that was rounded once. With
+ * `may_flush`, a subnormal number may have become 0. */
 bool cltape_is_within_few_ulp(enum cltape_element element, const uint8_t *expected,
                               const uint8_t *actual, bool may_flush);

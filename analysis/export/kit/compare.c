@@ -119,8 +119,8 @@ static bool is_rounded_real(const struct type *type, double expected, double act
     if (reference.has_limits)
         return steps <= reference.ulps || is_within_limits(expected, actual);
     bool is_flushed = (expected == 0 || actual == 0) && distance < type->smallest_normal;
-    return rounding.is_allowed &&
-           (steps <= FEW_ULP || is_flushed || takes_allowance(distance <= rounding.distance));
+    return rounding.is_allowed && ((type->width > 2 && steps <= FEW_ULP) || is_flushed ||
+                                   takes_allowance(distance <= rounding.distance));
 }
 
 /* Drivers disagree on the bits of the constant NAN. One with other low bits is somebody's data. */

@@ -34,11 +34,11 @@ static void give(const char *text)
     cr_assert(cltape_tolerance_parse(text, &tolerance, &error), "%s", error.message);
 }
 
-Test(tolerance, a_few_ulp_are_four_of_any_real_type_and_nothing_of_an_integer)
+Test(tolerance, a_few_ulp_are_four_of_a_float_or_double_and_nothing_of_a_half_or_integer)
 {
-    for (enum cltape_element real = CLTAPE_HALF; real <= CLTAPE_DOUBLE; real++)
+    for (enum cltape_element real = CLTAPE_FLOAT; real <= CLTAPE_DOUBLE; real++)
         cr_expect(are_near(real, 0x67d0, 0x67d4, false) && !are_near(real, 0x67d0, 0x67d5, false));
-    cr_expect_not(are_near(CLTAPE_INT, 5, 6, true));
+    cr_expect_not(are_near(CLTAPE_INT, 5, 6, true) || are_near(CLTAPE_HALF, 0x67d0, 0x67d1, true));
 }
 
 Test(tolerance, any_nan_equals_any_other_but_none_may_be_new)
