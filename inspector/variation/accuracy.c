@@ -14,6 +14,9 @@
     "(((as_$U(a) | as_$U(b)) & ($U)0xff) != ($U)0 && a != 0 && b != 0 ? " \
     "4 * cltape_ulp_$T(fmax(fabs(a), fabs(b))) : ($T)0)"
 
+/* Intel's runtime for CPUs gives some functions only about 12 bits under relaxed math. */
+#define ESTIMATED_OR(ulps) "s & CLTAPE_ESTIMATES ? ($T)" LOOSE " : ($T)(" ulps ")"
+
 #define TWO "$T a, $T b"
 #define POWER_IS_EXACT "a == 1 || b == 0"
 #define ROOT_IS_EXACT "fabs(a) == 1 && fabs(r) == 1"
@@ -34,11 +37,11 @@ static const struct cltape_accuracy table[] = {
      .parameters = TWO, .value = "a / b", .nonzero = "a != 0", .precise = "a / b"},
     {"recip", 5, .exact = "fabs(a) == 1", .precise = "1 / a"},
     {"sqrt", 6, .exact = "a == 1 || " IS_EXACT_PRODUCT(r, r), .precise = "sqrt(a)"},
-    {"rsqrt", 4, .exact = "a == 1", .precise = "rsqrt(a)"},
+    {"rsqrt", 4, "a == 1", ESTIMATED_OR("0"), .precise = "rsqrt(a)"},
     {"cbrt", 4, ROOT_IS_EXACT, .relaxed_ulps = LOOSE},
     {"hypot", 8, "a == 0 || b == 0", .parameters = TWO},
 
-    {"exp", 6, "a == 0", EXPONENTIAL_ULPS, .nonzero = "a == a"},
+    {"exp", 6, "a == 0", ESTIMATED_OR(EXPONENTIAL_ULPS), .nonzero = "a == a"},
     {"exp2", 6, "a == 0", EXPONENTIAL_ULPS, .nonzero = "a == a"},
     {"exp10", 6, "a == 0", LOOSE, .nonzero = "a == a"},
     {"expm1", 6, NULL, LOOSE, .relaxed_error = LOGARITHM_ERROR},
@@ -75,7 +78,7 @@ static const struct cltape_accuracy table[] = {
     {"degrees", .ulps = 4},
     {"radians", .ulps = 4},
 
-    {"erf", .ulps = 32},
+    {"erf", 32, .relaxed_ulps = ESTIMATED_OR("0")},
     {"erfc", 32, "a == 0", .nonzero = "a == a"},
     {"tgamma", .ulps = 32},
     {"lgamma", .ulps = 32}, /* which has no limit */

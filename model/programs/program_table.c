@@ -201,9 +201,9 @@ static void see_creation(struct cltape_program_table *table,
 static unsigned math_options_in(const char *options)
 {
     bool is_relaxed = strstr(options, "-cl-fast-relaxed-math");
-    bool may_flush = is_relaxed || strstr(options, "-cl-denorms-are-zero") ||
-                     strstr(options, "-cl-unsafe-math-optimizations");
-    return (may_flush ? CLTAPE_MAY_FLUSH : 0) |
+    bool is_unsafe = is_relaxed || strstr(options, "-cl-unsafe-math-optimizations");
+    return (is_unsafe ? CLTAPE_RELAXES : 0) |
+           (is_unsafe || strstr(options, "-cl-denorms-are-zero") ? CLTAPE_MAY_FLUSH : 0) |
            (is_relaxed || strstr(options, "-cl-finite-math-only") ? CLTAPE_ASSUMES_FINITE : 0);
 }
 

@@ -51,6 +51,7 @@ enum cltape_math_option {
     CLTAPE_CONVERTS_LOOSELY = 1 << 2, /* hardware rounds the pixels that kernels write */
     CLTAPE_TRUNCATES = 1 << 3,        /* it does so as CLTAPE_VARY_TRUNCATED has it */
     CLTAPE_ESTIMATES = 1 << 4,        /* native roots and quotients have only about 12 bits */
+    CLTAPE_RELAXES = 1 << 5, /* with ESTIMATES, so have some functions under relaxed math */
 };
 
 struct cltape_program_table {

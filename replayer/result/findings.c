@@ -55,8 +55,8 @@ static const char *const explanations[CLTAPE_EXPLANATION_COUNT][2] = {
          "the result depends on the size of work-groups, which the program leaves to the driver"},
     [CLTAPE_MOVED_BY_ESTIMATES] =
         {"estimates",
-         "the errors are possible only if native_sqrt, native_rsqrt, native_recip or native_divide "
-         "gives rougher estimates than it was found to on either device, which OpenCL allows"},
+         "the errors are possible only if a native_ root or quotient, or relaxed math, gives "
+         "rougher estimates than either device is known for"},
     [CLTAPE_MOVED_BY_CONVERSIONS] =
         {"conversions", "the errors are possible only if a device rounds the pixels that it writes "
                         "more loosely than it was found to, which OpenCL allows"},

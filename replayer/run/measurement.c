@@ -288,14 +288,16 @@ static bool try_pairs(struct measurement *measurement, unsigned flags,
     return true;
 }
 
-/* Returns the loose operations whose error in the other side's results no correction models. */
+/* Returns the loose operations whose error no correction models: those of the other side, and those
+ * that need relaxed math, which varied programs are built without. */
 static unsigned uncorrected_variations(const struct cltape_measured *measured)
 {
     unsigned options = measured->other_options;
     bool converts = measured->is_other_vendor && options & CLTAPE_CONVERTS_LOOSELY &&
                     !(options & CLTAPE_TRUNCATES);
-    return (converts ? CLTAPE_VARY_CONVERSIONS : 0) |
-           (options & CLTAPE_ESTIMATES ? CLTAPE_VARY_ESTIMATES : 0);
+    bool estimates = options & CLTAPE_ESTIMATES ||
+                     (measured->own_options & CLTAPE_ESTIMATES && options & CLTAPE_RELAXES);
+    return (converts ? CLTAPE_VARY_CONVERSIONS : 0) | (estimates ? CLTAPE_VARY_ESTIMATES : 0);
 }
 
 /* What OpenCL allows beyond the known errors excuses nothing, but keeps a driver from being blamed.

@@ -43,6 +43,13 @@ Test(evidence, a_wrong_built_in_function_is_not_taken_for_noise)
                    "mismatch");
 }
 
+Test(evidence, a_float_that_is_stored_as_a_half_may_only_be_tipped)
+{
+    record_how("zeroed", COMPUTE("half", "vstore_half(HOW((i + 1) * 0.7f), i, out);"), 1);
+    replay_how(ONE_ULP_UP, "", "match");
+    replay_how("(x*1.001f)", "", "mismatch");
+}
+
 Test(evidence, cancellation_carries_rounding_into_a_later_kernel_but_hides_no_fault)
 {
     record_how("prepared",
@@ -205,6 +212,17 @@ Test(evidence, a_recorded_root_is_taken_for_rough_only_if_its_device_is_known_fo
     replay_how("(x*1.01f)", "", "mismatch");
     record_how_on("FAULTY_PLATFORM_NAME='Intel(R) OpenCL'", "zeroed", ROOT);
     replay_how("(x*1.0002f)", "", "match");
+}
+
+Test(evidence, relaxed_math_may_only_estimate_exp_on_a_device_that_is_known_to)
+{
+    record_kernel("zeroed", DEFAULT_HOW COMPUTE("float", "out[i] = HOW(exp(i / 99.0f + 1));"),
+                  "-cl-fast-relaxed-math", 1);
+    const char *intel = "FAULTY_PLATFORM_NAME=Intel";
+    assert_verdict(replay_on_faulty_with(intel, "--build-options '-DHOW(x)=(x*1.0002f)'"), "match");
+    assert_verdict(replay_on_faulty_with(intel, "--build-options '-DHOW(x)=(x*1.01f)'"),
+                   "mismatch");
+    replay_how("(x*1.0002f)", "", "unsupported");
 }
 
 /* Unlike a build option, the layer also changes the roots of varied kernels. */
