@@ -18,6 +18,9 @@
  *
  *    The parent writes an *explanation* for each byte into a log, which all later runs read.
  *
+ * Before any noise, a *correction* takes out of the errors what is known of the two devices' rough
+ * roots and pixels. docs/varied-kernels.md has those.
+ *
  * Varied runs are compared only with each other, and are built from the recorded source. So a fault
  * that only the plain run has cannot widen a limit.
  *
