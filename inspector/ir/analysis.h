@@ -114,16 +114,23 @@ void cltape_ir_connect_branches(struct cltape_ir_graph *graph, LLVMValueRef func
 void cltape_ir_find_flow(const struct cltape_ir_analysis *analysis,
                          struct cltape_parameter_facts objects[CLTAPE_IR_FIRST_VARIABLE]);
 
+/* What the searches for one object's stores share. */
+struct cltape_ir_origins {
+    int64_t budget;
+    uint64_t loaded; /* the objects in global memory that some stored byte was loaded from */
+};
+
 /* origins.c: returns the traits of the element that begins so many bytes into a store. They have a
  * width, unless the store gives that byte no value or a typeless one. Each step of the search takes
- * one from `budget`, and without any left the store's own type counts. */
+ * one from the budget, and without any left the store's own type counts. */
 unsigned cltape_ir_stored_traits(const struct cltape_ir_analysis *analysis,
-                                 const struct cltape_ir_access *store, int64_t at, int64_t *budget);
+                                 const struct cltape_ir_access *store, int64_t at,
+                                 struct cltape_ir_origins *origins);
 
 /* origins.c: returns the scalar that a byte of a type belongs to, and makes `at` relative to it.
  * Padding gives NULL. */
 LLVMTypeRef cltape_ir_scalar_at(LLVMTargetDataRef layout, LLVMTypeRef type, int64_t *at);
 
-/* shapes.c: sets the `shape` and `is_copy` of an object that is written. */
+/* shapes.c: sets the `shape` and `copied` of an object that is written. */
 void cltape_ir_find_shape(const struct cltape_ir_analysis *analysis, unsigned object,
                           struct cltape_parameter_facts *facts);

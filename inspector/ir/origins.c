@@ -19,7 +19,7 @@ struct origin_search {
     GPtrArray *due;
     struct origin_step step; /* that is being taken */
     unsigned traits;
-    int64_t *budget;
+    struct cltape_ir_origins *origins;
 };
 
 static guint hash_step(const void *data)
@@ -106,6 +106,7 @@ static void follow_store(struct origin_search *search, const struct cltape_ir_ac
 static void follow_load(struct origin_search *search)
 {
     const struct cltape_ir_access *load = search->step.load;
+    search->origins->loaded |= load->objects.words[0];
     if (cltape_ir_sets_meet(load->objects, search->analysis->filled_objects)) {
         if (load->value)
             end_at(search, load->value, 0);
@@ -120,14 +121,14 @@ static void follow_load(struct origin_search *search)
     const GPtrArray *accesses = search->analysis->accesses;
     for (guint i = 0; !cltape_ir_set_is_empty(byte.objects) && i < accesses->len; i++) {
         const struct cltape_ir_access *store = accesses->pdata[i];
-        --*search->budget;
+        search->origins->budget--;
         if (!store->is_store || !cltape_ir_may_alias(store, &byte))
             continue;
         struct cltape_ir_offset offset = store->offset;
         for (int64_t at = 0; at < store->size; at++, offset.first++)
             if (cltape_ir_may_overlap(offset, 1, byte.offset, 1))
                 follow_store(search, store, at);
-        *search->budget -= store->size;
+        search->origins->budget -= store->size;
     }
 }
 
@@ -140,8 +141,10 @@ static void follow_constant(struct origin_search *search, int64_t lane_size)
         follow(search, (unsigned)(search->step.at / lane_size), search->step.at % lane_size);
     else if (LLVMIsNull(constant) || search->step.is_packed)
         search->traits |= CLTAPE_IR_TYPELESS;
-    else
+    else if (cltape_ir_is_real(LLVMTypeOf(constant)))
         end_at(search, constant, 0);
+    else
+        end_at_result(search, 0);
 }
 
 static void follow_lane(struct origin_search *search, int64_t lane_size)
@@ -254,14 +257,15 @@ static void follow_value(struct origin_search *search)
 }
 
 static unsigned trace(const struct cltape_ir_analysis *analysis,
-                      const struct cltape_ir_access *store, int64_t at, int64_t *budget)
+                      const struct cltape_ir_access *store, int64_t at,
+                      struct cltape_ir_origins *origins)
 {
     g_autoptr(GHashTable) steps = g_hash_table_new_full(hash_step, are_same_step, g_free, NULL);
     g_autoptr(GPtrArray) due = g_ptr_array_new();
     struct origin_search search = {
-        .analysis = analysis, .steps = steps, .due = due, .budget = budget};
+        .analysis = analysis, .steps = steps, .due = due, .origins = origins};
     for (follow_store(&search, store, at); due->len;) {
-        if (--*budget < 0)
+        if (--origins->budget < 0)
             return CLTAPE_IR_UNFOLLOWED;
         search.step = *(struct origin_step *)g_ptr_array_steal_index(due, due->len - 1);
         if (search.step.load)
@@ -285,9 +289,10 @@ static unsigned own_traits(const struct cltape_ir_analysis *analysis,
 }
 
 unsigned cltape_ir_stored_traits(const struct cltape_ir_analysis *analysis,
-                                 const struct cltape_ir_access *store, int64_t at, int64_t *budget)
+                                 const struct cltape_ir_access *store, int64_t at,
+                                 struct cltape_ir_origins *origins)
 {
-    unsigned traits = trace(analysis, store, at, budget), own = own_traits(analysis, store, at);
+    unsigned traits = trace(analysis, store, at, origins), own = own_traits(analysis, store, at);
     unsigned width = traits & CLTAPE_IR_WIDTHS,
              kept = traits & (CLTAPE_IR_COMPUTED | CLTAPE_IR_TYPELESS);
     bool fits = width && !(width & (width - 1)) && at + width <= store->size;

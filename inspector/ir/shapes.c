@@ -92,12 +92,12 @@ static void paint(struct shape_canvas *canvas, enum shape_layer layer,
 }
 
 static void paint_store(struct shape_canvas *canvas, const struct cltape_ir_access *store,
-                        int64_t *budget)
+                        struct cltape_ir_origins *origins)
 {
     if (store->size > CLTAPE_LONGEST_SHAPE)
         canvas->traits |= CLTAPE_IR_UNFOLLOWED;
     for (int64_t at = 0; at < store->size && !(canvas->traits & CLTAPE_IR_UNFOLLOWED);) {
-        unsigned traits = cltape_ir_stored_traits(canvas->analysis, store, at, budget);
+        unsigned traits = cltape_ir_stored_traits(canvas->analysis, store, at, origins);
         canvas->traits |= traits;
         if (!traits)
             paint(canvas, UNDEFINED, store->offset, at, PADDING);
@@ -254,14 +254,14 @@ void cltape_ir_find_shape(const struct cltape_ir_analysis *analysis, unsigned ob
                                   .period = choose_period(analysis, stores),
                                   .declared = declared_element(analysis, object)};
     canvas.places = g_malloc0_n((size_t)canvas.period, sizeof *canvas.places);
-    int64_t budget = SEARCH_BUDGET;
+    struct cltape_ir_origins origins = {.budget = SEARCH_BUDGET};
     for (guint i = 0; i < stores->len; i++)
-        paint_store(&canvas, stores->pdata[i], &budget);
+        paint_store(&canvas, stores->pdata[i], &origins);
     paint_indexings(&canvas, stores);
 
     bool is_followed = !(canvas.traits & CLTAPE_IR_UNFOLLOWED);
     g_autoptr(GString) shape = is_followed ? read_elements(&canvas) : NULL;
     facts->shape = shape ? shortened(shape) : cltape_shape_of(CLTAPE_UNTYPED);
-    facts->is_copy = is_followed && !(canvas.traits & CLTAPE_IR_COMPUTED);
+    facts->copied = is_followed && !(canvas.traits & CLTAPE_IR_COMPUTED) ? origins.loaded : 0;
     g_free(canvas.places);
 }

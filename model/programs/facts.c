@@ -102,20 +102,27 @@ static json_t *format_flag(bool flag)
     return flag ? json_true() : NULL;
 }
 
+static json_t *format_sources(uint64_t sources)
+{
+    json_t *numbers = NULL;
+    for (int i = 0; i <= CLTAPE_LAST_PARAMETER_BIT; i++)
+        if (sources >> i & 1)
+            append(&numbers, json_integer(i));
+    return numbers;
+}
+
 static json_t *format_parameter(const struct cltape_parameter_facts *parameter)
 {
-    json_t *shape = NULL, *sources = NULL, *freedoms = NULL;
+    json_t *shape = NULL, *freedoms = NULL;
     for (const char *element = parameter->shape; element && *element; element++)
         append(&shape, json_string(cltape_elements[(size_t)*element].name));
-    for (int i = 0; i <= CLTAPE_LAST_PARAMETER_BIT; i++)
-        if (parameter->sources >> i & 1)
-            append(&sources, json_integer(i));
     for (size_t i = 0; i < G_N_ELEMENTS(freedom_names); i++)
         if (parameter->freedoms & freedom_names[i].freedom)
             append(&freedoms, json_string(freedom_names[i].name));
     return json_pack("{so* so* so* so* so* so*}", "read", format_flag(parameter->is_read),
-                     "written", format_flag(parameter->is_written), "shape", shape, "copy",
-                     format_flag(parameter->is_copy), "sources", sources, "freedoms", freedoms);
+                     "written", format_flag(parameter->is_written), "shape", shape, "copied",
+                     format_sources(parameter->copied), "sources",
+                     format_sources(parameter->sources), "freedoms", freedoms);
 }
 
 static json_t *format_kernel(const struct cltape_kernel_facts *kernel)
@@ -203,15 +210,15 @@ static bool parse_freedoms(const json_t *names, unsigned *freedoms)
 
 static bool parse_parameter(json_t *object, struct cltape_parameter_facts *parameter)
 {
-    int is_read = false, is_written = false, is_copy = false;
-    json_t *shape = NULL, *sources = NULL, *freedoms = NULL;
-    if (json_unpack(object, "{s?b s?b s?o s?b s?o s?o}", "read", &is_read, "written", &is_written,
-                    "shape", &shape, "copy", &is_copy, "sources", &sources, "freedoms", &freedoms))
+    int is_read = false, is_written = false;
+    json_t *shape = NULL, *copied = NULL, *sources = NULL, *freedoms = NULL;
+    if (json_unpack(object, "{s?b s?b s?o s?o s?o s?o}", "read", &is_read, "written", &is_written,
+                    "shape", &shape, "copied", &copied, "sources", &sources, "freedoms", &freedoms))
         return false;
     parameter->is_read = is_read;
     parameter->is_written = is_written;
-    parameter->is_copy = is_copy;
     return (shape || !is_written) && parse_shape(shape, &parameter->shape) &&
+           parse_sources(copied, &parameter->copied) &&
            parse_sources(sources, &parameter->sources) &&
            parse_freedoms(freedoms, &parameter->freedoms);
 }

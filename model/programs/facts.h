@@ -51,9 +51,12 @@ struct cltape_parameter_facts {
     /* The rest describes what is stored there: the values, the addresses that they go to, and the
      * conditions under which they do. */
     const char *shape; /* as elements.h has it; UNTYPED for an image, or if stores disagree */
-    bool is_copy;      /* each value was loaded from memory, or is a constant, and is unchanged */
     uint64_t sources;  /* the parameters whose memory it depends on */
     unsigned freedoms; /* that the kernel itself adds to those of its sources */
+
+    /* If each value is 0, a real constant, or was loaded and is unchanged: the parameters that they
+     * were loaded from. Those that only choose a value or an address are not among them. */
+    uint64_t copied;
 };
 
 struct cltape_kernel_facts {

@@ -8,11 +8,11 @@ static void merge_parameter(struct cltape_parameter_facts *into,
 {
     static const char untyped[] = {CLTAPE_UNTYPED, '\0'};
     if (other->is_written && into->is_written) {
-        into->is_copy &= other->is_copy;
+        into->copied = into->copied && other->copied ? into->copied | other->copied : 0;
         if (g_strcmp0(into->shape, other->shape) != 0)
             into->shape = g_intern_static_string(untyped);
     } else if (other->is_written) {
-        into->is_copy = other->is_copy;
+        into->copied = other->copied;
         into->shape = other->shape;
     }
     into->is_read |= other->is_read;

@@ -50,6 +50,15 @@ Test(evidence, a_float_that_is_stored_as_a_half_may_only_be_tipped)
     replay_how("(x*1.001f)", "", "mismatch");
 }
 
+Test(evidence, integers_that_floats_only_choose_stay_integers)
+{
+    record_how("prepared",
+               PREPARE("float", "out[i] = sqrt(i + 0.5f);")
+                   COMPUTE("int", "out[i] = as_float(out[i]) > 9 ? HOW(1) : 3;"),
+               1);
+    replay_how("(x+1)", "", "mismatch");
+}
+
 Test(evidence, cancellation_carries_rounding_into_a_later_kernel_but_hides_no_fault)
 {
     record_how("prepared",

@@ -43,6 +43,14 @@ static void describe_shape(GString *text, const char *shape)
     }
 }
 
+static void describe_set(GString *text, const char *title, uint64_t parameters)
+{
+    g_string_append(text, parameters ? title : "");
+    for (int i = 0; i <= CLTAPE_LAST_PARAMETER_BIT; i++)
+        if (parameters >> i & 1)
+            g_string_append_printf(text, " %d", i);
+}
+
 static void describe_parameter(GString *text, const char *name,
                                const struct cltape_parameter_facts *facts)
 {
@@ -53,11 +61,10 @@ static void describe_parameter(GString *text, const char *name,
     g_string_append_printf(text, "%s%s%s%s", text->len ? "; " : "", name,
                            facts->is_read ? " read" : "", facts->is_written ? " written" : "");
     describe_shape(text, facts->shape);
-    g_string_append_printf(text, "%s%s", facts->is_copy ? " copy" : "",
-                           facts->sources ? " from" : "");
-    for (int i = 0; i <= CLTAPE_LAST_PARAMETER_BIT; i++)
-        if (facts->sources >> i & 1)
-            g_string_append_printf(text, " %d", i);
+    g_string_append(text, facts->copied ? " copy" : "");
+    if (facts->copied != facts->sources)
+        describe_set(text, " of", facts->copied);
+    describe_set(text, " from", facts->sources);
     for (size_t i = 0; i < G_N_ELEMENTS(freedoms); i++)
         if (facts->freedoms >> i & 1)
             g_string_append_printf(text, " %s", freedoms[i]);

@@ -146,7 +146,7 @@ static void add_parameter(GArray *uses, const struct kernel_call *launch, size_t
                                      : parameter->word - (uintptr_t)use.ref.allocation->area.base;
         use.writer = find_writer(launch, facts, find_shape(parameter, facts), start);
         use.sources = facts ? facts->sources : UINT64_MAX;
-        use.is_copy = facts && facts->is_copy;
+        use.copied = facts ? facts->copied : 0;
         use.seems_unwritten = facts && !facts->is_written;
     }
     g_array_append_val(uses, use);
@@ -230,11 +230,11 @@ static const struct cltape_writer *typed_like(const struct cltape_use *use,
     bool is_real =
         !source->shape[1] && cltape_elements[(size_t)*source->shape].type_class == CLTAPE_REAL;
     bool is_buffer = use->ref.mem && !use->ref.mem->mem.description.element_size;
-    if (!is_buffer || !is_real || !use->is_copy || writer->shape == source->shape)
+    if (!is_buffer || !is_real || writer->shape[1] || writer->shape == source->shape)
         return writer;
     const struct cltape_writer *typed =
         cltape_writer_get(writer->kernel, source->shape, use->ref.mem->mem.whole.base);
-    bool has_other_sources = use->sources & (use->sources - 1);
+    bool has_other_sources = use->copied & (use->copied - 1);
     return joined(cltape_writer_with_other_types(
                       typed, has_other_sources ? cltape_shape_elements(writer->shape) : 0),
                   writer);
@@ -250,10 +250,10 @@ static const struct cltape_writer *inherit(const struct cltape_use *use, const G
     if (use->sources & indirect_bit)
         writer = joined(writer, variables_writer);
     for (guint i = 0; i < uses->len; i++) {
-        if (use->sources & all[i].parameter)
-            writer = typed_like(use, writer, found[i]);
-        else if (&all[i] != use)
+        if (!(use->sources & all[i].parameter) && &all[i] != use)
             continue;
+        if (use->copied & all[i].parameter)
+            writer = typed_like(use, writer, found[i]);
         writer = joined(writer, found[i]);
         for (guint j = 0; all[i].ref.mem && j < uses->len; j++)
             if (j != i && all[j].ref.mem == all[i].ref.mem)

@@ -12,8 +12,8 @@
 struct cltape_use {
     struct cltape_memory_ref ref;
     const struct cltape_writer *writer; /* with the kernel's own freedoms; NULL if it only reads */
-    uint64_t parameter, sources;        /* sets of parameters, as model/programs/facts.h has them */
-    bool is_copy;
+    uint64_t parameter, sources,
+        copied; /* sets of parameters, as model/programs/facts.h has them */
 
     /* The kernel may write it by its declaration, but not by its facts. Those may be of other code
      * than the recorded driver saw, so bytes that nothing wrote are compared all the same. */

@@ -33,7 +33,7 @@ kernel void calls_a_kernel(global uint *in, global uint *out)
     leaves_one_alone(in, in, out, 1);
 }
 
-//: 0 written uint copy
+//: 0 written uint
 kernel void computes_an_address(global uint *out, global uint *unused, int offset)
 {
     *(global uint *)(((uintptr_t)out + offset + 63) & ~63UL) = 1;
@@ -95,7 +95,7 @@ kernel void drains_a_pipe(read_only pipe uint in, global uint *out)
 
 void elsewhere(global uint **pointers);
 
-//: 0 read written byte from 0 63 rounding precision order; 1 written uint copy; indirect read written byte from 0 63 rounding precision order
+//: 0 read written byte from 0 63 rounding precision order; 1 written uint; indirect read written byte from 0 63 rounding precision order
 kernel void calls_the_unknown(global uint *escapes, global uint *stays)
 {
     elsewhere(&escapes);
@@ -115,13 +115,13 @@ typedef struct node {
     float value;
 } node;
 
-//: 0 read; 1 written float copy from 0 63; indirect read
+//: 0 read; 1 written float copy of 63 from 0 63; indirect read
 kernel void reads_a_list(global node *nodes, global float *out)
 {
     out[I] = nodes[I].next->value;
 }
 
-//: 0 read; indirect written uint copy from 0
+//: 0 read; indirect written uint from 0
 kernel void writes_through_a_loaded_pointer(global ulong *addresses)
 {
     *(global uint *)addresses[I] = 1;
@@ -131,7 +131,7 @@ typedef struct {
     ulong address;
 } arguments;
 
-//: indirect written uint copy
+//: indirect written uint
 kernel void writes_through_an_argument(arguments given)
 {
     ((global uint *)given.address)[I] = 1;
@@ -146,13 +146,13 @@ kernel void changes_a_variable(void)
     calls++;
 }
 
-//: 0 written uint copy
+//: 0 written uint
 kernel void reads_a_table(global uint *out)
 {
     out[I] = table[I & 3];
 }
 
-//: 0 read; 1 written uint copy
+//: 0 read; 1 written uint
 kernel void prints(global uint *in, global uint *out)
 {
     printf("%u\n", in[I]);
@@ -177,7 +177,7 @@ kernel void recurs(global uint *in, global uint *out)
     out[I] = even(in, I);
 }
 
-//: 0 read; 1 written uint copy from 0
+//: 0 read; 1 written uint from 0
 kernel void never_ends(global uint *in, global uint *out)
 {
     for (;;)

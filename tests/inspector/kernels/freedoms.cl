@@ -37,7 +37,7 @@ kernel void samples(read_only image2d_t in, sampler_t given, global float4 *a, g
     d[I] = read_imagef(in, given, (int2)I);
 }
 
-//: 0 read; 1 written uint copy from 0 rounding; 2 written uint copy from 0 rounding; 3 written uint copy; 4 written uint copy from 0 rounding
+//: 0 read; 1 written uint from 0 rounding; 2 written uint from 0 rounding; 3 written uint; 4 written uint from 0 rounding
 kernel void branches(global float *in, global uint *inside, global uint *chosen, global uint *after,
                      global uint *unless_returned)
 {
@@ -53,7 +53,7 @@ kernel void branches(global float *in, global uint *inside, global uint *chosen,
     unless_returned[I] = 1;
 }
 
-//: 0 read; 1 written uint from 0 rounding; 2 written uint copy
+//: 0 read; 1 written uint from 0 rounding; 2 written uint
 kernel void counts_iterations(global float *in, global uint *counts, global uint *after)
 {
     uint count = 0;
@@ -63,7 +63,7 @@ kernel void counts_iterations(global float *in, global uint *counts, global uint
     after[I] = 1;
 }
 
-//: 0 read; 1 read; 2 written uint copy from 0 1 rounding; 3 written uint copy from 0 rounding
+//: 0 read; 1 read; 2 written uint copy of 1 from 0 1 rounding; 3 written uint from 0 rounding
 kernel void addresses(global float *in, global uint *table, global uint *gathered,
                       global uint *scattered)
 {
@@ -143,7 +143,7 @@ kernel FIXED_GROUP void forgets_the_barrier(global uchar *in, global uint *histo
     COUNT_LOCALLY(mem_fence(CLK_LOCAL_MEM_FENCE));
 }
 
-//: 0 written uint group_size; 1 written uint copy group_size; 2 written uint group_size; 3 written float rounding order group_size; 4 written uint
+//: 0 written uint group_size; 1 written uint group_size; 2 written uint group_size; 3 written float rounding order group_size; 4 written uint
 kernel void asks_about_groups(global uint *a, global uint *b, global uint *c, global float *d,
                               global uint *e)
 {
@@ -169,7 +169,7 @@ kernel FIXED_GROUP __attribute__((intel_reqd_sub_group_size(8))) void fixes_sub_
     a[I] = get_sub_group_local_id() + get_local_id(0);
 }
 
-//: 0 read; 1 written uint copy from 0; 2 written uint copy
+//: 0 read; 1 written uint from 0; 2 written uint
 kernel void switches(global uint *in, global uint *inside, global uint *after)
 {
     switch (in[I]) {
@@ -198,7 +198,7 @@ kernel void tells_a_distance(global int *x)
     x[I] = at - limits;
 }
 
-//: 0 written ulong address; 1 written ulong copy
+//: 0 written ulong address; 1 written ulong
 kernel void tells_an_address(global ulong *address, global ulong *contents)
 {
     ulong a[2] = {1, 2}, b[2] = {3, 4}, *both[] = {a, b};

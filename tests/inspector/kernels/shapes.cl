@@ -159,7 +159,7 @@ kernel void copies(global float2 *in, global float2 *swapped, global float *chos
     widened[I] = in[I].x;
 }
 
-//: 0 written float copy; 1 written padding copy
+//: 0 written float; 1 written padding
 kernel void undefined(global float *beyond_a_row, global float *never_set)
 {
     float rows[2][2], unset;

@@ -4,7 +4,7 @@
 
 static const char whole[] =
     "{\"version\":2,\"kernels\":[{\"name\":\"scale\",\"parameters\":[{\"read\":true},{},"
-    "{\"written\":true,\"shape\":[\"float\",\"padding\"],\"copy\":true,\"sources\":[0,63],"
+    "{\"written\":true,\"shape\":[\"float\",\"padding\"],\"copied\":[0],\"sources\":[0,63],"
     "\"freedoms\":[\"rounding\",\"sub_group_size\"]}],\"indirect\":{\"read\":true},"
     "\"macros\":[\"FP_FAST_FMAF\"]}],\"varied_source\":\"\\\"caf\\\\351\\\\\\\\n\\\"\\n\","
     "\"varied_module\":\"AwIjBwA=\"}";
