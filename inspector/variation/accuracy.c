@@ -26,11 +26,11 @@
     "(" #x " * " #y " == a && cltape_lost_$T(" #x ", " #y ", a) == ($U)0 && ($U)$BITS == ($U)64)"
 
 static const struct cltape_accuracy table[] = {
-    {"add", 4, "r - a == b && r - b == a", .relaxed_error = REGROUPING_ERROR, .parameters = TWO,
+    {"add", 2, "r - a == b && r - b == a", .relaxed_error = REGROUPING_ERROR, .parameters = TWO,
      .value = "a + b", .nonzero = "a != -b"},
-    {"sub", 4, "a - r == b && r + b == a", .relaxed_error = REGROUPING_ERROR, .parameters = TWO,
+    {"sub", 2, "a - r == b && r + b == a", .relaxed_error = REGROUPING_ERROR, .parameters = TWO,
      .value = "a - b", .nonzero = "a != b"},
-    {"mul", 4, "cltape_lost_$T(a, b, r) == ($U)0", .parameters = TWO, .value = "a * b",
+    {"mul", 2, "cltape_lost_$T(a, b, r) == ($U)0", .parameters = TWO, .value = "a * b",
      .nonzero = "a != 0 && b != 0"},
     /* No device errs in dividing by a power of two. */
     {"divide", 5, "(as_$U(b) & ($SMALLEST - ($U)1)) == ($U)0 || " IS_EXACT_PRODUCT(r, b),

@@ -11,7 +11,8 @@ struct cltape_accuracy {
     const char *name;
 
     /* The most that rounding moves a result. It is twice the specification's limit, since two
-     * devices may err in opposite directions, and at least 4. */
+     * devices may err in opposite directions. It is at least 2 for an operator, and 4 for a
+     * function. */
     unsigned ulps;
     const char *exact; /* when the result is the same on all devices; or NULL */
 

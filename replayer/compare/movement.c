@@ -1,8 +1,7 @@
 #include "replayer/compare/movement.h"
 
 #include "model/programs/facts.h"
-#include "replayer/compare/tolerance.h"
-#include "replayer/result/measurement.h"
+#include "replayer/compare/surveyed.h"
 
 #include <math.h>
 #include <string.h>
@@ -11,238 +10,16 @@
  * real number's error is seldom a clean jump. */
 static const double real_margin = 4, integer_margin = 2;
 
-/* These are shares of an element's size. Order that moves it further has done more than change the
- * rounding of a sum, and an error beyond the second leaves little of it. */
-static const double most_order_noise = 0x1p-7, most_recognisable = 0x1p-4;
+/* Two moves that differ by no more than this share count as the same. */
+static const double slack = 0.25;
 
 enum {
     PROMISING_SHARE = 10, /* one open element in so many */
     NEARLY_ALL = 32,      /* explained elements for each that is left */
+    MOSTLY = 4,           /* the same */
     ASTRAY_FACTOR = 16,
+    LEAP_FACTOR = 16, /* an error may be so many times a leap */
 };
-
-/* An element with no explanation yet. */
-struct open_element {
-    size_t at;
-    double jump;            /* how it first moved far enough, with the sign; or 0 */
-    bool has_left_numbers;  /* noise has made it a NaN or an infinity */
-    bool is_moved_by_order; /* far, though most others are not */
-};
-
-struct cltape_surveyed {
-    size_t size;
-    const uint8_t *marks, *surveyed; /* as the survey has them */
-    const uint8_t *expected, *actual;
-    struct cltape_twice unvaried;
-    bool has_free_order, depends_on_order;
-
-    /* With a reordering, the four versions above are sorted copies. */
-    struct cltape_reordering reordering;
-    GPtrArray *copies;
-
-    GArray *open;             /* open_elements */
-    uint8_t *explanations;    /* by offset */
-    uint64_t explained, left; /* elements; of the open ones, only those that are not 0 count */
-};
-
-static enum cltape_element element_at(const struct cltape_surveyed *result, size_t at)
-{
-    return result->marks[at] & CLTAPE_MARK_ELEMENT;
-}
-
-static size_t open_at(const struct cltape_surveyed *result, guint index)
-{
-    return g_array_index(result->open, struct open_element, index).at;
-}
-
-static double distance_at(const struct cltape_surveyed *result, size_t at, const uint8_t *first,
-                          const uint8_t *second)
-{
-    return cltape_element_distance(element_at(result, at), first + at, second + at);
-}
-
-/* Whether two versions of an element are more than a step and a share of their size apart. */
-static bool are_far(const struct cltape_surveyed *result, size_t at, const uint8_t *first,
-                    const uint8_t *second, double share)
-{
-    enum cltape_element element = element_at(result, at);
-    double distance = distance_at(result, at, first, second);
-    return isinf(distance) ||
-           (cltape_element_steps(element, first + at, second + at) > 1 &&
-            distance > share * fmax(fabs(cltape_element_value(element, first + at)),
-                                    fabs(cltape_element_value(element, second + at))));
-}
-
-static bool read_marks(struct cltape_surveyed *result)
-{
-    for (size_t at = 0; at < result->size; at++) {
-        enum cltape_element element = element_at(result, at);
-        if (element ? element >= CLTAPE_ELEMENT_COUNT ||
-                          cltape_elements[element].width > result->size - at
-                    : result->marks[at])
-            return false;
-        result->has_free_order |= (result->marks[at] & CLTAPE_MARK_ORDER) != 0;
-        if (result->marks[at] & CLTAPE_MARK_OPEN)
-            g_array_append_vals(result->open, &(struct open_element){.at = at}, 1);
-    }
-    return true;
-}
-
-struct cltape_surveyed *cltape_surveyed_create(GBytes *entry)
-{
-    size_t size;
-    const uint8_t *bytes = g_bytes_get_data(entry, &size);
-    if (!size || size % 3)
-        return NULL;
-    struct cltape_surveyed *result = g_new(struct cltape_surveyed, 1);
-    size /= 3;
-    *result =
-        (struct cltape_surveyed){size,
-                                 .expected = bytes,
-                                 .actual = bytes + size,
-                                 .surveyed = bytes + size,
-                                 .marks = bytes + 2 * size,
-                                 .copies = g_ptr_array_new_with_free_func(g_free),
-                                 .open = g_array_new(false, false, sizeof(struct open_element)),
-                                 .explanations = g_malloc0(size)};
-    if (!read_marks(result))
-        g_clear_pointer(&result, cltape_surveyed_destroy);
-    return result;
-}
-
-void cltape_surveyed_destroy(struct cltape_surveyed *result)
-{
-    g_clear_pointer(&result->reordering.list_ends, g_array_unref);
-    g_ptr_array_unref(result->copies);
-    g_array_unref(result->open);
-    g_free(result->explanations);
-    g_free(result);
-}
-
-size_t cltape_surveyed_size(const struct cltape_surveyed *result)
-{
-    return result->size;
-}
-
-bool cltape_surveyed_has_free_order(const struct cltape_surveyed *result)
-{
-    return result->has_free_order;
-}
-
-bool cltape_surveyed_is_open(const struct cltape_surveyed *result)
-{
-    return result->open->len;
-}
-
-static bool is_among_items(const struct cltape_surveyed *result, size_t at)
-{
-    return at >= result->reordering.begin && at < result->reordering.end &&
-           result->marks[at] & CLTAPE_MARK_ORDER;
-}
-
-/* Returns the version as it is compared. `*copy` gets what must be freed. */
-static const uint8_t *in_order(const struct cltape_surveyed *result, const uint8_t *bytes,
-                               uint8_t **copy)
-{
-    if (!result->reordering.list_ends)
-        return bytes;
-    return *copy = cltape_reordering_sort(&result->reordering, result->marks, bytes, result->size);
-}
-
-/* Like in_order, but the result keeps the copy. */
-static const uint8_t *keep_in_order(const struct cltape_surveyed *result, const uint8_t *bytes)
-{
-    uint8_t *copy = NULL;
-    bytes = in_order(result, bytes, &copy);
-    g_ptr_array_add(result->copies, copy);
-    return bytes;
-}
-
-static bool has_error(const struct cltape_surveyed *result, size_t at)
-{
-    return distance_at(result, at, result->expected, result->actual) > 0 &&
-           !(result->marks[at] & CLTAPE_MARK_ROUNDING &&
-             cltape_is_within_few_ulp(element_at(result, at), result->expected + at,
-                                      result->actual + at, false));
-}
-
-static void sort_versions(struct cltape_surveyed *result)
-{
-    const uint8_t **versions[] = {&result->expected, &result->actual, &result->unvaried.bytes[0],
-                                  &result->unvaried.bytes[1]};
-    for (size_t i = 0; i < G_N_ELEMENTS(versions); i++)
-        *versions[i] = keep_in_order(result, *versions[i]);
-    g_array_set_size(result->open, 0);
-    for (size_t at = 0; at < result->size; at++) {
-        if (is_among_items(result, at) ? has_error(result, at)
-                                       : result->marks[at] & CLTAPE_MARK_OPEN)
-            g_array_append_vals(result->open, &(struct open_element){.at = at}, 1);
-    }
-}
-
-static bool is_moved_far(const struct cltape_surveyed *result, size_t at, const uint8_t *from,
-                         const uint8_t *to)
-{
-    return result->marks[at] & CLTAPE_MARK_ROUNDING
-               ? are_far(result, at, from, to, most_order_noise)
-               : distance_at(result, at, from, to) != 0;
-}
-
-/* A sum in another order moves a little, and only now and then tips something far. */
-static bool mostly_moves_far(const struct cltape_surveyed *result, struct cltape_versions versions)
-{
-    uint64_t moved = 0, far = 0;
-    for (size_t i = 1; i < versions.count; i++) {
-        for (size_t at = 0; at < result->size; at++) {
-            if (!(result->marks[at] & CLTAPE_MARK_ORDER) ||
-                distance_at(result, at, versions.bytes[0], versions.bytes[i]) == 0)
-                continue;
-            moved++;
-            far += is_moved_far(result, at, versions.bytes[0], versions.bytes[i]);
-        }
-    }
-    return far > moved / 2;
-}
-
-static void note_moved_far(struct cltape_surveyed *result, struct cltape_versions versions)
-{
-    struct open_element *open = (void *)result->open->data;
-    for (guint i = 0; i < result->open->len; i++)
-        for (size_t run = 1; result->marks[open[i].at] & CLTAPE_MARK_ORDER && run < versions.count;
-             run++)
-            open[i].is_moved_by_order |=
-                is_moved_far(result, open[i].at, versions.bytes[0], versions.bytes[run]);
-}
-
-static void close_order_dependent(struct cltape_surveyed *result)
-{
-    struct open_element *open = (void *)result->open->data;
-    guint kept = 0;
-    for (guint i = 0; i < result->open->len; i++)
-        if (!(result->marks[open[i].at] & CLTAPE_MARK_ORDER))
-            open[kept++] = open[i];
-    g_array_set_size(result->open, kept);
-    result->depends_on_order = true;
-}
-
-void cltape_surveyed_begin(struct cltape_surveyed *result, struct cltape_twice unvaried,
-                           const uint8_t *const *reordered, size_t count)
-{
-    result->unvaried = unvaried;
-    if (!result->has_free_order)
-        return;
-    g_autofree const uint8_t **all = g_new(const uint8_t *, 2 + count);
-    for (size_t i = 0; i < 2 + count; i++)
-        all[i] = i < 2 ? unvaried.bytes[i] : reordered[i - 2];
-    struct cltape_versions versions = {result->marks, result->size, all, 2 + count};
-    result->reordering = cltape_reordering_find(versions);
-    if (result->reordering.list_ends)
-        sort_versions(result);
-    else if (mostly_moves_far(result, versions))
-        close_order_dependent(result);
-    else
-        note_moved_far(result, versions);
-}
 
 /* Only a move between a number and no number explains an error of that kind, and nothing else. */
 static bool moves_enough(const struct cltape_surveyed *result, size_t at, const uint8_t *from,
@@ -302,11 +79,6 @@ void cltape_surveyed_correct(struct cltape_surveyed *result, struct cltape_twice
     result->unvaried = corrected;
 }
 
-static bool is_zero(const struct cltape_surveyed *result, size_t at, const uint8_t *bytes)
-{
-    return cltape_element_bits(element_at(result, at), bytes + at) == 0;
-}
-
 /* Any noise may make a list longer. That must not cast doubt on the bytes past its end, which are
  * left to the check for uninitialised memory. */
 static bool is_past_list(const struct cltape_surveyed *result, size_t at, const uint8_t *bytes)
@@ -336,6 +108,30 @@ static bool leaves_numbers(const struct cltape_surveyed *result, size_t at, cons
            !isfinite(cltape_element_value(element_at(result, at), varied + at));
 }
 
+/* Returns how rounding has moved an element, if that is a leap, and otherwise 0. */
+static double leap_of(const struct cltape_surveyed *result, size_t at, const uint8_t *varied,
+                      enum cltape_explanation explanation)
+{
+    const uint8_t *unvaried = result->unvaried.bytes[0];
+    double leap = cltape_element_value(element_at(result, at), varied + at) -
+                  cltape_element_value(element_at(result, at), unvaried + at);
+    return explanation == CLTAPE_MOVED_BY_ROUNDING && isfinite(leap) &&
+                   !is_past_list(result, at, unvaried) &&
+                   are_far(result, at, unvaried, varied, most_recognisable) &&
+                   LEAP_FACTOR * fabs(leap) >=
+                       distance_at(result, at, result->expected, result->actual)
+               ? leap
+               : 0;
+}
+
+static void note_leap(struct open_element *open, double leap)
+{
+    if (leap == 0)
+        return;
+    open->is_erratic |= open->leap != 0 && fabs(leap - open->leap) > slack * fabs(leap);
+    open->leap = leap;
+}
+
 bool cltape_surveyed_moves(const struct cltape_surveyed *result, const uint8_t *varied,
                            enum cltape_explanation explanation)
 {
@@ -343,7 +139,8 @@ bool cltape_surveyed_moves(const struct cltape_surveyed *result, const uint8_t *
     varied = in_order(result, varied, &copy);
     for (guint i = 0; i < result->open->len; i++)
         if (moves(result, open_at(result, i), 0, varied, explanation) ||
-            leaves_numbers(result, open_at(result, i), varied))
+            leaves_numbers(result, open_at(result, i), varied) ||
+            leap_of(result, open_at(result, i), varied, explanation) != 0)
             return true;
     return false;
 }
@@ -366,7 +163,6 @@ bool cltape_surveyed_shows(const struct cltape_surveyed *result,
 static bool is_convincing(const struct cltape_surveyed *result, struct open_element *open,
                           const uint8_t *varied)
 {
-    const double slack = 0.25;
     size_t at = open->at;
     const uint8_t *unvaried = result->unvaried.bytes[0];
     double error = distance_at(result, at, result->expected, result->actual);
@@ -420,6 +216,8 @@ bool cltape_surveyed_explain(struct cltape_surveyed *result, struct cltape_twice
             continue;
         }
         open[i].has_left_numbers |= is_noise(explanation) && leaves_numbers(result, at, first);
+        if (leap_of(result, at, second, explanation) != 0)
+            note_leap(&open[i], leap_of(result, at, first, explanation));
         open[kept++] = open[i];
         kept_nonzero += !is_zero(result, at, result->unvaried.bytes[0]);
     }
@@ -497,6 +295,18 @@ static enum cltape_explanation explain_element(const struct cltape_surveyed *res
     return result->reordering.list_ends ? CLTAPE_REORDERED : CLTAPE_MOVED_BY_ROUNDING;
 }
 
+/* Among many erratic elements, a few never happen to leap far enough. */
+static enum cltape_explanation explain_open(const struct cltape_surveyed *result,
+                                            const struct open_element *open)
+{
+    if (open->is_moved_by_order)
+        return CLTAPE_MOVED_BY_ORDER;
+    if (open->is_erratic && result->explained > MOSTLY * result->left)
+        return CLTAPE_MOVED_BY_ROUNDING;
+    return open->jump != 0 || open->leap != 0 || open->has_left_numbers ? CLTAPE_JUMPS_ELSEWHERE
+                                                                        : CLTAPE_UNEXPLAINED;
+}
+
 uint8_t *cltape_surveyed_finish(const struct cltape_surveyed *result)
 {
     uint8_t *explanations = g_malloc0(result->size);
@@ -512,39 +322,10 @@ uint8_t *cltape_surveyed_finish(const struct cltape_surveyed *result)
     }
     for (guint i = 0; i < result->open->len; i++) {
         const struct open_element *open = &g_array_index(result->open, struct open_element, i);
-        if (open->is_moved_by_order || open->jump != 0 || open->has_left_numbers)
-            memset(explanations + open->at,
-                   open->is_moved_by_order ? CLTAPE_MOVED_BY_ORDER : CLTAPE_JUMPS_ELSEWHERE,
+        enum cltape_explanation explanation = explain_open(result, open);
+        if (explanation)
+            memset(explanations + open->at, (int)explanation,
                    cltape_elements[element_at(result, open->at)].width);
     }
     return explanations;
-}
-
-/* A wrong sum keeps its own value where that is far from the survey's, so that the check for
- * uninitialised memory still sees what a fill does to it. So does what no varied kernel wrote,
- * since a fill may lie close to the survey's leftovers by chance. */
-GBytes *cltape_surveyed_steadied(const struct cltape_surveyed *result, const uint8_t *explanations)
-{
-    if (!result->has_free_order)
-        return NULL;
-    uint8_t *entry = g_malloc0_n(2, result->size), *marks = entry + result->size;
-    memcpy(entry, result->surveyed, result->size);
-    for (size_t at = 0; at < result->size; at++) {
-        bool is_always = explanations[at] || is_among_items(result, at);
-        if (result->marks[at] & CLTAPE_MARK_ORDER &&
-            (is_always || !is_zero(result, at, result->unvaried.bytes[0])))
-            marks[at] = (uint8_t)(element_at(result, at) | (is_always ? CLTAPE_MARK_ORDER : 0));
-    }
-    return g_bytes_new_take(entry, 2 * result->size);
-}
-
-void cltape_steady(GBytes *steadied, uint8_t *bytes)
-{
-    struct cltape_surveyed result = {0};
-    const uint8_t *surveyed = g_bytes_get_data(steadied, &result.size);
-    result.marks = surveyed + (result.size /= 2);
-    for (size_t at = 0; at < result.size; at++)
-        if (result.marks[at] && (result.marks[at] & CLTAPE_MARK_ORDER ||
-                                 !are_far(&result, at, surveyed, bytes, most_order_noise)))
-            memcpy(bytes + at, surveyed + at, cltape_elements[element_at(&result, at)].width);
 }

@@ -87,9 +87,9 @@ Test(comparison, any_nan_equals_any_other_and_infinities_keep_their_sign)
 Test(comparison, halves_and_doubles_have_limits_of_their_own)
 {
     record_kernel("zeroed", COMPUTE("half", "vstore_half(1 + i / 256.0f, i, out);"), "", 1);
-    assert_verdict(flipped(OTHER_RELEASE, 0, 1, ""), "match");
+    assert_verdict(flipped(OTHER_RELEASE, 0, 0, ""), "match");
     assert_text(
-        text_at(assert_verdict(flipped(OTHER_RELEASE, 0, 3, ""), "mismatch"), "first.worst.type"),
+        text_at(assert_verdict(flipped(OTHER_RELEASE, 0, 1, ""), "mismatch"), "first.worst.type"),
         "half");
     record_kernel("zeroed", RAMP("double"), "", 1);
     assert_verdict(flipped(OTHER_RELEASE, 0, 1, ""), "match");

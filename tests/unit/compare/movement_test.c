@@ -84,6 +84,33 @@ Test(movement, one_jump_explains_an_error_only_if_it_lands_on_the_other_value)
     cr_expect_eq(explanation_of(1), CLTAPE_JUMPS_ELSEWHERE);
 }
 
+Test(movement, jumps_over_a_threshold_explain_an_error_if_they_differ_by_as_much)
+{
+    const floats expected = {100, 100}, actual = {101, 101}, unvaried = {50, 50},
+                 first = {102, 102}, second = {103, 102.1F};
+    begin(ROUNDED_FLOAT, expected, actual, unvaried, NULL);
+    vary(first, first);
+    vary(second, second);
+    cr_expect_eq(explanation_of(0), CLTAPE_MOVED_BY_ROUNDING);
+    cr_expect_eq(explanation_of(1), CLTAPE_JUMPS_ELSEWHERE);
+}
+
+Test(movement, an_erratic_element_passes_only_among_many_that_are_explained)
+{
+    ints expected = {500, 500, 500}, actual = {200, 200, 200}, first = {240, 240, 203},
+         second = {150, 240, 198};
+    for (int others = 0; others <= 20; others += 20) {
+        for (int i = 3; i < COUNT; i++)
+            expected[i] = first[i] = second[i] = 100, actual[i] = 100 + (i < 3 + others);
+        begin(CLTAPE_INT | CLTAPE_MARK_ROUNDING, expected, actual, actual, NULL);
+        vary(first, first);
+        vary(second, second);
+        cr_expect_eq(explanation_of(0), others ? CLTAPE_MOVED_BY_ROUNDING : CLTAPE_JUMPS_ELSEWHERE);
+        cr_expect_eq(explanation_of(1), CLTAPE_JUMPS_ELSEWHERE);
+        cr_expect_not(explanation_of(2));
+    }
+}
+
 Test(movement, a_fault_that_the_varied_kernels_lack_explains_nothing)
 {
     const floats expected = {100}, actual = {101};
