@@ -112,6 +112,7 @@ const struct run *run_finish(struct run *started)
     struct rusage usage = {0};
     bool in_time = wait_in_time(job, &status, &usage);
     started->seconds = seconds_since(job->start);
+    started->processor_seconds = seconds_in(usage.ru_utime) + seconds_in(usage.ru_stime);
     started->signalled = WIFSIGNALED(status);
     started->status =
         started->signalled ? SIGNAL_STATUS_BASE + WTERMSIG(status) : WEXITSTATUS(status);

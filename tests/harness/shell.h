@@ -13,7 +13,7 @@ struct run {
     bool signalled;
     const char *out;
     const char *err;
-    double seconds;
+    double seconds, processor_seconds; /* the second does not depend on other tests */
 };
 
 const struct run *run(const char *format, ...) G_GNUC_PRINTF(1, 2);

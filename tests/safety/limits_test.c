@@ -14,7 +14,8 @@ static void assert_refused(const char *excess)
             run("%scltape %s " TRACE " >/dev/null", with_little_memory(), commands[i]);
         assert_status(refusal, 2);
         assert_matches(refusal->err, text("%s is above the limit of \\d+", excess));
-        cr_assert_lt(refusal->seconds, *with_little_memory() ? 1 : 5, "%s", run_describe(refusal));
+        cr_assert_lt(refusal->processor_seconds, *with_little_memory() ? 1 : 5, "%s",
+                     run_describe(refusal));
     }
 }
 
