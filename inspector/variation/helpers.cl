@@ -195,13 +195,17 @@ CLTAPE_INLINE $T cltape_coordinate_$T($T x, $T size, uint sampler, uint s)
     return cltape_shift_$T(x, texel / 256, s);
 }
 
-/* Some devices round a filtered value to the image's own type. */
+/* A device converts a channel alike wherever it is read, so with half of the seeds all reads err in
+ * one direction, by more than the next operation takes back: programs truncate 255 * pixel. Some
+ * devices round a filtered value to the image's own type. */
 CLTAPE_SHARED $T cltape_read_$T($T x, int type, uint sampler, uint s)
 {
     $S step = cltape_channel_step(type);
-    $U ulps = x == 0 || fabs(x) == 1 ? ($U)0 : ($U)(step > 0 ? 2 : 0);
+    $U ulps = x == 0 || fabs(x) == 1 ? ($U)0 : ($U)(step > 0 && s & CLTAPE_ROUNDING ? 4 : 0);
+    if (!(sampler & CLTAPE_LINEAR) && s & CLTAPE_UNBIASED)
+        return cltape_round_$T(x, ulps >> 1, s);
     if (!(sampler & CLTAPE_LINEAR))
-        return cltape_round_$T(x, s & CLTAPE_ROUNDING ? ulps : ($U)0, s);
+        return as_$T(($U)(s & CLTAPE_MIRRORED ? as_$U(x) - ulps : as_$U(x) + ulps));
     if (s & CLTAPE_PRECISION)
         x = cltape_shift_$T(x, type == CLK_HALF_FLOAT ? fabs(x) / 1024 : ($T)(2 * step), s);
     return cltape_result_$T(x, ($U)4, ($U)0, s);

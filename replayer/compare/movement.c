@@ -295,7 +295,16 @@ static enum cltape_explanation explain_element(const struct cltape_surveyed *res
     return result->reordering.list_ends ? CLTAPE_REORDERED : CLTAPE_MOVED_BY_ROUNDING;
 }
 
-/* Among many erratic elements, a few never happen to leap far enough. */
+static bool is_off_by_one(const struct cltape_surveyed *result, size_t at)
+{
+    enum cltape_element element = element_at(result, at);
+    return result->marks[at] & CLTAPE_MARK_ROUNDING &&
+           cltape_elements[element].type_class != CLTAPE_REAL &&
+           cltape_element_steps(element, result->expected + at, result->actual + at) == 1;
+}
+
+/* Among many erratic elements, a few never happen to leap far enough. Behind many truncations,
+ * noise goes mostly one way, and may never tip a pixel that a right device tips the other way. */
 static enum cltape_explanation explain_open(const struct cltape_surveyed *result,
                                             const struct open_element *open)
 {
@@ -303,8 +312,12 @@ static enum cltape_explanation explain_open(const struct cltape_surveyed *result
         return CLTAPE_MOVED_BY_ORDER;
     if (open->is_erratic && result->explained > MOSTLY * result->left)
         return CLTAPE_MOVED_BY_ROUNDING;
-    return open->jump != 0 || open->leap != 0 || open->has_left_numbers ? CLTAPE_JUMPS_ELSEWHERE
-                                                                        : CLTAPE_UNEXPLAINED;
+    if (open->jump != 0 || open->leap != 0 || open->has_left_numbers)
+        return CLTAPE_JUMPS_ELSEWHERE;
+    return is_off_by_one(result, open->at) &&
+                   result->explained > NEARLY_ALL * (uint64_t)result->open->len
+               ? CLTAPE_NEVER_TIPPED
+               : CLTAPE_UNEXPLAINED;
 }
 
 uint8_t *cltape_surveyed_finish(const struct cltape_surveyed *result)

@@ -151,7 +151,7 @@ Test(moving, relaxed_math_moves_further)
 Test(moving, pixels_move_as_their_formats_and_samplers_allow)
 {
     static const struct row rows[] = {
-        {"read_imagef(bytes, (int2)(1 + i % 254, 0)).x", ROUNDING, 1, 2, 0},
+        {"read_imagef(bytes, (int2)(1 + i % 254, 0)).x", ROUNDING, 4, 4, 0},
         {.expression = "read_imagef(bytes, (int2)(i % 2 * 255, 0)).x"},
         {.expression = "sample(floats, nearest, n - 1)"},
         /* One step is 65793 ULP here, and the coordinate moves by up to a 256th of that. */

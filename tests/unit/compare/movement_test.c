@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    COUNT = 32,
+    COUNT = 40,
     SIZE = 4 * COUNT,
     ROUNDED_FLOAT = CLTAPE_FLOAT | CLTAPE_MARK_ROUNDING,
     ORDERED_INT = CLTAPE_INT | CLTAPE_MARK_ORDER,
@@ -109,6 +109,23 @@ Test(movement, an_erratic_element_passes_only_among_many_that_are_explained)
         cr_expect_eq(explanation_of(1), CLTAPE_JUMPS_ELSEWHERE);
         cr_expect_not(explanation_of(2));
     }
+}
+
+Test(movement, one_step_that_is_left_among_many_explained_ones_is_in_doubt)
+{
+    ints expected, actual, varied;
+    for (int error = 1; error <= 2; error++) {
+        for (int i = 0; i < COUNT; i++)
+            expected[i] = varied[i] = 100, actual[i] = 101;
+        actual[0] = varied[0] = 100 + error;
+        begin(CLTAPE_INT | CLTAPE_MARK_ROUNDING, expected, actual, actual, NULL);
+        vary(varied, varied);
+        cr_expect_eq(explanation_of(0), error == 1 ? CLTAPE_NEVER_TIPPED : CLTAPE_UNEXPLAINED);
+    }
+    actual[0] = varied[0] = varied[1] = 101;
+    begin(CLTAPE_INT | CLTAPE_MARK_ROUNDING, expected, actual, actual, NULL);
+    vary(varied, varied);
+    cr_expect_not(explanation_of(0));
 }
 
 Test(movement, a_fault_that_the_varied_kernels_lack_explains_nothing)
