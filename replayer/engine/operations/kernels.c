@@ -18,13 +18,21 @@ static bool mentions(const char *type, const char *pattern)
     return g_regex_match_simple(pattern, type, G_REGEX_RAW, 0);
 }
 
+/* Libraries pass any data as bytes, and cast the pointer. */
+static void set_type(struct cltape_kernel_arg *parameter, const char *type)
+{
+    const char *shape = cltape_shape_of_pointee(type);
+    parameter->type = g_intern_string(type);
+    parameter->declared_shape = cltape_shape_size(shape) == 1 ? NULL : shape;
+}
+
 static void describe(struct cltape_kernel_arg *parameter, const struct cltape_value *info)
 {
     uint64_t space = cltape_info_number(info, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
     if (!space)
         return;
     parameter->is_described = true;
-    parameter->type = g_intern_string(cltape_info_text(info, CL_KERNEL_ARG_TYPE_NAME));
+    set_type(parameter, cltape_info_text(info, CL_KERNEL_ARG_TYPE_NAME));
     parameter->is_read_only = cltape_info_is_read_only(info);
     if (space == CL_KERNEL_ARG_ADDRESS_CONSTANT || space == CL_KERNEL_ARG_ADDRESS_GLOBAL)
         parameter->role = CLTAPE_ARG_ROLE_OBJECT;
@@ -90,7 +98,7 @@ static void read_declarations(const struct cltape_object *kernel)
     for (guint i = 0;
          g_strv_length(declarations) == kernel->kernel.parameters->len && declarations[i]; i++) {
         struct cltape_kernel_arg *parameter = cltape_parameter_at(kernel, i);
-        parameter->type = g_intern_string(declarations[i]);
+        set_type(parameter, declarations[i]);
         parameter->is_read_only =
             mentions(parameter->type,
                      "^[^*]*\\b(__)?(constant|read_only)\\b|^[^*]*\\bconst\\b[^*]*\\*[^*]*$");

@@ -14,7 +14,8 @@ struct cltape_kernel_arg {
     enum cltape_arg_role role;
     bool is_described; /* by a driver */
     bool is_read_only;
-    const char *type; /* interned: its name or its declaration; or NULL */
+    const char *type;           /* interned: its name or its declaration; or NULL */
+    const char *declared_shape; /* of what it points to; NULL for bytes, or if unknown */
 
     const struct cltape_function *setter; /* NULL until it is set */
     struct cltape_memory_ref argument;    /* empty unless it is memory */

@@ -124,9 +124,7 @@ static const char *find_shape(const struct cltape_kernel_arg *parameter,
         return cltape_shape_of(cltape_element_of_channel(mem->mem.description.channel_type));
     if (facts && facts->is_written)
         return facts->shape;
-    /* Libraries pass any data as bytes, and cast the pointer. */
-    const char *declared = cltape_shape_of_pointee(parameter->type);
-    return cltape_shape_size(declared) == 1 ? cltape_shape_of(CLTAPE_UNTYPED) : declared;
+    return parameter->declared_shape ? parameter->declared_shape : cltape_shape_of(CLTAPE_UNTYPED);
 }
 
 static void add_parameter(GArray *uses, const struct kernel_call *launch, size_t index)
