@@ -93,8 +93,7 @@ char *cltape_kernel_cache_folder(const struct cltape_confinement *confinement)
         if (i && device->build == confinement->pairings[0].device->build && is_shared)
             continue;
         add_number(key, device->build);
-        /* Making a context may have loaded more than listing the devices did. */
-        add_number(key, cltape_driver_hash(device->library, &device->libraries, target));
+        add_number(key, device->context_build);
         if (!is_shared)
             add_settings(key, device);
     }

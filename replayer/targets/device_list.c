@@ -57,6 +57,7 @@ static void add_device(struct cltape_driver_listing *listing, const struct cltap
             cltape_info_add_target(&listing->device_list->arena, cltape_value_item(details, 1),
                                    listing->device_list->target),
         .device_info = *cltape_value_item(details, 2),
+        .libraries = *cltape_value_item(details, 3),
         .build = cltape_driver_hash(library, cltape_value_item(details, 3),
                                     listing->device_list->target),
     };
@@ -72,6 +73,12 @@ static void note_context(const struct cltape_driver_listing *listing, cl_int sta
         skip_device(listing, problem);
 }
 
+static void note_libraries(struct cltape_device *device, const struct cltape_value *libraries)
+{
+    device->context_build += cltape_added_libraries_hash(&device->libraries, libraries);
+    device->libraries = *libraries;
+}
+
 static void take_message(struct cltape_driver_listing *listing, const struct cltape_value *message)
 {
     uint64_t kind = cltape_value_item(message, 0)->number;
@@ -84,7 +91,7 @@ static void take_message(struct cltape_driver_listing *listing, const struct clt
     else if (kind == CLTAPE_PROBE_SAYS_CONTEXT && listing->device)
         note_context(listing, (cl_int)details->number);
     else if (kind == CLTAPE_PROBE_SAYS_LIBRARIES && listing->device)
-        listing->device->libraries = *details;
+        note_libraries(listing->device, details);
 }
 
 /* Blames the step in which the probe died. Returns true if another can go on after that step. */

@@ -18,7 +18,8 @@ struct cltape_device {
     bool is_selected;                               /* the target's selectors allow it */
     bool is_tried;                                  /* a context has been tried on it */
     bool is_broken;                                 /* that failed, and `skipped` says how */
-    struct cltape_value libraries; /* the paths of all that were loaded once it had a context */
+    struct cltape_value libraries; /* the paths of all that are loaded once it has a context */
+    uint64_t context_build;        /* like `build`, for the libraries that only a context loads */
     bool is_tried_in_sandbox, is_hindered; /* see cltape_sandbox_hinders */
 };
 

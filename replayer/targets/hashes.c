@@ -93,6 +93,21 @@ uint64_t cltape_driver_hash(const char *library, const struct cltape_value *libr
            cltape_path_hash("/usr/bin/ld", hash_part);
 }
 
+uint64_t cltape_added_libraries_hash(const struct cltape_value *before,
+                                     const struct cltape_value *after)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < cltape_value_length(before); i++)
+        g_hash_table_add(known, (void *)cltape_value_text(&before->items[i]));
+    uint64_t sum = 0;
+    for (size_t i = 0; i < cltape_value_length(after); i++) {
+        const char *library = cltape_value_text(&after->items[i]);
+        if (!g_hash_table_contains(known, library))
+            sum += cltape_library_hash(library, hash_part);
+    }
+    return sum;
+}
+
 /* A huge trace is known by its inode and times, so a copy of it counts as another. */
 static uint64_t read_trace(int descriptor, const struct stat *status)
 {

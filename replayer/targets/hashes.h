@@ -13,6 +13,10 @@
 uint64_t cltape_driver_hash(const char *library, const struct cltape_value *libraries,
                             const struct cltape_target *target);
 
+/* Returns such a hash of the libraries that are in the list `after`, and not in `before`. */
+uint64_t cltape_added_libraries_hash(const struct cltape_value *before,
+                                     const struct cltape_value *after);
+
 /* Returns a hash of a trace that nobody can make another trace match, or 0 if it cannot be read. */
 uint64_t cltape_trace_hash(const char *trace);
 
