@@ -112,8 +112,11 @@ static void set_environment(void)
     /* Compiling kernels takes most of the time, so all tests share the results. */
     g_setenv("POCL_CACHE_DIR", TESTS_BINARY_DIR "/pocl-cache", false);
     g_setenv("CLTAPE_SHARE_CACHE", "direct", true);
-    /* With huge pages, a compilation has a quarter of the page faults. */
-    g_setenv("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1", true);
+    /* A compilation has far fewer page faults on a heap that has huge pages and never shrinks. */
+    g_setenv("GLIBC_TUNABLES",
+             "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x800000:"
+             "glibc.malloc.trim_threshold=0x10000000",
+             true);
     share_caches();
 }
 
