@@ -2,6 +2,7 @@
 
 #include "analysis/text/text.h"
 #include "cli/options.h"
+#include "cli/record_advice.h"
 #include "cli/replay_report.h"
 
 struct cltape_diff_report *cltape_diff_report_create(struct cltape_session *session,
@@ -23,17 +24,38 @@ void cltape_diff_report_destroy(struct cltape_diff_report *report)
         cltape_device_list_destroy(report->pair.targets[role]);
     g_free(report->found);
     g_clear_pointer(&report->call_details, cltape_call_details_destroy);
+    g_clear_pointer(&report->candidates, g_array_unref);
+    g_free(report->recording_title);
+    g_free(report->record_command);
     g_free(report);
 }
 
-static char *title_of(const struct cltape_device *device)
+static char *title_of(const struct cltape_diff_report *report, enum cltape_role role)
 {
-    return device ? cltape_device_title(&device->device_info, &device->platform_info) : NULL;
+    const struct cltape_device *device = report->found->sides[role].device;
+    return device ? cltape_device_title(&device->device_info, &device->platform_info)
+                  : g_strdup(role == CLTAPE_BAD ? report->recording_title : NULL);
 }
 
-static json_t *side_json(const struct cltape_side_report *side)
+static json_t *candidates_json(const GArray *candidates)
 {
-    g_autofree char *title = title_of(side->device);
+    json_t *list = json_array();
+    for (guint i = 0; candidates && i < candidates->len; i++) {
+        const struct cltape_candidate_kernel *kernel =
+            &g_array_index(candidates, struct cltape_candidate_kernel, i);
+        json_array_append_new(list,
+                              json_pack("{so so so so}", "kernel", cltape_json_text(kernel->name),
+                                        "launches", cltape_json_count(kernel->launches),
+                                        "first_call", cltape_json_count(kernel->first_call),
+                                        "last_call", cltape_json_count(kernel->last_call)));
+    }
+    return list;
+}
+
+static json_t *side_json(const struct cltape_diff_report *report, enum cltape_role role)
+{
+    const struct cltape_side_report *side = &report->found->sides[role];
+    g_autofree char *title = title_of(report, role);
     return json_pack("{so so}", "device", cltape_json_text(title), "adaptations",
                      cltape_remarks_json(&side->adaptations));
 }
@@ -70,15 +92,16 @@ static json_t *first_json(const struct cltape_diff_report *report)
 json_t *cltape_diff_report_json(const struct cltape_diff_report *report)
 {
     const struct cltape_divergence *found = report->found;
-    return json_pack("{ss so so so so so so so so}", "verdict", cltape_verdict_name(found->verdict),
-                     "first", report->call_details ? first_json(report) : json_null(), "reason",
-                     cltape_json_text_or_null(found->reason), "results_compared",
-                     cltape_json_count(found->totals.compared), "results_drifted",
-                     cltape_json_count(found->totals.drifted), "first_drift",
-                     found->totals.drifted ? cltape_difference_json(&found->drift) : json_null(),
-                     "good", side_json(&found->sides[CLTAPE_GOOD]), "bad",
-                     side_json(&found->sides[CLTAPE_BAD]), "notes",
-                     cltape_remarks_json(&found->notes));
+    return json_pack(
+        "{ss so so so so so so so so so so}", "verdict", cltape_verdict_name(found->verdict),
+        "first", report->call_details ? first_json(report) : json_null(), "reason",
+        cltape_json_text_or_null(found->reason), "results_compared",
+        cltape_json_count(found->totals.compared), "results_drifted",
+        cltape_json_count(found->totals.drifted), "first_drift",
+        found->totals.drifted ? cltape_difference_json(&found->drift) : json_null(), "good",
+        side_json(report, CLTAPE_GOOD), "bad", side_json(report, CLTAPE_BAD), "candidates",
+        candidates_json(report->candidates), "record_command",
+        cltape_json_text(report->record_command), "notes", cltape_remarks_json(&found->notes));
 }
 
 static char *call_title(const struct cltape_difference *difference)
@@ -142,7 +165,8 @@ static void print_first(const struct cltape_diff_report *report)
     bool only_shows = first->is_data && *first->kernel && !call_details->arguments->len;
     g_autofree char *title =
         only_shows ? cltape_call_title(first->call, first->function, NULL) : call_title(first);
-    print_caution(found);
+    if (!report->candidates)
+        print_caution(found);
     cltape_print("  %s: %s\n", title, first->message);
     if (call_details->call_arguments)
         cltape_print("    %s\n", call_details->call_arguments);
@@ -167,12 +191,32 @@ static void print_first(const struct cltape_diff_report *report)
         cltape_print("  the results vary from run to run\n");
 }
 
-static void print_side(const char *role, const struct cltape_side_report *side)
+static void print_candidates(const struct cltape_diff_report *report)
 {
-    g_autofree char *title = title_of(side->device),
-                    *heading = g_strconcat("adapted for ", role, NULL);
+    for (guint i = 0; i < report->candidates->len; i++) {
+        const struct cltape_candidate_kernel *kernel =
+            &g_array_index(report->candidates, struct cltape_candidate_kernel, i);
+        cltape_print("  may be at fault: %s, ", kernel->name);
+        if (kernel->launches > 1)
+            cltape_print("%" PRIu64 " launches from call %" PRIu64 " to ", kernel->launches,
+                         kernel->first_call);
+        cltape_print("call %" PRIu64 "\n", kernel->last_call);
+    }
+    if (report->record_command)
+        cltape_print("  %s, ask the user for this recording:\n    %s\n",
+                     report->found->first.is_deep ? "for all of its inputs and its result"
+                                                  : "to find the launch",
+                     report->record_command);
+}
+
+static void print_side(const struct cltape_diff_report *report, enum cltape_role role)
+{
+    const struct cltape_side_report *side = &report->found->sides[role];
+    g_autofree char *title = title_of(report, role),
+                    *heading = g_strconcat("adapted for ", report->roles[role], NULL);
     if (title)
-        cltape_print("  %s: %s\n", role, title);
+        cltape_print("  %s: %s%s\n", report->roles[role], side->device ? "" : "the recording, on ",
+                     title);
     cltape_print_each(heading, cltape_remarks_json(&side->adaptations));
 }
 
@@ -183,23 +227,56 @@ void cltape_diff_report_print(const struct cltape_diff_report *report)
         cltape_print("  %s\n", found->reason);
     if (report->call_details)
         print_first(report);
+    if (report->candidates)
+        print_candidates(report);
     if (found->totals.drifted && found->drift.call != found->first.call) {
         g_autofree char *title = call_title(&found->drift);
         cltape_print("  within tolerance: %" PRIu64 " result%s, first in %s; --exact stops there\n",
                      COUNTED(found->totals.drifted), title);
     }
     for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++)
-        print_side(report->roles[role], &found->sides[role]);
+        print_side(report, role);
     cltape_print_each("note", cltape_remarks_json(&found->notes));
+}
+
+/* A deep trace that names no launch needs more of the kernel that wrote the wrong output. */
+static bool advise(struct cltape_session *session, struct cltape_diff_report *report)
+{
+    const struct cltape_difference *first = &report->found->first;
+    bool lacks_inputs = first->is_deep && !first->has_recorded_inputs && *first->kernel;
+    if (!report->candidates->len && !(report->found->kind && lacks_inputs))
+        return true;
+    report->record_command = cltape_deep_record_command(
+        session->prescan->path, session->prescan->is_deep ? first->kernel : "", &session->error);
+    return report->record_command;
+}
+
+static struct cltape_diff_report *diff_recording(struct cltape_session *session, const char *target)
+{
+    g_autoptr(cltape_device_list) good = cltape_device_list_open(target, false, &session->error);
+    g_autoptr(GArray) candidates =
+        g_array_new(false, false, sizeof(struct cltape_candidate_kernel));
+    struct cltape_divergence *found =
+        good ? cltape_diff_recording(session, good, candidates) : NULL;
+    g_autoptr(cltape_diff_report) report = found ? cltape_diff_report_create(session, found) : NULL;
+    if (!report)
+        return NULL;
+    report->pair.targets[CLTAPE_GOOD] = g_steal_pointer(&good);
+    report->candidates = g_steal_pointer(&candidates);
+    report->recording_title = cltape_recording_title(session->prescan);
+    return advise(session, report) ? g_steal_pointer(&report) : NULL;
 }
 
 struct cltape_diff_report *cltape_diff_targets(struct cltape_session *session)
 {
     char **texts = cltape_flags.targets;
-    if (!texts[CLTAPE_GOOD] || !texts[CLTAPE_BAD]) {
-        cltape_error_set(&session->error, "name both targets, as in --good pocl.icd --bad gpu");
+    if (!texts[CLTAPE_GOOD]) {
+        cltape_error_set(&session->error, "name the target that is right, as in --good pocl.icd; "
+                                          "without --bad, it is compared with the recording");
         return NULL;
     }
+    if (!texts[CLTAPE_BAD])
+        return diff_recording(session, texts[CLTAPE_GOOD]);
     g_autoptr(cltape_device_list) good =
         cltape_device_list_open(texts[CLTAPE_GOOD], true, &session->error);
     g_autoptr(cltape_device_list) bad =

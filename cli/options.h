@@ -65,7 +65,7 @@ extern struct cltape_flags {
 
 #define CLTAPE_PAIR_OPTIONS \
     {"good", 0, 0, G_OPTION_ARG_FILENAME, &cltape_flags.targets[CLTAPE_GOOD], "The target that is right", "TARGET"}, \
-    {"bad", 0, 0, G_OPTION_ARG_FILENAME, &cltape_flags.targets[CLTAPE_BAD], "The target that is in doubt", "TARGET"}
+    {"bad", 0, 0, G_OPTION_ARG_FILENAME, &cltape_flags.targets[CLTAPE_BAD], "The target that is in doubt (default: the recording)", "TARGET"}
 
 #define CLTAPE_SESSION_OPTIONS \
     CLTAPE_TIMEOUT_OPTION, CLTAPE_ADAPTATION_OPTIONS, CLTAPE_SANDBOX_OPTION, CLTAPE_OPT_IN_QUIRK_OPTIONS, CLTAPE_JSON_OPTION

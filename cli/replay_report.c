@@ -214,6 +214,7 @@ json_t *cltape_replay_json(const char *trace, const struct cltape_replay *replay
         {"calls", cltape_json_count(findings->calls)},
         {"complete", json_boolean(replay->is_complete)},
         {"outputs_checked", cltape_json_count(findings->outputs_checked)},
+        {"launches_checked", cltape_json_count(findings->deep.launches)},
         {"tolerated_elements", cltape_json_count(findings->tolerated_elements)},
         {"worst_tolerated", tolerated_json(&findings->worst_tolerated)},
         {"unjudged", cltape_remarks_json(&findings->unjudged_causes)},
@@ -256,7 +257,10 @@ static void print_cause(const struct cltape_replay *replay)
     cltape_print("  call %" PRIu64 " %s: %s\n", first->call, first->function, first->message);
     if (first->stats.wrong)
         cltape_element_stats_print(&first->stats);
-    if (first->is_data && first->kernel[0])
+    if (first->is_deep && first->kernel[0])
+        cltape_print("  the first result that is wrong is that of kernel %s%s\n", first->kernel,
+                     first->has_recorded_inputs ? ", which had the recorded inputs" : "");
+    else if (first->is_data && first->kernel[0])
         cltape_print("  last kernel that could write there: %s\n", first->kernel);
 }
 
@@ -300,8 +304,12 @@ void cltape_replay_print(const char *trace, const struct cltape_replay *replay)
     const struct cltape_findings *findings = &replay->findings;
     cltape_print("%s: ", trace);
     cltape_verdict_print_name(findings->verdict);
-    cltape_print(" (%" PRIu64 " of %" PRIu64 " calls replayed, %" PRIu64 " output%s checked)\n",
+    cltape_print(" (%" PRIu64 " of %" PRIu64 " calls replayed, %" PRIu64 " output%s",
                  findings->calls, replay->recorded_calls, COUNTED(findings->outputs_checked));
+    if (findings->deep.launches)
+        cltape_print(" and %" PRIu64 " of %" PRIu64 " launches", findings->deep.launches,
+                     findings->launches);
+    cltape_print(" checked)\n");
     print_cause(replay);
     cltape_print_each("kernel in flight", pending_launches_json(findings));
     cltape_print_each("device", cltape_json_texts(replay->devices));

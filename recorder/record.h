@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/base/error.h"
-#include "recorder/portable/profile.h"
+#include "recorder/channel/channel.h"
 
 #include <stdint.h>
 
@@ -38,6 +38,7 @@ struct cltape_record_request {
     bool syncs;        /* each launch is on the disk before the driver sees it */
     uint64_t max_size; /* of each trace, or 0 */
     const struct cltape_portable_profile *profile; /* or NULL; it implies `from_source` */
+    const struct cltape_named_kernels *deep;       /* NULL unless the trace is to be deep */
     void (*report)(const struct cltape_record_report *report);
 };
 

@@ -186,7 +186,7 @@ static void take(struct blessing *blessing, const struct cltape_record *record)
         leave(blessing, *call);
     else if (record->type == CLTAPE_RECORD_OUTPUT)
         correct_output(blessing, record);
-    else if (record->type != CLTAPE_RECORD_REFERENCE)
+    else if (record->type != CLTAPE_RECORD_REFERENCE && !cltape_record_is_deep(record))
         copy(blessing, record);
 }
 

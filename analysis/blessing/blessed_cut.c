@@ -39,10 +39,11 @@ struct cltape_blessed_cut *cltape_blessed_cut_create(struct cltape_session *sess
 
 struct cltape_run *cltape_snapshot_take(struct cltape_session *session,
                                         struct cltape_device_list *device_list, uint64_t call,
-                                        enum cltape_fill fill)
+                                        struct cltape_task task)
 {
     cltape_session_progress(session, "replaying up to the command, for its inputs");
-    struct cltape_task task = {fill, .observer = CLTAPE_OBSERVE_SNAPSHOT, .stop_before = call};
+    task.observer = CLTAPE_OBSERVE_SNAPSHOT;
+    task.stop_before = call;
     return cltape_session_observe(session, device_list, task);
 }
 

@@ -23,12 +23,12 @@ struct cltape_blessed_cut *cltape_blessed_cut_create(struct cltape_session *sess
                                                      const struct cltape_cut *cut,
                                                      const char *path);
 
-/* Replays the session's trace up to a command, with this fill in new memory. If the verdict is
- * MATCH, the run's log has the contents of the command's objects, which are the snapshot of a
- * cut. Returns NULL if the session fails. */
+/* Replays the session's trace up to a command, with what the task says of fills and DEEP records.
+ * If the verdict is MATCH, the run's log has the contents of the command's objects, which are the
+ * snapshot of a cut. Returns NULL if the session fails. */
 struct cltape_run *cltape_snapshot_take(struct cltape_session *session,
                                         struct cltape_device_list *device_list, uint64_t call,
-                                        enum cltape_fill fill);
+                                        struct cltape_task task);
 
 /* Selects the calls that a cut with that snapshot needs. Free the selection. */
 bool *cltape_snapshot_selection(const struct cltape_graph *graph, GHashTable *snapshot,

@@ -6,6 +6,7 @@
 #include "analysis/blessing/regression_test.h"
 
 #include "analysis/blessing/bless.h"
+#include "analysis/blessing/deepening.h"
 #include "analysis/traces/composer.h"
 #include "analysis/traces/repack.h"
 #include "format/call/build_options.h"
@@ -395,6 +396,16 @@ static bool bless_and_check(struct cltape_session *session, struct cltape_device
     }
 }
 
+static bool deepen_and_check(struct cltape_session *session, struct cltape_device_list *device_list,
+                             const char *blessed, struct cltape_regression_test *result)
+{
+    cltape_session_progress(session, "keeping the results of each launch");
+    g_autoptr(cltape_prescan) prescan = cltape_prescan_create(blessed, &session->error);
+    struct cltape_replay_setup setup = {prescan, device_list, &session->options};
+    return prescan && cltape_deepen(setup, &result->reason, &session->error) &&
+           (result->reason || check(session, device_list, blessed, &(cltape_id){0}, result));
+}
+
 /* Stores the user's options and rules. The trace must then match in a replay without
  * --build-options and --quirks. */
 static bool store_changes(struct cltape_session *session, struct cltape_device_list *device_list,
@@ -461,7 +472,7 @@ static bool write_with_facts(struct cltape_session *session, const char *blessed
 
 bool cltape_regression_test_make(struct cltape_session *session,
                                  struct cltape_device_list *device_list, const char *path,
-                                 struct cltape_regression_test *result)
+                                 bool is_deep, struct cltape_regression_test *result)
 {
     g_autoptr(cltape_cleaner) folder =
         cltape_output_file_check(path, CLTAPE_FILE_TRACE, session->prescan->path, &session->error)
@@ -475,7 +486,10 @@ bool cltape_regression_test_make(struct cltape_session *session,
         return false;
     /* What the kernels and the compiler print has been shown once. */
     session->options.is_quiet = true;
+    is_deep |= session->prescan->is_deep;
     return (result->reason || bless_and_check(session, device_list, blessed, result)) &&
+           (result->reason || !is_deep ||
+            deepen_and_check(session, device_list, blessed, result)) &&
            (result->reason || store_changes(session, device_list, blessed, result)) &&
            (result->reason || write_with_facts(session, blessed, path, result));
 }

@@ -17,7 +17,7 @@ struct cltape_regression_test {
 };
 
 /* Blesses the session's trace, and writes it to `path` only if it then matches at least twice on
- * that target. Returns false if the session fails. */
+ * that target. A deep trace stays deep. Returns false if the session fails. */
 bool cltape_regression_test_make(struct cltape_session *session,
                                  struct cltape_device_list *device_list, const char *path,
-                                 struct cltape_regression_test *result);
+                                 bool is_deep, struct cltape_regression_test *result);

@@ -48,7 +48,7 @@ static bool learn_from(struct cltape_plan *plan, struct cltape_masks *masks,
 static bool learn_from_witness(const struct cltape_plan *plan, struct cltape_masks *masks,
                                struct cltape_error *error)
 {
-    g_auto(cltape_witnesses) witnesses = {plan, NULL};
+    g_auto(cltape_witnesses) witnesses = {.plan = plan};
     const GPtrArray *list = cltape_witnesses_list(&witnesses, error);
     for (guint i = 0; list && i < list->len; i++) {
         struct cltape_witness *witness = list->pdata[i];

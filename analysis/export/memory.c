@@ -434,11 +434,11 @@ static void allow_noise(struct cltape_listing *listing)
     const struct cltape_noise *noise =
         outputs ? g_hash_table_lookup(outputs, cltape_pointer(listing->walk->state.position))
                 : NULL;
-    char distance[G_ASCII_DTOSTR_BUF_SIZE];
+    char distance[G_ASCII_DTOSTR_BUF_SIZE], share[G_ASCII_DTOSTR_BUF_SIZE];
     if (noise)
-        cltape_emit(listing, "allow_rounding(%" PRIu64 ", %s, %" PRIu64 "U);", noise->elements,
+        cltape_emit(listing, "allow_rounding(%" PRIu64 ", %s, %s, %" PRIu64 "U);", noise->elements,
                     g_ascii_formatd(distance, sizeof distance, "%.3g", MIN(noise->distance, 1e308)),
-                    noise->steps);
+                    g_ascii_formatd(share, sizeof share, "%.3g", noise->share), noise->steps);
 }
 
 void cltape_memory_expect(struct cltape_listing *listing, const struct cltape_record *record)

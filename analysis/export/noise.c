@@ -15,6 +15,10 @@ enum {
 /* Under a free order, an element that moves further than this has traded its place. */
 static const double most_order_noise = 0x1p-7;
 
+/* A smaller movement counts as a share of the element, or a few huge numbers would let all others
+ * be anything. */
+static const double most_share = 0x1p-9;
+
 static GHashTable *list_rounded(const struct cltape_log *log)
 {
     GHashTable *outputs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -42,10 +46,13 @@ static bool add_element(struct cltape_noise *noise, uint8_t mark, const uint8_t 
     if (distance == 0 || isinf(distance) || has_traded ||
         cltape_is_within_few_ulp(element, from, to, false))
         return false;
-    if (cltape_elements[element].type_class == CLTAPE_REAL)
-        noise->distance = fmax(noise->distance, MARGIN * distance);
-    else
+    double share = distance / fabs(cltape_element_value(element, from));
+    if (cltape_elements[element].type_class != CLTAPE_REAL)
         noise->steps = MAX(noise->steps, cltape_element_steps(element, from, to));
+    else if (share <= most_share)
+        noise->share = fmax(noise->share, MARGIN * share);
+    else
+        noise->distance = fmax(noise->distance, MARGIN * distance);
     return true;
 }
 

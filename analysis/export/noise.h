@@ -5,10 +5,10 @@
 #include "replayer/run/run.h"
 
 struct cltape_noise {
-    /* So many elements may be further off than a few ULP, real numbers by this distance and others
-     * by so many steps. */
+    /* So many elements may be further off than a few ULP, real numbers by this distance or this
+     * share of their size, and others by so many steps. */
     uint64_t elements, steps;
-    double distance;
+    double distance, share;
 };
 
 /* `typed` is a run of the plan with CLTAPE_OBSERVE_TYPES. Returns a table of cltape_noise by record

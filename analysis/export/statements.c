@@ -6,6 +6,7 @@
 #include "analysis/export/memory.h"
 #include "analysis/export/syntax.h"
 #include "analysis/text/text.h"
+#include "format/call/sketch.h"
 
 #include <inttypes.h>
 
@@ -438,6 +439,23 @@ static void note(struct cltape_listing *listing, const struct cltape_record *rec
                             cltape_format(listing, "it may fail on a good driver: %s", text));
 }
 
+static void describe_fault(struct cltape_listing *listing, const struct cltape_record *record)
+{
+    cltape_emit_comment(listing, cltape_value_text(CLTAPE_FIELD(record, DEEP_FAULT)));
+    size_t size = cltape_content_size(record);
+    g_autofree uint8_t *bytes = cltape_record_sketch(record).tile_size ? NULL : g_try_malloc(size);
+    if (!bytes)
+        return;
+    if (!cltape_reader_copy(listing->walk->reader, CLTAPE_FIELD(record, CONTENT_DATA), 0, bytes,
+                            size, listing->error)) {
+        listing->has_failed = true;
+        return;
+    }
+    cltape_emit_comment(
+        listing, cltape_format(listing, "All of that wrong result is in %s.",
+                               cltape_listing_file(listing, "data/wrong", ".bin", bytes, size)));
+}
+
 /* Bytes that were taken at a poll may be replaced by those of a later wait. */
 static bool is_final(const struct cltape_listing *listing, const struct cltape_record *output)
 {
@@ -471,6 +489,8 @@ static void write_record(struct sequence *sequence, const struct cltape_record *
         expect(sequence, record);
     else if (record->type == CLTAPE_RECORD_NOTE)
         note(listing, record);
+    else if (record->type == CLTAPE_RECORD_DEEP && !cltape_record_is_deep(record))
+        describe_fault(listing, record);
 }
 
 static void pass(struct sequence *sequence,

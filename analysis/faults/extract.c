@@ -93,7 +93,8 @@ bool cltape_extract(struct cltape_session *session, struct cltape_device_list *d
         !cltape_output_file_check(path, CLTAPE_FILE_TRACE, graph->path, &session->error))
         return false;
 
-    g_autoptr(cltape_run) run = cltape_snapshot_take(session, device_list, call, 0);
+    g_autoptr(cltape_run) run =
+        cltape_snapshot_take(session, device_list, call, (struct cltape_task){0});
     if (!run)
         return false;
     if (run->findings.verdict == CLTAPE_VERDICT_MATCH)

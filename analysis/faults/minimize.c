@@ -2,8 +2,10 @@
 
 #include "analysis/blessing/blessed_cut.h"
 #include "analysis/faults/call_outcome.h"
+#include "analysis/faults/recording.h"
 #include "common/output.h"
 
+#include <glib/gstdio.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -184,7 +186,7 @@ static bool fails_in_replay(struct minimizer *minimizer, const struct cltape_cut
 {
     if (candidate->reason)
         return reject(minimizer, "good", candidate->reason);
-    return fails_on_bad(minimizer, candidate, failure) &&
+    return (!minimizer->pair.targets[CLTAPE_BAD] || fails_on_bad(minimizer, candidate, failure)) &&
            is_better(minimizer, cut, candidate, failure) && passes_on_good(minimizer, candidate);
 }
 
@@ -197,7 +199,7 @@ static bool shows_difference(struct minimizer *minimizer, const struct cltape_cu
     const struct cltape_difference *first = &minimizer->sought->first;
     if (!minimizer->result->needs_diff && fails_in_replay(minimizer, cut, candidate, failure))
         return true;
-    bool may_be_limit = first->is_status && *first->kernel;
+    bool may_be_limit = first->is_status && *first->kernel && minimizer->pair.targets[CLTAPE_BAD];
     bool may_use_diff = minimizer->best ? minimizer->result->needs_diff : may_be_limit;
     if (minimizer->has_failed || !may_use_diff || !is_refused_by_one(minimizer, candidate))
         return false;
@@ -230,9 +232,10 @@ static bool try_cut(struct minimizer *minimizer, const struct cltape_cut *cut)
 
 static bool try_snapshot(struct minimizer *minimizer, struct cltape_cut cut)
 {
-    g_autoptr(cltape_run) run =
-        cltape_snapshot_take(minimizer->session, minimizer->pair.targets[CLTAPE_GOOD], cut.subject,
-                             minimizer->sought->fill);
+    g_autoptr(cltape_run) run = cltape_snapshot_take(
+        minimizer->session, minimizer->pair.targets[CLTAPE_GOOD], cut.subject,
+        (struct cltape_task){minimizer->sought->fill,
+                             .plays_deep = !minimizer->pair.targets[CLTAPE_BAD]});
     minimizer->has_failed = !run;
     if (!run || run->findings.verdict != CLTAPE_VERDICT_MATCH)
         return false;
@@ -399,6 +402,17 @@ static void shrink(struct minimizer *minimizer)
     options->timeout = given;
 }
 
+static void add_recorded_fault(struct minimizer *minimizer)
+{
+    const struct cltape_difference *wrong = &minimizer->sought->first;
+    GStatBuf status;
+    minimizer->has_failed =
+        wrong->is_deep && !cltape_recording_add_fault(minimizer->session, wrong,
+                                                      minimizer->best->path, minimizer->path);
+    if (g_stat(minimizer->path, &status) == 0)
+        minimizer->result->size = (uint64_t)status.st_size;
+}
+
 bool cltape_minimize(struct cltape_session *session, struct cltape_pair pair,
                      const struct cltape_divergence *sought, const char *path,
                      struct cltape_reduction *reduction)
@@ -423,7 +437,7 @@ bool cltape_minimize(struct cltape_session *session, struct cltape_pair pair,
         return false;
 
     if (make_first_cut(&minimizer, failing_call))
-        shrink(&minimizer);
+        (pair.targets[CLTAPE_BAD] ? shrink : add_recorded_fault)(&minimizer);
 
     g_clear_pointer(&minimizer.best, cltape_blessed_cut_destroy);
     g_clear_pointer(&minimizer.graph, cltape_graph_destroy);

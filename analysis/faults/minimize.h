@@ -6,7 +6,10 @@
  * candidate is the failing call with a snapshot of its inputs. If the fault needs more history, it
  * is the calls that the inputs depend on, then all earlier calls, then the whole trace. From there,
  * calls are dropped by function and then by halves, as in delta debugging, and inputs are replaced
- * with zeroes. At last the result is replayed several times to see how often it fails. */
+ * with zeroes. At last the result is replayed several times to see how often it fails.
+ *
+ * Without a bad target no candidate can be tried there, so the result is the first one that matches
+ * on the good target, with what the recording has of the wrong result. */
 #pragma once
 
 #include "analysis/faults/diff.h"

@@ -1,6 +1,7 @@
 #include "analysis/reports/summary.h"
 
 #include "analysis/text/text.h"
+#include "format/call/sketch.h"
 
 /* Counts things once, however often the trace repeats them. */
 struct counter {
@@ -132,6 +133,8 @@ static void see_record(struct counter *counter, const struct cltape_walk *walk)
         see_call(counter, record->call);
     else if (record->type == CLTAPE_RECORD_PROCESS)
         see_process(summary, record);
+    else if (record->type == CLTAPE_RECORD_DEEP)
+        summary->is_deep |= cltape_record_is_deep(record);
     else if (record->type == CLTAPE_RECORD_NOTE)
         see_note(counter, record);
     else if (record->type == CLTAPE_RECORD_KERNEL)

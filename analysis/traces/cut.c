@@ -372,6 +372,7 @@ static bool keeps(const struct cutter *cutter, const struct cltape_record *recor
     case CLTAPE_RECORD_REFERENCE:
         return true;
     case CLTAPE_RECORD_END:
+    case CLTAPE_RECORD_DEEP:
         return false;
     case CLTAPE_RECORD_INCLUDES:
     case CLTAPE_RECORD_CALLBACK:

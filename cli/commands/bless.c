@@ -2,11 +2,14 @@
 #include "cli/options.h"
 
 static char *output, *target_text;
+static gboolean is_deep;
 
 static const GOptionEntry options[] = {
     {"on", 0, 0, G_OPTION_ARG_FILENAME, &target_text, "The target whose results are right",
      "TARGET"},
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write the new trace to FILE", "FILE"},
+    {"deep", 0, 0, G_OPTION_ARG_NONE, &is_deep,
+     "Also keep what each launch does, so that a replay names the first that goes wrong", NULL},
     CLTAPE_REPEAT_OPTION("Check the new trace N times (default: 2)"),
     CLTAPE_COMPARISON_OPTIONS,
     CLTAPE_SESSION_OPTIONS,
@@ -59,7 +62,7 @@ static int bless(struct cltape_session *session, G_GNUC_UNUSED char **operands)
     g_autoptr(GPtrArray) changes = g_ptr_array_new_with_free_func(g_free);
     struct cltape_regression_test result = {.changes = changes};
     bool is_done =
-        device_list && cltape_regression_test_make(session, device_list, output, &result);
+        device_list && cltape_regression_test_make(session, device_list, output, is_deep, &result);
     int status = !is_done        ? CLTAPE_SESSION_FAILED
                  : result.reason ? CLTAPE_EXIT_DIFFERENT
                                  : CLTAPE_EXIT_OK;

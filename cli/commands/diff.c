@@ -39,9 +39,11 @@ static int run(char **operands)
 
 const struct cltape_command cltape_diff_command = {
     .name = "diff",
-    .operands = "TRACE --good TARGET --bad TARGET",
-    .summary = "Find the first command whose result differs between two targets.",
+    .operands = "TRACE --good TARGET [--bad TARGET]",
+    .summary =
+        "Find the first command whose result differs between two targets, or from the recording.",
     .examples = "  cltape diff bug.cltape --good pocl.icd --bad gpu\n"
+                "  cltape diff deep.cltape --good pocl.icd\n"
                 "  cltape diff bug.cltape --good ~/mesa-23.1 --bad ~/mesa-23.2 --exact --json\n",
     .operand_count = 1,
     .options = options,

@@ -99,6 +99,7 @@ static void print_json(const struct cltape_summary *summary, json_t *quirks)
         {"recorded_at", cltape_json_text(date)},
         {"recorder", cltape_json_text(summary->recorder)},
         {"devices", devices_json(summary->devices)},
+        {"deep", json_boolean(summary->is_deep)},
         {"portable", json_boolean(summary->portable_to)},
         {"portable_to", cltape_json_text(summary->portable_to)},
         {"calls", cltape_json_count(totals->calls)},
@@ -165,6 +166,8 @@ static void print_origin(const struct cltape_summary *summary)
     }
     if (!summary->devices->len)
         print_line("Device", "none was used");
+    if (summary->is_deep)
+        print_line("Deep", "it has what each launch did to memory");
     if (summary->portable_to)
         print_line("Portable", "the program saw only what its device shares with %s",
                    summary->portable_to);

@@ -42,6 +42,13 @@ static void print_command(const struct cltape_divergence *found,
                           const struct cltape_reduction *reduction)
 {
     g_autofree char *file = cltape_shell_word(output), *words = replay_options(found, reduction);
+    if (!cltape_flags.targets[CLTAPE_BAD]) {
+        cltape_print(
+            "  it matches on the good target. To try the recorded device: cltape replay %s%s\n"
+            "  for a program that needs no cltape: cltape export %s --c DIR\n",
+            file, words, file);
+        return;
+    }
     g_autofree char *good = cltape_shell_word(cltape_flags.targets[CLTAPE_GOOD]),
                     *bad = cltape_shell_word(cltape_flags.targets[CLTAPE_BAD]);
     if (reduction->needs_diff)
@@ -103,12 +110,18 @@ static json_t *reduction_json(const struct cltape_session *session,
 static void explain_failure(const struct cltape_divergence *found,
                             const struct cltape_reduction *reduction)
 {
-    if (found->kind)
+    if (found->kind && !cltape_flags.targets[CLTAPE_BAD])
+        cltape_say("nothing was written, since no cut passes; %s", reduction->reason);
+    else if (!found->kind && found->output)
+        cltape_say("nothing was written, since the trace does not show which command is at fault");
+    else if (found->kind)
         cltape_say(
             "nothing was written, since not even the whole trace shows the difference again; %s",
             reduction->reason);
     else if (found->verdict == CLTAPE_VERDICT_UNSUPPORTED)
         cltape_say("nothing was written, since the targets could not be compared");
+    else if (found->verdict != CLTAPE_VERDICT_MATCH && !cltape_flags.targets[CLTAPE_BAD])
+        cltape_say("nothing was written, since the good target fails");
     else
         cltape_say("nothing was written, since no difference between the targets was found");
 }
@@ -151,9 +164,10 @@ static int run(char **operands)
 
 const struct cltape_command cltape_minimize_command = {
     .name = "minimize",
-    .operands = "TRACE --good TARGET --bad TARGET -o FILE",
+    .operands = "TRACE --good TARGET [--bad TARGET] -o FILE",
     .summary = "Make the smallest trace that still shows a difference between two targets.",
-    .examples = "  cltape minimize bug.cltape --good pocl.icd --bad gpu -o small.cltape\n",
+    .examples = "  cltape minimize bug.cltape --good pocl.icd --bad gpu -o small.cltape\n"
+                "  cltape minimize deep.cltape --good pocl.icd -o small.cltape\n",
     .operand_count = 1,
     .options = options,
     .run = run,

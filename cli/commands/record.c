@@ -22,6 +22,30 @@ static gboolean take_portable(G_GNUC_UNUSED const char *option, const char *targ
     return is_portable = true;
 }
 
+static struct cltape_named_kernels named_kernels;
+static bool is_deep;
+
+/* Names may stand between commas or spaces, and the option may come several times. */
+static gboolean take_deep(G_GNUC_UNUSED const char *option, const char *list,
+                          G_GNUC_UNUSED void *unused, GError **error)
+{
+    static size_t size, count;
+    g_auto(GStrv) names = g_strsplit_set(list ? list : "", ", \t\r\n\"'", 0);
+    for (char **name = names; *name; name++) {
+        size_t length = strlen(*name);
+        if (length && (++count > CLTAPE_MOST_NAMED_KERNELS ||
+                       size + length + 2 > sizeof named_kernels.names)) {
+            g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                        "--deep takes at most %d kernels, with %d characters in all; name fewer",
+                        CLTAPE_MOST_NAMED_KERNELS, CLTAPE_NAMED_KERNELS_SIZE);
+            return false;
+        }
+        memcpy(named_kernels.names + size, *name, length);
+        size += length + (length > 0);
+    }
+    return is_deep = true;
+}
+
 static const GOptionEntry options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
      "Write the trace to FILE (default: a new file named after the program)", "FILE"},
@@ -29,6 +53,10 @@ static const GOptionEntry options[] = {
      G_GNUC_EXTENSION(void *) take_portable,
      "Show the program only what common drivers all have or, with =TARGET, what that has too",
      "TARGET"},
+    {"deep", 0, G_OPTION_FLAG_OPTIONAL_ARG | G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK,
+     G_GNUC_EXTENSION(void *) take_deep,
+     "Also keep what each launch did; with =KERNELS, all of those kernels' inputs and results",
+     "KERNELS"},
     {"from-source", 0, 0, G_OPTION_ARG_NONE, &from_source,
      "Refuse cached binaries, so that the program builds from its sources", NULL},
     {"watch-host-ptr", 0, 0, G_OPTION_ARG_NONE, &watch_host_ptr,
@@ -164,6 +192,7 @@ static int run(char **command)
         .from_source = from_source,
         .watch_host_ptr = watch_host_ptr,
         .syncs = syncs,
+        .deep = is_deep ? &named_kernels : NULL,
         .report = print_report,
     };
     struct cltape_record_result result;
@@ -197,6 +226,7 @@ const struct cltape_command cltape_record_command = {
     .summary = "Run an unmodified program and write its trace.",
     .examples = "  cltape record -o bug.cltape -- darktable-cli in.raw out.jpg\n"
                 "  cltape record --portable -- hashcat -m 0 -a 3 hashes.txt\n"
+                "  cltape record --portable --deep=demosaic,denoise -- ./editor\n"
                 "  cltape record --from-source -- python3 filter.py\n"
                 "  cltape record --outputs=hash --max-size 2G -- ./server\n",
     .operand_count = 1,

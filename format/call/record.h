@@ -26,6 +26,7 @@ enum cltape_record_type {
     CLTAPE_RECORD_FETCHED,
     CLTAPE_RECORD_RESUME, /* nor these */
     CLTAPE_RECORD_REFERENCE,
+    CLTAPE_RECORD_DEEP,
     CLTAPE_RECORD_TYPE_COUNT
 };
 
@@ -57,10 +58,11 @@ enum { CLTAPE_REFERENCE_DEVICE, CLTAPE_REFERENCE_DEVICE_INFO, CLTAPE_REFERENCE_P
        CLTAPE_REFERENCE_FILL, CLTAPE_REFERENCE_PRINTED };
 enum { CLTAPE_RESUME_CALL, CLTAPE_RESUME_START, CLTAPE_RESUME_ENTER };
 
-/* The "content" records, INPUT, OUTPUT and CONTESTED, share their fields. */
+/* The "content" records, INPUT, OUTPUT, CONTESTED and DEEP, share their first fields. */
 enum { CLTAPE_CONTENT_TICKET, CLTAPE_CONTENT_OBJECT, CLTAPE_CONTENT_FLAGS, CLTAPE_CONTENT_LAYOUT,
        CLTAPE_CONTENT_SPANS, CLTAPE_CONTENT_DATA, CLTAPE_CONTENT_BEFORE };
 enum { CLTAPE_OUTPUT_UNWRITTEN = CLTAPE_CONTENT_DATA + 1 };
+enum { CLTAPE_DEEP_MASK = CLTAPE_CONTENT_DATA + 1, CLTAPE_DEEP_SKETCH, CLTAPE_DEEP_FAULT };
 // clang-format on
 
 enum cltape_content_flag {
@@ -71,6 +73,8 @@ enum cltape_content_flag {
     CLTAPE_CONTENT_UNCONFIRMED = 16, /* with SETTLES: the program may have written them instead */
     CLTAPE_CONTENT_SETTLES = 32,     /* they came in a wait, and replace those taken at a poll */
     CLTAPE_CONTENT_UNREAD = 64, /* with FOREIGN: the last contents of any object, from a blessing */
+    CLTAPE_CONTENT_BEFORE_LAUNCH = 128, /* a DEEP record has what the launch was given */
+    CLTAPE_CONTENT_NAMED = 256,         /* a DEEP record's kernel was named with --deep=KERNELS */
 };
 
 enum {
@@ -120,7 +124,8 @@ struct cltape_encoded_record {
 
 static inline bool cltape_record_has_content(enum cltape_record_type type)
 {
-    return type >= CLTAPE_RECORD_INPUT && type <= CLTAPE_RECORD_CONTESTED;
+    return (type >= CLTAPE_RECORD_INPUT && type <= CLTAPE_RECORD_CONTESTED) ||
+           type == CLTAPE_RECORD_DEEP;
 }
 
 /* Returns the number of bytes in a content record's spans. */

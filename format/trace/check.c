@@ -1,5 +1,7 @@
 #include "format/trace/records.h"
 
+#include "format/call/sketch.h"
+
 /* A pattern describes the type of a value:
  *   n number   h handle   a address   b bytes   d bytes or data   p number or handle   . anything
  *   [x]  a list of x        (xyz)  a list that begins with x, y, z
@@ -29,6 +31,7 @@ static const char *const record_patterns[CLTAPE_RECORD_TYPE_COUNT] = {
     [CLTAPE_RECORD_FETCHED] = "(hn)",
     [CLTAPE_RECORD_RESUME] = "(nn(nnn))",
     [CLTAPE_RECORD_REFERENCE] = "(h" INFO INFO ")",
+    [CLTAPE_RECORD_DEEP] = "(nhn(nnnnnn)(nn)dD(nnn)B)",
 };
 
 /* The type of object that the first field of these records must name. */
@@ -155,6 +158,20 @@ static bool is_valid_content(const struct cltape_value *fields, size_t data_fiel
     return total == (data->type == CLTAPE_VALUE_DATA ? data->number : data->count);
 }
 
+/* It has one span, of all the bytes of an object or its sketch. */
+static bool is_valid_deep(const struct cltape_value *fields)
+{
+    struct cltape_record record = {.fields = *fields};
+    struct cltape_sketch sketch = cltape_record_sketch(&record);
+    const struct cltape_value *spans = CLTAPE_FIELD(&record, CONTENT_SPANS);
+    uint64_t size = spans->items[1].number;
+    return spans->count == 2 && !spans->items[0].number && size &&
+           (!CLTAPE_FIELD(&record, DEEP_MASK)->type ||
+            is_valid_content(fields, CLTAPE_DEEP_MASK)) &&
+           (!sketch.tile_size ||
+            (cltape_sketch_is_valid(&sketch) && cltape_sketch_size(&sketch) == size));
+}
+
 /* ENTER and LEAVE come too often to be matched against a pattern. */
 static bool is_call(enum cltape_record_type type, const struct cltape_value *fields)
 {
@@ -175,6 +192,8 @@ bool cltape_check_fields(enum cltape_record_type type, const struct cltape_value
         (described_types[type] && cltape_id_type(fields->items->number) != described_types[type]))
         return false;
     if (type == CLTAPE_RECORD_CONTESTED && !is_valid_content(fields, CLTAPE_CONTENT_BEFORE))
+        return false;
+    if (type == CLTAPE_RECORD_DEEP && !is_valid_deep(fields))
         return false;
     return !cltape_record_has_content(type) ||
            (is_valid_content(fields, CLTAPE_CONTENT_DATA) &&

@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 enum {
-    CLTAPE_FORMAT_VERSION = 1,
+    CLTAPE_FORMAT_VERSION = 2,
     CLTAPE_FILE_HEADER_SIZE = 16,
     CLTAPE_LONGEST_BLOCK_HEADER = 128,
     CLTAPE_SIZE_WIDTH = 4, /* of the sizes at the end of a block */

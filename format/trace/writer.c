@@ -26,6 +26,7 @@ struct unfinished_call {
 };
 
 struct synopsis_builder {
+    bool is_deep; /* there has been a DEEP record */
     struct cltape_synopsis synopsis;
     struct cltape_buffer calls;                                     /* unfinished, oldest first */
     const struct cltape_function *functions[CLTAPE_MOST_FUNCTIONS]; /* those with a SIGNATURE */
@@ -188,6 +189,10 @@ static void add_other(struct synopsis_builder *builder, const struct cltape_enco
         synopsis->is_notable |=
             cltape_id_type(cltape_value_id(CLTAPE_FIELD(&record, CALLBACK_OBJECT))) ==
             CLTAPE_PROGRAM;
+        break;
+    case CLTAPE_RECORD_DEEP:
+        synopsis->is_notable |= !builder->is_deep;
+        builder->is_deep = true;
         break;
     case CLTAPE_RECORD_CONTESTED:
     case CLTAPE_RECORD_LIMITS:

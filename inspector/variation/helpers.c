@@ -135,7 +135,10 @@ static void describe_function(GHashTable *values, const char *function, const ch
     if (!g_str_has_prefix(type, "float") || !(accuracy->relaxed_ulps || accuracy->relaxed_error))
         SET(values, "RELAXED", "%s", "");
     else if (accuracy->precise)
-        SET(values, "RELAXED", "r = cltape_estimate_$R(r, %s, s);", accuracy->precise);
+        SET(values, "RELAXED", "r = cltape_estimate_$R(r, %s, %s);", accuracy->precise,
+            g_str_has_prefix(accuracy->precise, "sqrt")
+                ? "s & CLTAPE_ROUGH_SQRT ? s : s & ~CLTAPE_ESTIMATES"
+                : "s");
     else
         SET(values, "RELAXED",
             "if (s & CLTAPE_PRECISION) r = cltape_shift_$R(r, cltape_ulp_$R(r) * (%s) + %s, s);",
@@ -224,6 +227,7 @@ static void define_flags(GString *text, bool permutes_local_ids)
         {"ROUNDING", CLTAPE_VARY_ROUNDING},
         {"PRECISION", CLTAPE_VARY_PRECISION},
         {"ESTIMATES", CLTAPE_VARY_ESTIMATES},
+        {"ROUGH_SQRT", CLTAPE_VARY_ROUGH_SQRT},
         {"CONVERSIONS", CLTAPE_VARY_CONVERSIONS},
         {"CORRECTED", CLTAPE_VARY_CORRECTED},
         {"TRUNCATED", CLTAPE_VARY_TRUNCATED},
@@ -276,6 +280,7 @@ char *cltape_helpers_text(const struct cltape_helpers *helpers)
 unsigned cltape_helpers_rare_variations(const char *text)
 {
     return (strstr(text, "& CLTAPE_ESTIMATES") ? CLTAPE_VARY_ESTIMATES : 0) |
+           (strstr(text, "& CLTAPE_ROUGH_SQRT") ? CLTAPE_VARY_ROUGH_SQRT : 0) |
            (strstr(text, "& CLTAPE_CONVERSIONS") ? CLTAPE_VARY_CONVERSIONS : 0) |
            (strstr(text, "cltape_finite_") ? CLTAPE_VARY_NON_FINITE : 0) |
            (strstr(text, "& CLTAPE_UNDEFINED") ? CLTAPE_VARY_UNDEFINED : 0);

@@ -2,6 +2,7 @@
 
 #include "format/call/driver_build.h"
 #include "format/call/info.h"
+#include "format/call/sketch.h"
 #include "model/state/unordered.h"
 
 enum {
@@ -197,6 +198,11 @@ static void see_process(struct prescan_builder *builder, const struct cltape_rec
         cltape_value_copy(&builder->prescan->arena, CLTAPE_FIELD(record, PROCESS_SETTINGS));
 }
 
+static void see_deep(struct prescan_builder *builder, const struct cltape_record *record)
+{
+    builder->prescan->is_deep |= cltape_record_is_deep(record);
+}
+
 static void (*const handlers[CLTAPE_RECORD_TYPE_COUNT])(struct prescan_builder *,
                                                         const struct cltape_record *) = {
     [CLTAPE_RECORD_LEAVE] = see_leave,       [CLTAPE_RECORD_PROCESS] = see_process,
@@ -204,6 +210,7 @@ static void (*const handlers[CLTAPE_RECORD_TYPE_COUNT])(struct prescan_builder *
     [CLTAPE_RECORD_INCLUDES] = see_includes, [CLTAPE_RECORD_INPUT] = see_contents,
     [CLTAPE_RECORD_OUTPUT] = see_contents,   [CLTAPE_RECORD_CONTESTED] = see_contents,
     [CLTAPE_RECORD_NOTE] = see_note,         [CLTAPE_RECORD_REFERENCE] = see_reference,
+    [CLTAPE_RECORD_DEEP] = see_deep,
 };
 
 static void see_launch(struct prescan_builder *builder, const struct cltape_call *call)

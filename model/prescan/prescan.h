@@ -45,6 +45,7 @@ struct cltape_prescan {
     uint64_t calls, duration_ns;
     bool was_killed;
     bool is_portable;     /* it was recorded with --portable */
+    bool is_deep;         /* it has what its launches did */
     bool is_inspected;    /* its programs have been given their facts, or why they have none */
     bool exhausts_memory; /* a call failed for lack of device memory, so others may here */
     GArray *devices;      /* the root devices, as cltape_recorded_device */

@@ -12,7 +12,7 @@
 #include <jansson.h>
 
 enum {
-    FACTS_VERSION = 2
+    FACTS_VERSION = 3
 };
 
 /* The other freedoms are no facts about a kernel. */

@@ -101,12 +101,14 @@ enum cltape_variation {
     CLTAPE_VARY_UNDEFINED = 1 << 7,   /* real variables begin as CLTAPE_UNDEFINED_VALUE, not as 0 */
     CLTAPE_VARY_CORRECTED = 1 << 8,   /* such roots and pixels lose the device's own error */
     CLTAPE_VARY_TRUNCATED = 1 << 9,   /* with CORRECTED, pixels get the error of NVIDIA's GPUs */
+    CLTAPE_VARY_ROUGH_SQRT =
+        1 << 10, /* ESTIMATES covers square roots, which no known device needs */
     CLTAPE_VARY_SPECIAL_NUMBERS = CLTAPE_VARY_SUBNORMALS | CLTAPE_VARY_NON_FINITE,
-    CLTAPE_VARIATION_SEED_SHIFT = 10, /* the seeds 2n and 2n + 1 move numbers in opposite ways */
+    CLTAPE_VARIATION_SEED_SHIFT = 11, /* the seeds 2n and 2n + 1 move numbers in opposite ways */
 
     /* Above the seed, a launch adds the modes of the kernel's first samplers. */
-    CLTAPE_VARIATION_SAMPLER_SHIFT = 16,
-    CLTAPE_VARIATION_SAMPLERS = 8
+    CLTAPE_VARIATION_SAMPLER_SHIFT = 18,
+    CLTAPE_VARIATION_SAMPLERS = 7
 };
 
 /* A varied source that is built with this macro ignores SUBNORMALS and NON_FINITE. Drivers that

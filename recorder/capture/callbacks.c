@@ -66,13 +66,20 @@ static void emit_callback(const struct cltape_registration *registration, cl_int
 static void switch_to_program(const struct callback_scope *scope)
 {
     scope->thread->mode = CLTAPE_IN_PROGRAM;
+    cltape_thread_count_callback(scope->thread, 1);
     errno = scope->program_errno;
+}
+
+static void switch_back(const struct callback_scope *scope)
+{
+    cltape_thread_count_callback(scope->thread, -1);
+    scope->thread->mode = scope->mode;
 }
 
 static void leave_callback(const struct callback_scope *scope,
                            struct cltape_registration *registration)
 {
-    scope->thread->mode = scope->mode;
+    switch_back(scope);
     cltape_process_notice_fork();
     cltape_registration_release(registration);
 }
@@ -151,7 +158,7 @@ static void CL_CALLBACK on_context_error(const char *text, const void *details, 
                     cltape_text(text ? text : ""));
     switch_to_program(&scope);
     ((cltape_context_notify)registration->function)(text, details, size, registration->user_data);
-    scope.thread->mode = scope.mode;
+    switch_back(&scope);
 }
 
 static cltape_entry_point wrapper_for(const struct cltape_function *function)

@@ -8,6 +8,7 @@
 
 #include "recorder/capture/arguments.h"
 #include "recorder/capture/callbacks.h"
+#include "recorder/capture/deep/deep.h"
 #include "recorder/capture/extensions.h"
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/commands.h"
@@ -124,6 +125,8 @@ static void enter(struct cltape_capture *capture)
     run(hooks[function->operation].before, capture);
     if (cltape_function_enqueues(function))
         cltape_commands_begin(capture, hooks[function->operation].enqueue);
+    if (cltape_sender_has_option(CLTAPE_DEEP))
+        cltape_deep_before_call(capture);
     if (CLTAPE_HAS(function, pfn_notify))
         cltape_callbacks_wrap(capture);
 
@@ -160,6 +163,8 @@ static void leave(struct cltape_capture *capture)
     if (cltape_function_enqueues(function))
         cltape_commands_end(capture);
     run(hooks[function->operation].left, capture);
+    if (cltape_sender_has_option(CLTAPE_DEEP))
+        cltape_deep_after_call(capture);
     if (capture->registration)
         cltape_registration_release(capture->registration);
 }

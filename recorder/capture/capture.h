@@ -4,6 +4,7 @@
  *   core/     the state of threads, handles and the current call, and how records are sent
  *   memory/   when to read the program's memory, and which of it
  *   objects/  what is recorded about devices, mem objects, programs and kernels
+ *   deep/     what launches did to memory, for `record --deep`
  * The files in this folder take a call through all of them. */
 #pragma once
 

@@ -1,6 +1,8 @@
 #include "recorder/capture/process.h"
 
 #include "format/call/settings.h"
+#include "recorder/capture/deep/reading.h"
+#include "recorder/capture/deep/versions.h"
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/transfers.h"
@@ -45,6 +47,8 @@ static void start_afresh_in_child(void)
     cltape_mappings_forget();
     cltape_host_ptr_forget();
     cltape_allocations_forget();
+    cltape_versions_forget();
+    cltape_reading_forget();
     *fork_mark = STATE_IS_OWN;
 }
 

@@ -37,6 +37,17 @@ enum cltape_record_option {
     CLTAPE_COUNT_CYCLES = 8, /* see cltape_clock_ticks */
     CLTAPE_SYNC = 16,
     CLTAPE_PORTABLE = 32, /* the channel has a profile */
+    CLTAPE_DEEP = 64,
+};
+
+enum {
+    CLTAPE_MOST_NAMED_KERNELS = 64,
+    CLTAPE_NAMED_KERNELS_SIZE = 16 << 10,
+};
+
+/* The kernels of --deep=KERNELS. Each name ends with a NUL, and an empty one ends the list. */
+struct cltape_named_kernels {
+    char names[CLTAPE_NAMED_KERNELS_SIZE];
 };
 
 /* Why the layer gave up. */
@@ -77,6 +88,8 @@ struct cltape_channel {
     atomic_uint syncs_wanted, syncs_done;
 
     struct cltape_portable_profile profile;
+    struct cltape_named_kernels named_kernels;
+    _Atomic uint64_t launched_kernels; /* a bit for each of those */
 
     alignas(CLTAPE_CACHE_LINE) atomic_uint collector_sleeps;
     atomic_uint program_sleeps;

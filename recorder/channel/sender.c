@@ -82,6 +82,18 @@ bool cltape_sender_has_option(enum cltape_record_option option)
     return sender.channel && sender.channel->options & option;
 }
 
+bool cltape_sender_take_named_kernel(const char *name)
+{
+    const char *named = sender.channel ? sender.channel->named_kernels.names : "";
+    for (uint64_t bit = 1; *named; named += strlen(named) + 1, bit <<= 1) {
+        if (strcmp(named, name) == 0) {
+            sender.channel->launched_kernels |= bit;
+            return true;
+        }
+    }
+    return false;
+}
+
 const struct cltape_portable_profile *cltape_sender_profile(void)
 {
     return has_profile ? &profile : NULL;

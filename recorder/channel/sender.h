@@ -15,6 +15,9 @@ void cltape_sender_forget(void);
 bool cltape_sender_is_open(void);
 bool cltape_sender_has_option(enum cltape_record_option option);
 
+/* Whether --deep=KERNELS names a kernel that is being launched. */
+bool cltape_sender_take_named_kernel(const char *name);
+
 /* Returns the profile of --portable, or NULL. Once there is one, it stays: the program must not see
  * its device change when the recording ends, or in a forked child. */
 const struct cltape_portable_profile *cltape_sender_profile(void);

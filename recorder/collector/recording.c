@@ -117,6 +117,11 @@ bool cltape_recording_init(struct cltape_recording *recording, struct cltape_os_
         /* Each process gets its own, so that none loads what another has cached. */
         channel->profile.cache_tag = (uint32_t)cltape_os_now_ns();
     }
+    if (request->deep) {
+        channel->options |= CLTAPE_DEEP;
+        channel->named_kernels = *request->deep;
+    }
+    recording->deep = request->deep;
     channel->accepted = true;
     cltape_os_wake(&recording->segment, &channel->accepted);
     return true;
@@ -183,9 +188,24 @@ static void write_ending(struct cltape_recording *recording)
     cltape_trace_writer_add(recording->writer, &end);
 }
 
+static void warn_of_named_kernels(struct cltape_recording *recording)
+{
+    const char *name = recording->deep ? recording->deep->names : "";
+    for (uint64_t bit = 1; *name; name += strlen(name) + 1, bit <<= 1) {
+        char text[256];
+        snprintf(text, sizeof text,
+                 "has no launch of the kernel '%.128s' that --deep names; 'cltape info' lists its "
+                 "kernels",
+                 name);
+        if (!(recording->receiver.channel->launched_kernels & bit))
+            warn(recording, CLTAPE_REPORT_PROBLEM, text);
+    }
+}
+
 static struct cltape_record_report close_trace(struct cltape_recording *recording)
 {
     const struct cltape_channel *channel = recording->receiver.channel;
+    warn_of_named_kernels(recording);
     if (channel->awaits_source)
         warn(recording, CLTAPE_REPORT_REFUSED, "");
     if (channel->overflowed)

@@ -11,6 +11,7 @@ struct cltape_recording {
     struct cltape_trace_writer *writer;
     char *path;
     bool syncs;
+    const struct cltape_named_kernels *deep; /* the request's */
     uint64_t start_ns;
     struct cltape_buffer warnings; /* of struct cltape_record_report */
 

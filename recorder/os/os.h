@@ -14,6 +14,9 @@
 /* Reads a clock that all processes share. */
 uint64_t cltape_os_now_ns(void);
 
+/* Lets other threads run for about this long. */
+void cltape_os_sleep(uint64_t ns);
+
 /* Whether the processor's counter runs evenly, and alike on all cores. */
 bool cltape_os_trusts_cycle_counter(void);
 

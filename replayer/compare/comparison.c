@@ -21,7 +21,7 @@ struct cltape_comparison {
 
     /* The first pass finds these. */
     uint64_t elements, tipped_elements;
-    bool has_nonzero_bytes; /* among the actual ones */
+    bool has_nonzero_bytes; /* among those that are in doubt */
 
     uint64_t fingerprint;
     struct cltape_errors wrong, unjudged;
@@ -93,7 +93,8 @@ static bool is_tipped(const struct cltape_piece *piece, const struct cltape_fiel
 void cltape_comparison_count(struct cltape_comparison *comparison, const struct cltape_piece *piece)
 {
     for (size_t i = 0; i < piece->size && !comparison->has_nonzero_bytes; i++)
-        comparison->has_nonzero_bytes = piece->actual[i];
+        comparison->has_nonzero_bytes =
+            (comparison->rules.doubts_expected ? piece->expected : piece->actual)[i];
     for (struct cltape_field field = {0}; cltape_piece_next_field(piece, &field);) {
         comparison->elements += field.element != CLTAPE_PADDING;
         comparison->tipped_elements += differs(piece, &field) && is_tipped(piece, &field);
@@ -257,6 +258,15 @@ static void note_tolerated(struct cltape_comparison *comparison, const struct cl
     cltape_tolerated_keep_worse(worst, &tolerated);
 }
 
+static void add_error(const struct cltape_comparison *comparison, struct cltape_errors *errors,
+                      const struct cltape_piece *piece, const struct cltape_field *field)
+{
+    struct cltape_piece swapped = *piece;
+    swapped.expected = piece->actual;
+    swapped.actual = (uint8_t *)piece->expected;
+    cltape_errors_add(errors, comparison->rules.doubts_expected ? &swapped : piece, field);
+}
+
 static void note_unjudged(struct cltape_comparison *comparison, const struct cltape_piece *piece,
                           const struct cltape_field *field, enum cltape_explanation explanation)
 {
@@ -268,7 +278,7 @@ static void note_unjudged(struct cltape_comparison *comparison, const struct clt
                    explanation == CLTAPE_WRITER_IS_FREE ? piece->writer->cause
                                                         : cltape_explanation_meaning(explanation),
                    detail ? ": " : "", detail ? detail : "");
-    cltape_errors_add(&comparison->unjudged, piece, field);
+    add_error(comparison, &comparison->unjudged, piece, field);
     comparison->result.has_open_elements |=
         explanation == CLTAPE_WRITER_IS_FREE && is_measurable(comparison, piece->writer);
 }
@@ -309,7 +319,7 @@ void cltape_comparison_add_errors(struct cltape_comparison *comparison,
 {
     for (struct cltape_field field = {0}; next_differing_field(piece, &field);) {
         add_to_fingerprint(comparison, piece, &field);
-        cltape_errors_add(&comparison->wrong, piece, &field);
+        add_error(comparison, &comparison->wrong, piece, &field);
         if (freedoms_of(comparison, piece->writer) & CLTAPE_FREE_UNINSPECTED)
             comparison->lack = piece->writer->cause;
         else

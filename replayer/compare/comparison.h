@@ -20,6 +20,8 @@ struct cltape_comparison_rules {
     GBytes *explanations;     /* of this output's bytes; or NULL */
     const char *obstacle;     /* why it may lack them; or NULL */
     const char *unset_kernel; /* whose variable is behind CLTAPE_MOVED_BY_UNDEFINED; or NULL */
+
+    bool doubts_expected; /* errors are described as those of the expected bytes */
 };
 
 /* Free it with g_free. */

@@ -1,5 +1,6 @@
 #include "replayer/engine/playback.h"
 
+#include "replayer/engine/checks/deep.h"
 #include "replayer/engine/core/adapter.h"
 #include "replayer/engine/host_memory.h"
 #include "replayer/engine/operations/builds.h"
@@ -184,6 +185,8 @@ static void start(struct cltape_engine *engine, struct cltape_invocation *invoca
         cltape_queues_enqueued(engine, invocation);
     if (invocation->queue && call->ticket)
         cltape_transfers_note_site(engine->transfers, call);
+    if (invocation->queue && cltape_deep_is_played(engine))
+        cltape_deep_follow(engine, invocation);
     if (behaviour->accepted)
         behaviour->accepted(engine, invocation);
     if (engine->observer && engine->observer->after)
@@ -442,6 +445,7 @@ static cltape_record_hook *const players[CLTAPE_RECORD_TYPE_COUNT] = {
     [CLTAPE_RECORD_OUTPUT] = cltape_host_memory_output,
     [CLTAPE_RECORD_CONTESTED] = cltape_host_memory_contested,
     [CLTAPE_RECORD_NOTE] = play_note,
+    [CLTAPE_RECORD_DEEP] = cltape_deep_play,
 };
 
 static void play_records(struct cltape_engine *engine, bool only_builds)

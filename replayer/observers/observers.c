@@ -38,6 +38,7 @@ const struct cltape_observer *cltape_observer_get(enum cltape_observer_kind kind
         [CLTAPE_OBSERVE_TRANSCRIPT] = &cltape_transcript_observer,
         [CLTAPE_OBSERVE_TRANSCRIPT_AND_UNREAD] = &cltape_transcript_and_unread_observer,
         [CLTAPE_OBSERVE_TYPES] = &cltape_types_observer,
+        [CLTAPE_OBSERVE_LAUNCH_MEMORY] = &cltape_launch_memory_observer,
         [CLTAPE_OBSERVE_PROFILE] = &cltape_profile_observer,
         [CLTAPE_OBSERVE_LOCKSTEP] = &cltape_lockstep_observer,
         [CLTAPE_OBSERVE_BINARIES] = &cltape_binaries_observer,

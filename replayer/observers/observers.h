@@ -18,3 +18,5 @@ extern const struct cltape_observer cltape_snapshot_observer, cltape_transcript_
 /* Waits for all commands, with as much time as the whole program took. Returns false at once if a
  * user event holds some back. */
 bool cltape_observer_await_all(struct cltape_engine *engine);
+
+extern const struct cltape_observer cltape_launch_memory_observer;

@@ -9,6 +9,7 @@ struct cltape_replay_options {
     unsigned repeat;
     bool only_checks;
     struct cltape_tolerance tolerance;
+    bool doubts_recording;  /* wrong data is reported with the target's as the expected one */
     char **ignored_kernels; /* whose results, and all that follows from them, may differ; or NULL */
 
     bool is_unconfined; /* --no-sandbox */

@@ -50,6 +50,8 @@ enum cltape_observer_kind {
      * nothing. */
     CLTAPE_OBSERVE_TYPES,
 
+    CLTAPE_OBSERVE_LAUNCH_MEMORY, /* logs what a deep trace would keep of each launch */
+
     CLTAPE_OBSERVE_PROFILE,  /* logs each KERNEL_TIME */
     CLTAPE_OBSERVE_LOCKSTEP, /* see observers/lockstep.h */
 
@@ -84,6 +86,7 @@ enum cltape_task_input {
     CLTAPE_INPUT_SURVEY_LOG,
     CLTAPE_INPUT_EXPLANATIONS_LOG,
     CLTAPE_INPUT_BINARIES_LOG, /* of the latest run with `logs_binaries` */
+    CLTAPE_INPUT_MASKS_LOG,    /* see result/deep.h */
     CLTAPE_INPUT_LOG_COUNT,
     CLTAPE_INPUT_PEER_SOCKET = CLTAPE_INPUT_LOG_COUNT, /* to the other side of a lock-step */
     CLTAPE_INPUT_COUNT
@@ -102,6 +105,10 @@ struct cltape_task {
     uint32_t variation;
     char **unset_kernels; /* the only ones that get CLTAPE_VARY_UNDEFINED; or NULL for all */
     bool logs_binaries;   /* for later varied runs; see adapt/kept_binaries.c */
+
+    /* A plain run judges DEEP records unless it ignores them, and an observed one only on request.
+     * With `logs_deep` it logs its own data for them instead. */
+    bool ignores_deep, plays_deep, logs_deep;
 
     /* With either of these, the run goes on past its verdict. */
     bool keeps_results; /* of every call */

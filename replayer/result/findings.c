@@ -205,6 +205,8 @@ void cltape_difference_sanitise(struct cltape_difference *difference)
     sanitise_flag(&difference->is_status);
     sanitise_flag(&difference->is_printed);
     sanitise_flag(&difference->is_unread);
+    sanitise_flag(&difference->is_deep);
+    sanitise_flag(&difference->has_recorded_inputs);
     TERMINATE(difference->function);
     TERMINATE(difference->kernel);
     TERMINATE(difference->expected.text);

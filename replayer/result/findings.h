@@ -8,6 +8,7 @@
 #include "format/base/error.h"
 #include "model/programs/elements.h"
 #include "quirks/rules.h"
+#include "replayer/result/deep.h"
 
 enum cltape_verdict {
     CLTAPE_VERDICT_NONE, /* the replay is still going */
@@ -128,7 +129,10 @@ struct cltape_difference {
     uint8_t expected_byte, actual_byte;
     struct cltape_element_stats stats;
     struct cltape_label expected, actual;
-    bool is_unread;  /* the data is what a blessing kept of an object that was never read */
+    bool is_unread; /* the data is what a blessing kept of an object that was never read */
+    /* The data is what a deep trace kept in the record at `position`. */
+    bool is_deep, has_recorded_inputs;
+    uint64_t position;
     bool is_printed; /* the texts are lines that kernels printed */
     bool is_status;  /* the texts are result codes */
     cl_int status;   /* the actual result code, or that of a build that ended otherwise */
@@ -192,7 +196,8 @@ struct cltape_findings {
     /* Some difference was judged without evidence that could excuse it; see measurement.h. */
     bool needs_facts, needs_measurement;
     enum cltape_repetition repetition; /* of the output in `first` */
-    struct cltape_outcome unjudged;    /* the first difference that could not be judged */
+    struct cltape_deep_findings deep;
+    struct cltape_outcome unjudged; /* the first difference that could not be judged */
 
     /* What the worker is doing, for when it cannot say so itself. */
     uint64_t current_call;

@@ -33,7 +33,12 @@ enum cltape_log_kind {
     CLTAPE_LOG_OBSTACLE,     /* why not all results could be measured, with the key 0 */
     CLTAPE_LOG_UNSET_KERNEL, /* the name of one with an unset variable, by its explanation */
 
+    /* These are by the position of a DEEP record; see deep.h. */
+    CLTAPE_LOG_DEEP_RESULT, /* its data as this run has it */
+    CLTAPE_LOG_DEEP_MASK,   /* the parent writes these */
+
     /* Observers write the rest. */
+    CLTAPE_LOG_LAUNCH_MEMORY,    /* a cltape_deep_label and data, by a serial number */
     CLTAPE_LOG_OUTCOME,          /* a cltape_outcome other than wrong data, by call */
     CLTAPE_LOG_WRONG_OUTPUT,     /* the cltape_outcome of the first wrong output, with the key 0 */
     CLTAPE_LOG_OUTPUT,           /* an output's bytes, by record position */

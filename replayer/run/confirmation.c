@@ -1,5 +1,6 @@
 #include "replayer/run/confirmation.h"
 
+#include "replayer/run/deep.h"
 #include "replayer/run/observation.h"
 
 #include <string.h>
@@ -173,23 +174,74 @@ static void report_unjudged(struct cltape_findings *findings)
                        "whose results are free to differ");
 }
 
+static struct cltape_run *judge_with_evidence(struct cltape_evidence *evidence, GArray **results,
+                                              struct cltape_witnesses *witnesses,
+                                              struct cltape_error *error)
+{
+    for (;;) {
+        g_autoptr(cltape_run) run = judge_outputs(evidence, results, witnesses, error);
+        if (!run || !cltape_evidence_is_lacking(evidence, &run->findings))
+            return g_steal_pointer(&run);
+        if (!cltape_evidence_gather(evidence, error))
+            return NULL;
+    }
+}
+
+/* The target's own masks hide the writes that it loses, so those show only in an output. The masks
+ * of a witness that makes the writes lead to the launch. */
+static bool find_lost_writes(struct cltape_evidence *evidence, struct cltape_witnesses *witnesses,
+                             struct cltape_run **deep, struct cltape_error *error)
+{
+    const struct cltape_findings *findings = &(*deep)->findings;
+    if (findings->verdict != CLTAPE_VERDICT_MISMATCH || findings->first.is_deep ||
+        !evidence->masks || !witnesses->refuter)
+        return true;
+    g_autoptr(cltape_run) run = cltape_evidence_take_masks(evidence, witnesses->refuter, error)
+                                    ? judge_with_evidence(evidence, NULL, witnesses, error)
+                                    : NULL;
+    if (!run || run->findings.verdict != CLTAPE_VERDICT_MISMATCH)
+        return run;
+    cltape_run_destroy(*deep);
+    return (*deep = g_steal_pointer(&run));
+}
+
+/* A measurement holds for the plain replay too, unless it was made with restored inputs. */
+static bool check_without_deep(struct cltape_evidence *evidence, struct cltape_witnesses *witnesses,
+                               struct cltape_run **deep, struct cltape_error *error)
+{
+    if (!cltape_deep_needs_plain(&(*deep)->findings))
+        return true;
+    if ((*deep)->findings.deep.has_restored)
+        cltape_evidence_release(evidence);
+    evidence->task->ignores_deep = true;
+    g_autoptr(cltape_run) plain = judge_with_evidence(evidence, NULL, witnesses, error);
+    evidence->task->ignores_deep = false;
+    if (!plain || !cltape_deep_yields_to(&(*deep)->findings, &plain->findings))
+        return plain;
+    if (plain->findings.verdict == CLTAPE_VERDICT_MISMATCH && !(*deep)->findings.deep.has_restored)
+        cltape_remarks_add(&plain->findings.notes,
+                           "no launch is found wrong when each is awaited, and has the recorded "
+                           "bytes in new objects; suspect a race or a lost write");
+    cltape_run_destroy(*deep);
+    return (*deep = g_steal_pointer(&plain));
+}
+
 struct cltape_run *cltape_replay_confirmed(struct cltape_plan *plan, struct cltape_task *task,
                                            GArray **results, struct cltape_witnesses *witnesses,
                                            struct cltape_error *error)
 {
     g_auto(cltape_evidence) evidence = {plan, .task = task};
-    g_autoptr(cltape_run) run = NULL;
-    results = task->keeps_results ? results : NULL;
-    while ((run = judge_outputs(&evidence, results, witnesses, error)) &&
-           cltape_evidence_is_lacking(&evidence, &run->findings)) {
-        g_clear_pointer(&run, cltape_run_destroy);
-        if (!cltape_evidence_gather(&evidence, error))
-            return NULL;
-    }
+    g_autoptr(cltape_run) run =
+        judge_with_evidence(&evidence, task->keeps_results ? results : NULL, witnesses, error);
+    if (run && plan->prescan->is_deep &&
+        !(find_lost_writes(&evidence, witnesses, &run, error) &&
+          check_without_deep(&evidence, witnesses, &run, error)))
+        return NULL;
     if (!run ||
         (run->findings.verdict == CLTAPE_VERDICT_MATCH && !plan->prescan->blessing.is_present &&
          !cltape_printed_judge_by_witness(run, task, witnesses, error)))
         return NULL;
     report_unjudged(&run->findings);
+    cltape_deep_add_notes(&run->findings);
     return g_steal_pointer(&run);
 }

@@ -1,21 +1,43 @@
 #include "replayer/run/evidence.h"
 
 #include "replayer/inspection/inspection.h"
+#include "replayer/run/deep.h"
 #include "replayer/run/measurement.h"
 
 void cltape_evidence_release(struct cltape_evidence *evidence)
 {
-    if (evidence->task)
+    if (evidence->task) {
         evidence->task->descriptors[CLTAPE_INPUT_EXPLANATIONS_LOG] = 0;
+        evidence->task->descriptors[CLTAPE_INPUT_MASKS_LOG] = 0;
+    }
+    g_clear_pointer(&evidence->masks, cltape_log_unref);
     g_clear_pointer(&evidence->latest, cltape_log_unref);
     g_clear_pointer(&evidence->explanations, cltape_log_unref);
+}
+
+static bool lacks_masks(const struct cltape_evidence *evidence)
+{
+    const struct cltape_prescan *prescan = evidence->plan->prescan;
+    return prescan->is_deep && !prescan->blessing.is_present && !evidence->task->ignores_deep &&
+           !evidence->task->observer && !evidence->masks;
+}
+
+bool cltape_evidence_take_masks(struct cltape_evidence *evidence, struct cltape_plan *plan,
+                                struct cltape_error *error)
+{
+    cltape_log_unref(evidence->masks);
+    evidence->masks = cltape_deep_find_masks(plan, error);
+    evidence->task->descriptors[CLTAPE_INPUT_MASKS_LOG] =
+        evidence->masks ? evidence->masks->reader : 0;
+    return evidence->masks;
 }
 
 bool cltape_evidence_is_lacking(const struct cltape_evidence *evidence,
                                 const struct cltape_findings *findings)
 {
     return evidence->plan->prescan->is_inspected
-               ? findings->needs_measurement && !evidence->explanations
+               ? (findings->needs_measurement && !evidence->explanations) ||
+                     (findings->deep.needs_masks && lacks_masks(evidence))
                : findings->needs_facts;
 }
 
@@ -57,6 +79,7 @@ static struct cltape_log *measure(const struct cltape_evidence *evidence,
         .other_options = cltape_plan_math_options(plan, CLTAPE_REFERENCE_SIDE),
         .is_other_vendor = is_other_vendor(plan),
     };
+    measured.task.plays_deep = !measured.task.observer;
     measured.task.observer = CLTAPE_OBSERVE_OUTCOMES;
     measured.task.keeps_results = false;
     measured.task.fill = plan->prescan->blessing.fills ? CLTAPE_FILL_NONE : CLTAPE_FILL_ZERO;
@@ -67,6 +90,8 @@ bool cltape_evidence_gather(struct cltape_evidence *evidence, struct cltape_erro
 {
     if (!evidence->plan->prescan->is_inspected)
         return cltape_plan_inspect(evidence->plan, error);
+    if (lacks_masks(evidence))
+        return cltape_evidence_take_masks(evidence, evidence->plan, error);
     if (!(evidence->explanations = measure(evidence, error)))
         return false;
     evidence->task->descriptors[CLTAPE_INPUT_EXPLANATIONS_LOG] = evidence->explanations->reader;

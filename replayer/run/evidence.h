@@ -10,7 +10,7 @@ typedef struct cltape_evidence {
     struct cltape_plan *plan;
     struct cltape_task *task;
     struct cltape_log *latest; /* of the latest plain run */
-    struct cltape_log *explanations;
+    struct cltape_log *masks, *explanations;
     bool has_printed; /* a run has shown what the kernels print */
 } cltape_evidence;
 
@@ -26,5 +26,9 @@ struct cltape_run *cltape_evidence_run(struct cltape_evidence *evidence,
 bool cltape_evidence_is_lacking(const struct cltape_evidence *evidence,
                                 const struct cltape_findings *findings);
 
-/* Takes the next step: facts if there are none yet, and otherwise the measurement. */
+/* Takes the next step: facts, then the masks of a deep trace, and then the measurement. */
 bool cltape_evidence_gather(struct cltape_evidence *evidence, struct cltape_error *error);
+
+/* Takes the masks from another target's runs, in the place of any earlier ones. */
+bool cltape_evidence_take_masks(struct cltape_evidence *evidence, struct cltape_plan *plan,
+                                struct cltape_error *error);

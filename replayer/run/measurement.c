@@ -307,12 +307,13 @@ static bool vary_rounding(struct measurement *measurement)
     const struct cltape_measured *measured = &measurement->measured;
     unsigned flags =
         CLTAPE_VARY_ROUNDING | CLTAPE_VARY_PRECISION | uncorrected_variations(measured);
+    const unsigned estimates = CLTAPE_VARY_ESTIMATES | CLTAPE_VARY_ROUGH_SQRT;
     unsigned allowed = measurement->rare_variations & ~flags;
     bool may_convert = measured->is_other_vendor &&
                        (measured->own_options | measured->other_options) & CLTAPE_CONVERTS_LOOSELY;
     return try_pairs(measurement, flags, CLTAPE_MOVED_BY_ROUNDING) &&
-           (!(allowed & CLTAPE_VARY_ESTIMATES) ||
-            try_pairs(measurement, flags | CLTAPE_VARY_ESTIMATES, CLTAPE_MOVED_BY_ESTIMATES)) &&
+           (!(allowed & estimates) ||
+            try_pairs(measurement, flags | estimates, CLTAPE_MOVED_BY_ESTIMATES)) &&
            (!(allowed & CLTAPE_VARY_CONVERSIONS && may_convert) ||
             try_pairs(measurement, flags | CLTAPE_VARY_CONVERSIONS, CLTAPE_MOVED_BY_CONVERSIONS));
 }

@@ -96,7 +96,7 @@ static void add_planning(struct cltape_replay *replay, const struct cltape_findi
 static bool repeat(struct cltape_plan *plan, struct cltape_task *task, struct cltape_replay *replay,
                    struct cltape_error *error)
 {
-    g_auto(cltape_witnesses) witnesses = {plan, NULL};
+    g_auto(cltape_witnesses) witnesses = {.plan = plan};
     const struct cltape_replay_options *options = plan->options;
     struct cltape_findings *shown = &replay->findings;
     bool varies = false;

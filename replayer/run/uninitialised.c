@@ -214,6 +214,7 @@ static bool ask_witnesses(struct fill_check *check, struct answer *answer)
             return false;
         const struct cltape_fill_result *seen = &run->fills;
         answer->shows_lost_writes = seen->shows_lost_writes;
+        check->witnesses->refuter = seen->shows_lost_writes ? witness->plan : NULL;
         if (seen->is_refuted)
             answer->refuter = witness->title;
         else if (witness->is_independent &&

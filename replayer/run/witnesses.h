@@ -30,6 +30,7 @@ struct cltape_witness {
 typedef struct cltape_witnesses {
     const struct cltape_plan *plan; /* the target's */
     GPtrArray *list;
+    struct cltape_plan *refuter; /* of the one that has shown the target to lose writes; or NULL */
 } cltape_witnesses;
 
 void cltape_witnesses_release(struct cltape_witnesses *witnesses);

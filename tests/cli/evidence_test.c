@@ -221,6 +221,9 @@ Test(evidence, a_recorded_root_is_taken_for_rough_only_if_its_device_is_known_fo
     replay_how("(x*1.01f)", "", "mismatch");
     record_how_on("FAULTY_PLATFORM_NAME='Intel(R) OpenCL'", "zeroed", ROOT);
     replay_how("(x*1.0002f)", "", "match");
+    record_how_on("FAULTY_PLATFORM_NAME='Intel(R) OpenCL'", "zeroed",
+                  COMPUTE("float", "out[i] = HOW(native_sqrt(1.5f + i));"));
+    replay_how("(x*1.0002f)", "", "unsupported");
 }
 
 Test(evidence, relaxed_math_may_only_estimate_exp_on_a_device_that_is_known_to)

@@ -17,13 +17,13 @@ enum {
 static struct rounding {
     bool is_allowed;
     size_t elements;
-    double distance;
+    double distance, share;
     uint64_t steps;
 } rounding;
 
-void allow_rounding(size_t elements, double distance, uint64_t steps)
+void allow_rounding(size_t elements, double distance, double share, uint64_t steps)
 {
-    rounding = (struct rounding){true, elements, distance, steps};
+    rounding = (struct rounding){true, elements, distance, share, steps};
 }
 
 enum type_class {
@@ -119,8 +119,9 @@ static bool is_rounded_real(const struct type *type, double expected, double act
     if (reference.has_limits)
         return steps <= reference.ulps || is_within_limits(expected, actual);
     bool is_flushed = (expected == 0 || actual == 0) && distance < type->smallest_normal;
-    return rounding.is_allowed && ((type->width > 2 && steps <= FEW_ULP) || is_flushed ||
-                                   takes_allowance(distance <= rounding.distance));
+    return rounding.is_allowed &&
+           ((type->width > 2 && steps <= FEW_ULP) || is_flushed ||
+            takes_allowance(distance <= fmax(rounding.distance, rounding.share * fabs(expected))));
 }
 
 /* Drivers disagree on the bits of the constant NAN. One with other low bits is somebody's data. */

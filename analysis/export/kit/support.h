@@ -119,8 +119,9 @@ void load(struct place place, const char *file);
 void spoil(struct place place);
 
 /* Says that kernels round the next result. On another driver its real numbers may then be off by a
- * few ULP. So many elements may be further off: real numbers by `distance`, others by `steps`. */
-void allow_rounding(size_t elements, double distance, uint64_t steps);
+ * few ULP. So many elements may be further off: real numbers by `distance` or by a `share` of their
+ * size, others by `steps`. */
+void allow_rounding(size_t elements, double distance, double share, uint64_t steps);
 
 /* Compares the place with the file. `types` repeats over the file; it has a letter for the first
  * byte of each element, and - for its other bytes. */

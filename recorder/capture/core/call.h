@@ -31,6 +31,7 @@ struct cltape_capture {
     struct cltape_captured_allocation *freed;
     struct cltape_mapping *unmapped;
     struct cltape_value snapshots;
+    struct cltape_deep_launch *deep;
 };
 
 /* Makes a call for the program. Only such calls get the answers of --portable, so the trace still

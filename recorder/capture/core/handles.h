@@ -42,6 +42,7 @@ struct cltape_captured_object {
             bool is_tied; /* only the driver that made its binary can build it */
         } program;
         struct {
+            char *name; /* only in a deep recording */
             struct cltape_kernel_parameter *parameters;
             size_t parameter_count;
             struct cltape_buffer declared[2]; /* addresses that it reaches indirectly: SVM, USM */

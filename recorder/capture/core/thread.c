@@ -102,6 +102,19 @@ unsigned cltape_thread_count(void)
     return thread_count;
 }
 
+static atomic_int running_callbacks;
+
+void cltape_thread_count_callback(struct cltape_thread *thread, int change)
+{
+    thread->callback_depth += (unsigned)change;
+    running_callbacks += change;
+}
+
+bool cltape_callbacks_running(void)
+{
+    return running_callbacks > 0;
+}
+
 void cltape_state_lock(void)
 {
     cltape_os_lock(&state_lock);
@@ -122,4 +135,5 @@ void cltape_threads_forget(void)
     state_lock = (cltape_os_mutex)CLTAPE_OS_MUTEX_INIT;
     thread_count = 0;
     last_ticket = 0;
+    running_callbacks = (int)cltape_thread_self()->callback_depth;
 }

@@ -20,6 +20,7 @@ struct cltape_thread {
     unsigned generation; /* of the recording that `ring` belongs to */
     struct cltape_producer producer;
     bool is_set_up;
+    unsigned callback_depth; /* how many of the program's callbacks it is in */
     struct cltape_buffer encoded;
     struct cltape_arena spare_arena;
     uintptr_t stack_low, stack_high;
@@ -34,6 +35,12 @@ unsigned cltape_thread_take_number(void);
 
 /* Returns how many threads have made a call or entered a callback. */
 unsigned cltape_thread_count(void);
+
+/* Notes that the thread enters one of the program's callbacks, with 1, or leaves it, with -1. */
+void cltape_thread_count_callback(struct cltape_thread *thread, int change);
+
+/* Whether any thread is in such a callback. */
+bool cltape_callbacks_running(void);
 
 /* The state lock guards objects' state, the order of commands and pending transfers. It is never
  * held during a call to the driver. */

@@ -63,6 +63,7 @@ void cltape_allocations_after_allocate(struct cltape_capture *capture)
     allocation->range =
         (struct cltape_range){.begin = memory.address, .end = memory.address + memory.size};
     allocation->is_read_only = memory.flags & CL_MEM_READ_ONLY;
+    allocation->is_svm = call->function->id == CLTAPE_ID_clSVMAlloc;
     if (needs_no_map(call))
         allocation->watch = cltape_watch_create(memory.id, memory.address, memory.size);
     /* An older allocation at these addresses was freed with its context. */

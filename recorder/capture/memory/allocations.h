@@ -9,6 +9,7 @@ struct cltape_captured_allocation {
     cltape_id id;
     struct cltape_memory_watch *watch; /* NULL unless the host may use it without a map */
     bool is_read_only;                 /* to kernels */
+    bool is_svm;                       /* and not USM */
     struct cltape_captured_allocation *next_freed;
 };
 

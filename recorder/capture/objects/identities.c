@@ -41,6 +41,7 @@ static void clear_state(struct cltape_captured_object *object)
         free(object->program.source);
         break;
     case CLTAPE_KERNEL:
+        free(object->kernel.name);
         free(object->kernel.parameters);
         cltape_buffer_release(&object->kernel.declared[0]);
         cltape_buffer_release(&object->kernel.declared[1]);

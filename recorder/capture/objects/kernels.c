@@ -42,12 +42,13 @@ static struct cltape_value ask_all(struct cltape_capture *capture, enum cltape_f
 static struct cltape_kernel_parameter classify_parameter(const struct cltape_value *info)
 {
     static const char *const values[] = {"ulong", "long", "double", "uint2", "int2", "float2"};
+    const char *type = cltape_info_text(info, CL_KERNEL_ARG_TYPE_NAME);
     uint64_t space = cltape_info_number(info, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
     if (space == CL_KERNEL_ARG_ADDRESS_GLOBAL || space == CL_KERNEL_ARG_ADDRESS_CONSTANT)
-        return (struct cltape_kernel_parameter){.role = CLTAPE_TAKES_OBJECT,
-                                                .is_read_only = cltape_info_is_read_only(info)};
+        return (struct cltape_kernel_parameter){CLTAPE_TAKES_OBJECT, cltape_info_is_read_only(info),
+                                                .summand = cltape_summand_named(type)};
     for (size_t i = 0; i < CLTAPE_COUNT_OF(values); i++)
-        if (strcmp(cltape_info_text(info, CL_KERNEL_ARG_TYPE_NAME), values[i]) == 0)
+        if (strcmp(type, values[i]) == 0)
             return (struct cltape_kernel_parameter){.role = CLTAPE_TAKES_VALUE};
     return (struct cltape_kernel_parameter){.role = CLTAPE_MAY_BE_EITHER};
 }
@@ -91,6 +92,8 @@ static void describe(struct cltape_capture *capture, void *handle)
     }
     if (name.type != CLTAPE_VALUE_BYTES)
         name = cltape_text(cltape_value_text(CLTAPE_ARG(&capture->call, kernel_name)));
+    if (cltape_sender_has_option(CLTAPE_DEEP))
+        object->kernel.name = strdup(cltape_value_text(&name));
     CLTAPE_EMIT(KERNEL, cltape_handle(object->id), program, name, infos);
 }
 

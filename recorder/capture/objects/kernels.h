@@ -1,6 +1,7 @@
 /* Kernels: their names and parameters, and the shared memory that a launch can reach. */
 #pragma once
 
+#include "format/call/sketch.h"
 #include "recorder/capture/core/call.h"
 
 struct cltape_kernel_parameter {
@@ -10,8 +11,9 @@ struct cltape_kernel_parameter {
         CLTAPE_TAKES_VALUE
     } role;
     bool is_read_only; /* as declared, if the driver tells */
-    uint64_t address;  /* the SVM pointer that it is set to, or 0 */
-    void *mem;         /* or the handle */
+    enum cltape_summand summand;
+    uint64_t address; /* the SVM pointer that it is set to, or 0 */
+    void *mem;        /* or the handle */
 };
 
 /* Returns an argument of a handle's size as a handle, as bytes, or as both if the replay must

@@ -23,6 +23,11 @@ uint64_t cltape_os_now_ns(void)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
+void cltape_os_sleep(uint64_t ns)
+{
+    nanosleep(&(struct timespec){(time_t)(ns / 1000000000), (long)(ns % 1000000000)}, NULL);
+}
+
 /* The kernel chooses the counter as its clock only after checking that it runs evenly. */
 bool cltape_os_trusts_cycle_counter(void)
 {

@@ -18,6 +18,11 @@ uint64_t cltape_os_now_ns(void)
     return ticks / rate * ns_per_second + ticks % rate * ns_per_second / rate;
 }
 
+void cltape_os_sleep(uint64_t ns)
+{
+    Sleep((DWORD)(ns / 1000000));
+}
+
 /* Windows has no way to ask this. */
 bool cltape_os_trusts_cycle_counter(void)
 {

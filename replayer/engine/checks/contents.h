@@ -21,6 +21,20 @@ void cltape_contents_contest(struct cltape_engine *engine, const struct cltape_r
  * later inputs build on those. `site` is the call that delivered the bytes. */
 void cltape_output_check(const struct cltape_spans *start, struct cltape_site site);
 
+/* An object as a DEEP record has it; see result/deep.h. */
+struct cltape_deep_output {
+    struct cltape_site site;
+    enum cltape_repetition repetition; /* from cltape_measurement_recall */
+    struct cltape_sketch sketch;
+    const char *kernel; /* of the launch whose result it is; or NULL */
+    bool has_recorded_inputs;
+};
+
+/* Checks it like an output, but changes no byte, and reports only a sure fault. Returns false if
+ * some difference could not be judged. */
+bool cltape_output_check_deep(const struct cltape_spans *start,
+                              const struct cltape_deep_output *deep);
+
 /* Compares the bytes with the walk's reference, and reports nothing to the engine. If they differ,
  * `outcome` says how. `key` is the result's in a measurement. */
 bool cltape_output_differs(struct cltape_spans walk, struct cltape_site site, uint64_t key,

@@ -28,9 +28,8 @@ struct chunk {
 
 static const char uninitialised[] = "some of these bytes were never initialised";
 
-/* Returns why another hash of bytes with this writer would prove nothing, or NULL. */
-static const char *doubt_about(const struct cltape_engine *engine,
-                               const struct cltape_writer *writer)
+const char *cltape_hashes_doubt(const struct cltape_engine *engine,
+                                const struct cltape_writer *writer)
 {
     if (!writer)
         return uninitialised;
@@ -58,7 +57,7 @@ static void add_to_chunk(struct chunk *chunk, const struct cltape_engine *engine
     chunk->size += piece->size;
     chunk->unwritten += piece->writer ? 0 : piece->size;
     chunk->is_ignored |= piece->writer && piece->writer->freedoms & CLTAPE_FREE_IGNORED;
-    chunk->doubt = chunk->doubt ? chunk->doubt : doubt_about(engine, piece->writer);
+    chunk->doubt = chunk->doubt ? chunk->doubt : cltape_hashes_doubt(engine, piece->writer);
 }
 
 /* A certain difference outranks an earlier one that is in doubt. */

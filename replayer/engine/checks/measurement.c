@@ -38,7 +38,8 @@ struct cltape_comparison *cltape_measurement_compare(struct cltape_spans walk, u
                 cltape_plan_math_options(engine->plan, CLTAPE_BOTH_SIDES) & CLTAPE_MAY_FLUSH,
             find_input(engine, CLTAPE_INPUT_EXPLANATIONS_LOG, CLTAPE_LOG_EXPLANATIONS, key),
             find_text(engine, CLTAPE_LOG_OBSTACLE, 0),
-            find_text(engine, CLTAPE_LOG_UNSET_KERNEL, CLTAPE_MOVED_BY_UNDEFINED)});
+            find_text(engine, CLTAPE_LOG_UNSET_KERNEL, CLTAPE_MOVED_BY_UNDEFINED),
+            engine->options->doubts_recording});
     uint8_t expected[CLTAPE_PIECE_SIZE];
     for (struct cltape_piece piece = {.expected = expected}; cltape_spans_next(&walk, &piece);)
         if (piece.writer && cltape_spans_load(&walk, expected, piece.size))

@@ -3,6 +3,7 @@
 #include "replayer/engine/checks/hashes.h"
 #include "replayer/engine/checks/measurement.h"
 #include "replayer/engine/checks/restoration.h"
+#include "replayer/engine/checks/sketches.h"
 #include "replayer/engine/checks/uninitialised.h"
 
 #include <string.h>
@@ -17,6 +18,7 @@ struct output_check {
     bool may_store; /* recorded bytes may be put in the place of the actual ones */
     bool has_compared, has_launch_result;
     enum cltape_repetition repetition;
+    const struct cltape_deep_output *deep; /* NULL for an output of the program's */
 
     /* These are NULL as long as all bytes are as recorded. */
     struct cltape_comparison *comparison;
@@ -100,7 +102,7 @@ static void restore_pointers(const struct cltape_addresses *addresses, struct cl
 
 /* Returns whether the piece's bytes are the recorded ones, pointers aside. */
 static bool compare_piece(struct cltape_engine *engine, struct cltape_comparison *comparison,
-                          const struct cltape_piece *piece, struct cltape_site site)
+                          const struct cltape_piece *piece, struct cltape_site site, bool is_deep)
 {
     uint8_t restored_bytes[CLTAPE_PIECE_SIZE], error_bytes[CLTAPE_PIECE_SIZE];
     struct cltape_piece restored = *piece, errors = *piece;
@@ -110,7 +112,7 @@ static bool compare_piece(struct cltape_engine *engine, struct cltape_comparison
     bool is_same = memcmp(piece->expected, restored.actual, piece->size) == 0;
     struct cltape_excused excused =
         is_same ? (struct cltape_excused){0} : cltape_comparison_excuse(comparison, &errors);
-    if (excused.undefined_bytes)
+    if (excused.undefined_bytes && !is_deep)
         cltape_engine_note_uninitialised(engine, site, piece->object, excused.undefined_bytes);
     /* An uninitialised element can be within the tolerance by chance, but is not compared. */
     if (cltape_uninitialised_filter(engine, &restored, errors.actual, site) &&
@@ -144,7 +146,7 @@ static bool leave_out_unwritten(const struct cltape_spans *walk, const struct cl
 static void begin_comparison(struct output_check *check)
 {
     struct cltape_engine *engine = check->start->engine;
-    if (keeps_mismatch_data(check->start))
+    if (keeps_mismatch_data(check->start) && !(check->deep && check->deep->sketch.tile_size))
         check->mismatch_data = copy_output(*check->start, check->site, true);
     if (engine->task->logs_delivered && !cltape_engine_is_past_verdict(engine))
         check->delivered = cltape_spans_gather(*check->start);
@@ -161,7 +163,7 @@ static bool check_piece(struct output_check *check, const struct cltape_spans *w
         /* A program maps uninitialised bytes for writing in order to fill them. */
         if (check->may_store && cltape_spans_have_flag(walk, CLTAPE_CONTENT_MAPPED))
             cltape_spans_note_host_wrote(walk, piece);
-        else
+        else if (!check->deep)
             cltape_engine_note_uninitialised(engine, check->site, piece->object, piece->size);
         return false;
     }
@@ -173,7 +175,7 @@ static bool check_piece(struct output_check *check, const struct cltape_spans *w
         return true;
     if (!check->comparison)
         begin_comparison(check);
-    return compare_piece(engine, check->comparison, piece, check->site);
+    return compare_piece(engine, check->comparison, piece, check->site, check->deep);
 }
 
 /* A copy is only a help, so the run does without it if there is no room. */
@@ -228,6 +230,53 @@ static void report(const struct output_check *check)
     }
 }
 
+static void note_deep_doubt(const struct output_check *check, const struct cltape_outcome *outcome)
+{
+    const char *kernel = check->deep->kernel ? check->deep->kernel : outcome->difference.kernel;
+    g_autofree char *note =
+        g_strdup_printf("a result%s%s differs, and only what follows from it could be judged: %s",
+                        *kernel ? " of kernel " : "", kernel, outcome->doubt);
+    cltape_remarks_count(&check->start->engine->findings->notes, check->site, note, 1);
+}
+
+/* Returns false if some difference could not be judged. */
+static bool report_deep(const struct output_check *check)
+{
+    struct cltape_engine *engine = check->start->engine;
+    const struct cltape_deep_output *deep = check->deep;
+    struct cltape_comparison_result result = *cltape_comparison_finish(check->comparison);
+    struct cltape_difference *wrong = &result.wrong.difference;
+    result.worst_tolerated.call = check->site.call;
+    if (!deep->sketch.tile_size)
+        cltape_tolerated_keep_worse(&engine->findings->worst_tolerated, &result.worst_tolerated);
+    engine->findings->fingerprint += result.wrong.fingerprint;
+    engine->shared_findings->needs_measurement |= result.has_open_elements;
+    bool is_wrong = result.wrong.verdict != CLTAPE_VERDICT_MATCH;
+    if (!is_wrong || *result.wrong.doubt) {
+        const struct cltape_outcome *open = is_wrong ? &result.wrong : &result.unjudged;
+        if (open->verdict != CLTAPE_VERDICT_MATCH)
+            note_deep_doubt(check, open);
+        return open->verdict == CLTAPE_VERDICT_MATCH && !result.has_ignored;
+    }
+    engine->shared_findings->deep.needs_masks |= engine->fill_result->uses_uninitialised;
+    if (deep->sketch.tile_size)
+        cltape_sketch_locate(&deep->sketch, wrong);
+    if (deep->kernel)
+        g_strlcpy(wrong->kernel, deep->kernel, sizeof wrong->kernel);
+    wrong->is_deep = true;
+    wrong->has_recorded_inputs = deep->has_recorded_inputs;
+    wrong->position = engine->position;
+    report_wrong(check, &result);
+    return true;
+}
+
+static void release(struct output_check *check)
+{
+    g_free(check->comparison);
+    g_bytes_unref(check->mismatch_data);
+    g_bytes_unref(check->delivered);
+}
+
 static void check_pieces(struct output_check *check)
 {
     uint8_t expected[CLTAPE_PIECE_SIZE];
@@ -259,10 +308,23 @@ static void check_bytes(struct cltape_spans start, struct cltape_site site)
     cltape_uninitialised_end_output(engine, cltape_content_size(start.record));
     if (check.comparison)
         report(&check);
-    g_free(check.comparison);
     g_free(start.substitute);
-    g_bytes_unref(check.mismatch_data);
-    g_bytes_unref(check.delivered);
+    release(&check);
+}
+
+bool cltape_output_check_deep(const struct cltape_spans *start,
+                              const struct cltape_deep_output *deep)
+{
+    struct cltape_engine *engine = start->engine;
+    struct output_check check = {start, deep->site, .repetition = deep->repetition, deep};
+    cltape_measurement_log(start, engine->position);
+    check_pieces(&check);
+    engine->findings->launch_results_checked += check.has_launch_result;
+    cltape_uninitialised_end_output(engine, 0);
+    engine->fill_result->may_be_uninitialised = false; /* the masks have settled that */
+    bool is_judged = !check.comparison || report_deep(&check);
+    release(&check);
+    return is_judged;
 }
 
 void cltape_output_check(const struct cltape_spans *start, struct cltape_site site)
@@ -286,7 +348,7 @@ bool cltape_output_differs(struct cltape_spans walk, struct cltape_site site, ui
     for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);) {
         piece.expected = walk.reference + walk.data_offset;
         if (piece.writer && memcmp(piece.expected, piece.actual, piece.size) != 0)
-            compare_piece(engine, comparison, &piece, site);
+            compare_piece(engine, comparison, &piece, site, false);
     }
     const struct cltape_comparison_result *result = cltape_comparison_finish(comparison);
     *outcome = result->wrong.verdict != CLTAPE_VERDICT_MATCH ? result->wrong : result->unjudged;

@@ -104,15 +104,14 @@ bool cltape_spans_put_all(struct cltape_spans spans, bool only_unwritten)
     return true;
 }
 
-static void copy_as_recorded(const struct cltape_spans *spans, const struct cltape_piece *piece,
-                             uint8_t *to)
+void cltape_spans_restore_pointers(const struct cltape_spans *spans,
+                                   const struct cltape_piece *piece, uint8_t *bytes)
 {
     struct cltape_words words[2];
-    memcpy(to, piece->actual, piece->size);
     if (spans->substitute)
         return;
     for (size_t i = 0, rows = cltape_piece_pointer_words(piece, words); i < rows; i++)
-        cltape_addresses_restore(&spans->engine->addresses, to + words[i].index, words[i].count);
+        cltape_addresses_restore(&spans->engine->addresses, bytes + words[i].index, words[i].count);
 }
 
 GBytes *cltape_spans_gather(struct cltape_spans spans)
@@ -127,7 +126,8 @@ GBytes *cltape_spans_gather(struct cltape_spans spans)
     }
     for (struct cltape_piece piece = {0}; cltape_spans_next(&spans, &piece);) {
         if (piece.writer)
-            copy_as_recorded(&spans, &piece, bytes + spans.data_offset);
+            cltape_spans_restore_pointers(
+                &spans, &piece, memcpy(bytes + spans.data_offset, piece.actual, piece.size));
         else if (has_data && !cltape_spans_load(&spans, bytes + spans.data_offset, piece.size))
             return NULL;
     }

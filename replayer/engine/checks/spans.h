@@ -48,6 +48,10 @@ bool cltape_spans_load_unwritten(const struct cltape_spans *spans, uint8_t *to, 
 void cltape_spans_relocate(const struct cltape_spans *spans, const struct cltape_piece *piece,
                            uint8_t *bytes);
 
+/* Does the opposite to a piece's actual bytes, or a copy of them. */
+void cltape_spans_restore_pointers(const struct cltape_spans *spans,
+                                   const struct cltape_piece *piece, uint8_t *bytes);
+
 /* Relocates a piece's recorded bytes, and puts them in the place of its actual ones. */
 void cltape_spans_put(const struct cltape_spans *spans, const struct cltape_piece *piece,
                       uint8_t *bytes);

@@ -288,3 +288,8 @@ void cltape_uninitialised_end_output(struct cltape_engine *engine, uint64_t size
     if (result->is_refuted || (is_probed && (plan->ends_at_probed || is_known)))
         cltape_engine_conclude(engine, CLTAPE_VERDICT_MATCH);
 }
+
+void cltape_uninitialised_skip(uint64_t size)
+{
+    output.offset += size;
+}

@@ -18,3 +18,7 @@ bool cltape_uninitialised_filter(struct cltape_engine *engine, const struct clta
 
 /* Call it after the last piece of each output, which has `size` bytes. It may end the run. */
 void cltape_uninitialised_end_output(struct cltape_engine *engine, uint64_t size);
+
+/* Some runs check a DEEP record and others do not, but all must number its bytes. So its check ends
+ * with a size of 0, and every run then calls this. */
+void cltape_uninitialised_skip(uint64_t size);

@@ -12,6 +12,7 @@
 #include "common/extents.h"
 #include "format/call/record.h"
 #include "replayer/compare/piece.h"
+#include "replayer/result/findings.h"
 
 #include <glib.h>
 
@@ -28,6 +29,7 @@ struct cltape_storage {
     GSList *watchers; /* the views of blocked commands */
     uint64_t writable_mappings;
     struct cltape_last_use last_use;
+    struct cltape_site last_write; /* see cltape_reached_note_writes */
 };
 
 struct cltape_place {

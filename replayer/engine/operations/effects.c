@@ -152,6 +152,17 @@ GArray *cltape_reached_by(struct cltape_engine *engine, const struct cltape_call
     return list;
 }
 
+void cltape_reached_note_writes(struct cltape_engine *engine, const struct cltape_call *call)
+{
+    g_autoptr(GArray) reach = cltape_reached_by(engine, call);
+    for (guint i = 0; i < reach->len; i++) {
+        const struct cltape_reached *reached = &g_array_index(reach, struct cltape_reached, i);
+        struct cltape_storage *storage = cltape_memory_ref_place(reached->ref).storage;
+        if (reached->is_written && storage)
+            storage->last_write = cltape_site_of(call);
+    }
+}
+
 /* A command buffer may be run after the program has released all that it uses. */
 static void keep(struct cltape_engine *engine, const struct cltape_call *call,
                  struct cltape_object *buffer, struct effect effect)

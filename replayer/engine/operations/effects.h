@@ -25,3 +25,6 @@ struct cltape_reached {
 
 /* Lists each mem object and allocation once, as an array of cltape_reached. Unref it. */
 GArray *cltape_reached_by(struct cltape_engine *engine, const struct cltape_call *call);
+
+/* Makes the call the `last_write` of each storage that it may write. Only deep traces need that. */
+void cltape_reached_note_writes(struct cltape_engine *engine, const struct cltape_call *call);
