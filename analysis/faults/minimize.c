@@ -234,7 +234,7 @@ static bool try_snapshot(struct minimizer *minimizer, struct cltape_cut cut)
 {
     g_autoptr(cltape_run) run = cltape_snapshot_take(
         minimizer->session, minimizer->pair.targets[CLTAPE_GOOD], cut.subject,
-        (struct cltape_task){minimizer->sought->fill,
+        (struct cltape_task){minimizer->sought->fill, .skips_idle_programs = true,
                              .plays_deep = !minimizer->pair.targets[CLTAPE_BAD]});
     minimizer->has_failed = !run;
     if (!run || run->findings.verdict != CLTAPE_VERDICT_MATCH)

@@ -83,6 +83,9 @@ static GPtrArray *list_private_contents(const struct cltape_summary *summary)
                         g_strdup_printf("%s of the program's data, such as the pictures that it "
                                         "worked on; whoever has the trace can see them",
                                         size));
+    if (summary->is_deep)
+        g_ptr_array_add(lines, g_strdup("the result of each step in between, and what the device's "
+                                        "memory happened to hold where a step left it unwritten"));
     return lines;
 }
 

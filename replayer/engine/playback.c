@@ -131,15 +131,18 @@ static bool specialises_varied_module(struct cltape_engine *engine, const struct
            cltape_program_is_varied(&engine->varied, cltape_program_of(engine, call));
 }
 
-/* A program such as darktable builds dozens of programs, and launches kernels of a few. */
-static bool concerns_idle_program(const struct cltape_engine *engine,
-                                  const struct cltape_call *call)
+/* A program such as darktable builds dozens of programs, and launches kernels of a few. Where the
+ * target is trusted, the others matter only if they did not build when recorded. */
+static bool skips_idle_program(const struct cltape_engine *engine, const struct cltape_call *call)
 {
+    if (!engine->task->skips_idle_programs && !engine->options->doubts_recording)
+        return false;
     const struct cltape_object *kernel =
         call->function->parameter_count ? CLTAPE_OBJECT_IN(engine, &call->args[0], KERNEL) : NULL;
     const struct cltape_recorded_program *program =
         kernel ? kernel->kernel.program : cltape_program_of(engine, call);
-    return program && program->is_idle;
+    return program && program->is_idle &&
+           (engine->task->skips_idle_programs || *cltape_program_kernels(program));
 }
 
 /* It gives false if the observer ends the replay before this call. */
@@ -162,7 +165,7 @@ static void start(struct cltape_engine *engine, struct cltape_invocation *invoca
                                 invocation->is_early ? engine->time_ns
                                                      : call->end_ns - call->start_ns);
     if (call->flags & CLTAPE_CALL_REFUSED || specialises_varied_module(engine, call) ||
-        (engine->task->skips_idle_programs && concerns_idle_program(engine, call)) ||
+        skips_idle_program(engine, call) ||
         (engine->calls->only_programs && !is_needed_to_build(engine, invocation)) ||
         (engine->observer && !observe_start(engine, invocation)))
         cltape_invocation_skip(engine, invocation, NULL);

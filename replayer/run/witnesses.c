@@ -126,6 +126,8 @@ static bool add(struct cltape_witnesses *witnesses, const char *text, bool is_na
     struct cltape_witness *witness = g_new0(struct cltape_witness, 1);
     witness->is_named = is_named;
     witness->options = options_for(witnesses->plan->options, is_named);
+    /* It is asked what new memory leaves of a result, so no DEEP record may fill that. */
+    witness->task.ignores_deep = true;
     witness->device_list = cltape_device_list_open(text, false, &cause);
     struct cltape_replay_setup setup = {witnesses->plan->prescan, witness->device_list,
                                         &witness->options};

@@ -178,3 +178,25 @@ Test(deep, bless_makes_a_plain_trace_deep)
         assert_verdict(replay_on_faulty("FAULTY_CORRUPT=sharpen:1:" WRONG_FLOAT), "mismatch"),
         "sharpen", 2);
 }
+
+Test(deep, blames_no_driver_for_a_program_that_reads_new_memory)
+{
+    fixture_fill_fresh_memory(0x55);
+    run_ok("cltape record --deep -o " TRACE " -- fresh_memory stale_scratch");
+    fixture_fill_fresh_memory(0x33);
+    replay_elsewhere("match");
+}
+
+Test(deep, follows_shared_memory_callbacks_and_threads)
+{
+    static const char *const programs[] = {"shared_memory fine_between_launches",
+                                           "concurrency commands_from_callback",
+                                           "concurrency read_released_by_thread"};
+    for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
+        run_ok("timeout 60 cltape record --deep -o " TRACE " -- %s", programs[i]);
+        assert_verdict(replay_on_pocl(), "match");
+    }
+    run_ok("cltape record --deep -o " TRACE " -- shared_memory coarse_mapped");
+    assert_names(assert_verdict(replay_on_faulty("FAULTY_CORRUPT=increment:1"), "mismatch"),
+                 "increment", 1);
+}

@@ -32,6 +32,20 @@ Test(traces, a_portable_trace_has_the_true_device)
     assert_contains(refusal->err, "needs Linux");
 }
 
+Test(traces, a_deep_trace_names_the_wrong_kernel_without_its_driver)
+{
+    run_ok(ON_FAULTY "FAULTY_CORRUPT=increment:1:0:70001:0 " CLTAPE_EXE "record --deep -o " TRACE
+                     " -- linked.exe compute 100000");
+    json_t *report =
+        json_of(run_ok("cltape minimize " TRACE " --json --good " RUSTICL " -o small.cltape"));
+    assert_text(text_at(report, "first.kernel"), "increment");
+    assert_number(number_at(report, "first.call"), call_id("clEnqueueNDRangeKernel", 1));
+    assert_verdict(run("cltape replay --json small.cltape --on pocl.icd"), "match");
+    assert_verdict(
+        run("cltape replay --json small.cltape --on \"$FAULTY,FAULTY_CORRUPT=increment\""),
+        "mismatch");
+}
+
 Test(traces, rules_see_the_recorded_system)
 {
     write_file("rules.ini", "[here]\nos = Windows\nwarn = w\nreason = r\nsource = s\n"
