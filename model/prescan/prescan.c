@@ -216,8 +216,13 @@ static void (*const handlers[CLTAPE_RECORD_TYPE_COUNT])(struct prescan_builder *
 static void see_launch(struct prescan_builder *builder, const struct cltape_call *call)
 {
     const char *name = cltape_state_kernel_name(builder->state, CLTAPE_ARG_ID(call, kernel));
-    if (name && name != builder->last_launched)
-        g_hash_table_add(builder->prescan->launched_kernels, (void *)name);
+    struct cltape_prescan *prescan = builder->prescan;
+    if (name && name != builder->last_launched &&
+        !g_hash_table_contains(prescan->launched_kernels, name))
+        g_hash_table_insert(prescan->launched_kernels, (void *)name,
+                            cltape_pointer(builder->state->position));
+    prescan->first_launch =
+        prescan->first_launch ? prescan->first_launch : builder->state->position;
     builder->last_launched = name;
 }
 
@@ -228,13 +233,16 @@ bool cltape_prescan_launches(const struct cltape_prescan *prescan, const char *k
            !g_utf8_validate(kernel, -1, NULL);
 }
 
-static void mark_if_idle(G_GNUC_UNUSED void *id, void *value, void *prescan)
+static void note_need(G_GNUC_UNUSED void *id, void *value, void *context)
 {
     struct cltape_recorded_program *program = value;
-    const char *const *kernel = cltape_program_kernels(program);
-    while (*kernel && !cltape_prescan_launches(prescan, *kernel))
-        kernel++;
-    program->is_idle = !*kernel && !program->is_input && !program->inputs->len;
+    const struct cltape_prescan *prescan = context;
+    program->needed_from = program->is_input || program->inputs->len ? 0 : UINT64_MAX;
+    for (const char *const *kernel = cltape_program_kernels(program); *kernel; kernel++)
+        if (cltape_prescan_launches(prescan, *kernel))
+            program->needed_from =
+                MIN(program->needed_from,
+                    (uintptr_t)g_hash_table_lookup(prescan->launched_kernels, *kernel));
 }
 
 static void read_records(struct cltape_prescan *prescan, struct cltape_walk *walk,
@@ -259,12 +267,13 @@ static void read_records(struct cltape_prescan *prescan, struct cltape_walk *wal
     if (builder.includes)
         prescan->includes_hash = g_strdup(g_checksum_get_string(builder.includes));
     g_checksum_free(builder.includes);
+    prescan->records = walk->state.position;
     prescan->calls = walk->state.calls;
     prescan->was_killed = walk->state.ending >= CLTAPE_ENDED_SIGNAL;
     prescan->facts = *cltape_reader_facts(walk->reader);
     prescan->program_table = walk->state.program_table;
     walk->state.program_table = (struct cltape_program_table){0};
-    g_hash_table_foreach(prescan->program_table.programs, mark_if_idle, prescan);
+    g_hash_table_foreach(prescan->program_table.programs, note_need, prescan);
 }
 
 struct cltape_prescan *cltape_prescan_create(const char *trace, struct cltape_error *error)

@@ -42,7 +42,8 @@ struct cltape_prescan {
     char system[256]; /* that it was recorded on */
     char *path;
     struct cltape_trace_facts facts;
-    uint64_t calls, duration_ns;
+    uint64_t calls, records, duration_ns;
+    uint64_t first_launch; /* the position of its record, or 0 */
     bool was_killed;
     bool is_portable;     /* it was recorded with --portable */
     bool is_deep;         /* it has what its launches did */
@@ -61,7 +62,8 @@ struct cltape_prescan {
 
     GHashTable *unordered; /* from cltape_unordered_find; NULL until the trace is inspected */
     GHashTable *recorded_results; /* the status of each call that failed; 0 if it never returned */
-    GHashTable *launched_kernels; /* a set of interned names; a worker's copy lacks it */
+    GHashTable
+        *launched_kernels; /* their first positions by interned name; a worker's copy lacks it */
     struct cltape_arena arena;
 };
 

@@ -27,9 +27,10 @@ struct cltape_recorded_program {
     GArray *anchors;     /* that any build needs in its source; see anchors.h */
     const char *options; /* of its last build that succeeded, or NULL */
     cl_version il_version;
-    bool is_tied;                 /* to one driver, by a binary whose source the trace lacks */
-    bool is_input;                /* of another program */
-    bool is_idle;                 /* no launch needs it; only a prescan sets this */
+    bool is_tied;  /* to one driver, by a binary whose source the trace lacks */
+    bool is_input; /* of another program */
+    /* No launch before this position needs it; UINT64_MAX if none does. A prescan sets this. */
+    uint64_t needed_from;
     bool has_undescribed_kernels; /* the recorded driver did not tell their parameters */
     unsigned builds;              /* that succeeded */
 

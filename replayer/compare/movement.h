@@ -58,8 +58,13 @@ bool cltape_surveyed_is_astray(const struct cltape_surveyed *result);
 /* Returns a cltape_explanation for each byte. Free it. */
 uint8_t *cltape_surveyed_finish(const struct cltape_surveyed *result);
 
+enum {
+    CLTAPE_STEADIED_PARTS = 3
+};
+
 /* Under a free order, each run has other bytes than those that were measured, and none would
- * confirm another. This returns the survey's bytes with marks on those, or NULL if there are none.
+ * confirm another. This returns the survey's bytes, marks on those, and the expected bytes; or NULL
+ * if there are none.
  */
 GBytes *cltape_surveyed_steadied(const struct cltape_surveyed *result, const uint8_t *explanations);
 

@@ -162,3 +162,15 @@ const struct cltape_writer *cltape_writer_restored(const struct cltape_writer *w
     wanted.cause = NULL;
     return intern(wanted);
 }
+
+void cltape_piece_coarsen(const struct cltape_piece *piece, uint8_t *bytes, size_t dropped)
+{
+    if (!piece->writer || !(piece->writer->freedoms & CLTAPE_FREE_ORDER))
+        return;
+    for (struct cltape_field field = {0}; cltape_piece_next_field(piece, &field);) {
+        if (field.element == CLTAPE_FLOAT)
+            memset(bytes + field.index, 0, dropped);
+        else if (field.element == CLTAPE_DOUBLE)
+            memset(bytes + field.index, 0, dropped + sizeof(double) - sizeof(float) - 1);
+    }
+}

@@ -148,24 +148,38 @@ GBytes *cltape_surveyed_steadied(const struct cltape_surveyed *result, const uin
 {
     if (!result->has_free_order)
         return NULL;
-    uint8_t *entry = g_malloc0_n(2, result->size), *marks = entry + result->size;
+    uint8_t *entry = g_malloc0_n(CLTAPE_STEADIED_PARTS, result->size),
+            *marks = entry + result->size;
     memcpy(entry, result->surveyed, result->size);
+    memcpy(marks + result->size, result->expected, result->size);
     for (size_t at = 0; at < result->size; at++) {
         bool is_always = explanations[at] || is_among_items(result, at);
         if (result->marks[at] & CLTAPE_MARK_ORDER &&
             (is_always || !is_zero(result, at, result->unvaried.bytes[0])))
             marks[at] = (uint8_t)(element_at(result, at) | (is_always ? CLTAPE_MARK_ORDER : 0));
     }
-    return g_bytes_new_take(entry, 2 * result->size);
+    return g_bytes_new_take(entry, CLTAPE_STEADIED_PARTS * result->size);
+}
+
+/* A number that cancels to almost 0 varies by much of its size, but by little of its error. */
+static bool is_near_survey(const struct cltape_surveyed *result, size_t at, const uint8_t *bytes)
+{
+    double error = distance_at(result, at, result->surveyed, result->expected);
+    return !are_far(result, at, result->surveyed, bytes, most_order_noise) ||
+           (isfinite(error) &&
+            distance_at(result, at, result->surveyed, bytes) <= most_recognisable * error);
 }
 
 void cltape_steady(GBytes *steadied, uint8_t *bytes)
 {
     struct cltape_surveyed result = {0};
-    const uint8_t *surveyed = g_bytes_get_data(steadied, &result.size);
-    result.marks = surveyed + (result.size /= 2);
+    result.surveyed = g_bytes_get_data(steadied, &result.size);
+    result.size /= CLTAPE_STEADIED_PARTS;
+    result.marks = result.surveyed + result.size;
+    result.expected = result.marks + result.size;
     for (size_t at = 0; at < result.size; at++)
-        if (result.marks[at] && (result.marks[at] & CLTAPE_MARK_ORDER ||
-                                 !are_far(&result, at, surveyed, bytes, most_order_noise)))
-            memcpy(bytes + at, surveyed + at, cltape_elements[element_at(&result, at)].width);
+        if (result.marks[at] &&
+            (result.marks[at] & CLTAPE_MARK_ORDER || is_near_survey(&result, at, bytes)))
+            memcpy(bytes + at, result.surveyed + at,
+                   cltape_elements[element_at(&result, at)].width);
 }

@@ -141,7 +141,8 @@ static bool skips_idle_program(const struct cltape_engine *engine, const struct 
         call->function->parameter_count ? CLTAPE_OBJECT_IN(engine, &call->args[0], KERNEL) : NULL;
     const struct cltape_recorded_program *program =
         kernel ? kernel->kernel.program : cltape_program_of(engine, call);
-    return program && program->is_idle &&
+    uint64_t horizon = engine->task->horizon ? engine->task->horizon : UINT64_MAX - 1;
+    return program && program->needed_from > horizon &&
            (engine->task->skips_idle_programs || *cltape_program_kernels(program));
 }
 
@@ -464,6 +465,8 @@ static void play_records(struct cltape_engine *engine, bool only_builds)
             players[record.type](engine, &record);
         if (cltape_engine_is_going(engine))
             cltape_references_release_due(engine);
+        if (engine->position == engine->task->horizon)
+            cltape_engine_conclude(engine, CLTAPE_VERDICT_MATCH);
     }
 }
 

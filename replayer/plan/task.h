@@ -98,6 +98,7 @@ struct cltape_task {
     bool logs_delivered;      /* the bytes of the output that it ends at */
     bool surveys;             /* it logs the results whose differences a measurement may explain */
     bool ignores_contests;    /* a witness has shown that no write of the host's is missing */
+    uint64_t horizon;         /* the position of the record after which it ends, or 0 */
     bool skips_idle_programs; /* which is enough for a run whose findings no report shows */
 
     /* Programs are made from their varied sources, and kernels get this cltape_variation. */

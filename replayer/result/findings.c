@@ -228,7 +228,6 @@ void cltape_findings_sanitise(struct cltape_findings *findings)
 
     sanitise_flag(&findings->lacks_facts);
     sanitise_flag(&findings->needs_facts);
-    sanitise_flag(&findings->needs_measurement);
 
     struct cltape_tolerated *tolerated = &findings->worst_tolerated;
     if ((unsigned)tolerated->explanation >= CLTAPE_EXPLANATION_COUNT)

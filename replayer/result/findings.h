@@ -194,7 +194,8 @@ struct cltape_findings {
     uint64_t fingerprint; /* of all that differed, tolerated or not, unless its order is free */
 
     /* Some difference was judged without evidence that could excuse it; see measurement.h. */
-    bool needs_facts, needs_measurement;
+    bool needs_facts;
+    uint64_t last_open; /* the position of the last record that a measurement may explain, or 0 */
     enum cltape_repetition repetition; /* of the output in `first` */
     struct cltape_deep_findings deep;
     struct cltape_outcome unjudged; /* the first difference that could not be judged */

@@ -182,7 +182,7 @@ static struct cltape_run *judge_with_evidence(struct cltape_evidence *evidence, 
         g_autoptr(cltape_run) run = judge_outputs(evidence, results, witnesses, error);
         if (!run || !cltape_evidence_is_lacking(evidence, &run->findings))
             return g_steal_pointer(&run);
-        if (!cltape_evidence_gather(evidence, error))
+        if (!cltape_evidence_gather(evidence, &run->findings, error))
             return NULL;
     }
 }

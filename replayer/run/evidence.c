@@ -4,6 +4,11 @@
 #include "replayer/run/deep.h"
 #include "replayer/run/measurement.h"
 
+enum {
+    HORIZON_GROWTH = 3,
+    LEAST_HORIZON_RECORDS = 200,
+};
+
 void cltape_evidence_release(struct cltape_evidence *evidence)
 {
     if (evidence->task) {
@@ -32,13 +37,35 @@ bool cltape_evidence_take_masks(struct cltape_evidence *evidence, struct cltape_
     return evidence->masks;
 }
 
+/* Only a DEEP record is judged without runs that go on past it. */
+static bool lacks_measurement(const struct cltape_evidence *evidence,
+                              const struct cltape_findings *findings)
+{
+    if (!evidence->explanations)
+        return findings->last_open;
+    return evidence->horizon && (findings->last_open > evidence->horizon ||
+                                 (findings->first.is_data && !findings->first.is_deep));
+}
+
 bool cltape_evidence_is_lacking(const struct cltape_evidence *evidence,
                                 const struct cltape_findings *findings)
 {
-    return evidence->plan->prescan->is_inspected
-               ? (findings->needs_measurement && !evidence->explanations) ||
-                     (findings->deep.needs_masks && lacks_masks(evidence))
-               : findings->needs_facts;
+    if (!evidence->plan->prescan->is_inspected)
+        return findings->needs_facts;
+    return lacks_measurement(evidence, findings) ||
+           (findings->deep.needs_masks && lacks_masks(evidence));
+}
+
+/* Behind a wrong launch all results are wrong, and measuring those would take most of the time. So
+ * the measurement of a deep trace goes only a few times as far as the replay has come. */
+static uint64_t choose_horizon(const struct cltape_prescan *prescan,
+                               const struct cltape_findings *findings)
+{
+    uint64_t start = MIN(prescan->first_launch, findings->last_open);
+    uint64_t span = HORIZON_GROWTH * (findings->last_open - start) + LEAST_HORIZON_RECORDS;
+    return findings->first.is_deep && findings->last_open && span < (prescan->records - start) / 2
+               ? start + span
+               : 0;
 }
 
 static struct cltape_task recalling(const struct cltape_evidence *evidence)
@@ -81,17 +108,22 @@ static struct cltape_log *measure(const struct cltape_evidence *evidence,
     };
     measured.task.plays_deep = !measured.task.observer;
     measured.task.observer = CLTAPE_OBSERVE_OUTCOMES;
+    measured.task.horizon = evidence->horizon;
     measured.task.keeps_results = false;
     measured.task.fill = plan->prescan->blessing.fills ? CLTAPE_FILL_NONE : CLTAPE_FILL_ZERO;
     return cltape_measure(measured, error);
 }
 
-bool cltape_evidence_gather(struct cltape_evidence *evidence, struct cltape_error *error)
+bool cltape_evidence_gather(struct cltape_evidence *evidence,
+                            const struct cltape_findings *findings, struct cltape_error *error)
 {
     if (!evidence->plan->prescan->is_inspected)
         return cltape_plan_inspect(evidence->plan, error);
     if (lacks_masks(evidence))
         return cltape_evidence_take_masks(evidence, evidence->plan, error);
+    evidence->horizon = choose_horizon(evidence->plan->prescan, findings);
+    evidence->task->descriptors[CLTAPE_INPUT_EXPLANATIONS_LOG] = 0;
+    cltape_log_unref(evidence->explanations);
     if (!(evidence->explanations = measure(evidence, error)))
         return false;
     evidence->task->descriptors[CLTAPE_INPUT_EXPLANATIONS_LOG] = evidence->explanations->reader;
@@ -120,7 +152,7 @@ struct cltape_run *cltape_evidence_run(struct cltape_evidence *evidence, struct 
         g_autoptr(cltape_run) run = run_once(evidence, error);
         if (!run || !cltape_evidence_is_lacking(evidence, &run->findings))
             return g_steal_pointer(&run);
-        if (!cltape_evidence_gather(evidence, error))
+        if (!cltape_evidence_gather(evidence, &run->findings, error))
             return NULL;
     }
 }

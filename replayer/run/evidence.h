@@ -11,6 +11,7 @@ typedef struct cltape_evidence {
     struct cltape_task *task;
     struct cltape_log *latest; /* of the latest plain run */
     struct cltape_log *masks, *explanations;
+    uint64_t horizon; /* the position up to which the explanations go, or 0 for all */
     bool has_printed; /* a run has shown what the kernels print */
 } cltape_evidence;
 
@@ -27,7 +28,8 @@ bool cltape_evidence_is_lacking(const struct cltape_evidence *evidence,
                                 const struct cltape_findings *findings);
 
 /* Takes the next step: facts, then the masks of a deep trace, and then the measurement. */
-bool cltape_evidence_gather(struct cltape_evidence *evidence, struct cltape_error *error);
+bool cltape_evidence_gather(struct cltape_evidence *evidence,
+                            const struct cltape_findings *findings, struct cltape_error *error);
 
 /* Takes the masks from another target's runs, in the place of any earlier ones. */
 bool cltape_evidence_take_masks(struct cltape_evidence *evidence, struct cltape_plan *plan,

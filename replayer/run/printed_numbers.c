@@ -15,7 +15,7 @@ static const char *why_not_varied(const struct cltape_plan *plan)
     for (guint i = 0; i < programs->len; i++) {
         const struct cltape_recorded_program *program = programs->pdata[i];
         const char *why = program->facts ? program->facts->why_not_varied : program->why_no_facts;
-        if (why && !program->is_idle)
+        if (why && program->needed_from != UINT64_MAX)
             return why;
     }
     return NULL;

@@ -100,6 +100,9 @@ Test(deep, rounding_does_not_pile_up)
     assert_names(assert_verdict(replay_on_faulty(OTHER_VENDOR ",FAULTY_CORRUPT=scatter:39:0:1:3"),
                                 "mismatch"),
                  "scatter", 39);
+    assert_names(assert_verdict(replay_on_faulty(OTHER_VENDOR ",FAULTY_CORRUPT=scatter:2:0:1:3"),
+                                "mismatch"),
+                 "scatter", 2);
 }
 
 Test(deep, does_not_wait_behind_a_user_event)

@@ -162,18 +162,13 @@ static bool leave_out_masked(struct cltape_spans walk, const uint8_t *mask, uint
     return has_changed;
 }
 
-/* Sums in a free order differ in their last bits from run to run, which is no doing of the fill. */
 static void log_for_mask(struct cltape_spans walk, size_t size)
 {
     g_autofree uint8_t *bytes = g_malloc0(size);
     for (struct cltape_piece piece = {0}; cltape_spans_next(&walk, &piece);) {
         uint8_t *to = memcpy(bytes + piece.data_offset, piece.actual, piece.size);
         cltape_spans_restore_pointers(&walk, &piece, to);
-        if (!piece.writer || !(piece.writer->freedoms & CLTAPE_FREE_ORDER))
-            continue;
-        for (struct cltape_field field = {0}; cltape_piece_next_field(&piece, &field);)
-            if (field.element == CLTAPE_FLOAT || field.element == CLTAPE_DOUBLE)
-                memset(to + field.index, 0, field.element == CLTAPE_FLOAT ? 1 : 4);
+        cltape_piece_coarsen(&piece, to, 1);
     }
     cltape_engine_log(walk.engine, CLTAPE_LOG_DEEP_RESULT, walk.engine->position, bytes, size);
 }

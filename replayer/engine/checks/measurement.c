@@ -152,7 +152,7 @@ enum cltape_repetition cltape_measurement_recall(struct cltape_spans *walk)
         repetition = compare_with_earlier(*walk, g_bytes_get_data(earlier, NULL));
         memcpy(walk->substitute, g_bytes_get_data(earlier, NULL), g_bytes_get_size(own));
     }
-    if (steadied && g_bytes_get_size(steadied) == 2 * g_bytes_get_size(own))
+    if (steadied && g_bytes_get_size(steadied) == CLTAPE_STEADIED_PARTS * g_bytes_get_size(own))
         cltape_steady(steadied, walk->substitute);
     return repetition;
 }

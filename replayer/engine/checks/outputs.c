@@ -215,7 +215,8 @@ static void report(const struct output_check *check)
     tolerated.call = check->site.call;
     cltape_tolerated_keep_worse(&engine->findings->worst_tolerated, &tolerated);
     engine->findings->fingerprint += result->wrong.fingerprint;
-    engine->shared_findings->needs_measurement |= result->has_open_elements;
+    if (result->has_open_elements)
+        engine->shared_findings->last_open = engine->position;
     if (result->has_unset)
         cltape_measurement_note_unset(engine, check->site);
     if (result->has_ignored)
@@ -250,7 +251,8 @@ static bool report_deep(const struct output_check *check)
     if (!deep->sketch.tile_size)
         cltape_tolerated_keep_worse(&engine->findings->worst_tolerated, &result.worst_tolerated);
     engine->findings->fingerprint += result.wrong.fingerprint;
-    engine->shared_findings->needs_measurement |= result.has_open_elements;
+    if (result.has_open_elements)
+        engine->shared_findings->last_open = engine->position;
     bool is_wrong = result.wrong.verdict != CLTAPE_VERDICT_MATCH;
     if (!is_wrong || *result.wrong.doubt) {
         const struct cltape_outcome *open = is_wrong ? &result.wrong : &result.unjudged;

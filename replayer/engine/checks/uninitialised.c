@@ -104,8 +104,11 @@ bool cltape_uninitialised_concerns(const struct cltape_engine *engine,
 static void add_to_digest(enum cltape_fill fill, const struct cltape_piece *piece,
                           const uint8_t *errors)
 {
-    if (memcmp(piece->expected, errors, piece->size) != 0)
-        output.digests[fill] += XXH3_64bits_withSeed(errors, piece->size, piece->data_offset);
+    if (memcmp(piece->expected, errors, piece->size) == 0)
+        return;
+    uint8_t coarse[CLTAPE_PIECE_SIZE];
+    cltape_piece_coarsen(piece, memcpy(coarse, errors, piece->size), 2);
+    output.digests[fill] += XXH3_64bits_withSeed(coarse, piece->size, piece->data_offset);
 }
 
 /* Some bytes of a number may well be the same with all fills, so a whole word is derived. */

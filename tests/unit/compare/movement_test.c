@@ -237,6 +237,17 @@ Test(movement, later_runs_get_the_surveyed_bytes_unless_a_wrong_one_has_changed)
     cr_expect_null(cltape_surveyed_steadied(result, explanations));
 }
 
+Test(movement, a_wrong_sum_that_cancels_is_steadied_too)
+{
+    const floats actual = {1e-9F, 1e-9F};
+    begin(ROUNDED_FLOAT | CLTAPE_MARK_ORDER, (floats){0.4F, 0.4F}, actual, actual, NULL);
+    explanation_of(0);
+    g_autoptr(GBytes) steadied = cltape_surveyed_steadied(result, explanations);
+    floats later = {3e-9F, 0.2F};
+    cltape_steady(steadied, (uint8_t *)later);
+    cr_expect_arr_eq(later, ((floats){1e-9F, 0.2F}), SIZE);
+}
+
 Test(movement, a_damaged_survey_is_refused)
 {
     static const uint8_t damaged[][3] = {

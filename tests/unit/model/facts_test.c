@@ -3,7 +3,7 @@
 #include <criterion/criterion.h>
 
 static const char whole[] =
-    "{\"version\":2,\"kernels\":[{\"name\":\"scale\",\"parameters\":[{\"read\":true},{},"
+    "{\"version\":3,\"kernels\":[{\"name\":\"scale\",\"parameters\":[{\"read\":true},{},"
     "{\"written\":true,\"shape\":[\"float\",\"padding\"],\"copied\":[0],\"sources\":[0,63],"
     "\"freedoms\":[\"rounding\",\"sub_group_size\"]}],\"indirect\":{\"read\":true},"
     "\"macros\":[\"FP_FAST_FMAF\"]}],\"varied_source\":\"\\\"caf\\\\351\\\\\\\\n\\\"\\n\","
@@ -40,7 +40,7 @@ Test(facts, survive_json_and_an_archive)
 Test(facts, are_refused_if_damaged)
 {
     static const char *const changes[][2] = {
-        {"{\"version\":2,", "{"},
+        {"{\"version\":3,", "{"},
         {"\"name\":\"scale\",", ""},
         {"{},", "7,"},
         {"\"shape\":[\"float\",\"padding\"],", ""},
