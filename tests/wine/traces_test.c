@@ -35,7 +35,7 @@ Test(traces, a_portable_trace_has_the_true_device)
 Test(traces, a_deep_trace_names_the_wrong_kernel_without_its_driver)
 {
     run_ok(ON_FAULTY "FAULTY_CORRUPT=increment:1:0:70001:0 " CLTAPE_EXE "record --deep -o " TRACE
-                     " -- linked.exe compute 100000");
+                     " -- linked.exe compute 131072");
     json_t *report =
         json_of(run_ok("cltape minimize " TRACE " --json --good " RUSTICL " -o small.cltape"));
     assert_text(text_at(report, "first.kernel"), "increment");
