@@ -241,6 +241,8 @@ static void see_command(struct cltape_command_order *order, const struct cltape_
                             g_rc_box_acquire(command));
     if (cltape_call_is_blocking(call))
         learn(order, command);
+    /* Intel returns from a blocking write that a user event still holds back. */
+    order->is_lost |= cltape_call_is_blocking(call) && command->awaited;
     g_rc_box_release(command);
 }
 

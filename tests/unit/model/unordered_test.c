@@ -288,3 +288,13 @@ Test(unordered, a_long_chain_of_events_is_in_order)
     CALL(clSetUserEventStatus, WITH(event, H(EVENT, 1)));
     cr_assert_eq(count_races(), 0);
 }
+
+Test(unordered, a_blocking_write_that_returns_too_early_is_no_race)
+{
+    create_user_event(1);
+    CALL(clEnqueueWriteBuffer, ON(1, 1, 0), WITH(buffer, H(MEM, 1)), WITH(blocking, N(CL_TRUE)),
+         WITH(size, N(SIZE)), WITH(ptr, cltape_address(0x1000)));
+    CALL(clSetUserEventStatus, WITH(event, H(EVENT, 1)), WITH(execution_status, N(CL_COMPLETE)));
+    read_buffer(1, 2, 0);
+    cr_assert_eq(count_races(), 0);
+}
