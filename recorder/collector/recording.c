@@ -44,10 +44,11 @@ static void read_note(struct cltape_recording *recording, struct cltape_cursor f
     struct cltape_record note;
     if (cltape_value_decode(&fields, &arena, &note.fields)) {
         uint64_t kind = CLTAPE_FIELD(&note, NOTE_KIND)->number;
+        bool is_doubt = kind == CLTAPE_NOTE_DOUBT || kind == CLTAPE_NOTE_SOURCE_CHANGED;
         warn(recording,
-             kind == CLTAPE_NOTE_TIED    ? CLTAPE_REPORT_TIED
-             : kind == CLTAPE_NOTE_DOUBT ? CLTAPE_REPORT_DOUBT
-                                         : CLTAPE_REPORT_GAP,
+             kind == CLTAPE_NOTE_TIED ? CLTAPE_REPORT_TIED
+             : is_doubt               ? CLTAPE_REPORT_DOUBT
+                                      : CLTAPE_REPORT_GAP,
              cltape_value_text(CLTAPE_FIELD(&note, NOTE_TEXT)));
     }
     cltape_arena_release(&arena);

@@ -424,7 +424,7 @@ static void play_note(struct cltape_engine *engine, const struct cltape_record *
 {
     const char *text = cltape_value_text(CLTAPE_FIELD(record, NOTE_TEXT));
     uint64_t kind = CLTAPE_FIELD(record, NOTE_KIND)->number;
-    if (kind == CLTAPE_NOTE_DOUBT)
+    if (kind == CLTAPE_NOTE_DOUBT || kind == CLTAPE_NOTE_SOURCE_CHANGED)
         cltape_engine_make_inconclusive(engine, text);
     if (kind == CLTAPE_NOTE_CHANGE)
         cltape_remarks_add(&engine->findings->notes, "%s", text);

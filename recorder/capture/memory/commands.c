@@ -3,6 +3,7 @@
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/polled.h"
+#include "recorder/capture/memory/sources.h"
 
 static size_t list_length(const struct cltape_capture *capture, enum cltape_parameter_name list)
 {
@@ -48,6 +49,14 @@ static void begin_blocking(struct cltape_capture *capture)
     cltape_polled_before_wait(capture);
 }
 
+/* Whether the command calls the program back, or hands over to another API that it can wait for. */
+static bool shows_progress(const struct cltape_call *call)
+{
+    enum cltape_operation operation = call->function->operation;
+    return operation == CLTAPE_OP_NATIVE_KERNEL || operation == CLTAPE_OP_FREE ||
+           operation == CLTAPE_OP_RELEASE_FOREIGN || operation == CLTAPE_OP_SIGNAL;
+}
+
 void cltape_commands_begin(struct cltape_capture *capture,
                            void (*add_effects)(struct cltape_capture *))
 {
@@ -65,6 +74,8 @@ void cltape_commands_begin(struct cltape_capture *capture,
             cltape_order_join(&capture->queue->queue.blocked_calls, capture->after);
         begin_blocking(capture);
     }
+    if (shows_progress(&capture->call))
+        cltape_sources_drop_all();
     if (add_effects)
         add_effects(capture);
     cltape_state_unlock();
@@ -250,14 +261,16 @@ void cltape_commands_after_poll(struct cltape_capture *capture)
 }
 
 /* CL_RUNNING is not taken to prove anything about earlier commands: a driver may say it of a whole
- * batch. */
+ * batch. The program may take it so, though. */
 void cltape_commands_see_status(cl_event handle, cl_int status, enum cltape_completion how)
 {
-    if (status > CL_COMPLETE)
+    if (status > CL_RUNNING)
         return;
     cltape_state_lock();
     struct cltape_captured_object *event = cltape_object_of(CLTAPE_EVENT, handle);
-    if (event && status == CL_COMPLETE) {
+    if (status == CL_RUNNING) {
+        cltape_sources_drop_all();
+    } else if (event && status == CL_COMPLETE) {
         cltape_order_complete(event->event.node, how);
         cltape_polled_note_event(event->id);
     } else if (event) {

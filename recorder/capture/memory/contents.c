@@ -132,3 +132,11 @@ void cltape_contents_send(enum cltape_record_type type, const struct cltape_cont
 {
     cltape_contents_send_copy(type, contents, spans, &contents->layout);
 }
+
+bool cltape_contents_copy_safely(uint8_t *to, uint64_t address, size_t size)
+{
+    if (cltape_os_copy_safely(to, address, size))
+        return true;
+    struct cltape_layout part = cltape_layout_linear(address, size);
+    return cltape_can_read_layout(&part) && memcpy(to, cltape_pointer(address), size);
+}

@@ -35,6 +35,10 @@ struct cltape_runs {
 /* Moves to the next run of at most `most` bytes, or returns false at the end. */
 bool cltape_runs_next(struct cltape_runs *runs, uint64_t most);
 
+/* Copies without risk of a fault, from memory that the program owns and that any of its threads may
+ * be freeing. Returns false if it is gone. */
+bool cltape_contents_copy_safely(uint8_t *to, uint64_t address, size_t size);
+
 /* Returns the bytes of some spans of readable memory, as a value that no longer depends on that
  * memory. */
 struct cltape_value cltape_contents_gather(struct cltape_arena *arena,

@@ -2,6 +2,7 @@
 
 #include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/polled.h"
+#include "recorder/capture/memory/sources.h"
 #include "recorder/capture/memory/watch.h"
 
 #include <stdlib.h>
@@ -112,11 +113,17 @@ void cltape_host_data_take(struct cltape_capture *capture, const struct cltape_c
     const struct cltape_pending *taking = cltape_pending_add(capture, &initial);
     if (!taking)
         return;
+    bool may_be_held_back =
+        capture->queue && cltape_order_is_held_back(capture->queue->queue.blocked_calls);
+    bool blocks = CLTAPE_ARG_NUMBER(&capture->call, blocking);
+    if (blocks && capture->call.function->operation == CLTAPE_OP_WRITE)
+        cltape_sources_see_blocking_write(capture);
+    if (!blocks && !watch && !may_be_held_back && CLTAPE_HAS(capture->call.function, blocking))
+        cltape_sources_follow(taking);
     if (!cltape_order_is_held_back(taking->effect.node)) {
         if (!send_taken(taking))
             capture->gap = CLTAPE_UNCAPTURED;
-        else if (!watch && capture->queue &&
-                 cltape_order_is_held_back(capture->queue->queue.blocked_calls))
+        else if (!watch && may_be_held_back)
             plan_resend(taking, capture->queue->queue.blocked_calls);
     } else if (!watch) {
         /* The user event may never be set, or the driver may copy the bytes right away. */

@@ -2,6 +2,7 @@
 
 #include "recorder/capture/memory/commands.h"
 #include "recorder/capture/memory/polled.h"
+#include "recorder/capture/memory/sources.h"
 #include "recorder/capture/memory/watch.h"
 
 #include <stdlib.h>
@@ -64,6 +65,10 @@ struct cltape_pending *cltape_pending_add(struct cltape_capture *capture,
     pending->is_listed = true;
     pending->queue = capture->queue ? capture->queue->id : 0;
     cltape_polled_drop(&pending->contents.layout);
+    if (pending->access == CLTAPE_MAY_FILL)
+        cltape_sources_drop_all(); /* a kernel can tell the host how far the queue is */
+    else if (pending->access != CLTAPE_TAKES)
+        cltape_sources_settle(&pending->contents.layout);
     cltape_watch_retain(pending->watch);
     cltape_ranges_insert(tree_for(pending->access), &pending->range);
     cltape_order_attach(node, &pending->effect);
@@ -183,6 +188,7 @@ void cltape_pending_lose(const struct cltape_layout *layout, unsigned accesses, 
 {
     struct pending_search search = search_near(layout, CLTAPE_CHANGES);
     cltape_polled_drop(layout);
+    cltape_sources_drop(layout);
     for (struct cltape_pending *pending; (pending = search_next(&search));)
         if (pending->access & accesses || pending->contents.ticket == ticket)
             cltape_pending_unlist(pending);
@@ -207,4 +213,5 @@ void cltape_pending_forget(void)
 {
     memset(trees, 0, sizeof trees);
     cltape_polled_forget();
+    cltape_sources_forget();
 }

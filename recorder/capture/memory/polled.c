@@ -44,16 +44,6 @@ uint64_t cltape_polled_sample(const struct cltape_layout *layout)
     return hash;
 }
 
-/* Copies without risk of a fault: the program owns the memory again, and any of its threads may be
- * freeing it. */
-static bool copy_out(uint8_t *to, uint64_t address, size_t size)
-{
-    if (cltape_os_copy_safely(to, address, size))
-        return true;
-    struct cltape_layout part = cltape_layout_linear(address, size);
-    return cltape_can_read_layout(&part) && memcpy(to, cltape_pointer(address), size);
-}
-
 /* Returns a hash of the memory, or 0 if it is gone. `copy` gets the packed bytes, unless it is
  * NULL. */
 static uint64_t hash_all(const struct cltape_layout *layout, uint8_t *copy)
@@ -64,7 +54,7 @@ static uint64_t hash_all(const struct cltape_layout *layout, uint8_t *copy)
         uint64_t address = cltape_layout_locate(layout, packed, &run);
         uint8_t *to = copy ? copy + packed : piece;
         run = cltape_min(run, PIECE_SIZE);
-        if (!copy_out(to, address, run))
+        if (!cltape_contents_copy_safely(to, address, run))
             return 0;
         hash = add_to_hash(hash, to, run);
     }
