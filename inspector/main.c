@@ -1,5 +1,6 @@
 /* cltape-inspect finds the facts about one program. model/programs/inspector_request.h says how
  * cltape runs it. */
+#include "inspector/checking/checked_code.h"
 #include "inspector/ir/kernels.h"
 #include "inspector/macros.h"
 #include "inspector/spirv/varied_module.h"
@@ -90,6 +91,20 @@ static bool inspect(const struct cltape_tools *tools, const struct cltape_value 
     return true;
 }
 
+static bool make_checked_code(const struct cltape_tools *tools, const struct cltape_value *request,
+                              struct cltape_error *error)
+{
+    g_autofree char *prelude = cltape_macros_prelude(CLTAPE_PART(request, INSPECT_MACROS));
+    GBytes *code = cltape_checked_code_make(tools, request, prelude, error);
+    if (!code)
+        return false;
+    struct cltape_program_facts *facts = cltape_facts_create();
+    facts->checked_code = code;
+    print(facts);
+    cltape_facts_destroy(facts);
+    return true;
+}
+
 static bool read_request(const char *path, struct cltape_arena *arena, struct cltape_value *request)
 {
     g_autofree uint8_t *bytes = NULL;
@@ -111,7 +126,9 @@ int main(int argc, char **argv)
     struct cltape_tools tools = {argv[2], argv[3], LLVMContextCreate()};
     LLVMContextSetDiagnosticHandler(tools.context, ignore_diagnostic, NULL);
     struct cltape_error error;
-    bool has_facts = inspect(&tools, &request, &error);
+    bool has_facts = CLTAPE_PART(&request, INSPECT_CHECKS)->number
+                         ? make_checked_code(&tools, &request, &error)
+                         : inspect(&tools, &request, &error);
     if (!has_facts)
         fputs(error.message, stdout);
     fflush(stdout);

@@ -6,9 +6,6 @@
 
 #include <llvm/Config/llvm-config.h>
 
-/* Embedded headers lie here in the include root. */
-#define HEADERS "/embedded-headers/"
-
 enum dialect {
     AS_RECORDED,
 
@@ -54,7 +51,7 @@ static bool lay_out(struct cltape_source *source, const struct cltape_value *uni
     g_autoptr(GArray) anchors = cltape_anchors_of(CLTAPE_PART(unit, UNIT_SOURCE_ANCHORS));
     cltape_anchors_insert(text, anchors, source->root);
     return write_files(source, CLTAPE_PART(unit, UNIT_FILES), "", error) &&
-           write_files(source, CLTAPE_PART(unit, UNIT_HEADERS), HEADERS, error) &&
+           write_files(source, CLTAPE_PART(unit, UNIT_HEADERS), CLTAPE_EMBEDDED_HEADERS, error) &&
            cltape_scratch_write(source->path, text->str, text->len, error);
 }
 
@@ -123,7 +120,7 @@ static void restore_paths(const struct cltape_source *source, struct cltape_erro
     g_autofree char *own = g_strconcat(source->path, ":", NULL);
     g_string_replace(message, own, "line ", 0);
     g_string_replace(message, source->root, "", 0);
-    g_string_replace(message, HEADERS, "", 0);
+    g_string_replace(message, CLTAPE_EMBEDDED_HEADERS, "", 0);
     cltape_error_set(error, "%s", message->str);
 }
 
@@ -135,7 +132,7 @@ static char *run_clang(const struct cltape_source *source, const char *prelude,
         return NULL;
     g_autoptr(GPtrArray) command = language_of(source);
     g_ptr_array_insert(command, 0, g_strdup(source->tools->clang));
-    g_autofree char *headers = g_strconcat(source->root, HEADERS, NULL);
+    g_autofree char *headers = g_strconcat(source->root, CLTAPE_EMBEDDED_HEADERS, NULL);
     cltape_words_add(command, "-ferror-limit=1", "-fno-crash-diagnostics", "-include",
                      source->prelude, "-I", headers, NULL);
     add_all(command, source->options.preprocessor);

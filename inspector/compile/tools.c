@@ -64,3 +64,26 @@ bool cltape_scratch_fail(const char *path, struct cltape_error *error)
     return CLTAPE_FAIL(error, "the inspector cannot write %s: %s; set TMPDIR to a folder with room",
                        path, g_strerror(errno));
 }
+
+LLVMModuleRef cltape_tool_compile_helpers(const struct cltape_tools *tools, const char *target,
+                                          const char *helpers, struct cltape_error *error)
+{
+    if (!*tools->clang) {
+        cltape_error_set(error, "clang is not in PATH; install clang-%d", LLVM_VERSION_MAJOR);
+        return NULL;
+    }
+    if (!cltape_scratch_write("helpers.cl", helpers, strlen(helpers), error))
+        return NULL;
+    g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
+    cltape_words_add(command, tools->clang, "-cl-std=CL1.2", "-target", target, "-Dstatic=", "-O1",
+                     "-Xclang", "-disable-llvm-passes", "-Xclang", "-disable-lifetime-markers",
+                     "-ffp-contract=off", "-w", "-emit-llvm", "-c", "helpers.cl", "-o",
+                     "helpers.bc", NULL);
+    struct cltape_error cause;
+    g_autofree char *printed = cltape_tool_run(command, NULL, &cause);
+    LLVMModuleRef module = printed ? cltape_module_read(tools, "helpers.bc", &cause) : NULL;
+    if (!module)
+        cltape_error_set(error, "clang does not compile cltape's own functions (%.300s)",
+                         cause.message);
+    return module;
+}

@@ -18,6 +18,10 @@ G_GNUC_NULL_TERMINATED void cltape_words_add(GPtrArray *words, ...);
  * its first error. Free it. */
 char *cltape_tool_run(const GPtrArray *command, const char *folder, struct cltape_error *error);
 
+/* Compiles OpenCL C of cltape's own, without optimisation, to be linked into a program. */
+LLVMModuleRef cltape_tool_compile_helpers(const struct cltape_tools *tools, const char *target,
+                                          const char *helpers, struct cltape_error *error);
+
 /* Reads a file of bitcode. */
 LLVMModuleRef cltape_module_read(const struct cltape_tools *tools, const char *path,
                                  struct cltape_error *error);

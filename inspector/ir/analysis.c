@@ -1,5 +1,21 @@
 #include "inspector/ir/analysis.h"
 
+void cltape_ir_list_instructions(struct cltape_ir_analysis *analysis)
+{
+    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    g_hash_table_add(listed, analysis->kernel);
+    g_ptr_array_add(analysis->functions, analysis->kernel);
+    for (guint i = 0; i < analysis->functions->len; i++) {
+        for (LLVMValueRef instruction = cltape_ir_first(analysis->functions->pdata[i]); instruction;
+             instruction = cltape_ir_next(instruction)) {
+            LLVMValueRef callee = cltape_ir_defined_callee(instruction);
+            if (callee && g_hash_table_add(listed, callee))
+                g_ptr_array_add(analysis->functions, callee);
+            g_ptr_array_add(analysis->instructions, instruction);
+        }
+    }
+}
+
 const struct cltape_ir_builtin *cltape_ir_builtin_of(const struct cltape_ir_analysis *analysis,
                                                      LLVMValueRef instruction)
 {

@@ -64,6 +64,9 @@ struct cltape_ir_analysis {
     struct cltape_ir_set filled_objects; /* that hold something when the kernel starts */
 };
 
+/* Fills in `functions` and `instructions`, with all that the kernel reaches. */
+void cltape_ir_list_instructions(struct cltape_ir_analysis *analysis);
+
 /* Returns NULL unless the instruction calls something that the module does not define. */
 const struct cltape_ir_builtin *cltape_ir_builtin_of(const struct cltape_ir_analysis *analysis,
                                                      LLVMValueRef instruction);

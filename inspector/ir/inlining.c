@@ -22,6 +22,13 @@ static unsigned attribute_kind(const char *name)
     return LLVMGetEnumAttributeKindForName(name, strlen(name));
 }
 
+void cltape_ir_always_inline(LLVMValueRef function)
+{
+    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(function));
+    LLVMAddAttributeAtIndex(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
+                            LLVMCreateEnumAttribute(context, attribute_kind("alwaysinline"), 0));
+}
+
 /* Takes away what the program says about optimising a function. */
 static void reset_function(LLVMValueRef function)
 {
@@ -64,28 +71,31 @@ static size_t choose(GHashTable *sizes, LLVMValueRef function, unsigned depth)
         size += added;
     }
     size_t copies = count_uses(function) + cltape_ir_is_kernel(function);
-    if (may_recur || size * (MAX(copies, 1) - 1) > GREATEST_GROWTH) {
+    if (may_recur || size * (MAX(copies, 1) - 1) > GREATEST_GROWTH)
         size = NOT_INLINED;
-    } else {
-        LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(function));
-        LLVMAddAttributeAtIndex(
-            function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
-            LLVMCreateEnumAttribute(context, attribute_kind("alwaysinline"), 0));
-    }
+    else
+        cltape_ir_always_inline(function);
     g_hash_table_insert(sizes, function, GSIZE_TO_POINTER(size));
     return size;
 }
 
-void cltape_ir_inline(LLVMModuleRef module)
+void cltape_ir_inline_with(LLVMModuleRef module, const char *passes)
 {
+    g_autofree char *before = g_strdup_printf("globaldce,function(%s)", passes);
+    g_autofree char *after = g_strdup_printf("always-inline,function(%s)", passes);
     CLTAPE_FOR_EACH_FUNCTION (function, module)
         if (!LLVMIsDeclaration(function))
             reset_function(function);
-    cltape_ir_run_passes(module, "globaldce,function(sroa,simplifycfg)");
+    cltape_ir_run_passes(module, before);
 
     g_autoptr(GHashTable) sizes = g_hash_table_new(NULL, NULL);
     CLTAPE_FOR_EACH_FUNCTION (function, module)
         if (cltape_ir_is_kernel(function))
             choose(sizes, function, 0);
-    cltape_ir_run_passes(module, "always-inline,function(sroa,simplifycfg)");
+    cltape_ir_run_passes(module, after);
+}
+
+void cltape_ir_inline(LLVMModuleRef module)
+{
+    cltape_ir_inline_with(module, "sroa,simplifycfg");
 }

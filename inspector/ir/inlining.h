@@ -8,5 +8,11 @@
  * as integers, and so hide what a driver may do otherwise. */
 void cltape_ir_inline(LLVMModuleRef module);
 
+/* Does the same with other passes over each function, before the inlining and after it. */
+void cltape_ir_inline_with(LLVMModuleRef module, const char *passes);
+
+/* Marks a function for the pass always-inline. */
+void cltape_ir_always_inline(LLVMValueRef function);
+
 /* `passes` is a pipeline as opt's -passes takes it. */
 void cltape_ir_run_passes(LLVMModuleRef module, const char *passes);

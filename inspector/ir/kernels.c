@@ -3,22 +3,6 @@
 #include "inspector/ir/analysis.h"
 #include "inspector/ir/inlining.h"
 
-static void list_instructions(struct cltape_ir_analysis *analysis)
-{
-    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
-    g_hash_table_add(listed, analysis->kernel);
-    g_ptr_array_add(analysis->functions, analysis->kernel);
-    for (guint i = 0; i < analysis->functions->len; i++) {
-        for (LLVMValueRef instruction = cltape_ir_first(analysis->functions->pdata[i]); instruction;
-             instruction = cltape_ir_next(instruction)) {
-            LLVMValueRef callee = cltape_ir_defined_callee(instruction);
-            if (callee && g_hash_table_add(listed, callee))
-                g_ptr_array_add(analysis->functions, callee);
-            g_ptr_array_add(analysis->instructions, instruction);
-        }
-    }
-}
-
 static void describe_objects(const struct cltape_ir_analysis *analysis,
                              struct cltape_parameter_facts objects[CLTAPE_IR_FIRST_VARIABLE])
 {
@@ -42,7 +26,7 @@ static void inspect_kernel(struct cltape_ir_analysis analysis, struct cltape_pro
     analysis.instructions = g_ptr_array_new();
     analysis.accesses = g_ptr_array_new_with_free_func(g_free);
     analysis.loads = g_hash_table_new(NULL, NULL);
-    list_instructions(&analysis);
+    cltape_ir_list_instructions(&analysis);
     analysis.offsets = cltape_ir_find_offsets(analysis.kernel, analysis.instructions);
     cltape_ir_find_accesses(&analysis);
     cltape_ir_find_objects(&analysis);

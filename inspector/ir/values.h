@@ -12,7 +12,8 @@ enum cltape_ir_address_space {
     CLTAPE_IR_PRIVATE,
     CLTAPE_IR_GLOBAL,
     CLTAPE_IR_CONSTANT,
-    CLTAPE_IR_LOCAL
+    CLTAPE_IR_LOCAL,
+    CLTAPE_IR_GENERIC
 };
 
 #define CLTAPE_FOR_EACH_FUNCTION(function, module)                       \

@@ -4,25 +4,6 @@ enum {
     MOST_ARGUMENTS = 4
 };
 
-LLVMValueRef cltape_editor_call(const struct cltape_module_editor *editor, const char *name,
-                                LLVMTypeRef result, const LLVMValueRef *arguments)
-{
-    LLVMTypeRef parameters[MOST_ARGUMENTS];
-    unsigned count = 0;
-    for (; arguments[count]; count++)
-        parameters[count] = LLVMTypeOf(arguments[count]);
-    LLVMTypeRef type = LLVMFunctionType(result, parameters, count, false);
-    LLVMValueRef function = LLVMGetNamedFunction(editor->module, name);
-    if (!function) {
-        function = LLVMAddFunction(editor->module, name, type);
-        LLVMSetFunctionCallConv(function, LLVMSPIRFUNCCallConv);
-    }
-    LLVMValueRef call =
-        LLVMBuildCall2(editor->builder, type, function, (LLVMValueRef *)arguments, count, "");
-    LLVMSetInstructionCallConv(call, LLVMSPIRFUNCCallConv);
-    return call;
-}
-
 /* Returns the name of a real type in OpenCL C. Free it. */
 static char *name_type(LLVMTypeRef type)
 {
@@ -44,8 +25,8 @@ LLVMValueRef cltape_editor_call_helper(struct cltape_module_editor *editor, cons
     all[count] = LLVMBuildXor(editor->builder, editor->variation,
                               cltape_editor_uint(editor, cltape_site_number(++editor->sites)), "");
     g_autofree char *type = name_type(LLVMTypeOf(arguments[0]));
-    return cltape_editor_call(editor, cltape_helpers_use(editor->helpers, helper, type, NULL),
-                              result, all);
+    return cltape_ir_call(editor->builder, cltape_helpers_use(editor->helpers, helper, type, NULL),
+                          result, all);
 }
 
 void cltape_editor_vary_operand(struct cltape_module_editor *editor, LLVMValueRef instruction,

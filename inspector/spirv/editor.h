@@ -1,7 +1,7 @@
 /* Inserts calls into a module whose functions take the variation. */
 #pragma once
 
-#include "inspector/ir/values.h"
+#include "inspector/ir/editing.h"
 #include "inspector/variation/helpers.h"
 
 struct cltape_module_editor {
@@ -22,12 +22,8 @@ static inline LLVMValueRef cltape_editor_uint(const struct cltape_module_editor 
     return LLVMConstInt(LLVMTypeOf(editor->variation), number, false);
 }
 
-/* Calls a function, and declares it if it is new. `arguments` ends with NULL, here and below. */
-LLVMValueRef cltape_editor_call(const struct cltape_module_editor *editor, const char *name,
-                                LLVMTypeRef result, const LLVMValueRef *arguments);
-
 /* Calls a helper in its form for the first argument's type, which is real. It adds the variation,
- * with a number for this place. */
+ * with a number for this place. `arguments` ends with NULL. */
 LLVMValueRef cltape_editor_call_helper(struct cltape_module_editor *editor, const char *helper,
                                        LLVMTypeRef result, const LLVMValueRef *arguments);
 

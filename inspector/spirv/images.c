@@ -86,7 +86,8 @@ static LLVMValueRef query(const struct cltape_module_editor *editor, const char 
 {
     g_autofree char *symbol = g_strdup_printf("_Z%zu%s%s%s", strlen(instruction), instruction,
                                               image->mangled_type, level ? "i" : "");
-    return cltape_editor_call(editor, symbol, result, (LLVMValueRef[]){image->value, level, NULL});
+    return cltape_ir_call(editor->builder, symbol, result,
+                          (LLVMValueRef[]){image->value, level, NULL});
 }
 
 static LLVMValueRef channel_type_of(const struct cltape_module_editor *editor,

@@ -31,12 +31,6 @@ static const char *opencl_name(const char *instruction)
     return instruction + (g_str_has_prefix(instruction, "ocl_") ? strlen("ocl_") : 0);
 }
 
-static void replace(LLVMValueRef instruction, LLVMValueRef value)
-{
-    LLVMReplaceAllUsesWith(instruction, value);
-    LLVMInstructionEraseFromParent(instruction);
-}
-
 /* Calls a helper with the first operands of an instruction, and for its type. */
 static LLVMValueRef call_like(struct cltape_module_editor *editor, const char *helper,
                               LLVMValueRef instruction, unsigned count)
@@ -62,8 +56,9 @@ static void vary_id(const struct cltape_module_editor *editor, LLVMValueRef call
 {
     const LLVMValueRef arguments[] = {LLVMGetOperand(call, 0), editor->variation, NULL};
     bool has_dimension = LLVMGetNumArgOperands(call);
-    replace(call, cltape_editor_call(editor, cltape_helpers_use(editor->helpers, name, NULL, NULL),
-                                     LLVMTypeOf(call), arguments + !has_dimension));
+    cltape_ir_replace(call, cltape_ir_call(editor->builder,
+                                           cltape_helpers_use(editor->helpers, name, NULL, NULL),
+                                           LLVMTypeOf(call), arguments + !has_dimension));
 }
 
 /* No helper is called with a pointer, since OpenCL C 1.2 lacks the generic address space. */
@@ -71,11 +66,11 @@ static void vary_function(struct cltape_module_editor *editor, LLVMValueRef call
 {
     if (g_str_equal(name, "sincos")) {
         LLVMBuildStore(editor->builder, call_like(editor, "cos", call, 1), LLVMGetOperand(call, 1));
-        replace(call, call_like(editor, "sin", call, 1));
+        cltape_ir_replace(call, call_like(editor, "sin", call, 1));
     } else if (g_str_equal(name, "lgamma_r")) {
         LLVMReplaceAllUsesWith(call, call_like(editor, "lgamma", call, 1));
     } else {
-        replace(call, call_like(editor, name, call, LLVMGetNumArgOperands(call)));
+        cltape_ir_replace(call, call_like(editor, name, call, LLVMGetNumArgOperands(call)));
     }
 }
 
@@ -128,7 +123,7 @@ static void vary_instruction(struct cltape_module_editor *editor, LLVMValueRef i
                                               : NULL;
     LLVMPositionBuilderBefore(editor->builder, instruction);
     if (helper)
-        replace(instruction, call_like(editor, helper, instruction, 2));
+        cltape_ir_replace(instruction, call_like(editor, helper, instruction, 2));
     else if (opcode == LLVMFCmp)
         vary_operands(editor, instruction, "operand");
     else if (cltape_ir_callee(instruction))

@@ -10,7 +10,6 @@
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/IRReader.h>
 #include <llvm-c/Linker.h>
-#include <llvm/Config/llvm-config.h>
 
 #define DEPENDS_ON_ORDER "__spirv_Atomic|Pipe"
 #define DEPENDS_ON_LOCAL_IDS "Subgroup|__spirv_Group(?!AsyncCopy|WaitEvents)"
@@ -93,29 +92,6 @@ static bool call_helpers(LLVMModuleRef module, const struct cltape_value *reques
                        editor.unknown_call);
 }
 
-static LLVMModuleRef compile_helpers(const struct cltape_tools *tools, const char *target,
-                                     const char *helpers, struct cltape_error *error)
-{
-    if (!*tools->clang) {
-        cltape_error_set(error, "clang is not in PATH; install clang-%d", LLVM_VERSION_MAJOR);
-        return NULL;
-    }
-    if (!cltape_scratch_write("helpers.cl", helpers, strlen(helpers), error))
-        return NULL;
-    g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
-    cltape_words_add(command, tools->clang, "-cl-std=CL1.2", "-target", target, "-Dstatic=", "-O1",
-                     "-Xclang", "-disable-llvm-passes", "-Xclang", "-disable-lifetime-markers",
-                     "-ffp-contract=off", "-w", "-emit-llvm", "-c", "helpers.cl", "-o",
-                     "helpers.bc", NULL);
-    struct cltape_error cause;
-    g_autofree char *printed = cltape_tool_run(command, NULL, &cause);
-    LLVMModuleRef module = printed ? cltape_module_read(tools, "helpers.bc", &cause) : NULL;
-    if (!module)
-        cltape_error_set(error, "clang does not compile the functions that would vary it (%.300s)",
-                         cause.message);
-    return module;
-}
-
 /* Returns a copy without named metadata, which LLVM's C API cannot erase. llvm-spirv refuses a
  * module that names two versions of its language. */
 static LLVMModuleRef copy_code(LLVMModuleRef module)
@@ -152,7 +128,7 @@ static bool link_helpers(const struct cltape_tools *tools, const struct cltape_v
                          LLVMModuleRef module, const char *text, struct cltape_error *error)
 {
     g_autoptr(LLVMOpaqueModule) compiled =
-        compile_helpers(tools, LLVMGetTarget(module), text, error);
+        cltape_tool_compile_helpers(tools, LLVMGetTarget(module), text, error);
     LLVMModuleRef helpers = compiled ? translate_helpers(tools, unit, compiled, error) : NULL;
     if (!helpers)
         return false;

@@ -245,3 +245,10 @@ void cltape_source_find_lines(const char *source, bool is_that_file, const char 
             is_that_file = strcmp(name, file) == 0;
     }
 }
+
+bool cltape_declaration_is_read_only(const char *declaration)
+{
+    return g_regex_match_simple(
+        "^[^*]*\\b(__)?(constant|read_only)\\b|^[^*]*\\bconst\\b[^*]*\\*[^*]*$", declaration,
+        G_REGEX_RAW, 0);
+}

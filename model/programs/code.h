@@ -31,6 +31,9 @@ bool cltape_code_surely_uses(struct cltape_recorded_program *program, const char
  * certain. */
 const char *cltape_code_parameters(struct cltape_recorded_program *program, const char *kernel);
 
+/* Whether one of those declarations keeps the kernel from writing through the parameter. */
+bool cltape_declaration_is_read_only(const char *declaration);
+
 /* Returns false only if no kernel can call printf. */
 bool cltape_code_may_print(struct cltape_recorded_program *program);
 

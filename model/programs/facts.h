@@ -82,6 +82,9 @@ struct cltape_program_facts {
     /* Those of ESTIMATES, CONVERSIONS and UNDEFINED that affect it, and NON_FINITE if it calls a
      * function that is undefined for such numbers. */
     unsigned rare_variations;
+
+    GBytes
+        *checked_code; /* all that the inspector gives if it is asked for it; see checked_code.h */
 };
 
 /* What a variable with no initialiser may hold. */

@@ -50,3 +50,11 @@ char *cltape_include_root_add_file(const char *root, const char *recorded, const
                ? g_steal_pointer(&path)
                : NULL;
 }
+
+const char *cltape_include_root_strip(const char *path)
+{
+    const char *root = strstr(path, CLTAPE_INCLUDE_ROOT);
+    path = root ? root + strlen(CLTAPE_INCLUDE_ROOT) : path;
+    return g_str_has_prefix(path, CLTAPE_EMBEDDED_HEADERS) ? path + strlen(CLTAPE_EMBEDDED_HEADERS)
+                                                           : path;
+}

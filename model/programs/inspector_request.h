@@ -13,6 +13,8 @@
 
 #include "format/call/value.h"
 
+#include <glib.h>
+
 enum {
     CLTAPE_INSPECTOR_REFUSED = 3
 };
@@ -26,6 +28,8 @@ enum cltape_request_field {
 
     CLTAPE_INSPECT_DEVICE,  /* a list of clang's arguments for the reference device */
     CLTAPE_INSPECT_KERNELS, /* the names of those that are launched, and so are varied */
+    CLTAPE_INSPECT_CHECKS,  /* 1 asks for their checked code (checked_code.h) in the place of facts
+                             */
     CLTAPE_INSPECT_FIELD_COUNT
 };
 
@@ -62,3 +66,6 @@ enum cltape_macro_field {
 
 /* Returns a field by name: CLTAPE_PART(unit, UNIT_SOURCE). */
 #define CLTAPE_PART(list, name) cltape_value_item(list, CLTAPE_##name)
+
+/* Returns a value's encoding. Unref it. */
+GBytes *cltape_request_encode(const struct cltape_value *request);
