@@ -24,15 +24,6 @@ struct program_version {
     uint64_t call;
 };
 
-GBytes *cltape_request_encode(const struct cltape_value *request)
-{
-    struct cltape_buffer encoded = {0};
-    cltape_value_encode(&(struct cltape_encoder){.output = &encoded}, request);
-    GBytes *bytes = g_bytes_new(encoded.data, encoded.size);
-    cltape_buffer_release(&encoded);
-    return bytes;
-}
-
 static const struct cltape_recorded_device *recorded_device(const struct job_planner *planner)
 {
     static const struct cltape_recorded_device unknown;

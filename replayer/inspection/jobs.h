@@ -35,6 +35,3 @@ struct cltape_inspection_jobs *cltape_inspection_jobs_create(const struct cltape
                                                              struct cltape_error *error);
 void cltape_inspection_jobs_destroy(struct cltape_inspection_jobs *jobs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_inspection_jobs, cltape_inspection_jobs_destroy)
-
-/* Returns a value's encoding. Unref it. */
-GBytes *cltape_request_encode(const struct cltape_value *request);

@@ -41,6 +41,7 @@ const struct cltape_observer *cltape_observer_get(enum cltape_observer_kind kind
         [CLTAPE_OBSERVE_LAUNCH_MEMORY] = &cltape_launch_memory_observer,
         [CLTAPE_OBSERVE_PROFILE] = &cltape_profile_observer,
         [CLTAPE_OBSERVE_LOCKSTEP] = &cltape_lockstep_observer,
+        [CLTAPE_OBSERVE_EXAMINATION] = &cltape_examination_observer,
         [CLTAPE_OBSERVE_BINARIES] = &cltape_binaries_observer,
     };
     return observers[kind];

@@ -14,6 +14,7 @@ const struct cltape_observer *cltape_observer_get(enum cltape_observer_kind kind
 extern const struct cltape_observer cltape_snapshot_observer, cltape_transcript_observer,
     cltape_transcript_and_unread_observer, cltape_types_observer, cltape_profile_observer,
     cltape_lockstep_observer, cltape_binaries_observer;
+extern const struct cltape_observer cltape_examination_observer;
 
 /* Waits for all commands, with as much time as the whole program took. Returns false at once if a
  * user event holds some back. */

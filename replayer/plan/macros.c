@@ -239,6 +239,19 @@ static bool may_differ(const char *name, const struct cltape_pairing *pairing)
            is_vendors(class->vendor, &pairing->device->platform_info);
 }
 
+const char *cltape_macro_of_unknown_value(const struct cltape_kernel_facts *kernel,
+                                          const struct cltape_recorded_device *device)
+{
+    for (char **name = kernel->macros; name && *name; name++) {
+        const struct macro_class *class = class_of(*name);
+        if (!class ||
+            (class->kind >= IDENTITY &&
+             (!class->vendor || is_vendors(class->vendor, &device->reference_platform_info))))
+            return *name;
+    }
+    return NULL;
+}
+
 const char *cltape_macro_that_differs(const struct cltape_kernel_facts *kernel,
                                       const struct cltape_pairing *pairing)
 {

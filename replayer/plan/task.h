@@ -55,6 +55,8 @@ enum cltape_observer_kind {
     CLTAPE_OBSERVE_PROFILE,  /* logs each KERNEL_TIME */
     CLTAPE_OBSERVE_LOCKSTEP, /* see observers/lockstep.h */
 
+    CLTAPE_OBSERVE_EXAMINATION, /* see observers/examination.h */
+
     /* Only builds the programs in `numbers`, and logs the BINARY of each. A difference ends it. */
     CLTAPE_OBSERVE_BINARIES,
     CLTAPE_OBSERVER_KIND_COUNT
@@ -123,6 +125,8 @@ struct cltape_task {
     uint64_t stop_before;   /* the call at which an observed run ends, or 0 */
     bool compares_refusals; /* no launch is kept from the driver for its size */
     struct cltape_lockstep_plan lockstep;
+    double examination_seconds; /* that may go into launches which are not among `numbers` */
+    bool ends_after_numbers;    /* an examination ends with the last of them */
 
     int descriptors[CLTAPE_INPUT_COUNT]; /* 0 for none */
 

@@ -50,6 +50,12 @@ enum cltape_log_kind {
     CLTAPE_LOG_LOCKSTEP_FINDING, /* a cltape_outcome, by cltape_lockstep_finding */
     CLTAPE_LOG_LOCKSTEP_TOTALS,  /* the cltape_lockstep_totals, with the key 0 */
     CLTAPE_LOG_LOCKSTEP_FOCUS,   /* nothing; it says that the focus was compared */
+
+    /* See observers/examination.h. The last two have the key of a launch's argument. */
+    CLTAPE_LOG_EXAMINATION,    /* a cltape_examination, by call */
+    CLTAPE_LOG_SNAPSHOT_STATE, /* a cltape_snapshot_state as a uint64_t, by call */
+    CLTAPE_LOG_ARGUMENT,       /* the bytes of its object */
+    CLTAPE_LOG_UNWRITTEN,      /* the cltape_spans of those that nothing wrote */
     CLTAPE_LOG_KIND_COUNT
 };
 

@@ -3,6 +3,7 @@
 #include "replayer/adapt/adapter.h"
 #include "replayer/engine/playback.h"
 #include "replayer/observers/observers.h"
+#include "replayer/oclgrind/notes.h"
 #include "replayer/run/dumps.h"
 #include "replayer/sandbox/kernel_cache.h"
 #include "replayer/sandbox/self_test.h"
@@ -87,11 +88,13 @@ static void play(struct cltape_worker *worker, void *data)
     if (!open_files(input, &engine, &shared->trouble))
         return;
     struct cltape_error error;
+    cltape_oclgrind_notes_begin(input->plan);
     if (cltape_pairings_open(worker, input->plan->pairings, cltape_plan_all_pairings(input->plan),
                              &engine.driver, &error))
         cltape_playback_run(&engine);
     else
         cltape_findings_refuse(&shared->findings, error.message);
+    cltape_oclgrind_notes_end(&shared->findings.notes);
 }
 
 static struct cltape_confinement confinement_of(const struct cltape_plan *plan)

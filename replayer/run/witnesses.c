@@ -1,5 +1,6 @@
 #include "replayer/run/witnesses.h"
 
+#include "replayer/oclgrind/reports.h"
 #include "replayer/targets/environment.h"
 
 #include <string.h>
@@ -168,17 +169,11 @@ static void add_installed(struct cltape_witnesses *witnesses)
     }
 }
 
-/* Its package has no .icd file, so that programs do not pick it by accident. */
 static void add_oclgrind(struct cltape_witnesses *witnesses)
 {
-    g_autofree char *program = g_find_program_in_path("oclgrind");
-    if (!program || witnesses->plan->prescan->duration_ns > longest_interpreted_ns)
-        return;
-    g_autofree char *folder = g_path_get_dirname(program);
-    g_autoptr(GPtrArray) libraries =
-        cltape_list_matches(folder, "../{lib,lib64}/{oclgrind/,}liboclgrind-rt-icd.so");
-    if (libraries->len)
-        add_library(witnesses, libraries->pdata[0]);
+    g_autofree char *library = cltape_oclgrind_library();
+    if (library && witnesses->plan->prescan->duration_ns <= longest_interpreted_ns)
+        add_library(witnesses, library);
 }
 
 static int rank(const struct cltape_witness *witness)

@@ -99,9 +99,7 @@ static void read_declarations(const struct cltape_object *kernel)
          g_strv_length(declarations) == kernel->kernel.parameters->len && declarations[i]; i++) {
         struct cltape_kernel_arg *parameter = cltape_parameter_at(kernel, i);
         set_type(parameter, declarations[i]);
-        parameter->is_read_only =
-            mentions(parameter->type,
-                     "^[^*]*\\b(__)?(constant|read_only)\\b|^[^*]*\\bconst\\b[^*]*\\*[^*]*$");
+        parameter->is_read_only = cltape_declaration_is_read_only(parameter->type);
         if (mentions(parameter->type, "\\*|\\b(image[123]d\\w*_t|sampler_t|queue_t|pipe)\\b"))
             parameter->role = CLTAPE_ARG_ROLE_OBJECT;
     }
@@ -179,6 +177,16 @@ const char *cltape_kernel_name(const struct cltape_object *kernel)
 {
     return kernel->kernel.name ? kernel->kernel.name
                                : g_intern_string(cltape_object_label(kernel->id).text);
+}
+
+const struct cltape_kernel_facts *cltape_kernel_facts(const struct cltape_object *kernel)
+{
+    const struct cltape_recorded_program *program = kernel->kernel.program;
+    const struct cltape_kernel_facts *facts =
+        program && kernel->kernel.name ? cltape_facts_find(program->facts, kernel->kernel.name)
+                                       : NULL;
+    const GArray *parameters = kernel->kernel.parameters;
+    return facts && parameters && facts->parameters->len == parameters->len ? facts : NULL;
 }
 
 void cltape_kernels_describe(struct cltape_engine *engine, const struct cltape_record *record)

@@ -37,3 +37,6 @@ bool cltape_parameter_writes(const struct cltape_kernel_arg *parameter);
 
 /* Gives a kernel's name, or else its label. The text is interned. */
 const char *cltape_kernel_name(const struct cltape_object *kernel);
+
+/* Gives the facts about a kernel, or NULL unless they have as many parameters as it does. */
+const struct cltape_kernel_facts *cltape_kernel_facts(const struct cltape_object *kernel);

@@ -163,16 +163,6 @@ static void add_indirect(GArray *uses, const struct kernel_call *launch,
     g_array_append_val(uses, use);
 }
 
-static const struct cltape_kernel_facts *facts_of(const struct cltape_object *kernel)
-{
-    const struct cltape_recorded_program *program = kernel->kernel.program;
-    const struct cltape_kernel_facts *facts =
-        program && kernel->kernel.name ? cltape_facts_find(program->facts, kernel->kernel.name)
-                                       : NULL;
-    const GArray *parameters = kernel->kernel.parameters;
-    return facts && parameters && facts->parameters->len == parameters->len ? facts : NULL;
-}
-
 /* The parameters come last, so that their types are the ones that stay. */
 const GArray *cltape_kernel_uses(struct cltape_engine *engine, const struct cltape_call *call,
                                  const struct cltape_object *kernel)
@@ -180,7 +170,7 @@ const GArray *cltape_kernel_uses(struct cltape_engine *engine, const struct clta
     static GArray *uses;
     uses = uses ? g_array_set_size(uses, 0) : g_array_new(false, false, sizeof(struct cltape_use));
     const struct cltape_addresses *addresses = &engine->addresses;
-    struct kernel_call launch = {engine, call, kernel, facts_of(kernel)};
+    struct kernel_call launch = {engine, call, kernel, cltape_kernel_facts(kernel)};
     if (kernel->kernel.follows_pointers)
         for (struct cltape_allocation *any = NULL; (any = cltape_addresses_next(addresses, any));)
             add_indirect(uses, &launch, any);
