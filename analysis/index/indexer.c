@@ -1,6 +1,7 @@
 #include "analysis/index/indexer.h"
 
 #include "analysis/causes/causes.h"
+#include "analysis/index/outputs.h"
 #include "analysis/index/sql.h"
 #include "analysis/text/arguments.h"
 #include "analysis/text/identity.h"
@@ -282,8 +283,11 @@ static enum cltape_indexing fill(struct cltape_walk *walk, sqlite3 *database,
     g_autoptr(GString) first = g_string_new(NULL);
     g_autoptr(GString) second = g_string_new(NULL);
     struct rows rows = {cltape_inserter_create(database), &walk->state, {first, second}};
-    while (!cltape_inserter_has_failed(rows.inserter) && cltape_walk_next(walk, error))
+    g_autoptr(cltape_output_indexer) outputs = cltape_output_indexer_create(walk, rows.inserter);
+    while (!cltape_inserter_has_failed(rows.inserter) && cltape_walk_next(walk, error)) {
         add_record(&rows, &walk->record);
+        cltape_output_indexer_follow(outputs, error);
+    }
     add_what_remains(&rows);
     struct cltape_error ignored;
     bool is_stored = cltape_inserter_finish(rows.inserter, walk->failed ? &ignored : error);

@@ -50,6 +50,9 @@ static const struct {
                                "work_items INTEGER"},
     [CLTAPE_TABLE_TRANSFERS] = {"transfers", "call INTEGER, direction TEXT, bytes INTEGER, "
                                              "object TEXT, copied_from TEXT, queue TEXT"},
+    [CLTAPE_TABLE_OUTPUTS] = {"outputs", "call INTEGER, object TEXT, kernel TEXT, type TEXT, "
+                                         "elements INTEGER, nans INTEGER, infinities INTEGER, "
+                                         "minimum NUMERIC, maximum NUMERIC, all_zero INTEGER"},
     [CLTAPE_TABLE_REVIVALS] = {"temp.revivals",
                                "id TEXT, released_by INTEGER, reference_count INTEGER"},
 };
@@ -140,8 +143,11 @@ static const char *bind_cell(struct cltape_inserter *inserter, sqlite3_stmt *sta
                                             SQLITE_UTF8));
         return text + cell->number;
     }
+    double real;
     if (cell->type == CLTAPE_CELL_NULL)
         sqlite3_bind_null(statement, place);
+    else if (cell->type == CLTAPE_CELL_REAL)
+        sqlite3_bind_double(statement, place, *(double *)memcpy(&real, &cell->number, sizeof real));
     else if (cell->type == CLTAPE_CELL_UNSIGNED && cell->number > INT64_MAX)
         sqlite3_bind_double(statement, place, (double)cell->number);
     else

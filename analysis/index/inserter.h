@@ -21,6 +21,7 @@ enum cltape_index_table {
     CLTAPE_TABLE_KERNELS,
     CLTAPE_TABLE_LAUNCHES,
     CLTAPE_TABLE_TRANSFERS,
+    CLTAPE_TABLE_OUTPUTS,
     CLTAPE_TABLE_REVIVALS, /* only while the index is being written */
     CLTAPE_TABLE_COUNT
 };
@@ -31,6 +32,7 @@ enum cltape_cell_type {
     CLTAPE_CELL_NULL,
     CLTAPE_CELL_SIGNED,
     CLTAPE_CELL_UNSIGNED,
+    CLTAPE_CELL_REAL,     /* `number` has the bits of a double */
     CLTAPE_CELL_OBJECT,   /* "mem#3" */
     CLTAPE_CELL_UTF8,     /* `number` bytes of `text` */
     CLTAPE_CELL_ANY_TEXT, /* like UTF8, but invalid bytes are replaced */
@@ -52,6 +54,13 @@ static inline struct cltape_cell cltape_cell_number(uint64_t number)
 static inline struct cltape_cell cltape_cell_signed(int64_t number)
 {
     return (struct cltape_cell){CLTAPE_CELL_SIGNED, (uint64_t)number, NULL};
+}
+
+static inline struct cltape_cell cltape_cell_real(double number)
+{
+    struct cltape_cell cell = {.type = CLTAPE_CELL_REAL};
+    memcpy(&cell.number, &number, sizeof number);
+    return cell;
 }
 
 /* The following make a NULL cell from 0, NULL or an empty GString. */

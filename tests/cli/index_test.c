@@ -90,3 +90,25 @@ Test(index, is_not_changed_by_a_query)
     assert_status(run("cltape query " TRACE " 'DELETE FROM calls'"), 2);
     assert_number(query_number("SELECT count(*) FROM calls"), 3);
 }
+
+Test(index, outputs_sums_up_the_numbers_of_each_output)
+{
+    record("everyday two_kernels");
+    json_t *rows = query("SELECT * FROM outputs ORDER BY call");
+    assert_number(length_at(rows, ""), 2);
+    assert_number(number_at(rows, "0.call"), call_id("clEnqueueReadBuffer", 1));
+    assert_text(
+        query_text("SELECT group_concat(format('%%s %%s %%s %%d %%d-%%d %%d', object, kernel, "
+                   "type, elements, minimum, maximum, all_zero)) FROM outputs"),
+        "mem#1 square uint 64 0-3969 0,mem#2 add uint 64 1234567-1234630 0");
+}
+
+Test(index, outputs_counts_what_is_not_finite)
+{
+    write_file("k.cl", "kernel void compute(global float *out)"
+                       "{ int i = get_global_id(0); out[i] = i < 2 ? NAN : 1.0f / (i - 2); }");
+    record("kernel_file zeroed k.cl '' 16");
+    assert_text(query_text("SELECT format('%%s %%d %%d %%g', type, nans, infinities, maximum) "
+                           "FROM outputs"),
+                "float 2 1 1");
+}
