@@ -36,7 +36,7 @@ extern const struct cltape_command cltape_record_command, cltape_replay_command,
     cltape_index_command, cltape_devices_command, cltape_repack_command, cltape_verify_command,
     cltape_diff_command, cltape_bisect_command, cltape_minimize_command, cltape_extract_command,
     cltape_export_command, cltape_suite_command, cltape_merge_command, cltape_bless_command,
-    cltape_report_command, cltape_doctor_command;
+    cltape_report_command, cltape_doctor_command, cltape_check_command;
 
 /* The commands that this system has, in the order in which the help lists them, up to a NULL. */
 extern const struct cltape_command *const cltape_commands[];

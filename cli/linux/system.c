@@ -17,13 +17,17 @@ enum {
 };
 
 const struct cltape_command *const cltape_commands[] = {
-    &cltape_record_command,   &cltape_replay_command,  &cltape_report_command,
-    &cltape_info_command,     &cltape_dump_command,    &cltape_errors_command,
-    &cltape_query_command,    &cltape_index_command,   &cltape_verify_command,
-    &cltape_repack_command,   &cltape_suite_command,   &cltape_bless_command,
-    &cltape_merge_command,    &cltape_diff_command,    &cltape_bisect_command,
-    &cltape_minimize_command, &cltape_extract_command, &cltape_export_command,
-    &cltape_devices_command,  &cltape_doctor_command,  NULL,
+    &cltape_record_command,   &cltape_replay_command,
+    &cltape_report_command,   &cltape_info_command,
+    &cltape_dump_command,     &cltape_errors_command,
+    &cltape_query_command,    &cltape_index_command,
+    &cltape_verify_command,   &cltape_repack_command,
+    &cltape_suite_command,    &cltape_bless_command,
+    &cltape_merge_command,    &cltape_check_command,
+    &cltape_diff_command,     &cltape_bisect_command,
+    &cltape_minimize_command, &cltape_extract_command,
+    &cltape_export_command,   &cltape_devices_command,
+    &cltape_doctor_command,   NULL,
 };
 
 const char cltape_system_command_advice[] = "'cltape --help' lists them";

@@ -1,0 +1,63 @@
+#include "analysis/check/check.h"
+
+#include "analysis/check/checker.h"
+#include "model/graph/graph.h"
+#include "replayer/inspection/inspection.h"
+
+static const double launch_seconds = 4;
+
+static bool find_feeders(struct cltape_checker *checker)
+{
+    struct cltape_session *session = checker->session;
+    g_autoptr(cltape_graph) graph = cltape_graph_create(session->prescan->path, 0, &session->error);
+    if (!graph)
+        return false;
+    checker->feeders = cltape_selection_through(graph, 0);
+    checker->calls = graph->calls;
+    if (checker->focus <= graph->calls)
+        cltape_selection_slice(graph, checker->feeders, checker->focus);
+    return true;
+}
+
+static bool run_parts(struct cltape_checker *checker)
+{
+    struct cltape_session *session = checker->session;
+    checker->plan = cltape_session_plan(session, checker->device_list);
+    if (!checker->plan || !cltape_plan_inspect(checker->plan, &session->error) ||
+        (checker->focus && !find_feeders(checker)) ||
+        !(checker->code = cltape_code_table_create(session)) || !cltape_check_commands(checker) ||
+        !cltape_launches_choose(checker) || !cltape_launches_compile(checker) ||
+        !cltape_check_on_device(checker) ||
+        (!checker->focus && !cltape_check_consequences(checker)))
+        return false;
+    for (guint i = 0; i < checker->launches->len; i++)
+        cltape_check_arguments(checker, checker->launches->pdata[i]);
+    cltape_check_sort(checker->check);
+    return true;
+}
+
+static struct cltape_check *run_check(struct cltape_checker checker)
+{
+    g_autoptr(cltape_check) check = checker.check = cltape_check_create();
+    checker.launches = g_ptr_array_new_with_free_func(cltape_checked_launch_destroy);
+    checker.untouched = g_hash_table_new(NULL, NULL);
+    bool is_done = run_parts(&checker);
+    g_clear_pointer(&checker.code, cltape_code_table_destroy);
+    g_ptr_array_unref(checker.launches);
+    g_hash_table_unref(checker.untouched);
+    g_free(checker.feeders);
+    return is_done ? g_steal_pointer(&check) : NULL;
+}
+
+struct cltape_check *cltape_check_trace(struct cltape_session *session,
+                                        struct cltape_device_list *device_list, double seconds)
+{
+    return run_check((struct cltape_checker){session, device_list, .seconds = seconds});
+}
+
+struct cltape_check *cltape_check_launch(struct cltape_session *session,
+                                         struct cltape_device_list *device_list, uint64_t call)
+{
+    return run_check(
+        (struct cltape_checker){session, device_list, .seconds = launch_seconds, .focus = call});
+}

@@ -1,0 +1,18 @@
+/* Prints what a check has found, as text and as JSON. The reports of other commands use its parts.
+ */
+#pragma once
+
+#include "analysis/check/result.h"
+#include "cli/cli.h"
+
+/* Returns an object with `findings`, `unchecked` and `coverage`. */
+json_t *cltape_check_json(const struct cltape_check *check);
+
+/* Prints each fault and remark in a few lines, and nothing if there is none. */
+void cltape_check_print_faults(const struct cltape_check *check);
+
+/* Prints each reason for leaving something unchecked, with the kernels that it concerns. */
+void cltape_check_print_unchecked(const struct cltape_check *check);
+
+/* Prints how much was checked. */
+void cltape_check_print_coverage(const struct cltape_check *check);
