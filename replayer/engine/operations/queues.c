@@ -282,12 +282,11 @@ void cltape_queues_await(struct cltape_engine *engine, struct cltape_invocation 
             engine->queues->has_failed_event)
             invocation->status = invocation->recorded_result.status;
     }
-    /* A blocking write may return as soon as the driver has taken its bytes. */
-    bool is_write = invocation->call->function->operation == CLTAPE_OP_WRITE;
-    if (invocation->status != CL_SUCCESS || !CLTAPE_ARG_NUMBER(invocation->call, blocking))
-        return;
-    if (!is_write || cltape_queue_in_order_id(invocation->queue))
-        cltape_queue_complete(engine, invocation->queue, invocation->command - is_write);
+    /* Intel returns from some blocking writes once it has copied the bytes, and before even the
+     * earlier commands are complete. */
+    if (invocation->status == CL_SUCCESS && CLTAPE_ARG_NUMBER(invocation->call, blocking) &&
+        invocation->call->function->operation != CLTAPE_OP_WRITE)
+        cltape_queue_complete(engine, invocation->queue, invocation->command);
 }
 
 void cltape_queue_mark_release(struct cltape_engine *engine, struct cltape_object *queue)
