@@ -432,9 +432,10 @@ static void call_back(struct sequence *sequence, const struct cltape_record *rec
 static void note(struct cltape_listing *listing, const struct cltape_record *record)
 {
     const char *text = cltape_value_text(CLTAPE_FIELD(record, NOTE_TEXT));
-    if (CLTAPE_FIELD(record, NOTE_KIND)->number == CLTAPE_NOTE_GAP)
+    uint64_t kind = CLTAPE_FIELD(record, NOTE_KIND)->number;
+    if (kind == CLTAPE_NOTE_GAP)
         cltape_listing_refuse(listing, text);
-    if (CLTAPE_FIELD(record, NOTE_KIND)->number == CLTAPE_NOTE_DOUBT)
+    if (kind == CLTAPE_NOTE_DOUBT || kind == CLTAPE_NOTE_SOURCE_CHANGED)
         cltape_listing_warn(listing,
                             cltape_format(listing, "it may fail on a good driver: %s", text));
 }
