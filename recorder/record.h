@@ -2,7 +2,8 @@
 #pragma once
 
 #include "format/base/error.h"
-#include "recorder/channel/channel.h"
+#include "recorder/named_kernels.h"
+#include "recorder/portable/profile.h"
 
 #include <stdint.h>
 

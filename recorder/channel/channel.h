@@ -9,6 +9,7 @@
 #pragma once
 
 #include "format/call/value.h"
+#include "recorder/named_kernels.h"
 #include "recorder/os/os.h"
 #include "recorder/portable/profile.h"
 
@@ -38,16 +39,6 @@ enum cltape_record_option {
     CLTAPE_SYNC = 16,
     CLTAPE_PORTABLE = 32, /* the channel has a profile */
     CLTAPE_DEEP = 64,
-};
-
-enum {
-    CLTAPE_MOST_NAMED_KERNELS = 64,
-    CLTAPE_NAMED_KERNELS_SIZE = 16 << 10,
-};
-
-/* The kernels of --deep=KERNELS. Each name ends with a NUL, and an empty one ends the list. */
-struct cltape_named_kernels {
-    char names[CLTAPE_NAMED_KERNELS_SIZE];
 };
 
 /* Why the layer gave up. */

@@ -13,7 +13,7 @@ struct write {
     struct write *next;
 };
 
-struct entry {
+struct object_version {
     cltape_id storage; /* the object at the root of its parents; 0 if that is itself */
     uint64_t kept;     /* 1 more than the version of its last record, or 0 */
 
@@ -25,18 +25,19 @@ struct entry {
 
 /* The entries are listed by serial number. */
 static struct cltape_buffer mems, allocations;
-static struct entry all_objects;
+static struct object_version all_objects;
 
 /* The entry moves when another is added. */
-static struct entry *entry_of(cltape_id object)
+static struct object_version *entry_of(cltape_id object)
 {
     struct cltape_buffer *list = cltape_id_type(object) == CLTAPE_MEM ? &mems : &allocations;
     uint64_t serial = cltape_id_serial(object);
-    while (object && !list->failed && CLTAPE_ITEM_COUNT(list, struct entry) <= serial)
-        cltape_buffer_append(list, &(struct entry){0}, sizeof(struct entry));
+    while (object && !list->failed && CLTAPE_ITEM_COUNT(list, struct object_version) <= serial)
+        cltape_buffer_append(list, &(struct object_version){0}, sizeof(struct object_version));
     if (list->failed)
         cltape_sender_give_up(CLTAPE_OUT_OF_MEMORY);
-    return object && !list->failed ? &CLTAPE_ITEMS(list, struct entry)[serial] : &all_objects;
+    return object && !list->failed ? &CLTAPE_ITEMS(list, struct object_version)[serial]
+                                   : &all_objects;
 }
 
 static cltape_id storage_of(cltape_id object)
@@ -48,7 +49,7 @@ static cltape_id storage_of(cltape_id object)
 void cltape_versions_add(cltape_id object, cltape_id parent, bool has_contents)
 {
     cltape_id storage = parent ? storage_of(parent) : 0;
-    *entry_of(object) = (struct entry){storage, .writes = has_contents};
+    *entry_of(object) = (struct object_version){storage, .writes = has_contents};
 }
 
 static void finish_write(struct cltape_effect *effect, enum cltape_completion completion)
@@ -70,7 +71,7 @@ void cltape_versions_write(struct cltape_capture *capture, cltape_id object)
     if (!write)
         return;
     cltape_id id = storage_of(object);
-    struct entry *storage = entry_of(id);
+    struct object_version *storage = entry_of(id);
     for (struct write **link = &storage->unfinished; *link;)
         if (cltape_order_precedes((*link)->effect.node, node))
             *link = (*link)->next;
@@ -102,7 +103,7 @@ uint64_t cltape_version_number(cltape_id object)
 struct cltape_object_version cltape_version_before(struct cltape_capture *capture, cltape_id object)
 {
     struct cltape_order_node *node = cltape_commands_node(capture);
-    struct entry own = *entry_of(object), storage = *entry_of(storage_of(object));
+    struct object_version own = *entry_of(object), storage = *entry_of(storage_of(object));
     uint64_t number = cltape_version_number(object);
     return (struct cltape_object_version){
         number,
@@ -121,5 +122,5 @@ void cltape_version_keep(cltape_id object, uint64_t number)
 void cltape_versions_forget(void)
 {
     mems = allocations = (struct cltape_buffer){0};
-    all_objects = (struct entry){0};
+    all_objects = (struct object_version){0};
 }

@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* A launch whose results may be the next records of its thread. */
-struct launch {
+struct awaited_launch {
     uint64_t ticket;
     struct cltape_site site;
     const char *kernel;
@@ -29,7 +29,7 @@ struct deep_check {
     const struct cltape_record *record;
     struct cltape_memory_ref ref;
     struct cltape_sketch sketch;
-    struct launch *launch; /* NULL if the record comes before its launch */
+    struct awaited_launch *launch; /* NULL if the record comes before its launch */
     uint8_t *object;       /* the bytes that it has here */
     uint8_t *recorded;     /* the record's data */
     bool is_changed;       /* `object` has got bytes that the device lacks */
@@ -47,7 +47,7 @@ static unsigned freedoms_in(struct cltape_memory_ref ref)
     return freedoms;
 }
 
-static void describe_uses(struct launch *launch, const GArray *uses)
+static void describe_uses(struct awaited_launch *launch, const GArray *uses)
 {
     const struct cltape_use *all = (const void *)uses->data;
     uint64_t sources = 0;
@@ -66,11 +66,12 @@ static void follow_launch(struct cltape_engine *engine, const struct cltape_call
                           const struct cltape_object *kernel)
 {
     launches = launches ? launches : g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    const struct launch *earlier = g_hash_table_lookup(launches, cltape_pointer(call->thread));
+    const struct awaited_launch *earlier =
+        g_hash_table_lookup(launches, cltape_pointer(call->thread));
     if (earlier && earlier->is_unchecked && !engine->findings->deep.first_unchecked)
         engine->findings->deep.first_unchecked = earlier->site.call;
-    struct launch launch = {call->ticket, cltape_site_of(call),
-                            .kernel = cltape_kernel_name(kernel)};
+    struct awaited_launch launch = {call->ticket, cltape_site_of(call),
+                                    .kernel = cltape_kernel_name(kernel)};
     describe_uses(&launch, cltape_kernel_uses(engine, call, kernel));
     engine->findings->deep.latest_unchecked = launch.is_unchecked ? call->number : 0;
     g_hash_table_insert(launches, cltape_pointer(call->thread), g_memdup2(&launch, sizeof launch));
@@ -268,9 +269,9 @@ static bool read_object(struct deep_check *check)
                               check->recorded, size, engine->trouble);
 }
 
-static struct launch *find_launch(const struct cltape_record *record)
+static struct awaited_launch *find_launch(const struct cltape_record *record)
 {
-    struct launch *launch =
+    struct awaited_launch *launch =
         launches ? g_hash_table_lookup(launches, cltape_pointer(record->thread)) : NULL;
     bool is_result = !(CLTAPE_FIELD(record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_BEFORE_LAUNCH);
     return is_result && launch && launch->ticket == CLTAPE_FIELD(record, CONTENT_TICKET)->number
