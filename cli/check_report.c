@@ -52,6 +52,8 @@ static json_t *coverage_json(const struct cltape_coverage *coverage)
 
 json_t *cltape_check_json(const struct cltape_check *check)
 {
+    if (!check)
+        return json_null();
     json_t *faults = json_array(), *unchecked = json_array(), *coverage = json_array();
     for (guint i = 0; i < check->faults->len; i++)
         json_array_append_new(faults, fault_json(check->faults->pdata[i]));
@@ -125,4 +127,31 @@ void cltape_check_print_coverage(const struct cltape_check *check)
                      sum.interpreted_groups, COUNTED(sum.groups));
     cltape_print(". %" PRIu64 " launch%s had guard bytes around every output.\n", sum.guarded,
                  sum.guarded == 1 ? "" : "es");
+}
+
+void cltape_check_print_blame(const struct cltape_check *check)
+{
+    if (!check || !cltape_check_count_faults(check))
+        return;
+    cltape_print("The program is at fault, in a way that can explain this. Fix that before you "
+                 "blame a driver:\n");
+    cltape_check_print_faults(check);
+    cltape_print("The difference:\n");
+}
+
+void cltape_check_print_outcome(const struct cltape_check *check)
+{
+    if (!check || cltape_check_count_faults(check))
+        return;
+    for (guint i = 0; i < check->unchecked->len; i++) {
+        const struct cltape_unchecked *unchecked = check->unchecked->pdata[i];
+        cltape_print("  not checked for the program's own faults: %s\n", unchecked->reason);
+    }
+    for (guint i = 0; !check->unchecked->len && i < check->coverage->len; i++) {
+        const struct cltape_coverage *coverage = check->coverage->pdata[i];
+        if (coverage->interpreted_groups)
+            cltape_print("  Oclgrind finds no fault of the program in %" PRIu64 " of the %" PRIu64
+                         " work-groups of %s\n",
+                         coverage->interpreted_groups, coverage->groups, coverage->kernel);
+    }
 }

@@ -1,6 +1,8 @@
 #include "cli/diff_report.h"
 
+#include "analysis/check/check.h"
 #include "analysis/text/text.h"
+#include "cli/check_report.h"
 #include "cli/options.h"
 #include "cli/record_advice.h"
 #include "cli/replay_report.h"
@@ -24,6 +26,7 @@ void cltape_diff_report_destroy(struct cltape_diff_report *report)
         cltape_device_list_destroy(report->pair.targets[role]);
     g_free(report->found);
     g_clear_pointer(&report->call_details, cltape_call_details_destroy);
+    g_clear_pointer(&report->check, cltape_check_destroy);
     g_clear_pointer(&report->candidates, g_array_unref);
     g_free(report->recording_title);
     g_free(report->record_command);
@@ -92,16 +95,17 @@ static json_t *first_json(const struct cltape_diff_report *report)
 json_t *cltape_diff_report_json(const struct cltape_diff_report *report)
 {
     const struct cltape_divergence *found = report->found;
-    return json_pack(
-        "{ss so so so so so so so so so so}", "verdict", cltape_verdict_name(found->verdict),
-        "first", report->call_details ? first_json(report) : json_null(), "reason",
-        cltape_json_text_or_null(found->reason), "results_compared",
-        cltape_json_count(found->totals.compared), "results_drifted",
-        cltape_json_count(found->totals.drifted), "first_drift",
-        found->totals.drifted ? cltape_difference_json(&found->drift) : json_null(), "good",
-        side_json(report, CLTAPE_GOOD), "bad", side_json(report, CLTAPE_BAD), "candidates",
-        candidates_json(report->candidates), "record_command",
-        cltape_json_text(report->record_command), "notes", cltape_remarks_json(&found->notes));
+    return json_pack("{ss so so so so so so so so so so so}", "verdict",
+                     cltape_verdict_name(found->verdict), "first",
+                     report->call_details ? first_json(report) : json_null(), "reason",
+                     cltape_json_text_or_null(found->reason), "results_compared",
+                     cltape_json_count(found->totals.compared), "results_drifted",
+                     cltape_json_count(found->totals.drifted), "first_drift",
+                     found->totals.drifted ? cltape_difference_json(&found->drift) : json_null(),
+                     "good", side_json(report, CLTAPE_GOOD), "bad", side_json(report, CLTAPE_BAD),
+                     "candidates", candidates_json(report->candidates), "record_command",
+                     cltape_json_text(report->record_command), "notes",
+                     cltape_remarks_json(&found->notes), "check", cltape_check_json(report->check));
 }
 
 static char *call_title(const struct cltape_difference *difference)
@@ -223,6 +227,7 @@ static void print_side(const struct cltape_diff_report *report, enum cltape_role
 void cltape_diff_report_print(const struct cltape_diff_report *report)
 {
     const struct cltape_divergence *found = report->found;
+    cltape_check_print_blame(report->check);
     if (*found->reason)
         cltape_print("  %s\n", found->reason);
     if (report->call_details)
@@ -236,6 +241,7 @@ void cltape_diff_report_print(const struct cltape_diff_report *report)
     }
     for (enum cltape_role role = 0; role < CLTAPE_ROLE_COUNT; role++)
         print_side(report, role);
+    cltape_check_print_outcome(report->check);
     cltape_print_each("note", cltape_remarks_json(&found->notes));
 }
 
@@ -267,20 +273,12 @@ static struct cltape_diff_report *diff_recording(struct cltape_session *session,
     return advise(session, report) ? g_steal_pointer(&report) : NULL;
 }
 
-struct cltape_diff_report *cltape_diff_targets(struct cltape_session *session)
+static struct cltape_diff_report *diff_pair(struct cltape_session *session, char **targets)
 {
-    char **texts = cltape_flags.targets;
-    if (!texts[CLTAPE_GOOD]) {
-        cltape_error_set(&session->error, "name the target that is right, as in --good pocl.icd; "
-                                          "without --bad, it is compared with the recording");
-        return NULL;
-    }
-    if (!texts[CLTAPE_BAD])
-        return diff_recording(session, texts[CLTAPE_GOOD]);
     g_autoptr(cltape_device_list) good =
-        cltape_device_list_open(texts[CLTAPE_GOOD], true, &session->error);
+        cltape_device_list_open(targets[CLTAPE_GOOD], true, &session->error);
     g_autoptr(cltape_device_list) bad =
-        good ? cltape_device_list_open(texts[CLTAPE_BAD], true, &session->error) : NULL;
+        good ? cltape_device_list_open(targets[CLTAPE_BAD], true, &session->error) : NULL;
     struct cltape_pair pair = {{good, bad}};
     g_autofree struct cltape_divergence *found =
         bad ? cltape_diff(session, pair, NULL, session->repeat) : NULL;
@@ -289,5 +287,22 @@ struct cltape_diff_report *cltape_diff_targets(struct cltape_session *session)
     struct cltape_diff_report *report = cltape_diff_report_create(session, g_steal_pointer(&found));
     if (report)
         report->pair = (struct cltape_pair){{g_steal_pointer(&good), g_steal_pointer(&bad)}};
+    return report;
+}
+
+struct cltape_diff_report *cltape_diff_targets(struct cltape_session *session)
+{
+    char **targets = cltape_flags.targets;
+    if (!targets[CLTAPE_GOOD]) {
+        cltape_error_set(&session->error, "name the target that is right, as in --good pocl.icd; "
+                                          "without --bad, it is compared with the recording");
+        return NULL;
+    }
+    struct cltape_diff_report *report = targets[CLTAPE_BAD]
+                                            ? diff_pair(session, targets)
+                                            : diff_recording(session, targets[CLTAPE_GOOD]);
+    if (report && report->call_details && !cltape_flags.wants_no_check)
+        report->check =
+            cltape_check_difference(session, report->pair.targets[CLTAPE_GOOD], report->cause);
     return report;
 }

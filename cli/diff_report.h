@@ -1,6 +1,7 @@
 /* Prints what `diff` has found, as text and as JSON. `bisect` and `minimize` print it too. */
 #pragma once
 
+#include "analysis/check/result.h"
 #include "analysis/faults/recording.h"
 #include "analysis/reports/call_details.h"
 #include "cli/cli.h"
@@ -11,6 +12,7 @@ typedef struct cltape_diff_report {
     const char *const *roles;
     const struct cltape_difference *cause;    /* `first`, unless that command only inherited it */
     struct cltape_call_details *call_details; /* of the cause, if there is a difference */
+    struct cltape_check *check;               /* of the cause; NULL if none was made */
 
     /* These are NULL unless the recording is the bad side. */
     GArray *candidates; /* of cltape_candidate_kernel */
@@ -22,8 +24,8 @@ typedef struct cltape_diff_report {
 struct cltape_diff_report *cltape_diff_report_create(struct cltape_session *session,
                                                      struct cltape_divergence *found);
 
-/* Opens the targets of --good and --bad, and compares them. Without --bad, the recording is the bad
- * side. Returns NULL if the session fails. */
+/* Opens the targets of --good and --bad, compares them, and checks the launch that differs.
+ * Without --bad, the recording is the bad side. Returns NULL if the session fails. */
 struct cltape_diff_report *cltape_diff_targets(struct cltape_session *session);
 void cltape_diff_report_destroy(struct cltape_diff_report *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_diff_report, cltape_diff_report_destroy)

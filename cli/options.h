@@ -11,7 +11,7 @@ extern struct cltape_flags {
     char *targets[CLTAPE_ROLE_COUNT]; /* of --good and --bad */
     char **witnesses, **quirk_files, **ignored_kernels;
     gboolean is_exact, is_strict, may_change_local_size, is_unconfined;
-    gboolean wants_no_quirks, wants_shipped_quirks;
+    gboolean wants_no_quirks, wants_shipped_quirks, wants_no_check;
 } cltape_flags;
 
 // clang-format off
@@ -41,6 +41,10 @@ extern struct cltape_flags {
 #define CLTAPE_SANDBOX_OPTION \
     {"no-sandbox", 0, 0, G_OPTION_ARG_NONE, &cltape_flags.is_unconfined, \
      "Let the driver and the trace's kernels reach your files and the network", NULL}
+
+#define CLTAPE_CHECK_OPTION \
+    {"no-check", 0, 0, G_OPTION_ARG_NONE, &cltape_flags.wants_no_check, \
+     "Do not look for the program's own faults in the launch that differs", NULL}
 
 #define CLTAPE_FALLBACK_OPTION(text) \
     {"fallback", 0, 0, G_OPTION_ARG_FILENAME, &(text), \

@@ -2,9 +2,29 @@
 
 #include "analysis/check/checker.h"
 #include "model/graph/graph.h"
+#include "model/state/state.h"
 #include "replayer/inspection/inspection.h"
 
 static const double launch_seconds = 4;
+
+/* Moves the focus from an output to the last launch of the kernel that feeds it. */
+static bool focus_on_writer(struct cltape_checker *checker)
+{
+    struct cltape_session *session = checker->session;
+    g_autoptr(cltape_walk) walk = cltape_walk_open(session->prescan->path, 0, &session->error);
+    for (uint64_t output = checker->focus; walk && cltape_walk_next(walk, &session->error);) {
+        const struct cltape_call *call = walk->record.call;
+        if (walk->record.type != CLTAPE_RECORD_ENTER)
+            continue;
+        if (call->number > output)
+            break;
+        if (call->function->operation == CLTAPE_OP_LAUNCH &&
+            cltape_checker_is_about(checker, call->number) &&
+            !g_strcmp0(cltape_state_kernel_of(&walk->state, call), checker->writer))
+            checker->focus = call->number;
+    }
+    return walk && !walk->failed;
+}
 
 static bool find_feeders(struct cltape_checker *checker)
 {
@@ -16,7 +36,7 @@ static bool find_feeders(struct cltape_checker *checker)
     checker->calls = graph->calls;
     if (checker->focus <= graph->calls)
         cltape_selection_slice(graph, checker->feeders, checker->focus);
-    return true;
+    return !checker->writer || focus_on_writer(checker);
 }
 
 static bool run_parts(struct cltape_checker *checker)
@@ -60,4 +80,24 @@ struct cltape_check *cltape_check_launch(struct cltape_session *session,
 {
     return run_check(
         (struct cltape_checker){session, device_list, .seconds = launch_seconds, .focus = call});
+}
+
+struct cltape_check *cltape_check_difference(struct cltape_session *session,
+                                             struct cltape_device_list *device_list,
+                                             const struct cltape_difference *difference)
+{
+    if (!difference->is_data && !*difference->kernel)
+        return NULL;
+    unsigned replays = session->replays;
+    struct cltape_check *check = run_check((struct cltape_checker){
+        session, device_list, .seconds = launch_seconds, .focus = difference->call,
+        .writer = *difference->kernel ? difference->kernel : NULL});
+    session->replays = replays;
+    if (check)
+        return check;
+    check = cltape_check_create();
+    cltape_check_add_unchecked(check, g_intern_string(difference->kernel), difference->call, "%s",
+                               session->error.message);
+    session->error = (struct cltape_error){""};
+    return check;
 }

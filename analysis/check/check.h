@@ -26,3 +26,10 @@ struct cltape_check *cltape_check_trace(struct cltape_session *session,
  * launch, it has only what the trace shows. */
 struct cltape_check *cltape_check_launch(struct cltape_session *session,
                                          struct cltape_device_list *device_list, uint64_t call);
+
+/* Checks the launch that a difference names, or else the one that last wrote the wrong output.
+ * Returns NULL for a difference that no launch or transfer causes, such as a failed build. The
+ * difference is worth reporting in any case, so a failure is only listed as unchecked. */
+struct cltape_check *cltape_check_difference(struct cltape_session *session,
+                                             struct cltape_device_list *device_list,
+                                             const struct cltape_difference *difference);

@@ -37,7 +37,8 @@ struct cltape_checker {
 
     /* These are 0 and NULL unless only one launch is checked. */
     uint64_t focus, calls;
-    bool *feeders; /* a selection of that launch and the commands that feed it */
+    bool *feeders;      /* a selection of that launch and the commands that feed it */
+    const char *writer; /* if not NULL, the focus begins at an output that this kernel wrote */
 
     struct cltape_check *check;
     struct cltape_plan *plan;

@@ -403,6 +403,22 @@ static void put_verdict(const struct report *report, const char *name)
                   findings->tolerated_elements, findings->uninitialised_bytes);
 }
 
+static void put_faults(GString *page, const struct cltape_check *check)
+{
+    g_string_append(page, "<h2>The program has a fault</h2>\n<p>It can explain the difference, so "
+                          "fix it before you blame the driver. The launch was checked with the "
+                          "inputs that this target computed.\n");
+    for (guint i = 0; i < check->faults->len; i++) {
+        const struct cltape_fault *fault = check->faults->pdata[i];
+        cltape_markup(page, "<p><b>%s</b> in call %" PRIu64 " %s: %s\n",
+                      cltape_fault_kind_names[fault->kind], fault->call,
+                      fault->kernel ? fault->kernel : fault->function, fault->message);
+        if (fault->line.number)
+            cltape_markup(page, "<pre>%s:%" PRIu64 ": %s</pre>\n", fault->line.file,
+                          fault->line.number, fault->line.text ? fault->line.text : "");
+    }
+}
+
 static void put_device(GString *page, const char *role, const struct cltape_value *device,
                        const struct cltape_value *platform)
 {
@@ -536,7 +552,8 @@ static bool put_trace(const struct report *report, struct cltape_error *error)
 }
 
 GString *cltape_report_create(const struct cltape_prescan *prescan,
-                              const struct cltape_replay *replay, struct cltape_error *error)
+                              const struct cltape_replay *replay, const struct cltape_check *check,
+                              struct cltape_error *error)
 {
     g_autoptr(cltape_summary) summary = cltape_summary_create(prescan->path, error);
     if (!summary)
@@ -547,6 +564,8 @@ GString *cltape_report_create(const struct cltape_prescan *prescan,
     g_autoptr(GString) page = cltape_page_begin(title);
     struct report report = {page, prescan, replay, summary, cltape_findings_difference(findings)};
     put_verdict(&report, name);
+    if (check && cltape_check_count_faults(check))
+        put_faults(page, check);
     put_devices(&report);
     put_output(&report);
     put_remarks(page, "What the target lacks", &findings->lacks);

@@ -7,6 +7,7 @@ static const GOptionEntry options[] = {
     CLTAPE_REPEAT_OPTION("Try up to N times, for a difference that does not always show"),
     CLTAPE_COMPARISON_OPTIONS,
     CLTAPE_IGNORE_OPTION,
+    CLTAPE_CHECK_OPTION,
     CLTAPE_SESSION_OPTIONS,
     {0},
 };

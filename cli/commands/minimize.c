@@ -15,6 +15,7 @@ static const GOptionEntry options[] = {
     CLTAPE_REPEAT_OPTION("Try each step up to N times, for a failure that does not always show"),
     CLTAPE_COMPARISON_OPTIONS,
     CLTAPE_IGNORE_OPTION,
+    CLTAPE_CHECK_OPTION,
     CLTAPE_SESSION_OPTIONS,
     {0},
 };

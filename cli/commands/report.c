@@ -1,4 +1,6 @@
 #include "analysis/pages/report.h"
+#include "analysis/check/check.h"
+#include "cli/check_report.h"
 #include "cli/options.h"
 #include "cli/replay_report.h"
 #include "common/output.h"
@@ -12,6 +14,7 @@ static const GOptionEntry options[] = {
     CLTAPE_TIMEOUT_OPTION,
     CLTAPE_COMPARISON_OPTIONS,
     CLTAPE_IGNORE_OPTION,
+    CLTAPE_CHECK_OPTION,
     CLTAPE_ADAPTATION_OPTIONS,
     CLTAPE_SANDBOX_OPTION,
     CLTAPE_QUIRK_OPTIONS,
@@ -28,19 +31,28 @@ static int report(struct cltape_session *session, char **operands)
     session->options.keeps_mismatch_data = true;
     g_autoptr(cltape_replay) replay =
         device_list ? cltape_session_replay(session, device_list) : NULL;
+    if (!replay)
+        return CLTAPE_SESSION_FAILED;
+    const struct cltape_difference *first = cltape_findings_difference(&replay->findings);
+    g_autoptr(cltape_check) check = first && !cltape_flags.wants_no_check
+                                        ? cltape_check_difference(session, device_list, first)
+                                        : NULL;
     g_autoptr(GString) page =
-        replay ? cltape_report_create(session->prescan, replay, &session->error) : NULL;
+        cltape_report_create(session->prescan, replay, check, &session->error);
     /* It shows the user's pictures and kernels, as the trace does. */
     if (!page || !cltape_output_file_write(output, CLTAPE_FILE_PAGE, 0, page, &session->error))
         return CLTAPE_SESSION_FAILED;
     if (cltape_wants_json) {
         json_t *document = cltape_replay_json(operands[0], replay);
         json_object_set_new(document, "file", cltape_json_text(output));
+        json_object_set_new(document, "check", cltape_check_json(check));
         cltape_print_json(document);
     } else {
         cltape_print("wrote %s: ", output);
         cltape_verdict_print_name(replay->findings.verdict);
-        cltape_print("\n");
+        cltape_print("%s\n", check && cltape_check_count_faults(check)
+                                 ? ", and the program has a fault that can explain it"
+                                 : "");
     }
     return CLTAPE_EXIT_OK;
 }

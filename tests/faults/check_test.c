@@ -183,3 +183,36 @@ Test(check, a_replay_on_oclgrind_folds_its_reports)
     assert_contains(printed, "cltape check");
     assert_number(count_occurrences(printed, "Invalid read"), 1);
 }
+
+/* Runs a command on a kernel whose result the bad target spoils, and returns what it prints. */
+static const char *blame_with(const char *command, const char *statement)
+{
+    write_file("k.cl", text(COMPUTE("\n%s"), statement));
+    record(ON_FAULTY "kernel_file zeroed k.cl '' 16");
+    return run("cltape %s " TRACE " --%s %s", command,
+               g_str_has_prefix(command, "report") ? "on" : text("good %s --bad", faulty("")),
+               faulty("FAULTY_CORRUPT=compute"))
+        ->out;
+}
+
+Test(check, the_program_is_blamed_first_for_a_launch_that_differs)
+{
+    need_oclgrind();
+    const char *beyond = "out[i] = out[i] + (out[i + 2000] == 77);";
+    const char *blame = "^t.cltape: mismatch.*\nThe program is at fault.*\nout_of_bounds_read: "
+                        ".*compute.*\n  program#1:2: out";
+    assert_matches(blame_with("diff", beyond), blame);
+    assert_matches(blame_with("minimize -o small.cltape", beyond), blame);
+    assert_contains(blame_with("report -o page.html", beyond), "the program has a fault");
+    assert_matches(read_file("page.html"), "<b>out_of_bounds_read</b>.*\n<pre>program#1:2: out");
+    assert_contains(blame_with("diff --json --no-check", beyond), "\"check\": null");
+}
+
+Test(check, a_legal_launch_that_differs_is_cleared)
+{
+    need_oclgrind();
+    const char *printed = blame_with("diff", "out[i] = i;");
+    assert_matches(printed, "^t.cltape: mismatch.*\n  call ");
+    assert_contains(printed, "Oclgrind finds no fault of the program in");
+    assert_text(blame_with("report -o page.html", "out[i] = i;"), "wrote page.html: mismatch\n");
+}

@@ -7,8 +7,8 @@ const char *faulty(const char *variables)
 
 const struct run *run_on_pair(const char *command, const char *bad_variables, const char *options)
 {
-    return run("cltape %s " TRACE " --json --good %s --bad %s %s", command, faulty(""),
-               faulty(bad_variables), options);
+    return run("cltape %s " TRACE " --json --good %s --bad %s %s %s", command, faulty(""),
+               faulty(bad_variables), g_str_equal(command, "bisect") ? "" : "--no-check", options);
 }
 
 long long launch_id(const char *kernel, int nth)

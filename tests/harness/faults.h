@@ -14,7 +14,7 @@
  * tests' cache of kernels, which these commands would otherwise compile again for each target. */
 const char *faulty(const char *variables);
 
-/* Runs `cltape COMMAND TRACE --json` with a faultless driver for the good target. */
+/* Runs `cltape COMMAND TRACE --json` with a faultless driver for the good target, and no check. */
 const struct run *run_on_pair(const char *command, const char *bad_variables, const char *options);
 
 /* Returns the id of a kernel's nth launch, counted from 1. */
