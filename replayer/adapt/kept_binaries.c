@@ -31,14 +31,21 @@ static bool links_executable(const struct cltape_request *request)
            !cltape_build_options_find(program->options, "-create-library");
 }
 
+/* A folder that other drivers share says nothing about Intel's CPU runtime, which has no cache. */
+static bool has_kernel_cache(const struct cltape_engine *engine)
+{
+    const struct cltape_value *platform = &engine->plan->pairings[0].device->platform_info;
+    return cltape_kernel_cache_is_in_use() &&
+           !g_str_equal(cltape_info_text(platform, CL_PLATFORM_NAME), "Intel(R) OpenCL");
+}
+
 void cltape_kept_binaries_log(const struct cltape_request *build)
 {
     struct cltape_engine *engine = cltape_host_engine(build->host);
     if (!engine->task->logs_binaries || build->status != CL_SUCCESS || !may_be_kept(build))
         return;
     bool is_link = links_executable(build);
-    if (!is_link &&
-        (build->function->id != CLTAPE_ID_clBuildProgram || cltape_kernel_cache_is_in_use()))
+    if (!is_link && (build->function->id != CLTAPE_ID_clBuildProgram || has_kernel_cache(engine)))
         return;
     cl_program program = is_link ? cltape_pointer(build->result) : CLTAPE_POINTER(build, program);
     size_t size = 0;
