@@ -257,9 +257,9 @@ Test(diff, what_new_memory_held_is_no_difference)
 Test(diff, says_what_is_missing)
 {
     record("everyday three_calls");
-    const struct run *refusal = run("cltape diff " TRACE " --good pocl.icd");
+    const struct run *refusal = run("cltape diff " TRACE " --bad pocl.icd");
     assert_status(refusal, 2);
-    assert_contains(refusal->err, "--bad");
+    assert_contains(refusal->err, "--good");
     assert_status(run("cltape diff " TRACE " --good pocl.icd --bad ./no-such.icd"), 2);
     assert_status(run("cltape diff " TRACE " --good pocl.icd --bad ''"), 2);
 }
