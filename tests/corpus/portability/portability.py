@@ -29,6 +29,8 @@ def parse_arguments(drivers: list[str]) -> argparse.Namespace:
                         help="keeps traces and outcomes; those from other machines may be added")
     parser.add_argument("--step", action="append", choices=STEPS,
                         help="only this step; a trace that exists is never recorded again")
+    parser.add_argument("--deep", action="store_true",
+                        help="record deep traces; give them a folder of their own")
     parser.add_argument("--from", action="append", choices=drivers, dest="recorders",
                         help="only traces of this driver")
     parser.add_argument("--on", action="append", choices=drivers, dest="targets",
@@ -76,7 +78,7 @@ def main() -> int:
     drivers = known_drivers(Path(os.environ.get("CLTAPE_DRIVERS_DIR", "build/drivers")).resolve())
     arguments = parse_arguments([driver.name for driver in drivers])
     steps = arguments.step or STEPS
-    runs = Runs(arguments.build.resolve(), arguments.folder.resolve())
+    runs = Runs(arguments.build.resolve(), arguments.folder.resolve(), arguments.deep)
     programs = [program for program in read_programs()
                 if any(fnmatch(program.name, pattern) for pattern in arguments.patterns)]
     if not programs:

@@ -37,6 +37,7 @@ class Outcome:
 class Runs:
     build: Path
     folder: Path
+    records_deep: bool = False
 
     def trace(self, program: Program, recorder: Driver) -> Path:
         return self.folder / recorder.name / f"{program.name}.cltape"
@@ -75,7 +76,8 @@ class Runs:
             variables = dict(setting.split("=") for setting in driver.settings)
             variables |= {"OCL_ICD_VENDORS": scratch + "/", "XDG_DATA_HOME": scratch,
                           "LD_PRELOAD": driver.preload}
-            finished = self.cltape("record", "--portable", "--from-source", "-o", "t.cltape", "--",
+            options = ["--portable", "--from-source"] + (["--deep"] if self.records_deep else [])
+            finished = self.cltape("record", *options, "-o", "t.cltape", "--",
                                    sys.executable, "-B", *program.command,
                                    variables=variables, folder=scratch)
             log = trace.with_suffix(".log")
