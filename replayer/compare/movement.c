@@ -18,7 +18,8 @@ enum {
     NEARLY_ALL = 32,      /* explained elements for each that is left */
     MOSTLY = 4,           /* the same */
     ASTRAY_FACTOR = 16,
-    LEAP_FACTOR = 16, /* an error may be so many times a leap */
+    LEAP_FACTOR = 16,           /* an error may be so many times a leap */
+    MOST_AMPLIFIED_STEPS = 128, /* what exp2 can make of one step in its argument */
 };
 
 /* Only a move between a number and no number explains an error of that kind, and nothing else. */
@@ -295,16 +296,18 @@ static enum cltape_explanation explain_element(const struct cltape_surveyed *res
     return result->reordering.list_ends ? CLTAPE_REORDERED : CLTAPE_MOVED_BY_ROUNDING;
 }
 
-static bool is_off_by_one(const struct cltape_surveyed *result, size_t at)
+static bool may_be_one_step(const struct cltape_surveyed *result, size_t at)
 {
     enum cltape_element element = element_at(result, at);
+    bool is_wide_real = element == CLTAPE_FLOAT || element == CLTAPE_DOUBLE;
     return result->marks[at] & CLTAPE_MARK_ROUNDING &&
-           cltape_elements[element].type_class != CLTAPE_REAL &&
-           cltape_element_steps(element, result->expected + at, result->actual + at) == 1;
+           cltape_element_steps(element, result->expected + at, result->actual + at) <=
+               (is_wide_real ? MOST_AMPLIFIED_STEPS : 1);
 }
 
 /* Among many erratic elements, a few never happen to leap far enough. Behind many truncations,
- * noise goes mostly one way, and may never tip a pixel that a right device tips the other way. */
+ * noise goes mostly one way, and may never tip a pixel that a right device tips the other way. The
+ * same goes for a sum in which a large number absorbs a small one. */
 static enum cltape_explanation explain_open(const struct cltape_surveyed *result,
                                             const struct open_element *open)
 {
@@ -314,7 +317,7 @@ static enum cltape_explanation explain_open(const struct cltape_surveyed *result
         return CLTAPE_MOVED_BY_ROUNDING;
     if (open->jump != 0 || open->leap != 0 || open->has_left_numbers)
         return CLTAPE_JUMPS_ELSEWHERE;
-    return is_off_by_one(result, open->at) &&
+    return may_be_one_step(result, open->at) &&
                    result->explained > NEARLY_ALL * (uint64_t)result->open->len
                ? CLTAPE_NEVER_TIPPED
                : CLTAPE_UNEXPLAINED;

@@ -128,6 +128,19 @@ Test(movement, one_step_that_is_left_among_many_explained_ones_is_in_doubt)
     cr_expect_not(explanation_of(0));
 }
 
+Test(movement, a_few_ulp_that_are_left_among_many_explained_errors_are_in_doubt)
+{
+    floats expected, actual, varied;
+    for (int steps = 128; steps <= 129; steps++) {
+        for (int i = 0; i < COUNT; i++)
+            expected[i] = varied[i] = 1, actual[i] = 1.001f;
+        actual[0] = varied[0] = 1 + (float)steps * 0x1p-23f;
+        begin(ROUNDED_FLOAT, expected, actual, actual, NULL);
+        vary(varied, varied);
+        cr_expect_eq(explanation_of(0), steps == 128 ? CLTAPE_NEVER_TIPPED : CLTAPE_UNEXPLAINED);
+    }
+}
+
 Test(movement, a_fault_that_the_varied_kernels_lack_explains_nothing)
 {
     const floats expected = {100}, actual = {101};
