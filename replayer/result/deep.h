@@ -45,6 +45,7 @@ struct cltape_deep_label {
     struct cltape_sketch sketch;
 };
 
-/* Returns a byte for each byte of the first version, which is 1 in each word that some other
- * version has otherwise or lacks. Those may be NULL. Returns NULL if all agree. */
+/* Returns a byte for each byte of the first version, that of the zero fill. It is 1 in each word
+ * that some other version has otherwise or lacks, unless the words have only changed places. The
+ * others may be NULL. Returns NULL if all agree. */
 GBytes *cltape_deep_mask(GBytes *const *versions, size_t count);
