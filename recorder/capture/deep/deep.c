@@ -33,6 +33,9 @@ static struct reached describe_mem(const struct cltape_captured_object *mem)
 static struct reached describe_pointer(uint64_t pointer)
 {
     const struct cltape_captured_allocation *allocation = cltape_allocation_near(pointer);
+    /* With system SVM, a kernel can wait for the host in any memory. */
+    if (pointer && !allocation)
+        cltape_reading_expect_ties();
     if (!allocation || allocation->watch)
         return (struct reached){0};
     const struct cltape_range *range = &allocation->range;

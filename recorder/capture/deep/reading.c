@@ -9,10 +9,12 @@
 /* The first limit leaves a driver time to compile. Once that has run out, the program is known to
  * hold its commands up, and may do so often. */
 static const uint64_t first_limit_ns = 5000000000, later_limit_ns = 100000000;
+/* A command may also wait for the program in a way that no call shows. */
+static const uint64_t last_limit_ns = 60000000000;
 static const uint64_t longest_sleep_ns = 1000000;
 
 static atomic_int unset_user_events;
-static atomic_bool has_semaphores, has_given_up;
+static atomic_bool has_other_ties, has_given_up;
 
 struct staging {
     size_t size;
@@ -28,8 +30,14 @@ void cltape_reading_follow(const struct cltape_capture *capture)
         return;
     unset_user_events += (function->operation == CLTAPE_OP_CREATE_USER_EVENT) -
                          (function->operation == CLTAPE_OP_SET_USER_EVENT);
-    if (cltape_id_type(cltape_value_id(&capture->call.result)) == CLTAPE_SEMAPHORE)
-        has_semaphores = true;
+    if (cltape_id_type(cltape_value_id(&capture->call.result)) == CLTAPE_SEMAPHORE ||
+        function->operation == CLTAPE_OP_NATIVE_KERNEL)
+        cltape_reading_expect_ties();
+}
+
+void cltape_reading_expect_ties(void)
+{
+    has_other_ties = true;
 }
 
 static bool may_need_program(void)
@@ -37,7 +45,7 @@ static bool may_need_program(void)
     cltape_state_lock();
     bool has_watches = cltape_watches_exist();
     cltape_state_unlock();
-    return has_watches || unset_user_events > 0 || has_semaphores || cltape_callbacks_running();
+    return has_watches || unset_user_events > 0 || has_other_ties || cltape_callbacks_running();
 }
 
 /* Returns the event's final status, or a positive one if it gives up. */
@@ -55,6 +63,8 @@ static cl_int poll_event(const cl_icd_dispatch *cl, cl_event event)
             has_given_up = true;
             return status;
         }
+        if (now - start > last_limit_ns)
+            return status;
         cltape_os_sleep(cltape_min((now - start) / 8, longest_sleep_ns));
     }
 }
@@ -211,6 +221,6 @@ uint8_t *cltape_reading_take(struct cltape_capture *capture, const struct cltape
 void cltape_reading_forget(void)
 {
     unset_user_events = 0;
-    has_semaphores = has_given_up = false;
+    has_other_ties = has_given_up = false;
     spare = NULL;
 }

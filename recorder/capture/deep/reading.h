@@ -3,7 +3,7 @@
  * A command may need something that the program does only after the current call has returned: it
  * may set a user event, signal a semaphore, write a flag in shared memory, or unlock what one of
  * its callbacks waits for. So the recorder never blocks in the driver. It polls, and gives up after
- * a while if any of those is possible. Call these without the state lock. */
+ * a while: soon, if any of those is possible. Call these without the state lock. */
 #pragma once
 
 #include "recorder/capture/core/call.h"
@@ -14,8 +14,11 @@ struct cltape_readable {
     cl_mem handle; /* NULL for an allocation */
 };
 
-/* Call this after every call, to learn of user events and semaphores. */
+/* Call this after every call, to learn of user events, semaphores and native kernels. */
 void cltape_reading_follow(const struct cltape_capture *capture);
+
+/* From now on, any command may be waiting for the program. */
+void cltape_reading_expect_ties(void);
 
 /* Waits for all commands in the call's queue, and for its wait list. Returns false if they fail, or
  * may be waiting for the program. */
