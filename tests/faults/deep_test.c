@@ -76,6 +76,30 @@ Test(deep, a_sketch_shows_one_wrong_number_and_one_wrong_bit_of_an_integer)
     assert_contains(text_at(report, "first.message"), "hash");
 }
 
+Test(deep, a_sketch_shows_one_wrong_bit_of_a_copied_float)
+{
+    record_deep("--deep", "FAULTY_CORRUPT=keep:1:0:100200:0", "copied");
+    assert_names(replay_elsewhere("mismatch"), "keep", 1);
+}
+
+Test(deep, inputs_that_could_not_be_judged_do_not_count_as_the_recorded_ones)
+{
+    fixture_fill_fresh_memory(0x55);
+    record_deep("--deep", "FAULTY_CORRUPT=pad:1:0:100204:0", "padded");
+    fixture_fill_fresh_memory(0x33);
+    json_t *report = json_of(run("cltape diff " TRACE " --json --no-check --good " GOOD));
+    cr_assert(json_is_null(value_at(assert_names(report, "unpad", 2), "first.inputs_same")));
+    assert_contains(text_at(report, "record_command"), "--deep=unpad");
+    record_deep("--deep=unpad", "FAULTY_CORRUPT=pad:1:0:100204:0", "padded");
+    assert_names(replay_elsewhere("mismatch"), "pad", 1);
+}
+
+Test(deep, gives_up_on_a_launch_that_waits_for_the_program)
+{
+    run_ok("timeout 40 cltape record --deep -o " TRACE " -- stages behind_native_kernel");
+    assert_number(count_calls("clEnqueueReadBuffer"), 1);
+}
+
 Test(deep, a_sketch_survives_rounding_and_shows_a_small_error_everywhere)
 {
     record_rounding_otherwise("--deep", "/ 3.3f", "* (1 / 3.3f) * 1.0000002f", "large");

@@ -1,6 +1,7 @@
 /* Pipelines in which the program reads only the last result, for deep traces. */
 #include "tests/samples/support/rig.h"
 
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -23,6 +24,9 @@ static const char source[] =
     "{\n"
     "    out[I] = in[I] * in[I] / 3.3f;\n"
     "}\n"
+    "kernel void keep(global float *out, global const float *in) { out[I] = in[I]; }\n"
+    "kernel void pad(global int *out, global const int *in) { if (I % 16) out[I] = in[I]; }\n"
+    "kernel void unpad(global int *out, global const int *in) { out[I] = in[I | 1]; }\n"
     "kernel void classify(global int *out, global const int *in) { out[I] = in[I] >> 12; }\n"
     "kernel void scatter(global float *out, global const float *in)\n"
     "{\n"
@@ -118,6 +122,39 @@ static void integers(void)
     close_stages(&stages);
 }
 
+static void copied(void)
+{
+    struct stages stages = open_stages(LARGE);
+    run_stage(&stages, "keep", 0, NULL);
+    close_stages(&stages);
+}
+
+/* Each tile of the first result has unwritten bytes, which the second launch does not read. */
+static void padded(void)
+{
+    struct stages stages = open_stages(LARGE);
+    run_stage(&stages, "pad", 0, NULL);
+    run_stage(&stages, "unpad", 0, NULL);
+    close_stages(&stages);
+}
+
+static void CL_CALLBACK await_host(void *arguments)
+{
+    sem_wait(*(sem_t **)arguments);
+}
+
+static void behind_native_kernel(void)
+{
+    struct stages stages = open_stages(SMALL);
+    sem_t gate, *address = &gate;
+    sem_init(&gate, 0, 0);
+    CHECK(clEnqueueNativeKernel(stages.session.queue, await_host, (void *)&address, sizeof(void *),
+                                0, NULL, NULL, 0, NULL, NULL));
+    run_stage(&stages, "sharpen", 0, NULL);
+    sem_post(&gate);
+    close_stages(&stages);
+}
+
 static void chaotic(void)
 {
     struct stages stages = open_stages(SMALL);
@@ -139,4 +176,5 @@ static void held_back(void)
 }
 
 SAMPLE_MAIN({"small", small}, {"large", large}, {"integers", integers}, {"chaotic", chaotic},
-            {"held_back", held_back})
+            {"held_back", held_back}, {"copied", copied}, {"padded", padded},
+            {"behind_native_kernel", behind_native_kernel})

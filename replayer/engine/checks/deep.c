@@ -15,7 +15,8 @@ struct awaited_launch {
     uint64_t ticket;
     struct cltape_site site;
     const char *kernel;
-    bool has_recorded_inputs; /* none has the freedom to differ */
+    bool has_fixed_inputs;    /* none has the freedom to differ */
+    bool has_recorded_inputs; /* nor does any differ in bytes that could not be judged */
     bool is_unchecked;
 };
 
@@ -30,9 +31,9 @@ struct deep_check {
     struct cltape_memory_ref ref;
     struct cltape_sketch sketch;
     struct awaited_launch *launch; /* NULL if the record comes before its launch */
-    uint8_t *object;       /* the bytes that it has here */
-    uint8_t *recorded;     /* the record's data */
-    bool is_changed;       /* `object` has got bytes that the device lacks */
+    uint8_t *object;               /* the bytes that it has here */
+    uint8_t *recorded;             /* the record's data */
+    bool is_changed;               /* `object` has got bytes that the device lacks */
 };
 
 static unsigned freedoms_in(struct cltape_memory_ref ref)
@@ -55,11 +56,15 @@ static void describe_uses(struct awaited_launch *launch, const GArray *uses)
         sources |= all[i].writer ? all[i].sources : 0;
         launch->is_unchecked |= all[i].writer && !all[i].seems_unwritten;
     }
-    launch->has_recorded_inputs = true;
-    for (guint i = 0; i < uses->len; i++)
-        if (all[i].parameter & sources &&
-            (!cltape_use_has_memory(&all[i]) || freedoms_in(all[i].ref)))
-            launch->has_recorded_inputs = false;
+    launch->has_fixed_inputs = launch->has_recorded_inputs = true;
+    for (guint i = 0; i < uses->len; i++) {
+        if (!(all[i].parameter & sources))
+            continue;
+        launch->has_fixed_inputs &= cltape_use_has_memory(&all[i]) && !freedoms_in(all[i].ref);
+        const struct cltape_storage *storage =
+            launch->has_fixed_inputs ? cltape_memory_ref_place(all[i].ref).storage : NULL;
+        launch->has_recorded_inputs &= storage && !storage->is_unlike_recording;
+    }
 }
 
 static void follow_launch(struct cltape_engine *engine, const struct cltape_call *call,
@@ -203,7 +208,7 @@ static bool may_restore(const struct deep_check *check)
     const unsigned rounding = CLTAPE_FREE_ROUNDING | CLTAPE_FREE_PRECISION;
     if (!check->launch)
         return has_flag(check, CLTAPE_CONTENT_NAMED);
-    return check->launch->has_recorded_inputs && !(freedoms_in(check->ref) & ~rounding);
+    return check->launch->has_fixed_inputs && !(freedoms_in(check->ref) & ~rounding);
 }
 
 static void restore(struct deep_check *check, bool is_judged)
@@ -225,12 +230,19 @@ static void restore(struct deep_check *check, bool is_judged)
     check->engine->findings->deep.has_covered |= !is_judged;
 }
 
+static void note_likeness(const struct deep_check *check, const uint8_t *bytes)
+{
+    cltape_memory_ref_place(check->ref).storage->is_unlike_recording =
+        memcmp(bytes, check->recorded, cltape_content_size(check->record)) != 0;
+}
+
 static void check_whole(struct deep_check *check)
 {
     put_unwritten(check);
     bool is_judged = compare(check, walk_whole(check));
     if (may_restore(check))
         restore(check, is_judged);
+    note_likeness(check, check->object);
     if (check->is_changed &&
         !cltape_memory_ref_write_directly(check->engine, check->ref, check->object))
         cltape_engine_refuse(check->engine, "this driver cannot put the recorded bytes into %s",
@@ -243,8 +255,9 @@ static void check_sketch(struct deep_check *check)
     g_autofree uint8_t *bytes = g_malloc(cltape_sketch_size(&check->sketch));
     cltape_sketch_take(cltape_spans_of_object(check->engine, check->ref, check->object),
                        &check->sketch, check->recorded, bytes);
-    struct cltape_spans walk =
-        cltape_sketch_walk(check->engine, check->ref, &check->sketch, bytes, &storage);
+    note_likeness(check, bytes);
+    struct cltape_sketched sketched = {&check->sketch, check->object, bytes, check->recorded};
+    struct cltape_spans walk = cltape_sketch_walk(check->engine, check->ref, sketched, &storage);
     walk.record = &check->output;
     walk.reference = check->recorded;
     compare(check, walk);

@@ -3,6 +3,7 @@
 #include "replayer/compare/errors.h"
 #include "replayer/engine/checks/hashes.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -63,16 +64,37 @@ static bool is_summed_as_written(const struct cltape_sketch *sketch,
     return writer->phase % summed->width == 0;
 }
 
-static bool is_exact(const struct cltape_engine *engine, const struct cltape_writer *writer)
+/* Two drivers may have other bits for a NaN and for the sign of a zero, and may flush subnormals.
+ */
+static bool has_only_normal_numbers(struct cltape_sketched sketched, uint64_t tile)
+{
+    enum cltape_element element = summand_elements[sketched.sketch->summand];
+    double least = element == CLTAPE_HALF    ? CL_HALF_MIN
+                   : element == CLTAPE_FLOAT ? FLT_MIN
+                                             : DBL_MIN;
+    const uint8_t *bytes = sketched.object + tile * sketched.sketch->tile_size;
+    uint64_t size = cltape_sketch_tile_size(sketched.sketch, tile),
+             width = cltape_elements[element].width;
+    for (uint64_t at = 0; at + width <= size; at += width)
+        if (!isgreaterequal(fabs(cltape_element_value(element, bytes + at)), least))
+            return false;
+    return true;
+}
+
+static bool is_exact(const struct cltape_engine *engine, const struct cltape_writer *writer,
+                     struct cltape_sketched sketched, uint64_t tile)
 {
     const unsigned reals = 1U << CLTAPE_HALF | 1U << CLTAPE_FLOAT | 1U << CLTAPE_DOUBLE;
     const struct cltape_tolerance *tolerance = &engine->options->tolerance;
-    /* Two drivers may have other bits for NAN, and for the sign of a zero. */
-    bool may_have_other_bits = engine->is_other_device && !tolerance->is_exact &&
-                               writer != CLTAPE_HOST_WRITER &&
-                               cltape_shape_elements(writer->shape) & reals;
-    return !cltape_hashes_doubt(engine, writer) && !may_have_other_bits &&
-           !(tolerance->is_given && writer != CLTAPE_HOST_WRITER);
+    if (cltape_hashes_doubt(engine, writer) ||
+        (tolerance->is_given && writer != CLTAPE_HOST_WRITER))
+        return false;
+    uint64_t at = cltape_sketch_hash_at(sketched.sketch, tile);
+    return !engine->is_other_device || tolerance->is_exact || writer == CLTAPE_HOST_WRITER ||
+           !(cltape_shape_elements(writer->shape) & reals) ||
+           memcmp(sketched.actual + at, sketched.recorded + at, sizeof(uint32_t)) == 0 ||
+           (is_summed_as_written(sketched.sketch, writer) &&
+            has_only_normal_numbers(sketched, tile));
 }
 
 static void set_writer(struct cltape_storage *storage, uint64_t at,
@@ -85,9 +107,10 @@ static void set_writer(struct cltape_storage *storage, uint64_t at,
 }
 
 struct cltape_spans cltape_sketch_walk(struct cltape_engine *engine, struct cltape_memory_ref ref,
-                                       const struct cltape_sketch *sketch, const uint8_t *bytes,
+                                       struct cltape_sketched sketched,
                                        struct cltape_storage *storage)
 {
+    const struct cltape_sketch *sketch = sketched.sketch;
     struct cltape_place object = cltape_memory_ref_place(ref);
     for (uint64_t tile = 0; tile < cltape_sketch_tiles(sketch); tile++) {
         uint64_t start = tile * sketch->tile_size, at = tile * CLTAPE_SAMPLE_SIZE, run = 1;
@@ -96,7 +119,7 @@ struct cltape_spans cltape_sketch_walk(struct cltape_engine *engine, struct clta
             &storage->writers, at, at + CLTAPE_SAMPLE_SIZE,
             cltape_writer_moved(writer, cltape_place_locate(&object, start, &run), at));
         writer = sole_writer(&object, start, cltape_sketch_tile_size(sketch, tile));
-        if (writer && is_exact(engine, writer))
+        if (writer && is_exact(engine, writer, sketched, tile))
             set_writer(storage, cltape_sketch_hash_at(sketch, tile), writer, CLTAPE_UINT);
         else if (writer && is_summed_as_written(sketch, writer))
             set_writer(storage, cltape_sketch_sum_at(sketch, tile), writer, CLTAPE_FLOAT);
@@ -104,8 +127,8 @@ struct cltape_spans cltape_sketch_walk(struct cltape_engine *engine, struct clta
     struct cltape_layout layout = cltape_layout_linear(0, cltape_sketch_size(sketch));
     return (struct cltape_spans){
         engine,
-        .window = {layout, cltape_layout_linear((uintptr_t)bytes, layout.row_size), layout,
-                   cltape_memory_ref_id(ref), .is_read_only = true},
+        .window = {layout, cltape_layout_linear((uintptr_t)sketched.actual, layout.row_size),
+                   layout, cltape_memory_ref_id(ref), .is_read_only = true},
         .place = {storage, .layout = layout},
     };
 }

@@ -13,11 +13,17 @@
 void cltape_sketch_take(struct cltape_spans object, const struct cltape_sketch *sketch,
                         const uint8_t *similar, uint8_t *bytes);
 
+struct cltape_sketched {
+    const struct cltape_sketch *sketch;
+    const uint8_t *object;
+    const uint8_t *actual, *recorded; /* its sketch here, and in the trace */
+};
+
 /* Returns a walk over an object's sketch, which still lacks its record. `storage` gets the writers,
  * which the caller must clear. A tile that must be exact has one only for its hash, any other
  * only for its sum, and what has none is not compared. */
 struct cltape_spans cltape_sketch_walk(struct cltape_engine *engine, struct cltape_memory_ref ref,
-                                       const struct cltape_sketch *sketch, const uint8_t *bytes,
+                                       struct cltape_sketched sketched,
                                        struct cltape_storage *storage);
 
 /* Gives `expected` the walk's actual sum wherever that is as close as the samples lead one to

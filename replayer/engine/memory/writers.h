@@ -30,6 +30,7 @@ struct cltape_storage {
     uint64_t writable_mappings;
     struct cltape_last_use last_use;
     struct cltape_site last_write; /* see cltape_reached_note_writes */
+    bool is_unlike_recording;      /* in some bit, at its latest DEEP record */
 };
 
 struct cltape_place {
