@@ -17,6 +17,10 @@
 /* Intel's runtime for CPUs gives some functions only about 12 bits under relaxed math. */
 #define ESTIMATED_OR(ulps) "s & CLTAPE_ESTIMATES ? ($T)" LOOSE " : ($T)(" ulps ")"
 
+/* An error may be four times the noise, so this lets a native_ function be as rough as a half_ one.
+ */
+#define NATIVE_ULPS ESTIMATED_OR("2048")
+
 #define TWO "$T a, $T b"
 #define POWER_IS_EXACT "a == 1 || b == 0"
 #define ROOT_IS_EXACT "fabs(a) == 1 && fabs(r) == 1"
@@ -99,10 +103,11 @@ bool cltape_accuracy_find(const char *name, bool is_relaxed, struct cltape_accur
         if (!g_str_equal(table[i].name, plain))
             continue;
         *accuracy = table[i];
-        if (!g_str_has_prefix(name, "native_"))
+        bool is_native = g_str_has_prefix(name, "native_");
+        if (!is_native)
             accuracy->precise = NULL;
         if (is_loose) {
-            accuracy->relaxed_ulps = LOOSE;
+            accuracy->relaxed_ulps = is_native ? NATIVE_ULPS : LOOSE;
             accuracy->value = NULL;
         } else if (!is_relaxed) {
             accuracy->relaxed_ulps = accuracy->relaxed_error = NULL;

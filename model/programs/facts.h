@@ -100,7 +100,7 @@ enum cltape_variation {
     CLTAPE_VARY_ORDER = 1 << 3,       /* work-items trade their ids, and are grouped otherwise */
     CLTAPE_VARY_SUBNORMALS = 1 << 4,  /* subnormal results become 0, and flushed ones do not */
     CLTAPE_VARY_NON_FINITE = 1 << 5,  /* infinities and NaNs become finite numbers */
-    CLTAPE_VARY_ESTIMATES = 1 << 6,   /* with PRECISION, native roots and quotients move as far */
+    CLTAPE_VARY_ESTIMATES = 1 << 6,   /* with PRECISION, native functions move as far */
     CLTAPE_VARY_UNDEFINED = 1 << 7,   /* real variables begin as CLTAPE_UNDEFINED_VALUE, not as 0 */
     CLTAPE_VARY_CORRECTED = 1 << 8,   /* such roots and pixels lose the device's own error */
     CLTAPE_VARY_TRUNCATED = 1 << 9,   /* with CORRECTED, pixels get the error of NVIDIA's GPUs */

@@ -54,9 +54,8 @@ static const char *const explanations[CLTAPE_EXPLANATION_COUNT][2] = {
         {"grouping",
          "the result depends on the size of work-groups, which the program leaves to the driver"},
     [CLTAPE_MOVED_BY_ESTIMATES] =
-        {"estimates",
-         "the errors are possible only if a native_ root or quotient, or relaxed math, gives "
-         "rougher estimates than either device is known for"},
+        {"estimates", "the errors are possible only if a native_ function, or relaxed math, gives "
+                      "rougher estimates than either device is known for"},
     [CLTAPE_MOVED_BY_CONVERSIONS] =
         {"conversions", "the errors are possible only if a device rounds the pixels that it writes "
                         "more loosely than it was found to, which OpenCL allows"},

@@ -96,6 +96,7 @@ Test(evidence, only_a_native_function_gets_a_wide_limit)
                1);
     assert_text(text_at(replay_how("(x*1.0002f)", "", "match"), "worst_tolerated.why"),
                 "precision");
+    assert_contains(text_at(replay_how("(x*1.0015f)", "", "unsupported"), "reason"), "estimate");
     assert_verdict(replay_on_faulty(OTHER_RELEASE ",FAULTY_CORRUPT=compute:1:0:5:3"), "mismatch");
 }
 
