@@ -2,6 +2,7 @@
 
 #include "recorder/capture/memory/commands.h"
 #include "recorder/capture/memory/pending.h"
+#include "recorder/capture/memory/sources.h"
 #include "recorder/capture/objects/identities.h"
 #include "recorder/capture/objects/programs.h"
 #include "recorder/capture/process.h"
@@ -106,6 +107,7 @@ static void CL_CALLBACK on_destruction(void *handle, void *data)
     if (scope.is_recorded) {
         emit_callback(registration, CL_COMPLETE);
         cltape_state_lock();
+        cltape_sources_drop_all(); /* the commands on all that was made from it are over too */
         cltape_pending_complete_for(registration->object);
         cltape_state_unlock();
     }

@@ -49,12 +49,20 @@ static void begin_blocking(struct cltape_capture *capture)
     cltape_polled_before_wait(capture);
 }
 
-/* Whether the command calls the program back, or hands over to another API that it can wait for. */
+/* Whether the command runs a function of the program, which may fill the source of a later one. */
+static bool calls_program(const struct cltape_capture *capture)
+{
+    enum cltape_operation operation = capture->call.function->operation;
+    return operation == CLTAPE_OP_NATIVE_KERNEL ||
+           (operation == CLTAPE_OP_FREE && CLTAPE_WORD(capture, pfn_notify));
+}
+
+/* Whether the command frees memory, or hands over to another API that the program can wait for. */
 static bool shows_progress(const struct cltape_call *call)
 {
     enum cltape_operation operation = call->function->operation;
-    return operation == CLTAPE_OP_NATIVE_KERNEL || operation == CLTAPE_OP_FREE ||
-           operation == CLTAPE_OP_RELEASE_FOREIGN || operation == CLTAPE_OP_SIGNAL;
+    return operation == CLTAPE_OP_FREE || operation == CLTAPE_OP_RELEASE_FOREIGN ||
+           operation == CLTAPE_OP_SIGNAL;
 }
 
 void cltape_commands_begin(struct cltape_capture *capture,
@@ -74,7 +82,9 @@ void cltape_commands_begin(struct cltape_capture *capture,
             cltape_order_join(&capture->queue->queue.blocked_calls, capture->after);
         begin_blocking(capture);
     }
-    if (shows_progress(&capture->call))
+    if (calls_program(capture))
+        cltape_sources_stop();
+    else if (shows_progress(&capture->call))
         cltape_sources_drop_all();
     if (add_effects)
         add_effects(capture);

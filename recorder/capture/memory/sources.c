@@ -20,7 +20,7 @@ struct followed_source {
 };
 
 static struct cltape_ranges followed;
-static bool may_reads_be_late;
+static bool has_stopped;
 
 /* Returns 0 if the memory is gone. The parts include the first bytes and the last. */
 static uint64_t hash_parts(const struct cltape_layout *layout, bool may_be_gone)
@@ -58,7 +58,7 @@ static void start(struct cltape_effect *effect)
 {
     struct followed_source *source = CLTAPE_CONTAINER_OF(effect, struct followed_source, effect);
     const struct cltape_layout *layout = &source->contents.layout;
-    if (may_reads_be_late || cltape_pending_near(layout, CLTAPE_CHANGES | CLTAPE_STORES) ||
+    if (has_stopped || cltape_pending_near(layout, CLTAPE_CHANGES | CLTAPE_STORES) ||
         !cltape_can_read_layout(layout))
         return;
     source->hash = hash_parts(layout, false);
@@ -92,12 +92,15 @@ void cltape_sources_follow(const struct cltape_pending *taking)
         start(&source->effect);
 }
 
-/* Intel returns from such a write before the commands that it waits for are complete. Any of those
- * reads may then deliver its bytes after the recorder has stopped expecting that. */
+/* Intel returns from such a write early if it has a wait list, or a user event holds it back. Any
+ * read before it may then deliver its bytes after the recorder has stopped expecting that. */
 void cltape_sources_see_blocking_write(const struct cltape_capture *write)
 {
     const struct cltape_layout all = cltape_layout_linear(0, INT64_MAX);
-    may_reads_be_late |= write->after && cltape_pending_near(&all, CLTAPE_FILLS);
+    bool may_return_early = cltape_value_length(CLTAPE_ARG(&write->call, event_list)) ||
+                            cltape_order_is_held_back(write->after);
+    if (may_return_early && write->after && cltape_pending_near(&all, CLTAPE_FILLS))
+        cltape_sources_stop();
 }
 
 void cltape_sources_settle(const struct cltape_layout *layout)
@@ -120,6 +123,12 @@ void cltape_sources_drop(const struct cltape_layout *layout)
 void cltape_sources_drop_all(void)
 {
     drop_between(0, UINT64_MAX);
+}
+
+void cltape_sources_stop(void)
+{
+    cltape_sources_drop_all();
+    has_stopped = true;
 }
 
 void cltape_sources_forget(void)

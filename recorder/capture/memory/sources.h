@@ -24,4 +24,8 @@ void cltape_sources_drop(const struct cltape_layout *layout);
 /* Call this when the program may learn how far its commands are in a way that order.h lacks. */
 void cltape_sources_drop_all(void);
 
+/* Follows no source from now on. Call this when one may yet be filled, legally, before its write
+ * starts. */
+void cltape_sources_stop(void);
+
 void cltape_sources_forget(void);
