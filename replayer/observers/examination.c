@@ -105,14 +105,13 @@ static void before(struct cltape_engine *engine, struct cltape_invocation *invoc
     }
 }
 
-static void examine(struct cltape_engine *engine, struct cltape_request *request)
+/* Sets what the guards show in `examination`. */
+static void run_guarded(struct cltape_engine *engine, struct cltape_request *request,
+                        struct cltape_examination *examination)
 {
-    const struct cltape_object *kernel = request->kernel;
-    struct cltape_examination examination = {0};
-    g_strlcpy(examination.kernel, cltape_kernel_name(kernel), sizeof examination.kernel);
     examiner.seconds -= cltape_events_now();
-    examination.is_guarded = cltape_launch_objects_prepare(
-        engine, kernel, examiner.objects,
+    examination->is_guarded = cltape_launch_objects_prepare(
+        engine, request->kernel, examiner.objects,
         cltape_sizes_product(CLTAPE_ARG(examiner.call, global_work_size)));
     examiner.seconds += cltape_events_now();
 
@@ -121,7 +120,30 @@ static void examine(struct cltape_engine *engine, struct cltape_request *request
     engine->cl->clFinish(CLTAPE_POINTER(request, command_queue));
 
     examiner.seconds -= cltape_events_now();
-    cltape_launch_objects_finish(engine, kernel, examiner.objects, &examination.overrun);
+    cltape_launch_objects_finish(engine, request->kernel, examiner.objects, &examination->overrun);
+    examiner.seconds += cltape_events_now();
+}
+
+/* A second run makes no event, and all of its time counts as the examination's. */
+static void run_until_unmarked(struct cltape_engine *engine, struct cltape_request *request,
+                               struct cltape_examination *examination)
+{
+    struct cltape_request again = *request;
+    CLTAPE_WORD(&again, event) = 0;
+    run_guarded(engine, request, examination);
+    double start = cltape_events_now() - examiner.seconds;
+    if (cltape_launch_objects_rewind(engine, examiner.objects))
+        run_guarded(engine, &again, examination);
+    examiner.seconds = cltape_events_now() - start;
+}
+
+static void examine(struct cltape_engine *engine, struct cltape_request *request)
+{
+    const struct cltape_object *kernel = request->kernel;
+    struct cltape_examination examination = {0};
+    g_strlcpy(examination.kernel, cltape_kernel_name(kernel), sizeof examination.kernel);
+    run_until_unmarked(engine, request, &examination);
+    examiner.seconds -= cltape_events_now();
     if (!examiner.has_found_non_finite && !examination.overrun.bytes)
         examination.non_finite = cltape_non_finite_find(engine, kernel, examiner.objects);
     examiner.has_found_non_finite |= examination.non_finite.object != 0;

@@ -6,7 +6,7 @@ enum {
     MOST_SPANS = 4096 /* of unwritten bytes in one object; any further ones count as written */
 };
 
-/* The mark is a word, so that no kernel writes it by chance. */
+/* The mark is a word, so that few launches that write everything have to be repeated. */
 static const uint32_t mark = 0xc7a1935b;
 
 static void clear_object(void *data)
@@ -73,6 +73,7 @@ GArray *cltape_launch_objects_list(const struct cltape_object *kernel)
         object->shape = object->is_written ? object->shape : find_shape(parameter, facts);
         object->is_read |= !facts || facts->is_read;
         object->is_written |= facts ? facts->is_written : cltape_parameter_writes(parameter);
+        object->is_unordered |= facts && facts->freedoms & CLTAPE_FREE_ORDER;
     }
     return objects;
 }
@@ -127,21 +128,48 @@ static void put_marks(struct cltape_launch_object *object, uint32_t *words)
     }
 }
 
-/* Makes the marks that remain zeroes again, and leaves only those in the object's `unwritten`. */
-static void take_marks(struct cltape_launch_object *object, uint32_t *words)
+static bool is_unchanged(const struct cltape_launch_object *object, uint64_t word)
 {
-    g_autoptr(GArray) marked = g_steal_pointer(&object->unwritten);
+    size_t at = word * sizeof mark;
+    const void *first = object->is_marked ? (const void *)&mark : object->before + at;
+    return memcmp(object->after + at, first, sizeof mark) == 0;
+}
+
+/* Leaves only those words in the object's `unwritten` that the launch has not changed. */
+static void narrow_unwritten(struct cltape_launch_object *object)
+{
+    g_autoptr(GArray) spans = g_steal_pointer(&object->unwritten);
     object->unwritten = g_array_new(false, false, sizeof(struct cltape_span));
-    for (guint i = 0; i < marked->len; i++) {
-        const struct cltape_span *span = &g_array_index(marked, struct cltape_span, i);
+    for (guint i = 0; i < spans->len; i++) {
+        const struct cltape_span *span = &g_array_index(spans, struct cltape_span, i);
         for (uint64_t word = first_word(span); word < end_word(span); word++) {
             struct cltape_span run = {word * sizeof mark, 0};
-            for (; word < end_word(span) && words[word] == mark; word++, run.size += sizeof mark)
-                words[word] = 0;
+            for (; word < end_word(span) && is_unchanged(object, word); word++)
+                run.size += sizeof mark;
             if (run.size && object->unwritten->len < MOST_SPANS)
                 g_array_append_val(object->unwritten, run);
         }
     }
+}
+
+/* Whether all that the launch changes can be put back. */
+static bool can_repeat(const struct cltape_engine *engine, const struct cltape_object *kernel,
+                       GArray *objects)
+{
+    const struct cltape_kernel_facts *facts = cltape_kernel_facts(kernel);
+    if (!facts || facts->indirect.is_written)
+        return false;
+    const struct cltape_kernel_arg *parameter;
+    for (size_t i = 0; (parameter = cltape_parameter_at(kernel, i)); i++) {
+        const struct cltape_object *mem = parameter->argument.mem;
+        if (mem && mem->mem.description.type == CL_MEM_OBJECT_PIPE)
+            return false;
+    }
+    for (guint i = 0; i < objects->len; i++)
+        if (object_at(objects, i)->is_written &&
+            !cltape_launch_object_before(engine, object_at(objects, i)))
+            return false;
+    return true;
 }
 
 static void set_arguments(const struct cltape_engine *engine, const struct cltape_object *kernel,
@@ -157,7 +185,7 @@ bool cltape_launch_objects_prepare(const struct cltape_engine *engine,
                                    const struct cltape_object *kernel, GArray *objects,
                                    uint64_t work_items)
 {
-    bool are_all_guarded = true;
+    bool are_all_guarded = true, may_mark = can_repeat(engine, kernel, objects);
     for (guint i = 0; i < objects->len; i++) {
         struct cltape_launch_object *object = object_at(objects, i);
         if (!object->is_written)
@@ -165,7 +193,8 @@ bool cltape_launch_objects_prepare(const struct cltape_engine *engine,
         const struct cltape_object *mem = object->ref.mem;
         bool is_plain = cltape_launch_object_before(engine, object) && mem &&
                         !is_svm(object->ref) && !is_aliased(objects, object);
-        object->is_marked = is_plain && !object->is_read && object->unwritten->len;
+        object->is_marked = may_mark && is_plain && !object->is_read && !object->is_unordered &&
+                            !object->is_repeated && object->unwritten->len;
         g_autofree uint8_t *marked =
             object->is_marked ? g_memdup2(object->before, object->size) : NULL;
         if (marked)
@@ -188,15 +217,14 @@ static bool finish_object(struct cltape_engine *engine, const struct cltape_obje
     if (is_guarded)
         set_arguments(engine, kernel, object->ref.mem, object->ref.mem->handle);
     object->after = is_guarded ? g_malloc(object->size) : read_object(engine, object->ref);
-    if (!is_guarded && !object->is_marked)
-        return true;
-    if (!object->after || (is_guarded && !cltape_guarded_buffer_finish(engine, &object->guarded,
-                                                                       object->after, overrun)))
+    if (!object->after)
+        return !object->is_marked && !object->is_repeated;
+    if (is_guarded &&
+        !cltape_guarded_buffer_finish(engine, &object->guarded, object->after, overrun))
         return false;
-    if (object->is_marked)
-        take_marks(object, (void *)object->after);
-    return (!is_guarded && !object->unwritten->len) ||
-           cltape_memory_ref_write_directly(engine, object->ref, object->after);
+    if (object->is_marked || object->is_repeated)
+        narrow_unwritten(object);
+    return !is_guarded || cltape_memory_ref_write_directly(engine, object->ref, object->after);
 }
 
 void cltape_launch_objects_finish(struct cltape_engine *engine, const struct cltape_object *kernel,
@@ -214,12 +242,32 @@ void cltape_launch_objects_finish(struct cltape_engine *engine, const struct clt
     }
 }
 
+bool cltape_launch_objects_rewind(struct cltape_engine *engine, GArray *objects)
+{
+    bool has_marks = false;
+    for (guint i = 0; i < objects->len; i++)
+        has_marks |= object_at(objects, i)->is_marked && object_at(objects, i)->unwritten->len;
+    for (guint i = 0; has_marks && i < objects->len; i++) {
+        struct cltape_launch_object *object = object_at(objects, i);
+        object->is_repeated = object->is_marked;
+        object->is_marked = false;
+        object->guarded = (struct cltape_guarded_buffer){0};
+        g_clear_pointer(&object->after, g_free);
+        if (object->is_written &&
+            !cltape_memory_ref_write_directly(engine, object->ref, object->before))
+            cltape_engine_refuse(engine, "%s cannot be written after the launch",
+                                 cltape_object_label(cltape_memory_ref_id(object->ref)).text);
+    }
+    return has_marks;
+}
+
 void cltape_launch_objects_note_unwritten(const GArray *objects)
 {
     for (guint i = 0; i < objects->len; i++) {
         const struct cltape_launch_object *object = object_at(objects, i);
         struct cltape_place place = cltape_memory_ref_place(object->ref);
-        bool is_known = object->is_marked || (!object->is_written && !is_aliased(objects, object));
+        bool is_known = object->is_marked || object->is_repeated ||
+                        (!object->is_written && !is_aliased(objects, object));
         for (guint at = 0; is_known && at < object->unwritten->len; at++) {
             struct cltape_span span = g_array_index(object->unwritten, struct cltape_span, at);
             place.layout = cltape_layout_linear(span.offset, span.size);

@@ -1,7 +1,9 @@
 /* The objects that an examined launch is given, with their bytes before it and after it.
  *
  * The engine takes a kernel to write all of an object. To know better, an object that the kernel
- * does not read gets a mark in its unwritten bytes, and those that keep it are still unwritten. */
+ * does not read gets a mark in its unwritten bytes. A kernel may store a part of the mark by
+ * chance, so if any remains, the launch is repeated from the true bytes. A word is still unwritten
+ * only if neither run has changed it. */
 #pragma once
 
 #include "replayer/engine/operations/kernels.h"
@@ -12,11 +14,12 @@ struct cltape_launch_object {
     size_t size;
     size_t parameter; /* the first that has it */
     bool is_read, is_written;
+    bool is_unordered; /* atomics may make two runs write to different places */
     const char *shape; /* of what is written, or else of what is there */
 
-    uint8_t *before, *after; /* NULL until they are needed, or if the driver refuses */
-    GArray *unwritten;       /* before the launch, as cltape_span */
-    bool is_marked;
+    uint8_t *before, *after;     /* NULL until they are needed, or if the driver refuses */
+    GArray *unwritten;           /* before the launch, as cltape_span */
+    bool is_marked, is_repeated; /* the second if it was marked in the run before */
     struct cltape_guarded_buffer guarded;
 };
 
@@ -37,6 +40,10 @@ bool cltape_launch_objects_prepare(const struct cltape_engine *engine,
  * objects, and gives those back to the kernel. `overrun` gets the first that there is. */
 void cltape_launch_objects_finish(struct cltape_engine *engine, const struct cltape_object *kernel,
                                   GArray *objects, struct cltape_overrun *overrun);
+
+/* Call this next. If a mark remains, it puts back the bytes from before the launch and returns
+ * true. The launch must then be prepared, run and finished again. */
+bool cltape_launch_objects_rewind(struct cltape_engine *engine, GArray *objects);
 
 /* Call this once the engine has noted the launch's writes, to take back those that were not made.
  */
