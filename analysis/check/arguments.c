@@ -36,6 +36,32 @@ struct cltape_source_line cltape_argument_line(const struct cltape_checked_launc
     return line_of(checked, find_access(checked, index, false));
 }
 
+static bool surely_uses_image(const struct cltape_checked_launch *checked, size_t index)
+{
+    return checked->used_images[index] || find_access(checked, index, true)->type;
+}
+
+/* A program may give one dummy for all the images that a mode of the kernel leaves alone. */
+static void report_same_image(struct cltape_checker *checker,
+                              const struct cltape_checked_launch *checked, size_t input,
+                              size_t output)
+{
+    struct cltape_fault fault = cltape_fault_in(checked, CLTAPE_FAULT_SAME_IMAGE);
+    fault.object = cltape_launch_argument(&checked->launch, output)->memory.id;
+    fault.line = cltape_argument_line(checked, output);
+    g_autofree char *title = cltape_argument_title(checked, input);
+    if (surely_uses_image(checked, input) && surely_uses_image(checked, output))
+        cltape_check_add_fault(checker->check, fault,
+                               "it reads the image %s, and is given the same to write as argument "
+                               "%zu; give it two images",
+                               title, output);
+    else
+        cltape_check_add_unchecked(checker->check, fault.kernel, fault.call,
+                                   "it is given one image to read as argument %zu and to write as "
+                                   "argument %zu, but it may not use both",
+                                   input, output);
+}
+
 static void check_same_image(struct cltape_checker *checker,
                              const struct cltape_checked_launch *checked, size_t output)
 {
@@ -43,16 +69,8 @@ static void check_same_image(struct cltape_checker *checker,
     cltape_id image = cltape_launch_argument(launch, output)->memory.id;
     for (guint input = 0; input < launch->arguments->len; input++) {
         const struct cltape_launch_argument *other = cltape_launch_argument(launch, input);
-        if (input == output || other->memory.id != image || !other->is_read)
-            continue;
-        struct cltape_fault fault = cltape_fault_in(checked, CLTAPE_FAULT_SAME_IMAGE);
-        fault.object = image;
-        fault.line = cltape_argument_line(checked, output);
-        g_autofree char *title = cltape_argument_title(checked, input);
-        cltape_check_add_fault(checker->check, fault,
-                               "it reads the image %s, and is given the same to write as argument "
-                               "%zu; give it two images",
-                               title, output);
+        if (input != output && other->memory.id == image && other->is_read)
+            report_same_image(checker, checked, input, output);
     }
 }
 

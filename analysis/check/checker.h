@@ -26,6 +26,7 @@ struct cltape_checked_launch {
     /* Oclgrind has shown these. */
     struct cltape_source_line non_finite_line;
     bool is_interpreted, is_wholly_interpreted, has_unset_checked;
+    bool used_images[CLTAPE_MOST_ARGUMENTS]; /* by parameter */
 };
 
 void cltape_checked_launch_destroy(void *launch);

@@ -8,7 +8,7 @@ struct judge {
     const struct cltape_interpretation *interpretation;
     const char *doubt;  /* interned: why no report about the launch can be trusted; or NULL */
     GHashTable *voiced; /* the set of doubts that have been listed, each with its first line */
-    bool diverges, writes_outside_image;
+    bool diverges, writes_outside_image, reads_beyond;
 };
 
 /* What a report comes to. */
@@ -290,6 +290,9 @@ static void take_unset(const struct judge *judge, const struct cltape_unset_vari
     const struct cltape_launch *launch = &judge->checked->launch;
     const struct cltape_value *variable = find_variable(judge, unset->number);
     enum cltape_signal signal = cltape_report_signal(&unset->read);
+    /* A read beyond an object gives any value, so the results may change without the mark. */
+    if (judge->reads_beyond && signal == CLTAPE_SIGNAL_COUNT)
+        return;
     g_autoptr(GString) message = g_string_new("its results depend on ");
     struct verdict verdict = {cltape_fault_in(judge->checked, CLTAPE_FAULT_UNSET_VARIABLE), message,
                               NULL};
@@ -406,6 +409,7 @@ void cltape_check_interpretation(struct cltape_checker *checker,
                           .voiced = voiced};
     for (size_t i = 0; i < interpretation->report_count; i++) {
         judge.diverges |= interpretation->reports[i].kind == CLTAPE_REPORT_DIVERGENCE;
+        judge.reads_beyond |= interpretation->reports[i].kind == CLTAPE_REPORT_INVALID_READ;
         judge.writes_outside_image |=
             cltape_report_signal(&interpretation->reports[i]) == CLTAPE_SIGNAL_WRITE_OUTSIDE;
     }
@@ -421,5 +425,7 @@ void cltape_check_interpretation(struct cltape_checker *checker,
                  ->number)
             take_unset(&judge, &interpretation->unset[i]);
     checked->non_finite_line = line_at(&judge, interpretation->non_finite.sites);
+    for (size_t i = 0; !judge.doubt && i < CLTAPE_MOST_ARGUMENTS; i++)
+        checked->used_images[i] |= interpretation->used_images[i] != 0;
     note_coverage(&judge, interpretation);
 }

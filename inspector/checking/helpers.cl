@@ -109,6 +109,12 @@ void cltape_signal_pixel(ulong signal, float4 at)
 
 /* Images */
 
+void cltape_note_image(ulong parameter)
+{
+    if (CONTROL->signals)
+        CONTROL->used_images[parameter] = 1;
+}
+
 void cltape_test_write(float4 at, int4 size)
 {
     if (any(at < 0 | at >= convert_float4(size)))

@@ -83,6 +83,10 @@ static void locate(const struct cltape_checked_module *checked, LLVMValueRef cal
 static void test_call(const struct cltape_checked_module *checked, LLVMValueRef call, bool reads)
 {
     LLVMPositionBuilderBefore(checked->builder, call);
+    int parameter = cltape_kernel_parameter_index(LLVMGetOperand(call, 0));
+    if (parameter >= 0)
+        CLTAPE_CALL_HELPER(checked, "cltape_note_image",
+                           cltape_checked_ulong(checked, (uint64_t)parameter));
     LLVMValueRef sampler = reads ? sampler_bits(checked, call) : NULL, at, size;
     if (reads && !sampler)
         return;

@@ -5,7 +5,7 @@
  * its line. Through launch_control.h, one module serves any launch:
  *
  * - A few work-groups stand for any that are chosen, and get their ids and the true sizes.
- * - Each read or write of an image is tested against the image's size.
+ * - Each read or write of an image is tested against the image's size, and is noted.
  * - Each *variable* in private or local memory begins as zeroes, or as the mark if it is *marked*.
  *   A result that changes with the mark depends on bytes that the kernel never set.
  *

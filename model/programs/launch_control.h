@@ -60,6 +60,9 @@ struct cltape_launch_control {
     uint64_t has_all_fences;            /* each barrier orders both global and local memory */
     uint64_t arguments[CLTAPE_MOST_ARGUMENTS]; /* the size of local memory, or a sampler's bits */
 
+    /* While any signal is wanted, the code sets this for each image parameter that it uses. */
+    uint64_t used_images[CLTAPE_MOST_ARGUMENTS];
+
     /* Oclgrind runs a row of groups, which stand for these. The object has only as many. */
     struct cltape_chosen_group groups[CLTAPE_MOST_GROUPS];
 };

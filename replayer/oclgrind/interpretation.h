@@ -53,6 +53,9 @@ struct cltape_interpretation {
     /* This is set for a race in which a barrier lies between the accesses, with the wrong fence. */
     uint8_t lacks_only_fence[CLTAPE_MOST_REPORTS];
 
+    /* This is set for each parameter through which the first step read or wrote an image. */
+    uint8_t used_images[CLTAPE_MOST_ARGUMENTS];
+
     /* Each of these has the signal of a watch, unless its address is 0. */
     struct cltape_oclgrind_report non_finite;
     uint64_t unset_count;

@@ -213,6 +213,14 @@ static size_t list_groups(struct cltape_launch_control *control, const GArray *g
     return count;
 }
 
+/* The next run writes the control again, so what the code has noted there must be kept. */
+static void keep_used_images(const struct cltape_simulator *simulator)
+{
+    g_autofree struct cltape_launch_control *after = g_new(struct cltape_launch_control, 1);
+    if (cltape_driver_memory_read(simulator->cl, &simulator->control_object, (uint8_t *)after))
+        memcpy(simulator->control->used_images, after->used_images, sizeof after->used_images);
+}
+
 bool cltape_simulator_run(struct cltape_simulator *simulator, const GArray *groups, unsigned shape,
                           struct cltape_error *error)
 {
@@ -227,6 +235,8 @@ bool cltape_simulator_run(struct cltape_simulator *simulator, const GArray *grou
                                          local, 0, NULL, NULL)
             : CL_OUT_OF_RESOURCES;
     status = status ? status : cl->clFinish(simulator->queue);
+    if (!status)
+        keep_used_images(simulator);
     return !status || refused(status, "the launch", error);
 }
 

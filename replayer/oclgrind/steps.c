@@ -151,6 +151,8 @@ static bool check_accesses(struct interpreter *interpreter)
     bool is_done = run_growing(interpreter, &interpreter->plain, interpreter->counts,
                                interpreter->request->seconds);
     interpreter->plain.control->signals = 0;
+    for (size_t i = 0; i < CLTAPE_MOST_ARGUMENTS; i++)
+        interpreter->answer->used_images[i] = interpreter->plain.control->used_images[i] != 0;
     interpreter->results = hash_results(interpreter);
     return is_done;
 }
