@@ -46,8 +46,8 @@ static bool run_parts(struct cltape_checker *checker)
     if (!checker->plan || !cltape_plan_inspect(checker->plan, &session->error) ||
         (checker->focus && !find_feeders(checker)) ||
         !(checker->code = cltape_code_table_create(session)) || !cltape_check_commands(checker) ||
-        !cltape_launches_choose(checker) || !cltape_launches_compile(checker) ||
-        !cltape_check_on_device(checker) ||
+        !cltape_check_races(checker) || !cltape_launches_choose(checker) ||
+        !cltape_launches_compile(checker) || !cltape_check_on_device(checker) ||
         (!checker->focus && !cltape_check_consequences(checker)))
         return false;
     for (guint i = 0; i < checker->launches->len; i++)
@@ -93,8 +93,12 @@ struct cltape_check *cltape_check_difference(struct cltape_session *session,
         session, device_list, .seconds = launch_seconds, .focus = difference->call,
         .writer = *difference->kernel ? difference->kernel : NULL});
     session->replays = replays;
-    if (check)
+    if (check) {
+        /* A difference in bytes that come from unwritten ones is excused before it gets here. */
+        cltape_check_excuse_rims(check, "the program may crop or replace what comes of them");
+        cltape_check_sort(check);
         return check;
+    }
     check = cltape_check_create();
     cltape_check_add_unchecked(check, g_intern_string(difference->kernel), difference->call, "%s",
                                session->error.message);

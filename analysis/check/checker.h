@@ -66,6 +66,9 @@ static inline struct cltape_fault cltape_fault_in(const struct cltape_checked_la
 /* commands.c: adds the faults that the calls show, and fills in `untouched`. */
 bool cltape_check_commands(struct cltape_checker *checker);
 
+/* races.c: adds the commands that reach the same bytes in no order. */
+bool cltape_check_races(struct cltape_checker *checker);
+
 /* launches.c: fills in `launches`. */
 bool cltape_launches_choose(struct cltape_checker *checker);
 
@@ -85,6 +88,9 @@ bool cltape_check_on_device(struct cltape_checker *checker);
 
 /* consequences.c: makes the reads of unwritten rims unchecked, if the outputs do not show them. */
 bool cltape_check_consequences(struct cltape_checker *checker);
+
+/* consequences.c: makes all those reads unchecked. `excuse` is a clause. */
+void cltape_check_excuse_rims(struct cltape_check *check, const char *excuse);
 
 /* interpreter.c: the Oclgrind of one check. */
 struct cltape_interpreter {

@@ -1,6 +1,5 @@
 /* The faults that a trace's calls show by themselves. */
 #include "analysis/check/checker.h"
-#include "analysis/text/text.h"
 #include "model/graph/graph.h"
 #include "model/state/memory_uses.h"
 
@@ -11,12 +10,6 @@ struct open_mapping {
     bool is_for_writing;
 };
 
-/* A command that races with another. */
-struct racing_command {
-    const char *function, *kernel;
-    GArray *uses;
-};
-
 struct command_checker {
     struct cltape_checker *checker;
     const struct cltape_state *state;
@@ -24,7 +17,6 @@ struct command_checker {
     GHashTable *parents;  /* objects that others were made from, and so may outlive a release */
     GHashTable *mappings; /* open_mapping by ticket */
     GHashTable *mapped;   /* their cltape_ranges by storage */
-    GHashTable *racing;   /* racing_command by call; NULL until that is reached */
     GArray *early_reads;  /* a cltape_fault for each read of an object that nothing had written */
 };
 
@@ -123,6 +115,24 @@ static void follow_mapping(struct command_checker *walker, const struct cltape_c
     g_hash_table_insert(walker->mappings, cltape_pointer(call->ticket), mapping);
 }
 
+/* Which part of an argument a kernel reaches is not known. Returns whether the fault is sure. */
+static bool report_mapped(const struct command_checker *walker, const struct cltape_call *call,
+                          const struct cltape_memory_use *use, const struct open_mapping *mapping)
+{
+    struct cltape_fault fault = fault_in(walker, call, CLTAPE_FAULT_MAPPED, use->object);
+    bool is_sure = !fault.kernel || cltape_layout_covers(&mapping->use.layout, &use->layout);
+    if (is_sure)
+        cltape_check_add_fault(walker->checker->check, fault,
+                               "it %s %s, which call %" PRIu64 " has mapped for %s; unmap it first",
+                               use->writes ? "writes" : "reads", LABEL(use->object), mapping->call,
+                               mapping->is_for_writing ? "writing" : "reading");
+    else
+        cltape_check_add_unchecked(walker->checker->check, fault.kernel, fault.call,
+                                   "it uses an object of which a part is mapped, but it may keep "
+                                   "to the other parts");
+    return is_sure;
+}
+
 /* A user event may hold a command back until after the unmap. To a transfer, mapped SVM is memory
  * of the host's. */
 static void check_mapped(const struct command_checker *walker, const struct cltape_call *call,
@@ -135,15 +145,10 @@ static void check_mapped(const struct command_checker *walker, const struct clta
         return;
     CLTAPE_FOR_EACH_OVERLAP (range, mappings, use->layout.start, cltape_layout_end(&use->layout)) {
         const struct open_mapping *mapping = CLTAPE_CONTAINER_OF(range, struct open_mapping, range);
-        if ((!use->writes && !mapping->is_for_writing) ||
-            !cltape_layouts_overlap(&use->layout, &mapping->use.layout))
-            continue;
-        cltape_check_add_fault(walker->checker->check,
-                               fault_in(walker, call, CLTAPE_FAULT_MAPPED, use->object),
-                               "it %s %s, which call %" PRIu64 " has mapped for %s; unmap it first",
-                               use->writes ? "writes" : "reads", LABEL(use->object), mapping->call,
-                               mapping->is_for_writing ? "writing" : "reading");
-        return;
+        if ((use->writes || mapping->is_for_writing) &&
+            cltape_layouts_overlap(&use->layout, &mapping->use.layout) &&
+            report_mapped(walker, call, use, mapping))
+            return;
     }
 }
 
@@ -246,13 +251,6 @@ static void follow_call(struct command_checker *walker, const struct cltape_call
     follow_writes(walker, call, uses);
     if (operation == CLTAPE_OP_MAP || operation == CLTAPE_OP_UNMAP)
         follow_mapping(walker, call, uses);
-    if (g_hash_table_contains(walker->racing, cltape_pointer(call->number))) {
-        struct racing_command command = {g_intern_string(call->function->name),
-                                         cltape_state_kernel_of(walker->state, call),
-                                         g_array_copy((GArray *)uses)};
-        g_hash_table_insert(walker->racing, cltape_pointer(call->number),
-                            g_memdup2(&command, sizeof command));
-    }
 }
 
 static void check_note(const struct command_checker *walker, const struct cltape_record *note,
@@ -283,52 +281,6 @@ static void keep_write(const struct command_checker *walker, const struct cltape
     g_hash_table_insert(writes, cltape_pointer(call->ticket), g_memdup2(&write, sizeof write));
 }
 
-/* Returns a use of the first command's that the second writes to. */
-static const struct cltape_memory_use *find_shared(const struct racing_command *first,
-                                                   const struct racing_command *second)
-{
-    for (guint i = 0; i < first->uses->len; i++)
-        for (guint j = 0; j < second->uses->len; j++)
-            if (use_at(second->uses, j)->writes &&
-                use_at(first->uses, i)->storage == use_at(second->uses, j)->storage)
-                return use_at(first->uses, i);
-    return NULL;
-}
-
-static void report_race(void *key, void *value, void *context)
-{
-    const struct command_checker *walker = context;
-    uint64_t call = (uintptr_t)key, rival = (uintptr_t)value;
-    const struct racing_command *own = g_hash_table_lookup(walker->racing, key),
-                                *other = g_hash_table_lookup(walker->racing, value);
-    const struct cltape_memory_use *use = own && other ? find_shared(own, other) : NULL;
-    /* Two that race with each other are one fault, in the later one. */
-    bool is_mutual = cltape_prescan_unordered(walker->checker->session->prescan, rival) == call;
-    if (!use || !cltape_checker_is_about(walker->checker, call) ||
-        (is_mutual && rival > call && cltape_checker_is_about(walker->checker, rival)))
-        return;
-    g_autofree char *title = cltape_call_title(rival, other->function, other->kernel);
-    cltape_check_add_fault(
-        walker->checker->check,
-        (struct cltape_fault){CLTAPE_FAULT_UNORDERED, own->kernel ? own->kernel : other->kernel,
-                              .call = call, .function = own->function, .object = use->object},
-        "it %s %s, which %s writes, and nothing orders the two; let one wait for the other's event",
-        use->writes ? "writes" : "reads", LABEL(use->object), title);
-}
-
-static void await_racing(void *call, void *rival, void *racing)
-{
-    g_hash_table_insert(racing, call, NULL);
-    g_hash_table_insert(racing, rival, NULL);
-}
-
-static void destroy_racing(void *command)
-{
-    if (command)
-        g_array_unref(((struct racing_command *)command)->uses);
-    g_free(command);
-}
-
 bool cltape_check_commands(struct cltape_checker *checker)
 {
     struct cltape_prescan *prescan = checker->session->prescan;
@@ -344,12 +296,10 @@ bool cltape_check_commands(struct cltape_checker *checker)
     g_autoptr(GHashTable) parents = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) mappings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) mapped = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GHashTable) racing = g_hash_table_new_full(NULL, NULL, NULL, destroy_racing);
     g_autoptr(GHashTable) writes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GArray) early_reads = g_array_new(false, false, sizeof(struct cltape_fault));
     struct command_checker walker = {checker,  &walk->state, unset_events, parents,
-                                     mappings, mapped,       racing,       early_reads};
-    g_hash_table_foreach(prescan->unordered, await_racing, racing);
+                                     mappings, mapped,       early_reads};
     while (cltape_walk_next(walk, error)) {
         const GArray *uses = cltape_memory_uses_list(lister, &walk->record);
         if (walk->record.type == CLTAPE_RECORD_NOTE)
@@ -359,7 +309,6 @@ bool cltape_check_commands(struct cltape_checker *checker)
         else if (walk->record.type == CLTAPE_RECORD_LEAVE)
             follow_call(&walker, walk->record.call, uses);
     }
-    g_hash_table_foreach(prescan->unordered, report_race, &walker);
     report_early_reads(&walker);
     return !walk->failed;
 }

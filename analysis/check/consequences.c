@@ -51,6 +51,20 @@ static bool have_same_outputs(const struct cltape_run *first, const struct cltap
            second->findings.verdict == CLTAPE_VERDICT_MATCH;
 }
 
+void cltape_check_excuse_rims(struct cltape_check *check, const char *excuse)
+{
+    for (guint i = check->faults->len; i-- > 0;) {
+        const struct cltape_fault *fault = check->faults->pdata[i];
+        if (!fault->may_be_rim)
+            continue;
+        cltape_check_add_unchecked(check, fault->kernel, fault->call,
+                                   "it reads bytes that nothing has written, but %s; "
+                                   "'cltape check --call %" PRIu64 "' shows the lines",
+                                   excuse, fault->call);
+        g_ptr_array_remove_index(check->faults, i);
+    }
+}
+
 bool cltape_check_consequences(struct cltape_checker *checker)
 {
     GPtrArray *faults = checker->check->faults;
@@ -61,17 +75,7 @@ bool cltape_check_consequences(struct cltape_checker *checker)
         return true;
     g_autoptr(cltape_run) zeroed = transcribe(checker, CLTAPE_FILL_ZERO);
     g_autoptr(cltape_run) huge = zeroed ? transcribe(checker, CLTAPE_FILL_HUGE) : NULL;
-    if (!huge || !have_same_outputs(zeroed, huge))
-        return huge;
-    for (guint i = faults->len; i-- > 0;) {
-        const struct cltape_fault *fault = faults->pdata[i];
-        if (!fault->may_be_rim)
-            continue;
-        cltape_check_add_unchecked(checker->check, fault->kernel, fault->call,
-                                   "it reads bytes that nothing has written, but no output of the "
-                                   "program changes with them; --call %" PRIu64 " shows the lines",
-                                   fault->call);
-        g_ptr_array_remove_index(faults, i);
-    }
-    return true;
+    if (huge && have_same_outputs(zeroed, huge))
+        cltape_check_excuse_rims(checker->check, "no output of the program changes with them");
+    return huge;
 }

@@ -47,6 +47,13 @@ bool cltape_layouts_overlap(const struct cltape_layout *first, const struct clta
     return false;
 }
 
+bool cltape_layout_covers(const struct cltape_layout *whole, const struct cltape_layout *part)
+{
+    return whole->start <= part->start &&
+           cltape_layout_end(part) <= whole->start + cltape_layout_size(whole) &&
+           cltape_layout_end(whole) == whole->start + cltape_layout_size(whole);
+}
+
 /* The use's layout is within `memory`. */
 static void add_use(GArray *uses, struct cltape_memory_use use, const struct cltape_memory *memory)
 {

@@ -38,3 +38,6 @@ cltape_kernel_facts_of(const struct cltape_state *state,
 
 /* Whether two valid layouts share a byte. It gives false after some thousands of rows. */
 bool cltape_layouts_overlap(const struct cltape_layout *first, const struct cltape_layout *second);
+
+/* Whether `whole` has no gaps, and has all of `part`. */
+bool cltape_layout_covers(const struct cltape_layout *whole, const struct cltape_layout *part);

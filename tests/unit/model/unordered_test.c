@@ -29,6 +29,14 @@ static void begin(void)
 
 TestSuite(unordered, .init = begin, .fini = script_end);
 
+static enum cltape_overlap best_overlap;
+
+static void see_race(G_GNUC_UNUSED void *context, const struct cltape_race *race)
+{
+    best_overlap = MAX(best_overlap, race->overlap);
+}
+
+/* This also sets `best_overlap`. */
 static GHashTable *find(void)
 {
     g_autoptr(GArray) list = g_array_new(false, false, sizeof *parameters);
@@ -42,8 +50,10 @@ static GHashTable *find(void)
     g_autoptr(GHashTable) programs = g_hash_table_new(NULL, NULL);
     g_hash_table_insert(programs, cltape_pointer(ID(PROGRAM, 1)), &program);
     struct cltape_error error;
-    GHashTable *found = cltape_unordered_find(
-        script_save(), &(struct cltape_program_table){.programs = programs}, &error);
+    const struct cltape_program_table table = {.programs = programs};
+    const char *trace = script_save();
+    cr_assert(cltape_unordered_visit(trace, &table, see_race, NULL, &error), "%s", error.message);
+    GHashTable *found = cltape_unordered_find(trace, &table, &error);
     cr_assert(found, "%s", error.message);
     return found;
 }
@@ -266,6 +276,34 @@ Test(unordered, an_argument_may_be_an_offset)
     cr_assert_eq(count_races(), 0);
     launch_with(2, 1);
     cr_assert_eq(count_races(), 2);
+}
+
+static enum cltape_overlap find_best_overlap(void)
+{
+    g_hash_table_unref(find());
+    return best_overlap;
+}
+
+Test(unordered, two_launches_surely_overlap_only_if_one_repeats_the_other)
+{
+    script_buffer(3, SIZE);
+    launch_from(1, 0);
+    launch_from(2, 8);
+    cr_assert_eq(find_best_overlap(), CLTAPE_OVERLAP_POSSIBLE);
+    script_set_buffer(1, 0, 3);
+    launch_from(2, 0);
+    cr_assert_eq(find_best_overlap(), CLTAPE_OVERLAP_LIKELY);
+    launch_from(1, 0);
+    cr_assert_eq(find_best_overlap(), CLTAPE_OVERLAP_SURE);
+}
+
+Test(unordered, a_transfer_surely_overlaps_a_launch_only_if_it_takes_all)
+{
+    launch_from(1, 0);
+    write_part(2, 2, 0, SIZE - 1);
+    cr_assert_eq(find_best_overlap(), CLTAPE_OVERLAP_POSSIBLE);
+    write_part(2, 2, 0, SIZE);
+    cr_assert_eq(find_best_overlap(), CLTAPE_OVERLAP_SURE);
 }
 
 Test(unordered, only_a_mapping_for_writing_is_written_back)
