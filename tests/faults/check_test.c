@@ -129,6 +129,40 @@ Test(check, an_unwritten_rim_is_a_fault_only_if_an_output_shows_it)
     assert_contains(text_at(check_with("", ALL_LAUNCHES, 0), "unchecked.0.reason"), "no output");
 }
 
+Test(check, a_rim_does_not_take_the_blame_for_a_driver)
+{
+    need_oclgrind();
+    run_ok("cp \"$SOURCES/samples/undefined.cl\" .");
+    record(ON_FAULTY "undefined rim 0 .");
+    const char *printed = run("cltape diff " TRACE " --good %s --bad %s", faulty(""),
+                              faulty("FAULTY_CORRUPT=bounds:1:2:3:6"))
+                              ->out;
+    assert_matches(printed, "^t.cltape: mismatch.*\n  call ");
+    assert_contains(printed, "the program may crop or replace");
+    json_t *report = check_with("", text("--call %lld", launch_id("bounds", 1)), 1);
+    assert_text(list_findings(report, "kind"), "uninitialised_memory ");
+}
+
+Test(check, a_byte_that_is_like_the_mark_counts_as_written)
+{
+    need_oclgrind();
+    record_undefined("lone_bytes", 0);
+    assert_clean(check_with("", ALL_LAUNCHES, 0));
+    record_undefined("lone_bytes", 1);
+    assert_text(list_findings(check_with("", ALL_LAUNCHES, 1), "kind"), "uninitialised_memory ");
+}
+
+Test(check, a_kernel_may_keep_to_its_part_of_a_buffer)
+{
+    need_oclgrind();
+    record_undefined("halves", 0);
+    json_t *report = check_with("", "", 0);
+    assert_contains(text_at(report, "unchecked.0.reason"), "a part is mapped");
+    assert_contains(text_at(report, "unchecked.1.reason"), "nothing orders the two");
+    record_undefined("halves", 1);
+    assert_text(list_findings(check_with("", "", 1), "kind"), "mapped_object unordered_commands ");
+}
+
 Test(check, one_image_as_input_and_output)
 {
     need_oclgrind();
@@ -137,6 +171,8 @@ Test(check, one_image_as_input_and_output)
     assert_status(checked, 1);
     assert_matches(checked->out, "^same_image: .*images.*\n.*undefined.cl:\\d+: write_imageui");
     assert_contains(checked->out, "has 1 fault\n");
+    record_undefined("dummy_image", 0);
+    assert_contains(text_at(check_with("", "", 0), "unchecked.0.reason"), "may not use both");
 }
 
 Test(check, faults_of_commands)
@@ -164,13 +200,21 @@ Test(check, a_source_that_changes_early_is_the_fault_of_the_program)
         "will decide nothing");
     json_t *report = check_with("", "", 1);
     assert_text(list_findings(report, "kind"), "write_source_changed ");
-    assert_number(number_at(report, "findings.0.call"), call_id("clEnqueueWriteBuffer", 1));
+    assert_number(number_at(report, "findings.0.call"), call_id("clEnqueueWriteBuffer", 2));
     assert_number(number_at(report, "findings.0.count"), 2);
     assert_verdict(replay_with("--on \"$FAULTY\""), "unsupported");
 
     record(ON_FAULTY "FAULTY_DROP=clEnqueueWriteBuffer undefined early_reuse 0");
     assert_clean(check_with("", "", 0));
     assert_verdict(replay_with("--on \"$FAULTY\""), "mismatch");
+}
+
+Test(check, a_callback_may_fill_a_source)
+{
+    record("undefined destructor_fill 0");
+    assert_clean(check_with("", "", 0));
+    record("undefined native_fill 0");
+    assert_text(listed(json_of(run("cltape check " TRACE " --json")), "findings"), "[]");
 }
 
 Test(check, a_replay_on_oclgrind_folds_its_reports)

@@ -5,6 +5,8 @@
  * With a SLIP of 0 each is its own legal twin. FOLDER has undefined.cl. */
 #include "tests/samples/support/rig.h"
 
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 enum {
@@ -108,21 +110,68 @@ static void edges(void)
     end();
 }
 
+/* Launches one case of a kernel that takes buffers. */
+static void launch_between(const char *name, cl_int way, size_t items, cl_mem in, cl_mem out)
+{
+    cl_kernel kernel = create_kernel(program, name);
+    SET_ARG(kernel, 2, out);
+    SET_ARG(kernel, 3, in);
+    SET_ARG(kernel, 4, in);
+    CHECK(clSetKernelArg(kernel, 5, GROUP * sizeof(float), NULL));
+    launch_cases(kernel, items, way, way + 1);
+}
+
+static void launch_copy(size_t items, cl_mem in, cl_mem out)
+{
+    launch_between("bounds", 8, items, in, out);
+}
+
 /* A kernel copies a buffer whose last element is unwritten. The legal twin crops that. */
 static void rim(void)
 {
     const size_t size = ITEMS * sizeof(float), inner_size = size - sizeof(float);
     begin_with_program();
-    cl_kernel kernel = create_kernel(program, "bounds");
     cl_mem in = create_buffer(&session, 0, size, NULL),
            out = create_buffer(&session, 0, size, NULL);
     write_buffer(session.queue, in, inner_size, zeroes);
-    SET_ARG(kernel, 2, out);
-    SET_ARG(kernel, 3, in);
-    SET_ARG(kernel, 4, in);
-    CHECK(clSetKernelArg(kernel, 5, GROUP * sizeof(float), NULL));
-    launch_cases(kernel, ITEMS, 8, 9);
+    launch_copy(ITEMS, in, out);
     read_buffer(session.queue, out, slip ? size : inner_size, zeroes);
+    CHECK(clReleaseMemObject(in));
+    CHECK(clReleaseMemObject(out));
+    end();
+}
+
+/* A kernel stores each value that a byte can have in a word of its own. A slip leaves one out. */
+static void lone_bytes(void)
+{
+    const size_t items = 256, size = items * sizeof(float);
+    begin_with_program();
+    cl_mem words = create_buffer(&session, 0, size, NULL),
+           out = create_buffer(&session, CL_MEM_COPY_HOST_PTR, size, zeroes);
+    launch_between("unset", 5, items, out, words);
+    launch_copy(items, words, out);
+    read_buffer(session.queue, out, size, zeroes);
+    CHECK(clReleaseMemObject(words));
+    CHECK(clReleaseMemObject(out));
+    end();
+}
+
+/* A kernel works on the first half of a buffer while the second is mapped, and then while another
+ * queue writes that. With a slip, those take all of the buffer. */
+static void halves(void)
+{
+    const size_t half = ITEMS * sizeof(float);
+    begin_with_program();
+    size_t start = slip ? 0 : half, size = 2 * half - start;
+    cl_command_queue other = create_queue(&session, 0);
+    cl_mem in = create_buffer(&session, CL_MEM_COPY_HOST_PTR, half, zeroes),
+           out = create_buffer(&session, CL_MEM_COPY_HOST_PTR, 2 * half, zeroes);
+    void *mapped = clEnqueueMapBuffer(session.queue, out, CL_TRUE, CL_MAP_READ, start, size, 0,
+                                      NULL, NULL, NULL);
+    launch_copy(ITEMS, in, out);
+    CHECK(clEnqueueUnmapMemObject(session.queue, out, mapped, 0, NULL, NULL));
+    CHECK(clEnqueueWriteBuffer(other, out, CL_TRUE, start, size, zeroes, 0, NULL, NULL));
+    CHECK(clReleaseCommandQueue(other));
     CHECK(clReleaseMemObject(in));
     CHECK(clReleaseMemObject(out));
     end();
@@ -132,6 +181,14 @@ static void same_image(void)
 {
     begin_with_program();
     run_on_images(slip, 4, 5);
+    end();
+}
+
+/* The kernel does not write in this case, so its input can stand in for its output. */
+static void dummy_image(void)
+{
+    begin_with_program();
+    run_on_images(true, 5, 6);
     end();
 }
 
@@ -187,7 +244,10 @@ static void early_reuse(void)
 {
     begin();
     cl_mem buffer = create_buffer(&session, CL_MEM_COPY_HOST_PTR, LARGE_BYTES, zeroes);
-    uint8_t *small = make_bytes(FIRST_SEED);
+    uint8_t *small = make_bytes(FIRST_SEED), earlier[BYTES];
+    /* An unfinished read before an ordinary blocking write must not end the recorder's watch. */
+    CHECK(clEnqueueReadBuffer(session.queue, buffer, CL_FALSE, 0, BYTES, earlier, 0, NULL, NULL));
+    write_buffer(session.queue, buffer, BYTES, zeroes);
     CHECK(clEnqueueWriteBuffer(session.queue, buffer, CL_FALSE, 0, LARGE_BYTES, zeroes, 0, NULL,
                                NULL));
     CHECK(clEnqueueWriteBuffer(session.queue, buffer, CL_FALSE, 0, BYTES, small, 0, NULL, NULL));
@@ -199,5 +259,55 @@ static void early_reuse(void)
     end();
 }
 
-SAMPLE_MAIN(SCENARIO(kernels), SCENARIO(edges), SCENARIO(rim), SCENARIO(same_image),
-            SCENARIO(commands), SCENARIO(early_reuse))
+static uint8_t source[BYTES];
+static atomic_bool is_write_enqueued, is_source_filled;
+
+static void CL_CALLBACK fill_source(void *unused)
+{
+    (void)unused;
+    while (!is_write_enqueued)
+        sched_yield();
+    fill_random(source, BYTES, OTHER_SEED);
+    is_source_filled = true;
+}
+
+static void CL_CALLBACK fill_on_destruction(cl_mem buffer, void *unused)
+{
+    (void)buffer;
+    fill_source(unused);
+}
+
+static void write_source(cl_mem buffer)
+{
+    CHECK(clEnqueueWriteBuffer(session.queue, buffer, CL_FALSE, 0, BYTES, source, 0, NULL, NULL));
+    is_write_enqueued = true;
+    CHECK(clFlush(session.queue));
+    CHECK(clReleaseMemObject(buffer));
+}
+
+/* The native kernel runs before the write, so it may fill the source. */
+static void native_fill(void)
+{
+    begin();
+    CHECK(clEnqueueNativeKernel(session.queue, fill_source, NULL, 0, 0, NULL, NULL, 0, NULL, NULL));
+    write_source(create_buffer(&session, 0, BYTES, NULL));
+    end();
+}
+
+/* A buffer's destruction shows that the write to its sub-buffer is complete. */
+static void destructor_fill(void)
+{
+    begin();
+    cl_mem buffer = create_buffer(&session, CL_MEM_COPY_HOST_PTR, BYTES, zeroes);
+    CHECK(clSetMemObjectDestructorCallback(buffer, fill_on_destruction, NULL));
+    write_source(clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                   &(cl_buffer_region){0, BYTES}, NULL));
+    CHECK(clReleaseMemObject(buffer));
+    while (!is_source_filled)
+        sched_yield();
+    end();
+}
+
+SAMPLE_MAIN(SCENARIO(kernels), SCENARIO(edges), SCENARIO(rim), SCENARIO(lone_bytes),
+            SCENARIO(halves), SCENARIO(same_image), SCENARIO(dummy_image), SCENARIO(commands),
+            SCENARIO(early_reuse), SCENARIO(native_fill), SCENARIO(destructor_fill))

@@ -92,6 +92,8 @@ kernel void unset(PARAMETERS)
     }
     if (way == 4)
         out[i] = select(spare, i, way);
+    if (way == 5 && i >= slip)
+        ((global uchar *)out)[i * sizeof(float)] = i;
 }
 
 constant sampler_t unclamped = CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
@@ -110,5 +112,7 @@ kernel void images(int way, int slip, write_only image2d_t out, read_only image2
         pixel = read_imageui(in, linear, (float2)(i, 0)); /* linear_sampler */
     if (way == 2)
         pixel = read_imageui(in, given, (float2)(i, 0)); /* linear_sampler */
+    if (way == 5)
+        return;
     write_imageui(out, (int2)(way == 3 ? i + slip : i, 0), pixel); /* out_of_bounds_write */
 }
