@@ -188,3 +188,13 @@ void cltape_needs_follow(struct cltape_needs *needs, const struct cltape_state *
         need_memory(&demand, &memory);
     }
 }
+
+bool cltape_needs_have_feature(const struct cltape_needs *needs, enum cltape_feature feature)
+{
+    for (guint i = 0; i < needs->list->len; i++) {
+        const struct cltape_need *need = needs->list->pdata[i];
+        if (need->kind == CLTAPE_NEED_FEATURE && need->detail == feature)
+            return true;
+    }
+    return false;
+}

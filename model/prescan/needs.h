@@ -57,3 +57,5 @@ void cltape_needs_release(struct cltape_needs *needs);
 /* Takes every record, after the state has. */
 void cltape_needs_follow(struct cltape_needs *needs, const struct cltape_state *state,
                          const struct cltape_record *record);
+
+bool cltape_needs_have_feature(const struct cltape_needs *needs, enum cltape_feature feature);

@@ -16,12 +16,14 @@ static uint64_t key_of(const struct cltape_request *request)
             cltape_host_engine(request->host)->task->variation & CLTAPE_VARY_SPECIAL_NUMBERS);
 }
 
+/* Intel's runtime aborts on a binary that uses pipes. */
 static bool may_be_kept(const struct cltape_request *request)
 {
     const struct cltape_engine *engine = cltape_host_engine(request->host);
     const struct cltape_recorded_program *program = request->program;
     return engine->task->is_varied && program && program->builds == 1 &&
-           cltape_plan_all_pairings(engine->plan) == 1;
+           cltape_plan_all_pairings(engine->plan) == 1 &&
+           !cltape_needs_have_feature(&engine->plan->prescan->needs, CLTAPE_FEATURE_PIPES);
 }
 
 static bool links_executable(const struct cltape_request *request)
