@@ -24,8 +24,14 @@ static enum cltape_fill next_fill(const struct cltape_engine *engine)
     uint64_t filled_objects = engine->task->fill_plan.filled_objects;
     if (filled_objects && engine->fill_result->new_objects > filled_objects)
         return CLTAPE_FILL_ZERO;
-    if (engine->task->fill || !blessing->fills)
+    if (engine->task->fill)
         return engine->task->fill;
+    /* New memory can move a result by too little for a mask to show. The measurement explains only
+     * the errors that there are with zeroes. */
+    if (engine->input_logs[CLTAPE_INPUT_MASKS_LOG] && !engine->task->ignores_deep)
+        return CLTAPE_FILL_ZERO;
+    if (!blessing->fills)
+        return CLTAPE_FILL_NONE;
     return blessing->has_noise ? CLTAPE_FILL_NOISE : CLTAPE_FILL_ZERO;
 }
 
