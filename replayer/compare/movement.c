@@ -18,8 +18,7 @@ enum {
     NEARLY_ALL = 32,      /* explained elements for each that is left */
     MOSTLY = 4,           /* the same */
     ASTRAY_FACTOR = 16,
-    LEAP_FACTOR = 16,           /* an error may be so many times a leap */
-    MOST_AMPLIFIED_STEPS = 128, /* what exp2 can make of one step in its argument */
+    LEAP_FACTOR = 16, /* an error may be so many times a leap */
 };
 
 /* Only a move between a number and no number explains an error of that kind, and nothing else. */
@@ -296,20 +295,31 @@ static enum cltape_explanation explain_element(const struct cltape_surveyed *res
     return result->reordering.list_ends ? CLTAPE_REORDERED : CLTAPE_MOVED_BY_ROUNDING;
 }
 
-static bool may_be_one_step(const struct cltape_surveyed *result, size_t at)
+static uint64_t error_steps(const struct cltape_surveyed *result, size_t at)
 {
-    enum cltape_element element = element_at(result, at);
-    bool is_wide_real = element == CLTAPE_FLOAT || element == CLTAPE_DOUBLE;
-    return result->marks[at] & CLTAPE_MARK_ROUNDING &&
-           cltape_element_steps(element, result->expected + at, result->actual + at) <=
-               (is_wide_real ? MOST_AMPLIFIED_STEPS : 1);
+    return cltape_element_steps(element_at(result, at), result->expected + at, result->actual + at);
+}
+
+/* Returns a number of steps that most explained errors reach: 1, 2, 4 and so on. It is 0 unless
+ * nearly all errors are explained. */
+static uint64_t usual_error(const struct cltape_surveyed *result)
+{
+    if (!result->open->len || result->explained <= NEARLY_ALL * (uint64_t)result->open->len)
+        return 0;
+    uint64_t counts[65] = {0}, reaching = 0;
+    for (size_t at = 0; at < result->size; at++)
+        if (result->explanations[at] == CLTAPE_MOVED_BY_ROUNDING)
+            counts[g_bit_storage(error_steps(result, at))]++;
+    unsigned bits = 64;
+    while (bits > 1 && (reaching += counts[bits]) <= result->explained / 2)
+        bits--;
+    return UINT64_C(1) << (bits - 1);
 }
 
 /* Among many erratic elements, a few never happen to leap far enough. Behind many truncations,
- * noise goes mostly one way, and may never tip a pixel that a right device tips the other way. The
- * same goes for a sum in which a large number absorbs a small one. */
+ * noise goes mostly one way, and may never tip a number that a right device tips the other way. */
 static enum cltape_explanation explain_open(const struct cltape_surveyed *result,
-                                            const struct open_element *open)
+                                            const struct open_element *open, uint64_t usual)
 {
     if (open->is_moved_by_order)
         return CLTAPE_MOVED_BY_ORDER;
@@ -317,8 +327,8 @@ static enum cltape_explanation explain_open(const struct cltape_surveyed *result
         return CLTAPE_MOVED_BY_ROUNDING;
     if (open->jump != 0 || open->leap != 0 || open->has_left_numbers)
         return CLTAPE_JUMPS_ELSEWHERE;
-    return may_be_one_step(result, open->at) &&
-                   result->explained > NEARLY_ALL * (uint64_t)result->open->len
+    return usual && result->marks[open->at] & CLTAPE_MARK_ROUNDING &&
+                   error_steps(result, open->at) <= usual
                ? CLTAPE_NEVER_TIPPED
                : CLTAPE_UNEXPLAINED;
 }
@@ -328,6 +338,7 @@ uint8_t *cltape_surveyed_finish(const struct cltape_surveyed *result)
     uint8_t *explanations = g_malloc0(result->size);
     enum cltape_explanation of_items = explain_items(result);
     bool has_chaos = is_chaotic(result);
+    uint64_t usual = usual_error(result);
     for (size_t at = 0; at < result->size; at++) {
         if (!result->marks[at])
             continue;
@@ -338,7 +349,7 @@ uint8_t *cltape_surveyed_finish(const struct cltape_surveyed *result)
     }
     for (guint i = 0; i < result->open->len; i++) {
         const struct open_element *open = &g_array_index(result->open, struct open_element, i);
-        enum cltape_explanation explanation = explain_open(result, open);
+        enum cltape_explanation explanation = explain_open(result, open, usual);
         if (explanation)
             memset(explanations + open->at, (int)explanation,
                    cltape_elements[element_at(result, open->at)].width);

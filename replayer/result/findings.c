@@ -72,7 +72,7 @@ static const char *const explanations[CLTAPE_EXPLANATION_COUNT][2] = {
     [CLTAPE_JUMPS_ELSEWHERE] =
         {"jump", "other rounding makes the result jump, but never to the recorded value"},
     [CLTAPE_NEVER_TIPPED] = {"never_tipped", "rounding explains nearly all errors in this output, "
-                                             "but not a few more that are off by very little"},
+                                             "but not a few more that are no larger"},
     [CLTAPE_CHAOTIC] = {"chaotic", "rounding alone changes most of this output beyond recognition"},
     [CLTAPE_UNMEASURED] = {"unmeasured", "the effect of rounding and order could not be measured"},
 };

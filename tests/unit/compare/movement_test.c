@@ -128,12 +128,12 @@ Test(movement, one_step_that_is_left_among_many_explained_ones_is_in_doubt)
     cr_expect_not(explanation_of(0));
 }
 
-Test(movement, a_few_ulp_that_are_left_among_many_explained_errors_are_in_doubt)
+Test(movement, an_error_that_is_left_among_many_as_large_is_in_doubt)
 {
     floats expected, actual, varied;
     for (int steps = 128; steps <= 129; steps++) {
         for (int i = 0; i < COUNT; i++)
-            expected[i] = varied[i] = 1, actual[i] = 1.001f;
+            expected[i] = varied[i] = 1, actual[i] = 1 + 128 * 0x1p-23f;
         actual[0] = varied[0] = 1 + (float)steps * 0x1p-23f;
         begin(ROUNDED_FLOAT, expected, actual, actual, NULL);
         vary(varied, varied);
