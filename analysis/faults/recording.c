@@ -132,9 +132,9 @@ static char *describe_fault(const struct cltape_prescan *prescan,
     return g_string_free(text, false);
 }
 
-/* Sets the record's data, which the caller must free, and its sketch. */
+/* Sets the record's sketch and data. The caller must free `*bytes`. */
 static bool read_record(struct cltape_session *session, uint64_t position,
-                        struct cltape_deep_record *record)
+                        struct cltape_deep_record *record, uint8_t **bytes)
 {
     g_autoptr(cltape_walk) walk = cltape_walk_open(session->prescan->path, 0, &session->error);
     while (walk && walk->state.position < position && cltape_walk_next(walk, &session->error))
@@ -145,10 +145,10 @@ static bool read_record(struct cltape_session *session, uint64_t position,
         return CLTAPE_FAIL(&session->error, "%s has changed; leave it in place while it replays",
                            session->prescan->path);
     size_t size = cltape_content_size(&walk->record);
-    uint8_t *bytes = g_malloc(size);
-    record->data = cltape_bytes(bytes, size);
+    *bytes = g_malloc(size);
+    record->data = cltape_bytes(*bytes, size);
     record->sketch = cltape_record_sketch(&walk->record);
-    return cltape_reader_copy(walk->reader, CLTAPE_FIELD(&walk->record, CONTENT_DATA), 0, bytes,
+    return cltape_reader_copy(walk->reader, CLTAPE_FIELD(&walk->record, CONTENT_DATA), 0, *bytes,
                               size, &session->error);
 }
 
@@ -170,10 +170,9 @@ bool cltape_recording_add_fault(struct cltape_session *session,
     g_autofree char *text = describe_fault(session->prescan, wrong);
     struct cltape_deep_record fault = {.object = wrong->object, .fault = cltape_text(text)};
     struct cltape_composer composer;
-    bool is_ready = read_record(session, wrong->position, &fault) &&
-                    cltape_composer_begin(&composer, trace, path, &session->error);
-    g_autofree void *data = (void *)fault.data.bytes;
-    if (!is_ready)
+    g_autofree uint8_t *data = NULL;
+    if (!read_record(session, wrong->position, &fault, &data) ||
+        !cltape_composer_begin(&composer, trace, path, &session->error))
         return false;
     while (cltape_composer_next(&composer))
         copy_record(&composer);
