@@ -300,20 +300,31 @@ static uint64_t error_steps(const struct cltape_surveyed *result, size_t at)
     return cltape_element_steps(element_at(result, at), result->expected + at, result->actual + at);
 }
 
-/* Returns a number of steps that most explained errors reach: 1, 2, 4 and so on. It is 0 unless
- * nearly all errors are explained. */
+static int compare_steps(const void *first, const void *second)
+{
+    uint64_t a = *(const uint64_t *)first, b = *(const uint64_t *)second;
+    return (a > b) - (a < b);
+}
+
+/* Returns an error that many explained ones reach, or 0 unless nearly all are explained. Real
+ * numbers near 0 are off by millions of steps, so for their type it is the median. */
 static uint64_t usual_error(const struct cltape_surveyed *result)
 {
     if (!result->open->len || result->explained <= NEARLY_ALL * (uint64_t)result->open->len)
         return 0;
-    uint64_t counts[65] = {0}, reaching = 0;
-    for (size_t at = 0; at < result->size; at++)
-        if (result->explanations[at] == CLTAPE_MOVED_BY_ROUNDING)
-            counts[g_bit_storage(error_steps(result, at))]++;
-    unsigned bits = 64;
-    while (bits > 1 && (reaching += counts[bits]) <= result->explained / 2)
-        bits--;
-    return UINT64_C(1) << (bits - 1);
+    g_autoptr(GArray) errors = g_array_new(false, false, sizeof(uint64_t));
+    bool has_reals = false;
+    for (size_t at = 0; at < result->size; at++) {
+        if (result->explanations[at] != CLTAPE_MOVED_BY_ROUNDING)
+            continue;
+        g_array_append_vals(errors, &(uint64_t){error_steps(result, at)}, 1);
+        has_reals |= cltape_elements[element_at(result, at)].type_class == CLTAPE_REAL;
+    }
+    if (errors->len < NEARLY_ALL)
+        return 1;
+    g_array_sort(errors, compare_steps);
+    return MAX(
+        g_array_index(errors, uint64_t, has_reals ? errors->len / 2 : errors->len - NEARLY_ALL), 1);
 }
 
 /* Among many erratic elements, a few never happen to leap far enough. Behind many truncations,
