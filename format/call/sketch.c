@@ -171,7 +171,6 @@ static inline double load(enum cltape_summand summand, const uint8_t *bytes, boo
 
 struct tile_sums {
     double sum, magnitude;
-    bool is_too_large;
 };
 
 /* The weights lie between 1 and 2. They change from place to place, so that a number in the wrong
@@ -183,11 +182,20 @@ static struct tile_sums sum_tile(const struct cltape_sketch *sketch, const uint8
     const uint8_t *bytes = object + tile * sketch->tile_size;
     uint64_t width = widths[summand], count = cltape_sketch_tile_size(sketch, tile) / width;
     struct tile_sums sums = {0};
+    double missing_weight = 0;
     for (uint64_t i = 0; i < count; i++) {
+        bool is_too_large = false;
         double weight = 256 + (uint8_t)(167 * i);
-        double term = weight * load(summand, bytes + i * width, &sums.is_too_large);
+        double term = weight * load(summand, bytes + i * width, &is_too_large);
         sums.sum += term;
         sums.magnitude += __builtin_fabs(term);
+        missing_weight += is_too_large ? weight : 0;
+    }
+    /* A NaN or the like gets a stand-in that shows in the sum, and does not drown the others. */
+    if (missing_weight > 0) {
+        double stand_in = sums.magnitude > 0 ? sums.magnitude / (double)(32 * count) : 1;
+        sums.sum -= missing_weight * stand_in;
+        sums.magnitude += missing_weight * stand_in;
     }
     sums.sum /= 256;
     sums.magnitude /= 256;
@@ -198,7 +206,7 @@ static void put_sum(struct tile_sums sums, uint8_t *to)
 {
     double size = __builtin_fabs(sums.sum);
     float sum = size < 0x1p-126 || size > 0x1p127 ? 0 : (float)sums.sum;
-    memcpy(to, sums.is_too_large || size > 0x1p127 ? (const void *)&quiet_nan : &sum, sizeof sum);
+    memcpy(to, size > 0x1p127 ? (const void *)&quiet_nan : &sum, sizeof sum);
 }
 
 void cltape_sketch_make(const struct cltape_sketch *sketch, const uint8_t *object,

@@ -60,8 +60,23 @@ Test(sketch, summing_raises_nothing_that_a_program_may_trap)
     static uint32_t words[COUNT] = {0x7f800001, 0x7f7fffff, 0x7f7fffff, 1, 0xff800000};
     struct cltape_sketch sketch = cltape_sketch_plan(&buffer, CLTAPE_SUMMAND_FLOAT, (void *)words);
     feclearexcept(FE_ALL_EXCEPT);
-    cr_assert(isnan(sum_of(&sketch, words, 0)));
+    cr_assert_lt(sum_of(&sketch, words, 0), 0);
     cr_assert_not(fetestexcept(FE_INVALID | FE_OVERFLOW | FE_UNDERFLOW));
+}
+
+Test(sketch, a_nan_shows_in_a_sum_and_hides_no_other_error)
+{
+    static float numbers[COUNT];
+    for (size_t i = 0; i < COUNT; i++)
+        numbers[i] = 1;
+    struct cltape_sketch sketch =
+        cltape_sketch_plan(&buffer, CLTAPE_SUMMAND_FLOAT, (void *)numbers);
+    float right = sum_of(&sketch, numbers, 0);
+    numbers[9] = NAN;
+    float with_nan = sum_of(&sketch, numbers, 0);
+    cr_assert_lt(with_nan, right - 8);
+    numbers[10] = 3;
+    cr_assert_gt(sum_of(&sketch, numbers, 0), with_nan + 1);
 }
 
 Test(sketch, a_record_must_fit_its_sketch)
