@@ -1,11 +1,10 @@
 #include "analysis/blessing/deepening.h"
 
 #include "analysis/traces/composer.h"
+#include "replayer/run/deep.h"
 #include "replayer/run/observation.h"
 
 #include <string.h>
-
-static const enum cltape_fill fills[] = {CLTAPE_FILL_ZERO, CLTAPE_FILL_HUGE, CLTAPE_FILL_NOISE};
 
 /* A recorder counts its tickets from 1, and never gets this far. */
 static const uint64_t first_ticket = UINT64_C(1) << 48;
@@ -114,9 +113,10 @@ static void take(struct deepening *deepening, const struct cltape_record *record
 static bool make_runs(struct cltape_replay_setup setup, GPtrArray *runs, struct cltape_error *error)
 {
     g_autoptr(cltape_plan) plan = cltape_plan_prepare(setup, error);
-    size_t count = setup.prescan->blessing.has_noise ? G_N_ELEMENTS(fills) : 1;
+    size_t count = setup.prescan->blessing.has_noise ? CLTAPE_MASK_FILL_COUNT : 1;
     while (runs->len < count) {
-        struct cltape_task task = {fills[runs->len], .observer = CLTAPE_OBSERVE_LAUNCH_MEMORY};
+        struct cltape_task task = {cltape_mask_fills[runs->len],
+                                   .observer = CLTAPE_OBSERVE_LAUNCH_MEMORY};
         struct cltape_run *run = cltape_observe(plan, task, error);
         if (!run)
             return false;

@@ -2,14 +2,15 @@
 
 #include <inttypes.h>
 
-static const enum cltape_fill fills[] = {CLTAPE_FILL_ZERO, CLTAPE_FILL_HUGE, CLTAPE_FILL_NOISE};
+const enum cltape_fill cltape_mask_fills[CLTAPE_MASK_FILL_COUNT] = {
+    CLTAPE_FILL_ZERO, CLTAPE_FILL_HUGE, CLTAPE_FILL_NOISE};
 
 static bool log_masks(struct cltape_log *const *results, int masks, struct cltape_error *error)
 {
     for (size_t i = 0; i < cltape_log_count(results[0], CLTAPE_LOG_DEEP_RESULT); i++) {
         uint64_t key = cltape_log_at(results[0], CLTAPE_LOG_DEEP_RESULT, i).key;
-        GBytes *versions[G_N_ELEMENTS(fills)];
-        for (size_t fill = 0; fill < G_N_ELEMENTS(fills); fill++)
+        GBytes *versions[CLTAPE_MASK_FILL_COUNT];
+        for (size_t fill = 0; fill < CLTAPE_MASK_FILL_COUNT; fill++)
             versions[fill] = cltape_log_find(results[fill], CLTAPE_LOG_DEEP_RESULT, key);
         g_autoptr(GBytes) mask = cltape_deep_mask(versions, G_N_ELEMENTS(versions));
         if (mask && !cltape_log_append(masks, CLTAPE_LOG_DEEP_MASK, key,
@@ -28,15 +29,16 @@ struct cltape_log *cltape_deep_find_masks(struct cltape_plan *plan, struct cltap
                                .purpose = "looking for bytes that no kernel writes"};
     g_autoptr(cltape_log) masks = cltape_log_create(error);
     g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func((GDestroyNotify)cltape_log_unref);
-    for (bool has_unwritten = true; masks && has_unwritten && results->len < G_N_ELEMENTS(fills);) {
-        task.fill = fills[results->len];
+    for (bool has_unwritten = true;
+         masks && has_unwritten && results->len < CLTAPE_MASK_FILL_COUNT;) {
+        task.fill = cltape_mask_fills[results->len];
         g_autoptr(cltape_run) run = cltape_run_make(plan, &task, error);
         if (!run)
             return NULL;
         has_unwritten = run->fills.uses_uninitialised;
         g_ptr_array_add(results, g_steal_pointer(&run->log));
     }
-    bool is_done = masks && (results->len < G_N_ELEMENTS(fills) ||
+    bool is_done = masks && (results->len < CLTAPE_MASK_FILL_COUNT ||
                              log_masks((void *)results->pdata, masks->writer, error));
     return is_done && cltape_log_load(masks, error) ? g_steal_pointer(&masks) : NULL;
 }

@@ -3,6 +3,13 @@
 
 #include "replayer/run/run.h"
 
+enum {
+    CLTAPE_MASK_FILL_COUNT = 3
+};
+
+/* The fills of the runs that a mask is made of, in the order that cltape_deep_mask needs. */
+extern const enum cltape_fill cltape_mask_fills[CLTAPE_MASK_FILL_COUNT];
+
 /* Returns a log of masks for the DEEP records, from runs on the plan's target. It fails
  * like cltape_run_make. */
 struct cltape_log *cltape_deep_find_masks(struct cltape_plan *plan, struct cltape_error *error);
