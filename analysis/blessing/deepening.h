@@ -7,6 +7,5 @@
 #include "replayer/plan/plan.h"
 
 /* Rewrites the setup's trace in place. If a run does not get to its end, the file stays as it is
- * and
- * `*reason` says why. Free it. */
+ * and `*reason` says why. Free it. */
 bool cltape_deepen(struct cltape_replay_setup setup, char **reason, struct cltape_error *error);

@@ -1,6 +1,6 @@
 /* Finds the faults of the recorded program itself. Four sources of evidence add up:
  *
- *     commands.c      the calls of the trace, and the facts about its kernels
+ *     commands.c      the calls of the trace and the facts about its kernels; races.c, their order
  *     arguments.c     each distinct launch's arguments, against the notes about its kernel
  *     device_runs.c   a replay that has guard bytes, looks for NaNs, and takes snapshots
  *     interpreter.c   Oclgrind, on those snapshots; kernel_faults.c judges its reports
