@@ -2,6 +2,7 @@
 
 #include "analysis/blessing/blessed_cut.h"
 #include "common/output.h"
+#include "common/sorting.h"
 
 #include <inttypes.h>
 
@@ -24,12 +25,6 @@ static bool check_call(const struct cltape_graph *graph, uint64_t call, struct c
         error, "%s; cltape query TRACE \"SELECT * FROM launches\" lists the launches", what);
 }
 
-static int compare_ids(const void *first, const void *second)
-{
-    cltape_id a = *(const cltape_id *)first, b = *(const cltape_id *)second;
-    return (a > b) - (a < b);
-}
-
 /* Lists the objects that the launch may write. One that is not among its arguments is reached
  * through a pointer, and may be written too. */
 static GArray *list_results(const struct cltape_graph *graph, GHashTable *snapshot, uint64_t call)
@@ -50,7 +45,7 @@ static GArray *list_results(const struct cltape_graph *graph, GHashTable *snapsh
         if (cltape_number_for(writes, object) || !g_hash_table_contains(writes, key))
             g_array_append_val(results, object);
     }
-    g_array_sort(results, compare_ids);
+    g_array_sort(results, cltape_compare_numbers);
     return results;
 }
 

@@ -1,4 +1,5 @@
 #include "analysis/faults/timing.h"
+#include "common/sorting.h"
 
 #include <math.h>
 
@@ -10,16 +11,10 @@ enum {
 
 #define ALL_KERNELS ""
 
-static int compare_doubles(const void *first, const void *second)
-{
-    double a = *(const double *)first, b = *(const double *)second;
-    return (a > b) - (a < b);
-}
-
 /* The range is the sign test's, which assumes nothing about how the noise is distributed. */
 struct cltape_estimate cltape_estimate_of(GArray *samples)
 {
-    g_array_sort(samples, compare_doubles);
+    g_array_sort(samples, cltape_compare_doubles);
     const double *sorted = (const void *)samples->data;
     guint count = samples->len,
           outside = (guint)fmax(floor(count / 2.0 - 0.98 * sqrt(count) - 0.5), 0);
@@ -80,7 +75,7 @@ static struct cltape_estimate estimate(const GPtrArray *series, const GPtrArray 
 static int compare_timings(const void *first, const void *second)
 {
     const struct cltape_kernel_timing *a = first, *b = second;
-    return compare_doubles(&b->ns.median, &a->ns.median);
+    return cltape_compare_doubles(&b->ns.median, &a->ns.median);
 }
 
 GArray *cltape_time_kernels(struct cltape_session *session, struct cltape_device_list *device_list,

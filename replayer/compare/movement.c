@@ -1,5 +1,6 @@
 #include "replayer/compare/movement.h"
 
+#include "common/sorting.h"
 #include "model/programs/facts.h"
 #include "replayer/compare/surveyed.h"
 
@@ -300,12 +301,6 @@ static uint64_t error_steps(const struct cltape_surveyed *result, size_t at)
     return cltape_element_steps(element_at(result, at), result->expected + at, result->actual + at);
 }
 
-static int compare_steps(const void *first, const void *second)
-{
-    uint64_t a = *(const uint64_t *)first, b = *(const uint64_t *)second;
-    return (a > b) - (a < b);
-}
-
 /* Returns an error that many explained ones reach, or 0 unless nearly all are explained. Real
  * numbers near 0 are off by millions of steps, so for their type it is the median. */
 static uint64_t usual_error(const struct cltape_surveyed *result)
@@ -322,7 +317,7 @@ static uint64_t usual_error(const struct cltape_surveyed *result)
     }
     if (errors->len < NEARLY_ALL)
         return 1;
-    g_array_sort(errors, compare_steps);
+    g_array_sort(errors, cltape_compare_numbers);
     return MAX(
         g_array_index(errors, uint64_t, has_reals ? errors->len / 2 : errors->len - NEARLY_ALL), 1);
 }

@@ -1,6 +1,7 @@
 /* One side of a lock-step: how it exchanges a result with the other, and when. */
 #include "replayer/observers/lockstep.h"
 
+#include "common/sorting.h"
 #include "format/base/hash.h"
 #include "replayer/engine/checks/contents.h"
 #include "replayer/engine/checks/measurement.h"
@@ -178,15 +179,10 @@ static struct {
     bool has_found[CLTAPE_FOUND_KIND_COUNT];
 } side;
 
-static int compare_numbers(const void *first, const void *second)
-{
-    uint64_t a = *(const uint64_t *)first, b = *(const uint64_t *)second;
-    return (a > b) - (a < b);
-}
-
 bool cltape_lockstep_judges(const struct cltape_task *task, uint64_t call, const char *kernel)
 {
-    return (!task->numbers || g_array_binary_search(task->numbers, &call, compare_numbers, NULL)) &&
+    return (!task->numbers ||
+            g_array_binary_search(task->numbers, &call, cltape_compare_numbers, NULL)) &&
            !(kernel && task->ignored_kernels &&
              g_strv_contains((const char *const *)task->ignored_kernels, kernel));
 }

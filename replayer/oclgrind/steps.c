@@ -1,4 +1,5 @@
 /* The worker's side of an interpretation; see interpretation.h. */
+#include "common/sorting.h"
 #include "model/programs/checked_code.h"
 #include "replayer/oclgrind/interpretation.h"
 #include "replayer/oclgrind/simulator.h"
@@ -261,12 +262,6 @@ static void find_unset(struct interpreter *interpreter, const uint64_t *variable
             find_unset(interpreter, variables + bounds[half], bounds[half + 1] - bounds[half]);
 }
 
-static int compare_numbers(const void *first, const void *second)
-{
-    uint64_t a = *(const uint64_t *)first, b = *(const uint64_t *)second;
-    return (a > b) - (a < b);
-}
-
 static bool check_unset(struct interpreter *interpreter)
 {
     const struct cltape_value *noted = &interpreter->request->variables;
@@ -276,7 +271,7 @@ static bool check_unset(struct interpreter *interpreter)
             g_array_append_val(list, i);
     for (size_t i = 0; i < cltape_value_length(noted); i++)
         g_array_append_vals(list, &CLTAPE_PART(&noted->items[i], VARIABLE_NUMBER)->number, 1);
-    g_array_sort(list, compare_numbers);
+    g_array_sort(list, cltape_compare_numbers);
     if (list->len && is_changed_by(interpreter, 0, UINT64_MAX)) {
         if (is_changed_by(interpreter, UINT64_MAX, 0))
             return CLTAPE_FAIL(&interpreter->obstacle, "its results change from run to run");

@@ -1,5 +1,6 @@
 #include "replayer/engine/checks/sketches.h"
 
+#include "common/sorting.h"
 #include "replayer/compare/errors.h"
 #include "replayer/engine/checks/hashes.h"
 
@@ -151,12 +152,6 @@ static double mean_sample_error(const struct cltape_sketch *sketch, const uint8_
     return errors > 0 ? errors / magnitude : 0;
 }
 
-static int compare_doubles(const void *first, const void *second)
-{
-    double a = *(const double *)first, b = *(const double *)second;
-    return (a > b) - (a < b);
-}
-
 /* In a flat part of a picture, all that a kernel computes may be rounding. So no tile counts as
  * smaller than the median one. Free the result. */
 static double *measure_tiles(const struct cltape_sketch *sketch, const uint8_t *object)
@@ -166,7 +161,7 @@ static double *measure_tiles(const struct cltape_sketch *sketch, const uint8_t *
     for (uint64_t tile = 0; tile < count; tile++)
         magnitudes[tile] = cltape_sketch_magnitude(sketch, object, tile);
     g_autofree double *sorted = g_memdup2(magnitudes, count * sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, compare_doubles);
+    qsort(sorted, count, sizeof *sorted, cltape_compare_doubles);
     for (uint64_t tile = 0; tile < count; tile++)
         magnitudes[tile] = fmax(magnitudes[tile], sorted[count / 2]);
     return magnitudes;
