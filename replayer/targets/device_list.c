@@ -122,17 +122,34 @@ static bool start(struct cltape_driver_listing *listing, struct cltape_error *er
     return listing->worker != NULL;
 }
 
+/* A card may admit one process at a time, so a probe must be gone before the next worker starts. */
+static bool has_context_on_card(const struct cltape_device_list *device_list)
+{
+    for (guint i = 0; i < device_list->devices->len; i++) {
+        const struct cltape_device *device = device_list->devices->pdata[i];
+        if (device->is_tried &&
+            !(cltape_info_number(&device->device_info, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU))
+            return true;
+    }
+    return false;
+}
+
 /* Waits for the probe and reads its report. Returns true if another must go on where it died. */
 static bool collect(struct cltape_driver_listing *listing)
 {
     g_autoptr(cltape_worker) worker = g_steal_pointer(&listing->worker);
-    struct cltape_worker_exit end = cltape_worker_wait(worker);
+    bool has_finished = cltape_worker_await_body(worker);
     const struct cltape_probe_report *report = cltape_worker_shared(worker);
     struct cltape_cursor messages = {report->messages,
                                      report->messages + MIN(report->size, sizeof report->messages)};
     struct cltape_value message;
     while (cltape_value_decode(&messages, &listing->device_list->arena, &message))
         take_message(listing, &message);
+    if (has_finished && !has_context_on_card(listing->device_list)) {
+        g_ptr_array_add(listing->device_list->ending_probes, g_steal_pointer(&worker));
+        return false;
+    }
+    struct cltape_worker_exit end = cltape_worker_wait(worker);
     return end.ending != CLTAPE_WORKER_FINISHED && take_fault(listing, report, end);
 }
 
@@ -169,6 +186,7 @@ struct cltape_device_list *cltape_device_list_begin(const struct cltape_target *
         .seconds = seconds,
         .devices = g_ptr_array_new_with_free_func(g_free),
         .skipped = g_ptr_array_new_with_free_func(g_free),
+        .ending_probes = g_ptr_array_new_with_free_func((GDestroyNotify)cltape_worker_destroy),
         .listings = g_new0(struct cltape_driver_listing, target->drivers->len),
     };
     for (guint i = 0; i < target->drivers->len; i++) {
@@ -330,6 +348,7 @@ void cltape_device_list_destroy(struct cltape_device_list *device_list)
     for (guint i = 0; device_list->listings && i < device_list->target->drivers->len; i++)
         cltape_worker_destroy(device_list->listings[i].worker);
     g_free(device_list->listings);
+    g_ptr_array_unref(device_list->ending_probes);
     g_ptr_array_unref(device_list->devices);
     g_ptr_array_unref(device_list->skipped);
     cltape_arena_release(&device_list->arena);

@@ -32,6 +32,7 @@ typedef struct cltape_device_list {
     GPtrArray *skipped; /* lines for the user: "mesa.icd: platform Clover has no device" */
     struct cltape_arena arena;
     struct cltape_driver_listing *listings; /* one for each driver, until the list is finished */
+    GPtrArray *ending_probes; /* workers that have answered, and that nobody has waited for */
 } cltape_device_list;
 
 enum cltape_device_list_depth {

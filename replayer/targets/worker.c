@@ -180,6 +180,15 @@ bool cltape_worker_outlasts(const struct cltape_worker *worker, double seconds)
     return is_running;
 }
 
+bool cltape_worker_await_body(const struct cltape_worker *worker)
+{
+    const double step_seconds = 0.001;
+    while (!atomic_load(&worker->segment->has_finished) &&
+           cltape_worker_outlasts(worker, step_seconds))
+        continue;
+    return atomic_load(&worker->segment->has_finished);
+}
+
 GBytes *cltape_worker_printed(const struct cltape_worker *worker)
 {
     const struct cltape_supervisor_report *report = worker->report;

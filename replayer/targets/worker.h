@@ -53,6 +53,10 @@ struct cltape_worker_exit cltape_worker_wait(struct cltape_worker *worker);
 /* Waits for at most this long, and tells whether the worker still runs. */
 bool cltape_worker_outlasts(const struct cltape_worker *worker, double seconds);
 
+/* Blocks until the body has returned or the worker has ended, and tells whether it is the former.
+ * The system takes much longer to free a driver's memory than the caller to read an answer. */
+bool cltape_worker_await_body(const struct cltape_worker *worker);
+
 /* Returns the standard output of a worker that has ended, or NULL if that was too long to keep.
  * Unref it. */
 GBytes *cltape_worker_printed(const struct cltape_worker *worker);
