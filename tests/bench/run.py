@@ -64,7 +64,10 @@ class Bench:
             prefixed = ["env", f"HOME={folder}", *self.peer, *words]
             commands["peer"] = Command(prefixed, folder, folder)
         if replays:
-            commands["replay"] = self.cltape("replay", self.trace)
+            # Each trace has a kernel cache of its own, so a new one would be compiled each time.
+            time_once(commands["cltape"])
+            kept = self.trace.rename(self.scratch / "replayed.cltape")
+            commands["replay"] = self.cltape("replay", kept)
         results = dict(zip(commands, compare(list(commands.values()), self.runs)))
         native = results.pop("native")
         print_row(work, "native", native, None, "")
