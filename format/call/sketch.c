@@ -226,6 +226,17 @@ void cltape_sketch_make(const struct cltape_sketch *sketch, const uint8_t *objec
     }
 }
 
+bool cltape_sketch_expand(const struct cltape_sketch *sketch, const uint8_t *bytes, uint64_t tile,
+                          uint8_t *room)
+{
+    uint64_t size = cltape_sketch_tile_size(sketch, tile);
+    for (uint64_t at = 0; at < size; at += CLTAPE_SAMPLE_SIZE)
+        memcpy(room + at, bytes + tile * CLTAPE_SAMPLE_SIZE,
+               size - at < CLTAPE_SAMPLE_SIZE ? size - at : CLTAPE_SAMPLE_SIZE);
+    return (uint32_t)cltape_hash(room, size).low ==
+           cltape_load(bytes + cltape_sketch_hash_at(sketch, tile), sizeof(uint32_t));
+}
+
 double cltape_sketch_magnitude(const struct cltape_sketch *sketch, const uint8_t *object,
                                uint64_t tile)
 {

@@ -88,6 +88,11 @@ static inline uint64_t cltape_sketch_size(const struct cltape_sketch *sketch)
 void cltape_sketch_make(const struct cltape_sketch *sketch, const uint8_t *object,
                         const uint8_t *similar, uint8_t *bytes);
 
+/* Whether a tile only repeats its sample, as one of zeroes does. `bytes` is the sketch, and `room`
+ * gets as many bytes as the tile has, which then are the tile's own. */
+bool cltape_sketch_expand(const struct cltape_sketch *sketch, const uint8_t *bytes, uint64_t tile,
+                          uint8_t *room);
+
 /* Returns what a tile's sum would be if no number were negative. */
 double cltape_sketch_magnitude(const struct cltape_sketch *sketch, const uint8_t *object,
                                uint64_t tile);

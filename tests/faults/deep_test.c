@@ -82,15 +82,25 @@ Test(deep, a_sketch_shows_one_wrong_bit_of_a_copied_float)
     assert_names(replay_elsewhere("mismatch"), "keep", 1);
 }
 
-Test(deep, inputs_that_could_not_be_judged_do_not_count_as_the_recorded_ones)
+Test(deep, a_tile_with_unwritten_bytes_is_judged_if_new_memory_was_plain)
 {
     fixture_fill_fresh_memory(0x55);
     record_deep("--deep", "FAULTY_CORRUPT=pad:1:0:100204:0", "padded");
     fixture_fill_fresh_memory(0x33);
+    assert_names(replay_elsewhere("mismatch"), "pad", 1);
+    record_deep("--deep", "", "padded");
+    fixture_fill_fresh_memory(0x55);
+    replay_elsewhere("match");
+}
+
+Test(deep, inputs_that_could_not_be_judged_do_not_count_as_the_recorded_ones)
+{
+    record_deep("--deep", "FAULTY_STALE_MEMORY=1 FAULTY_CORRUPT=pad:1:0:100204:0", "padded");
+    fixture_fill_fresh_memory(0x33);
     json_t *report = json_of(run("cltape diff " TRACE " --json --no-check --good " GOOD));
     cr_assert(json_is_null(value_at(assert_names(report, "unpad", 2), "first.inputs_same")));
     assert_contains(text_at(report, "record_command"), "--deep=unpad");
-    record_deep("--deep=unpad", "FAULTY_CORRUPT=pad:1:0:100204:0", "padded");
+    record_deep("--deep=unpad", "FAULTY_STALE_MEMORY=1 FAULTY_CORRUPT=pad:1:0:100204:0", "padded");
     assert_names(replay_elsewhere("mismatch"), "pad", 1);
 }
 

@@ -25,7 +25,8 @@ add_library(cltape_faulty MODULE
     objects.c
     programs.c
     semaphores.c
-    settings.c)
+    settings.c
+    stale.c)
 target_include_directories(cltape_faulty SYSTEM PRIVATE ${FAULTY_OPENCL_HEADERS})
 target_link_libraries(cltape_faulty PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 # The driver's objects point at our dispatch table for as long as they live.

@@ -24,6 +24,7 @@ static void stack_layers(cl_icd_dispatch *table)
     launches_install(table);
     identity_install(table);
     limits_install(table);
+    stale_install(table);
     if (settings.no_compiler)
         compiler_install(table);
     if (settings.extras) {

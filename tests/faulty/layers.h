@@ -22,6 +22,7 @@ void arguments_install(cl_icd_dispatch *table);
 void launches_install(cl_icd_dispatch *table);
 void identity_install(cl_icd_dispatch *table);
 void limits_install(cl_icd_dispatch *table);
+void stale_install(cl_icd_dispatch *table);
 void compiler_install(cl_icd_dispatch *table);
 void gl_install(cl_icd_dispatch *table);
 void semaphores_install(cl_icd_dispatch *table);

@@ -209,6 +209,7 @@ static struct variable {
     VARIABLE("MAX_ALLOC", parse_limit, max_alloc, "a positive number of bytes"),
     VARIABLE("GLOBAL_MEM_SIZE", parse_limit, global_mem_size, "a positive number of bytes"),
     VARIABLE("NO_COMPILER", parse_switch, no_compiler, "0 or 1"),
+    VARIABLE("STALE_MEMORY", parse_switch, stale_memory, "0 or 1"),
     VARIABLE("EXTRAS", parse_switch, extras, "0 or 1"),
 #undef VARIABLE
 };

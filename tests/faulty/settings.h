@@ -58,6 +58,7 @@ struct settings {
     size_t max_work_group_size, kernel_work_group_size;
     size_t max_alloc, global_mem_size;
     bool no_compiler;
+    bool stale_memory;
     bool extras;
 };
 

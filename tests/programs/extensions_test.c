@@ -97,6 +97,16 @@ Test(across_drivers, usm_becomes_svm)
     check_on_pocl("usm indirect_linked_list", "declared as access to SVM");
 }
 
+Test(across_drivers, a_deep_trace_has_what_a_launch_did_to_device_usm)
+{
+    use_intel();
+    run_ok("cltape record --deep -o " TRACE " -- usm device_memory");
+    use_pocl();
+    assert_number(number_at(assert_verdict(replay_on_pocl(), "match"), "launches_checked"), 1);
+    json_t *report = assert_verdict(replay_on_faulty("FAULTY_CORRUPT=increment"), "mismatch");
+    assert_number(number_at(report, "first.call"), call_id("clEnqueueNDRangeKernel", 1));
+}
+
 Test(across_drivers, an_image_in_a_buffer_becomes_a_copy)
 {
     check_on_pocl("image_kinds plane_from_buffer", "kept as a copy");

@@ -133,26 +133,25 @@ static void keep(struct cltape_capture *capture, const struct reached *reached, 
         return;
     struct cltape_sketch sketch = {0};
     struct cltape_value data = cltape_bytes(bytes, memory->size);
-    if (memory->size > CLTAPE_LARGEST_WHOLE && !capture->deep->is_named) {
+    bool is_new = flags & CLTAPE_CONTENT_BEFORE_LAUNCH && !reached->before.is_written;
+    bool is_named = capture->deep->is_named && (!is_new || memory->size <= CLTAPE_LARGEST_WHOLE);
+    if (memory->size > CLTAPE_LARGEST_WHOLE && !is_named) {
         sketch = cltape_sketch_plan(memory, reached->summand, bytes);
         uint8_t *sketched = cltape_arena_alloc(&capture->arena, cltape_sketch_size(&sketch), 1);
         if (sketched)
             cltape_sketch_make(&sketch, bytes, NULL, sketched);
         data = cltape_bytes(sketched, cltape_sketch_size(&sketch));
     }
-    flags |= capture->deep->is_named ? CLTAPE_CONTENT_NAMED : 0;
+    flags |= is_named ? CLTAPE_CONTENT_NAMED : 0;
     send_if_unchanged(capture, reached, flags, data, &sketch);
     cltape_reading_give_back(bytes);
 }
 
-/* What a small new object happens to hold is kept too. A replay starts from the same, and need not
- * wonder which bytes a kernel leaves unwritten. */
+/* What a new object happens to hold is kept too. A replay starts from the same where the record
+ * shows it, and need not wonder which bytes a kernel leaves unwritten. */
 static bool needs_record_before(const struct cltape_deep_launch *launch,
                                 const struct reached *reached)
 {
-    bool is_small = reached->object.memory.size <= CLTAPE_LARGEST_WHOLE;
-    if (!reached->before.is_written && !is_small)
-        return false;
     return launch->is_named || !reached->before.is_kept;
 }
 

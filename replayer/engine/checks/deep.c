@@ -111,12 +111,9 @@ static struct cltape_spans walk_whole(const struct deep_check *check)
     return walk;
 }
 
-/* Bytes that nothing wrote get what they held when recorded. A blessing's own fill must stay, or it
- * could not show a lost write. */
+/* Bytes that nothing wrote get what they held when recorded. */
 static void put_unwritten(struct deep_check *check)
 {
-    if (check->engine->plan->prescan->blessing.is_present)
-        return;
     uint8_t bytes[CLTAPE_PIECE_SIZE];
     struct cltape_spans walk = walk_whole(check);
     struct cltape_place place = walk.place;
@@ -125,6 +122,27 @@ static void put_unwritten(struct deep_check *check)
             continue;
         cltape_spans_put(&walk, &piece, bytes);
         place.layout = cltape_layout_linear(piece.offset, piece.size);
+        cltape_place_write(&place, CLTAPE_HOST_WRITER, 0);
+        check->is_changed = true;
+    }
+}
+
+/* The same for a sketch, which shows the bytes of a tile only if they repeat. Most new memory has
+ * zeroes, and with those in place a tile's sum and hash hold though a kernel writes only a part. */
+static void put_unwritten_tiles(struct deep_check *check)
+{
+    const struct cltape_sketch *sketch = &check->sketch;
+    struct cltape_place object = cltape_memory_ref_place(check->ref);
+    g_autofree uint8_t *bytes = g_malloc(2 * sketch->tile_size);
+    for (uint64_t tile = 0; tile < cltape_sketch_tiles(sketch); tile++) {
+        uint64_t start = tile * sketch->tile_size, size = cltape_sketch_tile_size(sketch, tile),
+                 run = size;
+        if (cltape_place_writer(&object, start, &run) || run < size ||
+            !cltape_sketch_expand(sketch, check->recorded, tile, bytes))
+            continue;
+        memcpy(check->object + start, bytes, size);
+        struct cltape_place place = object;
+        place.layout = cltape_layout_linear(object.layout.start + start, size);
         cltape_place_write(&place, CLTAPE_HOST_WRITER, 0);
         check->is_changed = true;
     }
@@ -238,15 +256,10 @@ static void note_likeness(const struct deep_check *check, const uint8_t *bytes)
 
 static void check_whole(struct deep_check *check)
 {
-    put_unwritten(check);
     bool is_judged = compare(check, walk_whole(check));
     if (may_restore(check))
         restore(check, is_judged);
     note_likeness(check, check->object);
-    if (check->is_changed &&
-        !cltape_memory_ref_write_directly(check->engine, check->ref, check->object))
-        cltape_engine_refuse(check->engine, "this driver cannot put the recorded bytes into %s",
-                             cltape_object_label(cltape_memory_ref_id(check->ref)).text);
 }
 
 static void check_sketch(struct deep_check *check)
@@ -262,6 +275,19 @@ static void check_sketch(struct deep_check *check)
     walk.reference = check->recorded;
     compare(check, walk);
     cltape_extents_clear(&storage.writers);
+}
+
+/* A blessing's own fill must stay, or it could not show a lost write. */
+static void check_object(struct deep_check *check)
+{
+    bool is_sketch = check->sketch.tile_size;
+    if (!check->engine->plan->prescan->blessing.is_present)
+        (is_sketch ? put_unwritten_tiles : put_unwritten)(check);
+    (is_sketch ? check_sketch : check_whole)(check);
+    if (check->is_changed &&
+        !cltape_memory_ref_write_directly(check->engine, check->ref, check->object))
+        cltape_engine_refuse(check->engine, "this driver cannot put the recorded bytes into %s",
+                             cltape_object_label(cltape_memory_ref_id(check->ref)).text);
 }
 
 /* A replay cannot always wait where the recorder did; see operations/queues.h. */
@@ -311,7 +337,7 @@ static void check_record(struct cltape_engine *engine, const struct cltape_recor
             engine->findings->deep.latest_unchecked = 0;
             check.launch->is_unchecked = false;
         }
-        (check.sketch.tile_size ? check_sketch : check_whole)(&check);
+        check_object(&check);
     }
     g_free(check.object);
     g_free(check.recorded);
