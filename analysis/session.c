@@ -1,7 +1,23 @@
 #include "analysis/session.h"
 
+struct cltape_session cltape_session_derive(struct cltape_session *parent,
+                                            struct cltape_prescan *prescan)
+{
+    struct cltape_session session = *parent;
+    session.prescan = prescan;
+    session.parent = parent;
+    session.plans = NULL;
+    session.replays = 0;
+    *session.error.message = '\0';
+    return session;
+}
+
 void cltape_session_release(struct cltape_session *session)
 {
+    if (session->parent)
+        session->parent->replays += session->replays;
+    if (session->parent && *session->error.message)
+        session->parent->error = session->error;
     g_clear_pointer(&session->plans, g_hash_table_unref);
 }
 

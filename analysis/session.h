@@ -31,8 +31,14 @@ typedef struct cltape_session {
     /* Says why the session has failed. */
     struct cltape_error error;
 
+    struct cltape_session *parent; /* that it was derived from, or NULL */
     GHashTable *plans; /* by the serial number of a device list; NULL until there is one */
 } cltape_session;
+
+/* Returns a session with the same options for another trace, such as a cut. At its release, the
+ * parent gets its error and its count of replays. */
+struct cltape_session cltape_session_derive(struct cltape_session *parent,
+                                            struct cltape_prescan *prescan);
 
 void cltape_session_release(struct cltape_session *session);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cltape_session, cltape_session_release)

@@ -2,7 +2,7 @@
  * file in commands/, which only reads its arguments, calls a library and prints the result. */
 #pragma once
 
-#include "format/base/error.h"
+#include "common/text.h"
 
 #include <glib.h>
 #include <inttypes.h>
@@ -36,7 +36,7 @@ extern const struct cltape_command cltape_record_command, cltape_replay_command,
     cltape_index_command, cltape_devices_command, cltape_repack_command, cltape_verify_command,
     cltape_diff_command, cltape_bisect_command, cltape_minimize_command, cltape_extract_command,
     cltape_export_command, cltape_suite_command, cltape_merge_command, cltape_bless_command,
-    cltape_report_command, cltape_doctor_command, cltape_check_command;
+    cltape_report_command, cltape_doctor_command, cltape_check_command, cltape_triage_command;
 
 /* The commands that this system has, in the order in which the help lists them, up to a NULL. */
 extern const struct cltape_command *const cltape_commands[];
@@ -80,12 +80,6 @@ void cltape_print_in(enum cltape_tone tone, const char *word);
 /* Shows a line of progress on standard error. On a terminal, whatever is printed next replaces it.
  * A file or a pipe gets only some of these lines, and none in the first seconds. */
 void cltape_show_progress(const char *text);
-
-/* Returns the text, quoted if a shell would need that. Free it. */
-char *cltape_shell_word(const char *text);
-
-/* Gives the two arguments of a format such as "%u kernel%s". */
-#define COUNTED(count) (count), (count) == 1 ? "" : "s"
 
 /* Returns a text such as "12.3 kB". Free it. */
 char *cltape_size_text(uint64_t bytes);

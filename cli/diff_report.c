@@ -1,10 +1,10 @@
 #include "cli/diff_report.h"
 
 #include "analysis/check/check.h"
+#include "analysis/reports/record_advice.h"
 #include "analysis/text/text.h"
 #include "cli/check_report.h"
 #include "cli/options.h"
-#include "cli/record_advice.h"
 #include "cli/replay_report.h"
 
 struct cltape_diff_report *cltape_diff_report_create(struct cltape_session *session,
@@ -63,8 +63,10 @@ static json_t *side_json(const struct cltape_diff_report *report, enum cltape_ro
                      cltape_remarks_json(&side->adaptations));
 }
 
-static json_t *first_json(const struct cltape_diff_report *report)
+json_t *cltape_diff_report_first_json(const struct cltape_diff_report *report)
 {
+    if (!report->call_details)
+        return json_null();
     const struct cltape_divergence *found = report->found;
     const GArray *shown = report->call_details->arguments;
     json_t *first = cltape_difference_json(report->cause), *arguments = json_array();
@@ -97,7 +99,7 @@ json_t *cltape_diff_report_json(const struct cltape_diff_report *report)
     const struct cltape_divergence *found = report->found;
     return json_pack("{ss so so so so so so so so so so so}", "verdict",
                      cltape_verdict_name(found->verdict), "first",
-                     report->call_details ? first_json(report) : json_null(), "reason",
+                     cltape_diff_report_first_json(report), "reason",
                      cltape_json_text_or_null(found->reason), "results_compared",
                      cltape_json_count(found->totals.compared), "results_drifted",
                      cltape_json_count(found->totals.drifted), "first_drift",
@@ -114,32 +116,14 @@ static char *call_title(const struct cltape_difference *difference)
                              *difference->kernel ? difference->kernel : NULL);
 }
 
-/* Returns a text such as "float 12" or "pixel (3, 4) channel 1". Free it. */
-static char *describe_place(const struct cltape_memory *memory, const struct cltape_sample *sample)
-{
-    const struct cltape_element_type *type = &cltape_elements[sample->element];
-    if (!memory->element_size || !memory->extent[0] || !memory->extent[1])
-        return sample->offset % type->width
-                   ? g_strdup(type->name)
-                   : g_strdup_printf("%s %" PRIu64, type->name, sample->offset / type->width);
-    uint64_t pixel = sample->offset / memory->element_size, row = pixel / memory->extent[0];
-    GString *text = g_string_new(NULL);
-    g_string_printf(text, "pixel (%" PRIu64 ", %" PRIu64, pixel % memory->extent[0],
-                    row % memory->extent[1]);
-    if (memory->extent[2] > 1)
-        g_string_append_printf(text, ", %" PRIu64, row / memory->extent[1]);
-    g_string_append_printf(text, ") channel %" PRIu64,
-                           sample->offset % memory->element_size / type->width);
-    return g_string_free(text, false);
-}
-
 static void print_elements(const struct cltape_diff_report *report)
 {
     const struct cltape_element_stats *stats = &report->cause->stats;
     cltape_element_stats_print(stats);
     for (uint64_t i = 0; i < MIN(stats->wrong, CLTAPE_MOST_SAMPLES); i++) {
         const struct cltape_sample *sample = &stats->first[i];
-        g_autofree char *place = describe_place(&report->call_details->memory, sample);
+        g_autofree char *place =
+            cltape_sample_place(&report->call_details->memory, sample->element, sample->offset);
         cltape_print("    offset %" PRIu64 ", %s: %s %s, %s %s\n", sample->offset, place,
                      report->roles[CLTAPE_GOOD],
                      cltape_element_label(sample->element, sample->expected).text,

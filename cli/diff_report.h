@@ -31,6 +31,7 @@ void cltape_diff_report_destroy(struct cltape_diff_report *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_diff_report, cltape_diff_report_destroy)
 
 json_t *cltape_diff_report_json(const struct cltape_diff_report *report);
+json_t *cltape_diff_report_first_json(const struct cltape_diff_report *report);
 
 /* Prints indented lines, without the verdict. */
 void cltape_diff_report_print(const struct cltape_diff_report *report);

@@ -16,6 +16,12 @@ bool cltape_parse_positive(const char *text, const char *option, const char *wha
            CLTAPE_FAIL(error, "%s needs %s above 0, not '%s'", option, what, text);
 }
 
+bool cltape_flags_effort(double *seconds, struct cltape_error *error)
+{
+    return cltape_parse_positive(cltape_flags.effort ? cltape_flags.effort : "600", "--effort",
+                                 "a number of seconds", seconds, error);
+}
+
 static bool parse_limits(struct cltape_replay_options *options, struct cltape_error *error)
 {
     const char *repeat_text = cltape_flags.repeat;

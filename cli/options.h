@@ -7,7 +7,7 @@
 
 /* The values as they were typed. */
 extern struct cltape_flags {
-    char *timeout, *repeat, *tolerance, *untyped, *programs_from, *build_options;
+    char *timeout, *repeat, *tolerance, *untyped, *programs_from, *build_options, *effort;
     char *targets[CLTAPE_ROLE_COUNT]; /* of --good and --bad */
     char **witnesses, **quirk_files, **ignored_kernels;
     gboolean is_exact, is_strict, may_change_local_size, is_unconfined;
@@ -46,6 +46,10 @@ extern struct cltape_flags {
     {"no-check", 0, 0, G_OPTION_ARG_NONE, &cltape_flags.wants_no_check, \
      "Do not look for the program's own faults in the launch that differs", NULL}
 
+#define CLTAPE_EFFORT_OPTION \
+    {"effort", 0, 0, G_OPTION_ARG_STRING, &cltape_flags.effort, \
+     "Spend about so long on reducing the source (default: 600)", "SECONDS"}
+
 #define CLTAPE_FALLBACK_OPTION(text) \
     {"fallback", 0, 0, G_OPTION_ARG_FILENAME, &(text), \
      "Run the kernels that quirk rules name for it on this device", "TARGET"}
@@ -82,6 +86,9 @@ bool cltape_flags_parse(struct cltape_replay_options *options, struct cltape_err
 /* Parses an option's number, which must be above 0. The error says that `option` needs `what`. */
 bool cltape_parse_positive(const char *text, const char *option, const char *what, double *number,
                            struct cltape_error *error);
+
+/* Gives the seconds of CLTAPE_EFFORT_OPTION. */
+bool cltape_flags_effort(double *seconds, struct cltape_error *error);
 
 /* Returns the given flags that bear on a verdict, each after a space and quoted for a shell. Free
  * the text. */

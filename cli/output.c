@@ -53,13 +53,6 @@ void cltape_show_progress(const char *text)
     shows_progress = true;
 }
 
-char *cltape_shell_word(const char *text)
-{
-    return g_regex_match_simple("^[\\w./,=+:@%-]+$", text, G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0)
-               ? g_strdup(text)
-               : g_shell_quote(text);
-}
-
 void cltape_say(const char *format, ...)
 {
     clear_progress();

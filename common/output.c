@@ -318,6 +318,20 @@ struct cltape_cleaner *cltape_output_folder_begin(const char *folder, struct clt
     return draft;
 }
 
+bool cltape_output_folder_is_empty(const char *folder, const struct cltape_cleaner *draft,
+                                   const char *option, struct cltape_error *error)
+{
+    g_autofree char *own = draft ? g_path_get_basename(draft->path) : NULL;
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        if (g_strcmp0(name, own) != 0)
+            return CLTAPE_FAIL(
+                error,
+                "the folder %s is not empty, and its files could be lost; name a new one with %s",
+                folder, option);
+    return true;
+}
+
 static bool may_replace_entries(GDir *entries, const char *folder, struct cltape_error *error)
 {
     for (const char *name; (name = g_dir_read_name(entries));) {

@@ -65,6 +65,10 @@ bool cltape_is_being_recorded(const char *path);
  * Destroy it whether or not it is committed. */
 struct cltape_cleaner *cltape_output_folder_begin(const char *folder, struct cltape_error *error);
 
+/* Fails if the folder has any entry but the draft, which may be NULL. `option` is what named it. */
+bool cltape_output_folder_is_empty(const char *folder, const struct cltape_cleaner *draft,
+                                   const char *option, struct cltape_error *error);
+
 /* Moves all entries into `folder`, where they replace only files of no kind that cltape knows. */
 bool cltape_output_folder_commit(const struct cltape_cleaner *draft, const char *folder,
                                  struct cltape_error *error);

@@ -75,3 +75,10 @@ char *cltape_escape_controls(const char *bytes, gssize size)
     }
     return g_string_free(g_string_append(escaped, uncopied), FALSE);
 }
+
+char *cltape_shell_word(const char *text)
+{
+    return g_regex_match_simple("^[\\w./,=+:@%-]+$", text, G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0)
+               ? g_strdup(text)
+               : g_shell_quote(text);
+}

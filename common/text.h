@@ -20,3 +20,9 @@ int cltape_compare_texts(const void *first, const void *second);
 /* Returns the bytes as valid UTF-8, with control characters other than newline and tab spelled out.
  * A `size` of -1 goes up to the NUL. Free it. */
 char *cltape_escape_controls(const char *bytes, gssize size);
+
+/* Returns the text, quoted if a shell would need that. Free it. */
+char *cltape_shell_word(const char *text);
+
+/* Gives the two arguments of a format such as "%u kernel%s". */
+#define COUNTED(count) (count), (count) == 1 ? "" : "s"

@@ -1,6 +1,7 @@
 /* cltape-inspect finds the facts about one program. model/programs/inspector_request.h says how
  * cltape runs it. */
 #include "inspector/checking/checked_code.h"
+#include "inspector/flat_source.h"
 #include "inspector/ir/kernels.h"
 #include "inspector/macros.h"
 #include "inspector/spirv/varied_module.h"
@@ -91,15 +92,17 @@ static bool inspect(const struct cltape_tools *tools, const struct cltape_value 
     return true;
 }
 
-static bool make_checked_code(const struct cltape_tools *tools, const struct cltape_value *request,
-                              struct cltape_error *error)
+static bool make_product(const struct cltape_tools *tools, const struct cltape_value *request,
+                         struct cltape_error *error)
 {
     g_autofree char *prelude = cltape_macros_prelude(CLTAPE_PART(request, INSPECT_MACROS));
-    GBytes *code = cltape_checked_code_make(tools, request, prelude, error);
-    if (!code)
+    GBytes *product = CLTAPE_PART(request, INSPECT_PRODUCT)->number == CLTAPE_PRODUCT_FLAT_SOURCE
+                          ? cltape_flat_source_make(tools, request, prelude, error)
+                          : cltape_checked_code_make(tools, request, prelude, error);
+    if (!product)
         return false;
     struct cltape_program_facts *facts = cltape_facts_create();
-    facts->checked_code = code;
+    facts->product = product;
     print(facts);
     cltape_facts_destroy(facts);
     return true;
@@ -126,8 +129,8 @@ int main(int argc, char **argv)
     struct cltape_tools tools = {argv[2], argv[3], LLVMContextCreate()};
     LLVMContextSetDiagnosticHandler(tools.context, ignore_diagnostic, NULL);
     struct cltape_error error;
-    bool has_facts = CLTAPE_PART(&request, INSPECT_CHECKS)->number
-                         ? make_checked_code(&tools, &request, &error)
+    bool has_facts = CLTAPE_PART(&request, INSPECT_PRODUCT)->number
+                         ? make_product(&tools, &request, &error)
                          : inspect(&tools, &request, &error);
     if (!has_facts)
         fputs(error.message, stdout);

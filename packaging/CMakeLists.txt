@@ -36,5 +36,5 @@ if(CLTAPE_INSPECTOR)
     set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
         "clang-${CLTAPE_LLVM_VERSION}, llvm-spirv-${CLTAPE_LLVM_VERSION}, oclgrind")
 endif()
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS pocl-opencl-icd)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cvise, pocl-opencl-icd, spirv-tools")
 include(CPack)

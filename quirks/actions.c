@@ -1,10 +1,11 @@
 /* Chooses the actions for a call, and has those on flags and launches. See host.h. */
 #include "quirks/builds.h"
 #include "quirks/fallback.h"
+#include "quirks/local_size.h"
 #include "quirks/routes.h"
 
-static const uint64_t launch_keys =
-    CLTAPE_KEY_BIT(fallback) | CLTAPE_KEY_BIT(flush_every) | CLTAPE_KEY_BIT(finish_every);
+static const uint64_t launch_keys = CLTAPE_KEY_BIT(fallback) | CLTAPE_KEY_BIT(max_local_size) |
+                                    CLTAPE_KEY_BIT(flush_every) | CLTAPE_KEY_BIT(finish_every);
 
 static void clear_flags(struct cltape_request *request, enum cltape_key key,
                         enum cltape_group group)
@@ -62,6 +63,15 @@ static void flush_if_due(const struct cltape_request *request, const struct clta
     (finishes ? host->cl->clFinish : host->cl->clFlush)(CLTAPE_POINTER(request, command_queue));
 }
 
+static void limit_local_size(struct cltape_request *request, const struct cltape_rule *rule,
+                             const char *kernel)
+{
+    const struct cltape_setting *most = cltape_rule_next(rule, CLTAPE_KEY_max_local_size, NULL);
+    if (most && cltape_request_limit_local_size(request, most->number))
+        cltape_request_report(request, CLTAPE_NOTICE_ACTION, rule,
+                              "kernel %s runs with another local size", kernel);
+}
+
 /* Returns false if the launch is still to be made. */
 static bool launch_on_fallback(struct cltape_request *request, const struct cltape_rule *rule,
                                const char *kernel)
@@ -91,6 +101,7 @@ static void launch(struct cltape_request *request)
     bool is_made = false;
     for (guint i = 0; rules && i < rules->len && !is_made; i++) {
         const struct cltape_rule *rule = rules->pdata[i];
+        limit_local_size(request, rule, kernel.name);
         is_made =
             rule->keys & CLTAPE_KEY_BIT(fallback) && launch_on_fallback(request, rule, kernel.name);
     }

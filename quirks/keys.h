@@ -23,7 +23,7 @@
     X(max_work_group_size, NUMBER) X(max_mem_alloc_size, NUMBER) X(local_mem_size, NUMBER) \
     X(add_extensions, EXTENSIONS) X(remove_extensions, EXTENSIONS) \
     X(clear_queue_flags, QUEUE_FLAGS) X(clear_mem_flags, MEM_FLAGS) \
-    X(flush_every, NUMBER) X(finish_every, NUMBER) \
+    X(max_local_size, NUMBER) X(flush_every, NUMBER) X(finish_every, NUMBER) \
     X(substitute, FUNCTIONS) X(fallback, SWITCH)
 // clang-format on
 
@@ -48,12 +48,13 @@ enum cltape_key {
 
 /* The actions that a rule stored in a trace may have. They only change what the replay asks of the
  * device that it is on, as the trace's own calls could. */
-#define CLTAPE_STORED_KEYS                                                    \
-    (CLTAPE_KEY_BIT(unquote_includes) | CLTAPE_KEY_BIT(max_work_group_size) | \
-     CLTAPE_KEY_BIT(max_mem_alloc_size) | CLTAPE_KEY_BIT(local_mem_size) |    \
-     CLTAPE_KEY_BIT(add_extensions) | CLTAPE_KEY_BIT(remove_extensions) |     \
-     CLTAPE_KEY_BIT(clear_queue_flags) | CLTAPE_KEY_BIT(clear_mem_flags) |    \
-     CLTAPE_KEY_BIT(flush_every) | CLTAPE_KEY_BIT(finish_every) | CLTAPE_KEY_BIT(substitute))
+#define CLTAPE_STORED_KEYS                                                                         \
+    (CLTAPE_KEY_BIT(unquote_includes) | CLTAPE_KEY_BIT(max_work_group_size) |                      \
+     CLTAPE_KEY_BIT(max_mem_alloc_size) | CLTAPE_KEY_BIT(local_mem_size) |                         \
+     CLTAPE_KEY_BIT(add_extensions) | CLTAPE_KEY_BIT(remove_extensions) |                          \
+     CLTAPE_KEY_BIT(clear_queue_flags) | CLTAPE_KEY_BIT(clear_mem_flags) |                         \
+     CLTAPE_KEY_BIT(max_local_size) | CLTAPE_KEY_BIT(flush_every) | CLTAPE_KEY_BIT(finish_every) | \
+     CLTAPE_KEY_BIT(substitute))
 
 /* One `key = value` line of a rule. */
 struct cltape_setting {

@@ -10,5 +10,5 @@ target_link_libraries(cltape_replayer PUBLIC cltape_model cltape_quirks
                       PRIVATE PkgConfig::PNG PkgConfig::SECCOMP Threads::Threads ${CMAKE_DL_LIBS})
 
 # The version is empty in a build without the inspector.
-set_source_files_properties(inspection/inspector.c PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(inspection/inspector.c inspection/subprocess.c PROPERTIES COMPILE_DEFINITIONS
     "CLTAPE_PROGRAM_DIR=\"${CLTAPE_PROGRAM_DIR}\";CLTAPE_LLVM_VERSION=\"${CLTAPE_LLVM_VERSION}\"")

@@ -14,27 +14,44 @@ void cltape_blessed_cut_destroy(struct cltape_blessed_cut *blessed)
     g_free(blessed);
 }
 
+struct cltape_blessed_cut *cltape_blessed_cut_open(const char *path,
+                                                   struct cltape_cut_result written,
+                                                   struct cltape_error *error)
+{
+    g_autoptr(cltape_blessed_cut) cut = g_new(struct cltape_blessed_cut, 1);
+    *cut = (struct cltape_blessed_cut){g_strdup(path), written, cltape_prescan_create(path, error),
+                                       NULL};
+    return cut->prescan ? g_steal_pointer(&cut) : NULL;
+}
+
+bool cltape_blessed_cut_bless(struct cltape_blessed_cut *cut, struct cltape_session *session,
+                              struct cltape_device_list *device_list)
+{
+    if (!cut->written.is_legal) {
+        cut->reason =
+            g_strdup("a user event that is never set, or set too late, holds the command back");
+        return true;
+    }
+    g_autoptr(cltape_prescan) unblessed = g_steal_pointer(&cut->prescan);
+    struct cltape_replay_setup setup = cltape_session_setup(session, device_list);
+    setup.prescan = unblessed;
+    return cltape_bless(setup, NULL, cut->path, &cut->reason, &session->error) &&
+           (cut->prescan = cltape_prescan_create(cut->path, &session->error));
+}
+
 struct cltape_blessed_cut *cltape_blessed_cut_create(struct cltape_session *session,
                                                      struct cltape_device_list *device_list,
                                                      const struct cltape_graph *graph,
                                                      const struct cltape_cut *cut, const char *path)
 {
-    g_autoptr(cltape_blessed_cut) blessed = g_new0(struct cltape_blessed_cut, 1);
-    blessed->path = g_strdup(path);
-    if (!cltape_cut_write(graph, cut, blessed->path, &blessed->written, &session->error))
-        return NULL;
-    if (!blessed->written.is_legal) {
-        blessed->reason =
-            g_strdup("a user event that is never set, or set too late, holds the command back");
-        return g_steal_pointer(&blessed);
-    }
-    g_autoptr(cltape_prescan) unblessed = cltape_prescan_create(blessed->path, &session->error);
-    struct cltape_replay_setup setup = cltape_session_setup(session, device_list);
-    setup.prescan = unblessed;
-    if (!unblessed || !cltape_bless(setup, NULL, blessed->path, &blessed->reason, &session->error))
-        return NULL;
-    blessed->prescan = cltape_prescan_create(blessed->path, &session->error);
-    return blessed->prescan ? g_steal_pointer(&blessed) : NULL;
+    struct cltape_cut_result written;
+    g_autoptr(cltape_blessed_cut) blessed =
+        cltape_cut_write(graph, cut, path, &written, &session->error)
+            ? cltape_blessed_cut_open(path, written, &session->error)
+            : NULL;
+    return blessed && cltape_blessed_cut_bless(blessed, session, device_list)
+               ? g_steal_pointer(&blessed)
+               : NULL;
 }
 
 struct cltape_run *cltape_snapshot_take(struct cltape_session *session,

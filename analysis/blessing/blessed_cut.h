@@ -23,6 +23,13 @@ struct cltape_blessed_cut *cltape_blessed_cut_create(struct cltape_session *sess
                                                      const struct cltape_cut *cut,
                                                      const char *path);
 
+/* These are the last two steps of that, for a trace that has been written in another way. */
+struct cltape_blessed_cut *cltape_blessed_cut_open(const char *path,
+                                                   struct cltape_cut_result written,
+                                                   struct cltape_error *error);
+bool cltape_blessed_cut_bless(struct cltape_blessed_cut *cut, struct cltape_session *session,
+                              struct cltape_device_list *device_list);
+
 /* Replays the session's trace up to a command, with what the task says of fills and DEEP records.
  * If the verdict is MATCH, the run's log has the contents of the command's objects, which are the
  * snapshot of a cut. Returns NULL if the session fails. */

@@ -132,6 +132,11 @@ void cltape_check_arguments(struct cltape_checker *checker,
     const struct cltape_launch *launch = &checked->launch;
     if (!cltape_checker_is_about(checker, launch->call))
         return;
+    const struct cltape_value *recursive = CLTAPE_PART(checked->notes, NOTES_RECURSIVE);
+    if (recursive->type)
+        cltape_check_add_fault(checker->check, cltape_fault_in(checked, CLTAPE_FAULT_RECURSION),
+                               "the function %s comes to call itself, which OpenCL C forbids",
+                               cltape_value_text(recursive));
     for (guint i = 0; i < launch->arguments->len; i++) {
         const struct cltape_launch_argument *argument = cltape_launch_argument(launch, i);
         if (argument->memory.element_size && argument->is_written)

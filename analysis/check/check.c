@@ -75,11 +75,20 @@ struct cltape_check *cltape_check_trace(struct cltape_session *session,
     return run_check((struct cltape_checker){session, device_list, .seconds = seconds});
 }
 
+struct cltape_check *cltape_check_cut(struct cltape_session *session,
+                                      struct cltape_device_list *device_list,
+                                      struct cltape_prescan *cut)
+{
+    g_auto(cltape_session) derived = cltape_session_derive(session, cut);
+    return run_check(
+        (struct cltape_checker){&derived, device_list, launch_seconds, .doubts_arithmetic = true});
+}
+
 struct cltape_check *cltape_check_launch(struct cltape_session *session,
                                          struct cltape_device_list *device_list, uint64_t call)
 {
-    return run_check(
-        (struct cltape_checker){session, device_list, .seconds = launch_seconds, .focus = call});
+    return run_check((struct cltape_checker){session, device_list, launch_seconds,
+                                             .doubts_arithmetic = true, .focus = call});
 }
 
 struct cltape_check *cltape_check_difference(struct cltape_session *session,

@@ -21,7 +21,13 @@
 struct cltape_check *cltape_check_trace(struct cltape_session *session,
                                         struct cltape_device_list *device_list, double seconds);
 
-/* Checks one launch, in some seconds. The result also has what the trace shows about the commands
+/* Checks a small trace that was cut from the session's, in some seconds. Arithmetic with an
+ * undefined result is listed as unchecked. */
+struct cltape_check *cltape_check_cut(struct cltape_session *session,
+                                      struct cltape_device_list *device_list,
+                                      struct cltape_prescan *cut);
+
+/* Checks one launch in the same way. The result also has what the trace shows about the commands
  * that feed the launch, and any earlier launch that wrote beyond a buffer. For a call that is no
  * launch, it has only what the trace shows. */
 struct cltape_check *cltape_check_launch(struct cltape_session *session,

@@ -35,6 +35,7 @@ struct cltape_checker {
     struct cltape_session *session;
     struct cltape_device_list *device_list;
     double seconds;
+    bool doubts_arithmetic; /* undefined arithmetic is looked for, and listed as unchecked */
 
     /* These are 0 and NULL unless only one launch is checked. */
     uint64_t focus, calls;

@@ -56,29 +56,14 @@ struct cltape_program_code *cltape_code_table_find(struct cltape_code_table *tab
         cltape_history_build(cltape_history_of(table->jobs->own, program), device, call));
 }
 
-static void take_answer(struct cltape_program_code *code, struct cltape_arena *arena)
-{
-    struct cltape_error ignored;
-    const char *json = code->job->found;
-    struct cltape_program_facts *facts =
-        json ? cltape_facts_parse(json, strlen(json), &ignored) : NULL;
-    size_t size = 0;
-    const uint8_t *bytes =
-        facts && facts->checked_code ? g_bytes_get_data(facts->checked_code, &size) : NULL;
-    if (!bytes ||
-        !cltape_value_decode(&(struct cltape_cursor){bytes, bytes + size}, arena, &code->checked))
-        code->checked = cltape_null;
-    cltape_facts_destroy(facts);
-    code->is_compiled = true;
-}
-
 bool cltape_code_table_compile(struct cltape_code_table *table, struct cltape_session *session)
 {
     g_autoptr(GPtrArray) due = g_ptr_array_new();
     for (guint i = 0; i < table->codes->len; i++) {
         struct cltape_program_code *code = table->codes->pdata[i];
         if (code->is_wanted && !code->is_compiled && code->job->request.type) {
-            code->job->request.items[CLTAPE_INSPECT_CHECKS] = cltape_number(1);
+            code->job->request.items[CLTAPE_INSPECT_PRODUCT] =
+                cltape_number(CLTAPE_PRODUCT_CHECKED_CODE);
             g_ptr_array_add(due, code->job);
         }
     }
@@ -87,7 +72,8 @@ bool cltape_code_table_compile(struct cltape_code_table *table, struct cltape_se
     for (guint i = 0; i < table->codes->len; i++) {
         struct cltape_program_code *code = table->codes->pdata[i];
         if (code->is_wanted && !code->is_compiled)
-            take_answer(code, &table->jobs->arena);
+            code->checked = cltape_inspector_product(code->job, &table->jobs->arena);
+        code->is_compiled |= code->is_wanted;
     }
     return true;
 }

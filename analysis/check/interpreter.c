@@ -42,6 +42,9 @@ static struct cltape_worker *start(const struct cltape_interpreter *interpreter,
         .launch = &checked->launch,
         .module = *CLTAPE_PART(&checked->code->checked, CHECKED_MODULE),
         .watched_module = *CLTAPE_PART(&checked->code->checked, CHECKED_WATCHED_MODULE),
+        .arithmetic_module = checker->doubts_arithmetic
+                                 ? *CLTAPE_PART(&checked->code->checked, CHECKED_ARITHMETIC_MODULE)
+                                 : cltape_null,
         .variables = *CLTAPE_PART(checked->notes, NOTES_VARIABLES),
         .snapshot = log->reader,
         .seeks_overrun = checked->has_overrun,

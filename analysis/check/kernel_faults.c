@@ -326,13 +326,25 @@ static void take_unset(const struct judge *judge, const struct cltape_unset_vari
                                    cltape_value_text(CLTAPE_PART(variable, VARIABLE_NAME)));
 }
 
-static bool depends_on_groups(const struct cltape_kernel_facts *facts)
+/* Hash functions let signed integers overflow on every driver, and a wrong index may be clamped. */
+static void take_undefined(const struct judge *judge, const struct cltape_oclgrind_report *report)
 {
-    for (guint i = 0; i < facts->parameters->len; i++)
-        if (g_array_index(facts->parameters, struct cltape_parameter_facts, i).freedoms &
-            CLTAPE_FREE_GROUP_SIZE)
-            return true;
-    return false;
+    static const char *const phrases[CLTAPE_SIGNAL_COUNT + 1] = {
+        [CLTAPE_SIGNAL_DIVISION_BY_ZERO] = "a division by zero",
+        [CLTAPE_SIGNAL_OUT_OF_RANGE] = "a conversion of a number that its integer type cannot hold",
+        [CLTAPE_SIGNAL_BEYOND_24_BITS] = "a factor of more than 24 bits in mul24 or mad24",
+        [CLTAPE_SIGNAL_OVERFLOW] = "an overflow of a signed integer",
+    };
+    struct verdict verdict = {
+        cltape_fault_in(judge->checked, CLTAPE_FAULT_KIND_COUNT),
+        .doubt = "whether its undefined result is the cause of a difference is not known"};
+    verdict.fault.line = line_at(judge, report->sites);
+    struct cltape_check *check = judge->checker->check;
+    enum cltape_signal signal = cltape_report_signal(report);
+    guint count = check->unchecked->len;
+    if (phrases[signal])
+        conclude(judge, &verdict, phrases[signal]);
+    check->overflows += signal == CLTAPE_SIGNAL_OVERFLOW && check->unchecked->len > count;
 }
 
 /* Oclgrind may have run other code than the driver did, or other groups. */
@@ -350,7 +362,8 @@ static const char *find_doubt(const struct cltape_checker *checker,
         if (doubt)
             return g_intern_string(doubt);
     }
-    return !checked->has_local_size && !checked->has_overrun && depends_on_groups(checked->facts)
+    return !checked->has_local_size && !checked->has_overrun &&
+                   cltape_facts_freedoms(checked->facts) & CLTAPE_FREE_GROUP_SIZE
                ? "the kernel depends on its local size, which the launch leaves to the driver"
                : NULL;
 }
@@ -362,6 +375,7 @@ static void note_coverage(const struct judge *judge,
         [CLTAPE_STEP_ACCESSES] = "",
         [CLTAPE_STEP_RACES] = "data races were not looked for: ",
         [CLTAPE_STEP_UNSET] = "uninitialised values were not looked for: ",
+        [CLTAPE_STEP_ARITHMETIC] = "undefined arithmetic was not looked for: ",
     };
     struct cltape_checked_launch *checked = judge->checked;
     struct cltape_coverage *coverage =
@@ -374,7 +388,9 @@ static void note_coverage(const struct judge *judge,
     checked->has_unset_checked =
         checked->is_interpreted && !interpretation->obstacles[CLTAPE_STEP_UNSET][0];
     for (size_t step = 0; step < (checked->is_interpreted ? CLTAPE_STEP_COUNT : 1); step++)
-        if (prefixes[step] && interpretation->obstacles[step][0])
+        if (prefixes[step] && interpretation->obstacles[step][0] &&
+            (step != CLTAPE_STEP_ARITHMETIC ||
+             (judge->checker->doubts_arithmetic && !interpretation->undefined.address)))
             cltape_check_add_unchecked(judge->checker->check, checked->launch.kernel,
                                        checked->launch.call, "%s%s", prefixes[step],
                                        interpretation->obstacles[step]);
@@ -424,6 +440,7 @@ void cltape_check_interpretation(struct cltape_checker *checker,
             !CLTAPE_PART(find_variable(&judge, interpretation->unset[i].number), VARIABLE_IS_LOCAL)
                  ->number)
             take_unset(&judge, &interpretation->unset[i]);
+    take_undefined(&judge, &interpretation->undefined);
     checked->non_finite_line = line_at(&judge, interpretation->non_finite.sites);
     for (size_t i = 0; !judge.doubt && i < CLTAPE_MOST_ARGUMENTS; i++)
         checked->used_images[i] |= interpretation->used_images[i] != 0;

@@ -17,6 +17,7 @@ const char *const cltape_fault_kind_names[CLTAPE_FAULT_KIND_COUNT] = {
     [CLTAPE_FAULT_RACE] = "data_race",
     [CLTAPE_FAULT_DIVERGENCE] = "divergent_barrier",
     [CLTAPE_FAULT_UNSET_VARIABLE] = "uninitialised_value",
+    [CLTAPE_FAULT_RECURSION] = "recursion",
     [CLTAPE_FAULT_NON_FINITE] = "nan_or_infinity",
 };
 
@@ -36,7 +37,7 @@ struct cltape_check *cltape_check_create(void)
 {
     struct cltape_check check = {g_ptr_array_new_with_free_func(destroy_fault),
                                  g_ptr_array_new_with_free_func(destroy_unchecked),
-                                 g_ptr_array_new_with_free_func(g_free)};
+                                 g_ptr_array_new_with_free_func(g_free), 0};
     return g_memdup2(&check, sizeof check);
 }
 
@@ -55,6 +56,14 @@ unsigned cltape_check_count_faults(const struct cltape_check *check)
         count +=
             ((const struct cltape_fault *)check->faults->pdata[i])->kind != CLTAPE_FAULT_NON_FINITE;
     return count;
+}
+
+const struct cltape_fault *cltape_check_first_fault(const struct cltape_check *check)
+{
+    for (guint i = 0; check && i < check->faults->len; i++)
+        if (((const struct cltape_fault *)check->faults->pdata[i])->kind != CLTAPE_FAULT_NON_FINITE)
+            return check->faults->pdata[i];
+    return NULL;
 }
 
 unsigned cltape_check_count_interpreted(const struct cltape_check *check)

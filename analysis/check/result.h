@@ -23,6 +23,7 @@ enum cltape_fault_kind {
     CLTAPE_FAULT_RACE,
     CLTAPE_FAULT_DIVERGENCE,
     CLTAPE_FAULT_UNSET_VARIABLE,
+    CLTAPE_FAULT_RECURSION,
     CLTAPE_FAULT_NON_FINITE, /* this one is only a remark */
     CLTAPE_FAULT_KIND_COUNT
 };
@@ -74,6 +75,7 @@ typedef struct cltape_check {
     GPtrArray *faults;    /* by their first calls, once the check is complete */
     GPtrArray *unchecked; /* likewise */
     GPtrArray *coverage;  /* by first launch */
+    unsigned overflows;   /* those among the unchecked, which matter only to an optimiser */
 } cltape_check;
 
 struct cltape_check *cltape_check_create(void);
@@ -82,6 +84,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_check, cltape_check_destroy)
 
 /* Counts the faults, without the remarks. */
 unsigned cltape_check_count_faults(const struct cltape_check *check);
+
+/* Returns the first of those, or NULL. `check` may be NULL. */
+const struct cltape_fault *cltape_check_first_fault(const struct cltape_check *check);
 
 /* Counts the kernels of which Oclgrind has run a launch. */
 unsigned cltape_check_count_interpreted(const struct cltape_check *check);

@@ -2,6 +2,7 @@
 
 #include "analysis/export/syntax.h"
 #include "analysis/text/identity.h"
+#include "format/call/sketch.h"
 
 #include <errno.h>
 
@@ -141,6 +142,8 @@ const char *cltape_listing_variable(struct cltape_listing *listing, cltape_id ob
 void cltape_listing_write(struct cltape_listing *listing, const char *path, const void *bytes,
                           size_t size)
 {
+    if (!listing->folder)
+        return;
     g_autofree char *whole = g_build_filename(listing->folder, path, NULL);
     g_autofree char *parent = g_path_get_dirname(whole);
     g_autoptr(GError) cause = NULL;
@@ -228,6 +231,9 @@ static void learn_from_call(struct cltape_listing *listing, const struct cltape_
     const struct cltape_value *value = CLTAPE_ARG(call, arg_value);
     const struct cltape_recorded_object *kernel =
         CLTAPE_FIND(state, KERNEL, CLTAPE_ARG_ID(call, kernel));
+    if (call->function->operation == CLTAPE_OP_CREATE_MEM)
+        g_hash_table_insert(listing->created_mems, cltape_pointer(call->ticket),
+                            cltape_pointer(call->result.number));
     cltape_id object = cltape_memory_behind(&state->objects, call, value);
     object = object ? object : cltape_kernel_arg_object(value);
     if (object && !*cltape_listing_stem(listing, object))
@@ -243,4 +249,22 @@ void cltape_listing_learn(struct cltape_listing *listing, const struct cltape_re
                                cltape_value_text(CLTAPE_FIELD(record, KERNEL_NAME)));
     if (record->type == CLTAPE_RECORD_LEAVE)
         learn_from_call(listing, record->call);
+}
+
+void cltape_listing_describe_fault(struct cltape_listing *listing,
+                                   const struct cltape_record *record)
+{
+    cltape_emit_comment(listing, cltape_value_text(CLTAPE_FIELD(record, DEEP_FAULT)));
+    size_t size = cltape_content_size(record);
+    g_autofree uint8_t *bytes = cltape_record_sketch(record).tile_size ? NULL : g_try_malloc(size);
+    if (!bytes)
+        return;
+    if (!cltape_reader_copy(listing->walk->reader, CLTAPE_FIELD(record, CONTENT_DATA), 0, bytes,
+                            size, listing->error)) {
+        listing->has_failed = true;
+        return;
+    }
+    cltape_emit_comment(
+        listing, cltape_format(listing, "All of that wrong result is in %s.",
+                               cltape_listing_file(listing, "data/wrong", ".bin", bytes, size)));
 }

@@ -9,8 +9,8 @@ struct cltape_listing {
     const struct cltape_prescan *prescan;
     const struct cltape_masks *masks;
     const struct cltape_recorded_device
-        *device; /* that the program's one device stands for, or NULL */
-    const char *folder;
+        *device;        /* that the program's one device stands for, or NULL */
+    const char *folder; /* NULL for a trial, which writes no file */
     struct cltape_walk *walk;
 
     GString *constants, *variables;
@@ -103,6 +103,10 @@ void cltape_listing_write(struct cltape_listing *listing, const char *path, cons
  * string literal. */
 const char *cltape_listing_file(struct cltape_listing *listing, const char *name,
                                 const char *extension, const void *bytes, size_t size);
+
+/* Writes what a DEEP record says of the recorded device's wrong result. */
+void cltape_listing_describe_fault(struct cltape_listing *listing,
+                                   const struct cltape_record *record);
 
 void cltape_listing_warn(struct cltape_listing *listing, const char *text);
 void cltape_listing_refuse(struct cltape_listing *listing, const char *reason);

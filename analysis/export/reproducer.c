@@ -1,6 +1,7 @@
 #include "analysis/export/reproducer.h"
 
 #include "analysis/export/listing.h"
+#include "analysis/export/single_launch.h"
 #include "analysis/export/syntax.h"
 #include "analysis/text/text.h"
 #include "common/output.h"
@@ -35,11 +36,8 @@ static void put_heading(GString *out, struct cltape_listing *listing)
         " *\n"
         " * Run it in this folder. DEVICE is part of a device's or a platform's name. The exit "
         "status is 0\n"
-        " * if all is as expected, 1 if it is not, and 2 if the program cannot run. */\n"
-        "#include \"support.h\"\n\n",
+        " * if all is as expected, 1 if it is not, and 2 if the program cannot run. */\n",
         cltape_hold(listing, cltape_c_comment(name)));
-    g_string_append_printf(out, "%s%s%s\n", listing->constants->str,
-                           listing->constants->len ? "\n" : "", listing->variables->str);
 }
 
 static void put_limit(GString *out, const char *name, double limit)
@@ -138,6 +136,8 @@ static void write_main(struct cltape_listing *listing, const struct cltape_repla
 {
     g_autoptr(GString) text = g_string_new(NULL);
     put_heading(text, listing);
+    g_string_append_printf(text, "#include \"support.h\"\n\n%s%s%s\n", listing->constants->str,
+                           listing->constants->len ? "\n" : "", listing->variables->str);
     put_reference(text, listing, options);
     g_autoptr(GString) body = put_parts(text, listing->paragraphs);
     cltape_put(text, "int main(int argc, char **argv)\n{\n    begin(argc, argv, expected);\n");
@@ -147,32 +147,59 @@ static void write_main(struct cltape_listing *listing, const struct cltape_repla
     cltape_listing_write(listing, "main.c", text->str, text->len);
 }
 
-static void copy_kit(struct cltape_listing *listing, const char *kit)
+/* Returns NULL if the listing fails. Free it. */
+static char *read_kit(struct cltape_listing *listing, const char *kit, const char *name)
 {
-    static const char *const files[][2] = {{"support.h", "support.h"},
-                                           {"support.c", "support.c"},
-                                           {"compare.c", "compare.c"},
-                                           {"blessed.c", "blessed.c"},
-                                           {"CMakeLists.txt.in", "CMakeLists.txt"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(files) && !listing->has_failed; i++) {
-        g_autofree char *path = g_build_filename(kit, files[i][0], NULL), *text = NULL;
-        g_autoptr(GError) cause = NULL;
-        gsize size;
-        listing->has_failed = !g_file_get_contents(path, &text, &size, &cause);
-        if (listing->has_failed)
-            cltape_error_set(listing->error, "%s; install cltape again", cause->message);
-        else
-            cltape_listing_write(listing, files[i][1], text, size);
-    }
+    g_autofree char *path = g_build_filename(kit, name, NULL);
+    g_autoptr(GError) cause = NULL;
+    char *text = NULL;
+    if (!listing->has_failed && !g_file_get_contents(path, &text, NULL, &cause))
+        listing->has_failed =
+            !CLTAPE_FAIL(listing->error, "%s; install cltape again", cause->message);
+    return text;
 }
 
-static const struct cltape_recorded_device *first_used_device(const struct cltape_prescan *prescan)
+static void copy_kit(struct cltape_listing *listing, const char *kit, const char *name,
+                     const char *copy)
 {
-    const struct cltape_recorded_device *devices = (const void *)prescan->devices->data;
-    for (guint i = 0; i < prescan->devices->len; i++)
-        if (devices[i].is_used)
-            return &devices[i];
-    return prescan->devices->len ? devices : NULL;
+    g_autofree char *text = read_kit(listing, kit, name);
+    if (text)
+        cltape_listing_write(listing, copy, text, strlen(text));
+}
+
+static bool is_single_launch(struct cltape_listing trial,
+                             const struct cltape_replay_options *options)
+{
+    trial.folder = NULL;
+    cltape_listing_init(&trial);
+    g_autoptr(GString) requirements = g_string_new(NULL);
+    put_requirements(requirements, &trial);
+    g_autofree char *text = requirements->len ? NULL : cltape_single_launch_write(&trial, options);
+    cltape_listing_release(&trial);
+    return text;
+}
+
+static void write_single_launch(struct cltape_listing *listing, const char *kit,
+                                const struct cltape_replay_options *options)
+{
+    g_autofree char *helpers = read_kit(listing, kit, "launch.c.in"),
+                    *rest = cltape_single_launch_write(listing, options);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (!helpers || !rest)
+        return;
+    put_heading(text, listing);
+    g_string_append_printf(text, "%s%s", helpers, rest);
+    cltape_listing_write(listing, "main.c", text->str, text->len);
+}
+
+static void write_with_kit(struct cltape_listing *listing, const char *kit,
+                           const struct cltape_replay_options *options)
+{
+    static const char *const files[] = {"support.h", "support.c", "compare.c", "blessed.c"};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+        copy_kit(listing, kit, files[i], files[i]);
+    if (cltape_sequence_write(listing))
+        write_main(listing, options);
 }
 
 static bool write_program(struct cltape_session *session, struct cltape_export *export,
@@ -183,10 +210,11 @@ static bool write_program(struct cltape_session *session, struct cltape_export *
         return false;
     struct cltape_listing listing = {session->prescan,
                                      masks,
-                                     first_used_device(session->prescan),
+                                     cltape_prescan_first_device(session->prescan),
                                      draft,
                                      .warnings = export->warnings,
                                      .error = &session->error};
+    bool is_short = is_single_launch(listing, &session->options);
     cltape_listing_init(&listing);
     if (masks->shortfall)
         cltape_listing_warn(
@@ -201,36 +229,21 @@ static bool write_program(struct cltape_session *session, struct cltape_export *
                             "the program makes the calls without the rules that the blessing "
                             "stored, so it fails where those are needed; 'cltape info' lists them");
     cltape_session_progress(session, "writing the program");
-    copy_kit(&listing, export->kit);
-    if (cltape_sequence_write(&listing))
-        write_main(&listing, &session->options);
+    copy_kit(&listing, export->kit, "CMakeLists.txt.in", "CMakeLists.txt");
+    (is_short ? write_single_launch : write_with_kit)(&listing, export->kit, &session->options);
     export->outputs = listing.outputs;
     cltape_listing_release(&listing);
     return !listing.has_failed;
 }
 
-/* `draft` is the path of the one entry that does not count, or NULL. */
-static bool is_empty(const char *folder, const char *draft, struct cltape_error *error)
-{
-    g_autofree char *own = draft ? g_path_get_basename(draft) : NULL;
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));)
-        if (g_strcmp0(name, own) != 0)
-            return CLTAPE_FAIL(
-                error,
-                "the folder %s is not empty, and its files could be lost; name a new one with --c",
-                folder);
-    return true;
-}
-
 bool cltape_export_reproducer(struct cltape_session *session, struct cltape_export *export)
 {
     const char *folder = export->folder;
-    if (!is_empty(folder, NULL, &session->error))
+    if (!cltape_output_folder_is_empty(folder, NULL, "--c", &session->error))
         return false;
     g_autoptr(cltape_cleaner) draft = cltape_output_folder_begin(folder, &session->error);
     /* Another command may have filled the folder during the replay. */
     return draft && write_program(session, export, draft->path) &&
-           is_empty(folder, draft->path, &session->error) &&
+           cltape_output_folder_is_empty(folder, draft, "--c", &session->error) &&
            cltape_output_folder_commit(draft, folder, &session->error);
 }

@@ -6,7 +6,9 @@
  * table (expressions.h), except those that stand for host memory (memory.h) or for sources and
  * included files (builds.h). The text gathers in a listing (listing.h), and bulk data goes to files
  * beside it. Last come main.c and a copy of kit/, the helpers that are the same in every program.
- * The kit compares as a replay does, but in code of its own, since it must build anywhere. */
+ * The kit compares as a replay does, but in code of its own, since it must build anywhere.
+ *
+ * One launch on buffers needs little of all that, and becomes one file (single_launch.h). */
 #pragma once
 
 #include "analysis/session.h"

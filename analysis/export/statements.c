@@ -351,10 +351,6 @@ static void learn(struct sequence *sequence, const struct cltape_record *record)
     cltape_listing_learn(listing, record);
     if (finished && cltape_build_failed_later(finished))
         g_hash_table_add(listing->late_errors, cltape_pointer(finished->call));
-    if (record->type == CLTAPE_RECORD_LEAVE &&
-        record->call->function->operation == CLTAPE_OP_CREATE_MEM)
-        g_hash_table_insert(listing->created_mems, cltape_pointer(record->call->ticket),
-                            cltape_pointer(record->call->result.number));
 }
 
 /* A call's results are known only at its end, so its statement is filled in then. */
@@ -440,23 +436,6 @@ static void note(struct cltape_listing *listing, const struct cltape_record *rec
                             cltape_format(listing, "it may fail on a good driver: %s", text));
 }
 
-static void describe_fault(struct cltape_listing *listing, const struct cltape_record *record)
-{
-    cltape_emit_comment(listing, cltape_value_text(CLTAPE_FIELD(record, DEEP_FAULT)));
-    size_t size = cltape_content_size(record);
-    g_autofree uint8_t *bytes = cltape_record_sketch(record).tile_size ? NULL : g_try_malloc(size);
-    if (!bytes)
-        return;
-    if (!cltape_reader_copy(listing->walk->reader, CLTAPE_FIELD(record, CONTENT_DATA), 0, bytes,
-                            size, listing->error)) {
-        listing->has_failed = true;
-        return;
-    }
-    cltape_emit_comment(
-        listing, cltape_format(listing, "All of that wrong result is in %s.",
-                               cltape_listing_file(listing, "data/wrong", ".bin", bytes, size)));
-}
-
 /* Bytes that were taken at a poll may be replaced by those of a later wait. */
 static bool is_final(const struct cltape_listing *listing, const struct cltape_record *output)
 {
@@ -491,7 +470,7 @@ static void write_record(struct sequence *sequence, const struct cltape_record *
     else if (record->type == CLTAPE_RECORD_NOTE)
         note(listing, record);
     else if (record->type == CLTAPE_RECORD_DEEP && !cltape_record_is_deep(record))
-        describe_fault(listing, record);
+        cltape_listing_describe_fault(listing, record);
 }
 
 static void pass(struct sequence *sequence,

@@ -106,13 +106,9 @@ struct cltape_divergence *cltape_diff_recording(struct cltape_session *session,
 
 char *cltape_recording_title(const struct cltape_prescan *prescan)
 {
-    for (guint i = 0; i < prescan->devices->len; i++) {
-        const struct cltape_recorded_device *device =
-            &g_array_index(prescan->devices, struct cltape_recorded_device, i);
-        if (device->is_used)
-            return cltape_device_title(&device->reference_info, &device->reference_platform_info);
-    }
-    return NULL;
+    const struct cltape_recorded_device *device = cltape_prescan_first_device(prescan);
+    return device ? cltape_device_title(&device->reference_info, &device->reference_platform_info)
+                  : NULL;
 }
 
 static char *describe_fault(const struct cltape_prescan *prescan,

@@ -403,6 +403,14 @@ static void put_verdict(const struct report *report, const char *name)
                   findings->tolerated_elements, findings->uninitialised_bytes);
 }
 
+static void put_conclusion(GString *page, const struct cltape_report_extras *extras)
+{
+    cltape_markup(page, "<h1>%s</h1>\n<ul>\n", extras->conclusion);
+    for (guint i = 0; i < extras->evidence->len; i++)
+        cltape_markup(page, "<li>%s\n", (const char *)extras->evidence->pdata[i]);
+    g_string_append(page, "</ul>\n<hr>\n");
+}
+
 static void put_faults(GString *page, const struct cltape_check *check)
 {
     g_string_append(page, "<h2>The program has a fault</h2>\n<p>It can explain the difference, so "
@@ -552,8 +560,8 @@ static bool put_trace(const struct report *report, struct cltape_error *error)
 }
 
 GString *cltape_report_create(const struct cltape_prescan *prescan,
-                              const struct cltape_replay *replay, const struct cltape_check *check,
-                              struct cltape_error *error)
+                              const struct cltape_replay *replay,
+                              const struct cltape_report_extras *extras, struct cltape_error *error)
 {
     g_autoptr(cltape_summary) summary = cltape_summary_create(prescan->path, error);
     if (!summary)
@@ -563,9 +571,11 @@ GString *cltape_report_create(const struct cltape_prescan *prescan,
     g_autofree char *title = g_strconcat(cltape_verdict_name(findings->verdict), ": ", name, NULL);
     g_autoptr(GString) page = cltape_page_begin(title);
     struct report report = {page, prescan, replay, summary, cltape_findings_difference(findings)};
+    if (extras->conclusion)
+        put_conclusion(page, extras);
     put_verdict(&report, name);
-    if (check && cltape_check_count_faults(check))
-        put_faults(page, check);
+    if (cltape_check_first_fault(extras->check))
+        put_faults(page, extras->check);
     put_devices(&report);
     put_output(&report);
     put_remarks(page, "What the target lacks", &findings->lacks);

@@ -91,3 +91,21 @@ void cltape_call_details_destroy(struct cltape_call_details *call_details)
     g_free(call_details->call_arguments);
     g_free(call_details);
 }
+
+char *cltape_sample_place(const struct cltape_memory *memory, enum cltape_element element,
+                          uint64_t offset)
+{
+    const struct cltape_element_type *type = &cltape_elements[element];
+    if (!memory->element_size || !memory->extent[0] || !memory->extent[1])
+        return offset % type->width
+                   ? g_strdup(type->name)
+                   : g_strdup_printf("%s %" PRIu64, type->name, offset / type->width);
+    uint64_t pixel = offset / memory->element_size, row = pixel / memory->extent[0];
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "pixel (%" PRIu64 ", %" PRIu64, pixel % memory->extent[0],
+                    row % memory->extent[1]);
+    if (memory->extent[2] > 1)
+        g_string_append_printf(text, ", %" PRIu64, row / memory->extent[1]);
+    g_string_append_printf(text, ") channel %" PRIu64, offset % memory->element_size / type->width);
+    return g_string_free(text, false);
+}

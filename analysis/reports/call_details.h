@@ -3,6 +3,7 @@
 
 #include "format/base/error.h"
 #include "format/call/layout.h"
+#include "model/programs/elements.h"
 
 #include <glib.h>
 
@@ -21,3 +22,8 @@ struct cltape_call_details *cltape_call_details_take(const char *trace, uint64_t
                                                      cltape_id object, struct cltape_error *error);
 void cltape_call_details_destroy(struct cltape_call_details *call_details);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_call_details, cltape_call_details_destroy)
+
+/* Returns where an element lies in an object, as "float 12" or "pixel (3, 4) channel 1". Free it.
+ */
+char *cltape_sample_place(const struct cltape_memory *memory, enum cltape_element element,
+                          uint64_t offset);

@@ -1,6 +1,7 @@
-#include "analysis/faults/minimize.h"
+#include "analysis/minimizing/minimize.h"
 #include "cli/diff_report.h"
 #include "cli/options.h"
+#include "cli/reduction_report.h"
 #include "common/output.h"
 
 enum {
@@ -8,10 +9,14 @@ enum {
 };
 
 static char *output;
+static gboolean wants_reduction;
 
 static const GOptionEntry options[] = {
     CLTAPE_PAIR_OPTIONS,
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write the small trace to FILE", "FILE"},
+    {"reduce-source", 0, 0, G_OPTION_ARG_NONE, &wants_reduction,
+     "Shrink the kernel's source, the launch and its data too", NULL},
+    CLTAPE_EFFORT_OPTION,
     CLTAPE_REPEAT_OPTION("Try each step up to N times, for a failure that does not always show"),
     CLTAPE_COMPARISON_OPTIONS,
     CLTAPE_IGNORE_OPTION,
@@ -80,6 +85,7 @@ static void print_reduction(const struct cltape_session *session,
     if (reduction->blanked_inputs)
         cltape_print("  zeroes stand for %u input%s on which the failure does not depend\n",
                      COUNTED(reduction->blanked_inputs));
+    cltape_reduction_print_code(reduction);
     if (reduction->has_given_up || cltape_workers_interruption())
         cltape_print("  not every call has been tried%s\n",
                      reduction->has_given_up ? ", since many tries in a row came to nothing"
@@ -96,16 +102,16 @@ static void print_reduction(const struct cltape_session *session,
 static json_t *reduction_json(const struct cltape_session *session,
                               const struct cltape_reduction *reduction, bool is_finished)
 {
-    return json_pack("{so so so so so sb si sb si si si sb}", "file",
-                     cltape_json_text(reduction->calls ? output : NULL), "calls",
-                     cltape_json_count(reduction->calls), "calls_before",
-                     cltape_json_count(session->prescan->calls), "file_size",
-                     cltape_json_count(reduction->size), "culprit",
-                     reduction->calls ? cltape_json_count(reduction->failing_call) : json_null(),
-                     "snapshot", reduction->has_snapshot, "blanked_inputs",
-                     reduction->blanked_inputs, "finished", is_finished && !reduction->has_given_up,
-                     "replays", session->replays, "runs", reduction->runs, "failing_runs",
-                     reduction->failing_runs, "needs_diff", reduction->needs_diff);
+    return json_pack(
+        "{so so so so so so sb si sb si si si sb}", "source", cltape_reduction_code_json(reduction),
+        "file", cltape_json_text(reduction->calls ? output : NULL), "calls",
+        cltape_json_count(reduction->calls), "calls_before",
+        cltape_json_count(session->prescan->calls), "file_size", cltape_json_count(reduction->size),
+        "culprit", reduction->calls ? cltape_json_count(reduction->failing_call) : json_null(),
+        "snapshot", reduction->has_snapshot, "blanked_inputs", reduction->blanked_inputs,
+        "finished", is_finished && !reduction->has_given_up, "replays", session->replays, "runs",
+        reduction->runs, "failing_runs", reduction->failing_runs, "needs_diff",
+        reduction->needs_diff);
 }
 
 static void explain_failure(const struct cltape_divergence *found,
@@ -127,9 +133,22 @@ static void explain_failure(const struct cltape_divergence *found,
         cltape_say("nothing was written, since no difference between the targets was found");
 }
 
+static bool parse_reduction(struct cltape_minimize_goal *goal, struct cltape_error *error)
+{
+    if (cltape_flags.effort && !wants_reduction)
+        return CLTAPE_FAIL(error, "--effort is the time for --reduce-source; give both");
+    if (wants_reduction && !cltape_flags.targets[CLTAPE_BAD])
+        return CLTAPE_FAIL(error, "--reduce-source must try each candidate where it fails; name "
+                                  "that target with --bad");
+    return !wants_reduction || cltape_flags_effort(&goal->reduction_seconds, error);
+}
+
 static int minimize(struct cltape_session *session, char **operands)
 {
     session->options.is_quiet = true;
+    struct cltape_minimize_goal goal = {output, .wants_no_check = cltape_flags.wants_no_check};
+    if (!parse_reduction(&goal, &session->error))
+        return CLTAPE_SESSION_FAILED;
     bool can_write =
         output ? cltape_output_file_check(output, CLTAPE_FILE_TRACE, operands[0], &session->error)
                : CLTAPE_FAIL(&session->error, "name the file to write, as in -o small.cltape");
@@ -143,7 +162,7 @@ static int minimize(struct cltape_session *session, char **operands)
     }
     struct cltape_reduction reduction = {0};
     bool is_finished =
-        !found->kind || cltape_minimize(session, report->pair, found, output, &reduction);
+        !found->kind || cltape_minimize(session, report->pair, found, &goal, &reduction);
     if (cltape_wants_json && (is_finished || reduction.calls)) {
         json_t *document = reduction_json(session, &reduction, is_finished);
         json_object_update_new(document, cltape_diff_report_json(report));
@@ -167,8 +186,10 @@ const struct cltape_command cltape_minimize_command = {
     .name = "minimize",
     .operands = "TRACE --good TARGET [--bad TARGET] -o FILE",
     .summary = "Make the smallest trace that still shows a difference between two targets.",
-    .examples = "  cltape minimize bug.cltape --good pocl.icd --bad gpu -o small.cltape\n"
-                "  cltape minimize deep.cltape --good pocl.icd -o small.cltape\n",
+    .examples =
+        "  cltape minimize bug.cltape --good pocl.icd --bad gpu -o small.cltape\n"
+        "  cltape minimize bug.cltape --good pocl.icd --bad gpu -o small.cltape --reduce-source\n"
+        "  cltape minimize deep.cltape --good pocl.icd -o small.cltape\n",
     .operand_count = 1,
     .options = options,
     .run = run,

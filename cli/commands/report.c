@@ -37,8 +37,8 @@ static int report(struct cltape_session *session, char **operands)
     g_autoptr(cltape_check) check = first && !cltape_flags.wants_no_check
                                         ? cltape_check_difference(session, device_list, first)
                                         : NULL;
-    g_autoptr(GString) page =
-        cltape_report_create(session->prescan, replay, check, &session->error);
+    g_autoptr(GString) page = cltape_report_create(
+        session->prescan, replay, &(struct cltape_report_extras){.check = check}, &session->error);
     /* It shows the user's pictures and kernels, as the trace does. */
     if (!page || !cltape_output_file_write(output, CLTAPE_FILE_PAGE, 0, page, &session->error))
         return CLTAPE_SESSION_FAILED;

@@ -152,16 +152,19 @@ static bool transform(const struct cltape_checked_module *checked, LLVMModuleRef
                       struct cltape_value *fields, struct cltape_error *error)
 {
     LLVMModuleRef module = checked->module;
+    bool is_watched = checked->kind == CLTAPE_CHECKED_WATCHED_MODULE;
     cltape_lanes_separate(checked);
-    if (checked->is_watched)
+    if (is_watched)
         cltape_watches_add(checked);
     cltape_variables_fill_private(checked);
     cltape_ir_inline_with(module, "sroa,dce");
     cltape_generic_pointers_resolve(checked);
     /* Only now does it show which lanes are used of a vector that was copied to a variable. */
-    if (!checked->is_watched)
+    if (!is_watched)
         cltape_lanes_separate(checked);
     fields[CLTAPE_CHECKED_KERNELS] = finish_kernels(checked);
+    if (checked->kind == CLTAPE_CHECKED_ARITHMETIC_MODULE)
+        cltape_arithmetic_test(checked);
     cltape_images_test(checked);
     replace_builtins(module);
     if (LLVMLinkModules2(module, LLVMCloneModule(helpers)))
@@ -170,8 +173,7 @@ static bool transform(const struct cltape_checked_module *checked, LLVMModuleRef
     drop_calls(module);
     if (!verify(module, error))
         return false;
-    fields[checked->is_watched ? CLTAPE_CHECKED_WATCHED_MODULE : CLTAPE_CHECKED_MODULE] =
-        write_bitcode(checked);
+    fields[checked->kind] = write_bitcode(checked);
     return true;
 }
 
@@ -200,12 +202,12 @@ GBytes *cltape_checked_code_make(const struct cltape_tools *tools,
     bool is_made = helpers;
     if (is_made)
         keep_only(module, CLTAPE_PART(request, INSPECT_KERNELS));
-    /* Both number their variables alike. The notes that stay are those of the plain module. */
-    for (int is_watched = true; is_made && is_watched >= 0; is_watched--) {
+    /* All number their variables alike. The notes that stay are those of the plain module. */
+    for (enum cltape_checked_field kind = CLTAPE_CHECKED_KERNELS; is_made && kind-- > 0;) {
         g_autoptr(LLVMOpaqueModule) copy = LLVMCloneModule(module);
         g_autoptr(GArray) variables = g_array_new(false, false, sizeof(struct cltape_value));
         struct cltape_checked_module checked = {copy, LLVMCreateBuilderInContext(tools->context),
-                                                is_watched, &arena, variables};
+                                                kind, &arena, variables};
         is_made = transform(&checked, helpers, fields, error);
         LLVMDisposeBuilder(checked.builder);
     }

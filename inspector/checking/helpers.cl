@@ -138,3 +138,44 @@ void cltape_test_read(float4 at, int4 size, ulong sampler, ulong reads_integers)
     else if (any(at + reach >= edge))
         cltape_signal_pixel(CLTAPE_SIGNAL_READ_OUTSIDE, at + reach);
 }
+
+/* Arithmetic. Each of these returns the result if that is defined. */
+
+long cltape_undefined(ulong signal)
+{
+    cltape_signal_once(1, signal);
+    return CLTAPE_MARK * 0x0101010101010101L;
+}
+
+long cltape_test_sum(long result, long a, long b, ulong is_signed)
+{
+    return result == add_sat(a, b) ? result : cltape_undefined(CLTAPE_SIGNAL_OVERFLOW);
+}
+
+long cltape_test_difference(long result, long a, long b, ulong is_signed)
+{
+    return result == sub_sat(a, b) ? result : cltape_undefined(CLTAPE_SIGNAL_OVERFLOW);
+}
+
+long cltape_test_product(long result, long a, long b, ulong is_signed)
+{
+    bool is_exact = result == (long)((ulong)a * b) && mul_hi(a, b) == result >> 63;
+    return is_exact ? result : cltape_undefined(CLTAPE_SIGNAL_OVERFLOW);
+}
+
+long cltape_test_division(long result, long a, long b, ulong is_signed)
+{
+    return b ? result : cltape_undefined(CLTAPE_SIGNAL_DIVISION_BY_ZERO);
+}
+
+long cltape_test_conversion(long result, double number, double limit, ulong is_signed)
+{
+    bool fits = trunc(number) >= (is_signed ? -limit : 0) && number < limit;
+    return fits ? result : cltape_undefined(CLTAPE_SIGNAL_OUT_OF_RANGE);
+}
+
+long cltape_test_24_bits(long result, long a, long b, ulong is_signed)
+{
+    long bias = is_signed << 23;
+    return ((a + bias) | (b + bias)) >> 24 ? cltape_undefined(CLTAPE_SIGNAL_BEYOND_24_BITS) : result;
+}

@@ -17,7 +17,7 @@ static unsigned space_of(LLVMValueRef load)
 static bool may_separate(const struct cltape_checked_module *checked, LLVMValueRef load)
 {
     return LLVMIsALoadInst(load) && cltape_ir_is_vector(LLVMTypeOf(load)) &&
-           (checked->is_watched || space_of(load) != CLTAPE_IR_PRIVATE);
+           (checked->kind == CLTAPE_CHECKED_WATCHED_MODULE || space_of(load) != CLTAPE_IR_PRIVATE);
 }
 
 static LLVMValueRef lane_address(LLVMBuilderRef builder, LLVMValueRef load, LLVMValueRef lane)

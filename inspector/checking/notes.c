@@ -100,6 +100,19 @@ static bool may_order(const struct cltape_ir_analysis *kernel, enum cltape_ir_ad
     return false;
 }
 
+/* `is_open` tells of each function that has been entered whether it is still being searched. */
+static LLVMValueRef find_recursive(LLVMValueRef function, GHashTable *is_open)
+{
+    if (g_hash_table_contains(is_open, function))
+        return g_hash_table_lookup(is_open, function);
+    g_hash_table_insert(is_open, function, function);
+    LLVMValueRef found = NULL;
+    for (LLVMValueRef at = cltape_ir_first(function); at && !found; at = cltape_ir_next(at))
+        found = cltape_ir_defined_callee(at) ? find_recursive(cltape_ir_callee(at), is_open) : NULL;
+    g_hash_table_insert(is_open, function, NULL);
+    return found;
+}
+
 struct cltape_value cltape_notes_write(const struct cltape_checked_module *checked,
                                        const struct cltape_ir_analysis *kernel,
                                        struct cltape_value variables)
@@ -107,7 +120,10 @@ struct cltape_value cltape_notes_write(const struct cltape_checked_module *check
     struct cltape_value names = cltape_list(checked->arena, LLVMCountParams(kernel->kernel));
     for (unsigned i = 0; i < names.count; i++)
         names.items[i] = cltape_text(cltape_ir_name(LLVMGetParam(kernel->kernel, i)));
+    g_autoptr(GHashTable) is_open = g_hash_table_new(NULL, NULL);
+    LLVMValueRef recursive = find_recursive(kernel->kernel, is_open);
     struct cltape_value fields[CLTAPE_NOTES_FIELD_COUNT] = {
+        [CLTAPE_NOTES_RECURSIVE] = recursive ? cltape_text(cltape_ir_name(recursive)) : cltape_null,
         [CLTAPE_NOTES_KERNEL] = cltape_text(cltape_ir_name(kernel->kernel)),
         [CLTAPE_NOTES_PARAMETERS] = names,
         [CLTAPE_NOTES_VARIABLES] = variables,

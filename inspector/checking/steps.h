@@ -9,9 +9,9 @@
 struct cltape_checked_module {
     LLVMModuleRef module;
     LLVMBuilderRef builder;
-    bool is_watched;
-    struct cltape_arena *arena; /* of the notes */
-    GArray *variables;          /* their notes, as cltape_value, from CLTAPE_MOST_ARGUMENTS on */
+    enum cltape_checked_field kind; /* which of the modules it is */
+    struct cltape_arena *arena;     /* of the notes */
+    GArray *variables; /* their notes, as cltape_value, from CLTAPE_MOST_ARGUMENTS on */
 };
 
 static inline LLVMValueRef cltape_checked_ulong(const struct cltape_checked_module *checked,
@@ -62,6 +62,9 @@ struct cltape_value cltape_notes_write(const struct cltape_checked_module *check
 
 /* generic.c: gives accesses through generic pointers their true address space. */
 void cltape_generic_pointers_resolve(const struct cltape_checked_module *checked);
+
+/* arithmetic.c: tests each operation on integers whose result can be undefined. */
+void cltape_arithmetic_test(const struct cltape_checked_module *checked);
 
 /* images.c: tests each read and write of an image. */
 void cltape_images_test(const struct cltape_checked_module *checked);

@@ -39,13 +39,19 @@ char *cltape_variation_prelude(const char *const *arguments)
     return g_string_free(prelude, false);
 }
 
+const char *cltape_variation_skip_header(const char *preprocessed)
+{
+    const char *begin = strstr(preprocessed, PROGRAM_BEGINS);
+    return begin ? begin : preprocessed;
+}
+
 /* Pragmas for loops are dropped. Their macros are not expanded, and unrolling only costs time. */
 static char *extract_program(const char *preprocessed)
 {
-    const char *begin = strstr(preprocessed, PROGRAM_BEGINS);
     g_autoptr(GRegex) pragma = g_regex_new("^[ \t]*#pragma +(cltape|(no)?unroll|clang loop)\\b.*$",
                                            G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    return g_regex_replace_literal(pragma, begin ? begin : preprocessed, -1, 0, "", 0, NULL);
+    return g_regex_replace_literal(pragma, cltape_variation_skip_header(preprocessed), -1, 0, "", 0,
+                                   NULL);
 }
 
 static bool uses_any(const struct cltape_syntax *syntax, const char *pattern)

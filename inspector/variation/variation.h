@@ -18,6 +18,10 @@
  * below. Free it. */
 char *cltape_variation_prelude(const char *const *arguments);
 
+/* Returns the rest of a text that was preprocessed with that header, from a pragma of its own on.
+ */
+const char *cltape_variation_skip_header(const char *preprocessed);
+
 struct cltape_variation_input {
     const char *text; /* what `clang -E -P -include PRELUDE` printed */
 

@@ -325,6 +325,16 @@ bool cltape_prescan_find_unordered(struct cltape_prescan *prescan, struct cltape
     return prescan->unordered;
 }
 
+const struct cltape_recorded_device *
+cltape_prescan_first_device(const struct cltape_prescan *prescan)
+{
+    const struct cltape_recorded_device *devices = (const void *)prescan->devices->data;
+    for (guint i = 0; i < prescan->devices->len; i++)
+        if (devices[i].is_used)
+            return &devices[i];
+    return prescan->devices->len ? devices : NULL;
+}
+
 struct cltape_recorded_result cltape_prescan_result(const struct cltape_prescan *prescan,
                                                     uint64_t call)
 {

@@ -77,6 +77,10 @@ void cltape_prescan_archive(struct cltape_archive *archive, void *member);
 struct cltape_recorded_result cltape_prescan_result(const struct cltape_prescan *prescan,
                                                     uint64_t call);
 
+/* Returns the first device that is used, or else the first, or NULL. */
+const struct cltape_recorded_device *
+cltape_prescan_first_device(const struct cltape_prescan *prescan);
+
 /* Whether the trace launches a kernel of this interned name. */
 bool cltape_prescan_launches(const struct cltape_prescan *prescan, const char *kernel);
 

@@ -13,7 +13,8 @@
  * for the variables that the source declares.
  *
  * The *watched* module also tests each loaded value and each result. It is much slower, and only
- * finds the line of what is known to happen. */
+ * finds the line of what is known to happen. In the *arithmetic* module, an operation whose result
+ * is undefined gives the mark. */
 #pragma once
 
 #include "model/programs/inspector_request.h"
@@ -22,6 +23,7 @@
 enum cltape_checked_field {
     CLTAPE_CHECKED_MODULE,
     CLTAPE_CHECKED_WATCHED_MODULE,
+    CLTAPE_CHECKED_ARITHMETIC_MODULE,
     CLTAPE_CHECKED_KERNELS, /* the list of their notes */
     CLTAPE_CHECKED_FIELD_COUNT
 };
@@ -35,6 +37,9 @@ enum cltape_notes_field {
     /* These are 1 if atomics may put its other accesses to that memory in order, as a lock does. */
     CLTAPE_NOTES_ORDERS_GLOBAL,
     CLTAPE_NOTES_ORDERS_LOCAL,
+
+    CLTAPE_NOTES_RECURSIVE, /* the name of a function that it calls, and that comes to call itself
+                             */
     CLTAPE_NOTES_FIELD_COUNT
 };
 

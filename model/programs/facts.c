@@ -6,7 +6,7 @@
  *             {"written": true, "shape": ["float"], "sources": [0], "freedoms": ["rounding"]}]}]}
  *
  * A member that is false or empty is left out. Texts have C's escapes, since a source need not be
- * UTF-8. "varied_module" and "checked_code" are in Base64. */
+ * UTF-8. "varied_module" and "product" are in Base64. */
 #include "model/programs/facts.h"
 
 #include <jansson.h>
@@ -61,9 +61,17 @@ void cltape_facts_destroy(struct cltape_program_facts *facts)
     g_ptr_array_unref(facts->kernels);
     g_free(facts->varied_source);
     g_bytes_unref(facts->varied_module);
-    g_bytes_unref(facts->checked_code);
+    g_bytes_unref(facts->product);
     g_free(facts->why_not_varied);
     g_free(facts);
+}
+
+unsigned cltape_facts_freedoms(const struct cltape_kernel_facts *kernel)
+{
+    unsigned freedoms = kernel ? kernel->indirect.freedoms : 0;
+    for (guint i = 0; kernel && i < kernel->parameters->len; i++)
+        freedoms |= g_array_index(kernel->parameters, struct cltape_parameter_facts, i).freedoms;
+    return freedoms;
 }
 
 const struct cltape_kernel_facts *cltape_facts_find(const struct cltape_program_facts *facts,
@@ -148,7 +156,7 @@ char *cltape_facts_format(const struct cltape_program_facts *facts)
         "varied_source", format_text(facts->varied_source), "varied_module",
         format_bytes(facts->varied_module), "why_not_varied", format_text(facts->why_not_varied),
         "rare_variations", facts->rare_variations ? json_integer(facts->rare_variations) : NULL,
-        "checked_code", format_bytes(facts->checked_code));
+        "product", format_bytes(facts->product));
     return json_dumps(root, JSON_COMPACT);
 }
 
@@ -257,17 +265,16 @@ static bool parse_program(json_t *root, struct cltape_program_facts *facts)
 {
     json_t *kernels = NULL;
     const char *varied_source = NULL, *varied_module = NULL, *why_not_varied = NULL;
-    const char *checked_code = NULL;
+    const char *product = NULL;
     int rare_variations = 0;
     if (json_unpack(root, "{s?o s?s s?s s?s s?i s?s}", "kernels", &kernels, "varied_source",
                     &varied_source, "varied_module", &varied_module, "why_not_varied",
-                    &why_not_varied, "rare_variations", &rare_variations, "checked_code",
-                    &checked_code))
+                    &why_not_varied, "rare_variations", &rare_variations, "product", &product))
         return false;
     facts->rare_variations = (unsigned)rare_variations;
     facts->varied_source = parse_text(varied_source);
     facts->varied_module = parse_bytes(varied_module);
-    facts->checked_code = parse_bytes(checked_code);
+    facts->product = parse_bytes(product);
     facts->why_not_varied = parse_text(why_not_varied);
     for (size_t i = 0; i < json_array_size(kernels); i++)
         if (!parse_kernel(json_array_get(kernels, i), facts))
@@ -315,6 +322,6 @@ void cltape_facts_archive(struct cltape_archive *archive, void *member)
     cltape_archive_pointers(archive, &facts->kernels, archive_kernel);
     cltape_archive_text(archive, &facts->varied_source);
     cltape_archive_gbytes(archive, &facts->varied_module);
-    cltape_archive_gbytes(archive, &facts->checked_code);
+    cltape_archive_gbytes(archive, &facts->product);
     cltape_archive_text(archive, &facts->why_not_varied);
 }

@@ -83,8 +83,7 @@ struct cltape_program_facts {
      * function that is undefined for such numbers. */
     unsigned rare_variations;
 
-    GBytes
-        *checked_code; /* all that the inspector gives if it is asked for it; see checked_code.h */
+    GBytes *product; /* what the inspector gives in the place of facts; see inspector_request.h */
 };
 
 /* What a variable with no initialiser may hold. */
@@ -150,6 +149,9 @@ static inline bool cltape_facts_have_varied_code(const struct cltape_program_fac
 /* Returns NULL if there are no facts about a kernel of that name. */
 const struct cltape_kernel_facts *cltape_facts_find(const struct cltape_program_facts *facts,
                                                     const char *kernel);
+
+/* Returns the freedoms of all that a kernel stores, or 0 for NULL. */
+unsigned cltape_facts_freedoms(const struct cltape_kernel_facts *kernel);
 
 /* The cltape_archiver for a pointer to a program's facts. */
 void cltape_facts_archive(struct cltape_archive *archive, void *member);

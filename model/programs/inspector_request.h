@@ -28,9 +28,20 @@ enum cltape_request_field {
 
     CLTAPE_INSPECT_DEVICE,  /* a list of clang's arguments for the reference device */
     CLTAPE_INSPECT_KERNELS, /* the names of those that are launched, and so are varied */
-    CLTAPE_INSPECT_CHECKS,  /* 1 asks for their checked code (checked_code.h) in the place of facts
-                             */
+    CLTAPE_INSPECT_PRODUCT, /* a cltape_inspector_product */
     CLTAPE_INSPECT_FIELD_COUNT
+};
+
+/* Anything but the facts comes as one encoded value, in the `product` of facts with no kernels. */
+enum cltape_inspector_product {
+    CLTAPE_PRODUCT_FACTS,
+    CLTAPE_PRODUCT_CHECKED_CODE, /* see checked_code.h */
+    CLTAPE_PRODUCT_FLAT_SOURCE,
+};
+
+enum cltape_flat_field {
+    CLTAPE_FLAT_TEXT,      /* the preprocessed program, without what its kernels do not need */
+    CLTAPE_FLAT_ARGUMENTS, /* the list of those with which clang compiles that */
 };
 
 enum cltape_code_kind {

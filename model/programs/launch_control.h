@@ -35,6 +35,12 @@ enum cltape_signal {
     CLTAPE_SIGNAL_MARK_READ,      /* all of a loaded value is the mark */
     CLTAPE_SIGNAL_MARK_BYTE_READ, /* likewise for a single byte, which may be chance */
     CLTAPE_SIGNAL_NON_FINITE,     /* an operation on finite numbers gave a NaN or an infinity */
+
+    /* Only the arithmetic module gives these, and each only once. */
+    CLTAPE_SIGNAL_DIVISION_BY_ZERO,
+    CLTAPE_SIGNAL_OUT_OF_RANGE,   /* of the integer type that a real number is converted to */
+    CLTAPE_SIGNAL_BEYOND_24_BITS, /* in a factor of mul24 or mad24 */
+    CLTAPE_SIGNAL_OVERFLOW,       /* of a signed integer */
     CLTAPE_SIGNAL_COUNT,
 
     CLTAPE_PIXEL_BITS = CLTAPE_OFFSET_BITS / 2

@@ -273,13 +273,16 @@ static const struct cltape_host_ops replay_ops = {
 static bool needs_command_lists(const struct cltape_plan *plan)
 {
     const GPtrArray *needs = plan->prescan->needs.list;
-    for (size_t i = 0; i < plan->pairing_count; i++)
+    for (size_t i = 0; i < plan->pairing_count; i++) {
+        if (plan->pairings[i].quirks.keys & CLTAPE_KEY_BIT(max_local_size))
+            return true;
         for (guint at = 0; at < needs->len; at++) {
             const struct cltape_need *need = needs->pdata[at];
             if (need->kind == CLTAPE_NEED_ALIGNMENT &&
                 cltape_lacks_alignment(&plan->pairings[i], need->detail))
                 return true;
         }
+    }
     return plan->fallback || plan->options->may_change_local_size;
 }
 

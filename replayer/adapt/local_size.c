@@ -3,35 +3,15 @@
 #include "replayer/adapt/steps.h"
 
 #include "model/programs/facts.h"
+#include "quirks/local_size.h"
 #include "quirks/routes.h"
 #include "replayer/engine/operations/kernels.h"
 #include "replayer/engine/operations/uses.h"
 #include "replayer/plan/abilities.h"
 
-static size_t next_divisor_below(size_t whole, size_t size)
-{
-    const size_t beyond_any_device = 1 << 16;
-    size = MIN(size, beyond_any_device);
-    do
-        size--;
-    while (size > 1 && whole % size);
-    return MAX(size, 1);
-}
-
-static const struct cltape_kernel_facts *facts_of(const struct cltape_object *kernel)
-{
-    const struct cltape_recorded_program *program = kernel ? kernel->kernel.program : NULL;
-    return program && kernel->kernel.name ? cltape_facts_find(program->facts, kernel->kernel.name)
-                                          : NULL;
-}
-
 static bool depends_on_grouping(const struct cltape_object *kernel)
 {
-    const struct cltape_kernel_facts *facts = facts_of(kernel);
-    unsigned freedoms = facts ? facts->indirect.freedoms : 0;
-    for (guint i = 0; facts && i < facts->parameters->len; i++)
-        freedoms |= g_array_index(facts->parameters, struct cltape_parameter_facts, i).freedoms;
-    return freedoms & CLTAPE_FREE_GROUP_SIZE;
+    return kernel && cltape_facts_freedoms(cltape_kernel_facts(kernel)) & CLTAPE_FREE_GROUP_SIZE;
 }
 
 static void note_shrinking(const struct cltape_request *request)
@@ -40,7 +20,7 @@ static void note_shrinking(const struct cltape_request *request)
     const struct cltape_object *kernel = request->kernel;
     cltape_engine_adapt(engine, "kernel %s runs with a smaller local size",
                         cltape_kernel_name(kernel));
-    if (!facts_of(kernel) || depends_on_grouping(kernel))
+    if (!cltape_kernel_facts(kernel) || depends_on_grouping(kernel))
         cltape_engine_make_inconclusive(
             engine, "--any-local-size changed the work-groups of a kernel that may depend on them");
 }
@@ -61,19 +41,10 @@ static bool shrink(struct cltape_request *request, uint64_t most_items)
         local[axis] = MAX(recorded[axis], 1);
         while (cltape_lacks_amount(pairing, CL_DEVICE_MAX_WORK_ITEM_SIZES, axis, local[axis]) ||
                (needs_even && global[axis] % local[axis]))
-            local[axis] = next_divisor_below(global[axis], local[axis]);
+            local[axis] = cltape_divisor_below(global[axis], local[axis]);
         has_changed |= local[axis] != recorded[axis];
     }
-    for (;; has_changed = true) {
-        size_t items = 1, largest = 0;
-        for (size_t axis = 0; axis < count; axis++) {
-            items *= local[axis];
-            largest = local[axis] >= local[largest] ? axis : largest;
-        }
-        if (items <= MAX(most_items, 1))
-            break;
-        local[largest] = next_divisor_below(global[largest], local[largest]);
-    }
+    has_changed |= cltape_local_size_fit(local, global, count, most_items);
     if (!has_changed)
         return false;
     CLTAPE_WORD(request, local_work_size) = (uintptr_t)local;
@@ -115,10 +86,10 @@ void cltape_local_size_vary(struct cltape_request *request, uint32_t seed)
                                                 sizeof room, &room, NULL);
     for (size_t axis = 0; axis < count; axis++) {
         size_t most = MIN(MAX(room, 1), most_per_axis[seed / 2 % G_N_ELEMENTS(most_per_axis)]);
-        local[axis] = next_divisor_below(global[axis], most + 1);
+        local[axis] = cltape_divisor_below(global[axis], most + 1);
         while (local[axis] > 1 &&
                cltape_lacks_amount(pairing, CL_DEVICE_MAX_WORK_ITEM_SIZES, axis, local[axis]))
-            local[axis] = next_divisor_below(global[axis], local[axis]);
+            local[axis] = cltape_divisor_below(global[axis], local[axis]);
         room /= local[axis];
     }
     CLTAPE_WORD(request, local_work_size) = (uintptr_t)local;

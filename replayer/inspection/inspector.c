@@ -3,10 +3,9 @@
 #include "common/installation.h"
 #include "common/output.h"
 #include "model/programs/inspector_request.h"
+#include "replayer/inspection/subprocess.h"
 #include "replayer/sandbox/cache_folder.h"
-#include "replayer/sandbox/sandbox.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,10 +16,6 @@
 #define POLL_SECONDS 0.005
 #define OR_STORE ", or add facts to the trace on another machine with 'cltape repack --facts'"
 
-enum {
-    CANNOT_START = 127 /* the dynamic loader's status, if a library is missing */
-};
-
 enum tool {
     INSPECTOR,
     CLANG,
@@ -28,7 +23,6 @@ enum tool {
     TOOL_COUNT
 };
 
-/* This is the input of a worker. */
 struct invocation {
     GBytes *request;
     char *tools[TOOL_COUNT]; /* the paths of those that it needs; NULL for the others */
@@ -42,17 +36,13 @@ struct inspector_run {
     struct cltape_worker *worker;
 };
 
-/* LLVM reads no bitcode that is newer than itself, so the tool of its own version is preferred. */
 static char *find_tool(enum tool tool)
 {
     if (tool == INSPECTOR) {
         g_autofree char *path = cltape_installed_path(CLTAPE_PROGRAM_DIR "/cltape-inspect");
         return *CLTAPE_LLVM_VERSION && access(path, X_OK) == 0 ? g_steal_pointer(&path) : NULL;
     }
-    const char *name = tool == CLANG ? "clang" : "llvm-spirv";
-    g_autofree char *versioned = g_strconcat(name, "-" CLTAPE_LLVM_VERSION, NULL);
-    char *path = g_find_program_in_path(versioned);
-    return path ? path : g_find_program_in_path(name);
+    return cltape_llvm_program_find(tool == CLANG ? "clang" : "llvm-spirv");
 }
 
 static const char *explain_absence(enum tool tool)
@@ -90,7 +80,8 @@ static const char *prepare(struct invocation *invocation, const struct cltape_va
     return NULL;
 }
 
-static char *cache_path_of(const struct invocation *invocation)
+static char *cache_path_of(const struct invocation *invocation,
+                           const struct cltape_replay_options *options)
 {
     g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
     g_checksum_update(key, g_bytes_get_data(invocation->request, NULL),
@@ -107,7 +98,8 @@ static char *cache_path_of(const struct invocation *invocation)
         if (real)
             g_checksum_update(key, (const guchar *)real, -1);
     }
-    g_autofree char *folder = cltape_cache_folder("facts");
+    g_autofree char *folder =
+        options->facts_cache ? g_strdup(options->facts_cache) : cltape_cache_folder("facts");
     return g_build_filename(folder, g_checksum_get_string(key), NULL);
 }
 
@@ -148,63 +140,19 @@ static void add_to_cache(const char *path, const char *json)
                              NULL);
 }
 
-static void archive_invocation(struct cltape_archive *archive, void *member)
-{
-    struct invocation *invocation = cltape_archive_object(archive, member, sizeof *invocation);
-    cltape_archive_gbytes(archive, &invocation->request);
-    for (enum tool tool = 0; tool < TOOL_COUNT; tool++)
-        cltape_archive_text(archive, &invocation->tools[tool]);
-}
-
-static void exec_inspector(struct cltape_worker *worker, void *input)
-{
-    const struct invocation *invocation = input;
-    char *const *tools = invocation->tools;
-    size_t size;
-    const char *request = g_bytes_get_data(invocation->request, &size);
-    if (chdir(cltape_worker_scratch(worker)) != 0 ||
-        !g_file_set_contents_full("request", request, (gssize)size, G_FILE_SET_CONTENTS_NONE,
-                                  S_IRUSR | S_IWUSR, NULL)) {
-        cltape_error_set(cltape_worker_shared(worker),
-                         "the inspector cannot write a file: %s; set TMPDIR to a folder with room",
-                         g_strerror(errno));
-        return;
-    }
-    execl(tools[INSPECTOR], tools[INSPECTOR], "request", tools[CLANG] ? tools[CLANG] : "",
-          tools[LLVM_SPIRV] ? tools[LLVM_SPIRV] : "", NULL);
-    _exit(CANNOT_START);
-}
-
-/* Other variables, such as CPATH, would change what clang does. ccache may stand in for it. */
-static char **tools_environment(void)
-{
-    static const char *const kept[] = {"PATH", "HOME", "LD_LIBRARY_PATH", "CLTAPE_SANDBOX_READ"};
-    char **environment = g_environ_setenv(NULL, "CCACHE_DISABLE", "1", true);
-    for (size_t i = 0; i < G_N_ELEMENTS(kept); i++)
-        if (g_getenv(kept[i]))
-            environment = g_environ_setenv(environment, kept[i], g_getenv(kept[i]), true);
-    return environment;
-}
-
 static bool start(struct inspector_run *run, const struct cltape_replay_options *options,
                   struct cltape_error *error)
 {
-    g_auto(GStrv) environment = tools_environment();
-    g_autoptr(GPtrArray) programs = g_ptr_array_new();
-    for (enum tool tool = 0; tool < TOOL_COUNT; tool++)
-        if (run->invocation.tools[tool])
-            g_ptr_array_add(programs, run->invocation.tools[tool]);
-    struct cltape_worker_request request = {
-        .body = exec_inspector,
-        .archiver = archive_invocation,
-        .input = &run->invocation,
-        .environment = environment,
-        .shared_size = sizeof(struct cltape_error),
+    char *const *tools = run->invocation.tools;
+    struct cltape_subprocess inspector = {
+        (char *[]){tools[INSPECTOR], "request", tools[CLANG] ? tools[CLANG] : "",
+                   tools[LLVM_SPIRV] ? tools[LLVM_SPIRV] : "", NULL},
+        (char *[]){tools[CLANG] ? tools[CLANG] : tools[LLVM_SPIRV], tools[LLVM_SPIRV], NULL},
+        {{"request", run->invocation.request}},
+        .is_unconfined = options->is_unconfined,
         .seconds = MAX(options->timeout, CLTAPE_USUAL_SECONDS),
-        .is_quiet = true,
     };
-    run->worker = cltape_sandbox_start_tools(programs, options->is_unconfined, &request, error);
-    return run->worker;
+    return (run->worker = cltape_subprocess_start(&inspector, error)) != NULL;
 }
 
 static char *explain_failure(const struct cltape_worker *worker, struct cltape_worker_exit end,
@@ -213,7 +161,7 @@ static char *explain_failure(const struct cltape_worker *worker, struct cltape_w
     const struct cltape_error *refusal = cltape_worker_shared(worker);
     if (*refusal->message)
         return g_strndup(refusal->message, sizeof refusal->message);
-    if (end.ending == CLTAPE_WORKER_EXITED && end.code == CANNOT_START)
+    if (end.ending == CLTAPE_WORKER_EXITED && end.code == CLTAPE_CANNOT_START)
         return g_strdup(
             "cltape-inspect cannot load its libraries; install clang-" CLTAPE_LLVM_VERSION
             ", GLib and Jansson" OR_STORE);
@@ -317,7 +265,7 @@ bool cltape_inspector_run(const GPtrArray *jobs, const struct cltape_replay_opti
         struct inspector_run *run = create_run(jobs->pdata[i]);
         if (!run)
             continue;
-        run->cache_path = cache_path_of(&run->invocation);
+        run->cache_path = cache_path_of(&run->invocation, options);
         struct inspector_run *same = g_hash_table_lookup(by_path, run->cache_path);
         if (same)
             g_ptr_array_add(same->jobs, jobs->pdata[i]);
@@ -329,6 +277,22 @@ bool cltape_inspector_run(const GPtrArray *jobs, const struct cltape_replay_opti
         }
     }
     return run_all(due, options, error);
+}
+
+struct cltape_value cltape_inspector_product(const struct cltape_inspection_job *job,
+                                             struct cltape_arena *arena)
+{
+    struct cltape_error ignored;
+    struct cltape_program_facts *facts =
+        job->found ? cltape_facts_parse(job->found, strlen(job->found), &ignored) : NULL;
+    size_t size = 0;
+    const uint8_t *bytes = facts && facts->product ? g_bytes_get_data(facts->product, &size) : NULL;
+    struct cltape_value product;
+    if (!bytes ||
+        !cltape_value_decode(&(struct cltape_cursor){bytes, bytes + size}, arena, &product))
+        product = cltape_null;
+    cltape_facts_destroy(facts);
+    return product;
 }
 
 char *cltape_inspector_check(void)

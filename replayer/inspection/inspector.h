@@ -12,6 +12,10 @@
 bool cltape_inspector_run(const GPtrArray *jobs, const struct cltape_replay_options *options,
                           struct cltape_error *error);
 
+/* Returns what a job has got in the place of facts, or a NULL value. It is made in the arena. */
+struct cltape_value cltape_inspector_product(const struct cltape_inspection_job *job,
+                                             struct cltape_arena *arena);
+
 /* Inspects a tiny source, past the cache. Returns NULL if that gives facts, and otherwise a clause
  * that says why not. Free it. */
 char *cltape_inspector_check(void);

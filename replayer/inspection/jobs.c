@@ -278,9 +278,10 @@ static void add_jobs(struct job_planner *planner, cltape_id id)
     }
 }
 
-struct cltape_inspection_jobs *cltape_inspection_jobs_create(const struct cltape_prescan *prescan,
-                                                             const char *programs_from,
-                                                             struct cltape_error *error)
+/* With a `program`, that alone gets a job, which is for its last build. */
+static struct cltape_inspection_jobs *create(const struct cltape_prescan *prescan,
+                                             const char *programs_from, cltape_id program,
+                                             struct cltape_error *error)
 {
     g_autoptr(cltape_inspection_jobs) jobs = g_new0(struct cltape_inspection_jobs, 1);
     jobs->list = g_ptr_array_new_with_free_func(destroy_job);
@@ -292,9 +293,26 @@ struct cltape_inspection_jobs *cltape_inspection_jobs_create(const struct cltape
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free);
     struct job_planner planner = {jobs, prescan, by_build, 0};
     g_autoptr(GPtrArray) programs = cltape_program_table_list(&prescan->program_table);
-    for (guint i = 0; i < programs->len; i++)
+    for (guint i = 0; !program && i < programs->len; i++)
         add_jobs(&planner, ((const struct cltape_recorded_program *)programs->pdata[i])->id);
+    if (program)
+        find_job(&planner, (struct program_version){jobs->own, program, UINT64_MAX}, 0);
     return g_steal_pointer(&jobs);
+}
+
+struct cltape_inspection_jobs *cltape_inspection_jobs_create(const struct cltape_prescan *prescan,
+                                                             const char *programs_from,
+                                                             struct cltape_error *error)
+{
+    return create(prescan, programs_from, 0, error);
+}
+
+struct cltape_inspection_jobs *cltape_inspection_jobs_for(const struct cltape_prescan *prescan,
+                                                          const char *programs_from,
+                                                          cltape_id program,
+                                                          struct cltape_error *error)
+{
+    return create(prescan, programs_from, program, error);
 }
 
 void cltape_inspection_jobs_destroy(struct cltape_inspection_jobs *jobs)

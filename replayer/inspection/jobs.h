@@ -33,5 +33,13 @@ typedef struct cltape_inspection_jobs {
 struct cltape_inspection_jobs *cltape_inspection_jobs_create(const struct cltape_prescan *prescan,
                                                              const char *programs_from,
                                                              struct cltape_error *error);
+
+/* The last job in the list is for one program's last build, whether or not a kernel of it is
+ * launched. The list is empty if no build of it has succeeded. */
+struct cltape_inspection_jobs *cltape_inspection_jobs_for(const struct cltape_prescan *prescan,
+                                                          const char *programs_from,
+                                                          cltape_id program,
+                                                          struct cltape_error *error);
+
 void cltape_inspection_jobs_destroy(struct cltape_inspection_jobs *jobs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cltape_inspection_jobs, cltape_inspection_jobs_destroy)

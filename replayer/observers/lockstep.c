@@ -241,6 +241,8 @@ static void judge(struct cltape_engine *engine, struct exchange_result *exchange
         note_small_error(engine, CLTAPE_FOUND_DRIFT, outcome);
     } else if (may_be_fault && *outcome->doubt && !plan->is_exact) {
         note_small_error(engine, CLTAPE_FOUND_DOUBT, outcome);
+    } else if (may_be_fault && outcome->is_open && plan->passes_open && !side.first_held_back) {
+        log_if_first(engine, CLTAPE_FOUND_OPEN, outcome);
     } else if (may_be_fault) {
         if (side.first_held_back && side.first_held_back != side.last_command) {
             side.totals.first_suspect = side.first_held_back;

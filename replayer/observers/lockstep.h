@@ -28,6 +28,7 @@
 /* Of each kind but the worst, the first is kept. Expected values are the leader's. */
 enum cltape_lockstep_finding {
     CLTAPE_FOUND_FAULT, /* which ends both runs */
+    CLTAPE_FOUND_OPEN,  /* a fault that a measurement may explain, if the plan passes those */
     CLTAPE_FOUND_DOUBT, /* beyond the tolerance, but it may be rounding */
     CLTAPE_FOUND_DRIFT, /* within the tolerance */
     CLTAPE_FOUND_WORST, /* the greatest doubt or drift */

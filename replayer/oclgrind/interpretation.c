@@ -18,6 +18,7 @@ static void archive_request(struct cltape_archive *archive, void *member)
     cltape_launch_archive(archive, &request->launch);
     cltape_archive_value(archive, &request->module);
     cltape_archive_value(archive, &request->watched_module);
+    cltape_archive_value(archive, &request->arithmetic_module);
     cltape_archive_value(archive, &request->variables);
     cltape_archive_descriptor(archive, &request->snapshot);
     cltape_device_archive(archive, &request->pairing.device);
@@ -58,6 +59,7 @@ static void sanitise(struct cltape_interpretation *answer)
     for (size_t i = 0; i < answer->unset_count; i++)
         cltape_report_sanitise(&answer->unset[i].read);
     cltape_report_sanitise(&answer->non_finite);
+    cltape_report_sanitise(&answer->undefined);
 }
 
 struct cltape_interpretation *cltape_interpretation_finish(struct cltape_worker *worker)

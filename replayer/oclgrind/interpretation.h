@@ -19,6 +19,7 @@ enum cltape_interpretation_step {
     CLTAPE_STEP_RACES,
     CLTAPE_STEP_NON_FINITE,
     CLTAPE_STEP_UNSET,
+    CLTAPE_STEP_ARITHMETIC,
     CLTAPE_STEP_COUNT
 };
 
@@ -30,6 +31,7 @@ enum {
 struct cltape_interpretation_request {
     const struct cltape_launch *launch;
     struct cltape_value module, watched_module, variables; /* from the checked code */
+    struct cltape_value arithmetic_module;                 /* NULL unless that step is wanted */
     int snapshot; /* the reader of the log that has the launch's memory */
 
     /* The real device has shown these, so more time goes into finding their lines. */
@@ -58,6 +60,7 @@ struct cltape_interpretation {
 
     /* Each of these has the signal of a watch, unless its address is 0. */
     struct cltape_oclgrind_report non_finite;
+    struct cltape_oclgrind_report undefined; /* arithmetic, if the results may depend on it */
     uint64_t unset_count;
     struct cltape_unset_variable {
         uint64_t number; /* of one that changes the results */

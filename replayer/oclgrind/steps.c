@@ -15,6 +15,7 @@ enum {
 
     IMAGE_SIGNALS = (1 << CLTAPE_SIGNAL_MARK_READ) - 1,
     MARK_SIGNALS = 1 << CLTAPE_SIGNAL_MARK_READ | 1 << CLTAPE_SIGNAL_MARK_BYTE_READ,
+    ARITHMETIC_SIGNALS = (1 << CLTAPE_SIGNAL_COUNT) - (1 << CLTAPE_SIGNAL_DIVISION_BY_ZERO),
 };
 
 /* What a search for the line of a known fault may spend on its last run. */
@@ -25,7 +26,7 @@ struct interpreter {
     struct cltape_worker *worker;
     struct cltape_interpretation *answer;
     struct cltape_report_listener *listener;
-    struct cltape_simulator plain, racing, watched;
+    struct cltape_simulator plain, racing, watched, arithmetic;
     struct cltape_error obstacle;
     uint64_t counts[3]; /* of the launch's groups */
 
@@ -141,7 +142,7 @@ static bool run_growing(struct interpreter *interpreter, struct cltape_simulator
 /* An access beyond an object counts as a result too. */
 static uint64_t hash_results(const struct interpreter *interpreter)
 {
-    return cltape_simulator_hash_results(&interpreter->plain) + !interpreter->faults;
+    return cltape_simulator_hash_results(interpreter->running) + !interpreter->faults;
 }
 
 static bool check_accesses(struct interpreter *interpreter)
@@ -280,6 +281,26 @@ static bool check_unset(struct interpreter *interpreter)
     return !interpreter->has_failed;
 }
 
+static bool check_arithmetic(struct interpreter *interpreter)
+{
+    struct cltape_interpretation *answer = interpreter->answer;
+    struct cltape_simulator *arithmetic = &interpreter->arithmetic;
+    if (!interpreter->request->arithmetic_module.type)
+        return true;
+    if (!open_simulator(interpreter, arithmetic, &interpreter->request->arithmetic_module))
+        return false;
+    arithmetic->control->first_marked = UINT64_MAX;
+    arithmetic->control->signals = ARITHMETIC_SIGNALS;
+    interpreter->sought = &answer->undefined;
+    cltape_worker_allow(interpreter->worker, 5 + 20 * interpreter->seconds);
+    bool is_done = run(interpreter, arithmetic, interpreter->counts,
+                       answer->groups[CLTAPE_STEP_ACCESSES]) >= 0;
+    interpreter->sought = NULL;
+    if (is_done && hash_results(interpreter) == interpreter->results)
+        answer->undefined.address = 0;
+    return is_done;
+}
+
 /* No setting of the user's may change what is found. Limits are as high as any device's. */
 static void configure_oclgrind(void)
 {
@@ -314,7 +335,7 @@ static bool start(struct interpreter *interpreter, struct cltape_interpretation_
         return false;
     interpreter->plain = (struct cltape_simulator){&driver.call, request->pairing.device_handle,
                                                    request->launch, .snapshot = snapshot};
-    interpreter->racing = interpreter->watched = interpreter->plain;
+    interpreter->racing = interpreter->watched = interpreter->arithmetic = interpreter->plain;
     cltape_launch_count_groups(request->launch, interpreter->counts);
     return true;
 }
@@ -322,10 +343,9 @@ static bool start(struct interpreter *interpreter, struct cltape_interpretation_
 void cltape_interpret(struct cltape_worker *worker, void *request)
 {
     static bool (*const steps[CLTAPE_STEP_COUNT])(struct interpreter *) = {
-        [CLTAPE_STEP_ACCESSES] = check_accesses,
-        [CLTAPE_STEP_RACES] = check_races,
-        [CLTAPE_STEP_NON_FINITE] = find_non_finite,
-        [CLTAPE_STEP_UNSET] = check_unset,
+        [CLTAPE_STEP_ACCESSES] = check_accesses,     [CLTAPE_STEP_RACES] = check_races,
+        [CLTAPE_STEP_NON_FINITE] = find_non_finite,  [CLTAPE_STEP_UNSET] = check_unset,
+        [CLTAPE_STEP_ARITHMETIC] = check_arithmetic,
     };
     static struct interpreter interpreter; /* the listener outlasts this function */
     struct cltape_interpretation *answer = cltape_worker_shared(worker);

@@ -13,7 +13,7 @@ static void archive_options(struct cltape_archive *archive, void *member)
     if (cltape_archive_is_reading(archive)) {
         options->fallback = NULL;
         options->witnesses = NULL;
-        options->dump_folder = NULL;
+        options->dump_folder = options->facts_cache = NULL;
         options->show_progress = NULL;
     }
 }

@@ -9,7 +9,8 @@ struct cltape_replay_options {
     unsigned repeat;
     bool only_checks;
     struct cltape_tolerance tolerance;
-    bool doubts_recording;  /* wrong data is reported with the target's as the expected one */
+    double measuring_deadline; /* by cltape_events_now: what is open then is not judged; or 0 */
+    bool doubts_recording;     /* wrong data is reported with the target's as the expected one */
     char **ignored_kernels; /* whose results, and all that follows from them, may differ; or NULL */
 
     bool is_unconfined; /* --no-sandbox */
@@ -23,6 +24,7 @@ struct cltape_replay_options {
     const char *build_options;
     char **replacements; /* PROGRAM=FILE */
     const char *dump_folder;
+    const char *facts_cache;  /* a folder for facts that are not worth keeping; or NULL */
     bool keeps_mismatch_data; /* the wrong output is logged, for a report */
     bool keeps_results;       /* of every call, going on past the verdict */
 

@@ -69,6 +69,7 @@ struct cltape_lockstep_plan {
     uint64_t focus;         /* the only call that can be a fault, whose inputs are compared; or 0 */
     bool is_exact;          /* rounding is a fault too */
     bool only_outputs;      /* both run as in a plain replay, and compare what the program read */
+    bool passes_open;       /* the runs go on past a fault that a measurement may explain */
     bool compares_printf;   /* the text of each launch is among its results */
     uint64_t known_fault;   /* the fingerprint of one that need not be measured again; or 0 */
     cltape_id tracked;      /* an object that is compared after every command, given or not; or 0 */

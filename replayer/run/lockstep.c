@@ -203,6 +203,34 @@ static struct cltape_log *measure(struct sides sides, struct cltape_task task,
     return cltape_measure(measured, error);
 }
 
+/* Takes over the first pass, and returns it or one that has a measurement of the calls before
+ * `end`. */
+static struct cltape_lockstep *judge_measured(struct sides sides, struct cltape_task task,
+                                              uint64_t end, struct cltape_lockstep *unmeasured,
+                                              struct cltape_error *error)
+{
+    g_autofree struct cltape_lockstep *first = unmeasured;
+    struct cltape_task measured = task;
+    measured.stop_before = end;
+    g_autoptr(cltape_log) log = measure(sides, measured, error);
+    if (!log)
+        return NULL;
+    /* If the survey saw nothing open, the fault comes and goes, and another pass could miss it. */
+    if (!cltape_log_count(log, CLTAPE_LOG_EXPLANATIONS) &&
+        !cltape_log_count(log, CLTAPE_LOG_OBSTACLE))
+        return g_steal_pointer(&first);
+    struct cltape_task explained = task;
+    explained.descriptors[CLTAPE_INPUT_EXPLANATIONS_LOG] = log->reader;
+    g_autofree struct cltape_lockstep *result =
+        compare(sides.leader, sides.follower, &explained, error);
+    const struct cltape_outcome *fault = cltape_lockstep_found(result, CLTAPE_FOUND_FAULT);
+    if (!result || end == task.stop_before || (fault && fault->difference.call < end))
+        return g_steal_pointer(&result);
+    return judge_measured(sides, task, task.stop_before, g_steal_pointer(&first), error);
+}
+
+/* A measurement takes dozens of runs. So the first pass looks on for a fault that needs none, and
+ * nothing beyond that is measured, unless it fails to come again. */
 struct cltape_lockstep *cltape_lockstep_run(struct cltape_plan *leader,
                                             struct cltape_plan *follower, struct cltape_task task,
                                             struct cltape_error *error)
@@ -212,21 +240,24 @@ struct cltape_lockstep *cltape_lockstep_run(struct cltape_plan *leader,
         leader->pairing_count && follower->pairing_count &&
         cltape_devices_are_identical(cltape_plan_device(leader), cltape_plan_device(follower));
     steps->may_peer_flush = cltape_plan_math_options(leader, CLTAPE_BOTH_SIDES) & CLTAPE_MAY_FLUSH;
+    steps->passes_open =
+        !steps->is_exact && !steps->focus && !steps->only_outputs && !steps->compares_printf;
     g_autofree struct cltape_lockstep *result = compare(leader, follower, &task, error);
+    steps->passes_open = false;
     const struct cltape_outcome *fault = cltape_lockstep_found(result, CLTAPE_FOUND_FAULT);
+    uint64_t end = task.stop_before;
+    if (cltape_lockstep_found(result, CLTAPE_FOUND_OPEN)) {
+        end = fault && !fault->is_open ? fault->difference.call + 1 : end;
+        result->findings[CLTAPE_FOUND_FAULT] = result->findings[CLTAPE_FOUND_OPEN];
+        result->totals.first_suspect = result->totals.last_suspect = 0;
+        fault = &result->findings[CLTAPE_FOUND_FAULT];
+    }
     fault = fault ? fault : cltape_lockstep_found(result, CLTAPE_FOUND_DOUBT);
     if (!fault || !fault->is_open || steps->is_exact ||
         (steps->known_fault && fault->fingerprint == steps->known_fault))
         return g_steal_pointer(&result);
-    g_autoptr(cltape_log) log = measure((struct sides){leader, follower}, task, error);
-    if (!log)
-        return NULL;
-    /* If the survey saw nothing open, the fault comes and goes, and another pass could miss it. */
-    if (!cltape_log_count(log, CLTAPE_LOG_EXPLANATIONS) &&
-        !cltape_log_count(log, CLTAPE_LOG_OBSTACLE))
-        return g_steal_pointer(&result);
-    task.descriptors[CLTAPE_INPUT_EXPLANATIONS_LOG] = log->reader;
-    return compare(leader, follower, &task, error);
+    return judge_measured((struct sides){leader, follower}, task, end, g_steal_pointer(&result),
+                          error);
 }
 
 const struct cltape_outcome *cltape_lockstep_found(const struct cltape_lockstep *lockstep,

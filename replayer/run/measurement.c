@@ -1,5 +1,6 @@
 #include "replayer/run/measurement.h"
 
+#include "common/driver_memory.h"
 #include "model/programs/facts.h"
 #include "replayer/compare/movement.h"
 
@@ -146,8 +147,12 @@ static struct cltape_run *run_varied(struct measurement *measurement, unsigned f
         measurement->are_binaries_special = is_special;
     }
     bool has_failed = run->findings.has_failed_call > measurement->survey->findings.has_failed_call;
+    double deadline = run->plan->options->measuring_deadline;
+    bool is_late = deadline > 0 && cltape_events_now() > deadline;
+    if (is_late)
+        note_obstacle(measurement, g_strdup("the time for it is up"));
     for (struct keyed_result *result = NULL; next_open(measurement, &result);) {
-        result->is_unmeasured = has_failed || !bytes_in(run, result);
+        result->is_unmeasured = has_failed || is_late || !bytes_in(run, result);
         if (result->is_unmeasured)
             note_obstacle(measurement, run->findings.verdict == CLTAPE_VERDICT_MATCH
                                            ? g_strdup("a call fails with the varied kernels")

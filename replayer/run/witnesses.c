@@ -102,7 +102,7 @@ static bool is_wanted(const struct cltape_witnesses *witnesses,
     return !is_repetition(plan, witnesses->plan) &&
            (witness->is_named || witness->is_reference ||
             cltape_devices_are_identical(device, cltape_plan_device(witnesses->plan)) ||
-            cltape_info_number(&device->device_info, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU);
+            cltape_device_is_cpu(device));
 }
 
 static void describe(struct cltape_witness *witness, const struct cltape_plan *targets)
@@ -146,34 +146,20 @@ static bool add(struct cltape_witnesses *witnesses, const char *text, bool is_na
     return is_usable || !is_named;
 }
 
-/* rusticl shows no device unless it is asked for one. */
-static void add_library(struct cltape_witnesses *witnesses, const char *library)
+static void add_unnamed(struct cltape_witnesses *witnesses)
 {
-    g_autofree char *text =
-        g_strconcat(library, strstr(library, "Rusticl") ? ",RUSTICL_ENABLE=llvmpipe" : "", NULL);
-    add(witnesses, text, false, NULL);
-}
-
-/* OCL_ICD_VENDORS chooses what is to be tested, and does not make other drivers worse witnesses. */
-static void add_installed(struct cltape_witnesses *witnesses)
-{
-    g_autoptr(GPtrArray) drivers = g_ptr_array_new_with_free_func(cltape_driver_destroy);
-    g_auto(GStrv) environment = g_get_environ();
-    cltape_drivers_add_installed(drivers, environment);
-    environment = g_environ_unsetenv(environment, "OCL_ICD_VENDORS");
-    cltape_drivers_add_installed(drivers, environment);
-    for (guint i = 0; i < drivers->len; i++) {
-        const struct cltape_driver *driver = drivers->pdata[i];
-        if (driver->library)
-            add_library(witnesses, driver->library);
-    }
+    g_autofree char *own = cltape_library_target(cltape_plan_device(witnesses->plan)->library);
+    g_autoptr(GPtrArray) installed = cltape_installed_targets();
+    add(witnesses, own, false, NULL);
+    for (guint i = 0; i < installed->len; i++)
+        add(witnesses, installed->pdata[i], false, NULL);
 }
 
 static void add_oclgrind(struct cltape_witnesses *witnesses)
 {
     g_autofree char *library = cltape_oclgrind_library();
     if (library && witnesses->plan->prescan->duration_ns <= longest_interpreted_ns)
-        add_library(witnesses, library);
+        add(witnesses, library, false, NULL);
 }
 
 static int rank(const struct cltape_witness *witness)
@@ -195,8 +181,7 @@ const GPtrArray *cltape_witnesses_list(struct cltape_witnesses *witnesses,
     for (char **text = witnesses->plan->options->witnesses; text && *text; text++)
         if (!add(witnesses, *text, true, error))
             return NULL;
-    add_library(witnesses, cltape_plan_device(witnesses->plan)->library);
-    add_installed(witnesses);
+    add_unnamed(witnesses);
     add_oclgrind(witnesses);
     g_ptr_array_sort(witnesses->list, compare_witnesses);
     return witnesses->list;

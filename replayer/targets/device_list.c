@@ -127,8 +127,7 @@ static bool has_context_on_card(const struct cltape_device_list *device_list)
 {
     for (guint i = 0; i < device_list->devices->len; i++) {
         const struct cltape_device *device = device_list->devices->pdata[i];
-        if (device->is_tried &&
-            !(cltape_info_number(&device->device_info, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU))
+        if (device->is_tried && !cltape_device_is_cpu(device))
             return true;
     }
     return false;

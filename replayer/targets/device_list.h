@@ -82,3 +82,8 @@ static inline bool cltape_device_is_usable(const struct cltape_device *device)
 {
     return device->is_selected && !device->is_broken;
 }
+
+static inline bool cltape_device_is_cpu(const struct cltape_device *device)
+{
+    return cltape_info_number(&device->device_info, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
+}

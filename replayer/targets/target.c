@@ -215,6 +215,38 @@ static void add_named_place(GPtrArray *drivers, const char *place, char **enviro
     add_place(&search, place);
 }
 
+/* rusticl shows no device unless it is asked for one. */
+static const char *settings_for(const char *library)
+{
+    return strstr(library, "Rusticl") ? ",RUSTICL_ENABLE=llvmpipe" : "";
+}
+
+char *cltape_library_target(const char *library)
+{
+    return g_strconcat(library, settings_for(library), NULL);
+}
+
+GPtrArray *cltape_installed_targets(void)
+{
+    g_autoptr(GPtrArray) drivers = g_ptr_array_new_with_free_func(cltape_driver_destroy);
+    g_auto(GStrv) environment = g_get_environ();
+    g_auto(GStrv) plain = g_environ_unsetenv(g_get_environ(), "OCL_ICD_VENDORS");
+    cltape_drivers_add_installed(drivers, environment);
+    cltape_drivers_add_installed(drivers, plain);
+    GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < drivers->len; i++) {
+        const struct cltape_driver *driver = drivers->pdata[i];
+        g_autoptr(GPtrArray) named = g_ptr_array_new_with_free_func(cltape_driver_destroy);
+        if (!driver->library)
+            continue;
+        add_named_place(named, driver->name, environment);
+        g_ptr_array_add(
+            texts, g_strconcat(is_listed(named, driver->library) ? driver->name : driver->library,
+                               settings_for(driver->library), NULL));
+    }
+    return texts;
+}
+
 void cltape_driver_destroy(void *driver)
 {
     struct cltape_driver *self = driver;

@@ -46,6 +46,14 @@ const char *cltape_target_setting(const struct cltape_target *target, const char
  * loading any. A place that leads nowhere gives a driver with a `problem`. */
 void cltape_drivers_add_installed(GPtrArray *drivers, char **environment);
 
+/* Returns the text of a target with that driver library, and the settings that it needs to show a
+ * device. Free it. */
+char *cltape_library_target(const char *library);
+
+/* Returns such a text for each driver on this system, also if OCL_ICD_VENDORS chooses others. It
+ * has the name of the .icd file where that will do. Unref the array. */
+GPtrArray *cltape_installed_targets(void);
+
 void cltape_driver_destroy(void *driver);
 
 /* Returns the sorted paths under `folder` that match a glob pattern, which may have braces. The

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -70,6 +71,13 @@ int cltape_workers_interruption(void)
     return interruption;
 }
 
+int cltape_workers_resume(void)
+{
+    int number = interruption;
+    interruption = 0;
+    return number;
+}
+
 static bool make_scratch(struct cltape_worker *worker, struct cltape_error *error)
 {
     g_autofree char *name = g_build_filename(g_get_tmp_dir(), "cltape-XXXXXX", NULL);
@@ -104,6 +112,12 @@ static bool share_memory(struct cltape_worker *worker, size_t shared_size,
     return worker->report;
 }
 
+/* A forked process must not end its parent's workers when it is interrupted itself. */
+static void forget_workers(void)
+{
+    running = NULL;
+}
+
 static bool launch(struct cltape_worker *worker, const struct cltape_worker_request *request,
                    const struct cltape_archive *archive, struct cltape_error *error)
 {
@@ -121,6 +135,8 @@ static bool launch(struct cltape_worker *worker, const struct cltape_worker_requ
         cltape_remove_tree(worker->scratch);
         return CLTAPE_FAIL(error, "cannot start a worker process: %s", strerror(failure));
     }
+    static bool is_registered;
+    is_registered = is_registered || pthread_atfork(NULL, NULL, forget_workers) == 0;
     worker->next_running = running;
     running = worker;
     swap_interruption_handler(SIG_DFL, die_after_workers);

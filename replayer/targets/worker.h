@@ -75,6 +75,9 @@ void cltape_workers_survive_interruption(void);
 /* Returns the signal that has come since, or 0. */
 int cltape_workers_interruption(void);
 
+/* Does the same, and lets workers start again. */
+int cltape_workers_resume(void);
+
 /* Returns the block that parent and worker both see. It is zero at first, and costs nothing where
  * it is untouched. A driver may have scribbled on it, so the parent must check what it reads. */
 void *cltape_worker_shared(const struct cltape_worker *worker);

@@ -255,6 +255,20 @@ Test(actions, flush_and_finish_but_never_wait_for_a_user_event)
                   "the queue is flushed after a launch;the queue is flushed after a launch;");
 }
 
+Test(actions, limit_the_local_size_to_divisors_of_the_range)
+{
+    static const size_t global[] = {30, 7}, large[] = {10, 7}, small[] = {2, 7};
+    RULE("max_local_size", "20");
+    build("");
+    fake_driver_take_log();
+    CALL(clEnqueueNDRangeKernel, queue, kernel, 2, 0, WORD(global), WORD(small));
+    assert_logged("launch on 0;in 2x7;", "");
+    CALL(clEnqueueNDRangeKernel, queue, kernel, 2, 0, WORD(global), WORD(large));
+    assert_logged("launch on 0;in 6x1;", "kernel add runs with another local size;");
+    CALL(clEnqueueNDRangeKernel, queue, kernel, 1, 0, WORD(global));
+    assert_logged("launch on 0;in 15x1;", "kernel add runs with another local size;");
+}
+
 Test(actions, substitute_a_function)
 {
     RULE("substitute", "clEnqueueFillBuffer");

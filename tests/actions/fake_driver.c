@@ -126,6 +126,8 @@ static cl_int launch(cl_command_queue queue, cl_kernel handle, cl_uint dimension
         return CL_INVALID_CONTEXT;
     uint8_t addend = (uint8_t)(device ? kernel->addend : -kernel->addend);
     LOG("launch on %zu;", device);
+    if (local)
+        LOG("in %zux%zu;", local[0], dimensions > 1 ? local[1] : 1);
     for (size_t i = 0; i < FAKE_BUFFER_SIZE; i++)
         kernel->buffer->bytes[i] += addend;
     return complete(queue, event);

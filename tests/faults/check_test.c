@@ -260,3 +260,36 @@ Test(check, a_legal_launch_that_differs_is_cleared)
     assert_contains(printed, "Oclgrind finds no fault of the program in");
     assert_text(blame_with("report -o page.html", "out[i] = i;"), "wrote page.html: mismatch\n");
 }
+
+Test(check, doubts_undefined_arithmetic_only_if_it_reaches_a_result)
+{
+    static const char *const cases[][2] = {
+        {"out[i] = 7 / (i - 3);", "a division by zero"},
+        {"out[i] = convert_int4((float4)(1, 2, 3, i * 1e9f)).w;", "a conversion"},
+        {"out[i] = mad24(i << 20, 3, 1);", "more than 24 bits"},
+        {"out[i] = INT_MAX - 4 + i;", "an overflow"},
+        {"int unused = 7 / (i - 3); out[i] = (i == 3 ? 0 : unused) + i * 0x12345678u + mul24(i, "
+         "-5) +"
+         "(long)i * -0x12345678L + convert_char_sat(i * 1e9f) + (uint)(-1e-3f * i);",
+         NULL},
+    };
+    need_oclgrind();
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        record_kernel("zeroed", text(COMPUTE("%s"), cases[i][0]), "", 1);
+        json_t *report = check_with("", text("--call %lld", launch_id("compute", 1)), 0);
+        if (cases[i][1])
+            assert_contains(text_at(report, "unchecked.0.reason"), cases[i][1]);
+        else
+            assert_clean(report);
+    }
+}
+
+Test(check, finds_recursion)
+{
+    write_file("compute.cl", "int odd(int n); int even(int n) { return n ? 2 * odd(n - 1) : 1; }\n"
+                             "int odd(int n) { return n ? 3 * even(n - 1) : 0; }\n" COMPUTE(
+                                 "out[i] = even(i % 4);"));
+    need_oclgrind();
+    record("env OCL_ICD_VENDORS=" OCLGRIND " kernel_file zeroed compute.cl '' 1");
+    assert_text(list_findings(check_with("", "--on " OCLGRIND, 1), "kind"), "recursion ");
+}

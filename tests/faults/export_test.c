@@ -49,6 +49,7 @@ Test(export, reads_like_a_program_and_builds_with_cmake)
     assert_contains(read_file("c/scale.cl"), "kernel void blend(");
     run_ok("cmake -S c -B built -G Ninja && cmake --build built && ctest --test-dir built");
     assert_status(run("built/reproducer"), 2);
+    assert_contains(run_exported("FAULTY_FAIL=clCreateBuffer:-61")->out, "CL_INVALID_BUFFER_SIZE");
 }
 
 Test(export, allows_rounding_only_where_replay_does)
@@ -75,6 +76,34 @@ Test(export, allows_as_much_as_rounding_is_measured_to_carry)
                   "", 1);
     export_and_compile(TRACE, "");
     assert_status(run_exported(OTHER_RELEASE " FAULTY_CORRUPT=compute:1:0:0:0"), 1);
+}
+
+static void export_launch(const char *source)
+{
+    record_kernel("zeroed", source, "", 1);
+    run_ok("cltape extract " TRACE " --call %lld -o one.cltape", launch_id("compute", 1));
+    export_and_compile("one.cltape", "");
+    assert_text(run_ok("cd c && ls *.[ch] *.cl")->out, "compute.cl\nmain.c\n");
+    cr_assert_leq(count_occurrences(read_file("c/main.c"), "\n"), 120);
+    assert_status(run_exported(""), 0);
+}
+
+Test(export, one_launch_on_buffers_is_one_short_file_that_judges_alike)
+{
+    export_launch("kernel void compute(global float *out) { int i = get_global_id(0);"
+                  "out[i] = sqrt(1e6f + i + 0.5f) - 999; }");
+    assert_status(run_exported("FAULTY_CORRUPT=compute:1:0:0:0"), 1);
+    assert_status(run_exported(OTHER_RELEASE " FAULTY_CORRUPT=compute:1:0:1:1"), 0);
+    assert_status(run_exported(OTHER_RELEASE " FAULTY_CORRUPT=compute:1:0:2:0"), 1);
+    export_launch(COMPUTE("out[i] = i;"));
+    assert_contains(run_exported(OTHER_RELEASE " FAULTY_CORRUPT=compute:1:0:8:0")->out,
+                    "byte 8: expected 2, got 3");
+    assert_status(run_exported("FAULTY_DROP=clEnqueueReadBuffer"), 1);
+    assert_status(run_exported("FAULTY_EXIT=clFinish FAULTY_EXIT_STATUS=0"), 1);
+    assert_contains(run_exported("FAULTY_FAIL=clEnqueueNDRangeKernel:-5")->out,
+                    "CL_OUT_OF_RESOURCES");
+    assert_status(run("cd c && ./a.out 'no such device'"), 2);
+    run_ok("cmake -S c -B built -G Ninja && cmake --build built && ctest --test-dir built");
 }
 
 Test(export, leaves_out_uninitialised_bytes_and_no_others)

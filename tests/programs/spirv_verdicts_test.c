@@ -85,3 +85,23 @@ Test(spirv_verdicts, a_linear_sampler_gets_the_error_of_its_weights)
     replay_flipped("prepare", 14, "match");
     replay_flipped("prepare", 21, "mismatch");
 }
+
+Test(spirv_verdicts, spirv_reduce_shrinks_a_module_that_still_fails)
+{
+    const char *bad = "\"$FAULTY\",FAULTY_CORRUPT=prepare:0:0:3";
+    if (!file_exists("/usr/bin/spirv-reduce"))
+        cr_skip_test("spirv-reduce is not installed");
+    use_pocl_7_1();
+    write_module("a.spv", "kernel void prepare(global float *out) { out[i] = 2; }" DO_NOTHING);
+    record("module_files built a.spv");
+    write_file("spirv-reduce",
+               "#!/bin/sh\nshift\nexec /usr/bin/spirv-reduce --step-limit=3 \"$@\"\n");
+    json_t *report =
+        json_of(run_ok("chmod +x spirv-reduce && PATH=$PWD:$PATH cltape minimize " TRACE
+                       " --json --reduce-source --no-check "
+                       "--effort 9999 -o small.cltape --good \"$FAULTY\" --bad %s",
+                       bad));
+    cr_assert_lt(number_at(report, "source.after"), number_at(report, "source.before"));
+    assert_verdict(run("cltape replay small.cltape --json --on \"$FAULTY\""), "match");
+    assert_verdict(run("cltape replay small.cltape --json --on %s", bad), "mismatch");
+}

@@ -128,13 +128,85 @@ static void require_extension_in(const char *log)
         end(CANNOT_RUN, "this device lacks %s", name);
 }
 
+static const char *name_of(cl_int status)
+{
+#define NAME(code) [-CL_##code] = "CL_" #code
+    static const char *const names[] = {NAME(SUCCESS),
+                                        NAME(DEVICE_NOT_FOUND),
+                                        NAME(DEVICE_NOT_AVAILABLE),
+                                        NAME(COMPILER_NOT_AVAILABLE),
+                                        NAME(MEM_OBJECT_ALLOCATION_FAILURE),
+                                        NAME(OUT_OF_RESOURCES),
+                                        NAME(OUT_OF_HOST_MEMORY),
+                                        NAME(PROFILING_INFO_NOT_AVAILABLE),
+                                        NAME(MEM_COPY_OVERLAP),
+                                        NAME(IMAGE_FORMAT_MISMATCH),
+                                        NAME(IMAGE_FORMAT_NOT_SUPPORTED),
+                                        NAME(BUILD_PROGRAM_FAILURE),
+                                        NAME(MAP_FAILURE),
+                                        NAME(MISALIGNED_SUB_BUFFER_OFFSET),
+                                        NAME(EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST),
+                                        NAME(COMPILE_PROGRAM_FAILURE),
+                                        NAME(LINKER_NOT_AVAILABLE),
+                                        NAME(LINK_PROGRAM_FAILURE),
+                                        NAME(DEVICE_PARTITION_FAILED),
+                                        NAME(KERNEL_ARG_INFO_NOT_AVAILABLE),
+                                        NAME(INVALID_VALUE),
+                                        NAME(INVALID_DEVICE_TYPE),
+                                        NAME(INVALID_PLATFORM),
+                                        NAME(INVALID_DEVICE),
+                                        NAME(INVALID_CONTEXT),
+                                        NAME(INVALID_QUEUE_PROPERTIES),
+                                        NAME(INVALID_COMMAND_QUEUE),
+                                        NAME(INVALID_HOST_PTR),
+                                        NAME(INVALID_MEM_OBJECT),
+                                        NAME(INVALID_IMAGE_FORMAT_DESCRIPTOR),
+                                        NAME(INVALID_IMAGE_SIZE),
+                                        NAME(INVALID_SAMPLER),
+                                        NAME(INVALID_BINARY),
+                                        NAME(INVALID_BUILD_OPTIONS),
+                                        NAME(INVALID_PROGRAM),
+                                        NAME(INVALID_PROGRAM_EXECUTABLE),
+                                        NAME(INVALID_KERNEL_NAME),
+                                        NAME(INVALID_KERNEL_DEFINITION),
+                                        NAME(INVALID_KERNEL),
+                                        NAME(INVALID_ARG_INDEX),
+                                        NAME(INVALID_ARG_VALUE),
+                                        NAME(INVALID_ARG_SIZE),
+                                        NAME(INVALID_KERNEL_ARGS),
+                                        NAME(INVALID_WORK_DIMENSION),
+                                        NAME(INVALID_WORK_GROUP_SIZE),
+                                        NAME(INVALID_WORK_ITEM_SIZE),
+                                        NAME(INVALID_GLOBAL_OFFSET),
+                                        NAME(INVALID_EVENT_WAIT_LIST),
+                                        NAME(INVALID_EVENT),
+                                        NAME(INVALID_OPERATION),
+                                        NAME(INVALID_GL_OBJECT),
+                                        NAME(INVALID_BUFFER_SIZE),
+                                        NAME(INVALID_MIP_LEVEL),
+                                        NAME(INVALID_GLOBAL_WORK_SIZE),
+                                        NAME(INVALID_PROPERTY),
+                                        NAME(INVALID_IMAGE_DESCRIPTOR),
+                                        NAME(INVALID_COMPILER_OPTIONS),
+                                        NAME(INVALID_LINKER_OPTIONS),
+                                        NAME(INVALID_DEVICE_PARTITION_COUNT),
+                                        NAME(INVALID_PIPE_SIZE),
+                                        NAME(INVALID_DEVICE_QUEUE),
+                                        NAME(INVALID_SPEC_ID),
+                                        NAME(MAX_SIZE_RESTRICTION_EXCEEDED)};
+    return status <= 0 && status > -(cl_int)(sizeof names / sizeof *names) && names[-status]
+               ? names[-status]
+               : "an extension's code";
+}
+
 void check(cl_int expected, cl_int status, const char *call, int line)
 {
     /* Where several errors apply, the specification lets a driver choose. */
     bool may_choose =
         expected && status && !reference.is_exact && strcmp(platform_name, reference.platform) != 0;
     if (status != expected && !may_choose)
-        end(FAILED, "main.c:%d: %s is %d, not %d", line, call, status, expected);
+        end(FAILED, "main.c:%d: %s is %s (%d), not %s", line, call, name_of(status), status,
+            name_of(expected));
     last_line = line;
     alarm(reference.patience);
 }

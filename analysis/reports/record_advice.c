@@ -1,7 +1,7 @@
-#include "cli/record_advice.h"
+#include "analysis/reports/record_advice.h"
 
 #include "analysis/reports/summary.h"
-#include "cli/cli.h"
+#include "common/text.h"
 
 /* A command prompt has no way to quote a quote or a percent sign, so a question mark stands for
  * each. */
