@@ -5,6 +5,10 @@ struct cltape_session cltape_session_derive(struct cltape_session *parent,
 {
     struct cltape_session session = *parent;
     session.prescan = prescan;
+    if (prescan != parent->prescan) {
+        session.options.sources = NULL;
+        session.rewritten = NULL;
+    }
     session.parent = parent;
     session.plans = NULL;
     session.replays = 0;

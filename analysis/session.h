@@ -28,6 +28,9 @@ typedef struct cltape_session {
     bool doubts_good;    /* the good target is merely the first, and may be wrong too */
     GHashTable *ignored; /* from the interned name of a kernel that is not judged to the reason */
 
+    /* With `options.sources`, this is the trace as it would be with those; otherwise NULL. */
+    struct cltape_prescan *rewritten;
+
     /* Says why the session has failed. */
     struct cltape_error error;
 

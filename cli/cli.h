@@ -87,6 +87,9 @@ char *cltape_size_text(uint64_t bytes);
 /* Prints a document on standard output, and releases it. */
 void cltape_print_json(json_t *document);
 
+/* Takes over a member that the next such document is to have as well. */
+void cltape_json_add_to_report(const char *key, json_t *value);
+
 /* Makes a JSON string from bytes in any encoding, or null from NULL. */
 json_t *cltape_json_text(const char *text);
 

@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "analysis/text/text.h"
+#include "cli/sources_option.h"
 #include "common/installation.h"
 
 #include <math.h>
@@ -157,7 +158,10 @@ int cltape_session_run(cltape_session_body body, char **operands)
         cltape_say("warning: %s", unknown);
 
     cltape_workers_survive_interruption();
-    int status = body(&session, operands);
+    int status = cltape_flags.sources
+                     ? cltape_sources_run(&session, cltape_flags.sources,
+                                          cltape_flags.judges_recording, body, operands)
+                     : body(&session, operands);
     if (!cltape_workers_interruption())
         return status == CLTAPE_SESSION_FAILED ? cltape_refuse(&session.error) : status;
     cltape_say("interrupted");

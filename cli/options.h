@@ -7,11 +7,12 @@
 
 /* The values as they were typed. */
 extern struct cltape_flags {
-    char *timeout, *repeat, *tolerance, *untyped, *programs_from, *build_options, *effort;
+    char *timeout, *repeat, *tolerance, *untyped, *programs_from, *build_options, *effort, *sources;
     char *targets[CLTAPE_ROLE_COUNT]; /* of --good and --bad */
     char **witnesses, **quirk_files, **ignored_kernels;
     gboolean is_exact, is_strict, may_change_local_size, is_unconfined;
     gboolean wants_no_quirks, wants_shipped_quirks, wants_no_check;
+    bool judges_recording; /* a command that takes --sources sets this; see sources_option.h */
 } cltape_flags;
 
 // clang-format off
@@ -37,6 +38,10 @@ extern struct cltape_flags {
      "Rebuild foreign binaries from the sources in this trace", "TRACE"}, \
     {"build-options", 0, 0, G_OPTION_ARG_FILENAME, &cltape_flags.build_options, \
      "Add these to every build", "OPTIONS"}
+
+#define CLTAPE_SOURCES_OPTION \
+    {"sources", 0, 0, G_OPTION_ARG_FILENAME, &cltape_flags.sources, \
+     "Build the kernels and headers from today's files in this folder", "DIR"}
 
 #define CLTAPE_SANDBOX_OPTION \
     {"no-sandbox", 0, 0, G_OPTION_ARG_NONE, &cltape_flags.is_unconfined, \

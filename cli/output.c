@@ -96,8 +96,17 @@ char *cltape_size_text(uint64_t bytes)
     return g_utf8_normalize(text, -1, G_NORMALIZE_NFKC);
 }
 
+static json_t *added_members;
+
+void cltape_json_add_to_report(const char *key, json_t *value)
+{
+    added_members = added_members ? added_members : json_object();
+    json_object_set_new(added_members, key, value);
+}
+
 void cltape_print_json(json_t *document)
 {
+    json_object_update_new(document, g_steal_pointer(&added_members));
     clear_progress();
     json_dumpf(document, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
     putchar('\n');

@@ -219,6 +219,10 @@ GBytes *cltape_flat_source_make(const struct cltape_tools *tools,
             return NULL;
         append_unit(joined, text, known);
     }
+    if (!arguments) {
+        cltape_error_set(error, "it has no source");
+        return NULL;
+    }
     g_autofree char *text = drop_unneeded(joined->str, (const void *)arguments->pdata,
                                           CLTAPE_PART(request, INSPECT_KERNELS));
     return encode(text, arguments);

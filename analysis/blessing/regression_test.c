@@ -14,10 +14,6 @@
 #include "model/programs/unsafe_options.h"
 #include "quirks/builds.h"
 
-/* This stands at each anchor while a text is changed, as the folder of included files does in a
- * replay. */
-#define ANCHOR_MARK "/\001anchor\001"
-
 /* Build options or a source, after the changes. */
 struct new_text {
     GString *text;
@@ -71,20 +67,9 @@ static void *lookup(GHashTable *table, uint64_t key)
 /* Takes the marks out of a call's changed text, and keeps it. */
 static struct new_text *keep(struct change_set *set, uint64_t call, const GString *marked)
 {
-    const size_t mark_size = strlen(ANCHOR_MARK);
-    g_autoptr(GArray) anchors = g_array_new(false, false, sizeof(struct cltape_value));
     struct new_text *changed = g_new(struct new_text, 1);
-    changed->text = g_string_new(NULL);
-    const char *at = marked->str, *end = at + marked->len;
-    for (const char *mark; (mark = memmem(at, (size_t)(end - at), ANCHOR_MARK, mark_size));
-         at = mark + mark_size) {
-        g_string_append_len(changed->text, at, mark - at);
-        struct cltape_value anchor = cltape_number(changed->text->len);
-        g_array_append_val(anchors, anchor);
-    }
-    g_string_append_len(changed->text, at, end - at);
-    struct cltape_value list = cltape_list_of((void *)anchors->data, anchors->len);
-    changed->anchors = cltape_value_copy(&set->arena, &list);
+    changed->text = g_string_new_len(marked->str, (gssize)marked->len);
+    changed->anchors = cltape_anchors_unmark(changed->text, &set->arena);
     g_hash_table_insert(set->by_call, cltape_pointer(call), changed);
     return changed;
 }
@@ -109,7 +94,7 @@ static void change_source(struct change_set *set, const struct cltape_call *call
     g_autoptr(GString) source = cltape_call_source(call, true);
     const GArray *anchors = cltape_prescan_anchors(set->prescan, program->id);
     if (anchors)
-        cltape_anchors_insert(source, anchors, ANCHOR_MARK);
+        cltape_anchors_insert(source, anchors, CLTAPE_ANCHOR_MARK);
     bool has_changed = false;
     for (guint i = 0; i < set->rules->len; i++) {
         struct cltape_rule *rule = set->rules->pdata[i];
@@ -139,7 +124,7 @@ static void change_options(struct change_set *set, const struct cltape_call *cal
     g_autoptr(GString) options = g_string_new(cltape_value_text(CLTAPE_ARG(call, options)));
     const GArray *anchors = lookup(set->option_anchors, call->ticket);
     if (anchors)
-        cltape_anchors_insert(options, anchors, ANCHOR_MARK);
+        cltape_anchors_insert(options, anchors, CLTAPE_ANCHOR_MARK);
     g_autofree char *before = g_strdup(options->str);
     bool is_link = call->function->id == CLTAPE_ID_clLinkProgram;
     for (guint i = 0; i < set->rules->len; i++) {
@@ -474,10 +459,7 @@ bool cltape_regression_test_make(struct cltape_session *session,
                                  struct cltape_device_list *device_list, const char *path,
                                  bool is_deep, struct cltape_regression_test *result)
 {
-    g_autoptr(cltape_cleaner) folder =
-        cltape_output_file_check(path, CLTAPE_FILE_TRACE, session->prescan->path, &session->error)
-            ? cltape_scratch_folder(&session->error)
-            : NULL;
+    g_autoptr(cltape_cleaner) folder = cltape_scratch_folder(&session->error);
     if (!folder)
         return false;
     g_autofree char *blessed = g_build_filename(folder->path, "blessed.cltape", NULL);

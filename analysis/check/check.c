@@ -58,6 +58,12 @@ static bool run_parts(struct cltape_checker *checker)
 
 static struct cltape_check *run_check(struct cltape_checker checker)
 {
+    if (checker.session->rewritten) {
+        g_auto(cltape_session) derived =
+            cltape_session_derive(checker.session, checker.session->rewritten);
+        checker.session = &derived;
+        return run_check(checker);
+    }
     g_autoptr(cltape_check) check = checker.check = cltape_check_create();
     checker.launches = g_ptr_array_new_with_free_func(cltape_checked_launch_destroy);
     checker.untouched = g_hash_table_new(NULL, NULL);

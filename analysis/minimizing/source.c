@@ -91,16 +91,6 @@ bool cltape_source_flatten(struct cltape_reducer *reducer)
     return flat && flat->text && take_flat(reducer, flat);
 }
 
-/* Returns the token after the bracket that closes the one at `open`. */
-static guint skip_brackets(const GArray *tokens, guint open)
-{
-    int depth = 0;
-    do
-        depth += cltape_token_nesting(CLTAPE_TOKEN(tokens, open++));
-    while (depth > 0 && open < tokens->len);
-    return open;
-}
-
 /* The tokens between the parentheses of a kernel's first declaration. Both are 0 if it has none. */
 struct parameter_list {
     guint first, end;
@@ -108,10 +98,10 @@ struct parameter_list {
 
 static struct parameter_list find_parameters(const GArray *tokens, const char *kernel)
 {
-    for (guint i = 0; kernel && i + 1 < tokens->len; i = skip_brackets(tokens, i))
+    for (guint i = 0; kernel && i + 1 < tokens->len; i = cltape_tokens_skip_brackets(tokens, i))
         if (cltape_token_is(CLTAPE_TOKEN(tokens, i), kernel) &&
             cltape_token_is(CLTAPE_TOKEN(tokens, i + 1), "("))
-            return (struct parameter_list){i + 2, skip_brackets(tokens, i + 1) - 1};
+            return (struct parameter_list){i + 2, cltape_tokens_skip_brackets(tokens, i + 1) - 1};
     return (struct parameter_list){0};
 }
 
@@ -155,7 +145,7 @@ static GBytes *without_parameter(const struct cltape_culprit *culprit, unsigned 
     for (unsigned passed = 0; passed < position; passed++) {
         first = passed ? end + 1 : end;
         for (end = first; end < list.end && !cltape_token_is(CLTAPE_TOKEN(tokens, end), ",");)
-            end = skip_brackets(tokens, end);
+            end = cltape_tokens_skip_brackets(tokens, end);
     }
     if (!(*exists = first < list.end && end > first + 1) ||
         is_used_after(tokens, list.end, CLTAPE_TOKEN(tokens, end - 1)))

@@ -93,6 +93,8 @@ static void describe_options(GString *text, const struct cltape_suite *suite)
 {
     g_string_append_printf(text, "%s %u %" PRIx64 "\n", suite->settings, suite->options.repeat,
                            fingerprint_of(suite->options.programs_from));
+    if (suite->sources)
+        g_string_append_printf(text, "%s\n", suite->sources->fingerprint);
     describe_rules(text, suite->options.rules);
 }
 

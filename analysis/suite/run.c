@@ -91,6 +91,10 @@ static bool replay(const struct cltape_suite *suite, struct cltape_replay_setup 
         options.tolerance = (struct cltape_tolerance){.untyped = options.tolerance.untyped};
         cltape_tolerance_parse(tolerance, &options.tolerance, error);
     }
+    g_autoptr(cltape_source_changes) changes =
+        suite->sources ? cltape_sources_match(suite->sources, setup.prescan, error) : NULL;
+    if (suite->sources && !(options.sources = changes))
+        return false;
     setup.options = &options;
     g_autoptr(cltape_replay) result = cltape_replay_run(setup, error);
     alarm(0);

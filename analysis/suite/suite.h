@@ -10,6 +10,7 @@
 #pragma once
 
 #include "analysis/session.h"
+#include "analysis/sources/sources.h"
 #include "analysis/suite/expectations.h"
 
 struct cltape_suite {
@@ -19,8 +20,9 @@ struct cltape_suite {
     const struct cltape_expectations *expectations;
     bool names_expectations; /* the user has named that file, so no other can be meant */
     struct cltape_replay_options options;
-    const char *settings;   /* the options that bear on a verdict, as text */
-    unsigned shard, shards; /* `shard` counts from 1 */
+    struct cltape_source_tree *sources; /* or NULL */
+    const char *settings;               /* the options that bear on a verdict, as text */
+    unsigned shard, shards;             /* `shard` counts from 1 */
     unsigned jobs, time_limit;
     bool has_fresh_caches;
     const char *database; /* a results file, or NULL */

@@ -150,8 +150,8 @@ static bool put_command(GString *out, struct cltape_triage *triage, const char *
                         uint64_t call, const struct cltape_difference *first, bool shows_source)
 {
     struct cltape_error *error = &triage->session->error;
-    g_autoptr(cltape_culprit) culprit =
-        cltape_culprit_find(trace, call, cltape_triage_cause(triage)->kernel, error);
+    const char *kernel = triage->found ? cltape_triage_cause(triage)->kernel : "";
+    g_autoptr(cltape_culprit) culprit = cltape_culprit_find(trace, call, kernel, error);
     g_autoptr(cltape_call_details) details =
         culprit ? cltape_call_details_take(trace, culprit->launch ? culprit->launch : call,
                                            first->object, error)

@@ -200,7 +200,7 @@ static bool survey(struct cltape_triage *triage)
         triage->sides[CLTAPE_GOOD] = unjudged;
         return conclude_agreement(triage);
     }
-    if (matching && !(unjudged && unjudged->is_named))
+    if (!unjudged || (matching && !unjudged->is_named))
         return seek_confirmation(triage, matching);
     triage->sides[CLTAPE_GOOD] = unjudged;
     triage->sides[CLTAPE_BAD] = NULL;

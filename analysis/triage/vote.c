@@ -117,10 +117,10 @@ bool cltape_triage_vote(struct cltape_triage *triage, struct cltape_tally *tally
     }
     g_ptr_array_add(poll.families[FOR_GOOD], (void *)platform_of(triage, CLTAPE_GOOD));
     bool is_done = true;
-    for (guint i = 0; is_done && i < triage->voters->len; i++) {
-        struct cltape_voter *voter = triage->voters->pdata[i];
+    CLTAPE_FOR_EACH_VOTER (voter, triage->voters) {
         voter->computes_rightly = voter == triage->sides[CLTAPE_GOOD];
-        if (!voter->computes_rightly && voter != triage->sides[CLTAPE_BAD] && voter->device)
+        if (is_done && !voter->computes_rightly && voter != triage->sides[CLTAPE_BAD] &&
+            voter->device)
             is_done = take_view(&poll, voter);
     }
     for (enum view view = FOR_GOOD; view < VIEW_COUNT; view++)

@@ -1,5 +1,6 @@
 #include "analysis/blessing/regression_test.h"
 #include "cli/options.h"
+#include "common/output.h"
 
 static char *output, *target_text;
 static gboolean is_deep;
@@ -12,6 +13,7 @@ static const GOptionEntry options[] = {
      "Also keep what each launch does, so that a replay names the first that goes wrong", NULL},
     CLTAPE_REPEAT_OPTION("Check the new trace N times (default: 2)"),
     CLTAPE_COMPARISON_OPTIONS,
+    CLTAPE_SOURCES_OPTION,
     CLTAPE_SESSION_OPTIONS,
     {0},
 };
@@ -55,8 +57,10 @@ static void report(const struct cltape_regression_test *result)
         warn(result);
 }
 
-static int bless(struct cltape_session *session, G_GNUC_UNUSED char **operands)
+static int bless(struct cltape_session *session, char **operands)
 {
+    if (!cltape_output_file_check(output, CLTAPE_FILE_TRACE, operands[0], &session->error))
+        return CLTAPE_SESSION_FAILED;
     g_autoptr(cltape_device_list) device_list =
         cltape_device_list_open(target_text, false, &session->error);
     g_autoptr(GPtrArray) changes = g_ptr_array_new_with_free_func(g_free);

@@ -13,6 +13,7 @@ static const GOptionEntry options[] = {
      "Spend about this long on further launches and work-groups (default: 40)", "SECONDS"},
     CLTAPE_TIMEOUT_OPTION,
     CLTAPE_ADAPTATION_OPTIONS,
+    CLTAPE_SOURCES_OPTION,
     CLTAPE_SANDBOX_OPTION,
     CLTAPE_QUIRK_OPTIONS,
     CLTAPE_JSON_OPTION,

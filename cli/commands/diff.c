@@ -8,23 +8,24 @@ static const GOptionEntry options[] = {
     CLTAPE_COMPARISON_OPTIONS,
     CLTAPE_IGNORE_OPTION,
     CLTAPE_CHECK_OPTION,
+    CLTAPE_SOURCES_OPTION,
     CLTAPE_SESSION_OPTIONS,
     {0},
 };
 
-static int diff(struct cltape_session *session, G_GNUC_UNUSED char **operands)
+static int diff(struct cltape_session *session, char **operands)
 {
     g_autoptr(cltape_diff_report) report = cltape_diff_targets(session);
     if (!report)
         return CLTAPE_SESSION_FAILED;
     const struct cltape_divergence *found = report->found;
     if (cltape_wants_json) {
-        json_t *document = json_pack("{so si}", "trace", cltape_json_text(session->prescan->path),
-                                     "replays", session->replays);
+        json_t *document = json_pack("{so si}", "trace", cltape_json_text(operands[0]), "replays",
+                                     session->replays);
         json_object_update_new(document, cltape_diff_report_json(report));
         cltape_print_json(document);
     } else {
-        cltape_print("%s: ", session->prescan->path);
+        cltape_print("%s: ", operands[0]);
         cltape_verdict_print_name(found->verdict);
         cltape_print(" (%" PRIu64 " result%s compared, %u replays)\n",
                      COUNTED(found->totals.compared), session->replays);
@@ -35,6 +36,7 @@ static int diff(struct cltape_session *session, G_GNUC_UNUSED char **operands)
 
 static int run(char **operands)
 {
+    cltape_flags.judges_recording = !cltape_flags.targets[CLTAPE_BAD];
     return cltape_session_run(diff, operands);
 }
 

@@ -1,7 +1,9 @@
 #include "analysis/faults/timing.h"
 #include "analysis/results/results.h"
+#include "analysis/sources/sources.h"
 #include "cli/options.h"
 #include "cli/replay_report.h"
+#include "cli/sources_option.h"
 
 static char *target_text, *fallback_text, **replacements, *dump_folder, *database;
 static gboolean only_checks, profiles, has_fresh_cache;
@@ -15,6 +17,7 @@ static const GOptionEntry options[] = {
     CLTAPE_COMPARISON_OPTIONS,
     CLTAPE_IGNORE_OPTION,
     CLTAPE_ADAPTATION_OPTIONS,
+    CLTAPE_SOURCES_OPTION,
     CLTAPE_SANDBOX_OPTION,
     CLTAPE_QUIRK_OPTIONS,
     CLTAPE_FALLBACK_OPTION(fallback_text),
@@ -92,7 +95,8 @@ struct replay_batch {
     struct cltape_replay_options settings;
     struct cltape_results *results; /* or NULL */
     json_t *reports;
-    struct cltape_prescan *first; /* of the first trace, if it could be read */
+    struct cltape_prescan *first;    /* of the first trace, if it could be read */
+    struct cltape_source_tree *tree; /* or NULL */
 };
 
 /* A difference outranks "cannot run", so that `git bisect run` does not skip over it. */
@@ -119,12 +123,18 @@ static int replay_one(struct replay_batch *batch, const char *trace, bool is_alo
         prescan && is_alone ? cltape_ignored_kernels_check(&settings, prescan) : NULL;
     if (unknown)
         return CLTAPE_REFUSE("%s", unknown);
+    g_autoptr(cltape_source_changes) changes =
+        prescan && batch->tree ? cltape_sources_match(batch->tree, prescan, &error) : NULL;
+    if (batch->tree && !(settings.sources = changes))
+        return cltape_refuse(&error);
     struct cltape_replay_setup setup = {prescan, batch->device_list, &settings};
     g_autoptr(cltape_replay) replay = prescan ? cltape_replay_run(setup, &error) : NULL;
     if (!replay)
         return cltape_refuse(&error);
 
     json_t *report = cltape_replay_json(trace, replay);
+    if (changes)
+        json_object_set_new(report, "sources", cltape_sources_json(changes));
     json_array_append_new(batch->reports, report);
     if (!cltape_wants_json)
         cltape_replay_print(trace, replay);
@@ -188,13 +198,17 @@ static int run(char **traces)
     if (!cltape_device_list_finish(device_list, &error) ||
         (fallback && !cltape_device_list_finish(fallback, &error)))
         return cltape_refuse(&error);
+    g_autoptr(cltape_source_tree) tree =
+        cltape_flags.sources ? cltape_source_tree_read(cltape_flags.sources, &error) : NULL;
+    if (cltape_flags.sources && !tree)
+        return cltape_refuse(&error);
     g_autoptr(cltape_results) results = database ? cltape_results_open(database, &error) : NULL;
     if (database && !results)
         return cltape_refuse(&error);
     settings.rules = rules;
     settings.fallback = fallback;
     return replay_all(
-        &(struct replay_batch){device_list, settings, results, NULL, g_steal_pointer(&first)},
+        &(struct replay_batch){device_list, settings, results, NULL, g_steal_pointer(&first), tree},
         traces);
 }
 
@@ -205,6 +219,7 @@ const struct cltape_command cltape_replay_command = {
     .examples = "  cltape replay app.cltape\n"
                 "  cltape replay app.cltape --on rusticl.icd,RUSTICL_ENABLE=llvmpipe --check\n"
                 "  cltape replay app.cltape --build-options=-cl-opt-disable --dump-outputs out\n"
+                "  cltape replay app.cltape --sources ~/app/kernels\n"
                 "  cltape replay *.cltape --on gpu --db results.db --json\n",
     .operand_count = 1,
     .takes_more_operands = true,

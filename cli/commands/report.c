@@ -16,6 +16,7 @@ static const GOptionEntry options[] = {
     CLTAPE_IGNORE_OPTION,
     CLTAPE_CHECK_OPTION,
     CLTAPE_ADAPTATION_OPTIONS,
+    CLTAPE_SOURCES_OPTION,
     CLTAPE_SANDBOX_OPTION,
     CLTAPE_QUIRK_OPTIONS,
     CLTAPE_JSON_OPTION,
@@ -37,8 +38,9 @@ static int report(struct cltape_session *session, char **operands)
     g_autoptr(cltape_check) check = first && !cltape_flags.wants_no_check
                                         ? cltape_check_difference(session, device_list, first)
                                         : NULL;
-    g_autoptr(GString) page = cltape_report_create(
-        session->prescan, replay, &(struct cltape_report_extras){.check = check}, &session->error);
+    g_autoptr(GString) page =
+        cltape_report_create(session->rewritten ? session->rewritten : session->prescan, replay,
+                             &(struct cltape_report_extras){.check = check}, &session->error);
     /* It shows the user's pictures and kernels, as the trace does. */
     if (!page || !cltape_output_file_write(output, CLTAPE_FILE_PAGE, 0, page, &session->error))
         return CLTAPE_SESSION_FAILED;
@@ -60,6 +62,7 @@ static int report(struct cltape_session *session, char **operands)
 static int run(char **operands)
 {
     cltape_flags.wants_shipped_quirks = true; /* as for replay */
+    cltape_flags.judges_recording = true;
     if (output)
         return cltape_session_run(report, operands);
     return CLTAPE_REFUSE("name the page to write, as in -o report.html");

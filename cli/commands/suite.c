@@ -40,6 +40,7 @@ static const GOptionEntry options[] = {
     CLTAPE_COMPARISON_OPTIONS,
     CLTAPE_IGNORE_OPTION,
     CLTAPE_ADAPTATION_OPTIONS,
+    CLTAPE_SOURCES_OPTION,
     CLTAPE_SANDBOX_OPTION,
     CLTAPE_QUIRK_OPTIONS,
     CLTAPE_FALLBACK_OPTION(fallback_text),
@@ -200,6 +201,10 @@ static int run(char **operands)
     if (!expectations || !cltape_suite_check_outputs(database, expectations->path, &error) ||
         (updates && !cltape_output_file_check(expectations->path, CLTAPE_FILE_OTHER, NULL, &error)))
         return cltape_refuse(&error);
+    g_autoptr(cltape_source_tree) tree = suite.sources =
+        cltape_flags.sources ? cltape_source_tree_read(cltape_flags.sources, &error) : NULL;
+    if (cltape_flags.sources && !tree)
+        return cltape_refuse(&error);
     suite.options.rules = rules;
     suite.expectations = expectations;
     int status = run_suite(&suite);
@@ -213,6 +218,7 @@ const struct cltape_command cltape_suite_command = {
     .summary = "Replay a folder of traces on some targets, and hold them to their expectations.",
     .examples = "  cltape suite traces --on gpu --on pocl.icd -j 4 --junit junit.xml\n"
                 "  cltape suite traces --on gpu --update\n"
+                "  cltape suite traces --on gpu --sources data/kernels\n"
                 "  cltape suite traces --on gpu --shard 2/8 --db shard-2.db --resume\n",
     .operand_count = 1,
     .options = options,

@@ -26,6 +26,20 @@ void cltape_anchors_insert(GString *text, const GArray *anchors, const char *fol
     }
 }
 
+struct cltape_value cltape_anchors_unmark(GString *text, struct cltape_arena *arena)
+{
+    const size_t size = strlen(CLTAPE_ANCHOR_MARK);
+    g_autoptr(GArray) anchors = g_array_new(false, false, sizeof(struct cltape_value));
+    for (const char *at = text->str;
+         (at = memmem(at, text->len - (size_t)(at - text->str), CLTAPE_ANCHOR_MARK, size));) {
+        struct cltape_value anchor = cltape_number((uint64_t)(at - text->str));
+        g_array_append_val(anchors, anchor);
+        g_string_erase(text, at - text->str, (gssize)size);
+    }
+    struct cltape_value list = cltape_list_of((void *)anchors->data, anchors->len);
+    return cltape_value_copy(arena, &list);
+}
+
 GArray *cltape_anchors_of(const struct cltape_value *list)
 {
     GArray *anchors = g_array_new(false, false, sizeof(uint64_t));
@@ -42,23 +56,37 @@ static char *canonical_path(const struct cltape_value *file)
 }
 
 /* A copy would be another file to #pragma once, so a second path to such a file leads to the first.
- */
+ * Returns that first path, or NULL. */
+static char *redirection_of(const struct cltape_value *files, size_t index)
+{
+    const struct cltape_value *file = &files->items[index],
+                              *same_as = cltape_value_item(file, CLTAPE_FILE_SAME_AS);
+    if (same_as->type != CLTAPE_VALUE_NUMBER || same_as->number - 1 >= index ||
+        !g_regex_match_simple("pragma[ \t(\"]+once",
+                              cltape_value_text(cltape_value_item(file, CLTAPE_FILE_TEXT)),
+                              G_REGEX_RAW | G_REGEX_CASELESS, 0))
+        return NULL;
+    g_autofree char *own = canonical_path(file),
+                    *first = canonical_path(&files->items[same_as->number - 1]);
+    return strcmp(own, first) != 0 ? g_steal_pointer(&first) : NULL;
+}
+
+bool cltape_included_file_is_redirected(const struct cltape_value *files, size_t index)
+{
+    g_autofree char *first = redirection_of(files, index);
+    return first;
+}
+
 GString *cltape_included_text(const struct cltape_value *files, size_t index, const char *folder)
 {
     const struct cltape_value *file = &files->items[index];
-    const struct cltape_value *contents = cltape_value_item(file, CLTAPE_FILE_TEXT),
-                              *same_as = cltape_value_item(file, CLTAPE_FILE_SAME_AS);
+    const struct cltape_value *contents = cltape_value_item(file, CLTAPE_FILE_TEXT);
     GString *text = g_string_new_len(contents->text, (gssize)contents->count);
-    if (same_as->type == CLTAPE_VALUE_NUMBER && same_as->number - 1 < index &&
-        g_regex_match_simple("pragma[ \t(\"]+once", text->str, G_REGEX_RAW | G_REGEX_CASELESS, 0)) {
-        g_autofree char *own = canonical_path(file),
-                        *first = canonical_path(&files->items[same_as->number - 1]);
-        if (strcmp(own, first) != 0) {
-            g_string_printf(text, "#include \"%s%s\"\n", folder, first);
-            return text;
-        }
-    }
+    g_autofree char *first = redirection_of(files, index);
     g_autoptr(GArray) anchors = cltape_anchors_of(cltape_value_item(file, CLTAPE_FILE_ANCHORS));
-    cltape_anchors_insert(text, anchors, folder);
+    if (first)
+        g_string_printf(text, "#include \"%s%s\"\n", folder, first);
+    else
+        cltape_anchors_insert(text, anchors, folder);
     return text;
 }

@@ -6,6 +6,13 @@
 
 #include <glib.h>
 
+/* While a text is changed, this stands at each of its anchors in the place of a folder. Such a text
+ * is *marked*. */
+#define CLTAPE_ANCHOR_MARK "/\001anchor\001"
+
+/* Takes the marks out of a text, and returns its anchors as a record has them. */
+struct cltape_value cltape_anchors_unmark(GString *text, struct cltape_arena *arena);
+
 /* Returns a record's list of anchors as an array of uint64_t. Unref it. */
 GArray *cltape_anchors_of(const struct cltape_value *list);
 
@@ -14,3 +21,6 @@ void cltape_anchors_insert(GString *text, const GArray *anchors, const char *fol
 
 /* Returns the text for the copy, under `folder`, of one of an INCLUDES record's files. Free it. */
 GString *cltape_included_text(const struct cltape_value *files, size_t index, const char *folder);
+
+/* Whether that text only includes another path to the same file. */
+bool cltape_included_file_is_redirected(const struct cltape_value *files, size_t index);

@@ -31,8 +31,10 @@ static const char *skip_through(const char *at, char last)
 
 static const char *end_of_token(const char *at)
 {
-    if (*at == '#' || *at == '"' || *at == '\'')
-        return skip_through(at + 1, *at == '#' ? '\n' : *at);
+    if (*at == '#')
+        return skip_through(at + 1, '\n');
+    if (*at == '"' || *at == '\'')
+        return skip_through(at + 1, *at);
     if (!is_word_character(*at))
         return at + MAX(strspn(at, "+-*%&|^<>=!"), 1);
     while (is_word_character(*at))
@@ -58,6 +60,15 @@ bool cltape_token_is(struct cltape_source_token token, const char *text)
 int cltape_token_nesting(struct cltape_source_token token)
 {
     return (strchr("([{", *token.text) != NULL) - (strchr(")]}", *token.text) != NULL);
+}
+
+guint cltape_tokens_skip_brackets(const GArray *tokens, guint open)
+{
+    int depth = 0;
+    do
+        depth += cltape_token_nesting(CLTAPE_TOKEN(tokens, open++));
+    while (depth > 0 && open < tokens->len);
+    return open;
 }
 
 char *cltape_tokens_join(const GArray *tokens, guint first, guint end)

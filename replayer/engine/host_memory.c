@@ -64,7 +64,7 @@ static bool runs_as_recorded(const struct cltape_engine *engine, const struct cl
 {
     const struct cltape_pairing *pairing = mem ? mem->pairing : NULL;
     if (!pairing || !pairing->is_same_build || pairing->quirks.keys & CLTAPE_COMPILER_KEYS ||
-        engine->options->build_options || engine->options->replacements)
+        cltape_options_change_code(engine->options))
         return false;
     g_autoptr(GPtrArray) differences =
         cltape_settings_differences(pairing->device, pairing->platform_info, "");

@@ -500,7 +500,8 @@ void cltape_playback_run(struct cltape_engine *engine)
     engine->cl = &engine->driver.call;
     engine->findings = engine->shared_findings;
     for (size_t i = 0; i < engine->plan->pairing_count; i++)
-        engine->is_other_device |= !engine->plan->pairings[i].is_reference;
+        engine->is_other_device |= !engine->plan->pairings[i].is_reference ||
+                                   cltape_sources_have_changed(engine->options->sources);
     engine->queues = cltape_queues_create();
     engine->transfers = cltape_transfers_create();
     engine->calls = g_new(struct cltape_calls, 1);

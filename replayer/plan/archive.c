@@ -9,6 +9,7 @@ static void archive_options(struct cltape_archive *archive, void *member)
     cltape_archive_text(archive, &options->programs_from);
     cltape_archive_text(archive, &options->build_options);
     cltape_archive_strv(archive, &options->replacements);
+    cltape_source_changes_archive(archive, &options->sources);
     cltape_archive_strv(archive, &options->ignored_kernels);
     if (cltape_archive_is_reading(archive)) {
         options->fallback = NULL;

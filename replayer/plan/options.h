@@ -2,6 +2,7 @@
 #pragma once
 
 #include "replayer/compare/tolerance.h"
+#include "replayer/plan/source_changes.h"
 #include "replayer/targets/device_list.h"
 
 struct cltape_replay_options {
@@ -22,7 +23,8 @@ struct cltape_replay_options {
     char **witnesses; /* targets, as typed; or NULL */
 
     const char *build_options;
-    char **replacements; /* PROGRAM=FILE */
+    char **replacements;                         /* PROGRAM=FILE */
+    const struct cltape_source_changes *sources; /* for this trace; or NULL */
     const char *dump_folder;
     const char *facts_cache;  /* a folder for facts that are not worth keeping; or NULL */
     bool keeps_mismatch_data; /* the wrong output is logged, for a report */
@@ -31,6 +33,13 @@ struct cltape_replay_options {
     bool is_quiet;                           /* what drivers and kernels print is not shown */
     void (*show_progress)(const char *text); /* is called each second of a run; or NULL */
 };
+
+/* Whether the user has programs built otherwise than they were recorded. */
+static inline bool cltape_options_change_code(const struct cltape_replay_options *options)
+{
+    return options->build_options || options->replacements ||
+           cltape_sources_have_changed(options->sources);
+}
 
 /* Adds the names in a list, between commas or spaces and perhaps in quotes, to those of
  * `ignored_kernels`. Returns false if it holds none. */

@@ -114,7 +114,7 @@ static bool has_open(const struct measurement *measurement)
 /* Returns NULL if the run did not get to the result. */
 static const uint8_t *bytes_in(const struct cltape_run *run, const struct keyed_result *result)
 {
-    GBytes *bytes = cltape_log_find(run->log, CLTAPE_LOG_VARIED, result->key);
+    GBytes *bytes = run ? cltape_log_find(run->log, CLTAPE_LOG_VARIED, result->key) : NULL;
     return bytes && g_bytes_get_size(bytes) == cltape_surveyed_size(result->surveyed)
                ? g_bytes_get_data(bytes, NULL)
                : NULL;

@@ -142,6 +142,13 @@ static bool judge(struct cltape_plan *plan, struct cltape_replay *replay,
     return true;
 }
 
+static void refuse_sources(struct cltape_replay *replay, const struct cltape_plan *plan)
+{
+    cltape_findings_refuse(&replay->findings, plan->options->sources->obstacle);
+    replay->findings.has_begun = true;
+    name_devices(replay, plan);
+}
+
 struct cltape_replay *cltape_replay_run(struct cltape_replay_setup setup,
                                         struct cltape_error *error)
 {
@@ -153,14 +160,20 @@ struct cltape_replay *cltape_replay_run(struct cltape_replay_setup setup,
     replay->is_complete = setup.prescan->facts.complete;
     replay->devices = g_ptr_array_new_with_free_func(g_free);
     replay->rules = g_ptr_array_new();
+    const struct cltape_source_changes *sources = setup.options->sources;
     if (!plan->pairing_count)
         replay->findings = *plan->findings;
+    else if (sources && sources->obstacle)
+        refuse_sources(replay, plan);
     else if (!judge(plan, replay, error))
         return NULL;
     if (setup.options->keeps_results && !replay->results)
         replay->results = g_array_new(false, false, sizeof(struct cltape_call_result));
     note_trace(&replay->findings, setup.prescan);
     note_unknown_kernel(&replay->findings, setup);
+    g_autoptr(GPtrArray) lines = cltape_source_changes_describe(sources);
+    for (guint i = 0; i < lines->len; i++)
+        cltape_remarks_add(&replay->findings.notes, "%s", (const char *)lines->pdata[i]);
     return g_steal_pointer(&replay);
 }
 

@@ -103,6 +103,6 @@ void cltape_rules_note_unused(const struct cltape_plan *plan, GPtrArray *used,
             note_no_effect(plan, in_force->pdata[i], notes);
 
     /* The prescan does not have the sources that take the recorded ones' place. */
-    if (!plan->options->replacements)
+    if (!plan->options->replacements && !cltape_sources_have_changed(plan->options->sources))
         note_unmatched_sources(in_force, plan->prescan, notes);
 }

@@ -33,7 +33,7 @@ bool cltape_plan_is_reference(const struct cltape_plan *plan,
         if (!pairing->is_reference_build || differences->len)
             return false;
     }
-    return !plan->options->build_options && !plan->options->replacements && !plan->fallback &&
+    return !cltape_options_change_code(plan->options) && !plan->fallback &&
            !has_used_workaround(plan, findings);
 }
 
@@ -86,7 +86,7 @@ static bool is_repetition(const struct cltape_plan *plan, const struct cltape_pl
     const struct cltape_replay_options *options = other->options;
     bool has_own_rules = options->rules && options->rules->len > plan->options->rules->len;
     return device->build == others->build && cltape_devices_are_identical(device, others) &&
-           !differences->len && !options->build_options && !options->replacements && !has_own_rules;
+           !differences->len && !cltape_options_change_code(options) && !has_own_rules;
 }
 
 static bool is_wanted(const struct cltape_witnesses *witnesses,

@@ -85,13 +85,37 @@ bool cltape_includes_move(struct cltape_engine *engine, GString *text, const GAr
     return folder;
 }
 
+GString *cltape_includes_move_marked(struct cltape_engine *engine, const char *marked)
+{
+    const struct cltape_include_folder *folder = folder_of(engine);
+    GString *text = folder ? g_string_new(marked) : NULL;
+    if (text)
+        g_string_replace(text, CLTAPE_ANCHOR_MARK, folder->alias, 0);
+    return text;
+}
+
+static bool write_added_files(struct cltape_engine *engine)
+{
+    const GPtrArray *added = engine->options->sources ? engine->options->sources->added : NULL;
+    for (guint i = 0; added && i < added->len; i += 2) {
+        g_autoptr(GString) text = cltape_includes_move_marked(engine, added->pdata[i + 1]);
+        g_autofree char *path =
+            cltape_include_root_add_file(engine->includes->root, added->pdata[i], text);
+        if (!path)
+            return fail(engine, added->pdata[i]);
+    }
+    return true;
+}
+
 static bool write_file(struct cltape_engine *engine, const struct cltape_value *files, size_t index)
 {
     const struct cltape_value *file = &files->items[index];
     struct cltape_include_folder *folder = engine->includes;
     const char *recorded = cltape_value_text(cltape_value_item(file, CLTAPE_FILE_PATH));
     const struct cltape_value *contents = cltape_value_item(file, CLTAPE_FILE_TEXT);
-    g_autoptr(GString) text = cltape_included_text(files, index, folder->alias);
+    const char *marked = cltape_source_changes_file(engine->options->sources, recorded);
+    g_autoptr(GString) text = marked ? cltape_includes_move_marked(engine, marked)
+                                     : cltape_included_text(files, index, folder->alias);
     char *path = cltape_include_root_add_file(folder->root, recorded, text);
     if (!path)
         return fail(engine, recorded);
@@ -115,7 +139,7 @@ bool cltape_includes_enter(struct cltape_engine *engine, const struct cltape_cal
                            GString *options)
 {
     struct cltape_include_folder *folder = folder_of(engine);
-    if (!folder)
+    if (!folder || !write_added_files(engine))
         return false;
     g_hash_table_foreach_remove(folder->written, remove_file, NULL);
     const struct cltape_value *fields =

@@ -8,6 +8,9 @@
  * it has refused the call. */
 bool cltape_includes_move(struct cltape_engine *engine, GString *text, const GArray *anchors);
 
+/* Returns a marked text with that path at each mark, or NULL if it has refused the call. */
+GString *cltape_includes_move_marked(struct cltape_engine *engine, const char *marked);
+
 /* Lays out a build's files and no others, goes to its working directory, and moves the paths in its
  * options. It gives false if it has refused the call. */
 bool cltape_includes_enter(struct cltape_engine *engine, const struct cltape_call *build,

@@ -190,6 +190,20 @@ static void create_from_other_source(struct cltape_engine *engine,
             (uint64_t[]){CLTAPE_WORD(invocation, context), 1, (uintptr_t)&source, 0, 0});
 }
 
+/* Returns false if --sources leaves the program as it is. */
+static bool create_from_tree(struct cltape_engine *engine, struct cltape_invocation *invocation)
+{
+    const struct cltape_source_changes *sources = engine->options->sources;
+    const char *marked =
+        sources ? g_hash_table_lookup(sources->programs,
+                                      cltape_pointer(cltape_value_id(&invocation->call->result)))
+                : NULL;
+    g_autoptr(GString) source = marked ? cltape_includes_move_marked(engine, marked) : NULL;
+    if (source)
+        create_from_other_source(engine, invocation, source->str, NULL);
+    return marked;
+}
+
 static void create_varied(struct cltape_engine *engine, struct cltape_invocation *invocation,
                           const struct cltape_program_facts *facts)
 {
@@ -218,7 +232,7 @@ void cltape_programs_create(struct cltape_engine *engine, struct cltape_invocati
         create_from_other_source(engine, invocation, replacement->source, replacement->description);
         return;
     }
-    if (!cltape_invocation_prepare(engine, invocation))
+    if (create_from_tree(engine, invocation) || !cltape_invocation_prepare(engine, invocation))
         return;
     cltape_arguments_merge_devices(invocation);
     struct cltape_object *program = CLTAPE_RESULT(engine, call, PROGRAM);
