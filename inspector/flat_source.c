@@ -1,5 +1,6 @@
 #include "inspector/flat_source.h"
 
+#include "inspector/ir/inlining.h"
 #include "inspector/variation/syntax.h"
 #include "inspector/variation/variation.h"
 #include "model/programs/tokens.h"
@@ -180,14 +181,19 @@ static char *drop_unneeded(const char *text, const char *const *arguments,
     return g_string_free(out, false);
 }
 
-static GBytes *encode(const char *text, const GPtrArray *arguments)
+static GBytes *encode(const char *text, const GPtrArray *arguments, LLVMModuleRef module)
 {
+    const char *recursive = NULL;
+    CLTAPE_FOR_EACH_FUNCTION (function, module)
+        if (!recursive && !LLVMIsDeclaration(function))
+            recursive = cltape_ir_find_recursive(function);
     g_autofree struct cltape_value *words = g_new(struct cltape_value, arguments->len);
     for (guint i = 0; i + 1 < arguments->len; i++)
         words[i] = cltape_text(arguments->pdata[i]);
     struct cltape_value fields[] = {
         [CLTAPE_FLAT_TEXT] = cltape_text(text),
         [CLTAPE_FLAT_ARGUMENTS] = cltape_list_of(words, arguments->len - 1),
+        [CLTAPE_FLAT_RECURSIVE] = recursive ? cltape_text(recursive) : cltape_null,
     };
     struct cltape_value product = cltape_list_of(fields, G_N_ELEMENTS(fields));
     return cltape_request_encode(&product);
@@ -225,5 +231,5 @@ GBytes *cltape_flat_source_make(const struct cltape_tools *tools,
     }
     g_autofree char *text = drop_unneeded(joined->str, (const void *)arguments->pdata,
                                           CLTAPE_PART(request, INSPECT_KERNELS));
-    return encode(text, arguments);
+    return encode(text, arguments, module);
 }

@@ -126,6 +126,31 @@ static void check_untouched(struct cltape_checker *checker,
             "whether it reads its argument %zu, to which nothing has written, is not known", index);
 }
 
+/* Whether the accesses really meet is not known, and without an optimiser they do no harm. */
+static void doubt_aliasing(struct cltape_checker *checker,
+                           const struct cltape_checked_launch *checked)
+{
+    const struct cltape_launch *launch = &checked->launch;
+    struct cltape_check *check = checker->check;
+    guint count = check->unchecked->len;
+    if (CLTAPE_PART(checked->notes, NOTES_PUNS)->number)
+        cltape_check_add_unchecked(check, launch->kernel, launch->call,
+                                   "it reaches the same memory through pointers to different "
+                                   "types, which an optimiser may take to be apart");
+    for (guint i = 0;
+         CLTAPE_PART(checked->notes, NOTES_PARTS_PARAMETERS)->number && i < launch->arguments->len;
+         i++) {
+        const struct cltape_launch_argument *argument = cltape_launch_argument(launch, i);
+        if (argument->memory.id && argument->first != i && cltape_launch_uses(launch, i, true))
+            cltape_check_add_unchecked(
+                check, launch->kernel, launch->call,
+                "it is given one object as arguments %u and %u, and restrict or their types let an "
+                "optimiser take those to be apart",
+                argument->first, i);
+    }
+    check->optimiser_doubts += check->unchecked->len - count;
+}
+
 void cltape_check_arguments(struct cltape_checker *checker,
                             const struct cltape_checked_launch *checked)
 {
@@ -137,6 +162,8 @@ void cltape_check_arguments(struct cltape_checker *checker,
         cltape_check_add_fault(checker->check, cltape_fault_in(checked, CLTAPE_FAULT_RECURSION),
                                "the function %s comes to call itself, which OpenCL C forbids",
                                cltape_value_text(recursive));
+    if (checker->doubts_arithmetic)
+        doubt_aliasing(checker, checked);
     for (guint i = 0; i < launch->arguments->len; i++) {
         const struct cltape_launch_argument *argument = cltape_launch_argument(launch, i);
         if (argument->memory.element_size && argument->is_written)

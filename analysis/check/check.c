@@ -83,11 +83,13 @@ struct cltape_check *cltape_check_trace(struct cltape_session *session,
 
 struct cltape_check *cltape_check_cut(struct cltape_session *session,
                                       struct cltape_device_list *device_list,
-                                      struct cltape_prescan *cut)
+                                      struct cltape_prescan *cut,
+                                      const struct cltape_difference *difference)
 {
     g_auto(cltape_session) derived = cltape_session_derive(session, cut);
     return run_check(
-        (struct cltape_checker){&derived, device_list, launch_seconds, .doubts_arithmetic = true});
+        (struct cltape_checker){&derived, device_list, launch_seconds, .doubts_arithmetic = true,
+                                .seeks_to_clear = difference, .difference = difference});
 }
 
 struct cltape_check *cltape_check_launch(struct cltape_session *session,
@@ -105,8 +107,8 @@ struct cltape_check *cltape_check_difference(struct cltape_session *session,
         return NULL;
     unsigned replays = session->replays;
     struct cltape_check *check = run_check((struct cltape_checker){
-        session, device_list, .seconds = launch_seconds, .focus = difference->call,
-        .writer = *difference->kernel ? difference->kernel : NULL});
+        session, device_list, .seconds = launch_seconds, .difference = difference,
+        .focus = difference->call, .writer = *difference->kernel ? difference->kernel : NULL});
     session->replays = replays;
     if (check) {
         /* A difference in bytes that come from unwritten ones is excused before it gets here. */

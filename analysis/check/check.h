@@ -22,10 +22,12 @@ struct cltape_check *cltape_check_trace(struct cltape_session *session,
                                         struct cltape_device_list *device_list, double seconds);
 
 /* Checks a small trace that was cut from the session's, in some seconds. Arithmetic with an
- * undefined result is listed as unchecked. */
+ * undefined result is listed as unchecked. With the `difference` that it shows, the check tries to
+ * clear each launch of that, which may take a minute. */
 struct cltape_check *cltape_check_cut(struct cltape_session *session,
                                       struct cltape_device_list *device_list,
-                                      struct cltape_prescan *cut);
+                                      struct cltape_prescan *cut,
+                                      const struct cltape_difference *difference);
 
 /* Checks one launch in the same way. The result also has what the trace shows about the commands
  * that feed the launch, and any earlier launch that wrote beyond a buffer. For a call that is no

@@ -35,7 +35,9 @@ struct cltape_checker {
     struct cltape_session *session;
     struct cltape_device_list *device_list;
     double seconds;
-    bool doubts_arithmetic; /* undefined arithmetic is looked for, and listed as unchecked */
+    bool doubts_arithmetic; /* undefined arithmetic and aliasing are listed as unchecked */
+    bool seeks_to_clear;    /* no launch stands for another, and more time goes into each */
+    const struct cltape_difference *difference; /* that the last launch leads to, or NULL */
 
     /* These are 0 and NULL unless only one launch is checked. */
     uint64_t focus, calls;

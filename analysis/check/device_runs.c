@@ -263,6 +263,8 @@ static void report_overrun(void *kernel, void *value, void *context)
     struct cltape_check *check = runner->checker->check;
     const struct cltape_checked_launch *checked = cltape_launches_find(runner->checker, seen->call);
     struct cltape_fault *known = cltape_check_find_fault(check, CLTAPE_FAULT_WRITE_BEYOND, kernel);
+    struct cltape_fault fault = fault_at(runner, seen, CLTAPE_FAULT_WRITE_BEYOND, overrun->object);
+    fault.rests_on_target = true;
     if (known)
         known->count = seen->count; /* the device has run every launch with its own data */
     else if (checked && checked->is_wholly_interpreted)
@@ -271,7 +273,7 @@ static void report_overrun(void *kernel, void *value, void *context)
                                    "so the driver may be at fault");
     else
         cltape_check_add_fault(
-            check, fault_at(runner, seen, CLTAPE_FAULT_WRITE_BEYOND, overrun->object),
+            check, fault,
             "on the target it changes %" PRIu64 " bytes between the offsets %" PRId64
             " and %" PRId64 " of %s (argument %" PRIu64 "), which has %" PRIu64 " bytes",
             overrun->bytes, overrun->first, overrun->last,

@@ -32,6 +32,25 @@ void cltape_interpreter_open(struct cltape_interpreter *interpreter)
         cltape_error_set(&interpreter->absence, "Oclgrind does not start: %.900s", cause.message);
 }
 
+/* Returns the first wrong element, if this is the last launch that may have written it. */
+static struct cltape_argument_element find_wrong_element(const struct cltape_checker *checker,
+                                                         const struct cltape_launch *launch)
+{
+    const struct cltape_difference *difference = checker->difference;
+    bool is_last = difference && difference->is_data && difference->stats.wrong;
+    for (guint i = 0; is_last && i < checker->launches->len; i++)
+        is_last =
+            ((const struct cltape_checked_launch *)checker->launches->pdata[i])->launch.call <=
+            launch->call;
+    for (guint i = 0; is_last && i < launch->arguments->len; i++) {
+        const struct cltape_sample *sample = difference->stats.first;
+        if (cltape_launch_argument(launch, i)->memory.id == difference->object)
+            return (struct cltape_argument_element){i, sample->offset,
+                                                    cltape_elements[sample->element].width};
+    }
+    return (struct cltape_argument_element){0};
+}
+
 static struct cltape_worker *start(const struct cltape_interpreter *interpreter,
                                    const struct cltape_checker *checker,
                                    const struct cltape_checked_launch *checked,
@@ -49,6 +68,8 @@ static struct cltape_worker *start(const struct cltape_interpreter *interpreter,
         .snapshot = log->reader,
         .seeks_overrun = checked->has_overrun,
         .seeks_non_finite = checked->makes_non_finite,
+        .wrong = find_wrong_element(checker, &checked->launch),
+        .wants_all_groups = checker->seeks_to_clear && cltape_events_now() < interpreter->deadline,
         .seconds = seconds,
         .limit = timeout > 0 ? timeout : usual_limit,
         .pairing = {.device = interpreter->pairing.device},

@@ -333,6 +333,8 @@ static void take_undefined(const struct judge *judge, const struct cltape_oclgri
         [CLTAPE_SIGNAL_DIVISION_BY_ZERO] = "a division by zero",
         [CLTAPE_SIGNAL_OUT_OF_RANGE] = "a conversion of a number that its integer type cannot hold",
         [CLTAPE_SIGNAL_BEYOND_24_BITS] = "a factor of more than 24 bits in mul24 or mad24",
+        [CLTAPE_SIGNAL_DISORDERED] = "bounds in the wrong order in clamp or smoothstep",
+        [CLTAPE_SIGNAL_NAN_OPERAND] = "a NaN in min or max",
         [CLTAPE_SIGNAL_OVERFLOW] = "an overflow of a signed integer",
     };
     struct verdict verdict = {
@@ -344,7 +346,7 @@ static void take_undefined(const struct judge *judge, const struct cltape_oclgri
     guint count = check->unchecked->len;
     if (phrases[signal])
         conclude(judge, &verdict, phrases[signal]);
-    check->overflows += signal == CLTAPE_SIGNAL_OVERFLOW && check->unchecked->len > count;
+    check->optimiser_doubts += signal == CLTAPE_SIGNAL_OVERFLOW && check->unchecked->len > count;
 }
 
 /* Oclgrind may have run other code than the driver did, or other groups. */
@@ -366,6 +368,26 @@ static const char *find_doubt(const struct cltape_checker *checker,
                    cltape_facts_freedoms(checked->facts) & CLTAPE_FREE_GROUP_SIZE
                ? "the kernel depends on its local size, which the launch leaves to the driver"
                : NULL;
+}
+
+/* Whether a work-item may read what another writes. */
+static bool shares_memory(const struct cltape_checked_launch *checked)
+{
+    const struct cltape_launch *launch = &checked->launch;
+    for (guint i = 0; i < launch->arguments->len; i++)
+        if (cltape_launch_has_object_at(launch, i) && cltape_launch_uses(launch, i, true) &&
+            cltape_launch_uses(launch, i, false))
+            return true;
+    return CLTAPE_PART(checked->notes, NOTES_READS_LOCAL)->number;
+}
+
+static bool is_cleared(const struct judge *judge, uint64_t groups)
+{
+    const struct cltape_interpretation *interpretation = judge->interpretation;
+    if (interpretation->has_suspect)
+        return interpretation->has_raced_suspect || !shares_memory(judge->checked);
+    return interpretation->groups[CLTAPE_STEP_ACCESSES] >= groups &&
+           interpretation->groups[CLTAPE_STEP_RACES] >= groups;
 }
 
 static void note_coverage(const struct judge *judge,
@@ -397,6 +419,7 @@ static void note_coverage(const struct judge *judge,
     if (!checked->is_interpreted)
         return;
     coverage->interpreted = MIN(coverage->interpreted + checked->repeats, coverage->launches);
+    coverage->cleared += is_cleared(judge, groups);
     coverage->groups += groups;
     coverage->interpreted_groups += interpreted;
 }

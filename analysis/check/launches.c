@@ -228,7 +228,8 @@ static struct kernel_launches *launches_of(const struct launch_reader *reader,
 static void consider(const struct launch_reader *reader, struct cltape_checked_launch *checked)
 {
     struct kernel_launches *launches = launches_of(reader, checked);
-    void *hash = hash_launch(reader, &checked->launch, true);
+    void *hash = reader->checker->seeks_to_clear ? cltape_pointer(checked->launch.call)
+                                                 : hash_launch(reader, &checked->launch, true);
     guint count = g_hash_table_size(launches->distinct);
     bool is_new_kind =
         g_hash_table_add(launches->kinds, hash_launch(reader, &checked->launch, false));

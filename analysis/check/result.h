@@ -52,6 +52,7 @@ struct cltape_fault {
     char *message;
 
     bool may_be_rim;       /* it reads the unwritten part of an object that is partly written */
+    bool rests_on_target;  /* Oclgrind has not seen it, so the target's driver may be wrong */
     uint64_t counted_call; /* the latest that was added */
 };
 
@@ -69,13 +70,14 @@ struct cltape_coverage {
     uint64_t guarded;     /* on the real device */
     uint64_t interpreted; /* by Oclgrind: itself, or a launch with the same sizes and values */
     uint64_t groups, interpreted_groups; /* of the launches that Oclgrind ran */
+    uint64_t cleared; /* launches of which it ran all groups, or the one with a wrong result */
 };
 
 typedef struct cltape_check {
-    GPtrArray *faults;    /* by their first calls, once the check is complete */
-    GPtrArray *unchecked; /* likewise */
-    GPtrArray *coverage;  /* by first launch */
-    unsigned overflows;   /* those among the unchecked, which matter only to an optimiser */
+    GPtrArray *faults;         /* by their first calls, once the check is complete */
+    GPtrArray *unchecked;      /* likewise */
+    GPtrArray *coverage;       /* by first launch */
+    unsigned optimiser_doubts; /* those among the unchecked that matter only to an optimiser */
 } cltape_check;
 
 struct cltape_check *cltape_check_create(void);

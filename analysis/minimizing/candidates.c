@@ -85,7 +85,7 @@ static struct cltape_check *check(struct cltape_reducer *reducer,
                                   const struct cltape_blessed_cut *candidate)
 {
     struct cltape_check *result =
-        cltape_check_cut(reducer->minimizer->session, reducer->checker, candidate->prescan);
+        cltape_check_cut(reducer->minimizer->session, reducer->checker, candidate->prescan, NULL);
     reducer->minimizer->has_failed |= !result;
     return result;
 }

@@ -34,6 +34,8 @@ static void take_product(struct cltape_flat_source *flat, const struct cltape_va
     flat->text = cltape_code_bytes(text, strlen(text));
     flat->given_options = g_strdup(cltape_value_text(CLTAPE_PART(unit, UNIT_OPTIONS)));
     flat->options = compilers_options(flat->given_options);
+    const struct cltape_value *recursive = CLTAPE_PART(product, FLAT_RECURSIVE);
+    flat->recursive = recursive->type ? g_intern_string(cltape_value_text(recursive)) : NULL;
     flat->has_anchors = cltape_value_length(CLTAPE_PART(unit, UNIT_SOURCE_ANCHORS));
     flat->arguments = g_new0(char *, cltape_value_length(arguments) + 1);
     for (size_t i = 0; i < cltape_value_length(arguments); i++)

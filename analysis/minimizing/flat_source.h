@@ -8,9 +8,10 @@ typedef struct cltape_flat_source {
     GBytes *text;   /* NULL if there is none; the rest is then zeroed too */
     char *why_none; /* a clause, or NULL */
     char *given_options;
-    char *options;    /* those of them that are not for the preprocessor */
-    char **arguments; /* that make clang compile it for the recorded device */
-    bool has_anchors; /* the original names files by absolute paths */
+    char *options;         /* those of them that are not for the preprocessor */
+    char **arguments;      /* that make clang compile it for the recorded device */
+    const char *recursive; /* interned: a function that comes to call itself; or NULL */
+    bool has_anchors;      /* the original names files by absolute paths */
 } cltape_flat_source;
 
 /* `trace` is the session's or a cut of it. Returns NULL if the session fails. */

@@ -72,8 +72,8 @@ static bool take_flat(struct cltape_reducer *reducer, const struct cltape_flat_s
     if (is_editable)
         take_first_warnings(reducer, flat, flat->given_options, reducer->culprit->code);
     else
-        cltape_reducer_note(reducer, "the source is not reduced, since the difference goes away "
-                                     "when it is preprocessed and built by itself");
+        cltape_reducer_note(reducer, "the source is not reduced, since as one preprocessed text it "
+                                     "does not build, or does not show the difference");
     return is_editable;
 }
 

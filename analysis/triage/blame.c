@@ -12,9 +12,39 @@
     "A device may refuse what is beyond its limits or its resources. See whether the program " \
     "keeps to those."
 
+/* A write beyond a buffer that Oclgrind has not seen may be the target's own mistake. */
+static bool is_confirmed(struct cltape_triage *triage, const struct cltape_fault *fault)
+{
+    const struct cltape_voter *good = triage->sides[CLTAPE_GOOD];
+    CLTAPE_FOR_EACH_VOTER (voter, triage->voters) {
+        if (!voter->device || voter->is_interpreter ||
+            (good->device && cltape_voter_is_of_family(voter, &good->device->platform_info)))
+            continue;
+        g_autoptr(cltape_check) check =
+            cltape_check_launch(triage->session, voter->device_list, fault->call);
+        if (check && cltape_check_find_fault(check, fault->kind, fault->kernel))
+            return true;
+    }
+    cltape_triage_say(
+        triage, "The kernel %s writes beyond a buffer on %s, but on no driver of another family.",
+        fault->kernel, good->name);
+    triage->has_lone_overrun = true;
+    return false;
+}
+
+static const struct cltape_fault *find_sure_fault(struct cltape_triage *triage,
+                                                  struct cltape_check *check)
+{
+    const struct cltape_fault *fault;
+    while ((fault = cltape_check_first_fault(check)) && fault->rests_on_target &&
+           !is_confirmed(triage, fault))
+        g_ptr_array_remove(check->faults, (void *)fault);
+    return fault;
+}
+
 bool cltape_triage_blames_program(struct cltape_triage *triage, struct cltape_check *check)
 {
-    const struct cltape_fault *fault = cltape_check_first_fault(check);
+    const struct cltape_fault *fault = find_sure_fault(triage, check);
     if (!fault) {
         g_clear_pointer(&check, cltape_check_destroy);
         return false;
@@ -74,6 +104,11 @@ static bool doubt_source(struct cltape_triage *triage, char **doubt)
         culprit ? cltape_flat_source_create(session, triage->cut, culprit->program) : NULL;
     if (!flat)
         return false;
+    if (flat->recursive)
+        return cltape_triage_conclude(triage, CLTAPE_BLAME_PROGRAM,
+                                      "The program is at fault: its function %s comes to call "
+                                      "itself, which OpenCL C forbids.",
+                                      flat->recursive);
     g_auto(GStrv) command =
         flat->text ? cltape_flat_source_warning_command(flat, flat->options) : NULL;
     g_autofree char *said = command ? cltape_source_warnings(session, command, flat->text) : NULL;
@@ -90,25 +125,36 @@ static bool doubt_source(struct cltape_triage *triage, char **doubt)
     return true;
 }
 
-/* Sets `*doubt` unless the program is cleared or blamed. No hardware minds a signed overflow, so
- * that cannot explain a result which is wrong without the optimiser too. */
+static struct cltape_coverage sum_coverage(const struct cltape_check *check)
+{
+    struct cltape_coverage sum = {0};
+    for (guint i = 0; i < check->coverage->len; i++) {
+        const struct cltape_coverage *coverage = check->coverage->pdata[i];
+        sum.launches += coverage->launches;
+        sum.cleared += coverage->cleared;
+        sum.groups += coverage->groups;
+        sum.interpreted_groups += coverage->interpreted_groups;
+    }
+    return sum;
+}
+
+/* Sets `*doubt` unless the program is cleared or blamed. No hardware minds a signed overflow or
+ * aliasing, so those cannot explain a result which is wrong without the optimiser too. */
 static bool doubt_program(struct cltape_triage *triage, const struct cltape_tally *tally,
                           char **doubt)
 {
-    if (cltape_is_in_build(&triage->found->first) && triage->found->verdict != CLTAPE_VERDICT_CRASH)
+    const struct cltape_divergence *found = triage->found;
+    if (cltape_is_in_build(&found->first) && found->verdict != CLTAPE_VERDICT_CRASH)
         return doubt_source(triage, doubt);
     g_autoptr(cltape_check) check =
-        cltape_check_cut(triage->session, triage->sides[CLTAPE_GOOD]->device_list, triage->cut);
+        cltape_check_cut(triage->session, triage->sides[CLTAPE_GOOD]->device_list, triage->cut,
+                         found->first.is_status ? NULL : &found->first);
     if (!check)
         return false;
     const struct cltape_fault *fault = cltape_check_first_fault(check);
-    guint harmless = tally->fails_unoptimised ? check->overflows : 0;
-    uint64_t groups = 0, interpreted = 0;
-    for (guint i = 0; i < check->coverage->len; i++) {
-        groups += ((const struct cltape_coverage *)check->coverage->pdata[i])->groups;
-        interpreted +=
-            ((const struct cltape_coverage *)check->coverage->pdata[i])->interpreted_groups;
-    }
+    const bool *stays = tally->stays_unoptimised;
+    guint harmless = stays[CLTAPE_GOOD] && stays[CLTAPE_BAD] ? check->optimiser_doubts : 0;
+    struct cltape_coverage sum = sum_coverage(check);
     if (fault)
         *doubt = g_strdup_printf("The program may be: cut out alone, %s.", fault->message);
     else if (check->unchecked->len > harmless)
@@ -118,14 +164,22 @@ static bool doubt_program(struct cltape_triage *triage, const struct cltape_tall
     else if (cltape_check_count_interpreted(check) < check->coverage->len)
         *doubt = g_strdup(
             "The program could not be cleared, since Oclgrind did not run all its kernels.");
-    else if (groups)
-        cltape_triage_say(triage,
-                          "Oclgrind finds no undefined behaviour there%s, in %" PRIu64
-                          " of %" PRIu64 " work-group%s.",
-                          harmless ? " but a signed overflow, which cannot explain a result that "
-                                     "is wrong without the optimiser too"
-                                   : "",
-                          interpreted, COUNTED(groups));
+    else if (!found->first.is_status && sum.cleared < sum.launches)
+        *doubt = g_strdup("The program could not be cleared, since Oclgrind could not check all "
+                          "work-groups that may be the cause. 'cltape minimize --reduce-source' "
+                          "makes the launch smaller, and a triage of its result may decide it.");
+    else if (sum.groups)
+        cltape_triage_say(
+            triage,
+            "Oclgrind finds no undefined behaviour there%s, in %" PRIu64 " of %" PRIu64
+            " work-group%s%s.",
+            harmless ? " but a signed overflow or aliasing, which cannot explain a result that "
+                       "is wrong without the optimiser too"
+                     : "",
+            sum.interpreted_groups, COUNTED(sum.groups),
+            sum.interpreted_groups < sum.groups && found->first.is_data
+                ? ", among them the one that writes the first wrong element"
+                : "");
     return true;
 }
 
@@ -134,9 +188,9 @@ static bool doubt_program(struct cltape_triage *triage, const struct cltape_tall
 static bool convicts(const struct cltape_triage *triage, const struct cltape_tally *tally)
 {
     bool is_status = triage->found->first.is_status && !cltape_is_in_build(&triage->found->first);
-    return !tally->for_bad &&
+    return !tally->for_bad && !tally->changes_unoptimised[CLTAPE_GOOD] &&
            tally->for_good + tally->changes_unoptimised[CLTAPE_BAD] >
-               tally->for_neither + tally->changes_unoptimised[CLTAPE_GOOD] + is_status;
+               tally->for_neither + is_status;
 }
 
 static bool convict(struct cltape_triage *triage)
@@ -166,16 +220,18 @@ static bool weigh(struct cltape_triage *triage, const struct cltape_tally *tally
     g_autofree char *doubt = NULL;
     if (!doubt_program(triage, tally, &doubt))
         return false;
+    if (triage->conclusion)
+        return true;
     if (doubt)
         return leave_open(triage, doubt);
     if (convicts(triage, tally))
         return convict(triage);
-    return leave_open(triage,
-                      tally->for_bad || tally->for_neither
-                          ? "The drivers are divided, so the program may count on something "
-                            "that OpenCL leaves open. 'cltape minimize --reduce-source' "
-                            "would show what."
-                          : CLTAPE_MORE_VOTERS);
+    return leave_open(
+        triage, tally->for_bad || tally->for_neither || tally->changes_unoptimised[CLTAPE_GOOD]
+                    ? "The drivers are divided, so the program may count on something "
+                      "that OpenCL leaves open. 'cltape minimize --reduce-source' "
+                      "would show what."
+                    : CLTAPE_MORE_VOTERS);
 }
 
 static bool hold_vote(struct cltape_triage *triage, bool may_swap)
@@ -224,13 +280,7 @@ static char *explain_failure(struct cltape_triage *triage)
     return failures ? g_strdup(found->first.message) : NULL;
 }
 
-static bool mentions(const char *text, const char *pattern)
-{
-    return g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_CASELESS, 0);
-}
-
-/* Concludes if the failure is one that a driver may give. A failed build has no launch to check for
- * recursion, but compilers that refuse it say so. */
+/* Concludes if the failure is one that a driver may give. */
 static bool weigh_failure(struct cltape_triage *triage)
 {
     if (!fails(triage, CLTAPE_BAD))
@@ -239,11 +289,9 @@ static bool weigh_failure(struct cltape_triage *triage)
     if (!text)
         return false;
     cltape_triage_say(triage, "On %s, %s.", cltape_triage_name(triage, CLTAPE_BAD), text);
-    if (cltape_is_in_build(&triage->found->first) && mentions(text, "\\brecursi(on|ve)\\b"))
-        cltape_triage_conclude(triage, CLTAPE_BLAME_PROGRAM,
-                               "The program is at fault: OpenCL C allows no recursion.");
-    else if (mentions(text,
-                      "CL_OUT_OF_|ALLOCATION_FAILURE|\\b(too (much|many|large)|exceed(s|ed))\\b"))
+    if (g_regex_match_simple(
+            "CL_OUT_OF_|ALLOCATION_FAILURE|\\b(too (much|many|large)|exceed(s|ed))\\b", text,
+            G_REGEX_RAW | G_REGEX_CASELESS, 0))
         leave_open(triage, BEYOND_LIMITS);
     return true;
 }
@@ -268,6 +316,7 @@ bool cltape_triage_blame(struct cltape_triage *triage)
             return false;
     }
     const struct cltape_divergence *found = triage->found;
+    triage->first_vote = triage->evidence->len;
     triage->is_judged = found->verdict != CLTAPE_VERDICT_UNSUPPORTED;
     if (found->first.call &&
         cltape_triage_blames_program(
@@ -283,7 +332,6 @@ bool cltape_triage_blame(struct cltape_triage *triage)
     if (!found->kind)
         return leave_open(triage, "No target gets through the trace rightly. Name one that does "
                                   "with --good.");
-    triage->first_vote = triage->evidence->len;
     if (!weigh_failure(triage))
         return false;
     return triage->conclusion || (advise_recording(triage) && hold_vote(triage, true));

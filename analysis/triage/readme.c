@@ -84,10 +84,16 @@ static void put_devices(GString *out, const struct cltape_triage *triage,
     put(out, "\nThe trace is of %s, on %s.\n\n", program, summary->system ? summary->system : "");
 }
 
+/* The message of a difference is about a replay, and so not about a recording that is wrong. */
 static void put_values(GString *out, const struct cltape_difference *first,
-                       const struct cltape_memory *memory)
+                       const struct cltape_memory *memory, bool is_recorded)
 {
     const struct cltape_element_stats *stats = &first->stats;
+    if (first->is_status && is_recorded) {
+        put(out, "It gives %s, where %s is expected.\n\n", first->actual.text,
+            first->expected.text);
+        return;
+    }
     if (!stats->wrong) {
         put(out, "What happens: %s.\n\n", first->message);
         return;
@@ -164,19 +170,43 @@ static bool put_command(GString *out, struct cltape_triage *triage, const char *
         put_source(out, culprit, prescan);
     if (culprit->launch)
         put_launch(out, culprit, details);
-    put_values(out, first, &details->memory);
+    put_values(out, first, &details->memory, !triage->sides[CLTAPE_BAD]);
     return true;
+}
+
+/* A platform's name also fits the machine of whoever reads the report, unless it has other devices.
+ */
+static const char *choose_selector(const struct cltape_triage *triage)
+{
+    const struct cltape_voter *bad = triage->sides[CLTAPE_BAD];
+    const struct cltape_recorded_device *recorded = cltape_triage_recorded(triage);
+    if (bad && bad->device->device_index)
+        return cltape_info_text(&bad->device->device_info, CL_DEVICE_NAME);
+    return cltape_info_text(bad        ? &bad->device->platform_info
+                            : recorded ? &recorded->reference_platform_info
+                                       : &cltape_null,
+                            CL_PLATFORM_NAME);
+}
+
+static bool is_installed(const struct cltape_driver *driver)
+{
+    g_autoptr(GPtrArray) drivers = g_ptr_array_new_with_free_func(cltape_driver_destroy);
+    cltape_drivers_add_installed(drivers, (char *[]){NULL});
+    for (guint i = 0; i < drivers->len; i++)
+        if (!g_strcmp0(((const struct cltape_driver *)drivers->pdata[i])->library, driver->library))
+            return true;
+    return false;
 }
 
 static void put_steps(GString *out, const struct cltape_triage *triage)
 {
     const struct cltape_voter *bad = triage->sides[CLTAPE_BAD];
-    const struct cltape_recorded_device *recorded = cltape_triage_recorded(triage);
-    const struct cltape_value *platform = bad        ? &bad->device->platform_info
-                                          : recorded ? &recorded->reference_platform_info
-                                                     : &cltape_null;
-    g_autofree char *name = cltape_shell_word(cltape_info_text(platform, CL_PLATFORM_NAME));
+    g_autofree char *name = cltape_shell_word(choose_selector(triage));
     g_autoptr(GString) settings = g_string_new(NULL);
+    if (bad && !is_installed(bad->device->driver)) {
+        g_autofree char *library = cltape_shell_word(bad->device->library);
+        g_string_printf(settings, "env OCL_ICD_VENDORS=%s ", library);
+    }
     const GPtrArray *given = bad ? bad->device_list->target->settings : NULL;
     for (guint i = 0; given && i < given->len; i++) {
         g_autofree char *word = cltape_shell_word(given->pdata[i]),
@@ -192,7 +222,8 @@ static void put_steps(GString *out, const struct cltape_triage *triage)
         put_block(out, "sh", commands);
         put(out,
             "Its argument is a part of a device's or a platform's name. The exit status is 0 if "
-            "all is right, and 1 if not. ");
+            "all is right, and %s. ",
+            triage->found->verdict == CLTAPE_VERDICT_CRASH ? "otherwise it crashes" : "1 if not");
     }
     put(out, "`small.cltape` has the calls as a trace, for `cltape replay small.cltape --on "
              "TARGET`.\n\n");

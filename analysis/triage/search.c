@@ -23,7 +23,10 @@ static bool may_ask(const struct cltape_triage *triage, const struct cltape_vote
 static enum cltape_verdict verdict_of(const struct cltape_voter *voter)
 {
     enum cltape_verdict verdict = voter->replay ? voter->replay->findings.verdict : 0;
-    bool gives_up = voter->is_interpreter && !voter->is_named && cltape_verdict_is_death(verdict);
+    /* Oclgrind lacks much, so only its results count. */
+    bool gives_up = voter->is_interpreter && !voter->is_named && verdict > CLTAPE_VERDICT_MATCH &&
+                    !voter->replay->findings.first.is_data &&
+                    !voter->replay->findings.first.is_printed;
     return gives_up || voter->is_dismissed ? CLTAPE_VERDICT_UNSUPPORTED : verdict;
 }
 
@@ -220,9 +223,8 @@ bool cltape_triage_search(struct cltape_triage *triage)
         return false;
     if (triage->found->verdict != CLTAPE_VERDICT_MATCH)
         return true;
-    triage->is_judged = true;
-    if (!triage->found->is_unlike_recording &&
-        !(cltape_triage_is_recorded_family(triage, good) && are_one_family(good, bad)))
-        return conclude_agreement(triage);
-    return survey(triage);
+    bool is_like_recording = !triage->found->is_unlike_recording;
+    triage->is_judged = !are_one_family(good, bad) ||
+                        (is_like_recording && !cltape_triage_is_recorded_family(triage, good));
+    return triage->is_judged && is_like_recording ? conclude_agreement(triage) : survey(triage);
 }

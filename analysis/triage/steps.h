@@ -76,7 +76,7 @@ bool cltape_triage_blame_agreement(struct cltape_triage *triage, bool has_rounde
 struct cltape_tally {
     unsigned for_good, for_bad, for_neither;
     bool changes_unoptimised[CLTAPE_ROLE_COUNT]; /* that side, with -cl-opt-disable */
-    bool fails_unoptimised;                      /* the bad side, for certain */
+    bool stays_unoptimised[CLTAPE_ROLE_COUNT];   /* for certain */
 };
 
 /* vote.c: has all other voters run the cut. */

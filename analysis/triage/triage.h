@@ -54,7 +54,8 @@ typedef struct cltape_triage {
     struct cltape_voter *sides[CLTAPE_ROLE_COUNT];
     struct cltape_divergence *found;
 
-    bool is_judged; /* something differs for certain, or it is certain that nothing does */
+    bool is_judged;        /* something differs for certain, or it is certain that nothing does */
+    bool has_lone_overrun; /* one driver alone writes beyond a buffer */
     struct cltape_check *check; /* that shows the program's faults, or NULL */
     char *record_command;       /* for a recording that would tell more, or NULL */
 

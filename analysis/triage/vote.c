@@ -39,12 +39,15 @@ static bool counts(struct poll *poll, const struct cltape_voter *voter, enum vie
 
 /* The voter has failed on the cut, and this tells whether as the bad side does. */
 static bool agrees_with_bad(struct cltape_triage *triage, struct cltape_session *session,
-                            const struct cltape_voter *voter, bool *agrees)
+                            struct cltape_voter *voter, bool *agrees)
 {
     const struct cltape_voter *bad = triage->sides[CLTAPE_BAD];
-    *agrees = voter->replay && voter->replay->findings.verdict == CLTAPE_VERDICT_MATCH;
-    if (!bad)
-        return true;
+    if (!bad) {
+        const struct cltape_replay *replay = cltape_voter_replay(triage->session, voter);
+        *agrees = replay && (replay->findings.verdict == CLTAPE_VERDICT_MATCH ||
+                             replay->findings.first.call > triage->found->first.call);
+        return replay;
+    }
     g_autofree struct cltape_divergence *found =
         cltape_diff(session, (struct cltape_pair){{voter->device_list, bad->device_list}}, NULL, 1);
     *agrees = found && !found->kind && found->verdict != CLTAPE_VERDICT_UNSUPPORTED;
@@ -85,7 +88,8 @@ static bool try_unoptimised(struct cltape_triage *triage, enum cltape_role role,
                             struct cltape_tally *tally)
 {
     const struct cltape_voter *side = triage->sides[role];
-    if (!side || side->is_interpreter || !g_hash_table_size(triage->cut->program_table.programs))
+    if (!side || (side->is_interpreter && role == CLTAPE_BAD) ||
+        !g_hash_table_size(triage->cut->program_table.programs))
         return true;
     cltape_session_progress(triage->session, "asking %s without its optimiser", side->name);
     g_auto(cltape_session) session = cltape_session_derive(triage->session, triage->cut);
@@ -100,7 +104,8 @@ static bool try_unoptimised(struct cltape_triage *triage, enum cltape_role role,
     bool is_wrong = findings->verdict == CLTAPE_VERDICT_MISMATCH && findings->first.is_data;
     tally->changes_unoptimised[role] =
         role == CLTAPE_BAD ? findings->verdict == CLTAPE_VERDICT_MATCH : is_wrong;
-    tally->fails_unoptimised |= role == CLTAPE_BAD && is_wrong;
+    tally->stays_unoptimised[role] =
+        role == CLTAPE_BAD ? is_wrong : findings->verdict == CLTAPE_VERDICT_MATCH;
     if (tally->changes_unoptimised[role])
         cltape_triage_say(triage, "With -cl-opt-disable, %s %s %s.", side->name,
                           role == CLTAPE_BAD ? "agrees with" : "differs from",

@@ -179,3 +179,23 @@ long cltape_test_24_bits(long result, long a, long b, ulong is_signed)
     long bias = is_signed << 23;
     return ((a + bias) | (b + bias)) >> 24 ? cltape_undefined(CLTAPE_SIGNAL_BEYOND_24_BITS) : result;
 }
+
+long cltape_test_bounds(long result, long least, long most, ulong is_signed)
+{
+    return (is_signed ? least > most : (ulong)least > most) ? cltape_undefined(CLTAPE_SIGNAL_DISORDERED) : result;
+}
+
+double cltape_test_real_bounds(double result, double least, double most, ulong is_signed)
+{
+    return least > most ? as_float((int)cltape_undefined(CLTAPE_SIGNAL_DISORDERED)) : result;
+}
+
+double cltape_test_edges(double result, double first, double second, ulong is_signed)
+{
+    return first < second ? result : as_float((int)cltape_undefined(CLTAPE_SIGNAL_DISORDERED));
+}
+
+double cltape_test_numbers(double result, double a, double b, ulong is_signed)
+{
+    return a == a && b == b ? result : as_float((int)cltape_undefined(CLTAPE_SIGNAL_NAN_OPERAND));
+}

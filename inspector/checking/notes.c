@@ -1,5 +1,6 @@
 /* What a check must know of a kernel besides its code. */
 #include "inspector/checking/steps.h"
+#include "inspector/ir/inlining.h"
 
 int cltape_kernel_parameter_index(LLVMValueRef value)
 {
@@ -100,17 +101,19 @@ static bool may_order(const struct cltape_ir_analysis *kernel, enum cltape_ir_ad
     return false;
 }
 
-/* `is_open` tells of each function that has been entered whether it is still being searched. */
-static LLVMValueRef find_recursive(LLVMValueRef function, GHashTable *is_open)
+static bool reads_local(const struct cltape_ir_analysis *kernel)
 {
-    if (g_hash_table_contains(is_open, function))
-        return g_hash_table_lookup(is_open, function);
-    g_hash_table_insert(is_open, function, function);
-    LLVMValueRef found = NULL;
-    for (LLVMValueRef at = cltape_ir_first(function); at && !found; at = cltape_ir_next(at))
-        found = cltape_ir_defined_callee(at) ? find_recursive(cltape_ir_callee(at), is_open) : NULL;
-    g_hash_table_insert(is_open, function, NULL);
-    return found;
+    for (guint i = 0; i < kernel->instructions->len; i++) {
+        LLVMValueRef instruction = kernel->instructions->pdata[i];
+        for (unsigned k = 0; k < cltape_ir_operand_count(instruction); k++) {
+            LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(instruction, k));
+            if ((LLVMIsALoadInst(instruction) || LLVMIsACallInst(instruction)) &&
+                LLVMGetTypeKind(type) == LLVMPointerTypeKind &&
+                LLVMGetPointerAddressSpace(type) == CLTAPE_IR_LOCAL)
+                return true;
+        }
+    }
+    return false;
 }
 
 struct cltape_value cltape_notes_write(const struct cltape_checked_module *checked,
@@ -120,16 +123,17 @@ struct cltape_value cltape_notes_write(const struct cltape_checked_module *check
     struct cltape_value names = cltape_list(checked->arena, LLVMCountParams(kernel->kernel));
     for (unsigned i = 0; i < names.count; i++)
         names.items[i] = cltape_text(cltape_ir_name(LLVMGetParam(kernel->kernel, i)));
-    g_autoptr(GHashTable) is_open = g_hash_table_new(NULL, NULL);
-    LLVMValueRef recursive = find_recursive(kernel->kernel, is_open);
+    const char *recursive = cltape_ir_find_recursive(kernel->kernel);
     struct cltape_value fields[CLTAPE_NOTES_FIELD_COUNT] = {
-        [CLTAPE_NOTES_RECURSIVE] = recursive ? cltape_text(cltape_ir_name(recursive)) : cltape_null,
+        [CLTAPE_NOTES_RECURSIVE] = recursive ? cltape_text(recursive) : cltape_null,
         [CLTAPE_NOTES_KERNEL] = cltape_text(cltape_ir_name(kernel->kernel)),
         [CLTAPE_NOTES_PARAMETERS] = names,
         [CLTAPE_NOTES_VARIABLES] = variables,
         [CLTAPE_NOTES_ACCESSES] = list_accesses(checked, kernel),
         [CLTAPE_NOTES_ORDERS_GLOBAL] = cltape_number(may_order(kernel, CLTAPE_IR_GLOBAL)),
         [CLTAPE_NOTES_ORDERS_LOCAL] = cltape_number(may_order(kernel, CLTAPE_IR_LOCAL)),
+        [CLTAPE_NOTES_READS_LOCAL] = cltape_number(reads_local(kernel)),
     };
+    cltape_aliasing_note(kernel, fields);
     return cltape_checked_keep(checked, cltape_list_of(fields, G_N_ELEMENTS(fields)));
 }

@@ -60,10 +60,13 @@ struct cltape_value cltape_notes_write(const struct cltape_checked_module *check
                                        const struct cltape_ir_analysis *kernel,
                                        struct cltape_value variables);
 
+/* aliasing.c: sets the fields NOTES_PUNS and NOTES_PARTS_PARAMETERS of a kernel's notes. */
+void cltape_aliasing_note(const struct cltape_ir_analysis *kernel, struct cltape_value *notes);
+
 /* generic.c: gives accesses through generic pointers their true address space. */
 void cltape_generic_pointers_resolve(const struct cltape_checked_module *checked);
 
-/* arithmetic.c: tests each operation on integers whose result can be undefined. */
+/* arithmetic.c: tests each operation whose result can be undefined. */
 void cltape_arithmetic_test(const struct cltape_checked_module *checked);
 
 /* images.c: tests each read and write of an image. */

@@ -99,3 +99,23 @@ void cltape_ir_inline(LLVMModuleRef module)
 {
     cltape_ir_inline_with(module, "sroa,simplifycfg");
 }
+
+/* `is_open` tells of each function that has been entered whether it is still being searched. */
+static LLVMValueRef find_recursive(LLVMValueRef function, GHashTable *is_open)
+{
+    if (g_hash_table_contains(is_open, function))
+        return g_hash_table_lookup(is_open, function);
+    g_hash_table_insert(is_open, function, function);
+    LLVMValueRef found = NULL;
+    for (LLVMValueRef at = cltape_ir_first(function); at && !found; at = cltape_ir_next(at))
+        found = cltape_ir_defined_callee(at) ? find_recursive(cltape_ir_callee(at), is_open) : NULL;
+    g_hash_table_insert(is_open, function, NULL);
+    return found;
+}
+
+const char *cltape_ir_find_recursive(LLVMValueRef function)
+{
+    g_autoptr(GHashTable) is_open = g_hash_table_new(NULL, NULL);
+    LLVMValueRef found = find_recursive(function, is_open);
+    return found ? cltape_ir_name(found) : NULL;
+}

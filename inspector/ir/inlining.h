@@ -16,3 +16,6 @@ void cltape_ir_always_inline(LLVMValueRef function);
 
 /* `passes` is a pipeline as opt's -passes takes it. */
 void cltape_ir_run_passes(LLVMModuleRef module, const char *passes);
+
+/* Returns the name of a function that this one leads to, and that comes to call itself; or NULL. */
+const char *cltape_ir_find_recursive(LLVMValueRef function);

@@ -38,8 +38,12 @@ enum cltape_notes_field {
     CLTAPE_NOTES_ORDERS_GLOBAL,
     CLTAPE_NOTES_ORDERS_LOCAL,
 
-    CLTAPE_NOTES_RECURSIVE, /* the name of a function that it calls, and that comes to call itself
-                             */
+    /* These are 1 or 0. */
+    CLTAPE_NOTES_READS_LOCAL,
+    CLTAPE_NOTES_PUNS,             /* it reaches one variable or parameter with different types */
+    CLTAPE_NOTES_PARTS_PARAMETERS, /* an optimiser may take two parameters to be apart */
+
+    CLTAPE_NOTES_RECURSIVE, /* the name of a function on its way that comes to call itself */
     CLTAPE_NOTES_FIELD_COUNT
 };
 

@@ -42,6 +42,7 @@ enum cltape_inspector_product {
 enum cltape_flat_field {
     CLTAPE_FLAT_TEXT,      /* the preprocessed program, without what its kernels do not need */
     CLTAPE_FLAT_ARGUMENTS, /* the list of those with which clang compiles that */
+    CLTAPE_FLAT_RECURSIVE, /* the name of a function that comes to call itself, or NULL */
 };
 
 enum cltape_code_kind {

@@ -40,6 +40,8 @@ enum cltape_signal {
     CLTAPE_SIGNAL_DIVISION_BY_ZERO,
     CLTAPE_SIGNAL_OUT_OF_RANGE,   /* of the integer type that a real number is converted to */
     CLTAPE_SIGNAL_BEYOND_24_BITS, /* in a factor of mul24 or mad24 */
+    CLTAPE_SIGNAL_DISORDERED,     /* the bounds of clamp or smoothstep */
+    CLTAPE_SIGNAL_NAN_OPERAND,    /* of min or max */
     CLTAPE_SIGNAL_OVERFLOW,       /* of a signed integer */
     CLTAPE_SIGNAL_COUNT,
 

@@ -1,7 +1,8 @@
 /* Interprets one launch with Oclgrind, in a confined worker.
  *
  * Oclgrind is hundreds of times slower than a driver. So each step runs the first work-group and
- * the last, and then ever more groups for as long as that takes little time.
+ * the last, and then ever more groups for as long as that takes little time. If a wrong element is
+ * known, it begins with the group that writes that, the *suspect* (writer.h).
  *
  * Its own search for uninitialised values is not used, since that reports every copy of padding and
  * fails on images. A step runs the launch again with marks instead (model/programs/checked_code.h).
@@ -37,6 +38,9 @@ struct cltape_interpretation_request {
     /* The real device has shown these, so more time goes into finding their lines. */
     bool seeks_overrun, seeks_non_finite;
 
+    struct cltape_argument_element wrong; /* its size is 0 if none is known */
+    bool wants_all_groups;                /* without a suspect, if they take less than a minute */
+
     double seconds;                /* that a step may spend on more groups than the first two */
     double limit;                  /* the seconds after which a run of Oclgrind's is given up */
     struct cltape_pairing pairing; /* with Oclgrind's device */
@@ -48,6 +52,7 @@ struct cltape_interpretation {
     uint64_t step;                                         /* that is under way */
     char obstacles[CLTAPE_STEP_COUNT][CLTAPE_REMARK_SIZE]; /* why a step was not made, or "" */
     uint64_t groups[CLTAPE_STEP_COUNT];                    /* that each step ran to their end */
+    uint8_t has_suspect, has_raced_suspect;
 
     uint64_t report_count;
     struct cltape_oclgrind_report reports[CLTAPE_MOST_REPORTS]; /* no two are alike */

@@ -104,12 +104,25 @@ static void add_landmarks(struct group_choice *choice, unsigned landmarks)
     }
 }
 
-GArray *cltape_groups_choose(const uint64_t counts[3], uint64_t wanted)
+static void add_neighbourhood(struct group_choice *choice, const uint64_t middle[3])
+{
+    add_group(choice, middle);
+    for (unsigned side = 0; side < 6; side++) {
+        uint64_t id[3] = {middle[0], middle[1], middle[2]};
+        id[side / 2] += side % 2 ? 1 : UINT64_MAX;
+        if (id[side / 2] < choice->counts[side / 2])
+            add_group(choice, id);
+    }
+}
+
+GArray *cltape_groups_choose(const uint64_t counts[3], uint64_t wanted, const uint64_t *suspect)
 {
     uint64_t total = product_of(counts);
     g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
     struct group_choice choice = {counts, MIN(wanted, total),
                                   g_array_new(false, false, 3 * sizeof(uint64_t)), chosen};
+    if (wanted < total && suspect)
+        add_neighbourhood(&choice, suspect);
     if (wanted < total) {
         add_landmarks(&choice, 1);
         add_group(&choice, (uint64_t[]){counts[0] - 1, counts[1] - 1, counts[2] - 1});

@@ -25,6 +25,12 @@ typedef struct cltape_launch {
     GArray *arguments; /* cltape_launch_argument; at most CLTAPE_MOST_ARGUMENTS */
 } cltape_launch;
 
+/* One element of an argument's object. */
+struct cltape_argument_element {
+    uint64_t argument; /* the first with that object */
+    uint64_t offset, size;
+};
+
 void cltape_launch_archive(struct cltape_archive *archive, void *member);
 
 static inline struct cltape_launch_argument *
@@ -59,5 +65,6 @@ void cltape_launch_choose_local_size(struct cltape_launch *launch);
 
 /* Returns the ids of at most `wanted` groups of a grid, as triples of uint64_t. Faults gather at
  * the edges, so the first two are the first group and the last. Then come the other corners, their
- * neighbours and the middles, and then groups from all over the grid. Unref the array. */
-GArray *cltape_groups_choose(const uint64_t counts[3], uint64_t wanted);
+ * neighbours and the middles, and then groups from all over the grid. A `suspect`, which may be
+ * NULL, comes before all those with its neighbours. Unref the array. */
+GArray *cltape_groups_choose(const uint64_t counts[3], uint64_t wanted, const uint64_t *suspect);

@@ -2,7 +2,7 @@
 #include "common/sorting.h"
 #include "model/programs/checked_code.h"
 #include "replayer/oclgrind/interpretation.h"
-#include "replayer/oclgrind/simulator.h"
+#include "replayer/oclgrind/writer.h"
 
 #include <time.h>
 #include <unistd.h>
@@ -21,6 +21,9 @@ enum {
 /* What a search for the line of a known fault may spend on its last run. */
 static const double search_seconds = 8;
 
+/* What the first step may spend on all groups. The search for races is slower. */
+static const double all_groups_seconds = 10, race_slowdown = 4;
+
 struct interpreter {
     const struct cltape_interpretation_request *request;
     struct cltape_worker *worker;
@@ -29,6 +32,7 @@ struct interpreter {
     struct cltape_simulator plain, racing, watched, arithmetic;
     struct cltape_error obstacle;
     uint64_t counts[3]; /* of the launch's groups */
+    uint64_t suspect[3];
 
     /* The listener's thread uses these while a run is awaited. */
     const struct cltape_simulator *running;
@@ -101,7 +105,9 @@ static double run(struct interpreter *interpreter, struct cltape_simulator *simu
                   const uint64_t counts[3], uint64_t count)
 {
     struct cltape_error error;
-    g_autoptr(GArray) groups = cltape_groups_choose(counts, count);
+    bool has_suspect = interpreter->answer->has_suspect && counts == interpreter->counts;
+    g_autoptr(GArray) groups =
+        cltape_groups_choose(counts, count, has_suspect ? interpreter->suspect : NULL);
     interpreter->running = simulator;
     interpreter->faults = 0;
     bool is_done = conclude(interpreter, cltape_simulator_reset(simulator, &error), &error);
@@ -112,6 +118,19 @@ static double run(struct interpreter *interpreter, struct cltape_simulator *simu
     return is_done ? (double)(clock() - start + 1) / CLOCKS_PER_SEC : -1;
 }
 
+/* Returns the seconds that the next run may take, if all groups would take `for_all`. */
+static double allowance(const struct interpreter *interpreter, double seconds, double for_all)
+{
+    const struct cltape_interpretation_request *request = interpreter->request;
+    uint64_t step = interpreter->answer->step;
+    double most = all_groups_seconds * (step == CLTAPE_STEP_RACES ? race_slowdown : 1);
+    if (request->wants_all_groups && !interpreter->answer->has_suspect && for_all < most)
+        return most;
+    bool is_searching =
+        step == CLTAPE_STEP_ACCESSES && request->seeks_overrun && !interpreter->faults;
+    return MAX(seconds, is_searching ? search_seconds : 0);
+}
+
 /* Runs ever more groups of a grid, while the next run should take at most `seconds` and a watch
  * has not signalled. Returns false for an obstacle. */
 static bool run_growing(struct interpreter *interpreter, struct cltape_simulator *simulator,
@@ -119,8 +138,8 @@ static bool run_growing(struct interpreter *interpreter, struct cltape_simulator
 {
     double total =
         MIN((double)counts[0] * (double)counts[1] * (double)counts[2], CLTAPE_MOST_GROUPS);
-    for (double count = MIN(total, 2);;) {
-        cltape_worker_allow(interpreter->worker, MAX(interpreter->request->limit, 4 * seconds));
+    for (double count = MIN(total, 2), allowed = seconds;;) {
+        cltape_worker_allow(interpreter->worker, MAX(interpreter->request->limit, 4 * allowed));
         double spent = run(interpreter, simulator, counts, (uint64_t)count);
         if (spent < 0)
             return false;
@@ -128,10 +147,8 @@ static bool run_growing(struct interpreter *interpreter, struct cltape_simulator
             interpreter->answer->groups[interpreter->answer->step] = (uint64_t)count;
         if (simulator == &interpreter->plain)
             interpreter->seconds = spent;
-        bool is_searching = interpreter->answer->step == CLTAPE_STEP_ACCESSES &&
-                            interpreter->request->seeks_overrun && !interpreter->faults;
-        double next = MIN(
-            total, count * MIN(GROWTH, MAX(seconds, is_searching ? search_seconds : 0) / spent));
+        allowed = allowance(interpreter, seconds, spent * total / count);
+        double next = MIN(total, count * MIN(GROWTH, allowed / spent));
         if (count == total || next < MIN(total, 2 * count) ||
             (interpreter->sought && interpreter->sought->address))
             return true;
@@ -145,9 +162,24 @@ static uint64_t hash_results(const struct interpreter *interpreter)
     return cltape_simulator_hash_results(interpreter->running) + !interpreter->faults;
 }
 
+/* Reports are dropped meanwhile, since the search changes the inputs. */
+static bool find_suspect(struct interpreter *interpreter)
+{
+    struct cltape_error error;
+    const struct cltape_argument_element *wrong = &interpreter->request->wrong;
+    if (!wrong->size)
+        return true;
+    cltape_worker_allow(interpreter->worker, 3 * interpreter->request->limit);
+    bool is_reset = cltape_simulator_reset(&interpreter->plain, &error);
+    interpreter->answer->has_suspect =
+        is_reset && cltape_simulator_find_writer(&interpreter->plain, wrong, interpreter->suspect);
+    return conclude(interpreter, is_reset, &error);
+}
+
 static bool check_accesses(struct interpreter *interpreter)
 {
-    if (!open_simulator(interpreter, &interpreter->plain, &interpreter->request->module))
+    if (!open_simulator(interpreter, &interpreter->plain, &interpreter->request->module) ||
+        !find_suspect(interpreter))
         return false;
     interpreter->plain.control->signals = IMAGE_SIGNALS;
     bool is_done = run_growing(interpreter, &interpreter->plain, interpreter->counts,
@@ -177,7 +209,7 @@ static uint64_t largest_for_races(const struct cltape_launch *launch)
 }
 
 /* Runs the same groups with all fences. keep_report clears the flag of each race that remains. */
-static bool try_all_fences(struct interpreter *interpreter, const uint64_t counts[3],
+static bool try_all_fences(struct interpreter *interpreter, const uint64_t *counts,
                            uint64_t first_race)
 {
     struct cltape_interpretation *answer = interpreter->answer;
@@ -185,26 +217,39 @@ static bool try_all_fences(struct interpreter *interpreter, const uint64_t count
         return true;
     memset(answer->lacks_only_fence + first_race, true, answer->report_count - first_race);
     interpreter->racing.control->has_all_fences = true;
-    cltape_worker_allow(interpreter->worker,
-                        interpreter->request->limit + 8 * interpreter->request->seconds);
+    cltape_worker_allow(interpreter->worker, interpreter->request->limit +
+                                                 8 * interpreter->seconds +
+                                                 8 * interpreter->request->seconds);
     return run(interpreter, &interpreter->racing, counts, answer->groups[CLTAPE_STEP_RACES]) >= 0;
 }
 
-/* With objects that are cut, only the first groups can run, and only if they stay within those. */
+/* Groups can run on objects that are cut only if they stay within those. That is tried for the
+ * suspect, and then for the first groups. */
 static bool check_races(struct interpreter *interpreter)
 {
     struct cltape_interpretation *answer = interpreter->answer;
-    uint64_t largest = largest_for_races(interpreter->request->launch), counts[3];
+    uint64_t largest = largest_for_races(interpreter->request->launch), first_groups[3];
     uint64_t earlier_reports = answer->report_count;
     for (size_t axis = 0; axis < 3; axis++)
-        counts[axis] = MIN(interpreter->counts[axis], largest ? 2 : UINT64_MAX);
+        first_groups[axis] = MIN(interpreter->counts[axis], 2);
     interpreter->racing.largest_object = largest;
     g_setenv("OCLGRIND_DATA_RACES", "1", true);
     bool is_open = open_simulator(interpreter, &interpreter->racing, &interpreter->request->module);
     g_unsetenv("OCLGRIND_DATA_RACES");
-    if (!is_open ||
-        !run_growing(interpreter, &interpreter->racing, counts, 2 * interpreter->request->seconds))
+    if (!is_open)
         return false;
+    if (largest && answer->has_suspect) {
+        if (run(interpreter, &interpreter->racing, interpreter->counts, 1) < 0)
+            return false;
+        answer->groups[CLTAPE_STEP_RACES] = answer->has_raced_suspect = !interpreter->faults;
+        if (answer->has_raced_suspect)
+            return try_all_fences(interpreter, interpreter->counts, earlier_reports);
+        answer->report_count = earlier_reports;
+    }
+    const uint64_t *counts = largest ? first_groups : interpreter->counts;
+    if (!run_growing(interpreter, &interpreter->racing, counts, 2 * interpreter->request->seconds))
+        return false;
+    answer->has_raced_suspect = answer->has_suspect && !largest;
     if (!largest || !interpreter->faults)
         return try_all_fences(interpreter, counts, earlier_reports);
     answer->report_count = earlier_reports;

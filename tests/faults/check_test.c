@@ -268,9 +268,14 @@ Test(check, doubts_undefined_arithmetic_only_if_it_reaches_a_result)
         {"out[i] = convert_int4((float4)(1, 2, 3, i * 1e9f)).w;", "a conversion"},
         {"out[i] = mad24(i << 20, 3, 1);", "more than 24 bits"},
         {"out[i] = INT_MAX - 4 + i;", "an overflow"},
+        {"out[i] = clamp(5, i, 200);", "wrong order"},
+        {"out[i] = as_int(max((float2)(1, 2), i / (float)i).y);", "a NaN in min"},
+        {"((global short *)out)[2 * i] = 1; out[i]++;", "different types"},
         {"int unused = 7 / (i - 3); out[i] = (i == 3 ? 0 : unused) + i * 0x12345678u + mul24(i, "
          "-5) +"
-         "(long)i * -0x12345678L + convert_char_sat(i * 1e9f) + (uint)(-1e-3f * i);",
+         "(long)i * -0x12345678L + convert_char_sat(i * 1e9f) + (uint)(-1e-3f * i) +"
+         "clamp((uint)i, 3u, UINT_MAX) + (int)smoothstep(-1.f, 2.f, clamp(i * .5f, -1.f, 1.f)); "
+         "((global char *)out)[4 * i]++;",
          NULL},
     };
     need_oclgrind();
@@ -282,6 +287,17 @@ Test(check, doubts_undefined_arithmetic_only_if_it_reaches_a_result)
         else
             assert_clean(report);
     }
+}
+
+Test(check, doubts_one_object_for_two_restricted_parameters)
+{
+    need_oclgrind();
+    write_file("compute.cl", "kernel void compute(global int *restrict out, global int *restrict "
+                             "in) { out[get_global_id(0)] += in[get_global_id(0)]; }");
+    record("kernel_file twice compute.cl '' 1");
+    assert_contains(text_at(check_with("", text("--call %lld", launch_id("compute", 1)), 0),
+                            "unchecked.0.reason"),
+                    "arguments 0 and 1");
 }
 
 Test(check, finds_recursion)

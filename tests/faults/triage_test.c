@@ -123,6 +123,32 @@ Test(triage, blames_the_program_whether_or_not_drivers_differ)
     }
 }
 
+/* Oclgrind has time for few of the groups, and the faulty driver spoils an element of the one with
+ * the race. */
+Test(triage, checks_the_work_group_that_writes_the_wrong_element)
+{
+    record_kernel(
+        "zeroed",
+        COMPUTE("local uint last; uint sum = i; for (int k = 0; k < 3000; k++) sum = 3 * sum + k;"
+                "if (i / 4 == 37) { last = sum; sum += last & 0; } out[i] = sum;"),
+        "", 4);
+    assert_contains(
+        text_at(assert_blame(triage("", "FAULTY_CORRUPT=compute:0:0:594", ""), "program", 1),
+                "conclusion"),
+        "data_race");
+}
+
+/* Oclgrind cannot run this kernel, so only the guard bytes show the write. */
+Test(triage, does_not_blame_the_program_for_an_overrun_on_one_driver)
+{
+    record_kernel("zeroed", COMPUTE("atomic_store((global atomic_int *)out + i + 0, 1);"),
+                  "-cl-std=CL3.0", 1);
+    const char *good = "OPENCL_LAYERS=$(dirname $FAULTY)/libcltape_miscompile.so,MISCOMPILE_FIND=i "
+                       "+ 0,MISCOMPILE_REPLACE=i + 1800";
+    assert_contains(listed(assert_blame(triage(good, "", ""), "unknown", 1), "evidence"),
+                    "on no driver of another family");
+}
+
 Test(triage, blames_nobody_where_arithmetic_is_undefined)
 {
     record_kernel("zeroed", COMPUTE("out[i] = (uchar)(i * 2.0f);"), "", 1);
@@ -171,6 +197,9 @@ Test(triage, tells_rounding_from_nothing_and_from_a_driver_that_vouches_for_itse
     assert_blame(triage_after(NO_DRIVERS WITHOUT_CLANG, text("--bad %s", faulty(""))), "unknown",
                  125);
     assert_blame(triage_after(NO_DRIVERS WITHOUT_CLANG, ""), "unknown", 125);
+    assert_blame(triage_after(NO_DRIVERS WITHOUT_CLANG,
+                              text("--good %s --bad %s", faulty(""), faulty(OTHER_RELEASE))),
+                 "unknown", 125);
 }
 
 Test(triage, convicts_the_recording)
@@ -189,6 +218,11 @@ Test(triage, convicts_the_recording)
         assert_status(run_exported(""), 0);
         assert_status(run_exported(CORRUPT), 1);
     }
+    options = text("%s --witness %s --witness %s", options, faulty("FAULTY_PLATFORM_NAME=Second"),
+                   faulty("FAULTY_PLATFORM_NAME=Third," CORRUPT));
+    assert_contains(
+        listed(assert_blame(triage_after(NO_DRIVERS, options), "unknown", 1), "evidence"),
+        "agrees with the recording");
 }
 
 Test(triage, does_not_pass_a_recording_that_died_or_gave_up)
@@ -198,6 +232,12 @@ Test(triage, does_not_pass_a_recording_that_died_or_gave_up)
     assert_contains(
         listed(assert_blame(triage_after(NO_DRIVERS, options), "unknown", 1), "evidence"),
         "SIGSEGV");
+    write_file("compute.cl", COUNTING);
+    try_record(ON_FAULTY "FAULTY_FAIL=clEnqueueReadBuffer:-5 kernel_file zeroed compute.cl '' 1");
+    assert_contains(
+        listed(assert_blame(triage_after(NO_DRIVERS WITHOUT_CLANG, options), "unknown", 1),
+               "evidence"),
+        "does not fail on");
     write_file("compute.cl", COMPUTE("out[i] = missing;"));
     try_record("kernel_file zeroed compute.cl '' 1");
     assert_contains(

@@ -66,6 +66,22 @@ static void zeroed(void)
     run_on_buffer(CL_MEM_COPY_HOST_PTR, 0);
 }
 
+/* The kernel has two parameters, and gets one buffer for both. */
+static void twice(void)
+{
+    static char bytes[SIZE];
+    const size_t items = ITEMS;
+    struct session session = open_session();
+    cl_mem buffer = create_buffer(&session, CL_MEM_COPY_HOST_PTR, SIZE, bytes);
+    cl_kernel kernel = build_file(&session, "compute");
+    SET_ARG(kernel, 0, buffer);
+    SET_ARG(kernel, 1, buffer);
+    CHECK(clEnqueueNDRangeKernel(session.queue, kernel, 1, NULL, &items, NULL, 0, NULL, NULL));
+    CHECK(clReleaseKernel(kernel));
+    CHECK(clReleaseMemObject(buffer));
+    close_session(&session);
+}
+
 static void fresh(void)
 {
     run_on_buffer(0, 0);
@@ -171,6 +187,6 @@ static void picture(void)
     close_session(&session);
 }
 
-SAMPLE_MAIN(SCENARIO(zeroed), SCENARIO(fresh), SCENARIO(shifted), SCENARIO(prepared),
-            SCENARIO(read_between), SCENARIO(halves), SCENARIO(rebuilt), SCENARIO(then_idle),
-            SCENARIO(picture))
+SAMPLE_MAIN(SCENARIO(zeroed), SCENARIO(twice), SCENARIO(fresh), SCENARIO(shifted),
+            SCENARIO(prepared), SCENARIO(read_between), SCENARIO(halves), SCENARIO(rebuilt),
+            SCENARIO(then_idle), SCENARIO(picture))
