@@ -79,7 +79,7 @@ endfunction()
 # Includes start at the root. tests/lint/order.ini says which way they may go.
 include_directories(${PROJECT_SOURCE_DIR})
 
-foreach(folder format common model quirks inspector recorder replayer analysis cli)
+foreach(folder format common model quirks inspector recorder live replayer analysis cli)
     add_subdirectory(${folder})
 endforeach()
 

@@ -31,7 +31,7 @@ struct cltape_command {
     int (*run)(char **operands);
 };
 
-extern const struct cltape_command cltape_record_command, cltape_replay_command,
+extern const struct cltape_command cltape_record_command, cltape_run_command, cltape_replay_command,
     cltape_info_command, cltape_dump_command, cltape_errors_command, cltape_query_command,
     cltape_index_command, cltape_devices_command, cltape_repack_command, cltape_verify_command,
     cltape_diff_command, cltape_bisect_command, cltape_minimize_command, cltape_extract_command,

@@ -26,6 +26,9 @@ const char *cltape_system_why_unrecorded(const char *program,
 bool cltape_system_target_profile(const char *target, struct cltape_portable_profile *profile,
                                   struct cltape_error *error);
 
+/* Sets the variables with which the quirks layer finds the device of --fallback. */
+bool cltape_system_name_fallback(const char *target, struct cltape_error *error);
+
 /* Returns, as JSON, the quirk rules that match a device which the recorded program used, and adds a
  * description of each to `lines`. Returns NULL if the rules cannot be read. */
 json_t *cltape_system_recorded_quirks(const struct cltape_summary *summary, GPtrArray *lines,

@@ -172,7 +172,7 @@ cl_int cltape_event_status(const cl_icd_dispatch *cl, cl_event event)
 
 bool cltape_event_await(const cl_icd_dispatch *cl, cl_event event, cl_int status, double deadline)
 {
-    if (status == CL_COMPLETE && isinf(deadline)) {
+    if (status == CL_COMPLETE && deadline == HUGE_VAL) {
         cl->clWaitForEvents(1, &event);
         return true;
     }

@@ -5,7 +5,7 @@ _cltape_offer() {
     mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -W "$*" -- "$cur")
 }
 
-# What follows `record` and its options is another program's command line.
+# What follows `record` or `run` and its options is another program's command line.
 _cltape_program() {
     local i
     for ((i = 2; i < COMP_CWORD; i++)); do
@@ -19,7 +19,7 @@ _cltape_program() {
 
 _cltape() {
     local cur prev words cword help drivers=(/etc/OpenCL/vendors/*.icd)
-    [[ ${COMP_WORDS[1]-} == record ]] && _cltape_program && return
+    [[ ${COMP_WORDS[1]-} =~ ^(record|run)$ ]] && _cltape_program && return
     _init_completion -n = || return
     local cltape=${words[0]/#\~/$HOME} command=${words[1]}
     if ((cword == 1)) || [[ $command == help ]]; then
@@ -35,7 +35,7 @@ _cltape() {
     else
         case $command in
         suite) _filedir -d ;;
-        merge | query | errors | record | bisect) _filedir ;;
+        merge | query | errors | record | run | bisect) _filedir ;;
         *) _filedir cltape ;;
         esac
     fi

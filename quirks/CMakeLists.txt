@@ -1,8 +1,3 @@
-# The commands that use this do not exist on Windows.
-if(WIN32)
-    return()
-endif()
-
 cltape_glob(*.c)
 add_library(cltape_quirks STATIC ${sources})
 target_link_libraries(cltape_quirks PUBLIC cltape_common)

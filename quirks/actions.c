@@ -4,8 +4,7 @@
 #include "quirks/local_size.h"
 #include "quirks/routes.h"
 
-static const uint64_t launch_keys = CLTAPE_KEY_BIT(fallback) | CLTAPE_KEY_BIT(max_local_size) |
-                                    CLTAPE_KEY_BIT(flush_every) | CLTAPE_KEY_BIT(finish_every);
+GRecMutex cltape_actions_lock;
 
 static void clear_flags(struct cltape_request *request, enum cltape_key key,
                         enum cltape_group group)
@@ -29,13 +28,14 @@ static void clear_flags(struct cltape_request *request, enum cltape_key key,
 static const GPtrArray *find_launch_rules(const struct cltape_request *request, const char *kernel)
 {
     struct cltape_host_device *device = &request->host->devices[request->device];
+    CLTAPE_LOCK_ACTIONS();
     if (!device->launch_rules)
         device->launch_rules = g_hash_table_new(g_str_hash, g_str_equal);
     GPtrArray *rules = g_hash_table_lookup(device->launch_rules, kernel);
     if (rules)
         return rules;
     g_hash_table_insert(device->launch_rules, g_strdup(kernel), rules = g_ptr_array_new());
-    CLTAPE_FOR_EACH_RULE (rule, &device->quirks, launch_keys)
+    CLTAPE_FOR_EACH_RULE (rule, &device->quirks, CLTAPE_LAUNCH_KEYS)
         if (cltape_rule_covers(rule, (const char *[]){kernel, NULL}))
             g_ptr_array_add(rules, (void *)rule);
     return rules;
@@ -47,13 +47,20 @@ static bool is_due(const struct cltape_rule *rule, enum cltape_key key, uint64_t
     return every && launches % every->number == 0;
 }
 
-static void flush_if_due(const struct cltape_request *request, const struct cltape_rule *rule)
+static uint64_t count_launch(struct cltape_host *host, const struct cltape_rule *rule)
 {
-    struct cltape_host *host = request->host;
+    CLTAPE_LOCK_ACTIONS();
     if (!host->launch_counts)
         host->launch_counts = g_hash_table_new(NULL, NULL);
     uint64_t launches = (uintptr_t)g_hash_table_lookup(host->launch_counts, rule) + 1;
     g_hash_table_insert(host->launch_counts, (void *)rule, cltape_pointer(launches));
+    return launches;
+}
+
+static void flush_if_due(const struct cltape_request *request, const struct cltape_rule *rule)
+{
+    struct cltape_host *host = request->host;
+    uint64_t launches = count_launch(host, rule);
     bool finishes = is_due(rule, CLTAPE_KEY_finish_every, launches);
     if (!finishes && !is_due(rule, CLTAPE_KEY_flush_every, launches))
         return;
@@ -95,7 +102,7 @@ static void launch(struct cltape_request *request)
     struct cltape_host_kernel kernel = ops->describe_kernel(request->kernel);
     if (kernel.has_exec_info)
         cltape_usm_declare_allocations(request);
-    const GPtrArray *rules = cltape_request_quirks(request)->keys & launch_keys
+    const GPtrArray *rules = cltape_request_quirks(request)->keys & CLTAPE_LAUNCH_KEYS
                                  ? find_launch_rules(request, kernel.name)
                                  : NULL;
     bool is_made = false;

@@ -1,10 +1,9 @@
 #include "quirks/builds.h"
 
 #include "format/call/build_options.h"
+#include "quirks/folders.h"
 
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 GPtrArray *cltape_options_split(const char *options)
 {
@@ -36,7 +35,6 @@ void cltape_request_set_options(struct cltape_request *request, const GString *o
         (uintptr_t)cltape_arena_copy(request->arena, options->str, options->len);
 }
 
-/* A folder with a space in its name is reached through a link that has none. */
 static char *unquote_folder(const void *scratch, const char *text)
 {
     struct cltape_build_option option;
@@ -47,12 +45,8 @@ static char *unquote_folder(const void *scratch, const char *text)
     cltape_build_option_value(&option, folder, NULL);
     if (!strpbrk(folder, " \t"))
         return g_strconcat("-I", folder, option.value_end, NULL);
-    g_autofree char *target = g_canonicalize_filename(folder, NULL);
-    g_autofree char *link =
-        g_strdup_printf("%s/folder-%x", (const char *)scratch, g_str_hash(target));
-    return symlink(target, link) == 0 || errno == EEXIST
-               ? g_strconcat("-I", link, option.value_end, NULL)
-               : NULL;
+    g_autofree char *other = cltape_folder_without_spaces(folder, scratch);
+    return other ? g_strconcat("-I", other, option.value_end, NULL) : NULL;
 }
 
 static char *remove_or_replace(const void *rule, const char *option)
@@ -126,16 +120,10 @@ void cltape_builds_edit_options(struct cltape_request *request)
 void cltape_builds_edit_source(struct cltape_request *request)
 {
     const struct cltape_quirks *quirks = cltape_request_quirks(request);
-    if (!(quirks->keys & CLTAPE_SOURCE_KEYS) || !CLTAPE_HAS(request->function, strings))
+    g_autoptr(GString) source =
+        quirks->keys & CLTAPE_SOURCE_KEYS ? cltape_request_source(request) : NULL;
+    if (!source)
         return;
-    const char *const *strings = CLTAPE_POINTER(request, strings);
-    const size_t *lengths = CLTAPE_POINTER(request, lengths);
-    g_autoptr(GString) source = g_string_new(NULL);
-    for (size_t i = 0; i < CLTAPE_WORD(request, count); i++) {
-        if (!strings || !strings[i])
-            return;
-        g_string_append_len(source, strings[i], lengths && lengths[i] ? (gssize)lengths[i] : -1);
-    }
     CLTAPE_FOR_EACH_RULE (rule, quirks, CLTAPE_SOURCE_KEYS)
         if (covers_program(rule, request) &&
             !cltape_rule_is_applied(rule, request->host->applied_edits) &&

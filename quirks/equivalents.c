@@ -51,8 +51,7 @@ cl_int cltape_kernel_set_again(const struct cltape_request *request, cl_kernel k
     return set.status;
 }
 
-/* Returns a new kernel like the request's, with the same arguments, even without clCloneKernel. */
-static cl_kernel duplicate_kernel(const struct cltape_request *request, cl_int *status)
+cl_kernel cltape_request_duplicate_kernel(const struct cltape_request *request, cl_int *status)
 {
     struct cltape_host *host = request->host;
     if (cltape_route_find(host, request->device, &cltape_functions[CLTAPE_ID_clCloneKernel])
@@ -77,7 +76,7 @@ static cl_kernel duplicate_kernel(const struct cltape_request *request, cl_int *
 
 static void clone_kernel(struct cltape_request *request)
 {
-    request->result = (uintptr_t)duplicate_kernel(request, &request->status);
+    request->result = (uintptr_t)cltape_request_duplicate_kernel(request, &request->status);
 }
 
 static void fill_by_copy(struct cltape_request *request)
@@ -212,7 +211,7 @@ void cltape_usm_declare_allocations(const struct cltape_request *launch)
 /* A command buffer becomes a list of plain enqueues, which run one after another in the order of
  * recording. That order satisfies any sync points. */
 struct command_list {
-    unsigned references;
+    atomic_uint references;
     cl_command_queue queue;
     GArray *commands; /* requests, each with a kernel of its own */
     GPtrArray *mems;  /* retained */
@@ -283,20 +282,11 @@ static void keep_mem(struct command_list *list, const struct cltape_request *req
 static void keep_arguments(struct command_list *list, struct cltape_request *command)
 {
     const struct cltape_function *function = command->function;
-    for (size_t i = 0; i < function->parameter_count; i++) {
-        const struct cltape_parameter *parameter = &function->parameters[i];
-        void *pointer = cltape_pointer(command->words[i]);
-        if (parameter->kind == CLTAPE_KIND_HANDLE && parameter->detail == CLTAPE_MEM)
-            keep_mem(list, command, pointer);
-        if (!pointer ||
-            (parameter->kind != CLTAPE_KIND_NUMBERS && parameter->kind != CLTAPE_KIND_BYTES))
-            continue;
-        size_t count = parameter->length
-                           ? command->words[function->positions[parameter->length] - 1]
-                           : parameter->fixed_length;
-        command->words[i] =
-            (uintptr_t)cltape_arena_copy(&list->arena, pointer, count * MAX(parameter->width, 1U));
-    }
+    for (size_t i = 0; i < function->parameter_count; i++)
+        if (function->parameters[i].kind == CLTAPE_KIND_HANDLE &&
+            function->parameters[i].detail == CLTAPE_MEM)
+            keep_mem(list, command, cltape_pointer(command->words[i]));
+    cltape_request_copy_arrays(command, &list->arena);
 }
 
 /* A command keeps the arguments that its kernel has now, so it needs a kernel of its own. */
@@ -304,7 +294,7 @@ static cl_int keep_kernel(struct command_list *list, struct cltape_request *comm
 {
     const struct cltape_host_ops *ops = command->host->ops;
     cl_int status;
-    cl_kernel handle = duplicate_kernel(command, &status);
+    cl_kernel handle = cltape_request_duplicate_kernel(command, &status);
     if (status != CL_SUCCESS)
         return status;
     CLTAPE_WORD(command, kernel) = (uintptr_t)handle;

@@ -33,6 +33,7 @@ struct fallback_launch {
 
 static struct cltape_fallback *open_fallback(struct cltape_host *host)
 {
+    CLTAPE_LOCK_ACTIONS();
     if (host->fallback)
         return host->fallback;
     cl_device_id device = host->devices[host->device_count].handle;
@@ -46,6 +47,7 @@ static struct cltape_fallback *open_fallback(struct cltape_host *host)
 
 static uint64_t fallback_program(struct cltape_host *host, uint64_t program)
 {
+    CLTAPE_LOCK_ACTIONS();
     return (uintptr_t)g_hash_table_lookup(open_fallback(host)->programs, cltape_pointer(program));
 }
 
@@ -84,11 +86,11 @@ static void redirect(struct cltape_request *request)
 }
 
 /* Any source may become a header, and the host may know nothing yet of a program being linked. */
-static bool may_be_needed(const struct cltape_request *request, const char *const *kernels)
+static bool may_be_needed(const struct cltape_request *request, struct cltape_host_program program)
 {
-    bool may = CLTAPE_HAS(request->function, strings) || !request->program;
+    bool may = CLTAPE_HAS(request->function, strings) || !request->program || program.may_be_linked;
     for (size_t i = 0; !may && i < request->host->device_count; i++)
-        may = cltape_quirks_fall_back(&request->host->devices[i].quirks, kernels);
+        may = cltape_quirks_fall_back(&request->host->devices[i].quirks, program.kernels);
     return may;
 }
 
@@ -101,14 +103,15 @@ void cltape_fallback_repeat(const struct cltape_request *request, cl_program mad
     struct cltape_request repeated = *request;
     redirect(&repeated);
     bool makes_program = !CLTAPE_HAS(request->function, program);
-    /* Another driver cannot load the binaries, but it has built the program that they came from. */
-    if (program.origin)
-        repeated.result = (uintptr_t)g_hash_table_lookup(fallback->by_record, program.origin);
-    else if (may_be_needed(request, program.kernels) &&
-             (makes_program || CLTAPE_WORD(&repeated, program)))
+    if (!program.origin && may_be_needed(request, program) &&
+        (makes_program || CLTAPE_WORD(&repeated, program)))
         step(&repeated);
     if (!makes_program)
         return;
+    CLTAPE_LOCK_ACTIONS();
+    /* Another driver cannot load the binaries, but it has built the program that they came from. */
+    if (program.origin)
+        repeated.result = (uintptr_t)g_hash_table_lookup(fallback->by_record, program.origin);
     g_hash_table_insert(fallback->programs, made, cltape_pointer(repeated.result));
     g_hash_table_insert(fallback->by_record, request->program, cltape_pointer(repeated.result));
 }
@@ -119,8 +122,8 @@ void cltape_fallback_repeat(const struct cltape_request *request, cl_program mad
 static cl_kernel create_kernel(const struct fallback_launch *launch, bool has_exec_info)
 {
     struct cltape_host *host = launch->request->host;
-    cl_program program = g_hash_table_lookup(launch->fallback->programs,
-                                             cltape_request_kernel_program(launch->request));
+    cl_program program = cltape_pointer(
+        fallback_program(host, (uintptr_t)cltape_request_kernel_program(launch->request)));
     g_autofree char *error = program ? host->ops->explain_build(host, program) : NULL;
     cl_kernel kernel = NULL;
     if (!program)

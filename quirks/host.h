@@ -2,20 +2,23 @@
  * follows the program's objects, and answers the questions below. The actions know nothing else
  * about it, so a rule means the same in every host.
  *
- * A host fills in a cltape_host, and passes each call to cltape_actions_apply, from one thread at a
- * time. An action may write to a request's list of properties, so that must be the host's copy.
- * tests/actions/actions_test.c has a complete small host. */
+ * A host fills in a cltape_host, and passes each call to cltape_actions_apply. Any thread may do
+ * so, as far as OpenCL allows. An action may write to a request's list of properties, so that must
+ * be the host's copy. tests/actions/actions_test.c has a complete small host. */
 #pragma once
 
 #include "common/driver_memory.h"
 #include "quirks/matching.h"
 #include "quirks/request.h"
 
+#include <stdatomic.h>
+
 struct cltape_host_program {
     struct cltape_label name;
     const char *const *kernels; /* their names, and then NULL */
     const void *origin; /* the program that gave the binaries which it is made from, or NULL */
     bool is_editable;   /* rules may change its options and its source */
+    bool may_be_linked; /* into a program with other kernels than `kernels` */
 };
 
 struct cltape_host_kernel {
@@ -88,7 +91,7 @@ struct cltape_host_ops {
 
 /* How a function is reached on one device: see routes.h. */
 struct cltape_route {
-    bool is_known;
+    atomic_bool is_known;
     cltape_entry_point entry_point;             /* NULL unless the driver's own is used */
     const struct cltape_equivalent *equivalent; /* used otherwise; NULL if there is none */
     const struct cltape_rule *rule;             /* that asked for the equivalent, or NULL */
@@ -108,7 +111,7 @@ struct cltape_host {
     const cl_icd_dispatch *cl; /* for the calls that actions add */
     struct cltape_host_device *devices;
     size_t device_count;
-    bool has_fallback;            /* devices[device_count] is then the fallback device */
+    atomic_bool has_fallback;     /* devices[device_count] is then the fallback device */
     const char *scratch;          /* a folder for temporary files */
     const GString *applied_edits; /* see cltape_rule_is_applied; may be NULL */
     const bool *uses_function;    /* by function id: whether the program may call it */
@@ -118,6 +121,11 @@ struct cltape_host {
     GHashTable *launch_counts; /* by rule */
     struct cltape_fallback *fallback;
 };
+
+/* Keeps other threads from the actions' own state, until the end of the block. */
+extern GRecMutex cltape_actions_lock;
+#define CLTAPE_LOCK_ACTIONS() \
+    g_autoptr(GRecMutexLocker) locker G_GNUC_UNUSED = g_rec_mutex_locker_new(&cltape_actions_lock)
 
 static inline const struct cltape_quirks *
 cltape_request_quirks(const struct cltape_request *request)

@@ -45,15 +45,21 @@ enum cltape_key {
     (CLTAPE_KEY_BIT(prepend_source) | CLTAPE_KEY_BIT(append_source) | \
      CLTAPE_KEY_BIT(replace_source))
 #define CLTAPE_COMPILER_KEYS (CLTAPE_OPTION_KEYS | CLTAPE_SOURCE_KEYS)
+#define CLTAPE_LAUNCH_KEYS                                                                     \
+    (CLTAPE_KEY_BIT(fallback) | CLTAPE_KEY_BIT(max_local_size) | CLTAPE_KEY_BIT(flush_every) | \
+     CLTAPE_KEY_BIT(finish_every))
+
+/* The actions that hold from the start, and not at some call. */
+#define CLTAPE_LIMIT_KEYS                                                       \
+    (CLTAPE_KEY_BIT(max_work_group_size) | CLTAPE_KEY_BIT(max_mem_alloc_size) | \
+     CLTAPE_KEY_BIT(local_mem_size) | CLTAPE_KEY_BIT(add_extensions) |          \
+     CLTAPE_KEY_BIT(remove_extensions))
 
 /* The actions that a rule stored in a trace may have. They only change what the replay asks of the
  * device that it is on, as the trace's own calls could. */
-#define CLTAPE_STORED_KEYS                                                                         \
-    (CLTAPE_KEY_BIT(unquote_includes) | CLTAPE_KEY_BIT(max_work_group_size) |                      \
-     CLTAPE_KEY_BIT(max_mem_alloc_size) | CLTAPE_KEY_BIT(local_mem_size) |                         \
-     CLTAPE_KEY_BIT(add_extensions) | CLTAPE_KEY_BIT(remove_extensions) |                          \
-     CLTAPE_KEY_BIT(clear_queue_flags) | CLTAPE_KEY_BIT(clear_mem_flags) |                         \
-     CLTAPE_KEY_BIT(max_local_size) | CLTAPE_KEY_BIT(flush_every) | CLTAPE_KEY_BIT(finish_every) | \
+#define CLTAPE_STORED_KEYS                                                                      \
+    (CLTAPE_KEY_BIT(unquote_includes) | CLTAPE_LIMIT_KEYS | CLTAPE_KEY_BIT(clear_queue_flags) | \
+     CLTAPE_KEY_BIT(clear_mem_flags) | (CLTAPE_LAUNCH_KEYS & ~CLTAPE_KEY_BIT(fallback)) |       \
      CLTAPE_KEY_BIT(substitute))
 
 /* One `key = value` line of a rule. */

@@ -5,7 +5,11 @@
 #include "quirks/rules.h"
 
 /* The `os` of every target. */
+#ifdef _WIN32
+#define CLTAPE_THIS_SYSTEM "Windows"
+#else
 #define CLTAPE_THIS_SYSTEM "Linux"
+#endif
 
 /* What a rule's conditions are matched against. */
 struct cltape_subject {

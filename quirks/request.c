@@ -32,6 +32,38 @@ void cltape_request_send(struct cltape_request *request, cltape_entry_point entr
         request->status = CLTAPE_NULL_RESULT;
 }
 
+void cltape_request_copy_arrays(struct cltape_request *request, struct cltape_arena *arena)
+{
+    const struct cltape_function *function = request->function;
+    for (size_t i = 0; i < function->parameter_count; i++) {
+        const struct cltape_parameter *parameter = &function->parameters[i];
+        const void *array = cltape_pointer(request->words[i]);
+        if (!array ||
+            (parameter->kind != CLTAPE_KIND_NUMBERS && parameter->kind != CLTAPE_KIND_BYTES))
+            continue;
+        size_t count = parameter->length
+                           ? request->words[function->positions[parameter->length] - 1]
+                           : parameter->fixed_length;
+        request->words[i] =
+            (uintptr_t)cltape_arena_copy(arena, array, count * MAX(parameter->width, 1U));
+    }
+}
+
+GString *cltape_request_source(const struct cltape_request *request)
+{
+    const char *const *strings = cltape_pointer(CLTAPE_WORD_OR_0(request, strings));
+    if (!strings || !CLTAPE_WORD(request, count))
+        return NULL;
+    const size_t *lengths = CLTAPE_POINTER(request, lengths);
+    g_autoptr(GString) source = g_string_new(NULL);
+    for (size_t i = 0; i < CLTAPE_WORD(request, count); i++) {
+        if (!strings[i])
+            return NULL;
+        g_string_append_len(source, strings[i], lengths && lengths[i] ? (gssize)lengths[i] : -1);
+    }
+    return g_steal_pointer(&source);
+}
+
 /* The `properties` of clCreateCommandQueue are flags, and not a list. */
 static bool takes_list(const struct cltape_function *function)
 {

@@ -39,6 +39,12 @@ struct cltape_request cltape_request_as(const struct cltape_request *request,
 /* Calls an entry point with the request's arguments, and sets its status and result. */
 void cltape_request_send(struct cltape_request *request, cltape_entry_point entry_point);
 
+/* Gives a request copies of its arrays of numbers and bytes, so that it can outlast its call. */
+void cltape_request_copy_arrays(struct cltape_request *request, struct cltape_arena *arena);
+
+/* Returns the joined texts of a new program, or NULL if the call has none or is not valid. */
+GString *cltape_request_source(const struct cltape_request *request);
+
 /* Returns the request's list of properties, or NULL if it has none. */
 uint64_t *cltape_request_properties(const struct cltape_request *request);
 

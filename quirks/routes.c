@@ -79,26 +79,29 @@ static struct cltape_route find_in_driver(struct cltape_host *host, size_t devic
                                           const struct cltape_function *function)
 {
     const char *extension = cltape_function_extension(function);
+    bool is_lacking = false;
     for (const struct cltape_function *other = cltape_functions;
          other < cltape_functions + CLTAPE_FUNCTION_COUNT; other++) {
         if (other != function && (!extension || !host->uses_function[other->id] ||
                                   g_strcmp0(cltape_function_extension(other), extension) != 0))
             continue;
         const struct cltape_rule *rule = find_substitute_rule(&host->devices[device].quirks, other);
-        if (rule ||
-            (!host->ops->find_function(host, device, other) && cltape_equivalent_find(other)))
-            return (struct cltape_route){.is_known = true, .rule = rule};
+        if (rule)
+            return (struct cltape_route){.rule = rule};
+        is_lacking |=
+            !host->ops->find_function(host, device, other) && cltape_equivalent_find(other);
     }
-    return (struct cltape_route){.is_known = true,
-                                 .entry_point = host->ops->find_function(host, device, function)};
+    return (struct cltape_route){
+        .entry_point = is_lacking ? NULL : host->ops->find_function(host, device, function)};
 }
 
+/* A command of an imitated command buffer finds its own route when it runs. */
 static const struct cltape_equivalent *choose_equivalent(struct cltape_host *host, size_t device,
                                                          const struct cltape_function *function)
 {
     for (const struct cltape_equivalent *equivalent = cltape_equivalent_find(function);
          equivalent && equivalent->function == function->id; equivalent++)
-        if (equivalent->replacement == CLTAPE_NO_FUNCTION ||
+        if (equivalent->replacement == CLTAPE_NO_FUNCTION || CLTAPE_HAS(function, command_buffer) ||
             find_in_driver(host, device, &cltape_functions[equivalent->replacement]).entry_point)
             return equivalent;
     return NULL;
@@ -110,9 +113,16 @@ const struct cltape_route *cltape_route_find(struct cltape_host *host, size_t de
     struct cltape_route *route = &host->devices[device].routes[function->id];
     if (route->is_known)
         return route;
-    *route = find_in_driver(host, device, function);
-    if (!route->entry_point && (route->rule || host->fills_in_for_functions))
-        route->equivalent = choose_equivalent(host, device, function);
+    struct cltape_route found = find_in_driver(host, device, function);
+    if (!found.entry_point && (found.rule || host->fills_in_for_functions))
+        found.equivalent = choose_equivalent(host, device, function);
+    CLTAPE_LOCK_ACTIONS();
+    if (!route->is_known) {
+        route->entry_point = found.entry_point;
+        route->equivalent = found.equivalent;
+        route->rule = found.rule;
+        route->is_known = true;
+    }
     return route;
 }
 

@@ -77,6 +77,9 @@ void cltape_usm_declare_allocations(const struct cltape_request *launch);
 /* Returns the program of the request's kernel, without retaining it. */
 cl_program cltape_request_kernel_program(const struct cltape_request *request);
 
+/* Returns a new kernel like the request's, with the same arguments, even without clCloneKernel. */
+cl_kernel cltape_request_duplicate_kernel(const struct cltape_request *request, cl_int *status);
+
 /* Sets an argument of the request's kernel on `kernel` as well. One that was never set, or whose
  * memory is freed, is left out. */
 cl_int cltape_kernel_set_again(const struct cltape_request *request, cl_kernel kernel,

@@ -9,11 +9,8 @@ enum {
 };
 
 /* These apply to a device as a whole, so a rule that names kernels cannot have them. */
-static const uint64_t device_actions =
-    CLTAPE_KEY_BIT(max_work_group_size) | CLTAPE_KEY_BIT(max_mem_alloc_size) |
-    CLTAPE_KEY_BIT(local_mem_size) | CLTAPE_KEY_BIT(add_extensions) |
-    CLTAPE_KEY_BIT(remove_extensions) | CLTAPE_KEY_BIT(clear_queue_flags) |
-    CLTAPE_KEY_BIT(clear_mem_flags) | CLTAPE_KEY_BIT(substitute);
+static const uint64_t device_actions = CLTAPE_LIMIT_KEYS | CLTAPE_KEY_BIT(clear_queue_flags) |
+                                       CLTAPE_KEY_BIT(clear_mem_flags) | CLTAPE_KEY_BIT(substitute);
 
 static void clear_setting(void *data)
 {
@@ -124,6 +121,16 @@ bool cltape_rule_add_setting(struct cltape_rule *rule, const char *key, const ch
     if (is_valid && (setting.texts || setting.number))
         rule->keys |= UINT64_C(1) << setting.key;
     return is_valid;
+}
+
+struct cltape_rule *cltape_options_rule_create(const char *options, struct cltape_error *error)
+{
+    struct cltape_rule *rule = cltape_rule_create("--build-options");
+    g_autofree char *reason = g_strconcat("it adds ", options, NULL);
+    if (!cltape_rule_add_setting(rule, "reason", reason, error) ||
+        !cltape_rule_add_setting(rule, "add_options", options, error))
+        g_clear_pointer(&rule, cltape_rule_destroy);
+    return rule;
 }
 
 static bool take_setting(void *rules, const char *key, const char *value, G_GNUC_UNUSED int line,

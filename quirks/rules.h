@@ -21,6 +21,9 @@ void cltape_rule_destroy(void *rule);
 bool cltape_rule_add_setting(struct cltape_rule *rule, const char *key, const char *value,
                              struct cltape_error *error);
 
+/* Returns a rule that adds options to every build, or NULL if they are malformed. */
+struct cltape_rule *cltape_options_rule_create(const char *options, struct cltape_error *error);
+
 /* The archiver for a member that points to a rule. */
 void cltape_rule_archive(struct cltape_archive *archive, void *member);
 

@@ -55,5 +55,13 @@ struct cltape_record_result {
 bool cltape_record(const struct cltape_record_request *request, struct cltape_record_result *result,
                    struct cltape_error *error);
 
+/* Has the programs that this process starts from now on load the quirks layer. */
+bool cltape_name_quirks_layer(const char *library_folder, struct cltape_error *error);
+
+/* Runs the program with the stand-in, for the sake of that layer, and records nothing. On Linux the
+ * program replaces this process. */
+bool cltape_run_unrecorded(const struct cltape_record_request *request,
+                           struct cltape_record_result *result, struct cltape_error *error);
+
 /* Returns `path` with the lowest unused number, from 2, before its extension. Free it. */
 char *cltape_numbered_path(const char *path);

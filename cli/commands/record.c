@@ -1,3 +1,4 @@
+#include "cli/live_options.h"
 #include "cli/system.h"
 #include "common/installation.h"
 #include "format/trace/file_kind.h"
@@ -11,16 +12,7 @@ enum {
 };
 
 static char *output, *outputs, *max_size;
-static gboolean from_source, watch_host_ptr, syncs, is_portable;
-static char *portable_target;
-
-static gboolean take_portable(G_GNUC_UNUSED const char *option, const char *target,
-                              G_GNUC_UNUSED void *unused, G_GNUC_UNUSED GError **error)
-{
-    g_free(portable_target);
-    portable_target = g_strdup(target);
-    return is_portable = true;
-}
+static gboolean from_source, watch_host_ptr, syncs;
 
 static struct cltape_named_kernels named_kernels;
 static bool is_deep;
@@ -49,10 +41,7 @@ static gboolean take_deep(G_GNUC_UNUSED const char *option, const char *list,
 static const GOptionEntry options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
      "Write the trace to FILE (default: a new file named after the program)", "FILE"},
-    {"portable", 0, G_OPTION_FLAG_OPTIONAL_ARG | G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK,
-     G_GNUC_EXTENSION(void *) take_portable,
-     "Show the program only what common drivers all have or, with =TARGET, what that has too",
-     "TARGET"},
+    CLTAPE_PORTABLE_OPTION,
     {"deep", 0, G_OPTION_FLAG_OPTIONAL_ARG | G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK,
      G_GNUC_EXTENSION(void *) take_deep,
      "Also keep what each launch did; with =KERNELS, all of those kernels' inputs and results",
@@ -68,6 +57,7 @@ static const GOptionEntry options[] = {
      "full|hash"},
     {"max-size", 0, 0, G_OPTION_ARG_FILENAME, &max_size,
      "Stop recording before a trace outgrows SIZE, such as 500M; the program runs on", "SIZE"},
+    CLTAPE_LIVE_OPTIONS,
     {0},
 };
 
@@ -115,7 +105,7 @@ static void print_report(const struct cltape_record_report *report)
         cltape_say("warning: %s lacks kernels: %s refused the program's binaries, and it "
                    "built no source instead. Delete its kernel cache and record again; if it ships "
                    "only binaries, record without that option and replay on the same driver",
-                   report->path, is_portable ? "--portable" : "--from-source");
+                   report->path, cltape_live_flags.is_portable ? "--portable" : "--from-source");
         break;
     case CLTAPE_REPORT_UNRECORDED:
         cltape_say("warning: %s %s", report->path, report->text);
@@ -158,18 +148,6 @@ static bool parse_size(const char *text, uint64_t *size)
     return !*suffix || is_decimal || (prefix && g_str_equal(suffix, "ib"));
 }
 
-static bool read_profile(struct cltape_record_request *request, struct cltape_error *error)
-{
-    static struct cltape_portable_profile profile;
-    if (!is_portable)
-        return true;
-    request->profile = &profile;
-    if (portable_target)
-        return cltape_system_target_profile(portable_target, &profile, error);
-    cltape_profile_init(&profile, NULL, 0);
-    return true;
-}
-
 static bool read_options(struct cltape_record_request *request, struct cltape_error *error)
 {
     request->hashes_outputs = g_strcmp0(outputs, "hash") == 0;
@@ -199,7 +177,8 @@ static int run(char **command)
     struct cltape_error error;
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && cltape_file_kind_of(path) == CLTAPE_FILE_TRACE)
         older_trace = path;
-    if (!read_options(&request, &error) || !read_profile(&request, &error) ||
+    if (!read_options(&request, &error) || !cltape_live_flags_profile(&request.profile, &error) ||
+        (cltape_live_flags_have_rules() && !cltape_live_flags_export(libraries, &error)) ||
         !cltape_record(&request, &result, &error))
         return cltape_refuse(&error);
     if (result.lost_collector)
@@ -209,7 +188,7 @@ static int run(char **command)
                    command[0], cltape_system_why_unrecorded(command[0], &result));
     if (!result.lost_collector)
         warn_of_older_trace();
-    if (is_portable && result.has_traces && result.exit_status)
+    if (cltape_live_flags.is_portable && result.has_traces && result.exit_status)
         cltape_say("%s failed; if it works without --portable, it needs something that this hides, "
                    "such as doubles. --portable=TARGET hides only what that target lacks",
                    command[0]);

@@ -2,6 +2,7 @@
 
 #include "cli/options.h"
 #include "cli/replay_report.h"
+#include "live/variables.h"
 #include "replayer/targets/environment.h"
 #include "replayer/targets/worker.h"
 
@@ -17,29 +18,14 @@ enum {
 };
 
 const struct cltape_command *const cltape_commands[] = {
-    &cltape_record_command,
-    &cltape_replay_command,
-    &cltape_triage_command,
-    &cltape_report_command,
-    &cltape_info_command,
-    &cltape_dump_command,
-    &cltape_errors_command,
-    &cltape_query_command,
-    &cltape_index_command,
-    &cltape_verify_command,
-    &cltape_repack_command,
-    &cltape_suite_command,
-    &cltape_bless_command,
-    &cltape_merge_command,
-    &cltape_check_command,
-    &cltape_diff_command,
-    &cltape_bisect_command,
-    &cltape_minimize_command,
-    &cltape_extract_command,
-    &cltape_export_command,
-    &cltape_devices_command,
-    &cltape_doctor_command,
-    NULL,
+    &cltape_record_command,   &cltape_replay_command,  &cltape_triage_command,
+    &cltape_run_command,      &cltape_report_command,  &cltape_info_command,
+    &cltape_dump_command,     &cltape_errors_command,  &cltape_query_command,
+    &cltape_index_command,    &cltape_verify_command,  &cltape_repack_command,
+    &cltape_suite_command,    &cltape_bless_command,   &cltape_merge_command,
+    &cltape_check_command,    &cltape_diff_command,    &cltape_bisect_command,
+    &cltape_minimize_command, &cltape_extract_command, &cltape_export_command,
+    &cltape_devices_command,  &cltape_doctor_command,  NULL,
 };
 
 const char cltape_system_command_advice[] = "'cltape --help' lists them";
@@ -106,24 +92,64 @@ const char *cltape_system_why_unrecorded(const char *program,
            "layers or opens a driver itself. Try recording the program without its launcher";
 }
 
+/* `usable` gets the target's usable devices. Returns NULL if there is none. */
+static struct cltape_device_list *open_target(const char *option, const char *target,
+                                              GPtrArray *usable, struct cltape_error *error)
+{
+    g_autoptr(cltape_device_list) device_list = cltape_device_list_open(target, false, error);
+    for (guint i = 0; device_list && i < device_list->devices->len; i++)
+        if (cltape_device_is_usable(device_list->devices->pdata[i]))
+            g_ptr_array_add(usable, device_list->devices->pdata[i]);
+    if (!device_list || usable->len)
+        return g_steal_pointer(&device_list);
+    g_autofree char *found = cltape_device_list_describe(device_list);
+    cltape_error_set(error, "%s=%s has no usable device; name another target%s", option, target,
+                     found);
+    return NULL;
+}
+
 bool cltape_system_target_profile(const char *target, struct cltape_portable_profile *profile,
                                   struct cltape_error *error)
 {
-    g_autoptr(cltape_device_list) device_list = cltape_device_list_open(target, false, error);
+    g_autoptr(GPtrArray) usable = g_ptr_array_new();
+    g_autoptr(cltape_device_list) device_list = open_target("--portable", target, usable, error);
+    g_autoptr(GArray) infos = g_array_new(false, false, sizeof(struct cltape_value));
+    for (guint i = 0; i < usable->len; i++)
+        g_array_append_val(infos, ((const struct cltape_device *)usable->pdata[i])->device_info);
+    cltape_profile_init(profile, (const void *)infos->data, infos->len);
+    return device_list;
+}
+
+/* Both drivers share the program's process, where the program's own settings go first. */
+static void add_setting(const char *setting)
+{
+    g_auto(GStrv) parts = g_strsplit(setting, "=", 2);
+    const char *own = g_getenv(parts[0]);
+    bool extends = own && *own && g_str_equal(parts[0], "LD_LIBRARY_PATH");
+    g_autofree char *value = extends ? g_strconcat(own, ":", parts[1], NULL) : g_strdup(parts[1]);
+    g_setenv(parts[0], value, extends);
+}
+
+bool cltape_system_name_fallback(const char *text, struct cltape_error *error)
+{
+    g_autoptr(GPtrArray) usable = g_ptr_array_new();
+    g_autoptr(cltape_device_list) device_list = open_target("--fallback", text, usable, error);
     if (!device_list)
         return false;
-    g_autoptr(GArray) infos = g_array_new(false, false, sizeof(struct cltape_value));
-    for (guint i = 0; i < device_list->devices->len; i++) {
-        const struct cltape_device *device = device_list->devices->pdata[i];
-        if (cltape_device_is_usable(device))
-            g_array_append_val(infos, device->device_info);
-    }
-    if (!infos->len) {
-        g_autofree char *found = cltape_device_list_describe(device_list);
-        return CLTAPE_FAIL(error, "--portable=%s has no usable device; name another target%s",
-                           target, found);
-    }
-    cltape_profile_init(profile, (const void *)infos->data, infos->len);
+    const struct cltape_target *target = device_list->target;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < usable->len; i++)
+        g_string_append_printf(
+            names, "%s^%s$", i ? "|" : "",
+            cltape_info_text(&((const struct cltape_device *)usable->pdata[i])->device_info,
+                             CL_DEVICE_NAME));
+    g_setenv(CLTAPE_FALLBACK_VARIABLE, names->str, true);
+    g_unsetenv(CLTAPE_FALLBACK_DRIVER_VARIABLE);
+    if (target->names_driver)
+        g_setenv(CLTAPE_FALLBACK_DRIVER_VARIABLE,
+                 ((const struct cltape_device *)usable->pdata[0])->library, true);
+    for (guint i = 0; i < target->settings->len; i++)
+        add_setting(target->settings->pdata[i]);
     return true;
 }
 

@@ -1,16 +1,18 @@
 #include "cli/system.h"
 
 #include "format/base/windows/wide.h"
+#include "live/variables.h"
 #include "recorder/os/os.h"
 
 #include <fcntl.h>
 #include <io.h>
 
-const struct cltape_command *const cltape_commands[] = {
-    &cltape_record_command, &cltape_info_command, &cltape_verify_command, NULL};
+const struct cltape_command *const cltape_commands[] = {&cltape_record_command, &cltape_run_command,
+                                                        &cltape_info_command,
+                                                        &cltape_verify_command, NULL};
 
 const char cltape_system_command_advice[] =
-    "on Windows there are record, info and verify, and the others need Linux";
+    "on Windows there are record, run, info and verify, and the others need Linux";
 
 /* `argv` is in the code page, which lacks most letters. */
 char **cltape_system_start(char **argv)
@@ -80,7 +82,13 @@ bool cltape_system_target_profile(const char *target, struct cltape_portable_pro
                        target);
 }
 
-/* The rules come with the replayer. */
+/* The layer itself looks for such a device among the loader's. */
+bool cltape_system_name_fallback(const char *target, G_GNUC_UNUSED struct cltape_error *error)
+{
+    return g_setenv(CLTAPE_FALLBACK_VARIABLE, target, true);
+}
+
+/* Matching them to a trace comes with the replayer. */
 json_t *cltape_system_recorded_quirks(const struct cltape_summary *summary, GPtrArray *lines,
                                       struct cltape_error *error)
 {

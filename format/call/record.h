@@ -52,7 +52,7 @@ enum { CLTAPE_BINARY_PROGRAM, CLTAPE_BINARY_INDEX, CLTAPE_BINARY_ORIGIN };
 enum { CLTAPE_FETCHED_PROGRAM, CLTAPE_FETCHED_HASH };
 enum { CLTAPE_CALLBACK_TICKET, CLTAPE_CALLBACK_OBJECT, CLTAPE_CALLBACK_STATUS,
        CLTAPE_CALLBACK_ERROR_TEXT /* only when a context reports an error */ };
-enum { CLTAPE_NOTE_KIND, CLTAPE_NOTE_TEXT, CLTAPE_NOTE_OPTIONS, CLTAPE_NOTE_RULE, CLTAPE_NOTE_EDITS };
+enum { CLTAPE_NOTE_KIND, CLTAPE_NOTE_TEXT, CLTAPE_NOTE_OPTIONS, CLTAPE_NOTE_RULE, CLTAPE_NOTE_EDITS, CLTAPE_NOTE_FALLBACK };
 enum { CLTAPE_NOTE_TICKET = CLTAPE_NOTE_TEXT + 1 /* of a SOURCE_CHANGED */ };
 enum { CLTAPE_END_HOW, CLTAPE_END_CODE };
 enum { CLTAPE_REFERENCE_DEVICE, CLTAPE_REFERENCE_DEVICE_INFO, CLTAPE_REFERENCE_PLATFORM_INFO,
@@ -86,7 +86,7 @@ enum cltape_note_kind {
     CLTAPE_NOTE_GAP,   /* something could not be captured: replay is not faithful past this point */
     CLTAPE_NOTE_TIED,  /* a program came from a binary whose source the trace does not hold */
     CLTAPE_NOTE_DOUBT, /* something may be missing; it matters only if replay then differs */
-    CLTAPE_NOTE_CHANGE,         /* a blessing stored the options or a rule that it was made with */
+    CLTAPE_NOTE_CHANGE,         /* the trace was recorded or blessed with options, or with a rule */
     CLTAPE_NOTE_SOURCE_CHANGED, /* before a non-blocking write was known to be complete; a doubt */
 };
 

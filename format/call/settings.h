@@ -14,3 +14,6 @@ bool cltape_is_withheld_setting(const char *variable);
  * for one that the named platform's driver does not read. An unknown variable counts as able to
  * change results. */
 bool cltape_setting_can_change_results(const char *variable, const char *platform_name);
+
+/* While this is set, the quirks layer applies no rule. */
+#define CLTAPE_NO_QUIRKS_VARIABLE "CLTAPE_NO_QUIRKS"

@@ -186,6 +186,9 @@ static void see_note(struct prescan_builder *builder, const struct cltape_record
         append_text(&builder->prescan->changes.options, CLTAPE_FIELD(record, NOTE_OPTIONS), ' ');
         append_text(&builder->prescan->changes.rules, CLTAPE_FIELD(record, NOTE_RULE), '\n');
         append_text(&builder->prescan->changes.edits, CLTAPE_FIELD(record, NOTE_EDITS), ' ');
+        if (cltape_value_id(CLTAPE_FIELD(record, NOTE_FALLBACK)))
+            builder->prescan->changes.fallback =
+                cltape_value_id(CLTAPE_FIELD(record, NOTE_FALLBACK));
     }
 }
 

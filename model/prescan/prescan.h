@@ -29,13 +29,14 @@ struct cltape_blessing {
     GBytes *printed; /* by the kernels; NULL if it was too much to keep */
 };
 
-/* What a blessing stored of the options and rules that it was made with. */
+/* What a trace holds of the options and rules that it was recorded or blessed with. */
 struct cltape_stored_changes {
     /* The build options that the recorded program did not give. NULL unless programs were changed,
      * whose recorded binaries are then out of date. */
     GString *options;
-    GString *rules; /* as in a rule file; or NULL */
-    GString *edits; /* cltape_rule_hash_edits of each rule that changed the calls; or NULL */
+    GString *rules;     /* as in a rule file; or NULL */
+    GString *edits;     /* cltape_rule_hash_edits of each rule that changed the calls; or NULL */
+    cltape_id fallback; /* the recorded device that rules moved kernels to, or 0 */
 };
 
 struct cltape_prescan {

@@ -30,11 +30,15 @@ struct cltape_value cltape_anchors_unmark(GString *text, struct cltape_arena *ar
 {
     const size_t size = strlen(CLTAPE_ANCHOR_MARK);
     g_autoptr(GArray) anchors = g_array_new(false, false, sizeof(struct cltape_value));
-    for (const char *at = text->str;
-         (at = memmem(at, text->len - (size_t)(at - text->str), CLTAPE_ANCHOR_MARK, size));) {
-        struct cltape_value anchor = cltape_number((uint64_t)(at - text->str));
+    /* A source may have NULs in it. */
+    for (size_t at = 0; at < text->len;) {
+        const char *mark = strstr(text->str + at, CLTAPE_ANCHOR_MARK);
+        at = mark ? (size_t)(mark - text->str) : at + strlen(text->str + at) + 1;
+        if (!mark)
+            continue;
+        struct cltape_value anchor = cltape_number(at);
         g_array_append_val(anchors, anchor);
-        g_string_erase(text, at - text->str, (gssize)size);
+        g_string_erase(text, (gssize)at, (gssize)size);
     }
     struct cltape_value list = cltape_list_of((void *)anchors->data, anchors->len);
     return cltape_value_copy(arena, &list);

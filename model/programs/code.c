@@ -1,5 +1,7 @@
 #include "model/programs/code.h"
 
+#include "common/kernel_declarations.h"
+
 #include "format/call/build_options.h"
 
 #include <string.h>
@@ -143,31 +145,7 @@ bool cltape_code_may_reorder(struct cltape_recorded_program *program)
     return program && program->may_reorder;
 }
 
-#define ATTRIBUTES \
-    "(?:__attribute__\\s*+(?<parentheses>\\((?:[^()]++|(?&parentheses))*+\\))\\s*+)*+"
-
-/* Comments and macro definitions match too, so that the search passes over them. */
-static const char kernel_pattern[] = "/\\*(?s:.*?)\\*/|//.*+|#\\s*+define(?:\\\\\\r?\\n|.)*+|"
-                                     "\\b(?:__)?kernel\\s++" ATTRIBUTES "void\\s++" ATTRIBUTES
-                                     "(?<name>\\w++)\\s*+\\((?![^()]*+\\)\\s*+\\()";
-
 static const char line_directive_pattern[] = "^\\s*#\\s*(?:line\\s+)?(\\d+)(?:\\s+\"([^\"]*)\")?";
-
-/* `rest` is the text after the parenthesis that opens the kernel's parameters. */
-typedef void visit_kernel(void *context, const char *name, const char *rest);
-
-static void visit_kernels(const char *source, visit_kernel *visit, void *context)
-{
-    g_autoptr(GRegex) regex = g_regex_new(kernel_pattern, G_REGEX_RAW | G_REGEX_DUPNAMES, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(regex, source, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_autofree char *name = g_match_info_fetch_named(match, "name");
-        int end;
-        if (name && *name && g_match_info_fetch_pos(match, 0, NULL, &end))
-            visit(context, name, source + end);
-    }
-}
 
 static void add_name(void *names, const char *name, const char *rest)
 {
@@ -178,7 +156,7 @@ static void add_name(void *names, const char *name, const char *rest)
 
 void cltape_source_find_kernels(const char *source, GPtrArray *names)
 {
-    visit_kernels(source, add_name, names);
+    cltape_source_visit_kernels(source, add_name, names);
 }
 
 /* Gives `text` itself if no white space or comment starts there. */
@@ -221,7 +199,7 @@ static void add_parameters(void *lists, const char *name, const char *rest)
 GHashTable *cltape_source_find_parameters(const char *source)
 {
     GHashTable *lists = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    visit_kernels(source, add_parameters, lists);
+    cltape_source_visit_kernels(source, add_parameters, lists);
     return lists;
 }
 

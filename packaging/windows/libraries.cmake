@@ -7,6 +7,7 @@ if(NOT EXISTS ${prebuilt} OR NOT EXISTS ${jansson_sources})
 endif()
 
 set(CLTAPE_LIBRARY_DIR bin)
+set(CLTAPE_DATA_DIR bin)
 add_compile_definitions(_WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN _FILE_OFFSET_BITS=64)
 add_link_options(-static-libgcc)
 # gcc does not align the stack for AVX on Windows.

@@ -343,3 +343,27 @@ bool cltape_capture_note_gap(const char *subject, const char *predicate)
     thread->mode = CLTAPE_IN_PROGRAM;
     return true;
 }
+
+bool cltape_capture_is_busy(void)
+{
+    return cltape_thread_self()->mode != CLTAPE_IN_PROGRAM;
+}
+
+void cltape_capture_hide_calls(bool hides)
+{
+    struct cltape_thread *thread = cltape_thread_self();
+    if (thread->mode != CLTAPE_IN_DRIVER)
+        thread->mode = hides ? CLTAPE_IN_RECORDER : CLTAPE_IN_PROGRAM;
+}
+
+void cltape_capture_note_change(const char *text, const char *rule, const char *edits,
+                                cl_device_id fallback, const union cltape_dispatch *driver)
+{
+    cltape_capture_hide_calls(true);
+    if (cltape_process_add_thread(cltape_thread_self()))
+        CLTAPE_EMIT(NOTE, cltape_number(CLTAPE_NOTE_CHANGE), cltape_text(text), cltape_null,
+                    rule ? cltape_text(rule) : cltape_null,
+                    edits ? cltape_text(edits) : cltape_null,
+                    cltape_identify_answer(driver, CLTAPE_DEVICE, fallback));
+    cltape_capture_hide_calls(false);
+}

@@ -42,7 +42,8 @@ static void read_note(struct cltape_recording *recording, struct cltape_cursor f
 {
     struct cltape_arena arena = {0};
     struct cltape_record note;
-    if (cltape_value_decode(&fields, &arena, &note.fields)) {
+    if (cltape_value_decode(&fields, &arena, &note.fields) &&
+        CLTAPE_FIELD(&note, NOTE_KIND)->number != CLTAPE_NOTE_CHANGE) {
         uint64_t kind = CLTAPE_FIELD(&note, NOTE_KIND)->number;
         bool is_doubt = kind == CLTAPE_NOTE_DOUBT || kind == CLTAPE_NOTE_SOURCE_CHANGED;
         warn(recording,

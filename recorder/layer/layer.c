@@ -1,9 +1,7 @@
-/* The recorder as a layer of the ICD loader, as cl_loader_layers defines it. The stand-in passes
- * its calls to this library too. */
+/* The interface of a layer of the ICD loader, as cl_loader_layers defines it. */
 #include "recorder/layer/layer.h"
 
 #include "format/api/vocabulary.h"
-#include "recorder/capture/capture.h"
 
 #include <string.h>
 
@@ -37,16 +35,10 @@ static struct loader {
 } loaders[MOST_LOADERS];
 static cltape_os_mutex loaders_lock = CLTAPE_OS_MUTEX_INIT;
 
-uint64_t cltape_layer_call(enum cltape_function_id id, const union cltape_dispatch *loader,
-                           uint64_t *words)
-{
-    return cltape_capture_call(&cltape_functions[id], loader->slots[id], loader, words);
-}
-
 static __attribute__((noinline)) uint64_t call_next(size_t loader, enum cltape_function_id id,
                                                     uint64_t *words)
 {
-    return cltape_layer_call(id, &loaders[loader].next, words);
+    return cltape_layer_take(id, &loaders[loader].next, words);
 }
 
 // clang-format off
@@ -101,12 +93,11 @@ static size_t add_loader(const union cltape_dispatch *target, size_t size)
 cl_int CL_API_CALL clGetLayerInfo(cl_uint name, size_t room, void *answer, size_t *size)
 {
     static const cl_uint version = 100;
-    static const char title[] = "cltape recorder";
-    size_t needed = name == LAYER_NAME ? sizeof title : sizeof version;
+    size_t needed = name == LAYER_NAME ? strlen(cltape_layer_title) + 1 : sizeof version;
     if ((name != LAYER_NAME && name != LAYER_API_VERSION) || (answer && room < needed))
         return CL_INVALID_VALUE;
     if (answer)
-        memcpy(answer, name == LAYER_NAME ? (const void *)title : &version, needed);
+        memcpy(answer, name == LAYER_NAME ? (const void *)cltape_layer_title : &version, needed);
     if (size)
         *size = needed;
     return CL_SUCCESS;
@@ -120,8 +111,7 @@ cl_int CL_API_CALL clInitLayer(cl_uint count, const union cltape_dispatch *targe
     *own_count = count < CLTAPE_SLOT_COUNT ? count : CLTAPE_SLOT_COUNT;
     size_t index = add_loader(target, *own_count * sizeof target->slots[0]);
     if (index == MOST_LOADERS) {
-        cltape_capture_note_gap(
-            "the program", "uses more OpenCL loaders at once than the 8 that cltape can follow");
+        cltape_layer_refuse_loader();
         return CL_OUT_OF_RESOURCES;
     }
     *own = &wrappers[index];
@@ -136,7 +126,7 @@ cl_int CL_API_CALL clInitLayerWithProperties(cl_uint count, const union cltape_d
     return clInitLayer(count, target, own_count, own);
 }
 
-/* The trace needs no finaliser, and the library stays loaded for the callbacks that drivers hold.
+/* Nothing needs a finaliser, and the library stays loaded for the callbacks that drivers hold.
  */
 cl_int CL_API_CALL clDeinitLayer(void)
 {

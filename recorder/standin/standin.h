@@ -13,6 +13,9 @@
 void *cltape_libraries_open_loader(void);
 void *cltape_libraries_open_layer(void);
 
+/* Opens the quirks layer if OPENCL_LAYERS names it, and otherwise returns NULL. */
+void *cltape_libraries_open_quirks(void);
+
 /* Opens both libraries. The first OpenCL call does so if nothing else has. */
 void cltape_standin_open(void);
 

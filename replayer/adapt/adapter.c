@@ -286,12 +286,6 @@ static bool needs_command_lists(const struct cltape_plan *plan)
     return plan->fallback || plan->options->may_change_local_size;
 }
 
-/* These actions hold from the start, and not at some call. */
-static const uint64_t standing_keys =
-    CLTAPE_KEY_BIT(warn) | CLTAPE_KEY_BIT(max_work_group_size) |
-    CLTAPE_KEY_BIT(max_mem_alloc_size) | CLTAPE_KEY_BIT(local_mem_size) |
-    CLTAPE_KEY_BIT(add_extensions) | CLTAPE_KEY_BIT(remove_extensions);
-
 static void list_pairing(struct cltape_engine *engine, const struct cltape_pairing *pairing)
 {
     g_autofree char *chosen =
@@ -305,7 +299,7 @@ static void list_pairing(struct cltape_engine *engine, const struct cltape_pairi
         cltape_engine_adapt(engine, "%s %sstands in for %s", chosen, is_shared ? "also " : "",
                             recorded);
     }
-    CLTAPE_FOR_EACH_RULE (rule, &pairing->quirks, standing_keys)
+    CLTAPE_FOR_EACH_RULE (rule, &pairing->quirks, CLTAPE_KEY_BIT(warn) | CLTAPE_LIMIT_KEYS)
         if (cltape_rule_covers(
                 rule, (const char *const *)engine->plan->prescan->program_table.kernels->pdata))
             mark_rule_used(engine, rule);

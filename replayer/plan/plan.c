@@ -68,11 +68,17 @@ static void apply_rules(struct cltape_plan *plan, struct cltape_pairing *pairing
         cltape_quirks_override(&pairing->quirks, &device->device_info, &plan->arena);
 }
 
+static bool was_fallback(const struct cltape_plan *plan, const struct cltape_pairing *pairing)
+{
+    return pairing->recorded_device && pairing->recorded_device == plan->prescan->changes.fallback;
+}
+
 static bool is_paired(const struct cltape_plan *plan, const struct cltape_device *device)
 {
     for (size_t i = 0; i < plan->pairing_count; i++) {
         const struct cltape_device *other = plan->pairings[i].device;
-        if (strcmp(other->library, device->library) == 0 &&
+        if (!was_fallback(plan, &plan->pairings[i]) &&
+            strcmp(other->library, device->library) == 0 &&
             other->platform_index == device->platform_index &&
             other->device_index == device->device_index)
             return true;
@@ -109,6 +115,13 @@ static bool choose_fallback(struct cltape_plan *plan, struct cltape_error *error
     pairing->recorded_device = pairing->recorded_platform = 0;
     struct cltape_error cause;
     bool is_chosen = cltape_device_list_choose(&others, pairing, 1, &cause);
+    for (struct cltape_pairing *other = plan->pairings; is_chosen && other < pairing; other++) {
+        if (!was_fallback(plan, other))
+            continue;
+        g_ptr_array_unref(other->quirks.rules);
+        is_chosen = cltape_device_list_choose(&others, other, 1, &cause);
+        apply_rules(plan, other);
+    }
     plan->options->fallback->arena = others.arena;
     if (!is_chosen)
         return CLTAPE_FAIL(
@@ -147,7 +160,8 @@ static bool choose_devices(struct cltape_plan *plan, struct cltape_device_list *
         apply_rules(plan, &plan->pairings[i]);
         keys |= plan->pairings[i].quirks.keys;
     }
-    return !plan->options->fallback || !(keys & CLTAPE_KEY_BIT(fallback)) ||
+    return !plan->options->fallback ||
+           !(keys & CLTAPE_KEY_BIT(fallback) || plan->prescan->changes.fallback) ||
            choose_fallback(plan, error);
 }
 

@@ -1,5 +1,6 @@
 #include "replayer/targets/loader.h"
 
+#include "format/call/settings.h"
 #include <dlfcn.h>
 #include <link.h>
 #include <stdlib.h>
@@ -47,6 +48,8 @@ bool cltape_loader_open(const struct cltape_worker *worker, const GPtrArray *dri
 {
     if (!cltape_loader_pin(cltape_worker_scratch(worker), drivers, error))
         return false;
+    /* A user may have turned the quirks layer on for all programs, and it would hide faults. */
+    g_setenv(CLTAPE_NO_QUIRKS_VARIABLE, "1", true);
     load_self_contained(drivers);
     return cltape_loader_find(dispatch, error);
 }

@@ -37,7 +37,7 @@ static void report(G_GNUC_UNUSED const struct cltape_request *request, enum clta
 
 static struct cltape_host_program describe_program(const void *program)
 {
-    return (struct cltape_host_program){{"the program"}, program, NULL, true};
+    return (struct cltape_host_program){{"the program"}, program, .is_editable = true};
 }
 
 static struct cltape_host_kernel describe_kernel(G_GNUC_UNUSED const void *kernel)

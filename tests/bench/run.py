@@ -91,6 +91,16 @@ def bench_calls(bench: Bench) -> None:
         bench.record(work, bench.load("arguments", count, threads), per_call(count, threads))
 
 
+def bench_rules(bench: Bench) -> None:
+    count = 20_000_000 * bench.scale
+    words = bench.load("arguments", count, 1)
+    commands = [bench.plain(words), bench.cltape("run", "--", *words)]
+    native, ruled = compare(commands, bench.runs)
+    print_row(f"{count:,} clSetKernelArg that no rule concerns", "native", native, None, "")
+    added = (ruled.loop - native.loop) / count * 1e9
+    print_row("", "cltape run", ruled, native, f"{added:.0f} ns a call")
+
+
 def bench_launches(bench: Bench) -> None:
     count = 100_000 * bench.scale
     bench.record(f"{count:,} launches", bench.load("launches", count), per_call(2 * count), True)
@@ -169,6 +179,7 @@ def bench_workloads(bench: Bench) -> None:
 
 PARTS = {
     "calls": bench_calls,
+    "rules": bench_rules,
     "launches": bench_launches,
     "churn": bench_churn,
     "uploads": bench_uploads,

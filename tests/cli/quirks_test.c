@@ -98,10 +98,11 @@ Test(quirks, a_file_saved_on_windows_reads_the_same)
 
 Test(quirks, info_shows_those_of_the_recorded_device)
 {
-    record(ON_FAULTY "FAULTY_DEVICE_VERSION='OpenCL 2.0 AMD-APP (3240.7)' everyday two_kernels");
-    assert_contains(listed(trace_info(), "quirks"), "amd-app-ppg-demosaic");
-    assert_contains(run_ok("cltape info " TRACE)->out, "green cast");
-    assert_lacks(run_ok("cltape devices")->out, "green cast");
+    record(ON_FAULTY "FAULTY_PLATFORM_NAME=rusticl FAULTY_DEVICE_VENDOR=AMD "
+                     "FAULTY_DRIVER_VERSION=23.2 everyday two_kernels");
+    assert_contains(listed(trace_info(), "quirks"), "rusticl-radeonsi-black-output");
+    assert_contains(run_ok("cltape info " TRACE)->out, "come out black");
+    assert_lacks(run_ok("cltape devices")->out, "come out black");
 }
 
 Test(quirks, a_warning_fires_only_for_kernels_that_the_trace_has)

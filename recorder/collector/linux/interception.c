@@ -1,5 +1,6 @@
 #include "recorder/collector/linux/interception.h"
 
+#include "recorder/collector/layer_list.h"
 #include "recorder/os/linux/unrecorded.h"
 #include "recorder/record.h"
 
@@ -50,12 +51,17 @@ static bool link_library(const struct cltape_interception *interception, const c
                        interception->folder, strerror(errno));
 }
 
-/* Under another recording, the search ends at that one's stand-in, which would call itself. */
+/* Under another cltape, the search ends at that one's stand-in, which would call itself. */
 static struct joined_path real_loader(void *found, const char *found_path)
 {
     struct joined_path path;
     snprintf(path.text, sizeof path.text, "%s", found_path);
-    return dlsym(found, CLTAPE_STANDIN_MARK) ? join(dirname(path.text), CLTAPE_LOADER_LINK) : path;
+    if (!dlsym(found, CLTAPE_STANDIN_MARK))
+        return path;
+    path = join(dirname(path.text), CLTAPE_LOADER_LINK);
+    if (access(path.text, F_OK) != 0 && getenv(CLTAPE_LOADER_VARIABLE))
+        snprintf(path.text, sizeof path.text, "%s", getenv(CLTAPE_LOADER_VARIABLE));
+    return path;
 }
 
 /* The stand-in gets only the names that the system's loader has, so that no dlopen succeeds that
@@ -116,10 +122,48 @@ static void set_list(const char *variable, const char *first, const char *second
 
 void cltape_interception_set_variables(const struct cltape_interception *interception)
 {
-    /* The last layer is the one nearest the program. */
-    set_list("OPENCL_LAYERS", getenv("OPENCL_LAYERS"),
-             join(interception->folder, CLTAPE_LAYER_FILE).text);
+    char *layers = cltape_layer_list_add(getenv("OPENCL_LAYERS"),
+                                         join(interception->folder, CLTAPE_LAYER_FILE).text);
+    set_list("OPENCL_LAYERS", layers, NULL);
+    free(layers);
     set_list("LD_LIBRARY_PATH", interception->folder, getenv("LD_LIBRARY_PATH"));
+}
+
+bool cltape_name_quirks_layer(const char *library_folder, struct cltape_error *error)
+{
+    struct joined_path path;
+    if (!realpath(join(library_folder, CLTAPE_QUIRKS_FILE).text, path.text))
+        return CLTAPE_FAIL(error,
+                           "cannot find " CLTAPE_QUIRKS_FILE " in %s: %s; install cltape again",
+                           library_folder, strerror(errno));
+    if (strpbrk(path.text, ":;$"))
+        return CLTAPE_FAIL(
+            error,
+            "a loader cannot be given %s; install cltape in a folder without ':', ';' and '$'",
+            path.text);
+    char *layers = cltape_layer_list_add(getenv("OPENCL_LAYERS"), path.text);
+    set_list("OPENCL_LAYERS", layers, NULL);
+    free(layers);
+    return true;
+}
+
+/* The program takes this process's place, so nothing may be left that needs removing. */
+bool cltape_run_unrecorded(const struct cltape_record_request *request,
+                           struct cltape_record_result *result, struct cltape_error *error)
+{
+    (void)result;
+    void *found = dlopen(loader_names[0], RTLD_LAZY | RTLD_LOCAL);
+    struct link_map *map;
+    struct joined_path loader, folder;
+    if (found && dlinfo(found, RTLD_DI_LINKMAP, &map) == 0 && !dlsym(found, CLTAPE_STANDIN_MARK) &&
+        realpath(map->l_name, loader.text) &&
+        realpath(join(request->library_folder, CLTAPE_STANDIN_FOLDER).text, folder.text)) {
+        setenv(CLTAPE_LOADER_VARIABLE, loader.text, true);
+        set_list("LD_LIBRARY_PATH", folder.text, getenv("LD_LIBRARY_PATH"));
+    }
+    execvp(request->command[0], request->command);
+    return CLTAPE_FAIL(error, "cannot run %s: %s; check the command after --", request->command[0],
+                       strerror(errno));
 }
 
 int cltape_interception_listen(const struct cltape_interception *interception)

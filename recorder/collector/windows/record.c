@@ -2,6 +2,7 @@
 #include "recorder/record.h"
 
 #include "format/base/windows/wide.h"
+#include "recorder/collector/layer_list.h"
 #include "recorder/collector/output.h"
 #include "recorder/collector/windows/collector.h"
 #include "recorder/os/windows/command_line.h"
@@ -72,13 +73,36 @@ static bool copy_library(const char *folder, const char *name, const wchar_t *co
     return is_copied;
 }
 
-/* The last layer is the one nearest the program. */
 static void name_layer(const wchar_t *layer)
 {
     static wchar_t list[LONGEST_VARIABLE];
-    DWORD length = GetEnvironmentVariableW(L"OPENCL_LAYERS", list, LONGEST_VARIABLE);
-    swprintf(list + length, LONGEST_VARIABLE - length, L"%ls%ls", length ? L";" : L"", layer);
-    SetEnvironmentVariableW(L"OPENCL_LAYERS", list);
+    list[GetEnvironmentVariableW(L"OPENCL_LAYERS", list, LONGEST_VARIABLE)] = L'\0';
+    char *before = cltape_narrow(list), *added = cltape_narrow(layer);
+    char *after = added ? cltape_layer_list_add(before, added) : NULL;
+    wchar_t *wide = after ? cltape_widen(after) : NULL;
+    if (wide)
+        SetEnvironmentVariableW(L"OPENCL_LAYERS", wide);
+    free(wide);
+    free(after);
+    free(added);
+    free(before);
+}
+
+bool cltape_name_quirks_layer(const char *library_folder, struct cltape_error *error)
+{
+    wchar_t *folder = cltape_widen(library_folder);
+    struct cltape_wide_path short_folder = {L""};
+    GetShortPathNameW(folder, short_folder.text, CLTAPE_LONGEST_PATH);
+    free(folder);
+    struct cltape_wide_path layer = join(short_folder.text, L"\\" CLTAPE_QUIRKS_FILE);
+    if (GetFileAttributesW(layer.text) == INVALID_FILE_ATTRIBUTES)
+        return CLTAPE_FAIL(
+            error,
+            "cannot find " CLTAPE_QUIRKS_FILE
+            " in %s; unpack the whole zip again, and check that no virus scanner has removed it",
+            library_folder);
+    name_layer(layer.text);
+    return true;
 }
 
 /* A process lets go of its libraries a moment after it has ended. */
@@ -94,7 +118,7 @@ static void interception_release(const struct interception *interception)
 
 /* Sets the variable in this process, for the program to inherit. */
 static bool interception_init(struct interception *interception, const char *library_folder,
-                              struct cltape_error *error)
+                              bool records, struct cltape_error *error)
 {
     if (!make_folder(interception))
         return CLTAPE_FAIL(error, "cannot make a temporary folder: %s; set TMP to another folder",
@@ -102,11 +126,13 @@ static bool interception_init(struct interception *interception, const char *lib
     interception->stand_in = join(interception->folder.text, stand_in_name());
     interception->layer = join(interception->folder.text, L"" CLTAPE_LAYER_FILE);
     if (!copy_library(library_folder, CLTAPE_STANDIN_FILE, interception->stand_in.text, error) ||
-        !copy_library(library_folder, CLTAPE_LAYER_FILE, interception->layer.text, error)) {
+        (records &&
+         !copy_library(library_folder, CLTAPE_LAYER_FILE, interception->layer.text, error))) {
         interception_release(interception);
         return false;
     }
-    name_layer(interception->layer.text);
+    if (records)
+        name_layer(interception->layer.text);
     return true;
 }
 
@@ -262,14 +288,26 @@ static bool run(const struct cltape_record_request *request,
     return true;
 }
 
-bool cltape_record(const struct cltape_record_request *request, struct cltape_record_result *result,
-                   struct cltape_error *error)
+static bool intercept(const struct cltape_record_request *request, bool records,
+                      struct cltape_record_result *result, struct cltape_error *error)
 {
     struct interception interception;
-    if (!cltape_output_prepare(request, error) ||
-        !interception_init(&interception, request->library_folder, error))
+    if (!interception_init(&interception, request->library_folder, records, error))
         return false;
     bool has_run = run(request, &interception, result, error);
     interception_release(&interception);
     return has_run;
+}
+
+bool cltape_record(const struct cltape_record_request *request, struct cltape_record_result *result,
+                   struct cltape_error *error)
+{
+    return cltape_output_prepare(request, error) && intercept(request, true, result, error);
+}
+
+/* The collector still passes on the stand-in's warnings. */
+bool cltape_run_unrecorded(const struct cltape_record_request *request,
+                           struct cltape_record_result *result, struct cltape_error *error)
+{
+    return intercept(request, false, result, error);
 }

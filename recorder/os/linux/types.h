@@ -13,6 +13,14 @@
 #define CLTAPE_LOADER_LINK "loader"
 #define CLTAPE_COLLECTOR_PIPE "collector"
 
+/* These are used where they are installed. The folder has only the stand-in, under the loader's
+ * names, and the variable then takes the place of CLTAPE_LOADER_LINK. */
+#define CLTAPE_QUIRKS_FILE "libcltape_quirks.so"
+#define CLTAPE_ACTIONS_FILE "libcltape_actions.so"
+#define CLTAPE_STANDIN_FOLDER "standin"
+#define CLTAPE_LOADER_VARIABLE "CLTAPE_LOADER"
+#define CLTAPE_LIST_SEPARATOR ":"
+
 /* Returns the path of a file in the folder from which this library was loaded. Free it. The
  * recording's folder is found this way, so that no launcher can hide it by clearing a variable. */
 char *cltape_os_sibling_path(const char *name);

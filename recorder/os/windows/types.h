@@ -13,6 +13,11 @@
 #define CLTAPE_STANDIN_FILE "cltape_standin.dll"
 #define CLTAPE_LOADER_FILE "OpenCL.dll"
 
+/* These are used where they are installed. */
+#define CLTAPE_QUIRKS_FILE "cltape_quirks.dll"
+#define CLTAPE_ACTIONS_FILE "cltape_actions.dll"
+#define CLTAPE_LIST_SEPARATOR ";"
+
 struct cltape_os_segment {
     int id;
     size_t size;

@@ -157,6 +157,16 @@ static void try_run_paths(struct loader_search *search)
     free(common);
 }
 
+/* A launcher may have kept LD_LIBRARY_PATH, and dropped the variable that names the loader. */
+static void *try_default_folders(struct loader_search *search)
+{
+    Dl_serinfo *folders = folders_of(search->self);
+    for (size_t i = 0; folder_at(folders, i); i++)
+        try_folder(search, folder_at(folders, i), strlen(folder_at(folders, i)));
+    free(folders);
+    return search->loader;
+}
+
 static void *open_sibling(const char *name)
 {
     char *path = cltape_os_sibling_path(name);
@@ -182,12 +192,40 @@ void *cltape_libraries_open_loader(void)
         try_run_paths(&search);
     }
     void *loader = search.loader ? search.loader : open_sibling(CLTAPE_LOADER_LINK);
+    if (!loader && getenv(CLTAPE_LOADER_VARIABLE))
+        loader = dlopen(getenv(CLTAPE_LOADER_VARIABLE), RTLD_LAZY | RTLD_LOCAL);
+    if (!loader && search.self)
+        loader = try_default_folders(&search);
     delay_finalisation(loader);
     return loader;
 }
 
+void *cltape_libraries_open_quirks(void)
+{
+    const char *list = getenv("OPENCL_LAYERS"),
+               *end = list ? strstr(list, CLTAPE_QUIRKS_FILE) : NULL;
+    if (!end)
+        return NULL;
+    const char *colon = memrchr(list, ':', (size_t)(end - list)), *start = colon ? colon + 1 : list;
+    char *path = strndup(start, (size_t)(end - start) + strlen(CLTAPE_QUIRKS_FILE));
+    void *layer = path ? dlopen(path, RTLD_LAZY | RTLD_LOCAL) : NULL;
+    free(path);
+    return layer;
+}
+
+/* The installed folder of the stand-in belongs to no recording. */
+static bool is_for_recording(void)
+{
+    char *pipe = cltape_os_sibling_path(CLTAPE_COLLECTOR_PIPE);
+    bool is_for = !pipe || access(pipe, F_OK) == 0;
+    free(pipe);
+    return is_for;
+}
+
 void *cltape_libraries_open_layer(void)
 {
+    if (!is_for_recording())
+        return NULL;
     void *layer = open_sibling(CLTAPE_LAYER_FILE);
     const char *failure = layer ? NULL : dlerror();
     errno = 0;

@@ -120,6 +120,18 @@ void *cltape_libraries_open_loader(void)
     return loader;
 }
 
+void *cltape_libraries_open_quirks(void)
+{
+    wchar_t list[4 * CLTAPE_LONGEST_PATH] = L"";
+    GetEnvironmentVariableW(L"OPENCL_LAYERS", list, CLTAPE_COUNT_OF(list));
+    wchar_t *name = wcsstr(list, L"" CLTAPE_QUIRKS_FILE);
+    if (!name)
+        return NULL;
+    name[strlen(CLTAPE_QUIRKS_FILE)] = L'\0';
+    const wchar_t *separator = wcsrchr(list, L';');
+    return LoadLibraryW(separator ? separator + 1 : list);
+}
+
 void *cltape_libraries_open_layer(void)
 {
     return LoadLibraryW(cltape_path_beside_module(cltape_own_module(), L"" CLTAPE_LAYER_FILE).text);

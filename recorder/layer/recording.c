@@ -1,0 +1,31 @@
+/* What makes the layer library the recorder. */
+#include "recorder/capture/capture.h"
+#include "recorder/layer/layer.h"
+
+const char cltape_layer_title[] = "cltape recorder";
+
+uint64_t cltape_layer_take(enum cltape_function_id id, const union cltape_dispatch *loader,
+                           uint64_t *words)
+{
+    return cltape_capture_call(&cltape_functions[id], loader->slots[id], loader, words);
+}
+
+/* The recorder itself knows a call that comes a second time. */
+uint64_t cltape_layer_call(enum cltape_function_id id, const union cltape_dispatch *loader,
+                           uint64_t *words)
+{
+    return cltape_layer_take(id, loader, words);
+}
+
+void cltape_layer_refuse_loader(void)
+{
+    cltape_capture_note_gap("the program",
+                            "uses more OpenCL loaders at once than the 8 that cltape can follow");
+}
+
+const struct cltape_recorder_access *cltape_layer_access(void)
+{
+    static const struct cltape_recorder_access access = {
+        cltape_capture_is_busy, cltape_capture_hide_calls, cltape_capture_note_change};
+    return &access;
+}
