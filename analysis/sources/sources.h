@@ -1,9 +1,10 @@
 /* Finds today's version of a trace's code in a tree of sources.
  *
- *     programs.c     finds the files that a program's text is made of, by their kernels and
- * likeness headers.c      finds each included file by its path, and those that today's files newly
- * include signatures.c   tells whether the trace's launches still fit the kernels sources.c takes
- * those steps, and words what was found rewriting.c    writes a trace that has the new code
+ *     programs.c    finds the files that a program's text is made of, by kernels and likeness
+ *     headers.c     finds each included file by its path, and those that are newly included
+ *     signatures.c  tells whether the trace's launches still fit the kernels
+ *     sources.c     takes those steps, and words what was found
+ *     rewriting.c   writes a trace that has the new code
  *
  * A replay takes the changes as an option, so that its limits and its witnesses still rest on the
  * recorded code. Commands that look into the code itself get a rewritten trace. */

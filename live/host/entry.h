@@ -1,10 +1,7 @@
-/* The quirks layer applies rules to a live program. It is two libraries:
- *
- *     layer/   is what a loader or the stand-in loads. It needs only libc, since a loader on
- * Windows does not look beside a layer for what that depends on. host/    is loaded by that one. It
- * is a host for the actions in quirks/; live.h has the overview.
- *
- * This file is all that the first knows of the second. */
+/* The quirks layer applies rules to a live program. It is two libraries. A loader or the stand-in
+ * loads the one from layer/, which needs only libc, since a loader on Windows does not look beside
+ * a layer for what that depends on. That one loads the one from host/, of which live.h has the
+ * overview. This file is all that the first knows of the second. */
 #pragma once
 
 #include "recorder/layer/layer.h"

@@ -7,8 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-const char cltape_layer_title[] = "cltape quirks";
-
 static const struct cltape_live_entry *_Atomic entry;
 
 /* This takes no lock, which could deadlock with the dynamic linker's. */
@@ -39,21 +37,11 @@ static uint64_t take(enum cltape_function_id id, const union cltape_dispatch *lo
                                : cltape_functions[id].invoke(loader->slots[id], words);
 }
 
-uint64_t cltape_layer_call(enum cltape_function_id id, const union cltape_dispatch *loader,
-                           uint64_t *words)
-{
-    return take(id, loader, words, true);
-}
-
-uint64_t cltape_layer_take(enum cltape_function_id id, const union cltape_dispatch *loader,
-                           uint64_t *words)
-{
-    return take(id, loader, words, false);
-}
-
-void cltape_layer_refuse_loader(void)
+static void refuse_loader(void)
 {
     fputs("cltape: warning: the program uses too many OpenCL loaders, and rules skip the later "
           "ones\n",
           stderr);
 }
+
+const struct cltape_layer cltape_layer = {"cltape quirks", take, refuse_loader};

@@ -35,10 +35,16 @@ static struct loader {
 } loaders[MOST_LOADERS];
 static cltape_os_mutex loaders_lock = CLTAPE_OS_MUTEX_INIT;
 
+uint64_t cltape_layer_call(enum cltape_function_id id, const union cltape_dispatch *loader,
+                           uint64_t *words)
+{
+    return cltape_layer.take(id, loader, words, true);
+}
+
 static __attribute__((noinline)) uint64_t call_next(size_t loader, enum cltape_function_id id,
                                                     uint64_t *words)
 {
-    return cltape_layer_take(id, &loaders[loader].next, words);
+    return cltape_layer.take(id, &loaders[loader].next, words, false);
 }
 
 // clang-format off
@@ -93,11 +99,11 @@ static size_t add_loader(const union cltape_dispatch *target, size_t size)
 cl_int CL_API_CALL clGetLayerInfo(cl_uint name, size_t room, void *answer, size_t *size)
 {
     static const cl_uint version = 100;
-    size_t needed = name == LAYER_NAME ? strlen(cltape_layer_title) + 1 : sizeof version;
+    size_t needed = name == LAYER_NAME ? strlen(cltape_layer.title) + 1 : sizeof version;
     if ((name != LAYER_NAME && name != LAYER_API_VERSION) || (answer && room < needed))
         return CL_INVALID_VALUE;
     if (answer)
-        memcpy(answer, name == LAYER_NAME ? (const void *)cltape_layer_title : &version, needed);
+        memcpy(answer, name == LAYER_NAME ? (const void *)cltape_layer.title : &version, needed);
     if (size)
         *size = needed;
     return CL_SUCCESS;
@@ -111,7 +117,7 @@ cl_int CL_API_CALL clInitLayer(cl_uint count, const union cltape_dispatch *targe
     *own_count = count < CLTAPE_SLOT_COUNT ? count : CLTAPE_SLOT_COUNT;
     size_t index = add_loader(target, *own_count * sizeof target->slots[0]);
     if (index == MOST_LOADERS) {
-        cltape_layer_refuse_loader();
+        cltape_layer.refuse_loader();
         return CL_OUT_OF_RESOURCES;
     }
     *own = &wrappers[index];

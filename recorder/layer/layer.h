@@ -1,21 +1,25 @@
 /* A layer library: the recorder's (recording.c), or the quirks layer's. layer.c gives either the
- * loader's layer interface, and each defines the first four names here. */
+ * loader's layer interface, and each defines its `cltape_layer`. */
 #pragma once
 
 #include "format/api/api.h"
 #include "recorder/os/os.h"
 
-extern const char cltape_layer_title[];
+extern const struct cltape_layer {
+    const char *title;
 
-/* These take a call of a dispatch function, and make it through `loader`. The first gets it from a
- * loader, and the second from the stand-in. */
+    /* Takes a call of a dispatch function, and makes it through `loader`. */
+    uint64_t (*take)(enum cltape_function_id id, const union cltape_dispatch *loader,
+                     uint64_t *words, bool is_from_stand_in);
+
+    /* Tells the user that there was no room for another loader. */
+    void (*refuse_loader)(void);
+} cltape_layer;
+
+/* The stand-in passes its calls to this. */
 typedef uint64_t cltape_layer_call_function(enum cltape_function_id id,
                                             const union cltape_dispatch *loader, uint64_t *words);
-cltape_layer_call_function cltape_layer_take;
 CLTAPE_EXPORT cltape_layer_call_function cltape_layer_call;
-
-/* Tells the user that there was no room for another loader. */
-void cltape_layer_refuse_loader(void);
 
 /* What the recorder offers the quirks layer; recorder/capture/capture.h describes it. */
 struct cltape_recorder_access {

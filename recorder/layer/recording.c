@@ -2,26 +2,21 @@
 #include "recorder/capture/capture.h"
 #include "recorder/layer/layer.h"
 
-const char cltape_layer_title[] = "cltape recorder";
-
-uint64_t cltape_layer_take(enum cltape_function_id id, const union cltape_dispatch *loader,
-                           uint64_t *words)
+/* The recorder itself knows a call that comes a second time. */
+static uint64_t take(enum cltape_function_id id, const union cltape_dispatch *loader,
+                     uint64_t *words, bool is_from_stand_in)
 {
+    (void)is_from_stand_in;
     return cltape_capture_call(&cltape_functions[id], loader->slots[id], loader, words);
 }
 
-/* The recorder itself knows a call that comes a second time. */
-uint64_t cltape_layer_call(enum cltape_function_id id, const union cltape_dispatch *loader,
-                           uint64_t *words)
-{
-    return cltape_layer_take(id, loader, words);
-}
-
-void cltape_layer_refuse_loader(void)
+static void refuse_loader(void)
 {
     cltape_capture_note_gap("the program",
                             "uses more OpenCL loaders at once than the 8 that cltape can follow");
 }
+
+const struct cltape_layer cltape_layer = {"cltape recorder", take, refuse_loader};
 
 const struct cltape_recorder_access *cltape_layer_access(void)
 {
