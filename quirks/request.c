@@ -60,6 +60,9 @@ GString *cltape_request_source(const struct cltape_request *request)
         if (!strings[i])
             return NULL;
         g_string_append_len(source, strings[i], lengths && lengths[i] ? (gssize)lengths[i] : -1);
+        /* Many programs count the NUL in a length, and drivers stop at it. */
+        while (source->len && !source->str[source->len - 1])
+            g_string_truncate(source, source->len - 1);
     }
     return g_steal_pointer(&source);
 }

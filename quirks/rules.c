@@ -216,7 +216,7 @@ char *cltape_rule_write(const struct cltape_rule *rule, uint64_t actions)
     return g_string_free(text, false);
 }
 
-char *cltape_rule_hash_edits(const struct cltape_rule *rule)
+static char *hash_edits(const struct cltape_rule *rule)
 {
     g_autoptr(GString) edits = g_string_new(NULL);
     CLTAPE_FOR_ALL_SETTINGS (setting, rule) {
@@ -227,9 +227,34 @@ char *cltape_rule_hash_edits(const struct cltape_rule *rule)
     return g_compute_checksum_for_string(G_CHECKSUM_SHA1, edits->str, -1);
 }
 
+char *cltape_rule_note_edits(const struct cltape_rule *rule)
+{
+    g_autofree char *hash = hash_edits(rule);
+    GString *words = g_string_new(hash);
+    CLTAPE_FOR_EACH_SETTING (setting, rule, replace_source)
+        for (size_t side = 0; side < 2; side++) {
+            g_autofree char *text = g_uri_escape_string(setting->texts[side], NULL, false);
+            g_string_append_printf(words, "%c%s", side ? '=' : ' ', text);
+        }
+    return g_string_free(words, false);
+}
+
+void cltape_edits_repeat_patches(const GString *edits, const char *recorded, GString *code)
+{
+    g_auto(GStrv) words = g_strsplit(edits ? edits->str : "", " ", 0);
+    for (char **word = words; *word; word++) {
+        const char *sign = strchr(*word, '=');
+        g_autofree char *before = sign ? g_uri_unescape_segment(*word, sign, NULL) : NULL,
+                        *after = sign ? g_uri_unescape_string(sign + 1, NULL) : NULL;
+        if (before && after &&
+            (*after ? strstr(recorded, after) != NULL : !strstr(recorded, before)))
+            g_string_replace(code, before, after, 0);
+    }
+}
+
 bool cltape_rule_is_applied(const struct cltape_rule *rule, const GString *hashes)
 {
-    g_autofree char *hash = hashes ? cltape_rule_hash_edits(rule) : NULL;
+    g_autofree char *hash = hashes ? hash_edits(rule) : NULL;
     return hash && strstr(hashes->str, hash);
 }
 

@@ -53,8 +53,12 @@ GPtrArray *cltape_rules_shipped(const GPtrArray *rules);
 /* Returns the rule as a file would have it, with only these of its actions. The caller frees it. */
 char *cltape_rule_write(const struct cltape_rule *rule, uint64_t actions);
 
-/* Returns a hash of the rule's changes to options and sources. The caller frees it. */
-char *cltape_rule_hash_edits(const struct cltape_rule *rule);
+/* Returns the words that a trace keeps for a rule whose edits its builds have: a hash of them all,
+ * and OLD=NEW for each replacement in a source, escaped as in a URI. Free it. */
+char *cltape_rule_note_edits(const struct cltape_rule *rule);
+
+/* Makes those replacements of a trace's `edits` in new code that its `recorded` version shows. */
+void cltape_edits_repeat_patches(const GString *edits, const char *recorded, GString *code);
 
 /* Whether that hash is among `hashes`, which lists the edits that a blessing has made in a trace.
  * They must not be made again. `hashes` may be NULL. */

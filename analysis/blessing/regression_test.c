@@ -228,7 +228,7 @@ static void add_notes(const struct change_set *set, struct cltape_composer *comp
             g_strdup_printf("the blessing stored rule %s: %s", rule->name, reason);
         g_autofree char *stored = kept ? cltape_rule_write(rule, kept) : NULL;
         g_autofree char *edits =
-            g_ptr_array_find(set->used_rules, rule, NULL) ? cltape_rule_hash_edits(rule) : NULL;
+            g_ptr_array_find(set->used_rules, rule, NULL) ? cltape_rule_note_edits(rule) : NULL;
         if (stored || edits)
             add_note(composer, changes,
                      (struct change){text, edits ? words->str : NULL, stored, edits});

@@ -72,12 +72,27 @@ static bool has_keys(size_t index, uint64_t keys)
     return index < CLTAPE_MOST_LIVE_DEVICES && cltape_live.host.devices[index].quirks.keys & keys;
 }
 
+/* Programs keep a cache of binaries for each version. So what they build under a rule is not used
+ * in a run without it. */
+static bool show_version(GByteArray *shown, const struct cltape_live_device *device)
+{
+    g_autofree char *version =
+        g_strdup_printf("%s rules-%08x", cltape_info_text(&device->device_info, CL_DRIVER_VERSION),
+                        device->cache_tag);
+    g_byte_array_append(shown, (const uint8_t *)version, (guint)strlen(version) + 1);
+    return device->cache_tag;
+}
+
 static cl_int CL_API_CALL get_device_info(cl_device_id device, cl_device_info query, size_t room,
                                           void *value, size_t *size)
 {
     size_t index = cltape_live_device_index(device);
     g_autoptr(GByteArray) shown = g_byte_array_new();
-    if (!has_keys(index, CLTAPE_LIMIT_KEYS) || !show(shown, index, query))
+    bool is_shown = query == CL_DRIVER_VERSION
+                        ? has_keys(index, CLTAPE_BINARY_KEYS) &&
+                              show_version(shown, &cltape_live_devices[index])
+                        : has_keys(index, CLTAPE_LIMIT_KEYS) && show(shown, index, query);
+    if (!is_shown)
         return cltape_live.host.cl->clGetDeviceInfo(device, query, room, value, size);
     if (value && room < shown->len)
         return CL_INVALID_VALUE;
@@ -107,7 +122,8 @@ static void restore_host_ptr(cl_mem mem, cl_uint query, uint64_t *answer)
     if (record && record->host_ptr && query == CL_MEM_HOST_PTR)
         *answer = (uintptr_t)record->host_ptr;
     else if (record && record->host_ptr)
-        *answer = (*answer & ~(uint64_t)CL_MEM_COPY_HOST_PTR) | CL_MEM_USE_HOST_PTR;
+        *answer = (*answer & ~(uint64_t)CL_MEM_COPY_HOST_PTR) | CL_MEM_USE_HOST_PTR |
+                  (record->is_host_write_only ? CL_MEM_HOST_WRITE_ONLY : 0);
 }
 
 /* A program that asked for times may well give up without any. */
@@ -145,5 +161,9 @@ uint64_t cltape_live_answer(const struct cltape_function *function, cltape_entry
         limit_work_group(function, words, cltape_pointer(WORD(param_value)));
     if (id == CLTAPE_ID_clGetMemObjectInfo && (query == CL_MEM_HOST_PTR || query == CL_MEM_FLAGS))
         restore_host_ptr(cltape_pointer(WORD(memobj)), query, cltape_pointer(WORD(param_value)));
+    if ((id == CLTAPE_ID_clGetEventInfo && query == CL_EVENT_COMMAND_TYPE) ||
+        (id == CLTAPE_ID_clGetEventProfilingInfo && query <= CL_PROFILING_COMMAND_START))
+        cltape_live_show_moved_launch(cltape_pointer(WORD(event)), query,
+                                      cltape_pointer(WORD(param_value)));
     return CL_SUCCESS;
 }

@@ -2,7 +2,8 @@
  * driver refuses one of another release, and the program builds from its source.
  *
  * Whether a program has that source shows only afterwards. So a refusal leaves a file in the user's
- * cache, which the next source removes. A binary whose file has stayed is not refused again. */
+ * cache, which the next build of a source removes. A binary whose file has stayed is not refused
+ * again, and neither are those that follow it before any source. */
 #include "format/base/hash.h"
 #include "live/host/live.h"
 
@@ -11,7 +12,8 @@
 
 static GMutex lock;
 static GHashTable *fetched; /* the record of the program that gave a binary, by its hash */
-static GSList *refusals;    /* the paths of the files since the last source */
+static atomic_bool lacks_source;
+static GSList *refusals; /* the paths of the files since the last source */
 
 static void *key_of(const void *binary, size_t size)
 {
@@ -77,8 +79,10 @@ static bool note_refusal(const void *key)
 {
     g_autofree char *folder = g_build_filename(g_get_user_cache_dir(), "cltape", "refused", NULL);
     g_autofree char *path = g_strdup_printf("%s/%016" PRIxPTR, folder, (uintptr_t)key);
-    if (g_file_test(path, G_FILE_TEST_EXISTS))
+    if (lacks_source || g_file_test(path, G_FILE_TEST_EXISTS)) {
+        lacks_source = true;
         return false;
+    }
     g_mkdir_with_parents(folder, 0700);
     g_file_set_contents_full(path, "", 0, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lock);
@@ -92,6 +96,7 @@ void cltape_live_note_source(void)
     for (const GSList *each = refusals; each; each = each->next)
         g_remove(each->data);
     g_clear_slist(&refusals, g_free);
+    lacks_source = false;
 }
 
 bool cltape_live_refuses_binaries(struct cltape_request *request)

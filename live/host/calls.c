@@ -77,8 +77,9 @@ static uint64_t keys_concerning(const struct cltape_function *function)
                 : id == CLTAPE_ID_clGetMemObjectInfo       ? CLTAPE_KEY_BIT(clear_mem_flags)
                 : id == CLTAPE_ID_clGetEventProfilingInfo  ? CLTAPE_KEY_BIT(clear_queue_flags)
                 : id == CLTAPE_ID_clGetKernelWorkGroupInfo ? CLTAPE_KEY_BIT(max_work_group_size)
-                : id == CLTAPE_ID_clCreateCommandBufferKHR ? CLTAPE_LAUNCH_KEYS
-                                                           : 0);
+                : id == CLTAPE_ID_clCreateCommandBufferKHR || id == CLTAPE_ID_clSetEventCallback
+                    ? CLTAPE_LAUNCH_KEYS
+                    : 0);
     }
 }
 
@@ -142,9 +143,10 @@ static void apply(struct cltape_request *request)
         [CLTAPE_OP_UNMAP] = cltape_live_map,
     };
     const struct cltape_function *function = request->function;
-    g_autoptr(cltape_live_object) kernel = request->kernel = find_of_type(request, CLTAPE_KERNEL);
-    g_autoptr(cltape_live_object) program = request->program =
-        find_of_type(request, CLTAPE_PROGRAM);
+    g_autoptr(cltape_live_object) kernel = find_of_type(request, CLTAPE_KERNEL),
+                                  program = find_of_type(request, CLTAPE_PROGRAM);
+    request->kernel = kernel;
+    request->program = program;
     if (function->operation == CLTAPE_OP_CREATE_QUEUE)
         copy_properties(request);
     cltape_step step = function->id == CLTAPE_ID_clGetProgramInfo ? cltape_live_query_program
@@ -184,7 +186,9 @@ static uint64_t make_call(const struct cltape_function *function, cltape_entry_p
         !cltape_equivalent_find(function))
         return cltape_live_answer(function, target, words);
     if (function->id == CLTAPE_ID_clSetEventCallback)
-        cltape_live_note_callback();
+        return (uint64_t)cltape_live_set_event_callback(
+            cltape_pointer(words[0]), (cl_int)words[1],
+            cltape_entry_point_of(cltape_pointer(words[2])), cltape_pointer(words[3]));
     if (function->id == CLTAPE_ID_clSetUserEventStatus) {
         uint64_t status = function->invoke(target, words);
         cltape_live_note_user_event(cltape_pointer(words[0]), true);
@@ -231,14 +235,16 @@ static void read_profile(void)
 static void want_first_calls(void)
 {
     uint64_t keys = 0;
-    for (guint i = 0; i < cltape_live.rules->len; i++)
-        keys |= ((const struct cltape_rule *)cltape_live.rules->pdata[i])->keys;
+    for (guint i = 0; i < cltape_live.rules->len; i++) {
+        const struct cltape_rule *rule = cltape_live.rules->pdata[i];
+        keys |= rule->keys & (CLTAPE_LIMIT_KEYS | (rule->is_shipped ? 0 : CLTAPE_BINARY_KEYS));
+    }
     for (size_t id = 0; id < CLTAPE_FUNCTION_COUNT; id++) {
         enum cltape_operation operation = cltape_functions[id].operation;
-        cltape_live.entry.is_wanted[id] =
-            operation == CLTAPE_OP_CREATE_CONTEXT || operation == CLTAPE_OP_LOOKUP ||
-            (operation == CLTAPE_OP_QUERY && cltape_live.profile) ||
-            (id == CLTAPE_ID_clGetDeviceInfo && keys & CLTAPE_LIMIT_KEYS);
+        cltape_live.entry.is_wanted[id] = operation == CLTAPE_OP_CREATE_CONTEXT ||
+                                          operation == CLTAPE_OP_LOOKUP ||
+                                          (operation == CLTAPE_OP_QUERY && cltape_live.profile) ||
+                                          (id == CLTAPE_ID_clGetDeviceInfo && keys);
     }
 }
 
@@ -249,7 +255,7 @@ const struct cltape_live_entry *cltape_live_open(const union cltape_dispatch *lo
     static GMutex lock;
     const struct cltape_recorder_access *(*find_recorder)(void) =
         (__typeof__(find_recorder))cltape_live_find_in_recorder("cltape_layer_access");
-    cltape_live_load_fallback_driver();
+    cltape_live_preload_fallback_driver();
     cltape_live_pin(loader->slots[CLTAPE_ID_clFinish]);
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lock);
     if (cltape_live.entry.call)

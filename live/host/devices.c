@@ -86,8 +86,13 @@ static void install(size_t index, cl_device_id handle, struct cltape_live_device
     *device = described;
     own->handle = handle;
     own->quirks.rules = cltape_rules_select(cltape_live.rules, subject_of(device));
-    for (guint i = 0; i < own->quirks.rules->len; i++)
-        own->quirks.keys |= ((const struct cltape_rule *)own->quirks.rules->pdata[i])->keys;
+    for (guint i = 0; i < own->quirks.rules->len; i++) {
+        const struct cltape_rule *rule = own->quirks.rules->pdata[i];
+        g_autofree char *edits = cltape_rule_note_edits(rule);
+        own->quirks.keys |= rule->keys;
+        if (!rule->is_shipped && rule->keys & CLTAPE_BINARY_KEYS)
+            device->cache_tag = device->cache_tag * 31 + g_str_hash(edits);
+    }
     device->abilities = cltape_quirks_override(&own->quirks, &device->device_info, &device->arena);
 }
 
@@ -134,9 +139,8 @@ GArray *cltape_live_list_devices(cl_platform_id platform)
     return devices;
 }
 
-/* The program's loader need not know this driver, since a handle leads to its own. It comes before
- * the others because it may bring a newer C++ library, which serves them too. */
-void cltape_live_load_fallback_driver(void)
+/* The program's loader need not know this driver, since a handle leads to its own. */
+static void load_fallback_driver(void)
 {
     const char *driver = g_getenv(CLTAPE_FALLBACK_DRIVER_VARIABLE);
     struct cltape_error error;
@@ -146,8 +150,23 @@ void cltape_live_load_fallback_driver(void)
                         error.message);
 }
 
+/* A process gets the C++ library of the first driver. A driver's own copy is newer than the
+ * system's, and serves the other driver too. */
+void cltape_live_preload_fallback_driver(void)
+{
+    const char *driver = g_getenv(CLTAPE_FALLBACK_DRIVER_VARIABLE);
+    if (!driver || g_str_has_prefix(driver, "/usr/lib") || g_str_has_prefix(driver, "/lib"))
+        return;
+    g_autofree char *folder = g_path_get_dirname(driver);
+    g_autofree char *beside = g_build_filename(folder, "libstdc++.so.6", NULL),
+                    *above = g_build_filename(folder, "..", "libstdc++.so.6", NULL);
+    if (g_file_test(beside, G_FILE_TEST_EXISTS) || g_file_test(above, G_FILE_TEST_EXISTS))
+        load_fallback_driver();
+}
+
 static cl_uint list_fallback_platforms(cl_platform_id platforms[MOST_PLATFORMS])
 {
+    load_fallback_driver();
     __typeof__(clGetPlatformIDs) *list =
         !g_getenv(CLTAPE_FALLBACK_DRIVER_VARIABLE) ? cltape_live.host.cl->clGetPlatformIDs
         : look_up_in_fallback

@@ -39,11 +39,16 @@ void cltape_live_create_mem(struct cltape_request *request)
         cltape_live_ops.send(request);
         return;
     }
+    /* A map for writing must show what the buffer holds, and that takes a read. */
+    bool is_write_only = host_ptr && CLTAPE_WORD(request, flags) & CL_MEM_HOST_WRITE_ONLY;
+    if (is_write_only)
+        CLTAPE_WORD(request, flags) &= ~(uint64_t)CL_MEM_HOST_WRITE_ONLY;
     cltape_actions_apply(request);
     g_autoptr(cltape_live_object) mem =
         host_ptr ? cltape_live_object_find(cltape_pointer(request->result)) : NULL;
     if (mem) {
         mem->host_ptr = host_ptr;
+        mem->is_host_write_only = is_write_only;
         mem->mappings = g_array_new(false, false, sizeof(struct imitated_mapping));
     }
 }
@@ -66,7 +71,13 @@ static void map(struct cltape_request *request, struct cltape_live_object *mem)
 {
     struct imitated_mapping mapping = {CLTAPE_WORD(request, offset), CLTAPE_WORD(request, size),
                                        CLTAPE_WORD(request, map_flags) != CL_MAP_READ};
-    transfer(request, CLTAPE_ID_clEnqueueReadBuffer, mem, mapping);
+    /* Programs fill their memory first, and then map it like this only to announce that. */
+    bool is_discarded = CLTAPE_WORD(request, map_flags) == CL_MAP_WRITE_INVALIDATE_REGION;
+    transfer(request,
+             is_discarded ? CLTAPE_ID_clEnqueueMarkerWithWaitList : CLTAPE_ID_clEnqueueReadBuffer,
+             mem, mapping);
+    if (is_discarded && request->status == CL_SUCCESS && CLTAPE_WORD(request, blocking))
+        request->status = request->host->cl->clFinish(CLTAPE_POINTER(request, command_queue));
     if (request->status != CL_SUCCESS)
         return;
     request->result = (uintptr_t)(mem->host_ptr + mapping.offset);

@@ -17,7 +17,8 @@ struct moved_launch {
     cltape_step step;
     struct cltape_live_object *queue;
     cl_event turn, gate;
-    bool has_failed; /* on the fallback device */
+    struct cltape_live_object *event; /* the record of the launch's */
+    bool has_failed;                  /* on the fallback device */
 
     /* Only a deferred launch has these. */
     struct cltape_arena arena;
@@ -25,7 +26,6 @@ struct moved_launch {
 };
 
 static GPrivate current_launch;
-static atomic_bool has_callbacks;
 
 bool cltape_live_is_falling_back(void)
 {
@@ -35,11 +35,6 @@ bool cltape_live_is_falling_back(void)
 void cltape_live_fail_fallback(void)
 {
     ((struct moved_launch *)g_private_get(&current_launch))->has_failed = true;
-}
-
-void cltape_live_note_callback(void)
-{
-    has_callbacks = true;
 }
 
 static void open_gate(const struct moved_launch *launch, cl_int status)
@@ -117,12 +112,14 @@ static cl_int make_launch(struct moved_launch *launch)
     CLTAPE_WORD(&request, command_queue) = (uintptr_t)queue;
     CLTAPE_WORD(&request, num_events_in_wait_list) = CLTAPE_WORD(&request, event_wait_list) =
         CLTAPE_WORD(&request, event) = 0;
+    gint64 start = g_get_monotonic_time();
     g_private_set(&current_launch, launch);
     launch->step(&request);
     g_private_set(&current_launch, NULL);
     if (launch->has_failed)
         cltape_route_follow(&request);
     status = request.status == CL_SUCCESS ? cl->clFinish(queue) : request.status;
+    launch->event->nanoseconds = (uint64_t)(g_get_monotonic_time() - start) * 1000;
     cl->clReleaseCommandQueue(queue);
     return status;
 }
@@ -149,6 +146,7 @@ static void make_deferred(void *data, G_GNUC_UNUSED void *unused)
     for (guint i = 0; i < launch->held->len; i++)
         count_reference(launch->held->pdata[i], false);
     g_ptr_array_unref(launch->held);
+    cltape_live_object_release(launch->event);
     open_gate(launch, status);
     cltape_arena_release(&launch->arena);
     g_free(launch);
@@ -193,6 +191,7 @@ static cl_int defer(const struct moved_launch *original)
     struct moved_launch *launch = g_memdup2(original, sizeof *launch);
     struct cltape_request *request = &launch->request;
     request->arena = &launch->arena;
+    launch->event = g_atomic_rc_box_acquire(launch->event);
     request->kernel = cltape_live_kernel_copy(request->kernel);
     CLTAPE_WORD(request, kernel) = (uintptr_t)kernel;
     cltape_request_copy_arrays(request, request->arena);
@@ -212,24 +211,71 @@ static void flush_queues(const cl_icd_dispatch *cl)
         cl->clFlush(queues->pdata[i]);
 }
 
+static bool has_valid_local_size(const struct cltape_request *request, cl_device_id device)
+{
+    const size_t *global = CLTAPE_POINTER(request, global_work_size),
+                 *local = CLTAPE_POINTER(request, local_work_size);
+    size_t axes = CLTAPE_WORD(request, work_dim), most = 0, required[3] = {0}, most_along[3] = {0},
+           items = 1;
+    const cl_icd_dispatch *cl = request->host->cl;
+    cl_kernel kernel = CLTAPE_POINTER(request, kernel);
+    cltape_live_hide_calls(true);
+    cl->clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most,
+                                 NULL);
+    cl->clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof required,
+                                 required, NULL);
+    cl->clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof most_along, most_along, NULL);
+    cltape_live_hide_calls(false);
+    bool is_valid = global && axes && axes <= G_N_ELEMENTS(required);
+    for (size_t axis = 0; is_valid && local && axis < axes; axis++)
+        is_valid =
+            local[axis] && local[axis] <= most_along[axis] && global[axis] % local[axis] == 0 &&
+            (!required[axis] || required[axis] == local[axis]) && (items *= local[axis]) <= most;
+    return is_valid;
+}
+
+/* A deferred launch has no way to return an error, and a program may count on one to try other
+ * sizes. */
+static bool seems_valid(const struct cltape_request *request, cl_device_id device)
+{
+    const GArray *arguments = ((const struct cltape_live_object *)request->kernel)->arguments;
+    bool is_valid = arguments->len ==
+                    CLTAPE_LIVE_NUMBER(Kernel, CLTAPE_POINTER(request, kernel), CL_KERNEL_NUM_ARGS);
+    for (guint i = 0; i < arguments->len; i++)
+        is_valid &= g_array_index(arguments, struct cltape_live_argument, i).setter != NULL;
+    return is_valid &&
+           (!CLTAPE_HAS(request->function, work_dim) || has_valid_local_size(request, device));
+}
+
 static void move_launch(struct cltape_request *request, cltape_step step,
                         struct cltape_live_object *queue)
 {
     const cl_icd_dispatch *cl = request->host->cl;
-    struct moved_launch launch = {*request, step, .queue = queue};
-    cl_event done, *wanted = CLTAPE_POINTER(request, event);
+    bool may_wait = cltape_live_may_wait();
+    if (!may_wait && !seems_valid(request, queue->queue_device)) {
+        cltape_route_follow(request);
+        if (request->status == CL_SUCCESS)
+            cltape_live_say("warning: a launch with uneven work-groups cannot wait for its turn on "
+                            "the fallback device, so it runs on its own");
+        return;
+    }
+    g_autoptr(cltape_live_object) event = cltape_live_object_create(CLTAPE_EVENT, request->device);
+    event->command_type = request->function->id == CLTAPE_ID_clEnqueueTask
+                              ? CL_COMMAND_TASK
+                              : CL_COMMAND_NDRANGE_KERNEL;
+    struct moved_launch launch = {*request, step, queue, .event = event};
+    cl_event done = NULL, *wanted = CLTAPE_POINTER(request, event);
     if ((request->status = hold_place(&launch, &done)) != CL_SUCCESS)
         return;
     flush_queues(cl);
-    if (cltape_live_has_unset_events() ||
-        (has_callbacks && queue->queue_maker != g_thread_self())) {
+    if (!may_wait || !cltape_live_may_wait()) {
         request->status = defer(&launch);
     } else {
         request->status = make_launch(&launch);
         open_gate(&launch, CL_COMPLETE);
     }
     if (wanted && request->status == CL_SUCCESS)
-        *wanted = done;
+        cltape_live_object_add(event, *wanted = done);
     else
         cl->clReleaseEvent(done);
 }

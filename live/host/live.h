@@ -7,6 +7,7 @@
  *     programs.c   finds a program's kernels
  *     binaries.c   keeps cached binaries from escaping a rule
  *     launches.c   gives a launch on the fallback device its place in the program's queue
+ *     events.c     follows callbacks, and answers for the event of a moved launch
  *     answers.c    shows the program the limits and extensions that rules and --portable give
  *     host_ptr.c   keeps a buffer's host memory up to date once CL_MEM_USE_HOST_PTR is cleared
  *     lookups.c    stands between the program and extension functions
@@ -38,6 +39,9 @@ struct cltape_live {
 
 extern struct cltape_live cltape_live;
 
+/* The keys of the rules that give other binaries. */
+#define CLTAPE_BINARY_KEYS (CLTAPE_COMPILER_KEYS & ~CLTAPE_KEY_BIT(unquote_includes))
+
 /* calls.c */
 
 /* Has all functions come to this host that rules with these keys concern. */
@@ -65,13 +69,16 @@ struct cltape_live_device {
     cl_platform_id platform;
     struct cltape_value platform_info, device_info;
     struct cltape_value abilities; /* `device_info` as the rules override it */
+    uint32_t cache_tag;            /* stands for the user's rules that change builds, or is 0 */
     struct cltape_arena arena;
 };
 
 extern struct cltape_live_device cltape_live_devices[CLTAPE_MOST_LIVE_DEVICES + 1];
 
 void cltape_live_read_rules(void);
-void cltape_live_load_fallback_driver(void);
+
+/* Loads the fallback's driver before the program's, if it brings a C++ library of its own. */
+void cltape_live_preload_fallback_driver(void);
 
 /* Returns the index of a device or of its root, or CLTAPE_MOST_LIVE_DEVICES if it has none. */
 size_t cltape_live_device_index(cl_device_id handle);
@@ -93,7 +100,6 @@ typedef struct cltape_live_object {
 
     cl_context context;
     cl_device_id queue_device;
-    GThread *queue_maker;
     bool has_lost_flags; /* a rule has cleared some of a queue's */
     atomic_uint commands_begun, commands_ended;
 
@@ -107,6 +113,10 @@ typedef struct cltape_live_object {
 
     uint8_t *host_ptr; /* of a buffer that lost CL_MEM_USE_HOST_PTR, or NULL */
     GArray *mappings;
+    bool is_host_write_only; /* and has lost that flag too */
+
+    cl_command_type command_type; /* of a moved launch's event */
+    _Atomic uint64_t nanoseconds;
 
     size_t size; /* of an allocation */
     bool is_usm;
@@ -165,7 +175,7 @@ uint64_t cltape_live_build_keys(void);
 /* binaries.c: sets the `origin` of a new program, or else may refuse the call. */
 bool cltape_live_refuses_binaries(struct cltape_request *request);
 
-/* binaries.c: the program has given a source or an IL. */
+/* binaries.c: the program builds a source or an IL. */
 void cltape_live_note_source(void);
 
 /* binaries.c: takes the place of cltape_actions_apply for clGetProgramInfo. */
@@ -179,8 +189,15 @@ void cltape_live_surround(struct cltape_request *request, cltape_step step);
 bool cltape_live_is_falling_back(void);
 void cltape_live_fail_fallback(void);
 
-/* launches.c: the program may make calls in a driver's thread from now on. */
-void cltape_live_note_callback(void);
+/* events.c: whether this thread may wait for commands. It must not in a driver's callback, or while
+ * one may wait for a user event. */
+bool cltape_live_may_wait(void);
+cl_int cltape_live_set_event_callback(cl_event event, cl_int type, cltape_entry_point function,
+                                      void *user_data);
+
+/* events.c: corrects the command's type, or a time up to its start, if the event is a moved
+ * launch's. */
+void cltape_live_show_moved_launch(cl_event event, cl_uint query, void *answer);
 
 /* answers.c: makes any query. */
 uint64_t cltape_live_answer(const struct cltape_function *function, cltape_entry_point target,

@@ -49,7 +49,7 @@ static void tell_recorder(const struct cltape_rule *rule)
     g_autofree char *stored =
         rule->keys & CLTAPE_LIMIT_KEYS ? cltape_rule_write(rule, CLTAPE_LIMIT_KEYS) : NULL;
     g_autofree char *edits =
-        rule->keys & CLTAPE_COMPILER_KEYS ? cltape_rule_hash_edits(rule) : NULL;
+        rule->keys & CLTAPE_COMPILER_KEYS ? cltape_rule_note_edits(rule) : NULL;
     cltape_live.recorder->note_change(text, stored, edits, NULL, NULL);
 }
 

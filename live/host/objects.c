@@ -1,6 +1,6 @@
-/* The table of the program's objects. A mem object, a sampler or a kernel leaves it with the
- * program's last reference. Others may come back through a query, so they stay until their handle
- * is used again. */
+/* The table of the program's objects. A mem object, a sampler, a kernel or a moved launch's event
+ * leaves it with the program's last reference. Others may come back through a query, so they stay
+ * until their handle is used again. */
 #include "live/host/live.h"
 
 static GMutex lock;
@@ -117,7 +117,7 @@ static void count_reference(const struct cltape_request *request, bool retains)
         return;
     object->references = retains ? object->references + 1 : MAX(object->references, 1) - 1;
     if (!object->references && (object->type == CLTAPE_MEM || object->type == CLTAPE_SAMPLER ||
-                                object->type == CLTAPE_KERNEL))
+                                object->type == CLTAPE_KERNEL || object->type == CLTAPE_EVENT))
         g_hash_table_remove(objects, object->handle);
 }
 
@@ -208,7 +208,6 @@ static void add_object(const struct cltape_request *request, enum cltape_object_
     g_autoptr(cltape_live_object) object = cltape_live_object_create(type, request->device);
     object->context = cltape_pointer(CLTAPE_WORD_OR_0(request, context));
     object->queue_device = cltape_pointer(CLTAPE_WORD_OR_0(request, device));
-    object->queue_maker = type == CLTAPE_QUEUE ? g_thread_self() : NULL;
     object->has_lost_flags = type == CLTAPE_QUEUE && request->makes_imitation;
     object->size = CLTAPE_WORD_OR_0(request, size);
     object->is_usm = request->function->id != CLTAPE_ID_clSVMAlloc && !request->makes_imitation;

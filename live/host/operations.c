@@ -101,7 +101,7 @@ static bool get_argument(const void *record, cl_uint index, struct cltape_host_a
     *argument = (struct cltape_host_argument){set->setter, set->size, .value = set->value};
     bool is_pointer = set->value && !CLTAPE_HAS(set->setter, arg_size);
     g_autoptr(cltape_live_object) object = is_pointer ? cltape_live_allocation_find(set->value)
-                                           : set->is_object
+                                           : set->is_object && set->value
                                                ? cltape_live_object_find(*(void **)set->value)
                                                : NULL;
     argument->is_freed = set->is_object && !object;
@@ -157,13 +157,13 @@ static char *explain_build(struct cltape_host *host, cl_program program)
 
 static bool may_wait(G_GNUC_UNUSED struct cltape_host *host)
 {
-    return cltape_live_is_falling_back() || !cltape_live_has_unset_events();
+    return cltape_live_is_falling_back() || cltape_live_may_wait();
 }
 
 /* A launch on the fallback device has waited for its turn already. */
 static bool finish_queues(struct cltape_host *host)
 {
-    if (cltape_live_is_falling_back() || cltape_live_has_unset_events())
+    if (cltape_live_is_falling_back() || !cltape_live_may_wait())
         return false;
     g_autoptr(GPtrArray) queues = cltape_live_queues_retain();
     for (guint i = 0; i < queues->len; i++)

@@ -7,8 +7,7 @@
 /* A rule that only mends a failing build has nothing to do where there is a binary. */
 uint64_t cltape_live_build_keys(void)
 {
-    return (CLTAPE_COMPILER_KEYS & ~CLTAPE_KEY_BIT(unquote_includes)) |
-           (cltape_live.host.has_fallback ? CLTAPE_KEY_BIT(fallback) : 0);
+    return CLTAPE_BINARY_KEYS | (cltape_live.host.has_fallback ? CLTAPE_KEY_BIT(fallback) : 0);
 }
 
 static bool covers(const struct cltape_rule *rule, const GPtrArray *kernels)
@@ -46,9 +45,7 @@ void cltape_live_create_program(struct cltape_request *request)
     program->is_binary = CLTAPE_HAS(request->function, binaries);
     /* The kernels in an IL are not known before its build. */
     program->may_be_linked = CLTAPE_HAS(request->function, il);
-    if (!program->is_binary)
-        cltape_live_note_source();
-    else if (cltape_live_refuses_binaries(request))
+    if (program->is_binary && cltape_live_refuses_binaries(request))
         return;
     g_autoptr(GString) source = cltape_request_quirks(request)->keys & CLTAPE_KEY_BIT(kernel)
                                     ? cltape_request_source(request)
@@ -123,6 +120,8 @@ void cltape_live_build(struct cltape_request *request)
     g_autoptr(cltape_live_object) linked =
         id == CLTAPE_ID_clLinkProgram ? describe_link(request) : NULL;
     struct cltape_live_object *program = request->program = linked ? linked : request->program;
+    if (program && !program->is_binary && !linked)
+        cltape_live_note_source();
     if (program)
         program->may_be_linked = id != CLTAPE_ID_clBuildProgram;
     if (program && id != CLTAPE_ID_clCompileProgram &&

@@ -14,8 +14,10 @@ static __attribute__((noinline)) const struct cltape_live_entry *
 open_host(const union cltape_dispatch *loader, bool is_from_stand_in)
 {
     static const struct cltape_live_entry idle;
-    if (getenv(CLTAPE_NO_QUIRKS_VARIABLE))
-        return entry = &idle;
+    if (getenv(CLTAPE_NO_QUIRKS_VARIABLE)) {
+        entry = &idle;
+        return &idle;
+    }
     struct cltape_error error;
     int program_errno = errno;
     char *path = cltape_live_path(CLTAPE_ACTIONS_FILE);
@@ -32,7 +34,9 @@ open_host(const union cltape_dispatch *loader, bool is_from_stand_in)
 static uint64_t take(enum cltape_function_id id, const union cltape_dispatch *loader,
                      uint64_t *words, bool is_from_stand_in)
 {
-    const struct cltape_live_entry *host = entry ? entry : open_host(loader, is_from_stand_in);
+    const struct cltape_live_entry *host = entry;
+    if (!host)
+        host = open_host(loader, is_from_stand_in);
     return host->is_wanted[id] ? host->call(id, loader->slots[id], words, is_from_stand_in)
                                : cltape_functions[id].invoke(loader->slots[id], words);
 }

@@ -99,6 +99,8 @@ Test(run, lets_no_cached_binary_escape)
     run_ok("program_kinds cached_binary");
     write_rule("kernel = blur\nreplace_source = += 1 => += 2");
     run_ok(RULED "-- program_kinds cached_binary_or_nothing");
+    assert_contains(run_ok(RULED "-- ruled print_abilities")->out, " rules-");
+    assert_lacks(run_ok("cltape run -- ruled print_abilities")->out, " rules-");
     write_rule("kernel = increment\nreplace_source = += 1 => += 2");
     assert_status(run(RULED "-- program_kinds cached_binary_or_nothing"), 1);
     assert_contains(run_ok(RULED "-- program_kinds cached_binary_or_nothing")->err,
@@ -133,6 +135,9 @@ Test(run, clears_flags_flushes_and_substitutes)
     assert_lacks(calls, "USE_HOST_PTR");
     assert_lacks(calls, "PROFILING_ENABLE");
     assert_number(count_calls("clFlush"), 2);
+    write_rule("finish_every = 1");
+    assert_contains(run_ok(RULED "-- concurrency commands_from_callback")->err,
+                    "is flushed after a launch");
     write_rule("substitute = clEnqueueFillBuffer clCreateCommandBufferKHR\n");
     check_cure(ON_FAULTY "FAULTY_DROP=clEnqueueFillBuffer", "", "buffer_transfers fill");
     run_ok("cltape record --quirks rules.ini -o " TRACE " -- command_buffers launch_copy_fill");
@@ -142,7 +147,7 @@ Test(run, clears_flags_flushes_and_substitutes)
 Test(run, moves_a_kernel_with_events_queues_and_threads)
 {
     write_rule("kernel = add\nfallback = yes");
-    check_cure(SPOILT("add:1"), "--fallback pocl.icd", "ruled held_back");
+    check_cure(SPOILT("add:2"), "--fallback pocl.icd", "ruled held_back");
     check_cure(SPOILT("add:5"), "--fallback pocl.icd", "ruled one_queue");
     write_rule("kernel = increment\nfallback = yes");
     const char *const programs[] = {"concurrency commands_from_callback",

@@ -41,6 +41,9 @@ static void held_back(void)
     cl_event start = create_user_event(&rig), first, second;
     size_t items = BYTES, group = 1;
     SET_ARG(*add, 0, rig.buffer);
+    SET_ARG(*add, 1, (cl_uchar){100});
+    REQUIRE(clEnqueueNDRangeKernel(other, *add, 1, NULL, &items, &(size_t){(size_t)1 << 20}, 1,
+                                   &start, NULL) != CL_SUCCESS);
     for (cl_uchar addend = 2; addend <= 3; addend++) {
         bool is_first = addend == 2;
         SET_ARG(*add, 1, addend);
@@ -51,6 +54,9 @@ static void held_back(void)
     SET_ARG(*add, 1, (cl_uchar){100});
     increment(&rig, rig.buffer);
     complete_user_event(start);
+    cl_command_type type;
+    CHECK(clGetEventInfo(first, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL));
+    REQUIRE(type == CL_COMMAND_NDRANGE_KERNEL);
     await_event(first);
     await_event(second);
     expect_buffer(&rig, rig.buffer, FIRST_SEED, 6);
@@ -118,18 +124,19 @@ static void print_abilities(void)
 {
     struct rig rig = open_rig();
     cl_device_id device = rig.session.device;
-    static char extensions[8192], vendor[256];
+    static char extensions[8192], vendor[256], driver[256];
     size_t of_kernel;
     CHECK(clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, sizeof extensions, extensions, NULL));
     CHECK(clGetDeviceInfo(device, CL_DEVICE_VENDOR, sizeof vendor, vendor, NULL));
+    CHECK(clGetDeviceInfo(device, CL_DRIVER_VERSION, sizeof driver, driver, NULL));
     CHECK(clGetKernelWorkGroupInfo(rig.increment, NULL, CL_KERNEL_WORK_GROUP_SIZE, sizeof of_kernel,
                                    &of_kernel, NULL));
-    printf("group %lu %zu, local %lu, doubles %d %d %d, new %d %d, vendor %s\n",
+    printf("group %lu %zu, local %lu, doubles %d %d %d, new %d %d, driver %s, vendor %s\n",
            device_number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE), of_kernel,
            device_number(device, CL_DEVICE_LOCAL_MEM_SIZE), !!strstr(extensions, "cl_khr_fp64"),
            !!extension_version(device, "cl_khr_fp64"),
            !!device_number(device, CL_DEVICE_DOUBLE_FP_CONFIG), !!strstr(extensions, "cl_new"),
-           !!extension_version(device, "cl_new"), vendor);
+           !!extension_version(device, "cl_new"), driver, vendor);
     use_and_close_rig(&rig);
 }
 
@@ -139,7 +146,8 @@ static void flagged(void)
     struct rig rig = open_rig();
     cl_command_queue queue = create_queue(&rig.session, CL_QUEUE_PROFILING_ENABLE);
     uint8_t *bytes = make_bytes(OTHER_SEED);
-    cl_mem buffer = create_buffer(&rig.session, CL_MEM_USE_HOST_PTR, BYTES, bytes);
+    cl_mem buffer =
+        create_buffer(&rig.session, CL_MEM_USE_HOST_PTR | CL_MEM_HOST_WRITE_ONLY, BYTES, bytes);
     cl_event done;
     cl_ulong time;
     for (unsigned round = 1; round <= 2; round++) {
