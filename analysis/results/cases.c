@@ -101,6 +101,15 @@ static void put_labelled(GString *out, const char *label, const char *text)
         g_string_append_printf(out, "%s: %s\n", label, *line);
 }
 
+/* A pass says nothing about the code that stayed as it was recorded. */
+static void put_doubts_on_sources(GString *out, const char *notes)
+{
+    g_auto(GStrv) lines = cltape_split_lines(notes);
+    for (char **line = lines; *line; line++)
+        if (g_regex_match_simple("^--sources: (?!replaced: |\\d+ replaced)", *line, G_REGEX_RAW, 0))
+            put_labelled(out, "note", *line);
+}
+
 char *cltape_case_details(const struct cltape_case *item)
 {
     GString *details = g_string_new(NULL);
@@ -109,6 +118,8 @@ char *cltape_case_details(const struct cltape_case *item)
         put_labelled(details, "symptom", item->symptoms);
     if (item->outcome == CLTAPE_CASE_FAIL && cltape_case_verdict(item) != CLTAPE_VERDICT_MATCH)
         put_labelled(details, "note", item->notes);
+    else
+        put_doubts_on_sources(details, item->notes);
     return g_string_free(details, false);
 }
 

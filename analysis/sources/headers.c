@@ -35,7 +35,7 @@ static struct header_candidate examine(const struct cltape_matcher *matcher,
                                        struct cltape_tree_file *file)
 {
     const struct cltape_pieces *today = cltape_tree_file_pieces(file);
-    g_autoptr(cltape_pieces) recorded = cltape_pieces_create(header->text);
+    const struct cltape_pieces *recorded = header->pieces;
     return (struct header_candidate){
         file,
         2 * (cltape_paths_shared_end(header->name, file->path) - 1) +
@@ -68,8 +68,14 @@ static bool find_best(const struct cltape_matcher *matcher,
             second = candidate;
         }
     }
-    return !second.file || second.place < best->place || second.likeness < rival_likeness ||
-           cltape_matcher_refuse_rivals(matcher, header, best->file, second.file);
+    if (!second.file || second.likeness < rival_likeness)
+        return true;
+    if (second.place >= best->place)
+        return cltape_matcher_refuse_rivals(matcher, header, best->file, second.file);
+    g_ptr_array_add(matcher->notes,
+                    g_strdup_printf("%s is like %s too and differs, but the path of %s fits better",
+                                    second.file->path, header->name, best->file->path));
+    return true;
 }
 
 /* Where a trace has two different files of one name, a file of the tree is at most one of them. */
@@ -160,9 +166,10 @@ static char *path_for(const struct adoption *adoption, const char *name)
     if (*name == '/')
         return find_header(matcher, NULL, name) ? g_strdup(name) : NULL;
     g_autofree char *quoted = g_strconcat("\"", name, "\"", NULL),
-                    *angled = g_strconcat("<", name, ">", NULL);
+                    *angled = g_strconcat("<", name, ">", NULL), *last = g_path_get_basename(name);
     struct cltape_tree_file *file =
-        strstr(adoption->old_text, quoted) || strstr(adoption->old_text, angled)
+        (strstr(adoption->old_text, quoted) || strstr(adoption->old_text, angled)) &&
+                find_header(matcher, NULL, last)
             ? NULL
             : resolve(matcher, adoption->file, name);
     const struct cltape_recorded_text *header = file ? find_header(matcher, file, NULL) : NULL;
@@ -185,7 +192,7 @@ static gboolean adopt_directive(const GMatchInfo *match, GString *out, void *ado
     return false;
 }
 
-/* A name that the old text had is found as it was then. Any other becomes an absolute path. */
+/* A name that the old text included is found as it was then. Any other becomes an absolute path. */
 char *cltape_headers_adopt(struct cltape_matcher *matcher, const struct cltape_tree_file *file,
                            const struct cltape_recorded_text *old)
 {

@@ -8,24 +8,31 @@
 /* What lies before or after the shared pieces belongs to the file if it is at least so alike. */
 static const double least_edge_likeness = 0.5;
 
-/* Returns the tokens with those of each directive in its place. Unref the array. */
-static GArray *tokens_of(const char *text, size_t size, char **copy)
+/* Returns the token's hash, and keeps that if it is a name that tells files apart. */
+static uint64_t hash_token(struct cltape_source_token token, GArray *names)
 {
-    *copy = g_strdelimit(g_strndup(text, size), "#\\", ' ');
-    return cltape_tokens_split(*copy);
+    static const char *const common[] = {"define", "include", "if",  "ifdef", "ifndef", "endif",
+                                         "const",  "return",  "int", "float", "void"};
+    uint64_t hash = XXH3_64bits(token.text, token.size);
+    bool is_name = g_ascii_isalpha(*token.text) || strchr("_\"", *token.text);
+    for (size_t i = 0; is_name && i < G_N_ELEMENTS(common); i++)
+        is_name = !cltape_token_is(token, common[i]);
+    if (is_name)
+        g_array_append_vals(names, &(guint){(guint)hash}, 1);
+    return hash;
 }
 
 /* A space decides whether a macro has parameters. */
-static uint64_t hash_directive(struct cltape_source_token directive, unsigned *count)
+static uint64_t hash_directive(struct cltape_source_token directive, GArray *names, unsigned *count)
 {
-    g_autofree char *copy = NULL;
-    g_autoptr(GArray) tokens = tokens_of(directive.text + 1, directive.size - 1, &copy);
+    g_autofree char *copy =
+        g_strdelimit(g_strndup(directive.text + 1, directive.size - 1), "#\\", ' ');
+    g_autoptr(GArray) tokens = cltape_tokens_split(copy);
     uint64_t hash = tokens->len > 2 && CLTAPE_TOKEN(tokens, 2).text[-1] != ' ';
     for (const char *at = directive.text; at < directive.text + directive.size; at++)
         hash += *at == '#' || (*at == '\\' && !g_ascii_isspace(at[1])) ? 2 : 0;
     for (guint i = 0; i < tokens->len; i++)
-        hash =
-            XXH3_64bits_withSeed(CLTAPE_TOKEN(tokens, i).text, CLTAPE_TOKEN(tokens, i).size, hash);
+        hash = XXH3_64bits_withSeed(&hash, sizeof hash, hash_token(CLTAPE_TOKEN(tokens, i), names));
     bool is_line = tokens->len && cltape_token_is(CLTAPE_TOKEN(tokens, 0), "line");
     *count = is_line ? 0 : tokens->len;
     return hash;
@@ -34,18 +41,21 @@ static uint64_t hash_directive(struct cltape_source_token directive, unsigned *c
 struct cltape_pieces *cltape_pieces_create(const char *text)
 {
     struct cltape_pieces pieces = {text,
-                                   g_array_new(false, false, sizeof(struct cltape_code_piece)), 0};
+                                   g_array_new(false, false, sizeof(struct cltape_code_piece)),
+                                   g_array_new(false, false, sizeof(guint)), 0};
     g_autoptr(GArray) tokens = cltape_tokens_split(text);
     struct cltape_code_piece piece = {0};
     int depth = 0;
     for (guint i = 0; i < tokens->len; i++) {
         struct cltape_source_token token = CLTAPE_TOKEN(tokens, i);
         unsigned count = 1;
-        uint64_t hash = *token.text == '#' ? hash_directive(token, &count)
-                                           : XXH3_64bits(token.text, token.size);
         if (!piece.tokens)
             piece = (struct cltape_code_piece){.begin = (size_t)(token.text - text),
+                                               .first_name = pieces.names->len,
                                                .is_outermost = depth <= 0};
+        uint64_t hash = *token.text == '#' ? hash_directive(token, pieces.names, &count)
+                                           : hash_token(token, pieces.names);
+        piece.end_name = pieces.names->len;
         bool ends = strchr(";{}", *token.text) || (*token.text == '#' && !piece.tokens);
         piece.hash = count ? XXH3_64bits_withSeed(&hash, sizeof hash, piece.hash) : piece.hash;
         piece.end = (size_t)(token.text - text) + token.size;
@@ -63,6 +73,7 @@ struct cltape_pieces *cltape_pieces_create(const char *text)
 void cltape_pieces_destroy(struct cltape_pieces *pieces)
 {
     g_array_unref(pieces->list);
+    g_array_unref(pieces->names);
     g_free(pieces);
 }
 
@@ -76,29 +87,19 @@ struct name_counts {
 static void count_names(struct name_counts *counts, const struct cltape_pieces *pieces, guint index,
                         int side)
 {
-    static const char *const common[] = {"define", "include", "if",  "ifdef", "ifndef", "endif",
-                                         "const",  "return",  "int", "float", "void",   NULL};
     const struct cltape_code_piece *piece = cltape_piece_at(pieces, index);
-    g_autofree char *copy = NULL;
-    g_autoptr(GArray) tokens =
-        tokens_of(pieces->text + piece->begin, piece->end - piece->begin, &copy);
-    for (guint i = 0; i < tokens->len; i++) {
-        g_autofree char *name =
-            g_strndup(CLTAPE_TOKEN(tokens, i).text, CLTAPE_TOKEN(tokens, i).size);
-        if ((!g_ascii_isalpha(*name) && !strchr("_\"", *name)) || g_strv_contains(common, name))
-            continue;
+    for (guint i = piece->first_name; i < piece->end_name; i++) {
+        void *name = GUINT_TO_POINTER(g_array_index(pieces->names, guint, i));
         int surplus = GPOINTER_TO_INT(g_hash_table_lookup(counts->surplus, name));
         counts->shared += side < 0 && surplus > 0;
         counts->total++;
-        g_hash_table_replace(counts->surplus, g_steal_pointer(&name),
-                             GINT_TO_POINTER(surplus + side));
+        g_hash_table_insert(counts->surplus, name, GINT_TO_POINTER(surplus + side));
     }
 }
 
 static struct name_counts count_file(const struct cltape_pieces *file, guint first, guint end)
 {
-    struct name_counts counts = {.surplus =
-                                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    struct name_counts counts = {.surplus = g_hash_table_new(NULL, NULL)};
     while (first < end)
         count_names(&counts, file, first++, 1);
     return counts;
@@ -221,6 +222,51 @@ struct cltape_piece_range cltape_pieces_whole(const struct cltape_pieces *text,
     return range;
 }
 
+/* Returns the end before `limit` at which the pieces from `first` are most like the file. */
+static guint find_best_end(const struct cltape_pieces *text, guint first, guint limit,
+                           const struct cltape_pieces *file, double *likeness)
+{
+    struct name_counts counts = count_file(file, 0, file->list->len);
+    guint best = first;
+    *likeness = 0;
+    for (guint at = first; at < limit && counts.total <= 3.0 * file->names->len;) {
+        count_names(&counts, text, at++, -1);
+        if (is_boundary(text, at) && likeness_of(&counts) > *likeness) {
+            best = at;
+            *likeness = likeness_of(&counts);
+        }
+    }
+    g_hash_table_unref(counts.surplus);
+    return best;
+}
+
+struct cltape_piece_range cltape_pieces_find_alike(const struct cltape_pieces *text,
+                                                   struct cltape_piece_range within,
+                                                   const struct cltape_pieces *file)
+{
+    struct name_counts all = count_file(file, 0, file->list->len);
+    for (guint i = within.first; i < within.end; i++)
+        count_names(&all, text, i, -1);
+    g_hash_table_unref(all.surplus);
+    struct cltape_piece_range best = {0};
+    double best_likeness = 0;
+    for (guint first = within.first; 2 * all.shared > file->names->len && first < within.end;
+         first++) {
+        guint end = first + file->list->len;
+        if (end <= within.end && cltape_pieces_are_at(text, first, end, file))
+            return (struct cltape_piece_range){first, end, file->tokens, true};
+        double likeness = 0;
+        if (is_boundary(text, first))
+            end = find_best_end(text, first, within.end, file, &likeness);
+        if (likeness > best_likeness) {
+            best = (struct cltape_piece_range){first, .end = end};
+            best_likeness = likeness;
+        }
+    }
+    best.shared = best.end ? count_shared(text, best, file) : 0;
+    return best;
+}
+
 /* A short piece, such as a loop's head, may well be in another file of the text too. */
 static void drop_stray_end(GArray *chain, bool is_last)
 {
@@ -236,12 +282,21 @@ static void drop_stray_end(GArray *chain, bool is_last)
     }
 }
 
+struct cltape_piece_range cltape_pieces_find_same(const struct cltape_pieces *text,
+                                                  const struct cltape_pieces *file)
+{
+    for (guint first = 0; file->list->len && first + file->list->len <= text->list->len; first++)
+        if (cltape_pieces_are_at(text, first, first + file->list->len, file))
+            return (struct cltape_piece_range){first, first + file->list->len, file->tokens, true};
+    return (struct cltape_piece_range){0};
+}
+
 struct cltape_piece_range cltape_pieces_locate(const struct cltape_pieces *text,
                                                const struct cltape_pieces *file)
 {
-    for (guint first = 0; file->list->len && first < text->list->len; first++)
-        if (cltape_pieces_are_at(text, first, first + file->list->len, file))
-            return (struct cltape_piece_range){first, first + file->list->len, file->tokens, true};
+    struct cltape_piece_range same = cltape_pieces_find_same(text, file);
+    if (same.is_same)
+        return same;
     g_autoptr(GArray) chain = longest_chain(text, file);
     if (!chain->len)
         return (struct cltape_piece_range){0};

@@ -13,12 +13,14 @@ struct cltape_code_piece {
     uint64_t hash;
     size_t begin, end; /* in the text */
     unsigned tokens;
+    guint first_name, end_name;
     bool is_outermost; /* a declaration or a directive of the file begins with it */
 };
 
 typedef struct cltape_pieces {
     const char *text; /* the caller's */
     GArray *list;     /* of cltape_code_piece */
+    GArray *names;    /* the hashes of all pieces' names, as guint */
     uint64_t tokens;
 } cltape_pieces;
 
@@ -39,8 +41,17 @@ struct cltape_piece_range {
     bool is_same;
 };
 
+/* The first finds only an unchanged file. */
+struct cltape_piece_range cltape_pieces_find_same(const struct cltape_pieces *text,
+                                                  const struct cltape_pieces *file);
 struct cltape_piece_range cltape_pieces_locate(const struct cltape_pieces *text,
                                                const struct cltape_pieces *file);
+
+/* Returns the range that uses most of the file's names, or an empty one. This is for files that are
+ * too short for cltape_pieces_locate, or that the text has twice. */
+struct cltape_piece_range cltape_pieces_find_alike(const struct cltape_pieces *text,
+                                                   struct cltape_piece_range within,
+                                                   const struct cltape_pieces *file);
 
 /* Whether the file is just the pieces from `first` to before `end`. */
 bool cltape_pieces_are_at(const struct cltape_pieces *text, guint first, guint end,

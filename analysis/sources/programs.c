@@ -10,7 +10,7 @@ enum {
 
 /* A file with one of the program's kernels must use this share of the same names, and another file
  * must have this share of its code in the text. */
-static const double least_likeness = 0.3, least_share = 0.6, least_gap_likeness = 0.75;
+static const double least_likeness = 0.3, least_share = 0.6;
 
 struct part_candidate {
     struct cltape_program_part part;
@@ -20,13 +20,13 @@ struct part_candidate {
 
 struct part_search {
     const struct cltape_recorded_text *program;
-    struct cltape_pieces *pieces;
+    const struct cltape_pieces *pieces;
     GPtrArray *kernels; /* that its text declares */
     GHashTable *hashes; /* of its pieces */
 };
 
 /* Many projects have a macro for the word `kernel`. */
-static bool declares(const char *text, const char *kernel)
+bool cltape_text_declares(const char *text, const char *kernel)
 {
     for (const char *at = text; *kernel && (at = strstr(at, kernel)); at++) {
         const char *after = at + strlen(kernel);
@@ -40,7 +40,7 @@ static guint count_kernels(const struct part_search *search, const struct cltape
 {
     guint count = 0;
     for (guint i = 0; i < search->kernels->len; i++)
-        count += declares(file->text, search->kernels->pdata[i]);
+        count += cltape_text_declares(file->text, search->kernels->pdata[i]);
     return count;
 }
 
@@ -78,11 +78,8 @@ static bool examine(const struct part_search *search, struct cltape_tree_file *f
         range = cltape_pieces_whole(search->pieces, pieces);
     if (range.first == range.end)
         return false;
-    *candidate =
-        (struct part_candidate){{file, range, cltape_piece_at(search->pieces, range.first)->begin,
-                                 cltape_piece_at(search->pieces, range.end - 1)->end},
-                                cltape_pieces_likeness(search->pieces, range, pieces),
-                                kernels};
+    *candidate = (struct part_candidate){
+        {file, range}, cltape_pieces_likeness(search->pieces, range, pieces), kernels};
     return kernels    ? candidate->likeness >= least_likeness
            : is_whole ? candidate->likeness >= least_share
                       : is_much_shared(search, pieces, range.shared);
@@ -99,26 +96,28 @@ static int compare_merits(const void *first, const void *second)
     return (merit(first) < merit(second)) - (merit(first) > merit(second));
 }
 
-static int compare_places(const void *first, const void *second)
-{
-    const struct cltape_program_part *one = first, *other = second;
-    return (one->begin > other->begin) - (one->begin < other->begin);
-}
-
 static const struct cltape_program_part *find_overlap(const GArray *parts,
                                                       const struct cltape_program_part *part)
 {
     for (guint i = 0; i < parts->len; i++) {
         const struct cltape_program_part *other =
             &g_array_index(parts, struct cltape_program_part, i);
-        if (other->begin < part->end && part->begin < other->end)
+        if (other->range.first < part->range.end && part->range.first < other->range.end)
             return other;
     }
     return NULL;
 }
 
-/* A stale copy is more like the recorded text than the file that is being worked on. One with the
- * same name is refused, and any other is named. */
+static bool is_backup_of(const char *copy, const char *name)
+{
+    size_t stem = strcspn(name, ".");
+    return !strncmp(copy, name, stem) &&
+           g_regex_match_simple("^\\W*_?(orig|original|old|bak|backup|copy|prev|saved)\\b",
+                                copy + stem, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
+/* A stale copy is more like the recorded text than the file that is being worked on. One that has
+ * its name or a backup's is refused, and any other is named. */
 static bool weigh_rival(struct cltape_matcher *matcher, const struct part_search *search,
                         const struct cltape_program_part *chosen,
                         const struct part_candidate *rival)
@@ -127,7 +126,9 @@ static bool weigh_rival(struct cltape_matcher *matcher, const struct part_search
     if (rival->likeness < least_share ||
         cltape_pieces_whole(chosen->file->pieces, file->pieces).is_same)
         return true;
-    if (g_str_equal(chosen->file->name, file->name))
+    if (!g_str_equal(chosen->file->path, file->path) &&
+        (g_str_equal(chosen->file->name, file->name) ||
+         is_backup_of(chosen->file->name, file->name)))
         return cltape_matcher_refuse_rivals(matcher, search->program, chosen->file, file);
     if (rival->has_kernel && count_kernels(search, file) >= count_kernels(search, chosen->file))
         g_ptr_array_add(matcher->notes,
@@ -136,57 +137,16 @@ static bool weigh_rival(struct cltape_matcher *matcher, const struct part_search
     return true;
 }
 
-/* A short or much changed file shares too few pieces. It is taken for all that lies between two
- * parts, if it uses the same names and is beside the first part's file. */
-static void fill_gap(const struct cltape_matcher *matcher, const struct cltape_pieces *text,
-                     struct cltape_piece_range gap, GArray *parts)
+/* Projects have variants of a file, such as one for each type, and a trace may use several. */
+static bool is_unchanged_elsewhere(const struct cltape_matcher *matcher,
+                                   const struct cltape_pieces *file)
 {
-    struct cltape_program_part best = {0};
-    double best_likeness = least_gap_likeness;
-    for (guint i = 0; gap.first < gap.end && i < matcher->tree->files->len; i++) {
-        struct cltape_tree_file *file = matcher->tree->files->pdata[i];
-        if (!file->may_be_kernels ||
-            !cltape_tree_files_are_siblings(
-                file, g_array_index(parts, struct cltape_program_part, 0).file))
-            continue;
-        gap.is_same = cltape_pieces_are_at(text, gap.first, gap.end, file->pieces);
-        double likeness = cltape_pieces_likeness(text, gap, file->pieces) + gap.is_same;
-        if (likeness <= best_likeness)
-            continue;
-        best_likeness = likeness;
-        best = (struct cltape_program_part){file, gap, cltape_piece_at(text, gap.first)->begin,
-                                            cltape_piece_at(text, gap.end - 1)->end};
-    }
-    if (best.file)
-        g_array_append_val(parts, best);
-}
-
-static void fill_gaps(const struct cltape_matcher *matcher, const struct cltape_pieces *text,
-                      GArray *parts)
-{
-    g_array_sort(parts, compare_places);
-    for (guint i = 0, count = parts->len, first = 0; count && i <= count; i++) {
-        struct cltape_piece_range next =
-            i < count ? g_array_index(parts, struct cltape_program_part, i).range
-                      : (struct cltape_piece_range){.first = text->list->len};
-        fill_gap(matcher, text, (struct cltape_piece_range){first, .end = next.first}, parts);
-        first = next.end;
-    }
-    g_array_sort(parts, compare_places);
-}
-
-static unsigned count_own_lines(const struct cltape_pieces *pieces, const GArray *parts)
-{
-    unsigned lines = 0;
-    for (guint i = 0; i < pieces->list->len; i++) {
-        const struct cltape_code_piece *piece = cltape_piece_at(pieces, i);
-        size_t before = i ? cltape_piece_at(pieces, i - 1)->end - 1 : 0;
-        if (find_overlap(parts,
-                         &(struct cltape_program_part){.begin = piece->begin, .end = piece->end}))
-            continue;
-        lines += !lines || memchr(pieces->text + before, '\n', piece->end - 1 - before);
-    }
-    return lines;
+    for (guint i = 0; i < matcher->programs->len; i++)
+        if (cltape_pieces_find_same(
+                ((const struct cltape_recorded_text *)matcher->programs->pdata[i])->pieces, file)
+                .is_same)
+            return true;
+    return false;
 }
 
 static GArray *list_candidates(const struct cltape_matcher *matcher,
@@ -196,7 +156,8 @@ static GArray *list_candidates(const struct cltape_matcher *matcher,
     for (guint i = 0; i < matcher->tree->files->len; i++) {
         struct cltape_tree_file *file = matcher->tree->files->pdata[i];
         struct part_candidate candidate;
-        if (file->may_be_kernels && examine(search, file, &candidate))
+        if (file->may_be_kernels && examine(search, file, &candidate) &&
+            (candidate.part.range.is_same || !is_unchanged_elsewhere(matcher, file->pieces)))
             g_array_append_val(candidates, candidate);
     }
     g_array_sort(candidates, compare_merits);
@@ -206,11 +167,11 @@ static GArray *list_candidates(const struct cltape_matcher *matcher,
 GArray *cltape_program_parts_find(struct cltape_matcher *matcher,
                                   struct cltape_recorded_text *program)
 {
-    g_autoptr(cltape_pieces) pieces = cltape_pieces_create(program->text);
+    const struct cltape_pieces *pieces = program->pieces;
     g_autoptr(GPtrArray) kernels = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) hashes = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (const char *const *name = cltape_program_kernels(program->program); *name; name++)
-        if (declares(program->text, *name))
+        if (cltape_text_declares(program->text, *name))
             g_ptr_array_add(kernels, g_strdup(*name));
     cltape_source_find_kernels(program->text, kernels);
     for (guint i = 0; i < pieces->list->len; i++)
@@ -227,9 +188,12 @@ GArray *cltape_program_parts_find(struct cltape_matcher *matcher,
         else if (!weigh_rival(matcher, &search, chosen, candidate))
             return NULL;
     }
-    fill_gaps(matcher, pieces, parts);
-    for (guint i = 0; i < parts->len; i++)
-        g_ptr_array_add(program->files, g_array_index(parts, struct cltape_program_part, i).file);
-    program->own_lines = count_own_lines(pieces, parts);
+    if (!cltape_gaps_fill(matcher, program, parts))
+        return NULL;
+    for (guint i = 0; i < parts->len; i++) {
+        struct cltape_tree_file *file = g_array_index(parts, struct cltape_program_part, i).file;
+        if (!g_ptr_array_find(program->files, file, NULL))
+            g_ptr_array_add(program->files, file);
+    }
     return g_steal_pointer(&parts);
 }

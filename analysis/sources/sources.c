@@ -9,6 +9,8 @@ static void destroy_text(void *data)
     struct cltape_recorded_text *recorded = data;
     g_ptr_array_unref(recorded->includes);
     g_ptr_array_unref(recorded->files);
+    cltape_pieces_destroy(recorded->pieces);
+    g_free(recorded->rest);
     g_free(recorded->name);
     g_free(recorded->text);
     g_free(recorded->new_text);
@@ -23,6 +25,7 @@ static struct cltape_recorded_text *add_text(GPtrArray *texts, const char *name,
                                               .text = g_string_free(text, false),
                                               .includes = g_ptr_array_new(),
                                               .files = g_ptr_array_new()};
+    recorded->pieces = cltape_pieces_create(recorded->text);
     g_ptr_array_add(texts, recorded);
     return recorded;
 }
@@ -92,6 +95,21 @@ bool cltape_matcher_refuse_rivals(const struct cltape_matcher *matcher,
         matcher->tree->folder, first->path, second->path, recorded->name);
 }
 
+/* Returns today's code for a part of a recorded text, or NULL if that is the same. Free it. */
+static char *make_code(struct cltape_matcher *matcher, const struct cltape_recorded_text *recorded,
+                       const struct cltape_program_part *part)
+{
+    if (part->range.is_same)
+        return NULL;
+    g_autofree char *adopted = cltape_headers_adopt(matcher, part->file, recorded);
+    g_autoptr(GString) code = g_string_new(adopted);
+    cltape_host_edits_repeat(matcher, recorded, part->file, code);
+    g_autoptr(cltape_pieces) now = cltape_pieces_create(code->str);
+    return cltape_pieces_are_at(recorded->pieces, part->range.first, part->range.end, now)
+               ? NULL
+               : g_strdup(code->str);
+}
+
 /* A compiler's messages and `check` then give the lines of the file. */
 static void splice(struct cltape_matcher *matcher, struct cltape_recorded_text *program,
                    const GArray *parts)
@@ -101,13 +119,15 @@ static void splice(struct cltape_matcher *matcher, struct cltape_recorded_text *
     for (guint i = 0; i < parts->len; i++) {
         const struct cltape_program_part *part =
             &g_array_index(parts, struct cltape_program_part, i);
-        if (part->range.is_same)
-            continue;
-        g_autofree char *code = cltape_headers_adopt(matcher, part->file, program),
+        g_autofree char *code = make_code(matcher, program, part),
                         *name = g_strdelimit(g_strdup(part->file->path), "\"\\\n\r", '_');
-        g_string_append_len(text, program->text + done, (gssize)(part->begin - done));
+        if (!code)
+            continue;
+        g_string_append_len(
+            text, program->text + done,
+            (gssize)(cltape_piece_at(program->pieces, part->range.first)->begin - done));
         g_string_append_printf(text, "\n#line 1 \"%s\"\n%s\n", name, code);
-        done = part->end;
+        done = cltape_piece_at(program->pieces, part->range.end - 1)->end;
     }
     if (done)
         program->new_text = g_strconcat(text->str, program->text + done, NULL);
@@ -115,13 +135,11 @@ static void splice(struct cltape_matcher *matcher, struct cltape_recorded_text *
 
 static void take_header(struct cltape_matcher *matcher, struct cltape_recorded_text *header)
 {
-    if (!header->files->len)
-        return;
-    g_autofree char *code = cltape_headers_adopt(matcher, header->files->pdata[0], header);
-    g_autoptr(cltape_pieces) before = cltape_pieces_create(header->text),
-                             now = cltape_pieces_create(code);
-    if (!cltape_pieces_whole(before, now).is_same)
-        header->new_text = g_steal_pointer(&code);
+    if (header->files->len)
+        header->new_text =
+            make_code(matcher, header,
+                      &(struct cltape_program_part){header->files->pdata[0],
+                                                    {.end = header->pieces->list->len}});
 }
 
 static bool find_files(struct cltape_matcher *matcher)
@@ -181,11 +199,13 @@ static void report(const struct cltape_recorded_text *recorded,
     if (kernel)
         g_string_append_printf(line, " (%s%s)", kernel,
                                cltape_program_kernels(recorded->program)[1] ? ", ..." : "");
+    if (recorded->rest)
+        g_ptr_array_add(changes->notes, g_strdup_printf("%s keeps %s", line->str, recorded->rest));
     for (guint i = 0; i < recorded->files->len; i++)
         g_string_append_printf(line, "%s%s", i ? " and " : " is ",
                                ((const struct cltape_tree_file *)recorded->files->pdata[i])->path);
-    if (recorded->files->len && recorded->own_lines)
-        g_string_append_printf(line, ", with %u line%s from no file", COUNTED(recorded->own_lines));
+    if (recorded->rest)
+        g_string_append_printf(line, ", with %s", recorded->rest);
     if (recorded->varies)
         g_string_append(line, ", whose contents change between builds");
     g_ptr_array_add(recorded->new_text     ? changes->replaced
@@ -212,6 +232,7 @@ static void report_binaries(const struct cltape_prescan *prescan,
 static struct cltape_source_changes *gather(const struct cltape_matcher *matcher)
 {
     struct cltape_source_changes *changes = cltape_source_changes_create();
+    changes->obstacle = g_strdup(matcher->obstacle);
     for (guint i = 0; i < matcher->programs->len; i++) {
         add_program(matcher, matcher->programs->pdata[i], changes);
         report(matcher->programs->pdata[i], changes);
@@ -243,9 +264,10 @@ struct cltape_source_changes *cltape_sources_match(struct cltape_source_tree *tr
                          headers = g_ptr_array_new_with_free_func(destroy_text),
                          notes = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) added = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    struct cltape_matcher matcher = {tree, prescan, programs, headers, added, notes, error};
+    struct cltape_matcher matcher = {tree, prescan, programs, headers, added, notes, NULL, error};
     g_autoptr(cltape_source_changes) changes =
         read_trace(&matcher) && find_files(&matcher) ? gather(&matcher) : NULL;
+    g_free(matcher.obstacle);
     if (!changes || changes->replaced->len || changes->same->len || !changes->missing->len)
         return g_steal_pointer(&changes);
     cltape_error_set(

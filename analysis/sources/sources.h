@@ -1,6 +1,8 @@
 /* Finds today's version of a trace's code in a tree of sources.
  *
  *     programs.c    finds the files that a program's text is made of, by kernels and likeness
+ *     gaps.c        decides about the code between those files
+ *     host_edits.c  fills in templates, and repeats the patches of rules
  *     headers.c     finds each included file by its path, and those that are newly included
  *     signatures.c  tells whether the trace's launches still fit the kernels
  *     sources.c     takes those steps, and words what was found

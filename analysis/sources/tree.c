@@ -1,5 +1,6 @@
 #include "analysis/sources/tree.h"
 
+#include "analysis/sources/embedded.h"
 #include "common/text.h"
 
 #include <glib/gstdio.h>
@@ -14,7 +15,8 @@ enum {
 
 struct tree_reader {
     struct cltape_source_tree *tree;
-    GRegex *extensions, *wrapper;
+    GRegex *extensions;
+    GPtrArray *others;   /* the paths of files that count only if some code includes them */
     GHashTable *entered; /* folders, by their device and inode */
     struct cltape_error *error;
 };
@@ -28,27 +30,61 @@ static void destroy_file(void *data)
     g_free(file);
 }
 
-/* A binary file with such a name is no code. Some projects wrap their kernels in a raw string of
- * C++.
- */
-static bool read_file(struct tree_reader *reader, const char *whole, const char *path,
-                      bool is_kernel)
+static void add_file(struct tree_reader *reader, const char *path, const char *text,
+                     bool may_be_kernels)
+{
+    struct cltape_tree_file *file = g_new0(struct cltape_tree_file, 1);
+    file->path = g_strdup(path);
+    file->name = strrchr(path, '/') ? strrchr(file->path, '/') + 1 : file->path;
+    file->text = g_strdup(text);
+    file->may_be_kernels = may_be_kernels;
+    g_ptr_array_add(reader->tree->files, file);
+}
+
+/* A binary file with such a name is no code. */
+static bool read_file(struct tree_reader *reader, const char *path, bool is_kernel)
 {
     struct cltape_error cause;
+    g_autofree char *whole = g_build_filename(reader->tree->folder, path, NULL);
     g_autofree char *text = cltape_text_file_read(whole, &cause);
     if (!text)
         return g_access(whole, R_OK) == 0 ||
                CLTAPE_FAIL(reader->error, "--sources: cannot read %s; give it that permission",
                            whole);
-    struct cltape_tree_file *file = g_new0(struct cltape_tree_file, 1);
-    file->path = g_strdup(path);
-    file->name = strrchr(path, '/') ? strrchr(file->path, '/') + 1 : file->path;
-    file->text = is_kernel && strstr(text, "R\"(")
-                     ? g_regex_replace_literal(reader->wrapper, text, -1, 0, "", 0, NULL)
-                     : g_steal_pointer(&text);
-    file->may_be_kernels =
-        is_kernel || strstr(file->text, "kernel void") || strstr(file->text, "KERNEL void");
-    g_ptr_array_add(reader->tree->files, file);
+    is_kernel |= strstr(text, "kernel void") || strstr(text, "KERNEL void");
+    bool is_host_code = g_regex_match_simple("\\.(h|" HOST_EXTENSIONS ")$", path, G_REGEX_RAW, 0);
+    g_autoptr(GPtrArray) embedded = cltape_embedded_code_find(is_kernel ? text : "", is_host_code);
+    for (guint i = 0; i < embedded->len; i++)
+        add_file(reader, path, embedded->pdata[i], true);
+    if (!embedded->len)
+        add_file(reader, path, text, is_kernel);
+    return true;
+}
+
+/* The files that are read here may include others in turn. */
+static bool read_included(struct tree_reader *reader)
+{
+    g_autoptr(GRegex) directive =
+        g_regex_new("#\\s*include\\s*[\"<](?:[^\">\\n]*/)?([^\">/\\n]+)", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const GPtrArray *files = reader->tree->files;
+    for (guint scanned = 0; scanned < files->len;) {
+        for (; scanned < files->len; scanned++) {
+            const struct cltape_tree_file *file = files->pdata[scanned];
+            g_autoptr(GMatchInfo) match = NULL;
+            g_regex_match(directive, file->may_be_kernels ? file->text : "", 0, &match);
+            for (; g_match_info_matches(match); g_match_info_next(match, NULL))
+                g_hash_table_add(names, g_match_info_fetch(match, 1));
+        }
+        for (guint i = reader->others->len; i-- > 0;) {
+            g_autofree char *name = g_path_get_basename(reader->others->pdata[i]);
+            g_autofree char *path = g_hash_table_contains(names, name)
+                                        ? g_ptr_array_steal_index(reader->others, i)
+                                        : NULL;
+            if (path && !read_file(reader, path, true))
+                return false;
+        }
+    }
     return true;
 }
 
@@ -78,9 +114,12 @@ static bool read_entry(struct tree_reader *reader, const char *path)
                                  g_strdup_printf("%ju %ju", (uintmax_t)status.st_dev,
                                                  (uintmax_t)status.st_ino)) ||
                read_folder(reader, path);
-    return !S_ISREG(status.st_mode) || status.st_size > LARGEST_FILE ||
-           !g_regex_match(reader->extensions, path, 0, &match) ||
-           read_file(reader, whole, path, g_match_info_get_match_count(match) == 2);
+    if (!S_ISREG(status.st_mode) || status.st_size > LARGEST_FILE)
+        return true;
+    if (g_regex_match(reader->extensions, path, 0, &match))
+        return read_file(reader, path, g_match_info_get_match_count(match) == 2);
+    g_ptr_array_add(reader->others, g_strdup(path));
+    return true;
 }
 
 static bool read_folder(struct tree_reader *reader, const char *within)
@@ -121,15 +160,14 @@ struct cltape_source_tree *cltape_source_tree_read(const char *folder, struct cl
     g_autoptr(GRegex) extensions =
         g_regex_new("\\.(?:(" KERNEL_EXTENSIONS ")|(" HOST_EXTENSIONS "))$",
                     G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-    g_autoptr(GRegex) wrapper =
-        g_regex_new("^(R\"\\(|\\)\")(?=\\s*$)", G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) entered = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct tree_reader reader = {tree, extensions, wrapper, entered, error};
+    struct tree_reader reader = {tree, extensions, others, entered, error};
     if (!g_file_test(folder, G_FILE_TEST_IS_DIR)) {
         cltape_error_set(error, "--sources %s is no folder; name the one with the kernels", folder);
         return NULL;
     }
-    if (!read_entry(&reader, ""))
+    if (!read_entry(&reader, "") || !read_included(&reader))
         return NULL;
     tree->fingerprint = fingerprint(tree->files);
     if (tree->files->len)

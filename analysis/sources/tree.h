@@ -15,7 +15,7 @@ struct cltape_tree_file {
 
 typedef struct cltape_source_tree {
     char *folder;
-    GPtrArray *files;  /* by their paths */
+    GPtrArray *files;  /* a host's file is there once for each string of kernels in it */
     char *fingerprint; /* of all paths and texts */
 } cltape_source_tree;
 

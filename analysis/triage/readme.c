@@ -302,7 +302,7 @@ GString *cltape_triage_readme(struct cltape_triage *triage, const struct cltape_
         put_program_faults(out, triage->check);
     const struct cltape_difference *cause =
         triage->found && triage->found->first.call ? cltape_triage_cause(triage) : NULL;
-    if (triage->blame == CLTAPE_BLAME_DRIVER) {
+    if (triage->blame == CLTAPE_BLAME_DRIVER && triage->found) {
         if (!put_driver_fault(out, triage, small, folder))
             return NULL;
     } else if (cause) {

@@ -171,7 +171,8 @@ static bool seek_confirmation(struct cltape_triage *triage, struct cltape_voter 
 {
     struct cltape_voter *dissenter = NULL;
     CLTAPE_FOR_EACH_VOTER (voter, triage->voters) {
-        if (is_confirmed(triage) || !may_ask(triage, voter) || are_one_family(voter, subject))
+        if (is_confirmed(triage) || !may_ask(triage, voter) ||
+            (subject && are_one_family(voter, subject)))
             continue;
         if (!ask(triage, voter))
             return false;

@@ -50,6 +50,7 @@ Test(sources, keeps_what_the_program_put_around_a_file)
                "#define NEW 1\n" KERNEL(OUT, "out[i] = NEW * scaled(i) + STEP;"));
     assert_contains(text_at(replay_tree("match"), "sources.replaced.0"),
                     "with 2 lines from no file");
+    assert_contains(run_ok("cltape suite traces --sources tree")->out, "from '#define STEP 0' on");
     write_file("tree/data/kernels/basic.cl", KERNEL(OUT, "out[i] = scaled(i) + LIMIT;"));
     replay_tree("mismatch");
 }
@@ -155,4 +156,91 @@ Test(sources, never_passes_on_a_tree_that_is_unrelated_or_in_doubt)
         run("rm tree/build/CMakeCache.txt; cltape replay " TRACE " --sources tree");
     assert_status(refused, 2);
     assert_contains(refused->err, "build/kernels/basic.cl and data/kernels/basic.cl");
+}
+
+#define SWITCHED COMPUTE("\n#ifdef FAST\nout[i] = 2;\n#else\nout[i] = 3;\n#endif\n")
+#define LICENCE "/* Anybody may use this. */\n"
+#define OTHER "kernel void other(global int *out) { out[0] = 1; }\n"
+
+Test(sources, takes_out_what_a_file_has_lost_at_its_ends)
+{
+    run_ok("mkdir tree");
+    record_kernel("zeroed", LICENCE "#define FAST\n" OTHER SWITCHED, "", 1);
+    const char *const cases[][2] = {{"//#define FAST\n" OTHER SWITCHED, "mismatch"},
+                                    {LICENCE OTHER SWITCHED, "mismatch"},
+                                    {"#define FAST\n" OTHER, "unsupported"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        write_file("tree/a.cl", cases[i][0]);
+        replay_tree(cases[i][1]);
+    }
+}
+
+#define SHORT(gain) "#define GAIN " #gain "\n#define BIAS 3\n#define SHIFT 1\n"
+#define TWICE(addend) \
+    "int NAME(int x) { int y = x * GAIN; y += " #addend "; y ^= BIAS; return y << SHIFT; }\n"
+
+Test(sources, finds_a_short_file_elsewhere_and_one_that_is_there_twice)
+{
+    const char *kernel = COMPUTE("out[i] = one(i) + two(i) + WIDTH;");
+    run_ok("mkdir -p tree/src tree/include");
+    record_kernel("zeroed",
+                  text("#define WIDTH 4\n" SHORT(2) "#define NAME one\n" TWICE(
+                           1) "#undef NAME\n#define NAME two\n" TWICE(1) "%s",
+                       kernel),
+                  "", 1);
+    write_file("tree/src/k.cl", kernel);
+    write_file("tree/src/twice.cl", TWICE(1));
+    write_file("tree/include/short.h", SHORT(2));
+    assert_contains(text_at(replay_tree("match"), "sources.same.0"), "with 4 lines from no file");
+    write_file("tree/include/short.h", SHORT(5));
+    assert_text(text_at(replay_tree("mismatch"), "first.kernel"), "compute");
+    write_file("tree/include/short.h", SHORT(2));
+    write_file("tree/src/twice.cl", TWICE(9));
+    json_t *report = replay_tree("mismatch");
+    assert_text(text_at(report, "first.kernel"), "compute");
+    assert_contains(text_at(report, "sources.replaced.0"), "with 4 lines from no file");
+}
+
+#define LINES(factor)                                                                         \
+    "kernel void compute(global int *out) {\nint i = get_global_id(0);\nout[i] = i * " factor \
+    ";\n}\n"
+
+Test(sources, reads_kernels_in_strings_and_templates)
+{
+    record_kernel("zeroed", LINES("3"), "", 1);
+    const char *const cases[][3] = {
+        {"a.cpp", "const char *a = R\"CLC(" LINES("3") ")CLC\";\nint main() {}", "match"},
+        {"a.cpp", "const char *a = R\"CLC(" LINES("4") ")CLC\";\nint main() {}", "mismatch"},
+        {"a.c", "#include <CL/cl.h>\nconst char *a = SRC(" LINES("3") ");\nint main() {}", "match"},
+        {"a.cl", "MSTRINGIFY(" LINES("3") ")", "match"},
+        {"a.cl", LINES("@GAIN@"), "match"},
+        {"a.cl", LINES("@GAIN@ + 1"), "unsupported"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        run_ok("rm -rf tree; mkdir tree");
+        write_file(text("tree/%s", cases[i][0]), cases[i][1]);
+        replay_tree(cases[i][2]);
+    }
+    write_file("tree/a.cl", LINES("4"));
+    write_file("tree/a_orig.cl", LINES("3"));
+    assert_status(run("cltape replay " TRACE " --sources tree"), 2);
+}
+
+Test(sources, reads_whatever_a_kernel_includes)
+{
+    run_ok("mkdir tree");
+    record_kernel("zeroed", "//#include \"fast.cli\"\n" SWITCHED, "", 1);
+    write_file("tree/a.cl", "#include \"fast.cli\"\n" SWITCHED);
+    write_file("tree/fast.cli", "#define FAST\n");
+    assert_text(text_at(replay_tree("mismatch"), "first.kernel"), "compute");
+}
+
+Test(sources, repeats_the_patch_of_a_rule_that_the_trace_ran_under)
+{
+    run_ok("mkdir tree");
+    write_file("tree/k.cl", "kernel void increment(global uchar *b) { b[get_global_id(0)] += 3; }");
+    write_file("rules.ini", "[mine]\nreason = a\nsource = b\nreplace_source = += => += -2 +\n");
+    run_ok("cltape record --quirks rules.ini -o " TRACE " -- program_kinds from_file tree/k.cl ''");
+    assert_number(length_at(replay_tree("match"), "sources.same"), 1);
+    run_ok("sed -i s/3/4/ tree/k.cl");
+    replay_tree("mismatch");
 }
