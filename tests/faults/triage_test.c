@@ -138,13 +138,14 @@ Test(triage, checks_the_work_group_that_writes_the_wrong_element)
         "data_race");
 }
 
-/* Oclgrind cannot run this kernel, so only the guard bytes show the write. */
+/* Oclgrind cannot run this kernel, so only the guard bytes show the write. It is of one element,
+ * which the heap has room for in a replay without them. */
 Test(triage, does_not_blame_the_program_for_an_overrun_on_one_driver)
 {
     record_kernel("zeroed", COMPUTE("atomic_store((global atomic_int *)out + i + 0, 1);"),
                   "-cl-std=CL3.0", 1);
     const char *good = "OPENCL_LAYERS=$(dirname $FAULTY)/libcltape_miscompile.so,MISCOMPILE_FIND=i "
-                       "+ 0,MISCOMPILE_REPLACE=i + 1800";
+                       "+ 0,MISCOMPILE_REPLACE=i + 1793";
     assert_contains(listed(assert_blame(triage(good, "", ""), "unknown", 1), "evidence"),
                     "on no driver of another family");
 }

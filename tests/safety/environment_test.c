@@ -1,6 +1,7 @@
 /* A kernel on a CPU device can read all of its worker's memory, so these tests search it all. */
 #include "tests/safety/guards.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -21,6 +22,9 @@ SUITE(environment);
 static bool memory_holds(long process, const char *wanted)
 {
     int memory = open(text("/proc/%ld/mem", process), O_RDONLY | O_CLOEXEC);
+    /* A probe's supervisor may have ended already. */
+    if (memory < 0 && errno == ESRCH)
+        return false;
     cr_assert_geq(memory, 0);
     g_auto(GStrv) lines = g_strsplit(read_file(text("/proc/%ld/maps", process)), "\n", 0);
     bool is_found = false;

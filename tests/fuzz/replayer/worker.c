@@ -34,6 +34,11 @@ bool cltape_worker_outlasts(G_GNUC_UNUSED const struct cltape_worker *worker,
     return false;
 }
 
+bool cltape_worker_await_body(G_GNUC_UNUSED const struct cltape_worker *worker)
+{
+    return true;
+}
+
 GBytes *cltape_worker_printed(G_GNUC_UNUSED const struct cltape_worker *worker)
 {
     return g_bytes_new_static("1.5\n", 4);
