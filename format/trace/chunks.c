@@ -72,7 +72,9 @@ static struct cltape_cached_block *fetch(struct cltape_chunk_cache *cache,
         return slot;
     slot->block = NULL;
     cache->unpacked += block->raw_size;
-    if (!cltape_container_load(container, block, &slot->raw, error))
+    if (cache->uses == 1)
+        cache->ahead = cltape_read_ahead_create(container, &container->chunk_blocks, true);
+    if (!cltape_read_ahead_load(cache->ahead, container, block, &slot->raw, error))
         return NULL;
     if (!list_chunks(slot, block)) {
         cltape_container_damaged(container, block->offset, "its chunks do not add up", error);
@@ -125,6 +127,7 @@ bool cltape_chunk_cache_copy(struct cltape_chunk_cache *cache, struct cltape_con
 
 void cltape_chunk_cache_release(struct cltape_chunk_cache *cache)
 {
+    cltape_read_ahead_destroy(cache->ahead);
     for (size_t i = 0; i < CLTAPE_CACHED_BLOCKS; i++)
         empty(&cache->blocks[i]);
 }

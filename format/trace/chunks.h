@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/call/value.h"
-#include "format/trace/container.h"
+#include "format/trace/read_ahead.h"
 
 enum {
     CLTAPE_CACHED_BLOCKS = 96,
@@ -20,6 +20,7 @@ struct cltape_chunk_cache {
     uint64_t uses;
     uint64_t unpacked; /* the total size of all blocks that it has decompressed */
     size_t latest;
+    struct cltape_read_ahead *ahead; /* or NULL */
 };
 
 /* Finds a chunk, whose bytes stay valid until the cache is next used. */

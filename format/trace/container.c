@@ -119,11 +119,7 @@ static bool cannot_read(const struct cltape_container *container, struct cltape_
 static bool read_at(struct cltape_container *container, uint64_t offset, void *to, size_t size,
                     struct cltape_error *error)
 {
-    errno = 0;
-    if (fseeko(container->file, (off_t)offset, SEEK_SET) == 0 &&
-        fread(to, 1, size, container->file) == size)
-        return true;
-    return cannot_read(container, error);
+    return cltape_file_read_at(container->file, offset, to, size) || cannot_read(container, error);
 }
 
 #define MARK(offset, bytes) offset, bytes, sizeof(bytes) - 1

@@ -92,6 +92,7 @@ struct cltape_container {
     uint64_t records_offset;           /* of the block of records that was loaded last */
     uint64_t fingerprint;
     bool complete;
+    unsigned cores;                                   /* that may load blocks ahead; 0 at first */
     struct cltape_buffer record_blocks, chunk_blocks; /* of struct cltape_block */
     struct cltape_buffer payload, filtered;
     struct ZSTD_DCtx_s *decompressor;

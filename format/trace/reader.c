@@ -234,10 +234,12 @@ bool cltape_reader_copy(struct cltape_reader *reader, const struct cltape_value 
 static bool verify_blocks(struct cltape_container *container, const struct cltape_buffer *blocks,
                           struct cltape_error *error)
 {
-    for (size_t i = 0; i < CLTAPE_BLOCK_COUNT(blocks); i++)
-        if (!cltape_container_load(container, CLTAPE_BLOCKS(blocks) + i, NULL, error))
-            return false;
-    return true;
+    struct cltape_read_ahead *ahead = cltape_read_ahead_create(container, blocks, false);
+    bool is_valid = true;
+    for (size_t i = 0; is_valid && i < CLTAPE_BLOCK_COUNT(blocks); i++)
+        is_valid = cltape_read_ahead_load(ahead, container, CLTAPE_BLOCKS(blocks) + i, NULL, error);
+    cltape_read_ahead_destroy(ahead);
+    return is_valid;
 }
 
 bool cltape_reader_verify(struct cltape_reader *reader, struct cltape_error *error)
@@ -245,6 +247,11 @@ bool cltape_reader_verify(struct cltape_reader *reader, struct cltape_error *err
     struct cltape_container *container = &reader->container;
     return verify_blocks(container, &container->record_blocks, error) &&
            verify_blocks(container, &container->chunk_blocks, error);
+}
+
+void cltape_reader_use_cores(struct cltape_reader *reader, unsigned cores)
+{
+    reader->container.cores = cores;
 }
 
 void cltape_reader_skim(struct cltape_reader *reader, uint64_t until_call)

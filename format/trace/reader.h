@@ -60,5 +60,9 @@ bool cltape_reader_recall_kernel(struct cltape_reader *reader, cltape_id kernel,
 bool cltape_reader_copy(struct cltape_reader *reader, const struct cltape_value *data,
                         uint64_t offset, void *to, size_t size, struct cltape_error *error);
 
+/* Lets other threads check and unpack blocks ahead. That is for a caller that will use all the
+ * data. */
+void cltape_reader_use_cores(struct cltape_reader *reader, unsigned cores);
+
 /* Checks the checksum of every block, also of those that reading the records would not touch. */
 bool cltape_reader_verify(struct cltape_reader *reader, struct cltape_error *error);

@@ -162,10 +162,15 @@ struct cltape_walk *cltape_walk_open(const char *path, unsigned trackers,
                                      struct cltape_error *error)
 {
     struct cltape_reader *reader = cltape_reader_open(path, error);
-    if (!reader || !cltape_reader_verify(reader, error)) {
+    if (!reader)
+        return NULL;
+    cltape_reader_use_cores(reader, g_get_num_processors());
+    if (!cltape_reader_verify(reader, error)) {
         cltape_reader_close(reader);
         return NULL;
     }
+    /* Most walks leave the data alone. */
+    cltape_reader_use_cores(reader, 0);
     struct cltape_walk *walk = g_new0(struct cltape_walk, 1);
     walk->reader = reader;
     cltape_state_init(&walk->state, trackers);

@@ -21,6 +21,7 @@ static struct sender {
         atomic_bool is_claimed;
     } ring_states[CLTAPE_RING_COUNT];
     struct cltape_dictionary *known_chunks; /* under the chunk ring's lock */
+    atomic_uint fresh_chunks;               /* since the last known one */
 } sender;
 
 static struct cltape_portable_profile profile;
@@ -212,15 +213,15 @@ static inline void end_message(size_t ring, struct cltape_message *message,
     atomic_store_explicit(head, end, memory_order_release);
 }
 
-/* Returns the ring's copy of the bytes, or NULL if the channel has closed. */
-static const void *put_message(size_t ring, struct cltape_message header, const void *bytes)
+/* Returns false if the channel has closed. */
+static bool put_message(size_t ring, struct cltape_message header, const void *bytes)
 {
     struct cltape_message *message = begin_message(ring, header.size);
     if (!message)
-        return NULL;
+        return false;
     memcpy(message + 1, bytes, header.size);
     end_message(ring, message, header, true);
-    return message + 1;
+    return true;
 }
 
 static struct cltape_message make_header(uint32_t thread, unsigned type, unsigned flags,
@@ -281,20 +282,36 @@ void cltape_sender_send(struct cltape_producer producer, unsigned type, const ui
         cltape_os_unlock(&sender.ring_states[producer.ring].lock);
 }
 
+/* Another thread may be changing the bytes, so the hash that is remembered is that of the copy. */
+static uint64_t copy_chunk(const void *bytes, size_t size)
+{
+    uint64_t number = 0;
+    struct cltape_message *message = begin_message(CLTAPE_CHUNK_RING, size);
+    if (!message)
+        return 0;
+    struct cltape_hash hash = cltape_hash(memcpy(message + 1, bytes, size), size);
+    if (cltape_dictionary_find(sender.known_chunks, hash, &number)) {
+        sender.fresh_chunks = 0;
+        return number;
+    }
+    sender.fresh_chunks++;
+    end_message(CLTAPE_CHUNK_RING, message, make_header(0, 0, 0, size), true);
+    return cltape_dictionary_add(sender.known_chunks, hash);
+}
+
+/* A chunk after some new ones is most likely new too, and is then hashed only once. */
 uint64_t cltape_sender_send_chunk(const void *bytes, size_t size)
 {
     if (!cltape_sender_is_open())
         return 0;
-    struct cltape_hash hash = cltape_hash(bytes, size);
+    bool may_be_known = sender.fresh_chunks < 2;
+    struct cltape_hash hash = may_be_known ? cltape_hash(bytes, size) : (struct cltape_hash){0};
     uint64_t number = 0;
     cltape_os_lock(&sender.ring_states[CLTAPE_CHUNK_RING].lock);
-    if (!cltape_dictionary_find(sender.known_chunks, hash, &number)) {
-        /* Another thread may be changing the bytes, so the hash that is remembered is that of the
-         * copy. */
-        const void *copy = put_message(CLTAPE_CHUNK_RING, make_header(0, 0, 0, size), bytes);
-        if (copy)
-            number = cltape_dictionary_add(sender.known_chunks, cltape_hash(copy, size));
-    }
+    if (!may_be_known || !cltape_dictionary_find(sender.known_chunks, hash, &number))
+        number = copy_chunk(bytes, size);
+    else if (sender.fresh_chunks)
+        sender.fresh_chunks = 0;
     cltape_os_unlock(&sender.ring_states[CLTAPE_CHUNK_RING].lock);
     return number;
 }

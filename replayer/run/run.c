@@ -60,6 +60,8 @@ static bool open_files(const struct input *input, struct cltape_engine *engine,
     }
     engine->reader =
         cltape_reader_open_file(fdopen(dup(input->trace), "rb"), input->plan->prescan->path, error);
+    if (engine->reader)
+        cltape_reader_use_cores(engine->reader, g_get_num_processors());
     return engine->reader;
 }
 

@@ -118,6 +118,11 @@ def bench_uploads(bench: Bench) -> None:
     bench.record(work, bench.load("uploads", count), lambda *_: "", True)
 
 
+def bench_frames(bench: Bench) -> None:
+    count = 100 * bench.scale
+    bench.record(f"{count:,} frames of 4K", bench.load("frames", count), lambda *_: "", True)
+
+
 def bench_unmaps(bench: Bench) -> None:
     count = 20 * bench.scale
 
@@ -183,6 +188,7 @@ PARTS = {
     "launches": bench_launches,
     "churn": bench_churn,
     "uploads": bench_uploads,
+    "frames": bench_frames,
     "unmaps": bench_unmaps,
     "fresh": bench_fresh,
     "reading": bench_reading,

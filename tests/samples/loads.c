@@ -19,6 +19,8 @@
 enum {
     UPLOAD_SIZE = 64 << 20,
     CHANGES_PER_UPLOAD = 4,
+    FRAME_ROW = 3840 * 3,
+    FRAME_SIZE = FRAME_ROW * 2160,
     STAMP_DISTANCE = 4096,
     LAUNCHES_PER_FINISH = 1000,
 };
@@ -207,10 +209,10 @@ static uint8_t *make_fresh_data(void)
 }
 
 /* Cheaply makes every page differ from what it was in any earlier round. */
-static void stamp(uint8_t *bytes, unsigned round)
+static void stamp(uint8_t *bytes, size_t size, unsigned round)
 {
     uint16_t number = (uint16_t)round;
-    for (size_t at = 0; at < UPLOAD_SIZE; at += STAMP_DISTANCE)
+    for (size_t at = 0; at < size; at += STAMP_DISTANCE)
         memcpy(bytes + at, &number, sizeof number);
 }
 
@@ -222,7 +224,7 @@ static void fresh(void)
     uint8_t *bytes = make_fresh_data();
     double start = now();
     for (unsigned round = 0; round < (unsigned)count_argument(); round++) {
-        stamp(bytes, round);
+        stamp(bytes, UPLOAD_SIZE, round);
         write_buffer(session.queue, buffer, UPLOAD_SIZE, bytes);
     }
     report(start, now() - start);
@@ -234,11 +236,54 @@ static void fresh_bytes(void)
 {
     uint8_t *bytes = make_fresh_data();
     for (unsigned round = 0; round < (unsigned)count_argument(); round++) {
-        stamp(bytes, round);
+        stamp(bytes, UPLOAD_SIZE, round);
         REQUIRE(fwrite(bytes, UPLOAD_SIZE, 1, stdout) == 1);
     }
     free(bytes);
 }
 
-SAMPLE_MAIN(SCENARIO(arguments), SCENARIO(launches), SCENARIO(churn), SCENARIO(reuse),
-            SCENARIO(uploads), SCENARIO(unmaps), SCENARIO(fresh), SCENARIO(fresh_bytes))
+static const char frame_source[] =
+    "kernel void blur(global const uchar *in, global uchar *out, int row, int size) {\n"
+    "    int i = get_global_id(0), sum = 0;\n"
+    "    for (int y = -1; y <= 1; y++)\n"
+    "        for (int x = -1; x <= 1; x++)\n"
+    "            sum += in[clamp(i + y * row + 3 * x, 0, size - 1)];\n"
+    "    out[i] = sum / 9;\n"
+    "}\n"
+    "kernel void convert(global const uchar *in, global uchar *out) {\n"
+    "    vstore3(vload3(get_global_id(0), in).zyx, get_global_id(0), out);\n"
+    "}\n";
+
+/* COUNT: noisy 4K frames are uploaded, blurred, converted and read back. */
+static void frames(void)
+{
+    struct session session = open_session();
+    cl_program program = build_program(&session, frame_source, NULL);
+    cl_kernel blur = create_kernel(program, "blur"), convert = create_kernel(program, "convert");
+    cl_mem frame = create_buffer(&session, CL_MEM_READ_WRITE, FRAME_SIZE, NULL),
+           blurred = create_buffer(&session, CL_MEM_READ_WRITE, FRAME_SIZE, NULL);
+    uint8_t *pixels = allocate_upload(), *result = pixels + FRAME_SIZE;
+    for (size_t i = 0; i < FRAME_SIZE; i++)
+        pixels[i] = (uint8_t)(i % FRAME_ROW / 96 + i / FRAME_ROW / 24 + pixels[i] % 32);
+    SET_ARG(blur, 0, frame);
+    SET_ARG(blur, 1, blurred);
+    SET_ARG(blur, 2, (cl_int){FRAME_ROW});
+    SET_ARG(blur, 3, (cl_int){FRAME_SIZE});
+    SET_ARG(convert, 0, blurred);
+    SET_ARG(convert, 1, frame);
+    double start = now();
+    for (unsigned round = 0; round < (unsigned)count_argument(); round++) {
+        /* A blur would smooth away a change of one level. */
+        stamp(pixels, FRAME_SIZE, round * 9 % 256 + round / 28 * 9 * 256);
+        write_buffer(session.queue, frame, FRAME_SIZE, pixels);
+        launch(session.queue, blur, FRAME_SIZE);
+        launch(session.queue, convert, FRAME_SIZE / 3);
+        read_buffer(session.queue, frame, FRAME_SIZE, result);
+    }
+    report(start, now() - start);
+    free(pixels);
+}
+
+SAMPLE_MAIN(SCENARIO(frames), SCENARIO(arguments), SCENARIO(launches), SCENARIO(churn),
+            SCENARIO(reuse), SCENARIO(uploads), SCENARIO(unmaps), SCENARIO(fresh),
+            SCENARIO(fresh_bytes))
