@@ -49,15 +49,11 @@ static GArray *list_results(const struct cltape_graph *graph, GHashTable *snapsh
     return results;
 }
 
-static bool cut_out(struct cltape_session *session, struct cltape_device_list *device_list,
-                    const struct cltape_graph *graph, GHashTable *snapshot, uint64_t call,
-                    const char *path, struct cltape_extraction *result)
+static bool write_cut(struct cltape_session *session, struct cltape_device_list *device_list,
+                      const struct cltape_graph *graph, struct cltape_cut cut, const char *path,
+                      struct cltape_extraction *result)
 {
     struct cltape_error *error = &session->error;
-    g_autofree bool *calls = cltape_snapshot_selection(graph, snapshot, call);
-    g_autoptr(GArray) results = list_results(graph, snapshot, call);
-    struct cltape_cut cut = {
-        .calls = calls, .subject = call, .snapshot = snapshot, .read_objects = results};
     g_autoptr(cltape_cleaner) folder = cltape_scratch_folder(error);
     g_autofree char *scratch =
         folder ? g_build_filename(folder->path, "launch.cltape", NULL) : NULL;
@@ -68,14 +64,27 @@ static bool cut_out(struct cltape_session *session, struct cltape_device_list *d
     struct cltape_cut_result written = blessed->written;
     result->reason = g_steal_pointer(&blessed->reason);
     result->has_results = !result->reason;
-    /* A launch that crashes is worth having too. */
-    g_array_set_size(results, 0);
+    /* Calls that crash are worth having too. */
+    g_autoptr(GArray) nothing = g_array_new(false, false, sizeof(cltape_id));
+    cut.read_objects = cut.range ? NULL : nothing;
+    cut.omits_outputs = cut.range;
     result->is_written =
         result->has_results ? cltape_output_file_copy(path, CLTAPE_FILE_TRACE, blessed->path, error)
                             : cltape_cut_write(graph, &cut, path, &written, error);
     result->calls = written.calls;
     result->launch = written.subject;
     return result->is_written;
+}
+
+static bool cut_out(struct cltape_session *session, struct cltape_device_list *device_list,
+                    const struct cltape_graph *graph, GHashTable *snapshot, uint64_t call,
+                    const char *path, struct cltape_extraction *result)
+{
+    g_autofree bool *calls = cltape_snapshot_selection(graph, snapshot, call);
+    g_autoptr(GArray) results = list_results(graph, snapshot, call);
+    struct cltape_cut cut = {
+        .calls = calls, .subject = call, .snapshot = snapshot, .read_objects = results};
+    return write_cut(session, device_list, graph, cut, path, result);
 }
 
 bool cltape_extract(struct cltape_session *session, struct cltape_device_list *device_list,
@@ -96,4 +105,35 @@ bool cltape_extract(struct cltape_session *session, struct cltape_device_list *d
         return cut_out(session, device_list, graph, cltape_run_contents(run), call, path, result);
     result->reason = cltape_findings_explain(&run->findings);
     return true;
+}
+
+bool cltape_extract_range(struct cltape_session *session, struct cltape_device_list *device_list,
+                          uint64_t first, uint64_t last, const char *path,
+                          struct cltape_extraction *result)
+{
+    struct cltape_error *error = &session->error;
+    *result = (struct cltape_extraction){0};
+    if (first > session->prescan->calls)
+        return CLTAPE_FAIL(error, "the trace has only %" PRIu64 " calls; name a range among those",
+                           session->prescan->calls);
+    if (!cltape_output_file_check(path, CLTAPE_FILE_TRACE, session->prescan->path, error))
+        return false;
+    g_autoptr(cltape_graph) graph = cltape_graph_create(session->prescan->path, 0, error);
+    g_autoptr(cltape_range_plan) range =
+        graph ? cltape_range_plan_create(graph, first, last, error) : NULL;
+    g_autoptr(cltape_run) run =
+        range ? cltape_snapshot_take(session, device_list, range->first,
+                                     (struct cltape_task){.numbers = range->objects})
+              : NULL;
+    if (!run)
+        return false;
+    result->first = range->first;
+    result->last = range->last;
+    if (run->findings.verdict != CLTAPE_VERDICT_MATCH) {
+        result->reason = cltape_findings_explain(&run->findings);
+        return true;
+    }
+    struct cltape_cut cut = {
+        .calls = range->calls, .snapshot = cltape_run_contents(run), .range = range};
+    return write_cut(session, device_list, graph, cut, path, result);
 }

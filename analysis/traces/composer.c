@@ -12,6 +12,7 @@ bool cltape_composer_begin(struct cltape_composer *composer, const char *source,
     *composer =
         (struct cltape_composer){.reader = cltape_reader_open(source, error), .error = error};
     if (composer->reader && cltape_new_trace_begin(&composer->trace, path, false, error)) {
+        cltape_reader_use_cores(composer->reader, g_get_num_processors());
         composer->dictionary = cltape_dictionary_create(0);
         composer->has_failed =
             !composer->dictionary && !CLTAPE_FAIL(error, "out of memory while writing %s", path);

@@ -35,8 +35,11 @@ static void before(struct cltape_engine *engine, struct cltape_invocation *invoc
             "earlier commands still wait for a user event, so its inputs are not there yet");
         return;
     }
-    g_autoptr(GArray) reach = cltape_reached_by(engine, invocation->call);
-    for (guint i = 0; i < reach->len && cltape_engine_is_going(engine); i++)
+    const GArray *ids = engine->task->numbers;
+    for (guint i = 0; ids && i < ids->len && cltape_engine_is_going(engine); i++)
+        log_contents(engine, cltape_memory_ref_find(engine, g_array_index(ids, cltape_id, i)));
+    g_autoptr(GArray) reach = ids ? NULL : cltape_reached_by(engine, invocation->call);
+    for (guint i = 0; reach && i < reach->len && cltape_engine_is_going(engine); i++)
         log_contents(engine, g_array_index(reach, struct cltape_reached, i).ref);
 }
 

@@ -37,7 +37,8 @@ enum cltape_observer_kind {
     CLTAPE_OBSERVE_FINISH_EACH,
     CLTAPE_OBSERVE_AWAIT_EACH,
 
-    /* Logs the CONTENTS of all that the command at `stop_before` can reach. */
+    /* Logs the CONTENTS of all that the command at `stop_before` can reach, or else of the objects
+     * in `numbers`. */
     CLTAPE_OBSERVE_SNAPSHOT,
 
     /* These log each OUTPUT as this device gives it, and never replace it with the recorded one.
@@ -131,8 +132,8 @@ struct cltape_task {
 
     int descriptors[CLTAPE_INPUT_COUNT]; /* 0 for none */
 
-    /* An array of uint64_t, or NULL. For BINARIES they are programs. For a lock-step they are the
-     * only calls whose results count, in ascending order. */
+    /* An array of uint64_t, or NULL. For BINARIES and SNAPSHOT they are objects. For a lock-step
+     * they are the only calls whose results count, in ascending order. */
     GArray *numbers;
     char **ignored_kernels; /* whose results do not count in a lock-step; or NULL */
 };
