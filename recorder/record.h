@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/base/error.h"
+#include "format/trace/writer.h"
 #include "recorder/named_kernels.h"
 #include "recorder/portable/profile.h"
 
@@ -17,6 +18,8 @@ struct cltape_record_report {
         CLTAPE_REPORT_WRITTEN,
         CLTAPE_REPORT_STILL_WRITING, /* its process outlives the program */
         CLTAPE_REPORT_WAITING,       /* for such processes, on Windows */
+        CLTAPE_REPORT_PAUSED,        /* these two come at once */
+        CLTAPE_REPORT_STARTED,
         CLTAPE_REPORT_TIED,
         CLTAPE_REPORT_GAP,
         CLTAPE_REPORT_DOUBT,
@@ -41,7 +44,27 @@ struct cltape_record_request {
     const struct cltape_portable_profile *profile; /* or NULL; it implies `from_source` */
     const struct cltape_named_kernels *deep;       /* NULL unless the trace is to be deep */
     void (*report)(const struct cltape_record_report *report);
+
+    /* Any of these three makes it a flight recording. */
+    uint64_t last_size, start_after;
+    bool is_paused;
+
+    /* Writes the opening of the section that follows `previous`. `snapshot` lists each object and
+     * then its contents, as DATA that the writer has, or as NULL if they are unknown. */
+    bool (*open_section)(const char *previous, const struct cltape_value *snapshot,
+                         const char *reason, struct cltape_trace_writer *writer,
+                         struct cltape_error *error);
+
+    /* Writes one trace from a section and the next, which may be NULL. `reason` is that of the
+     * first section's opening, or NULL if it has none. */
+    bool (*join_sections)(const char *first, const char *second, const char *reason,
+                          struct cltape_trace_writer *writer, struct cltape_error *error);
 };
+
+static inline bool cltape_request_is_flight(const struct cltape_record_request *request)
+{
+    return request->last_size || request->start_after || request->is_paused;
+}
 
 struct cltape_record_result {
     int exit_status; /* the program's; 128 + N for signal N */

@@ -1,7 +1,7 @@
 #include "analysis/blessing/bless.h"
 
 #include "analysis/blessing/transcription.h"
-#include "analysis/traces/composer.h"
+#include "analysis/traces/new_trace.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "analysis/blessing/deepening.h"
 
-#include "analysis/traces/composer.h"
+#include "analysis/traces/new_trace.h"
 #include "replayer/run/deep.h"
 #include "replayer/run/observation.h"
 

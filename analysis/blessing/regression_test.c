@@ -7,7 +7,7 @@
 
 #include "analysis/blessing/bless.h"
 #include "analysis/blessing/deepening.h"
-#include "analysis/traces/composer.h"
+#include "analysis/traces/new_trace.h"
 #include "analysis/traces/repack.h"
 #include "format/call/build_options.h"
 #include "model/programs/anchors.h"

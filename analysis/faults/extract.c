@@ -1,8 +1,10 @@
 #include "analysis/faults/extract.h"
 
 #include "analysis/blessing/blessed_cut.h"
-#include "common/output.h"
+#include "analysis/traces/new_trace.h"
+#include "analysis/traces/range.h"
 #include "common/sorting.h"
+#include "model/composing/excerpt.h"
 
 #include <inttypes.h>
 
@@ -49,11 +51,15 @@ static GArray *list_results(const struct cltape_graph *graph, GHashTable *snapsh
     return results;
 }
 
-static bool write_cut(struct cltape_session *session, struct cltape_device_list *device_list,
-                      const struct cltape_graph *graph, struct cltape_cut cut, const char *path,
-                      struct cltape_extraction *result)
+static bool cut_out(struct cltape_session *session, struct cltape_device_list *device_list,
+                    const struct cltape_graph *graph, GHashTable *snapshot, uint64_t call,
+                    const char *path, struct cltape_extraction *result)
 {
     struct cltape_error *error = &session->error;
+    g_autofree bool *calls = cltape_snapshot_selection(graph, snapshot, call);
+    g_autoptr(GArray) results = list_results(graph, snapshot, call);
+    struct cltape_cut cut = {
+        .calls = calls, .subject = call, .snapshot = snapshot, .read_objects = results};
     g_autoptr(cltape_cleaner) folder = cltape_scratch_folder(error);
     g_autofree char *scratch =
         folder ? g_build_filename(folder->path, "launch.cltape", NULL) : NULL;
@@ -64,27 +70,14 @@ static bool write_cut(struct cltape_session *session, struct cltape_device_list 
     struct cltape_cut_result written = blessed->written;
     result->reason = g_steal_pointer(&blessed->reason);
     result->has_results = !result->reason;
-    /* Calls that crash are worth having too. */
-    g_autoptr(GArray) nothing = g_array_new(false, false, sizeof(cltape_id));
-    cut.read_objects = cut.range ? NULL : nothing;
-    cut.omits_outputs = cut.range;
+    /* A launch that crashes is worth having too. */
+    g_array_set_size(results, 0);
     result->is_written =
         result->has_results ? cltape_output_file_copy(path, CLTAPE_FILE_TRACE, blessed->path, error)
                             : cltape_cut_write(graph, &cut, path, &written, error);
     result->calls = written.calls;
     result->launch = written.subject;
     return result->is_written;
-}
-
-static bool cut_out(struct cltape_session *session, struct cltape_device_list *device_list,
-                    const struct cltape_graph *graph, GHashTable *snapshot, uint64_t call,
-                    const char *path, struct cltape_extraction *result)
-{
-    g_autofree bool *calls = cltape_snapshot_selection(graph, snapshot, call);
-    g_autoptr(GArray) results = list_results(graph, snapshot, call);
-    struct cltape_cut cut = {
-        .calls = calls, .subject = call, .snapshot = snapshot, .read_objects = results};
-    return write_cut(session, device_list, graph, cut, path, result);
 }
 
 bool cltape_extract(struct cltape_session *session, struct cltape_device_list *device_list,
@@ -107,33 +100,79 @@ bool cltape_extract(struct cltape_session *session, struct cltape_device_list *d
     return true;
 }
 
+static void add_contents(void *object, void *bytes, void *snapshot)
+{
+    struct cltape_value value =
+        cltape_bytes(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    g_hash_table_insert(snapshot, object, g_memdup2(&value, sizeof value));
+}
+
+static bool write_range(const struct cltape_excerpt *excerpt, bool keeps_results, const char *path,
+                        struct cltape_extraction *result, struct cltape_error *error)
+{
+    struct cltape_composer composer;
+    if (!cltape_composer_begin(&composer, excerpt->path, path, error))
+        return false;
+    g_autofree char *reason =
+        g_strdup_printf("it was cut on request, to the calls %" PRIu64 " to %" PRIu64 " of another",
+                        result->first, result->last);
+    cltape_opening_write(excerpt->opening, excerpt->snapshot, reason, &composer);
+    result->launch = composer.calls + 1;
+    cltape_excerpt_write(excerpt, keeps_results, &composer);
+    result->calls = composer.calls;
+    return cltape_composer_finish(&composer);
+}
+
+/* Calls that crash are worth having too. */
+static bool bless_range(struct cltape_session *session, struct cltape_device_list *device_list,
+                        const struct cltape_excerpt *excerpt, const char *path,
+                        struct cltape_extraction *result)
+{
+    struct cltape_error *error = &session->error;
+    g_autoptr(cltape_cleaner) folder = cltape_scratch_folder(error);
+    g_autofree char *scratch = folder ? g_build_filename(folder->path, "range.cltape", NULL) : NULL;
+    g_autoptr(cltape_blessed_cut) blessed =
+        folder && write_range(excerpt, true, scratch, result, error)
+            ? cltape_blessed_cut_open(scratch, (struct cltape_cut_result){.is_legal = true}, error)
+            : NULL;
+    if (!blessed || !cltape_blessed_cut_bless(blessed, session, device_list))
+        return false;
+    result->reason = g_steal_pointer(&blessed->reason);
+    result->has_results = !result->reason;
+    result->is_written = result->has_results
+                             ? cltape_output_file_copy(path, CLTAPE_FILE_TRACE, scratch, error)
+                             : write_range(excerpt, false, path, result, error);
+    return result->is_written;
+}
+
 bool cltape_extract_range(struct cltape_session *session, struct cltape_device_list *device_list,
                           uint64_t first, uint64_t last, const char *path,
                           struct cltape_extraction *result)
 {
+    const struct cltape_prescan *prescan = session->prescan;
     struct cltape_error *error = &session->error;
+    struct cltape_range_bounds range = {first, .last = last};
     *result = (struct cltape_extraction){0};
-    if (first > session->prescan->calls)
+    if (first > prescan->calls)
         return CLTAPE_FAIL(error, "the trace has only %" PRIu64 " calls; name a range among those",
-                           session->prescan->calls);
-    if (!cltape_output_file_check(path, CLTAPE_FILE_TRACE, session->prescan->path, error))
+                           prescan->calls);
+    if (!cltape_output_file_check(path, CLTAPE_FILE_TRACE, prescan->path, error) ||
+        !cltape_range_bounds_find(prescan, &range, error))
         return false;
-    g_autoptr(cltape_graph) graph = cltape_graph_create(session->prescan->path, 0, error);
-    g_autoptr(cltape_range_plan) range =
-        graph ? cltape_range_plan_create(graph, first, last, error) : NULL;
-    g_autoptr(cltape_run) run =
-        range ? cltape_snapshot_take(session, device_list, range->first,
-                                     (struct cltape_task){.numbers = range->objects})
-              : NULL;
+    g_auto(cltape_excerpt) excerpt = {prescan->path, .begin = range.begin, range.end};
+    if (!cltape_excerpt_plan(&excerpt, error))
+        return false;
+    g_autoptr(GArray) memory = cltape_opening_list_memory(excerpt.opening);
+    g_autoptr(cltape_run) run = cltape_snapshot_take(session, device_list, range.first,
+                                                     (struct cltape_task){.numbers = memory});
     if (!run)
         return false;
-    result->first = range->first;
-    result->last = range->last;
+    result->first = range.first;
+    result->last = range.last;
     if (run->findings.verdict != CLTAPE_VERDICT_MATCH) {
         result->reason = cltape_findings_explain(&run->findings);
         return true;
     }
-    struct cltape_cut cut = {
-        .calls = range->calls, .snapshot = cltape_run_contents(run), .range = range};
-    return write_cut(session, device_list, graph, cut, path, result);
+    g_hash_table_foreach(cltape_run_contents(run), add_contents, excerpt.snapshot);
+    return bless_range(session, device_list, &excerpt, path, result);
 }

@@ -1,6 +1,6 @@
 #include "analysis/faults/recording.h"
 
-#include "analysis/traces/composer.h"
+#include "analysis/traces/new_trace.h"
 #include "model/graph/graph.h"
 #include "model/state/state.h"
 

@@ -144,6 +144,7 @@ static void add_note(const struct rows *rows, const struct cltape_record *note)
     const char *name = kind == CLTAPE_NOTE_GAP      ? "gap"
                        : kind == CLTAPE_NOTE_TIED   ? "tied"
                        : kind == CLTAPE_NOTE_CHANGE ? "change"
+                       : kind == CLTAPE_NOTE_CUT    ? "cut"
                                                     : "doubt";
     CLTAPE_INSERT(rows->inserter, NOTES, cltape_cell_nonzero(note->call ? note->call->number : 0),
                   cltape_cell_text(name), cltape_cell_text(CLTAPE_FIELD(note, NOTE_TEXT)->text));

@@ -5,10 +5,17 @@
 #include "common/driver_memory.h"
 #include "replayer/oclgrind/reports.h"
 
-/* A reducer makes many loops endless, and each such candidate costs the whole time limit. */
+/* A reducer makes many loops endless, and each such candidate costs the whole time limit. So the
+ * limit follows the runs that went well, of those that had new code to compile. */
 static const double least_time_limit = 1, time_limit_factor = 3;
 
-static struct cltape_run *transcribe(struct cltape_reducer *reducer,
+static bool goes_as_recorded(const struct cltape_run *run)
+{
+    return run->findings.verdict == CLTAPE_VERDICT_MATCH &&
+           !cltape_log_count(run->log, CLTAPE_LOG_OUTCOME);
+}
+
+static struct cltape_run *transcribe(struct cltape_reducer *reducer, const struct cltape_edit *edit,
                                      const struct cltape_blessed_cut *candidate,
                                      enum cltape_role role)
 {
@@ -25,28 +32,24 @@ static struct cltape_run *transcribe(struct cltape_reducer *reducer,
     struct cltape_run *run = plan ? cltape_run_make(plan, &task, &session->error) : NULL;
     session->options.timeout = given;
     reducer->minimizer->has_failed |= !run;
-    if (run && run->findings.verdict != CLTAPE_VERDICT_HANG)
+    if (run && edit->code && run->findings.verdict != CLTAPE_VERDICT_HANG &&
+        (*longest > 0 || goes_as_recorded(run)))
         *longest = MAX(*longest, cltape_events_now() - start);
     return run;
 }
 
-static bool goes_as_recorded(const struct cltape_run *run)
-{
-    return run->findings.verdict == CLTAPE_VERDICT_MATCH &&
-           !cltape_log_count(run->log, CLTAPE_LOG_OUTCOME);
-}
-
 /* Most candidates give the same bytes on both targets, which takes no facts to see. */
-static bool may_differ(struct cltape_reducer *reducer, const struct cltape_blessed_cut *candidate)
+static bool may_differ(struct cltape_reducer *reducer, const struct cltape_edit *edit,
+                       const struct cltape_blessed_cut *candidate)
 {
     const struct cltape_divergence *sought = reducer->minimizer->sought;
     if (sought->verdict == CLTAPE_VERDICT_UNSTABLE || sought->verdict == CLTAPE_VERDICT_HANG)
         return true;
-    g_autoptr(cltape_run) bad = transcribe(reducer, candidate, CLTAPE_BAD);
+    g_autoptr(cltape_run) bad = transcribe(reducer, edit, candidate, CLTAPE_BAD);
     if (!bad || sought->kind == CLTAPE_WRONG_CALL_OUTCOME)
         return bad && !goes_as_recorded(bad);
     g_autoptr(cltape_run) good =
-        goes_as_recorded(bad) ? transcribe(reducer, candidate, CLTAPE_GOOD) : NULL;
+        goes_as_recorded(bad) ? transcribe(reducer, edit, candidate, CLTAPE_GOOD) : NULL;
     return good && goes_as_recorded(good) && cltape_transcript_is_changed(good, bad);
 }
 
@@ -133,7 +136,7 @@ static bool counts(struct cltape_reducer *reducer, const struct cltape_edit *edi
                    struct cltape_blessed_cut *candidate)
 {
     return (!reducer->has_card || passes_check(reducer, edit, candidate)) &&
-           may_differ(reducer, candidate) && bless(reducer, candidate) &&
+           may_differ(reducer, edit, candidate) && bless(reducer, candidate) &&
            fails_as_before(reducer, candidate) &&
            (reducer->has_card || passes_check(reducer, edit, candidate)) &&
            has_third_opinion(reducer, candidate) &&

@@ -1,6 +1,6 @@
 #include "analysis/minimizing/edit.h"
 
-#include "analysis/traces/composer.h"
+#include "analysis/traces/new_trace.h"
 #include "common/id_table.h"
 
 struct editor {

@@ -74,6 +74,8 @@ static void see_note(struct counter *counter, const struct cltape_record *record
                   "this trace is tied to one driver: it holds program binaries without their "
                   "sources. Record again with --from-source; if the program cannot do without "
                   "its binaries, delete its kernel cache first");
+    } else if (kind == CLTAPE_NOTE_CUT) {
+        summary->cut = keep(summary, text);
     } else if (kind == CLTAPE_NOTE_GAP) {
         g_autofree char *warning =
             g_strconcat("this trace cannot be replayed in full: ", text, NULL);

@@ -19,6 +19,7 @@ typedef struct cltape_summary {
     GPtrArray *command, *settings; /* texts */
     const char *system, *recorder;
     const char *portable_to; /* whose abilities --portable showed the program, or NULL */
+    const char *cut;         /* which part of the run the user asked for, or NULL for all */
     bool is_deep;
     uint64_t process_id, unix_time;
     GArray *devices; /* the cltape_device_identity of each that was in a context */

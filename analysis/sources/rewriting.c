@@ -1,5 +1,5 @@
 #include "analysis/sources/sources.h"
-#include "analysis/traces/composer.h"
+#include "analysis/traces/new_trace.h"
 #include "model/programs/anchors.h"
 
 struct source_rewriter {

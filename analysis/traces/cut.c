@@ -1,168 +1,31 @@
 #include "analysis/traces/cut.h"
 
-#include "analysis/traces/composer.h"
+#include "analysis/traces/new_trace.h"
 #include "common/id_table.h"
-
-#include <inttypes.h>
-
-static const uint64_t host_limits =
-    CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY;
+#include "model/composing/uploads.h"
 
 struct cutter {
     const struct cltape_graph *graph;
     const struct cltape_cut *cut;
     struct cltape_cut_result *result;
     struct cltape_composer composer;
-    uint64_t tickets, host_bytes;   /* that synthetic calls have taken */
+    struct cltape_uploader uploader;
     GHashTable *filled_at_creation; /* a call to the object that it makes with its snapshot */
     GHashTable *addresses;          /* such a call to its new host pointer */
     GHashTable *busy;               /* queues with commands that are not known to be complete */
     GHashTable *unset_user_events;  /* as of the calls that are kept */
     bool must_finish; /* a call is gone that may have ordered the busy queues' commands */
     bool must_read_back;
-    GHashTable *uploaded; /* the objects that have got their snapshot for a range */
 };
 
-static uint64_t add_call(struct cutter *cutter, const struct cltape_call *call)
+static struct cltape_value value_of(GBytes *contents)
 {
-    uint64_t number = cltape_composer_enter(&cutter->composer, call);
-    cltape_composer_leave(&cutter->composer, call);
-    return number;
-}
-
-static struct cltape_call call_on_queue(enum cltape_function_id function, cltape_id queue)
-{
-    struct cltape_call call = cltape_call_recast(&(struct cltape_call){0}, function);
-    CLTAPE_SET_ARG(&call, command_queue, cltape_handle(queue));
-    return call;
-}
-
-/* Gives a call a ticket, and returns an unused host address for it. The addresses are pages apart,
- * so that an exported program gets a block of memory for each. */
-static uint64_t take_host_memory(struct cutter *cutter, struct cltape_call *call, uint64_t size)
-{
-    const uint64_t page = 4096;
-    uint64_t address = cutter->graph->free_address + cutter->host_bytes;
-    cutter->host_bytes += (size / page + 2) * page;
-    call->ticket = cutter->graph->free_ticket + cutter->tickets++;
-    return address;
-}
-
-static void add_contents(struct cutter *cutter, enum cltape_record_type type, uint64_t ticket,
-                         cltape_id object, struct cltape_layout layout, GBytes *contents)
-{
-    size_t size;
-    const void *bytes = g_bytes_get_data(contents, &size);
-
-    struct cltape_value span[] = {cltape_number(0), cltape_number(size)};
-    struct cltape_value fields[] = {
-        cltape_number(ticket),
-        cltape_handle(object),
-        cltape_number(0),
-        cltape_numbers_pack(&cutter->composer.arena, &layout, CLTAPE_LAYOUT_FIELD_COUNT),
-        cltape_list_of(span, G_N_ELEMENTS(span)),
-        cltape_bytes(bytes, size),
-    };
-    cltape_composer_add(&cutter->composer, type, cltape_list_of(fields, G_N_ELEMENTS(fields)));
-}
-
-static enum cltape_function_id transfer_function(const struct cltape_graph *graph,
-                                                 const struct cltape_memory *memory, bool writes)
-{
-    if (cltape_id_type(memory->id) == CLTAPE_ALLOCATION) {
-        const struct cltape_function *allocator =
-            cltape_graph_node(graph, cltape_id_table_get(graph->creators, memory->id))->function;
-        return allocator->id == CLTAPE_ID_clSVMAlloc ? CLTAPE_ID_clEnqueueSVMMemcpy
-                                                     : CLTAPE_ID_clEnqueueMemcpyINTEL;
-    }
-    if (memory->element_size)
-        return writes ? CLTAPE_ID_clEnqueueWriteImage : CLTAPE_ID_clEnqueueReadImage;
-    return writes ? CLTAPE_ID_clEnqueueWriteBuffer : CLTAPE_ID_clEnqueueReadBuffer;
-}
-
-/* Adds a blocking transfer of a whole object, and returns its number. It writes `contents`, or
- * reads if that is NULL. A read's OUTPUT holds zeroes until the trace is blessed. */
-static uint64_t add_transfer(struct cutter *cutter, cltape_id queue,
-                             const struct cltape_memory *memory, GBytes *contents)
-{
-    struct cltape_call call =
-        call_on_queue(transfer_function(cutter->graph, memory, contents), queue);
-    uint64_t host = take_host_memory(cutter, &call, memory->size);
-    bool fills_allocation = contents && CLTAPE_HAS(call.function, src_ptr);
-    struct cltape_value origin[] = {cltape_number(0), cltape_number(0), cltape_number(0)};
-    CLTAPE_SET_ARG(&call, memobj, cltape_handle(memory->id));
-    CLTAPE_SET_ARG(&call, blocking, cltape_number(CL_TRUE));
-    CLTAPE_SET_ARG(&call, size, cltape_number(memory->size));
-    CLTAPE_SET_ARG(&call, origin, cltape_list_of(origin, G_N_ELEMENTS(origin)));
-    CLTAPE_SET_ARG(
-        &call, region,
-        cltape_numbers_pack(&cutter->composer.arena, memory->extent, G_N_ELEMENTS(memory->extent)));
-    CLTAPE_SET_ARG(&call, ptr, cltape_address(fills_allocation ? memory->address : host));
-    CLTAPE_SET_ARG(&call, src_ptr, cltape_address(fills_allocation ? host : memory->address));
-    struct cltape_layout layout = cltape_layout_linear(host, memory->size);
-    if (memory->element_size)
-        cltape_call_host_layout(&call, memory, &layout);
-    if (contents) {
-        add_contents(cutter, CLTAPE_RECORD_INPUT, call.ticket, memory->id, layout, contents);
-        return add_call(cutter, &call);
-    }
-    call.flags = CLTAPE_CALL_EXCLUSIVE;
-    uint64_t number = add_call(cutter, &call);
-    g_autoptr(GBytes) zeroes = g_bytes_new_take(g_malloc0(memory->size), memory->size);
-    add_contents(cutter, CLTAPE_RECORD_OUTPUT, call.ticket, memory->id, layout, zeroes);
-    return number;
-}
-
-/* Changes a CREATE_MEM call, so that its object begins with these contents. */
-static void fill_at_creation(struct cutter *cutter, struct cltape_call *creation, cltape_id object)
-{
-    GBytes *contents = g_hash_table_lookup(cutter->cut->snapshot, cltape_pointer(object));
-    struct cltape_memory memory = cltape_memory_table_get(cutter->graph->memory, object);
-    struct cltape_layout layout;
-    /* The calls of a range may refer to the object's host memory. */
-    if (cutter->cut->range && memory.flags & CL_MEM_USE_HOST_PTR &&
-        cltape_call_host_layout(creation, &memory, &layout)) {
-        add_contents(cutter, CLTAPE_RECORD_INPUT, creation->ticket, 0, layout, contents);
-        return;
-    }
-    uint64_t host = take_host_memory(cutter, creation, g_bytes_get_size(contents)),
-             flags = CLTAPE_ARG_NUMBER(creation, flags);
-    const struct cltape_value *given = CLTAPE_ARG(creation, image_desc);
-    if (given->type == CLTAPE_VALUE_LIST) {
-        struct cltape_value desc =
-            cltape_composer_list(&cutter->composer, given->items, given->count);
-        desc.items[CLTAPE_DESC_ROW_PITCH] = desc.items[CLTAPE_DESC_SLICE_PITCH] = cltape_number(0);
-        CLTAPE_SET_ARG(creation, image_desc, desc);
-    }
-    CLTAPE_SET_ARG(creation, row_pitch, cltape_number(0));
-    CLTAPE_SET_ARG(creation, slice_pitch, cltape_number(0));
-    CLTAPE_SET_ARG(creation, ptr, cltape_address(host));
-    CLTAPE_SET_ARG(
-        creation, flags,
-        cltape_number(flags & CL_MEM_USE_HOST_PTR ? flags : flags | CL_MEM_COPY_HOST_PTR));
-    add_contents(cutter, CLTAPE_RECORD_INPUT, creation->ticket, 0,
-                 cltape_layout_linear(host, g_bytes_get_size(contents)), contents);
+    return cltape_bytes(g_bytes_get_data(contents, NULL), g_bytes_get_size(contents));
 }
 
 static bool is_kept(const struct cutter *cutter, uint64_t call)
 {
     return call && cutter->cut->calls[call];
-}
-
-static bool is_marker(const struct cutter *cutter, uint64_t call)
-{
-    return cutter->cut->range && cutter->cut->range->markers[call];
-}
-
-/* Returns -1 before the cut's range, 0 within it, and 1 after it. Without a range it is -1 before
- * the subject. */
-static int compare_to_range(const struct cutter *cutter)
-{
-    const struct cltape_range_plan *range = cutter->cut->range;
-    uint64_t position = cutter->composer.position;
-    if (!range)
-        return cutter->result->subject ? 1 : -1;
-    return (position > range->end) - (position < range->begin);
 }
 
 static bool exists(const struct cutter *cutter, cltape_id object)
@@ -198,32 +61,48 @@ static uint64_t restore_order(struct cutter *cutter, cltape_id next_queue)
         if (queue == next_queue && is_in_order(cutter, queue))
             continue;
         cutter->result->is_legal &= !g_hash_table_size(cutter->unset_user_events);
-        struct cltape_call call = call_on_queue(CLTAPE_ID_clFinish, queue);
-        finish = add_call(cutter, &call);
+        struct cltape_call call = cltape_call_on_queue(CLTAPE_ID_clFinish, queue);
+        finish = cltape_composer_add_call(&cutter->composer, &call);
         note_idle(cutter, queue);
     }
     g_list_free(queues);
     return finish;
 }
 
+static cltape_id subject_queue(const struct cutter *cutter)
+{
+    return cltape_graph_node(cutter->graph, cutter->cut->subject)->queue;
+}
+
 static uint64_t transfer(struct cutter *cutter, cltape_id object, GBytes *contents)
 {
-    const struct cltape_cut *cut = cutter->cut;
-    cltape_id queue = cut->range ? cltape_number_for(cut->range->queues, object)
-                                 : cltape_graph_node(cutter->graph, cut->subject)->queue;
+    cltape_id queue = subject_queue(cutter);
     restore_order(cutter, queue);
     struct cltape_memory memory = cltape_memory_table_get(cutter->graph->memory, object);
-    uint64_t call = add_transfer(cutter, queue, &memory, contents);
+    const struct cltape_graph *graph = cutter->graph;
+    struct cltape_value bytes = contents ? value_of(contents) : cltape_null;
+    uint64_t call = cltape_uploader_transfer(
+        &cutter->uploader, queue, &memory,
+        cltape_graph_node(graph, cltape_id_table_get(graph->creators, object))->function,
+        contents ? &bytes : NULL);
     if (contents)
         g_hash_table_add(cutter->busy, cltape_pointer(queue));
     note_lost_order(cutter);
     return call;
 }
 
+static bool can_be_filled_at_creation(const struct cltape_graph *graph, cltape_id object)
+{
+    const struct cltape_function *creator =
+        cltape_graph_node(graph, cltape_id_table_get(graph->creators, object))->function;
+    return creator && creator->operation == CLTAPE_OP_CREATE_MEM && CLTAPE_HAS(creator, ptr) &&
+           cltape_memory_table_storage(graph->memory, object) == object;
+}
+
 static void plan_creation(void *object, G_GNUC_UNUSED void *contents, void *context)
 {
     struct cutter *cutter = context;
-    if (cltape_graph_can_fill_at_creation(cutter->graph, (uintptr_t)object))
+    if (can_be_filled_at_creation(cutter->graph, (uintptr_t)object))
         cltape_number_set(cutter->filled_at_creation,
                           cltape_id_table_get(cutter->graph->creators, (uintptr_t)object),
                           (uintptr_t)object);
@@ -232,59 +111,8 @@ static void plan_creation(void *object, G_GNUC_UNUSED void *contents, void *cont
 static void upload(void *object, void *contents, void *context)
 {
     struct cutter *cutter = context;
-    if (!cltape_graph_can_fill_at_creation(cutter->graph, (uintptr_t)object))
+    if (!can_be_filled_at_creation(cutter->graph, (uintptr_t)object))
         transfer(cutter, (uintptr_t)object, contents);
-}
-
-/* Uploads the objects that exist before a call. That must be done before one is mapped. */
-static void upload_for_range(struct cutter *cutter, uint64_t call)
-{
-    const struct cltape_range_plan *range = cutter->cut->range;
-    for (guint i = 0; i < range->objects->len; i++) {
-        void *object = cltape_pointer(g_array_index(range->objects, cltape_id, i)),
-             *contents = g_hash_table_lookup(cutter->cut->snapshot, object);
-        if (contents && cltape_id_table_get(cutter->graph->creators, (uintptr_t)object) < call &&
-            cltape_id_table_get(cutter->graph->creators,
-                                cltape_number_for(range->queues, (uintptr_t)object)) < call &&
-            g_hash_table_add(cutter->uploaded, object))
-            upload(object, contents, cutter);
-    }
-}
-
-/* The calls of the range count on all earlier commands to be complete. */
-static void end_opening(struct cutter *cutter)
-{
-    const struct cltape_range_plan *range = cutter->cut->range;
-    upload_for_range(cutter, range->first);
-    note_lost_order(cutter);
-    restore_order(cutter, 0);
-    cutter->result->subject = cutter->composer.calls + 1;
-    g_autofree char *text =
-        g_strdup_printf("it was cut on request, to calls %" PRIu64 " to %" PRIu64 " of %" PRIu64
-                        ", which begin at its call %" PRIu64,
-                        range->first, range->last, cutter->graph->calls, cutter->result->subject);
-    struct cltape_value fields[] = {cltape_number(CLTAPE_NOTE_CHANGE), cltape_text(text)};
-    cltape_composer_add(&cutter->composer, CLTAPE_RECORD_NOTE,
-                        cltape_list_of(fields, G_N_ELEMENTS(fields)));
-}
-
-/* Returns a call as the cut makes it. A command of an opening waits for nothing. */
-static struct cltape_call recast(const struct cutter *cutter, struct cltape_call call)
-{
-    if (!cutter->cut->range || call.number >= cutter->cut->range->first)
-        return call;
-    if (is_marker(cutter, call.number)) {
-        cltape_id queue = cltape_graph_node(cutter->graph, call.number)->queue;
-        call = cltape_call_recast(&call, CLTAPE_ID_clEnqueueMarkerWithWaitList);
-        call.ticket = call.flags = 0;
-        call.result = cltape_null;
-        CLTAPE_SET_ARG(&call, command_queue, cltape_handle(queue));
-    }
-    if (CLTAPE_HAS(call.function, num_events_in_wait_list)) {
-        CLTAPE_SET_ARG(&call, num_events_in_wait_list, cltape_number(0));
-        CLTAPE_SET_ARG(&call, event_list, cltape_null);
-    }
-    return call;
 }
 
 static void read_back(struct cutter *cutter)
@@ -330,15 +158,16 @@ static void enter(struct cutter *cutter, struct cltape_call call)
               filled = cltape_number_for(cutter->filled_at_creation, call.number);
     if (call.number == cut->subject && cut->snapshot)
         g_hash_table_foreach(cut->snapshot, upload, cutter);
-    if (cut->range && call.number < cut->range->first && call.function->operation == CLTAPE_OP_MAP)
-        upload_for_range(cutter, call.number);
     if (queue || needs_idle_queues(call.function))
         restore_order(cutter, queue);
     filter_wait_list(cutter, &call);
     if (call.function->operation == CLTAPE_OP_CREATE_MEM && needs_host_access(cutter))
-        CLTAPE_SET_ARG(&call, flags, cltape_number(CLTAPE_ARG_NUMBER(&call, flags) & ~host_limits));
+        CLTAPE_SET_ARG(&call, flags,
+                       cltape_number(CLTAPE_ARG_NUMBER(&call, flags) & ~CLTAPE_HOST_LIMITS));
     if (filled) {
-        fill_at_creation(cutter, &call, filled);
+        struct cltape_value contents =
+            value_of(g_hash_table_lookup(cut->snapshot, cltape_pointer(filled)));
+        cltape_uploader_fill(&cutter->uploader, &call, &contents);
         cltape_number_set(cutter->addresses, call.number, CLTAPE_ARG_NUMBER(&call, ptr));
     }
     uint64_t number = cltape_composer_enter(&cutter->composer, &call);
@@ -385,7 +214,7 @@ static void copy_memory(struct cutter *cutter, const struct cltape_record *recor
 {
     struct cltape_memory memory = cltape_record_memory(record);
     uint64_t host = record->call ? cltape_number_for(cutter->addresses, record->call->number) : 0;
-    memory.flags &= needs_host_access(cutter) ? ~host_limits : UINT64_MAX;
+    memory.flags &= needs_host_access(cutter) ? ~CLTAPE_HOST_LIMITS : UINT64_MAX;
     if (host && memory.flags & CL_MEM_USE_HOST_PTR)
         memory.address = host;
     else if (host)
@@ -405,9 +234,6 @@ static bool keeps_contents(const struct cutter *cutter, const struct cltape_reco
 {
     cltape_id object = cltape_value_id(CLTAPE_FIELD(record, CONTENT_OBJECT));
     uint64_t owner = call_of_ticket(cutter, record);
-    if (is_marker(cutter, owner) ||
-        (cutter->cut->omits_outputs && record->type != CLTAPE_RECORD_INPUT))
-        return false;
     if (CLTAPE_FIELD(record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_FOREIGN)
         return record->call && is_kept(cutter, record->call->number) &&
                !(CLTAPE_FIELD(record, CONTENT_FLAGS)->number & CLTAPE_CONTENT_UNREAD);
@@ -417,9 +243,6 @@ static bool keeps_contents(const struct cutter *cutter, const struct cltape_reco
     /* Without a ticket, these are the host's writes to watched memory. */
     bool is_in_snapshot = cutter->cut->snapshot &&
                           g_hash_table_contains(cutter->cut->snapshot, cltape_pointer(object));
-    if (cutter->cut->range)
-        return exists(cutter, object) &&
-               (compare_to_range(cutter) == 0 || (compare_to_range(cutter) < 0 && !is_in_snapshot));
     bool is_too_late = cutter->result->subject && !cutter->cut->calls[cutter->graph->calls];
     return exists(cutter, object) && !is_in_snapshot && !is_too_late;
 }
@@ -459,28 +282,25 @@ static bool keeps(const struct cutter *cutter, const struct cltape_record *recor
     case CLTAPE_RECORD_FETCHED:
         return exists(cutter, CLTAPE_FIELD(record, FETCHED_PROGRAM)->number);
     default:
+        if (record->type == CLTAPE_RECORD_NOTE &&
+            CLTAPE_FIELD(record, NOTE_KIND)->number == CLTAPE_NOTE_CUT)
+            return false;
         if (cltape_record_has_content(record->type))
             return keeps_contents(cutter, record);
-        return record->call ? is_kept(cutter, record->call->number) : compare_to_range(cutter) <= 0;
+        return record->call ? is_kept(cutter, record->call->number) : !cutter->result->subject;
     }
 }
 
 static void take(struct cutter *cutter, const struct cltape_record *record)
 {
-    const struct cltape_range_plan *range = cutter->cut->range;
-    /* A range at the very beginning comes after the record of the process. */
-    if (range && cutter->composer.position == MAX(range->begin, 2))
-        end_opening(cutter);
     if (!keeps(cutter, record)) {
-        if (compare_to_range(cutter) != 0 &&
-            (record->type == CLTAPE_RECORD_CALLBACK ||
-             (record->type == CLTAPE_RECORD_LEAVE && may_order(record->call))))
+        if (record->type == CLTAPE_RECORD_CALLBACK ||
+            (record->type == CLTAPE_RECORD_LEAVE && may_order(record->call)))
             note_lost_order(cutter);
     } else if (record->type == CLTAPE_RECORD_ENTER) {
-        enter(cutter, recast(cutter, *record->call));
+        enter(cutter, *record->call);
     } else if (record->type == CLTAPE_RECORD_LEAVE) {
-        struct cltape_call call = recast(cutter, *record->call);
-        leave(cutter, &call);
+        leave(cutter, record->call);
     } else if (record->type == CLTAPE_RECORD_REFERENCE) {
         /* What a blessing knew of the whole run does not hold for a part. */
         cltape_composer_add(&cutter->composer, record->type,
@@ -502,24 +322,19 @@ bool cltape_cut_write(const struct cltape_graph *graph, const struct cltape_cut 
     g_autoptr(GHashTable) addresses = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) busy = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) unset_user_events = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) uploaded = g_hash_table_new(NULL, NULL);
-    struct cutter cutter = {graph,
-                            cut,
-                            result,
-                            .filled_at_creation = filled_at_creation,
-                            addresses,
-                            busy,
-                            unset_user_events,
-                            .uploaded = uploaded};
+    struct cutter cutter = {
+        graph,     cut,  result,           .filled_at_creation = filled_at_creation,
+        addresses, busy, unset_user_events};
     if (!cltape_composer_begin(&cutter.composer, graph->path, path, error))
         return false;
+    cutter.uploader =
+        (struct cltape_uploader){&cutter.composer, graph->free_ticket, graph->free_address};
     *result = (struct cltape_cut_result){.is_legal = true};
     if (cut->snapshot)
         g_hash_table_foreach(cut->snapshot, plan_creation, &cutter);
     while (cltape_composer_next(&cutter.composer))
         take(&cutter, &cutter.composer.record);
-    /* No command waits for a user event where a range has lost calls. */
-    result->is_legal = cut->range || (result->is_legal && !cutter.must_read_back);
+    result->is_legal &= !cutter.must_read_back;
     result->calls = cutter.composer.calls;
     return cltape_composer_finish(&cutter.composer);
 }

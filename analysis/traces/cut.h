@@ -5,13 +5,11 @@
  * becomes each object's first contents or a write just before the subject. Reads can be added after
  * it, to show its results.
  *
- * A cut of a range has no subject, and its snapshot shows the moment before that range.
- *
  * What is left stays free of races: where a call that may have ordered others is gone, a clFinish
  * takes its place. The outputs of a cut are stale until it is blessed. */
 #pragma once
 
-#include "analysis/traces/range.h"
+#include "model/graph/graph.h"
 
 struct cltape_cut {
     const bool *calls; /* a flag for each call; it has all that those calls need */
@@ -22,14 +20,11 @@ struct cltape_cut {
     GHashTable *snapshot;       /* an id to its GBytes just before the subject; or NULL */
     const GArray *read_objects; /* ids to read after it; empty to only wait for it; or NULL */
     uint64_t zeroed;            /* a call whose input becomes zeroes, or 0 */
-
-    const struct cltape_range_plan *range; /* or NULL */
-    bool omits_outputs;
 };
 
 struct cltape_cut_result {
     uint64_t calls;
-    uint64_t subject, read_back; /* their new numbers; a range's first call counts as the subject */
+    uint64_t subject, read_back; /* their new numbers */
     bool is_legal;               /* false if it needs a clFinish while a user event is not set */
 };
 

@@ -1,6 +1,6 @@
 #include "analysis/traces/repack.h"
 
-#include "analysis/traces/composer.h"
+#include "analysis/traces/new_trace.h"
 #include "format/trace/records.h"
 
 #include <glib.h>

@@ -129,6 +129,7 @@ static void print_json(const struct cltape_summary *summary, json_t *quirks)
         {"needs", cltape_json_texts(summary->needs)},
         {"tied_to_driver", json_boolean(summary->tied_to_driver)},
         {"warnings", cltape_json_texts(summary->warnings)},
+        {"cut", cltape_json_text(summary->cut)},
         {"changes", cltape_json_texts(summary->changes)},
         {"quirks", json_incref(quirks)},
     };
@@ -174,6 +175,8 @@ static void print_origin(const struct cltape_summary *summary)
     if (summary->portable_to)
         print_line("Portable", "the program saw only what its device shares with %s",
                    summary->portable_to);
+    if (summary->cut)
+        print_line("Cut", "%s", summary->cut);
     for (guint i = 0; i < summary->changes->len; i++)
         print_line("Changed", "%s", (char *)summary->changes->pdata[i]);
 }

@@ -2,6 +2,7 @@
 #include "cli/system.h"
 #include "common/installation.h"
 #include "format/trace/file_kind.h"
+#include "model/composing/sections.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,8 +12,8 @@ enum {
     SMALLEST_LIMIT = 1000
 };
 
-static char *output, *outputs, *max_size;
-static gboolean from_source, watch_host_ptr, syncs;
+static char *output, *outputs, *max_size, *last_size, *start_after;
+static gboolean from_source, watch_host_ptr, syncs, is_paused;
 
 static struct cltape_named_kernels named_kernels;
 static bool is_deep;
@@ -57,6 +58,13 @@ static const GOptionEntry options[] = {
      "full|hash"},
     {"max-size", 0, 0, G_OPTION_ARG_FILENAME, &max_size,
      "Stop recording before a trace outgrows SIZE, such as 500M; the program runs on", "SIZE"},
+    {"last", 0, 0, G_OPTION_ARG_FILENAME, &last_size,
+     "Keep only the end of the run, within about SIZE and a snapshot of the device's memory",
+     "SIZE"},
+    {"start-after", 0, 0, G_OPTION_ARG_FILENAME, &start_after,
+     "Begin the trace after so many launches", "LAUNCHES"},
+    {"paused", 0, 0, G_OPTION_ARG_NONE, &is_paused,
+     "Begin the trace when you press Enter, or on Linux send SIGUSR1", NULL},
     CLTAPE_LIVE_OPTIONS,
     {0},
 };
@@ -88,6 +96,12 @@ static void print_report(const struct cltape_record_report *report)
         break;
     case CLTAPE_REPORT_WAITING:
         cltape_say("waiting for the processes that the program started; Ctrl-C ends the recording");
+        break;
+    case CLTAPE_REPORT_PAUSED:
+        cltape_say("the recording is paused; press Enter%s to start it", report->text);
+        break;
+    case CLTAPE_REPORT_STARTED:
+        cltape_say("recording");
         break;
     case CLTAPE_REPORT_TIED:
         cltape_say("warning: %s is tied to one driver: %s. Record again with --from-source; if the "
@@ -148,15 +162,35 @@ static bool parse_size(const char *text, uint64_t *size)
     return !*suffix || is_decimal || (prefix && g_str_equal(suffix, "ib"));
 }
 
+static bool read_size(const char *option, const char *text, uint64_t *size,
+                      struct cltape_error *error)
+{
+    return !text || parse_size(text, size) ||
+           CLTAPE_FAIL(error, "%s takes a size of at least 1K, such as 500M or 2GB, not '%s'",
+                       option, text);
+}
+
 static bool read_options(struct cltape_record_request *request, struct cltape_error *error)
 {
     request->hashes_outputs = g_strcmp0(outputs, "hash") == 0;
     if (outputs && !request->hashes_outputs && !g_str_equal(outputs, "full"))
         return CLTAPE_FAIL(error, "--outputs takes full or hash, not '%s'", outputs);
-    return !max_size || parse_size(max_size, &request->max_size) ||
-           CLTAPE_FAIL(error,
-                       "--max-size takes a size of at least 1K, such as 500M or 2GB, not '%s'",
-                       max_size);
+    if (max_size && last_size)
+        return CLTAPE_FAIL(error,
+                           "--max-size keeps the beginning of a run, and --last its end; give "
+                           "only one of them");
+    if (start_after && is_paused)
+        return CLTAPE_FAIL(error,
+                           "--start-after and --paused both say when to begin; give only one "
+                           "of them");
+    guint64 launches = 0;
+    if (start_after &&
+        !g_ascii_string_to_unsigned(g_strstrip(start_after), 10, 0, G_MAXINT64, &launches, NULL))
+        return CLTAPE_FAIL(
+            error, "--start-after takes a number of launches, such as 5000, not '%s'", start_after);
+    request->start_after = launches;
+    return read_size("--max-size", max_size, &request->max_size, error) &&
+           read_size("--last", last_size, &request->last_size, error);
 }
 
 static int run(char **command)
@@ -172,6 +206,9 @@ static int run(char **command)
         .syncs = syncs,
         .deep = is_deep ? &named_kernels : NULL,
         .report = print_report,
+        .is_paused = is_paused,
+        .open_section = cltape_section_open,
+        .join_sections = cltape_sections_join,
     };
     struct cltape_record_result result;
     struct cltape_error error;
@@ -206,6 +243,7 @@ const struct cltape_command cltape_record_command = {
     .examples = "  cltape record -o bug.cltape -- darktable-cli in.raw out.jpg\n"
                 "  cltape record --portable -- hashcat -m 0 -a 3 hashes.txt\n"
                 "  cltape record --portable --deep=demosaic,denoise -- ./editor\n"
+                "  cltape record --last 200M -o end.cltape -- darktable\n"
                 "  cltape record --from-source -- python3 filter.py\n"
                 "  cltape record --outputs=hash --max-size 2G -- ./server\n",
     .operand_count = 1,

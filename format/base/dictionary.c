@@ -28,6 +28,11 @@ struct cltape_dictionary *cltape_dictionary_create(unsigned halvings)
     return dictionary;
 }
 
+void cltape_dictionary_clear(struct cltape_dictionary *dictionary)
+{
+    dictionary->count = 0;
+}
+
 static uint32_t *places_for(struct cltape_dictionary *dictionary, struct cltape_hash hash)
 {
     return &dictionary->places[hash.low * WAYS & dictionary->last_place];

@@ -15,3 +15,6 @@ bool cltape_dictionary_find(struct cltape_dictionary *dictionary, struct cltape_
 
 /* Adds a chunk and returns its number. */
 uint64_t cltape_dictionary_add(struct cltape_dictionary *dictionary, struct cltape_hash hash);
+
+/* Forgets all chunks, so that the next gets the number 0. */
+void cltape_dictionary_clear(struct cltape_dictionary *dictionary);

@@ -88,6 +88,7 @@ enum cltape_note_kind {
     CLTAPE_NOTE_DOUBT, /* something may be missing; it matters only if replay then differs */
     CLTAPE_NOTE_CHANGE,         /* the trace was recorded or blessed with options, or with a rule */
     CLTAPE_NOTE_SOURCE_CHANGED, /* before a non-blocking write was known to be complete; a doubt */
+    CLTAPE_NOTE_CUT, /* the user asked for only a part of the run; this ends its opening */
 };
 
 enum cltape_ending {

@@ -25,6 +25,7 @@ struct cltape_pipeline {
     FILE *file;
     struct cltape_packing packing;
     atomic_bool has_stopped;
+    _Atomic uint64_t size;
     struct cltape_written written; /* belongs to whoever is writing */
     uint64_t synced_size;
 
@@ -42,7 +43,7 @@ static void put(struct cltape_pipeline *pipeline, const void *bytes, size_t size
 {
     struct cltape_written *written = &pipeline->written;
     size_t done = written->failure ? 0 : fwrite(bytes, 1, size, pipeline->file);
-    written->size += done;
+    pipeline->size = written->size += done;
     if (done != size && !written->failure)
         written->failure = errno ? errno : EIO;
     pipeline->has_stopped = written->failure;
@@ -186,12 +187,22 @@ void cltape_pipeline_submit(struct cltape_pipeline *pipeline, const struct cltap
     pthread_mutex_unlock(&pipeline->lock);
 }
 
-void cltape_pipeline_sync(struct cltape_pipeline *pipeline)
+uint64_t cltape_pipeline_size(const struct cltape_pipeline *pipeline)
+{
+    return pipeline->size;
+}
+
+void cltape_pipeline_settle(struct cltape_pipeline *pipeline)
 {
     pthread_mutex_lock(&pipeline->lock);
     while (pipeline->retired < pipeline->submitted)
         pthread_cond_wait(&pipeline->has_room, &pipeline->lock);
     pthread_mutex_unlock(&pipeline->lock);
+}
+
+void cltape_pipeline_sync(struct cltape_pipeline *pipeline)
+{
+    cltape_pipeline_settle(pipeline);
     struct cltape_written *written = &pipeline->written;
     if (written->failure || written->size == pipeline->synced_size)
         return;

@@ -28,7 +28,11 @@ struct cltape_pipeline *cltape_pipeline_create(FILE *file, const struct cltape_p
 void cltape_pipeline_submit(struct cltape_pipeline *pipeline, const struct cltape_block *block,
                             struct cltape_buffer *raw);
 
-/* Waits until all that was submitted is in the file, and the file on the disk. */
+/* Returns the size of the file so far. */
+uint64_t cltape_pipeline_size(const struct cltape_pipeline *pipeline);
+
+/* These wait until all that was submitted is in the file. The second also puts that on the disk. */
+void cltape_pipeline_settle(struct cltape_pipeline *pipeline);
 void cltape_pipeline_sync(struct cltape_pipeline *pipeline);
 
 /* Whether blocks are being left out, after a failed write or at the size limit. */

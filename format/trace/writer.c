@@ -336,6 +336,19 @@ void cltape_trace_writer_flush(struct cltape_trace_writer *writer)
     submit_records(writer, CLTAPE_BLOCK_RECORDS);
 }
 
+uint64_t cltape_trace_writer_size(const struct cltape_trace_writer *writer)
+{
+    return cltape_pipeline_size(writer->pipeline);
+}
+
+uint64_t cltape_trace_writer_settle(struct cltape_trace_writer *writer)
+{
+    cltape_trace_writer_flush(writer);
+    submit_chunks(writer);
+    cltape_pipeline_settle(writer->pipeline);
+    return cltape_trace_writer_size(writer);
+}
+
 void cltape_trace_writer_sync(struct cltape_trace_writer *writer)
 {
     cltape_trace_writer_flush(writer);

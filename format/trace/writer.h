@@ -25,6 +25,11 @@ void cltape_trace_writer_add(struct cltape_trace_writer *writer,
 /* Ends the current blocks and queues them for writing. */
 void cltape_trace_writer_flush(struct cltape_trace_writer *writer);
 
+/* These return the size of the file so far. The second first waits until all that was added is in
+ * it. */
+uint64_t cltape_trace_writer_size(const struct cltape_trace_writer *writer);
+uint64_t cltape_trace_writer_settle(struct cltape_trace_writer *writer);
+
 /* Flushes, and waits until the data is on the disk. */
 void cltape_trace_writer_sync(struct cltape_trace_writer *writer);
 

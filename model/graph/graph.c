@@ -336,11 +336,3 @@ void cltape_selection_add_allocations(const struct cltape_graph *graph, bool *ca
     for (uint64_t call = 1; call <= last; call++)
         calls[call] |= cltape_graph_node(graph, call)->function->operation == CLTAPE_OP_ALLOCATE;
 }
-
-bool cltape_graph_can_fill_at_creation(const struct cltape_graph *graph, cltape_id object)
-{
-    const struct cltape_function *creator =
-        cltape_graph_node(graph, cltape_id_table_get(graph->creators, object))->function;
-    return creator && creator->operation == CLTAPE_OP_CREATE_MEM && CLTAPE_HAS(creator, ptr) &&
-           cltape_memory_table_storage(graph->memory, object) == object;
-}

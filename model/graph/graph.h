@@ -46,9 +46,6 @@ static inline struct cltape_node *cltape_graph_node(const struct cltape_graph *g
     return &g_array_index(graph->nodes, struct cltape_node, call);
 }
 
-/* Whether the call that makes an object could give it its contents. */
-bool cltape_graph_can_fill_at_creation(const struct cltape_graph *graph, cltape_id object);
-
 /* Returns a new selection of the calls from 1 to `last`. Free it with g_free. */
 bool *cltape_selection_through(const struct cltape_graph *graph, uint64_t last);
 

@@ -1,5 +1,6 @@
 #include "recorder/capture/callbacks.h"
 
+#include "recorder/capture/core/gate.h"
 #include "recorder/capture/memory/commands.h"
 #include "recorder/capture/memory/pending.h"
 #include "recorder/capture/memory/sources.h"
@@ -121,10 +122,12 @@ static void CL_CALLBACK on_build(cl_program program, void *data)
     struct cltape_registration *registration = data;
     struct callback_scope scope = enter_callback(registration);
     if (scope.is_recorded) {
+        cltape_gate_enter(scope.thread);
         if (program && cltape_callbacks_identify_program(registration, program) &&
             !atomic_exchange(&registration->is_build_recorded, true))
             cltape_programs_record_build(registration->driver, program, registration->object);
         emit_callback(registration, CL_COMPLETE);
+        cltape_gate_leave(scope.thread);
     }
     switch_to_program(&scope);
     ((cltape_program_callback)registration->function)(program, registration->user_data);
@@ -155,9 +158,12 @@ static void CL_CALLBACK on_context_error(const char *text, const void *details, 
     if (cltape_thread_self()->mode == CLTAPE_IN_RECORDER)
         return; /* the error is from a query that the recorder made */
     struct callback_scope scope = enter_callback(registration);
-    if (scope.is_recorded)
+    if (scope.is_recorded) {
+        cltape_state_lock(); /* a long text is a chunk, which must not straddle a checkpoint */
         CLTAPE_EMIT(CALLBACK, cltape_number(registration->ticket), cltape_null, cltape_number(0),
                     cltape_text(text ? text : ""));
+        cltape_state_unlock();
+    }
     switch_to_program(&scope);
     ((cltape_context_notify)registration->function)(text, details, size, registration->user_data);
     switch_back(&scope);

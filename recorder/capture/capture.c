@@ -8,8 +8,10 @@
 
 #include "recorder/capture/arguments.h"
 #include "recorder/capture/callbacks.h"
+#include "recorder/capture/core/gate.h"
 #include "recorder/capture/deep/deep.h"
 #include "recorder/capture/extensions.h"
+#include "recorder/capture/flight/flight.h"
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/commands.h"
 #include "recorder/capture/memory/host_ptr.h"
@@ -18,6 +20,7 @@
 #include "recorder/capture/objects/kernels.h"
 #include "recorder/capture/objects/mems.h"
 #include "recorder/capture/objects/programs.h"
+#include "recorder/capture/objects/reading.h"
 #include "recorder/capture/process.h"
 
 #include <errno.h>
@@ -53,8 +56,8 @@ static const struct hooks {
     [CLTAPE_OP_QUERY] = {.before = flag_refused_query,
                          .returned = cltape_programs_after_query,
                          .left = cltape_commands_after_poll},
-    [CLTAPE_OP_RETAIN] = {.returned = cltape_host_ptr_after_retain},
-    [CLTAPE_OP_RELEASE] = {.before = cltape_host_ptr_before_release},
+    [CLTAPE_OP_RETAIN] = {.returned = cltape_objects_after_retain},
+    [CLTAPE_OP_RELEASE] = {.before = cltape_objects_before_release},
     [CLTAPE_OP_LOOKUP] = {.returned = cltape_extensions_after_lookup},
     [CLTAPE_OP_CREATE_CONTEXT] = {.returned = cltape_devices_after_create_context},
     [CLTAPE_OP_CREATE_QUEUE] = {.returned = cltape_commands_after_queue_properties},
@@ -122,6 +125,8 @@ static void enter(struct cltape_capture *capture)
     const struct cltape_call *call = &capture->call;
     const struct cltape_function *function = call->function;
     cltape_inputs_read(capture);
+    if (cltape_sender_has_option(CLTAPE_FLIGHT))
+        cltape_flight_enter(capture);
     run(hooks[function->operation].before, capture);
     if (cltape_function_enqueues(function))
         cltape_commands_begin(capture, hooks[function->operation].enqueue);
@@ -163,8 +168,12 @@ static void leave(struct cltape_capture *capture)
     if (cltape_function_enqueues(function))
         cltape_commands_end(capture);
     run(hooks[function->operation].left, capture);
+    if (cltape_sender_has_option(CLTAPE_DEEP | CLTAPE_FLIGHT))
+        cltape_reading_follow(capture);
     if (cltape_sender_has_option(CLTAPE_DEEP))
         cltape_deep_after_call(capture);
+    if (cltape_sender_has_option(CLTAPE_FLIGHT))
+        cltape_flight_leave(capture);
     if (capture->registration)
         cltape_registration_release(capture->registration);
 }
@@ -203,11 +212,6 @@ capture_in_full(struct cltape_thread *thread, const struct cltape_function *func
 {
     int program_errno = errno;
     thread->mode = CLTAPE_IN_RECORDER;
-    if (!cltape_process_add_thread(thread)) {
-        thread->mode = CLTAPE_IN_PROGRAM;
-        errno = program_errno;
-        return cltape_call_for_program(function, target, words);
-    }
     /* The arguments are not zeroed, to save time: only those that the function has are read. */
     struct cltape_capture capture;
     memset(&capture.call, 0, offsetof(struct cltape_call, args));
@@ -319,17 +323,61 @@ static bool capture_set_arg(struct cltape_thread *thread, cltape_entry_point tar
     return true;
 }
 
+static inline uint64_t capture_call(struct cltape_thread *thread,
+                                    const struct cltape_function *function,
+                                    cltape_entry_point target, const union cltape_dispatch *driver,
+                                    uint64_t *words)
+{
+    uint64_t result;
+    if (function->id == CLTAPE_ID_clSetKernelArg && capture_set_arg(thread, target, words, &result))
+        return result;
+    return capture_in_full(thread, function, target, driver, words);
+}
+
+static uint64_t capture_in_flight(struct cltape_thread *thread,
+                                  const struct cltape_function *function, cltape_entry_point target,
+                                  const union cltape_dispatch *driver, uint64_t *words)
+{
+    int program_errno = errno;
+    thread->mode = CLTAPE_IN_RECORDER;
+    cltape_flight_before_call(thread, driver);
+    cltape_gate_enter(thread);
+    errno = program_errno;
+    uint64_t result;
+    if (cltape_flight_skips(function, words)) {
+        thread->mode = CLTAPE_IN_DRIVER;
+        result = function->invoke(target, words);
+        cltape_flight_count(function, (cl_int)result);
+    } else {
+        result = capture_call(thread, function, target, driver, words);
+    }
+    thread->mode = CLTAPE_IN_PROGRAM;
+    cltape_gate_leave(thread);
+    return result;
+}
+
+/* Returns whether the process is being recorded. */
+static bool add_thread(struct cltape_thread *thread)
+{
+    int program_errno = errno;
+    thread->mode = CLTAPE_IN_RECORDER;
+    bool is_recorded = cltape_process_add_thread(thread);
+    thread->mode = CLTAPE_IN_PROGRAM;
+    errno = program_errno;
+    return is_recorded;
+}
+
 uint64_t cltape_capture_call(const struct cltape_function *function, cltape_entry_point target,
                              const union cltape_dispatch *driver, uint64_t *words)
 {
     struct cltape_thread *thread = cltape_thread_self();
     if (thread->mode != CLTAPE_IN_PROGRAM || cltape_os_has_orphaned_lock())
         return function->invoke(target, words);
-    uint64_t result;
-    if (function->id == CLTAPE_ID_clSetKernelArg && cltape_process_has_thread(thread) &&
-        capture_set_arg(thread, target, words, &result))
-        return result;
-    return capture_in_full(thread, function, target, driver, words);
+    if (!cltape_process_has_thread(thread) && !add_thread(thread))
+        return cltape_call_for_program(function, target, words);
+    return cltape_sender_has_option(CLTAPE_FLIGHT)
+               ? capture_in_flight(thread, function, target, driver, words)
+               : capture_call(thread, function, target, driver, words);
 }
 
 bool cltape_capture_note_gap(const char *subject, const char *predicate)
@@ -359,11 +407,15 @@ void cltape_capture_hide_calls(bool hides)
 void cltape_capture_note_change(const char *text, const char *rule, const char *edits,
                                 cl_device_id fallback, const union cltape_dispatch *driver)
 {
+    struct cltape_thread *thread = cltape_thread_self();
     cltape_capture_hide_calls(true);
-    if (cltape_process_add_thread(cltape_thread_self()))
+    if (cltape_process_add_thread(thread)) {
+        cltape_gate_enter(thread);
         CLTAPE_EMIT(NOTE, cltape_number(CLTAPE_NOTE_CHANGE), cltape_text(text), cltape_null,
                     rule ? cltape_text(rule) : cltape_null,
                     edits ? cltape_text(edits) : cltape_null,
                     cltape_identify_answer(driver, CLTAPE_DEVICE, fallback));
+        cltape_gate_leave(thread);
+    }
     cltape_capture_hide_calls(false);
 }

@@ -5,6 +5,7 @@
  *   memory/   when to read the program's memory, and which of it
  *   objects/  what is recorded about devices, mem objects, programs and kernels
  *   deep/     what launches did to memory, for `record --deep`
+ *   flight/   checkpoints and pauses, for `record --last` and its kin
  * The files in this folder take a call through all of them. */
 #pragma once
 

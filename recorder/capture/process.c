@@ -1,12 +1,13 @@
 #include "recorder/capture/process.h"
 
 #include "format/call/settings.h"
-#include "recorder/capture/deep/reading.h"
 #include "recorder/capture/deep/versions.h"
+#include "recorder/capture/flight/flight.h"
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/transfers.h"
 #include "recorder/capture/objects/programs.h"
+#include "recorder/capture/objects/reading.h"
 
 #include <string.h>
 #include <time.h>
@@ -49,6 +50,7 @@ static void start_afresh_in_child(void)
     cltape_allocations_forget();
     cltape_versions_forget();
     cltape_reading_forget();
+    cltape_flight_forget();
     *fork_mark = STATE_IS_OWN;
 }
 

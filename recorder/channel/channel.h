@@ -39,6 +39,16 @@ enum cltape_record_option {
     CLTAPE_SYNC = 16,
     CLTAPE_PORTABLE = 32, /* the channel has a profile */
     CLTAPE_DEEP = 64,
+    CLTAPE_FLIGHT = 128, /* see recorder/capture/flight/flight.h */
+    CLTAPE_PAUSED = 256, /* at first */
+};
+
+/* A checkpoint is sent like records of these types. From its beginning, chunks count from 0 again.
+ */
+enum cltape_checkpoint_message {
+    CLTAPE_CHECKPOINT_BEGIN = 128, /* the number of launches so far */
+    CLTAPE_CHECKPOINT_STATE,       /* an object, and its contents or NULL if they are unknown */
+    CLTAPE_CHECKPOINT_END,         /* whether it had a snapshot */
 };
 
 /* Why the layer gave up. */
@@ -74,9 +84,15 @@ struct cltape_channel {
     int exit_status;
     atomic_uint awaits_source; /* binaries were refused, and no source has come since */
 
-    /* For --sync, the layer counts its requests that all records so far be put on the disk, and the
-     * collector counts those that it has met. */
+    /* The layer counts its requests that the collector catch up, and the collector counts those
+     * that it has met. With --sync, all records so far are then on the disk. */
     atomic_uint syncs_wanted, syncs_done;
+
+    /* These steer a flight recording. */
+    _Atomic uint64_t start_after;     /* so many launches, a pause ends */
+    _Atomic uint64_t chunk_allowance; /* beyond this head of the chunk ring, the layer must ask */
+    atomic_uint wants_checkpoint;
+    atomic_uint was_put_off; /* the last try to take one failed */
 
     struct cltape_portable_profile profile;
     struct cltape_named_kernels named_kernels;

@@ -15,7 +15,7 @@ static struct sender {
     struct cltape_os_segment segment;
     struct cltape_channel *channel;
     unsigned halvings;
-    atomic_bool is_open;
+    atomic_bool is_open, is_paused;
     struct {
         alignas(CLTAPE_CACHE_LINE) cltape_os_mutex lock; /* of a ring that is shared */
         atomic_bool is_claimed;
@@ -61,6 +61,7 @@ bool cltape_sender_connect(void)
     for (unsigned halvings = sender.halvings;
          !sender.known_chunks && halvings <= 2 * CLTAPE_MOST_HALVINGS; halvings++)
         sender.known_chunks = cltape_dictionary_create(halvings);
+    sender.is_paused = channel->options & CLTAPE_PAUSED;
     sender.is_open = true;
     if (!sender.known_chunks)
         cltape_sender_give_up(CLTAPE_OUT_OF_MEMORY);
@@ -135,10 +136,8 @@ static void await_collector(atomic_uint *word, unsigned value)
         sender.is_open = false;
 }
 
-void cltape_sender_sync(void)
+static void let_collector_catch_up(void)
 {
-    if (!cltape_sender_has_option(CLTAPE_SYNC))
-        return;
     struct cltape_channel *channel = sender.channel;
     unsigned wanted = ++channel->syncs_wanted;
     for (unsigned done;
@@ -146,6 +145,52 @@ void cltape_sender_sync(void)
         wake_collector();
         await_collector(&channel->syncs_done, done);
     }
+}
+
+void cltape_sender_sync(void)
+{
+    if (cltape_sender_has_option(CLTAPE_SYNC) && !sender.is_paused)
+        let_collector_catch_up();
+}
+
+bool cltape_sender_is_paused(void)
+{
+    return sender.is_paused;
+}
+
+bool cltape_sender_stays_paused(uint64_t launches)
+{
+    return sender.is_paused && launches < sender.channel->start_after;
+}
+
+bool cltape_sender_wants_checkpoint(uint64_t launches)
+{
+    struct cltape_channel *channel = sender.channel;
+    if (!channel->wants_checkpoint &&
+        channel->ring_states[CLTAPE_CHUNK_RING].head > channel->chunk_allowance)
+        let_collector_catch_up();
+    return (channel->wants_checkpoint ||
+            sender.is_paused != cltape_sender_stays_paused(launches)) &&
+           cltape_sender_is_open();
+}
+
+void cltape_sender_put_off_checkpoint(void)
+{
+    sender.channel->was_put_off = true;
+}
+
+void cltape_sender_begin_section(bool is_paused)
+{
+    cltape_os_lock(&sender.ring_states[CLTAPE_CHUNK_RING].lock);
+    cltape_dictionary_clear(sender.known_chunks);
+    cltape_os_unlock(&sender.ring_states[CLTAPE_CHUNK_RING].lock);
+    sender.is_paused = is_paused;
+}
+
+void cltape_sender_end_checkpoint(void)
+{
+    sender.channel->wants_checkpoint = sender.channel->was_put_off = false;
+    let_collector_catch_up();
 }
 
 /* Waits until the ring can be filled up to `end`. */

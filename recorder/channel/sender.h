@@ -48,6 +48,18 @@ uint64_t cltape_sender_send_chunk(const void *bytes, size_t size);
 /* With --sync, waits until all that has been sent is on the disk, or the channel has closed. */
 void cltape_sender_sync(void);
 
+/* The next six are for a flight recording. `launches` is the number of those so far. */
+bool cltape_sender_is_paused(void);
+bool cltape_sender_stays_paused(uint64_t launches);
+
+/* May wait for the collector to find that out. */
+bool cltape_sender_wants_checkpoint(uint64_t launches);
+void cltape_sender_put_off_checkpoint(void);
+
+/* Call these after the first message of a checkpoint, and after its last. */
+void cltape_sender_begin_section(bool is_paused);
+void cltape_sender_end_checkpoint(void);
+
 void cltape_sender_note_exit(int status);
 
 /* Tells the collector whether --from-source has refused binaries and no source has come since. */

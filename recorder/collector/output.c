@@ -1,6 +1,7 @@
 #include "recorder/collector/output.h"
 
 #include "format/trace/file_kind.h"
+#include "recorder/collector/sections.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -39,6 +40,8 @@ bool cltape_output_prepare(const struct cltape_record_request *request, struct c
     if (problem)
         return CLTAPE_FAIL(error, "cannot write %s: %s; name another file with -o", path,
                            strerror(problem));
+    if (cltape_request_is_flight(request) && !cltape_sections_check_output(path, error))
+        return false;
     if (cltape_trace_file_is_stream(path))
         return true;
     if (!cltape_file_kind_may_replace(CLTAPE_FILE_TRACE, path, error))

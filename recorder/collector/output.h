@@ -35,5 +35,12 @@ FILE *cltape_trace_file_create(const char *path);
 
 bool cltape_trace_file_exists(const char *path);
 
+/* Returns the path at which a file can be replaced without breaking a link to it. Free it. */
+char *cltape_trace_file_resolve(const char *path);
+
+/* These work on a file that is open too. The first replaces `to`, and returns an errno or 0. */
+int cltape_trace_file_rename(const char *from, const char *to);
+void cltape_trace_file_remove(const char *path);
+
 /* Puts the folder's entry for a new file on the disk. */
 void cltape_trace_file_sync_name(const char *path);

@@ -1,5 +1,6 @@
 #include "recorder/collector/recording.h"
 
+#include "format/trace/reader.h"
 #include "recorder/collector/output.h"
 
 #include <errno.h>
@@ -38,37 +39,62 @@ static void warn(struct cltape_recording *recording, enum cltape_report_kind kin
         cltape_buffer_append(&recording->warnings, &warning, sizeof warning);
 }
 
-static void read_note(struct cltape_recording *recording, struct cltape_cursor fields)
+static void warn_of_note(struct cltape_recording *recording, const struct cltape_record *note)
 {
-    struct cltape_arena arena = {0};
-    struct cltape_record note;
-    if (cltape_value_decode(&fields, &arena, &note.fields) &&
-        CLTAPE_FIELD(&note, NOTE_KIND)->number != CLTAPE_NOTE_CHANGE) {
-        uint64_t kind = CLTAPE_FIELD(&note, NOTE_KIND)->number;
-        bool is_doubt = kind == CLTAPE_NOTE_DOUBT || kind == CLTAPE_NOTE_SOURCE_CHANGED;
+    uint64_t kind = CLTAPE_FIELD(note, NOTE_KIND)->number;
+    bool is_doubt = kind == CLTAPE_NOTE_DOUBT || kind == CLTAPE_NOTE_SOURCE_CHANGED;
+    if (kind != CLTAPE_NOTE_CHANGE && kind != CLTAPE_NOTE_CUT)
         warn(recording,
              kind == CLTAPE_NOTE_TIED ? CLTAPE_REPORT_TIED
              : is_doubt               ? CLTAPE_REPORT_DOUBT
                                       : CLTAPE_REPORT_GAP,
-             cltape_value_text(CLTAPE_FIELD(&note, NOTE_TEXT)));
-    }
+             cltape_value_text(CLTAPE_FIELD(note, NOTE_TEXT)));
+}
+
+static void read_note(struct cltape_recording *recording, struct cltape_cursor fields)
+{
+    struct cltape_arena arena = {0};
+    struct cltape_record note;
+    if (cltape_value_decode(&fields, &arena, &note.fields))
+        warn_of_note(recording, &note);
     cltape_arena_release(&arena);
+}
+
+/* Only at the end of a flight recording is it known which notes are left. */
+static void read_notes_back(struct cltape_recording *recording)
+{
+    struct cltape_error ignored;
+    struct cltape_reader *reader = cltape_reader_open(recording->path, &ignored);
+    if (!reader)
+        return;
+    cltape_reader_skim(reader, UINT64_MAX);
+    for (struct cltape_record record;
+         cltape_reader_next(reader, &record, &ignored) == CLTAPE_READ_RECORD;)
+        if (record.type == CLTAPE_RECORD_NOTE)
+            warn_of_note(recording, &record);
+    cltape_reader_close(reader);
 }
 
 static void take_chunk(void *context, const uint8_t *bytes, size_t size)
 {
     struct cltape_recording *recording = context;
-    cltape_trace_writer_add_chunk(recording->writer, bytes, size);
+    if (recording->sections)
+        cltape_sections_add_chunk(recording->sections, bytes, size);
+    else
+        cltape_trace_writer_add_chunk(recording->writer, bytes, size);
 }
 
 static void take_record(void *context, struct cltape_encoded_record *entry)
 {
     struct cltape_recording *recording = context;
     recording->start_ns = recording->start_ns ? recording->start_ns : entry->time_ns;
-    if (entry->type == CLTAPE_RECORD_NOTE)
+    if (entry->type == CLTAPE_RECORD_NOTE && !recording->sections)
         read_note(recording, entry->fields);
     entry->time_ns = cltape_max(entry->time_ns, recording->start_ns) - recording->start_ns;
-    cltape_trace_writer_add_encoded(recording->writer, entry);
+    if (recording->sections)
+        cltape_sections_add_record(recording->sections, entry);
+    else
+        cltape_trace_writer_add_encoded(recording->writer, entry);
 }
 
 static void warn_of_errno(struct cltape_recording *recording, const char *consequence, int number)
@@ -99,7 +125,8 @@ bool cltape_recording_init(struct cltape_recording *recording, struct cltape_os_
     struct cltape_channel *channel = recording->receiver.channel = recording->segment.memory;
     FILE *file = cltape_output_open(request->output, is_first, &recording->path);
     struct cltape_packing packing = {.cores = cltape_os_core_count(),
-                                     .size_limit = request->max_size};
+                                     .size_limit =
+                                         cltape_request_is_flight(request) ? 0 : request->max_size};
     recording->writer = file ? cltape_trace_writer_create(file, &packing) : NULL;
     if (!recording->writer)
         warn_of_errno(recording, "could not be created", errno);
@@ -124,6 +151,9 @@ bool cltape_recording_init(struct cltape_recording *recording, struct cltape_os_
         channel->named_kernels = *request->deep;
     }
     recording->deep = request->deep;
+    if (recording->writer && cltape_request_is_flight(request))
+        recording->sections =
+            cltape_sections_create(request, recording->path, &recording->writer, channel);
     channel->accepted = true;
     cltape_os_wake(&recording->segment, &channel->accepted);
     return true;
@@ -150,12 +180,13 @@ void cltape_recording_run(struct cltape_recording *recording)
         uint64_t drained = cltape_receiver_drain(receiver);
         if (has_ended)
             break;
-        if (syncs_wanted != receiver->channel->syncs_done ||
-            cltape_os_now_ns() - flushed_ns >= FLUSH_INTERVAL_NS) {
+        bool is_asked = syncs_wanted != receiver->channel->syncs_done;
+        bool goes_on = !recording->sections || cltape_sections_steer(recording->sections, is_asked);
+        if (is_asked || cltape_os_now_ns() - flushed_ns >= FLUSH_INTERVAL_NS) {
             flushed_ns = cltape_os_now_ns();
             flush(recording, syncs_wanted);
         }
-        if (is_abandoned || receiver->is_broken ||
+        if (!goes_on || is_abandoned || receiver->is_broken ||
             cltape_trace_writer_has_stopped(recording->writer))
             receiver->channel->stopped = true;
         else if (drained < BUSY_BYTES && !recording->ending)
@@ -204,7 +235,8 @@ static void warn_of_named_kernels(struct cltape_recording *recording)
     }
 }
 
-static struct cltape_record_report close_trace(struct cltape_recording *recording)
+/* Returns false if no trace is left. */
+static bool close_trace(struct cltape_recording *recording, struct cltape_record_report *report)
 {
     const struct cltape_channel *channel = recording->receiver.channel;
     warn_of_named_kernels(recording);
@@ -226,26 +258,32 @@ static struct cltape_record_report close_trace(struct cltape_recording *recordin
     if (complete)
         write_ending(recording);
     struct cltape_written written = cltape_trace_writer_close(recording->writer, complete);
+    struct cltape_error warning = {0};
+    bool has_trace = !recording->sections ||
+                     cltape_sections_finish(recording->sections, complete, &written, &warning);
+    if (recording->sections && has_trace)
+        read_notes_back(recording);
+    if (*warning.message)
+        warn(recording, CLTAPE_REPORT_PROBLEM, warning.message);
     if (written.failure)
         warn_of_errno(recording, "is cut short", written.failure);
     else if (written.reached_limit)
         warn(recording, CLTAPE_REPORT_PROBLEM,
              "ends where it reached --max-size; the program ran on without being recorded");
-    struct cltape_record_report report = make_report(recording, CLTAPE_REPORT_WRITTEN, "");
-    report.file_size = written.size;
-    report.calls = written.totals.calls;
-    report.failed_calls = written.totals.failed;
-    return report;
+    *report = make_report(recording, CLTAPE_REPORT_WRITTEN, "");
+    report->file_size = written.size;
+    report->calls = written.totals.calls;
+    report->failed_calls = written.totals.failed;
+    return has_trace;
 }
 
 void cltape_recording_finish(struct cltape_recording *recording,
                              void (*report)(void *context, const struct cltape_record_report *),
                              void *context)
 {
-    if (recording->writer) {
-        struct cltape_record_report written = close_trace(recording);
+    struct cltape_record_report written;
+    if (recording->writer && close_trace(recording, &written))
         report(context, &written);
-    }
     for (size_t i = 0; i < CLTAPE_ITEM_COUNT(&recording->warnings, struct cltape_record_report);
          i++)
         report(context, &CLTAPE_ITEMS(&recording->warnings, struct cltape_record_report)[i]);

@@ -1,14 +1,14 @@
 /* Moves one process's records from its channel into its trace. */
 #pragma once
 
-#include "format/trace/writer.h"
 #include "recorder/channel/receiver.h"
-#include "recorder/record.h"
+#include "recorder/collector/sections.h"
 
 struct cltape_recording {
     struct cltape_os_segment segment;
     struct cltape_receiver receiver;
     struct cltape_trace_writer *writer;
+    struct cltape_sections *sections; /* NULL unless it is a flight recording */
     char *path;
     bool syncs;
     const struct cltape_named_kernels *deep; /* the request's */

@@ -426,7 +426,7 @@ static void play_note(struct cltape_engine *engine, const struct cltape_record *
     uint64_t kind = CLTAPE_FIELD(record, NOTE_KIND)->number;
     if (kind == CLTAPE_NOTE_DOUBT || kind == CLTAPE_NOTE_SOURCE_CHANGED)
         cltape_engine_make_inconclusive(engine, text);
-    if (kind == CLTAPE_NOTE_CHANGE)
+    if (kind == CLTAPE_NOTE_CHANGE || kind == CLTAPE_NOTE_CUT)
         cltape_remarks_add(&engine->findings->notes, "%s", text);
     if (kind == CLTAPE_NOTE_GAP) {
         engine->site = record->call ? cltape_site_of(record->call) : (struct cltape_site){0};

@@ -95,7 +95,7 @@ Test(spirv_verdicts, spirv_reduce_shrinks_a_module_that_still_fails)
     write_module("a.spv", "kernel void prepare(global float *out) { out[i] = 2; }" DO_NOTHING);
     record("module_files built a.spv");
     write_file("spirv-reduce",
-               "#!/bin/sh\nshift\nexec /usr/bin/spirv-reduce --step-limit=5 \"$@\"\n");
+               "#!/bin/sh\nshift\nexec /usr/bin/spirv-reduce --step-limit=3 \"$@\"\n");
     json_t *report =
         json_of(run_ok("chmod +x spirv-reduce && PATH=$PWD:$PATH cltape minimize " TRACE
                        " --json --reduce-source --no-check "

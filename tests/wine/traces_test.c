@@ -46,6 +46,28 @@ Test(traces, a_deep_trace_names_the_wrong_kernel_without_its_driver)
         "mismatch");
 }
 
+Test(traces, a_flight_recording_keeps_a_part)
+{
+    run_ok(CLTAPE_EXE "record --last 100K -o " TRACE " -- linked.exe compute 131072");
+    assert_contains(run_ok(CLTAPE_EXE "info " TRACE)->out, "on request, with --last");
+    assert_text(run_ok("ls " TRACE "*")->out, TRACE "\n");
+    assert_verdict(replay_on_pocl(), "match");
+
+    run_ok(CLTAPE_EXE "record --start-after 1 -o " TRACE " -- linked.exe compute");
+    assert_number(count_calls("clEnqueueNDRangeKernel"), 1);
+    assert_replays(TRACE);
+}
+
+Test(traces, enter_ends_a_pause)
+{
+    run_ok("(until [ -e ready ]; do sleep 0.05; done; echo; until grep -q ': recording' said; do "
+           "sleep "
+           "0.05; done; sleep 0.3; touch go) | " CLTAPE_EXE "record --paused -o " TRACE
+           " -- linked.exe await 2>said");
+    assert_number(count_calls("clEnqueueNDRangeKernel"), 2);
+    assert_replays(TRACE);
+}
+
 Test(traces, rules_see_the_recorded_system)
 {
     write_file("rules.ini", "[here]\nos = Windows\nwarn = w\nreason = r\nsource = s\n"

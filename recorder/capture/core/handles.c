@@ -46,6 +46,18 @@ struct cltape_captured_object *cltape_object_of(enum cltape_object_type type, co
     return object && cltape_id_type(object->id) == type ? object : NULL;
 }
 
+struct cltape_captured_object *cltape_object_search_next(struct cltape_object_search *search,
+                                                         enum cltape_object_type type)
+{
+    struct handle_table *table = search->table = search->slot ? search->table : objects;
+    while (search->slot++ < (table ? table->capacity : 0)) {
+        struct cltape_captured_object *object = table->slots[search->slot - 1];
+        if (object && cltape_id_type(object->id) == type)
+            return object;
+    }
+    return NULL;
+}
+
 static bool make_room(void)
 {
     struct handle_table *old = objects;

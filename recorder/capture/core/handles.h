@@ -11,6 +11,8 @@
 struct cltape_captured_object {
     void *handle;
     _Atomic cltape_id id;
+    _Atomic int64_t retains; /* minus the releases, so below 0 once the program has released it */
+    atomic_bool is_used;     /* a mem object may have been given contents */
 
     /* The state lock guards these. The object's type says which member is in use. */
     union {
@@ -19,10 +21,11 @@ struct cltape_captured_object {
             struct cltape_memory_watch *watch; /* the watch on its SVM or USM storage, or NULL */
             struct cltape_host_ptr *host_ptr;  /* or NULL */
             struct cltape_layout host_layout;  /* its part of `host_ptr` */
-            int64_t retains;                   /* minus the releases */
+            struct cltape_captured_object *parent;
+            bool is_with_other_api; /* it is shared, and not acquired */
         } mem;
         struct {
-            bool is_out_of_order;
+            bool is_out_of_order, is_on_device;
             struct cltape_order_node *all;     /* every command so far */
             struct cltape_order_node *barrier; /* what a new command waits for, if out of order */
             /* what blocking calls wait for that are not yet in `all` */
@@ -40,6 +43,7 @@ struct cltape_captured_object {
             char *source;
             size_t source_size;
             bool is_tied; /* only the driver that made its binary can build it */
+            bool may_have_variables, has_variables; /* at program scope; for a snapshot */
         } program;
         struct {
             char *name; /* only in a deep recording */
@@ -56,6 +60,28 @@ struct cltape_captured_object *cltape_object_find(const void *handle);
 
 /* Like cltape_object_find, but returns NULL for an object of another type too. */
 struct cltape_captured_object *cltape_object_of(enum cltape_object_type type, const void *handle);
+
+/* Accepts NULL, and needs no lock. */
+static inline void cltape_object_note_use(struct cltape_captured_object *object)
+{
+    if (object && !atomic_load_explicit(&object->is_used, memory_order_relaxed))
+        atomic_store_explicit(&object->is_used, true, memory_order_relaxed);
+}
+
+/* Goes through the objects of a type, released ones too, in no order. Those that are added
+ * meanwhile may be missed. Zero it first. */
+struct cltape_object_search {
+    struct handle_table *table;
+    size_t slot;
+};
+
+struct cltape_captured_object *cltape_object_search_next(struct cltape_object_search *search,
+                                                         enum cltape_object_type type);
+
+#define CLTAPE_FOR_EACH_OBJECT(object, type)                      \
+    for (struct cltape_object_search search = {0}; !search.slot;) \
+        for (struct cltape_captured_object * (object);            \
+             ((object) = cltape_object_search_next(&search, CLTAPE_##type));)
 
 /* Adds a handle that was never seen, and returns its id, or 0 if memory ran out. It needs the state
  * lock. cltape_object_add also takes handles that the driver reuses. */

@@ -21,6 +21,7 @@ struct cltape_thread {
     struct cltape_producer producer;
     bool is_set_up;
     unsigned callback_depth; /* how many of the program's callbacks it is in */
+    unsigned gate_depth;     /* see gate.h */
     struct cltape_buffer encoded;
     struct cltape_arena spare_arena;
     uintptr_t stack_low, stack_high;

@@ -1,10 +1,10 @@
 #include "recorder/capture/deep/deep.h"
 
-#include "recorder/capture/deep/reading.h"
 #include "recorder/capture/deep/versions.h"
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/commands.h"
 #include "recorder/capture/objects/kernels.h"
+#include "recorder/capture/objects/reading.h"
 
 /* Memory that a launch is given. */
 struct reached {
@@ -61,7 +61,7 @@ static void add_argument(struct cltape_deep_launch *launch,
                          const struct cltape_kernel_parameter *parameter)
 {
     const struct cltape_captured_object *mem = cltape_object_of(CLTAPE_MEM, parameter->mem);
-    if (mem && mem->mem.retains < 0)
+    if (mem && mem->retains < 0)
         return;
     struct reached reached = mem ? describe_mem(mem) : describe_pointer(parameter->address);
     reached.is_written &= !parameter->is_read_only;
@@ -174,7 +174,7 @@ static void keep_all(struct cltape_capture *capture, unsigned flags)
 static void before_launch(struct cltape_capture *capture)
 {
     const struct cltape_captured_object *kernel = CLTAPE_OBJECT(capture, KERNEL, kernel);
-    if (!kernel || !capture->queue)
+    if (!kernel || !capture->queue || cltape_sender_is_paused())
         return;
     cltape_state_lock();
     if ((capture->deep = list_reached(capture, kernel)))
@@ -248,10 +248,11 @@ static void follow_objects(struct cltape_capture *capture)
  * waits itself. */
 void cltape_deep_after_call(struct cltape_capture *capture)
 {
-    cltape_reading_follow(capture);
     if (capture->call.status != CL_SUCCESS)
         return;
     follow_objects(capture);
+    if (cltape_sender_is_paused())
+        return;
     if (capture->queue && cltape_function_enqueues(capture->call.function) &&
         !capture->thread->callback_depth && !cltape_commands_are_held_back(capture))
         capture->driver->call.clFlush(capture->queue->handle);

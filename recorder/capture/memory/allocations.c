@@ -23,6 +23,11 @@ struct cltape_captured_allocation *cltape_allocation_near(uint64_t pointer)
     return allocation_at(range ? range : cltape_ranges_at(&allocations, pointer - 1));
 }
 
+struct cltape_captured_allocation *cltape_allocation_from(uint64_t address)
+{
+    return allocation_at(cltape_ranges_next(&allocations, address, UINT64_MAX, NULL));
+}
+
 /* Stops finding the allocation by address. This must happen before the driver frees it, since
  * another thread may then get the same addresses. */
 static void withdraw(struct cltape_captured_allocation *allocation)
@@ -63,6 +68,7 @@ void cltape_allocations_after_allocate(struct cltape_capture *capture)
     allocation->range =
         (struct cltape_range){.begin = memory.address, .end = memory.address + memory.size};
     allocation->is_read_only = memory.flags & CL_MEM_READ_ONLY;
+    allocation->context = CLTAPE_RAW(capture, context);
     allocation->is_svm = call->function->id == CLTAPE_ID_clSVMAlloc;
     if (needs_no_map(call))
         allocation->watch = cltape_watch_create(memory.id, memory.address, memory.size);
@@ -139,6 +145,14 @@ void cltape_allocations_before_waiting(void)
     CLTAPE_FOR_EACH_OVERLAP (range, &allocations, 0, UINT64_MAX) {
         if (allocation_at(range)->watch)
             cltape_watch_check_contest(allocation_at(range)->watch);
+    }
+}
+
+void cltape_allocations_watch_anew(void)
+{
+    CLTAPE_FOR_EACH_OVERLAP (range, &allocations, 0, UINT64_MAX) {
+        if (allocation_at(range)->watch)
+            cltape_watch_drop_copy(allocation_at(range)->watch);
     }
 }
 

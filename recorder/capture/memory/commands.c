@@ -86,7 +86,9 @@ void cltape_commands_begin(struct cltape_capture *capture,
         cltape_sources_stop();
     else if (shows_progress(&capture->call))
         cltape_sources_drop_all();
-    if (add_effects)
+    enum cltape_operation operation = capture->call.function->operation;
+    if (add_effects &&
+        (!cltape_sender_is_paused() || operation == CLTAPE_OP_MAP || operation == CLTAPE_OP_UNMAP))
         add_effects(capture);
     cltape_state_unlock();
 }
@@ -172,6 +174,7 @@ void cltape_commands_after_queue_properties(struct cltape_capture *capture)
     const struct cltape_value *properties = CLTAPE_ARG(call, properties);
     if (properties->type == CLTAPE_VALUE_LIST)
         properties = cltape_value_lookup(properties, CL_QUEUE_PROPERTIES);
+    /* A queue on the device is out of order too. */
     if (call->status != CL_SUCCESS ||
         !(properties->number & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE))
         return;
@@ -179,8 +182,10 @@ void cltape_commands_after_queue_properties(struct cltape_capture *capture)
     cltape_state_lock();
     struct cltape_captured_object *queue =
         is_change ? queue_of(capture) : CLTAPE_RESULT_OBJECT(capture, QUEUE);
-    if (queue)
+    if (queue) {
         queue->queue.is_out_of_order = !is_change || CLTAPE_ARG_NUMBER(call, enable);
+        queue->queue.is_on_device = properties->number & CL_QUEUE_ON_DEVICE;
+    }
     cltape_state_unlock();
 }
 

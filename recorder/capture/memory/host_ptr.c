@@ -85,6 +85,16 @@ static void note_unwatched(void)
                      "map may be missing; --watch-host-ptr records them at any cost");
 }
 
+static void start_watching(struct cltape_host_ptr *memory)
+{
+    memory->is_watched =
+        cltape_baseline_init(&memory->baseline, memory->range.begin, memory->range.end);
+    if (memory->is_watched)
+        cltape_ranges_insert(&watched, &memory->range);
+    else
+        note_unwatched();
+}
+
 void cltape_host_ptr_watch(struct cltape_captured_object *mem, const struct cltape_layout *layout)
 {
     struct cltape_layout all =
@@ -97,12 +107,8 @@ void cltape_host_ptr_watch(struct cltape_captured_object *mem, const struct clta
         (struct cltape_host_ptr){.range = {.begin = all.start, .end = cltape_layout_end(&all)},
                                  .users = 1,
                                  .object = mem->id};
-    memory->is_watched =
-        cltape_baseline_init(&memory->baseline, memory->range.begin, memory->range.end);
-    if (memory->is_watched)
-        cltape_ranges_insert(&watched, &memory->range);
-    else
-        note_unwatched();
+    if (!cltape_sender_is_paused())
+        start_watching(memory);
     refund(all.row_size * BYTES_PER_BYTE_SENT);
     mem->mem.host_ptr = memory;
     mem->mem.host_layout = *layout;
@@ -132,27 +138,20 @@ void cltape_host_ptr_unwatch(struct cltape_captured_object *mem)
     }
 }
 
-static void count_reference(const struct cltape_capture *capture, int change)
+void cltape_host_ptrs_watch_anew(void)
 {
-    struct cltape_captured_object *mem = CLTAPE_OBJECT(capture, MEM, memobj);
-    if (!mem)
-        return;
-    cltape_state_lock();
-    mem->mem.retains += change;
-    if (mem->mem.retains < 0)
-        cltape_host_ptr_unwatch(mem);
-    cltape_state_unlock();
-}
-
-void cltape_host_ptr_after_retain(struct cltape_capture *capture)
-{
-    if (capture->call.status == CL_SUCCESS)
-        count_reference(capture, 1);
-}
-
-void cltape_host_ptr_before_release(struct cltape_capture *capture)
-{
-    count_reference(capture, -1);
+    CLTAPE_FOR_EACH_OBJECT (mem, MEM) {
+        if (mem->mem.host_ptr)
+            stop_watching(mem->mem.host_ptr);
+    }
+    CLTAPE_FOR_EACH_OBJECT (mem, MEM) {
+        struct cltape_host_ptr *memory = mem->mem.host_ptr;
+        if (!memory || memory->is_watched)
+            continue;
+        *memory = (struct cltape_host_ptr){memory->range, memory->users, .object = memory->object};
+        if (cltape_can_read(memory->range.begin, memory->range.end - memory->range.begin))
+            start_watching(memory);
+    }
 }
 
 /* A visitor is called for each run of addresses that lies both in the spans and in the memory. */

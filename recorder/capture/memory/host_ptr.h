@@ -9,13 +9,10 @@
  * a sample of each large object is compared. If the program has been seen to write without a map, a
  * sample is not enough, and the trace notes that it may lack such writes.
  *
- * All functions but the two hooks need the state lock. */
+ * All functions need the state lock. */
 #pragma once
 
 #include "recorder/capture/memory/pending.h"
-
-void cltape_host_ptr_after_retain(struct cltape_capture *capture);
-void cltape_host_ptr_before_release(struct cltape_capture *capture);
 
 /* These start and stop watching an object's memory. An object with a parent shares the parent's
  * watch. */
@@ -23,6 +20,9 @@ void cltape_host_ptr_watch(struct cltape_captured_object *mem, const struct clta
 void cltape_host_ptr_inherit(struct cltape_captured_object *mem,
                              const struct cltape_captured_object *parent);
 void cltape_host_ptr_unwatch(struct cltape_captured_object *mem);
+
+/* Takes all such memory to be as a snapshot has just shown it. */
+void cltape_host_ptrs_watch_anew(void);
 
 /* Whether any such memory is being watched. */
 bool cltape_host_ptrs_exist(void);

@@ -83,6 +83,8 @@ static void add_mapping(struct cltape_capture *capture)
         .is_written_back = flags != CL_MAP_READ && !is_watched,
     };
     cltape_ranges_insert(&mappings, &mapping->range);
+    if (cltape_sender_is_paused())
+        return;
     struct cltape_pending *filling = cltape_host_data_fill(capture, CLTAPE_MAPS, &contents, NULL);
     if (filling && (is_watched || flags & CL_MAP_WRITE_INVALIDATE_REGION))
         cltape_pending_unlist(filling);
@@ -154,6 +156,8 @@ void cltape_mappings_unmap(struct cltape_capture *capture)
     capture->call.ticket = choice.ended->contents.ticket;
     capture->unmapped = choice.ended;
     cltape_ranges_remove(&mappings, &choice.ended->range);
+    if (cltape_sender_is_paused())
+        return;
     if (cltape_order_is_held_back(capture->after)) {
         unmap_later(capture, choice);
         return;
@@ -173,6 +177,19 @@ void cltape_mappings_after_unmap(struct cltape_capture *capture)
     cltape_state_lock();
     cltape_ranges_insert(&mappings, &capture->unmapped->range);
     cltape_state_unlock();
+}
+
+uint64_t cltape_mappings_find_whole(const struct cltape_memory *memory)
+{
+    CLTAPE_FOR_EACH_OVERLAP (range, &mappings, 0, UINT64_MAX) {
+        const struct cltape_mapping *mapping =
+            CLTAPE_CONTAINER_OF(range, struct cltape_mapping, range);
+        if (mapping->contents.object == memory->id && mapping->is_written_back &&
+            cltape_layout_size(&mapping->contents.layout) == memory->size &&
+            range->end - range->begin == memory->size)
+            return range->begin;
+    }
+    return 0;
 }
 
 void cltape_mappings_forget(void)
@@ -320,6 +337,8 @@ void cltape_transfers_fill(struct cltape_capture *capture)
 void cltape_transfers_initial_data(struct cltape_capture *capture,
                                    const struct cltape_layout *layout)
 {
+    if (cltape_sender_is_paused())
+        return;
     struct pointer_target target = layout ? locate(layout) : (struct pointer_target){0};
     if (target.watch)
         cltape_watch_send_host_writes(target.watch, layout);

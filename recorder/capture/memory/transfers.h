@@ -28,4 +28,8 @@ void cltape_mappings_after_unmap(struct cltape_capture *capture);
 /* These need the state lock. */
 void cltape_mappings_map(struct cltape_capture *capture);
 void cltape_mappings_unmap(struct cltape_capture *capture);
+
+/* Returns the address at which all of an object is mapped for writing, without gaps, or 0. */
+uint64_t cltape_mappings_find_whole(const struct cltape_memory *memory);
+
 void cltape_mappings_forget(void);

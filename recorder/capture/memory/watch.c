@@ -42,12 +42,17 @@ struct cltape_memory_watch *cltape_watch_retain(struct cltape_memory_watch *watc
     return watch;
 }
 
+void cltape_watch_drop_copy(struct cltape_memory_watch *watch)
+{
+    free(watch->copy);
+    watch->copy = NULL;
+}
+
 void cltape_watch_end(struct cltape_memory_watch *watch)
 {
     if (!watch || watch->has_ended)
         return;
-    free(watch->copy);
-    watch->copy = NULL;
+    cltape_watch_drop_copy(watch);
     watch->has_ended = true;
     watch_count--;
 }

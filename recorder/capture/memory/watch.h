@@ -18,6 +18,9 @@ void cltape_watch_release(struct cltape_memory_watch *watch);
 /* Stops watching memory that has been freed. */
 void cltape_watch_end(struct cltape_memory_watch *watch);
 
+/* Has the memory sent whole at its next use. */
+void cltape_watch_drop_copy(struct cltape_memory_watch *watch);
+
 /* Says that the command can reach all of the memory. `access` is CLTAPE_TAKES or
  * CLTAPE_MAY_FILL. */
 void cltape_watch_use(struct cltape_capture *capture, struct cltape_memory_watch *watch,

@@ -49,6 +49,8 @@ static void clear_state(struct cltape_captured_object *object)
     default:
         break;
     }
+    object->retains = 0;
+    object->is_used = false;
     memset(&object->mem, 0, sizeof *object - offsetof(struct cltape_captured_object, mem));
 }
 
@@ -68,6 +70,25 @@ cltape_id cltape_object_add(enum cltape_object_type type, void *handle)
     cltape_id id = cltape_object_add_locked(type, handle);
     cltape_state_unlock();
     return id;
+}
+
+void cltape_objects_after_retain(struct cltape_capture *capture)
+{
+    struct cltape_captured_object *object = cltape_object_find(cltape_pointer(capture->words[0]));
+    if (object && capture->call.status == CL_SUCCESS)
+        object->retains++;
+}
+
+/* Once the driver has the call, it may give the handle to another thread. */
+void cltape_objects_before_release(struct cltape_capture *capture)
+{
+    struct cltape_captured_object *object = cltape_object_of(
+        capture->call.function->parameters[0].detail, cltape_pointer(capture->words[0]));
+    if (!object || --object->retains >= 0 || cltape_id_type(object->id) != CLTAPE_MEM)
+        return;
+    cltape_state_lock();
+    cltape_host_ptr_unwatch(object);
+    cltape_state_unlock();
 }
 
 static const struct inherited_handle *find_inherited(const void *handle)

@@ -32,3 +32,6 @@ void cltape_devices_after_create_context(struct cltape_capture *capture);
 /* Returns the version of cl_khr_command_buffer that a platform's devices state, or 0. */
 cl_version cltape_devices_command_buffer_version(const union cltape_dispatch *driver,
                                                  void *platform);
+
+void cltape_objects_after_retain(struct cltape_capture *capture);
+void cltape_objects_before_release(struct cltape_capture *capture);

@@ -116,8 +116,8 @@ static struct cltape_kernel_parameter *parameter_being_set(const struct cltape_c
 struct cltape_arg_meaning
 cltape_kernel_arg_classify(const struct cltape_kernel_parameter *parameter, uint64_t word)
 {
-    const struct cltape_captured_object *object =
-        word ? cltape_object_find(cltape_pointer(word)) : NULL;
+    struct cltape_captured_object *object = word ? cltape_object_find(cltape_pointer(word)) : NULL;
+    cltape_object_note_use(object);
     cltape_id id = object ? object->id : 0;
     enum cltape_object_type type = cltape_id_type(id);
     bool is_argument = type == CLTAPE_MEM || type == CLTAPE_SAMPLER || type == CLTAPE_QUEUE;

@@ -29,7 +29,7 @@ void cltape_mems_before_create(struct cltape_capture *capture)
     cltape_state_unlock();
 }
 
-static const struct cltape_captured_object *parent_of(const struct cltape_capture *capture)
+static struct cltape_captured_object *parent_of(const struct cltape_capture *capture)
 {
     const void *handle = CLTAPE_HAS(capture->call.function, image_desc)
                              ? ((const cl_image_desc *)CLTAPE_RAW(capture, image_desc))->buffer
@@ -55,7 +55,8 @@ static void watch_storage(const struct cltape_capture *capture, struct cltape_ca
                           bool watches_host_ptr)
 {
     const struct cltape_memory *memory = &mem->mem.memory;
-    const struct cltape_captured_object *parent = memory->parent ? parent_of(capture) : NULL;
+    const struct cltape_captured_object *parent = mem->mem.parent =
+        memory->parent ? parent_of(capture) : NULL;
     struct cltape_layout layout;
     if (parent) {
         mem->mem.watch = cltape_watch_retain(parent->mem.watch);
@@ -193,7 +194,8 @@ void cltape_foreign_take_snapshots(struct cltape_capture *capture)
 {
     const struct cltape_call *call = &capture->call;
     size_t count = cltape_value_length(CLTAPE_ARG(call, mem_objects));
-    if (!count || cltape_id_type(CLTAPE_ARG_ID(call, command_queue)) != CLTAPE_QUEUE)
+    if (!count || cltape_sender_is_paused() ||
+        cltape_id_type(CLTAPE_ARG_ID(call, command_queue)) != CLTAPE_QUEUE)
         return;
     if (cltape_commands_are_held_back(capture)) {
         capture->gap = "waited for a user event, so the shared objects could not be read";

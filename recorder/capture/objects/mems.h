@@ -7,8 +7,8 @@ void cltape_mems_before_create(struct cltape_capture *capture);
 void cltape_mems_after_create(struct cltape_capture *capture);
 
 /* The hooks below are for objects that are shared with another API, such as OpenGL. The only way to
- * get their contents is to read them, so this is the one place where the recorder enqueues commands
- * of its own. */
+ * get their contents is to read them, so here even a plain recording enqueues commands of its
+ * own. */
 
 void cltape_foreign_after_create(struct cltape_capture *capture);
 void cltape_foreign_after_acquire(struct cltape_capture *capture);

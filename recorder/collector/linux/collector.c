@@ -220,7 +220,8 @@ static void handle_events(struct collector *collector)
 {
     struct signalfd_siginfo signal;
     while (read(collector->child_signals, &signal, sizeof signal) > 0)
-        continue;
+        if (signal.ssi_signo == SIGUSR1 && collector->request->is_paused)
+            cltape_sections_start_all();
     eventfd_t finished;
     eventfd_read(collector->finished_event, &finished);
 
@@ -284,6 +285,7 @@ _Noreturn void cltape_collector_run(const struct cltape_record_request *request,
     sigprocmask(SIG_SETMASK, &signals, NULL);
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
+    sigaddset(&signals, SIGUSR1);
     prctl(PR_SET_CHILD_SUBREAPER, 1); /* so that daemons remain our children */
 
     struct collector collector = {.request = request,

@@ -12,9 +12,11 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -81,14 +83,19 @@ static void signal_probe_release(const struct signal_probe *probe)
 static const int own_signals[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGPIPE, SIGXFSZ,
                                   SIGSEGV, SIGBUS,  SIGILL,  SIGFPE,  SIGTRAP};
 
+enum {
+    ENTER_POLL_MS = 50
+};
+
 struct front {
+    const struct cltape_record_request *request;
     struct cltape_record_result *result;
     struct signal_probe probe;
     int messages, signals;
     pid_t collector, program;
     struct cltape_inheritance inheritance;
     int start_failure, own_failure; /* errnos: of the command, and of what recording needs */
-    bool has_exited, is_done;
+    bool has_exited, is_done, is_paused;
     struct cltape_buffer reports; /* held back, so as not to mix with the program's output */
 };
 
@@ -109,6 +116,13 @@ static void look_for_orphan(struct front *front)
     front->is_done = found != 0;
 }
 
+static void report_pause(const struct front *front)
+{
+    struct cltape_record_report report = {.kind = CLTAPE_REPORT_PAUSED};
+    snprintf(report.text, sizeof report.text, ", or run 'kill -USR1 %d',", getpid());
+    front->request->report(&report);
+}
+
 static void read_message(struct front *front)
 {
     struct cltape_collector_message message;
@@ -120,6 +134,8 @@ static void read_message(struct front *front)
     switch (message.kind) {
     case CLTAPE_PROGRAM_STARTED:
         front->program = message.number;
+        if (front->is_paused)
+            report_pause(front);
         break;
     case CLTAPE_PROGRAM_NOT_STARTED:
         front->start_failure = message.number;
@@ -140,13 +156,33 @@ static void read_message(struct front *front)
     }
 }
 
+/* The input is the program's, so the empty line stays there for it. */
+static bool has_enter_waiting(void)
+{
+    struct stat input;
+    int size = 0;
+    return fstat(STDIN_FILENO, &input) == 0 && !S_ISREG(input.st_mode) &&
+           ioctl(STDIN_FILENO, FIONREAD, &size) == 0 && size > 0 && size <= (int)strlen("\r\n");
+}
+
+static void end_pause(struct front *front)
+{
+    if (!front->is_paused)
+        return;
+    front->is_paused = false;
+    kill(front->collector, SIGUSR1);
+    front->request->report(&(struct cltape_record_report){.kind = CLTAPE_REPORT_STARTED});
+}
+
 static void pass_signal(struct front *front)
 {
     struct signalfd_siginfo received;
     if (read(front->signals, &received, sizeof received) != sizeof received)
         return;
     int signal = (int)received.ssi_signo;
-    if (signal != SIGCHLD && !signal_probe_saw(&front->probe, signal) && !front->has_exited)
+    if (signal == SIGUSR1 && front->request->is_paused)
+        end_pause(front);
+    else if (signal != SIGCHLD && !signal_probe_saw(&front->probe, signal) && !front->has_exited)
         kill(front->program, signal);
 }
 
@@ -157,7 +193,9 @@ static void follow_program(struct front *front)
             {.fd = front->result->lost_collector ? -1 : front->messages, .events = POLLIN},
             {.fd = front->program ? front->signals : -1, .events = POLLIN},
         };
-        poll(sources, CLTAPE_COUNT_OF(sources), -1);
+        poll(sources, CLTAPE_COUNT_OF(sources), front->is_paused ? ENTER_POLL_MS : -1);
+        if (front->is_paused && front->program && has_enter_waiting())
+            end_pause(front);
         if (sources[0].revents)
             read_message(front);
         else if (sources[1].revents)
@@ -231,7 +269,7 @@ bool cltape_record(const struct cltape_record_request *request, struct cltape_re
         return false;
     *result =
         (struct cltape_record_result){.exit_status = 1, .found_loader = interception.has_loader};
-    struct front front = {.result = result};
+    struct front front = {request, result, .is_paused = request->is_paused};
     run(&front, request, &interception);
     if (!result->has_descendants)
         cltape_interception_release(&interception);

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -120,6 +121,22 @@ FILE *cltape_trace_file_create(const char *path)
     if (file < 0)
         return NULL;
     return lock(file) ? fdopen(file, "wb") : give_up(file, EEXIST);
+}
+
+char *cltape_trace_file_resolve(const char *path)
+{
+    char *real = realpath(path, NULL);
+    return real ? real : strdup(path);
+}
+
+int cltape_trace_file_rename(const char *from, const char *to)
+{
+    return rename(from, to) == 0 ? 0 : errno;
+}
+
+void cltape_trace_file_remove(const char *path)
+{
+    unlink(path);
 }
 
 void cltape_trace_file_sync_name(const char *path)

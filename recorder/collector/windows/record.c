@@ -4,6 +4,7 @@
 #include "format/base/windows/wide.h"
 #include "recorder/collector/layer_list.h"
 #include "recorder/collector/output.h"
+#include "recorder/collector/sections.h"
 #include "recorder/collector/windows/collector.h"
 #include "recorder/os/windows/command_line.h"
 #include "recorder/os/windows/injection.h"
@@ -18,6 +19,7 @@ enum {
     REMOVAL_TRIES = 10,
     REMOVAL_PAUSE_MS = 20,
     MOST_CONSOLE_MEMBERS = 256,
+    MOST_INPUT_EVENTS = 512,
     NEEDS_ELEVATION = 740 /* ERROR_ELEVATION_REQUIRED, which MinGW lacks */
 };
 
@@ -220,6 +222,37 @@ static bool shares_console(DWORD process)
     return !count || count > MOST_CONSOLE_MEMBERS;
 }
 
+/* The input is the program's, so the key or the empty line stays there for it. */
+static bool has_enter_waiting(void)
+{
+    static INPUT_RECORD events[MOST_INPUT_EVENTS];
+    HANDLE input = GetStdHandle(STD_INPUT_HANDLE);
+    DWORD count = 0;
+    if (GetFileType(input) == FILE_TYPE_PIPE)
+        return PeekNamedPipe(input, NULL, 0, NULL, &count, NULL) && count &&
+               count <= strlen("\r\n");
+    if (!PeekConsoleInputW(input, events, MOST_INPUT_EVENTS, &count))
+        return false;
+    for (DWORD i = 0; i < count; i++)
+        if (events[i].EventType == KEY_EVENT && events[i].Event.KeyEvent.bKeyDown &&
+            events[i].Event.KeyEvent.wVirtualKeyCode == VK_RETURN)
+            return true;
+    return false;
+}
+
+/* This thread runs until the process ends, if need be. */
+static DWORD WINAPI await_enter(void *argument)
+{
+    void (*report)(const struct cltape_record_report *) =
+        ((const struct cltape_record_request *)argument)->report;
+    report(&(struct cltape_record_report){.kind = CLTAPE_REPORT_PAUSED});
+    while (!has_enter_waiting())
+        Sleep(5 * POLL_MS);
+    cltape_sections_start_all();
+    report(&(struct cltape_record_report){.kind = CLTAPE_REPORT_STARTED});
+    return 0;
+}
+
 /* Waits for the program. Returns false if the user pressed Ctrl-C and the program has no console
  * through which to get it. */
 static bool await_program(const PROCESS_INFORMATION *program)
@@ -261,6 +294,8 @@ static bool run(const struct cltape_record_request *request,
     SetConsoleCtrlHandler(note_interruption, TRUE);
     if (!create_suspended(request->command, &program, error))
         return false;
+    if (request->is_paused && !CreateThread(NULL, 0, await_enter, (void *)request, 0, NULL))
+        cltape_sections_start_all();
     HANDLE job = gather_in_job(program.hProcess);
     bool is_injected = cltape_inject(program.hProcess, program.hThread, interception->stand_in.text,
                                      cltape_collector_warn);

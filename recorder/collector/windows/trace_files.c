@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <io.h>
 #include <stdlib.h>
+#include <string.h>
 
 static int errno_of(DWORD error)
 {
@@ -180,6 +181,28 @@ FILE *cltape_trace_file_open(const char *path)
 FILE *cltape_trace_file_create(const char *path)
 {
     return stream_of(open_file(path, GENERIC_WRITE, CREATE_NEW, 0));
+}
+
+char *cltape_trace_file_resolve(const char *path)
+{
+    return strdup(path);
+}
+
+int cltape_trace_file_rename(const char *from, const char *to)
+{
+    wchar_t *old_name = cltape_widen(from), *new_name = cltape_widen(to);
+    int problem =
+        MoveFileExW(old_name, new_name, MOVEFILE_REPLACE_EXISTING) ? 0 : errno_of(GetLastError());
+    free(old_name);
+    free(new_name);
+    return problem;
+}
+
+void cltape_trace_file_remove(const char *path)
+{
+    wchar_t *wide = cltape_widen(path);
+    DeleteFileW(wide);
+    free(wide);
 }
 
 /* Flushing a file flushes its name too. */

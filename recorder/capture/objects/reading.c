@@ -1,4 +1,4 @@
-#include "recorder/capture/deep/reading.h"
+#include "recorder/capture/objects/reading.h"
 
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/commands.h"
@@ -33,6 +33,11 @@ void cltape_reading_follow(const struct cltape_capture *capture)
     if (cltape_id_type(cltape_value_id(&capture->call.result)) == CLTAPE_SEMAPHORE ||
         function->operation == CLTAPE_OP_NATIVE_KERNEL)
         cltape_reading_expect_ties();
+}
+
+bool cltape_reading_has_unset_user_events(void)
+{
+    return unset_user_events > 0;
 }
 
 void cltape_reading_expect_ties(void)
@@ -81,6 +86,13 @@ static cl_int await_own(const cl_icd_dispatch *cl, cl_command_queue queue, cl_ev
     return status;
 }
 
+cl_int cltape_reading_await_queue(const cl_icd_dispatch *cl, cl_command_queue queue)
+{
+    cl_event marker;
+    cl_int status = cl->clEnqueueMarker(queue, &marker);
+    return status == CL_SUCCESS ? await_own(cl, queue, marker) : status;
+}
+
 /* A callback runs on a thread that the driver may need for the very command. */
 bool cltape_reading_await(struct cltape_capture *capture)
 {
@@ -94,10 +106,7 @@ bool cltape_reading_await(struct cltape_capture *capture)
         if (!event || poll_event(cl, event->handle) != CL_COMPLETE)
             return false;
     }
-    cl_command_queue queue = CLTAPE_RAW(capture, command_queue);
-    cl_event marker;
-    return cl->clEnqueueMarker(queue, &marker) == CL_SUCCESS &&
-           await_own(cl, queue, marker) == CL_COMPLETE;
+    return cltape_reading_await_queue(cl, CLTAPE_RAW(capture, command_queue)) == CL_COMPLETE;
 }
 
 /* One read, in a queue of the recorder's own. No other thread's command can get in front there. */
@@ -189,17 +198,26 @@ void cltape_reading_give_back(uint8_t *bytes)
         free(atomic_exchange(&spare, CLTAPE_CONTAINER_OF(bytes, struct staging, bytes)));
 }
 
+void cltape_reading_trim(void)
+{
+    free(atomic_exchange(&spare, NULL));
+}
+
 uint8_t *cltape_reading_take(struct cltape_capture *capture, const struct cltape_readable *object)
 {
+    void *queue = CLTAPE_RAW(capture, command_queue);
+    return cltape_reading_take_in(
+        capture, object,
+        cltape_pointer(CLTAPE_ASK_NUMBER(capture, CommandQueue, queue, CL_QUEUE_CONTEXT)),
+        cltape_pointer(CLTAPE_ASK_NUMBER(capture, CommandQueue, queue, CL_QUEUE_DEVICE)));
+}
+
+uint8_t *cltape_reading_take_in(struct cltape_capture *capture,
+                                const struct cltape_readable *object, cl_context context,
+                                cl_device_id device)
+{
     const cl_icd_dispatch *cl = &capture->driver->call;
-    void *launched_in = CLTAPE_RAW(capture, command_queue);
-    struct read read = {
-        capture,
-        object,
-        cltape_pointer(CLTAPE_ASK_NUMBER(capture, CommandQueue, launched_in, CL_QUEUE_CONTEXT)),
-        cltape_pointer(CLTAPE_ASK_NUMBER(capture, CommandQueue, launched_in, CL_QUEUE_DEVICE)),
-        .to = take_staging(object->memory.size),
-    };
+    struct read read = {capture, object, context, device, .to = take_staging(object->memory.size)};
     if (read.to && read.context && read.device)
         read.queue = cl->clCreateCommandQueue(read.context, read.device, 0, NULL);
     cl_int status = !read.queue      ? CL_OUT_OF_RESOURCES

@@ -1,25 +1,26 @@
-#include "analysis/traces/composer.h"
+#include "model/composing/composer.h"
 
-#include "format/trace/inspection.h"
-
-#include <errno.h>
-#include <fcntl.h>
+#include <glib.h>
 #include <stdlib.h>
 
-bool cltape_composer_begin(struct cltape_composer *composer, const char *source, const char *path,
-                           struct cltape_error *error)
+bool cltape_composer_open(struct cltape_composer *composer, const char *source)
 {
-    *composer =
-        (struct cltape_composer){.reader = cltape_reader_open(source, error), .error = error};
-    if (composer->reader && cltape_new_trace_begin(&composer->trace, path, false, error)) {
-        cltape_reader_use_cores(composer->reader, g_get_num_processors());
-        composer->dictionary = cltape_dictionary_create(0);
-        composer->has_failed =
-            !composer->dictionary && !CLTAPE_FAIL(error, "out of memory while writing %s", path);
-        return true;
-    }
     cltape_reader_close(composer->reader);
-    return false;
+    composer->reader = cltape_reader_open(source, composer->error);
+    composer->position = 0;
+    if (composer->reader)
+        cltape_reader_use_cores(composer->reader, g_get_num_processors());
+    if (!composer->dictionary && !(composer->dictionary = cltape_dictionary_create(0)))
+        g_error("out of memory");
+    composer->has_failed |= !composer->reader;
+    return composer->reader;
+}
+
+void cltape_composer_release(struct cltape_composer *composer)
+{
+    cltape_reader_close(composer->reader);
+    cltape_arena_release(&composer->arena);
+    free(composer->dictionary);
 }
 
 bool cltape_composer_next(struct cltape_composer *composer)
@@ -59,7 +60,7 @@ static struct cltape_value store(struct cltape_composer *composer, const struct 
         if (composer->has_failed || cltape_dictionary_find(composer->dictionary, hash, &numbers[i]))
             continue;
         numbers[i] = cltape_dictionary_add(composer->dictionary, hash);
-        cltape_trace_writer_add_chunk(composer->trace.writer, chunk, length);
+        cltape_trace_writer_add_chunk(composer->writer, chunk, length);
     }
     return (struct cltape_value){
         .type = CLTAPE_VALUE_DATA, .number = size, .count = count, .chunks = numbers};
@@ -90,9 +91,10 @@ static struct cltape_value with_own_chunks(struct cltape_composer *composer,
 void cltape_composer_add(struct cltape_composer *composer, enum cltape_record_type type,
                          struct cltape_value fields)
 {
-    struct cltape_record record = {type, composer->record.thread, composer->record.time_ns,
-                                   with_own_chunks(composer, fields), NULL};
-    cltape_trace_writer_add(composer->trace.writer, &record);
+    struct cltape_record record = {
+        type, composer->record.thread, composer->record.time_ns,
+        composer->dictionary ? with_own_chunks(composer, fields) : fields, NULL};
+    cltape_trace_writer_add(composer->writer, &record);
 }
 
 uint64_t cltape_composer_enter(struct cltape_composer *composer, const struct cltape_call *call)
@@ -117,67 +119,16 @@ void cltape_composer_leave(struct cltape_composer *composer, const struct cltape
     cltape_composer_add(composer, CLTAPE_RECORD_LEAVE, cltape_list_of(fields, count));
 }
 
-bool cltape_composer_finish(struct cltape_composer *composer)
+uint64_t cltape_composer_add_call(struct cltape_composer *composer, const struct cltape_call *call)
 {
-    struct cltape_written written;
-    if (composer->has_failed)
-        cltape_new_trace_discard(&composer->trace);
-    bool is_done = !composer->has_failed &&
-                   cltape_new_trace_commit(&composer->trace, true, &written, composer->error);
-    cltape_reader_close(composer->reader);
-    cltape_arena_release(&composer->arena);
-    free(composer->dictionary);
-    return is_done;
+    uint64_t number = cltape_composer_enter(composer, call);
+    cltape_composer_leave(composer, call);
+    return number;
 }
 
-bool cltape_new_trace_begin(struct cltape_new_trace *trace, const char *path, bool is_thorough,
-                            struct cltape_error *error)
+void cltape_composer_add_note(struct cltape_composer *composer, enum cltape_note_kind kind,
+                              const char *text)
 {
-    struct cltape_output_file *file = cltape_output_file_begin(path, CLTAPE_FILE_TRACE, 0, error);
-    return file && cltape_new_trace_init(trace, file, is_thorough, error);
-}
-
-bool cltape_new_trace_init(struct cltape_new_trace *trace, struct cltape_output_file *file,
-                           bool is_thorough, struct cltape_error *error)
-{
-    /* The writer closes its stream, and the draft must outlive that. */
-    int descriptor = fcntl(fileno(cltape_output_file_stream(file)), F_DUPFD_CLOEXEC, 0);
-    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
-    struct cltape_packing packing = {.cores = g_get_num_processors(), .is_thorough = is_thorough};
-    trace->file = file;
-    trace->writer = stream ? cltape_trace_writer_create(stream, &packing) : NULL;
-    if (trace->writer)
-        return true;
-    cltape_output_file_fail(file, errno, error);
-    cltape_output_file_destroy(file);
-    return false;
-}
-
-/* A trace takes another's place only once it has been read back. */
-static bool is_safe_to_commit(const struct cltape_output_file *file, struct cltape_error *error)
-{
-    const char *replaced = cltape_output_file_replaced(file);
-    struct cltape_inspection inspection;
-    return !replaced ||
-           (cltape_inspect(cltape_output_file_draft(file), &inspection, error) &&
-            !inspection.is_damaged) ||
-           CLTAPE_FAIL(error,
-                       "the new trace does not read back, so %s stays as it is; name another file",
-                       replaced);
-}
-
-bool cltape_new_trace_commit(struct cltape_new_trace *trace, bool complete,
-                             struct cltape_written *written, struct cltape_error *error)
-{
-    g_autoptr(cltape_output_file) file = trace->file;
-    *written = cltape_trace_writer_close(trace->writer, complete);
-    if (written->failure)
-        return cltape_output_file_fail(file, written->failure, error);
-    return is_safe_to_commit(file, error) && cltape_output_file_commit(file, error);
-}
-
-void cltape_new_trace_discard(struct cltape_new_trace *trace)
-{
-    cltape_trace_writer_close(trace->writer, false);
-    cltape_output_file_destroy(trace->file);
+    struct cltape_value fields[] = {cltape_number(kind), cltape_text(text)};
+    cltape_composer_add(composer, CLTAPE_RECORD_NOTE, cltape_list_of(fields, G_N_ELEMENTS(fields)));
 }
