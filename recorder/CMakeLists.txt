@@ -1,6 +1,6 @@
 # What runs inside the recorded program. It needs only libc.
 cltape_glob(capture/*.c includes/*.c os/*.c portable/*.c)
-add_library(cltape_recorder_core STATIC ${sources} channel/sender.c layer/dispatch.c)
+add_library(cltape_recorder_core STATIC ${sources} channel/bulk.c channel/sender.c layer/dispatch.c)
 target_link_libraries(cltape_recorder_core PUBLIC cltape_api)
 
 # Installs libraries that are loaded into the user's program.

@@ -104,14 +104,21 @@ bool cltape_listing_is_new(struct cltape_listing *listing, const char *name)
     return g_hash_table_add(listing->known, g_strdup(name));
 }
 
+/* Returns how often a name has been asked for, with this time. */
+static unsigned count_use(struct cltape_listing *listing, const char *name)
+{
+    unsigned use = GPOINTER_TO_UINT(g_hash_table_lookup(listing->name_uses, name)) + 1;
+    g_hash_table_replace(listing->name_uses, g_strdup(name), GUINT_TO_POINTER(use));
+    return use;
+}
+
 const char *cltape_listing_declare(struct cltape_listing *listing, const char *type,
                                    const char *stem, const char *kind)
 {
     bool says_it = g_str_equal(stem, kind) || !*stem;
-    char *plain = says_it ? g_strdup(kind) : g_strconcat(stem, "_", kind, NULL);
-    unsigned use = GPOINTER_TO_UINT(g_hash_table_lookup(listing->name_uses, plain)) + 1;
+    g_autofree char *plain = says_it ? g_strdup(kind) : g_strconcat(stem, "_", kind, NULL);
+    unsigned use = count_use(listing, plain);
     g_autofree char *name = use == 1 ? g_strdup(plain) : g_strdup_printf("%s_%u", plain, use);
-    g_hash_table_replace(listing->name_uses, plain, GUINT_TO_POINTER(use));
     g_string_append_printf(listing->variables, "static %s%s;\n", type, name);
     return g_intern_string(name);
 }
@@ -164,11 +171,12 @@ const char *cltape_listing_file(struct cltape_listing *listing, const char *name
     g_autofree char *key = g_strconcat(checksum, extension, NULL);
     char *path = g_hash_table_lookup(listing->files, key);
     if (!path) {
-        path = g_strconcat(name, extension, NULL);
-        for (unsigned use = 2; !cltape_listing_is_new(listing, path); use++) {
+        g_autofree char *plain = g_strconcat(name, extension, NULL);
+        do {
+            unsigned use = count_use(listing, plain);
             g_free(path);
-            path = g_strdup_printf("%s-%u%s", name, use, extension);
-        }
+            path = use == 1 ? g_strdup(plain) : g_strdup_printf("%s-%u%s", name, use, extension);
+        } while (!cltape_listing_is_new(listing, path));
         g_hash_table_insert(listing->files, g_steal_pointer(&key), path);
         cltape_listing_write(listing, path, size ? bytes : "", size);
     }

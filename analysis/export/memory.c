@@ -1,8 +1,13 @@
 #include "analysis/export/memory.h"
 
+#include "analysis/export/pending_writes.h"
 #include "analysis/export/syntax.h"
 
 #include <inttypes.h>
+
+enum {
+    SMALLEST_PATCHED = 128 << 10
+};
 
 /* A mapping or an allocation: memory that the driver handed out, and the variable that holds it. */
 struct block {
@@ -12,16 +17,17 @@ struct block {
     const char *row_pitch, *slice_pitch; /* the variables of a mapped image, or NULL */
 };
 
-/* The host bytes that a write reads, for as long as it may not be complete. */
-struct pending_write {
-    uint64_t start, end;
-    cltape_id queue, event;
+/* A large file that is whole, and that later ones of its size may be patches to. */
+struct base_file {
+    const char *literal; /* interned */
+    uint64_t chunks[];
 };
 
 struct cltape_exported_memory {
     GHashTable *mappings; /* a ticket to its block, also after the unmap */
     GHashTable *hosts;    /* the start of a host range to its variable */
-    GArray *pending_writes;
+    GHashTable *bases;    /* a size to its base_file */
+    struct cltape_pending_writes *pending_writes;
     struct cltape_extents used;          /* host memory that has held data */
     struct cltape_extents host_pointers; /* host memory that mem objects use */
 };
@@ -31,7 +37,8 @@ struct cltape_exported_memory *cltape_exported_memory_create(void)
     struct cltape_exported_memory host = {
         .mappings = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .hosts = g_hash_table_new(NULL, NULL),
-        .pending_writes = g_array_new(false, false, sizeof(struct pending_write)),
+        .bases = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .pending_writes = cltape_pending_writes_create(),
     };
     return g_memdup2(&host, sizeof host);
 }
@@ -40,7 +47,8 @@ void cltape_exported_memory_destroy(struct cltape_exported_memory *host)
 {
     g_hash_table_unref(host->mappings);
     g_hash_table_unref(host->hosts);
-    g_array_unref(host->pending_writes);
+    g_hash_table_unref(host->bases);
+    cltape_pending_writes_destroy(host->pending_writes);
     cltape_extents_clear(&host->used);
     cltape_extents_clear(&host->host_pointers);
     g_free(host);
@@ -220,36 +228,16 @@ void cltape_memory_prepare(struct cltape_listing *listing, struct cltape_stateme
         spoil_destination(listing, call);
 }
 
-static bool completes(const struct cltape_call *call, const struct pending_write *source)
-{
-    const struct cltape_value *events = CLTAPE_ARG(call, event_list);
-    for (size_t i = 0;
-         call->function->operation == CLTAPE_OP_WAIT && i < cltape_value_length(events); i++)
-        if (events->items[i].number == source->event)
-            return true;
-    bool ends_queue = call->function->operation == CLTAPE_OP_FINISH ||
-                      call->function->operation == CLTAPE_OP_RELEASE;
-    return ends_queue && CLTAPE_ARG_ID(call, command_queue) == source->queue;
-}
-
 static void follow_pending_writes(struct cltape_listing *listing, const struct cltape_call *call)
 {
-    GArray *pending_writes = listing->memory->pending_writes;
     enum cltape_operation operation = call->function->operation;
-    bool may_complete = operation == CLTAPE_OP_WAIT || operation == CLTAPE_OP_FINISH ||
-                        operation == CLTAPE_OP_RELEASE;
-    for (guint i = may_complete ? pending_writes->len : 0; i-- > 0;)
-        if (completes(call, &g_array_index(pending_writes, struct pending_write, i)))
-            g_array_remove_index_fast(pending_writes, i);
+    cltape_pending_writes_follow(listing->memory->pending_writes, call);
     struct cltape_layout layout;
     uint64_t address = operation == CLTAPE_OP_WRITE ? CLTAPE_ARG_NUMBER(call, ptr)
                                                     : CLTAPE_ARG_NUMBER(call, src_ptr);
-    if (!address || !CLTAPE_HAS(call->function, blocking) || CLTAPE_ARG_NUMBER(call, blocking) ||
-        !find_bytes(listing, call, address, &layout))
-        return;
-    struct pending_write source = {layout.start, cltape_layout_end(&layout),
-                                   CLTAPE_ARG_ID(call, command_queue), CLTAPE_ARG_ID(call, event)};
-    g_array_append_val(pending_writes, source);
+    if (address && CLTAPE_HAS(call->function, blocking) && !CLTAPE_ARG_NUMBER(call, blocking) &&
+        find_bytes(listing, call, address, &layout))
+        cltape_pending_writes_add(listing->memory->pending_writes, call, &layout);
 }
 
 /* Returns a whole object as the kit's `struct object`, or NULL if the program cannot name it. */
@@ -363,6 +351,36 @@ static struct contents find_contents(struct cltape_listing *listing,
     return contents;
 }
 
+static const char *write_whole(struct cltape_listing *listing, const struct cltape_value *data,
+                               size_t size, const char *name)
+{
+    g_autofree uint8_t *bytes = g_try_malloc(size);
+    if (!bytes)
+        cltape_listing_refuse(listing, "its data does not fit into memory");
+    listing->has_failed = listing->has_failed || !cltape_reader_copy(listing->walk->reader, data, 0,
+                                                                     bytes, size, listing->error);
+    return listing->has_failed ? "" : cltape_listing_file(listing, name, ".bin", bytes, size);
+}
+
+/* kit/support.h describes the file. The base's name needs no escapes. */
+static const char *write_patch(struct cltape_listing *listing, const struct cltape_value *data,
+                               const struct base_file *base, const char *name)
+{
+    g_autoptr(GString) patch =
+        g_string_new_len(base->literal + 1, (gssize)strlen(base->literal) - 2);
+    for (size_t i = 0; i < data->count && !listing->has_failed; i++) {
+        size_t offset = i * CLTAPE_CHUNK_SIZE, size = MIN(data->number - offset, CLTAPE_CHUNK_SIZE);
+        if (data->chunks[i] == base->chunks[i])
+            continue;
+        g_string_append_printf(patch, "\n%zu %zu:", offset, size);
+        g_string_set_size(patch, patch->len + size);
+        listing->has_failed =
+            !cltape_reader_copy(listing->walk->reader, data, offset, patch->str + patch->len - size,
+                                size, listing->error);
+    }
+    return cltape_listing_file(listing, name, ".patch", patch->str, patch->len);
+}
+
 static const char *write_data(struct cltape_listing *listing, const struct cltape_record *record,
                               const char *name)
 {
@@ -377,32 +395,33 @@ static const char *write_data(struct cltape_listing *listing, const struct cltap
                                          g_bytes_get_size(replayed))
                    : "";
     }
-    g_autofree uint8_t *bytes = g_try_malloc(size);
-    if (!bytes)
-        cltape_listing_refuse(listing, "its data does not fit into memory");
-    listing->has_failed =
-        listing->has_failed ||
-        !cltape_reader_copy(listing->walk->reader, CLTAPE_FIELD(record, CONTENT_DATA), 0, bytes,
-                            size, listing->error);
-    return listing->has_failed ? "" : cltape_listing_file(listing, name, ".bin", bytes, size);
+    const struct cltape_value *data = CLTAPE_FIELD(record, CONTENT_DATA);
+    bool may_be_patch = data->type == CLTAPE_VALUE_DATA && size >= SMALLEST_PATCHED;
+    const struct base_file *base =
+        g_hash_table_lookup(listing->memory->bases, cltape_pointer(size));
+    size_t changed = 0;
+    for (size_t i = 0; may_be_patch && base && i < data->count; i++)
+        changed += data->chunks[i] != base->chunks[i];
+    if (may_be_patch && base && changed <= data->count / 2)
+        return changed ? write_patch(listing, data, base, name) : base->literal;
+    const char *file = write_whole(listing, data, size, name);
+    if (may_be_patch) {
+        struct base_file *newest = g_malloc(sizeof *newest + data->count * sizeof *data->chunks);
+        newest->literal = g_intern_string(file);
+        memcpy(newest->chunks, data->chunks, data->count * sizeof *data->chunks);
+        g_hash_table_insert(listing->memory->bases, cltape_pointer(size), newest);
+    }
+    return file;
 }
 
 /* The recorded program may have known of a write's end in a way that this one does not repeat. */
 static void await_pending_writes(struct cltape_listing *listing, const struct cltape_layout *layout)
 {
-    GArray *pending_writes = listing->memory->pending_writes;
-    for (guint i = 0; i < pending_writes->len && !g_hash_table_size(listing->unset_user_events);) {
-        struct pending_write source = g_array_index(pending_writes, struct pending_write, i++);
-        if (source.end <= layout->start || cltape_layout_end(layout) <= source.start)
-            continue;
+    for (cltape_id queue;
+         !g_hash_table_size(listing->unset_user_events) &&
+         (queue = cltape_pending_writes_take_queue(listing->memory->pending_writes, layout));)
         cltape_emit(listing, "ANYHOW(clFinish(%s)); /* a write may still be reading this memory */",
-                    cltape_listing_variable(listing, source.queue));
-        struct cltape_call finish =
-            cltape_call_recast(&(struct cltape_call){0}, CLTAPE_ID_clFinish);
-        CLTAPE_SET_ARG(&finish, command_queue, cltape_handle(source.queue));
-        follow_pending_writes(listing, &finish);
-        i = 0;
-    }
+                    cltape_listing_variable(listing, queue));
 }
 
 void cltape_memory_load(struct cltape_listing *listing, const struct cltape_record *record)

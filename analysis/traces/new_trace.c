@@ -61,7 +61,8 @@ static bool is_safe_to_commit(const struct cltape_output_file *file, struct clta
     const char *replaced = cltape_output_file_replaced(file);
     struct cltape_inspection inspection;
     return !replaced ||
-           (cltape_inspect(cltape_output_file_draft(file), &inspection, error) &&
+           (cltape_inspect(cltape_output_file_draft(file), g_get_num_processors(), &inspection,
+                           error) &&
             !inspection.is_damaged) ||
            CLTAPE_FAIL(error,
                        "the new trace does not read back, so %s stays as it is; name another file",

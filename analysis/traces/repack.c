@@ -95,7 +95,7 @@ static bool write_copy(struct repacker *repacker, struct cltape_output_file *fil
 static bool inspect(const char *trace, struct cltape_inspection *original,
                     struct cltape_error *error)
 {
-    return cltape_inspect(trace, original, error) &&
+    return cltape_inspect(trace, g_get_num_processors(), original, error) &&
            (!original->is_damaged || original->facts.totals.calls ||
             CLTAPE_FAIL(error,
                         "%s is damaged at offset %" PRIu64

@@ -37,7 +37,7 @@ static int verify(const char *trace, json_t *reports)
 {
     struct cltape_error error;
     struct cltape_inspection inspection;
-    if (!cltape_inspect(trace, &inspection, &error)) {
+    if (!cltape_inspect(trace, g_get_num_processors(), &inspection, &error)) {
         json_array_append_new(reports,
                               json_pack("{so ss sb si sn so}", "trace", cltape_json_text(trace),
                                         "state", "unreadable", "complete", false, "calls", 0,

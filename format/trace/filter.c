@@ -12,6 +12,7 @@
 enum {
     UNPREDICTED = 8, /* the first elements, which lack neighbours */
     HIGHEST_ORDER = 2,
+    LONGEST_DISTANCE = 4,
 };
 
 /* Adding this makes the upper bytes of small differences equal, whatever their sign. */
@@ -56,6 +57,27 @@ bool cltape_filter_is_valid(unsigned filter)
             split_##type((type)(elements[i] - PREDICT(elements, i, predictor)), to, i, count);    \
     }                                                                                             \
                                                                                                   \
+    /* Inlined with a constant distance, this keeps each channel's last values in registers. */   \
+    static inline void add_predictions_##type(struct predictor predictor, size_t distance,        \
+                                              type *elements, size_t count)                       \
+    {                                                                                             \
+        type last[LONGEST_DISTANCE], slope[LONGEST_DISTANCE];                                     \
+        type kept = (type)(predictor.order == HIGHEST_ORDER ? UINT64_MAX : 0);                    \
+        size_t i = UNPREDICTED;                                                                   \
+        for (size_t channel = 0; channel < distance; channel++) {                                 \
+            last[channel] = elements[i + channel - distance];                                     \
+            slope[channel] = (type)(last[channel] - elements[i + channel - 2 * distance]);        \
+        }                                                                                         \
+        for (; i + distance <= count; i += distance)                                              \
+            _Pragma("GCC unroll 4") for (size_t channel = 0; channel < distance; channel++)       \
+            {                                                                                     \
+                slope[channel] = (type)((slope[channel] & kept) + elements[i + channel]);         \
+                elements[i + channel] = last[channel] = (type)(last[channel] + slope[channel]);   \
+            }                                                                                     \
+        for (; i < count; i++)                                                                    \
+            elements[i] = (type)(elements[i] + PREDICT(elements, i, predictor));                  \
+    }                                                                                             \
+                                                                                                  \
     VECTORISED static void undo_##type(struct predictor predictor, const void *from, void *to,    \
                                        size_t count)                                              \
     {                                                                                             \
@@ -67,8 +89,11 @@ bool cltape_filter_is_valid(unsigned filter)
                 value = (type)(value | (type)planes[plane * count + i] << 8 * plane);             \
             elements[i] = (type)(value - bias);                                                   \
         }                                                                                         \
-        for (size_t i = UNPREDICTED; predictor.order && i < count; i++)                           \
-            elements[i] = (type)(elements[i] + PREDICT(elements, i, predictor));                  \
+        if (!predictor.order || count <= UNPREDICTED)                                             \
+            return;                                                                               \
+        _Pragma("GCC unroll 4") for (size_t distance = 1; distance <= LONGEST_DISTANCE;           \
+                                     distance++) if (distance == predictor.distance)              \
+            add_predictions_##type(predictor, distance, elements, count);                         \
     }                                                                                             \
                                                                                                   \
     static uint64_t estimate_##type(struct predictor predictor, const void *sample, size_t count) \

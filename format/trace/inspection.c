@@ -48,12 +48,15 @@ static bool check_records(struct cltape_reader *reader, const struct cltape_buff
     return result == CLTAPE_READ_DONE;
 }
 
-static bool check(const char *path, struct cltape_readable_part *extent,
+static bool check(const char *path, unsigned cores, struct cltape_readable_part *extent,
                   struct cltape_trace_facts *facts, struct cltape_error *error)
 {
     struct cltape_reader *reader = cltape_reader_open_part(path, extent, error);
+    if (!reader)
+        return false;
+    cltape_reader_use_cores(reader, cores);
     struct cltape_buffer chunk_sizes = {0};
-    bool is_valid = reader && cltape_reader_verify(reader, error) &&
+    bool is_valid = cltape_reader_verify(reader, error) &&
                     measure_chunks(cltape_reader_container(reader), &chunk_sizes, error) &&
                     check_records(reader, &chunk_sizes, error);
     if (is_valid)
@@ -64,12 +67,12 @@ static bool check(const char *path, struct cltape_readable_part *extent,
 }
 
 /* Damage is not found in the order of the file, so the part before each find is checked again. */
-bool cltape_inspect(const char *path, struct cltape_inspection *inspection,
+bool cltape_inspect(const char *path, unsigned cores, struct cltape_inspection *inspection,
                     struct cltape_error *error)
 {
     *inspection = (struct cltape_inspection){.good = {.end = UINT64_MAX}};
     struct cltape_readable_part *good = &inspection->good;
-    while (!check(path, good, &inspection->facts, error)) {
+    while (!check(path, cores, good, &inspection->facts, error)) {
         if (good->damage == CLTAPE_NO_DAMAGE)
             return false;
         if (!inspection->is_damaged || good->damage < inspection->damage_offset) {

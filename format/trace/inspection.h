@@ -12,6 +12,6 @@ struct cltape_inspection {
 };
 
 /* Returns false only if the file cannot be read or is not a trace. Damage is reported in
- * `inspection`. */
-bool cltape_inspect(const char *path, struct cltape_inspection *inspection,
+ * `inspection`. `cores` is as for cltape_reader_use_cores. */
+bool cltape_inspect(const char *path, unsigned cores, struct cltape_inspection *inspection,
                     struct cltape_error *error);

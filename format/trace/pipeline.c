@@ -56,7 +56,8 @@ struct cltape_pipeline *cltape_pipeline_create(FILE *file, const struct cltape_p
         fclose(file);
         return NULL;
     }
-    size_t threads = cltape_min(packing->cores, MOST_THREADS);
+    /* One core in eight is left to the threads that bring the data. */
+    size_t threads = cltape_min(packing->cores - packing->cores / 8, MOST_THREADS);
     *pipeline = (struct cltape_pipeline){
         .file = file,
         .packing = *packing,

@@ -261,7 +261,7 @@ static uint8_t *put_set_arg_value(uint8_t *at, const uint64_t *words, struct clt
     return at + words[SIZE];
 }
 
-static void send_set_arg_enter(struct cltape_producer producer, cltape_id kernel,
+static void send_set_arg_enter(struct cltape_producer producer, uint64_t ticks, cltape_id kernel,
                                const uint64_t *words, struct cltape_arg_meaning arg)
 {
     uint8_t *start = cltape_sender_begin(producer, ROOM);
@@ -274,17 +274,18 @@ static void send_set_arg_enter(struct cltape_producer producer, cltape_id kernel
     at = PUT(at, HANDLE, kernel);
     at = PUT(at, NUMBER, words[INDEX]);
     at = PUT(at, NUMBER, words[SIZE]);
-    cltape_sender_end(producer, CLTAPE_RECORD_ENTER, start, put_set_arg_value(at, words, arg));
+    cltape_sender_end(producer, CLTAPE_RECORD_ENTER, ticks, start,
+                      put_set_arg_value(at, words, arg));
 }
 
-static void send_set_arg_leave(struct cltape_producer producer, cl_int status)
+static void send_set_arg_leave(struct cltape_producer producer, uint64_t ticks, cl_int status)
 {
     uint8_t *start = cltape_sender_begin(producer, ROOM);
     if (!start)
         return;
     uint8_t *at = PUT(start, LIST, CLTAPE_LEAVE_OUTPUTS);
     at = PUT(at, NUMBER, cltape_zigzag((uint64_t)status));
-    cltape_sender_end(producer, CLTAPE_RECORD_LEAVE, start, PUT(at, NULL, 0));
+    cltape_sender_end(producer, CLTAPE_RECORD_LEAVE, ticks, start, PUT(at, NULL, 0));
 }
 
 /* Most of a program's calls are to clSetKernelArg, which takes the driver about ten nanoseconds.
@@ -306,7 +307,8 @@ static bool capture_set_arg(struct cltape_thread *thread, cltape_entry_point tar
     struct cltape_kernel_parameter *parameter = &kernel->kernel.parameters[words[INDEX]];
     uint64_t word = words[SIZE] == sizeof word ? cltape_load(value, sizeof word) : 0;
     struct cltape_arg_meaning arg = cltape_kernel_arg_classify(parameter, word);
-    send_set_arg_enter(thread->producer, kernel->id, words, arg);
+    uint64_t ticks = cltape_sender_now();
+    send_set_arg_enter(thread->producer, ticks, kernel->id, words, arg);
 
     thread->mode = CLTAPE_IN_DRIVER;
     errno = program_errno;
@@ -316,7 +318,7 @@ static bool capture_set_arg(struct cltape_thread *thread, cltape_entry_point tar
     if (status == CL_SUCCESS)
         cltape_kernel_parameter_set(parameter, word, arg.object);
     if (thread->generation == cltape_generation())
-        send_set_arg_leave(thread->producer, status);
+        send_set_arg_leave(thread->producer, ticks, status);
     thread->mode = CLTAPE_IN_PROGRAM;
     errno = program_errno;
     *result = (uint64_t)status;

@@ -8,6 +8,7 @@
 #include "recorder/capture/memory/transfers.h"
 #include "recorder/capture/objects/programs.h"
 #include "recorder/capture/objects/reading.h"
+#include "recorder/channel/bulk.h"
 
 #include <string.h>
 #include <time.h>
@@ -42,6 +43,7 @@ static void start_afresh_in_child(void)
     connection = (struct collector_connection){.lock = CLTAPE_OS_MUTEX_INIT};
     cltape_threads_forget();
     cltape_sender_forget();
+    cltape_bulk_forget();
     cltape_handles_forget();
     cltape_programs_forget();
     cltape_pending_forget();

@@ -60,6 +60,7 @@ enum cltape_overflow {
 enum cltape_message_flag {
     CLTAPE_MESSAGE_PADDING = 1,   /* fills the end of a ring where the next message does not fit */
     CLTAPE_MESSAGE_CONTINUED = 2, /* the next message has more of the same record */
+    CLTAPE_MESSAGE_VOID = 4,      /* a chunk that turned out to be known */
 };
 
 struct cltape_message {
@@ -139,25 +140,17 @@ static inline size_t cltape_message_stride(size_t size)
 /* Messages are stamped in ticks, which take half as long to read as nanoseconds do. The collector
  * converts them. */
 
-/* Reads the processor's counter if `has_counter`, and otherwise the time in nanoseconds. The
- * processor may do so a little early, even before the event in another thread that led here. */
-static inline uint64_t cltape_clock_loose_ticks(bool has_counter)
+/* Reads the processor's counter if `has_counter`, and otherwise the time in nanoseconds. Without
+ * the fence, the processor might do so before the event in another thread that led here. */
+static inline uint64_t cltape_clock_ticks(bool has_counter)
 {
 #ifdef __x86_64__
+    __builtin_ia32_lfence();
     if (has_counter)
         return __builtin_ia32_rdtsc();
 #endif
     (void)has_counter;
     return cltape_os_now_ns();
-}
-
-/* Like cltape_clock_loose_ticks, but never early. */
-static inline uint64_t cltape_clock_ticks(bool has_counter)
-{
-#ifdef __x86_64__
-    __builtin_ia32_lfence();
-#endif
-    return cltape_clock_loose_ticks(has_counter);
 }
 
 struct cltape_clock {

@@ -115,8 +115,11 @@ static void free_room(struct cltape_receiver *receiver, const struct ring_cursor
 static void take_chunk(struct cltape_receiver *receiver, struct ring_cursor *cursor)
 {
     receiver->is_broken |= cursor->header.size > CLTAPE_CHUNK_SIZE;
-    if (!receiver->is_broken)
-        receiver->take_chunk(receiver->context, take_bytes(receiver, cursor), cursor->header.size);
+    if (receiver->is_broken)
+        return;
+    const uint8_t *bytes = take_bytes(receiver, cursor);
+    if (!(cursor->header.flags & CLTAPE_MESSAGE_VOID))
+        receiver->take_chunk(receiver->context, bytes, cursor->header.size);
     if (cursor->position - receiver->channel->ring_states[cursor->ring].tail >=
         cltape_ring_size(receiver->halvings, CLTAPE_CHUNK_RING) / 8)
         free_room(receiver, cursor);

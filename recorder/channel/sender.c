@@ -1,9 +1,7 @@
 #include "recorder/channel/sender.h"
 
-#include "format/base/dictionary.h"
 #include "format/call/record.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -19,9 +17,7 @@ static struct sender {
     struct {
         alignas(CLTAPE_CACHE_LINE) cltape_os_mutex lock; /* of a ring that is shared */
         atomic_bool is_claimed;
-    } ring_states[CLTAPE_RING_COUNT];
-    struct cltape_dictionary *known_chunks; /* under the chunk ring's lock */
-    atomic_uint fresh_chunks;               /* since the last known one */
+    } ring_states[CLTAPE_RECORD_RINGS];
 } sender;
 
 static struct cltape_portable_profile profile;
@@ -44,7 +40,7 @@ static bool create_channel(void)
 
 bool cltape_sender_connect(void)
 {
-    for (size_t ring = 0; ring < CLTAPE_RING_COUNT; ring++)
+    for (size_t ring = 0; ring < CLTAPE_RECORD_RINGS; ring++)
         sender.ring_states[ring].lock = (cltape_os_mutex)CLTAPE_OS_MUTEX_INIT;
     if (!create_channel())
         return false;
@@ -58,19 +54,13 @@ bool cltape_sender_connect(void)
         profile = channel->profile;
         has_profile = true;
     }
-    for (unsigned halvings = sender.halvings;
-         !sender.known_chunks && halvings <= 2 * CLTAPE_MOST_HALVINGS; halvings++)
-        sender.known_chunks = cltape_dictionary_create(halvings);
     sender.is_paused = channel->options & CLTAPE_PAUSED;
     sender.is_open = true;
-    if (!sender.known_chunks)
-        cltape_sender_give_up(CLTAPE_OUT_OF_MEMORY);
-    return sender.is_open;
+    return true;
 }
 
 void cltape_sender_forget(void)
 {
-    free(sender.known_chunks);
     memset(&sender, 0, sizeof sender);
 }
 
@@ -179,11 +169,8 @@ void cltape_sender_put_off_checkpoint(void)
     sender.channel->was_put_off = true;
 }
 
-void cltape_sender_begin_section(bool is_paused)
+void cltape_sender_set_paused(bool is_paused)
 {
-    cltape_os_lock(&sender.ring_states[CLTAPE_CHUNK_RING].lock);
-    cltape_dictionary_clear(sender.known_chunks);
-    cltape_os_unlock(&sender.ring_states[CLTAPE_CHUNK_RING].lock);
     sender.is_paused = is_paused;
 }
 
@@ -193,12 +180,22 @@ void cltape_sender_end_checkpoint(void)
     let_collector_catch_up();
 }
 
-/* Waits until the ring can be filled up to `end`. */
-static bool wait_for_room(size_t ring, uint64_t end)
+struct cltape_channel *cltape_sender_channel(void)
+{
+    return sender.channel;
+}
+
+unsigned cltape_sender_halvings(void)
+{
+    return sender.halvings;
+}
+
+bool cltape_sender_wait_for_room(size_t ring, uint64_t end)
 {
     struct cltape_channel *channel = sender.channel;
     _Atomic uint64_t *tail = &channel->ring_states[ring].tail;
-    wake_collector();
+    if (end - *tail >= cltape_ring_size(sender.halvings, 0) / 4)
+        wake_collector();
     while (end - *tail > cltape_ring_size(sender.halvings, ring) && cltape_sender_is_open()) {
         channel->program_sleeps = true;
         wake_collector();
@@ -214,7 +211,7 @@ static bool make_room(size_t ring, size_t stride)
     size_t until_wrap =
         cltape_ring_size(sender.halvings, ring) - cltape_ring_offset(sender.halvings, ring, *head);
     size_t padding = stride + sizeof(struct cltape_message) > until_wrap ? until_wrap : 0;
-    if (!wait_for_room(ring, *head + padding + stride))
+    if (!cltape_sender_wait_for_room(ring, *head + padding + stride))
         return false;
     if (padding) {
         cltape_channel_message(sender.channel, sender.halvings, ring, *head)->flags =
@@ -245,13 +242,15 @@ static inline struct cltape_message *begin_message(size_t ring, size_t size)
                                   atomic_load_explicit(&state->head, memory_order_relaxed));
 }
 
+uint64_t cltape_sender_now(void)
+{
+    return cltape_clock_ticks(sender.channel->options & CLTAPE_COUNT_CYCLES);
+}
+
 static inline void end_message(size_t ring, struct cltape_message *message,
-                               struct cltape_message header, bool must_not_be_early)
+                               struct cltape_message header)
 {
     _Atomic uint64_t *head = &sender.channel->ring_states[ring].head;
-    bool has_counter = sender.channel->options & CLTAPE_COUNT_CYCLES;
-    header.ticks =
-        must_not_be_early ? cltape_clock_ticks(has_counter) : cltape_clock_loose_ticks(has_counter);
     *message = header;
     uint64_t end =
         atomic_load_explicit(head, memory_order_relaxed) + cltape_message_stride(header.size);
@@ -265,7 +264,8 @@ static bool put_message(size_t ring, struct cltape_message header, const void *b
     if (!message)
         return false;
     memcpy(message + 1, bytes, header.size);
-    end_message(ring, message, header, true);
+    header.ticks = cltape_sender_now();
+    end_message(ring, message, header);
     return true;
 }
 
@@ -301,12 +301,12 @@ uint8_t *cltape_sender_begin(struct cltape_producer producer, size_t room)
     return message ? (uint8_t *)(message + 1) : NULL;
 }
 
-void cltape_sender_end(struct cltape_producer producer, unsigned type, uint8_t *start,
-                       const uint8_t *end)
+void cltape_sender_end(struct cltape_producer producer, unsigned type, uint64_t ticks,
+                       uint8_t *start, const uint8_t *end)
 {
-    end_message(producer.ring, (struct cltape_message *)(void *)start - 1,
-                make_header(producer.thread, type, 0, (size_t)(end - start)),
-                type == CLTAPE_RECORD_ENTER);
+    struct cltape_message header = make_header(producer.thread, type, 0, (size_t)(end - start));
+    header.ticks = ticks;
+    end_message(producer.ring, (struct cltape_message *)(void *)start - 1, header);
 }
 
 void cltape_sender_send(struct cltape_producer producer, unsigned type, const uint8_t *bytes,
@@ -325,38 +325,4 @@ void cltape_sender_send(struct cltape_producer producer, unsigned type, const ui
     }
     if (is_shared)
         cltape_os_unlock(&sender.ring_states[producer.ring].lock);
-}
-
-/* Another thread may be changing the bytes, so the hash that is remembered is that of the copy. */
-static uint64_t copy_chunk(const void *bytes, size_t size)
-{
-    uint64_t number = 0;
-    struct cltape_message *message = begin_message(CLTAPE_CHUNK_RING, size);
-    if (!message)
-        return 0;
-    struct cltape_hash hash = cltape_hash(memcpy(message + 1, bytes, size), size);
-    if (cltape_dictionary_find(sender.known_chunks, hash, &number)) {
-        sender.fresh_chunks = 0;
-        return number;
-    }
-    sender.fresh_chunks++;
-    end_message(CLTAPE_CHUNK_RING, message, make_header(0, 0, 0, size), true);
-    return cltape_dictionary_add(sender.known_chunks, hash);
-}
-
-/* A chunk after some new ones is most likely new too, and is then hashed only once. */
-uint64_t cltape_sender_send_chunk(const void *bytes, size_t size)
-{
-    if (!cltape_sender_is_open())
-        return 0;
-    bool may_be_known = sender.fresh_chunks < 2;
-    struct cltape_hash hash = may_be_known ? cltape_hash(bytes, size) : (struct cltape_hash){0};
-    uint64_t number = 0;
-    cltape_os_lock(&sender.ring_states[CLTAPE_CHUNK_RING].lock);
-    if (!may_be_known || !cltape_dictionary_find(sender.known_chunks, hash, &number))
-        number = copy_chunk(bytes, size);
-    else if (sender.fresh_chunks)
-        sender.fresh_chunks = 0;
-    cltape_os_unlock(&sender.ring_states[CLTAPE_CHUNK_RING].lock);
-    return number;
 }

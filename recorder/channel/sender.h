@@ -35,15 +35,19 @@ void cltape_sender_leave_ring(struct cltape_producer *producer);
 void cltape_sender_send(struct cltape_producer producer, unsigned type, const uint8_t *bytes,
                         size_t size);
 
-/* These write a record in place, which is faster. The thread must have a ring of its own, and the
- * call must be one that waits for no other thread. Beginning returns NULL if the channel has
- * closed. */
+/* These write a record in place, which is faster. The thread must have a ring of its own. A call
+ * that waits for no other thread may give its LEAVE the ticks of its ENTER. Beginning returns NULL
+ * if the channel has closed. */
+uint64_t cltape_sender_now(void);
 uint8_t *cltape_sender_begin(struct cltape_producer producer, size_t room);
-void cltape_sender_end(struct cltape_producer producer, unsigned type, uint8_t *start,
-                       const uint8_t *end);
+void cltape_sender_end(struct cltape_producer producer, unsigned type, uint64_t ticks,
+                       uint8_t *start, const uint8_t *end);
 
-/* Returns the chunk's number. The bytes are sent only if they were not sent recently. */
-uint64_t cltape_sender_send_chunk(const void *bytes, size_t size);
+/* These three are for bulk.h. The last waits until a ring can be filled up to `end`, and returns
+ * false if the channel has closed. */
+struct cltape_channel *cltape_sender_channel(void);
+unsigned cltape_sender_halvings(void);
+bool cltape_sender_wait_for_room(size_t ring, uint64_t end);
 
 /* With --sync, waits until all that has been sent is on the disk, or the channel has closed. */
 void cltape_sender_sync(void);
@@ -57,7 +61,7 @@ bool cltape_sender_wants_checkpoint(uint64_t launches);
 void cltape_sender_put_off_checkpoint(void);
 
 /* Call these after the first message of a checkpoint, and after its last. */
-void cltape_sender_begin_section(bool is_paused);
+void cltape_sender_set_paused(bool is_paused);
 void cltape_sender_end_checkpoint(void);
 
 void cltape_sender_note_exit(int status);

@@ -70,6 +70,15 @@ bool cltape_os_is_surely_readable(uintptr_t address, size_t size);
 bool cltape_os_copy_safely(void *to, uintptr_t address, size_t size);
 
 unsigned cltape_os_core_count(void);
+
+/* Calls `work` in this thread and in up to so many others at once, and waits for all. The others
+ * may come too late to find any work, or not at all. They take none of the program's signals. */
+enum {
+    CLTAPE_OS_MOST_HELPERS = 3
+};
+
+void cltape_os_work_together(void (*work)(void *), void *argument, unsigned helpers);
+
 void cltape_os_stack_bounds(uintptr_t *low, uintptr_t *high);
 
 uint64_t cltape_os_process_id(void);

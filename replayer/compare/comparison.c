@@ -48,15 +48,19 @@ static size_t width_of(const struct cltape_field *field)
 
 static bool differs(const struct cltape_piece *piece, const struct cltape_field *field)
 {
-    return memcmp(piece->expected + field->index, piece->actual + field->index, width_of(field)) !=
-           0;
+    for (size_t i = field->index, end = i + width_of(field); i < end; i++)
+        if (piece->expected[i] != piece->actual[i])
+            return true;
+    return false;
 }
 
 static bool next_differing_field(const struct cltape_piece *piece, struct cltape_field *field)
 {
-    while (cltape_piece_next_field(piece, field))
+    while (cltape_piece_next_field(piece, field)) {
+        cltape_piece_skip_equal(piece, field);
         if (differs(piece, field))
             return true;
+    }
     return false;
 }
 
@@ -95,8 +99,12 @@ void cltape_comparison_count(struct cltape_comparison *comparison, const struct 
     for (size_t i = 0; i < piece->size && !comparison->has_nonzero_bytes; i++)
         comparison->has_nonzero_bytes =
             (comparison->rules.doubts_expected ? piece->expected : piece->actual)[i];
+    size_t shape_elements = 0;
+    for (const char *member = piece->writer->shape; *member; member++)
+        shape_elements += *member != CLTAPE_PADDING;
     for (struct cltape_field field = {0}; cltape_piece_next_field(piece, &field);) {
-        comparison->elements += field.element != CLTAPE_PADDING;
+        comparison->elements += cltape_piece_skip_equal(piece, &field) * shape_elements +
+                                (field.element != CLTAPE_PADDING);
         comparison->tipped_elements += differs(piece, &field) && is_tipped(piece, &field);
     }
 }

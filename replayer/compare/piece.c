@@ -34,6 +34,21 @@ bool cltape_piece_next_field(const struct cltape_piece *piece, struct cltape_fie
     return field->index < piece->size;
 }
 
+size_t cltape_piece_skip_equal(const struct cltape_piece *piece, struct cltape_field *field)
+{
+    const size_t word = sizeof(uint64_t), stride = piece->writer->stride;
+    if (field->member || field->element != (enum cltape_element) * piece->writer->shape ||
+        field->skipped)
+        return 0;
+    size_t at = field->index, last = piece->size - cltape_elements[field->element].width;
+    while (at + word <= last &&
+           cltape_load(piece->expected + at, word) == cltape_load(piece->actual + at, word))
+        at += word;
+    size_t shapes = at > field->index ? (at - field->index) / stride : 0;
+    field->index += shapes * stride;
+    return shapes;
+}
+
 static struct cltape_words aligned_words(const struct cltape_piece *piece, uint64_t start)
 {
     size_t index = MIN(-start % sizeof(uint64_t), piece->size);

@@ -38,6 +38,10 @@ struct cltape_field {
 /* Moves on to the next field, or returns false at the end. Begin with a zeroed field. */
 bool cltape_piece_next_field(const struct cltape_piece *piece, struct cltape_field *field);
 
+/* If the field begins a shape, moves it on over whole shapes in which no byte differs, and returns
+ * their number. Most of an output that differs is often still the same. */
+size_t cltape_piece_skip_equal(const struct cltape_piece *piece, struct cltape_field *field);
+
 /* Sums in a free order differ in their last bits from run to run. If the piece may hold such, this
  * clears so many low bytes of each float in a version of it, and leaves doubles about as coarse. */
 void cltape_piece_coarsen(const struct cltape_piece *piece, uint8_t *bytes, size_t dropped);

@@ -143,14 +143,14 @@ static bool run_growing(struct interpreter *interpreter, struct cltape_simulator
         double spent = run(interpreter, simulator, counts, (uint64_t)count);
         if (spent < 0)
             return false;
-        if (!interpreter->sought)
+        if (simulator != &interpreter->watched)
             interpreter->answer->groups[interpreter->answer->step] = (uint64_t)count;
         if (simulator == &interpreter->plain)
             interpreter->seconds = spent;
         allowed = allowance(interpreter, seconds, spent * total / count);
         double next = MIN(total, count * MIN(GROWTH, allowed / spent));
         if (count == total || next < MIN(total, 2 * count) ||
-            (interpreter->sought && interpreter->sought->address))
+            (simulator == &interpreter->watched && interpreter->sought->address))
             return true;
         count = (double)(uint64_t)next;
     }

@@ -53,6 +53,7 @@ class Command:
     words: Sequence[str | Path]
     folder: Path  # to run in
     output: Path | None = None  # a folder that is emptied before each run
+    statuses: Sequence[int] = (0,)  # those that it may end with
 
     def start(self) -> "subprocess.Popen[bytes]":
         with open(self.folder / "log", "wb") as log:
@@ -69,7 +70,7 @@ class Command:
     def finish(self, process: "subprocess.Popen[bytes]") -> str:
         status = process.wait()
         log = (self.folder / "log").read_text(errors="replace")
-        if status != 0:
+        if status not in self.statuses:
             sys.exit(f"bench: {' '.join(map(str, self.words))} gave status {status}:\n{log}")
         return log
 

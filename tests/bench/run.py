@@ -7,7 +7,7 @@ import shlex
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from measure import Command, Series, compare, time_once
@@ -17,6 +17,8 @@ UPLOAD = 64 * MIB
 WORKLOADS = Path(__file__).resolve().parent.parent / "corpus" / "workloads"
 COLUMNS = ["Work", "Under", "Wall, s", "Ratio", "Loop, s", "Ratio", "CPU, s", "Ratio"]
 COLUMNS += ["Memory added, MiB", "Output, MiB", "Figure"]
+GROWING = dict.fromkeys(["forwarded_reads", "maps", "programs", "coarse_svm", "fine_svm"], 10_000)
+GROWING |= {"unfinished_writes": 40_000, "large_fine_svm": 1_000, "tiles": 2_000}
 
 Words = Sequence[str | Path]
 Figure = Callable[[Series, Series], str]
@@ -53,8 +55,8 @@ class Bench:
     def load(self, *words: object) -> Words:
         return [self.build / "tests" / "samples" / "loads", *map(str, words)]
 
-    def recorded(self, words: Words) -> Command:
-        command = self.cltape("record", "-o", self.trace, "--", *words)
+    def recorded(self, words: Words, *options: str) -> Command:
+        command = self.cltape("record", "-o", self.trace, *options, "--", *words)
         return Command(command.words, command.folder, self.trace.parent)
 
     def record(self, work: str, words: Words, figure: Figure, replays: bool = False) -> None:
@@ -106,6 +108,15 @@ def bench_launches(bench: Bench) -> None:
     bench.record(f"{count:,} launches", bench.load("launches", count), per_call(2 * count), True)
 
 
+def bench_paused(bench: Bench) -> None:
+    for name, count in (("frames", 100 * bench.scale), ("launches", 100_000 * bench.scale)):
+        words = bench.load(name, count)
+        commands = [bench.plain(words), bench.recorded(words, "--paused")]
+        native, paused = compare(commands, bench.runs)
+        print_row(f"{count:,} {name}", "native", native, None, "")
+        print_row("", "--paused", paused, native, "")
+
+
 def bench_churn(bench: Bench) -> None:
     count = 20_000 * bench.scale
     work = f"{count:,} rounds with new objects"
@@ -153,6 +164,50 @@ def bench_fresh(bench: Bench) -> None:
         data.unlink()
 
 
+def bench_comparing(bench: Bench) -> None:
+    """The other driver's compiler spoils one number of each output, or the last bit of them all."""
+    count = 8 * bench.scale
+    time_once(bench.recorded(bench.load("outputs", count)))
+    options = {"a match": [], "one wrong number": ["-DONE"], "all numbers rounded": ["-DALL"]}
+    replay = ("replay", bench.trace, "--tolerance=4ulp")
+    commands = [
+        bench.cltape(*replay, *[f"--build-options={word}" for word in words])
+        for words in options.values()
+    ]
+    results = compare([replace(command, statuses=(0, 1)) for command in commands], bench.runs)
+    for under, series in zip(options, results):
+        work = f"{count} outputs of 64 MiB" if series is results[0] else ""
+        print_row(work, under, series, results[0], "")
+
+
+def growth_commands(bench: Bench, scenario: str, count: int) -> dict[str, Command]:
+    trace, folder = bench.scratch / f"{count}.cltape", bench.scratch / "made"
+    program: Words = [bench.build / "tests" / "samples" / "growing", scenario, str(count)]
+    good = f"pocl.icd,POCL_CACHE_DIR={os.environ['POCL_CACHE_DIR']}"
+    pair = ("--no-check", "--good", good, "--bad", f"{good},POCL_EXTRA_BUILD_FLAGS=-DBROKEN")
+    commands = {
+        "record": bench.cltape("record", "-o", trace, "--", *program),
+        "replay": bench.cltape("replay", trace, "--on", good),
+        "index": bench.cltape("index", trace, "-o", folder / "t.db"),
+        "export": bench.cltape("export", trace, "--c", folder / "c"),
+        "diff": bench.cltape("diff", trace, *pair),
+        "minimize": bench.cltape("minimize", trace, *pair, "-o", folder / "t.cltape"),
+    }
+    return {name: replace(each, output=folder, statuses=(0, 1)) for name, each in commands.items()}
+
+
+def bench_growth(bench: Bench) -> None:
+    """Each ratio is that to the same command on a tenth of the work."""
+    for scenario, count in GROWING.items():
+        count *= bench.scale
+        small, large = (growth_commands(bench, scenario, each) for each in (count // 10, count))
+        work = f"{count:,} {scenario}"
+        for name in small:
+            before, after = compare([small[name], large[name]], 1)
+            print_row(work, name, after, before, "")
+            work = ""
+
+
 def bench_reading(bench: Bench) -> None:
     """On the trace of a loop that never stops making objects, and of one that only launches."""
     calls = 10_000_000 * min(bench.scale, 2)
@@ -186,11 +241,14 @@ PARTS = {
     "calls": bench_calls,
     "rules": bench_rules,
     "launches": bench_launches,
+    "paused": bench_paused,
     "churn": bench_churn,
     "uploads": bench_uploads,
     "frames": bench_frames,
     "unmaps": bench_unmaps,
     "fresh": bench_fresh,
+    "comparing": bench_comparing,
+    "growth": bench_growth,
     "reading": bench_reading,
     "workloads": bench_workloads,
 }

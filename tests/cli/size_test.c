@@ -29,6 +29,14 @@ Test(size, a_few_changed_bytes_cost_a_few_chunks)
     assert_number(number_at(trace_info(), "input_bytes"), 20LL * 64 * MIB);
 }
 
+Test(size, data_that_comes_again_at_another_offset_is_stored_once)
+{
+    record("bulk shifted");
+    cr_assert_lt(file_size(TRACE), 4 * MIB);
+    assert_number(number_at(assert_verdict(replay_on_pocl(), "match"), "outputs_checked"), 32);
+    assert_verdict(replay_on_faulty("FAULTY_DROP=clEnqueueWriteBuffer:9"), "mismatch");
+}
+
 Test(size, a_launch_loop_takes_a_few_bytes_a_call)
 {
     record("loads launches 20000");

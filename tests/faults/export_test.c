@@ -34,6 +34,12 @@ Test(export, extension_functions)
     assert_status(run("cd c && sed -i 's/get_global_id(0)/0/' increment.cl && ./a.out"), 1);
 }
 
+Test(export, stores_repeated_data_once)
+{
+    check_export("growing large_fine_svm 12", "FAULTY_CORRUPT=count:11");
+    cr_assert_lt(g_ascii_strtoll(run_ok("rm c/a.out; du -sk c")->out, NULL, 10), 2 << 10);
+}
+
 Test(export, a_random_program)
 {
     check_export("generator 3", "FAULTY_CORRUPT=seal");

@@ -43,7 +43,7 @@ static void salvage(const char *path)
     struct cltape_inspection again;
     if (!cltape_repack(path, output, (struct cltape_repack_options){0}, &result, &error))
         return;
-    g_assert_true(cltape_inspect(output, &again, &error));
+    g_assert_true(cltape_inspect(output, 0, &again, &error));
     g_assert_cmpstr(again.is_damaged ? again.damage.message : "", ==, "");
     g_assert_cmpuint(again.facts.totals.calls, ==, result.original.facts.totals.calls);
     remove(output);
@@ -57,7 +57,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     const char *path = fuzz_file(bytes, size);
     struct cltape_error error;
     struct cltape_inspection inspection;
-    cltape_inspect(path, &inspection, &error);
+    cltape_inspect(path, 0, &inspection, &error);
     skim(path, size % 2 ? UINT64_MAX : 0);
     if (size % RARELY == 0)
         salvage(path);

@@ -95,6 +95,12 @@ Test(flight, a_checkpoint_waits_for_other_threads_and_released_queues)
     check_first_and_last_frame();
 }
 
+Test(flight, a_command_behind_a_user_event_puts_checkpoints_off_and_loses_nothing)
+{
+    assert_contains(record_part("--last 1M", "editing held_back 40")->err, "user event");
+    check_match(TRACE);
+}
+
 Test(flight, start_after_begins_at_a_launch)
 {
     assert_lacks(record_part("--start-after 17", "editing plain 20")->err, "warning");

@@ -68,6 +68,17 @@ Test(damage, the_last_launch_of_a_cut_trace_is_run)
     assert_contains(replay_on_pocl()->err, "hello from a kernel");
 }
 
+/* Other threads load the blocks of such a trace before the reader asks for them. */
+Test(damage, is_found_among_many_blocks_of_data)
+{
+    record("bulk noise");
+    flip_bit(file_size(TRACE) * 3 / 4);
+    verify(TRACE, 2, "damaged");
+    const struct run *refusal = replay_on_pocl();
+    assert_status(refusal, 2);
+    assert_contains(refusal->err, "damaged");
+}
+
 Test(damage, zeroes_at_the_end_are_what_was_never_written)
 {
     size_t size = record_in_blocks();

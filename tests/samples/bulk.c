@@ -7,6 +7,7 @@
 enum {
     SIZE = 1 << 20,
     ROUNDS = 16,
+    SAMPLE_SIZE = 20000,
 };
 
 static unsigned char sent[SIZE], received[SIZE];
@@ -83,6 +84,24 @@ static void computed(void)
     close_session(&session);
 }
 
+/* Each upload is a window on the same noise, a few bytes further on. */
+static void shifted(void)
+{
+    static unsigned char noise[2 * SIZE + ROUNDS * 5];
+    const size_t window = 2 * (size_t)SIZE;
+    struct session session = open_session();
+    cl_mem buffer = create_buffer(&session, CL_MEM_READ_WRITE, window, NULL);
+    fill_random(noise, sizeof noise, 1);
+    for (size_t round = 0; round < ROUNDS; round++) {
+        write_buffer(session.queue, buffer, window, noise + round * 5);
+        read_buffer(session.queue, buffer, SAMPLE_SIZE, received);
+        CHECK(clEnqueueReadBuffer(session.queue, buffer, CL_TRUE, window - SAMPLE_SIZE, SAMPLE_SIZE,
+                                  received, 0, NULL, NULL));
+    }
+    CHECK(clReleaseMemObject(buffer));
+    close_session(&session);
+}
+
 static void repeated(void)
 {
     send_rounds(prepare_same);
@@ -99,4 +118,4 @@ static void compressible(void)
 }
 
 SAMPLE_MAIN(SCENARIO(repeated), SCENARIO(noise), SCENARIO(compressible), SCENARIO(smooth),
-            SCENARIO(computed))
+            SCENARIO(computed), SCENARIO(shifted))

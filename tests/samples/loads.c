@@ -276,14 +276,43 @@ static void frames(void)
         /* A blur would smooth away a change of one level. */
         stamp(pixels, FRAME_SIZE, round * 9 % 256 + round / 28 * 9 * 256);
         write_buffer(session.queue, frame, FRAME_SIZE, pixels);
-        launch(session.queue, blur, FRAME_SIZE);
-        launch(session.queue, convert, FRAME_SIZE / 3);
+        CHECK(clEnqueueNDRangeKernel(session.queue, blur, 1, NULL, &(size_t){FRAME_SIZE}, NULL, 0,
+                                     NULL, NULL));
+        CHECK(clEnqueueNDRangeKernel(session.queue, convert, 1, NULL, &(size_t){FRAME_SIZE / 3},
+                                     NULL, 0, NULL, NULL));
         read_buffer(session.queue, frame, FRAME_SIZE, result);
     }
     report(start, now() - start);
     free(pixels);
 }
 
-SAMPLE_MAIN(SCENARIO(frames), SCENARIO(arguments), SCENARIO(launches), SCENARIO(churn),
-            SCENARIO(reuse), SCENARIO(uploads), SCENARIO(unmaps), SCENARIO(fresh),
+static const char wave_source[] = "kernel void wave(global float *out, float start) {\n"
+                                  "    size_t i = get_global_id(0);\n"
+                                  "    out[i] = start + i * 0.37f;\n"
+                                  "#if defined ONE\n"
+                                  "    out[i] *= i == 5000000 ? 2 : 1;\n"
+                                  "#elif defined ALL\n"
+                                  "    out[i] = as_float(as_int(out[i]) ^ 1);\n"
+                                  "#endif\n"
+                                  "}\n";
+
+/* COUNT: large outputs of floats, which a macro can spoil. */
+static void outputs(void)
+{
+    struct session session = open_session();
+    cl_kernel kernel = build_kernel(&session, wave_source, "wave");
+    cl_mem buffer = create_buffer(&session, CL_MEM_READ_WRITE, UPLOAD_SIZE, NULL);
+    void *results = allocate_upload();
+    SET_ARG(kernel, 0, buffer);
+    for (int round = 1; round <= count_argument(); round++) {
+        SET_ARG(kernel, 1, (float){(float)round});
+        CHECK(clEnqueueNDRangeKernel(session.queue, kernel, 1, NULL,
+                                     &(size_t){UPLOAD_SIZE / sizeof(float)}, NULL, 0, NULL, NULL));
+        read_buffer(session.queue, buffer, UPLOAD_SIZE, results);
+    }
+    free(results);
+}
+
+SAMPLE_MAIN(SCENARIO(frames), SCENARIO(outputs), SCENARIO(arguments), SCENARIO(launches),
+            SCENARIO(churn), SCENARIO(reuse), SCENARIO(uploads), SCENARIO(unmaps), SCENARIO(fresh),
             SCENARIO(fresh_bytes))

@@ -138,7 +138,7 @@ Test(trace, is_refused_with_any_bit_flipped)
         cr_assert_eq(count_calls(size, &complete), -1, "bit %zu", bit);
         struct cltape_inspection inspection;
         struct cltape_error error;
-        cr_assert(cltape_inspect(path, &inspection, &error) && inspection.is_damaged, "bit %zu",
+        cr_assert(cltape_inspect(path, 0, &inspection, &error) && inspection.is_damaged, "bit %zu",
                   bit);
         cr_assert_leq(inspection.damage_offset, bit / 8);
         *byte ^= mask;

@@ -408,11 +408,36 @@ static size_t visit(struct place place, enum action action, unsigned char *data)
     return done;
 }
 
+static unsigned char *read_whole(const char *file, size_t size)
+{
+    if (file_size(file) != size)
+        end(CANNOT_RUN, "%s should have %zu bytes", file, size);
+    return (unsigned char *)read_file(file);
+}
+
+static unsigned char *read_patched(const char *file, size_t size)
+{
+    char *patch = read_file(file), *last = patch + file_size(file);
+    char *at = patch + strcspn(patch, "\n");
+    *at = '\0';
+    unsigned char *data = read_whole(patch, size);
+    while (at < last) {
+        size_t offset = strtoull(at + 1, &at, 10), count = strtoull(at, &at, 10);
+        if (*at++ != ':' || offset > size || count > size - offset || count > (size_t)(last - at))
+            end(CANNOT_RUN, "%s is damaged", file);
+        memcpy(data + offset, at, count);
+        at += count;
+    }
+    free(patch);
+    return data;
+}
+
 static unsigned char *read_data(struct place place, const char *file)
 {
-    if (file_size(file) != visit(place, MEASURE, NULL))
-        end(CANNOT_RUN, "%s should have %zu bytes", file, visit(place, MEASURE, NULL));
-    unsigned char *data = (unsigned char *)read_file(file);
+    const char *extension = strrchr(file, '.');
+    unsigned char *data = (extension && strcmp(extension, ".patch") == 0
+                               ? read_patched
+                               : read_whole)(file, visit(place, MEASURE, NULL));
     visit(place, RELOCATE, data);
     return data;
 }
@@ -431,7 +456,8 @@ void spoil(struct place place)
 
 void expect(struct place place, const char *file, const char *types, const char *what)
 {
-    unsigned char *expected = read_data(place, file), *actual = allocate(file_size(file));
+    unsigned char *expected = read_data(place, file);
+    unsigned char *actual = allocate(visit(place, MEASURE, NULL));
     size_t wrong = compare(expected, actual, visit(place, FETCH, actual), types);
     if (wrong)
         end(FAILED, "%s has %zu element%s unlike %s", what, wrong, wrong == 1 ? "" : "s", file);

@@ -113,6 +113,8 @@ struct place rows(void *start, size_t row_size, size_t count, size_t slices, siz
                   size_t slice_pitch);
 struct place only(struct place whole, size_t part_count, const size_t *parts);
 
+/* A data file whose name ends in .patch is another file with some changes. It has that file's path,
+ * and then for each change a newline, "OFFSET SIZE:" and so many bytes. */
 void load(struct place place, const char *file);
 
 /* Overwrites the place, so that a read which delivers nothing cannot pass. */

@@ -1,5 +1,7 @@
 #include "recorder/capture/core/emit.h"
 
+#include "recorder/channel/bulk.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,11 +14,7 @@ struct cltape_value cltape_emit_chunks(void *arena, const void *bytes, size_t si
         cltape_sender_give_up(CLTAPE_OUT_OF_MEMORY);
         return cltape_null;
     }
-    for (size_t i = 0; i < count; i++) {
-        size_t offset = i * CLTAPE_CHUNK_SIZE;
-        chunks[i] = cltape_sender_send_chunk((const uint8_t *)bytes + offset,
-                                             cltape_min(size - offset, CLTAPE_CHUNK_SIZE));
-    }
+    cltape_bulk_send(bytes, size, chunks);
     return (struct cltape_value){
         .type = CLTAPE_VALUE_DATA, .number = size, .count = count, .chunks = chunks};
 }

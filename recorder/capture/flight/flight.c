@@ -6,6 +6,7 @@
 #include "recorder/capture/memory/host_ptr.h"
 #include "recorder/capture/memory/polled.h"
 #include "recorder/capture/objects/reading.h"
+#include "recorder/channel/bulk.h"
 
 /* How long other threads get to leave their calls. One may be waiting for a user event that only a
  * thread at the gate would set. */
@@ -193,7 +194,8 @@ static void take_checkpoint(struct cltape_capture *capture, bool has_snapshot)
         record_finishes();
     cltape_polled_forget();
     emit_mark(CLTAPE_CHECKPOINT_BEGIN, cltape_number(flight.launches));
-    cltape_sender_begin_section(!has_snapshot);
+    cltape_bulk_restart();
+    cltape_sender_set_paused(!has_snapshot);
     cltape_state_unlock();
     if (has_snapshot)
         cltape_snapshot_send(capture);

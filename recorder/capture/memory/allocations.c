@@ -140,12 +140,9 @@ void cltape_allocations_use_all(struct cltape_capture *capture)
 
 void cltape_allocations_before_waiting(void)
 {
-    if (!cltape_watches_exist())
-        return;
-    CLTAPE_FOR_EACH_OVERLAP (range, &allocations, 0, UINT64_MAX) {
-        if (allocation_at(range)->watch)
-            cltape_watch_check_contest(allocation_at(range)->watch);
-    }
+    for (const struct cltape_pending *use = cltape_pending_from(0, CLTAPE_MAY_FILL); use;
+         use = cltape_pending_from(use->range.end, CLTAPE_MAY_FILL))
+        cltape_watch_check_contest(use->watch);
 }
 
 void cltape_allocations_watch_anew(void)

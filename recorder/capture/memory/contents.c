@@ -2,6 +2,7 @@
 
 #include "format/base/hash.h"
 #include "recorder/capture/core/emit.h"
+#include "recorder/channel/bulk.h"
 
 #include <string.h>
 
@@ -77,10 +78,17 @@ static struct cltape_value gather(struct cltape_arena *arena, const struct cltap
     }
     if (size <= CLTAPE_LONGEST_INLINE_BYTES && !hashes)
         return cltape_bytes(memmove(scratch, take(&runs, size, scratch), size), size);
-    for (size_t i = 0; i < count; i++) {
+    struct cltape_runs first = runs;
+    bool is_one_run = !hashes && cltape_runs_next(&first, size) && first.size == size;
+    if (is_one_run)
+        cltape_bulk_send(cltape_pointer(first.address), size, chunks);
+    for (size_t i = 0; i < count && !is_one_run; i++) {
         uint64_t piece = cltape_min(size - i * CLTAPE_CHUNK_SIZE, CLTAPE_CHUNK_SIZE);
         const uint8_t *bytes = take(&runs, piece, scratch);
-        chunks[i] = hashes ? cltape_hash(bytes, piece).low : cltape_sender_send_chunk(bytes, piece);
+        if (hashes)
+            chunks[i] = cltape_hash(bytes, piece).low;
+        else
+            cltape_bulk_send(bytes, piece, &chunks[i]);
     }
     if (hashes)
         return cltape_bytes(chunks, count * sizeof *chunks);

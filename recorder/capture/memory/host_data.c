@@ -4,6 +4,7 @@
 #include "recorder/capture/memory/polled.h"
 #include "recorder/capture/memory/sources.h"
 #include "recorder/capture/memory/watch.h"
+#include "recorder/channel/bulk.h"
 
 #include <stdlib.h>
 
@@ -28,6 +29,22 @@ static struct cltape_buffer spans_from_host(const struct cltape_layout *layout,
     return spans;
 }
 
+/* A record's chunks count from its first byte. So a write's data that has come before, at another
+ * offset, is sent as two records. */
+static void send_shifted_head(const struct cltape_contents *contents, struct cltape_buffer *spans)
+{
+    const struct cltape_layout *layout = &contents->layout;
+    uint64_t size = cltape_layout_end(layout) - layout->start;
+    size_t shift = !contents->flags && cltape_spans_size(spans) == size
+                       ? cltape_bulk_find_shift(cltape_pointer(layout->start), size)
+                       : 0;
+    if (!shift)
+        return;
+    CLTAPE_SPANS(spans)[0].size = shift;
+    cltape_contents_send(CLTAPE_RECORD_INPUT, contents, spans);
+    CLTAPE_SPANS(spans)[0] = (struct cltape_span){shift, size - shift};
+}
+
 bool cltape_host_data_send(const struct cltape_contents *contents, struct cltape_order_node *taker)
 {
     if (!cltape_can_read_layout(&contents->layout))
@@ -35,6 +52,8 @@ bool cltape_host_data_send(const struct cltape_contents *contents, struct cltape
     struct cltape_buffer spans = spans_from_host(&contents->layout, taker);
     cltape_polled_drop(&contents->layout);
     cltape_host_ptr_accept(&contents->layout, &spans);
+    if (taker)
+        send_shifted_head(contents, &spans);
     cltape_contents_send(CLTAPE_RECORD_INPUT, contents, &spans);
     cltape_buffer_release(&spans);
     return true;

@@ -383,8 +383,13 @@ static void look_for_contested(struct cltape_host_ptr *memory)
 
 void cltape_host_ptrs_before_waiting(void)
 {
-    CLTAPE_FOR_EACH_OVERLAP (range, &watched, 0, UINT64_MAX) {
-        look_for_contested(host_ptr_at(range));
+    for (const struct cltape_pending *use = cltape_pending_from(0, CLTAPE_STORES); use;) {
+        uint64_t end = use->range.end;
+        CLTAPE_FOR_EACH_OVERLAP (range, &watched, use->range.begin, use->range.end) {
+            look_for_contested(host_ptr_at(range));
+            end = cltape_max(end, range->end);
+        }
+        use = cltape_pending_from(end, CLTAPE_STORES);
     }
 }
 

@@ -26,21 +26,24 @@ struct pending_search {
     unsigned accesses; /* those whose trees are still to be finished */
     uint64_t begin, end;
     struct cltape_range *previous;
+    uint64_t covered; /* in the current tree, those that end up to here are left out */
 };
 
 static struct pending_search search_near(const struct cltape_layout *layout, unsigned accesses)
 {
-    return (struct pending_search){accesses, layout->start, cltape_layout_end(layout), NULL};
+    return (struct pending_search){accesses, layout->start, .end = cltape_layout_end(layout)};
 }
 
 /* Returns the next command, or NULL at the end. The caller may unlist it before the next call. */
 static struct cltape_pending *search_next(struct pending_search *search)
 {
     for (; search->accesses; search->accesses &= search->accesses - 1) {
-        search->previous = cltape_ranges_next(tree_for(search->accesses), search->begin,
+        search->previous = cltape_ranges_next(tree_for(search->accesses),
+                                              cltape_max(search->begin, search->covered),
                                               search->end, search->previous);
         if (search->previous)
             return CLTAPE_CONTAINER_OF(search->previous, struct cltape_pending, range);
+        search->covered = 0;
     }
     return NULL;
 }
@@ -113,6 +116,11 @@ bool cltape_pending_runs_near(const struct cltape_layout *layout, unsigned acces
     return find_near(layout, accesses, true);
 }
 
+struct cltape_pending *cltape_pending_from(uint64_t address, enum cltape_host_access access)
+{
+    return search_next(&(struct pending_search){access, address, .end = UINT64_MAX});
+}
+
 /* Appends the layout as spans of addresses. */
 static void list_ranges(struct cltape_buffer *ranges, const struct cltape_layout *layout)
 {
@@ -151,15 +159,21 @@ static struct cltape_buffer spans_around(const struct cltape_layout *layout,
     return spans;
 }
 
-/* This quick test keeps a loop of reads into one place from taking quadratic time. */
+static bool is_solid(const struct cltape_pending *pending)
+{
+    const struct cltape_range *range = &pending->range;
+    return range->end - range->begin == cltape_layout_size(&pending->contents.layout);
+}
+
 static bool plainly_covers(const struct cltape_pending *pending, const struct cltape_layout *layout)
 {
     const struct cltape_range *range = &pending->range;
-    bool is_solid = range->end - range->begin == cltape_layout_size(&pending->contents.layout);
-    return (is_solid && range->begin <= layout->start && range->end >= cltape_layout_end(layout)) ||
+    return (is_solid(pending) && range->begin <= layout->start &&
+            range->end >= cltape_layout_end(layout)) ||
            memcmp(&pending->contents.layout, layout, sizeof *layout) == 0;
 }
 
+/* A loop of reads into one place would take quadratic time if each were looked at. */
 struct cltape_buffer cltape_pending_stable_spans(const struct cltape_layout *layout,
                                                  unsigned accesses,
                                                  struct cltape_order_node *before)
@@ -175,6 +189,7 @@ struct cltape_buffer cltape_pending_stable_spans(const struct cltape_layout *lay
             return spans;
         }
         list_ranges(&holes, &pending->contents.layout);
+        search.covered = is_solid(pending) ? pending->range.end : search.covered;
     }
     if (holes.size)
         spans = spans_around(layout, &holes);
@@ -196,7 +211,7 @@ void cltape_pending_lose(const struct cltape_layout *layout, unsigned accesses, 
 
 void cltape_pending_complete_for(cltape_id object)
 {
-    struct pending_search search = {CLTAPE_TAKES | CLTAPE_CHANGES, 0, UINT64_MAX, NULL};
+    struct pending_search search = {CLTAPE_TAKES | CLTAPE_CHANGES, .end = UINT64_MAX};
     struct cltape_order_node *transfers = NULL;
     for (struct cltape_pending *pending; (pending = search_next(&search));) {
         if (pending->contents.object != object || !is_running(pending))

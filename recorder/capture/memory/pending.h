@@ -46,6 +46,9 @@ bool cltape_pending_near(const struct cltape_layout *layout, unsigned accesses);
 /* Like cltape_pending_near, but only for commands that no user event holds back. */
 bool cltape_pending_runs_near(const struct cltape_layout *layout, unsigned accesses);
 
+/* Returns the lowest command with this access that ends after an address, or NULL. */
+struct cltape_pending *cltape_pending_from(uint64_t address, enum cltape_host_access access);
+
 /* Returns the spans of a layout that no running command touches with one of these accesses. If
  * `before` is not NULL, only the commands that precede it count. Release the result. */
 struct cltape_buffer cltape_pending_stable_spans(const struct cltape_layout *layout,

@@ -111,6 +111,9 @@ FILE *cltape_trace_file_open(const char *path)
         if (ftruncate(file, 0) != 0)
             return give_up(file, errno);
         fchmod(file, OWNER_ONLY);
+        /* The first close after a truncation has ext4 write out all of the file, so it comes now.
+         */
+        close(open(destination.path, O_WRONLY | O_CLOEXEC));
     }
     return fdopen(file, "wb");
 }

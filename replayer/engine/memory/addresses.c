@@ -12,7 +12,7 @@ enum {
 void cltape_addresses_init(struct cltape_addresses *addresses,
                            const struct cltape_extents *host_ranges)
 {
-    *addresses = (struct cltape_addresses){.host_ranges = host_ranges};
+    *addresses = (struct cltape_addresses){host_ranges, .by_id = g_hash_table_new(NULL, NULL)};
     cltape_extents_set(&addresses->host.writers, 0, INT64_MAX, CLTAPE_HOST_WRITER);
 }
 
@@ -116,10 +116,13 @@ struct cltape_allocation *cltape_addresses_allocate(struct cltape_addresses *add
     struct cltape_allocation *allocation = g_new(struct cltape_allocation, 1);
     *allocation = (struct cltape_allocation){
         .area = {{.begin = address, .end = address + size}, base},
+        .actual = {.begin = (uintptr_t)base, .end = (uintptr_t)base + size},
         .storage.owner = id,
         .is_live = true,
     };
     cltape_ranges_insert(&addresses->allocations, &allocation->area.range);
+    cltape_ranges_insert(&addresses->actual, &allocation->actual);
+    g_hash_table_insert(addresses->by_id, cltape_pointer(id), allocation);
     return allocation;
 }
 
@@ -131,6 +134,8 @@ void cltape_addresses_free(struct cltape_addresses *addresses, struct cltape_all
     if (allocation->has_escaped)
         addresses->escaped = g_slist_remove(addresses->escaped, allocation);
     cltape_ranges_remove(&addresses->allocations, &allocation->area.range);
+    cltape_ranges_remove(&addresses->actual, &allocation->actual);
+    g_hash_table_remove(addresses->by_id, cltape_pointer(allocation->storage.owner));
     cltape_ranges_insert(&addresses->freed, &allocation->area.range);
 }
 
@@ -181,29 +186,19 @@ bool cltape_addresses_relocate(struct cltape_addresses *addresses, void *words, 
 
 static uint64_t restored(const struct cltape_addresses *addresses, uint64_t word)
 {
-    uint64_t best = word;
-    for (struct cltape_allocation *any = NULL; (any = cltape_addresses_next(addresses, any));) {
-        const struct cltape_range *range = &any->area.range;
-        uint64_t offset = word - (uintptr_t)any->area.base;
-        if (offset < range->end - range->begin)
-            return range->begin + offset;
-        if (offset == range->end - range->begin)
-            best = range->end;
-    }
-    return best;
+    struct cltape_range *range = cltape_ranges_at(&addresses->actual, word);
+    range = range ? range : cltape_ranges_at(&addresses->actual, word - 1);
+    return range ? CLTAPE_CONTAINER_OF(range, struct cltape_allocation, actual)->area.range.begin +
+                       (word - range->begin)
+                 : word;
 }
 
 void cltape_addresses_restore(const struct cltape_addresses *addresses, void *words, size_t count)
 {
-    uint64_t lowest = UINT64_MAX, highest = 0;
-    for (struct cltape_allocation *any = NULL; (any = cltape_addresses_next(addresses, any));) {
-        uint64_t base = (uintptr_t)any->area.base;
-        lowest = MIN(lowest, base);
-        highest = MAX(highest, base + any->area.range.end - any->area.range.begin);
-    }
-    for (uint8_t *at = words; highest && count--; at += sizeof(uint64_t)) {
+    const struct cltape_range *lowest = cltape_ranges_next(&addresses->actual, 0, UINT64_MAX, NULL);
+    for (uint8_t *at = words; lowest && count--; at += sizeof(uint64_t)) {
         uint64_t word = cltape_load(at, sizeof word);
-        if (word >= lowest && word <= highest)
+        if (word >= lowest->begin && word <= addresses->actual.root->subtree_end)
             cltape_store(at, sizeof word, restored(addresses, word));
     }
 }

@@ -16,6 +16,7 @@ struct cltape_area {
 /* An SVM or USM allocation. It is kept after it is freed, to recognise pointers into it. */
 struct cltape_allocation {
     struct cltape_area area;
+    struct cltape_range actual; /* its addresses here */
     struct cltape_storage storage;
     void *context;
     cltape_entry_point copier; /* clEnqueueSVMMemcpy, or its USM form with the same signature */
@@ -26,6 +27,8 @@ struct cltape_allocation {
 struct cltape_addresses {
     const struct cltape_extents *host_ranges; /* all that the mirror will need, in whole pages */
     struct cltape_ranges allocations, freed, mappings, mirror;
+    struct cltape_ranges actual;     /* the live allocations once more, by their addresses here */
+    GHashTable *by_id;               /* and by their ids */
     struct cltape_storage host;      /* the bytes outside allocations, by recorded address */
     struct cltape_extents host_ptrs; /* the ranges that CL_MEM_USE_HOST_PTR objects were given */
     GSList *escaped;                 /* the live allocations with `has_escaped` */

@@ -5,10 +5,8 @@ struct cltape_memory_ref cltape_memory_ref_find(const struct cltape_engine *engi
     const struct cltape_object *mem = cltape_object_lookup(engine, id, CLTAPE_MEM);
     if (cltape_id_type(id) != CLTAPE_ALLOCATION)
         return (struct cltape_memory_ref){.mem = mem && mem->handle ? mem : NULL};
-    struct cltape_allocation *allocation = cltape_addresses_next(&engine->addresses, NULL);
-    while (allocation && allocation->storage.owner != id)
-        allocation = cltape_addresses_next(&engine->addresses, allocation);
-    return (struct cltape_memory_ref){.allocation = allocation};
+    return (struct cltape_memory_ref){
+        .allocation = g_hash_table_lookup(engine->addresses.by_id, cltape_pointer(id))};
 }
 
 cltape_id cltape_memory_ref_id(struct cltape_memory_ref ref)
