@@ -38,6 +38,12 @@ if(CLTAPE_SANITIZE OR CLTAPE_FUZZ)
     add_compile_options(-ftrivial-auto-var-init=pattern)
     add_link_options(-fsanitize=address,undefined)
 endif()
+if(CLTAPE_SANITIZE)
+    # GCC has ASan guard each of UBSan's 50,000 messages, which would make up most of a process's
+    # start. ASan reports a trap with its file and line.
+    add_compile_options(-fsanitize-undefined-trap-on-error)
+    add_link_options(-fsanitize-undefined-trap-on-error)
+endif()
 if(CLTAPE_FUZZ)
     # Mutators that know the format gain nothing from traced comparisons, and the null driver takes
     # every call through one signature.

@@ -15,9 +15,6 @@ enum {
     THOROUGH_SAMPLE = 512 * 1024,
 };
 
-/* This level of zstd hardly looks for repetitions, and so only does entropy coding. */
-static const int entropy_level = -50;
-
 static const int levels[] = {
     [CLTAPE_EFFORT_FASTEST] = -7,
     [CLTAPE_EFFORT_FAST] = 1,
@@ -35,14 +32,14 @@ static const uint8_t candidates[] = {
 };
 
 /* Returns the output's size, or SIZE_MAX if memory ran out. */
-static size_t compress(struct cltape_compressor *compressor, int level, const uint8_t *bytes,
-                       size_t size, struct cltape_buffer *output)
+static size_t compress(struct cltape_compressor *compressor, enum cltape_effort effort,
+                       const uint8_t *bytes, size_t size, struct cltape_buffer *output)
 {
     size_t room = ZSTD_compressBound(size);
     output->size = 0;
     if (!bytes || !cltape_buffer_reserve(output, room))
         return SIZE_MAX;
-    ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_compressionLevel, level);
+    ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_compressionLevel, levels[effort]);
     size_t result = ZSTD_compress2(compressor->zstd, output->data, room, bytes, size);
     if (ZSTD_isError(result))
         return SIZE_MAX;
@@ -73,11 +70,11 @@ static struct cltape_cursor sample_of(struct cltape_cursor data, size_t size, si
     return (struct cltape_cursor){data.at + offset, data.at + offset + size};
 }
 
-static size_t try_filter(struct cltape_compressor *compressor, unsigned filter, int level,
+static size_t try_filter(struct cltape_compressor *compressor, unsigned filter,
                          struct cltape_cursor sample)
 {
     size_t size = cltape_cursor_left(&sample);
-    return compress(compressor, level,
+    return compress(compressor, CLTAPE_EFFORT_FAST,
                     filter_into_scratch(compressor, filter, sample.at, size, size), size,
                     &compressor->compressed_sample);
 }
@@ -98,34 +95,24 @@ static unsigned most_promising(struct cltape_cursor data)
     return best;
 }
 
-struct method {
-    unsigned filter;
-    int level;
-};
-
 /* A filter would hide the repetitions in text and code, and only compressing a sample shows
  * that. */
-static struct method choose_method(struct cltape_compressor *compressor, enum cltape_effort effort,
-                                   struct cltape_cursor data)
+static unsigned choose_filter(struct cltape_compressor *compressor, enum cltape_effort effort,
+                              struct cltape_cursor data)
 {
-    const int fast = levels[CLTAPE_EFFORT_FAST];
     bool is_thorough = effort == CLTAPE_EFFORT_SMALLEST;
     struct cltape_cursor sample =
         sample_of(data, is_thorough ? THOROUGH_SAMPLE : QUICK_SAMPLE, 0, 1);
-    size_t smallest = try_filter(compressor, 0, fast, sample);
+    size_t smallest = try_filter(compressor, 0, sample);
     smallest -= smallest / 64;
     unsigned best = 0;
     for (size_t i = 0; i < (is_thorough ? CLTAPE_COUNT_OF(candidates) : 1); i++) {
         unsigned filter = is_thorough ? candidates[i] : most_promising(data);
-        size_t size = try_filter(compressor, filter, fast, sample);
+        size_t size = try_filter(compressor, filter, sample);
         best = size < smallest ? filter : best;
         smallest = cltape_min(size, smallest);
     }
-    /* Noisy pictures have no repetitions to find, and filtered numbers few. */
-    if (effort == CLTAPE_EFFORT_FASTEST &&
-        try_filter(compressor, best, entropy_level, sample) <= smallest + smallest / 32)
-        return (struct method){best, entropy_level};
-    return (struct method){best, effort == CLTAPE_EFFORT_NORMAL && best ? fast : levels[effort]};
+    return best;
 }
 
 /* Lengthens the payload to at least this size, with a frame that zstd skips. */
@@ -172,21 +159,18 @@ bool cltape_compressor_run(struct cltape_compressor *compressor, enum cltape_eff
     block->raw_size = (uint32_t)raw->size;
     size_t data_size = cltape_block_data_size(block);
     struct cltape_cursor data = {raw->data, raw->data + data_size};
-    /* Records gain nothing from the normal level over the fast one. */
-    struct method method = {0,
-                            levels[effort == CLTAPE_EFFORT_NORMAL ? CLTAPE_EFFORT_FAST : effort]};
-    if (data_size)
-        method = choose_method(compressor, effort, data);
-    block->filter = (uint16_t)method.filter;
+    block->filter = data_size ? (uint16_t)choose_filter(compressor, effort, data) : 0;
     const uint8_t *bytes =
         filter_into_scratch(compressor, block->filter, raw->data, data_size, raw->size);
 
-    /* The slowest level is used only after the fast one has shown that the data is not noise. */
-    bool is_slow = effort == CLTAPE_EFFORT_SMALLEST;
-    size_t size = compress(compressor, is_slow ? levels[CLTAPE_EFFORT_FAST] : method.level, bytes,
-                           raw->size, payload);
-    if (is_slow && size < raw->size)
-        size = compress(compressor, method.level, bytes, raw->size, payload);
+    /* Records and filtered numbers gain nothing from the normal level over the fast one. The
+     * slowest level is used only after the fast one has shown that the data is not noise. */
+    bool is_quick = effort == CLTAPE_EFFORT_SMALLEST ||
+                    (effort == CLTAPE_EFFORT_NORMAL && (block->filter || !data_size));
+    size_t size =
+        compress(compressor, is_quick ? CLTAPE_EFFORT_FAST : effort, bytes, raw->size, payload);
+    if (effort == CLTAPE_EFFORT_SMALLEST && size < raw->size)
+        size = compress(compressor, effort, bytes, raw->size, payload);
     pad(payload, cltape_max(cltape_block_least_payload(block), payload_for_unpacking(block, raw)));
     block->payload_size = (uint32_t)payload->size;
     block->checksum = cltape_hash(payload->data, payload->size).low;

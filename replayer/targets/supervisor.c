@@ -8,6 +8,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -90,11 +91,8 @@ static void *run_relay(void *data)
     return NULL;
 }
 
-/* Leaving the parent's process group shields the child from Ctrl-C and from a kill of that group.
- */
-static void follow(pid_t parent, int signal_at_its_death)
+void cltape_follow_parent(pid_t parent, int signal_at_its_death)
 {
-    setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, signal_at_its_death);
     if (getppid() != parent)
         raise(signal_at_its_death);
@@ -212,7 +210,7 @@ static _Noreturn void supervise(const struct cltape_worker *worker, pid_t proces
 /* What is open already escapes the sandbox: a results file, say, or a socket from the shell. */
 static void close_all_at_exec(void)
 {
-    GDir *folder = g_dir_open("/proc/self/fd", 0, NULL);
+    g_autoptr(GDir) folder = g_dir_open("/proc/self/fd", 0, NULL);
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
         int descriptor = (int)strtol(name, NULL, 10);
         if (descriptor > STDERR_FILENO)
@@ -221,47 +219,52 @@ static void close_all_at_exec(void)
 }
 
 /* The link leads to this very build even if its file has been replaced, as the archive requires. */
-static void exec_worker(const struct cltape_worker *worker,
-                        const struct cltape_worker_request *request, const GArray *descriptors)
+static int spawn_worker(const struct cltape_worker *worker,
+                        const struct cltape_worker_request *request, int output, int errors,
+                        pid_t *process)
 {
-    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-    if (!request->keeps_descriptors)
-        close_all_at_exec();
-    for (guint i = 0; i < descriptors->len; i++)
-        fcntl(g_array_index(descriptors, int, i), F_SETFD, 0);
-    /* Linux pipes a core to a crash reporter despite a limit of 0, but not despite one of 1. */
-    setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1});
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&files, errors, STDERR_FILENO);
+    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     sigset_t none;
     sigemptyset(&none);
-    pthread_sigmask(SIG_SETMASK, &none, NULL);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
     char *argv[] = {program_invocation_name, CLTAPE_WORKER_OPTION,
                     g_strdup_printf("%d", worker->segment_id), NULL};
-    execve("/proc/self/exe", argv, request->environment);
+    worker->segment->supervisor = getpid();
+    return posix_spawn(process, "/proc/self/exe", &files, &attributes, argv, request->environment);
 }
 
-/* Returns an errno value, in the supervisor or in the worker, if the worker cannot be started. */
+/* Returns an errno value if the worker cannot be started. */
 static int run_supervisor(const struct cltape_worker *worker,
                           const struct cltape_worker_request *request, const GArray *descriptors,
                           int failures)
 {
     signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
+    /* Linux pipes a core to a crash reporter despite a limit of 0, but not despite one of 1. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1});
+    if (!request->keeps_descriptors)
+        close_all_at_exec();
+    for (guint i = 0; i < descriptors->len; i++)
+        fcntl(g_array_index(descriptors, int, i), F_SETFD, 0);
     int output[2], errors[2];
-    pid_t self = getpid(), process = pipe(output) == 0 && pipe(errors) == 0 ? fork() : -1;
-    if (process < 0)
+    if (pipe2(output, O_CLOEXEC) != 0 || pipe2(errors, O_CLOEXEC) != 0)
         return errno;
-    if (process == 0) {
-        follow(self, SIGKILL);
-        dup2(output[1], STDOUT_FILENO);
-        dup2(errors[1], STDERR_FILENO);
-        exec_worker(worker, request, descriptors);
-        return errno;
-    }
+    pid_t process;
+    int failure = spawn_worker(worker, request, output[1], errors[1], &process);
+    if (failure)
+        return failure;
     close(output[1]);
     close(errors[1]);
     struct relay relay = {output[0], errors[0], request->is_quiet, worker->report};
     pthread_t thread;
-    int failure = pthread_create(&thread, NULL, run_relay, &relay);
+    failure = pthread_create(&thread, NULL, run_relay, &relay);
     if (failure)
         return failure;
     close(failures);
@@ -280,7 +283,10 @@ int cltape_supervisor_start(struct cltape_worker *worker,
     worker->supervisor = fork();
     int failure = worker->supervisor < 0 ? errno : 0;
     if (worker->supervisor == 0) {
-        follow(parent, SIGTERM);
+        /* Leaving the parent's process group shields it from Ctrl-C and from a kill of that group.
+         */
+        setpgid(0, 0);
+        cltape_follow_parent(parent, SIGTERM);
         failure = run_supervisor(worker, request, descriptors, failures[1]);
         _exit(write(failures[1], &failure, sizeof failure) < 0);
     }

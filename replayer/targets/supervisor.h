@@ -16,6 +16,7 @@ enum {
 
 /* All three processes see this. The worker's archived request follows its shared block. */
 struct cltape_worker_segment {
+    pid_t supervisor;
     /* The low half holds the milliseconds allowed, and the high half counts the moves. The
      * supervisor restarts its clock when it sees a change, so the worker never reads one. */
     _Atomic uint64_t deadline;
@@ -48,3 +49,6 @@ struct cltape_worker {
  * 0 or an errno value. */
 int cltape_supervisor_start(struct cltape_worker *worker,
                             const struct cltape_worker_request *request, const GArray *descriptors);
+
+/* Has this process get a signal when its parent dies, or at once if that has happened. */
+void cltape_follow_parent(pid_t parent, int signal_at_its_death);

@@ -1,6 +1,6 @@
 /* A worker is a process in which a driver may crash, hang or exit.
  *
- *     cltape --fork--> supervisor --fork, exec--> worker
+ *     cltape --fork--> supervisor --spawn--> worker
  *
  * The worker is this executable started anew, so it has an environment of its own, and holds
  * nothing of its parent's but its input (common/archive.h). The supervisor kills it at its

@@ -3,6 +3,7 @@
 
 #include <alloca.h>
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -60,6 +61,7 @@ void cltape_worker_main(char **argv)
                 g_strerror(errno));
         _exit(EXIT_FAILURE);
     }
+    cltape_follow_parent(segment->supervisor, SIGKILL);
     prctl(PR_SET_NAME, program_invocation_short_name); /* or it would be listed as "exe" */
     setvbuf(stdout, NULL, _IOLBF, 0);
     on_exit(leave, NULL);

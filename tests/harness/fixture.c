@@ -53,20 +53,20 @@ static void forget_user_settings(void)
             g_unsetenv(*name);
 }
 
-/* Deaths by signal must stay deaths by signal, and absurd sizes must reach the driver. */
+/* Deaths by signal must stay deaths by signal, apart from UBSan's traps. Absurd sizes must reach
+ * the driver. */
 static void configure_sanitizers(void)
 {
     /* The leak checker guesses the bounds of a driver's thread-local storage from its address, and
      * crashes when it guesses wrong. */
-    const char *needed =
-        "handle_segv=0:allocator_may_return_null=1:use_sigaltstack=0:intercept_tls_get_addr=0";
+    const char *needed = "handle_segv=0:handle_sigill=1:allocator_may_return_null=1:use_"
+                         "sigaltstack=0:intercept_tls_get_addr=0";
     /* Drivers have no frame pointers, so longer stacks are mostly noise that is slow to store. */
     const char *own = g_getenv("ASAN_OPTIONS");
     g_setenv("ASAN_OPTIONS", text("%s:malloc_context_size=2:%s", needed, own ? own : ""), true);
     g_setenv("LSAN_OPTIONS",
              "print_suppressions=0:suppressions='" TESTS_SOURCE_DIR "/harness/driver_leaks.supp'",
              true);
-    g_setenv("UBSAN_OPTIONS", "print_stacktrace=1", true);
     g_setenv("FOREIGN",
              TESTS_SANITIZER_RUNTIME[0]
                  ? "env ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD=" TESTS_SANITIZER_RUNTIME
