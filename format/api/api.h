@@ -193,6 +193,16 @@ static inline bool cltape_function_enqueues(const struct cltape_function *functi
            function->operation == CLTAPE_OP_MARKER || function->operation == CLTAPE_OP_BARRIER;
 }
 
+/* Whether a command that waits for a user event can be enqueued again in a trace that begins
+ * meanwhile. */
+static inline bool cltape_function_may_span_cut(const struct cltape_function *function)
+{
+    enum cltape_operation operation = function->operation;
+    return operation == CLTAPE_OP_MARKER || operation == CLTAPE_OP_BARRIER ||
+           operation == CLTAPE_OP_LAUNCH ||
+           (operation >= CLTAPE_OP_READ && operation <= CLTAPE_OP_FILL);
+}
+
 static inline bool cltape_parameter_is_output(const struct cltape_parameter *parameter)
 {
     return parameter->kind >= CLTAPE_KIND_OUT_NUMBER;

@@ -27,7 +27,7 @@ static void see_opening(struct excerpt_planner *planner, const struct cltape_rec
 {
     struct cltape_excerpt *excerpt = planner->excerpt;
     const struct cltape_call *call = record->call;
-    if (record->type == CLTAPE_RECORD_INPUT ||
+    if ((record->type == CLTAPE_RECORD_INPUT && cltape_content_size(record)) ||
         (record->type == CLTAPE_RECORD_NOTE && call &&
          CLTAPE_FIELD(record, NOTE_KIND)->number == CLTAPE_NOTE_DOUBT)) {
         planner->contents = cltape_value_copy(&excerpt->arena, CLTAPE_FIELD(record, CONTENT_DATA));
@@ -207,6 +207,7 @@ void cltape_excerpt_write(const struct cltape_excerpt *excerpt, bool keeps_resul
 {
     g_autoptr(GHashTable) tickets = g_hash_table_new(NULL, NULL);
     struct excerpt_writer writer = {excerpt, composer, keeps_results, false, tickets};
+    cltape_opening_list_tickets(excerpt->opening, tickets);
     const struct cltape_record *record = &composer->record;
     while (cltape_composer_next(composer))
         if (composer->position >= excerpt->begin &&

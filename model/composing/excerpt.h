@@ -3,7 +3,7 @@
  *
  * The opening gets only the objects that the excerpt uses. An object is not made only to be
  * released, so the excerpt loses its retains and releases of all others. It also loses the results
- * of the commands from before the cut. */
+ * of the commands that ran before the cut. */
 #pragma once
 
 #include "model/composing/opening.h"

@@ -9,6 +9,18 @@ enum {
     ARGUMENTS
 };
 
+static void clear_call(void *data)
+{
+    struct cltape_kept_call *call = data;
+    cltape_buffer_release(&call->objects);
+    cltape_buffer_release(&call->encoded);
+}
+
+void cltape_kept_call_unref(void *call)
+{
+    g_rc_box_release_full(call, clear_call);
+}
+
 void cltape_kept_record_encode(struct cltape_buffer *encoded, enum cltape_record_type type,
                                struct cltape_value fields)
 {

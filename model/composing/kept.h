@@ -29,21 +29,39 @@ struct cltape_kept_object {
     uint64_t references; /* the program's, as of the last census */
     bool is_implicit;    /* any kernel may reach it: an allocation, or a queue on the device */
     bool is_fetched;     /* a program whose binary may be loaded at any later time */
+    bool is_held_back;   /* a command that waits at the cut uses it, or makes this event */
     bool is_needed;
     bool needs_settings;
 };
 
+/* A command that waits for a user event, directly or not. */
+struct cltape_held_command {
+    cltape_id queue, event, kernel;
+    uint64_t ticket;
+    GArray *awaited;  /* the ids in its wait list */
+    GPtrArray *calls; /* those that gave its kernel the arguments, and then its own */
+};
+
+/* Until an update, this may also have commands that have stopped waiting. */
+struct cltape_held_back {
+    GPtrArray *commands; /* oldest first */
+    GHashTable *unset;   /* user events */
+    GHashTable *blocked; /* the queues and events of the commands */
+    guint update_due;
+};
+
 struct cltape_opening {
+    struct cltape_held_back held_back;
     GHashTable *objects; /* by id */
     guint census_due;    /* the number of objects at which the dead ones are next removed */
     uint64_t last_rank, last_ticket;
     struct cltape_buffer general; /* the records that hold for the whole trace */
     GHashTable *doubts;           /* their texts; these too hold for the whole trace */
     GHashTable *loose;            /* by thread: the records that wait for their call */
-    GHashTable *preludes;         /* by call number: those that came before an open build */
-    GHashTable *sequels;          /* by ticket: those that came with a build's callback */
-    GHashTable *mapped;           /* the ticket of an open map to its object */
-    bool has_launch;              /* after the cut */
+    GHashTable *preludes; /* by call number: those that came before an open build or write */
+    GHashTable *sequels;  /* by ticket: those that came with a build's callback */
+    GHashTable *mapped;   /* the ticket of an open map to its object */
+    bool has_launch;      /* after the cut */
 };
 
 static inline struct cltape_kept_object *cltape_kept_object(const struct cltape_opening *opening,
@@ -69,6 +87,20 @@ static inline bool cltape_kept_is_fillable(const struct cltape_kept_object *obje
 /* Whether a snapshot should have this object, and not the one that has its bytes. */
 bool cltape_kept_has_contents(const struct cltape_opening *opening,
                               const struct cltape_kept_object *object);
+
+void cltape_kept_call_unref(void *call);
+
+void cltape_held_back_init(struct cltape_held_back *held);
+void cltape_held_back_release(struct cltape_held_back *held);
+void cltape_held_back_update(struct cltape_held_back *held);
+
+/* Takes a call that has enqueued a command. Returns its entry, without calls, if it may wait. */
+struct cltape_held_command *cltape_held_back_add(struct cltape_held_back *held,
+                                                 const struct cltape_state *state,
+                                                 const struct cltape_call *call);
+
+/* Notes that the opening needs all that the waiting commands use. */
+void cltape_kept_need_held_back(struct cltape_opening *opening);
 
 void cltape_kept_record_encode(struct cltape_buffer *encoded, enum cltape_record_type type,
                                struct cltape_value fields);

@@ -4,18 +4,6 @@
 #include "model/composing/kept.h"
 #include "model/composing/uploads.h"
 
-static void clear_call(void *data)
-{
-    struct cltape_kept_call *call = data;
-    cltape_buffer_release(&call->objects);
-    cltape_buffer_release(&call->encoded);
-}
-
-static void release_call(void *call)
-{
-    g_rc_box_release_full(call, clear_call);
-}
-
 static void destroy_object(void *data)
 {
     struct cltape_kept_object *object = data;
@@ -42,6 +30,7 @@ struct cltape_opening *cltape_opening_create(void)
         .sequels = g_hash_table_new_full(NULL, NULL, NULL, destroy_records),
         .mapped = g_hash_table_new(NULL, NULL),
     };
+    cltape_held_back_init(&opening->held_back);
     return opening;
 }
 
@@ -51,6 +40,7 @@ void cltape_opening_destroy(struct cltape_opening *opening)
                             opening->preludes, opening->sequels, opening->mapped};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
+    cltape_held_back_release(&opening->held_back);
     cltape_buffer_release(&opening->general);
     g_free(opening);
 }
@@ -110,7 +100,7 @@ static void set(const struct returned_call *returned, cltape_id id, void *key,
     if (!object)
         return;
     if (!object->settings)
-        object->settings = g_hash_table_new_full(NULL, NULL, NULL, release_call);
+        object->settings = g_hash_table_new_full(NULL, NULL, NULL, cltape_kept_call_unref);
     if (call)
         g_hash_table_insert(object->settings, key, keep(returned, call));
     else
@@ -144,7 +134,8 @@ static void add_object(void *context, G_GNUC_UNUSED const struct cltape_call *ca
 {
     const struct returned_call *returned = context;
     struct cltape_kept_object *object = g_new(struct cltape_kept_object, 1);
-    *object = (struct cltape_kept_object){id, .history = g_ptr_array_new_full(1, release_call)};
+    *object =
+        (struct cltape_kept_object){id, .history = g_ptr_array_new_full(1, cltape_kept_call_unref)};
     g_ptr_array_add(object->history, g_rc_box_acquire(returned->kept));
     g_hash_table_insert(returned->opening->objects, cltape_pointer(id), object);
     describe(returned, object);
@@ -168,7 +159,7 @@ static void see_creation(struct returned_call *returned)
     if (allocation)
         add_object(returned, &call, allocation->id);
     cltape_call_visit_outputs(&call, add_object, returned);
-    release_call(returned->kept);
+    cltape_kept_call_unref(returned->kept);
     cltape_arena_release(&arena);
 }
 
@@ -240,6 +231,24 @@ static void see_semaphores(const struct returned_call *returned)
     }
 }
 
+static void share_call(G_GNUC_UNUSED void *key, void *call, void *calls)
+{
+    g_ptr_array_add(calls, g_rc_box_acquire(call));
+}
+
+static void keep_if_held_back(const struct returned_call *returned)
+{
+    struct cltape_opening *opening = returned->opening;
+    struct cltape_held_command *command =
+        cltape_held_back_add(&opening->held_back, returned->state, returned->call);
+    if (!command)
+        return;
+    const struct cltape_kept_object *kernel = cltape_kept_object(opening, command->kernel);
+    if (kernel && kernel->settings)
+        g_hash_table_foreach(kernel->settings, share_call, command->calls);
+    g_ptr_array_add(command->calls, keep(returned, returned->call));
+}
+
 static void see_command(struct returned_call *returned)
 {
     const struct cltape_call *call = returned->call;
@@ -247,6 +256,7 @@ static void see_command(struct returned_call *returned)
     if (operation == CLTAPE_OP_MAP || operation == CLTAPE_OP_UNMAP)
         see_mapping(returned);
     see_semaphores(returned);
+    keep_if_held_back(returned);
     if (!CLTAPE_ARG_ID(call, event))
         return;
     struct cltape_call marker = cltape_call_on_queue(
@@ -255,7 +265,7 @@ static void see_command(struct returned_call *returned)
     g_hash_table_remove(returned->opening->loose, cltape_pointer(call->thread));
     returned->kept = keep(returned, &marker);
     add_object(returned, &marker, CLTAPE_ARG_ID(call, event));
-    release_call(returned->kept);
+    cltape_kept_call_unref(returned->kept);
 }
 
 static void see_fetch(const struct returned_call *returned)
@@ -397,21 +407,40 @@ static void see_description(struct cltape_opening *opening, const struct cltape_
     }
 }
 
+/* The bytes of a write that waits come again when its user event is set, so only their place is
+ * kept. */
+static void see_input(struct cltape_opening *opening, const struct cltape_record *record)
+{
+    struct cltape_value fields[CLTAPE_CONTENT_DATA + 1];
+    memcpy(fields, record->fields.items, sizeof fields);
+    fields[CLTAPE_CONTENT_SPANS] = cltape_list_of(NULL, 0);
+    fields[CLTAPE_CONTENT_DATA] = cltape_bytes("", 0);
+    struct cltape_record place = *record;
+    place.fields = cltape_list_of(fields, G_N_ELEMENTS(fields));
+    if (g_hash_table_size(opening->held_back.unset) && fields[CLTAPE_CONTENT_TICKET].number)
+        add_loose(opening, &place);
+}
+
 void cltape_opening_follow(struct cltape_opening *opening, const struct cltape_state *state,
                            const struct cltape_record *record)
 {
     const struct cltape_call *call = record->call;
     if (record->type == CLTAPE_RECORD_ENTER) {
         opening->last_ticket = MAX(opening->last_ticket, call->ticket);
-        move_loose(opening, record->thread,
-                   call->function->operation == CLTAPE_OP_BUILD ? opening->preludes : NULL,
-                   call->number);
+        enum cltape_operation operation = call->function->operation;
+        bool has_prelude = operation == CLTAPE_OP_BUILD || operation == CLTAPE_OP_WRITE ||
+                           operation == CLTAPE_OP_MEMCPY;
+        move_loose(opening, record->thread, has_prelude ? opening->preludes : NULL, call->number);
     } else if (record->type == CLTAPE_RECORD_LEAVE) {
         if (has_effects(call))
             see_effects(&(struct returned_call){opening, state, call, NULL});
+        cltape_unset_user_events_follow(opening->held_back.unset, call);
         move_loose(opening, record->thread, NULL, 0);
+        g_hash_table_remove(opening->preludes, cltape_pointer(call->number));
         if (g_hash_table_size(opening->objects) > opening->census_due)
             cltape_kept_take_census(opening, state);
+    } else if (record->type == CLTAPE_RECORD_INPUT) {
+        see_input(opening, record);
     } else if (!cltape_record_has_content(record->type)) {
         see_description(opening, record);
     }
@@ -420,4 +449,5 @@ void cltape_opening_follow(struct cltape_opening *opening, const struct cltape_s
 void cltape_opening_cut(struct cltape_opening *opening, const struct cltape_state *state)
 {
     cltape_kept_take_census(opening, state);
+    cltape_kept_need_held_back(opening);
 }

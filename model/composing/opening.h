@@ -2,11 +2,13 @@
  * the program had at that moment, the *cut*, and give them their arguments and contents.
  *
  * An opening follows the records before the cut. It keeps the calls that made and last changed each
- * object, and forgets them once the object is gone, so its size follows the live objects. No
- * command survives the cut. Memory gets its contents from a snapshot, an event becomes that of a
- * marker, and only a map that is still open, or a semaphore's signal, is made again.
+ * object, and forgets them once the object is gone, so its size follows the live objects. A
+ * command survives the cut only if it waits for a user event there, and is then enqueued again.
+ * Memory gets its contents from a snapshot, another command's event becomes that of a marker, and a
+ * map that is still open, or a semaphore's signal, is made again.
  *
- * So a cut must fall where no call is open, and no command waits for a user event.
+ * So a cut must fall where no call is open. Any command that waits must be in an in-order queue,
+ * and pass cltape_function_may_span_cut.
  *
  * The state that these functions take needs CLTAPE_TRACK_TRANSFERS, and has the record applied. */
 #pragma once
@@ -31,6 +33,9 @@ void cltape_opening_need_all(struct cltape_opening *opening);
 void cltape_opening_need_for(struct cltape_opening *opening, const struct cltape_state *state,
                              const struct cltape_call *call);
 void cltape_opening_need(struct cltape_opening *opening, cltape_id id);
+
+/* Adds the tickets of the commands that survive the cut to a set. */
+void cltape_opening_list_tickets(const struct cltape_opening *opening, GHashTable *tickets);
 
 /* Whether an object was there at the cut, and is not needed. */
 bool cltape_opening_omits(const struct cltape_opening *opening, cltape_id id);

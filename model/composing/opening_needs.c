@@ -115,6 +115,37 @@ static void need_argument(void *opening, cltape_id id)
     cltape_opening_need(opening, id);
 }
 
+static void need_for_launch(struct cltape_opening *opening)
+{
+    if (!opening->has_launch)
+        g_hash_table_foreach(opening->objects, need_if_implicit, opening);
+    opening->has_launch = true;
+}
+
+static void need_held_back(struct cltape_opening *opening, const struct cltape_kept_call *call)
+{
+    for (size_t i = 0; i < CLTAPE_ITEM_COUNT(&call->objects, cltape_id); i++) {
+        struct cltape_kept_object *object =
+            cltape_kept_object(opening, CLTAPE_ITEMS(&call->objects, cltape_id)[i]);
+        need(opening, object, false);
+        if (object && object->memory)
+            object->is_held_back = true;
+    }
+}
+
+void cltape_kept_need_held_back(struct cltape_opening *opening)
+{
+    for (guint i = 0; i < opening->held_back.commands->len; i++) {
+        const struct cltape_held_command *command = opening->held_back.commands->pdata[i];
+        for (guint at = 0; at < command->calls->len; at++)
+            need_held_back(opening, command->calls->pdata[at]);
+        if (command->kernel)
+            need_for_launch(opening);
+        if (command->event)
+            cltape_kept_object(opening, command->event)->is_held_back = true;
+    }
+}
+
 void cltape_opening_need_for(struct cltape_opening *opening, const struct cltape_state *state,
                              const struct cltape_call *call)
 {
@@ -125,13 +156,20 @@ void cltape_opening_need_for(struct cltape_opening *opening, const struct cltape
     cltape_kept_visit_arguments(opening, state, call, need_argument, opening);
     if (launches || operation == CLTAPE_OP_CREATE_KERNEL)
         need(opening, kernel, true);
-    if (launches && !opening->has_launch)
-        g_hash_table_foreach(opening->objects, need_if_implicit, opening);
-    opening->has_launch |= launches;
+    if (launches)
+        need_for_launch(opening);
     /* An argument that is replaced before any launch is not needed. */
     if (operation == CLTAPE_OP_SET_ARG && cltape_call_succeeded(call) && kernel &&
         kernel->settings && !kernel->needs_settings)
         g_hash_table_remove(kernel->settings, cltape_kept_kernel_key(call));
+}
+
+void cltape_opening_list_tickets(const struct cltape_opening *opening, GHashTable *tickets)
+{
+    for (guint i = 0; i < opening->held_back.commands->len; i++) {
+        const struct cltape_held_command *command = opening->held_back.commands->pdata[i];
+        g_hash_table_add(tickets, cltape_pointer(command->ticket));
+    }
 }
 
 bool cltape_opening_omits(const struct cltape_opening *opening, cltape_id id)
@@ -186,7 +224,7 @@ static gboolean was_not_needed(G_GNUC_UNUSED void *id, void *data, G_GNUC_UNUSED
 {
     struct cltape_kept_object *object = data;
     bool was_needed = object->is_needed;
-    object->is_needed = object->needs_settings = false;
+    object->is_needed = object->needs_settings = object->is_held_back = false;
     return !was_needed;
 }
 
@@ -195,6 +233,9 @@ void cltape_kept_take_census(struct cltape_opening *opening, const struct cltape
     g_hash_table_foreach(opening->objects, count_references, (void *)state);
     g_hash_table_foreach(opening->objects, drop_stale_arguments, opening);
     cltape_opening_need_all(opening);
+    cltape_held_back_update(&opening->held_back);
+    cltape_kept_need_held_back(opening);
     g_hash_table_foreach_remove(opening->objects, was_not_needed, NULL);
+    opening->has_launch = false;
     opening->census_due = 2 * g_hash_table_size(opening->objects) + FEWEST_FOR_CENSUS;
 }

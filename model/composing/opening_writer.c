@@ -73,7 +73,7 @@ static void list_object(G_GNUC_UNUSED void *id, void *data, void *context)
 {
     struct opening_writer *writer = context;
     struct cltape_kept_object *object = data;
-    if (!object->is_needed)
+    if (!object->is_needed || (object->is_held_back && !object->memory))
         return;
     g_ptr_array_add(writer->objects, object);
     for (guint i = 0; i < object->history->len; i++)
@@ -147,9 +147,10 @@ static void note_unknown_state(struct opening_writer *writer,
 {
     const struct cltape_value *contents =
         g_hash_table_lookup(writer->snapshot, cltape_pointer(object->id));
-    if (contents ? contents->type != CLTAPE_VALUE_NULL
-                 : cltape_id_type(object->id) != CLTAPE_COMMAND_BUFFER ||
-                       !holds_released_memory(writer->opening, object))
+    bool lacks_snapshot = cltape_id_type(object->id) == CLTAPE_COMMAND_BUFFER
+                              ? holds_released_memory(writer->opening, object)
+                              : object->is_held_back && !object->references;
+    if (contents ? contents->type != CLTAPE_VALUE_NULL : !lacks_snapshot)
         return;
     g_autofree char *text = g_strdup_printf(
         "what %s held where the trace begins is not known; record the whole run instead",
@@ -253,6 +254,32 @@ static void write_references(struct cltape_composer *composer,
         cltape_composer_add_call(composer, &call);
 }
 
+static void write_setting(G_GNUC_UNUSED void *key, void *call, void *writer)
+{
+    write_call(writer, call, NULL);
+}
+
+/* These come after all waits. A kernel then gets its latest arguments back. */
+static void write_held_back(struct opening_writer *writer)
+{
+    const GPtrArray *commands = writer->opening->held_back.commands;
+    for (guint i = 0; i < commands->len; i++) {
+        const struct cltape_held_command *command = commands->pdata[i];
+        for (guint at = 0; at < command->calls->len; at++)
+            write_call(writer, command->calls->pdata[at], NULL);
+    }
+    g_autoptr(GHashTable) kernels = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < commands->len; i++) {
+        const struct cltape_held_command *command = commands->pdata[i];
+        struct cltape_kept_object *kernel = cltape_kept_object(writer->opening, command->kernel);
+        if (kernel && kernel->settings && kernel->needs_settings &&
+            g_hash_table_add(kernels, kernel))
+            g_hash_table_foreach(kernel->settings, write_setting, writer);
+        if (command->event)
+            write_references(writer->composer, cltape_kept_object(writer->opening, command->event));
+    }
+}
+
 static void write_doubt(void *text, G_GNUC_UNUSED void *unused, void *composer)
 {
     cltape_composer_add_note(composer, CLTAPE_NOTE_DOUBT, text);
@@ -280,6 +307,7 @@ void cltape_opening_write(const struct cltape_opening *opening, GHashTable *snap
             cltape_call_on_queue(CLTAPE_ID_clFinish, (uintptr_t)busy->pdata[i]);
         cltape_composer_add_call(composer, &finish);
     }
+    write_held_back(&writer);
     for (guint i = objects->len; i-- > 0;)
         write_references(composer, objects->pdata[i]);
     for (guint i = 0; i < calls->len; i++)

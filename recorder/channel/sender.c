@@ -176,7 +176,7 @@ void cltape_sender_set_paused(bool is_paused)
 
 void cltape_sender_end_checkpoint(void)
 {
-    sender.channel->wants_checkpoint = sender.channel->was_put_off = false;
+    sender.channel->wants_checkpoint = false;
     let_collector_catch_up();
 }
 

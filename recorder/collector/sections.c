@@ -13,8 +13,12 @@ enum {
     FULL_EIGHTHS = 7, /* a section counts as full a little early, so that the layer seldom asks */
 };
 
+#define WHY_PUT_OFF \
+    "a thread stayed in a call, or a map or an out-of-order queue waited for a user event"
+
 struct section {
     bool is_paused;
+    bool is_overdue;  /* the checkpoint at its end was put off */
     char reason[128]; /* for its NOTE; empty if it begins with the process */
     uint64_t opening_size;
 };
@@ -128,6 +132,7 @@ static void begin_checkpoint(struct cltape_sections *sections, const struct clta
     if (sections->has_earlier)
         cltape_trace_file_remove(sections->earlier_path);
     sections->has_earlier = false;
+    sections->current.is_overdue = atomic_exchange(&sections->channel->was_put_off, false);
     sections->launches = cltape_value_item(fields, 0)->number;
     sections->draft = begin_draft(sections, false);
     sections->has_failed = !sections->draft;
@@ -314,10 +319,9 @@ static void explain_pause(const struct cltape_sections *sections, struct cltape_
     const struct cltape_record_request *request = sections->request;
     cltape_error_set(
         warning, "was not written: %s",
-        sections->has_failed ? sections->failure.message
-        : sections->channel->was_put_off
-            ? "the recording could not start, since a command always waited for a user event, or a "
-              "thread stayed in a call; record the whole run instead"
+        sections->has_failed             ? sections->failure.message
+        : sections->channel->was_put_off ? "the recording could not start, since " WHY_PUT_OFF
+                                           "; record the whole run instead"
         : request->start_after
             ? "the program made no call after as many launches as --start-after skips; give it a "
               "lower number"
@@ -328,9 +332,8 @@ bool cltape_sections_finish(struct cltape_sections *sections, bool complete,
                             struct cltape_written *written, struct cltape_error *warning)
 {
     bool has_trace = !sections->current.is_paused;
-    bool is_too_large =
-        sections->awaits_checkpoint && sections->channel->was_put_off &&
-        written->size - sections->current.opening_size > sections->request->last_size;
+    const struct section *first = sections->has_earlier ? &sections->earlier : &sections->current;
+    bool is_overdue = first->is_overdue || sections->channel->was_put_off;
     *warning = (struct cltape_error){0};
     forget_checkpoint(sections);
     if (!has_trace) {
@@ -342,10 +345,10 @@ bool cltape_sections_finish(struct cltape_sections *sections, bool complete,
         cltape_error_set(warning, "has only the last section%s, which replays alone: %s",
                          sections->has_earlier ? ", with the one before it beside it" : "",
                          sections->failure.message);
-    } else if (is_too_large) {
-        cltape_error_set(warning,
-                         "is larger than --last asks: it could not be cut, since a command "
-                         "always waited for a user event, or a thread stayed in a call");
+    } else if (is_overdue && sections->request->last_size &&
+               written->size > first->opening_size + sections->request->last_size) {
+        cltape_error_set(
+            warning, "is larger than --last asks: it could not be cut in time, since " WHY_PUT_OFF);
     }
     free(sections);
     return has_trace;

@@ -95,16 +95,38 @@ Test(flight, a_checkpoint_waits_for_other_threads_and_released_queues)
     check_first_and_last_frame();
 }
 
-Test(flight, a_command_behind_a_user_event_puts_checkpoints_off_and_loses_nothing)
+Test(flight, commands_that_wait_for_a_user_event_are_enqueued_again)
 {
-    record_part("--last 1M", "editing held_back 40");
+    static const char *const options[] = {"--last 1M", "--start-after 40"};
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
+        assert_lacks(record_part(options[i], "editing held_back 40")->err, "warning");
+        cr_assert_leq(size_of_files(), LAST + SNAPSHOT);
+        check_match(TRACE);
+        check_wrong_bytes(TRACE, text("FAULTY_CORRUPT=increment:%zu", i + 1));
+    }
+}
+
+Test(flight, a_queue_that_always_waits_for_a_user_event_is_cut)
+{
+    static const char *const options[] = {"--last 1M", "--start-after 45"};
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
+        assert_lacks(record_part(options[i], "editing staggered 50")->err, "warning");
+        cr_assert_leq(size_of_files(), LAST + SNAPSHOT);
+        check_match(TRACE);
+        check_wrong_bytes(TRACE, "FAULTY_CORRUPT=blend:1:5");
+    }
+}
+
+Test(flight, an_out_of_order_queue_that_waits_puts_checkpoints_off)
+{
+    assert_contains(record_part("--last 1M", "editing held_out_of_order 40")->err, "user event");
     check_match(TRACE);
 }
 
 Test(flight, start_after_begins_at_a_launch)
 {
     assert_lacks(record_part("--start-after 17", "editing plain 20")->err, "warning");
-    assert_number(count_frames(), 3);
+    assert_number(count_frames(), 4); /* launch 17 was still waiting for its user event */
     assert_contains(run_ok("cltape info " TRACE)->out, "--start-after, and begins after launch 17");
     check_first_and_last_frame();
 

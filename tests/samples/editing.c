@@ -192,19 +192,78 @@ static void with_thread(void)
     close_editor();
 }
 
-/* A launch in another queue waits for a user event all along. */
+/* Commands in another queue wait for a user event all along. Meanwhile their kernel gets another
+ * argument, and the source of their write its bytes. */
 static void held_back(void)
 {
+    static uint8_t source_bytes[BYTES], results[2][BYTES];
     open_editor(&editor);
     struct rig rig = editor.rig;
     rig.queue = create_queue(&rig.session, 0);
-    cl_event start = create_user_event(&rig);
+    cl_mem other = create_buffer(&rig.session, 0, BYTES, NULL);
+    cl_event start = create_user_event(&rig), done;
     increment(&rig, rig.buffer);
+    CHECK(
+        clEnqueueWriteBuffer(rig.queue, other, CL_FALSE, 0, BYTES, source_bytes, 1, &start, NULL));
+    increment(&rig, other);
+    increment(&rig, rig.buffer);
+    CHECK(clEnqueueReadBuffer(rig.queue, other, CL_FALSE, 0, BYTES, results[0], 0, NULL, NULL));
+    CHECK(
+        clEnqueueReadBuffer(rig.queue, rig.buffer, CL_FALSE, 0, BYTES, results[1], 0, NULL, &done));
+    SET_ARG(rig.increment, 0, other);
+    edit_frames(0, frame_count());
+    fill_random(source_bytes, BYTES, OTHER_SEED);
+    complete_user_event(start);
+    await_event(done);
+    expect_bytes(results[0], OTHER_SEED, 1);
+    expect_bytes(results[1], FIRST_SEED, 2);
+    launch(rig.queue, rig.increment, BYTES);
+    expect_buffer(&rig, other, OTHER_SEED, 2);
+    close_editor();
+}
+
+/* Each frame is enqueued before the last one may start, so some command always waits. */
+static void staggered(void)
+{
+    static uint8_t frames[2][FRAME], results[2][BYTES];
+    open_editor(&editor);
+    cl_command_queue queue = editor.rig.queue;
+    cl_event starts[2], ends[2];
+    for (unsigned number = 0; number <= frame_count(); number++) {
+        unsigned next = number % 2, last = !next;
+        starts[next] = create_user_event(&editor.rig);
+        CHECK(clEnqueueWriteBuffer(queue, editor.frame, CL_FALSE, 0, FRAME, frames[next], 1,
+                                   &starts[next], NULL));
+        launch(queue, editor.blend, BYTES);
+        CHECK(clEnqueueReadBuffer(queue, editor.out, CL_FALSE, 0, BYTES, results[next], 0, NULL,
+                                  &ends[next]));
+        if (!number)
+            continue;
+        fill_random(frames[last], FRAME, number);
+        editor.fine[number % BYTES] = (uint8_t)number;
+        complete_user_event(starts[last]);
+        await_event(ends[last]);
+        for (size_t i = 0; i < BYTES; i++)
+            editor.digest = 31 * editor.digest + results[last][i];
+    }
+    complete_user_event(starts[frame_count() % 2]);
+    await_event(ends[frame_count() % 2]);
+    close_editor();
+}
+
+/* An out-of-order queue waits for a user event all along. */
+static void held_out_of_order(void)
+{
+    open_editor(&editor);
+    struct rig rig = editor.rig;
+    rig.queue = create_queue(&rig.session, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    cl_event start = create_user_event(&rig);
     CHECK(clEnqueueBarrierWithWaitList(rig.queue, 1, &start, NULL));
     increment(&rig, rig.buffer);
     edit_frames(0, frame_count());
     complete_user_event(start);
-    expect_buffer(&rig, rig.buffer, FIRST_SEED, 2);
+    CHECK(clFinish(rig.queue));
+    expect_buffer(&rig, rig.buffer, FIRST_SEED, 1);
     close_editor();
 }
 
@@ -228,4 +287,5 @@ static void variable(void)
 }
 
 SAMPLE_MAIN(SCENARIO(plain), SCENARIO(killed), SCENARIO(interrupted), SCENARIO(with_thread),
-            SCENARIO(held_back), SCENARIO(variable))
+            SCENARIO(held_back), SCENARIO(staggered), SCENARIO(held_out_of_order),
+            SCENARIO(variable))

@@ -30,6 +30,8 @@ struct cltape_captured_object {
             struct cltape_order_node *barrier; /* what a new command waits for, if out of order */
             /* what blocking calls wait for that are not yet in `all` */
             struct cltape_order_node *blocked_calls;
+            atomic_uint enqueuing;         /* the threads that are; only in a flight recording */
+            atomic_bool has_rival_threads; /* that has been more than one */
         } queue;
         struct {
             struct cltape_order_node *node;

@@ -1,6 +1,7 @@
 #include "recorder/capture/flight/flight.h"
 
 #include "recorder/capture/core/gate.h"
+#include "recorder/capture/flight/markers.h"
 #include "recorder/capture/flight/snapshot.h"
 #include "recorder/capture/memory/allocations.h"
 #include "recorder/capture/memory/host_ptr.h"
@@ -20,8 +21,8 @@ enum {
 
 static struct flight {
     _Atomic uint64_t launches, retry_ns;
-    atomic_bool is_held_back;     /* at the last try, and no user event has been set since */
-    atomic_int unfinished_queues; /* that the program has released */
+    atomic_bool awaits_user_event; /* at the last try, and no user event has been set since */
+    atomic_int unfinished_queues;  /* that the program has released */
 } flight;
 
 void cltape_flight_count(const struct cltape_function *function, cl_int status)
@@ -75,14 +76,16 @@ void cltape_flight_enter(struct cltape_capture *capture)
         follow_released_queue(capture);
     else if (function->operation >= CLTAPE_OP_READ)
         cltape_snapshot_note_use(function, capture->words);
+    cltape_markers_enter(capture);
 }
 
 void cltape_flight_leave(struct cltape_capture *capture)
 {
     const struct cltape_function *function = capture->call.function;
     cltape_flight_count(function, capture->call.status);
+    cltape_markers_leave(capture);
     if (function->operation == CLTAPE_OP_SET_USER_EVENT)
-        flight.is_held_back = false;
+        flight.awaits_user_event = false;
     if (capture->call.status == CL_SUCCESS)
         cltape_snapshot_follow(capture);
 }
@@ -102,17 +105,12 @@ static bool released_queues_are_finished(void)
     return flight.unfinished_queues <= 0;
 }
 
-static bool commands_are_held_back(void)
+static bool must_await_user_event(void)
 {
-    bool is_held_back = false;
     cltape_state_lock();
-    CLTAPE_FOR_EACH_OBJECT (queue, QUEUE) {
-        is_held_back |= cltape_order_is_held_back(queue->queue.all) ||
-                        cltape_order_is_held_back(queue->queue.blocked_calls);
-    }
-    flight.is_held_back = is_held_back;
+    bool must_wait = flight.awaits_user_event = cltape_markers_fall_short();
     cltape_state_unlock();
-    return is_held_back;
+    return must_wait;
 }
 
 static bool takes_commands(const struct cltape_captured_object *queue)
@@ -120,29 +118,44 @@ static bool takes_commands(const struct cltape_captured_object *queue)
     return queue->retains >= 0 && !queue->queue.is_on_device;
 }
 
+/* This needs the state lock. */
+static bool can_finish(const struct cltape_captured_object *queue)
+{
+    return takes_commands(queue) && !cltape_order_is_held_back(queue->queue.all);
+}
+
 /* A callback may release a queue meanwhile, so each is retained. A command may wait for one of
  * another queue, so all are flushed first. */
 static bool finish_queues(const cl_icd_dispatch *cl)
 {
+    struct retained_queue {
+        cl_command_queue handle;
+        bool can_finish;
+    };
     struct cltape_buffer list = {0};
     CLTAPE_FOR_EACH_OBJECT (queue, QUEUE) {
+        cltape_state_lock();
+        struct retained_queue retained = {queue->handle, can_finish(queue)};
+        cltape_state_unlock();
         if (takes_commands(queue) && cl->clRetainCommandQueue(queue->handle) == CL_SUCCESS)
-            cltape_buffer_append(&list, &queue->handle, sizeof queue->handle);
+            cltape_buffer_append(&list, &retained, sizeof retained);
     }
-    cl_command_queue *queues = CLTAPE_ITEMS(&list, cl_command_queue);
-    size_t count = CLTAPE_ITEM_COUNT(&list, cl_command_queue);
+    const struct retained_queue *queues = CLTAPE_ITEMS(&list, struct retained_queue);
+    size_t count = CLTAPE_ITEM_COUNT(&list, struct retained_queue);
     for (size_t i = 0; i < count; i++)
-        cl->clFlush(queues[i]);
-    bool are_finished = !list.failed;
+        cl->clFlush(queues[i].handle);
+    bool are_finished = !list.failed && cltape_markers_await(cl);
     for (size_t i = 0; i < count; i++) {
-        are_finished = are_finished && cltape_reading_await_queue(cl, queues[i]) <= CL_COMPLETE;
-        cl->clReleaseCommandQueue(queues[i]);
+        are_finished =
+            are_finished && (!queues[i].can_finish ||
+                             cltape_reading_await_queue(cl, queues[i].handle) <= CL_COMPLETE);
+        cl->clReleaseCommandQueue(queues[i].handle);
     }
     cltape_buffer_release(&list);
     return are_finished && await(released_queues_are_finished);
 }
 
-/* Closes the gate, with `finishes` at a moment when no command is unfinished. */
+/* Closes the gate, with `finishes` at a moment when no command can run. */
 static bool come_to_rest(const cl_icd_dispatch *cl, bool finishes)
 {
     if (finishes) {
@@ -152,8 +165,8 @@ static bool come_to_rest(const cl_icd_dispatch *cl, bool finishes)
         cltape_state_unlock();
     }
     for (int round = 0; round < MOST_ROUNDS; round++) {
-        if ((finishes && commands_are_held_back()) || !await(cltape_gate_is_clear) ||
-            (finishes && (commands_are_held_back() || !finish_queues(cl))))
+        if ((finishes && must_await_user_event()) || !await(cltape_gate_is_clear) ||
+            (finishes && (must_await_user_event() || !finish_queues(cl))))
             return false;
         if (cltape_gate_try_closing())
             return true;
@@ -165,8 +178,9 @@ static bool come_to_rest(const cl_icd_dispatch *cl, bool finishes)
  * in a released queue go unchecked. */
 static void record_finishes(void)
 {
+    cltape_markers_record_waits();
     CLTAPE_FOR_EACH_OBJECT (queue, QUEUE) {
-        if (!takes_commands(queue))
+        if (!can_finish(queue))
             continue;
         CLTAPE_EMIT(ENTER, cltape_number(CLTAPE_ID_clFinish), cltape_number(0), cltape_number(0),
                     cltape_handle(queue->id));
@@ -211,7 +225,7 @@ static void take_checkpoint(struct cltape_capture *capture, bool has_snapshot)
 
 void cltape_flight_before_call(struct cltape_thread *thread, const union cltape_dispatch *driver)
 {
-    if (thread->gate_depth || thread->callback_depth || flight.is_held_back ||
+    if (thread->gate_depth || thread->callback_depth || flight.awaits_user_event ||
         !cltape_sender_wants_checkpoint(flight.launches))
         return;
     uint64_t start_ns = cltape_os_now_ns();
@@ -225,7 +239,7 @@ void cltape_flight_before_call(struct cltape_thread *thread, const union cltape_
         take_checkpoint(&capture, has_snapshot);
     } else if (is_due) {
         cltape_sender_put_off_checkpoint();
-        if (!flight.is_held_back)
+        if (!flight.awaits_user_event)
             flight.retry_ns = start_ns + (1 + BACKOFF) * (cltape_os_now_ns() - start_ns);
     }
     cltape_arena_release(&capture.arena);
@@ -236,5 +250,6 @@ void cltape_flight_forget(void)
 {
     flight = (struct flight){0};
     cltape_gate_forget();
+    cltape_markers_forget();
     cltape_snapshot_forget();
 }

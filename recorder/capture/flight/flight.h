@@ -2,8 +2,8 @@
  *
  * Such a trace can begin at a *checkpoint*. There the layer keeps the other threads out, waits for
  * all commands, and sends a snapshot of all memory. The collector does the rest; see
- * recorder/collector/sections.h. A checkpoint is taken just before some call of the program. If
- * commands wait for a user event, or a thread stays in a call, it is put off.
+ * recorder/collector/sections.h. A checkpoint is taken just before some call of the program. If a
+ * thread stays in a call, it is put off. markers.h deals with commands that wait for a user event.
  *
  * Until the user starts it, a recording is *paused*. It then sends no contents, and no command that
  * leaves nothing behind but contents. */

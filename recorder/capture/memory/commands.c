@@ -87,8 +87,9 @@ void cltape_commands_begin(struct cltape_capture *capture,
     else if (shows_progress(&capture->call))
         cltape_sources_drop_all();
     enum cltape_operation operation = capture->call.function->operation;
-    if (add_effects &&
-        (!cltape_sender_is_paused() || operation == CLTAPE_OP_MAP || operation == CLTAPE_OP_UNMAP))
+    bool may_outlast_pause = operation == CLTAPE_OP_MAP || operation == CLTAPE_OP_UNMAP ||
+                             cltape_order_is_held_back(capture->after);
+    if (add_effects && (may_outlast_pause || !cltape_sender_is_paused()))
         add_effects(capture);
     cltape_state_unlock();
 }

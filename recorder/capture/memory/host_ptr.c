@@ -46,6 +46,11 @@ static struct cltape_host_ptr *host_ptr_at(struct cltape_range *range)
     return CLTAPE_CONTAINER_OF(range, struct cltape_host_ptr, range);
 }
 
+static struct cltape_layout layout_of(const struct cltape_host_ptr *memory)
+{
+    return cltape_layout_linear(memory->range.begin, memory->range.end - memory->range.begin);
+}
+
 bool cltape_host_ptrs_exist(void)
 {
     return watched.root;
@@ -149,7 +154,10 @@ void cltape_host_ptrs_watch_anew(void)
         if (!memory || memory->is_watched)
             continue;
         *memory = (struct cltape_host_ptr){memory->range, memory->users, .object = memory->object};
-        if (cltape_can_read(memory->range.begin, memory->range.end - memory->range.begin))
+        struct cltape_layout all = layout_of(memory);
+        memory->is_written_by_commands = memory->is_used_since_search =
+            cltape_pending_near(&all, CLTAPE_STORES);
+        if (cltape_can_read_layout(&all))
             start_watching(memory);
     }
 }
@@ -238,11 +246,6 @@ void cltape_host_ptr_accept(const struct cltape_layout *layout, const struct clt
         refund(cltape_spans_size(spans) * BYTES_PER_BYTE_SENT);
         update_baselines(layout, spans);
     }
-}
-
-static struct cltape_layout layout_of(const struct cltape_host_ptr *memory)
-{
-    return cltape_layout_linear(memory->range.begin, memory->range.end - memory->range.begin);
 }
 
 /* The baseline is updated first, so that a write which races with this shows as a change next
@@ -461,9 +464,13 @@ static void use(struct cltape_capture *capture, const struct cltape_layout *layo
                                     });
 }
 
-static bool is_watched(const struct cltape_captured_object *mem)
+/* A command that waits for a user event may run after a pause has ended. */
+static bool is_watched(const struct cltape_capture *capture,
+                       const struct cltape_captured_object *mem)
 {
-    return mem && mem->mem.host_ptr && mem->mem.host_ptr->is_watched;
+    return mem && mem->mem.host_ptr &&
+           (mem->mem.host_ptr->is_watched ||
+            (cltape_sender_is_paused() && cltape_order_is_held_back(capture->after)));
 }
 
 /* A transfer of an image counts as using all of its memory. */
@@ -471,7 +478,7 @@ void cltape_host_ptr_transfer(struct cltape_capture *capture,
                               const struct cltape_captured_object *mem, enum cltape_side side,
                               const struct cltape_captured_object *other, bool writes)
 {
-    if (!is_watched(mem))
+    if (!is_watched(capture, mem))
         return;
     struct cltape_layout layout = mem->mem.host_layout, part;
     if (mem->mem.memory.type == CL_MEM_OBJECT_BUFFER &&
@@ -496,7 +503,7 @@ static uint64_t count_work_items(const struct cltape_call *call)
 void cltape_host_ptr_use_in_kernel(struct cltape_capture *capture,
                                    const struct cltape_captured_object *mem, bool is_const)
 {
-    if (!is_watched(mem))
+    if (!is_watched(capture, mem))
         return;
     refund(count_work_items(&capture->call) * BYTES_PER_WORK_ITEM);
     use(capture, &mem->mem.host_layout,

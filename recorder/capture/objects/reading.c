@@ -74,14 +74,19 @@ static cl_int poll_event(const cl_icd_dispatch *cl, cl_event event)
     }
 }
 
-/* It releases the event. Some drivers deliver a command's bytes only in a wait, which cannot block
- * once the event is complete. */
+/* Some drivers deliver a command's bytes only in a wait, which cannot block once the event is
+ * complete. */
+cl_int cltape_reading_await_event(const cl_icd_dispatch *cl, cl_event event)
+{
+    cl_int status = poll_event(cl, event);
+    return status == CL_COMPLETE ? cl->clWaitForEvents(1, &event) : status;
+}
+
+/* It releases the event. */
 static cl_int await_own(const cl_icd_dispatch *cl, cl_command_queue queue, cl_event event)
 {
     cl->clFlush(queue);
-    cl_int status = poll_event(cl, event);
-    if (status == CL_COMPLETE)
-        status = cl->clWaitForEvents(1, &event);
+    cl_int status = cltape_reading_await_event(cl, event);
     cl->clReleaseEvent(event);
     return status;
 }

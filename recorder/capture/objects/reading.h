@@ -29,6 +29,9 @@ bool cltape_reading_await(struct cltape_capture *capture);
 /* Waits for all commands in a queue. Returns their status, or a positive one if it gives up. */
 cl_int cltape_reading_await_queue(const cl_icd_dispatch *cl, cl_command_queue queue);
 
+/* Does the same for an event of a queue that has been flushed. */
+cl_int cltape_reading_await_event(const cl_icd_dispatch *cl, cl_event event);
+
 /* Reads a whole object, an image as its packed pixels. Returns NULL if that cannot be done. Give
  * the bytes back, so that the next read need not ask the system for as many pages again. */
 uint8_t *cltape_reading_take(struct cltape_capture *capture, const struct cltape_readable *object);
