@@ -33,7 +33,7 @@ if(CLTAPE_RACES)
     add_link_options(-fsanitize=thread)
 endif()
 if(CLTAPE_SANITIZE OR CLTAPE_FUZZ)
-    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -Og -g1)
+    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
     # With the pattern, UBSan reports a flag that is read before it is set.
     add_compile_options(-ftrivial-auto-var-init=pattern)
     add_link_options(-fsanitize=address,undefined)
@@ -42,7 +42,9 @@ if(CLTAPE_SANITIZE)
     # GCC has ASan guard each of UBSan's 50,000 messages, which would make up most of a process's
     # start. ASan reports a trap with its file and line.
     add_compile_options(-fsanitize-undefined-trap-on-error)
-    add_link_options(-fsanitize-undefined-trap-on-error)
+    # ASan can follow a driver's exceptions only if the C++ library is there from the start.
+    add_link_options(-fsanitize-undefined-trap-on-error
+                     LINKER:--push-state,--no-as-needed,-l:libstdc++.so.6,--pop-state)
 endif()
 if(CLTAPE_FUZZ)
     # Mutators that know the format gain nothing from traced comparisons, and the null driver takes

@@ -168,12 +168,9 @@ def bench_comparing(bench: Bench) -> None:
     """The other driver's compiler spoils one number of each output, or the last bit of them all."""
     count = 8 * bench.scale
     time_once(bench.recorded(bench.load("outputs", count)))
-    options = {"a match": [], "one wrong number": ["-DONE"], "all numbers rounded": ["-DALL"]}
+    options = {"a match": "-DNONE", "one wrong number": "-DONE", "all numbers rounded": "-DALL"}
     replay = ("replay", bench.trace, "--tolerance=4ulp")
-    commands = [
-        bench.cltape(*replay, *[f"--build-options={word}" for word in words])
-        for words in options.values()
-    ]
+    commands = [bench.cltape(*replay, f"--build-options={macro}") for macro in options.values()]
     results = compare([replace(command, statuses=(0, 1)) for command in commands], bench.runs)
     for under, series in zip(options, results):
         work = f"{count} outputs of 64 MiB" if series is results[0] else ""

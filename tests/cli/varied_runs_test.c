@@ -33,7 +33,7 @@ Test(varied_runs, a_sampler_that_is_an_argument)
 }
 
 /* Intel's runtime has no kernel cache, so all varied runs but the first load binaries. */
-Test(varied_runs, binaries_that_an_earlier_run_has_built, .disabled = UNDER_ASAN)
+PLAIN_TEST(varied_runs, binaries_that_an_earlier_run_has_built)
 {
     if (run("test -d \"$CLTAPE_DRIVERS_DIR/intel\"")->status != 0)
         cr_skip_test("CLTAPE_DRIVERS_DIR has no intel");

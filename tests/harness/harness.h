@@ -20,12 +20,13 @@
 
 #include <criterion/criterion.h>
 
-/* A test with `.disabled = UNDER_ASAN` runs only in the plain build, and does not count as skipped.
- */
 #ifdef __SANITIZE_ADDRESS__
 #define UNDER_ASAN true
 #else
 #define UNDER_ASAN false
 #endif
+
+/* Declares a test that cannot work under ASan. `./dev test` runs these in the plain build. */
+#define PLAIN_TEST(suite, name) Test(suite, name##_without_asan, .disabled = UNDER_ASAN)
 
 #define SUITE(name) TestSuite(name, .init = fixture_enter, .fini = fixture_leave)

@@ -28,7 +28,8 @@ void use_pocl_7_1(void)
     use_installed("pocl-7.1", "lib/libpocl.so.2");
 }
 
-/* UBSan loads the system's C++ library first, and that one is too old for Intel's runtime. */
+/* The sanitized build loads the system's C++ library first, and that one is too old for Intel's
+ * runtime. */
 static void prefer_intels_cxx_library(void)
 {
     const char *folder = fixture_private_path("libraries");

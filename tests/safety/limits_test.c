@@ -177,7 +177,7 @@ Test(limits, of_the_size_of_calls_in_flight)
 }
 
 /* Within the limits, memory grows with the file. ASan itself needs more than this test allows. */
-Test(limits, running_out_of_memory_is_an_error_and_no_crash, .disabled = UNDER_ASAN)
+PLAIN_TEST(limits, running_out_of_memory_is_an_error_and_no_crash)
 {
     g_autoptr(forgery) trace = forgery_load(NULL);
     write_note(trace, repetition(trace, 100 << 20), cltape_null, 1);

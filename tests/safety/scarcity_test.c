@@ -26,7 +26,7 @@ static void assert_stepped_aside(const struct run *recording, const char *cause)
 }
 
 /* ASan itself needs more address space than this test allows. */
-Test(scarcity, the_recorder_takes_little_of_a_limited_address_space, .disabled = UNDER_ASAN)
+PLAIN_TEST(scarcity, the_recorder_takes_little_of_a_limited_address_space)
 {
     const char *limit = "POCL_DEVICES=basic prlimit --as=600000000 ";
     long long alone = g_ascii_strtoll(run_ok("%s footprint print", limit)->out, NULL, 10);
