@@ -26,8 +26,11 @@ static inline uint64_t cltape_max(uint64_t a, uint64_t b)
 static inline uint64_t cltape_load(const void *from, size_t width)
 {
     uint64_t number = 0;
+    uint32_t word;
     if (width == sizeof number)
         memcpy(&number, from, sizeof number);
+    else if (width == sizeof word)
+        number = *(uint32_t *)memcpy(&word, from, sizeof word);
     else
         for (size_t i = 0; i < width; i++)
             number |= (uint64_t)((const uint8_t *)from)[i] << (8 * i);

@@ -5,7 +5,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <xxhash.h>
 
 /* Rounding seldom tips a small integer or a half. An output may have one element in so many off by
  * one, and a single one if it has the least size. More must be measured. */
@@ -94,6 +93,12 @@ static bool is_tipped(const struct cltape_piece *piece, const struct cltape_fiel
            cltape_element_steps(field->element, expected, actual) == 1;
 }
 
+static bool holds_only_floats(const struct cltape_piece *piece)
+{
+    const char *shape = piece->writer->shape;
+    return !shape[strspn(shape, cltape_shape_of(CLTAPE_FLOAT))];
+}
+
 void cltape_comparison_count(struct cltape_comparison *comparison, const struct cltape_piece *piece)
 {
     for (size_t i = 0; i < piece->size && !comparison->has_nonzero_bytes; i++)
@@ -102,8 +107,11 @@ void cltape_comparison_count(struct cltape_comparison *comparison, const struct 
     size_t shape_elements = 0;
     for (const char *member = piece->writer->shape; *member; member++)
         shape_elements += *member != CLTAPE_PADDING;
+    /* No float counts as tipped, so all can be passed over like equal ones. */
+    struct cltape_piece counted = *piece;
+    counted.expected = holds_only_floats(piece) ? piece->actual : piece->expected;
     for (struct cltape_field field = {0}; cltape_piece_next_field(piece, &field);) {
-        comparison->elements += cltape_piece_skip_equal(piece, &field) * shape_elements +
+        comparison->elements += cltape_piece_skip_equal(&counted, &field) * shape_elements +
                                 (field.element != CLTAPE_PADDING);
         comparison->tipped_elements += differs(piece, &field) && is_tipped(piece, &field);
     }
@@ -243,27 +251,91 @@ unsigned cltape_comparison_mark(const struct cltape_comparison *comparison,
     return all;
 }
 
+/* A fingerprint is the sum of these, so the order of the elements does not matter. */
+static inline uint64_t mix(uint64_t bits, uint64_t offset)
+{
+    uint64_t product =
+        (bits ^ (offset + 1) * UINT64_C(0x9e3779b97f4a7c15)) * UINT64_C(0xd6e8feb86659fd93);
+    return (product ^ product >> 32) * UINT64_C(0xd6e8feb86659fd93);
+}
+
+static bool has_fingerprint(const struct cltape_comparison *comparison,
+                            const struct cltape_piece *piece)
+{
+    return !(freedoms_of(comparison, piece->writer) & CLTAPE_FREE_ORDER);
+}
+
 static void add_to_fingerprint(struct cltape_comparison *comparison,
                                const struct cltape_piece *piece, const struct cltape_field *field)
 {
-    if (!(freedoms_of(comparison, piece->writer) & CLTAPE_FREE_ORDER))
-        comparison->fingerprint += XXH3_64bits_withSeed(
-            piece->actual + field->index, width_of(field), piece->data_offset + field->index);
+    if (has_fingerprint(comparison, piece))
+        comparison->fingerprint += mix(cltape_load(piece->actual + field->index, width_of(field)),
+                                       piece->data_offset + field->index);
 }
 
-static void note_tolerated(struct cltape_comparison *comparison, const struct cltape_piece *piece,
-                           const struct cltape_field *field, enum cltape_explanation explanation)
+static void keep_if_worst(struct cltape_comparison *comparison, const struct cltape_piece *piece,
+                          const struct cltape_field *field, enum cltape_explanation explanation)
 {
     struct cltape_tolerated *worst = &comparison->result.worst_tolerated;
     struct cltape_sample sample = cltape_field_sample(piece, field);
     double error = cltape_sample_error(&sample);
-    add_to_fingerprint(comparison, piece, field);
     if (worst->explanation > CLTAPE_REORDERED && error <= worst->error)
         return;
     struct cltape_tolerated tolerated = {explanation, error, .object = piece->object,
                                          .sample = sample};
     g_strlcpy(tolerated.kernel, piece->writer->kernel, sizeof tolerated.kernel);
     cltape_tolerated_keep_worse(worst, &tolerated);
+}
+
+/* Returns the ULP by which explain_by_limits lets any normal float of the piece differ. */
+static uint64_t ulps_allowed(const struct cltape_comparison *comparison,
+                             const struct cltape_piece *piece)
+{
+    const struct cltape_tolerance *tolerance = comparison->rules.tolerance;
+    unsigned freedoms = freedoms_of(comparison, piece->writer);
+    if (tolerance->is_exact || freedoms & CLTAPE_FREE_IGNORED || !holds_only_floats(piece))
+        return 0;
+    if (tolerance->is_given)
+        return tolerance->ulps;
+    return freedoms & (CLTAPE_FREE_ROUNDING | CLTAPE_FREE_PRECISION) ? CLTAPE_FEW_ULP : 0;
+}
+
+/* On another device, most floats of an output may be a few ULP off. This shortcut excuses those in
+ * a tenth of the general path's time, and returns their number. */
+static uint64_t excuse_close_floats(struct cltape_comparison *comparison,
+                                    struct cltape_piece *piece)
+{
+    uint64_t ulps = ulps_allowed(comparison, piece), count = 0, fingerprint = 0;
+    struct cltape_field field = {0};
+    while (ulps && cltape_piece_next_field(piece, &field) && field.element != CLTAPE_FLOAT)
+        continue;
+    enum cltape_explanation explanation = comparison->rules.tolerance->is_given
+                                              ? CLTAPE_WITHIN_GIVEN_TOLERANCE
+                                              : CLTAPE_WITHIN_FEW_ULP;
+    const struct cltape_piece own = *piece; /* which no store to the bytes can change */
+    double worst = 0;
+    for (size_t at = field.index; ulps && at + sizeof(float) <= own.size; at += sizeof(float)) {
+        union {
+            uint32_t bits;
+            float value;
+        } expected = {(uint32_t)cltape_load(own.expected + at, sizeof(float))},
+          actual = {(uint32_t)cltape_load(own.actual + at, sizeof(float))};
+        uint32_t steps = MAX(expected.bits, actual.bits) - MIN(expected.bits, actual.bits);
+        if (!steps || steps > ulps || !isnormal(expected.value) || !isnormal(actual.value) ||
+            signbit(expected.value) != signbit(actual.value))
+            continue;
+        double wanted = fabsf(expected.value), found = fabsf(actual.value);
+        if (fabs(wanted - found) > worst * MAX(wanted, found)) {
+            worst = fabs(wanted - found) / MAX(wanted, found);
+            keep_if_worst(comparison, piece, &(struct cltape_field){CLTAPE_FLOAT, .index = at},
+                          explanation);
+        }
+        fingerprint += mix(actual.bits, own.data_offset + at);
+        count++;
+        memcpy(own.actual + at, &expected, sizeof expected);
+    }
+    comparison->fingerprint += has_fingerprint(comparison, piece) ? fingerprint : 0;
+    return count;
 }
 
 static void add_error(const struct cltape_comparison *comparison, struct cltape_errors *errors,
@@ -294,7 +366,7 @@ static void note_unjudged(struct cltape_comparison *comparison, const struct clt
 struct cltape_excused cltape_comparison_excuse(struct cltape_comparison *comparison,
                                                struct cltape_piece *piece)
 {
-    struct cltape_excused excused = {0};
+    struct cltape_excused excused = {.tolerated_elements = excuse_close_floats(comparison, piece)};
     for (struct cltape_field field = {0}; next_differing_field(piece, &field);) {
         enum cltape_explanation explanation = explain(comparison, piece, &field);
         if (!explanation)
@@ -304,10 +376,12 @@ struct cltape_excused cltape_comparison_excuse(struct cltape_comparison *compari
         comparison->result.has_unset |=
             explanation == CLTAPE_UNDEFINED && field.element != CLTAPE_PADDING;
         comparison->result.has_ignored |= explanation == CLTAPE_IGNORED;
-        if (is_tolerated(explanation))
-            note_tolerated(comparison, piece, &field, explanation);
-        else if (explanation > CLTAPE_IGNORED)
+        if (is_tolerated(explanation)) {
+            add_to_fingerprint(comparison, piece, &field);
+            keep_if_worst(comparison, piece, &field, explanation);
+        } else if (explanation > CLTAPE_IGNORED) {
             note_unjudged(comparison, piece, &field, explanation);
+        }
         memcpy(piece->actual + field.index, piece->expected + field.index, width_of(&field));
     }
     return excused;

@@ -16,8 +16,11 @@ struct cltape_sample cltape_field_sample(const struct cltape_piece *piece,
 {
     struct cltape_sample sample = {.element = field->element,
                                    .offset = piece->offset + field->index};
-    memcpy(sample.expected, piece->expected + field->index, cltape_elements[field->element].width);
-    memcpy(sample.actual, piece->actual + field->index, cltape_elements[field->element].width);
+    size_t width = cltape_elements[field->element].width;
+    uint64_t expected = cltape_load(piece->expected + field->index, width),
+             actual = cltape_load(piece->actual + field->index, width);
+    memcpy(sample.expected, &expected, sizeof expected);
+    memcpy(sample.actual, &actual, sizeof actual);
     return sample;
 }
 

@@ -7,10 +7,6 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    FEW_ULP = 4
-};
-
 enum limit_kind {
     RELATIVE,
     ABSOLUTE,
@@ -163,7 +159,7 @@ bool cltape_is_within_few_ulp(enum cltape_element element, const uint8_t *expect
 {
     static const double smallest_normal[CLTAPE_ELEMENT_COUNT] = {
         [CLTAPE_HALF] = 0x1p-14, [CLTAPE_FLOAT] = FLT_MIN, [CLTAPE_DOUBLE] = DBL_MIN};
-    const struct cltape_tolerance few = {.ulps = element == CLTAPE_HALF ? 0 : FEW_ULP};
+    const struct cltape_tolerance few = {.ulps = element == CLTAPE_HALF ? 0 : CLTAPE_FEW_ULP};
     if (cltape_elements[element].type_class != CLTAPE_REAL)
         return false;
     return allows_real(&few, element, expected, actual) ||

@@ -4,6 +4,10 @@
 #include "format/base/error.h"
 #include "model/programs/elements.h"
 
+enum {
+    CLTAPE_FEW_ULP = 4
+};
+
 /* A zeroed tolerance leaves the limits to the evidence about each kernel. */
 struct cltape_tolerance {
     bool is_exact; /* nothing may differ */

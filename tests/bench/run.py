@@ -194,13 +194,14 @@ def growth_commands(bench: Bench, scenario: str, count: int) -> dict[str, Comman
 
 
 def bench_growth(bench: Bench) -> None:
-    """Each ratio is that to the same command on a tenth of the work."""
+    """Each ratio is that of one run to one on a tenth of the work. Memory is not measured."""
     for scenario, count in GROWING.items():
         count *= bench.scale
         small, large = (growth_commands(bench, scenario, each) for each in (count // 10, count))
         work = f"{count:,} {scenario}"
         for name in small:
-            before, after = compare([small[name], large[name]], 1)
+            time_once(small[name])
+            before, after = (Series([time_once(each[name])], 0) for each in (small, large))
             print_row(work, name, after, before, "")
             work = ""
 

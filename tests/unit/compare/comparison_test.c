@@ -69,6 +69,23 @@ Test(comparison, rounding_passes_on_another_driver_only)
            rounded);
 }
 
+Test(comparison, the_shortcut_for_floats_excuses_only_what_the_limit_does)
+{
+    static const uint32_t edges[] = {0, 0x00800000, 0x3f800000, 0x7f800000, 0x80000000, 0xff800000};
+    const int reach = 6;
+    for (size_t edge = 0; edge < G_N_ELEMENTS(edges); edge++) {
+        for (int pair = 0; pair < 4 * reach * reach; pair++) {
+            uint32_t first = edges[edge] + (uint32_t)(pair / (2 * reach) - reach),
+                     second = edges[edge] + (uint32_t)(pair % (2 * reach) - reach);
+            bool passes = cltape_is_within_few_ulp(CLTAPE_FLOAT, (uint8_t *)&first,
+                                                   (uint8_t *)&second, false);
+            cr_assert_str_eq(compare(writer_of(CLTAPE_FLOAT), &first, &second, sizeof first),
+                             passes ? "match" : "mismatch", "%x for %x", second, first);
+            cr_assert_eq(excused.tolerated_elements, passes && first != second);
+        }
+    }
+}
+
 Test(comparison, a_copy_is_exact_but_for_the_bits_of_constants)
 {
     const struct cltape_writer *copier = writer_with(CLTAPE_FLOAT, 0);
