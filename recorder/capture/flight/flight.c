@@ -108,7 +108,8 @@ static bool released_queues_are_finished(void)
 static bool must_await_user_event(void)
 {
     cltape_state_lock();
-    bool must_wait = flight.awaits_user_event = cltape_markers_fall_short();
+    bool must_wait = cltape_markers_fall_short();
+    flight.awaits_user_event = must_wait;
     cltape_state_unlock();
     return must_wait;
 }
