@@ -14,7 +14,7 @@ enum {
 };
 
 #define WHY_PUT_OFF \
-    "a thread stayed in a call, or a map or an out-of-order queue waited for a user event"
+    "a thread stayed in a call, or a command that cannot be repeated waited for a user event"
 
 struct section {
     bool is_paused;

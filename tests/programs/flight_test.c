@@ -117,6 +117,17 @@ Test(flight, a_queue_that_always_waits_for_a_user_event_is_cut)
     }
 }
 
+Test(flight, a_waiting_command_neither_hides_a_fault_nor_makes_one)
+{
+    static const char *const scenarios[] = {"launch_on_host_memory", "fill_of_shared_memory",
+                                            "failed_launch"};
+    for (size_t i = 0; i < G_N_ELEMENTS(scenarios); i++) {
+        record_part("--start-after 3", text("waiting %s", scenarios[i]));
+        assert_verdict(replay_with("--repeat 3 --timeout 20"), "match");
+        assert_verdict(replay_on_faulty("FAULTY_CORRUPT=increment:1"), "mismatch");
+    }
+}
+
 Test(flight, an_out_of_order_queue_that_waits_puts_checkpoints_off)
 {
     assert_contains(record_part("--last 1M", "editing held_out_of_order 40")->err, "user event");

@@ -131,16 +131,30 @@ static void release_passed(const cl_icd_dispatch *cl)
         cl->clReleaseEvent(passed[--count]);
 }
 
+/* Drivers differ in which commands fail with a user event, and when. */
+static void see_failure(void)
+{
+    cltape_state_lock();
+    CLTAPE_FOR_EACH_OBJECT (queue, QUEUE) {
+        add_obstacle(queue->queue.all);
+    }
+    cltape_state_unlock();
+}
+
 void cltape_markers_leave(struct cltape_capture *capture)
 {
     const struct cltape_function *function = capture->call.function;
     struct cltape_captured_object *queue = queue_of_command(capture);
     if (queue)
         queue->queue.enqueuing--;
-    if (function->operation == CLTAPE_OP_SET_USER_EVENT)
+    if (function->operation == CLTAPE_OP_SET_USER_EVENT) {
         release_passed(&capture->driver->call);
+        if (CLTAPE_WORD(capture, execution_status))
+            see_failure();
+    }
     if (!capture->queue || !cltape_function_enqueues(function) ||
-        cltape_function_may_span_cut(function) || !cltape_reading_has_unset_user_events())
+        (cltape_function_may_span_cut(function) && !capture->will_fail) ||
+        !cltape_reading_has_unset_user_events())
         return;
     cltape_state_lock();
     add_obstacle(capture->queue->queue.all);

@@ -184,6 +184,14 @@ static void send_output(struct cltape_pending *filling, enum cltape_completion c
     cltape_buffer_release(&spans);
 }
 
+/* The host's writes must be in the trace before the command can overwrite them. */
+static void start_filling(struct cltape_effect *effect)
+{
+    const struct cltape_pending *filling = cltape_pending_of(effect);
+    if (filling->watch)
+        cltape_watch_send_host_writes(filling->watch, &filling->contents.layout);
+}
+
 static void finish_filling(struct cltape_effect *effect, enum cltape_completion completion)
 {
     if (cltape_completion_has_results(completion))
@@ -198,8 +206,10 @@ struct cltape_pending *cltape_host_data_fill(struct cltape_capture *capture,
 {
     if (watch)
         cltape_watch_send_host_writes(watch, &contents->layout);
-    struct cltape_pending initial = {
-        .effect.finish = finish_filling, .access = access, .contents = *contents, .watch = watch};
+    struct cltape_pending initial = {.effect = {.start = start_filling, .finish = finish_filling},
+                                     .access = access,
+                                     .contents = *contents,
+                                     .watch = watch};
     if (access == CLTAPE_FILLS && !CLTAPE_ARG_NUMBER(&capture->call, blocking) &&
         !cltape_pending_near(&contents->layout, CLTAPE_CHANGES))
         initial.sample = cltape_polled_sample(&contents->layout);

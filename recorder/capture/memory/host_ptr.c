@@ -51,9 +51,9 @@ static struct cltape_layout layout_of(const struct cltape_host_ptr *memory)
     return cltape_layout_linear(memory->range.begin, memory->range.end - memory->range.begin);
 }
 
-bool cltape_host_ptrs_exist(void)
+bool cltape_host_ptrs_may_exist(void)
 {
-    return watched.root;
+    return watched.root || cltape_sender_is_paused();
 }
 
 static void refund(uint64_t bytes)

@@ -24,8 +24,8 @@ void cltape_host_ptr_unwatch(struct cltape_captured_object *mem);
 /* Takes all such memory to be as a snapshot has just shown it. */
 void cltape_host_ptrs_watch_anew(void);
 
-/* Whether any such memory is being watched. */
-bool cltape_host_ptrs_exist(void);
+/* Whether any such memory is being watched, or may be once a pause ends. */
+bool cltape_host_ptrs_may_exist(void);
 
 /* These say that a command uses an object's memory: as one side of a transfer or a map, or through
  * a kernel. `mem` may be NULL. */

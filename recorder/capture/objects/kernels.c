@@ -202,7 +202,7 @@ void cltape_kernels_after_set_exec_info(struct cltape_capture *capture)
 void cltape_kernels_enqueue(struct cltape_capture *capture)
 {
     const struct cltape_captured_object *object = CLTAPE_OBJECT(capture, KERNEL, kernel);
-    if (!object || !(cltape_watches_exist() || cltape_host_ptrs_exist()))
+    if (!object || !(cltape_watches_exist() || cltape_host_ptrs_may_exist()))
         return;
     if (object->kernel.indirect_access)
         cltape_allocations_use_all(capture);
