@@ -58,12 +58,13 @@ Test(traces, a_flight_recording_keeps_a_part)
     assert_replays(TRACE);
 }
 
+/* Wine gives a program a console only in a terminal. */
 Test(traces, enter_ends_a_pause)
 {
-    run_ok("(until [ -e ready ]; do sleep 0.05; done; echo; until grep -q ': recording' said; do "
-           "sleep "
-           "0.05; done; sleep 0.3; touch go) | " CLTAPE_EXE "record --paused -o " TRACE
-           " -- linked.exe await 2>said");
+    run_ok("(until [ -e ready ]; do sleep 0.05; done; printf '\\r';"
+           " until grep -q ': recording' said; do sleep 0.05; done; sleep 1; touch go;"
+           " until [ -e ended ]; do sleep 0.05; done) | script -qec '" CLTAPE_EXE
+           "record --paused -o " TRACE " -- linked.exe await 2>said; touch ended' /dev/null");
     assert_number(count_calls("clEnqueueNDRangeKernel"), 2);
     assert_replays(TRACE);
 }
